@@ -1,0 +1,1 @@
+"""Independent judges of a pass: interpreters, symbolic checkers and provers."""

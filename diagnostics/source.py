@@ -1,0 +1,62 @@
+"""Input text, and the way from an offset or a line in it to a `Place`."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import OrderedDict
+from functools import cached_property
+
+from . import Error, Place
+
+_REMEMBERED = 8
+_recent: OrderedDict[str, Source] = OrderedDict()
+
+
+class Source:
+    """One input. Recent ones are remembered, so a later pass can quote even standard input."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.text = text
+        _recent[name] = self
+        _recent.move_to_end(name)
+        if len(_recent) > _REMEMBERED:
+            _recent.popitem(last=False)
+
+    @staticmethod
+    def decode(name: str, data: bytes) -> Source:
+        """Read UTF-8, else GBK, else bytes as Latin-1. A BOM goes; line ends become LF."""
+        data = data.removeprefix(b"\xef\xbb\xbf")
+        try:
+            text = data.decode("utf-8")
+        except UnicodeDecodeError:
+            try:
+                text = data.decode("gb18030")
+            except UnicodeDecodeError:
+                text = data.decode("latin-1")
+        return Source(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def place(self, line: int, column: int) -> Place:
+        if not 0 < line <= len(self._line_starts):
+            return Place(self.name, line, column)
+        start = self._line_starts[line - 1]
+        end = self.text.find("\n", start)
+        return Place(self.name, line, column, self.text[start : end if end >= 0 else None])
+
+    def error(self, offset: int, cause: str) -> Error:
+        return Error(cause, self.place(*self.line_and_column(offset)))
+
+
+def quoted_place(file: str, line: int, column: int) -> Place:
+    """A place, with its source line if that input was read recently."""
+    source = _recent.get(file)
+    return Place(file, line, column) if source is None else source.place(line, column)

@@ -1,0 +1,1 @@
+"""What compiled programs link with, and the code that builds it."""

@@ -1,0 +1,24 @@
+import gc
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+gc.set_threshold(200_000, 20, 50)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--sweep", action="store_true", help="run whole suites, not samples of them")
+
+
+@pytest.fixture(scope="session")
+def sweep(request):
+    """Whether to run the long form of a test."""
+    return request.config.getoption("--sweep")

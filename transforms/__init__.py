@@ -1,0 +1,1 @@
+"""Passes, one subfolder a family. Each family lists its passes in `PASSES`."""

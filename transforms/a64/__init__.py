@@ -1,0 +1,3 @@
+"""Selection and lowering for AArch64."""
+
+PASSES: dict[str, str] = {}

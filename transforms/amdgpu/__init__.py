@@ -1,0 +1,3 @@
+"""AMDGPU's whole-wave register allocation."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Lowering from xDSL's core dialects to `llvm` and `ext`."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Passes over the extended LLVM IR."""
+
+PASSES: dict[str, str] = {}

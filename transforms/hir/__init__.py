@@ -1,0 +1,3 @@
+"""Passes that only Java needs."""
+
+PASSES: dict[str, str] = {}

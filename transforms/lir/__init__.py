@@ -1,0 +1,3 @@
+"""Selection and lowering for x86-64."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Loop passes for any region with a CFG."""
+
+PASSES: dict[str, str] = {}

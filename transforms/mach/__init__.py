@@ -1,0 +1,3 @@
+"""The machine layer: passes that serve every target."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Selection and lowering for RV64."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Removal of needless extensions on RV64."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Scalar and whole-program passes for any region with a CFG."""
+
+PASSES: dict[str, str] = {}

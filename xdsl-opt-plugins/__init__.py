@@ -1,0 +1,1 @@
+"""What installing the package adds: the xDSL universe and the `lowerdeck` command."""

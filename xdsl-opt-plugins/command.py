@@ -1,0 +1,56 @@
+"""The `lowerdeck` command: picks a subcommand and turns errors into diagnostics."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..diagnostics import Error
+
+COMMANDS = {
+    "opt": "xdsl-opt, with diagnostics in place of tracebacks",
+    "llc": "LLVM's llc, with our machine passes in place of its own",
+    "build": "compile a program to an executable or to assembly",
+    "run": "build a program and run it, under QEMU for another CPU",
+}
+
+
+def _usage() -> str:
+    rows = "".join(f"  {name:10}{summary}\n" for name, summary in COMMANDS.items())
+    return f"usage: lowerdeck COMMAND ...\n\n{rows}\n`lowerdeck COMMAND --help` says more."
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    """Run one command line and give its exit status."""
+    name = arguments[0] if arguments else None
+    if name in ("-h", "--help"):
+        print(_usage())
+        return 0
+    if name == "--version":
+        print("lowerdeck", import_module("importlib.metadata").version("lowerdeck"))
+        return 0
+    if name not in COMMANDS:
+        cause = "a command is needed" if name is None else f"unknown command '{name}'"
+        print(f"lowerdeck: error: {cause}\n{_usage()}", file=sys.stderr)
+        return 2
+    try:
+        return import_module(f"{__package__}.commands.{name}").main(list(arguments[1:]))
+    except Error as error:
+        print(error if error.place else f"lowerdeck: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        where = error.filename or "lowerdeck"
+        print(f"{where}: error: {error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def main() -> None:
+    # IR is one large cyclic graph that lives to the end, so collecting it often finds nothing.
+    gc.set_threshold(2_000_000, 50, 100)
+    status = dispatch(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
