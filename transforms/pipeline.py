@@ -1,0 +1,33 @@
+"""A pass that is a list of other passes.
+
+Drivers open such a list up, so that timing, verifying and the search for a faulty pass all see
+the single steps.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+
+@dataclass(frozen=True)
+class Pipeline(ModulePass):
+    @abstractmethod
+    def passes(self) -> Iterable[ModulePass]:
+        """The steps, in order. A step may be a pipeline itself."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for step in self.passes():
+            step.apply(ctx, op)
+
+
+def single_passes(passes: Iterable[ModulePass]) -> Iterator[ModulePass]:
+    """`passes`, with each pipeline replaced by its steps."""
+    for step in passes:
+        if isinstance(step, Pipeline):
+            yield from single_passes(step.passes())
+        else:
+            yield step

@@ -1,0 +1,63 @@
+"""From an input file to a module. Whatever is wrong with the input becomes an `Error`."""
+
+import sys
+from io import BytesIO
+from pathlib import Path
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.frontend.mlir import MLIRFrontend
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.frontend import Frontend
+
+from ..diagnostics import Error, Place
+from .names import all_plugins, parse_frontend, register_dialects
+from .running import verify
+from .universe import FRONTENDS
+
+STDIN = "stdin"
+
+
+def read_module(ctx: Context, path: str | Path, frontend: str | None = None) -> ModuleOp:
+    """Read a file (`-` is standard input) with the front end named, or with its extension's."""
+    name, data = read_input(path)
+    reader = choose_frontend(path, frontend)
+    module = parse_module(ctx, reader, data, name)
+    if isinstance(reader, MLIRFrontend):  # Every other front end builds valid IR itself.
+        verify(module)
+    return module
+
+
+def read_input(path: str | Path) -> tuple[str, bytes]:
+    """The name to show in diagnostics, and the content."""
+    if path == "-":
+        return STDIN, sys.stdin.buffer.read()
+    try:
+        return str(path), Path(path).read_bytes()
+    except OSError as error:
+        raise Error(f"cannot read this file: {error.strerror}", Place(str(path))) from None
+
+
+def choose_frontend(path: str | Path, frontend: str | None) -> Frontend:
+    if frontend is not None:
+        return parse_frontend(frontend)
+    extension = "mlir" if path == "-" else Path(path).suffix.removeprefix(".")
+    if extension not in ("mlir", *FRONTENDS) and extension not in all_plugins().all_frontends:
+        known = ", ".join(sorted(all_plugins().all_frontends))
+        cause = f"the extension does not say what this file is; name a front end with -f: {known}"
+        raise Error(cause, Place(str(path)))
+    return parse_frontend(extension)
+
+
+def parse_module(ctx: Context, frontend: Frontend, data: bytes, name: str) -> ModuleOp:
+    if isinstance(frontend, MLIRFrontend):
+        from ..frontends.mlir import parse_mlir
+
+        register_dialects(ctx, all_plugins())
+        return parse_mlir(ctx, data, name, implicit_module=not frontend.no_implicit_module)
+    try:
+        return frontend.parse(ctx, BytesIO(data), name)
+    except Error:
+        raise
+    except ParseError as error:
+        raise Error(error.msg, Place(*error.span.get_location())) from None

@@ -1,0 +1,67 @@
+"""Running passes and targets. What xDSL reports about the input becomes an `Error`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from io import StringIO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.utils.exceptions import DiagnosticException
+from xdsl.utils.target import Target
+
+from ..diagnostics import Error
+from ..diagnostics.ir import PassError
+from ..transforms.pipeline import single_passes
+from .names import parse_passes, parse_target
+
+
+def run_passes(
+    ctx: Context,
+    module: ModuleOp,
+    passes: str | Iterable[ModulePass],
+    *,
+    verify_each: bool = False,
+    after: Callable[[ModulePass], object] | None = None,
+) -> None:
+    """Apply passes, or a pipeline's text. `after` hears of each, also inside named pipelines."""
+    for step in single_passes(parse_passes(passes) if isinstance(passes, str) else passes):
+        with _diagnosed(step.name):
+            step.apply(ctx, module)
+        if after is not None:
+            after(step)
+        if verify_each:
+            verify(module, after=step.name)
+
+
+def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
+    """What a target, or the target named, writes for `module`."""
+    if isinstance(target, str):
+        target = parse_target(target)
+    output = StringIO()
+    with _diagnosed(target.name):
+        target.emit(ctx, module, output)
+    return output.getvalue()
+
+
+def verify(module: ModuleOp, after: str | None = None) -> None:
+    """Check a module. `after` names what changed it last."""
+    try:
+        with _diagnosed("the verifier"):
+            module.verify()
+    except Error as error:
+        if after is None:
+            raise
+        raise PassError(f"invalid IR after {after}: {error.cause}", error.place) from None
+
+
+@contextmanager
+def _diagnosed(doer: str) -> Iterator[None]:
+    try:
+        yield
+    except Error:
+        raise
+    except (DiagnosticException, NotImplementedError) as error:
+        raise PassError(f"{doer}: {str(error) or 'this input is not supported'}") from None
+    except RecursionError:
+        raise PassError(f"{doer}: the input is nested too deeply") from None
