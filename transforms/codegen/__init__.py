@@ -1,3 +1,3 @@
-"""The pipeline from `llvm` and `ext` to allocated machine code."""
+"""What the back ends share: instruction selection, and the pipeline that runs each of them."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {"lowerdeck-codegen": "pipeline:Codegen"}

@@ -1,0 +1,104 @@
+"""From a source file or a module to assembly, and from there to an executable."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from ..diagnostics import Error, Place
+from ..runtime.toolchain import Toolchain, toolchain
+from ..transforms.codegen.pipeline import Codegen
+from .names import new_context, parse_passes
+from .reading import read_module
+from .running import emit, run_passes
+
+
+@dataclass(frozen=True)
+class Build:
+    """How to compile. The fields are the flags of `lowerdeck build`."""
+
+    target: str | None = None
+    optimize: bool = True
+    check: bool = False
+    """Whether to verify the IR after each pass, and to prove the register allocation."""
+    c_flags: Sequence[str] = ()
+    link_flags: Sequence[str] = ()
+
+    @property
+    def tools(self) -> Toolchain:
+        return toolchain(self.target)
+
+    @property
+    def codegen(self) -> Codegen:
+        return Codegen(self.tools.cpu, self.optimize, self.check)
+
+    def passes(self, lowering: str = "") -> list[ModulePass]:
+        """The whole pipeline, for an input that `lowering` takes to `llvm` and `ext`."""
+        optimizer = "lowerdeck-optimize" if self.optimize else "ssa-mem2reg"
+        return [*parse_passes(lowering), *parse_passes(optimizer), self.codegen]
+
+    def compile_module(self, module: ModuleOp, lowering: str = "") -> str:
+        """The assembly for `module`, which is lowered in place."""
+        ctx = new_context()
+        run_passes(ctx, module, self.passes(lowering), verify_each=self.check)
+        return emit(ctx, module, f"{self.codegen.dialect}-asm")
+
+    def compile_file(self, path: str | Path) -> str:
+        """The assembly for a source file."""
+        language = language_of(path)
+        return self.compile_module(language.read(path, self), language.lowering)
+
+    def executable(self, paths: Sequence[str | Path], output: Path) -> None:
+        """Compile the source files among `paths`, and link them with the rest."""
+        self.tools.compiler()  # Say that it is missing before the long part, not after.
+        with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
+            inputs: list[Path] = []
+            libraries: list[Path] = []
+            for number, path in enumerate(paths):
+                if Path(path).suffix in _LINKER_INPUTS:
+                    inputs.append(Path(path))
+                    continue
+                inputs.append(Path(folder, f"{number}.s"))
+                inputs[-1].write_text(self.compile_file(path))
+                libraries += language_of(path).libraries(self.tools)
+            self.tools.link([*inputs, *dict.fromkeys(libraries)], output, self.link_flags)
+
+
+def compile_module(module: ModuleOp, target: str | None = None, *, optimize: bool = True) -> str:
+    """Assembly for a module of `llvm`, `ext` or xDSL's core dialects, which is left as it was."""
+    return Build(target, optimize).compile_module(module.clone(), LANGUAGES[".mlir"].lowering)
+
+
+def _read(path: str | Path, build: Build) -> ModuleOp:
+    return read_module(new_context(), path)
+
+
+@dataclass(frozen=True)
+class Language:
+    """A kind of source file."""
+
+    read: Callable[[str | Path, Build], ModuleOp] = _read
+    lowering: str = ""
+    """The passes that take what `read` gives to `llvm` and `ext`."""
+    libraries: Callable[[Toolchain], list[Path]] = lambda tools: []
+    """What its programs link with, besides the C library."""
+
+
+LANGUAGES = {
+    ".sy": Language(),
+    ".mlir": Language(),
+    ".ll": Language(),
+}
+
+_LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
+
+
+def language_of(path: str | Path) -> Language:
+    language = LANGUAGES.get(Path(path).suffix)
+    if language is None:
+        cause = f"the extension does not say what this file is; use {', '.join(LANGUAGES)}"
+        raise Error(cause, Place(str(path)))
+    return language

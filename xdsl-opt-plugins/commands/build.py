@@ -1,0 +1,75 @@
+"""`lowerdeck build`: compile a program to an executable or to assembly."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from pathlib import Path
+
+from ...diagnostics import Error, Place
+from ...transforms.pipeline import single_passes
+from ..building import Build, language_of
+from ..output import replacing, write_output
+
+_PASSED_ON = {
+    "c_flags": {"-I": "DIR", "-D": "NAME[=VALUE]", "-U": "NAME", "-f": "FEATURE"},
+    "link_flags": {"-l": "LIBRARY", "-L": "DIR"},
+}
+
+
+def new_parser(command: str, description: str) -> ArgumentParser:
+    """A parser with the flags that `build` and `run` share."""
+    parser = ArgumentParser(f"lowerdeck {command}", description=description, allow_abbrev=False)
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="source files, and objects to link with them")
+    add("--target", help="x86_64, riscv64 or aarch64; default: the host")
+    add("-O", dest="level", choices="0123", default="2", help="0 does not optimise; the rest do")
+    add("--check", action="store_true", help="verify after each pass, and prove the allocation")
+    for destination, flags in _PASSED_ON.items():
+        tool = "C front end" if destination == "c_flags" else "linker"
+        for flag, what in flags.items():
+            add(
+                flag,
+                dest=destination,
+                action="append",
+                type=lambda value, flag=flag: flag + value,
+                metavar=what,
+                help=f"passed to the {tool}",
+            )
+    for flag, default in (("-static", "another CPU"), ("-pie", "the host")):
+        meaning = f"how to link; the default for {default}"
+        add(flag, dest="link_flags", action="append_const", const=flag, help=meaning)
+    add("-w", action="store_true", help=SUPPRESS)
+    return parser
+
+
+def build_of(options: Namespace) -> Build:
+    return Build(
+        options.target,
+        optimize=options.level != "0",
+        check=options.check,
+        c_flags=options.c_flags or (),
+        link_flags=options.link_flags or (),
+    )
+
+
+def main(arguments: list[str]) -> int:
+    parser = new_parser("build", "Compile a program to an executable or to assembly.")
+    add = parser.add_argument
+    add("-S", dest="assembly", action="store_true", help="write assembly and do not link")
+    add("-o", dest="output", help="default: a.out, or standard output with -S")
+    add("--print-pipeline", action="store_true", help="print the passes, and compile nothing")
+    options = parser.parse_intermixed_args(arguments)
+    build, files = build_of(options), options.files
+
+    if options.print_pipeline:
+        passes = single_passes(build.passes(language_of(files[0]).lowering))
+        print(",".join(str(step) for step in passes))
+        return 0
+    if options.output and any(Path(options.output).resolve() == Path(f).resolve() for f in files):
+        raise Error("the output would replace this input", Place(options.output))
+    if not options.assembly:
+        with replacing(options.output or "a.out") as draft:
+            build.executable(files, draft)
+    elif len(files) == 1:
+        write_output(options.output, build.compile_file(files[0]))
+    else:
+        parser.error("-S takes one file")
+    return 0
