@@ -74,8 +74,9 @@ INITIALIZED = 0
 
 THREAD_REGISTER = "r15"
 SELECTOR_REGISTER = "rax"
-REGISTERS = ("rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi") + tuple(
-    f"r{number}" for number in range(8, 16)
+REGISTERS = (
+    *("rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi"),
+    *(f"r{number}" for number in range(8, 16)),
 )
 
 _SIZES = {"Z": 1, "B": 1, "C": 2, "S": 2, "I": 4, "F": 4, "J": 8, "D": 8, "L": 8, "[": 8}

@@ -51,9 +51,8 @@ class Site:
     handlers: tuple[Handler, ...] = ()
     """Tried in order. Without a match, the exception leaves the method."""
     references: tuple[Location, ...] = ()
-    """Those live after the call or in a handler. Outgoing arguments are the callee's concern."""
-    derived: tuple[tuple[Location, Location], ...] = ()
-    """Each interior pointer with its base, which is among `references`."""
+    """Those live after the call or in a handler; never an interior pointer. Outgoing arguments
+    are the callee's concern."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +86,7 @@ def encode(table: CodeTable) -> list[Address]:
     """The table's words. Lists are counted, shared, and named by the index of their first word."""
     words: list[Address] = [table.start, table.end, table.frame_size, 0, len(table.sites)]
     header = len(words)
-    words += [0] * (5 * len(table.sites))
+    words += [0] * (4 * len(table.sites))
     lists: dict[tuple[Address, ...], int] = {}
     texts: dict[tuple[str, str, str], int] = {}
 
@@ -112,12 +111,10 @@ def encode(table: CodeTable) -> list[Address]:
     for index, site in enumerate(table.sites):
         frames = [w for f in site.frames for w in (names(f), f.line + 1, f.bytecode_offset)]
         handlers = [w for h in site.handlers for w in (h.catches, h.target)]
-        derived = [_location(location) for pair in site.derived for location in pair]
-        words[header + 5 * index : header + 5 * index + 5] = (
+        words[header + 4 * index : header + 4 * index + 4] = (
             site.return_address,
             place(len(site.frames), frames),
             place(len(site.handlers), handlers) if handlers else empty,
             place(len(site.references), map(_location, site.references)),
-            place(len(site.derived), derived) if derived else empty,
         )
     return words
