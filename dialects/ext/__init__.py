@@ -1,0 +1,67 @@
+"""The extended LLVM IR. With xDSL's `llvm` dialect it forms the middle level.
+
+`layout` has sizes and offsets, `abi` the attributes of calls, and `build` fast constructors.
+"""
+
+from xdsl.ir import Dialect
+
+from .initializers import (
+    Address,
+    Image,
+    ImageAttr,
+    Piece,
+    PlainTensorAttr,
+    global_alignment,
+    image_of,
+)
+from .instructions import (
+    BarrierOp,
+    FPToSIOp,
+    FPToUIOp,
+    MemMoveOp,
+    MemSetOp,
+    SwitchOp,
+    ThreadLocalOp,
+    UIToFPOp,
+    VaStartOp,
+    VolatileLoadOp,
+    VolatileStoreOp,
+)
+from .intrinsics import Intrinsic, IntrinsicAttr, IntrinsicOp
+from .ops import (
+    GlobalFixOp,
+    MemClearOp,
+    MemCpyOp,
+    MulForm,
+    MulFormAttr,
+    MulIntegratedOp,
+    MullOp,
+    NumP2CharPOp,
+)
+
+__all__ = ["Address", "Image", "Intrinsic", "MulForm", "Piece", "global_alignment", "image_of"]
+
+Ext = Dialect(
+    "ext",
+    [
+        GlobalFixOp,
+        NumP2CharPOp,
+        MemCpyOp,
+        MemClearOp,
+        MullOp,
+        MulIntegratedOp,
+        IntrinsicOp,
+        FPToSIOp,
+        FPToUIOp,
+        UIToFPOp,
+        SwitchOp,
+        VolatileLoadOp,
+        VolatileStoreOp,
+        BarrierOp,
+        MemMoveOp,
+        MemSetOp,
+        VaStartOp,
+        ThreadLocalOp,
+    ],
+    [PlainTensorAttr, ImageAttr, IntrinsicAttr, MulFormAttr],
+)

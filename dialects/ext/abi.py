@@ -1,0 +1,112 @@
+"""How a call or a function passes each value, and who else can see a symbol.
+
+A function keeps LLVM's attributes in `arg_attrs` and `res_attrs`. xDSL does not print those of a
+declaration, so a call carries its own, as `ext.arg_attrs` and `ext.res_attrs`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import cast
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, UnitAttr, i8
+from xdsl.ir import Attribute, Operation
+
+from .layout import alignment_of, size_of
+
+TRIPLE = "llvm.target_triple"
+"""The module attribute of IR that has one CPU's ABI built in."""
+
+
+class Extension(StrEnum):
+    SIGN = "signext"
+    ZERO = "zeroext"
+
+
+@dataclass(frozen=True)
+class Passing:
+    """What the ABI needs to know about a parameter or a result, beyond its type."""
+
+    extension: Extension | None = None
+    byval: int | None = None
+    """The value points to this many bytes; the callee gets a copy among the stack arguments."""
+    sret: int | None = None
+    """The value points to this many bytes, which take the function's result."""
+    alignment: int = 1
+    """Of the bytes of `byval` or `sret`."""
+
+    @staticmethod
+    def decode(attributes: DictionaryAttr) -> "Passing":
+        found = attributes.data
+        extension = next((kind for kind in Extension if f"llvm.{kind}" in found), None)
+        byval, sret = found.get("llvm.byval"), found.get("llvm.sret")
+        if (pointee := byval or sret) is None:
+            return Passing(extension)
+        stated = found.get("llvm.align")
+        alignment = stated.value.data if isinstance(stated, IntegerAttr) else alignment_of(pointee)
+        size = size_of(pointee)
+        return Passing(extension, size if byval else None, size if sret else None, alignment)
+
+    def encode(self) -> DictionaryAttr:
+        found: dict[str, Attribute] = {}
+        if self.extension is not None:
+            found[f"llvm.{self.extension}"] = UnitAttr()
+        for name, size in (("llvm.byval", self.byval), ("llvm.sret", self.sret)):
+            if size is not None:
+                found[name] = llvm.LLVMArrayType(size, i8)
+                found["llvm.align"] = IntegerAttr(self.alignment, 64)
+        return DictionaryAttr(found)
+
+
+PLAIN = Passing()
+
+
+def _slot(op: Operation, name: str) -> tuple[dict[str, Attribute], str]:
+    return (op.properties, name) if type(op) is llvm.FuncOp else (op.attributes, f"ext.{name}")
+
+
+def _get(op: Operation, name: str, count: int) -> list[Passing]:
+    store, key = _slot(op, name)
+    found = cast("ArrayAttr[DictionaryAttr] | None", store.get(key))
+    known = [] if found is None else [Passing.decode(each) for each in found.data]
+    return (known + [PLAIN] * count)[:count]
+
+
+def _set(op: Operation, name: str, passings: Sequence[Passing]) -> None:
+    store, key = _slot(op, name)
+    if all(passing == PLAIN for passing in passings):
+        store.pop(key, None)
+    else:
+        store[key] = ArrayAttr([passing.encode() for passing in passings])
+
+
+def argument_passing(op: Operation) -> list[Passing]:
+    """One for each parameter of an `llvm.func`, or each argument of an `llvm.call`."""
+    if type(op) is llvm.FuncOp:
+        return _get(op, "arg_attrs", len(op.function_type.inputs.data))
+    return _get(op, "arg_attrs", len(op.operands) - ("callee" not in op.properties))
+
+
+def result_passing(op: Operation) -> Passing:
+    return _get(op, "res_attrs", 1)[0]
+
+
+def set_passing(op: Operation, arguments: Sequence[Passing], result: Passing = PLAIN) -> None:
+    _set(op, "arg_attrs", arguments)
+    _set(op, "res_attrs", [result])
+
+
+def is_local(op: llvm.FuncOp | llvm.GlobalOp) -> bool:
+    """Whether no other module can name this symbol."""
+    return op.linkage.linkage.data in ("internal", "private")
+
+
+def is_weak(op: llvm.FuncOp | llvm.GlobalOp) -> bool:
+    """Whether the linker may take another definition, or none: its contents prove nothing."""
+    return not is_local(op) and op.linkage.linkage.data != "external"
+
+
+def has_flag(op: Operation, name: str) -> bool:
+    """Whether a function has `no_inline`, say. xDSL's parser moves such properties."""
+    return name in op.properties or name in op.attributes

@@ -1,0 +1,285 @@
+"""Fast constructors for the middle level.
+
+They skip IRDL's checks and intern their attributes. Each op gets exactly the properties that
+xDSL's parser would give it, so built and parsed ops compare equal.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import (
+    DenseArrayBase,
+    Float32Type,
+    Float64Type,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    LocationAttr,
+    SymbolRefAttr,
+    UnitAttr,
+    i1,
+    i32,
+    i64,
+)
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+
+from .intrinsics import Intrinsic, IntrinsicOp
+from .layout import alignment_of
+
+PTR = llvm.LLVMPointerType()
+VOID = llvm.LLVMVoidType()
+NSW, NUW = 1, 2
+"""The bits of `overflowFlags`."""
+
+integer_type = cache(IntegerType)
+symbol = lru_cache(maxsize=4096)(SymbolRefAttr)
+_UNIT = UnitAttr()
+_STRICT = {"fastmathFlags": llvm.FastMathAttr(None)}
+_ICMP = {p.value: {"predicate": IntegerAttr(p.to_int(), i64)} for p in llvm.ICmpPredicateFlag}
+_FCMP = {
+    p.value: {"predicate": IntegerAttr(p.to_int(), i64), **_STRICT} for p in llvm.FCmpPredicateFlag
+}
+_ICMP_NAMES, _FCMP_NAMES = tuple(_ICMP), tuple(_FCMP)
+_OVERFLOW = [{"overflowFlags": IntegerAttr(flags, i32)} for flags in range(4)]
+_LOAD = {"ordering": IntegerAttr(0, i64)}
+_DEFAULTS: dict[type[Operation], Mapping[str, Attribute]] = {
+    **dict.fromkeys((llvm.AddOp, llvm.SubOp, llvm.MulOp, llvm.ShlOp), _OVERFLOW[0]),
+    **dict.fromkeys((llvm.FAddOp, llvm.FSubOp, llvm.FMulOp, llvm.FDivOp), _STRICT),
+    **dict.fromkeys((llvm.FRemOp, llvm.FNegOp, llvm.SelectOp), _STRICT),
+    llvm.TruncOp: {"overflowFlags": llvm.OverflowAttr(None)},
+}
+_CALL = {
+    **_STRICT,
+    "CConv": llvm.CallingConventionAttr("ccc"),
+    "TailCallKind": llvm.TailCallKindAttr(llvm.TailCallKind.NONE),
+    "op_bundle_sizes": DenseArrayBase.from_list(i32, ()),
+}
+_NONE: dict[str, Attribute] = {}
+
+
+@lru_cache(maxsize=4096)
+def _dense(*values: int) -> DenseArrayBase:
+    return DenseArrayBase.from_list(i32, values)
+
+
+@lru_cache(maxsize=8192)
+def integer_attribute(value: int, width: int) -> IntegerAttr:
+    """`value` wrapped to a signed integer of `width` bits; so `true` is -1."""
+    sign = 1 << (width - 1)
+    return IntegerAttr((value + sign) % (sign * 2) - sign, integer_type(width))
+
+
+def constant(value: int | float, type_: Attribute) -> Operation:
+    """An integer, which wraps, a float, or the null pointer."""
+    if type(type_) is IntegerType:
+        attribute = integer_attribute(int(value), type_.width.data)
+    elif isinstance(type_, Float32Type | Float64Type):
+        attribute = FloatAttr(float(value), type_)
+    else:
+        assert not value
+        return llvm.ZeroOp.create(result_types=(type_,))
+    return llvm.ConstantOp.create(result_types=(type_,), properties={"value": attribute})
+
+
+def integer_value(value: SSAValue) -> int | None:
+    """The signed value of an `llvm.mlir.constant` integer; None for any other value."""
+    if type(op := value.owner) is llvm.ConstantOp:
+        attribute = op.properties["value"]
+        if type(attribute) is IntegerAttr:
+            return attribute.value.data
+    return None
+
+
+def undef(type_: Attribute) -> Operation:
+    return llvm.UndefOp.create(result_types=(type_,))
+
+
+def binary(kind: type[Operation], lhs: SSAValue, rhs: SSAValue, overflow: int = 0) -> Operation:
+    """Integer or float arithmetic. `overflow` is `NSW`, `NUW` or both, for the ops that have it."""
+    properties = _OVERFLOW[overflow] if overflow else _DEFAULTS.get(kind, _NONE)
+    return kind.create(operands=(lhs, rhs), result_types=(lhs.type,), properties=properties)
+
+
+def unary(kind: type[Operation], value: SSAValue, type_: Attribute | None = None) -> Operation:
+    """A conversion to `type_`, or `llvm.fneg`."""
+    result = value.type if type_ is None else type_
+    properties = _DEFAULTS.get(kind, _NONE)
+    return kind.create(operands=(value,), result_types=(result,), properties=properties)
+
+
+def compare(predicate: str, lhs: SSAValue, rhs: SSAValue) -> Operation:
+    """`llvm.icmp` or `llvm.fcmp`, by the operands' type."""
+    kind, table = (llvm.ICmpOp, _ICMP) if type(lhs.type) is IntegerType else (llvm.FCmpOp, _FCMP)
+    return kind.create(operands=(lhs, rhs), result_types=(i1,), properties=table[predicate])
+
+
+def predicate_of(op: Operation) -> str:
+    """The name of the predicate of an `llvm.icmp` or `llvm.fcmp`."""
+    number = op.properties["predicate"]
+    assert isinstance(number, IntegerAttr)
+    return (_ICMP_NAMES if type(op) is llvm.ICmpOp else _FCMP_NAMES)[number.value.data]
+
+
+def select(condition: SSAValue, then: SSAValue, otherwise: SSAValue) -> Operation:
+    operands = (condition, then, otherwise)
+    return llvm.SelectOp.create(operands=operands, result_types=(then.type,), properties=_STRICT)
+
+
+def alloca(type_: Attribute, count: SSAValue, alignment: int | None = None) -> Operation:
+    aligned = integer_attribute(alignment or alignment_of(type_), 64)
+    properties = {"elem_type": type_, "alignment": aligned}
+    return llvm.AllocaOp.create(operands=(count,), result_types=(PTR,), properties=properties)
+
+
+def load(address: SSAValue, type_: Attribute, alignment: int | None = None) -> Operation:
+    """`alignment` is needed only where it is less than the type's."""
+    op = llvm.LoadOp.create(operands=(address,), result_types=(type_,), properties=_LOAD)
+    if alignment is not None:
+        op.properties["alignment"] = integer_attribute(alignment, 64)
+    return op
+
+
+def store(value: SSAValue, address: SSAValue, alignment: int | None = None) -> Operation:
+    op = llvm.StoreOp.create(operands=(value, address), properties=_LOAD)
+    if alignment is not None:
+        op.properties["alignment"] = integer_attribute(alignment, 64)
+    return op
+
+
+def fits_gep(index: int) -> bool:
+    """Whether `gep` can hold this index as a constant."""
+    return llvm.GEP_USE_SSA_VAL < index < -llvm.GEP_USE_SSA_VAL
+
+
+def gep(
+    base: SSAValue, type_: Attribute, indices: Sequence[int | SSAValue], inbounds: bool = True
+) -> Operation:
+    raw = [index if isinstance(index, int) else llvm.GEP_USE_SSA_VAL for index in indices]
+    properties = {
+        "rawConstantIndices": _dense(*raw),
+        "elem_type": type_,
+        "noWrapFlags": integer_attribute(0, 32),
+    }
+    if inbounds:
+        properties["inbounds"] = _UNIT
+    operands = [base, *(index for index in indices if not isinstance(index, int))]
+    return llvm.GEPOp.create(operands=operands, result_types=(PTR,), properties=properties)
+
+
+def address_of(name: str) -> Operation:
+    return llvm.AddressOfOp.create(result_types=(PTR,), properties={"global_name": symbol(name)})
+
+
+def call(
+    callee: str | SSAValue,
+    arguments: Sequence[SSAValue],
+    result: Attribute | None = None,
+    variadic: llvm.LLVMFunctionType | None = None,
+) -> Operation:
+    """A call by name or through a pointer. `variadic` is the type of a callee that is variadic."""
+    properties: dict[str, Attribute] = dict(_CALL)
+    if isinstance(callee, str):
+        properties["callee"] = symbol(callee)
+    else:
+        arguments = [callee, *arguments]
+    if variadic is not None:
+        properties["var_callee_type"] = variadic
+    properties["operandSegmentSizes"] = _dense(len(arguments), 0)
+    results = () if result is None or type(result) is llvm.LLVMVoidType else (result,)
+    return llvm.CallOp.create(operands=arguments, result_types=results, properties=properties)
+
+
+def br(target: Block, arguments: Sequence[SSAValue] = ()) -> Operation:
+    return llvm.BrOp.create(operands=arguments, successors=(target,))
+
+
+def cond_br(
+    condition: SSAValue,
+    then: Block,
+    otherwise: Block,
+    then_arguments: Sequence[SSAValue] = (),
+    otherwise_arguments: Sequence[SSAValue] = (),
+) -> Operation:
+    sizes = _dense(1, len(then_arguments), len(otherwise_arguments))
+    return llvm.CondBrOp.create(
+        operands=(condition, *then_arguments, *otherwise_arguments),
+        successors=(then, otherwise),
+        properties={"operandSegmentSizes": sizes},
+    )
+
+
+def ret(value: SSAValue | None = None) -> Operation:
+    return llvm.ReturnOp.create(operands=() if value is None else (value,))
+
+
+def function(
+    name: str, type_: llvm.LLVMFunctionType, linkage: str = "external", body: Region | None = None
+) -> llvm.FuncOp:
+    """A definition, or without `body` a declaration."""
+    return llvm.FuncOp(name, type_, linkage=llvm.LinkageAttr(linkage), body=body)
+
+
+class Emitter:
+    """Inserts ops at the end of `block`, or ahead of `before`, and gives them `location`."""
+
+    __slots__ = ("before", "block", "location")
+
+    def __init__(
+        self, block: Block, before: Operation | None = None, location: LocationAttr | None = None
+    ) -> None:
+        self.block = block
+        self.before = before
+        self.location = location
+
+    @staticmethod
+    def ahead_of(op: Operation) -> "Emitter":
+        assert op.parent is not None
+        return Emitter(op.parent, op, op.location)
+
+    def insert(self, op: Operation) -> Operation:
+        if self.location is not None:
+            op.location = self.location
+        if self.before is None:
+            self.block.add_op(op)
+        else:
+            self.block.insert_op_before(op, self.before)
+        return op
+
+    def __call__(self, op: Operation) -> SSAValue:
+        """Insert an op for its result."""
+        return self.insert(op).results[0]
+
+    def constant(self, value: int | float, type_: Attribute) -> SSAValue:
+        return self(constant(value, type_))
+
+    def _operand(self, value: SSAValue | int | float, like: SSAValue) -> SSAValue:
+        return self.constant(value, like.type) if isinstance(value, int | float) else value
+
+    def binary(self, kind: type[Operation], lhs: SSAValue, rhs: SSAValue | int | float) -> SSAValue:
+        return self(binary(kind, lhs, self._operand(rhs, lhs)))
+
+    def compare(self, predicate: str, lhs: SSAValue, rhs: SSAValue | int | float) -> SSAValue:
+        return self(compare(predicate, lhs, self._operand(rhs, lhs)))
+
+    def select(self, condition: SSAValue, then: SSAValue, otherwise: SSAValue | int) -> SSAValue:
+        return self(select(condition, then, self._operand(otherwise, then)))
+
+    def intrinsic(self, intrinsic: Intrinsic, *args: SSAValue) -> SSAValue:
+        return self(IntrinsicOp(intrinsic, *args))
+
+    def resize(self, value: SSAValue, type_: Attribute, signed: bool = False) -> SSAValue:
+        """An integer truncated or extended to `type_`."""
+        assert type(value.type) is IntegerType and type(type_) is IntegerType
+        growth = type_.width.data - value.type.width.data
+        if not growth:
+            return value
+        kind = llvm.TruncOp if growth < 0 else llvm.SExtOp if signed else llvm.ZExtOp
+        return self(unary(kind, value, type_))
+
+    def offset(self, address: SSAValue, offset: int, inbounds: bool = True) -> SSAValue:
+        """`address` plus a number of bytes."""
+        if not offset:
+            return address
+        index = offset if fits_gep(offset) else self.constant(offset, i64)
+        return self(gep(address, integer_type(8), [index], inbounds))

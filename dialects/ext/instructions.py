@@ -1,0 +1,297 @@
+"""The LLVM instructions that xDSL's `llvm` dialect lacks."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import ClassVar
+
+from xdsl.dialects.builtin import (
+    AnyFloatConstr,
+    DenseArrayBase,
+    IntegerType,
+    SymbolRefAttr,
+    UnitAttr,
+    i8,
+    i32,
+    i64,
+)
+from xdsl.dialects.llvm import LLVMPointerType
+from xdsl.ir import Attribute, Block, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    operand_def,
+    opt_prop_def,
+    prop_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+    var_successor_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsTerminator, MemoryReadEffect, MemoryWriteEffect, Pure
+from xdsl.utils.exceptions import VerifyException
+
+
+class _Conversion(IRDLOperation):
+    traits = traits_def(Pure())
+    assembly_format: ClassVar[str] = "$arg attr-dict `:` type($arg) `to` type($result)"
+
+    def __init__(self, arg: SSAValue, result_type: Attribute) -> None:
+        super().__init__(operands=[arg], result_types=[result_type])
+
+
+@irdl_op_definition
+class FPToSIOp(_Conversion):
+    """A float as a signed integer, rounded toward zero. Out of range, the result is any value."""
+
+    name = "ext.fptosi"
+
+    arg = operand_def(AnyFloatConstr)
+    result = result_def(IntegerType)
+
+
+@irdl_op_definition
+class FPToUIOp(_Conversion):
+    """A float as an unsigned integer, rounded toward zero. Out of range, it is any value."""
+
+    name = "ext.fptoui"
+
+    arg = operand_def(AnyFloatConstr)
+    result = result_def(IntegerType)
+
+
+@irdl_op_definition
+class UIToFPOp(_Conversion):
+    """An unsigned integer as the nearest float."""
+
+    name = "ext.uitofp"
+
+    arg = operand_def(IntegerType)
+    result = result_def(AnyFloatConstr)
+
+
+@irdl_op_definition
+class SwitchOp(IRDLOperation):
+    """Branch on an integer: `ext.switch %x : i32, ^default [1: ^one(%y : i32), -2: ^other]`.
+
+    The default is successor 0. Case values are distinct, and signed as constants are.
+    """
+
+    name = "ext.switch"
+
+    value = operand_def(IntegerType)
+    arguments = var_operand_def()
+    targets = var_successor_def()
+    case_values = prop_def(DenseArrayBase.constr(i64))
+    argument_counts = prop_def(DenseArrayBase.constr(i32))
+    traits = traits_def(IsTerminator())
+
+    def __init__(
+        self,
+        value: SSAValue,
+        cases: Sequence[int],
+        targets: Sequence[Block],
+        arguments: Sequence[Sequence[SSAValue]] | None = None,
+    ) -> None:
+        """`targets` and `arguments` have the default first, then one for each of `cases`."""
+        arguments = [()] * len(targets) if arguments is None else arguments
+        super().__init__(
+            operands=[value, [each for group in arguments for each in group]],
+            successors=[list(targets)],
+            properties={
+                "case_values": DenseArrayBase.from_list(i64, cases),
+                "argument_counts": DenseArrayBase.from_list(i32, [len(a) for a in arguments]),
+            },
+        )
+
+    @property
+    def cases(self) -> tuple[int, ...]:
+        """The value that leads to each successor after the default."""
+        return self.case_values.get_values()
+
+    def successor_arguments(self) -> list[Sequence[SSAValue]]:
+        operands = tuple(self.operands)
+        bounds = list(accumulate(self.argument_counts.get_values(), initial=1))
+        return [operands[start:end] for start, end in pairwise(bounds)]
+
+    def set_successor_arguments(self, arguments: Sequence[Sequence[SSAValue]]) -> None:
+        self.operands = [self.operands[0], *(each for group in arguments for each in group)]
+        self.argument_counts = DenseArrayBase.from_list(i32, [len(group) for group in arguments])
+
+    def verify_(self) -> None:
+        cases, counts = self.cases, self.argument_counts.get_values()
+        if not len(cases) + 1 == len(counts) == len(self.successors):
+            raise VerifyException("a switch needs a default and one successor for each case")
+        if sum(counts) != len(self.arguments) or min(counts) < 0:
+            raise VerifyException("the argument counts do not match the operands")
+        if len(set(cases)) != len(cases):
+            raise VerifyException("a case value appears twice")
+        type_ = self.value.type
+        assert isinstance(type_, IntegerType)
+        limit = 1 << (type_.width.data - 1)
+        if any(not -limit <= case < limit for case in cases):
+            raise VerifyException(f"a case value is no signed {type_}")
+
+    def print(self, printer: Printer) -> None:
+        arguments = self.successor_arguments()
+
+        def print_edge(index: int) -> None:
+            printer.print_block_name(self.successors[index])
+            if values := arguments[index]:
+                with printer.in_parens():
+                    printer.print_list(values, printer.print_ssa_value)
+                    printer.print_string(" : ")
+                    printer.print_list([value.type for value in values], printer.print_attribute)
+
+        printer.print_string(" ")
+        printer.print_ssa_value(self.value)
+        printer.print_string(f" : {self.value.type}, ")
+        print_edge(0)
+        printer.print_string(" [")
+        for index, case in enumerate(self.cases):
+            printer.print_string(f", {case}: " if index else f"{case}: ")
+            print_edge(index + 1)
+        printer.print_string("]")
+        printer.print_op_attributes(self.attributes)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> "SwitchOp":
+        targets: list[Block] = []
+        arguments: list[Sequence[SSAValue]] = []
+
+        def parse_edge() -> None:
+            targets.append(parser.parse_successor())
+            if not parser.parse_optional_punctuation("("):
+                arguments.append(())
+                return
+            bare = parser.Delimiter.NONE
+            values = parser.parse_comma_separated_list(bare, parser.parse_unresolved_operand)
+            parser.parse_punctuation(":")
+            types = parser.parse_comma_separated_list(bare, parser.parse_type)
+            parser.parse_punctuation(")")
+            arguments.append(parser.resolve_operands(values, types, parser.pos))
+
+        def parse_case() -> int:
+            case = parser.parse_integer()
+            parser.parse_punctuation(":")
+            parse_edge()
+            return case
+
+        operand = parser.parse_unresolved_operand()
+        parser.parse_punctuation(":")
+        value = parser.resolve_operand(operand, parser.parse_type())
+        parser.parse_punctuation(",")
+        parse_edge()
+        cases = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parse_case)
+        op = cls(value, cases, targets, arguments)
+        op.attributes |= parser.parse_optional_attr_dict()
+        return op
+
+
+@irdl_op_definition
+class VolatileLoadOp(IRDLOperation):
+    """A load that happens exactly once, in order with other volatile accesses and calls."""
+
+    name = "ext.volatile_load"
+
+    ptr = operand_def(LLVMPointerType)
+    result = result_def()
+    assembly_format = "$ptr attr-dict `:` type($ptr) `->` type($result)"
+
+    def __init__(self, ptr: SSAValue, result_type: Attribute) -> None:
+        super().__init__(operands=[ptr], result_types=[result_type])
+
+
+@irdl_op_definition
+class VolatileStoreOp(IRDLOperation):
+    """A store that happens exactly once, in order with other volatile accesses and calls."""
+
+    name = "ext.volatile_store"
+
+    value = operand_def()
+    ptr = operand_def(LLVMPointerType)
+    assembly_format = "$value `,` $ptr attr-dict `:` type($value) `,` type($ptr)"
+
+    def __init__(self, value: SSAValue, ptr: SSAValue) -> None:
+        super().__init__(operands=[value, ptr])
+
+
+@irdl_op_definition
+class BarrierOp(IRDLOperation):
+    """Empty inline assembly: it emits nothing, but may read and write all that a call could."""
+
+    name = "ext.barrier"
+
+    args = var_operand_def()
+    assembly_format = "($args^ `:` type($args))? attr-dict"
+
+    def __init__(self, *args: SSAValue) -> None:
+        super().__init__(operands=[args])
+
+
+_POINTER = LLVMPointerType()
+
+
+@irdl_op_definition
+class MemMoveOp(IRDLOperation):
+    """Copy a variable number of bytes. With `disjoint`, the two ranges do not overlap."""
+
+    name = "ext.memmove"
+
+    destination = operand_def(_POINTER)
+    source = operand_def(_POINTER)
+    length = operand_def(i64)
+    disjoint = opt_prop_def(UnitAttr)
+    traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
+    assembly_format = "(`disjoint` $disjoint^)? $destination `,` $source `,` $length attr-dict"
+
+    def __init__(
+        self, destination: SSAValue, source: SSAValue, length: SSAValue, disjoint: bool = False
+    ) -> None:
+        properties = {"disjoint": UnitAttr() if disjoint else None}
+        super().__init__(operands=[destination, source, length], properties=properties)
+
+
+@irdl_op_definition
+class MemSetOp(IRDLOperation):
+    """Fill a variable number of bytes with one value."""
+
+    name = "ext.memset"
+
+    destination = operand_def(_POINTER)
+    value = operand_def(i8)
+    length = operand_def(i64)
+    traits = traits_def(MemoryWriteEffect())
+    assembly_format = "$destination `,` $value `,` $length attr-dict"
+
+    def __init__(self, destination: SSAValue, value: SSAValue, length: SSAValue) -> None:
+        super().__init__(operands=[destination, value, length])
+
+
+@irdl_op_definition
+class VaStartOp(IRDLOperation):
+    """Fill the CPU's `va_list` so that it names the function's variadic arguments."""
+
+    name = "ext.va_start"
+
+    va_list = operand_def(_POINTER)
+    assembly_format = "$va_list attr-dict"
+
+    def __init__(self, va_list: SSAValue) -> None:
+        super().__init__(operands=[va_list])
+
+
+@irdl_op_definition
+class ThreadLocalOp(IRDLOperation):
+    """The address of this thread's copy of a `thread_local` global."""
+
+    name = "ext.thread_local"
+
+    global_name = prop_def(SymbolRefAttr)
+    result = result_def(_POINTER)
+    traits = traits_def(Pure())
+    assembly_format = "$global_name attr-dict"
+
+    def __init__(self, name: str) -> None:
+        super().__init__(result_types=[_POINTER], properties={"global_name": SymbolRefAttr(name)})

@@ -1,0 +1,121 @@
+"""Sizes, alignments and offsets of `llvm` types: the 64-bit little-endian layout of our CPUs."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ...diagnostics import Error
+
+POINTER_SIZE = 8
+_MAX_ALIGNMENT = 16
+_FIXED_SIZES: dict[type, int] = {Float32Type: 4, Float64Type: 8, llvm.LLVMPointerType: POINTER_SIZE}
+
+
+def align_up(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment
+
+
+def array_shape(type_: Attribute) -> tuple[tuple[int, ...], Attribute]:
+    """The dimensions of nested arrays, outermost first, and the element that is no array."""
+    shape: list[int] = []
+    while type(type_) is llvm.LLVMArrayType:
+        shape.append(type_.size.data)
+        type_ = type_.type
+    return tuple(shape), type_
+
+
+def array_type(shape: tuple[int, ...] | list[int], element: Attribute) -> Attribute:
+    for size in reversed(shape):
+        element = llvm.LLVMArrayType(size, element)
+    return element
+
+
+def size_of(type_: Attribute) -> int:
+    """The distance in bytes between neighbours in an array of this type."""
+    count = 1
+    while type(type_) is llvm.LLVMArrayType:
+        count *= type_.size.data
+        type_ = type_.type
+    if type(type_) is IntegerType:
+        size = (type_.width.data + 7) // 8
+        return count * align_up(size, alignment_of(type_))
+    if type(type_) is llvm.LLVMStructType:
+        return count * struct_layout(type_).size
+    if type(type_) not in _FIXED_SIZES:
+        raise Error(f"the type {type_} is not supported in memory")
+    return count * _FIXED_SIZES[type(type_)]
+
+
+def store_size(type_: Attribute) -> int:
+    """The bytes that a load or store of this type touches."""
+    return (type_.width.data + 7) // 8 if type(type_) is IntegerType else size_of(type_)
+
+
+def alignment_of(type_: Attribute) -> int:
+    while type(type_) is llvm.LLVMArrayType:
+        type_ = type_.type
+    if type(type_) is IntegerType:
+        return min(1 << ((type_.width.data - 1) // 8).bit_length(), _MAX_ALIGNMENT)
+    if type(type_) is llvm.LLVMStructType:
+        return struct_layout(type_).alignment
+    return size_of(type_)
+
+
+@dataclass(frozen=True)
+class StructLayout:
+    offsets: tuple[int, ...]
+    size: int
+    alignment: int
+
+    @staticmethod
+    def of(fields: list[tuple[int, int]]) -> "StructLayout":
+        """Lay out fields, each a size and an alignment, as C does."""
+        offsets: list[int] = []
+        end, widest = 0, 1
+        for size, alignment in fields:
+            offsets.append(align_up(end, alignment))
+            end, widest = offsets[-1] + size, max(widest, alignment)
+        return StructLayout(tuple(offsets), align_up(end, widest), widest)
+
+
+@lru_cache(maxsize=1024)
+def struct_layout(type_: llvm.LLVMStructType) -> StructLayout:
+    return StructLayout.of([(size_of(field), alignment_of(field)) for field in type_.types.data])
+
+
+def gep_indices(op: Operation) -> list[int | SSAValue]:
+    """The indices of an `llvm.getelementptr`, constant and not, in order."""
+    values = iter(op.operands[1:])
+    raw = _raw_indices(op.properties["rawConstantIndices"])
+    return [next(values) if index == llvm.GEP_USE_SSA_VAL else index for index in raw]
+
+
+@lru_cache(maxsize=4096)
+def _raw_indices(attribute: llvm.DenseArrayBase) -> tuple[int, ...]:
+    return tuple(int(index) for index in attribute.iter_values())
+
+
+def gep_offset(op: Operation) -> tuple[int, list[tuple[SSAValue, int]]]:
+    """What an `llvm.getelementptr` adds to its base: bytes, and indices with their scales.
+
+    An index narrower than 64 bits is sign-extended before it is scaled.
+    """
+    constant, terms = 0, list[tuple[SSAValue, int]]()
+    type_ = op.properties["elem_type"]
+    for position, index in enumerate(gep_indices(op)):
+        if position and type(type_) is llvm.LLVMStructType:
+            assert isinstance(index, int)
+            constant += struct_layout(type_).offsets[index]
+            type_ = type_.types.data[index]
+            continue
+        if position:
+            assert type(type_) is llvm.LLVMArrayType
+            type_ = type_.type
+        if isinstance(index, int):
+            constant += index * size_of(type_)
+        else:
+            terms.append((index, size_of(type_)))
+    return constant, terms
