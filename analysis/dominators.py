@@ -1,0 +1,123 @@
+"""The dominator tree, by Lengauer and Tarjan's algorithm, with constant-time queries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from xdsl.ir import Block, Region
+
+from .cfg import CFG, Edge
+
+
+class DominatorTree:
+    """Covers the reachable blocks. The lists are indexed by the CFG's block numbers."""
+
+    def __init__(self, graph: CFG | Region) -> None:
+        self.cfg = cfg = graph if isinstance(graph, CFG) else CFG(graph)
+        count = len(cfg.blocks)
+        self.idom: list[int] = _immediate_dominators(cfg)
+        """The entry is its own."""
+        self.dominated: list[list[int]] = [[] for _ in range(count)]
+        """Each block's children, in reverse postorder."""
+        self.depth: list[int] = [0] * count
+        # A block follows its dominator in reverse postorder, so sweeps do for walks of the tree.
+        self._size = [1] * count
+        for node in range(count - 1, 0, -1):
+            self._size[self.idom[node]] += self._size[node]
+        self._start = [0] * count
+        free = [1] * count
+        for node in range(1, count):
+            parent = self.idom[node]
+            self.dominated[parent].append(node)
+            self.depth[node] = self.depth[parent] + 1
+            self._start[node] = free[parent]
+            free[parent] += self._size[node]
+            free[node] = self._start[node] + 1
+
+    def parent(self, block: Block) -> Block | None:
+        """The immediate dominator."""
+        node = self.cfg.number[block]
+        return self.cfg.blocks[self.idom[node]] if node else None
+
+    def children(self, block: Block) -> list[Block]:
+        return [self.cfg.blocks[node] for node in self.dominated[self.cfg.number[block]]]
+
+    def dominates(self, first: Block, second: Block) -> bool:
+        """Every path to `second` passes `first`. A block dominates itself."""
+        number = self.cfg.number
+        return self.encloses(number[first], number[second])
+
+    def encloses(self, first: int, second: int) -> bool:
+        """`dominates`, by block numbers."""
+        return 0 <= self._start[second] - self._start[first] < self._size[first]
+
+    def edge_dominates(self, edge: Edge, block: Block) -> bool:
+        """Every path to `block` takes `edge`."""
+        target = self.cfg.number[edge.target]
+        entries = [pred for pred in self.cfg.preds[target] if not self.encloses(target, pred)]
+        return entries == [self.cfg.number[edge.source]] and self.dominates(edge.target, block)
+
+    def common_dominator(self, first: Block, second: Block) -> Block:
+        node, other = sorted((self.cfg.number[first], self.cfg.number[second]))
+        while not self.encloses(node, other):
+            node = self.idom[node]
+        return self.cfg.blocks[node]
+
+    @cached_property
+    def preorder(self) -> list[int]:
+        """Each block before those that it dominates, and after its forward predecessors."""
+        return sorted(range(len(self._start)), key=self._start.__getitem__)
+
+    def walk(self) -> Iterator[tuple[Block, bool]]:
+        """Each block in `preorder` with True, and with False once its subtree is done."""
+        blocks = self.cfg.blocks
+        path: list[int] = []
+        for node in self.preorder:
+            while len(path) > self.depth[node]:
+                yield blocks[path.pop()], False
+            path.append(node)
+            yield blocks[node], True
+        while path:
+            yield blocks[path.pop()], False
+
+
+def _immediate_dominators(cfg: CFG) -> list[int]:
+    # Inside, a block goes by its position in the search's preorder.
+    order, parent = cfg.preorder, cfg.search_parent
+    count = len(order)
+    position = [0] * count
+    for index, node in enumerate(order):
+        position[node] = index
+    semi, label, ancestor = list(range(count)), list(range(count)), parent.copy()
+    idom = [0] * count
+    waiting: list[list[int]] = [[] for _ in range(count)]
+
+    def least_above(start: int, linked: int) -> int:
+        """The node of least semidominator on the path up through the nodes after `linked`."""
+        path: list[int] = []
+        node = start
+        while node > linked and ancestor[node] > linked:
+            path.append(node)
+            node = ancestor[node]
+        for node in reversed(path):
+            above = ancestor[node]
+            if semi[label[above]] < semi[label[node]]:
+                label[node] = label[above]
+            ancestor[node] = ancestor[above]
+        return label[start]
+
+    for node in range(count - 1, -1, -1):
+        for other in waiting[node]:
+            least = least_above(other, node)
+            idom[other] = least if semi[least] < node else node
+        for pred in cfg.preds[order[node]]:
+            source = position[pred]
+            found = source if source <= node else semi[least_above(source, node)]
+            if found < semi[node]:
+                semi[node] = found
+        waiting[semi[node]].append(node)
+    for node in range(1, count):
+        if idom[node] != semi[node]:
+            idom[node] = idom[idom[node]]
+    return [order[idom[index]] for index in position]

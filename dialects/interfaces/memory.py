@@ -1,0 +1,67 @@
+"""Addresses, stack slots, and the ops that read and write through them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from .registry import Interface
+
+
+@dataclass(slots=True)
+class Offset:
+    """`base + constant + sum(index * scale)` in bytes, each index sign-extended.
+
+    The result points into the same object as `base`.
+    """
+
+    base: SSAValue
+    constant: int = 0
+    terms: tuple[tuple[SSAValue, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Access:
+    """An op that touches memory only through one or two of its operands, given by position.
+
+    Passes forward or remove an access only if its effects are not `observable`.
+    """
+
+    address: int
+
+    def partition(self, op: Operation) -> Hashable | None:
+        """A name for a part of memory, such as a Java field. Different parts never overlap."""
+        return None
+
+
+@dataclass(frozen=True)
+class Load(Access):
+    """Its one result is the value at the address."""
+
+
+@dataclass(frozen=True)
+class Store(Access):
+    """A load of the same type from the address then gives `value`."""
+
+    value: int
+
+
+@dataclass(frozen=True)
+class Transfer(Access):
+    """Writes a run of bytes at the address: those at `source`, or else one byte repeated."""
+
+    length: Callable[[Operation], int | None]
+    source: int | None = None
+    byte: Callable[[Operation], int | None] = lambda op: None
+    """What a transfer without a source writes, if that is known."""
+
+
+OFFSET = Interface[Callable[[Operation], Offset | None]]()
+"""Address arithmetic, and casts between pointers."""
+ACCESS = Interface[Access]()
+SLOT = Interface[Callable[[Operation], tuple[Attribute, int | None]]]()
+"""An op whose result is the address of fresh stack memory: its element type, and their number."""
+SYMBOL_ADDRESS = Interface[Callable[[Operation], str]]()
+"""An op whose result is the address of the global or function with this name."""

@@ -1,0 +1,1 @@
+"""The facts about xDSL's own dialects. The registry imports each module on first need."""

@@ -1,0 +1,258 @@
+"""xDSL's `llvm` dialect, whose own traits say too little about effects, or too much."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import AnyFloat, DenseArrayBase, IntegerType, i8, i32, i64
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ..control import BRANCH, EXIT, Conditional, Exit, Jump, dense_sizes, read_sizes
+from ..effects import ALLOCATES, BARRIER, EFFECTS, GUARDED, PURE, READS, WRITES, Effects
+from ..layout import LAYOUT, POINTER_SIZE, array_layout, layout_of, scalar_layout, struct_layout
+from ..memory import ACCESS, OFFSET, SLOT, SYMBOL_ADDRESS, Load, Offset, Store
+from ..values import (
+    CONSTANT,
+    FLOAT_PREDICATES,
+    INTEGER_PREDICATES,
+    OPERATOR,
+    PROMISES,
+    Operator,
+    Promises,
+    by_predicate,
+    integer_of,
+    number_in,
+    value_property,
+)
+from ..vocabulary import VOCABULARY, Vocabulary, number_attribute
+from . import llvm_symbols
+
+__all__ = ["LLVM_VOCABULARY", "LLVMVocabulary", "indexed_offset", "llvm_symbols"]
+
+_OPS: dict[Operator, type[Operation]] = {
+    Operator.ADD: llvm.AddOp,
+    Operator.SUB: llvm.SubOp,
+    Operator.MUL: llvm.MulOp,
+    Operator.SDIV: llvm.SDivOp,
+    Operator.UDIV: llvm.UDivOp,
+    Operator.SREM: llvm.SRemOp,
+    Operator.UREM: llvm.URemOp,
+    Operator.AND: llvm.AndOp,
+    Operator.OR: llvm.OrOp,
+    Operator.XOR: llvm.XOrOp,
+    Operator.SHL: llvm.ShlOp,
+    Operator.LSHR: llvm.LShrOp,
+    Operator.ASHR: llvm.AShrOp,
+    Operator.TRUNC: llvm.TruncOp,
+    Operator.ZEXT: llvm.ZExtOp,
+    Operator.SEXT: llvm.SExtOp,
+    Operator.SITOFP: llvm.SIToFPOp,
+    Operator.FPEXT: llvm.FPExtOp,
+    Operator.FPTRUNC: llvm.FPTruncOp,
+    Operator.BITCAST: llvm.BitcastOp,
+    Operator.FADD: llvm.FAddOp,
+    Operator.FSUB: llvm.FSubOp,
+    Operator.FMUL: llvm.FMulOp,
+    Operator.FDIV: llvm.FDivOp,
+    Operator.FNEG: llvm.FNegOp,
+    Operator.FABS: llvm.FAbsOp,
+    Operator.SELECT: llvm.SelectOp,
+    Operator.UNDEF: llvm.UndefOp,
+}
+_COMPARISONS = {
+    operator: (cls, {"predicate": number_attribute(number, i64)})
+    for cls, table in ((llvm.ICmpOp, INTEGER_PREDICATES), (llvm.FCmpOp, FLOAT_PREDICATES))
+    for number, operator in enumerate(table)
+    if operator is not None
+}
+_POINTER = llvm.LLVMPointerType()
+_NO_FLAGS = number_attribute(0, i32)
+_NO_SIGNED_WRAP = 1
+
+
+class LLVMVocabulary(Vocabulary):
+    """Makes `llvm` ops. A dialect whose arithmetic is `llvm`'s can extend it."""
+
+    def jump(self, target: Block, arguments: Sequence[SSAValue] = ()) -> Operation:
+        return llvm.BrOp.create(operands=arguments, successors=(target,))
+
+    def conditional(
+        self,
+        condition: SSAValue,
+        if_true: Block,
+        true_arguments: Sequence[SSAValue],
+        if_false: Block,
+        false_arguments: Sequence[SSAValue],
+    ) -> Operation:
+        sizes = dense_sizes((1, len(true_arguments), len(false_arguments)))
+        return llvm.CondBrOp.create(
+            operands=(condition, *true_arguments, *false_arguments),
+            successors=(if_true, if_false),
+            properties={"operandSegmentSizes": sizes},
+        )
+
+    def constant(self, number: int | float, type_: Attribute) -> Operation:
+        if type(type_) is IntegerType or isinstance(type_, AnyFloat):
+            value = number_attribute(number, type_)
+            return llvm.ConstantOp.create(result_types=(type_,), properties={"value": value})
+        if number == 0 and type(type_) is llvm.LLVMPointerType:
+            return llvm.ZeroOp.create(result_types=(type_,))
+        return super().constant(number, type_)
+
+    def undefined(self, type_: Attribute) -> Operation:
+        return llvm.UndefOp.create(result_types=(type_,))
+
+    def compute(
+        self, operator: Operator, operands: Sequence[SSAValue], type_: Attribute
+    ) -> Operation:
+        if (cls := _OPS.get(operator)) is not None:
+            return cls.create(operands=operands, result_types=(type_,))
+        if operator in _COMPARISONS:
+            cls, properties = _COMPARISONS[operator]
+            if cls is llvm.FCmpOp or type(operands[0].type) is IntegerType:
+                return cls.create(operands=operands, result_types=(type_,), properties=properties)
+        return super().compute(operator, operands, type_)
+
+    def can_select(self, type_: Attribute) -> bool:
+        return isinstance(type_, IntegerType | AnyFloat | llvm.LLVMPointerType)
+
+    def offset(self, base: SSAValue, index: SSAValue | int, scale: int = 1) -> Operation:
+        if type(base.type) is not llvm.LLVMPointerType or scale <= 0:
+            return super().offset(base, index, scale)
+        if not isinstance(index, int):
+            operands, raw = (base, index), llvm.GEP_USE_SSA_VAL
+        elif llvm.GEP_USE_SSA_VAL < index < -llvm.GEP_USE_SSA_VAL:
+            operands, raw = (base,), index
+        else:
+            return super().offset(base, index, scale)
+        properties = {
+            "elem_type": _type_of_size(scale),
+            "rawConstantIndices": dense_sizes((raw,)),
+            "noWrapFlags": _NO_FLAGS,
+        }
+        return llvm.GEPOp.create(
+            operands=operands, result_types=(base.type,), properties=properties
+        )
+
+    def slot(self, type_: Attribute, one: SSAValue) -> Operation:
+        return llvm.AllocaOp.create(
+            operands=(one,), result_types=(_POINTER,), properties={"elem_type": type_}
+        )
+
+    def load(self, address: SSAValue, type_: Attribute) -> Operation:
+        return llvm.LoadOp.create(operands=(address,), result_types=(type_,))
+
+    def store(self, value: SSAValue, address: SSAValue) -> Operation:
+        return llvm.StoreOp.create(operands=(value, address))
+
+
+@lru_cache(maxsize=256)
+def _type_of_size(size: int) -> Attribute:
+    return {1: i8, 4: i32, 8: i64}.get(size) or llvm.LLVMArrayType(size, i8)
+
+
+def indexed_offset(
+    base: SSAValue, element: Attribute, indices: Sequence[int | SSAValue]
+) -> Offset | None:
+    """Where `getelementptr` with these indices points."""
+    constant = 0
+    terms: list[tuple[SSAValue, int]] = []
+    layout = None
+    for index in indices:
+        known = index if isinstance(index, int) else integer_of(index)
+        if layout is not None and layout.element is None:
+            if known is None or not 0 <= known < len(layout.fields):
+                return None
+            start, element = layout.fields[known]
+            constant += start
+            if (layout := layout_of(element)) is None:
+                return None
+            continue
+        if (layout := layout_of(element if layout is None else layout.element)) is None:
+            return None
+        if known is not None:
+            constant += known * layout.size
+        elif layout.size:
+            assert not isinstance(index, int)
+            terms.append((index, layout.size))
+    return Offset(base, constant, tuple(terms))
+
+
+def _gep_offset(op: Operation) -> Offset | None:
+    operands = iter(op._operands)
+    base = next(operands)
+    raw = op.properties["rawConstantIndices"]
+    assert isinstance(raw, DenseArrayBase)
+    indices = [next(operands) if i == llvm.GEP_USE_SSA_VAL else i for i in read_sizes(raw)]
+    return indexed_offset(base, op.properties["elem_type"], indices)
+
+
+def _access_effects(plain: Effects, op: Operation) -> Effects:
+    properties = op.properties
+    return BARRIER if "volatile_" in properties or number_in(properties.get("ordering")) else plain
+
+
+def _division_effects(op: Operation) -> Effects:
+    _, divisor = op._operands
+    return GUARDED if integer_of(divisor) in (None, 0, -1) else PURE
+
+
+def _zero(op: Operation) -> int | float | None:
+    (result,) = op.results
+    if isinstance(result.type, AnyFloat):
+        return 0.0
+    return 0 if isinstance(result.type, IntegerType | llvm.LLVMPointerType) else None
+
+
+def _has_no_signed_wrap(op: Operation) -> bool:
+    return bool(int(number_in(op.properties.get("overflowFlags")) or 0) & _NO_SIGNED_WRAP)
+
+
+LLVM_VOCABULARY = LLVMVocabulary()
+VOCABULARY.register(LLVM_VOCABULARY, llvm.FuncOp)
+
+BRANCH.register(Jump(), llvm.BrOp)
+BRANCH.register(Conditional(), llvm.CondBrOp)
+EXIT.register(Exit.RETURN, llvm.ReturnOp)
+EXIT.register(Exit.UNREACHABLE, llvm.UnreachableOp)
+
+for _operator, _op in _OPS.items():
+    OPERATOR.register(_operator, _op)
+OPERATOR.register(by_predicate(INTEGER_PREDICATES), llvm.ICmpOp)
+OPERATOR.register(by_predicate(FLOAT_PREDICATES), llvm.FCmpOp)
+CONSTANT.register(value_property, llvm.ConstantOp)
+CONSTANT.register(_zero, llvm.ZeroOp)
+
+PROMISES.register(Promises(("overflowFlags",), _has_no_signed_wrap), llvm.ArithmeticBinOpOverflow)
+PROMISES.register(Promises(("overflowFlags",)), llvm.TruncOp)
+PROMISES.register(Promises(("isExact",)), llvm.ArithmeticBinOpExact)
+PROMISES.register(Promises(("isDisjoint",)), llvm.OrOp)
+PROMISES.register(Promises(("nonNeg",)), llvm.ZExtOp)
+PROMISES.register(Promises(("inbounds",)), llvm.GEPOp)
+
+EFFECTS.register(
+    PURE,
+    *_OPS.values(),
+    *(llvm.ICmpOp, llvm.FCmpOp, llvm.FRemOp, llvm.FSqrtOp, llvm.FFloorOp, llvm.FCeilOp),
+    *(llvm.ConstantOp, llvm.ZeroOp, llvm.AddressOfOp, llvm.GEPOp),
+    *(llvm.IntToPtrOp, llvm.PtrToIntOp, llvm.ExtractValueOp, llvm.InsertValueOp),
+    *(llvm.BrOp, llvm.CondBrOp, llvm.ReturnOp, llvm.UnreachableOp),
+)
+EFFECTS.register(_division_effects, llvm.SDivOp, llvm.UDivOp, llvm.SRemOp, llvm.URemOp)
+EFFECTS.register(lambda op: _access_effects(READS, op), llvm.LoadOp)
+EFFECTS.register(lambda op: _access_effects(WRITES, op), llvm.StoreOp)
+EFFECTS.register(ALLOCATES, llvm.AllocaOp)
+EFFECTS.register(BARRIER, llvm.CallOp, llvm.CallIntrinsicOp, llvm.InlineAsmOp)
+
+ACCESS.register(Load(address=0), llvm.LoadOp)
+ACCESS.register(Store(address=1, value=0), llvm.StoreOp)
+OFFSET.register(_gep_offset, llvm.GEPOp)
+SLOT.register(lambda op: (op.properties["elem_type"], integer_of(op.operands[0])), llvm.AllocaOp)
+SYMBOL_ADDRESS.register(
+    lambda op: op.properties["global_name"].root_reference.data,  # pyright: ignore
+    llvm.AddressOfOp,
+)
+
+LAYOUT.register(lambda type_: scalar_layout(8 * POINTER_SIZE), llvm.LLVMPointerType)
+LAYOUT.register(lambda type_: array_layout(type_.type, type_.size.data), llvm.LLVMArrayType)
+LAYOUT.register(lambda type_: struct_layout(type_.types), llvm.LLVMStructType)

@@ -1,0 +1,130 @@
+"""Functions, calls and global variables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from .effects import Effects
+from .registry import Interface
+
+
+class Symbol:
+    def name(self, op: Operation) -> str:
+        name = op.get_attr_or_prop("sym_name")
+        assert isinstance(name, StringAttr)
+        return name.data
+
+    def is_internal(self, op: Operation) -> bool:
+        """Nothing outside the module refers to it, so it may be changed or removed."""
+        return False
+
+    def is_final(self, op: Operation) -> bool:
+        """Its definition is here, and the linker will not put another in its place."""
+        return bool(op.regions) and op.regions[0].first_block is not None
+
+
+class Function(Symbol):
+    """An op whose one region is a CFG, and whose entry block takes the parameters.
+
+    The defaults promise least, but for the last two methods.
+    """
+
+    def can_inline(self, op: Operation) -> bool:
+        """Its body means the same in a caller, with the arguments in place of the parameters."""
+        return False
+
+    def passes_by_value(self, op: Operation) -> bool:
+        """Each parameter is exactly the argument at its position: none is a copy or variadic."""
+        return True
+
+    def update_signature(self, op: Operation, kept: Sequence[int], keep_results: bool) -> None:
+        """Leave only the parameters at `kept` in the type. Called on internal functions only."""
+        raise NotImplementedError
+
+    def declared_effects(self, op: Operation) -> Effects | None:
+        """What a declaration promises of its calls.
+
+        With a promise, it touches memory only through its arguments, keeps none of them, and does
+        not call back into the module.
+        """
+        return None
+
+    def allows_invented_stores(self, op: Operation) -> bool:
+        """A pass may store a location's own value to it, on a path that had no store there."""
+        return True
+
+    def allows_tail_recursion(self, op: Operation) -> bool:
+        """Recursion may become a loop, which never runs out of stack."""
+        return True
+
+
+class Call:
+    """An op that calls a function and has its results. It may be a terminator."""
+
+    def callee(self, op: Operation) -> str | None:
+        """The function's name, or None if it is not known."""
+        callee = op.get_attr_or_prop("callee")
+        return callee.root_reference.data if type(callee) is SymbolRefAttr else None
+
+    def arguments(self, op: Operation) -> Sequence[SSAValue]:
+        return [*op._operands]
+
+    def pointer(self, op: Operation) -> SSAValue | None:
+        """The address through which an indirect call goes."""
+        return None
+
+    def rebuilt(
+        self, op: Operation, callee: str, kept: Sequence[int], keep_results: bool
+    ) -> Operation | None:
+        """A direct call like `op` with only the arguments at `kept`, or None if there is none."""
+        return None
+
+    def can_inline(self, op: Operation) -> bool:
+        """A call that is a terminator may say yes only if `inlined` reroutes the throws."""
+        return not op._successors
+
+    def inlined(self, op: Operation, callee: Operation, blocks: Sequence[Block]) -> None:
+        """`blocks`, a copy of the callee's body, are about to replace the call.
+
+        They are in place, and their returns are already jumps. This is the time to record the
+        chain of frames, and to send their throws along the call's exception edge.
+        """
+
+
+class Global(Symbol):
+    """A variable with static storage."""
+
+    def value_type(self, op: Operation) -> Attribute:
+        raise NotImplementedError
+
+    def is_constant(self, op: Operation) -> bool:
+        return False
+
+    def make_constant(self, op: Operation) -> None:
+        """Record that nothing writes it, if the op can say so."""
+
+    def initial_value(self, op: Operation, offset: int, type_: Attribute) -> int | float | None:
+        """What a load of `type_` at `offset` gives before any store, if that is known."""
+        return None
+
+
+FUNCTION = Interface[Function]()
+CALL = Interface[Call]()
+GLOBAL = Interface[Global]()
+
+
+def functions_in(module: Operation) -> list[Operation]:
+    """The functions with a body in `module` and in the modules inside it, in order."""
+    found: list[Operation] = []
+    pending = [module]
+    while pending:
+        op = pending.pop()
+        if FUNCTION[type(op)] is None:
+            inside = [each for region in op.regions for b in region.blocks for each in b.ops]
+            pending += reversed(inside)
+        elif op.regions and op.regions[0].first_block is not None:
+            found.append(op)
+    return found
