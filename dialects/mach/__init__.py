@@ -1,0 +1,22 @@
+"""What every machine has: functions, register classes, copies, frame slots and calls."""
+
+from xdsl.ir import Dialect
+
+from .common import (
+    CALL, COPY, GENERIC, IMPLICIT_DEF, INSTRUCTIONS, INVOKE, JUMP, LEAVE, RETURN, TAIL_CALL, UNREACHABLE, generic,
+)
+from .fields import (
+    DEAD, DEBUG_USE, DEF, EARLY_CLOBBER, IMPLICIT, INTERNAL, KILLED, RENAMABLE, UNDEF,
+    BlockRef, Clobbers, Entry, Field, Flagged, Opaque, Reg, RegClass, Slot, Symbol, Value, implicit, implicit_def, reg_class,
+)
+from .form import Form, Numbers, Words, form_of
+from .function import Frame, FrameSlot, FuncOp, SlotKind, functions
+from .instruction import VOLATILE, Instr, define
+from .label import BlockInfo, BlockInfoAttr, LabelOp, LiveIn, label_of
+from .opcode import ZERO_REGISTERS, Effect, Flow, Opcode
+
+Mach = Dialect(
+    "mach",
+    [FuncOp, LabelOp, *INSTRUCTIONS],
+    [RegClass, Form, Words, Numbers, Frame, BlockInfoAttr],
+)

@@ -1,0 +1,85 @@
+"""The instructions that every machine has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from xdsl.dialects.builtin import LocationAttr, StringAttr
+from xdsl.utils.exceptions import VerifyException
+
+from .fields import Entry, Field, Reg, Symbol, Value
+from .instruction import Instr, define
+from .opcode import Effect, Flow, Opcode
+
+INSTRUCTIONS: list[type[Instr]] = []
+
+
+@dataclass(frozen=True, eq=False)
+class _Common(Opcode):
+    def accepts(self, kind: str, entry: Entry) -> bool:
+        if kind == "callee" and isinstance(entry, Symbol):
+            return True
+        return isinstance(entry, Reg | Value)
+
+
+def _row(
+    name: str, signature: str, summary: str, base: type[Instr] = Instr, **columns: Any
+) -> type[Instr]:
+    INSTRUCTIONS.append(define(_Common(f"mach.{name}", signature, summary, **columns), base))
+    return INSTRUCTIONS[-1]
+
+
+class _Named(Instr):
+    def verify_(self) -> None:
+        super().verify_()
+        if "opcode" not in self.properties:
+            raise VerifyException(f"{self.name} needs an `opcode` property")
+
+
+COPY = _row("copy", "register = register", "Copies a register.", mir_name="COPY")
+IMPLICIT_DEF = _row(
+    "implicit_def", "register =", "Gives a register an arbitrary value.", mir_name="IMPLICIT_DEF"
+)
+CALL = _row(
+    "call",
+    "callee",
+    "Calls a symbol or an address. Arguments and results are implicit registers.",
+    flow=Flow.CALL,
+)
+INVOKE = _row(
+    "invoke",
+    "callee",
+    "A call that returns to its first successor and throws to its second.",
+    flow=Flow.INVOKE,
+)
+TAIL_CALL = _row("tail_call", "callee", "Leaves the function by a call.", flow=Flow.EXIT)
+RETURN = _row("return", "", "Returns. The results are implicit registers.", flow=Flow.EXIT)
+JUMP = _row("jump", "", "Goes to its successor.", flow=Flow.JUMP)
+UNREACHABLE = _row("unreachable", "", "Ends a block that control never leaves.", flow=Flow.EXIT)
+LEAVE = _row(
+    "leave",
+    "",
+    "Holds the edges of a block whose branches are `mach.generic` ops. It is no instruction.",
+    flow=Flow.UNKNOWN,
+)
+GENERIC = _row(
+    "generic",
+    "...",
+    "An opcode that no dialect models. It may have any effect.",
+    _Named,
+    effect=Effect.UNKNOWN,
+)
+
+_opcode_name = cache(StringAttr)
+
+
+def generic(
+    name: str, *fields: Field, flags: Sequence[str] = (), location: LocationAttr | None = None
+) -> Instr:
+    """A `mach.generic` for LLVM's opcode `name`. Its definitions must carry the `DEF` flag."""
+    op = GENERIC(*fields, flags=flags, location=location)
+    op.properties["opcode"] = _opcode_name(name)
+    return op

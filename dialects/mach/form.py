@@ -1,0 +1,275 @@
+"""The properties of a machine instruction, and the text of a field."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from xdsl.ir import Attribute, Data
+from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
+from xdsl.utils.mlir_lexer import MLIRTokenKind as Token
+
+from .fields import (
+    DEF,
+    FLAG_WORDS,
+    IMPLICIT,
+    BlockRef,
+    Clobbers,
+    Entry,
+    Opaque,
+    Reg,
+    Slot,
+    Symbol,
+    Value,
+    flag_words,
+)
+
+_VIRTUAL = re.compile(r"vreg(\d+)")
+
+
+def peek(parser: AttrParser) -> Token:
+    return parser._current_token.kind  # pyright: ignore[reportPrivateUsage]
+
+
+def _print_offset(printer: Printer, offset: int) -> None:
+    if offset:
+        printer.print_string(f" + {offset}" if offset > 0 else f" - {-offset}")
+
+
+def _parse_offset(parser: AttrParser) -> int:
+    if parser.parse_optional_punctuation("+") or peek(parser) is Token.MINUS:
+        return parser.parse_integer(allow_boolean=False)
+    return 0
+
+
+def _print_bracketed(printer: Printer, keyword: str, text: str) -> None:
+    printer.print_string(keyword)
+    with printer.in_angle_brackets():
+        printer.print_identifier_or_string_literal(text)
+
+
+def _parse_bracketed(parser: AttrParser) -> str:
+    with parser.in_angle_brackets():
+        return parser.parse_identifier_or_str_literal()
+
+
+def print_entry(
+    printer: Printer,
+    entry: Entry,
+    hidden_flags: int = 0,
+    print_operand: Callable[[], object] | None = None,
+) -> None:
+    """Print a field. `print_operand` prints the SSA value that a used `Value` stands for."""
+    match entry:
+        case Reg() | Value():
+            for word in flag_words(entry.flags & ~hidden_flags):
+                printer.print_string(f"{word} ")
+            if isinstance(entry, Value):
+                if entry.flags & DEF or print_operand is None:
+                    printer.print_string("result" if entry.flags & DEF else "value")
+                else:
+                    print_operand()
+            elif entry.is_virtual:
+                _print_bracketed(printer, f"vreg{entry.name}", entry.reg_class or "")
+            else:
+                printer.print_string(str(entry.name))
+            if entry.sub is not None:
+                printer.print_string(f"[{entry.sub}]")
+            if entry.tied is not None:
+                printer.print_string(f"(tied {entry.tied})")
+        case int():
+            printer.print_string(str(int(entry)))
+        case str():
+            printer.print_string_literal(entry)
+        case None:
+            printer.print_string("none")
+        case Symbol():
+            printer.print_symbol_name(entry.name)
+            if entry.modifier is not None:
+                _print_bracketed(printer, "", entry.modifier)
+            _print_offset(printer, entry.offset)
+        case Slot():
+            printer.print_string(f"{'fixed_slot' if entry.fixed else 'slot'}<{entry.index}>")
+            _print_offset(printer, entry.offset)
+        case Clobbers():
+            _print_bracketed(printer, "clobbers", entry.name)
+        case BlockRef():
+            printer.print_string(f"block<{entry.number}>")
+        case Opaque():
+            _print_bracketed(printer, "opaque", entry.text)
+        case Attribute():
+            _print_attribute(printer, entry)
+
+
+def _print_attribute(printer: Printer, attribute: Attribute) -> None:
+    printer.print_string("attr")
+    with printer.in_angle_brackets():
+        printer.print_attribute(attribute)
+
+
+def _parse_constant(parser: AttrParser, word: str) -> Entry:
+    if word == "clobbers":
+        return Clobbers(_parse_bracketed(parser))
+    if word == "opaque":
+        return Opaque(_parse_bracketed(parser))
+    with parser.in_angle_brackets():
+        if word == "attr":
+            return parser.parse_attribute()
+        number = parser.parse_integer(allow_boolean=False, allow_negative=False)
+    if word == "block":
+        return BlockRef(number)
+    return Slot(number, _parse_offset(parser), word == "fixed_slot")
+
+
+def parse_entry(parser: AttrParser, parse_operand: Callable[[], object] | None = None) -> Entry:
+    """Parse a field. `parse_operand` consumes and records an SSA value, where one may stand."""
+    token = peek(parser)
+    if token in (Token.INTEGER_LIT, Token.MINUS):
+        return parser.parse_integer(allow_boolean=False)
+    if token in (Token.STRING_LIT, Token.BYTES_LIT):
+        return parser.parse_str_literal()
+    if token is Token.AT_IDENT:
+        name = parser.parse_symbol_name().data
+        modifier = _parse_bracketed(parser) if peek(parser) is Token.LESS else None
+        return Symbol(name, _parse_offset(parser), modifier)
+
+    flags = 0
+    while (word := parser.parse_optional_identifier()) in FLAG_WORDS:
+        flags |= FLAG_WORDS[word]
+    register: tuple[str | int, str | None] | None = None
+    if word is None:
+        if parse_operand is None or peek(parser) is not Token.PERCENT_IDENT or flags & DEF:
+            parser.raise_error("expected a value, a register or a constant")
+        parse_operand()
+    elif word == "none":
+        return None
+    elif word in ("slot", "fixed_slot", "block", "clobbers", "opaque", "attr"):
+        return _parse_constant(parser, word)
+    elif word == "result":
+        flags |= DEF
+    elif virtual := _VIRTUAL.fullmatch(word):
+        register = int(virtual[1]), _parse_bracketed(parser) or None
+    elif word != "value":
+        register = word, None
+
+    sub = tied = None
+    if parser.parse_optional_punctuation("["):
+        sub = parser.parse_identifier()
+        parser.parse_punctuation("]")
+    if parser.parse_optional_punctuation("("):
+        parser.parse_keyword("tied")
+        tied = parser.parse_integer(allow_boolean=False, allow_negative=False)
+        parser.parse_punctuation(")")
+    if register is None:
+        return Value(flags, sub, tied)
+    return Reg(register[0], flags, register[1], sub, tied)
+
+
+@irdl_attr_definition
+class Form(Data[tuple[Entry, ...]]):
+    """An instruction's fields in order, with a placeholder where an SSA value stands."""
+
+    name = "mach.form"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[Entry, ...]:
+        angle = parser.Delimiter.ANGLE
+        return tuple(parser.parse_comma_separated_list(angle, lambda: parse_entry(parser)))
+
+    def print_parameter(self, printer: Printer) -> None:
+        with printer.in_angle_brackets():
+            printer.print_list(self.data, lambda entry: print_entry(printer, entry))
+
+    def _positions(self, kind: type[Any], role: int) -> tuple[int, ...]:
+        return tuple(
+            position
+            for position, entry in enumerate(self.data)
+            if type(entry) is kind and entry.flags & DEF == role  # pyright: ignore
+        )
+
+    @cached_property
+    def operand_positions(self) -> tuple[int, ...]:
+        return self._positions(Value, 0)
+
+    @cached_property
+    def result_positions(self) -> tuple[int, ...]:
+        return self._positions(Value, DEF)
+
+    @cached_property
+    def registers(self) -> tuple[Reg, ...]:
+        return tuple(entry for entry in self.data if type(entry) is Reg)
+
+    @cached_property
+    def clobbers(self) -> Clobbers | None:
+        return next((entry for entry in self.data if type(entry) is Clobbers), None)
+
+    @cached_property
+    def explicit_defs(self) -> int:
+        """How many fields at the start are explicit definitions."""
+        for position, entry in enumerate(self.data):
+            if not isinstance(entry, Reg | Value) or entry.flags & (DEF | IMPLICIT) != DEF:
+                return position
+        return len(self.data)
+
+    @cached_property
+    def explicit_count(self) -> int:
+        """How many fields precede the implicit registers and the register mask."""
+        for position, entry in enumerate(self.data):
+            if type(entry) is Clobbers or (
+                isinstance(entry, Reg | Value) and entry.flags & IMPLICIT
+            ):
+                return position
+        return len(self.data)
+
+    @cached_property
+    def fits(self) -> set[object]:
+        """The opcodes that this form has been verified against."""
+        return set()
+
+
+@irdl_attr_definition
+class Words(Data[tuple[str, ...]]):
+    """A list of short strings."""
+
+    name = "mach.words"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[str, ...]:
+        word = parser.parse_identifier_or_str_literal
+        return tuple(parser.parse_comma_separated_list(parser.Delimiter.ANGLE, word))
+
+    def print_parameter(self, printer: Printer) -> None:
+        with printer.in_angle_brackets():
+            printer.print_list(self.data, printer.print_identifier_or_string_literal)
+
+
+@irdl_attr_definition
+class Numbers(Data[tuple[int, ...]]):
+    """A list of integers."""
+
+    name = "mach.numbers"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[int, ...]:
+        angle = parser.Delimiter.ANGLE
+        return tuple(parser.parse_comma_separated_list(angle, parser.parse_integer))
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(f"<{', '.join(map(str, self.data))}>")
+
+
+form_of: Callable[[tuple[Entry, ...]], Form] = lru_cache(maxsize=1 << 16)(Form)
+_words = lru_cache(maxsize=1 << 12)(Words)
+_numbers = lru_cache(maxsize=1 << 12)(Numbers)
+
+
+def words_of(words: Sequence[str]) -> Words:
+    return _words(tuple(words))
+
+
+def numbers_of(numbers: Sequence[int]) -> Numbers:
+    return _numbers(tuple(numbers))

@@ -1,0 +1,327 @@
+"""The op that every machine instruction is.
+
+One class serves an opcode in SSA form and in register form. Its fields keep LLVM's order:
+explicit definitions, explicit uses, then a register mask and implicit registers. The `form`
+property lists them; the SSA values among them are the op's results and first operands, and a
+terminator's remaining operands are its successors' arguments.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from collections.abc import Set as AbstractSet
+from typing import ClassVar, Self, cast
+
+from xdsl.dialects.builtin import LocationAttr, StringAttr
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues
+from xdsl.irdl import traits_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import EffectInstance, IsTerminator, MemoryEffect, MemoryEffectKind
+from xdsl.utils.exceptions import VerifyException
+
+from . import syntax
+from .fields import DEF, Entry, Field, Flagged, Reg, Value
+from .form import Form, Numbers, Words, form_of, numbers_of, words_of
+from .opcode import SUCCESSOR_COUNTS, ZERO_REGISTERS, Effect, Flow, Opcode
+
+VOLATILE = "volatile"
+"""The flag of an instruction that must not be removed, merged or moved."""
+
+_OPERAND = Value()
+_RESULT = Value(DEF)
+_PLAIN = (int, str, type(None))
+
+
+def _split(
+    fields: Sequence[Field], def_count: int
+) -> tuple[Form, list[SSAValue], list[SSAValue | Attribute]]:
+    """The form of `fields`, their operands, and their results or the types of those."""
+    entries: list[Entry] = []
+    operands: list[SSAValue] = []
+    results: list[SSAValue | Attribute] = []
+    for position, field in enumerate(fields):
+        kind = type(field)
+        if kind is Reg:
+            register = cast(Reg, field)
+            if position < def_count and not register.flags & DEF:
+                register = register.with_flags(register.flags | DEF)
+            entries.append(register)
+        elif kind is Flagged:
+            value, place = cast(Flagged, field).value, cast(Flagged, field).place
+            if position < def_count and not place.flags & DEF:
+                place = Value(place.flags | DEF, place.sub, place.tied)
+            entries.append(place)
+            (results if place.flags & DEF else operands).append(cast(SSAValue, value))
+        elif kind in _PLAIN:
+            entries.append(cast(Entry, field))
+        elif position < def_count:
+            entries.append(_RESULT)
+            results.append(cast(Attribute, field))
+        elif kind is OpResult or isinstance(field, SSAValue):
+            entries.append(_OPERAND)
+            operands.append(cast(SSAValue, field))
+        else:
+            entries.append(cast(Entry, field))
+    return form_of(tuple(entries)), operands, results
+
+
+class Instr(Operation):
+    """A machine instruction. `define` makes a subclass for each opcode."""
+
+    opcode: ClassVar[Opcode]
+
+    def __init__(
+        self,
+        *fields: Field,
+        successors: Sequence[Block] = (),
+        arguments: Sequence[Sequence[SSAValue]] = (),
+        flags: Sequence[str] = (),
+        location: LocationAttr | None = None,
+    ) -> None:
+        """A definition is a `Reg`, or a type for a new result: `ADDI(GPR, value, 4)`.
+
+        `arguments` has a list for each successor, or is empty.
+        """
+        form, operands, results = _split(fields, self.opcode.def_count)
+        properties: dict[str, Attribute] = {"form": form}
+        if flags:
+            properties["flags"] = words_of(flags)
+        if any(arguments):
+            properties["edges"] = numbers_of([len(values) for values in arguments])
+            operands.extend(value for values in arguments for value in values)
+        Operation.__init__(
+            self,
+            operands=operands,
+            result_types=[r.type if type(r) is OpResult else cast(Attribute, r) for r in results],
+            properties=properties,
+            successors=successors,
+            location=location,
+        )
+
+    @property
+    def form(self) -> Form:
+        return cast(Form, self.properties["form"])
+
+    @property
+    def result(self) -> OpResult:
+        return self.results[0]
+
+    @property
+    def fields(self) -> list[Field]:
+        """Every field in order, with bare SSA values. Their flags are in `form.data`."""
+        form = self.form
+        fields = cast(list[Field], list(form.data))
+        for position, value in zip(form.operand_positions, self._operands, strict=False):
+            fields[position] = value
+        for position, value in zip(form.result_positions, self.results, strict=False):
+            fields[position] = value
+        return fields
+
+    @property
+    def flagged_fields(self) -> list[Field]:
+        """Like `fields`, but an SSA value keeps its flags: the list can build an equal op."""
+        fields = self.fields
+        form = self.form
+        for position in form.operand_positions + form.result_positions:
+            place = cast(Value, form.data[position])
+            if place != (_RESULT if position < self.opcode.def_count else _OPERAND):
+                fields[position] = Flagged(cast(SSAValue, fields[position]), place)
+        return fields
+
+    def set_fields(self, fields: Sequence[Field]) -> None:
+        """Change the fields in place. A result that is not among them must have no uses left."""
+        arguments = self._operands[len(self.form.operand_positions) :]
+        form, operands, results = _split(fields, self.opcode.def_count)
+        self.properties["form"] = form
+        if operands or self._operands:
+            self.operands = (*operands, *arguments)
+        if results or self.results:
+            self.results = SSAValues(self._own(r, index) for index, r in enumerate(results))
+
+    def _own(self, result: SSAValue | Attribute, index: int) -> OpResult:
+        if not isinstance(result, OpResult):
+            return OpResult(cast(Attribute, result), self, index)
+        assert result.op is self, "an instruction can only keep its own results"
+        result.index = index
+        return result
+
+    def set_field(self, position: int, field: Field) -> None:
+        fields = self.flagged_fields
+        fields[position] = field
+        self.set_fields(fields)
+
+    def derive(self, op_class: type[Instr], *fields: Field) -> Instr:
+        """A new instruction with this one's flags, notes, attributes and location."""
+        new = op_class(*fields, location=self.location)
+        for key, value in self.properties.items():
+            if key not in ("form", "edges", "weights", "opcode"):
+                new.properties[key] = value
+        new.attributes.update(self.attributes)
+        return new
+
+    def words(self, key: str) -> tuple[str, ...]:
+        """One of the lists `flags`, `notes` (MIR's trailing clauses) and `memory` (its accesses)."""
+        words = self.properties.get(key)
+        return () if words is None else cast(Words, words).data
+
+    def set_words(self, key: str, words: Sequence[str]) -> None:
+        if words:
+            self.properties[key] = words_of(words)
+        else:
+            self.properties.pop(key, None)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return self.words("flags")
+
+    @property
+    def mir_name(self) -> str | None:
+        """LLVM's name for the opcode, also where no dialect models it."""
+        name = self.properties.get("opcode")
+        return self.opcode.mir_name if name is None else cast(StringAttr, name).data
+
+    @property
+    def arguments(self) -> list[tuple[SSAValue, ...]]:
+        """The values passed to each successor."""
+        counts = self.properties.get("edges")
+        if counts is None:
+            return [()] * len(self._successors)
+        start = len(self.form.operand_positions)
+        operands = tuple(self._operands)
+        arguments: list[tuple[SSAValue, ...]] = []
+        for count in cast(Numbers, counts).data:
+            arguments.append(operands[start : start + count])
+            start += count
+        return arguments
+
+    def set_edges(
+        self, successors: Sequence[Block], arguments: Sequence[Sequence[SSAValue]] = ()
+    ) -> None:
+        """Change a terminator's successors and what it passes to them."""
+        if len(successors) != len(self._successors):
+            self.properties.pop("weights", None)
+        own = self._operands[: len(self.form.operand_positions)]
+        self.operands = (*own, *(value for values in arguments for value in values))
+        self.successors = successors
+        if any(arguments):
+            self.properties["edges"] = numbers_of([len(values) for values in arguments])
+        else:
+            self.properties.pop("edges", None)
+
+    @property
+    def weights(self) -> tuple[int, ...] | None:
+        """How often each successor is taken, in proportion, where that is known."""
+        weights = self.properties.get("weights")
+        return None if weights is None else cast(Numbers, weights).data
+
+    @weights.setter
+    def weights(self, weights: Sequence[int] | None) -> None:
+        if weights is None:
+            self.properties.pop("weights", None)
+        else:
+            self.properties["weights"] = numbers_of(weights)
+
+    @property
+    def effect(self) -> Effect:
+        """This instance's effect. A register outside SSA form hides a dependence, so it is one."""
+        opcode, form = self.opcode, self.form
+        if opcode.flow is not Flow.NEXT or form.clobbers or VOLATILE in self.flags:
+            return Effect.UNKNOWN
+        if form.registers:
+            function = self.parent_op()
+            target = function.properties.get("target") if function else None
+            zero = ZERO_REGISTERS.get(target.data) if isinstance(target, StringAttr) else None
+            if any(register.flags & DEF or register.name != zero for register in form.registers):
+                return Effect.UNKNOWN
+        return opcode.effect
+
+    def verify_(self) -> None:
+        opcode, properties = self.opcode, self.properties
+        form = properties.get("form")
+        if type(form) is not Form:
+            raise VerifyException(f"{self.name} needs a `form` property")
+        if opcode not in form.fits:
+            _verify_form(opcode, form)
+            form.fits.add(opcode)
+        passed = 0
+        if len(properties) > 1 or self._successors or opcode.is_terminator:
+            passed = self._verify_properties()
+        if len(self._operands) != len(form.operand_positions) + passed:
+            raise VerifyException(f"the operands of {self.name} do not match its form")
+        if len(self.results) != len(form.result_positions):
+            raise VerifyException(f"the results of {self.name} do not match its form")
+
+    def _verify_properties(self) -> int:
+        """Check all but the form, and give the number of successor arguments."""
+        for key, value in self.properties.items():
+            if type(value) is not syntax.PROPERTY_TYPES.get(key):
+                raise VerifyException(f"{self.name} has a bad property `{key}`")
+        count = len(self._successors)
+        expected = SUCCESSOR_COUNTS.get(self.opcode.flow, count if self.opcode.is_terminator else 0)
+        if count != expected:
+            raise VerifyException(f"{self.name} needs {expected} successors, not {count}")
+        for key in ("edges", "weights"):
+            if key in self.properties and len(cast(Numbers, self.properties[key]).data) != count:
+                raise VerifyException(f"{self.name} needs `{key}` for each of its successors")
+        arguments = self.arguments
+        for successor, values in zip(self._successors, arguments, strict=True):
+            if len(values) != len(successor.args):
+                raise VerifyException(
+                    f"{self.name} passes {len(values)} values to a block "
+                    f"that takes {len(successor.args)}"
+                )
+        return sum(map(len, arguments))
+
+    def print(self, printer: Printer) -> None:
+        syntax.print_instruction(self, printer)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        return syntax.parse_instruction(cls, parser)
+
+
+def _verify_form(opcode: Opcode, form: Form) -> None:
+    kinds, count = opcode.kinds, form.explicit_count
+    if count < len(kinds) or (count > len(kinds) and not opcode.is_variadic):
+        raise VerifyException(f"{opcode.name} takes `{opcode.signature}`, not {count} fields")
+    if kinds and form.explicit_defs != opcode.def_count:
+        raise VerifyException(
+            f"{opcode.name} defines {opcode.def_count} registers, not {form.explicit_defs}"
+        )
+    for position, kind in enumerate(kinds):
+        if not opcode.accepts(kind, form.data[position]):
+            raise VerifyException(f"field {position} of {opcode.name} must be a {kind}")
+
+
+_XDSL_EFFECTS: dict[Effect, frozenset[EffectInstance] | None] = {
+    Effect.NONE: frozenset(),
+    Effect.READ: frozenset({EffectInstance(MemoryEffectKind.READ)}),
+    Effect.WRITE: frozenset({EffectInstance(MemoryEffectKind.WRITE)}),
+    Effect.UNKNOWN: None,
+}
+
+
+class InstanceEffects(MemoryEffect):
+    """Tells xDSL's own passes what `Instr.effect` says."""
+
+    @classmethod
+    def get_effects(cls, op: Operation) -> AbstractSet[EffectInstance] | None:
+        return _XDSL_EFFECTS[cast(Instr, op).effect]
+
+
+_TRAITS = {
+    False: traits_def(InstanceEffects()),
+    True: traits_def(InstanceEffects(), IsTerminator()),
+}
+
+
+def define(opcode: Opcode, base: type[Instr] = Instr) -> type[Instr]:
+    """The op class for one row of a table."""
+    members = {
+        "name": opcode.name,
+        "opcode": opcode,
+        "traits": _TRAITS[opcode.is_terminator],
+        "__doc__": opcode.summary,
+    }
+    return cast(type[Instr], type(opcode.name.partition(".")[2].upper(), (base,), members))

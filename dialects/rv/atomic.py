@@ -1,0 +1,28 @@
+"""The instructions of A: one op for each operation, width and ordering, as in LLVM."""
+
+from ..mach import Effect, Instr
+from .opcode import row
+
+_UPDATE = "gpr = gpr, gpr"
+_OPERATIONS = {
+    "lr": ("gpr = gpr", "Loads and reserves."),
+    "sc": (_UPDATE, "Stores if still reserved; gives 0 if it did."),
+    "amoswap": (_UPDATE, "Swaps with memory."),
+    "amoadd": (_UPDATE, "Adds to memory."),
+    "amoxor": (_UPDATE, "Exclusive-ors into memory."),
+    "amoand": (_UPDATE, "Ands into memory."),
+    "amoor": (_UPDATE, "Ors into memory."),
+    "amomin": (_UPDATE, "Keeps the lesser in memory, signed."),
+    "amomax": (_UPDATE, "Keeps the greater in memory, signed."),
+    "amominu": (_UPDATE, "Keeps the lesser in memory, unsigned."),
+    "amomaxu": (_UPDATE, "Keeps the greater in memory, unsigned."),
+}
+
+ATOMICS: dict[str, type[Instr]] = {
+    mnemonic: row(mnemonic, signature, summary, effect=Effect.UNKNOWN)
+    for operation, (signature, summary) in _OPERATIONS.items()
+    for width in ("w", "d")
+    for ordering in ("", ".aq", ".rl", ".aqrl")
+    if (mnemonic := f"{operation}.{width}{ordering}")
+}
+"""By mnemonic, such as `amoadd.w.aqrl`. The address follows the stored value."""
