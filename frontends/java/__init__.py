@@ -1,0 +1,1 @@
+"""Java class files. Only `frontend` and `translator` import xDSL, so JET can start without it."""

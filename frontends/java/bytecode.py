@@ -1,0 +1,180 @@
+"""Decodes a method's bytes into instructions whose operands need no further look-up.
+
+An `invokedynamic` comes out as a static call of a hidden class, which `dynamic` makes on demand.
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from .classes import ClassFile, ClassRef, Dynamic, Malformed, MemberRef, Method, Number
+from .classfile import Cursor
+from .descriptors import array_of, kind_of, signature
+from .opcodes import NEWARRAY_ELEMENTS, OPCODES, Family, Opcode
+
+CALL_SITE_INFIX = "$$Dynamic$"
+CALL_SITE_METHOD = "<site>"
+"""No class file can declare this name, so it cannot clash with a lambda's own method."""
+
+_T = TypeVar("_T")
+_FIELD_ACCESSES = (Family.GET_STATIC, Family.PUT_STATIC, Family.GET_FIELD, Family.PUT_FIELD)
+_LOCAL_ACCESSES = (Family.LOAD, Family.STORE, Family.INCREMENT)
+
+
+@dataclass(frozen=True)
+class Switch:
+    cases: tuple[tuple[int, int], ...]
+    """Pairs of a key and its target, sorted by key."""
+    default: int
+
+
+@dataclass(slots=True)
+class Instruction:
+    offset: int
+    opcode: Opcode
+    operand: Any
+    """What `Family` says. Branch targets are offsets from the start of the method."""
+    pops: str
+    """The kinds that it takes from the stack, deepest first. A shuffle leaves this empty."""
+    pushes: str
+
+
+def _constant(cls: ClassFile, index: int, expected: type[_T]) -> _T:
+    constant = cls.constant(index)
+    if not isinstance(constant, expected):
+        raise Malformed(f"constant {index} is no {expected.__name__}")
+    return constant
+
+
+def _switch(cursor: Cursor, opcode: Opcode, offset: int) -> Switch:
+    cursor.position += -cursor.position % 4
+    if opcode.mnemonic == "tableswitch":
+        default, low, high = cursor.read(">iii")
+        if low > high:
+            raise Malformed("the switch's range is empty")
+        cases = list(enumerate(cursor.read(f">{high - low + 1}i"), start=low))
+    else:
+        default, count = cursor.read(">iI")
+        words = cursor.read(f">{2 * count}i")
+        if list(words[::2]) != sorted(set(words[::2])):
+            raise Malformed("the switch's keys are not sorted")
+        cases = list(zip(words[::2], words[1::2], strict=True))
+    return Switch(tuple((key, offset + jump) for key, jump in cases), offset + default)
+
+
+def _load_constant(cls: ClassFile, opcode: Opcode, index: int) -> tuple[Any, str]:
+    constant = cls.constant(index)
+    match constant:
+        case Number(kind):
+            pass
+        case Dynamic(descriptor=descriptor) if descriptor[0] != "(":
+            kind = kind_of(descriptor)
+        case Dynamic() | MemberRef():
+            raise Malformed(f"constant {index} cannot be loaded")
+        case _:
+            kind = "L"
+    if (kind in "JD") != (opcode.mnemonic == "ldc2_w"):
+        raise Malformed(f"constant {index} has the wrong size for {opcode.mnemonic}")
+    return constant, kind
+
+
+def _callee(cls: ClassFile, opcode: Opcode, index: int) -> MemberRef:
+    if opcode.mnemonic == "invokedynamic":
+        descriptor = _constant(cls, index, Dynamic).descriptor
+        callee = MemberRef(f"{cls.name}{CALL_SITE_INFIX}{index}", CALL_SITE_METHOD, descriptor)
+    else:
+        callee = _constant(cls, index, MemberRef)
+        if callee.name[0] == "<" and (callee.name, opcode.variant) != ("<init>", "special"):
+            raise Malformed(f"{opcode.mnemonic} cannot call {callee}")
+    if callee.descriptor[0] != "(":
+        raise Malformed(f"constant {index} is no method")
+    return callee
+
+
+def _array_class(cls: ClassFile, opcode: Opcode, index: int, dimensions: int) -> str:
+    if opcode.mnemonic == "newarray":
+        if index not in NEWARRAY_ELEMENTS:
+            raise Malformed(f"{index} is no type of array")
+        return "[" + NEWARRAY_ELEMENTS[index]
+    name = _constant(cls, index, ClassRef).name
+    if opcode.mnemonic == "anewarray":
+        return array_of(name)
+    if not dimensions or not name.startswith("[" * dimensions):
+        raise Malformed(f"{name} cannot be made with {dimensions} dimensions")
+    return name
+
+
+def _with_operand(cursor: Cursor, cls: ClassFile, opcode: Opcode, offset: int) -> Instruction:
+    family, pops, pushes = opcode.family, opcode.pops, opcode.pushes
+    fields = cursor.read(">" + opcode.layout)
+    operand: Any = fields[0]
+    if family is Family.INVOKE:
+        operand = _callee(cls, opcode, operand)
+        callee = signature(operand.descriptor)
+        pops += "".join(map(kind_of, callee.parameters))
+        pushes = kind_of(callee.result)
+    elif family in _FIELD_ACCESSES:
+        operand = _constant(cls, operand, MemberRef)
+        if operand.descriptor[0] == "(":
+            raise Malformed(f"{operand} is no field")
+        if family in (Family.GET_STATIC, Family.GET_FIELD):
+            pushes = kind_of(operand.descriptor)
+        else:
+            pops += kind_of(operand.descriptor)
+    elif family is Family.IF or family is Family.GOTO:
+        operand += offset
+    elif family is Family.CONSTANT:
+        if pushes:
+            operand = Number("I", operand)
+        else:
+            operand, pushes = _load_constant(cls, opcode, operand)
+    elif family is Family.INCREMENT:
+        operand = fields
+    elif family is Family.NEW_ARRAY:
+        operand = _array_class(cls, opcode, operand, fields[-1])
+        pops = pops or "I" * fields[-1]
+    elif family not in _LOCAL_ACCESSES:
+        operand = _constant(cls, operand, ClassRef).name
+        if family is Family.NEW and operand[0] == "[":
+            raise Malformed("new cannot make an array")
+    return Instruction(offset, opcode, operand, pops, pushes)
+
+
+def _opcode(cursor: Cursor) -> Opcode:
+    (number,) = cursor.read("B")
+    if number >= len(OPCODES):
+        raise Malformed(f"{number} is no opcode")
+    opcode = OPCODES[number]
+    if opcode.family is Family.SUBROUTINE:
+        raise Malformed(
+            f"{opcode.mnemonic} is not supported; compile the class for Java 6 or later"
+        )
+    return opcode
+
+
+def _instruction(cursor: Cursor, cls: ClassFile) -> Instruction:
+    offset = cursor.position
+    opcode = _opcode(cursor)
+    operand = opcode.implied
+    if opcode.layout:
+        return _with_operand(cursor, cls, opcode, offset)
+    if opcode.family is Family.SWITCH:
+        operand = _switch(cursor, opcode, offset)
+    elif opcode.family is Family.WIDE:
+        opcode = _opcode(cursor)
+        if opcode.family not in _LOCAL_ACCESSES or not opcode.layout:
+            raise Malformed(f"wide cannot prefix {opcode.mnemonic}")
+        operand = cursor.read(">Hh") if opcode.family is Family.INCREMENT else cursor.u2()
+    return Instruction(offset, opcode, operand, opcode.pops, opcode.pushes)
+
+
+def decode(method: Method) -> list[Instruction]:
+    """The instructions of a method that has code, in order."""
+    assert method.code is not None
+    cursor = Cursor(method.code.bytecode)
+    instructions: list[Instruction] = []
+    while (offset := cursor.position) < len(cursor.data):
+        try:
+            instructions.append(_instruction(cursor, method.owner))
+        except Malformed as fault:
+            raise method.error(str(fault), offset) from None
+    return instructions

@@ -1,0 +1,265 @@
+"""Classes, their members and their constants, as a class file describes them.
+
+Classes and members compare by identity. A Java string is a `str` with one character for each
+UTF-16 code unit, so a surrogate pair is two characters.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+
+from ...diagnostics import Error, Place
+from .descriptors import Signature, kind_of, signature
+
+
+class Access:
+    """The access flags (JVMS 4.1, 4.5, 4.6), as plain integers because they are tested often."""
+
+    PUBLIC = 0x1
+    PRIVATE = 0x2
+    PROTECTED = 0x4
+    STATIC = 0x8
+    FINAL = 0x10
+    SYNCHRONIZED = 0x20
+    VOLATILE = 0x40
+    NATIVE = 0x100
+    INTERFACE = 0x200
+    ABSTRACT = 0x400
+    SYNTHETIC = 0x1000
+    ENUM = 0x4000
+    MODULE = 0x8000
+
+
+@dataclass(frozen=True)
+class Number:
+    kind: str
+    bits: int
+    """An integer's signed value, or a float's unsigned IEEE 754 encoding."""
+
+
+@dataclass(frozen=True)
+class ClassRef:
+    name: str
+
+
+@dataclass(frozen=True)
+class MemberRef:
+    """A field or a method as code names it, before resolution."""
+
+    owner: str
+    name: str
+    descriptor: str
+
+    def __str__(self) -> str:
+        separator = "" if self.descriptor[0] == "(" else ":"
+        return f"{self.owner}.{self.name}{separator}{self.descriptor}"
+
+    @staticmethod
+    def parse(text: str) -> MemberRef:
+        """The reverse of `str`: `a/B.f:I` or `a/B.m(I)V`."""
+        owner, _, rest = text.partition(".")
+        if "(" in rest:
+            split = rest.rindex("(")
+            return MemberRef(owner, rest[:split], rest[split:])
+        name, _, descriptor = rest.rpartition(":")
+        return MemberRef(owner, name, descriptor)
+
+
+class HandleKind(IntEnum):
+    GET_FIELD = 1
+    GET_STATIC = 2
+    PUT_FIELD = 3
+    PUT_STATIC = 4
+    INVOKE_VIRTUAL = 5
+    INVOKE_STATIC = 6
+    INVOKE_SPECIAL = 7
+    NEW_INVOKE_SPECIAL = 8
+    INVOKE_INTERFACE = 9
+
+
+@dataclass(frozen=True)
+class MethodHandle:
+    kind: HandleKind
+    member: MemberRef
+
+
+@dataclass(frozen=True)
+class MethodType:
+    descriptor: str
+
+
+@dataclass(frozen=True)
+class Dynamic:
+    """A call site or a constant that a bootstrap method makes."""
+
+    index: int
+    """Its place in the constant pool."""
+    bootstrap: MemberRef
+    arguments: tuple[Constant, ...]
+    name: str
+    descriptor: str
+
+
+Constant = str | Number | ClassRef | MemberRef | MethodHandle | MethodType | Dynamic
+
+
+class Malformed(Exception):
+    """A fault in a class file. Whoever knows the class, method and offset makes it an `Error`."""
+
+
+@dataclass(frozen=True)
+class Handler:
+    """A row of the exception table. It covers the offsets from `start` up to `end`."""
+
+    start: int
+    end: int
+    target: int
+    catches: str | None
+    """The class that it catches, or `None` for all."""
+
+
+@dataclass(frozen=True)
+class Code:
+    max_stack: int
+    max_locals: int
+    bytecode: bytes
+    handlers: tuple[Handler, ...] = ()
+    lines: tuple[tuple[int, int], ...] = ()
+    """Pairs of an offset and the source line that starts there, sorted."""
+
+    def line_at(self, offset: int) -> int:
+        """The source line of an instruction, or -1 if the class file does not say."""
+        index = bisect_right(self.lines, (offset, 1 << 16))
+        return self.lines[index - 1][1] if index else -1
+
+
+@dataclass(eq=False, repr=False)
+class Member:
+    owner: ClassFile
+    flags: int
+    name: str
+    descriptor: str
+
+    @cached_property
+    def ref(self) -> MemberRef:
+        return MemberRef(self.owner.name, self.name, self.descriptor)
+
+    def __repr__(self) -> str:
+        return str(self.ref)
+
+    @property
+    def is_static(self) -> bool:
+        return bool(self.flags & Access.STATIC)
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self.flags & Access.PRIVATE)
+
+    @property
+    def is_final(self) -> bool:
+        return bool(self.flags & Access.FINAL)
+
+
+@dataclass(eq=False, repr=False)
+class Field(Member):
+    constant: Number | str | None = None
+    """What a static field holds before its class's initialiser runs, if not zero."""
+
+    @property
+    def is_volatile(self) -> bool:
+        return bool(self.flags & Access.VOLATILE)
+
+
+@dataclass(eq=False, repr=False)
+class Method(Member):
+    read_code: Callable[[], Code] | None = None
+
+    @cached_property
+    def code(self) -> Code | None:
+        """The body, read on first use. Abstract and native methods have none."""
+        try:
+            return self.read_code() if self.read_code else None
+        except Malformed as fault:
+            raise self.error(str(fault)) from None
+
+    @property
+    def signature(self) -> Signature:
+        return signature(self.descriptor)
+
+    @cached_property
+    def parameter_kinds(self) -> str:
+        """The kinds of the arguments, with the receiver first."""
+        return ("" if self.is_static else "L") + "".join(map(kind_of, self.signature.parameters))
+
+    @property
+    def is_abstract(self) -> bool:
+        return bool(self.flags & Access.ABSTRACT)
+
+    @property
+    def is_native(self) -> bool:
+        return bool(self.flags & Access.NATIVE)
+
+    @property
+    def is_synchronized(self) -> bool:
+        return bool(self.flags & Access.SYNCHRONIZED) and self.name != "<clinit>"
+
+    def error(self, cause: str, offset: int | None = None) -> Error:
+        where = "" if offset is None else f", offset {offset}"
+        return Error(f"{self}{where}: {cause}", Place(self.owner.origin))
+
+
+@dataclass(frozen=True)
+class Nesting:
+    """How a class that is not top-level was declared."""
+
+    outer: str | None
+    """`None` for a local or anonymous class."""
+    simple_name: str
+    """Empty for an anonymous class."""
+    flags: int
+
+
+@dataclass(eq=False, repr=False)
+class ClassFile:
+    name: str
+    super_name: str | None
+    interfaces: tuple[str, ...]
+    flags: int
+    origin: str
+    """The file that it came from, for diagnostics."""
+    constant: Callable[[int], Constant]
+    """The constant pool. It raises `Malformed` for a bad index."""
+    fields: dict[tuple[str, str], Field] = field(default_factory=dict[tuple[str, str], Field])
+    """By name and descriptor, in the file's order; so are `methods`."""
+    methods: dict[tuple[str, str], Method] = field(default_factory=dict[tuple[str, str], Method])
+    source_file: str | None = None
+    nesting: Nesting | None = None
+    is_hidden: bool = False
+    """Made for an `invokedynamic`. Stack traces leave out its frames."""
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def is_interface(self) -> bool:
+        return bool(self.flags & Access.INTERFACE)
+
+    @property
+    def is_abstract(self) -> bool:
+        return bool(self.flags & (Access.ABSTRACT | Access.INTERFACE))
+
+    @property
+    def is_final(self) -> bool:
+        return bool(self.flags & Access.FINAL)
+
+    @property
+    def package(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def initialiser(self) -> Method | None:
+        return self.methods.get(("<clinit>", "()V"))

@@ -1,0 +1,147 @@
+"""Where class files come from: folders, jars, and a JDK's `lib/modules` or `jmods`."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Protocol
+from urllib.parse import unquote
+
+from ...diagnostics import Error, Place
+from .classes import ClassFile
+from .classfile import read_class
+from .jimage import ModuleImage
+
+
+class Entry(Protocol):
+    """One element of a class path."""
+
+    def read(self, resource: str) -> bytes | None:
+        """The bytes of `java/lang/String.class`, say, if they are here."""
+
+    def origin(self, resource: str) -> str:
+        """What diagnostics call that resource."""
+        ...
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    def read(self, resource: str) -> bytes | None:
+        file = self.origin(resource)
+        return Path(file).read_bytes() if os.path.isfile(file) else None
+
+    def origin(self, resource: str) -> str:
+        return os.path.join(self.path, resource)
+
+
+class Jar:
+    """A jar; or a jmod, whose classes lie under `prefix`. `data` stands in for the file."""
+
+    _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+
+    def __init__(self, path: Path, data: bytes | None = None, prefix: str = "") -> None:
+        self.path = path
+        self._prefix = prefix
+        try:
+            self._archive = zipfile.ZipFile(path if data is None else BytesIO(data))
+        except (FileNotFoundError, PermissionError):
+            raise
+        except self._FAULTS as fault:
+            raise Error(f"this is not a jar: {fault}", Place(str(path))) from None
+
+    def read(self, resource: str) -> bytes | None:
+        try:
+            return self._archive.read(self._prefix + resource)
+        except KeyError:
+            return None
+        except self._FAULTS as fault:
+            raise Error(f"the jar is damaged: {fault}", Place(self.origin(resource))) from None
+
+    def origin(self, resource: str) -> str:
+        return f"{self.path}!/{resource}"
+
+    def classes(self) -> Iterator[ClassFile]:
+        """Every class in it, by name, without the variants for other releases."""
+        for resource in sorted(set(self._archive.namelist())):
+            if resource.endswith(".class") and not resource.startswith("META-INF/"):
+                yield read_class(self.read(resource) or b"", self.origin(resource))
+
+    def manifest(self) -> dict[str, str]:
+        """The manifest's main section, with its keys in lower case."""
+        text = re.sub(rb"\r\n?", b"\n", self.read("META-INF/MANIFEST.MF") or b"")
+        section = text.split(b"\n\n")[0].replace(b"\n ", b"").decode(errors="replace")
+        rows = (line.partition(":") for line in section.split("\n"))
+        return {key.lower(): value.strip() for key, _, value in rows}
+
+    def main_class(self) -> str:
+        """The class that the manifest says to run, as it is spelled there."""
+        if name := self.manifest().get("main-class"):
+            return name
+        raise Error("the jar's manifest names no Main-Class", Place(str(self.path)))
+
+
+def find_jdk() -> Path:
+    """The user's JDK: `JAVA_HOME`, or else the one whose `javac` is on the path."""
+    if home := os.environ.get("JAVA_HOME"):
+        return Path(home)
+    if javac := shutil.which("javac"):
+        return Path(javac).resolve().parents[1]
+    raise Error("no JDK was found; install the package default-jdk-headless, or set JAVA_HOME")
+
+
+def jdk_entries(home: Path) -> list[Entry]:
+    """A JDK's classes. Its image is mapped at once, so its `jmods` serve only where it has none."""
+    if (image := home / "lib" / "modules").is_file():
+        return [ModuleImage(image)]
+    if jmods := sorted(home.glob("jmods/java.*.jmod")):
+        return [Jar(jmod, prefix="classes/") for jmod in jmods]
+    raise Error("this is no JDK of version 9 or later: it has no lib/modules", Place(str(home)))
+
+
+def _expand_wildcard(element: str) -> list[Path]:
+    path = Path(element)
+    return sorted(path.parent.glob("*.[jJ][aA][rR]")) if path.name == "*" else [path]
+
+
+def open_entries(elements: Iterable[str | Path]) -> list[Entry]:
+    """Folders and jars as `java -cp` takes them.
+
+    `lib/*` stands for the jars in `lib`, a manifest's `Class-Path` is followed, and what does not
+    exist is passed over.
+    """
+    pending = [path for element in elements for path in _expand_wildcard(str(element))][::-1]
+    entries: dict[str, Entry] = {}
+    while pending:
+        path = pending.pop()
+        if not os.path.exists(path) or (key := os.path.realpath(path)) in entries:
+            continue
+        entries[key] = entry = Folder(path) if path.is_dir() else Jar(path)
+        if isinstance(entry, Jar):
+            linked = entry.manifest().get("class-path", "").split()
+            pending += [path.parent / unquote(url.removeprefix("file:")) for url in linked[::-1]]
+    return list(entries.values())
+
+
+@dataclass(frozen=True)
+class ClassPath:
+    """Entries, searched in order."""
+
+    entries: list[Entry]
+
+    def read(self, name: str) -> ClassFile | None:
+        """The first class file stored under a class's name. It may declare another name."""
+        units = f"{name}.class".encode("utf-16", "surrogatepass")
+        resource = units.decode("utf-16", "replace")
+        for entry in self.entries:
+            if (data := entry.read(resource)) is not None:
+                return read_class(data, entry.origin(resource))
+        return None

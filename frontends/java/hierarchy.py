@@ -1,0 +1,259 @@
+"""Loading, subtyping, and the resolution and selection of members (JVMS chapter 5).
+
+Classes are read on first use. A class counts as loaded only with all its supertypes. Access rules
+are not enforced.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+from typing import TypeVar
+
+from .bytecode import CALL_SITE_INFIX
+from .classes import Access, ClassFile, Field, MemberRef, Method
+from .classpath import ClassPath
+from .descriptors import OBJECT, element_class, signature, source_name
+from .dynamic import UnsupportedCallSite, call_site_class
+
+ARRAY_SUPERTYPES = (OBJECT, "java/lang/Cloneable", "java/io/Serializable")
+_DEEPEST_HIERARCHY = 200
+
+_Member = TypeVar("_Member", Field, Method)
+
+
+class LinkageError(Exception):
+    """What the JVM throws when code that cannot be linked is reached."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(kind, message)
+        self.error_class = f"java/lang/{kind}"
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.error_class.replace('/', '.')}: {self.message}"
+
+
+def _incompatible(message: str) -> LinkageError:
+    return LinkageError("IncompatibleClassChangeError", message)
+
+
+def describe(method: MemberRef) -> str:
+    """A method as the JVM's errors spell it: `int a.B.m(long)`."""
+    parts = signature(method.descriptor)
+    parameters = ", ".join(map(source_name, parts.parameters))
+    owner = method.owner.replace("/", ".")
+    return f"{source_name(parts.result)} {owner}.{method.name}({parameters})"
+
+
+class Hierarchy:
+    """The classes of one program. Threads may share it."""
+
+    def __init__(self, class_path: ClassPath, given: Iterable[ClassFile] = ()) -> None:
+        """Classes that are `given` come before those of the class path."""
+        self.class_path = class_path
+        self._given = {cls.name: cls for cls in given}
+        self._classes: dict[str, ClassFile | LinkageError] = {}
+        self._loading: set[str] = set()
+        self._lock = threading.RLock()
+        self._superclasses: dict[ClassFile, tuple[ClassFile, ...]] = {}
+        self._interfaces: dict[ClassFile, tuple[ClassFile, ...]] = {}
+
+    def load(self, name: str) -> ClassFile:
+        """The class or interface of this name, which is no array's. Raises `LinkageError`."""
+        found = self._classes.get(name)
+        if found is None:
+            with self._lock:
+                if name not in self._classes:
+                    self._classes[name] = self._try_define(name)
+                found = self._classes[name]
+        if isinstance(found, LinkageError):
+            raise found.with_traceback(None)
+        return found
+
+    def find(self, name: str) -> ClassFile | None:
+        try:
+            return self.load(name)
+        except LinkageError:
+            return None
+
+    def load_type(self, name: str) -> None:
+        """Load a class, or the innermost element class of an array."""
+        element = name.lstrip("[")
+        if element == name:
+            self.load(name)
+        elif element[0] == "L":
+            self.load(element[1:-1])
+
+    def _try_define(self, name: str) -> ClassFile | LinkageError:
+        if name in self._loading or len(self._loading) > _DEEPEST_HIERARCHY:
+            return LinkageError("ClassCircularityError", name)
+        self._loading.add(name)
+        try:
+            return self._define(self._read(name))
+        except LinkageError as error:
+            return error
+        finally:
+            self._loading.remove(name)
+
+    def _read(self, name: str) -> ClassFile:
+        host, _, index = name.rpartition(CALL_SITE_INFIX)
+        if host and index.isdecimal():
+            try:
+                return call_site_class(name, self._given.get(host) or self.load(host), int(index))
+            except UnsupportedCallSite as refusal:
+                raise LinkageError("BootstrapMethodError", str(refusal)) from None
+        cls = self._given.get(name) or self.class_path.read(name)
+        if cls is None:
+            raise LinkageError("NoClassDefFoundError", name)
+        if cls.name != name:
+            raise LinkageError("NoClassDefFoundError", f"{name} (wrong name: {cls.name})")
+        return cls
+
+    def _define(self, cls: ClassFile) -> ClassFile:
+        superclasses: tuple[ClassFile, ...] = ()
+        inherited: tuple[ClassFile, ...] = ()
+        if cls.super_name:
+            parent = self.load(cls.super_name)
+            if parent.is_interface or parent.is_final:
+                raise _incompatible(f"class {cls} cannot inherit from {parent}")
+            superclasses, inherited = self._superclasses[parent], self._interfaces[parent]
+        interfaces: list[ClassFile] = []
+        for interface in map(self.load, cls.interfaces):
+            if not interface.is_interface:
+                raise _incompatible(f"class {cls} cannot implement the class {interface}")
+            interfaces += (*self._interfaces[interface], interface)
+        self._superclasses[cls] = (cls, *superclasses)
+        self._interfaces[cls] = tuple(dict.fromkeys((*inherited, *interfaces)))
+        return cls
+
+    def superclasses(self, cls: ClassFile) -> tuple[ClassFile, ...]:
+        """A loaded class and the classes above it, with `Object` last."""
+        return self._superclasses[cls]
+
+    def interfaces(self, cls: ClassFile) -> tuple[ClassFile, ...]:
+        """All the interfaces above a loaded class, each after those that it extends."""
+        return self._interfaces[cls]
+
+    def is_subtype(self, name: str, target: str) -> bool:
+        """Whether an object of one class, array or interface is an instance of another."""
+        while name != target and name[0] == "[":
+            if target[0] != "[":
+                return target in ARRAY_SUPERTYPES
+            inner, inner_target = element_class(name), element_class(target)
+            if inner is None or inner_target is None:
+                return False
+            name, target = inner, inner_target
+        if name == target or target == OBJECT:
+            return True
+        if (cls := self.find(name)) is None:
+            return False
+        above = self._classes.get(target)
+        return above in self._superclasses[cls] or above in self._interfaces[cls]
+
+    def initialised_first(self, cls: ClassFile) -> list[ClassFile]:
+        """What must be initialised before `cls`, in order (JVMS 5.5, step 7)."""
+        if cls.is_interface or cls.super_name is None:
+            return []
+        declared = map(self.load, cls.interfaces)
+        above = (
+            each for interface in declared for each in (*self.interfaces(interface), interface)
+        )
+        with_defaults = (
+            interface
+            for interface in dict.fromkeys(above)
+            if any(not (m.is_abstract or m.is_static) for m in interface.methods.values())
+        )
+        return [self.load(cls.super_name), *with_defaults]
+
+    def resolve_field(self, ref: MemberRef, static: bool) -> Field:
+        key = ref.name, ref.descriptor
+        pending = [self._holder(ref)]
+        seen: set[ClassFile] = set()
+        while pending:
+            cls = pending.pop()
+            if key in cls.fields:
+                return self._expect(cls.fields[key], static)
+            if cls not in seen:
+                seen.add(cls)
+                pending += self.superclasses(cls)[1:2]
+                pending += map(self.load, reversed(cls.interfaces))
+        raise LinkageError("NoSuchFieldError", ref.name)
+
+    def resolve_method(self, ref: MemberRef, static: bool) -> Method:
+        key = ref.name, ref.descriptor
+        holder = self._holder(ref)
+        for cls in (holder,) if ref.name == "<init>" else self.superclasses(holder):
+            method = cls.methods.get(key)
+            if method and (
+                cls is holder or not holder.is_interface or method.flags & Access.PUBLIC
+            ):
+                return self._expect(method, static)
+        if candidates := self._most_specific(holder, key):
+            return self._expect(min(candidates, key=lambda method: method.is_abstract), static)
+        raise LinkageError("NoSuchMethodError", f"'{describe(ref)}'")
+
+    def resolve_special(self, caller: ClassFile, ref: MemberRef) -> Method:
+        """The method that an `invokespecial` in `caller` runs."""
+        method = self.resolve_method(ref, static=False)
+        if ref.name != "<init>" and not method.is_private:
+            holder = self._holder(ref)
+            above = self._superclasses.get(caller, ())[1:]
+            start = above[0] if holder in above else holder
+            method = self.select(start, method)
+        return method
+
+    def select(self, receiver: ClassFile, method: Method) -> Method:
+        """What a virtual or interface call of `method` runs on an instance of `receiver`.
+
+        An array's methods are `Object`'s. Raises `LinkageError` if there is none or no best one.
+        """
+        if method.is_private:
+            return method
+        key = method.name, method.descriptor
+        overridden = [method]
+        for cls in reversed(self.superclasses(receiver)):
+            candidate = cls.methods.get(key)
+            if candidate and any(overrides(candidate, other) for other in overridden):
+                overridden.append(candidate)
+        chosen = overridden[-1:]
+        if len(overridden) == 1 and method.owner.is_interface:
+            chosen = self._most_specific(receiver, key)
+            if receiver is method.owner:
+                chosen = [method]
+        concrete = [candidate for candidate in chosen if not candidate.is_abstract]
+        if len(concrete) > 1:
+            raise _incompatible(f"Conflicting default methods: {' '.join(map(str, concrete))}")
+        if not concrete:
+            name = receiver.name.replace("/", ".")
+            message = f"Receiver class {name} does not implement '{describe(method.ref)}'"
+            raise LinkageError("AbstractMethodError", message)
+        return concrete[0]
+
+    def _holder(self, ref: MemberRef) -> ClassFile:
+        self.load_type(ref.owner)
+        return self.load(OBJECT if ref.owner[0] == "[" else ref.owner)
+
+    def _most_specific(self, cls: ClassFile, key: tuple[str, str]) -> list[Method]:
+        found = [
+            method
+            for interface in self.interfaces(cls)
+            if (method := interface.methods.get(key))
+            and not (method.is_private or method.is_static)
+        ]
+        hidden = {above for method in found for above in self.interfaces(method.owner)}
+        return [method for method in found if method.owner not in hidden]
+
+    @staticmethod
+    def _expect(member: _Member, static: bool) -> _Member:
+        if member.is_static != static:
+            raise _incompatible(f"Expected {'static' if static else 'non-static'} member {member}")
+        return member
+
+
+def overrides(method: Method, other: Method) -> bool:
+    """Whether `method`, in a subclass, directly overrides `other`, whose name and type it has."""
+    if method.is_private or method.is_static or other.is_private or other.is_static:
+        return False
+    visible = other.flags & (Access.PUBLIC | Access.PROTECTED)
+    return bool(visible) or method.owner.package == other.owner.package
