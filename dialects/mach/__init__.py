@@ -2,12 +2,45 @@
 
 from xdsl.ir import Dialect
 
+from . import facts
 from .common import (
-    CALL, COPY, GENERIC, IMPLICIT_DEF, INSTRUCTIONS, INVOKE, JUMP, LEAVE, RETURN, TAIL_CALL, UNREACHABLE, generic,
+    CALL,
+    COPY,
+    GENERIC,
+    IMPLICIT_DEF,
+    INSTRUCTIONS,
+    INVOKE,
+    JUMP,
+    LEAVE,
+    RETURN,
+    TAIL_CALL,
+    UNREACHABLE,
+    generic,
 )
 from .fields import (
-    DEAD, DEBUG_USE, DEF, EARLY_CLOBBER, IMPLICIT, INTERNAL, KILLED, RENAMABLE, UNDEF,
-    BlockRef, Clobbers, Entry, Field, Flagged, Opaque, Reg, RegClass, Slot, Symbol, Value, implicit, implicit_def, reg_class,
+    DEAD,
+    DEBUG_USE,
+    DEF,
+    EARLY_CLOBBER,
+    IMPLICIT,
+    INTERNAL,
+    KILLED,
+    RENAMABLE,
+    UNDEF,
+    BlockRef,
+    Clobbers,
+    Entry,
+    Field,
+    Flagged,
+    Opaque,
+    Reg,
+    RegClass,
+    Slot,
+    Symbol,
+    Value,
+    implicit,
+    implicit_def,
+    reg_class,
 )
 from .form import Form, Numbers, Words, form_of
 from .function import Frame, FrameSlot, FuncOp, SlotKind, functions

@@ -161,7 +161,7 @@ class Instr(Operation):
         return new
 
     def words(self, key: str) -> tuple[str, ...]:
-        """One of the lists `flags`, `notes` (MIR's trailing clauses) and `memory` (its accesses)."""
+        """The list `flags`, `notes` (MIR's trailing clauses) or `memory` (its accesses)."""
         words = self.properties.get(key)
         return () if words is None else cast(Words, words).data
 

@@ -1,9 +1,9 @@
 """The text of a machine instruction, the same in every machine dialect.
 
-    %2 = rv.add [nsw] %0, killed %1 : gpr
-    rv.addi x10 = x10, 4
-    rv.bne %2, x0, ^loop(%2), ^done weights<7, 1>
-    mach.generic "FENCE" 3, 3 notes<"debug-location !7">
+%2 = rv.add [nsw] %0, killed %1 : gpr
+rv.addi x10 = x10, 4
+rv.bne %2, x0, ^loop(%2), ^done weights<7, 1>
+mach.generic "FENCE" 3, 3 notes<"debug-location !7">
 """
 
 from __future__ import annotations

@@ -46,12 +46,16 @@ FCVT_D_W = row("fcvt.d.w", "fpr64 = gpr, rounding", "From a signed word, exactly
 FCVT_D_WU = row("fcvt.d.wu", "fpr64 = gpr, rounding", "From an unsigned word, exactly.")
 FCVT_S_D = row("fcvt.s.d", "fpr32 = fpr64, rounding", "Narrows a double.", raises=True)
 FCVT_D_S = row("fcvt.d.s", "fpr64 = fpr32, rounding", "Widens a single.", raises=True)
-FCVTMOD_W_D = row("fcvtmod.w.d", "gpr = fpr64, rounding", "To a word, modulo 2³² (Zfa).", raises=True)
+FCVTMOD_W_D = row(
+    "fcvtmod.w.d", "gpr = fpr64, rounding", "To a word, modulo 2³² (Zfa).", raises=True
+)
 
 FLW = row("flw", "fpr32 = base, simm12", "Loads a single.", effect=Effect.READ)
 FSW = row("fsw", "fpr32, base, simm12", "Stores a single.", effect=Effect.WRITE)
 FSGNJ_S = row("fsgnj.s", "fpr32 = fpr32, fpr32", "The first with the second's sign.")
-FSGNJN_S = row("fsgnjn.s", "fpr32 = fpr32, fpr32", "The first with the opposite of the second's sign.")
+FSGNJN_S = row(
+    "fsgnjn.s", "fpr32 = fpr32, fpr32", "The first with the opposite of the second's sign."
+)
 FSGNJX_S = row("fsgnjx.s", "fpr32 = fpr32, fpr32", "The first with the product of the signs.")
 FCLASS_S = row("fclass.s", "gpr = fpr32", "A 10-bit mask that classifies a single.")
 FMV_X_W = row("fmv.x.w", "gpr = fpr32", "The bits of a single, sign-extended.")
@@ -60,7 +64,9 @@ FMV_W_X = row("fmv.w.x", "fpr32 = gpr", "The single with these bits.")
 FLD = row("fld", "fpr64 = base, simm12", "Loads a double.", effect=Effect.READ)
 FSD = row("fsd", "fpr64, base, simm12", "Stores a double.", effect=Effect.WRITE)
 FSGNJ_D = row("fsgnj.d", "fpr64 = fpr64, fpr64", "The first with the second's sign.")
-FSGNJN_D = row("fsgnjn.d", "fpr64 = fpr64, fpr64", "The first with the opposite of the second's sign.")
+FSGNJN_D = row(
+    "fsgnjn.d", "fpr64 = fpr64, fpr64", "The first with the opposite of the second's sign."
+)
 FSGNJX_D = row("fsgnjx.d", "fpr64 = fpr64, fpr64", "The first with the product of the signs.")
 FCLASS_D = row("fclass.d", "gpr = fpr64", "A 10-bit mask that classifies a double.")
 FMV_X_D = row("fmv.x.d", "gpr = fpr64", "The bits of a double.")

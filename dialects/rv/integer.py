@@ -65,7 +65,9 @@ BLTU = row("bltu", "gpr, gpr", "Branches if less, unsigned.", flow=Flow.BRANCH)
 BGEU = row("bgeu", "gpr, gpr", "Branches if not less, unsigned.", flow=Flow.BRANCH)
 JAL = row("jal", "gpr = symbol", "Calls a symbol, linking to a register.", flow=Flow.CALL)
 JALR = row("jalr", _I, "Calls an address, linking to a register.", flow=Flow.CALL)
-FENCE = row("fence", "uimm4, uimm4", "Orders earlier accesses before later ones.", effect=Effect.UNKNOWN)
+FENCE = row(
+    "fence", "uimm4, uimm4", "Orders earlier accesses before later ones.", effect=Effect.UNKNOWN
+)
 FENCE_TSO = row("fence.tso", "", "Orders all but stores before loads.", effect=Effect.UNKNOWN)
 ECALL = row("ecall", "", "Calls the execution environment.", effect=Effect.UNKNOWN)
 EBREAK = row("ebreak", "", "Stops in the debugger.", effect=Effect.UNKNOWN)
@@ -74,7 +76,9 @@ UNIMP = row("unimp", "", "Traps.", effect=Effect.UNKNOWN)
 # Zicsr, which F needs
 CSRRW = row("csrrw", "gpr = uimm12, gpr", "Swaps a control register.", effect=Effect.UNKNOWN)
 CSRRS = row("csrrs", "gpr = uimm12, gpr", "Sets bits of a control register.", effect=Effect.UNKNOWN)
-CSRRC = row("csrrc", "gpr = uimm12, gpr", "Clears bits of a control register.", effect=Effect.UNKNOWN)
+CSRRC = row(
+    "csrrc", "gpr = uimm12, gpr", "Clears bits of a control register.", effect=Effect.UNKNOWN
+)
 CSRRWI = row("csrrwi", "gpr = uimm12, uimm5", "`csrrw` with an immediate.", effect=Effect.UNKNOWN)
 CSRRSI = row("csrrsi", "gpr = uimm12, uimm5", "`csrrs` with an immediate.", effect=Effect.UNKNOWN)
 CSRRCI = row("csrrci", "gpr = uimm12, uimm5", "`csrrc` with an immediate.", effect=Effect.UNKNOWN)
@@ -163,6 +167,20 @@ SHA256SUM1 = row("sha256sum1", _UNARY, "SHA-256's Σ1.")
 LI = row("li", "gpr = imm", "Loads any constant.", mir_name="PseudoMovImm")
 LLA = row("lla", "gpr = symbol", "A symbol's address, relative to the code.", mir_name="PseudoLLA")
 LGA = row("lga", "gpr = symbol", "A symbol's address, from the GOT.", mir_name="PseudoLGA")
-JR = row("jr", "gpr, simm12", "Jumps to one of its successors by address.", flow=Flow.SWITCH, mir_name="PseudoBRIND")
-CCMOV = row("ccmov", _MOVE, "`lhs, rhs, condition, false, true`: a conditional move.", ties={4: 0}, mir_name="PseudoCCMOVGPR")
-CCMOV_NOX0 = row("ccmov.nox0", _MOVE, "`ccmov` without `x0`.", ties={4: 0}, mir_name="PseudoCCMOVGPRNoX0")
+JR = row(
+    "jr",
+    "gpr, simm12",
+    "Jumps to one of its successors by address.",
+    flow=Flow.SWITCH,
+    mir_name="PseudoBRIND",
+)
+CCMOV = row(
+    "ccmov",
+    _MOVE,
+    "`lhs, rhs, condition, false, true`: a conditional move.",
+    ties={4: 0},
+    mir_name="PseudoCCMOVGPR",
+)
+CCMOV_NOX0 = row(
+    "ccmov.nox0", _MOVE, "`ccmov` without `x0`.", ties={4: 0}, mir_name="PseudoCCMOVGPRNoX0"
+)

@@ -1,0 +1,60 @@
+"""What generic passes may know about machine instructions: all of it follows from the opcode."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from .. import interfaces
+from ..interfaces import BRANCH, EFFECTS, EXIT, FUNCTION, VOCABULARY, EdgeKind, Exit
+from .common import JUMP, RETURN, UNREACHABLE
+from .form import Numbers, numbers_of
+from .function import FuncOp
+from .instruction import Instr
+from .opcode import Effect, Flow
+
+_EDGE_KINDS = {
+    Flow.JUMP: (EdgeKind.UNCONDITIONAL,),
+    Flow.BRANCH: (EdgeKind.TRUE, EdgeKind.FALSE),
+    Flow.INVOKE: (EdgeKind.UNCONDITIONAL, EdgeKind.EXCEPTION),
+}
+_EFFECTS = {
+    Effect.NONE: interfaces.GUARDED,
+    Effect.READ: interfaces.READS,
+    Effect.WRITE: interfaces.WRITES,
+    Effect.UNKNOWN: interfaces.BARRIER,
+}
+
+
+class _Edges(interfaces.Branch):
+    def kind(self, op: Operation, index: int) -> EdgeKind:
+        kinds = _EDGE_KINDS.get(cast(Instr, op).opcode.flow, (EdgeKind.CASE,))
+        return kinds[min(index, len(kinds) - 1)]
+
+    def edge_sizes(self, op: Operation) -> Sequence[int]:
+        sizes = op.properties.get("edges")
+        return sizes.data if isinstance(sizes, Numbers) else (0,) * len(op.successors)
+
+    def store_edge_sizes(self, op: Operation, sizes: Sequence[int]) -> None:
+        if any(sizes):
+            op.properties["edges"] = numbers_of(sizes)
+        else:
+            op.properties.pop("edges", None)
+
+
+class _Jump(_Edges, interfaces.Jump):
+    pass
+
+
+class _Vocabulary(interfaces.Vocabulary):
+    def jump(self, target: Block, arguments: Sequence[SSAValue] = ()) -> Operation:
+        return JUMP(successors=[target], arguments=[arguments])
+
+
+BRANCH.register(_Edges(), Instr)
+BRANCH.register(_Jump(), JUMP)
+EXIT.register(Exit.RETURN, RETURN)
+EXIT.register(Exit.UNREACHABLE, UNREACHABLE)
+EFFECTS.register(lambda op: _EFFECTS[cast(Instr, op).effect], Instr)
+FUNCTION.register(interfaces.Function(), FuncOp)
+VOCABULARY.register(_Vocabulary(), FuncOp)
