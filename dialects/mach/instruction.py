@@ -8,7 +8,7 @@ terminator's remaining operands are its successors' arguments.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
 from typing import ClassVar, Self, cast
 
@@ -22,7 +22,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from . import syntax
 from .fields import DEF, Entry, Field, Flagged, Reg, Value
-from .form import Form, Numbers, Words, form_of, numbers_of, words_of
+from .form import Form, Numbers, Words, form_of, numbers_of, parse_entry, print_entry, words_of
 from .opcode import SUCCESSOR_COUNTS, ZERO_REGISTERS, Effect, Flow, Opcode
 
 VOLATILE = "volatile"
@@ -279,6 +279,15 @@ class Instr(Operation):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         return syntax.parse_instruction(cls, parser)
+
+    def print_fields(self, printer: Printer, position: int, operand: Callable[[], object]) -> int:
+        """Print the fields from `position` that are written as one, and give their number."""
+        print_entry(printer, self.form.data[position], 0, operand)
+        return 1
+
+    @classmethod
+    def parse_fields(cls, parser: Parser, operand: Callable[[], object]) -> list[Entry]:
+        return [parse_entry(parser, operand)]
 
 
 def _verify_form(opcode: Opcode, form: Form) -> None:

@@ -18,7 +18,7 @@ from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Token
 
 from .fields import DEF, Entry, Reg, RegClass, Value, reg_class
-from .form import Form, Numbers, Words, form_of, numbers_of, parse_entry, peek, print_entry
+from .form import Form, Numbers, Words, form_of, numbers_of, peek, print_entry
 
 if TYPE_CHECKING:
     from .instruction import Instr
@@ -66,9 +66,12 @@ def print_instruction(op: Instr, printer: Printer) -> None:
         printer.print_string(" =" if defs else "")
     operands = iter(op.operands)
     separator = " "
-    for entry in entries[defs:]:
+    position = defs
+    while position < len(entries):
         printer.print_string(separator)
-        print_entry(printer, entry, 0, lambda: printer.print_ssa_value(next(operands)))
+        position += op.print_fields(
+            printer, position, lambda: printer.print_ssa_value(next(operands))
+        )
         separator = ", "
     for successor, values in zip(op.successors, op.arguments, strict=False):
         printer.print_string(separator)
@@ -163,7 +166,7 @@ def parse_instruction(op_class: type[AnyInstr], parser: Parser) -> AnyInstr:
             operands.extend(values or ())
             counts.append(len(values or ()))
         else:
-            entries.append(parse_entry(parser, lambda: operands.append(_parse_value(parser))))
+            entries += op_class.parse_fields(parser, lambda: operands.append(_parse_value(parser)))
             if not defs_listed and parser.parse_optional_punctuation("="):
                 if operands or not all(isinstance(entry, Reg | Value) for entry in entries):
                     parser.raise_error("only registers and `result` can stand before `=`")

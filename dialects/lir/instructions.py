@@ -1,0 +1,213 @@
+"""The instruction table of x86-64: its baseline with SSE2, which every such CPU has.
+
+An op's name is a family, a width and a shape, as in `add32rm`. The shape lists the sources, each a
+register, memory or an immediate, and starts with `m` where the result goes back to memory.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..mach import Effect, Flow, define
+from .opcode import Flags, X86Instr, X86Opcode
+
+OPS: dict[str, type[X86Instr]] = {}
+"""Every op class, by its name without `lir.`."""
+
+WORDS = (32, 64)
+WIDTHS = (8, 16, 32, 64)
+SCALARS = {"ss": 32, "sd": 64}
+
+
+def _row(name: str, template: str, summary: str, **columns: Any) -> type[X86Instr]:
+    opcode = X86Opcode.of(name, template, f"`{template}`: {summary}.", **columns)
+    OPS[name] = define(opcode, X86Instr)  # pyright: ignore[reportArgumentType]
+    return OPS[name]
+
+
+def _source(name: str, template: str, bits: int, summary: str, **columns: Any) -> None:
+    """Two rows, for a source `*` in a register and in memory. `X` is such an SSE source."""
+    place, register = ("X", "x") if "X" in template else ("*", f"r{bits}")
+    _row(name + "r", template.replace(place, register), summary, **columns)
+    columns = {"effect": Effect.READ} | columns | {"commutes": False}
+    _row(name + "m", template.replace(place, f"m{bits}"), summary, **columns)
+
+
+def _immediate(bits: int) -> str:
+    return f"i{min(bits, 32)}"
+
+
+def _moves() -> None:
+    for bits in WIDTHS:
+        m, r, i = f"m{bits}", f"r{bits}", _immediate(bits)
+        _row(f"mov{bits}mr", f"mov {m}, {r}", "stores a register", effect=Effect.WRITE)
+        _row(f"mov{bits}mi", f"mov {m}, {i}", "stores a constant", effect=Effect.WRITE)
+    for bits in WORDS:
+        r = f"r{bits}"
+        _source(f"mov{bits}r", f"mov ={r}, *", bits, "moves, and clears any bits above")
+        _row(f"mov{bits}ri", f"mov ={r}, i32", "makes a constant")
+        _row(f"lea{bits}", f"lea ={r}, m", "computes an address")
+        _source(
+            f"cmov{bits}r",
+            f"cmov ={r}, ^{r}, *, cc",
+            bits,
+            "takes its second source if the condition holds, else its first",
+            status=Flags.READS,
+            effect=Effect.READ,
+        )
+        for narrow in (8, 16):
+            _source(f"movsx{bits}_{narrow}r", f"movsx ={r}, *", narrow, "extends the sign")
+    for narrow in (8, 16):
+        _source(f"movzx32_{narrow}r", "movzx =r32, *", narrow, "extends with zeros")
+    _source("movsx64_32r", "movsxd =r64, *", 32, "extends the sign")
+
+
+_ARITHMETIC = {
+    "add": ("adds", Flags.SIGN_AND_ZERO, True),
+    "sub": ("subtracts", Flags.SIGN_AND_ZERO, False),
+    "and": ("keeps the bits that both have", Flags.AS_TEST, True),
+    "or": ("keeps the bits that either has", Flags.AS_TEST, True),
+    "xor": ("keeps the bits that differ", Flags.AS_TEST, True),
+}
+_SHIFTS = {
+    "shl": "shifts left",
+    "shr": "shifts right, with zeros",
+    "sar": "shifts right, with the sign",
+    "rol": "rotates left",
+    "ror": "rotates right",
+}
+
+
+def _arithmetic() -> None:
+    for name, (summary, status, commutes) in _ARITHMETIC.items():
+        for bits in WORDS:
+            head = f"{name} =r{bits}, ^r{bits}"
+            _source(f"{name}{bits}r", f"{head}, *", bits, summary, status=status, commutes=commutes)
+            _row(f"{name}{bits}ri", f"{head}, i32", summary, status=status)
+        for bits in WIDTHS:
+            for shape, source in (("mr", f"r{bits}"), ("mi", _immediate(bits))):
+                template = f"{name} m{bits}, {source}"
+                _row(f"{name}{bits}{shape}", template, summary, status=status, effect=Effect.WRITE)
+
+    for bits in WORDS:
+        r = f"r{bits}"
+        tied = f"={r}, ^{r}"
+        clobbers: dict[str, Any] = {"status": Flags.CLOBBERS}
+        for name, summary in _SHIFTS.items():
+            _row(f"{name}{bits}ri", f"{name} {tied}, i8", summary, **clobbers)
+            _row(f"{name}{bits}rc", f"{name} {tied}, cl", summary, reads=("rcx",), **clobbers)
+        _row(f"neg{bits}r", f"neg {tied}", "negates", status=Flags.SIGN_AND_ZERO)
+        _row(f"not{bits}r", f"not {tied}", "inverts each bit")
+        _row(f"bswap{bits}r", f"bswap {tied}", "reverses the bytes")
+        _source(f"imul{bits}r", f"imul {tied}, *", bits, "multiplies", commutes=True, **clobbers)
+        _row(f"imul{bits}ri", f"imul ={r}, {r}, i32", "multiplies", **clobbers)
+        for name, end in (("bsf", "lowest"), ("bsr", "highest")):
+            summary = f"finds the {end} bit that is set, or sets the zero flag"
+            _row(f"{name}{bits}r", f"{name} ={r}, {r}", summary, effect=Effect.WRITE, **clobbers)
+
+        pair: dict[str, Any] = {"defines": ("rax", "rdx"), **clobbers}
+        for name, sign in (("i", "signed"), ("", "unsigned")):
+            summary = f"puts the {sign} product with `rax` in `rdx:rax`"
+            _row(f"{name}mulwide{bits}r", f"{name}mul {r}", summary, reads=("rax",), **pair)
+            summary = f"divides {sign} `rdx:rax`, giving `rax` and the remainder `rdx`"
+            _row(f"{name}div{bits}r", f"{name}div {r}", summary, reads=("rax", "rdx"), **pair)
+    for name in ("cdq", "cqo"):
+        _row(name, name, "fills `rdx` with the sign of `rax`", reads=("rax",), defines=("rdx",))
+
+
+_COMPARES: dict[str, Any] = {"status": Flags.COMPARES, "effect": Effect.WRITE}
+
+
+def _compares() -> None:
+    for bits in WIDTHS:
+        m, r, i = f"m{bits}", f"r{bits}", _immediate(bits)
+        shapes = {"rr": f"{r}, {r}", "ri": f"{r}, {i}", "mr": f"{m}, {r}", "mi": f"{m}, {i}"}
+        for shape, operands in shapes.items():
+            _row(f"cmp{bits}{shape}", f"cmp {operands}", "sets flags as `sub`", **_COMPARES)
+            _row(f"test{bits}{shape}", f"test {operands}", "sets flags as `and`", **_COMPARES)
+        _row(f"cmp{bits}rm", f"cmp {r}, {m}", "sets flags as `sub`", **_COMPARES)
+
+
+_FLOAT_ARITHMETIC = {
+    "add": ("adds", True),
+    "sub": ("subtracts", False),
+    "mul": ("multiplies", True),
+    "div": ("divides", False),
+    "min": ("takes its first source if that is less, else its second", False),
+    "max": ("takes its first source if that is greater, else its second", False),
+}
+
+
+def _floats() -> None:
+    for kind, bits in SCALARS.items():
+        other = "sd" if kind == "ss" else "ss"
+        _row(f"mov{kind}rm", f"mov{kind} =x, m{bits}", "loads", effect=Effect.READ)
+        _row(f"mov{kind}mr", f"mov{kind} m{bits}, x", "stores", effect=Effect.WRITE)
+        _row(f"mov{kind}rk", f"mov{kind} =x, k{bits}", "makes a constant from its bits")
+        for name, (summary, commutes) in _FLOAT_ARITHMETIC.items():
+            _source(f"{name}{kind}r", f"{name}{kind} =x, ^x, X", bits, summary, commutes=commutes)
+        _source(f"ucomi{kind}r", f"ucomi{kind} x, X", bits, "compares as unsigned", **_COMPARES)
+
+        # These keep the rest of their destination, so they wait for it: it is a source.
+        _row(f"sqrt{kind}rr", f"sqrt{kind} =x, ^x, same", "takes the square root")
+        _row(f"cvt{kind}2{other}rr", f"cvt{kind}2{other} =x, ^x, same", "changes precision")
+        for word in WORDS:
+            summary = "converts its second source, a signed integer"
+            _source(f"cvtsi2{kind}{word}r", f"cvtsi2{kind} =x, ^x, *", word, summary)
+            summary = "truncates to a signed integer, or gives the least one"
+            _source(f"cvtt{kind}2si{word}r", f"cvtt{kind}2si =r{word}, X", bits, summary)
+
+    for name, bits in (("movd", 32), ("movq", 64)):
+        _row(f"{name}xr", f"{name} =x, r{bits}", "moves bits to an SSE register")
+        _row(f"{name}rx", f"{name} =r{bits}, x", "moves bits from an SSE register")
+    for name in ("and", "or", "xor"):
+        _row(f"{name}psrr", f"{name}ps =x, ^x, x", _ARITHMETIC[name][0], commutes=True)
+    _row("andnpsrr", "andnps =x, ^x, x", "keeps the bits of its second source that its first lacks")
+    _row("movapsrr", "movaps =x, x", "copies 128 bits")
+    _row("movupsrm", "movups =x, m128", "loads 128 bits", effect=Effect.READ)
+    _row("movupsmr", "movups m128, x", "stores 128 bits", effect=Effect.WRITE)
+
+
+_moves()
+_arithmetic()
+_compares()
+_floats()
+
+MOVABS = _row("mov64ri64", "mov =r64, i64", "makes any constant")
+ZERO = _row("zero", "xor =r32, same", "makes zero", status=Flags.CLOBBERS)
+ZERO_XMM = _row("zero_xmm", "xorps =x, same", "makes 128 bits of zero")
+XCHG = _row("xchg64rr", "xchg =r64, =r64, ^r64, ^r64", "exchanges two registers")
+PUSH = _row("push", "push r64", "pushes a register", effect=Effect.UNKNOWN)
+POP = _row("pop", "pop =r64", "pops a register", effect=Effect.UNKNOWN)
+TLS_BASE = _row("tls_base", "mov =r64, fs0", "gives the address of thread-local storage")
+FENCE = _row(
+    "lock_add32mi",
+    "add m32, i32",
+    "adds atomically, which orders all earlier stores before all later loads",
+    status=Flags.CLOBBERS,
+    effect=Effect.UNKNOWN,
+    locked=True,
+)
+SETCC = _row(
+    "setcc",
+    "set =r8, cc",
+    "sets the low byte to 1 if the condition holds, else to 0",
+    status=Flags.READS,
+    effect=Effect.READ,
+)
+JCC = _row(
+    "jcc",
+    "j cc",
+    "goes to its first successor if the condition holds, else to its second",
+    status=Flags.READS,
+    flow=Flow.BRANCH,
+)
+JUMP_TABLE = _row(
+    "jump_table",
+    "jmp",
+    "goes to the successor whose number is in `r10`",
+    status=Flags.CLOBBERS,
+    flow=Flow.SWITCH,
+    reads=("r10",),
+    defines=("r10", "r11"),
+)

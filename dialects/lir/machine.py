@@ -1,0 +1,106 @@
+"""x86-64 as the `mach-*` passes see it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...diagnostics import Error
+from ..mach import Instr, Reg, Slot
+from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
+from .address import Memory, fits_32
+from .conditions import NEGATED
+from .instructions import JCC, MOVABS, OPS, POP, PUSH, TLS_BASE, XCHG, ZERO_XMM
+from .opcode import X86Instr
+from .registers import GENERAL, GPR, INTERIOR, REFERENCE, SSE, VECTOR, XMM
+
+_CALLER_SAVED = ("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11")
+_CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")
+_ALLOCATABLE = (*_CALLER_SAVED, *_CALLEE_SAVED)
+
+_COPIES = {
+    (False, False): OPS["mov64rr"],
+    (False, True): OPS["movqrx"],
+    (True, False): OPS["movqxr"],
+    (True, True): OPS["movapsrr"],
+}
+"""By whether the destination and the source are SSE registers."""
+
+_CONSTANTS = {
+    *(OPS[name] for name in ("mov32ri", "mov64ri", "movssrk", "movsdrk", "lea64")),
+    *(MOVABS, ZERO_XMM, TLS_BASE),
+}
+_STACK = Reg("rsp")
+
+
+def _move(register: str, size: int) -> str:
+    return "mov64" if register in GENERAL else "movups" if size == 16 else "movsd"
+
+
+class X86Machine(Machine):
+    classes = (
+        *(RegisterClass(kind.data, _ALLOCATABLE) for kind in (GPR, REFERENCE, INTERIOR)),
+        RegisterClass(XMM.data, SSE),
+        RegisterClass(VECTOR.data, SSE, spill_size=16),
+    )
+    conventions = {
+        "c": Convention(_CALLEE_SAVED),
+        "java": Convention(reserved=("r15",)),
+    }
+    stack_pointer = "rsp"
+    frame_pointer = "rbp"
+    pushed_by_call = 8
+    head_alignment = 8
+
+    def rematerialization_cost(self, op: Instr) -> int | None:
+        if type(op) not in _CONSTANTS or op.operands:
+            return None
+        return None if any(type(entry) is Reg for entry in op.form.data[1:]) else 1
+
+    def commutable(self, op: Instr) -> tuple[int, int] | None:
+        return (1, 2) if isinstance(op, X86Instr) and op.opcode.commutes else None
+
+    def copy(self, destination: str, source: str) -> Sequence[Instr]:
+        return [_COPIES[destination in SSE, source in SSE](Reg(destination), Reg(source))]
+
+    def spill(self, register: str, slot: Slot, size: int) -> Sequence[Instr]:
+        return [OPS[_move(register, size) + "mr"](*Memory(slot), Reg(register))]
+
+    def reload(self, register: str, slot: Slot, size: int) -> Sequence[Instr]:
+        return [OPS[_move(register, size) + "rm"](Reg(register), *Memory(slot))]
+
+    def swap(self, first: str, second: str) -> Sequence[Instr]:
+        a, b = Reg(first), Reg(second)
+        if first in GENERAL:
+            return [XCHG(a, b, a, b)]
+        return [OPS["xorpsrr"](x, x, y) for x, y in ((a, b), (b, a), (a, b))]
+
+    def inverted(self, branch: Instr) -> Instr | None:
+        return branch.derive(JCC, NEGATED[str(branch.fields[0])]) if type(branch) is JCC else None
+
+    def address_slot(self, op: Instr, position: int, base: str, offset: int) -> Sequence[Instr]:
+        assert isinstance(op, X86Instr)
+        moved = op.memory._replace(base=Reg(base)).moved(offset)
+        assert moved is not None, "`adjust_stack` refuses a frame of this size"
+        op.memory = moved
+        return ()
+
+    def adjust_stack(self, amount: int) -> Sequence[Instr]:
+        if not fits_32(2 * amount):
+            raise Error("a stack frame on x86-64 must be smaller than 1 GiB")
+        return [OPS["lea64"](_STACK, *Memory(_STACK, displacement=amount))]
+
+    def prologue(self, frame: FrameLayout) -> Sequence[Instr]:
+        code: list[Instr] = [PUSH(Reg(register)) for register in frame.saved]
+        if frame.has_frame_pointer:
+            code += self.copy(self.frame_pointer, self.stack_pointer)
+        return [*code, *self._adjust(-frame.body)]
+
+    def epilogue(self, frame: FrameLayout) -> Sequence[Instr]:
+        if frame.has_frame_pointer:
+            code = self.copy(self.stack_pointer, self.frame_pointer)
+        else:
+            code = self._adjust(frame.body)
+        return [*code, *(POP(Reg(register)) for register in reversed(frame.saved))]
+
+
+MACHINE = X86Machine()
