@@ -1,0 +1,212 @@
+"""What the `mach-*` passes need to know of a CPU: its registers, and how to write a few things.
+
+A register is a name. Registers overlap where they share a *unit*: `f10_f` and `f10_d` have the
+same one, and the tuple `vgpr0_vgpr1` has two. A *bank* is a set of units that one kind of move
+serves. Hooks return new instructions in register form, which must leave condition flags alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from xdsl.dialects.builtin import StringAttr
+
+from ...diagnostics.ir import error_at
+from .fields import Slot
+from .function import FuncOp
+from .instruction import Instr
+
+CONVENTION = "mach.convention"
+"""A function's attribute that names its own calling convention. The default is `c`."""
+DYNAMIC_FRAME = "mach.dynamic_frame"
+"""A function's unit attribute: it moves the stack pointer itself, so it needs a frame pointer."""
+FRAME_SIZE = "mach.frame_size"
+"""A function's attribute, once its frame is laid out: how far its prologue moves the stack."""
+
+
+@dataclass(frozen=True, eq=False)
+class RegisterClass:
+    name: str
+    registers: tuple[str, ...]
+    """In order of preference. Put argument registers after the other temporaries."""
+    spill_size: int = 8
+    """In bytes. Only copies between classes of one size are coalesced."""
+
+
+@dataclass(frozen=True)
+class Convention:
+    """What a call keeps. `Clobbers(name)` on a call stands for every other register."""
+
+    callee_saved: tuple[str, ...] = ()
+    reserved: tuple[str, ...] = ()
+    """Closed to allocation in a function of this convention, besides the machine's own."""
+
+
+@dataclass(frozen=True)
+class FrameLayout:
+    """A frame, downwards from the stack pointer on entry: the `head`, then the `body`."""
+
+    saved: tuple[str, ...]
+    """The registers to save. They take a word each, at the bottom of the head."""
+    head: int
+    """Bytes for incoming slots at negative offsets (variadic registers), and saved registers."""
+    body: int
+    """Bytes for local, spill and outgoing slots."""
+    has_frame_pointer: bool
+    """Whether the prologue must point the frame pointer at the bottom of the head."""
+
+
+class Machine:
+    """The description of a target. A subclass gives the tables, and the hooks that raise."""
+
+    classes: Sequence[RegisterClass]
+    conventions: Mapping[str, Convention]
+    reserved: Sequence[str] = ()
+    """Closed to allocation. So is any register that is in no class."""
+    stack_pointer: str
+    frame_pointer: str
+    """Allocatable, if it is in a class, except in a function with a dynamic frame."""
+    return_address: str | None = None
+    """The link register, which is saved like a callee-saved one."""
+    pushed_by_call: int = 0
+    """The bytes by which a call itself moves the stack pointer."""
+    word_size: int = 8
+    stack_alignment: int = 16
+    head_alignment: int = 16
+    """The step in which the stack pointer may move during a prologue."""
+    near_frame: int = 496
+    """The largest frame that the default prologue makes in one step."""
+    has_lanes: bool = False
+    """Whether an instruction reaches only the active lanes of a register, as on a GPU.
+
+    A spilled value is then stored at each definition, and no edge is given a copy.
+    """
+
+    # Registers
+
+    def units(self, register: str) -> Sequence[str]:
+        """The units of a register. Those of a tuple are neighbours in a one-unit class."""
+        return (register,)
+
+    def subregister(self, register: str, index: str) -> str:
+        """The part of a register that a subregister index names."""
+        raise NotImplementedError
+
+    def closed_registers(self, function: FuncOp) -> Sequence[str]:
+        """The registers that allocation must keep out of in this function."""
+        closed = [*self.reserved, *self.convention_of(function).reserved]
+        return [*closed, self.frame_pointer] if DYNAMIC_FRAME in function.attributes else closed
+
+    def convention_of(self, function: FuncOp) -> Convention:
+        attribute = function.attributes.get(CONVENTION)
+        name = attribute.data if isinstance(attribute, StringAttr) else "c"
+        if name not in self.conventions:
+            raise error_at(function, f"unknown calling convention `{name}`")
+        return self.conventions[name]
+
+    # Facts about instructions
+
+    def ties(self, op: Instr) -> Mapping[int, int]:
+        """From the position of a use to that of the definition which shares its register."""
+        return op.opcode.ties
+
+    def rematerialization_cost(self, op: Instr) -> int | None:
+        """How many instructions `op` stands for, if it makes the same value wherever it runs.
+
+        Such an op has one definition, and reads only constants and reserved registers.
+        """
+        return None
+
+    def commutable(self, op: Instr) -> tuple[int, int] | None:
+        """The positions of two fields that may change places. Asked only of ops with a tie."""
+        return None
+
+    def changes_lanes(self, op: Instr) -> bool:
+        """Whether other lanes may be active after `op` than before it."""
+        return False
+
+    def needs_frame(self, op: Instr) -> bool:
+        """Whether the prologue must run before `op`, though it is no call and names no slot."""
+        return False
+
+    # Code
+
+    def copy(self, destination: str, source: str) -> Sequence[Instr]:
+        """A move of a whole register, within a bank or between two."""
+        raise NotImplementedError
+
+    def spill(self, register: str, slot: Slot, size: int) -> Sequence[Instr]:
+        raise NotImplementedError
+
+    def reload(self, register: str, slot: Slot, size: int) -> Sequence[Instr]:
+        raise NotImplementedError
+
+    def swap(self, first: str, second: str) -> Sequence[Instr] | None:
+        """An exchange of two registers of a bank, if one needs no third register."""
+        return None
+
+    def inverted(self, branch: Instr) -> Instr | None:
+        """A new branch on the opposite condition, without edges, if there is one."""
+        raise NotImplementedError
+
+    def address_slot(self, op: Instr, position: int, base: str, offset: int) -> Sequence[Instr]:
+        """Change `op` in place, so that the `Slot` at `position` becomes `base + offset`.
+
+        `offset` includes the `Slot`'s own, and may be of any size: return what must run first.
+        """
+        raise NotImplementedError
+
+    def adjust_stack(self, amount: int) -> Sequence[Instr]:
+        """Add a constant of any size, never zero, to the stack pointer."""
+        raise NotImplementedError
+
+    def save(self, registers: Sequence[str], offset: int) -> Sequence[Instr]:
+        """Store registers in consecutive words, from `offset` above the stack pointer."""
+        raise NotImplementedError
+
+    def restore(self, registers: Sequence[str], offset: int) -> Sequence[Instr]:
+        raise NotImplementedError
+
+    def prologue(self, frame: FrameLayout) -> Sequence[Instr]:
+        first, second = self._steps(frame)
+        code = [*self._adjust(-first), *self.save(frame.saved, first - frame.head)]
+        if frame.has_frame_pointer:
+            code += self.copy(self.frame_pointer, self.stack_pointer)
+        return [*code, *self._adjust(-second)]
+
+    def epilogue(self, frame: FrameLayout) -> Sequence[Instr]:
+        first, second = self._steps(frame)
+        if frame.has_frame_pointer:
+            code = self.copy(self.stack_pointer, self.frame_pointer)
+        else:
+            code = self._adjust(second)
+        return [*code, *self.restore(frame.saved, first - frame.head), *self._adjust(first)]
+
+    def _steps(self, frame: FrameLayout) -> tuple[int, int]:
+        """How far the stack pointer moves before registers are saved, and how far after."""
+        size = frame.head + frame.body
+        if frame.has_frame_pointer or (frame.saved and size > self.near_frame):
+            return frame.head, frame.body
+        return size, 0
+
+    def _adjust(self, amount: int) -> Sequence[Instr]:
+        return self.adjust_stack(amount) if amount else ()
+
+
+MACHINES: dict[str, Machine | str] = {
+    "riscv64": "rv.machine",
+    "aarch64": "a64.machine",
+    "x86_64": "lir.machine",
+}
+"""By a function's `target`: its description, or the dialect module whose `MACHINE` that is."""
+
+
+def machine_of(function: FuncOp) -> Machine:
+    found = MACHINES.get(function.target.data)
+    if found is None:
+        raise error_at(function, f"no machine is described for `{function.target.data}`")
+    if isinstance(found, str):
+        return import_module(f"..{found}", __package__).MACHINE
+    return found
