@@ -1,0 +1,25 @@
+/* The `main` of a compiled program. ../image.py writes what it refers to. */
+#include "runtime.h"
+
+#include <unistd.h>
+
+extern Program ld_program;
+extern struct {
+    Low main_class, main;
+    uint32_t default_heap_mib;
+    List array_classes; /* each after its element */
+} ld_image;
+extern Low __start_lowerdeck_code[], __stop_lowerdeck_code[];
+
+int main(int count, char **arguments) {
+    size_t heap_limit = getenv("LOWERDECK_HEAP") ? 0 : ld_image.default_heap_mib * MIB;
+    ld_start(&ld_program, &(Options){.heap_limit = heap_limit});
+    adopt_code(__start_lowerdeck_code, __stop_lowerdeck_code - __start_lowerdeck_code);
+    List *arrays = &ld_image.array_classes;
+    for (uint32_t i = 0; i < arrays->count; i++) ld_register_class(AT(arrays->items[i]));
+    size_t size = 1;
+    for (int i = 1; i < count; i++) size += strlen(arguments[i]) + 1;
+    char *words = malloc(size), *end = words;
+    for (int i = 1; i < count; i++) end = stpcpy(end, arguments[i]) + 1;
+    _exit(ld_run_main(AT(ld_image.main_class), ld_image.main, words, count - 1, 0));
+}
