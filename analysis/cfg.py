@@ -140,3 +140,13 @@ def _search(entry: Block | None) -> tuple[list[Block], list[int], list[Block]]:
             postorder.append(preorder[position])
             stack.pop()
     return preorder, parents, postorder
+
+
+def regions_in(root: Operation) -> list[Region]:
+    """The regions with blocks in `root`, each before those inside it."""
+    regions = [region for region in root.regions if region.first_block is not None]
+    for region in regions:
+        for op in ops_in(region):
+            if op.regions:
+                regions += [inner for inner in op.regions if inner.first_block is not None]
+    return regions

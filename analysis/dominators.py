@@ -55,8 +55,8 @@ class DominatorTree:
     def edge_dominates(self, edge: Edge, block: Block) -> bool:
         """Every path to `block` takes `edge`."""
         target = self.cfg.number[edge.target]
-        entries = [pred for pred in self.cfg.preds[target] if not self.encloses(target, pred)]
-        return entries == [self.cfg.number[edge.source]] and self.dominates(edge.target, block)
+        forward = [pred for pred in self.cfg.preds[target] if not self.encloses(target, pred)]
+        return forward == [self.cfg.number[edge.source]] and self.dominates(edge.target, block)
 
     def common_dominator(self, first: Block, second: Block) -> Block:
         node, other = sorted((self.cfg.number[first], self.cfg.number[second]))
@@ -68,6 +68,21 @@ class DominatorTree:
     def preorder(self) -> list[int]:
         """Each block before those that it dominates, and after its forward predecessors."""
         return sorted(range(len(self._start)), key=self._start.__getitem__)
+
+    @cached_property
+    def frontiers(self) -> list[list[int]]:
+        """For each block, the joins where its dominance ends."""
+        frontiers: list[list[int]] = [[] for _ in self.idom]
+        for join, preds in enumerate(self.cfg.preds):
+            for node in preds if len(preds) > 1 else ():
+                while node != self.idom[join] and frontiers[node][-1:] != [join]:
+                    frontiers[node].append(join)
+                    node = self.idom[node]
+        return frontiers
+
+    def span(self, node: int) -> tuple[int, int]:
+        """Where the blocks that `node` dominates start and end in `preorder`."""
+        return self._start[node], self._start[node] + self._size[node]
 
     def walk(self) -> Iterator[tuple[Block, bool]]:
         """Each block in `preorder` with True, and with False once its subtree is done."""

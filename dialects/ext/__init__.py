@@ -5,6 +5,7 @@
 
 from xdsl.ir import Dialect
 
+from . import facts
 from .initializers import (
     Address,
     Image,
@@ -39,7 +40,7 @@ from .ops import (
     NumP2CharPOp,
 )
 
-__all__ = ["Address", "Image", "Intrinsic", "MulForm", "Piece", "global_alignment", "image_of"]
+__all__ = ["Address", "Image", "Intrinsic", "MulForm", "Piece", "facts", "global_alignment", "image_of"]
 
 Ext = Dialect(
     "ext",

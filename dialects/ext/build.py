@@ -43,7 +43,7 @@ _FCMP = {
 _ICMP_NAMES, _FCMP_NAMES = tuple(_ICMP), tuple(_FCMP)
 _OVERFLOW = [{"overflowFlags": IntegerAttr(flags, i32)} for flags in range(4)]
 _LOAD = {"ordering": IntegerAttr(0, i64)}
-_DEFAULTS: dict[type[Operation], Mapping[str, Attribute]] = {
+DEFAULT_PROPERTIES: dict[type[Operation], Mapping[str, Attribute]] = {
     **dict.fromkeys((llvm.AddOp, llvm.SubOp, llvm.MulOp, llvm.ShlOp), _OVERFLOW[0]),
     **dict.fromkeys((llvm.FAddOp, llvm.FSubOp, llvm.FMulOp, llvm.FDivOp), _STRICT),
     **dict.fromkeys((llvm.FRemOp, llvm.FNegOp, llvm.SelectOp), _STRICT),
@@ -97,14 +97,14 @@ def undef(type_: Attribute) -> Operation:
 
 def binary(kind: type[Operation], lhs: SSAValue, rhs: SSAValue, overflow: int = 0) -> Operation:
     """Integer or float arithmetic. `overflow` is `NSW`, `NUW` or both, for the ops that have it."""
-    properties = _OVERFLOW[overflow] if overflow else _DEFAULTS.get(kind, _NONE)
+    properties = _OVERFLOW[overflow] if overflow else DEFAULT_PROPERTIES.get(kind, _NONE)
     return kind.create(operands=(lhs, rhs), result_types=(lhs.type,), properties=properties)
 
 
 def unary(kind: type[Operation], value: SSAValue, type_: Attribute | None = None) -> Operation:
     """A conversion to `type_`, or `llvm.fneg`."""
     result = value.type if type_ is None else type_
-    properties = _DEFAULTS.get(kind, _NONE)
+    properties = DEFAULT_PROPERTIES.get(kind, _NONE)
     return kind.create(operands=(value,), result_types=(result,), properties=properties)
 
 

@@ -38,8 +38,8 @@ from .effects import (
     Effects,
     effects_of,
 )
-from .layout import LAYOUT, Layout, layout_of, size_of
-from .memory import ACCESS, OFFSET, SLOT, SYMBOL_ADDRESS, Access, Load, Offset, Store, Transfer
+from .verification import verify_structure
+from .memory import SIZE, size_of, ACCESS, OFFSET, SLOT, SYMBOL_ADDRESS, Access, Load, Offset, Store, Transfer
 from .registry import Interface
 from .symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global, functions_in
 from .values import (
@@ -79,7 +79,7 @@ __all__ = [
     "FUNCTION",
     "GLOBAL",
     "GUARDED",
-    "LAYOUT",
+    "SIZE",
     "OFFSET",
     "OPERATOR",
     "PROMISES",
@@ -101,7 +101,6 @@ __all__ = [
     "Inexpressible",
     "Interface",
     "Jump",
-    "Layout",
     "Load",
     "Offset",
     "Operator",
@@ -122,7 +121,7 @@ __all__ = [
     "integer_type",
     "is_conditional",
     "is_jump",
-    "layout_of",
+    "verify_structure",
     "no_signed_wrap",
     "number_attribute",
     "operands_if",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from .registry import Interface
@@ -63,5 +64,15 @@ OFFSET = Interface[Callable[[Operation], Offset | None]]()
 ACCESS = Interface[Access]()
 SLOT = Interface[Callable[[Operation], tuple[Attribute, int | None]]]()
 """An op whose result is the address of fresh stack memory: its element type, and their number."""
+SIZE = Interface[Callable[..., int | None]]()
+"""Keyed by the class of a type: the bytes that a load or a store of it touches."""
 SYMBOL_ADDRESS = Interface[Callable[[Operation], str]]()
 """An op whose result is the address of the global or function with this name."""
+
+SIZE.register(lambda type_: (type_.width.data + 7) // 8, IntegerType)
+SIZE.register(lambda type_: type_.bitwidth // 8, Float32Type, Float64Type)
+
+
+def size_of(type_: Attribute) -> int | None:
+    measure = SIZE[type(type_)]
+    return None if measure is None else measure(type_)

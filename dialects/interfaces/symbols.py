@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -31,6 +32,10 @@ class Function(Symbol):
 
     The defaults promise least, but for the last two methods.
     """
+
+    def result_types(self, op: Operation) -> Sequence[Attribute] | None:
+        """What its returns must pass, if it says."""
+        return None
 
     def can_inline(self, op: Operation) -> bool:
         """Its body means the same in a caller, with the arguments in place of the parameters."""
@@ -72,6 +77,9 @@ class Call:
     def arguments(self, op: Operation) -> Sequence[SSAValue]:
         return [*op._operands]
 
+    def verify_callee(self, op: Operation, callee: Operation) -> None:
+        """Raise `VerifyException` if `op` cannot call this symbol."""
+
     def pointer(self, op: Operation) -> SSAValue | None:
         """The address through which an indirect call goes."""
         return None
@@ -94,6 +102,12 @@ class Call:
         """
 
 
+@dataclass(frozen=True)
+class SymbolOffset:
+    symbol: str
+    offset: int
+
+
 class Global(Symbol):
     """A variable with static storage."""
 
@@ -106,9 +120,15 @@ class Global(Symbol):
     def make_constant(self, op: Operation) -> None:
         """Record that nothing writes it, if the op can say so."""
 
-    def initial_value(self, op: Operation, offset: int, type_: Attribute) -> int | float | None:
+    def initial_value(
+        self, op: Operation, offset: int, type_: Attribute
+    ) -> int | float | SymbolOffset | None:
         """What a load of `type_` at `offset` gives before any store, if that is known."""
         return None
+
+    def referenced_symbols(self, op: Operation) -> Sequence[str]:
+        """The symbols in its initialiser, other than those in a `SymbolRefAttr`."""
+        return ()
 
 
 FUNCTION = Interface[Function]()

@@ -73,6 +73,8 @@ class Operator(StrEnum):
     FPEXT = auto()
     FPTRUNC = auto()
     BITCAST = auto()
+    PTRTOINT = auto()
+    INTTOPTR = auto()
 
     FADD = auto()
     FSUB = auto()

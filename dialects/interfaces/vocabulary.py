@@ -54,6 +54,9 @@ class Vocabulary:
         """The address `index * scale` bytes after `base`."""
         raise Inexpressible("address arithmetic")
 
+    def symbol_address(self, name: str) -> Operation:
+        raise Inexpressible("the address of a symbol")
+
     def slot(self, type_: Attribute, one: SSAValue) -> Operation:
         """Stack memory for a value. `one` is the `i32` 1."""
         raise Inexpressible("a stack slot")

@@ -1,3 +1,7 @@
 """Scalar and whole-program passes for any region with a CFG."""
 
-PASSES: dict[str, str] = {}
+PASSES = {
+    "ssa-verify": "verify:VerifyPass",
+    "ssa-mem2reg": "mem2reg:Mem2RegPass",
+    "ssa-dce": "dce:DeadCodePass",
+}

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import (
     IntegerType,
     i64,
 )
+from xdsl.utils.exceptions import VerifyException
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..control import EXIT, Exit
@@ -69,6 +70,10 @@ class _Function(Function):
         private = op.sym_visibility is not None and op.sym_visibility.data == "private"
         return private and not op.is_declaration
 
+    def result_types(self, op: Operation) -> Sequence[Attribute]:
+        assert isinstance(op, func.FuncOp)
+        return op.function_type.outputs.data
+
     def can_inline(self, op: Operation) -> bool:
         return "no_inline" not in op.attributes
 
@@ -85,6 +90,11 @@ class _Function(Function):
 
 
 class _Call(Call):
+    def verify_callee(self, op: Operation, callee: Operation) -> None:
+        expected = FunctionType.from_lists(op.operand_types, op.result_types)
+        if not isinstance(callee, func.FuncOp) or callee.function_type != expected:
+            raise VerifyException(f"@{self.callee(op)} is not a function of type {expected}")
+
     def rebuilt(
         self, op: Operation, callee: str, kept: Sequence[int], keep_results: bool
     ) -> Operation:

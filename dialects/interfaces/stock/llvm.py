@@ -9,8 +9,11 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..control import BRANCH, EXIT, Conditional, Exit, Jump, dense_sizes, read_sizes
 from ..effects import ALLOCATES, BARRIER, EFFECTS, GUARDED, PURE, READS, WRITES, Effects
-from ..layout import LAYOUT, POINTER_SIZE, array_layout, layout_of, scalar_layout, struct_layout
-from ..memory import ACCESS, OFFSET, SLOT, SYMBOL_ADDRESS, Load, Offset, Store
+from ... import ext
+from ....diagnostics import Error
+from ...ext import build, layout
+from ...ext.facts import INTRINSICS
+from ..memory import ACCESS, OFFSET, SIZE, SLOT, SYMBOL_ADDRESS, Load, Offset, Store
 from ..values import (
     CONSTANT,
     FLOAT_PREDICATES,
@@ -27,7 +30,7 @@ from ..values import (
 from ..vocabulary import VOCABULARY, Vocabulary, number_attribute
 from . import llvm_symbols
 
-__all__ = ["LLVM_VOCABULARY", "LLVMVocabulary", "indexed_offset", "llvm_symbols"]
+__all__ = ["LLVM_VOCABULARY", "LLVMVocabulary", "llvm_symbols"]
 
 _OPS: dict[Operator, type[Operation]] = {
     Operator.ADD: llvm.AddOp,
@@ -55,9 +58,10 @@ _OPS: dict[Operator, type[Operation]] = {
     Operator.FMUL: llvm.FMulOp,
     Operator.FDIV: llvm.FDivOp,
     Operator.FNEG: llvm.FNegOp,
-    Operator.FABS: llvm.FAbsOp,
     Operator.SELECT: llvm.SelectOp,
     Operator.UNDEF: llvm.UndefOp,
+    Operator.PTRTOINT: llvm.PtrToIntOp,
+    Operator.INTTOPTR: llvm.IntToPtrOp,
 }
 _COMPARISONS = {
     operator: (cls, {"predicate": number_attribute(number, i64)})
@@ -65,16 +69,13 @@ _COMPARISONS = {
     for number, operator in enumerate(table)
     if operator is not None
 }
-_POINTER = llvm.LLVMPointerType()
-_NO_FLAGS = number_attribute(0, i32)
-_NO_SIGNED_WRAP = 1
 
 
 class LLVMVocabulary(Vocabulary):
-    """Makes `llvm` ops. A dialect whose arithmetic is `llvm`'s can extend it."""
+    """Makes `llvm` and `ext` ops. A dialect whose arithmetic is `llvm`'s can extend it."""
 
     def jump(self, target: Block, arguments: Sequence[SSAValue] = ()) -> Operation:
-        return llvm.BrOp.create(operands=arguments, successors=(target,))
+        return build.br(target, arguments)
 
     def conditional(
         self,
@@ -84,12 +85,7 @@ class LLVMVocabulary(Vocabulary):
         if_false: Block,
         false_arguments: Sequence[SSAValue],
     ) -> Operation:
-        sizes = dense_sizes((1, len(true_arguments), len(false_arguments)))
-        return llvm.CondBrOp.create(
-            operands=(condition, *true_arguments, *false_arguments),
-            successors=(if_true, if_false),
-            properties={"operandSegmentSizes": sizes},
-        )
+        return build.cond_br(condition, if_true, if_false, true_arguments, false_arguments)
 
     def constant(self, number: int | float, type_: Attribute) -> Operation:
         if type(type_) is IntegerType or isinstance(type_, AnyFloat):
@@ -106,7 +102,10 @@ class LLVMVocabulary(Vocabulary):
         self, operator: Operator, operands: Sequence[SSAValue], type_: Attribute
     ) -> Operation:
         if (cls := _OPS.get(operator)) is not None:
-            return cls.create(operands=operands, result_types=(type_,))
+            properties = build.DEFAULT_PROPERTIES.get(cls, {})
+            return cls.create(operands=operands, result_types=(type_,), properties=properties)
+        if operator in INTRINSICS:
+            return ext.IntrinsicOp(INTRINSICS[operator], *operands)
         if operator in _COMPARISONS:
             cls, properties = _COMPARISONS[operator]
             if cls is llvm.FCmpOp or type(operands[0].type) is IntegerType:
@@ -117,33 +116,23 @@ class LLVMVocabulary(Vocabulary):
         return isinstance(type_, IntegerType | AnyFloat | llvm.LLVMPointerType)
 
     def offset(self, base: SSAValue, index: SSAValue | int, scale: int = 1) -> Operation:
-        if type(base.type) is not llvm.LLVMPointerType or scale <= 0:
+        if base.type != build.PTR or scale <= 0:
             return super().offset(base, index, scale)
-        if not isinstance(index, int):
-            operands, raw = (base, index), llvm.GEP_USE_SSA_VAL
-        elif llvm.GEP_USE_SSA_VAL < index < -llvm.GEP_USE_SSA_VAL:
-            operands, raw = (base,), index
-        else:
+        if isinstance(index, int) and not build.fits_gep(index):
             return super().offset(base, index, scale)
-        properties = {
-            "elem_type": _type_of_size(scale),
-            "rawConstantIndices": dense_sizes((raw,)),
-            "noWrapFlags": _NO_FLAGS,
-        }
-        return llvm.GEPOp.create(
-            operands=operands, result_types=(base.type,), properties=properties
-        )
+        return build.gep(base, _type_of_size(scale), (index,), inbounds=False)
+
+    def symbol_address(self, name: str) -> Operation:
+        return build.address_of(name)
 
     def slot(self, type_: Attribute, one: SSAValue) -> Operation:
-        return llvm.AllocaOp.create(
-            operands=(one,), result_types=(_POINTER,), properties={"elem_type": type_}
-        )
+        return build.alloca(type_, one)
 
     def load(self, address: SSAValue, type_: Attribute) -> Operation:
-        return llvm.LoadOp.create(operands=(address,), result_types=(type_,))
+        return build.load(address, type_)
 
     def store(self, value: SSAValue, address: SSAValue) -> Operation:
-        return llvm.StoreOp.create(operands=(value, address))
+        return build.store(value, address)
 
 
 @lru_cache(maxsize=256)
@@ -151,40 +140,25 @@ def _type_of_size(size: int) -> Attribute:
     return {1: i8, 4: i32, 8: i64}.get(size) or llvm.LLVMArrayType(size, i8)
 
 
-def indexed_offset(
-    base: SSAValue, element: Attribute, indices: Sequence[int | SSAValue]
-) -> Offset | None:
-    """Where `getelementptr` with these indices points."""
-    constant = 0
-    terms: list[tuple[SSAValue, int]] = []
-    layout = None
-    for index in indices:
-        known = index if isinstance(index, int) else integer_of(index)
-        if layout is not None and layout.element is None:
-            if known is None or not 0 <= known < len(layout.fields):
-                return None
-            start, element = layout.fields[known]
-            constant += start
-            if (layout := layout_of(element)) is None:
-                return None
-            continue
-        if (layout := layout_of(element if layout is None else layout.element)) is None:
-            return None
-        if known is not None:
-            constant += known * layout.size
-        elif layout.size:
-            assert not isinstance(index, int)
-            terms.append((index, layout.size))
-    return Offset(base, constant, tuple(terms))
-
-
 def _gep_offset(op: Operation) -> Offset | None:
-    operands = iter(op._operands)
-    base = next(operands)
-    raw = op.properties["rawConstantIndices"]
-    assert isinstance(raw, DenseArrayBase)
-    indices = [next(operands) if i == llvm.GEP_USE_SSA_VAL else i for i in read_sizes(raw)]
-    return indexed_offset(base, op.properties["elem_type"], indices)
+    try:
+        start, indices = layout.gep_offset(op)
+    except Error:
+        return None
+    terms: list[tuple[SSAValue, int]] = []
+    for index, scale in indices:
+        if (known := integer_of(index)) is not None:
+            start += known * scale
+        elif scale:
+            terms.append((index, scale))
+    return Offset(next(iter(op._operands)), start, tuple(terms))
+
+
+def _aggregate_size(type_: Attribute) -> int | None:
+    try:
+        return layout.size_of(type_)
+    except Error:
+        return None
 
 
 def _access_effects(plain: Effects, op: Operation) -> Effects:
@@ -205,7 +179,7 @@ def _zero(op: Operation) -> int | float | None:
 
 
 def _has_no_signed_wrap(op: Operation) -> bool:
-    return bool(int(number_in(op.properties.get("overflowFlags")) or 0) & _NO_SIGNED_WRAP)
+    return bool(int(number_in(op.properties.get("overflowFlags")) or 0) & build.NSW)
 
 
 LLVM_VOCABULARY = LLVMVocabulary()
@@ -220,6 +194,7 @@ for _operator, _op in _OPS.items():
     OPERATOR.register(_operator, _op)
 OPERATOR.register(by_predicate(INTEGER_PREDICATES), llvm.ICmpOp)
 OPERATOR.register(by_predicate(FLOAT_PREDICATES), llvm.FCmpOp)
+OPERATOR.register(Operator.FABS, llvm.FAbsOp)
 CONSTANT.register(value_property, llvm.ConstantOp)
 CONSTANT.register(_zero, llvm.ZeroOp)
 
@@ -233,7 +208,7 @@ PROMISES.register(Promises(("inbounds",)), llvm.GEPOp)
 EFFECTS.register(
     PURE,
     *_OPS.values(),
-    *(llvm.ICmpOp, llvm.FCmpOp, llvm.FRemOp, llvm.FSqrtOp, llvm.FFloorOp, llvm.FCeilOp),
+    *(llvm.ICmpOp, llvm.FCmpOp, llvm.FRemOp, llvm.FAbsOp, llvm.FSqrtOp, llvm.FFloorOp, llvm.FCeilOp),
     *(llvm.ConstantOp, llvm.ZeroOp, llvm.AddressOfOp, llvm.GEPOp),
     *(llvm.IntToPtrOp, llvm.PtrToIntOp, llvm.ExtractValueOp, llvm.InsertValueOp),
     *(llvm.BrOp, llvm.CondBrOp, llvm.ReturnOp, llvm.UnreachableOp),
@@ -253,6 +228,5 @@ SYMBOL_ADDRESS.register(
     llvm.AddressOfOp,
 )
 
-LAYOUT.register(lambda type_: scalar_layout(8 * POINTER_SIZE), llvm.LLVMPointerType)
-LAYOUT.register(lambda type_: array_layout(type_.type, type_.size.data), llvm.LLVMArrayType)
-LAYOUT.register(lambda type_: struct_layout(type_.types), llvm.LLVMStructType)
+SIZE.register(lambda type_: layout.POINTER_SIZE, llvm.LLVMPointerType)
+SIZE.register(_aggregate_size, llvm.LLVMArrayType, llvm.LLVMStructType)

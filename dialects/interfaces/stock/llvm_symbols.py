@@ -1,90 +1,85 @@
 """The functions, calls and globals of xDSL's `llvm` dialect."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import (
-    AnyFloat,
-    ArrayAttr,
-    DenseIntOrFPElementsAttr,
-    FloatAttr,
-    IntegerAttr,
-    StringAttr,
-    SymbolRefAttr,
-    UnitAttr,
-    i8,
-)
+from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType, UnitAttr
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.exceptions import VerifyException
 
-from ..control import EXIT, Exit, dense_sizes
-from ..effects import BARRIER, PURE, READS, Effects
-from ..layout import size_of
-from ..registry import Interface
-from ..symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global
-from ..values import constant_of, number_in
+from ....diagnostics import Error
+from ...ext import Address, Image, ImageAttr, abi, build, image_of
+from ...ext.initializers import decode
+from ..control import dense_sizes
+from ..effects import BARRIER, Effects
+from ..memory import size_of
+from ..symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global, SymbolOffset
 
-_INTERNAL = ("internal", "private")
-_FINAL = (*_INTERNAL, "external", "linkonce_odr", "weak_odr", "available_externally")
-_COPIED_PARAMETER = ("llvm.byval", "llvm.inalloca", "llvm.preallocated")
-
-DECLARED_EFFECTS = {
-    "none": PURE,
-    "reads_arguments": READS,
-    "reads_arguments_and_io": Effects(reads=True, observable=True),
-    "io": Effects(observable=True),
-    "arguments_and_io": BARRIER,
-}
-"""The values of a declaration's `lowerdeck.effects` attribute."""
-
-INITIALISER = Interface[Callable[..., int | float | None]]()
-"""Keyed by the class of a global's value: `(attribute, offset, type)` gives the number there."""
+_FINAL = ("internal", "private", "external", "linkonce_odr", "weak_odr", "available_externally")
+_READS_AND_PRINTS = Effects(reads=True, observable=True)
 
 
 def _linkage(op: Operation) -> str:
-    linkage = op.properties["linkage"]
-    assert isinstance(linkage, llvm.LinkageAttr)
-    return linkage.linkage.data
+    assert isinstance(op, llvm.FuncOp | llvm.GlobalOp)
+    return op.linkage.linkage.data
 
 
-def _kept_entries(op: Operation, kept: Sequence[int], keep_results: bool) -> None:
-    for table in (op.properties, op.attributes):
-        if isinstance(entries := table.get("arg_attrs"), ArrayAttr):
-            table["arg_attrs"] = ArrayAttr(entries.data[index] for index in kept)
-        if not keep_results:
-            table.pop("res_attrs", None)
+def _is_local(op: Operation) -> bool:
+    """Code that we cannot see may find a symbol by its section, or because it is marked used."""
+    assert isinstance(op, llvm.FuncOp | llvm.GlobalOp)
+    return abi.is_local(op) and not any(abi.has_flag(op, flag) for flag in ("section", "ext.used"))
+
+
+def _kept_passing(
+    op: Operation, kept: Sequence[int], keep_results: bool
+) -> tuple[list[abi.Passing], abi.Passing]:
+    passings = abi.argument_passing(op)
+    return [passings[i] for i in kept], abi.result_passing(op) if keep_results else abi.PLAIN
 
 
 class LLVMFunction(Function):
     def is_internal(self, op: Operation) -> bool:
-        return _linkage(op) in _INTERNAL
+        return _is_local(op) and super().is_final(op)
 
     def is_final(self, op: Operation) -> bool:
         return super().is_final(op) and _linkage(op) in _FINAL
 
+    def result_types(self, op: Operation) -> Sequence[Attribute]:
+        assert isinstance(op, llvm.FuncOp)
+        output = op.function_type.output
+        return () if isinstance(output, llvm.LLVMVoidType) else (output,)
+
     def can_inline(self, op: Operation) -> bool:
-        return "no_inline" not in op.properties and "optimize_none" not in op.properties
+        return not (abi.has_flag(op, "no_inline") or abi.has_flag(op, "optimize_none"))
 
     def passes_by_value(self, op: Operation) -> bool:
         assert isinstance(op, llvm.FuncOp)
-        return not op.function_type.is_variadic and not any(
-            name in entry.data for entry in op.arg_attrs or () for name in _COPIED_PARAMETER
-        )
+        if op.function_type.is_variadic:
+            return False
+        return op.arg_attrs is None or all(p.byval is None for p in abi.argument_passing(op))
 
     def update_signature(self, op: Operation, kept: Sequence[int], keep_results: bool) -> None:
         assert isinstance(op, llvm.FuncOp)
+        passing = _kept_passing(op, kept, keep_results)
         old = op.function_type
         inputs = [old.inputs.data[index] for index in kept]
         op.function_type = llvm.LLVMFunctionType(inputs, old.output if keep_results else None)
-        _kept_entries(op, kept, keep_results)
+        abi.set_passing(op, *passing)
 
     def declared_effects(self, op: Operation) -> Effects | None:
-        name = op.attributes.get("lowerdeck.effects")
-        return DECLARED_EFFECTS.get(name.data) if isinstance(name, StringAttr) else None
+        if "ext.argument_memory" not in op.attributes:
+            return None
+        return _READS_AND_PRINTS if "ext.reads_only" in op.attributes else BARRIER
 
 
 class LLVMCall(Call):
     def arguments(self, op: Operation) -> Sequence[SSAValue]:
         return [*op._operands][0 if "callee" in op.properties else 1 :]
+
+    def verify_callee(self, op: Operation, callee: Operation) -> None:
+        if not isinstance(callee, llvm.FuncOp):
+            raise VerifyException(f"@{self.callee(op)} is not an llvm.func")
 
     def pointer(self, op: Operation) -> SSAValue | None:
         return None if "callee" in op.properties else op.operands[0]
@@ -94,7 +89,7 @@ class LLVMCall(Call):
     ) -> Operation:
         arguments = self.arguments(op)
         properties = op.properties | {
-            "callee": SymbolRefAttr(callee),
+            "callee": build.symbol(callee),
             "operandSegmentSizes": dense_sizes((len(kept), 0)),
         }
         signature = properties.get("var_callee_type")
@@ -107,17 +102,19 @@ class LLVMCall(Call):
             attributes=op.attributes,
             location=op.location,
         )
-        _kept_entries(call, kept, keep_results)
+        abi.set_passing(call, *_kept_passing(op, kept, keep_results))
         return call
 
 
 class _Global(Global):
+    def __init__(self) -> None:
+        self._images = WeakKeyDictionary[Operation, tuple[Attribute | None, Image | None]]()
+
     def is_internal(self, op: Operation) -> bool:
-        return _linkage(op) in _INTERNAL and "section" not in op.properties
+        return _is_local(op)
 
     def is_final(self, op: Operation) -> bool:
-        defined = "value" in op.properties or super().is_final(op)
-        return defined and _linkage(op) in _FINAL
+        return _linkage(op) in _FINAL and self._image(op) is not None
 
     def value_type(self, op: Operation) -> Attribute:
         return op.properties["global_type"]
@@ -129,45 +126,40 @@ class _Global(Global):
         if "thread_local_" not in op.properties:
             op.properties["constant"] = UnitAttr()
 
-    def initial_value(self, op: Operation, offset: int, type_: Attribute) -> int | float | None:
-        size, whole = size_of(type_), size_of(self.value_type(op))
-        if not self.is_final(op) or not size or not whole or not 0 <= offset <= whole - size:
+    def initial_value(
+        self, op: Operation, offset: int, type_: Attribute
+    ) -> int | float | SymbolOffset | None:
+        image, size = self._image(op), size_of(type_)
+        if image is None or size is None or size not in (1, 2, 4, 8) or not self.is_final(op):
             return None
-        if (value := op.properties.get("value")) is not None:
-            read = INITIALISER[type(value)]
-            return None if read is None else read(value, offset, type_)
-        last = op.regions[0].blocks[0].last_op
-        if last is None or EXIT[type(last)] is not Exit.RETURN or len(last.operands) != 1:
+        found = image.read(offset, size)
+        if isinstance(found, Address):
+            return SymbolOffset(found.symbol, found.addend) if type_ == build.PTR else None
+        if found is None:
             return None
-        (returned,) = last.operands
-        if isinstance(returned.owner, llvm.ZeroOp):
-            return 0.0 if isinstance(type_, AnyFloat) else 0
-        return constant_of(returned) if returned.type == type_ else None
+        if type(type_) is IntegerType:
+            return decode(type_, found)[0] if type_.width.data == 8 * size else None
+        if isinstance(type_, Float32Type | Float64Type):
+            (number,) = decode(type_, found)
+            return number if number == number else None  # Python may change a NaN's bits.
+        return 0 if type_ == build.PTR and not any(found) else None
 
+    def referenced_symbols(self, op: Operation) -> Sequence[str]:
+        value = op.properties.get("value")
+        return value.data.symbols if isinstance(value, ImageAttr) else ()
 
-def _scalar_at(value: IntegerAttr | FloatAttr, offset: int, type_: Attribute) -> int | float | None:
-    return number_in(value) if offset == 0 and value.type == type_ else None
-
-
-def _element_at(
-    value: DenseIntOrFPElementsAttr, offset: int, type_: Attribute
-) -> int | float | None:
-    element = value.get_element_type()
-    size = size_of(element)
-    if element != type_ or not size or offset % size or offset + size > len(value.data.data):
-        return None
-    return element.unpack(value.data.data[offset : offset + size], 1)[0]  # pyright: ignore
-
-
-def _character_at(value: StringAttr, offset: int, type_: Attribute) -> int | None:
-    if type_ != i8 or not value.data.isascii() or offset >= len(value.data):
-        return None
-    return ord(value.data[offset])
+    def _image(self, op: Operation) -> Image | None:
+        assert isinstance(op, llvm.GlobalOp)
+        known = self._images.get(op)
+        if known is None or known[0] is not op.value:
+            try:
+                image = image_of(op)
+            except Error:
+                image = None
+            known = self._images[op] = op.value, image
+        return known[1]
 
 
 FUNCTION.register(LLVMFunction(), llvm.FuncOp)
 CALL.register(LLVMCall(), llvm.CallOp)
 GLOBAL.register(_Global(), llvm.GlobalOp)
-INITIALISER.register(_scalar_at, IntegerAttr, FloatAttr)
-INITIALISER.register(_element_at, DenseIntOrFPElementsAttr)
-INITIALISER.register(_character_at, StringAttr)

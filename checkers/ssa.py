@@ -1,0 +1,121 @@
+"""The rules of SSA form that xDSL does not check, and all that it does, in linear time.
+
+Each use is dominated by its definition, a terminator's results are used only along its first
+edge, and each edge passes what its successor takes. Unreachable blocks are exempt from dominance.
+"""
+
+from __future__ import annotations
+
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+from xdsl.traits import NoTerminator
+from xdsl.utils.exceptions import VerifyException
+
+from ..analysis.cfg import Edge, ops_of
+from ..analysis.dominators import DominatorTree
+from ..diagnostics import Error
+from ..diagnostics.ir import place_of
+from ..dialects.interfaces import BRANCH, EXIT, FUNCTION, Exit, verify_structure
+
+
+class InvalidIR(Error, VerifyException):
+    """What the verifier raises."""
+
+
+def verify(root: Operation) -> None:
+    """Check `root` and all that is in it."""
+    verify_structure(root, report=lambda op, error: _fail(op, str(error)))
+    checker = _Checker()
+    pending = list(root.regions)
+    while pending:
+        pending += checker.check(pending.pop())
+
+
+def _fail(op: Operation, cause: str) -> None:
+    function: Operation | None = op
+    while function is not None and FUNCTION[type(function)] is None:
+        function = function.parent_op()
+    name = None if function is None else function.get_attr_or_prop("sym_name")
+    where = "" if name is None else f" (in {name})"
+    prefix = "" if op.name in cause else f"{op.name}: "
+    raise InvalidIR(f"{prefix}{cause}{where}", place_of(op)) from None
+
+
+class _Checker:
+    def __init__(self) -> None:
+        self._trees: dict[Region, DominatorTree] = {}
+        self._position: dict[int, int] = {}
+        """Of each op in its block, by `id`."""
+
+    def check(self, region: Region) -> list[Region]:
+        """Returns the regions inside, which are checked after those around them."""
+        inner: list[Region] = []
+        tree = self._trees[region] = DominatorTree(region)
+        blocks = [(block, ops_of(block)) for block in region.blocks]
+        for _, ops in blocks:
+            self._position.update(zip(map(id, ops), range(len(ops)), strict=True))
+        for block, ops in blocks:
+            reachable = block in tree.cfg
+            for op in ops:
+                inner += op.regions
+                for index, operand in enumerate(op._operands if reachable else ()):
+                    if (fault := self._fault_in_use(operand, op)) is not None:
+                        _fail(op, f"operand {index} {fault}")
+            if ops:
+                _check_edges(ops[-1])
+                _check_return(ops[-1])
+        return inner
+
+    def _fault_in_use(self, value: SSAValue, user: Operation) -> str | None:
+        owner = value.owner
+        home = owner if isinstance(owner, Block) else owner.parent
+        if home is None or home.parent is None:
+            return "is defined by something that was removed"
+        while user.parent is not None and user.parent.parent is not home.parent:
+            if (around := user.parent_op()) is None:
+                break
+            user = around
+        block = user.parent
+        if block is None or block.parent is not home.parent:
+            return "is defined in another region"
+        tree = self._trees.get(home.parent)
+        if tree is None or block not in tree.cfg:
+            return None
+        if type(value) is OpResult and value.op._successors:
+            if home in tree.cfg and tree.edge_dominates(Edge(value.op, 0), block):
+                return None
+            return f"is a result of {value.op.name}, which exists only along its first edge"
+        if block is not home:
+            dominated = home in tree.cfg and tree.dominates(home, block)
+        else:
+            position = self._position
+            dominated = owner is home or position[id(owner)] < position[id(user)]
+        return None if dominated or _is_graph(home.parent) else "is not dominated by its definition"
+
+
+def _is_graph(region: Region) -> bool:
+    """Order means nothing in a single block without a terminator, such as a module's."""
+    owner = region.parent
+    single = region.first_block is region.last_block
+    return single and owner is not None and owner.has_trait(NoTerminator)
+
+
+def _check_edges(op: Operation) -> None:
+    if (branch := BRANCH[type(op)]) is None or not op._successors:
+        return
+    for index, arguments in enumerate(branch.all_arguments(op)):
+        target = op._successors[index]
+        passed, taken = [a.type for a in arguments], [a.type for a in target.args]
+        if passed != taken:
+            shown = [", ".join(map(str, types)) for types in (passed, taken)]
+            _fail(op, f"edge {index} passes ({shown[0]}) to a block that takes ({shown[1]})")
+
+
+def _check_return(op: Operation) -> None:
+    function = op.parent_op()
+    if EXIT[type(op)] is not Exit.RETURN or function is None:
+        return
+    facts = FUNCTION[type(function)]
+    expected = None if facts is None else facts.result_types(function)
+    if expected is not None and list(expected) != list(op.operand_types):
+        shown = [", ".join(map(str, types)) for types in (op.operand_types, expected)]
+        _fail(op, f"returns ({shown[0]}) from a function that gives ({shown[1]})")

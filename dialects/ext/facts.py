@@ -1,0 +1,68 @@
+"""What generic passes may assume about the `ext` ops."""
+
+from collections.abc import Sequence
+
+from xdsl.ir import Operation
+
+from ..interfaces import (
+    ACCESS, BARRIER, BRANCH, EFFECTS, OFFSET, OPERATOR, PURE, SYMBOL_ADDRESS, WRITES, Effects, Offset, Operator,
+    Switch, Transfer, dense_sizes, integer_of, read_sizes,
+)
+from ..interfaces.values import number_in
+from .instructions import (
+    BarrierOp, FPToSIOp, FPToUIOp, MemMoveOp, MemSetOp, SwitchOp, ThreadLocalOp, UIToFPOp, VaStartOp,
+    VolatileLoadOp, VolatileStoreOp,
+)
+from .intrinsics import Intrinsic, IntrinsicOp
+from .ops import GlobalFixOp, MemClearOp, MemCpyOp, MulIntegratedOp, MullOp, NumP2CharPOp
+
+INTRINSICS = {
+    Operator[name]: Intrinsic[name]
+    for name in (
+        *("SMIN", "SMAX", "UMIN", "UMAX", "ABS", "SMULH", "UMULH"),
+        *("CTPOP", "CTLZ", "CTTZ", "BSWAP", "FSHL", "FSHR", "FABS"),
+    )
+}
+_OPERATORS = {intrinsic: operator for operator, intrinsic in INTRINSICS.items()}
+
+
+class _Switch(Switch):
+    def edge_sizes(self, op: Operation) -> Sequence[int]:
+        return read_sizes(op.properties["argument_counts"])
+
+    def store_edge_sizes(self, op: Operation, sizes: Sequence[int]) -> None:
+        op.properties["argument_counts"] = dense_sizes(tuple(sizes))
+
+
+def _intrinsic_operator(op: Operation) -> Operator | None:
+    assert isinstance(op, IntrinsicOp)
+    return _OPERATORS.get(op.intrinsic)
+
+
+def _fixed_length(op: Operation) -> int:
+    return int(number_in(op.properties["size"]) or 0)
+
+
+def _variable_length(op: Operation) -> int | None:
+    length = integer_of(op.operands[2])
+    return None if length is None or length < 0 else length
+
+
+BRANCH.register(_Switch(), SwitchOp)
+
+OPERATOR.register(Operator.FPTOSI, FPToSIOp)
+OPERATOR.register(Operator.FPTOUI, FPToUIOp)
+OPERATOR.register(Operator.UITOFP, UIToFPOp)
+OPERATOR.register(_intrinsic_operator, IntrinsicOp)
+
+EFFECTS.register(PURE, FPToSIOp, FPToUIOp, UIToFPOp, IntrinsicOp, MullOp, MulIntegratedOp)
+EFFECTS.register(PURE, SwitchOp, GlobalFixOp, NumP2CharPOp, ThreadLocalOp)
+EFFECTS.register(WRITES, MemClearOp, MemSetOp)
+EFFECTS.register(Effects(reads=True, writes=True), MemCpyOp, MemMoveOp)
+EFFECTS.register(BARRIER, VolatileLoadOp, VolatileStoreOp, BarrierOp, VaStartOp)
+
+OFFSET.register(lambda op: Offset(op.operands[0]), GlobalFixOp, NumP2CharPOp)
+ACCESS.register(Transfer(0, _fixed_length, source=1), MemCpyOp)
+ACCESS.register(Transfer(0, _fixed_length, byte=lambda op: 0), MemClearOp)
+ACCESS.register(Transfer(0, _variable_length, source=1), MemMoveOp)
+ACCESS.register(Transfer(0, _variable_length, byte=lambda op: integer_of(op.operands[1])), MemSetOp)

@@ -1,0 +1,56 @@
+"""Copying ops and blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from ....analysis.cfg import ops_of
+from .edges import new_block
+from .ops import append
+
+
+@dataclass
+class Copy:
+    """What stands for each original. Anything else stands for itself."""
+
+    values: dict[SSAValue, SSAValue] = field(default_factory=dict)
+    blocks: dict[Block, Block] = field(default_factory=dict)
+
+    def __getitem__(self, value: SSAValue) -> SSAValue:
+        return self.values.get(value, value)
+
+    def op(self, original: Operation) -> Operation:
+        """A detached copy, whose results stand for the original's from now on."""
+        values, blocks = self.values, self.blocks
+        if original.regions:
+            return original.clone(values, blocks)
+        op = original.create(
+            operands=[values.get(each, each) for each in original._operands],
+            result_types=[result._type for result in original.results],
+            properties=original.properties,
+            attributes=original.attributes,
+            location=original.location,
+            successors=[blocks.get(each, each) for each in original._successors],
+        )
+        values.update(zip(original.results, op.results, strict=True))
+        return op
+
+
+def clone_blocks(blocks: Sequence[Block], after: Block, copy: Copy | None = None) -> Copy:
+    """Copy `blocks`, which are in reverse postorder, to the place behind `after`.
+
+    Edges among them join the copies; edges that leave them keep their targets. Nothing enters the
+    copies yet, and uses outside are as they were: `repair_ssa` mends those, once the edges are set.
+    """
+    copy = Copy() if copy is None else copy
+    for block in blocks:
+        after = copy.blocks[block] = new_block(after, block.arg_types)
+        copy.values.update(zip(block.args, after.args, strict=True))
+    for block in blocks:
+        twin = copy.blocks[block]
+        for op in ops_of(block):
+            append(copy.op(op), twin)
+    return copy

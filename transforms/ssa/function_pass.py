@@ -1,0 +1,40 @@
+"""The base of the passes that look at one function at a time."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from ...dialects.interfaces import functions_in
+from .edit.edges import has_known_edges
+
+
+def is_plain_cfg(function: Operation) -> bool:
+    """Its ops have no regions of their own, and each branch is registered."""
+    for block in function.regions[0].blocks:
+        op = block._first_op
+        while op is not None:
+            if op.regions:
+                return False
+            op = op._next_op
+    return has_known_edges(function.regions[0])
+
+
+def plain_functions(module: Operation) -> list[Operation]:
+    return [function for function in functions_in(module) if is_plain_cfg(function)]
+
+
+@dataclass(frozen=True)
+class FunctionPass(ModulePass):
+    """Leaves alone a function that is not a plain CFG."""
+
+    @abstractmethod
+    def run(self, function: Operation) -> object: ...
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in plain_functions(op):
+            self.run(function)
