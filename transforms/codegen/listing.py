@@ -1,0 +1,136 @@
+"""The machine code of one function while it is being selected.
+
+Each source op has a *position*, and code can be added at any earlier position at any time. That
+lets a value be computed where the source computes it, but only once something turns out to need
+it. Positions are numbered in reverse postorder, so a value that is in scope and whose position
+comes before that of a dominating block is also in scope there.
+
+An instruction that selection itself invents (a constant, an extension, part of an address) is
+*shared*: it reuses an equal one that dominates it, and goes in front of the loops in which it does
+not change. No machine pass has to repeat that work of the optimiser's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import cast
+
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
+
+from ...analysis.cfg import CFG
+from ...analysis.dominators import DominatorTree
+from ...analysis.loops import Loop, LoopForest
+from ...dialects.mach import Field, Instr
+
+_VALUES = (OpResult, BlockArgument)
+_CANDIDATES = 4
+"""How many earlier equal instructions are tried for reuse."""
+
+
+class Position:
+    """Where the code for one source op goes: first `prelude`, which is shared, then `code`."""
+
+    __slots__ = ("block", "calls", "code", "has_branched", "prelude", "rank")
+
+    def __init__(self, block: Block, rank: int, calls: int) -> None:
+        self.block = block
+        self.rank = rank
+        """Of the prelude; that of the code is one more."""
+        self.calls = calls
+        """How many calls come before it."""
+        self.prelude: list[Instr] = []
+        self.code: list[Instr | Block] = []
+        """A block among the instructions takes all that follow it."""
+        self.has_branched = False
+
+
+class Listing:
+    def __init__(self, cfg: CFG, *, optimize: bool) -> None:
+        self.loops = LoopForest(cfg) if optimize else None
+        self._dominators = DominatorTree(cfg) if optimize else None
+        self._positions: dict[Block, list[Position]] = {block: [] for block in cfg.blocks}
+        self._ranks: dict[Field, int] = {}
+        self._shared: dict[tuple[object, ...], list[tuple[SSAValue, Position]]] = {}
+        self._next_rank = 0
+        self.calls = 0
+        self.here = Position(cfg.entry, 0, 0)
+
+    def advance(self, block: Block) -> Position:
+        """Start the next position."""
+        self._next_rank += 2
+        self.here = Position(block, self._next_rank, self.calls)
+        self._positions[block].append(self.here)
+        return self.here
+
+    def define(self, values: Iterable[SSAValue]) -> None:
+        for value in values:
+            self._ranks[value] = self.here.rank + 1
+
+    def add(self, instruction: Instr) -> None:
+        self.here.code.append(instruction)
+        self.define(instruction.results)
+
+    def enter(self, block: Block) -> None:
+        self.here.code.append(block)
+        self.here.has_branched = True
+        self.define(block.args)
+
+    def share(self, kind: type[Instr], fields: tuple[Field, ...]) -> SSAValue:
+        """The result of a pure instruction, which is added only if no equal one is in reach."""
+        ranks = self._ranks
+        ready = max((ranks[field] for field in fields if type(field) in _VALUES), default=0)
+        position = self._hoisted(ready)
+        earlier = self._shared.setdefault((kind, *fields), [])
+        for value, origin in earlier[-_CANDIDATES:]:
+            if self._reaches(origin, position, is_constant=not ready):
+                return value
+        instruction = kind(*fields)
+        result = instruction.results[0]
+        if position is self.here and (ready > position.rank or position.has_branched):
+            self.add(instruction)
+        else:
+            position.prelude.append(instruction)
+            ranks[result] = position.rank
+            earlier.append((result, position))
+        return result
+
+    def _reaches(self, origin: Position, position: Position, is_constant: bool) -> bool:
+        if origin.rank > position.rank:
+            return False
+        if is_constant:  # Making it again is cheaper than keeping it for long.
+            return origin.block is position.block and origin.calls == position.calls
+        if self._dominators is None:
+            return origin.block is position.block
+        return self._dominators.dominates(origin.block, position.block)
+
+    def _hoisted(self, ready: int) -> Position:
+        """The earliest place before the loops around `here` that comes after the rank `ready`."""
+        position = self.here
+        if self.loops is None or self._dominators is None:
+            return position
+        loop = self.loops.loop_of(position.block)
+        while loop is not None and not loop.irreducible:
+            before = self._dominators.parent(loop.header)
+            if before is None or self._positions[before][-1].rank < ready:
+                break
+            if self.loops.loop_of(before) is loop.parent:
+                position = self._positions[before][-1]
+            loop = loop.parent
+        return position
+
+    def loop_of(self, block: Block | None) -> Loop | None:
+        return None if self.loops is None else self.loops.loop_of(block)
+
+    def finish(self, blocks: Iterable[tuple[Block, Block]]) -> Region:
+        """The function's body, given each source block with the block where its code starts."""
+        body = Region()
+        for source, block in blocks:
+            body.add_block(block)
+            for position in self._positions[source]:
+                for item in (*position.prelude, *position.code):
+                    if type(item) is Block:
+                        block = item
+                        body.add_block(block)
+                    else:
+                        block.add_op(cast(Operation, item))
+        return body

@@ -1,0 +1,406 @@
+"""The core of instruction selection: rules by op type, applied on demand.
+
+A *rule* is a method marked with `selects`. It emits instructions for one source op and returns
+the register that holds its result. Ops with effects are selected in order. A pure op is selected
+only when `reg` is first asked for its result, though at its own position. So a rule folds an
+operand into its instruction just by looking at the operand's op and not asking for its register,
+and code that nothing needs is never made.
+
+An `i1` in a register is 0 or 1. The high bits of another narrow integer are arbitrary unless a
+target promises more; `extended` gives them a value.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import (
+    Float32Type,
+    Float64Type,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    i64,
+)
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue
+from xdsl.traits import IsTerminator, NoMemoryEffect
+
+from ...analysis.cfg import CFG, ops_of
+from ...diagnostics import Error
+from ...diagnostics.ir import error_at
+from ...dialects import ext, mach
+from ...dialects.mach import Field, FrameSlot, Instr, RegClass, Slot
+from .listing import Listing, Position
+from .unit import Unit
+
+_DEEPEST_DEMAND = 16
+"""The longest chain of pure ops that may wait for a demand. It bounds the recursion of `reg`."""
+
+_TYPE_NAMES: dict[type, str] = {Float32Type: "f32", Float64Type: "f64", llvm.LLVMPointerType: "ptr"}
+
+
+class When(Enum):
+    IN_ORDER = auto()
+    ON_DEMAND = auto()
+    AT_EACH_USE = auto()
+
+
+@dataclass(frozen=True)
+class _Rule:
+    method: Callable[[Any, Any], Any]
+    when: When
+
+
+Method = TypeVar("Method", bound=Callable[..., object])
+
+
+def selects(*kinds: type[Operation], when: When | None = None) -> Callable[[Method], Method]:
+    """Make a method the rule for these ops, in place of any inherited one.
+
+    By default an op's traits say whether it waits for a demand.
+    """
+
+    def mark(method: Method) -> Method:
+        method.__dict__["selects"] = {kind: when or _default_time(kind) for kind in kinds}
+        return method
+
+    return mark
+
+
+def _default_time(kind: type[Operation]) -> When:
+    is_pure = kind.has_trait(NoMemoryEffect) and not kind.has_trait(IsTerminator)
+    return When.ON_DEMAND if is_pure else When.IN_ORDER
+
+
+def width(value: SSAValue) -> int:
+    """The bits of an integer. A pointer or a register has 64."""
+    kind = value._type
+    return kind.width.data if type(kind) is IntegerType else 64
+
+
+def type_name(kind: Attribute) -> str:
+    """`i32`, `f64`, `ptr` and so on: the key of a target's tables."""
+    if type(kind) is IntegerType:
+        return f"i{kind.width.data}"
+    return _TYPE_NAMES.get(type(kind)) or str(kind)
+
+
+def is_float(kind: Attribute) -> bool:
+    return type(kind) is Float32Type or type(kind) is Float64Type
+
+
+def wrap(value: int, bits: int, signed: bool = True) -> int:
+    """The low `bits` of `value`, read as a signed or an unsigned number."""
+    value &= (1 << bits) - 1
+    return value - (1 << bits) if signed and value >> (bits - 1) else value
+
+
+class Extension(NamedTuple):
+    """A register equals the extension of its low `bits`."""
+
+    bits: int
+    signed: bool
+
+    def implies(self, bits: int, signed: bool) -> bool:
+        if self.signed == signed:
+            return self.bits <= bits
+        return signed and self.bits < bits
+
+
+class Selection(ABC):
+    """The selection of one function. A source value may stand wherever a register is wanted."""
+
+    target: ClassVar[str]
+    classes: ClassVar[Mapping[str, RegClass]]
+    """The register class of each type that the target supports, by `type_name`."""
+    _rules: ClassVar[dict[type[Operation], _Rule]]
+
+    def __init_subclass__(cls) -> None:
+        cls._rules = {
+            kind: _Rule(getattr(cls, name), when)
+            for base in reversed(cls.__mro__)
+            for name, member in vars(base).items()
+            for kind, when in getattr(member, "selects", {}).items()
+        }
+
+    def __init__(self, function: Operation, unit: Unit, *, optimize: bool = True) -> None:
+        self.function = function
+        self.unit = unit
+        self.optimize = optimize
+        self.cfg = CFG(function.regions[0])
+        self.listing = Listing(self.cfg, optimize=optimize)
+        self.blocks: dict[Block, Block] = {}
+        """For each source block, the machine block where its code starts."""
+        self.slots: list[FrameSlot] = []
+        self.attributes: dict[str, Attribute] = {}
+        """Those of the machine function."""
+        self.extensions: dict[SSAValue, Extension] = {}
+        """What is known about the high bits of registers."""
+        self._registers: dict[SSAValue, SSAValue] = {}
+        self._recipes: dict[SSAValue, Callable[[], SSAValue]] = {}
+        self._waiting: dict[Operation, Position] = {}
+        self._depths: dict[SSAValue, int] = {}
+        self._is_sharing = True
+
+    # What a target supplies.
+
+    @abstractmethod
+    def integer(self, value: int, kind: Attribute = i64) -> SSAValue:
+        """A register with this integer or pointer, made with `shared`."""
+
+    @abstractmethod
+    def floating(self, value: float, kind: Attribute) -> SSAValue: ...
+
+    @abstractmethod
+    def extend(self, value: SSAValue, bits: int, signed: bool) -> SSAValue:
+        """A register with the low `bits` (1, 8, 16 or 32) of a source value in all 64."""
+
+    def narrow(self, register: SSAValue, kind: Attribute) -> SSAValue:
+        """A value of the integer type `kind` from the low bits of a register."""
+        self.class_of(kind)
+        return self.extend(register, 1, False) if type_name(kind) == "i1" else register
+
+    def class_of(self, kind: Attribute) -> RegClass:
+        found = self.classes.get(type_name(kind))
+        if found is None:
+            raise Error(f"the type {kind} is not supported by the {self.target} back end")
+        return found
+
+    # The walk.
+
+    def declare_blocks(self) -> None:
+        for source in self.cfg.blocks:
+            arguments = () if source is self.cfg.entry else source.args
+            try:
+                block = Block(arg_types=[self.class_of(each.type) for each in arguments])
+            except Error as error:
+                raise error_at(source.first_op or self.function, error.cause) from None
+            self.blocks[source] = block
+            self._registers.update(zip(arguments, block.args, strict=True))
+
+    def start_block(self, block: Block) -> None:
+        self.listing.advance(block)
+        self.listing.define(self.blocks[block].args)
+
+    def select_ops(self, block: Block) -> None:
+        """Select the ops of a block. Blocks must come in the order of `cfg.blocks`."""
+        depths, advance = self._depths, self.listing.advance
+        for op in self.schedule(block):
+            rule = self._rules.get(type(op))
+            if rule is None:
+                raise error_at(op, f"{op.name} is not supported by the {self.target} back end")
+            if rule.when is When.AT_EACH_USE:
+                self._recipes[op.results[0]] = partial(rule.method, self, op)
+                continue
+            position = advance(block)
+            if rule.when is When.ON_DEMAND:
+                depth = 1 + max([depths.get(each, 0) for each in op._operands], default=0)
+                if depth < _DEEPEST_DEMAND:
+                    depths[op.results[0]] = depth
+                    self._waiting[op] = position
+                    continue
+            if (register := self._apply(rule, op)) is not None:
+                self._registers[op.results[0]] = register
+
+    def schedule(self, block: Block) -> list[Operation]:
+        """The ops of a block, in the order of their code."""
+        return ops_of(block)
+
+    def _apply(self, rule: _Rule, op: Operation) -> SSAValue | None:
+        try:
+            return rule.method(self, op)
+        except Error as error:
+            raise (error if error.place else error_at(op, error.cause)) from None
+
+    def body(self) -> Region:
+        order = [block for block in self.function.regions[0].blocks if block in self.blocks]
+        return self.listing.finish((block, self.blocks[block]) for block in order)
+
+    # Operands.
+
+    def reg(self, value: SSAValue) -> SSAValue:
+        """The register that holds a source value. A register stands for itself."""
+        register = self._registers.get(value)
+        if register is not None:
+            return register
+        if type(value._type) is RegClass:
+            return value
+        if (recipe := self._recipes.get(value)) is not None:
+            return recipe()
+        op, listing = value.owner, self.listing
+        if not isinstance(op, Operation) or (position := self._waiting.pop(op, None)) is None:
+            raise Error(
+                f"this use of a {value.type} is not supported by the {self.target} back end"
+            )
+        here, is_sharing = listing.here, self._is_sharing
+        listing.here, self._is_sharing = position, True
+        register = self._apply(self._rules[type(op)], op)
+        listing.here, self._is_sharing = here, is_sharing
+        assert register is not None
+        self._registers[value] = register
+        return register
+
+    def bind(self, value: SSAValue, register: SSAValue) -> None:
+        self._registers[value] = register
+
+    def fresh(self, value: SSAValue) -> SSAValue:
+        """Like `reg`, for a value that is about to be copied: a constant is made right here."""
+        if value not in self._recipes:
+            return self.reg(value)
+        with self.unshared():
+            return self._recipes[value]()
+
+    @contextmanager
+    def unshared(self) -> Iterator[None]:
+        """Inside, `shared` is `emit`."""
+        before, self._is_sharing = self._is_sharing, False
+        yield
+        self._is_sharing = before
+
+    def make_at_each_use(self, value: SSAValue, recipe: Callable[[], SSAValue]) -> None:
+        self._recipes[value] = recipe
+
+    def is_made_at_each_use(self, value: SSAValue) -> bool:
+        return value in self._recipes
+
+    def constant(self, value: SSAValue | int) -> int | None:
+        """The signed value of an integer constant or a null pointer. An `i1` is 0 or 1."""
+        if isinstance(value, int):
+            return value
+        if type(value) is not OpResult:
+            return None
+        kind = type(op := value.op)
+        if kind is llvm.ConstantOp:
+            attribute = op.properties["value"]
+            if type(attribute) is IntegerAttr:
+                bits = width(value)
+                return wrap(attribute.value.data, bits, bits > 1)
+        elif kind is llvm.ZeroOp and not is_float(value._type):
+            return 0
+        elif kind is llvm.PtrToIntOp and type(op._operands[0].owner) is llvm.ZeroOp:
+            return 0
+        return None
+
+    def nearby(self, value: SSAValue) -> Operation | None:
+        """The op that defines `value`, if doing its work here too moves no work into a loop."""
+        if type(value) is not OpResult:
+            return None
+        op, listing = value.op, self.listing
+        block = listing.here.block
+        if op.parent is block:
+            return op
+        if op.parent is None or listing.loops is None:
+            return None
+        return op if listing.loop_of(op.parent) is listing.loop_of(block) else None
+
+    def foldable(self, value: SSAValue) -> Operation | None:
+        """The `nearby` pure op that defines `value`, if nothing else uses it."""
+        op = self.nearby(value)
+        return op if op in self._waiting and value.has_one_use() else None
+
+    def extended(self, value: SSAValue | int, signed: bool) -> SSAValue:
+        """A register with a source integer in all of its 64 bits."""
+        if isinstance(value, int):
+            return self.integer(value)
+        bits = width(value)
+        if bits == 64:
+            return self.reg(value)
+        if (constant := self.constant(value)) is not None:
+            return self.integer(wrap(constant, bits, signed))
+        if self.is_extended(value, signed):
+            return self.reg(value)
+        return self.note(self.extend(value, bits, signed), bits, signed)
+
+    def is_extended(self, value: SSAValue, signed: bool) -> bool:
+        """Whether the register of a source integer already holds it in all 64 bits."""
+        bits = width(value)
+        if bits == 64 or (bits == 1 and not signed):
+            return True
+        known = self.extensions.get(self.reg(value))
+        return known is not None and known.implies(bits, signed)
+
+    def note(self, register: SSAValue, bits: int, signed: bool) -> SSAValue:
+        """Record that `register` equals the extension of its low `bits`."""
+        self.extensions.setdefault(register, Extension(bits, signed))
+        return register
+
+    # Instructions.
+
+    def field(self, value: SSAValue) -> Field:
+        """What stands for a source value in an instruction."""
+        return self.reg(value)
+
+    def _fields(self, fields: Sequence[Field]) -> list[Field]:
+        return [
+            self.field(each) if type(each) is OpResult or type(each) is BlockArgument else each
+            for each in fields
+        ]
+
+    def add(self, kind: type[Instr], *fields: Field, **options: Any) -> Instr:
+        """Add an instruction here. Its definitions are register classes, or registers."""
+        instruction = kind(*self._fields(fields), **options)
+        self.listing.add(instruction)
+        return instruction
+
+    def emit(self, kind: type[Instr], *fields: Field, **options: Any) -> SSAValue:
+        """`add`, for the instruction's result."""
+        return self.add(kind, *fields, **options).results[0]
+
+    def shared(self, kind: type[Instr], *fields: Field) -> SSAValue:
+        """`emit` for a pure, cheap instruction that may be reused, or hoisted out of loops."""
+        if not self._is_sharing:
+            return self.emit(kind, *fields)
+        return self.listing.share(kind, tuple(self._fields(fields)))
+
+    def enter(self, block: Block) -> None:
+        """Go on in a new block. The last instruction must have been a terminator."""
+        self.listing.enter(block)
+
+    def new_slot(self, slot: FrameSlot) -> Slot:
+        self.slots.append(slot)
+        return Slot(len(self.slots) - 1)
+
+    # Rules that need nothing more.
+
+    @selects(llvm.ConstantOp, llvm.ZeroOp, when=When.AT_EACH_USE)
+    def select_constant(self, op: Operation) -> SSAValue:
+        result = op.results[0]
+        self.class_of(result.type)
+        if (value := self.constant(result)) is not None:
+            return self.integer(value, result.type)
+        number = op.properties.get("value")
+        return self.floating(number.value.data if type(number) is FloatAttr else 0.0, result.type)
+
+    @selects(llvm.UndefOp, when=When.AT_EACH_USE)
+    def select_undefined(self, op: Operation) -> SSAValue:
+        kind = op.results[0].type
+        if type(kind) is IntegerType and kind.width.data < 64:
+            return self.integer(0, kind)  # Arbitrary bits would break the promises about high bits.
+        return self.emit(mach.IMPLICIT_DEF, self.class_of(kind))
+
+    @selects(llvm.TruncOp, llvm.PtrToIntOp)
+    def select_truncation(self, op: Operation) -> SSAValue:
+        return self.narrow(self.reg(op._operands[0]), op.results[0].type)
+
+    @selects(llvm.SExtOp, llvm.ZExtOp, llvm.IntToPtrOp)
+    def select_extension(self, op: Operation) -> SSAValue:
+        self.class_of(op.results[0].type)
+        source, signed = op._operands[0], type(op) is llvm.SExtOp
+        if "nonNeg" in op.properties and self.is_extended(source, True):
+            signed = True
+        return self.note(self.extended(source, signed), width(source), signed)
+
+    @selects(ext.GlobalFixOp, ext.NumP2CharPOp)
+    def select_view(self, op: Operation) -> SSAValue:
+        return self.reg(op._operands[0])
+
+    @selects(ext.BarrierOp)
+    def select_barrier(self, op: Operation) -> None:
+        """No machine pass moves or merges memory accesses, so nothing is left to stop."""
