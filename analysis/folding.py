@@ -29,7 +29,10 @@ def _both_ways(*pairs: tuple[Op, Op]) -> dict[Op, Op]:
 
 
 SWAPPED = _both_ways(
-    *((each, each) for each in (Op.EQ, Op.NE, Op.FOEQ, Op.FONE, Op.FUEQ, Op.FUNE, Op.FORD, Op.FUNO)),
+    *(
+        (each, each)
+        for each in (Op.EQ, Op.NE, Op.FOEQ, Op.FONE, Op.FUEQ, Op.FUNE, Op.FORD, Op.FUNO)
+    ),
     *((Op.SLT, Op.SGT), (Op.SLE, Op.SGE), (Op.ULT, Op.UGT), (Op.ULE, Op.UGE)),
     *((Op.FOLT, Op.FOGT), (Op.FOLE, Op.FOGE), (Op.FULT, Op.FUGT), (Op.FULE, Op.FUGE)),
 )
@@ -143,7 +146,9 @@ _ORDERED: dict[Op, Callable[[float, float], bool]] = {
 _FLOAT_FORMATS: dict[type, tuple[str, str]] = {Float32Type: ("f", "i"), Float64Type: ("d", "q")}
 
 
-def fold_integers(operator: Op, operands: Sequence[int], width: int, result_width: int) -> int | None:
+def fold_integers(
+    operator: Op, operands: Sequence[int], width: int, result_width: int
+) -> int | None:
     """An operator on integers of `width` bits."""
     if (rule := _ON_SIGNED.get(operator)) is not None:
         result = rule(width, *operands)

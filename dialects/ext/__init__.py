@@ -40,7 +40,16 @@ from .ops import (
     NumP2CharPOp,
 )
 
-__all__ = ["Address", "Image", "Intrinsic", "MulForm", "Piece", "facts", "global_alignment", "image_of"]
+__all__ = [
+    "Address",
+    "Image",
+    "Intrinsic",
+    "MulForm",
+    "Piece",
+    "facts",
+    "global_alignment",
+    "image_of",
+]
 
 Ext = Dialect(
     "ext",

@@ -5,13 +5,36 @@ from collections.abc import Sequence
 from xdsl.ir import Operation
 
 from ..interfaces import (
-    ACCESS, BARRIER, BRANCH, EFFECTS, OFFSET, OPERATOR, PURE, SYMBOL_ADDRESS, WRITES, Effects, Offset, Operator,
-    Switch, Transfer, dense_sizes, integer_of, read_sizes,
+    ACCESS,
+    BARRIER,
+    BRANCH,
+    EFFECTS,
+    OFFSET,
+    OPERATOR,
+    PURE,
+    WRITES,
+    Effects,
+    Offset,
+    Operator,
+    Switch,
+    Transfer,
+    dense_sizes,
+    integer_of,
+    read_sizes,
 )
 from ..interfaces.values import number_in
 from .instructions import (
-    BarrierOp, FPToSIOp, FPToUIOp, MemMoveOp, MemSetOp, SwitchOp, ThreadLocalOp, UIToFPOp, VaStartOp,
-    VolatileLoadOp, VolatileStoreOp,
+    BarrierOp,
+    FPToSIOp,
+    FPToUIOp,
+    MemMoveOp,
+    MemSetOp,
+    SwitchOp,
+    ThreadLocalOp,
+    UIToFPOp,
+    VaStartOp,
+    VolatileLoadOp,
+    VolatileStoreOp,
 )
 from .intrinsics import Intrinsic, IntrinsicOp
 from .ops import GlobalFixOp, MemClearOp, MemCpyOp, MulIntegratedOp, MullOp, NumP2CharPOp

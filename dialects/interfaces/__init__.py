@@ -38,8 +38,19 @@ from .effects import (
     Effects,
     effects_of,
 )
-from .verification import verify_structure
-from .memory import SIZE, size_of, ACCESS, OFFSET, SLOT, SYMBOL_ADDRESS, Access, Load, Offset, Store, Transfer
+from .memory import (
+    ACCESS,
+    OFFSET,
+    SIZE,
+    SLOT,
+    SYMBOL_ADDRESS,
+    Access,
+    Load,
+    Offset,
+    Store,
+    Transfer,
+    size_of,
+)
 from .registry import Interface
 from .symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global, functions_in
 from .values import (
@@ -57,6 +68,7 @@ from .values import (
     operator_of,
     width_of,
 )
+from .verification import verify_structure
 from .vocabulary import (
     VOCABULARY,
     Inexpressible,
@@ -79,12 +91,12 @@ __all__ = [
     "FUNCTION",
     "GLOBAL",
     "GUARDED",
-    "SIZE",
     "OFFSET",
     "OPERATOR",
     "PROMISES",
     "PURE",
     "READS",
+    "SIZE",
     "SLOT",
     "SYMBOL_ADDRESS",
     "VOCABULARY",
@@ -121,13 +133,13 @@ __all__ = [
     "integer_type",
     "is_conditional",
     "is_jump",
-    "verify_structure",
     "no_signed_wrap",
     "number_attribute",
     "operands_if",
     "operator_of",
     "read_sizes",
     "size_of",
+    "verify_structure",
     "vocabulary_of",
     "width_of",
 ]

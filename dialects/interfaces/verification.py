@@ -36,7 +36,10 @@ def verify_structure(
     verifier = _Verifier()
     for op in _inner_first(root) if nested else (root,):
         try:
-            verifier.check(op)
+            if op is not root and _verifies_itself(op):
+                op.verify()
+            else:
+                verifier.check(op)
         except VerifyException as error:
             report(op, error)
             raise
@@ -46,12 +49,16 @@ def _inner_first(root: Operation) -> Iterator[Operation]:
     stack = [(root, _children(root))]
     while stack:
         for op in stack[-1][1]:
-            if op.regions:
+            if op.regions and not _verifies_itself(op):
                 stack.append((op, _children(op)))
                 break
             yield op
         else:
             yield stack.pop()[0]
+
+
+def _verifies_itself(op: Operation) -> bool:
+    return type(op).verify is not Operation.verify
 
 
 def _children(op: Operation) -> Iterator[Operation]:

@@ -76,4 +76,6 @@ def remove_dead_code(region: Region) -> None:
 
 
 def _inputs(op: Operation) -> list[SSAValue] | tuple[SSAValue, ...]:
-    return [value for inner in op.walk() for value in inner._operands] if op.regions else op._operands
+    return (
+        [value for inner in op.walk() for value in inner._operands] if op.regions else op._operands
+    )

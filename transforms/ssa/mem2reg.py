@@ -11,7 +11,15 @@ from xdsl.passes import ModulePass
 
 from ...analysis.cfg import ops_of, regions_in
 from ...analysis.dominators import DominatorTree
-from ...dialects.interfaces import ACCESS, SLOT, Inexpressible, Load, Store, effects_of, vocabulary_of
+from ...dialects.interfaces import (
+    ACCESS,
+    SLOT,
+    Inexpressible,
+    Load,
+    Store,
+    effects_of,
+    vocabulary_of,
+)
 from .edit.edges import has_known_edges, pruned_cfg
 from .edit.ops import erase, erase_if_dead, replace_uses
 from .edit.repair import SSABuilder

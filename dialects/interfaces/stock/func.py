@@ -12,8 +12,8 @@ from xdsl.dialects.builtin import (
     IntegerType,
     i64,
 )
-from xdsl.utils.exceptions import VerifyException
 from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.utils.exceptions import VerifyException
 
 from ..control import EXIT, Exit
 from ..effects import EFFECTS, PURE

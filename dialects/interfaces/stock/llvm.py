@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import AnyFloat, DenseArrayBase, IntegerType, i8, i32, i64
+from xdsl.dialects.builtin import AnyFloat, IntegerType, i8, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ..control import BRANCH, EXIT, Conditional, Exit, Jump, dense_sizes, read_sizes
-from ..effects import ALLOCATES, BARRIER, EFFECTS, GUARDED, PURE, READS, WRITES, Effects
-from ... import ext
 from ....diagnostics import Error
+from ... import ext
 from ...ext import build, layout
 from ...ext.facts import INTRINSICS
+from ..control import BRANCH, EXIT, Conditional, Exit, Jump
+from ..effects import ALLOCATES, BARRIER, EFFECTS, GUARDED, PURE, READS, WRITES, Effects
 from ..memory import ACCESS, OFFSET, SIZE, SLOT, SYMBOL_ADDRESS, Load, Offset, Store
 from ..values import (
     CONSTANT,
@@ -208,7 +208,15 @@ PROMISES.register(Promises(("inbounds",)), llvm.GEPOp)
 EFFECTS.register(
     PURE,
     *_OPS.values(),
-    *(llvm.ICmpOp, llvm.FCmpOp, llvm.FRemOp, llvm.FAbsOp, llvm.FSqrtOp, llvm.FFloorOp, llvm.FCeilOp),
+    *(
+        llvm.ICmpOp,
+        llvm.FCmpOp,
+        llvm.FRemOp,
+        llvm.FAbsOp,
+        llvm.FSqrtOp,
+        llvm.FFloorOp,
+        llvm.FCeilOp,
+    ),
     *(llvm.ConstantOp, llvm.ZeroOp, llvm.AddressOfOp, llvm.GEPOp),
     *(llvm.IntToPtrOp, llvm.PtrToIntOp, llvm.ExtractValueOp, llvm.InsertValueOp),
     *(llvm.BrOp, llvm.CondBrOp, llvm.ReturnOp, llvm.UnreachableOp),

@@ -133,4 +133,4 @@ def _key(number: Number, type_: Attribute) -> object:
         return number, type_.width.data
     if number != number:
         return object()  # NaNs differ in bits that Python does not show.
-    return repr(float(number)) if not number else number, type_
+    return number or repr(float(number)), type_
