@@ -18,6 +18,13 @@ from .layout import alignment_of, size_of
 TRIPLE = "llvm.target_triple"
 """The module attribute of IR that has one CPU's ABI built in."""
 
+ARGUMENT_MEMORY = "ext.argument_memory"
+"""On a declaration: besides input and output, the function touches only memory that its pointer
+arguments reach. It keeps no pointer and never calls back."""
+
+READS_ONLY = "ext.reads_only"
+"""With `ARGUMENT_MEMORY`: the function does not write to that memory."""
+
 
 class Extension(StrEnum):
     SIGN = "signext"

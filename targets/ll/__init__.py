@@ -1,0 +1,44 @@
+"""LLVM IR as text, from the `llvm` and `ext` dialects."""
+
+from dataclasses import dataclass
+from typing import IO
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.utils.target import Target
+
+from ...diagnostics import Error
+from ...diagnostics.ir import PassError, error_at
+from ...dialects.ext import abi
+from . import data, spelling
+from .function import FunctionWriter
+
+
+@dataclass(frozen=True)
+class LLTarget(Target):
+    """Write LLVM IR that clang 15 or later builds."""
+
+    name = "ll"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        lines: list[str] = []
+        if isinstance(triple := module.attributes.get(abi.TRIPLE), StringAttr):
+            lines += [f"target triple = {spelling.quoted(triple.data.encode())}", ""]
+        global_types: dict[str, str] = {}
+        intrinsics: dict[str, str] = {}
+        for op in sorted(module.ops, key=lambda op: not isinstance(op, llvm.GlobalOp)):
+            try:
+                if isinstance(op, llvm.GlobalOp):
+                    type_, value = data.initializer(op)
+                    global_types[spelling.symbol(op.sym_name.data)] = type_
+                    lines.append(data.definition(op, type_, value))
+                elif isinstance(op, llvm.FuncOp):
+                    lines += ["", *FunctionWriter(global_types, intrinsics).write(op)]
+                else:
+                    raise Error(f"'{op.name}' cannot be written as LLVM IR")
+            except PassError:
+                raise
+            except Error as error:
+                raise error_at(op, error.cause) from None
+        output.write("\n".join([*lines, "", *intrinsics.values()]).strip() + "\n")

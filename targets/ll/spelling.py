@@ -1,0 +1,67 @@
+"""Names, types, constants and attributes as LLVM IR spells them."""
+
+import re
+import struct
+from functools import lru_cache
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
+from xdsl.ir import Attribute
+
+from ...diagnostics import Error
+from ...dialects.ext.abi import Passing
+
+_BARE_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
+_SIMPLE_TYPES: dict[type, str] = {
+    Float32Type: "float",
+    Float64Type: "double",
+    llvm.LLVMPointerType: "ptr",
+    llvm.LLVMVoidType: "void",
+}
+_BYTES = [chr(c) if 32 <= c < 127 and chr(c) not in '"\\' else f"\\{c:02X}" for c in range(256)]
+
+
+def quoted(data: bytes) -> str:
+    return '"' + "".join(_BYTES[byte] for byte in data) + '"'
+
+
+def symbol(name: str) -> str:
+    bare = _BARE_NAME.fullmatch(name)
+    return f"@{name if bare else quoted(name.encode(errors='surrogateescape'))}"
+
+
+@lru_cache(maxsize=1024)
+def type_name(type_: Attribute) -> str:
+    if simple := _SIMPLE_TYPES.get(type(type_)):
+        return simple
+    if isinstance(type_, IntegerType):
+        return f"i{type_.width.data}"
+    if isinstance(type_, llvm.LLVMArrayType):
+        return f"[{type_.size.data} x {type_name(type_.type)}]"
+    if isinstance(type_, llvm.LLVMStructType):
+        return "{" + ", ".join(map(type_name, type_.types.data)) + "}"
+    if isinstance(type_, llvm.LLVMFunctionType):
+        inputs = [*map(type_name, type_.inputs.data), *["..."] * type_.is_variadic]
+        return f"{type_name(type_.output)} ({', '.join(inputs)})"
+    raise Error(f"the type {type_} cannot be written as LLVM IR")
+
+
+def number(value: int | float, type_: Attribute) -> str:
+    if isinstance(type_, IntegerType):
+        return str(bool(value)).lower() if type_.width.data == 1 else str(value)
+    return "0x" + struct.pack(">d", value).hex().upper()  # A float is spelt as the equal double.
+
+
+def attributes(passing: Passing) -> str:
+    """Each with a space after it."""
+    text = f"{passing.extension} " if passing.extension else ""
+    for name, size in (("byval", passing.byval), ("sret", passing.sret)):
+        if size is not None:
+            text += f"{name}([{size} x i8]) align {passing.alignment} "
+    return text
+
+
+def linkage(op: llvm.FuncOp | llvm.GlobalOp) -> str:
+    """With a space after it, unless it is the default."""
+    name = op.linkage.linkage.data
+    return "" if name == "external" else f"{name} "
