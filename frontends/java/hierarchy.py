@@ -71,6 +71,11 @@ class Hierarchy:
             raise found.with_traceback(None)
         return found
 
+    def give(self, cls: ClassFile) -> None:
+        """Load a class that was made in memory."""
+        self._given[cls.name] = cls
+        self.load(cls.name)
+
     def find(self, name: str) -> ClassFile | None:
         try:
             return self.load(name)

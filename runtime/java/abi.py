@@ -166,7 +166,7 @@ ENTRIES = {entry.symbol: entry for entry in list(globals().values()) if isinstan
 
 ROOT_METHODS = (
     ("java/lang/VM", "fault", "(IIILjava/lang/Object;Ljava/lang/Object;)Ljava/lang/Throwable;"),
-    ("java/lang/VM", "main", "(Ljava/lang/Class;JI)I"),
+    ("java/lang/VM", "main", "(JII)I"),
     ("java/lang/VM", "runThread", "(Ljava/lang/Thread;)V"),
 )
 """The static methods that the runtime calls. It also calls each `<clinit>` and an enum's

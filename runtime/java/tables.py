@@ -47,7 +47,7 @@ class Site:
 
     return_address: Address
     frames: tuple[Frame, ...] = ()
-    """Innermost first. Traces leave out classes whose names contain `$$`, which are synthesised."""
+    """Innermost first. Traces leave out the classes made for `invokedynamic`."""
     handlers: tuple[Handler, ...] = ()
     """Tried in order. Without a match, the exception leaves the method."""
     references: tuple[Location, ...] = ()

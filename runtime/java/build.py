@@ -1,0 +1,86 @@
+"""Builds the C runtime and the class library on first use, into the user's cache."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from ...diagnostics import Error
+from ...frontends.java.classes import Method
+from ...frontends.java.classpath import ClassPath, Entry, Folder, jdk_entries
+from ..cache import cached
+
+NATIVE = Path(__file__).parent / "native"
+LIBRARY = Path(__file__).parent / "library"
+
+_C_FLAGS = (
+    *("-O2", "-g", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-fno-math-errno"),
+    "-pthread",
+)
+_EXECUTABLE_ONLY = "executable"
+_JIT_ONLY = "jit"
+
+
+def _contents(folder: Path) -> Iterator[str | bytes]:
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        for name in sorted(names):
+            with open(os.path.join(parent, name), "rb") as file:
+                yield from (name, file.read())
+
+
+def _build_runtime(folder: Path) -> None:
+    from ..toolchain import host_cpu, toolchain
+    from ..tools import run_tool
+
+    if host_cpu() != "x86_64":
+        raise Error("Java programs run only on x86-64 Linux")
+    compiler = toolchain().compiler()
+    objects = {}
+    for source in sorted([*NATIVE.glob("*.c"), *NATIVE.glob("*.S")]):
+        objects[source.stem] = output = folder / f"{source.name}.o"
+        run_tool([compiler, *_C_FLAGS, "-c", source, "-o", output])
+    static = [path for name, path in objects.items() if name != _JIT_ONLY]
+    shared = [path for name, path in objects.items() if name != _EXECUTABLE_ONLY]
+    run_tool([compiler, "-r", "-nostdlib", "-o", folder / "runtime.o", *static])
+    flags = ["-shared", "-pthread", "-Wl,-Bsymbolic,-z,now"]
+    run_tool([compiler, *flags, "-o", folder / "runtime.so", *shared, "-lm"])
+    for path in objects.values():
+        path.unlink()
+
+
+@cache
+def runtime_path() -> Path:
+    """The folder with `runtime.o`, for executables, and `runtime.so`, for the JIT."""
+    return cached("java-runtime", [*_C_FLAGS, *_contents(NATIVE)], _build_runtime)
+
+
+def native_routine(method: Method) -> str | None:
+    """The name that the runtime would have for a native method; only the library's have one."""
+    if method.owner.package != "java/lang":
+        return None
+    return f"Java_{method.owner.name.rpartition('/')[2]}_{method.name}"
+
+
+@cache
+def library_path(jdk: Path) -> Path:
+    """The folder of our class library, compiled against this JDK's. It comes first on the path."""
+    release = jdk / "release"
+    identity = release.read_bytes() if release.is_file() else str(jdk.resolve())
+
+    def compile_library(folder: Path) -> None:
+        from ..tools import run_tool
+
+        javac = jdk / "bin" / "javac"
+        if not javac.exists():
+            raise Error(f"{javac} was not found; it comes with the package default-jdk-headless")
+        flags = ["-J-XX:TieredStopAtLevel=1", "-XDstringConcat=inline", "-nowarn", "-proc:none"]
+        patch = ["--patch-module", f"java.base={LIBRARY}", "-encoding", "UTF-8"]
+        run_tool([javac, *flags, *patch, "-d", folder, *sorted(LIBRARY.rglob("*.java"))])
+
+    return cached("java-library", [identity, *_contents(LIBRARY)], compile_library)
+
+
+def program_class_path(entries: Iterable[Entry], jdk: Path) -> ClassPath:
+    """Our library, the JDK's, and then the program's own entries."""
+    return ClassPath([Folder(library_path(jdk)), *jdk_entries(jdk), *entries])

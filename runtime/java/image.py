@@ -1,0 +1,164 @@
+"""Turns compiled methods into an executable.
+
+The data of a program (descriptors, static fields, literals) is whatever its code's symbols name,
+and whatever that in turn refers to. Dispatch tables hold only the methods that were compiled.
+"""
+
+import re
+import tempfile
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from ...frontends.java.classes import ClassFile, Method
+from ...frontends.java.descriptors import element_class, is_reference
+from ..toolchain import toolchain
+from . import abi, metadata
+from .abi import SymbolKind
+from .build import NATIVE, native_routine, runtime_path
+from .layout import Layout
+from .metadata import Word
+
+_ROOTS = ("ld_static_roots", "ld_static_roots_end")
+
+
+@cache
+def _routines() -> frozenset[str]:
+    sources = (path.read_text() for path in NATIVE.glob("*.c"))
+    return frozenset(name for text in sources for name in re.findall(r"\bJava_\w+", text))
+
+
+def _symbol_of(method: Method) -> str:
+    return abi.method_symbol(method.owner.name, method.name, method.descriptor)
+
+
+class _Image:
+    def __init__(self, layout: Layout, compiled: Collection[str]) -> None:
+        self._layout = layout
+        self._compiled = compiled
+        self._mentioned = set(compiled)
+        self._undefined: list[str] = []
+        self._data: list[str] = []
+        self._roots: list[str] = []
+        self._code: list[str] = []
+        self._arrays: list[str] = []
+        self._literals: list[str] = []
+
+    def mention(self, word: Word) -> str:
+        if isinstance(word, int):
+            return str(word)
+        if isinstance(word, ClassFile):
+            word = abi.class_symbol(word.name)
+        elif isinstance(word, Method):
+            word = _symbol_of(word)
+        if word not in self._mentioned:
+            self._mentioned.add(word)
+            self._undefined.append(word)
+        return word
+
+    def _record(self, symbol: str, words: Iterable[Word]) -> str:
+        label = f".globl {symbol}\n.p2align 3\n{symbol}:\n" if symbol else ""
+        return f"{label}.long {','.join(map(self.mention, words))}"
+
+    def _has_code(self, method: Method) -> bool:
+        return method.is_native or _symbol_of(method) in self._compiled
+
+    def _define_class(self, symbol: str, name: str) -> None:
+        if name[0] != "[":
+            cls = self._layout.hierarchy.load(name)
+            words = metadata.class_descriptor(self._layout, cls, self._has_code)
+        elif element := element_class(name):
+            words = metadata.array_descriptor(self._layout, abi.class_symbol(element))
+        else:
+            words = metadata.array_descriptor(self._layout, 0, ord(name[1]))
+        if name[0] == "[":
+            self._arrays.append(name)
+        self._data.append(self._record(symbol, words))
+
+    def _define_method(self, symbol: str, method: Method) -> None:
+        routine = native_routine(method)
+        if method.is_native and routine in _routines():
+            body = f"jmp {routine}"
+        else:
+            kind = abi.Linkage[
+                "UnsatisfiedLinkError" if method.is_native else "AbstractMethodError"
+            ]
+            message = self.mention(abi.string_symbol(metadata.missing_code(method)))
+            body = f"mov ${kind.value}, %edi\nmov ${message}, %esi\njmp {abi.THROW_LINKAGE.symbol}"
+        self._code.append(f".globl {symbol}\n{symbol}:\n{body}")
+
+    def _define(self, symbol: str) -> None:
+        load = self._layout.hierarchy.load
+        match abi.parse_symbol(symbol):
+            case SymbolKind.CLASS, (name,):
+                self._define_class(symbol, name)
+            case SymbolKind.METHOD, (owner, name, descriptor):
+                self._define_method(symbol, load(owner).methods[name, descriptor])
+            case SymbolKind.STATIC, (owner, name, descriptor):
+                value = metadata.static_value(load(owner).fields[name, descriptor])
+                section = self._roots if is_reference(descriptor) else self._data
+                section.append(self._record(symbol, value))
+            case SymbolKind.STRING, (text,):
+                self._literals.append(symbol)
+                label = f".Lcharacters{len(self._literals)}"
+                string, characters = metadata.string_object(text, label)
+                self._data += [
+                    self._record(symbol, string),
+                    f"{label}:",
+                    self._record("", characters),
+                ]
+            case _:
+                pass
+
+    def assembly(self, main_class: ClassFile, main: Method, heap_limit: int) -> str:
+        program = metadata.program_record(self._layout, _ROOTS, "ld_literals")
+        self._data.append(self._record("ld_program", program))
+        launch = [self.mention(main_class), self.mention(main), -(-heap_limit // 2**20)]
+        while self._undefined:
+            self._define(self._undefined.pop())
+        self._arrays.sort(key=lambda name: name.count("["))
+        arrays = [abi.class_symbol(name) for name in self._arrays]
+        lines = [
+            ".text",
+            *self._code,
+            ".data",
+            *self._data,
+            self._record("ld_image", [*launch, len(arrays), *arrays]),
+            self._record("ld_literals", [len(self._literals), *self._literals]),
+            f".p2align 3\n{_ROOTS[0]}:",
+            *self._roots,
+            f"{_ROOTS[1]}:",
+            '.section .note.GNU-stack,"",@progbits\n',
+        ]
+        return "\n".join(lines)
+
+
+def data_assembly(
+    layout: Layout,
+    main_class: ClassFile,
+    main: Method,
+    compiled: Collection[str],
+    mentioned: Iterable[str],
+    heap_limit: int = 0,
+) -> str:
+    """Assembly that defines every symbol `mentioned` that is not among the `compiled` methods'.
+
+    A `heap_limit`, in bytes, replaces the default of a quarter of the machine's memory.
+    """
+    image = _Image(layout, compiled)
+    for symbol in sorted(mentioned):
+        image.mention(symbol)
+    return image.assembly(main_class, main, heap_limit)
+
+
+def link(parts: Sequence[str | Path], output: Path) -> None:
+    """Make an executable of the runtime and these texts of assembly, or files."""
+    with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
+        files = []
+        for index, part in enumerate(parts):
+            if isinstance(part, str):
+                text, part = part, Path(folder, f"{index}.s")
+                part.write_text(text)
+            files.append(part)
+        flags = ["-no-pie", "-pthread", "-Wl,--strip-debug"]
+        toolchain("x86_64").link([*files, runtime_path() / "runtime.o"], output, flags)

@@ -1,0 +1,168 @@
+"""Class descriptors and the other records of `native/runtime.h`, as lists of 32-bit words.
+
+An executable's image and the JIT both build them here, and differ only in how they turn a class,
+a method or a routine of the runtime into an address.
+"""
+
+import struct
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from ...frontends.java.classes import Access, ClassFile, Field, MemberRef, Method, Number
+from ...frontends.java.descriptors import CLASS, OBJECT, STRING, is_reference
+from ...frontends.java.hierarchy import ARRAY_SUPERTYPES, describe
+from . import abi
+from .layout import Layout
+
+Word = int | str | ClassFile | Method
+"""A number, or the address of a symbol, a descriptor or a method's code."""
+
+_INSTANCE, _INTERFACE = 0, 3
+_LINKED = abi.INITIALIZED + 1
+_SUPER_FLAG = 0x20
+_LETTER_WORD = 22
+_NO_METHOD = "ld_no_method"
+_SEARCH = "ld_interface_search"
+_USES_FIELD_OFFSETS = ("java/util/concurrent/", "java/util/Random")
+"""The JDK's classes that find their own fields by name, through `Unsafe`."""
+
+
+def _pack(data: bytes) -> list[Word]:
+    data += bytes(-len(data) % 4)
+    return list(struct.unpack(f"<{len(data) // 4}I", data))
+
+
+def _counted(items: Sequence[Word]) -> list[Word]:
+    return [len(items), *items]
+
+
+def _text(text: str) -> list[Word]:
+    return _pack(text.encode(errors="surrogatepass") + b"\0")
+
+
+def _string_hash(text: str) -> int:
+    result = 0
+    for character in text:
+        result = (31 * result + ord(character)) % 2**32
+    return result
+
+
+def _selector_table(targets: dict[int, Method]) -> list[Word]:
+    """An open hash table, at most half full, as `ld_interface_search` reads it."""
+    capacity = 1 << (2 * len(targets)).bit_length()
+    words: list[Word] = [0] * (4 * capacity)
+    for selector, target in targets.items():
+        index = (selector >> 8) % capacity
+        while words[4 * index + 2]:
+            index = (index + 1) % capacity
+        words[4 * index : 4 * index + 3] = selector % 2**32, selector >> 32, target
+    return words
+
+
+def _dispatch_tables(targets: dict[int, Method], vtable: Sequence[Method | str]) -> list[Word]:
+    slots: list[Method | str] = [_SEARCH] * abi.INTERFACE_SLOTS
+    users = Counter(selector % abi.INTERFACE_SLOTS for selector in targets)
+    for selector, target in targets.items():
+        if users[selector % abi.INTERFACE_SLOTS] == 1:
+            slots[selector % abi.INTERFACE_SLOTS] = target
+    words: list[Word] = [0] * (2 * (len(slots) + len(vtable)))
+    words[::2] = [*slots, *vtable]
+    return words
+
+
+def class_descriptor(
+    layout: Layout, cls: ClassFile, has_code: Callable[[Method], bool]
+) -> list[Word]:
+    """A `Class`. It refers only to the methods for which `has_code` holds."""
+    hierarchy = layout.hierarchy
+    superclasses = hierarchy.superclasses(cls)
+    fields = layout.instance_fields(cls)
+    tail: list[Word] = []
+    targets: dict[int, Method] = {}
+    if not cls.is_abstract:
+        targets = {key: to for key, to in layout.interface_targets(cls).items() if has_code(to)}
+        vtable = [to if to and has_code(to) else _NO_METHOD for to in layout.vtable(cls)]
+        tail = _dispatch_tables(targets, vtable)
+
+    def append(words: Sequence[Word]) -> int:
+        tail.extend(words)
+        return abi.CLASS_INTERFACE_TABLE + 4 * (len(tail) - len(words))
+
+    def code_of(method: Method | None) -> Word:
+        return method if method and has_code(method) else 0
+
+    is_enum = cls.flags & Access.ENUM and cls.super_name == "java/lang/Enum"
+    named = fields if cls.name.startswith(_USES_FIELD_OFFSETS) else {}
+    selectors = _selector_table(targets)
+    words: list[Word] = [
+        hierarchy.load(CLASS),
+        0,
+        _LINKED if layout.needs_initialization(cls) else abi.INITIALIZED,
+        layout.check_offset(cls.name),
+        *[*reversed(superclasses), *[0] * abi.DISPLAY_DEPTH][: abi.DISPLAY_DEPTH],
+        0,
+        0,
+        layout.instance_size(cls),
+        _INTERFACE if cls.is_interface else _INSTANCE,
+        4 * len(selectors) - 16,
+        append(selectors),
+        superclasses[1] if cls.super_name else 0,
+        code_of(cls.initialiser),
+        code_of(cls.methods.get(("values", f"()[L{cls.name};")) if is_enum else None),
+        cls.nesting.flags if cls.nesting else cls.flags & ~_SUPER_FLAG,
+        ord("[") if cls.name in ARRAY_SUPERTYPES else 0,
+        append(_text(cls.name)),
+        append(_text(cls.nesting.simple_name if cls.nesting else cls.name.rpartition("/")[2])),
+        append(_counted([at for field, at in fields.items() if is_reference(field.descriptor)])),
+        append(_counted(hierarchy.interfaces(cls))),
+        append(_counted([*filter(layout.needs_initialization, hierarchy.initialised_first(cls))])),
+        append(
+            _counted([w for f in named if f.owner is cls for w in (_string_hash(f.name), named[f])])
+        ),
+    ]
+    return [*words, *[0] * (abi.CLASS_INTERFACE_TABLE // 4 - len(words)), *tail]
+
+
+def array_descriptor(layout: Layout, element: Word, letter: int = 0) -> list[Word]:
+    """Room for an array's `Class`, which `ld_register_class` completes from its element's class
+    or a primitive's letter."""
+    slots = len(layout.vtable(layout.hierarchy.load(OBJECT)))
+    words: list[Word] = [0] * (abi.CLASS_VTABLE // 4 + 2 * slots)
+    words[abi.CLASS_ELEMENT // 4] = element
+    words[_LETTER_WORD] = letter
+    return words
+
+
+def utf16(text: str) -> bytes:
+    return text.encode("utf-16-le", "surrogatepass")
+
+
+def string_object(text: str, characters: Word) -> tuple[list[Word], list[Word]]:
+    """A `String`, and the array of its characters, which lies at `characters`."""
+    units = utf16(text)
+    string = [abi.class_symbol(STRING), 0, characters, 0, _string_hash(text), 0]
+    return string, [abi.class_symbol("[C"), 0, len(units) // 2, 0, *_pack(units)]
+
+
+def static_value(field: Field) -> list[Word]:
+    if isinstance(field.constant, str):
+        return [abi.string_symbol(field.constant), 0]
+    bits = field.constant.bits if isinstance(field.constant, Number) else 0
+    return [bits % 2**32, (bits >> 32) % 2**32]
+
+
+def program_record(layout: Layout, static_roots: tuple[Word, Word], literals: Word) -> list[Word]:
+    """A `Program`. `static_roots` are the bounds of the static fields that hold references."""
+    hierarchy = layout.hierarchy
+    return [
+        *map(hierarchy.load, abi.ROOT_CLASSES),
+        len(layout.vtable(hierarchy.load(OBJECT))),
+        *(hierarchy.resolve_method(MemberRef(*root), static=True) for root in abi.ROOT_METHODS),
+        *static_roots,
+        literals,
+    ]
+
+
+def missing_code(method: Method) -> str:
+    """The message of the error that a call of a method without code throws."""
+    return f"'{describe(method.ref)}'"
