@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from ..diagnostics import Error, Place
+from ..runtime import sysy
 from ..runtime.toolchain import Toolchain, toolchain
 from ..transforms.codegen.pipeline import Codegen
 from .names import new_context, parse_passes
@@ -88,7 +89,7 @@ class Language:
 
 
 LANGUAGES = {
-    ".sy": Language(),
+    ".sy": Language(libraries=lambda tools: [sysy.library(tools)]),
     ".mlir": Language(),
     ".ll": Language(),
 }

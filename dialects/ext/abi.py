@@ -4,7 +4,7 @@ A function keeps LLVM's attributes in `arg_attrs` and `res_attrs`. xDSL does not
 declaration, so a call carries its own, as `ext.arg_attrs` and `ext.res_attrs`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import cast
@@ -41,7 +41,10 @@ class Passing:
     sret: int | None = None
     """The value points to this many bytes, which take the function's result."""
     alignment: int = 1
-    """Of the bytes of `byval` or `sret`."""
+    """Of the bytes of `byval` or `sret`, or of the `parts` together."""
+    parts: int = 1
+    """The value is the first of this many that were one `i128` or array, which an ABI may want
+    wholly in registers or wholly on the stack."""
 
     @staticmethod
     def decode(attributes: DictionaryAttr) -> "Passing":
@@ -49,9 +52,9 @@ class Passing:
         extension = next((kind for kind in Extension if f"llvm.{kind}" in found), None)
         byval, sret = found.get("llvm.byval"), found.get("llvm.sret")
         if (pointee := byval or sret) is None:
-            return Passing(extension)
-        stated = found.get("llvm.align")
-        alignment = stated.value.data if isinstance(stated, IntegerAttr) else alignment_of(pointee)
+            alignment, parts = _number(found, "llvm.alignstack", 1), _number(found, "ext.parts", 1)
+            return Passing(extension, alignment=alignment, parts=parts)
+        alignment = _number(found, "llvm.align", alignment_of(pointee))
         size = size_of(pointee)
         return Passing(extension, size if byval else None, size if sret else None, alignment)
 
@@ -63,7 +66,16 @@ class Passing:
             if size is not None:
                 found[name] = llvm.LLVMArrayType(size, i8)
                 found["llvm.align"] = IntegerAttr(self.alignment, 64)
+        if self.alignment != 1 and "llvm.align" not in found:
+            found["llvm.alignstack"] = IntegerAttr(self.alignment, 64)
+        if self.parts != 1:
+            found["ext.parts"] = IntegerAttr(self.parts, 64)
         return DictionaryAttr(found)
+
+
+def _number(attributes: Mapping[str, Attribute], name: str, default: int) -> int:
+    found = attributes.get(name)
+    return found.value.data if isinstance(found, IntegerAttr) else default
 
 
 PLAIN = Passing()

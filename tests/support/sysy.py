@@ -67,7 +67,7 @@ def matches(source, actual):
     expected = source.with_suffix(".out").read_bytes().decode("latin-1")
     if source.parent.name == "performance":
         return actual.split() == expected.split()
-    return actual.strip() == expected.replace("\r\n", "\n").strip()
+    return actual.rstrip() == expected.rstrip()
 
 
 def check_program(source, executable, target=None, timeout=600):
