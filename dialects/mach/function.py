@@ -25,6 +25,9 @@ from xdsl.utils.exceptions import VerifyException
 from ...diagnostics.ir import error_at
 from .instruction import Instr
 
+LINKAGE = "mach.linkage"
+"""The attribute of a function that is not `external`: `internal` or `weak`."""
+
 
 class SlotKind(Enum):
     LOCAL = "local"

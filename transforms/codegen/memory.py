@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerAttr, UnitAttr, VectorType, i8, i16, i32, i64
@@ -14,16 +14,15 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from ...diagnostics import Error
 from ...dialects import ext, mach
 from ...dialects.ext.build import NSW, PTR, predicate_of
-from ...dialects.ext.layout import align_up, alignment_of, gep_offset, size_of
+from ...dialects.ext.layout import alignment_of, gep_offset, size_of
 from ...dialects.mach import FrameSlot, Slot, SlotKind, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT
+from ...dialects.mach.machine import DYNAMIC_FRAME
 from .control import Condition, ControlSelection, Destination
 from .selection import When, selects, width, wrap
 
 BYTES_16 = VectorType(i8, [16])
 """The type of a 128-bit move. `integer(0, BYTES_16)` is its zero."""
-DYNAMIC_FRAME = "dynamic_frame"
-"""The attribute of a function that moves its stack pointer."""
 
 _MOVE_TYPES: dict[int, Attribute] = {16: BYTES_16, 8: i64, 4: i32, 2: i16, 1: i8}
 _LONGEST_UNROLLED = 16
@@ -201,23 +200,17 @@ class MemorySelection(ControlSelection):
             self.lower_stack(self.pointer(Address(self.integer(slack), 0, (count,))))
             slot = self._dynamic_slot()
         with self.unshared():
-            start = self.pointer(Address(slot, slack))
-        return self.aligned(start, alignment) if slack else start
+            start = self.pointer(Address(slot))
+        # Made again after the stack pointer has moved, it would be another address.
+        cast(mach.Instr, start.owner).set_words("flags", [mach.VOLATILE])
+        return self.aligned(self.displaced(start, slack), alignment) if slack else start
 
     def _dynamic_slot(self) -> Slot:
-        """The lowest address above the arguments of calls. `frame` gives it its offset."""
+        """The lowest address above the arguments of calls."""
         if self._dynamic_base is None:
             self.attributes[DYNAMIC_FRAME] = UnitAttr()
-            self._dynamic_base = self.new_slot(FrameSlot(0, STACK_ALIGNMENT, SlotKind.OUTGOING, 0))
+            self._dynamic_base = self.new_slot(FrameSlot(0, STACK_ALIGNMENT, SlotKind.OUTGOING))
         return self._dynamic_base
-
-    def frame(self) -> list[FrameSlot]:
-        if self._dynamic_base is not None:
-            outgoing = (slot for slot in self.slots if slot.kind is SlotKind.OUTGOING)
-            end = align_up(max((s.offset or 0) + s.size for s in outgoing), STACK_ALIGNMENT)
-            base = FrameSlot(0, STACK_ALIGNMENT, SlotKind.OUTGOING, end)
-            self.slots[self._dynamic_base.index] = base
-        return self.slots
 
     @selects(llvm.StackSaveOp)
     def select_stack_save(self, op: Operation) -> SSAValue:
@@ -245,6 +238,10 @@ class MemorySelection(ControlSelection):
         value, pointer = op._operands
         self.class_of(value.type)
         self.store(value.type, value, self.address(pointer), **_access_options(op))
+
+    @selects(ext.BarrierOp)
+    def select_barrier(self, op: Operation) -> None:
+        """No machine pass moves or merges memory accesses, so nothing is left to stop."""
 
     @selects(ext.MemCpyOp)
     def select_copy(self, op: ext.MemCpyOp) -> None:

@@ -282,9 +282,9 @@ class Selection(ABC):
             if type(attribute) is IntegerAttr:
                 bits = width(value)
                 return wrap(attribute.value.data, bits, bits > 1)
+        elif kind is llvm.PtrToIntOp:
+            return self.constant(op._operands[0])
         elif kind is llvm.ZeroOp and not is_float(value._type):
-            return 0
-        elif kind is llvm.PtrToIntOp and type(op._operands[0].owner) is llvm.ZeroOp:
             return 0
         return None
 
@@ -400,7 +400,3 @@ class Selection(ABC):
     @selects(ext.GlobalFixOp, ext.NumP2CharPOp)
     def select_view(self, op: Operation) -> SSAValue:
         return self.reg(op._operands[0])
-
-    @selects(ext.BarrierOp)
-    def select_barrier(self, op: Operation) -> None:
-        """No machine pass moves or merges memory accesses, so nothing is left to stop."""

@@ -20,11 +20,9 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.ext import abi
+from ...dialects.mach.function import LINKAGE
 from .calls import CallSelection
 from .unit import Unit
-
-LINKAGE = "linkage"
-"""The attribute of a machine function that is not `external`: `internal` or `weak`."""
 
 
 class Selector(CallSelection):
@@ -63,7 +61,7 @@ class Selector(CallSelection):
         name = self.function.get_attr_or_prop("sym_name")
         assert isinstance(name, StringAttr)
         body, location = self.body(), self.function.location
-        return mach.FuncOp(name.data, self.target, body, self.frame(), self.attributes, location)
+        return mach.FuncOp(name.data, self.target, body, self.slots, self.attributes, location)
 
 
 @dataclass

@@ -1,0 +1,182 @@
+"""Assembly for GNU as and clang: all that does not depend on the CPU.
+
+A target subclasses `AssemblyPrinter` to spell its instructions, and `AssemblyTarget` to name it.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import IO, ClassVar, cast
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Block, Operation
+from xdsl.utils.target import Target
+
+from ..analysis.cfg import ops_of
+from ..diagnostics import Error
+from ..diagnostics.ir import error_at
+from ..dialects import mach
+from ..dialects.mach import Flow, Instr, Symbol
+from ..dialects.mach.function import LINKAGE
+from ..dialects.mach.machine import FRAME_SIZE
+from .data import global_lines, visibility
+from .symbols import Spelling
+
+_LINES_PER_TERMINATOR = 8
+
+
+class AssemblyPrinter(ABC):
+    target: ClassVar[str]
+    preamble: ClassVar[Sequence[str]] = ()
+    function_alignment: ClassVar[int] = 4
+    loop_alignment: ClassVar[str | None] = None
+    """The directive that goes before the target of a backward branch."""
+    longest_line: ClassVar[int] = 4
+    """The most bytes that one line of code can take."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self.module = module
+        self.names = Spelling(dict(map(_linkage, module.body.ops)), self.is_reserved)
+        self.lines: list[str] = []
+        self._labels: dict[Block, str] = {}
+        self._label_count = 0
+        self._starts: dict[Block | None, int] = {}
+        self._end = 0
+        self._tables: list[str] = []
+
+    @abstractmethod
+    def instruction(self, op: Instr) -> None:
+        """`write` an instruction that is no jump. Of a branch or an invoke, the printer adds the
+        jump to the successor that would follow it."""
+
+    @abstractmethod
+    def jump(self, target: Block) -> None: ...
+
+    def is_reserved(self, name: str) -> object:
+        """Whether an assembler could take this symbol for a register or an operator."""
+        return False
+
+    def write(self, text: str) -> None:
+        self.lines.append(f"\t{text}")
+
+    def label(self, block: Block) -> str:
+        return self._labels[block]
+
+    def new_label(self) -> str:
+        self._label_count += 1
+        return f".L{self._label_count}"
+
+    def symbol(self, symbol: Symbol) -> str:
+        name = self.names[symbol.name]
+        return f"{name}{symbol.offset:+}" if symbol.offset else name
+
+    def distance(self, target: Block) -> int:
+        """No fewer than the bytes between the terminator in hand and `target`."""
+        return (abs(self._starts[target] - self._end) + _LINES_PER_TERMINATOR) * self.longest_line
+
+    def table(self, op: Instr) -> str:
+        """The label of the addresses that a jump table's `mach.Numbers` field lists."""
+        entries = next(entry for entry in op.form.data if type(entry) is mach.Numbers)
+        label = self.new_label()
+        self._tables.append(f"{label}:")
+        self._tables += (f"\t.quad {self.label(op.successors[entry])}" for entry in entries.data)
+        return label
+
+    def text(self) -> str:
+        self.lines += (f"\t{line}" for line in self.preamble)
+        for op in self.module.body.ops:
+            try:
+                self.top_level(op)
+            except Error as error:
+                raise (error if error.place else error_at(op, error.cause)) from None
+        if self._tables:
+            self.lines += ['\t.section .data.rel.ro, "aw"', "\t.balign 8", *self._tables]
+        self.write('.section .note.GNU-stack, "", @progbits')
+        return "\n".join(self.lines) + "\n"
+
+    def top_level(self, op: Operation) -> None:
+        if isinstance(op, mach.FuncOp):
+            self.function(op)
+        elif isinstance(op, llvm.GlobalOp):
+            self.lines += global_lines(op, self.names)
+        elif isinstance(op, llvm.FuncOp) and op.body.first_block is None:
+            if op.linkage.linkage.data == "extern_weak":
+                self.write(f".weak {self.names[op.sym_name.data]}")
+        else:
+            raise Error(f"{op.name} is not machine code; run lowerdeck-codegen first")
+
+    def function(self, function: mach.FuncOp) -> None:
+        if function.target.data != self.target:
+            raise Error(f"this function is for {function.target.data}, not for {self.target}")
+        if FRAME_SIZE not in function.attributes:
+            raise Error("this function has no frame yet; run the rest of lowerdeck-codegen first")
+        name, linkage = _linkage(function)
+        symbol = self.names[name]
+        self.write(".text")
+        self.lines += visibility(symbol, linkage)
+        self.write(f".type {symbol}, @function")
+        self.write(f".balign {self.function_alignment}")
+        self.lines.append(f"{symbol}:")
+        self.body(function)
+        self.write(f".size {symbol}, .-{symbol}")
+
+    def body(self, function: mach.FuncOp) -> None:
+        """Terminators are written last, when the distances that they must span are known."""
+        output, blocks = self.lines, list(function.body.blocks)
+        self._labels = {block: self.new_label() for block in blocks}
+        self._starts = {}
+        bodies: list[list[str]] = []
+        count = 0
+        for block in blocks:
+            self.lines = []
+            self._starts[block] = count
+            for op in ops_of(block)[:-1]:
+                self._checked(op)
+            bodies.append(self.lines)
+            count += len(self.lines) + _LINES_PER_TERMINATOR
+        self.lines = output
+        for block, lines in zip(blocks, bodies, strict=True):
+            start = self._starts[block]
+            sources = [self._starts[use.operation.parent] for use in block.uses]
+            if self.loop_alignment is not None and any(source >= start for source in sources):
+                self.write(self.loop_alignment)
+            if sources:
+                output.append(f"{self._labels[block]}:")
+            output += lines
+            self._end = start + len(lines)
+            self._terminator(cast(Instr, block.last_op), block.next_block)
+
+    def _terminator(self, op: Instr, following: Block | None) -> None:
+        flow = op.opcode.flow
+        if flow is not Flow.JUMP:
+            self._checked(op)
+        if flow in (Flow.JUMP, Flow.BRANCH, Flow.INVOKE):
+            rest = op._successors[flow is Flow.BRANCH]
+            if rest is not following:
+                self.jump(rest)
+
+    def _checked(self, op: Operation) -> None:
+        if not isinstance(op, Instr) or op.results or op._operands:
+            raise error_at(op, f"{op.name} is not an instruction on physical registers")
+        self.instruction(op)
+
+
+def _linkage(op: Operation) -> tuple[str, str]:
+    if isinstance(op, llvm.GlobalOp | llvm.FuncOp):
+        return op.sym_name.data, op.linkage.linkage.data
+    if isinstance(op, mach.FuncOp):
+        stated = op.attributes.get(LINKAGE)
+        return op.sym_name.data, stated.data if isinstance(stated, StringAttr) else "external"
+    return "", "external"
+
+
+@dataclass(frozen=True)
+class AssemblyTarget(Target):
+    printer: ClassVar[type[AssemblyPrinter]]
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        output.write(self.printer(module).text())
