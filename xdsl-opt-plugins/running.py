@@ -10,6 +10,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.target import Target
 
+from ..checkers import ssa
 from ..diagnostics import Error
 from ..diagnostics.ir import PassError
 from ..transforms.pipeline import single_passes
@@ -48,7 +49,7 @@ def verify(module: ModuleOp, after: str | None = None) -> None:
     """Check a module. `after` names what changed it last."""
     try:
         with _diagnosed("the verifier"):
-            module.verify()
+            ssa.verify(module)
     except Error as error:
         if after is None:
             raise

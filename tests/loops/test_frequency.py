@@ -3,12 +3,11 @@
 from random import Random
 
 import pytest
+from lowerdeck.analysis.cfg import edges_into
+from lowerdeck.analysis.frequency import WEIGHTS, Frequencies, block_frequencies
 from xdsl.dialects import cf, func, llvm
 from xdsl.dialects.builtin import DenseArrayBase, i1, i32
 from xdsl.ir import Block, Region
-
-from lowerdeck.analysis.cfg import edges_into
-from lowerdeck.analysis.frequency import WEIGHTS, Frequencies, block_frequencies
 
 
 def graph(*successors):

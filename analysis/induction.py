@@ -1,0 +1,159 @@
+"""Scalar evolution: how a loop's integers change from one iteration to the next.
+
+An integer in the loop is a polynomial in values from outside it, in the header's arguments, and
+in values that it computes in some other way. An argument that grows by an invariant amount is an
+induction variable, and a polynomial that is linear in those is affine: `first + k * step` in
+iteration k. All of this holds under wrap-around. Order does not, so what an exit test tells of the
+number of iterations is in `trip_count.py`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
+
+from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
+from .cfg import edges_into, successors
+from .loops import Loop
+from .polynomial import Polynomial
+
+_RING = (Operator.ADD, Operator.SUB, Operator.MUL, Operator.SHL)
+_MOST_TERMS = 12
+_HIGHEST_DEGREE = 3
+
+
+@dataclass(frozen=True)
+class Affine:
+    """`first + k * step` in iteration k, where both are invariant."""
+
+    first: Polynomial
+    step: Polynomial
+
+
+def block_of(value: SSAValue) -> Block | None:
+    return value.op.parent if type(value) is OpResult else value.block  # pyright: ignore
+
+
+class Evolution:
+    """Of a loop with one edge into it and one back edge. It holds until the loop changes."""
+
+    def __init__(self, loop: Loop) -> None:
+        self.loop = loop
+        (self.entry,) = loop.entry_edges
+        (self.back_edge,) = loop.back_edges
+        arguments = loop.header.args
+        self.initial = dict[SSAValue, SSAValue](zip(arguments, self.entry.arguments, strict=True))
+        self.next = dict[SSAValue, SSAValue](zip(arguments, self.back_edge.arguments, strict=True))
+        self.variables: dict[SSAValue, int] = {}
+        """Those of all polynomials so far, numbered in an order that is the same on every run."""
+        self._polynomials: dict[SSAValue, Polynomial] = {}
+
+    def is_invariant(self, value: SSAValue) -> bool:
+        return block_of(value) not in self.loop or integer_of(value) is not None
+
+    @cached_property
+    def unavoidable(self) -> set[Block]:
+        """Blocks that run in every iteration that reaches the back edge."""
+        position = {block: index for index, block in enumerate(self.loop.blocks)}
+        found: set[Block] = set()
+        furthest = 0
+        for block in self.loop.blocks[: position[self.back_edge.source] + 1]:
+            if furthest <= position[block]:  # No edge leaps over it.
+                found.add(block)
+            furthest = max(furthest, *(position.get(target, 0) for target in successors(block)))
+        return found
+
+    def increment(self, argument: SSAValue) -> Polynomial:
+        """What an iteration adds to an integer argument of the header."""
+        return self.polynomial(self.next[argument]) - self.polynomial(argument)
+
+    @cached_property
+    def inductions(self) -> dict[SSAValue, Affine]:
+        found: dict[SSAValue, Affine] = {}
+        for argument, initial in self.initial.items():
+            if (width_of(argument.type) or 0) > 1:
+                step = self.increment(argument)
+                if all(map(self.is_invariant, step.variables())):
+                    found[argument] = Affine(self.polynomial(initial), step)
+        return found
+
+    def affine(self, value: SSAValue | Polynomial) -> Affine | None:
+        if not isinstance(value, Polynomial):
+            if (width_of(value.type) or 0) <= 1:
+                return None
+            value = self.polynomial(value)
+        firsts: dict[SSAValue, Polynomial] = {}
+        step = Polynomial(value.width)
+        for monomial, coefficient in value.terms.items():
+            varying = [factor for factor in monomial if not self.is_invariant(factor)]
+            if not varying:
+                continue
+            if len(varying) > 1 or (induction := self.inductions.get(varying[0])) is None:
+                return None
+            firsts[varying[0]] = induction.first
+            term = Polynomial(value.width, [(monomial, coefficient)])
+            step += term.substituted({varying[0]: induction.step})
+        return Affine(value.substituted(firsts), step)
+
+    def polynomial(self, value: SSAValue) -> Polynomial:
+        """Of a value of an integer type."""
+        known = self._polynomials
+        if value in known:
+            return known[value]
+        width = width_of(value.type)
+        assert width is not None
+        pending, opened = [value], set[SSAValue]()
+        while pending:
+            top = pending[-1]
+            if top in known:
+                pending.pop()
+                continue
+            inputs = self._inputs(top)
+            missing = [each for each in inputs if each not in known]
+            if missing and top not in opened:
+                opened.add(top)
+                pending += missing
+                continue
+            result = None if missing else _combine(top, [known[each] for each in inputs], width)
+            if result is None or len(result.terms) > _MOST_TERMS or result.degree > _HIGHEST_DEGREE:
+                result = Polynomial.variable(top, width)
+                self.variables[top] = len(self.variables)
+            known[top] = result
+        return known[value]
+
+    def _inputs(self, value: SSAValue) -> list[SSAValue]:
+        """What the polynomial of `value` is made from, unless it is a variable or a number."""
+        is_inside = block_of(value) in self.loop
+        if isinstance(value, BlockArgument):
+            if not is_inside or self.loop.forest.is_header(value.block):
+                return []
+            return [edge.arguments[value.index] for edge in edges_into(value.block)]
+        assert isinstance(value, OpResult)
+        operator = operator_of(value.op)
+        if operator not in _RING:
+            return []
+        left, right, *_ = value.op._operands
+        # Outside, only constants are looked through: the rest is computed already, and shared.
+        if is_inside or (operator in _RING[:2] and integer_of(right) is not None):
+            return [left, right]
+        return []
+
+
+def _combine(value: SSAValue, inputs: list[Polynomial], width: int) -> Polynomial | None:
+    if not inputs:
+        number = integer_of(value)
+        return None if number is None else Polynomial.number(number, width)
+    if not isinstance(value, OpResult):
+        return inputs[0] if all(each == inputs[0] for each in inputs) else None
+    left, right = inputs
+    match operator_of(value.op):
+        case Operator.ADD:
+            return left + right
+        case Operator.SUB:
+            return left - right
+        case Operator.MUL:
+            return left * right
+    count = right.constant
+    return left * (1 << count) if count is not None and 0 <= count < width else None

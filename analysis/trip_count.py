@@ -1,0 +1,281 @@
+"""What a loop's exit tests say about its iterations.
+
+A counter may wrap past its bound and go on, so nothing here assumes that it does not: each claim
+comes from constants, from the branches that lead to the loop, or from the promises of its ops.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from ..dialects.interfaces import (
+    Operator,
+    defining_operator,
+    is_conditional,
+    no_signed_wrap,
+    width_of,
+)
+from .cfg import Edge, only_edge_into, terminator_of
+from .induction import Evolution
+from .polynomial import Polynomial
+
+_LONGEST_APPROACH = 24
+"""How many blocks before a loop are searched for its guards."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """An integer comparison, taken apart."""
+
+    direction: int
+    """1 for less, -1 for greater, 0 for equality."""
+    strict: bool
+    """False if equal operands satisfy it."""
+    signed: bool = True
+
+    @property
+    def operator(self) -> Operator:
+        return _OPERATORS[self]
+
+    @property
+    def negated(self) -> Order:
+        return Order(-self.direction, not self.strict, self.signed)
+
+    @property
+    def swapped(self) -> Order:
+        return Order(-self.direction, self.strict, self.signed)
+
+    def limits(self, width: int) -> tuple[int, int]:
+        least = -(1 << (width - 1)) if self.signed else 0
+        return least, least + (1 << width) - 1
+
+
+ORDERS = {
+    Operator.EQ: Order(0, strict=False),
+    Operator.NE: Order(0, strict=True),
+    Operator.SLT: Order(1, strict=True),
+    Operator.SLE: Order(1, strict=False),
+    Operator.SGT: Order(-1, strict=True),
+    Operator.SGE: Order(-1, strict=False),
+    Operator.ULT: Order(1, strict=True, signed=False),
+    Operator.ULE: Order(1, strict=False, signed=False),
+    Operator.UGT: Order(-1, strict=True, signed=False),
+    Operator.UGE: Order(-1, strict=False, signed=False),
+}
+_OPERATORS = {order: operator for operator, order in ORDERS.items()}
+
+
+def comparison_of(condition: SSAValue) -> tuple[Order, SSAValue, SSAValue] | None:
+    """The comparison of integers that defines `condition`."""
+    order = ORDERS.get(defining_operator(condition))  # pyright: ignore[reportArgumentType]
+    if order is None or not isinstance(condition, OpResult):
+        return None
+    left, right, *_ = condition.op._operands
+    return (order, left, right) if (width_of(left.type) or 0) > 1 else None
+
+
+class Guards:
+    """What the branches on the way into a loop have established."""
+
+    def __init__(self, evolution: Evolution) -> None:
+        self.evolution = evolution
+
+    @cached_property
+    def _facts(self) -> list[tuple[Order, Polynomial, Polynomial]]:
+        facts: list[tuple[Order, Polynomial, Polynomial]] = []
+        for edge in self._approach():
+            is_true = edge.position == 0
+            pending = [edge.terminator._operands[0]] if is_conditional(edge.terminator) else []
+            while pending and len(facts) < _LONGEST_APPROACH:
+                condition = pending.pop()
+                if defining_operator(condition) is (Operator.AND if is_true else Operator.OR):
+                    pending += condition.owner._operands  # pyright: ignore[reportAttributeAccessIssue]
+                elif (comparison := comparison_of(condition)) is not None:
+                    order = comparison[0] if is_true else comparison[0].negated
+                    left, right = map(self.evolution.polynomial, comparison[1:])
+                    facts += [(order, left, right), (order.swapped, right, left)]
+        return facts
+
+    def _approach(self) -> Iterator[Edge]:
+        edge: Edge | None = self.evolution.entry
+        outer = self.evolution.loop.parent
+        for _ in range(_LONGEST_APPROACH):
+            if edge is None:
+                return
+            yield edge
+            if outer is not None and edge.source is outer.header:
+                entries = [] if outer.irreducible else outer.entry_edges
+                edge, outer = entries[0] if len(entries) == 1 else None, outer.parent
+            else:
+                edge = only_edge_into(edge.source)
+
+    def interval(self, value: Polynomial, like: Order) -> tuple[int, int]:
+        """The least and the greatest that an invariant can be, signed if `like` is."""
+        least, greatest = low, high = like.limits(value.width)
+        modulus = 1 << value.width
+        if (number := value.constant) is not None:
+            return (number := (number - least) % modulus + least), number
+        for order, left, right in self._facts:
+            if left.width != value.width or not order.direction or order.signed != like.signed:
+                continue
+            offset, limit = (value - left).constant, right.constant
+            if offset is None or limit is None:
+                continue
+            limit = (limit - least) % modulus + least - order.direction * order.strict
+            ends = (least, limit) if order.direction > 0 else (limit, greatest)
+            if least <= ends[0] + offset and ends[1] + offset <= greatest:
+                low, high = max(low, ends[0] + offset), min(high, ends[1] + offset)
+        return low, high
+
+    def imply(self, order: Order, left: Polynomial, right: Polynomial) -> bool:
+        """Whether a comparison of invariants is true whenever the loop is entered."""
+        if left == right:
+            return not order.strict
+        (low, high), (least, greatest) = self.interval(left, order), self.interval(right, order)
+        gaps = {1: least - high, -1: low - greatest}
+        if order.direction and gaps[order.direction] >= order.strict:
+            return True
+        if not order.direction and order.strict and max(gaps.values()) > 0:
+            return True
+        stronger = (
+            (order, Order(order.direction, True, order.signed)) if order.direction else [order]
+        )
+        return any(fact in stronger and (a, b) == (left, right) for fact, a, b in self._facts)
+
+    def has_room(self, value: Polynomial, amount: int, like: Order) -> bool:
+        """Whether `value + amount` stays within the limits of its type."""
+        least, greatest = like.limits(value.width)
+        low, high = self.interval(value, like)
+        if least <= low + amount and high + amount <= greatest:
+            return True
+        direction = 1 if amount > 0 else -1
+        for order, left, right in self._facts:
+            if left == value and order == Order(direction, True, like.signed):
+                gap = (right - left).constant if left.width == value.width else None
+                if abs(amount) <= max(direction * (gap or 0), 1):
+                    return True
+        return False
+
+
+@dataclass(frozen=True)
+class Counter:
+    """An exit that each iteration passes: the loop goes on while `tested` is before `bound`.
+
+    `tested` is `first + k * step` in iteration k, and moves towards the bound.
+    """
+
+    evolution: Evolution
+    guards: Guards
+    exit: Edge
+    order: Order
+    tested: SSAValue
+    bound: SSAValue
+    first: Polynomial
+    step: int
+
+    @property
+    def branch(self) -> Operation:
+        return self.exit.terminator
+
+    @property
+    def limit(self) -> Polynomial:
+        return self.evolution.polynomial(self.bound)
+
+    @property
+    def overshoot(self) -> int:
+        """How far past the bound `tested` can be when the loop ends, with the step's sign."""
+        return self.step - self.order.direction * self.order.strict
+
+    @cached_property
+    def never_wraps(self) -> bool:
+        """`tested` moves one way from `first` until the loop ends."""
+        if self.order.direction and self.guards.has_room(self.limit, self.overshoot, self.order):
+            return True
+        return self.order.signed and any(
+            self.evolution.polynomial(self.tested) in map(self.evolution.polynomial, (old, new))
+            and isinstance(new, OpResult)
+            and no_signed_wrap(new.op)
+            and old in new.op._operands
+            for old, new in self.evolution.next.items()
+            if old in self.evolution.inductions
+        )
+
+    @property
+    def is_finite(self) -> bool:
+        """The test fails by the time `tested` reaches the bound."""
+        return self.never_wraps if self.order.direction else abs(self.step) == 1
+
+    @property
+    def is_guarded(self) -> bool:
+        """The value one step before `first` is known to pass the test."""
+        return self.guards.imply(self.order, self.first - self.step, self.limit)
+
+    @cached_property
+    def passes(self) -> int | None:
+        """How many times the test lets the loop go on, if that is a constant."""
+        sign, size = (1 if self.step > 0 else -1), abs(self.step)
+        distance = ((self.limit - self.first) * sign).constant
+        if distance is None:
+            return None
+        modulus = 1 << self.first.width
+        if not self.order.direction:
+            return distance % modulus // size if distance % modulus % size == 0 else None
+        if self.guards.imply(self.order.negated, self.first, self.limit):
+            return 0
+        if not self.never_wraps:
+            return None
+        if self.guards.imply(self.order, self.first, self.limit):
+            return (distance % modulus - self.order.strict) // size + 1
+        if self.is_guarded and self.guards.has_room(self.limit, self.overshoot, self.order):
+            return ((distance + size) % modulus - self.order.strict) // size
+        return None
+
+    @property
+    def most_passes(self) -> int | None:
+        if self.passes is not None:
+            return self.passes
+        if not self.is_finite:
+            return None
+        if not self.order.direction:
+            return 1 << self.first.width
+        low, high = self.guards.interval(self.first, self.order)
+        least, greatest = self.guards.interval(self.limit, self.order)
+        distance = greatest - low if self.step > 0 else high - least
+        return max(distance // abs(self.step) + 1, 0)
+
+
+def counter_at(evolution: Evolution, block: Block, guards: Guards | None = None) -> Counter | None:
+    """The counter that the terminator of `block` tests."""
+    branch, loop = terminator_of(block), evolution.loop
+    if not is_conditional(branch) or block not in evolution.unavoidable:
+        return None
+    stays = [target in loop for target in branch._successors]
+    comparison = comparison_of(branch._operands[0])
+    if comparison is None or stays[0] == stays[1]:
+        return None
+    order, tested, bound = comparison
+    order = order if stays[0] else order.negated
+    if evolution.is_invariant(tested):
+        order, tested, bound = order.swapped, bound, tested
+    affine = evolution.affine(tested) if evolution.is_invariant(bound) else None
+    step = None if affine is None else affine.step.constant
+    if affine is None or not step or step * order.direction < 0 or order.operator is Operator.EQ:
+        return None
+    exit_edge = Edge(branch, stays.index(False))
+    guards = guards or Guards(evolution)
+    return Counter(evolution, guards, exit_edge, order, tested, bound, affine.first, step)
+
+
+def latch_counter(evolution: Evolution) -> Counter | None:
+    """The counter of a rotated loop, which decides on the back edge itself."""
+    return counter_at(evolution, evolution.back_edge.source)
+
+
+def counters(evolution: Evolution) -> list[Counter]:
+    guards = Guards(evolution)
+    found = (counter_at(evolution, block, guards) for block in evolution.loop.own_blocks)
+    return [counter for counter in found if counter is not None]

@@ -1,0 +1,1 @@
+"""Building, running and measuring SysY programs, with our compiler and with its peers."""
