@@ -45,12 +45,17 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
-    def place(self, line: int, column: int) -> Place:
-        if not 0 < line <= len(self._line_starts):
-            return Place(self.name, line, column)
-        start = self._line_starts[line - 1]
+    def line(self, number: int) -> str:
+        """The text of a line, which is empty beyond the end."""
+        if not 0 < number <= len(self._line_starts):
+            return ""
+        start = self._line_starts[number - 1]
         end = self.text.find("\n", start)
-        return Place(self.name, line, column, self.text[start : end if end >= 0 else None])
+        return self.text[start : end if end >= 0 else None]
+
+    def place(self, line: int, column: int) -> Place:
+        exists = 0 < line <= len(self._line_starts)
+        return Place(self.name, line, column, self.line(line) if exists else None)
 
     def error(self, offset: int, cause: str) -> Error:
         return Error(cause, self.place(*self.line_and_column(offset)))

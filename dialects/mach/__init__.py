@@ -47,12 +47,22 @@ from .function import Frame, FrameSlot, FuncOp, SlotKind, functions
 from .instruction import VOLATILE, Instr, define
 from .label import BlockInfo, BlockInfoAttr, LabelOp, LiveIn, label_of
 from .machine import (
- CONVENTION, DYNAMIC_FRAME, FRAME_SIZE, MACHINES, Convention, FrameLayout, Machine, RegisterClass, machine_of)
+    CONVENTION,
+    DYNAMIC_FRAME,
+    FRAME_SIZE,
+    MACHINES,
+    Convention,
+    FrameLayout,
+    Machine,
+    RegisterClass,
+    machine_of,
+)
 from .moves import MOVES, PARALLEL_COPY, RELOAD, SPILL, SWAP
 from .opcode import ZERO_REGISTERS, Effect, Flow, Opcode
+from .register_list import RegisterList
 
 Mach = Dialect(
     "mach",
     [FuncOp, LabelOp, *INSTRUCTIONS, *MOVES],
-    [RegClass, Form, Words, Numbers, Frame, BlockInfoAttr],
+    [RegClass, Form, Words, Numbers, Frame, BlockInfoAttr, RegisterList],
 )

@@ -10,7 +10,7 @@ from typing import Any
 from xdsl.dialects.builtin import LocationAttr, StringAttr
 from xdsl.utils.exceptions import VerifyException
 
-from .fields import Entry, Field, Reg, Symbol, Value
+from .fields import Entry, Field, Opaque, Reg, Symbol, Value
 from .instruction import Instr, define
 from .opcode import Effect, Flow, Opcode
 
@@ -20,9 +20,9 @@ INSTRUCTIONS: list[type[Instr]] = []
 @dataclass(frozen=True, eq=False)
 class _Common(Opcode):
     def accepts(self, kind: str, entry: Entry) -> bool:
-        if kind == "callee" and isinstance(entry, Symbol):
+        if kind == "callee" and isinstance(entry, Symbol | Opaque):
             return True
-        return isinstance(entry, Reg | Value)
+        return isinstance(entry, Reg | Value | None)
 
 
 def _row(

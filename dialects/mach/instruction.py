@@ -241,9 +241,7 @@ class Instr(Operation):
         form = properties.get("form")
         if type(form) is not Form:
             raise VerifyException(f"{self.name} needs a `form` property")
-        if opcode not in form.fits:
-            _verify_form(opcode, form)
-            form.fits.add(opcode)
+        opcode.check(form)
         passed = 0
         if len(properties) > 1 or self._successors or opcode.is_terminator:
             passed = self._verify_properties()
@@ -288,19 +286,6 @@ class Instr(Operation):
     @classmethod
     def parse_fields(cls, parser: Parser, operand: Callable[[], object]) -> list[Entry]:
         return [parse_entry(parser, operand)]
-
-
-def _verify_form(opcode: Opcode, form: Form) -> None:
-    kinds, count = opcode.kinds, form.explicit_count
-    if count < len(kinds) or (count > len(kinds) and not opcode.is_variadic):
-        raise VerifyException(f"{opcode.name} takes `{opcode.signature}`, not {count} fields")
-    if kinds and form.explicit_defs != opcode.def_count:
-        raise VerifyException(
-            f"{opcode.name} defines {opcode.def_count} registers, not {form.explicit_defs}"
-        )
-    for position, kind in enumerate(kinds):
-        if not opcode.accepts(kind, form.data[position]):
-            raise VerifyException(f"field {position} of {opcode.name} must be a {kind}")
 
 
 _XDSL_EFFECTS: dict[Effect, frozenset[EffectInstance] | None] = {

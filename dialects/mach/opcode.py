@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
+from xdsl.utils.exceptions import VerifyException
+
 from .fields import Entry
+from .form import Form
 
 
 class Flow(Enum):
@@ -83,6 +86,22 @@ class Opcode:
     def accepts(self, kind: str, entry: Entry) -> bool:
         """Whether `entry` may stand where the signature says `kind`."""
         return True
+
+    def check(self, form: Form) -> None:
+        """Raise a `VerifyException` unless the fields fit the signature."""
+        if self in form.fits:
+            return
+        kinds, count = self.kinds, form.explicit_count
+        if count < len(kinds) or (count > len(kinds) and not self.is_variadic):
+            raise VerifyException(f"{self.name} takes `{self.signature}`, not {count} fields")
+        if kinds and form.explicit_defs != self.def_count:
+            raise VerifyException(
+                f"{self.name} defines {self.def_count} registers, not {form.explicit_defs}"
+            )
+        for position, kind in enumerate(kinds):
+            if not self.accepts(kind, form.data[position]):
+                raise VerifyException(f"field {position} of {self.name} must be a {kind}")
+        form.fits.add(self)
 
 
 ZERO_REGISTERS: dict[str, str] = {}

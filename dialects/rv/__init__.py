@@ -3,6 +3,7 @@
 from xdsl.ir import Dialect
 
 from .atomic import ATOMICS
+from .extension import CLOSED, EXTENDED_ARGUMENTS, Extension, extension_flag, extension_in
 from .floating import *
 from .integer import *
 from .opcode import DYNAMIC_ROUNDING, IMMEDIATES, INSTRUCTIONS, TOWARD_ZERO, RVOpcode

@@ -31,7 +31,7 @@ class RVOpcode(Opcode):
     """Whether it may set a floating-point exception flag."""
 
     def accepts(self, kind: str, entry: Entry) -> bool:
-        if isinstance(entry, Reg | Value):
+        if isinstance(entry, Reg | Value | None):
             return kind not in IMMEDIATES and kind != "symbol"
         if isinstance(entry, int):
             return entry in IMMEDIATES.get(kind, ())

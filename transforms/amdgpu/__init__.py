@@ -1,3 +1,5 @@
 """AMDGPU's whole-wave register allocation."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {
+    "amdgpu-reserve-wwm-regs": "reserve_wwm_regs:ReserveWWMRegsPass",
+}

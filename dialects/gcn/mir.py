@@ -1,0 +1,27 @@
+"""AMDGPU's names in MIR."""
+
+import re
+
+from .. import mach
+from ..mach.mir import Spelling
+from .instructions import INSTRUCTIONS
+from .registers import BANK_SIZES
+from .wwm import RESERVED
+
+_WORD = "|".join(
+    f"{bank}(?:{'|'.join(map(str, range(size)))})" for bank, size in BANK_SIZES.items()
+)
+_WAVE32_CONDITION = ("$vcc_lo", "$vcc")
+
+SPELLING = Spelling(
+    registers=re.compile(
+        rf"(?:(?:{_WORD})(?:_|$))+(?:lo16|hi16|vi|gfx9plus)?"
+        r"|(?:vcc|exec|flat_scr|xnack_mask|tba|tma|src|sgpr_null|m0|scc|mode|pc|lds_direct)\w*"
+        r"|(?:sp|fp|private_rsrc)_reg|asynccnt|tensorcnt"
+    ),
+    instructions=INSTRUCTIONS,
+    jump="S_BRANCH",
+    shared={mach.RETURN: ("SI_RETURN", "SI_RETURN")},
+    register_lists={"wwmReservedRegs": RESERVED},
+    misprinted={"S_CBRANCH_VCC": _WAVE32_CONDITION, "V_DIV_FMAS_": _WAVE32_CONDITION},
+)

@@ -1,0 +1,40 @@
+"""AMDGPU's registers. A tuple is named by its 32-bit words, as in `vgpr4_vgpr5`."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+TARGET = "amdgcn"
+
+BANK_SIZES = {"sgpr": 106, "vgpr": 1024, "agpr": 256, "ttmp": 16}
+
+_PAIRS = {
+    "vcc": ("vcc_lo", "vcc_hi"),
+    "exec": ("exec_lo", "exec_hi"),
+    "flat_scr": ("flat_scr_lo", "flat_scr_hi"),
+    "xnack_mask": ("xnack_mask_lo", "xnack_mask_hi"),
+}
+_PAIR_NAMES = {words: name for name, words in _PAIRS.items()}
+_WORD = re.compile(rf"(?:{'|'.join(BANK_SIZES)})\d+")
+
+
+@lru_cache(maxsize=4096)
+def words_of(register: str) -> tuple[str, ...]:
+    """The 32-bit registers that a physical register covers, wholly or in part."""
+    return _PAIRS.get(register) or tuple(_WORD.findall(register)) or (register,)
+
+
+def tuple_of(words: Iterable[str]) -> str:
+    """The register made of these consecutive words."""
+    words = tuple(words)
+    return _PAIR_NAMES.get(words) or "_".join(words)
+
+
+def subregister(register: str, index: str) -> str:
+    """The part of a tuple that an index such as `sub1_sub2` picks."""
+    words = words_of(register)
+    return tuple_of(words[int(part.removeprefix("sub"))] for part in index.split("_"))
+
+
+def is_in_bank(register: str, bank: str) -> bool:
+    return register.startswith(bank)

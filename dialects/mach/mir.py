@@ -1,0 +1,62 @@
+"""What reading and writing MIR need to know of a machine."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib import import_module
+
+from .common import COPY, IMPLICIT_DEF
+from .instruction import Instr
+
+EMBEDDED_IR = "mir.ir"
+"""The module's attribute that holds the LLVM IR at the head of a MIR file."""
+ENVELOPE = "mir"
+"""The function's attribute that holds its YAML document, less what became ops."""
+
+FALLS_THROUGH = "fallthrough"
+"""The flag of a terminator whose last edge needs no jump while it leads to the next block."""
+GUESSED = "guessed"
+"""The flag of a `mach.leave` whose successors the input left for LLVM to work out."""
+BUNDLED = "bundled"
+"""The flag of an instruction inside the bundle that an earlier one opened."""
+
+INSTRUCTION_FLAGS = frozenset(
+    """frame-setup frame-destroy nnan ninf nsz arcp contract afn reassoc nuw nsw exact nofpexcept
+    nomerge unpredictable noconvergent nneg disjoint nusw samesign inbounds""".split()  # noqa: SIM905
+)
+"""The flags that are LLVM's. Ours are not written to MIR."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How one architecture's MIR names registers and instructions."""
+
+    registers: re.Pattern[str]
+    instructions: Sequence[type[Instr]] = ()
+    jump: str | None = None
+    shared: Mapping[type[Instr], tuple[str, str]] = field(default_factory=dict)
+    """The opcodes of a `mach` op: with a symbol or nothing first, and with a register first."""
+    register_lists: Mapping[str, str] = field(default_factory=dict)
+    """From a list of registers in `machineFunctionInfo` to the attribute that holds it."""
+    misprinted: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """By the start of an opcode: an implicit register that llc cannot read back, and its remedy."""
+
+    @cached_property
+    def by_name(self) -> dict[str, type[Instr]]:
+        rows = (COPY, IMPLICIT_DEF, *self.instructions)
+        table = {row.opcode.mir_name: row for row in rows if row.opcode.mir_name}
+        return table | {name: row for row, names in self.shared.items() for name in names}
+
+
+_DIALECTS = {"riscv64": "rv", "riscv32": "rv", "riscv64be": "rv", "amdgcn": "gcn"}
+
+
+@cache
+def spelling_of(target: str) -> Spelling:
+    """The spelling for a function's `target`. On any other machine all opcodes are generic."""
+    if target not in _DIALECTS:
+        return Spelling(re.compile(r"\w+"))
+    return import_module(f"...{_DIALECTS[target]}.mir", __name__).SPELLING

@@ -1,0 +1,1 @@
+"""The tokens, types and signatures of textual LLVM IR, for the `ll` and `mir` front ends."""

@@ -1,0 +1,70 @@
+"""The few facts that machine passes need from the LLVM IR at the head of a MIR file.
+
+llc checks that text, so here whatever does not parse simply gives no facts.
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from functools import cached_property
+
+from ...diagnostics import Error
+from ...diagnostics.source import Source
+from ..llvm_syntax.signatures import Signature, parse_signature
+from ..llvm_syntax.tokens import NAME, Cursor, name_of
+from ..llvm_syntax.types import Type, parse_type
+
+_HEADER = re.compile(r"^[ \t]*(define|declare)\b", re.M)
+_TYPE_DEFINITION = re.compile(rf"^[ \t]*(%{NAME})\s*=\s*type\b", re.M)
+_FEATURES = re.compile(r'^[ \t]*attributes (#\d+) = .*"target-features"="([^"]*)"', re.M)
+_ABI = re.compile(r'!"target-abi",\s*!"(\w+)"')
+_GLOBAL = re.compile(rf'"[^"\n]*"|;[^\n]*|(@{NAME})(\()?')
+
+
+class EmbeddedIR:
+    def __init__(self, text: str) -> None:
+        self.source = Source("<embedded IR>", text)
+        self.signatures: dict[str, Signature] = {}
+        self.bodies: dict[str, range] = {}
+        """For each definition, from its parameters' end to the next function."""
+        self.types: dict[str, Type] = {}
+        self.is_complete = True
+        """Whether every function's header was understood."""
+        headers = list(_HEADER.finditer(text))
+        ends = [*(header.start() for header in headers[1:]), len(text)]
+        for header, end in zip(headers, ends, strict=False):
+            try:
+                signature = parse_signature(cursor := Cursor(self.source, header.end()))
+            except Error:
+                self.is_complete = False
+                continue
+            self.signatures[signature.name] = signature
+            if header[1] == "define":
+                self.bodies[signature.name] = range(cursor.offset, end)
+        for match in _TYPE_DEFINITION.finditer(text):
+            with suppress(Error):
+                self.types[name_of(match[1])] = parse_type(Cursor(self.source, match.end()))
+
+    @cached_property
+    def abi(self) -> str | None:
+        """The module flag `target-abi`."""
+        match = _ABI.search(self.source.text)
+        return match and match[1]
+
+    @cached_property
+    def _feature_groups(self) -> dict[str, str]:
+        return dict(_FEATURES.findall(self.source.text))
+
+    def features(self, function: str) -> list[str]:
+        """Those that a definition turns on or off, such as `+d`."""
+        body = self.bodies.get(function, range(0))
+        header = self.source.text[body.start : body.stop].partition("{")[0]
+        group = re.search(r"#\d+", header)
+        return self._feature_groups.get(group[0], "").split(",") if group else []
+
+    @cached_property
+    def address_taken(self) -> set[str]:
+        """The globals that are named other than in their header or as the callee of a call."""
+        mentions = _GLOBAL.findall(self.source.text)
+        return {name_of(name) for name, called in mentions if name and not called}

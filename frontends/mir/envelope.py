@@ -1,0 +1,95 @@
+"""The YAML around machine functions: the embedded IR, then one document for each function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import yaml
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, UnitAttr
+from xdsl.ir import Attribute
+
+from ...diagnostics import Error
+from ...diagnostics.source import Source
+
+Tree: TypeAlias = "str | list[Tree] | dict[str, Tree] | None"
+"""Scalars stay text, since LLVM's schema alone knows their types."""
+
+_MAX_DEPTH = 32
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+@dataclass
+class Document:
+    line: int
+    """Where it starts, counting from 1."""
+    tree: Tree = None
+    lines: dict[str, int] = field(default_factory=dict[str, int])
+    """Where the value of each top-level key starts."""
+
+
+def read_documents(source: Source) -> Iterator[Document]:
+    try:
+        yield from _build(source, yaml.parse(source.text, _Loader))
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        place = source.place(mark.line + 1, mark.column + 1) if mark else None
+        raise Error(f"malformed YAML: {error.problem}", place) from None
+    except yaml.YAMLError:
+        offset = next(
+            (i for i, c in enumerate(source.text) if not (c.isprintable() or c in "\n\t")), 0
+        )
+        raise source.error(offset, "this character cannot stand in a MIR file") from None
+
+
+def _build(source: Source, events: Iterator[Any]) -> Iterator[Document]:
+    """Fold YAML's events into trees. A map gathers its keys and values as one flat list."""
+
+    def fail(event: Any, cause: str) -> Error:
+        return Error(cause, source.place(event.start_mark.line + 1, event.start_mark.column + 1))
+
+    document = Document(1)
+    stack: list[list[Any]] = []
+    items: list[Any] = []
+    for event in events:
+        kind = type(event)
+        if len(stack) == 1 and len(items) % 2 and isinstance(items[-1], str):
+            document.lines[items[-1]] = event.start_mark.line + 1
+        if kind is yaml.ScalarEvent:
+            items.append(event.value if event.value or event.style else None)
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if len(stack) == _MAX_DEPTH:
+                raise fail(event, f"YAML is nested more than {_MAX_DEPTH} deep")
+            stack.append(items)
+            items = []
+        elif kind is yaml.SequenceEndEvent:
+            stack[-1].append(items)
+            items = stack.pop()
+        elif kind is yaml.MappingEndEvent:
+            keys = items[::2]
+            if not all(type(key) is str for key in keys) or len(set(keys)) < len(keys):
+                raise fail(
+                    event, "the map that ends here repeats a key, or has one that is no name"
+                )
+            stack[-1].append(dict(zip(keys, items[1::2], strict=True)))
+            items = stack.pop()
+        elif kind is yaml.DocumentStartEvent:
+            document = Document(event.start_mark.line + 1)
+        elif kind is yaml.DocumentEndEvent:
+            document.tree = items.pop()
+            yield document
+        elif kind is yaml.AliasEvent:
+            raise fail(event, "MIR has no YAML aliases")
+
+
+_string = lru_cache(maxsize=4096)(StringAttr)
+
+
+def as_attribute(tree: Tree) -> Attribute:
+    if isinstance(tree, dict):
+        return DictionaryAttr({key: as_attribute(value) for key, value in tree.items()})
+    if isinstance(tree, list):
+        return ArrayAttr([as_attribute(item) for item in tree])
+    return UnitAttr() if tree is None else _string(tree)
