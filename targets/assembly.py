@@ -35,6 +35,8 @@ class AssemblyPrinter(ABC):
     function_alignment: ClassVar[int] = 4
     loop_alignment: ClassVar[str | None] = None
     """The directive that goes before the target of a backward branch."""
+    small_data: ClassVar[int] = 0
+    """The size of the largest variable that goes in `.sdata`."""
     longest_line: ClassVar[int] = 4
     """The most bytes that one line of code can take."""
 
@@ -102,7 +104,7 @@ class AssemblyPrinter(ABC):
         if isinstance(op, mach.FuncOp):
             self.function(op)
         elif isinstance(op, llvm.GlobalOp):
-            self.lines += global_lines(op, self.names)
+            self.lines += global_lines(op, self.names, self.small_data)
         elif isinstance(op, llvm.FuncOp) and op.body.first_block is None:
             if op.linkage.linkage.data == "extern_weak":
                 self.write(f".weak {self.names[op.sym_name.data]}")

@@ -22,7 +22,8 @@ def visibility(symbol: str, linkage: str) -> list[str]:
     return [f"\t.globl {symbol}" if linkage == "external" else f"\t.weak {symbol}"]
 
 
-def global_lines(op: llvm.GlobalOp, names: Spelling) -> Iterator[str]:
+def global_lines(op: llvm.GlobalOp, names: Spelling, small: int) -> Iterator[str]:
+    """A variable of at most `small` bytes goes where a global pointer can reach it."""
     linkage = op.linkage.linkage.data
     image = ext.image_of(op)
     if linkage == "appending":
@@ -35,7 +36,7 @@ def global_lines(op: llvm.GlobalOp, names: Spelling) -> Iterator[str]:
     alignment = ext.global_alignment(op)
     if op.section is None:
         alignment = max(alignment, min(1 << max(image.size.bit_length() - 1, 0), _WIDEST_MOVE))
-    yield f"\t.section {_section(op, image)}"
+    yield f"\t.section {_section(op, image, small)}"
     yield from visibility(symbol, linkage)
     yield f"\t.type {symbol}, @object"
     yield f"\t.balign {alignment}"
@@ -55,7 +56,7 @@ def global_lines(op: llvm.GlobalOp, names: Spelling) -> Iterator[str]:
     yield f"\t.size {symbol}, {image.size}"
 
 
-def _section(op: llvm.GlobalOp, image: ext.Image) -> str:
+def _section(op: llvm.GlobalOp, image: ext.Image, small: int) -> str:
     is_read_only = op.constant is not None and not image.symbols
     if op.section is not None:
         if not _SECTION_NAME.fullmatch(op.section.data):
@@ -63,6 +64,8 @@ def _section(op: llvm.GlobalOp, image: ext.Image) -> str:
         return f'{op.section.data}, "{"a" if is_read_only else "aw"}"'
     if op.thread_local_ is not None:
         return '.tdata, "awT", @progbits' if image.pieces else '.tbss, "awT", @nobits'
+    if 0 < image.size <= small:
+        return '.sdata, "aw"'
     if not image.pieces:
         return ".bss"
     if op.constant is None:

@@ -167,6 +167,16 @@ SHA256SUM1 = row("sha256sum1", _UNARY, "SHA-256's Σ1.")
 LI = row("li", "gpr = imm", "Loads any constant.", mir_name="PseudoMovImm")
 LLA = row("lla", "gpr = symbol", "A symbol's address, relative to the code.", mir_name="PseudoLLA")
 LGA = row("lga", "gpr = symbol", "A symbol's address, from the GOT.", mir_name="PseudoLGA")
+LA_TLS_IE = row(
+    "la.tls.ie", "gpr = symbol", "A thread-local symbol's offset from `tp`.", mir_name=None
+)
+JUMP_TABLE = row(
+    "jump_table",
+    "gpr, table",
+    "Jumps to the successor that the table names, at 8 times its position. It overwrites `t6`.",
+    flow=Flow.SWITCH,
+    mir_name=None,
+)
 JR = row(
     "jr",
     "gpr, simm12",
@@ -184,3 +194,5 @@ CCMOV = row(
 CCMOV_NOX0 = row(
     "ccmov.nox0", _MOVE, "`ccmov` without `x0`.", ties={4: 0}, mir_name="PseudoCCMOVGPRNoX0"
 )
+CONDITIONS = (BEQ, BNE, BLT, BGE, BLTU, BGEU)
+"""By the `condition` of a conditional move, the branch that is taken when it moves."""

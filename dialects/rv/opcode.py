@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ..mach import Entry, Instr, Opaque, Opcode, Reg, Slot, Symbol, Value, define
+from ..mach import Entry, Instr, Numbers, Opaque, Opcode, Reg, Slot, Symbol, Value, define
 
 DYNAMIC_ROUNDING = 7
 TOWARD_ZERO = 1
@@ -32,11 +32,13 @@ class RVOpcode(Opcode):
 
     def accepts(self, kind: str, entry: Entry) -> bool:
         if isinstance(entry, Reg | Value | None):
-            return kind not in IMMEDIATES and kind != "symbol"
+            return kind not in IMMEDIATES and kind not in ("symbol", "table")
         if isinstance(entry, int):
             return entry in IMMEDIATES.get(kind, ())
         if isinstance(entry, Symbol | Opaque):
             return kind in _RELOCATABLE
+        if isinstance(entry, Numbers):
+            return kind == "table"
         return kind == "base" and isinstance(entry, Slot)
 
 

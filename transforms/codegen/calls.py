@@ -66,10 +66,6 @@ class CallSelection(MemorySelection):
         """Just before a variadic call, set any registers that describe its arguments."""
         return []
 
-    def reinterpret(self, register: SSAValue, kind: Attribute, to_float: bool) -> SSAValue:
-        """Move the bits of the float type `kind` to a float register, or from one."""
-        raise Error(f"{self.target} passes no floats in integer registers")
-
     def received(self, register: SSAValue, kind: Attribute, passing: Passing) -> SSAValue:
         """A narrow integer as code from another compiler has passed it."""
         return self.narrow(register, kind)
@@ -82,7 +78,7 @@ class CallSelection(MemorySelection):
         while index < len(kinds):
             kind, passing = kinds[index], passings[index]
             self.class_of(kind)
-            parts = getattr(passing, "parts", 1)
+            parts = passing.parts
             if passing.byval is not None and passing.alignment > STACK_ALIGNMENT:
                 raise Error(f"an argument aligned to {passing.alignment} bytes is not supported")
             arguments.append(
@@ -120,7 +116,7 @@ class CallSelection(MemorySelection):
         """Code from this back end keeps the promises about high bits, unless asked to extend."""
         if type(kind) is not IntegerType or kind.width.data == 64:
             return register
-        if is_ours and passing.extension is not Extension.ZERO:
+        if is_ours and passing.extension is None:
             return register
         return self.received(register, kind, passing)
 

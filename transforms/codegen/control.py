@@ -29,6 +29,16 @@ _INVERSES = {
     True: _symmetric("oeq:une ogt:ule oge:ult olt:uge ole:ugt one:ueq ord:uno _false:_true"),
 }
 _MIRRORED = _symmetric("slt:sgt sle:sge ult:ugt ule:uge olt:ogt ole:oge")
+_AGAINST_ZERO: dict[tuple[str, object], str] = {
+    ("slt", 1): "sle",
+    ("sge", 1): "sgt",
+    ("sgt", -1): "sge",
+    ("sle", -1): "slt",
+    ("ult", 1): "eq",
+    ("uge", 1): "ne",
+    ("ugt", 0): "ne",
+    ("ule", 0): "eq",
+}
 _DEEPEST_SPLIT = 3
 """How many levels of `and` and `or` in a condition become branches of their own."""
 
@@ -59,6 +69,11 @@ class Condition:
 
     def inverted(self) -> Condition:
         return replace(self, predicate=_INVERSES[self.is_float][self.predicate])
+
+    def toward_zero(self) -> Condition:
+        """The same test against 0, if its constant is only one away: `x < 1` is `x <= 0`."""
+        predicate = _AGAINST_ZERO.get((self.predicate, self.rhs)) if self.bits > 1 else None
+        return self if predicate is None else Condition(predicate, self.lhs, 0)
 
     def mirrored(self) -> Condition:
         """The same test with its operands exchanged."""
@@ -147,6 +162,27 @@ class ControlSelection(Selection):
     def redoes_float_compare(self, op: Operation) -> bool:
         """Whether to compare again at each use, rather than test a register."""
         return True
+
+    def widened(self, condition: Condition) -> Condition:
+        """The same comparison of integers, on registers of 64 bits."""
+        lhs, rhs, bits = condition.lhs, condition.rhs, condition.bits
+        # Either extension keeps the unsigned order, so take the one that is there.
+        signed = condition.is_signed or self.is_extended(lhs, True)
+        rhs = wrap(rhs, bits, signed) if isinstance(rhs, int) else self.extended(rhs, signed)
+        return Condition(condition.predicate, self.extended(lhs, signed), rhs)
+
+    def choose_by_branch(self, op: Operation) -> SSAValue:
+        """An `llvm.select` as a branch round the code for one of its values."""
+        flag, taken, skipped = op._operands
+        condition = self.condition(flag)
+        if self.foldable(taken) is None and self.foldable(skipped) is not None:
+            condition, taken, skipped = condition.inverted(), skipped, taken
+        arm, join = Block(), Block(arg_types=[self.class_of(taken.type)])
+        self.branch(condition, Destination(arm), Destination(join, [self.fresh(skipped)]))
+        self.enter(arm)
+        self.jump(Destination(join, [self.sunk(taken)]))
+        self.enter(join)
+        return join.args[0]
 
     @selects(llvm.BrOp)
     def select_jump(self, op: Operation) -> None:

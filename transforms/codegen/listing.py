@@ -118,6 +118,10 @@ class Listing:
             loop = loop.parent
         return position
 
+    def oldest_first(self, registers: Iterable[SSAValue]) -> list[SSAValue]:
+        """In this order, a sum's partial results can leave the most loops."""
+        return sorted(registers, key=self._ranks.__getitem__)
+
     def loop_of(self, block: Block | None) -> Loop | None:
         return None if self.loops is None else self.loops.loop_of(block)
 

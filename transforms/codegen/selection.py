@@ -162,6 +162,10 @@ class Selection(ABC):
     def extend(self, value: SSAValue, bits: int, signed: bool) -> SSAValue:
         """A register with the low `bits` (1, 8, 16 or 32) of a source value in all 64."""
 
+    def reinterpret(self, register: SSAValue, kind: Attribute, to_float: bool) -> SSAValue:
+        """Move the bits of the float type `kind` to a float register, or from one."""
+        raise NotImplementedError
+
     def narrow(self, register: SSAValue, kind: Attribute) -> SSAValue:
         """A value of the integer type `kind` from the low bits of a register."""
         self.class_of(kind)
@@ -247,6 +251,13 @@ class Selection(ABC):
         self._registers[value] = register
         return register
 
+    def sunk(self, value: SSAValue) -> SSAValue:
+        """Like `fresh`, but a `foldable` op is computed here too, and not at its own position."""
+        op = self.foldable(value)
+        if op is not None:
+            self._waiting[op] = self.listing.here
+        return self.fresh(value)
+
     def bind(self, value: SSAValue, register: SSAValue) -> None:
         self._registers[value] = register
 
@@ -288,6 +299,14 @@ class Selection(ABC):
             return 0
         return None
 
+    def commuted(self, op: Operation) -> tuple[SSAValue, SSAValue, int | None]:
+        """The operands of a commutative op with any constant second, and that constant."""
+        lhs, rhs = op._operands
+        constant = self.constant(rhs)
+        if constant is None and (constant := self.constant(lhs)) is not None:
+            return rhs, lhs, constant
+        return lhs, rhs, constant
+
     def nearby(self, value: SSAValue) -> Operation | None:
         """The op that defines `value`, if doing its work here too moves no work into a loop."""
         if type(value) is not OpResult:
@@ -299,6 +318,11 @@ class Selection(ABC):
         if op.parent is None or listing.loops is None:
             return None
         return op if listing.loop_of(op.parent) is listing.loop_of(block) else None
+
+    @property
+    def is_in_loop(self) -> bool:
+        """Whether what is `shared` here, if it is constant, costs nothing."""
+        return self._is_sharing and self.listing.loop_of(self.listing.here.block) is not None
 
     def foldable(self, value: SSAValue) -> Operation | None:
         """The `nearby` pure op that defines `value`, if nothing else uses it."""
@@ -396,6 +420,15 @@ class Selection(ABC):
         if "nonNeg" in op.properties and self.is_extended(source, True):
             signed = True
         return self.note(self.extended(source, signed), width(source), signed)
+
+    @selects(llvm.BitcastOp)
+    def select_bitcast(self, op: Operation) -> SSAValue:
+        source, kind = op._operands[0], op.results[0].type
+        self.class_of(kind)
+        if is_float(kind) == is_float(source.type):
+            return self.reg(source)
+        float_type = kind if is_float(kind) else source.type
+        return self.reinterpret(self.reg(source), float_type, to_float=is_float(kind))
 
     @selects(ext.GlobalFixOp, ext.NumP2CharPOp)
     def select_view(self, op: Operation) -> SSAValue:

@@ -1,3 +1,3 @@
 """Selection and lowering for RV64."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {"convert-llvm-to-rv": "selector:ConvertLLVMToRV"}

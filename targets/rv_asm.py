@@ -1,0 +1,148 @@
+"""Assembly for RV64GC.
+
+Both assemblers lengthen a conditional branch that cannot reach. A jump that may be too far for
+`j` goes through `t6`.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from xdsl.ir import Block
+
+from ..diagnostics import Error
+from ..dialects import mach, rv
+from ..dialects.mach import Effect, Entry, Flow, Instr, Reg, Symbol
+from ..dialects.rv.machine import INVERSE_BRANCHES
+from .assembly import AssemblyPrinter, AssemblyTarget
+
+_FLOAT_NAMES = (
+    *(f"ft{n}" for n in range(8)),
+    *("fs0", "fs1"),
+    *(f"fa{n}" for n in range(8)),
+    *(f"fs{n}" for n in range(2, 12)),
+    *(f"ft{n}" for n in range(8, 12)),
+)
+_REGISTERS: dict[object, str] = {
+    **{f"x{n}": name for n, name in enumerate(rv.ABI_NAMES)},
+    **{f"f{n}_{size}": name for n, name in enumerate(_FLOAT_NAMES) for size in "fd"},
+}
+_ROUNDING = ("rne", "rtz", "rdn", "rup", "rmm")
+_ALIASES = {
+    rv.ADDI: ("mv", 0),
+    rv.ADDIW: ("sext.w", 0),
+    rv.XORI: ("not", -1),
+    rv.SLTIU: ("seqz", 1),
+}
+"""The name that an instruction has with this immediate."""
+_SIGN_ALIASES = {"fsgnj": "fmv", "fsgnjn": "fneg", "fsgnjx": "fabs"}
+"""The name that an instruction has with one register for both operands."""
+_JUMP_REACH = 1 << 20
+_REGISTER_LIKE = re.compile(r"[xf]\d+|f?[ast]\d+|zero|ra|[fgst]p", re.IGNORECASE)
+
+
+class RVPrinter(AssemblyPrinter):
+    target = rv.TARGET
+    preamble = ('.attribute arch, "rv64imafdc"', ".option pic")
+    function_alignment = 2
+    small_data = 8
+    longest_line = 16
+
+    def is_reserved(self, name: str) -> object:
+        return _REGISTER_LIKE.fullmatch(name)
+
+    def _operand(self, entry: Entry) -> str:
+        if type(entry) is Reg and entry.name in _REGISTERS:
+            return _REGISTERS[entry.name]
+        if type(entry) is int:
+            return str(entry)
+        if type(entry) is Symbol:
+            return self.symbol(entry)
+        raise Error(f"{entry} cannot be written as an operand in RV64 assembly")
+
+    def jump(self, target: Block) -> None:
+        is_near = self.distance(target) < _JUMP_REACH
+        self.write(f"j {self.label(target)}" if is_near else f"jump {self.label(target)}, t6")
+
+    def instruction(self, op: Instr) -> None:
+        kind, opcode = type(op), op.opcode
+        entries = op.form.data[: op.form.explicit_count]
+        if not isinstance(opcode, rv.RVOpcode):
+            self._common(op)
+        elif kind is rv.JUMP_TABLE:
+            self._jump_table(op)
+        elif opcode.flow is Flow.BRANCH:
+            self._branch(op, ", ".join(map(self._operand, entries)))
+        elif kind is rv.CCMOV:
+            self._conditional_move(*entries)
+        elif opcode.effect in (Effect.READ, Effect.WRITE):
+            self._access(opcode, *entries)
+        else:
+            self._plain(op, opcode.mnemonic, entries)
+
+    def _plain(self, op: Instr, mnemonic: str, entries: tuple[Entry, ...]) -> None:
+        operands = [self._operand(entry) for entry in entries]
+        alias, immediate = _ALIASES.get(type(op), ("", None))
+        family, dot, precision = mnemonic.partition(".")
+        if alias and entries[2] == immediate:
+            mnemonic, operands = alias, operands[:2]
+        elif family in _SIGN_ALIASES and operands[1] == operands[2]:
+            mnemonic, operands = _SIGN_ALIASES[family] + dot + precision, operands[:2]
+        elif operands and op.opcode.kinds[-1] == "rounding":
+            mode = int(operands.pop())
+            operands += _ROUNDING[mode : mode + 1]
+        self.write(f"{mnemonic} {', '.join(operands)}".rstrip())
+
+    def _access(self, opcode: rv.RVOpcode, value: Entry, base: Entry, offset: Entry) -> None:
+        start = f"{opcode.mnemonic} {self._operand(value)}, {self._operand(offset)}"
+        if type(offset) is not Symbol:
+            self.write(f"{start}({self._operand(base)})")
+        else:  # The assembler makes the address in a register, unless the linker can use `gp`.
+            self.write(start if opcode.signature.startswith("gpr =") else f"{start}, t6")
+
+    def _branch(self, op: Instr, operands: str) -> None:
+        target = op.successors[0]
+        if self.distance(target) < _JUMP_REACH:
+            self.write(f"{op.name[3:]} {operands}, {self.label(target)}")
+            return
+        self.write(f"{INVERSE_BRANCHES[type(op)].name[3:]} {operands}, 1f")
+        self.jump(target)
+        self.lines.append("1:")
+
+    def _conditional_move(
+        self, result: Entry, lhs: Entry, rhs: Entry, code: Entry, kept: Entry, moved: Entry
+    ) -> None:
+        assert isinstance(code, int)
+        skip = INVERSE_BRANCHES[rv.CONDITIONS[code]].name[3:]
+        self.write(f"{skip} {self._operand(lhs)}, {self._operand(rhs)}, 1f")
+        self.write(f"mv {self._operand(result)}, {self._operand(moved)}")
+        self.lines.append("1:")
+
+    def _jump_table(self, op: Instr) -> None:
+        # Relaxation would take the pair for an access to the table's first entry.
+        self.lines += ("\t.option push", "\t.option norelax", "1:")
+        self.write(f"auipc t6, %pcrel_hi({self.table(op)})")
+        self.write(f"add t6, t6, {self._operand(op.form.data[0])}")
+        self.lines += ("\tld t6, %pcrel_lo(1b)(t6)", "\t.option pop", "\tjr t6")
+
+    def _common(self, op: Instr) -> None:
+        kind = type(op)
+        if kind is mach.RETURN:
+            self.write("ret")
+        elif kind is mach.UNREACHABLE:
+            self.write("unimp")
+        elif kind in (mach.CALL, mach.INVOKE, mach.TAIL_CALL):
+            callee = op.form.data[0]
+            forms = ("jr", "tail") if kind is mach.TAIL_CALL else ("jalr", "call")
+            self.write(f"{forms[type(callee) is Symbol]} {self._operand(callee)}")
+        else:
+            raise Error(f"{op.name} has no form in RV64 assembly")
+
+
+@dataclass(frozen=True)
+class RVAsmTarget(AssemblyTarget):
+    """Write RV64GC assembly for GNU as or clang. It links as PIE or statically."""
+
+    name = "rv-asm"
+    printer = RVPrinter
