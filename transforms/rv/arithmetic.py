@@ -133,7 +133,11 @@ class RVArithmetic(RVConditions):
             result = self.extend(lhs, constant.bit_length(), signed=False)
         else:
             result = self.emit(with_register, GPR, lhs, rhs)
-        return self.note(result, max(constant.bit_length(), 1), False) if is_mask and constant else result
+        return (
+            self.note(result, max(constant.bit_length(), 1), False)
+            if is_mask and constant
+            else result
+        )
 
     @selects(*_SHIFTS)
     def select_shift(self, op: Operation) -> SSAValue:
@@ -147,13 +151,17 @@ class RVArithmetic(RVConditions):
             return self.emit(_sized(by_register, value), GPR, source, amount)
         constant %= bits
         result = self.emit(_sized(by_immediate, value), GPR, source, constant)
-        return result if signed is None or not constant else self.note(result, bits - constant, signed)
+        return (
+            result if signed is None or not constant else self.note(result, bits - constant, signed)
+        )
 
     @selects(*_DIVISIONS)
     def select_division(self, op: Operation) -> SSAValue:
         pair, signed = _DIVISIONS[type(op)]
         lhs, rhs = op._operands
-        operands = (lhs, rhs) if width(lhs) >= 32 else [self.extended(v, signed) for v in (lhs, rhs)]
+        operands = (
+            (lhs, rhs) if width(lhs) >= 32 else [self.extended(v, signed) for v in (lhs, rhs)]
+        )
         return self._wrapped(op, self.emit(_sized(pair, lhs), GPR, *operands))
 
     def _high_product(self, lhs: SSAValue, rhs: SSAValue, signed: bool) -> SSAValue:

@@ -116,7 +116,9 @@ class RVConditions(RVOperands):
             condition, moved, kept = condition.inverted(), kept, moved
         branch, lhs, rhs = self._branch_fields(condition)
         code = rv.CONDITIONS.index(branch)
-        return self.emit(rv.CCMOV, self.class_of(kept.type), lhs, rhs, code, self.fresh(kept), moved)
+        return self.emit(
+            rv.CCMOV, self.class_of(kept.type), lhs, rhs, code, self.fresh(kept), moved
+        )
 
     def _is_better_kept(self, value: SSAValue) -> int:
         """How likely it is that the result can take over this value's register."""

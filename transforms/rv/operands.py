@@ -60,7 +60,9 @@ class RVOperands(Selector):
     stack_pointer = rv.SP
 
     def field(self, value: SSAValue) -> Field:
-        return X0 if self.is_made_at_each_use(value) and self.constant(value) == 0 else self.reg(value)
+        return (
+            X0 if self.is_made_at_each_use(value) and self.constant(value) == 0 else self.reg(value)
+        )
 
     def operand(self, value: SSAValue | int) -> Field:
         return value if not isinstance(value, int) else self.integer(value) if value else X0
@@ -160,12 +162,16 @@ class RVOperands(Selector):
         low = low_12(offset)
         return self._indexed(address, offset - low), low
 
-    def load(self, kind: Attribute, address: Address, signed: bool = False, **options: Any) -> SSAValue:
+    def load(
+        self, kind: Attribute, address: Address, signed: bool = False, **options: Any
+    ) -> SSAValue:
         load = _LOADS[type_name(kind)][signed]
         register = self.emit(load, self.class_of(kind), *self._mode(address), **options)
         return self.note(register, *_LOADED[load]) if load in _LOADED else register
 
-    def store(self, kind: Attribute, value: SSAValue | int, address: Address, **options: Any) -> None:
+    def store(
+        self, kind: Attribute, value: SSAValue | int, address: Address, **options: Any
+    ) -> None:
         self.add(_STORES[type_name(kind)], self.operand(value), *self._mode(address), **options)
 
     def lower_stack(self, size: SSAValue) -> None:
