@@ -5,7 +5,7 @@ xDSL's parser would give it, so built and parsed ops compare equal.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
@@ -25,7 +25,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from .intrinsics import Intrinsic, IntrinsicOp
-from .layout import alignment_of
+from .layout import alignment_of, member_type
 
 PTR = llvm.LLVMPointerType()
 VOID = llvm.LLVMVoidType()
@@ -165,6 +165,15 @@ def gep(
         properties["inbounds"] = _UNIT
     operands = [base, *(index for index in indices if not isinstance(index, int))]
     return llvm.GEPOp.create(operands=operands, result_types=(PTR,), properties=properties)
+
+
+def extract(aggregate: SSAValue, position: Sequence[int]) -> Operation:
+    type_ = reduce(member_type, position, aggregate.type)
+    return llvm.ExtractValueOp(DenseArrayBase.from_list(i64, position), aggregate, type_)
+
+
+def insert(aggregate: SSAValue, value: SSAValue, position: Sequence[int]) -> Operation:
+    return llvm.InsertValueOp(DenseArrayBase.from_list(i64, position), aggregate, value)
 
 
 def address_of(name: str) -> Operation:

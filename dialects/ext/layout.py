@@ -1,5 +1,6 @@
 """Sizes, alignments and offsets of `llvm` types: the 64-bit little-endian layout of our CPUs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -27,7 +28,7 @@ def array_shape(type_: Attribute) -> tuple[tuple[int, ...], Attribute]:
     return tuple(shape), type_
 
 
-def array_type(shape: tuple[int, ...] | list[int], element: Attribute) -> Attribute:
+def array_type(shape: Sequence[int], element: Attribute) -> Attribute:
     for size in reversed(shape):
         element = llvm.LLVMArrayType(size, element)
     return element
@@ -103,19 +104,28 @@ def gep_offset(op: Operation) -> tuple[int, list[tuple[SSAValue, int]]]:
 
     An index narrower than 64 bits is sign-extended before it is scaled.
     """
+    return offset_at(op.properties["elem_type"], gep_indices(op))
+
+
+def member_type(aggregate: Attribute, index: int | SSAValue) -> Attribute:
+    """The type of an array's elements, or of a struct's field."""
+    if type(aggregate) is llvm.LLVMArrayType:
+        return aggregate.type
+    assert type(aggregate) is llvm.LLVMStructType and isinstance(index, int)
+    return aggregate.types.data[index]
+
+
+def offset_at(
+    type_: Attribute, indices: Sequence[int | SSAValue]
+) -> tuple[int, list[tuple[SSAValue, int]]]:
+    """`gep_offset` for an op with this element type and these indices."""
     constant, terms = 0, list[tuple[SSAValue, int]]()
-    type_ = op.properties["elem_type"]
-    for position, index in enumerate(gep_indices(op)):
-        if position and type(type_) is llvm.LLVMStructType:
-            assert isinstance(index, int)
-            constant += struct_layout(type_).offsets[index]
-            type_ = type_.types.data[index]
-            continue
-        if position:
-            assert type(type_) is llvm.LLVMArrayType
-            type_ = type_.type
-        if isinstance(index, int):
-            constant += index * size_of(type_)
-        else:
+    for position, index in enumerate(indices):
+        outer, type_ = type_, member_type(type_, index) if position else type_
+        if not isinstance(index, int):
             terms.append((index, size_of(type_)))
+        elif position and type(outer) is llvm.LLVMStructType:
+            constant += struct_layout(outer).offsets[index]
+        else:
+            constant += index * size_of(type_)
     return constant, terms

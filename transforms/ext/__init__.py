@@ -1,3 +1,10 @@
 """Passes over the extended LLVM IR."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {
+    "ext-arithmetic": "arithmetic:Arithmetic",
+    "ext-expand": "expand:ExpandPass",
+    "ext-get-element-split": "get_element_split:GetElementSplit",
+    "ext-global-array-reverse": "global_array_reverse:GlobalArrayReverse",
+    "ext-instruction-selection": "instruction_selection:InstructionSelection",
+    "ext-legalize": "legalize:LegalizePass",
+}

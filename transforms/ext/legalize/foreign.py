@@ -1,0 +1,53 @@
+"""The ops of xDSL's `llvm` dialect that the middle level spells another way."""
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import IntegerAttr, i64
+from xdsl.ir import Operation
+
+from ....diagnostics.ir import error_at
+from ....dialects import ext
+from ....dialects.ext import build
+from ....dialects.ext.intrinsics import INTRINSICS
+from ...ssa.edit.ops import replace
+from ..library import Library, c_name
+
+_INTRINSIC_OPS = frozenset(
+    {
+        *(llvm.FAbsOp, llvm.FSqrtOp, llvm.FFloorOp, llvm.FCeilOp, llvm.FCopySignOp, llvm.FMAOp),
+        *(llvm.VectorFMinOp, llvm.VectorFMaxOp),
+    }
+)
+_C_FUNCTION_OPS = frozenset(
+    {llvm.FExpOp, llvm.FExp2Op, llvm.FLogOp, llvm.FLog2Op, llvm.FSinOp, llvm.FCosOp, llvm.FPowOp}
+)
+_REFUSED = frozenset({llvm.CallIntrinsicOp, llvm.InlineAsmOp, llvm.MaskedStoreOp})
+CANDIDATES = frozenset(
+    {llvm.LoadOp, llvm.StoreOp, llvm.PtrToIntOp, llvm.IntToPtrOp}
+    | _INTRINSIC_OPS
+    | _C_FUNCTION_OPS
+    | _REFUSED
+)
+
+
+def translate(op: Operation, library: Library) -> None:
+    """Replace one of `CANDIDATES`, unless the middle level has it as it is."""
+    kind = type(op)
+    if kind is llvm.LoadOp or kind is llvm.StoreOp:
+        ordering = op.properties.get("ordering")
+        if isinstance(ordering, IntegerAttr) and ordering.value.data:
+            raise error_at(op, f"an atomic '{op.name}' is not supported")
+        if "volatile_" in op.properties:
+            build.Emitter.ahead_of(op).insert(ext.VolatileStoreOp(*op.operands))
+            replace(op, [])
+        return
+    if kind in _REFUSED:
+        raise error_at(op, f"'{op.name}' is not supported")
+    emit, name, type_ = build.Emitter.ahead_of(op), op.name.rpartition(".")[2], op.results[0].type
+    if kind in _INTRINSIC_OPS:
+        replace(op, [emit.intrinsic(INTRINSICS[name], *op.operands)])
+    elif kind in _C_FUNCTION_OPS:
+        replace(op, [emit(library.call(c_name(name, type_), list(op.operands), type_))])
+    elif kind is llvm.PtrToIntOp and type_ != i64:
+        replace(op, [emit.resize(emit(build.unary(kind, op.operands[0], i64)), type_)])
+    elif kind is llvm.IntToPtrOp and op.operands[0].type != i64:
+        replace(op, [emit(build.unary(kind, emit.resize(op.operands[0], i64), type_))])

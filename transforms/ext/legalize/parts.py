@@ -1,0 +1,114 @@
+"""The legal values that stand for a value of any type, and how a call passes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
+from xdsl.ir import Attribute
+
+from ....diagnostics import Error
+from ....dialects.ext import abi, build, layout
+from .limbs import LEGAL_WIDTHS, limb_widths
+
+MAX_PARTS = 4096
+_LEGAL = frozenset({Float32Type, Float64Type, llvm.LLVMPointerType, llvm.LLVMVoidType})
+AGGREGATES = (llvm.LLVMArrayType, llvm.LLVMStructType)
+
+
+def is_legal(type_: Attribute) -> bool:
+    if type(type_) is IntegerType:
+        return type_.width.data in LEGAL_WIDTHS
+    return type(type_) in _LEGAL
+
+
+@dataclass(frozen=True)
+class Part:
+    type: Attribute
+    offset: int
+    """Where it lies when the whole is in memory."""
+    bits: int | None = None
+    """For a limb that is not full, how many of its bits belong to the value."""
+
+
+@lru_cache(maxsize=1024)
+def parts_of(type_: Attribute) -> tuple[Part, ...]:
+    if is_legal(type_):
+        return (Part(type_, 0),)
+    if type(type_) is IntegerType:
+        widths = limb_widths(type_.width.data)
+        left = [type_.width.data - 64 * at for at in range(len(widths))]
+        parts = [
+            Part(build.integer_type(width), 8 * at, left[at] if left[at] < width else None)
+            for at, width in enumerate(widths)
+        ]
+    elif isinstance(type_, AGGREGATES):
+        count = type_.size.data if isinstance(type_, llvm.LLVMArrayType) else len(type_.types)
+        parts = []
+        for index in range(min(count, MAX_PARTS + 1)):
+            start, _ = layout.offset_at(type_, [0, index])
+            member = parts_of(layout.member_type(type_, index))
+            parts += [replace(part, offset=start + part.offset) for part in member]
+            if len(parts) > MAX_PARTS:
+                break
+    else:
+        raise Error(f"values of the type {type_} are not supported")
+    if len(parts) > MAX_PARTS:
+        raise Error(f"a value of more than {MAX_PARTS} scalars is not supported")
+    return tuple(parts)
+
+
+def member_range(type_: Attribute, position: Sequence[int]) -> slice:
+    """Which of an aggregate's parts are those of one member."""
+    start = 0
+    for index in position:
+        count = type_.size.data if isinstance(type_, llvm.LLVMArrayType) else 0
+        count = len(type_.types) if isinstance(type_, llvm.LLVMStructType) else count
+        if not 0 <= index < count:
+            raise Error(f"{type_} has no member {index}")
+        start += sum(len(parts_of(layout.member_type(type_, at))) for at in range(index))
+        type_ = layout.member_type(type_, index)
+    return slice(start, start + len(parts_of(type_)))
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A function's type and attributes once its values are in parts."""
+
+    inputs: list[Attribute]
+    passings: list[abi.Passing]
+    output: Attribute
+    """Void, a scalar, or a flat struct that comes back in registers."""
+    in_memory: bool
+    """Whether the result goes through a new first parameter."""
+
+    @staticmethod
+    def of(
+        inputs: Sequence[Attribute], passings: Sequence[abi.Passing], output: Attribute, triple: str
+    ) -> "Signature":
+        types = [part.type for type_ in inputs for part in parts_of(type_)]
+        passed = [new for pair in zip(inputs, passings, strict=True) for new in _passings(*pair)]
+        results = [part.type for part in parts_of(output)]
+        if len(results) <= 1:
+            return Signature(types, passed, results[0] if results else build.VOID, False)
+        if len(results) == 2 or _is_homogeneous(results, triple):
+            return Signature(types, passed, llvm.LLVMStructType.from_type_list(results), False)
+        pointer = abi.Passing(sret=layout.size_of(output), alignment=layout.alignment_of(output))
+        return Signature([build.PTR, *types], [pointer, *passed], build.VOID, True)
+
+
+def _is_homogeneous(types: list[Attribute], triple: str) -> bool:
+    """AArch64 returns up to four floats of one type in registers."""
+    is_float = isinstance(types[0], Float32Type | Float64Type)
+    return triple.startswith("aarch64") and is_float and len(types) <= 4 and len(set(types)) == 1
+
+
+def _passings(type_: Attribute, passing: abi.Passing) -> list[abi.Passing]:
+    count = len(parts_of(type_))
+    if count == 1:
+        return [passing]
+    if isinstance(type_, llvm.LLVMStructType) or not count:
+        return [abi.PLAIN] * count
+    is_paired = max(layout.alignment_of(type_), passing.alignment) >= 16
+    return [abi.Passing(parts=count, alignment=16 if is_paired else 1)] + [abi.PLAIN] * (count - 1)

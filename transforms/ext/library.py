@@ -1,0 +1,36 @@
+"""Calls to functions of the C library and of the compiler's support library."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp, StringAttr, f32
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ...diagnostics.ir import error_at
+from ...dialects.ext import abi, build
+
+
+def c_name(function: str, type_: Attribute) -> str:
+    """The name in `math.h` of a function's form for this type."""
+    return f"{function}f" if type_ == f32 else function
+
+
+class Library:
+    def __init__(self, module: ModuleOp) -> None:
+        self.module = module
+
+    @cached_property
+    def _symbols(self) -> dict[str, Operation]:
+        named = ((op.properties.get("sym_name"), op) for op in self.module.ops)
+        return {name.data: op for name, op in named if isinstance(name, StringAttr)}
+
+    def call(self, name: str, arguments: Sequence[SSAValue], result: Attribute | None) -> Operation:
+        """A call, for the caller to insert. The function is declared if it has to be."""
+        if (known := self._symbols.get(name)) is None:
+            type_ = llvm.LLVMFunctionType([argument.type for argument in arguments], result)
+            self._symbols[name] = build.function(name, type_)
+            self.module.body.block.add_op(self._symbols[name])
+        elif not isinstance(known, llvm.FuncOp) or abi.is_local(known):
+            raise error_at(known, f"'{name}' hides the library's function, which the code needs")
+        return build.call(name, arguments, result)
