@@ -155,4 +155,4 @@ def _verifier_without_search(cls: type[Operation]) -> Callable[[Operation], None
     if not (_is_stock(cls) and CALL[cls] is not None and issubclass(cls, IRDLOperation)):
         return None
     traits = frozenset(t for t in cls.traits if not isinstance(t, SymbolUserOpInterface))
-    return replace(cls.get_irdl_definition(), traits=OpTraits(tuple(traits))).verify
+    return replace(cls.get_irdl_definition(), traits=OpTraits(lambda: tuple(traits))).verify
