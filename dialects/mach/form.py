@@ -204,6 +204,11 @@ class Form(Data[tuple[Entry, ...]]):
         return tuple(entry for entry in self.data if type(entry) is Reg)
 
     @cached_property
+    def has_ties(self) -> bool:
+        """Whether a field is tied in this form, whatever the opcode says."""
+        return any(type(entry) in (Reg, Value) and entry.tied is not None for entry in self.data)  # pyright: ignore
+
+    @cached_property
     def clobbers(self) -> Clobbers | None:
         return next((entry for entry in self.data if type(entry) is Clobbers), None)
 

@@ -1,0 +1,93 @@
+"""A machine's registers as numbered units, which is how liveness and allocation see overlap."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+
+from ..diagnostics import Error
+from ..dialects.mach import FuncOp, Machine, RegisterClass, machine_of
+
+
+class RegisterFile:
+    """The units of classes are numbered below `count`, and any other unit when it is first met."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.classes = {each.name: each for each in machine.classes}
+        self._numbers: dict[str, int] = {}
+        self._units: dict[str, tuple[int, ...]] = {}
+        self._members: dict[RegisterClass, dict[int, str]] = {}
+        self._clobbered: dict[str, frozenset[int]] = {}
+        by_size = sorted(reversed(machine.classes), key=lambda each: each.spill_size)
+        self._widest = {register: each for each in by_size for register in each.registers}
+        for each in machine.classes:
+            if len(machine.units(each.registers[0])) == 1:
+                self.members(each)
+        self.count = len(self._numbers)
+
+    def units(self, register: str) -> tuple[int, ...]:
+        found = self._units.get(register)
+        if found is None:
+            numbers = self._numbers
+            names = self.machine.units(register)
+            found = self._units[register] = tuple(
+                numbers.setdefault(n, len(numbers)) for n in names
+            )
+        return found
+
+    def unit_name(self, unit: int) -> str:
+        return list(self._numbers)[unit]
+
+    def units_of(self, registers: Iterable[str]) -> frozenset[int]:
+        return frozenset(unit for register in registers for unit in self.units(register))
+
+    def members(self, register_class: RegisterClass) -> dict[int, str]:
+        """A class's registers by their first units, in its order."""
+        if register_class not in self._members:
+            members = {self.units(name)[0]: name for name in register_class.registers}
+            self._members[register_class] = members
+        return self._members[register_class]
+
+    def class_of(self, register: str) -> RegisterClass | None:
+        """Of the classes that have a register, the one that spills most of it."""
+        return self._widest.get(register)
+
+    def class_at(self, unit: int, size: int | None = None) -> RegisterClass | None:
+        """A class of one spill size, or else of the largest, with a register that starts here."""
+        found = [
+            each
+            for each in self.machine.classes
+            if size in (None, each.spill_size) and unit in self.members(each)
+        ]
+        return max(found, key=lambda each: each.spill_size, default=None)
+
+    def clobbered(self, convention: str) -> frozenset[int]:
+        """The units of classes that a call of this convention does not keep."""
+        if convention not in self._clobbered:
+            rules = self.machine.conventions.get(convention)
+            if rules is None:
+                raise Error(f"unknown calling convention `{convention}`")
+            kept = self.units_of([*rules.callee_saved, *rules.reserved, *self.machine.reserved])
+            self._clobbered[convention] = frozenset(range(self.count)) - kept
+        return self._clobbered[convention]
+
+    def open_units(self, function: FuncOp) -> frozenset[int]:
+        """The units that allocation may use in a function."""
+        return frozenset(range(self.count)) - self.units_of(self.machine.closed_registers(function))
+
+    def preserved(self, function: FuncOp) -> list[str]:
+        """The registers that a function must save before it writes them."""
+        link = [self.machine.return_address] if self.machine.return_address else []
+        return [*dict.fromkeys([*link, *self.machine.convention_of(function).callee_saved])]
+
+
+_file_of = cache(RegisterFile)
+
+
+def register_file(function: FuncOp) -> RegisterFile:
+    return _file_of(machine_of(function))
+
+
+def mask_of(units: Iterable[int]) -> int:
+    return sum(1 << unit for unit in units)

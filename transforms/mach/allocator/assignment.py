@@ -1,0 +1,265 @@
+"""Gives registers to pieces, in the manner of a greedy, backtracking allocator.
+
+Long pieces go first, since they are the hardest to fit. A piece takes a free register; or evicts
+lighter pieces, which queue again; or displaces pieces from its loop that have less use for their
+register there; or is split. It ends, because a piece evicts only a bounded number of times, every
+split makes smaller pieces, and a piece of one instruction outweighs all that can be split.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from heapq import heappop, heappush
+from itertools import count
+
+from .occupancy import Occupancy
+from .problem import STEP, BasicBlock, OutOfRegisters, Problem, Region
+from .ranges import joined
+from .splitting import Splitter
+from .variables import HINTED, OPTIONAL, READS, USE_BITS, WRITES, Piece, Variable
+
+_SHORT = 24 * STEP
+"""Added to each length, so that chance distances between close uses do not decide weights."""
+_ESSENTIAL = 1e200
+_MOST_EVICTIONS = 4
+_MOST_DETOURS = 2
+_MOST_VICTIMS = 8
+_MOST_FRAMELESS_BLOCKS = 64
+
+
+class Assigner:
+    def __init__(
+        self, problem: Problem, variables: list[Variable | None], occupancy: Occupancy
+    ) -> None:
+        self.problem = problem
+        self.variables = variables
+        self.occupancy = occupancy
+        self.splitter = Splitter(problem, occupancy)
+        self.frequency = [block.frequency for block in problem.block_of]
+        self.queue: list[tuple[int, int, int, Piece]] = []
+        self.serial = count()
+        self.frameless = [block for block in problem.blocks if not block.has_frame]
+        exits = sum(block.frequency for block in self.frameless if not block.successors)
+        self.opening_cost = 2 * max(1 - exits, 0.01)
+        """A save and a restore, as often as the prologue runs."""
+
+    def run(self) -> None:
+        distinct = [v for name, v in enumerate(self.variables) if v and v.name == name]
+        for variable in distinct:
+            piece = Piece(variable, list(variable.ranges), list(variable.uses))
+            self._enqueue(self._leave_frameless(piece))
+        while self.queue:
+            self._place(heappop(self.queue)[-1])
+        for variable in distinct:
+            variable.pieces = [piece for piece in variable.pieces if piece.unit is not None]
+            if variable.partners:
+                for piece in variable.pieces:
+                    self._follow_hint(piece)
+
+    def _leave_frameless(self, piece: Piece) -> list[Piece]:
+        """Keep a value that crosses calls out of callee-saved registers until the prologue."""
+        if (
+            not 0 < len(self.frameless) <= _MOST_FRAMELESS_BLOCKS
+            or not self.occupancy.clobbered(piece.ranges)
+            or piece.variable.cost is not None
+        ):
+            return [piece]
+        early = Piece(piece.variable, [], [])
+        for block in self.frameless:
+            part = piece.take(block.start, block.end)
+            early.ranges += part.ranges
+            early.uses += part.uses
+        early.ranges = joined(early.ranges)
+        return [early, piece]
+
+    def _enqueue(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            if not piece.uses:
+                continue
+            if piece.variable.cost is not None and not any(use & READS for use in piece.uses):
+                continue
+            choices, start = piece.variable.choices, piece.start
+            length = sum(end - start for start, end in piece.ranges)
+            if piece.is_minimal and not piece.uses[0] & OPTIONAL:
+                # Among these, the one with the least freedom wins.
+                piece.weight = _ESSENTIAL * (choices.width + 1 / (len(choices.units) + 1))
+                piece.weight *= 1 + length * 1e-6
+            else:
+                piece.weight = self._traffic(piece.variable, piece.uses) / (length + _SHORT)
+            if piece.is_deferred:
+                rank, order = 1, -length
+            elif piece.variable.partners and self._has_fixed_hint(piece):
+                rank, order = -2 * choices.width - 1, -length
+            elif piece.end > self.problem.block_of[start >> 2].end:
+                rank, order = -2 * choices.width, -length
+            else:  # In the order of their starts, intervals take the fewest registers.
+                rank, order = 2 - 2 * choices.width, start
+            heappush(self.queue, (rank, order, next(self.serial), piece))
+
+    def _traffic(self, variable: Variable, uses: list[int]) -> float:
+        """How many instructions these uses would add if the variable had no register."""
+        frequency = self.frequency
+        if variable.cost is not None:
+            reads = sum(frequency[use >> USE_BITS] for use in uses if use & READS)
+            return reads * min(variable.cost, 4) * 0.5
+        return sum(
+            frequency[use >> USE_BITS] * (use & (READS | WRITES)).bit_count() for use in uses
+        )
+
+    def _has_fixed_hint(self, piece: Piece) -> bool:
+        partners, unit_count = piece.variable.partners, self.problem.unit_count
+        return any(
+            partner.name < unit_count
+            for use in piece.uses
+            if use & HINTED
+            for partner in partners[use >> USE_BITS]
+        )
+
+    def _hints(self, piece: Piece) -> dict[int, float]:
+        """How many executed moves each register would save."""
+        variable = piece.variable
+        savings: dict[int, float] = {} if variable.unit is None else {variable.unit: 1e-9}
+        for use in piece.uses if variable.partners else ():
+            for name, offset in variable.partners[use >> USE_BITS] if use & HINTED else ():
+                other = self.variables[name]
+                unit = name if other is None else other.unit
+                if unit is not None and unit + offset in variable.choices.members:
+                    saved = self.frequency[use >> USE_BITS]
+                    savings[unit + offset] = savings.get(unit + offset, 0.0) + saved
+        return savings
+
+    def _place(self, piece: Piece) -> None:
+        occupancy, units = self.occupancy, piece.variable.choices.units
+        if hints := self._hints(piece):
+            units = (*sorted(hints, key=hints.__getitem__, reverse=True), *units)
+        closed = occupancy.clobbered(piece.ranges)
+        unit = occupancy.first_free(piece, units, closed | occupancy.unopened)
+        if unit is None and occupancy.unopened:
+            unit = occupancy.first_free(piece, units, closed | ~occupancy.unopened)
+            if unit is None and piece.variable.choices.width > 1:
+                unit = occupancy.first_free(piece, units, closed)
+            if unit is not None and closed and self._is_cheaper_spilled(piece):
+                return self._split(piece)
+        if unit is None:
+            candidates = occupancy.outside(piece, units, closed)
+            unit = self._evict(piece, candidates)
+            if unit is None and not self.problem.has_lanes:
+                unit = self._displace(piece, candidates)
+        if unit is not None:
+            occupancy.assign(piece, unit)
+        elif piece.is_deferred or isinstance(self.splitter.enclosing(piece), BasicBlock):
+            self._split(piece)
+        else:  # The best cuts are seen once everything else is in place.
+            piece.is_deferred = True
+            self._enqueue([piece])
+
+    def _is_cheaper_spilled(self, piece: Piece) -> bool:
+        """Whether a piece that crosses calls does not repay the saving of one more register."""
+        if piece.is_minimal or self.problem.has_lanes:
+            return False
+        return self._traffic(piece.variable, piece.uses) <= self.opening_cost * 1.001
+
+    def _evict(self, piece: Piece, units: list[int]) -> int | None:
+        """Free the register whose heaviest holder is lightest, if that is lighter than `piece`."""
+        is_essential = piece.weight >= _ESSENTIAL
+        if piece.evictions > _MOST_EVICTIONS and not is_essential:
+            return None
+        most = _MOST_VICTIMS * piece.variable.choices.width
+        best: tuple[int, dict[Piece, None]] | None = None
+        limit = piece.weight
+        for unit in units:
+            victims: dict[Piece, None] = {}
+            for owner in self.occupancy.owners(piece, unit):
+                if owner is None or owner.weight >= limit or len(victims) > most:
+                    break
+                victims[owner] = None
+            else:
+                best, limit = (unit, victims), max(victim.weight for victim in victims)
+        if best is None:
+            return None
+        for victim in best[1]:
+            self.occupancy.unassign(victim)
+            victim.evictions += 1
+        self._enqueue(best[1])
+        return best[0]
+
+    def _displace(self, piece: Piece, units: list[int]) -> int | None:
+        """Take a register for the length of a loop from pieces that earn their weight elsewhere."""
+        loop = self.splitter.enclosing(piece)
+        if isinstance(loop, BasicBlock) and loop.parent is not None:
+            loop = loop.parent
+        if loop.parent is None or piece.evictions > _MOST_EVICTIONS:
+            return None
+        best: tuple[int, dict[Piece, Region]] | None = None
+        limit = self._traffic(piece.variable, piece.uses)
+        for unit in units:
+            victims: dict[Piece, Region] = {}
+            cost = 0.0
+            for owner in self.occupancy.owners(piece, unit):
+                if owner is None or (loop.start <= owner.start and owner.end <= loop.end):
+                    break
+                if owner not in victims:
+                    inside = owner.uses[owner.uses_between(loop.start, loop.end)]
+                    victims[owner] = region = loop if inside else _idle_region(owner, loop)
+                    cost += self._traffic(owner.variable, inside) + 2 * region.frequency
+                    if cost >= limit:
+                        break
+            else:
+                best, limit = (unit, victims), cost
+        if best is None:
+            return None
+        for victim, region in best[1].items():
+            part = victim.take(region.start, region.end)
+            self.occupancy.release(victim, part.ranges)
+            self._enqueue([part])
+        return best[0]
+
+    def _split(self, piece: Piece) -> None:
+        splitter = self.splitter
+        if piece.is_minimal:
+            if not piece.uses[0] & OPTIONAL:
+                raise OutOfRegisters(piece.uses[0] >> USE_BITS, piece.variable.name)
+        elif isinstance(splitter.enclosing(piece), BasicBlock):
+            self._enqueue(splitter.within_block(piece))
+        elif not self._take_detour(piece):
+            self._enqueue(splitter.by_regions(piece))
+
+    def _take_detour(self, piece: Piece) -> bool:
+        if self.problem.has_lanes or piece.variable.choices.width > 1:
+            return False
+        if piece.cuts == _MOST_DETOURS:
+            return False
+        detour = self.splitter.find_detour(piece, self.opening_cost)
+        if detour is None or not detour.holes:
+            return False
+        self._enqueue([piece.take(start, end) for start, end in reversed(detour.holes)])
+        piece.cuts += 1
+        if piece.uses:
+            length = sum(end - start for start, end in piece.ranges)
+            piece.weight = self._traffic(piece.variable, piece.uses) / (length + _SHORT)
+            self.occupancy.assign(piece, detour.unit)
+        return True
+
+    def _follow_hint(self, piece: Piece) -> None:
+        """Move a piece to a better register that has become free."""
+        assert piece.unit is not None
+        hints = self._hints(piece)
+        present = hints.get(piece.unit, 0.0)
+        better = [unit for unit, saved in hints.items() if saved > present + 1e-6]
+        if better:
+            better.sort(key=hints.__getitem__, reverse=True)
+            closed = self.occupancy.clobbered(piece.ranges) | self.occupancy.unopened
+            unit = self.occupancy.first_free(piece, better, closed)
+            if unit is not None:
+                self.occupancy.unassign(piece)
+                self.occupancy.assign(piece, unit)
+
+
+def _idle_region(piece: Piece, loop: Region) -> Region:
+    """The outermost loop around `loop` in which a piece is not used."""
+    while (outer := loop.parent) is not None and outer.parent is not None:
+        inside = piece.uses_between(outer.start, outer.end)
+        if inside.start != inside.stop:
+            break
+        loop = outer
+    return loop

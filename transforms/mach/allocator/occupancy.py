@@ -1,0 +1,139 @@
+"""Who holds each register unit at each point."""
+
+from __future__ import annotations
+
+import sys
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+
+from .problem import CLOBBER, STEP, Problem, Range
+from .variables import Piece
+
+NEVER = sys.maxsize
+
+
+class Timeline:
+    """One unit's sorted, disjoint ranges. An owner of `None` is the instruction set itself."""
+
+    __slots__ = ("ends", "owners", "starts")
+
+    def __init__(self, fixed: Sequence[Range]) -> None:
+        self.starts = [*(start for start, _ in fixed), NEVER]
+        self.ends = [*(end for _, end in fixed), NEVER]
+        self.owners: list[Piece | None] = [None] * len(self.starts)
+
+    def add(self, ranges: Sequence[Range], owner: Piece) -> None:
+        for start, end in ranges:
+            index = bisect_right(self.ends, start)
+            self.starts.insert(index, start)
+            self.ends.insert(index, end)
+            self.owners.insert(index, owner)
+
+    def remove(self, ranges: Sequence[Range]) -> None:
+        """Free ranges, each of which lies within one that was added."""
+        starts, ends, owners = self.starts, self.ends, self.owners
+        for start, end in ranges:
+            index = bisect_right(ends, start)
+            if end < ends[index]:
+                starts.insert(index + 1, end)
+                ends.insert(index + 1, ends[index])
+                owners.insert(index + 1, owners[index])
+            if starts[index] < start:
+                ends[index] = start
+            else:
+                del starts[index], ends[index], owners[index]
+
+
+class Occupancy:
+    """The timelines of all units. Calls are kept apart, as one list of points for each mask."""
+
+    def __init__(self, problem: Problem, ranges: Sequence[Sequence[Range]]) -> None:
+        self.timelines = [Timeline(ranges[unit]) for unit in range(problem.unit_count)]
+        self.calls: dict[int, list[int]] = {}
+        for index, instruction in enumerate(problem.code):
+            if instruction.clobbers:
+                self.calls.setdefault(instruction.clobbers, []).append(index * STEP + CLOBBER)
+        for points in self.calls.values():
+            points.append(NEVER)
+        self.unopened = problem.callee_saved
+        """A bit for each callee-saved unit that nothing uses yet."""
+
+    def assign(self, piece: Piece, unit: int) -> None:
+        piece.unit = piece.variable.unit = unit
+        for part in range(unit, unit + piece.variable.choices.width):
+            self.timelines[part].add(piece.ranges, piece)
+            self.unopened &= ~(1 << part)
+
+    def unassign(self, piece: Piece) -> None:
+        self.release(piece, piece.ranges)
+        piece.unit = None
+
+    def release(self, piece: Piece, ranges: Sequence[Range]) -> None:
+        """Free a piece's register over some of its ranges."""
+        assert piece.unit is not None
+        for part in range(piece.unit, piece.unit + piece.variable.choices.width):
+            self.timelines[part].remove(ranges)
+
+    def clobbered(self, ranges: Sequence[Range]) -> int:
+        """A bit for each unit that a call clobbers within `ranges`."""
+        lost = 0
+        for mask, points in self.calls.items():
+            for start, end in ranges:
+                if points[bisect_left(points, start)] < end:
+                    lost |= mask
+                    break
+        return lost
+
+    def first_free(self, piece: Piece, units: Sequence[int], closed: int) -> int | None:
+        """The first of `units` at which a register is free for `piece`, and not `closed`."""
+        ranges, timelines = piece.ranges, self.timelines
+        if piece.variable.choices.width > 1:
+            open_units = self.outside(piece, units, closed)
+            return next(
+                (u for u in open_units if not any(True for _ in self.owners(piece, u))), None
+            )
+        for unit in units:
+            if not closed >> unit & 1:
+                timeline = timelines[unit]
+                starts, ends = timeline.starts, timeline.ends
+                for start, end in ranges:
+                    if starts[bisect_right(ends, start)] < end:
+                        break
+                else:
+                    return unit
+        return None
+
+    @staticmethod
+    def outside(piece: Piece, units: Sequence[int], closed: int) -> list[int]:
+        """Those of `units` at which a register for `piece` has no `closed` unit."""
+        span = (1 << piece.variable.choices.width) - 1
+        return [unit for unit in units if not closed >> unit & span]
+
+    def owners(self, piece: Piece, unit: int) -> Iterator[Piece | None]:
+        """What is in the way of `piece` in the register at `unit`, with repeats."""
+        for timeline in self.timelines[unit : unit + piece.variable.choices.width]:
+            starts, ends, owners = timeline.starts, timeline.ends, timeline.owners
+            for start, end in piece.ranges:
+                index = bisect_right(ends, start)
+                while starts[index] < end:
+                    yield owners[index]
+                    index += 1
+
+    def next_busy(self, unit: int, point: int) -> int:
+        """The first point from `point` on at which a unit is held or clobbered."""
+        timeline = self.timelines[unit]
+        busy = max(point, timeline.starts[bisect_right(timeline.ends, point)])
+        for mask, points in self.calls.items():
+            if mask >> unit & 1:
+                busy = min(busy, points[bisect_left(points, point)])
+        return busy
+
+    def last_busy(self, unit: int, end: int) -> int:
+        """The point after the last one before `end` at which a unit is held or clobbered."""
+        timeline = self.timelines[unit]
+        index = bisect_left(timeline.starts, end)
+        busy = min(end, timeline.ends[index - 1]) if index else 0
+        for mask, points in self.calls.items():
+            if mask >> unit & 1 and (index := bisect_left(points, end)):
+                busy = max(busy, points[index - 1] + 1)
+        return busy

@@ -1,0 +1,113 @@
+"""A function as the allocator sees it: numbers, with no knowledge of any IR or CPU.
+
+A *name* is a register unit if it is below `Problem.unit_count`, and else a virtual register.
+Instructions are numbered in one line in which every loop is an interval. Instruction `i` has
+four *points*, from `4 * i`: it reads, it clobbers, it writes, and it is done. A range of points
+is half open. Moves stand only between instructions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+READ, CLOBBER, WRITE, DONE = range(4)
+STEP = 4
+
+Range = tuple[int, int]
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """Where a virtual register may live."""
+
+    units: tuple[int, ...]
+    """The first unit of each register, the best first."""
+    width: int
+    """How many consecutive units a register has."""
+    spill_size: int
+
+    @cached_property
+    def members(self) -> frozenset[int]:
+        return frozenset(self.units)
+
+
+class Instruction:
+    """What one instruction does to names. Reserved registers are left out."""
+
+    __slots__ = ("clobbers", "copies", "early", "is_fence", "reads", "ties", "writes")
+
+    def __init__(self, reads: Sequence[int] = (), writes: Sequence[int] = ()) -> None:
+        self.reads = reads
+        self.writes = writes
+        self.early: Sequence[int] = ()
+        """Those of `writes` that may share no register with a read."""
+        self.ties: Sequence[Pair] = ()
+        """A written and a read name that share a register. The read one must end here."""
+        self.copies: Sequence[Pair] = ()
+        """If the instruction is a parallel copy, which needs no registers: `(written, read)`."""
+        self.clobbers = 0
+        """A bit for each unit that is lost."""
+        self.is_fence = False
+        """A register that holds a spilled value may not be kept across this instruction."""
+
+
+@dataclass(eq=False)
+class Region:
+    """A block, a loop or the whole function: an interval of points."""
+
+    parent: Region | None
+    frequency: float
+    """How often control enters it."""
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(eq=False)
+class BasicBlock(Region):
+    """Its first instruction is a label, which does nothing, and its last a terminator."""
+
+    successors: Sequence[BasicBlock] = ()
+    is_landing_pad: bool = False
+    """An exception leads here. Its label clobbers every register."""
+    has_frame: bool = True
+    """Otherwise no call comes before it, so it can run without a prologue."""
+
+
+@dataclass(frozen=True)
+class Affinity:
+    """At `instruction`, a move is saved if `first` starts `offset` units after `second`."""
+
+    instruction: int
+    first: int
+    second: int
+    offset: int = 0
+
+
+@dataclass
+class Problem:
+    unit_count: int
+    choices: list[Choices | None]
+    """By name. A unit has none."""
+    callee_saved: int = 0
+    """A bit for each unit that costs a save and a restore when it is first used."""
+    has_lanes: bool = False
+    """Spilled values are stored at each definition, and held in registers only within blocks."""
+    code: list[Instruction] = field(default_factory=list[Instruction])
+    blocks: list[BasicBlock] = field(default_factory=list[BasicBlock])
+    block_of: list[BasicBlock] = field(default_factory=list[BasicBlock])
+    """By instruction."""
+    constants: dict[int, int] = field(default_factory=dict[int, int])
+    """The names that can be computed again in place of a reload, and in how many instructions."""
+    affinities: list[Affinity] = field(default_factory=list[Affinity])
+
+
+class OutOfRegisters(Exception):
+    """One instruction needs more registers than there are."""
+
+    def __init__(self, instruction: int, name: int) -> None:
+        super().__init__(instruction, name)
+        self.instruction = instruction
+        self.name = name

@@ -1,0 +1,51 @@
+"""Dead-code removal, in both forms of machine code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...analysis.cfg import CFG
+from ...analysis.liveness import Liveness
+from ...dialects import mach
+from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine, SlotKind
+from ..ssa.dce import remove_dead_code
+from ..ssa.edit.edges import pruned_cfg
+from ..ssa.edit.ops import erase
+from .stage import MachinePass
+
+
+@dataclass(frozen=True)
+class EliminateDeadCodePass(MachinePass):
+    """Removes instructions that have no effect, and whose results nothing reads.
+
+    In SSA form, block arguments go too. After allocation, so do spills that are never reloaded.
+    A write to a reserved register always stays.
+    """
+
+    name = "mach-eliminate-dead-code"
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        cfg = pruned_cfg(function.body)
+        if any(op.results for op in function.instructions()):
+            remove_dead_code(function.body)
+        elif not any(
+            each.is_virtual for op in function.instructions() for each in op.form.registers
+        ):
+            _remove_dead_writes(function, cfg)
+
+
+def _remove_dead_writes(function: FuncOp, cfg: CFG) -> None:
+    liveness = Liveness(function, cfg)
+    spills = {~index for index, slot in enumerate(function.slots) if slot.kind is SlotKind.SPILL}
+    private = liveness.accesses.file.open_units(function) | spills
+    for block in cfg.blocks:
+        for op, live in liveness.backwards(block):
+            writes = liveness.accesses[op].writes
+            if writes and live.isdisjoint(writes) and writes <= private and _only_writes(op):
+                erase(op)
+
+
+def _only_writes(op: Instr) -> bool:
+    if op.opcode.flow is not Flow.NEXT or op.form.clobbers or mach.VOLATILE in op.flags:
+        return False
+    return op.opcode.effect in (Effect.NONE, Effect.READ) or type(op) is mach.SPILL

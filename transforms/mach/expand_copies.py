@@ -1,0 +1,153 @@
+"""Orders the moves of a parallel copy.
+
+A move may run once nothing still reads its destination. What is left then are cycles. One is
+opened with a free register, else with the machine's swap, else with a slot. A move between two
+slots needs a register too, and borrows one if none is free.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass
+
+from ...analysis.liveness import Liveness, place_key
+from ...analysis.registers import register_file
+from ...diagnostics import Error
+from ...dialects import mach
+from ...dialects.mach import FrameSlot, FuncOp, Instr, Machine, Reg, RegisterClass, Slot, SlotKind
+from ...dialects.mach.moves import Place
+from ..ssa.edit.edges import pruned_cfg
+from .stage import MachinePass, checked, expand, move, register
+
+
+@dataclass(frozen=True)
+class ExpandCopiesPass(MachinePass):
+    """Replaces each `mach.parallel_copy` by single copies, swaps, spills and reloads.
+
+    With `check`, the independent checker proves the result.
+    """
+
+    name = "mach-expand-copies"
+
+    check: bool = False
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        if not any(type(op) is mach.PARALLEL_COPY for op in function.instructions()):
+            return
+        liveness = Liveness(function, pruned_cfg(function.body))
+        with checked(function, self.check):
+            expander = _Expander(function, liveness)
+            for block in liveness.cfg.blocks:
+                expansions = [
+                    (op, expander.sequence(op, live))
+                    for op, live in liveness.backwards(block)
+                    if type(op) is mach.PARALLEL_COPY
+                ]
+                for op, code in expansions:
+                    expand(op, code)
+            function.slots = expander.slots
+
+
+class _Expander:
+    def __init__(self, function: FuncOp, liveness: Liveness) -> None:
+        self.file = file = register_file(function)
+        self.accesses = liveness.accesses
+        self.slots = list(function.slots)
+        self.open_units = file.open_units(function)
+        written = {unit for op in function.instructions() for unit in self.accesses[op].writes}
+        self.spare_units = self.open_units - (file.units_of(file.preserved(function)) - written)
+        """Those that cost no save in the prologue."""
+        self.own_slots: dict[tuple[str, int], Slot] = {}
+        self.code: list[Instr] = []
+        self.busy: set[int] = set()
+
+    def sequence(self, op: Instr, live_after: AbstractSet[int]) -> list[Instr]:
+        places: list[Place] = [str(e.name) if isinstance(e, Reg) else e for e in op.form.data]  # pyright: ignore
+        pending = {
+            self._key(written): (written, read)
+            for written, read in zip(places[::2], places[1::2], strict=True)
+            if self._key(written) != self._key(read)
+        }
+        self.code = []
+        self.busy = {*live_after, *(self._key(place) for place in places)}
+        readers = Counter(self._key(read) for _, read in pending.values())
+        ready = [key for key in pending if not readers[key]]
+        while ready:
+            written, read = pending.pop(ready.pop())
+            self._move(written, read)
+            readers[source := self._key(read)] -= 1
+            if not readers[source] and source in pending:
+                ready.append(source)
+        while pending:
+            cycle = [pending.pop(next(iter(pending)))]
+            while (key := self._key(cycle[-1][1])) in pending:
+                cycle.append(pending.pop(key))
+            self._rotate(cycle)
+        return self.code
+
+    def _key(self, place: Place) -> int:
+        return place_key(self.file, place)
+
+    def _rotate(self, cycle: list[tuple[Place, Place]]) -> None:
+        """Each move's source is the next one's destination, and the last one's the first's."""
+        last, first = cycle[-1]
+        register_class = self._class_for(first)
+        spare: Place | None = self._free_register(register_class)
+        if spare is None and self._swap_all(cycle):
+            return
+        spare = spare or self._own_slot("cycle", register_class.spill_size)
+        self.busy.add(self._key(spare))
+        self._move(spare, first)
+        for written, read in cycle[:-1]:
+            self._move(written, read)
+        self._move(last, spare)
+        self.busy.discard(self._key(spare))
+
+    def _swap_all(self, cycle: list[tuple[Place, Place]]) -> bool:
+        swaps: list[Instr] = []
+        for written, read in cycle[:-1]:
+            if not isinstance(written, str) or not isinstance(read, str):
+                return False
+            if self.file.machine.swap(written, read) is None:
+                return False
+            swaps.append(mach.SWAP(*[register(written), register(read)] * 2))
+        self.code += swaps
+        return True
+
+    def _move(self, written: Place, read: Place) -> None:
+        if isinstance(written, str) or isinstance(read, str):
+            self.code.append(move(written, read))
+            return
+        register_class = self._class_for(read)
+        if (spare := self._free_register(register_class)) is not None:
+            self.code += [move(spare, read), move(written, spare)]
+            return
+        members = self.file.members(register_class)
+        unit = next(unit for unit in members if unit in self.open_units)
+        widest = self.file.class_at(unit)
+        assert widest is not None
+        whole, kept = self.file.members(widest)[unit], self._own_slot("borrowed", widest.spill_size)
+        self.code += [move(kept, whole), move(members[unit], read)]
+        self.code += [move(written, members[unit]), move(whole, kept)]
+
+    def _class_for(self, place: Place) -> RegisterClass:
+        """A class whose registers can hold what is in `place`."""
+        if isinstance(place, str):
+            found = self.file.class_of(place)
+        else:
+            size = self.slots[place.index].size
+            found = next((c for c in self.file.machine.classes if c.spill_size == size), None)
+        if found is None:
+            raise Error(f"no register class can carry `{place}` in a parallel copy")
+        return found
+
+    def _free_register(self, register_class: RegisterClass) -> str | None:
+        members = self.file.members(register_class).items()
+        return next((r for u, r in members if u in self.spare_units and u not in self.busy), None)
+
+    def _own_slot(self, purpose: str, size: int) -> Slot:
+        if (purpose, size) not in self.own_slots:
+            self.own_slots[purpose, size] = Slot(len(self.slots))
+            self.slots.append(FrameSlot(size, size & -size, SlotKind.SPILL))
+        return self.own_slots[purpose, size]

@@ -1,0 +1,37 @@
+"""The order of the machine passes. A target may run its own between the two lists."""
+
+from xdsl.passes import ModulePass
+
+from .allocate_registers import AllocateRegistersPass
+from .eliminate_dead_code import EliminateDeadCodePass
+from .expand_copies import ExpandCopiesPass
+from .lay_out_blocks import LayOutBlocksPass
+from .lay_out_frame import LayOutFramePass
+from .lower_moves import LowerMovesPass
+from .propagate_copies import PropagateCopiesPass
+from .separate_exits import SeparateExitsPass
+from .split_operands import SplitOperandsPass
+
+
+def allocation_passes(optimize: bool = True, check: bool = False) -> list[ModulePass]:
+    """From SSA form to physical registers, with generic moves and symbolic slots."""
+    # Exits are separated first, since a copy with one predecessor needs no arguments.
+    before = [SeparateExitsPass(), PropagateCopiesPass(), EliminateDeadCodePass()]
+    # Propagation leaves behind the stores that only the removed reloads needed.
+    after = [PropagateCopiesPass(check), EliminateDeadCodePass()]
+    return [
+        *(before if optimize else ()),
+        SplitOperandsPass(check),
+        AllocateRegistersPass(check),
+        ExpandCopiesPass(check),
+        *(after if optimize else ()),
+    ]
+
+
+def finishing_passes(optimize: bool = True) -> list[ModulePass]:
+    """From there to what a printer takes."""
+    return [
+        LowerMovesPass(),  # Before the frame, as spills name slots.
+        LayOutFramePass(shrink_wrap=optimize),  # Before the blocks, as it may split an edge.
+        LayOutBlocksPass(duplicate_tails=optimize),
+    ]

@@ -1,0 +1,61 @@
+"""Which blocks run without a prologue.
+
+A frame, once made, stays until the function is left. So the blocks that have one are those that
+need it and all that they reach, and a prologue stands on each edge into that set.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from xdsl.ir import Block
+
+from ...analysis.cfg import CFG, Edge, edges_from, successors
+from ...analysis.liveness import instructions_of
+from ...dialects import mach
+
+_MOST_PROLOGUES = 4
+
+
+def reached_from(blocks: Iterable[Block]) -> set[Block]:
+    found = set(blocks)
+    pending = list(found)
+    while pending:
+        for successor in successors(pending.pop()):
+            if successor not in found:
+                found.add(successor)
+                pending.append(successor)
+    return found
+
+
+def calling_blocks(cfg: CFG) -> list[Block]:
+    return [b for b in cfg.blocks if any(op.opcode.is_call for op in instructions_of(b))]
+
+
+def edges_into_frame(cfg: CFG, framed: set[Block]) -> list[Edge]:
+    outside = [block for block in cfg.blocks if block not in framed]
+    return [edge for block in outside for edge in edges_from(block) if edge.target in framed]
+
+
+def framed_blocks(cfg: CFG, needy: Iterable[Block]) -> set[Block] | None:
+    """The blocks that have a frame, or None if no way out is better for lacking one."""
+    framed = reached_from(needy)
+    if not framed or not any(
+        block not in framed
+        and not successors(block)
+        and type(block.last_op) is not mach.UNREACHABLE
+        for block in cfg.blocks
+    ):
+        return None
+    edges = edges_into_frame(cfg, framed)
+    if len({edge.target for edge in edges}) > _MOST_PROLOGUES or any(
+        not edge.can_split or type(edge.terminator) is mach.LEAVE for edge in edges
+    ):
+        return None
+    return framed
+
+
+def blocks_after_calls(cfg: CFG) -> set[Block] | None:
+    """What `framed_blocks` will be, if allocation manages to need a frame only for calls."""
+    has_early_exit = sum(not targets for targets in cfg.succs) > 1
+    return framed_blocks(cfg, calling_blocks(cfg)) if has_early_exit else None

@@ -1,0 +1,98 @@
+"""What the machine passes share: the walk over functions, and a few edits."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation
+from xdsl.passes import ModulePass
+
+from ...diagnostics import Error
+from ...diagnostics.ir import PassError, error_at
+from ...dialects import mach
+from ...dialects.mach import FuncOp, Instr, Machine, Reg
+from ...dialects.mach.moves import Place
+from ..ssa.edit.ops import erase, insert_before
+
+
+@dataclass(frozen=True)
+class MachinePass(ModulePass):
+    """A pass that treats each machine function alone, through the description of its target."""
+
+    @abstractmethod
+    def run(self, function: FuncOp, machine: Machine) -> None: ...
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in mach.functions(op):
+            if function.body.first_block is not None:
+                with placed_at(function):
+                    self.run(function, mach.machine_of(function))
+
+
+@contextmanager
+def placed_at(op: Operation) -> Iterator[None]:
+    """Give a place to the errors of a target's hooks, which know of no IR."""
+    try:
+        yield
+    except PassError:
+        raise
+    except Error as error:
+        raise error_at(op, error.cause) from None
+
+
+@contextmanager
+def checked(function: FuncOp, is_on: bool) -> Iterator[None]:
+    """Prove that what happens to `function` meanwhile keeps the flow of every value."""
+    if not is_on:
+        yield
+        return
+    from ...checkers.allocation import Snapshot, check_allocation
+
+    before = Snapshot(function)
+    yield
+    check_allocation(before, Snapshot(function))
+
+
+register = cache(Reg)
+
+
+def move(destination: Place, source: Place) -> Instr:
+    """A copy, a spill or a reload."""
+    if not isinstance(destination, str):
+        assert isinstance(source, str), "no instruction moves from slot to slot"
+        return mach.SPILL(destination, register(source))
+    if isinstance(source, str):
+        return mach.COPY(register(destination, mach.DEF), register(source))
+    return mach.RELOAD(register(destination, mach.DEF), source)
+
+
+def first_instruction(block: Block) -> Instr:
+    first = block.first_op
+    first = first.next_op if type(first) is mach.LabelOp else first
+    assert isinstance(first, Instr)
+    return first
+
+
+def last_instruction(block: Block) -> Instr:
+    last = block.last_op
+    assert isinstance(last, Instr)
+    return last
+
+
+def insert_all(code: Iterable[Instr], anchor: Operation) -> None:
+    """Put new instructions before `anchor`, with its location."""
+    for op in code:
+        op.location = anchor.location
+        insert_before(op, anchor)
+
+
+def expand(op: Instr, code: Iterable[Instr]) -> None:
+    """Replace an instruction in register form."""
+    insert_all(code, op)
+    erase(op)
