@@ -1,0 +1,119 @@
+"""The `class` and `jar` front ends, and the way from a module back to its classes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
+from xdsl.ir import Operation
+
+from ...diagnostics import Error, Place
+from ...diagnostics.ir import Reader, location
+from .classes import ClassFile, Method
+from .classfile import read_class
+from .classpath import ClassPath, Entry, Jar, find_jdk, jdk_entries, open_entries
+from .hierarchy import Hierarchy
+from .program import Program
+from .translator import Optimizations, translate
+
+CLASS_PATH = "hir.class_path"
+"""The module's attribute that says where its classes are, besides the JDK's."""
+
+_programs: WeakKeyDictionary[Operation, Program] = WeakKeyDictionary()
+
+
+class _Excerpt(Program):
+    """Classes seen apart from a build, which has a `java.lang` of its own."""
+
+    def may_inline(self, method: Method) -> bool:
+        is_empty = str(method) == "java/lang/Object.<init>()V"
+        return super().may_inline(method) and (
+            is_empty or not method.owner.name.startswith("java/")
+        )
+
+
+def _excerpt(entries: Sequence[Entry], given: Iterable[ClassFile] = ()) -> Program:
+    return _Excerpt(Hierarchy(ClassPath([*entries, *jdk_entries(find_jdk())]), given))
+
+
+def program_of(module: Operation) -> Program:
+    """The classes that a module's HIR speaks of."""
+    if module not in _programs:
+        paths = module.attributes.get(CLASS_PATH)
+        listed = paths.data if isinstance(paths, ArrayAttr) else ()
+        names = [path.data for path in listed if isinstance(path, StringAttr)]
+        _programs[module] = _excerpt(open_entries(names))
+    return _programs[module]
+
+
+def translate_module(
+    program: Program, methods: Iterable[Method], options: Optimizations | None = None
+) -> ModuleOp:
+    """A module with the HIR of those `methods` that have code."""
+    module = ModuleOp([])
+    _programs[module] = program
+    for method in methods:
+        if method.code is not None:
+            function = translate(program, method, options or Optimizations())
+            function.location = location(method.owner.origin, 0, 0)
+            module.body.block.add_op(function)
+    return module
+
+
+@dataclass(frozen=True)
+class _JavaReader(Reader, Optimizations):
+    class_path: str = ""
+    method: str = ""
+
+    def _module(self, classes: Sequence[ClassFile], home: Path | None) -> ModuleOp:
+        elements = [*filter(None, [home]), *filter(None, self.class_path.split(os.pathsep))]
+        program = _excerpt(open_entries(elements), classes)
+        methods = [
+            method
+            for cls in classes
+            for method in cls.methods.values()
+            if self.method in ("", method.name, f"{cls.name}.{method.name}", str(method))
+        ]
+        if self.method and not methods:
+            raise Error(f"there is no method named {self.method}", Place(str(home or "input")))
+        chosen = asdict(self)
+        options = Optimizations(**{each.name: chosen[each.name] for each in fields(Optimizations)})
+        module = translate_module(program, methods, options)
+        module.attributes[CLASS_PATH] = ArrayAttr(StringAttr(str(each)) for each in elements)
+        return module
+
+
+@dataclass(frozen=True)
+class ClassFrontend(_JavaReader):
+    """Translates a class file to HIR.
+
+    Other classes come from the tree of packages that it lies in, from `class-path`, and from the
+    JDK. `method` picks methods by name. `propagate`, `fold`, `number`, `devirtualize`, `inline`,
+    `drop-initialization` and `intrinsics` turn the translator's optimisations off when false.
+    """
+
+    name = "class"
+
+    def read(self, ctx: Context, data: bytes, name: str) -> ModuleOp:
+        cls = read_class(data, name)
+        folder = Path(name).parent
+        package = Path(cls.package).parts
+        if package and folder.resolve().parts[-len(package) :] == package:
+            folder = Path(os.path.normpath(folder.joinpath(*[".."] * len(package))))
+        return self._module([cls], folder if os.path.isfile(name) else None)
+
+
+@dataclass(frozen=True)
+class JarFrontend(_JavaReader):
+    """Translates every class of a jar to HIR. Its options are those of `class`."""
+
+    name = "jar"
+
+    def read(self, ctx: Context, data: bytes, name: str) -> ModuleOp:
+        classes = list(Jar(Path(name), data).classes())
+        return self._module(classes, Path(name) if os.path.isfile(name) else None)

@@ -1,0 +1,59 @@
+"""What the optimising compiler may assume about the classes around a method."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from ...runtime.java.layout import Layout
+from .classes import ClassFile, MemberRef, Method
+from .flow import Flow, analyse
+from .hierarchy import Hierarchy, LinkageError
+
+
+class Program:
+    """An open world, into which any class may still be loaded. A subclass may know more."""
+
+    def __init__(self, hierarchy: Hierarchy, layout: Layout | None = None) -> None:
+        self.hierarchy = hierarchy
+        self.layout = layout or Layout(hierarchy)
+        self._flow = lru_cache(maxsize=4096)(analyse)
+
+    def flow(self, method: Method) -> Flow:
+        return self._flow(method)
+
+    def method(self, name: str) -> Method | None:
+        """The method that HIR calls `name`, if its class can be loaded."""
+        ref = MemberRef.parse(name)
+        cls = self.hierarchy.find(ref.owner) if ref.owner else None
+        return None if cls is None else cls.methods.get((ref.name, ref.descriptor))
+
+    def instances(self, cls: ClassFile) -> Sequence[ClassFile] | None:
+        """Every class that an instance of `cls` can ever have, if that is known."""
+        return (cls,) if cls.is_final else None
+
+    def only_class(self, cls: ClassFile) -> ClassFile | None:
+        """The class that every instance of `cls` has, if there is one."""
+        classes = self.instances(cls)
+        return classes[0] if classes and len(classes) == 1 else None
+
+    def only_target(self, cls: ClassFile, method: Method) -> Method | None:
+        """What a virtual call of `method` runs on every instance of `cls`, if there is one."""
+        try:
+            targets = {self.hierarchy.select(each, method) for each in self.instances(cls) or ()}
+        except LinkageError:
+            return None
+        return targets.pop() if len(targets) == 1 else None
+
+    def likely_classes(
+        self, cls: ClassFile, method: Method, caller: str, offset: int
+    ) -> Sequence[ClassFile]:
+        """The classes worth testing for, at a call of `method` on an instance of `cls`.
+
+        A wrong guess costs only time. `caller` and `offset` say where the call is.
+        """
+        return ()
+
+    def may_inline(self, method: Method) -> bool:
+        """Whether the method's body here is the one that will run."""
+        return method.read_code is not None

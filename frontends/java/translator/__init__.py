@@ -1,0 +1,6 @@
+"""Bytecode to HIR. `flow` is the first pass; this is the second, which optimises as it goes."""
+
+from .activation import Caller, inline, translate
+from .builder import Builder, Optimizations
+
+__all__ = ["Builder", "Caller", "Optimizations", "inline", "translate"]

@@ -1,0 +1,76 @@
+"""Library methods that are translated as ops, not as calls."""
+
+from collections.abc import Callable
+from functools import partial
+
+from xdsl.dialects.builtin import f32, f64, i32, i64
+from xdsl.ir import Attribute, SSAValue
+
+from ....dialects import ext, hir
+from ....dialects.interfaces import Operator
+from .builder import Builder, Site
+
+Expansion = Callable[..., SSAValue]
+"""Takes the builder, the site and the arguments."""
+
+
+def _operator(operator: Operator, builder: Builder, site: Site, *arguments: SSAValue) -> SSAValue:
+    return builder.compute(operator, *arguments)
+
+
+def _bit_count(operator: Operator, builder: Builder, site: Site, value: SSAValue) -> SSAValue:
+    count = builder.compute(operator, value)
+    return builder.compute(Operator.TRUNC, count, type_=i32) if value.type == i64 else count
+
+
+def _rotate(
+    operator: Operator, builder: Builder, site: Site, value: SSAValue, count: SSAValue
+) -> SSAValue:
+    if value.type == i64:
+        count = builder.compute(Operator.ZEXT, count, type_=i64)
+    return builder.compute(operator, value, value, count)
+
+
+def _reinterpret(type_: Attribute, builder: Builder, site: Site, value: SSAValue) -> SSAValue:
+    return builder.compute(Operator.BITCAST, value, type_=type_)
+
+
+def _square_root(builder: Builder, site: Site, value: SSAValue) -> SSAValue:
+    return builder.value(ext.IntrinsicOp(ext.Intrinsic.SQRT, value))
+
+
+def _class_of(builder: Builder, site: Site, value: SSAValue) -> SSAValue:
+    return builder.pure(hir.ClassOfOp, value, builder.non_null(site, value))
+
+
+def _table() -> dict[str, Expansion]:
+    table: dict[str, Expansion] = {
+        "Object.getClass()Ljava/lang/Class;": _class_of,
+        "Math.sqrt(D)D": _square_root,
+        "StrictMath.sqrt(D)D": _square_root,
+        "Math.abs(F)F": partial(_operator, Operator.FABS),
+        "Math.abs(D)D": partial(_operator, Operator.FABS),
+        "Math.multiplyHigh(JJ)J": partial(_operator, Operator.SMULH),
+        "Math.unsignedMultiplyHigh(JJ)J": partial(_operator, Operator.UMULH),
+        "Float.floatToRawIntBits(F)I": partial(_reinterpret, i32),
+        "Float.intBitsToFloat(I)F": partial(_reinterpret, f32),
+        "Double.doubleToRawLongBits(D)J": partial(_reinterpret, i64),
+        "Double.longBitsToDouble(J)D": partial(_reinterpret, f64),
+    }
+    for box, t in (("Integer", "I"), ("Long", "J")):
+        table |= {
+            f"Math.abs({t}){t}": partial(_operator, Operator.ABS),
+            f"Math.min({t}{t}){t}": partial(_operator, Operator.SMIN),
+            f"Math.max({t}{t}){t}": partial(_operator, Operator.SMAX),
+            f"{box}.reverseBytes({t}){t}": partial(_operator, Operator.BSWAP),
+            f"{box}.bitCount({t})I": partial(_bit_count, Operator.CTPOP),
+            f"{box}.numberOfLeadingZeros({t})I": partial(_bit_count, Operator.CTLZ),
+            f"{box}.numberOfTrailingZeros({t})I": partial(_bit_count, Operator.CTTZ),
+            f"{box}.rotateLeft({t}I){t}": partial(_rotate, Operator.FSHL),
+            f"{box}.rotateRight({t}I){t}": partial(_rotate, Operator.FSHR),
+        }
+    return {f"java/lang/{name}": expansion for name, expansion in table.items()}
+
+
+INTRINSICS = _table()
+"""By the method's name in HIR."""
