@@ -29,34 +29,26 @@ from .symbols import Spelling
 _LINES_PER_TERMINATOR = 8
 
 
-class AssemblyPrinter(ABC):
+class ModulePrinter(ABC):
+    """Sections, symbols and data, around the bodies of functions."""
+
     target: ClassVar[str]
     preamble: ClassVar[Sequence[str]] = ()
     function_alignment: ClassVar[int] = 4
-    loop_alignment: ClassVar[str | None] = None
-    """The directive that goes before the target of a backward branch."""
     small_data: ClassVar[int] = 0
     """The size of the largest variable that goes in `.sdata`."""
-    longest_line: ClassVar[int] = 4
-    """The most bytes that one line of code can take."""
 
     def __init__(self, module: ModuleOp) -> None:
         self.module = module
         self.names = Spelling(dict(map(_linkage, module.body.ops)), self.is_reserved)
         self.lines: list[str] = []
-        self._labels: dict[Block, str] = {}
-        self._label_count = 0
-        self._starts: dict[Block | None, int] = {}
-        self._end = 0
-        self._tables: list[str] = []
 
     @abstractmethod
-    def instruction(self, op: Instr) -> None:
-        """`write` an instruction that is no jump. Of a branch or an invoke, the printer adds the
-        jump to the successor that would follow it."""
+    def body(self, function: mach.FuncOp) -> None: ...
 
-    @abstractmethod
-    def jump(self, target: Block) -> None: ...
+    def trailer(self) -> Sequence[str]:
+        """The lines that follow the last op."""
+        return ()
 
     def is_reserved(self, name: str) -> object:
         """Whether an assembler could take this symbol for a register or an operator."""
@@ -65,28 +57,9 @@ class AssemblyPrinter(ABC):
     def write(self, text: str) -> None:
         self.lines.append(f"\t{text}")
 
-    def label(self, block: Block) -> str:
-        return self._labels[block]
-
-    def new_label(self) -> str:
-        self._label_count += 1
-        return f".L{self._label_count}"
-
     def symbol(self, symbol: Symbol) -> str:
         name = self.names[symbol.name]
         return f"{name}{symbol.offset:+}" if symbol.offset else name
-
-    def distance(self, target: Block) -> int:
-        """No fewer than the bytes between the terminator in hand and `target`."""
-        return (abs(self._starts[target] - self._end) + _LINES_PER_TERMINATOR) * self.longest_line
-
-    def table(self, op: Instr) -> str:
-        """The label of the addresses that a jump table's `mach.Numbers` field lists."""
-        entries = next(entry for entry in op.form.data if type(entry) is mach.Numbers)
-        label = self.new_label()
-        self._tables.append(f"{label}:")
-        self._tables += (f"\t.quad {self.label(op.successors[entry])}" for entry in entries.data)
-        return label
 
     def text(self) -> str:
         self.lines += (f"\t{line}" for line in self.preamble)
@@ -95,8 +68,7 @@ class AssemblyPrinter(ABC):
                 self.top_level(op)
             except Error as error:
                 raise (error if error.place else error_at(op, error.cause)) from None
-        if self._tables:
-            self.lines += ['\t.section .data.rel.ro, "aw"', "\t.balign 8", *self._tables]
+        self.lines += self.trailer()
         self.write('.section .note.GNU-stack, "", @progbits')
         return "\n".join(self.lines) + "\n"
 
@@ -125,6 +97,53 @@ class AssemblyPrinter(ABC):
         self.lines.append(f"{symbol}:")
         self.body(function)
         self.write(f".size {symbol}, .-{symbol}")
+
+
+class AssemblyPrinter(ModulePrinter):
+    """Labels, fall-through and jump tables, for a target that spells one op at a time."""
+
+    loop_alignment: ClassVar[str | None] = None
+    """The directive that goes before the target of a backward branch."""
+    longest_line: ClassVar[int] = 4
+    """The most bytes that one line of code can take."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        super().__init__(module)
+        self._labels: dict[Block, str] = {}
+        self._label_count = 0
+        self._starts: dict[Block | None, int] = {}
+        self._end = 0
+        self._tables: list[str] = []
+
+    @abstractmethod
+    def instruction(self, op: Instr) -> None:
+        """`write` an instruction that is no jump. Of a branch or an invoke, the printer adds the
+        jump to the successor that would follow it."""
+
+    @abstractmethod
+    def jump(self, target: Block) -> None: ...
+
+    def label(self, block: Block) -> str:
+        return self._labels[block]
+
+    def new_label(self) -> str:
+        self._label_count += 1
+        return f".L{self._label_count}"
+
+    def distance(self, target: Block) -> int:
+        """No fewer than the bytes between the terminator in hand and `target`."""
+        return (abs(self._starts[target] - self._end) + _LINES_PER_TERMINATOR) * self.longest_line
+
+    def table(self, op: Instr) -> str:
+        """The label of the addresses that a jump table's `mach.Numbers` field lists."""
+        entries = next(entry for entry in op.form.data if type(entry) is mach.Numbers)
+        label = self.new_label()
+        self._tables.append(f"{label}:")
+        self._tables += (f"\t.quad {self.label(op.successors[entry])}" for entry in entries.data)
+        return label
+
+    def trailer(self) -> Sequence[str]:
+        return self._tables and ['\t.section .data.rel.ro, "aw"', "\t.balign 8", *self._tables]
 
     def body(self, function: mach.FuncOp) -> None:
         """Terminators are written last, when the distances that they must span are known."""
@@ -178,7 +197,7 @@ def _linkage(op: Operation) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class AssemblyTarget(Target):
-    printer: ClassVar[type[AssemblyPrinter]]
+    printer: ClassVar[type[ModulePrinter]]
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         output.write(self.printer(module).text())

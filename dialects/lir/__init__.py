@@ -5,15 +5,20 @@ from xdsl.ir import Dialect
 from .address import SCALES, Memory, fits_32
 from .conditions import COMPOUND, MIRRORED, NEGATED
 from .instructions import (
+    CALL_IF,
     FENCE,
     JCC,
     JUMP_TABLE,
+    LEAVE_IF,
     MOVABS,
     OPS,
     POP,
     PUSH,
     SETCC,
+    SHORT_LOOP,
     TLS_BASE,
+    TRAP_IF,
+    WORDS,
     XCHG,
     ZERO,
     ZERO_XMM,

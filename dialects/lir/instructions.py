@@ -76,6 +76,10 @@ _SHIFTS = {
     "rol": "rotates left",
     "ror": "rotates right",
 }
+_DOUBLE_SHIFTS = {
+    "shld": "shifts left, with the bits of its second source",
+    "shrd": "shifts right, with the bits of its second source",
+}
 
 
 def _arithmetic() -> None:
@@ -96,6 +100,9 @@ def _arithmetic() -> None:
         for name, summary in _SHIFTS.items():
             _row(f"{name}{bits}ri", f"{name} {tied}, i8", summary, **clobbers)
             _row(f"{name}{bits}rc", f"{name} {tied}, cl", summary, reads=("rcx",), **clobbers)
+        for name, summary in _DOUBLE_SHIFTS.items():
+            _row(f"{name}{bits}ri", f"{name} {tied}, {r}, i8", summary, **clobbers)
+            _row(f"{name}{bits}rc", f"{name} {tied}, {r}, cl", summary, reads=("rcx",), **clobbers)
         _row(f"neg{bits}r", f"neg {tied}", "negates", status=Flags.SIGN_AND_ZERO)
         _row(f"not{bits}r", f"not {tied}", "inverts each bit")
         _row(f"bswap{bits}r", f"bswap {tied}", "reverses the bytes")
@@ -168,7 +175,25 @@ def _floats() -> None:
     _row("movupsmr", "movups m128, x", "stores 128 bits", effect=Effect.WRITE)
 
 
+def _pseudos() -> None:
+    """Three-address forms of what the CPU does only in fixed registers."""
+    pseudo: dict[str, Any] = {"is_pseudo": True, "status": Flags.CLOBBERS}
+    for bits in WORDS:
+        r = f"r{bits}"
+        for name, summary in _SHIFTS.items():
+            _row(f"{name}{bits}rr", f"{name} ={r}, {r}, r8", summary, **pseudo)
+        for name, summary in _DOUBLE_SHIFTS.items():
+            _row(f"{name}{bits}rr", f"{name} ={r}, {r}, {r}, r8", summary, **pseudo)
+        for name, sign in (("i", "signed"), ("", "unsigned")):
+            pair = f"={r}, ={r}, {r}, {r}"
+            summary = f"gives the {sign} quotient and remainder"
+            _row(f"{name}div{bits}rr", f"{name}div {pair}", summary, **pseudo)
+            summary = f"gives the low and the high half of the {sign} product"
+            _row(f"{name}mulwide{bits}rr", f"{name}mul {pair}", summary, **pseudo)
+
+
 _moves()
+_pseudos()
 _arithmetic()
 _compares()
 _floats()
@@ -204,10 +229,40 @@ JCC = _row(
 )
 JUMP_TABLE = _row(
     "jump_table",
-    "jmp",
-    "goes to the successor whose number is in `r10`",
+    "jmp table",
+    "goes where the table's entry number `r10` says",
     status=Flags.CLOBBERS,
     flow=Flow.SWITCH,
     reads=("r10",),
     defines=("r10", "r11"),
+)
+
+# Checks of a managed runtime. They end no block: what they call stands out of line.
+CALL_IF = _row(
+    "call_if",
+    "j cc, routine",
+    "calls a routine that keeps every register, if the condition holds",
+    status=Flags.READS,
+    effect=Effect.UNKNOWN,
+)
+TRAP_IF = _row(
+    "trap_if",
+    "j cc, routine, argument, argument",
+    "calls a routine that never returns with two 32-bit arguments, if the condition holds",
+    status=Flags.READS,
+    effect=Effect.WRITE,
+)
+LEAVE_IF = _row(
+    "leave_if",
+    "j cc, routine",
+    "jumps to a routine before the frame is made, if the condition holds",
+    status=Flags.READS,
+    effect=Effect.WRITE,
+)
+SHORT_LOOP = _row(
+    "short_loop",
+    "nop",
+    "says that its loop ends soon, and so needs no yield point",
+    effect=Effect.UNKNOWN,
+    is_pseudo=True,
 )

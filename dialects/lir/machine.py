@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...diagnostics import Error
-from ..mach import Instr, Reg, Slot
+from ..mach import Entry, Instr, Reg, Slot, Symbol
 from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
 from .address import Memory, fits_32
 from .conditions import NEGATED
-from .instructions import JCC, MOVABS, OPS, POP, PUSH, TLS_BASE, XCHG, ZERO_XMM
+from .instructions import CALL_IF, JCC, MOVABS, OPS, POP, PUSH, TLS_BASE, XCHG, ZERO_XMM
 from .opcode import X86Instr
 from .registers import GENERAL, GPR, INTERIOR, REFERENCE, SSE, VECTOR, XMM
+from .sites import NULL_CHECK, POSITION
 
 _CALLER_SAVED = ("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11")
 _CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")
@@ -26,7 +27,7 @@ _COPIES = {
 """By whether the destination and the source are SSE registers."""
 
 _CONSTANTS = {
-    *(OPS[name] for name in ("mov32ri", "mov64ri", "movssrk", "movsdrk", "lea64")),
+    *(OPS[name] for name in ("mov32ri", "mov64ri", "movssrk", "movsdrk", "lea64", "mov64rm")),
     *(MOVABS, ZERO_XMM, TLS_BASE),
 }
 _STACK = Reg("rsp")
@@ -34,6 +35,10 @@ _STACK = Reg("rsp")
 
 def _move(register: str, size: int) -> str:
     return "mov64" if register in GENERAL else "movups" if size == 16 else "movsd"
+
+
+def _is_in_got(entry: Entry) -> bool:
+    return type(entry) is Symbol and entry.modifier == "gotpcrel"
 
 
 class X86Machine(Machine):
@@ -45,6 +50,7 @@ class X86Machine(Machine):
     conventions = {
         "c": Convention(_CALLEE_SAVED),
         "java": Convention(reserved=("r15",)),
+        "preserving": Convention((*_ALLOCATABLE, *SSE)),
     }
     stack_pointer = "rsp"
     frame_pointer = "rbp"
@@ -54,10 +60,15 @@ class X86Machine(Machine):
     def rematerialization_cost(self, op: Instr) -> int | None:
         if type(op) not in _CONSTANTS or op.operands:
             return None
+        if type(op) is OPS["mov64rm"] and not _is_in_got(op.form.data[4]):
+            return None
         return None if any(type(entry) is Reg for entry in op.form.data[1:]) else 1
 
     def commutable(self, op: Instr) -> tuple[int, int] | None:
         return (1, 2) if isinstance(op, X86Instr) and op.opcode.commutes else None
+
+    def needs_frame(self, op: Instr) -> bool:
+        return POSITION in op.attributes or NULL_CHECK in op.attributes or type(op) is CALL_IF
 
     def copy(self, destination: str, source: str) -> Sequence[Instr]:
         return [_COPIES[destination in SSE, source in SSE](Reg(destination), Reg(source))]

@@ -15,6 +15,8 @@ The op's fields, its ties, its assembly and its encoding all follow from that te
 | `i8` to `i64` | An immediate. |
 | `k32`, `k64` | The bits of a constant, which the instruction reads from the constant area. |
 | `cc` | A condition, which ends the mnemonic. |
+| `table` | For each entry of a jump table, the number of a successor. |
+| `routine`, `argument` | A symbol that out-of-line code calls, and a register or constant for it. |
 | `same`, `cl`, `fs0` | No field: the definition again, that register, and the word at `fs:0`. |
 """
 
@@ -30,7 +32,21 @@ from typing import Any, ClassVar
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from ..mach import Effect, Entry, Flow, Instr, Opcode, Reg, Slot, Symbol, Value
+from ..mach import (
+    Effect,
+    Entry,
+    Field,
+    Flow,
+    Instr,
+    Numbers,
+    Opcode,
+    Reg,
+    Slot,
+    Symbol,
+    Value,
+    implicit,
+    implicit_def,
+)
 from .address import SCALES, Memory, fits_32, parse_memory, print_memory
 from .conditions import COMPOUND, NEGATED
 from .registers import GENERAL, SSE
@@ -66,13 +82,14 @@ class Operand:
     position: int
 
 
-_OPERAND = re.compile(r"([=^]?)(same|cl|fs0|cc|[rxmik])(\d*)")
+_OPERAND = re.compile(r"([=^]?)(same|cl|fs0|cc|table|routine|argument|[rxmik])(\d*)")
 _FIELDS = {
     "r": ("gpr",),
     "x": ("xmm",),
     "m": ("base", "index", "scale", "displacement"),
     "k": ("bits",),
     "cc": ("condition",),
+    **{kind: (kind,) for kind in ("table", "routine", "argument")},
 }
 
 
@@ -103,6 +120,9 @@ _ACCEPTS: dict[str, Callable[[Entry], bool]] = {
     "imm64": _immediate(64),
     "bits": lambda entry: type(entry) is int and 0 <= entry < 1 << 64,
     "condition": lambda entry: entry in NEGATED,
+    "routine": lambda entry: type(entry) is Symbol,
+    "argument": lambda entry: _is_general(entry) or _word(entry),
+    "table": lambda entry: type(entry) is Numbers,
 }
 
 
@@ -117,6 +137,8 @@ class X86Opcode(Opcode):
     defines: tuple[str, ...] = ()
     """The registers that it reads and defines without naming them."""
     locked: bool = False
+    is_pseudo: bool = False
+    """It stands for other instructions, which a pass must put in its place."""
 
     @staticmethod
     def of(name: str, template: str, summary: str, **columns: Any) -> X86Opcode:
@@ -147,6 +169,10 @@ class X86Opcode(Opcode):
         )
 
     @cached_property
+    def short_name(self) -> str:
+        return self.name.removeprefix("lir.")
+
+    @cached_property
     def memory(self) -> Operand | None:
         return next((operand for operand in self.operands if operand.kind == "m"), None)
 
@@ -157,7 +183,12 @@ class X86Opcode(Opcode):
 
     @cached_property
     def writes_memory(self) -> bool:
-        return self.effect in (Effect.WRITE, Effect.UNKNOWN) and self.status is not Flags.COMPARES
+        is_about_flags = self.status in (Flags.COMPARES, Flags.READS)
+        return self.effect is Effect.UNKNOWN or (self.effect is Effect.WRITE and not is_about_flags)
+
+    @cached_property
+    def implicit_fields(self) -> tuple[Field, ...]:
+        return (*map(implicit, self.reads), *map(implicit_def, self.defines))
 
     def accepts(self, kind: str, entry: Entry) -> bool:
         if kind == "condition" and entry in COMPOUND:
@@ -181,6 +212,11 @@ class X86Instr(Instr):
         assert self.opcode.memory is not None
         start, fields = self.opcode.memory.position, self.flagged_fields
         fields[start : start + 4] = memory
+        self.set_fields(fields)
+
+    def become(self, op_class: type[X86Instr], *fields: Field) -> None:
+        """Turn into another instruction, keeping attributes and any result among `fields`."""
+        self.__class__ = op_class
         self.set_fields(fields)
 
     def print_fields(self, printer: Printer, position: int, operand: Callable[[], object]) -> int:

@@ -1,0 +1,13 @@
+"""The System V calling convention of x86-64."""
+
+from ..mach.calling import CallingConvention
+from .registers import SSE
+
+SYSTEM_V = CallingConvention(
+    clobbers="c",
+    integers=("rdi", "rsi", "rdx", "rcx", "r8", "r9"),
+    floats=SSE[:8],
+    integer_results=("rax", "rdx"),
+    float_results=SSE[:2],
+    returns_result_pointer=True,
+)

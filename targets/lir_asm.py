@@ -1,0 +1,90 @@
+"""Assembly for x86-64, in AT&T's syntax."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from ..dialects import lir, mach
+from ..dialects.lir.sites import is_managed
+from ..dialects.mach import Symbol
+from .assembly import AssemblyTarget, ModulePrinter
+from .x86.att import spell
+from .x86.listing import Instruction, Label, Listing
+
+_DATA = {32: ".long", 64: ".quad"}
+_WORDS_IN_LINE = 16
+_LONGEST_PREFIX = 24
+
+
+def _label_prefix(name: str) -> str:
+    """Labels are named after their function, so that the texts of functions can be joined."""
+    if len(name) > _LONGEST_PREFIX or not (name.isascii() and name.isidentifier()):
+        name = "0" + blake2b(name.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    return f".L{name}."
+
+
+class X86Printer(ModulePrinter):
+    target = lir.TARGET
+    function_alignment = 16
+    _prefix = ""
+
+    def name(self, place: Label | Symbol) -> str:
+        if isinstance(place, Label):
+            return f"{self._prefix}{place.number}"
+        name = self.names[place.name] + (f"@{place.modifier.upper()}" if place.modifier else "")
+        return f"{name}{place.offset:+}" if place.offset else name
+
+    def body(self, function: mach.FuncOp) -> None:
+        listing = Listing(function)
+        self._prefix = _label_prefix(function.sym_name.data)
+        for line in listing.code:
+            if isinstance(line, Instruction):
+                self.write(spell(line, self.name))
+            elif isinstance(line, Label):
+                self.define(line)
+            else:
+                self.write(".p2align 4,,10")
+        if listing.constants or listing.tables or is_managed(function):
+            self.write(".pushsection .rodata")
+            self.constant_area(listing)
+            if is_managed(function):
+                self.runtime_tables(function, listing)
+            self.write(".popsection")
+
+    def define(self, label: Label) -> None:
+        self.lines.append(f"{self.name(label)}:")
+
+    def constant_area(self, listing: Listing) -> None:
+        self.write(".balign 8")
+        for (bits, value), label in sorted(listing.constants.items(), key=lambda item: -item[0][0]):
+            self.define(label)
+            self.write(f"{_DATA[bits]} {value:#x}")
+        for table, entries in listing.tables.items():
+            self.define(table)
+            for entry in entries:
+                self.write(f".long {self.name(entry)}-{self.name(table)}")
+
+    def runtime_tables(self, function: mach.FuncOp, listing: Listing) -> None:
+        # Only Java pays for these imports.
+        from ..runtime.java import tables
+        from .x86.code_table import code_table
+
+        table = code_table(
+            function, listing, lambda label, by: self.name(label) + f"+{by}" * bool(by)
+        )
+        words = [str(word) for word in tables.encode(table)]
+        self.lines.append(f"{self._prefix}table:")
+        for start in range(0, len(words), _WORDS_IN_LINE):
+            self.write(f".long {','.join(words[start : start + _WORDS_IN_LINE])}")
+        self.write(f'.section {tables.SECTION}, "a"')
+        self.write(f".long {self._prefix}table")
+
+
+@dataclass(frozen=True)
+class LIRAsmTarget(AssemblyTarget):
+    """Assembly for x86-64. A Java method is followed by its tables for the runtime."""
+
+    name = "lir-asm"
+
+    printer = X86Printer

@@ -1,0 +1,61 @@
+"""AT&T's syntax, in which no symbol can be mistaken for a register or an operator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...dialects.mach import Symbol
+from .listing import Address, Destination, Instruction, Label, Operand, Register
+
+_SUFFIXES = {8: "b", 16: "w", 32: "l", 64: "q"}
+_RENAMED = {"cdq": "cltd", "cqo": "cqto"}
+_EXTENSIONS = {"movzx": "movz", "movsx": "movs", "movsxd": "movs"}
+_UNSIZED = ("j", "call", "set", "cmov")
+
+Namer = Callable[[Label | Symbol], str]
+
+
+def _mnemonic(instruction: Instruction) -> str:
+    name, operands, _ = instruction
+    widths = [each.bits for each in operands if isinstance(each, Register | Address)]
+    if name in _EXTENSIONS:
+        return _EXTENSIONS[name] + _SUFFIXES[widths[1]] + _SUFFIXES[widths[0]]
+    if name.startswith("cvtsi2"):
+        return name + _SUFFIXES[widths[1]]
+    if not widths or 128 in widths or name.startswith(_UNSIZED):
+        return _RENAMED.get(name, name)
+    return name + _SUFFIXES[widths[0]]
+
+
+def _address(address: Address, name: Namer) -> str:
+    displacement = address.displacement
+    text = str(displacement) if isinstance(displacement, int) else name(displacement)
+    if address.is_relative:
+        return f"{text}(%rip)"
+    if address.base is None and address.index is None:
+        return f"%{address.segment}:{text}" if address.segment else text
+    base = f"%{address.base}" if address.base else ""
+    index = f",%{address.index},{address.scale}" if address.index else ""
+    return f"{text if displacement else ''}({base}{index})"
+
+
+def _operand(operand: Operand, name: Namer) -> str:
+    match operand:
+        case Register():
+            return f"%{operand.name}"
+        case Address():
+            return _address(operand, name)
+        case Destination():
+            return name(operand.place)
+        case Symbol():
+            return f"${name(operand)}"
+        case _:
+            return f"${operand}"
+
+
+def spell(instruction: Instruction, name: Namer) -> str:
+    mnemonic, operands, locked = instruction
+    text = ", ".join(_operand(operand, name) for operand in reversed(operands))
+    if mnemonic in ("call", "jmp") and type(operands[0]) is not Destination:
+        text = f"*{text}"
+    return f"{'lock ' * locked}{_mnemonic(instruction)} {text}".rstrip()

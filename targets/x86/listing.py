@@ -1,0 +1,264 @@
+"""A finished function as real instructions, labels and constants.
+
+Here an op becomes what the CPU runs: a jump to the next block vanishes, a float's equality takes
+two branches, and the slow side of a check goes out of line.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from xdsl.ir import Block
+
+from ...analysis.cfg import ops_of
+from ...diagnostics.ir import error_at
+from ...dialects import lir, mach
+from ...dialects.lir import VIEWS, X86Instr, X86Opcode
+from ...dialects.lir.opcode import Operand as Column
+from ...dialects.lir.sites import NULL_CHECK, POSITION
+from ...dialects.mach import Entry, Flow, Instr, Reg, Symbol
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Register:
+    """By the name of the part that is used. An SSE register has 128 bits."""
+
+    name: str
+    bits: int
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """With no register, a symbol or a label is addressed relative to `rip`."""
+
+    bits: int
+    base: str | None = None
+    index: str | None = None
+    scale: int = 1
+    displacement: int | Symbol | Label = 0
+    segment: str | None = None
+
+    @property
+    def is_relative(self) -> bool:
+        return not (self.base or self.index or isinstance(self.displacement, int))
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    """Of a direct jump or call."""
+
+    place: Label | Symbol
+
+
+Operand = Register | Address | Destination | int | Symbol
+
+
+class Instruction(NamedTuple):
+    """With the mnemonic and the order of operands of Intel's manual."""
+
+    mnemonic: str
+    operands: tuple[Operand, ...] = ()
+    locked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LoopStart:
+    """What follows is the target of a backward branch, and is best aligned."""
+
+
+class Site(NamedTuple):
+    """Where a call returns to, or where an access that stands for a null check starts."""
+
+    label: Label
+    op: Instr
+    is_access: bool = False
+    handler: Label | None = None
+
+
+def _general(name: str, bits: int = 64) -> Register:
+    return Register(VIEWS[bits][name], bits)
+
+
+def _name(entry: Entry) -> str | None:
+    return str(entry.name) if type(entry) is Reg else None
+
+
+def _operand(column: Column, entries: tuple[Entry, ...]) -> Operand:
+    kind, bits = column.kind, column.bits
+    if kind == "cl":
+        return _general("rcx", 8)
+    if kind == "fs0":
+        return Address(64, segment="fs")
+    if kind == "m":
+        base, index, scale, displacement = entries[column.position : column.position + 4]
+        return Address(bits, _name(base), _name(index), cast(int, scale), cast(int, displacement))
+    entry = entries[column.position]
+    if type(entry) is not Reg:
+        return cast(int | Symbol, entry)
+    return Register(str(entry.name), 128) if kind == "x" else _general(str(entry.name), bits or 32)
+
+
+@lru_cache(maxsize=1 << 14)
+def _plain(opcode: X86Opcode, entries: tuple[Entry, ...]) -> Instruction | None:
+    """The one instruction of an op, or None if a register or a slot is still to be assigned."""
+    if opcode.is_pseudo or any(map(_is_unassigned, entries)):
+        return None
+    suffix = "" if opcode.condition is None else entries[opcode.condition]
+    operands = (_operand(column, entries) for column in opcode.operands if column.kind != "cc")
+    return Instruction(f"{opcode.mnemonic}{suffix}", tuple(operands), opcode.locked)
+
+
+def _is_unassigned(entry: Entry) -> bool:
+    return isinstance(entry, mach.Value | mach.Slot) or (type(entry) is Reg and entry.is_virtual)
+
+
+Line = Instruction | Label | LoopStart
+
+
+class Listing:
+    def __init__(self, function: mach.FuncOp) -> None:
+        self.code: list[Line] = []
+        self.constants: dict[tuple[int, int], Label] = {}
+        """By width and bits."""
+        self.tables: dict[Label, list[Label]] = {}
+        """Each entry is 32 bits: the distance from the table to its label."""
+        self.sites: list[Site] = []
+        """In the order of the code."""
+        self._label_count = 0
+        self._labels = {block: self._new_label() for block in function.body.blocks}
+        self._slow_paths: list[tuple[Label, X86Instr, Label | None]] = []
+        self.start, self.end = self._new_label(), self._new_label()
+
+        self.code.append(self.start)
+        passed: set[Block | None] = set()
+        for block in function.body.blocks:
+            if any(use.operation.parent not in passed for use in block.uses):
+                self.code.append(LoopStart())
+            if block.first_use is not None:
+                self.code.append(self._labels[block])
+            passed.add(block)
+            for op in ops_of(block):
+                if not isinstance(op, Instr):
+                    raise error_at(op, f"{op.name} is not an instruction of x86-64")
+                self._translate(op, block.next_block)
+        for entry, op, resume in self._slow_paths:
+            self._slow_path(entry, op, resume)
+        self.code.append(self.end)
+
+    def _new_label(self) -> Label:
+        self._label_count += 1
+        return Label(self._label_count)
+
+    def _here(self) -> Label:
+        self.code.append(label := self._new_label())
+        return label
+
+    def _add(self, mnemonic: str, *operands: Operand) -> None:
+        self.code.append(Instruction(mnemonic, operands))
+
+    def _jump(self, mnemonic: str, target: Block) -> None:
+        self._add(mnemonic, Destination(self._labels[target]))
+
+    def _translate(self, op: Instr, following: Block | None) -> None:
+        flow = op.opcode.flow
+        if isinstance(op, X86Instr):
+            self._translate_own(op)
+        elif type(op) in _TRANSFERS and not any(map(_is_unassigned, op.form.data)):
+            callee = op.form.data[0]
+            target = (
+                Destination(callee) if type(callee) is Symbol else _general(_name(callee) or "")
+            )
+            self._add(_TRANSFERS[type(op)], target)
+            if POSITION in op.attributes:
+                handler = self._labels[op.successors[1]] if flow is Flow.INVOKE else None
+                self.sites.append(Site(self._here(), op, handler=handler))
+        elif type(op) in _EXITS:
+            self._add(_EXITS[type(op)])
+        elif type(op) is not mach.JUMP or op.operands:
+            raise error_at(op, f"{op.name} is not a finished instruction of x86-64")
+        if flow in (Flow.JUMP, Flow.BRANCH, Flow.INVOKE):
+            rest = op.successors[flow is Flow.BRANCH]
+            if rest is not following:
+                self._jump("jmp", rest)
+
+    def _translate_own(self, op: X86Instr) -> None:
+        instruction, kind = _plain(op.opcode, op.form.data), type(op)
+        if instruction is None or op.operands:
+            raise error_at(op, f"{op.name} is not a finished instruction of x86-64")
+        if NULL_CHECK in op.attributes:
+            self.sites.append(Site(self._here(), op, is_access=True))
+        if kind is lir.JCC:
+            self._branch(op)
+        elif kind is lir.JUMP_TABLE:
+            self._jump_table(op)
+        elif kind is lir.LEAVE_IF:
+            self._add(instruction.mnemonic, Destination(cast(Symbol, op.form.data[1])))
+        elif kind is lir.CALL_IF or kind is lir.TRAP_IF:
+            self._add(instruction.mnemonic, Destination(entry := self._new_label()))
+            self._slow_paths.append((entry, op, self._here() if kind is lir.CALL_IF else None))
+        elif op.opcode.operands and (last := op.opcode.operands[-1]).kind == "k":
+            key = (last.bits, cast(int, op.form.data[last.position]))
+            label = self.constants.get(key) or self.constants.setdefault(key, self._new_label())
+            self._add(
+                instruction.mnemonic,
+                instruction.operands[0],
+                Address(last.bits, displacement=label),
+            )
+        else:
+            self.code.append(instruction)
+
+    def _branch(self, op: Instr) -> None:
+        condition, (then, otherwise) = op.form.data[0], op.successors
+        if condition == "e_and_np":
+            self._jump("jne", otherwise)
+            self._jump("jnp", then)
+        elif condition == "ne_or_p":
+            self._jump("jne", then)
+            self._jump("jp", then)
+        else:
+            self._jump(f"j{condition}", then)
+
+    def _jump_table(self, op: Instr) -> None:
+        table, entries = self._new_label(), cast(mach.Numbers, op.form.data[0]).data
+        if not all(0 <= entry < len(op.successors) for entry in entries):
+            raise error_at(op, "an entry of this jump table is not the number of a successor")
+        self.tables[table] = [self._labels[op.successors[entry]] for entry in entries]
+        self._add("lea", _general("r11"), Address(0, displacement=table))
+        self._add("movsxd", _general("r10"), Address(32, "r11", "r10", 4))
+        self._add("add", _general("r10"), _general("r11"))
+        self._add("jmp", _general("r10"))
+
+    def _slow_path(self, entry: Label, op: X86Instr, resume: Label | None) -> None:
+        self.code.append(entry)
+        instruction = _plain(op.opcode, op.form.data)
+        assert instruction is not None
+        routine, *arguments = instruction.operands
+        if arguments:
+            self._pass_two(*arguments)
+        self._add("call", Destination(cast(Symbol, routine)))
+        self.sites.append(Site(self._here(), op))
+        if resume is None:
+            self._add("ud2")
+        else:
+            self._add("jmp", Destination(resume))
+
+    def _pass_two(self, first: Operand, second: Operand) -> None:
+        edi, esi = _general("rdi", 32), _general("rsi", 32)
+        if (first, second) == (esi, edi):
+            self._add("xchg", edi, esi)
+            return
+        moves = [(edi, first), (esi, second)]
+        for register, source in reversed(moves) if second == edi else moves:
+            if register != source:
+                self._add("mov", register, source)
+
+
+_TRANSFERS = {mach.CALL: "call", mach.INVOKE: "call", mach.TAIL_CALL: "jmp"}
+_EXITS = {mach.RETURN: "ret", mach.UNREACHABLE: "ud2"}

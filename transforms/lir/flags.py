@@ -1,0 +1,51 @@
+"""Where the status flags hold something that is still to be read."""
+
+from __future__ import annotations
+
+from xdsl.ir import Block, Operation
+
+from ...analysis.cfg import edges_into
+from ...dialects.lir import Flags, X86Instr
+from ...dialects.mach import FuncOp, Instr
+
+
+def status_of(op: Operation) -> Flags:
+    if isinstance(op, X86Instr):
+        return op.opcode.status
+    return Flags.CLOBBERS if isinstance(op, Instr) and op.opcode.is_call else Flags.KEEPS
+
+
+class LiveFlags:
+    """The flags are live after an op if some path from it meets a reader before a writer."""
+
+    def __init__(self, function: FuncOp) -> None:
+        self.after: set[Operation] = set()
+        self.into: set[Block] = set()
+        pending = [block for block in function.body.blocks if self._scan(block, live=False)]
+        while pending:
+            block = pending.pop()
+            if block not in self.into:
+                self.into.add(block)
+                sources = (edge.source for edge in edges_into(block))
+                pending += [source for source in sources if self._scan(source, live=True)]
+
+    def _scan(self, block: Block, live: bool) -> bool:
+        op = block.last_op
+        while op is not None:
+            if live:
+                self.after.add(op)
+            if (status := status_of(op)) is not Flags.KEEPS:
+                live = status is Flags.READS
+            op = op.prev_op
+        return live
+
+    def readers(self, op: Operation) -> list[X86Instr] | None:
+        """The instructions that read what `op` sets, or None if some lie in another block."""
+        found: list[X86Instr] = []
+        while op in self.after:
+            if op.next_op is None:
+                return None
+            op = op.next_op
+            if isinstance(op, X86Instr) and op.opcode.status is Flags.READS:
+                found.append(op)
+        return found

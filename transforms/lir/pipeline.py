@@ -1,0 +1,36 @@
+"""The way from `llvm` and `ext` to allocated x86-64 code."""
+
+from xdsl.passes import ModulePass
+
+from ..ext.expand import ExpandPass
+from ..ext.instruction_selection import InstructionSelection
+from ..ext.legalize import LegalizePass
+from ..mach.pipeline import allocation_passes, finishing_passes
+from .expand_pseudos import ExpandPseudos
+from .fold_addresses import FoldAddresses
+from .fold_loads import FoldLoads
+from .redundant_compares import RemoveRedundantCompares
+from .selection import NATIVE_INTRINSICS, ConvertLLVMToLIR
+from .shorten import ShortenInstructions
+from .two_address import TwoAddress
+
+
+def polishing_passes(optimize: bool) -> list[ModulePass]:
+    """Removing compares comes last, since it lets flags live across blocks."""
+    return [ShortenInstructions(), RemoveRedundantCompares()] if optimize else []
+
+
+def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
+    return [
+        LegalizePass(),
+        ExpandPass(native=NATIVE_INTRINSICS),
+        *([InstructionSelection(mul_integrated=False)] if optimize else ()),
+        ConvertLLVMToLIR(optimize),
+        FoldAddresses(),  # At any level: it saves allocation more time than it takes.
+        *([FoldLoads()] if optimize else ()),
+        ExpandPseudos(),  # After the folds, which keep clear of fixed registers.
+        TwoAddress(),
+        *allocation_passes(optimize, check),
+        *finishing_passes(optimize),
+        *polishing_passes(optimize),
+    ]
