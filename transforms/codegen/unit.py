@@ -1,7 +1,7 @@
 """What selection knows about the whole module, and the constants that it adds to it."""
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i8
+from xdsl.dialects.builtin import ModuleOp, i8
 from xdsl.ir import Operation
 
 from ...dialects import ext
@@ -40,7 +40,7 @@ class Unit:
                     "private",
                     constant=True,
                     value=ext.ImageAttr(ext.Image(len(data), (ext.Piece(0, data),))),
-                    alignment=IntegerAttr(len(data), 64),
+                    alignment=len(data),
                 )
             )
             self.near.add(name)
