@@ -1,17 +1,20 @@
 """Builds the C runtime and the class library on first use, into the user's cache."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from ...diagnostics import Error
+from ...diagnostics import Error, Place
 from ...frontends.java.classes import Method
 from ...frontends.java.classpath import ClassPath, Entry, Folder, jdk_entries
 from ..cache import cached
+from .cuts import CutClassPath
 
 NATIVE = Path(__file__).parent / "native"
 LIBRARY = Path(__file__).parent / "library"
+OLDEST_JDK = 17
 
 _C_FLAGS = (
     *("-O2", "-g", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-fno-math-errno"),
@@ -59,14 +62,33 @@ def native_routine(method: Method) -> str | None:
     """The name that the runtime would have for a native method; only the library's have one."""
     if method.owner.package != "java/lang":
         return None
-    return f"Java_{method.owner.name.rpartition('/')[2]}_{method.name}"
+    owner = method.owner.name.rpartition("/")[2].replace("StrictMath", "Math")
+    return f"Java_{owner}_{method.name}"
+
+
+def _feature_release(jdk: Path) -> int:
+    release = jdk / "release"
+    text = release.read_text(errors="replace") if release.is_file() else ""
+    version = re.search(r'^JAVA_VERSION="(\d+)', text, re.M)
+    if not version or int(version[1]) < OLDEST_JDK:
+        raise Error(f"this is no JDK of version {OLDEST_JDK} or later", Place(str(jdk)))
+    return int(version[1])
+
+
+def _library_sources(feature: int) -> list[Path]:
+    """A file such as `Name19.java` takes the place of `Name.java` from that release on."""
+    chosen: dict[Path, Path] = {}
+    for path in sorted(LIBRARY.rglob("*.java")):
+        name = path.stem.rstrip("0123456789")
+        if int(path.stem[len(name) :] or 0) <= feature:
+            chosen[path.with_name(name)] = path
+    return list(chosen.values())
 
 
 @cache
 def library_path(jdk: Path) -> Path:
-    """The folder of our class library, compiled against this JDK's. It comes first on the path."""
-    release = jdk / "release"
-    identity = release.read_bytes() if release.is_file() else str(jdk.resolve())
+    """The folder of our class library, compiled against this JDK's."""
+    feature = _feature_release(jdk)
 
     def compile_library(folder: Path) -> None:
         from ..tools import run_tool
@@ -74,13 +96,17 @@ def library_path(jdk: Path) -> Path:
         javac = jdk / "bin" / "javac"
         if not javac.exists():
             raise Error(f"{javac} was not found; it comes with the package default-jdk-headless")
+        release = folder / "java" / "lang" / "Release.java"
+        release.parent.mkdir(parents=True)
+        release.write_text(f"package java.lang; interface Release {{ int FEATURE = {feature}; }}")
         flags = ["-J-XX:TieredStopAtLevel=1", "-XDstringConcat=inline", "-nowarn", "-proc:none"]
-        patch = ["--patch-module", f"java.base={LIBRARY}", "-encoding", "UTF-8"]
-        run_tool([javac, *flags, *patch, "-d", folder, *sorted(LIBRARY.rglob("*.java"))])
+        patch = ["--patch-module", f"java.base={LIBRARY}:{folder}", "-encoding", "UTF-8"]
+        run_tool([javac, *flags, *patch, "-d", folder, release, *_library_sources(feature)])
 
+    identity = (jdk / "release").read_bytes()
     return cached("java-library", [identity, *_contents(LIBRARY)], compile_library)
 
 
 def program_class_path(entries: Iterable[Entry], jdk: Path) -> ClassPath:
-    """Our library, the JDK's, and then the program's own entries."""
-    return ClassPath([Folder(library_path(jdk)), *jdk_entries(jdk), *entries])
+    """Our library, the JDK's with our cuts, and then the program's own entries."""
+    return CutClassPath([Folder(library_path(jdk)), *jdk_entries(jdk), *entries])

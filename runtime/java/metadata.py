@@ -23,8 +23,11 @@ _SUPER_FLAG = 0x20
 _LETTER_WORD = 22
 _NO_METHOD = "ld_no_method"
 _SEARCH = "ld_interface_search"
-_USES_FIELD_OFFSETS = ("java/util/concurrent/", "java/util/Random")
-"""The JDK's classes that find their own fields by name, through `Unsafe`."""
+_USES_FIELD_OFFSETS = (
+    *("java/util/concurrent/", "java/util/Random", "java/lang/Thread"),
+    *("java/io/BufferedInputStream", "java/math/Big"),
+)
+"""The classes whose fields the JDK finds by name, through `Unsafe`."""
 
 
 def _pack(data: bytes) -> list[Word]:

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -58,6 +59,12 @@ EXPORT int32_t Java_VM_available(int32_t file) {
     return ioctl(file, FIONREAD, &count) ? 0 : count;
 }
 
+EXPORT int64_t Java_VM_fileSize(Array *path) {
+    struct stat status;
+    return stat(path->data, &status) ? -1 : status.st_size;
+}
+
+EXPORT int32_t Java_VM_remove(Array *path) { return !remove(path->data); }
 EXPORT char *Java_VM_errorText(int32_t result) { return strerror(-result); }
 EXPORT char *Java_VM_environment(Array *name) { return getenv(name->data); }
 EXPORT void Java_VM_halt(int32_t status) { _exit(status); }
@@ -103,8 +110,8 @@ EXPORT double Java_Double_longBitsToDouble(int64_t x) { return REINTERPRET(int64
 EXPORT int32_t Java_Float_floatToRawIntBits(float x) { return REINTERPRET(float, int32_t, x); }
 EXPORT float Java_Float_intBitsToFloat(int32_t x) { return REINTERPRET(int32_t, float, x); }
 
+/* These serve StrictMath too, where the JDK has no Java code for it. */
 EXPORT double Java_Math_sqrt(double x) { return sqrt(x); }
-EXPORT double Java_Math_cbrt(double x) { return cbrt(x); }
 EXPORT double Java_Math_floor(double x) { return floor(x); }
 EXPORT double Java_Math_ceil(double x) { return ceil(x); }
 EXPORT double Java_Math_rint(double x) { return rint(x); }
@@ -123,9 +130,10 @@ EXPORT double Java_Math_log(double x) { return log(x); }
 EXPORT double Java_Math_log10(double x) { return log10(x); }
 EXPORT double Java_Math_log1p(double x) { return log1p(x); }
 EXPORT double Java_Math_atan2(double y, double x) { return atan2(y, x); }
-EXPORT double Java_Math_hypot(double x, double y) { return hypot(x, y); }
-EXPORT double Java_Math_power(double x, double y) { return pow(x, y); }
 EXPORT double Java_Math_IEEEremainder(double x, double y) { return remainder(x, y); }
-EXPORT double Java_Math_fusedDouble(double a, double b, double c) { return fma(a, b, c); }
-EXPORT float Java_Math_fusedFloat(float a, float b, float c) { return fmaf(a, b, c); }
-EXPORT double Java_Math_scaleDouble(double x, int32_t n) { return scalbn(x, n); }
+EXPORT double Java_MathCuts_fusedDouble(double a, double b, double c) { return fma(a, b, c); }
+EXPORT float Java_MathCuts_fusedFloat(float a, float b, float c) { return fmaf(a, b, c); }
+
+EXPORT double Java_Math_pow(double x, double y) {
+    return isnan(y) || (fabs(x) == 1 && isinf(y)) ? NAN : pow(x, y); /* where C says 1 */
+}

@@ -1,0 +1,42 @@
+"""Replaces single methods of the JDK's classes, to cut off what they would otherwise reach.
+
+Our library's class `XCuts` serves the JDK's `X`. Each of its static methods that is not private
+replaces the method of the same name and type, or the instance method whose receiver it takes
+first. An empty `initializer()` removes `<clinit>`. A cut that fits nothing in this JDK is unused.
+"""
+
+from ...frontends.java.classes import Access, ClassFile, Method
+from ...frontends.java.classpath import ClassPath
+from ...frontends.java.descriptors import Signature
+
+_SUFFIX = "Cuts"
+
+
+def _target(cls: ClassFile, cut: Method) -> Method | None:
+    exact = cls.methods.get((cut.name, cut.descriptor))
+    if exact and exact.is_static:
+        return exact
+    parameters, result = cut.signature.parameters, cut.signature.result
+    if parameters[:1] == (f"L{cls.name};",):
+        return cls.methods.get((cut.name, str(Signature(parameters[1:], result))))
+    return None
+
+
+def apply_cuts(cls: ClassFile, cuts: ClassFile) -> None:
+    for cut in cuts.methods.values():
+        if cut.name == "initializer":
+            cls.methods.pop(("<clinit>", "()V"), None)
+        elif cut.name[0] != "<" and not cut.is_private and (method := _target(cls, cut)):
+            method.flags = method.flags & ~Access.NATIVE | cut.flags & Access.NATIVE
+            method.read_code = cut.read_code
+            method.lender = cuts
+
+
+class CutClassPath(ClassPath):
+    """A class path whose first entry is our library."""
+
+    def read(self, name: str) -> ClassFile | None:
+        cls = super().read(name)
+        if cls and (cuts := ClassPath(self.entries[:1]).read(name + _SUFFIX)):
+            apply_cuts(cls, cuts)
+        return cls

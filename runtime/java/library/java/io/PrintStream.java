@@ -1,0 +1,130 @@
+package java.io;
+
+import java.nio.charset.Charset;
+import java.util.Locale;
+
+public class PrintStream extends FilterOutputStream implements Appendable, Closeable {
+    private final boolean autoFlush;
+    /** Null for UTF-8, so that most programs need no other. */
+    private final Charset charset;
+    private boolean failed;
+    /** The first half of a surrogate pair that one call ended with, or 0. */
+    private char held;
+
+    public PrintStream(OutputStream out) { this(out, false); }
+    public PrintStream(OutputStream out, boolean autoFlush) { this(out, autoFlush, (Charset) null); }
+    public PrintStream(String path) throws FileNotFoundException { this(new FileOutputStream(path)); }
+    public PrintStream(File path) throws FileNotFoundException { this(new FileOutputStream(path)); }
+
+    public PrintStream(OutputStream out, boolean autoFlush, String charset) throws UnsupportedEncodingException {
+        this(out, autoFlush, Charset.named(charset));
+    }
+
+    public PrintStream(OutputStream out, boolean autoFlush, Charset charset) {
+        super(out);
+        if (out == null) throw new NullPointerException("Null output stream");
+        this.autoFlush = autoFlush;
+        this.charset = charset;
+    }
+
+    private OutputStream open() throws IOException {
+        if (out == null) throw new IOException("Stream closed");
+        return out;
+    }
+
+    public synchronized void write(int b) {
+        try {
+            open().write(b);
+            if (autoFlush && b == '\n') out.flush();
+        } catch (IOException error) {
+            failed = true;
+        }
+    }
+
+    public synchronized void write(byte[] bytes, int offset, int length) {
+        try {
+            open().write(bytes, offset, length);
+            if (autoFlush) out.flush();
+        } catch (IOException error) {
+            failed = true;
+        }
+    }
+
+    public synchronized void flush() {
+        try {
+            open().flush();
+        } catch (IOException error) {
+            failed = true;
+        }
+    }
+
+    public synchronized void close() {
+        try (OutputStream closing = out) {
+            out = null;
+            if (closing != null) closing.flush();
+        } catch (IOException error) {
+            failed = true;
+        }
+    }
+
+    public boolean checkError() {
+        if (out != null) flush();
+        return failed || out instanceof PrintStream inner && inner.checkError();
+    }
+
+    protected void setError() { failed = true; }
+    protected void clearError() { failed = false; }
+    public void write(byte[] bytes) throws IOException { write(bytes, 0, bytes.length); }
+    public void writeBytes(byte[] bytes) { write(bytes, 0, bytes.length); }
+
+    private synchronized void emit(String text) {
+        if (held != 0) text = String.valueOf(held).concat(text);
+        int last = text.length() - 1;
+        held = last >= 0 && text.charAt(last) >> 10 == 0xd800 >> 10 ? text.charAt(last) : 0;
+        if (held != 0) text = text.substring(0, last);
+        writeBytes(charset == null ? text.getBytes() : text.getBytes(charset));
+    }
+
+    /** A subclass may have overridden {@code print}, and expects {@code println} to call it. */
+    private synchronized void line(String text) {
+        if (getClass() == PrintStream.class) {
+            emit(String.valueOf((Object) text).concat("\n"));
+        } else {
+            print(text);
+            emit("\n");
+        }
+    }
+
+    public void print(String text) { emit(text == null ? "null" : text); }
+    public void print(Object value) { emit(String.valueOf((Object) String.valueOf(value))); }
+    public void print(boolean value) { emit(String.valueOf(value)); }
+    public void print(char value) { emit(String.valueOf(value)); }
+    public void print(int value) { emit(String.valueOf(value)); }
+    public void print(long value) { emit(String.valueOf(value)); }
+    public void print(float value) { emit(String.valueOf(value)); }
+    public void print(double value) { emit(String.valueOf(value)); }
+    public void print(char[] text) { emit(String.valueOf(text)); }
+
+    public void println() { emit("\n"); }
+    public void println(String text) { line(text); }
+    public void println(Object value) { line(String.valueOf(value)); }
+    public void println(boolean value) { line(String.valueOf(value)); }
+    public void println(char value) { line(String.valueOf(value)); }
+    public void println(int value) { line(String.valueOf(value)); }
+    public void println(long value) { line(String.valueOf(value)); }
+    public void println(float value) { line(String.valueOf(value)); }
+    public void println(double value) { line(String.valueOf(value)); }
+    public void println(char[] text) { line(String.valueOf(text)); }
+
+    public PrintStream format(String format, Object... values) { return append(String.format(format, values)); }
+    public PrintStream format(Locale locale, String format, Object... values) { return format(format, values); }
+    public PrintStream printf(String format, Object... values) { return format(format, values); }
+    public PrintStream printf(Locale locale, String format, Object... values) { return format(format, values); }
+    public PrintStream append(char c) { return append(String.valueOf(c)); }
+    public PrintStream append(CharSequence text, int begin, int end) { return append(String.valueOf(text).substring(begin, end)); }
+
+    public PrintStream append(CharSequence text) {
+        print(String.valueOf(text));
+        return this;
+    }
+}

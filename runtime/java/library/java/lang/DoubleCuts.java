@@ -1,0 +1,5 @@
+package java.lang;
+
+final class DoubleCuts {
+    static double parseDouble(String text) { return Decimal.parseDouble(Decimal.checked(text)); }
+}

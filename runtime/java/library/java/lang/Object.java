@@ -1,0 +1,40 @@
+package java.lang;
+
+public class Object {
+    public Object() {}
+
+    public final native Class<?> getClass();
+
+    public int hashCode() { return VM.identityHash(this); }
+
+    public boolean equals(Object other) { return this == other; }
+
+    public String toString() { return getClass().getName() + "@" + Integer.toHexString(hashCode()); }
+
+    protected Object clone() throws CloneNotSupportedException {
+        if (!(this instanceof Cloneable)) throw new CloneNotSupportedException(getClass().getName());
+        return VM.duplicate(this);
+    }
+
+    public final void notify() { VM.notifyOn(this, false); }
+
+    public final void notifyAll() { VM.notifyOn(this, true); }
+
+    public final void wait() throws InterruptedException { wait(0, 0); }
+
+    public final void wait(long milliseconds) throws InterruptedException { wait(milliseconds, 0); }
+
+    public final void wait(long milliseconds, int nanoseconds) throws InterruptedException {
+        long timeout = Thread.timeout(milliseconds, nanoseconds);
+        VM.clearSignal(VM.INTERRUPTED);
+        if (VM.holdsLock(this) && Thread.interrupted()) throw new InterruptedException();
+        Thread thread = Thread.currentThread();
+        thread.timeout = timeout;
+        boolean notified = VM.waitOn(this, timeout);
+        thread.timeout = Thread.AWAKE;
+        if (!notified && Thread.interrupted()) throw new InterruptedException();
+    }
+
+    /** Never called. */
+    protected void finalize() throws Throwable {}
+}

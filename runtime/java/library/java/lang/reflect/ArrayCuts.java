@@ -1,0 +1,40 @@
+package java.lang.reflect;
+
+final class ArrayCuts {
+    static Object newArray(Class<?> element, int length) {
+        if (element.isPrimitive() && element == void.class) throw new IllegalArgumentException();
+        return VM.newArray(element, length);
+    }
+
+    static Object multiNewArray(Class<?> element, int[] lengths) {
+        if (lengths.length == 0) throw new IllegalArgumentException("Wrong number of dimensions");
+        if (lengths.length == 1) return newArray(element, lengths[0]);
+        int[] inner = java.util.Arrays.copyOfRange(lengths, 1, lengths.length);
+        Class<?> row = element;
+        for (int length : inner) {
+            if (length < 0) throw new NegativeArraySizeException(Integer.toString(length));
+            row = row.arrayType();
+        }
+        Object[] rows = (Object[]) newArray(row, lengths[0]);
+        for (int i = 0; i < rows.length; i++) rows[i] = multiNewArray(element, inner);
+        return rows;
+    }
+
+    static int getLength(Object array) {
+        if (!array.getClass().isArray()) throw new IllegalArgumentException("Argument is not an array");
+        return VM.getInt(array, 8);
+    }
+
+    static Object get(Object array, int index) {
+        if (index < 0 || index >= getLength(array)) throw new ArrayIndexOutOfBoundsException();
+        if (array instanceof boolean[] values) return values[index];
+        if (array instanceof byte[] values) return values[index];
+        if (array instanceof char[] values) return values[index];
+        if (array instanceof short[] values) return values[index];
+        if (array instanceof int[] values) return values[index];
+        if (array instanceof long[] values) return values[index];
+        if (array instanceof float[] values) return values[index];
+        if (array instanceof double[] values) return values[index];
+        return ((Object[]) array)[index];
+    }
+}

@@ -1,0 +1,160 @@
+package java.nio.charset;
+
+import java.io.UnsupportedEncodingException;
+
+/** The six standard character sets, without encoders or buffers. The default is always UTF-8. */
+public final class Charset implements Comparable<Charset> {
+    private static final char UNKNOWN = '\ufffd';
+
+    private final String name;
+    /** Of a code unit: 7 or 8 for one byte a character, 16 for UTF-16, and 0 for UTF-8. */
+    private final int bits;
+
+    Charset(String name, int bits) {
+        this.name = name;
+        this.bits = bits;
+    }
+
+    private static Charset find(String name) {
+        switch (Digits.upper(name).replace("-", "").replace("_", "")) {
+            case "UTF8": return StandardCharsets.UTF_8;
+            case "USASCII": case "ASCII": return StandardCharsets.US_ASCII;
+            case "ISO88591": case "88591": case "LATIN1": return StandardCharsets.ISO_8859_1;
+            case "UTF16": return StandardCharsets.UTF_16;
+            case "UTF16BE": return StandardCharsets.UTF_16BE;
+            case "UTF16LE": return StandardCharsets.UTF_16LE;
+            default: return null;
+        }
+    }
+
+    public static Charset forName(String name) {
+        if (!isSupported(name)) throw new UnsupportedCharsetException(name);
+        return find(name);
+    }
+
+    public static Charset named(String name) throws UnsupportedEncodingException {
+        if (!isSupported(name)) throw new UnsupportedEncodingException(name);
+        return find(name);
+    }
+
+    public static boolean isSupported(String name) { return find(name) != null; }
+    public static Charset defaultCharset() { return StandardCharsets.UTF_8; }
+    public String name() { return name; }
+    public String displayName() { return name; }
+    public String toString() { return name; }
+    public int hashCode() { return name.hashCode(); }
+    public int compareTo(Charset other) { return name.compareTo(other.name); }
+
+    private static boolean isPair(char[] text, int at) {
+        return text[at] >> 10 == 0xd800 >> 10 && at + 1 < text.length && text[at + 1] >> 10 == 0xdc00 >> 10;
+    }
+
+    private static byte[] prefix(byte[] bytes, int count) {
+        if (count == bytes.length) return bytes;
+        byte[] result = new byte[count];
+        System.arraycopy(bytes, 0, result, 0, count);
+        return result;
+    }
+
+    private static char[] prefix(char[] text, int count) {
+        if (count == text.length) return text;
+        char[] result = new char[count];
+        System.arraycopy(text, 0, result, 0, count);
+        return result;
+    }
+
+    public byte[] encode(char[] text) {
+        if (bits == 0) return encodeUtf8(text);
+        if (bits == 16) return encodeUtf16(text);
+        byte[] bytes = new byte[text.length];
+        int count = 0;
+        for (int i = 0; i < text.length; i += isPair(text, i) ? 2 : 1) {
+            bytes[count++] = (byte) (text[i] >> bits == 0 ? text[i] : '?');
+        }
+        return prefix(bytes, count);
+    }
+
+    private byte[] encodeUtf16(char[] text) {
+        int mark = this == StandardCharsets.UTF_16 && text.length > 0 ? 1 : 0;
+        int high = this == StandardCharsets.UTF_16LE ? 1 : 0;
+        byte[] bytes = new byte[2 * (mark + text.length)];
+        for (int i = 0; i < mark + text.length; i++) {
+            char c = i < mark ? '\ufeff' : text[i - mark];
+            bytes[2 * i + high] = (byte) (c >> 8);
+            bytes[2 * i + 1 - high] = (byte) c;
+        }
+        return bytes;
+    }
+
+    public static byte[] encodeUtf8(char[] text) {
+        int most = text.length, count = 0;
+        for (char c : text) if (c >= 0x80) most += 2;
+        byte[] bytes = new byte[most];
+        for (int i = 0; i < text.length; i++) {
+            int c = text[i];
+            if (c >> 11 == 0xd800 >> 11) c = isPair(text, i) ? (c - 0xd7c0 << 10) + text[++i] - 0xdc00 : '?';
+            int following = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
+            bytes[count++] = (byte) (following == 0 ? c : 0xff80 >> following | c >> 6 * following);
+            while (following-- > 0) bytes[count++] = (byte) (0x80 | c >> 6 * following & 0x3f);
+        }
+        return prefix(bytes, count);
+    }
+
+    public char[] decode(byte[] bytes, int at, int end) {
+        if (bits == 0) return decodeUtf8(bytes, at, end, false);
+        if (bits == 16) return decodeUtf16(bytes, at, end);
+        char[] text = new char[end - at];
+        for (int i = 0; i < text.length; i++) text[i] = bits == 7 && bytes[at + i] < 0 ? UNKNOWN : (char) (bytes[at + i] & 0xff);
+        return text;
+    }
+
+    private char[] decodeUtf16(byte[] bytes, int at, int end) {
+        int high = this == StandardCharsets.UTF_16LE ? 1 : 0;
+        if (this == StandardCharsets.UTF_16 && end - at >= 2 && bytes[at] * bytes[at + 1] == 2 && bytes[at] < 0) {
+            high = bytes[at] == -1 ? 1 : 0;
+            at += 2;
+        }
+        char[] text = new char[(end - at + 1) / 2];
+        for (int i = 0; at < end; i++, at += 2) {
+            text[i] = at + 1 == end ? UNKNOWN : (char) (bytes[at + high] << 8 | bytes[at + 1 - high] & 0xff);
+        }
+        return text;
+    }
+
+    private static int following(int lead) { return lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3; }
+
+    /** With {@code surrogates}, it takes them one by one, as the names in class files have them. */
+    public static char[] decodeUtf8(byte[] bytes, int at, int end, boolean surrogates) {
+        char[] text = new char[end - at];
+        int count = 0;
+        while (at < end) {
+            int lead = bytes[at++] & 0xff, left = following(lead);
+            int c = lead < 0x80 ? lead : left == 0 ? UNKNOWN : lead & 0x3f >> left;
+            int low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80, high = lead == 0xf4 ? 0x8f : 0xbf;
+            for (; left > 0 && at < end && (bytes[at] & 0xff) >= low && (bytes[at] & 0xff) <= high; left--) {
+                c = c << 6 | bytes[at++] & 0x3f;
+                low = 0x80;
+                high = 0xbf;
+            }
+            if (left > 0 || !surrogates && c >> 11 == 0xd800 >> 11) c = UNKNOWN;
+            if (c > 0xffff) text[count++] = (char) (0xd7c0 + (c >> 10));
+            text[count++] = (char) (c > 0xffff ? 0xdc00 + (c & 0x3ff) : c);
+        }
+        return prefix(text, count);
+    }
+
+    /** How many of the first {@code count} bytes make whole characters. */
+    public int whole(byte[] bytes, int count) {
+        if (bits != 0) return bits == 16 ? count & ~1 : count;
+        for (int at = count - 1; at >= 0 && at > count - 4; at--) {
+            if ((bytes[at] & 0xc0) != 0x80) return at + following(bytes[at] & 0xff) < count ? count : at;
+        }
+        return count;
+    }
+
+    /** What a stream goes on with after it has started with these bytes, which may be a byte-order mark. */
+    public Charset after(byte[] start) {
+        if (this != StandardCharsets.UTF_16 || start.length < 2) return this;
+        return start[0] == -1 && start[1] == -2 ? StandardCharsets.UTF_16LE : StandardCharsets.UTF_16BE;
+    }
+}

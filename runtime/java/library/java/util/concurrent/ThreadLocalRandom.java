@@ -1,0 +1,19 @@
+package java.util.concurrent;
+
+import java.util.Random;
+
+public class ThreadLocalRandom extends Random {
+    private static final ThreadLocal<ThreadLocalRandom> CURRENT = ThreadLocal.withInitial(ThreadLocalRandom::new);
+
+    private int probe = nextInt() | 1;
+
+    private ThreadLocalRandom() {}
+
+    public static ThreadLocalRandom current() { return CURRENT.get(); }
+
+    // What the JDK's concurrent collections use to spread contention.
+    static void localInit() {}
+    static int getProbe() { return current().probe; }
+    static int advanceProbe(int old) { return current().probe = nextSecondarySeed() | 1; }
+    static int nextSecondarySeed() { return current().nextInt(); }
+}

@@ -1,0 +1,10 @@
+package jdk.internal.misc;
+
+/** Where the elements of arrays start. */
+class ArrayOffsets {
+    public static final int ARRAY_BOOLEAN_BASE_OFFSET = 16, ARRAY_BYTE_BASE_OFFSET = 16, ARRAY_CHAR_BASE_OFFSET = 16,
+            ARRAY_SHORT_BASE_OFFSET = 16, ARRAY_INT_BASE_OFFSET = 16, ARRAY_LONG_BASE_OFFSET = 16,
+            ARRAY_FLOAT_BASE_OFFSET = 16, ARRAY_DOUBLE_BASE_OFFSET = 16, ARRAY_OBJECT_BASE_OFFSET = 16;
+
+    public int arrayBaseOffset(Class<?> array) { return 16; }
+}
