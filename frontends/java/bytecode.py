@@ -174,7 +174,7 @@ def decode(method: Method) -> list[Instruction]:
     instructions: list[Instruction] = []
     while (offset := cursor.position) < len(cursor.data):
         try:
-            instructions.append(_instruction(cursor, method.owner))
+            instructions.append(_instruction(cursor, method.lender or method.owner))
         except Malformed as fault:
             raise method.error(str(fault), offset) from None
     return instructions

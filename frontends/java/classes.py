@@ -177,6 +177,8 @@ class Field(Member):
 @dataclass(eq=False, repr=False)
 class Method(Member):
     read_code: Callable[[], Code] | None = None
+    lender: ClassFile | None = None
+    """The class whose constants the code refers to, if the code is borrowed from another."""
 
     @cached_property
     def code(self) -> Code | None:
