@@ -164,7 +164,7 @@ def gep(
     if inbounds:
         properties["inbounds"] = _UNIT
     operands = [base, *(index for index in indices if not isinstance(index, int))]
-    return llvm.GEPOp.create(operands=operands, result_types=(PTR,), properties=properties)
+    return llvm.GEPOp.create(operands=operands, result_types=(base.type,), properties=properties)
 
 
 def extract(aggregate: SSAValue, position: Sequence[int]) -> Operation:

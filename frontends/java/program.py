@@ -32,10 +32,10 @@ class Program:
         """Every class that an instance of `cls` can ever have, if that is known."""
         return (cls,) if cls.is_final else None
 
-    def only_class(self, cls: ClassFile) -> ClassFile | None:
-        """The class that every instance of `cls` has, if there is one."""
+    def few_instances(self, cls: ClassFile, most: int) -> Sequence[ClassFile] | None:
+        """`instances`, if there are at most so many."""
         classes = self.instances(cls)
-        return classes[0] if classes and len(classes) == 1 else None
+        return classes if classes is not None and len(classes) <= most else None
 
     def only_target(self, cls: ClassFile, method: Method) -> Method | None:
         """What a virtual call of `method` runs on every instance of `cls`, if there is one."""

@@ -1,3 +1,5 @@
 """Passes that only Java needs."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {
+    "hir-lower": "lower:LowerPass",
+}

@@ -121,8 +121,8 @@ class References:
         cls = self.hierarchy.find(element if element == known.name else element[1:-1])
         if cls is None or element != known.name:
             return known.name if cls is not None and cls.is_final else None
-        only = self.program.only_class(cls)
-        return None if only is None else only.name
+        classes = self.program.few_instances(cls, 1)
+        return classes[0].name if classes else None
 
     def is_instance(self, value: SSAValue, name: str) -> bool | None:
         """Whether the reference is an instance of a class unless it is null, if that is known."""
