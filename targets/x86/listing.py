@@ -98,7 +98,8 @@ def _operand(column: Column, entries: tuple[Entry, ...]) -> Operand:
         return Address(64, segment="fs")
     if kind == "m":
         base, index, scale, displacement = entries[column.position : column.position + 4]
-        return Address(bits, _name(base), _name(index), cast(int, scale), cast(int, displacement))
+        scale = 1 if index is None else cast(int, scale)
+        return Address(bits, _name(base), _name(index), scale, cast(int, displacement))
     entry = entries[column.position]
     if type(entry) is not Reg:
         return cast(int | Symbol, entry)

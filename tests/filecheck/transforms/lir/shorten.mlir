@@ -1,0 +1,32 @@
+// RUN: xdsl-opt %s -p lir-shorten | filecheck %s
+
+// CHECK-LABEL: @shorter
+// CHECK-NEXT: lir.zero rax =
+// CHECK-NEXT: lir.add32rr rdi = rdi, rsi
+// CHECK-NEXT: lir.add64ri rsp = rsp, -8
+// CHECK-NEXT: lir.lea64 rcx = mem<rdx, 4>
+// CHECK-NEXT: lir.lea32 rcx = mem<rcx, rsi * 4>
+mach.func @shorter for x86_64 {
+  lir.mov32ri rax = 0
+  lir.lea32 rdi = mem<rsi, rdi * 1>
+  lir.lea64 rsp = mem<rsp, -8>
+  lir.mov64rr rcx = rdx
+  lir.add64ri rcx = rcx, 4
+  lir.lea32 rcx = mem<rcx, rsi * 4>
+  mach.return
+}
+
+// `xor` and `add` would spoil the compare, for a reader in this block or in the next.
+// CHECK-LABEL: @flags_are_live
+// CHECK:      lir.mov32ri rax = 0
+// CHECK:      lir.lea32 rdi = mem<rdi, 1>
+mach.func @flags_are_live for x86_64 {
+  lir.cmp32rr rdi, rsi
+  lir.mov32ri rax = 0
+  lir.cmov32rr rax = rax, rdi, "l"
+  lir.lea32 rdi = mem<rdi, 1>
+  mach.jump ^next
+^next:
+  lir.setcc rcx = "e"
+  mach.return
+}
