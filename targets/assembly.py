@@ -6,7 +6,7 @@ A target subclasses `AssemblyPrinter` to spell its instructions, and `AssemblyTa
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, ClassVar, cast
 
@@ -20,7 +20,7 @@ from ..analysis.cfg import ops_of
 from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import mach
-from ..dialects.mach import Flow, Instr, Symbol
+from ..dialects.mach import Entry, Flow, Instr, Symbol
 from ..dialects.mach.function import LINKAGE
 from ..dialects.mach.machine import FRAME_SIZE
 from .data import global_lines, visibility
@@ -33,6 +33,8 @@ class ModulePrinter(ABC):
     """Sections, symbols and data, around the bodies of functions."""
 
     target: ClassVar[str]
+    mnemonics: ClassVar[Mapping[type[Instr], Sequence[str]]] = {}
+    """For `common`: those of `mach` ops. A call has one for a symbol, and one for a register."""
     preamble: ClassVar[Sequence[str]] = ()
     function_alignment: ClassVar[int] = 4
     small_data: ClassVar[int] = 0
@@ -122,6 +124,17 @@ class AssemblyPrinter(ModulePrinter):
 
     @abstractmethod
     def jump(self, target: Block) -> None: ...
+
+    def common(self, op: Instr, spell: Callable[[Entry], str]) -> None:
+        """`write` an op of the `mach` dialect."""
+        forms = self.mnemonics.get(mach.CALL if type(op) is mach.INVOKE else type(op))
+        if forms is None:
+            raise error_at(op, f"{op.name} has no form in assembly for {self.target}")
+        if op.form.explicit_count:
+            callee = op.form.data[0]
+            self.write(f"{forms[type(callee) is not Symbol]} {spell(callee)}")
+        else:
+            self.write(forms[0])
 
     def label(self, block: Block) -> str:
         return self._labels[block]

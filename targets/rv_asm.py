@@ -44,6 +44,12 @@ _REGISTER_LIKE = re.compile(r"[xf]\d+|f?[ast]\d+|zero|ra|[fgst]p", re.IGNORECASE
 
 class RVPrinter(AssemblyPrinter):
     target = rv.TARGET
+    mnemonics = {
+        mach.RETURN: ("ret",),
+        mach.UNREACHABLE: ("unimp",),
+        mach.CALL: ("call", "jalr"),
+        mach.TAIL_CALL: ("tail", "jr"),
+    }
     preamble = ('.attribute arch, "rv64imafdc"', ".option pic")
     function_alignment = 2
     small_data = 8
@@ -69,7 +75,7 @@ class RVPrinter(AssemblyPrinter):
         kind, opcode = type(op), op.opcode
         entries = op.form.data[: op.form.explicit_count]
         if not isinstance(opcode, rv.RVOpcode):
-            self._common(op)
+            self.common(op, self._operand)
         elif kind is rv.JUMP_TABLE:
             self._jump_table(op)
         elif opcode.flow is Flow.BRANCH:
@@ -125,19 +131,6 @@ class RVPrinter(AssemblyPrinter):
         self.write(f"auipc t6, %pcrel_hi({self.table(op)})")
         self.write(f"add t6, t6, {self._operand(op.form.data[0])}")
         self.lines += ("\tld t6, %pcrel_lo(1b)(t6)", "\t.option pop", "\tjr t6")
-
-    def _common(self, op: Instr) -> None:
-        kind = type(op)
-        if kind is mach.RETURN:
-            self.write("ret")
-        elif kind is mach.UNREACHABLE:
-            self.write("unimp")
-        elif kind in (mach.CALL, mach.INVOKE, mach.TAIL_CALL):
-            callee = op.form.data[0]
-            forms = ("jr", "tail") if kind is mach.TAIL_CALL else ("jalr", "call")
-            self.write(f"{forms[type(callee) is Symbol]} {self._operand(callee)}")
-        else:
-            raise Error(f"{op.name} has no form in RV64 assembly")
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,6 @@
 """Selection and lowering for AArch64."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {
+    "convert-llvm-to-a64": "selector:ConvertLLVMToA64",
+    "a64-combine": "combine:Combine",
+}

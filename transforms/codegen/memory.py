@@ -23,6 +23,8 @@ from .selection import When, selects, width, wrap
 
 BYTES_16 = VectorType(i8, [16])
 """The type of a 128-bit move. `integer(0, BYTES_16)` is its zero."""
+SYMBOL_REACH = 1 << 20
+"""An offset below this can be left to the relocation of a symbol."""
 
 _MOVE_TYPES: dict[int, Attribute] = {16: BYTES_16, 8: i64, 4: i32, 2: i16, 1: i8}
 _LONGEST_UNROLLED = 16
@@ -331,12 +333,10 @@ def _wants_sign(value: SSAValue) -> bool:
     balance = 0
     for op, _ in _uses(value):
         kind = type(op)
-        if kind in (llvm.SExtOp, llvm.GEPOp, llvm.SIToFPOp, llvm.AShrOp, llvm.SDivOp, llvm.SRemOp):
-            balance += 1
-        elif kind is llvm.ZExtOp:
-            balance -= 1
-        elif kind is llvm.ICmpOp and predicate_of(op)[0] == "s":
-            balance += 1
+        if kind is llvm.ICmpOp:
+            balance += width(value) < 32 and predicate_of(op)[0] == "s"
+        else:
+            balance += (kind is llvm.SExtOp or kind is llvm.GEPOp) - (kind is llvm.ZExtOp)
     return balance > 0
 
 

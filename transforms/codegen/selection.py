@@ -171,6 +171,11 @@ class Selection(ABC):
         self.class_of(kind)
         return self.extend(register, 1, False) if type_name(kind) == "i1" else register
 
+    def wrapped(self, op: Operation, register: SSAValue) -> SSAValue:
+        """The result of arithmetic that may have carried out of an `i1`."""
+        result = op.results[0]
+        return self.narrow(register, result.type) if width(result) == 1 else register
+
     def class_of(self, kind: Attribute) -> RegClass:
         found = self.classes.get(type_name(kind))
         if found is None:
@@ -299,6 +304,11 @@ class Selection(ABC):
             return 0
         return None
 
+    def float_constant(self, value: SSAValue) -> float | None:
+        op = value.owner
+        number = op.properties["value"] if type(op) is llvm.ConstantOp else None
+        return number.value.data if type(number) is FloatAttr else None
+
     def commuted(self, op: Operation) -> tuple[SSAValue, SSAValue, int | None]:
         """The operands of a commutative op with any constant second, and that constant."""
         lhs, rhs = op._operands
@@ -323,6 +333,10 @@ class Selection(ABC):
     def is_in_loop(self) -> bool:
         """Whether what is `shared` here, if it is constant, costs nothing."""
         return self._is_sharing and self.listing.loop_of(self.listing.here.block) is not None
+
+    def is_waiting(self, op: Operation) -> bool:
+        """Whether `op` is pure and nothing has yet asked for its register."""
+        return op in self._waiting
 
     def foldable(self, value: SSAValue) -> Operation | None:
         """The `nearby` pure op that defines `value`, if nothing else uses it."""
@@ -399,8 +413,10 @@ class Selection(ABC):
         self.class_of(result.type)
         if (value := self.constant(result)) is not None:
             return self.integer(value, result.type)
-        number = op.properties.get("value")
-        return self.floating(number.value.data if type(number) is FloatAttr else 0.0, result.type)
+        if not is_float(result.type):
+            raise error_at(op, f"a constant {result.type} is not supported")
+        number = self.float_constant(result)
+        return self.floating(0.0 if number is None else number, result.type)
 
     @selects(llvm.UndefOp, when=When.AT_EACH_USE)
     def select_undefined(self, op: Operation) -> SSAValue:

@@ -13,6 +13,7 @@ class Unit:
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
         self._pool: dict[bytes, Symbol] = {}
+        self._globals: dict[str, llvm.GlobalOp] = {}
         self._names: set[str] = set()
         self.local: set[str] = set()
         """The symbols that no other module can name."""
@@ -22,10 +23,16 @@ class Unit:
             if isinstance(op, llvm.FuncOp | llvm.GlobalOp):
                 name = op.sym_name.data
                 self._names.add(name)
+                if isinstance(op, llvm.GlobalOp):
+                    self._globals[name] = op
                 if abi.is_local(op):
                     self.local.add(name)
                 if _is_defined(op):
                     self.near.add(name)
+
+    def alignment(self, name: str) -> int:
+        op = self._globals.get(name)
+        return 1 if op is None else ext.global_alignment(op)
 
     def constant(self, data: bytes) -> Symbol:
         """A read-only global with these bytes, aligned to their number."""

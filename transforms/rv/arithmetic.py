@@ -74,25 +74,20 @@ def _sized(pair: Pair, value: SSAValue) -> type[Instr]:
 
 
 class RVArithmetic(RVConditions):
-    def _wrapped(self, op: Operation, register: SSAValue) -> SSAValue:
-        """The result of arithmetic that may have carried out of an `i1`."""
-        result = op.results[0]
-        return self.narrow(register, result.type) if width(result) == 1 else register
-
     @selects(llvm.AddOp)
     def select_sum(self, op: Operation) -> SSAValue:
         lhs, rhs, constant = self.commuted(op)
         if constant is not None and fits_12(constant):
-            return self._wrapped(op, self.emit(_sized(_ADDI, lhs), GPR, lhs, constant))
-        return self._wrapped(op, self.emit(_sized(_ADD, lhs), GPR, lhs, rhs))
+            return self.wrapped(op, self.emit(_sized(_ADDI, lhs), GPR, lhs, constant))
+        return self.wrapped(op, self.emit(_sized(_ADD, lhs), GPR, lhs, rhs))
 
     @selects(llvm.SubOp)
     def select_difference(self, op: Operation) -> SSAValue:
         lhs, rhs = op._operands
         constant = self.constant(rhs)
         if constant is not None and fits_12(-constant):
-            return self._wrapped(op, self.emit(_sized(_ADDI, lhs), GPR, lhs, -constant))
-        return self._wrapped(op, self.emit(_sized(_SUB, lhs), GPR, lhs, rhs))
+            return self.wrapped(op, self.emit(_sized(_ADDI, lhs), GPR, lhs, -constant))
+        return self.wrapped(op, self.emit(_sized(_SUB, lhs), GPR, lhs, rhs))
 
     @selects(llvm.MulOp)
     def select_product(self, op: Operation) -> SSAValue:
@@ -116,7 +111,7 @@ class RVArithmetic(RVConditions):
         if not is_float(lhs.type):
             product = self.emit(rv.MUL, GPR, lhs, rhs)
             kind = _sized(_ADD if op.form is MulForm.MADD else _SUB, lhs)
-            return self._wrapped(op, self.emit(kind, GPR, addend[0] if addend else X0, product))
+            return self.wrapped(op, self.emit(kind, GPR, addend[0] if addend else X0, product))
         if addend:
             return self._float(_FUSED[op.form], lhs, rhs, *addend)
         product = self._float(_FLOAT_ARITHMETIC[llvm.FMulOp], lhs, rhs)
@@ -162,7 +157,7 @@ class RVArithmetic(RVConditions):
         operands = (
             (lhs, rhs) if width(lhs) >= 32 else [self.extended(v, signed) for v in (lhs, rhs)]
         )
-        return self._wrapped(op, self.emit(_sized(pair, lhs), GPR, *operands))
+        return self.wrapped(op, self.emit(_sized(pair, lhs), GPR, *operands))
 
     def _high_product(self, lhs: SSAValue, rhs: SSAValue, signed: bool) -> SSAValue:
         if width(lhs) == 64:
@@ -197,7 +192,7 @@ class RVArithmetic(RVConditions):
     def select_float_to_integer(self, op: Operation) -> SSAValue:
         value, result = op._operands[0], op.results[0]
         kind = _sized(_CONVERSIONS[type(op)][width(result) == 64], value)
-        return self._wrapped(op, self.emit(kind, self.class_of(result.type), value, TOWARD_ZERO))
+        return self.wrapped(op, self.emit(kind, self.class_of(result.type), value, TOWARD_ZERO))
 
     @selects(llvm.SIToFPOp, ext.UIToFPOp)
     def select_integer_to_float(self, op: Operation) -> SSAValue:

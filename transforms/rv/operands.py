@@ -17,7 +17,7 @@ from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import CONSTANT, LP64D, constant_cost, fits_12, low_12
-from ..codegen.memory import Address, Index
+from ..codegen.memory import SYMBOL_REACH, Address, Index
 from ..codegen.selection import When, selects, type_name, width, wrap
 from ..codegen.selector import Selector
 
@@ -46,7 +46,6 @@ _STORES = {
 }
 _DEAREST_CONSTANT = 3
 """A constant that takes more instructions than this is loaded from memory."""
-_SYMBOL_REACH = 1 << 24
 _THREAD_POINTER = Reg("x4")
 
 
@@ -115,7 +114,7 @@ class RVOperands(Selector):
 
     def pointer(self, address: Address) -> SSAValue:
         base, offset = address.base, address.offset
-        if type(base) is Symbol and not address.indices and abs(offset) < _SYMBOL_REACH:
+        if type(base) is Symbol and not address.indices and abs(offset) < SYMBOL_REACH:
             return self.shared(rv.LLA, GPR, Symbol(base.name, offset))
         if type(base) is Slot and not address.indices and fits_12(offset):
             return self.shared(rv.ADDI, GPR, base, offset)
@@ -127,7 +126,7 @@ class RVOperands(Selector):
     def _indexed(self, address: Address, offset: int) -> SSAValue:
         """The base and the indices of `address`, plus `offset`. What varies least comes first."""
         base = address.base
-        if type(base) is Symbol and abs(offset) < _SYMBOL_REACH:
+        if type(base) is Symbol and abs(offset) < SYMBOL_REACH:
             register, offset = self.shared(rv.LLA, GPR, Symbol(base.name, offset)), 0
         elif type(base) is Symbol:
             register = self.shared(rv.LLA, GPR, base)
@@ -157,7 +156,7 @@ class RVOperands(Selector):
         if not address.indices:
             if type(base) is Slot and fits_12(offset):
                 return base, offset
-            if type(base) is Symbol and not self.is_in_loop and abs(offset) < _SYMBOL_REACH:
+            if type(base) is Symbol and not self.is_in_loop and abs(offset) < SYMBOL_REACH:
                 return X0, Symbol(base.name, offset)
         low = low_12(offset)
         return self._indexed(address, offset - low), low

@@ -1,0 +1,9 @@
+"""AArch64 machine instructions: one op for each mnemonic and width, with assembly's operands."""
+
+from xdsl.ir import Dialect
+
+from .instructions import *
+from .opcode import INSTRUCTIONS, A64Opcode
+from .registers import FPR, GPR, SCRATCH, SP, TARGET, VECTOR, XZR
+
+A64 = Dialect("a64", [*INSTRUCTIONS])

@@ -1,0 +1,50 @@
+"""Which constants fit which instructions, and how any other is built."""
+
+import struct
+from functools import cache
+
+
+def is_arithmetic(value: int) -> bool:
+    """Twelve bits, or twelve bits shifted left by twelve."""
+    return 0 <= value < 1 << 12 or (0 <= value < 1 << 24 and not value & 0xFFF)
+
+
+@cache
+def is_bitmask(value: int, bits: int) -> bool:
+    """A rotated run of ones, repeated: what `and`, `orr` and `eor` can hold."""
+    value &= (1 << bits) - 1
+    while bits > 2 and value >> bits // 2 == value & (1 << bits // 2) - 1:
+        bits //= 2
+        value >>= bits
+    rotated = value >> 1 | (value & 1) << bits - 1
+    return (value ^ rotated).bit_count() == 2
+
+
+def is_small_float(value: float) -> bool:
+    """What `fmov` can hold: four bits of fraction, and an exponent from -3 to 4."""
+    (bits,) = struct.unpack("<Q", struct.pack("<d", value))
+    return not bits & (1 << 48) - 1 and -3 <= (bits >> 52 & 0x7FF) - 1023 <= 4
+
+
+def is_offset(offset: int, size: int) -> bool:
+    """Whether an access of `size` bytes can add this to its base."""
+    return -256 <= offset < 256 or (offset % size == 0 and 0 <= offset < size << 12)
+
+
+def is_pair_offset(offset: int, size: int) -> bool:
+    return offset % size == 0 and -64 <= offset // size < 64
+
+
+@cache
+def move_steps(value: int, bits: int) -> tuple[int, tuple[tuple[int, int], ...]]:
+    """A constant that one `mov` can make, then the halfwords, with their shifts, that `movk` must
+    change to turn it into `value`."""
+    value &= (1 << bits) - 1
+    if is_bitmask(value, bits):
+        return value, ()
+    halves = [(value >> shift & 0xFFFF, shift) for shift in range(0, bits, 16)]
+    filler = max((0, 0xFFFF), key=lambda fill: sum(half == fill for half, _ in halves))
+    patches = tuple(pair for pair in halves if pair[0] != filler)[1:]
+    for half, shift in patches:
+        value ^= (half ^ filler) << shift
+    return value, patches
