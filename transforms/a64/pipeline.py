@@ -1,0 +1,19 @@
+"""The way from `llvm` and `ext` to allocated AArch64 code."""
+
+from xdsl.passes import ModulePass
+
+from ..codegen.preparation import preparation_passes
+from ..mach.pipeline import allocation_passes, finishing_passes
+from .arithmetic import NATIVE_INTRINSICS
+from .combine import Combine
+from .selector import ConvertLLVMToA64
+
+
+def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
+    return [
+        *preparation_passes(NATIVE_INTRINSICS, optimize=optimize, has_multiply_add=True),
+        ConvertLLVMToA64(optimize),
+        *allocation_passes(optimize, check),
+        *finishing_passes(optimize),
+        *([Combine()] if optimize else ()),  # Last, when every offset is known.
+    ]

@@ -1,0 +1,21 @@
+"""The passes that bring `llvm` and `ext` ops into the shape that selection takes."""
+
+from collections.abc import Iterable
+
+from xdsl.passes import ModulePass
+
+from ..ext.arithmetic import Arithmetic
+from ..ext.expand import ExpandPass
+from ..ext.instruction_selection import InstructionSelection
+from ..ext.legalize import LegalizePass
+
+
+def preparation_passes(
+    native: Iterable[str], *, optimize: bool, has_multiply_add: bool
+) -> list[ModulePass]:
+    """`native` names the intrinsics that the CPU has instructions for."""
+    needed = [LegalizePass(), ExpandPass(native=tuple(map(str, native)))]
+    if not optimize:
+        return needed
+    # `ext.mull` is formed only now, because it would hide a product from the loop passes.
+    return [*needed, Arithmetic(simplify=False), InstructionSelection(has_multiply_add)]

@@ -1,0 +1,17 @@
+"""The way from `llvm` and `ext` to allocated RV64 code."""
+
+from xdsl.passes import ModulePass
+
+from ..codegen.preparation import preparation_passes
+from ..mach.pipeline import allocation_passes, finishing_passes
+from .arithmetic import NATIVE_INTRINSICS
+from .selector import ConvertLLVMToRV
+
+
+def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
+    return [
+        *preparation_passes(NATIVE_INTRINSICS, optimize=optimize, has_multiply_add=False),
+        ConvertLLVMToRV(optimize),
+        *allocation_passes(optimize, check),
+        *finishing_passes(optimize),
+    ]
