@@ -66,6 +66,7 @@ from .values import (
     no_signed_wrap,
     operands_if,
     operator_of,
+    promise_no_signed_wrap,
     width_of,
 )
 from .verification import verify_structure
@@ -137,6 +138,7 @@ __all__ = [
     "number_attribute",
     "operands_if",
     "operator_of",
+    "promise_no_signed_wrap",
     "read_sizes",
     "size_of",
     "verify_structure",

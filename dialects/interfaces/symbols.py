@@ -30,7 +30,7 @@ class Symbol:
 class Function(Symbol):
     """An op whose one region is a CFG, and whose entry block takes the parameters.
 
-    The defaults promise least, but for the last two methods.
+    The defaults promise least, but for `passes_by_value` and the two `allows_` methods.
     """
 
     def result_types(self, op: Operation) -> Sequence[Attribute] | None:
@@ -56,6 +56,14 @@ class Function(Symbol):
         not call back into the module.
         """
         return None
+
+    def must_progress(self, op: Operation) -> bool:
+        """Its recursion ends, and so does each of its loops that has an exit and no effect."""
+        return False
+
+    def is_entry_point(self, op: Operation) -> bool:
+        """The program starts here, once."""
+        return False
 
     def allows_invented_stores(self, op: Operation) -> bool:
         """A pass may store a location's own value to it, on a path that had no store there."""

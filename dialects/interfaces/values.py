@@ -124,6 +124,7 @@ class Promises:
     properties: tuple[str, ...]
     """Dropping these leaves a valid op that promises nothing."""
     no_signed_wrap: Callable[[Operation], bool] = lambda op: False
+    promise_no_signed_wrap: Callable[[Operation], None] = lambda op: None
 
 
 CONSTANT = Interface[Callable[[Operation], int | float | None]]()
@@ -189,6 +190,12 @@ def width_of(type_: Attribute) -> int | None:
 def no_signed_wrap(op: Operation) -> bool:
     promises = PROMISES[type(op)]
     return promises is not None and promises.no_signed_wrap(op)
+
+
+def promise_no_signed_wrap(op: Operation) -> None:
+    """Record it, if `op` has a way to."""
+    if (promises := PROMISES[type(op)]) is not None:
+        promises.promise_no_signed_wrap(op)
 
 
 def drop_promises(op: Operation) -> None:

@@ -182,6 +182,11 @@ def _has_no_signed_wrap(op: Operation) -> bool:
     return bool(int(number_in(op.properties.get("overflowFlags")) or 0) & build.NSW)
 
 
+def _promise_no_signed_wrap(op: Operation) -> None:
+    flags = int(number_in(op.properties.get("overflowFlags")) or 0)
+    op.properties["overflowFlags"] = number_attribute(flags | build.NSW, i32)
+
+
 LLVM_VOCABULARY = LLVMVocabulary()
 VOCABULARY.register(LLVM_VOCABULARY, llvm.FuncOp)
 
@@ -198,7 +203,10 @@ OPERATOR.register(Operator.FABS, llvm.FAbsOp)
 CONSTANT.register(value_property, llvm.ConstantOp)
 CONSTANT.register(_zero, llvm.ZeroOp)
 
-PROMISES.register(Promises(("overflowFlags",), _has_no_signed_wrap), llvm.ArithmeticBinOpOverflow)
+PROMISES.register(
+    Promises(("overflowFlags",), _has_no_signed_wrap, _promise_no_signed_wrap),
+    llvm.ArithmeticBinOpOverflow,
+)
 PROMISES.register(Promises(("overflowFlags",)), llvm.TruncOp)
 PROMISES.register(Promises(("isExact",)), llvm.ArithmeticBinOpExact)
 PROMISES.register(Promises(("isDisjoint",)), llvm.OrOp)

@@ -67,6 +67,12 @@ class LLVMFunction(Function):
         op.function_type = llvm.LLVMFunctionType(inputs, old.output if keep_results else None)
         abi.set_passing(op, *passing)
 
+    def must_progress(self, op: Operation) -> bool:
+        return "ext.must_progress" in op.attributes
+
+    def is_entry_point(self, op: Operation) -> bool:
+        return self.name(op) == "main"
+
     def declared_effects(self, op: Operation) -> Effects | None:
         if "ext.argument_memory" not in op.attributes:
             return None

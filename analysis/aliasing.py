@@ -1,0 +1,243 @@
+"""Whether two accesses of one function may overlap, and what a call may do to a location.
+
+Two locations are compared as they are at one moment: an SSA value that both use is taken to have
+one value. That holds within one turn of a loop, and across turns if either location is invariant.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from math import gcd
+
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from ..dialects.interfaces import (
+    ACCESS,
+    GLOBAL,
+    OFFSET,
+    SLOT,
+    SYMBOL_ADDRESS,
+    Load,
+    Operator,
+    Store,
+    Transfer,
+    effects_of,
+    integer_of,
+    operator_of,
+    size_of,
+    width_of,
+)
+from .pointers import Origin, Unknown
+from .program import Partition, Program
+
+_MOST_STEPS = 24
+_INDEX_SPAN = 1 << 31
+"""Constants are taken out of indices of 32 bits or more, which is exact modulo twice this."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Address:
+    """`base + constant + sum(index * scale)`, with as much arithmetic as can be seen through."""
+
+    base: SSAValue | str
+    """A symbol goes by its name."""
+    constant: int
+    terms: tuple[tuple[SSAValue, int], ...]
+    variable_part: Hashable
+    """Equal for two addresses that differ only in `constant`."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Location:
+    address: Address
+    size: int | None
+    origins: frozenset[Origin]
+    partition: Hashable | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two locations that are the same bytes."""
+        return self.address.variable_part, self.address.constant, self.size, self.partition
+
+    def covers(self, other: Location) -> bool:
+        if self.size is None or other.size is None or self.partition != other.partition:
+            return False
+        distance = other.address.constant - self.address.constant
+        same = self.address.variable_part == other.address.variable_part
+        return same and 0 <= distance <= self.size - other.size
+
+
+def address_of(pointer: SSAValue) -> Address:
+    constant = 0
+    scales: dict[SSAValue, int] = {}
+    base: SSAValue | str = pointer
+    for _ in range(_MOST_STEPS):
+        if type(base) is not OpResult:
+            break
+        op = base.op
+        if (describe := OFFSET[type(op)]) is None or (offset := describe(op)) is None:
+            if (name := SYMBOL_ADDRESS[type(op)]) is not None:
+                base = name(op)
+            break
+        base, constant = offset.base, constant + offset.constant
+        for index, scale in offset.terms:
+            index, addend = _without_constant(index)
+            constant += addend * scale
+            scales[index] = scales.get(index, 0) + scale
+    identities = sorted((id(index), scale) for index, scale in scales.items())
+    variable_part = (base if type(base) is str else id(base), *identities)
+    return Address(base, constant, tuple(scales.items()), variable_part)
+
+
+def _without_constant(index: SSAValue) -> tuple[SSAValue, int]:
+    addend = 0
+    for _ in range(_MOST_STEPS):
+        if type(index) is not OpResult:
+            break
+        operator = operator_of(index.op)
+        if operator is Operator.SEXT:
+            (index,) = index.op._operands
+        elif operator is Operator.ADD and (width_of(index._type) or 0) >= 32:
+            left, right = index.op._operands
+            if (number := integer_of(right)) is None or abs(addend + number) > 1 << 20:
+                break
+            index, addend = left, addend + number
+        else:
+            break
+    return index, addend
+
+
+class Aliasing:
+    """Answers for the ops of any one function of `program` at a time."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._pointers = program.pointers
+        self._overlaps: dict[tuple[frozenset[Origin], frozenset[Origin]], bool] = {}
+        self._locations: dict[Operation, tuple[SSAValue, Location]] = {}
+
+    def location(self, op: Operation) -> Location | None:
+        """What a load reads, or a store or a transfer writes. None for any other op."""
+        if (access := ACCESS[type(op)]) is None:
+            return None
+        operands = [*op._operands]
+        pointer = operands[access.address]
+        if (known := self._locations.get(op)) is not None and known[0] is pointer:
+            return known[1]
+        if isinstance(access, Transfer):
+            size = access.length(op)
+        else:
+            (value,) = (operands[access.value],) if isinstance(access, Store) else op.results
+            size = size_of(value._type)
+        location = self.at(pointer, size, access.partition(op))
+        self._locations[op] = pointer, location
+        return location
+
+    def at(self, pointer: SSAValue, size: int | None, partition: Hashable = None) -> Location:
+        address = address_of(pointer)
+        base = address.base
+        origins = frozenset((base,)) if isinstance(base, str) else self._pointers.origins(base)
+        return Location(address, size, origins, partition)
+
+    def may_alias(self, first: Location, second: Location) -> bool:
+        if first.partition != second.partition and None not in (first.partition, second.partition):
+            return False
+        a, b = first.address, second.address
+        if a.base is not b.base and (type(a.base) is not str or a.base != b.base):
+            return self._may_overlap(first.origins, second.origins)
+        if first.size is None or second.size is None:
+            return True
+        # They differ by their constants, plus some multiple of each scale that they do not share.
+        period = _INDEX_SPAN * 2 if a.terms or b.terms else 1 << 64
+        if a.variable_part != b.variable_part:
+            period = gcd(period, *(scale for _, scale in {*a.terms} ^ {*b.terms}))
+        distance = (b.constant - a.constant) % period
+        return distance < first.size or period - distance < second.size
+
+    def may_write(self, op: Operation, location: Location) -> bool:
+        effects = effects_of(op)
+        if not effects.writes or self.is_constant(location):
+            return False
+        if not effects.observable and (written := self.location(op)) is not None:
+            return self.may_alias(written, location)
+        return self.touches(self.program.footprint(op).writes, location)
+
+    def may_read(self, op: Operation, location: Location) -> bool:
+        effects = effects_of(op)
+        if not effects.reads:
+            return False
+        if not effects.observable and isinstance(ACCESS[type(op)], Load):
+            read = self.location(op)
+            return read is None or self.may_alias(read, location)
+        return self.touches(self.program.footprint(op).reads, location)
+
+    def touches(self, touched: Iterable[Origin | Partition], location: Location) -> bool:
+        """Whether one side of a `Footprint` may include a location."""
+        origins: set[Origin] = set()
+        for each in touched:
+            if not isinstance(each, Partition):
+                origins.add(each)
+            elif location.partition in (None, each.name):
+                return True
+        return self._may_overlap(frozenset(origins), location.origins)
+
+    def is_constant(self, location: Location) -> bool:
+        base = location.address.base
+        return type(base) is str and self.program.is_constant(base)
+
+    def is_private(self, location: Location) -> bool:
+        """It lies in slots of its own function that do not escape."""
+        escapes = self._pointers.escapes
+        return all(isinstance(o, Operation) and not escapes(o) for o in location.origins)
+
+    def is_dereferenceable(self, location: Location) -> bool:
+        """It lies inside a global or a slot, so that reading it never faults."""
+        address, size = location.address, self.object_size(location.address.base)
+        if size is None or location.size is None or address.terms:
+            return False
+        return 0 <= address.constant <= size - location.size
+
+    def object_size(self, base: SSAValue | str) -> int | None:
+        if isinstance(base, str):
+            node = self.program.graph.nodes.get(base)
+            facts = None if node is None else GLOBAL[type(node.op)]
+            if node is None or facts is None or not facts.is_final(node.op):
+                return None
+            return size_of(facts.value_type(node.op))
+        return slot_size(base.op) if type(base) is OpResult else None
+
+    def _may_overlap(self, first: frozenset[Origin], second: frozenset[Origin]) -> bool:
+        if (known := self._overlaps.get((first, second))) is None:
+            known = any(self._may_meet(a, b) for a in first for b in second)
+            self._overlaps[first, second] = known
+        return known
+
+    def _may_meet(self, a: Origin, b: Origin) -> bool:
+        if a is Unknown.WORLD or b is Unknown.WORLD:
+            return False
+        if type(b) is BlockArgument and type(a) is not BlockArgument:
+            a, b = b, a
+        if type(a) is BlockArgument:
+            if isinstance(b, Operation):
+                return False  # The slot was made after the argument was passed.
+            targets = self._pointers.targets
+            others = targets(b) if type(b) is BlockArgument else frozenset((b,))
+            return a is b or self._may_overlap(targets(a), others)
+        if isinstance(b, Unknown) and not isinstance(a, Unknown):
+            a, b = b, a
+        if not isinstance(a, Unknown):
+            return a == b
+        if isinstance(b, Unknown) or a is Unknown.ANYTHING:
+            return True
+        assert not isinstance(b, BlockArgument)
+        return type(b) is str if a is Unknown.GLOBALS else self._pointers.escapes(b)
+
+
+def slot_size(op: Operation) -> int | None:
+    """The bytes of a stack slot of constant size. None for any other op."""
+    if (describe := SLOT[type(op)]) is None:
+        return None
+    type_, count = describe(op)
+    size = size_of(type_)
+    return None if size is None or count is None else size * count

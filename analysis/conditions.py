@@ -1,0 +1,68 @@
+"""What is known once a branch has gone one way."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from xdsl.ir import Block, OpResult, SSAValue
+
+from ..dialects.interfaces import BRANCH, Conditional, Switch, integer_of, operator_of
+from ..dialects.interfaces import Operator as Op
+from .cfg import Edge, edges_into, only_edge_into
+from .dominators import DominatorTree
+from .folding import NEGATED
+
+_MOST_PARTS = 8
+
+IMPLIED = {
+    Op.EQ: (Op.SLE, Op.SGE, Op.ULE, Op.UGE),
+    Op.SLT: (Op.SLE, Op.NE),
+    Op.SGT: (Op.SGE, Op.NE),
+    Op.ULT: (Op.ULE, Op.NE),
+    Op.UGT: (Op.UGE, Op.NE),
+}
+"""The other comparisons of the same operands that hold when one does."""
+
+
+class Comparison(NamedTuple):
+    operator: Op
+    left: SSAValue
+    right: SSAValue
+
+
+def comparison_of(condition: SSAValue, holds: bool = True) -> Comparison | None:
+    """The comparison that is true when `condition` has the value `holds`."""
+    if type(condition) is OpResult and (operator := operator_of(condition.op)) in NEGATED:
+        left, right, *_ = condition.op._operands
+        return Comparison(operator if holds else NEGATED[operator], left, right)
+    return None
+
+
+def values_on(edge: Edge) -> list[tuple[SSAValue, int]]:
+    """Integers whose values are known along an edge: its condition, and that one's parts."""
+    op = edge.terminator
+    branch = BRANCH[type(op)]
+    if isinstance(branch, Switch) and edge.position:
+        return [(branch.condition(op), branch.cases(op)[edge.position - 1])]
+    if not isinstance(branch, Conditional):
+        return []
+    known = [(branch.condition(op), 0 if edge.position else -1)]
+    for value, truth in known:
+        if type(value) is OpResult and len(known) < _MOST_PARTS:
+            operator = operator_of(value.op)
+            if operator is (Op.AND if truth else Op.OR):
+                known += [(part, truth) for part in value.op._operands]
+            elif operator is Op.XOR and integer_of(value.op.operands[1]) == -1:
+                known.append((value.op.operands[0], ~truth))
+    return known
+
+
+def deciding_edge(block: Block, tree: DominatorTree) -> Edge | None:
+    """The edge that every path to `block` has taken last, but for the back edges of its loop."""
+    if (edge := only_edge_into(block)) is not None:
+        return edge
+    node = tree.cfg.number[block]
+    forward = [pred for pred in tree.cfg.preds[node] if not tree.encloses(node, pred)]
+    if len(forward) != 1:
+        return None
+    return next(edge for edge in edges_into(block) if edge.source is tree.cfg.blocks[forward[0]])

@@ -1,0 +1,305 @@
+"""The range and the known bits of each integer in a function, at each place.
+
+Each value is a node of a graph, and so is each narrowing of a value by a branch. One sweep that
+assumes nothing of loop-carried values bounds every node. The nodes that depend on such values are
+then solved again from below; a bound that grows around a loop jumps straight to the first sweep's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from ..dialects.interfaces import BRANCH, integer_of, no_signed_wrap, operator_of, width_of
+from ..dialects.interfaces import Operator as Op
+from . import bits, ranges
+from .bits import KnownBits
+from .cfg import Edge, ops_of
+from .conditions import comparison_of, deciding_edge, values_on
+from .dominators import DominatorTree
+from .folding import ARITY, INTEGER_COMPARISONS, SWAPPED
+from .ranges import Range
+
+_MOST_WIDENINGS = 4
+_MOST_CONDITIONS = 64
+"""How many narrowings of one value a query looks through."""
+
+
+class Facts(NamedTuple):
+    range: Range
+    bits: KnownBits
+
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def of(number: int, width: int) -> Facts:
+        return Facts(Range.of(number, width), KnownBits.of(number, width))
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def unknown(width: int) -> Facts:
+        return Facts(Range.full(width), KnownBits(width))
+
+    def join(self, other: Facts) -> Facts:
+        return Facts(self.range.join(other.range), self.bits.join(other.bits))
+
+
+def _combined(range_: Range | None, known: KnownBits | None) -> Facts | None:
+    """Each of the two sharpened by the other, or None if no value fits both."""
+    if range_ is None or known is None:
+        return None
+    if known.zeros | known.ones and (range_ := range_.within(*known.bounds)) is None:
+        return None
+    known = known.meet(KnownBits.between(range_.low, range_.high, range_.width))
+    return None if known is None else Facts(range_, known)
+
+
+@lru_cache(maxsize=1 << 14)
+def _result(operator: Op, width: int, exact: bool, *operands: Facts) -> Facts | None:
+    if operator is Op.SELECT and (choice := operands[0].range.constant) is not None:
+        return operands[1 if choice else 2]
+    if operator in (Op.EQ, Op.NE) and operands[0].bits.meet(operands[1].bits) is None:
+        return Facts.of(operator is Op.NE, width)
+    range_ = ranges.transfer(operator, [each.range for each in operands], width, exact)
+    return _combined(range_, bits.transfer(operator, [each.bits for each in operands], width))
+
+
+@lru_cache(maxsize=1 << 14)
+def _narrowed(comparison: Op, value: Facts, other: Facts) -> Facts | None:
+    known = value.bits.meet(other.bits) if comparison is Op.EQ else value.bits
+    return _combined(ranges.refine(comparison, value.range, other.range), known)
+
+
+class _Node:
+    """Without an operator it is the join of its inputs, or fixed if it has none."""
+
+    __slots__ = (
+        "carried",
+        "exact",
+        "facts",
+        "inputs",
+        "narrows",
+        "operator",
+        "order",
+        "users",
+        "width",
+    )
+
+    def __init__(self, order: int, width: int, operator: Op | None, inputs: list[_Node]) -> None:
+        self.order = order
+        self.width = width
+        self.operator = operator
+        self.inputs = inputs
+        self.narrows = self.exact = self.carried = False
+        self.facts: Facts | None = Facts.unknown(width)
+        """None while no run is known to get here."""
+        self.users: list[_Node] = []
+
+    def evaluate(self) -> Facts | None:
+        known = [facts for node in self.inputs if (facts := node.facts) is not None]
+        if self.operator is None:
+            result = known.pop() if known else None
+            for facts in known:
+                result = facts.join(result or facts)
+            return result
+        if len(known) < len(self.inputs) and self.operator is not Op.SELECT:
+            return None
+        if self.narrows:
+            return _narrowed(self.operator, *known)
+        if len(known) < len(self.inputs):
+            condition, first, second = (node.facts for node in self.inputs)
+            return condition and (first or second)
+        return _result(self.operator, self.width, self.exact, *known)
+
+
+class IntegerFacts:
+    """A snapshot. `given` has what is known of parameters, and of opaque results."""
+
+    def __init__(
+        self, graph: DominatorTree | Region, given: Mapping[SSAValue, Facts] | None = None
+    ) -> None:
+        self.tree = graph if isinstance(graph, DominatorTree) else DominatorTree(graph)
+        self._given = given or {}
+        self._nodes: list[_Node] = []
+        self._defined: dict[SSAValue, _Node] = {}
+        self._current: dict[SSAValue, _Node] = {}
+        self._narrowings: dict[SSAValue, list[tuple[int, _Node]]] = {}
+        self._computed: dict[Operation, _Node] = {}
+        self._build()
+        self._solve()
+
+    def of(self, value: SSAValue, block: Block | None = None) -> Facts:
+        """What holds of an integer everywhere, or with the branches that lead to `block`."""
+        node = self._defined.get(value)
+        if block is not None and (place := self.tree.cfg.number.get(block)) is not None:
+            for scope, narrowed in self._narrowings.get(value, [])[: -_MOST_CONDITIONS - 1 : -1]:
+                if self.tree.encloses(scope, place):
+                    node = narrowed
+                    break
+        if node is not None and node.facts is not None:
+            return node.facts
+        width = width_of(value.type)
+        assert width is not None
+        number = integer_of(value)
+        return Facts.unknown(width) if number is None else Facts.of(number, width)
+
+    def range(self, value: SSAValue, block: Block | None = None) -> Range:
+        return self.of(value, block).range
+
+    def operands(self, op: Operation) -> list[Facts] | None:
+        """What holds of an integer operator's operands where it stands, if it is reached."""
+        node = self._computed.get(op)
+        known = [] if node is None else [each.facts for each in node.inputs if each.facts]
+        return known if node is not None and len(known) == len(node.inputs) else None
+
+    def _new(self, width: int, operator: Op | None, inputs: list[_Node]) -> _Node:
+        node = _Node(len(self._nodes), width, operator, inputs)
+        self._nodes.append(node)
+        return node
+
+    def _node(self, value: SSAValue, width: int) -> _Node:
+        if (node := self._current.get(value)) is None:
+            node = self._current[value] = self._defined[value] = self._new(width, None, [])
+            number = integer_of(value)
+            node.facts = (
+                self._given.get(value, node.facts) if number is None else Facts.of(number, width)
+            )
+        return node
+
+    def _build(self) -> None:
+        current, tree = self._current, self.tree
+        scopes: list[list[tuple[SSAValue, _Node]]] = []
+        incoming: list[tuple[SSAValue, _Node]] = []
+        for block, entering in tree.walk():
+            if not entering:
+                current.update(reversed(scopes.pop()))
+                continue
+            edge = deciding_edge(block, tree)
+            scopes.append([] if edge is None else self._assume(edge))
+            for value, _ in scopes[-1]:
+                scope = (tree.cfg.number[block], current[value])
+                self._narrowings.setdefault(value, []).append(scope)
+            for argument in block._args if block is not tree.cfg.entry else ():
+                if (width := width_of(argument._type)) is not None:
+                    current[argument] = self._defined[argument] = self._new(width, None, [])
+            *body, last = ops_of(block)
+            for op in body:
+                if op._operands and (operator := operator_of(op)) is not None:
+                    self._add_operator(op, operator)
+            incoming += self._passed_by(last)
+        for argument, source in incoming:
+            node = self._defined[argument]
+            node.inputs.append(source)
+            node.carried |= source.order >= node.order
+
+    def _add_operator(self, op: Operation, operator: Op) -> None:
+        (result,) = op.results
+        operands = [*op._operands][: ARITY[operator]]
+        widths = [width for each in operands if (width := width_of(each._type)) is not None]
+        if (width := width_of(result._type)) is None or len(widths) < len(operands):
+            return
+        inputs = list(map(self._node, operands, widths))
+        if operator is Op.SELECT:
+            inputs[1:] = [self._chosen(operands, arm, width) for arm in (1, 2)]
+        node = self._new(width, operator, inputs)
+        node.exact = no_signed_wrap(op)
+        self._current[result] = self._defined[result] = self._computed[op] = node
+
+    def _chosen(self, operands: list[SSAValue], arm: int, width: int) -> _Node:
+        """An arm of a select, given that it is the one chosen."""
+        saved = self._assume_comparison(operands[0], arm == 1)
+        node = self._node(operands[arm], width)
+        self._current.update(reversed(saved))
+        return node
+
+    def _passed_by(self, op: Operation) -> list[tuple[SSAValue, _Node]]:
+        passed: list[tuple[SSAValue, _Node]] = []
+        if not any(target._args for target in op._successors):
+            return passed
+        branch = BRANCH[type(op)]
+        assert branch is not None
+        for index, arguments in enumerate(branch.all_arguments(op)):
+            saved = self._assume(Edge(op, index)) if arguments else []
+            for parameter, value in zip(op._successors[index]._args, arguments, strict=True):
+                if (width := width_of(value._type)) is not None:
+                    passed.append((parameter, self._node(value, width)))
+            self._current.update(reversed(saved))
+        return passed
+
+    def _assume(self, edge: Edge) -> list[tuple[SSAValue, _Node]]:
+        """Narrow what the edge tells of. Returns the nodes to put back afterwards."""
+        saved: list[tuple[SSAValue, _Node]] = []
+        for value, number in values_on(edge):
+            if (width := width_of(value._type)) == 1:
+                saved += self._assume_comparison(value, bool(number))
+            elif width is not None:
+                case = self._new(width, None, [])
+                case.facts = Facts.of(number, width)
+                saved.append(self._narrow(value, Op.EQ, case))
+        return saved
+
+    def _assume_comparison(self, condition: SSAValue, holds: bool) -> list[tuple[SSAValue, _Node]]:
+        if (comparison := comparison_of(condition, holds)) is None:
+            return []
+        operator, left, right = comparison
+        if operator not in INTEGER_COMPARISONS or (width := width_of(left._type)) is None:
+            return []
+        sides = (
+            (left, operator, self._node(right, width)),
+            (right, SWAPPED[operator], self._node(left, width)),
+        )
+        return [self._narrow(*side) for side in sides if integer_of(side[0]) is None]
+
+    def _narrow(self, value: SSAValue, comparison: Op, other: _Node) -> tuple[SSAValue, _Node]:
+        before = self._node(value, other.width)
+        node = self._current[value] = self._new(other.width, comparison, [before, other])
+        node.narrows = True
+        return value, before
+
+    def _solve(self) -> None:
+        dependent: list[_Node] = []
+        marked = [False] * len(self._nodes)
+        for node in self._nodes:
+            if node.inputs and not node.carried:
+                node.facts = node.evaluate()
+            if node.carried or any(marked[each.order] for each in node.inputs):
+                marked[node.order] = True
+                dependent.append(node)
+        limits = {node.order: node.evaluate() if node.carried else node.facts for node in dependent}
+        for node in dependent:
+            node.facts = None
+            for each in node.inputs:
+                each.users.append(node)
+        changes = [0] * len(self._nodes)
+        queue = [node.order for node in dependent]
+        while queue:
+            node = self._nodes[order := heappop(queue)]
+            marked[order] = False
+            old, new, limit = node.facts, node.evaluate(), limits[order]
+            if new is None or limit is None or new == old:
+                continue
+            if node.carried and old is not None:
+                changes[order] += 1
+                new = limit if changes[order] > _MOST_WIDENINGS else _widened(old, new, limit)
+                if new == old:
+                    continue
+            node.facts = new
+            for user in node.users:
+                if not marked[user.order]:
+                    marked[user.order] = True
+                    heappush(queue, user.order)
+
+
+def _widened(old: Facts, new: Facts, limit: Facts) -> Facts:
+    """Both, with each bound that moved at its limit, and only the low bits that are still known."""
+    width = old.range.width
+    low = old.range.low if new.range.low >= old.range.low else limit.range.low
+    high = old.range.high if new.range.high <= old.range.high else limit.range.high
+    _, zeros, ones = old.bits.join(new.bits)
+    known = zeros | ones
+    trailing = known & ~(known + 1)
+    kept = KnownBits(width, zeros & trailing | limit.bits.zeros, ones & trailing | limit.bits.ones)
+    return _combined(Range(width, low, high), kept) or limit

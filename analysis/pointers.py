@@ -1,0 +1,210 @@
+"""Which objects a pointer may point into, and which objects unknown pointers may reach.
+
+An object is a global, by name, or a stack slot, by its op. A pointer is followed through address
+arithmetic, selects, block arguments and direct calls. Any other use, such as a store of it or a
+cast to an integer, lets its object escape; and any other source of a pointer, such as a load, may
+give any object that has escaped. Types play no part, so casts and unions cannot mislead it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum
+from functools import cached_property
+
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue, Use
+
+from ..dialects.interfaces import (
+    ACCESS,
+    BRANCH,
+    CALL,
+    FUNCTION,
+    GLOBAL,
+    OFFSET,
+    SLOT,
+    SYMBOL_ADDRESS,
+    Operator,
+    Transfer,
+    operator_of,
+)
+from .call_graph import CallGraph, Node
+from .cfg import edges_into
+from .folding import INTEGER_COMPARISONS
+
+_MOST_VALUES = 512
+"""How many values one query follows, and how many objects a parameter lists."""
+
+
+class Unknown(Enum):
+    ESCAPED = "any object that has escaped"
+    GLOBALS = "any global"
+    ANYTHING = "any object"
+    WORLD = "no object, but the state that input and output change"
+
+
+Origin = str | Operation | BlockArgument | Unknown
+"""A global, a slot, a parameter of the function at hand, or a set of objects."""
+
+_ESCAPED = frozenset[Origin]((Unknown.ESCAPED,))
+_ANYTHING = frozenset[Origin]((Unknown.ANYTHING,))
+
+
+class Pointers:
+    def __init__(self, graph: CallGraph) -> None:
+        self.graph = graph
+        self._origins: dict[SSAValue, frozenset[Origin]] = {}
+        self._targets: dict[BlockArgument, frozenset[Origin]] = {}
+
+    def origins(self, pointer: SSAValue) -> frozenset[Origin]:
+        """Where a pointer comes from, within its own function."""
+        if (known := self._origins.get(pointer)) is not None:
+            return known
+        found: set[Origin] = set()
+        seen = {pointer}
+        pending = [pointer]
+        while pending and len(seen) <= _MOST_VALUES:
+            value = pending.pop()
+            if (known := self._origins.get(value)) is not None:
+                found |= known
+            elif not isinstance(sources := _sources(value), list):
+                found.add(sources)
+            else:
+                pending += [source for source in sources if source not in seen]
+                seen.update(sources)
+        known = self._origins[pointer] = _ANYTHING if pending else frozenset(found)
+        return known
+
+    def targets(self, parameter: BlockArgument) -> frozenset[Origin]:
+        """The objects that any caller may pass. None of them is a parameter."""
+        if (known := self._targets.get(parameter)) is not None:
+            return known
+        found: set[Origin] = set()
+        seen = {parameter}
+        pending = [parameter]
+        while pending and len(seen) + len(found) <= _MOST_VALUES:
+            for origin in self._passed_to(pending.pop()):
+                if type(origin) is not BlockArgument:
+                    found.add(origin)
+                elif origin not in seen:
+                    seen.add(origin)
+                    pending.append(origin)
+        known = self._targets[parameter] = _ANYTHING if pending else frozenset(found)
+        return known
+
+    def escapes(self, object_: str | Operation) -> bool:
+        return object_ not in self._contained
+
+    def _passed_to(self, parameter: BlockArgument) -> Iterator[Origin]:
+        function = parameter.block.parent_op()
+        node = None if function is None else self.graph.node_of.get(function)
+        if node is None or node.has_unknown_callers:
+            yield Unknown.ESCAPED
+        for call, _ in () if node is None else node.callers:
+            assert node is not None
+            arguments = arguments_of(call, node)
+            yield from _ESCAPED if arguments is None else self.origins(arguments[parameter.index])
+
+    @cached_property
+    def _contained(self) -> set[str | Operation]:
+        """The objects that do not escape."""
+        roots: list[tuple[str | Operation, SSAValue]] = []
+        objects: set[str | Operation] = set()
+        for node in self.graph.nodes.values():
+            if GLOBAL[type(node.op)] and node.is_internal and not node.is_named_otherwise:
+                objects.add(node.name)
+                roots += [(node.name, result) for op, _ in node.addresses for result in op.results]
+            slots = [op for op in node.ops if SLOT[type(op)] and op.parent is not None]
+            objects.update(slots)
+            roots += [(op, result) for op in slots for result in op.results]
+        feeders: dict[SSAValue, list[SSAValue]] = {value: [] for _, value in roots}
+        leaking: list[SSAValue] = []
+        pending = list(feeders)
+        while pending:
+            value = pending.pop()
+            for use in value.uses:
+                if (derived := self._derived(use)) is None:
+                    leaking.append(value)
+                for each in derived or ():
+                    if each not in feeders:
+                        feeders[each] = []
+                        pending.append(each)
+                    feeders[each].append(value)
+        while leaking:
+            leaking += feeders.pop(leaking.pop(), ())
+        return objects - {object_ for object_, value in roots if value not in feeders}
+
+    def _derived(self, use: Use) -> list[SSAValue] | None:
+        """The pointers that a use of a pointer gives rise to, or None if it lets it escape."""
+        op, index = use._operation, use._index
+        cls = type(op)
+        if (access := ACCESS[cls]) is not None:
+            is_source = isinstance(access, Transfer) and index == access.source
+            return [] if index == access.address or is_source else None
+        if (describe := OFFSET[cls]) is not None:
+            offset = describe(op)
+            return [*op.results] if offset and offset.base is op.operands[index] else None
+        if (call := CALL[cls]) is not None:
+            return self._parameters_for(op, op.operands[index], call.callee(op))
+        if (branch := BRANCH[cls]) is not None and op._successors:
+            index -= branch.own_operand_count(op)
+            return (
+                [[a for target in op._successors for a in target._args][index]]
+                if index >= 0
+                else None
+            )
+        operator = operator_of(op)
+        if operator is Operator.PTRTOINT:
+            users = (each.operation for each in op.results[0].uses)
+            return [] if all(operator_of(user) in INTEGER_COMPARISONS for user in users) else None
+        if operator is Operator.SELECT:
+            return [*op.results]
+        return [] if operator in INTEGER_COMPARISONS else None
+
+    def _parameters_for(
+        self, call: Operation, pointer: SSAValue, name: str | None
+    ) -> list[SSAValue] | None:
+        callee = self.graph.nodes.get(name or "")
+        if callee is None or (facts := FUNCTION[type(callee.op)]) is None:
+            return None
+        if not callee.is_final_function:
+            return None if facts.declared_effects(callee.op) is None else []
+        if (arguments := arguments_of(call, callee)) is None:
+            return None
+        parameters = callee.op.regions[0].blocks[0].args
+        return [p for p, a in zip(parameters, arguments, strict=True) if a is pointer]
+
+
+def arguments_of(call: Operation, callee: Node) -> list[SSAValue] | None:
+    """A direct call's arguments, if the callee's parameters are exactly these."""
+    facts, described = FUNCTION[type(callee.op)], CALL[type(call)]
+    if facts is None or described is None or not callee.is_final_function:
+        return None
+    arguments = list(described.arguments(call))
+    parameters = callee.op.regions[0].blocks[0].args
+    if len(arguments) != len(parameters) or not facts.passes_by_value(callee.op):
+        return None
+    types = zip(arguments, parameters, strict=True)
+    return arguments if all(a._type is p._type or a._type == p._type for a, p in types) else None
+
+
+def _sources(value: SSAValue) -> list[SSAValue] | Origin:
+    """The pointers from which `value` derives, or else its origin."""
+    if type(value) is BlockArgument:
+        block = value.block
+        if block.first_use is None:
+            is_parameter = block.prev_block is None and FUNCTION[type(block.parent_op())]
+            return value if is_parameter else Unknown.ESCAPED
+        edges = edges_into(block)
+        if any(BRANCH[type(edge.terminator)] is None for edge in edges):
+            return Unknown.ANYTHING
+        return [edge.arguments[value.index] for edge in edges]
+    if type(value) is not OpResult:
+        return Unknown.ANYTHING
+    op = value.op
+    if (describe := OFFSET[type(op)]) is not None and (offset := describe(op)) is not None:
+        return [offset.base]
+    if (name := SYMBOL_ADDRESS[type(op)]) is not None:
+        return name(op)
+    if SLOT[type(op)] is not None:
+        return op
+    return [*op._operands][1:3] if operator_of(op) is Operator.SELECT else Unknown.ESCAPED

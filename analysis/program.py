@@ -1,0 +1,214 @@
+"""What each function may read, write and do, with all that it calls.
+
+A function's summary is in its own terms: globals, its parameters, and named parts of the heap.
+Its own slots die with it, and are left out. Code that we cannot see may call back into the module,
+so it may touch any global as well as whatever has escaped.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from xdsl.dialects.builtin import AnyFloat
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from ..dialects.interfaces import (
+    ACCESS,
+    BARRIER,
+    CALL,
+    EXIT,
+    FUNCTION,
+    GLOBAL,
+    SLOT,
+    Effects,
+    Exit,
+    Load,
+    Transfer,
+    effects_of,
+    width_of,
+)
+from .call_graph import CallGraph, Node
+from .loops import LoopForest
+from .pointers import Origin, Pointers, Unknown, arguments_of
+
+_MOST_GLOBALS = 256
+
+
+@dataclass(frozen=True)
+class Partition:
+    """All the memory of accesses with this `Access.partition`."""
+
+    name: Hashable
+
+
+Touched = set[Origin | Partition]
+_OUTSIDE = (Unknown.ESCAPED, Unknown.GLOBALS)
+
+
+@dataclass
+class Footprint:
+    reads: Touched = field(default_factory=set)
+    writes: Touched = field(default_factory=set)
+    observable: bool = False
+    """It may be seen from outside, throw, or never return."""
+    allocates: bool = False
+
+    @property
+    def effects(self) -> Effects:
+        return Effects(bool(self.reads), bool(self.writes), self.observable, self.allocates)
+
+
+class Program:
+    """A snapshot of a module, whose parts are worked out on first need.
+
+    It stays true while passes move, copy and remove ops within functions.
+    """
+
+    def __init__(self, module: Operation) -> None:
+        self.module = module
+        self._footprints: dict[Operation, Footprint] = {}
+
+    @cached_property
+    def graph(self) -> CallGraph:
+        return CallGraph(self.module)
+
+    @cached_property
+    def pointers(self) -> Pointers:
+        return Pointers(self.graph)
+
+    def effects(self, op: Operation) -> Effects:
+        """Like `effects_of`, but a call has the effects of its callee."""
+        return effects_of(op) if CALL[type(op)] is None else self.footprint(op).effects
+
+    def footprint(self, op: Operation) -> Footprint:
+        """What one op touches, in terms of the function around it."""
+        if (known := self._footprints.get(op)) is None:
+            known = self._footprints[op] = self._footprint(op, self.summaries)
+        return known
+
+    def is_constant(self, name: str) -> bool:
+        node = self.graph.nodes.get(name)
+        facts = None if node is None else GLOBAL[type(node.op)]
+        return node is not None and facts is not None and facts.is_constant(node.op)
+
+    @cached_property
+    def summaries(self) -> dict[Node, Footprint]:
+        summaries: dict[Node, Footprint] = {}
+        for component in self.graph.components:
+            for node in component:
+                summaries[node] = Footprint(observable=_may_diverge(node))
+                own = (op for op in node.ops if CALL[type(op)] is None)
+                self._absorb(summaries[node], own, summaries)
+            pending = dict.fromkeys(component)
+            members = set(component)
+            while pending:
+                node, _ = pending.popitem()
+                if self._absorb(summaries[node], (call for call, _ in node.calls), summaries):
+                    pending.update(
+                        (caller, None) for _, caller in node.callers if caller in members
+                    )
+        return summaries
+
+    def _absorb(
+        self, summary: Footprint, ops: Iterable[Operation], summaries: dict[Node, Footprint]
+    ) -> bool:
+        """Add what `ops` do to the summary of their function. Returns whether it grew."""
+        before = (set(summary.reads), set(summary.writes), summary.observable, summary.allocates)
+        for op in ops:
+            if op.parent is None:
+                continue
+            summary.observable |= EXIT[type(op)] is Exit.THROW
+            effects = effects_of(op)
+            if CALL[type(op)] or effects.observable or not effects.repeatable:
+                part = self._footprint(op, summaries)
+                summary.reads |= {o for o in part.reads if self._outlives_call(o)}
+                summary.writes |= {o for o in part.writes if self._outlives_call(o)}
+                summary.observable |= part.observable
+                summary.allocates |= part.allocates
+        for touched in (summary.reads, summary.writes):
+            if len(touched) > _MOST_GLOBALS or Unknown.GLOBALS in touched:
+                names = {origin for origin in touched if type(origin) is str}
+                touched ^= names
+                touched.update((Unknown.GLOBALS,) if names else ())
+        return before != (summary.reads, summary.writes, summary.observable, summary.allocates)
+
+    def _outlives_call(self, origin: Origin | Partition) -> bool:
+        if type(origin) is str:
+            return not self.is_constant(origin)
+        return not isinstance(origin, Operation)
+
+    def _footprint(self, op: Operation, summaries: dict[Node, Footprint]) -> Footprint:
+        if (call := CALL[type(op)]) is not None:
+            callee = self.graph.nodes.get(call.callee(op) or "")
+            return self._call_footprint(op, callee, summaries)
+        effects = effects_of(op)
+        access = ACCESS[type(op)]
+        if access is None or effects.observable:
+            return self._opaque_footprint(op, effects)
+        partition = access.partition(op)
+        operands = [*op._operands]
+        touched: Touched = {*self.pointers.origins(operands[access.address])}
+        if partition is not None:
+            touched = {Partition(partition)}
+        if isinstance(access, Load):
+            return Footprint(reads=touched)
+        if isinstance(access, Transfer) and access.source is not None:
+            return Footprint({*self.pointers.origins(operands[access.source])}, touched)
+        return Footprint(writes=touched)
+
+    def _opaque_footprint(self, op: Operation, effects: Effects) -> Footprint:
+        touched = {*_OUTSIDE, *self._reached_by(op._operands)}
+        if op.regions:
+            touched.add(Unknown.ANYTHING)
+        reads, writes = (
+            set(touched) if does else set() for does in (effects.reads, effects.writes)
+        )
+        return Footprint(
+            reads, writes, effects.observable, effects.allocates and not SLOT[type(op)]
+        )
+
+    def _call_footprint(
+        self, op: Operation, callee: Node | None, summaries: dict[Node, Footprint]
+    ) -> Footprint:
+        facts = None if callee is None else FUNCTION[type(callee.op)]
+        if callee is None or facts is None:
+            return self._opaque_footprint(op, effects_of(op))
+        if callee not in summaries:
+            if (declared := facts.declared_effects(callee.op)) is None:
+                return self._opaque_footprint(op, effects_of(op))
+            reached = self._reached_by(op._operands)
+            reads, writes = (
+                set(reached) if does else set() for does in (declared.reads, declared.writes)
+            )
+            writes.update((Unknown.WORLD,) if declared.observable else ())
+            return Footprint(reads, writes, declared.observable, declared.allocates)
+        if (arguments := arguments_of(op, callee)) is None:
+            return self._opaque_footprint(op, BARRIER)
+        summary = summaries[callee]
+        reads, writes = (self._in_caller(t, arguments) for t in (summary.reads, summary.writes))
+        return Footprint(reads, writes, summary.observable, summary.allocates)
+
+    def _in_caller(self, touched: Touched, arguments: list[SSAValue]) -> Touched:
+        translated: Touched = set()
+        for origin in touched:
+            if type(origin) is BlockArgument:
+                translated |= self.pointers.origins(arguments[origin.index])
+            else:
+                translated.add(origin)
+        return translated
+
+    def _reached_by(self, operands: Iterable[SSAValue]) -> Touched:
+        pointers = (o for o in operands if not (width_of(o._type) or isinstance(o._type, AnyFloat)))
+        return {origin for pointer in pointers for origin in self.pointers.origins(pointer)}
+
+
+def _may_diverge(node: Node) -> bool:
+    facts = FUNCTION[type(node.op)]
+    assert facts is not None
+    body = node.op.regions[0]
+    forest = () if body.first_block is body.last_block else LoopForest(body).loops
+    if facts.must_progress(node.op):
+        return any(not loop.exit_edges for loop in forest)
+    return node.is_recursive or bool(forest)
