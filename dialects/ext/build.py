@@ -19,6 +19,8 @@ from xdsl.dialects.builtin import (
     SymbolRefAttr,
     UnitAttr,
     i1,
+    i8,
+    i16,
     i32,
     i64,
 )
@@ -32,7 +34,7 @@ VOID = llvm.LLVMVoidType()
 NSW, NUW = 1, 2
 """The bits of `overflowFlags`."""
 
-integer_type = cache(IntegerType)
+_COMMON = {type_.width.data: type_ for type_ in (i1, i8, i16, i32, i64)}
 symbol = lru_cache(maxsize=4096)(SymbolRefAttr)
 _UNIT = UnitAttr()
 _STRICT = {"fastmathFlags": llvm.FastMathAttr(None)}
@@ -56,6 +58,11 @@ _CALL = {
     "op_bundle_sizes": DenseArrayBase.from_list(i32, ()),
 }
 _NONE: dict[str, Attribute] = {}
+
+
+@cache
+def integer_type(width: int) -> IntegerType:
+    return _COMMON.get(width) or IntegerType(width)
 
 
 @lru_cache(maxsize=4096)

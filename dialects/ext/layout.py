@@ -107,6 +107,13 @@ def gep_offset(op: Operation) -> tuple[int, list[tuple[SSAValue, int]]]:
     return offset_at(op.properties["elem_type"], gep_indices(op))
 
 
+def member_count(type_: Attribute) -> int:
+    """0 for a scalar."""
+    if type(type_) is llvm.LLVMArrayType:
+        return type_.size.data
+    return len(type_.types) if type(type_) is llvm.LLVMStructType else 0
+
+
 def member_type(aggregate: Attribute, index: int | SSAValue) -> Attribute:
     """The type of an array's elements, or of a struct's field."""
     if type(aggregate) is llvm.LLVMArrayType:

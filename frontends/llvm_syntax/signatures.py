@@ -55,6 +55,9 @@ def parse_attributes(cursor: Cursor, stop: Container[str] = ()) -> Attributes:
         if word in _TYPED and cursor.accept("("):
             attributes[word] = parse_type(cursor)
             cursor.expect(")")
+        elif word == "alignstack" and cursor.accept("("):
+            attributes[word] = cursor.integer()
+            cursor.expect(")")
         elif cursor.token == "(":
             cursor.skip_group()
         elif word in _NUMBERED:

@@ -42,7 +42,7 @@ class Cursor:
         self.source = source
         self.token = ""
         self.offset = offset
-        self._end = offset
+        self._gap = self._end = offset
         self.advance()
 
     def advance(self) -> str:
@@ -51,8 +51,22 @@ class Cursor:
         match = _TOKEN.match(self.source.text, self._end)
         assert match is not None
         self.token = match[1]
+        self._gap = self._end
         self.offset, self._end = match.span(1)
         return passed
+
+    def seek(self, offset: int) -> None:
+        self._end = offset
+        self.advance()
+
+    def skip_line(self) -> None:
+        end = self.source.text.find("\n", self.offset)
+        self.seek(end if end >= 0 else len(self.source.text))
+
+    @property
+    def starts_line(self) -> bool:
+        """Whether a line ends between the token before and this one."""
+        return self.source.text.find("\n", self._gap, self.offset) >= 0
 
     def accept(self, token: str) -> bool:
         if self.token != token:

@@ -44,9 +44,8 @@ def parts_of(type_: Attribute) -> tuple[Part, ...]:
             for at, width in enumerate(widths)
         ]
     elif isinstance(type_, AGGREGATES):
-        count = type_.size.data if isinstance(type_, llvm.LLVMArrayType) else len(type_.types)
         parts = []
-        for index in range(min(count, MAX_PARTS + 1)):
+        for index in range(min(layout.member_count(type_), MAX_PARTS + 1)):
             start, _ = layout.offset_at(type_, [0, index])
             member = parts_of(layout.member_type(type_, index))
             parts += [replace(part, offset=start + part.offset) for part in member]
@@ -63,9 +62,7 @@ def member_range(type_: Attribute, position: Sequence[int]) -> slice:
     """Which of an aggregate's parts are those of one member."""
     start = 0
     for index in position:
-        count = type_.size.data if isinstance(type_, llvm.LLVMArrayType) else 0
-        count = len(type_.types) if isinstance(type_, llvm.LLVMStructType) else count
-        if not 0 <= index < count:
+        if not 0 <= index < layout.member_count(type_):
             raise Error(f"{type_} has no member {index}")
         start += sum(len(parts_of(layout.member_type(type_, at))) for at in range(index))
         type_ = layout.member_type(type_, index)

@@ -1,0 +1,332 @@
+"""A function's body, instruction by instruction. Each rule starts after its opcode."""
+
+from collections.abc import Callable
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import UnitAttr, i1, i32, i64
+from xdsl.ir import Block, Operation, SSAValue
+
+from ...diagnostics import Error
+from ...dialects import ext
+from ...dialects.ext import build, layout
+from ..llvm_syntax.signatures import Signature
+from ..llvm_syntax.tokens import Cursor, name_of
+from ..llvm_syntax.types import parse_type, starts_type
+from . import atomics, calls, operators
+from .body import Body
+from .constants import CASTS, read_flags
+from .type_table import checked_alignment
+from .unit import Unit
+
+Rule = Callable[[Body, str], SSAValue | None]
+_RULES: dict[str, Rule] = {"atomicrmw": atomics.modify, "cmpxchg": atomics.compare_exchange}
+_RULES |= {"fence": atomics.fence, **dict.fromkeys(calls.OPCODES, calls.read_call)}
+_TERMINATORS = frozenset({"br", "switch", "indirectbr", "ret", "unreachable"})
+_REFUSED = {
+    **dict.fromkeys(("invoke", "landingpad", "resume", "catchswitch"), "exceptions are"),
+    **dict.fromkeys(("extractelement", "insertelement", "shufflevector"), "vectors are"),
+    "callbr": "inline assembly is",
+    "va_arg": "the instruction 'va_arg' is",
+    "addrspacecast": "address spaces are",
+}
+
+
+def _reads(*opcodes: str) -> Callable[[Rule], Rule]:
+    def register(rule: Rule) -> Rule:
+        _RULES.update(dict.fromkeys(opcodes, rule))
+        return rule
+
+    return register
+
+
+def read_body(unit: Unit, function: llvm.FuncOp, signature: Signature, cursor: Cursor) -> None:
+    body, start = Body(unit, function, cursor), cursor.offset
+    entry: Block | None = Block(arg_types=function.function_type.inputs.data)
+    is_open = False
+    try:
+        for parameter, argument in zip(signature.parameters, entry.args, strict=True):
+            body.define(parameter.name, argument)
+        cursor.expect("{")
+        while is_open or entry or cursor.token != "}":
+            start, word = cursor.offset, cursor.advance()
+            if word[:5] == "#dbg_" and cursor.token == "(":
+                cursor.skip_group()
+                continue
+            is_label = cursor.accept(":")
+            if is_open and (is_label or word == "}"):
+                raise Error("the block before this has no terminator")
+            if not is_open:
+                body.enter(name_of(f"%{word}") if is_label else None, entry)
+                entry = None
+            body.emit.location = unit.location(start)
+            is_open = is_label or _instruction(body, word) not in _TERMINATORS
+    except Error as error:
+        raise unit.placed(error, start) from None
+    body.finish()
+    if body.calls_setjmp:
+        _pin_memory(function)
+
+
+def _instruction(body: Body, word: str) -> str:
+    """Read one instruction, and give its opcode."""
+    cursor, name = body.cursor, None
+    if word[:1] == "%":
+        cursor.expect("=")
+        name, word = name_of(word), cursor.advance()
+    if (rule := _RULES.get(word)) is None:
+        if word in _REFUSED:
+            raise Error(f"{_REFUSED[word]} not supported")
+        raise Error(f"expected an instruction, found '{word[:40]}'")
+    if (value := rule(body, word)) is not None:
+        body.define(name, value)
+    elif name is not None:
+        raise Error(f"this '{word}' gives no value")
+    while cursor.accept(",") or cursor.token[:1] == "!":
+        _skip_attachment(cursor)
+    return word
+
+
+def _skip_attachment(cursor: Cursor) -> None:
+    """`!name !0`, or an `align` that the rule had no use for."""
+    if cursor.accept("align"):
+        cursor.integer()
+        return
+    for _ in range(2):
+        if cursor.token[:1] != "!":
+            raise cursor.expected("metadata")
+        cursor.advance()
+    if cursor.token in ("{", "("):
+        cursor.skip_group()
+
+
+def _another(cursor: Cursor) -> bool:
+    """Pass a comma, and say whether an operand follows it, not metadata."""
+    return cursor.accept(",") and cursor.token[:1] != "!"
+
+
+def _pin_memory(function: llvm.FuncOp) -> None:
+    """`longjmp` restores registers, but not spill slots: such a function's variables must stay
+    in memory of their own."""
+    function.attributes["no_inline"] = UnitAttr()
+    for op in list(function.walk()):
+        if isinstance(op, llvm.LoadOp):
+            pinned = ext.VolatileLoadOp(op.ptr, op.results[0].type)
+            op.results[0].replace_all_uses_with(build.Emitter.ahead_of(op)(pinned))
+        elif isinstance(op, llvm.StoreOp):
+            build.Emitter.ahead_of(op).insert(ext.VolatileStoreOp(op.value, op.ptr))
+        else:
+            continue
+        op.detach()
+        op.erase()
+
+
+# Arithmetic
+
+
+def _two_operands(body: Body) -> tuple[SSAValue, SSAValue]:
+    type_, lhs = body.scalar_operand()
+    body.cursor.expect(",")
+    return lhs, body.operand(type_)
+
+
+@_reads(*operators.BINARY)
+def _binary(body: Body, opcode: str) -> SSAValue:
+    flags = read_flags(body.cursor)
+    return operators.binary(body.emit, opcode, *_two_operands(body), flags)
+
+
+@_reads("icmp", "fcmp")
+def _compare(body: Body, opcode: str) -> SSAValue:
+    read_flags(body.cursor)
+    return operators.compare(body.emit, opcode, body.cursor.advance(), *_two_operands(body))
+
+
+@_reads(*CASTS)
+def _cast(body: Body, opcode: str) -> SSAValue:
+    read_flags(body.cursor)
+    value = body.typed_operand() if opcode == "bitcast" else body.scalar_operand()[1]
+    body.cursor.expect("to")
+    to_type = body.types.stored_value if opcode == "bitcast" else body.types.scalar
+    return operators.cast(body.emit, opcode, value, to_type(parse_type(body.cursor)))
+
+
+@_reads("fneg")
+def _fneg(body: Body, opcode: str) -> SSAValue:
+    read_flags(body.cursor)
+    if not operators.is_float(value := body.scalar_operand()[1]):
+        raise Error(f"'fneg' needs a float, not {value.type}")
+    return body.emit(build.unary(llvm.FNegOp, value))
+
+
+@_reads("freeze")
+def _freeze(body: Body, opcode: str) -> SSAValue:
+    """The middle level has no poison, and an undefined value is some one value."""
+    return body.typed_operand()
+
+
+@_reads("select")
+def _select(body: Body, opcode: str) -> SSAValue:
+    read_flags(body.cursor)
+    condition = body.typed_operand()
+    return operators.select(body.emit, condition, body.next_operand(), body.next_operand())
+
+
+@_reads("extractvalue", "insertvalue")
+def _member(body: Body, opcode: str) -> SSAValue:
+    cursor, aggregate = body.cursor, body.typed_operand()
+    value = body.next_operand() if opcode == "insertvalue" else None
+    position: list[int] = []
+    while _another(cursor):
+        position.append(cursor.integer())
+    type_ = aggregate.type
+    for index in position or [-1]:
+        if not 0 <= index < layout.member_count(type_):
+            raise Error(f"{type_} has no such member")
+        type_ = layout.member_type(type_, index)
+    if value is None:
+        return body.emit(build.extract(aggregate, position))
+    if value.type != type_:
+        raise Error(f"this member is {type_}, not {value.type}")
+    return body.emit(build.insert(aggregate, value, position))
+
+
+# Memory
+
+
+@_reads("getelementptr")
+def _getelementptr(body: Body, opcode: str) -> SSAValue:
+    inbounds = "inbounds" in read_flags(body.cursor)
+    type_ = parse_type(body.cursor)
+    operands = [body.next_operand()]
+    while _another(body.cursor):
+        operands.append(body.scalar_operand()[1])
+    return operators.element_address(body.emit, body.types, type_, operands, inbounds)
+
+
+@_reads("alloca")
+def _alloca(body: Body, opcode: str) -> SSAValue:
+    cursor = body.cursor
+    type_ = parse_type(cursor)
+    count, alignment = body.number(1, i32), body.types.layout(type_).alignment
+    while _another(cursor):
+        if starts_type(cursor.token):
+            count = operators.integer(opcode, body.typed_operand())
+        else:
+            cursor.expect("align")
+            alignment = checked_alignment(cursor.integer())
+    if build.integer_value(count) is None:
+        count = body.emit.resize(count, i64)
+    return body.emit(build.alloca(body.types.memory(type_), count, alignment))
+
+
+@_reads("load", "store")
+def _access(body: Body, opcode: str) -> SSAValue | None:
+    cursor, emit = body.cursor, body.emit
+    is_atomic, is_volatile = cursor.accept("atomic"), cursor.accept("volatile")
+    type_ = body.types.accessed(written := parse_type(cursor))
+    value = body.operand(written) if opcode == "store" else None
+    address = operators.pointer(opcode, body.next_operand())
+    if is_atomic:
+        return atomics.access(body, address, type_, value)
+    alignment = None
+    if _another(cursor):
+        cursor.expect("align")
+        if (alignment := checked_alignment(cursor.integer())) >= layout.alignment_of(type_):
+            alignment = None
+    if value is None:
+        volatile = is_volatile and ext.VolatileLoadOp(address, type_)
+        return emit(volatile or build.load(address, type_, alignment))
+    volatile = is_volatile and ext.VolatileStoreOp(value, address)
+    emit.insert(volatile or build.store(value, address, alignment))
+    return None
+
+
+# Control
+
+
+@_reads("phi")
+def _phi(body: Body, opcode: str) -> SSAValue:
+    cursor, label, emit = body.cursor, body.target(body.label), body.emit
+    if label.block.prev_block is None:
+        raise Error("the entry block cannot have a phi")
+    read_flags(cursor)
+    offset, type_ = cursor.offset, parse_type(cursor)
+    incoming: dict[str, SSAValue] = {}
+    body.emit = body.prologue  # A constant expression must be ready in the predecessor.
+    while not incoming or _another(cursor):
+        cursor.expect("[")
+        value = body.operand(type_)
+        cursor.expect(",")
+        incoming[body.local_name()] = value
+        cursor.expect("]")
+    body.emit = emit
+    label.phis.append((offset, incoming))
+    return label.block.insert_arg(body.types.stored_value(type_), len(label.block.args))
+
+
+@_reads("ret")
+def _ret(body: Body, opcode: str) -> None:
+    value = None if body.cursor.accept("void") else body.typed_operand()
+    expected = body.function.function_type.output
+    if (build.VOID if value is None else value.type) != expected:
+        raise Error(f"this function must return {expected}")
+    body.emit.insert(build.ret(value))
+
+
+@_reads("unreachable")
+def _unreachable(body: Body, opcode: str) -> None:
+    body.emit.insert(llvm.UnreachableOp.create())
+
+
+@_reads("br")
+def _br(body: Body, opcode: str) -> None:
+    if body.cursor.token == "label":
+        body.terminate([body.successor()], lambda blocks, passed: build.br(blocks[0], passed[0]))
+        return
+    if (condition := body.typed_operand()).type != i1:
+        raise Error(f"a condition must be i1, not {condition.type}")
+    names: list[str] = []
+    for _ in range(2):
+        body.cursor.expect(",")
+        names.append(body.successor())
+    body.terminate(names, lambda to, passed: build.cond_br(condition, to[0], to[1], *passed))
+
+
+def _terminate_with_switch(
+    body: Body, value: SSAValue, default: str, cases: dict[int, str]
+) -> None:
+    def make(blocks: list[Block], passed: list[list[SSAValue]]) -> Operation:
+        return ext.SwitchOp(value, list(cases), blocks, passed)
+
+    body.terminate([default, *cases.values()], make)
+
+
+@_reads("switch")
+def _switch(body: Body, opcode: str) -> None:
+    cursor = body.cursor
+    value = operators.integer(opcode, body.typed_operand())
+    cursor.expect(",")
+    default = body.successor()
+    cursor.expect("[")
+    cases: dict[int, str] = {}
+    while not cursor.accept("]"):
+        offset, given = cursor.offset, body.typed_operand()
+        case = build.integer_value(given)
+        if case is None or given.type != value.type or case in cases or case >> 63 not in (0, -1):
+            cause = f"a case must be a new constant of the type {value.type}, within 64 bits"
+            raise body.unit.source.error(offset, cause)
+        cursor.expect(",")
+        cases[case] = body.successor()
+    _terminate_with_switch(body, value, default, cases)
+
+
+@_reads("indirectbr")
+def _indirectbr(body: Body, opcode: str) -> None:
+    value = operators.cast(body.emit, "ptrtoint", body.typed_operand(), i64)
+    body.cursor.expect(",")
+    body.cursor.expect("[")
+    if not (names := body.cursor.items("]", body.successor)):
+        return _unreachable(body, opcode)
+    function, constants = body.function.sym_name.data, body.unit.constants
+    cases = {constants.label_address(function, name): name for name in names}
+    return _terminate_with_switch(body, value, names[0], cases)

@@ -1,0 +1,273 @@
+"""LLVM's intrinsics, as `ext` ops, plain arithmetic or calls to the C library."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import f32, i1, i8, i32, i64
+from xdsl.ir import Attribute, SSAValue
+
+from ...diagnostics import Error
+from ...dialects import ext
+from ...dialects.ext import Intrinsic, build
+from ...dialects.ext.intrinsics import INTRINSICS
+from . import operators
+from .body import Body
+
+_TYPE_SUFFIXES = re.compile(r"(?:\.(?:[ifp]\d+|p\d+i8|p\d+[is]_\w+))*$")
+_IGNORED = (
+    *("llvm.lifetime.", "llvm.dbg.", "llvm.assume", "llvm.prefetch", "llvm.va_end"),
+    *("llvm.experimental.noalias.scope.decl", "llvm.donothing", "llvm.sideeffect", "llvm.fake.use"),
+)
+_VA_LIST_SIZES = {"x86_64": 24, "aarch64": 32, "riscv64": 8}
+_CLASSES: dict[str, Callable[[SSAValue], bool]] = {
+    "i": operators.is_integer,
+    "f": operators.is_float,
+    "p": lambda value: value.type is build.PTR,
+    "c": lambda value: build.integer_value(value) is not None,
+    "*": lambda value: True,
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    body: Body
+    name: str
+    """Without `llvm.` and the types."""
+    arguments: list[SSAValue]
+    output: Attribute
+
+    @property
+    def emit(self) -> build.Emitter:
+        return self.body.emit
+
+
+Rule = Callable[[Call], SSAValue | None]
+_RULES: dict[str, tuple[str, Rule]] = {}
+
+
+def _expands(shape: str, *names: str) -> Callable[[Rule], Rule]:
+    """`shape` has a letter of `_CLASSES` for each argument, or `=` for the first one's type."""
+
+    def register(rule: Rule) -> Rule:
+        _RULES.update(dict.fromkeys(names, (shape, rule)))
+        return rule
+
+    return register
+
+
+def is_ignored(name: str) -> bool:
+    return name.startswith(_IGNORED)
+
+
+@lru_cache(maxsize=1024)
+def _base_name(name: str) -> str:
+    return _TYPE_SUFFIXES.sub("", name[:200].removeprefix("llvm."), count=1)
+
+
+def expand(body: Body, name: str, arguments: list[SSAValue], output: Attribute) -> SSAValue | None:
+    if (base := _base_name(name)) not in _RULES:
+        raise Error(f"the intrinsic '{name}' is not supported")
+    shape, rule = _RULES[base]
+    if len(shape) != len(arguments) or not all(
+        value.type == arguments[0].type if letter == "=" else _CLASSES[letter](value)
+        for letter, value in zip(shape, arguments, strict=True)
+    ):
+        raise Error(f"these are not the arguments that '{name}' takes")
+    value = rule(Call(body, base, arguments, output))
+    if (build.VOID if value is None else value.type) != output:
+        raise Error(f"'{name}' does not give {output}")
+    return value
+
+
+def _known(value: SSAValue) -> int:
+    return build.integer_value(value) or 0
+
+
+def _direct(call: Call) -> SSAValue:
+    intrinsic = Intrinsic.RINT if call.name == "nearbyint" else INTRINSICS[call.name]
+    return call.emit.intrinsic(intrinsic, *call.arguments[: intrinsic.arity])
+
+
+_expands("i=", "smin", "smax", "umin", "umax")(_direct)
+_expands("ic", "abs", "ctlz", "cttz")(_direct)
+_expands("i", "ctpop", "bswap", "bitreverse")(_direct)
+_expands("i==", "fshl", "fshr")(_direct)
+_expands("f", "fabs", "sqrt", "floor", "ceil", "trunc", "round", "rint", "nearbyint")(_direct)
+_expands("f=", "copysign", "minnum", "maxnum")(_direct)
+_expands("f==", "fma")(_direct)
+
+
+@_expands("*=", "expect")
+@_expands("*=f", "expect.with.probability")
+@_expands("p", "threadlocal.address", "launder.invariant.group", "strip.invariant.group")
+def _identity(call: Call) -> SSAValue:
+    return call.arguments[0]
+
+
+@_expands("*", "is.constant")
+def _is_constant(call: Call) -> SSAValue:
+    return call.body.number(0, i1)
+
+
+@_expands("pccc", "objectsize")
+def _object_size(call: Call) -> SSAValue:
+    """Unknown: the least size is 0 and the greatest is all ones."""
+    return call.body.number(0 if _known(call.arguments[1]) else -1, i64)
+
+
+@_expands("", "trap", "debugtrap")
+@_expands("c", "ubsantrap")
+def _trap(call: Call) -> None:
+    call.body.library_call("abort", [], build.VOID)
+
+
+# Memory
+
+
+@_expands("ppic", "memcpy", "memcpy.inline", "memmove")
+@_expands("piic", "memset", "memset.inline")
+def _transfer(call: Call) -> None:
+    emit, (destination, source, length, is_volatile) = call.emit, call.arguments
+    size, is_fill = _known(length), call.name.startswith("memset")
+    if is_fill and size > 0 and build.integer_value(source) == 0:
+        emit.insert(ext.MemClearOp(destination, size))
+    elif is_fill:
+        emit.insert(ext.MemSetOp(destination, emit.resize(source, i8), emit.resize(length, i64)))
+    elif size > 0 and call.name != "memmove":
+        emit.insert(ext.MemCpyOp(destination, source, size))
+    else:
+        disjoint = call.name != "memmove"
+        emit.insert(ext.MemMoveOp(destination, source, emit.resize(length, i64), disjoint))
+    if _known(is_volatile):
+        emit.insert(ext.BarrierOp(destination, *[source] * (not is_fill)))
+
+
+@_expands("", "stacksave")
+def _stack_save(call: Call) -> SSAValue:
+    return call.emit(llvm.StackSaveOp.create(result_types=[build.PTR]))
+
+
+@_expands("p", "stackrestore")
+def _stack_restore(call: Call) -> None:
+    call.emit.insert(llvm.StackRestoreOp.create(operands=call.arguments))
+
+
+@_expands("p", "va_start")
+def _va_start(call: Call) -> None:
+    if not call.body.function.function_type.is_variadic:
+        raise Error("'llvm.va_start' is only for a variadic function")
+    call.emit.insert(ext.VaStartOp(*call.arguments))
+
+
+@_expands("pp", "va_copy")
+def _va_copy(call: Call) -> None:
+    size = _VA_LIST_SIZES.get(call.body.types.triple.partition("-")[0])
+    if size is None:
+        raise Error(f"'llvm.va_copy' needs a target triple for {', '.join(_VA_LIST_SIZES)}")
+    call.emit.insert(ext.MemCpyOp(call.arguments[0], call.arguments[1], size, 8))
+
+
+# Integers
+
+
+def _with_overflow(call: Call) -> tuple[SSAValue, SSAValue]:
+    """The wrapped result of `sadd`, `umul` or the like, and whether it is not the true one."""
+    emit, (a, b) = call.emit, call.arguments
+    signed, operator = call.name[0] == "s", call.name[1:4]
+    result = operators.binary(emit, operator, a, b)
+    if operator == "mul":
+        high = emit.intrinsic(Intrinsic.SMULH if signed else Intrinsic.UMULH, a, b)
+        return result, emit.compare("ne", high, _sign(emit, result) if signed else 0)
+    if not signed:
+        return result, emit.compare("ult", *((result, a) if operator == "add" else (a, b)))
+    went_down = emit.compare("slt", result, a)
+    should_go_down = emit.compare("slt" if operator == "add" else "sgt", b, 0)
+    return result, emit.binary(llvm.XOrOp, went_down, should_go_down)
+
+
+def _sign(emit: build.Emitter, value: SSAValue) -> SSAValue:
+    return emit.binary(llvm.AShrOp, value, operators.bit_width(value.type) - 1)
+
+
+@_expands("i=", *(f"{s}{op}.with.overflow" for s in "su" for op in ("add", "sub", "mul")))
+def _checked(call: Call) -> SSAValue:
+    return call.body.pair(*_with_overflow(call))
+
+
+@_expands("i=", "sadd.sat", "ssub.sat", "uadd.sat", "usub.sat")
+def _saturating(call: Call) -> SSAValue:
+    emit, (result, overflowed) = call.emit, _with_overflow(call)
+    if call.name[0] == "u":
+        limit = emit.constant(-1 if call.name == "uadd.sat" else 0, result.type)
+    else:
+        least = 1 << (operators.bit_width(result.type) - 1)
+        limit = emit.binary(llvm.XOrOp, _sign(emit, result), least)
+    return emit.select(overflowed, limit, result)
+
+
+@_expands("i=", "scmp", "ucmp")
+def _three_way(call: Call) -> SSAValue:
+    emit = call.emit
+    above, below = (
+        operators.cast(emit, "zext", emit.compare(call.name[0] + way, *call.arguments), call.output)
+        for way in ("gt", "lt")
+    )
+    return emit.binary(llvm.SubOp, above, below)
+
+
+# Floats
+
+
+@_expands("f==", "fmuladd")
+def _multiply_add(call: Call) -> SSAValue:
+    a, b, c = call.arguments
+    return call.emit.binary(llvm.FAddOp, call.emit.binary(llvm.FMulOp, a, b), c)
+
+
+@_expands("f", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "roundeven")
+@_expands("f", "exp", "exp2", "exp10", "log", "log2", "log10")
+@_expands("f", "lround", "llround", "lrint", "llrint")
+@_expands("f=", "pow", "atan2")
+@_expands("fi", "ldexp")
+def _mathematical(call: Call) -> SSAValue:
+    name = call.name + "f" * (call.arguments[0].type == f32)
+    return call.body.library_call(name, call.arguments, call.output)
+
+
+@_expands("fi", "powi")
+def _integer_power(call: Call) -> SSAValue:
+    name = "__powisf2" if call.arguments[0].type == f32 else "__powidf2"
+    return call.body.library_call(name, call.arguments, call.output)
+
+
+@_expands("f", "frexp", "modf")
+def _in_two(call: Call) -> SSAValue:
+    body, (value,) = call.body, call.arguments
+    slot = body.temporary(second := i32 if call.name == "frexp" else value.type)
+    first = body.library_call(call.name + "f" * (value.type == f32), [value, slot], value.type)
+    return body.pair(first, call.emit(build.load(slot, second)))
+
+
+@_expands("fc", "is.fpclass")
+def _classify(call: Call) -> SSAValue:
+    """Each class of floats is a range of their bits, read as an unsigned integer."""
+    emit, (value, mask) = call.emit, call.arguments
+    width = operators.bit_width(value.type)
+    bits = operators.cast(emit, "bitcast", value, build.integer_type(width))
+    normal, sign = 1 << (23 if width == 32 else 52), 1 << (width - 1)
+    infinity, quiet = sign - normal, sign - normal // 2
+    positive = [(0, 1), (1, normal), (normal, infinity), (infinity, infinity + 1)]
+    nans = [(infinity + 1, quiet), (quiet, sign)]
+    classes = [[each, (each[0] + sign, each[1] + sign)] for each in nans]
+    classes += [[(low + sign, high + sign)] for low, high in reversed(positive)]
+    classes += [[each] for each in positive]
+    tests = [
+        emit.compare("ult", emit.binary(llvm.SubOp, bits, low), high - low)
+        for bit, ranges in enumerate(classes)
+        if _known(mask) >> bit & 1
+        for low, high in ranges
+    ]
+    return reduce(lambda a, b: emit.binary(llvm.OrOp, a, b), tests, call.body.number(0, i1))

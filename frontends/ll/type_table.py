@@ -1,0 +1,204 @@
+"""What LLVM's types become: as values, and in memory.
+
+In memory a struct is only its bytes, and a field is an offset. So packed structs, and fields of
+types that we cannot compute with, need nothing of the later passes.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import f32, f64, i8
+from xdsl.ir import Attribute
+
+from ...diagnostics import Error
+from ...diagnostics.source import Source
+from ...dialects.ext import abi, build, layout
+from ...dialects.ext.layout import StructLayout
+from ..llvm_syntax import types
+from ..llvm_syntax.signatures import Attributes
+from ..llvm_syntax.tokens import NAME, Cursor, name_of
+from ..llvm_syntax.types import Type
+
+MAX_WIDTH = 1024
+MAX_SIZE = 1 << 47
+
+_DEFINITION = re.compile(rf"^[ \t]*+(%{NAME})[ \t]*=[ \t]*type\b", re.MULTILINE | re.ASCII)
+_VALUES: dict[str, Attribute] = {"void": build.VOID, "float": f32, "double": f64}
+_SIZES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 16, "fp128": 16}
+_EXPLAINED = {"x86_fp80": "'x86_fp80' (long double)", "fp128": "'fp128' (long double)"}
+_FLOAT_PAIR = types.Vector(2, types.Primitive("float"))
+_UNKNOWN_PASSING = ("inreg", "nest", "byref", "inalloca", "preallocated", "swiftself", "swifterror")
+
+
+class Types:
+    """Its errors have no place; the reader adds that of what it was reading."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.triple = ""
+        self.widest_alignment = 16
+        """Of an integer. Before LLVM 18, it was 8 on x86-64."""
+        self._definitions = {name_of(m[1]): m.end() for m in _DEFINITION.finditer(source.text)}
+        self._depth = 0
+        self.resolve = cache(self._resolve)
+        self.value = cache(self._value)
+        self.layout = cache(self._layout)
+        self.memory = cache(self._memory)
+
+    @contextmanager
+    def _nested(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            if self._depth > types.MAX_NESTING:
+                raise Error(f"a type holds itself, or is nested over {types.MAX_NESTING} deep")
+            yield
+        finally:
+            self._depth -= 1
+
+    def _resolve(self, type_: Type) -> Type:
+        if not isinstance(type_, types.Named):
+            return type_
+        if type_.name not in self._definitions:
+            raise Error(f"the type '%{type_.name}' is not defined")
+        with self._nested():
+            return self.resolve(
+                types.parse_type(Cursor(self.source, self._definitions[type_.name]))
+            )
+
+    def _value(self, type_: Type) -> Attribute:
+        with self._nested():
+            match self.resolve(type_):
+                case types.Integer(width) if width <= MAX_WIDTH:
+                    return build.integer_type(width)
+                case types.Pointer(0):
+                    return build.PTR
+                case types.Primitive(name) if name in _VALUES:
+                    return _VALUES[name]
+                case types.Array(length, element):
+                    return llvm.LLVMArrayType(length, self.stored_value(element))
+                case types.Struct(fields):
+                    return llvm.LLVMStructType.from_type_list([*map(self.stored_value, fields)])
+                case other:
+                    return self._as_double(other)
+
+    def _as_double(self, type_: Type) -> Attribute:
+        """x86-64 passes two floats of a struct as one vector, which is only ever moved."""
+        if type_ == _FLOAT_PAIR and self.triple.startswith("x86_64"):
+            return f64
+        raise _refusal(type_)
+
+    def stored_value(self, type_: Type) -> Attribute:
+        if (value := self.value(type_)) is build.VOID:
+            raise Error("a value cannot be 'void'")
+        return value
+
+    def scalar(self, type_: Type) -> Attribute:
+        """The type of an operand of arithmetic."""
+        if isinstance(resolved := self.resolve(type_), types.Vector):
+            raise _refusal(resolved)
+        return self.stored_value(type_)
+
+    def accessed(self, type_: Type) -> Attribute:
+        """The type of a load or store. An aggregate value is laid out without packing."""
+        value = self.stored_value(type_)
+        if isinstance(value, llvm.LLVMStructType | llvm.LLVMArrayType) and (
+            layout.size_of(value) != self.size(type_)
+        ):
+            raise Error("loading or storing a packed struct as one value is not supported")
+        return value
+
+    def size(self, type_: Type) -> int:
+        return self.layout(type_).size
+
+    def _layout(self, type_: Type) -> StructLayout:
+        with self._nested():
+            match self.resolve(type_):
+                case types.Integer(width):
+                    natural = layout.alignment_of(build.integer_type(width))
+                    alignment = min(natural, self.widest_alignment)
+                    found = StructLayout((), layout.align_up(width, 8 * alignment) // 8, alignment)
+                case types.Primitive(name) if name in _SIZES:
+                    found = StructLayout((), _SIZES[name], _SIZES[name])
+                case types.Array(length, element):
+                    each = self.layout(element)
+                    found = StructLayout((), length * each.size, each.alignment)
+                case types.Struct(fields, packed):
+                    each = map(self.layout, fields)
+                    found = StructLayout.of([(f.size, 1 if packed else f.alignment) for f in each])
+                case _:
+                    size = layout.size_of(self.stored_value(type_))
+                    found = StructLayout((), size, size)
+        if found.size > MAX_SIZE:
+            raise Error("this type is larger than the address space")
+        return found
+
+    def _memory(self, type_: Type) -> Attribute:
+        """A type of the same size, for an `alloca`, a global or a `getelementptr`."""
+        size = self.size(type_)
+        match self.resolve(type_):
+            case types.Array(length, element):
+                return llvm.LLVMArrayType(length, self.memory(element))
+            case types.Integer(1 | 8 | 16 | 32 | 64) | types.Pointer():
+                return self.value(type_)
+            case types.Primitive("float" | "double"):
+                return self.value(type_)
+            case _:
+                return llvm.LLVMArrayType(size, i8)
+
+    def member(self, aggregate: Type, index: int | None) -> tuple[Type, int]:
+        """A member's type and offset. An unknown index into an array counts as 0."""
+        match self.resolve(aggregate):
+            case types.Array(_, element):
+                return element, (index or 0) * self.size(element)
+            case types.Struct(fields) if index is not None and 0 <= index < len(fields):
+                return fields[index], self.layout(aggregate).offsets[index]
+            case types.Struct():
+                raise Error("a struct's index must be a constant that names one of its fields")
+            case types.Vector() as vector:
+                raise _refusal(vector)
+            case _:
+                raise Error("only an array or a struct has members")
+
+    def passing(self, attributes: Attributes) -> abi.Passing:
+        if not attributes:
+            return abi.PLAIN
+        for word in _UNKNOWN_PASSING:
+            if word in attributes:
+                raise Error(f"the attribute '{word}' is not supported")
+        for word in ("byval", "sret"):
+            if word in attributes:
+                pointee, stated = attributes[word], attributes.get("align")
+                if pointee is None or isinstance(pointee, int):
+                    raise Error(f"'{word}' needs a type")
+                found = self.layout(pointee)
+                alignment = checked_alignment(
+                    stated if isinstance(stated, int) else found.alignment
+                )
+                if word == "byval":
+                    return abi.Passing(byval=found.size, alignment=alignment)
+                return abi.Passing(sret=found.size, alignment=alignment)
+        extension = next((kind for kind in abi.Extension if kind in attributes), None)
+        return abi.Passing(extension, alignment=16 if attributes.get("alignstack") == 16 else 1)
+
+
+def checked_alignment(alignment: int) -> int:
+    if not 0 < alignment <= 1 << 30 or alignment & (alignment - 1):
+        raise Error("an alignment must be a power of two, up to 2^30")
+    return alignment
+
+
+def _refusal(type_: Type) -> Error:
+    match type_:
+        case types.Vector():
+            return Error("vectors are not supported")
+        case types.Pointer():
+            return Error("address spaces are not supported")
+        case types.Integer():
+            return Error(f"integers of more than {MAX_WIDTH} bits are not supported")
+        case types.Primitive(name):
+            return Error(f"the type {_EXPLAINED.get(name, repr(name))} is not supported here")
+        case _:
+            return Error("a function type is not the type of a value")

@@ -1,0 +1,98 @@
+"""What the functions of one module share: types, constants and symbols."""
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import LocationAttr, UnitAttr
+from xdsl.ir import Attribute, Operation
+
+from ...diagnostics import Error
+from ...diagnostics.ir import location
+from ...diagnostics.source import Source
+from ...dialects.ext import abi, build
+from ..llvm_syntax.signatures import Attributes, Signature, convention_of
+from .constants import Constants
+from .type_table import Types
+
+_LINKAGES = frozenset(
+    {"private", "internal", "linkonce", "linkonce_odr", "weak", "weak_odr", "common", "extern_weak"}
+)
+# LLVM's optimiser gives the last two only to functions whose callers are all in the module.
+_CONVENTIONS = ("ccc", "fastcc", "coldcc")
+_KEPT_ATTRIBUTES = {"noinline": "no_inline", "alwaysinline": "always_inline"}
+
+
+def linkage_of(words: Attributes) -> str:
+    return next((word for word in words if word in _LINKAGES), "external")
+
+
+def check_convention(attributes: Attributes) -> None:
+    if (convention := convention_of(attributes)) not in _CONVENTIONS:
+        raise Error(f"the calling convention '{convention}' is not supported")
+
+
+@dataclass
+class Function:
+    """A `define` or `declare`. It gets an op only if it has a body or something names it."""
+
+    signature: Signature
+    offset: int
+    words: list[str]
+    """What follows the parameters: attributes, and references to groups of them."""
+    body_offset: int | None = None
+    op: llvm.FuncOp | None = None
+
+
+@dataclass
+class Unit:
+    source: Source
+    functions: dict[str, Function] = field(default_factory=dict)
+    globals: dict[str, llvm.GlobalOp] = field(default_factory=dict)
+    attribute_groups: dict[str, list[str]] = field(default_factory=dict)
+    library: dict[str, llvm.FuncOp] = field(default_factory=dict)
+    """The functions that stand for intrinsics, and that the input does not declare."""
+
+    def __post_init__(self) -> None:
+        self.types = Types(self.source)
+        self.constants = Constants(self.types)
+
+    def location(self, offset: int) -> LocationAttr:
+        return location(self.source.name, *self.source.line_and_column(offset))
+
+    def placed(self, error: Error, offset: int) -> Error:
+        return error if error.place else self.source.error(offset, error.cause)
+
+    def has_attribute(self, function: Function, name: str) -> bool:
+        return any(name in self.attribute_groups.get(word, (word,)) for word in function.words)
+
+    def function_op(self, name: str) -> llvm.FuncOp | None:
+        function = self.functions.get(name)
+        if function is None:
+            return self.library.get(name)
+        if function.op is None:
+            function.op = self._declare(name, function)
+        return function.op
+
+    def _declare(self, name: str, function: Function) -> llvm.FuncOp:
+        signature, types = function.signature, self.types
+        check_convention(signature.attributes)
+        if name.startswith("llvm."):
+            raise Error(f"the intrinsic '{name}' can only be called")
+        inputs = [types.stored_value(parameter.type) for parameter in signature.parameters]
+        type_ = llvm.LLVMFunctionType(inputs, types.value(signature.result), signature.variadic)
+        op = build.function(name, type_, linkage_of(signature.attributes))
+        passings = [types.passing(parameter.attributes) for parameter in signature.parameters]
+        abi.set_passing(op, passings, types.passing(signature.attributes))
+        for word, flag in _KEPT_ATTRIBUTES.items():
+            if self.has_attribute(function, word):
+                op.attributes[flag] = UnitAttr()
+        op.location = self.location(function.offset)
+        return op
+
+    def require(self, name: str, inputs: list[Attribute], output: Attribute) -> None:
+        """Make sure that a function of the C library is declared."""
+        known: Operation | None = self.function_op(name) or self.globals.get(name)
+        if known is None:
+            self.library[name] = build.function(name, llvm.LLVMFunctionType(inputs, output))
+        elif not isinstance(known, llvm.FuncOp) or abi.is_local(known):
+            raise Error(f"this needs the library's '{name}', which the module hides")
