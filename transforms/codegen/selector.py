@@ -76,7 +76,7 @@ class SelectFunction(RewritePattern):
         if not isinstance(op, llvm.FuncOp):
             return
         if op.body.first_block is not None and op.linkage.linkage.data != "available_externally":
-            rewriter.insert_op(self.selector(op, self.unit, optimize=self.optimize).run())
+            rewriter.insert(self.selector(op, self.unit, optimize=self.optimize).run())
         elif op.linkage.linkage.data == "extern_weak":
             return  # The assembler must hear of it.
         assert op.parent is not None

@@ -2,9 +2,7 @@
 
 from xdsl.passes import ModulePass
 
-from ..ext.expand import ExpandPass
-from ..ext.instruction_selection import InstructionSelection
-from ..ext.legalize import LegalizePass
+from ..codegen.preparation import preparation_passes
 from ..mach.pipeline import allocation_passes, finishing_passes
 from .expand_pseudos import ExpandPseudos
 from .fold_addresses import FoldAddresses
@@ -22,9 +20,7 @@ def polishing_passes(optimize: bool) -> list[ModulePass]:
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
     return [
-        LegalizePass(),
-        ExpandPass(native=NATIVE_INTRINSICS),
-        *([InstructionSelection(mul_integrated=False)] if optimize else ()),
+        *preparation_passes(NATIVE_INTRINSICS, optimize=optimize, has_multiply_add=False),
         ConvertLLVMToLIR(optimize),
         FoldAddresses(),  # At any level: it saves allocation more time than it takes.
         *([FoldLoads()] if optimize else ()),
