@@ -2,4 +2,6 @@
 
 PASSES: dict[str, str] = {
     "hir-lower": "lower:LowerPass",
+    "hir-optimize": "pipeline:OptimizePass",
+    "hir-codegen": "pipeline:CodegenPass",
 }

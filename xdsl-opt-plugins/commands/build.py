@@ -7,6 +7,7 @@ from ...diagnostics import Error, Place
 from ...transforms.pipeline import single_passes
 from ..building import Build, language_of
 from ..output import replacing, write_output
+from .java_options import add_java_flags, java_build_of
 
 _PASSED_ON = {
     "c_flags": {"-I": "DIR", "-D": "NAME[=VALUE]", "-U": "NAME", "-f": "FEATURE"},
@@ -18,7 +19,7 @@ def new_parser(command: str, description: str) -> ArgumentParser:
     """A parser with the flags that `build` and `run` share."""
     parser = ArgumentParser(f"lowerdeck {command}", description=description, allow_abbrev=False)
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="source files, and objects to link with them")
+    add("files", nargs="*", metavar="FILE", help="source files, and objects to link with them")
     add("--target", help="x86_64, riscv64 or aarch64; default: the host")
     add("-O", dest="level", choices="0123", default="2", help="0 does not optimise; the rest do")
     add("--check", action="store_true", help="verify after each pass, and prove the allocation")
@@ -37,6 +38,7 @@ def new_parser(command: str, description: str) -> ArgumentParser:
         meaning = f"how to link; the default for {default}"
         add(flag, dest="link_flags", action="append_const", const=flag, help=meaning)
     add("-w", action="store_true", help=SUPPRESS)
+    add_java_flags(parser)
     return parser
 
 
@@ -56,20 +58,28 @@ def main(arguments: list[str]) -> int:
     add("-S", dest="assembly", action="store_true", help="write assembly and do not link")
     add("-o", dest="output", help="default: a.out, or standard output with -S")
     add("--print-pipeline", action="store_true", help="print the passes, and compile nothing")
+    add("--why", metavar="METHOD", help="print how a Java method is reached, and compile nothing")
     options = parser.parse_intermixed_args(arguments)
-    build, files = build_of(options), options.files
+    build, java, files = build_of(options), java_build_of(parser, options), options.files
 
     if options.print_pipeline:
-        passes = single_passes(build.passes(language_of(files[0]).lowering))
-        print(",".join(str(step) for step in passes))
+        passes = java.passes() if java else build.passes(language_of(files[0]).lowering)
+        print(",".join(str(step) for step in single_passes(passes)))
         return 0
-    if options.output and any(Path(options.output).resolve() == Path(f).resolve() for f in files):
+    if options.why:
+        write_output(None, java.why(options.why) if java else parser.error("--why is for Java"))
+        return 0
+    inputs = [Path(file).resolve() for file in (java.class_path if java else files)]
+    if options.output and Path(options.output).resolve() in inputs:
         raise Error("the output would replace this input", Place(options.output))
     if not options.assembly:
         with replacing(options.output or "a.out") as draft:
-            build.executable(files, draft)
-    elif len(files) == 1:
-        write_output(options.output, build.compile_file(files[0]))
+            if java:
+                java.executable(draft)
+            else:
+                build.executable(files, draft)
+    elif java or len(files) == 1:
+        write_output(options.output, java.assembly() if java else build.compile_file(files[0]))
     else:
         parser.error("-S takes one file")
     return 0

@@ -7,17 +7,21 @@ import tempfile
 from pathlib import Path
 
 from .build import build_of, new_parser
+from .java_options import java_build_of
 
 
 def main(arguments: list[str]) -> int:
     parser = new_parser("run", "Build a program and run it. Its own arguments follow `--`.")
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = parser.parse_intermixed_args(arguments[:end])
-    build = build_of(options)
+    build, java = build_of(options), java_build_of(parser, options)
     launcher = build.tools.launcher()
     with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
-        program = Path(folder, Path(options.files[0]).stem)
-        build.executable(options.files, program)
+        program = Path(folder, Path(java.main if java else options.files[0]).stem)
+        if java:
+            java.executable(program)
+        else:
+            build.executable(options.files, program)
         status = subprocess.call([*launcher, program, *arguments[end + 1 :]])
     if status >= 0:
         return status

@@ -1,0 +1,164 @@
+"""Which methods of a whole program can run, by rapid type analysis.
+
+A virtual call reaches a method only through a class that reachable code instantiates. The same
+closure is taken twice in a build: over bytecode, which gives the compiler a closed world, and
+over what the compiled code still needs, which leaves out what was inlined or proved dead.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from ...runtime.java import abi
+from .bytecode import Instruction
+from .classes import Access, ClassFile, ClassRef, MemberRef, Method
+from .descriptors import OBJECT
+from .hierarchy import ARRAY_SUPERTYPES, Hierarchy, LinkageError
+from .opcodes import Family
+from .program import Program
+
+_MOST_GUESSES = 2
+
+
+class Use(StrEnum):
+    """What code can need of the program. A class or a method is named as in HIR."""
+
+    CALL = auto()
+    VIRTUAL_CALL = auto()
+    INSTANCE = auto()
+    INITIALIZATION = auto()
+    LITERAL = auto()
+
+
+@dataclass(frozen=True)
+class Reason:
+    """The instruction that first made a method reachable."""
+
+    caller: Method
+    offset: int
+
+
+class Closure:
+    """A growing set of methods. Whoever takes one from `pending` reports its uses with `add`."""
+
+    def __init__(self, program: Program, main_class: ClassFile, main: Method) -> None:
+        self._program = program
+        self._hierarchy = program.hierarchy
+        self.reasons: dict[Method, Reason | None] = {}
+        """The runtime's own calls have none."""
+        self.pending: deque[Method] = deque()
+        self.instances: defaultdict[ClassFile, list[ClassFile]] = defaultdict(list)
+        """For each class or interface, the instantiated classes at or under it."""
+        self._calls: defaultdict[ClassFile, dict[Method, Reason | None]] = defaultdict(dict)
+        self._seen: set[tuple[Use, str]] = set()
+        self._reach(main, None)
+        self.add(Use.INITIALIZATION, main_class.name)
+        for name in abi.ROOT_CLASSES:
+            self.add(Use.INSTANCE, name)
+        for root in abi.ROOT_METHODS:
+            self.add(Use.INITIALIZATION, root[0])
+            self.add(Use.CALL, str(MemberRef(*root)))
+
+    def _reach(self, method: Method | None, reason: Reason | None) -> None:
+        if method is not None and method not in self.reasons:
+            self.reasons[method] = reason
+            if method.read_code is not None:
+                self.pending.append(method)
+
+    def _dispatch(self, receiver: ClassFile, method: Method, reason: Reason | None) -> None:
+        with suppress(LinkageError):
+            self._reach(self._hierarchy.select(receiver, method), reason)
+
+    def add(self, use: Use, name: str, reason: Reason | None = None) -> None:
+        if (use, name) in self._seen:
+            return
+        self._seen.add((use, name))
+        hierarchy = self._hierarchy
+        if use is Use.CALL:
+            self._reach(self._program.method(name), reason)
+        elif use is Use.VIRTUAL_CALL:
+            ref = MemberRef.parse(name)
+            method = hierarchy.resolve_method(ref, static=False)
+            # Arrays have Object's methods, and are instances of two interfaces besides.
+            is_of_arrays = ref.owner[0] == "[" or ref.owner in ARRAY_SUPERTYPES
+            declared = hierarchy.load(OBJECT if is_of_arrays else ref.owner)
+            self._calls[declared].setdefault(method, reason)
+            for receiver in self.instances[declared]:
+                self._dispatch(receiver, method, reason)
+        elif name[0] != "[":
+            self._add_class(use, hierarchy.load(name), reason)
+
+    def _add_class(self, use: Use, cls: ClassFile, reason: Reason | None) -> None:
+        hierarchy = self._hierarchy
+        if use is Use.INSTANCE:
+            for above in (*hierarchy.superclasses(cls), *hierarchy.interfaces(cls)):
+                self.instances[above].append(cls)
+                for method, call in self._calls[above].items():
+                    self._dispatch(cls, method, call)
+        elif use is Use.INITIALIZATION:
+            self._reach(cls.initialiser, reason)
+            self.add(Use.LITERAL, cls.name, reason)
+            for first in hierarchy.initialised_first(cls):
+                self.add(use, first.name, reason)
+        elif cls.flags & Access.ENUM:
+            self._reach(cls.methods.get(("values", f"()[L{cls.name};")), reason)
+            self.add(Use.INITIALIZATION, cls.name, reason)
+
+    def chain(self, method: Method) -> Iterator[Reason]:
+        """The calls that lead to a method, from the nearest back to a root."""
+        while (reason := self.reasons[method]) is not None:
+            yield reason
+            method = reason.caller
+
+
+def _uses(
+    hierarchy: Hierarchy, method: Method, instruction: Instruction
+) -> Iterable[tuple[Use, str]]:
+    operand, variant = instruction.operand, instruction.opcode.variant
+    match instruction.opcode.family:
+        case Family.INVOKE if variant == "static":
+            callee = hierarchy.resolve_method(operand, static=True)
+            return (Use.INITIALIZATION, callee.owner.name), (Use.CALL, str(callee))
+        case Family.INVOKE if variant == "special":
+            return [(Use.CALL, str(hierarchy.resolve_special(method.owner, operand)))]
+        case Family.INVOKE:
+            return [(Use.VIRTUAL_CALL, str(operand))]
+        case Family.GET_STATIC | Family.PUT_STATIC:
+            return [(Use.INITIALIZATION, hierarchy.resolve_field(operand, static=True).owner.name)]
+        case Family.NEW if not hierarchy.load(operand).is_abstract:
+            return (Use.INITIALIZATION, operand), (Use.INSTANCE, operand)
+        case Family.CONSTANT if isinstance(operand, ClassRef):
+            return [(Use.LITERAL, operand.name)]
+        case _:
+            return ()
+
+
+class WholeProgram(Program):
+    """A closed world: no class is instantiated but by the code that `main` reaches."""
+
+    def __init__(self, hierarchy: Hierarchy, main_class: ClassFile, main: Method) -> None:
+        super().__init__(hierarchy)
+        self.main_class = main_class
+        self.main = main
+        self.closure = closure = Closure(self, main_class, main)
+        while closure.pending:
+            method = closure.pending.popleft()
+            for block in self.flow(method).blocks:
+                for instruction in block.instructions:
+                    with suppress(LinkageError):  # It is thrown if the instruction is reached.
+                        for use in _uses(hierarchy, method, instruction):
+                            closure.add(*use, Reason(method, instruction.offset))
+
+    def instances(self, cls: ClassFile) -> Sequence[ClassFile] | None:
+        if cls.is_final or cls.name in ARRAY_SUPERTYPES:
+            return super().instances(cls)
+        return self.closure.instances.get(cls, ())
+
+    def likely_classes(
+        self, cls: ClassFile, method: Method, caller: str, offset: int
+    ) -> Sequence[ClassFile]:
+        return self.few_instances(cls, _MOST_GUESSES) or ()

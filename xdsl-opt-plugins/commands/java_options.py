@@ -1,0 +1,60 @@
+"""The flags by which `build` and `run` take a Java program."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...diagnostics import Error, Place
+
+if TYPE_CHECKING:
+    from ..java import JavaBuild
+
+
+def add_java_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("Java: -cp PATH --main CLASS, or APP.jar").add_argument
+    names = ("-cp", "-classpath", "--class-path")
+    add(
+        *names, dest="class_path", metavar="PATH", help="folders and jars; default: $CLASSPATH or ."
+    )
+    add("--main", metavar="CLASS", help="the class to start; default: a jar's Main-Class")
+    add("-j", dest="jobs", type=int, help="how many processes compile; default: one for each CPU")
+
+
+def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | None:
+    """The Java program that a command line names, if it names one."""
+    files = [Path(file) for file in options.files]
+    if not (
+        options.main
+        or options.class_path
+        or any(f.suffix in (".jar", ".class", ".java") for f in files)
+    ):
+        if not files:
+            parser.error("give a FILE, or a Java program with -cp PATH --main CLASS")
+        return None
+    from ...frontends.java.classpath import Jar
+    from ...runtime.toolchain import toolchain
+    from ..java import JavaBuild
+
+    for file in files:
+        if file.suffix != ".jar":
+            cause = "a Java program is a jar, or classes from javac with -cp PATH --main CLASS"
+            raise Error(cause, Place(str(file)))
+    if toolchain(options.target).cpu != "x86_64":
+        raise Error("Java programs can be built only for x86_64")
+    if not (options.main or files):
+        parser.error("-cp needs --main CLASS")
+    if options.jobs is not None and options.jobs < 1:
+        parser.error("-j needs a positive number")
+    jars = [Jar(file) for file in files]
+    default = "" if files else os.environ.get("CLASSPATH", ".")
+    listed = options.class_path or default
+    return JavaBuild(
+        [*files, *(listed.split(os.pathsep) if listed else ())],
+        options.main or jars[0].main_class(),
+        optimize=options.level != "0",
+        check=options.check,
+        jobs=options.jobs,
+    )

@@ -1,0 +1,5 @@
+"""Compiles a whole Java program ahead of time."""
+
+from .build import JavaBuild
+
+__all__ = ["JavaBuild"]

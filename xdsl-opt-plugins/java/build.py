@@ -1,0 +1,140 @@
+"""From a class path and a main class to an executable."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from xdsl.passes import ModulePass
+
+from ...diagnostics import Error
+from ...frontends.java.classes import Method
+from ...frontends.java.classpath import Entry, find_jdk, open_entries
+from ...frontends.java.hierarchy import Hierarchy
+from ...frontends.java.reachability import Closure, Use, WholeProgram
+from ...runtime.java import image
+from ...runtime.java.build import program_class_path
+from ...runtime.java.launcher import find_main
+from ...transforms.hir.pipeline import method_passes
+from ...transforms.hir.selection.skeleton import method_symbol
+from .store import UnitStore
+from .unit import Unit, compile_unit, source_place
+from .workers import Workers
+
+
+def _print_warning(text: str) -> None:
+    print(f"lowerdeck: warning: {text}", file=sys.stderr)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A function that shows how many methods of how many are done, if there is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("compiling methods", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    # No thread refreshes it, because the workers are forked.
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False
+    ) as bar:
+        task = bar.add_task("")
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+
+@dataclass(frozen=True)
+class JavaBuild:
+    """A program, and how to compile it. The fields are the flags of `lowerdeck build`."""
+
+    class_path: Sequence[str | Path]
+    main: str
+    optimize: bool = True
+    check: bool = False
+    """Whether to verify the IR after each pass, and to prove the register allocation."""
+    jobs: int | None = None
+    """How many processes compile; by default, one for each CPU."""
+    jdk: Path = field(default_factory=find_jdk)
+    warn: Callable[[str], None] = _print_warning
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return open_entries(self.class_path)
+
+    @cached_property
+    def program(self) -> WholeProgram:
+        hierarchy = Hierarchy(program_class_path(self._entries, self.jdk))
+        return WholeProgram(hierarchy, *find_main(hierarchy, self.main))
+
+    def passes(self) -> list[ModulePass]:
+        """What each method goes through, once it is translated."""
+        return method_passes(self.optimize, self.check)
+
+    def _compile(self, name: str) -> Unit:
+        method = self.program.method(name)
+        assert method is not None
+        return compile_unit(self.program, method, self.optimize, self.check)
+
+    def _units(self) -> list[Unit]:
+        """Compile what the roots need, what that needs, and so on."""
+        program, units = self.program, list[Unit]()
+        store = UnitStore(program, self.jdk, self._entries, f"{self.optimize} {self.check}")
+        needed = Closure(program, program.main_class, program.main)
+
+        def take(unit: Unit) -> None:
+            units.append(unit)
+            for use, name in unit.uses:
+                needed.add(Use(use), name)
+
+        with Workers(self._compile, self.jobs) as workers, _progress() as show:
+            while needed.pending:
+                missing: list[Method] = []
+                while needed.pending:
+                    method = needed.pending.popleft()
+                    if unit := store.find(method):
+                        take(unit)
+                    else:
+                        missing.append(method)
+                compiled = workers.compile([str(method) for method in missing])
+                for method, unit in zip(missing, compiled, strict=True):
+                    store.keep(method, unit)
+                    take(unit)
+                    show(len(units), len(needed.reasons))
+        return sorted(units, key=lambda unit: unit.method)
+
+    def assembly(self) -> str:
+        """The program's code and data, which link with the runtime."""
+        program, units = self.program, self._units()
+        for warning in dict.fromkeys(warning for unit in units for warning in unit.warnings):
+            self.warn(warning)
+        compiled = {method_symbol(unit.method) for unit in units}
+        mentioned = {symbol for unit in units for symbol in unit.symbols}
+        data = image.data_assembly(
+            program.layout, program.main_class, program.main, compiled, mentioned
+        )
+        return "\n".join([*(unit.assembly for unit in units), data])
+
+    def executable(self, output: Path) -> None:
+        image.link([self.assembly()], output)
+
+    def why(self, name: str) -> str:
+        """How the methods called `name`, such as `java.util.HashMap.resize`, are reached."""
+        program, wanted = self.program, name.replace("/", ".")
+        paragraphs: list[str] = []
+        for method in program.closure.reasons:
+            whole = str(method).replace("/", ".")
+            if wanted not in (whole, whole.partition("(")[0]):
+                continue
+            lines = [f"{whole} is reachable"]
+            for reason in program.closure.chain(method):
+                line = program.flow(reason.caller).code.line_at(reason.offset)
+                lines.append(f"    from {source_place(program, str(reason.caller), line)}")
+            paragraphs.append("\n".join([*lines, "    from the runtime\n"]))
+        if not paragraphs:
+            raise Error(f"no method named {name} is reachable; give its class in full")
+        return "".join(paragraphs)

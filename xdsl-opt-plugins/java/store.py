@@ -1,0 +1,87 @@
+"""Keeps the library's compiled methods from one build to the next.
+
+A method's code depends on the compiler, the library, and its assumptions about the program. The
+first two pick the folder; a method's file holds a few variants, each with its assumptions.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import astuple
+from importlib.metadata import version
+from pathlib import Path
+
+from ... import analysis, dialects, frontends, runtime, targets, transforms
+from ...frontends.java.classes import ClassFile, Method
+from ...frontends.java.classpath import Entry
+from ...frontends.java.hierarchy import LinkageError
+from ...frontends.java.program import Program
+from ...runtime.cache import cached
+from ...runtime.java.build import library_path
+from .unit import Unit, answer
+
+_MOST_VARIANTS = 8
+
+
+def _compiler_sources() -> Iterator[bytes]:
+    folders = [
+        Path(each.__path__[0])
+        for each in (analysis, dialects, frontends, runtime, targets, transforms)
+    ]
+    for folder in (*folders, Path(__file__).parent):
+        for path in sorted(folder.rglob("*.py")):
+            yield path.read_bytes()
+
+
+class UnitStore:
+    def __init__(self, program: Program, jdk: Path, own_entries: list[Entry], flags: str) -> None:
+        """Classes from `own_entries` are the program's, and are never stored."""
+        self._program = program
+        self._own_origins = tuple(entry.origin("") for entry in own_entries)
+        key = [flags, version("xdsl"), library_path(jdk).name, *_compiler_sources()]
+        self._folder = cached("java-methods", key, lambda folder: (folder / "methods").mkdir())
+
+    def _is_own(self, thing: object) -> bool:
+        """Whether a class, a method, or any of a list of classes is the program's."""
+        if isinstance(thing, list | tuple):
+            return any(map(self._is_own, thing))
+        cls = thing.owner if isinstance(thing, Method) else thing
+        return isinstance(cls, ClassFile) and cls.origin.startswith(self._own_origins)
+
+    def _path(self, method: str) -> Path:
+        digest = hashlib.sha256(method.encode(errors="surrogatepass")).hexdigest()
+        return self._folder / "methods" / digest[:32]
+
+    def _variants(self, method: str) -> list[Unit]:
+        try:
+            return [Unit(*fields) for fields in json.loads(self._path(method).read_bytes())]
+        except (OSError, ValueError, TypeError):
+            return []
+
+    def _is_shared(self, unit: Unit) -> bool:
+        """Whether its assumptions hold here, and name nothing of the program's own."""
+        try:
+            answers = [(answer(self._program, tuple(q)), given) for q, given in unit.assumptions]
+        except LinkageError:
+            return False
+        return all(repr(now) == given and not self._is_own(now) for now, given in answers)
+
+    def find(self, method: Method) -> Unit | None:
+        variants = [] if self._is_own(method) else self._variants(str(method))
+        return next(filter(self._is_shared, variants), None)
+
+    def keep(self, method: Method, unit: Unit) -> None:
+        """Of two builds that keep the same method at once, one wins."""
+        if self._is_own(method) or not self._is_shared(unit):
+            return
+        variants = [unit, *self._variants(unit.method)][:_MOST_VARIANTS]
+        with suppress(OSError):  # A cache that is full or gone costs only time.
+            descriptor, draft = tempfile.mkstemp(dir=self._folder)
+            with open(descriptor, "w") as file:
+                file.write(json.dumps([astuple(variant) for variant in variants]))
+            os.replace(draft, self._path(unit.method))
