@@ -1,0 +1,111 @@
+"""`lowerdeck build` and `lowerdeck run`, as a user meets them."""
+
+import shutil
+
+import pytest
+from lowerdeck.plugins.building import compile_module
+from lowerdeck.plugins.command import dispatch
+from support import run, sysy
+from support.native import each_target, tools_for
+
+ECHO = "int main() { putint(getint() * 2); return 5; }"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "my echo.sy").write_text(ECHO)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def failure(capsys, *arguments):
+    assert dispatch(arguments) == 1
+    return capsys.readouterr().err
+
+
+@each_target
+def test_run_passes_on_input_output_and_status(target, folder):
+    tools_for(target)
+    result = run("lowerdeck", "run", "my echo.sy", "--target", target, stdin="21", check=False)
+    assert (result.stdout, result.returncode) == ("42", 5)
+
+
+def test_the_contests_flags(folder):
+    tools_for("riscv64")
+    assert dispatch(["build", "-S", "-o", "t.s", "my echo.sy", "-O1", "--target=riscv64"]) == 0
+    program = sysy.link((folder / "t.s").read_text(), folder, "riscv64")
+    assert sysy.outcome(program, b"4", "riscv64") == "8\n5\n"
+
+
+@each_target
+def test_the_printed_pipeline_makes_the_same_assembly(target, folder, capsys):
+    build = ["build", "my echo.sy", "--target", target]
+    dispatch([*build, "--print-pipeline"])
+    pipeline = capsys.readouterr().out.strip()
+    printer = {"riscv64": "rv-asm", "aarch64": "a64-asm", "x86_64": "lir-asm"}[target]
+    assert dispatch(["opt", "my echo.sy", "-p", pipeline, "-t", printer, "-o", "opt.s"]) == 0
+    assert dispatch([*build, "-S", "-o", "build.s"]) == 0
+    assert (folder / "opt.s").read_text() == (folder / "build.s").read_text()
+
+
+def test_the_python_call_leaves_its_module_alone():
+    module = sysy.read(ECHO)
+    before = str(module)
+    assert "call getint" in compile_module(module, "riscv64")
+    assert str(module) == before
+
+
+@pytest.mark.parametrize(
+    ("target", "own"), [("riscv64", "rv"), ("aarch64", "a64"), ("x86_64", "lir")]
+)
+def test_a_build_imports_only_its_own_target(target, own, folder):
+    script = f"""
+import sys
+from lowerdeck.plugins.command import dispatch
+dispatch(["build", "-S", "-o", "t.s", "my echo.sy", "--target", "{target}"])
+print(*(name for name in ("rv", "a64", "lir", "gcn", "hir") if f"lowerdeck.dialects.{{name}}" in sys.modules))
+"""
+    assert run("python", "-c", script).stdout.split() == [own]
+
+
+@pytest.mark.parametrize(
+    ("missing", "message"),
+    [
+        ("riscv64-linux-gnu-gcc", "it comes with the package gcc-riscv64-linux-gnu"),
+        ("qemu-riscv64", "it comes with the package qemu-user"),
+    ],
+)
+def test_a_missing_tool_is_named(missing, message, folder, capsys, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: None if name.startswith(missing) else name)
+    said = failure(capsys, "run", "my echo.sy", "--target", "riscv64")
+    assert f"{missing} was not found; {message}" in said
+
+
+UNSUPPORTED = {
+    "llvm.inline_asm": 'llvm.func @f() {\n "llvm.inline_asm"() <{asm_string = "nop", '
+    'constraints = "", has_side_effects}> : () -> ()\n llvm.return\n}',
+    "f16": "llvm.func @f(%p: !llvm.ptr) {\n %x = llvm.load %p : !llvm.ptr -> f16\n"
+    " llvm.store %x, %p : f16, !llvm.ptr\n llvm.return\n}",
+    "vector<4xi32>": "\nllvm.func @f(%x: vector<4xi32>) -> vector<4xi32> {\n"
+    " llvm.return %x : vector<4xi32>\n}",
+}
+
+
+@each_target
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("name", UNSUPPORTED)
+def test_what_is_unsupported_is_named_and_the_output_stays(name, level, target, folder, capsys):
+    (folder / "f.mlir").write_text(UNSUPPORTED[name])
+    (folder / "f.s").write_text("before")
+    said = failure(capsys, "build", "-S", "f.mlir", level, "--target", target, "-o", "f.s")
+    assert said.startswith("f.mlir:2:")
+    assert name in said.splitlines()[0]
+    assert (folder / "f.s").read_text() == "before"
+
+
+def test_mistakes_on_the_command_line(folder, capsys):
+    assert "no back end for 'mips'" in failure(capsys, "build", "my echo.sy", "--target", "mips")
+    assert "cannot read this file" in failure(capsys, "build", "absent.sy")
+    assert "extension does not say" in failure(capsys, "build", "program.rs")
+    assert "would replace this input" in failure(capsys, "build", "my echo.sy", "-o", "my echo.sy")
+    assert (folder / "my echo.sy").read_text() == ECHO
