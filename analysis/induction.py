@@ -15,7 +15,7 @@ from functools import cached_property
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
 from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
-from .cfg import edges_into, successors
+from .cfg import edges_into, only_edge_into, successors
 from .loops import Loop
 from .polynomial import Polynomial
 
@@ -127,7 +127,8 @@ class Evolution:
         """What the polynomial of `value` is made from, unless it is a variable or a number."""
         is_inside = block_of(value) in self.loop
         if isinstance(value, BlockArgument):
-            if not is_inside or self.loop.forest.is_header(value.block):
+            is_merge = not is_inside and only_edge_into(value.block) is None
+            if is_merge or self.loop.forest.is_header(value.block):
                 return []
             return [edge.arguments[value.index] for edge in edges_into(value.block)]
         assert isinstance(value, OpResult)

@@ -1,0 +1,159 @@
+"""The addresses that a loop walks through.
+
+An index narrower than a pointer is extended after it has wrapped, so an affine index does not by
+itself give an affine address. What closes the gap is that an access stays inside its object, and
+that no such index reaches 2^30 there: an index that was in range in two successive iterations has
+not wrapped between them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from ..dialects.interfaces import (
+    ACCESS,
+    OFFSET,
+    SLOT,
+    SYMBOL_ADDRESS,
+    Load,
+    Operator,
+    Store,
+    operands_if,
+    width_of,
+)
+from .cfg import ops_of
+from .induction import Affine, Evolution
+from .polynomial import Polynomial
+from .trip_count import ORDERS, Counter
+
+_SMALL = 1 << 20
+"""The largest constant that is moved out of an index."""
+_IN_RANGE = 1 << 30
+
+
+@dataclass(frozen=True)
+class Subscript:
+    """`scale` bytes for each unit of `index`, which is sign-extended."""
+
+    index: Polynomial
+    scale: int
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A load or a store at `base + offset + subscripts`, where `base` is from outside the loop."""
+
+    op: Operation
+    position: int
+    """Of the address among the op's operands."""
+    base: SSAValue
+    subscripts: tuple[Subscript, ...]
+    offset: int
+
+    @property
+    def path(self) -> Hashable:
+        """References with one path are a constant number of bytes apart."""
+        return self.base, self.subscripts
+
+
+def reference_of(op: Operation, evolution: Evolution) -> Reference | None:
+    access = ACCESS[type(op)]
+    if not isinstance(access, Load | Store):
+        return None
+    base, offset = op._operands[access.address], 0
+    subscripts: list[Subscript] = []
+    while type(base) is OpResult and (read := OFFSET[type(base.op)]) and (step := read(base.op)):
+        if step.terms and evolution.is_invariant(base):
+            break
+        base, offset = step.base, offset + step.constant
+        for index, scale in step.terms:
+            (index,) = operands_if(index, Operator.SEXT) or (index,)
+            if width_of(index.type) not in (32, 64):
+                return None
+            polynomial = evolution.polynomial(index)
+            constant = polynomial.constant_term if abs(polynomial.constant_term) < _SMALL else 0
+            subscripts.append(Subscript(polynomial - constant, scale))
+            offset += constant * scale
+    if not evolution.is_invariant(base):
+        return None
+    return Reference(op, access.address, base, tuple(subscripts), offset)
+
+
+@dataclass(frozen=True)
+class Walk:
+    """References with one path, whose subscripts are affine, and not all invariant."""
+
+    references: list[Reference]
+    indices: list[Affine]
+    is_steady: bool
+    """Every iteration makes one of the references."""
+
+    @property
+    def subscripts(self) -> tuple[Subscript, ...]:
+        return self.references[0].subscripts
+
+    @property
+    def stride(self) -> int | None:
+        """The bytes from one iteration to the next, if that is a constant."""
+        steps = [index.step.constant for index in self.indices]
+        if None in steps:
+            return None
+        return sum((s or 0) * each.scale for s, each in zip(steps, self.subscripts, strict=True))
+
+    def bounds(self, counter: Counter) -> bool:
+        """This would leave its object before the counter could wrap and come round to its bound."""
+        if not self.is_steady or not counter.order.signed or counter.first.width != 32:
+            return False
+        tested = counter.evolution.polynomial(counter.tested)
+        has_one_exit = len(counter.evolution.loop.exit_edges) == 1
+        for subscript, index in zip(self.subscripts, self.indices, strict=True):
+            if subscript.index.width != 32 or subscript.scale < 4 or abs(counter.step) > _SMALL:
+                continue
+            gap = (subscript.index - tested).constant
+            if gap is not None and abs(gap) < _SMALL:
+                return True
+            if has_one_exit and abs(index.step.constant or 0) >= abs(counter.step):
+                return True
+        return False
+
+
+def walks(evolution: Evolution, counter: Counter | None) -> list[Walk]:
+    """Those of an innermost loop whose addresses are affine too, wherever an access uses them."""
+    paths: dict[Hashable, list[Reference]] = {}
+    for block in evolution.loop.blocks:
+        for op in ops_of(block):
+            if (reference := reference_of(op, evolution)) is not None:
+                paths.setdefault(reference.path, []).append(reference)
+    found: list[Walk] = []
+    for references in paths.values():
+        subscripts = references[0].subscripts
+        indices = [a for each in subscripts if (a := evolution.affine(each.index)) is not None]
+        if len(indices) < len(subscripts) or not any(index.step.terms for index in indices):
+            continue
+        is_steady = any(each.op.parent in evolution.unavoidable for each in references)
+        walk = Walk(references, indices, is_steady)
+        if is_steady or all(_cannot_wrap_into_range(walk, n, counter) for n in range(len(indices))):
+            found.append(walk)
+    return found
+
+
+def _cannot_wrap_into_range(walk: Walk, number: int, counter: Counter | None) -> bool:
+    """For an index that may be out of range in the iterations that do not use it."""
+    index, reference = walk.indices[number], walk.references[0]
+    if index.first.width == 64 or not index.step.terms:
+        return True
+    step = index.step.constant
+    if counter is None or step is None or (passes := counter.most_passes) is None:
+        return False
+    low, high = counter.guards.interval(index.first, ORDERS[Operator.SLT])
+    furthest = high + passes * step if step > 0 else -(low + passes * step)
+    if furthest < 3 * _IN_RANGE - 2 * _SMALL:
+        return True
+    # From the start of an object no index is negative, so a wrapped one has further to go.
+    owner = type(reference.base.owner)
+    from_start = len(walk.indices) == 1 and bool(SLOT[owner] or SYMBOL_ADDRESS[owner])
+    is_exact = all(each.offset <= 0 for each in walk.references)
+    return from_start and is_exact and step > 0 and furthest < 4 * _IN_RANGE

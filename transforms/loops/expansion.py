@@ -1,0 +1,59 @@
+"""From polynomials and counters back to ops."""
+
+from __future__ import annotations
+
+from functools import partial, reduce
+
+from xdsl.ir import SSAValue
+
+from ...analysis.induction import Evolution
+from ...analysis.polynomial import Polynomial
+from ...analysis.trip_count import Counter
+from ...dialects.interfaces import Operator, integer_type
+from ..ssa.edit.builder import Builder
+
+
+def expand(builder: Builder, evolution: Evolution, polynomial: Polynomial) -> SSAValue:
+    type_ = integer_type(polynomial.width)
+    total: SSAValue | None = None
+    for monomial, coefficient in sorted(polynomial.terms.items(), key=lambda term: term[1] < 0):
+        if not monomial:
+            continue
+        factors = sorted(monomial, key=lambda value: evolution.variables.get(value, -1))
+        product = reduce(partial(builder.compute, Operator.MUL), factors)
+        if abs(coefficient) != 1:
+            product = builder.compute(Operator.MUL, product, abs(coefficient))
+        if coefficient < 0 and total is None:
+            total, polynomial = builder.constant(polynomial.constant_term, type_), polynomial * 0
+        operator = Operator.ADD if coefficient > 0 else Operator.SUB
+        total = product if total is None else builder.compute(operator, total, product)
+    constant = polynomial.constant_term
+    if total is None:
+        return builder.constant(constant, type_)
+    return builder.compute(Operator.ADD, total, constant) if constant else total
+
+
+def passes_polynomial(counter: Counter) -> Polynomial | None:
+    """How often a finite counter lets its loop go on, if that takes no division and no choice."""
+    if counter.passes is not None:
+        return Polynomial.number(counter.passes, counter.first.width)
+    if abs(counter.step) == 1 and (not counter.order.direction or counter.is_guarded):
+        return (counter.limit - counter.first) * counter.step + (not counter.order.strict)
+    return None
+
+
+def expand_passes(builder: Builder, counter: Counter) -> Polynomial:
+    """How often a counter that does not wrap lets its loop go on, as an unsigned number."""
+    if (simple := passes_polynomial(counter)) is not None:
+        return simple
+    evolution, order = counter.evolution, counter.order
+    distance = (counter.limit - counter.first) * order.direction - order.strict
+    steps = expand(builder, evolution, distance)
+    if abs(counter.step) != 1:
+        steps = builder.compute(Operator.UDIV, steps, abs(counter.step))
+    first, limit = (expand(builder, evolution, each) for each in (counter.first, counter.limit))
+    passes_once = builder.compute(order.operator, first, limit)
+    count = builder.compute(
+        Operator.SELECT, passes_once, builder.compute(Operator.ADD, steps, 1), 0
+    )
+    return evolution.polynomial(count)

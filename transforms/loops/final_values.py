@@ -1,0 +1,209 @@
+"""What a loop's variables hold when it ends, without running it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import partial, reduce
+
+from xdsl.dialects.builtin import i1, i64
+from xdsl.ir import OpResult, SSAValue
+
+from ...analysis.cfg import Edge
+from ...analysis.induction import Evolution, block_of
+from ...analysis.polynomial import Polynomial
+from ...analysis.trip_count import Counter, Order, counters
+from ...dialects.interfaces import (
+    FUNCTION,
+    Operator,
+    effects_of,
+    integer_of,
+    integer_type,
+    operands_if,
+    vocabulary_of,
+    width_of,
+)
+from ..ssa.edit.builder import Builder
+from ..ssa.edit.cloning import Copy
+from ..ssa.edit.edges import new_block, redirect
+from ..ssa.edit.ops import append, set_operand
+from .copying import branch, is_brief, mark_brief
+from .expansion import expand, expand_passes, passes_polynomial
+from .loop_pass import Change, LoopPass, Workspace, ops_in_loop, values_used_after
+
+
+@dataclass(frozen=True)
+class FinalValuesPass(LoopPass):
+    """Compute a counted loop's results directly, and remove the loop if it does nothing else.
+
+    It knows counters, sums of them, and counters modulo a constant. A loop that might never end,
+    such as `i <= n` for the largest `n`, is kept for the inputs on which the formula is not sure.
+    """
+
+    name = "ssa-final-values"
+    rounds = 4
+
+    def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
+        loop = evolution.loop
+        exits, tests = loop.exit_edges, counters(evolution)
+        if not exits or is_brief(evolution):
+            return None
+        results = dict.fromkeys(values_used_after(loop))
+        results |= {v: None for edge in exits for v in edge.arguments if block_of(v) in loop}
+        is_idle = all(effects_of(op).removable for op in ops_in_loop(loop))
+        facts = FUNCTION[type(workspace.function)]
+        must_end = is_idle and facts is not None and facts.must_progress(workspace.function)
+        counter = next((each for each in tests if each.is_finite), tests[0] if tests else None)
+        is_idle &= must_end or not loop.children
+        if is_idle and not results and (must_end or (counter and counter.is_finite)):
+            ways = {(edge.target, *edge.arguments) for edge in exits}
+            return partial(_skip, evolution.entry, exits[0]) if len(ways) == 1 else None
+        if counter is None or len(exits) > 1 or not (counter.is_finite or counter.order.direction):
+            return None
+        forms = _ClosedForms(counter, workspace.before_loop(evolution))
+        if is_idle and all(map(forms.exists, results)):
+            # With any other step, a counter that wraps may still come to an end.
+            if not counter.is_finite and not (must_end and abs(counter.step) == 1):
+                forms.require_an_end()
+            return _bypass(forms, list(results))
+        if counter.is_finite and (passes := passes_polynomial(counter)) is not None:
+            for value in results:
+                affine = evolution.affine(value)
+                if affine is not None and affine.first.width == passes.width:
+                    _replace_after(counter, value, forms.final(value))
+        return None
+
+
+def _skip(entry: Edge, exit_edge: Edge) -> list[Copy]:
+    redirect(entry, exit_edge.target, exit_edge.arguments)
+    return []
+
+
+def _replace_after(counter: Counter, value: SSAValue, final: SSAValue) -> None:
+    """Use `final` beyond the loop's only exit."""
+    for use in list(value.uses):
+        if use.operation.parent not in counter.evolution.loop:
+            set_operand(use.operation, use.index, final)
+    edge = counter.exit
+    redirect(edge, edge.target, [final if each is value else each for each in edge.arguments])
+
+
+@dataclass
+class _ClosedForms:
+    """Values in the iteration in which `counter` ends the loop, computed before the loop."""
+
+    counter: Counter
+    builder: Builder
+    conditions: list[SSAValue] = field(default_factory=list)
+    """What must be true for the values to be right."""
+    _passes: Polynomial | None = None
+
+    @property
+    def evolution(self) -> Evolution:
+        return self.counter.evolution
+
+    def exists(self, value: SSAValue) -> bool:
+        if (width_of(value.type) or 0) <= 1:
+            return False
+        variables = self.evolution.polynomial(value).variables()
+        return all(
+            self.evolution.is_invariant(each) or self._is_sum(each) or self._modular(each)
+            for each in variables
+        )
+
+    def final(self, value: SSAValue) -> SSAValue:
+        polynomial = self.evolution.polynomial(value)
+        finals = {
+            each: self._final_sum(each) if self._is_sum(each) else self._final_remainder(each)
+            for each in polynomial.variables()
+            if not self.evolution.is_invariant(each)
+        }
+        return self._expand(polynomial.substituted(finals))
+
+    def require_an_end(self) -> None:
+        counter = self.counter
+        least, greatest = counter.order.limits(counter.first.width)
+        furthest = (greatest if counter.step > 0 else least) - counter.overshoot
+        within = Order(counter.order.direction, False, counter.order.signed).operator
+        self.conditions.append(self.builder.compute(within, self._expand(counter.limit), furthest))
+
+    def _expand(self, polynomial: Polynomial) -> SSAValue:
+        return expand(self.builder, self.evolution, polynomial)
+
+    def _iteration(self, width: int) -> Polynomial:
+        if self._passes is None:
+            self._passes = expand_passes(self.builder, self.counter)
+        if width == self._passes.width:
+            return self._passes
+        resized = self.builder.resize(
+            self._expand(self._passes), integer_type(width), Operator.ZEXT
+        )
+        return self.evolution.polynomial(resized)
+
+    def _is_sum(self, value: SSAValue) -> bool:
+        evolution = self.evolution
+        return value in evolution.next and evolution.affine(evolution.increment(value)) is not None
+
+    def _final_sum(self, argument: SSAValue) -> Polynomial:
+        evolution, compute = self.evolution, self.builder.compute
+        added = evolution.affine(evolution.increment(argument))
+        assert added is not None
+        count = self._iteration(added.first.width)
+        total = evolution.polynomial(evolution.initial[argument]) + added.first * count
+        if not added.step.terms:
+            return total
+        # k (k - 1) / 2. The even factor is halved first, as the product may wrap.
+        k = self._expand(self._iteration(max(count.width, self.counter.first.width)))
+        odd = compute(Operator.OR, compute(Operator.ADD, k, -1), 1)
+        pairs = compute(Operator.MUL, compute(Operator.LSHR, k, 1), odd)
+        pairs = self.builder.resize(pairs, argument.type, Operator.ZEXT)
+        return total + added.step * evolution.polynomial(pairs)
+
+    def _modular(self, value: SSAValue) -> tuple[SSAValue, Polynomial, int] | None:
+        """The argument x, the invariant c and the constant m, if `value` is `x = (x + c) % m`."""
+        evolution = self.evolution
+        argument = next((old for old, new in evolution.next.items() if value in (old, new)), None)
+        operands = argument and operands_if(evolution.next[argument], Operator.SREM)
+        if argument is None or not operands or (modulus := integer_of(operands[1]) or 0) <= 0:
+            return None
+        added = evolution.polynomial(operands[0]) - evolution.polynomial(argument)
+        fits = max(added.width, self.counter.first.width) <= 32
+        is_steady = all(map(evolution.is_invariant, added.variables()))
+        return (argument, added, modulus) if fits and is_steady else None
+
+    def _final_remainder(self, value: SSAValue) -> Polynomial:
+        """While no sum is negative or wraps, the remainder can be taken once, at the end."""
+        builder, compute = self.builder, self.builder.compute
+        found = self._modular(value)
+        assert found is not None
+        argument, added, modulus = found
+        start = self._expand(self.evolution.polynomial(self.evolution.initial[argument]))
+        step = self._expand(added)
+        self.conditions += [
+            compute(Operator.ULT, start, modulus),
+            compute(Operator.ULE, step, (1 << (added.width - 1)) - modulus),
+        ]
+        count = self._expand(self._iteration(64) + isinstance(value, OpResult))
+        start, step = (builder.resize(each, i64, Operator.ZEXT) for each in (start, step))
+        total = compute(Operator.ADD, compute(Operator.MUL, count, step), start)
+        remainder = compute(Operator.UREM, total, modulus)
+        return self.evolution.polynomial(builder.resize(remainder, value.type, Operator.ZEXT))
+
+
+def _bypass(forms: _ClosedForms, results: list[SSAValue]) -> Change:
+    """Go around a loop that has no effects and one exit."""
+    counter, entry = forms.counter, forms.evolution.entry
+    finals = [forms.final(value) for value in results]
+    true = forms.builder.constant(1, i1)
+    is_sure = reduce(partial(forms.builder.compute, Operator.AND), forms.conditions or [true])
+
+    def change() -> list[Copy]:
+        around = new_block(entry.source, [value.type for value in results])
+        copy = Copy(dict(zip(results, around.args, strict=True)))
+        arguments = [copy[value] for value in counter.exit.arguments]
+        append(vocabulary_of(around).jump(counter.exit.target, arguments), around)
+        into_loop = (entry.target, entry.arguments)
+        branch(entry.source, counter.branch, is_sure, (around, finals), into_loop)
+        mark_brief(counter)
+        return [copy]
+
+    return change

@@ -1,0 +1,189 @@
+"""Swapping the two loops of a nest, so that the inner one walks along rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from ...analysis.cfg import ops_of
+from ...analysis.induction import Evolution
+from ...analysis.strides import Reference, reference_of
+from ...analysis.trip_count import Counter, counter_at
+from ...dialects.interfaces import Operator, branch_of, defining_operator, is_jump, size_of
+from ..ssa.edit.cloning import Copy
+from ..ssa.edit.ops import erase, insert_before, move_before, set_operand, users_of
+from .loop_pass import Workspace, values_used_after
+from .memory import LoopMemory, MemoryLoopPass
+
+_CACHE_LINE = 64
+
+
+@dataclass(frozen=True)
+class _Level:
+    """A loop that is tested at its top, and whose only variable is its counter."""
+
+    counter: Counter
+    variable: BlockArgument
+
+    @property
+    def evolution(self) -> Evolution:
+        return self.counter.evolution
+
+    @property
+    def test(self) -> Operation:
+        condition = self.counter.branch._operands[0]
+        assert isinstance(condition, OpResult)
+        return condition.op
+
+
+@dataclass(frozen=True)
+class InterchangePass(MemoryLoopPass):
+    """Swap a perfect nest of two counted loops whose accesses mostly walk down columns.
+
+    The loops must not be rotated yet, and their bounds must not depend on each other. What is
+    written may be touched only at the same subscripts, one element for each iteration.
+    """
+
+    name = "ssa-interchange"
+
+    def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
+        by_loop = {memory.evolution.loop: memory for memory in loops}
+        for loop, memory in by_loop.items():
+            if len(loop.children) != 1 or loop.children[0].children:
+                continue
+            if (inside := by_loop.get(loop.children[0])) is None:
+                continue
+            outer, inner = _level(memory.evolution), _level(inside.evolution)
+            if outer and inner and _is_rectangle(outer, inner) and _is_better(outer, inner, memory):
+                _swap(outer, inner, workspace)
+
+
+def _level(evolution: Evolution) -> _Level | None:
+    loop = evolution.loop
+    counter = counter_at(evolution, loop.header)
+    if counter is None or len(loop.header.args) != 1 or len(loop.exit_edges) != 1:
+        return None
+    level = _Level(counter, loop.header.args[0])
+    is_plain = (
+        counter.tested is level.variable
+        and counter.never_wraps
+        and ops_of(loop.header) == [level.test, counter.branch]
+        and users_of(level.test.results[0]) == [counter.branch]
+        and not counter.branch._operands[1:]
+        and not values_used_after(loop)
+        and defining_operator(evolution.next[level.variable]) in (Operator.ADD, Operator.SUB)
+    )
+    return level if is_plain else None
+
+
+def _is_rectangle(outer: _Level, inner: _Level) -> bool:
+    inputs = (inner.evolution.initial[inner.variable], inner.counter.bound)
+    return (
+        outer.variable.type == inner.variable.type
+        and outer.counter.exit.position == inner.counter.exit.position
+        and all(map(outer.evolution.is_invariant, inputs))
+        and all(
+            is_jump(op) or _is_step(op, outer)
+            for block in outer.evolution.loop.own_blocks[1:]
+            for op in ops_of(block)
+        )
+    )
+
+
+def _is_step(op: Operation, level: _Level) -> bool:
+    return [level.evolution.next[level.variable]] == [*op.results]
+
+
+def _is_better(outer: _Level, inner: _Level, memory: LoopMemory) -> bool:
+    """The swap keeps the order of all accesses that may conflict, and touches fewer cache lines."""
+    memory.survey()
+    if memory.is_observable or not memory.affords(len(memory.accesses) * len(memory.writers)):
+        return False
+    found = [reference_of(op, outer.evolution) for op in memory.accesses]
+    references = {each.op: each for each in found if each is not None}
+    strides = {op: _strides(each, outer, inner) for op, each in references.items()}
+    known = {op: pair for op, pair in strides.items() if pair is not None}
+    if len(known) < len(found):
+        return False
+    lines = [sum(min(abs(pair[n]), _CACHE_LINE) for pair in known.values()) for n in (0, 1)]
+    if lines[0] * 2 > lines[1]:
+        return False
+    aliasing = memory.aliasing
+    for writer in memory.writers:
+        written = references[writer]
+        if not _is_injective(written, known[writer], outer, inner):
+            return False
+        for other in references.values():
+            is_same = (other.path, other.offset) == (written.path, written.offset)
+            objects = (aliasing.at(each.base, None) for each in (written, other))
+            if not (is_same and _size(other) == _size(written)) and aliasing.may_alias(*objects):
+                return False
+    return True
+
+
+def _size(reference: Reference) -> int | None:
+    location = reference.op.results or [
+        each for index, each in enumerate(reference.op._operands) if index != reference.position
+    ]
+    return size_of(location[0].type)
+
+
+def _strides(reference: Reference, outer: _Level, inner: _Level) -> tuple[int, int] | None:
+    """The bytes by which an iteration of each loop moves the address."""
+    totals = [0, 0]
+    for subscript in reference.subscripts:
+        for monomial, coefficient in subscript.index.terms.items():
+            for number, level in enumerate((outer, inner)):
+                if monomial == (level.variable,):
+                    totals[number] += coefficient * subscript.scale * level.counter.step
+                    break
+            else:
+                if not all(map(outer.evolution.is_invariant, monomial)):
+                    return None
+    return totals[0], totals[1]
+
+
+def _is_injective(
+    written: Reference, strides: tuple[int, int], outer: _Level, inner: _Level
+) -> bool:
+    """All of the outer loop's iterations together move less than one of the inner loop's."""
+    across, down = map(abs, strides)
+    if across < (_size(written) or down):
+        return False
+    passes = outer.counter.most_passes
+    if passes is not None and passes * across <= down < 1 << 24:
+        return True
+    # A subscript stays inside its row.
+    rows = [each for each in written.subscripts if inner.variable in each.index.variables()]
+    columns = [each for each in written.subscripts if outer.variable in each.index.variables()]
+    is_split = len(rows) == len(columns) == 1 and rows[0].scale > columns[0].scale
+    return is_split and down < 1 << 24 and rows[0].scale % columns[0].scale == 0
+
+
+def _swap(outer: _Level, inner: _Level, workspace: Workspace) -> None:
+    """The blocks stay; each loop takes the other's start, test and step."""
+    levels = (outer, inner)
+    starts = [level.evolution.initial[level.variable] for level in levels]
+    tests = [level.test for level in levels]
+    body = inner.evolution.loop.blocks[1]
+    step = outer.evolution.next[outer.variable]
+    assert isinstance(step, OpResult) and body.first_op is not None
+    if step.op.parent not in inner.evolution.loop:
+        move_before(step.op, body.first_op)  # The body may use it too.
+    uses = [list(level.variable.uses) for level in levels]
+    for level, other, start, test, used in zip(
+        levels[::-1], levels, starts, tests, uses, strict=True
+    ):
+        for use in used:
+            set_operand(use.operation, use.index, level.variable)
+        moved = Copy().op(test)
+        insert_before(moved, level.counter.branch)
+        set_operand(level.counter.branch, 0, moved.results[0])
+        entry, back_edge = level.evolution.entry, level.evolution.back_edge
+        builder = workspace.builder.before(back_edge.terminator)
+        following: SSAValue = builder.compute(Operator.ADD, level.variable, other.counter.step)
+        for edge, value in ((entry, start), (back_edge, following)):
+            branch_of(edge.terminator).set_arguments(edge.terminator, edge.position, [value])
+    for test in tests:
+        erase(test)

@@ -1,0 +1,83 @@
+"""What a loop does to memory, and which of its ops are sure to run."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from ...analysis.aliasing import Aliasing, Location
+from ...analysis.cfg import ops_of, successors
+from ...analysis.induction import Evolution
+from ...analysis.program import Program
+from ..ssa.function_pass import plain_functions
+from .loop_pass import Workspace, simple_loops
+
+_MOST_QUERIES = 50_000
+"""For one loop. Past this everything may alias, which keeps the time linear."""
+
+
+@dataclass(frozen=True)
+class MemoryLoopPass(ModulePass):
+    """A loop pass that needs the whole program's aliasing."""
+
+    @abstractmethod
+    def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
+        """`loops` are those of one function, deepest first."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        found = [(f, simple_loops(f.regions[0])) for f in plain_functions(op)]
+        aliasing = Aliasing(Program(op))
+        for function, loops in found:
+            if loops:
+                self.run(
+                    [LoopMemory(Evolution(each), aliasing) for each in loops], Workspace(function)
+                )
+
+
+class LoopMemory:
+    def __init__(self, evolution: Evolution, aliasing: Aliasing) -> None:
+        self.evolution = evolution
+        self.aliasing = aliasing
+        self.effects = aliasing.program.effects
+        self._queries = 0
+        self._written: dict[Hashable, bool] = {}
+        self.accesses: list[Operation] = []
+        self.writers: list[Operation] = []
+        self.is_observable = False
+        self.certain: set[Operation] = set()
+        """What runs in the first iteration before anything can leave the loop or be seen."""
+
+    def survey(self) -> None:
+        """Look at the ops that are in the loop now."""
+        loop, is_certain = self.evolution.loop, True
+        for block in loop.blocks:
+            always = block in self.evolution.unavoidable
+            for op in ops_of(block):
+                effects = self.effects(op)
+                if effects.reads or effects.writes:
+                    self.accesses.append(op)
+                if effects.writes:
+                    self.writers.append(op)
+                if effects.observable:
+                    self.is_observable, is_certain = True, False
+                elif is_certain and always and not effects.speculatable:
+                    self.certain.add(op)
+            is_certain &= all(target in loop for target in successors(block))
+
+    def affords(self, queries: int) -> bool:
+        self._queries += queries
+        return self._queries <= _MOST_QUERIES
+
+    def may_write(self, location: Location) -> bool:
+        """For an invariant location."""
+        if location.key not in self._written:
+            self._written[location.key] = not self.affords(len(self.writers)) or any(
+                self.aliasing.may_write(op, location) for op in self.writers
+            )
+        return self._written[location.key]

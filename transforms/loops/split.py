@@ -1,0 +1,125 @@
+"""Index-set splitting: a test of the counter that changes its outcome at most once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from xdsl.ir import SSAValue
+
+from ...analysis.cfg import Edge, terminator_of
+from ...analysis.induction import Evolution
+from ...analysis.polynomial import Polynomial
+from ...analysis.trip_count import Counter, Order, comparison_of, latch_counter
+from ...dialects.interfaces import Operator, is_conditional
+from ..ssa.edit.builder import Builder
+from ..ssa.edit.cloning import Copy
+from ..ssa.edit.edges import replace_with_jump
+from .copying import Copier, is_brief, retested, twin
+from .expansion import expand
+from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
+
+
+@dataclass(frozen=True)
+class _Threshold:
+    """A branch that takes `early` while the counter is before `limit`, and its other edge after."""
+
+    early: Edge
+    order: Order
+    limit: Polynomial
+
+    @property
+    def late(self) -> Edge:
+        return Edge(self.early.terminator, 1 - self.early.position)
+
+
+@dataclass(frozen=True)
+class SplitPass(LoopPass):
+    """Decide the branches in a rotated loop that compare its counter with an invariant.
+
+    One whose outcome is the same over the counter's whole range goes. For any other, an innermost
+    loop becomes two: one for the iterations up to the threshold, and one for the rest. `budget` is
+    the largest loop, in ops, that is split.
+    """
+
+    name = "ssa-split"
+    rounds = 4
+
+    budget: int = 100
+
+    def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
+        counter = latch_counter(evolution)
+        if counter is None or not counter.order.direction:
+            return None
+        thresholds = list(_thresholds(counter))
+        if not thresholds or not counter.is_guarded:
+            return None
+        if not counter.guards.has_room(counter.limit, counter.overshoot, counter.order):
+            return None
+        if taken := [edge for each in thresholds if (edge := _only_outcome(counter, each))]:
+            return lambda: _decide(taken)
+        chosen = next((t for t in thresholds if t.early.source in evolution.unavoidable), None)
+        if chosen is None or evolution.loop.children or is_brief(evolution):
+            return None
+        if not all(target in evolution.loop for target in chosen.early.terminator._successors):
+            return None
+        size = len(ops_in_loop(evolution.loop))
+        if size > self.budget or not workspace.afford(size):
+            return None
+        return _split(counter, chosen, workspace.before_loop(evolution))
+
+
+def _thresholds(counter: Counter) -> Iterator[_Threshold]:
+    evolution = counter.evolution
+    current = evolution.polynomial(counter.tested) - counter.step
+    for branch in map(terminator_of, evolution.loop.blocks):
+        if branch is counter.branch or not is_conditional(branch):
+            continue
+        if (comparison := comparison_of(branch._operands[0])) is None:
+            continue
+        order, varying, fixed = comparison
+        if evolution.is_invariant(varying):
+            order, varying, fixed = order.swapped, fixed, varying
+        if not order.direction or order.signed != counter.order.signed:
+            continue
+        if evolution.is_invariant(fixed) and evolution.polynomial(varying) == current:
+            agrees = order.direction == counter.order.direction
+            early = Edge(branch, 0 if agrees else 1)
+            yield _Threshold(early, order if agrees else order.negated, evolution.polynomial(fixed))
+
+
+def _only_outcome(counter: Counter, threshold: _Threshold) -> Edge | None:
+    guards, order = counter.guards, threshold.order
+    if guards.imply(order.negated, counter.first - counter.step, threshold.limit):
+        return threshold.late
+    gap = Order(order.direction, order.strict and not counter.order.strict, order.signed)
+    return threshold.early if guards.imply(gap, counter.limit, threshold.limit) else None
+
+
+def _decide(edges: list[Edge]) -> list[Copy]:
+    for edge in edges:
+        replace_with_jump(edge)
+    return []
+
+
+def _split(counter: Counter, threshold: _Threshold, builder: Builder) -> Change:
+    evolution, order = counter.evolution, threshold.order
+
+    def value(polynomial: Polynomial) -> SSAValue:
+        return expand(builder, evolution, polynomial)
+
+    limit, own_limit = value(threshold.limit), value(counter.limit)
+    enter = builder.compute(order.operator, value(counter.first - counter.step), limit)
+    # The threshold, as a bound for the counter's own comparison. It is chosen only where the
+    # adjustment cannot wrap.
+    adjusted = value(threshold.limit + order.direction * (counter.order.strict - order.strict))
+    is_nearer = builder.compute(counter.order.operator, limit, own_limit)
+    bound = builder.compute(Operator.SELECT, is_nearer, adjusted, own_limit)
+    copier = Copier(evolution)
+
+    def change() -> list[Copy]:
+        (first,) = copier.run_ahead(counter, enter, 1, lambda copy: retested(counter, copy, bound))
+        _decide([twin(threshold.early, first), threshold.late])
+        return copier.finished()
+
+    return change

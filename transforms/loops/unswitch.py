@@ -1,0 +1,57 @@
+"""Moving a branch on an invariant condition out of its loop."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...analysis.cfg import Edge, terminator_of
+from ...analysis.induction import Evolution
+from ...dialects.interfaces import integer_of, is_conditional
+from ..ssa.edit.cloning import Copy
+from ..ssa.edit.edges import replace_with_jump
+from .copying import Copier, branch, is_brief, twin
+from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
+
+
+@dataclass(frozen=True)
+class UnswitchPass(LoopPass):
+    """Test an invariant condition once, and keep a copy of the loop for each outcome.
+
+    Run `ssa-licm` first, which puts such conditions outside. `budget` is the largest loop, in ops.
+    """
+
+    name = "ssa-unswitch"
+    rounds = 3
+
+    budget: int = 90
+
+    def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
+        loop, entry = evolution.loop, evolution.entry
+        branches = [
+            op
+            for op in map(terminator_of, loop.blocks)
+            if is_conditional(op)
+            and evolution.is_invariant(op._operands[0])
+            and integer_of(op._operands[0]) is None
+        ]
+        # Only a test that each iteration makes is sure to be worth a copy of the loop.
+        chosen = next((op for op in branches if op.parent in evolution.unavoidable), None)
+        if chosen is None or is_brief(evolution):
+            return None
+        size = len(ops_in_loop(loop))
+        if size > self.budget or not workspace.afford(size):
+            return None
+        condition = chosen._operands[0]
+        decided = [op for op in branches if op._operands[0] is condition]
+        copier = Copier(evolution)
+
+        def change() -> list[Copy]:
+            copy, arguments = copier.copy(), entry.arguments
+            versions = [(header, arguments) for header in (copy.blocks[loop.header], loop.header)]
+            branch(entry.source, chosen, condition, *versions)
+            for op in decided:
+                replace_with_jump(twin(Edge(op, 0), copy))
+                replace_with_jump(Edge(op, 1))
+            return copier.finished()
+
+        return change
