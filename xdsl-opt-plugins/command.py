@@ -13,6 +13,7 @@ COMMANDS = {
     "llc": "LLVM's llc, with our machine passes in place of its own",
     "build": "compile a program to an executable or to assembly",
     "run": "build a program and run it, under QEMU for another CPU",
+    "bisect": "find the first pass that changes what a program does",
 }
 
 

@@ -74,13 +74,15 @@ class Peer:
         else:
             driver = [find_tool(["clang-22", "clang"], "clang-22"), f"--target={tools.triple}"]
             driver += ["-Wno-c++11-narrowing", "-fno-integrated-as", "-fbracket-depth=4096"]
-            driver += ["-march=rv64gc"] if tools.cpu == "riscv64" else []
+            driver += ["-march=rv64gc", "-mabi=lp64d"] if tools.cpu == "riscv64" else []
         semantics = ["-fwrapv", "-ffp-contract=off", "-fno-exceptions"]
         return [*driver, self.level, *semantics, "-w", "-S", "-xc++", "-", "-o", "-"]
 
     def compile(self, source: Path, tools: Toolchain) -> bytes:
         text = Source.decode(str(source), source.read_bytes()).text
-        return run_tool(self.command(tools), as_cpp(text).encode())
+        assembly = run_tool(self.command(tools), as_cpp(text).encode())
+        # clang spells out RV64GC in extensions that older assemblers have not heard of.
+        return re.sub(rb"\t\.attribute\t5,.*", b"", assembly)
 
 
 @dataclass(frozen=True)
