@@ -62,8 +62,13 @@ class JavaSelector(X86Selector):
     @selects(llvm.UndefOp, when=When.AT_EACH_USE)
     def select_undefined(self, op: Operation) -> SSAValue:
         if op.results[0].type == low.MANAGED:
-            return self.integer(0)  # The collector may look at it.
+            return self.integer(0, low.MANAGED)  # The collector may look at it.
         return super().select_undefined(op)
+
+    @selects(llvm.IntToPtrOp)
+    def select_pointer(self, op: Operation) -> SSAValue:
+        register, kind = self.select_extension(op), self.class_of(op.results[0].type)
+        return register if register.type == kind else self.emit(mach.COPY, kind, register)
 
     @selects(low.ThreadOp, when=When.AT_EACH_USE)
     def select_thread(self, op: Operation) -> SSAValue:
@@ -71,7 +76,8 @@ class JavaSelector(X86Selector):
 
     @selects(low.SymbolOp, when=When.AT_EACH_USE)
     def select_symbol(self, op: low.SymbolOp) -> SSAValue:
-        return self.compute("mov32ri", Symbol(op.subject), make=self.shared)
+        kind = self.class_of(op.results[0].type)
+        return self.note(self.shared(OPS["mov32ri"], kind, Symbol(op.subject)), 32, False)
 
     # Calls.
 

@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.dialects import llvm
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
+from ....analysis.cfg import edges_into
 from ....dialects import mach
 from ....dialects.lir import COMPOUND, GPR, JCC, JUMP_TABLE, OPS, SETCC
 from ....dialects.mach import Reg, RegClass
 from ...codegen.control import Condition, Destination
-from ...codegen.selection import is_float, selects, type_name
+from ...codegen.selection import is_float, selects, type_name, width
 from .operands import OperandRules, word
 
 _INTEGER_CODES = {
@@ -37,7 +38,40 @@ def scalar(value: SSAValue) -> str:
     return "ss" if type_name(value.type) == "f32" else "sd"
 
 
+def _zero_extended_arguments(blocks: Sequence[Block]) -> set[SSAValue]:
+    """The `i32` block arguments that are zero-extended somewhere, and those that feed them."""
+    arguments = {each for block in blocks[1:] for each in block.args if width(each) == 32}
+    pending = [a for a in arguments if any(type(use.operation) is llvm.ZExtOp for use in a.uses)]
+    found: set[SSAValue] = set(pending)
+    while pending:
+        argument = pending.pop()
+        for edge in edges_into(argument.block):
+            source = edge.arguments[argument.index]
+            if isinstance(source, BlockArgument) and source in arguments and source not in found:
+                found.add(source)
+                pending.append(source)
+    return found
+
+
 class ConditionRules(OperandRules):
+    _zero_extended: set[SSAValue]
+    """Block arguments whose edges clear the upper half, which nearly every instruction does."""
+
+    def declare_blocks(self) -> None:
+        super().declare_blocks()
+        self._zero_extended = _zero_extended_arguments(self.cfg.blocks if self.optimize else ())
+        for argument in self._zero_extended:
+            self.note(self.reg(argument), 32, False)
+
+    def destination(self, block: Block, arguments: Sequence[SSAValue] = ()) -> Destination:
+        passed = [
+            self.extended(value, False)
+            if argument in self._zero_extended and not self.is_made_at_each_use(value)
+            else value
+            for argument, value in zip(block.args, arguments, strict=True)
+        ]
+        return super().destination(block, passed)
+
     def compare(self, condition: Condition) -> str:
         """Set the flags, and give the condition code to read."""
         if condition.is_float:

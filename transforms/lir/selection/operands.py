@@ -80,7 +80,7 @@ class OperandRules(Selector):
         if kind is BYTES_16:
             return self.shared(ZERO_XMM, VECTOR)
         if 0 <= value < 1 << 32 or size_of(kind) < 8:
-            return self.shared(OPS["mov32ri"], GPR, wrap(value, 32))
+            return self.shared(OPS["mov32ri"], self.class_of(kind), wrap(value, 32))
         return self.shared(OPS["mov64ri"] if fits_32(value) else MOVABS, GPR, wrap(value, 64))
 
     def floating(self, value: float, kind: Attribute) -> SSAValue:
