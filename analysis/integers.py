@@ -8,69 +8,23 @@ then solved again from below; a bound that grows around a loop jumps straight to
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import lru_cache
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import BRANCH, integer_of, no_signed_wrap, operator_of, width_of
 from ..dialects.interfaces import Operator as Op
-from . import bits, ranges
 from .bits import KnownBits
 from .cfg import Edge, ops_of
 from .conditions import comparison_of, deciding_edge, values_on
 from .dominators import DominatorTree
+from .facts import Facts, combined, narrowed, result_of
 from .folding import ARITY, INTEGER_COMPARISONS, SWAPPED
 from .ranges import Range
 
 _MOST_WIDENINGS = 4
 _MOST_CONDITIONS = 64
 """How many narrowings of one value a query looks through."""
-
-
-class Facts(NamedTuple):
-    range: Range
-    bits: KnownBits
-
-    @staticmethod
-    @lru_cache(maxsize=4096)
-    def of(number: int, width: int) -> Facts:
-        return Facts(Range.of(number, width), KnownBits.of(number, width))
-
-    @staticmethod
-    @lru_cache(maxsize=256)
-    def unknown(width: int) -> Facts:
-        return Facts(Range.full(width), KnownBits(width))
-
-    def join(self, other: Facts) -> Facts:
-        return Facts(self.range.join(other.range), self.bits.join(other.bits))
-
-
-def _combined(range_: Range | None, known: KnownBits | None) -> Facts | None:
-    """Each of the two sharpened by the other, or None if no value fits both."""
-    if range_ is None or known is None:
-        return None
-    if known.zeros | known.ones and (range_ := range_.within(*known.bounds)) is None:
-        return None
-    known = known.meet(KnownBits.between(range_.low, range_.high, range_.width))
-    return None if known is None else Facts(range_, known)
-
-
-@lru_cache(maxsize=1 << 14)
-def _result(operator: Op, width: int, exact: bool, *operands: Facts) -> Facts | None:
-    if operator is Op.SELECT and (choice := operands[0].range.constant) is not None:
-        return operands[1 if choice else 2]
-    if operator in (Op.EQ, Op.NE) and operands[0].bits.meet(operands[1].bits) is None:
-        return Facts.of(operator is Op.NE, width)
-    range_ = ranges.transfer(operator, [each.range for each in operands], width, exact)
-    return _combined(range_, bits.transfer(operator, [each.bits for each in operands], width))
-
-
-@lru_cache(maxsize=1 << 14)
-def _narrowed(comparison: Op, value: Facts, other: Facts) -> Facts | None:
-    known = value.bits.meet(other.bits) if comparison is Op.EQ else value.bits
-    return _combined(ranges.refine(comparison, value.range, other.range), known)
 
 
 class _Node:
@@ -108,11 +62,11 @@ class _Node:
         if len(known) < len(self.inputs) and self.operator is not Op.SELECT:
             return None
         if self.narrows:
-            return _narrowed(self.operator, *known)
+            return narrowed(self.operator, *known)
         if len(known) < len(self.inputs):
             condition, first, second = (node.facts for node in self.inputs)
             return condition and (first or second)
-        return _result(self.operator, self.width, self.exact, *known)
+        return result_of(self.operator, self.width, self.exact, *known)
 
 
 class IntegerFacts:
@@ -135,9 +89,9 @@ class IntegerFacts:
         """What holds of an integer everywhere, or with the branches that lead to `block`."""
         node = self._defined.get(value)
         if block is not None and (place := self.tree.cfg.number.get(block)) is not None:
-            for scope, narrowed in self._narrowings.get(value, [])[: -_MOST_CONDITIONS - 1 : -1]:
+            for scope, narrowing in self._narrowings.get(value, [])[: -_MOST_CONDITIONS - 1 : -1]:
                 if self.tree.encloses(scope, place):
-                    node = narrowed
+                    node = narrowing
                     break
         if node is not None and node.facts is not None:
             return node.facts
@@ -302,4 +256,4 @@ def _widened(old: Facts, new: Facts, limit: Facts) -> Facts:
     known = zeros | ones
     trailing = known & ~(known + 1)
     kept = KnownBits(width, zeros & trailing | limit.bits.zeros, ones & trailing | limit.bits.ones)
-    return _combined(Range(width, low, high), kept) or limit
+    return combined(Range(width, low, high), kept) or limit

@@ -88,6 +88,27 @@ class Program:
             known = self._footprints[op] = self._footprint(op, self.summaries)
         return known
 
+    def objects_touched(self, *, writes: bool) -> Touched:
+        """All that the program reads, or writes. This names each object that does not escape."""
+        touched: Touched = set()
+        for node in self.graph.nodes.values():
+            for op in node.ops:
+                effects = effects_of(op)
+                if op.parent is None or not (effects.writes if writes else effects.reads):
+                    continue
+                if (access := ACCESS[type(op)]) is not None and access.partition(op) is not None:
+                    touched |= self.pointers.origins(op.operands[access.address])
+                footprint = self.footprint(op)
+                touched |= footprint.writes if writes else footprint.reads
+        for parameter in [origin for origin in touched if type(origin) is BlockArgument]:
+            touched |= self.pointers.targets(parameter)
+        return touched
+
+    def is_understood(self, callee: Node) -> bool:
+        """Its body is here, or it promises not to call back."""
+        facts = FUNCTION[type(callee.op)]
+        return callee.is_final_function or bool(facts and facts.declared_effects(callee.op))
+
     def is_constant(self, name: str) -> bool:
         node = self.graph.nodes.get(name)
         facts = None if node is None else GLOBAL[type(node.op)]

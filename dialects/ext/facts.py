@@ -66,6 +66,10 @@ def _fixed_length(op: Operation) -> int:
     return int(number_in(op.properties["size"]) or 0)
 
 
+def _alignment(op: Operation) -> int:
+    return int(number_in(op.properties["alignment"]) or 1)
+
+
 def _variable_length(op: Operation) -> int | None:
     length = integer_of(op.operands[2])
     return None if length is None or length < 0 else length
@@ -85,7 +89,7 @@ EFFECTS.register(Effects(reads=True, writes=True), MemCpyOp, MemMoveOp)
 EFFECTS.register(BARRIER, VolatileLoadOp, VolatileStoreOp, BarrierOp, VaStartOp)
 
 OFFSET.register(lambda op: Offset(op.operands[0]), GlobalFixOp, NumP2CharPOp)
-ACCESS.register(Transfer(0, _fixed_length, source=1), MemCpyOp)
+ACCESS.register(Transfer(0, _fixed_length, source=1, alignment=_alignment), MemCpyOp)
 ACCESS.register(Transfer(0, _fixed_length, byte=lambda op: 0), MemClearOp)
 ACCESS.register(Transfer(0, _variable_length, source=1), MemMoveOp)
 ACCESS.register(Transfer(0, _variable_length, byte=lambda op: integer_of(op.operands[1])), MemSetOp)

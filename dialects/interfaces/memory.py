@@ -57,6 +57,7 @@ class Transfer(Access):
     source: int | None = None
     byte: Callable[[Operation], int | None] = lambda op: None
     """What a transfer without a source writes, if that is known."""
+    alignment: Callable[[Operation], int] = lambda op: 1
 
 
 OFFSET = Interface[Callable[[Operation], Offset | None]]()

@@ -92,11 +92,14 @@ class Call:
         """The address through which an indirect call goes."""
         return None
 
+    def can_rebuild(self, op: Operation) -> bool:
+        return False
+
     def rebuilt(
         self, op: Operation, callee: str, kept: Sequence[int], keep_results: bool
-    ) -> Operation | None:
-        """A direct call like `op` with only the arguments at `kept`, or None if there is none."""
-        return None
+    ) -> Operation:
+        """A direct call like `op`, with only the arguments at `kept`."""
+        raise NotImplementedError
 
     def can_inline(self, op: Operation) -> bool:
         """A call that is a terminator may say yes only if `inlined` reroutes the throws."""

@@ -61,10 +61,11 @@ class Vocabulary:
         """Stack memory for a value. `one` is the `i32` 1."""
         raise Inexpressible("a stack slot")
 
-    def load(self, address: SSAValue, type_: Attribute) -> Operation:
+    def load(self, address: SSAValue, type_: Attribute, alignment: int | None = None) -> Operation:
+        """`alignment` is needed where the address may not suit the type."""
         raise Inexpressible("a load")
 
-    def store(self, value: SSAValue, address: SSAValue) -> Operation:
+    def store(self, value: SSAValue, address: SSAValue, alignment: int | None = None) -> Operation:
         raise Inexpressible("a store")
 
 

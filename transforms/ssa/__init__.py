@@ -1,7 +1,26 @@
 """Scalar and whole-program passes for any region with a CFG."""
 
 PASSES = {
-    "ssa-verify": "verify:VerifyPass",
-    "ssa-mem2reg": "mem2reg:Mem2RegPass",
+    "lowerdeck-optimize": "pipeline:Optimize",
+    "ssa-arguments": "arguments:ArgumentsPass",
     "ssa-dce": "dce:DeadCodePass",
+    "ssa-dead-symbols": "globals:DeadSymbolsPass",
+    "ssa-divide": "divide:DividePass",
+    "ssa-globals": "globals:GlobalsPass",
+    "ssa-gvn": "gvn:ValueNumberingPass",
+    "ssa-if-convert": "if_convert:IfConversionPass",
+    "ssa-inline": "inline:InlinePass",
+    "ssa-loads": "loads:LoadEliminationPass",
+    "ssa-mem2reg": "mem2reg:Mem2RegPass",
+    "ssa-ranges": "ranges:RangesPass",
+    "ssa-reassociate": "reassociate:ReassociatePass",
+    "ssa-sccp": "sccp:ConstantPropagationPass",
+    "ssa-simplify": "simplify:SimplifyPass",
+    "ssa-simplify-cfg": "simplify_cfg:SimplifyCFGPass",
+    "ssa-sink": "sink:SinkPass",
+    "ssa-sroa": "sroa:ScalarReplacementPass",
+    "ssa-stores": "stores:DeadStorePass",
+    "ssa-tail-recursion": "tail_recursion:TailRecursionPass",
+    "ssa-thread-jumps": "thread:ThreadJumpsPass",
+    "ssa-verify": "verify:VerifyPass",
 }

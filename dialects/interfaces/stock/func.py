@@ -95,6 +95,9 @@ class _Call(Call):
         if not isinstance(callee, func.FuncOp) or callee.function_type != expected:
             raise VerifyException(f"@{self.callee(op)} is not a function of type {expected}")
 
+    def can_rebuild(self, op: Operation) -> bool:
+        return True
+
     def rebuilt(
         self, op: Operation, callee: str, kept: Sequence[int], keep_results: bool
     ) -> Operation:

@@ -128,11 +128,15 @@ class LLVMVocabulary(Vocabulary):
     def slot(self, type_: Attribute, one: SSAValue) -> Operation:
         return build.alloca(type_, one)
 
-    def load(self, address: SSAValue, type_: Attribute) -> Operation:
-        return build.load(address, type_)
+    def load(self, address: SSAValue, type_: Attribute, alignment: int | None = None) -> Operation:
+        return build.load(address, type_, _if_unnatural(alignment, type_))
 
-    def store(self, value: SSAValue, address: SSAValue) -> Operation:
-        return build.store(value, address)
+    def store(self, value: SSAValue, address: SSAValue, alignment: int | None = None) -> Operation:
+        return build.store(value, address, _if_unnatural(alignment, value.type))
+
+
+def _if_unnatural(alignment: int | None, type_: Attribute) -> int | None:
+    return alignment if alignment and alignment < layout.alignment_of(type_) else None
 
 
 @lru_cache(maxsize=256)

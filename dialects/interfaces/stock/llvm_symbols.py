@@ -90,6 +90,9 @@ class LLVMCall(Call):
     def pointer(self, op: Operation) -> SSAValue | None:
         return None if "callee" in op.properties else op.operands[0]
 
+    def can_rebuild(self, op: Operation) -> bool:
+        return True
+
     def rebuilt(
         self, op: Operation, callee: str, kept: Sequence[int], keep_results: bool
     ) -> Operation:

@@ -6,7 +6,14 @@ from xdsl.dialects.builtin import IntegerType, i1
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....analysis.folding import SWAPPED, Number, fold, signed
-from ....dialects.interfaces import CONSTANT, Operator, constant_of, vocabulary_of, width_of
+from ....dialects.interfaces import (
+    CONSTANT,
+    SYMBOL_ADDRESS,
+    Operator,
+    constant_of,
+    vocabulary_of,
+    width_of,
+)
 from .ops import append, insert_before, move_before, replace
 
 
@@ -77,6 +84,14 @@ class Builder:
                 move_before(op, first)
         elif known is not result:
             replace(op, (known,))
+
+    def after_pool(self) -> Operation:
+        """The first op of the function that is not a constant or a symbol's address."""
+        op = self._entry().first_op
+        while op is not None and (CONSTANT[type(op)] or SYMBOL_ADDRESS[type(op)]):
+            op = op._next_op
+        assert op is not None
+        return op
 
     def at_entry(self, op: Operation) -> SSAValue:
         """Insert an op without operands where all of the function can use its result."""

@@ -101,6 +101,7 @@ def erase_blocks(blocks: Iterable[Block]) -> None:
         block.parent.detach_block(block)
         for op in ops_of(block):
             op.drop_all_references()
+            op._next_op = op._prev_op = None
 
 
 def pruned_cfg(region: Region) -> CFG:
@@ -128,9 +129,14 @@ def keep_arguments(kept: Mapping[Block, Sequence[int]]) -> None:
     """Leave each block only the arguments at these positions. The others must end up unused."""
     edit_arguments(kept, lambda edge, values: [values[index] for index in kept[edge.target]])
     for block, positions in kept.items():
-        block._args = tuple(block._args[index] for index in positions)
-        for index, argument in enumerate(block._args):
-            argument.index = index
+        keep_parameters(block, positions)
+
+
+def keep_parameters(block: Block, positions: Sequence[int]) -> None:
+    """As `keep_arguments`, but whoever enters the block is left as it is."""
+    block._args = tuple(block._args[index] for index in positions)
+    for index, argument in enumerate(block._args):
+        argument.index = index
 
 
 def has_known_edges(region: Region) -> bool:

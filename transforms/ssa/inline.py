@@ -1,0 +1,245 @@
+"""Inlining, callees first, so that each is measured and copied in its simplified form.
+
+Each function may grow by a multiple of its own size, and the whole module likewise, so the work
+stays in step with the input. A body with a single caller is moved, and costs no budget.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation
+from xdsl.passes import ModulePass
+
+from ...analysis.aliasing import slot_size
+from ...analysis.call_graph import CallGraph, Node
+from ...analysis.cfg import CFG, Edge, ops_in, ops_of, terminator_of
+from ...analysis.loops import LoopForest
+from ...analysis.pointers import arguments_of
+from ...dialects.interfaces import (
+    CALL,
+    EXIT,
+    FUNCTION,
+    SLOT,
+    SYMBOL_ADDRESS,
+    Exit,
+    constant_of,
+    is_jump,
+    vocabulary_of,
+)
+from .dce import remove_dead_code
+from .edit.builder import Builder
+from .edit.cloning import clone_blocks
+from .edit.edges import new_block, pruned_cfg, set_terminator, split_block
+from .edit.ops import append, erase, move_before, replace_uses, set_operand
+from .function_pass import is_plain_cfg
+from .globals import remove_dead_symbols
+from .gvn import ValueNumbering
+from .simplify import simplify
+from .simplify_cfg import simplify_cfg
+from .sroa import replace_aggregates
+
+_CALL_COST = 8
+"""What a call costs besides its arguments, in ops. A body no larger than a call always goes in."""
+_IN_LOOP_FACTOR = 4
+_LARGEST_MOVED = 5000
+_LARGEST_CALLER = 20000
+_MOST_STACK = 1 << 16
+"""The bytes by which inlined slots may enlarge a frame; a recursive one, by far less."""
+_MOST_RECURSIVE_STACK = 64
+_FREE_GROWTH = 1500
+
+
+@dataclass(frozen=True)
+class InlinePass(ModulePass):
+    """Replace calls with their callees' bodies, and simplify the callers.
+
+    A callee goes in if it has at most `threshold` ops, or four times that for a call in a loop, or
+    if this is its only call. A small function goes into itself `recursion` times. The module grows
+    by at most `growth` percent, plus a fixed allowance.
+    """
+
+    name = "ssa-inline"
+
+    threshold: int = 50
+    recursion: int = 1
+    growth: int = 50
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        graph = CallGraph(op)
+        if any(
+            callee and callee.is_final_function
+            for n in graph.nodes.values()
+            for _, callee in n.calls
+        ):
+            _Inliner(self, graph).run()
+            remove_dead_symbols(CallGraph(op))
+
+
+@dataclass(frozen=True)
+class _Body:
+    size: int
+    stack: int
+    callees: list[str]
+
+
+def _measure(function: Operation) -> _Body | None:
+    """None for a body that only works in a frame of its own."""
+    facts = FUNCTION[type(function)]
+    if facts is None or not facts.can_inline(function) or not is_plain_cfg(function):
+        return None
+    size = stack = 0
+    callees: list[str] = []
+    for op in ops_in(function.regions[0]):
+        if SLOT[type(op)] is not None:
+            if (slot := slot_size(op)) is None or op.parent is not function.regions[0].first_block:
+                return None
+            stack += slot
+        elif (call := CALL[type(op)]) is not None:
+            size += _CALL_COST // 2 + len(op._operands)
+            callees.append(call.callee(op) or "")
+        elif op._operands and not is_jump(op):
+            size += 1
+    return _Body(size, stack, callees)
+
+
+class _Inliner:
+    def __init__(self, options: InlinePass, graph: CallGraph) -> None:
+        self.options = options
+        self.graph = graph
+        self.bodies: dict[Node, _Body | None] = {}
+        self.call_counts = Counter({node.name: len(node.callers) for node in graph.nodes.values()})
+        total = sum(len(node.ops) for node in graph.nodes.values())
+        self.budget = _FREE_GROWTH + total * options.growth // 100
+
+    def run(self) -> None:
+        for component in self.graph.components:
+            for node in component:
+                if is_plain_cfg(node.op):
+                    self._inline_into(node, set(component))
+            for node in component:
+                self.bodies[node] = _measure(node.op)
+            for _ in range(self.options.recursion if len(component) == 1 else 0):
+                self._inline_into_itself(component[0])
+
+    def _calls_in(self, node: Node) -> list[tuple[Operation, Node, int]]:
+        """With their callees and loop depths, deepest first."""
+        if not node.calls:
+            return []
+        loops = LoopForest(pruned_cfg(node.op.regions[0]))
+        calls: list[tuple[Operation, Node, int]] = []
+        for op in ops_in(node.op.regions[0]):
+            call = CALL[type(op)]
+            callee = None if call is None else self.graph.nodes.get(call.callee(op) or "")
+            if callee is not None and can_inline(op, callee):
+                calls.append((op, callee, loops.depth(op.parent)))
+        return sorted(calls, key=lambda each: -each[2])
+
+    def _inline_into(self, node: Node, component: set[Node]) -> None:
+        size = len(node.ops)
+        stack = _MOST_RECURSIVE_STACK if node.is_recursive else _MOST_STACK
+        chosen: list[tuple[Operation, Node]] = []
+        for op, callee, depth in self._calls_in(node):
+            body = None if callee in component else self.bodies.get(callee)
+            if body is None or body.stack > stack or callee.is_recursive:
+                continue
+            is_last = self.call_counts[callee.name] == 1 and not callee.has_unknown_callers
+            growth = body.size - _CALL_COST - len(op._operands)
+            if growth > 0 and size + growth > _LARGEST_CALLER:
+                continue
+            if not (is_last and body.size <= _LARGEST_MOVED):
+                if growth > min(self._limit(op, depth), max(self.budget, 0)):
+                    continue
+                self.budget -= max(growth, 0)
+                self.call_counts.update(body.callees)
+            self.call_counts[callee.name] -= 1
+            size, stack = size + growth, stack - body.stack
+            chosen.append((op, callee))
+        if chosen:
+            _inline_all(node.op, [(op, callee.op) for op, callee in chosen])
+
+    def _limit(self, call: Operation, depth: int) -> int:
+        constants = sum(constant_of(each) is not None for each in call._operands)
+        limit = self.options.threshold * (_IN_LOOP_FACTOR if depth else 1)
+        return limit + min(constants, 2) * limit // 2
+
+    def _inline_into_itself(self, node: Node) -> None:
+        body = self.bodies[node]
+        if not node.is_recursive or body is None or body.stack:
+            return
+        facts = FUNCTION[type(node.op)]
+        calls = [op for op, callee, _ in self._calls_in(node) if callee is node]
+        growth = len(calls) * body.size
+        if not calls or growth > min(2 * self.options.threshold, self.budget):
+            return
+        if facts is not None and facts.allows_tail_recursion(node.op):
+            self.budget -= growth
+            self.call_counts.update(body.callees * len(calls))
+            original = node.op.clone()
+            _inline_all(node.op, [(op, original) for op in calls])
+            self.bodies[node] = _measure(node.op)
+
+
+def can_inline(call: Operation, callee: Node) -> bool:
+    """The call allows it, and agrees with the callee on the types that go in and come out."""
+    described = CALL[type(call)]
+    if described is None or not described.can_inline(call) or arguments_of(call, callee) is None:
+        return False
+    function = call.parent_op()
+    if function is None or vocabulary_of(function) is not vocabulary_of(callee.op):
+        return False
+    ends = (terminator_of(block) for block in callee.op.regions[0].blocks)
+    returned = next((op for op in ends if EXIT[type(op)] is Exit.RETURN), None)
+    return returned is None or list(returned.operand_types) == list(call.result_types)
+
+
+def _inline_all(function: Operation, calls: Sequence[tuple[Operation, Operation]]) -> None:
+    region = function.regions[0]
+    # Last calls first, so that splitting a block moves each op once.
+    position = {id(op): index for index, op in enumerate(ops_in(region))}
+    builder = Builder(region)
+    for call, callee in sorted(calls, key=lambda each: -position[id(each[0])]):
+        inline_call(call, callee, builder)
+    simplify_cfg(region)
+    replace_aggregates(region)
+    simplify(region)
+    simplify_cfg(region)
+    ValueNumbering(region).run()
+    remove_dead_code(region)
+
+
+def inline_call(call: Operation, callee: Operation, builder: Builder) -> list[Block]:
+    """Replace `call` with a copy of the body, and return the copy. `builder` is the caller's."""
+    block, described, jump = call.parent, CALL[type(call)], builder.vocabulary.jump
+    assert block is not None and described is not None
+    if call._next_op is not None:
+        rest = split_block(call._next_op)
+        results = [rest.insert_arg(result.type, result.index) for result in call.results]
+    else:
+        rest = new_block(block, call.result_types)
+        results = rest.args
+        append(jump(call._successors[0], Edge(call, 0).arguments), rest)
+    blocks = list(clone_blocks(CFG(callee.regions[0]).blocks, block).blocks.values())
+    for each in blocks:
+        if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
+            set_terminator(each, jump(rest, last._operands))
+    described.inlined(call, callee, blocks)
+    for op in ops_of(blocks[0]):
+        if SLOT[type(op)] is not None:
+            for index, operand in enumerate(op._operands):
+                set_operand(op, index, builder.constant(constant_of(operand) or 0, operand.type))
+            move_before(op, builder.after_pool())
+        elif SYMBOL_ADDRESS[type(op)] is not None:
+            op.detach()
+            builder.at_entry(op)
+    for result, value in zip(call.results, results, strict=True):
+        replace_uses(result, value)
+    enter = jump(blocks[0], described.arguments(call))
+    enter.location = call.location
+    erase(call)
+    append(enter, block)
+    return blocks

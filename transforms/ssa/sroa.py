@@ -1,0 +1,224 @@
+"""Scalar replacement of aggregates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from math import gcd
+
+from xdsl.dialects.builtin import AnyFloat, i32
+from xdsl.ir import Attribute, Operation, Region, SSAValue
+
+from ...analysis.aliasing import slot_size
+from ...analysis.cfg import ops_of
+from ...dialects.interfaces import (
+    ACCESS,
+    OFFSET,
+    Inexpressible,
+    Operator,
+    Store,
+    Transfer,
+    effects_of,
+    integer_type,
+    size_of,
+    width_of,
+)
+from .edit.builder import Builder
+from .edit.ops import erase, erase_if_dead, replace
+from .function_pass import FunctionPass
+from .mem2reg import promote_slots
+
+_MOST_PIECES = 256
+_MOST_COPIED_PIECES = 32
+"""A block copy becomes at most this many loads and stores."""
+_MOST_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class ScalarReplacementPass(FunctionPass):
+    """Split a stack slot that is accessed only at constant offsets into SSA values.
+
+    Block copies and fills of the slot become loads and stores. An integer and a float may share a
+    place, as in a union; accesses that overlap in any other way keep the slot in memory.
+    """
+
+    name = "ssa-sroa"
+
+    def run(self, function: Operation) -> None:
+        replace_aggregates(function.regions[0])
+
+
+def replace_aggregates(region: Region) -> None:
+    # Splitting one slot shows how another, which was copied to or from it, is used.
+    for _ in range(_MOST_ROUNDS):
+        promote_slots(region)
+        slots = [op for op in ops_of(region.blocks[0]) if slot_size(op)]
+        builder = Builder(region)
+        if not sum(_split(slot, builder) for slot in slots):
+            return
+    promote_slots(region)
+
+
+@dataclass(frozen=True)
+class _Access:
+    op: Operation
+    operand: int
+    start: int
+    end: int
+    type: Attribute | None
+    """None for a transfer."""
+
+
+def _accesses(slot: Operation) -> list[_Access] | None:
+    accesses: list[_Access] = []
+    pending: list[tuple[SSAValue, int]] = [(slot.results[0], 0)]
+    while pending:
+        pointer, start = pending.pop()
+        for use in pointer.uses:
+            op = use.operation
+            if (describe := OFFSET[type(op)]) is not None:
+                offset = describe(op)
+                if offset is None or offset.terms or offset.base is not pointer:
+                    return None
+                pending.append((op.results[0], start + offset.constant))
+            elif (access := _access(op, use.index, start)) is not None:
+                accesses.append(access)
+            else:
+                return None
+    size = slot_size(slot) or 0
+    is_inside = all(0 <= each.start < each.end <= size for each in accesses)
+    return (
+        accesses if is_inside and len({id(each.op) for each in accesses}) == len(accesses) else None
+    )
+
+
+def _access(op: Operation, operand: int, start: int) -> _Access | None:
+    access = ACCESS[type(op)]
+    if access is None or effects_of(op).observable:
+        return None
+    if isinstance(access, Transfer):
+        length = access.length(op)
+        if length is None or (access.source is None and access.byte(op) is None):
+            return None
+        return _Access(op, operand, start, start + length, None)
+    type_ = (op.operands[access.value] if isinstance(access, Store) else op.results[0]).type
+    size = size_of(type_)
+    if size is None or operand != access.address:
+        return None
+    return _Access(op, operand, start, start + size, type_)
+
+
+def _pieces(accesses: list[_Access], builder: Builder) -> dict[tuple[int, int], Attribute] | None:
+    """The slot's parts, in order, each with the type of its new slot."""
+    pieces: dict[tuple[int, int], Attribute] = {}
+    for access in accesses:
+        if access.type is not None:
+            known = pieces.setdefault((access.start, access.end), access.type)
+            if not builder.vocabulary.can_select(access.type) or not _converts(known, access.type):
+                return None
+    transfers = [access for access in accesses if access.type is None]
+    if not pieces or len(pieces) > _MOST_PIECES:
+        return None
+    spans = sorted(pieces)
+    cuts = sorted({edge for access in accesses for edge in (access.start, access.end)})
+    if not set(spans) <= set(pairwise(cuts)):
+        return None
+    copied_out = [each for each in transfers if _is_source(each)]
+    for start, end in pairwise(cuts):
+        if (start, end) in pieces or not any(e.start <= start < e.end for e in copied_out):
+            continue
+        while start < end and len(pieces) <= _MOST_PIECES:
+            size = next(size for size in (8, 4, 2, 1) if size <= end - start and start % size == 0)
+            pieces[start, start + size] = integer_type(8 * size)
+            start += size
+    for transfer in transfers:
+        inside = [
+            type_ for (start, _), type_ in pieces.items() if transfer.start <= start < transfer.end
+        ]
+        byte = _description(transfer.op).byte(transfer.op)
+        if byte is None and (len(inside) > _MOST_COPIED_PIECES or not all(map(_is_whole, inside))):
+            return None
+        if byte and not all(map(width_of, inside)):
+            return None
+    return dict(sorted(pieces.items())) if len(pieces) <= _MOST_PIECES else None
+
+
+def _is_whole(type_: Attribute) -> bool:
+    """A value of the type carries all the bits of its bytes."""
+    return (width_of(type_) or 0) % 8 == 0
+
+
+def _converts(first: Attribute, second: Attribute) -> bool:
+    types = (first, second)
+    is_pun = any(isinstance(each, AnyFloat) for each in types) and any(map(width_of, types))
+    return first == second or (is_pun and all(map(_is_whole, types)))
+
+
+def _description(op: Operation) -> Transfer:
+    access = ACCESS[type(op)]
+    assert isinstance(access, Transfer)
+    return access
+
+
+def _is_source(access: _Access) -> bool:
+    return access.operand == _description(access.op).source
+
+
+def _split(slot: Operation, builder: Builder) -> bool:
+    accesses = _accesses(slot)
+    if not accesses or (pieces := _pieces(accesses, builder)) is None:
+        return False
+    vocabulary = builder.vocabulary
+    try:
+        one = builder.before(slot).constant(1, i32)
+        slots = {span: builder.value(vocabulary.slot(type_, one)) for span, type_ in pieces.items()}
+    except Inexpressible:
+        return False
+    for access in accesses:
+        op, operands = access.op, access.op._operands
+        builder.before(op)
+        if access.type is None:
+            inside = [span for span in pieces if access.start <= span[0] < access.end]
+            _split_transfer(access, [(s[0], pieces[s], slots[s]) for s in inside], builder)
+        else:
+            span = access.start, access.end
+            _redirect(op, pieces[span], slots[span], builder)
+        erase_if_dead(operands)
+    return True
+
+
+def _redirect(op: Operation, type_: Attribute, slot: SSAValue, builder: Builder) -> None:
+    def converted(value: SSAValue, wanted: Attribute) -> SSAValue:
+        same = value.type == wanted
+        return value if same else builder.compute(Operator.BITCAST, value, type_=wanted)
+
+    access = ACCESS[type(op)]
+    if isinstance(access, Store):
+        builder.insert(builder.vocabulary.store(converted(op.operands[access.value], type_), slot))
+        erase(op)
+    else:
+        loaded = builder.value(builder.vocabulary.load(slot, type_))
+        replace(op, (converted(loaded, op.results[0].type),))
+
+
+def _split_transfer(
+    access: _Access, pieces: list[tuple[int, Attribute, SSAValue]], builder: Builder
+) -> None:
+    op, vocabulary = access.op, builder.vocabulary
+    transfer = _description(op)
+    for start, type_, slot in pieces:
+        if transfer.source is None:
+            pattern = bytes([(transfer.byte(op) or 0) & 0xFF]) * (size_of(type_) or 0)
+            builder.insert(vocabulary.store(builder.constant(int.from_bytes(pattern), type_), slot))
+            continue
+        distance = start - access.start
+        alignment = gcd(transfer.alignment(op), distance)
+        other = op.operands[transfer.address if _is_source(access) else transfer.source]
+        other = builder.offset(other, distance)
+        if _is_source(access):
+            value = builder.value(vocabulary.load(slot, type_))
+            builder.insert(vocabulary.store(value, other, alignment))
+        else:
+            value = builder.value(vocabulary.load(other, type_, alignment))
+            builder.insert(vocabulary.store(value, slot))
+    erase(op)

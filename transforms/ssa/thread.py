@@ -1,0 +1,146 @@
+"""Jump threading."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+
+from ...analysis.cfg import Edge, edges_into, only_edge_into, ops_of, terminator_of
+from ...analysis.conditions import IMPLIED, Comparison, comparison_of, values_on
+from ...analysis.folding import ARITY, INTEGER_COMPARISONS, NEGATED, SWAPPED, Number, fold
+from ...analysis.loops import LoopForest
+from ...analysis.ranges import Range, decide, refine
+from ...dialects.interfaces import (
+    CALL,
+    SLOT,
+    Operator,
+    branch_of,
+    constant_of,
+    integer_of,
+    operator_of,
+    width_of,
+)
+from .edit.cloning import Copy, clone_blocks
+from .edit.edges import pruned_cfg, redirect, replace_with_jump
+from .edit.repair import repair_ssa
+from .function_pass import FunctionPass
+from .simplify_cfg import simplify_cfg
+
+_MOST_ROUNDS = 3
+_MOST_EDGES_BACK = 4
+"""How many branches on the way to an edge are asked what they know."""
+
+
+@dataclass(frozen=True)
+class ThreadJumpsPass(FunctionPass):
+    """Let an edge skip a branch whose outcome it decides, through a copy of the branch's block.
+
+    A block of more than `size` ops is not copied, and neither is a loop's header.
+    """
+
+    name = "ssa-thread-jumps"
+
+    size: int = 8
+
+    def run(self, function: Operation) -> None:
+        region = function.regions[0]
+        for _ in range(_MOST_ROUNDS):
+            if not (copies := self._thread(region)):
+                return
+            repair_ssa(region, copies)
+            simplify_cfg(region)
+
+    def _thread(self, region: Region) -> list[Copy]:
+        loops = LoopForest(pruned_cfg(region))
+        # All is decided before anything changes, while the function is still in SSA form.
+        plans = [
+            (block, ways)
+            for block in loops.cfg.blocks
+            if self._can_copy(block) and not loops.is_header(block) and (ways := _ways(block))
+        ]
+        copies: list[Copy] = []
+        # Later blocks first: a copy of an earlier one then inherits its redirected edges.
+        for block, ways in reversed(plans):
+            for position, edges in ways.items():
+                copies.append(clone_blocks([block], edges[0].source))
+                twin = copies[-1].blocks[block]
+                replace_with_jump(Edge(terminator_of(twin), position))
+                for edge in edges:
+                    redirect(edge, twin)
+        return copies
+
+    def _can_copy(self, block: Block) -> bool:
+        op = terminator_of(block)
+        if not block.has_more_than_one_use() or len(op._successors) < 2:
+            return False
+        ops = ops_of(block)
+        if len(ops) > self.size or any(CALL[type(each)] or SLOT[type(each)] for each in ops):
+            return False
+        return branch_of(op).condition(op) is not None
+
+
+def _ways(block: Block) -> dict[int, list[Edge]]:
+    """The edges into `block` that decide its branch, by the successor that they pick."""
+    op = terminator_of(block)
+    branch = branch_of(op)
+    condition = branch.condition(op)
+    assert condition is not None
+    ways: dict[int, list[Edge]] = {}
+    for edge in edges_into(block):
+        if edge.can_split and (number := _Path(edge).evaluate(condition)) is not None:
+            ways.setdefault(branch.taken(op, int(number)), []).append(edge)
+    return ways
+
+
+class _Path:
+    """What is known in a block that was entered by one edge."""
+
+    def __init__(self, edge: Edge) -> None:
+        self.block = edge.target
+        self.passed = dict[SSAValue, SSAValue](zip(self.block.args, edge.arguments, strict=True))
+        self.numbers: dict[SSAValue, Number] = {}
+        self.comparisons: list[Comparison] = []
+        earlier: Edge | None = edge
+        for _ in range(_MOST_EDGES_BACK):
+            if earlier is None:
+                break
+            for value, number in values_on(earlier):
+                self.numbers[value] = number
+                if width_of(value.type) == 1 and (known := comparison_of(value, bool(number))):
+                    self.comparisons.append(known)
+            earlier = only_edge_into(earlier.source)
+
+    def evaluate(self, value: SSAValue) -> Number | None:
+        """The depth of the recursion is bounded by the size of the block."""
+        value = self.passed.get(value, value)
+        if (number := self.numbers.get(value, constant_of(value))) is not None:
+            return number
+        if type(value) is not OpResult or (operator := operator_of(value.op)) is None:
+            return None
+        operands = [self.passed.get(each, each) for each in value.op._operands][: ARITY[operator]]
+        if operator in SWAPPED and (answer := self._compare(operator, *operands)) is not None:
+            return -answer
+        if value.op.parent is not self.block or not operands:
+            return None
+        numbers = [self.evaluate(each) for each in operands]
+        if None in numbers:
+            return None
+        return fold(operator, numbers, operands[0].type, value.type)  # pyright: ignore[reportArgumentType]
+
+    def _compare(self, asked: Operator, left: SSAValue, right: SSAValue) -> bool | None:
+        for known, first, second in self.comparisons:
+            if (second, first) == (left, right):
+                known, first, second = SWAPPED[known], second, first
+            if first is not left:
+                continue
+            holding = (known, *IMPLIED.get(known, ()))
+            if second is right and (asked in holding or NEGATED[asked] in holding):
+                return asked in holding
+            bound, other, width = integer_of(second), integer_of(right), width_of(left.type)
+            if bound is None or other is None or not width or known not in INTEGER_COMPARISONS:
+                continue
+            bounds = refine(known, Range.full(width), Range.of(bound, width))
+            if bounds and (answer := decide(asked, bounds, Range.of(other, width))) is not None:
+                return answer
+        return None
