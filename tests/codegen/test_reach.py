@@ -8,7 +8,7 @@ from lowerdeck.targets.a64_asm import A64Printer
 from lowerdeck.targets.rv_asm import RVPrinter
 from lowerdeck.transforms.codegen.pipeline import Codegen
 from support import need, run, sysy
-from support.expressions import DRIVER, expressions
+from support.expressions import driver, random_module
 from support.native import assembly_of, each_target, output_of, tools_for
 
 LARGE_FRAME = """
@@ -59,7 +59,7 @@ def test_far_branches(printer, padding, tmp_path):
 def test_clang_assembles_it_and_it_links_both_ways(target, tmp_path):
     need("clang-22")
     tools = tools_for(target)
-    files = {"f.s": assembly_of(expressions(range(8)), target), "main.c": DRIVER}
+    files = {"f.s": assembly_of(random_module(1, 40), target), "main.c": driver(40)}
     expected = output_of(target, tmp_path, files, "-static")
     run("clang-22", f"--target={tools.triple}", "-c", "f.s", cwd=tmp_path)
     tools.link([tmp_path / "f.o", tmp_path / "main.c"], tmp_path / "pie", ["-pie", "-Wl,-z,text"])

@@ -6,7 +6,7 @@ from lowerdeck.plugins.running import emit, run_passes
 from lowerdeck.transforms.codegen.pipeline import Codegen
 from lowerdeck.transforms.pipeline import single_passes
 from support import ENVIRONMENT, run, shared, sysy
-from support.expressions import expressions
+from support.expressions import random_module
 from support.native import each_target
 
 PROGRAM = """
@@ -37,7 +37,7 @@ def continues_from_each_stage(module, target):
 @each_target
 def test_each_stage_can_be_printed_and_continued(target, sweep):
     continues_from_each_stage(sysy.read(PROGRAM), target)
-    continues_from_each_stage(expressions(range(40 if sweep else 2)), target)
+    continues_from_each_stage(random_module(2, 200 if sweep else 8), target)
     for source in sorted(shared("sysy/h_functional").glob("[01]*.sy")) if sweep else ():
         continues_from_each_stage(sysy.read(source, "lowerdeck-optimize"), target)
 
