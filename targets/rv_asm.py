@@ -84,8 +84,8 @@ class RVPrinter(AssemblyPrinter):
             self._conditional_move(*entries)
         elif opcode.effect in (Effect.READ, Effect.WRITE):
             self._access(opcode, *entries)
-        else:
-            self._plain(op, opcode.mnemonic, entries)
+        else:  # Older assemblers lack `lga`; with `.option pic`, `la` is the same.
+            self._plain(op, "la" if kind is rv.LGA else opcode.mnemonic, entries)
 
     def _plain(self, op: Instr, mnemonic: str, entries: tuple[Entry, ...]) -> None:
         operands = [self._operand(entry) for entry in entries]

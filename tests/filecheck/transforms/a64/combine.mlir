@@ -1,0 +1,54 @@
+// RUN: xdsl-opt %s -p a64-combine | filecheck %s
+
+// Neighbours pair up across an unrelated instruction, and then take the step of their base.
+mach.func @pairs for aarch64 {
+  a64.ldr_w x1 = x0, 4
+  a64.add_w x5 = x5, x1
+  a64.ldr_w x2 = x0, 0
+  a64.add_x x0 = x0, 8
+  a64.sub_x sp = sp, 16
+  a64.str_x x19, sp, 0
+  a64.str_x x20, sp, 8
+  mach.return
+}
+// CHECK-LABEL: @pairs
+// CHECK-NEXT: a64.ldp_w_post x2, x1, x0 = x0, 8
+// CHECK-NEXT: a64.add_w x5 = x5, x1
+// CHECK-NEXT: a64.stp_x_pre sp = x19, x20, sp, -16
+// CHECK-NEXT: mach.return
+
+// The store may change what the second load reads.
+mach.func @aliased for aarch64 {
+  a64.ldr_x x1 = x0, 0
+  a64.str_w x1, x3, 0
+  a64.ldr_x x2 = x0, 8
+  mach.return
+}
+// CHECK-LABEL: @aliased
+// CHECK-NOT: ldp
+
+// The second load's register is still in use, and the first store's is overwritten.
+mach.func @busy for aarch64 {
+  a64.ldr_x x1 = x0, 0
+  a64.add_x x5 = x2, x1
+  a64.ldr_x x2 = x0, 8
+  a64.str_x x5, x3, 0
+  a64.add_x x5 = x5, 1
+  a64.str_x x5, x3, 8
+  mach.return
+}
+// CHECK-LABEL: @busy
+// CHECK-NOT: {{ldp|stp}}
+
+// Volatile accesses stay apart, and a step cannot pass another use of its register.
+mach.func @kept for aarch64 {
+  a64.ldr_x [volatile] x1 = x0, 0
+  a64.ldr_x [volatile] x2 = x0, 8
+  a64.ldr_w x4 = x3, 0
+  a64.add_x x6 = x3, x4
+  a64.add_x x3 = x3, 4
+  mach.return
+}
+// CHECK-LABEL: @kept
+// CHECK-NOT: {{ldp|post}}
+// CHECK: mach.return
