@@ -15,7 +15,7 @@ from ...frontends.java.descriptors import element_class, is_reference
 from ..toolchain import toolchain
 from . import abi, metadata
 from .abi import SymbolKind
-from .build import NATIVE, native_routine, runtime_path
+from .build import native_routine, runtime_path
 from .layout import Layout
 from .metadata import Word
 
@@ -24,8 +24,9 @@ _ROOTS = ("ld_static_roots", "ld_static_roots_end")
 
 @cache
 def _routines() -> frozenset[str]:
-    sources = (path.read_text() for path in NATIVE.glob("*.c"))
-    return frozenset(name for text in sources for name in re.findall(r"\bJava_\w+", text))
+    """From the object's string tables, since macros spell some names in the sources."""
+    names = re.findall(rb"\0(Java_\w+)(?=\0)", (runtime_path() / "runtime.o").read_bytes())
+    return frozenset(name.decode() for name in names)
 
 
 def _symbol_of(method: Method) -> str:
