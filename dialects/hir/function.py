@@ -66,6 +66,11 @@ class FuncOp(IRDLOperation):
         return self.sym_name.data
 
     @property
+    def runs_once(self) -> bool:
+        """Whether only its loops are worth making fast."""
+        return self.method.endswith((".<clinit>()V", ".main([Ljava/lang/String;)V"))
+
+    @property
     def entry(self) -> Block:
         block = self.regions[0].first_block
         assert block is not None

@@ -1,0 +1,124 @@
+"""`hir-inline`: translates a callee's bytecode in place of its call.
+
+The translator sees the actual arguments, so it folds and devirtualises the callee for this call.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from ...analysis.cfg import Edge
+from ...analysis.frequency import block_frequencies
+from ...diagnostics import Error
+from ...dialects import hir
+from ...dialects.ext import build
+from ...frontends.java.classes import Method
+from ...frontends.java.program import Program
+from ...frontends.java.translator import Builder, Caller, Optimizations, inline
+from ...frontends.java.translator.activation import DEEPEST_INLINING, SMALL_SIZE, TRIVIAL_SIZE
+from ...frontends.java.translator.references import References
+from ...frontends.java.translator.shape import shape_of
+from ..ssa.edit.edges import pruned_cfg
+from ..ssa.edit.ops import replace_uses
+from .edits import SiteOf, terminators
+from .method_pass import MethodPass
+
+COLD = 0.05
+"""Runs for each call of the method, below which a call is not worth any growth."""
+_LOOPING = 2.0
+HOT_SIZE = 325
+_FRESH_ARGUMENT_SIZE = 150
+_ROUNDS = 4
+
+
+def code_size(program: Program, method: Method) -> float:
+    """A method's bytes of code; infinite if it cannot be inlined, or only throws."""
+    try:
+        flow = program.flow(method) if program.may_inline(method) else None
+    except Error:
+        return math.inf  # The fault is reported when the method is compiled.
+    if flow is None or flow.blocks[0] in shape_of(flow).cold:
+        return math.inf
+    return len(flow.code.bytecode)
+
+
+@dataclass(frozen=True)
+class InlinePass(MethodPass):
+    """Inlines direct calls, the most frequent first, with their handlers and monitors.
+
+    A callee may be larger for a call in a loop, and for one that is passed a new object such as a
+    lambda or an iterator, which may then not escape. `budget` is the most bytecode that it adds to
+    one method. Stack traces still show the inlined frames.
+    """
+
+    name = "hir-inline"
+
+    budget: int = 900
+
+    def run(self, function: hir.FuncOp, program: Program) -> None:
+        budget = self.budget
+        judged: set[hir.CallOp] = set()
+        for _ in range(_ROUNDS):
+            calls = [call for call in terminators(function, hir.CallOp) if call not in judged]
+            if not calls:
+                return
+            judged.update(calls)
+            frequencies, references = (
+                block_frequencies(function.body),
+                References(program, function),
+            )
+            before = budget
+            for frequency, call in sorted(
+                ((frequencies[call.parent], call) for call in calls if call.parent),
+                key=lambda pair: -pair[0],
+            ):
+                callee = program.method(call.subject)
+                size = code_size(program, callee) if callee else math.inf
+                if callee and size <= min(
+                    max(budget, TRIVIAL_SIZE), _limit(function, call, frequency)
+                ):
+                    builder = Builder(program, function, call.parent, Optimizations(), references)
+                    _inline(function, call, callee, builder, frequency < COLD)
+                    budget -= int(size) + builder.inlined
+            if budget == before:
+                return
+            pruned_cfg(function.body)
+
+
+def _active_methods(function: hir.FuncOp, call: hir.CallOp) -> tuple[str, ...]:
+    return tuple(frame.method or function.method for frame in call.position.chain())[::-1]
+
+
+def _limit(function: hir.FuncOp, call: hir.CallOp, frequency: float) -> int:
+    """The largest callee that is worth inlining here."""
+    active = _active_methods(function, call)
+    if len(active) >= DEEPEST_INLINING or active.count(call.subject) > 1:
+        return 0
+    if frequency < (_LOOPING if function.runs_once else COLD):
+        return TRIVIAL_SIZE
+    if call.subject in active:
+        return 2 * SMALL_SIZE
+    if frequency >= _LOOPING:
+        return HOT_SIZE
+    if any(type(hir.uncast(argument).owner) is hir.NewOp for argument in call.arguments):
+        return _FRESH_ARGUMENT_SIZE
+    return 2 * SMALL_SIZE
+
+
+def _inline(
+    function: hir.FuncOp, call: hir.CallOp, callee: Method, builder: Builder, is_cold: bool
+) -> None:
+    following, arguments = Edge(call, 0), call.arguments
+    caller = Caller(SiteOf(call), _active_methods(function, call), is_cold)
+    # Until the end its edges stay, so that the values which they pass are not forgotten.
+    call.detach()
+    if not callee.is_static:
+        builder.take_as_non_null(arguments[0])
+    result = inline(builder, callee, arguments, caller)
+    for old in call.results:
+        replace_uses(old, result or builder.constant(0, old.type))
+    if builder.block is not None:
+        builder.end(build.br(following.target, following.arguments))
+    builder.finish()
+    call.drop_all_references()

@@ -1,0 +1,31 @@
+"""`hir-mark-short-loops`: finds the loops that need no yield point."""
+
+from dataclasses import dataclass
+
+from ...analysis.induction import Evolution
+from ...analysis.trip_count import counters
+from ...dialects import hir
+from ...frontends.java.program import Program
+from ..loops.loop_pass import ops_in_loop, simple_loops
+from ..ssa.edit.ops import insert_before
+from .method_pass import MethodPass
+
+
+@dataclass(frozen=True)
+class MarkShortLoopsPass(MethodPass):
+    """Marks each innermost loop of at most `size` ops that an `int` counter is sure to end.
+
+    It gets no yield point, so a collection waits for its end.
+    """
+
+    name = "hir-mark-short-loops"
+
+    size: int = 200
+
+    def run(self, function: hir.FuncOp, program: Program) -> None:
+        for loop in simple_loops(function.body):
+            first = loop.header.first_op
+            if loop.children or first is None or len(ops_in_loop(loop)) > self.size:
+                continue
+            if any(each.is_finite and each.first.width <= 32 for each in counters(Evolution(loop))):
+                insert_before(hir.ShortLoopOp.of(), first)
