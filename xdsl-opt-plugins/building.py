@@ -38,7 +38,8 @@ class Build:
 
     def passes(self, lowering: str = "") -> list[ModulePass]:
         """The whole pipeline, for an input that `lowering` takes to `llvm` and `ext`."""
-        optimizer = "lowerdeck-optimize" if self.optimize else "ssa-mem2reg"
+        tuned = f"lowerdeck-optimize{{target={self.tools.cpu}}}"
+        optimizer = tuned if self.optimize else "ssa-mem2reg"
         return [*parse_passes(lowering), *parse_passes(optimizer), self.codegen]
 
     def compile_module(self, module: ModuleOp, lowering: str = "") -> str:

@@ -95,10 +95,13 @@ class Lowerdeck:
     def name(self) -> str:
         return "lowerdeck"
 
-    def compile(self, source: Path, tools: Toolchain) -> bytes:
-        command = Path(sys.executable).with_name("lowerdeck")
+    def command(self, source: Path, tools: Toolchain) -> list[str]:
+        program = str(Path(sys.executable).with_name("lowerdeck"))
         flags = [self.level, "--target", tools.cpu, "-S", "-o", "-"]
-        return run_tool([command, "build", source.absolute(), *flags])
+        return [program, "build", str(source.absolute()), *flags]
+
+    def compile(self, source: Path, tools: Toolchain) -> bytes:
+        return run_tool(self.command(source, tools))
 
 
 GCC = Peer("gcc", "-O2")

@@ -6,9 +6,19 @@ from dataclasses import dataclass
 from xdsl.passes import ModulePass
 
 from ...diagnostics.ir import PassError
+from ...runtime.toolchain import toolchain
 from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.legalize import LegalizePass
+from ..loops.final_values import FinalValuesPass
+from ..loops.interchange import InterchangePass
+from ..loops.licm import HoistPass
+from ..loops.promote import PromotePass
+from ..loops.rotate import RotatePass
+from ..loops.split import SplitPass
+from ..loops.strength_reduction import StrengthReducePass
+from ..loops.unroll import UnrollFullyPass, UnrollPass
+from ..loops.unswitch import UnswitchPass
 from ..pipeline import Pipeline
 from .arguments import ArgumentsPass
 from .dce import DeadCodePass
@@ -31,18 +41,41 @@ from .thread import ThreadJumpsPass
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """What the optimiser knows of a CPU. The code is right for every CPU, whatever these say."""
+
+    reach: int
+    """The largest displacement in an address."""
+    scaled_index: bool
+    """An address can hold an index, scaled by the size of the access."""
+    select_budget: int
+    """How many ops and selects are worth running to save a branch."""
+
+
+TUNINGS = {
+    "riscv64": Tuning(reach=2040, scaled_index=False, select_budget=0),
+    "aarch64": Tuning(reach=16380, scaled_index=True, select_budget=3),
+    "x86_64": Tuning(reach=1 << 30, scaled_index=True, select_budget=3),
+}
+
+
+@dataclass(frozen=True)
 class Optimize(Pipeline):
     """Optimise a module as `-O2` does.
 
+    `target` is the CPU to tune for: `riscv64`, `aarch64` or `x86_64`, and by default the host.
     `disable` names passes to leave out, as in `lowerdeck-optimize{disable=ssa-inline,ssa-gvn}`.
     """
 
     name = "lowerdeck-optimize"
 
+    target: str | None = None
     disable: tuple[str, ...] = ()
 
     def passes(self) -> list[ModulePass]:
-        steps = [*_canonical_form(), *_whole_program(), *_scalars(), *_finish()]
+        tuning = TUNINGS[toolchain(self.target).cpu]
+        steps = [*_canonical_form(), *_whole_program(), *_scalars()]
+        steps += [*_loop_structure(), *_loop_bodies(tuning), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
             raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")
         return [step for step in steps if step.name not in self.disable]
@@ -83,11 +116,46 @@ def _scalars() -> Iterator[ModulePass]:
     yield DeadCodePass()
 
 
-def _finish() -> Iterator[ModulePass]:
-    yield DividePass()  # Late, since a division is easier to reason about than its expansion.
-    yield IfConversionPass()  # Late, since ranges and threading learn from branches.
+def _loop_structure() -> Iterator[ModulePass]:
+    yield HoistPass()  # Interchange wants bare headers, and rotation has less to copy.
+    yield InterchangePass()
+    yield RotatePass()
+    yield SimplifyCFGPass()
+    yield HoistPass()  # Bodies are now sure to run, so loads and divisions can leave.
+    yield PromotePass()
+    yield UnswitchPass()
+    yield SplitPass()
+    yield FinalValuesPass()
+    yield UnrollFullyPass()
     yield SimplifyPass()
-    yield ValueNumberingPass()  # A quotient and a remainder now share their product.
+    yield SimplifyCFGPass()
+    yield ScalarReplacementPass()  # Unrolling has made subscripts constant.
+    yield LoadEliminationPass()
+    yield RangesPass()  # Many guards of rotated loops are implied by outer ones.
+    yield ReassociatePass()
+    yield SimplifyPass()
+    yield SimplifyCFGPass()
+    yield DeadStorePass()
+    yield DeadCodePass()
+
+
+def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
+    yield HoistPass()  # Loops whose inner loops have gone get a second look.
+    yield PromotePass()
+    yield FinalValuesPass()
+    yield DividePass()  # Late, since a division is easier to reason about than its expansion.
+    yield IfConversionPass(tuning.select_budget)  # Late, since ranges learn from branches.
+    yield UnrollPass()  # Bodies now have their final size.
+    yield SimplifyCFGPass()
+    yield SimplifyPass()
+    yield LoadEliminationPass()  # Neighbouring iterations share their loads.
+    yield StrengthReducePass(tuning.reach, tuning.scaled_index)  # It hides what addresses are.
+
+
+def _finish() -> Iterator[ModulePass]:
+    yield SimplifyPass()
+    yield HoistPass()
+    yield ValueNumberingPass()
     yield SinkPass()
     yield DeadCodePass()
     yield SimplifyCFGPass()
