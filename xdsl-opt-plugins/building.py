@@ -1,14 +1,16 @@
 """From a source file or a module to assembly, and from there to an executable."""
 
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.passes import ModulePass
 
 from ..diagnostics import Error, Place
+from ..dialects.ext.abi import TRIPLE
 from ..runtime import sysy
 from ..runtime.toolchain import Toolchain, toolchain
 from ..transforms.codegen.pipeline import Codegen
@@ -45,8 +47,16 @@ class Build:
     def compile_module(self, module: ModuleOp, lowering: str = "") -> str:
         """The assembly for `module`, which is lowered in place."""
         ctx = new_context()
+        self._check_abi(module)
         run_passes(ctx, module, self.passes(lowering), verify_each=self.check)
         return emit(ctx, module, f"{self.codegen.dialect}-asm")
+
+    def _check_abi(self, module: ModuleOp) -> None:
+        """clang builds one CPU's struct passing and `va_list` into the IR that it writes."""
+        triple = module.attributes.get(TRIPLE)
+        cpu = triple.data.partition("-")[0] if isinstance(triple, StringAttr) else ""
+        if cpu and toolchain(cpu) != self.tools:
+            raise Error(f"this IR was made for {cpu}, not {self.tools.cpu}; use --target {cpu}")
 
     def compile_file(self, path: str | Path) -> str:
         """The assembly for a source file."""
@@ -59,14 +69,17 @@ class Build:
         with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
             inputs: list[Path] = []
             libraries: list[Path] = []
+            flags = list(self.link_flags)
             for number, path in enumerate(paths):
                 if Path(path).suffix in _LINKER_INPUTS:
                     inputs.append(Path(path))
                     continue
                 inputs.append(Path(folder, f"{number}.s"))
-                inputs[-1].write_text(self.compile_file(path))
+                inputs[-1].write_text(assembly := self.compile_file(path))
+                if _CALLS_LIBATOMIC.search(assembly):
+                    flags.append("-latomic")
                 libraries += language_of(path).libraries(self.tools)
-            self.tools.link([*inputs, *dict.fromkeys(libraries)], output, self.link_flags)
+            self.tools.link([*inputs, *dict.fromkeys(libraries)], output, flags)
 
 
 def compile_module(module: ModuleOp, target: str | None = None, *, optimize: bool = True) -> str:
@@ -76,6 +89,12 @@ def compile_module(module: ModuleOp, target: str | None = None, *, optimize: boo
 
 def _read(path: str | Path, build: Build) -> ModuleOp:
     return read_module(new_context(), path)
+
+
+def _read_c(path: str | Path, build: Build) -> ModuleOp:
+    from ..frontends.c import read_c
+
+    return read_c(new_context(), path, build.tools, build.c_flags)
 
 
 @dataclass(frozen=True)
@@ -89,12 +108,16 @@ class Language:
     """What its programs link with, besides the C library."""
 
 
+# An `i128` in a stack slot is easier to promote before it is split.
+_FROM_LLVM = "ssa-mem2reg,ext-legalize"
 LANGUAGES = {
     ".sy": Language(libraries=lambda tools: [sysy.library(tools)]),
-    ".mlir": Language(),
-    ".ll": Language(),
+    ".mlir": Language(lowering="convert-core-to-llvm,ext-legalize"),
+    ".ll": Language(lowering=_FROM_LLVM),
+    ".c": Language(_read_c, _FROM_LLVM),
 }
 
+_CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z_]+_\d|atomic_thread_fence")
 _LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
 
 

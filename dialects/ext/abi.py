@@ -22,6 +22,12 @@ ARGUMENT_MEMORY = "ext.argument_memory"
 """On a declaration: besides input and output, the function touches only memory that its pointer
 arguments reach. It keeps no pointer and never calls back."""
 
+MUST_PROGRESS = "ext.must_progress"
+"""On a function: each of its loops that has no effects comes to an end."""
+
+USED = "ext.used"
+"""On a symbol: it must stay, even if nothing in the module names it."""
+
 READS_ONLY = "ext.reads_only"
 """With `ARGUMENT_MEMORY`: the function does not write to that memory."""
 

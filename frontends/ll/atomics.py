@@ -25,9 +25,9 @@ def _skip_orderings(body: Body) -> None:
 
 def _converted(body: Body, value: SSAValue, type_: Attribute) -> SSAValue:
     """libatomic takes and gives integers."""
-    if value.type is build.PTR or type_ is build.PTR:
+    if value.type == build.PTR or type_ == build.PTR:
         return operators.cast(
-            body.emit, "inttoptr" if type_ is build.PTR else "ptrtoint", value, type_
+            body.emit, "inttoptr" if type_ == build.PTR else "ptrtoint", value, type_
         )
     return operators.cast(body.emit, "bitcast", value, type_)
 

@@ -44,6 +44,9 @@ class Body:
         """For constants, which are made once and open the entry block."""
         self.label = ""
         self.calls_setjmp = False
+        self.back_branches = 0
+        """Every loop has one. `finite_loops` counts those that promise progress."""
+        self.finite_loops = 0
         self._next_number = 0
         self._values: dict[str, SSAValue] = {}
         self._placeholders: dict[SSAValue, tuple[str, int]] = {}
@@ -83,7 +86,13 @@ class Body:
 
     def terminate(self, names: Sequence[str], make: Terminator) -> None:
         emit = build.Emitter(self.emit.block, location=self.emit.location)
-        self._exits.append((self.label, emit, [self.target(name) for name in names], make))
+        targets = [self.target(name) for name in names]
+        self._exits.append((self.label, emit, targets, make))
+        if any(label.block.parent is not None for label in targets):
+            self.back_branches += 1
+            if self.cursor.accept(",") and self.cursor.token == "!llvm.loop":
+                node = Cursor(self.unit.source, self.cursor.offset + len(self.cursor.token)).token
+                self.finite_loops += self.unit.must_progress(node)
 
     # Operands
 
@@ -151,7 +160,7 @@ class Body:
             if type(value_type) is IntegerType:
                 return emit(build.unary(llvm.PtrToIntOp, address, i64))
             return address
-        if value_type is build.PTR and constant:
+        if value_type == build.PTR and constant:
             return emit(build.unary(llvm.IntToPtrOp, self.number(constant, i64), value_type))
         return self.number(constant, value_type)
 

@@ -1,5 +1,7 @@
 """The `call` instruction: of a function, an intrinsic or empty inline assembly."""
 
+import re
+
 from xdsl.dialects import llvm
 from xdsl.ir import Attribute, SSAValue
 
@@ -19,6 +21,7 @@ OPCODES = ("call", "tail", "notail", "musttail")
 _TRAILING_WORDS = frozenset(
     {"nounwind", "noreturn", "readnone", "readonly", "willreturn", "nobuiltin", "cold", "memory"}
 )
+_GROUP = re.compile(r"#\d+")
 _ASSEMBLY_WORDS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
 
@@ -84,9 +87,7 @@ def _arguments(body: Body, scalars: bool = False) -> tuple[list[SSAValue], list[
 
 def _skip_attributes(body: Body, may_have_bundles: bool = False) -> None:
     cursor = body.cursor
-    while cursor.token in _TRAILING_WORDS or (
-        cursor.token[1:].isdigit() and cursor.token[0] == "#"
-    ):
+    while cursor.token in _TRAILING_WORDS or _GROUP.fullmatch(cursor.token):
         if cursor.advance() == "memory" and cursor.token == "(":
             cursor.skip_group()
     if cursor.token == "[":
@@ -107,7 +108,7 @@ def _assembly(body: Body, output: Attribute) -> SSAValue | None:
     arguments, _ = _arguments(body)
     passed = [each for each in constraints if each[:1] not in "~=" or each[:2] == "=*"]
     if "~{memory}" in constraints or any("*" in each for each in passed):
-        body.emit.insert(ext.BarrierOp(*(each for each in arguments if each.type is build.PTR)))
+        body.emit.insert(ext.BarrierOp(*(each for each in arguments if each.type == build.PTR)))
     if output is build.VOID:
         return None
     tied = dict(zip(passed, arguments, strict=False))

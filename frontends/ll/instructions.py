@@ -8,7 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
-from ...dialects.ext import build, layout
+from ...dialects.ext import abi, build, layout
 from ..llvm_syntax.signatures import Signature
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import parse_type, starts_type
@@ -63,6 +63,8 @@ def read_body(unit: Unit, function: llvm.FuncOp, signature: Signature, cursor: C
     except Error as error:
         raise unit.placed(error, start) from None
     body.finish()
+    if body.finite_loops and body.finite_loops == body.back_branches:
+        function.attributes[abi.MUST_PROGRESS] = UnitAttr()
     if body.calls_setjmp:
         _pin_memory(function)
 

@@ -25,7 +25,7 @@ _VA_LIST_SIZES = {"x86_64": 24, "aarch64": 32, "riscv64": 8}
 _CLASSES: dict[str, Callable[[SSAValue], bool]] = {
     "i": operators.is_integer,
     "f": operators.is_float,
-    "p": lambda value: value.type is build.PTR,
+    "p": lambda value: value.type == build.PTR,
     "c": lambda value: build.integer_value(value) is not None,
     "*": lambda value: True,
 }

@@ -3,7 +3,7 @@
 import re
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import FloatAttr, IntegerType, ModuleOp, StringAttr, f32, f64
+from xdsl.dialects.builtin import FloatAttr, IntegerType, ModuleOp, StringAttr, UnitAttr, f32, f64
 from xdsl.ir import Attribute
 
 from ...diagnostics import Error
@@ -46,6 +46,8 @@ def read_module(source: Source) -> ModuleOp:
             read_body(unit, op, function.signature, Cursor(source, function.body_offset))
     for name, offset in unit.constants.mentioned.items():
         _resolve(unit, name, offset)
+    for name in unit.used:
+        _resolve(unit, name, 0).attributes[abi.USED] = UnitAttr()
     functions = [function.op for function in unit.functions.values() if function.op is not None]
     attributes = {abi.TRIPLE: StringAttr(unit.types.triple)} if unit.types.triple else {}
     return ModuleOp([*unit.globals.values(), *functions, *unit.library.values()], attributes)
@@ -97,6 +99,7 @@ def _read_entity(unit: Unit, cursor: Cursor) -> None:
     elif token == "module":
         raise Error("inline assembly is not supported")
     elif token[0] in "!$^" or token in ("source_filename", "uselistorder"):
+        unit.metadata[token] = cursor.offset
         cursor.skip_line()
     else:
         raise cursor.expected("a definition or a declaration")
@@ -159,6 +162,8 @@ def _read_global(unit: Unit, cursor: Cursor) -> None:
         cursor.advance()
     if name in _INIT_SECTIONS:
         _add_initializers(unit, _INIT_SECTIONS[name], constant)
+    elif name in ("llvm.used", "llvm.compiler.used") and constant is not None:
+        unit.used += unit.constants.image(type_, constant).symbols
     if name.startswith("llvm."):
         return
     if is_declared and unit.types.resolve(type_) == types.Primitive("opaque"):
@@ -197,8 +202,12 @@ def _add_initializers(unit: Unit, section: str, table: Constant | None) -> None:
                 image = ext.ImageAttr(ext.Image(8, (ext.Piece(0, function),)))
             case _:
                 raise Error("an entry must be a priority and a function")
-        # Weak, so that the optimiser keeps it and two modules do not clash.
         name, sorted_ = f"{section}.entry{number}", f"{section}.{priority:05}"
         unit.globals[name] = llvm.GlobalOp(
-            build.PTR, name, "weak", value=image, section=section if priority == 65535 else sorted_
+            build.PTR,
+            name,
+            "internal",
+            value=image,
+            section=section if priority == 65535 else sorted_,
         )
+        unit.used.append(name)

@@ -103,7 +103,7 @@ def compare(
     if predicate not in _PREDICATES[opcode]:
         raise Error(f"'{opcode}' has no predicate '{predicate}'")
     _require_alike(opcode, lhs, rhs)
-    if opcode == "icmp" and lhs.type is build.PTR:
+    if opcode == "icmp" and lhs.type == build.PTR:
         lhs, rhs = (cast(emit, "ptrtoint", each, i64) for each in (lhs, rhs))
     _require(opcode, _INT if opcode == "icmp" else _FLOAT, lhs.type)
     if predicate in ("true", "false"):

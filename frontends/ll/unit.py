@@ -1,5 +1,6 @@
 """What the functions of one module share: types, constants and symbols."""
 
+import re
 from dataclasses import dataclass, field
 
 from xdsl.dialects import llvm
@@ -49,6 +50,9 @@ class Unit:
     functions: dict[str, Function] = field(default_factory=dict)
     globals: dict[str, llvm.GlobalOp] = field(default_factory=dict)
     attribute_groups: dict[str, list[str]] = field(default_factory=dict)
+    metadata: dict[str, int] = field(default_factory=dict)
+    """Where each node is defined."""
+    used: list[str] = field(default_factory=list)
     library: dict[str, llvm.FuncOp] = field(default_factory=dict)
     """The functions that stand for intrinsics, and that the input does not declare."""
 
@@ -64,6 +68,15 @@ class Unit:
 
     def has_attribute(self, function: Function, name: str) -> bool:
         return any(name in self.attribute_groups.get(word, (word,)) for word in function.words)
+
+    def metadata_text(self, name: str) -> str:
+        start = self.metadata.get(name)
+        return "" if start is None else self.source.text[start : start + 200].partition("\n")[0]
+
+    def must_progress(self, loop: str) -> bool:
+        """Whether the `!llvm.loop` node of this name promises that the loop ends or has effects."""
+        properties = map(self.metadata_text, re.findall(r"!\d+", self.metadata_text(loop)))
+        return any('"llvm.loop.mustprogress"' in each for each in properties)
 
     def function_op(self, name: str) -> llvm.FuncOp | None:
         function = self.functions.get(name)

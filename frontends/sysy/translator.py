@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable
 from math import gcd, prod
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import f32, f64, i32
+from xdsl.dialects.builtin import UnitAttr, f32, f64, i32
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import ext
-from ...dialects.ext import build
+from ...dialects.ext import abi, build
 from . import tree
 from .flow import Flow, Label
 from .planner import Action, Plan, Word
@@ -48,6 +48,8 @@ def translate(function: tree.Function, symbols: Symbols, planner: Planner) -> ll
     linkage = "external" if name == "main" else "internal"
     op = build.function(name, type_, linkage, translator.flow.region)
     op.location = symbols.location(function.offset)
+    if translator.loops_end:
+        op.attributes[abi.MUST_PROGRESS] = UnitAttr()
     return op
 
 
@@ -64,6 +66,8 @@ class _Translator:
         self.prologue: dict[Hashable, Operation] = {}
         self.loops: list[tuple[Label, Label]] = []
         """Where `continue` and `break` go."""
+        self.loops_end: bool | None = None
+        """As in C, a loop may be taken to end unless its condition is a constant."""
 
     def at(self, offset: int) -> build.Emitter:
         emit = self.flow.emit
@@ -214,6 +218,7 @@ class _Translator:
 
     def while_loop(self, loop: tree.While) -> Task[None]:
         flow, header, body, done = self.flow, Label(loop.assigned), Label(), Label(loop.assigned)
+        self.loops_end = self.loops_end is not False and not isinstance(loop.condition, Literal)
         self.at(loop.offset)
         flow.jump(header)
         flow.enter(header, is_loop_header=True)

@@ -1,3 +1,5 @@
 """Lowering from xDSL's core dialects to `llvm` and `ext`."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {
+    "convert-core-to-llvm": "convert:ConvertCoreToLLVM",
+}

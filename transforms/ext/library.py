@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import count
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, StringAttr, f32
+from xdsl.dialects.builtin import ModuleOp, StringAttr, f32, i8
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics.ir import error_at
+from ...dialects import ext
 from ...dialects.ext import abi, build
 
 
@@ -31,6 +33,22 @@ class Library:
             type_ = llvm.LLVMFunctionType([argument.type for argument in arguments], result)
             self._symbols[name] = build.function(name, type_)
             self.module.body.block.add_op(self._symbols[name])
-        elif not isinstance(known, llvm.FuncOp) or abi.is_local(known):
+        elif _hides(known):
             raise error_at(known, f"'{name}' hides the library's function, which the code needs")
         return build.call(name, arguments, result)
+
+    def string(self, data: bytes) -> str:
+        """The name of a new constant that holds `data`."""
+        names = (f".str.{number}" for number in count(len(self._symbols)))
+        name = next(each for each in names if each not in self._symbols)
+        value = ext.ImageAttr(ext.Image(len(data), (ext.Piece(0, data),)))
+        type_ = llvm.LLVMArrayType(len(data), i8)
+        self._symbols[name] = llvm.GlobalOp(type_, name, "internal", constant=True, value=value)
+        self.module.body.block.add_op(self._symbols[name])
+        return name
+
+
+def _hides(symbol: Operation) -> bool:
+    if isinstance(symbol, llvm.FuncOp):
+        return abi.is_local(symbol) and symbol.body.first_block is not None
+    return not symbol.name.endswith(".func")

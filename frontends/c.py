@@ -1,0 +1,26 @@
+"""C, with clang as the front end and nothing more."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
+from ..diagnostics import Error, Place
+from ..runtime.toolchain import Toolchain
+from ..runtime.tools import find_tool, run_tool
+from .ll import LLFrontend
+
+_CLANGS = ("clang-22", "clang", *(f"clang-{version}" for version in range(21, 13, -1)))
+# At -O0, clang would mark every function as one not to optimise or inline.
+_FRONT_END_ONLY = ("-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-S", "-o", "-")
+
+
+def read_c(ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str] = ()) -> ModuleOp:
+    """What we refuse is reported at its place in the LLVM IR, under the name `FILE.c.ll`."""
+    if not Path(path).is_file():
+        raise Error("cannot read this file", Place(str(path)))
+    clang = find_tool(_CLANGS, "clang")
+    source = f"./{path}" if str(path).startswith(("-", "@")) else path
+    text = run_tool([clang, f"--target={tools.triple}", *_FRONT_END_ONLY, *flags, source])
+    return LLFrontend().read(ctx, text, f"{path}.ll")

@@ -1,0 +1,155 @@
+"""`cf` and `scf` as branches. A parallel loop runs its iterations in order."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+
+from xdsl.dialects import cf, llvm, scf
+from xdsl.dialects.builtin import i32
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from ...dialects import ext
+from ...dialects.ext import build
+from .lowering import Lowering, Values, lowers
+
+Range = tuple[SSAValue, SSAValue, SSAValue]
+"""A lower bound, an upper bound that is left out, and a positive step."""
+
+
+def loop_nest(
+    lowering: Lowering,
+    ranges: Sequence[Range],
+    initial: Values,
+    body: Callable[[Values, Values], Values],
+    outer: Values = (),
+) -> Values:
+    """`body` takes the counters and the carried values, and gives the next carried values."""
+    if len(outer) == len(ranges):
+        return body(outer, initial)
+    emit, (lower, upper, step) = lowering.emit, ranges[len(outer)]
+    header, inside, done = lowering.new_block([lower, *initial]), Block(), Block()
+    lowering.jump(header, [lower, *initial])
+    counter, *carried = lowering.enter(header)
+    emit.insert(build.cond_br(emit.compare("slt", counter, upper), inside, done))
+    lowering.enter(inside)
+    following = loop_nest(lowering, ranges, carried, body, [*outer, counter])
+    lowering.jump(header, [emit(build.binary(llvm.AddOp, counter, step, build.NSW)), *following])
+    lowering.enter(done)
+    return carried
+
+
+def choice(lowering: Lowering, op: Operation, branch: Callable[[list[Block]], Operation]) -> Values:
+    """Run one of the op's regions. `branch` gets a block for each, and picks among them."""
+    starts, join = [Block() for _ in op.regions], lowering.new_block(op.results)
+    lowering.emit.insert(branch(starts))
+    for region, start in zip(op.regions, starts, strict=True):
+        lowering.enter(start)
+        lowering.jump(join, lowering.inline(region.block) if region.blocks else ())
+    return lowering.enter(join)
+
+
+@lowers(scf.ForOp)
+def _for(lowering: Lowering, op: scf.ForOp) -> Values:
+    return loop_nest(
+        lowering,
+        [(lowering[op.lb], lowering[op.ub], lowering[op.step])],
+        lowering.all(op.iter_args),
+        lambda counters, carried: lowering.inline(op.body.block, [*counters, *carried]),
+    )
+
+
+@lowers(scf.ParallelOp)
+def _parallel(lowering: Lowering, op: scf.ParallelOp) -> Values:
+    reduce = op.body.block.last_op
+    reductions: Sequence[Region] = () if reduce is None else reduce.regions
+
+    def body(counters: Values, carried: Values) -> Values:
+        items = lowering.inline(op.body.block, counters)
+        triples = zip(reductions, carried, items, strict=True)
+        return [lowering.inline(how.block, [so_far, item])[0] for how, so_far, item in triples]
+
+    bounds = map(lowering.all, (op.lowerBound, op.upperBound, op.step))
+    return loop_nest(lowering, list(zip(*bounds, strict=True)), lowering.all(op.initVals), body)
+
+
+@lowers(scf.WhileOp)
+def _while(lowering: Lowering, op: scf.WhileOp) -> Values:
+    header, inside, done = lowering.new_block(op.arguments), Block(), Block()
+    lowering.jump(header, lowering.all(op.arguments))
+    condition, *values = lowering.inline(op.before_region.block, lowering.enter(header))
+    lowering.emit.insert(build.cond_br(condition, inside, done))
+    lowering.enter(inside)
+    lowering.jump(header, lowering.inline(op.after_region.block, values))
+    lowering.enter(done)
+    return values
+
+
+@lowers(scf.IfOp)
+def _if(lowering: Lowering, op: scf.IfOp) -> Values:
+    return choice(lowering, op, lambda to: build.cond_br(lowering[op.cond], to[0], to[1]))
+
+
+@lowers(scf.IndexSwitchOp)
+def _index_switch(lowering: Lowering, op: scf.IndexSwitchOp) -> Values:
+    return choice(
+        lowering, op, lambda to: ext.SwitchOp(lowering[op.arg], op.cases.get_values(), to)
+    )
+
+
+@lowers(scf.ExecuteRegionOp)
+def _execute_region(lowering: Lowering, op: scf.ExecuteRegionOp) -> Values:
+    before, join = lowering.emit.block, lowering.new_block(op.results)
+    lowering.continuations.append(join)
+    entry = lowering.region(op.region)
+    lowering.continuations.pop()
+    lowering.emit.block = before
+    lowering.jump(entry)
+    return lowering.enter(join)
+
+
+@lowers(scf.YieldOp)
+def _yield(lowering: Lowering, op: scf.YieldOp) -> Values:
+    """Only that of `scf.execute_region` is lowered as an op."""
+    lowering.jump(lowering.continuations[-1], lowering.all(op.operands))
+    return ()
+
+
+@lowers(cf.BranchOp)
+def _branch(lowering: Lowering, op: cf.BranchOp) -> Values:
+    lowering.jump(lowering.blocks[op.successor], lowering.all(op.arguments))
+    return ()
+
+
+@lowers(cf.ConditionalBranchOp)
+def _conditional_branch(lowering: Lowering, op: cf.ConditionalBranchOp) -> Values:
+    then, otherwise = (lowering.blocks[block] for block in op.successors)
+    passed = map(lowering.all, (op.then_arguments, op.else_arguments))
+    lowering.emit.insert(build.cond_br(lowering[op.cond], then, otherwise, *passed))
+    return ()
+
+
+@lowers(cf.SwitchOp)
+def _switch(lowering: Lowering, op: cf.SwitchOp) -> Values:
+    bounds = accumulate(op.case_operand_segments.get_values(), initial=0)
+    groups = [op.default_operands, *(op.case_operands[a:b] for a, b in pairwise(bounds))]
+    cases = () if op.case_values is None else op.case_values.get_values()
+    targets = [lowering.blocks[block] for block in op.successors]
+    lowering.emit.insert(
+        ext.SwitchOp(lowering[op.flag], cases, targets, [*map(lowering.all, groups)])
+    )
+    return ()
+
+
+@lowers(cf.AssertOp)
+def _assert(lowering: Lowering, op: cf.AssertOp) -> Values:
+    """Write the message to standard error, and abort."""
+    emit, failed, held = lowering.emit, Block(), Block()
+    emit.insert(build.cond_br(lowering[op.arg], held, failed))
+    lowering.enter(failed)
+    message = f"{op.msg.data}\n".encode()
+    text = emit(build.address_of(lowering.library.string(message)))
+    length = lowering.index(len(message))
+    lowering.call("write", [emit.constant(2, i32), text, length], length.type)
+    lowering.call("abort", [])
+    emit.insert(llvm.UnreachableOp.create())
+    lowering.enter(held)
+    return ()
