@@ -148,12 +148,12 @@ class Liveness:
     def backwards(self, block: Block) -> Iterator[tuple[Instr, set[int]]]:
         """Each instruction from the last, with what is live after it. The set is reused.
 
-        An instruction that is erased meanwhile no longer counts.
+        An instruction counts as it is afterwards: changed, or not at all if it was erased.
         """
         live = set(self.live_out[block])
         for op in reversed(instructions_of(block)):
-            reads, _, writes = self.accesses[op]
             yield op, live
             if op.parent is not None:
+                reads, _, writes = self.accesses[op]
                 live -= writes
                 live |= reads

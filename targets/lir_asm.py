@@ -27,10 +27,13 @@ def _label_prefix(name: str) -> str:
 class X86Printer(ModulePrinter):
     target = lir.TARGET
     function_alignment = 16
-    _prefix = ""
+    _prefix: str
+    _named: set[Label]
+    """The labels of this function that something refers to."""
 
     def name(self, place: Label | Symbol) -> str:
         if isinstance(place, Label):
+            self._named.add(place)
             return f"{self._prefix}{place.number}"
         name = self.names[place.name] + (f"@{place.modifier.upper()}" if place.modifier else "")
         return f"{name}{place.offset:+}" if place.offset else name
@@ -38,13 +41,23 @@ class X86Printer(ModulePrinter):
     def body(self, function: mach.FuncOp) -> None:
         listing = Listing(function)
         self._prefix = _label_prefix(function.sym_name.data)
-        for line in listing.code:
-            if isinstance(line, Instruction):
-                self.write(spell(line, self.name))
-            elif isinstance(line, Label):
-                self.define(line)
-            else:
+        self._named = set()
+        spelled = [
+            spell(line, self.name) if type(line) is Instruction else line for line in listing.code
+        ]
+        output, self.lines = self.lines, []
+        self.data(function, listing)
+        data, self.lines = self.lines, output
+        for line in spelled:
+            if isinstance(line, str):
+                self.write(line)
+            elif not isinstance(line, Label):
                 self.write(".p2align 4,,10")
+            elif line in self._named:
+                self.define(line)
+        self.lines += data
+
+    def data(self, function: mach.FuncOp, listing: Listing) -> None:
         if listing.constants or listing.tables or is_managed(function):
             self.write(".pushsection .rodata")
             self.constant_area(listing)

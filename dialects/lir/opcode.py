@@ -216,7 +216,7 @@ class X86Instr(Instr):
 
     def become(self, op_class: type[X86Instr], *fields: Field) -> None:
         """Turn into another instruction, keeping attributes and any result among `fields`."""
-        self.__class__ = op_class
+        self.__class__ = op_class  # pyright: ignore[reportAttributeAccessIssue]
         self.set_fields(fields)
 
     def print_fields(self, printer: Printer, position: int, operand: Callable[[], object]) -> int:

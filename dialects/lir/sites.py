@@ -1,12 +1,11 @@
 """What an instruction says to a runtime that collects garbage and prints stack traces."""
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from ..mach import FuncOp, Instr, functions
+from ..mach import FuncOp, Instr
 from ..mach.machine import CONVENTION
 from .instructions import CALL_IF
-from .registers import TARGET
 
 JAVA = StringAttr("java")
 """The convention of a managed function. `r15` holds the thread, and a call keeps nothing else."""
@@ -31,7 +30,3 @@ def is_safepoint(op: Operation) -> bool:
 
 def is_managed(function: FuncOp) -> bool:
     return function.attributes.get(CONVENTION) == JAVA
-
-
-def managed_functions(module: ModuleOp) -> list[FuncOp]:
-    return [function for function in functions(module, TARGET) if is_managed(function)]

@@ -63,7 +63,7 @@ def _spellings(operand: Operand) -> Sequence[str]:
 
 
 @cache
-def _code(mnemonic: str, spellings: tuple[tuple[str, ...], ...]) -> int:
+def _code(mnemonic: str, spellings: tuple[tuple[str, ...], ...]) -> iced.Code:
     stem = "RETNQ" if mnemonic == "ret" else mnemonic.upper()
     for choice in product(*reversed(spellings)):
         if (code := getattr(iced.Code, "_".join((stem, *reversed(choice))), None)) is not None:
@@ -71,7 +71,7 @@ def _code(mnemonic: str, spellings: tuple[tuple[str, ...], ...]) -> int:
     raise Error(f"x86-64 has no `{mnemonic}` with these operands")
 
 
-def _register(name: str | None) -> int:
+def _register(name: str | None) -> iced.Register:
     spelled = (name or "none").upper()
     return getattr(
         iced.Register, spelled[:-1] + "L" if spelled[0] + spelled[-1] == "RB" else spelled

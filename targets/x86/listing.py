@@ -13,6 +13,7 @@ from typing import NamedTuple, cast
 from xdsl.ir import Block
 
 from ...analysis.cfg import ops_of
+from ...analysis.loops import Loop, LoopForest
 from ...diagnostics.ir import error_at
 from ...dialects import lir, mach
 from ...dialects.lir import VIEWS, X86Instr, X86Opcode
@@ -70,7 +71,7 @@ class Instruction(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class LoopStart:
-    """What follows is the target of a backward branch, and is best aligned."""
+    """What follows is the top of a loop, and is best aligned."""
 
 
 class Site(NamedTuple):
@@ -120,6 +121,17 @@ def _is_unassigned(entry: Entry) -> bool:
     return isinstance(entry, mach.Value | mach.Slot) or (type(entry) is Reg and entry.is_virtual)
 
 
+def _loop_tops(function: mach.FuncOp) -> set[Block]:
+    """The first block of each loop in layout order. A slow path that jumps back makes no loop."""
+    tops: dict[Loop, Block] = {}
+    loops = LoopForest(function.body)
+    for block in function.body.blocks:
+        loop = loops.loop_of(block)
+        while loop is not None and loop not in tops:
+            tops[loop], loop = block, loop.parent
+    return set(tops.values())
+
+
 Line = Instruction | Label | LoopStart
 
 
@@ -138,13 +150,11 @@ class Listing:
         self.start, self.end = self._new_label(), self._new_label()
 
         self.code.append(self.start)
-        passed: set[Block | None] = set()
+        tops = _loop_tops(function)
         for block in function.body.blocks:
-            if any(use.operation.parent not in passed for use in block.uses):
+            if block in tops:
                 self.code.append(LoopStart())
-            if block.first_use is not None:
-                self.code.append(self._labels[block])
-            passed.add(block)
+            self.code.append(self._labels[block])
             for op in ops_of(block):
                 if not isinstance(op, Instr):
                     raise error_at(op, f"{op.name} is not an instruction of x86-64")

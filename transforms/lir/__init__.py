@@ -12,6 +12,7 @@ PASSES: dict[str, str] = {
     "lir-two-address": "two_address:TwoAddress",
     "lir-gc-maps": "java.gc_maps:GCMaps",
     "lir-stack-checks": "java.stack_checks:StackChecks",
+    "lir-fold-reloads": "fold_reloads:FoldReloads",
     "lir-shorten": "shorten:ShortenInstructions",
     "lir-remove-redundant-compares": "redundant_compares:RemoveRedundantCompares",
 }

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.lir import GPR, OPS, TARGET, X86Instr
-from ...dialects.mach import COPY, Field, Instr, Reg, functions
+from ...dialects.lir import GPR, OPS, X86Instr
+from ...dialects.mach import COPY, Field, FuncOp, Instr, Reg
+from .function_pass import X86Pass, rewrite
 
+_PSEUDOS = {op for op in OPS.values() if op.opcode.is_pseudo}
 _SIGN_FILLS = {32: "cdq", 64: "cqo"}
 
 
@@ -26,8 +25,7 @@ class ExpandPseudo(RewritePattern):
     """The copies of `rax` and `rdx` after each division or product, for its twin to reuse."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, X86Instr) or not op.opcode.is_pseudo:
-            return
+        assert isinstance(op, X86Instr)
         if len(op.results) == 1:
             self.expand_shift(op, rewriter)
         elif len(op.results) == 2:
@@ -56,7 +54,7 @@ class ExpandPseudo(RewritePattern):
 
 
 @dataclass(frozen=True)
-class ExpandPseudos(ModulePass):
+class ExpandPseudos(X86Pass):
     """Expand the three-address divisions, wide products and variable shifts.
 
     The quotient and the remainder of the same values in one block come from one division.
@@ -64,7 +62,5 @@ class ExpandPseudos(ModulePass):
 
     name = "lir-expand-pseudos"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions(op, TARGET):
-            walker = PatternRewriteWalker(ExpandPseudo(), apply_recursively=False)
-            walker.rewrite_region(function.body)
+    def run(self, function: FuncOp) -> None:
+        rewrite(function, _PSEUDOS, ExpandPseudo())

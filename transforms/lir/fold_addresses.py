@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, OpResult, SSAValue
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ...analysis.loops import LoopForest
-from ...dialects.lir import INTERIOR, OPS, SCALES, TARGET, Memory, X86Instr
-from ...dialects.mach import Field, FuncOp, Symbol, functions
+from ...dialects.lir import INTERIOR, OPS, SCALES, Memory, X86Instr
+from ...dialects.mach import Field, FuncOp, Symbol
+from .function_pass import X86Pass, rewrite
 
 _LEA, _ADD, _ADD_CONSTANT, _SHIFT = (OPS[n] for n in ("lea64", "add64rr", "add64ri", "shl64ri"))
+_ADDRESSING = {op for op in OPS.values() if op.opcode.memory is not None}
 
 
 def as_address(value: Field) -> Memory | None:
@@ -78,7 +77,7 @@ class FoldAddress(RewritePattern):
         return LoopForest(self.function.body)
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, X86Instr) or op.opcode.memory is None or not op.operands:
+        if not isinstance(op, X86Instr) or not op.operands:
             return
         while found := self.fold(op):
             value, op.memory = found
@@ -119,7 +118,7 @@ def _only_addresses(op: Operation, value: SSAValue) -> bool:
 
 
 @dataclass(frozen=True)
-class FoldAddresses(ModulePass):
+class FoldAddresses(X86Pass):
     """Fold `lea`, additions and small shifts into the addresses that use them.
 
     Arithmetic stays where its result is needed anyway, or where it stands outside its user's loop.
@@ -127,7 +126,5 @@ class FoldAddresses(ModulePass):
 
     name = "lir-fold-addresses"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions(op, TARGET):
-            walker = PatternRewriteWalker(FoldAddress(function), apply_recursively=False)
-            walker.rewrite_region(function.body)
+    def run(self, function: FuncOp) -> None:
+        rewrite(function, _ADDRESSING, FoldAddress(function))

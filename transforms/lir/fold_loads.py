@@ -8,15 +8,13 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, OpResult
-from xdsl.passes import ModulePass
 
-from ...dialects.lir import OPS, TARGET, Memory, X86Instr
-from ...dialects.mach import VOLATILE, Effect, Field, FuncOp, Instr, functions
+from ...dialects.lir import OPS, Memory, X86Instr
+from ...dialects.mach import VOLATILE, Effect, Field, FuncOp, Instr
 from ...dialects.mach.machine import machine_of
 from .flags import LiveFlags
+from .function_pass import X86Pass
 
 LOADS = {op for name, op in OPS.items() if name.startswith("mov") and name.endswith("rm")}
 
@@ -32,6 +30,9 @@ class MemoryForm:
     def bits(self) -> int:
         assert self.op_class.opcode.memory is not None
         return self.op_class.opcode.memory.bits
+
+    def fields(self, fields: list[Field], memory: Memory) -> list[Field]:
+        return [*fields[: self.position], *memory, *fields[self.position + 1 :]]
 
 
 def _memory_forms(name: str) -> list[MemoryForm]:
@@ -102,12 +103,11 @@ class _BlockFolder:
                 self.erase(load)
             return
         for form in MEMORY_FORMS[type(op)]:
-            position = form.position
-            load = self.load_of(fields[position], form.bits)
+            load = self.load_of(fields[form.position], form.bits)
             if load is None and opcode.commutes and (load := self.load_of(fields[1], form.bits)):
                 fields[1] = fields[2]
             if load is not None:
-                op.become(form.op_class, *fields[:position], *load.memory, *fields[position + 1 :])
+                op.become(form.op_class, *form.fields(fields, load.memory))
                 self.erase(load)
                 return
 
@@ -143,13 +143,12 @@ class _BlockFolder:
 
 
 @dataclass(frozen=True)
-class FoldLoads(ModulePass):
+class FoldLoads(X86Pass):
     """Use memory operands in place of loads that have one user, and update memory in place."""
 
     name = "lir-fold-loads"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions(op, TARGET):
-            folder = _BlockFolder(function)
-            for block in function.body.blocks:
-                folder.run(block)
+    def run(self, function: FuncOp) -> None:
+        folder = _BlockFolder(function)
+        for block in function.body.blocks:
+            folder.run(block)

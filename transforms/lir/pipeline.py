@@ -7,6 +7,7 @@ from ..mach.pipeline import allocation_passes, finishing_passes
 from .expand_pseudos import ExpandPseudos
 from .fold_addresses import FoldAddresses
 from .fold_loads import FoldLoads
+from .fold_reloads import FoldReloads
 from .redundant_compares import RemoveRedundantCompares
 from .selection import NATIVE_INTRINSICS, ConvertLLVMToLIR
 from .shorten import ShortenInstructions
@@ -15,7 +16,7 @@ from .two_address import TwoAddress
 
 def polishing_passes(optimize: bool) -> list[ModulePass]:
     """Removing compares comes last, since it lets flags live across blocks."""
-    return [ShortenInstructions(), RemoveRedundantCompares()] if optimize else []
+    return [FoldReloads(), ShortenInstructions(), RemoveRedundantCompares()] if optimize else []
 
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:

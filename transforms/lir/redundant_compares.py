@@ -9,15 +9,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
-from xdsl.passes import ModulePass
 
 from ...analysis.cfg import CFG, only_edge_into
-from ...dialects.lir import TARGET, Flags, X86Instr
-from ...dialects.mach import DEF, VOLATILE, FuncOp, Instr, Reg, functions
+from ...dialects.lir import Flags, X86Instr
+from ...dialects.mach import DEF, VOLATILE, FuncOp, Instr, Reg
 from .flags import LiveFlags, status_of
+from .function_pass import X86Pass
 
 _AGAINST_ZERO = {"e": "e", "ne": "ne", "s": "s", "ns": "ns", "l": "s", "ge": "ns"}
 """The conditions of `test r, r` that the sign and zero flags alone can answer."""
@@ -94,13 +92,12 @@ def _condition(reader: X86Instr) -> str:
 
 
 @dataclass(frozen=True)
-class RemoveRedundantCompares(ModulePass):
+class RemoveRedundantCompares(X86Pass):
     """Remove a compare that repeats the last one, and a test of what was just computed."""
 
     name = "lir-remove-redundant-compares"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions(op, TARGET):
-            remover = _Remover(function)
-            for block in CFG(function.body).blocks:
-                remover.run(block)
+    def run(self, function: FuncOp) -> None:
+        remover = _Remover(function)
+        for block in CFG(function.body).blocks:
+            remover.run(block)

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.lir import OPS, TARGET, ZERO, Memory, X86Instr
-from ...dialects.mach import Field, Reg, functions
+from ...dialects.lir import OPS, ZERO, Memory, X86Instr
+from ...dialects.mach import Field, FuncOp, Reg
 from .flags import LiveFlags
-from .two_address import sum_of
+from .function_pass import X86Pass, rewrite
+from .two_address import SUMS, sum_of
 
 _LEAS = {OPS["lea32"]: 32, OPS["lea64"]: 64}
 _CONSTANTS = (OPS["mov32ri"], OPS["mov64ri"])
@@ -35,7 +33,7 @@ class Shorten(RewritePattern):
         elif type(op) in _LEAS:
             changed = self.add_in_place(op, _LEAS[type(op)])
         else:
-            changed = self.absorb_move(op, rewriter)
+            changed = self.absorb_move(op, rewriter) or self.double(op)
         if changed:
             rewriter.notify_op_modified(op)
 
@@ -62,6 +60,14 @@ class Shorten(RewritePattern):
         op.become(OPS[f"add{bits}{shape}"], destination, base, amount)
         return True
 
+    def double(self, op: X86Instr) -> bool:
+        """More of the CPU's units can add than can shift."""
+        destination, source, amount = op.fields
+        if op.opcode.mnemonic != "shl" or amount != 1:
+            return False
+        op.become(OPS[f"add{op.opcode.operands[0].bits}rr"], destination, source, source)
+        return True
+
     def absorb_move(self, op: X86Instr, rewriter: PatternRewriter) -> bool:
         """`mov a, b` and `add a, c` are `lea a, [b + c]`."""
         move = op.prev_op
@@ -79,12 +85,10 @@ class Shorten(RewritePattern):
 
 
 @dataclass(frozen=True)
-class ShortenInstructions(ModulePass):
+class ShortenInstructions(X86Pass):
     """After allocation, clear registers with `xor`, and add with the shorter of `add` and `lea`."""
 
     name = "lir-shorten"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions(op, TARGET):
-            walker = PatternRewriteWalker(Shorten(LiveFlags(function)), apply_recursively=False)
-            walker.rewrite_region(function.body)
+    def run(self, function: FuncOp) -> None:
+        rewrite(function, {*_CONSTANTS, *_LEAS, *SUMS}, Shorten(LiveFlags(function)))

@@ -9,17 +9,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.lir import OPS, TARGET, WORDS, Memory, X86Instr
-from ...dialects.mach import COPY, functions
+from ...dialects.lir import OPS, WORDS, Memory, X86Instr
+from ...dialects.mach import COPY, FuncOp
 from .flags import LiveFlags
+from .function_pass import X86Pass, rewrite
 
-_SUMS = {
+_TIED = {op for op in OPS.values() if len(op.opcode.ties) == 1}
+SUMS = {
     OPS[f"{name}{bits}{shape}"]: OPS[f"lea{bits}"]
     for name, shape in (("add", "rr"), ("add", "ri"), ("shl", "ri"))
     for bits in WORDS
@@ -28,7 +27,7 @@ _SUMS = {
 
 def sum_of(op: X86Instr) -> tuple[type[X86Instr], Memory] | None:
     """The `lea` that gives the result of `op`, if there is one."""
-    if (lea := _SUMS.get(type(op))) is None:
+    if (lea := SUMS.get(type(op))) is None:
         return None
     _, left, right = op.fields
     if op.opcode.commutes:
@@ -47,7 +46,7 @@ class KeepSharedSource(RewritePattern):
     live: LiveFlags
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, X86Instr) or len(op.opcode.ties) != 1 or not op.results:
+        if not isinstance(op, X86Instr) or not op.results:
             return
         source = op.fields[1]
         if not isinstance(source, SSAValue) or source.has_one_use():
@@ -60,12 +59,10 @@ class KeepSharedSource(RewritePattern):
 
 
 @dataclass(frozen=True)
-class TwoAddress(ModulePass):
+class TwoAddress(X86Pass):
     """Keep each value that an instruction would overwrite while others still need it."""
 
     name = "lir-two-address"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions(op, TARGET):
-            pattern = KeepSharedSource(LiveFlags(function))
-            PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(function.body)
+    def run(self, function: FuncOp) -> None:
+        rewrite(function, _TIED, KeepSharedSource(LiveFlags(function)))

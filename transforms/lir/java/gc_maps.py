@@ -11,10 +11,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block
-from xdsl.passes import ModulePass
 
 from ....analysis.liveness import Liveness, instructions_of, place_key
 from ....diagnostics.ir import error_at
@@ -25,9 +22,9 @@ from ....dialects.lir.sites import (
     GC_MAP,
     REFERENCE_PARAMETERS,
     is_safepoint,
-    managed_functions,
 )
 from ....dialects.mach import Entry, Form, FuncOp, Instr, Reg, Slot, form_of
+from ..function_pass import JavaPass
 
 _PAIR = ((0, 1),)
 _MOVES = {mach.COPY: _PAIR, mach.SPILL: _PAIR, mach.RELOAD: _PAIR, mach.SWAP: ((0, 1), (1, 0))}
@@ -93,7 +90,7 @@ class _References:
 
 
 @dataclass(frozen=True)
-class GCMaps(ModulePass):
+class GCMaps(JavaPass):
     """Give each safepoint of a Java method the registers and slots that hold live references.
 
     It runs after allocation, and before `mach-lower-moves`.
@@ -101,9 +98,8 @@ class GCMaps(ModulePass):
 
     name = "lir-gc-maps"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in managed_functions(op):
-            references = _References(function)
-            references.solve()
-            for block, held in zip(references.cfg.blocks, references.at_start, strict=True):
-                references.annotate(block, held)
+    def run(self, function: FuncOp) -> None:
+        references = _References(function)
+        references.solve()
+        for block, held in zip(references.cfg.blocks, references.at_start, strict=True):
+            references.annotate(block, held)

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
-
 from ....dialects.lir import OPS, X86Instr
-from ....dialects.lir.sites import NULL_CHECK, managed_functions
-from ....dialects.mach import COPY, VOLATILE, Effect
+from ....dialects.lir.sites import NULL_CHECK
+from ....dialects.mach import COPY, VOLATILE, Effect, FuncOp
+from ..function_pass import JavaPass
 
 _GUARD_PAGE = 4096
 _FURTHEST = 8
@@ -42,14 +39,13 @@ def fold_null_check(check: X86Instr) -> None:
 
 
 @dataclass(frozen=True)
-class FoldNullChecks(ModulePass):
+class FoldNullChecks(JavaPass):
     """Let the first access to an object stand for the null check before it."""
 
     name = "lir-fold-null-checks"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in managed_functions(op):
-            for check in function.instructions():
-                is_check = type(check) is OPS["cmp8mi"] and NULL_CHECK in check.attributes
-                if is_check and VOLATILE not in check.flags and isinstance(check, X86Instr):
-                    fold_null_check(check)
+    def run(self, function: FuncOp) -> None:
+        for check in function.instructions():
+            is_check = type(check) is OPS["cmp8mi"] and NULL_CHECK in check.attributes
+            if is_check and VOLATILE not in check.flags and isinstance(check, X86Instr):
+                fold_null_check(check)

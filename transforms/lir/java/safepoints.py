@@ -9,10 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue
-from xdsl.passes import ModulePass
 
 from ....analysis.cfg import only_edge_into, ops_of, terminator_of
 from ....diagnostics.ir import error_at
@@ -21,9 +18,9 @@ from ....dialects.lir.sites import (
     DEFINES_REFERENCE,
     REFERENCE_PARAMETERS,
     is_safepoint,
-    managed_functions,
 )
 from ....dialects.mach import COPY, FuncOp, Instr, Reg, form_of
+from ..function_pass import JavaPass
 
 
 def _is_interior(value: SSAValue) -> bool:
@@ -93,14 +90,13 @@ def _mark_references(function: FuncOp) -> None:
 
 
 @dataclass(frozen=True)
-class FindSafepoints(ModulePass):
+class FindSafepoints(JavaPass):
     """Keep the base of each interior pointer alive across safepoints, in place of the pointer, and
     mark where references come from, for `lir-gc-maps`."""
 
     name = "lir-find-safepoints"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in managed_functions(op):
-            for block in function.body.blocks:
-                _keep_bases(block)
-            _mark_references(function)
+    def run(self, function: FuncOp) -> None:
+        for block in function.body.blocks:
+            _keep_bases(block)
+        _mark_references(function)

@@ -5,45 +5,39 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import cast
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import IntegerAttr, ModuleOp
-from xdsl.passes import ModulePass
+from xdsl.dialects.builtin import IntegerAttr
 
 from ....diagnostics.ir import error_at
 from ....dialects.lir import LEAVE_IF, OPS, Memory
-from ....dialects.lir.sites import JAVA, managed_functions
+from ....dialects.lir.sites import JAVA
 from ....dialects.mach import Clobbers, FuncOp, Instr, Reg, Symbol
 from ....dialects.mach.machine import FRAME_SIZE
 from ....runtime.java import abi
+from ..function_pass import JavaPass
 
 _METHOD_CALL = Clobbers(JAVA.data)
 
 
-def check_stack(function: FuncOp) -> None:
-    if FRAME_SIZE not in function.attributes:
-        raise error_at(function, "a stack check needs the frame; run mach-lay-out-frame first")
-    size = cast(IntegerAttr, function.attributes[FRAME_SIZE]).value.data
-    code: list[Instr] = []
-    depth = Reg("rsp")
-    if size > abi.SMALL_FRAME:
-        code.append(OPS["lea64"](Reg("r11"), *Memory(depth, displacement=-size)))
-        depth = Reg("r11")
-    elif all(op.form.clobbers != _METHOD_CALL for op in function.instructions()):
-        return
-    limit = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_STACK_LIMIT)
-    code += [OPS["cmp64rm"](depth, *limit), LEAVE_IF("b", Symbol(abi.STACK_OVERFLOW.symbol))]
-    first = function.body.blocks[0].first_op
-    assert first is not None
-    function.body.blocks[0].insert_ops_before(code, first)
-
-
 @dataclass(frozen=True)
-class StackChecks(ModulePass):
+class StackChecks(JavaPass):
     """Compare the stack's depth with its limit, on entry to each Java method that calls another or
     has a large frame."""
 
     name = "lir-stack-checks"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in managed_functions(op):
-            check_stack(function)
+    def run(self, function: FuncOp) -> None:
+        if FRAME_SIZE not in function.attributes:
+            raise error_at(function, "a stack check needs the frame; run mach-lay-out-frame first")
+        size = cast(IntegerAttr, function.attributes[FRAME_SIZE]).value.data
+        code: list[Instr] = []
+        depth = Reg("rsp")
+        if size > abi.SMALL_FRAME:
+            code.append(OPS["lea64"](Reg("r11"), *Memory(depth, displacement=-size)))
+            depth = Reg("r11")
+        elif all(op.form.clobbers != _METHOD_CALL for op in function.instructions()):
+            return
+        limit = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_STACK_LIMIT)
+        code += [OPS["cmp64rm"](depth, *limit), LEAVE_IF("b", Symbol(abi.STACK_OVERFLOW.symbol))]
+        first = function.body.blocks[0].first_op
+        assert first is not None
+        function.body.blocks[0].insert_ops_before(code, first)

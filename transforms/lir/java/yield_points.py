@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
-from xdsl.passes import ModulePass
 
 from ....analysis.cfg import terminator_of
 from ....analysis.loops import LoopForest
 from ....dialects.lir import CALL_IF, OPS, SHORT_LOOP, Memory
-from ....dialects.lir.sites import managed_functions
 from ....dialects.mach import COPY, FuncOp, Reg, Symbol
 from ....runtime.java import abi
 from ..flags import LiveFlags
+from ..function_pass import JavaPass
 
 
 def _start_of_branch(block: Block, flags: LiveFlags) -> Operation:
@@ -28,27 +25,25 @@ def _start_of_branch(block: Block, flags: LiveFlags) -> Operation:
     return op
 
 
-def add_yield_points(function: FuncOp) -> None:
-    marks = [op for op in function.instructions() if type(op) is SHORT_LOOP]
-    loops = LoopForest(function.body)
-    short = {loops.loop_of(mark.parent) for mark in marks}
-    for mark in marks:
-        mark.detach()
-    edges = (edge for loop in loops if loop not in short for edge in loop.back_edges)
-    if not (latches := dict.fromkeys(edge.source for edge in edges)):
-        return
-    flags, request = LiveFlags(function), Memory(Reg(abi.THREAD_REGISTER), None, 1, abi.THREAD_POLL)
-    for latch in latches:
-        poll = [OPS["cmp32mi"](*request, 0), CALL_IF("ne", Symbol(abi.YIELD.symbol))]
-        latch.insert_ops_before(poll, _start_of_branch(latch, flags))
-
-
 @dataclass(frozen=True)
-class YieldPoints(ModulePass):
+class YieldPoints(JavaPass):
     """Put a yield point on each back edge of a Java method, but for loops marked as short."""
 
     name = "lir-yield-points"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in managed_functions(op):
-            add_yield_points(function)
+    def run(self, function: FuncOp) -> None:
+        marks = [op for op in function.instructions() if type(op) is SHORT_LOOP]
+        loops = LoopForest(function.body)
+        short = {loops.loop_of(mark.parent) for mark in marks}
+        for mark in marks:
+            mark.detach()
+        edges = (edge for loop in loops if loop not in short for edge in loop.back_edges)
+        if not (latches := dict.fromkeys(edge.source for edge in edges)):
+            return
+        flags, request = (
+            LiveFlags(function),
+            Memory(Reg(abi.THREAD_REGISTER), None, 1, abi.THREAD_POLL),
+        )
+        for latch in latches:
+            poll = [OPS["cmp32mi"](*request, 0), CALL_IF("ne", Symbol(abi.YIELD.symbol))]
+            latch.insert_ops_before(poll, _start_of_branch(latch, flags))
