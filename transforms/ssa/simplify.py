@@ -15,8 +15,10 @@ from ...dialects.interfaces import (
     Operator,
     branch_of,
     constant_of,
+    dense_sizes,
     is_conditional,
     operator_of,
+    read_sizes,
     width_of,
 )
 from .algebra import GENERAL, WITH_CONSTANT
@@ -126,7 +128,8 @@ def _branch_on_opposite(op: Operation, builder: Builder) -> None:
         if_true, if_false = op._successors
         arguments = branch_of(op).all_arguments(op)
         conditional = builder.vocabulary.conditional
-        set_terminator(
-            op.parent, conditional(opposite, if_false, arguments[1], if_true, arguments[0])
-        )
+        swapped = conditional(opposite, if_false, arguments[1], if_true, arguments[0])
+        if (weights := op.get_attr_or_prop("branch_weights")) is not None:
+            swapped.attributes["branch_weights"] = dense_sizes((*reversed(read_sizes(weights)),))
+        set_terminator(op.parent, swapped)
         erase_if_dead((condition,))
