@@ -10,6 +10,7 @@ from ...dialects import ext
 from ...dialects.interfaces import integer_of, width_of
 from ..ssa.edit.ops import erase_if_dead, insert_before, replace
 from ..ssa.function_pass import FunctionPass
+from ..ssa.simplify import simplify
 from .formulas import WORD_WIDTHS
 
 
@@ -25,6 +26,8 @@ class Arithmetic(FunctionPass):
     simplify: bool = True
 
     def run(self, function: Operation) -> None:
+        if self.simplify:
+            simplify(function.regions[0])
         for op in ops_in(function.regions[0]):
             if type(op) is llvm.MulOp:
                 _form_mull(op)
