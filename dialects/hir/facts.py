@@ -21,6 +21,7 @@ from ..interfaces import (
     OFFSET,
     OPERATOR,
     PURE,
+    READS,
     VOCABULARY,
     WRITES,
     Effects,
@@ -39,6 +40,7 @@ from .types import REF, PositionAttr
 _ELEMENT_STRIDE = 8
 """Offsets only tell locations apart, so they need not be the layout's."""
 _field_numbers = count(1)
+_SAFE_READ = Effects(reads=True, speculatable=True)
 _COMPARISONS = {Operator.EQ: values.EqOp, Operator.NE: values.NeOp}
 
 
@@ -145,6 +147,15 @@ def _element_offset(op: Operation) -> Offset:
     return Offset(base, 0, ((index, _ELEMENT_STRIDE),))
 
 
+def _load_effects(op: Operation) -> Effects:
+    """A branch may have turned an index into a constant, which is then right only under it."""
+    address, token = (operand.owner for operand in op._operands)
+    if type(address) is not values.ElementAddressOp:
+        return READS if isinstance(address, Block) else _SAFE_READ
+    checked = token._operands[:1] if isinstance(token, Operation) else ()
+    return _SAFE_READ if address._operands[1] in checked else READS
+
+
 HIR_VOCABULARY = _Vocabulary()
 VOCABULARY.register(HIR_VOCABULARY, FuncOp)
 FUNCTION.register(_Method(), FuncOp)
@@ -161,7 +172,9 @@ OPERATOR.register(Operator.SREM, values.RemOp)
 EFFECTS.register(BARRIER, Op)
 EFFECTS.register(PURE, values.PureOp)
 EFFECTS.register(GUARDED, values.ProvenOp)
-EFFECTS.register(Effects(reads=True, speculatable=True), values.LoadOp)
+EFFECTS.register(_load_effects, values.LoadOp)
+EFFECTS.register(Effects(reads=True, writes=True), values.ArrayCopyOp)
+EFFECTS.register(GUARDED, values.MathOp)
 EFFECTS.register(WRITES, values.StoreOp, values.StoreReferenceOp)
 EFFECTS.register(CHECKS, control.Check)
 EFFECTS.register(BARRIER, control.InitializeOp)

@@ -214,7 +214,9 @@ class Op(IRDLOperation):
 
 
 class Edges(Branch):
-    """The edges of a `Terminator`."""
+    """The edges of a `Terminator`. Where a check stands does not tell it from another."""
+
+    size_properties = ("argument_counts", "at")
 
     def kind(self, op: Operation, index: int) -> EdgeKind:
         assert isinstance(op, Terminator)

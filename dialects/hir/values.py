@@ -260,6 +260,22 @@ class VolatileStoreOp(Store):
 
 
 @irdl_op_definition
+class MathOp(PureOp):
+    """A native method whose result depends on its operands alone, such as `Math.sin`."""
+
+    name = "hir.math"
+    FORM: ClassVar = Form(None, subject=True, position=True)
+
+
+@irdl_op_definition
+class ArrayCopyOp(Op):
+    """`System.arraycopy`, by the native method named, if nothing can go wrong; or else 0."""
+
+    name = "hir.array_copy"
+    FORM: ClassVar = Form((REF, i32, REF, i32, i32), (i32,), subject=True, position=True)
+
+
+@irdl_op_definition
 class MonitorEnterOp(Op):
     """Locks an object. No access moves across it."""
 

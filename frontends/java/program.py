@@ -9,14 +9,22 @@ from ...runtime.java.layout import Layout
 from .classes import ClassFile, MemberRef, Method
 from .flow import Flow, analyse
 from .hierarchy import Hierarchy, LinkageError
+from .profile import Profile
+
+MOST_GUESSES = 2
 
 
 class Program:
     """An open world, into which any class may still be loaded. A subclass may know more."""
 
-    def __init__(self, hierarchy: Hierarchy, layout: Layout | None = None) -> None:
+    def __init__(
+        self, hierarchy: Hierarchy, layout: Layout | None = None, profile: Profile | None = None
+    ) -> None:
         self.hierarchy = hierarchy
         self.layout = layout or Layout(hierarchy)
+        self.profile = profile or Profile()
+        self.initialized_late: frozenset[str] = frozenset()
+        """Classes whose initialisation nothing can observe, and waits for a use of their fields."""
         self._flow = lru_cache(maxsize=4096)(analyse)
 
     def flow(self, method: Method) -> Flow:
@@ -52,7 +60,17 @@ class Program:
 
         A wrong guess costs only time. `caller` and `offset` say where the call is.
         """
-        return ()
+        method_with_call = self.method(caller)
+        seen = self.profile.receivers(method_with_call, offset) if method_with_call else []
+        fitting = (each for each in seen if self.hierarchy.is_subtype(each.name, cls.name))
+        return [*fitting][:MOST_GUESSES]
+
+    def has_started(self, cls: ClassFile, running: str) -> bool:
+        """Whether the initialisation of `cls` has begun whenever code of another class runs."""
+        if cls.name in self.initialized_late:
+            return False
+        is_inherited = not cls.is_interface and self.hierarchy.is_subtype(running, cls.name)
+        return cls.name == running or is_inherited or self.profile.is_initialised(cls)
 
     def may_inline(self, method: Method) -> bool:
         """Whether the method's body here is the one that will run."""

@@ -19,9 +19,22 @@ from .classes import Access, ClassFile, ClassRef, MemberRef, Method
 from .descriptors import OBJECT
 from .hierarchy import ARRAY_SUPERTYPES, Hierarchy, LinkageError
 from .opcodes import Family
-from .program import Program
+from .program import MOST_GUESSES, Program
 
-_MOST_GUESSES = 2
+_QUIET_CLASSES = frozenset(
+    f"java/lang/{name}"
+    for name in (
+        "Math",
+        "StrictMath",
+        "Integer",
+        "Long",
+        "Short",
+        "Byte",
+        "Character",
+        "Double",
+        "Float",
+    )
+)
 
 
 class Use(StrEnum):
@@ -142,6 +155,7 @@ class WholeProgram(Program):
 
     def __init__(self, hierarchy: Hierarchy, main_class: ClassFile, main: Method) -> None:
         super().__init__(hierarchy)
+        self.initialized_late = _QUIET_CLASSES
         self.main_class = main_class
         self.main = main
         self.closure = closure = Closure(self, main_class, main)
@@ -161,4 +175,4 @@ class WholeProgram(Program):
     def likely_classes(
         self, cls: ClassFile, method: Method, caller: str, offset: int
     ) -> Sequence[ClassFile]:
-        return self.few_instances(cls, _MOST_GUESSES) or ()
+        return self.few_instances(cls, MOST_GUESSES) or ()

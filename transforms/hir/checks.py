@@ -121,10 +121,7 @@ class _Walk:
                 return bool(integer_of(op.operands[0]))
             case hir.InitializeOp():
                 cls = self.hierarchy.find(op.subject)
-                is_inherited = cls is not None and not cls.is_interface
-                return op.subject == self.own_class or (
-                    is_inherited and self.hierarchy.is_subtype(self.own_class, op.subject)
-                )
+                return cls is not None and self.references.program.has_started(cls, self.own_class)
             case _:
                 return False
 

@@ -13,6 +13,7 @@ from ...analysis.frequency import block_frequencies
 from ...diagnostics import Error
 from ...dialects import hir
 from ...dialects.ext import build
+from ...frontends.java.bytecode import CALL_SITE_METHOD
 from ...frontends.java.classes import Method
 from ...frontends.java.program import Program
 from ...frontends.java.translator import Builder, Caller, Optimizations, inline
@@ -29,6 +30,7 @@ COLD = 0.05
 _LOOPING = 2.0
 HOT_SIZE = 325
 _FRESH_ARGUMENT_SIZE = 150
+_HOT_COUNT = 2000
 _ROUNDS = 4
 
 
@@ -76,7 +78,7 @@ class InlinePass(MethodPass):
                 callee = program.method(call.subject)
                 size = code_size(program, callee) if callee else math.inf
                 if callee and size <= min(
-                    max(budget, TRIVIAL_SIZE), _limit(function, call, frequency)
+                    max(budget, TRIVIAL_SIZE), _limit(program, function, call, frequency)
                 ):
                     builder = Builder(program, function, call.parent, Optimizations(), references)
                     _inline(function, call, callee, builder, frequency < COLD)
@@ -90,16 +92,19 @@ def _active_methods(function: hir.FuncOp, call: hir.CallOp) -> tuple[str, ...]:
     return tuple(frame.method or function.method for frame in call.position.chain())[::-1]
 
 
-def _limit(function: hir.FuncOp, call: hir.CallOp, frequency: float) -> int:
+def _limit(program: Program, function: hir.FuncOp, call: hir.CallOp, frequency: float) -> int:
     """The largest callee that is worth inlining here."""
     active = _active_methods(function, call)
     if len(active) >= DEEPEST_INLINING or active.count(call.subject) > 1:
         return 0
-    if frequency < (_LOOPING if function.runs_once else COLD):
+    caller = program.method(active[-1])
+    count = caller and program.profile.calls(caller, call.position.offset)
+    is_incidental = function.runs_once or (caller is not None and caller.name == CALL_SITE_METHOD)
+    if count == 0 or frequency < (_LOOPING if is_incidental else COLD):
         return TRIVIAL_SIZE
     if call.subject in active:
         return 2 * SMALL_SIZE
-    if frequency >= _LOOPING:
+    if frequency >= _LOOPING or (count or 0) >= _HOT_COUNT:
         return HOT_SIZE
     if any(type(hir.uncast(argument).owner) is hir.NewOp for argument in call.arguments):
         return _FRESH_ARGUMENT_SIZE

@@ -1,12 +1,14 @@
 """One Java method's way from bytecode to allocated x86-64 code, for a build and for the JIT."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ...diagnostics.ir import PassError
+from ...dialects import mach
 from ...frontends.java.classes import Method
 from ...frontends.java.frontend import translate_module
 from ...frontends.java.program import Program
@@ -14,18 +16,81 @@ from ...frontends.java.translator import Optimizations
 from ..ext.expand import ExpandPass
 from ..lir.java.pipeline import java_passes
 from ..lir.selection import NATIVE_INTRINSICS
+from ..loops.licm import HoistPass
+from ..loops.peel import PeelPass
+from ..loops.rotate import RotatePass
 from ..pipeline import Pipeline
+from ..ssa.dce import DeadCodePass
+from ..ssa.divide import DividePass
+from ..ssa.if_convert import IfConversionPass
+from ..ssa.loads import LoadEliminationPass
+from ..ssa.simplify import SimplifyPass
+from ..ssa.simplify_cfg import SimplifyCFGPass
+from ..ssa.thread import ThreadJumpsPass
+from .bounds import RemoveBoundsChecksPass
+from .checks import RemoveChecksPass
+from .devirtualize import DevirtualizePass
+from .escape import ReplaceObjectsPass
+from .inline import InlinePass
 from .lower import LowerPass
+from .short_loops import MarkShortLoopsPass
+from .throws import ResolveThrowsPass
 
 
 @dataclass(frozen=True)
 class OptimizePass(Pipeline):
-    """Optimises HIR, with the passes that only Java needs among the general ones."""
+    """Optimises HIR, with the passes that only Java needs among the general ones.
+
+    `disable` names passes to leave out, as in `hir-optimize{disable=hir-inline}`.
+    """
 
     name = "hir-optimize"
 
+    disable: tuple[str, ...] = ()
+
     def passes(self) -> Iterable[ModulePass]:
-        return []
+        steps = [*_widen_scope(), *_remove_redundancy(), *_loops(), *_finish()]
+        if unknown := set(self.disable) - {step.name for step in steps}:
+            raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")
+        return [step for step in steps if step.name not in self.disable]
+
+
+def _widen_scope() -> Iterator[ModulePass]:
+    yield DevirtualizePass()
+    yield InlinePass()
+    yield SimplifyCFGPass()
+    yield LoadEliminationPass()  # What a lambda has captured now has its own class again.
+    yield DevirtualizePass()
+    yield InlinePass(budget=400)
+
+
+def _remove_redundancy() -> Iterator[ModulePass]:
+    yield ResolveThrowsPass()
+    yield RemoveChecksPass()  # A check counts as a use that lets an object escape.
+    yield SimplifyPass()
+    yield SimplifyCFGPass()
+    yield ThreadJumpsPass()  # An inlined predicate returns a constant on each path.
+    yield ReplaceObjectsPass()
+
+
+def _loops() -> Iterator[ModulePass]:
+    yield RotatePass()
+    yield HoistPass()
+    yield PeelPass()  # After hoisting, which shows the checks that are invariant.
+    yield LoadEliminationPass()
+    yield RemoveChecksPass()
+    yield HoistPass()  # The loads whose checks went with the first iteration.
+    yield SimplifyPass()
+    yield SimplifyCFGPass()
+    yield RemoveBoundsChecksPass()  # Once lengths are invariant.
+
+
+def _finish() -> Iterator[ModulePass]:
+    yield DividePass()
+    yield IfConversionPass()
+    yield DeadCodePass()
+    yield SimplifyCFGPass()
+    yield MarkShortLoopsPass()  # Last, since nothing may move or copy its marks.
 
 
 @dataclass(frozen=True)
@@ -57,9 +122,13 @@ def translated(program: Program, method: Method, optimize: bool) -> ModuleOp:
     return translate_module(program, [method], Optimizations(inline=optimize, intrinsics=optimize))
 
 
-def compile_method(program: Program, method: Method, optimize: bool = True) -> ModuleOp:
-    """A module with the method's finished `lir`."""
-    ctx, module = Context(), translated(program, method, optimize)
-    for step in method_passes(optimize):
-        step.apply(ctx, module)
-    return module
+def compile_method(
+    program: Program, method: Method, observe: Callable[[str, ModuleOp], object] | None = None
+) -> mach.FuncOp:
+    """The method's optimised, finished `lir`. `observe` is shown the module at "hir" and "lir"."""
+    ctx, module = Context(), translated(program, method, optimize=True)
+    for stage, passes in (("hir", OptimizePass()), ("lir", CodegenPass())):
+        passes.apply(ctx, module)
+        if observe is not None:
+            observe(stage, module)
+    return next(op for op in module.ops if isinstance(op, mach.FuncOp))

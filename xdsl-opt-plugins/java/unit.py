@@ -26,6 +26,8 @@ Question = tuple[str | int, ...]
 _USES = {
     hir.CallOp: Use.CALL,
     hir.CallVirtualOp: Use.VIRTUAL_CALL,
+    hir.MathOp: Use.CALL,
+    hir.ArrayCopyOp: Use.CALL,
     hir.NewOp: Use.INSTANCE,
     hir.InitializeOp: Use.INITIALIZATION,
     hir.ClassOp: Use.LITERAL,
@@ -66,6 +68,7 @@ class _Recorder(Program):
     def __init__(self, program: Program) -> None:
         super().__init__(program.hierarchy, program.layout)
         self.flow = program.flow
+        self.initialized_late = program.initialized_late
         self._program = program
         self.answers: dict[Question, object] = {}
 

@@ -13,14 +13,15 @@ from heapq import heappop, heappush
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 
+from ....analysis.frequency import WEIGHTS
 from ....diagnostics import Error
 from ....dialects import ext, hir
 from ....dialects.ext import build
-from ....dialects.interfaces import Operator, integer_of, operands_if
+from ....dialects.interfaces import Operator, dense_sizes, integer_of, operands_if
 from ....transforms.ssa.edit.ops import append
-from ..bytecode import Instruction, Switch
+from ..bytecode import CALL_SITE_METHOD, Instruction, Switch
 from ..classes import Method
-from ..descriptors import kind_of
+from ..descriptors import STRING, kind_of
 from ..flow import NOTHING, BasicBlock, slots_of
 from ..hierarchy import LinkageError
 from ..opcodes import Family
@@ -34,6 +35,7 @@ TRIVIAL_SIZE = 8
 """Bytes of code that cost less inlined than called, even where they never run."""
 SMALL_SIZE = 35
 DEEPEST_INLINING = 9
+_LARGEST_WEIGHT = (1 << 31) - 1
 _INLINING_BUDGET = 600
 """Bytes that the translator adds to one function, beyond those of trivial methods."""
 
@@ -193,7 +195,11 @@ class _Activation(Instructions):
             self._jump(blocks[0 if known else 1])
         else:
             then, otherwise = (self._join(block).block for block in blocks)
-            self._branch(build.cond_br(flag, then, otherwise), blocks)
+            branch = build.cond_br(flag, then, otherwise)
+            if counts := self.builder.program.profile.branch(self.method, self.offset):
+                weights = [min(count, _LARGEST_WEIGHT) for count in counts]
+                branch.attributes[WEIGHTS] = dense_sizes(tuple(weights if taken else weights[::-1]))
+            self._branch(branch, blocks)
 
     @translates(Family.SWITCH)
     def _switch(self, instruction: Instruction, values: list[SSAValue]) -> None:
@@ -235,7 +241,8 @@ class _Activation(Instructions):
         return True
 
     def call(self, callee: Method, arguments: list[SSAValue]) -> SSAValue | None:
-        is_cold = self.caller.is_cold or self.block in self.shape.cold
+        never_ran = self.builder.program.profile.calls(self.method, self.offset) == 0
+        is_cold = self.caller.is_cold or self.block in self.shape.cold or never_ran
         if not self._should_inline(callee, is_cold):
             return self.invocation(hir.CallOp, callee.ref, arguments)
         caller = Caller(self, (*self.caller.methods, str(self.method)), is_cold)
@@ -341,7 +348,9 @@ def translate(program: Program, method: Method, options: Optimizations) -> hir.F
     entry, unwind = Block(arg_types=inputs), _Unwind()
     function = hir.FuncOp.of(str(method), inputs, outputs, Region(entry))
     builder = Builder(program, function, entry, options)
-    caller = Caller(unwind, (), is_cold=method.name == "<clinit>")
+    # In such methods, calls are left for `hir-inline`, which knows the ones that are in loops.
+    is_string_recipe = method.name == CALL_SITE_METHOD and method.descriptor.endswith(f"L{STRING};")
+    caller = Caller(unwind, (), is_cold=function.runs_once or is_string_recipe)
     result = _Activation(builder, method, caller).run(entry.args)
     if builder.block is not None:
         builder.end(build.ret(result))

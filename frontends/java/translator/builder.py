@@ -14,7 +14,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ....analysis.cfg import ops_of
 from ....analysis.folding import SWAPPED, fold
 from ....dialects import hir
-from ....dialects.interfaces import Operator, constant_of, integer_of, width_of
+from ....dialects.interfaces import Operator, constant_of, dense_sizes, integer_of, width_of
 from ....transforms.ssa.edit.builder import Builder as Pool
 from ....transforms.ssa.edit.ops import append, erase_if_dead, insert_before
 from ..classes import ClassFile, Field, Number
@@ -25,6 +25,9 @@ from .references import References
 
 TYPES: dict[str, Attribute] = {"I": i32, "J": i64, "F": f32, "D": f64, "L": hir.REF}
 """By kind."""
+
+LIKELY = dense_sizes((2000, 1))
+"""The weights of a branch that nearly always takes its first edge."""
 
 _STORED_TYPES = TYPES | {"Z": i8, "B": i8, "C": i16, "S": i16, "[": hir.REF}
 _EXTENSIONS = {"Z": Operator.ZEXT, "B": Operator.SEXT, "C": Operator.ZEXT, "S": Operator.SEXT}

@@ -77,15 +77,15 @@ class Instructions(ABC):
     def call(self, callee: Method, arguments: list[SSAValue]) -> SSAValue | None:
         """Call exactly this method, or inline it."""
 
-    def _initialize(self, cls: ClassFile) -> SSAValue | None:
-        own = self.method.owner
+    def _initialize(self, cls: ClassFile, for_field: bool = False) -> SSAValue | None:
+        own, program = self.method.owner, self.builder.program
+        if cls.name in program.initialized_late:
+            is_needless = not for_field or self.method is cls.initialiser
+            return None if is_needless else self.builder.initialize(self, cls, started=False)
         if own.is_hidden and cls is not own:
             # A call site's class exists only once its host runs.
             own = self.hierarchy.find(own.name.rpartition(CALL_SITE_INFIX)[0]) or own
-        started = cls is own or (
-            not cls.is_interface and self.hierarchy.is_subtype(own.name, cls.name)
-        )
-        return self.builder.initialize(self, cls, started)
+        return self.builder.initialize(self, cls, program.has_started(cls, own.name))
 
     @translates(Family.NOP)
     def _nothing(self, instruction: Instruction, values: list[SSAValue]) -> None:
@@ -176,7 +176,7 @@ class Instructions(ABC):
     def _field(self, ref: MemberRef, holder: SSAValue | None) -> tuple[Field, SSAValue, SSAValue]:
         field = self.hierarchy.resolve_field(ref, static=holder is None)
         if holder is None:
-            return field, *self.builder.static_address(field, self._initialize(field.owner))
+            return field, *self.builder.static_address(field, self._initialize(field.owner, True))
         return field, *self.builder.field_address(self, field, holder)
 
     @translates(Family.GET_STATIC)

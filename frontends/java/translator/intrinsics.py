@@ -4,13 +4,18 @@ from collections.abc import Callable
 from functools import partial
 
 from xdsl.dialects.builtin import f32, f64, i32, i64
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Block, SSAValue
 
+from ....analysis.frequency import WEIGHTS
 from ....dialects import ext, hir
+from ....dialects.ext import build
 from ....dialects.interfaces import Operator
-from .builder import Builder, Site
+from .builder import LIKELY, Builder, Site
+from .joins import Join
 
-Expansion = Callable[..., SSAValue]
+_ARRAY_COPY = "(Ljava/lang/Object;ILjava/lang/Object;II)"
+
+Expansion = Callable[..., SSAValue | None]
 """Takes the builder, the site and the arguments."""
 
 
@@ -43,6 +48,32 @@ def _class_of(builder: Builder, site: Site, value: SSAValue) -> SSAValue:
     return builder.pure(hir.ClassOfOp, value, builder.non_null(site, value))
 
 
+def _math(method: str, builder: Builder, site: Site, *arguments: SSAValue) -> SSAValue:
+    return builder.value(hir.MathOp.of(*arguments, subject=method, result=f64, at=site.position()))
+
+
+def _array_copy(builder: Builder, site: Site, *arguments: SSAValue) -> None:
+    """The method itself is called only to check each element, or to throw."""
+    native, method = (
+        f"java/lang/{name}"
+        for name in (f"VM.copy{_ARRAY_COPY}Z", f"System.arraycopy{_ARRAY_COPY}V")
+    )
+    if builder.program.method(native) is None:
+        builder.throwing(site, hir.CallOp, *arguments, subject=method)
+        return
+    copied = builder.value(hir.ArrayCopyOp.of(*arguments, subject=native, at=site.position()))
+    done, slow, scope = Join(), Block(), builder.scope
+    branch = build.cond_br(
+        builder.compute(Operator.NE, copied, builder.integer(0)), done.block, slow
+    )
+    branch.attributes[WEIGHTS] = LIKELY
+    builder.follow(builder.end(branch), 0, done, [], scope)
+    builder.start(slow, scope)
+    builder.throwing(site, hir.CallOp, *arguments, subject=method)
+    builder.jump(done, [])
+    builder.open(done)
+
+
 def _table() -> dict[str, Expansion]:
     table: dict[str, Expansion] = {
         "Object.getClass()Ljava/lang/Class;": _class_of,
@@ -57,6 +88,10 @@ def _table() -> dict[str, Expansion]:
         "Double.doubleToRawLongBits(D)J": partial(_reinterpret, i64),
         "Double.longBitsToDouble(J)D": partial(_reinterpret, f64),
     }
+    table[f"System.arraycopy{_ARRAY_COPY}V"] = _array_copy
+    unary = ("floor", "ceil", "rint", "sin", "cos", "tan", "exp", "log", "log10")
+    for name in (*(f"Math.{each}(D)D" for each in unary), "Math.pow(DD)D"):
+        table[name] = partial(_math, f"java/lang/{name}")
     for box, t in (("Integer", "I"), ("Long", "J")):
         table |= {
             f"Math.abs({t}){t}": partial(_operator, Operator.ABS),

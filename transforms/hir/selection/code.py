@@ -11,17 +11,16 @@ from xdsl.dialects.builtin import i8, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....analysis.cfg import Edge
+from ....analysis.frequency import WEIGHTS
 from ....dialects import hir
 from ....dialects.ext import build
-from ....dialects.interfaces import dense_sizes
 from ....frontends.java.classes import MemberRef
 from ....frontends.java.program import Program
-from ....frontends.java.translator.builder import TYPES
+from ....frontends.java.translator.builder import LIKELY, TYPES
 from ....runtime.java import abi
 from ...ssa.edit.ops import append
 from .skeleton import Interior, Skeleton, lowered_type, without_tokens
 
-_LIKELY = dense_sizes((2000, 1))
 _UNKNOWN_POSITION = hir.Position(0)
 
 
@@ -141,7 +140,7 @@ class Code:
     def expect(self, condition: SSAValue, then: Block, otherwise: Block, *passed: SSAValue) -> None:
         """A branch that nearly always goes to `then`, with these arguments."""
         op = self.add(build.cond_br(condition, then, otherwise, passed))
-        op.attributes["branch_weights"] = _LIKELY
+        op.attributes[WEIGHTS] = LIKELY
 
     def leave_if(self, condition: SSAValue, target: Block) -> None:
         rest = Block()

@@ -352,11 +352,11 @@ class Instructions:
 
     # Calls and exceptions.
 
-    @_lowers(hir.CallOp, hir.CallVirtualOp)
-    def _call(self, op: hir.Invocation) -> SSAValue | None:
+    @_lowers(hir.CallOp, hir.CallVirtualOp, hir.MathOp, hir.ArrayCopyOp)
+    def _call(self, op: hir.Op) -> SSAValue | None:
         code, arguments = self.code, self._operands(op)
         result = lowered_type(op.results[0].type) if op.results else None
-        if type(op) is hir.CallOp:
+        if type(op) is not hir.CallVirtualOp:
             call = code.call(method_symbol(op.subject), arguments, result)
         else:
             method = code.program.hierarchy.resolve_method(
