@@ -209,6 +209,10 @@ class Form(Data[tuple[Entry, ...]]):
         return any(type(entry) in (Reg, Value) and entry.tied is not None for entry in self.data)  # pyright: ignore
 
     @cached_property
+    def symbols(self) -> tuple[Symbol, ...]:
+        return tuple(entry for entry in self.data if type(entry) is Symbol)
+
+    @cached_property
     def clobbers(self) -> Clobbers | None:
         return next((entry for entry in self.data if type(entry) is Clobbers), None)
 

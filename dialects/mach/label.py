@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from xdsl.ir import Block, Data
@@ -129,6 +130,10 @@ class BlockInfoAttr(Data[BlockInfo]):
     def print_parameter(self, printer: Printer) -> None:
         with printer.in_angle_brackets():
             _print_info(printer, self.data)
+
+    @cached_property
+    def has_subregister_inputs(self) -> bool:
+        return any(input.place.sub for phi in self.data.phis for input in phi.inputs)
 
 
 @irdl_op_definition

@@ -1,5 +1,7 @@
 """RV64's registers, under LLVM's names, and the classes that they fall into."""
 
+from functools import cache
+
 from ..mach import ZERO_REGISTERS, Reg, reg_class
 
 TARGET = "riscv64"
@@ -38,6 +40,7 @@ _INTEGER_CLASSES = {
 }
 
 
+@cache
 def class_members(name: str) -> frozenset[int] | None:
     """The numbers of the integer registers in one of LLVM's classes, or None for another class."""
     members = _ALL

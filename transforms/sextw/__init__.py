@@ -1,3 +1,3 @@
 """Removal of needless extensions on RV64."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {"sextw-removal": "sextw_removal:SextWRemovalPass"}

@@ -1,0 +1,100 @@
+"""Values that flow between machine functions, where the module holds every caller."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from xdsl.ir import SSAValue
+
+from ...dialects import mach, rv
+from ...dialects.mach import FuncOp, Instr, Reg, Symbol
+from ..cfg import ops_of
+from .code import Input, is_integer
+
+
+def _defines(op: Instr, register: str) -> bool:
+    return op.form.clobbers is not None or any(
+        each.flags & mach.DEF and register in str(each.name).split("_")
+        for each in op.form.registers
+    )
+
+
+def _last_writer(op: Instr, register: str) -> Instr | None:
+    """The instruction before `op` in its block that sets a register."""
+    previous = op.prev_op
+    while isinstance(previous, Instr):
+        if _defines(previous, register) or previous.opcode.is_call:
+            return previous
+        previous = previous.prev_op
+    return None
+
+
+def _passed(op: Instr, register: str) -> Input:
+    """What a call or a return finds in a register."""
+    writer = _last_writer(op, register)
+    if type(writer) is mach.COPY and writer.form.data[0].name == register:  # pyright: ignore
+        source, place = writer.fields[1], writer.form.data[1]
+        if isinstance(source, SSAValue) and is_integer(source) and place.sub is None:  # pyright: ignore
+            return Input(source, op.parent)
+        if rv.is_zero(source):
+            return Input(0)
+    return Input(None)
+
+
+def _callee(op: Instr | None) -> str | None:
+    if type(op) in (mach.CALL, mach.TAIL_CALL) and isinstance(symbol := op.form.data[0], Symbol):
+        return None if symbol.offset else symbol.name
+    return None
+
+
+class CallGraph:
+    """To these analyses an argument is a phi of what callers pass, and a result of the returns."""
+
+    def __init__(self, functions: Iterable[FuncOp]) -> None:
+        functions = list(functions)
+        self.closed = {f.sym_name.data: f for f in functions if rv.CLOSED in f.attributes}
+        self._calls: dict[str, list[Instr]] = {}
+        for function in functions if self.closed else ():
+            for block in function.body.blocks:
+                for op in ops_of(block):
+                    if isinstance(op, Instr) and op.form.symbols:
+                        self._note(op)
+
+    def _note(self, op: Instr) -> None:
+        if (callee := _callee(op)) is not None:
+            self._calls.setdefault(callee, []).append(op)
+        else:
+            for symbol in op.form.symbols:
+                self.closed.pop(symbol.name, None)
+
+    def inputs(self, value: SSAValue) -> Sequence[Input] | None:
+        """For a copy of an argument or of a call's result, all that it can be."""
+        copy = value.owner
+        if type(copy) is not mach.COPY or not self.closed or not is_integer(value):
+            return None
+        source, block = copy.form.data[1], copy.parent
+        if not isinstance(source, Reg) or source.name not in _ARGUMENT_REGISTERS or block is None:
+            return None
+        register = str(source.name)
+        if (writer := _last_writer(copy, register)) is not None:
+            return self._returned(_callee(writer), register)
+        function = copy.parent_op()
+        if not isinstance(function, FuncOp) or block.prev_block or block.uses:
+            return None
+        if (name := function.sym_name.data) not in self.closed or name not in self._calls:
+            return None
+        return [_passed(call, register) for call in self._calls[name]]
+
+    def _returned(self, callee: str | None, register: str) -> Sequence[Input] | None:
+        if callee not in self.closed:
+            return None
+        exits = (block.last_op for block in self.closed[callee].body.blocks)
+        return [
+            _passed(op, register) if type(op) is mach.RETURN else Input(None)
+            for op in exits
+            if isinstance(op, Instr) and type(op) is not mach.UNREACHABLE
+            if not op.successors or type(op) is mach.LEAVE
+        ] or None
+
+
+_ARGUMENT_REGISTERS = frozenset(f"x{n}" for n in (*range(10, 18), *range(28, 32)))

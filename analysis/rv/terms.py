@@ -1,0 +1,122 @@
+"""Expressions over the generic integer operators, in which instructions are given their meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from ...dialects.interfaces import Operator as Op
+from ..folding import fold_integers, signed
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """An operator on terms, an input (`index`), or else the constant `number`."""
+
+    width: int
+    operator: Op | None = None
+    operands: tuple[Term, ...] = ()
+    index: int | None = None
+    number: int = 0
+
+    def like(self, other: Term | int) -> Term:
+        if isinstance(other, Term):
+            return other
+        return Term(self.width, number=signed(other, self.width))
+
+    def apply(self, operator: Op, *others: Term | int) -> Term:
+        return Term(self.width, operator, (self, *map(self.like, others)))
+
+    def test(self, comparison: Op, other: Term | int) -> Term:
+        return Term(1, comparison, (self, self.like(other)))
+
+    def choose(self, if_set: Term, if_clear: Term) -> Term:
+        return Term(if_set.width, Op.SELECT, (self, if_set, if_clear))
+
+    def low(self, width: int) -> Term:
+        return Term(width, Op.TRUNC, (self,))
+
+    def sext(self, width: int = 64) -> Term:
+        return Term(width, Op.SEXT, (self,))
+
+    def zext(self, width: int = 64) -> Term:
+        return Term(width, Op.ZEXT, (self,))
+
+    def __add__(self, other: Term | int) -> Term:
+        return self.apply(Op.ADD, other)
+
+    def __sub__(self, other: Term | int) -> Term:
+        return self.apply(Op.SUB, other)
+
+    def __mul__(self, other: Term | int) -> Term:
+        return self.apply(Op.MUL, other)
+
+    def __and__(self, other: Term | int) -> Term:
+        return self.apply(Op.AND, other)
+
+    def __or__(self, other: Term | int) -> Term:
+        return self.apply(Op.OR, other)
+
+    def __xor__(self, other: Term | int) -> Term:
+        return self.apply(Op.XOR, other)
+
+    def __invert__(self) -> Term:
+        return self ^ -1
+
+    def __lshift__(self, other: Term | int) -> Term:
+        return self.apply(Op.SHL, other)
+
+    def __rshift__(self, other: Term | int) -> Term:
+        """Fills with zeros."""
+        return self.apply(Op.LSHR, other)
+
+    @cached_property
+    def steps(self) -> list[Term]:
+        """Each term inside this one, once, after its operands."""
+        steps: dict[Term, None] = {}
+        pending = [self]
+        while pending:
+            missing = [operand for operand in pending[-1].operands if operand not in steps]
+            if missing:
+                pending += missing
+            else:
+                steps[pending.pop()] = None
+        return list(steps)
+
+    @cached_property
+    def inputs(self) -> frozenset[int]:
+        return frozenset(step.index for step in self.steps if step.index is not None)
+
+    def evaluate(
+        self,
+        inputs: Sequence[T],
+        constant: Callable[[int, int], T],
+        apply: Callable[[Term, list[T]], T],
+    ) -> T:
+        """The value in any domain, given how to make a constant of a width and to take a step."""
+        values: dict[Term, T] = {}
+        for step in self.steps:
+            if step.operator is not None:
+                values[step] = apply(step, [values[operand] for operand in step.operands])
+            elif step.index is not None:
+                values[step] = inputs[step.index]
+            else:
+                values[step] = constant(step.number, step.width)
+        return values[self]
+
+    def fold(self, inputs: Sequence[int]) -> int:
+        """The signed value on numbers."""
+        numbers = [signed(number, 64) for number in inputs]
+        return self.evaluate(numbers, lambda number, _: number, _fold_step)
+
+
+def _fold_step(step: Term, operands: list[int]) -> int:
+    assert step.operator is not None
+    if step.operator is Op.SELECT:
+        return operands[1] if operands[0] else operands[2]
+    # A division by zero has no value, and only stands in the arm of a choice that is not taken.
+    return fold_integers(step.operator, operands, step.operands[0].width, step.width) or 0
