@@ -12,7 +12,9 @@ from ..dialects.interfaces import Operator as Op
 try:
     import z3 as _z3
 except ImportError:
-    raise Error("proofs need z3; install lowerdeck with its extra, as 'lowerdeck[proofs]'") from None
+    raise Error(
+        "proofs need z3; install lowerdeck with its extra, as 'lowerdeck[proofs]'"
+    ) from None
 
 z3: Any = _z3
 """The package has no usable type annotations."""

@@ -125,7 +125,9 @@ class MachineCode(Code):
         if form.result_positions not in ((), (0,)):
             return None
         sources: list[Source] = []
-        for entry, field in zip(form.data[first : form.explicit_count], op.fields[first:], strict=False):
+        for entry, field in zip(
+            form.data[first : form.explicit_count], op.fields[first:], strict=False
+        ):
             if type(entry) is mach.Value:
                 whole = entry.sub is None and not entry.flags & mach.UNDEF
                 sources.append(field if whole and is_integer(field) else None)  # pyright: ignore

@@ -37,6 +37,8 @@ def _by_immediate(test: Callable[[int], bool], then: Extended, otherwise: Extend
 
 
 def _sum_fits(k: Known) -> tuple[int, ...] | None:
+    if k[1] == 0:
+        return (0,)
     return () if k[0] == 0 or (None not in k and fits_word(sum(filter(None, k)))) else None
 
 
@@ -159,7 +161,9 @@ RULES: dict[str, Rule] = {
     ),
     "slli_uw": Rule(reads=(_WORD,)),
     "srli": Rule(_by_immediate(lambda n: n > 32, _ALWAYS, _never), (_shifted(lambda d, n: d + n),)),
-    "srai": Rule(_by_immediate(lambda n: n >= 32, _ALWAYS, _FIRST), (_shifted(lambda d, n: d + n),)),
+    "srai": Rule(
+        _by_immediate(lambda n: n >= 32, _ALWAYS, _FIRST), (_shifted(lambda d, n: d + n),)
+    ),
     **_rows("sll bset bclr binv", Rule(reads=(_ask, _AMOUNT))),
     **_rows("sra srl rol ror", Rule(reads=(_ALL, _AMOUNT))),
 }

@@ -92,7 +92,14 @@ _EITHER_WIDTH: dict[str, Callable[[Term, Term], Term]] = {
     "cpop": lambda a, _: a.apply(Op.CTPOP),
 }
 
-CONDITIONS = {"beq": Op.EQ, "bne": Op.NE, "blt": Op.SLT, "bge": Op.SGE, "bltu": Op.ULT, "bgeu": Op.UGE}
+CONDITIONS = {
+    "beq": Op.EQ,
+    "bne": Op.NE,
+    "blt": Op.SLT,
+    "bge": Op.SGE,
+    "bltu": Op.ULT,
+    "bgeu": Op.UGE,
+}
 """When each branch is taken. A conditional move numbers its conditions in this order."""
 
 _MOVE_CONDITION = reduce(

@@ -165,7 +165,9 @@ class Values(Fixpoint[SSAValue, Facts | None]):
         facts = self.solution[value]
         for condition in self._holding(value, place):
             other = condition.other
-            limit = self.solution[other] if isinstance(other, SSAValue) else self._facts(Input(other))
+            limit = (
+                self.solution[other] if isinstance(other, SSAValue) else self._facts(Input(other))
+            )
             if facts is None or limit is None:
                 return None
             facts = narrowed(condition.comparison, facts, limit)

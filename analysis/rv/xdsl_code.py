@@ -158,8 +158,10 @@ class XDSLCode(Code):
 
 
 def _reads_a_register(op: Operation) -> bool:
-    return op.name.endswith(".get_register") and is_allocated(op.results[0]) and (
-        not _is_zero(op.results[0])
+    return (
+        op.name.endswith(".get_register")
+        and is_allocated(op.results[0])
+        and (not _is_zero(op.results[0]))
     )
 
 

@@ -7,19 +7,29 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 
 from ...diagnostics import Error
 from ...diagnostics.source import Source
-from ..llvm_syntax.signatures import Signature, parse_signature
+from ..llvm_syntax.signatures import Attributes, Signature, parse_attributes, parse_signature
 from ..llvm_syntax.tokens import NAME, Cursor, name_of
-from ..llvm_syntax.types import Type, parse_type
+from ..llvm_syntax.types import Function, Type, parse_type
 
 _HEADER = re.compile(r"^[ \t]*(define|declare)\b", re.M)
 _TYPE_DEFINITION = re.compile(rf"^[ \t]*(%{NAME})\s*=\s*type\b", re.M)
 _FEATURES = re.compile(r'^[ \t]*attributes (#\d+) = .*"target-features"="([^"]*)"', re.M)
 _ABI = re.compile(r'!"target-abi",\s*!"(\w+)"')
+_LABEL_OR_CALL = re.compile(
+    rf"^[ \t]*(?:({NAME}):|(?:%{NAME}\s*=\s*)?(?:\w*tail\s+)?(?:call|invoke|callbr)\s)", re.M
+)
 _GLOBAL = re.compile(rf'"[^"\n]*"|;[^\n]*|(@{NAME})(\()?')
+
+
+@dataclass(frozen=True)
+class CallResult:
+    type: Type
+    attributes: Attributes
 
 
 class EmbeddedIR:
@@ -68,3 +78,23 @@ class EmbeddedIR:
         """The globals that are named other than in their header or as the callee of a call."""
         mentions = _GLOBAL.findall(self.source.text)
         return {name_of(name) for name, called in mentions if name and not called}
+
+    def indirect_calls(self, function: str) -> dict[str | None, list[CallResult]]:
+        """What the calls through pointers return, by their block's label, if it has one."""
+        body = self.bodies.get(function, range(0))
+        calls: dict[str | None, list[CallResult]] = {}
+        label = None
+        for match in _LABEL_OR_CALL.finditer(self.source.text, body.start, body.stop):
+            if match[1]:
+                label = match[1]
+                continue
+            cursor = Cursor(self.source, match.end())
+            try:
+                attributes = parse_attributes(cursor)
+                type_ = parse_type(cursor)
+            except Error:
+                return {}
+            if not cursor.token.startswith("@") and cursor.token != "asm":
+                result = type_.result if isinstance(type_, Function) else type_
+                calls.setdefault(label, []).append(CallResult(result, attributes))
+        return calls

@@ -7,16 +7,18 @@ registers that the function reads are dropped, and a fact must hold under all th
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
 from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import Block
 
 from ...dialects import mach, rv
 from ...dialects.mach import FuncOp, Instr, Reg
 from ..llvm_syntax import types
-from ..llvm_syntax.signatures import Attributes, Parameter, Signature
+from ..llvm_syntax.signatures import Attributes, Parameter, Signature, convention_of
 from ..llvm_syntax.types import Type
 from .embedded_ir import EmbeddedIR
 
@@ -29,6 +31,7 @@ _FLOAT_WIDTHS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 _ABI_FLOAT_WIDTHS = {"lp64": 0, "lp64e": 0, "lp64f": 32, "lp64d": 64}
 _PAIR_VECTORS = (types.Vector(2, types.Integer(32)), types.Vector(2, types.Integer(64)))
 _MAX_SCALARS = 64
+_IR_BLOCK = re.compile(r'^\.([\w.$-]+)|(?:\(|, )%ir-block\.("[^"]*"|[\w.$-]+)')
 
 
 class _Unknown(Exception):
@@ -188,17 +191,55 @@ def _mark_arguments(function: FuncOp, ir: EmbeddedIR) -> None:
             copy.set_words("flags", (*copy.flags, flag))
 
 
+def _mark_result(call: Instr, flag: str | None) -> None:
+    if flag is not None and isinstance(call.next_op, Instr):
+        for copy, register in _reads(call.next_op):
+            if register == "x10":
+                copy.set_words("flags", (*copy.flags, flag))
+
+
 def _mark_results(function: FuncOp, ir: EmbeddedIR) -> None:
+    indirect: list[Instr] = []
     for op in function.instructions():
-        if type(op) is mach.CALL and isinstance(callee := op.form.data[0], mach.Symbol):
+        if type(op) not in (mach.CALL, mach.TAIL_CALL):
+            continue
+        callee = op.form.data[0]
+        if isinstance(callee, mach.Symbol) and not callee.offset:
             signature = ir.signatures.get(callee.name)
-            if signature is None or signature.convention not in _GPRS or callee.offset:
-                continue
-            if flag := _extension(signature.result, signature.attributes):
-                assert isinstance(op.next_op, Instr)
-                for copy, register in _reads(op.next_op):
-                    if register == "x10":
-                        copy.set_words("flags", (*copy.flags, flag))
+            if signature is not None and signature.convention in _GPRS:
+                _mark_result(op, _extension(signature.result, signature.attributes))
+        elif isinstance(callee, mach.Value):
+            indirect.append(op)
+    if indirect:
+        _mark_indirect_results(function, indirect, ir)
+
+
+def _mark_indirect_results(function: FuncOp, calls: list[Instr], ir: EmbeddedIR) -> None:
+    """A call is known by its IR block, if that has as many such calls and they all agree."""
+
+    def ir_block(block: Block | None) -> str | None:
+        label = mach.label_of(block) if block else None
+        found = _IR_BLOCK.search(label.info.title) if label else None
+        return found and (found[1] or found[2])
+
+    sites = ir.indirect_calls(function.sym_name.data)
+    if None in sites:
+        sites[ir_block(function.body.first_block)] = sites.pop(None)
+    by_block: dict[str | None, list[Instr]] = {}
+    for call in calls:
+        by_block.setdefault(ir_block(call.parent), []).append(call)
+    if {k: len(v) for k, v in sites.items()} != {k: len(v) for k, v in by_block.items()}:
+        return  # Some direct calls go through registers too, as in the large code model.
+    for label, results in sites.items():
+        flags = {
+            _extension(each.type, each.attributes)
+            if convention_of(each.attributes) in _GPRS
+            else None
+            for each in results
+            if each.type != types.VOID
+        }
+        for call in by_block[label] if len(flags) == 1 else ():
+            _mark_result(call, next(iter(flags)))
 
 
 def mark_extensions(embedded_ir: str, functions: Sequence[FuncOp]) -> None:

@@ -8,7 +8,9 @@ from xdsl.ir import Operation, SSAValue
 
 from ...analysis.rv.code import Code, Instruction
 
-CANDIDATES = frozenset(("addiw", "add_uw", "andi", "and", "zext_h", "sext_b", "sext_h", "srli", "srai"))
+CANDIDATES = frozenset(
+    ("addiw", "add_uw", "andi", "and", "zext_h", "sext_b", "sext_h", "srli", "srai")
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,10 +46,7 @@ def worth_extending(blocked: Sequence[tuple[Operation, frozenset[SSAValue]]]) ->
     for obstacles in sorted(groups, key=len):
         new = obstacles - chosen
         freed = [
-            op
-            for part in _subsets(obstacles)
-            if not part <= chosen
-            for op in groups.get(part, ())
+            op for part in _subsets(obstacles) if not part <= chosen for op in groups.get(part, ())
         ]
         cost = sum(_UNDEFINED_COST if is_undefined(value) else 1 for value in new)
         if not new or cost > len(freed):

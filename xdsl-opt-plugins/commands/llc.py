@@ -1,0 +1,169 @@
+"""`lowerdeck llc`: stops LLVM's llc before a pass, runs ours on the MIR, and lets llc resume."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...diagnostics import Error, Place
+from ...runtime.tools import find_tool
+from ..llc_splits import REFUSED_FLAGS, Split, check_survives, in_order, split_for
+from ..output import write_output
+
+_WITH_VALUE = {"mtriple", "march", "mcpu", "mattr", "filetype", "x"}
+_WITH_VALUE |= {"relocation-model", "code-model", "target-abi", "float-abi", "frame-pointer"}
+"""The flags of llc that people write with a space before the value. Any other needs `=`."""
+
+_SUFFIXES = {"asm": ".s", "obj": ".o", "null": ".null"}
+_TRIPLE = re.compile(rb'^\s*target triple = "([^"]+)"', re.M)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lowerdeck llc",
+        usage="%(prog)s [llc's flags] in.ll [-o out.s]",
+        description="Run LLVM's llc with our machine passes in place of its own.",
+        allow_abbrev=False,
+        add_help=False,
+    )
+    add = parser.add_argument
+    add("--help", action="help", help="show this message")
+    add("--llc", metavar="PATH", help="the llc to run (default: llc-22, else llc)")
+    add("--pipeline", metavar="PASSES", help="the passes to run in the gap, as for `opt -p`")
+    add("--print-pipeline", action="store_true", help="print the steps as a shell pipe, and stop")
+    return parser
+
+
+@dataclass
+class _Request:
+    input: str | None = None
+    output: str | None = None
+    flags: list[str] = field(default_factory=list[str])
+    values: dict[str, str] = field(default_factory=dict[str, str])
+    level: str = "2"
+
+    @property
+    def destination(self) -> str:
+        """As llc names it."""
+        if self.output is not None or self.input in (None, "-"):
+            return self.output or "-"
+        stem = re.sub(r"\.(ll|bc)$", "", self.input or "")
+        return stem + _SUFFIXES.get(self.values.get("filetype", "asm"), "")
+
+
+def _read_request(words: Sequence[str]) -> _Request:
+    request = _Request()
+    remaining = iter(words)
+    for word in remaining:
+        if word == "-" or not word.startswith("-"):
+            if request.input is not None:
+                raise Error(f"llc takes one input, not '{request.input}' and '{word}'")
+            request.input = word
+            continue
+        name, has_value, value = word.lstrip("-").partition("=")
+        if not has_value and (name in _WITH_VALUE or name == "o"):
+            if (value := next(remaining, None)) is None:
+                raise Error(f"{word} needs a value")
+            word = f"{word}={value}"
+        if name in REFUSED_FLAGS and value not in ("false", "0"):
+            raise Error(f"-{name} is not supported: {REFUSED_FLAGS[name]}")
+        if name == "o":
+            request.output = value
+        elif name not in ("enable-ipra", "x"):
+            request.flags.append(word)
+        if level := re.fullmatch(r"--?O=?(\d)", word):
+            request.level = level[1]
+        request.values[name] = value
+    if request.values.get("x") == "mir" or (request.input or "").endswith(".mir"):
+        raise Error("lowerdeck llc compiles LLVM IR; `lowerdeck opt` reads MIR")
+    return request
+
+
+def _llc(command: Sequence[str], stdin: bytes) -> bytes:
+    """llc's own diagnostics, warnings included, go straight to the user."""
+    try:
+        result = subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=False)
+    except OSError as error:
+        raise Error(f"cannot run {command[0]}: {error.strerror}") from None
+    if result.returncode:
+        raise Error(f"{Path(command[0]).name} failed with status {result.returncode}")
+    return result.stdout
+
+
+def _architecture(request: _Request, command: Sequence[str], source: bytes) -> str:
+    triple = request.values.get("march") or request.values.get("mtriple")
+    if not triple:
+        found = _TRIPLE.search(source) or _TRIPLE.search(
+            _llc([*command, "-stop-before=pre-isel-intrinsic-lowering"], source)
+        )
+        if found is None:
+            raise Error("the input names no target; give one with -mtriple")
+        triple = found[1].decode(errors="replace")
+    return triple.partition("-")[0]
+
+
+def _transform(mir: bytes, name: str, architecture: str, passes: str) -> bytes:
+    from xdsl.dialects.builtin import StringAttr
+
+    from ...dialects import mach
+    from ...dialects.mach.mir import EMBEDDED_IR
+    from ...frontends.mir import MIRFrontend
+    from ..names import new_context
+    from ..reading import parse_module
+    from ..running import emit, run_passes
+
+    ctx = new_context()
+    module = parse_module(ctx, MIRFrontend(architecture), mir, f"{name} (as MIR)")
+    run_passes(ctx, module, passes)
+    if isinstance(embedded_ir := module.attributes.get(EMBEDDED_IR), StringAttr):
+        names = [function.sym_name.data for function in mach.functions(module)]
+        module.attributes[EMBEDDED_IR] = StringAttr(in_order(embedded_ir.data, names))
+    return emit(ctx, module, "mir").encode()
+
+
+def _steps(llc: list[str], name: str, split: Split) -> tuple[list[str], list[str]]:
+    common = [*llc, *split.both_sides]
+    return [*common, f"-stop-before={split.stop_before}", name], [*common, "-x=mir", *split.resume]
+
+
+def main(arguments: list[str]) -> int:
+    options, words = _parser().parse_known_args(arguments)
+    request = _read_request(words)
+    llc = [options.llc or find_tool(("llc-22", "llc"), "llvm-22"), *request.flags, "-o=-"]
+    name = request.input or "-"
+    try:
+        source = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    except OSError as error:
+        raise Error(f"cannot read this file: {error.strerror}", Place(name)) from None
+    # llc reads a regular file itself, so that its diagnostics carry the name.
+    name = name if Path(name).is_file() else "-"
+    architecture = _architecture(request, llc, source)
+
+    split = split_for(architecture, request.level)
+    if split is None:
+        if options.pipeline is not None:
+            raise Error(
+                "--pipeline needs -O1 or above: at -O0 llc runs no pass for ours to replace"
+            )
+        if options.print_pipeline:
+            print(shlex.join([*llc, name]))
+        else:
+            write_output(request.destination, _llc([*llc, name], source))
+        return 0
+
+    passes = split.passes if options.pipeline is None else options.pipeline
+    before, after = _steps(llc, name, split)
+    if options.print_pipeline:
+        middle = ["lowerdeck", "opt", "-f", "mir", "-p", passes, "-t", "mir"]
+        print(" | ".join(map(shlex.join, (before, middle, after))))
+        return 0
+    mir = _llc(before, source)
+    check_survives(mir.decode(errors="replace"), request.values.get("mcpu"))
+    write_output(request.destination, _llc(after, _transform(mir, name, architecture, passes)))
+    return 0
