@@ -12,7 +12,7 @@ V = TypeVar("V")
 
 
 class Fixpoint(ABC, Generic[K, V]):
-    """The least solution, from `bottom` upwards. Answers are kept, so all queries share the work."""
+    """The least solution, from `bottom` upwards. Answers are kept for later queries."""
 
     def __init__(self, bottom: V) -> None:
         self._bottom = bottom

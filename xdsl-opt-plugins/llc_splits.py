@@ -55,7 +55,7 @@ _LOST = {
         "C++ exceptions are not supported: llc cannot read its landing pads back from MIR"
     ),
     r"<mcsymbol >": "an instruction has an unnamed label, which llc cannot read back from MIR",
-    r"^callSites:\s*\n\s+- ": f"call-site information is present: {REFUSED_FLAGS['emit-call-site-info']}",
+    r"^callSites:\s*\n\s+- ": REFUSED_FLAGS["emit-call-site-info"],
 }
 
 

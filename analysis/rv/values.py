@@ -26,6 +26,7 @@ from ..folding import NEGATED, SWAPPED
 from ..ranges import Range
 from .calls import CallGraph
 from .code import Code, Input, Source
+from .rules import RULES, UNKNOWN
 from .semantics import CONDITIONS, MEANINGS
 from .terms import Term
 
@@ -58,7 +59,16 @@ def transfer(name: str, *sources: Facts) -> Facts:
     meaning = MEANINGS.get(name)
     if meaning is None or meaning.result is None:
         return ANY
-    return meaning.result.evaluate((*sources, ANY), Facts.of, _step)
+    result = meaning.result.evaluate((*sources, ANY), Facts.of, _step)
+    # A range that spans zero says nothing to an unsigned operator, but its sign bits survive.
+    needed = RULES.get(name, UNKNOWN).extended([source.range.constant for source in sources])
+    if needed is not None and all(sources[n].range.fits(32) for n in needed):
+        return _within(result, promised(rv.Extension(32, signed=True)))
+    return result
+
+
+def _within(facts: Facts, limit: Facts) -> Facts:
+    return combined(facts.range.meet(limit.range), facts.bits) or limit
 
 
 def _widened(old: Facts, new: Facts) -> Facts:
@@ -144,8 +154,7 @@ class Values(Fixpoint[SSAValue, Facts | None]):
             new = transfer(instruction.name, *known)
             new = new if old is None else old.join(new)
         if new is not None and (extension := self.code.promise(key)) is not None:
-            limit = promised(extension)
-            return combined(new.range.meet(limit.range), new.bits) or limit
+            return _within(new, promised(extension))
         return new
 
     def _merge(self, phi: SSAValue, old: Facts | None, inputs: list[Facts]) -> Facts | None:

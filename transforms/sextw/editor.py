@@ -116,7 +116,7 @@ class MachineEditor(Editor):
             self._rebuild(op, mach.COPY, source)
 
     def extend_early(self, values: Sequence[SSAValue], demand: Demand) -> list[Operation]:
-        """Extend values where they are defined, for the uses that cannot tell. Gives the new ops."""
+        """Extend values where they are defined, for the uses that cannot tell."""
         unaware = [
             [use for use in value.uses if demand.through(use) <= 32 and not self._is_debug(use)]
             for value in values

@@ -10,6 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...analysis.rv.demand import Demand
 from ...analysis.rv.extended import Obstacles
 from ...diagnostics.ir import place_of
+from ...dialects import mach
 from .extensions import Extension
 
 _LONGEST_SEARCH = 200
@@ -21,6 +22,9 @@ def _value(value: SSAValue) -> str:
 
 def _op(op: Operation) -> str:
     name = getattr(op, "mir_name", None) if op.name == "mach.generic" else op.name
+    if isinstance(op, mach.Instr) and type(op) is mach.COPY and op.form.registers:
+        register = op.form.registers[0]
+        name = f"the copy {'to' if register.flags & mach.DEF else 'from'} {register.name}"
     place = place_of(op)
     return f"{name} at line {place.line}" if place else str(name)
 
