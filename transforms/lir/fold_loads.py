@@ -37,7 +37,7 @@ class MemoryForm:
 
 def _memory_forms(name: str) -> list[MemoryForm]:
     shapes = {"rr": ["rm"], "ri": []}.get(name[-2:], [])
-    if name.startswith(("cmp", "test")):
+    if name.startswith(("cmp", "test")) and name[-2] == "r":
         shapes = [*shapes, f"m{name[-1]}"]
     forms = [OPS[name[:-2] + shape] for shape in shapes if name[:-2] + shape in OPS]
     return [MemoryForm(form.opcode.memory.position, form) for form in forms if form.opcode.memory]
