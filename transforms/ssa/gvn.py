@@ -71,10 +71,6 @@ class ValueNumbering:
         self._needless: list[Operation] = []
 
     def run(self) -> None:
-        self.number_values()
-        self.remove_checks()
-
-    def number_values(self) -> None:
         for block, entering in self.tree.walk():
             if entering:
                 self._scopes.append([])
@@ -87,9 +83,7 @@ class ValueNumbering:
                 del self._leaders[key]
             for value in self._learnt.pop():
                 del self._constants[id(value)]
-
-    def remove_checks(self) -> None:
-        """Those that end a block go last, since that changes the CFG."""
+        # Checks that end a block go last, since that changes the CFG.
         for op in self._needless:
             replace_with_jump(Edge(op, 0))
         if self._needless:

@@ -83,18 +83,6 @@ class _LoadElimination(ValueNumbering):
         self._loops = LoopForest(self.tree.cfg)
         self._memory: _Memory = {}
         self._final: dict[int, _Memory] = {}
-        self._joins: dict[Block, list[_Entry]] = {}
-
-    def run(self) -> None:
-        cfg = self.tree.cfg
-        self.number_values()
-
-        def passed(edge: Edge, values: list[SSAValue]) -> list[SSAValue]:
-            position = cfg.preds[cfg.number[edge.target]].index(cfg.number[edge.source])
-            return values + [self._value(e.sources[position]) for e in self._joins[edge.target]]
-
-        edit_arguments(self._joins, passed)
-        self.remove_checks()
 
     def visit_block(self, block: Block) -> None:
         node = self.tree.cfg.number[block]
@@ -210,16 +198,25 @@ class _LoadElimination(ValueNumbering):
         return list(islice((op for op in ops if self.effects(op).writes), _MOST_WRITERS + 1))
 
     def _value(self, wanted: _Entry) -> SSAValue:
+        if isinstance(wanted.value, SSAValue):
+            return wanted.value
+        cfg = self.tree.cfg
+        joins: dict[Block, list[_Entry]] = {}
         pending = [wanted]
         while pending:
             entry = pending.pop()
             if entry.value is None:
                 assert entry.block is not None and entry.type is not None
                 entry.value = entry.block.insert_arg(entry.type, len(entry.block.args))
-                self._joins.setdefault(entry.block, []).append(entry)
+                joins.setdefault(entry.block, []).append(entry)
                 pending += entry.sources
-        assert isinstance(wanted.value, SSAValue)
-        return wanted.value
+
+        def passed(edge: Edge, values: list[SSAValue]) -> list[SSAValue]:
+            position = cfg.preds[cfg.number[edge.target]].index(cfg.number[edge.source])
+            return values + [self._value(each.sources[position]) for each in joins[edge.target]]
+
+        edit_arguments(joins, passed)
+        return self._value(wanted)
 
 
 def _same(first: _Entry, second: _Entry) -> bool:
