@@ -11,6 +11,7 @@ from ..diagnostics import Error
 COMMANDS = {
     "opt": "xdsl-opt, with diagnostics in place of tracebacks",
     "llc": "LLVM's llc, with our machine passes in place of its own",
+    "validate": "prove a change to RV64 machine code right, or show it wrong",
     "build": "compile a program to an executable or to assembly",
     "run": "build a program and run it, under QEMU for another CPU",
     "bisect": "find the first pass that changes what a program does",
