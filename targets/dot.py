@@ -16,7 +16,7 @@ from xdsl.ir import Block, Operation, Region
 from xdsl.printer import Printer
 from xdsl.utils.target import Target
 
-from ..analysis.cfg import Edge, edges_from, successors
+from ..analysis.cfg import Edge, edges_from, edges_into, successors
 from ..analysis.frequency import Frequencies
 from ..analysis.loops import Loop
 from ..diagnostics.ir import PassError
@@ -41,6 +41,7 @@ class DotTarget(Target):
     """Draws each function's control-flow graph, in any dialect, for Graphviz's `dot`.
 
     Blocks show their ops and estimated frequency, edges their kind, and loops are nested boxes.
+    A block that exceptions enter is marked as a dispatch node.
     `function` picks one function by name; `max-ops` is how many lines a block shows at most.
     """
 
@@ -142,6 +143,8 @@ class _Drawing:
         frequency = self.frequencies.blocks[block]
         note = f"runs {frequency:.3g}x" if frequency else "unreachable"
         colour = "#e3e3e3" if successors(block) else "#f6e7c1"
+        if any(edge.kind is EdgeKind.EXCEPTION for edge in edges_into(block)):
+            note, colour = f"dispatch node, {note}", "#f8d3ae"
         return (
             f'{self.ids[block]} [label=<<table border="0" cellborder="1" cellspacing="0" '
             f'cellpadding="4" bgcolor="white"><tr><td align="left" bgcolor="{colour}">'

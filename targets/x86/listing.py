@@ -121,6 +121,11 @@ def _is_unassigned(entry: Entry) -> bool:
     return isinstance(entry, mach.Value | mach.Slot) or (type(entry) is Reg and entry.is_virtual)
 
 
+def _is_two_address(op: Instr) -> bool:
+    entries = op.form.data
+    return all(_name(entries[use]) == _name(entries[at]) for use, at in op.opcode.ties.items())
+
+
 def _loop_tops(function: mach.FuncOp) -> set[Block]:
     """The first block of each loop in layout order. A slow path that jumps back makes no loop."""
     tops: dict[Loop, Block] = {}
@@ -203,6 +208,8 @@ class Listing:
         instruction, kind = _plain(op.opcode, op.form.data), type(op)
         if instruction is None or op.operands:
             raise error_at(op, f"{op.name} is not a finished instruction of x86-64")
+        if op.opcode.ties and not _is_two_address(op):
+            raise error_at(op, f"{op.name} overwrites its first source, and so must define it")
         if NULL_CHECK in op.attributes:
             self.sites.append(Site(self._here(), op, is_access=True))
         if kind is lir.JCC:

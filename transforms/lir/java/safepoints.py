@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ....analysis.cfg import only_edge_into, ops_of, terminator_of
+from ....analysis.cfg import CFG, only_edge_into, ops_of, terminator_of
 from ....diagnostics.ir import error_at
 from ....dialects.lir import INTERIOR, REFERENCE, X86Instr
 from ....dialects.lir.sites import (
@@ -19,17 +19,19 @@ from ....dialects.lir.sites import (
     REFERENCE_PARAMETERS,
     is_safepoint,
 )
-from ....dialects.mach import COPY, FuncOp, Instr, Reg, form_of
+from ....dialects.mach import COPY, FuncOp, Instr, Reg, RegClass, form_of
 from ..function_pass import JavaPass
+
+_REMEMBERED = 4
+"""How many interior pointers may live on into a block that has one predecessor."""
 
 
 def _is_interior(value: SSAValue) -> bool:
-    return value.type.data == INTERIOR.data  # pyright: ignore[reportAttributeAccessIssue]
+    return type(kind := value.type) is RegClass and kind.data == INTERIOR.data
 
 
-def _keep_bases(block: Block) -> None:
-    current: dict[SSAValue, SSAValue] = {}
-    """For an interior pointer, an equal one that no safepoint has passed."""
+def _keep_bases(block: Block, current: dict[SSAValue, SSAValue]) -> None:
+    """`current` has, for an interior pointer, an equal one that no safepoint has passed."""
     for op in ops_of(block):
         if any(map(_is_interior, op.operands)):
             if not isinstance(op, X86Instr) or op.successors or op.opcode.mnemonic == "cmov":
@@ -97,6 +99,10 @@ class FindSafepoints(JavaPass):
     name = "lir-find-safepoints"
 
     def run(self, function: FuncOp) -> None:
-        for block in function.body.blocks:
-            _keep_bases(block)
+        at_end: dict[Block, dict[SSAValue, SSAValue]] = {}
+        for block in CFG(function.body).blocks:
+            edge = only_edge_into(block)
+            recent = list(at_end[edge.source].items())[-_REMEMBERED:] if edge else ()
+            at_end[block] = dict(recent)
+            _keep_bases(block, at_end[block])
         _mark_references(function)

@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import IntegerAttr, ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 
+from ....analysis.cfg import only_edge_into
 from ....dialects import hir, mach
 from ....dialects.hir import low
 from ....dialects.lir import FENCE, GPR, OPS, REFERENCE, SHORT_LOOP, TRAP_IF, Memory
@@ -107,8 +108,12 @@ class JavaSelector(X86Selector):
     def select_native_invoke(self, op: low.NativeInvokeOp) -> SSAValue | None:
         call = self._prepare(op)
         following, pad = map(self.destination, op.successors)
-        returned = Destination(Block())
+        # A result is copied on the edge, and a yield point may be needed there.
+        is_direct = not op.results and only_edge_into(op.successors[0]) is not None
+        returned = following if is_direct else Destination(Block())
         self._locate(self.terminate(mach.INVOKE, *call.fields(), to=[returned, pad]), op)
+        if is_direct:
+            return None
         self.enter(returned.block)
         results = self.call_results(call)
         self.jump(following)

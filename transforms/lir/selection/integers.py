@@ -22,6 +22,10 @@ _DIVISIONS = {
     llvm.URemOp: (False, 1),
 }
 """Whether each is signed, and which of the instruction's results it is."""
+_SCALES: dict[type, dict[int | None, int]] = {
+    llvm.ShlOp: {1: 2, 2: 4, 3: 8},
+    llvm.MulOp: {2: 2, 4: 4, 8: 8},
+}
 _MASKS = {0xFF: "movzx32_8rr", 0xFFFF: "movzx32_16rr", 0xFFFFFFFF: "mov32rr"}
 _EXTREMES = {
     Intrinsic.SMIN: "slt",
@@ -45,11 +49,11 @@ class IntegerRules(ConditionRules):
 
     def _scaled(self, value: SSAValue) -> tuple[SSAValue, int] | None:
         """What `value` is twice, four or eight times."""
-        if (op := self.foldable(value)) is not None and type(op) is llvm.ShlOp:
-            amount = self.constant(op._operands[1])
-            if amount is not None and 1 <= amount <= 3:
-                return op._operands[0], 1 << amount
-        return None
+        op = self.foldable(value)
+        if op is None or type(op) not in _SCALES:
+            return None
+        scale = _SCALES[type(op)].get(self.constant(op._operands[1]))
+        return None if scale is None else (op._operands[0], scale)
 
     @selects(llvm.AddOp)
     def select_add(self, op: Operation) -> SSAValue:
