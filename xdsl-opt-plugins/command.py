@@ -14,6 +14,7 @@ COMMANDS = {
     "validate": "prove a change to RV64 machine code right, or show it wrong",
     "build": "compile a program to an executable or to assembly",
     "run": "build a program and run it, under QEMU for another CPU",
+    "java": "run a Java program under the JIT",
     "bisect": "find the first pass that changes what a program does",
 }
 

@@ -1,0 +1,202 @@
+"""JET's second pass: the prologue, each block in turn, and the landing pads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from ...frontends.java.bytecode import Instruction
+from ...frontends.java.classes import ClassRef, Method, Number
+from ...frontends.java.flow import BasicBlock, analyse, slots_of
+from ...frontends.java.hierarchy import LinkageError
+from ...frontends.java.opcodes import Family
+from ...runtime.java import abi
+from ...runtime.java.tables import CodeTable
+from ..convention import arguments
+from ..linker import Linked, Linker
+from ..profile import Counters
+from . import control, numeric, objects
+from .assembler import RAX, RDI, RSP, Alu, Assembler, Condition, Memory, Op
+from .emitter import Catches, Emitter, load_linkage_error, thread
+from .frame import CONSTANT, MEMORY, REGISTER, Value
+
+_NEVER_AGAIN = 2**31 - 1
+_UNLOCKING_PAD = "unlock"
+
+
+@dataclass(frozen=True)
+class JetCode:
+    """Code for the address at the top of the code cache."""
+
+    code: bytearray
+    table: CodeTable
+    calls: list[tuple[int, Linked]]
+
+
+def _constant(emitter: Emitter, instruction: Instruction) -> None:
+    match instruction.operand:
+        case Number(_, bits):
+            pass
+        case None:
+            bits = 0
+        case str(text):
+            bits = emitter.linker.literal(text)
+        case ClassRef(name):
+            bits = emitter.linker.class_address(name)
+        case _:
+            raise LinkageError("BootstrapMethodError", "a dynamic constant is not supported")
+    emitter.frame.push_constant(instruction.pushes, bits)
+
+
+def _store(emitter: Emitter, instruction: Instruction) -> None:
+    value = emitter.frame.pop()
+    emitter.frame.store_local(instruction.operand, value)
+    emitter.frame.release(value)
+
+
+_TEMPLATES: dict[Family, Callable[[Emitter, Instruction], None]] = {
+    Family.NOP: lambda emitter, _: None,
+    Family.CONSTANT: _constant,
+    Family.LOAD: lambda emitter, it: emitter.frame.push_local(it.pushes, it.operand),
+    Family.STORE: _store,
+    Family.INCREMENT: numeric.increment,
+    Family.ARRAY_LOAD: objects.array_load,
+    Family.ARRAY_STORE: objects.array_store,
+    Family.SHUFFLE: lambda emitter, it: emitter.frame.shuffle(*it.operand),
+    Family.ARITHMETIC: numeric.arithmetic,
+    Family.CONVERT: numeric.convert,
+    Family.COMPARE: numeric.compare,
+    Family.IF: control.branch,
+    Family.GOTO: lambda emitter, _: control.go_to(emitter, emitter.block.successors[0]),
+    Family.SWITCH: control.switch,
+    Family.RETURN: control.return_,
+    Family.GET_STATIC: objects.get_static,
+    Family.PUT_STATIC: objects.put_static,
+    Family.GET_FIELD: objects.get_field,
+    Family.PUT_FIELD: objects.put_field,
+    Family.INVOKE: control.invoke,
+    Family.NEW: objects.new,
+    Family.NEW_ARRAY: objects.new_array,
+    Family.ARRAY_LENGTH: objects.array_length,
+    Family.THROW: control.throw,
+    Family.CHECK_CAST: objects.check_cast,
+    Family.INSTANCE_OF: objects.instance_of,
+    Family.MONITOR_ENTER: partial(objects.monitor, abi.MONITOR_ENTER),
+    Family.MONITOR_EXIT: partial(objects.monitor, abi.MONITOR_EXIT),
+}
+_LEAVES_BLOCK = {Family.IF, Family.GOTO, Family.SWITCH, Family.RETURN, Family.THROW}
+
+
+def _count_down(emitter: Emitter, address: int) -> None:
+    asm, counter = emitter.asm, Memory(None, address)
+
+    def report() -> None:
+        asm.immediate(counter, _NEVER_AGAIN)
+        asm.immediate(RDI, emitter.linker.method(emitter.method).id)
+        asm.call(emitter.linker.routine("ld_hot"))
+        emitter.site()
+
+    asm.alu_immediate(Alu.SUB, counter, 1)
+    emitter.detour(Condition.LE, report)()
+
+
+def _prologue(emitter: Emitter) -> None:
+    asm, frame, method = emitter.asm, emitter.frame, emitter.method
+    lowest = RSP
+    if frame.size > abi.SMALL_FRAME:
+        asm.op(Op.LEA, lowest := RAX, Memory(RSP, -frame.size), wide=True)
+    asm.alu(Alu.CMP, lowest, thread(abi.THREAD_STACK_LIMIT), wide=True)
+    asm.jump_to(emitter.linker.routine(abi.STACK_OVERFLOW.symbol), Condition.B)
+    asm.alu_immediate(Alu.SUB, RSP, frame.size, wide=True)
+    local = 0
+    for argument in arguments(method.parameter_kinds):
+        if argument.register is None:
+            value = Value(argument.kind, MEMORY, frame.size + 8 + 8 * argument.index)
+        else:
+            value = Value(argument.kind, REGISTER, argument.register)
+        frame.store(frame.local(local), value)
+        local += len(slots_of(argument.kind))
+    frame.start_locals(slots_of(method.parameter_kinds))
+    if emitter.counters:
+        _count_down(emitter, emitter.counters.entries)
+    if method.is_synchronized:
+        if method.is_static:
+            frame.push_constant("L", emitter.linker.class_address(method.owner.name))
+        else:
+            frame.push_local("L", 0)
+        frame.store_local(frame.lock_local, frame.stack[-1])
+        objects.monitor(abi.MONITOR_ENTER, emitter)
+
+
+def _catches(emitter: Emitter, block: BasicBlock) -> Catches:
+    """A class that cannot be loaded has no instance to catch."""
+    catches: Catches = tuple(
+        (emitter.linker.class_address(name) if name else 0, ("pad", handler))
+        for name, handler in block.handlers
+        if name is None or emitter.hierarchy.find(name)
+    )
+    return (*catches, (0, _UNLOCKING_PAD)) if emitter.method.is_synchronized else catches
+
+
+def _block(emitter: Emitter, block: BasicBlock) -> None:
+    emitter.asm.bind(block)
+    emitter.frame.start_block(block.stack)
+    emitter.block, emitter.offset, emitter.catches = block, block.offset, _catches(emitter, block)
+    if block.is_loop_header:
+        emitter.asm.alu_immediate(Alu.CMP, thread(abi.THREAD_POLL), 0)
+        emitter.detour(Condition.NE, partial(emitter.call_runtime, abi.YIELD))()
+        if emitter.counters:
+            _count_down(emitter, emitter.counters.back_edges)
+    try:
+        for instruction in block.instructions:
+            emitter.offset = instruction.offset
+            _TEMPLATES[instruction.opcode.family](emitter, instruction)
+    except LinkageError as error:
+        return emitter.throw_linkage(error)
+    if block.instructions[-1].opcode.family not in _LEAVES_BLOCK:
+        control.go_to(emitter, block.successors[0])
+
+
+def _land(emitter: Emitter, label: object) -> None:
+    emitter.asm.bind(label)
+    emitter.frame.start_block("L")
+    emitter.asm.op(Op.LOAD, RAX, thread(abi.THREAD_EXCEPTION), wide=True)
+    emitter.asm.op(Op.STORE, RAX, emitter.frame.slot(0), wide=True)
+
+
+def _landing_pads(emitter: Emitter) -> None:
+    frame = emitter.frame
+    for handler in dict.fromkeys(to for block in emitter.flow.blocks for _, to in block.handlers):
+        _land(emitter, ("pad", handler))
+        # A handler of OutOfMemoryError counts on the collector to take what the `try` held.
+        for local in sorted(frame.references - {frame.lock_local}):
+            if not handler.live_locals >> local & 1:
+                frame.store(frame.local(local), Value("L", CONSTANT, 0))
+        emitter.asm.jump(handler)
+    if emitter.method.is_synchronized:
+        _land(emitter, _UNLOCKING_PAD)
+        control.unlock(emitter)
+        control.throw(emitter)
+
+
+def compile_method(method: Method, linker: Linker, counters: Counters | None) -> JetCode:
+    """Compile a method that has code. With `counters`, the code keeps a profile in them."""
+    flow = analyse(method)
+    emitter = Emitter(flow, linker, counters)
+    _prologue(emitter)
+    blocks = sorted(flow.blocks, key=lambda block: block.offset)
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        emitter.next_block = following
+        _block(emitter, block)
+    _landing_pads(emitter)
+    emitter.emit_deferred()
+    return JetCode(emitter.asm.finish(), emitter.table(), emitter.calls)
+
+
+def throwing_stub(linker: Linker, error: LinkageError) -> int:
+    """The address of code that stands in for a method that cannot run."""
+    routine = linker.routine(abi.THROW_LINKAGE.symbol)
+    linker.literal(error.message)
+    asm = Assembler(linker.cache.stubs.top)
+    load_linkage_error(asm, linker, error)
+    asm.jump_to(routine)
+    return linker.cache.stubs.append(asm.finish())

@@ -1,0 +1,170 @@
+"""JET's templates for branches, calls, returns and throws."""
+
+from collections.abc import Sequence
+
+from ...frontends.java.bytecode import Instruction
+from ...frontends.java.classes import Method
+from ...frontends.java.descriptors import OBJECT
+from ...frontends.java.flow import BasicBlock
+from ...runtime.java import abi
+from ..convention import arguments
+from ..profile import RECEIVER_SAMPLES
+from .assembler import R11, RAX, RDI, RSP, XMM0, Alu, Condition, Memory, Op, Unary
+from .emitter import Emitter
+from .frame import CONSTANT, Value
+from .numeric import combine
+from .objects import monitor
+
+_CONDITIONS = {
+    "eq": Condition.E,
+    "ne": Condition.NE,
+    "lt": Condition.L,
+    "ge": Condition.GE,
+    "gt": Condition.G,
+    "le": Condition.LE,
+}
+_SHORT_SWITCH = 4
+_SPARSEST_TABLE = 4
+"""The most entries for each case that a jump table may have."""
+
+
+def go_to(emitter: Emitter, target: BasicBlock) -> None:
+    emitter.frame.spill_all()
+    if target is not emitter.next_block:
+        emitter.asm.jump(target)
+
+
+def branch(emitter: Emitter, instruction: Instruction) -> None:
+    asm, frame, counters = emitter.asm, emitter.frame, emitter.counters
+    taken, following = emitter.block.successors
+    right = frame.pop() if len(instruction.pops) == 2 else Value(instruction.pops, CONSTANT, 0)
+    left = frame.pop()
+    frame.spill_all()
+    counts = 0
+    if counters:
+        counts = counters.branches[instruction.offset] = emitter.linker.runtime.allocate(8)
+        asm.unary(Unary.INC, Memory(None, counts))
+    combine(emitter, Alu.CMP, left, right)
+    asm.jump(taken, _CONDITIONS[instruction.opcode.variant])
+    if counters:
+        asm.unary(Unary.INC, Memory(None, counts + 4))
+    go_to(emitter, following)
+
+
+def _search(emitter: Emitter, cases: Sequence[tuple[int, BasicBlock]], default: BasicBlock) -> None:
+    """Dispatch on eax, by halving the cases until they are few or dense."""
+    asm = emitter.asm
+    if len(cases) <= _SHORT_SWITCH:
+        for key, target in cases:
+            asm.alu_immediate(Alu.CMP, RAX, key)
+            asm.jump(target, Condition.E)
+        asm.jump(default)
+    elif (span := cases[-1][0] - cases[0][0] + 1) <= _SPARSEST_TABLE * len(cases):
+        asm.alu_immediate(Alu.SUB, RAX, cases[0][0])
+        asm.alu_immediate(Alu.CMP, RAX, span)
+        asm.jump(default, Condition.AE)
+        table, targets = object(), dict(cases)
+        asm.op(Op.LOAD, RAX, Memory(None, 0, RAX, 4))
+        del asm.code[-4:]  # the displacement, which is the table's address
+        asm.address_of(table)
+        asm.unary(Unary.JUMP, RAX)
+        asm.bind(table)
+        for key in range(cases[0][0], cases[0][0] + span):
+            asm.address_of(targets.get(key, default))
+    else:
+        middle, upper_half = len(cases) // 2, object()
+        asm.alu_immediate(Alu.CMP, RAX, cases[middle][0])
+        asm.jump(upper_half, Condition.GE)
+        _search(emitter, cases[:middle], default)
+        asm.bind(upper_half)
+        _search(emitter, cases[middle:], default)
+
+
+def switch(emitter: Emitter, instruction: Instruction) -> None:
+    default, *targets = emitter.block.successors
+    value = emitter.frame.pop()
+    emitter.frame.spill_all()
+    emitter.frame.load(RAX, value)
+    keys = (key for key, _ in instruction.operand.cases)
+    _search(emitter, list(zip(keys, targets, strict=True)), default)
+
+
+def unlock(emitter: Emitter) -> None:
+    """Leave a synchronized method's monitor. None of the method's handlers covers that."""
+    emitter.catches = ()
+    emitter.frame.push_local("L", emitter.frame.lock_local)
+    monitor(abi.MONITOR_EXIT, emitter)
+
+
+def return_(emitter: Emitter, instruction: Instruction) -> None:
+    frame = emitter.frame
+    if emitter.method.is_synchronized:
+        unlock(emitter)
+    if instruction.pops:
+        value = frame.pop()
+        frame.load(XMM0 if value.is_float else RAX, value)
+    emitter.asm.alu_immediate(Alu.ADD, RSP, frame.size, wide=True)
+    emitter.asm.ret()
+
+
+def throw(emitter: Emitter, _: Instruction | None = None) -> None:
+    emitter.frame.load(RDI, emitter.frame.pop())
+    emitter.throw(abi.THROW)
+
+
+def _count_call(emitter: Emitter, is_virtual: bool) -> None:
+    """A virtual call's receiver has its class in r11."""
+    asm = emitter.asm
+    if emitter.counters is None:
+        return
+    address = emitter.linker.runtime.allocate(4 * (1 + RECEIVER_SAMPLES))
+    emitter.counters.calls[emitter.offset] = address
+    asm.unary(Unary.INC, Memory(None, address))
+    if is_virtual:
+        asm.op(Op.LOAD, RAX, Memory(None, address))
+        asm.alu_immediate(Alu.AND, RAX, RECEIVER_SAMPLES - 1)
+        asm.op(Op.STORE, R11, Memory(None, address + 4, RAX, 4))
+
+
+def _resolve(emitter: Emitter, instruction: Instruction) -> tuple[Method, bool]:
+    """The method, and whether the receiver decides what runs."""
+    variant = instruction.opcode.variant
+    if variant == "special":
+        return emitter.hierarchy.resolve_special(emitter.method.owner, instruction.operand), False
+    method = emitter.hierarchy.resolve_method(instruction.operand, static=variant == "static")
+    is_fixed = method.is_static or method.is_private or method.is_final or method.owner.is_final
+    return method, not is_fixed
+
+
+def invoke(emitter: Emitter, instruction: Instruction) -> None:
+    asm, frame = emitter.asm, emitter.frame
+    method, is_virtual = _resolve(emitter, instruction)
+    if method.is_static:
+        emitter.initialize(method.owner)
+    values = frame.pop_many(len(instruction.pops))
+    if method.name == "<init>" and method.owner.name == OBJECT:
+        return frame.release(*values)
+    emitter.before_call()
+    for value, argument in zip(values, arguments(instruction.pops), strict=True):
+        if argument.register is None:
+            frame.store(Memory(RSP, 8 * argument.index), value)
+        else:
+            frame.load(argument.register, value)
+    frame.release(*values)
+    if not method.is_static and not values[0].non_null:
+        asm.op(Op.TEST, RDI, RDI, wide=True)
+        emitter.throw_if(Condition.E, abi.THROW_NULL)
+    if is_virtual:
+        dispatch = emitter.layout.dispatch(method)
+        asm.op(Op.LOAD, R11, Memory(RDI, abi.OBJECT_CLASS))
+        _count_call(emitter, is_virtual)
+        if dispatch.selector is not None:
+            asm.immediate(RAX, dispatch.selector, wide=True)
+        asm.unary(Unary.CALL, Memory(R11, dispatch.offset))
+    else:
+        _count_call(emitter, is_virtual)
+        callee = emitter.linker.method(method)
+        emitter.calls.append((asm.patchable_call(callee.address), callee))
+    emitter.site()
+    if kind := instruction.pushes:
+        frame.push_copy(kind, XMM0 if kind in "FD" else RAX)

@@ -1,0 +1,146 @@
+"""What JET's templates share: calls with their sites, checks, and code that is out of line."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from ...frontends.java.classes import ClassFile
+from ...frontends.java.flow import BasicBlock, Flow
+from ...frontends.java.hierarchy import LinkageError
+from ...runtime.java import abi, tables
+from ..linker import Linked, Linker
+from ..profile import Counters
+from .assembler import R15, RDI, RSI, Alu, Assembler, Condition, Memory, Op
+from .frame import Frame, Value
+
+Catches = tuple[tuple[int, Hashable], ...]
+"""Each class that is caught, or 0 for any, with the label of its landing pad."""
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Where in the bytecode a call is made."""
+
+    offset: int
+    catches: Catches
+
+
+def thread(offset: int) -> Memory:
+    return Memory(R15, offset)
+
+
+def load_linkage_error(asm: Assembler, linker: Linker, error: LinkageError) -> None:
+    """The arguments of `ld_throw_linkage`."""
+    asm.immediate(RDI, abi.Linkage[error.error_class.rpartition("/")[2]])
+    asm.immediate(RSI, linker.literal(error.message))
+
+
+class Emitter:
+    def __init__(self, flow: Flow, linker: Linker, counters: Counters | None) -> None:
+        self.method = flow.method
+        self.flow = flow
+        self.linker = linker
+        self.layout = linker.layout
+        self.hierarchy = linker.hierarchy
+        self.counters = counters
+        self.asm = Assembler(linker.cache.methods.top)
+        self.frame = Frame(flow, self.asm)
+        self.block = flow.blocks[0]
+        self.next_block: BasicBlock | None = None
+        self.offset = 0
+        self.catches: Catches = ()
+        self.calls: list[tuple[int, Linked]] = []
+        self._sites: list[tuple[int, Position]] = []
+        self._deferred: dict[Hashable, tuple[Position, Callable[[], None]]] = {}
+
+    def site(self) -> None:
+        """Record the call that has just been emitted."""
+        self._sites.append((self.asm.here, Position(self.offset, self.catches)))
+
+    def before_call(self) -> None:
+        self.frame.spill_registers()
+        self.frame.write_stack_mask(self.frame.stack_mask())
+
+    def call_runtime(self, entry: abi.Entry) -> None:
+        self.asm.call(self.linker.routine(entry.symbol))
+        if entry.safepoint:
+            self.site()
+
+    def throw(self, entry: abi.Entry) -> None:
+        """Call a routine that does not return, which leaves the operand stack dead."""
+        self.frame.write_stack_mask(0)
+        self.call_runtime(entry)
+
+    def throw_linkage(self, error: LinkageError) -> None:
+        load_linkage_error(self.asm, self.linker, error)
+        self.throw(abi.THROW_LINKAGE)
+
+    def throw_if(self, condition: Condition, entry: abi.Entry, *loads: Callable[[], None]) -> None:
+        """`loads` set up the arguments. Checks without any share their code within a line."""
+        line = self.flow.code.line_at(self.offset)
+        label = object() if loads else (entry.symbol, line, self.catches)
+
+        def emit() -> None:
+            for load in loads:
+                load()
+            self.throw(entry)
+
+        self.asm.jump(label, condition)
+        self._deferred.setdefault(label, (Position(self.offset, self.catches), emit))
+
+    def detour(self, condition: Condition, call: Callable[[], None]) -> Callable[[], None]:
+        """If the condition holds, run `call` out of line, with the stack mask as it is now.
+
+        No value on the stack may be in a register. The result marks the place to come back to.
+        """
+        label, back, mask = object(), object(), self.frame.stack_mask()
+
+        def emit() -> None:
+            self.frame.write_stack_mask(mask)
+            call()
+            self.asm.jump(back)
+
+        self.asm.jump(label, condition)
+        self._deferred[label] = (Position(self.offset, self.catches), emit)
+        return lambda: self.asm.bind(back)
+
+    def check_null(self, value: Value) -> int:
+        """The register of a reference that has passed the check."""
+        register = self.frame.in_register(value)
+        if not value.non_null:
+            self.asm.op(Op.TEST, register, register, wide=True)
+            self.throw_if(Condition.E, abi.THROW_NULL)
+        return register
+
+    def initialize(self, cls: ClassFile) -> None:
+        # A static method runs only once this thread may use its class.
+        if (cls is self.method.owner and self.method.is_static) or self.linker.is_initialised(cls):
+            return
+        address = self.linker.class_address(cls.name)
+
+        def call() -> None:
+            self.asm.immediate(RDI, address)
+            self.call_runtime(abi.INITIALIZE)
+
+        self.frame.spill_registers()
+        self.asm.alu_immediate(Alu.CMP, Memory(None, address + abi.CLASS_STATE), abi.INITIALIZED)
+        self.detour(Condition.NE, call)()
+
+    def emit_deferred(self) -> None:
+        for label, (position, emit) in self._deferred.items():
+            self.offset, self.catches = position.offset, position.catches
+            self.asm.bind(label)
+            emit()
+
+    def table(self) -> tables.CodeTable:
+        owner, code, labels = self.method.owner, self.flow.code, self.asm.labels
+        names = (owner.name, self.method.name, owner.source_file or "")
+        sites = [
+            tables.Site(
+                address,
+                (tables.Frame(*names, code.line_at(position.offset), position.offset),),
+                tuple(tables.Handler(cls, labels[pad]) for cls, pad in position.catches),
+            )
+            for address, position in self._sites
+        ]
+        frame = self.frame
+        return tables.CodeTable(self.asm.start, self.asm.here, frame.size, sites, frame.masks)

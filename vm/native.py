@@ -1,0 +1,70 @@
+"""The C runtime, loaded into this process, and raw memory."""
+
+import ctypes
+import struct
+from collections.abc import Sequence
+from ctypes import c_char_p, c_int, c_int32, c_size_t, c_uint32, c_void_p
+
+from ..runtime.java.build import runtime_path
+
+Compiler = ctypes.CFUNCTYPE(c_uint32, c_uint32)
+
+_QUICK = {
+    "ld_start": (None, c_void_p, c_char_p),
+    "ld_immortal": (c_void_p, c_size_t),
+    "ld_array_class": (c_void_p, c_void_p),
+    "ld_primitive_class": (c_void_p, c_int),
+    "ld_literal": (c_void_p, c_char_p, c_int32),
+    "ld_register_code": (None, c_uint32),
+    "ld_patch": (None, c_void_p, c_char_p, c_size_t),
+    "ld_set_compiler": (None, Compiler),
+    "ld_set_batch_optimizer": (None, Compiler),
+    "ld_free": (None, c_void_p),
+}
+"""These keep Python's lock: with OPT at work, getting it back would take milliseconds. None of
+them waits for a thread that wants the lock, since such a thread counts as stopped."""
+_WAITING = {
+    "ld_run_main": (c_int, c_void_p, c_uint32, c_char_p, c_int32, c_int32),
+    "ld_invoke": (None, c_void_p),
+    "ld_next_hot": (c_int32, c_int32),
+}
+
+
+class Runtime:
+    """`quick` and `waiting` have the routines that the tables above name."""
+
+    def __init__(self) -> None:
+        path = str(runtime_path() / "runtime.so")
+        self.quick = ctypes.PyDLL(path)
+        self.waiting = ctypes.CDLL(path)
+        for library, signatures in ((self.quick, _QUICK), (self.waiting, _WAITING)):
+            for name, (result, *parameters) in signatures.items():
+                routine = getattr(library, name)
+                routine.restype, routine.argtypes = result, parameters
+
+    def routine(self, name: str) -> int | None:
+        """The address of a routine that generated code may call."""
+        found = getattr(self.quick, name, None)
+        return found and ctypes.cast(found, c_void_p).value
+
+    def allocate(self, size: int) -> int:
+        """Zeroed memory below 2 GiB that lasts as long as the process."""
+        return self.quick.ld_immortal(size)
+
+    def place(self, words: Sequence[int]) -> int:
+        address = self.allocate(4 * len(words))
+        write_words(address, words)
+        return address
+
+
+def write_words(address: int, words: Sequence[int]) -> None:
+    ctypes.memmove(address, struct.pack(f"<{len(words)}I", *words), 4 * len(words))
+
+
+def read_words(address: int, count: int) -> list[int]:
+    return list((c_uint32 * count).from_address(address))
+
+
+def set_word(address: int, value: int) -> None:
+    """One aligned store, which other threads see whole."""
+    c_uint32.from_address(address).value = value

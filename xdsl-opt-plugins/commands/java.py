@@ -1,0 +1,131 @@
+"""`lowerdeck java`: runs a Java program under the JIT. Its options follow `java`'s."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ...diagnostics import Error
+from ...frontends.java.classpath import Jar
+from ...vm import Mode, Options, VirtualMachine
+
+_USAGE = """\
+usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
+       lowerdeck java [OPTION ...] -jar FILE [ARGUMENT ...]
+
+  -cp PATH            folders and jars, separated by ':' (default: $CLASSPATH, or '.')
+  -DKEY=VALUE         set a system property
+  -ea, -da            enable or disable the program's assertions
+  -XmxSIZE, -XssSIZE  limit the heap, and each thread's stack: 64m, 2g, ...
+  -Xjet, -Xopt        compile every method with one tier
+  -Xhot:N[,M]         go to OPT after N entries or M back edges (default: 10000,100000)
+  -Xbatch             make a hot method's thread wait for OPT
+  -Xstress[:N]        collect at every safepoint, or every Nth
+  -Xlog               report each compilation on standard error
+  -Xdump:PATTERN      print the HIR, LIR and code of methods such as 'App.ma*'"""
+
+_SWITCHES: dict[str, dict[str, Any]] = {
+    "-Xjet": {"mode": Mode.JET},
+    "-Xopt": {"mode": Mode.OPT},
+    "-Xbatch": {"batch": True},
+    "-Xlog": {"log": True},
+    "-Xstress": {"stress": 1},
+}
+_ASSERTIONS = {"-ea": True, "-enableassertions": True, "-da": False, "-disableassertions": False}
+_CLASS_PATH = ("-cp", "-classpath", "--class-path")
+_SIZES = {"-Xmx": "heap_limit", "-Xss": "stack_size"}
+_SWITCH_INTERVAL = 0.0005
+"""How long a first call may wait for Python's lock while OPT has it."""
+
+
+@dataclass
+class _Launch:
+    class_path: str
+    options: Options = field(default_factory=Options)
+    properties: dict[str, str] = field(default_factory=dict[str, str])
+    assertions: bool = False
+    main_class: str = ""
+
+
+def _size(word: str) -> int:
+    found = re.fullmatch(r"(\d{1,15})([kmgt]?)", word[4:], re.I | re.A)
+    size = int(found[1]) << 10 * " kmgt".index(found[2].lower() or " ") if found else 0
+    if not 0 < size < 2**62:
+        raise Error(f"{word} needs a size, such as {word[:4]}64m")
+    return size
+
+
+def _counts(word: str, most: int) -> list[int]:
+    name, _, text = word.partition(":")
+    counts = [int(part) if re.fullmatch(r"\d{1,9}", part, re.A) else 0 for part in text.split(",")]
+    if not all(counts) or len(counts) > most:
+        raise Error(f"{word} needs a positive number, such as {name}:100")
+    return counts
+
+
+def _changes(word: str, options: Options) -> dict[str, Any]:
+    if word in _SWITCHES:
+        return _SWITCHES[word]
+    if word[:4] in _SIZES:
+        return {_SIZES[word[:4]]: _size(word)}
+    if word.startswith("-Xms"):
+        _size(word)  # The heap grows as it must.
+        return {}
+    if word.startswith("-Xhot:"):
+        counts = _counts(word, 2)
+        return {"hot_entries": counts[0], "hot_back_edges": counts[-1]}
+    if word.startswith("-Xstress:"):
+        return {"stress": _counts(word, 1)[0]}
+    if word.startswith("-Xdump:"):
+        return {"dump": (*options.dump, word.removeprefix("-Xdump:").replace("/", "."))}
+    raise Error(f"unknown option '{word}'; `lowerdeck java --help` lists them")
+
+
+def _value(option: str, words: Iterator[str]) -> str:
+    if (value := next(words, None)) is None:
+        raise Error(f"{option} needs a value")
+    return value
+
+
+def _parse(words: Iterator[str]) -> _Launch | None:
+    """Take the words up to the program's own arguments. None asks for help."""
+    launch = _Launch(os.environ.get("CLASSPATH") or ".")
+    for word in words:
+        if word in ("-h", "-help", "--help"):
+            return None
+        if word in _CLASS_PATH:
+            launch.class_path = _value(word, words)
+        elif word.startswith("--class-path="):
+            launch.class_path = word.partition("=")[2]
+        elif word in _ASSERTIONS:
+            launch.assertions = _ASSERTIONS[word]
+        elif word.startswith("-D"):
+            key, _, value = word[2:].partition("=")
+            launch.properties[key] = value
+        elif word == "-jar":
+            launch.class_path = _value(word, words)
+            launch.main_class = Jar(Path(launch.class_path)).main_class()
+            return launch
+        elif word.startswith("-"):
+            launch.options = replace(launch.options, **_changes(word, launch.options))
+        else:
+            launch.main_class = word
+            return launch
+    raise Error(f"a class or a jar is needed\n{_USAGE}")
+
+
+def main(arguments: list[str]) -> int:
+    words = iter(arguments)
+    if (launch := _parse(words)) is None:
+        print(_USAGE)
+        return 0
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    machine = VirtualMachine(launch.class_path.split(os.pathsep), launch.options)
+    properties = {"java.class.path": launch.class_path, **launch.properties}
+    status = machine.run_main(launch.main_class, list(words), properties, launch.assertions)
+    # Daemon threads may still be running, or compiling, so Python must not take itself apart.
+    sys.stderr.flush()
+    os._exit(status)
