@@ -155,5 +155,5 @@ def _cannot_wrap_into_range(walk: Walk, number: int, counter: Counter | None) ->
     # From the start of an object no index is negative, so a wrapped one has further to go.
     owner = type(reference.base.owner)
     from_start = len(walk.indices) == 1 and bool(SLOT[owner] or SYMBOL_ADDRESS[owner])
-    is_exact = all(each.offset <= 0 for each in walk.references)
-    return from_start and is_exact and step > 0 and furthest < 4 * _IN_RANGE
+    ahead = max(0, *(each.offset for each in walk.references)) // walk.subscripts[0].scale
+    return from_start and step > 0 and furthest + ahead < 4 * _IN_RANGE

@@ -244,8 +244,12 @@ class Counter:
             return 1 << self.first.width
         low, high = self.guards.interval(self.first, self.order)
         least, greatest = self.guards.interval(self.limit, self.order)
+        if self.guards.has_room(self.limit, self.overshoot, self.order):
+            smallest, largest = self.order.limits(self.first.width)
+            least = max(least, smallest - self.overshoot)
+            greatest = min(greatest, largest - self.overshoot)
         distance = greatest - low if self.step > 0 else high - least
-        return max(distance // abs(self.step) + 1, 0)
+        return max((distance - self.order.strict) // abs(self.step) + 1, 0)
 
 
 def counter_at(evolution: Evolution, block: Block, guards: Guards | None = None) -> Counter | None:

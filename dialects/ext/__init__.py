@@ -39,11 +39,13 @@ from .ops import (
     MullOp,
     NumP2CharPOp,
 )
+from .vectors import Lanewise, LanewiseAttr, VectorOp
 
 __all__ = [
     "Address",
     "Image",
     "Intrinsic",
+    "Lanewise",
     "MulForm",
     "Piece",
     "facts",
@@ -61,6 +63,7 @@ Ext = Dialect(
         MullOp,
         MulIntegratedOp,
         IntrinsicOp,
+        VectorOp,
         FPToSIOp,
         FPToUIOp,
         UIToFPOp,
@@ -73,5 +76,5 @@ Ext = Dialect(
         VaStartOp,
         ThreadLocalOp,
     ],
-    [PlainTensorAttr, ImageAttr, IntrinsicAttr, MulFormAttr],
+    [PlainTensorAttr, ImageAttr, IntrinsicAttr, LanewiseAttr, MulFormAttr],
 )

@@ -38,6 +38,7 @@ from .instructions import (
 )
 from .intrinsics import Intrinsic, IntrinsicOp
 from .ops import GlobalFixOp, MemClearOp, MemCpyOp, MulIntegratedOp, MullOp, NumP2CharPOp
+from .vectors import VectorOp
 
 INTRINSICS = {
     Operator[name]: Intrinsic[name]
@@ -83,7 +84,7 @@ OPERATOR.register(Operator.UITOFP, UIToFPOp)
 OPERATOR.register(_intrinsic_operator, IntrinsicOp)
 
 EFFECTS.register(PURE, FPToSIOp, FPToUIOp, UIToFPOp, IntrinsicOp, MullOp, MulIntegratedOp)
-EFFECTS.register(PURE, SwitchOp, GlobalFixOp, NumP2CharPOp, ThreadLocalOp)
+EFFECTS.register(PURE, VectorOp, SwitchOp, GlobalFixOp, NumP2CharPOp, ThreadLocalOp)
 EFFECTS.register(WRITES, MemClearOp, MemSetOp)
 EFFECTS.register(Effects(reads=True, writes=True), MemCpyOp, MemMoveOp)
 EFFECTS.register(BARRIER, VolatileLoadOp, VolatileStoreOp, BarrierOp, VaStartOp)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
+from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType, VectorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from .registry import Interface
@@ -72,6 +72,7 @@ SYMBOL_ADDRESS = Interface[Callable[[Operation], str]]()
 
 SIZE.register(lambda type_: (type_.width.data + 7) // 8, IntegerType)
 SIZE.register(lambda type_: type_.bitwidth // 8, Float32Type, Float64Type)
+SIZE.register(lambda type_: (size_of(type_.element_type) or 0) * type_.element_count(), VectorType)
 
 
 def size_of(type_: Attribute) -> int | None:

@@ -12,7 +12,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
-from . import spelling
+from . import spelling, vectors
 from .spelling import type_name
 
 _BINARY = (
@@ -306,6 +306,10 @@ class FunctionWriter:
             return f"trunc {wide} {self.temporary(f'lshr {wide} {product}, {width}')} to {type_}"
         arguments = [*map(self.typed, op.args), *["i1 false"] * (intrinsic in _TAKE_POISON_FLAG)]
         return self.intrinsic(f"{intrinsic}.{_MANGLED.get(type_, type_)}", type_, *arguments)
+
+    @_writes(ext.VectorOp)
+    def vector(self, op: ext.VectorOp) -> str:
+        return vectors.spell(op, [self.names[each] for each in op.args], self.temporary)
 
     @_writes(ext.BarrierOp)
     def barrier(self, op: ext.BarrierOp) -> str:

@@ -5,7 +5,7 @@ import struct
 from functools import lru_cache
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
+from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType, VectorType
 from xdsl.ir import Attribute
 
 from ...diagnostics import Error
@@ -36,6 +36,8 @@ def type_name(type_: Attribute) -> str:
         return simple
     if isinstance(type_, IntegerType):
         return f"i{type_.width.data}"
+    if isinstance(type_, VectorType):
+        return f"<{type_.element_count()} x {type_name(type_.element_type)}>"
     if isinstance(type_, llvm.LLVMArrayType):
         return f"[{type_.size.data} x {type_name(type_.type)}]"
     if isinstance(type_, llvm.LLVMStructType):

@@ -66,7 +66,10 @@ class Copier:
         header = copies[0].blocks[self.loop.header]
         again, leave = twin(back_edge, copies[-1]), twin(counter.exit, copies[-1])
         rest = self._last_block = new_block(self._last_block)
-        append(Copy().op(again.terminator), rest)
+        test, moved = again.terminator._operands[0].owner, Copy()
+        assert isinstance(test, Operation)
+        for op in (test, again.terminator):
+            append(moved.op(op), rest)
         set_operand(again.terminator, 0, go_on(copies[-1]))
         redirect(again, header)
         redirect(leave, rest, ())

@@ -34,12 +34,14 @@ _WORD = 64
 class DividePass(FunctionPass):
     """Replace division and remainder by a constant with shifts and multiplications.
 
-    With `multiply=false`, only the forms without a multiplication are used.
+    With `multiply=false`, only the forms without a multiplication are used. With
+    `negative=false`, so it is for a dividend that may be negative, whose form is the longest.
     """
 
     name = "ssa-divide"
 
     multiply: bool = True
+    negative: bool = True
 
     def run(self, function: Operation) -> None:
         region = function.regions[0]
@@ -70,7 +72,7 @@ class DividePass(FunctionPass):
             if is_remainder:
                 return b.compute(Op.SUB, x, b.compute(Op.AND, shifted, -size))
             quotient = b.compute(Op.ASHR if is_signed else Op.LSHR, shifted, power)
-        elif not self.multiply:
+        elif not self.multiply or (low < 0 and not self.negative):
             return None
         else:
             quotient = _by_reciprocal(x, size, low, high, b)

@@ -24,7 +24,6 @@ from .arguments import ArgumentsPass
 from .dce import DeadCodePass
 from .divide import DividePass
 from .globals import DeadSymbolsPass, GlobalsPass
-from .gvn import ValueNumberingPass
 from .if_convert import IfConversionPass
 from .inline import InlinePass
 from .loads import LoadEliminationPass
@@ -48,14 +47,16 @@ class Tuning:
     """The largest displacement in an address."""
     scaled_index: bool
     """An address can hold an index, scaled by the size of the access."""
+    slow_division: bool
+    """Dividing a number of unknown sign is worse than the six ops that can replace it."""
     select_budget: int
     """How many ops and selects are worth running to save a branch."""
 
 
 TUNINGS = {
-    "riscv64": Tuning(reach=2040, scaled_index=False, select_budget=0),
-    "aarch64": Tuning(reach=16380, scaled_index=True, select_budget=3),
-    "x86_64": Tuning(reach=1 << 30, scaled_index=True, select_budget=3),
+    "riscv64": Tuning(reach=2040, scaled_index=False, slow_division=False, select_budget=0),
+    "aarch64": Tuning(reach=16380, scaled_index=True, slow_division=True, select_budget=3),
+    "x86_64": Tuning(reach=1 << 30, scaled_index=True, slow_division=True, select_budget=3),
 }
 
 
@@ -143,7 +144,9 @@ def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
     yield HoistPass()  # Loops whose inner loops have gone get a second look.
     yield PromotePass()
     yield FinalValuesPass()
-    yield DividePass()  # Late, since a division is easier to reason about than its expansion.
+    yield DividePass(
+        negative=tuning.slow_division
+    )  # Late, since a division is easier to reason about than its expansion.
     yield IfConversionPass(tuning.select_budget)  # Late, since ranges learn from branches.
     yield UnrollPass()  # Bodies now have their final size.
     yield SimplifyCFGPass()
@@ -155,7 +158,6 @@ def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
 def _finish() -> Iterator[ModulePass]:
     yield SimplifyPass()
     yield HoistPass()
-    yield ValueNumberingPass()
     yield SinkPass()
     yield DeadCodePass()
     yield SimplifyCFGPass()

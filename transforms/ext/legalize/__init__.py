@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
 from xdsl.passes import ModulePass
 
 from ....analysis.cfg import ops_in
@@ -44,6 +44,9 @@ class LegalizePass(ModulePass):
 def _legalize(function: llvm.FuncOp, library: Library, triple: str) -> None:
     type_, body = function.function_type, function.body
     is_clean = all(map(is_legal, (*type_.inputs.data, type_.output)))
+    for each in (*type_.inputs.data, type_.output):
+        if type(each) is VectorType:
+            raise Error(f"the type {each} is not supported in a function's signature")
     intrinsics: list[ext.IntrinsicOp] = []
     for op in ops_in(body):
         for result in op.results:
@@ -51,6 +54,8 @@ def _legalize(function: llvm.FuncOp, library: Library, triple: str) -> None:
                 is_clean = False
                 if type(op) is ext.IntrinsicOp:
                     intrinsics.append(op)
+            elif type(result._type) is VectorType and type(op) not in (ext.VectorOp, llvm.LoadOp):
+                raise error_at(op, f"'{op.name}' on the type {result._type} is not supported")
         if type(op) in foreign.CANDIDATES:
             foreign.translate(op, library)
     if is_clean and all(is_legal(each._type) for block in body.blocks for each in block._args):

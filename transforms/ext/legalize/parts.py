@@ -10,6 +10,7 @@ from xdsl.ir import Attribute
 
 from ....diagnostics import Error
 from ....dialects.ext import abi, build, layout
+from ....dialects.ext.vectors import VECTOR_OF
 from .limbs import LEGAL_WIDTHS, limb_widths
 
 MAX_PARTS = 4096
@@ -20,7 +21,7 @@ AGGREGATES = (llvm.LLVMArrayType, llvm.LLVMStructType)
 def is_legal(type_: Attribute) -> bool:
     if type(type_) is IntegerType:
         return type_.width.data in LEGAL_WIDTHS
-    return type(type_) in _LEGAL
+    return type(type_) in _LEGAL or type_ in VECTOR_OF.values()
 
 
 @dataclass(frozen=True)
