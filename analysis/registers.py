@@ -19,7 +19,7 @@ class RegisterFile:
         self._units: dict[str, tuple[int, ...]] = {}
         self._members: dict[RegisterClass, dict[int, str]] = {}
         self._clobbered: dict[str, frozenset[int]] = {}
-        by_size = sorted(reversed(machine.classes), key=lambda each: each.spill_size)
+        by_size = sorted(machine.classes[::-1], key=lambda each: each.spill_size)
         self._widest = {register: each for each in by_size for register in each.registers}
         for each in machine.classes:
             if len(machine.units(each.registers[0])) == 1:

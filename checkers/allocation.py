@@ -136,7 +136,7 @@ class Snapshot:
         if isinstance(entry, Reg) and isinstance(entry.name, str):
             return _Operand(entry.flags, self.file.units(entry.name), entry.name, False, None, ())
         if isinstance(entry, Reg):
-            name = entry.reg_class
+            name = entry.class_name
             whole: list[_Cell] = [_Part("vreg", entry.name, n) for n in range(self._width(name))]
         else:
             assert isinstance(value, SSAValue)

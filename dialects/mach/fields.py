@@ -83,6 +83,11 @@ class Reg:
     def is_virtual(self) -> bool:
         return type(self.name) is int
 
+    @property
+    def class_name(self) -> str | None:
+        """The class, without the type that MIR may add to it, as in `vgpr_32(s32)`."""
+        return self.reg_class and self.reg_class.partition("(")[0]
+
     def with_flags(self, flags: int) -> Reg:
         return Reg(self.name, flags, self.reg_class, self.sub, self.tied)
 

@@ -199,6 +199,7 @@ MACHINES: dict[str, Machine | str] = {
     "riscv64": "rv.machine",
     "aarch64": "a64.machine",
     "x86_64": "lir.machine",
+    "amdgcn": "gcn.machine",
 }
 """By a function's `target`: its description, or the dialect module whose `MACHINE` that is."""
 

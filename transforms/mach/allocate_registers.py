@@ -62,30 +62,25 @@ class AllocateRegistersPass(MachinePass):
     def run(self, function: FuncOp, machine: Machine) -> None:
         cfg = pruned_cfg(function.body)
         with checked(function, self.check):
-            allocate_registers(Numbering(function, cfg))
+            numbering = Numbering(function, cfg)
+            try:
+                allocation = allocate(numbering.problem)
+            except OutOfRegisters as shortage:
+                op = numbering.ops[shortage.instruction][0]
+                name = numbering.classes[shortage.name].name
+                cause = f"{op.name} needs more registers of class `{name}` than are free"
+                raise error_at(op, cause) from None
+            rewrite(numbering, allocation)
 
 
-def allocate_registers(numbering: Numbering) -> None:
-    rewrite(numbering, solve(numbering))
-
-
-def solve(numbering: Numbering) -> Allocation:
-    """Find an allocation, and change nothing."""
-    try:
-        return allocate(numbering.problem)
-    except OutOfRegisters as shortage:
-        name = numbering.classes[shortage.name].name
-        op = numbering.ops[shortage.instruction][0]
-        cause = f"{op.mir_name or op.name} needs more registers of class `{name}` than are free"
-        raise error_at(op, cause) from None
-
-
-def rewrite(numbering: Numbering, allocation: Allocation) -> None:
-    _Rewriter(numbering, allocation).run()
+def rewrite(numbering: Numbering, allocation: Allocation, flags: int = 0) -> None:
+    """Put an allocation into the function, with `flags` on each register that it chose."""
+    _Rewriter(numbering, allocation, flags).run()
 
 
 class _Rewriter:
-    def __init__(self, numbering: Numbering, allocation: Allocation) -> None:
+    def __init__(self, numbering: Numbering, allocation: Allocation, flags: int) -> None:
+        self.flags = flags
         self.numbering = numbering
         self.allocation = allocation
         self.file = numbering.file
@@ -139,7 +134,7 @@ class _Rewriter:
                 entries[position] = None
                 continue
             chosen = self.file.members(numbering.classes[name])[unit]
-            flags = entry.flags & ~(KILLED | DEAD)
+            flags = entry.flags & ~(KILLED | DEAD) | self.flags
             if entry.sub is not None:
                 chosen = numbering.machine.subregister(chosen, entry.sub)
             if flags & DEF:
@@ -157,6 +152,8 @@ class _Rewriter:
         tied = ties_of(op, numbering.machine).get(position)
         if tied is not None:
             return allocation.unit_at(dict(numbering.operands[index])[tied], index * STEP + WRITE)
+        if name in numbering.problem.code[index].writes:  # A tie that only LLVM knows of.
+            return allocation.unit_at(name, index * STEP + WRITE)
         is_debug = op.form.data[position].flags & mach.DEBUG_USE  # pyright: ignore
         choices = numbering.problem.choices[name]
         assert choices is not None

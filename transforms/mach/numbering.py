@@ -72,6 +72,9 @@ class Numbering:
         self._number_blocks(cfg)
         self._keep_true_constants()
 
+    def name_of(self, virtual_register: int) -> int | None:
+        return self._names.get(virtual_register)
+
     # Blocks
 
     def _number_blocks(self, cfg: CFG) -> None:
@@ -202,7 +205,7 @@ class Numbering:
                     touched = [u for u in self.file.units(entry.name) if u in self.open_units]
                 elif self.selects is None or self.selects(int(entry.name)):
                     name = names.get(int(entry.name))
-                    touched = (name or self._new_name(op, int(entry.name), entry.reg_class),)
+                    touched = (name or self._new_name(op, int(entry.name), entry.class_name),)
                     operands.append((position, touched[0]))
                 else:
                     continue

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from heapq import heappop, heappush
 from itertools import count
 
-from .occupancy import Occupancy
+from .occupancy import NEVER, Occupancy
 from .problem import STEP, BasicBlock, OutOfRegisters, Problem, Region
 from .ranges import joined
 from .splitting import Splitter
@@ -20,7 +20,7 @@ from .variables import HINTED, OPTIONAL, READS, USE_BITS, WRITES, Piece, Variabl
 
 _SHORT = 24 * STEP
 """Added to each length, so that chance distances between close uses do not decide weights."""
-_ESSENTIAL = 1e200
+_PINNED, _ESSENTIAL = 1e100, 1e200
 _MOST_EVICTIONS = 4
 _MOST_DETOURS = 2
 _MOST_VICTIMS = 8
@@ -84,6 +84,8 @@ class Assigner:
                 # Among these, the one with the least freedom wins.
                 piece.weight = _ESSENTIAL * (choices.width + 1 / (len(choices.units) + 1))
                 piece.weight *= 1 + length * 1e-6
+            elif piece.variable.name in self.problem.pinned:
+                piece.weight = _PINNED
             else:
                 piece.weight = self._traffic(piece.variable, piece.uses) / (length + _SHORT)
             if piece.is_deferred:
@@ -161,10 +163,10 @@ class Assigner:
 
     def _evict(self, piece: Piece, units: list[int]) -> int | None:
         """Free the register whose heaviest holder is lightest, if that is lighter than `piece`."""
-        is_essential = piece.weight >= _ESSENTIAL
+        is_essential = piece.weight >= _PINNED
         if piece.evictions > _MOST_EVICTIONS and not is_essential:
             return None
-        most = _MOST_VICTIMS * piece.variable.choices.width
+        most = NEVER if is_essential else _MOST_VICTIMS * piece.variable.choices.width
         best: tuple[int, dict[Piece, None]] | None = None
         limit = piece.weight
         for unit in units:
@@ -216,7 +218,7 @@ class Assigner:
 
     def _split(self, piece: Piece) -> None:
         splitter = self.splitter
-        if piece.is_minimal:
+        if piece.is_minimal or piece.variable.name in self.problem.pinned:
             if not piece.uses[0] & OPTIONAL:
                 raise OutOfRegisters(piece.uses[0] >> USE_BITS, piece.variable.name)
         elif isinstance(splitter.enclosing(piece), BasicBlock):

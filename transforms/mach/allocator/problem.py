@@ -101,6 +101,8 @@ class Problem:
     """By instruction."""
     constants: dict[int, int] = field(default_factory=dict[int, int])
     """The names that can be computed again in place of a reload, and in how many instructions."""
+    pinned: set[int] = field(default_factory=set[int])
+    """The names that keep one register for all their life. No copy may join them to another."""
     affinities: list[Affinity] = field(default_factory=list[Affinity])
 
 

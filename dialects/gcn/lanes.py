@@ -1,0 +1,75 @@
+"""Which lanes an instruction reaches, and the pseudo-instructions that spill."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import cache
+from typing import NamedTuple
+
+from xdsl.ir import Block
+
+from ..mach import DEF, Instr, Reg
+from .registers import words_of
+
+_ENTER = ("ENTER_STRICT_WWM", "ENTER_STRICT_WQM")
+_EXIT = ("EXIT_STRICT_WWM", "EXIT_STRICT_WQM")
+_SPILL = re.compile(r"SI_SPILL_(S|V|AV|WWM_V|WWM_AV)(\d+)_(SAVE|RESTORE)")
+
+
+class Spilled(Enum):
+    SCALAR = "S"
+    PER_LANE = "V"
+    WHOLE_WAVE = "WWM_V"
+
+
+class Spill(NamedTuple):
+    """An `SI_SPILL_*`. Its fields are a register and a slot, and then a VGPR's base and offset."""
+
+    kind: Spilled
+    width: int
+    saves: bool
+
+    @property
+    def opcode(self) -> str:
+        return f"SI_SPILL_{self.kind.value}{32 * self.width}_{'SAVE' if self.saves else 'RESTORE'}"
+
+
+@cache
+def _spill_named(opcode: str | None) -> Spill | None:
+    match = _SPILL.fullmatch(opcode or "")
+    if match is None:
+        return None
+    return Spill(Spilled(match[1].replace("A", "")), int(match[2]) // 32, match[3] == "SAVE")
+
+
+def spill_of(op: Instr) -> Spill | None:
+    return _spill_named(op.mir_name)
+
+
+def writes_exec(op: Instr) -> bool:
+    return any(
+        each.flags & DEF and each.name in ("exec", "exec_lo", "exec_hi")
+        for each in op.form.registers
+    )
+
+
+def with_strictness(block: Block) -> Iterator[tuple[Instr, bool]]:
+    """Each instruction, and whether it is in a strict region. No region leaves its block."""
+    is_strict = False
+    for op in block.ops:
+        if isinstance(op, Instr):
+            name = op.mir_name
+            is_strict = name in _ENTER or (is_strict and name not in _EXIT)
+            yield op, is_strict
+
+
+def physical_words(register: Reg) -> tuple[str, ...]:
+    return words_of(register.name) if isinstance(register.name, str) else ()
+
+
+def is_return(op: Instr) -> bool:
+    """Whether control goes back to the caller, now or after a tail call."""
+    name = op.mir_name or ""
+    return op.name == "mach.return" or name.startswith(("SI_TCRETURN", "S_SETPC_B64_return"))

@@ -1,0 +1,106 @@
+"""Real kernels through our pipeline, judged by llc, the interpreter and a build for the host."""
+
+import random
+from itertools import product
+
+import pytest
+from lowerdeck.checkers.wavefront import run_kernel
+from lowerdeck.dialects import mach
+from lowerdeck.dialects.gcn.subtarget import GENERATIONS, Subtarget
+from lowerdeck.transforms.amdgpu.report import Usage
+from support import amdgpu, need, run, shared_cases
+
+PIPELINE = "amdgpu-wwm-regalloc{check=true}"
+THREADS = 70
+_random = random.Random(0)
+ARGUMENTS = (*([_random.getrandbits(32) for _ in range(size)] for size in (256 * 57, 256)), 3)
+
+
+def configurations(source, sweep):
+    """All six, or for each kernel both levels on two of the GPUs."""
+    every = list(product(amdgpu.CPUS, "02"))
+    turn = sum(source.stem.encode()) % 3 * 2
+    return every if sweep else [every[turn], every[(turn + 3) % 6]]
+
+
+@pytest.mark.parametrize("source", shared_cases("amdgpu/*.cl"))
+def test_kernel_computes_the_same(source, sweep, tmp_path):
+    on_host = amdgpu.on_host(source, tmp_path, *ARGUMENTS, THREADS)
+    for cpu, level in configurations(source, sweep):
+        if (source.stem, level) == ("k12_tiny", "0"):
+            continue  # llc runs out of SGPRs.
+        ir = amdgpu.llvm_ir(source, cpu)
+        module = amdgpu.read(amdgpu.llc(ir, cpu, level, amdgpu.START))
+        expected = run_kernel(module, ARGUMENTS, threads=THREADS)
+        assert expected[0] != ARGUMENTS[0]
+        assert on_host in (None, expected)
+
+        theirs = amdgpu.read(amdgpu.llc(ir, cpu, level, amdgpu.END[level]))
+        amdgpu.transform(theirs, "amdgpu-verify-wwm")
+        assert run_kernel(theirs, ARGUMENTS, threads=THREADS) == expected
+
+        amdgpu.transform(module, PIPELINE)
+        assert run_kernel(module, ARGUMENTS, threads=THREADS) == expected
+        assembly = amdgpu.resume(module, cpu, level)
+        functions = mach.functions(module)
+        if len(functions) == 1:
+            usage = Usage.of(functions[0])
+            assert f"; NumVgprs: {usage.vgprs}\n" in assembly
+            assert usage.vgprs <= usage.budget
+            assert usage.lane_reads <= Usage.of(mach.functions(theirs)[0]).lane_reads
+
+
+@pytest.mark.parametrize("source", shared_cases("amdgpu/k03_big.cl"))
+def test_a_tight_budget_spills_carriers_whole(source):
+    ir = amdgpu.llvm_ir(source, "gfx1030").replace(" nounwind ", ' nounwind "amdgpu-num-vgpr"="8" ')
+    module = amdgpu.read(amdgpu.llc(ir, "gfx1030", "2", amdgpu.START))
+    expected = run_kernel(module, ARGUMENTS)
+    amdgpu.transform(module, PIPELINE)
+    assert "SI_SPILL_WWM_V32_SAVE" in str(module)
+    assert run_kernel(module, ARGUMENTS) == expected
+    assert "; NumVgprs: 8\n" in amdgpu.resume(module, "gfx1030", "2")
+
+
+def test_library_functions_resume(sweep, tmp_path):
+    need("llvm-extract-22", "dpkg", "/usr/share/doc/libclc-22")
+    files = run("dpkg", "-L", "libclc-22").stdout.split()
+    library = next(name for name in files if name.endswith("/amdgcn-amd-amdhsa.bc"))
+    names = (
+        "(fmod|remainder|remquo|lgamma|lgamma_r|tgamma)(Dv2_)?[fd]"
+        if sweep
+        else "(fmod|tgamma)[fd]"
+    )
+    extract = "llvm-extract-22", "--recursive", "--rglob=.", f"--rfunc=^_Z[0-9]+{names}"
+    run(*extract, library, "-o", tmp_path / "maths.bc")
+    for cpu in amdgpu.CPUS if sweep else ["gfx90a"]:
+        module = amdgpu.read(amdgpu.llc("", cpu, "0", amdgpu.START, tmp_path / "maths.bc"))
+        assert "v_readlane_b32" in amdgpu.resume(amdgpu.transform(module, PIPELINE), cpu, "0")
+
+
+LIMITS = [
+    "",
+    '"amdgpu-flat-work-group-size"="1,256"',
+    '"amdgpu-flat-work-group-size"="1,64" "amdgpu-waves-per-eu"="7"',
+    '"amdgpu-waves-per-eu"="1,3"',
+    '"amdgpu-num-vgpr"="40"',
+    '"amdgpu-num-vgpr"="30" "amdgpu-flat-work-group-size"="1,64" "amdgpu-waves-per-eu"="2,5"',
+    '"amdgpu-agpr-alloc"="0"',
+    '"amdgpu-agpr-alloc"="0" "amdgpu-num-vgpr"="24"',
+    '"amdgpu-agpr-alloc"="30"',
+    '"amdgpu-waves-per-eu"="8" "target-features"="+wavefrontsize64"',
+    '"target-features"="+cumode"',
+]
+
+
+def test_budgets_are_llvms(sweep):
+    """llc gives the highest VGPR of the budget to the first SGPR that a callee must save."""
+    need("llc-22")
+    body = '{ call void asm "", "~{s35}"()\n ret void }'
+    ir = 'target triple = "amdgcn-amd-amdhsa"\n'
+    ir += "\n".join(f"define void @f{n}() {limits} {body}" for n, limits in enumerate(LIMITS))
+    for cpu in GENERATIONS if sweep else [*amdgpu.CPUS, "gfx1010", "gfx1200"]:
+        module = amdgpu.read(amdgpu.llc(ir, cpu, "2", "-stop-after=si-lower-sgpr-spills"))
+        for function in mach.functions(module):
+            carrier = function.body.first_block.first_op.next_op.form.data[0].name
+            budget = Subtarget.of(function).vgpr_budget
+            assert carrier == f"vgpr{budget - 1}", (cpu, LIMITS[int(function.sym_name.data[1:])])

@@ -1,0 +1,107 @@
+"""Runs the shared allocator on some of a function's VGPRs, and writes its spills as LLVM does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from collections.abc import Set as AbstractSet
+
+from ...analysis.cfg import CFG
+from ...diagnostics.ir import PassError, error_at
+from ...dialects import mach
+from ...dialects.gcn import envelope, words_of
+from ...dialects.gcn.lanes import Spill, Spilled
+from ...dialects.gcn.subtarget import Subtarget
+from ...dialects.mach import DEBUG_USE, DEF, FuncOp, Instr, Reg, Slot, implicit
+from ...dialects.mach.mir import BUNDLED
+from ..mach.allocate_registers import rewrite
+from ..mach.allocator import allocate
+from ..mach.allocator.problem import OutOfRegisters
+from ..mach.numbering import Numbering
+from ..mach.stage import checked, expand
+from ..ssa.edit.edges import pruned_cfg
+from .stage import is_debug, map_registers
+
+
+def allocate_some(
+    function: FuncOp,
+    kind: Spilled,
+    selects: Callable[[int], bool] | None,
+    pinned: AbstractSet[int],
+    check: bool,
+    open_units: AbstractSet[int] | None = None,
+) -> dict[int, str]:
+    """Allocate the selected virtual registers. Gives where the `pinned`, which never spill, went."""
+    cfg: CFG = pruned_cfg(function.body)
+    for op in filter(is_debug, function.instructions()):
+        map_registers(op, lambda each: each.with_flags(each.flags | DEBUG_USE))
+    with checked(function, check):
+        numbering = Numbering(function, cfg, open_units, selects)
+        problem = numbering.problem
+        names = {n: name for n in pinned if (name := numbering.name_of(n)) is not None}
+        problem.pinned = set(names.values())
+        problem.callee_saved = 0  # What costs is the highest register in use, not a save.
+        for name in problem.pinned if kind is Spilled.PER_LANE else list(problem.constants):
+            problem.constants.pop(name, None)
+        try:
+            allocation = allocate(problem)
+        except OutOfRegisters as shortage:
+            raise _over_budget(function, numbering.ops[shortage.instruction][0]) from None
+        rewrite(numbering, allocation, mach.RENAMABLE if kind is Spilled.PER_LANE else 0)
+    _lower_spills(function, kind)
+    return {
+        number: numbering.file.members(numbering.classes[name])[variable.unit]
+        for number, name in names.items()
+        if (variable := allocation.variables[name]) and variable.unit is not None
+    }
+
+
+def registers_needed(function: FuncOp, selects: Callable[[int], bool]) -> int:
+    """How many VGPRs the selected virtual registers would take, were there no others."""
+    problem = Numbering(function, CFG(function.body), None, selects).problem
+    try:
+        variables = allocate(problem).variables
+    except OutOfRegisters:
+        return problem.unit_count
+    pieces = ((p.unit or 0, v.choices.width) for v in variables if v for p in v.pieces)
+    return len({unit + lane for unit, width in pieces for lane in range(width)})
+
+
+def _over_budget(function: FuncOp, op: Instr) -> PassError:
+    budget = Subtarget.of(function).vgpr_budget
+    cause = f"{function.sym_name.data} does not fit its budget of {budget} VGPRs: none is left for {op.mir_name}"
+    return error_at(op, cause)
+
+
+def _lower_spills(function: FuncOp, kind: Spilled) -> None:
+    """The allocator's slots become stack objects of the MIR function."""
+    if not function.slots:
+        return
+    objects = envelope.records(function, "stack")
+    first = max((int(each["id"]) for each in objects), default=-1) + 1
+    objects += [
+        {"id": first + index, "type": "spill-slot", "size": slot.size, "alignment": slot.alignment}
+        for index, slot in enumerate(function.slots)
+    ]
+    base = envelope.info_register(function, "stackPtrOffsetReg") or "sp_reg"
+    for op in function.instructions():
+        if type(op) is mach.SPILL or type(op) is mach.RELOAD:
+            if isinstance(op.next_op, Instr) and BUNDLED in op.next_op.flags:
+                raise error_at(op, "a VGPR would be spilled inside a bundle")
+            expand(op, list(_scratch_access(op, kind, first, base)))
+    function.slots = ()
+    envelope.write(function, "stack", value=objects)
+    envelope.write(function, envelope.INFO, "hasSpilledVGPRs", value="true")
+
+
+def _scratch_access(op: Instr, kind: Spilled, first_slot: int, base: str) -> Iterator[Instr]:
+    saves = type(op) is mach.SPILL
+    slot, register = op.form.data if saves else op.form.data[::-1]
+    assert isinstance(slot, Slot) and isinstance(register, Reg)
+    width, index = len(words_of(str(register.name))), first_slot + slot.index
+    if kind is Spilled.WHOLE_WAVE and width > 1:
+        raise error_at(op, "a whole-wave tuple cannot be spilled")
+    fields = Reg(register.name, 0 if saves else DEF), Slot(index), Reg(base), 0, implicit("exec")
+    access = mach.generic(Spill(kind, width, saves).opcode, *fields)
+    verb = f"store (s{32 * width}) into" if saves else f"load (s{32 * width}) from"
+    access.set_words("memory", [f"{verb} %stack.{index}, align 4, addrspace 5"])
+    yield access

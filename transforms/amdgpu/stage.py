@@ -1,0 +1,50 @@
+"""What the allocating AMDGPU passes share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.passes import ModulePass
+
+from ...diagnostics.ir import error_at
+from ...dialects import gcn, mach
+from ...dialects.gcn.subtarget import CPU, Subtarget
+from ...dialects.mach import FuncOp, Instr, Reg
+from ..mach.stage import placed_at
+
+
+@dataclass(frozen=True)
+class GPUPass(ModulePass):
+    """A pass over each AMDGPU function. `cpu` names the GPU where the input does not."""
+
+    cpu: str | None = None
+
+    @abstractmethod
+    def run(self, function: FuncOp, subtarget: Subtarget) -> None: ...
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in mach.functions(op, gcn.TARGET):
+            if function.body.first_block is None:
+                continue
+            if self.cpu is not None:
+                function.attributes[CPU] = StringAttr(self.cpu)
+            if any(block.args for block in function.body.blocks):
+                raise error_at(function, f"{self.name} needs a function without phis")
+            with placed_at(function):
+                self.run(function, Subtarget.of(function))
+
+
+def map_registers(op: Instr, change: Callable[[Reg], Reg | None]) -> None:
+    """Replace each register field of an instruction."""
+    old = op.form.data
+    new = tuple(change(entry) if type(entry) is Reg else entry for entry in old)
+    if any(first is not second for first, second in zip(old, new, strict=True)):
+        op.properties["form"] = mach.form_of(new)
+
+
+def is_debug(op: Instr) -> bool:
+    return (op.mir_name or "").startswith("DBG_")
