@@ -19,8 +19,8 @@ class RegisterFile:
         self._units: dict[str, tuple[int, ...]] = {}
         self._members: dict[RegisterClass, dict[int, str]] = {}
         self._clobbered: dict[str, frozenset[int]] = {}
-        by_size = sorted(machine.classes[::-1], key=lambda each: each.spill_size)
-        self._widest = {register: each for each in by_size for register in each.registers}
+        by_size = sorted(machine.classes, key=lambda each: -each.spill_size)
+        self._widest = {register: each for each in reversed(by_size) for register in each.registers}
         for each in machine.classes:
             if len(machine.units(each.registers[0])) == 1:
                 self.members(each)

@@ -368,7 +368,7 @@ class _Proof:
                 cause = f"it overwrites {self._show(second)}, which holds {self._show(wrong.pop())}"
                 raise self._fault(new.op, cause)
             if wrong := equations.sides[0].get(first, set()) - {second}:
-                cause = f"its result goes to {self._show(second)}, but is read from {self._show(wrong.pop())}"
+                cause = f"it writes {self._show(second)}, but {self._show(wrong.pop())} is read"
                 raise self._fault(new.op, cause)
         for first, _ in pairs:
             equations.pop(0, first)

@@ -29,12 +29,20 @@ SEXTW_REMOVAL = Split(
 RESERVE_WWM_REGS = Split(_RESERVE, _RESERVE, (f"-start-after={_RESERVE}",))
 
 
-def split_for(architecture: str, level: str) -> Split | None:
+def _wwm_regalloc(level: str) -> Split:
+    """At -O0 llc's allocator rewrites as it goes, so there is no rewriter to resume after."""
+    resume = (
+        "-start-before=si-fix-vgpr-copies" if level == "0" else "-start-after=virtregrewriter,2"
+    )
+    return Split("si-lower-sgpr-spills", "amdgpu-wwm-regalloc", (resume,))
+
+
+def split_for(architecture: str, level: str, reserve_only: bool = False) -> Split | None:
     """None where llc runs none of the passes that we replace."""
     if architecture in ("riscv64", "riscv64be"):
         return None if level == "0" else SEXTW_REMOVAL
     if architecture == "amdgcn":
-        return RESERVE_WWM_REGS
+        return RESERVE_WWM_REGS if reserve_only else _wwm_regalloc(level)
     raise Error(f"lowerdeck llc has passes for riscv64 and amdgcn, not for {architecture}")
 
 

@@ -39,7 +39,7 @@ class AllocateVGPRsPass(GPUPass):
                     if type(each.name) is not int:
                         continue
                     if each.name in whole_wave or (is_strict and each.flags & DEF):
-                        cause = f"%{each.name} is a whole-wave value: run amdgpu-allocate-wwm-regs first"
+                        cause = f"%{each.name} is whole-wave: run amdgpu-allocate-wwm-regs first"
                         raise error_at(op, cause)
                     if is_strict:  # A reload here would overwrite inactive lanes.
                         read_by_all_lanes.add(each.name)

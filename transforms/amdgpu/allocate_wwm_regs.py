@@ -27,8 +27,9 @@ class AllocateWWMRegsPass(GPUPass):
 
     Strict values take the lowest free registers, which are reserved at once. Carriers take a set
     at the top of the budget: a quarter of it, or what per-lane values leave. They are spilled
-    whole if that is too little. The non-WWM mask closes all else, until `amdgpu-reserve-wwm-regs` clears it. `cpu` names
-    the GPU, where the input does not, and `check` proves that every value keeps its flow.
+    whole if that is too little. The non-WWM mask closes all else, until `amdgpu-reserve-wwm-regs`
+    clears it. `cpu` names the GPU, where the input does not, and `check` proves that every value
+    keeps its flow.
     """
 
     name = "amdgpu-allocate-wwm-regs"

@@ -30,7 +30,7 @@ def allocate_some(
     check: bool,
     open_units: AbstractSet[int] | None = None,
 ) -> dict[int, str]:
-    """Allocate the selected virtual registers. Gives where the `pinned`, which never spill, went."""
+    """Allocate the selected virtual registers. Gives those of the `pinned`, which never spill."""
     cfg: CFG = pruned_cfg(function.body)
     for op in filter(is_debug, function.instructions()):
         map_registers(op, lambda each: each.with_flags(each.flags | DEBUG_USE))
@@ -67,8 +67,8 @@ def registers_needed(function: FuncOp, selects: Callable[[int], bool]) -> int:
 
 
 def _over_budget(function: FuncOp, op: Instr) -> PassError:
-    budget = Subtarget.of(function).vgpr_budget
-    cause = f"{function.sym_name.data} does not fit its budget of {budget} VGPRs: none is left for {op.mir_name}"
+    name, budget = function.sym_name.data, Subtarget.of(function).vgpr_budget
+    cause = f"{name} does not fit its budget of {budget} VGPRs: none is left for {op.mir_name}"
     return error_at(op, cause)
 
 

@@ -3,7 +3,7 @@
 A tuple is spilled whole, but word by word much of that is idle. A word is not saved if it is
 undefined, if its slot holds it already, or if no restore wants it. It is not restored unless an
 instruction, or a save that stays, reads it. Two words share a lane if neither is saved while the
-other is live. Sets of words are bit masks, in which SGPRs and the words of slots are numbered alike.
+other is live. Sets of words are bit masks, which number SGPRs and the words of slots alike.
 """
 
 from __future__ import annotations
@@ -130,7 +130,7 @@ class SpilledWords:
         return steps
 
     def _accesses(self, op: Instr) -> tuple[int, int, int]:
-        """The physical words that an instruction reads and writes, and those that it leaves dead."""
+        """The physical words that an instruction reads, writes, and leaves dead."""
         reads = writes = killed = alive = 0
         for each in op.form.registers:
             if type(each.name) is str:

@@ -36,6 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--help", action="help", help="show this message")
     add("--llc", metavar="PATH", help="the llc to run (default: llc-22, else llc)")
     add("--pipeline", metavar="PASSES", help="the passes to run in the gap, as for `opt -p`")
+    add("--reserve-only", action="store_true", help="on AMDGPU, keep LLVM's VGPR allocators")
     add("--print-pipeline", action="store_true", help="print the steps as a shell pipe, and stop")
     return parser
 
@@ -145,7 +146,7 @@ def main(arguments: list[str]) -> int:
     name = name if Path(name).is_file() else "-"
     architecture = _architecture(request, llc, source)
 
-    split = split_for(architecture, request.level)
+    split = split_for(architecture, request.level, options.reserve_only)
     if split is None:
         if options.pipeline is not None:
             raise Error(

@@ -70,7 +70,7 @@ def main(words: list[str]) -> int:
     for index, (old, new) in enumerate(zip(before, run_kernel(module, *launch), strict=True)):
         for position, (was, now) in enumerate(zip(old, new, strict=True)):
             if was != now:
-                cause = f"after the passes, word {position} of buffer {index} is {now:08x}, not {was:08x}"
+                cause = f"word {position} of buffer {index} has changed from {was:08x} to {now:08x}"
                 raise Error(cause, Place(options.file))
     print("the same after the passes")
     return 0
