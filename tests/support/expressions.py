@@ -35,6 +35,8 @@ class Expressions:
         self.body = Region(Block(arg_types=[i64, i64, i64, build.PTR]))
         *self.parameters, self.memory = self.body.block.args
         self.emit = build.Emitter(self.body.block)
+        self.cell = self.emit(build.alloca(build.PTR, self.emit.constant(1, i32)))
+        self.emit.insert(build.store(self.memory, self.cell))
         self.made = []
 
     def function(self, name):
@@ -55,7 +57,10 @@ class Expressions:
     def address(self, type_):
         index = self.emit.binary(llvm.AndOp, self.value(self.rng.choice([i8, i32, i64]), 0), 7)
         stride = self.rng.choice([type_, i64, llvm.LLVMArrayType(3, i64)])
-        return self.emit(build.gep(self.memory, stride, [self.rng.choice([index, 1, 2])]))
+        base = (
+            self.emit(build.load(self.cell, build.PTR)) if self.rng.random() < 0.3 else self.memory
+        )
+        return self.emit(build.gep(base, stride, [self.rng.choice([index, index, 0, 2])]))
 
     def update(self, type_):
         address = self.address(type_)
