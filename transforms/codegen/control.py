@@ -214,7 +214,9 @@ class ControlSelection(Selection):
         self._fill(detours)
 
     def _needs_own_block(self, target: Block, arguments: Sequence[SSAValue]) -> bool:
-        """Whether the constants of an edge are better made on it than before the branch."""
+        """Whether what an edge needs is better made on it than before the branch."""
+        if self.listing.is_only_entry(target):
+            return True
         constants = sum(map(self.is_made_at_each_use, arguments))
         if not constants:
             return False
@@ -222,8 +224,11 @@ class ControlSelection(Selection):
         return constants > 1 or self.listing.loop_of(target) is not loop
 
     def _fill(self, detours: Sequence[tuple[Block, Block, Sequence[SSAValue]]]) -> None:
-        for block, target, arguments in detours:
+        source, is_entry = self.listing.here.block, self.listing.is_only_entry
+        for (block, target, arguments), enters in [(d, is_entry(d[1])) for d in detours]:
             self.enter(block)
+            if enters:
+                self.listing.start_preheader(source, target)
             self.jump(self.destination(target, arguments))
 
     def _branch_on(

@@ -49,6 +49,8 @@ class Listing:
         self.loops = LoopForest(cfg) if optimize else None
         self._dominators = DominatorTree(cfg) if optimize else None
         self._positions: dict[Block, list[Position]] = {block: [] for block in cfg.blocks}
+        self._last: dict[Block, Position] = {}
+        self._preheaders: dict[Block, Position] = {}
         self._ranks: dict[Field, int] = {}
         self._shared: dict[tuple[object, ...], list[tuple[SSAValue, Position]]] = {}
         self._next_rank = 0
@@ -60,7 +62,23 @@ class Listing:
         self._next_rank += 2
         self.here = Position(block, self._next_rank, self.calls)
         self._positions[block].append(self.here)
+        self._last[block] = self.here
         return self.here
+
+    def is_only_entry(self, header: Block) -> bool:
+        """Whether `header` starts a loop that only an edge from the block in hand enters."""
+        if self.loops is None or not self.loops.is_header(header):
+            return False
+        cfg = self.loops.cfg
+        number = cfg.number[header]
+        entries = [source for source in cfg.preds[number] if source < number]
+        return entries == [cfg.number[self.here.block]]
+
+    def start_preheader(self, source: Block, header: Block) -> None:
+        """Start a position on the only entry of a loop, for what is hoisted out of it."""
+        self._next_rank += 2
+        self.here = self._preheaders[header] = Position(header, self._next_rank, self.calls)
+        self._positions[source].append(self.here)
 
     def define(self, values: Iterable[SSAValue]) -> None:
         for value in values:
@@ -111,10 +129,12 @@ class Listing:
         loop = self.loops.loop_of(position.block)
         while loop is not None and not loop.irreducible:
             before = self._dominators.parent(loop.header)
-            if before is None or self._positions[before][-1].rank < ready:
+            if before is None or self._last[before].rank < ready:
                 break
-            if self.loops.loop_of(before) is loop.parent:
-                position = self._positions[before][-1]
+            if loop.header in self._preheaders:
+                position = self._preheaders[loop.header]
+            elif self.loops.loop_of(before) is loop.parent:
+                position = self._last[before]
             loop = loop.parent
         return position
 

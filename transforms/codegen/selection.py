@@ -38,6 +38,7 @@ from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
 from ...dialects.mach import Field, FrameSlot, Instr, RegClass, Slot
 from .listing import Listing, Position
+from .schedule import scheduled
 from .unit import Unit
 
 _DEEPEST_DEMAND = 16
@@ -201,7 +202,7 @@ class Selection(ABC):
     def select_ops(self, block: Block) -> None:
         """Select the ops of a block. Blocks must come in the order of `cfg.blocks`."""
         depths, advance = self._depths, self.listing.advance
-        for op in self.schedule(block):
+        for op in scheduled(block) if self.optimize else ops_of(block):
             rule = self._rules.get(type(op))
             if rule is None:
                 raise error_at(op, f"{op.name} is not supported by the {self.target} back end")
@@ -217,10 +218,6 @@ class Selection(ABC):
                     continue
             if (register := self._apply(rule, op)) is not None:
                 self._registers[op.results[0]] = register
-
-    def schedule(self, block: Block) -> list[Operation]:
-        """The ops of a block, in the order of their code."""
-        return ops_of(block)
 
     def _apply(self, rule: _Rule, op: Operation) -> SSAValue | None:
         try:

@@ -4,6 +4,7 @@ from xdsl.passes import ModulePass
 
 from ..codegen.preparation import preparation_passes
 from ..mach.pipeline import allocation_passes, finishing_passes
+from ..sextw.sextw_removal import SextWRemovalPass
 from .arithmetic import NATIVE_INTRINSICS
 from .selector import ConvertLLVMToRV
 
@@ -12,6 +13,7 @@ def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[Module
     return [
         *preparation_passes(NATIVE_INTRINSICS, optimize=optimize, has_multiply_add=False),
         ConvertLLVMToRV(optimize),
+        *([SextWRemovalPass()] if optimize else ()),
         *allocation_passes(optimize, check),
         *finishing_passes(optimize),
     ]

@@ -8,7 +8,7 @@ from typing import cast
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, SSAValue
 
-from ...dialects import ext, mach
+from ...dialects import ext, mach, rv
 from ...dialects.ext.abi import Extension, Passing
 from ...dialects.ext.build import PTR
 from ...dialects.mach import Instr, Reg
@@ -26,7 +26,7 @@ class RVSelector(RVArithmetic):
         bits, signed = int(type_name(kind)[1:]), passing.extension is Extension.SIGN
         if passing.extension is None or (bits, signed) in ((32, False), (1, True)):
             return self.narrow(register, kind)
-        cast(Instr, register.owner).set_words("flags", [f"{'sext' if signed else 'zext'}{bits}"])
+        cast(Instr, register.owner).set_words("flags", [rv.extension_flag(bits, signed)])
         return self.note(register, bits, signed)
 
     @property

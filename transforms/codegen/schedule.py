@@ -1,0 +1,35 @@
+"""The order in which a block's ops are selected."""
+
+from xdsl.dialects import llvm
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+
+from ...analysis.cfg import ops_of
+
+_STEPS = (llvm.AddOp, llvm.SubOp, llvm.GEPOp)
+
+
+def _is_step(op: Operation) -> bool:
+    """Whether `op` moves a block argument by a constant, and an edge carries the result on."""
+    if type(op) not in _STEPS or type(op._operands[0]) is not BlockArgument:
+        return False
+    return all(type(each.owner) is llvm.ConstantOp for each in op._operands[1:]) and any(
+        use._operation._successors for use in op.results[0].uses
+    )
+
+
+def scheduled(block: Block) -> list[Operation]:
+    """The ops of a block, with each step of a counter or a pointer put off until it is needed.
+
+    In `*p++ = x` the old pointer then dies where the new one is made, and they share a register.
+    """
+    order: list[Operation] = []
+    delayed: dict[SSAValue, Operation] = {}
+    *ops, terminator = ops_of(block)
+    for op in ops:
+        if _is_step(op):
+            delayed[op.results[0]] = op
+            continue
+        if delayed:
+            order += [delayed.pop(each) for each in op._operands if each in delayed]
+        order.append(op)
+    return [*order, *delayed.values(), terminator]
