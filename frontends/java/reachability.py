@@ -8,10 +8,11 @@ over what the compiled code still needs, which leaves out what was inlined or pr
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from functools import cached_property
 
 from ...runtime.java import abi
 from .bytecode import Instruction
@@ -20,7 +21,9 @@ from .descriptors import OBJECT
 from .hierarchy import ARRAY_SUPERTYPES, Hierarchy, LinkageError
 from .opcodes import Family
 from .program import MOST_GUESSES, Program
+from .shape import shape_of
 
+_LIBRARY_PACKAGES = ("java/", "jdk/", "sun/")
 _QUIET_CLASSES = frozenset(
     f"java/lang/{name}"
     for name in (
@@ -58,7 +61,7 @@ class Reason:
 class Closure:
     """A growing set of methods. Whoever takes one from `pending` reports its uses with `add`."""
 
-    def __init__(self, program: Program, main_class: ClassFile, main: Method) -> None:
+    def __init__(self, program: Program) -> None:
         self._program = program
         self._hierarchy = program.hierarchy
         self.reasons: dict[Method, Reason | None] = {}
@@ -68,15 +71,18 @@ class Closure:
         """For each class or interface, the instantiated classes at or under it."""
         self._calls: defaultdict[ClassFile, dict[Method, Reason | None]] = defaultdict(dict)
         self._seen: set[tuple[Use, str]] = set()
-        self._reach(main, None)
+
+    def add_roots(self, main_class: ClassFile, main: Method) -> Closure:
+        self.reach(main)
         self.add(Use.INITIALIZATION, main_class.name)
         for name in abi.ROOT_CLASSES:
             self.add(Use.INSTANCE, name)
         for root in abi.ROOT_METHODS:
             self.add(Use.INITIALIZATION, root[0])
             self.add(Use.CALL, str(MemberRef(*root)))
+        return self
 
-    def _reach(self, method: Method | None, reason: Reason | None) -> None:
+    def reach(self, method: Method | None, reason: Reason | None = None) -> None:
         if method is not None and method not in self.reasons:
             self.reasons[method] = reason
             if method.read_code is not None:
@@ -84,7 +90,7 @@ class Closure:
 
     def _dispatch(self, receiver: ClassFile, method: Method, reason: Reason | None) -> None:
         with suppress(LinkageError):
-            self._reach(self._hierarchy.select(receiver, method), reason)
+            self.reach(self._hierarchy.select(receiver, method), reason)
 
     def add(self, use: Use, name: str, reason: Reason | None = None) -> None:
         if (use, name) in self._seen:
@@ -92,7 +98,7 @@ class Closure:
         self._seen.add((use, name))
         hierarchy = self._hierarchy
         if use is Use.CALL:
-            self._reach(self._program.method(name), reason)
+            self.reach(self._program.method(name), reason)
         elif use is Use.VIRTUAL_CALL:
             ref = MemberRef.parse(name)
             method = hierarchy.resolve_method(ref, static=False)
@@ -113,12 +119,12 @@ class Closure:
                 for method, call in self._calls[above].items():
                     self._dispatch(cls, method, call)
         elif use is Use.INITIALIZATION:
-            self._reach(cls.initialiser, reason)
+            self.reach(cls.initialiser, reason)
             self.add(Use.LITERAL, cls.name, reason)
             for first in hierarchy.initialised_first(cls):
                 self.add(use, first.name, reason)
         elif cls.flags & Access.ENUM:
-            self._reach(cls.methods.get(("values", f"()[L{cls.name};")), reason)
+            self.reach(cls.methods.get(("values", f"()[L{cls.name};")), reason)
             self.add(Use.INITIALIZATION, cls.name, reason)
 
     def chain(self, method: Method) -> Iterator[Reason]:
@@ -158,14 +164,30 @@ class WholeProgram(Program):
         self.initialized_late = _QUIET_CLASSES
         self.main_class = main_class
         self.main = main
-        self.closure = closure = Closure(self, main_class, main)
+        self.closure = Closure(self).add_roots(main_class, main)
+        self._close(self.closure, only_warm_calls=False)
+
+    def _close(self, closure: Closure, only_warm_calls: bool) -> None:
         while closure.pending:
-            method = closure.pending.popleft()
-            for block in self.flow(method).blocks:
-                for instruction in block.instructions:
-                    with suppress(LinkageError):  # It is thrown if the instruction is reached.
-                        for use in _uses(hierarchy, method, instruction):
-                            closure.add(*use, Reason(method, instruction.offset))
+            flow = self.flow(method := closure.pending.popleft())
+            cold = shape_of(flow).cold if only_warm_calls else ()
+            blocks = (block for block in flow.blocks if block not in cold)
+            for instruction in (each for block in blocks for each in block.instructions):
+                with suppress(LinkageError):  # It is thrown if the instruction is reached.
+                    for use, name in _uses(self.hierarchy, method, instruction):
+                        if not only_warm_calls or use in (Use.CALL, Use.VIRTUAL_CALL):
+                            closure.add(use, name, Reason(method, instruction.offset))
+
+    @cached_property
+    def warm_methods(self) -> Collection[Method]:
+        """The program's own, and the library's that they call other than around an exception."""
+        warm = Closure(self)
+        warm.instances = self.closure.instances
+        for method in self.closure.reasons:
+            if not method.owner.name.startswith(_LIBRARY_PACKAGES):
+                warm.reach(method)
+        self._close(warm, only_warm_calls=True)
+        return warm.reasons
 
     def instances(self, cls: ClassFile) -> Sequence[ClassFile] | None:
         if cls.is_final or cls.name in ARRAY_SUPERTYPES:

@@ -16,10 +16,10 @@ from ...dialects.ext import build
 from ...frontends.java.bytecode import CALL_SITE_METHOD
 from ...frontends.java.classes import Method
 from ...frontends.java.program import Program
+from ...frontends.java.shape import shape_of
 from ...frontends.java.translator import Builder, Caller, Optimizations, inline
 from ...frontends.java.translator.activation import DEEPEST_INLINING, SMALL_SIZE, TRIVIAL_SIZE
 from ...frontends.java.translator.references import References
-from ...frontends.java.translator.shape import shape_of
 from ..ssa.edit.edges import pruned_cfg
 from ..ssa.edit.ops import replace_uses
 from .edits import SiteOf, terminators

@@ -75,16 +75,19 @@ class JavaBuild:
         """What each method goes through, once it is translated."""
         return method_passes(self.optimize, self.check)
 
+    def _optimizes(self, method: Method) -> bool:
+        return self.optimize and method in self.program.warm_methods
+
     def _compile(self, name: str) -> Unit:
         method = self.program.method(name)
         assert method is not None
-        return compile_unit(self.program, method, self.optimize, self.check)
+        return compile_unit(self.program, method, self._optimizes(method), self.check)
 
     def _units(self) -> list[Unit]:
         """Compile what the roots need, what that needs, and so on."""
         program, units = self.program, list[Unit]()
-        store = UnitStore(program, self.jdk, self._entries, f"{self.optimize} {self.check}")
-        needed = Closure(program, program.main_class, program.main)
+        store = UnitStore(program, self.jdk, self._entries, self.check)
+        needed = Closure(program).add_roots(program.main_class, program.main)
 
         def take(unit: Unit) -> None:
             units.append(unit)
@@ -96,7 +99,7 @@ class JavaBuild:
                 missing: list[Method] = []
                 while needed.pending:
                     method = needed.pending.popleft()
-                    if unit := store.find(method):
+                    if unit := store.find(method, self._optimizes(method)):
                         take(unit)
                     else:
                         missing.append(method)

@@ -39,11 +39,13 @@ def _compiler_sources() -> Iterator[bytes]:
 
 
 class UnitStore:
-    def __init__(self, program: Program, jdk: Path, own_entries: list[Entry], flags: str) -> None:
+    def __init__(
+        self, program: Program, jdk: Path, own_entries: list[Entry], checked: bool
+    ) -> None:
         """Classes from `own_entries` are the program's, and are never stored."""
         self._program = program
         self._own_origins = tuple(entry.origin("") for entry in own_entries)
-        key = [flags, version("xdsl"), library_path(jdk).name, *_compiler_sources()]
+        key = [str(checked), version("xdsl"), library_path(jdk).name, *_compiler_sources()]
         self._folder = cached("java-methods", key, lambda folder: (folder / "methods").mkdir())
 
     def _is_own(self, thing: object) -> bool:
@@ -71,9 +73,10 @@ class UnitStore:
             return False
         return all(repr(now) == given and not self._is_own(now) for now, given in answers)
 
-    def find(self, method: Method) -> Unit | None:
+    def find(self, method: Method, optimized: bool) -> Unit | None:
         variants = [] if self._is_own(method) else self._variants(str(method))
-        return next(filter(self._is_shared, variants), None)
+        fitting = (unit for unit in variants if unit.is_optimized == optimized)
+        return next(filter(self._is_shared, fitting), None)
 
     def keep(self, method: Method, unit: Unit) -> None:
         """Of two builds that keep the same method at once, one wins."""

@@ -39,6 +39,7 @@ class Unit:
     """Made of plain data, so that it can be stored or sent to another process."""
 
     method: str
+    is_optimized: bool
     assembly: str
     uses: Sequence[tuple[str, str]]
     symbols: Sequence[str]
@@ -126,4 +127,6 @@ def compile_unit(whole: Program, method: Method, optimize: bool, check: bool) ->
     except Error as error:
         raise method.error(error.cause) from None
     assumptions = [(question, repr(given)) for question, given in program.answers.items()]
-    return Unit(str(method), assembly, [*dict.fromkeys(uses)], symbols, warnings, assumptions)
+    return Unit(
+        str(method), optimize, assembly, [*dict.fromkeys(uses)], symbols, warnings, assumptions
+    )

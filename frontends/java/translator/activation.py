@@ -26,10 +26,10 @@ from ..flow import NOTHING, BasicBlock, slots_of
 from ..hierarchy import LinkageError
 from ..opcodes import Family
 from ..program import Program
+from ..shape import shape_of
 from .builder import TYPES, Builder, Optimizations, Site
 from .instructions import RULES, Instructions, comparison, translates
 from .joins import Join, Scope, Slots
-from .shape import shape_of
 
 TRIVIAL_SIZE = 8
 """Bytes of code that cost less inlined than called, even where they never run."""

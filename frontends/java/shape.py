@@ -1,12 +1,12 @@
-"""What the translator must know about a method's blocks before it reaches them."""
+"""What the optimising compiler must know about a method's blocks before it reaches them."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..flow import BasicBlock, Flow
-from ..opcodes import Family
+from .flow import BasicBlock, Flow
+from .opcodes import Family
 
 
 @dataclass(frozen=True)
