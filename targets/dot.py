@@ -16,11 +16,12 @@ from xdsl.ir import Block, Operation, Region
 from xdsl.printer import Printer
 from xdsl.utils.target import Target
 
-from ..analysis.cfg import Edge, edges_from, edges_into, successors
+from ..analysis.cfg import Edge, edges_from, successors
 from ..analysis.frequency import Frequencies
 from ..analysis.loops import Loop
 from ..diagnostics.ir import PassError
 from ..dialects.interfaces import BRANCH, EdgeKind, Switch
+from ..transforms import graph
 
 _EDGE_STYLES = {
     EdgeKind.UNCONDITIONAL: "",
@@ -30,6 +31,7 @@ _EDGE_STYLES = {
     EdgeKind.DEFAULT: 'label="default" color="#6f42c1" fontcolor="#6f42c1"',
     EdgeKind.EXCEPTION: 'label="exception" style=dashed color="#b35900" fontcolor="#b35900"',
 }
+_CATCH_STYLE = 'label="catch" color="#b35900" fontcolor="#b35900"'
 _LOOP_COLOURS = ("#eaf2fb", "#d7e7f7", "#c4dbf3")
 _WIDTH = 76
 _MOST_ROWS = 4
@@ -99,6 +101,13 @@ class _Drawing:
         self.forest = self.frequencies.forest
         self.ids = {block: f"{prefix}b{number}" for number, block in enumerate(body.blocks)}
         self.listings = self._listings()
+        self.graph = graph.Graph(body) if self._has_exceptions() else None
+
+    def _has_exceptions(self) -> bool:
+        """Whether to draw it as HIR's and LIR's graph, with dispatch nodes and one exit."""
+        edges = (edge for block in self.body.blocks for edge in edges_from(block))
+        is_java = self.body.parent is not None and self.body.parent.name == "hir.func"
+        return is_java or any(edge.kind is EdgeKind.EXCEPTION for edge in edges)
 
     def _listings(self) -> dict[Block, list[str]]:
         """Each block's label and ops, with the names that printing the function would give."""
@@ -127,6 +136,10 @@ class _Drawing:
         yield from "}" * (depth + 1)
         for block in self.body.blocks:
             yield from (self._edge(edge) for edge in edges_from(block))
+        if self.graph is not None and self.graph.exit.incoming:
+            yield f'{self.prefix}exit [label="exit" shape=oval]'
+            ends = (edge.source.block for edge in self.graph.exit.incoming)
+            yield from (f"{self.ids[block]} -> {self.prefix}exit" for block in ends if block)
 
     def _open_loop(self, loop: Loop) -> Iterator[str]:
         kind = "irreducible loop" if loop.irreducible else "loop"
@@ -143,8 +156,10 @@ class _Drawing:
         frequency = self.frequencies.blocks[block]
         note = f"runs {frequency:.3g}x" if frequency else "unreachable"
         colour = "#e3e3e3" if successors(block) else "#f6e7c1"
-        if any(edge.kind is EdgeKind.EXCEPTION for edge in edges_into(block)):
-            note, colour = f"dispatch node, {note}", "#f8d3ae"
+        node = self.graph and self.graph.nodes.get(block)
+        if self.graph and node and node.kind is graph.NodeKind.DISPATCH:
+            role = "unwind" if node in self.graph.unwinds else "dispatch"
+            note, colour = f"{role} node, {note}", "#f8d3ae"
         return (
             f'{self.ids[block]} [label=<<table border="0" cellborder="1" cellspacing="0" '
             f'cellpadding="4" bgcolor="white"><tr><td align="left" bgcolor="{colour}">'
@@ -157,6 +172,9 @@ class _Drawing:
         branch = BRANCH[type(edge.terminator)]
         if edge.kind is EdgeKind.CASE and isinstance(branch, Switch):
             styles.append(f'label="{branch.cases(edge.terminator)[edge.position - 1]}"')
+        node = self.graph and self.graph.nodes.get(edge.source)
+        if node and node.outgoing[edge.position].kind is graph.EdgeKind.CATCH:
+            styles = [_CATCH_STYLE]
         ends = [self.ids[edge.source], self.ids[edge.target]]
         loop = self.forest.loop_of(edge.target)
         if loop is not None and loop.header is edge.target and edge.source in loop:
