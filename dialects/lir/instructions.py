@@ -1,4 +1,4 @@
-"""The instruction table of x86-64: its baseline with SSE2, which every such CPU has.
+"""The instruction table of x86-64: level 2 of its ABI, with SSE4.2 and `popcnt`.
 
 An op's name is a family, a width and a shape, as in `add32rm`. The shape lists the sources, each a
 register, memory or an immediate, and starts with `m` where the result goes back to memory.
@@ -108,6 +108,7 @@ def _arithmetic() -> None:
         _row(f"bswap{bits}r", f"bswap {tied}", "reverses the bytes")
         _source(f"imul{bits}r", f"imul {tied}, *", bits, "multiplies", commutes=True, **clobbers)
         _row(f"imul{bits}ri", f"imul ={r}, {r}, i32", "multiplies", **clobbers)
+        _row(f"popcnt{bits}r", f"popcnt ={r}, {r}", "counts the bits that are set", **clobbers)
         for name, end in (("bsf", "lowest"), ("bsr", "highest")):
             summary = f"finds the {end} bit that is set, or sets the zero flag"
             _row(f"{name}{bits}r", f"{name} ={r}, {r}", summary, effect=Effect.WRITE, **clobbers)
@@ -157,6 +158,7 @@ def _floats() -> None:
 
         # These keep the rest of their destination, so they wait for it: it is a source.
         _row(f"sqrt{kind}rr", f"sqrt{kind} =x, ^x, same", "takes the square root")
+        _row(f"round{kind}ri", f"round{kind} =x, ^x, same, i8", "rounds to a whole number")
         _row(f"cvt{kind}2{other}rr", f"cvt{kind}2{other} =x, ^x, same", "changes precision")
         for word in WORDS:
             summary = "converts its second source, a signed integer"
@@ -192,7 +194,38 @@ def _pseudos() -> None:
             _row(f"{name}mulwide{bits}rr", f"{name}mul {pair}", summary, **pseudo)
 
 
+_PACKED = {
+    "paddd": ("adds each lane", True),
+    "psubd": ("subtracts each lane", False),
+    "pmulld": ("multiplies each lane", True),
+    "pmuldq": ("makes the signed 64-bit products of lanes 0 and 2", True),
+    "pminsd": ("takes the less of each lane", True),
+    "pmaxsd": ("takes the greater of each lane", True),
+    "pcmpeqd": ("makes a mask of the equal lanes", True),
+    "pcmpgtd": ("makes a mask of the greater lanes", False),
+    **{
+        f"{name}ps": (f"{summary} each lane", commutes)
+        for name, (summary, commutes) in _FLOAT_ARITHMETIC.items()
+        if name not in ("min", "max")
+    },
+}
+
+
+def _vectors() -> None:
+    """None reads memory, which would have to be aligned."""
+    for name, (summary, commutes) in _PACKED.items():
+        _row(f"{name}rr", f"{name} =x, ^x, x", summary, commutes=commutes)
+    for name, scalar in (("pslld", "shl"), ("psrld", "shr"), ("psrad", "sar")):
+        _row(f"{name}ri", f"{name} =x, ^x, i8", f"{_SHIFTS[scalar]}, in each lane")
+    _row("cvtdq2psrr", "cvtdq2ps =x, x", "converts each lane, a signed integer")
+    _row("cmppsrri", "cmpps =x, ^x, x, i8", "makes a mask of the lanes that meet a predicate")
+    _row("blendpsrri", "blendps =x, ^x, x, i8", "takes the marked lanes from its second source")
+    _row("pshufdri", "pshufd =x, x, i8", "picks each lane by two bits of the immediate")
+    _row("pextrdri", "pextrd =r32, x, i8", "takes one lane")
+
+
 _moves()
+_vectors()
 _pseudos()
 _arithmetic()
 _compares()

@@ -8,6 +8,7 @@ import random
 
 from lowerdeck.dialects import ext
 from lowerdeck.dialects.ext import Intrinsic, MulForm, build
+from lowerdeck.dialects.ext.vectors import LANES, VECTOR_OF, Lanewise, VectorOp
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Block, Region
@@ -22,7 +23,12 @@ NUMBERS = (0, 0, 1, -1, 2, 3, 5, 8, 9, 10, 24, 31, 63, 255, 256, 0xFFFF, 4095, -
 NUMBERS += (2**31 - 1, -(2**31), 2**31, 2**32 - 1, 2**32, 2**63 - 1, -(2**63), 0x123456789ABC)
 REALS = (0.0, -0.0, 1.0, -2.5, 0.1, 1e10, float("inf"))
 INTEGER_INTRINSICS = [each for each in Intrinsic if not each.on_floats]
-FLOAT_INTRINSICS = [Intrinsic.FABS, Intrinsic.SQRT, Intrinsic.COPYSIGN, Intrinsic.FLOOR]
+FLOAT_INTRINSICS = [Intrinsic.FABS, Intrinsic.SQRT, Intrinsic.COPYSIGN]
+FLOAT_INTRINSICS += [Intrinsic.FLOOR, Intrinsic.CEIL, Intrinsic.TRUNC, Intrinsic.RINT]
+FLOAT_LANEWISE = [*map(Lanewise, ("fadd", "fsub", "fmul", "fdiv", "sitofp", "select"))]
+INTEGER_LANEWISE = [
+    kind for kind in Lanewise if kind not in (*FLOAT_LANEWISE[:-1], Lanewise.SPLAT, Lanewise.LANE)
+]
 
 
 def width(type_):
@@ -43,12 +49,15 @@ class Expressions:
         rng, emit = self.rng, self.emit
         if rng.random() < 0.4:
             self.update(rng.choice(INTEGERS[1:]))
-        result = self.value(rng.choice(INTEGERS + FLOATS), rng.randint(1, 3))
+        result = self.value(self.result_type(), rng.randint(1, 3))
         if result.type in FLOATS:
             result = emit(build.unary(llvm.BitcastOp, self.ordered(result), BITS[result.type]))
         emit.insert(build.ret(emit.resize(result, i64, rng.random() < 0.5)))
         signature = llvm.LLVMFunctionType([i64, i64, i64, build.PTR], i64)
         return build.function(name, signature, body=self.body)
+
+    def result_type(self):
+        return self.rng.choice(INTEGERS + FLOATS)
 
     def ordered(self, value):
         """CPUs differ in which NaN they make."""
@@ -187,10 +196,46 @@ class Expressions:
     FLOAT_RULES = (float_arithmetic, float_arithmetic, intrinsic, choice, converted)
 
 
-def random_module(seed, count):
+class Vectors(Expressions):
+    """Each function gives one lane of a vector expression."""
+
+    def value(self, type_, depth):
+        if depth < 1 or type_ not in VECTOR_OF:
+            return super().value(type_, 0)
+        lane = self.emit.constant(self.rng.randrange(LANES), i32)
+        return self.apply(Lanewise.LANE, self.vector(type_, depth), lane)
+
+    def apply(self, kind, *operands):
+        return self.emit(VectorOp(kind, *operands))
+
+    def vector(self, lane, depth):
+        rng = self.rng
+        if depth == 0:
+            if rng.random() < 0.4:
+                return self.apply(Lanewise.SPLAT, self.leaf(lane))
+            return self.emit(build.load(self.address(lane), VECTOR_OF[lane], alignment=4))
+        kind = rng.choice(FLOAT_LANEWISE if lane == f32 else INTEGER_LANEWISE)
+        if kind is Lanewise.IOTA:
+            return self.apply(kind)
+        if kind is Lanewise.SITOFP:
+            return self.apply(kind, self.vector(i32, depth - 1))
+        if kind in (Lanewise.SHL, Lanewise.LSHR, Lanewise.ASHR):
+            count = self.emit.constant(rng.randint(1, 31), i32)
+            return self.apply(kind, self.vector(i32, depth - 1), count)
+        of = f32 if kind.startswith("f") else lane
+        operands = [self.vector(of, depth - 1) for _ in range(2)]
+        if kind is Lanewise.SELECT:
+            operands.insert(0, self.apply(Lanewise.SGT, self.vector(i32, 0), self.vector(i32, 0)))
+        return self.apply(kind, *operands)
+
+    def result_type(self):
+        return self.rng.choice([i32, i32, f32])
+
+
+def random_module(seed, count, kind=Expressions):
     """The functions `f0` and up."""
     rng = random.Random(seed)
-    return ModuleOp([Expressions(rng).function(f"f{number}") for number in range(count)])
+    return ModuleOp([kind(rng).function(f"f{number}") for number in range(count)])
 
 
 def driver(count):

@@ -36,7 +36,7 @@ class MemoryForm:
 
 
 def _memory_forms(name: str) -> list[MemoryForm]:
-    shapes = {"rr": ["rm"], "ri": []}.get(name[-2:], [])
+    shapes = ["rm"] if name.endswith("rr") else []
     if name.startswith(("cmp", "test")) and name[-2] == "r":
         shapes = [*shapes, f"m{name[-1]}"]
     forms = [OPS[name[:-2] + shape] for shape in shapes if name[:-2] + shape in OPS]

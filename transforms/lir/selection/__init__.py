@@ -11,14 +11,16 @@ from ...codegen.selector import SelectionPass
 from .floats import FloatRules
 from .frames import FrameRules
 from .integers import IntegerRules
+from .vectors import VectorRules
 
 NATIVE_INTRINSICS = (
     *("smin", "smax", "umin", "umax", "abs", "smulh", "umulh"),
     *("ctlz", "cttz", "bswap", "fshl", "fshr", "fabs", "sqrt", "copysign"),
+    *("ctpop", "floor", "ceil", "trunc", "rint"),
 )
 
 
-class X86Selector(IntegerRules, FloatRules, FrameRules):
+class X86Selector(IntegerRules, FloatRules, VectorRules, FrameRules):
     @selects(ext.MulIntegratedOp)
     def select_integrated(self, op: ext.MulIntegratedOp) -> SSAValue:
         if is_float(op.result.type):

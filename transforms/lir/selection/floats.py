@@ -1,20 +1,22 @@
-"""Floating-point arithmetic and conversions, in SSE2."""
+"""Floating-point arithmetic and conversions, in SSE."""
 
 from __future__ import annotations
 
 from xdsl.dialects import llvm
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects import ext
 from ....dialects.ext import Intrinsic, MulForm
 from ....dialects.ext.layout import size_of
-from ....dialects.lir import OPS, XMM, ZERO_XMM
+from ....dialects.lir import GPR, OPS, XMM, ZERO_XMM
 from ...codegen.control import Condition
-from ...codegen.selection import is_float, selects, width
+from ...codegen.selection import selects, width
 from .conditions import ConditionRules, scalar
 from .operands import word
 
 _ARITHMETIC = {llvm.FAddOp: "add", llvm.FSubOp: "sub", llvm.FMulOp: "mul", llvm.FDivOp: "div"}
+_ROUNDINGS = {Intrinsic.FLOOR: 9, Intrinsic.CEIL: 10, Intrinsic.TRUNC: 11, Intrinsic.RINT: 4}
+"""The immediate of `roundss`."""
 
 
 def _sign_bit(value: SSAValue) -> int:
@@ -51,6 +53,8 @@ class FloatRules(ConditionRules):
         first = op.args[0]
         if op.intrinsic is Intrinsic.SQRT:
             return self.sse(f"sqrt{scalar(first)}rr", first)
+        if op.intrinsic in _ROUNDINGS:
+            return self.emit(OPS[f"round{scalar(first)}ri"], XMM, first, _ROUNDINGS[op.intrinsic])
         if op.intrinsic not in (Intrinsic.FABS, Intrinsic.COPYSIGN):
             return None
         sign = _sign_bit(first)
@@ -66,14 +70,9 @@ class FloatRules(ConditionRules):
         self.class_of(result.type)
         return self.sse(f"cvt{scalar(source)}2{scalar(result)}rr", source)
 
-    @selects(llvm.BitcastOp)
-    def select_reinterpretation(self, op: Operation) -> SSAValue:
-        source, kind = op._operands[0], op.results[0].type
-        register_class = self.class_of(kind)
-        if is_float(source.type) == is_float(kind):
-            return self.reg(source)
-        name = ("movd" if size_of(kind) == 4 else "movq") + ("xr" if is_float(kind) else "rx")
-        return self.emit(OPS[name], register_class, source)
+    def reinterpret(self, register: SSAValue, kind: Attribute, to_float: bool) -> SSAValue:
+        name = ("movd" if size_of(kind) == 4 else "movq") + ("xr" if to_float else "rx")
+        return self.emit(OPS[name], XMM if to_float else GPR, register)
 
     def _from_signed(self, register: SSAValue, bits: int, like: SSAValue) -> SSAValue:
         return self.sse(f"cvtsi2{scalar(like)}{bits}rr", self.emit(ZERO_XMM, XMM), register)

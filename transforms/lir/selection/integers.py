@@ -36,12 +36,6 @@ _EXTREMES = {
 
 
 class IntegerRules(ConditionRules):
-    def _ordered(self, op: Operation) -> tuple[SSAValue, SSAValue]:
-        """The operands of a commutative op, a constant last."""
-        self.class_of(op.results[0].type)
-        left, right = op._operands[:2]
-        return (left, right) if self.constant(left) is None else (right, left)
-
     def binary(self, family: str, bits: int, left: SSAValue, right: SSAValue) -> SSAValue:
         if (constant := self.immediate(right)) is not None:
             return self.compute(f"{family}{bits}ri", left, constant)
@@ -57,7 +51,7 @@ class IntegerRules(ConditionRules):
 
     @selects(llvm.AddOp)
     def select_add(self, op: Operation) -> SSAValue:
-        left, right = self._ordered(op)
+        left, right, _ = self.commuted(op)
         bits, constant = word(left), self.immediate(right)
         for base, other in ((left, right), (right, left)):
             if scaled := self._scaled(other):
@@ -81,8 +75,8 @@ class IntegerRules(ConditionRules):
 
     @selects(*_BITWISE)
     def select_bitwise(self, op: Operation) -> SSAValue:
-        left, right = self._ordered(op)
-        family, bits, constant = _BITWISE[type(op)], word(left), self.constant(right)
+        left, right, constant = self.commuted(op)
+        family, bits = _BITWISE[type(op)], word(left)
         if family == "xor" and constant == -1:
             return self.compute(f"not{bits}r", left)
         if family == "and" and constant is not None and 0 <= constant < 1 << 32:
@@ -98,7 +92,7 @@ class IntegerRules(ConditionRules):
 
     @selects(llvm.MulOp)
     def select_multiply(self, op: Operation) -> SSAValue:
-        return self.product(*self._ordered(op))
+        return self.product(*self.commuted(op)[:2])
 
     @selects(ext.MullOp)
     def select_shifted_sum(self, op: ext.MullOp) -> SSAValue:
@@ -106,7 +100,7 @@ class IntegerRules(ConditionRules):
         return self.multiplied(op.value, wrap(op.factor.value.data, bits), bits, self.emit)
 
     def integrated_product(self, op: ext.MulIntegratedOp) -> SSAValue:
-        bits, product = word(op.result), self.product(*self._ordered(op))
+        bits, product = word(op.result), self.product(op.args[0], op.args[1])
         if op.form is MulForm.MNEG:
             result = self.compute(f"neg{bits}r", product)
         elif op.form is MulForm.MADD:
@@ -161,8 +155,7 @@ class IntegerRules(ConditionRules):
             return None
         match intrinsic:
             case _ if intrinsic in _EXTREMES:
-                first, second = self._ordered(op)
-                constant = self.constant(second)
+                first, second, constant = self.commuted(op)
                 test = Condition(
                     _EXTREMES[intrinsic], first, second if constant is None else constant
                 )
@@ -171,7 +164,9 @@ class IntegerRules(ConditionRules):
                 negated = self.compute(f"neg{bits}r", first)
                 return self.chosen(Condition("sge", first, 0), first, negated)
             case Intrinsic.SMULH | Intrinsic.UMULH:
-                return self._high_product(*self._ordered(op), intrinsic is Intrinsic.SMULH)
+                return self._high_product(*self.commuted(op)[:2], intrinsic is Intrinsic.SMULH)
+            case Intrinsic.CTPOP:
+                return self.compute(f"popcnt{bits}r", first)
             case Intrinsic.BSWAP:
                 return self.compute(f"bswap{bits}r", first)
             case Intrinsic.CTTZ:

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from ....dialects import ext
 from ....dialects.ext.layout import size_of
+from ....dialects.ext.vectors import VECTOR_OF
 from ....dialects.lir import (
     GPR,
     INTERIOR,
@@ -39,7 +40,8 @@ _LOADS = {
     "i32": ("mov32rm", "movsx64_32rm"),
 }
 """The loads that extend with zeros, and with the sign."""
-_WHOLE_MOVES = {"f32": "movss", "f64": "movsd", type_name(BYTES_16): "movups"}
+_VECTORS = [type_name(kind) for kind in (BYTES_16, *VECTOR_OF.values())]
+_WHOLE_MOVES = {"f32": "movss", "f64": "movsd", **dict.fromkeys(_VECTORS, "movups")}
 _FACTORS = (3, 5, 9)
 """What one `lea` multiplies by."""
 
@@ -57,6 +59,7 @@ class OperandRules(Selector):
     classes = {
         **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
         **dict.fromkeys(("f32", "f64"), XMM),
+        **dict.fromkeys(_VECTORS, VECTOR),
     }
     convention = SYSTEM_V
     stack_pointer = Reg("rsp")
@@ -181,16 +184,15 @@ class OperandRules(Selector):
         if name in _LOADS:
             result = self.emit(OPS[_LOADS[name][signed]], GPR, *memory, **options)
             return self.note(result, 8 * size_of(kind), signed and name != "i1")
-        register_class = VECTOR if kind is BYTES_16 else self.class_of(kind)
         load = OPS[_WHOLE_MOVES.get(name, "mov64") + "rm"]
-        return self.emit(load, register_class, *memory, **options)
+        return self.emit(load, self.class_of(kind), *memory, **options)
 
     def store(
         self, kind: Attribute, value: SSAValue | int, address: Address, **options: Any
     ) -> None:
-        memory, bits = self.memory(address), 128 if kind is BYTES_16 else 8 * size_of(kind)
+        memory = self.memory(address)
+        name = _WHOLE_MOVES.get(type_name(kind)) or f"mov{8 * size_of(kind)}"
         if (constant := self.immediate(value)) is not None:
-            self.add(OPS[f"mov{bits}mi"], *memory, constant, **options)
+            self.add(OPS[name + "mi"], *memory, constant, **options)
         else:
-            name = _WHOLE_MOVES.get(type_name(kind), f"mov{bits}")
             self.add(OPS[name + "mr"], *memory, value, **options)
