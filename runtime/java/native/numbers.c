@@ -23,8 +23,8 @@ static bool try_digits(char *text, size_t size, double value, bool single, int c
 }
 
 /* Writes `d.ddde±x`: the shortest decimal, of two digits at least, that reads back as `value`,
- * which is positive and finite. */
-EXPORT void Java_Decimal_shortest(double value, int32_t single, Array *text) {
+ * which is positive and finite. Gives its length. */
+EXPORT int32_t Java_Decimal_shortest(double value, int32_t single, Array *text) {
     int low = 2, high = single ? 9 : 17;
     while (low < high) {
         /* Most values need either few digits or nearly all. */
@@ -33,4 +33,5 @@ EXPORT void Java_Decimal_shortest(double value, int32_t single, Array *text) {
         else low = count + 1;
     }
     try_digits(text->data, text->length, value, single, low);
+    return strlen(text->data);
 }

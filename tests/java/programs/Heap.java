@@ -76,7 +76,7 @@ public class Heap {
         attempt(() -> System.arraycopy(bs, 1, bs, 0, 2));
         attempt(() -> System.arraycopy(bs, 0, cs, 0, 0));
         attempt(() -> System.arraycopy(strings, 0, strings, -1, 0));
-        System.out.println(new String("interned early").intern() == later());
+        System.out.println(new StringBuilder("interned ").append("early").toString().intern() == later());
         String fresh = new StringBuilder("never a ").append("literal").toString();
         System.out.println(fresh.intern() == fresh);
     }

@@ -4,7 +4,7 @@ package java.lang;
 final class Decimal {
     static native double parseDouble(byte[] text);
     static native float parseFloat(byte[] text);
-    private static native void shortest(double value, boolean single, byte[] text);
+    private static native int shortest(double value, boolean single, byte[] text);
 
     static String toString(double value, boolean single) {
         if (value != value) return "NaN";
@@ -12,8 +12,7 @@ final class Decimal {
         if (value == 0) return "0.0";
         if (value == Double.POSITIVE_INFINITY) return "Infinity";
         byte[] bytes = new byte[32];
-        shortest(value, single, bytes);
-        String text = new String(bytes, 0, 0, bytes.length).trim();
+        String text = new String(bytes, 0, 0, shortest(value, single, bytes));
         int end = text.indexOf('e'), exponent = Integer.parseInt(text.substring(end + 1));
         while (end > 3 && text.charAt(end - 1) == '0') end--;
         if (exponent < -3 || exponent >= 7) return text.substring(0, end) + "E" + exponent;

@@ -26,7 +26,7 @@ public final class StringBuilder implements java.io.Serializable, Comparable<Str
 
     private RuntimeException badIndex(int index) {
         return new StringIndexOutOfBoundsException(
-                Release.FEATURE < 18 ? "index " + index + ",length " + count : VM.outOfBounds(index, count));
+                Release.FEATURE < 18 ? "index " + index + ", length " + count : VM.outOfBounds(index, count));
     }
 
     public int length() { return count; }

@@ -4,6 +4,9 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 
 public class Throwable implements java.io.Serializable {
+    /** The JDK's {@code Error} reads it. */
+    static boolean jfrTracing;
+
     private final String message;
     /** Itself until a cause is given. */
     private Throwable cause = this;

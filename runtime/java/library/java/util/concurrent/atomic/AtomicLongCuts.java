@@ -1,0 +1,5 @@
+package java.util.concurrent.atomic;
+
+final class AtomicLongCuts {
+    static boolean VMSupportsCS8() { return true; }
+}

@@ -1,0 +1,22 @@
+"""OPT, for the JIT. This is the one module of the virtual machine that imports xDSL."""
+
+from collections.abc import Callable
+from functools import cache
+
+from ..frontends.java.classes import Method
+from ..frontends.java.profile import Profile
+from ..frontends.java.program import Program
+from ..runtime.java.layout import Layout
+from ..targets.x86.encoding import MachineCode
+from ..transforms.hir.pipeline import compile_method
+
+
+@cache
+def _program(layout: Layout, profile: Profile) -> Program:
+    return Program(layout.hierarchy, layout, profile)
+
+
+def machine_code(
+    layout: Layout, method: Method, profile: Profile, observe: Callable[[str, object], None] | None
+) -> MachineCode:
+    return MachineCode(compile_method(_program(layout, profile), method, observe))
