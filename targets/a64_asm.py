@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from dataclasses import dataclass
+from typing import cast
 
 from xdsl.ir import Block
 
@@ -24,14 +25,6 @@ _REGISTER_LIKE = re.compile(r"[wxbhsdqvzp]\d+|w?sp|[wx]zr|lr|fp|ip[01]", re.IGNO
 _PHYSICAL = re.compile(r"[xv]\d+|xzr|sp")
 
 
-class _Register(str):
-    """A register's name in assembly. In a template, `{0.v}` is its name as a vector."""
-
-    @property
-    def v(self) -> str:
-        return f"v{self[1:]}"
-
-
 class A64Printer(AssemblyPrinter):
     target = a64.TARGET
     mnemonics = {
@@ -46,9 +39,11 @@ class A64Printer(AssemblyPrinter):
 
     def _operand(self, entry: Entry, view: str = "x") -> str:
         if type(entry) is Reg and _PHYSICAL.fullmatch(name := str(entry.name)):
-            return name if name == "sp" else _Register(view + name[1:])
+            if view[0] == "v":
+                return f"{name}.{view[1:]}"
+            return name if name == "sp" else view + name[1:]
         if type(entry) is int:
-            return f"#{entry}"
+            return str(entry) if view == "lane" else f"#{entry}"
         if type(entry) is Symbol:
             return self.symbol(entry)
         if type(entry) is str:
@@ -59,7 +54,7 @@ class A64Printer(AssemblyPrinter):
         """One for each field of the signature, and one for a modifier that does anything."""
         kinds, entries = opcode.kinds, op.form.data[: op.form.explicit_count]
         own = "w" if opcode.bits == 32 else "x"
-        views = [kind if kind in VIEWS else own for kind in kinds]
+        views = [kind if kind in VIEWS or kind == "lane" else own for kind in kinds]
         modifier = entries[len(kinds) :]
         if modifier and modifier[0] in EXTENSIONS:
             views[-1] = "w"
@@ -94,6 +89,8 @@ class A64Printer(AssemblyPrinter):
             assert isinstance(value, int)
             write = self._integer if kind in _CONSTANTS else self._float
             write(self._operands(op, opcode)[0], value, opcode.bits)
+        elif kind is a64.CONSTANT_V:
+            self._lanes(self._operands(op, opcode)[0], cast(int, op.form.data[1]))
         elif kind is a64.FRAME_ADDRESS:
             result, base, offset = self._operands(op, opcode)
             self.write(
@@ -138,6 +135,15 @@ class A64Printer(AssemblyPrinter):
         self.write(f"mov {register}, #{first - (first >> bits - 1 << bits)}")
         for half, shift in patches:
             self.write(f"movk {register}, #{half}, lsl #{shift}")
+
+    def _lanes(self, register: str, value: int) -> None:
+        for mnemonic, pattern in (("movi", value), ("mvni", ~value)):
+            for shift in range(0, 32, 8):
+                if not pattern % (1 << 32) & ~(0xFF << shift):
+                    self.write(f"{mnemonic} {register}, #{pattern >> shift & 0xFF}, lsl #{shift}")
+                    return
+        self._integer("w16", value, 32)
+        self.write(f"dup {register}, w16")
 
     def _float(self, register: str, pattern: int, bits: int) -> None:
         data = (pattern % (1 << bits)).to_bytes(bits // 8, "little")

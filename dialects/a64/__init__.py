@@ -5,5 +5,6 @@ from xdsl.ir import Dialect
 from .instructions import *
 from .opcode import INSTRUCTIONS, A64Opcode
 from .registers import FPR, GPR, SCRATCH, SP, TARGET, VECTOR, XZR
+from .vectors import *
 
 A64 = Dialect("a64", [*INSTRUCTIONS])

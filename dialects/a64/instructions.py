@@ -109,15 +109,10 @@ UCVTF = {n: sized(f"ucvtf_{r}", f"F = {r}", "From an unsigned integer.") for n, 
 
 # Moves and constants
 MOV = row("mov", "x = x", "Copies a general register, or the stack pointer.")
-MOV_VECTOR = row("mov_q", "q = q", "Copies a float register.", template="mov {0.v}.16b, {1.v}.16b")
-EOR_VECTOR = row(
-    "eor_q", "q = q, q", "Exclusive or.", template="eor {0.v}.16b, {1.v}.16b, {2.v}.16b"
-)
 FMOV_TO = sized("fmov_to", "F = R", "The float with these bits.")
 FMOV_FROM = sized("fmov_from", "R = F", "The bits of a float.")
 CONSTANT = sized("constant", "R = imm", "Loads any integer, in up to four instructions.")
 FCONSTANT = sized("fconstant", "F = imm", "Loads the float with these bits. It may use `x16`.")
-ZERO_VECTOR = row("movi_zero", "q =", "Clears a float register.", template="movi {0.v}.2d, #0")
 ADRP = row("adrp", "x = symbol", "The page of a symbol. An `offset` field gives the rest.")
 ADDRESS = row(
     "address",

@@ -11,6 +11,7 @@ from . import instructions as a64
 from .immediates import is_arithmetic, is_offset, move_steps
 from .opcode import NEGATED
 from .registers import FPR, GPR, SCRATCH, SP, VECTOR
+from .vectors import CONSTANT_V, EOR_V, MOV_V
 
 
 def _integers(*numbers: int) -> tuple[str, ...]:
@@ -44,8 +45,8 @@ _OPPOSITE_BRANCHES = {
     for bits in a
 }
 _COSTS = {
-    **dict.fromkeys((a64.ADRP, a64.ZERO_VECTOR, a64.FRAME_ADDRESS), 1),
-    **dict.fromkeys((a64.ADDRESS, a64.GOT_ADDRESS, *a64.FCONSTANT.values()), 2),
+    **dict.fromkeys((a64.ADRP, a64.FRAME_ADDRESS), 1),
+    **dict.fromkeys((a64.ADDRESS, a64.GOT_ADDRESS, CONSTANT_V, *a64.FCONSTANT.values()), 2),
     a64.TLS_ADDRESS: 4,
 }
 _CONSTANT_BITS = {kind: bits for bits, kind in a64.CONSTANT.items()}
@@ -89,7 +90,7 @@ class A64Machine(Machine):
 
     def copy(self, destination: str, source: str) -> Sequence[Instr]:
         if destination[0] == "v":
-            kind = a64.MOV_VECTOR if source[0] == "v" else a64.FMOV_TO[64]
+            kind = MOV_V if source[0] == "v" else a64.FMOV_TO[64]
         else:
             kind = a64.FMOV_FROM[64] if source[0] == "v" else a64.MOV
         return [kind(Reg(destination), Reg(source))]
@@ -103,7 +104,7 @@ class A64Machine(Machine):
     def swap(self, first: str, second: str) -> Sequence[Instr] | None:
         if first[0] == "v":  # The scratch register could not hold a vector.
             a, b = Reg(first), Reg(second)
-            return [a64.EOR_VECTOR(x, x, y) for x, y in ((a, b), (b, a), (a, b))]
+            return [EOR_V(x, x, y) for x, y in ((a, b), (b, a), (a, b))]
         scratch = str(SCRATCH.name)
         return [*self.copy(scratch, first), *self.copy(first, second), *self.copy(second, scratch)]
 

@@ -1,6 +1,6 @@
 """The columns of the AArch64 instruction table, and what each kind of field accepts.
 
-The kinds `w`, `x`, `s`, `d` and `q` are registers, named for the view that assembly writes. A last
+The kinds in `VIEWS` are registers, named as assembly writes them: `v4s` is `v0.4s`. A last
 register operand may be followed by a *modifier*, which is a shift or an extension and an amount:
 `a64.add_x %base, %index, "sxtw", 2`.
 """
@@ -29,13 +29,14 @@ _IMMEDIATES: dict[str, Callable[[int, A64Opcode], bool]] = {
     "offset": lambda value, opcode: is_offset(value, opcode.size),
     "bit": lambda value, opcode: 0 <= value < opcode.bits,
     "count": lambda value, opcode: 0 < value <= opcode.bits,
+    "lane": lambda value, opcode: 0 <= value < 4,
     "step": lambda value, opcode: -256 <= value < 256,
     "pair_offset": lambda value, opcode: is_pair_offset(value, opcode.size),
     "imm": lambda value, opcode: -(1 << opcode.bits - 1) <= value < 1 << opcode.bits,
 }
 EITHER = ("addend", "mask", "amount", "offset")
 """The kinds that are an immediate or a register."""
-VIEWS = ("w", "x", "s", "d", "q")
+VIEWS = ("w", "x", "s", "d", "q", "v16b", "v4s", "v2s", "v2d", "vs")
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from ...diagnostics import Error
 from ...dialects import a64, ext
 from ...dialects.a64 import FPR, GPR, XZR
 from ...dialects.a64.immediates import is_arithmetic, is_bitmask
+from ...dialects.a64.opcode import NEGATED
 from ...dialects.ext import Intrinsic, MulForm
 from ...dialects.mach import Field, Instr
 from ..codegen.selection import is_float, selects, width, wrap
@@ -91,6 +92,8 @@ class A64Arithmetic(A64Conditions):
         if constant is not None and is_arithmetic(abs(constant)):
             kind = a64.SUB if subtracts == (constant >= 0) else a64.ADD
             return self.wrapped(op, self.emit(kind[bits], GPR, lhs, abs(constant)))
+        if not subtracts and (flag := self._flag(rhs)) is not None:
+            return self.emit(a64.CSINC[bits], GPR, lhs, lhs, NEGATED[self.test(flag)])
         if (product := self._product(rhs)) is not None:
             return self.wrapped(op, self._multiply_add(*product._operands, lhs, subtracts))
         if self.constant(lhs) == 0:  # Beside an extension, the zero register would be `sp`.
@@ -101,9 +104,16 @@ class A64Arithmetic(A64Conditions):
 
     def _gain(self, value: SSAValue) -> int:
         """What is saved if `value` is the second operand of a sum."""
-        if self._product(value) is None and self.addend(value) is None:
+        if not (self._flag(value) or self._product(value) or self.addend(value)):
             return 0
         return 1 + value.has_one_use()
+
+    def _flag(self, value: SSAValue) -> SSAValue | None:
+        """The `i1` of which `value` is the only use, if that is its zero extension."""
+        op = self.foldable(value)
+        if op is None or type(op) is not llvm.ZExtOp or width(op._operands[0]) != 1:
+            return None
+        return op._operands[0] if self.foldable(op._operands[0]) else None
 
     def _product(self, value: SSAValue) -> Operation | None:
         op = self.foldable(value)

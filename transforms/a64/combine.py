@@ -1,4 +1,4 @@
-"""Pairs of allocated instructions that AArch64 can do as one."""
+"""Pairs of instructions that AArch64 can do as one."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block
+from xdsl.ir import Block, SSAValue
 from xdsl.passes import ModulePass
-from xdsl.rewriter import Rewriter
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects import a64, mach
 from ...dialects.a64.immediates import is_pair_offset
-from ...dialects.mach import DEF, Effect, Entry, Flow, Instr, Reg
+from ...dialects.mach import DEF, Effect, Field, Flow, Instr, Reg, Slot
 
 _WINDOW = 16
 """How many instructions ahead a partner is looked for."""
@@ -22,12 +22,14 @@ _WINDOW = 16
 _SIGNS = {a64.ADD[64]: 1, a64.SUB[64]: -1}
 
 
-def _names(op: Instr, role: int) -> set[object]:
-    return {register.name for register in op.form.registers if register.flags & DEF == role}
+def _names(op: Instr, role: int) -> set[Field]:
+    """The registers, virtual or physical, that `op` defines (`DEF`) or uses (0)."""
+    physical = (_use(each) for each in op.form.registers if each.flags & DEF == role)
+    return {*physical, *(op.results if role else op._operands)}
 
 
-def _use(entry: Entry) -> Reg:
-    return Reg(cast(Reg, entry).name)
+def _use(field: Field) -> Field:
+    return Reg(field.name) if type(field) is Reg else field
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ class _Access:
     """A load or a store at a constant offset from a register."""
 
     forms: a64.Access
-    values: tuple[Reg, ...]
-    base: Reg
+    values: tuple[Field, ...]
+    base: Field
     offset: int
 
     @staticmethod
@@ -44,8 +46,12 @@ class _Access:
         forms = a64.ACCESSES.get(type(op))
         if forms is None or type(op) is not forms.plain or op.flags:
             return None
-        *values, base, offset = op.form.data
-        if type(offset) is not int or type(base) is not Reg:
+        *values, base, offset = op.fields
+        if (
+            len(op.opcode.kinds) < len(op.form.data)
+            or type(offset) is not int
+            or type(base) is Slot
+        ):
             return None
         return _Access(forms, tuple(map(_use, values)), _use(base), offset)
 
@@ -65,10 +71,10 @@ class _Access:
         return low.offset + low.forms.size * len(low.values) <= high.offset
 
 
-def _step(op: Instr) -> tuple[Reg, int] | None:
+def _step(op: Instr) -> tuple[Field, int] | None:
     """The register that `op` adds a constant to in place, and that constant."""
     if type(op) in _SIGNS:
-        result, source, amount, *_ = op.form.data
+        result, source, amount, *_ = op.fields
         if type(amount) is int and _use(result) == _use(source):
             return _use(result), amount * _SIGNS[type(op)]
     return None
@@ -84,7 +90,8 @@ def _following(op: Instr) -> Iterator[Instr]:
 
 def _merge(kept: Instr, erased: Instr, merged: Instr | None) -> bool:
     if merged is not None:
-        Rewriter.replace_op(kept, merged)
+        Rewriter.insert_op(merged, InsertPoint.before(kept))
+        Rewriter.erase_op(kept)
         Rewriter.erase_op(erased)
     return merged is not None
 
@@ -96,7 +103,7 @@ def pair_accesses(op: Instr) -> bool:
         return False
     is_load = first.forms.is_load
     passed: list[Instr] = []
-    written, read = set[object](), set[object]()
+    written, read = set[Field](), set[Field]()
     if is_load and first.base in first.values:
         return False
     for other in _following(op):
@@ -105,15 +112,17 @@ def pair_accesses(op: Instr) -> bool:
             low, high = sorted((first, second), key=lambda access: access.offset)
             if high.offset - low.offset == pair.size and is_pair_offset(low.offset, pair.size):
                 moved = second if is_load else first
-                blocking = written | read | {first.values[0].name} if is_load else written
-                if moved.values[0].name in blocking or not _may_pass(moved, passed):
+                blocking = written | read | {first.values[0]} if is_load else written
+                if moved.values[0] in blocking or not _may_pass(moved, passed):
                     return False
                 merged = pair.plain(*low.values, *high.values, low.base, low.offset)
+                for old, new in zip((*low.values, *high.values), merged.results, strict=False):
+                    cast(SSAValue, old).replace_all_uses_with(new)
                 return _merge(op, other, merged) if is_load else _merge(other, op, merged)
         written |= _names(other, DEF)
         read |= _names(other, 0)
         passed.append(other)
-        if first.base.name in written:
+        if first.base in written:
             break
     return False
 
@@ -137,8 +146,10 @@ def step_base(op: Instr) -> bool:
         base = step[0]
     else:
         return False
+    if type(base) is not Reg:
+        return False
     for other in _following(op):
-        if base.name not in _names(other, 0) | _names(other, DEF):
+        if base not in _names(other, 0) | _names(other, DEF):
             if base == a64.SP and type(other) in a64.ACCESSES:
                 return False  # It may reach the frame through another register.
             continue
@@ -170,8 +181,12 @@ def _apply(rule: Callable[[Instr], bool], block: Block) -> None:
 
 @dataclass(frozen=True)
 class Combine(ModulePass):
-    """After frames are laid out, merge neighbouring loads or stores into `ldp` or `stp`, and the
-    step of a pointer into the access that uses it."""
+    """Merge neighbouring loads or stores into `ldp` or `stp`, and the step of a pointer into the
+    access that uses it.
+
+    It works on SSA form, where no reuse of a register is in the way, and on final code, where it
+    also finds the frame's accesses and the steps.
+    """
 
     name = "a64-combine"
 

@@ -6,20 +6,22 @@ import struct
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerType, i64
+from xdsl.dialects.builtin import IntegerType, VectorType, i64
 from xdsl.ir import Attribute, SSAValue
 
 from ...dialects import a64, ext, mach
 from ...dialects.a64 import FPR, GPR, VECTOR, XZR, A64Opcode
 from ...dialects.a64.immediates import is_arithmetic, is_offset
 from ...dialects.a64.machine import AAPCS64
+from ...dialects.ext.vectors import FLOATS, INTEGERS
 from ...dialects.mach import Field, Instr, Slot, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ..codegen.memory import BYTES_16, SYMBOL_REACH, Address, Index
 from ..codegen.selection import When, selects, type_name, width, wrap
 from ..codegen.selector import Selector
 
-_VIEWS = {"i64": "x", "ptr": "x", "f32": "s", "f64": "d", type_name(BYTES_16): "q"}
+_VECTORS = [type_name(kind) for kind in (BYTES_16, INTEGERS, FLOATS)]
+_VIEWS = {"i64": "x", "ptr": "x", "f32": "s", "f64": "d", **dict.fromkeys(_VECTORS, "q")}
 _LOADS = {
     "i1": (a64.LDRB, a64.LDRB),
     "i8": (a64.LDRB, a64.LDRSB),
@@ -50,7 +52,8 @@ class A64Operands(Selector):
     target = a64.TARGET
     classes = {
         **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
-        **{"f32": FPR, "f64": FPR, type_name(BYTES_16): VECTOR},
+        **dict.fromkeys(("f32", "f64"), FPR),
+        **dict.fromkeys(_VECTORS, VECTOR),
     }
     convention = AAPCS64
     stack_pointer = a64.SP
@@ -63,8 +66,8 @@ class A64Operands(Selector):
         return self.integer(value) if isinstance(value, int) else value
 
     def integer(self, value: int, kind: Attribute = i64) -> SSAValue:
-        if kind == BYTES_16:
-            return self.shared(a64.ZERO_VECTOR, VECTOR)
+        if type(kind) is VectorType:
+            return self.shared(a64.CONSTANT_V, VECTOR, 0)
         is_word = type(kind) is IntegerType and kind.width.data <= 32
         if 0 <= value < 1 << 32 or (is_word and value < -(1 << 16)):
             return self.shared(a64.CONSTANT[32], GPR, wrap(value, 32, signed=False))

@@ -13,7 +13,8 @@ def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[Module
     return [
         *preparation_passes(NATIVE_INTRINSICS, optimize=optimize, has_multiply_add=True),
         ConvertLLVMToA64(optimize),
+        *([Combine()] if optimize else ()),
         *allocation_passes(optimize, check),
         *finishing_passes(optimize),
-        *([Combine()] if optimize else ()),  # Last, when every offset is known.
+        *([Combine()] if optimize else ()),  # Again, now that every offset is known.
     ]

@@ -13,10 +13,10 @@ from ...dialects.mach.calling import WORD
 from ..codegen.memory import BYTES_16, Address
 from ..codegen.selection import selects
 from ..codegen.selector import SelectionPass
-from .arithmetic import A64Arithmetic
+from .vectors import A64Vectors
 
 
-class A64Selector(A64Arithmetic):
+class A64Selector(A64Vectors):
     makes_tail_calls = True
 
     _save_areas: list[tuple[Address, int]]

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerType, SymbolRefAttr, i64
+from xdsl.dialects.builtin import IntegerType, SymbolRefAttr, VectorType, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
@@ -70,6 +70,11 @@ class CallSelection(MemorySelection):
         """A narrow integer as code from another compiler has passed it."""
         return self.narrow(register, kind)
 
+    def _check_passable(self, kind: Attribute) -> None:
+        self.class_of(kind)
+        if type(kind) is VectorType:
+            raise Error(f"the type {kind} is not supported as an argument or a result")
+
     def _assign(
         self, kinds: Sequence[Attribute], passings: Sequence[Passing], fixed: int
     ) -> Assignment:
@@ -77,7 +82,7 @@ class CallSelection(MemorySelection):
         index = 0
         while index < len(kinds):
             kind, passing = kinds[index], passings[index]
-            self.class_of(kind)
+            self._check_passable(kind)
             parts = passing.parts
             if passing.byval is not None and passing.alignment > STACK_ALIGNMENT:
                 raise Error(f"an argument aligned to {passing.alignment} bytes is not supported")
@@ -97,7 +102,7 @@ class CallSelection(MemorySelection):
 
     def _result_registers(self, kinds: Sequence[Attribute]) -> list[str]:
         for kind in kinds:
-            self.class_of(kind)
+            self._check_passable(kind)
         registers = self.convention.assign_results([is_float(kind) for kind in kinds])
         if registers is None:
             raise Error(f"{self.target} cannot return {len(kinds)} such values in registers")

@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from xdsl.dialects import llvm
@@ -45,6 +45,7 @@ _DEEPEST_DEMAND = 16
 """The longest chain of pure ops that may wait for a demand. It bounds the recursion of `reg`."""
 
 _TYPE_NAMES: dict[type, str] = {Float32Type: "f32", Float64Type: "f64", llvm.LLVMPointerType: "ptr"}
+_spelling: Callable[[Attribute], str] = cache(str)
 
 
 class When(Enum):
@@ -90,7 +91,7 @@ def type_name(kind: Attribute) -> str:
     """`i32`, `f64`, `ptr` and so on: the key of a target's tables."""
     if type(kind) is IntegerType:
         return f"i{kind.width.data}"
-    return _TYPE_NAMES.get(type(kind)) or str(kind)
+    return _TYPE_NAMES.get(type(kind)) or _spelling(kind)
 
 
 def is_float(kind: Attribute) -> bool:

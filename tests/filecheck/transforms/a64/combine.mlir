@@ -52,3 +52,17 @@ mach.func @kept for aarch64 {
 // CHECK-LABEL: @kept
 // CHECK-NOT: {{ldp|post}}
 // CHECK: mach.return
+
+// In SSA form, the pair's results take the place of both loads'.
+mach.func @values for aarch64 {
+  %p = mach.copy x0 : gpr
+  %high = a64.ldr_x %p, 8 : gpr
+  %twice = a64.add_x %high, %high : gpr
+  %low = a64.ldr_x %p, 0 : gpr
+  %sum = a64.sub_x %twice, %low : gpr
+  mach.return
+}
+// CHECK-LABEL: @values
+// CHECK:      %low, %high = a64.ldp_x %p, 0
+// CHECK-NEXT: %twice = a64.add_x %high, %high
+// CHECK-NEXT: %sum = a64.sub_x %twice, %low

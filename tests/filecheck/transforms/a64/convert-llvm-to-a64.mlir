@@ -72,3 +72,19 @@ llvm.func @widen(%a: i32, %p: !llvm.ptr) -> i64 {
 // CHECK:      %2 = a64.add_w %0, %0
 // CHECK-NEXT: a64.str_x %2, %1, 0
 // CHECK-NEXT: a64.ubfx_x %0, 0, 32
+
+// A product of vectors joins its sum, and a constant is made in each lane.
+llvm.func @lanes(%p: !llvm.ptr) {
+  %three = llvm.mlir.constant(3 : i32) : i32
+  %a = llvm.load %p : !llvm.ptr -> vector<4xi32>
+  %k = ext.vector splat(%three) : (i32) -> vector<4xi32>
+  %product = ext.vector mul(%a, %k) : (vector<4xi32>, vector<4xi32>) -> vector<4xi32>
+  %sum = ext.vector add(%product, %a) : (vector<4xi32>, vector<4xi32>) -> vector<4xi32>
+  llvm.store %sum, %p : vector<4xi32>, !llvm.ptr
+  llvm.return
+}
+// CHECK-LABEL: @lanes
+// CHECK:      %1 = a64.ldr_q %0, 0
+// CHECK-NEXT: %2 = a64.constant_v 3
+// CHECK-NEXT: %3 = a64.mla_v %1, %1, %2
+// CHECK-NEXT: a64.str_q %3, %0, 0
