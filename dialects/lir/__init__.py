@@ -18,6 +18,7 @@ from .instructions import (
     SHORT_LOOP,
     TLS_BASE,
     TRAP_IF,
+    TRAP_IF_MEMORY,
     WORDS,
     XCHG,
     ZERO,

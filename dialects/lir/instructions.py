@@ -285,6 +285,13 @@ TRAP_IF = _row(
     status=Flags.READS,
     effect=Effect.WRITE,
 )
+TRAP_IF_MEMORY = _row(
+    "trap_if_m",
+    "j cc, routine, argument, m32",
+    "is `trap_if`, with a second argument that only the slow path loads",
+    status=Flags.READS,
+    effect=Effect.WRITE,
+)
 LEAVE_IF = _row(
     "leave_if",
     "j cc, routine",

@@ -218,7 +218,7 @@ class Listing:
             self._jump_table(op)
         elif kind is lir.LEAVE_IF:
             self._add(instruction.mnemonic, Destination(cast(Symbol, op.form.data[1])))
-        elif kind is lir.CALL_IF or kind is lir.TRAP_IF:
+        elif kind in (lir.CALL_IF, lir.TRAP_IF, lir.TRAP_IF_MEMORY):
             self._add(instruction.mnemonic, Destination(entry := self._new_label()))
             self._slow_paths.append((entry, op, self._here() if kind is lir.CALL_IF else None))
         elif op.opcode.operands and (last := op.opcode.operands[-1]).kind == "k":
@@ -269,13 +269,12 @@ class Listing:
 
     def _pass_two(self, first: Operand, second: Operand) -> None:
         edi, esi = _general("rdi", 32), _general("rsi", 32)
-        if (first, second) == (esi, edi):
-            self._add("xchg", edi, esi)
-            return
-        moves = [(edi, first), (esi, second)]
-        for register, source in reversed(moves) if second == edi else moves:
+        crossed = first == esi
+        for register, source in [(edi, second)] if crossed else [(esi, second), (edi, first)]:
             if register != source:
                 self._add("mov", register, source)
+        if crossed:
+            self._add("xchg", edi, esi)
 
 
 _TRANSFERS = {mach.CALL: "call", mach.INVOKE: "call", mach.TAIL_CALL: "jmp"}

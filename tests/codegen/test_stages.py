@@ -2,10 +2,12 @@
 
 from lowerdeck.frontends.mlir import parse_mlir
 from lowerdeck.plugins.names import new_context
+from lowerdeck.plugins.reading import read_module
 from lowerdeck.plugins.running import emit, run_passes
 from lowerdeck.transforms.codegen.pipeline import Codegen
+from lowerdeck.transforms.hir.pipeline import CodegenPass
 from lowerdeck.transforms.pipeline import single_passes
-from support import ENVIRONMENT, run, shared, sysy
+from support import ENVIRONMENT, need, run, shared, sysy
 from support.expressions import random_module
 from support.native import each_target
 
@@ -22,9 +24,24 @@ int main() {
 """
 
 
-def continues_from_each_stage(module, target):
+JAVA = """
+class Stages {
+    Object item;
+    static Object take(Stages box, int[] counts, Object[] seen) {
+        try {
+            for (int i = 0; box.item == null; i++) seen[i] = new long[counts[i] / i];
+        } catch (IllegalStateException e) {
+            return e;
+        }
+        return counts[3] > 0.5 ? box.item : seen[counts[0]];
+    }
+}
+"""
+
+
+def continues_from_each_stage(module, target, pipeline=None):
     codegen, ctx = Codegen(target), new_context()
-    passes, printer = list(single_passes([codegen])), f"{codegen.dialect}-asm"
+    passes, printer = list(single_passes(pipeline or [codegen])), f"{codegen.dialect}-asm"
     texts = []
     run_passes(ctx, module, passes, after=lambda _: texts.append(emit(ctx, module, "mlir")))
     expected = emit(ctx, module, printer)
@@ -40,6 +57,14 @@ def test_each_stage_can_be_printed_and_continued(target, sweep):
     continues_from_each_stage(random_module(2, 200 if sweep else 8), target)
     for source in sorted(shared("sysy/h_functional").glob("[01]*.sy")) if sweep else ():
         continues_from_each_stage(sysy.read(source, "lowerdeck-optimize"), target)
+
+
+def test_each_stage_of_java_can_be_printed_and_continued(tmp_path):
+    need("javac")
+    (tmp_path / "Stages.java").write_text(JAVA)
+    run("javac", "Stages.java", cwd=tmp_path)
+    module = read_module(new_context(), str(tmp_path / "Stages.class"))
+    continues_from_each_stage(module, "x86_64", [CodegenPass()])
 
 
 @each_target

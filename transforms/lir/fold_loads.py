@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from xdsl.ir import Block, OpResult
 
-from ...dialects.lir import OPS, Memory, X86Instr
+from ...dialects.lir import OPS, TRAP_IF, TRAP_IF_MEMORY, Memory, X86Instr
 from ...dialects.mach import VOLATILE, Effect, Field, FuncOp, Instr
 from ...dialects.mach.machine import machine_of
 from .flags import LiveFlags
@@ -54,6 +55,13 @@ def _bits(op: X86Instr) -> int:
     return op.opcode.memory.bits
 
 
+def _trap_on(compare: X86Instr, value: Field) -> X86Instr | None:
+    """The trap that reads a 32-bit compare and reports `value`, as a bounds check does a length."""
+    trap = compare.next_op
+    is_check = type(trap) is TRAP_IF and compare.opcode.short_name in ("cmp32rr", "cmp32ri")
+    return trap if is_check and isinstance(trap, X86Instr) and trap.fields[-1] is value else None
+
+
 class _BlockFolder:
     def __init__(self, function: FuncOp) -> None:
         self.flags = LiveFlags(function)
@@ -87,7 +95,7 @@ class _BlockFolder:
             return None
         assert isinstance(load, X86Instr)
         movable = type(load) in LOADS and _bits(load) >= bits
-        return load if movable and value.uses.get_length() == uses else None
+        return load if movable and len([*islice(value.uses, uses + 1)]) == uses else None
 
     def erase(self, op: X86Instr) -> None:
         self.unchanged.discard(op)
@@ -103,11 +111,15 @@ class _BlockFolder:
                 self.erase(load)
             return
         for form in MEMORY_FORMS[type(op)]:
-            load = self.load_of(fields[form.position], form.bits)
+            source = fields[form.position]
+            trap = _trap_on(op, source)
+            load = self.load_of(source, form.bits, uses=1 if trap is None else 2)
             if load is None and opcode.commutes and (load := self.load_of(fields[1], form.bits)):
                 fields[1] = fields[2]
             if load is not None:
                 op.become(form.op_class, *form.fields(fields, load.memory))
+                if trap is not None:
+                    trap.become(TRAP_IF_MEMORY, *trap.fields[:-1], *load.memory)
                 self.erase(load)
                 return
 

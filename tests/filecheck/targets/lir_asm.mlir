@@ -40,6 +40,16 @@ mach.func @check for x86_64 attributes {mach.convention = "java", mach.frame_siz
   mach.return
 }
 
+// CHECK-LABEL: crossed:
+// CHECK:      movl 8(%rdi), %edi
+// CHECK-NEXT: xchgl %esi, %edi
+// CHECK-NEXT: call fail
+mach.func @crossed for x86_64 attributes {mach.frame_size = 0} {
+  lir.cmp32rm rsi, mem<rdi, 8>
+  lir.trap_if_m "ae", @fail, rsi, mem<rdi, 8>
+  mach.return
+}
+
 // -----
 
 // CHECK: lir.shl32rr is not a finished instruction of x86-64

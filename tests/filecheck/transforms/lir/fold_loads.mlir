@@ -39,6 +39,19 @@ mach.func @update for x86_64 {
   mach.return
 }
 
+// Only the slow path needs the length in a register.
+// CHECK-LABEL: @bounds
+// CHECK:      lir.cmp32rm %i, mem<%array, 8>
+// CHECK-NEXT: lir.trap_if_m "ae", @fail, %i, mem<%array, 8>
+mach.func @bounds for x86_64 {
+  %array = mach.copy rdi : gpr
+  %i = mach.copy rsi : gpr
+  %length = lir.mov32rm mem<%array, 8> : gpr
+  lir.cmp32rr %i, %length
+  lir.trap_if "ae", @fail, %i, %length
+  mach.return
+}
+
 // A load passes no store or call, is made once, stays as wide as it was, and may be volatile.
 // CHECK-LABEL: @stays
 // CHECK:      lir.add32rr %x, %before_store
