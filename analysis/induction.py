@@ -15,7 +15,7 @@ from functools import cached_property
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
 from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
-from .cfg import edges_into, only_edge_into, successors
+from .cfg import edges_into, successors
 from .loops import Loop
 from .polynomial import Polynomial
 
@@ -123,14 +123,22 @@ class Evolution:
             known[top] = result
         return known[value]
 
+    def _is_in_other_loop(self, block: Block | None) -> bool:
+        """No polynomial reaches into such a loop, so expanding one adds nothing to its results."""
+        around = self.loop.forest.loop_of(block)
+        return around is not None and not around.encloses(self.loop)
+
     def _inputs(self, value: SSAValue) -> list[SSAValue]:
         """What the polynomial of `value` is made from, unless it is a variable or a number."""
         is_inside = block_of(value) in self.loop
+        if not is_inside and self._is_in_other_loop(block_of(value)):
+            return []
         if isinstance(value, BlockArgument):
-            is_merge = not is_inside and only_edge_into(value.block) is None
-            if is_merge or self.loop.forest.is_header(value.block):
+            edges = edges_into(value.block)
+            if not is_inside and (len(edges) != 1 or self._is_in_other_loop(edges[0].source)):
                 return []
-            return [edge.arguments[value.index] for edge in edges_into(value.block)]
+            is_header = self.loop.forest.is_header(value.block)
+            return [] if is_header else [edge.arguments[value.index] for edge in edges]
         assert isinstance(value, OpResult)
         operator = operator_of(value.op)
         if operator not in _RING:

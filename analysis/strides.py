@@ -54,6 +54,16 @@ class Reference:
     offset: int
 
     @property
+    def value(self) -> SSAValue:
+        """What is loaded or stored."""
+        access = ACCESS[type(self.op)]
+        return self.op._operands[access.value] if isinstance(access, Store) else self.op.results[0]
+
+    @property
+    def is_store(self) -> bool:
+        return not self.op.results
+
+    @property
     def path(self) -> Hashable:
         """References with one path are a constant number of bytes apart."""
         return self.base, self.subscripts
@@ -84,7 +94,7 @@ def reference_of(op: Operation, evolution: Evolution) -> Reference | None:
 
 @dataclass(frozen=True)
 class Walk:
-    """References with one path, whose subscripts are affine, and not all invariant."""
+    """References with one path, whose subscripts are affine."""
 
     references: list[Reference]
     indices: list[Affine]
@@ -129,15 +139,20 @@ def walks(evolution: Evolution, counter: Counter | None) -> list[Walk]:
                 paths.setdefault(reference.path, []).append(reference)
     found: list[Walk] = []
     for references in paths.values():
-        subscripts = references[0].subscripts
-        indices = [a for each in subscripts if (a := evolution.affine(each.index)) is not None]
-        if len(indices) < len(subscripts) or not any(index.step.terms for index in indices):
+        walk = walk_of(references, evolution)
+        if walk is None or not any(index.step.terms for index in walk.indices):
             continue
-        is_steady = any(each.op.parent in evolution.unavoidable for each in references)
-        walk = Walk(references, indices, is_steady)
-        if is_steady or all(_cannot_wrap_into_range(walk, n, counter) for n in range(len(indices))):
+        numbers = range(len(walk.indices))
+        if walk.is_steady or all(_cannot_wrap_into_range(walk, n, counter) for n in numbers):
             found.append(walk)
     return found
+
+
+def walk_of(references: list[Reference], evolution: Evolution) -> Walk | None:
+    subscripts = references[0].subscripts
+    indices = [a for each in subscripts if (a := evolution.affine(each.index)) is not None]
+    is_steady = any(each.op.parent in evolution.unavoidable for each in references)
+    return Walk(references, indices, is_steady) if len(indices) == len(subscripts) else None
 
 
 def _cannot_wrap_into_range(walk: Walk, number: int, counter: Counter | None) -> bool:

@@ -214,6 +214,7 @@ class _Generator:
             self.call_statement: 2,
             self.branch: 3 * may_nest,
             self.loop: (8 - 1.5 * scope.depth) * (may_nest and scope.steps > 3),
+            self.stream: 3 * (may_nest and has_effects and scope.steps > ROW),
             self.jump: 1.5 * (scope.next_iteration is not None),
             self.output: 0.4 * (has_effects and scope.steps > 50),
         }
@@ -318,6 +319,43 @@ class _Generator:
         if self.chance(0.3):
             total = self.random.choice(scope.variables)
             self.say(f"{total} = {total} + {name};")
+
+    def stream(self, scope: Scope) -> None:
+        """A loop that a vectoriser wants, over rows that may overlap by any distance."""
+        name, choice = self.fresh("i"), self.random.choice
+        total = choice(scope.variables)
+        rows = [
+            array.name + f"[{self.subscript(replace(scope, variables=()))}]" * (array.rank - 1)
+            for array in self.random.choices(scope.arrays, k=3)
+        ]
+        places = [f"{choice(rows)}[{name} + {choice((0, 0, 0, 1, 2, 4))}]" for _ in range(4)]
+
+        def value(depth: int) -> str:
+            if not depth:
+                fixed = (choice(scope.inputs), self.constant(), f"{rows[0]}[{choice((0, 9, 23))}]")
+                return choice([*places, *places, name, *fixed])
+            if self.chance(0.25):
+                return f"({value(depth - 1)} {choice('/%')} {choice(_CONSTANTS[3:])})"
+            return f"({value(depth - 1)} {choice('++-*')} {value(self.random.randrange(depth))})"
+
+        def test() -> str:
+            return f"{value(self.random.randrange(2))} {choice(_COMPARISONS)} {value(0)}"
+
+        self.say(f"int {name} = {choice((0, 0, 1))};")
+        with self.braces(f"while ({name} {choice(('<', '<='))} size - 3)"):
+            for place in places[: choice((1, 1, 2))]:
+                forms = (
+                    f"{place} = {value(2)};",
+                    f"{place} = {place} + {value(1)};",
+                    f"{total} = {total} {choice('+-')} {value(1)};",
+                    f"if ({test()}) {total} = {total} + {place};",
+                    f"if ({place} {choice('<>')} {total}) {total} = {place};",
+                    f"if ({place} < {value(0)} {choice(('&&', '||'))} {test()}) {place} = {name};",
+                    f"if ({test()}) {place} = {value(0)}; else {place} = {place} - 1;",
+                    f"if ({place} * 0.5 {choice(_COMPARISONS)} {name} / 3.0) {place} = 7;",
+                )
+                self.say(choice(forms))
+            self.say(f"{name} = {name} + 1;")
 
     # Definitions
 

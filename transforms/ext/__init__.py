@@ -7,4 +7,5 @@ PASSES: dict[str, str] = {
     "ext-global-array-reverse": "global_array_reverse:GlobalArrayReverse",
     "ext-instruction-selection": "instruction_selection:InstructionSelection",
     "ext-legalize": "legalize:LegalizePass",
+    "ext-vectorize": "vectorize:VectorizePass",
 }

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from functools import partial, reduce
 
+from xdsl.dialects.builtin import i64
 from xdsl.ir import SSAValue
 
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
-from ...analysis.trip_count import Counter
+from ...analysis.strides import Walk
+from ...analysis.trip_count import Counter, Order
 from ...dialects.interfaces import Operator, integer_type
 from ..ssa.edit.builder import Builder
 
@@ -31,6 +33,43 @@ def expand(builder: Builder, evolution: Evolution, polynomial: Polynomial) -> SS
     if total is None:
         return builder.constant(constant, type_)
     return builder.compute(Operator.ADD, total, constant) if constant else total
+
+
+def first_address(builder: Builder, evolution: Evolution, walk: Walk, offset: int) -> SSAValue:
+    """Where a reference of `walk` with this offset points in the first iteration."""
+    address = walk.references[0].base
+    for subscript, index in zip(walk.subscripts, walk.indices, strict=True):
+        if (known := index.first.constant) is not None and abs(known) < 1 << 16:
+            offset += known * subscript.scale
+        else:
+            position = expand(builder, evolution, index.first)
+            address = builder.offset(address, position, subscript.scale)
+    return builder.offset(address, offset)
+
+
+def address_bits(builder: Builder, address: SSAValue) -> SSAValue:
+    return builder.compute(Operator.PTRTOINT, address, type_=i64)
+
+
+def groups_of(builder: Builder, counter: Counter, size: int) -> tuple[SSAValue, SSAValue]:
+    """For a loop that does `size` iterations at once: whether to enter it, and its bound.
+
+    A group may run if the tests inside it would all pass. They do if the counter, before the
+    group, is `size - 1` steps short of the bound. That holds even for a counter that will wrap
+    later, as long as the nearer bound does not itself.
+    """
+    evolution, guards, order = counter.evolution, counter.guards, counter.order
+    reach = (size - 1) * counter.step
+    start, nearer = counter.first - counter.step, counter.limit - reach
+    bound, limit = (expand(builder, evolution, each) for each in (nearer, counter.limit))
+    if guards.has_room(start, reach, order):
+        last = expand(builder, evolution, start + reach)
+        return builder.compute(order.operator, last, limit), bound
+    enter = builder.compute(order.operator, expand(builder, evolution, start), bound)
+    if not guards.has_room(counter.limit, -reach, order):
+        fits = builder.compute(Order(order.direction, True, order.signed).operator, bound, limit)
+        enter = builder.compute(Operator.AND, enter, fits)
+    return enter, bound
 
 
 def passes_polynomial(counter: Counter) -> Polynomial | None:

@@ -117,16 +117,11 @@ def _is_better(outer: _Level, inner: _Level, memory: LoopMemory) -> bool:
         for other in references.values():
             is_same = (other.path, other.offset) == (written.path, written.offset)
             objects = (aliasing.at(each.base, None) for each in (written, other))
-            if not (is_same and _size(other) == _size(written)) and aliasing.may_alias(*objects):
+            if not (is_same and other.value.type == written.value.type) and aliasing.may_alias(
+                *objects
+            ):
                 return False
     return True
-
-
-def _size(reference: Reference) -> int | None:
-    location = reference.op.results or [
-        each for index, each in enumerate(reference.op._operands) if index != reference.position
-    ]
-    return size_of(location[0].type)
 
 
 def _strides(reference: Reference, outer: _Level, inner: _Level) -> tuple[int, int] | None:
@@ -149,7 +144,7 @@ def _is_injective(
 ) -> bool:
     """All of the outer loop's iterations together move less than one of the inner loop's."""
     across, down = map(abs, strides)
-    if across < (_size(written) or down):
+    if across < (size_of(written.value.type) or down):
         return False
     passes = outer.counter.most_passes
     if passes is not None and passes * across <= down < 1 << 24:

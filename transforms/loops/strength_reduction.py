@@ -13,12 +13,11 @@ from ...analysis.polynomial import Polynomial
 from ...analysis.strides import Reference, Walk, walks
 from ...analysis.trip_count import Counter, latch_counter
 from ...dialects.interfaces import Operator, branch_of, operator_of, size_of
-from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import split_edge
 from ..ssa.edit.ops import erase_if_dead, set_operand, users_of
 from .copying import is_brief
-from .expansion import expand
+from .expansion import address_bits, expand, first_address
 from .loop_pass import Change, LoopPass, Workspace
 
 _MOST_POINTERS = 12
@@ -71,13 +70,11 @@ class StrengthReducePass(LoopPass):
             return False
         if not walk.is_steady and len(evolution.loop.blocks) > 8 * len(walk.references):
             return False
-        first = walk.references[0]
         if not self.scaled_index or len(walk.subscripts) > 1:
             return True
-        accessed = (first.op.results or first.op._operands)[0].type
         is_plain = (
             all(each.offset == 0 for each in walk.references)
-            and walk.subscripts[0].scale == size_of(accessed)
+            and walk.subscripts[0].scale == size_of(walk.references[0].value.type)
             and walk.subscripts[0].index in map(evolution.polynomial, evolution.inductions)
         )
         return not is_plain
@@ -95,17 +92,12 @@ def _walk_by_pointer(
     evolution: Evolution, workspace: Workspace, walk: Walk, references: list[Reference]
 ) -> _Pointer:
     builder = workspace.before_loop(evolution)
-    first, start = references[0].base, references[0].offset
+    first = first_address(builder, evolution, walk, references[0].offset)
     step: tuple[SSAValue | int, int] = (walk.stride or 0, 1)
     for subscript, index in zip(walk.subscripts, walk.indices, strict=True):
-        if (known := index.first.constant) is not None and abs(known) < 1 << 16:
-            start += known * subscript.scale
-        else:
-            first = builder.offset(first, expand(builder, evolution, index.first), subscript.scale)
         if walk.stride is None and index.step.terms:
             wide = builder.resize(expand(builder, evolution, index.step), i64, Operator.SEXT)
             step = (builder.compute(Operator.MUL, wide, subscript.scale), 1)
-    first = builder.offset(first, start)
     if isinstance(step[0], int):
         builder.offset(first, step[0])  # Give up now if the dialect cannot say this.
     header = evolution.loop.header
@@ -193,7 +185,7 @@ def _end_by_pointer(counter: Counter, pointer: _Pointer, workspace: Workspace) -
 
     distance = builder.compute(Operator.SUB, wide(counter.limit), wide(counter.first))
     distance = builder.compute(Operator.ADD, distance, counter.step)
-    origin = _bits(builder, pointer.first)
+    origin = address_bits(builder, pointer.first)
     end = builder.compute(Operator.ADD, origin, builder.compute(Operator.MUL, distance, ratio))
     start = expand(builder, evolution, counter.first - counter.step)
     order = counter.order if ratio > 0 else counter.order.swapped
@@ -201,7 +193,7 @@ def _end_by_pointer(counter: Counter, pointer: _Pointer, workspace: Workspace) -
     builder.before(counter.branch)
     old = counter.branch._operands[0]
     set_operand(
-        counter.branch, 0, builder.compute(order.operator, _bits(builder, pointer.next), end)
+        counter.branch, 0, builder.compute(order.operator, address_bits(builder, pointer.next), end)
     )
     tested = evolution.polynomial(counter.tested)
     gaps = {
@@ -213,7 +205,7 @@ def _end_by_pointer(counter: Counter, pointer: _Pointer, workspace: Workspace) -
         """The counter from the pointer; from its next value if only that need stay alive."""
         assert user.parent is not None
         is_last = has_one_exit or only_edge_into(user.parent) == counter.exit
-        here = _bits(builder.before(user), pointer.next if is_last else pointer.current)
+        here = address_bits(builder.before(user), pointer.next if is_last else pointer.current)
         moved = builder.compute(Operator.SUB, *((here, origin) if ratio > 0 else (origin, here)))
         steps = builder.compute(Operator.ASHR, moved, abs(ratio).bit_length() - 1)
         steps = builder.resize(steps, value.type, Operator.SEXT)
@@ -235,7 +227,3 @@ def _end_by_pointer(counter: Counter, pointer: _Pointer, workspace: Workspace) -
         return []
 
     return change
-
-
-def _bits(builder: Builder, address: SSAValue) -> SSAValue:
-    return builder.compute(Operator.PTRTOINT, address, type_=i64)

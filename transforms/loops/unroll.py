@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import i1
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from ...analysis.induction import Evolution
-from ...analysis.trip_count import Counter, Order, latch_counter
+from ...analysis.trip_count import Counter, latch_counter
 from ...dialects.interfaces import (
     OFFSET,
-    Operator,
     constant_of,
     effects_of,
     is_jump,
@@ -21,7 +19,7 @@ from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import redirect, replace_with_jump
 from .copying import Copier, is_brief, mark_brief, retested, twin
-from .expansion import expand
+from .expansion import groups_of
 from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
 
 _CALL_COST = 12
@@ -141,27 +139,10 @@ def _unroll_exactly(evolution: Evolution, trips: int, factor: int) -> Change:
 
 
 def _unroll_with_rest(counter: Counter, factor: int, builder: Builder) -> Change | None:
-    """A group of iterations runs only if the tests between them would all pass.
-
-    They do if the counter, before the group, is `factor - 1` steps short of the bound. That holds
-    even for a counter that will wrap later, as long as the nearer bound does not itself.
-    """
-    evolution, guards, order = counter.evolution, counter.guards, counter.order
-    if not order.direction:
+    if not counter.order.direction:
         return None
-    reach = (factor - 1) * counter.step
-    start, nearer = counter.first - counter.step, counter.limit - reach
-    bound, limit = (expand(builder, evolution, each) for each in (nearer, counter.limit))
-    enter: SSAValue
-    if guards.has_room(start, reach, order):
-        enter = builder.compute(order.operator, expand(builder, evolution, start + reach), limit)
-    else:
-        enter = builder.compute(order.operator, expand(builder, evolution, start), bound)
-        if not guards.has_room(counter.limit, -reach, order):
-            before = Order(order.direction, True, order.signed).operator
-            fits = builder.compute(before, bound, limit)
-            enter = builder.compute(Operator.AND, enter, fits, type_=i1)
-    copier = Copier(evolution)
+    enter, bound = groups_of(builder, counter, factor)
+    copier = Copier(counter.evolution)
 
     def change() -> list[Copy]:
         copier.run_ahead(counter, enter, factor, lambda copy: retested(counter, copy, bound))

@@ -10,6 +10,7 @@ from ...runtime.toolchain import toolchain
 from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.legalize import LegalizePass
+from ..ext.vectorize import VectorizePass
 from ..loops.final_values import FinalValuesPass
 from ..loops.interchange import InterchangePass
 from ..loops.licm import HoistPass
@@ -51,12 +52,15 @@ class Tuning:
     """Dividing a number of unknown sign is worse than the six ops that can replace it."""
     select_budget: int
     """How many ops and selects are worth running to save a branch."""
+    vectors: bool
 
 
 TUNINGS = {
-    "riscv64": Tuning(reach=2040, scaled_index=False, slow_division=False, select_budget=0),
-    "aarch64": Tuning(reach=16380, scaled_index=True, slow_division=True, select_budget=3),
-    "x86_64": Tuning(reach=1 << 30, scaled_index=True, slow_division=True, select_budget=3),
+    "riscv64": Tuning(
+        2040, scaled_index=False, slow_division=False, select_budget=0, vectors=False
+    ),
+    "aarch64": Tuning(16380, scaled_index=True, slow_division=True, select_budget=3, vectors=True),
+    "x86_64": Tuning(1 << 30, scaled_index=True, slow_division=True, select_budget=3, vectors=True),
 }
 
 
@@ -144,10 +148,13 @@ def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
     yield HoistPass()  # Loops whose inner loops have gone get a second look.
     yield PromotePass()
     yield FinalValuesPass()
-    yield DividePass(
-        negative=tuning.slow_division
-    )  # Late, since a division is easier to reason about than its expansion.
+    # Late, since a division is easier to reason about than its expansion.
+    yield DividePass(negative=tuning.slow_division)
     yield IfConversionPass(tuning.select_budget)  # Late, since ranges learn from branches.
+    if tuning.vectors:
+        yield SimplifyPass()  # It turns selects into minima and maxima.
+        yield VectorizePass()
+        yield DeadCodePass()
     yield UnrollPass()  # Bodies now have their final size.
     yield SimplifyCFGPass()
     yield SimplifyPass()
