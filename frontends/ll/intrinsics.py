@@ -154,6 +154,15 @@ def _transfer(call: Call) -> None:
         emit.insert(ext.BarrierOp(destination, *[source] * (not is_fill)))
 
 
+@_expands("pi", "ptrmask")
+def _mask_pointer(call: Call) -> SSAValue:
+    """As an offset, so that the result still points into the same object."""
+    emit, (pointer, mask) = call.emit, call.arguments
+    address = operators.cast(emit, "ptrtoint", pointer, mask.type)
+    change = emit.binary(llvm.SubOp, emit.binary(llvm.AndOp, address, mask), address)
+    return emit(build.gep(pointer, i8, [change], inbounds=False))
+
+
 @_expands("", "stacksave")
 def _stack_save(call: Call) -> SSAValue:
     return call.emit(llvm.StackSaveOp.create(result_types=[build.PTR]))

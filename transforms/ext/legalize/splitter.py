@@ -358,7 +358,8 @@ class Splitter:
         is_integer = type(result.type) is IntegerType
         output = build.integer_type(full) if is_integer else result.type
         if full <= 64:
-            terms = [self.term(self.builder.compute(operator, *operands, type_=output))]
+            new = type(op).create(operands=operands, result_types=[output])
+            terms = [self.term(self.builder.value(new))]
         else:
             mode = "sf" if any(isinstance(each, Float32Type) for each in types) else "df"
             name = _SUPPORT_FUNCTIONS[operator].format(mode)

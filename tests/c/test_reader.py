@@ -1,0 +1,66 @@
+"""The `ll` front end on bad input, and on what the `ll` target writes."""
+
+from pathlib import Path
+
+import pytest
+from lowerdeck.diagnostics import Error
+from lowerdeck.frontends.c import read_c
+from lowerdeck.frontends.ll import LLFrontend
+from lowerdeck.plugins.names import new_context
+from lowerdeck.plugins.running import emit, run_passes
+from lowerdeck.runtime.toolchain import toolchain
+from support import ROOT, c, need, run
+
+
+def read(text):
+    return LLFrontend().read(new_context(), text.encode(), "test.ll")
+
+
+@pytest.mark.parametrize("passes", ["", "lowerdeck-optimize,ext-instruction-selection"])
+def test_what_is_written_is_read(passes, tmp_path):
+    need("clang-22")
+    source = Path(__file__).parent / "Inputs" / "features.c"
+    module = read_c(new_context(), source, toolchain(), c.PORTABLE)
+    run_passes(new_context(), module, passes)
+    again = read(emit(new_context(), module, "ll"))
+    (tmp_path / "again.ll").write_text(emit(new_context(), again, "ll"))
+    run("clang-22", "-w", tmp_path / "again.ll", "-lm", "-latomic", "-o", tmp_path / "again")
+    assert run(tmp_path / "again").stdout == c.by_gcc(source, tmp_path)
+
+
+def test_every_ext_op_is_read_back():
+    written = run("lowerdeck", "opt", ROOT / "tests/filecheck/dialects/ext/ops.mlir", "-t", "ll")
+    names = {op.name for op in read(written.stdout).walk()}
+    assert {"ext.switch", "ext.memcpy", "ext.va_start", "ext.barrier", "ext.fptoui"} <= names
+
+
+# Each is the body of a function of `%a: i32` and `%p: ptr`; `^` marks the place of the fault.
+FAULTS = {
+    "^%v = add <4 x i32> zeroinitializer, zeroinitializer": "vectors are not supported",
+    "^%v = load <2 x i64>, ptr %p": "vectors are not supported",
+    "^%v = load x86_fp80, ptr %p": "(long double) is not supported",
+    "^invoke void @f() to label %x unwind label %y": "exceptions are not supported",
+    '^call void asm "nop", ""()': "inline assembly is not supported",
+    "^call void @llvm.eh.unwind.init()": "the intrinsic 'llvm.eh.unwind.init' is not supported",
+    "^%v = call i32 @llvm.smin.i32(i32 %a)": "not the arguments that 'llvm.smin.i32' takes",
+    "^call x86_regcallcc void %p()": "the calling convention 'x86_regcallcc'",
+    "%v = add i32 %a, ^%b": "'%b' is not defined",
+    "%v = add i64 ^%a, 1": "'%a' is i32, not i64",
+    "^%a = add i32 1, 1": "'%a' is defined twice",
+    "^%v = zext i32 %a to i8": "'zext' cannot make i8 from i32",
+    "%v = load i8, ptr ^@missing": "'@missing' is not declared",
+    "^%v = alloca %missing": "the type '%missing' is not defined",
+    "^ret i32 %a": "this function must return",
+    "^frobnicate": "expected an instruction",
+    "br label %x\nx: %v = phi ^i32 [0, %x]": "this phi has no value for '%0'",
+    "^%v = add i32 %w, 1\n%w = add i32 %a, 1": "dominate",
+}
+
+
+@pytest.mark.parametrize("marked", FAULTS, ids=range(len(FAULTS)))
+def test_diagnostics(marked):
+    with pytest.raises(Error) as caught:
+        read(f"define void @f(i32 %a, ptr %p) {{\n{marked.replace('^', '')}\nret void\n}}")
+    lines = marked.partition("^")[0].split("\n")
+    assert FAULTS[marked] in caught.value.cause
+    assert str(caught.value.place) == f"test.ll:{len(lines) + 1}:{len(lines[-1]) + 1}"

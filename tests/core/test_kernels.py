@@ -1,0 +1,80 @@
+"""Kernels in xDSL's core dialects, called from C that GCC builds."""
+
+from pathlib import Path
+
+import pytest
+from lowerdeck.plugins.building import Build
+from lowerdeck.plugins.command import dispatch
+from support.native import each_target, output_of
+
+KERNELS = (Path(__file__).parent / "kernels.mlir").read_text()
+LIVE = 100
+
+CALLER = r"""
+#include <math.h>
+#include <stdio.h>
+int gcd(int, int), pick(long, int, int), column(long), branches(long), crowded(int *);
+void product(double *, double *, double *), residues(long, long *);
+float least(float, float);
+int main(void) {
+  double a[] = {1, 2, 3, 4, 5, 6}, c[4];
+  long out[24] = {0};
+  int items[100];
+  for (int i = 0; i < 100; i++) items[i] = i * i;
+  product(a, a, c);
+  residues(7, out);
+  printf("%d\n%g %g %g %g\n", gcd(1071, 462), c[0], c[1], c[2], c[3]);
+  for (int i = 0; i < 24; i++) printf("%ld ", out[i]);
+  printf("\n%d %d %d %d\n", pick(0, 7, -2), pick(1, 7, -2), pick(1, -7, -2), pick(9, 1 << 30, -8));
+  printf("%g %g %d\n", least(0, -0.f), least(2, 1), !!isnan(least(1, NAN)));
+  printf("%d %d %d %d\n", column(1), branches(1), branches(4), branches(5));
+  printf("%d\n", crowded(items));
+}
+"""
+
+
+def crowded():
+    """Loads every item, overwrites one, and only then combines them: all are live at once."""
+    array = f"memref<{LIVE}xi32>"
+    lines = [f"func.func @crowded(%m: {array}) -> i32 {{"]
+    lines += [f"%v{n} = affine.load %m[{n}] : {array}" for n in range(LIVE)]
+    lines += ["%at = arith.index_cast %v1 : i32 to index", f"memref.store %v0, %m[%at] : {array}"]
+    lines += [f"%s{LIVE} = arith.constant 0 : i32"]
+    lines += [f"%s{n} = arith.subi %v{n}, %s{n + 1} : i32" for n in reversed(range(LIVE))]
+    return "\n".join([*lines, "func.return %s0 : i32", "}"])
+
+
+@each_target
+@pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
+def test_kernels(target, optimize, tmp_path):
+    (tmp_path / "kernels.mlir").write_text(KERNELS + crowded())
+    assembly = Build(target, optimize, check=True).compile_file(tmp_path / "kernels.mlir")
+    residues = [each for i in range(-5, 2) for each in (i % 3, i // 3, -(-i // 3))]
+    assert output_of(target, tmp_path, {"kernels.s": assembly, "main.c": CALLER}).splitlines() == [
+        "21",
+        "22.5 28.5 49.5 64.5",
+        "".join(f"{each} " for each in [*residues, 0, 0, 0]),
+        "-4 -3 4 -2",
+        "-0 1 1",
+        "15 10 4 -5",
+        str(sum((-1) ** n * n * n for n in range(LIVE))),
+    ]
+
+
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ("%m = memref.alloc(%n) : memref<?xf32>", "the dynamic shape of memref<?xf32>"),
+        ("%t = arith.constant dense<1.0> : tensor<2xf32>", "the type tensor<2xf32>"),
+        ("%t = tensor.empty() : tensor<2xf32>", "'tensor.empty'"),
+        ("%s = math.sqrt %x : f32", "'math.sqrt'"),
+        ("%h = arith.truncf %x : f32 to f16", "the type f16"),
+    ],
+)
+def test_refusals(line, cause, tmp_path, capsys):
+    path = tmp_path / "bad.mlir"
+    path.write_text(f"func.func @f(%n: index, %x: f32) {{\n  {line}\n  func.return\n}}\n")
+    assert dispatch(["build", "-S", str(path)]) == 1
+    message, quoted, _ = capsys.readouterr().err.splitlines()
+    assert message.startswith(f"{path}:2:") and message.endswith(f"{cause} is not supported")
+    assert quoted.strip() == line
