@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s -p 'ext-expand{native=smin,ctlz,sqrt},ssa-verify' | filecheck %s
+// RUN: xdsl-opt %s --split-input-file -p 'ext-expand{native=smin,ctlz,sqrt},ssa-verify' | filecheck %s
 
 // CHECK-LABEL: @native
 // CHECK-NEXT: %m = ext.intrinsic smin(%a, %a) : i32
@@ -8,6 +8,8 @@ llvm.func @native(%a: i32, %x: f64) {
   %r = ext.intrinsic sqrt(%x) : f64
   llvm.return
 }
+
+// -----
 
 // A narrow intrinsic uses the native one at 32 bits.
 // CHECK-LABEL: @narrow
@@ -20,6 +22,8 @@ llvm.func @narrow(%a: i8) -> i8 {
   %m = ext.intrinsic umax(%a, %z) : i8
   llvm.return %m : i8
 }
+
+// -----
 
 // CHECK-LABEL: @library
 // CHECK-NEXT: llvm.call @floorf(%x)

@@ -1,6 +1,6 @@
-// RUN: xdsl-opt %s -p ext-instruction-selection | filecheck %s
-// RUN: lowerdeck opt %s -p 'ext-instruction-selection{mul-integrated=false}' | filecheck %s --check-prefix=OFF
-// RUN: lowerdeck opt %s -p 'ext-instruction-selection{floats=true}' | filecheck %s --check-prefix=FLOATS
+// RUN: xdsl-opt %s --split-input-file -p ext-instruction-selection | filecheck %s
+// RUN: lowerdeck opt %s --split-input-file -p 'ext-instruction-selection{mul-integrated=false}' | filecheck %s --check-prefix=OFF
+// RUN: lowerdeck opt %s --split-input-file -p 'ext-instruction-selection{floats=true}' | filecheck %s --check-prefix=FLOATS
 
 // OFF-NOT: ext.mul_integrated
 // CHECK-LABEL: @forms
@@ -18,6 +18,8 @@ llvm.func @forms(%a: i32, %b: i32, %c: i32) -> i32 {
   %z = llvm.sub %zero, %r : i32
   llvm.return %z : i32
 }
+
+// -----
 
 // A product stays if it has two uses, is the minuend, is a shift, or is in another block.
 // CHECK-LABEL: @kept
@@ -37,6 +39,8 @@ llvm.func @kept(%a: i32, %b: i32) -> i32 {
   llvm.return %w : i32
 }
 
+// -----
+
 // CHECK-LABEL: @floats
 // CHECK-NEXT: llvm.fmul
 // FLOATS: ext.mul_integrated madd(%a, %b, %a) : f32
@@ -46,6 +50,8 @@ llvm.func @floats(%a: f32, %b: f32) -> f32 {
   llvm.return %x : f32
 }
 
+// -----
+
 // CHECK-LABEL: @constant_indices
 // CHECK-NEXT: llvm.getelementptr %p[22] : (!llvm.ptr) -> !llvm.ptr, i8
 llvm.func @constant_indices(%p: !llvm.ptr) -> !llvm.ptr {
@@ -54,6 +60,8 @@ llvm.func @constant_indices(%p: !llvm.ptr) -> !llvm.ptr {
   %b = llvm.getelementptr %a[-1] : (!llvm.ptr) -> !llvm.ptr, i16
   llvm.return %b : !llvm.ptr
 }
+
+// -----
 
 // A row that was hoisted out of a loop must not go back in.
 // CHECK-LABEL: @hoisted

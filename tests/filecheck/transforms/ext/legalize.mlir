@@ -49,7 +49,7 @@ llvm.func @legal(%a: i16) -> i16 {
 
 // -----
 
-// CHECK: values of the type vector<4xi32> are not supported
+// CHECK: the type vector<4xi32> is not supported
 llvm.func @vector(vector<4xi32>)
 
 // -----
