@@ -197,9 +197,7 @@ def _sources(value: SSAValue) -> list[SSAValue] | Origin:
         edges = edges_into(block)
         if any(BRANCH[type(edge.terminator)] is None for edge in edges):
             return Unknown.ANYTHING
-        passed = [edge.arguments[value.index : value.index + 1] for edge in edges]
-        # A pass that adds an argument may fill in its edges only at its end.
-        return [source for (source,) in passed] if all(passed) else Unknown.ANYTHING
+        return [edge.arguments[value.index] for edge in edges]
     if type(value) is not OpResult:
         return Unknown.ANYTHING
     op = value.op

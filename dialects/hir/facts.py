@@ -18,6 +18,7 @@ from ..interfaces import (
     EXIT,
     FUNCTION,
     GUARDED,
+    INCIDENTAL,
     OFFSET,
     OPERATOR,
     PURE,
@@ -177,6 +178,7 @@ EFFECTS.register(Effects(reads=True, writes=True), values.ArrayCopyOp)
 EFFECTS.register(GUARDED, values.MathOp)
 EFFECTS.register(WRITES, values.StoreOp, values.StoreReferenceOp)
 EFFECTS.register(CHECKS, control.Check)
+INCIDENTAL.register(("at", "argument_counts"), control.Check)
 EFFECTS.register(BARRIER, control.InitializeOp)
 EFFECTS.register(Effects(observable=True, allocates=True), control.Allocation)
 

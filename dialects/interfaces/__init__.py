@@ -55,6 +55,7 @@ from .registry import Interface
 from .symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global, functions_in
 from .values import (
     CONSTANT,
+    INCIDENTAL,
     OPERATOR,
     PROMISES,
     Operator,
@@ -92,6 +93,7 @@ __all__ = [
     "FUNCTION",
     "GLOBAL",
     "GUARDED",
+    "INCIDENTAL",
     "OFFSET",
     "OPERATOR",
     "PROMISES",

@@ -56,9 +56,6 @@ class Branch:
     one for each successor. For another encoding, override `edge_sizes` and `store_edge_sizes`.
     """
 
-    size_properties: tuple[str, ...] = (_SEGMENTS,)
-    """The properties that only say how many arguments the edges have."""
-
     def __init__(self, *kinds: EdgeKind) -> None:
         self.kinds = kinds
 

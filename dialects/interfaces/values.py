@@ -131,6 +131,8 @@ CONSTANT = Interface[Callable[[Operation], int | float | None]]()
 """The number that an op without operands gives. A null pointer or reference is 0."""
 OPERATOR = Interface[Operator | Callable[[Operation], Operator | None]]()
 PROMISES = Interface[Promises]()
+INCIDENTAL = Interface[tuple[str, ...]]()
+"""The properties and attributes in which two ops may differ and still do the same."""
 
 
 def value_property(op: Operation) -> int | float | None:

@@ -13,10 +13,19 @@ from lowerdeck.analysis import bits, ranges
 from lowerdeck.analysis.bits import KnownBits
 from lowerdeck.analysis.folding import ARITY, INTEGER_COMPARISONS, fold_integers, signed
 from lowerdeck.analysis.ranges import Range
+from lowerdeck.checkers.smt import bit_vector
 from lowerdeck.dialects.interfaces import Operator as Op
-from support.bitvectors import DIVISIONS, MEANING, SHIFTS, is_defined, proved
 
-HARD = {Op.MUL, *DIVISIONS}
+DIVISIONS = {Op.SDIV, Op.UDIV, Op.SREM, Op.UREM}
+SHIFTS = {Op.SHL, Op.LSHR, Op.ASHR}
+HARD = {Op.MUL, *DIVISIONS, *SHIFTS}
+"""Too slow to prove at 32 bits."""
+
+
+def is_defined(operator, operands):
+    if operator in DIVISIONS:
+        return operands[1] != 0
+    return z3.ULT(operands[1], operands[1].size()) if operator in SHIFTS else z3.BoolVal(True)
 
 
 def widths(operator, width):
@@ -52,7 +61,9 @@ def holds(fact, term):
 def is_sound(operator, operands, result):
     terms = [z3.BitVec(f"x{i}", each.width) for i, each in enumerate(operands)]
     given = z3.And(*map(holds, operands, terms), is_defined(operator, terms))
-    return proved(z3.Implies(given, holds(result, MEANING[operator](result.width, *terms))))
+    solver = z3.SolverFor("QF_BV")
+    solver.add(given, z3.Not(holds(result, bit_vector(operator, terms, result.width))))
+    return solver.check() == z3.unsat
 
 
 @pytest.mark.parametrize(("domain", "sample"), [(bits, random_bits), (ranges, random_range)])
@@ -60,9 +71,7 @@ def test_transfer_functions_are_proved(domain, sample, sweep):
     rng = random.Random(1)
     for operator in sorted(domain.OPERATORS):
         for _ in range(300 if sweep else 12):
-            inputs, width = widths(
-                operator, 8 if operator in HARD | SHIFTS else rng.choice((8, 32, 64))
-            )
+            inputs, width = widths(operator, 8 if operator in HARD else rng.choice((8, 32, 64)))
             operands = [sample(rng, each) for each in inputs]
             if operator in SHIFTS:
                 low, high = sorted(rng.choices(range(width), k=2))
@@ -110,13 +119,13 @@ def test_refining_keeps_each_value_that_passes():
 
 def test_folding_agrees_with_z3():
     rng = random.Random(2)
-    for operator in sorted(MEANING.keys() - {Op.SELECT}):
+    for operator in sorted((ranges.OPERATORS | {Op.SMULH, Op.UMULH, Op.BSWAP}) - {Op.SELECT}):
         for _ in range(20):
             inputs, width = widths(operator, rng.choice((16, 32)))
             numbers = [random_number(rng, each) for each in inputs]
             terms = list(map(z3.BitVecVal, numbers, inputs))
             defined = z3.is_true(z3.simplify(is_defined(operator, terms)))
-            expected = z3.simplify(MEANING[operator](width, *terms)).as_signed_long()
+            expected = z3.simplify(bit_vector(operator, terms, width)).as_signed_long()
             assert fold_integers(operator, numbers, inputs[0], width) == (
                 expected if defined else None
             )

@@ -24,6 +24,7 @@ from ...analysis.program import Program
 from ...dialects.interfaces import (
     CALL,
     CONSTANT,
+    INCIDENTAL,
     PROMISES,
     Effects,
     Inexpressible,
@@ -114,10 +115,9 @@ class ValueNumbering:
         operands = [*op._operands]
         properties = op.properties
         promises = PROMISES[type(op)]
-        ignored = () if promises is None else promises.properties
+        ignored = (*(promises.properties if promises else ()), *(INCIDENTAL[type(op)] or ()))
         if op._successors:
-            branch = branch_of(op)
-            operands, ignored = operands[: branch.own_operand_count(op)], branch.size_properties
+            del operands[branch_of(op).own_operand_count(op) :]
         described = (*properties.items(), *op.attributes.items())
         return (
             type(op),

@@ -57,7 +57,7 @@ class LLVMFunction(Function):
         assert isinstance(op, llvm.FuncOp)
         if op.function_type.is_variadic:
             return False
-        return op.arg_attrs is None or all(p.byval is None for p in abi.argument_passing(op))
+        return not any("llvm.byval" in each.data for each in op.arg_attrs or ())
 
     def update_signature(self, op: Operation, kept: Sequence[int], keep_results: bool) -> None:
         assert isinstance(op, llvm.FuncOp)
