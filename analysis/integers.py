@@ -12,14 +12,21 @@ from heapq import heappop, heappush
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from ..dialects.interfaces import BRANCH, integer_of, no_signed_wrap, operator_of, width_of
+from ..dialects.interfaces import (
+    BRANCH,
+    integer_of,
+    no_signed_wrap,
+    operands_if,
+    operator_of,
+    width_of,
+)
 from ..dialects.interfaces import Operator as Op
 from .bits import KnownBits
 from .cfg import Edge, ops_of
-from .conditions import comparison_of, deciding_edge, values_on
+from .conditions import Comparison, comparison_of, deciding_edge, values_on
 from .dominators import DominatorTree
 from .facts import Facts, combined, narrowed, result_of
-from .folding import ARITY, INTEGER_COMPARISONS, SWAPPED
+from .folding import ARITY, INTEGER_COMPARISONS, SWAPPED, exact_log2, unsigned
 from .ranges import Range
 
 _MOST_WIDENINGS = 4
@@ -190,9 +197,7 @@ class IntegerFacts:
             if (width := width_of(value._type)) == 1:
                 saved += self._assume_comparison(value, bool(number))
             elif width is not None:
-                case = self._new(width, None, [])
-                case.facts = Facts.of(number, width)
-                saved.append(self._narrow(value, Op.EQ, case))
+                saved.append(self._restrict(value, Facts.of(number, width)))
         return saved
 
     def _assume_comparison(self, condition: SSAValue, holds: bool) -> list[tuple[SSAValue, _Node]]:
@@ -205,7 +210,15 @@ class IntegerFacts:
             (left, operator, self._node(right, width)),
             (right, SWAPPED[operator], self._node(left, width)),
         )
-        return [self._narrow(*side) for side in sides if integer_of(side[0]) is None]
+        saved = [self._narrow(*side) for side in sides if integer_of(side[0]) is None]
+        if (tested := _tested_bits(comparison, width)) is not None:
+            saved.append(self._restrict(*tested))
+        return saved
+
+    def _restrict(self, value: SSAValue, facts: Facts) -> tuple[SSAValue, _Node]:
+        bound = self._new(facts.range.width, None, [])
+        bound.facts = facts
+        return self._narrow(value, Op.EQ, bound)
 
     def _narrow(self, value: SSAValue, comparison: Op, other: _Node) -> tuple[SSAValue, _Node]:
         before = self._node(value, other.width)
@@ -245,6 +258,27 @@ class IntegerFacts:
                 if not marked[user.order]:
                     marked[user.order] = True
                     heappush(queue, user.order)
+
+
+def _tested_bits(comparison: Comparison, width: int) -> tuple[SSAValue, Facts] | None:
+    """What comparing `x & mask`, or `x % 2^k`, with a constant tells of `x`."""
+    operator, left, right = comparison
+    if operator not in (Op.EQ, Op.NE) or (number := integer_of(right)) is None:
+        return None
+    remainder = operands_if(left, Op.SREM)
+    operands = remainder or operands_if(left, Op.AND)
+    if operands is None or (mask := integer_of(operands[1])) is None:
+        return None
+    if remainder and exact_log2(mask) is None:
+        return None
+    mask, bounds = unsigned(mask - bool(remainder), width), Range.full(width)
+    if operator is Op.NE:
+        if number or exact_log2(mask) is None:
+            return None
+        number = mask
+    elif remainder and number:
+        bounds = bounds._replace(low=number) if number > 0 else bounds._replace(high=number)
+    return operands[0], Facts(bounds, KnownBits(width, ~number & mask, number & mask))
 
 
 def _widened(old: Facts, new: Facts, limit: Facts) -> Facts:

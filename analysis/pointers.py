@@ -177,14 +177,18 @@ class Pointers:
 def arguments_of(call: Operation, callee: Node) -> list[SSAValue] | None:
     """A direct call's arguments, if the callee's parameters are exactly these."""
     facts, described = FUNCTION[type(callee.op)], CALL[type(call)]
-    if facts is None or described is None or not callee.is_final_function:
+    if facts is None or described is None or not matches_parameters(call, callee):
         return None
-    arguments = list(described.arguments(call))
+    return list(described.arguments(call)) if facts.passes_by_value(callee.op) else None
+
+
+def matches_parameters(call: Operation, callee: Node) -> bool:
+    """C lets a call disagree with the definition that it reaches."""
+    described = CALL[type(call)]
+    if described is None or not callee.is_final_function:
+        return False
     parameters = callee.op.regions[0].blocks[0].args
-    if len(arguments) != len(parameters) or not facts.passes_by_value(callee.op):
-        return None
-    types = zip(arguments, parameters, strict=True)
-    return arguments if all(a._type is p._type or a._type == p._type for a, p in types) else None
+    return [a._type for a in described.arguments(call)] == [p._type for p in parameters]
 
 
 def _sources(value: SSAValue) -> list[SSAValue] | Origin:

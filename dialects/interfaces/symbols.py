@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
@@ -30,7 +30,7 @@ class Symbol:
 class Function(Symbol):
     """An op whose one region is a CFG, and whose entry block takes the parameters.
 
-    The defaults promise least, but for `passes_by_value` and the two `allows_` methods.
+    By default it has plain parameters, is visible from outside, and is never inlined.
     """
 
     def result_types(self, op: Operation) -> Sequence[Attribute] | None:
@@ -41,9 +41,20 @@ class Function(Symbol):
         """Its body means the same in a caller, with the arguments in place of the parameters."""
         return False
 
+    def must_inline(self, op: Operation) -> bool:
+        """Its author wants it inlined, whatever its size."""
+        return False
+
+    def is_variadic(self, op: Operation) -> bool:
+        return False
+
+    def copied_parameters(self, op: Operation) -> Mapping[int, tuple[int, int]]:
+        """The size and alignment, by position, of what each call copies from behind a pointer."""
+        return {}
+
     def passes_by_value(self, op: Operation) -> bool:
-        """Each parameter is exactly the argument at its position: none is a copy or variadic."""
-        return True
+        """Each parameter is exactly the argument at its position."""
+        return not (self.is_variadic(op) or self.copied_parameters(op))
 
     def update_signature(self, op: Operation, kept: Sequence[int], keep_results: bool) -> None:
         """Leave only the parameters at `kept` in the type. Called on internal functions only."""

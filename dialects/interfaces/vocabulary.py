@@ -61,6 +61,17 @@ class Vocabulary:
         """Stack memory for a value. `one` is the `i32` 1."""
         raise Inexpressible("a stack slot")
 
+    def buffer(self, size: int, alignment: int, one: SSAValue) -> Operation:
+        """Stack memory for plain bytes."""
+        raise Inexpressible("a stack slot")
+
+    def table(self, name: str, contents: bytes) -> Operation:
+        """An internal constant global, aligned for any access."""
+        raise Inexpressible("a constant global")
+
+    def copy(self, target: SSAValue, source: SSAValue, size: int) -> Operation:
+        raise Inexpressible("a block copy")
+
     def load(self, address: SSAValue, type_: Attribute, alignment: int | None = None) -> Operation:
         """`alignment` is needed where the address may not suit the type."""
         raise Inexpressible("a load")

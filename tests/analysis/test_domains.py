@@ -18,7 +18,7 @@ from lowerdeck.dialects.interfaces import Operator as Op
 
 DIVISIONS = {Op.SDIV, Op.UDIV, Op.SREM, Op.UREM}
 SHIFTS = {Op.SHL, Op.LSHR, Op.ASHR}
-HARD = {Op.MUL, *DIVISIONS, *SHIFTS}
+HARD = {Op.MUL, Op.CTPOP, *DIVISIONS, *SHIFTS}
 """Too slow to prove at 32 bits."""
 
 

@@ -49,19 +49,6 @@ class Toy:
     def register(self):
         ops = self.ops
 
-        class Sized:
-            """These branches have one operand of their own, and pass nothing."""
-
-            def edge_sizes(self, op):
-                return (0, 0)
-
-            def store_edge_sizes(self, op, sizes):
-                assert not any(sizes)
-
-        class If(Sized, ir.Conditional): ...
-
-        class Try(Sized, ir.Branch): ...
-
         class Words(ir.Vocabulary):
             def jump(self, target, arguments=()):
                 return ops["go"].create(operands=arguments, successors=[target])
@@ -78,8 +65,8 @@ class Toy:
         ir.FUNCTION.register(ir.Function(), ops["function"])
         ir.VOCABULARY.register(Words(), ops["function"])
         ir.BRANCH.register(ir.Jump(), ops["go"])
-        ir.BRANCH.register(If(), ops["if"])
-        ir.BRANCH.register(Try(EdgeKind.UNCONDITIONAL, EdgeKind.EXCEPTION), ops["try"])
+        ir.BRANCH.register(ir.Conditional(), ops["if"])
+        ir.BRANCH.register(ir.Branch(EdgeKind.UNCONDITIONAL, EdgeKind.EXCEPTION), ops["try"])
         ir.EXIT.register(ir.Exit.RETURN, ops["end"])
         ir.CONSTANT.register(value_property, ops["number"])
         ir.OPERATOR.register(Operator.ADD, ops["plus"])
@@ -96,7 +83,8 @@ class Toy:
     def read(self, body):
         ctx = new_context()
         ctx.load_dialect(Dialect("toy", list(self.ops.values())))
-        text = f'"toy.function"() ({{\n^entry(%p: index, %x: i32):\n{body}}}) {{sym_name = "f"}} : () -> ()'
+        region = f"{{ ^entry(%p: index, %x: i32): {body} }}"
+        text = f'"toy.function"() ({region}) {{sym_name = "f"}} : () -> ()'
         return Parser(ctx, text).parse_module()
 
     def optimised(self, body, passes="lowerdeck-optimize"):
@@ -111,7 +99,7 @@ REDUNDANT = """
   %got = "toy.get"(%p) : (index) -> i32
   %four = "toy.plus"(%got, %got) : (i32, i32) -> i32
   %small = "toy.less"(%four, %two) : (i32, i32) -> i1
-  "toy.if"(%small)[^never, ^always] : (i1) -> ()
+  "toy.if"(%small)[^never, ^always] {operandSegmentSizes = array<i32: 1, 0, 0>} : (i1) -> ()
 ^never:
   "toy.go"(%x)[^exit] : (i32) -> ()
 ^always:
@@ -136,7 +124,7 @@ def test_a_registered_dialect_is_optimised():
 
 
 TRIES = """
-  %r = "toy.try"(%x)[^fine, ^handler] : (i32) -> i32
+  %r = "toy.try"(%x)[^fine, ^handler] {operandSegmentSizes = array<i32: 1, 0, 0>} : (i32) -> i32
 ^fine:
   "toy.go"(%r)[^exit] : (i32) -> ()
 ^handler:

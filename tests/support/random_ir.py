@@ -51,6 +51,10 @@ class _Function:
             text = f"llvm.{rng.choice(('and', 'or', 'xor'))} {self.conditions[-1]}, {other} : i1"
         else:
             left, right = self.operand(0.1), self.operand(0.6)
+            if rng.random() < 0.2:
+                test, mask = rng.choice(("and", "srem")), self.constant(rng.choice((1, 2, 4)))
+                left = self.define(f"llvm.{test} {left}, {mask} : {self.type}")
+                right = self.constant(rng.randint(-1, 2))
             text = f'llvm.icmp "{rng.choice(PREDICATES)}" {left}, {right} : {self.type}'
         self.conditions.append(self.define(text))
         return self.conditions[-1]

@@ -20,6 +20,7 @@ PASSES = {
     "ssa-sink": "sink:SinkPass",
     "ssa-sroa": "sroa:ScalarReplacementPass",
     "ssa-stores": "stores:DeadStorePass",
+    "ssa-tables": "tables:TablesPass",
     "ssa-tail-recursion": "tail_recursion:TailRecursionPass",
     "ssa-thread-jumps": "thread:ThreadJumpsPass",
     "ssa-verify": "verify:VerifyPass",

@@ -11,15 +11,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation
+from xdsl.dialects.builtin import ModuleOp, i32
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import slot_size
 from ...analysis.call_graph import CallGraph, Node
 from ...analysis.cfg import CFG, Edge, ops_in, ops_of, terminator_of
 from ...analysis.loops import LoopForest
-from ...analysis.pointers import arguments_of
+from ...analysis.pointers import matches_parameters
 from ...dialects.interfaces import (
     CALL,
     EXIT,
@@ -59,14 +59,15 @@ class InlinePass(ModulePass):
     """Replace calls with their callees' bodies, and simplify the callers.
 
     A callee goes in if it has at most `threshold` ops, or four times that for a call in a loop, or
-    if this is its only call. A small function goes into itself `recursion` times. The module grows
+    if this is its only call. A function goes into itself while that adds at most
+    `recursion` ops. The module grows
     by at most `growth` percent, plus a fixed allowance.
     """
 
     name = "ssa-inline"
 
     threshold: int = 50
-    recursion: int = 1
+    recursion: int = 100
     growth: int = 50
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
@@ -85,6 +86,7 @@ class _Body:
     size: int
     stack: int
     callees: list[str]
+    is_demanded: bool
 
 
 def _measure(function: Operation) -> _Body | None:
@@ -92,7 +94,9 @@ def _measure(function: Operation) -> _Body | None:
     facts = FUNCTION[type(function)]
     if facts is None or not facts.can_inline(function) or not is_plain_cfg(function):
         return None
-    size = stack = 0
+    if facts.is_variadic(function):
+        return None
+    size, stack = 0, sum(size for size, _ in facts.copied_parameters(function).values())
     callees: list[str] = []
     for op in ops_in(function.regions[0]):
         if SLOT[type(op)] is not None:
@@ -104,7 +108,7 @@ def _measure(function: Operation) -> _Body | None:
             callees.append(call.callee(op) or "")
         elif op._operands and not is_jump(op):
             size += 1
-    return _Body(size, stack, callees)
+    return _Body(size, stack, callees, facts.must_inline(function))
 
 
 class _Inliner:
@@ -123,7 +127,7 @@ class _Inliner:
                     self._inline_into(node, set(component))
             for node in component:
                 self.bodies[node] = _measure(node.op)
-            for _ in range(self.options.recursion if len(component) == 1 else 0):
+            if len(component) == 1:
                 self._inline_into_itself(component[0])
 
     def _calls_in(self, node: Node) -> list[tuple[Operation, Node, int]]:
@@ -152,7 +156,8 @@ class _Inliner:
             if growth > 0 and size + growth > _LARGEST_CALLER:
                 continue
             if not (is_last and body.size <= _LARGEST_MOVED):
-                if growth > min(self._limit(op, depth), max(self.budget, 0)):
+                limit = _LARGEST_MOVED if body.is_demanded else self._limit(op, depth)
+                if growth > min(limit, max(self.budget, 0)):
                     continue
                 self.budget -= max(growth, 0)
                 self.call_counts.update(body.callees)
@@ -168,26 +173,25 @@ class _Inliner:
         return limit + min(constants, 2) * limit // 2
 
     def _inline_into_itself(self, node: Node) -> None:
-        body = self.bodies[node]
+        body, facts = self.bodies[node], FUNCTION[type(node.op)]
         if not node.is_recursive or body is None or body.stack:
             return
-        facts = FUNCTION[type(node.op)]
-        calls = [op for op, callee, _ in self._calls_in(node) if callee is node]
-        growth = len(calls) * body.size
-        if not calls or growth > min(2 * self.options.threshold, self.budget):
+        if facts is None or not facts.allows_tail_recursion(node.op):
             return
-        if facts is not None and facts.allows_tail_recursion(node.op):
-            self.budget -= growth
+        original, room = node.op.clone(), self.options.recursion
+        while calls := [op for op, callee, _ in self._calls_in(node) if callee is node]:
+            if (growth := len(calls) * body.size) > min(room, self.budget):
+                break
+            room, self.budget = room - growth, self.budget - growth
             self.call_counts.update(body.callees * len(calls))
-            original = node.op.clone()
             _inline_all(node.op, [(op, original) for op in calls])
-            self.bodies[node] = _measure(node.op)
+        self.bodies[node] = _measure(node.op)
 
 
 def can_inline(call: Operation, callee: Node) -> bool:
     """The call allows it, and agrees with the callee on the types that go in and come out."""
     described = CALL[type(call)]
-    if described is None or not described.can_inline(call) or arguments_of(call, callee) is None:
+    if described is None or not described.can_inline(call) or not matches_parameters(call, callee):
         return False
     function = call.parent_op()
     if function is None or vocabulary_of(function) is not vocabulary_of(callee.op):
@@ -207,7 +211,9 @@ def _inline_all(function: Operation, calls: Sequence[tuple[Operation, Operation]
     simplify_cfg(region)
     replace_aggregates(region)
     simplify(region)
-    simplify_cfg(region)
+    if simplify_cfg(region):
+        simplify(region)
+        simplify_cfg(region)
     ValueNumbering(region).run()
     remove_dead_code(region)
 
@@ -238,8 +244,21 @@ def inline_call(call: Operation, callee: Operation, builder: Builder) -> list[Bl
             builder.at_entry(op)
     for result, value in zip(call.results, results, strict=True):
         replace_uses(result, value)
-    enter = jump(blocks[0], described.arguments(call))
+    enter = jump(blocks[0], _passed(call, described.arguments(call), callee, builder))
     enter.location = call.location
     erase(call)
     append(enter, block)
     return blocks
+
+
+def _passed(
+    call: Operation, arguments: Sequence[SSAValue], callee: Operation, builder: Builder
+) -> list[SSAValue]:
+    """The arguments, with a fresh copy for each that the call would have copied."""
+    passed, facts, vocabulary = list(arguments), FUNCTION[type(callee)], builder.vocabulary
+    assert facts is not None
+    for index, (size, alignment) in facts.copied_parameters(callee).items():
+        buffer = vocabulary.buffer(size, alignment, builder.constant(1, i32))
+        passed[index] = builder.before(builder.after_pool()).value(buffer)
+        builder.before(call).insert(vocabulary.copy(passed[index], arguments[index], size))
+    return passed

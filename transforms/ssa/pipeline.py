@@ -36,6 +36,7 @@ from .simplify_cfg import SimplifyCFGPass
 from .sink import SinkPass
 from .sroa import ScalarReplacementPass
 from .stores import DeadStorePass
+from .tables import TablesPass
 from .tail_recursion import TailRecursionPass
 from .thread import ThreadJumpsPass
 
@@ -141,6 +142,7 @@ def _loop_structure() -> Iterator[ModulePass]:
     yield SimplifyPass()
     yield SimplifyCFGPass()
     yield DeadStorePass()
+    yield TablesPass()  # Unrolling and forwarding have made the stored values constant.
     yield DeadCodePass()
 
 

@@ -42,13 +42,14 @@ class SimplifyCFGPass(FunctionPass):
         simplify_cfg(function.regions[0])
 
 
-def simplify_cfg(region: Region) -> None:
-    changed = True
+def simplify_cfg(region: Region) -> bool:
+    """Returns whether it decided a branch, which may have made more to fold."""
+    changed, decided = True, False
     while changed:
         blocks = pruned_cfg(region).blocks
         with suppress(Inexpressible):
             if _fold_branches(blocks):
-                blocks = pruned_cfg(region).blocks
+                blocks, decided = pruned_cfg(region).blocks, True
         changed = _drop_arguments(blocks[1:])
         # Last blocks first, so that each edge skips a whole chain at once.
         for block in reversed(blocks[1:]):
@@ -56,6 +57,7 @@ def simplify_cfg(region: Region) -> None:
         for block in blocks:
             while block.parent is not None and _absorb_successor(block):
                 changed = True
+    return decided
 
 
 def _fold_branches(blocks: list[Block]) -> bool:

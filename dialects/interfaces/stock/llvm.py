@@ -128,6 +128,17 @@ class LLVMVocabulary(Vocabulary):
     def slot(self, type_: Attribute, one: SSAValue) -> Operation:
         return build.alloca(type_, one)
 
+    def buffer(self, size: int, alignment: int, one: SSAValue) -> Operation:
+        return build.alloca(llvm.LLVMArrayType(size, i8), one, alignment)
+
+    def table(self, name: str, contents: bytes) -> Operation:
+        type_ = llvm.LLVMArrayType(len(contents), i8)
+        image = ext.ImageAttr(ext.Image(len(contents), (ext.Piece(0, contents),)))
+        return llvm.GlobalOp(type_, name, "internal", constant=True, value=image, alignment=16)
+
+    def copy(self, target: SSAValue, source: SSAValue, size: int) -> Operation:
+        return ext.MemCpyOp(target, source, size)
+
     def load(self, address: SSAValue, type_: Attribute, alignment: int | None = None) -> Operation:
         return build.load(address, type_, _if_unnatural(alignment, type_))
 

@@ -1,6 +1,6 @@
 """The functions, calls and globals of xDSL's `llvm` dialect."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from weakref import WeakKeyDictionary
 
 from xdsl.dialects import llvm
@@ -53,11 +53,19 @@ class LLVMFunction(Function):
     def can_inline(self, op: Operation) -> bool:
         return not (abi.has_flag(op, "no_inline") or abi.has_flag(op, "optimize_none"))
 
-    def passes_by_value(self, op: Operation) -> bool:
+    def must_inline(self, op: Operation) -> bool:
+        return abi.has_flag(op, "always_inline")
+
+    def is_variadic(self, op: Operation) -> bool:
         assert isinstance(op, llvm.FuncOp)
-        if op.function_type.is_variadic:
-            return False
-        return not any("llvm.byval" in each.data for each in op.arg_attrs or ())
+        return op.function_type.is_variadic
+
+    def copied_parameters(self, op: Operation) -> Mapping[int, tuple[int, int]]:
+        assert isinstance(op, llvm.FuncOp)
+        if not any("llvm.byval" in each.data for each in op.arg_attrs or ()):
+            return {}
+        passings = enumerate(abi.argument_passing(op))
+        return {index: (each.byval, each.alignment) for index, each in passings if each.byval}
 
     def update_signature(self, op: Operation, kept: Sequence[int], keep_results: bool) -> None:
         assert isinstance(op, llvm.FuncOp)

@@ -5,8 +5,8 @@ define i32 @by_three(i32 %x) {
   ret i32 %q
 }
 ; CHECK-LABEL: @by_three
-; CHECK:       mul i64 %{{\w+}}, 1431655766
-; CHECK-NEXT:  ashr i64 %{{\w+}}, 32
+; CHECK:       mul i64 %{{\w+}}, 715827883
+; CHECK-NEXT:  ashr i64 %{{\w+}}, 31
 
 ; A small dividend needs only a small multiplier, and no correction.
 define i32 @a_byte(i8 %byte) {

@@ -1,0 +1,143 @@
+"""Local arrays that are really constant tables."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, i8
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
+
+from ...analysis.aliasing import address_of, slot_size
+from ...analysis.cfg import ops_of
+from ...analysis.dominators import DominatorTree
+from ...analysis.folding import fold, unsigned
+from ...analysis.program import Program
+from ...dialects.interfaces import (
+    ACCESS,
+    GLOBAL,
+    OFFSET,
+    Inexpressible,
+    Load,
+    Operator,
+    Store,
+    Transfer,
+    constant_of,
+    effects_of,
+    integer_type,
+    size_of,
+    width_of,
+)
+from .edit.builder import Builder
+from .edit.edges import pruned_cfg
+from .edit.ops import erase, erase_if_dead, insert_before, replace
+from .function_pass import plain_functions
+
+_LARGEST_TABLE = 1 << 14
+
+
+@dataclass(frozen=True)
+class TablesPass(ModulePass):
+    """Move a local array to a constant global, if one block fills it with constants before any
+    read and nothing else writes it."""
+
+    name = "ssa-tables"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        program = Program(op)
+        names = (f"table.{number}" for number in count())
+        for function in plain_functions(op):
+            region = function.regions[0]
+            slots = [
+                e for e in ops_of(region.blocks[0]) if 0 < (slot_size(e) or 0) <= _LARGEST_TABLE
+            ]
+            if not slots or function.parent_op() is not op:
+                continue
+            tree, builder = DominatorTree(pruned_cfg(region)), Builder(region)
+            for slot in slots:
+                writes = None if slot.parent is None else _initial_writes(slot, tree)
+                if not writes or (contents := _contents(slot, writes, program)) is None:
+                    continue
+                name = next(name for name in names if name not in program.graph.nodes)
+                with suppress(Inexpressible):
+                    table = builder.vocabulary.table(name, contents)
+                    replace(slot, (builder.at_entry(builder.vocabulary.symbol_address(name)),))
+                    insert_before(table, function)
+                    for write in writes:
+                        erase(write)
+                        erase_if_dead(write._operands)
+
+
+def _initial_writes(slot: Operation, tree: DominatorTree) -> list[Operation] | None:
+    """All writes of a slot, in order, if they stand in one block and ahead of all reads."""
+    reads: set[Operation] = set()
+    writes: set[Operation] = set()
+    pending: list[SSAValue] = [*slot.results]
+    while pending:
+        for use in pending.pop().uses:
+            op = use.operation
+            access = None if effects_of(op).observable else ACCESS[type(op)]
+            if OFFSET[type(op)] is not None:
+                pending += op.results
+            elif isinstance(access, Load) or (
+                isinstance(access, Transfer) and use.index == access.source
+            ):
+                reads.add(op)
+            elif access is not None and use.index == access.address:
+                writes.add(op)
+            else:
+                return None
+    blocks = {op.parent for op in writes}
+    if len(blocks) != 1 or (home := blocks.pop()) is None or not reads or reads & writes:
+        return None
+    if not all(op.parent is not None and tree.dominates(home, op.parent) for op in reads):
+        return None
+    first = [op for op in ops_of(home) if op in writes or op in reads][: len(writes)]
+    return first if reads.isdisjoint(first) else None
+
+
+def _contents(slot: Operation, writes: list[Operation], program: Program) -> bytes | None:
+    size = slot_size(slot) or 0
+    contents = bytearray(size)
+    for op in writes:
+        access = ACCESS[type(op)]
+        assert access is not None
+        address, data = address_of(op.operands[access.address]), _written(op, program)
+        if data is None or address.terms or address.base is not slot.results[0]:
+            return None
+        if not 0 <= address.constant <= size - len(data):
+            return None
+        contents[address.constant : address.constant + len(data)] = data
+    return bytes(contents)
+
+
+def _written(op: Operation, program: Program) -> bytes | None:
+    access = ACCESS[type(op)]
+    if isinstance(access, Store):
+        value = op.operands[access.value]
+        number, size = constant_of(value), size_of(value.type) or 0
+        if isinstance(number, float):
+            number = fold(Operator.BITCAST, [number], value.type, integer_type(8 * size))
+        if number is None or not size:
+            return None
+        return unsigned(int(number), width_of(value.type) or 8 * size).to_bytes(size, "little")
+    if (
+        not isinstance(access, Transfer)
+        or (length := access.length(op)) is None
+        or length > _LARGEST_TABLE
+    ):
+        return None
+    if access.source is None:
+        return None if (byte := access.byte(op)) is None else bytes([byte & 0xFF]) * length
+    source = address_of(op.operands[access.source])
+    if source.terms or not isinstance(source.base, str) or not program.is_constant(source.base):
+        return None
+    variable = program.graph.nodes[source.base].op
+    facts = GLOBAL[type(variable)]
+    assert facts is not None
+    found = (facts.initial_value(variable, source.constant + at, i8) for at in range(length))
+    data = bytes(byte & 0xFF for byte in found if isinstance(byte, int))
+    return data if len(data) == length else None
