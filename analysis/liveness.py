@@ -2,52 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
+from functools import cache
 from heapq import heappop, heappush
 from typing import NamedTuple, TypeVar
 
 from xdsl.ir import Block
 
 from ..dialects import mach
-from ..dialects.mach import DEBUG_USE, DEF, UNDEF, Clobbers, Flow, Form, FuncOp, Instr, Reg, Slot
+from ..dialects.mach import DEBUG_USE, DEF, UNDEF, Clobbers, Flow, FuncOp, Instr, Reg, Slot
 from .cfg import CFG, ops_of
 from .registers import RegisterFile, register_file
 
 T = TypeVar("T", bound=Hashable)
 
+_MOST_REMEMBERED = 1 << 17
+
 
 def solve_liveness(
-    successors: Sequence[Sequence[int]], summaries: Sequence[tuple[AbstractSet[T], AbstractSet[T]]]
-) -> tuple[list[frozenset[T]], list[frozenset[T]]]:
-    """What is live into and out of each node, given what each reads first and what it writes.
+    predecessors: Sequence[Sequence[int]],
+    exposed: Mapping[int, AbstractSet[T]],
+    written: Mapping[int, AbstractSet[T]],
+) -> tuple[dict[int, frozenset[T]], dict[int, frozenset[T]]]:
+    """What is live into and out of nodes, given what they read before writing, and what they write.
 
-    It is quickest if the nodes are in reverse postorder. Nodes share a set where they can.
+    Nodes in which nothing is live are neither visited nor listed, and nodes share a set where they
+    can. It is quickest if they are numbered in reverse postorder.
     """
-    predecessors: list[list[int]] = [[] for _ in successors]
-    for node, targets in enumerate(successors):
-        for target in targets:
-            predecessors[target].append(node)
     nothing = frozenset[T]()
-    live_in, live_out = [nothing] * len(successors), [nothing] * len(successors)
-    pending = list(range(1 - len(successors), 1))
-    is_pending = [True] * len(successors)
+    live_in: dict[int, frozenset[T]] = {}
+    live_out: dict[int, frozenset[T]] = {}
+    waiting = set(exposed)
+    pending = sorted(-node for node in waiting)
     while pending:
-        node = -heappop(pending)
-        is_pending[node] = False
-        live = nothing
-        for target in successors[node]:
-            if not live_in[target] <= live:
-                live = live_in[target] if live <= live_in[target] else live | live_in[target]
-        live_out[node] = live
-        exposed, written = summaries[node]
-        if not (live.isdisjoint(written) and exposed <= live):
-            live = live.difference(written).union(exposed)
-        if len(live) != len(live_in[node]):
-            live_in[node] = live
-            for predecessor in predecessors[node]:
-                if not is_pending[predecessor]:
-                    is_pending[predecessor] = True
+        waiting.remove(node := -heappop(pending))
+        live = live_out.get(node, nothing)
+        if lost := live & written.get(node, nothing):
+            live -= lost
+        if not live.issuperset(exposed.get(node, nothing)):
+            live = live.union(exposed[node])
+        if len(live) == len(live_in.get(node, nothing)):
+            continue
+        live_in[node] = live
+        for predecessor in predecessors[node]:
+            known = live_out.get(predecessor, nothing)
+            if not live <= known:
+                live_out[predecessor] = live if known <= live else known | live
+                if predecessor not in waiting:
+                    waiting.add(predecessor)
                     heappush(pending, -predecessor)
     return live_in, live_out
 
@@ -66,6 +69,12 @@ def place_key(file: RegisterFile, place: str | Slot) -> int:
     return file.units(place)[0] if isinstance(place, str) else ~place.index
 
 
+@cache
+def _known_accesses(file: RegisterFile) -> dict[tuple[type, int], tuple[object, Accesses]]:
+    """By an op's class and the `id` of its form, which the entry keeps alive. Passes share it."""
+    return {}
+
+
 class AccessTable:
     """What each instruction of a function does to physical registers and slots.
 
@@ -74,10 +83,12 @@ class AccessTable:
 
     def __init__(self, function: FuncOp) -> None:
         self.file = register_file(function)
-        self._known: dict[tuple[type, int], tuple[Form, Accesses]] = {}
+        self._known = _known_accesses(self.file)
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
 
     def __getitem__(self, op: Instr) -> Accesses:
-        form = op.form
+        form = op.properties["form"]
         found = self._known.get(key := (type(op), id(form)))
         if found is None:
             found = self._known[key] = form, self._decode(op)
@@ -116,34 +127,39 @@ def instructions_of(block: Block) -> list[Instr]:
 
 
 class Liveness:
-    """Which register units and slots are live, in the reachable blocks of an allocated function."""
+    """Which register units and slots are live, in the reachable blocks of an allocated function.
 
-    def __init__(self, function: FuncOp, cfg: CFG | None = None) -> None:
+    Without `slots`, no slot is live at a block's border: that keeps the sets small.
+    """
+
+    def __init__(self, function: FuncOp, cfg: CFG | None = None, slots: bool = True) -> None:
         self.cfg = cfg = cfg or CFG(function.body)
-        self.accesses = AccessTable(function)
-        file = self.accesses.file
+        self.accesses = accesses = AccessTable(function)
+        file = accesses.file
         has_frame = mach.FRAME_SIZE in function.attributes
-        self._at_exit = file.units_of(file.preserved(function) if has_frame else ())
+        at_exit = file.units_of(file.preserved(function) if has_frame else ())
         pads = landing_pads(cfg)
-        summaries = [self._summary(block, block in pads) for block in cfg.blocks]
-        live_in, live_out = solve_liveness(cfg.succs, summaries)
-        self.live_in = dict(zip(cfg.blocks, live_in, strict=True))
+        exposed: dict[int, set[int]] = {}
+        written: dict[int, set[int]] = {}
+        for node, block in enumerate(cfg.blocks):
+            first = exposed[node] = set()
+            changed = written[node] = set(range(file.count) if block in pads else ())
+            for op in instructions_of(block):
+                reads, _, writes = accesses[op]
+                first |= reads - changed
+                changed |= writes
+            if not cfg.succs[node]:
+                first |= at_exit - changed
+            if not slots:
+                exposed[node] = {place for place in first if place >= 0}
+        live_in, live_out = solve_liveness(cfg.preds, exposed, written)
+        nothing = frozenset[int]()
+        self.live_in = {block: live_in.get(node, nothing) for node, block in enumerate(cfg.blocks)}
         """A landing pad has no registers here: those that it reads come from the unwinder."""
         self.live_out = {
-            block: live if successors else self._at_exit
-            for block, live, successors in zip(cfg.blocks, live_out, cfg.succs, strict=True)
+            block: live_out.get(node, nothing if cfg.succs[node] else at_exit)
+            for node, block in enumerate(cfg.blocks)
         }
-
-    def _summary(self, block: Block, is_landing_pad: bool) -> tuple[set[int], set[int]]:
-        exposed: set[int] = set()
-        written = set(range(self.accesses.file.count) if is_landing_pad else ())
-        for op in instructions_of(block):
-            reads, _, writes = self.accesses[op]
-            exposed |= reads - written
-            written |= writes
-        if not block._last_op or not block._last_op._successors:
-            exposed |= self._at_exit - written
-        return exposed, written
 
     def backwards(self, block: Block) -> Iterator[tuple[Instr, set[int]]]:
         """Each instruction from the last, with what is live after it. The set is reused.

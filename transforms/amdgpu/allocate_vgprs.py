@@ -53,7 +53,7 @@ class AllocateVGPRsPass(GPUPass):
 
 def _describe_liveness(function: FuncOp) -> None:
     """List the VGPRs that are live into each block, and flag the reads of undefined ones."""
-    liveness = Liveness(function)
+    liveness = Liveness(function, slots=False)
     file = liveness.accesses.file
     for block, live in liveness.live_in.items():
         defined = {unit for unit in live if 0 <= unit < file.count}

@@ -13,6 +13,9 @@ from ..ssa.edit.edges import pruned_cfg
 from ..ssa.edit.ops import erase
 from .stage import MachinePass
 
+_MOST_SLOT_FACTS = 1 << 20
+"""Beyond this many slots times blocks, dead spills are not looked for."""
+
 
 @dataclass(frozen=True)
 class EliminateDeadCodePass(MachinePass):
@@ -35,8 +38,10 @@ class EliminateDeadCodePass(MachinePass):
 
 
 def _remove_dead_writes(function: FuncOp, cfg: CFG) -> None:
-    liveness = Liveness(function, cfg)
     spills = {~index for index, slot in enumerate(function.slots) if slot.kind is SlotKind.SPILL}
+    if len(spills) * len(cfg.blocks) > _MOST_SLOT_FACTS:
+        spills.clear()
+    liveness = Liveness(function, cfg, slots=bool(spills))
     private = liveness.accesses.file.open_units(function) | spills
     for block in cfg.blocks:
         for op, live in liveness.backwards(block):

@@ -35,7 +35,7 @@ class ExpandCopiesPass(MachinePass):
     def run(self, function: FuncOp, machine: Machine) -> None:
         if not any(type(op) is mach.PARALLEL_COPY for op in function.instructions()):
             return
-        liveness = Liveness(function, pruned_cfg(function.body))
+        liveness = Liveness(function, pruned_cfg(function.body), slots=False)
         with checked(function, self.check):
             expander = _Expander(function, liveness)
             for block in liveness.cfg.blocks:

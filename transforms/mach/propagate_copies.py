@@ -16,6 +16,7 @@ from ..ssa.edit.ops import erase, replace, replace_uses
 from .stage import MachinePass, checked, expand, move
 
 _MOVES = (mach.COPY, mach.SPILL, mach.RELOAD)
+_VALUE_TO_VALUE = (mach.Value(mach.DEF), mach.Value())
 _MOST_KNOWN = 256
 
 
@@ -24,8 +25,8 @@ class PropagateCopiesPass(MachinePass):
     """Removes copies that change nothing.
 
     In SSA form, these are copies within a class, and block arguments that always get one value.
-    After allocation, they are moves and constants whose destination holds the value already; and a
-    reload of a value that is in a register becomes a copy. `check` proves the result.
+    After allocation, they are moves and constants whose destination holds the value already; and
+    a move reads the register that has held its value longest. `check` proves the result.
     """
 
     name = "mach-propagate-copies"
@@ -56,14 +57,14 @@ def _propagate_values(cfg: CFG) -> None:
             if replaced:
                 kept[block] = [each.index for each in block.args if each not in replaced]
         for op in instructions_of(block):
-            if type(op) is mach.COPY and op.form.data == (mach.Value(mach.DEF), mach.Value()):
-                if op.result.type == op.operands[0].type and not op.attributes:
-                    replace(op, op.operands)
+            is_plain = type(op) is mach.COPY and op.form.data == _VALUE_TO_VALUE
+            if is_plain and op.result.type == op.operands[0].type and not op.attributes:
+                replace(op, op.operands)
     keep_arguments(kept)
 
 
 Contents = dict[int, Hashable]
-"""What each unit and slot holds. Equal tokens mean equal values."""
+"""What each unit and slot holds, the oldest first. Equal tokens mean equal values."""
 
 
 def _propagate_places(function: FuncOp, machine: Machine, cfg: CFG) -> None:
@@ -94,8 +95,9 @@ class _Tracker:
             if token is not None:
                 if contents.get(written) == token:
                     return erase(op)
-                if type(op) is mach.RELOAD:
-                    self._reload_by_copy(op, token, contents)
+                if type(op) in _MOVES:
+                    self._read_from_origin(op, token, contents)
+                contents.pop(written, None)
                 contents[written] = token
                 return
         if op.attributes:  # At a safepoint, a collector updates only the places that are live.
@@ -135,9 +137,11 @@ class _Tracker:
                 sizes.add(register_class and register_class.spill_size)
         return sizes.pop() if len(sizes) == 1 else None
 
-    def _reload_by_copy(self, op: Instr, token: Hashable, contents: Contents) -> None:
-        destination = str(op.form.registers[0].name)
-        register_class = self.file.class_of(destination)
-        for unit, holder in self.file.members(register_class).items() if register_class else ():
-            if contents.get(unit) == token:
-                return expand(op, [move(destination, holder)])
+    def _read_from_origin(self, op: Instr, token: Hashable, contents: Contents) -> None:
+        """Read the register that has held the value longest, so that later copies may die."""
+        written, read = (e if isinstance(e, Slot) else str(e.name) for e in op.form.data[:2])  # pyright: ignore
+        register_class = self.file.class_of(str(written if isinstance(read, Slot) else read))
+        members = self.file.members(register_class) if register_class else {}
+        for unit, held in contents.items() if len(contents) <= _MOST_KNOWN else ():
+            if held == token and unit in members:
+                return None if members[unit] == read else expand(op, [move(written, members[unit])])

@@ -1,15 +1,21 @@
-"""The register allocator, on a numbered picture of a function. `docs/machine.md` has its design."""
+"""The register allocator, which works on a numbered picture of a function."""
 
 from .assignment import Assigner
 from .occupancy import Occupancy
 from .problem import Problem
 from .ranges import live_ranges
-from .resolution import Allocation, resolve
+from .recolouring import recolour
+from .resolution import Allocation, find_borders, resolve
 from .variables import find_variables
 
 
 def allocate(problem: Problem) -> Allocation:
     ranges = live_ranges(problem)
     variables = find_variables(problem, ranges)
-    Assigner(problem, variables, Occupancy(problem, ranges)).run()
-    return resolve(problem, variables)
+    occupancy = Occupancy(problem, ranges)
+    Assigner(problem, variables, occupancy).run()
+    allocation = Allocation(variables)
+    borders = find_borders(problem, allocation)
+    recolour(problem, allocation, occupancy, borders)
+    resolve(problem, allocation, borders)
+    return allocation

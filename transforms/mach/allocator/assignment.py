@@ -52,16 +52,11 @@ class Assigner:
             self._place(heappop(self.queue)[-1])
         for variable in distinct:
             variable.pieces = [piece for piece in variable.pieces if piece.unit is not None]
-            if variable.partners:
-                for piece in variable.pieces:
-                    self._follow_hint(piece)
 
     def _leave_frameless(self, piece: Piece) -> list[Piece]:
         """Keep a value that crosses calls out of callee-saved registers until the prologue."""
-        if (
-            not 0 < len(self.frameless) <= _MOST_FRAMELESS_BLOCKS
-            or not self.occupancy.clobbered(piece.ranges)
-            or piece.variable.cost is not None
+        if not 0 < len(self.frameless) <= _MOST_FRAMELESS_BLOCKS or not self.occupancy.clobbered(
+            piece.ranges
         ):
             return [piece]
         early = Piece(piece.variable, [], [])
@@ -241,20 +236,6 @@ class Assigner:
             piece.weight = self._traffic(piece.variable, piece.uses) / (length + _SHORT)
             self.occupancy.assign(piece, detour.unit)
         return True
-
-    def _follow_hint(self, piece: Piece) -> None:
-        """Move a piece to a better register that has become free."""
-        assert piece.unit is not None
-        hints = self._hints(piece)
-        present = hints.get(piece.unit, 0.0)
-        better = [unit for unit, saved in hints.items() if saved > present + 1e-6]
-        if better:
-            better.sort(key=hints.__getitem__, reverse=True)
-            closed = self.occupancy.clobbered(piece.ranges) | self.occupancy.unopened
-            unit = self.occupancy.first_free(piece, better, closed)
-            if unit is not None:
-                self.occupancy.unassign(piece)
-                self.occupancy.assign(piece, unit)
 
 
 def _idle_region(piece: Piece, loop: Region) -> Region:

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from operator import itemgetter
 
 from ....analysis.liveness import solve_liveness
-from .problem import CLOBBER, DONE, STEP, WRITE, BasicBlock, Problem, Range
+from .problem import CLOBBER, DONE, STEP, WRITE, Problem, Range
 
+_GROUP = 512
 _end = itemgetter(1)
 
 
 def live_ranges(problem: Problem) -> list[list[Range]]:
-    """By name. Only a name that opens or closes at a block's border costs a step there."""
-    live_out = _live_out(problem)
+    """By name. Only a name that starts or ends at a block's border costs a step there."""
+    starting, ending = _changes_at_borders(problem)
     ranges: list[list[Range]] = [[] for _ in problem.choices]
     ends: dict[int, int] = {}
     code = problem.code
-    for block, live in zip(reversed(problem.blocks), reversed(live_out), strict=True):
-        for name in ends.keys() - live:
-            ranges[name].append((block.end, ends.pop(name)))
-        for name in live - ends.keys():
+    for node, block in reversed(list(enumerate(problem.blocks))):
+        for name in ending.get(node, ()):
             ends[name] = block.end
         for point in range(block.end - STEP, block.start, -STEP):
             instruction = code[point >> 2]
@@ -34,28 +34,48 @@ def live_ranges(problem: Problem) -> list[list[Range]]:
             for name in instruction.reads:
                 if name not in ends:
                     ends[name] = point + CLOBBER
-    for name, end in ends.items():
-        ranges[name].append((0, end))
+        for name in starting.get(node, ()):
+            ranges[name].append((block.start, ends.pop(name)))
+        for unit in range(problem.unit_count) if block.is_landing_pad else ():
+            if unit in ends:
+                ranges[unit].append((block.start, ends.pop(unit)))
     return [joined(found[::-1]) if len(found) > 1 else found for found in ranges]
 
 
-def _live_out(problem: Problem) -> list[frozenset[int]]:
-    number = {block: index for index, block in enumerate(problem.blocks)}
-    summaries = [_summary(problem, block) for block in problem.blocks]
-    successors = [[number[successor] for successor in b.successors] for b in problem.blocks]
-    return solve_liveness(successors, summaries)[1]
+_ByBlock = dict[int, set[int]]
 
 
-def _summary(problem: Problem, block: BasicBlock) -> tuple[set[int], set[int]]:
-    """The names that a block reads before it writes them, and those that it writes."""
-    exposed: set[int] = set()
-    written: set[int] = set(range(problem.unit_count)) if block.is_landing_pad else set()
-    for instruction in problem.code[block.start >> 2 : block.end >> 2]:
-        for name in instruction.reads:
-            if name not in written:
-                exposed.add(name)
-        written.update(instruction.writes)
-    return exposed, written
+def _changes_at_borders(problem: Problem) -> tuple[_ByBlock, _ByBlock]:
+    """The names live into a block but not out of the one before it, and the other way round.
+
+    Names are solved in groups, so that memory does not grow as live names times blocks.
+    """
+    number = {block: node for node, block in enumerate(problem.blocks)}
+    predecessors: list[list[int]] = [[] for _ in problem.blocks]
+    exposed: dict[int, _ByBlock] = defaultdict(lambda: defaultdict(set))
+    writes: list[set[int]] = []
+    for node, block in enumerate(problem.blocks):
+        for successor in block.successors:
+            predecessors[number[successor]].append(node)
+        written = set(range(problem.unit_count) if block.is_landing_pad else ())
+        for instruction in problem.code[block.start >> 2 : block.end >> 2]:
+            for name in instruction.reads:
+                if name not in written:
+                    exposed[name // _GROUP][node].add(name)
+            written.update(instruction.writes)
+        writes.append(written)
+    starting: _ByBlock = defaultdict(set)
+    ending: _ByBlock = defaultdict(set)
+    nothing, written_by = frozenset[int](), dict(enumerate(writes))
+    for group in exposed.values():
+        live_in, live_out = solve_liveness(predecessors, group, written_by)
+        for node, live in live_in.items():
+            if live is not (before := live_out.get(node - 1, nothing)):
+                starting[node] |= live - before
+        for node, live in live_out.items():
+            if live is not (after := live_in.get(node + 1, nothing)):
+                ending[node] |= live - after
+    return starting, ending
 
 
 def joined(ranges: Sequence[Range]) -> list[Range]:

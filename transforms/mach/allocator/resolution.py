@@ -61,7 +61,7 @@ class Allocation:
         return self.unit_at(name, point) if variable and covers(variable.ranges, point) else None
 
 
-class _Border(NamedTuple):
+class Border(NamedTuple):
     """A place at which a variable passes from one piece to another, or from or to its slot."""
 
     place: int | Edge
@@ -70,29 +70,33 @@ class _Border(NamedTuple):
     after: Piece | None
 
 
-def resolve(problem: Problem, variables: list[Variable | None]) -> Allocation:
-    allocation = Allocation(variables)
-    for name, variable in enumerate(variables):
+Borders = dict[Variable, list[Border]]
+
+
+def find_borders(problem: Problem, allocation: Allocation) -> Borders:
+    """The borders of each variable that does not keep one register. It fills in the `segments`."""
+    for name, variable in enumerate(allocation.variables):
         if variable is None or variable.name != name:
             continue
         pieces = variable.pieces
         if len(pieces) != 1 or pieces[0].ranges != variable.ranges:
             segments = [(start, end, piece) for piece in pieces for start, end in piece.ranges]
             allocation.segments[variable] = sorted(segments, key=lambda segment: segment[0])
-    borders = {
-        variable: _borders_in_blocks(problem, allocation, variable)
-        for variable in allocation.segments
-    }
+    borders = {each: _borders_in_blocks(problem, allocation, each) for each in allocation.segments}
     _add_borders_on_edges(problem, allocation, borders)
+    return borders
+
+
+def resolve(problem: Problem, allocation: Allocation, borders: Borders) -> None:
+    """Fill in the moves and the slots."""
     spilled = [v for v, found in borders.items() if _connect(problem, allocation, v, found)]
     _share_slots(allocation, [variable for variable in spilled if variable.cost is None])
-    return allocation
 
 
 def _borders_in_blocks(
     problem: Problem, allocation: Allocation, variable: Variable
-) -> list[_Border]:
-    borders: list[_Border] = []
+) -> list[Border]:
+    borders: list[Border] = []
     points = {point for start, end, _ in allocation.segments[variable] for point in (start, end)}
     for point in sorted(points):
         if covers(variable.ranges, point) and covers(variable.ranges, point - 1):
@@ -100,13 +104,11 @@ def _borders_in_blocks(
             before = allocation.piece_at(variable, point - 1)
             after = allocation.piece_at(variable, point)
             if point != block.start and before is not after:
-                borders.append(_Border(point, block.frequency, before, after))
+                borders.append(Border(point, block.frequency, before, after))
     return borders
 
 
-def _add_borders_on_edges(
-    problem: Problem, allocation: Allocation, borders: dict[Variable, list[_Border]]
-) -> None:
+def _add_borders_on_edges(problem: Problem, allocation: Allocation, borders: Borders) -> None:
     """Only what is in a register at one end of an edge can move, so an edge costs few steps."""
     blocks = problem.blocks
     starts = [block.start for block in blocks]
@@ -130,11 +132,11 @@ def _add_borders_on_edges(
             for variable in held | wanted:
                 before, after = held.get(variable), wanted.get(variable)
                 if before is not after and covers(variable.ranges, successor.start):
-                    borders[variable].append(_Border(place, frequency, before, after))
+                    borders[variable].append(Border(place, frequency, before, after))
 
 
 def _connect(
-    problem: Problem, allocation: Allocation, variable: Variable, borders: list[_Border]
+    problem: Problem, allocation: Allocation, variable: Variable, borders: list[Border]
 ) -> bool:
     """Add a variable's moves, and tell whether it is ever out of registers."""
     moves = allocation.moves
@@ -168,7 +170,7 @@ def _connect(
     return True
 
 
-def _downstream(pieces: set[Piece], borders: list[_Border]) -> set[Piece]:
+def _downstream(pieces: set[Piece], borders: list[Border]) -> set[Piece]:
     """`pieces`, and those that their values reach without passing through the slot."""
     following: dict[Piece | None, list[Piece]] = defaultdict(list)
     for border in borders:
