@@ -14,15 +14,20 @@ from xdsl.ir import Operation
 
 from ...diagnostics import Error, Place
 from ...diagnostics.ir import Reader, location
+from ...runtime.java.build import program_class_path
+from ...runtime.java.launcher import find_main
 from .classes import ClassFile, Method
 from .classfile import read_class
-from .classpath import ClassPath, Entry, Jar, find_jdk, jdk_entries, open_entries
+from .classpath import ClassPath, Jar, find_jdk, jdk_entries, open_entries
 from .hierarchy import Hierarchy
 from .program import Program
+from .reachability import WholeProgram
 from .translator import Optimizations, translate
 
 CLASS_PATH = "hir.class_path"
 """The module's attribute that says where its classes are, besides the JDK's."""
+MAIN = "hir.main"
+"""The one that names the main class, if the program is all there is."""
 
 _programs: WeakKeyDictionary[Operation, Program] = WeakKeyDictionary()
 
@@ -37,17 +42,21 @@ class _Excerpt(Program):
         )
 
 
-def _excerpt(entries: Sequence[Entry], given: Iterable[ClassFile] = ()) -> Program:
-    return _Excerpt(Hierarchy(ClassPath([*entries, *jdk_entries(find_jdk())]), given))
+def _program(paths: Sequence[str], main: str, given: Iterable[ClassFile] = ()) -> Program:
+    entries, jdk = open_entries(paths), find_jdk()
+    if not main:
+        return _Excerpt(Hierarchy(ClassPath([*entries, *jdk_entries(jdk)]), given))
+    hierarchy = Hierarchy(program_class_path(entries, jdk), given)
+    return WholeProgram(hierarchy, *find_main(hierarchy, main))
 
 
 def program_of(module: Operation) -> Program:
     """The classes that a module's HIR speaks of."""
     if module not in _programs:
-        paths = module.attributes.get(CLASS_PATH)
+        paths, main = module.attributes.get(CLASS_PATH), module.attributes.get(MAIN)
         listed = paths.data if isinstance(paths, ArrayAttr) else ()
         names = [path.data for path in listed if isinstance(path, StringAttr)]
-        _programs[module] = _excerpt(open_entries(names))
+        _programs[module] = _program(names, main.data if isinstance(main, StringAttr) else "")
     return _programs[module]
 
 
@@ -68,11 +77,12 @@ def translate_module(
 @dataclass(frozen=True)
 class _JavaReader(Reader, Optimizations):
     class_path: str = ""
+    main: str = ""
     method: str = ""
 
-    def _module(self, classes: Sequence[ClassFile], home: Path | None) -> ModuleOp:
-        elements = [*filter(None, [home]), *filter(None, self.class_path.split(os.pathsep))]
-        program = _excerpt(open_entries(elements), classes)
+    def _module(self, classes: Sequence[ClassFile], home: Path | None, name: str) -> ModuleOp:
+        paths = [*filter(None, [home and str(home), *self.class_path.split(os.pathsep)])]
+        program = _program(paths, self.main, classes)
         methods = [
             method
             for cls in classes
@@ -80,11 +90,13 @@ class _JavaReader(Reader, Optimizations):
             if self.method in ("", method.name, f"{cls.name}.{method.name}", str(method))
         ]
         if self.method and not methods:
-            raise Error(f"there is no method named {self.method}", Place(str(home or "input")))
+            raise Error(f"there is no method named {self.method}", Place(name))
         chosen = asdict(self)
         options = Optimizations(**{each.name: chosen[each.name] for each in fields(Optimizations)})
         module = translate_module(program, methods, options)
-        module.attributes[CLASS_PATH] = ArrayAttr(StringAttr(str(each)) for each in elements)
+        module.attributes[CLASS_PATH] = ArrayAttr(map(StringAttr, paths))
+        if self.main:
+            module.attributes[MAIN] = StringAttr(self.main)
         return module
 
 
@@ -93,8 +105,9 @@ class ClassFrontend(_JavaReader):
     """Translates a class file to HIR.
 
     Other classes come from the tree of packages that it lies in, from `class-path`, and from the
-    JDK. `method` picks methods by name. `propagate`, `fold`, `number`, `devirtualize`, `inline`,
-    `drop-initialization` and `intrinsics` turn the translator's optimisations off when false.
+    JDK. With `main`, the world is closed as in a build that starts at that class. `method` picks
+    methods by name. `propagate`, `fold`, `number`, `devirtualize`, `inline`, `drop-initialization`
+    and `intrinsics` turn the translator's optimisations off when false.
     """
 
     name = "class"
@@ -105,7 +118,7 @@ class ClassFrontend(_JavaReader):
         package = Path(cls.package).parts
         if package and folder.resolve().parts[-len(package) :] == package:
             folder = Path(os.path.normpath(folder.joinpath(*[".."] * len(package))))
-        return self._module([cls], folder if os.path.isfile(name) else None)
+        return self._module([cls], folder if os.path.isfile(name) else None, name)
 
 
 @dataclass(frozen=True)
@@ -116,4 +129,4 @@ class JarFrontend(_JavaReader):
 
     def read(self, ctx: Context, data: bytes, name: str) -> ModuleOp:
         classes = list(Jar(Path(name), data).classes())
-        return self._module(classes, Path(name) if os.path.isfile(name) else None)
+        return self._module(classes, Path(name) if os.path.isfile(name) else None, name)

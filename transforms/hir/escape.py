@@ -68,7 +68,8 @@ class ReplaceObjectsPass(MethodPass):
 def _cell(allocation: hir.Allocation, address: Operation) -> _Cell | None:
     if type(address) is hir.FieldAddressOp:
         return allocation, address.subject
-    index, length = integer_of(address.operands[1]), integer_of(allocation.operands[0]) or 0
+    index = integer_of(address.operands[1])
+    length = integer_of(allocation.operands[0]) or 0 if type(allocation) is hir.NewArrayOp else 0
     return (allocation, index) if index is not None and 0 <= index < length else None
 
 
