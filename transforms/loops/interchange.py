@@ -10,7 +10,14 @@ from ...analysis.cfg import ops_of
 from ...analysis.induction import Evolution
 from ...analysis.strides import Reference, reference_of
 from ...analysis.trip_count import Counter, counter_at
-from ...dialects.interfaces import Operator, branch_of, defining_operator, is_jump, size_of
+from ...dialects.interfaces import (
+    PURE,
+    Operator,
+    branch_of,
+    effects_of,
+    is_jump,
+    size_of,
+)
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.ops import erase, insert_before, move_before, set_operand, users_of
 from .loop_pass import Workspace, values_used_after
@@ -72,7 +79,7 @@ def _level(evolution: Evolution) -> _Level | None:
         and users_of(level.test.results[0]) == [counter.branch]
         and not counter.branch._operands[1:]
         and not values_used_after(loop)
-        and defining_operator(evolution.next[level.variable]) in (Operator.ADD, Operator.SUB)
+        and len(loop.blocks) > 1
     )
     return level if is_plain else None
 
@@ -83,16 +90,14 @@ def _is_rectangle(outer: _Level, inner: _Level) -> bool:
         outer.variable.type == inner.variable.type
         and outer.counter.exit.position == inner.counter.exit.position
         and all(map(outer.evolution.is_invariant, inputs))
-        and all(
-            is_jump(op) or _is_step(op, outer)
-            for block in outer.evolution.loop.own_blocks[1:]
-            for op in ops_of(block)
-        )
+        and all(effects_of(op) == PURE for op in _between(outer))
+        and all(is_jump(b.last_op) and not b.args for b in outer.evolution.loop.own_blocks[1:])
     )
 
 
-def _is_step(op: Operation, level: _Level) -> bool:
-    return [level.evolution.next[level.variable]] == [*op.results]
+def _between(outer: _Level) -> list[Operation]:
+    """What the outer loop computes besides its test and the inner loop."""
+    return [op for block in outer.evolution.loop.own_blocks[1:] for op in ops_of(block)[:-1]]
 
 
 def _is_better(outer: _Level, inner: _Level, memory: LoopMemory) -> bool:
@@ -161,11 +166,9 @@ def _swap(outer: _Level, inner: _Level, workspace: Workspace) -> None:
     levels = (outer, inner)
     starts = [level.evolution.initial[level.variable] for level in levels]
     tests = [level.test for level in levels]
-    body = inner.evolution.loop.blocks[1]
-    step = outer.evolution.next[outer.variable]
-    assert isinstance(step, OpResult) and body.first_op is not None
-    if step.op.parent not in inner.evolution.loop:
-        move_before(step.op, body.first_op)  # The body may use it too.
+    body = ops_of(inner.evolution.loop.blocks[1])[0]
+    for op in _between(outer):
+        move_before(op, body)
     uses = [list(level.variable.uses) for level in levels]
     for level, other, start, test, used in zip(
         levels[::-1], levels, starts, tests, uses, strict=True

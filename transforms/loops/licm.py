@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 
 from ...analysis.cfg import ops_of
+from ...analysis.folding import SWAPPED
 from ...analysis.induction import block_of
 from ...dialects.interfaces import (
     ACCESS,
     CALL,
     Load,
     drop_promises,
+    operator_of,
 )
-from ..ssa.edit.ops import move_before
+from ..ssa.edit.ops import move_before, users_of
 from .loop_pass import Workspace
 from .memory import LoopMemory, MemoryLoopPass
 
@@ -38,9 +40,16 @@ class HoistPass(MemoryLoopPass):
             for block in loop.own_blocks:
                 for op in ops_of(block)[:-1]:
                     is_invariant = not any(block_of(each) in loop for each in op._operands)
-                    if is_invariant and _can_hoist(op, memory):
+                    if is_invariant and _can_hoist(op, memory) and not _is_rare_test(op, memory):
                         drop_promises(op)
                         move_before(op, preheader)
+
+
+def _is_rare_test(op: Operation, memory: LoopMemory) -> bool:
+    """A branch compares for next to nothing, so this would only take up a register."""
+    if op.parent in memory.evolution.unavoidable or operator_of(op) not in SWAPPED:
+        return False
+    return all(user is op.next_op and user._successors for user in users_of(op.results[0]))
 
 
 def _can_hoist(op: Operation, memory: LoopMemory) -> bool:

@@ -43,7 +43,7 @@ class SplitPass(LoopPass):
     """
 
     name = "ssa-split"
-    rounds = 4
+    rounds = 6
 
     budget: int = 100
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 from xdsl.dialects.builtin import i64
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ...analysis.cfg import Edge, only_edge_into
+from ...analysis.cfg import Edge, only_edge_into, terminator_of
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.strides import Reference, Walk, walks
@@ -201,27 +202,35 @@ def _end_by_pointer(counter: Counter, pointer: _Pointer, workspace: Workspace) -
         for op, index, _ in uses
     }
 
-    def recover(user: Operation, value: SSAValue) -> SSAValue:
+    @cache
+    def tested_in(block: Block) -> SSAValue:
         """The counter from the pointer; from its next value if only that need stay alive."""
-        assert user.parent is not None
-        is_last = has_one_exit or only_edge_into(user.parent) == counter.exit
-        here = address_bits(builder.before(user), pointer.next if is_last else pointer.current)
+        assert block.first_op is not None
+        builder.before(block.first_op)
+        is_last = has_one_exit or only_edge_into(block) == counter.exit
+        if is_last and passes is not None:
+            return builder.compute(Operator.ADD, start, (passes + 1) * counter.step)
+        here = address_bits(builder, pointer.next if is_last else pointer.current)
         moved = builder.compute(Operator.SUB, *((here, origin) if ratio > 0 else (origin, here)))
         steps = builder.compute(Operator.ASHR, moved, abs(ratio).bit_length() - 1)
-        steps = builder.resize(steps, value.type, Operator.SEXT)
-        total = builder.compute(Operator.ADD, steps, start)
-        return builder.compute(Operator.ADD, total, gaps[value] + (0 if is_last else counter.step))
+        total = builder.compute(
+            Operator.ADD, builder.resize(steps, start.type, Operator.SEXT), start
+        )
+        return total if is_last else builder.compute(Operator.ADD, total, counter.step)
 
-    has_one_exit = len(evolution.loop.exit_edges) == 1
+    has_one_exit, passes = len(evolution.loop.exit_edges) == 1, counter.passes
 
     def change() -> list[Copy]:
         users = {user: None for user, _, edge in uses if edge is None}
         for edge in {edge: None for _, _, edge in uses if edge is not None}:
-            users[split_edge(edge).ops.last] = None  # pyright: ignore[reportArgumentType]
-        for user in [each for each in users if each.parent is not None]:
+            users[terminator_of(split_edge(edge))] = None
+        for user in users:
             for index, value in enumerate(user._operands):
-                if value in gaps:
-                    set_operand(user, index, recover(user, value))
+                if value in gaps and user.parent is not None:
+                    last = tested_in(user.parent)
+                    set_operand(
+                        user, index, builder.before(user).compute(Operator.ADD, last, gaps[value])
+                    )
         assert isinstance(old, OpResult)
         erase_if_dead([old])
         return []

@@ -31,12 +31,14 @@ _OVERHEAD = 6
 class UnrollFullyPass(LoopPass):
     """Replace a loop of a known, small number of iterations with that many copies of its body.
 
-    `budget` is how many ops may remain of a loop once its counters are constants.
+    `trips` is the most iterations, and `budget` how many ops may remain of the loop once its
+    counters are constants.
     """
 
     name = "ssa-unroll-fully"
     rounds = 3
 
+    trips: int = 32
     budget: int = 220
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
@@ -45,7 +47,8 @@ class UnrollFullyPass(LoopPass):
             return None
         ops, trips = ops_in_loop(evolution.loop), counter.passes + 1
         if trips > 1 and (
-            trips * len(ops) > _OVERHEAD * self.budget
+            trips > self.trips
+            or trips * len(ops) > _OVERHEAD * self.budget
             or trips * _size_with_constant_counters(counter, ops) > self.budget
             or not workspace.afford(counter.passes * len(ops))
         ):

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from xdsl.ir import Operation, OpResult
+
 from ...analysis.cfg import Edge, terminator_of
-from ...analysis.induction import Evolution
-from ...dialects.interfaces import integer_of, is_conditional
+from ...analysis.folding import SWAPPED
+from ...analysis.induction import Evolution, block_of
+from ...dialects.interfaces import integer_of, is_conditional, operator_of
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
+from ..ssa.edit.ops import move_before
 from .copying import Copier, branch, is_brief, twin
 from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
 
@@ -27,13 +31,7 @@ class UnswitchPass(LoopPass):
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         loop, entry = evolution.loop, evolution.entry
-        branches = [
-            op
-            for op in map(terminator_of, loop.blocks)
-            if is_conditional(op)
-            and evolution.is_invariant(op._operands[0])
-            and integer_of(op._operands[0]) is None
-        ]
+        branches = [op for op in map(terminator_of, loop.blocks) if _is_invariant(op, evolution)]
         # Only a test that each iteration makes is sure to be worth a copy of the loop.
         chosen = next((op for op in branches if op.parent in evolution.unavoidable), None)
         if chosen is None or is_brief(evolution):
@@ -42,6 +40,8 @@ class UnswitchPass(LoopPass):
         if size > self.budget or not workspace.afford(size):
             return None
         condition = chosen._operands[0]
+        if not evolution.is_invariant(condition) and isinstance(condition, OpResult):
+            move_before(condition.op, entry.terminator)
         decided = [op for op in branches if op._operands[0] is condition]
         copier = Copier(evolution)
 
@@ -55,3 +55,15 @@ class UnswitchPass(LoopPass):
             return copier.finished()
 
         return change
+
+
+def _is_invariant(terminator: Operation, evolution: Evolution) -> bool:
+    """It branches on a condition from outside, or on a comparison of values from there."""
+    if (
+        not is_conditional(terminator)
+        or integer_of(condition := terminator._operands[0]) is not None
+    ):
+        return False
+    is_comparison = isinstance(condition, OpResult) and operator_of(condition.op) in SWAPPED
+    inputs = condition.op._operands if is_comparison else [condition]  # pyright: ignore[reportAttributeAccessIssue]
+    return all(block_of(each) not in evolution.loop for each in inputs)

@@ -74,7 +74,7 @@ def _conditions(plan: Plan, builder: Builder) -> tuple[SSAValue, SSAValue]:
             span = builder.resize(expand(builder, evolution, units), i64, Operator.ZEXT)
             span = compute(Operator.MUL, compute(Operator.ADD, span, 2), LANE_SIZE)
             conditions.append(
-                compute(Operator.UGE, compute(Operator.ADD, distance, LANE_SIZE), span)
+                compute(Operator.UGE, compute(Operator.ADD, distance, LANE_SIZE - 1), span)
             )
     return reduce(partial(compute, Operator.AND), conditions), bound
 
@@ -105,5 +105,6 @@ def _vectorize(plan: Plan, enter: SSAValue, bound: SSAValue, builder: Builder) -
     append(test.op(condition.op), rest)
     append(test.op(counter.branch), rest)
     branch(entry.source, counter.branch, enter, (before, ()), (entry.target, entry.arguments))
-    mark_brief(counter)
+    if not plan.overlaps:
+        mark_brief(counter)
     return copy
