@@ -72,6 +72,7 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
         return failed || out instanceof PrintStream inner && inner.checkError();
     }
 
+    public Charset charset() { return charset == null ? Charset.defaultCharset() : charset; }
     protected void setError() { failed = true; }
     protected void clearError() { failed = false; }
     public void write(byte[] bytes) throws IOException { write(bytes, 0, bytes.length); }

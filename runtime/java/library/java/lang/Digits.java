@@ -68,7 +68,7 @@ public final class Digits {
     }
 
     static long parse(String text, int radix, long largest) {
-        if (text == null) throw new NumberFormatException("Cannot parse null string" + (Release.FEATURE < 18 ? "" : ": null"));
+        if (text == null) throw new NumberFormatException("Cannot parse null string");
         if (radix < 2) throw new NumberFormatException("radix " + radix + " less than Character.MIN_RADIX");
         if (radix > 36) throw new NumberFormatException("radix " + radix + " greater than Character.MAX_RADIX");
         char[] characters = text.value;
