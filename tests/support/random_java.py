@@ -8,7 +8,16 @@ import random
 
 _CONSTANTS = {
     "int": ("0", "1", "-1", "2", "3", "7", "31", "32", "255", "65536", "0x7fffffff", "0x80000000"),
-    "long": ("0L", "1L", "-1L", "63L", "1000003L", "0xffffffffL", "Long.MAX_VALUE", "Long.MIN_VALUE"),
+    "long": (
+        "0L",
+        "1L",
+        "-1L",
+        "63L",
+        "1000003L",
+        "0xffffffffL",
+        "Long.MAX_VALUE",
+        "Long.MIN_VALUE",
+    ),
     "float": ("0f", "-0f", "1.5f", "3e9f", "1e-40f", "Float.NaN"),
     "double": ("0.0", "-0.0", "0.1", "-2.5", "1e19", "Double.NaN", "Double.POSITIVE_INFINITY"),
 }
@@ -77,7 +86,9 @@ class _Method:
         roll, below = self.rng.random(), depth - 1
         if depth <= 0 or roll < 0.2:
             counters = self.counters if kind == "int" else ()
-            return self.pick(self.pick(*_CONSTANTS[kind]), *[self.place(kind, depth)] * 2, *counters)
+            return self.pick(
+                self.pick(*_CONSTANTS[kind]), *[self.place(kind, depth)] * 2, *counters
+            )
         if roll < 0.6:
             return f"({self.value(kind, below)} {self.operator(kind)} {self.value(kind, below)})"
         if roll < 0.72:
@@ -104,7 +115,9 @@ class _Method:
         return f"({self.value(kind, depth)} {comparison} {self.value(kind, depth)})"
 
     def block(self, depth):
-        return "{\n" + "".join(self.statement(depth) + "\n" for _ in range(self.pick(1, 2, 3))) + "}"
+        return (
+            "{\n" + "".join(self.statement(depth) + "\n" for _ in range(self.pick(1, 2, 3))) + "}"
+        )
 
     def name(self):
         self.names += 1

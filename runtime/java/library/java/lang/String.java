@@ -65,7 +65,7 @@ public final class String implements java.io.Serializable, Comparable<String>, C
         if (offset < 0 || count < 0 || offset > length - count) {
             throw new StringIndexOutOfBoundsException(Release.FEATURE < 18
                     ? "offset " + offset + ", count " + count + ", length " + length
-                    : "Range [" + offset + ", " + offset + " + " + count + ") out of bounds for length " + length);
+                    : VM.outOfBounds(offset, count, length));
         }
     }
 
@@ -310,7 +310,18 @@ public final class String implements java.io.Serializable, Comparable<String>, C
     public String replaceFirst(String regex, String text) { return Pattern.compile(regex).matcher(this).replaceFirst(text); }
     public String[] split(String regex) { return split(regex, 0); }
 
-    public String[] split(String regex, int limit) { return Pattern.compile(regex).split(this, limit); }
+    public String[] split(String regex, int limit) {
+        boolean plain = regex.length() == 1 && "\\^$.|?*+()[{".indexOf(regex.charAt(0)) < 0;
+        if (!plain) return Pattern.compile(regex).split(this, limit);
+        ArrayList<String> parts = new ArrayList<>();
+        int begin = 0;
+        for (int end; parts.size() != limit - 1 && (end = indexOf(regex.charAt(0), begin)) >= 0; begin = end + 1) {
+            parts.add(substring(begin, end));
+        }
+        parts.add(substring(begin));
+        while (limit == 0 && begin > 0 && !parts.isEmpty() && parts.get(parts.size() - 1).isEmpty()) parts.remove(parts.size() - 1);
+        return parts.toArray(new String[0]);
+    }
 
     public static String join(CharSequence delimiter, CharSequence... parts) {
         StringBuilder result = new StringBuilder();

@@ -3,6 +3,9 @@ package java.lang;
 /** A short list, since a hash table would be most of a small program. */
 final class SystemProperties {
     static boolean assertions;
+    /** C strings of the form {@code key=value}, which most programs never ask for. */
+    static long unread;
+    static int unreadCount;
     private static SystemProperties first;
 
     private final String key, value;
@@ -13,12 +16,12 @@ final class SystemProperties {
         this.value = value;
     }
 
-    /** From the command line: {@code key=value}, {@code key}, or {@code =} for {@code -ea}. */
-    static void define(String definition) {
-        int equals = definition.concat("=").indexOf('=');
-        String value = definition.substring(Math.min(equals + 1, definition.length()));
-        if (equals == 0) assertions = true;
-        else first = new SystemProperties(definition.substring(0, equals), value);
+    private static void readCommandLine() {
+        for (; unreadCount > 0; unreadCount--, unread += VM.length(unread) + 1) {
+            String definition = VM.text(unread);
+            int equals = definition.indexOf('=');
+            first = new SystemProperties(definition.substring(0, equals), definition.substring(equals + 1));
+        }
     }
 
     static synchronized String set(String key, String value) {
@@ -30,6 +33,7 @@ final class SystemProperties {
     static synchronized String get(String key) {
         if (key == null) throw new NullPointerException("key can't be null");
         if (key.isEmpty()) throw new IllegalArgumentException("key can't be empty");
+        readCommandLine();
         for (SystemProperties entry = first; entry != null; entry = entry.next) {
             if (entry.key.equals(key)) return entry.value;
         }

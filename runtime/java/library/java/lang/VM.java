@@ -82,13 +82,14 @@ public final class VM {
         thread.signal(PERMITTED);
     }
 
-    /** Runs the program, given {@code count} C strings: properties first, then arguments. */
+    /** Runs the program, given {@code count} C strings: properties (or {@code =} for {@code -ea}), then arguments. */
     static int main(long words, int count, int properties) {
         String[] arguments = new String[count - properties];
+        SystemProperties.unread = words;
+        SystemProperties.unreadCount = properties;
         for (int i = 0; i < count; i++, words += length(words) + 1) {
-            String word = text(words);
-            if (i >= properties) arguments[i - properties] = word;
-            else SystemProperties.define(word);
+            if (i >= properties) arguments[i - properties] = text(words);
+            else SystemProperties.assertions |= getByte(null, words) == '=';
         }
         Thread thread = Thread.currentThread();
         int status = 0;
@@ -164,6 +165,10 @@ public final class VM {
 
     public static String outOfBounds(long index, long length) {
         return "Index " + index + " out of bounds for length " + length;
+    }
+
+    public static String outOfBounds(long from, long size, long length) {
+        return "Range [" + from + ", " + from + " + " + size + ") out of bounds for length " + length;
     }
 
     private static String cannotCast(Class<?> from, Class<?> to) {

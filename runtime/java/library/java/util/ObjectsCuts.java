@@ -1,7 +1,5 @@
 package java.util;
 
-import jdk.internal.util.Preconditions;
-
 /** Collections make these checks all the time, so they are small enough to inline. */
 final class ObjectsCuts {
     static int checkIndex(int index, int length) {
@@ -10,6 +8,7 @@ final class ObjectsCuts {
     }
 
     static int checkFromIndexSize(int from, int size, int length) {
-        return (from | size | length) >= 0 && size <= length - from ? from : Preconditions.checkFromIndexSize(from, size, length, null);
+        if ((from | size | length) >= 0 && size <= length - from) return from;
+        throw new IndexOutOfBoundsException(VM.outOfBounds(from, size, length));
     }
 }

@@ -27,4 +27,11 @@ public interface JavaLangAccess {
     default void uncheckedInflateBytesToChars(byte[] bytes, int from, char[] text, int to, int count) {
         for (int i = 0; i < count; i++) text[to + i] = (char) (bytes[from + i] & 0xff);
     }
+
+    // The JDK mentions these on paths that are never taken here.
+    default char uncheckedGetUTF16Char(byte[] bytes, int index) { throw new InternalError(); }
+    default void uncheckedPutCharUTF16(byte[] bytes, int index, int c) { throw new InternalError(); }
+    default void parkVirtualThread() { throw new InternalError(); }
+    default void parkVirtualThread(long nanoseconds) { throw new InternalError(); }
+    default void unparkVirtualThread(Thread thread) { throw new InternalError(); }
 }

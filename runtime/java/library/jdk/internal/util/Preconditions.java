@@ -44,7 +44,7 @@ public class Preconditions {
 
     public static long checkFromIndexSize(long from, long size, long length, BiFunction<?, ?, ?> thrower) {
         if ((from | size | length) >= 0 && size <= length - from) return from;
-        throw failure(thrower, "Range [" + from + ", " + from + " + " + size + ") out of bounds for length " + length);
+        throw failure(thrower, VM.outOfBounds(from, size, length));
     }
 
     public static int checkIndex(int index, int length, BiFunction<?, ?, ?> thrower) {

@@ -1,0 +1,183 @@
+"""`lowerdeck java` keeps `java`'s conventions."""
+
+import shutil
+import signal
+import subprocess
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from lowerdeck.plugins.command import dispatch
+from support import ENVIRONMENT, java, run
+
+SOURCE = """
+import java.io.*;
+public class Tool {
+    static int depth(int n) { try { return depth(n + 1); } catch (StackOverflowError e) { return n; } }
+    static int square(int n) { return n * n; }
+    public static void main(String[] args) throws Exception {
+        switch (args[0]) {
+            case "echo" -> System.out.println(System.getProperty("greeting") + args[1] + System.in.read());
+            case "assert" -> { assert false : "checked"; }
+            case "throw" -> throw new IllegalStateException("why");
+            case "limits" -> System.out.println((Runtime.getRuntime().maxMemory() >> 20) + " " + depth(0));
+            case "square" -> { for (int i = 0; i < 50; i++) square(i); }
+            case "files" -> {
+                File file = new File(args[1], "né.txt");
+                try (PrintWriter out = new PrintWriter(new FileWriter(file))) { out.println("one"); }
+                try (Writer out = new FileWriter(file, true)) { out.write("two"); }
+                new BufferedReader(new FileReader(file)).lines().forEach(System.out::print);
+                System.out.println(" " + file.length() + file.delete() + file.exists());
+            }
+            default -> {
+                if (args[0].equals("hook")) Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("bye")));
+                System.out.println("ready");
+                while (true) {}
+            }
+        }
+    }
+}
+class NoMain {}
+class Linked {
+    static void attempt(Runnable action) {
+        try { action.run(); System.out.println("ran"); }
+        catch (LinkageError e) { System.out.println(e.getClass().getName() + " " + (e instanceof NoClassDefFoundError ? e.getMessage() : "")); }
+    }
+    static native void foreign();
+    static void maybe(boolean reached) { System.out.println("before"); if (reached) new Gone(); }
+    public static void main(String[] args) {
+        attempt(() -> maybe(false));
+        attempt(() -> maybe(true));
+        attempt(() -> System.out.println(Gone.field));
+        attempt(() -> System.out.println((Object) null instanceof Gone));
+        attempt(() -> System.out.println((Object) args instanceof Gone));
+        attempt(() -> System.out.println(new Gone[1][1]));
+        attempt(() -> new Orphan());
+        attempt(() -> Changed.removed());
+        attempt(() -> new Changed().field++);
+        attempt(() -> new Changed().nowStatic());
+        attempt(() -> ((Promise) new Changed()).kept());
+        attempt(() -> new Damaged());
+        attempt(() -> foreign());
+    }
+}
+class Gone { static int field; }
+class Orphan extends Gone {}
+class Damaged {}
+interface Promise { void kept(); }
+class Changed implements Promise { int field; static void removed() {} void nowStatic() {} public void kept() {} }
+"""
+LATER = "interface Promise {} class Changed implements Promise { static void nowStatic() {} }"
+
+
+@pytest.fixture(scope="module")
+def classes():
+    return java.compile_sources({"Tool.java": SOURCE})
+
+
+def tool(classes, *words, options=(), **details):
+    return run("lowerdeck", "java", *options, "-cp", classes, "Tool", *words, **details)
+
+
+def test_properties_arguments_and_standard_input(classes):
+    result = tool(classes, "echo", "-cp", options=["-Dgreeting=a=é"], stdin="A")
+    assert result.stdout == "a=é-cp65\n"
+
+
+def test_a_jar(classes, tmp_path):
+    with zipfile.ZipFile(jar := tmp_path / "my tool.jar", "w") as archive:
+        archive.writestr("META-INF/MANIFEST.MF", "Main-Class: Tool\r\n")
+        archive.write(Path(classes, "Tool.class"), "Tool.class")
+    assert run("lowerdeck", "java", "-jar", jar, "echo", "x").stdout == "nullx-1\n"
+
+
+def test_files(classes, tmp_path):
+    assert tool(classes, "files", tmp_path).stdout == "onetwo 7truefalse\n"
+
+
+def test_an_uncaught_exception(classes):
+    result = tool(classes, "throw", check=False)
+    assert result.returncode == 1
+    assert result.stderr == (
+        'Exception in thread "main" java.lang.IllegalStateException: why\n'
+        "\tat Tool.main(Tool.java:10)\n"
+    )
+
+
+def test_assertions_are_off_unless_asked_for(classes):
+    tool(classes, "assert")
+    assert "AssertionError: checked" in tool(classes, "assert", options=["-ea"], check=False).stderr
+
+
+def test_heap_and_stack_limits(classes):
+    small = tool(classes, "limits", options=["-Xjet", "-Xmx64m", "-Xss256k"]).stdout.split()
+    large = tool(classes, "limits", options=["-Xjet", "-Xmx1G", "-Xss8m"]).stdout.split()
+    assert (small[0], large[0]) == ("64", "1024")
+    assert int(large[1]) > 20 * int(small[1])
+
+
+def test_log_and_dump(classes):
+    options = ["-Xhot:45", "-Xbatch", "-Xlog", "-Xdump:Tool.sq*"]
+    said = tool(classes, "square", options=options).stderr
+    for piece in ("[JET] Tool.square(I)I", "[OPT] Tool.square(I)I", "hir.func", "lir.", "imul"):
+        assert piece in said
+    assert "// Tool.main" not in said
+
+
+@pytest.mark.parametrize(("word", "last_words"), [("spin", ""), ("hook", "bye\n")])
+def test_ctrl_c(classes, word, last_words):
+    with subprocess.Popen(
+        ["lowerdeck", "java", "-Xjet", "-cp", classes, "Tool", word],
+        stdout=subprocess.PIPE,
+        text=True,
+        env=ENVIRONMENT,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            assert process.stdout.readline() == "ready\n"
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(60), process.stdout.read()) == (130, last_words)
+        finally:
+            process.kill()
+
+
+def test_linkage_errors_come_where_java_throws_them(classes, tmp_path, sweep):
+    folder = shutil.copytree(classes, tmp_path / "classes")
+    (folder / "Gone.class").unlink()
+    (folder / "Damaged.class").write_bytes((folder / "Damaged.class").read_bytes()[:40])
+    shutil.copy(Path(java.compile_sources({"Later.java": LATER}), "Changed.class"), folder)
+    program = replace(java.from_text("Tool", SOURCE), main="Linked", class_path=str(folder))
+    assert program.under_java().output.count("Error") == 11
+    for way in ("jet", "opt") if sweep else ("jet",):
+        program.check(way)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["Absent"], "could not find or load the main class Absent"),
+        (["NoMain"], "the class NoMain has no method"),
+        (["-jar", "absent.jar"], "absent.jar: error: No such file"),
+    ],
+)
+def test_a_program_that_cannot_start(classes, words, message):
+    result = run("lowerdeck", "java", "-cp", classes, *words, check=False)
+    assert result.returncode == 1
+    assert message in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "a class or a jar is needed"),
+        (["-cp"], "-cp needs a value"),
+        (["-Xmxlots", "A"], "-Xmxlots needs a size"),
+        (["-Xhot:0", "A"], "-Xhot:0 needs a positive number"),
+        (["-Xfast", "A"], "unknown option '-Xfast'"),
+    ],
+)
+def test_bad_options(words, message, capsys):
+    assert dispatch(["java", *words]) == 1
+    assert message in capsys.readouterr().err

@@ -1,0 +1,82 @@
+"""Programs print what `java` prints, and exit as it does, in every way of running them.
+
+OPT is slow, so the default run gives it a sample; `--sweep` gives it everything.
+"""
+
+import pytest
+from support import java, shared_cases
+from support.random_java import random_program
+
+ALL_WAYS = (*java.JIT_WAYS, *java.BUILT_WAYS)
+SAMPLES = {
+    "Control": ("opt",),
+    "Faults": ("tiered",),
+    "Heap": ("-O0",),
+    "Threads": ("background",),
+    "Traces": ("-O2",),
+    "DeepRecursion": ("tiered",),
+    "GcRoots": ("tiered",),
+    "Monitors": ("tiered",),
+}
+"""The ways besides JET in which a program always runs."""
+STRESS_INTERVALS = {
+    "Concurrency": 20,
+    "Containers": 500,
+    "DeepRecursion": 20_000,
+    "Exhaustion": 1_000_000,
+    "GcRoots": 3000,
+    "Jars": 3000,
+    "Monitors": 20,
+    "Numbers": 50,
+    "Text": 5,
+    "Threads": 20,
+    "Traces": 5,
+}
+"""The other programs are small enough to collect at every safepoint."""
+
+
+def check_everywhere(program, sweep, tmp_path):
+    for way in ALL_WAYS if sweep else ("jet", *SAMPLES.get(program.main, ())):
+        if sweep or way == "jet" or way in java.BUILT_WAYS:
+            program.check(way, tmp_path)
+        program.check(way, tmp_path, stress=STRESS_INTERVALS.get(program.main, 1))
+
+
+@pytest.mark.parametrize("name", java.NAMES)
+def test_our_programs(name, sweep, tmp_path):
+    check_everywhere(java.program(name), sweep, tmp_path)
+
+
+@pytest.mark.parametrize("path", shared_cases("java/*.java"))
+def test_shared_programs(path, sweep, tmp_path):
+    program = java.from_file(path)
+    assert program.under_java().output == path.with_suffix(".out").read_text()
+    check_everywhere(program, sweep, tmp_path)
+
+
+@pytest.mark.parametrize("name", [*java.NAMES, "java25/Modern"])
+def test_on_jdk_25(name, sweep, tmp_path):
+    program = java.program(name, java.jdk25())
+    for way in ("jet", "-O0") if sweep else ("jet",):
+        program.check(way, tmp_path)
+
+
+def test_random_methods_in_jet(sweep):
+    for seed in range(10 if sweep else 1):
+        program = java.from_text("Sample", random_program("Sample", seed, 60))
+        program.check("jet")
+        program.check("jet", stress=7)
+
+
+def test_random_methods_in_the_jit_with_a_profile(sweep):
+    for seed in range(100, 105 if sweep else 101):
+        program = java.from_text("Sample", random_program("Sample", seed, 20 if sweep else 3))
+        result = program.under_jit("-Xhot:3,1000000", "-Xbatch", "-Xstress:7")
+        assert (result.stdout, result.stderr) == (program.under_java().output, "")
+
+
+def test_a_wrong_output_is_caught():
+    text = """public class Vendor { public static void main(String[] arguments) {
+        System.out.println(System.getProperty("java.vm.name")); } }"""
+    with pytest.raises(AssertionError):
+        java.from_text("Vendor", text).check("jet")
