@@ -14,59 +14,9 @@ from lowerdeck.vm.listing import disassemble
 from support import java, run
 
 RACES = 200
-RACE = """
-import java.util.concurrent.atomic.AtomicInteger;
-public class Race {
-    %s
-    static long call(int round, int me, long[] data) { switch (round) { %s } return -1; }
-    public static void main(String[] args) throws Exception {
-        AtomicInteger arrived = new AtomicInteger(), wrong = new AtomicInteger();
-        Thread[] threads = new Thread[16];
-        for (int t = 0; t < threads.length; t++) {
-            int me = t;
-            (threads[t] = new Thread(() -> {
-                for (int round = 0; round < %d; round++) {
-                    arrived.incrementAndGet();
-                    while (arrived.get() < 16 * (round + 1)) Thread.yield();
-                    if (call(round, me, new long[] {1000}) != 1000 * round + me) wrong.incrementAndGet();
-                }
-            })).start();
-        }
-        for (Thread thread : threads) thread.join();
-        System.out.println(wrong + " wrong of " + arrived);
-    }
-}
-"""
+RACE = (java.SUBJECTS / "Race.java.in").read_text()
 
-SOURCE = """
-public class Host {
-    static int calls;
-    static int twice(int n) { return 2 * n; }
-    static long pick(long n) { return n; }
-    static double pick(double n) { return n; }
-    static char next(char c) { return (char) (c + 1); }
-    static boolean not(boolean b) { return !b; }
-    static int count() { return ++calls; }
-    static int divide(int a, int b) { return a / b; }
-    static String all(String a, int b, String c, long d, byte e, short f, String g, float h, String i) {
-        return a + b + c + d + e + f + g + (int) h + i;
-    }
-    static int sum(int n) { int s = 0; for (int i = 0; i < n; i++) s += twice(i); return s; }
-
-    static void collect() { System.gc(); }
-    static int cold(int[] a, int[] b, int[] c, int[] d, int[] e, int[] f, int[] g, double x, int[] h) {
-        return a[0] + b[0] + c[0] + d[0] + e[0] + f[0] + g[0] + h[0] + (int) x;
-    }
-    static int[] box(int n) { return new int[] {n}; }
-    static int callCold() { return cold(box(1), box(2), box(4), box(8), box(16), box(32), box(64), 256, box(128)); }
-
-    static class Shape { int sides() { return 1; } }
-    static class Late extends Shape { int sides() { return 100; } }
-    static int measure(Shape shape) { return shape.sides(); }
-    static int early() { int s = 0; for (int i = 0; i < 50; i++) s += measure(new Shape()); return s; }
-    static int late() { return measure(new Late()); }
-}
-"""
+SOURCE = (java.SUBJECTS / "Host.java").read_text()
 
 
 def script(text, options=""):
@@ -140,7 +90,8 @@ def test_calls_from_python():
             VirtualMachine([])
         assert "xdsl" not in sys.modules
         maps = open("/proc/self/maps").read().splitlines()
-        assert sorted(line.split()[1] for line in maps if "lowerdeck-code" in line) == ["r-xs", "rw-s"]
+        modes = [line.split()[1] for line in maps if "lowerdeck-code" in line]
+        assert sorted(modes) == ["r-xs", "rw-s"]
         """,
         "stress=1",
     )

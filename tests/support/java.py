@@ -7,6 +7,7 @@ without its "helpful" messages for null pointers. What `javac` and `java` give i
 import json
 import os
 from dataclasses import dataclass, replace
+from difflib import unified_diff
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from lowerdeck.runtime.cache import cached
 from . import ENVIRONMENT, ROOT, need, run
 
 PROGRAMS = ROOT / "tests" / "java" / "programs"
+SUBJECTS = ROOT / "tests" / "java" / "subjects"
+"""Sources that single tests use."""
 JARS = tuple(f"/usr/share/java/{name}.jar" for name in ("jbzip2", "jzlib", "jama"))
 
 JIT_WAYS = {
@@ -95,8 +98,10 @@ class Program:
             result = self.launch(executable, **variables)
         expected = self.under_java()
         assert "lowerdeck:" not in result.stderr, result.stderr
-        assert result.stdout.split("\n") == expected.output.split("\n"), result.stderr
-        assert result.returncode == expected.status, result.stderr
+        outputs = (text.splitlines(keepends=True) for text in (expected.output, result.stdout))
+        difference = "".join(unified_diff(*outputs, "java", f"{way}, stress {stress}"))
+        assert not difference, difference + result.stderr
+        assert result.returncode == expected.status, f"{way}: {result.returncode}\n{result.stderr}"
 
 
 def compile_sources(sources, jdk=None, jars=()):

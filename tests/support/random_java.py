@@ -52,7 +52,8 @@ return i + 3L * j + 5L * k + p * 7 + q; }
 """
 _CALL = """
 for (int x : new int[] {{0, 3, -7, Integer.MAX_VALUE}}) {{
-    Box box = x > 0 ? new Odd() : new Box(); box.next = new Box(); int[] ints = {{x, 1, 2, 3, 4, 5}};
+    Box box = x > 0 ? new Odd() : new Box(); box.next = new Box();
+    int[] ints = {{x, 1, 2, 3, 4, 5}};
     try {{ note(m{number}(x, 2 - x, x * 77L, x / 2.0, ints, box)); }}
     catch (RuntimeException t) {{ note(t); }}
     note(box.number + box.wide + count + total + ints[0] + ints[3]); note(box.real); }}
