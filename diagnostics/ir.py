@@ -15,6 +15,7 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.lexer import Input, Span
 
 from . import Error, Place
+from .collector import collector_paused
 from .source import quoted_place
 
 _file_name = lru_cache(maxsize=64)(StringAttr)
@@ -22,7 +23,10 @@ _number = lru_cache(maxsize=4096)(IntAttr)
 
 
 def location(file: str, line: int, column: int) -> FileLineColLoc:
-    return FileLineColLoc(_file_name(file), _number(line), _number(column))
+    # The constructor checks its parameters' types, which costs more than building the op.
+    made = object.__new__(FileLineColLoc)
+    vars(made).update(filename=_file_name(file), line=_number(line), column=_number(column))
+    return made
 
 
 def place_of(op: Operation) -> Place | None:
@@ -61,6 +65,7 @@ class Reader(Frontend):
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         try:
-            return self.read(ctx, input.read(), input_name)
+            with collector_paused():
+                return self.read(ctx, input.read(), input_name)
         except Error as error:
             raise ReadError(error.cause, error.place) from None

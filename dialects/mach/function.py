@@ -118,9 +118,11 @@ class FuncOp(IRDLOperation):
     def instructions(self) -> Iterator[Instr]:
         """Every instruction in layout order. The current one may be erased or replaced."""
         for block in self.body.blocks:
-            for op in block.ops:
-                if isinstance(op, Instr):
-                    yield op
+            op = block.first_op
+            while op is not None:
+                current, op = op, op._next_op
+                if isinstance(current, Instr):
+                    yield current
 
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
-from xdsl.ir import Block, Data
-from xdsl.irdl import IRDLOperation, irdl_attr_definition, irdl_op_definition, prop_def
+from xdsl.ir import Block, Data, Operation
+from xdsl.irdl import irdl_attr_definition, traits_def
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
@@ -136,13 +136,16 @@ class BlockInfoAttr(Data[BlockInfo]):
         return any(input.place.sub for phi in self.data.phis for input in phi.inputs)
 
 
-@irdl_op_definition
-class LabelOp(IRDLOperation):
+class LabelOp(Operation):
     """Starts a block read from MIR, with its number, name, live-ins and the order of its phis."""
 
     name = "mach.label"
 
-    block = prop_def(BlockInfoAttr)
+    traits = traits_def()
+
+    @property
+    def block(self) -> BlockInfoAttr:
+        return cast(BlockInfoAttr, self.properties["block"])
 
     @staticmethod
     def of(info: BlockInfo) -> LabelOp:
@@ -153,7 +156,7 @@ class LabelOp(IRDLOperation):
         return self.block.data
 
     def update(self, **changes: Any) -> None:
-        self.block = BlockInfoAttr(replace(self.info, **changes))
+        self.properties["block"] = BlockInfoAttr(replace(self.info, **changes))
 
     def set_live_ins(self, live_ins: Iterable[LiveIn]) -> None:
         self.update(live_ins=tuple(live_ins))
@@ -167,6 +170,8 @@ class LabelOp(IRDLOperation):
         return cls.of(_parse_info(parser))
 
     def verify_(self) -> None:
+        if type(self.properties.get("block")) is not BlockInfoAttr or self.results or self.operands:
+            raise VerifyException("mach.label has a `block` property, and no values")
         if self.prev_op is not None:
             raise VerifyException("mach.label must be the first op of its block")
 

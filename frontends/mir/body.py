@@ -107,7 +107,7 @@ def _parse_header(line: str, number: int) -> BlockText:
 
 def _add_successors(block: BlockText, text: str, number: int) -> None:
     block.successors, block.successors_line = block.successors or [], number
-    for item in split_list(text):
+    for item in map(str.strip, text.split(",") if text else ()):
         if not (match := _SUCCESSOR.fullmatch(item)):
             raise Malformed("expected a successor, such as '%bb.1(0x40000000)'", item)
         block.successors.append((int(match[1]), _integer(match[2])))

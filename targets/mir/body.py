@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count
+from typing import cast
 
 from xdsl.ir import Block, SSAValue
 
@@ -27,15 +28,9 @@ def _flags(flags: int) -> str:
 
 
 def _register(name: str, reg_class: str | None, place: Reg | Value, flags: int) -> str:
-    return "".join(
-        (
-            _flags(flags),
-            name,
-            f".{place.sub}" if place.sub else "",
-            f":{reg_class}" if reg_class else "",
-            "" if place.tied is None else f"(tied-def {place.tied})",
-        )
-    )
+    sub = f".{place.sub}" if place.sub else ""
+    tied = "" if place.tied is None else f"(tied-def {place.tied})"
+    return f"{_flags(flags)}{name}{sub}{':' if reg_class else ''}{reg_class or ''}{tied}"
 
 
 def _offset(offset: int) -> str:
@@ -182,9 +177,15 @@ class BodyWriter:
         form, opcode = op.form, self._opcode(op)
         defs = form.explicit_defs
         texts = [
-            self._operand(op, entry, field, position < defs)
-            for position, (entry, field) in enumerate(zip(form.data, op.fields, strict=True))
+            "" if type(entry) is Value else self._constant(op, entry, position < defs)
+            for position, entry in enumerate(form.data)
         ]
+        positions = form.operand_positions + form.result_positions
+        values = (*op.operands[: len(form.operand_positions)], *op.results)
+        for position, value in zip(positions, values, strict=True):
+            texts[position] = self._value(
+                op, value, cast(Value, form.data[position]), position < defs
+            )
         texts[form.explicit_count : form.explicit_count] = targets
         for start, (written, readable) in self.spelling.misprinted.items():
             if opcode.startswith(start):
@@ -193,26 +194,26 @@ class BodyWriter:
         operands = [*texts[defs:], *op.words("notes")]
         return _line(texts[:defs], op.flags, opcode, operands, op.words("memory"))
 
-    def _operand(self, op: Instr, entry: Entry, field: mach.Field, before_equals: bool) -> str:
+    def _value(self, op: Instr, value: SSAValue, place: Value, before_equals: bool) -> str:
+        if (name := self.names.get(value)) is None:
+            raise error_at(op, "an operand is not defined in this function")
+        flags = place.flags & ~DEF if before_equals else place.flags
+        if flags & KILLED and not self.kills.ends_at(value, op):
+            flags &= ~KILLED
+        if flags & DEAD and not all(is_debug(use.operation) for use in value.uses):
+            flags &= ~DEAD
+        return _register(name, class_of(value) if place.flags & DEF else None, place, flags)
+
+    def _constant(self, op: Instr, entry: Entry, before_equals: bool) -> str:
         hidden = DEF if before_equals else 0
         match entry:
-            case Value(flags):
-                assert isinstance(field, SSAValue)
-                if field not in self.names:
-                    raise error_at(op, "an operand is not defined in this function")
-                if flags & KILLED and not self.kills.ends_at(field, op):
-                    hidden |= KILLED
-                if flags & DEAD and not all(is_debug(use.operation) for use in field.uses):
-                    hidden |= DEAD
-                reg_class = class_of(field) if flags & DEF else None
-                return _register(self.names[field], reg_class, entry, flags & ~hidden)
+            case int():
+                return str(entry)
             case Reg(int(number), flags):
                 reg_class = entry.reg_class if flags & (DEF | mach.UNDEF) or is_debug(op) else None
                 return _register(f"%{number}", reg_class, entry, flags & ~hidden)
             case Reg(name, flags):
                 return _register(f"${name}", None, entry, flags & ~hidden)
-            case int():
-                return str(entry)
             case None:
                 return "$noreg"
             case mach.Symbol():

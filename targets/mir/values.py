@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import count
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -70,8 +71,12 @@ class Kills:
     """Checks `killed` flags, so that a pass which gives a value a new use need not clear them."""
 
     def __init__(self, function: FuncOp) -> None:
-        self._order = {op: n for n, op in enumerate(function.instructions())}
+        self._function = function
         self._last_uses: dict[SSAValue, set[Operation]] = {}
+
+    @cached_property
+    def _order(self) -> dict[Operation, int]:
+        return {op: n for n, op in enumerate(self._function.instructions())}
 
     def ends_at(self, value: SSAValue, op: Operation) -> bool:
         if value.has_one_use() and _block_of(value) is op.parent:

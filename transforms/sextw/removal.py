@@ -13,6 +13,7 @@ the narrowing itself could make false: the ranges are found again first.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from xdsl.ir import Operation, SSAValue
 
@@ -86,8 +87,12 @@ class Removal:
         if self.remarks is not None:
             self.remarks.removed(extension, reason)
 
+    @cached_property
+    def _calls(self) -> CallGraph:
+        return CallGraph(self.functions)
+
     def _values(self) -> Values:
-        return Values(self.code, CallGraph(self.functions))
+        return Values(self.code, self._calls)
 
     def _remove_unread(self, words_only: bool) -> None:
         demand = Demand(self.code)

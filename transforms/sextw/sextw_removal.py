@@ -12,6 +12,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ...analysis.cfg import ops_in
+from ...diagnostics.collector import collector_paused
 from ...diagnostics.ir import error_at
 from ...dialects import mach, rv
 from ...dialects.mach.mir import ENVELOPE
@@ -38,6 +39,7 @@ class SextWRemovalPass(ModulePass):
     classic: bool = False
     explain: bool = False
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         remarks = Remarks() if self.explain else None
         for removal in (*_machine_code(op, remarks), *_xdsl_code(op, remarks)):

@@ -1,0 +1,91 @@
+"""`lowerdeck llc` handles or refuses what a split run of llc cannot carry."""
+
+import re
+
+import pytest
+from lowerdeck.plugins.command import dispatch
+from support import need, run, shared
+from support.mir import RV_FLAGS, kernel_ir, llc, riscv_ir
+
+RESERVE_ONLY = "--pipeline=amdgpu-reserve-wwm-regs"
+IDENTITY = """target triple = "riscv64-unknown-linux-gnu"
+define signext i32 @f(i32 signext %a) { ret i32 %a }
+"""
+
+
+@pytest.fixture
+def ours(tmp_path, capfd):
+    """Compiles IR to assembly, or gives the diagnostic."""
+    need("llc-22")
+
+    def compile_(ir, *flags):
+        (tmp_path / "in put.ll").write_text(ir)
+        (output := tmp_path / "in put.s").write_text("as it was")
+        if dispatch(["llc", *flags, str(tmp_path / "in put.ll")]) == 0:
+            return output.read_text()
+        assert output.read_text() == "as it was"
+        return capfd.readouterr().err
+
+    return compile_
+
+
+def test_a_slot_that_variables_share(ours, tmp_path):
+    (tmp_path / "a.c").write_text(
+        """void use(int *);
+        void f(int n) { if (n) { int a[9]; use(a); } else { int b[9]; use(b); use(b); } }"""
+    )
+    ir = riscv_ir(tmp_path / "a.c", "-g")
+    assert re.search(r"'!\d+!\d+'", llc(ir, *RV_FLAGS, "-stop-before=riscv-opt-w-instrs"))
+    assert ".debug_info" in ours(ir, *RV_FLAGS)
+
+
+def test_exceptions_are_refused(ours, tmp_path):
+    (tmp_path / "a.cpp").write_text(
+        "void g(); int f() { try { g(); } catch (...) { return 1; } return 0; }"
+    )
+    assert "C++ exceptions are not supported" in ours(riscv_ir(tmp_path / "a.cpp"), *RV_FLAGS)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["-emit-call-site-info"], "-emit-call-site-info is not supported"),
+        (["-stop-after=greedy"], "-stop-after is not supported"),
+        (["-mtriple", "riscv32"], "not for riscv32"),
+        (["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100"], "gfx1100 is not supported"),
+        (["--llc", "/nonexistent/llc"], "cannot run /nonexistent/llc"),
+        (["-no-such-flag"], "Unknown command line argument"),
+    ],
+)
+def test_refusals(ours, flags, message):
+    assert message in ours(IDENTITY, *flags)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_pipe(level):
+    need("llc-22", "llvm-as-22")
+    bitcode = run("llvm-as-22", stdin=IDENTITY.encode()).stdout
+    assert b"\tret\n" in run("lowerdeck", "llc", level, stdin=bitcode).stdout
+
+
+def test_callees_come_first_on_amdgpu(ours):
+    """Each function's resource use is summed over its callees, which must be known by then."""
+
+    def summary(assembly):
+        return re.findall(r"^\s*\.(?:type|amdhsa_next_free_vgpr|set).*", assembly, re.M)
+
+    ir = kernel_ir(shared("amdgpu/k06_call.cl"), "gfx900")
+    definitions = re.findall(r"^define.*?^}\n", ir, re.M | re.S)
+    backwards = reversed(definitions)
+    ir = re.sub(r"^define.*?^}\n", lambda _: next(backwards), ir, flags=re.M | re.S)
+    straight = llc(ir, "-mcpu=gfx900", "-enable-ipra=false")
+    assert summary(ours(ir, "-mcpu=gfx900", "-verify-machineinstrs", RESERVE_ONLY)) == summary(
+        straight
+    )
+
+
+def test_wave32(ours):
+    ir = """target triple = "amdgcn-amd-amdhsa"
+    define float @f(float %a, float %b) { %q = fdiv float %a, %b
+      ret float %q }"""
+    assert "v_div_fmas" in ours(ir, "-mcpu=gfx1030", "-verify-machineinstrs", RESERVE_ONLY)

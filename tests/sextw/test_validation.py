@@ -1,0 +1,127 @@
+"""The validator proves our pass, refutes wrong ones, and never proves what QEMU would refute."""
+
+import re
+
+import pytest
+from lowerdeck.checkers.validation import Outcome, validate
+from support import shared
+from support.mir import RV_FLAGS, SEXTW, llc, read_mir, riscv_ir
+from support.random_mir import random_function
+
+
+def outcomes(before, after):
+    return {verdict.function: verdict for verdict in validate(before, after)}
+
+
+def function(*lines):
+    body = "".join(f"  {line}\n" for line in lines)
+    return f"---\nname: f\nbody: |\n  bb.0:\n  %0:gpr = COPY $x10\n{body}...\n"
+
+
+def returning(value):
+    return f"$x10 = COPY {value}", "PseudoRET implicit $x10"
+
+
+def verdict(before, after):
+    return outcomes(read_mir(before), read_mir(after))["f"]
+
+
+def test_our_pass_is_proved_on_libraries(sweep):
+    for source in shared("riscv/libs").glob("*.c" if sweep else "stb_image_write.c"):
+        mir = llc(riscv_ir(source), *RV_FLAGS, f"-stop-before={SEXTW}")
+        found = [v.outcome for v in validate(read_mir(mir), read_mir(mir, "sextw-removal"))]
+        assert Outcome.REFUTED not in found
+        assert found.count(Outcome.PROVED) > 9 * found.count(Outcome.UNKNOWN), source
+
+
+def test_our_pass_is_never_refuted_on_random_functions(sweep):
+    mir = "".join(map(random_function, range(300 if sweep else 12)))
+    found = [v.outcome for v in validate(read_mir(mir), read_mir(mir, "sextw-removal"))]
+    assert Outcome.REFUTED not in found
+    assert found.count(Outcome.PROVED) > 4 * found.count(Outcome.UNKNOWN)
+
+
+def test_a_bit_set_above_the_word_is_refuted():
+    lines = ("%1:gpr = LW %0, 0", "%2:gpr = BSETI %1, 40", "%3:gpr = ADDIW %2, 0")
+    found = verdict(function(*lines, *returning("%3")), function(*lines[:2], *returning("%2")))
+    assert found.outcome is Outcome.REFUTED
+    assert found.counterexample.before ^ found.counterexample.after == 1 << 40
+
+
+def test_a_narrowed_long_shift_is_refuted():
+    before = function("%1:gpr = SLLI %0, 33", "%2:gpr = ADDIW %1, 0", *returning("%2"))
+    after = function("%1:gpr = SLLIW %0, 1", *returning("%1"))
+    assert verdict(before, after).outcome is Outcome.REFUTED
+
+
+def test_llvms_narrowing_of_a_volatile_load_is_refuted():
+    ir = shared("riscv/cases/loads.ll").read_text()
+    before, after = (llc(ir, "-mattr=+a", f"-stop-{side}={SEXTW}") for side in ("before", "after"))
+    for found in validate(read_mir(before), read_mir(after)):
+        assert found.outcome is Outcome.REFUTED
+        assert (found.counterexample.before, found.counterexample.after) == (64, 32)
+
+
+LOOP = (
+    "%1:gpr = LW %0, 0",
+    "bb.1:",
+    "%2:gpr = PHI %1, %bb.0, %4, %bb.1",
+    "%3:gpr = ADDIW %2, 0",
+    "SD %3, %0, 8",
+    "%4:gpr = {} %2, 1",
+    "BNE %4, $x0, %bb.1",
+    "bb.2:",
+    "PseudoRET",
+)
+
+
+@pytest.mark.parametrize(("step", "outcome"), [("SRAI", Outcome.PROVED), ("SLLI", Outcome.REFUTED)])
+def test_a_loop_needs_its_invariant(step, outcome):
+    before = function(*LOOP).format(step)
+    found = verdict(before, before.replace("ADDIW %2, 0", "COPY %2"))
+    assert found.outcome is outcome
+    assert outcome is Outcome.PROVED or found.counterexample.path == ["bb.0", "bb.1", "bb.1"]
+
+
+def test_a_fault_beyond_the_search_is_unknown():
+    before = function("%1:gpr = ADDI $x0, 1", *LOOP[1:]).format("SLLI")
+    assert verdict(before, before.replace("ADDIW %2, 0", "COPY %2")).outcome is Outcome.UNKNOWN
+
+
+def test_memory_is_real_in_a_counterexample():
+    stored = ("SD %0, %0, 0", "%1:gpr = LD %0, 0")
+    found = verdict(function(*stored, *returning("%1")), function(*stored, *returning("%0")))
+    assert found.outcome is Outcome.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["%1:gpr = ODD %0"], ["%1:gpr = EVEN %0"]),
+        (["%2:gpr = ADDIW %0, 0", "%1:gpr = ODD %2"], ["%1:gpr = ODD %0"]),
+        (["%1:gpr = COPY %0", "SD %0, %0, 0"], ["%1:gpr = COPY %0"]),
+        (["%1:gpr = COPY %0"], ["%1:gpr = COPY %0", "%2:gpr = LD %0, 0"]),
+        (["%1:gpr = LW %0, 0"], ["%2:gpr = LD %0, 0", "%1:gpr = ADDIW %2, 0"]),
+        (["%1:gpr = COPY %0"], ["%1:gpr = COPY %0", "bb.1:"]),
+        (["%1:gpr = COPY %0", "%1:gpr = COPY %1"], ["%1:gpr = COPY %0"]),
+    ],
+)
+def test_what_is_not_modelled_is_unknown(before, after):
+    versions = (function(*lines, *returning("%1")) for lines in (before, after))
+    assert verdict(*versions).outcome is Outcome.UNKNOWN
+
+
+def test_an_invented_promise_is_not_believed():
+    before = read_mir(function("%1:gpr = ADDIW %0, 0", *returning("%1")))
+    after = read_mir(function(*returning("%0")))
+    next(op for op in after.walk() if op.name == "mach.copy").set_words("flags", ["sext32"])
+    assert outcomes(before, after)["f"].outcome is Outcome.REFUTED
+
+
+def test_what_crosses_a_call_is_proved_too():
+    ir = shared("riscv/cases/no_signext.ll").read_text()
+    mir = llc(ir, "-mattr=+zbb", f"-stop-before={SEXTW}")
+    after = read_mir(mir, "sextw-removal")
+    assert {v.outcome for v in validate(read_mir(mir), after)} == {Outcome.PROVED}
+    unextended = re.sub(r"i32 signext %", "i32 %", mir)
+    assert outcomes(read_mir(unextended), after)["mx"].outcome is Outcome.REFUTED

@@ -1,0 +1,72 @@
+"""MIR from real compilers, and our tools run on it without starting a process."""
+
+import re
+from io import BytesIO
+
+from lowerdeck.frontends.mir import MIRFrontend
+from lowerdeck.frontends.mlir import parse_mlir
+from lowerdeck.plugins.names import new_context
+from lowerdeck.plugins.running import emit, run_passes, verify
+from lowerdeck.runtime.cache import cached
+
+from . import need, run
+
+RV_FLAGS = ("-O2", "-relocation-model=pic", "-mattr=+d")
+SEXTW = "riscv-opt-w-instrs"
+RESERVE = "amdgpu-reserve-wwm-regs"
+GPUS = ("gfx900", "gfx90a", "gfx1030")
+
+
+def read_mir(text, passes="", triple=None):
+    ctx = new_context()
+    module = MIRFrontend(triple).parse(ctx, BytesIO(text.encode()), "test.mir")
+    run_passes(ctx, module, passes)
+    verify(module)
+    return module
+
+
+def write_mir(module):
+    return emit(new_context(), module, "mir")
+
+
+def through_text(module):
+    return parse_mlir(new_context(), str(module).encode(), "test.mlir")
+
+
+def llc(text, *flags):
+    need("llc-22")
+    return run("llc-22", *flags, "-o", "-", stdin=text).stdout
+
+
+def as_llc_prints(mir, *flags):
+    """The machine functions after a trip through llc, without the embedded IR."""
+    printed = llc(mir, "-x", "mir", "-run-pass=none", *flags)
+    return printed[printed.index("\n---\nname:") :]
+
+
+def count_sext_w(mir):
+    return len(re.findall(r"ADDIW (?:killed )?%\w+, 0\b", mir))
+
+
+def _compiled(source, flags):
+    need("clang-22")
+
+    def build(folder):
+        run("clang-22", "-w", "-O2", "-S", "-emit-llvm", *flags, source, "-o", folder / "ir")
+
+    key = [run("clang-22", "--version").stdout, source.read_bytes(), *flags]
+    return (cached("test-ir", key, build) / "ir").read_text()
+
+
+def riscv_ir(source, *flags, march="rv64gc"):
+    target = ("--target=riscv64-linux-gnu", f"-march={march}", "-idirafter", "/usr/include")
+    return _compiled(source, (*target, *flags))
+
+
+def kernel_ir(source, gpu):
+    need("opt-22")
+    language = ("-x", "cl", "-cl-std=CL2.0", "-cl-no-stdinc", "-nogpulib")
+    target = ("-target", "amdgcn-amd-amdhsa", f"-mcpu={gpu}")
+    ir = _compiled(source, (*language, *target, "-fno-slp-vectorize", "-fno-vectorize"))
+    passes = ("-passes=internalize,globaldce", "-internalize-public-api-list=k")
+    return run("opt-22", "-S", *passes, stdin=ir).stdout
