@@ -39,7 +39,7 @@ _EXTENDED = rv.Extension(32, signed=True)
 
 def _is_zero(value: SSAValue) -> bool:
     return isinstance(type_ := value.type, riscv.IntRegisterType) and (
-        type_.register_name.data in ("zero", "x0")
+        type_.register_name in ("zero", "x0")
     )
 
 

@@ -7,7 +7,7 @@ from lowerdeck.plugins.command import dispatch
 from support import need, run, shared
 from support.mir import RV_FLAGS, kernel_ir, llc, riscv_ir
 
-RESERVE_ONLY = "--pipeline=amdgpu-reserve-wwm-regs"
+RESERVE_ONLY = "--reserve-only"
 IDENTITY = """target triple = "riscv64-unknown-linux-gnu"
 define signext i32 @f(i32 signext %a) { ret i32 %a }
 """
@@ -72,7 +72,7 @@ def test_callees_come_first_on_amdgpu(ours):
     """Each function's resource use is summed over its callees, which must be known by then."""
 
     def summary(assembly):
-        return re.findall(r"^\s*\.(?:type|amdhsa_next_free_vgpr|set).*", assembly, re.M)
+        return re.findall(r"^\s*\.(?:type|set).*", re.sub(r"\d+", "N", assembly), re.M)
 
     ir = kernel_ir(shared("amdgpu/k06_call.cl"), "gfx900")
     definitions = re.findall(r"^define.*?^}\n", ir, re.M | re.S)

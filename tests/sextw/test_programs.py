@@ -10,12 +10,12 @@ from support import need, run, shared
 from support.c import CSMITH_FLAGS, PORTABLE, by_gcc, csmith_program
 from support.mir import RV_FLAGS, SEXTW, count_sext_w, llc, read_mir, riscv_ir, write_mir
 from support.random_mir import FEATURES, random_function
+from xdsl.backend.riscv.lowering.convert_riscv_scf_to_riscv_cf import ConvertRiscvScfToRiscvCfPass
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
 from xdsl.dialects.riscv import riscv_code
 from xdsl.parser import Parser
 from xdsl.passes import PassPipeline
-from xdsl.transforms.convert_riscv_scf_to_riscv_cf import ConvertRiscvScfToRiscvCfPass
 from xdsl.transforms.riscv_allocate_registers import RISCVAllocateRegistersPass
 
 BITMANIP = "rv64gc_zba_zbb_zbs"
@@ -144,7 +144,7 @@ riscv_func.func public @mix(%seed: !riscv.reg<a0>, %count: !riscv.reg<a1>) -> !r
   %start = riscv.mv %seed : (!riscv.reg<a0>) -> !riscv.reg
   %stop = riscv.mv %count : (!riscv.reg<a1>) -> !riscv.reg
   %first = rv64.li 1 : !riscv.reg
-  %last = riscv_scf.for %i : !riscv.reg = %first to %stop step 1 : si12
+  %last = riscv_scf.for %i : !riscv.reg = %first : !riscv.reg to %stop : !riscv.reg step 1 : si12
       iter_args(%x = %start) -> (!riscv.reg) {{
     %word = riscv.sext.w %x : (!riscv.reg) -> !riscv.reg
     %sign = riscv.slt %word, %i : (!riscv.reg, !riscv.reg) -> !riscv.reg

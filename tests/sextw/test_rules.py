@@ -53,7 +53,8 @@ def constants(name, position):
 def cases(name, answer):
     """Each distinct answer of a rule, with the condition on the sources under which it is given."""
     count = len(KINDS[name])
-    yield answer([None] * count), z3.BoolVal(True)
+    relocated = [SOURCES[n] for n, kind in enumerate(KINDS[name]) if kind == "simm12"]
+    yield answer([None] * count), z3.And([z3.And(n >= -2048, n < 2048) for n in relocated])
     for position in range(count):
 
         def answer_for(interval, position=position):

@@ -30,6 +30,8 @@ SPELLED_OUT = {
     # QEMU 7.2 has no Zicond, and a conditional move is LLVM's name for a branch over a move.
     "czero_eqz": "mv a2, a0; bnez a1, 1f; li a2, 0; 1:",
     "czero_nez": "mv a2, a0; beqz a1, 1f; li a2, 0; 1:",
+    # Its `ctzw` goes on counting past a zero word, where the manual says 32.
+    "ctzw": "zext.w a2, a0; ctzw a2, a2",
 }
 MARCH = "rv64gc_zba_zbb_zbc_zbs_zbkb_zknh_zfh"
 CPU = "rv64,zba=on,zbb=on,zbc=on,zbs=on,zbkb=on,zknh=on,Zfh=on"
@@ -99,7 +101,9 @@ def test_the_model_agrees_with_qemu(tmp_path):
             assert got == model(a, b), f"{code} on {a:#x}, {b:#x}"
 
 
-def some_facts(rng):
+def some_facts(rng, kind):
+    if kind in IMMEDIATES:
+        return between(*[rng.choice(IMMEDIATES[kind])] * 2)
     low, high = sorted(
         rng.choice(EDGES) if rng.random() < 0.5 else rng.randrange(-40, 300) for _ in "ab"
     )
@@ -110,17 +114,17 @@ def some_facts(rng):
 def test_transfer_function(name, sweep):
     """It composes the domains' functions, which have proofs of their own. This tries the whole."""
     rng, term = random.Random(name), MEANINGS[name].result
-    count = len(OPCODES[name].kinds) - 1
+    kinds = OPCODES[name].kinds[1:]
     is_hard = any(word in name for word in ("mul", "div", "rem"))
     for attempt in range(200 if sweep else 3 if "clmul" in name else 25):
-        sources = [some_facts(rng) for _ in range(count)]
+        sources = [some_facts(rng, kind) for kind in kinds]
         claim = described_by(transfer(name, *sources))
         for _ in range(4):
             ends = [(facts.range.low, facts.range.high) for facts in sources]
             numbers = [rng.choice([*pair, rng.randint(*pair)]) for pair in ends]
             assert claim.fold([term.fold(numbers)]), (sources, numbers)
         if not is_hard and (sweep or attempt < 2):
-            values = [z3.BitVec(f"source{n}", 64) for n in range(count)]
+            values = [z3.BitVec(f"source{n}", 64) for n in range(len(kinds))]
             solver = z3.SolverFor("QF_BV")
             for facts, value in zip(sources, values, strict=True):
                 solver.add(term_expression(described_by(facts), [value]) == 1)

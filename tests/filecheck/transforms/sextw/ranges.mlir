@@ -1,6 +1,6 @@
 // RUN: xdsl-opt %s -p sextw-removal | filecheck %s
-// RUN: lowerdeck opt %s -p 'sextw-removal{explain=true}' -o %t 2>&1 | filecheck %s --check-prefix=WHY
-// RUN: lowerdeck validate %s %t | filecheck %s --check-prefix=PROOF
+// RUN: lowerdeck opt %s -p 'sextw-removal{explain=true}' -o %t.mlir 2>&1 | filecheck %s --check-prefix=WHY
+// RUN: lowerdeck validate %s %t.mlir | filecheck %s --check-prefix=PROOF
 
 // PROOF: 7 proved, 0 refuted, 0 unknown
 
@@ -72,7 +72,7 @@ mach.func @others for riscv64 {
 mach.func @early for riscv64 {
   %a = mach.copy x10 : gpr
   %none = mach.implicit_def : gpr
-  rv.beq %a, x0, ^join(%a), ^other
+  rv.bne %a, x0, ^join(%a), ^other
 ^other:
   mach.jump ^join(%none)
 ^join(%x: !mach.reg<gpr>):
@@ -84,7 +84,7 @@ mach.func @early for riscv64 {
 // CHECK-LABEL: @early
 // CHECK:       %[[WORD:.*]] = rv.addiw %a, 0
 // CHECK-NEXT:  %none = mach.copy x0
-// CHECK-NEXT:  rv.beq %a, x0, ^join(%[[WORD]])
+// CHECK-NEXT:  rv.bne %a, x0, ^join(%[[WORD]])
 // CHECK-NOT:   rv.addiw
 
 // A zero-extended word compares the same without sign, but not with one.
