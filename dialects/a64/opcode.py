@@ -36,7 +36,7 @@ _IMMEDIATES: dict[str, Callable[[int, A64Opcode], bool]] = {
 }
 EITHER = ("addend", "mask", "amount", "offset")
 """The kinds that are an immediate or a register."""
-VIEWS = ("w", "x", "s", "d", "q", "v16b", "v4s", "v2s", "v2d", "vs")
+VIEWS = ("w", "x", "s", "d", "q", "b", "v16b", "v8b", "v4s", "v2s", "v2d", "vs")
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,6 +50,8 @@ FDIV_V = _vector("fdiv", _BINARY, "Divides floats.")
 FCMEQ_V = _vector("fcmeq", _BINARY, "Ones where floats are equal.")
 FCMGT_V = _vector("fcmgt", _BINARY, "Ones where floats are greater.")
 FCMGE_V = _vector("fcmge", _BINARY, "Ones where floats are greater or equal.")
+CNT_V = _vector("cnt", "v8b = v8b", "Counts the ones in each of the low eight bytes.")
+ADDV_V = _vector("addv", "b = v8b", "The sum of the low eight bytes.")
 
 CONSTANT_V = _vector("constant", "v4s = imm", "Loads a constant into each lane. It may use `x16`.")
 DUP_W = row("dup_w", "v4s = w", "Copies a general register to each lane.")

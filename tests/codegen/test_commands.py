@@ -5,7 +5,7 @@ import shutil
 import pytest
 from lowerdeck.plugins.building import compile_module
 from lowerdeck.plugins.command import dispatch
-from support import run, sysy
+from support import need, run, sysy
 from support.native import each_target, tools_for
 
 ECHO = "int main() { putint(getint() * 2); return 5; }"
@@ -46,6 +46,19 @@ def test_the_printed_pipeline_makes_the_same_assembly(target, folder, capsys):
     assert dispatch(["opt", "my echo.sy", "-p", pipeline, "-t", printer, "-o", "opt.s"]) == 0
     assert dispatch([*build, "-S", "-o", "build.s"]) == 0
     assert (folder / "opt.s").read_text() == (folder / "build.s").read_text()
+
+
+@each_target
+def test_objects_and_shared_libraries(target, folder):
+    tools = tools_for(target)
+    need("clang-22")
+    (folder / "count.c").write_text("int total = 40; int count(void) { return ++total; }")
+    (folder / "main.c").write_text("int count(void); int main(void) { count(); return count(); }")
+    build = ["build", "--target", target]
+    assert dispatch([*build, "-shared", "-std=c99", "count.c", "-o", "libcount.so"]) == 0
+    assert dispatch([*build, "-c", "main.c"]) == 0
+    assert dispatch([*build, "-pie", "main.o", "libcount.so"]) == 0
+    assert run(*tools.launcher(), folder / "a.out", check=False).returncode == 42
 
 
 def test_the_python_call_leaves_its_module_alone():

@@ -9,7 +9,7 @@ from support import need, run
 from support.expressions import Expressions, Vectors, driver, random_module
 
 FUNCTIONS = {Expressions: 300, Vectors: 100}
-VECTOR_TARGETS = ["x86_64"]
+VECTOR_TARGETS = ["x86_64", "aarch64"]
 
 
 def results(source, kind, folder, target=None):

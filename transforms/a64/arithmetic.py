@@ -73,7 +73,7 @@ _INTRINSICS: dict[Intrinsic, tuple[Sized, ...]] = {
 """The instructions for each; one takes the result of the one before."""
 _HIGH_PRODUCTS = (Intrinsic.SMULH, Intrinsic.UMULH)
 _FUNNEL_SHIFTS = (Intrinsic.FSHL, Intrinsic.FSHR)
-NATIVE_INTRINSICS = (*_INTRINSICS, *_HIGH_PRODUCTS, *_FUNNEL_SHIFTS)
+NATIVE_INTRINSICS = (Intrinsic.ABS, Intrinsic.CTPOP, *_INTRINSICS, *_HIGH_PRODUCTS, *_FUNNEL_SHIFTS)
 
 
 class A64Arithmetic(A64Conditions):
@@ -244,6 +244,12 @@ class A64Arithmetic(A64Conditions):
         intrinsic, operands, bits = op.intrinsic, list(op._operands), size(op.result)
         if intrinsic not in NATIVE_INTRINSICS or width(op.result) < 32:
             raise Error(f"AArch64 has no instruction for {intrinsic}; run ext-expand first")
+        if intrinsic is Intrinsic.ABS:
+            self.add(a64.CMP[bits], operands[0], 0)
+            return self.emit(a64.CSNEG[bits], GPR, operands[0], operands[0], "ge")
+        if intrinsic is Intrinsic.CTPOP:
+            counts = self.emit(a64.CNT_V, FPR, self.emit(a64.FMOV_TO[bits], FPR, operands[0]))
+            return self.emit(a64.FMOV_FROM[32], GPR, self.emit(a64.ADDV_V, FPR, counts))
         if intrinsic in _FUNNEL_SHIFTS:
             return self._funnel_shift(*operands, is_left=intrinsic is Intrinsic.FSHL)
         if intrinsic in _HIGH_PRODUCTS:

@@ -196,7 +196,7 @@ class A64Operands(Selector):
         base, offset, indices = address.base, address.offset, address.indices
         if not indices and type(base) is Slot:
             return Slot(base.index, offset), 0
-        if not indices and type(base) is Symbol and not self.is_in_loop:
+        if not indices and type(base) is Symbol and not (offset and self.is_in_loop):
             is_aligned = self.unit.alignment(base.name) >= size and offset % size == 0
             if is_aligned and abs(offset) < SYMBOL_REACH:
                 symbol = Symbol(base.name, offset)

@@ -222,7 +222,7 @@ class CallSelection(MemorySelection):
                 registers.append(place)
         if fixed is not None:
             registers += self.variadic_registers(assignment)
-        self.listing.calls += 1
+        self.listing.note_call()
         results = self._result_registers(result_types)
         return Call(
             target, registers, assignment.stack_size, result_types, results, self.convention

@@ -25,19 +25,21 @@ from ...dialects.mach import Field, Instr
 _VALUES = (OpResult, BlockArgument)
 _CANDIDATES = 4
 """How many earlier equal instructions are tried for reuse."""
+_LONGEST_KEPT = 400
+"""In ranks, how far from where it was made a constant is reused."""
 
 
 class Position:
     """Where the code for one source op goes: first `prelude`, which is shared, then `code`."""
 
-    __slots__ = ("block", "calls", "code", "has_branched", "prelude", "rank")
+    __slots__ = ("block", "code", "has_branched", "prelude", "rank", "stretch")
 
-    def __init__(self, block: Block, rank: int, calls: int) -> None:
+    def __init__(self, block: Block, rank: int, stretch: int) -> None:
         self.block = block
         self.rank = rank
         """Of the prelude; that of the code is one more."""
-        self.calls = calls
-        """How many calls come before it."""
+        self.stretch = stretch
+        """It is the same for positions with no call and no loop header between them."""
         self.prelude: list[Instr] = []
         self.code: list[Instr | Block] = []
         """A block among the instructions takes all that follow it."""
@@ -54,22 +56,31 @@ class Listing:
         self._ranks: dict[Field, int] = {}
         self._shared: dict[tuple[object, ...], list[tuple[SSAValue, Position]]] = {}
         self._next_rank = 0
-        self.calls = 0
+        self._cfg = cfg
+        self._stretch = 0
+        self._final_stretches: dict[Block, int] = {}
         self.here = Position(cfg.entry, 0, 0)
 
     def advance(self, block: Block) -> Position:
         """Start the next position."""
         self._next_rank += 2
-        self.here = Position(block, self._next_rank, self.calls)
+        if block not in self._last:
+            arriving = {self._final_stretches.get(each) for each in self._cfg.predecessors(block)}
+            self._stretch = (arriving.pop() if len(arriving) == 1 else None) or self._next_rank
+        self._final_stretches[block] = self._stretch
+        self.here = Position(block, self._next_rank, self._stretch)
         self._positions[block].append(self.here)
         self._last[block] = self.here
         return self.here
+
+    def note_call(self) -> None:
+        self._stretch = self._final_stretches[self.here.block] = self.here.rank + 1
 
     def is_only_entry(self, header: Block) -> bool:
         """Whether `header` starts a loop that only an edge from the block in hand enters."""
         if self.loops is None or not self.loops.is_header(header):
             return False
-        cfg = self.loops.cfg
+        cfg = self._cfg
         number = cfg.number[header]
         entries = [source for source in cfg.preds[number] if source < number]
         return entries == [cfg.number[self.here.block]]
@@ -77,7 +88,7 @@ class Listing:
     def start_preheader(self, source: Block, header: Block) -> None:
         """Start a position on the only entry of a loop, for what is hoisted out of it."""
         self._next_rank += 2
-        self.here = self._preheaders[header] = Position(header, self._next_rank, self.calls)
+        self.here = self._preheaders[header] = Position(header, self._next_rank, self._stretch)
         self._positions[source].append(self.here)
 
     def define(self, values: Iterable[SSAValue]) -> None:
@@ -115,8 +126,10 @@ class Listing:
     def _reaches(self, origin: Position, position: Position, is_constant: bool) -> bool:
         if origin.rank > position.rank:
             return False
-        if is_constant:  # Making it again is cheaper than keeping it for long.
-            return origin.block is position.block and origin.calls == position.calls
+        if is_constant and (
+            origin.stretch != position.stretch or position.rank - origin.rank > _LONGEST_KEPT
+        ):
+            return False  # Making it again is cheaper than keeping it in a register.
         if self._dominators is None:
             return origin.block is position.block
         return self._dominators.dominates(origin.block, position.block)

@@ -2,7 +2,6 @@
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, i8
-from xdsl.ir import Operation
 
 from ...dialects import ext
 from ...dialects.ext import abi
@@ -55,8 +54,9 @@ class Unit:
         return self._pool[data]
 
 
-def _is_defined(op: Operation) -> bool:
+def _is_defined(op: llvm.FuncOp | llvm.GlobalOp) -> bool:
+    if op.linkage.linkage.data == "available_externally":
+        return False
     if isinstance(op, llvm.FuncOp):
         return op.body.first_block is not None
-    assert isinstance(op, llvm.GlobalOp)
     return op.value is not None or op.linkage.linkage.data not in ("external", "extern_weak")

@@ -37,6 +37,14 @@ def new_parser(command: str, description: str) -> ArgumentParser:
     for flag, default in (("-static", "another CPU"), ("-pie", "the host")):
         meaning = f"how to link; the default for {default}"
         add(flag, dest="link_flags", action="append_const", const=flag, help=meaning)
+    add(
+        "-std",
+        dest="c_flags",
+        action="append",
+        type="-std={}".format,
+        metavar="STANDARD",
+        help="passed to the C front end",
+    )
     add("-w", action="store_true", help=SUPPRESS)
     add_java_flags(parser)
     return parser
@@ -56,7 +64,9 @@ def main(arguments: list[str]) -> int:
     parser = new_parser("build", "Compile a program to an executable or to assembly.")
     add = parser.add_argument
     add("-S", dest="assembly", action="store_true", help="write assembly and do not link")
-    add("-o", dest="output", help="default: a.out, or standard output with -S")
+    for flag, made in (("-c", "an object file"), ("-shared", "a shared library")):
+        add(flag, dest="link_flags", action="append_const", const=flag, help=f"write {made}")
+    add("-o", dest="output", help="default: a.out; NAME.o with -c; standard output with -S")
     add("--print-pipeline", action="store_true", help="print the passes, and compile nothing")
     add("--why", metavar="METHOD", help="print how a Java method is reached, and compile nothing")
     options = parser.parse_intermixed_args(arguments)
@@ -72,8 +82,12 @@ def main(arguments: list[str]) -> int:
     inputs = [Path(file).resolve() for file in (java.class_path if java else files)]
     if options.output and Path(options.output).resolve() in inputs:
         raise Error("the output would replace this input", Place(options.output))
+    is_object = "-c" in build.link_flags
+    if is_object and len(files) != 1:
+        parser.error("-c takes one file")
     if not options.assembly:
-        with replacing(options.output or "a.out") as draft:
+        default = f"{Path(files[0]).stem}.o" if is_object else "a.out"
+        with replacing(options.output or default) as draft:
             if java:
                 java.executable(draft)
             else:
