@@ -38,7 +38,7 @@ class Linked {
         attempt(() -> System.out.println(Gone.field));
         attempt(() -> System.out.println((Object) null instanceof Gone));
         attempt(() -> System.out.println((Object) args instanceof Gone));
-        attempt(() -> System.out.println(new Gone[1][1]));
+        attempt(() -> System.out.println(new Gone[1]));
         attempt(() -> new Orphan());
         attempt(() -> Changed.removed());
         attempt(() -> new Changed().field++);
