@@ -246,6 +246,13 @@ FENCE = _row(
     effect=Effect.UNKNOWN,
     locked=True,
 )
+BARRIER = _row(
+    "barrier",
+    "nop",
+    "keeps earlier accesses ahead of later ones while passes fold them, and then vanishes",
+    effect=Effect.UNKNOWN,
+    is_pseudo=True,
+)
 SETCC = _row(
     "setcc",
     "set =r8, cc",

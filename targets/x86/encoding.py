@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import iced_x86 as iced
 
@@ -63,7 +63,7 @@ def _spellings(operand: Operand) -> Sequence[str]:
 
 
 @cache
-def _code(mnemonic: str, spellings: tuple[tuple[str, ...], ...]) -> iced.Code:
+def _code(mnemonic: str, spellings: tuple[tuple[str, ...], ...]) -> Any:
     stem = "RETNQ" if mnemonic == "ret" else mnemonic.upper()
     for choice in product(*reversed(spellings)):
         if (code := getattr(iced.Code, "_".join((stem, *reversed(choice))), None)) is not None:
@@ -71,7 +71,7 @@ def _code(mnemonic: str, spellings: tuple[tuple[str, ...], ...]) -> iced.Code:
     raise Error(f"x86-64 has no `{mnemonic}` with these operands")
 
 
-def _register(name: str | None) -> iced.Register:
+def _register(name: str | None) -> Any:
     spelled = (name or "none").upper()
     return getattr(
         iced.Register, spelled[:-1] + "L" if spelled[0] + spelled[-1] == "RB" else spelled

@@ -30,6 +30,8 @@ class ExpandPseudo(RewritePattern):
             self.expand_shift(op, rewriter)
         elif len(op.results) == 2:
             self.expand_pair(op, rewriter)
+        elif not op.form.data:
+            rewriter.erase(op)
 
     def expand_shift(self, op: X86Instr, rewriter: PatternRewriter) -> None:
         *fields, count = op.fields
@@ -55,7 +57,7 @@ class ExpandPseudo(RewritePattern):
 
 @dataclass(frozen=True)
 class ExpandPseudos(X86Pass):
-    """Expand the three-address divisions, wide products and variable shifts.
+    """Expand the three-address divisions, wide products and variable shifts, and drop marks.
 
     The quotient and the remainder of the same values in one block come from one division.
     """

@@ -40,10 +40,8 @@ class YieldPoints(JavaPass):
         edges = (edge for loop in loops if loop not in short for edge in loop.back_edges)
         if not (latches := dict.fromkeys(edge.source for edge in edges)):
             return
-        flags, request = (
-            LiveFlags(function),
-            Memory(Reg(abi.THREAD_REGISTER), None, 1, abi.THREAD_POLL),
-        )
+        flags = LiveFlags(function)
+        request = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_POLL)
         for latch in latches:
             poll = [OPS["cmp32mi"](*request, 0), CALL_IF("ne", Symbol(abi.YIELD.symbol))]
             latch.insert_ops_before(poll, _start_of_branch(latch, flags))

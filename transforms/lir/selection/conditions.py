@@ -78,19 +78,13 @@ class ConditionRules(OperandRules):
             return self._compare_floats(condition)
         lhs, rhs, bits = condition.lhs, condition.rhs, condition.bits
         if bits == 1 and condition.is_signed:
-            lhs, rhs = (
-                self.extended(lhs, True),
-                -rhs if isinstance(rhs, int) else self.extended(rhs, True),
-            )
-        bits = max(bits, 8)
-        constant = self.immediate(rhs)
-        if constant != 0:
-            if constant is not None:
-                self.add(OPS[f"cmp{bits}ri"], lhs, constant)
-            else:
-                self.add(
-                    OPS[f"cmp{bits}rr"], lhs, self.integer(rhs) if isinstance(rhs, int) else rhs
-                )
+            lhs = self.extended(lhs, True)
+            rhs = -rhs if isinstance(rhs, int) else self.extended(rhs, True)
+        bits, constant = max(bits, 8), self.immediate(rhs)
+        if constant is None:
+            self.add(OPS[f"cmp{bits}rr"], lhs, self.integer(rhs) if isinstance(rhs, int) else rhs)
+        elif constant != 0:
+            self.add(OPS[f"cmp{bits}ri"], lhs, constant)
         elif (mask := self.foldable(lhs)) is not None and type(mask) is llvm.AndOp:
             first, second = mask.operands
             constant = self.immediate(second)

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from xdsl.dialects.builtin import i64
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects import ext
 from ....dialects.ext.layout import size_of
 from ....dialects.ext.vectors import VECTOR_OF
 from ....dialects.lir import (
+    BARRIER,
     GPR,
     INTERIOR,
     MOVABS,
@@ -176,6 +177,10 @@ class OperandRules(Selector):
         )
 
     # Accesses.
+
+    @selects(ext.BarrierOp)
+    def select_barrier(self, op: Operation) -> None:
+        self.add(BARRIER)
 
     def load(
         self, kind: Attribute, address: Address, signed: bool = False, **options: Any
