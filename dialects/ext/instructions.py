@@ -224,7 +224,7 @@ class BarrierOp(IRDLOperation):
     name = "ext.barrier"
 
     args = var_operand_def()
-    assembly_format = "($args^ `:` type($args))? attr-dict"
+    assembly_format = "(`(` $args^ `:` type($args) `)`)? attr-dict"
 
     def __init__(self, *args: SSAValue) -> None:
         super().__init__(operands=[args])

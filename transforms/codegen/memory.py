@@ -243,7 +243,7 @@ class MemorySelection(ControlSelection):
 
     @selects(ext.BarrierOp)
     def select_barrier(self, op: Operation) -> None:
-        """No machine pass moves or merges memory accesses, so nothing is left to stop."""
+        """Nothing, unless the target has passes that move memory accesses."""
 
     @selects(ext.MemCpyOp)
     def select_copy(self, op: ext.MemCpyOp) -> None:

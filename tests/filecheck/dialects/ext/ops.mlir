@@ -37,8 +37,8 @@ llvm.func @ops(%x: i32, %y: f32, %n: i64, %byte: i8, ...) {
   %v = ext.volatile_load %p : !llvm.ptr -> i32
   // CHECK-NEXT: ext.volatile_store %v, %p : i32, !llvm.ptr
   ext.volatile_store %v, %p : i32, !llvm.ptr
-  // CHECK-NEXT: ext.barrier %p : !llvm.ptr
-  ext.barrier %p : !llvm.ptr
+  // CHECK-NEXT: ext.barrier(%p : !llvm.ptr)
+  ext.barrier(%p : !llvm.ptr)
   // CHECK-NEXT: ext.va_start %p
   ext.va_start %p
   // CHECK-NEXT: %t = ext.thread_local @a
