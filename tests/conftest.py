@@ -16,9 +16,16 @@ gc.set_threshold(200_000, 20, 50)
 
 def pytest_addoption(parser):
     parser.addoption("--sweep", action="store_true", help="run whole suites, not samples of them")
+    parser.addoption("--fail-on-skip", action="store_true", help="fail if any test is skipped")
 
 
 @pytest.fixture(scope="session")
 def sweep(request):
     """Whether to run the long form of a test."""
     return request.config.getoption("--sweep")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--fail-on-skip") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

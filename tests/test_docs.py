@@ -11,6 +11,7 @@ A page's examples share one empty folder that holds a copy of `examples/`, and r
 """
 
 import re
+import runpy
 import shutil
 import sys
 
@@ -59,3 +60,15 @@ def test_examples_run(page, tmp_path):
 def test_a_wrong_example_is_caught(tmp_path):
     with pytest.raises(AssertionError):
         check_session("$ echo one two\ntwo\none\n", tmp_path)
+
+
+def test_the_reference_is_current():
+    for path, text in runpy.run_path(str(ROOT / "docs/reference/generate.py"))["pages"]().items():
+        assert path.read_text() == text, "run `make docs`"
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+LLVM := llvm-22 clang-22 lld-22 libclc-22
+CROSS := qemu-user gcc g++ \
+	gcc-riscv64-linux-gnu g++-riscv64-linux-gnu libc6-dev-riscv64-cross \
+	gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
+JAVA := default-jdk-headless libjbzip2-java libjzlib-java libjama-java \
+	libcommons-lang3-java libcommons-math3-java libguava-java
+INPUTS := csmith libcsmith-dev libstb-dev libxxhash-dev fonts-dejavu-core graphviz
+
+.PHONY: demo test lint docs figures deps
+
+demo: .venv/installed
+	@echo '--- examples/example.mlir'
+	@$(BIN)/xdsl-opt examples/example.mlir
+	@echo '--- xdsl-opt -p sextw-removal examples/example.mlir'
+	@$(BIN)/xdsl-opt -p sextw-removal examples/example.mlir
+
+test: .venv/installed
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/pyright
+
+docs: .venv/installed
+	$(BIN)/python docs/reference/generate.py
+
+figures: .venv/installed
+	$(BIN)/python benchmarks/headline.py
+
+deps:
+	$(SUDO) apt-get update -qq
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+		$(LLVM) $(CROSS) $(JAVA) $(INPUTS)
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@

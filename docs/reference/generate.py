@@ -1,0 +1,75 @@
+"""Writes this folder's pages from the docstrings of the dialects, passes, front ends and targets."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from lowerdeck.plugins.universe import UNIVERSE
+
+FOLDER = Path(__file__).parent
+_NOTICE = "<!-- Written by `make docs`. Edit the docstrings, not this page. -->"
+
+
+def _text(cls: type) -> str:
+    return inspect.cleandoc(vars(cls).get("__doc__") or "")
+
+
+def _summary(cls: type) -> str:
+    return " ".join(_text(cls).partition("\n\n")[0].split()).replace("|", "\\|")
+
+
+def _default(field: dataclasses.Field[Any]) -> str:
+    value = field.default
+    if value is dataclasses.MISSING:
+        return "required"
+    if value in (None, ()):
+        return "none"
+    return f"default `{str(value).lower() if isinstance(value, bool) else value}`"
+
+
+def _entries(factories: Mapping[str, Callable[[], Any]]) -> Iterator[str]:
+    for name, factory in sorted(factories.items()):
+        cls = factory()
+        yield f"### `{name}`\n\n{_text(cls)}\n"
+        options = [f"`{f.name}` ({_default(f)})" for f in dataclasses.fields(cls) if f.init]
+        if options:
+            yield f"Options: {', '.join(options)}.\n"
+        yield f"In Python: `{cls.__module__}.{cls.__name__}`.\n"
+
+
+def _passes() -> Iterator[str]:
+    yield "# Passes, front ends and targets\n"
+    yield "Options are written as `name{option=value other=a,b}`.\n"
+    for title, factories in (
+        ("Front ends (`-f`)", UNIVERSE.all_frontends),
+        ("Targets (`-t`)", UNIVERSE.all_targets),
+        ("Passes (`-p`)", UNIVERSE.all_passes),
+    ):
+        yield f"## {title}\n"
+        yield from _entries(factories)
+
+
+def _dialects() -> Iterator[str]:
+    yield "# Dialects\n"
+    for name, factory in UNIVERSE.all_dialects.items():
+        dialect = factory()
+        yield f"## `{name}`\n\n| Op | Fields | Meaning |\n|---|---|---|"
+        for op in dialect.operations:
+            signature = getattr(getattr(op, "opcode", None), "signature", "")
+            yield f"| `{op.name}` | {signature and f'`{signature}`'} | {_summary(op)} |"
+        if attributes := list(dialect.attributes):
+            yield "\n| Attribute or type | Meaning |\n|---|---|"
+            yield from (f"| `{each.name}` | {_summary(each)} |" for each in attributes)
+        yield ""
+
+
+def pages() -> dict[Path, str]:
+    contents = {"passes.md": _passes(), "dialects.md": _dialects()}
+    return {FOLDER / name: "\n".join([_NOTICE, "", *lines]) for name, lines in contents.items()}
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text)
