@@ -95,7 +95,8 @@ class A64Arithmetic(A64Conditions):
         if not subtracts and (flag := self._flag(rhs)) is not None:
             return self.emit(a64.CSINC[bits], GPR, lhs, lhs, NEGATED[self.test(flag)])
         if (product := self._product(rhs)) is not None:
-            return self.wrapped(op, self._multiply_add(*product._operands, lhs, subtracts))
+            first, second = product._operands
+            return self.wrapped(op, self._multiply_add(first, second, lhs, subtracts))
         if self.constant(lhs) == 0:  # Beside an extension, the zero register would be `sp`.
             fields = XZR, *(self.shifted(rhs) or (rhs,))
         else:

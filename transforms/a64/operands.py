@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import IntegerType, VectorType, i64
 from xdsl.ir import Attribute, SSAValue
 
 from ...dialects import a64, ext, mach
-from ...dialects.a64 import FPR, GPR, VECTOR, XZR, A64Opcode
+from ...dialects.a64 import FPR, GPR, VECTOR, XZR
 from ...dialects.a64.immediates import is_arithmetic, is_offset
 from ...dialects.a64.machine import AAPCS64
 from ...dialects.ext.vectors import FLOATS, INTEGERS
@@ -90,8 +90,7 @@ class A64Operands(Selector):
             return False
         # Writing a `w` register clears the upper half.
         maker = self.reg(value).owner
-        is_ours = isinstance(maker, Instr) and isinstance(maker.opcode, A64Opcode)
-        return is_ours and maker.opcode.kinds[0] == "w"
+        return isinstance(maker, Instr) and maker.opcode.kinds[0] == "w"
 
     def extend(self, value: SSAValue, bits: int, signed: bool) -> SSAValue:
         return self.shared((a64.SBFX if signed else a64.UBFX)[64], GPR, value, 0, bits)
@@ -154,11 +153,11 @@ class A64Operands(Selector):
 
     def pointer(self, address: Address) -> SSAValue:
         base, offset = address.base, address.offset
-        if type(base) is Symbol and abs(offset) < SYMBOL_REACH:
+        if isinstance(base, Symbol) and abs(offset) < SYMBOL_REACH:
             register, offset = self.shared(a64.ADDRESS, GPR, Symbol(base.name, offset)), 0
-        elif type(base) is Symbol:
+        elif isinstance(base, Symbol):
             register = self.shared(a64.ADDRESS, GPR, base)
-        elif type(base) is Slot:
+        elif isinstance(base, Slot):
             register, offset = self.shared(a64.FRAME_ADDRESS, GPR, base, offset), 0
         else:
             register = base
