@@ -332,7 +332,7 @@ class _Proof:
     def _is_in_class(self, was: _Operand, now: _Operand) -> bool:
         registers = self.file.classes[was.register or ""].registers
         if was.sub is not None:
-            registers = (self.file.machine.subregister(each, was.sub) for each in registers)
+            registers = [self.file.machine.subregister(each, was.sub) for each in registers]
         return now.register in registers and all(
             cell in self.before.open_units for cell in now.cells
         )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Block
 
-from ..analysis.cfg import CFG
+from ..analysis.cfg import CFG, Edge, edges_into
 from ..diagnostics.ir import PassError, error_at
 from ..dialects import gcn, mach
 from ..dialects.gcn import WWMState, envelope, words_of
@@ -38,7 +38,7 @@ def verify_wwm(function: FuncOp) -> None:
     cfg = CFG(function.body)
     _check_writers(function, cfg)
     for block in cfg.blocks:
-        _check_block_start(block, cfg)
+        _check_block_start(block)
     _follow_lanes(function, cfg)
 
 
@@ -102,16 +102,15 @@ def _check_writers(function: FuncOp, cfg: CFG) -> None:
             raise _fault(op, cause)
 
 
-def _check_block_start(block: Block, cfg: CFG) -> None:
+def _rejoins(edge: Edge) -> bool:
+    """Whether an edge skips a conditional part, or leaves a loop that lanes left one by one."""
+    return (type(edge.terminator), edge.position) in ((S_CBRANCH_EXECZ, 0), (S_CBRANCH_EXECNZ, 1))
+
+
+def _check_block_start(block: Block) -> None:
     """Where lanes rejoin, a move before `EXEC` is restored misses those that were waiting."""
-    exits = (each.last_op for each in cfg.predecessors(block))
-    if not any(type(op) in (S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ) for op in exits):
+    if not any(_rejoins(edge) for edge in edges_into(block)):
         return
-    if all(
-        type(each.last_op) is S_CBRANCH_EXECZ and each.last_op.successors[0] is not block
-        for each in cfg.predecessors(block)
-    ):
-        return  # The start of a conditional part: these lanes are meant.
     early: Instr | None = None
     for op, is_strict, is_full in _with_all_lanes(block):
         name, spill = op.mir_name or "", spill_of(op)

@@ -73,7 +73,7 @@ def _scalars_of(bits: int) -> dict[str, Operation]:
     return {
         **{f"S_{name}_B{bits}": Operation(f, two, Flag.NONZERO) for name, f in BITWISE.items()},
         f"S_MOV_B{bits}": Operation(lambda a: a, one),
-        f"S_NOT_B{bits}": Operation(operator.invert, one, Flag.NONZERO),
+        f"S_NOT_B{bits}": Operation(lambda a: ~a, one, Flag.NONZERO),
         f"S_BCNT1_I32_B{bits}": Operation(int.bit_count, one, Flag.NONZERO),
         f"S_CSELECT_B{bits}": Operation(lambda a, b, scc: a if scc else b, two, takes_carry=True),
         f"S_LSHL_B{bits}": Operation(lambda a, n: a << (n & most), shift, Flag.NONZERO),
@@ -117,7 +117,7 @@ VECTOR = {
     "V_MOV_B32": Operation(lambda a: a, _ONE),
     "AV_MOV_B32": Operation(lambda a: a, _ONE),
     "V_MOV_B64": Operation(lambda a: a, (64,)),
-    "V_NOT_B32": Operation(operator.invert, _ONE),
+    "V_NOT_B32": Operation(lambda a: ~a, _ONE),
     "V_ADD_U32": Operation(operator.add),
     "V_SUB_U32": Operation(operator.sub),
     "V_SUBREV_U32": Operation(lambda a, b: b - a),

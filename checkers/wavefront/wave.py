@@ -6,11 +6,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 
 from ...diagnostics import Error
 from ...dialects.gcn import words_of
 from ...dialects.gcn.machine import MACHINE
+from ...dialects.gcn.registers import subregister_words
 from ...dialects.mach import Entry, FuncOp, Instr, Reg
 from .operations import WORD
 
@@ -24,16 +25,16 @@ class Fault(Error):
     """What the current instruction did wrong."""
 
 
-@cache
+@lru_cache(maxsize=1 << 16)
 def cells_of(register: Reg) -> tuple[Hashable, ...]:
     """A name for each word of a register."""
     if isinstance(register.name, str):
         return words_of(register.name)
     if register.class_name not in _WIDTHS:
         raise Fault(f"has a virtual register of class `{register.class_name}`, which is no VGPR's")
-    if register.sub is None:
-        return tuple((register.name, word) for word in range(_WIDTHS[register.class_name]))
-    return tuple((register.name, int(part.removeprefix("sub"))) for part in register.sub.split("_"))
+    width = _WIDTHS[register.class_name]
+    words = range(width) if register.sub is None else subregister_words(register.sub, width)
+    return tuple((register.name, word) for word in words)
 
 
 def is_vector(entry: Entry) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from ...diagnostics import Error
+
 TARGET = "amdgcn"
 
 BANK_SIZES = {"sgpr": 106, "vgpr": 1024, "agpr": 256, "ttmp": 16}
@@ -14,7 +16,8 @@ _PAIRS = {
     "flat_scr": ("flat_scr_lo", "flat_scr_hi"),
     "xnack_mask": ("xnack_mask_lo", "xnack_mask_hi"),
 }
-_PAIR_NAMES = {words: name for name, words in _PAIRS.items()}
+_PAIR_NAMES: dict[tuple[str, ...], str] = {words: name for name, words in _PAIRS.items()}
+_SUBREGISTER = re.compile(r"sub(\d{1,2})")
 _WORD = re.compile(rf"(?:{'|'.join(BANK_SIZES)})\d+")
 
 
@@ -33,7 +36,16 @@ def tuple_of(words: Iterable[str]) -> str:
 def subregister(register: str, index: str) -> str:
     """The part of a tuple that an index such as `sub1_sub2` picks."""
     words = words_of(register)
-    return tuple_of(words[int(part.removeprefix("sub"))] for part in index.split("_"))
+    return tuple_of(words[position] for position in subregister_words(index, len(words)))
+
+
+def subregister_words(index: str, width: int) -> list[int]:
+    """The positions of the words that an index picks from a tuple of `width`."""
+    parts = [_SUBREGISTER.fullmatch(part) for part in index.split("_")]
+    positions = [int(part[1]) if part else width for part in parts]
+    if positions != list(range(positions[0], min(positions[-1] + 1, width))):
+        raise Error(f"the subregister `{index}` of a {32 * width}-bit register is not supported")
+    return positions
 
 
 def is_in_bank(register: str, bank: str) -> bool:

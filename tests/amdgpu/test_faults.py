@@ -116,6 +116,9 @@ REFUSALS = {
     "the GPU `gfx803` is not supported": function("", '"target-cpu"="gfx803"'),
     "f names no GPU": function("", ""),
     "register class `agpr_32` is not supported": function("%0:agpr_32 = IMPLICIT_DEF"),
+    "subregister `lo16` of a 32-bit": function(
+        "%0.lo16:vgpr_32 = IMPLICIT_DEF\n    S_NOP 0, implicit %0.lo16"
+    ),
     "register class `sreg_32` is not supported": function("%0:sreg_32 = S_MOV_B32 0"),
     "calling convention `amdgpu_gfx` is not supported": function("", convention="amdgpu_gfx"),
     "unknown calling convention `csr_amdgpu_si_gfx`": function(

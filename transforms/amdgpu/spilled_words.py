@@ -24,6 +24,9 @@ from ...dialects.gcn.lanes import Spilled, spill_of
 from ...dialects.mach import DEAD, DEF, KILLED, UNDEF, FuncOp, Instr, Reg, Slot
 from .stage import is_debug
 
+_READ_UNNAMED = ("sgpr32", "sgpr33", "m0", "exec", "flat_scr")
+"""Code that LLVM adds later may read these, so a restore of one always stays."""
+
 
 @dataclass
 class Transfer:
@@ -80,6 +83,7 @@ class SpilledWords:
         self.cfg = CFG(function.body)
         self._bits: dict[object, int] = {}
         self._mask = cache(lambda name: sum(self._bit(word) for word in words_of(name)))
+        self._implied = sum(map(self._mask, _READ_UNNAMED))
         tracks_liveness = envelope.read(function, "tracksRegLiveness") == "true"
         self.steps = [self._read_block(block, tracks_liveness) for block in self.cfg.blocks]
         self._mark_undefined()
@@ -122,10 +126,11 @@ class SpilledWords:
             else:
                 transfers = self._transfers(op, spill.width)
                 if spill.saves:
-                    known = reads & defined if tracks_liveness else reads
+                    # A reserved register is in no list of live-ins, and yet is defined.
+                    known = (reads & defined if tracks_liveness else 0) or reads
                     transfers = [t for t in transfers if t.register_bit & known and t not in equals]
                 equals.note(transfers, spill.saves)
-                steps += [Step(op, spill.saves, transfers), Step()]
+                steps += [Step(op, spill.saves, transfers), Step(reads=writes & self._implied)]
             defined = (defined | writes) & ~ends
         return steps
 

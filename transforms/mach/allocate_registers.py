@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from xdsl.ir import Block, SSAValues
 
@@ -42,7 +43,7 @@ from .stage import (
     register,
 )
 
-_NO_VALUES = SSAValues()
+_NO_VALUES = SSAValues[Any]()
 
 
 @dataclass(frozen=True)

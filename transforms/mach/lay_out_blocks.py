@@ -21,7 +21,7 @@ from ...dialects.mach import Flow, FuncOp, Machine
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import erase_blocks, pruned_cfg, set_terminator
 from ..ssa.edit.ops import append, erase
-from .stage import MachinePass, last_instruction
+from .stage import MachinePass, first_instruction, last_instruction
 
 _TAKEN_COST = 0.4
 """Of a taken branch, beside a jump's 1."""
@@ -59,10 +59,11 @@ class LayOutBlocksPass(MachinePass):
 
 
 def _skip_empty_blocks(function: FuncOp) -> None:
+    firsts = ((block, first_instruction(block)) for block in function.body.blocks)
     forwards = {
         block: op.successors[0]
-        for block in function.body.blocks
-        if type(op := block.first_op) is mach.JUMP and not op.operands and not op.attributes
+        for block, op in firsts
+        if type(op) is mach.JUMP and not (block.args or op.operands or op.attributes)
     }
 
     def destination(block: Block) -> Block:

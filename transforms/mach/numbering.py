@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from collections.abc import Set as AbstractSet
+from typing import cast
 
 from xdsl.ir import Block, OpResult, SSAValue
 
@@ -29,13 +30,22 @@ from ...dialects.mach import (
     RegisterClass,
     Value,
 )
-from .allocator.problem import STEP, Affinity, BasicBlock, Choices, Instruction, Problem, Region
+from .allocator.problem import (
+    STEP,
+    Affinity,
+    BasicBlock,
+    Choices,
+    Instruction,
+    Pair,
+    Problem,
+    Region,
+)
 from .shrink_wrapping import blocks_after_calls
 
 Operands = list[tuple[int, int]]
 """The virtual registers among an instruction's fields, each as its position and its name."""
 
-_LABEL = Instruction()
+_LABEL = Instruction([], [])
 
 
 class Numbering:
@@ -111,7 +121,7 @@ class Numbering:
             raise error_at(ops[0], "a block has arguments: run mach-split-operands first")
         label = _LABEL
         if node.is_landing_pad:
-            label = Instruction()
+            label = Instruction([], [])
             label.clobbers = (1 << self.file.count) - 1
         self._append(label, [], [])
         copied: set[int] = set()
@@ -175,10 +185,9 @@ class Numbering:
             and read not in constants
             and last.reads[0] not in constants
         ):
-            assert type(last.reads) is type(last.writes) is type(last.copies) is list
             last.reads.append(read)
             last.writes.append(written)
-            last.copies.append(pair)
+            cast(list[Pair], last.copies).append(pair)
             self.ops[-1].append(op)
         else:
             copied.clear()

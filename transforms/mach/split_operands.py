@@ -105,7 +105,7 @@ class _Splitter:
     def place_constants(self, ops: Sequence[Instr]) -> None:
         """Make a constant directly in the physical register that it is copied to."""
         for op in ops:
-            if type(op) is not mach.COPY or not _is_copy_out(op):
+            if not _is_copy_out(op):
                 continue
             destination, source = op.fields
             assert isinstance(destination, Reg) and isinstance(source, SSAValue)
@@ -116,7 +116,7 @@ class _Splitter:
             if (constant := self._constant(source, destination, op.parent)) is not None:
                 # Behind the other copies, which stay together as one parallel copy.
                 anchor = op.next_op
-                while type(anchor) is mach.COPY and _is_copy_out(anchor):
+                while isinstance(anchor, Instr) and _is_copy_out(anchor):
                     if self._overlap(anchor.form.registers[0], destination):
                         break
                     anchor = anchor.next_op
@@ -207,10 +207,11 @@ class _Splitter:
 
 
 def _is_copy_out(op: Instr) -> bool:
-    """Whether a copy takes an SSA value to a physical register."""
+    """Whether an op copies an SSA value to a physical register."""
     entries = op.form.data
     return (
-        len(entries) == 2
+        type(op) is mach.COPY
+        and len(entries) == 2
         and type(entries[0]) is Reg
         and not entries[0].is_virtual
         and type(entries[1]) is mach.Value

@@ -39,7 +39,7 @@ class Instruction:
 
     __slots__ = ("clobbers", "copies", "early", "is_fence", "reads", "ties", "writes")
 
-    def __init__(self, reads: Sequence[int] = (), writes: Sequence[int] = ()) -> None:
+    def __init__(self, reads: list[int], writes: list[int]) -> None:
         self.reads = reads
         self.writes = writes
         self.early: Sequence[int] = ()
