@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from ..dialects.interfaces import EdgeKind, branch_of, edge_kind
 
@@ -41,6 +41,11 @@ class Edge(NamedTuple):
 def terminator_of(block: Block) -> Operation:
     assert block._last_op is not None, "a block of a CFG is never empty"
     return block._last_op
+
+
+def block_of(value: SSAValue) -> Block | None:
+    """Where a value is defined. None once its op is erased."""
+    return value.op.parent if type(value) is OpResult else value.block  # pyright: ignore
 
 
 def successors(block: Block) -> Sequence[Block]:

@@ -15,7 +15,7 @@ from functools import cached_property
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
 from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
-from .cfg import edges_into, successors
+from .cfg import block_of, edges_into, successors
 from .loops import Loop
 from .polynomial import Polynomial
 
@@ -30,10 +30,6 @@ class Affine:
 
     first: Polynomial
     step: Polynomial
-
-
-def block_of(value: SSAValue) -> Block | None:
-    return value.op.parent if type(value) is OpResult else value.block  # pyright: ignore
 
 
 class Evolution:

@@ -10,14 +10,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from xdsl.ir import SSAValue
 
+from .folding import signed
+
 Monomial = tuple[SSAValue, ...]
 """A product of values, in a canonical order. The empty product is 1."""
-
-
-def wrapped(number: int, width: int) -> int:
-    """The signed integer of `width` bits that is congruent to `number`."""
-    sign = 1 << (width - 1)
-    return (number + sign) % (2 * sign) - sign
 
 
 class Polynomial:
@@ -30,7 +26,7 @@ class Polynomial:
         for monomial, coefficient in terms:
             sums[monomial] = sums.get(monomial, 0) + coefficient
         self.width = width
-        self.terms = {m: c for m, total in sums.items() if (c := wrapped(total, width))}
+        self.terms = {m: c for m, total in sums.items() if (c := signed(total, width))}
 
     @staticmethod
     def number(number: int, width: int) -> Polynomial:

@@ -118,14 +118,15 @@ class Walk:
         if not self.is_steady or not counter.order.signed or counter.first.width != 32:
             return False
         tested = counter.evolution.polynomial(counter.tested)
-        has_one_exit = len(counter.evolution.loop.exit_edges) == 1
+        # Past a wrap, only an ordered test with no other exit beside it forces a whole round.
+        must_go_round = counter.order.direction and len(counter.evolution.loop.exit_edges) == 1
         for subscript, index in zip(self.subscripts, self.indices, strict=True):
             if subscript.index.width != 32 or subscript.scale < 4 or abs(counter.step) > _SMALL:
                 continue
             gap = (subscript.index - tested).constant
             if gap is not None and abs(gap) < _SMALL:
                 return True
-            if has_one_exit and abs(index.step.constant or 0) >= abs(counter.step):
+            if must_go_round and abs(index.step.constant or 0) >= abs(counter.step):
                 return True
         return False
 

@@ -14,12 +14,12 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import (
     Operator,
-    defining_operator,
     is_conditional,
     no_signed_wrap,
     width_of,
 )
 from .cfg import Edge, only_edge_into, terminator_of
+from .conditions import comparison_of, values_on
 from .induction import Evolution
 from .polynomial import Polynomial
 
@@ -69,13 +69,12 @@ ORDERS = {
 _OPERATORS = {order: operator for operator, order in ORDERS.items()}
 
 
-def comparison_of(condition: SSAValue) -> tuple[Order, SSAValue, SSAValue] | None:
-    """The comparison of integers that defines `condition`."""
-    order = ORDERS.get(defining_operator(condition))  # pyright: ignore[reportArgumentType]
-    if order is None or not isinstance(condition, OpResult):
+def ordering_of(condition: SSAValue, holds: bool = True) -> tuple[Order, SSAValue, SSAValue] | None:
+    """The comparison of integers that is true when `condition` has the value `holds`."""
+    found = comparison_of(condition, holds)
+    if found is None or found.operator not in ORDERS or (width_of(found.left.type) or 0) <= 1:
         return None
-    left, right, *_ = condition.op._operands
-    return (order, left, right) if (width_of(left.type) or 0) > 1 else None
+    return ORDERS[found.operator], found.left, found.right
 
 
 class Guards:
@@ -88,16 +87,10 @@ class Guards:
     def _facts(self) -> list[tuple[Order, Polynomial, Polynomial]]:
         facts: list[tuple[Order, Polynomial, Polynomial]] = []
         for edge in self._approach():
-            is_true = edge.position == 0
-            pending = [edge.terminator._operands[0]] if is_conditional(edge.terminator) else []
-            while pending and len(facts) < _LONGEST_APPROACH:
-                condition = pending.pop()
-                if defining_operator(condition) is (Operator.AND if is_true else Operator.OR):
-                    pending += condition.owner._operands  # pyright: ignore[reportAttributeAccessIssue]
-                elif (comparison := comparison_of(condition)) is not None:
-                    order = comparison[0] if is_true else comparison[0].negated
-                    left, right = map(self.evolution.polynomial, comparison[1:])
-                    facts += [(order, left, right), (order.swapped, right, left)]
+            for condition, truth in values_on(edge):
+                if (found := ordering_of(condition, holds=bool(truth))) is not None:
+                    left, right = map(self.evolution.polynomial, found[1:])
+                    facts += [(found[0], left, right), (found[0].swapped, right, left)]
         return facts
 
     def _approach(self) -> Iterator[Edge]:
@@ -258,11 +251,10 @@ def counter_at(evolution: Evolution, block: Block, guards: Guards | None = None)
     if not is_conditional(branch) or block not in evolution.unavoidable:
         return None
     stays = [target in loop for target in branch._successors]
-    comparison = comparison_of(branch._operands[0])
+    comparison = ordering_of(branch._operands[0], holds=stays[0])
     if comparison is None or stays[0] == stays[1]:
         return None
     order, tested, bound = comparison
-    order = order if stays[0] else order.negated
     if evolution.is_invariant(tested):
         order, tested, bound = order.swapped, bound, tested
     affine = evolution.affine(tested) if evolution.is_invariant(bound) else None

@@ -16,10 +16,9 @@ from typing import NamedTuple
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
 from ...analysis.bits import KnownBits
-from ...analysis.cfg import Edge, edges_into, ops_of
+from ...analysis.cfg import Edge, block_of, edges_into, ops_of
 from ...analysis.conditions import comparison_of, deciding_edge, values_on
 from ...analysis.dominators import DominatorTree
-from ...analysis.induction import block_of
 from ...analysis.integers import Facts, IntegerFacts
 from ...analysis.ranges import Range
 from ...dialects import hir

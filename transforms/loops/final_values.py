@@ -8,8 +8,8 @@ from functools import partial, reduce
 from xdsl.dialects.builtin import i1, i64
 from xdsl.ir import OpResult, SSAValue
 
-from ...analysis.cfg import Edge
-from ...analysis.induction import Evolution, block_of
+from ...analysis.cfg import Edge, block_of
+from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, counters
 from ...dialects.interfaces import (

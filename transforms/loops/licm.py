@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation
 
-from ...analysis.cfg import ops_of
+from ...analysis.cfg import block_of, ops_of
 from ...analysis.folding import SWAPPED
-from ...analysis.induction import block_of
 from ...dialects.interfaces import (
     ACCESS,
     CALL,

@@ -148,7 +148,7 @@ def _promote(
 
 def _forward(loads: list[tuple[Operation, SSAValue]]) -> None:
     """Replace loads with their values, which may be the results of other such loads."""
-    values = {op.results[0]: value for op, value in loads}
+    values: dict[SSAValue, SSAValue] = {op.results[0]: value for op, value in loads}
     for op, value in loads:
         while value in values:
             value = values[value]

@@ -10,7 +10,7 @@ from xdsl.ir import SSAValue
 from ...analysis.cfg import Edge, terminator_of
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
-from ...analysis.trip_count import Counter, Order, comparison_of, latch_counter
+from ...analysis.trip_count import Counter, Order, latch_counter, ordering_of
 from ...dialects.interfaces import Operator, is_conditional
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
@@ -75,7 +75,7 @@ def _thresholds(counter: Counter) -> Iterator[_Threshold]:
     for branch in map(terminator_of, evolution.loop.blocks):
         if branch is counter.branch or not is_conditional(branch):
             continue
-        if (comparison := comparison_of(branch._operands[0])) is None:
+        if (comparison := ordering_of(branch._operands[0])) is None:
             continue
         order, varying, fixed = comparison
         if evolution.is_invariant(varying):

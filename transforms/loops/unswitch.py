@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, OpResult
 
-from ...analysis.cfg import Edge, terminator_of
+from ...analysis.cfg import Edge, block_of, terminator_of
 from ...analysis.folding import SWAPPED
-from ...analysis.induction import Evolution, block_of
+from ...analysis.induction import Evolution
 from ...dialects.interfaces import integer_of, is_conditional, operator_of
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump

@@ -10,8 +10,8 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
-from ....analysis.cfg import edges_into, ops_of, terminator_of
-from ....analysis.induction import Evolution, block_of
+from ....analysis.cfg import block_of, edges_into, ops_of, terminator_of
+from ....analysis.induction import Evolution
 from ....analysis.strides import Walk, reference_of, walk_of
 from ....analysis.trip_count import Counter, latch_counter
 from ....dialects.ext.vectors import LANES, VECTOR_OF

@@ -8,8 +8,7 @@ from functools import partial, reduce
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ....analysis.cfg import Edge, edges_into, ops_of
-from ....analysis.induction import block_of
+from ....analysis.cfg import Edge, block_of, edges_into, ops_of
 from ....analysis.polynomial import Polynomial
 from ....dialects.ext import build
 from ....dialects.ext.vectors import INTEGERS, LANES, VECTOR_OF, Lanewise, VectorOp
@@ -218,6 +217,7 @@ class Widener:
 
     def _arithmetic(self, op: Operation) -> SSAValue:
         operator, operands = operator_of(op), op._operands
+        assert operator is not None
         if operator in SHIFTS:
             count = self.builder.constant(integer_of(operands[1]) or 0, i32)
             return self._op(SHIFTS[operator], self._vector(operands[0]), count)

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 
 from xdsl.ir import Attribute, Block, BlockArgument, OpResult, Region, SSAValue
 
-from ....analysis.cfg import Edge, only_edge_into
+from ....analysis.cfg import Edge, block_of, only_edge_into
 from ....analysis.dominators import DominatorTree
 from .builder import Builder
 from .cloning import Copy
@@ -144,18 +144,13 @@ def _families(copies: Iterable[Copy]) -> list[list[SSAValue]]:
     return families
 
 
-def _block_of(value: SSAValue) -> Block | None:
-    owner = value.owner
-    return owner if isinstance(owner, Block) else owner.parent
-
-
 def _exists(value: SSAValue) -> bool:
-    block = _block_of(value)
+    block = block_of(value)
     return block is not None and block.parent is not None
 
 
 def _is_used_elsewhere(value: SSAValue) -> bool:
-    block = _block_of(value)
+    block = block_of(value)
     return any(use._operation.parent is not block for use in value.uses)
 
 
@@ -164,6 +159,6 @@ def _home(value: SSAValue) -> Block:
     if type(value) is OpResult and value.op._successors:
         edge = Edge(value.op, 0)
         return edge.target if only_edge_into(edge.target) else split_edge(edge)
-    block = _block_of(value)
+    block = block_of(value)
     assert block is not None
     return block

@@ -1,0 +1,140 @@
+"""Ending a loop by a pointer that steps, so that its counter can go."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+from xdsl.dialects.builtin import i64
+from xdsl.ir import Block, Operation, SSAValue
+
+from ...analysis.cfg import Edge, only_edge_into, ops_of, terminator_of
+from ...analysis.trip_count import Counter
+from ...dialects.interfaces import Operator, branch_of, operator_of
+from ..ssa.edit.cloning import Copy
+from ..ssa.edit.edges import split_edge
+from ..ssa.edit.ops import erase_if_dead, set_operand, users_of
+from .expansion import address_bits, expand
+from .loop_pass import Change, Workspace
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A new argument of the header, with its first value and its next."""
+
+    current: SSAValue
+    first: SSAValue
+    next: SSAValue
+    stride: int | None
+
+
+@dataclass(frozen=True)
+class _LateUse:
+    """A use of `tested + gap` after the loop: by an op, or as an argument of an exit edge."""
+
+    user: Operation | Edge
+    value: SSAValue
+    gap: int
+
+
+def end_by_pointer(counter: Counter, pointer: Pointer, workspace: Workspace) -> Change | None:
+    """The pointer is a linear function of a counter that does not wrap, so it orders alike."""
+    evolution = counter.evolution
+    ratio = (pointer.stride or 0) // counter.step
+    uses = _late_uses(counter)
+    if uses is None or counter.first.width > 32 or (uses and abs(ratio).bit_count() > 1):
+        return None
+    builder = workspace.before_loop(evolution)
+    compute = builder.compute
+    limit, first = (
+        builder.resize(expand(builder, evolution, each), i64, Operator.SEXT)
+        for each in (counter.limit, counter.first)
+    )
+    distance = compute(Operator.ADD, compute(Operator.SUB, limit, first), counter.step)
+    origin = address_bits(builder, pointer.first)
+    end = compute(Operator.ADD, origin, compute(Operator.MUL, distance, ratio))
+    start = expand(builder, evolution, counter.first - counter.step)
+
+    order = counter.order if ratio > 0 else counter.order.swapped
+    order = order if counter.exit.position else order.negated
+    old_test = counter.branch._operands[0]
+    following = address_bits(builder.before(counter.branch), pointer.next)
+    set_operand(counter.branch, 0, compute(order.operator, following, end))
+    has_one_exit, passes = len(evolution.loop.exit_edges) == 1, counter.passes
+
+    @cache
+    def tested_in(block: Block) -> SSAValue:
+        """The counter from the pointer; from its next value if only that need stay alive."""
+        builder.before(ops_of(block)[0])
+        is_last = has_one_exit or only_edge_into(block) == counter.exit
+        if is_last and passes is not None:
+            return compute(Operator.ADD, start, (passes + 1) * counter.step)
+        here = address_bits(builder, pointer.next if is_last else pointer.current)
+        moved = compute(Operator.SUB, *((here, origin) if ratio > 0 else (origin, here)))
+        steps = compute(Operator.ASHR, moved, abs(ratio).bit_length() - 1)
+        total = compute(Operator.ADD, builder.resize(steps, start.type, Operator.SEXT), start)
+        return total if is_last else compute(Operator.ADD, total, counter.step)
+
+    def change() -> list[Copy]:
+        landing = cache(lambda edge: terminator_of(split_edge(edge)))
+        for use in uses:
+            user = landing(use.user) if isinstance(use.user, Edge) else use.user
+            for index, value in enumerate(user._operands):
+                if value is use.value and user.parent is not None:
+                    tested = tested_in(user.parent)
+                    builder.before(user)
+                    set_operand(user, index, compute(Operator.ADD, tested, use.gap))
+        erase_if_dead([old_test])
+        return []
+
+    return change
+
+
+def _late_uses(counter: Counter) -> list[_LateUse] | None:
+    """None if the loop does more with its counter than step it and test it."""
+    evolution, loop = counter.evolution, counter.evolution.loop
+    tested, condition = evolution.polynomial(counter.tested), counter.branch._operands[0]
+    pending = [value for value in tested.variables() if value in evolution.next]
+    if len(pending) != 1 or users_of(condition) != [counter.branch]:
+        return None
+    found: list[_LateUse] = []
+    seen = set(pending)
+    while pending:
+        value = pending.pop()
+        if (gap := (evolution.polynomial(value) - tested).constant) is None:
+            return None
+        derived: list[SSAValue] = []
+        for use in value.uses:
+            user = use.operation
+            if user.parent not in loop:
+                found.append(_LateUse(user, value, gap))
+            elif (passed := _edge_of(user, use.index)) is not None:
+                edge, position = passed
+                if edge.target in loop:
+                    derived.append(edge.target.args[position])
+                elif edge.can_split:
+                    found.append(_LateUse(edge, value, gap))
+                else:
+                    return None
+            elif operator_of(user) is Operator.ADD:
+                derived += user.results
+            elif user is not condition.owner:
+                return None
+        fresh = [each for each in dict.fromkeys(derived) if each not in seen]
+        if any(each in evolution.next for each in fresh):
+            return None
+        seen.update(fresh)
+        pending += fresh
+    return found
+
+
+def _edge_of(op: Operation, operand: int) -> tuple[Edge, int] | None:
+    """The edge that has this operand as an argument, and its position there."""
+    if not op._successors:
+        return None
+    operand -= branch_of(op).own_operand_count(op)
+    for position, size in enumerate(branch_of(op).edge_sizes(op)):
+        if 0 <= operand < size:
+            return Edge(op, position), operand
+        operand -= size
+    return None
