@@ -13,8 +13,9 @@ from xdsl.ir import Block, Region
 
 from ..analysis import cfg
 from ..dialects import interfaces
-from ..dialects.interfaces import EXIT, Exit, is_jump
-from .ssa.edit.edges import erase_blocks, redirect
+from ..dialects.interfaces import EXIT, Exit
+from .ssa.edit.edges import erase_blocks
+from .ssa.simplify_cfg import bypass_empty_block
 
 
 class NodeKind(Enum):
@@ -128,17 +129,5 @@ def remove_unreachable_nodes(region: Region) -> None:
 
 def remove_empty_nodes(region: Region) -> None:
     """Bypass the blocks that hold only a jump, but for the entry and dispatch nodes."""
-    for block in list(region.blocks)[1:]:
-        jump, edges = block._first_op, cfg.edges_into(block)
-        if jump is None or not is_jump(jump) or jump._successors[0] is block:
-            continue
-        users = (use.operation for parameter in block.args for use in parameter.uses)
-        if all(edge.can_split for edge in edges) and all(user is jump for user in users):
-            for edge in edges:
-                given = dict(zip(block.args, edge.arguments, strict=True))
-                passed = [given.get(value, value) for value in jump._operands]  # pyright: ignore[reportArgumentType]
-                defines = edge.terminator.results
-                if not defines or edge.position:
-                    redirect(edge, jump._successors[0], passed)
-            if block.first_use is None:
-                erase_blocks([block])
+    for block in list(region.blocks)[:0:-1]:
+        bypass_empty_block(block)

@@ -201,8 +201,7 @@ class DispatchOp(Terminator):
         words = [f"catch {name}" for name in self.classes.data]
         return words if self.catches[-1:] == [ANY_EXCEPTION] else [*words, "else"]
 
-    @classmethod
-    def parse_edges(cls, parser: Parser, op: Self) -> None:
+    def parse_edges(self, parser: Parser) -> None:
         classes: list[StringAttr] = []
         edges: list[tuple[Block, Sequence[SSAValue]]] = []
         while parser.parse_optional_keyword("catch"):
@@ -210,8 +209,8 @@ class DispatchOp(Terminator):
             edges.append(parse_edge(parser))
         if parser.parse_optional_keyword("else"):
             edges.append(parse_edge(parser))
-        op.properties["classes"] = ArrayAttr(classes)
-        op.attach_edges(edges)
+        self.properties["classes"] = ArrayAttr(classes)
+        self.attach_edges(edges)
 
 
 @irdl_op_definition

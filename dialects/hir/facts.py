@@ -74,10 +74,10 @@ class _Vocabulary(LLVMVocabulary):
     def slot(self, type_: Attribute, one: SSAValue) -> Operation:
         raise Inexpressible("a stack slot")
 
-    def load(self, address: SSAValue, type_: Attribute) -> Operation:
+    def load(self, address: SSAValue, type_: Attribute, alignment: int | None = None) -> Operation:
         raise Inexpressible("a load without its check")
 
-    def store(self, value: SSAValue, address: SSAValue) -> Operation:
+    def store(self, value: SSAValue, address: SSAValue, alignment: int | None = None) -> Operation:
         raise Inexpressible("a store without its check")
 
 

@@ -147,8 +147,7 @@ class Op(IRDLOperation):
     def print_edges(self, printer: Printer) -> None:
         pass
 
-    @classmethod
-    def parse_edges(cls, parser: Parser, op: Self) -> None:
+    def parse_edges(self, parser: Parser) -> None:
         pass
 
     def print(self, printer: Printer) -> None:
@@ -184,9 +183,8 @@ class Op(IRDLOperation):
             return parser.resolve_operands(
                 names or (), type_.inputs.data, parser.pos
             ), type_.outputs.data
-        names = form.inputs and parser.parse_comma_separated_list(
-            bare, parser.parse_unresolved_operand
-        )
+        unresolved = parser.parse_unresolved_operand
+        names = parser.parse_comma_separated_list(bare, unresolved) if form.inputs else ()
         bindings: list[Attribute] = []
         for slot in (T, U):
             if any(each is slot for each in (*form.inputs, *form.outputs)):
@@ -196,7 +194,7 @@ class Op(IRDLOperation):
             [bindings[slot] if isinstance(slot, int) else slot for slot in slots]
             for slots in (form.inputs, form.outputs)
         )
-        return parser.resolve_operands(names or (), inputs, parser.pos), outputs
+        return parser.resolve_operands(names, inputs, parser.pos), outputs
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -206,7 +204,7 @@ class Op(IRDLOperation):
             properties["about"] = text_attribute(about)
         operands, outputs = cls._parse_signature(parser)
         op = cls.create(operands=operands, result_types=outputs, properties=properties)
-        cls.parse_edges(parser, op)
+        op.parse_edges(parser)
         if parser.parse_optional_keyword("at"):
             op.properties["at"] = PositionAttr(Position.parse(parser))
         op.attributes |= parser.parse_optional_attr_dict()
@@ -279,13 +277,12 @@ class Terminator(Op):
                     printer.print_string(" : ")
                     printer.print_list([value.type for value in arguments], printer.print_attribute)
 
-    @classmethod
-    def parse_edges(cls, parser: Parser, op: Self) -> None:
+    def parse_edges(self, parser: Parser) -> None:
         edges: list[tuple[Block, Sequence[SSAValue]]] = []
-        for word in cls.EDGE_WORDS:
+        for word in self.EDGE_WORDS:
             parser.parse_keyword(word)
             edges.append(parse_edge(parser))
-        op.attach_edges(edges)
+        self.attach_edges(edges)
 
     def attach_edges(self, edges: Sequence[tuple[Block, Sequence[SSAValue]]]) -> Self:
         """Give a new op its successors, each with its arguments."""

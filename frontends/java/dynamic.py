@@ -163,10 +163,8 @@ def _forward(
 ) -> None:
     """The body of a lambda's method: call `handle` with what was captured and the arguments."""
     callee, own = handle.member, code.method.signature
-    parameters, result = (
-        signature(callee.descriptor).parameters,
-        signature(callee.descriptor).result,
-    )
+    parameters = signature(callee.descriptor).parameters
+    result = signature(callee.descriptor).result
     if handle.kind is HandleKind.NEW_INVOKE_SPECIAL:
         code.refer("new", ClassRef(callee.owner))
         code.op("dup")

@@ -5,6 +5,7 @@ PASSES: dict[str, str] = {
     "hir-inline": "inline:InlinePass",
     "hir-remove-checks": "checks:RemoveChecksPass",
     "hir-remove-bounds-checks": "bounds:RemoveBoundsChecksPass",
+    "hir-version-loops": "version:VersionLoopsPass",
     "hir-replace-objects": "escape:ReplaceObjectsPass",
     "hir-resolve-throws": "throws:ResolveThrowsPass",
     "hir-mark-short-loops": "short_loops:MarkShortLoopsPass",

@@ -64,7 +64,9 @@ class _Prover:
     def __init__(self, function: hir.FuncOp) -> None:
         self.tree = tree = DominatorTree(pruned_cfg(function.body))
         ops = (op for block in tree.cfg.blocks for op in ops_of(block))
-        lengths = {op.results[0]: _LENGTH for op in ops if type(op) is hir.ArrayLengthOp}
+        lengths: dict[SSAValue, Facts] = {
+            op.results[0]: _LENGTH for op in ops if type(op) is hir.ArrayLengthOp
+        }
         self.integers = IntegerFacts(tree, lengths)
         self._bounds: defaultdict[SSAValue, list[tuple[Block, _Bound]]] = defaultdict(list)
         self._checked: defaultdict[SSAValue, list[Block]] = defaultdict(list)

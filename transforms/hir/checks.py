@@ -148,7 +148,7 @@ class _Walk:
                 if references.of(other).null and self._is_non_null(value):
                     return builder.constant(kind is hir.NeOp, i1)
             first, second = left.owner, right.owner
-            if type(first) is type(second) is hir.ClassOp:
+            if type(first) is hir.ClassOp and type(second) is hir.ClassOp:
                 return builder.constant((first.subject == second.subject) == (kind is hir.EqOp), i1)
             if left is right or _are_distinct(left, right):
                 return builder.constant((left is right) == (kind is hir.EqOp), i1)

@@ -25,8 +25,9 @@ from ..ssa.edit.ops import replace_uses
 from .edits import SiteOf, terminators
 from .method_pass import MethodPass
 
-COLD = 0.05
+COLD = 0.002
 """Runs for each call of the method, below which a call is not worth any growth."""
+_SELDOM = 0.05
 _LOOPING = 2.0
 HOT_SIZE = 325
 _FRESH_ARGUMENT_SIZE = 150
@@ -63,29 +64,35 @@ class InlinePass(MethodPass):
         judged: set[hir.CallOp] = set()
         for _ in range(_ROUNDS):
             calls = [call for call in terminators(function, hir.CallOp) if call not in judged]
-            if not calls:
-                return
             judged.update(calls)
-            frequencies, references = (
-                block_frequencies(function.body),
-                References(program, function),
-            )
-            before = budget
-            for frequency, call in sorted(
-                ((frequencies[call.parent], call) for call in calls if call.parent),
-                key=lambda pair: -pair[0],
-            ):
-                callee = program.method(call.subject)
-                size = code_size(program, callee) if callee else math.inf
-                if callee and size <= min(
-                    max(budget, TRIVIAL_SIZE), _limit(program, function, call, frequency)
-                ):
-                    builder = Builder(program, function, call.parent, Optimizations(), references)
-                    _inline(function, call, callee, builder, frequency < COLD)
-                    budget -= int(size) + builder.inlined
-            if budget == before:
+            spent = _inline_best(program, function, calls, budget) if calls else 0
+            if not spent:
                 return
+            budget -= spent
             pruned_cfg(function.body)
+
+
+def _inline_best(
+    program: Program, function: hir.FuncOp, calls: list[hir.CallOp], budget: int
+) -> int:
+    """Gives the bytes of code that it has added."""
+    frequencies = block_frequencies(function.body)
+    references, spent = References(program, function), 0
+    for block in sorted(
+        (call.parent for call in calls if call.parent), key=lambda b: -frequencies[b]
+    ):
+        call = block.last_op
+        assert isinstance(call, hir.CallOp)
+        limit = min(
+            max(budget - spent, TRIVIAL_SIZE), _limit(program, function, call, frequencies[block])
+        )
+        if (callee := program.method(call.subject)) and (
+            size := code_size(program, callee)
+        ) <= limit:
+            builder = Builder(program, function, block, Optimizations(), references)
+            _inline(function, call, callee, builder, frequencies[block] < COLD)
+            spent += int(size) + builder.inlined
+    return spent
 
 
 def _active_methods(function: hir.FuncOp, call: hir.CallOp) -> tuple[str, ...]:
@@ -102,6 +109,8 @@ def _limit(program: Program, function: hir.FuncOp, call: hir.CallOp, frequency: 
     is_incidental = function.runs_once or (caller is not None and caller.name == CALL_SITE_METHOD)
     if count == 0 or frequency < (_LOOPING if is_incidental else COLD):
         return TRIVIAL_SIZE
+    if frequency < _SELDOM:
+        return SMALL_SIZE
     if call.subject in active:
         return 2 * SMALL_SIZE
     if frequency >= _LOOPING or (count or 0) >= _HOT_COUNT:

@@ -22,6 +22,7 @@ from ..loops.rotate import RotatePass
 from ..pipeline import Pipeline
 from ..ssa.dce import DeadCodePass
 from ..ssa.divide import DividePass
+from ..ssa.gvn import ValueNumberingPass
 from ..ssa.if_convert import IfConversionPass
 from ..ssa.loads import LoadEliminationPass
 from ..ssa.simplify import SimplifyPass
@@ -35,6 +36,7 @@ from .inline import InlinePass
 from .lower import LowerPass
 from .short_loops import MarkShortLoopsPass
 from .throws import ResolveThrowsPass
+from .version import VersionLoopsPass
 
 
 @dataclass(frozen=True)
@@ -79,13 +81,16 @@ def _loops() -> Iterator[ModulePass]:
     yield PeelPass()  # After hoisting, which shows the checks that are invariant.
     yield LoadEliminationPass()
     yield RemoveChecksPass()
+    yield SimplifyCFGPass()
     yield HoistPass()  # The loads whose checks went with the first iteration.
     yield SimplifyPass()
-    yield SimplifyCFGPass()
     yield RemoveBoundsChecksPass()  # Once lengths are invariant.
+    yield VersionLoopsPass()  # For the checks that are left.
 
 
 def _finish() -> Iterator[ModulePass]:
+    yield SimplifyPass()
+    yield ValueNumberingPass()
     yield DividePass()
     yield IfConversionPass()
     yield DeadCodePass()

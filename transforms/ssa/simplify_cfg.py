@@ -53,7 +53,7 @@ def simplify_cfg(region: Region) -> bool:
         changed = _drop_arguments(blocks[1:])
         # Last blocks first, so that each edge skips a whole chain at once.
         for block in reversed(blocks[1:]):
-            changed |= _bypass(block)
+            changed |= bypass_empty_block(block)
         for block in blocks:
             while block.parent is not None and _absorb_successor(block):
                 changed = True
@@ -113,7 +113,7 @@ def _drop_arguments(blocks: list[Block]) -> bool:
     return bool(kept)
 
 
-def _bypass(block: Block) -> bool:
+def bypass_empty_block(block: Block) -> bool:
     """Send the edges into a block that only jumps straight to where it goes."""
     jump = block._first_op
     if jump is None or not is_jump(jump) or (target := jump._successors[0]) is block:

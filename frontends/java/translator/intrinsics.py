@@ -40,8 +40,8 @@ def _reinterpret(type_: Attribute, builder: Builder, site: Site, value: SSAValue
     return builder.compute(Operator.BITCAST, value, type_=type_)
 
 
-def _square_root(builder: Builder, site: Site, value: SSAValue) -> SSAValue:
-    return builder.value(ext.IntrinsicOp(ext.Intrinsic.SQRT, value))
+def _on_double(intrinsic: ext.Intrinsic, builder: Builder, site: Site, value: SSAValue) -> SSAValue:
+    return builder.value(ext.IntrinsicOp(intrinsic, value))
 
 
 def _class_of(builder: Builder, site: Site, value: SSAValue) -> SSAValue:
@@ -54,10 +54,8 @@ def _math(method: str, builder: Builder, site: Site, *arguments: SSAValue) -> SS
 
 def _array_copy(builder: Builder, site: Site, *arguments: SSAValue) -> None:
     """The method itself is called only to check each element, or to throw."""
-    native, method = (
-        f"java/lang/{name}"
-        for name in (f"VM.copy{_ARRAY_COPY}Z", f"System.arraycopy{_ARRAY_COPY}V")
-    )
+    native = f"java/lang/VM.copy{_ARRAY_COPY}Z"
+    method = f"java/lang/System.arraycopy{_ARRAY_COPY}V"
     if builder.program.method(native) is None:
         builder.throwing(site, hir.CallOp, *arguments, subject=method)
         return
@@ -77,8 +75,6 @@ def _array_copy(builder: Builder, site: Site, *arguments: SSAValue) -> None:
 def _table() -> dict[str, Expansion]:
     table: dict[str, Expansion] = {
         "Object.getClass()Ljava/lang/Class;": _class_of,
-        "Math.sqrt(D)D": _square_root,
-        "StrictMath.sqrt(D)D": _square_root,
         "Math.abs(F)F": partial(_operator, Operator.FABS),
         "Math.abs(D)D": partial(_operator, Operator.FABS),
         "Math.multiplyHigh(JJ)J": partial(_operator, Operator.SMULH),
@@ -89,7 +85,10 @@ def _table() -> dict[str, Expansion]:
         "Double.longBitsToDouble(J)D": partial(_reinterpret, f64),
     }
     table[f"System.arraycopy{_ARRAY_COPY}V"] = _array_copy
-    unary = ("floor", "ceil", "rint", "sin", "cos", "tan", "exp", "log", "log10")
+    for name in ("sqrt", "floor", "ceil", "rint"):
+        exact = partial(_on_double, ext.Intrinsic(name))
+        table[f"Math.{name}(D)D"] = table[f"StrictMath.{name}(D)D"] = exact
+    unary = ("sin", "cos", "tan", "exp", "log", "log10")
     for name in (*(f"Math.{each}(D)D" for each in unary), "Math.pow(DD)D"):
         table[name] = partial(_math, f"java/lang/{name}")
     for box, t in (("Integer", "I"), ("Long", "J")):

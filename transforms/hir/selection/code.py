@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from xdsl.dialects import llvm
@@ -29,6 +29,18 @@ def leaves_method(block: Block) -> bool:
     return type(block._first_op) is hir.UnwindOp
 
 
+@dataclass
+class Stretch:
+    """What has happened in straight-line code since the last safepoint."""
+
+    newest: SSAValue | None = None
+    """An object that it allocated, whose stores need no card mark."""
+    written: set[str] = field(default_factory=set[str])
+    """The fields and kinds of element that it stored. The others are still zero in `newest`."""
+    marked: set[SSAValue] = field(default_factory=set[SSAValue])
+    """The objects whose cards it marked."""
+
+
 class Code:
     """Appends to `block`, on behalf of the HIR op `source`."""
 
@@ -38,8 +50,7 @@ class Code:
         self.program = program
         self.skeleton = skeleton
         self.block = Block()
-        self.unpublished: SSAValue | None = None
-        """An object allocated since the last safepoint, whose stores need no barrier."""
+        self.stretch = Stretch()
         self._positions: dict[hir.Position, hir.PositionAttr] = {}
         self._shared: dict[object, SSAValue] = {}
 
@@ -186,7 +197,7 @@ class Code:
         throws: bool = True,
     ) -> Operation:
         """A call that is a safepoint. Without a symbol, the first operand is the target."""
-        self.unpublished = None
+        self.stretch = Stretch()
         edge, at = self.exception_edge() if throws else None, self.position()
         if edge is None:
             return self.add(hir.NativeCallOp.of(*operands, subject=symbol, result=result, at=at))
@@ -212,7 +223,7 @@ class Code:
         return op
 
     def throw_unless(self, condition: SSAValue, entry: abi.Entry, *operands: SSAValue) -> None:
-        unpublished, rest = self.unpublished, self.slow_path_unless(condition)
+        stretch, rest = self.stretch, self.slow_path_unless(condition)
         self.runtime(entry, *operands)
         self.enter(rest)
-        self.unpublished = unpublished
+        self.stretch = stretch

@@ -20,7 +20,7 @@ from ....frontends.java.translator.references import References
 from ....runtime.java import abi
 from ...graph import Node
 from . import objects
-from .code import Code, leaves_method
+from .code import Code, Stretch, leaves_method
 from .skeleton import Interior, lowered_type, method_symbol
 
 _Rule = TypeVar("_Rule", bound=Callable[[Any, Any], SSAValue | None])
@@ -46,17 +46,17 @@ class Instructions:
         self.references = references
         self._class_words: dict[SSAValue, SSAValue] = {}
         self._is_skipping = False
-        self._resumed: dict[Block, tuple[Block, SSAValue | None]] = {}
-        """For a node that runs on from its one predecessor: that block, and its newest object."""
+        self._resumed: dict[Block, tuple[Block, Stretch]] = {}
+        """For a node that runs on from its one predecessor: that block, and its stretch."""
 
     def start_node(self, node: Node) -> None:
         assert node.block is not None
         self._is_skipping = leaves_method(node.block)
         if node.block in self._resumed:
-            self.code.block, self.code.unpublished = self._resumed.pop(node.block)
+            self.code.block, self.code.stretch = self._resumed.pop(node.block)
         elif not self._is_skipping:
             self.code.enter(self.skeleton.blocks[node.block])
-            self.code.unpublished = None
+            self.code.stretch = Stretch()
 
     def select(self, op: Operation) -> None:
         if self._is_skipping:
@@ -82,7 +82,7 @@ class Instructions:
         if edge.target in self.skeleton.merges or edge.target.args:
             self.code.follow(edge)
         else:
-            self._resumed[edge.target] = self.code.block, self.code.unpublished
+            self._resumed[edge.target] = self.code.block, self.code.stretch
 
     def _operands(self, op: hir.Op) -> list[SSAValue]:
         return self.code.passed(op.own_operands)
@@ -235,11 +235,12 @@ class Instructions:
 
     @_lowers(hir.ArrayLengthOp)
     def _length(self, op: hir.Op) -> SSAValue:
-        return self.code.load(i32, *self._operands(op), abi.ARRAY_LENGTH)
+        return self.code.load(i32, self._operands(op)[0], abi.ARRAY_LENGTH)
 
     @_lowers(hir.FieldAddressOp, hir.StaticAddressOp, hir.ElementAddressOp)
     def _address(self, op: hir.Op) -> None:
-        holder, *indices = self._operands(op) or [None]
+        operands = self._operands(op)
+        holder, indices = next(iter(operands), None), operands[1:]
         index = integer_of(indices[0]) if indices else 0
         if index is None:
             # An index that has passed its check is not negative.
@@ -255,24 +256,26 @@ class Instructions:
     @_lowers(hir.StoreOp, hir.StoreReferenceOp, hir.VolatileStoreOp)
     def _store(self, op: hir.Store) -> None:
         code, interior = self.code, self.skeleton.addresses[op.address]
-        address, is_volatile = (
-            objects.address_of(code, interior, op.subject),
-            type(op) is hir.VolatileStoreOp,
-        )
-        code.add(
-            (ext.VolatileStoreOp if is_volatile else build.store)(code.value(op.value), address)
-        )
-        # A null or a symbol never moves, and a static field is a root.
-        moves = op.value.type == hir.REF and type(code.value(op.value).owner) not in (
-            llvm.ZeroOp,
-            hir.SymbolOp,
-        )
+        value, stretch, holder = code.value(op.value), code.stretch, interior.holder
+        is_volatile, is_new = type(op) is hir.VolatileStoreOp, holder and holder is stretch.newest
         if (
-            moves
-            and address.type == hir.MANAGED
-            and interior.holder not in (None, code.unpublished)
+            is_new
+            and integer_of(value) == 0
+            and not is_volatile
+            and op.subject not in stretch.written
         ):
-            objects.mark_card(code, address if op.subject[0] == "[" else interior.holder)
+            return
+        stretch.written.add(op.subject)
+        address = objects.address_of(code, interior, op.subject)
+        code.add((ext.VolatileStoreOp if is_volatile else build.store)(value, address))
+        # A null or a symbol never moves, and a static field is a root.
+        moves = value.type == hir.MANAGED and type(value.owner) not in (llvm.ZeroOp, hir.SymbolOp)
+        if moves and holder and address.type == hir.MANAGED and not is_new:
+            if op.subject[0] == "[":
+                objects.mark_card(code, address)
+            elif holder not in stretch.marked:
+                stretch.marked.add(holder)
+                objects.mark_card(code, holder)
         if is_volatile:
             code.add(hir.FenceOp.of())
 
@@ -282,7 +285,9 @@ class Instructions:
 
     @_lowers(hir.NewArrayOp)
     def _new_array(self, op: hir.Op) -> SSAValue:
-        return objects.allocate_array(self.code, op.subject, *self._operands(op), self._is_cold(op))
+        return objects.allocate_array(
+            self.code, op.subject, self._operands(op)[0], self._is_cold(op)
+        )
 
     @_lowers(hir.NewMultiArrayOp)
     def _new_multi_array(self, op: hir.Op) -> SSAValue:
@@ -314,14 +319,16 @@ class Instructions:
 
     @_lowers(hir.CheckZeroOp)
     def _check_zero(self, op: hir.Op) -> None:
-        self.code.throw_unless(self.code.compare("ne", *self._operands(op), 0), abi.THROW_DIVISION)
+        self.code.throw_unless(
+            self.code.compare("ne", self._operands(op)[0], 0), abi.THROW_DIVISION
+        )
 
     def _throw_at(self, failed: Block, rest: Block, entry: abi.Entry, *operands: SSAValue) -> None:
-        code, unpublished = self.code, self.code.unpublished
+        code, stretch = self.code, self.code.stretch
         code.enter(failed, out_of_line=True)
         code.runtime(entry, *operands)
         code.enter(rest)
-        code.unpublished = unpublished
+        code.stretch = stretch
 
     @_lowers(hir.CheckCastOp)
     def _check_cast(self, op: hir.Op) -> None:

@@ -11,7 +11,7 @@ from ....dialects.ext import build
 from ....frontends.java.classes import MemberRef
 from ....frontends.java.descriptors import OBJECT, array_of
 from ....runtime.java import abi
-from .code import Code
+from .code import Code, Stretch
 from .skeleton import Interior
 
 OBJECT_ARRAY = array_of(OBJECT)
@@ -54,8 +54,9 @@ def _bump(
     entry, extra = (abi.NEW, ()) if length is None else (abi.NEW_ARRAY, (length,))
     arguments = (code.class_symbol(name, hir.MANAGED), *extra)
     if is_cold:
-        code.unpublished = code.runtime(entry, *arguments).results[0]
-        return code.unpublished
+        (result,) = code.runtime(entry, *arguments).results
+        code.stretch = Stretch(result)
+        return result
     thread, done = code.thread(), Block(arg_types=[hir.MANAGED])
     start = code.load(hir.MANAGED, thread, abi.THREAD_TOP)
     end = code.offset(start, size)
@@ -69,7 +70,7 @@ def _bump(
         code.store(length, start, abi.ARRAY_LENGTH)
     code.jump(done, start)
     code.enter(done)
-    code.unpublished = done.args[0]
+    code.stretch = Stretch(done.args[0])
     return done.args[0]
 
 
@@ -137,10 +138,8 @@ def test_store(
     array_class = class_word(code, array)
     if declared == OBJECT_ARRAY:
         code.leave_if(code.compare("eq", array_class, code.class_symbol(declared)), yes)
-    element, word = (
-        code.load(i32, code.pointer(array_class), abi.CLASS_ELEMENT),
-        class_word(code, value),
-    )
+    element = code.load(i32, code.pointer(array_class), abi.CLASS_ELEMENT)
+    word = class_word(code, value)
     code.leave_if(code.compare("eq", word, element), yes)
     offset = code.load(i32, code.pointer(element), abi.CLASS_CHECK_OFFSET)
     found = code.load(i32, code.pointer(word), code.convert(llvm.ZExtOp, offset, i64))

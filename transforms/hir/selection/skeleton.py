@@ -19,7 +19,7 @@ from ....runtime.java import abi
 from ...graph import Edge, Graph, Node
 from ...ssa.edit.ops import insert_before
 
-_COLD = 0.02
+_COLD = 0.002
 """Runs for each call of the method, below which short code matters more than fast code."""
 
 
