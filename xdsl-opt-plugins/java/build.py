@@ -120,7 +120,8 @@ class JavaBuild:
         data = image.data_assembly(
             program.layout, program.main_class, program.main, compiled, mentioned
         )
-        return "\n".join([*(unit.assembly for unit in units), data])
+        # Without a name of its own, the executable would hold that of a temporary file.
+        return "\n".join(['.file "program"', *(unit.assembly for unit in units), data])
 
     def executable(self, output: Path) -> None:
         image.link([self.assembly()], output)
