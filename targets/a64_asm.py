@@ -20,7 +20,6 @@ from .assembly import AssemblyPrinter, AssemblyTarget
 _BIT_TEST_REACH = 1 << 15
 _BRANCH_REACH = 1 << 20
 _BIT_TESTS = {*a64.TBZ.values(), *a64.TBNZ.values()}
-_CONSTANTS, _FLOAT_CONSTANTS = set(a64.CONSTANT.values()), set(a64.FCONSTANT.values())
 _REGISTER_LIKE = re.compile(r"[wxbhsdqvzp]\d+|w?sp|[wx]zr|lr|fp|ip[01]", re.IGNORECASE)
 _PHYSICAL = re.compile(r"[xv]\d+|xzr|sp")
 
@@ -59,12 +58,10 @@ class A64Printer(AssemblyPrinter):
         if modifier and modifier[0] in EXTENSIONS:
             views[-1] = "w"
         operands = [self._operand(entry, view) for entry, view in zip(entries, views, strict=False)]
-        if modifier and modifier != ("lsl", 0):
-            operands.append(
-                f"{modifier[0]} #{modifier[1]}"
-                if modifier[1] or modifier[0] not in EXTENSIONS
-                else str(modifier[0])
-            )
+        if modifier and modifier[1]:
+            operands.append(f"{modifier[0]} #{modifier[1]}")
+        elif modifier and modifier[0] in EXTENSIONS:
+            operands.append(str(modifier[0]))
         return operands
 
     def jump(self, target: Block) -> None:
@@ -77,28 +74,33 @@ class A64Printer(AssemblyPrinter):
         elif kind in a64.ACCESSES:
             self._access(op, opcode)
         elif kind is a64.JUMP_TABLE:
-            table, index = self.table(op), self._operand(op.form.data[0])
-            self.write(f"adrp x16, {table}")
-            self.write(f"add x16, x16, :lo12:{table}")
-            self.write(f"ldr x16, [x16, {index}, lsl #3]")
-            self.write("br x16")
+            self._jump_table(op)
         elif opcode.flow is Flow.BRANCH:
             self._branch(op)
-        elif kind in _CONSTANTS or kind in _FLOAT_CONSTANTS:
-            value = op.form.data[1]
-            assert isinstance(value, int)
-            write = self._integer if kind in _CONSTANTS else self._float
-            write(self._operands(op, opcode)[0], value, opcode.bits)
-        elif kind is a64.CONSTANT_V:
-            self._lanes(self._operands(op, opcode)[0], cast(int, op.form.data[1]))
-        elif kind is a64.FRAME_ADDRESS:
-            result, base, offset = self._operands(op, opcode)
-            self.write(
-                f"{'sub' if '-' in offset else 'add'} {result}, {base}, {offset.replace('-', '')}"
-            )
-        else:
+        elif opcode.kinds[-1:] == ("imm",):
+            self._pseudo(op, opcode)
+        elif kind is not a64.BARRIER:
             for line in self._spelled(op).split("; "):
                 self.write(line)
+
+    def _pseudo(self, op: Instr, opcode: a64.A64Opcode) -> None:
+        """One whose instructions depend on its constant."""
+        (result, *rest), value = self._operands(op, opcode), cast(int, op.form.data[-1])
+        if type(op) is a64.FRAME_ADDRESS:
+            self.write(f"{'sub' if value < 0 else 'add'} {result}, {rest[0]}, #{abs(value)}")
+        elif type(op) is a64.CONSTANT_V:
+            self._lanes(result, value)
+        elif type(op) is a64.FCONSTANT[opcode.bits]:
+            self._float(result, value, opcode.bits)
+        else:
+            self._integer(result, value, opcode.bits)
+
+    def _jump_table(self, op: Instr) -> None:
+        table, index = self.table(op), self._operand(op.form.data[0])
+        self.write(f"adrp x16, {table}")
+        self.write(f"add x16, x16, :lo12:{table}")
+        self.write(f"ldr x16, [x16, {index}, lsl #3]")
+        self.write("br x16")
 
     def _spelled(self, op: Instr) -> str:
         opcode = op.opcode

@@ -139,6 +139,10 @@ FRAME_ADDRESS = row(
     "An address in the frame: `add`, or `sub` for a negative offset.",
 )
 
+BARRIER = row(
+    "barrier", "", "No access moves across it. It is no instruction.", effect=Effect.UNKNOWN
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Access:

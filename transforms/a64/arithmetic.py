@@ -84,14 +84,12 @@ class A64Arithmetic(A64Conditions):
             (lhs, rhs), constant = op._operands, self.constant(op._operands[1])
         else:
             lhs, rhs, constant = self.commuted(op)
-            if self._gain(lhs) > self._gain(rhs) and not (
-                constant and is_arithmetic(abs(constant))
-            ):
-                lhs, rhs = rhs, lhs
         bits = size(lhs)
         if constant is not None and is_arithmetic(abs(constant)):
             kind = a64.SUB if subtracts == (constant >= 0) else a64.ADD
             return self.wrapped(op, self.emit(kind[bits], GPR, lhs, abs(constant)))
+        if not subtracts and self._gain(lhs) > self._gain(rhs):
+            lhs, rhs = rhs, lhs
         if not subtracts and (flag := self._flag(rhs)) is not None:
             return self.emit(a64.CSINC[bits], GPR, lhs, lhs, NEGATED[self.test(flag)])
         if (product := self._product(rhs)) is not None:

@@ -83,7 +83,7 @@ def _step(op: Instr) -> tuple[Field, int] | None:
 def _following(op: Instr) -> Iterator[Instr]:
     for _ in range(_WINDOW):
         op = cast(Instr, op.next_op)
-        if op.opcode.flow is not Flow.NEXT:
+        if op.opcode.flow is not Flow.NEXT or type(op) is a64.BARRIER:
             return
         yield op
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, VectorType, i64
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import a64, ext, mach
 from ...dialects.a64 import FPR, GPR, VECTOR, XZR
@@ -222,6 +222,10 @@ class A64Operands(Selector):
     ) -> None:
         access = _STORES[type_name(kind)]
         self.add(access.plain, self.or_zero(value), *self._mode(address, access.size), **options)
+
+    @selects(ext.BarrierOp)
+    def select_barrier(self, op: Operation) -> None:
+        self.add(a64.BARRIER)
 
     def lower_stack(self, size: SSAValue) -> None:
         lowered = self.emit(a64.SUB[64], GPR, a64.SP, size)

@@ -91,6 +91,15 @@ class Destination:
     weight: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class _Detour:
+    """A machine block that stands on an edge to a source block, and passes its arguments."""
+
+    block: Block
+    target: Block
+    arguments: Sequence[SSAValue]
+
+
 class ControlSelection(Selection):
     @abstractmethod
     def branch(self, condition: Condition, then: Destination, otherwise: Destination) -> None:
@@ -199,12 +208,12 @@ class ControlSelection(Selection):
         weights = op.get_attr_or_prop("branch_weights")
         weights = weights.get_values() if isinstance(weights, DenseArrayBase) else (None, None)
         destinations: list[Destination] = []
-        detours: list[tuple[Block, Block, Sequence[SSAValue]]] = []
+        detours: list[_Detour] = []
         for edge, weight in zip(edges, weights, strict=True):
             arguments = edge.arguments
             if self._needs_own_block(edge.target, arguments):
-                detours.append((Block(), edge.target, arguments))
-                destination = Destination(detours[-1][0])
+                detours.append(_Detour(Block(), edge.target, arguments))
+                destination = Destination(detours[-1].block)
             else:
                 destination = self.destination(edge.target, arguments)
             destinations.append(
@@ -215,7 +224,7 @@ class ControlSelection(Selection):
 
     def _needs_own_block(self, target: Block, arguments: Sequence[SSAValue]) -> bool:
         """Whether what an edge needs is better made on it than before the branch."""
-        if self.listing.is_only_entry(target):
+        if self.listing.is_only_entry(self.listing.here.block, target):
             return True
         constants = sum(map(self.is_made_at_each_use, arguments))
         if not constants:
@@ -223,13 +232,13 @@ class ControlSelection(Selection):
         loop = self.listing.loop_of(self.listing.here.block)
         return constants > 1 or self.listing.loop_of(target) is not loop
 
-    def _fill(self, detours: Sequence[tuple[Block, Block, Sequence[SSAValue]]]) -> None:
-        source, is_entry = self.listing.here.block, self.listing.is_only_entry
-        for (block, target, arguments), enters in [(d, is_entry(d[1])) for d in detours]:
-            self.enter(block)
-            if enters:
-                self.listing.start_preheader(source, target)
-            self.jump(self.destination(target, arguments))
+    def _fill(self, detours: Sequence[_Detour]) -> None:
+        source = self.listing.here.block
+        for detour in detours:
+            self.enter(detour.block)
+            if self.listing.is_only_entry(source, detour.target):
+                self.listing.start_preheader(source, detour.target)
+            self.jump(self.destination(detour.target, detour.arguments))
 
     def _branch_on(
         self, flag: SSAValue, then: Destination, otherwise: Destination, depth: int
@@ -248,13 +257,13 @@ class ControlSelection(Selection):
     def select_switch(self, op: ext.SwitchOp) -> None:
         # Edges that are alike share one block, which has no arguments: a table cannot pass any.
         landings: dict[tuple[object, ...], Block] = {}
-        detours: list[tuple[Block, Block, Sequence[SSAValue]]] = []
+        detours: list[_Detour] = []
         targets: list[Block] = []
         for target, arguments in zip(op._successors, op.successor_arguments(), strict=True):
             if (key := (target, *arguments)) not in landings:
                 landings[key] = Block() if arguments else self.blocks[target]
                 if arguments:
-                    detours.append((landings[key], target, arguments))
+                    detours.append(_Detour(landings[key], target, arguments))
             targets.append(landings[key])
         bits = width(op.value)
         signed = bits == 64 or not self.is_extended(op.value, False)

@@ -76,14 +76,14 @@ class Listing:
     def note_call(self) -> None:
         self._stretch = self._final_stretches[self.here.block] = self.here.rank + 1
 
-    def is_only_entry(self, header: Block) -> bool:
-        """Whether `header` starts a loop that only an edge from the block in hand enters."""
+    def is_only_entry(self, source: Block, header: Block) -> bool:
+        """Whether `header` starts a loop that only one edge, from `source`, enters."""
         if self.loops is None or not self.loops.is_header(header):
             return False
         cfg = self._cfg
         number = cfg.number[header]
-        entries = [source for source in cfg.preds[number] if source < number]
-        return entries == [cfg.number[self.here.block]]
+        entries = [each for each in cfg.preds[number] if each < number]
+        return entries == [cfg.number[source]]
 
     def start_preheader(self, source: Block, header: Block) -> None:
         """Start a position on the only entry of a loop, for what is hoisted out of it."""

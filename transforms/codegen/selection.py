@@ -298,7 +298,7 @@ class Selection(ABC):
                 return wrap(attribute.value.data, bits, bits > 1)
         elif kind is llvm.PtrToIntOp:
             return self.constant(op._operands[0])
-        elif kind is llvm.ZeroOp and not is_float(value._type):
+        elif kind is llvm.ZeroOp and type(value._type) in (IntegerType, llvm.LLVMPointerType):
             return 0
         return None
 

@@ -66,3 +66,14 @@ mach.func @values for aarch64 {
 // CHECK:      %low, %high = a64.ldp_x %p, 0
 // CHECK-NEXT: %twice = a64.add_x %high, %high
 // CHECK-NEXT: %sum = a64.sub_x %twice, %low
+
+mach.func @barrier for aarch64 {
+  a64.ldr_x x1 = x0, 0
+  a64.barrier
+  a64.ldr_x x2 = x0, 8
+  mach.return
+}
+// CHECK-LABEL: @barrier
+// CHECK-NEXT: a64.ldr_x x1
+// CHECK-NEXT: a64.barrier
+// CHECK-NEXT: a64.ldr_x x2

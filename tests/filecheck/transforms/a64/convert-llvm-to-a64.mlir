@@ -88,3 +88,15 @@ llvm.func @lanes(%p: !llvm.ptr) {
 // CHECK-NEXT: %2 = a64.constant_v 3
 // CHECK-NEXT: %3 = a64.mla_v %1, %1, %2
 // CHECK-NEXT: a64.str_q %3, %0, 0
+
+// Zero is an immediate like any other, even beside an operand that could be shifted.
+llvm.func @plus_zero(%a: i64) -> i64 {
+  %zero = llvm.mlir.constant(0 : i64) : i64
+  %two = llvm.mlir.constant(2 : i64) : i64
+  %shifted = llvm.shl %a, %two : i64
+  %sum = llvm.add %shifted, %zero : i64
+  llvm.return %sum : i64
+}
+// CHECK-LABEL: @plus_zero
+// CHECK:      %1 = a64.lsl_x %0, 2
+// CHECK-NEXT: a64.add_x %1, 0
