@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
@@ -146,6 +146,10 @@ class Global(Symbol):
         self, op: Operation, offset: int, type_: Attribute
     ) -> int | float | SymbolOffset | None:
         """What a load of `type_` at `offset` gives before any store, if that is known."""
+        return None
+
+    def initial_elements(self, op: Operation, type_: Attribute) -> Collection[int] | None:
+        """The numbers other than zero that it starts with, read as an array of an integer type."""
         return None
 
     def referenced_symbols(self, op: Operation) -> Sequence[str]:

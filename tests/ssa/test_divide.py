@@ -13,11 +13,13 @@ from xdsl.parser import Parser
 DIVISIONS = (Operator.SDIV, Operator.SREM, Operator.UDIV, Operator.UREM)
 
 
-def expanded(operator, width, divisors):
+def expanded(operator, width, divisors, mask):
     text = "".join(
         f"""llvm.func @f{index}(%x: i{width}) -> i{width} {{
               %d = llvm.mlir.constant({divisor} : i{width}) : i{width}
-              %r = llvm.{operator} %x, %d : i{width}
+              %mask = llvm.mlir.constant({mask} : i{width}) : i{width}
+              %y = llvm.and %x, %mask : i{width}
+              %r = llvm.{operator} %y, %d : i{width}
               llvm.return %r : i{width}
             }}"""
         for index, divisor in enumerate(divisors)
@@ -37,13 +39,13 @@ def hard_dividends(divisor, width):
 
 
 @pytest.mark.parametrize("operator", DIVISIONS)
-@pytest.mark.parametrize("width", [8, 32, 64])
-def test_expansions_are_exact(operator, width, sweep):
+@pytest.mark.parametrize(("width", "mask"), [(8, -1), (8, 127), (32, -1), (32, 127), (64, -1)])
+def test_expansions_are_exact(operator, width, mask, sweep):
     rng, half = random.Random(width), 1 << (width - 1)
     divisors = [2, 3, 7, 14, 64, 100, -2, -7, half - 1, 1 - half]
     divisors += [rng.getrandbits(rng.randrange(2, width)) | 2 for _ in range(2000 if sweep else 10)]
-    functions = expanded(operator, width, divisors)
+    functions = expanded(operator, width, divisors, mask)
     for index, divisor in enumerate(divisors):
         for x in range(-128, 128) if width == 8 else hard_dividends(divisor, width):
-            expected = fold_integers(operator, (x, divisor), width, width)
+            expected = fold_integers(operator, (x & mask, divisor), width, width)
             assert functions.call(f"f{index}", x) == [expected], (x, divisor)

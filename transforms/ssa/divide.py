@@ -15,23 +15,21 @@ from itertools import count
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.cfg import ops_in
-from ...analysis.dominators import DominatorTree
 from ...analysis.folding import exact_log2, trailing_zeros, unsigned
 from ...analysis.integers import IntegerFacts
 from ...analysis.ranges import Range
 from ...dialects.interfaces import Inexpressible, integer_of, integer_type, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
 from .edit.builder import Builder
-from .edit.edges import pruned_cfg
 from .edit.ops import erase_if_dead, replace_uses, set_operand, users_of
-from .function_pass import FunctionPass
+from .range_pass import RangePass
 
 _DIVISIONS = (Op.SDIV, Op.UDIV, Op.SREM, Op.UREM)
 _WORD = 64
 
 
 @dataclass(frozen=True)
-class DividePass(FunctionPass):
+class DividePass(RangePass):
     """Replace division and remainder by a constant with shifts and multiplications.
 
     With `multiply=false`, only the forms without a multiplication are used. With
@@ -43,11 +41,11 @@ class DividePass(FunctionPass):
     multiply: bool = True
     negative: bool = True
 
-    def run(self, function: Operation) -> None:
+    def wants(self, function: Operation) -> bool:
+        return any(map(_divides_by_constant, ops_in(function.regions[0])))
+
+    def run(self, function: Operation, facts: IntegerFacts) -> None:
         region = function.regions[0]
-        if not any(map(_divides_by_constant, ops_in(region))):
-            return
-        facts = IntegerFacts(DominatorTree(pruned_cfg(region)))
         builder = Builder(region)
         for op in filter(_divides_by_constant, list(ops_in(region))):
             known = facts.operands(op)
@@ -74,6 +72,9 @@ class DividePass(FunctionPass):
             quotient = b.compute(Op.ASHR if is_signed else Op.LSHR, shifted, power)
         elif not self.multiply or (low < 0 and not self.negative):
             return None
+        elif is_remainder and low >= 0 and size <= high < min(2 * size, 1 << (bounds.width - 1)):
+            reduced = b.compute(Op.SUB, x, size)
+            return b.compute(Op.SELECT, b.compute(Op.SLT, reduced, 0), x, reduced)
         else:
             quotient = _by_reciprocal(x, size, low, high, b)
         if is_remainder:

@@ -10,11 +10,21 @@ from xdsl.dialects.builtin import ModuleOp, i32
 from xdsl.ir import Attribute, SSAValue
 from xdsl.passes import ModulePass
 
-from ...analysis.aliasing import Address
+from ...analysis.aliasing import Address, address_of
 from ...analysis.call_graph import CallGraph, Node
-from ...analysis.pointers import Unknown
-from ...analysis.program import Program
-from ...dialects.interfaces import ACCESS, FUNCTION, GLOBAL, Inexpressible, Load, Store, effects_of
+from ...analysis.cfg import ops_of
+from ...analysis.pointers import Origin, Unknown
+from ...analysis.program import Partition, Program
+from ...dialects.interfaces import (
+    ACCESS,
+    FUNCTION,
+    GLOBAL,
+    Inexpressible,
+    Load,
+    Store,
+    constant_of,
+    effects_of,
+)
 from ...dialects.interfaces.symbols import SymbolOffset
 from .edit.builder import Builder
 from .edit.ops import erase, replace, users_of
@@ -25,7 +35,10 @@ from .mem2reg import promote_slots
 @dataclass(frozen=True)
 class GlobalsPass(ModulePass):
     """Make an internal global that nothing writes a constant, and a scalar that only the entry
-    point uses a local variable."""
+    point uses a local variable.
+
+    A scalar that the entry point sets to a constant, once and before any read, is that constant.
+    """
 
     name = "ssa-globals"
 
@@ -46,6 +59,7 @@ class GlobalsPass(ModulePass):
                 GLOBAL[type(node.op)].make_constant(node.op)  # pyright: ignore[reportOptionalMemberAccess]
         for function in program.graph.nodes.values():
             if _runs_once(function, program):
+                _fold_early_stores(function, program)
                 _localise([node for node in variables if node.name in written], function, program)
 
 
@@ -94,6 +108,32 @@ def _runs_once(node: Node, program: Program) -> bool:
     # Code that we cannot see could call it again.
     called = (callee for each in program.graph.nodes.values() for _, callee in each.calls)
     return all(callee is not None and program.is_understood(callee) for callee in called)
+
+
+def _fold_early_stores(entry_point: Node, program: Program) -> None:
+    read: set[Origin | Partition] = set()
+    for op in ops_of(entry_point.op.regions[0].blocks[0]):
+        if op.parent is None:
+            continue
+        if effects_of(op).reads:
+            read |= program.footprint(op).reads
+        if not isinstance(access := ACCESS[type(op)], Store):
+            continue
+        name, value = address_of(op.operands[access.address]).base, op.operands[access.value]
+        number = constant_of(value)
+        if number is None or not isinstance(name, str) or program.pointers.escapes(name):
+            continue
+        node = program.graph.nodes[name]
+        if not read.isdisjoint((name, Unknown.GLOBALS, Unknown.ANYTHING)) or not _accessed_type(
+            node
+        ):
+            continue
+        others = [
+            (u, f) for each, f in node.addresses for u in users_of(each.results[0]) if u is not op
+        ]
+        if all(isinstance(ACCESS[type(user)], Load) for user, _ in others) and number == number:
+            for load, function in others:
+                replace(load, (Builder(function.op.regions[0]).constant(number, value.type),))
 
 
 def _localise(variables: list[Node], function: Node, program: Program) -> None:

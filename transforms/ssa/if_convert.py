@@ -65,7 +65,9 @@ class IfConversionPass(FunctionPass):
         join = arms[0].last.target
         set_terminator(block, builder.vocabulary.jump(join, values))
         erase_blocks(arm.block for arm in arms if arm.block is not None)
-        if join is not block and (edge := only_edge_into(join)) is not None:
+        # A short join may complete an arm of an enclosing `if`.
+        is_short = join is not block and len(ops_of(join)) <= self.budget
+        if is_short and (edge := only_edge_into(join)) is not None:
             merge_into_predecessor(edge)
 
 

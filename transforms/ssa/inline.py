@@ -1,7 +1,7 @@
 """Inlining, callees first, so that each is measured and copied in its simplified form.
 
-Each function may grow by a multiple of its own size, and the whole module likewise, so the work
-stays in step with the input. A body with a single caller is moved, and costs no budget.
+The module may grow by a share of its size, half of which is kept for calls in loops, so the work
+stays in step with the input. A body with a single caller only moves, and has a budget of its own.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from xdsl.passes import ModulePass
 from ...analysis.aliasing import slot_size
 from ...analysis.call_graph import CallGraph, Node
 from ...analysis.cfg import CFG, Edge, ops_in, ops_of, terminator_of
-from ...analysis.loops import LoopForest
+from ...analysis.frequency import block_frequencies
 from ...analysis.pointers import matches_parameters
 from ...dialects.interfaces import (
     CALL,
@@ -52,6 +52,11 @@ _MOST_STACK = 1 << 16
 """The bytes by which inlined slots may enlarge a frame; a recursive one, by far less."""
 _MOST_RECURSIVE_STACK = 64
 _FREE_GROWTH = 1500
+_MOST_MOVES = 3
+"""How often an op may move up a chain of single callers, on average."""
+_TINY = 12
+"""The growth that a call in a loop is allowed even when the budget is spent."""
+_RARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -119,6 +124,9 @@ class _Inliner:
         self.call_counts = Counter({node.name: len(node.callers) for node in graph.nodes.values()})
         total = sum(len(node.ops) for node in graph.nodes.values())
         self.budget = _FREE_GROWTH + total * options.growth // 100
+        self.reserve = self.budget // 2
+        """What calls outside loops must leave of the budget."""
+        self.movable = _FREE_GROWTH + total * _MOST_MOVES
 
     def run(self) -> None:
         for component in self.graph.components:
@@ -130,24 +138,24 @@ class _Inliner:
             if len(component) == 1:
                 self._inline_into_itself(component[0])
 
-    def _calls_in(self, node: Node) -> list[tuple[Operation, Node, int]]:
-        """With their callees and loop depths, deepest first."""
+    def _calls_in(self, node: Node) -> list[tuple[Operation, Node, float]]:
+        """With their callees and how often they run for each entry, most often first."""
         if not node.calls:
             return []
-        loops = LoopForest(pruned_cfg(node.op.regions[0]))
-        calls: list[tuple[Operation, Node, int]] = []
+        frequencies = block_frequencies(pruned_cfg(node.op.regions[0]))
+        calls: list[tuple[Operation, Node, float]] = []
         for op in ops_in(node.op.regions[0]):
             call = CALL[type(op)]
             callee = None if call is None else self.graph.nodes.get(call.callee(op) or "")
-            if callee is not None and can_inline(op, callee):
-                calls.append((op, callee, loops.depth(op.parent)))
+            if callee is not None and op.parent is not None and can_inline(op, callee):
+                calls.append((op, callee, frequencies[op.parent]))
         return sorted(calls, key=lambda each: -each[2])
 
     def _inline_into(self, node: Node, component: set[Node]) -> None:
         size = len(node.ops)
         stack = _MOST_RECURSIVE_STACK if node.is_recursive else _MOST_STACK
         chosen: list[tuple[Operation, Node]] = []
-        for op, callee, depth in self._calls_in(node):
+        for op, callee, frequency in self._calls_in(node):
             body = None if callee in component else self.bodies.get(callee)
             if body is None or body.stack > stack or callee.is_recursive:
                 continue
@@ -155,10 +163,11 @@ class _Inliner:
             growth = body.size - _CALL_COST - len(op._operands)
             if growth > 0 and size + growth > _LARGEST_CALLER:
                 continue
-            if not (is_last and body.size <= _LARGEST_MOVED):
-                limit = _LARGEST_MOVED if body.is_demanded else self._limit(op, depth)
-                if growth > min(limit, max(self.budget, 0)):
-                    continue
+            if is_last and body.size <= min(_LARGEST_MOVED, self.movable):
+                self.movable -= body.size
+            elif growth > self._allowance(op, body, frequency):
+                continue
+            else:
                 self.budget -= max(growth, 0)
                 self.call_counts.update(body.callees)
             self.call_counts[callee.name] -= 1
@@ -167,10 +176,15 @@ class _Inliner:
         if chosen:
             _inline_all(node.op, [(op, callee.op) for op, callee in chosen])
 
-    def _limit(self, call: Operation, depth: int) -> int:
+    def _allowance(self, call: Operation, body: _Body, frequency: float) -> int:
+        """By how many ops the caller may grow for this call."""
+        if body.is_demanded:
+            return max(min(_LARGEST_MOVED, self.budget), _TINY)
         constants = sum(constant_of(each) is not None for each in call._operands)
-        limit = self.options.threshold * (_IN_LOOP_FACTOR if depth else 1)
-        return limit + min(constants, 2) * limit // 2
+        limit = self.options.threshold * (2 + min(constants, 2)) // 2
+        if frequency > 1:
+            return max(min(limit * _IN_LOOP_FACTOR, self.budget), min(limit, _TINY))
+        return max(min(limit // (4 if frequency < _RARE else 1), self.budget - self.reserve), 0)
 
     def _inline_into_itself(self, node: Node) -> None:
         body, facts = self.bodies[node], FUNCTION[type(node.op)]

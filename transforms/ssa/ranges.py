@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, Region, SSAValue
 
 from ...analysis.cfg import ops_of
-from ...analysis.dominators import DominatorTree
 from ...analysis.facts import Facts
 from ...analysis.folding import exact_log2
 from ...analysis.integers import IntegerFacts
@@ -17,15 +16,14 @@ from ...analysis.ranges import may_wrap
 from ...dialects.interfaces import Inexpressible, operator_of, promise_no_signed_wrap, width_of
 from ...dialects.interfaces import Operator as Op
 from .edit.builder import Builder
-from .edit.edges import pruned_cfg
 from .edit.ops import erase_if_dead, replace_uses
-from .function_pass import FunctionPass
+from .range_pass import RangePass
 
 _MAY_OVERFLOW = (Op.ADD, Op.SUB, Op.MUL, Op.SHL)
 
 
 @dataclass(frozen=True)
-class RangesPass(FunctionPass):
+class RangesPass(RangePass):
     """Use the range and the known bits of each integer, as branches and loops bound them.
 
     It decides comparisons, drops masks and remainders that change nothing, divides numbers that
@@ -34,12 +32,11 @@ class RangesPass(FunctionPass):
 
     name = "ssa-ranges"
 
-    def run(self, function: Operation) -> None:
-        use_ranges(function.regions[0])
+    def run(self, function: Operation, facts: IntegerFacts) -> None:
+        use_ranges(function.regions[0], facts)
 
 
-def use_ranges(region: Region) -> None:
-    facts = IntegerFacts(DominatorTree(pruned_cfg(region)))
+def use_ranges(region: Region, facts: IntegerFacts) -> None:
     builder = Builder(region)
     replaced: list[SSAValue] = []
     for block in facts.tree.cfg.blocks:

@@ -12,7 +12,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import address_of, slot_size
-from ...analysis.cfg import ops_of
+from ...analysis.cfg import ops_in, ops_of
 from ...analysis.dominators import DominatorTree
 from ...analysis.folding import fold, unsigned
 from ...analysis.program import Program
@@ -57,8 +57,9 @@ class TablesPass(ModulePass):
             if not slots or function.parent_op() is not op:
                 continue
             tree, builder = DominatorTree(pruned_cfg(region)), Builder(region)
+            position = {id(each): index for index, each in enumerate(ops_in(region))}
             for slot in slots:
-                writes = None if slot.parent is None else _initial_writes(slot, tree)
+                writes = None if slot.parent is None else _initial_writes(slot, tree, position)
                 if not writes or (contents := _contents(slot, writes, program)) is None:
                     continue
                 name = next(name for name in names if name not in program.graph.nodes)
@@ -71,7 +72,9 @@ class TablesPass(ModulePass):
                         erase_if_dead(write._operands)
 
 
-def _initial_writes(slot: Operation, tree: DominatorTree) -> list[Operation] | None:
+def _initial_writes(
+    slot: Operation, tree: DominatorTree, position: dict[int, int]
+) -> list[Operation] | None:
     """All writes of a slot, in order, if they stand in one block and ahead of all reads."""
     reads: set[Operation] = set()
     writes: set[Operation] = set()
@@ -95,8 +98,9 @@ def _initial_writes(slot: Operation, tree: DominatorTree) -> list[Operation] | N
         return None
     if not all(op.parent is not None and tree.dominates(home, op.parent) for op in reads):
         return None
-    first = [op for op in ops_of(home) if op in writes or op in reads][: len(writes)]
-    return first if reads.isdisjoint(first) else None
+    ordered = sorted(writes, key=lambda op: position[id(op)])
+    last = position[id(ordered[-1])]
+    return None if any(op.parent is home and position[id(op)] < last for op in reads) else ordered
 
 
 def _contents(slot: Operation, writes: list[Operation], program: Program) -> bytes | None:

@@ -1,6 +1,6 @@
 """The functions, calls and globals of xDSL's `llvm` dialect."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from weakref import WeakKeyDictionary
 
 from xdsl.dialects import llvm
@@ -11,6 +11,7 @@ from xdsl.utils.exceptions import VerifyException
 from ....diagnostics import Error
 from ...ext import Address, Image, ImageAttr, abi, build, image_of
 from ...ext.initializers import decode
+from ...ext.layout import align_up
 from ..control import dense_sizes
 from ..effects import BARRIER, Effects
 from ..memory import size_of
@@ -160,6 +161,18 @@ class _Global(Global):
             (number,) = decode(type_, found)
             return number if number == number else None  # Python may change a NaN's bits.
         return 0 if type_ == build.PTR and not any(found) else None
+
+    def initial_elements(self, op: Operation, type_: Attribute) -> Collection[int] | None:
+        image, size = self._image(op), size_of(type_)
+        if image is None or size is None or size not in (1, 2, 4, 8) or not self.is_final(op):
+            return None
+        numbers: set[int] = set()
+        for piece in image.pieces:
+            start, end = piece.offset // size * size, align_up(piece.end, size)
+            if not isinstance(data := image.read(start, end - start), bytes):
+                return None
+            numbers.update(map(int, decode(type_, data)))
+        return numbers
 
     def referenced_symbols(self, op: Operation) -> Sequence[str]:
         value = op.properties.get("value")

@@ -1,0 +1,222 @@
+"""Ranges across the whole program: of parameters, results, and the contents of objects.
+
+Each of these is a cell, with values that flow into it and values that come out of it. A first
+round assumes nothing of what comes out, and so bounds each cell. Then all cells are supposed not to
+be negative, and each that this fails to prove goes back to its bound, until the rest prove each
+other. That finds, say, that a table of sums modulo a prime never holds a negative number.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import gcd
+
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+
+from ..dialects.interfaces import (
+    ACCESS,
+    CALL,
+    EXIT,
+    GLOBAL,
+    OFFSET,
+    Exit,
+    Store,
+    Transfer,
+    effects_of,
+    integer_type,
+    width_of,
+)
+from .bits import KnownBits
+from .call_graph import Node
+from .facts import Facts, combined
+from .integers import IntegerFacts
+from .pointers import Origin, Unknown, arguments_of
+from .program import Partition, Program
+from .ranges import Range
+
+_MOST_ROUNDS = 8
+
+
+@dataclass(eq=False)
+class _Cell:
+    width: int
+    initial: list[int] = field(default_factory=list)
+    inflows: list[tuple[Node, SSAValue, Block | None]] = field(default_factory=list)
+
+
+def program_facts(
+    program: Program, functions: Iterable[Operation]
+) -> dict[Operation, IntegerFacts]:
+    """The facts of each of `functions`, which are plain CFGs without unreachable blocks."""
+    graph = program.graph
+    functions = list(functions)
+    flows = _Flows(program, [graph.node_of[op] for op in functions if op in graph.node_of])
+    solved = _solve(flows)
+    return {
+        op: solved.get(graph.node_of.get(op)) or IntegerFacts(op.regions[0]) for op in functions
+    }
+
+
+def _solve(flows: _Flows) -> dict[Node | None, IntegerFacts]:
+    solved: dict[Node | None, IntegerFacts] = {}
+    assumed: dict[Node, dict[SSAValue, Facts]] = {}
+
+    def inflowing(supposed: dict[_Cell, Range]) -> dict[_Cell, Range]:
+        for node, outflows in flows.outflows.items():
+            given = {
+                value: facts
+                for value, cells in outflows.items()
+                if (facts := _joined([supposed.get(cell) for cell in cells])) is not None
+            }
+            if assumed.get(node) != given:
+                assumed[node] = given
+                solved[node] = IntegerFacts(node.op.regions[0], given)
+        found: dict[_Cell, Range] = {}
+        for cell in flows.cells:
+            parts = [solved[node].range(value, block) for node, value, block in cell.inflows]
+            ends = [*cell.initial, *(end for part in parts for end in (part.low, part.high))]
+            found[cell] = (
+                Range(cell.width, min(ends), max(ends)) if ends else Range.full(cell.width)
+            )
+        return found
+
+    bounds = inflowing({})
+    supposed = {cell: bound.within(0, bound.high) or bound for cell, bound in bounds.items()}
+    for _ in range(_MOST_ROUNDS):
+        found = inflowing(supposed)
+        failed = [
+            cell for cell in found if found[cell].low < 0 <= supposed[cell].low > bounds[cell].low
+        ]
+        if not failed:
+            inflowing({cell: found[cell].meet(each) or each for cell, each in supposed.items()})
+            return solved
+        supposed.update((cell, bounds[cell]) for cell in failed)
+    inflowing(bounds)
+    return solved
+
+
+def _joined(ranges: list[Range | None]) -> Facts | None:
+    known = [each for each in ranges if each is not None]
+    if len(known) < len(ranges):
+        return None
+    width = known[0].width
+    whole = Range(width, min(each.low for each in known), max(each.high for each in known))
+    return None if whole == Range.full(width) else combined(whole, KnownBits(width))
+
+
+class _Flows:
+    """Only a cell whose inflows are all known is listed."""
+
+    def __init__(self, program: Program, nodes: list[Node]) -> None:
+        self.program = program
+        self.cells: list[_Cell] = []
+        self.outflows: dict[Node, dict[SSAValue, list[_Cell]]] = {node: {} for node in nodes}
+        self._steps: dict[Origin, int] = {}
+        """For each object, what divides every offset into it."""
+        for node in nodes:
+            self._add_parameters(node)
+            self._add_result(node)
+        self._add_objects()
+
+    def _add_parameters(self, node: Node) -> None:
+        if node.has_unknown_callers or not all(
+            caller in self.outflows and arguments_of(call, node) for call, caller in node.callers
+        ):
+            return
+        calls = [
+            (caller, arguments_of(call, node) or [], call.parent) for call, caller in node.callers
+        ]
+        for parameter in node.op.regions[0].blocks[0].args:
+            if width := width_of(parameter.type):
+                inflows = [
+                    (caller, passed[parameter.index], block) for caller, passed, block in calls
+                ]
+                self.cells.append(_Cell(width, inflows=inflows))
+                self.outflows[node][parameter] = [self.cells[-1]]
+
+    def _add_result(self, node: Node) -> None:
+        returns = [op for op in node.ops if EXIT[type(op)] is Exit.RETURN]
+        if not node.is_final_function or not returns or len(returns[0].operands) != 1:
+            return
+        type_ = returns[0].operands[0].type
+        if width := width_of(type_):
+            cell = _Cell(width, inflows=[(node, op.operands[0], op.parent) for op in returns])
+            self.cells.append(cell)
+            for call, caller in node.callers:
+                if caller in self.outflows and list(call.result_types) == [type_]:
+                    self.outflows[caller][call.results[0]] = [cell]
+
+    def _add_objects(self) -> None:
+        """An object is a cell if it is only ever accessed as an array of one integer type."""
+        accesses: list[tuple[Node, Operation, SSAValue, set[Origin]]] = []
+        widths: dict[Origin, int | None] = {}
+        for node in self.program.graph.nodes.values():
+            for op in node.ops:
+                effects, access = effects_of(op), ACCESS[type(op)]
+                if (describe := OFFSET[type(op)]) and (offset := describe(op)):
+                    step = gcd(offset.constant, *(scale for _, scale in offset.terms))
+                    self._note_step(self._objects(self.program.pointers.origins(offset.base)), step)
+                if access is None or effects.observable:
+                    if effects.writes and not self._is_followed(op):
+                        widths.update(
+                            dict.fromkeys(self._objects(self.program.footprint(op).writes))
+                        )
+                    continue
+                pointer = op.operands[access.address]
+                objects = self._objects(self.program.pointers.origins(pointer))
+                if isinstance(access, Transfer):
+                    is_clear = access.source is None and access.byte(op) == 0
+                    size = access.length(op) if is_clear else None
+                    self._note_step(objects, size or 1)
+                    widths.update({} if is_clear else dict.fromkeys(objects))
+                    continue
+                value = op.operands[access.value] if isinstance(access, Store) else op.results[0]
+                width = width_of(value.type) if node in self.outflows else None
+                for each in objects:
+                    widths[each] = width if widths.get(each, width) == width else None
+                accesses.append((node, op, value, objects))
+        if Unknown.ANYTHING in widths:
+            return
+        cells = {o: cell for o, width in widths.items() if width and (cell := self._cell(o, width))}
+        self.cells += cells.values()
+        for node, op, value, objects in accesses:
+            known = [cells[each] for each in objects if each in cells]
+            if isinstance(ACCESS[type(op)], Store):
+                for cell in known:
+                    cell.inflows.append((node, value, op.parent))
+            elif known and len(known) == len(objects):
+                self.outflows[node][value] = known
+
+    def _is_followed(self, op: Operation) -> bool:
+        """A call whose callee's own accesses stand for it."""
+        call = CALL[type(op)]
+        callee = None if call is None else self.program.graph.nodes.get(call.callee(op) or "")
+        return callee is not None and callee.is_final_function
+
+    def _objects(self, origins: Iterable[Origin | Partition]) -> set[Origin]:
+        objects: set[Origin] = set()
+        for origin in origins:
+            if type(origin) is BlockArgument:
+                objects |= self.program.pointers.targets(origin)
+            elif not isinstance(origin, Partition):
+                objects.add(origin)
+        return objects
+
+    def _note_step(self, objects: set[Origin], step: int) -> None:
+        for each in objects:
+            self._steps[each] = gcd(self._steps.get(each, 0), step)
+
+    def _cell(self, object_: Origin, width: int) -> _Cell | None:
+        if not isinstance(object_, str | Operation) or self.program.pointers.escapes(object_):
+            return None
+        if width % 8 or gcd(self._steps.get(object_, 0), self._steps.get(Unknown.ANYTHING, 0)) % (
+            width // 8
+        ):
+            return None
+        if not isinstance(object_, str):
+            return _Cell(width, [0])
+        op = self.program.graph.nodes[object_].op
+        facts = GLOBAL[type(op)]
+        initial = None if facts is None else facts.initial_elements(op, integer_type(width))
+        return None if initial is None else _Cell(width, [0, *initial])
