@@ -341,13 +341,16 @@ class _Generator:
         def test() -> str:
             return f"{value(self.random.randrange(2))} {choice(_COMPARISONS)} {value(0)}"
 
-        self.say(f"int {name} = {choice((0, 0, 1))};")
-        with self.braces(f"while ({name} {choice(('<', '<='))} size - 3)"):
+        real, rises = choice(scope.floats), self.chance(0.7)
+        self.say(f"int {name} = {choice((0, 0, 1)) if rises else 'size - 3'};")
+        limit = f"{choice(('<', '<='))} size - 3" if rises else f"{choice(('>', '>='))} 0"
+        with self.braces(f"while ({name} {limit})"):
             for place in places[: choice((1, 1, 2))]:
                 forms = (
                     f"{place} = {value(2)};",
                     f"{place} = {place} + {value(1)};",
                     f"{total} = {total} {choice('+-')} {value(1)};",
+                    f"{real} = {real} + {place} % 100 * 0.37 / ({name} + 1.5);",
                     f"if ({test()}) {total} = {total} + {place};",
                     f"if ({place} {choice('<>')} {total}) {total} = {place};",
                     f"if ({place} < {value(0)} {choice(('&&', '||'))} {test()}) {place} = {name};",
@@ -355,7 +358,8 @@ class _Generator:
                     f"if ({place} * 0.5 {choice(_COMPARISONS)} {name} / 3.0) {place} = 7;",
                 )
                 self.say(choice(forms))
-            self.say(f"{name} = {name} + 1;")
+            self.say(f"{name} = {name} {'+' if rises else '-'} 1;")
+        self.say(f"{real} = clamp({real});")
 
     # Definitions
 

@@ -22,6 +22,8 @@ ARGUMENT_MEMORY = "ext.argument_memory"
 """On a declaration: besides input and output, the function touches only memory that its pointer
 arguments reach. It keeps no pointer and never calls back."""
 
+SINGLE_THREADED = "ext.single_threaded"
+"""On a function: no other thread sees its memory, so a pass may store a value where it is."""
 MUST_PROGRESS = "ext.must_progress"
 """On a function: each of its loops that has no effects comes to an end."""
 

@@ -49,7 +49,7 @@ def translate(function: tree.Function, symbols: Symbols, planner: Planner) -> ll
     op = build.function(name, type_, linkage, translator.flow.region)
     op.location = symbols.location(function.offset)
     if translator.loops_end:
-        op.attributes[abi.MUST_PROGRESS] = UnitAttr()
+        op.attributes[abi.MUST_PROGRESS] = op.attributes[abi.SINGLE_THREADED] = UnitAttr()
     return op
 
 

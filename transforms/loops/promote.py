@@ -34,8 +34,8 @@ class _Promotion:
 class PromotePass(MemoryLoopPass):
     """Load a location that a loop updates once before the loop, and store it once at each exit.
 
-    Nothing else in the loop may touch it. Where the function forbids invented stores, as Java's
-    do, the loop must be sure to store to it.
+    Nothing else in the loop may touch it. Where the function forbids invented stores, as C's and
+    Java's do, the loop must be sure to store to it.
     """
 
     name = "ssa-promote"

@@ -43,25 +43,24 @@ from .thread import ThreadJumpsPass
 
 @dataclass(frozen=True)
 class Tuning:
-    """What the optimiser knows of a CPU. The code is right for every CPU, whatever these say."""
+    """What the optimiser knows of a CPU. The defaults suit every back end."""
 
-    reach: int
+    reach: int = 2040
     """The largest displacement in an address."""
-    scaled_index: bool
+    scaled_index: bool = False
     """An address can hold an index, scaled by the size of the access."""
-    slow_division: bool
+    slow_division: bool = True
     """Dividing a number of unknown sign is worse than the six ops that can replace it."""
-    select_budget: int
+    select_budget: int = 3
     """How many ops and selects are worth running to save a branch."""
-    vectors: bool
+    vectors: bool = False
 
 
 TUNINGS = {
-    "riscv64": Tuning(
-        2040, scaled_index=False, slow_division=False, select_budget=0, vectors=False
-    ),
-    "aarch64": Tuning(16380, scaled_index=True, slow_division=True, select_budget=3, vectors=True),
-    "x86_64": Tuning(1 << 30, scaled_index=True, slow_division=True, select_budget=3, vectors=True),
+    None: Tuning(),
+    "riscv64": Tuning(slow_division=False, select_budget=0),
+    "aarch64": Tuning(reach=16380, scaled_index=True, vectors=True),
+    "x86_64": Tuning(reach=1 << 30, scaled_index=True, vectors=True),
 }
 
 
@@ -69,7 +68,8 @@ TUNINGS = {
 class Optimize(Pipeline):
     """Optimise a module as `-O2` does.
 
-    `target` is the CPU to tune for: `riscv64`, `aarch64` or `x86_64`, and by default the host.
+    `target` is the CPU to tune for: `riscv64`, `aarch64` or `x86_64`. Without it the
+    result suits all three, and so has no vectors.
     `disable` names passes to leave out, as in `lowerdeck-optimize{disable=ssa-inline,ssa-gvn}`.
     """
 
@@ -79,7 +79,7 @@ class Optimize(Pipeline):
     disable: tuple[str, ...] = ()
 
     def passes(self) -> list[ModulePass]:
-        tuning = TUNINGS[toolchain(self.target).cpu]
+        tuning = TUNINGS[toolchain(self.target).cpu if self.target else None]
         steps = [*_canonical_form(), *_whole_program(), *_scalars()]
         steps += [*_loop_structure(), *_loop_bodies(tuning), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:

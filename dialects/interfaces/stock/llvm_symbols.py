@@ -79,6 +79,9 @@ class LLVMFunction(Function):
     def must_progress(self, op: Operation) -> bool:
         return "ext.must_progress" in op.attributes
 
+    def allows_invented_stores(self, op: Operation) -> bool:
+        return "ext.single_threaded" in op.attributes
+
     def is_entry_point(self, op: Operation) -> bool:
         return self.name(op) == "main"
 

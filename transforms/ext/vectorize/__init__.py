@@ -33,9 +33,9 @@ from .widening import Widener
 class VectorizePass(MemoryLoopPass):
     """Run four iterations of a rotated innermost loop at once, as `ext.vector` ops.
 
-    The loop must count, and walk forwards through arrays of `i32` or `f32`. It may branch, and may
-    reduce integers to a sum, a minimum, a maximum or the like; floats keep their order, so their
-    sums stay scalar. Arrays that may overlap are checked at run time.
+    The loop must count, and walk one way through arrays of `i32` or `f32`. It may branch, and may
+    reduce integers to a sum, a minimum, a maximum or the like; floats are added up in their
+    order, lane by lane. Arrays that may overlap are checked at run time.
     """
 
     name = "ext-vectorize"
@@ -64,7 +64,7 @@ def _conditions(plan: Plan, builder: Builder) -> tuple[SSAValue, SSAValue]:
             )
             for walk in (earlier, later)
         )
-        distance = compute(Operator.SUB, second, first)
+        distance = compute(Operator.SUB, *(second, first)[:: plan.direction])
         if later.stride:
             apart = compute(Operator.ADD, distance, -1)
             conditions.append(compute(Operator.UGE, apart, LANES * LANE_SIZE - 1))
@@ -94,7 +94,7 @@ def _vectorize(plan: Plan, enter: SSAValue, bound: SSAValue, builder: Builder) -
     widener = Widener(plan, builder, before, body)
     starts, nexts = widener.widen_loop()
     terminator_of(before).operands = starts
-    tested = widener.last_lane(counter.tested, body)
+    tested = widener.in_last_iteration(counter.tested, body)
     go_on = builder.at_end(body).compute(counter.order.operator, tested, bound)
     branch(body, counter.branch, go_on, (body, nexts), (after, ()))
     terminator_of(after).operands = [widener.result(value, after) for value in plan.results]

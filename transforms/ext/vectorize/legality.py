@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import i1, i32
+from xdsl.dialects.builtin import f32, i1, i32
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ....analysis.cfg import block_of, edges_into, ops_of, terminator_of
@@ -21,11 +21,13 @@ from ....dialects.interfaces import (
     effects_of,
     is_conditional,
     is_jump,
+    operands_if,
     operator_of,
 )
 from ...loops.copying import is_brief
 from ...loops.loop_pass import Workspace, ops_in_loop, values_used_after
 from ...loops.memory import LoopMemory
+from ...ssa.edit.ops import users_of
 from .operations import high_product_of, inputs_of
 
 LANE_SIZE = 4
@@ -44,6 +46,10 @@ class Plan:
     """For each load and store. One without a stride is a load whose address is invariant."""
     reductions: dict[SSAValue, Operator] = field(default_factory=dict)
     """By the header's argument."""
+    sums: dict[SSAValue, SSAValue] = field(default_factory=dict)
+    """The float arguments that stay scalar, each with what an iteration adds to it."""
+    direction: int = 0
+    """1 if the accesses walk up, -1 if down. Then the first lane is the last iteration's."""
     wide: set[SSAValue] = field(default_factory=set)
     """The values that are needed in every lane."""
     overlaps: list[tuple[Walk, Walk]] = field(default_factory=list)
@@ -74,7 +80,8 @@ def plan_for(memory: LoopMemory, workspace: Workspace) -> Plan | None:
     plan = Plan(counter)
     is_legal = (
         _classify_arguments(plan)
-        and _classify_accesses(plan, ops, may_invent)
+        and _classify_accesses(plan, ops)
+        and _touches_nothing_new(plan, memory, may_invent)
         and _find_results(plan)
         and _find_wide_values(plan)
         and _keeps_dependences(plan, memory)
@@ -83,9 +90,18 @@ def plan_for(memory: LoopMemory, workspace: Workspace) -> Plan | None:
 
 
 def _classify_arguments(plan: Plan) -> bool:
-    evolution = plan.evolution
-    for argument in evolution.next:
-        if argument not in evolution.inductions:
+    evolution, latch = plan.evolution, plan.counter.branch
+    for argument, following in evolution.next.items():
+        if argument.type == f32:
+            terms = operands_if(following, Operator.FADD) or ()
+            if argument not in terms or not argument.has_one_use():
+                return False
+            if any(
+                user.parent in evolution.loop and user is not latch for user in users_of(following)
+            ):
+                return False
+            plan.sums[argument] = terms[terms[0] is argument]
+        elif argument not in evolution.inductions:
             operator = _reduction_of(argument, evolution) if argument.type == i32 else None
             if operator is None:
                 return False
@@ -121,7 +137,7 @@ def _reduction_of(argument: SSAValue, evolution: Evolution) -> Operator | None:
     return operators.pop() if len(operators) == 1 and handed_on == [argument] else None
 
 
-def _classify_accesses(plan: Plan, ops: list[Operation], may_invent: bool) -> bool:
+def _classify_accesses(plan: Plan, ops: list[Operation]) -> bool:
     evolution = plan.evolution
     for op in ops:
         effects = effects_of(op)
@@ -133,21 +149,36 @@ def _classify_accesses(plan: Plan, ops: list[Operation], may_invent: bool) -> bo
         if not reference or not walk or reference.value.type not in VECTOR_OF:
             return False
         is_fixed = not reference.is_store and not any(each.step.terms for each in walk.indices)
-        if walk.stride != LANE_SIZE and not (is_fixed and walk.is_steady):
-            return False
-        if reference.is_store and not walk.is_steady and not may_invent:
-            return False
+        if not (is_fixed and walk.is_steady):
+            plan.direction = plan.direction or (-1 if walk.stride == -LANE_SIZE else 1)
+            if walk.stride != plan.direction * LANE_SIZE:
+                return False
         plan.walks[op] = walk
-    # A lane touches its element whichever way it branches, so the original must too.
-    touched: dict[Block, set[Hashable]] = {}
+    plan.direction = plan.direction or 1
+    return bool(plan.walks or plan.reductions or plan.sums)
+
+
+def _touches_nothing_new(plan: Plan, memory: LoopMemory, may_invent: bool) -> bool:
+    """A lane reads and writes its elements whichever way it branches."""
+    evolution, aliasing = plan.evolution, memory.aliasing
+    done: dict[Block, set[tuple[Hashable, bool]]] = {}
     for block in evolution.loop.blocks:
         edges = edges_into(block) if block is not evolution.loop.header else []
-        touched[block] = set.intersection(*(touched[e.source] for e in edges)) if edges else set()
-        touched[block].update(_element(plan.walks[op]) for op in ops_of(block) if op in plan.walks)
-    always = touched[evolution.back_edge.source]
-    return bool(plan.walks or plan.reductions) and always.issuperset(
-        map(_element, plan.walks.values())
-    )
+        done[block] = set.intersection(*(done[e.source] for e in edges)) if edges else set()
+        for op in filter(plan.walks.__contains__, ops_of(block)):
+            done[block] |= {
+                (_element(plan.walks[op]), writes) for writes in (False, not op.results)
+            }
+    always = done[evolution.back_edge.source]
+    for op, walk in plan.walks.items():
+        if (_element(walk), False) not in always:
+            return False
+        if not op.results and (_element(walk), True) not in always:
+            whole = aliasing.at(walk.references[0].base, None)
+            is_known = aliasing.object_size(whole.address.base) is not None
+            if not may_invent or not is_known or aliasing.is_constant(whole):
+                return False
+    return True
 
 
 def _element(walk: Walk) -> Hashable:
@@ -158,7 +189,7 @@ def _find_results(plan: Plan) -> bool:
     counter, evolution = plan.counter, plan.evolution
     handed_on = [*values_used_after(evolution.loop), *counter.branch._operands[1:], counter.tested]
     plan.results = [v for v in dict.fromkeys(handed_on) if block_of(v) in evolution.loop]
-    totals = {evolution.next[argument] for argument in plan.reductions}
+    totals = {evolution.next[argument] for argument in (*plan.reductions, *plan.sums)}
     return block_of(counter.bound) not in evolution.loop and all(
         value in totals or evolution.affine(value) is not None for value in plan.results
     )
@@ -168,6 +199,7 @@ def _find_wide_values(plan: Plan) -> bool:
     evolution, loop = plan.evolution, plan.evolution.loop
     pending = [walk.references[0].value for op, walk in plan.walks.items() if not op.results]
     pending += (evolution.next[argument] for argument in plan.reductions)
+    pending += plan.sums.values()
     forks = (terminator_of(block) for block in loop.blocks)
     pending += (
         op._operands[0] for op in forks if is_conditional(op) and op is not plan.counter.branch
@@ -176,7 +208,7 @@ def _find_wide_values(plan: Plan) -> bool:
         value = pending.pop()
         if value in plan.wide:
             continue
-        if value.type not in VECTOR_OF and value.type != i1:
+        if value in plan.sums or (value.type not in VECTOR_OF and value.type != i1):
             return False
         plan.wide.add(value)
         if evolution.is_invariant(value) or evolution.affine(value) or value in plan.reductions:
@@ -189,7 +221,9 @@ def _find_wide_values(plan: Plan) -> bool:
             if inputs is None:
                 return False
             pending += inputs
-    return True
+    # Taking lanes apart for a sum costs about what loading them one by one does.
+    work = [v for v in plan.wide if v.owner not in plan.walks and not evolution.is_invariant(v)]
+    return len(work) >= 3 * len(plan.sums)
 
 
 def _keeps_dependences(plan: Plan, memory: LoopMemory) -> bool:
@@ -201,7 +235,7 @@ def _keeps_dependences(plan: Plan, memory: LoopMemory) -> bool:
         if not (first.is_store or second.is_store):
             continue
         if first.path == second.path:
-            if 0 < second.offset - first.offset < LANES * LANE_SIZE:
+            if 0 < (second.offset - first.offset) * plan.direction < LANES * LANE_SIZE:
                 return False
         elif aliasing.may_alias(aliasing.at(first.base, None), aliasing.at(second.base, None)):
             pair = (earlier, later) if earlier.stride else (later, earlier)

@@ -66,14 +66,19 @@ class Widener:
                     self._number(0) if operator in _START_AT_ZERO else self._vector(initial)
                 )
                 self._stepped[argument] = self._vector(evolution.next[argument])
+            elif argument in self.plan.sums:
+                starts.append(initial)
+                terms = self._lanes(self._vector(self.plan.sums[argument]), self.body)
+                add = partial(self.builder.compute, Operator.FADD)
+                self._stepped[argument] = reduce(add, terms, self._arguments[argument])
             else:
                 starts.append(initial)
                 step = self._invariant(evolution.inductions[argument].step * LANES)
-                add = self.builder.at_end(self.body).compute
-                self._stepped[argument] = add(Operator.ADD, self._arguments[argument], step)
+                builder, old = self.builder.at_end(self.body), self._arguments[argument]
+                self._stepped[argument] = builder.compute(Operator.ADD, old, step)
         return starts, list(self._stepped.values())
 
-    def last_lane(self, value: SSAValue, block: Block) -> SSAValue:
+    def in_last_iteration(self, value: SSAValue, block: Block) -> SSAValue:
         """An affine value in the last of the four iterations, from the counters that follow it."""
         polynomial = self.evolution.polynomial(value)
         counters = {
@@ -85,15 +90,20 @@ class Widener:
 
     def result(self, value: SSAValue, block: Block) -> SSAValue:
         """One of the plan's results, computed in `block` after the loop."""
-        for argument, operator in self.plan.reductions.items():
-            if self.evolution.next[argument] is value:
-                builder = self.builder.at_end(block)
-                numbers = (builder.constant(lane, i32) for lane in range(LANES))
-                total = self._stepped[argument]
-                parts = [builder.value(VectorOp(Lanewise.LANE, total, n)) for n in numbers]
+        for argument, following in self.evolution.next.items():
+            if following is value and argument in self.plan.sums:
+                return self._stepped[argument]
+            if following is value and (operator := self.plan.reductions.get(argument)):
+                parts = self._lanes(self._stepped[argument], block)
                 parts += [self.evolution.initial[argument]] if operator in _START_AT_ZERO else []
-                return reduce(partial(builder.compute, operator), parts)
-        return self.last_lane(value, block)
+                return reduce(partial(self.builder.compute, operator), parts)
+        return self.in_last_iteration(value, block)
+
+    def _lanes(self, vector: SSAValue, block: Block) -> list[SSAValue]:
+        """In the order of their iterations."""
+        builder = self.builder.at_end(block)
+        numbers = [builder.constant(lane, i32) for lane in range(LANES)][:: self.plan.direction]
+        return [builder.value(VectorOp(Lanewise.LANE, vector, number)) for number in numbers]
 
     # Values
 
@@ -117,6 +127,8 @@ class Widener:
             vector = self._op(Lanewise.SPLAT, self._scalar(value))
             if affine is not None and affine.step.terms:
                 steps = self._op(Lanewise.IOTA)
+                if self.plan.direction < 0:
+                    steps = self._op(Lanewise.SUB, self._number(LANES - 1), steps)
                 if affine.step.constant != 1:
                     steps = self._op(
                         Lanewise.MUL, steps, self._vector(self._invariant(affine.step))
@@ -126,12 +138,12 @@ class Widener:
         return self._vectors[value]
 
     def _scalar(self, value: SSAValue) -> SSAValue:
-        """An invariant or affine value in the first lane."""
+        """An invariant or affine value in the first of the four iterations."""
         if block_of(value) not in self.evolution.loop:
             return value
-        return self._in_first_lane(self.evolution.polynomial(value))
+        return self._in_first_iteration(self.evolution.polynomial(value))
 
-    def _in_first_lane(self, polynomial: Polynomial) -> SSAValue:
+    def _in_first_iteration(self, polynomial: Polynomial) -> SSAValue:
         counters = {
             argument: Polynomial.variable(self._arguments[argument], polynomial.width)
             for argument in self.evolution.inductions
@@ -143,9 +155,10 @@ class Widener:
         (reference,) = self.plan.walks[op].references
         address = reference.base
         for subscript in reference.subscripts:
-            index = self._in_first_lane(subscript.index)
+            index = self._in_first_iteration(subscript.index)
             address = self.builder.offset(address, index, subscript.scale)
-        return self.builder.at_end(self.body).offset(address, reference.offset)
+        lowest = min(self.plan.direction, 0) * (LANES - 1) * LANE_SIZE
+        return self.builder.at_end(self.body).offset(address, reference.offset + lowest)
 
     # Masks
 
