@@ -11,6 +11,7 @@ PASSES = {
     "ssa-if-convert": "if_convert:IfConversionPass",
     "ssa-inline": "inline:InlinePass",
     "ssa-loads": "loads:LoadEliminationPass",
+    "ssa-merge-stores": "merge_stores:MergeStoresPass",
     "ssa-mem2reg": "mem2reg:Mem2RegPass",
     "ssa-ranges": "ranges:RangesPass",
     "ssa-reassociate": "reassociate:ReassociatePass",

@@ -28,6 +28,7 @@ from .globals import DeadSymbolsPass, GlobalsPass
 from .if_convert import IfConversionPass
 from .inline import InlinePass
 from .loads import LoadEliminationPass
+from .merge_stores import MergeStoresPass
 from .ranges import RangesPass
 from .reassociate import ReassociatePass
 from .sccp import ConstantPropagationPass
@@ -152,9 +153,10 @@ def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
     yield FinalValuesPass()
     # Late, since a division is easier to reason about than its expansion.
     yield DividePass(negative=tuning.slow_division)
+    if tuning.select_budget:
+        yield MergeStoresPass()
     yield IfConversionPass(tuning.select_budget)  # Late, since ranges learn from branches.
     if tuning.vectors:
-        yield SimplifyPass()  # It turns selects into minima and maxima.
         yield VectorizePass()
         yield DeadCodePass()
     yield UnrollPass()  # Bodies now have their final size.

@@ -28,7 +28,7 @@ from ...loops.copying import is_brief
 from ...loops.loop_pass import Workspace, ops_in_loop, values_used_after
 from ...loops.memory import LoopMemory
 from ...ssa.edit.ops import users_of
-from .operations import high_product_of, inputs_of
+from .operations import high_product_of, inputs_of, name_extremum
 
 LANE_SIZE = 4
 _LARGEST_BODY = 100
@@ -75,6 +75,9 @@ def plan_for(memory: LoopMemory, workspace: Workspace) -> Plan | None:
         return None
     if not all(is_jump(op) or is_conditional(op) for op in ends):
         return None
+    for op in ops:
+        name_extremum(op, workspace.builder)
+    ops = ops_in_loop(loop)
     facts = FUNCTION[type(workspace.function)]
     may_invent = facts is not None and facts.allows_invented_stores(workspace.function)
     plan = Plan(counter)
