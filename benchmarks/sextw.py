@@ -20,9 +20,9 @@ MARCHES = ("rv64gc", "rv64gc_zba_zbb_zbs")
 OURS = (BIN / "xdsl-opt", "-f", "mir", "-p", "sextw-removal", "-t", "mir")
 
 _WITHOUT_PLUGINS = """
-import xdsl.universe
-xdsl.universe.entry_points = (lambda find: lambda **group: [
-    each for each in find(**group) if each.name != "lowerdeck"])(xdsl.universe.entry_points)
+import importlib.metadata as metadata
+find = metadata.entry_points
+metadata.entry_points = lambda **group: [e for e in find(**group) if e.name != "lowerdeck"]
 """
 _START = "from xdsl.tools.xdsl_opt import main; main()"
 

@@ -41,7 +41,7 @@ def read_input(path: str | Path) -> tuple[str, bytes]:
 def choose_frontend(path: str | Path, frontend: str | None) -> Frontend:
     if frontend is not None:
         return parse_frontend(frontend)
-    extension = "mlir" if path == "-" else Path(path).suffix.removeprefix(".")
+    extension = "mlir" if path == "-" else Path(path).suffix.removeprefix(".").lower()
     if extension not in ("mlir", *FRONTENDS) and extension not in all_plugins().all_frontends:
         known = ", ".join(sorted(all_plugins().all_frontends))
         cause = f"the extension does not say what this file is; name a front end with -f: {known}"

@@ -47,9 +47,11 @@ class Code:
         raise NotImplementedError
 
     def decode(self, op: Operation) -> Instruction | None:
-        if op not in self._decoded:
-            self._decoded[op] = self._decode(op)
-        return self._decoded[op]
+        try:
+            return self._decoded[op]
+        except KeyError:
+            instruction = self._decoded[op] = self._decode(op)
+            return instruction
 
     def forget(self, ops: Iterable[Operation]) -> None:
         for op in ops:
@@ -149,7 +151,7 @@ class MachineCode(Code):
         return super().inputs(value) if whole else None
 
     def receivers(self, op: Operation, index: int) -> Sequence[SSAValue] | None:
-        if isinstance(op, mach.Instr) and (op.mir_name or "").startswith("DBG_"):
+        if type(op) is mach.GENERIC and (op.mir_name or "").startswith("DBG_"):
             return ()
         receivers = super().receivers(op, index)
         if receivers and (not is_integer(receivers[0]) or _takes_parts(receivers[0].owner)):

@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from xdsl.ir import Operation, SSAValue, Use
+from xdsl.ir import SSAValue, Use
 
 from ..fixpoint import Fixpoint
 from .code import Code
-from .rules import RULES, UNKNOWN
+from .rules import RULES, UNKNOWN, Known, Reads
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """How many bits one use reads: a fixed count, or one that follows from other values'."""
+
+    bits: int = 0
+    followers: Sequence[SSAValue] = ()
+    rule: Reads | None = None
+    known: Known = ()
+
+
+_EVERYTHING = Reading(64)
 
 
 class Demand(Fixpoint[SSAValue, int]):
@@ -17,47 +31,45 @@ class Demand(Fixpoint[SSAValue, int]):
     def __init__(self, code: Code) -> None:
         super().__init__(0)
         self.code = code
+        self._readings: dict[SSAValue, list[Reading]] = {}
 
-    def dependencies(self, key: SSAValue) -> Iterator[SSAValue]:
-        passed_on: list[SSAValue] = []
+    def dependencies(self, key: SSAValue) -> Iterable[SSAValue]:
+        readings = self._readings[key] = [_EVERYTHING] if self.code.escapes(key) else []
         for use in key.uses:
-            if self.of_use(use.operation, use.index, assuming=0) == 64:
-                return
-            passed_on += self.followers(use.operation, use.index)
-        yield from passed_on
+            readings.append(reading := self.reading(use))
+            if reading.bits == 64:
+                readings[:] = [reading]
+                break
+        return [follower for reading in readings for follower in reading.followers]
 
     def evaluate(self, key: SSAValue) -> int:
-        if self.code.escapes(key):
-            return 64
-        return max((self.of_use(use.operation, use.index) for use in key.uses), default=0)
+        return max(map(self._count, self._readings[key]), default=0)
 
     def through(self, use: Use) -> int:
         """How many low bits of its value one use reads."""
-        for follower in self.followers(use.operation, use.index):
+        reading = self.reading(use)
+        for follower in reading.followers:
             self[follower]
-        return self.of_use(use.operation, use.index)
+        return self._count(reading)
 
-    def followers(self, op: Operation, index: int) -> tuple[SSAValue, ...]:
-        """The values whose demand decides that of one operand."""
+    def _count(self, reading: Reading) -> int:
+        if not reading.followers:
+            return reading.bits
+        demanded = max(map(self.solution.__getitem__, reading.followers))
+        return demanded if reading.rule is None else reading.rule(demanded, reading.known)
+
+    def reading(self, use: Use) -> Reading:
+        op, index = use.operation, use.index
         if (receivers := self.code.receivers(op, index)) is not None:
-            return tuple(receivers)
-        constant = self.of_use(op, index, assuming=0) == self.of_use(op, index, assuming=64)
-        return () if constant else tuple(op.results)
-
-    def of_use(self, op: Operation, index: int, assuming: int | None = None) -> int:
-        """The demand on one operand, given what is solved so far or `assuming` for the result."""
-
-        def demand(value: SSAValue) -> int:
-            return self.solution.get(value, 64) if assuming is None else assuming
-
-        if (receivers := self.code.receivers(op, index)) is not None:
-            return max(map(demand, receivers), default=0)
+            return Reading(followers=receivers)
         instruction = self.code.decode(op)
         if instruction is None or index >= len(instruction.positions):
-            return 64
+            return _EVERYTHING
         position = instruction.positions[index]
         reads = RULES.get(instruction.name, UNKNOWN).reads
         if position is None or position >= len(reads):
-            return 64
-        result = demand(op.results[0]) if op.results else 64
-        return reads[position](result, self.code.known(instruction))
+            return _EVERYTHING
+        rule, known = reads[position], self.code.known(instruction)
+        if not op.results or rule(0, known) == rule(64, known):
+            return Reading(rule(64, known))
+        return Reading(followers=(op.results[0],), rule=rule, known=known)

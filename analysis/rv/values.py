@@ -183,11 +183,13 @@ class Values(Fixpoint[SSAValue, Facts | None]):
         return facts
 
     def _holding(self, value: SSAValue, place: Input) -> list[_Condition]:
-        if value not in self._conditions:
-            self._conditions[value] = list(islice(self._tests_of(value), _MOST_CONDITIONS))
-        return [
+        conditions = self._conditions.get(value)
+        if conditions is None:
+            conditions = list(islice(self._tests_of(value), _MOST_CONDITIONS))
+            self._conditions[value] = conditions
+        return conditions and [
             condition
-            for condition in self._conditions[value]
+            for condition in conditions
             if condition.edge == place.edge or self._dominates(condition.edge, place.block)
         ]
 

@@ -83,7 +83,7 @@ def _wide_reader(op: Operation, demand: Demand) -> Operation:
         for use in value.uses:
             if demand.through(use) > 32:
                 reader = use.operation
-                followers = demand.followers(reader, use.index)
+                followers = demand.reading(use).followers
                 if not any(demand[follower] > 32 for follower in followers):
                     return reader
                 values += (follower for follower in followers if follower not in seen)
