@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from itertools import product
 from math import gcd
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
@@ -32,6 +33,7 @@ from .pointers import Origin, Unknown
 from .program import Partition, Program
 
 _MOST_STEPS = 24
+_MOST_PAIRS = 32
 _INDEX_SPAN = 1 << 31
 """Constants are taken out of indices of 32 bits or more, which is exact modulo twice this."""
 
@@ -223,7 +225,9 @@ class Aliasing:
                 return False  # The slot was made after the argument was passed.
             targets = self._pointers.targets
             others = targets(b) if type(b) is BlockArgument else frozenset((b,))
-            return a is b or self._may_overlap(targets(a), others)
+            if a is not b and not self._may_overlap(targets(a), others):
+                return False
+            return type(b) is not BlockArgument or self._are_passed_together(a, b)
         if isinstance(b, Unknown) and not isinstance(a, Unknown):
             a, b = b, a
         if not isinstance(a, Unknown):
@@ -232,6 +236,24 @@ class Aliasing:
             return True
         assert not isinstance(b, BlockArgument)
         return type(b) is str if a is Unknown.GLOBALS else self._pointers.escapes(b)
+
+    def _are_passed_together(self, first: BlockArgument, second: BlockArgument) -> bool:
+        """Whether one call may point two parameters of a function into the same object."""
+        seen = {(first, second)}
+        pending = [(first, second)]
+        while pending:
+            first, second = pending.pop()
+            calls = self._pointers.passed_together(first, second)
+            if first is second or calls is None or len(seen) > _MOST_PAIRS:
+                return True
+            for a, b in (pair for left, right in calls for pair in product(left, right)):
+                if type(a) is not BlockArgument or type(b) is not BlockArgument:
+                    if self._may_meet(a, b):
+                        return True
+                elif (a, b) not in seen:
+                    seen.add((a, b))
+                    pending.append((a, b))
+        return False
 
 
 def slot_size(op: Operation) -> int | None:

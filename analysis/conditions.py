@@ -32,10 +32,12 @@ class Comparison(NamedTuple):
 
 def comparison_of(condition: SSAValue, holds: bool = True) -> Comparison | None:
     """The comparison that is true when `condition` has the value `holds`."""
-    if type(condition) is OpResult and (operator := operator_of(condition.op)) in NEGATED:
-        left, right, *_ = condition.op._operands
-        return Comparison(operator if holds else NEGATED[operator], left, right)
-    return None
+    if type(condition) is not OpResult or (operator := operator_of(condition.op)) is None:
+        return None
+    if operator not in NEGATED:
+        return None
+    left, right, *_ = condition.op._operands
+    return Comparison(operator if holds else NEGATED[operator], left, right)
 
 
 def values_on(edge: Edge) -> list[tuple[SSAValue, int]]:

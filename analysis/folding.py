@@ -125,12 +125,12 @@ _ON_UNSIGNED: dict[Op, Callable[..., int | None]] = {
 }
 # A double has over twice a float's digits, so rounding these twice gives what rounding once does.
 _ON_FLOATS: dict[Op, Callable[..., float | None]] = {
-    Op.FADD: python.add,
-    Op.FSUB: python.sub,
-    Op.FMUL: python.mul,
+    Op.FADD: lambda a, b: a + b,
+    Op.FSUB: lambda a, b: a - b,
+    Op.FMUL: lambda a, b: a * b,
     Op.FDIV: lambda a, b: a / b if b else None,
-    Op.FNEG: python.neg,
-    Op.FABS: abs,
+    Op.FNEG: lambda a: -a,
+    Op.FABS: math.fabs,
     Op.FPEXT: float,
     Op.FPTRUNC: float,
 }

@@ -8,10 +8,10 @@ give any object that has escaped. Types play no part, so casts and unions cannot
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from enum import Enum
-from functools import cached_property
+from itertools import chain
 
+from xdsl.dialects.builtin import AnyFloat, IntegerType
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue, Use
 
 from ..dialects.interfaces import (
@@ -50,10 +50,18 @@ _ANYTHING = frozenset[Origin]((Unknown.ANYTHING,))
 
 
 class Pointers:
+    """What crosses functions is worked out at once, so that it outlasts changes to their ops."""
+
     def __init__(self, graph: CallGraph) -> None:
         self.graph = graph
         self._origins: dict[SSAValue, frozenset[Origin]] = {}
         self._targets: dict[BlockArgument, frozenset[Origin]] = {}
+        self._contained = self._find_contained()
+        self._passed: dict[BlockArgument, list[frozenset[Origin]]] = {}
+        """What each call gives a parameter. The last entry stands for any unknown callers."""
+        for node in graph.nodes.values():
+            if node.is_final_function and (node.callers or not node.has_unknown_callers):
+                self._note_calls(node)
 
     def origins(self, pointer: SSAValue) -> frozenset[Origin]:
         """Where a pointer comes from, within its own function."""
@@ -82,7 +90,7 @@ class Pointers:
         seen = {parameter}
         pending = [parameter]
         while pending and len(seen) + len(found) <= _MOST_VALUES:
-            for origin in self._passed_to(pending.pop()):
+            for origin in chain(*self._passed.get(pending.pop(), (_ESCAPED,))):
                 if type(origin) is not BlockArgument:
                     found.add(origin)
                 elif origin not in seen:
@@ -91,21 +99,31 @@ class Pointers:
         known = self._targets[parameter] = _ANYTHING if pending else frozenset(found)
         return known
 
+    def passed_together(
+        self, first: BlockArgument, second: BlockArgument
+    ) -> list[tuple[frozenset[Origin], frozenset[Origin]]] | None:
+        """The origins that each call gives two parameters, if they are known."""
+        if (
+            first.block is not second.block
+            or first not in self._passed
+            or second not in self._passed
+        ):
+            return None
+        return list(zip(self._passed[first], self._passed[second], strict=True))
+
     def escapes(self, object_: str | Operation) -> bool:
         return object_ not in self._contained
 
-    def _passed_to(self, parameter: BlockArgument) -> Iterator[Origin]:
-        function = parameter.block.parent_op()
-        node = None if function is None else self.graph.node_of.get(function)
-        if node is None or node.has_unknown_callers:
-            yield Unknown.ESCAPED
-        for call, _ in () if node is None else node.callers:
-            assert node is not None
-            arguments = arguments_of(call, node)
-            yield from _ESCAPED if arguments is None else self.origins(arguments[parameter.index])
+    def _note_calls(self, node: Node) -> None:
+        calls = [arguments_of(call, node) for call, _ in node.callers]
+        calls += [None] * node.has_unknown_callers
+        for parameter in filter(may_be_pointer, node.op.regions[0].blocks[0].args):
+            passed = (
+                _ESCAPED if each is None else self.origins(each[parameter.index]) for each in calls
+            )
+            self._passed[parameter] = list(passed)
 
-    @cached_property
-    def _contained(self) -> set[str | Operation]:
+    def _find_contained(self) -> set[str | Operation]:
         """The objects that do not escape."""
         roots: list[tuple[str | Operation, SSAValue]] = []
         objects: set[str | Operation] = set()
@@ -172,6 +190,10 @@ class Pointers:
             return None
         parameters = callee.op.regions[0].blocks[0].args
         return [p for p, a in zip(parameters, arguments, strict=True) if a is pointer]
+
+
+def may_be_pointer(value: SSAValue) -> bool:
+    return type(value._type) is not IntegerType and not isinstance(value._type, AnyFloat)
 
 
 def arguments_of(call: Operation, callee: Node) -> list[SSAValue] | None:

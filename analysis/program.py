@@ -11,7 +11,6 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from xdsl.dialects.builtin import AnyFloat
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ..dialects.interfaces import (
@@ -27,11 +26,10 @@ from ..dialects.interfaces import (
     Load,
     Transfer,
     effects_of,
-    width_of,
 )
 from .call_graph import CallGraph, Node
 from .loops import LoopForest
-from .pointers import Origin, Pointers, Unknown, arguments_of
+from .pointers import Origin, Pointers, Unknown, arguments_of, may_be_pointer
 
 _MOST_GLOBALS = 256
 
@@ -61,7 +59,7 @@ class Footprint:
 
 
 class Program:
-    """A snapshot of a module, whose parts are worked out on first need.
+    """A snapshot of a module, taken whole when any of it is first needed.
 
     It stays true while passes move, copy and remove ops within functions.
     """
@@ -71,12 +69,16 @@ class Program:
         self._footprints: dict[Operation, Footprint] = {}
 
     @cached_property
-    def graph(self) -> CallGraph:
-        return CallGraph(self.module)
+    def _snapshot(self) -> _Snapshot:
+        return _Snapshot(self.module)
 
-    @cached_property
+    @property
+    def graph(self) -> CallGraph:
+        return self._snapshot.graph
+
+    @property
     def pointers(self) -> Pointers:
-        return Pointers(self.graph)
+        return self._snapshot.pointers
 
     def effects(self, op: Operation) -> Effects:
         """Like `effects_of`, but a call has the effects of its callee."""
@@ -85,7 +87,7 @@ class Program:
     def footprint(self, op: Operation) -> Footprint:
         """What one op touches, in terms of the function around it."""
         if (known := self._footprints.get(op)) is None:
-            known = self._footprints[op] = self._footprint(op, self.summaries)
+            known = self._footprints[op] = self._snapshot.footprint(op)
         return known
 
     def objects_touched(self, *, writes: bool) -> Touched:
@@ -110,40 +112,42 @@ class Program:
         return callee.is_final_function or bool(facts and facts.declared_effects(callee.op))
 
     def is_constant(self, name: str) -> bool:
+        return self._snapshot.is_constant(name)
+
+
+class _Snapshot:
+    def __init__(self, module: Operation) -> None:
+        self.graph = CallGraph(module)
+        self.pointers = Pointers(self.graph)
+        self.summaries: dict[Node, Footprint] = {}
+        for component in self.graph.components:
+            if component[0].callers:
+                self._summarise(component)
+
+    def is_constant(self, name: str) -> bool:
         node = self.graph.nodes.get(name)
         facts = None if node is None else GLOBAL[type(node.op)]
         return node is not None and facts is not None and facts.is_constant(node.op)
 
-    @cached_property
-    def summaries(self) -> dict[Node, Footprint]:
-        summaries: dict[Node, Footprint] = {}
-        for component in self.graph.components:
-            for node in component:
-                summaries[node] = Footprint(observable=_may_diverge(node))
-                own = (op for op in node.ops if CALL[type(op)] is None)
-                self._absorb(summaries[node], own, summaries)
-            pending = dict.fromkeys(component)
-            members = set(component)
-            while pending:
-                node, _ = pending.popitem()
-                if self._absorb(summaries[node], (call for call, _ in node.calls), summaries):
-                    pending.update(
-                        (caller, None) for _, caller in node.callers if caller in members
-                    )
-        return summaries
+    def _summarise(self, component: list[Node]) -> None:
+        for node in component:
+            self.summaries[node] = Footprint(observable=_may_diverge(node))
+            self._absorb(self.summaries[node], (op for op in node.ops if CALL[type(op)] is None))
+        pending = dict.fromkeys(component)
+        members = set(component)
+        while pending:
+            node, _ = pending.popitem()
+            if self._absorb(self.summaries[node], (call for call, _ in node.calls)):
+                pending.update((caller, None) for _, caller in node.callers if caller in members)
 
-    def _absorb(
-        self, summary: Footprint, ops: Iterable[Operation], summaries: dict[Node, Footprint]
-    ) -> bool:
+    def _absorb(self, summary: Footprint, ops: Iterable[Operation]) -> bool:
         """Add what `ops` do to the summary of their function. Returns whether it grew."""
         before = (set(summary.reads), set(summary.writes), summary.observable, summary.allocates)
         for op in ops:
-            if op.parent is None:
-                continue
             summary.observable |= EXIT[type(op)] is Exit.THROW
             effects = effects_of(op)
             if CALL[type(op)] or effects.observable or not effects.repeatable:
-                part = self._footprint(op, summaries)
+                part = self.footprint(op)
                 summary.reads |= {o for o in part.reads if self._outlives_call(o)}
                 summary.writes |= {o for o in part.writes if self._outlives_call(o)}
                 summary.observable |= part.observable
@@ -160,10 +164,10 @@ class Program:
             return not self.is_constant(origin)
         return not isinstance(origin, Operation)
 
-    def _footprint(self, op: Operation, summaries: dict[Node, Footprint]) -> Footprint:
+    def footprint(self, op: Operation) -> Footprint:
         if (call := CALL[type(op)]) is not None:
             callee = self.graph.nodes.get(call.callee(op) or "")
-            return self._call_footprint(op, callee, summaries)
+            return self._call_footprint(op, callee)
         effects = effects_of(op)
         access = ACCESS[type(op)]
         if access is None or effects.observable:
@@ -190,13 +194,11 @@ class Program:
             reads, writes, effects.observable, effects.allocates and not SLOT[type(op)]
         )
 
-    def _call_footprint(
-        self, op: Operation, callee: Node | None, summaries: dict[Node, Footprint]
-    ) -> Footprint:
+    def _call_footprint(self, op: Operation, callee: Node | None) -> Footprint:
         facts = None if callee is None else FUNCTION[type(callee.op)]
         if callee is None or facts is None:
             return self._opaque_footprint(op, effects_of(op))
-        if callee not in summaries:
+        if callee not in self.summaries:
             if (declared := facts.declared_effects(callee.op)) is None:
                 return self._opaque_footprint(op, effects_of(op))
             reached = self._reached_by(op._operands)
@@ -207,7 +209,7 @@ class Program:
             return Footprint(reads, writes, declared.observable, declared.allocates)
         if (arguments := arguments_of(op, callee)) is None:
             return self._opaque_footprint(op, BARRIER)
-        summary = summaries[callee]
+        summary = self.summaries[callee]
         reads, writes = (self._in_caller(t, arguments) for t in (summary.reads, summary.writes))
         return Footprint(reads, writes, summary.observable, summary.allocates)
 
@@ -221,7 +223,7 @@ class Program:
         return translated
 
     def _reached_by(self, operands: Iterable[SSAValue]) -> Touched:
-        pointers = (o for o in operands if not (width_of(o._type) or isinstance(o._type, AnyFloat)))
+        pointers = filter(may_be_pointer, operands)
         return {origin for pointer in pointers for origin in self.pointers.origins(pointer)}
 
 

@@ -72,6 +72,9 @@ class Function(Symbol):
         """Its recursion ends, and so does each of its loops that has an exit and no effect."""
         return False
 
+    def forget_progress(self, op: Operation) -> None:
+        """It has taken in a loop that may be meant never to end."""
+
     def is_entry_point(self, op: Operation) -> bool:
         """The program starts here, once."""
         return False

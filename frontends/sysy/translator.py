@@ -66,7 +66,7 @@ class _Translator:
         self.prologue: dict[Hashable, Operation] = {}
         self.loops: list[tuple[Label, Label]] = []
         """Where `continue` and `break` go."""
-        self.loops_end: bool | None = None
+        self.loops_end = True
         """As in C, a loop may be taken to end unless its condition is a constant."""
 
     def at(self, offset: int) -> build.Emitter:
@@ -218,7 +218,7 @@ class _Translator:
 
     def while_loop(self, loop: tree.While) -> Task[None]:
         flow, header, body, done = self.flow, Label(loop.assigned), Label(), Label(loop.assigned)
-        self.loops_end = self.loops_end is not False and not isinstance(loop.condition, Literal)
+        self.loops_end &= not isinstance(loop.condition, Literal)
         self.at(loop.offset)
         flow.jump(header)
         flow.enter(header, is_loop_header=True)

@@ -17,7 +17,7 @@ STEPS = sorted(PASSES.keys() - {"lowerdeck-optimize", "ssa-verify"})
 def behaviour(module, a, b, width):
     interpreter, memory = Interpreter(module), list(range(WORDS * width // 8))
     try:
-        (result,) = interpreter.call("f", a, b, (memory, 0))
+        (result,) = interpreter.call("f", a, b, (memory, 0), (memory, 0))
         return defined(result), list(map(defined, memory)), interpreter.log
     except Undefined:
         return None

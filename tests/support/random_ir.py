@@ -8,6 +8,7 @@ DIVISIONS = ("sdiv", "srem", "udiv", "urem")
 PREDICATES = ("eq", "ne", "eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 VARIABLES = 3
 WORDS = 4
+POINTERS = "!llvm.ptr, !llvm.ptr"
 
 
 def interesting(rng, width):
@@ -23,7 +24,7 @@ class _Function:
         self.rng, self.width, self.callees = rng, width, callees
         self.type = f"i{width}"
         self.lines, self.values, self.conditions = [], ["%a", "%b"], []
-        self.pointers = ["%p"]
+        self.pointers = ["%p", "%q"]
 
     def define(self, text):
         self.lines.append(f"  %v{len(self.lines)} = {text}")
@@ -117,9 +118,10 @@ class _Function:
         elif kind < 0.9 or not self.callees:
             self.lines.append(f"  llvm.call @print({self.value()}) : ({type_}) -> ()")
         else:
-            arguments = f"{self.operand()}, {self.operand()}, {rng.choice(self.pointers)}"
+            pointers = ", ".join(rng.choices(self.pointers, k=2))
+            arguments = f"{self.operand()}, {self.operand()}, {pointers}"
             call = f"llvm.call @{rng.choice(self.callees)}({arguments})"
-            self.values.append(self.define(f"{call} : ({type_}, {type_}, !llvm.ptr) -> {type_}"))
+            self.values.append(self.define(f"{call} : ({type_}, {type_}, {POINTERS}) -> {type_}"))
 
     def body(self, count, memory_odds):
         for _ in range(count):
@@ -178,14 +180,14 @@ class _Function:
         result = self.values[-1]
         for other in self.rng.sample(self.values, 2):
             result = self.define(f"llvm.xor {result}, {other} : {self.type}")
-        parameters = f"%a: {self.type}, %b: {self.type}, %p: !llvm.ptr"
+        parameters = f"%a: {self.type}, %b: {self.type}, %p: !llvm.ptr, %q: !llvm.ptr"
         lines = "\n".join(self.lines)
         end = f"llvm.return {result} : {self.type}"
         return f"llvm.func {head}({parameters}) -> {self.type} {{\n{lines}\n  {end}\n}}\n"
 
 
 def random_module(seed):
-    """Its text, and the width of its integers. `@f(a, b, p)` needs `WORDS` of them at `p`."""
+    """Its text, and the width of its integers. `@f(a, b, p, q)` needs `WORDS` at each pointer."""
     rng = random.Random(seed)
     width = rng.choice(WIDTHS)
     text = f"llvm.func @print(i{width})\n"

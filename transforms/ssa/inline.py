@@ -243,7 +243,9 @@ def inline_call(call: Operation, callee: Operation, builder: Builder) -> list[Bl
         rest = new_block(block, call.result_types)
         results = rest.args
         append(jump(call._successors[0], Edge(call, 0).arguments), rest)
-    blocks = list(clone_blocks(CFG(callee.regions[0]).blocks, block).blocks.values())
+    body = CFG(callee.regions[0])
+    _keep_endless_loops(body, callee, block.parent_op())
+    blocks = list(clone_blocks(body.blocks, block).blocks.values())
     for each in blocks:
         if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
             set_terminator(each, jump(rest, last._operands))
@@ -263,6 +265,13 @@ def inline_call(call: Operation, callee: Operation, builder: Builder) -> list[Bl
     erase(call)
     append(enter, block)
     return blocks
+
+
+def _keep_endless_loops(body: CFG, callee: Operation, caller: Operation | None) -> None:
+    inner, outer = FUNCTION[type(callee)], FUNCTION[type(caller)]
+    has_loop = any(target <= node for node, each in enumerate(body.succs) for target in each)
+    if has_loop and inner and outer and caller and not inner.must_progress(callee):
+        outer.forget_progress(caller)
 
 
 def _passed(

@@ -109,7 +109,7 @@ def _tail_call(call: Operation) -> _TailCall | None:
                 return None
             if not width_of(used[0].type) or not used[0].has_one_use():
                 return None
-            combination, results = op, [*op.results]
+            combination, results = op, list[SSAValue](op.results)
         op = op._next_op
     for _ in range(_MOST_JUMPS):
         if not is_jump(op):

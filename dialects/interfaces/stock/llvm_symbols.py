@@ -77,7 +77,10 @@ class LLVMFunction(Function):
         abi.set_passing(op, *passing)
 
     def must_progress(self, op: Operation) -> bool:
-        return "ext.must_progress" in op.attributes
+        return abi.MUST_PROGRESS in op.attributes
+
+    def forget_progress(self, op: Operation) -> None:
+        op.attributes.pop(abi.MUST_PROGRESS, None)
 
     def allows_invented_stores(self, op: Operation) -> bool:
         return "ext.single_threaded" in op.attributes

@@ -1,6 +1,6 @@
 """Comparisons of integers, and selects."""
 
-from xdsl.ir import SSAValue
+from xdsl.ir import OpResult, SSAValue
 
 from ....analysis.conditions import Comparison, comparison_of
 from ....analysis.folding import INTEGER_COMPARISONS, SWAPPED, fold_integers, signed
@@ -58,9 +58,9 @@ def _compare_constant(b: Builder, x: SSAValue, c: int) -> Result:
     if size == 1:
         return _by_cases(b, x, -1, 0)
     source = defining_operator(x)
-    parts = () if source is None else operands_if(x, source) or ()
+    parts = [*x.op._operands] if type(x) is OpResult else []
     bounds = Range.full(size)
-    if source in (Op.ZEXT, Op.SEXT):
+    if source is Op.ZEXT or source is Op.SEXT:
         if width(parts[0]) == 1:
             return _by_cases(b, parts[0], 1 if source is Op.ZEXT else -1, 0)
         bounds = transfer(source, [Range.full(width(parts[0]))], size)

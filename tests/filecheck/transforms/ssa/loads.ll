@@ -115,3 +115,30 @@ define i32 @summary() {
 ; CHECK-LABEL: @summary
 ; CHECK:       %[[X:\w+]] = load
 ; CHECK-NEXT:  add i32 %[[X]], 2
+
+; Each parameter gets both objects, but never the same one in one call. In the other function it does.
+define internal i32 @apart(ptr %p, ptr %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  %x = load i32, ptr %p
+  ret i32 %x
+}
+define internal i32 @together(ptr %p, ptr %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  %x = load i32, ptr %p
+  ret i32 %x
+}
+define void @swaps() {
+  %a = alloca i32
+  %b = alloca i32
+  call i32 @apart(ptr %a, ptr %b)
+  call i32 @apart(ptr %b, ptr %a)
+  call i32 @together(ptr %a, ptr %b)
+  call i32 @together(ptr %b, ptr %b)
+  ret void
+}
+; CHECK-LABEL: @apart
+; CHECK:       ret i32 1
+; CHECK-LABEL: @together
+; CHECK:       load
