@@ -102,6 +102,15 @@ EXPORT Object *Java_VM_exchangeReference(char *base, int64_t offset, Object *fro
     return __sync_val_compare_and_swap((Object **)(base + offset), from, to);
 }
 
+/* The index of the first byte that differs, or -1. */
+EXPORT int64_t Java_VM_mismatch(char *a, int64_t a_offset, char *b, int64_t b_offset, int64_t size) {
+    int64_t at = 0;
+    a += a_offset, b += b_offset;
+    while (at + 8 <= size && !memcmp(a + at, b + at, 8)) at += 8;
+    while (at < size && a[at] == b[at]) at++;
+    return at < size ? at : -1;
+}
+
 EXPORT void Java_VM_fence(void) { atomic_thread_fence(memory_order_seq_cst); }
 
 #define REINTERPRET(From, To, value) ((union { From from; To to; }){value}).to

@@ -30,5 +30,33 @@ public class Concurrency {
         done.await();
         System.out.println(ints + " " + longs + " " + guarded + " " + map.size() + " " + map.get(7) + " " + taken);
         System.out.println(queue.poll(1, TimeUnit.MILLISECONDS) + " " + ThreadLocalRandom.current().nextInt(1));
+
+        ExecutorService pool = Executors.newFixedThreadPool(2);
+        AtomicReference<String> text = new AtomicReference<>("");
+        AtomicBoolean first = new AtomicBoolean(true);
+        LongAdder winners = new LongAdder();
+        for (int i = 0; i < 8; i++) {
+            pool.execute(() -> {
+                text.updateAndGet(old -> old + "x");
+                if (first.compareAndSet(true, false)) winners.increment();
+            });
+        }
+        Future<Integer> failing = pool.submit(() -> 1 / (guarded - 1500));
+        Future<?> endless = pool.submit(() -> new LinkedBlockingQueue<>().take());
+        try { failing.get(); } catch (ExecutionException e) { System.out.println(e); }
+        try { endless.get(1, TimeUnit.MILLISECONDS); } catch (TimeoutException e) { System.out.println(endless.cancel(true)); }
+        pool.shutdown();
+        System.out.println(pool.awaitTermination(100, TimeUnit.SECONDS) + " " + text + winners + new Sum(0, 100).invoke());
+    }
+
+    static class Sum extends RecursiveTask<Integer> {
+        final int from, to;
+        Sum(int from, int to) { this.from = from; this.to = to; }
+
+        protected Integer compute() {
+            if (to - from == 1) return from;
+            ForkJoinTask<Integer> left = new Sum(from, (from + to) / 2).fork();
+            return new Sum((from + to) / 2, to).compute() + left.join();
+        }
     }
 }

@@ -18,6 +18,14 @@ public class Containers {
         Arrays.sort(reals);
         System.out.println(Arrays.hashCode(ints) + " " + list.hashCode() + Arrays.toString(reals) + Arrays.equals(ints, ints.clone()));
 
+        for (int at = 0; at < 10; at++) {
+            long[] longs = new long[9]; double[] doubles = new double[9]; float[] floats = new float[9]; byte[] bytes = new byte[9];
+            if (at < 9) { longs[at] = 1L << 60; doubles[at] = floats[at] = bytes[at] = -1; }
+            System.out.print(Arrays.mismatch(longs, new long[9]) + "" + Arrays.mismatch(doubles, new double[9])
+                    + Arrays.mismatch(floats, new float[9]) + Arrays.compare(bytes, new byte[9]) + " ");
+        }
+        System.out.println(new SplittableRandom(3).nextInt(100) + Base64.getEncoder().encodeToString(new byte[] {1, 2}));
+
         Map<String, Integer> crowded = new HashMap<>();
         for (int i = 0; i < 64; i++) crowded.put(Integer.toBinaryString(64 + i).replace("0", "Aa").replace("1", "BB"), i);
         TreeMap<Point, String> tree = new TreeMap<>(Comparator.comparingInt(Point::y).thenComparing(Point::x));

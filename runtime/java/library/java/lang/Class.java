@@ -6,7 +6,7 @@ import java.util.Map;
 
 /** An instance is the runtime's descriptor itself, so this class must not declare a field. */
 public final class Class<T> implements java.io.Serializable, java.lang.reflect.Type {
-    private static final int ENUM = 0x4000;
+    private static final int SYNTHETIC = 0x1000, ENUM = 0x4000;
 
     private Class() {}
 
@@ -74,6 +74,7 @@ public final class Class<T> implements java.io.Serializable, java.lang.reflect.T
     public boolean isArray() { return getComponentType() != null; }
     public boolean isPrimitive() { return letter() != 0; }
     public boolean isEnum() { return (getModifiers() & ENUM) != 0 && parent() == Enum.class; }
+    public boolean isSynthetic() { return (getModifiers() & SYNTHETIC) != 0; }
     public boolean isRecord() { return parent() == Record.class; }
     public boolean isAnonymousClass() { return getSimpleName().isEmpty(); }
     public boolean isInstance(Object object) { return object != null && object.getClass().isSubtypeOf(this); }

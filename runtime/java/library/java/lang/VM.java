@@ -53,6 +53,7 @@ public final class VM {
     public static native int exchangeInt(Object base, long offset, int from, int to);
     public static native long exchangeLong(Object base, long offset, long from, long to);
     public static native Object exchangeReference(Object base, long offset, Object from, Object to);
+    public static native long mismatch(Object a, long aOffset, Object b, long bOffset, long size);
     public static native void fence();
 
     /** The text of a C string. */

@@ -3,14 +3,14 @@ package java.nio.charset;
 import java.io.UnsupportedEncodingException;
 
 /** The six standard character sets, without encoders or buffers. The default is always UTF-8. */
-public final class Charset implements Comparable<Charset> {
+public class Charset implements Comparable<Charset> {
     private static final char UNKNOWN = '\ufffd';
 
     private final String name;
     /** Of a code unit: 7 or 8 for one byte a character, 16 for UTF-16, and 0 for UTF-8. */
     private final int bits;
 
-    Charset(String name, int bits) {
+    protected Charset(String name, int bits) {
         this.name = name;
         this.bits = bits;
     }

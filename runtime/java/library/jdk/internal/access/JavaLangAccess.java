@@ -10,6 +10,7 @@ public interface JavaLangAccess {
         return text.append(suffix).toString();
     }
 
+    default String newStringNoRepl(byte[] bytes, java.nio.charset.Charset charset) { return new String(bytes, charset); }
     default String uncheckedNewStringNoRepl(byte[] bytes, java.nio.charset.Charset charset) { return new String(bytes, charset); }
 
     default int countNonZeroAscii(String text) {
