@@ -2,7 +2,7 @@
 
 Each program runs once for each byte of its standard input, so the CPU time of the whole process,
 its collector's included, is read from outside around each run. The three take turns, and the least
-of several runs counts.
+of several runs counts. `-Xbatch` lets no compilation of HotSpot's outlast the warm-up.
 """
 
 import os
@@ -78,7 +78,7 @@ def main() -> None:
         subprocess.run(["javac", *flags, "-d", folder, *SOURCES.glob("*.java")], check=True)
         for name in options.programs:
             JavaBuild(class_path, name, jobs=options.jobs).executable(folder / name)
-            peers = [["java", *tier, *flags, name] for tier in PEERS.values()]
+            peers = [["java", "-Xbatch", *tier, *flags, name] for tier in PEERS.values()]
             ours, *others = times = measure(
                 [[str(folder / name)], *peers], options.warm_up, options.runs
             )

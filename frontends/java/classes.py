@@ -1,7 +1,7 @@
 """Classes, their members and their constants, as a class file describes them.
 
 Classes and members compare by identity. A Java string is a `str` with one character for each
-UTF-16 code unit, so a surrogate pair is two characters.
+UTF-16 code unit, so a surrogate pair is two characters. A name is ordinary Unicode.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from ...diagnostics import Error, Place
-from .descriptors import Signature, kind_of, signature
+from .descriptors import Signature, is_field_descriptor, kind_of, signature
 
 
 class Access:
@@ -62,11 +62,11 @@ class MemberRef:
     def parse(text: str) -> MemberRef:
         """The reverse of `str`: `a/B.f:I` or `a/B.m(I)V`."""
         owner, _, rest = text.partition(".")
-        if "(" in rest:
-            split = rest.rindex("(")
-            return MemberRef(owner, rest[:split], rest[split:])
-        name, _, descriptor = rest.rpartition(":")
-        return MemberRef(owner, name, descriptor)
+        name, colon, descriptor = rest.rpartition(":")
+        if colon and is_field_descriptor(descriptor):
+            return MemberRef(owner, name, descriptor)
+        name, parenthesis, descriptor = rest.rpartition("(")
+        return MemberRef(owner, name, parenthesis + descriptor)
 
 
 class HandleKind(IntEnum):

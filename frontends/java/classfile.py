@@ -159,15 +159,25 @@ class _Pool:
             self._texts[index] = _decode_modified_utf8(self._data[start : start + size])
         return self._texts[index]
 
+    def name(self, index: int) -> str:
+        """Text that must be Unicode, with each surrogate pair as one character."""
+        text = self.text(index)
+        try:
+            return (
+                text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16")
+            )
+        except UnicodeDecodeError:
+            raise Malformed(f"the name {text!r} holds half a character") from None
+
     def class_name(self, index: int) -> str:
-        name = self.text(self._entry(index, _Tag.CLASS)[1][0])
+        name = self.name(self._entry(index, _Tag.CLASS)[1][0])
         if not descriptors.is_class_name(name):
             raise Malformed(f"{name!r} is no class name")
         return name
 
     def member(self, name: int, descriptor: int, is_method: bool) -> tuple[str, str]:
         """A member's name and descriptor."""
-        texts = self.text(name), self.text(descriptor)
+        texts = self.name(name), self.name(descriptor)
         if not texts[0] or any(character in texts[0] for character in ".;[/"):
             raise Malformed(f"{texts[0]!r} is no name for a member")
         is_valid = (
@@ -207,7 +217,7 @@ class _Pool:
             case _Tag.INTEGER | _Tag.FLOAT | _Tag.LONG | _Tag.DOUBLE:
                 return Number(_NUMBER_KINDS[_Tag(tag)], first)
             case _Tag.METHOD_TYPE if descriptors.is_method_descriptor(self.text(first)):
-                return MethodType(self.text(first))
+                return MethodType(self.name(first))
             case _Tag.METHOD_HANDLE if 1 <= first <= len(HandleKind):
                 member = self._typed(rest[0], MemberRef, depth)
                 if (first >= HandleKind.INVOKE_VIRTUAL) == member.descriptor.startswith("("):
@@ -287,7 +297,7 @@ def _read_members(cursor: Cursor, pool: _Pool, cls: ClassFile) -> None:
 def _read_class_attributes(cursor: Cursor, pool: _Pool, cls: ClassFile) -> None:
     for name, attribute in _attributes(cursor, pool):
         if name == "SourceFile":
-            cls.source_file = pool.text(attribute.u2())
+            cls.source_file = pool.name(attribute.u2())
         elif name == "BootstrapMethods":
             pool.bootstraps = [
                 (attribute.u2(), [index for (index,) in attribute.table(">H")])
@@ -298,7 +308,7 @@ def _read_class_attributes(cursor: Cursor, pool: _Pool, cls: ClassFile) -> None:
                 if pool.class_name(inner) == cls.name:
                     cls.nesting = Nesting(
                         pool.class_name(outer) if outer else None,
-                        pool.text(simple_name) if simple_name else "",
+                        pool.name(simple_name) if simple_name else "",
                         flags,
                     )
 

@@ -139,8 +139,7 @@ class ClassPath:
 
     def read(self, name: str) -> ClassFile | None:
         """The first class file stored under a class's name. It may declare another name."""
-        units = f"{name}.class".encode("utf-16", "surrogatepass")
-        resource = units.decode("utf-16", "replace")
+        resource = f"{name}.class"
         for entry in self.entries:
             if (data := entry.read(resource)) is not None:
                 return read_class(data, entry.origin(resource))

@@ -8,11 +8,10 @@ over what the compiled code still needs, which leaves out what was inlined or pr
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from functools import cached_property
 
 from ...runtime.java import abi
 from .bytecode import Instruction
@@ -21,9 +20,7 @@ from .descriptors import OBJECT
 from .hierarchy import ARRAY_SUPERTYPES, Hierarchy, LinkageError
 from .opcodes import Family
 from .program import MOST_GUESSES, Program
-from .shape import shape_of
 
-_LIBRARY_PACKAGES = ("java/", "jdk/", "sun/")
 _QUIET_CLASSES = frozenset(
     f"java/lang/{name}"
     for name in (
@@ -88,9 +85,10 @@ class Closure:
             if method.read_code is not None:
                 self.pending.append(method)
 
-    def _dispatch(self, receiver: ClassFile, method: Method, reason: Reason | None) -> None:
-        with suppress(LinkageError):
-            self.reach(self._hierarchy.select(receiver, method), reason)
+    def _selected(self, receivers: Iterable[ClassFile], method: Method) -> Iterator[Method]:
+        for receiver in receivers:
+            with suppress(LinkageError):
+                yield self._hierarchy.select(receiver, method)
 
     def add(self, use: Use, name: str, reason: Reason | None = None) -> None:
         if (use, name) in self._seen:
@@ -100,16 +98,27 @@ class Closure:
         if use is Use.CALL:
             self.reach(self._program.method(name), reason)
         elif use is Use.VIRTUAL_CALL:
-            ref = MemberRef.parse(name)
-            method = hierarchy.resolve_method(ref, static=False)
-            # Arrays have Object's methods, and are instances of two interfaces besides.
-            is_of_arrays = ref.owner[0] == "[" or ref.owner in ARRAY_SUPERTYPES
-            declared = hierarchy.load(OBJECT if is_of_arrays else ref.owner)
+            declared, method = self._resolve(name)
             self._calls[declared].setdefault(method, reason)
-            for receiver in self.instances[declared]:
-                self._dispatch(receiver, method, reason)
+            for target in self._selected(self.instances[declared], method):
+                self.reach(target, reason)
         elif name[0] != "[":
             self._add_class(use, hierarchy.load(name), reason)
+
+    def _resolve(self, name: str) -> tuple[ClassFile, Method]:
+        """The class of a virtual call's receiver, and the method."""
+        ref = MemberRef.parse(name)
+        # Arrays have Object's methods, and are instances of two interfaces besides.
+        is_of_arrays = ref.owner[0] == "[" or ref.owner in ARRAY_SUPERTYPES
+        method = self._hierarchy.resolve_method(ref, static=False)
+        return self._hierarchy.load(OBJECT if is_of_arrays else ref.owner), method
+
+    def targets(self, use: Use, name: str) -> set[Method]:
+        """What a call can run."""
+        if use is Use.CALL:
+            return {*filter(None, [self._program.method(name)])}
+        declared, method = self._resolve(name)
+        return {*self._selected(self.instances[declared], method)}
 
     def _add_class(self, use: Use, cls: ClassFile, reason: Reason | None) -> None:
         hierarchy = self._hierarchy
@@ -117,7 +126,7 @@ class Closure:
             for above in (*hierarchy.superclasses(cls), *hierarchy.interfaces(cls)):
                 self.instances[above].append(cls)
                 for method, call in self._calls[above].items():
-                    self._dispatch(cls, method, call)
+                    self.reach(next(self._selected([cls], method), None), call)
         elif use is Use.INITIALIZATION:
             self.reach(cls.initialiser, reason)
             self.add(Use.LITERAL, cls.name, reason)
@@ -134,7 +143,7 @@ class Closure:
             method = reason.caller
 
 
-def _uses(
+def uses_of(
     hierarchy: Hierarchy, method: Method, instruction: Instruction
 ) -> Iterable[tuple[Use, str]]:
     operand, variant = instruction.operand, instruction.opcode.variant
@@ -165,29 +174,13 @@ class WholeProgram(Program):
         self.main_class = main_class
         self.main = main
         self.closure = Closure(self).add_roots(main_class, main)
-        self._close(self.closure, only_warm_calls=False)
-
-    def _close(self, closure: Closure, only_warm_calls: bool) -> None:
-        while closure.pending:
-            flow = self.flow(method := closure.pending.popleft())
-            cold = shape_of(flow).cold if only_warm_calls else ()
-            blocks = (block for block in flow.blocks if block not in cold)
-            for instruction in (each for block in blocks for each in block.instructions):
-                with suppress(LinkageError):  # It is thrown if the instruction is reached.
-                    for use, name in _uses(self.hierarchy, method, instruction):
-                        if not only_warm_calls or use in (Use.CALL, Use.VIRTUAL_CALL):
-                            closure.add(use, name, Reason(method, instruction.offset))
-
-    @cached_property
-    def warm_methods(self) -> Collection[Method]:
-        """The program's own, and the library's that they call other than around an exception."""
-        warm = Closure(self)
-        warm.instances = self.closure.instances
-        for method in self.closure.reasons:
-            if not method.owner.name.startswith(_LIBRARY_PACKAGES):
-                warm.reach(method)
-        self._close(warm, only_warm_calls=True)
-        return warm.reasons
+        while self.closure.pending:
+            method = self.closure.pending.popleft()
+            for block in self.flow(method).blocks:
+                for instruction in block.instructions:
+                    with suppress(LinkageError):  # It is thrown if the instruction is reached.
+                        for use in uses_of(hierarchy, method, instruction):
+                            self.closure.add(*use, Reason(method, instruction.offset))
 
     def instances(self, cls: ClassFile) -> Sequence[ClassFile] | None:
         if cls.is_final or cls.name in ARRAY_SUPERTYPES:

@@ -24,7 +24,7 @@ SAMPLE = """
 import java.util.function.*;
 public class Sample {
     static final String NAME = "é\\0\\ud800";
-    static long total;
+    static long total, 𝒳;
     record Pair(int left, String right) {}
     int[] cells = new int[4];
     static int add(int a, int b) { return a + b; }
@@ -80,6 +80,10 @@ def test_the_image_and_the_jmods_hold_the_same_classes():
 def test_a_string_is_its_utf16_units(sample):
     (name, *_) = read_class(sample, "Sample.class").fields.values()
     assert name.constant == "é\0\ud800"
+
+
+def test_a_name_beyond_sixteen_bits_is_one_character(sample):
+    assert ("𝒳", "J") in read_class(sample, "Sample.class").fields
 
 
 def test_a_manifest_and_a_wildcard_extend_the_class_path(sample, tmp_path):

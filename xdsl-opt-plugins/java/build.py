@@ -14,6 +14,7 @@ from xdsl.passes import ModulePass
 from ...diagnostics import Error
 from ...frontends.java.classes import Method
 from ...frontends.java.classpath import Entry, find_jdk, open_entries
+from ...frontends.java.heat import worth_optimizing
 from ...frontends.java.hierarchy import Hierarchy
 from ...frontends.java.reachability import Closure, Use, WholeProgram
 from ...runtime.java import image
@@ -75,13 +76,14 @@ class JavaBuild:
         """What each method goes through, once it is translated."""
         return method_passes(self.optimize, self.check)
 
-    def _optimizes(self, method: Method) -> bool:
-        return self.optimize and method in self.program.warm_methods
+    @cached_property
+    def _optimized(self) -> set[Method]:
+        return worth_optimizing(self.program) if self.optimize else set()
 
     def _compile(self, name: str) -> Unit:
         method = self.program.method(name)
         assert method is not None
-        return compile_unit(self.program, method, self._optimizes(method), self.check)
+        return compile_unit(self.program, method, method in self._optimized, self.check)
 
     def _units(self) -> list[Unit]:
         """Compile what the roots need, what that needs, and so on."""
@@ -99,7 +101,7 @@ class JavaBuild:
                 missing: list[Method] = []
                 while needed.pending:
                     method = needed.pending.popleft()
-                    if unit := store.find(method, self._optimizes(method)):
+                    if unit := store.find(method, method in self._optimized):
                         take(unit)
                     else:
                         missing.append(method)

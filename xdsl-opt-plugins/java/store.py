@@ -10,9 +10,9 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -28,14 +28,15 @@ from .unit import Unit, answer
 _MOST_VARIANTS = 8
 
 
-def _compiler_sources() -> Iterator[bytes]:
-    folders = [
-        Path(each.__path__[0])
-        for each in (analysis, dialects, frontends, runtime, targets, transforms)
-    ]
-    for folder in (*folders, Path(__file__).parent):
+@cache
+def _compiler_version() -> bytes:
+    """A digest of its sources, so that a changed pass takes effect without a new release."""
+    digest = hashlib.sha256(version("xdsl").encode())
+    layers = (analysis, dialects, frontends, runtime, targets, transforms)
+    for folder in (*(Path(layer.__path__[0]) for layer in layers), Path(__file__).parent):
         for path in sorted(folder.rglob("*.py")):
-            yield path.read_bytes()
+            digest.update(path.read_bytes())
+    return digest.digest()
 
 
 class UnitStore:
@@ -45,7 +46,7 @@ class UnitStore:
         """Classes from `own_entries` are the program's, and are never stored."""
         self._program = program
         self._own_origins = tuple(entry.origin("") for entry in own_entries)
-        key = [str(checked), version("xdsl"), library_path(jdk).name, *_compiler_sources()]
+        key = [str(checked), library_path(jdk).name, _compiler_version()]
         self._folder = cached("java-methods", key, lambda folder: (folder / "methods").mkdir())
 
     def _is_own(self, thing: object) -> bool:
