@@ -149,6 +149,11 @@ class Snapshot:
         forgets = [cell for cell in whole if cell not in cells] if entry.flags & UNDEF else ()
         return _Operand(entry.flags, cells, name, True, entry.sub, forgets)
 
+    def _slot_cells(self, slot: object, width: int) -> list[_Cell]:
+        assert isinstance(slot, Slot)
+        first = slot.offset // self.file.machine.word_size
+        return [_Part("slot", Slot(slot.index), first + lane) for lane in range(width)]
+
     def _as_move(self, op: Instr, operands: dict[int, _Operand]) -> _Move | None:
         kind, entries = type(op), op.form.data
         written = [cell for each in operands.values() if each.flags & DEF for cell in each.cells]
@@ -173,7 +178,7 @@ class Snapshot:
             ends = [operands.get(first), operands.get(second)]
             width = max((len(end.cells) for end in ends if end), default=1)
             destination, source = (
-                end.cells if end else [_Part("slot", entries[position], n) for n in range(width)]
+                end.cells if end else self._slot_cells(entries[position], width)
                 for end, position in zip(ends, (first, second), strict=True)
             )
             if ends[1] and ends[1].flags & UNDEF:

@@ -46,7 +46,7 @@ class GCNMachine(Machine):
     }
     stack_pointer = "sgpr32"
     frame_pointer = "sgpr33"
-    stack_alignment = 4
+    word_size = stack_alignment = 4
     has_lanes = True
 
     def units(self, register: str) -> Sequence[str]:

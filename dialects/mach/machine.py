@@ -73,6 +73,7 @@ class Machine:
     pushed_by_call: int = 0
     """The bytes by which a call itself moves the stack pointer."""
     word_size: int = 8
+    """The bytes of a saved register, and of one unit of a tuple."""
     stack_alignment: int = 16
     head_alignment: int = 16
     """The step in which the stack pointer may move during a prologue."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from collections.abc import Set as AbstractSet
 
 from ...analysis.cfg import CFG
+from ...analysis.liveness import Liveness
 from ...diagnostics.ir import PassError, error_at
 from ...dialects import mach
 from ...dialects.gcn import envelope, words_of
@@ -17,7 +18,7 @@ from ..mach.allocate_registers import rewrite
 from ..mach.allocator import allocate
 from ..mach.allocator.problem import OutOfRegisters
 from ..mach.numbering import Numbering
-from ..mach.stage import checked, expand
+from ..mach.stage import checked, expand, move
 from ..ssa.edit.edges import pruned_cfg
 from .stage import is_debug, map_registers
 
@@ -39,7 +40,8 @@ def allocate_some(
         problem = numbering.problem
         names = {n: name for n in pinned if (name := numbering.name_of(n)) is not None}
         problem.pinned = set(names.values())
-        problem.callee_saved = 0  # What costs is the highest register in use, not a save.
+        if kind is Spilled.WHOLE_WAVE:  # The prologue saves each of these, callee-saved or not.
+            problem.callee_saved = 0
         for name in problem.pinned if kind is Spilled.PER_LANE else list(problem.constants):
             problem.constants.pop(name, None)
         try:
@@ -47,6 +49,8 @@ def allocate_some(
         except OutOfRegisters as shortage:
             raise _over_budget(function, numbering.ops[shortage.instruction][0]) from None
         rewrite(numbering, allocation, mach.RENAMABLE if kind is Spilled.PER_LANE else 0)
+        if function.slots and kind is Spilled.PER_LANE:
+            _narrow_reloads(function)
     _lower_spills(function, kind)
     return {
         number: numbering.file.members(numbering.classes[name])[variable.unit]
@@ -70,6 +74,22 @@ def _over_budget(function: FuncOp, op: Instr) -> PassError:
     name, budget = function.sym_name.data, Subtarget.of(function).vgpr_budget
     cause = f"{name} does not fit its budget of {budget} VGPRs: none is left for {op.mir_name}"
     return error_at(op, cause)
+
+
+def _narrow_reloads(function: FuncOp) -> None:
+    """The allocator reloads a tuple whole. Keep only the words that are then read."""
+    liveness = Liveness(function, slots=False)
+    units = liveness.accesses.file.units
+    narrowed: dict[Instr, list[Instr]] = {}
+    for block in liveness.cfg.blocks:
+        for op, live in liveness.backwards(block):
+            if type(op) is mach.RELOAD and isinstance(slot := op.form.data[1], Slot):
+                words = words_of(str(op.form.registers[0].name))
+                read = [n for n, word in enumerate(words) if units(word)[0] in live]
+                if len(read) < len(words):
+                    narrowed[op] = [move(words[n], Slot(slot.index, 4 * n)) for n in read]
+    for op, reloads in narrowed.items():
+        expand(op, reloads)
 
 
 def _lower_spills(function: FuncOp, kind: Spilled) -> None:
@@ -100,8 +120,10 @@ def _scratch_access(op: Instr, kind: Spilled, first_slot: int, base: str) -> Ite
     width, index = len(words_of(str(register.name))), first_slot + slot.index
     if kind is Spilled.WHOLE_WAVE and width > 1:
         raise error_at(op, "a whole-wave tuple cannot be spilled")
-    fields = Reg(register.name, 0 if saves else DEF), Slot(index), Reg(base), 0, implicit("exec")
+    moved = Reg(register.name, 0 if saves else DEF)
+    fields = moved, Slot(index), Reg(base), slot.offset, implicit("exec")
     access = mach.generic(Spill(kind, width, saves).opcode, *fields)
+    place = f"%stack.{index} + {slot.offset}" if slot.offset else f"%stack.{index}"
     verb = f"store (s{32 * width}) into" if saves else f"load (s{32 * width}) from"
-    access.set_words("memory", [f"{verb} %stack.{index}, align 4, addrspace 5"])
+    access.set_words("memory", [f"{verb} {place}, align 4, addrspace 5"])
     yield access

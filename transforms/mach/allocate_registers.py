@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from xdsl.ir import Block, SSAValues
@@ -109,7 +110,8 @@ class _Rewriter:
             if point + DONE in moves:
                 following = ops[-1].next_op
                 assert following is not None
-                insert_all(self._moves(moves[point + DONE]), following)
+                stores = (self._stores(each, index) for each in moves[point + DONE])
+                insert_all(chain.from_iterable(stores), following)
             if copies := numbering.problem.code[index].copies:
                 pairs = [self._copy_places(pair, point) for pair in copies]
                 insert_all(self._parallel_copy(pairs), ops[0])
@@ -117,6 +119,19 @@ class _Rewriter:
                     erase(op)
             elif numbering.operands[index]:
                 self._rewrite_op(ops[0], index)
+
+    def _stores(self, store: Move, index: int) -> list[Instr]:
+        """After a definition. Of a tuple, only the words just written can be new."""
+        variable, _, unit = store
+        words = self.numbering.problem.words.get(variable.name, ())
+        written = [
+            n for n, word in enumerate(words) if word in self.numbering.problem.code[index].writes
+        ]
+        if len(written) == len(words) or unit is None:
+            return self._moves([store])
+        size = variable.choices.spill_size // len(words)
+        slot = self.first_slot + self.allocation.slots[variable]
+        return [move(Slot(slot, n * size), self.register_at(unit + n, size)) for n in written]
 
     def _rewrite_op(self, op: Instr, index: int) -> None:
         numbering, unit_at = self.numbering, self.allocation.unit_at

@@ -168,11 +168,14 @@ class Numbering:
             unit = self.file.units(entry.name)[0]
             return (unit, 0) if unit in self.open_units else None
         name = self._names.get(entry.name if isinstance(entry, Reg) else field)  # pyright: ignore
-        if name is None or entry.sub is None:
-            return None if name is None else (name, 0)
+        return None if name is None else (name, self._word_positions(name, entry.sub).start)
+
+    def _word_positions(self, name: int, sub: str | None) -> range:
+        """Which words of a virtual register a subregister index picks."""
         whole = self.classes[name].registers[0]
-        part = self.machine.subregister(whole, entry.sub)
-        return name, self.file.units(part)[0] - self.file.units(whole)[0]
+        units = self.file.units(whole if sub is None else self.machine.subregister(whole, sub))
+        first = units[0] - self.file.units(whole)[0]
+        return range(first, first + len(units))
 
     def _append_copy(self, op: Instr, instruction: Instruction, copied: set[int]) -> None:
         """Neighbouring copies become one parallel copy, while none touches another's result."""
@@ -235,7 +238,27 @@ class Numbering:
             self._add_constraints(op, instruction, operands)
         if self.machine.has_lanes:
             instruction.is_fence = self.machine.changes_lanes(op)
+            self._add_words(op, instruction, operands)
         return instruction, operands
+
+    def _add_words(self, op: Instr, instruction: Instruction, operands: Operands) -> None:
+        """Name the words of tuples too, so that one which is dead can hold something else."""
+        problem = self.problem
+        for position, name in operands:
+            entry = cast(Reg | Value, op.form.data[position])
+            width = len(self._word_positions(name, None))
+            if width == 1:
+                continue
+            if name not in problem.words:
+                problem.words[name] = range(len(problem.choices), len(problem.choices) + width)
+                problem.choices += [None] * width
+            words = [problem.words[name][n] for n in self._word_positions(name, entry.sub)]
+            if entry.flags & DEF:
+                instruction.writes += words
+                if entry.flags & EARLY_CLOBBER:
+                    instruction.early = [*instruction.early, *words]
+            elif not entry.flags & (UNDEF | DEBUG_USE):
+                instruction.reads += words
 
     def _add_constraints(self, op: Instr, instruction: Instruction, operands: Operands) -> None:
         if op.form.has_ties or self.machine.ties(op):

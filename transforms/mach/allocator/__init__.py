@@ -13,7 +13,7 @@ def allocate(problem: Problem) -> Allocation:
     ranges = live_ranges(problem)
     variables = find_variables(problem, ranges)
     occupancy = Occupancy(problem, ranges)
-    Assigner(problem, variables, occupancy).run()
+    Assigner(problem, variables, occupancy).run(ranges)
     allocation = Allocation(variables)
     borders = find_borders(problem, allocation)
     recolour(problem, allocation, occupancy, borders)

@@ -13,10 +13,10 @@ from heapq import heappop, heappush
 from itertools import count
 
 from .occupancy import NEVER, Occupancy
-from .problem import STEP, BasicBlock, OutOfRegisters, Problem, Region
-from .ranges import joined
+from .problem import STEP, BasicBlock, OutOfRegisters, Problem, Range, Region
+from .ranges import joined, within
 from .splitting import Splitter
-from .variables import HINTED, OPTIONAL, READS, USE_BITS, WRITES, Piece, Variable
+from .variables import HINTED, OPTIONAL, READS, USE_BITS, WRITES, Piece, Variable, span_of
 
 _SHORT = 24 * STEP
 """Added to each length, so that chance distances between close uses do not decide weights."""
@@ -43,10 +43,12 @@ class Assigner:
         self.opening_cost = 2 * max(1 - exits, 0.01)
         """A save and a restore, as often as the prologue runs."""
 
-    def run(self) -> None:
+    def run(self, ranges: list[list[Range]]) -> None:
         distinct = [v for name, v in enumerate(self.variables) if v and v.name == name]
         for variable in distinct:
             piece = Piece(variable, list(variable.ranges), list(variable.uses))
+            if words := self.problem.words.get(variable.name):
+                piece.words = [within(ranges[word], variable.ranges) for word in words]
             self._enqueue(self._leave_frameless(piece))
         while self.queue:
             self._place(heappop(self.queue)[-1])
@@ -130,8 +132,10 @@ class Assigner:
         if hints := self._hints(piece):
             units = (*sorted(hints, key=hints.__getitem__, reverse=True), *units)
         closed = occupancy.clobbered(piece.ranges)
-        unit = occupancy.first_free(piece, units, closed | occupancy.unopened)
-        if unit is None and occupancy.unopened:
+        # On a GPU, what costs most is the highest register in use.
+        costly = 0 if self.problem.has_lanes and not closed else occupancy.unopened
+        unit = occupancy.first_free(piece, units, closed | costly)
+        if unit is None and costly:
             unit = occupancy.first_free(piece, units, closed | ~occupancy.unopened)
             if unit is None and piece.variable.choices.width > 1:
                 unit = occupancy.first_free(piece, units, closed)
@@ -152,9 +156,19 @@ class Assigner:
 
     def _is_cheaper_spilled(self, piece: Piece) -> bool:
         """Whether a piece that crosses calls does not repay the saving of one more register."""
-        if piece.is_minimal or self.problem.has_lanes:
+        if piece.is_minimal or piece.variable.name in self.problem.pinned:
             return False
-        return self._traffic(piece.variable, piece.uses) <= self.opening_cost * 1.001
+        # Of the uses between two calls in one block, only the first needs a reload.
+        charged: list[int] = []
+        block, point = None, 0
+        for use in piece.uses:
+            start = span_of(use)[0]
+            is_held = self.problem.block_of[start >> 2] is block
+            if is_held and not self.occupancy.clobbered([(point, start)]):
+                use &= ~READS
+            charged.append(use)
+            block, point = self.problem.block_of[start >> 2], start
+        return self._traffic(piece.variable, charged) <= self.opening_cost * 1.001
 
     def _evict(self, piece: Piece, units: list[int]) -> int | None:
         """Free the register whose heaviest holder is lightest, if that is lighter than `piece`."""

@@ -60,12 +60,13 @@ class Occupancy:
 
     def assign(self, piece: Piece, unit: int) -> None:
         piece.unit = piece.variable.unit = unit
-        for part in range(unit, unit + piece.variable.choices.width):
-            self.timelines[part].add(piece.ranges, piece)
+        for part, ranges in enumerate(piece.ranges_by_word(), unit):
+            self.timelines[part].add(ranges, piece)
             self.unopened &= ~(1 << part)
 
     def unassign(self, piece: Piece) -> None:
-        self.release(piece, piece.ranges)
+        for part, ranges in enumerate(piece.ranges_by_word(), piece.unit or 0):
+            self.timelines[part].remove(ranges)
         piece.unit = None
 
     def release(self, piece: Piece, ranges: Sequence[Range]) -> None:
@@ -111,9 +112,10 @@ class Occupancy:
 
     def owners(self, piece: Piece, unit: int) -> Iterator[Piece | None]:
         """What is in the way of `piece` in the register at `unit`, with repeats."""
-        for timeline in self.timelines[unit : unit + piece.variable.choices.width]:
+        for part, ranges in enumerate(piece.ranges_by_word(), unit):
+            timeline = self.timelines[part]
             starts, ends, owners = timeline.starts, timeline.ends, timeline.owners
-            for start, end in piece.ranges:
+            for start, end in ranges:
                 index = bisect_right(ends, start)
                 while starts[index] < end:
                     yield owners[index]

@@ -90,7 +90,7 @@ class Affinity:
 class Problem:
     unit_count: int
     choices: list[Choices | None]
-    """By name. A unit has none."""
+    """By name. A unit has none, and neither has a word of a tuple."""
     callee_saved: int = 0
     """A bit for each unit that costs a save and a restore when it is first used."""
     has_lanes: bool = False
@@ -101,6 +101,8 @@ class Problem:
     """By instruction."""
     constants: dict[int, int] = field(default_factory=dict[int, int])
     """The names that can be computed again in place of a reload, and in how many instructions."""
+    words: dict[int, range] = field(default_factory=dict[int, range])
+    """For a tuple, a further name for each of its words, which only liveness looks at."""
     pinned: set[int] = field(default_factory=set[int])
     """The names that keep one register for all their life. No copy may join them to another."""
     affinities: list[Affinity] = field(default_factory=list[Affinity])

@@ -102,6 +102,14 @@ def overlap(few: Sequence[Range], many: Sequence[Range]) -> bool:
     return False
 
 
+def within(ranges: Sequence[Range], bounds: Sequence[Range]) -> list[Range]:
+    """The points of `ranges` that are in `bounds`."""
+    rest = list(ranges)
+    return [part for start, end in reversed(bounds) for part in cut_out(rest, start, end)[::-1]][
+        ::-1
+    ]
+
+
 def cut_out(ranges: list[Range], start: int, end: int) -> list[Range]:
     """Remove from `ranges` the points between `start` and `end`, and return those."""
     low = bisect_right(ranges, start, key=_end)

@@ -53,12 +53,24 @@ class Variable:
 class Piece:
     """A part of a variable's life that gets one register, or none."""
 
-    __slots__ = ("cuts", "evictions", "is_deferred", "ranges", "unit", "uses", "variable", "weight")
+    __slots__ = (
+        "cuts",
+        "evictions",
+        "is_deferred",
+        "ranges",
+        "unit",
+        "uses",
+        "variable",
+        "weight",
+        "words",
+    )
 
     def __init__(self, variable: Variable, ranges: list[Range], uses: list[int]) -> None:
         self.variable = variable
         self.ranges = ranges
         self.uses = uses
+        self.words: list[list[Range]] | None = None
+        """While a tuple is whole, the ranges of each word. A spill would move them all."""
         self.unit: int | None = None
         self.weight = 0.0
         """What its register is worth for each point. It may evict only lighter pieces."""
@@ -83,6 +95,9 @@ class Piece:
         start, end = span_of(self.uses[0])
         return start <= self.ranges[0][0] and self.ranges[-1][1] <= end
 
+    def ranges_by_word(self) -> list[list[Range]]:
+        return self.words or [self.ranges] * self.variable.choices.width
+
     def uses_between(self, start: int, end: int) -> slice:
         """The uses by the instructions that begin in a range."""
         low = bisect_left(self.uses, (start + STEP - 1) // STEP << USE_BITS)
@@ -90,6 +105,7 @@ class Piece:
 
     def take(self, start: int, end: int) -> Piece:
         """Move what lies in a range to a new piece, which has no register yet."""
+        self.words = None
         inside = self.uses_between(start, end)
         piece = Piece(self.variable, cut_out(self.ranges, start, end), self.uses[inside])
         del self.uses[inside]
