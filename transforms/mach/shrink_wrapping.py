@@ -1,7 +1,8 @@
 """Which blocks run without a prologue.
 
-A frame, once made, stays until the function is left. So the blocks that have one are those that
-need it and all that they reach, and a prologue stands on each edge into that set.
+A frame, once made, stays until the function is left. So an exit can do without one if no block
+that needs a frame reaches it. The blocks that lead to such an exit have no frame, all others have
+one, and a prologue stands on each edge from the first kind to the second.
 """
 
 from __future__ import annotations
@@ -39,14 +40,17 @@ def edges_into_frame(cfg: CFG, framed: set[Block]) -> list[Edge]:
 
 def framed_blocks(cfg: CFG, needy: Iterable[Block]) -> set[Block] | None:
     """The blocks that have a frame, or None if no way out is better for lacking one."""
-    framed = reached_from(needy)
-    if not framed or not any(
-        block not in framed
-        and not successors(block)
-        and type(block.last_op) is not mach.UNREACHABLE
-        for block in cfg.blocks
-    ):
+    late = reached_from(needy)
+    exits = (block for block in cfg.blocks if not successors(block) and block not in late)
+    pending = [block for block in exits if type(block.last_op) is not mach.UNREACHABLE]
+    if not late or not pending:
         return None
+    framed = set(cfg.blocks).difference(pending)
+    while pending:
+        for predecessor in cfg.predecessors(pending.pop()):
+            if predecessor in framed:
+                framed.remove(predecessor)
+                pending.append(predecessor)
     edges = edges_into_frame(cfg, framed)
     if len({edge.target for edge in edges}) > _MOST_PROLOGUES or any(
         not edge.can_split or type(edge.terminator) is mach.LEAVE for edge in edges

@@ -73,7 +73,7 @@ class BasicBlock(Region):
     is_landing_pad: bool = False
     """An exception leads here. Its label clobbers every register."""
     has_frame: bool = True
-    """Otherwise no call comes before it, so it can run without a prologue."""
+    """Otherwise it leads to an exit that no call reaches, and can run without a prologue."""
 
 
 @dataclass(frozen=True)
