@@ -4,15 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, reduce
+from itertools import product
+from operator import and_, or_
 
 from ...dialects.gcn.lanes import Spilled, spill_of
 from ...dialects.mach import Entry, Instr, Reg, Slot
-from .operations import BITWISE, RELATIONS, SCALAR, SCALAR_CHOICES, VECTOR, Flag, dpp_source, signed
-from .wave import Fault, Lanes, Memory, Wave, Word, cells_of, is_vector
+from .operations import (
+    BITWISE,
+    RELATIONS,
+    SCALAR,
+    SCALAR_CHOICES,
+    VECTOR,
+    WORD,
+    Flag,
+    dpp_source,
+    signed,
+)
+from .wave import Bits, Fault, Lanes, Memory, Wave, Word, cells_of, is_vector
 
 _SUFFIX = re.compile(r"(_e32|_e64|_term|_ec|_IMM_PSEUDO|_PSEUDO)+$")
 _SCC = Reg("scc")
+_FILLINGS = (0, WORD, 0x9E3779B9)
 
 Handler = Callable[["Executor", Instr, Sequence[Entry], re.Match[str]], None]
 _HANDLERS: list[tuple[re.Pattern[str], Handler]] = []
@@ -63,18 +76,18 @@ class Executor:
             found[0](self, op, op.form.data[: op.form.explicit_count], found[1])
         except NotImplementedError as missing:
             raise Fault(f"has {missing}, which the interpreter lacks") from None
-        except (IndexError, ValueError):
+        except (IndexError, TypeError, ValueError):
             raise Fault("has the wrong operands") from None
 
     def _bits(self, entry: Entry) -> Lanes:
-        mask = self.wave.mask(entry)
-        return [None if mask is None else mask >> n & 1 for n in range(self.wave.size)]
+        value, undefined = self.wave.bits(entry, self.wave.size)
+        return [None if undefined >> n & 1 else value >> n & 1 for n in range(self.wave.size)]
 
     def _set_bits(self, entry: Entry, truths: Sequence[int | None]) -> None:
         """Inactive lanes give zeros."""
-        active = [(n, truth) for n, truth in enumerate(truths) if self.wave.exec >> n & 1]
-        is_known = all(truth is not None for _, truth in active)
-        self.wave.set_scalar(entry, sum(1 << n for n, t in active if t) if is_known else None)
+        value = sum(1 << n for n, truth in enumerate(truths) if truth)
+        undefined = sum(1 << n for n, truth in enumerate(truths) if truth is None)
+        self.wave.set_bits(entry, Bits(value & self.wave.exec, undefined & self.wave.exec))
 
     # Moves
 
@@ -122,11 +135,15 @@ class Executor:
 
     @_runs(r"SI_SPILL_S32_TO_VGPR|V_WRITELANE_B32")
     def _write_lane(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        self.wave.set_lanes(fields[0], self.wave.lanes(fields[1]), 1 << self._lane(fields[2]))
+        wave, source = self.wave, fields[1]
+        word = wave.scalars.get(source.name) if isinstance(source, Reg) else wave.scalar(source)
+        [cell] = cells_of(_register(fields[0]))
+        wave.set_word(cell, [word] * wave.size, 1 << self._lane(fields[2]))
 
     @_runs(r"SI_RESTORE_S32_FROM_VGPR|V_READLANE_B32")
     def _read_lane(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        self.wave.set_scalar(fields[0], self.wave.lanes(fields[1])[self._lane(fields[2])])
+        [cell] = cells_of(_register(fields[0]))
+        self.wave.scalars[cell] = self.wave.lanes(fields[1])[self._lane(fields[2])]
 
     @_runs(r"V_READFIRSTLANE_B32")
     def _read_first_lane(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
@@ -134,6 +151,24 @@ class Executor:
         self.wave.set_scalar(fields[0], self.wave.lanes(fields[1])[(mask & -mask).bit_length() - 1])
 
     # Scalar arithmetic and EXEC
+
+    def _combine(self, result: Entry, operator: str, operands: Sequence[Entry], width: int) -> None:
+        """A bit is defined if it comes out the same whatever the undefined bits are."""
+        fillings = (
+            (v, v | undefined) for v, undefined in (self.wave.bits(e, width) for e in operands)
+        )
+        outcomes = [BITWISE[operator](*each) & (1 << width) - 1 for each in product(*fillings)]
+        always, sometimes = reduce(and_, outcomes), reduce(or_, outcomes)
+        self.wave.set_bits(result, Bits(always, sometimes & ~always))
+        self.wave.set_scalar(_SCC, 1 if always else None if sometimes else 0)
+
+    @_runs(rf"S_({'|'.join(BITWISE)})_B(32|64)")
+    def _bitwise(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
+        self._combine(fields[0], name[1], fields[1:], int(name[2]))
+
+    @_runs(r"S_MOV_B(32|64)")
+    def _move(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
+        self.wave.set_bits(fields[0], self.wave.bits(fields[1], int(name[1])))
 
     @_runs("|".join(SCALAR))
     def _scalar(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
@@ -183,11 +218,9 @@ class Executor:
     @_runs(rf"S_({'|'.join(BITWISE)})_SAVEEXEC_B(32|64)|ENTER_STRICT_WWM")
     def _save_exec(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
         wave = self.wave
-        old, operand = wave.exec, wave.mask(fields[1])
-        new = None if operand is None else BITWISE[name[1] or "OR"](operand, old) & wave.everyone
+        old, mask = wave.exec, wave.special("exec")
+        self._combine(mask, name[1] or "OR", [fields[1], mask], wave.size)
         wave.set_scalar(fields[0], old)
-        wave.set_scalar(wave.special("exec"), new)
-        wave.set_scalar(_SCC, None if new is None else int(new != 0))
 
     @_runs(r"EXIT_STRICT_WWM")
     def _leave_strict(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
@@ -195,20 +228,38 @@ class Executor:
 
     # Vector arithmetic
 
-    @_runs("|".join(VECTOR))
+    @_runs(rf"({'|'.join(VECTOR)})(_opsel)?")
     def _vector(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        wave, operation = self.wave, VECTOR[name[0]]
+        wave, operation = self.wave, VECTOR[name[1]]
         results, count = op.form.explicit_defs, len(operation.widths)
-        operands = [
-            wave.lanes(*each) for each in zip(fields[results:], operation.widths, strict=False)
-        ]
-        rest = list(fields[results + count :])
-        if operation.takes_carry:
-            operands.append(self._bits(rest.pop(0) if rest else wave.special("vcc")))
+        sources, rest = fields[results : results + count], list(fields[results + count :])
+        if name[2]:  # A modifier stands before each operand.
+            end = results + 2 * count
+            sources, rest = fields[results + 1 : end : 2], [*fields[results:end:2], *fields[end:]]
+        carry = (
+            [self._bits(rest.pop(0) if rest else wave.special("vcc"))]
+            if operation.takes_carry
+            else []
+        )
         if any(rest):
             raise NotImplementedError("a modifier")
-        values = _apply(operation.compute, operands)
-        wave.set_lanes(fields[0], values, wave.exec)
+
+        def outcome(fill: Word) -> list[Word]:
+            operands = [
+                wave.lanes(*each, fill) for each in zip(sources, operation.widths, strict=True)
+            ]
+            return _apply(operation.compute, [*operands, *carry])
+
+        values = outcome(None)
+        if max(operation.widths) == 32:
+            wave.set_lanes(fields[0], values, wave.exec)
+        else:  # Half of a pair is often undefined. A word that no filling changes is defined.
+            trials = list(zip(*map(outcome, _FILLINGS), strict=True))
+            for index, cell in enumerate(cells_of(_register(fields[0]))):
+                words = [{v and v >> 32 * index & WORD for v in each} for each in trials]
+                wave.set_word(
+                    cell, [each.pop() if len(each) == 1 else None for each in words], wave.exec
+                )
         if operation.flag is Flag.CARRY:
             bits = max(operation.widths)
             carries = _apply(lambda value: value >> bits != 0, [values])

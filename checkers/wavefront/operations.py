@@ -71,8 +71,6 @@ RELATIONS: dict[str, Callable[[int, int], bool]] = {
 def _scalars_of(bits: int) -> dict[str, Operation]:
     one, two, shift, most = (bits,), (bits, bits), (bits, 32), bits - 1
     return {
-        **{f"S_{name}_B{bits}": Operation(f, two, Flag.NONZERO) for name, f in BITWISE.items()},
-        f"S_MOV_B{bits}": Operation(lambda a: a, one),
         f"S_NOT_B{bits}": Operation(lambda a: ~a, one, Flag.NONZERO),
         f"S_BCNT1_I32_B{bits}": Operation(int.bit_count, one, Flag.NONZERO),
         f"S_CSELECT_B{bits}": Operation(lambda a, b, scc: a if scc else b, two, takes_carry=True),

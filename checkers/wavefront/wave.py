@@ -1,5 +1,8 @@
-"""The state of one wavefront. A word that nothing has written is `None`, and so is any result
-computed from one; it is a fault only to store it, or to steer by it.
+"""The state of one wavefront.
+
+A word that nothing has written is `None`, and so is a result that depends on one; it is a fault
+only to store it, or to steer by it. A lane mask may be undefined in only some lanes, as when a loop
+merges each round's lanes into a mask that starts undefined, so those are tracked bit by bit.
 """
 
 from __future__ import annotations
@@ -7,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple, cast
 
 from ...diagnostics import Error
 from ...dialects.gcn import words_of
@@ -14,6 +18,14 @@ from ...dialects.gcn.machine import MACHINE
 from ...dialects.gcn.registers import subregister_words
 from ...dialects.mach import Entry, FuncOp, Instr, Reg
 from .operations import WORD
+
+
+class Bits(NamedTuple):
+    """A number of which only some bits are defined. The others are zero in `value`."""
+
+    value: int
+    undefined: int
+
 
 Word = int | None
 Lanes = Sequence[Word]
@@ -44,7 +56,7 @@ def is_vector(entry: Entry) -> bool:
 def joined(words: Sequence[Word]) -> Word:
     value = 0
     for word in reversed(words):
-        if word is None:
+        if type(word) is not int:
             return None
         value = value << 32 | word
     return value
@@ -87,6 +99,27 @@ class Wave:
         for index, cell in enumerate(cells_of(entry)):
             self.scalars[cell] = None if value is None else value >> 32 * index & WORD
 
+    def bits(self, entry: Entry, width: int) -> Bits:
+        """Like `scalar`, but exact in which bits are undefined."""
+        if not isinstance(entry, Reg):
+            return Bits(self.scalar(entry, width) or 0, 0)
+        value = undefined = 0
+        for cell in reversed(cells_of(entry)[: width // 32]):
+            word = self.scalars.get(cell)
+            part = word if isinstance(word, Bits) else Bits(word or 0, WORD * (word is None))
+            value, undefined = value << 32 | part.value, undefined << 32 | part.undefined
+        return Bits(value, undefined)
+
+    def set_bits(self, entry: Entry, bits: Bits) -> None:
+        """A partly defined word is stored as `Bits`, which only moves and masks make use of."""
+        self.set_scalar(entry, bits.value)
+        for index, cell in enumerate(cells_of(cast(Reg, entry))):
+            value, undefined = (each >> 32 * index & WORD for each in bits)
+            if undefined:
+                self.scalars[cell] = (
+                    None if undefined == WORD else cast(Word, Bits(value, undefined))
+                )
+
     def mask(self, entry: Entry) -> Word:
         """A bit for each lane."""
         return self.scalar(entry, self.size)
@@ -111,11 +144,16 @@ class Wave:
             values = [values[n] if mask >> n & 1 else old[n] for n in range(self.size)]
         (self.vectors if type(cell) is str else self.frames[-1].private)[cell] = values
 
-    def lanes(self, entry: Entry, bits: int = 32) -> Lanes:
+    def lanes(self, entry: Entry, bits: int = 32, fill: Word = None) -> Lanes:
+        """Of a tuple, `fill` stands for the undefined words."""
         if not isinstance(entry, Reg) or not is_vector(entry):
             return [self.scalar(entry, bits)] * self.size
         words = [self.word(cell) for cell in cells_of(entry)]
-        return words[0] if len(words) == 1 else [joined(each) for each in zip(*words, strict=True)]
+        if len(words) == 1:
+            return words[0]
+        return [
+            joined([fill if w is None else w for w in each]) for each in zip(*words, strict=True)
+        ]
 
     def set_lanes(self, entry: Entry, values: Lanes, mask: int) -> None:
         if not isinstance(entry, Reg) or not is_vector(entry):
