@@ -14,11 +14,12 @@ from xdsl.dialects.builtin import i64
 from xdsl.ir import OpResult, SSAValue
 
 from ....analysis.cfg import terminator_of
+from ....analysis.induction import Evolution
 from ....dialects.ext.vectors import LANES
 from ....dialects.interfaces import Operator
 from ...loops.copying import branch, mark_brief
 from ...loops.expansion import address_bits, expand, first_address, groups_of
-from ...loops.loop_pass import Workspace
+from ...loops.loop_pass import Workspace, ops_in_loop
 from ...loops.memory import LoopMemory, MemoryLoopPass
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.cloning import Copy
@@ -26,6 +27,7 @@ from ...ssa.edit.edges import new_block
 from ...ssa.edit.ops import append
 from ...ssa.edit.repair import repair_ssa
 from .legality import LANE_SIZE, Plan, plan_for
+from .operations import name_extremum
 from .widening import Widener
 
 
@@ -41,7 +43,11 @@ class VectorizePass(MemoryLoopPass):
     name = "ext-vectorize"
 
     def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
-        found = (plan_for(memory, workspace) for memory in loops)
+        innermost = [each.evolution.loop for each in loops if not each.evolution.loop.children]
+        for loop in innermost:
+            for op in ops_in_loop(loop):
+                name_extremum(op, workspace.builder)
+        found = (plan_for(Evolution(loop), loops[0].aliasing, workspace) for loop in innermost)
         plans = [plan for plan in found if plan is not None]
         entries = [_conditions(plan, workspace.before_loop(plan.evolution)) for plan in plans]
         copies = [

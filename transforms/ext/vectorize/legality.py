@@ -10,6 +10,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import f32, i1, i32
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
+from ....analysis.aliasing import Aliasing
 from ....analysis.cfg import block_of, edges_into, ops_of, terminator_of
 from ....analysis.induction import Evolution
 from ....analysis.strides import Walk, reference_of, walk_of
@@ -26,9 +27,8 @@ from ....dialects.interfaces import (
 )
 from ...loops.copying import is_brief
 from ...loops.loop_pass import Workspace, ops_in_loop, values_used_after
-from ...loops.memory import LoopMemory
 from ...ssa.edit.ops import users_of
-from .operations import high_product_of, inputs_of, name_extremum
+from .operations import high_product_of, inputs_of
 
 LANE_SIZE = 4
 _LARGEST_BODY = 100
@@ -62,9 +62,9 @@ class Plan:
         return self.counter.evolution
 
 
-def plan_for(memory: LoopMemory, workspace: Workspace) -> Plan | None:
-    evolution, loop = memory.evolution, memory.evolution.loop
-    counter = None if loop.children or is_brief(evolution) else latch_counter(evolution)
+def plan_for(evolution: Evolution, aliasing: Aliasing, workspace: Workspace) -> Plan | None:
+    loop = evolution.loop
+    counter = None if is_brief(evolution) else latch_counter(evolution)
     if counter is None or not counter.order.direction or counter.first.width not in (32, 64):
         return None
     ops = ops_in_loop(loop)
@@ -75,19 +75,16 @@ def plan_for(memory: LoopMemory, workspace: Workspace) -> Plan | None:
         return None
     if not all(is_jump(op) or is_conditional(op) for op in ends):
         return None
-    for op in ops:
-        name_extremum(op, workspace.builder)
-    ops = ops_in_loop(loop)
     facts = FUNCTION[type(workspace.function)]
     may_invent = facts is not None and facts.allows_invented_stores(workspace.function)
     plan = Plan(counter)
     is_legal = (
         _classify_arguments(plan)
         and _classify_accesses(plan, ops)
-        and _touches_nothing_new(plan, memory, may_invent)
+        and _touches_nothing_new(plan, aliasing, may_invent)
         and _find_results(plan)
         and _find_wide_values(plan)
-        and _keeps_dependences(plan, memory)
+        and _keeps_dependences(plan, aliasing)
     )
     return plan if is_legal and workspace.afford(2 * len(ops)) else None
 
@@ -161,9 +158,9 @@ def _classify_accesses(plan: Plan, ops: list[Operation]) -> bool:
     return bool(plan.walks or plan.reductions or plan.sums)
 
 
-def _touches_nothing_new(plan: Plan, memory: LoopMemory, may_invent: bool) -> bool:
+def _touches_nothing_new(plan: Plan, aliasing: Aliasing, may_invent: bool) -> bool:
     """A lane reads and writes its elements whichever way it branches."""
-    evolution, aliasing = plan.evolution, memory.aliasing
+    evolution = plan.evolution
     done: dict[Block, set[tuple[Hashable, bool]]] = {}
     for block in evolution.loop.blocks:
         edges = edges_into(block) if block is not evolution.loop.header else []
@@ -229,9 +226,8 @@ def _find_wide_values(plan: Plan) -> bool:
     return len(work) >= 3 * len(plan.sums)
 
 
-def _keeps_dependences(plan: Plan, memory: LoopMemory) -> bool:
+def _keeps_dependences(plan: Plan, aliasing: Aliasing) -> bool:
     """An op now runs for later iterations before the ops after it have run for earlier ones."""
-    aliasing = memory.aliasing
     checked: dict[Hashable, tuple[Walk, Walk]] = {}
     for earlier, later in combinations(plan.walks.values(), 2):
         (first,), (second,) = earlier.references, later.references
