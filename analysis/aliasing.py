@@ -84,7 +84,7 @@ def address_of(pointer: SSAValue) -> Address:
             break
         base, constant = offset.base, constant + offset.constant
         for index, scale in offset.terms:
-            index, addend = _without_constant(index)
+            index, addend = without_constant(index)
             constant += addend * scale
             scales[index] = scales.get(index, 0) + scale
     identities = sorted((id(index), scale) for index, scale in scales.items())
@@ -92,7 +92,8 @@ def address_of(pointer: SSAValue) -> Address:
     return Address(base, constant, tuple(scales.items()), variable_part)
 
 
-def _without_constant(index: SSAValue) -> tuple[SSAValue, int]:
+def without_constant(index: SSAValue) -> tuple[SSAValue, int]:
+    """An index as a value that is to be sign-extended, plus a small constant."""
     addend = 0
     for _ in range(_MOST_STEPS):
         if type(index) is not OpResult:

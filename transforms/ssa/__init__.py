@@ -5,6 +5,7 @@ PASSES = {
     "ssa-arguments": "arguments:ArgumentsPass",
     "ssa-dce": "dce:DeadCodePass",
     "ssa-dead-symbols": "globals:DeadSymbolsPass",
+    "ssa-displace": "displace:DisplacePass",
     "ssa-divide": "divide:DividePass",
     "ssa-globals": "globals:GlobalsPass",
     "ssa-gvn": "gvn:ValueNumberingPass",

@@ -23,6 +23,7 @@ from ..loops.unswitch import UnswitchPass
 from ..pipeline import Pipeline
 from .arguments import ArgumentsPass
 from .dce import DeadCodePass
+from .displace import DisplacePass
 from .divide import DividePass
 from .globals import DeadSymbolsPass, GlobalsPass
 from .if_convert import IfConversionPass
@@ -168,6 +169,7 @@ def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
 
 def _finish() -> Iterator[ModulePass]:
     yield SimplifyPass()
+    yield DisplacePass()  # For the subscripts that no pointer has replaced.
     yield HoistPass()
     yield SinkPass()
     yield DeadCodePass()
