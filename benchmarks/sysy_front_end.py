@@ -51,7 +51,7 @@ def cost(text: str, repeat: int) -> Usage:
 
 def main() -> int:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=2000, help="pieces in the smaller source")
+    parser.add_argument("--size", type=int, default=1000, help="pieces in the smaller source")
     parser.add_argument("--repeat", type=int, default=3, help="runs, of which the fastest counts")
     options = parser.parse_args()
     empty = cost(_program(""), options.repeat)

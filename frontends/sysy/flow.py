@@ -7,14 +7,14 @@ disagree, the block gets an argument. Terminators are made last, when all argume
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Block, Region, SSAValue
 
 from ...dialects.ext import build
-from .tree import Variable
+from .tree import Literal, Variable
 
 
 @dataclass(eq=False)
@@ -37,16 +37,22 @@ class _Exit:
 
 
 class Flow:
-    def __init__(self, entry: Block) -> None:
+    def __init__(self, entry: Block, constant: Callable[[Literal], SSAValue]) -> None:
         self.region = Region(entry)
         self.emit = build.Emitter(entry)
-        self.values: dict[Variable, SSAValue] = {}
-        """A local scalar's value, and a local array's address."""
+        self.values: dict[Variable, SSAValue | Literal] = {}
+        """A local scalar's value, and a local array's address. A literal gets no op until it is
+        read, as most never are in generated programs."""
+        self._constant = constant
         self.is_reachable = True
         self._exits: list[_Exit] = []
 
+    def read(self, variable: Variable) -> SSAValue:
+        value = self.values[variable]
+        return self._constant(value) if isinstance(value, Literal) else value
+
     def _leave(self, condition: SSAValue | None, *labels: Label) -> None:
-        edges = [(label, [self.values[v] for v in label.variables]) for label in labels]
+        edges = [(label, [*map(self.read, label.variables)]) for label in labels]
         for label, values in edges:
             label.incoming.append(values)
         self._exits.append(_Exit(self.emit.block, self.emit.location, condition, edges))

@@ -61,7 +61,7 @@ class _Translator:
         self.entry = entry
         self.symbols = symbols
         self.planner = planner
-        self.flow = Flow(entry)
+        self.flow = Flow(entry, lambda literal: self.constant(literal.value, literal.offset))
         self.values = self.flow.values
         self.prologue: dict[Hashable, Operation] = {}
         self.loops: list[tuple[Label, Label]] = []
@@ -147,9 +147,12 @@ class _Translator:
             if variable.initial is not None:
                 yield self.initialize(variable, type_, variable.initial)
         else:
-            self.values[variable] = self.zero(type_, offset)
+            self.values[variable] = Literal(offset, type_, 0 if type_ is Scalar.INT else 0.0)
             if variable.initial is not None:
-                self.values[variable] = yield self.value(variable.initial[0])
+                yield self.set_local(variable, variable.initial[0])
+
+    def set_local(self, variable: Variable, value: Expression) -> Task[None]:
+        self.values[variable] = value if isinstance(value, Literal) else (yield self.value(value))
 
     def initialize(
         self, variable: Variable, array: Array, initial: dict[int, Expression]
@@ -174,11 +177,11 @@ class _Translator:
                     given = initial.get(position)
                     value = (yield self.value(given)) if given else self.zero(array.element, offset)
                     emit = self.at(given.offset if given else offset)
-                    emit.insert(build.store(value, address(self.values[variable], position)))
+                    emit.insert(build.store(value, address(self.flow.read(variable), position)))
                 continue
             emit, size = self.at(offset), len(positions) * WORD_SIZE
             aligned = gcd(alignment(count), alignment(len(positions)), step.start * WORD_SIZE)
-            destination = bytes_at(self.values[variable], step.start)
+            destination = bytes_at(self.flow.read(variable), step.start)
             if step.action is Action.CLEAR:
                 emit.insert(ext.MemClearOp(destination, size, aligned))
                 continue
@@ -194,12 +197,12 @@ class _Translator:
             emit.insert(ext.MemCpyOp(destination, source, size, aligned))
 
     def assignment(self, statement: tree.Assignment) -> Task[None]:
-        value, target = (yield self.value(statement.value)), statement.target
+        target = statement.target
         if target.indices or target.variable.is_global:
-            address = yield self.address(target)
+            value, address = (yield self.value(statement.value)), (yield self.address(target))
             self.at(statement.offset).insert(build.store(value, address))
         else:
-            self.values[target.variable] = value
+            yield self.set_local(target.variable, statement.value)
 
     def if_chain(self, chain: tree.If) -> Task[None]:
         flow, join = self.flow, Label(chain.assigned)
@@ -263,8 +266,12 @@ class _Translator:
     def value(self, expression: Expression) -> SSAValue | Task[SSAValue | None]:
         if type(expression) is Literal:
             return self.constant(expression.value, expression.offset)
-        if type(expression) is tree.Access and not expression.indices:
-            return self.values.get(expression.variable) or self.compute(expression)
+        if (
+            type(expression) is tree.Access
+            and not expression.indices
+            and expression.variable in self.values
+        ):
+            return self.flow.read(expression.variable)
         return self.compute(expression)
 
     def compute(self, expression: Expression) -> Task[SSAValue | None]:
@@ -303,15 +310,18 @@ class _Translator:
         yield self.branch(expression, then, otherwise)
         for number, label in enumerate((otherwise, then)):
             if self.flow.enter(label):
-                self.values[outcome] = self.constant(number, expression.offset)
+                self.values[outcome] = Literal(expression.offset, Scalar.INT, number)
                 self.flow.jump(join)
         self.flow.enter(join)
-        return self.values.pop(outcome)
+        return self.flow.read(outcome)
 
     def address(self, access: tree.Access) -> Task[SSAValue]:
         """One `getelementptr` with all the indices."""
         variable, array = access.variable, access.variable.type
-        base = self.values.get(variable) or self.global_address(variable, access.offset)
+        is_local = variable in self.values
+        base = (
+            self.flow.read(variable) if is_local else self.global_address(variable, access.offset)
+        )
         if not access.indices:
             return base
         assert isinstance(array, Array)
