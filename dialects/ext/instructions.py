@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import ClassVar
 
 from xdsl.dialects.builtin import (
     AnyFloatConstr,
@@ -35,7 +34,7 @@ from xdsl.utils.exceptions import VerifyException
 
 class _Conversion(IRDLOperation):
     traits = traits_def(Pure())
-    assembly_format: ClassVar[str] = "$arg attr-dict `:` type($arg) `to` type($result)"
+    assembly_format = "$arg attr-dict `:` type($arg) `to` type($result)"
 
     def __init__(self, arg: SSAValue, result_type: Attribute) -> None:
         super().__init__(operands=[arg], result_types=[result_type])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
+from xdsl.dialects.builtin import DenseArrayBase, Float32Type, Float64Type, IntegerType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
@@ -95,8 +95,8 @@ def gep_indices(op: Operation) -> list[int | SSAValue]:
 
 
 @lru_cache(maxsize=4096)
-def _raw_indices(attribute: llvm.DenseArrayBase) -> tuple[int, ...]:
-    return tuple(int(index) for index in attribute.iter_values())
+def _raw_indices(attribute: DenseArrayBase[IntegerType]) -> tuple[int, ...]:
+    return attribute.get_values()
 
 
 def gep_offset(op: Operation) -> tuple[int, list[tuple[SSAValue, int]]]:

@@ -45,7 +45,7 @@ class _View(IRDLOperation):
     result = result_def(_POINTER)
     elem_type = prop_def()
     traits = traits_def(Pure())
-    assembly_format: ClassVar[str] = "$ptr attr-dict `:` $elem_type"
+    assembly_format = "$ptr attr-dict `:` $elem_type"
 
     def __init__(self, ptr: SSAValue, elem_type: Attribute) -> None:
         super().__init__(

@@ -244,7 +244,7 @@ class Body:
     def _definition(self, value: SSAValue | None) -> SSAValue | None:
         """An instruction that changes nothing gives its operand, which may be a placeholder too."""
         seen: set[SSAValue] = set()
-        while value in self._placeholders and value not in seen:
+        while value is not None and value in self._placeholders and value not in seen:
             seen.add(value)
             value = self._values.get(self._placeholders[value][0])
         return None if value in seen else value

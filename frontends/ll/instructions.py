@@ -328,7 +328,8 @@ def _indirectbr(body: Body, opcode: str) -> None:
     body.cursor.expect(",")
     body.cursor.expect("[")
     if not (names := body.cursor.items("]", body.successor)):
-        return _unreachable(body, opcode)
+        _unreachable(body, opcode)
+        return
     function, constants = body.function.sym_name.data, body.unit.constants
     cases = {constants.label_address(function, name): name for name in names}
-    return _terminate_with_switch(body, value, names[0], cases)
+    _terminate_with_switch(body, value, names[0], cases)

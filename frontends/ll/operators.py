@@ -181,7 +181,7 @@ def evaluate(
     if expression.source_type is not None:
         value = element_address(emit, table, expression.source_type, operands, inbounds=False)
     elif opcode in BINARY:
-        value = binary(emit, opcode, *operands)
+        value = binary(emit, opcode, operands[0], operands[1])
     elif opcode in _PREDICATES:
         value = compare(emit, opcode, expression.predicate, *operands)
     elif opcode == "select":

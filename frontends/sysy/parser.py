@@ -271,7 +271,7 @@ class _Parser:
         is_place = isinstance(target, tree.Access | tree.Literal) and _is_name(first)
         if is_place and self.semantics.variable(offset, first).is_const:
             raise self.error(offset, f"cannot assign to the constant '{first}'")
-        if not isinstance(target, tree.Access) or isinstance(target.type, Array):
+        if not is_place or not isinstance(target, tree.Access) or isinstance(target.type, Array):
             raise self.error(offset, "only a variable or an array's element can be assigned")
         if not target.indices and not target.variable.is_global:
             self.assigned[target.variable] = None

@@ -6,7 +6,7 @@ Anything else that it yields comes straight back, so a leaf need not pay for a g
 
 from collections.abc import Generator
 from types import GeneratorType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
 Task: TypeAlias = Generator[Any, Any, T]
@@ -25,4 +25,4 @@ def run(task: Task[T]) -> T:
         else:
             if type(result) is GeneratorType:
                 callers.append(task)
-                task, result = result, None
+                task, result = cast("Task[Any]", result), None

@@ -36,7 +36,7 @@ class Array:
 Type: TypeAlias = Scalar | Array
 
 
-@dataclass_transform(field_specifiers=(field,))
+@dataclass_transform(eq_default=False, field_specifiers=(field,))
 def node(cls: type[T]) -> type[T]:
     return dataclass(slots=True, eq=False, repr=False)(cls)
 

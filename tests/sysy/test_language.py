@@ -129,6 +129,7 @@ FAULTS = {
     "const int c = 1; int main() { @c = 2; }": "cannot assign to the constant 'c'",
     "const int c[2] = {}; int f(int i) { @c[i] = 2; }": "cannot assign to the constant 'c'",
     "int a[2]; int main() { @a = 2; }": "only a variable or an array's element can be assigned",
+    "int a; int main() { @+a = 2; }": "only a variable or an array's element can be assigned",
     "int main() { @putint(1, 2); }": "'putint' takes 1 argument, not 2",
     "void f(int a[]) {} int m[2][2]; int main() { f(@m); }": "must be int[], not int[2][2]",
     "float m[2]; int main() { getarray(@m); }": "must be int[], not float[2]",

@@ -136,7 +136,7 @@ def lower_global(op: memref.GlobalOp) -> Operation:
     count = prod(op.type.get_shape())
     if len(values) not in (0, count):
         raise Error(f"this global needs {count} initial values, not {len(values)}")
-    data = encode(element, values)
+    data = encode(element, cast("Sequence[int | float]", values))
     image = ext.Image(layout.size_of(type_), (ext.Piece(0, data),) if any(data) else ())
     return llvm.GlobalOp(
         type_,

@@ -54,7 +54,8 @@ def _zeros_across(intrinsic: Intrinsic, first: Term, second: Term, width: int) -
 def _leading_zeros(x: Term) -> Term:
     width = x.width
     if width > 64:
-        return _zeros_across(Intrinsic.CTLZ, *reversed(_halves(x)), width)
+        low, high = _halves(x)
+        return _zeros_across(Intrinsic.CTLZ, high, low, width)
     if width not in WORD_WIDTHS:
         word = _word(width)
         return (x.resize(word).call(Intrinsic.CTLZ) - (word - width)).resize(width)

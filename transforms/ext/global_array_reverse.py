@@ -62,7 +62,8 @@ class GlobalArrayReverse(ModulePass):
 
 
 def _is_matrix(op: llvm.GlobalOp) -> bool:
-    if not abi.is_local(op) or op.thread_local_ is not None or op.section is not None:
+    is_seen = not abi.is_local(op) or abi.USED in op.attributes or op.section is not None
+    if is_seen or op.thread_local_ is not None:
         return False
     shape, element = layout.array_shape(op.global_type)
     if len(shape) < 2 or op.body.first_block is not None:

@@ -246,7 +246,7 @@ class Splitter:
                     term = term.resize(_type_width(part.type)) << 8 * offset
                 loaded.append(term)
             term = reduce(or_, loaded)
-            terms.append(limbs.cleared([term], part.bits)[0] if (part.bits or 0) % 8 else term)
+            terms += limbs.cleared([term], part.bits) if part.bits and part.bits % 8 else [term]
         return terms
 
     def write(self, address: SSAValue, value: SSAValue, access: Operation | None = None) -> None:
