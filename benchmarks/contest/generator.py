@@ -215,6 +215,7 @@ class _Generator:
             self.branch: 3 * may_nest,
             self.loop: (8 - 1.5 * scope.depth) * (may_nest and scope.steps > 3),
             self.stream: 3 * (may_nest and has_effects and scope.steps > ROW),
+            self.sweep: 1 * (may_nest and has_effects and scope.steps > ROW * ROW),
             self.jump: 1.5 * (scope.next_iteration is not None),
             self.output: 0.4 * (has_effects and scope.steps > 50),
         }
@@ -360,6 +361,23 @@ class _Generator:
                 self.say(choice(forms))
             self.say(f"{name} = {name} {'+' if rises else '-'} 1;")
         self.say(f"{real} = clamp({real});")
+
+    def sweep(self, scope: Scope) -> None:
+        """A nest that walks down columns, with or without a dependence that forbids a swap."""
+        row, column, choice = self.fresh("i"), self.fresh("j"), self.random.choice
+        tables = [array.name for array in scope.arrays if array.rank == 2]
+
+        def place() -> str:
+            down, across = self.random.choices(("", " + 1", " - 1"), (6, 1, 1), k=2)
+            return f"{choice(tables)}[{row}{down}][{column}{across}]"
+
+        self.say(f"int {column} = 1;")
+        with self.braces(f"while ({column} < {choice(('size', '20'))})"):
+            self.say(f"int {row} = {choice((1, 2))};")
+            with self.braces(f"while ({row} < {choice(('size', '23', column))})"):
+                self.say(f"{place()} = {place()} * 3 + {place()} + {column} * 7 - {row};")
+                self.say(f"{row} = {row} + {choice((1, 1, 2))};")
+            self.say(f"{column} = {column} + 1;")
 
     # Definitions
 

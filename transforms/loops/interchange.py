@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult
 
 from ...analysis.cfg import ops_of
 from ...analysis.induction import Evolution
@@ -12,14 +13,14 @@ from ...analysis.strides import Reference, reference_of
 from ...analysis.trip_count import Counter, counter_at
 from ...dialects.interfaces import (
     PURE,
+    Inexpressible,
     Operator,
-    branch_of,
     effects_of,
     is_jump,
     size_of,
 )
-from ..ssa.edit.cloning import Copy
-from ..ssa.edit.ops import erase, insert_before, move_before, set_operand, users_of
+from ..ssa.edit.edges import redirect
+from ..ssa.edit.ops import move_before, set_operand, users_of
 from .loop_pass import Workspace, values_used_after
 from .memory import LoopMemory, MemoryLoopPass
 
@@ -63,7 +64,8 @@ class InterchangePass(MemoryLoopPass):
                 continue
             outer, inner = _level(memory.evolution), _level(inside.evolution)
             if outer and inner and _is_rectangle(outer, inner) and _is_better(outer, inner, memory):
-                _swap(outer, inner, workspace)
+                with suppress(Inexpressible):
+                    _swap(outer, inner, workspace)
 
 
 def _level(evolution: Evolution) -> _Level | None:
@@ -163,25 +165,25 @@ def _is_injective(
 
 def _swap(outer: _Level, inner: _Level, workspace: Workspace) -> None:
     """The blocks stay; each loop takes the other's start, test and step."""
-    levels = (outer, inner)
-    starts = [level.evolution.initial[level.variable] for level in levels]
-    tests = [level.test for level in levels]
+    pairs = ((outer, inner), (inner, outer))
+    steps = [
+        workspace.builder.before(level.evolution.back_edge.terminator).compute(
+            Operator.ADD, level.variable, other.counter.step
+        )
+        for level, other in pairs
+    ]
     body = ops_of(inner.evolution.loop.blocks[1])[0]
     for op in _between(outer):
-        move_before(op, body)
-    uses = [list(level.variable.uses) for level in levels]
-    for level, other, start, test, used in zip(
-        levels[::-1], levels, starts, tests, uses, strict=True
-    ):
-        for use in used:
-            set_operand(use.operation, use.index, level.variable)
-        moved = Copy().op(test)
-        insert_before(moved, level.counter.branch)
-        set_operand(level.counter.branch, 0, moved.results[0])
-        entry, back_edge = level.evolution.entry, level.evolution.back_edge
-        builder = workspace.builder.before(back_edge.terminator)
-        following: SSAValue = builder.compute(Operator.ADD, level.variable, other.counter.step)
-        for edge, value in ((entry, start), (back_edge, following)):
-            branch_of(edge.terminator).set_arguments(edge.terminator, edge.position, [value])
-    for test in tests:
-        erase(test)
+        if op is not steps[0].owner:
+            move_before(op, body)
+    tests = [other.test for _, other in pairs]
+    for use in [*outer.variable.uses, *inner.variable.uses]:
+        if not any(use.operation is step.owner for step in steps):
+            was_outer = use.operation._operands[use.index] is outer.variable
+            set_operand(use.operation, use.index, inner.variable if was_outer else outer.variable)
+    for (level, other), test, step in zip(pairs, tests, steps, strict=True):
+        evolution, start = level.evolution, other.evolution.initial[other.variable]
+        move_before(test, level.counter.branch)
+        set_operand(level.counter.branch, 0, test.results[0])
+        redirect(evolution.entry, evolution.loop.header, [start])
+        redirect(evolution.back_edge, evolution.loop.header, [step])

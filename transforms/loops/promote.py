@@ -75,12 +75,10 @@ def _promotions(memory: LoopMemory, may_invent: bool, taken: set[Operation]) -> 
             continue
         load = next((op for op in accesses if isinstance(ACCESS[type(op)], Load)), None)
         if memory.certain.isdisjoint(stores):
-            if not may_invent or aliasing.is_constant(location):
+            if load is None or not may_invent or aliasing.is_constant(location):
                 continue
             if not aliasing.is_dereferenceable(location):
                 continue
-        if load is None and not any(op.parent in memory.evolution.unavoidable for op in stores):
-            continue  # A register for a store that may be rare.
         if not memory.affords(len(memory.accesses)):
             break
         own = set(accesses)
@@ -123,10 +121,8 @@ def _promote(
     builder = workspace.before_loop(evolution)
     if promotion.load is not None:
         initial = builder.value(Copy().op(promotion.load))
-    elif store in promotion.memory.certain:
-        initial = builder.undefined(type_)
     else:
-        initial = builder.value(builder.vocabulary.load(store._operands[access.address], type_))
+        initial = builder.undefined(type_)  # A store comes before every exit.
     final = {evolution.entry.source: initial}
     loads: list[tuple[Operation, SSAValue | None]] = []
     for op in promotion.accesses:

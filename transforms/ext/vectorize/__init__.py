@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial, reduce
 
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import i64
 from xdsl.ir import OpResult, SSAValue
 
@@ -43,6 +44,8 @@ class VectorizePass(MemoryLoopPass):
     name = "ext-vectorize"
 
     def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
+        if type(workspace.function) is not llvm.FuncOp:
+            return
         innermost = [each.evolution.loop for each in loops if not each.evolution.loop.children]
         for loop in innermost:
             for op in ops_in_loop(loop):
