@@ -11,6 +11,7 @@
 #define BUFFER_SIZE (32 * KIB)
 #define SMALLEST_NURSERY (4 * MIB)
 #define LARGEST_NURSERY (128 * MIB)
+#define SMALLEST_THRESHOLD (64 * MIB)
 #define LARGEST_HEAP (31 * 1024 * MIB) /* `card_objects` counts words in 32 bits */
 /* Room beyond the limit in which to make, and report, an OutOfMemoryError. */
 #define GRACE (1 * MIB)
@@ -68,22 +69,24 @@ void start_heap(void) {
     spare = map_space(2, limit);
     card_objects = reserve(NULL, (limit + 2 * STRESS_WINDOW) / CARD_SIZE * sizeof *card_objects);
     nursery_room = nursery_size = MIN(SMALLEST_NURSERY, limit / 4);
-    old_threshold = MIN(64 * MIB, limit - nursery_size);
+    old_threshold = MIN(SMALLEST_THRESHOLD, limit - nursery_size);
 }
 
 /* Collects so that `wanted` more bytes fit, if they can. The world is stopped. */
 static bool collect(size_t wanted, bool everything) {
     size_t limit = options.heap_limit, before = used(&old), allocated = used(&nursery);
     collect_young();
-    /* What survives is copied, so give it longer to die; a small nursery stays in the cache. */
+    /* What survives is copied, so give it longer to die; a small nursery stays in the cache,
+     * and memory is dear to touch for the first time. */
     size_t promoted = used(&old) - before;
+    size_t largest = MIN(old_threshold / 2, MIN(LARGEST_NURSERY, limit / 4));
     if (promoted > nursery_size / 32)
-        nursery_size = MIN(2 * nursery_size, MIN(LARGEST_NURSERY, limit / 4));
+        nursery_size = MIN(2 * nursery_size, largest);
     else if (promoted < allocated / 1024 && nursery_size >= 2 * SMALLEST_NURSERY)
         nursery_size /= 2;
     if (everything || used(&old) + wanted > old_threshold) {
         collect_old();
-        old_threshold = MAX(64 * MIB, 3 * used(&old) + 2 * wanted);
+        old_threshold = MAX(SMALLEST_THRESHOLD, 3 * used(&old) + 2 * wanted);
         old_threshold = MIN(old_threshold, limit - limit / 16);
     }
     /* With next to nothing free the program would do little but collect. */
