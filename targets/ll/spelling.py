@@ -37,7 +37,7 @@ def type_name(type_: Attribute) -> str:
     if isinstance(type_, IntegerType):
         return f"i{type_.width.data}"
     if isinstance(type_, VectorType):
-        return f"<{type_.element_count()} x {type_name(type_.element_type)}>"
+        return f"[{type_.element_count()} x {type_name(type_.element_type)}]"
     if isinstance(type_, llvm.LLVMArrayType):
         return f"[{type_.size.data} x {type_name(type_.type)}]"
     if isinstance(type_, llvm.LLVMStructType):

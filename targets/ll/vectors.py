@@ -1,4 +1,4 @@
-"""`ext.vector` as LLVM IR, where a mask has lanes of one bit."""
+"""`ext.vector` as LLVM IR: lane by lane on arrays, because the `ll` front end reads no vectors."""
 
 from collections.abc import Callable
 
@@ -12,39 +12,49 @@ _COMPARISONS = {
     Lanewise.FOGT: "fcmp ogt",
     Lanewise.FOGE: "fcmp oge",
 }
-_BITS, _WORDS, _DOUBLE_WORDS = (f"<{LANES} x i{width}>" for width in (1, 32, 64))
 
 
 def spell(op: VectorOp, names: list[str], temporary: Callable[[str], str]) -> str:
     """The op's last instruction. `temporary` writes an earlier one, and gives its name."""
-    kind, result = op.lanewise, type_name(op.result.type)
-    typed = [f"{type_name(arg.type)} {name}" for arg, name in zip(op.args, names, strict=True)]
+    types, result = [type_name(arg.type) for arg in op.args], type_name(op.result.type)
+    if op.lanewise is Lanewise.LANE:
+        return f"extractvalue {types[0]} {names[0]}, {op.immediate}"
+    element, text = "float" if "float" in result else "i32", ""
+    for lane in range(LANES):
+        operands = [
+            temporary(f"extractvalue {type_} {name}, {lane}") if type_[0] == "[" else name
+            for type_, name in zip(types, names, strict=True)
+        ]
+        value = _lane(op.lanewise, lane, element, operands, temporary)
+        so_far = temporary(text) if text else "undef"
+        text = f"insertvalue {result} {so_far}, {element} {value}, {lane}"
+    return text
+
+
+def _lane(
+    kind: Lanewise, lane: int, element: str, operands: list[str], temporary: Callable[[str], str]
+) -> str:
+    both = ", ".join(operands)
     match kind:
         case Lanewise.SPLAT:
-            first = temporary(f"insertelement {result} poison, {typed[0]}, i32 0")
-            return f"shufflevector {result} {first}, {result} poison, {_WORDS} zeroinitializer"
+            return operands[0]
         case Lanewise.IOTA:
-            return f"bitcast {result} <{', '.join(f'i32 {n}' for n in range(LANES))}> to {result}"
-        case Lanewise.LANE:
-            return f"extractelement {', '.join(typed)}"
+            return str(lane)
         case Lanewise.SELECT:
-            bits = temporary(f"trunc {typed[0]} to {_BITS}")
-            return f"select {_BITS} {bits}, {typed[1]}, {typed[2]}"
+            bit = temporary(f"trunc i32 {operands[0]} to i1")
+            return temporary(f"select i1 {bit}, {element} {operands[1]}, {element} {operands[2]}")
         case Lanewise.SMIN | Lanewise.SMAX:
-            predicate = "slt" if kind is Lanewise.SMIN else "sgt"
-            bits = temporary(f"icmp {predicate} {typed[0]}, {names[1]}")
-            return f"select {_BITS} {bits}, {typed[0]}, {typed[1]}"
+            bit = temporary(f"icmp {'slt' if kind is Lanewise.SMIN else 'sgt'} i32 {both}")
+            return temporary(f"select i1 {bit}, i32 {operands[0]}, i32 {operands[1]}")
         case Lanewise.SMULH:
-            left, right = (temporary(f"sext {each} to {_DOUBLE_WORDS}") for each in typed)
-            product = temporary(f"mul {_DOUBLE_WORDS} {left}, {right}")
-            high = temporary(f"lshr {_DOUBLE_WORDS} {product}, splat (i64 32)")
-            return f"trunc {_DOUBLE_WORDS} {high} to {result}"
-        case Lanewise.SHL | Lanewise.LSHR | Lanewise.ASHR:
-            return f"{kind} {typed[0]}, splat ({typed[1]})"
+            left, right = (temporary(f"sext i32 {each} to i64") for each in operands)
+            product = temporary(f"mul i64 {left}, {right}")
+            return temporary(f"trunc i64 {temporary(f'lshr i64 {product}, 32')} to i32")
         case Lanewise.SITOFP:
-            return f"sitofp {typed[0]} to {result}"
+            return temporary(f"sitofp i32 {operands[0]} to float")
         case _ if kind in _COMPARISONS:
-            bits = temporary(f"{_COMPARISONS[kind]} {typed[0]}, {names[1]}")
-            return f"sext {_BITS} {bits} to {result}"
+            compared = "float" if kind.startswith("f") else "i32"
+            bit = temporary(f"{_COMPARISONS[kind]} {compared} {both}")
+            return temporary(f"sext i1 {bit} to i32")
         case _:
-            return f"{kind} {typed[0]}, {names[1]}"
+            return temporary(f"{kind} {element} {both}")

@@ -9,7 +9,7 @@ from lowerdeck.frontends.ll import LLFrontend
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.running import emit, run_passes
 from lowerdeck.runtime.toolchain import toolchain
-from support import ROOT, c, need, run
+from support import ROOT, c, need, run, sysy
 
 
 def read(text):
@@ -32,6 +32,28 @@ def test_every_ext_op_is_read_back():
     written = run("lowerdeck", "opt", ROOT / "tests/filecheck/dialects/ext/ops.mlir", "-t", "ll")
     names = {op.name for op in read(written.stdout).walk()}
     assert {"ext.switch", "ext.memcpy", "ext.va_start", "ext.barrier", "ext.fptoui"} <= names
+
+
+VECTORIZED = """
+int a[50], b[50];
+float x[50];
+int main() {
+  int n = getint(), i = 0, least = 999;
+  while (i < n) { a[i] = i * i / 7 - n; x[i] = i; i = i + 1; }
+  while (i > 0) { i = i - 1; if (x[i] > 3.5) b[i] = a[i]; }
+  while (i < n) { if (b[i] < least) least = b[i]; i = i + 1; }
+  putarray(n, b);
+  return -least;
+}
+"""
+
+
+def test_vectors_are_written_so_that_they_are_read(tmp_path):
+    module = sysy.read(VECTORIZED, "lowerdeck-optimize{target=x86_64}")
+    assert "ext.vector" in {op.name for op in module.walk()}
+    program = sysy.build_with_clang(read(emit(new_context(), module, "ll")), tmp_path)
+    items = [i * i // 7 - 42 if i > 3 else 0 for i in range(42)]
+    assert sysy.outcome(program, b"42").split() == ["42:", *map(str, items), "40"]
 
 
 # Each is the body of a function of `%a: i32` and `%p: ptr`; `^` marks the place of the fault.
