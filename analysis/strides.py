@@ -87,7 +87,7 @@ def reference_of(op: Operation, evolution: Evolution) -> Reference | None:
             constant = polynomial.constant_term if abs(polynomial.constant_term) < _SMALL else 0
             subscripts.append(Subscript(polynomial - constant, scale))
             offset += constant * scale
-    if not evolution.is_invariant(base):
+    if not evolution.is_invariant(base) or abs(offset) >= _IN_RANGE:
         return None
     return Reference(op, access.address, base, tuple(subscripts), offset)
 

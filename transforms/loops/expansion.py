@@ -39,7 +39,8 @@ def first_address(builder: Builder, evolution: Evolution, walk: Walk, offset: in
     """Where a reference of `walk` with this offset points in the first iteration."""
     address = walk.references[0].base
     for subscript, index in zip(walk.subscripts, walk.indices, strict=True):
-        if (known := index.first.constant) is not None and abs(known) < 1 << 16:
+        known = index.first.constant
+        if known is not None and abs(known * subscript.scale) < 1 << 24:
             offset += known * subscript.scale
         else:
             position = expand(builder, evolution, index.first)

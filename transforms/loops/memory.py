@@ -57,6 +57,7 @@ class LoopMemory:
         """Look at the ops that are in the loop now."""
         loop, is_certain = self.evolution.loop, True
         for block in loop.blocks:
+            is_certain &= loop.forest.loop_of(block) is loop  # An inner loop may never end.
             always = block in self.evolution.unavoidable
             for op in ops_of(block):
                 effects = self.effects(op)
