@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
@@ -77,9 +78,19 @@ def ops_of(block: Block) -> list[Operation]:
     return ops
 
 
+def blocks_of(region: Region) -> list[Block]:
+    """As `ops_of`, for a region's blocks."""
+    blocks: list[Block] = []
+    block = region._first_block
+    while block is not None:
+        blocks.append(block)
+        block = block._next_block
+    return blocks
+
+
 def ops_in(region: Region) -> Iterator[Operation]:
     """The ops of a region's own blocks."""
-    for block in list(region.blocks):
+    for block in blocks_of(region):
         yield from ops_of(block)
 
 
@@ -92,19 +103,38 @@ class CFG:
 
     def __init__(self, region: Region) -> None:
         self.region = region
-        preorder, parents, postorder = _search(region.first_block)
-        self.blocks: list[Block] = postorder[::-1]
-        self.number: dict[Block, int] = {block: i for i, block in enumerate(self.blocks)}
-        number = self.number
-        self.succs: list[list[int]] = [[number[s] for s in successors(b)] for b in self.blocks]
-        self.preds: list[list[int]] = [[] for _ in self.blocks]
+        self._search = _Search(region.first_block)
+        self.blocks: list[Block] = self._search.postorder[::-1]
+        self.search_parent: list[int] = self._search.parents
+        """For each position in `preorder`, the position from which the search came."""
+
+    # Many passes want only the order, so the rest is worked out on first need.
+
+    @cached_property
+    def number(self) -> dict[Block, int]:
+        return dict(zip(self.blocks, range(len(self.blocks)), strict=True))
+
+    @cached_property
+    def succs(self) -> list[list[int]]:
+        number, targets = self._number_by_id, self._search.successors
+        return [[number[id(each)] for each in targets[key]] for key in number]
+
+    @cached_property
+    def preds(self) -> list[list[int]]:
+        preds: list[list[int]] = [[] for _ in self.blocks]
         for source, targets in enumerate(self.succs):
             for target in targets:
-                self.preds[target].append(source)
-        self.preorder: list[int] = [number[block] for block in preorder]
+                preds[target].append(source)
+        return preds
+
+    @cached_property
+    def preorder(self) -> list[int]:
         """The blocks in the order in which the depth-first search met them."""
-        self.search_parent: list[int] = parents
-        """For each position in `preorder`, the position from which the search came."""
+        return list(map(self._number_by_id.__getitem__, self._search.successors))
+
+    @cached_property
+    def _number_by_id(self) -> dict[int, int]:
+        return dict(zip(map(id, self.blocks), range(len(self.blocks)), strict=True))
 
     @property
     def entry(self) -> Block:
@@ -121,30 +151,32 @@ class CFG:
         return [self.blocks[index] for index in self.preds[self.number[block]]]
 
     def unreachable(self) -> list[Block]:
-        return [block for block in self.region.blocks if block not in self.number]
+        reached = self._search.successors
+        return [block for block in blocks_of(self.region) if id(block) not in reached]
 
 
-def _search(entry: Block | None) -> tuple[list[Block], list[int], list[Block]]:
-    """Depth first: the preorder, each block's parent as a position in it, and the postorder."""
-    if entry is None:
-        return [], [], []
-    preorder, parents = [entry], [0]
-    postorder: list[Block] = []
-    seen = {id(entry)}
-    stack = [(0, reversed(successors(entry)))]
-    while stack:
-        position, remaining = stack[-1]
-        for block in remaining:
-            if id(block) not in seen:
-                seen.add(id(block))
-                stack.append((len(preorder), reversed(successors(block))))
-                preorder.append(block)
-                parents.append(position)
-                break
-        else:
-            postorder.append(preorder[position])
-            stack.pop()
-    return preorder, parents, postorder
+class _Search:
+    """Depth first. Blocks go by their `id`, since hashing one runs Python code."""
+
+    def __init__(self, entry: Block | None) -> None:
+        self.successors: dict[int, Sequence[Block]] = {}
+        """Of each block, in preorder."""
+        self.parents: list[int] = []
+        self.postorder: list[Block] = []
+        seen, parents, postorder = self.successors, self.parents, self.postorder
+        # An entry with a parent's position asks for a visit; one with -1 ends that visit.
+        stack = [] if entry is None else [(entry, 0)]
+        while stack:
+            block, parent = stack.pop()
+            if parent < 0:
+                postorder.append(block)
+            elif (key := id(block)) not in seen:
+                position, last = len(parents), block._last_op
+                targets = seen[key] = () if last is None else last._successors
+                parents.append(parent)
+                stack.append((block, -1))
+                for target in targets:
+                    stack.append((target, position))
 
 
 def regions_in(root: Operation) -> list[Region]:

@@ -46,7 +46,12 @@ def dense_sizes(sizes: tuple[int, ...]) -> DenseArrayBase:
 def read_sizes(attribute: object) -> Sequence[int]:
     """The numbers in an `array<i32: ...>`."""
     assert type(attribute) is DenseArrayBase
-    return memoryview(attribute.data.data).cast("i")
+    return _numbers(attribute.data.data)
+
+
+@lru_cache(maxsize=4096)
+def _numbers(data: bytes) -> tuple[int, ...]:
+    return tuple(memoryview(data).cast("i"))
 
 
 class Branch:

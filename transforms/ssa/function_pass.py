@@ -8,13 +8,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from ...analysis.cfg import blocks_of
 from ...dialects.interfaces import functions_in
 from .edit.edges import has_known_edges
 
 
 def is_plain_cfg(function: Operation) -> bool:
     """Its ops have no regions of their own, and each branch is registered."""
-    for block in function.regions[0].blocks:
+    for block in blocks_of(function.regions[0]):
         op = block._first_op
         while op is not None:
             if op.regions:

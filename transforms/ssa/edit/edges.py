@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from ....analysis.cfg import CFG, Edge, ops_of, terminator_of
+from ....analysis.cfg import CFG, Edge, blocks_of, ops_of, terminator_of
 from ....dialects.interfaces import BRANCH, branch_of, vocabulary_of
 from .ops import append, erase, replace_uses
 
@@ -141,6 +141,8 @@ def keep_parameters(block: Block, positions: Sequence[int]) -> None:
 
 def has_known_edges(region: Region) -> bool:
     """Each branch is registered, and none leads to the entry block."""
-    ends = (block._last_op for block in region.blocks)
-    known = all(op is not None and (not op._successors or BRANCH[type(op)]) for op in ends)
-    return known and region.blocks[0].first_use is None
+    blocks = blocks_of(region)
+    for block in blocks:
+        if (op := block._last_op) is None or (op._successors and BRANCH[type(op)] is None):
+            return False
+    return blocks[0].first_use is None
