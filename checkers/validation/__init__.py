@@ -12,6 +12,9 @@ from enum import Enum
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ...analysis.rv.calls import CallGraph
+from ...analysis.rv.code import MachineCode
+from ...analysis.rv.values import Values
 from ...dialects import mach, rv
 from .counterexample import Counterexample, find_counterexample
 from .execution import Unmodelled
@@ -44,8 +47,9 @@ def validate(before: ModuleOp, after: ModuleOp) -> Iterator[Verdict]:
     pairings = [case for case in cases.values() if isinstance(case, Pairing)]
     choices = {op: number for pairing in pairings for op, number in pairing.choices().items()}
     prover = Prover([*old.values()], choices)
+    later = Values(MachineCode(), CallGraph(new.values()))
     for name, case in cases.items():
-        yield case if isinstance(case, Verdict) else _decide(prover, case, name)
+        yield case if isinstance(case, Verdict) else _decide(prover, case, later, name)
 
 
 def _pair(before: mach.FuncOp | None, after: mach.FuncOp | None, name: str) -> Pairing | Verdict:
@@ -61,9 +65,9 @@ def _pair(before: mach.FuncOp | None, after: mach.FuncOp | None, name: str) -> P
         return Verdict(name, Outcome.UNKNOWN, str(reason))
 
 
-def _decide(prover: Prover, pairing: Pairing, name: str) -> Verdict:
+def _decide(prover: Prover, pairing: Pairing, later: Values, name: str) -> Verdict:
     try:
-        doubtful = Induction(prover, pairing).doubtful_blocks()
+        doubtful = Induction(prover, pairing, later).doubtful_blocks()
         if not doubtful:
             return Verdict(name, Outcome.PROVED)
         if (found := find_counterexample(prover, pairing, doubtful)) is not None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count, islice
@@ -30,6 +31,10 @@ _MOST_STEPS = 20_000
 _MOST_VISITS = 4
 
 
+class _TooHard(Exception):
+    """z3 gave up on a path, as it would on the longer ones."""
+
+
 @dataclass(frozen=True)
 class Counterexample:
     path: Sequence[str]
@@ -45,9 +50,10 @@ def find_counterexample(
     prover: Prover, pairing: Pairing, doubtful: Sequence[Block]
 ) -> Counterexample | None:
     entry = pairing.before.body.blocks[0]
-    for path in islice(_paths(entry, doubtful), _MOST_PATHS):
-        if (found := _PathRun(prover, pairing).run(entry, path)) is not None:
-            return found
+    with suppress(_TooHard):
+        for path in islice(_paths(entry, doubtful), _MOST_PATHS):
+            if (found := _PathRun(prover, pairing).run(entry, path)) is not None:
+                return found
     return None
 
 
@@ -165,7 +171,10 @@ class _PathRun:
         solver.add(expression(obligation.before) != expression(obligation.after))
         solver.add(*(expression(node) == 1 for node in (*self.conditions, *self.assumed)))
         solver.add(*self._memory({*inputs}))
-        if solver.check() != z3.sat:
+        answer = solver.check()
+        if answer == z3.unknown:
+            raise _TooHard
+        if answer == z3.unsat:
             return None
         model = solver.model()
 

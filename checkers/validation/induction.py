@@ -8,7 +8,7 @@ same events and takes the same edge, then by induction on the run so do the two 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 
 from xdsl.ir import Block, SSAValue
 
@@ -16,11 +16,12 @@ from ...analysis.cfg import Edge, edges_into
 from ...analysis.rv.code import is_integer
 from ...analysis.rv.semantics import A, B
 from ...analysis.rv.terms import Term
+from ...analysis.rv.values import Values
 from ...dialects.mach import Instr
 from .execution import BlockRun, Load, Trace, Unmodelled
 from .nodes import Input, Node
 from .pairing import Pairing, obligations, terminator
-from .prover import EXTENDED, Claim, Guess, Prover
+from .prover import Claim, Guess, Prover, likely_terms
 
 
 @cache
@@ -30,13 +31,16 @@ def _spliced(bits: int) -> Term:
 
 
 class Induction:
-    def __init__(self, prover: Prover, pairing: Pairing) -> None:
+    def __init__(self, prover: Prover, pairing: Pairing, analysis: Values) -> None:
+        """`analysis` is of the second version, and only supplies guesses."""
+        self.analysis = analysis
         self.prover = prover
         self.pairing = pairing
         self.blocks = prover.blocks(pairing.before)
         self.values: dict[SSAValue, Node] = {}
         self.shared_bits: dict[SSAValue, int] = {}
-        self._guesses: dict[SSAValue, Guess] = {}
+        self._phis: dict[SSAValue, Node] = {}
+        self._guesses: dict[SSAValue, list[Guess]] = {}
 
     def doubtful_blocks(self) -> list[Block]:
         """The blocks where the versions could not be proved to agree: none, if they always do."""
@@ -50,8 +54,8 @@ class Induction:
                     return doubtful
         finally:
             # These speak of the second version, so the proofs of other functions cannot use them.
-            for guess in self._guesses.values():
-                guess.is_dropped = True
+            while self._phis:
+                self._withdraw(self._phis.popitem()[0])
 
     def _agrees(self, block: Block) -> bool:
         prover, other = self.prover, self.pairing.blocks[block]
@@ -89,19 +93,29 @@ class Induction:
             if counterpart is not None and bits:
                 node = graph.apply(_spliced(bits), self.prover.values[counterpart], about)
 
-        def needs() -> Iterable[Claim]:
-            for edge, _, value in self._incoming(block, index):
-                yield Claim(graph.apply(EXTENDED, value), edge.source, edge)
-
-        fact, earlier = graph.apply(EXTENDED, node), self._guesses.get(phi)
-        if is_integer(phi) and (
-            earlier is None or not (earlier.is_dropped or earlier.fact is fact)
-        ):
-            if earlier is not None:
-                earlier.is_dropped = True
-            self._guesses[phi] = Guess(fact, needs)
-            self.prover.add_guess(about, self._guesses[phi])
+        if is_integer(phi) and self._phis.get(phi) is not node:
+            self._phis[phi] = node
+            self._withdraw(phi)
+            self.prover.guess_later(about, lambda: self._guess(block, index, node))
         return node
+
+    def _guess(self, block: Block, index: int, node: Node) -> list[Guess]:
+        """What may hold of a phi of the second version, while `node` stands for it."""
+        graph, phi = self.prover.graph, self.pairing.blocks[block].args[index]
+        if self._phis.get(phi) is not node:
+            return []
+
+        def needs(term: Term) -> Iterable[Claim]:
+            for edge, _, value in self._incoming(block, index):
+                yield Claim(graph.apply(term, value), edge.source, edge)
+
+        terms = likely_terms(self.analysis[phi])
+        self._guesses[phi] = [Guess(graph.apply(t, node), partial(needs, t)) for t in terms]
+        return self._guesses[phi]
+
+    def _withdraw(self, phi: SSAValue) -> None:
+        for guess in self._guesses.pop(phi, ()):
+            guess.is_dropped = True
 
     def _incoming(self, block: Block, index: int) -> Iterable[tuple[Edge, Node | None, Node]]:
         """Each edge that can be reached, with what the two versions pass to a phi along it."""

@@ -28,8 +28,8 @@ from ..smt import Expression, z3
 from .execution import BlockRun, Trace, Unmodelled
 from .nodes import Graph, Input, Node, inputs_of
 
-EXTENDED = A.test(Op.EQ, A.low(32).sext())
-_EFFORT = 20_000_000
+_EXTENDED = A.test(Op.EQ, A.low(32).sext())
+_EFFORT = 5_000_000
 """z3's resource limit for one query. Unlike a time limit, it gives the same verdict every time."""
 _MOST_CONDITIONS = 24
 _CONDITIONS_SEARCHED = 400
@@ -48,6 +48,10 @@ def described_by(facts: Facts | None) -> Term:
         return A.test(Op.NE, A)
     (_, low, high), (_, zeros, ones) = facts.range, facts.bits
     return A.test(Op.SGE, low) & A.test(Op.SLE, high) & (A & (zeros | ones)).test(Op.EQ, ones)
+
+
+def likely_terms(facts: Facts | None) -> list[Term]:
+    return [_EXTENDED] if facts == ANY else [_EXTENDED, described_by(facts)]
 
 
 def new_solver(logic: str = "QF_UFBV") -> Expression:
@@ -85,6 +89,7 @@ class Prover:
         self.used: dict[Guess, None] = {}
         self._origins: dict[Node, SSAValue] = {}
         self._guesses: dict[Node, list[Guess]] = {}
+        self._deferred: dict[Node, list[Callable[[], list[Guess]]]] = {}
         self._verdicts: dict[Claim, list[Guess] | None] = {}
         self._conditions: dict[Block, tuple[Node | None, Block | None]] = {}
         self._inputs = cache(lambda node: frozenset(inputs_of([node])))
@@ -117,8 +122,9 @@ class Prover:
         branch = self.traces[edge.source].branch
         return branch and branch.along(self.graph, edge.position)
 
-    def add_guess(self, about: Node, guess: Guess) -> None:
-        self._guesses_about(about).append(guess)
+    def guess_later(self, about: Node, make: Callable[[], list[Guess]]) -> None:
+        """Add guesses, which are made only if a proof comes to speak of the node."""
+        self._deferred.setdefault(about, []).append(make)
 
     def _guesses_about(self, node: Node) -> list[Guess]:
         if node not in self._guesses:
@@ -129,9 +135,10 @@ class Prover:
                 analysis.code.inputs(value) or (analysis.calls and analysis.calls.inputs(value))
             )
             if value is not None and incoming:
-                facts = analysis[value]
-                for term in (EXTENDED,) if facts == ANY else (EXTENDED, described_by(facts)):
-                    self._guesses[node].append(self._guess(term, node, incoming))
+                terms = likely_terms(analysis[value])
+                self._guesses[node] += [self._guess(term, node, incoming) for term in terms]
+        for make in self._deferred.pop(node, ()):
+            self._guesses[node] += make()
         return self._guesses[node]
 
     def _guess(self, term: Term, node: Node, incoming: Sequence[Incoming]) -> Guess:
