@@ -113,9 +113,9 @@ class Linker:
         if not self.layout.needs_initialization(cls):
             return True
         address = self._classes.get(cls.name)
-        # A descriptor that is still being written is all zeros.
+        # A descriptor that has yet to be written is all zeros.
         header = read_words(address, abi.CLASS_DISPLAY // 4) if address else [0]
-        return bool(header[0] and header[-1]) and header[abi.CLASS_STATE // 4] == abi.INITIALIZED
+        return bool(header[0]) and header[abi.CLASS_STATE // 4] == abi.INITIALIZED
 
     def static_address(self, static: Field) -> int:
         if static not in self._statics:

@@ -9,6 +9,8 @@ from ..runtime.java.build import runtime_path
 
 Compiler = ctypes.CFUNCTYPE(c_uint32, c_uint32)
 
+_FIRST_PAGE = 4096
+_LOW_MEMORY = (ctypes.c_char * (2**31 - _FIRST_PAGE)).from_address(_FIRST_PAGE)
 _QUICK = {
     "ld_start": (None, c_void_p, c_char_p),
     "ld_immortal": (c_void_p, c_size_t),
@@ -58,11 +60,12 @@ class Runtime:
 
 
 def write_words(address: int, words: Sequence[int]) -> None:
-    ctypes.memmove(address, struct.pack(f"<{len(words)}I", *words), 4 * len(words))
+    """Unlike `ctypes.memmove`, this keeps Python's lock, so no other thread sees it half done."""
+    struct.pack_into(f"<{len(words)}I", _LOW_MEMORY, address - _FIRST_PAGE, *words)
 
 
 def read_words(address: int, count: int) -> list[int]:
-    return list((c_uint32 * count).from_address(address))
+    return list(struct.unpack_from(f"<{count}I", _LOW_MEMORY, address - _FIRST_PAGE))
 
 
 def set_word(address: int, value: int) -> None:

@@ -19,13 +19,13 @@ RACE = (java.SUBJECTS / "Race.java.in").read_text()
 SOURCE = (java.SUBJECTS / "Host.java").read_text()
 
 
-def script(text, options=""):
+def script(text, options="", check=True):
     classes = java.compile_sources({"Host.java": SOURCE})
     prelude = (
         "import pytest\nfrom lowerdeck.diagnostics import Error\nfrom lowerdeck.vm import *\n"
         f"vm = VirtualMachine([{classes!r}], Options({options}))\n"
     )
-    return run(sys.executable, "-c", prelude + textwrap.dedent(text))
+    return run(sys.executable, "-c", prelude + textwrap.dedent(text), check=check)
 
 
 @pytest.mark.parametrize("tier", ["JET", "OPT"])
@@ -46,27 +46,28 @@ def test_racing_threads_get_one_compilation(tier, sweep):
     assert sum(".run(I[J)J" in name for name in compiled) == races
 
 
-def test_a_collection_while_a_thread_waits_in_a_stub():
-    script(
-        """
-        from lowerdeck.vm import jet
+@pytest.mark.parametrize("forgotten", [0, 1], ids=["all roots", "a planted fault"])
+def test_a_collection_while_a_thread_waits_in_a_stub(forgotten):
+    result = script(
+        f"""
+        from lowerdeck.vm import jet, linker
 
         vm.invoke("Host", "collect")
-        compile_method, collections = jet.compile_method, []
+        compile_method, references = jet.compile_method, linker.reference_arguments
 
         def compile_late(method, *rest):
             if method.name == "cold":
-                # Each runs on a new thread, and is compiled already.
-                for _ in range(3):
-                    collections.append(vm.invoke("Host", "collect"))
+                print("collecting", vm.invoke("Host", "collect"))  # on another Java thread
             return compile_method(method, *rest)
 
         jet.compile_method = compile_late
-        assert vm.invoke("Host", "callCold") == 511
-        assert len(collections) == 3
+        linker.reference_arguments = lambda kinds: references(kinds)[{forgotten} :]
+        print(vm.invoke("Host", "callCold"))
         """,
         "mode=Mode.JET, stress=10**9",
+        check=False,
     )
+    assert (result.stdout == "collecting None\n511\n") != forgotten, result.stderr
 
 
 def test_calls_from_python():

@@ -16,11 +16,11 @@ XMM0, XMM1 = 0, 1
 
 
 class Memory(NamedTuple):
-    """`[base + index * scale + displacement]`."""
+    """`[base + scaled * scale + displacement]`."""
 
     base: int | None
     displacement: int
-    index: int | None = None
+    scaled: int | None = None
     scale: int = 1
 
 

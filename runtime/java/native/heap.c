@@ -73,7 +73,7 @@ void start_heap(void) {
 }
 
 /* Collects so that `wanted` more bytes fit, if they can. The world is stopped. */
-static bool collect(size_t wanted, bool everything) {
+bool collect(size_t wanted, bool everything) {
     size_t limit = options.heap_limit, before = used(&old), allocated = used(&nursery);
     collect_young();
     /* What survives is copied, so give it longer to die; a small nursery stays in the cache,

@@ -33,6 +33,9 @@ static inline void note_old_object(char *object, size_t size) {
         card_objects[at >> CARD_SHIFT] = offset / 8;
 }
 
+/* heap.c */
+bool collect(size_t wanted, bool everything);
+
 /* collector.c; the world is stopped. Both leave the nursery empty. */
 void collect_young(void);
 void collect_old(void);

@@ -80,7 +80,7 @@ EXPORT String *ld_literal(const uint16_t *characters, int32_t length) {
     if (movable) {
         /* The program interned an equal string first, so that one must become the literal. */
         stop_world();
-        collect_young();
+        collect(0, false);
         literal->header.lock = strings[index]->header.lock;
         *(uintptr_t *)strings[index] = (uintptr_t)literal + 1;
         collect_old();

@@ -30,9 +30,11 @@ public class Object {
         if (VM.holdsLock(this) && Thread.interrupted()) throw new InterruptedException();
         Thread thread = Thread.currentThread();
         thread.timeout = timeout;
-        boolean notified = VM.waitOn(this, timeout);
-        thread.timeout = Thread.AWAKE;
-        if (!notified && Thread.interrupted()) throw new InterruptedException();
+        try {
+            if (!VM.waitOn(this, timeout) && Thread.interrupted()) throw new InterruptedException();
+        } finally {
+            thread.timeout = Thread.AWAKE;
+        }
     }
 
     /** Never called. */
