@@ -69,6 +69,12 @@ def place_key(file: RegisterFile, place: str | Slot) -> int:
     return file.units(place)[0] if isinstance(place, str) else ~place.index
 
 
+def private_places(function: FuncOp) -> frozenset[int]:
+    """The allocatable units and the spill slots: nothing reads those without naming them."""
+    spills = (~n for n, slot in enumerate(function.slots) if slot.kind is mach.SlotKind.SPILL)
+    return register_file(function).open_units(function).union(spills)
+
+
 @cache
 def _known_accesses(file: RegisterFile) -> dict[tuple[type, int], tuple[object, Accesses]]:
     """By an op's class and the `id` of its form, which the entry keeps alive. Passes share it."""

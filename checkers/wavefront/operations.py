@@ -119,6 +119,8 @@ VECTOR = {
     "V_ADD_U32": Operation(operator.add),
     "V_SUB_U32": Operation(operator.sub),
     "V_SUBREV_U32": Operation(lambda a, b: b - a),
+    "V_ADD_U16": Operation(lambda a, b: a + b & 0xFFFF),
+    "V_SUB_U16": Operation(lambda a, b: a - b & 0xFFFF),
     "V_MUL_LO_U32": Operation(operator.mul),
     "V_MUL_HI_U32": Operation(lambda a, b: a * b >> 32),
     "V_MUL_HI_I32": Operation(lambda a, b: signed(a) * signed(b) >> 32),

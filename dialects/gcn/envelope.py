@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, UnitAttr
 from xdsl.ir import Attribute
 
+from ...diagnostics.ir import error_at
 from ..mach import FuncOp
 from ..mach.mir import ENVELOPE
 
@@ -52,6 +54,13 @@ def write(function: FuncOp, *path: str, value: Any) -> None:
 def records(function: FuncOp, key: str) -> list[dict[str, Any]]:
     """The entries of a list such as `stack`."""
     return [entry for entry in read(function, key) or () if isinstance(entry, dict)]
+
+
+def stack_objects(function: FuncOp) -> dict[int, dict[str, Any]]:
+    objects = records(function, "stack")
+    if not all(re.fullmatch(r"[0-9]{1,9}", str(each.get("id"))) for each in objects):
+        raise error_at(function, "each entry of 'stack' needs a number as its 'id'")
+    return {int(each["id"]): each for each in objects}
 
 
 def info_register(function: FuncOp, *path: str) -> str | None:

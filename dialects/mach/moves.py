@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import cast
 
 from xdsl.utils.exceptions import VerifyException
 
 from .fields import DEF, Entry, Reg, Slot
+from .function import FuncOp
 from .instruction import Instr, define
 from .opcode import Effect, Opcode
 
@@ -20,7 +22,16 @@ class _Move(Opcode):
         return isinstance(entry, Slot if kind == "slot" else Reg)
 
 
-class _Pairs(Instr):
+class _InFrame(Instr):
+    def verify_(self) -> None:
+        super().verify_()
+        function = self.parent_op()
+        for entry in self.form.data if isinstance(function, FuncOp) else ():
+            if isinstance(entry, Slot) and entry.index >= len(cast(FuncOp, function).slots):
+                raise VerifyException(f"the frame has no slot {entry.index}")
+
+
+class _Pairs(_InFrame):
     def verify_(self) -> None:
         super().verify_()
         entries = self.form.data
@@ -34,10 +45,12 @@ class _Pairs(Instr):
 
 
 SPILL = define(
-    _Move("mach.spill", "slot, register", "Stores a register in a slot.", effect=Effect.WRITE)
+    _Move("mach.spill", "slot, register", "Stores a register in a slot.", effect=Effect.WRITE),
+    _InFrame,
 )
 RELOAD = define(
-    _Move("mach.reload", "register = slot", "Loads a register from a slot.", effect=Effect.READ)
+    _Move("mach.reload", "register = slot", "Loads a register from a slot.", effect=Effect.READ),
+    _InFrame,
 )
 SWAP = define(
     _Move(

@@ -96,9 +96,9 @@ def _lower_spills(function: FuncOp, kind: Spilled) -> None:
     """The allocator's slots become stack objects of the MIR function."""
     if not function.slots:
         return
-    objects = envelope.records(function, "stack")
-    first = max((int(each["id"]) for each in objects), default=-1) + 1
-    objects += [
+    present = envelope.stack_objects(function)
+    first = max(present, default=-1) + 1
+    added = [
         {"id": first + index, "type": "spill-slot", "size": slot.size, "alignment": slot.alignment}
         for index, slot in enumerate(function.slots)
     ]
@@ -109,7 +109,7 @@ def _lower_spills(function: FuncOp, kind: Spilled) -> None:
                 raise error_at(op, "a VGPR would be spilled inside a bundle")
             expand(op, list(_scratch_access(op, kind, first, base)))
     function.slots = ()
-    envelope.write(function, "stack", value=objects)
+    envelope.write(function, "stack", value=[*present.values(), *added])
     envelope.write(function, envelope.INFO, "hasSpilledVGPRs", value="true")
 
 

@@ -121,5 +121,5 @@ def _remove_slots(function: FuncOp, slots: set[mach.Entry]) -> None:
                 if not is_debug(op):
                     raise error_at(op, f"{op.mir_name} names a slot that holds spilled SGPRs")
                 op.set_field(position, None)
-    kept = [each for each in envelope.records(function, "stack") if int(each["id"]) not in gone]
+    kept = [each for index, each in envelope.stack_objects(function).items() if index not in gone]
     envelope.write(function, "stack", value=kept)

@@ -14,7 +14,7 @@ from ...diagnostics.ir import error_at
 from ...dialects import gcn, mach
 from ...dialects.gcn.subtarget import CPU, Subtarget
 from ...dialects.mach import FuncOp, Instr, Reg
-from ..mach.stage import placed_at
+from ..mach.stage import placed_at, require_machine_code
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class GPUPass(ModulePass):
                 function.attributes[CPU] = StringAttr(self.cpu)
             if any(block.args for block in function.body.blocks):
                 raise error_at(function, f"{self.name} needs a function without phis")
+            require_machine_code(function)
             with placed_at(function):
                 self.run(function, Subtarget.of(function))
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...analysis.cfg import CFG
-from ...analysis.liveness import Liveness
+from ...analysis.liveness import Liveness, private_places
 from ...dialects import mach
-from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine, SlotKind
+from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ..ssa.dce import remove_dead_code
 from ..ssa.edit.edges import pruned_cfg
 from ..ssa.edit.ops import erase
@@ -38,11 +38,11 @@ class EliminateDeadCodePass(MachinePass):
 
 
 def _remove_dead_writes(function: FuncOp, cfg: CFG) -> None:
-    spills = {~index for index, slot in enumerate(function.slots) if slot.kind is SlotKind.SPILL}
-    if len(spills) * len(cfg.blocks) > _MOST_SLOT_FACTS:
-        spills.clear()
-    liveness = Liveness(function, cfg, slots=bool(spills))
-    private = liveness.accesses.file.open_units(function) | spills
+    private = private_places(function)
+    follows_slots = len(function.slots) * len(cfg.blocks) <= _MOST_SLOT_FACTS
+    if not follows_slots:
+        private = {place for place in private if place >= 0}
+    liveness = Liveness(function, cfg, follows_slots)
     for block in cfg.blocks:
         for op, live in liveness.backwards(block):
             writes = liveness.accesses[op].writes

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from xdsl.ir import Block, SSAValue
 
 from ...analysis.cfg import CFG, edges_into, only_edge_into
-from ...analysis.liveness import AccessTable, instructions_of, landing_pads
+from ...analysis.liveness import AccessTable, instructions_of, landing_pads, private_places
 from ...dialects import mach
-from ...dialects.mach import FuncOp, Instr, Machine, Reg, Slot, SlotKind
+from ...dialects.mach import FuncOp, Instr, Machine, Reg, Slot
 from ..ssa.edit.edges import keep_arguments, pruned_cfg
 from ..ssa.edit.ops import erase, replace, replace_uses
 from .stage import MachinePass, checked, expand, move
@@ -85,12 +85,12 @@ class _Tracker:
         self.machine = machine
         self.accesses = AccessTable(function)
         self.file = self.accesses.file
-        self.open_units = self.file.open_units(function)
+        self.tracked = private_places(function)
         self.slots = function.slots
 
     def step(self, op: Instr, contents: Contents) -> None:
         reads, defines, writes = self.accesses[op]
-        if len(defines) == 1 and self._is_tracked(written := next(iter(defines))):
+        if len(defines) == 1 and (written := next(iter(defines))) in self.tracked:
             token = self._token(op, reads, contents)
             if token is not None:
                 if contents.get(written) == token:
@@ -109,13 +109,10 @@ class _Tracker:
                 if place < 0:  # The instruction may write the slot that it names.
                     contents.pop(place, None)
 
-    def _is_tracked(self, place: int) -> bool:
-        return place in self.open_units if place >= 0 else self.slots[~place].kind is SlotKind.SPILL
-
     def _token(self, op: Instr, reads: frozenset[int], contents: Contents) -> Hashable:
         """What a move or a constant writes. Tokens hold the width, as a narrow move loses bits."""
         if type(op) in _MOVES:
-            if len(reads) != 1 or not self._is_tracked(read := next(iter(reads))):
+            if len(reads) != 1 or (read := next(iter(reads))) not in self.tracked:
                 return None
             size = self._size(op)
             token = contents.get(read)

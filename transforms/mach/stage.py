@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
 from xdsl.passes import ModulePass
 
+from ...analysis.cfg import ops_of
 from ...diagnostics import Error
 from ...diagnostics.ir import PassError, error_at
 from ...dialects import mach
@@ -31,8 +32,16 @@ class MachinePass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in mach.functions(op):
             if function.body.first_block is not None:
+                require_machine_code(function)
                 with placed_at(function):
                     self.run(function, mach.machine_of(function))
+
+
+def require_machine_code(function: FuncOp) -> None:
+    samples = {type(op): op for block in function.body.blocks for op in ops_of(block)}
+    for op in samples.values():
+        if not isinstance(op, Instr | mach.LabelOp):
+            raise error_at(op, f"{op.name} is no machine instruction")
 
 
 @contextmanager

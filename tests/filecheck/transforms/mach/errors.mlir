@@ -46,3 +46,11 @@ mach.func @slot for riscv64 {
   rv.sd x10, slot<2>, 0
   mach.return
 }
+
+// -----
+
+// CHECK: arith.constant is no machine instruction
+mach.func @foreign for riscv64 {
+  %one = arith.constant 1 : i32
+  mach.return
+}
