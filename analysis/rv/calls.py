@@ -7,9 +7,11 @@ from collections.abc import Iterable, Sequence
 from xdsl.ir import SSAValue
 
 from ...dialects import mach, rv
-from ...dialects.mach import FuncOp, Instr, Reg, Symbol
+from ...dialects.mach import FuncOp, Instr, Opaque, Reg, Symbol
 from ..cfg import ops_of
 from .code import Input, is_integer
+
+_CALLS = (mach.CALL, mach.TAIL_CALL)
 
 
 def _defines(op: Instr, register: str) -> bool:
@@ -42,7 +44,7 @@ def _passed(op: Instr, register: str) -> Input:
 
 
 def _callee(op: Instr | None) -> str | None:
-    if type(op) in (mach.CALL, mach.TAIL_CALL) and isinstance(symbol := op.form.data[0], Symbol):
+    if op and type(op) in _CALLS and isinstance(symbol := op.form.data[0], Symbol):
         return None if symbol.offset else symbol.name
     return None
 
@@ -57,12 +59,15 @@ class CallGraph:
         for function in functions if self.closed else ():
             for block in function.body.blocks:
                 for op in ops_of(block):
-                    if isinstance(op, Instr) and op.form.symbols:
+                    if isinstance(op, Instr) and (op.form.symbols or type(op) in _CALLS):
                         self._note(op)
 
     def _note(self, op: Instr) -> None:
         if (callee := _callee(op)) is not None:
             self._calls.setdefault(callee, []).append(op)
+        elif isinstance(external := op.form.data[0], Opaque) and type(op) in _CALLS:
+            # LLVM's own calls, as of `&memset`, reach an internal function of that name.
+            self.closed.pop(external.text.rpartition("&")[2], None)
         else:
             for symbol in op.form.symbols:
                 self.closed.pop(symbol.name, None)

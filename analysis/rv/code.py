@@ -147,14 +147,14 @@ class MachineCode(Code):
 
     def inputs(self, value: SSAValue) -> Sequence[Input] | None:
         owner = value.owner
-        whole = isinstance(owner, Block) and is_integer(value) and not _takes_parts(owner)
+        whole = isinstance(owner, Block) and is_integer(value) and not has_inexact_phis(owner)
         return super().inputs(value) if whole else None
 
     def receivers(self, op: Operation, index: int) -> Sequence[SSAValue] | None:
         if type(op) is mach.GENERIC and (op.mir_name or "").startswith("DBG_"):
             return ()
         receivers = super().receivers(op, index)
-        if receivers and (not is_integer(receivers[0]) or _takes_parts(receivers[0].owner)):
+        if receivers and (not is_integer(receivers[0]) or has_inexact_phis(receivers[0].owner)):
             return None
         return receivers
 
@@ -167,7 +167,6 @@ def is_integer(value: SSAValue) -> bool:
     )
 
 
-def _takes_parts(block: Block | Operation) -> bool:
-    """Whether a phi of the block reads a subregister."""
+def has_inexact_phis(block: Block | Operation) -> bool:
     label = mach.label_of(block) if isinstance(block, Block) else None
-    return label is not None and label.block.has_subregister_inputs
+    return label is not None and label.block.has_inexact_inputs

@@ -37,9 +37,13 @@ def _by_immediate(test: Callable[[int], bool], then: Extended, otherwise: Extend
 
 
 def _sum_fits(k: Known) -> tuple[int, ...] | None:
-    if k[1] == 0:
-        return (0,)
-    return () if k[0] == 0 or (None not in k and fits_word(sum(filter(None, k)))) else None
+    """A constant counts only while it is extended: narrowing may change any other."""
+    base, addend = k
+    if base == 0:
+        return ()
+    if base is None or addend is None:
+        return (0,) if addend == 0 else None
+    return (0,) if addend == 0 or (fits_word(base) and fits_word(base + addend)) else None
 
 
 def _low(count: int) -> Reads:

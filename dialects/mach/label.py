@@ -13,7 +13,7 @@ from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from .fields import Value
+from .fields import UNDEF, Value
 from .form import Numbers, Words, parse_entry, print_entry
 
 
@@ -132,8 +132,10 @@ class BlockInfoAttr(Data[BlockInfo]):
             _print_info(printer, self.data)
 
     @cached_property
-    def has_subregister_inputs(self) -> bool:
-        return any(input.place.sub for phi in self.data.phis for input in phi.inputs)
+    def has_inexact_inputs(self) -> bool:
+        """Whether a phi takes other than the value passed: a subregister of it, or `undef`."""
+        places = (input.place for phi in self.data.phis for input in phi.inputs)
+        return any(place.sub or place.flags & UNDEF for place in places)
 
 
 class LabelOp(Operation):

@@ -16,11 +16,9 @@ _NARROW: dict[str, type[Operation]] = {
     "subw": riscv.SubwOp,
     "mulw": riscv.MulwOp,
     "lw": riscv.LwOp,
-    "slliw": rv64.SlliwOp,
-    "srliw": rv64.SrliwOp,
     "srai": rv64.SraiOp,
 }
-"""xDSL has no `addiw` that it can parse, so an `addi` stays as it is."""
+"""xDSL cannot parse an `addiw`, nor build a `slliw` or `srliw`, so nothing is narrowed to those."""
 
 
 class XDSLEditor(Editor):
@@ -32,7 +30,7 @@ class XDSLEditor(Editor):
         return not extension.is_pair or not (extension.shift or is_allocated(extension.source))
 
     def can_narrow(self, op: Operation, name: str) -> bool:
-        return name in _NARROW and op.name not in ("riscv.slli.uw", "riscv.zext.w")
+        return name in _NARROW and op.name != "riscv.zext.w"
 
     def narrow(self, op: Operation, name: str) -> None:
         new = _NARROW[name].create(

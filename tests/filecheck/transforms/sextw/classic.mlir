@@ -125,3 +125,29 @@ module {
 // CHECK-LABEL: @big_endian
 // CHECK:       rv.ld
 // CHECK-NEXT:  rv.addiw
+
+// %sum is an extended constant only until %near is narrowed, so it must be narrowed too.
+mach.func @constants for riscv64 {
+  %least = rv.lui 524288 : gpr
+  %near = rv.addi %least, -1 : gpr
+  %sum = rv.addi %near, 1 : gpr
+  %a = rv.addiw %near, 0 : gpr
+  %b = rv.addiw %sum, 0 : gpr
+  mach.return implicit %a, implicit %b
+}
+// CHECK-LABEL: @constants
+// CHECK:       %near = rv.addiw %least, -1
+// CHECK-NEXT:  %sum = rv.addiw %near, 1
+
+// LLVM gives the phi any value for an `undef` input, whatever the register holds.
+mach.func @undef_input for riscv64 {
+  mach.label 0
+  %one = rv.addi x0, 1 : gpr
+  mach.jump ^next(%one)
+^next(%x: !mach.reg<gpr>):
+  mach.label 1 phi<0: undef value>
+  %s = rv.addiw %x, 0 : gpr
+  mach.return implicit %s
+}
+// CHECK-LABEL: @undef_input
+// CHECK:       rv.addiw %x, 0

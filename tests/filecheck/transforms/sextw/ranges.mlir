@@ -119,3 +119,21 @@ mach.func @open for riscv64 {
 // CHECK:       mach.return implicit %a
 // CHECK-LABEL: @open
 // CHECK:       rv.addiw %a, 0
+
+// LLVM calls library functions by an external name, which reaches an internal one too.
+module {
+  mach.func @memset for riscv64 attributes {rv.closed} {
+    %a = mach.copy x10 : gpr
+    %s = rv.addiw %a, 0 : gpr
+    mach.return implicit %s
+  }
+  mach.func @clears for riscv64 {
+    %any = mach.copy x10 : gpr
+    mach.copy x10 = x0
+    mach.call @memset, implicit x10
+    mach.copy x10 = %any
+    mach.tail_call opaque<"target-flags(riscv-call) &memset">, implicit x10
+  }
+}
+// CHECK-LABEL: @memset
+// CHECK:       rv.addiw %a, 0

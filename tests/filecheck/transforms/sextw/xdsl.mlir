@@ -51,3 +51,27 @@ riscv_func.func @hidden(%a: !riscv.reg<a1>) {
 }
 // CHECK-LABEL: @hidden
 // CHECK:       riscv.sext.w
+
+// Each kind of narrowing. xDSL has no word form of a shift by a constant that can be built.
+riscv_func.func @narrowed(%a: !riscv.reg) {
+  %left = rv64.slli %a, 20 : (!riscv.reg) -> !riscv.reg
+  %high = rv64.srli %a, 32 : (!riscv.reg) -> !riscv.reg
+  %load = rv64.ld %a, 8 : (!riscv.reg) -> !riscv.reg
+  %sum = riscv.add.uw %a, %a : (!riscv.reg, !riscv.reg) -> !riscv.reg
+  %difference = riscv.sub %a, %sum : (!riscv.reg, !riscv.reg) -> !riscv.reg
+  %0 = riscv.sext.w %left : (!riscv.reg) -> !riscv.reg
+  %1 = riscv.sext.w %high : (!riscv.reg) -> !riscv.reg
+  %2 = riscv.sext.w %load : (!riscv.reg) -> !riscv.reg
+  %3 = riscv.sext.w %sum : (!riscv.reg) -> !riscv.reg
+  %4 = riscv.sext.w %difference : (!riscv.reg) -> !riscv.reg
+  "test.op"(%0, %1, %2, %3, %4) : (!riscv.reg, !riscv.reg, !riscv.reg, !riscv.reg, !riscv.reg) -> ()
+  riscv_func.return
+}
+// CHECK-LABEL: @narrowed
+// CHECK-NEXT:  %left = rv64.slli
+// CHECK-NEXT:  %high = rv64.srai
+// CHECK-NEXT:  %load = riscv.lw
+// CHECK-NEXT:  %sum = riscv.addw
+// CHECK-NEXT:  %difference = riscv.subw
+// CHECK-NEXT:  riscv.sext.w %left
+// CHECK-NEXT:  "test.op"
