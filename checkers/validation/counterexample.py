@@ -80,6 +80,11 @@ def _paths(entry: Block, goals: Sequence[Block]) -> Iterator[tuple[Edge, ...]]:
                 heappush(heap, (len(path) + distance[edge.target], next(order), (*path, edge)))
 
 
+def _may_store(op: Instr) -> bool:
+    is_unknown = op.opcode.effect is mach.Effect.UNKNOWN
+    return is_unknown and not (op.mir_name or "").startswith("ADJCALLSTACK")
+
+
 class _PathRun:
     def __init__(self, prover: Prover, pairing: Pairing) -> None:
         self.prover = prover
@@ -126,6 +131,9 @@ class _PathRun:
                 self.accesses.append(event.access)
             elif event is not None and event.op.opcode.is_call:
                 self.accesses.append(None)
+            elif event is not None and _may_store(event.op):
+                unknown = self.graph.input(Input("unknown store", is_exact=False))
+                self.accesses.append(Access(unknown, 8, unknown, is_store=True))
 
     def _follow(self, edge: Edge, old: Trace, new: Trace) -> bool:
         if old.branch is None and len(edge.terminator.successors) > 1:
@@ -141,6 +149,15 @@ class _PathRun:
         ):
             values.update([*zip(target.args, [values[value] for value in arguments], strict=True)])
         return True
+
+    def _inputs(self, roots: list[Node]) -> list[Node]:
+        """Those of `roots`, and of every store that one of their loads could read."""
+        direct = {*inputs_of(roots)}
+        accesses = [access for access in self.accesses if access is not None]
+        while accesses and (accesses[-1].is_store or accesses[-1].value not in direct):
+            accesses.pop()
+        stores = (access for access in accesses if access.is_store)
+        return inputs_of([*roots, *(node for s in stores for node in (s.address, s.value))])
 
     def _memory(self, wanted: set[Node]) -> Iterator[Expression]:
         """That each load which matters gives what the memory holds."""
@@ -162,7 +179,7 @@ class _PathRun:
     def _violate(self, obligation: Obligation, path: Sequence[str]) -> Counterexample | None:
         if obligation.before is obligation.after or not obligation.is_exact:
             return None
-        inputs = inputs_of([obligation.before, obligation.after, *self.conditions])
+        inputs = self._inputs([obligation.before, obligation.after, *self.conditions])
         heads = [node.head for node in inputs if isinstance(node.head, Input)]
         if not all(head.is_exact for head in heads):
             return None

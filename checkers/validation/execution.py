@@ -7,6 +7,7 @@ versions of a block see the same inputs for as long as their events agree.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -20,6 +21,11 @@ from ...dialects.mach import DEF, Effect, Flow, Instr, Reg, Value
 from .nodes import Graph, Input, Node
 
 _NEGATION = ~Term(1, index=0)
+_ON_ENTRY = "on entry"
+_OVERLAPPING = re.compile(r"x\d+_")
+"""A part or a pair of integer registers, which a write under another name changes."""
+_RETURNED = re.compile(r"x1[01]|f1[01]_\w")
+"""What a callee may set to anything. It must keep other registers, such as `sp` and `tp`."""
 
 
 class Unmodelled(Exception):
@@ -115,7 +121,7 @@ class BlockRun:
         self.trace = Trace()
         self._registers: dict[str | int, Node] = {}
         self._since = 0
-        self._origin = "on entry" if is_entry else None
+        self._origin = _ON_ENTRY if is_entry else None
 
     def run(self, block: Block) -> Trace:
         for op in block.ops:
@@ -133,18 +139,28 @@ class BlockRun:
             if field not in self.values:
                 raise Unmodelled("a value is used where its definition does not dominate")
             node = self.values[field]  # pyright: ignore[reportArgumentType]
-            return graph.input(Input(entry.sub, is_exact=False), node) if entry.sub else node
+            if part := "undef" if entry.flags & mach.UNDEF else entry.sub:
+                return graph.input(Input(part, is_exact=False), node)
+            return node
         if rv.is_zero(entry):
             return graph.constant(0)
         if isinstance(entry, int):
             return graph.constant(entry)
         if not isinstance(entry, Reg):
-            return graph.input(Input(("constant", entry), is_exact=isinstance(entry, mach.Slot)))
-        if entry.name not in self._registers:
-            key = (self.place, self._since, entry.name, entry.sub)
-            is_exact = self._origin is not None and not entry.is_virtual
-            return graph.input(Input(key, f"{entry.name} {self._origin}", is_exact))
-        return self._registers[entry.name]
+            return graph.input(Input(("constant", entry), is_exact=False))
+        return self._read(entry)
+
+    def _read(self, register: Reg) -> Node:
+        name = str(register.name)
+        if register.flags & mach.UNDEF or register.sub or _OVERLAPPING.match(name):
+            key = (self.place, len(self.trace.events), register.flags & mach.UNDEF, register.sub)
+            return self.graph.input(Input((*key, name), is_exact=False))
+        if name in self._registers:
+            return self._registers[name]
+        is_free = self._origin == _ON_ENTRY or (self._origin and _RETURNED.fullmatch(name))
+        is_exact = bool(is_free) and not register.is_virtual
+        key = (self.place, self._since, name)
+        return self.graph.input(Input(key, f"{name} {self._origin}", is_exact))
 
     def _step(self, op: Instr) -> None:
         form = op.form

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.ir import Block, SSAValue
 
-from ...analysis.rv.code import MachineCode
+from ...analysis.rv.code import MachineCode, has_inexact_phis
 from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr
 from ...dialects.mach.mir import ENVELOPE
@@ -53,8 +53,13 @@ class Pairing:
             block: f"bb.{key if isinstance(key, int) else position}"
             for position, (key, block) in enumerate(old.items())
         }
-        for block in self.blocks:
+        for block, other in self.blocks.items():
             self.edge_order(block)
+            if has_inexact_phis(block) or has_inexact_phis(other):
+                raise Unmodelled(f"a phi of {self.names[block]} takes a subregister or `undef`")
+            following = block.next_block and self.blocks[block.next_block]
+            if type(block.last_op) is mach.LEAVE and following is not other.next_block:
+                raise Unmodelled(f"{self.names[block]} may fall into another block")
         self._named = {
             value.name_hint: value
             for block in self.blocks

@@ -111,6 +111,34 @@ def test_what_is_not_modelled_is_unknown(before, after):
     assert verdict(*versions).outcome is Outcome.UNKNOWN
 
 
+CALL = "PseudoCALL &g, csr_ilp32_lp64, implicit-def $x1"
+FRAME = "stack: [{id: 0, size: 8, alignment: 8}]\nbody:"
+
+
+@pytest.mark.parametrize(
+    ("prefix", "before", "after"),
+    [
+        # These changes are right, for reasons that the model lacks.
+        (["%2:gpr = COPY $x4", CALL], "COPY $x4", "COPY %2"),
+        (["%2:gpr = ADDI %stack.0, 0"], "ORI %2, 4", "ADDI %2, 4"),
+        (["SD %0, %stack.0, 0", CALL], "LD %stack.0, 0", "COPY %0"),
+        (["SD %0, %0, 0", "SD $x0, %stack.0, 0"], "LD %0, 0", "COPY %0"),
+        (["SD $x0, %0, 0", "%2:gpr = AMOSWAP_D %0, %0"], "LD %0, 0", "COPY %0"),
+        # These are wrong.
+        ([], "ADDI %0, 1", "ADDI undef %0, 1"),
+        (["%2:gpr = COPY $x11_w", "$x11 = COPY %0"], "COPY $x11_w", "COPY %2"),
+    ],
+)
+def test_neither_verdict_is_given_without_grounds(prefix, before, after):
+    versions = (function(*prefix, f"%1:gpr = {last}", *returning("%1")) for last in (before, after))
+    assert verdict(*(text.replace("body:", FRAME) for text in versions)).outcome is Outcome.UNKNOWN
+
+
+def test_an_undef_phi_input_is_not_its_register():
+    before = function("bb.1:", "%1:gpr = PHI %0, %bb.0", *returning("%1"))
+    assert verdict(before, before.replace("PHI %0", "PHI undef %0")).outcome is Outcome.UNKNOWN
+
+
 def test_an_invented_promise_is_not_believed():
     before = read_mir(function("%1:gpr = ADDIW %0, 0", *returning("%1")))
     after = read_mir(function(*returning("%0")))
