@@ -63,6 +63,9 @@ _LOST = {
         "C++ exceptions are not supported: llc cannot read its landing pads back from MIR"
     ),
     r"<mcsymbol >": "an instruction has an unnamed label, which llc cannot read back from MIR",
+    r"^\s+isTargetSpecific: true": (
+        "the large code model is not supported: llc cannot read its constant pools back from MIR"
+    ),
     r"^callSites:\s*\n\s+- ": REFUSED_FLAGS["emit-call-site-info"],
 }
 

@@ -89,13 +89,15 @@ def _modelled(
         return Ending(op_class, last, [], 1)
     if last and op_class and flow is Flow.SWITCH:
         return Ending(op_class, last, listed or [], 1)
-    if op_class is None and last is not None and listed is None and _may_stop(last):
+    if listed is None and _may_stop(block):
         return None
     if listed == [] or not onward:
         return Ending(mach.UNREACHABLE, _nothing(block), [])
     return Ending(mach.JUMP, _nothing(block, FALLS_THROUGH), onward)
 
 
-def _may_stop(line: Line) -> bool:
-    """Whether an opcode that we do not model has the name of a return, a tail call or a jump."""
-    return any(word in line.opcode for word in ("RET", "TAIL", "BRIND", "SETPC", "ENDPGM", "Jump"))
+def _may_stop(block: BlockText) -> bool:
+    """Whether the last real instruction has the name of a return, a tail call or a jump."""
+    opcodes = (line.opcode for line in reversed(block.lines))
+    last = next((opcode for opcode in opcodes if not opcode.startswith("DBG_")), "")
+    return any(word in last for word in ("RET", "TAIL", "BRIND", "SETPC", "ENDPGM", "Jump"))

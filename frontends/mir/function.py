@@ -140,7 +140,7 @@ class FunctionReader:
             if self.in_ssa and line.opcode == "PHI":
                 raise self.error(line.number, "a PHI must come before all other instructions")
             op_class = self.spelling.by_name.get(line.opcode, mach.GENERIC)
-            if op_class.opcode.is_terminator:
+            if op_class.opcode.is_terminator or line.targets:
                 op_class = mach.GENERIC
             block.add_op(self._instruction(op_class, line))
         block.add_op(terminator := self._instruction(ending.op_class, ending.line))

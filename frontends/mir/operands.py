@@ -25,7 +25,7 @@ _TARGET_FLAGS = r"(?:target-flags\((?P<modifier>[^()]+)\)\s*)?"
 
 _REGISTER = re.compile(
     rf"(?P<flags>(?:(?:{'|'.join(_FLAGS)})\s+)*)"
-    rf"(?:\$(?P<physical>\w+)|%(?P<virtual>{_NUMBER}|[A-Za-z_][\w-]*)|_)"
+    rf"(?:\$(?P<physical>\w+)|%(?P<virtual>{_NUMBER}|[A-Za-z_][\w$-]*)|_)"
     rf"(?:\.(?P<sub>\w+))?(?:\s*:\s*(?P<reg_class>\w+))?"
     rf"\s*(?:\(tied-def\s+(?P<tied>{_NUMBER})\)|(?P<type>\([^()]+\)))?",
     re.ASCII,
@@ -81,7 +81,7 @@ def _register(match: re.Match[str]) -> Reg | None:
     if (virtual := match["virtual"]) is None:
         name = match["physical"] or "noreg"
         return None if name == "noreg" and not flags else Reg(name, flags, None, match["sub"], tied)
-    reg_class = match["reg_class"] and match["reg_class"] + (match["type"] or "")
+    reg_class = (match["reg_class"] or "") + (match["type"] or "") or None
     name = int(virtual) if virtual.isdigit() else f"%{virtual}"
     return Reg(name, flags, reg_class, match["sub"], tied)
 

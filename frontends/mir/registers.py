@@ -90,6 +90,7 @@ class Registers:
         for block in self._blocks:
             for live_in in block.live_ins:
                 self._check_physical(live_in.register, block.live_ins_line)
+        types: dict[int, str] = {}
         for line, _, register in self._operands():
             if isinstance(number := register.name, str):
                 self._check_physical(number, line.number)
@@ -98,11 +99,13 @@ class Registers:
             if register.flags & DEF:
                 self.definitions[number] += 1
                 self.has_partial_definition |= register.sub is not None
-            if stated := register.reg_class:
-                known = self.classes.setdefault(number, stated)
-                if known.partition("(")[0] != stated.partition("(")[0]:
-                    raise self._error(line, number, f"is a {known}, and cannot also be a {stated}")
-                self.classes[number] = max(known, stated, key=len)
+            stated, bracket, type_ = (register.reg_class or "").partition("(")
+            if stated and (known := self.classes.setdefault(number, stated)) != stated:
+                raise self._error(line, number, f"is a {known}, and cannot also be a {stated}")
+            if bracket:
+                types[number] = bracket + type_
+        for number in types.keys() & self.classes.keys():
+            self.classes[number] += types[number]
 
     def _check_physical(self, name: str, line: int) -> None:
         if name not in self._physical:

@@ -13,7 +13,7 @@ from ...diagnostics.ir import error_at
 from ...dialects.mach import FuncOp, Instr, RegClass
 
 _NUMBERED = re.compile(r"v(\d{1,9})")
-_NAMED = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
+_NAMED = re.compile(r"[A-Za-z_][\w$-]*", re.ASCII)
 _RESERVED_NAMES = ("bb", "stack", "const", "ir", "subreg")
 
 

@@ -46,6 +46,11 @@ def test_exceptions_are_refused(ours, tmp_path):
     assert "C++ exceptions are not supported" in ours(riscv_ir(tmp_path / "a.cpp"), *RV_FLAGS)
 
 
+def test_the_large_code_model_is_refused(ours):
+    ir = IDENTITY + "define ptr @address() { ret ptr @f }"
+    assert "the large code model is not supported" in ours(ir, "-code-model=large")
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

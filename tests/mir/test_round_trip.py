@@ -97,6 +97,24 @@ def test_llvms_hand_written_files(name):
     assert as_llc_prints(back, *flags) == as_llc_prints(mir, *flags)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["%0(s64) = COPY $x10", "%1:_(s64) = G_ADD %0, %0(s64)"],
+        ["%a$b:gpr = COPY $x10", "$x10 = COPY %a$b"],
+        ["$x0 = JAL %bb.1"],
+        ["$x5 = PseudoLLA %bb.1"],
+        ["BUNDLE {", "$x11 = ADDI $x0, 1", "PseudoRET", "}"],
+    ],
+)
+def test_rare_hand_written_lines(lines):
+    registers = "registers: [{id: 0, class: _}]\n" * ("%0" in lines[0])
+    body = "".join(f"  {line}\n" for line in ("bb.0:", *lines, "bb.1:", "PseudoRET"))
+    mir, triple = f"---\nname: f\n{registers}body: |\n{body}", "-mtriple=riscv64"
+    back = write_mir(through_text(read_mir(mir)))
+    assert as_llc_prints(back, triple) == as_llc_prints(mir, triple)
+
+
 def test_kernels(sweep):
     sample = [("k06_call", "gfx900", 2), ("k08_wwm", "gfx90a", 0), ("k05_diverge", "gfx1030", 2)]
     names = [path.stem for path in sorted(shared("amdgpu").glob("*.cl"))]
