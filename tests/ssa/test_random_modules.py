@@ -5,13 +5,15 @@ import random
 import pytest
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.running import run_passes
-from lowerdeck.transforms.ssa import PASSES
+from lowerdeck.transforms import loops, ssa
 from support.interpreter import Interpreter, Undefined, defined
 from support.random_ir import WORDS, interesting, random_module
 from xdsl.dialects import llvm
 from xdsl.parser import Parser
 
-STEPS = sorted(PASSES.keys() - {"lowerdeck-optimize", "ssa-verify"})
+STEPS = sorted(name for name in ssa.PASSES | loops.PASSES if name.startswith("ssa-"))
+PIPELINE = "lowerdeck-optimize{target=riscv64}"
+"""The interpreter has no vectors."""
 
 
 def behaviour(module, a, b, width):
@@ -29,17 +31,17 @@ def check(seed, spoil=lambda module: None):
     module = Parser(ctx, text).parse_module()
     inputs = {(interesting(rng, width), interesting(rng, width)) for _ in range(12)}
     expected = {case: found for case in inputs if (found := behaviour(module, *case, width))}
-    steps = rng.choices(STEPS, k=10) if seed % 4 else ["lowerdeck-optimize"]
+    steps = rng.choices(STEPS, k=16) if seed % 4 else [PIPELINE]
     run_passes(ctx, module, ",".join(steps), verify_each=True)
     spoil(module)
     assert {case: behaviour(module, *case, width) for case in expected} == expected, (seed, steps)
 
 
-@pytest.mark.parametrize("first", range(0, 200, 50))
+@pytest.mark.parametrize("first", range(0, 120, 40))
 def test_behaviour_is_kept(first, sweep):
-    for seed in range(first, first + 50):
+    for seed in range(first, first + 40):
         for more in range(50 if sweep else 1):
-            check(seed + 200 * more)
+            check(seed + 120 * more)
 
 
 def test_a_changed_result_is_caught():

@@ -168,6 +168,14 @@ class _Function:
             if kind < 0.25:
                 self.lines.append(f"  llvm.br {edge(forward[0])}")
                 continue
+            if kind > 0.9:
+                cases = ", ".join(
+                    f"{n}: {edge(rng.choice(forward))}" for n in rng.sample(range(-2, 4), 3)
+                )
+                self.lines.append(
+                    f"  ext.switch {self.value()} : {type_}, {edge(forward[0])} [{cases}]"
+                )
+                continue
             if kind < 0.5:
                 fuel = self.define(f"llvm.add {fuel}, {self.constant(-1)} : {type_}")
                 condition = self.define(f'llvm.icmp "sgt" {fuel}, {self.constant(0)} : {type_}')
@@ -176,10 +184,32 @@ class _Function:
                 condition = self.condition()
             self.lines.append(f"  llvm.cond_br {condition}, {edge(forward[0])}, {edge(forward[1])}")
 
-    def text(self, head):
+    def recur(self, name):
+        """Call the function itself, at most three deep, and perhaps go on with the result."""
+        rng, type_ = self.rng, self.type
+        depth = self.define(f"llvm.and %b, {self.constant(3)} : {type_}")
+        done = self.define(f'llvm.icmp "eq" {depth}, {self.constant(0)} : {type_}')
+        self.lines.append(f"  llvm.cond_br {done}, ^end({self.value()} : {type_}), ^again\n^again:")
+        less = self.define(f"llvm.add {depth}, {self.constant(-1)} : {type_}")
+        arguments = ", ".join([self.operand(0.2), less, *rng.choices(self.pointers, k=2)])
+        result = self.define(
+            f"llvm.call @{name}({arguments}) : ({type_}, {type_}, {POINTERS}) -> {type_}"
+        )
+        if rng.random() < 0.7:
+            result = self.define(
+                f"llvm.{rng.choice(BINARY[:7])} {self.operand()}, {result} : {type_}"
+            )
+        self.lines.append(f"  llvm.br ^end({result} : {type_})\n^end(%result: {type_}):")
+        return "%result"
+
+    def text(self, name):
         result = self.values[-1]
         for other in self.rng.sample(self.values, 2):
             result = self.define(f"llvm.xor {result}, {other} : {self.type}")
+        if self.rng.random() < 0.25:
+            self.values.append(result)
+            result = self.recur(name)
+        head = "@f" if name == "f" else f"internal @{name}"
         parameters = f"%a: {self.type}, %b: {self.type}, %p: !llvm.ptr, %q: !llvm.ptr"
         lines = "\n".join(self.lines)
         end = f"llvm.return {result} : {self.type}"
@@ -203,6 +233,6 @@ def random_module(seed):
         function.body(rng.randint(0, 10), memory_odds)
         if count := rng.choice((0, 3, 5, 9)):
             function.blocks(count, memory_odds)
-        text += function.text("@f" if name == "f" else f"internal @{name}")
+        text += function.text(name)
         callees.append(name)
     return text, width
