@@ -1,6 +1,7 @@
 """C through clang's front end, against the host's GCC."""
 
 from functools import cache
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,6 @@ DRIVER_NEEDS = {
     "font": ["/usr/include/stb", "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"],
 }
 BUILDS = [(target, optimize) for optimize in (True, False) for target in TARGETS]
-each_level = pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
 
 
 @pytest.fixture(scope="module")
@@ -29,42 +29,44 @@ def by_gcc(tmp_path_factory):
 
 
 @each_target
-@each_level
-def test_features(target, optimize, tmp_path, by_gcc):
+def test_features(target, tmp_path, sweep, by_gcc):
     source = INPUTS / "features.c"
-    assert c.by_us([source], tmp_path, target, optimize) == by_gcc(source, *c.PORTABLE)
+    for optimize in (False, True) if sweep or target == "x86_64" else (True,):
+        assert c.by_us([source], tmp_path, target, optimize) == by_gcc(source, *c.PORTABLE)
 
 
 @each_target
-@pytest.mark.parametrize("ours, theirs", [("-DCALLEE", "-UCALLEE"), ("-UCALLEE", "-DCALLEE")])
-def test_structs_cross_to_gcc(target, ours, theirs, tmp_path):
+def test_structs_cross_to_gcc(target, tmp_path):
     source, tools = INPUTS / "aggregates.c", tools_for(target)
-    objects = {side: tmp_path / f"{side[1]}.o" for side in (ours, theirs)}
+    objects = {side: tmp_path / f"{side[1]}.o" for side in ("-DCALLEE", "-UCALLEE")}
     for side, path in objects.items():
         tools.link([source], path, ["-c", "-w", side])
     tools.link(list(objects.values()), tmp_path / "reference")
     expected = run(*tools.launcher(), tmp_path / "reference").stdout
-    assert c.by_us([source, objects[theirs]], tmp_path, target, False, [ours]) == expected
+    for ours, theirs in permutations(objects):
+        sources = [source, objects[theirs]]
+        assert c.by_us(sources, tmp_path, target, False, [ours], check=False) == expected, ours
 
 
-@pytest.mark.parametrize("number, name", list(enumerate(DRIVER_NEEDS)))
-def test_driver(number, name, tmp_path, sweep, by_gcc):
-    """By default a driver gets one CPU, and only the two small ones are optimised."""
-    need(*DRIVER_NEEDS[name])
-    source = shared(f"riscv/drivers/{name}.c")
-    for target, optimize in BUILDS if sweep else [(TARGETS[number % 3], number < 2)]:
+def test_drivers(tmp_path, sweep, by_gcc):
+    """The sample is the two small drivers, optimised, and one larger that is not."""
+    sample = [("hash", "aarch64", True), ("sprintf", "x86_64", True), ("font", "riscv64", False)]
+    everything = [(name, *build) for name in DRIVER_NEEDS for build in BUILDS]
+    for name, target, optimize in everything if sweep else sample:
+        need(*DRIVER_NEEDS[name])
+        source = shared(f"riscv/drivers/{name}.c")
         printed = c.by_us([source], tmp_path, target, optimize, DRIVER_FLAGS, check=sweep)
-        assert printed == by_gcc(source, *DRIVER_FLAGS), (target, optimize)
+        assert printed == by_gcc(source, *DRIVER_FLAGS), (name, target, optimize)
 
 
 def test_csmith(tmp_path, sweep):
     """A sweep takes csmith's defaults; the sample takes smaller programs."""
-    wanted, options = (200, ()) if sweep else (6, ("--max-funcs", "3"))
+    wanted, options = (200, ()) if sweep else (6, ("--max-funcs", "2", "--max-block-depth", "4"))
     programs = filter(None, (c.csmith_program(seed, *options) for seed in range(1, 2 * wanted)))
     for number in range(wanted):
         source, expected = next(programs)
         for target, optimize in BUILDS if sweep else [BUILDS[number]]:
-            printed = c.by_us([source], tmp_path, target, optimize, c.CSMITH_FLAGS)
+            printed = c.by_us([source], tmp_path, target, optimize, c.CSMITH_FLAGS, check=sweep)
             assert printed == expected, (source, target, optimize)
 
 

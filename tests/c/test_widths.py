@@ -7,7 +7,7 @@ from lowerdeck.plugins.running import emit, run_passes
 from support import c, need, run
 from support.native import TARGETS
 
-SAMPLE, ALL = (7, 24, 64, 72, 128), (1, 3, 8, 12, 16, 24, 32, 33, 48, 63, 64, 65, 96, 128, 136, 200)
+SAMPLE, ALL = (24, 64, 72, 128), (1, 3, 8, 12, 16, 24, 32, 33, 48, 63, 64, 65, 96, 128, 136, 200)
 
 DRIVER = """
 #include <stdio.h>

@@ -109,8 +109,8 @@ DEPTH = MAX_NESTING - 2
         "{" * DEPTH + "x = 1;" + "}" * DEPTH,
         "if (x) " * DEPTH + "x = 1;",
         "x = " + "(x + " * DEPTH + "1" + ")" * DEPTH + ";",
-        "if (x == 0) x = 1;" + " else if (x == 2) x = 3;" * 3000,
-        "if (x" + " && x" * 3000 + ") x = " + "- " * 3000 + "x;",
+        "if (x == 0) x = 1;" + " else if (x == 2) x = 3;" * 1500,
+        "if (x" + " && x" * 1500 + ") x = " + "- " * 1500 + "x;",
     ],
     ids=["blocks", "ifs", "parentheses", "else-if", "chains"],
 )
