@@ -193,7 +193,7 @@ class _Rewriter:
                 continue
             if successor in bridges:
                 terminator.successors[position] = bridges[successor]
-            elif only_edge_into(edge.target):
+            elif only_edge_into(edge.target) and successor.start:  # Callers enter the first too.
                 insert_all(self._moves(moves), first_instruction(edge.target))
             elif type(terminator) is mach.JUMP:
                 insert_all(self._moves(moves), terminator)
