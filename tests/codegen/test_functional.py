@@ -1,31 +1,40 @@
 """The contest's functional programs on each CPU, with the allocation checker on."""
 
-import zlib
-
 import pytest
 from lowerdeck.plugins.building import Build
 from support import sysy
 from support.native import TARGETS, assembly_of, each_target, tools_for
 
-each_program = pytest.mark.parametrize("source", sysy.functional_cases())
+BUILDS = [Build(target, optimize, check=True) for target in TARGETS for optimize in (False, True)]
+PROGRAMS = sysy.functional_cases()
 
 
 @each_target
-@each_program
+@pytest.mark.parametrize("source", PROGRAMS)
 def test_back_end(source, target, tmp_path):
     tools_for(target)
     assembly = assembly_of(sysy.read(source), target)
     sysy.check_program(source, sysy.link(assembly, tmp_path, target), target)
 
 
-@each_program
-def test_build(source, tmp_path, sweep):
-    """By default a program gets one CPU, and a quarter of the programs are optimised."""
-    builds = [Build(target, optimize, True) for target in TARGETS for optimize in (False, True)]
-    if not sweep:
-        lot = zlib.crc32(source.name.encode())
-        builds = [Build(TARGETS[lot % 3], optimize=lot % 4 == 0, check=True)]
-    for build in builds:
-        tools_for(build.target)
-        build.executable([source], tmp_path / "program")
-        sysy.check_program(source, tmp_path / "program", build.target)
+def pytest_generate_tests(metafunc):
+    """By default each build takes its own sample of the programs."""
+    if "build" in metafunc.fixturenames:
+        step = 1 if metafunc.config.getoption("--sweep") else 3 * len(BUILDS)
+        cases = [
+            pytest.param(
+                build,
+                *case.values,
+                marks=case.marks,
+                id=f"{case.id}-{build.target}-O{2 * build.optimize}",
+            )
+            for start, build in enumerate(BUILDS)
+            for case in PROGRAMS[start % step :: step]
+        ]
+        metafunc.parametrize(("build", "source"), cases)
+
+
+def test_build(build, source, tmp_path):
+    tools_for(build.target)
+    build.executable([source], tmp_path / "program")
+    sysy.check_program(source, tmp_path / "program", build.target)
