@@ -123,6 +123,8 @@ class BodyWriter:
         phis = self.infos[block].phis
         incoming = self.incoming.get(block, {})
         for index, argument in enumerate(block.args):
+            if not incoming and not phis:
+                raise error_at(self.function, "a block has arguments, but nothing passes them")
             phi = phis[index] if len(phis) == len(block.args) else Phi(())
             inputs = [(i.predecessor, i.place) for i in phi.inputs if i.predecessor in incoming]
             known = {number for number, _ in inputs}

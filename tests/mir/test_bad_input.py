@@ -6,6 +6,8 @@ from contextlib import suppress
 
 import pytest
 from lowerdeck.diagnostics import Error
+from lowerdeck.frontends.mlir import parse_mlir
+from lowerdeck.plugins.names import new_context
 from support import ROOT
 from support.mir import read_mir, through_text, write_mir
 
@@ -66,6 +68,12 @@ def test_reading(text, message):
 def test_passes(text, triple, passes, message):
     with pytest.raises(Error, match=re.escape(f"test.mir:{message}")):
         read_mir(text, passes, triple)
+
+
+def test_arguments_of_the_entry_cannot_be_written():
+    text = b"mach.func @f for riscv64 {\n^entry(%a: !mach.reg<gpr>):\n  mach.return\n}"
+    with pytest.raises(Error, match="1:1: error: a block has arguments, but nothing passes them"):
+        write_mir(parse_mlir(new_context(), text, "test.mlir"))
 
 
 def mutated(text, rng):

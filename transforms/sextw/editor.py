@@ -8,7 +8,7 @@ from typing import cast
 from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...analysis.rv.code import Code, MachineCode
+from ...analysis.rv.code import Code, MachineCode, is_integer
 from ...analysis.rv.demand import Demand
 from ...analysis.rv.extended import is_undefined
 from ...dialects import mach, rv
@@ -90,7 +90,8 @@ class MachineEditor(Editor):
 
     def can_remove(self, extension: Extension) -> bool:
         op = cast(Instr, extension.op)
-        return mach.VOLATILE not in op.flags and op.form.explicit_count == len(op.form.data)
+        is_plain = mach.VOLATILE not in op.flags and op.form.explicit_count == len(op.form.data)
+        return is_plain and all(map(is_integer, op.results))
 
     def can_narrow(self, op: Operation, name: str) -> bool:
         moves_the_word = self.big_endian and type(op) is rv.LD

@@ -151,3 +151,12 @@ mach.func @undef_input for riscv64 {
 }
 // CHECK-LABEL: @undef_input
 // CHECK:       rv.addiw %x, 0
+
+// A result that is no integer register cannot give way to one.
+mach.func @other_type for riscv64 {
+  %a = rv.lw x10, 0 : gpr
+  %s = rv.addiw %a, 0 : (i32)
+  mach.return implicit %s
+}
+// CHECK-LABEL: @other_type
+// CHECK:       rv.addiw %a, 0
