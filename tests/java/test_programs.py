@@ -75,6 +75,25 @@ def test_random_methods_in_the_jit_with_a_profile(sweep):
         assert (result.stdout, result.stderr) == (program.under_java().output, "")
 
 
+def test_a_frame_with_many_locals_and_a_deep_stack(sweep):
+    """Wide instructions, masks of several words, and a frame larger than a page."""
+    declarations = "".join(f"int[] a{n} = {{{n}}}; long b{n} = a{n}[0];" for n in range(200))
+    nested = "".join(f"add(box(b{n}), " for n in range(70)) + "box(1)" + ")" * 70
+    total = " + ".join(f"a{n}[0] * b{n}" for n in range(200))
+    text = f"""public class Large {{
+        static long[] box(long n) {{ return new long[] {{n}}; }}
+        static long[] add(long[] a, long[] b) {{ return box(a[0] + 3 * b[0]); }}
+        static long wide(boolean again) {{ {declarations} int last = 0; last += 1000;
+            return again ? wide(true) : {nested}[0] + {total} + last; }}
+        public static void main(String[] arguments) {{
+            System.out.println(wide(false));
+            try {{ wide(true); }} catch (StackOverflowError e) {{ System.out.println("deep"); }} }}
+    }}"""
+    program = java.from_text("Large", text)
+    for way in ("jet", "opt") if sweep else ("jet",):
+        program.check(way, stress=101)
+
+
 def test_a_wrong_output_is_caught():
     text = """public class Vendor { public static void main(String[] arguments) {
         System.out.println(System.getProperty("java.vm.name")); } }"""
