@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from xdsl.ir import SSAValue
 
 from ...dialects import mach, rv
-from ...dialects.mach import FuncOp, Instr, Opaque, Reg, Symbol
+from ...dialects.mach import FuncOp, Instr, Opaque, Reg, Symbol, Value
 from ..cfg import ops_of
 from .code import Input, is_integer
 
@@ -34,12 +34,15 @@ def _last_writer(op: Instr, register: str) -> Instr | None:
 def _passed(op: Instr, register: str) -> Input:
     """What a call or a return finds in a register."""
     writer = _last_writer(op, register)
-    if type(writer) is mach.COPY and writer.form.data[0].name == register:  # pyright: ignore
-        source, place = writer.fields[1], writer.form.data[1]
-        if isinstance(source, SSAValue) and is_integer(source) and place.sub is None:  # pyright: ignore
-            return Input(source, op.parent)
-        if rv.is_zero(source):
-            return Input(0)
+    if isinstance(writer, mach.COPY):
+        match writer.form.data[:2], writer.fields[1]:
+            case (Reg(name), Value(flags, sub=None)), SSAValue() as source if name == register:
+                if is_integer(source) and not flags & mach.UNDEF:
+                    return Input(source, op.parent)
+            case (Reg(name), source), _ if name == register and rv.is_zero(source):
+                return Input(0)
+            case _:
+                pass
     return Input(None)
 
 
@@ -75,7 +78,7 @@ class CallGraph:
     def inputs(self, value: SSAValue) -> Sequence[Input] | None:
         """For a copy of an argument or of a call's result, all that it can be."""
         copy = value.owner
-        if type(copy) is not mach.COPY or not self.closed or not is_integer(value):
+        if not isinstance(copy, mach.COPY) or not self.closed or not is_integer(value):
             return None
         source, block = copy.form.data[1], copy.parent
         if not isinstance(source, Reg) or source.name not in _ARGUMENT_REGISTERS or block is None:

@@ -143,7 +143,7 @@ class MachineCode(Code):
 
     def promise(self, value: SSAValue) -> rv.Extension | None:
         op = value.owner
-        return rv.extension_in(op.flags) if type(op) is mach.COPY else None
+        return rv.extension_in(op.flags) if isinstance(op, mach.COPY) else None
 
     def inputs(self, value: SSAValue) -> Sequence[Input] | None:
         owner = value.owner

@@ -12,6 +12,7 @@ from itertools import takewhile
 
 from xdsl.dialects import riscv, riscv_func, riscv_scf
 from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, UnitAttr
+from xdsl.dialects.riscv.registers import IntRegisterType
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...diagnostics.ir import error_at
@@ -38,7 +39,7 @@ _EXTENDED = rv.Extension(32, signed=True)
 
 
 def _is_zero(value: SSAValue) -> bool:
-    return isinstance(type_ := value.type, riscv.IntRegisterType) and (
+    return isinstance(type_ := value.type, IntRegisterType) and (
         type_.register_name in ("zero", "x0")
     )
 
@@ -48,7 +49,7 @@ def is_allocated(value: SSAValue) -> bool:
 
 
 def _source(value: SSAValue) -> Source:
-    if not isinstance(value.type, riscv.IntRegisterType):
+    if not isinstance(value.type, IntRegisterType):
         return None
     return 0 if _is_zero(value) else value
 

@@ -130,8 +130,8 @@ def obligations(graph: Graph, before: Trace, after: Trace, swapped: bool) -> Ite
     for old, new in zip(before.events, after.events, strict=True):
         if old.access and new.access and old.access.is_store == new.access.is_store:
             if old.access.width != new.access.width and mach.VOLATILE in old.op.flags:
-                widths = (graph.constant(each.width) for each in (old.access, new.access))
-                yield Obligation(new.op, "the width in bits of a volatile access", *widths, True)
+                was, now = graph.constant(old.access.width), graph.constant(new.access.width)
+                yield Obligation(new.op, "the width in bits of a volatile access", was, now, True)
                 continue
         if old.shape != new.shape or len(old.operands) != len(new.operands):
             raise Unmodelled(f"{old.op.name} and {new.op.name} are different effects")

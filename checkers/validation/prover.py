@@ -198,7 +198,7 @@ class Prover:
         if claim.edge is not None and (condition := self._along(claim.edge)) is not None:
             yield condition
         block = claim.block
-        while block in self._conditions:
+        while block is not None and block in self._conditions:
             condition, block = self._conditions[block]
             if condition is not None:
                 yield condition

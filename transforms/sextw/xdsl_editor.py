@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects import riscv, rv64
+from xdsl.dialects import rv64
+from xdsl.dialects.riscv.ops import AddwOp, LwOp, MulwOp, MVOp, SubwOp
+from xdsl.dialects.riscv.registers import IntRegisterType
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.rv.xdsl_code import XDSLCode, is_allocated
@@ -12,10 +14,10 @@ from .editor import Editor
 from .extensions import Extension
 
 _NARROW: dict[str, type[Operation]] = {
-    "addw": riscv.AddwOp,
-    "subw": riscv.SubwOp,
-    "mulw": riscv.MulwOp,
-    "lw": riscv.LwOp,
+    "addw": AddwOp,
+    "subw": SubwOp,
+    "mulw": MulwOp,
+    "lw": LwOp,
     "srai": rv64.SraiOp,
 }
 """xDSL cannot parse an `addiw`, nor build a `slliw` or `srliw`, so nothing is narrowed to those."""
@@ -44,7 +46,7 @@ class XDSLEditor(Editor):
     def _bypass(self, extension: Extension, source: SSAValue) -> None:
         (result,) = extension.op.results
         if is_allocated(result) or result.type != source.type:
-            assert isinstance(result.type, riscv.IntRegisterType)
-            self._replace(extension.op, riscv.MVOp(source, rd=result.type))
+            assert isinstance(result.type, IntRegisterType)
+            self._replace(extension.op, MVOp(source, rd=result.type))
         else:
             self._replace(extension.op, source)
