@@ -9,6 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
+from ...dialects.rules import Rules
 from ..llvm_syntax.signatures import Signature
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import parse_type, starts_type
@@ -19,8 +20,9 @@ from .type_table import checked_alignment
 from .unit import Unit
 
 Rule = Callable[[Body, str], SSAValue | None]
-_RULES: dict[str, Rule] = {"atomicrmw": atomics.modify, "cmpxchg": atomics.compare_exchange}
-_RULES |= {"fence": atomics.fence, **dict.fromkeys(calls.OPCODES, calls.read_call)}
+_RULES = Rules[str, Rule](atomicrmw=atomics.modify, cmpxchg=atomics.compare_exchange)
+_RULES.update(dict.fromkeys(calls.OPCODES, calls.read_call), fence=atomics.fence)
+_reads = _RULES.on
 _TERMINATORS = frozenset({"br", "switch", "indirectbr", "ret", "unreachable"})
 _REFUSED = {
     **dict.fromkeys(("invoke", "landingpad", "resume", "catchswitch"), "exceptions are"),
@@ -29,14 +31,6 @@ _REFUSED = {
     "va_arg": "the instruction 'va_arg' is",
     "addrspacecast": "address spaces are",
 }
-
-
-def _reads(*opcodes: str) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
-        _RULES.update(dict.fromkeys(opcodes, rule))
-        return rule
-
-    return register
 
 
 def read_body(unit: Unit, function: llvm.FuncOp, signature: Signature, cursor: Cursor) -> None:

@@ -12,6 +12,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
+from ...dialects.rules import Rules
 from . import spelling, vectors
 from .spelling import type_name
 
@@ -29,17 +30,9 @@ _TAKE_POISON_FLAG = (ext.Intrinsic.ABS, ext.Intrinsic.CTLZ, ext.Intrinsic.CTTZ)
 _MANGLED = {"float": "f32", "double": "f64"}
 
 Rule = Callable[["FunctionWriter", Any], str | None]
-_RULES: dict[type[Operation], Rule] = {}
-
-
-def _writes(*kinds: type[Operation]) -> Callable[[Rule], Rule]:
-    """A rule gives the op's last instruction, without the name of its result."""
-
-    def register(rule: Rule) -> Rule:
-        _RULES.update(dict.fromkeys(kinds, rule))
-        return rule
-
-    return register
+_RULES = Rules[type[Operation], Rule]()
+_writes = _RULES.on
+"""A rule gives the op's last instruction, without the name of its result."""
 
 
 def _spelling(op: Operation) -> str | None:

@@ -2,8 +2,10 @@
 
 import random
 import re
+import resource
 import signal
 from contextlib import contextmanager
+from pathlib import Path
 
 from lowerdeck.diagnostics import Error
 
@@ -43,15 +45,22 @@ def _sort(token):
 
 
 @contextmanager
-def cpu_limit(seconds):
+def limits(seconds=20, more_bytes=1 << 30):
+    """Caps on CPU time, and on memory beyond what the process has."""
+
     def expire(*_):
         raise TimeoutError(f"still running after {seconds} s of CPU time")
 
     before = signal.signal(signal.SIGVTALRM, expire)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    memory = resource.getrlimit(resource.RLIMIT_AS)
+    mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    if memory[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + more_bytes, memory[1]))
     try:
         yield
     finally:
+        resource.setrlimit(resource.RLIMIT_AS, memory)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
 
@@ -62,7 +71,7 @@ def count_accepted(compile_, samples, count):
     for seed in range(count):
         data = mutated(samples[seed % len(samples)], seed)
         try:
-            with cpu_limit(20):
+            with limits():
                 compile_(data, seed)
             accepted += 1
         except Error as error:

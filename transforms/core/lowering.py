@@ -6,7 +6,7 @@ The old function is only read: rules write a new one, and `values` leads from on
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
@@ -25,21 +25,13 @@ from ...analysis.cfg import CFG
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects.ext import build
+from ...dialects.rules import Rules
 from ..ext.library import Library
 
 Values = Sequence[SSAValue]
-Rule = TypeVar("Rule", bound=Callable[..., Values])
-RULES: dict[type[Operation], Callable[[Lowering, Any], Values]] = {}
-
-
-def lowers(*kinds: type[Operation]) -> Callable[[Rule], Rule]:
-    """A rule gives the values that stand for the op's results."""
-
-    def register(rule: Rule) -> Rule:
-        RULES.update(dict.fromkeys(kinds, rule))
-        return rule
-
-    return register
+RULES = Rules[type[Operation], Callable[["Lowering", Any], Values]]()
+lowers = RULES.on
+"""A rule gives the values that stand for the op's results."""
 
 
 def is_low(op: Operation) -> bool:

@@ -18,6 +18,7 @@ from ....diagnostics.ir import error_at
 from ....dialects import ext
 from ....dialects.ext import abi, build, layout
 from ....dialects.interfaces import Operator, branch_of, integer_of, operator_of, width_of
+from ....dialects.rules import Rules
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.edges import pruned_cfg
 from ...ssa.edit.ops import erase, replace_uses
@@ -28,7 +29,9 @@ from .parts import Part, Signature, is_legal, member_range, parts_of
 
 Terms = Sequence[Term]
 Rule = Callable[["Splitter", Any], Terms | None]
-_RULES: dict[type[Operation], Rule] = {}
+_RULES = Rules[type[Operation], Rule]()
+_splits = _RULES.on
+"""A rule gives the parts of the op's result, or None if it changed the op in place."""
 _SIGNED = frozenset({Operator.SDIV, Operator.SREM, Operator.SITOFP, Operator.FPTOSI})
 _SUPPORT_FUNCTIONS = {
     Operator.SDIV: "__divti3",
@@ -40,16 +43,6 @@ _SUPPORT_FUNCTIONS = {
     Operator.FPTOSI: "__fix{}ti",
     Operator.FPTOUI: "__fixuns{}ti",
 }
-
-
-def _splits(*kinds: type[Operation]) -> Callable[[Rule], Rule]:
-    """A rule gives the parts of the op's result, or None if it changed the op in place."""
-
-    def register(rule: Rule) -> Rule:
-        _RULES.update(dict.fromkeys(kinds, rule))
-        return rule
-
-    return register
 
 
 def _width(value: SSAValue) -> int:
