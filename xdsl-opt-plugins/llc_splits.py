@@ -8,6 +8,11 @@ from dataclasses import dataclass
 
 from ..diagnostics import Error
 
+_NO_IPRA = "-enable-ipra=false"
+"""MIR does not carry what interprocedural allocation learns of callees."""
+_WHOLE_VGPRS = "-mattr=-real-true16"
+"""We allocate no halves of VGPRs, so a 16-bit value takes a whole one on gfx11 too."""
+
 
 @dataclass(frozen=True)
 class Split:
@@ -15,8 +20,10 @@ class Split:
     passes: str
     """Ours, which run in the gap."""
     resume: Sequence[str]
-    both_sides: Sequence[str] = ("-enable-ipra=false",)
-    """MIR does not carry what interprocedural allocation learns of callees."""
+    both_sides: Sequence[str] = (_NO_IPRA,)
+    """Flags for both runs of llc. The user's come later, and so override them."""
+    way_out: str | None = None
+    """What a user can do when our passes refuse a function."""
 
 
 _SEXTW = "riscv-opt-w-instrs"
@@ -34,7 +41,13 @@ def _wwm_regalloc(level: str) -> Split:
     resume = (
         "-start-before=si-fix-vgpr-copies" if level == "0" else "-start-after=virtregrewriter,2"
     )
-    return Split("si-lower-sgpr-spills", "amdgpu-wwm-regalloc", (resume,))
+    return Split(
+        "si-lower-sgpr-spills",
+        "amdgpu-wwm-regalloc",
+        (resume,),
+        both_sides=(_NO_IPRA, _WHOLE_VGPRS),
+        way_out="--reserve-only keeps LLVM's allocators",
+    )
 
 
 def split_for(architecture: str, level: str, reserve_only: bool = False) -> Split | None:

@@ -35,14 +35,18 @@ class Generation:
     most_waves: int
     default_wave_size: int = 64
     shares_file_with_agprs: bool = False
+    copies_agprs_through_vgpr: bool = False
+    """LLVM then keeps the highest VGPR for those copies."""
 
 
 _GENERATIONS = {
     "900 902 904 906 909 90c": Generation(256, 4, 10),
+    "908": Generation(256, 4, 10, copies_agprs_through_vgpr=True),
     "90a 942 950": Generation(512, 8, 8, shares_file_with_agprs=True),
     "1010 1011 1012 1013": Generation(512, 4, 20, 32),
     "1030 1031 1032 1033 1034 1035 1036": Generation(512, 8, 16, 32),
-    "1101 1200 1201": Generation(768, 12, 16, 32),
+    "1103 1150 1152 1153": Generation(512, 8, 16, 32),
+    "1101 1151 1200 1201": Generation(768, 12, 16, 32),
 }
 GENERATIONS = {f"gfx{n}": row for names, row in _GENERATIONS.items() for n in names.split()}
 
@@ -156,4 +160,4 @@ class Subtarget:
         if unified:
             agprs = self._numbers("amdgpu-agpr-alloc")
             budget -= min(agprs[0] + -agprs[0] % 4, budget) if agprs else budget // 2
-        return min(budget, VGPR_COUNT)
+        return min(budget, VGPR_COUNT) - self.generation.copies_agprs_through_vgpr

@@ -4,6 +4,7 @@ import pytest
 from lowerdeck.checkers.wavefront import run_kernel
 from lowerdeck.diagnostics import Error
 from support import ROOT, amdgpu, run, shared
+from support.mir import read_mir
 
 EXAMPLE = ROOT / "examples/lanes.mir"
 RESTORE_EXEC = "    $exec = S_OR_B64 $exec, $sgpr34_sgpr35, implicit-def $scc\n"
@@ -63,11 +64,11 @@ FAULTS = {
 
 
 def outcome(text):
-    return run_kernel(amdgpu.read(text), [[0] * 64])[0]
+    return run_kernel(read_mir(text), [[0] * 64])[0]
 
 
 def test_the_example_is_right():
-    amdgpu.transform(amdgpu.read(EXAMPLE.read_text()), "amdgpu-verify-wwm")
+    amdgpu.transform(read_mir(EXAMPLE.read_text()), "amdgpu-verify-wwm")
     assert outcome(EXAMPLE.read_text()) == [3 * n if n % 2 else n for n in range(64)]
 
 
@@ -76,7 +77,7 @@ def test_a_fault_is_reported(fault):
     edit, verdict, symptom = FAULTS[fault]
     text = EXAMPLE.read_text().replace(*edit)
     with pytest.raises(Error, match=verdict):
-        amdgpu.transform(amdgpu.read(text), "amdgpu-verify-wwm")
+        amdgpu.transform(read_mir(text), "amdgpu-verify-wwm")
     if symptom is None:
         assert outcome(text) != outcome(EXAMPLE.read_text())
     else:
@@ -85,8 +86,8 @@ def test_a_fault_is_reported(fault):
 
 
 def test_leaving_out_the_reserve_pass_is_reported():
-    ir = amdgpu.llvm_ir(shared("amdgpu/k12_tiny.cl"), "gfx900")
-    module = amdgpu.read(amdgpu.llc(ir, "gfx900", "2", amdgpu.START))
+    ir = amdgpu.kernel_ir(shared("amdgpu/k12_tiny.cl"), "gfx900")
+    module = amdgpu.stopped(ir, "gfx900", "2", amdgpu.START)
     amdgpu.transform(
         module, "amdgpu-lower-sgpr-spills,amdgpu-allocate-wwm-regs,amdgpu-allocate-vgprs"
     )
@@ -130,7 +131,7 @@ REFUSALS = {
 @pytest.mark.parametrize("cause", REFUSALS)
 def test_a_refusal_has_its_cause_and_place(cause):
     with pytest.raises(Error, match=cause) as refusal:
-        amdgpu.transform(amdgpu.read(REFUSALS[cause]), "amdgpu-wwm-regalloc")
+        amdgpu.transform(read_mir(REFUSALS[cause]), "amdgpu-wwm-regalloc")
     assert refusal.value.place.line > 0
 
 

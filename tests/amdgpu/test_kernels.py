@@ -19,7 +19,7 @@ ARGUMENTS = (*([_random.getrandbits(32) for _ in range(size)] for size in (256 *
 
 def configurations(source, sweep):
     """All six, or for each kernel both levels on two of the GPUs."""
-    every = list(product(amdgpu.CPUS, "02"))
+    every = list(product(amdgpu.GPUS, "02"))
     turn = sum(source.stem.encode()) % 3 * 2
     return every if sweep else [every[turn], every[(turn + 3) % 6]]
 
@@ -30,13 +30,13 @@ def test_kernel_computes_the_same(source, sweep, tmp_path):
     for cpu, level in configurations(source, sweep):
         if (source.stem, level) == ("k12_tiny", "0"):
             continue  # llc runs out of SGPRs.
-        ir = amdgpu.llvm_ir(source, cpu)
-        module = amdgpu.read(amdgpu.llc(ir, cpu, level, amdgpu.START))
+        ir = amdgpu.kernel_ir(source, cpu)
+        module = amdgpu.stopped(ir, cpu, level, amdgpu.START)
         expected = run_kernel(module, ARGUMENTS, threads=THREADS)
         assert expected[0] != ARGUMENTS[0]
         assert on_host in (None, expected)
 
-        theirs = amdgpu.read(amdgpu.llc(ir, cpu, level, amdgpu.END[level]))
+        theirs = amdgpu.stopped(ir, cpu, level, amdgpu.END[level])
         amdgpu.transform(theirs, "amdgpu-verify-wwm")
         assert run_kernel(theirs, ARGUMENTS, threads=THREADS) == expected
 
@@ -53,8 +53,10 @@ def test_kernel_computes_the_same(source, sweep, tmp_path):
 
 @pytest.mark.parametrize("source", shared_cases("amdgpu/k03_big.cl"))
 def test_a_tight_budget_spills_carriers_whole(source):
-    ir = amdgpu.llvm_ir(source, "gfx1030").replace(" nounwind ", ' nounwind "amdgpu-num-vgpr"="8" ')
-    module = amdgpu.read(amdgpu.llc(ir, "gfx1030", "2", amdgpu.START))
+    ir = amdgpu.kernel_ir(source, "gfx1030").replace(
+        " nounwind ", ' nounwind "amdgpu-num-vgpr"="8" '
+    )
+    module = amdgpu.stopped(ir, "gfx1030", "2", amdgpu.START)
     expected = run_kernel(module, ARGUMENTS)
     amdgpu.transform(module, PIPELINE)
     assert "SI_SPILL_WWM_V32_SAVE" in str(module)
@@ -73,8 +75,8 @@ def test_library_functions_resume(sweep, tmp_path):
     )
     extract = "llvm-extract-22", "--recursive", "--rglob=.", f"--rfunc=^_Z[0-9]+{names}"
     run(*extract, library, "-o", tmp_path / "maths.bc")
-    for cpu in amdgpu.CPUS if sweep else ["gfx90a"]:
-        module = amdgpu.read(amdgpu.llc("", cpu, "0", amdgpu.START, tmp_path / "maths.bc"))
+    for cpu in amdgpu.GPUS if sweep else ["gfx90a"]:
+        module = amdgpu.stopped("", cpu, "0", amdgpu.START, tmp_path / "maths.bc")
         assert "v_readlane_b32" in amdgpu.resume(amdgpu.transform(module, PIPELINE), cpu, "0")
 
 
@@ -99,8 +101,8 @@ def test_budgets_are_llvms(sweep):
     body = '{ call void asm "", "~{s35}"()\n ret void }'
     ir = 'target triple = "amdgcn-amd-amdhsa"\n'
     ir += "\n".join(f"define void @f{n}() {limits} {body}" for n, limits in enumerate(LIMITS))
-    for cpu in GENERATIONS if sweep else [*amdgpu.CPUS, "gfx1010", "gfx1200"]:
-        module = amdgpu.read(amdgpu.llc(ir, cpu, "2", "-stop-after=si-lower-sgpr-spills"))
+    for cpu in GENERATIONS if sweep else [*amdgpu.GPUS, "gfx908", "gfx1010", "gfx1150", "gfx1200"]:
+        module = amdgpu.stopped(ir, cpu, "2", "-stop-after=si-lower-sgpr-spills")
         for function in mach.functions(module):
             carrier = function.body.first_block.first_op.next_op.form.data[0].name
             budget = Subtarget.of(function).vgpr_budget

@@ -80,11 +80,11 @@ class Generator:
 
 def test_random_kernels_compute_the_same(sweep, tmp_path):
     for seed in range(150 if sweep else 6):
-        cpu, level, rng = amdgpu.CPUS[seed % 3], "022"[seed // 3 % 3], random.Random(seed)
+        cpu, level, rng = amdgpu.GPUS[seed % 3], "022"[seed // 3 % 3], random.Random(seed)
         arguments = (*([rng.getrandbits(32) for _ in range(size)] for size in (2048, 64)), 2)
         (folder := tmp_path / str(seed)).mkdir()
         (source := folder / "k.cl").write_text(Generator(seed).kernel())
-        module = amdgpu.read(amdgpu.llc(amdgpu.llvm_ir(source, cpu), cpu, level, amdgpu.START))
+        module = amdgpu.stopped(amdgpu.kernel_ir(source, cpu), cpu, level, amdgpu.START)
         amdgpu.transform(module, "amdgpu-wwm-regalloc{check=true}")
         expected = amdgpu.on_host(source, folder, *arguments, THREADS)
         assert run_kernel(module, arguments, threads=THREADS) == expected, seed

@@ -5,7 +5,8 @@ import re
 import pytest
 from lowerdeck.plugins.command import dispatch
 from support import need, run, shared
-from support.mir import RV_FLAGS, kernel_ir, llc, riscv_ir
+from support.amdgpu import kernel_ir
+from support.mir import RV_FLAGS, llc, riscv_ir
 
 RESERVE_ONLY = "--reserve-only"
 IDENTITY = """target triple = "riscv64-unknown-linux-gnu"
@@ -94,3 +95,26 @@ def test_wave32(ours):
     define float @f(float %a, float %b) { %q = fdiv float %a, %b
       ret float %q }"""
     assert "v_div_fmas" in ours(ir, "-mcpu=gfx1030", "-verify-machineinstrs", RESERVE_ONLY)
+
+
+HALVES = """target triple = "amdgcn-amd-amdhsa"
+define half @f(half %a, ptr addrspace(3) %p) { %b = load half, ptr addrspace(3) %p
+  %q = fmul half %a, %b
+  ret half %q }"""
+
+
+@pytest.mark.parametrize("gpu", ["gfx908", "gfx1101", "gfx1200"])
+def test_our_allocator_takes_16_bit_values(ours, gpu):
+    assert "v_mul_f16" in ours(HALVES, f"-mcpu={gpu}", "-verify-machineinstrs")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["-mcpu=gfx803"], "the GPU `gfx803`"),
+        (["-mcpu=gfx1101", "-mattr=+real-true16"], "register class `vgpr_16`"),
+    ],
+)
+def test_what_our_allocator_refuses_is_left_to_llvms(ours, flags, cause):
+    assert re.search(f"{cause} is not supported.*{RESERVE_ONLY}", ours(HALVES, *flags))
+    assert "v_mul_f16" in ours(HALVES, *flags, RESERVE_ONLY)

@@ -6,13 +6,12 @@ import pytest
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.running import run_passes
 from support import shared
+from support.amdgpu import GPUS, kernel_ir
 from support.mir import (
-    GPUS,
     RESERVE,
     RV_FLAGS,
     SEXTW,
     as_llc_prints,
-    kernel_ir,
     llc,
     read_mir,
     riscv_ir,

@@ -2,37 +2,34 @@
 
 import ctypes
 import re
-from functools import cache
-from io import BytesIO
 
-from lowerdeck.frontends.mir import MIRFrontend
 from lowerdeck.plugins.names import new_context
-from lowerdeck.plugins.running import emit, run_passes
+from lowerdeck.plugins.running import run_passes
 
 from . import need, run
+from .mir import c_ir, llc, read_mir, write_mir
 
-CPUS = ("gfx900", "gfx90a", "gfx1030")
+GPUS = ("gfx900", "gfx90a", "gfx1030")
 START = "-stop-before=si-lower-sgpr-spills"
 END = {"0": "-stop-before=si-fix-vgpr-copies", "2": "-stop-after=virtregrewriter,2"}
 
 
-@cache
-def llvm_ir(source, cpu):
-    need("clang-22", "opt-22", "llc-22")
-    flags = "-x cl -cl-std=CL2.0 -cl-no-stdinc -target amdgcn-amd-amdhsa -nogpulib -O2"
-    flags += f" -mcpu={cpu} -fno-slp-vectorize -fno-vectorize -S -emit-llvm -o -"
-    text = run("clang-22", *flags.split(), source).stdout
-    keep = "-passes=internalize,globaldce", "-internalize-public-api-list=k"
-    return run("opt-22", "-S", *keep, stdin=text).stdout
+def kernel_ir(source, gpu):
+    need("opt-22")
+    language = ("-x", "cl", "-cl-std=CL2.0", "-cl-no-stdinc", "-nogpulib")
+    target = ("-target", "amdgcn-amd-amdhsa", f"-mcpu={gpu}")
+    ir = c_ir(source, *language, *target, "-fno-slp-vectorize", "-fno-vectorize")
+    passes = ("-passes=internalize,globaldce", "-internalize-public-api-list=k")
+    return run("opt-22", "-S", *passes, stdin=ir).stdout
 
 
-def llc(text, cpu, level, *flags):
-    command = "llc-22", f"-mcpu={cpu}", f"-O{level}", "-enable-ipra=false", *flags, "-o", "-"
-    return run(*command, stdin=text).stdout
+def _llc_for(gpu, level, text, *flags):
+    return llc(text, f"-mcpu={gpu}", f"-O{level}", "-enable-ipra=false", *flags)
 
 
-def read(mir):
-    return MIRFrontend().parse(new_context(), BytesIO(mir.encode()), "kernel.mir")
+def stopped(ir, gpu, level, *flags):
+    """The module that llc has made when one of the flags stops it."""
+    return read_mir(_llc_for(gpu, level, ir, *flags))
 
 
 def transform(module, passes):
@@ -40,12 +37,11 @@ def transform(module, passes):
     return module
 
 
-def resume(module, cpu, level):
+def resume(module, gpu, level):
     """The assembly that llc makes of our allocation, which it verifies and can assemble."""
     start = END[level].replace("-stop", "-start")
-    mir = emit(new_context(), module, "mir")
-    assembly = llc(mir, cpu, level, "-x=mir", start, "-verify-machineinstrs")
-    assembler = "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", "-filetype=obj"
+    assembly = _llc_for(gpu, level, write_mir(module), "-x=mir", start, "-verify-machineinstrs")
+    assembler = "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-filetype=obj"
     need(assembler[0])
     run(*assembler, "-o", "-", stdin=assembly.encode())
     return assembly

@@ -14,7 +14,6 @@ from . import need, run
 RV_FLAGS = ("-O2", "-relocation-model=pic", "-mattr=+d")
 SEXTW = "riscv-opt-w-instrs"
 RESERVE = "amdgpu-reserve-wwm-regs"
-GPUS = ("gfx900", "gfx90a", "gfx1030")
 
 
 def read_mir(text, passes="", triple=None):
@@ -48,7 +47,7 @@ def count_sext_w(mir):
     return len(re.findall(r"ADDIW (?:killed )?%\w+, 0\b", mir))
 
 
-def _compiled(source, flags):
+def c_ir(source, *flags):
     need("clang-22")
 
     def build(folder):
@@ -60,13 +59,4 @@ def _compiled(source, flags):
 
 def riscv_ir(source, *flags, march="rv64gc"):
     target = ("--target=riscv64-linux-gnu", f"-march={march}", "-idirafter", "/usr/include")
-    return _compiled(source, (*target, *flags))
-
-
-def kernel_ir(source, gpu):
-    need("opt-22")
-    language = ("-x", "cl", "-cl-std=CL2.0", "-cl-no-stdinc", "-nogpulib")
-    target = ("-target", "amdgcn-amd-amdhsa", f"-mcpu={gpu}")
-    ir = _compiled(source, (*language, *target, "-fno-slp-vectorize", "-fno-vectorize"))
-    passes = ("-passes=internalize,globaldce", "-internalize-public-api-list=k")
-    return run("opt-22", "-S", *passes, stdin=ir).stdout
+    return c_ir(source, *target, *flags)

@@ -129,7 +129,7 @@ def _transform(mir: bytes, name: str, architecture: str, passes: str) -> bytes:
 
 
 def _steps(llc: list[str], name: str, split: Split) -> tuple[list[str], list[str]]:
-    common = [*llc, *split.both_sides]
+    common = [llc[0], *split.both_sides, *llc[1:]]
     return [*common, f"-stop-before={split.stop_before}", name], [*common, "-x=mir", *split.resume]
 
 
@@ -166,5 +166,11 @@ def main(arguments: list[str]) -> int:
         return 0
     mir = _llc(before, source)
     check_survives(mir.decode(errors="replace"), request.values.get("mcpu"))
-    write_output(request.destination, _llc(after, _transform(mir, name, architecture, passes)))
+    try:
+        mir = _transform(mir, name, architecture, passes)
+    except Error as error:
+        if split.way_out is None or options.pipeline is not None:
+            raise
+        raise Error(f"{error.cause} ({split.way_out})", error.place) from None
+    write_output(request.destination, _llc(after, mir))
     return 0
