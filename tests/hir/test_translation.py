@@ -73,6 +73,14 @@ def test_each_optimisation_can_be_turned_off_alone(option):
     assert str(module) != str(translate_module(program, methods))
 
 
+def test_a_call_through_a_handle_is_refused_by_name():
+    program = program_with()
+    method = program.method("java/util/concurrent/atomic/AtomicBoolean.compareAndSet(ZZ)Z")
+    assert "UnsatisfiedLinkError: the signature-polymorphic" in str(
+        translate_module(program, [method])
+    )
+
+
 def test_a_loop_with_two_entries():
     """javac makes none, but other compilers do."""
     builder = ClassBuilder("Tangled", "Tangled.class")
