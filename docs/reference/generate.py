@@ -1,4 +1,4 @@
-"""Writes this folder's pages from the docstrings of the dialects, passes, front ends and targets."""
+"""Writes this folder's pages from the docstrings of dialects, passes, front ends and targets."""
 
 import dataclasses
 import inspect

@@ -58,7 +58,7 @@ def pair(number):
     """A callee, and a function that calls it."""
     chance = random.Random(number)
     scalars = [*NARROW, *INTEGERS, *FLOATS]
-    pool = chance.choice([scalars, scalars + FLOATS * 9, scalars + [*STRUCTS], FLOATS + [*STRUCTS]])
+    pool = chance.choice([scalars, scalars + FLOATS * 9, [*scalars, *STRUCTS], [*FLOATS, *STRUCTS]])
     fixed = chance.choices(pool, k=chance.choice([1, 3, 7, 9, 14, 22]))
     promoted = [kind for kind in pool if kind not in (*NARROW, "float")]
     extra = chance.choices(promoted, k=chance.choice([0, 0, 4, 13]))

@@ -76,7 +76,8 @@ def test_a_build_imports_only_its_own_target(target, own, folder):
 import sys
 from lowerdeck.plugins.command import dispatch
 dispatch(["build", "-S", "-o", "t.s", "my echo.sy", "--target", "{target}"])
-print(*(name for name in ("rv", "a64", "lir", "gcn", "hir") if f"lowerdeck.dialects.{{name}}" in sys.modules))
+names = ("rv", "a64", "lir", "gcn", "hir")
+print(*(name for name in names if f"lowerdeck.dialects.{{name}}" in sys.modules))
 """
     assert run("python", "-c", script).stdout.split() == [own]
 

@@ -35,7 +35,8 @@ def switch(number):
     }}
     void probe{number}(void) {{
       static const unsigned long values[] = {{{probes}}};
-      for (int i = 0; i < {3 * len(values)}; i++) printf("%d ", switch{number}(values[i / 3] + i % 3 - 1));
+      for (int i = 0; i < {3 * len(values)}; i++)
+        printf("%d ", switch{number}(values[i / 3] + i % 3 - 1));
       printf("\\n");
     }}
     """

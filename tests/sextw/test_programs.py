@@ -63,7 +63,8 @@ static void try(const char *name, long (*f)(long, long, long, long, long *)) {
   unsigned long state = 1, sum = 0;
   for (int round = 0; round < 60; round++) {
     long v[12];
-    for (int i = 0; i < 12; i++) v[i] = edges[((state = state * 6364136223846793005 + 1) >> 33) %% 11];
+    for (int i = 0; i < 12; i++)
+      v[i] = edges[((state = state * 6364136223846793005 + 1) >> 33) %% 11];
     sum = sum * 31 + f(v[8], v[9], v[10], v[11], v);
     for (int i = 0; i < 8; i++) sum = sum * 31 + v[i];
   }

@@ -49,7 +49,7 @@ def probes():
         elif kinds[-1] in IMMEDIATES:
             for n in IMMEDIATES[kinds[-1]]:
                 code = f"{opcode.mnemonic} a2, {'a0, ' * (len(kinds) - 1)}{n}"
-                yield code, lambda a, b, t=term, n=n, k=len(kinds): t.fold([a, n][-k:])
+                yield code, lambda a, b, t=term, n=n, k=kinds: t.fold([a, n][-len(k) :])
         elif name != "li":
             code = f"{opcode.mnemonic} a2, {', '.join(['a0', 'a1'][: len(kinds)])}"
             yield SPELLED_OUT.get(name, code), lambda a, b, t=term: t.fold([a, b])

@@ -93,8 +93,8 @@ def _classify_arguments(plan: Plan) -> bool:
     evolution, latch = plan.evolution, plan.counter.branch
     for argument, following in evolution.next.items():
         if argument.type == f32:
-            terms = operands_if(following, Operator.FADD) or ()
-            if argument not in terms or not argument.has_one_use():
+            terms = operands_if(following, Operator.FADD)
+            if not terms or argument not in terms or not argument.has_one_use():
                 return False
             if any(
                 user.parent in evolution.loop and user is not latch for user in users_of(following)
