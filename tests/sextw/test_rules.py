@@ -172,7 +172,8 @@ def test_a_sum_of_constants_is_extended_only_if_it_fits():
     uppers = (-(2**31), -4096, 0, 2**31 - 4096, 2**31 - 1)
     for a, b in product(uppers, (-2048, -1, 1, 2047)):
         fits = -(2**31) <= MEANINGS["addi"].result.fold([a, b]) < 2**31
-        assert (RULES["addi"].extended([a, b]) == ()) == fits
+        must_stay_extended = (0,) if a else ()
+        assert RULES["addi"].extended([a, b]) == (must_stay_extended if fits else None)
 
 
 def test_wrong_rules_are_refuted():

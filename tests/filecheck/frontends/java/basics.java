@@ -36,9 +36,9 @@ class Basics {
     // CHECK-LABEL: @"Basics.attempt
     // CHECK-DAG:     [[ONE:%\d+]] = llvm.mlir.constant(1 : i32)
     // CHECK-DAG:     [[TWO:%\d+]] = llvm.mlir.constant(2 : i32)
-    // CHECK:         hir.dispatch {{%\d+}} catch "java/lang/Error" [[CATCH:\^bb\d+]]([[ONE]] : i32) catch "java/lang/Throwable" [[FINALLY:\^bb\d+]]
-    // CHECK:         hir.dispatch {{%\d+}} catch "java/lang/Error" [[CATCH]]([[TWO]] : i32) catch "java/lang/Throwable" [[FINALLY]]
-    // CHECK:       [[CATCH]]([[STEP:%\d+]]: i32):
+    // CHECK:         hir.dispatch {{%\d+}} catch "java/lang/Error" [[CATCH:\^bb\d+]]([[ONE]], {{%\d+}} : i32, !hir.ref) catch "java/lang/Throwable" [[FINALLY:\^bb\d+]]
+    // CHECK:         hir.dispatch {{%\d+}} catch "java/lang/Error" [[CATCH]]([[TWO]], {{%\d+}} : i32, !hir.ref) catch "java/lang/Throwable" [[FINALLY]]
+    // CHECK:       [[CATCH]]([[STEP:%\d+]]: i32, {{%\d+}}: !hir.ref):
     // CHECK-NEXT:    hir.check_zero [[STEP]]
     // CHECK:         hir.dispatch {{%\d+}} catch "java/lang/Throwable" [[FINALLY]]
     // CHECK:       [[FINALLY]](
@@ -62,12 +62,12 @@ class Basics {
     // CHECK-LABEL: @"Basics.locked
     // CHECK:         hir.monitor_enter %0
     // CHECK-NEXT:    hir.call "Basics.work()V" : () -> () to ^bb1 else [[DISPATCH:\^bb\d+]]
+    // CHECK:         hir.monitor_exit %0
+    // CHECK-NEXT:    llvm.return
     // CHECK:       [[DISPATCH]]:
     // CHECK:         catch "java/lang/Throwable"
     // CHECK:         hir.monitor_exit %0
     // CHECK-NEXT:    hir.throw
-    // CHECK:         hir.monitor_exit %0
-    // CHECK-NEXT:    llvm.return
     synchronized void locked() { work(); }
 
     // CHECK-LABEL: @"Basics.lockedBlock
