@@ -1,6 +1,7 @@
 """Decodes a method's bytes into instructions whose operands need no further look-up.
 
 An `invokedynamic` comes out as a static call of a hidden class, which `dynamic` makes on demand.
+So do the calls that `handles` names.
 """
 
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from typing import Any, TypeVar
 from .classes import ClassFile, ClassRef, Dynamic, Malformed, MemberRef, Method, Number
 from .classfile import Cursor
 from .descriptors import array_of, kind_of, signature
-from .opcodes import NEWARRAY_ELEMENTS, OPCODES, Family, Opcode
+from .handles import site_descriptor
+from .opcodes import NEWARRAY_ELEMENTS, OPCODE_NUMBERS, OPCODES, Family, Opcode
 
 CALL_SITE_INFIX = "$$Dynamic$"
 CALL_SITE_METHOD = "<site>"
@@ -77,17 +79,19 @@ def _load_constant(cls: ClassFile, opcode: Opcode, index: int) -> tuple[Any, str
     return constant, kind
 
 
-def _callee(cls: ClassFile, opcode: Opcode, index: int) -> MemberRef:
-    if opcode.mnemonic == "invokedynamic":
-        descriptor = _constant(cls, index, Dynamic).descriptor
-        callee = MemberRef(f"{cls.name}{CALL_SITE_INFIX}{index}", CALL_SITE_METHOD, descriptor)
-    else:
-        callee = _constant(cls, index, MemberRef)
+def _call(cls: ClassFile, opcode: Opcode, index: int) -> tuple[Opcode, MemberRef]:
+    is_dynamic = opcode.mnemonic == "invokedynamic"
+    callee = _constant(cls, index, Dynamic) if is_dynamic else _constant(cls, index, MemberRef)
+    descriptor = callee.descriptor
+    if descriptor[0] != "(":
+        raise Malformed(f"constant {index} is no method")
+    if isinstance(callee, MemberRef):
         if callee.name[0] == "<" and (callee.name, opcode.variant) != ("<init>", "special"):
             raise Malformed(f"{opcode.mnemonic} cannot call {callee}")
-    if callee.descriptor[0] != "(":
-        raise Malformed(f"constant {index} is no method")
-    return callee
+        if (descriptor := site_descriptor(callee)) is None:
+            return opcode, callee
+        opcode = OPCODES[OPCODE_NUMBERS["invokestatic"]]
+    return opcode, MemberRef(f"{cls.name}{CALL_SITE_INFIX}{index}", CALL_SITE_METHOD, descriptor)
 
 
 def _array_class(cls: ClassFile, opcode: Opcode, index: int, dimensions: int) -> str:
@@ -108,9 +112,9 @@ def _with_operand(cursor: Cursor, cls: ClassFile, opcode: Opcode, offset: int) -
     fields = cursor.read(">" + opcode.layout)
     operand: Any = fields[0]
     if family is Family.INVOKE:
-        operand = _callee(cls, opcode, operand)
+        opcode, operand = _call(cls, opcode, operand)
         callee = signature(operand.descriptor)
-        pops += "".join(map(kind_of, callee.parameters))
+        pops = opcode.pops + "".join(map(kind_of, callee.parameters))
         pushes = kind_of(callee.result)
     elif family in _FIELD_ACCESSES:
         operand = _constant(cls, operand, MemberRef)

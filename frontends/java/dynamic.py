@@ -1,4 +1,4 @@
-"""Expands `invokedynamic` at compile time.
+"""Expands `invokedynamic`, and accesses through variable handles, at compile time.
 
 Each call site becomes a hidden class of ordinary bytecode, with a static method that has the
 site's descriptor. So neither compiler, nor the runtime, knows of bootstrap methods.
@@ -32,6 +32,7 @@ from .descriptors import (
     signature,
     source_name,
 )
+from .handles import LOOKUP, OPERATIONS, VAR_HANDLE, site_descriptor
 
 _T = TypeVar("_T")
 
@@ -53,6 +54,10 @@ _INVOKES = {
     HandleKind.NEW_INVOKE_SPECIAL: "invokespecial",
     HandleKind.INVOKE_INTERFACE: "invokeinterface",
 }
+_RAW_BITS = {
+    "F": ("java/lang/Float.floatToRawIntBits(F)I", "java/lang/Float.intBitsToFloat(I)F"),
+    "D": ("java/lang/Double.doubleToRawLongBits(D)J", "java/lang/Double.longBitsToDouble(J)D"),
+}
 _BUILDER = "java/lang/StringBuilder"
 _ANY = descriptor_of(OBJECT)
 _SERIALIZABLE, _HAS_MARKERS, _HAS_BRIDGES = 1, 2, 4
@@ -66,6 +71,7 @@ class _Site:
     """A call site, the class being made for it, and its bootstrap arguments not yet taken."""
 
     def __init__(self, name: str, host: ClassFile, dynamic: Dynamic) -> None:
+        self.host = host
         self.name = dynamic.name
         self.signature = signature(dynamic.descriptor)
         self.arguments = list(dynamic.arguments)
@@ -372,7 +378,61 @@ def _type_switch(site: _Site) -> None:
     code.finish()
 
 
+def _lookup(site: _Site) -> None:
+    site.code.push(ClassRef(site.host.name))
+    site.code.call("static", f"{LOOKUP.owner}.lookupIn(Ljava/lang/Class;){site.signature.result}")
+    site.code.finish()
+
+
+def _to_bits(code: Assembler, kind: str) -> None:
+    if kind in _RAW_BITS:
+        code.call("static", _RAW_BITS[kind][0])
+    if kind in "IF":
+        code.op("i2l")
+
+
+def _from_bits(code: Assembler, kind: str) -> None:
+    if kind in "IF":
+        code.op("l2i")
+    if kind in _RAW_BITS:
+        code.call("static", _RAW_BITS[kind][1])
+
+
+def _access(site: _Site) -> None:
+    """Pass the handle an object, an index and the values. Numbers go as bits, after their kind."""
+    code, result, (name, count) = site.code, site.signature.result, OPERATIONS[site.name]
+    kinds = code.method.parameter_kinds
+    first = len(kinds) - count
+    carried = {*(kinds[first:] or kind_of(result) or "L").replace("I", "J")}
+    if kinds[:first] not in ("LL", "LLI") or len(carried) > 1:
+        raise UnsupportedCallSite("a variable handle cannot take these types")
+    (kind,) = carried
+    gives = {"store": "V", "replace": "Z"}.get(name, _ANY if kind == "L" else "J")
+    is_boxed = gives == "J" and is_reference(result)
+    for index in (*[0] * is_boxed, *range(first)):
+        code.load_parameter(index)
+    if first == 2:
+        code.push(0)
+    if kind != "L":
+        code.push(ord(kind))
+    for index in range(first, len(kinds)):
+        code.load_parameter(index)
+        _to_bits(code, kinds[index])
+    values = _ANY * count if kind == "L" else "C" + "J" * count
+    code.call("virtual", f"{VAR_HANDLE}.{name}({_ANY}I{values}){gives}")
+    if is_boxed:
+        code.call("virtual", f"{VAR_HANDLE}.box(J){_ANY}")
+        code.cast(result)
+    elif gives == "J" and result != "V":
+        _from_bits(code, kind_of(result))
+    else:
+        _convert(code, gives, result, gives)
+    code.finish()
+
+
 _BOOTSTRAPS: dict[str, Callable[[_Site], None]] = {
+    f"{LOOKUP.owner}.{LOOKUP.name}": _lookup,
+    **{f"{VAR_HANDLE}.{mode}": _access for mode in OPERATIONS},
     "java/lang/invoke/StringConcatFactory.makeConcat": _concatenate,
     "java/lang/invoke/StringConcatFactory.makeConcatWithConstants": _concatenate,
     "java/lang/invoke/LambdaMetafactory.metafactory": _lambda,
@@ -389,6 +449,8 @@ def call_site_class(name: str, host: ClassFile, index: int) -> ClassFile:
         dynamic = host.constant(index)
     except Malformed as fault:
         raise UnsupportedCallSite(str(fault)) from None
+    if isinstance(dynamic, MemberRef) and (descriptor := site_descriptor(dynamic)):
+        dynamic = Dynamic(index, dynamic, (), dynamic.name, descriptor)
     if not isinstance(dynamic, Dynamic) or dynamic.descriptor[0] != "(":
         raise UnsupportedCallSite(f"constant {index} of {host} is no call site")
     bootstrap = f"{dynamic.bootstrap.owner}.{dynamic.bootstrap.name}"

@@ -17,7 +17,7 @@ from .descriptors import OBJECT, element_class, signature, source_name
 from .dynamic import UnsupportedCallSite, call_site_class
 
 ARRAY_SUPERTYPES = (OBJECT, "java/lang/Cloneable", "java/io/Serializable")
-_POLYMORPHIC = ("java/lang/invoke/MethodHandle", "java/lang/invoke/VarHandle")
+_METHOD_HANDLE = "java/lang/invoke/MethodHandle"
 _DEEPEST_HIERARCHY = 200
 
 _Member = TypeVar("_Member", Field, Method)
@@ -197,7 +197,7 @@ class Hierarchy:
                 return self._expect(method, static)
         if candidates := self._most_specific(holder, key):
             return self._expect(min(candidates, key=lambda method: method.is_abstract), static)
-        if holder.name in _POLYMORPHIC and any(name == ref.name for name, _ in holder.methods):
+        if holder.name == _METHOD_HANDLE and any(name == ref.name for name, _ in holder.methods):
             cause = f"the signature-polymorphic '{describe(ref)}' is not supported"
             raise LinkageError("UnsatisfiedLinkError", cause)
         raise LinkageError("NoSuchMethodError", f"'{describe(ref)}'")

@@ -76,12 +76,13 @@ def _feature_release(jdk: Path) -> int:
 
 
 def _library_sources(feature: int) -> list[Path]:
-    """A file such as `Name19.java` takes the place of `Name.java` from that release on."""
-    chosen: dict[Path, Path] = {}
-    for path in sorted(LIBRARY.rglob("*.java")):
-        name = path.stem.rstrip("0123456789")
-        if int(path.stem[len(name) :] or 0) <= feature:
-            chosen[path.with_name(name)] = path
+    """A file such as `Name.19.java` takes the place of `Name.java` from that release on."""
+
+    def release(path: Path) -> int:
+        return int(path.stem.partition(".")[2] or 0)
+
+    usable = (path for path in sorted(LIBRARY.rglob("*.java")) if release(path) <= feature)
+    chosen = {path.with_name(path.name.split(".")[0]): path for path in sorted(usable, key=release)}
     return list(chosen.values())
 
 

@@ -23,11 +23,6 @@ _SUPER_FLAG = 0x20
 _LETTER_WORD = 22
 _NO_METHOD = "ld_no_method"
 _SEARCH = "ld_interface_search"
-_USES_FIELD_OFFSETS = (
-    *("java/util/concurrent/", "java/util/Random", "java/lang/Thread"),
-    *("java/io/BufferedInputStream", "java/math/Big"),
-)
-"""The classes whose fields the JDK finds by name, through `Unsafe`."""
 
 
 def _pack(data: bytes) -> list[Word]:
@@ -95,7 +90,7 @@ def class_descriptor(
         return method if method and has_code(method) else 0
 
     is_enum = cls.flags & Access.ENUM and cls.super_name == "java/lang/Enum"
-    named = fields if cls.name.startswith(_USES_FIELD_OFFSETS) else {}
+    named = [(_string_hash(field.name), at) for field, at in fields.items() if field.owner is cls]
     selectors = _selector_table(targets)
     words: list[Word] = [
         hierarchy.load(CLASS),
@@ -119,9 +114,7 @@ def class_descriptor(
         append(_counted([at for field, at in fields.items() if is_reference(field.descriptor)])),
         append(_counted(hierarchy.interfaces(cls))),
         append(_counted([*filter(layout.needs_initialization, hierarchy.initialised_first(cls))])),
-        append(
-            _counted([w for f in named if f.owner is cls for w in (_string_hash(f.name), named[f])])
-        ),
+        append(_counted([word for pair in named for word in pair])),
     ]
     return [*words, *[0] * (abi.CLASS_INTERFACE_TABLE // 4 - len(words)), *tail]
 

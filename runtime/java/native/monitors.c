@@ -69,7 +69,9 @@ static void acquire(Monitor *monitor, uint32_t depth) {
         __builtin_ia32_pause();
         if (spin < SPINS) continue;
         block();
+        self->entering = true;
         while (atomic_exchange(&monitor->mutex, CONTENDED)) futex_wait(&monitor->mutex, CONTENDED, 0);
+        self->entering = false;
         unblock();
         break;
     }
@@ -107,6 +109,8 @@ PROCEDURE(ld_monitor_exit_slow, Object *object) {
     Monitor *monitor = owned(object);
     if (monitor && --monitor->depth == 0) release(monitor);
 }
+
+EXPORT int32_t Java_VM_isEntering(Thread *thread) { return thread->entering; }
 
 EXPORT int32_t Java_VM_holdsLock(Object *object) {
     uint32_t word = object->lock;

@@ -103,6 +103,7 @@ typedef struct Thread {
     _Atomic uint32_t signals;
     uint32_t id, hash_seed;
     bool alive, overflowed, exhausted;
+    _Atomic bool entering; /* waiting for a monitor */
     size_t stack_size;
     void (*body)(void *);
     void *argument;

@@ -1,6 +1,7 @@
 /* The library's natives for files, time, raw memory and mathematics. */
 #include "heap.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -40,9 +42,10 @@ FUNCTION(int32_t, Java_VM_write, int32_t file, Array *bytes, int32_t offset, int
     return WHILE_BLOCKED(write(file, buffer, length));
 }
 
-/* `path` ends in a zero. `mode` is 'r', 'w' or 'a'. */
+/* `path` ends in a zero. `mode` is 'r', 'w', 'a', or 'x' for a new file. */
 FUNCTION(int32_t, Java_VM_open, Array *path, int32_t mode) {
-    int flags = mode == 'r' ? O_RDONLY : O_WRONLY | O_CREAT | (mode == 'a' ? O_APPEND : O_TRUNC);
+    int how = mode == 'a' ? O_APPEND : mode == 'x' ? O_EXCL : O_TRUNC;
+    int flags = mode == 'r' ? O_RDONLY : O_WRONLY | O_CREAT | how;
     char *name = strdup(path->data);
     int file = WHILE_BLOCKED(open(name, flags | O_CLOEXEC, 0666));
     free(name);
@@ -59,14 +62,41 @@ EXPORT int32_t Java_VM_available(int32_t file) {
     return ioctl(file, FIONREAD, &count) ? 0 : count;
 }
 
-EXPORT int64_t Java_VM_fileSize(Array *path) {
+/* A file's size, its mode, or when it changed, as `which` is 0, 1 or 2; or -1. */
+EXPORT int64_t Java_VM_fileStatus(Array *path, int32_t which) {
     struct stat status;
-    return stat(path->data, &status) ? -1 : status.st_size;
+    if (stat(path->data, &status)) return -1;
+    int64_t changed = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+    return (int64_t[]){status.st_size, status.st_mode, changed}[which];
 }
 
+EXPORT DIR *Java_VM_openFolder(Array *path) { return opendir(path->data); }
+
+/* The next name; or, having closed the folder, NULL. */
+EXPORT char *Java_VM_nextInFolder(DIR *folder) {
+    struct dirent *entry = readdir(folder);
+    if (!entry) closedir(folder);
+    return entry ? entry->d_name : NULL;
+}
+
+EXPORT char *Java_VM_workingFolder(void) {
+    static char *path;
+    return path = path ?: getcwd(NULL, 0) ?: ".";
+}
+
+EXPORT char *Java_VM_systemRelease(void) {
+    static struct utsname names;
+    uname(&names);
+    return names.release;
+}
+
+EXPORT int32_t Java_VM_permits(Array *path, int32_t mode) { return !access(path->data, mode); }
+EXPORT int32_t Java_VM_makeFolder(Array *path) { return !mkdir(path->data, 0777); }
+EXPORT int32_t Java_VM_rename(Array *from, Array *to) { return !rename(from->data, to->data); }
 EXPORT int32_t Java_VM_remove(Array *path) { return !remove(path->data); }
 EXPORT char *Java_VM_errorText(int32_t result) { return strerror(-result); }
 EXPORT char *Java_VM_environment(Array *name) { return getenv(name->data); }
+EXPORT char *Java_VM_environmentEntry(int32_t index) { return environ[index]; }
 EXPORT void Java_VM_halt(int32_t status) { _exit(status); }
 EXPORT int64_t Java_System_nanoTime(void) { return monotonic_time(); }
 
@@ -74,6 +104,17 @@ EXPORT int64_t Java_System_currentTimeMillis(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* How many seconds local time is now ahead of UTC. */
+EXPORT int32_t Java_VM_zoneOffset(void) {
+    struct tm local;
+    return localtime_r(&(time_t){time(NULL)}, &local)->tm_gmtoff;
+}
+
+EXPORT char *Java_VM_zoneName(void) {
+    struct tm local;
+    return (char *)localtime_r(&(time_t){time(NULL)}, &local)->tm_zone;
 }
 
 EXPORT int32_t Java_VM_processors(void) {
@@ -86,10 +127,14 @@ EXPORT int32_t Java_VM_processors(void) {
     EXPORT passed Java_VM_get##Name(char *base, int64_t offset) {                             \
         return *(volatile type *)((uintptr_t)base + offset);                                  \
     }                                                                                         \
+    EXPORT void Java_VM_put##Name(char *base, int64_t offset, passed value) {                 \
+        *(volatile type *)(base + offset) = value;                                            \
+    }                                                                                         \
     EXPORT passed Java_VM_exchange##Name(char *base, int64_t offset, passed from, passed to) { \
         return __sync_val_compare_and_swap((type *)(base + offset), (type)from, (type)to);    \
     }
 ACCESSORS(Byte, int8_t, int32_t)
+ACCESSORS(Short, int16_t, int32_t)
 ACCESSORS(Int, int32_t, int32_t)
 ACCESSORS(Long, int64_t, int64_t)
 
@@ -97,9 +142,18 @@ EXPORT Object *Java_VM_getReference(char *base, int64_t offset) {
     return *(Object *volatile *)(base + offset);
 }
 
+EXPORT void Java_VM_putReference(char *base, int64_t offset, Object *value) {
+    *CARD(base + offset) = 1;
+    *(Object *volatile *)(base + offset) = value;
+}
+
 EXPORT Object *Java_VM_exchangeReference(char *base, int64_t offset, Object *from, Object *to) {
     *CARD(base + offset) = 1;
     return __sync_val_compare_and_swap((Object **)(base + offset), from, to);
+}
+
+EXPORT void Java_VM_move(char *source, int64_t from, char *target, int64_t to, int64_t size) {
+    memmove(target + to, source + from, size);
 }
 
 /* The index of the first byte that differs, or -1. */

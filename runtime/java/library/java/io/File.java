@@ -1,9 +1,13 @@
 package java.io;
 
-/** A path, for opening streams. */
-public class File implements Comparable<File> {
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+public class File implements Comparable<File>, Serializable {
     public static final char separatorChar = '/', pathSeparatorChar = ':';
     public static final String separator = "/", pathSeparator = ":";
+    private static final int SIZE = 0, MODE = 1, CHANGED = 2;
 
     private final String path;
 
@@ -18,9 +22,94 @@ public class File implements Comparable<File> {
     public String getPath() { return path; }
     public String getName() { return path.substring(path.lastIndexOf('/') + 1); }
     public boolean isAbsolute() { return path.startsWith("/"); }
-    public boolean exists() { return VM.fileSize(VM.terminated(path)) >= 0; }
-    public long length() { return Math.max(VM.fileSize(VM.terminated(path)), 0); }
-    public boolean delete() { return VM.remove(VM.terminated(path)); }
+    public String getAbsolutePath() { return getAbsoluteFile().path; }
+    public File getAbsoluteFile() { return isAbsolute() ? this : new File(VM.text(VM.workingFolder()), path); }
+    public File getParentFile() { return getParent() == null ? null : new File(getParent()); }
+    public Path toPath() { return Path.of(path); }
+
+    public String getParent() {
+        int slash = path.lastIndexOf('/');
+        return slash < 0 || path.length() == 1 ? null : path.substring(0, Math.max(slash, 1));
+    }
+
+    /** A path with a zero in it names no file. */
+    private byte[] bytes() { return VM.terminated(path.indexOf(0) < 0 ? path : ""); }
+
+    private long status(int which) { return VM.fileStatus(bytes(), which); }
+
+    public boolean exists() { return status(MODE) >= 0; }
+    public boolean isFile() { return status(MODE) >> 12 == 8; }
+    public boolean isDirectory() { return status(MODE) >> 12 == 4; }
+    public long length() { return Math.max(status(SIZE), 0); }
+    public long lastModified() { return Math.max(status(CHANGED), 0); }
+    public boolean canRead() { return VM.permits(bytes(), 4); }
+    public boolean canWrite() { return VM.permits(bytes(), 2); }
+    public boolean delete() { return VM.remove(bytes()); }
+    public boolean renameTo(File target) { return VM.rename(bytes(), target.bytes()); }
+    public boolean mkdir() { return VM.makeFolder(bytes()); }
+
+    public boolean mkdirs() {
+        File parent = getParentFile();
+        if (parent != null && !parent.exists()) parent.mkdirs();
+        return mkdir();
+    }
+
+    public boolean createNewFile() throws IOException {
+        int file = VM.open(bytes(), 'x');
+        if (file < 0 && exists()) return false;
+        VM.close(FileDescriptor.checked(file));
+        return true;
+    }
+
+    public static File createTempFile(String prefix, String suffix) throws IOException { return createTempFile(prefix, suffix, null); }
+
+    public static File createTempFile(String prefix, String suffix, File folder) throws IOException {
+        while (true) {
+            String name = prefix + System.nanoTime() + (suffix == null ? ".tmp" : suffix);
+            File file = new File(folder == null ? System.getProperty("java.io.tmpdir") : folder.path, name);
+            if (file.createNewFile()) return file;
+        }
+    }
+
+    private static List<File> doomed;
+
+    public void deleteOnExit() {
+        synchronized (File.class) {
+            if (doomed == null) {
+                doomed = new ArrayList<>();
+                Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                    for (int i = doomed.size() - 1; i >= 0; i--) doomed.get(i).delete();
+                }, "File remover"));
+            }
+            doomed.add(this);
+        }
+    }
+
+    public String[] list() {
+        long folder = VM.openFolder(bytes());
+        if (folder == 0) return null;
+        List<String> names = new ArrayList<>();
+        for (long entry; (entry = VM.nextInFolder(folder)) != 0; ) {
+            String name = VM.text(entry);
+            if (!name.equals(".") && !name.equals("..")) names.add(name);
+        }
+        return names.toArray(new String[0]);
+    }
+
+    public File[] listFiles() { return listFiles(file -> true); }
+    public File[] listFiles(FilenameFilter filter) { return listFiles(file -> filter == null || filter.accept(this, file.getName())); }
+
+    public File[] listFiles(FileFilter filter) {
+        String[] names = list();
+        if (names == null) return null;
+        List<File> files = new ArrayList<>();
+        for (String name : names) {
+            File file = new File(this, name);
+            if (filter == null || filter.accept(file)) files.add(file);
+        }
+        return files.toArray(new File[0]);
+    }
+
     public String toString() { return path; }
     public int compareTo(File other) { return path.compareTo(other.path); }
     public boolean equals(Object object) { return object instanceof File other && path.equals(other.path); }

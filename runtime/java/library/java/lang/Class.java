@@ -111,7 +111,7 @@ public final class Class<T> implements java.io.Serializable, java.lang.reflect.T
 
     /** Only for the JDK's classes that pass the result to {@code Unsafe}. */
     public Field getDeclaredField(String name) throws NoSuchFieldException {
-        int offset = VM.fieldOffset(this, name.hashCode());
+        int offset = getName().startsWith("java.") ? VM.fieldOffset(this, name.hashCode()) : -1;
         if (offset < 0) throw new NoSuchFieldException(name + ": reflection is not supported");
         return new Field(offset);
     }

@@ -9,11 +9,21 @@ public class Runtime {
 
     public static Runtime getRuntime() { return INSTANCE; }
 
+    public static final class Version {
+        private Version() {}
+
+        public int feature() { return Release.FEATURE; }
+        public String toString() { return "" + Release.FEATURE; }
+    }
+
+    public static Version version() { return new Version(); }
+
     public int availableProcessors() { return VM.processors(); }
     public long maxMemory() { return VM.heapLimit(); }
     public long totalMemory() { return VM.heapLimit(); }
     public long freeMemory() { return Math.max(VM.heapLimit() - VM.heapUsed(), 0); }
     public void gc() { VM.collect(); }
+    public void runFinalization() {}
     public void halt(int status) { VM.halt(status); }
 
     public void exit(int status) {

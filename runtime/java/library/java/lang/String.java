@@ -55,6 +55,8 @@ public final class String implements java.io.Serializable, Comparable<String>, C
         this(bytes, offset, length, Charset.named(charset));
     }
 
+    public String(byte[] low, int high) { this(low, high, 0, low.length); }
+
     public String(byte[] low, int high, int offset, int count) {
         checkSpan(offset, count, low.length);
         value = new char[count];
@@ -181,9 +183,12 @@ public final class String implements java.io.Serializable, Comparable<String>, C
 
     public int indexOf(int c) { return indexOf(c, 0); }
     public int indexOf(String part) { return indexOf(part, 0); }
+    public int indexOf(int c, int begin, int end) { return shifted(substring(begin, end).indexOf(c), begin); }
+    public int indexOf(String part, int begin, int end) { return shifted(substring(begin, end).indexOf(part), begin); }
     public int lastIndexOf(int c) { return lastIndexOf(c, value.length); }
     public int lastIndexOf(String part) { return lastIndexOf(part, value.length); }
 
+    private static int shifted(int index, int by) { return index < 0 ? -1 : index + by; }
     private static boolean needsPair(int c) { return c > 0xffff && c <= 0x10ffff; }
 
     public int indexOf(int c, int from) {
@@ -296,6 +301,17 @@ public final class String implements java.io.Serializable, Comparable<String>, C
         return lines().map(line -> count >= 0 ? " ".repeat(count) + line
                         : line.substring((int) Math.min(-(long) count, line.length() - line.stripLeading().length())))
                 .map(line -> line + "\n").collect(Collectors.joining());
+    }
+
+    public String stripIndent() {
+        java.util.List<String> lines = concat("\r\n").lines().toList();
+        int common = Integer.MAX_VALUE;
+        for (int i = 0; i < lines.size(); i++) {
+            String line = lines.get(i);
+            if (!line.isBlank() || i == lines.size() - 1) common = Math.min(common, line.length() - line.stripLeading().length());
+        }
+        int cut = common;
+        return lines.stream().map(line -> line.isBlank() ? "" : line.substring(cut).stripTrailing()).collect(Collectors.joining("\n"));
     }
 
     public <R> R transform(Function<? super String, ? extends R> function) { return function.apply(this); }

@@ -27,6 +27,7 @@ public final class StringBuffer implements java.io.Serializable, Comparable<Stri
     public synchronized StringBuffer insert(int at, String text) { builder.insert(at, text); return this; }
     public synchronized StringBuffer insert(int at, CharSequence text) { builder.insert(at, text); return this; }
     public synchronized StringBuffer insert(int at, char[] text) { builder.insert(at, text); return this; }
+    public synchronized StringBuffer insert(int at, char[] text, int offset, int count) { builder.insert(at, text, offset, count); return this; }
     public synchronized StringBuffer insert(int at, boolean value) { builder.insert(at, value); return this; }
     public synchronized StringBuffer insert(int at, char value) { builder.insert(at, value); return this; }
     public synchronized StringBuffer insert(int at, int value) { builder.insert(at, value); return this; }

@@ -23,6 +23,8 @@ public final class System {
 
     public static void exit(int status) { Runtime.getRuntime().exit(status); }
     public static void gc() { VM.collect(); }
+    public static void runFinalization() {}
+    public static java.io.Console console() { return null; }
     public static int identityHashCode(Object object) { return object == null ? 0 : VM.identityHash(object); }
     public static String lineSeparator() { return "\n"; }
     public static SecurityManager getSecurityManager() { return null; }
@@ -30,6 +32,9 @@ public final class System {
     public static String getProperty(String key) { return SystemProperties.get(key); }
     public static String setProperty(String key, String value) { return SystemProperties.set(key, value.toString()); }
     public static String clearProperty(String key) { return SystemProperties.set(key, null); }
+
+    /** A copy, which changes no property. */
+    public static java.util.Properties getProperties() { return SystemProperties.all(); }
 
     public static String getProperty(String key, String otherwise) {
         String value = getProperty(key);
@@ -39,6 +44,16 @@ public final class System {
     public static String getenv(String name) {
         long value = VM.environment(VM.terminated(name));
         return value == 0 ? null : VM.text(value);
+    }
+
+    public static java.util.Map<String, String> getenv() {
+        java.util.Map<String, String> all = new java.util.HashMap<>();
+        for (int i = 0; VM.environmentEntry(i) != 0; i++) {
+            String entry = VM.text(VM.environmentEntry(i));
+            int equals = entry.indexOf('=');
+            if (equals >= 0) all.putIfAbsent(entry.substring(0, equals), entry.substring(equals + 1));
+        }
+        return java.util.Collections.unmodifiableMap(all);
     }
 
     public static void arraycopy(Object source, int from, Object target, int to, int count) {

@@ -16,11 +16,29 @@ final class SystemProperties {
         this.value = value;
     }
 
-    private static void readCommandLine() {
+    private static void define(String value, String... keys) {
+        for (String key : keys) first = new SystemProperties(key, value);
+    }
+
+    private static void read() {
+        if (first != null) return;
+        define("\n", "line.separator");
+        define("/", "file.separator");
+        define(":", "path.separator");
+        define("UTF-8", "file.encoding");
+        define("Linux", "os.name");
+        define("amd64", "os.arch");
+        define(VM.text(VM.systemRelease()), "os.version");
+        define("/tmp", "java.io.tmpdir");
+        define("" + Release.FEATURE, "java.version", "java.specification.version", "java.runtime.version", "java.vm.version");
+        define("lowerdeck", "java.vendor", "java.vm.name", "java.vm.vendor", "java.runtime.name");
+        define(VM.text(VM.workingFolder()), "user.dir");
+        define(System.getenv("HOME"), "user.home");
+        define(System.getenv("USER"), "user.name");
         for (; unreadCount > 0; unreadCount--, unread += VM.length(unread) + 1) {
             String definition = VM.text(unread);
             int equals = definition.indexOf('=');
-            first = new SystemProperties(definition.substring(0, equals), definition.substring(equals + 1));
+            define(definition.substring(equals + 1), definition.substring(0, equals));
         }
     }
 
@@ -33,24 +51,19 @@ final class SystemProperties {
     static synchronized String get(String key) {
         if (key == null) throw new NullPointerException("key can't be null");
         if (key.isEmpty()) throw new IllegalArgumentException("key can't be empty");
-        readCommandLine();
+        read();
         for (SystemProperties entry = first; entry != null; entry = entry.next) {
             if (entry.key.equals(key)) return entry.value;
         }
-        switch (key) {
-            case "line.separator": return "\n";
-            case "file.separator": return "/";
-            case "path.separator": return ":";
-            case "file.encoding": return "UTF-8";
-            case "os.name": return "Linux";
-            case "os.arch": return "amd64";
-            case "java.io.tmpdir": return "/tmp";
-            case "java.version": case "java.specification.version": return "" + Release.FEATURE;
-            case "java.vendor": case "java.vm.name": return "lowerdeck";
-            case "user.dir": return System.getenv("PWD");
-            case "user.home": return System.getenv("HOME");
-            case "user.name": return System.getenv("USER");
-            default: return null;
+        return null;
+    }
+
+    static synchronized java.util.Properties all() {
+        read();
+        java.util.Properties all = new java.util.Properties();
+        for (SystemProperties entry = first; entry != null; entry = entry.next) {
+            if (get(entry.key) != null) all.put(entry.key, get(entry.key));
         }
+        return all;
     }
 }

@@ -13,6 +13,7 @@ public class Thread implements Runnable {
 
     private static int anonymousThreads, userThreads;
     private static long lastId;
+    static volatile InheritableThreadLocal<?> inheritable;
     private static volatile UncaughtExceptionHandler defaultHandler;
 
     private final long tid = nextId(), stackSize;
@@ -29,6 +30,8 @@ public class Thread implements Runnable {
     Object[] locals;
     /** {@code LockSupport} finds it by name. */
     volatile Object parkBlocker;
+    /** JDK 17's {@code Striped64} looks for it. */
+    int threadLocalRandomProbe;
 
     public Thread() { this((Runnable) null); }
     public Thread(Runnable target) { this(target, "Thread-" + nextNumber()); }
@@ -45,6 +48,7 @@ public class Thread implements Runnable {
         this.stackSize = stackSize;
         daemon = currentThread().daemon;
         priority = currentThread().priority;
+        for (InheritableThreadLocal<?> each = inheritable; each != null; each = each.older) each.passTo(this);
     }
 
     /** For a thread that the runtime started. */
@@ -147,6 +151,10 @@ public class Thread implements Runnable {
         return Math.min(milliseconds, 1L << 42) * 1_000_000 + nanoseconds;
     }
 
+    public static void sleep(java.time.Duration time) throws InterruptedException {
+        if (!time.isNegative()) sleep(time.toMillis(), time.getNano() % 1_000_000);
+    }
+
     public static void sleep(long milliseconds) throws InterruptedException { sleep(milliseconds, 0); }
 
     public static void sleep(long milliseconds, int nanoseconds) throws InterruptedException {
@@ -185,10 +193,10 @@ public class Thread implements Runnable {
         return was;
     }
 
-    /** Never {@code BLOCKED}: a thread that waits to enter a monitor counts as runnable. */
     public State getState() {
         if (!isAlive()) return started ? State.TERMINATED : State.NEW;
-        long waiting = timeout;
+        long thread = handle, waiting = timeout;
+        if (thread != 0 && VM.isEntering(thread)) return State.BLOCKED;
         return waiting == AWAKE ? State.RUNNABLE : waiting == 0 ? State.WAITING : State.TIMED_WAITING;
     }
 
@@ -210,6 +218,9 @@ public class Thread implements Runnable {
     public StackTraceElement[] getStackTrace() {
         return this == currentThread() ? new Throwable().getStackTrace() : new StackTraceElement[0];
     }
+
+    /** Of the threads that keep the program running. */
+    public static synchronized int activeCount() { return userThreads + 1; }
 
     public static void yield() { VM.yieldThread(); }
     public static void onSpinWait() {}

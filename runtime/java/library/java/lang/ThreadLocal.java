@@ -22,8 +22,9 @@ public class ThreadLocal<T> {
 
     protected T initialValue() { return null; }
 
-    private Object[] values() {
-        Thread thread = Thread.currentThread();
+    private Object[] values() { return values(Thread.currentThread()); }
+
+    private Object[] values(Thread thread) {
         if (thread.locals == null) thread.locals = new Object[index + 8];
         if (thread.locals.length <= index) thread.locals = Arrays.copyOf(thread.locals, 2 * index);
         return thread.locals;
@@ -38,6 +39,14 @@ public class ThreadLocal<T> {
     private T store(T value) {
         values()[index] = value == null ? NULL : value;
         return value;
+    }
+
+    T childValue(T parentValue) { return parentValue; }
+
+    @SuppressWarnings("unchecked")
+    void copyTo(Thread child) {
+        Object value = values()[index];
+        if (value != null) values(child)[index] = Objects.requireNonNullElse(childValue(value == NULL ? null : (T) value), NULL);
     }
 
     public void set(T value) { store(value); }

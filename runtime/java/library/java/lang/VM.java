@@ -25,6 +25,7 @@ public final class VM {
     static native void clearSignal(int signal);
     static native void awaitSignal(int signals, long nanoseconds);
     static native boolean holdsLock(Object object);
+    static native boolean isEntering(long thread);
     static native boolean waitOn(Object object, long nanoseconds);
     static native void notifyOn(Object object, boolean all);
     static native int identityHash(Object object);
@@ -34,10 +35,20 @@ public final class VM {
     public static native int write(int file, byte[] bytes, int offset, int length);
     public static native int available(int file);
     public static native int close(int file);
-    public static native long fileSize(byte[] path);
+    public static native long fileStatus(byte[] path, int which);
+    public static native long openFolder(byte[] path);
+    public static native long nextInFolder(long folder);
+    public static native long workingFolder();
+    public static native boolean permits(byte[] path, int mode);
+    public static native boolean makeFolder(byte[] path);
+    public static native boolean rename(byte[] from, byte[] to);
     public static native boolean remove(byte[] path);
     public static native long errorText(int result);
     static native long environment(byte[] name);
+    static native long environmentEntry(int index);
+    static native long systemRelease();
+    public static native int zoneOffset();
+    public static native long zoneName();
     static native int processors();
     static native void halt(int status);
     static native void deferTermination();
@@ -46,13 +57,21 @@ public final class VM {
 
     public static native int fieldOffset(Class<?> owner, int nameHash);
     public static native int getByte(Object base, long offset);
+    public static native int getShort(Object base, long offset);
     public static native int getInt(Object base, long offset);
     public static native long getLong(Object base, long offset);
     public static native Object getReference(Object base, long offset);
+    public static native void putByte(Object base, long offset, int value);
+    public static native void putShort(Object base, long offset, int value);
+    public static native void putInt(Object base, long offset, int value);
+    public static native void putLong(Object base, long offset, long value);
+    public static native void putReference(Object base, long offset, Object value);
     public static native int exchangeByte(Object base, long offset, int from, int to);
+    public static native int exchangeShort(Object base, long offset, int from, int to);
     public static native int exchangeInt(Object base, long offset, int from, int to);
     public static native long exchangeLong(Object base, long offset, long from, long to);
     public static native Object exchangeReference(Object base, long offset, Object from, Object to);
+    public static native void move(Object source, long from, Object target, long to, long size);
     public static native long mismatch(Object a, long aOffset, Object b, long bOffset, long size);
     public static native void fence();
 
@@ -75,7 +94,10 @@ public final class VM {
 
     public static void park(long nanoseconds) {
         clearSignal(INTERRUPTED);
-        if (!Thread.currentThread().isInterrupted()) awaitSignal(PERMITTED | INTERRUPTED, nanoseconds);
+        Thread thread = Thread.currentThread();
+        thread.timeout = nanoseconds;
+        if (!thread.isInterrupted()) awaitSignal(PERMITTED | INTERRUPTED, nanoseconds);
+        thread.timeout = Thread.AWAKE;
         clearSignal(PERMITTED);
     }
 

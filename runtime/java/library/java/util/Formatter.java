@@ -14,6 +14,7 @@ public final class Formatter implements java.io.Closeable, java.io.Flushable {
     public Formatter(Appendable out) { this.out = out == null ? new StringBuilder() : out; }
     public Formatter(Appendable out, Locale locale) { this(out); }
     public Formatter(java.io.PrintStream out) { this((Appendable) out); }
+    public Formatter(java.io.OutputStream out) { this(new java.io.PrintStream(out)); }
 
     public Appendable out() { return out; }
     public Locale locale() { return Locale.getDefault(); }

@@ -8,11 +8,17 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.StringReader;
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** Lines, and tokens between white space. */
+/** Lines, and tokens between white space or delimiters. */
 public final class Scanner implements Iterator<String>, java.io.Closeable {
     private final Reader source;
     private char[] text = new char[1024];
@@ -21,6 +27,8 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     private IOException failure;
     /** How far from {@code position} the last token that was looked at ends. */
     private int tokenEnd;
+    /** Set with a delimiter, so that other programs need no regular expressions. */
+    private Supplier<String> delimited;
 
     public Scanner(Readable source) { this.source = (Reader) source; }
     public Scanner(String source) { this(new StringReader(source)); }
@@ -28,6 +36,8 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     public Scanner(InputStream source, Charset charset) { this(new InputStreamReader(source, charset)); }
     public Scanner(InputStream source, String charset) { this(source, Charset.forName(charset)); }
     public Scanner(File source) throws FileNotFoundException { this(new FileInputStream(source)); }
+    public Scanner(File source, String charset) throws FileNotFoundException { this(new FileInputStream(source), charset); }
+    public Scanner(Path source) throws IOException { this(Files.newInputStream(source)); }
 
     /** The character that far ahead, or -1. */
     private int peek(int ahead) {
@@ -52,7 +62,47 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
 
     private static boolean isSpace(int c) { return c == ' ' || c > 0 && Character.isWhitespace(c); }
 
+    /** Matches from that far ahead, having read as much as could change the outcome; null if it fails. */
+    private Matcher search(Pattern pattern, int ahead, boolean anchored) {
+        while (true) {
+            Matcher matcher = pattern.matcher(new Unread()).region(ahead, end - position);
+            boolean found = anchored ? matcher.lookingAt() : matcher.find();
+            if (!matcher.hitEnd() || peek(end - position) < 0) return found ? matcher : null;
+        }
+    }
+
+    private final class Unread implements CharSequence {
+        public int length() { return end - position; }
+        public char charAt(int index) { return text[position + index]; }
+        public CharSequence subSequence(int from, int to) { return new String(text, position + from, to - from); }
+    }
+
+    private String tokenBefore(Pattern delimiter) {
+        Matcher leading = search(delimiter, 0, true);
+        int start = leading == null ? 0 : leading.end();
+        if (peek(start) < 0) return null;
+        Matcher trailing = search(delimiter, start, false);
+        if (trailing != null && trailing.end() == start) trailing = search(delimiter, start + 1, false);
+        tokenEnd = trailing == null ? end - position : trailing.start();
+        return new String(text, position + start, tokenEnd - start);
+    }
+
+    public Scanner useDelimiter(String pattern) { return useDelimiter(Pattern.compile(pattern)); }
+
+    public Scanner useDelimiter(Pattern pattern) {
+        delimited = () -> tokenBefore(pattern);
+        return this;
+    }
+
+    public Scanner skip(String pattern) {
+        Matcher skipped = search(Pattern.compile(pattern), 0, true);
+        if (skipped == null) throw new NoSuchElementException();
+        position += skipped.end();
+        return this;
+    }
+
     private String token() {
+        if (delimited != null) return delimited.get();
         int start = 0;
         while (isSpace(peek(start))) start++;
         for (tokenEnd = start; peek(tokenEnd) >= 0 && !isSpace(peek(tokenEnd)); ) tokenEnd++;
@@ -80,6 +130,7 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     }
 
     public boolean hasNext() { return token() != null; }
+    public boolean hasNext(String pattern) { return hasNext() && token().matches(pattern); }
     public boolean hasNextInt() { return parsed(Integer::valueOf) != null; }
     public boolean hasNextLong() { return parsed(Long::valueOf) != null; }
     public boolean hasNextFloat() { return parsed(Float::valueOf) != null; }
@@ -89,6 +140,7 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     public boolean hasNextLine() { return peek(0) >= 0; }
 
     public String next() { return take(token -> token); }
+    public String next(String pattern) { return take(token -> token.matches(pattern) ? token : null); }
     public byte nextByte() { return take(Byte::valueOf); }
     public short nextShort() { return take(Short::valueOf); }
     public int nextInt() { return take(Integer::valueOf); }
@@ -98,6 +150,7 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     public double nextDouble() { return take(Double::valueOf); }
     public boolean nextBoolean() { return take(Scanner::truth); }
     public BigInteger nextBigInteger() { return take(BigInteger::new); }
+    public BigDecimal nextBigDecimal() { return take(BigDecimal::new); }
 
     public String nextLine() {
         if (!hasNextLine()) throw new NoSuchElementException("No line found");

@@ -37,4 +37,18 @@ final class ArrayCuts {
         if (array instanceof double[] values) return values[index];
         return ((Object[]) array)[index];
     }
+
+    static void set(Object array, int index, Object value) {
+        Object old = get(array, index);
+        if (array instanceof Object[] values && (value == null || array.getClass().getComponentType().isInstance(value))) values[index] = value;
+        else if (array instanceof Object[] || value == null || value.getClass() != old.getClass()) throw new IllegalArgumentException("argument type mismatch");
+        else if (array instanceof boolean[] values) values[index] = (Boolean) value;
+        else if (array instanceof byte[] values) values[index] = (Byte) value;
+        else if (array instanceof char[] values) values[index] = (Character) value;
+        else if (array instanceof short[] values) values[index] = (Short) value;
+        else if (array instanceof int[] values) values[index] = (Integer) value;
+        else if (array instanceof long[] values) values[index] = (Long) value;
+        else if (array instanceof float[] values) values[index] = (Float) value;
+        else ((double[]) array)[index] = (Double) value;
+    }
 }

@@ -1,8 +1,10 @@
 package java.nio.charset;
 
 import java.io.UnsupportedEncodingException;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 
-/** The six standard character sets, without encoders or buffers. The default is always UTF-8. */
+/** The six standard character sets, without encoders. The default is always UTF-8. */
 public class Charset implements Comparable<Charset> {
     private static final char UNKNOWN = '\ufffd';
 
@@ -44,6 +46,20 @@ public class Charset implements Comparable<Charset> {
     public String toString() { return name; }
     public int hashCode() { return name.hashCode(); }
     public int compareTo(Charset other) { return name.compareTo(other.name); }
+    public final ByteBuffer encode(String text) { return ByteBuffer.wrap(text.getBytes(this)); }
+    public final ByteBuffer encode(CharBuffer text) { return encode(drained(text)); }
+
+    public final CharBuffer decode(ByteBuffer buffer) {
+        byte[] bytes = new byte[buffer.remaining()];
+        buffer.get(bytes);
+        return CharBuffer.wrap(decode(bytes, 0, bytes.length));
+    }
+
+    private static String drained(CharBuffer buffer) {
+        String text = buffer.toString();
+        buffer.position(buffer.limit());
+        return text;
+    }
 
     private static boolean isPair(char[] text, int at) {
         return text[at] >> 10 == 0xd800 >> 10 && at + 1 < text.length && text[at + 1] >> 10 == 0xdc00 >> 10;

@@ -23,6 +23,34 @@ public abstract class CountedCompleter<T> extends ForkJoinTask<T> {
     public final void addToPendingCount(int change) { pending += change; }
     public final void tryComplete() { finish(true); }
     public final void propagateCompletion() { finish(false); }
+    public final void quietlyCompleteRoot() { getRoot().quietlyComplete(); }
+    public final CountedCompleter<?> getRoot() { return completer == null ? this : completer.getRoot(); }
+    public final int decrementPendingCountUnlessZero() { return pending == 0 ? 0 : pending--; }
+    public final CountedCompleter<?> firstComplete() { return decrementPendingCountUnlessZero() == 0 ? this : null; }
+
+    public final CountedCompleter<?> nextComplete() {
+        if (completer != null) return completer.firstComplete();
+        quietlyComplete();
+        return null;
+    }
+
+    public final boolean compareAndSetPendingCount(int from, int to) {
+        boolean matches = pending == from;
+        if (matches) pending = to;
+        return matches;
+    }
+
+    public void complete(T value) {
+        setRawResult(value);
+        onCompletion(this);
+        quietlyComplete();
+        if (completer != null) completer.tryComplete();
+    }
+
+    public void completeExceptionally(Throwable exception) {
+        super.completeExceptionally(exception);
+        if (completer != null) completer.completeExceptionally(exception);
+    }
 
     protected final boolean exec() {
         compute();
@@ -36,7 +64,7 @@ public abstract class CountedCompleter<T> extends ForkJoinTask<T> {
                 return;
             }
             if (announce) task.onCompletion(caller);
-            if (task.completer == null) task.done = true;
+            if (task.completer == null) task.quietlyComplete();
         }
     }
 }

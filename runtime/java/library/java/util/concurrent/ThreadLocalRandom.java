@@ -13,7 +13,7 @@ public class ThreadLocalRandom extends Random {
 
     // What the JDK's concurrent collections use to spread contention.
     static void localInit() {}
-    static int getProbe() { return current().probe; }
-    static int advanceProbe(int old) { return current().probe = nextSecondarySeed() | 1; }
+    public static int getProbe() { return current().probe; }
+    public static int advanceProbe(int old) { return current().probe = nextSecondarySeed() | 1; }
     static int nextSecondarySeed() { return current().nextInt(); }
 }

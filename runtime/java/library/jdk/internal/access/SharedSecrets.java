@@ -4,4 +4,6 @@ public class SharedSecrets {
     public static JavaLangAccess getJavaLangAccess() { return new JavaLangAccess() {}; }
     public static JavaUtilCollectionAccess getJavaUtilCollectionAccess() { return new java.util.CollectionAccess(); }
     public static void setJavaUtilCollectionAccess(JavaUtilCollectionAccess access) {}
+    public static JavaUtilConcurrentTLRAccess getJavaUtilConcurrentTLRAccess() { return null; }
+    public static void setJavaNioAccess(JavaNioAccess access) {}
 }

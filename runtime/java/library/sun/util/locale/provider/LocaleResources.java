@@ -1,0 +1,5 @@
+package sun.util.locale.provider;
+
+public class LocaleResources {
+    public String[] getNumberPatterns() { return new String[] {"#,##0.###"}; }
+}
