@@ -61,6 +61,51 @@ def test_kernels(target, optimize, tmp_path):
     ]
 
 
+STRUCTURED = """
+func.func @structured(%bytes: memref<24xi8>, %sums: memref<3xf32>, %order: memref<2xindex>) {
+  %four = arith.constant 4 : index
+  %row = memref.view %bytes[%four][] : memref<24xi8> to memref<3xi16>
+  %rows = memref.alloca() : memref<2x3xi16>
+  %reals = memref.alloca() : memref<2x3xf32>
+  %one = arith.constant 1.0 : f64
+  linalg.broadcast ins(%row : memref<3xi16>) outs(%rows : memref<2x3xi16>) dimensions = [0]
+  linalg.copy ins(%rows : memref<2x3xi16>) outs(%reals : memref<2x3xf32>)
+  linalg.fill ins(%one : f64) outs(%sums : memref<3xf32>)
+  linalg.reduce ins(%reals : memref<2x3xf32>) outs(%sums : memref<3xf32>) dimensions = [0]
+    (%item: f32, %so_far: f32) {
+      %less = arith.subf %so_far, %item : f32
+      linalg.yield %less : f32
+    }
+  linalg.sqrt ins(%sums : memref<3xf32>) outs(%sums : memref<3xf32>)
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+    outs(%order : memref<2xindex>) {
+    ^bb0(%old: index):
+      %i = linalg.index 0 : index
+      linalg.yield %i : index
+    }
+  func.return
+}
+"""
+STRUCTURED_CALLER = r"""
+#include <stdio.h>
+void structured(short *, float *, long *);
+int main(void) {
+  short items[12] = {9, 9, -4, -12, -24};
+  float sums[3];
+  long order[2] = {9, 9};
+  structured(items, sums, order);
+  printf("%g %g %g %ld %ld", sums[0], sums[1], sums[2], order[0], order[1]);
+}
+"""
+
+
+def test_linalg_that_xdsl_does_not_lower_as_it_stands(tmp_path):
+    (tmp_path / "structured.mlir").write_text(STRUCTURED)
+    assembly = Build("x86_64", check=True).compile_file(tmp_path / "structured.mlir")
+    files = {"structured.s": assembly, "main.c": STRUCTURED_CALLER}
+    assert output_of("x86_64", tmp_path, files) == "3 5 7 0 1"
+
+
 @pytest.mark.parametrize(
     "line, cause",
     [

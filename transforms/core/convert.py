@@ -38,13 +38,13 @@ class ConvertCoreToLLVM(ModulePass):
     name = "convert-core-to-llvm"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        dialects = _checked_dialects(op)
-        if "linalg" in dialects:
-            from xdsl.transforms.convert_linalg_to_loops import ConvertLinalgToLoopsPass
+        if any(each.name.startswith("linalg.") for each in op.walk()):
+            from . import structured
 
-            ConvertLinalgToLoopsPass().apply(ctx, op)
-            dialects = _checked_dialects(op)
-        for dialect in dialects & _RULES.keys():
+            structured.prepare(op)
+            _checked_dialects(op)
+            structured.to_loops(ctx, op)
+        for dialect in _checked_dialects(op) & _RULES.keys():
             import_module(f".{_RULES[dialect]}", __package__)
         library, block = Library(op), op.body.block
         for old in list(block.ops):

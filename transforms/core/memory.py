@@ -191,6 +191,18 @@ def _reinterpret(lowering: Lowering, op: memref.ReinterpretCastOp) -> Values:
     return [lowering.emit(build.gep(base, element, _offsets(lowering, op)))]
 
 
+@lowers(memref.ViewOp)
+def _view(lowering: Lowering, op: memref.ViewOp) -> Values:
+    return [element_address(lowering, op.source, [lowering[op.byte_shift]])]
+
+
+@lowers(memref.ExtractStridedMetaDataOp)
+def _metadata(lowering: Lowering, op: memref.ExtractStridedMetaDataOp) -> Values:
+    type_ = _type(op.source)
+    numbers = [type_.get_offset() or 0, *type_.get_shape(), *strides_of(type_)]
+    return [_base(lowering, op.source), *map(lowering.index, numbers)]
+
+
 @lowers(memref.ExtractAlignedPointerAsIndexOp)
 def _as_index(lowering: Lowering, op: memref.ExtractAlignedPointerAsIndexOp) -> Values:
     return [lowering.emit(build.unary(llvm.PtrToIntOp, _base(lowering, op.source), i64))]
