@@ -26,6 +26,8 @@ SINGLE_THREADED = "ext.single_threaded"
 """On a function: no other thread sees its memory, so a pass may store a value where it is."""
 MUST_PROGRESS = "ext.must_progress"
 """On a function: each of its loops that has no effects comes to an end."""
+CALLS_SETJMP = "ext.calls_setjmp"
+"""On a function: one of its calls may return twice."""
 
 USED = "ext.used"
 """On a symbol: it must stay, even if nothing in the module names it."""

@@ -101,9 +101,8 @@ def _another(cursor: Cursor) -> bool:
 
 
 def _pin_memory(function: llvm.FuncOp) -> None:
-    """`longjmp` restores registers, but not spill slots: such a function's variables must stay
-    in memory of their own."""
-    function.attributes["no_inline"] = UnitAttr()
+    """No pass knows of the way back through `setjmp`, so none may reason about this memory."""
+    function.attributes["no_inline"] = function.attributes[abi.CALLS_SETJMP] = UnitAttr()
     for op in list(function.walk()):
         if isinstance(op, llvm.LoadOp):
             pinned = ext.VolatileLoadOp(op.ptr, op.results[0].type)

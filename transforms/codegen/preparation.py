@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from xdsl.passes import ModulePass
 
 from ..ext.arithmetic import Arithmetic
+from ..ext.demote import DemotePass
 from ..ext.expand import ExpandPass
 from ..ext.instruction_selection import InstructionSelection
 from ..ext.legalize import LegalizePass
@@ -14,7 +15,7 @@ def preparation_passes(
     native: Iterable[str], *, optimize: bool, has_multiply_add: bool
 ) -> list[ModulePass]:
     """`native` names the intrinsics that the CPU has instructions for."""
-    needed = [LegalizePass(), ExpandPass(native=tuple(map(str, native)))]
+    needed = [LegalizePass(), ExpandPass(native=tuple(map(str, native))), DemotePass()]
     if not optimize:
         return needed
     # `ext.mull` is formed only now, because it would hide a product from the loop passes.

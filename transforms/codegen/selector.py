@@ -76,7 +76,9 @@ class SelectFunction(RewritePattern):
         if not isinstance(op, llvm.FuncOp):
             return
         if op.body.first_block is not None and op.linkage.linkage.data != "available_externally":
-            rewriter.insert(self.selector(op, self.unit, optimize=self.optimize).run())
+            # A shared instruction could be spilled across `setjmp`.
+            optimize = self.optimize and abi.CALLS_SETJMP not in op.attributes
+            rewriter.insert(self.selector(op, self.unit, optimize=optimize).run())
         elif op.linkage.linkage.data == "extern_weak":
             return  # The assembler must hear of it.
         assert op.parent is not None

@@ -2,6 +2,7 @@
 
 PASSES: dict[str, str] = {
     "ext-arithmetic": "arithmetic:Arithmetic",
+    "ext-demote": "demote:DemotePass",
     "ext-expand": "expand:ExpandPass",
     "ext-get-element-split": "get_element_split:GetElementSplit",
     "ext-global-array-reverse": "global_array_reverse:GlobalArrayReverse",

@@ -1,0 +1,76 @@
+"""Keeps the values of a function that calls `setjmp` in memory of their own.
+
+`longjmp` restores registers but not spill slots, and the allocator hands a slot on as soon as no
+edge of the CFG leads to a use of its value. The way back through `setjmp` is no such edge.
+"""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp, i32
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+
+from ...analysis.aliasing import slot_size
+from ...analysis.cfg import ops_of
+from ...dialects.ext import abi, build
+from ...dialects.interfaces import functions_in
+from ...dialects.mach.calling import STACK_ALIGNMENT
+from ..ssa.edit.ops import set_operand
+
+_MADE_AT_EACH_USE = (llvm.ConstantOp, llvm.ZeroOp, llvm.UndefOp, llvm.AddressOfOp)
+
+
+@dataclass(frozen=True)
+class DemotePass(ModulePass):
+    """In a function marked `ext.calls_setjmp`, give a stack slot to each value that is used after
+    a call or in another block."""
+
+    name = "ext-demote"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions_in(op):
+            if abi.CALLS_SETJMP in function.attributes:
+                _demote(function.regions[0])
+
+
+def _demote(body: Region) -> None:
+    stretch_of: dict[Operation, Operation | Block] = {}
+    """The block or the call with which the straight code around an op starts."""
+    defined: list[tuple[SSAValue, Operation]] = []
+    """Each value, and the op that follows its definition."""
+    for block in body.blocks:
+        ops, start = ops_of(block), block
+        defined += [(argument, ops[0]) for argument in block.args]
+        for op, following in zip(ops, [*ops[1:], None], strict=True):
+            stretch_of[op] = start
+            start = op if type(op) is llvm.CallOp else start
+            if op.results and following is not None and _needs_a_register(op):
+                defined.append((op.results[0], following))
+    entry = build.Emitter.ahead_of(ops_of(body.blocks[0])[0])
+    far = [
+        (value, following, uses)
+        for value, following in defined
+        if (uses := [u for u in value.uses if stretch_of[u.operation] is not stretch_of[following]])
+    ]
+    one = entry.constant(1, i32)
+    slots = [entry(build.alloca(value.type, one)) for value, _, _ in far]
+    for (value, following, _), slot in zip(far, slots, strict=True):
+        build.Emitter.ahead_of(following).insert(build.store(value, slot))
+    for (value, _, uses), slot in zip(far, slots, strict=True):
+        for user, index in [(use.operation, use.index) for use in uses]:
+            set_operand(user, index, build.Emitter.ahead_of(user)(build.load(slot, value.type)))
+
+
+def _needs_a_register(op: Operation) -> bool:
+    """A struct only carries the registers of a result, to or from the op beside it."""
+    is_in_frame = (
+        isinstance(op, llvm.AllocaOp)
+        and slot_size(op) is not None
+        and op.parent is not None
+        and op.parent.prev_block is None
+        and (op.alignment is None or op.alignment.value.data <= STACK_ALIGNMENT)
+    )
+    is_struct = isinstance(op.results[0].type, llvm.LLVMStructType)
+    return not (is_in_frame or is_struct or isinstance(op, _MADE_AT_EACH_USE))
