@@ -107,15 +107,6 @@ def _identity(call: Call) -> SSAValue:
     return call.arguments[0]
 
 
-@_expands("pi", "ptrmask")
-def _masked_pointer(call: Call) -> SSAValue:
-    """An offset from the pointer, so that the result is still known to come from it."""
-    (pointer, mask), emit = call.arguments, call.emit
-    number = emit(build.unary(llvm.PtrToIntOp, pointer, i64))
-    masked = emit.binary(llvm.AndOp, number, emit.resize(mask, i64, signed=True))
-    return emit(build.gep(pointer, i8, [emit.binary(llvm.SubOp, masked, number)], inbounds=False))
-
-
 @_expands("*", "is.constant")
 def _is_constant(call: Call) -> SSAValue:
     return call.body.number(0, i1)

@@ -39,18 +39,42 @@ def read_module(source: Source) -> ModuleOp:
             _read_entity(unit, cursor)
         except Error as error:
             raise unit.placed(error, start) from None
+    copies: dict[str, llvm.FuncOp] = {}
     for name, function in unit.functions.items():
-        if function.body_offset is not None:
+        if function.body_offset is None:
+            continue
+        cursor = Cursor(source, function.body_offset)
+        if "available_externally" not in function.signature.attributes:
             op = _resolve(unit, name, function.offset)
             assert isinstance(op, llvm.FuncOp)
-            read_body(unit, op, function.signature, Cursor(source, function.body_offset))
+            read_body(unit, op, function.signature, cursor)
+        elif (copy := _read_copy(unit, name, function, cursor)) is not None:
+            copies[name] = copy
     for name, offset in unit.constants.mentioned.items():
         _resolve(unit, name, offset)
     for name in unit.used:
         _resolve(unit, name, 0).attributes[abi.USED] = UnitAttr()
     functions = [function.op for function in unit.functions.values() if function.op is not None]
+    functions += copies.values()
+    for op in (op for function in functions for op in function.walk()) if copies else ():
+        if type(op) is llvm.CallOp and op.callee and (copy := copies.get(op.callee.string_value())):
+            op.callee = build.symbol(copy.sym_name.data)
     attributes = {abi.TRIPLE: StringAttr(unit.types.triple)} if unit.types.triple else {}
     return ModuleOp([*unit.globals.values(), *functions, *unit.library.values()], attributes)
+
+
+def _read_copy(unit: Unit, name: str, function: Function, cursor: Cursor) -> llvm.FuncOp | None:
+    """C's `inline` without `static`: calls may use this body, but the address is that of a
+    definition elsewhere. If we cannot compile the body, the calls go there too."""
+    local, mentioned = f"{name}.inline", dict(unit.constants.mentioned)
+    try:
+        copy = unit.declare(_check_new(unit, local), function)
+        copy.linkage = llvm.LinkageAttr("internal")
+        read_body(unit, copy, function.signature, cursor)
+    except Error:
+        unit.constants.mentioned = mentioned
+        return None
+    return copy
 
 
 def _resolve(unit: Unit, name: str, offset: int) -> llvm.GlobalOp | llvm.FuncOp:
@@ -130,9 +154,7 @@ def _read_function(unit: Unit, cursor: Cursor) -> None:
             break
     else:
         raise cursor.error("this function's body is never closed")
-    # Such a body is only a hint for inlining: the definition is elsewhere.
-    if "available_externally" not in signature.attributes:
-        function.body_offset = start
+    function.body_offset = start
 
 
 def _read_global(unit: Unit, cursor: Cursor) -> None:

@@ -83,10 +83,10 @@ class Unit:
         if function is None:
             return self.library.get(name)
         if function.op is None:
-            function.op = self._declare(name, function)
+            function.op = self.declare(name, function)
         return function.op
 
-    def _declare(self, name: str, function: Function) -> llvm.FuncOp:
+    def declare(self, name: str, function: Function) -> llvm.FuncOp:
         signature, types = function.signature, self.types
         check_convention(signature.attributes)
         if name.startswith("llvm."):

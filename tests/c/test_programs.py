@@ -70,6 +70,52 @@ def test_csmith(tmp_path, sweep):
             assert printed == expected, (source, target, optimize)
 
 
+@each_target
+def test_values_outlast_longjmp(target, tmp_path):
+    """More values than there are registers are live across `setjmp`, as clang's optimiser leaves
+    them, and as many others on the way to `longjmp`."""
+
+    def each(line):
+        return "\n".join(line.replace("#", str(n)) for n in range(16))
+
+    (tmp_path / "jump.ll").write_text(f"""
+    @place = global [128 x i64] zeroinitializer, align 16
+    @cell = global i64 0
+    declare i32 @_setjmp(ptr) returns_twice
+    declare void @longjmp(ptr, i32)
+    declare i32 @putchar(i32)
+    define i32 @main() {{
+      {each("store volatile i32 #, ptr @cell  %kept# = load volatile i32, ptr @cell")}
+      %status = call i32 @_setjmp(ptr @place)
+      %is_second = icmp ne i32 %status, 0
+      br i1 %is_second, label %second, label %first
+    second:
+      {each("%letter# = add i32 %kept#, 97  call i32 @putchar(i32 %letter#)")}
+      br label %done
+    first:
+      {each("%other# = call i32 @putchar(i32 45)")}
+      {each("store volatile i32 %other#, ptr @cell")}
+      call void @longjmp(ptr @place, i32 1)
+      br label %done
+    done:
+      ret i32 0
+    }}""")
+    printed = c.by_us([tmp_path / "jump.ll"], tmp_path, target, optimize=target != "aarch64")
+    assert printed == "-" * 16 + "abcdefghijklmnop"
+
+
+def test_inline_definitions_and_old_c(tmp_path):
+    """`twice` has no external definition, and that of `wide` is the one that we can call."""
+    (tmp_path / "other.c").write_text("int wide(int x) { return x + 1; }")
+    (tmp_path / "old.c").write_text("""
+    inline int twice(int x) { return x ? twice(x - 1) + 2 : 0; }
+    inline int wide(int x) { return x + 1.0L; }
+    main() { return twice(wide(20)) - 42; }""")
+    need("clang-22", "cc")
+    flags = ["-O0", "-g", "-Wall", "-Wno-implicit-int", "-Wl,-z,now", "-pthread"]
+    run("lowerdeck", "run", "old.c", "other.c", *flags, cwd=tmp_path)
+
+
 @pytest.mark.parametrize(
     "text, cause",
     [

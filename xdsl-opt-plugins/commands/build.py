@@ -10,7 +10,7 @@ from ..output import replacing, write_output
 from .java_options import add_java_flags, java_build_of
 
 _PASSED_ON = {
-    "c_flags": {"-I": "DIR", "-D": "NAME[=VALUE]", "-U": "NAME", "-f": "FEATURE"},
+    "c_flags": {"-I": "DIR", "-D": "NAME[=VALUE]", "-U": "NAME", "-f": "FEATURE", "-W": "WARNING"},
     "link_flags": {"-l": "LIBRARY", "-L": "DIR"},
 }
 
@@ -45,18 +45,21 @@ def new_parser(command: str, description: str) -> ArgumentParser:
         metavar="STANDARD",
         help="passed to the C front end",
     )
-    add("-w", action="store_true", help=SUPPRESS)
+    add("-pthread", dest="link_flags", action="append_const", const="-pthread", help=SUPPRESS)
+    add("-w", "-g", action="store_true", help=SUPPRESS)
     add_java_flags(parser)
     return parser
 
 
 def build_of(options: Namespace) -> Build:
+    c_flags: list[str] = options.c_flags or []
+    for_linker = [flag for flag in c_flags if flag.startswith("-Wl,")]
     return Build(
         options.target,
         optimize=options.level != "0",
         check=options.check,
-        c_flags=options.c_flags or (),
-        link_flags=options.link_flags or (),
+        c_flags=[flag for flag in c_flags if flag not in for_linker],
+        link_flags=[*(options.link_flags or ()), *for_linker],
     )
 
 
