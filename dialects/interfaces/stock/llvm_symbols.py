@@ -36,6 +36,8 @@ def _kept_passing(
     op: Operation, kept: Sequence[int], keep_results: bool
 ) -> tuple[list[abi.Passing], abi.Passing]:
     passings = abi.argument_passing(op)
+    if len(kept) < len(passings):  # The parts of a split value may not all be among them.
+        passings = [abi.PLAIN if each.parts > 1 else each for each in passings]
     return [passings[i] for i in kept], abi.result_passing(op) if keep_results else abi.PLAIN
 
 
