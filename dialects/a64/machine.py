@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..mach import Instr, Reg, Slot
-from ..mach.calling import CallingConvention
+from ..mach.calling import CallingConvention, LongDoubles
 from ..mach.machine import Convention, Machine, RegisterClass
 from . import instructions as a64
 from .immediates import is_arithmetic, is_offset, move_steps
@@ -36,6 +36,7 @@ AAPCS64 = CallingConvention(
     result_pointer="x8",
     stack_closes_registers=True,
     aligns_fixed_pairs=True,
+    long_doubles=LongDoubles.IN_A_FLOAT_REGISTER,
 )
 
 _OPPOSITE_BRANCHES = {

@@ -55,6 +55,8 @@ class Passing:
     parts: int = 1
     """The value is the first of this many that were one `i128` or array, which an ABI may want
     wholly in registers or wholly on the stack."""
+    is_long_double: bool = False
+    """The integer, or its two parts, hold the bits of C's `long double`."""
 
     @staticmethod
     def decode(attributes: DictionaryAttr) -> "Passing":
@@ -63,7 +65,7 @@ class Passing:
         byval, sret = found.get("llvm.byval"), found.get("llvm.sret")
         if (pointee := byval or sret) is None:
             alignment, parts = _number(found, "llvm.alignstack", 1), _number(found, "ext.parts", 1)
-            return Passing(extension, alignment=alignment, parts=parts)
+            return Passing(extension, None, None, alignment, parts, "ext.long_double" in found)
         alignment = _number(found, "llvm.align", alignment_of(pointee))
         size = size_of(pointee)
         return Passing(extension, size if byval else None, size if sret else None, alignment)
@@ -80,6 +82,8 @@ class Passing:
             found["llvm.alignstack"] = IntegerAttr(self.alignment, 64)
         if self.parts != 1:
             found["ext.parts"] = IntegerAttr(self.parts, 64)
+        if self.is_long_double:
+            found["ext.long_double"] = UnitAttr()
         return DictionaryAttr(found)
 
 
@@ -89,6 +93,7 @@ def _number(attributes: Mapping[str, Attribute], name: str, default: int) -> int
 
 
 PLAIN = Passing()
+LONG_DOUBLE = Passing(is_long_double=True)
 
 
 def _slot(op: Operation, name: str) -> tuple[dict[str, Attribute], str]:

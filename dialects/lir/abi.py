@@ -1,6 +1,6 @@
 """The System V calling convention of x86-64."""
 
-from ..mach.calling import CallingConvention
+from ..mach.calling import CallingConvention, LongDoubles
 from .registers import SSE
 
 SYSTEM_V = CallingConvention(
@@ -10,4 +10,5 @@ SYSTEM_V = CallingConvention(
     integer_results=("rax", "rdx"),
     float_results=SSE[:2],
     returns_result_pointer=True,
+    long_doubles=LongDoubles.ON_THE_STACK,
 )

@@ -224,7 +224,20 @@ def _vectors() -> None:
     _row("pextrdri", "pextrd =r32, x, i8", "takes one lane")
 
 
+def _x87() -> None:
+    """The unit's stack is no operand, so all of these keep their order."""
+    ordered: dict[str, Any] = {"effect": Effect.UNKNOWN}
+    for bits in (64, 80):
+        _row(f"fld{bits}m", f"fld m{bits}", "pushes a float on the x87 stack", **ordered)
+    for bits in (32, 64, 80):
+        _row(f"fstp{bits}m", f"fstp m{bits}", "pops the x87 stack, and rounds", **ordered)
+    for name in ("add", "sub", "mul", "div"):
+        summary = f"{_FLOAT_ARITHMETIC[name][0]} the top two of the x87 stack, the lower first"
+        _row(f"f{name}p", f"f{name}p", summary, **ordered)
+
+
 _moves()
+_x87()
 _vectors()
 _pseudos()
 _arithmetic()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 WORD = 8
 STACK_ALIGNMENT = 16
@@ -22,6 +23,17 @@ class Argument:
     """It is copied among the stack arguments."""
     is_result_pointer: bool = False
     is_variadic: bool = False
+    is_long_double: bool = False
+    """Its parts are two words."""
+
+
+class LongDoubles(Enum):
+    """How a `long double` travels."""
+
+    AS_INTEGERS = auto()
+    IN_A_FLOAT_REGISTER = auto()
+    """That register is the place of both its parts."""
+    ON_THE_STACK = auto()
 
 
 @dataclass
@@ -60,6 +72,7 @@ class CallingConvention:
     aligns_variadic_pairs: bool = False
     extends_integers: bool = False
     """A narrow integer fills its whole register or stack word."""
+    long_doubles: LongDoubles = LongDoubles.AS_INTEGERS
 
     def assign(self, arguments: Sequence[Argument]) -> Assignment:
         assignment = Assignment()
@@ -69,6 +82,8 @@ class CallingConvention:
                 assignment.places.append(assignment.push(argument.size, alignment))
             elif argument.is_result_pointer and self.result_pointer is not None:
                 assignment.places.append(self.result_pointer)
+            elif argument.is_long_double and self.long_doubles is not LongDoubles.AS_INTEGERS:
+                self._place_long_double(assignment)
             elif argument.is_float and not self._travels_as_integer(argument, assignment):
                 used = assignment.floats_used
                 assignment.floats_used = self._place(argument, self.floats, used, assignment)
@@ -81,6 +96,15 @@ class CallingConvention:
                     used += used % 2
                 assignment.integers_used = self._place(argument, self.integers, used, assignment)
         return assignment
+
+    def _place_long_double(self, assignment: Assignment) -> None:
+        has_room = assignment.floats_used < len(self.floats)
+        if has_room and self.long_doubles is LongDoubles.IN_A_FLOAT_REGISTER:
+            assignment.places += [self.floats[assignment.floats_used]] * 2
+            assignment.floats_used += 1
+        else:
+            start = assignment.push(2 * WORD, STACK_ALIGNMENT)
+            assignment.places += [start, start + WORD]
 
     def _travels_as_integer(self, argument: Argument, assignment: Assignment) -> bool:
         return self.floats_fall_back_to_integers and (

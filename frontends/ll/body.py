@@ -203,12 +203,22 @@ class Body:
         abi.set_passing(op, passings, result)
         return op.results[0] if op.results else None
 
-    def library_call(self, name: str, arguments: Sequence[SSAValue], output: Attribute) -> SSAValue:
+    def library_passing(self, type_: Attribute) -> abi.Passing:
+        return _LIBRARY_PASSING.get(type_, abi.PLAIN)
+
+    def library_call(
+        self,
+        name: str,
+        arguments: Sequence[SSAValue],
+        output: Attribute,
+        passings: Sequence[abi.Passing] = (),
+        result: abi.Passing = abi.PLAIN,
+    ) -> SSAValue:
         """Its result; or, if it has none, an undefined value."""
         inputs = [argument.type for argument in arguments]
         self.unit.require(name, inputs, output)
-        passings = [_LIBRARY_PASSING.get(each, abi.PLAIN) for each in inputs]
-        value = self.call(name, llvm.LLVMFunctionType(inputs, output), arguments, passings)
+        passings = passings or [*map(self.library_passing, inputs)]
+        value = self.call(name, llvm.LLVMFunctionType(inputs, output), arguments, passings, result)
         return value or self.number(0, i32)
 
     # The end

@@ -34,7 +34,8 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
     attributes = parse_attributes(cursor)
     check_convention(attributes)
     written = parse_type(cursor)
-    output = table.value(written.result if isinstance(written, types.Function) else written)
+    result = written.result if isinstance(written, types.Function) else written
+    output = table.value(result)
     if cursor.accept("asm"):
         return _assembly(body, output)
     if cursor.token.startswith("@llvm."):
@@ -42,7 +43,8 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         if intrinsics.is_ignored(name) and cursor.token == "(":
             cursor.skip_group()
             return _skip_attributes(body, may_have_bundles=True)
-        return intrinsics.expand(body, name, _arguments(body, scalars=True)[0], output)
+        arguments, passings = _arguments(body, scalars=True)
+        return intrinsics.expand(body, name, arguments, output, passings[:1] == [abi.LONG_DOUBLE])
     callee = _callee(body)
     arguments, passings = _arguments(body)
     inputs = [argument.type for argument in arguments]
@@ -52,7 +54,7 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         if inputs[: len(fixed) if written.variadic else None] != fixed:
             raise Error("the arguments do not match the type of this call")
         type_ = llvm.LLVMFunctionType(fixed, output, written.variadic)
-    return body.call(callee, type_, arguments, passings, table.passing(attributes))
+    return body.call(callee, type_, arguments, passings, table.passing(result, attributes))
 
 
 def _callee(body: Body) -> str | SSAValue:
@@ -75,7 +77,7 @@ def _arguments(body: Body, scalars: bool = False) -> tuple[list[SSAValue], list[
         type_ = parse_type(cursor)
         if scalars:
             body.types.scalar(type_)
-        passing = body.types.passing(parse_attributes(cursor, stop=STARTS_CONSTANT))
+        passing = body.types.passing(type_, parse_attributes(cursor, stop=STARTS_CONSTANT))
         passings.append(passing)
         return body.operand(type_)
 

@@ -34,6 +34,9 @@ _MAX_GAP = 16
 _INTEGER = re.compile(r"-?[0-9]+")
 _DECIMAL = re.compile(r"[-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
 _HEXADECIMAL = re.compile(r"0x[0-9a-fA-F]{1,16}")
+_LONG_DOUBLE = re.compile(
+    r"0xK([0-9a-fA-F]{4})([0-9a-fA-F]{16})|0xL([0-9a-fA-F]{16})([0-9a-fA-F]{16})"
+)
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,9 @@ class Constants:
             return float(cursor.advance())
         if _HEXADECIMAL.fullmatch(token):
             return struct.unpack("<d", int(cursor.advance(), 16).to_bytes(8, "little"))[0]
+        if (found := _LONG_DOUBLE.fullmatch(token)) and self.types.is_long_double(type_):
+            cursor.advance()  # An `fp128` is written with its low word first.
+            return int(found[1] + found[2] if found[1] else found[4] + found[3], 16)
         if token[:2] == 'c"':
             return unescape(cursor.advance()[1:])
         if token in _EXPRESSIONS:

@@ -13,7 +13,7 @@ from ...dialects.rules import Rules
 from ..llvm_syntax.signatures import Signature
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import parse_type, starts_type
-from . import atomics, calls, operators
+from . import atomics, calls, long_double, operators
 from .body import Body
 from .constants import CASTS, read_flags
 from .type_table import checked_alignment
@@ -118,37 +118,53 @@ def _pin_memory(function: llvm.FuncOp) -> None:
 # Arithmetic
 
 
-def _two_operands(body: Body) -> tuple[SSAValue, SSAValue]:
+def _two_operands(body: Body) -> tuple[bool, SSAValue, SSAValue]:
+    """After whether they are `long double`s."""
     type_, lhs = body.scalar_operand()
     body.cursor.expect(",")
-    return lhs, body.operand(type_)
+    return body.types.is_long_double(type_), lhs, body.operand(type_)
 
 
 @_reads(*operators.BINARY)
 def _binary(body: Body, opcode: str) -> SSAValue:
     flags = read_flags(body.cursor)
-    return operators.binary(body.emit, opcode, *_two_operands(body), flags)
+    is_long_double, lhs, rhs = _two_operands(body)
+    if is_long_double:
+        return long_double.binary(body, opcode, lhs, rhs)
+    return operators.binary(body.emit, opcode, lhs, rhs, flags)
 
 
 @_reads("icmp", "fcmp")
 def _compare(body: Body, opcode: str) -> SSAValue:
     read_flags(body.cursor)
-    return operators.compare(body.emit, opcode, body.cursor.advance(), *_two_operands(body))
+    predicate = body.cursor.advance()
+    is_long_double, lhs, rhs = _two_operands(body)
+    if is_long_double:
+        return long_double.compare(body, predicate, lhs, rhs)
+    return operators.compare(body.emit, opcode, predicate, lhs, rhs)
 
 
 @_reads(*CASTS)
 def _cast(body: Body, opcode: str) -> SSAValue:
     read_flags(body.cursor)
-    value = body.typed_operand() if opcode == "bitcast" else body.scalar_operand()[1]
+    value_type = body.types.stored_value if opcode == "bitcast" else body.types.scalar
+    value_type(source := parse_type(body.cursor))
+    value = body.operand(source)
     body.cursor.expect("to")
-    to_type = body.types.stored_value if opcode == "bitcast" else body.types.scalar
-    return operators.cast(body.emit, opcode, value, to_type(parse_type(body.cursor)))
+    type_ = value_type(target := parse_type(body.cursor))
+    from_it, to_it = map(body.types.is_long_double, (source, target))
+    if opcode != "bitcast" and (from_it or to_it):
+        return long_double.convert(body, opcode, value, type_, to_it)
+    return operators.cast(body.emit, opcode, value, type_)
 
 
 @_reads("fneg")
 def _fneg(body: Body, opcode: str) -> SSAValue:
     read_flags(body.cursor)
-    if not operators.is_float(value := body.scalar_operand()[1]):
+    type_, value = body.scalar_operand()
+    if body.types.is_long_double(type_):
+        return long_double.negate(body, value)
+    if not operators.is_float(value):
         raise Error(f"'fneg' needs a float, not {value.type}")
     return body.emit(build.unary(llvm.FNegOp, value))
 

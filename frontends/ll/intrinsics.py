@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache, reduce
 
 from xdsl.dialects import llvm
@@ -13,7 +13,7 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build
 from ...dialects.ext.intrinsics import INTRINSICS
-from . import operators
+from . import long_double, operators
 from .body import Body
 
 _TYPE_SUFFIXES = re.compile(r"(?:\.(?:[ifp]\d+|p\d+i8|p\d+[is]_\w+))*$")
@@ -21,6 +21,7 @@ _IGNORED = (
     *("llvm.lifetime.", "llvm.dbg.", "llvm.assume", "llvm.prefetch", "llvm.va_end"),
     *("llvm.experimental.noalias.scope.decl", "llvm.donothing", "llvm.sideeffect", "llvm.fake.use"),
 )
+_C_NAMES = {"minnum": "fmin", "maxnum": "fmax"}
 _VA_LIST_SIZES = {"x86_64": 24, "aarch64": 32, "riscv64": 8}
 _CLASSES: dict[str, Callable[[SSAValue], bool]] = {
     "i": operators.is_integer,
@@ -38,6 +39,13 @@ class Call:
     """Without `llvm.` and the types."""
     arguments: list[SSAValue]
     output: Attribute
+    on_long_double: bool
+
+    def library(self, name: str, arguments: list[SSAValue], output: Attribute) -> SSAValue:
+        """Call the form that a function of `math.h` has for the first argument's type."""
+        if self.on_long_double:
+            return long_double.call(self.body, f"{name}l", arguments, output)
+        return self.body.library_call(name + "f" * (arguments[0].type == f32), arguments, output)
 
     @property
     def emit(self) -> build.Emitter:
@@ -67,16 +75,19 @@ def _base_name(name: str) -> str:
     return _TYPE_SUFFIXES.sub("", name[:200].removeprefix("llvm."), count=1)
 
 
-def expand(body: Body, name: str, arguments: list[SSAValue], output: Attribute) -> SSAValue | None:
+def expand(
+    body: Body, name: str, arguments: list[SSAValue], output: Attribute, on_long_double: bool
+) -> SSAValue | None:
     if (base := _base_name(name)) not in _RULES:
         raise Error(f"the intrinsic '{name}' is not supported")
     shape, rule = _RULES[base]
+    shape = shape.replace("f", "*", 1) if on_long_double else shape
     if len(shape) != len(arguments) or not all(
         value.type == arguments[0].type if letter == "=" else _CLASSES[letter](value)
         for letter, value in zip(shape, arguments, strict=True)
     ):
         raise Error(f"these are not the arguments that '{name}' takes")
-    value = rule(Call(body, base, arguments, output))
+    value = rule(Call(body, base, arguments, output, on_long_double))
     if (build.VOID if value is None else value.type) != output:
         raise Error(f"'{name}' does not give {output}")
     return value
@@ -87,6 +98,8 @@ def _known(value: SSAValue) -> int:
 
 
 def _direct(call: Call) -> SSAValue:
+    if call.on_long_double:
+        return call.library(_C_NAMES.get(call.name, call.name), call.arguments, call.output)
     intrinsic = Intrinsic.RINT if call.name == "nearbyint" else INTRINSICS[call.name]
     return call.emit.intrinsic(intrinsic, *call.arguments[: intrinsic.arity])
 
@@ -173,7 +186,7 @@ def _va_start(call: Call) -> None:
 
 @_expands("pp", "va_copy")
 def _va_copy(call: Call) -> None:
-    size = _VA_LIST_SIZES.get(call.body.types.triple.partition("-")[0])
+    size = _VA_LIST_SIZES.get(call.body.types.cpu)
     if size is None:
         raise Error(f"'llvm.va_copy' needs a target triple for {', '.join(_VA_LIST_SIZES)}")
     call.emit.insert(ext.MemCpyOp(call.arguments[0], call.arguments[1], size, 8))
@@ -233,6 +246,8 @@ def _three_way(call: Call) -> SSAValue:
 @_expands("f==", "fmuladd")
 def _multiply_add(call: Call) -> SSAValue:
     a, b, c = call.arguments
+    if call.on_long_double:
+        return long_double.binary(call.body, "fadd", long_double.binary(call.body, "fmul", a, b), c)
     return call.emit.binary(llvm.FAddOp, call.emit.binary(llvm.FMulOp, a, b), c)
 
 
@@ -242,21 +257,20 @@ def _multiply_add(call: Call) -> SSAValue:
 @_expands("f=", "pow", "atan2")
 @_expands("fi", "ldexp")
 def _mathematical(call: Call) -> SSAValue:
-    name = call.name + "f" * (call.arguments[0].type == f32)
-    return call.body.library_call(name, call.arguments, call.output)
+    return call.library(call.name, call.arguments, call.output)
 
 
 @_expands("fi", "powi")
 def _integer_power(call: Call) -> SSAValue:
-    name = "__powisf2" if call.arguments[0].type == f32 else "__powidf2"
-    return call.body.library_call(name, call.arguments, call.output)
+    name = f"__powi{long_double.mode(call.arguments[0].type)}2"
+    return long_double.call(call.body, name, call.arguments, call.output)
 
 
 @_expands("f", "frexp", "modf")
 def _in_two(call: Call) -> SSAValue:
     body, (value,) = call.body, call.arguments
     slot = body.temporary(second := i32 if call.name == "frexp" else value.type)
-    first = body.library_call(call.name + "f" * (value.type == f32), [value, slot], value.type)
+    first = call.library(call.name, [value, slot], value.type)
     return body.pair(first, call.emit(build.load(slot, second)))
 
 
@@ -266,8 +280,7 @@ def _classify(call: Call) -> SSAValue:
     emit, (value, mask) = call.emit, call.arguments
     width = operators.bit_width(value.type)
     bits = operators.cast(emit, "bitcast", value, build.integer_type(width))
-    normal, sign = 1 << (23 if width == 32 else 52), 1 << (width - 1)
-    infinity, quiet = sign - normal, sign - normal // 2
+    sign, (normal, infinity, quiet) = 1 << (width - 1), astuple(long_double.FORMATS[width])
     positive = [(0, 1), (1, normal), (normal, infinity), (infinity, infinity + 1)]
     nans = [(infinity + 1, quiet), (quiet, sign)]
     classes = [[each, (each[0] + sign, each[1] + sign)] for each in nans]

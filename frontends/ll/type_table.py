@@ -28,7 +28,11 @@ MAX_SIZE = 1 << 47
 _DEFINITION = re.compile(rf"^[ \t]*+(%{NAME})[ \t]*=[ \t]*type\b", re.MULTILINE | re.ASCII)
 _VALUES: dict[str, Attribute] = {"void": build.VOID, "float": f32, "double": f64}
 _SIZES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 16, "fp128": 16}
-_EXPLAINED = {"x86_fp80": "'x86_fp80' (long double)", "fp128": "'fp128' (long double)"}
+_EXPLAINED = {
+    "x86_fp80": "'x86_fp80' (long double)",
+    "fp128": "'fp128' (long double or __float128)",
+}
+_LONG_DOUBLES = {"x86_64": ("x86_fp80", 80), "aarch64": ("fp128", 128), "riscv64": ("fp128", 128)}
 _FLOAT_PAIR = types.Vector(2, types.Primitive("float"))
 _UNKNOWN_PASSING = ("inreg", "nest", "byref", "inalloca", "preallocated", "swiftself", "swifterror")
 
@@ -47,6 +51,25 @@ class Types:
         self.value = cache(self._value)
         self.layout = cache(self._layout)
         self.memory = cache(self._memory)
+
+    @property
+    def cpu(self) -> str:
+        return self.triple.partition("-")[0]
+
+    def is_long_double(self, type_: Type) -> bool:
+        """Only the triple says how one is passed."""
+        if not isinstance(type_, types.Primitive) or self.cpu not in _LONG_DOUBLES:
+            return False
+        return type_ == types.Primitive(_LONG_DOUBLES[self.cpu][0])
+
+    def _holds_long_double(self, type_: Type) -> bool:
+        match self.resolve(type_):
+            case types.Array(_, element):
+                return self._holds_long_double(element)
+            case types.Struct(fields):
+                return any(map(self._holds_long_double, fields))
+            case other:
+                return self.is_long_double(other)
 
     @contextmanager
     def _nested(self) -> Iterator[None]:
@@ -77,6 +100,8 @@ class Types:
                     return build.PTR
                 case types.Primitive(name) if name in _VALUES:
                     return _VALUES[name]
+                case types.Primitive() if self.is_long_double(type_):
+                    return build.integer_type(_LONG_DOUBLES[self.cpu][1])
                 case types.Array(length, element):
                     return llvm.LLVMArrayType(length, self.stored_value(element))
                 case types.Struct(fields):
@@ -86,7 +111,7 @@ class Types:
 
     def _as_double(self, type_: Type) -> Attribute:
         """x86-64 passes two floats of a struct as one vector, which is only ever moved."""
-        if type_ == _FLOAT_PAIR and self.triple.startswith("x86_64"):
+        if type_ == _FLOAT_PAIR and self.cpu == "x86_64":
             return f64
         raise _refusal(type_)
 
@@ -162,7 +187,13 @@ class Types:
             case _:
                 raise Error("only an array or a struct has members")
 
-    def passing(self, attributes: Attributes) -> abi.Passing:
+    def passing(self, type_: Type, attributes: Attributes) -> abi.Passing:
+        if not isinstance(type_, types.Integer | types.Pointer):
+            self.value(type_)  # Refuses a type that holds itself.
+            if self.is_long_double(self.resolve(type_)):
+                return abi.LONG_DOUBLE
+            if self._holds_long_double(type_):
+                raise Error("passing long doubles in an aggregate is not supported")
         if not attributes:
             return abi.PLAIN
         for word in _UNKNOWN_PASSING:

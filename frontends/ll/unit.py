@@ -94,8 +94,8 @@ class Unit:
         inputs = [types.stored_value(parameter.type) for parameter in signature.parameters]
         type_ = llvm.LLVMFunctionType(inputs, types.value(signature.result), signature.variadic)
         op = build.function(name, type_, linkage_of(signature.attributes))
-        passings = [types.passing(parameter.attributes) for parameter in signature.parameters]
-        abi.set_passing(op, passings, types.passing(signature.attributes))
+        passings = [types.passing(each.type, each.attributes) for each in signature.parameters]
+        abi.set_passing(op, passings, types.passing(signature.result, signature.attributes))
         for word, flag in _KEPT_ATTRIBUTES.items():
             if self.has_attribute(function, word):
                 op.attributes[flag] = UnitAttr()

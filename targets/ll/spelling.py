@@ -56,6 +56,8 @@ def number(value: int | float, type_: Attribute) -> str:
 
 def attributes(passing: Passing) -> str:
     """Each with a space after it."""
+    if passing.is_long_double:
+        raise Error("a long double in a call or a signature cannot be written as LLVM IR")
     text = f"{passing.extension} " if passing.extension else ""
     for name, size in (("byval", passing.byval), ("sret", passing.sret)):
         if size is not None:

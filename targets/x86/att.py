@@ -8,7 +8,8 @@ from ...dialects.mach import Symbol
 from .listing import Address, Destination, Instruction, Label, Operand, Register
 
 _SUFFIXES = {8: "b", 16: "w", 32: "l", 64: "q"}
-_RENAMED = {"cdq": "cltd", "cqo": "cqto"}
+_X87_SUFFIXES = {32: "s", 64: "l", 80: "t"}
+_RENAMED = {"cdq": "cltd", "cqo": "cqto", "fsubp": "fsubrp", "fdivp": "fdivrp"}
 _EXTENSIONS = {"movzx": "movz", "movsx": "movs", "movsxd": "movs"}
 _UNSIZED = ("j", "call", "set", "cmov")
 
@@ -20,6 +21,8 @@ def _mnemonic(instruction: Instruction) -> str:
     widths = [each.bits for each in operands if isinstance(each, Register | Address)]
     if name in _EXTENSIONS:
         return _EXTENSIONS[name] + _SUFFIXES[widths[1]] + _SUFFIXES[widths[0]]
+    if name in ("fld", "fstp"):
+        return name + _X87_SUFFIXES[widths[0]]
     if name.startswith("cvtsi2"):
         return name + _SUFFIXES[widths[1]]
     if not widths or 128 in widths or name.startswith(_UNSIZED):

@@ -36,8 +36,9 @@ def test_features(target, tmp_path, sweep, by_gcc):
 
 
 @each_target
-def test_structs_cross_to_gcc(target, tmp_path):
-    source, tools = INPUTS / "aggregates.c", tools_for(target)
+@pytest.mark.parametrize("name, optimize", [("aggregates.c", False), ("long_double.c", True)])
+def test_values_cross_to_gcc(name, optimize, target, tmp_path):
+    source, tools = INPUTS / name, tools_for(target)
     objects = {side: tmp_path / f"{side[1]}.o" for side in ("-DCALLEE", "-UCALLEE")}
     for side, path in objects.items():
         tools.link([source], path, ["-c", "-w", side])
@@ -45,7 +46,7 @@ def test_structs_cross_to_gcc(target, tmp_path):
     expected = run(*tools.launcher(), tmp_path / "reference").stdout
     for ours, theirs in permutations(objects):
         sources = [source, objects[theirs]]
-        assert c.by_us(sources, tmp_path, target, False, [ours], check=False) == expected, ours
+        assert c.by_us(sources, tmp_path, target, optimize, [ours], optimize) == expected, ours
 
 
 def test_drivers(tmp_path, sweep, by_gcc):
@@ -104,12 +105,19 @@ def test_values_outlast_longjmp(target, tmp_path):
     assert printed == "-" * 16 + "abcdefghijklmnop"
 
 
+def test_half_of_a_wide_argument_is_dropped(tmp_path):
+    (tmp_path / "half.c").write_text("""
+    static __attribute__((noinline)) long low(__int128 x) { return x; }
+    int main(int count, char **words) { return low(count) + low(-count); }""")
+    assert c.by_us([tmp_path / "half.c"], tmp_path, "x86_64", optimize=True) == ""
+
+
 def test_inline_definitions_and_old_c(tmp_path):
     """`twice` has no external definition, and that of `wide` is the one that we can call."""
     (tmp_path / "other.c").write_text("int wide(int x) { return x + 1; }")
     (tmp_path / "old.c").write_text("""
     inline int twice(int x) { return x ? twice(x - 1) + 2 : 0; }
-    inline int wide(int x) { return x + 1.0L; }
+    inline int wide(int x) { __asm__("nop"); return x + 1; }
     main() { return twice(wide(20)) - 42; }""")
     need("clang-22", "cc")
     flags = ["-O0", "-g", "-Wall", "-Wno-implicit-int", "-Wl,-z,now", "-pthread"]
@@ -119,7 +127,8 @@ def test_inline_definitions_and_old_c(tmp_path):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("long double f(long double x) { return x * 2; }", "long double"),
+        ("__float128 f(__float128 x) { return x * 2; }", "__float128"),
+        ("_Complex long double f(void) { return 1; }", "long doubles in an aggregate"),
         ("typedef int v __attribute__((vector_size(16))); v f(v x) { return x + x; }", "vectors"),
         ('void f(void) { __asm__("nop"); }', "inline assembly"),
         ("int f(void) { return g; }", "undeclared identifier"),

@@ -80,6 +80,7 @@ def test_each_row_is_encoded_as_the_assembler_does_it(tmp_path):
         for op_class in lir.OPS.values()
         if op_class.opcode.flow is Flow.NEXT
         and not op_class.opcode.is_pseudo
+        and not op_class.opcode.mnemonic.startswith("f")  # Java has no use for x87.
         and not {"routine", "bits"} & set(op_class.opcode.kinds)
     ]
     code = [random_instruction(op_class, rng) for op_class in rows for _ in range(12)]

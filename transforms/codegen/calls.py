@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerType, SymbolRefAttr, VectorType, i64
+from xdsl.dialects.builtin import IntegerType, SymbolRefAttr, VectorType, f64, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
@@ -19,8 +19,15 @@ from ...dialects.ext.abi import Extension, Passing
 from ...dialects.ext.build import PTR
 from ...dialects.ext.layout import size_of
 from ...dialects.mach import Clobbers, Field, FrameSlot, Reg, Slot, SlotKind, Symbol
-from ...dialects.mach.calling import STACK_ALIGNMENT, WORD, Argument, Assignment, CallingConvention
-from .memory import Address, MemorySelection
+from ...dialects.mach.calling import (
+    STACK_ALIGNMENT,
+    WORD,
+    Argument,
+    Assignment,
+    CallingConvention,
+    LongDoubles,
+)
+from .memory import BYTES_16, Address, MemorySelection
 from .selection import When, is_float, selects, type_name
 
 
@@ -53,6 +60,7 @@ class CallSelection(MemorySelection):
         super().__init__(*arguments, **options)
         self.parameters = Assignment()
         """Where this function's own parameters arrive."""
+        self._scratch: Slot | None = None
         self._parts: dict[SSAValue, Sequence[SSAValue]] = {}
         self._outgoing: dict[tuple[int, int], Slot] = {}
         self._result_pointer: SSAValue | None = None
@@ -95,6 +103,7 @@ class CallSelection(MemorySelection):
                     in_memory=passing.byval is not None,
                     is_result_pointer=passing.sret is not None,
                     is_variadic=index >= fixed,
+                    is_long_double=passing.is_long_double and parts == 2,
                 )
             )
             index += parts
@@ -134,6 +143,40 @@ class CallSelection(MemorySelection):
         with self.unshared():
             return self.extended(value, signed)
 
+    # A `long double` is two words, which reach any other kind of register through memory.
+
+    def send_long_double(self, address: Address) -> Sequence[str]:
+        """Put a result where the caller expects it, and give the registers that this takes."""
+        name = self.convention.float_results[0]
+        self.add(mach.COPY, Reg(name), self.load(BYTES_16, address))
+        return [name]
+
+    def receive_long_double(self, address: Address) -> None:
+        """Right after a call, store its result."""
+        self.store(BYTES_16, self._take(self.convention.float_results[0], BYTES_16), address)
+
+    def scratch(self) -> Address:
+        """Sixteen bytes that hold nothing from one op to the next."""
+        self._scratch = self._scratch or self.new_slot(FrameSlot(2 * WORD, STACK_ALIGNMENT))
+        return Address(self._scratch)
+
+    def stored(self, words: Sequence[SSAValue | None]) -> Address:
+        for index, word in enumerate(words):
+            if word is not None:
+                self.store(i64, word, self.scratch() + index * WORD)
+        return self.scratch()
+
+    def _loaded(self) -> list[SSAValue]:
+        return [self.load(i64, self.scratch() + offset) for offset in (0, WORD)]
+
+    def long_double_result(self, result: SSAValue) -> None:
+        self.receive_long_double(self.scratch())
+        self._parts[result] = self._loaded()
+
+    def _returns_long_double(self, op: Operation) -> bool:
+        is_special = self.convention.long_doubles is not LongDoubles.AS_INTEGERS
+        return is_special and abi.result_passing(op).is_long_double
+
     # The callee's side.
 
     def receive_parameters(self, passings: Sequence[Passing], is_local: bool) -> None:
@@ -141,7 +184,8 @@ class CallSelection(MemorySelection):
         parameters = self.cfg.entry.args
         kinds = [parameter.type for parameter in parameters]
         self.parameters = self._assign(kinds, passings, len(kinds))
-        arrivals = list(zip(parameters, passings, self.parameters.places, strict=True))
+        arrivals, pairs = _paired(parameters, passings, self.parameters.places)
+        wholes = {name: self._take(name, BYTES_16) for name in pairs}
         copies = {
             parameter: self._take(place, parameter.type)
             for parameter, passing, place in arrivals
@@ -149,6 +193,10 @@ class CallSelection(MemorySelection):
         }
         if any(type(op) is ext.VaStartOp for block in self.cfg.blocks for op in block.ops):
             self.save_variadic_registers()
+        for name, pair in pairs.items():
+            self.store(BYTES_16, wholes[name], self.scratch())
+            for parameter, register in zip(pair, self._loaded(), strict=True):
+                self.bind(parameter, register)
         for parameter, passing, place in arrivals:
             kind = parameter.type
             if isinstance(place, int):
@@ -180,6 +228,9 @@ class CallSelection(MemorySelection):
             return
         values = [part for value in op._operands for part in self.parts_of(value)]
         kinds = [part for value in op._operands for part in _part_types(value.type)]
+        if self._returns_long_double(self.function):
+            self.add(mach.RETURN, *map(mach.implicit, self.send_long_double(self.stored(values))))
+            return
         if self._result_pointer is not None and not values:
             values, kinds = [self._result_pointer], [PTR]
         passing = abi.result_passing(self.function)
@@ -207,12 +258,14 @@ class CallSelection(MemorySelection):
         kinds = [value.type for value in values]
         assignment = self._assign(kinds, passings, len(values) if fixed is None else fixed)
         target = Symbol(callee) if isinstance(callee, str) else self.reg(callee)
-        departures = list(zip(values, passings, assignment.places, strict=True))
+        departures, pairs = _paired(values, passings, assignment.places)
         for value, passing, place in departures:
             if isinstance(place, int):
                 self._to_stack(value, passing, place)
+        for name, pair in pairs.items():
+            self.add(mach.COPY, Reg(name), self.load(BYTES_16, self.stored(pair)))
         # Constants come last, so that each can be made in the register that passes it.
-        registers: list[str] = []
+        registers = list(pairs)
         for value, passing, place in sorted(departures, key=lambda d: d[0] in self._recipes):
             if isinstance(place, str):
                 register = self._as_sent(value, passing)
@@ -264,6 +317,10 @@ class CallSelection(MemorySelection):
         fixed = len(signature.inputs) if signature is not None and is_variadic else None
         result = op.results[0] if op.results else None
         is_tail = self._is_in_tail_position(op) and isinstance(callee, str)
+        if result is not None and self._returns_long_double(op):
+            call = self.prepare_call(callee, values, [f64], abi.argument_passing(op), fixed)
+            self.add(mach.CALL, *call.fields())
+            return self.long_double_result(result)
         is_used = result is not None and result.first_use is not None
         kinds = _part_types(result.type) if result is not None and is_used else []
         call = self.prepare_call(callee, values, kinds, abi.argument_passing(op), fixed)
@@ -336,6 +393,19 @@ class CallSelection(MemorySelection):
             self.class_of(op.container.type)
         part = self.parts_of(op.container)[op.position.get_values()[0]]
         return self.select_undefined(op) if part is None else self.reg(part)
+
+
+def _paired(
+    values: Sequence[SSAValue], passings: Sequence[Passing], places: Sequence[str | int]
+) -> tuple[list[tuple[SSAValue, Passing, str | int]], dict[str, Sequence[SSAValue]]]:
+    """The values that have a place each; and by register, the two that share one."""
+    pairs = {
+        place: values[index : index + 2]
+        for index, place in enumerate(places[:-1])
+        if place == places[index + 1] and isinstance(place, str)
+    }
+    every = zip(values, passings, places, strict=True)
+    return [each for each in every if each[2] not in pairs], pairs
 
 
 def _part_types(kind: Attribute) -> Sequence[Attribute]:

@@ -109,4 +109,5 @@ def _passings(type_: Attribute, passing: abi.Passing) -> list[abi.Passing]:
     if isinstance(type_, llvm.LLVMStructType) or not count:
         return [abi.PLAIN] * count
     is_paired = max(layout.alignment_of(type_), passing.alignment) >= 16
-    return [abi.Passing(parts=count, alignment=16 if is_paired else 1)] + [abi.PLAIN] * (count - 1)
+    first = abi.Passing(None, None, None, 16 if is_paired else 1, count, passing.is_long_double)
+    return [first] + [abi.PLAIN] * (count - 1)

@@ -12,6 +12,7 @@ from .floats import FloatRules
 from .frames import FrameRules
 from .integers import IntegerRules
 from .vectors import VectorRules
+from .x87 import X87Rules
 
 NATIVE_INTRINSICS = (
     *("smin", "smax", "umin", "umax", "abs", "smulh", "umulh"),
@@ -20,7 +21,7 @@ NATIVE_INTRINSICS = (
 )
 
 
-class X86Selector(IntegerRules, FloatRules, VectorRules, FrameRules):
+class X86Selector(IntegerRules, FloatRules, VectorRules, FrameRules, X87Rules):
     @selects(ext.MulIntegratedOp)
     def select_integrated(self, op: ext.MulIntegratedOp) -> SSAValue:
         if is_float(op.result.type):
