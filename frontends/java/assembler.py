@@ -65,10 +65,12 @@ class Assembler:
         wide = isinstance(constant, Number) and constant.kind in "JD"
         self.refer("ldc2_w" if wide else "ldc_w", constant)
 
+    def slot_of(self, index: int) -> int:
+        """The local of a parameter, counting the receiver."""
+        return slot_count(self.method.parameter_kinds[:index])
+
     def load_parameter(self, index: int) -> None:
-        """Push a parameter, counting the receiver."""
-        kinds = self.method.parameter_kinds
-        self.op(typed(kinds[index], "load"), slot_count(kinds[:index]))
+        self.op(typed(self.method.parameter_kinds[index], "load"), self.slot_of(index))
 
     def cast(self, descriptor: str) -> None:
         if class_name(descriptor) != OBJECT:

@@ -59,7 +59,8 @@ _RAW_BITS = {
     "D": ("java/lang/Double.doubleToRawLongBits(D)J", "java/lang/Double.longBitsToDouble(J)D"),
 }
 _BUILDER = "java/lang/StringBuilder"
-_ANY = descriptor_of(OBJECT)
+_ANY, _TEXT = descriptor_of(OBJECT), descriptor_of(STRING)
+_LONGEST_TEXT = 2**31 - 1
 _SERIALIZABLE, _HAS_MARKERS, _HAS_BRIDGES = 1, 2, 4
 
 
@@ -94,13 +95,14 @@ def _construct(code: Assembler, name: str) -> None:
     code.call("special", f"{name}.<init>()V")
 
 
+def _printed_as(descriptor: str) -> str:
+    return _ANY if is_reference(descriptor) else {"B": "I", "S": "I"}.get(descriptor, descriptor)
+
+
 def _append(code: Assembler, descriptor: str) -> None:
     """Append the value on the stack to the builder under it."""
-    if descriptor != descriptor_of(STRING):
-        descriptor = (
-            _ANY if is_reference(descriptor) else {"B": "I", "S": "I"}.get(descriptor, descriptor)
-        )
-    code.call("virtual", f"{_BUILDER}.append({descriptor})L{_BUILDER};")
+    overload = descriptor if descriptor == _TEXT else _printed_as(descriptor)
+    code.call("virtual", f"{_BUILDER}.append({overload})L{_BUILDER};")
 
 
 def _append_constant(code: Assembler, constant: Constant) -> None:
@@ -118,17 +120,42 @@ def _finish_string(code: Assembler) -> None:
     code.finish()
 
 
+def _make_text(code: Assembler, index: int, descriptor: str) -> None:
+    """Put a parameter's text in its place."""
+    code.load_parameter(index)
+    code.call("static", f"{STRING}.valueOf({_printed_as(descriptor)}){_TEXT}")
+    if is_reference(descriptor) and descriptor != _TEXT:  # `toString` may have given null.
+        code.call("static", f"{STRING}.valueOf({_ANY}){_TEXT}")
+    code.op("astore", code.slot_of(index))
+
+
 def _concatenate(site: _Site) -> None:
-    """The recipe holds U+0001 for each argument, and U+0002 for each further constant."""
+    """The recipe holds U+0001 for each argument, and U+0002 for each further constant.
+
+    The builder starts with just enough room, so that each part is copied once.
+    """
     code, parameters = site.code, site.signature.parameters
     recipe = site.take(str) if site.arguments else "\1" * len(parameters)
     if (recipe.count("\1"), recipe.count("\2")) != (len(parameters), len(site.arguments)):
         raise UnsupportedCallSite("the recipe of a concatenation does not fit its arguments")
-    _construct(code, _BUILDER)
-    for index, text in enumerate(recipe.split("\1")):
-        if index:
-            code.load_parameter(index - 1)
-            _append(code, parameters[index - 1])
+    texts = [index for index, descriptor in enumerate(parameters) if descriptor != "C"]
+    for index in texts:
+        _make_text(code, index, parameters[index])
+    code.refer("new", ClassRef(_BUILDER))
+    code.op("dup")
+    code.push(len(recipe) - len(texts))
+    for index in texts:
+        code.op("aload", code.slot_of(index))
+        code.call("virtual", f"{STRING}.length()I")
+        code.op("iadd")
+    code.push(_LONGEST_TEXT)  # If the sum wraps, an `append` runs out of memory.
+    code.op("iand")
+    code.call("special", f"{_BUILDER}.<init>(I)V")
+    for index, text in enumerate(recipe.split("\1"), start=-1):
+        if index >= 0:
+            descriptor = _TEXT if index in texts else "C"
+            code.op(typed(descriptor, "load"), code.slot_of(index))
+            _append(code, descriptor)
         for position, literal in enumerate(text.split("\2")):
             if position:
                 _append_constant(code, site.arguments.pop(0))
@@ -240,7 +267,7 @@ def _record_to_string(code: Assembler, record: str, fields: Sequence[MemberRef])
     code.load_parameter(0)
     code.call("virtual", f"{OBJECT}.getClass()Ljava/lang/Class;")
     code.call("virtual", f"java/lang/Class.getSimpleName()L{STRING};")
-    _append(code, descriptor_of(STRING))
+    _append(code, _TEXT)
     for index, field in enumerate(fields):
         _append_constant(code, f"{', ' if index else '['}{field.name}=")
         code.load_parameter(0)

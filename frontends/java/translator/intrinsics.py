@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Block, SSAValue
 from ....analysis.frequency import WEIGHTS
 from ....dialects import ext, hir
 from ....dialects.ext import build
-from ....dialects.interfaces import Operator
+from ....dialects.interfaces import Operator, constant_of
 from .builder import LIKELY, Builder, Site
 from .joins import Join
 
@@ -49,6 +49,8 @@ def _class_of(builder: Builder, site: Site, value: SSAValue) -> SSAValue:
 
 
 def _math(method: str, builder: Builder, site: Site, *arguments: SSAValue) -> SSAValue:
+    if ".pow(" in method and constant_of(arguments[1]) == 2:
+        return builder.compute(Operator.FMUL, arguments[0], arguments[0])
     return builder.value(hir.MathOp.of(*arguments, subject=method, result=f64, at=site.position()))
 
 

@@ -198,5 +198,6 @@ EXPORT double Java_MathCuts_fusedDouble(double a, double b, double c) { return f
 EXPORT float Java_MathCuts_fusedFloat(float a, float b, float c) { return fmaf(a, b, c); }
 
 EXPORT double Java_Math_pow(double x, double y) {
+    if (y == 2) return x * x;
     return isnan(y) || (fabs(x) == 1 && isinf(y)) ? NAN : pow(x, y); /* where C says 1 */
 }

@@ -34,6 +34,17 @@ public class Text {
         String[] words = {"b", "A", "a", "C"};
         Arrays.sort(words, String.CASE_INSENSITIVE_ORDER);
         say(words, "hello".chars().sum(), int[].class.getSimpleName(), long.class, Supplier.class, Thread.State.class.getSimpleName());
+        Object silent = new Object() { public String toString() { return null; } };
+        say("" + silent + (String) null + (byte) -1 + 2L + 'c' + 0.5 + true + "\1");
+        for (int change = 0; change < 4; change++) {
+            StringBuilder full = new StringBuilder(2).append("ab");
+            String taken = full.toString();
+            if (change == 0) full.setCharAt(0, 'x');
+            if (change == 1) full.setLength(1);
+            say(taken, (change == 2 ? full.reverse() : change == 3 ? full.deleteCharAt(0) : full).append('y').toString(), taken);
+        }
+        System.out.write('<');
+        System.out.println('>');
         attempt(() -> "abc".charAt(3));
         attempt(() -> "abc".substring(2, 1));
         attempt(() -> new String(new char[2], 1, 2));

@@ -1,8 +1,6 @@
 package java.lang;
 
 import java.lang.reflect.Field;
-import java.util.HashMap;
-import java.util.Map;
 
 /** An instance is the runtime's descriptor itself, so this class must not declare a field. */
 public final class Class<T> implements java.io.Serializable, java.lang.reflect.Type {
@@ -100,14 +98,6 @@ public final class Class<T> implements java.io.Serializable, java.lang.reflect.T
     }
 
     public T[] getEnumConstants() { return enumValues(); }
-
-    Map<String, T> enumConstantDirectory() {
-        T[] constants = enumValues();
-        if (constants == null) throw new IllegalArgumentException(getName() + " is not an enum class");
-        Map<String, T> directory = new HashMap<>();
-        for (T constant : constants) directory.put(((Enum<?>) constant).name(), constant);
-        return directory;
-    }
 
     /** Only for the JDK's classes that pass the result to {@code Unsafe}. */
     public Field getDeclaredField(String name) throws NoSuchFieldException {

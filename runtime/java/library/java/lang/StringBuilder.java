@@ -3,6 +3,8 @@ package java.lang;
 public final class StringBuilder implements java.io.Serializable, Comparable<StringBuilder>, CharSequence, Appendable {
     private char[] value;
     private int count;
+    /** Whether a string has taken the array over, which it does only when it is full. */
+    private boolean shared;
 
     public StringBuilder() { this(16); }
     public StringBuilder(int capacity) { value = new char[capacity]; }
@@ -22,6 +24,13 @@ public final class StringBuilder implements java.io.Serializable, Comparable<Str
         char[] larger = new char[Math.max(count + more, 2 * value.length + 2)];
         VM.copy(value, 0, larger, 0, count);
         value = larger;
+        shared = false;
+    }
+
+    /** Comes before any change but an addition at the end. */
+    private void own() {
+        if (shared) value = value.clone();
+        shared = false;
     }
 
     private RuntimeException badIndex(int index) {
@@ -32,9 +41,14 @@ public final class StringBuilder implements java.io.Serializable, Comparable<Str
     public int length() { return count; }
     public int capacity() { return value.length; }
     public void ensureCapacity(int capacity) { if (capacity > 0) reserve(capacity - count); }
-    public void trimToSize() { value = toString().value; }
-    public String toString() { return new String(value, 0, count); }
+    public void trimToSize() { value = new String(value, 0, count).value; }
     public int compareTo(StringBuilder other) { return toString().compareTo(other.toString()); }
+
+    public String toString() {
+        if (count < value.length) return new String(value, 0, count);
+        shared = true;
+        return new String(value, true);
+    }
 
     public char charAt(int index) {
         if (index < 0 || index >= count) throw badIndex(index);
@@ -43,11 +57,13 @@ public final class StringBuilder implements java.io.Serializable, Comparable<Str
 
     public void setCharAt(int index, char c) {
         if (index < 0 || index >= count) throw badIndex(index);
+        own();
         value[index] = c;
     }
 
     public void setLength(int length) {
         if (length < 0) throw new StringIndexOutOfBoundsException(length);
+        own();
         while (count < length) append('\0');
         count = length;
     }
@@ -108,6 +124,7 @@ public final class StringBuilder implements java.io.Serializable, Comparable<Str
         String.checkRange(begin, end, count);
         int growth = text.length() - (end - begin);
         reserve(growth);
+        own();
         VM.copy(value, end, value, end + growth, count - end);
         VM.copy(text.value, 0, value, begin, text.length());
         count += growth;
@@ -145,6 +162,7 @@ public final class StringBuilder implements java.io.Serializable, Comparable<Str
     }
 
     public StringBuilder reverse() {
+        own();
         for (int i = 0, k = count - 1; i < k; i++, k--) swap(i, k);
         for (int i = 0; i < count - 1; i++) {
             if (Character.isSurrogatePair(value[i + 1], value[i])) swap(i, ++i);
@@ -157,6 +175,7 @@ public final class StringBuilder implements java.io.Serializable, Comparable<Str
         return new String(value, begin, end - begin);
     }
 
+    public int offsetByCodePoints(int index, int offset) { return Character.offsetByCodePoints(this, index, offset); }
     public String substring(int begin) { return substring(begin, count); }
     public CharSequence subSequence(int begin, int end) { return substring(begin, end); }
     public void getChars(int begin, int end, char[] target, int at) { substring(begin, end).getChars(0, end - begin, target, at); }

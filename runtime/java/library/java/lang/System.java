@@ -9,8 +9,8 @@ import java.lang.reflect.Array;
 
 public final class System {
     public static InputStream in = new StandardInput();
-    public static PrintStream out = new PrintStream(new FileOutputStream(new FileDescriptor(1)), true);
-    public static PrintStream err = new PrintStream(new FileOutputStream(new FileDescriptor(2)), true);
+    public static PrintStream out = new PrintStream(new StandardOutput(1), true);
+    public static PrintStream err = new PrintStream(new StandardOutput(2), true);
 
     private System() {}
 
@@ -88,6 +88,30 @@ public final class System {
     private static RuntimeException outside(String index, Object array) {
         return new ArrayIndexOutOfBoundsException(
                 "arraycopy: " + index + " out of bounds for " + elements(array) + "[" + Array.getLength(array) + "]");
+    }
+
+    /** Gathers single bytes until the next flush or array, under the lock of its {@code PrintStream}. */
+    private static final class StandardOutput extends FileOutputStream {
+        private final byte[] buffer = new byte[8192];
+        private int count;
+
+        StandardOutput(int number) { super(new FileDescriptor(number)); }
+
+        public void write(int b) throws java.io.IOException {
+            if (count == buffer.length) flush();
+            buffer[count++] = (byte) b;
+        }
+
+        public void write(byte[] bytes, int offset, int length) throws java.io.IOException {
+            flush();
+            super.write(bytes, offset, length);
+        }
+
+        public void flush() throws java.io.IOException {
+            int length = count;
+            count = 0;
+            if (length > 0) super.write(buffer, 0, length);
+        }
     }
 
     /** Buffered, since programs read it a byte at a time. */

@@ -103,6 +103,13 @@ public class Charset implements Comparable<Charset> {
     }
 
     public static byte[] encodeUtf8(char[] text) {
+        byte[] bytes = new byte[text.length];
+        int count = 0;
+        for (; count < text.length && text[count] < 0x80; count++) bytes[count] = (byte) text[count];
+        return count == text.length ? bytes : encodeBeyondAscii(text);
+    }
+
+    private static byte[] encodeBeyondAscii(char[] text) {
         int most = text.length, count = 0;
         for (char c : text) if (c >= 0x80) most += 2;
         byte[] bytes = new byte[most];
@@ -143,7 +150,8 @@ public class Charset implements Comparable<Charset> {
     public static char[] decodeUtf8(byte[] bytes, int at, int end, boolean surrogates) {
         char[] text = new char[end - at];
         int count = 0;
-        while (at < end) {
+        for (; count < text.length && bytes[at + count] >= 0; count++) text[count] = (char) bytes[at + count];
+        for (at += count; at < end; ) {
             int lead = bytes[at++] & 0xff, left = following(lead);
             int c = lead < 0x80 ? lead : left == 0 ? UNKNOWN : lead & 0x3f >> left;
             int low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80, high = lead == 0xf4 ? 0x8f : 0xbf;
