@@ -112,6 +112,14 @@ def test_half_of_a_wide_argument_is_dropped(tmp_path):
     assert c.by_us([tmp_path / "half.c"], tmp_path, "x86_64", optimize=True) == ""
 
 
+def test_a_constructor_runs_before_the_stores_of_main(tmp_path):
+    (tmp_path / "early.c").write_text("""
+    static int set, seen;
+    __attribute__((constructor)) static void early(void) { seen = set; }
+    int main(void) { set = 1; return seen; }""")
+    assert c.by_us([tmp_path / "early.c"], tmp_path, "x86_64", optimize=True) == ""
+
+
 def test_inline_definitions_and_old_c(tmp_path):
     """`twice` has no external definition, and that of `wide` is the one that we can call."""
     (tmp_path / "other.c").write_text("int wide(int x) { return x + 1; }")

@@ -59,7 +59,8 @@ class GlobalsPass(ModulePass):
                 GLOBAL[type(node.op)].make_constant(node.op)  # pyright: ignore[reportOptionalMemberAccess]
         for function in program.graph.nodes.values():
             if _runs_once(function, program):
-                _fold_early_stores(function, program)
+                if _runs_first(function, program):
+                    _fold_early_stores(function, program)
                 _localise([node for node in variables if node.name in written], function, program)
 
 
@@ -108,6 +109,12 @@ def _runs_once(node: Node, program: Program) -> bool:
     # Code that we cannot see could call it again.
     called = (callee for each in program.graph.nodes.values() for _, callee in each.calls)
     return all(callee is not None and program.is_understood(callee) for callee in called)
+
+
+def _runs_first(entry_point: Node, program: Program) -> bool:
+    """Any other function with unknown callers could be a constructor, or be called by one."""
+    others = (node for node in program.graph.nodes.values() if node is not entry_point)
+    return not any(node.is_final_function and node.has_unknown_callers for node in others)
 
 
 def _fold_early_stores(entry_point: Node, program: Program) -> None:
