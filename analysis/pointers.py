@@ -8,6 +8,7 @@ give any object that has escaped. Types play no part, so casts and unions cannot
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import Enum
 from itertools import chain
 
@@ -32,7 +33,7 @@ from .cfg import edges_into
 from .folding import INTEGER_COMPARISONS
 
 _MOST_VALUES = 512
-"""How many values one query follows, and how many objects a parameter lists."""
+"""How many objects a pointer lists, and how many parameters one query follows."""
 
 
 class Unknown(Enum):
@@ -65,22 +66,44 @@ class Pointers:
 
     def origins(self, pointer: SSAValue) -> frozenset[Origin]:
         """Where a pointer comes from, within its own function."""
-        if (known := self._origins.get(pointer)) is not None:
-            return known
-        found: set[Origin] = set()
-        seen = {pointer}
-        pending = [pointer]
-        while pending and len(seen) <= _MOST_VALUES:
-            value = pending.pop()
-            if (known := self._origins.get(value)) is not None:
-                found |= known
-            elif not isinstance(sources := _sources(value), list):
-                found.add(sources)
-            else:
-                pending += [source for source in sources if source not in seen]
-                seen.update(sources)
-        known = self._origins[pointer] = _ANYTHING if pending else frozenset(found)
-        return known
+        if pointer not in self._origins:
+            self._trace(pointer)
+        return self._origins[pointer]
+
+    def _trace(self, pointer: SSAValue) -> None:
+        """Settle all that it derives from too, each cycle at once, by Tarjan's algorithm."""
+        known = self._origins
+        inputs: dict[SSAValue, list[SSAValue]] = {}
+        low: dict[SSAValue, int] = {}
+        unsettled: list[SSAValue] = []
+        stack: list[tuple[SSAValue, int, Iterator[SSAValue]]] = []
+
+        def enter(value: SSAValue) -> None:
+            if not isinstance(sources := _sources(value), list):
+                known[value] = frozenset((sources,))
+                return
+            inputs[value], low[value] = sources, len(unsettled)
+            stack.append((value, len(unsettled), iter(sources)))
+            unsettled.append(value)
+
+        enter(pointer)
+        while stack:
+            value, position, rest = stack[-1]
+            if (source := next(rest, None)) is not None:
+                if source not in known and source in low:
+                    low[value] = min(low[value], low[source])
+                elif source not in known:
+                    enter(source)
+                continue
+            stack.pop()
+            if low[value] < position:
+                low[stack[-1][0]] = min(low[stack[-1][0]], low[value])
+                continue
+            cycle = unsettled[position:]
+            del unsettled[position:]
+            sets = {known[each] for member in cycle for each in inputs[member] if each in known}
+            found = sets.pop() if len(sets) == 1 else frozenset[Origin]().union(*sets)
+            known.update(dict.fromkeys(cycle, _ANYTHING if len(found) > _MOST_VALUES else found))
 
     def targets(self, parameter: BlockArgument) -> frozenset[Origin]:
         """The objects that any caller may pass. None of them is a parameter."""

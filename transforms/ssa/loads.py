@@ -186,8 +186,7 @@ class _LoadElimination(ValueNumbering):
             else:
                 del memory[key]
         if loop is not None and memory:
-            writers = self._writers_in(loop)
-            if loop.irreducible or len(writers) > _MOST_WRITERS:
+            if loop.irreducible or len(writers := self._writers_in(loop)) > _MOST_WRITERS:
                 return {}
             for writer in writers:
                 self._forget(writer)
