@@ -8,6 +8,7 @@ from ctypes import c_char_p, c_int, c_int32, c_size_t, c_uint32, c_void_p
 from ..runtime.java.build import runtime_path
 
 Compiler = ctypes.CFUNCTYPE(c_uint32, c_uint32)
+Loader = ctypes.CFUNCTYPE(c_uint32, c_char_p)
 
 _FIRST_PAGE = 4096
 _LOW_MEMORY = (ctypes.c_char * (2**31 - _FIRST_PAGE)).from_address(_FIRST_PAGE)
@@ -20,6 +21,7 @@ _QUICK = {
     "ld_register_code": (None, c_uint32),
     "ld_patch": (None, c_void_p, c_char_p, c_size_t),
     "ld_set_compiler": (None, Compiler),
+    "ld_set_loader": (None, Loader),
     "ld_set_batch_optimizer": (None, Compiler),
     "ld_free": (None, c_void_p),
 }

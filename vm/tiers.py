@@ -17,7 +17,7 @@ from ..frontends.java.hierarchy import LinkageError
 from ..runtime.java.metadata import missing_code
 from . import jet, pipelines
 from .linker import Linked, Linker
-from .native import Compiler
+from .native import Compiler, Loader
 from .options import Mode, Options, Tier
 from .pipelines import Compilation, Stage, Status
 from .profile import RunningProfile
@@ -47,7 +47,9 @@ class Tiers:
         self._batch_lock = threading.Lock()
         # C keeps only the addresses of these.
         self._callbacks = Compiler(self._on_first_call), Compiler(self._on_hot)
+        self._loader = Loader(self._on_class_wanted)
         linker.runtime.quick.ld_set_compiler(self._callbacks[0])
+        linker.runtime.quick.ld_set_loader(self._loader)
         if options.batch:
             linker.runtime.quick.ld_set_batch_optimizer(self._callbacks[1])
         elif options.mode is Mode.TIERED:
@@ -61,6 +63,13 @@ class Tiers:
             return linked.address
         except BaseException:
             _report(traceback.format_exc())
+            return 0
+
+    def _on_class_wanted(self, name: bytes) -> int:
+        try:
+            with self._linker.lock:
+                return self._linker.class_address(name.decode())
+        except (LinkageError, Error):
             return 0
 
     def _compile_first(self, linked: Linked) -> None:

@@ -265,3 +265,12 @@ class ClassFile:
     @property
     def initialiser(self) -> Method | None:
         return self.methods.get(("<clinit>", "()V"))
+
+    @property
+    def is_library(self) -> bool:
+        return self.name.startswith(("java/", "jdk/", "sun/"))
+
+    @property
+    def reflective_constructor(self) -> Method | None:
+        """What `Class.newInstance` runs. Only the program's own classes have one."""
+        return None if self.is_abstract or self.is_library else self.methods.get(("<init>", "()V"))

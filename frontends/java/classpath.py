@@ -42,6 +42,9 @@ class Folder:
     def origin(self, resource: str) -> str:
         return os.path.join(self.path, resource)
 
+    def class_resources(self) -> list[str]:
+        return sorted(str(file.relative_to(self.path)) for file in self.path.rglob("*.class"))
+
 
 class Jar:
     """A jar; or a jmod, whose classes lie under `prefix`. `data` stands in for the file."""
@@ -69,11 +72,14 @@ class Jar:
     def origin(self, resource: str) -> str:
         return f"{self.path}!/{resource}"
 
+    def class_resources(self) -> list[str]:
+        """Without the variants for other releases."""
+        names = sorted(set(self._archive.namelist()))
+        return [n for n in names if n.endswith(".class") and not n.startswith("META-INF/")]
+
     def classes(self) -> Iterator[ClassFile]:
-        """Every class in it, by name, without the variants for other releases."""
-        for resource in sorted(set(self._archive.namelist())):
-            if resource.endswith(".class") and not resource.startswith("META-INF/"):
-                yield read_class(self.read(resource) or b"", self.origin(resource))
+        for resource in self.class_resources():
+            yield read_class(self.read(resource) or b"", self.origin(resource))
 
     def manifest(self) -> dict[str, str]:
         """The manifest's main section, with its keys in lower case."""
@@ -144,3 +150,12 @@ class ClassPath:
             if (data := entry.read(resource)) is not None:
                 return read_class(data, entry.origin(resource))
         return None
+
+    def neighbours(self, cls: ClassFile) -> list[str]:
+        """The names of the classes in the folder or jar that one came from."""
+        return [
+            resource.removesuffix(".class")
+            for entry in self.entries
+            if isinstance(entry, Folder | Jar) and entry.origin(f"{cls.name}.class") == cls.origin
+            for resource in entry.class_resources()
+        ]

@@ -16,8 +16,6 @@ from .hierarchy import LinkageError
 from .reachability import Use, WholeProgram, uses_of
 from .shape import shape_of
 
-_LIBRARY_PACKAGES = ("java/", "jdk/", "sun/")
-
 _Calls = dict[Method, dict[Method, bool]]
 """For each caller, its callees and whether a loop calls them."""
 
@@ -59,7 +57,7 @@ def _seldom_called(calls: _Calls) -> set[Method]:
 
 def worth_optimizing(program: WholeProgram) -> set[Method]:
     reachable = (method for method in program.closure.reasons if method.read_code)
-    own = [method for method in reachable if not method.owner.name.startswith(_LIBRARY_PACKAGES)]
+    own = [method for method in reachable if not method.owner.is_library]
     calls = _warm_calls(program, own)
     seldom = _seldom_called(calls).difference(each for each in own if each.name != "<clinit>")
     return {

@@ -35,6 +35,8 @@ _QUIET_CLASSES = frozenset(
         "Float",
     )
 )
+_FIND_CLASS = "java/lang/Class.find([B)Ljava/lang/Class;"
+_CONSTRUCT = "java/lang/Class.construct()Ljava/lang/Object;"
 
 
 class Use(StrEnum):
@@ -67,7 +69,7 @@ class Closure:
         self.instances: defaultdict[ClassFile, list[ClassFile]] = defaultdict(list)
         """For each class or interface, the instantiated classes at or under it."""
         self._calls: defaultdict[ClassFile, dict[Method, Reason | None]] = defaultdict(dict)
-        self._seen: set[tuple[Use, str]] = set()
+        self._seen: dict[tuple[Use, str], None] = {}
 
     def add_roots(self, main_class: ClassFile, main: Method) -> Closure:
         self.reach(main)
@@ -78,6 +80,9 @@ class Closure:
             self.add(Use.INITIALIZATION, root[0])
             self.add(Use.CALL, str(MemberRef(*root)))
         return self
+
+    def names(self, use: Use) -> list[str]:
+        return [name for each, name in self._seen if each is use]
 
     def reach(self, method: Method | None, reason: Reason | None = None) -> None:
         if method is not None and method not in self.reasons:
@@ -93,7 +98,7 @@ class Closure:
     def add(self, use: Use, name: str, reason: Reason | None = None) -> None:
         if (use, name) in self._seen:
             return
-        self._seen.add((use, name))
+        self._seen[use, name] = None
         hierarchy = self._hierarchy
         if use is Use.CALL:
             self.reach(self._program.method(name), reason)
@@ -173,14 +178,35 @@ class WholeProgram(Program):
         self.initialized_late = _QUIET_CLASSES
         self.main_class = main_class
         self.main = main
+        self.findable: list[ClassFile] = []
+        """What `Class.forName` can give."""
+        self.reflective_uses: list[tuple[Use, str]] = []
         self.closure = Closure(self).add_roots(main_class, main)
-        while self.closure.pending:
+        while self.closure.pending or self._add_reflective_uses():
             method = self.closure.pending.popleft()
             for block in self.flow(method).blocks:
                 for instruction in block.instructions:
                     with suppress(LinkageError):  # It is thrown if the instruction is reached.
                         for use in uses_of(hierarchy, method, instruction):
                             self.closure.add(*use, Reason(method, instruction.offset))
+
+    def _add_reflective_uses(self) -> bool:
+        """Add what reflection can reach, if the program has any. Gives whether that is more."""
+        closure, hierarchy = self.closure, self.hierarchy
+        if self.method(_FIND_CLASS) in closure.reasons and not self.findable:
+            names = hierarchy.class_path.neighbours(self.main_class)
+            self.findable = [*filter(None, map(hierarchy.find, names))]
+        uses = [(Use.INITIALIZATION, cls.name) for cls in self.findable]
+        if self.method(_CONSTRUCT) in closure.reasons:
+            named = (hierarchy.load(name) for name in closure.names(Use.LITERAL) if name[0] != "[")
+            for cls in dict.fromkeys((*self.findable, *named)):
+                if constructor := cls.reflective_constructor:
+                    uses += ((use, cls.name) for use in (Use.INITIALIZATION, Use.INSTANCE))
+                    uses.append((Use.CALL, str(constructor)))
+        self.reflective_uses = uses
+        for use in uses:
+            closure.add(*use)
+        return bool(closure.pending)
 
     def instances(self, cls: ClassFile) -> Sequence[ClassFile] | None:
         if cls.is_final or cls.name in ARRAY_SUPERTYPES:

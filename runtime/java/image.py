@@ -111,10 +111,11 @@ class _Image:
             case _:
                 pass
 
-    def assembly(self, main_class: ClassFile, main: Method, heap_limit: int) -> str:
+    def assembly(self, main_class: ClassFile, main: Method, findable: Sequence[ClassFile]) -> str:
+        self._data.append(self._record("ld_findable", [len(findable), *findable]))
         program = metadata.program_record(self._layout, _ROOTS, "ld_literals")
         self._data.append(self._record("ld_program", program))
-        launch = [self.mention(main_class), self.mention(main), -(-heap_limit // 2**20)]
+        launch = [self.mention(main_class), self.mention(main)]
         while self._undefined:
             self._define(self._undefined.pop())
         self._arrays.sort(key=lambda name: name.count("["))
@@ -140,16 +141,16 @@ def data_assembly(
     main: Method,
     compiled: Collection[str],
     mentioned: Iterable[str],
-    heap_limit: int = 0,
+    findable: Sequence[ClassFile] = (),
 ) -> str:
     """Assembly that defines every symbol `mentioned` that is not among the `compiled` methods'.
 
-    A `heap_limit`, in bytes, replaces the default of a quarter of the machine's memory.
+    `Class.forName` gives the `findable` classes.
     """
     image = _Image(layout, compiled)
     for symbol in sorted(mentioned):
         image.mention(symbol)
-    return image.assembly(main_class, main, heap_limit)
+    return image.assembly(main_class, main, findable)
 
 
 def link(parts: Sequence[str | Path], output: Path) -> None:

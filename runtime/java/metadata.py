@@ -23,6 +23,7 @@ _SUPER_FLAG = 0x20
 _LETTER_WORD = 22
 _NO_METHOD = "ld_no_method"
 _SEARCH = "ld_interface_search"
+_WEAK_REFERENCES = ("java/lang/ref/WeakReference", "java/lang/ref/PhantomReference")
 
 
 def _pack(data: bytes) -> list[Word]:
@@ -115,6 +116,8 @@ def class_descriptor(
         append(_counted(hierarchy.interfaces(cls))),
         append(_counted([*filter(layout.needs_initialization, hierarchy.initialised_first(cls))])),
         append(_counted([word for pair in named for word in pair])),
+        code_of(cls.reflective_constructor),
+        int(any(above.name in _WEAK_REFERENCES for above in superclasses)),
     ]
     return [*words, *[0] * (abi.CLASS_INTERFACE_TABLE // 4 - len(words)), *tail]
 

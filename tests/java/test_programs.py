@@ -96,6 +96,13 @@ def test_a_frame_with_many_locals_and_a_deep_stack(sweep):
         program.check(way, stress=101)
 
 
+def test_classes_found_by_name_and_weak_references(tmp_path):
+    names = ("Harness$Named", "Harness$Failing", "Absent")
+    text = (java.SUBJECTS / "Harness.java").read_text()
+    for way in ("jet", "-O0"):
+        java.from_text("Harness", text, arguments=names).check(way, tmp_path, stress=1)
+
+
 def test_a_wrong_output_is_caught():
     text = """public class Vendor { public static void main(String[] arguments) {
         System.out.println(System.getProperty("java.vm.name")); } }"""

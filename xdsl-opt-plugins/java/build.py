@@ -90,6 +90,8 @@ class JavaBuild:
         program, units = self.program, list[Unit]()
         store = UnitStore(program, self.jdk, self._entries, self.check)
         needed = Closure(program).add_roots(program.main_class, program.main)
+        for use in program.reflective_uses:
+            needed.add(*use)
 
         def take(unit: Unit) -> None:
             units.append(unit)
@@ -120,7 +122,7 @@ class JavaBuild:
         compiled = {method_symbol(unit.method) for unit in units}
         mentioned = {symbol for unit in units for symbol in unit.symbols}
         data = image.data_assembly(
-            program.layout, program.main_class, program.main, compiled, mentioned
+            program.layout, program.main_class, program.main, compiled, mentioned, program.findable
         )
         # Without a name of its own, the executable would hold that of a temporary file.
         return "\n".join(['.file "program"', *(unit.assembly for unit in units), data])

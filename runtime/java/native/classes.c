@@ -131,6 +131,24 @@ FUNCTION(Object *, Java_Class_enumValues, Class *class) {
     return self->pending ? NULL : (Object *)CALL_JAVA(class->enum_values);
 }
 
+FUNCTION(Class *, Java_Class_find, Array *name) {
+    char *text = strdup(name->data);
+    Class *class = find_class(text);
+    free(text);
+    return class;
+}
+
+PROCEDURE(Java_Class_initialize, Class *class) { initialize(class); }
+
+EXPORT int32_t Java_Class_hasConstructor(Class *class) { return class->constructor != 0; }
+
+FUNCTION(Object *, Java_Class_construct, Class *class) {
+    Object *object = new_instance(class);
+    KEEP(object);
+    if (object) CALL_JAVA(class->constructor, (uintptr_t)object);
+    return object;
+}
+
 /* The offset of the field with this name's String.hashCode, if the descriptor lists it; or -1. */
 EXPORT int32_t Java_VM_fieldOffset(Class *class, int32_t hash) {
     List *fields = PART(class, fields);

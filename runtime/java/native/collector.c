@@ -47,12 +47,37 @@ static void evacuate_root(Object **slot) {
     evacuate(slot);
 }
 
+/* The library's `Reference` and `ReferenceQueue` start with these fields. */
+typedef struct Weak {
+    Object header;
+    Object *referent;
+    struct Queue {
+        Object header;
+        struct Weak *first;
+    } *queue;
+    struct Weak *next;
+} Weak;
+
+/* The weak references that this collection has scanned, but for their referents. */
+static Weak **weak;
+static size_t weak_count, weak_room;
+
+static void note_weak(Object *object) {
+    if (!condemned(((Weak *)object)->referent)) return;
+    if (weak_count == weak_room) {
+        weak = realloc(weak, (weak_room = 2 * weak_room + 64) * sizeof *weak);
+        if (!weak) fatal("no memory is left for weak references");
+    }
+    weak[weak_count++] = (Weak *)object;
+}
+
 /* Scans an object; of an array, only the elements in [low, high). Gives its size. */
 static inline size_t scan(Object *object, char *low, char *high) {
     Class *class = CLASS_OF(object);
     if (class->kind == INSTANCE) {
         List *offsets = PART(class, references);
-        for (uint32_t i = 0; i < offsets->count; i++)
+        if (class->is_weak) note_weak(object);
+        for (uint32_t i = class->is_weak; i < offsets->count; i++)
             evacuate((Object **)((char *)object + offsets->items[i]));
         return class->size;
     }
@@ -79,6 +104,16 @@ static void scan_dirty_cards(char *limit) {
 
 static Object *survivor(Object *object) { return condemned(object) ? forwarded(object) : object; }
 
+static void sweep_weak_references(void) {
+    while (weak_count) {
+        Weak *it = weak[--weak_count];
+        if ((it->referent = survivor(it->referent)) || !it->queue) continue;
+        it->next = it->queue->first;
+        it->queue->first = it;
+        it->queue = NULL;
+    }
+}
+
 static void trace(char *unscanned, bool young_only) {
     for (Object **slot = AT(program->static_roots); LOW(slot) < program->static_roots_end; slot++)
         evacuate_root(slot);
@@ -99,6 +134,7 @@ static void trace(char *unscanned, bool young_only) {
         unscanned += size;
     }
     old.clean = MAX(old.clean, old.top + 8); /* small objects are copied 16 bytes at a time */
+    sweep_weak_references();
     sweep_monitors(survivor);
 }
 

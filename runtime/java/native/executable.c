@@ -6,14 +6,22 @@
 extern Program ld_program;
 extern struct {
     Low main_class, main;
-    uint32_t default_heap_mib;
     List array_classes; /* each after its element */
 } ld_image;
 extern Low __start_lowerdeck_code[], __stop_lowerdeck_code[];
 
+extern List ld_findable;
+
+Class *find_class(const char *name) {
+    for (uint32_t i = 0; i < ld_findable.count; i++) {
+        Class *class = AT(ld_findable.items[i]);
+        if (!strcmp(PART(class, name), name)) return class;
+    }
+    return NULL;
+}
+
 int main(int count, char **arguments) {
-    size_t heap_limit = getenv("LOWERDECK_HEAP") ? 0 : ld_image.default_heap_mib * MIB;
-    ld_start(&ld_program, &(Options){.heap_limit = heap_limit});
+    ld_start(&ld_program, &(Options){0});
     adopt_code(__start_lowerdeck_code, __stop_lowerdeck_code - __start_lowerdeck_code);
     List *arrays = &ld_image.array_classes;
     for (uint32_t i = 0; i < arrays->count; i++) ld_register_class(AT(arrays->items[i]));

@@ -36,6 +36,17 @@ ENTRY(enter_detour, uintptr_t, ld_compile, void) {
     return code;
 }
 
+static Low (*load)(const char *name);
+
+EXPORT void ld_set_loader(Low (*given)(const char *)) { load = given; }
+
+Class *find_class(const char *name) {
+    block();
+    Low class = load(name);
+    unblock();
+    return AT(class);
+}
+
 typedef struct Request {
     uint32_t id;
     struct Request *next;

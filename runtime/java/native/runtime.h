@@ -64,9 +64,11 @@ typedef struct {
     uint32_t modifiers, letter;
     /* Offsets from the descriptor's start, of two texts and four lists. */
     uint32_t name, simple_name, references, interfaces, prerequisites, fields;
+    Low constructor; /* the one without parameters */
+    uint32_t is_weak; /* a WeakReference or a PhantomReference */
     _Atomic Low array_class;
     uint32_t initializing_thread;
-    uint32_t unused[17];
+    uint32_t unused[15];
     uint64_t interface_table[INTERFACE_SLOTS], vtable[];
 } Class;
 
@@ -207,6 +209,9 @@ EXPORT Class *ld_array_class(Class *element);
 EXPORT Class *ld_primitive_class(int letter);
 int is_subtype(Class *sub, Class *super);
 void initialize(Class *class);
+
+/* executable.c or jit.c */
+Class *find_class(const char *name);
 
 /* strings.c */
 void visit_interned(Visitor *visit, bool young_only);

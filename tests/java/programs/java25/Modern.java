@@ -19,10 +19,11 @@ public class Modern {
         };
     }
 
-    void main() {
+    void main() throws InterruptedException {
         for (Object object : new Object[] {null, new Circle(2), new Circle(0.5), new Square(3), Empty.NOTHING, new int[0], ""}) {
             System.out.println(describe(object));
         }
         System.out.println(List.of(1, 2, 3).reversed() + " " + Math.clamp(7, 1, 5) + new StringBuilder().repeat("ab", 2));
+        Thread.ofVirtual().name("v", 3).start(() -> IO.println(Thread.currentThread().getName() + IO.readln())).join();
     }
 }

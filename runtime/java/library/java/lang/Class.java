@@ -1,5 +1,6 @@
 package java.lang;
 
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 
 /** An instance is the runtime's descriptor itself, so this class must not declare a field. */
@@ -16,6 +17,10 @@ public final class Class<T> implements java.io.Serializable, java.lang.reflect.T
     private native Class<? super T> parent();
     private native boolean isSubtypeOf(Class<?> other);
     private native T[] enumValues();
+    private static native Class<?> find(byte[] name);
+    private native void initialize();
+    private native boolean hasConstructor();
+    private native T construct();
     public native Class<?> getComponentType();
     public native int getModifiers();
     public native boolean isInterface();
@@ -98,6 +103,28 @@ public final class Class<T> implements java.io.Serializable, java.lang.reflect.T
     }
 
     public T[] getEnumConstants() { return enumValues(); }
+
+    public static Class<?> forName(String name) throws ClassNotFoundException {
+        boolean plain = !name.isEmpty() && !name.startsWith(".") && !name.startsWith("[") && !name.contains("/") && name.indexOf(0) < 0;
+        Class<?> found = plain ? find(VM.terminated(name.replace('.', '/'))) : null;
+        if (found == null) throw new ClassNotFoundException(name);
+        found.initialize();
+        return found;
+    }
+
+    public T newInstance() throws InstantiationException, IllegalAccessException {
+        if (!hasConstructor()) throw new InstantiationException(getName());
+        initialize();
+        return construct();
+    }
+
+    public Constructor<T> getConstructor(Class<?>... parameters) throws NoSuchMethodException { return getDeclaredConstructor(parameters); }
+
+    public Constructor<T> getDeclaredConstructor(Class<?>... parameters) throws NoSuchMethodException {
+        if (parameters != null && parameters.length > 0) throw new UnsupportedOperationException("Reflection finds no constructor with parameters");
+        if (!hasConstructor()) throw new NoSuchMethodException(getName() + ".<init>()");
+        return new Constructor<>(this);
+    }
 
     /** Only for the JDK's classes that pass the result to {@code Unsafe}. */
     public Field getDeclaredField(String name) throws NoSuchFieldException {

@@ -1,5 +1,7 @@
 package java.lang;
 
+import java.util.concurrent.ThreadFactory;
+
 public class Thread implements Runnable {
     public static final int MIN_PRIORITY = 1, NORM_PRIORITY = 5, MAX_PRIORITY = 10;
     static final long AWAKE = -1;
@@ -11,6 +13,71 @@ public class Thread implements Runnable {
         void uncaughtException(Thread thread, Throwable exception);
     }
 
+    /** From JDK 21. A virtual thread is a daemon like any other. */
+    public interface Builder {
+        Builder name(String name);
+        Builder name(String prefix, long start);
+        Thread unstarted(Runnable task);
+
+        default ThreadFactory factory() { return this::unstarted; }
+
+        default Thread start(Runnable task) {
+            Thread thread = unstarted(task);
+            thread.start();
+            return thread;
+        }
+
+        interface OfVirtual extends Builder {
+            OfVirtual name(String name);
+            OfVirtual name(String prefix, long start);
+        }
+
+        interface OfPlatform extends Builder {
+            OfPlatform name(String name);
+            OfPlatform name(String prefix, long start);
+            OfPlatform daemon(boolean on);
+
+            default OfPlatform daemon() { return daemon(true); }
+        }
+    }
+
+    private static final class Plan implements Builder.OfVirtual, Builder.OfPlatform {
+        private final boolean virtual;
+        private boolean daemon;
+        private String name;
+        private long number = -1;
+
+        Plan(boolean virtual) {
+            this.virtual = virtual;
+            daemon = virtual || currentThread().daemon;
+            name = virtual ? "" : null;
+        }
+
+        public Plan name(String whole) { return name(whole, -1); }
+
+        public Plan name(String prefix, long start) {
+            name = prefix;
+            number = start;
+            return this;
+        }
+
+        public Plan daemon(boolean on) {
+            daemon = on;
+            return this;
+        }
+
+        public synchronized Thread unstarted(Runnable task) {
+            Thread thread = name == null ? new Thread(task) : new Thread(task, number < 0 ? name : name + number++);
+            thread.daemon = daemon;
+            thread.virtual = virtual;
+            return thread;
+        }
+    }
+
+    public static Builder.OfVirtual ofVirtual() { return new Plan(true); }
+    public static Builder.OfPlatform ofPlatform() { return new Plan(false); }
+    public static Thread startVirtualThread(Runnable task) { return ofVirtual().start(task); }
+
     private static int anonymousThreads, userThreads;
     private static long lastId;
     static volatile InheritableThreadLocal<?> inheritable;
@@ -20,7 +87,7 @@ public class Thread implements Runnable {
     private final Runnable target;
     private volatile String name;
     private int priority = NORM_PRIORITY;
-    private boolean daemon, counted;
+    private boolean daemon, counted, virtual;
     private volatile boolean started, ended, interrupted, permitted;
     /** The runtime's thread, or 0. */
     private volatile long handle;
@@ -229,7 +296,7 @@ public class Thread implements Runnable {
     public boolean isInterrupted() { return interrupted; }
     public final boolean isAlive() { return started && !ended; }
     public final boolean isDaemon() { return daemon; }
-    public final boolean isVirtual() { return false; }
+    public final boolean isVirtual() { return virtual; }
     public final int getPriority() { return priority; }
     public final String getName() { return name; }
     public long getId() { return tid; }

@@ -2,7 +2,7 @@ package java.lang.ref;
 
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** An action runs only when it is asked for, since no object is ever found unreachable. */
+/** An action runs only when it is asked for. */
 public final class Cleaner {
     public interface Cleanable {
         void clean();

@@ -1,6 +1,32 @@
 package java.lang.ref;
 
-/** Always empty, since no reference is cleared. */
+/** The collector adds to it at safepoints, so none may come between a read of {@code first} and a write. */
 public class ReferenceQueue<T> {
-    public Reference<? extends T> poll() { return null; }
+    private static final int PAUSE = 5;
+
+    private volatile Reference<?> first;
+
+    synchronized void add(Reference<?> reference) {
+        reference.next = first;
+        first = reference;
+    }
+
+    @SuppressWarnings("unchecked")
+    public synchronized Reference<? extends T> poll() {
+        Reference<?> taken = first;
+        if (taken == null) return null;
+        first = taken.next;
+        taken.next = null;
+        return (Reference<? extends T>) taken;
+    }
+
+    public Reference<? extends T> remove() throws InterruptedException { return remove(0); }
+
+    public Reference<? extends T> remove(long milliseconds) throws InterruptedException {
+        for (long waited = 0; ; waited += PAUSE) {
+            Reference<? extends T> taken = poll();
+            if (taken != null || milliseconds != 0 && waited >= milliseconds) return taken;
+            Thread.sleep(PAUSE);
+        }
+    }
 }

@@ -39,6 +39,7 @@ public class Charset implements Comparable<Charset> {
         return find(name);
     }
 
+    public static Charset forName(String name, Charset otherwise) { return isSupported(name) ? find(name) : otherwise; }
     public static boolean isSupported(String name) { return find(name) != null; }
     public static Charset defaultCharset() { return StandardCharsets.UTF_8; }
     public String name() { return name; }
