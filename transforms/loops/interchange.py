@@ -25,6 +25,8 @@ from .loop_pass import Workspace, values_used_after
 from .memory import LoopMemory, MemoryLoopPass
 
 _CACHE_LINE = 64
+_LARGEST_SCALAR = 16
+"""A smaller step may be no row, but an element from which C walks on through a cast."""
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,8 @@ def _is_injective(
     # A subscript stays inside its row.
     rows = [each for each in written.subscripts if inner.variable in each.index.variables()]
     columns = [each for each in written.subscripts if outer.variable in each.index.variables()]
-    is_split = len(rows) == len(columns) == 1 and rows[0].scale > columns[0].scale
+    is_split = len(rows) == len(columns) == 1
+    is_split = is_split and rows[0].scale > max(columns[0].scale, _LARGEST_SCALAR)
     return is_split and down < 1 << 24 and rows[0].scale % columns[0].scale == 0
 
 
