@@ -21,6 +21,8 @@ OPCODES = ("call", "tail", "notail", "musttail")
 _TRAILING_WORDS = frozenset(
     {"nounwind", "noreturn", "readnone", "readonly", "willreturn", "nobuiltin", "cold", "memory"}
 )
+_RETURN_TWICE = ("setjmp", "sigsetjmp", "vfork", "getcontext")
+"""With `-fno-builtin`, clang does not mark them."""
 _GROUP = re.compile(r"#\d+")
 _ASSEMBLY_WORDS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
@@ -66,6 +68,7 @@ def _callee(body: Body) -> str | SSAValue:
         return body.constant(pointer, constant)
     if (function := unit.functions.get(constant.symbol)) is not None:
         body.calls_setjmp |= unit.has_attribute(function, "returns_twice")
+    body.calls_setjmp |= constant.symbol.lstrip("_") in _RETURN_TWICE
     return constant.symbol
 
 

@@ -137,6 +137,11 @@ class Constants:
             if len(names) != 2:
                 raise cursor.error("'blockaddress' takes a function and a label")
             return self.label_address(symbol_name(names[0]), name_of(names[1]))
+        if isinstance(type_, types.Vector) and self.types.is_float_pair(type_):
+            lanes = [(type_.element, each) for each in self.lanes(cursor, type_, depth)]
+            both = self.image(types.Array(2, type_.element), Aggregate(lanes)).read(0, 8)
+            assert isinstance(both, bytes)
+            return Expression("bitcast", [(types.Integer(64), int.from_bytes(both, "little"))])
         if not isinstance(self.types.resolve(type_), types.Array | types.Struct):
             self.types.scalar(type_)  # Refuses a vector or a long double by name.
         if token not in ("[", "{", "<"):
@@ -147,6 +152,17 @@ class Constants:
         if is_packed:
             cursor.expect(">")
         return Aggregate(members)
+
+    def lanes(self, cursor: Cursor, type_: types.Vector, depth: int = 0) -> list[Constant]:
+        """Those of a vector of two."""
+        if cursor.token in _WORDS:
+            return [self.read(cursor, type_)] * 2
+        is_splat = cursor.accept("splat")
+        cursor.expect("(" if is_splat else "<")
+        found = cursor.items(")" if is_splat else ">", lambda: self.typed(cursor, depth))
+        if [each for each, _ in found] != [type_.element] * (1 if is_splat else 2):
+            raise Error("this constant does not have the lanes that its type has")
+        return [found[0][1], found[-1][1]]
 
     def _expression(self, cursor: Cursor, type_: Type, depth: int) -> Constant:
         opcode = cursor.advance()
@@ -177,6 +193,8 @@ class Constants:
         numbers = [value for _, value in rest if isinstance(value, int)]
         if not isinstance(first, Address | int) or len(numbers) != len(rest):
             return expression
+        if opcode == "trunc" and isinstance(first, int):  # The distance between two labels.
+            return first if isinstance(type_, types.Integer) else expression
         words = (types.Pointer(), types.Integer(64))
         if type_ not in words or first_type not in words:
             return expression
@@ -257,6 +275,20 @@ class Constants:
             return struct.pack("<f" if isinstance(value_type, Float32Type) else "<d", constant)
         width = value_type.width.data if isinstance(value_type, IntegerType) else 64
         return (constant % (1 << width)).to_bytes((width + 7) // 8, "little")
+
+
+def relative_table(name: str, constant: Constant) -> Aggregate | None:
+    """The pointers of a table that holds their distances from its start, in 32 bits each."""
+    pointers: list[Typed] = []
+    for _, member in constant.members if isinstance(constant, Aggregate) else ():
+        match member:
+            case Expression("trunc", [(_, Expression("sub", [(_, Address() as to), (_, start)]))]):
+                if start != Address(name):
+                    return None
+                pointers.append((types.Pointer(), to))
+            case _:
+                return None
+    return Aggregate(pointers) if pointers else None
 
 
 def check_scalar(constant: int | float | Address, type_: object) -> None:

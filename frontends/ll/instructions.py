@@ -12,8 +12,8 @@ from ...dialects.ext import abi, build, layout
 from ...dialects.rules import Rules
 from ..llvm_syntax.signatures import Signature
 from ..llvm_syntax.tokens import Cursor, name_of
-from ..llvm_syntax.types import parse_type, starts_type
-from . import atomics, calls, long_double, operators
+from ..llvm_syntax.types import Type, parse_type, starts_type
+from . import atomics, calls, float_pairs, long_double, operators
 from .body import Body
 from .constants import CASTS, read_flags
 from .type_table import checked_alignment
@@ -22,11 +22,11 @@ from .unit import Unit
 Rule = Callable[[Body, str], SSAValue | None]
 _RULES = Rules[str, Rule](atomicrmw=atomics.modify, cmpxchg=atomics.compare_exchange)
 _RULES.update(dict.fromkeys(calls.OPCODES, calls.read_call), fence=atomics.fence)
+_RULES.update(dict.fromkeys(float_pairs.OPCODES, float_pairs.read_instruction))
 _reads = _RULES.on
 _TERMINATORS = frozenset({"br", "switch", "indirectbr", "ret", "unreachable"})
 _REFUSED = {
     **dict.fromkeys(("invoke", "landingpad", "resume", "catchswitch"), "exceptions are"),
-    **dict.fromkeys(("extractelement", "insertelement", "shufflevector"), "vectors are"),
     "callbr": "inline assembly is",
     "va_arg": "the instruction 'va_arg' is",
     "addrspacecast": "address spaces are",
@@ -118,19 +118,23 @@ def _pin_memory(function: llvm.FuncOp) -> None:
 # Arithmetic
 
 
-def _two_operands(body: Body) -> tuple[bool, SSAValue, SSAValue]:
-    """After whether they are `long double`s."""
-    type_, lhs = body.scalar_operand()
+def _two_operands(body: Body, type_: Type) -> tuple[SSAValue, SSAValue]:
+    lhs = body.operand(type_)
     body.cursor.expect(",")
-    return body.types.is_long_double(type_), lhs, body.operand(type_)
+    return lhs, body.operand(type_)
 
 
 @_reads(*operators.BINARY)
 def _binary(body: Body, opcode: str) -> SSAValue:
     flags = read_flags(body.cursor)
-    is_long_double, lhs, rhs = _two_operands(body)
-    if is_long_double:
+    body.types.stored_value(type_ := parse_type(body.cursor))
+    lhs, rhs = _two_operands(body, type_)
+    if body.types.is_long_double(type_):
         return long_double.binary(body, opcode, lhs, rhs)
+    if body.types.is_float_pair(type_):
+        both = zip(*(float_pairs.lanes(body.emit, each) for each in (lhs, rhs)), strict=True)
+        results = [operators.binary(body.emit, opcode, a, b) for a, b in both]
+        return float_pairs.joined(body.emit, results)
     return operators.binary(body.emit, opcode, lhs, rhs, flags)
 
 
@@ -138,8 +142,9 @@ def _binary(body: Body, opcode: str) -> SSAValue:
 def _compare(body: Body, opcode: str) -> SSAValue:
     read_flags(body.cursor)
     predicate = body.cursor.advance()
-    is_long_double, lhs, rhs = _two_operands(body)
-    if is_long_double:
+    body.types.scalar(type_ := parse_type(body.cursor))
+    lhs, rhs = _two_operands(body, type_)
+    if body.types.is_long_double(type_):
         return long_double.compare(body, predicate, lhs, rhs)
     return operators.compare(body.emit, opcode, predicate, lhs, rhs)
 
@@ -161,9 +166,13 @@ def _cast(body: Body, opcode: str) -> SSAValue:
 @_reads("fneg")
 def _fneg(body: Body, opcode: str) -> SSAValue:
     read_flags(body.cursor)
-    type_, value = body.scalar_operand()
+    value = body.operand(type_ := parse_type(body.cursor))
     if body.types.is_long_double(type_):
         return long_double.negate(body, value)
+    if body.types.is_float_pair(type_):
+        lanes = float_pairs.lanes(body.emit, value)
+        negated = [body.emit(build.unary(llvm.FNegOp, each)) for each in lanes]
+        return float_pairs.joined(body.emit, negated)
     if not operators.is_float(value):
         raise Error(f"'fneg' needs a float, not {value.type}")
     return body.emit(build.unary(llvm.FNegOp, value))

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from functools import lru_cache, reduce
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import f32, i1, i8, i32, i64
+from xdsl.dialects.builtin import f32, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, SSAValue
 
 from ...diagnostics import Error
@@ -165,6 +165,17 @@ def _mask_pointer(call: Call) -> SSAValue:
     address = operators.cast(emit, "ptrtoint", pointer, mask.type)
     change = emit.binary(llvm.SubOp, emit.binary(llvm.AndOp, address, mask), address)
     return emit(build.gep(pointer, i8, [change], inbounds=False))
+
+
+@_expands("pi", "load.relative")
+def _load_relative(call: Call) -> SSAValue:
+    """Each entry has become a pointer, and so twice as large."""
+    emit, (table, offset) = call.emit, call.arguments
+    name = table.owner.global_name.string_value() if type(table.owner) is llvm.AddressOfOp else ""
+    if (lookups := call.body.unit.relative_tables.get(name)) is None:
+        raise Error("'llvm.load.relative' is supported only on a local table of distances")
+    lookups.add(entry := emit.insert(build.gep(table, i16, [offset])))
+    return emit(build.load(entry.results[0], build.PTR))
 
 
 @_expands("", "stacksave")

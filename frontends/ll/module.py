@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import FloatAttr, IntegerType, ModuleOp, StringAttr, 
 from xdsl.ir import Attribute
 
 from ...diagnostics import Error
+from ...diagnostics.ir import error_at
 from ...diagnostics.source import Source
 from ...dialects import ext
 from ...dialects.ext import abi, build
@@ -14,7 +15,7 @@ from ..llvm_syntax import types
 from ..llvm_syntax.signatures import parse_attributes, parse_signature
 from ..llvm_syntax.tokens import Cursor, unescape
 from ..llvm_syntax.types import parse_type
-from .constants import Aggregate, Constant, Zero, linked_name, symbol_name
+from .constants import Aggregate, Constant, Zero, linked_name, relative_table, symbol_name
 from .instructions import read_body
 from .type_table import checked_alignment
 from .unit import Function, Unit, linkage_of
@@ -56,7 +57,12 @@ def read_module(source: Source) -> ModuleOp:
         _resolve(unit, name, 0).attributes[abi.USED] = UnitAttr()
     functions = [function.op for function in unit.functions.values() if function.op is not None]
     functions += copies.values()
-    for op in (op for function in functions for op in function.walk()) if copies else ():
+    needs_walk = copies or unit.relative_tables
+    for op in (op for function in functions for op in function.walk()) if needs_walk else ():
+        if type(op) is llvm.AddressOfOp:
+            lookups = unit.relative_tables.get(op.global_name.string_value())
+            if lookups is not None and any(use.operation not in lookups for use in op.result.uses):
+                raise error_at(op, "only 'llvm.load.relative' may read a table of distances")
         if type(op) is llvm.CallOp and op.callee and (copy := copies.get(op.callee.string_value())):
             op.callee = build.symbol(copy.sym_name.data)
     attributes = {abi.TRIPLE: StringAttr(unit.types.triple)} if unit.types.triple else {}
@@ -190,6 +196,10 @@ def _read_global(unit: Unit, cursor: Cursor) -> None:
         return
     if is_declared and unit.types.resolve(type_) == types.Primitive("opaque"):
         type_ = types.Struct(())
+    is_local = linkage_of(words) in ("private", "internal")
+    if is_local and constant is not None and (table := relative_table(name, constant)):
+        type_, constant, alignment = types.Array(len(table.members), types.Pointer()), table, None
+        unit.relative_tables[name] = set()
     memory, value = unit.types.memory(type_), None
     if constant is not None and "available_externally" not in words:
         value = _initializer(memory, constant, unit.constants.image(type_, constant))

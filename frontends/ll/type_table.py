@@ -106,14 +106,14 @@ class Types:
                     return llvm.LLVMArrayType(length, self.stored_value(element))
                 case types.Struct(fields):
                     return llvm.LLVMStructType.from_type_list([*map(self.stored_value, fields)])
+                case other if self.is_float_pair(other):
+                    return f64
                 case other:
-                    return self._as_double(other)
+                    raise _refusal(other)
 
-    def _as_double(self, type_: Type) -> Attribute:
-        """x86-64 passes two floats of a struct as one vector, which is only ever moved."""
-        if type_ == _FLOAT_PAIR and self.cpu == "x86_64":
-            return f64
-        raise _refusal(type_)
+    def is_float_pair(self, type_: Type) -> bool:
+        """x86-64 passes two floats of a struct as one vector."""
+        return isinstance(type_, types.Vector) and type_ == _FLOAT_PAIR and self.cpu == "x86_64"
 
     def stored_value(self, type_: Type) -> Attribute:
         if (value := self.value(type_)) is build.VOID:

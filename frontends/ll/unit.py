@@ -53,6 +53,8 @@ class Unit:
     metadata: dict[str, int] = field(default_factory=dict)
     """Where each node is defined."""
     used: list[str] = field(default_factory=list)
+    relative_tables: dict[str, set[Operation]] = field(default_factory=dict)
+    """The tables of distances that hold whole pointers instead, each with the ops that index it."""
     library: dict[str, llvm.FuncOp] = field(default_factory=dict)
     """The functions that stand for intrinsics, and that the input does not declare."""
 

@@ -120,6 +120,27 @@ def test_a_constructor_runs_before_the_stores_of_main(tmp_path):
     assert c.by_us([tmp_path / "early.c"], tmp_path, "x86_64", optimize=True) == ""
 
 
+def test_what_clang_s_optimiser_makes(tmp_path):
+    need("clang-22")
+    source = INPUTS / "optimized.c"
+    flags = ["--target=x86_64-linux-gnu", "-O2", "-fPIC", "-fno-vectorize", "-fno-slp-vectorize"]
+    run("clang-22", *flags, "-S", "-emit-llvm", source, cwd=tmp_path)
+    text = (tmp_path / "optimized.ll").read_text()
+    assert all(each in text for each in ("load.relative", "fadd <2 x float>", "insertelement"))
+    printed = c.by_us([tmp_path / "optimized.ll"], tmp_path, "x86_64", optimize=True)
+    assert printed == c.by_gcc(source, tmp_path)
+
+
+def test_overlapping_stores_are_not_interchanged(tmp_path):
+    (tmp_path / "cast.c").write_text("""
+    __attribute__((noinline)) void fill(long *words, long n) {
+      for (long i = 0; i < n; i++)
+        for (long j = 0; j < n; j++) ((char *)(words + j))[i] = j;
+    }
+    int main(void) { static long words[16]; fill(words, 9); return (char)words[1]; }""")
+    assert c.by_us([tmp_path / "cast.c"], tmp_path, "x86_64", optimize=True) == ""
+
+
 def test_inline_definitions_and_old_c(tmp_path):
     """`twice` has no external definition, and that of `wide` is the one that we can call."""
     (tmp_path / "other.c").write_text("int wide(int x) { return x + 1; }")
