@@ -148,7 +148,8 @@ def speed(source: Path) -> Table:
             cost(OURS, shape(size // 10)),
         )
     starts = (
-        cost([sys.executable, "-c", code], "", 15) for code in (_START, _WITHOUT_PLUGINS + _START)
+        cost([sys.executable, "-c", code], "builtin.module {}", 15)
+        for code in (_START, _WITHOUT_PLUGINS + _START)
     )
     add("xdsl-opt's start, beside one without lowerdeck", *starts)
     return table
