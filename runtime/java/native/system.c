@@ -190,7 +190,7 @@ EXPORT double Java_Math_tanh(double x) { return tanh(x); }
 EXPORT double Java_Math_exp(double x) { return exp(x); }
 EXPORT double Java_Math_expm1(double x) { return expm1(x); }
 EXPORT double Java_Math_log(double x) { return log(x); }
-EXPORT double Java_Math_log10(double x) { return log10(x); }
+EXPORT double Java_Math_log10(double x) { return log10l(x); } /* log10 is often an ulp off */
 EXPORT double Java_Math_log1p(double x) { return log1p(x); }
 EXPORT double Java_Math_atan2(double y, double x) { return atan2(y, x); }
 EXPORT double Java_Math_IEEEremainder(double x, double y) { return remainder(x, y); }

@@ -43,6 +43,8 @@ public class Text {
             if (change == 1) full.setLength(1);
             say(taken, (change == 2 ? full.reverse() : change == 3 ? full.deleteCharAt(0) : full).append('y').toString(), taken);
         }
+        class Local {}
+        say(Local.class.getCanonicalName(), Thread.State[].class.getCanonicalName(), "e\u0301".replaceAll("\\p{InCombiningDiacriticalMarks}", "'"));
         System.out.write('<');
         System.out.println('>');
         attempt(() -> "abc".charAt(3));

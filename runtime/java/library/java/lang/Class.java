@@ -58,7 +58,11 @@ public final class Class<T> implements java.io.Serializable, java.lang.reflect.T
 
     public String getTypeName() { return isArray() ? getComponentType().getTypeName() + "[]" : getName(); }
 
-    public String getCanonicalName() { return isAnonymousClass() ? null : getTypeName().replace('$', '.'); }
+    /** javac puts a number before the name of a local class. */
+    public String getCanonicalName() {
+        String name = getTypeName(), simple = getSimpleName(), outer = name.substring(0, name.length() - simple.length());
+        return outer.isEmpty() || outer.endsWith(".") || outer.endsWith("$") ? outer.replace('$', '.') + simple : null;
+    }
 
     public String getPackageName() {
         if (isArray()) return getComponentType().getPackageName();
