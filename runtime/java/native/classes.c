@@ -63,8 +63,6 @@ void ld_register_class(Class *class) {
     class->letter = 0;
 }
 
-#define NO_VECTORS __attribute__((target("general-regs-only")))
-
 NO_VECTORS static bool search_supertypes(Class *sub, Class *super) {
     while (sub->kind == REFERENCE_ARRAY && super->kind == REFERENCE_ARRAY)
         sub = AT(sub->element), super = AT(super->element);

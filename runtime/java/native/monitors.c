@@ -15,6 +15,7 @@ typedef struct {
     _Atomic uint32_t mutex, owner, hash;
     uint32_t depth;
     Thread *waiters; /* guarded by the monitor itself */
+    Thread *woken;   /* notified, but left asleep until the monitor is free */
     Object *object;  /* weak; NULL if this monitor is unused */
     uint32_t next_unused;
 } Monitor;
@@ -25,11 +26,11 @@ static uint32_t monitor_count = 1, first_unused;
 
 uint32_t thin_lock_of(Thread *thread) { return thread->id << OWNER_SHIFT | THIN; }
 
-static bool swap(_Atomic uint32_t *word, uint32_t from, uint32_t to) {
+NO_VECTORS static bool swap(_Atomic uint32_t *word, uint32_t from, uint32_t to) {
     return atomic_compare_exchange_strong(word, &from, to);
 }
 
-static bool thin_and_mine(uint32_t word) { return (word & ~DEPTH) == self->thin_lock; }
+NO_VECTORS static bool thin_and_mine(uint32_t word) { return (word & ~DEPTH) == self->thin_lock; }
 
 static Monitor *inflate(Object *object) {
     uint32_t word = object->lock;
@@ -80,8 +81,11 @@ static void acquire(Monitor *monitor, uint32_t depth) {
 }
 
 static void release(Monitor *monitor) {
+    Thread *woken = monitor->woken;
+    monitor->woken = NULL;
     atomic_store_explicit(&monitor->owner, 0, memory_order_relaxed);
     if (atomic_exchange(&monitor->mutex, UNLOCKED) == CONTENDED) futex_wake(&monitor->mutex);
+    if (woken) futex_wake(&woken->signals);
 }
 
 /* The object's monitor if this thread holds it; otherwise NULL, with an exception pending. */
@@ -92,10 +96,34 @@ static Monitor *owned(Object *object) {
     return NULL;
 }
 
-PROCEDURE(ld_monitor_enter_slow, Object *object) {
+/* These two give whether they have done it, which they do unless a thread must sleep or wake. */
+NO_VECTORS bool enter_quickly(Object *object) {
     uint32_t word = object->lock;
-    if (thin_and_mine(word) && (word & DEPTH) != DEPTH && swap(&object->lock, word, word + ONE_DEEPER))
-        return;
+    if (thin_and_mine(word))
+        return (word & DEPTH) != DEPTH && swap(&object->lock, word, word + ONE_DEEPER);
+    if ((word & TAG) != INFLATED) return false;
+    Monitor *monitor = &monitors[word >> 2];
+    if (monitor->owner == self->id) return monitor->depth++, true;
+    if (monitor->mutex || !swap(&monitor->mutex, UNLOCKED, LOCKED)) return false;
+    atomic_store_explicit(&monitor->owner, self->id, memory_order_relaxed);
+    return monitor->depth = 1, true;
+}
+
+NO_VECTORS bool exit_quickly(Object *object) {
+    uint32_t word = object->lock;
+    if (thin_and_mine(word))
+        return swap(&object->lock, word, word & DEPTH ? word - ONE_DEEPER : FREE);
+    if ((word & TAG) != INFLATED) return false;
+    Monitor *monitor = &monitors[word >> 2];
+    if (monitor->owner != self->id || monitor->woken) return false;
+    if (monitor->depth > 1) return monitor->depth--, true;
+    atomic_store_explicit(&monitor->owner, 0, memory_order_relaxed);
+    if (swap(&monitor->mutex, LOCKED, UNLOCKED)) return true;
+    atomic_store_explicit(&monitor->owner, self->id, memory_order_relaxed);
+    return false;
+}
+
+PROCEDURE(ld_monitor_enter_slow, Object *object) {
     KEEP(object);
     Monitor *monitor = inflate(object);
     if (monitor->owner == self->id) monitor->depth++;
@@ -103,9 +131,6 @@ PROCEDURE(ld_monitor_enter_slow, Object *object) {
 }
 
 PROCEDURE(ld_monitor_exit_slow, Object *object) {
-    uint32_t word = object->lock;
-    if (thin_and_mine(word) && swap(&object->lock, word, word & DEPTH ? word - ONE_DEEPER : FREE))
-        return;
     Monitor *monitor = owned(object);
     if (monitor && --monitor->depth == 0) release(monitor);
 }
@@ -142,7 +167,9 @@ PROCEDURE(Java_VM_notifyOn, Object *object, int32_t all) {
     Monitor *monitor = owned(object);
     for (Thread *waiter; monitor && (waiter = monitor->waiters);) {
         monitor->waiters = waiter->next_waiter;
-        send_signal(waiter, NOTIFIED);
+        waiter->signals |= NOTIFIED;
+        if (monitor->woken) futex_wake(&waiter->signals);
+        else monitor->woken = waiter;
         if (!all) break;
     }
 }

@@ -17,6 +17,7 @@
 #include "stubs.h"
 
 #define EXPORT __attribute__((visibility("default")))
+#define NO_VECTORS __attribute__((target("general-regs-only")))
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define ALIGN(n, to) (((n) + (to) - 1) & ~((size_t)(to) - 1))

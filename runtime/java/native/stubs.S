@@ -149,6 +149,20 @@ routine ld_interface_search
     jne 1b
     jmp ld_no_method@PLT
 
+/* Calls a NO_VECTORS function that neither blocks nor throws, and keeps all registers but rax. */
+.macro call_leaf function
+    .irp register, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbx
+        push %\register
+    .endr
+    mov %rsp, %rbx
+    and $-16, %rsp
+    call \function
+    mov %rbx, %rsp
+    .irp register, rbx, r11, r10, r9, r8, rdi, rsi, rdx, rcx
+        pop %\register
+    .endr
+.endm
+
 routine ld_is_subtype
     mov CLASS_CHECK_OFFSET(%rsi), %eax
     cmp %esi, (%rdi,%rax)
@@ -159,27 +173,24 @@ routine ld_is_subtype
     je 2f
     xor %eax, %eax
     ret
-2:  .irp register, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbx
-        push %\register
-    .endr
-    mov %rsp, %rbx
-    and $-16, %rsp
-    call is_subtype                 /* which leaves the vector registers alone */
-    mov %rbx, %rsp
-    .irp register, rbx, r11, r10, r9, r8, rdi, rsi, rdx, rcx
-        pop %\register
-    .endr
+2:  call_leaf is_subtype
     ret
 
-/* Changes the lock word from eax to ecx, or goes to `slow`. One thread needs no bus lock. */
-.macro swap_lock slow
+/* Changes the lock word from eax to ecx, or tries `quick`, or goes to `slow`. One thread needs no
+ * bus lock. */
+.macro swap_lock quick, slow
     cmpb $0, multithreaded(%rip)
     je 1f
     lock
 1:  cmpxchg %ecx, OBJECT_LOCK(%rdi)
     pop %rcx
+    jne 2f
     pop %rax
-    jne \slow@PLT
+    ret
+2:  call_leaf \quick
+    test %al, %al
+    pop %rax
+    jz \slow@PLT
     ret
 .endm
 
@@ -188,13 +199,13 @@ routine ld_monitor_enter
     push %rcx
     xor %eax, %eax
     mov THREAD_THIN_LOCK(%r15), %ecx
-    swap_lock ld_monitor_enter_slow
+    swap_lock enter_quickly, ld_monitor_enter_slow
 
 routine ld_monitor_exit
     push %rax
     push %rcx
     mov THREAD_THIN_LOCK(%r15), %eax
     xor %ecx, %ecx
-    swap_lock ld_monitor_exit_slow
+    swap_lock exit_quickly, ld_monitor_exit_slow
 
     .section .note.GNU-stack, "", @progbits
