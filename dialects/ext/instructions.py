@@ -114,10 +114,6 @@ class SwitchOp(IRDLOperation):
         bounds = list(accumulate(self.argument_counts.get_values(), initial=1))
         return [operands[start:end] for start, end in pairwise(bounds)]
 
-    def set_successor_arguments(self, arguments: Sequence[Sequence[SSAValue]]) -> None:
-        self.operands = [self.operands[0], *(each for group in arguments for each in group)]
-        self.argument_counts = DenseArrayBase.from_list(i32, [len(group) for group in arguments])
-
     def verify_(self) -> None:
         cases, counts = self.cases, self.argument_counts.get_values()
         if not len(cases) + 1 == len(counts) == len(self.successors):

@@ -50,11 +50,6 @@ def size_of(type_: Attribute) -> int:
     return count * _FIXED_SIZES[type(type_)]
 
 
-def store_size(type_: Attribute) -> int:
-    """The bytes that a load or store of this type touches."""
-    return (type_.width.data + 7) // 8 if type(type_) is IntegerType else size_of(type_)
-
-
 def alignment_of(type_: Attribute) -> int:
     while type(type_) is llvm.LLVMArrayType:
         type_ = type_.type

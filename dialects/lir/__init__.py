@@ -3,7 +3,7 @@
 from xdsl.ir import Dialect
 
 from .address import SCALES, Memory, fits_32
-from .conditions import COMPOUND, MIRRORED, NEGATED
+from .conditions import COMPOUND, NEGATED
 from .instructions import (
     BARRIER,
     CALL_IF,

@@ -16,10 +16,3 @@ NEGATED = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
 
 COMPOUND = frozenset({"e_and_np", "ne_or_p"})
 """Equality of floats takes two flags. Only a branch can test both."""
-
-MIRRORED = {
-    **{"e": "e", "ne": "ne"},
-    **{"l": "g", "g": "l", "le": "ge", "ge": "le"},
-    **{"b": "a", "a": "b", "be": "ae", "ae": "be"},
-}
-"""The condition that says the same when a compare's operands change places."""
