@@ -150,7 +150,6 @@ THROW_NULL = Entry("ld_throw_null", "", returns=False)
 THROW_INDEX = Entry("ld_throw_index", "II", returns=False)
 """Index, length."""
 THROW_DIVISION = Entry("ld_throw_division", "", returns=False)
-THROW_NEGATIVE_SIZE = Entry("ld_throw_negative_size", "I", returns=False)
 THROW_CAST = Entry("ld_throw_cast", "LL", returns=False)
 """The object, and the class that it does not have."""
 THROW_STORE = Entry("ld_throw_store", "L", returns=False)

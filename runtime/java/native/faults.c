@@ -58,7 +58,6 @@ PROCEDURE(ld_throw, Object *exception) {
 PROCEDURE(ld_throw_null, void) { raise_fault(NULL_POINTER, 0, 0, NULL, NULL); }
 PROCEDURE(ld_throw_index, int32_t index, int32_t length) { raise_fault(INDEX, index, length, NULL, NULL); }
 PROCEDURE(ld_throw_division, void) { raise_fault(DIVISION, 0, 0, NULL, NULL); }
-PROCEDURE(ld_throw_negative_size, int32_t size) { raise_fault(NEGATIVE_SIZE, size, 0, NULL, NULL); }
 PROCEDURE(ld_throw_cast, Object *object, Class *class) { raise_fault(CAST, 0, 0, object, class); }
 PROCEDURE(ld_throw_store, Object *object) { raise_fault(STORE, 0, 0, object, NULL); }
 PROCEDURE(ld_throw_linkage, int32_t kind, String *text) { raise_fault(LINKAGE, kind, 0, text, NULL); }

@@ -13,6 +13,7 @@
 #define LARGEST_NURSERY (128 * MIB)
 #define SMALLEST_THRESHOLD (64 * MIB)
 #define LARGEST_HEAP (31 * 1024 * MIB) /* `card_objects` counts words in 32 bits */
+#define LONGEST_ARRAY (INT32_MAX - 2)   /* as in HotSpot */
 /* Room beyond the limit in which to make, and report, an OutOfMemoryError. */
 #define GRACE (1 * MIB)
 
@@ -174,8 +175,8 @@ static Object *allocate(size_t size, Class *class) {
 Object *new_instance(Class *class) { return allocate(class->size, class); }
 
 Array *new_array(Class *class, int32_t length) {
-    if (length < 0) {
-        raise_fault(NEGATIVE_SIZE, length, 0, NULL, NULL);
+    if (length < 0 || length > LONGEST_ARRAY) {
+        raise_fault(length < 0 ? NEGATIVE_SIZE : OUT_OF_MEMORY, length, 0, NULL, NULL);
         return NULL;
     }
     Array *array = (Array *)allocate(array_size(class, length), class);

@@ -71,6 +71,7 @@ public class Heap {
         attempt(() -> System.out.print((Named) (Object) cube));
         attempt(() -> System.out.print((D9) new D8()));
         attempt(() -> System.out.print(new int[args.length - 5]));
+        try { System.out.print(new byte[Integer.MAX_VALUE]); } catch (OutOfMemoryError e) { System.out.println(e); }
         attempt(() -> System.out.print(bs[-1]));
         attempt(() -> System.arraycopy(new Object[] {"a", 1}, 0, new String[2], 0, 1));
         attempt(() -> System.arraycopy(bs, 1, bs, 0, 2));

@@ -157,7 +157,7 @@ public final class VM {
             case 5: return new ArrayStoreException(x.getClass().getName());
             case 6: return linkageError(a, (String) x);
             case 7: return new StackOverflowError();
-            case 8: return new OutOfMemoryError("Java heap space");
+            case 8: return new OutOfMemoryError(a == 0 ? "Java heap space" : "Requested array size exceeds VM limit");
             case 9: return new IllegalMonitorStateException("current thread is not owner");
             case 10: return x instanceof Error error ? error : new ExceptionInInitializerError((Throwable) x);
             case 11: return new NoClassDefFoundError("Could not initialize class " + ((Class<?>) x).getName());

@@ -20,5 +20,6 @@ public final class Locale {
     public static void setDefault(Locale locale) {}
     public String getLanguage() { return language; }
     public String getCountry() { return country; }
+    public String getDisplayName() { return toString(); }
     public String toString() { return country.isEmpty() ? language : language + "_" + country; }
 }
