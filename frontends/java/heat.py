@@ -13,8 +13,9 @@ from functools import cache
 
 from .classes import Method
 from .hierarchy import LinkageError
-from .reachability import Use, WholeProgram, uses_of
+from .reachability import WholeProgram
 from .shape import shape_of
+from .uses import Use, uses_of
 
 _Calls = dict[Method, dict[Method, bool]]
 """For each caller, its callees and whether a loop calls them."""

@@ -133,6 +133,11 @@ class Hierarchy:
         self._interfaces[cls] = tuple(dict.fromkeys((*inherited, *interfaces)))
         return cls
 
+    def host_of(self, cls: ClassFile) -> ClassFile:
+        """The class whose call site a hidden class serves. Any other is its own host."""
+        host = self.find(cls.name.rpartition(CALL_SITE_INFIX)[0]) if cls.is_hidden else None
+        return host or cls
+
     def superclasses(self, cls: ClassFile) -> tuple[ClassFile, ...]:
         """A loaded class and the classes above it, with `Object` last."""
         return self._superclasses[cls]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ...runtime.java.layout import Layout
 from .classes import ClassFile, MemberRef, Method
 from .flow import Flow, analyse
 from .hierarchy import Hierarchy, LinkageError
+from .initialisers import lets_itself_out
 from .profile import Profile
 
 MOST_GUESSES = 2
@@ -26,6 +27,7 @@ class Program:
         self.initialized_late: frozenset[str] = frozenset()
         """Classes whose initialisation nothing can observe, and waits for a use of their fields."""
         self._flow = lru_cache(maxsize=4096)(analyse)
+        self._lets_itself_out = cache(lambda cls: lets_itself_out(cls, hierarchy, self.flow))
 
     def flow(self, method: Method) -> Flow:
         return self._flow(method)
@@ -65,12 +67,16 @@ class Program:
         fitting = (each for each in seen if self.hierarchy.is_subtype(each.name, cls.name))
         return [*fitting][:MOST_GUESSES]
 
-    def has_started(self, cls: ClassFile, running: str) -> bool:
-        """Whether the initialisation of `cls` has begun whenever code of another class runs."""
+    def needs_no_check(self, cls: ClassFile, running: Method) -> bool:
+        """Whether a method can only run once `cls` is initialised, or as part of that."""
         if cls.name in self.initialized_late:
             return False
-        is_inherited = not cls.is_interface and self.hierarchy.is_subtype(running, cls.name)
-        return cls.name == running or is_inherited or self.profile.is_initialised(cls)
+        # A call site's class exists only once its host runs.
+        own = self.hierarchy.host_of(running.owner)
+        if self.profile.is_initialised(cls) or (cls is own and running.is_static):
+            return True
+        is_inherited = not cls.is_interface and self.hierarchy.is_subtype(own.name, cls.name)
+        return (cls is own or is_inherited) and not self._lets_itself_out(cls)
 
     def may_inline(self, method: Method) -> bool:
         """Whether the method's body here is the one that will run."""

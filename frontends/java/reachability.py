@@ -11,15 +11,13 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum, auto
 
 from ...runtime.java import abi
-from .bytecode import Instruction
-from .classes import Access, ClassFile, ClassRef, MemberRef, Method
+from .classes import Access, ClassFile, MemberRef, Method
 from .descriptors import OBJECT
 from .hierarchy import ARRAY_SUPERTYPES, Hierarchy, LinkageError
-from .opcodes import Family
 from .program import MOST_GUESSES, Program
+from .uses import Use, uses_of
 
 _QUIET_CLASSES = frozenset(
     f"java/lang/{name}"
@@ -37,16 +35,6 @@ _QUIET_CLASSES = frozenset(
 )
 _FIND_CLASS = "java/lang/Class.find([B)Ljava/lang/Class;"
 _CONSTRUCT = "java/lang/Class.construct()Ljava/lang/Object;"
-
-
-class Use(StrEnum):
-    """What code can need of the program. A class or a method is named as in HIR."""
-
-    CALL = auto()
-    VIRTUAL_CALL = auto()
-    INSTANCE = auto()
-    INITIALIZATION = auto()
-    LITERAL = auto()
 
 
 @dataclass(frozen=True)
@@ -146,28 +134,6 @@ class Closure:
         while (reason := self.reasons[method]) is not None:
             yield reason
             method = reason.caller
-
-
-def uses_of(
-    hierarchy: Hierarchy, method: Method, instruction: Instruction
-) -> Iterable[tuple[Use, str]]:
-    operand, variant = instruction.operand, instruction.opcode.variant
-    match instruction.opcode.family:
-        case Family.INVOKE if variant == "static":
-            callee = hierarchy.resolve_method(operand, static=True)
-            return (Use.INITIALIZATION, callee.owner.name), (Use.CALL, str(callee))
-        case Family.INVOKE if variant == "special":
-            return [(Use.CALL, str(hierarchy.resolve_special(method.owner, operand)))]
-        case Family.INVOKE:
-            return [(Use.VIRTUAL_CALL, str(operand))]
-        case Family.GET_STATIC | Family.PUT_STATIC:
-            return [(Use.INITIALIZATION, hierarchy.resolve_field(operand, static=True).owner.name)]
-        case Family.NEW if not hierarchy.load(operand).is_abstract:
-            return (Use.INITIALIZATION, operand), (Use.INSTANCE, operand)
-        case Family.CONSTANT if isinstance(operand, ClassRef):
-            return [(Use.LITERAL, operand.name)]
-        case _:
-            return ()
 
 
 class WholeProgram(Program):

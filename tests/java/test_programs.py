@@ -14,6 +14,7 @@ SAMPLES = {
     "Heap": ("-O0",),
     "Threads": ("background",),
     "Traces": ("-O2",),
+    "Unfinished": ("opt",),
     "DeepRecursion": ("tiered",),
     "GcRoots": ("tiered",),
     "Monitors": ("tiered",),

@@ -13,7 +13,6 @@ from ...analysis.conditions import deciding_edge, values_on
 from ...analysis.dominators import DominatorTree
 from ...dialects import hir
 from ...dialects.interfaces import integer_of
-from ...frontends.java.classes import MemberRef
 from ...frontends.java.program import Program
 from ...frontends.java.translator.builder import prove_at_definition
 from ...frontends.java.translator.references import References
@@ -45,7 +44,7 @@ class _Walk:
         self.hierarchy = program.hierarchy
         self.builder = Builder(function.body)
         self.needless = NeedlessChecks(function)
-        self.own_class = MemberRef.parse(function.method).owner
+        self.method = program.method(function.method)
         self.facts: dict[Hashable, SSAValue | Block] = {}
         """For each check that would pass: its token, or the block from which a branch proves it."""
         self.classes: dict[SSAValue, list[str]] = {}
@@ -120,8 +119,8 @@ class _Walk:
             case hir.CheckZeroOp():
                 return bool(integer_of(op.operands[0]))
             case hir.InitializeOp():
-                cls = self.hierarchy.find(op.subject)
-                return cls is not None and self.references.program.has_started(cls, self.own_class)
+                cls, program = self.hierarchy.find(op.subject), self.references.program
+                return bool(cls and self.method and program.needs_no_check(cls, self.method))
             case _:
                 return False
 

@@ -16,7 +16,8 @@ from ...frontends.java.classes import Method
 from ...frontends.java.classpath import Entry, find_jdk, open_entries
 from ...frontends.java.heat import worth_optimizing
 from ...frontends.java.hierarchy import Hierarchy
-from ...frontends.java.reachability import Closure, Use, WholeProgram
+from ...frontends.java.reachability import Closure, WholeProgram
+from ...frontends.java.uses import Use
 from ...runtime.java import image
 from ...runtime.java.build import program_class_path
 from ...runtime.java.launcher import find_main

@@ -13,7 +13,7 @@ from ...diagnostics import Error
 from ...dialects import hir
 from ...frontends.java.classes import ClassFile, MemberRef, Method
 from ...frontends.java.program import Program
-from ...frontends.java.reachability import Use
+from ...frontends.java.uses import Use
 from ...transforms.hir.lower import LowerPass
 from ...transforms.hir.pipeline import method_passes, translated
 from ...transforms.pipeline import single_passes

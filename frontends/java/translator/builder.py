@@ -269,16 +269,16 @@ class Builder(GraphBuilder):
         token = self.proven(hir.Fact.CAST, value, subject=name)
         return self.pure(hir.CastOp, value, token, subject=name)
 
-    def initialize(self, site: Site, cls: ClassFile, started: bool) -> SSAValue | None:
+    def initialize(self, site: Site, cls: ClassFile, needless: bool) -> SSAValue | None:
         """The token of a class's initialisation check, if it needs one.
 
-        `started` says that the code around cannot run before the initialisation has begun.
+        `needless` says that the code around cannot run before the check would pass.
         """
         if not self.program.layout.needs_initialization(cls):
             return None
         key = (hir.InitializeOp, cls)
         if self.options.drop_initialization:
-            if started:
+            if needless:
                 return None
             if token := self._recall(key):
                 return token

@@ -13,7 +13,7 @@ from xdsl.ir import Block, SSAValue
 from ....dialects import hir
 from ....dialects.ext import build
 from ....dialects.interfaces import Operator
-from ..bytecode import CALL_SITE_INFIX, Instruction
+from ..bytecode import Instruction
 from ..classes import ClassFile, ClassRef, Field, MemberRef, Method, Number
 from ..descriptors import kind_of
 from ..hierarchy import LinkageError
@@ -78,14 +78,11 @@ class Instructions(ABC):
         """Call exactly this method, or inline it."""
 
     def _initialize(self, cls: ClassFile, for_field: bool = False) -> SSAValue | None:
-        own, program = self.method.owner, self.builder.program
+        program = self.builder.program
         if cls.name in program.initialized_late:
             is_needless = not for_field or self.method is cls.initialiser
-            return None if is_needless else self.builder.initialize(self, cls, started=False)
-        if own.is_hidden and cls is not own:
-            # A call site's class exists only once its host runs.
-            own = self.hierarchy.find(own.name.rpartition(CALL_SITE_INFIX)[0]) or own
-        return self.builder.initialize(self, cls, program.has_started(cls, own.name))
+            return None if is_needless else self.builder.initialize(self, cls, needless=False)
+        return self.builder.initialize(self, cls, program.needs_no_check(cls, self.method))
 
     @translates(Family.NOP)
     def _nothing(self, instruction: Instruction, values: list[SSAValue]) -> None:
