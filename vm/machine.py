@@ -10,12 +10,13 @@ from pathlib import Path
 from ..diagnostics import Error
 from ..frontends.java.classes import MemberRef, Method
 from ..frontends.java.classpath import find_jdk, open_entries
-from ..frontends.java.hierarchy import Hierarchy, LinkageError
+from ..frontends.java.hierarchy import LinkageError
 from ..runtime.java.build import program_class_path
 from ..runtime.java.launcher import find_main
 from ..runtime.java.layout import Layout
 from .invocation import Invocation, JavaValue, accepts
 from .linker import Linker
+from .loading import RunningHierarchy
 from .native import Runtime
 from .options import Options
 from .tiers import Tiers
@@ -42,7 +43,7 @@ class VirtualMachine:
     def __init__(self, class_path: Iterable[str | Path], options: Options | None = None) -> None:
         options = options or Options()
         entries = open_entries(class_path)
-        self._hierarchy = Hierarchy(program_class_path(entries, options.jdk or find_jdk()))
+        self._hierarchy = RunningHierarchy(program_class_path(entries, options.jdk or find_jdk()))
         self._runtime = Runtime()
         with VirtualMachine._claim:
             if VirtualMachine._instance:

@@ -17,6 +17,7 @@ from ..frontends.java.hierarchy import LinkageError
 from ..runtime.java.metadata import missing_code
 from . import jet, pipelines
 from .linker import Linked, Linker
+from .loading import format_error
 from .native import Compiler, Loader
 from .options import Mode, Options, Tier
 from .pipelines import Compilation, Stage, Status
@@ -32,10 +33,7 @@ def _linkage_error(method: Method, error: Error) -> LinkageError:
     """A fault in the method's own code, or in a class file that it refers to."""
     if error.cause.startswith(str(method)):
         return LinkageError("VerifyError", error.cause)
-    kind = (
-        "UnsupportedClassVersionError" if " is newer than " in error.cause else "ClassFormatError"
-    )
-    return LinkageError(kind, f"{error.place}: {error.cause}")
+    return format_error(error)
 
 
 class Tiers:

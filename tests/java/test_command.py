@@ -86,14 +86,14 @@ def test_ctrl_c(classes, word, last_words):
             process.kill()
 
 
-def test_linkage_errors_come_where_java_throws_them(classes, tmp_path, sweep):
+def test_linkage_errors_come_where_java_throws_them(classes, tmp_path):
     folder = shutil.copytree(classes, tmp_path / "classes")
     (folder / "Gone.class").unlink()
     (folder / "Damaged.class").write_bytes((folder / "Damaged.class").read_bytes()[:40])
     shutil.copy(Path(java.compile_sources({"Later.java": LATER}), "Changed.class"), folder)
     program = replace(java.from_text("Tool", SOURCE), main="Linked", class_path=str(folder))
     assert program.under_java().output.count("Error") == 11
-    for way in ("jet", "opt") if sweep else ("jet",):
+    for way in ("jet", "opt"):
         program.check(way)
 
 

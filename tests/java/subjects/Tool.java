@@ -45,6 +45,7 @@ class Linked {
         attempt(() -> new Changed().nowStatic());
         attempt(() -> ((Promise) new Changed()).kept());
         attempt(() -> new Damaged());
+        attempt(() -> { if (System.nanoTime() == 0) new Damaged(); });
         attempt(() -> foreign());
     }
 }
