@@ -111,22 +111,36 @@ class _Path:
                     self.comparisons.append(known)
             earlier = only_edge_into(earlier.source)
 
-    def evaluate(self, value: SSAValue) -> Number | None:
-        """The depth of the recursion is bounded by the size of the block."""
+    def evaluate(self, condition: SSAValue) -> Number | None:
+        """Goes through the block in order, so that each op is folded once."""
+        for op in ops_of(self.block):
+            for result in op.results:
+                if (number := self._fold(result)) is not None:
+                    self.numbers[result] = number
+        return self._known(condition)
+
+    def _fold(self, result: OpResult) -> Number | None:
+        if (number := self._known(result)) is not None:
+            return number
+        if (operator := operator_of(result.op)) is None:
+            return None
+        operands = result.op._operands[: ARITY[operator]]
+        numbers = [self._known(each) for each in operands]
+        if not operands or None in numbers:
+            return None
+        return fold(operator, numbers, operands[0].type, result.type)  # pyright: ignore[reportArgumentType]
+
+    def _known(self, value: SSAValue) -> Number | None:
         value = self.passed.get(value, value)
         if (number := self.numbers.get(value, constant_of(value))) is not None:
             return number
         if type(value) is not OpResult or (operator := operator_of(value.op)) is None:
             return None
-        operands = [self.passed.get(each, each) for each in value.op._operands][: ARITY[operator]]
-        if operator in SWAPPED and (answer := self._compare(operator, *operands)) is not None:
-            return -answer
-        if value.op.parent is not self.block or not operands:
+        if operator not in SWAPPED:
             return None
-        numbers = [self.evaluate(each) for each in operands]
-        if None in numbers:
-            return None
-        return fold(operator, numbers, operands[0].type, value.type)  # pyright: ignore[reportArgumentType]
+        left, right = (self.passed.get(each, each) for each in value.op._operands[:2])
+        answer = self._compare(operator, left, right)
+        return None if answer is None else -answer
 
     def _compare(self, asked: Operator, left: SSAValue, right: SSAValue) -> bool | None:
         for known, first, second in self.comparisons:
