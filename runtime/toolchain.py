@@ -34,8 +34,6 @@ class Toolchain:
     def link(self, inputs: Sequence[str | Path], output: Path, flags: Sequence[str] = ()) -> None:
         """Make an executable. One for another CPU is static unless `flags` has `-pie`."""
         kind = [] if self.is_host or {"-pie", "-shared", "-c"} & set(flags) else ["-static"]
-        if "-shared" in flags:  # Our code reaches its own symbols directly, not through the GOT.
-            kind = ["-Wl,-Bsymbolic"]
         paths = [Path(path).absolute() for path in inputs]
         run_tool([self.compiler(), *kind, "-o", output.absolute(), *paths, *flags, "-lm"])
 

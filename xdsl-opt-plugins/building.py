@@ -14,6 +14,7 @@ from ..dialects.ext.abi import TRIPLE
 from ..runtime import sysy
 from ..runtime.toolchain import Toolchain, toolchain
 from ..transforms.codegen.pipeline import Codegen
+from .linking import binding_passes, is_library_code
 from .names import new_context, parse_passes
 from .reading import read_module
 from .running import emit, run_passes
@@ -38,17 +39,21 @@ class Build:
     def codegen(self) -> Codegen:
         return Codegen(self.tools.cpu, self.optimize, self.check)
 
-    def passes(self, lowering: str = "") -> list[ModulePass]:
+    def passes(self, lowering: str = "", *, is_only_input: bool = False) -> list[ModulePass]:
         """The whole pipeline, for an input that `lowering` takes to `llvm` and `ext`."""
         tuned = f"lowerdeck-optimize{{target={self.tools.cpu}}}"
         optimizer = tuned if self.optimize else "ssa-mem2reg"
-        return [*parse_passes(lowering), *parse_passes(optimizer), self.codegen]
+        binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
+        return [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
 
-    def compile_module(self, module: ModuleOp, lowering: str = "") -> str:
+    def compile_module(
+        self, module: ModuleOp, lowering: str = "", *, is_only_input: bool = False
+    ) -> str:
         """The assembly for `module`, which is lowered in place."""
         ctx = new_context()
         self._check_abi(module)
-        run_passes(ctx, module, self.passes(lowering), verify_each=self.check)
+        passes = self.passes(lowering, is_only_input=is_only_input)
+        run_passes(ctx, module, passes, verify_each=self.check)
         return emit(ctx, module, f"{self.codegen.dialect}-asm")
 
     def _check_abi(self, module: ModuleOp) -> None:
@@ -58,10 +63,11 @@ class Build:
         if cpu and toolchain(cpu) != self.tools:
             raise Error(f"this IR was made for {cpu}, not {self.tools.cpu}; use --target {cpu}")
 
-    def compile_file(self, path: str | Path) -> str:
+    def compile_file(self, path: str | Path, *, is_only_input: bool = False) -> str:
         """The assembly for a source file."""
         language = language_of(path)
-        return self.compile_module(language.read(path, self), language.lowering)
+        module = language.read(path, self)
+        return self.compile_module(module, language.lowering, is_only_input=is_only_input)
 
     def executable(self, paths: Sequence[str | Path], output: Path) -> None:
         """Compile the source files among `paths`, and link them with the rest."""
@@ -75,7 +81,8 @@ class Build:
                     inputs.append(Path(path))
                     continue
                 inputs.append(Path(folder, f"{number}.s"))
-                inputs[-1].write_text(assembly := self.compile_file(path))
+                assembly = self.compile_file(path, is_only_input=len(paths) == 1)
+                inputs[-1].write_text(assembly)
                 if _CALLS_LIBATOMIC.search(assembly):
                     flags.append("-latomic")
                 libraries += language_of(path).libraries(self.tools)
@@ -94,7 +101,8 @@ def _read(path: str | Path, build: Build) -> ModuleOp:
 def _read_c(path: str | Path, build: Build) -> ModuleOp:
     from ..frontends.c import read_c
 
-    return read_c(new_context(), path, build.tools, build.c_flags)
+    pic = ["-fPIC"] if is_library_code(build.c_flags, build.link_flags) else []
+    return read_c(new_context(), path, build.tools, [*build.c_flags, *pic])
 
 
 @dataclass(frozen=True)

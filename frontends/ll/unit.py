@@ -13,18 +13,12 @@ from ...diagnostics.source import Source
 from ...dialects.ext import abi, build
 from ..llvm_syntax.signatures import Attributes, Signature, convention_of
 from .constants import Constants
+from .linkage import Placement, linkage_of
 from .type_table import Types
 
-_LINKAGES = frozenset(
-    {"private", "internal", "linkonce", "linkonce_odr", "weak", "weak_odr", "common", "extern_weak"}
-)
 # LLVM's optimiser gives the last two only to functions whose callers are all in the module.
 _CONVENTIONS = ("ccc", "fastcc", "coldcc")
 _KEPT_ATTRIBUTES = {"noinline": "no_inline", "alwaysinline": "always_inline"}
-
-
-def linkage_of(words: Attributes) -> str:
-    return next((word for word in words if word in _LINKAGES), "external")
 
 
 def check_convention(attributes: Attributes) -> None:
@@ -42,6 +36,7 @@ class Function:
     """What follows the parameters: attributes, and references to groups of them."""
     body_offset: int | None = None
     op: llvm.FuncOp | None = None
+    placement: Placement = field(default_factory=Placement)
 
 
 @dataclass
@@ -53,6 +48,10 @@ class Unit:
     metadata: dict[str, int] = field(default_factory=dict)
     """Where each node is defined."""
     used: list[str] = field(default_factory=list)
+    retained: list[str] = field(default_factory=list)
+    """Those of `used` that the linker must keep too."""
+    comdats: dict[str, str] = field(default_factory=dict)
+    """How the linker chooses among the copies of each group."""
     relative_tables: dict[str, set[Operation]] = field(default_factory=dict)
     """The tables of distances that hold whole pointers instead, each with the ops that index it."""
     library: dict[str, llvm.FuncOp] = field(default_factory=dict)
@@ -67,6 +66,11 @@ class Unit:
 
     def placed(self, error: Error, offset: int) -> Error:
         return error if error.place else self.source.error(offset, error.cause)
+
+    def new_name(self, name: str) -> str:
+        if name in self.globals or name in self.functions:
+            raise Error(f"'@{name}' is declared twice")
+        return name
 
     def has_attribute(self, function: Function, name: str) -> bool:
         return any(name in self.attribute_groups.get(word, (word,)) for word in function.words)
@@ -101,6 +105,7 @@ class Unit:
         for word, flag in _KEPT_ATTRIBUTES.items():
             if self.has_attribute(function, word):
                 op.attributes[flag] = UnitAttr()
+        function.placement.apply(op, signature.attributes)
         op.location = self.location(function.offset)
         return op
 

@@ -2,6 +2,7 @@
 
 PASSES: dict[str, str] = {
     "ext-arithmetic": "arithmetic:Arithmetic",
+    "ext-bind-symbols": "bind_symbols:BindSymbols",
     "ext-demote": "demote:DemotePass",
     "ext-expand": "expand:ExpandPass",
     "ext-get-element-split": "get_element_split:GetElementSplit",

@@ -1,0 +1,72 @@
+"""Records in the IR what a module will be linked into."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from ...dialects.ext import abi, linkage
+
+
+@dataclass(frozen=True)
+class BindSymbols(ModulePass):
+    """Say what the module will be linked into, for the optimiser and the back end to go by.
+
+    With `library`, the code suits a shared library, and the dynamic linker may replace each
+    exported function unless `interposition=false`. `whole_program` says whether `main` runs only
+    once; by default, that stays as the front end left it. `function_sections` and `data_sections`
+    give each function or variable a section of its own.
+    """
+
+    name = "ext-bind-symbols"
+
+    library: bool = False
+    interposition: bool = True
+    whole_program: bool | None = None
+    function_sections: bool = False
+    data_sections: bool = False
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.library:
+            op.attributes[linkage.LIBRARY_CODE] = UnitAttr()
+        pattern = MarkSymbol(self)
+        for child in op.body.ops:
+            pattern.match_and_rewrite(child, PatternRewriter(child))
+
+
+@dataclass
+class MarkSymbol(RewritePattern):
+    options: BindSymbols
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        before = dict(op.attributes)
+        if isinstance(op, llvm.FuncOp) and op.body.first_block is not None:
+            self._mark_function(op)
+        elif isinstance(op, llvm.GlobalOp) and self.options.data_sections:
+            op.attributes[linkage.OWN_SECTION] = UnitAttr()
+        if op.attributes != before:
+            rewriter.notify_op_modified(op)
+
+    def _mark_function(self, op: llvm.FuncOp) -> None:
+        options = self.options
+        if options.function_sections:
+            op.attributes[linkage.OWN_SECTION] = UnitAttr()
+        if options.library and options.interposition and _can_be_replaced(op):
+            op.attributes[linkage.INTERPOSABLE] = UnitAttr()
+        if options.library or options.whole_program is False:
+            op.attributes.pop(linkage.RUNS_ONCE, None)
+        elif options.whole_program and op.sym_name.data == "main":
+            op.attributes[linkage.RUNS_ONCE] = UnitAttr()
+
+
+def _can_be_replaced(op: llvm.FuncOp) -> bool:
+    """A function that must be inlined, or whose copies all mean the same, is taken at its word."""
+    return (
+        op.linkage.linkage.data == "external"
+        and linkage.visibility_of(op) is linkage.Visibility.DEFAULT
+        and not abi.has_flag(op, "always_inline")
+    )
