@@ -19,6 +19,15 @@ def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="fail if any test is skipped")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sweep_only: left out, not skipped, without --sweep")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--sweep"):
+        items[:] = [item for item in items if not item.get_closest_marker("sweep_only")]
+
+
 @pytest.fixture(scope="session")
 def sweep(request):
     """Whether to run the long form of a test."""

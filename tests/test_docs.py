@@ -1,60 +1,46 @@
-"""Runs the examples in the README and the docs.
+"""Runs the examples in the README and the docs, and those of the last release's.
 
-A page's examples share one empty folder that holds a copy of `examples/`, and run in order:
-
-- a block after `<!-- file: NAME -->` is written to that file;
-- in a `console` block, each `$ ` line runs in bash, and the lines under it must appear in its
-  output, in order. `...` stands for anything. A command must succeed unless an error is shown;
-- a `python` block runs as a script of its own.
-
-`<!-- needs: TOOL ... -->` names the outside tools that a page uses. Other blocks are not run.
+`support.examples` says how a page is run.
 """
 
 import re
 import runpy
-import shutil
-import sys
 
 import pytest
-from support import ROOT, need, run
+from support import ROOT
+from support.examples import Page, check_session
 
-BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\s*)?^```(\w*)\n(.*?)^```$", re.M | re.S)
-PAGES = [
-    path
-    for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-    if re.search(r"^```(console|python)$", path.read_text(), re.M)
-]
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+RELEASED = ROOT / "tests/released"
 
 
-def check_session(block, folder):
-    for step in re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.M)[1:]:
-        command, *expected = step.splitlines()
-        script = f"set -o pipefail; exec 2>&1; {command}"
-        result = run("bash", "-c", script, cwd=folder, check=False)
-        shows_error = any("error" in line for line in expected)
-        assert result.returncode == 0 or shows_error, f"{command}\n{result.stdout}"
-        output, position = " ".join(result.stdout.split()), 0
-        for piece in (piece for line in expected for piece in line.split("...")):
-            piece = " ".join(piece.split())
-            position = output.find(piece, position)
-            assert position >= 0, f"{command}\ndoes not print {piece!r}:\n{result.stdout}"
-            position += len(piece)
+def pages():
+    """Today's pages, and each released one that today's do not repeat."""
+    current = [page for path in DOCS if (page := Page(path, ROOT / "examples")).blocks()]
+    yield from (pytest.param(page, id=page.path.stem) for page in current)
+    for path in sorted(RELEASED.glob("pages/*.md")):
+        page = Page(path, RELEASED / "examples")
+        if not any(page.repeats(other) for other in current):
+            yield pytest.param(page, id=f"released-{path.stem}")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("page", list(pages()))
 def test_examples_run(page, tmp_path):
-    text = page.read_text()
-    for tools in re.findall(r"<!-- needs: (.*?) -->", text):
-        need(*tools.split())
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for name, language, block in BLOCK.findall(text):
-        if name:
-            (tmp_path / name).write_text(block)
-        elif language == "console":
-            check_session(block, tmp_path)
-        elif language == "python":
-            (tmp_path / "example.py").write_text(block)
-            run(sys.executable, "example.py", cwd=tmp_path)
+    page.run(tmp_path)
+
+
+def test_a_released_page_runs_again_once_an_example_or_its_input_changes(tmp_path):
+    def page(name, commands, content):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "input.sy").write_text(content)
+        blocks = (f"```console\n$ {command} examples/input.sy\n```\n" for command in commands)
+        (tmp_path / f"{name}.md").write_text(f"About {name}.\n".join(blocks))
+        return Page(tmp_path / f"{name}.md", tmp_path / name)
+
+    released = page("released", ["cat", "wc"], "old")
+    assert released.repeats(page("longer", ["cat", "od", "wc"], "old"))
+    assert not released.repeats(page("edited", ["cat", "wc -l"], "old"))
+    assert not released.repeats(page("other-input", ["cat", "wc"], "new"))
 
 
 def test_a_wrong_example_is_caught(tmp_path):
@@ -68,7 +54,7 @@ def test_the_reference_is_current():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+    for page in [*DOCS, ROOT / "CHANGELOG.md"]:
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
