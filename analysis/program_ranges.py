@@ -4,12 +4,17 @@ Each of these is a cell, with values that flow into it and values that come out 
 round assumes nothing of what comes out, and so bounds each cell. Then all cells are supposed not to
 be negative, and each that this fails to prove goes back to its bound, until the rest prove each
 other. That finds, say, that a table of sums modulo a prime never holds a negative number.
+
+Each round solves again the functions whose assumptions changed. To bound that work, the functions
+that assume anything are chosen smallest first, up to a budget. The rest are solved once, and what
+flows out of them still counts.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from math import gcd
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
@@ -36,6 +41,8 @@ from .program import Partition, Program
 from .ranges import Range
 
 _MOST_ROUNDS = 8
+_BUDGET = 10_000
+"""The ops, in all, of the functions that are solved more than once."""
 
 
 @dataclass(eq=False)
@@ -45,63 +52,86 @@ class _Cell:
     inflows: list[tuple[Node, SSAValue, Block | None]] = field(default_factory=list)
 
 
-def program_facts(
-    program: Program, functions: Iterable[Operation]
-) -> dict[Operation, IntegerFacts]:
-    """The facts of each of `functions`, which are plain CFGs without unreachable blocks."""
-    graph = program.graph
-    functions = list(functions)
-    flows = _Flows(program, [graph.node_of[op] for op in functions if op in graph.node_of])
-    solved = _solve(flows)
-    return {
-        op: solved.get(graph.node_of.get(op)) or IntegerFacts(op.regions[0]) for op in functions
-    }
+_Outflows = dict[SSAValue, list[_Cell]]
+"""The values of one function that come out of cells, each with the cells that it may come from."""
 
 
-def _solve(flows: _Flows) -> dict[Node | None, IntegerFacts]:
-    solved: dict[Node | None, IntegerFacts] = {}
-    assumed: dict[Node, dict[SSAValue, Facts]] = {}
+class ProgramFacts:
+    """The facts of `functions`, which are plain CFGs without unreachable blocks."""
 
-    def inflowing(supposed: dict[_Cell, Range]) -> dict[_Cell, Range]:
-        for node, outflows in flows.outflows.items():
+    def __init__(self, program: Program, functions: Iterable[Operation]) -> None:
+        node_of = program.graph.node_of
+        flows = _Flows(program, [node_of[op] for op in functions if op in node_of])
+        self._readers = _within_budget(flows.outflows)
+        self._cells = {
+            cell: None
+            for outflows in self._readers.values()
+            for cells in outflows.values()
+            for cell in cells
+        }
+        self._assumed: dict[Operation, dict[SSAValue, Facts]] = {}
+        self._solved: dict[Operation, IntegerFacts] = {}
+        self._solve()
+
+    def of(self, function: Operation) -> IntegerFacts:
+        if function not in self._solved:
+            self._solved[function] = IntegerFacts(function.regions[0], self._assumed.get(function))
+        return self._solved[function]
+
+    def _solve(self) -> None:
+        bounds = self._inflows()
+        supposed = {cell: bound.within(0, bound.high) or bound for cell, bound in bounds.items()}
+        for _ in range(_MOST_ROUNDS):
+            self._assume(supposed)
+            found = self._inflows()
+            failed = [
+                cell
+                for cell in found
+                if found[cell].low < 0 <= supposed[cell].low > bounds[cell].low
+            ]
+            if not failed:
+                proved = {cell: found[cell].meet(each) or each for cell, each in supposed.items()}
+                self._assume(proved)
+                return
+            supposed.update((cell, bounds[cell]) for cell in failed)
+        self._assume(bounds)
+
+    def _assume(self, ranges: dict[_Cell, Range]) -> None:
+        for node, outflows in self._readers.items():
             given = {
                 value: facts
                 for value, cells in outflows.items()
-                if (facts := _joined([supposed.get(cell) for cell in cells])) is not None
+                if (facts := _joined([ranges[cell] for cell in cells])) is not None
             }
-            if assumed.get(node) != given:
-                assumed[node] = given
-                solved[node] = IntegerFacts(node.op.regions[0], given)
+            if given != self._assumed.get(node.op, {}):
+                self._assumed[node.op] = given
+                self._solved.pop(node.op, None)
+
+    def _inflows(self) -> dict[_Cell, Range]:
+        """What flows into each cell, under the present assumptions."""
         found: dict[_Cell, Range] = {}
-        for cell in flows.cells:
-            parts = [solved[node].range(value, block) for node, value, block in cell.inflows]
+        for cell in self._cells:
+            parts = [self.of(node.op).range(value, block) for node, value, block in cell.inflows]
             ends = [*cell.initial, *(end for part in parts for end in (part.low, part.high))]
             found[cell] = (
                 Range(cell.width, min(ends), max(ends)) if ends else Range.full(cell.width)
             )
         return found
 
-    bounds = inflowing({})
-    supposed = {cell: bound.within(0, bound.high) or bound for cell, bound in bounds.items()}
-    for _ in range(_MOST_ROUNDS):
-        found = inflowing(supposed)
-        failed = [
-            cell for cell in found if found[cell].low < 0 <= supposed[cell].low > bounds[cell].low
-        ]
-        if not failed:
-            inflowing({cell: found[cell].meet(each) or each for cell, each in supposed.items()})
-            return solved
-        supposed.update((cell, bounds[cell]) for cell in failed)
-    inflowing(bounds)
-    return solved
+
+def _within_budget(outflows: dict[Node, _Outflows]) -> dict[Node, _Outflows]:
+    readers = sorted((node for node in outflows if outflows[node]), key=lambda node: len(node.ops))
+    totals = accumulate(len(node.ops) for node in readers)
+    return {
+        node: outflows[node]
+        for node, total in zip(readers, totals, strict=True)
+        if total <= _BUDGET
+    }
 
 
-def _joined(ranges: list[Range | None]) -> Facts | None:
-    known = [each for each in ranges if each is not None]
-    if len(known) < len(ranges):
-        return None
-    width = known[0].width
-    whole = Range(width, min(each.low for each in known), max(each.high for each in known))
+def _joined(ranges: list[Range]) -> Facts | None:
+    width = ranges[0].width
+    whole = Range(width, min(each.low for each in ranges), max(each.high for each in ranges))
     return None if whole == Range.full(width) else combined(whole, KnownBits(width))
 
 
@@ -110,8 +140,7 @@ class _Flows:
 
     def __init__(self, program: Program, nodes: list[Node]) -> None:
         self.program = program
-        self.cells: list[_Cell] = []
-        self.outflows: dict[Node, dict[SSAValue, list[_Cell]]] = {node: {} for node in nodes}
+        self.outflows: dict[Node, _Outflows] = {node: {} for node in nodes}
         self._steps: dict[Origin, int] = {}
         """For each object, what divides every offset into it."""
         for node in nodes:
@@ -132,8 +161,7 @@ class _Flows:
                 inflows = [
                     (caller, passed[parameter.index], block) for caller, passed, block in calls
                 ]
-                self.cells.append(_Cell(width, inflows=inflows))
-                self.outflows[node][parameter] = [self.cells[-1]]
+                self.outflows[node][parameter] = [_Cell(width, inflows=inflows)]
 
     def _add_result(self, node: Node) -> None:
         returns = [op for op in node.ops if EXIT[type(op)] is Exit.RETURN]
@@ -142,7 +170,6 @@ class _Flows:
         type_ = returns[0].operands[0].type
         if width := width_of(type_):
             cell = _Cell(width, inflows=[(node, op.operands[0], op.parent) for op in returns])
-            self.cells.append(cell)
             for call, caller in node.callers:
                 if caller in self.outflows and list(call.result_types) == [type_]:
                     self.outflows[caller][call.results[0]] = [cell]
@@ -179,7 +206,6 @@ class _Flows:
         if Unknown.ANYTHING in widths:
             return
         cells = {o: cell for o, width in widths.items() if width and (cell := self._cell(o, width))}
-        self.cells += cells.values()
         for node, op, value, objects in accesses:
             known = [cells[each] for each in objects if each in cells]
             if isinstance(ACCESS[type(op)], Store):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import partial, reduce
 
-from xdsl.dialects.builtin import i1, i64
-from xdsl.ir import OpResult, SSAValue
+from xdsl.dialects.builtin import i1
+from xdsl.ir import SSAValue
 
 from ...analysis.cfg import Edge, block_of
 from ...analysis.induction import Evolution
@@ -16,9 +16,7 @@ from ...dialects.interfaces import (
     FUNCTION,
     Operator,
     effects_of,
-    integer_of,
     integer_type,
-    operands_if,
     vocabulary_of,
     width_of,
 )
@@ -35,8 +33,8 @@ from .loop_pass import Change, LoopPass, Workspace, ops_in_loop, values_used_aft
 class FinalValuesPass(LoopPass):
     """Compute a counted loop's results directly, and remove the loop if it does nothing else.
 
-    It knows counters, sums of them, and counters modulo a constant. A loop that might never end,
-    such as `i <= n` for the largest `n`, is kept for the inputs on which the formula is not sure.
+    It knows counters and sums of them. A loop that might never end, such as `i <= n` for the
+    largest `n`, is kept for the inputs on which the formula is not sure.
     """
 
     name = "ssa-final-values"
@@ -105,15 +103,12 @@ class _ClosedForms:
         if (width_of(value.type) or 0) <= 1:
             return False
         variables = self.evolution.polynomial(value).variables()
-        return all(
-            self.evolution.is_invariant(each) or self._is_sum(each) or self._modular(each)
-            for each in variables
-        )
+        return all(self.evolution.is_invariant(each) or self._is_sum(each) for each in variables)
 
     def final(self, value: SSAValue) -> SSAValue:
         polynomial = self.evolution.polynomial(value)
         finals = {
-            each: self._final_sum(each) if self._is_sum(each) else self._final_remainder(each)
+            each: self._final_sum(each)
             for each in polynomial.variables()
             if not self.evolution.is_invariant(each)
         }
@@ -157,36 +152,6 @@ class _ClosedForms:
         pairs = compute(Operator.MUL, compute(Operator.LSHR, k, 1), odd)
         pairs = self.builder.resize(pairs, argument.type, Operator.ZEXT)
         return total + added.step * evolution.polynomial(pairs)
-
-    def _modular(self, value: SSAValue) -> tuple[SSAValue, Polynomial, int] | None:
-        """The argument x, the invariant c and the constant m, if `value` is `x = (x + c) % m`."""
-        evolution = self.evolution
-        argument = next((old for old, new in evolution.next.items() if value in (old, new)), None)
-        operands = argument and operands_if(evolution.next[argument], Operator.SREM)
-        if argument is None or not operands or (modulus := integer_of(operands[1]) or 0) <= 0:
-            return None
-        added = evolution.polynomial(operands[0]) - evolution.polynomial(argument)
-        fits = max(added.width, self.counter.first.width) <= 32
-        is_steady = all(map(evolution.is_invariant, added.variables()))
-        return (argument, added, modulus) if fits and is_steady else None
-
-    def _final_remainder(self, value: SSAValue) -> Polynomial:
-        """While no sum is negative or wraps, the remainder can be taken once, at the end."""
-        builder, compute = self.builder, self.builder.compute
-        found = self._modular(value)
-        assert found is not None
-        argument, added, modulus = found
-        start = self._expand(self.evolution.polynomial(self.evolution.initial[argument]))
-        step = self._expand(added)
-        self.conditions += [
-            compute(Operator.ULT, start, modulus),
-            compute(Operator.ULE, step, (1 << (added.width - 1)) - modulus),
-        ]
-        count = self._expand(self._iteration(64) + isinstance(value, OpResult))
-        start, step = (builder.resize(each, i64, Operator.ZEXT) for each in (start, step))
-        total = compute(Operator.ADD, compute(Operator.MUL, count, step), start)
-        remainder = compute(Operator.UREM, total, modulus)
-        return self.evolution.polynomial(builder.resize(remainder, value.type, Operator.ZEXT))
 
 
 def _bypass(forms: _ClosedForms, results: list[SSAValue]) -> Change:

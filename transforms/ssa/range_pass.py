@@ -8,21 +8,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from ...analysis.cfg import ops_in
 from ...analysis.integers import IntegerFacts
 from ...analysis.program import Program
-from ...analysis.program_ranges import program_facts
-from ...dialects.interfaces import Operator, integer_of, operator_of
+from ...analysis.program_ranges import ProgramFacts
 from .edit.edges import pruned_cfg
 from .function_pass import plain_functions
-
-_LARGEST_PROGRAM = 10_000
 
 
 @dataclass(frozen=True)
 class RangePass(ModulePass):
-    """Ranges cross functions and memory where that is likely to pay for the rounds it takes: in a
-    module of moderate size that has a signed division by a constant."""
+    """Ranges cross functions and memory, within the budget of `ProgramFacts`."""
 
     def wants(self, function: Operation) -> bool:
         return True
@@ -36,12 +31,6 @@ class RangePass(ModulePass):
             return
         for function in functions:
             pruned_cfg(function.regions[0])
-        ops = [each for function in functions for each in ops_in(function.regions[0])]
-        is_worth_it = len(ops) <= _LARGEST_PROGRAM and any(map(_is_signed_division, ops))
-        known = program_facts(Program(op), functions) if is_worth_it else {}
+        facts = ProgramFacts(Program(op), functions)
         for function in wanted:
-            self.run(function, known.get(function) or IntegerFacts(function.regions[0]))
-
-
-def _is_signed_division(op: Operation) -> bool:
-    return operator_of(op) in (Operator.SDIV, Operator.SREM) and bool(integer_of(op.operands[1]))
+            self.run(function, facts.of(function))
