@@ -23,7 +23,12 @@ _SUPER_FLAG = 0x20
 _LETTER_WORD = 22
 _NO_METHOD = "ld_no_method"
 _SEARCH = "ld_interface_search"
-_WEAK_REFERENCES = ("java/lang/ref/WeakReference", "java/lang/ref/PhantomReference")
+_STRONG, _SOFT, _WEAK = range(3)
+_STRENGTHS = {
+    "java/lang/ref/SoftReference": _SOFT,
+    "java/lang/ref/WeakReference": _WEAK,
+    "java/lang/ref/PhantomReference": _WEAK,
+}
 
 
 def _pack(data: bytes) -> list[Word]:
@@ -117,7 +122,7 @@ def class_descriptor(
         append(_counted([*filter(layout.needs_initialization, hierarchy.initialised_first(cls))])),
         append(_counted([word for pair in named for word in pair])),
         code_of(cls.reflective_constructor),
-        int(any(above.name in _WEAK_REFERENCES for above in superclasses)),
+        max(_STRENGTHS.get(above.name, _STRONG) for above in superclasses),
     ]
     return [*words, *[0] * (abi.CLASS_INTERFACE_TABLE // 4 - len(words)), *tail]
 

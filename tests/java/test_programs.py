@@ -31,6 +31,7 @@ STRESS_INTERVALS = {
     "Jars": 3000,
     "Monitors": 20,
     "Numbers": 50,
+    "References": 1_000_000,
     "Text": 5,
     "Threads": 20,
     "Traces": 5,

@@ -57,10 +57,13 @@ class Program:
     arguments: tuple = ()
     stdin: str = ""
     heap: str = ""
+    variables: tuple = ()
+    """Pairs of a name and a value, for the environment."""
 
     @property
     def environment(self):
-        return {**ENVIRONMENT, "JAVA_HOME": str(self.jdk), "LC_ALL": "C.UTF-8"}
+        fixed = {"JAVA_HOME": str(self.jdk), "LC_ALL": "C.UTF-8"}
+        return {**ENVIRONMENT, **fixed, **dict(self.variables)}
 
     def launch(self, *command, **variables):
         environment = {**self.environment, **variables}
@@ -134,6 +137,7 @@ def _compile_folder(folder, jdk):
 
 _DETAILS = {
     "Exhaustion": {"heap": "32m"},
+    "References": {"heap": "32m"},
     "Streams": {"stdin": "3 4.5 word\nrest of the line\nçà et là\r\nlast"},
     "Traces": {"arguments": ("two words", "é")},
 }

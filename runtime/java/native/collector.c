@@ -12,6 +12,9 @@ enum { POISON = 0xdb };
 
 /* Objects this close to HEAP_BASE are being moved, unless they are in the old space. */
 static size_t span;
+/* The weakest kind of reference that keeps its referent alive in this collection. */
+static uint32_t weakest_followed;
+bool holds_soft_referents;
 
 static inline bool condemned(Object *object) {
     size_t offset = (char *)object - HEAP_BASE;
@@ -76,8 +79,10 @@ static inline size_t scan(Object *object, char *low, char *high) {
     Class *class = CLASS_OF(object);
     if (class->kind == INSTANCE) {
         List *offsets = PART(class, references);
-        if (class->is_weak) note_weak(object);
-        for (uint32_t i = class->is_weak; i < offsets->count; i++)
+        bool is_weak = class->strength > weakest_followed;
+        if (is_weak) note_weak(object);
+        if (class->strength == SOFT && ((Weak *)object)->referent) holds_soft_referents = true;
+        for (uint32_t i = is_weak; i < offsets->count; i++)
             evacuate((Object **)((char *)object + offsets->items[i]));
         return class->size;
     }
@@ -150,15 +155,18 @@ static void empty(Space *space) {
 void collect_young(void) {
     char *promoted = old.top;
     span = SPACE_SPAN;
+    weakest_followed = SOFT;
     scan_dirty_cards(promoted);
     trace(promoted, true);
     empty(&nursery);
 }
 
-void collect_old(void) {
+void collect_old(bool clear_soft) {
     Space from = old;
     old = spare;
     span = 3 * SPACE_SPAN;
+    weakest_followed = clear_soft ? STRONG : SOFT;
+    holds_soft_referents = false;
     trace(old.top, false);
     memset(CARD(from.start), 0, used(&from) / CARD_SIZE + 1);
     empty(&nursery);

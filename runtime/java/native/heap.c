@@ -62,6 +62,11 @@ static Space map_space(int index, size_t size) {
 
 static size_t free_room(size_t limit) { return limit - MIN(limit, used(&old)); }
 
+/* With next to nothing free the program would do little but collect. */
+static bool has_room(size_t wanted) {
+    return free_room(options.heap_limit) >= wanted + options.heap_limit / 64;
+}
+
 void start_heap(void) {
     if (!options.heap_limit) options.heap_limit = sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE);
     size_t limit = options.heap_limit = MIN(MAX(options.heap_limit, 2 * MIB), LARGEST_HEAP);
@@ -86,12 +91,12 @@ bool collect(size_t wanted, bool everything) {
     else if (promoted < allocated / 1024 && nursery_size >= 2 * SMALLEST_NURSERY)
         nursery_size /= 2;
     if (everything || used(&old) + wanted > old_threshold) {
-        collect_old();
+        collect_old(false);
+        if (!has_room(wanted) && holds_soft_referents) collect_old(true);
         old_threshold = MAX(SMALLEST_THRESHOLD, 3 * used(&old) + 2 * wanted);
         old_threshold = MIN(old_threshold, limit - limit / 16);
     }
-    /* With next to nothing free the program would do little but collect. */
-    bool fits = free_room(limit) >= wanted + limit / 64;
+    bool fits = has_room(wanted);
     nursery_room = MIN(nursery_size, fits ? free_room(limit) - wanted : free_room(limit + GRACE));
     if (!fits) nursery_room = MIN(nursery_room, GRACE / 4);
     return fits;
@@ -140,7 +145,7 @@ static Object *allocate_slowly(size_t size, Class *class) {
     bool large = is_large(size);
     size_t dirty, taken = large || options.stress || size > BUFFER_SIZE / 4 ? size : BUFFER_SIZE;
     char *memory = take(taken, large, false, &dirty);
-    if (!memory && size <= options.heap_limit) {
+    if (!memory) {
         stop_world();
         /* Another thread may have collected while this one waited. */
         memory = take(taken, large, false, &dirty);

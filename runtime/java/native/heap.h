@@ -38,7 +38,9 @@ bool collect(size_t wanted, bool everything);
 
 /* collector.c; the world is stopped. Both leave the nursery empty. */
 void collect_young(void);
-void collect_old(void);
+void collect_old(bool clear_soft);
+/* After `collect_old`: whether it met a soft reference that was not yet cleared. */
+extern bool holds_soft_referents;
 
 /* In stress mode a space's start creeps through this much, so that addresses are not reused. */
 #define STRESS_WINDOW (4 * MIB)

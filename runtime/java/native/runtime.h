@@ -52,6 +52,7 @@ typedef struct {
 
 /* ../metadata.py writes these. */
 enum { INSTANCE, REFERENCE_ARRAY, PRIMITIVE_ARRAY, INTERFACE, PRIMITIVE };
+enum { STRONG, SOFT, WEAK }; /* a phantom reference is weak */
 enum { LINKED = INITIALIZED + 1, INITIALIZING, ERRONEOUS };
 typedef struct {
     Object header;
@@ -66,7 +67,7 @@ typedef struct {
     /* Offsets from the descriptor's start, of two texts and four lists. */
     uint32_t name, simple_name, references, interfaces, prerequisites, fields;
     Low constructor; /* the one without parameters */
-    uint32_t is_weak; /* a WeakReference or a PhantomReference */
+    uint32_t strength; /* of an instance's first reference field */
     _Atomic Low array_class;
     uint32_t initializing_thread;
     uint32_t unused[15];

@@ -83,7 +83,7 @@ EXPORT String *ld_literal(const uint16_t *characters, int32_t length) {
         collect(0, false);
         literal->header.lock = strings[index]->header.lock;
         *(uintptr_t *)strings[index] = (uintptr_t)literal + 1;
-        collect_old();
+        collect_old(false);
         resume_world();
     }
     block();

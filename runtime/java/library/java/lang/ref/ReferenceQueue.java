@@ -17,12 +17,14 @@ public class ReferenceQueue<T> {
         if (taken == null) return null;
         first = taken.next;
         taken.next = null;
+        taken.registered = false;
         return (Reference<? extends T>) taken;
     }
 
     public Reference<? extends T> remove() throws InterruptedException { return remove(0); }
 
     public Reference<? extends T> remove(long milliseconds) throws InterruptedException {
+        if (milliseconds < 0) throw new IllegalArgumentException("Negative timeout value");
         for (long waited = 0; ; waited += PAUSE) {
             Reference<? extends T> taken = poll();
             if (taken != null || milliseconds != 0 && waited >= milliseconds) return taken;
