@@ -15,7 +15,6 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.lexer import Input, Span
 
 from . import Error, Place
-from .collector import collector_paused
 from .source import quoted_place
 
 _file_name = lru_cache(maxsize=64)(StringAttr)
@@ -65,7 +64,6 @@ class Reader(Frontend):
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         try:
-            with collector_paused():
-                return self.read(ctx, input.read(), input_name)
+            return self.read(ctx, input.read(), input_name)
         except Error as error:
             raise ReadError(error.cause, error.place) from None

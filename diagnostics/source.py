@@ -6,9 +6,12 @@ import re
 from bisect import bisect_right
 from collections import OrderedDict
 from functools import cached_property
+from io import BytesIO, TextIOWrapper
 
 from . import Error, Place
 
+_UTF_16 = re.compile(rb"\xff\xfe(?!\0\0)|\xfe\xff|([^\0]\0){4}|(\0[^\0]){4}")
+"""Its BOM, or ASCII with a zero beside each character. It only picks the words of an error."""
 _REMEMBERED = 8
 _recent: OrderedDict[str, Source] = OrderedDict()
 
@@ -26,16 +29,14 @@ class Source:
 
     @staticmethod
     def decode(name: str, data: bytes) -> Source:
-        """Read UTF-8, else GBK, else bytes as Latin-1. A BOM goes; line ends become LF."""
-        data = data.removeprefix(b"\xef\xbb\xbf")
-        try:
-            text = data.decode("utf-8")
-        except UnicodeDecodeError:
-            try:
-                text = data.decode("gb18030")
-            except UnicodeDecodeError:
-                text = data.decode("latin-1")
-        return Source(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+        """UTF-8 without its BOM, with LF for every line end.
+
+        Any other byte becomes a surrogate, which `errors="surrogateescape"` turns back into it.
+        """
+        if _UTF_16.match(data):
+            cause = "this file is UTF-16; convert it with `iconv -f utf-16 -t utf-8`"
+            raise Error(cause, Place(name, 1, 1))
+        return Source(name, TextIOWrapper(BytesIO(data), "utf-8-sig", "surrogateescape").read())
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -1,15 +1,18 @@
 """Built files, kept by the content that they were built from. The cache can always be deleted."""
 
+import fcntl
 import hashlib
 import os
-import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..diagnostics import Error
 
-_FORMAT = 1
+_FORMAT = 2
+_SEAL = ".sha256"
+"""The file in an entry that holds a digest of all the others."""
 
 
 def cache_root() -> Path:
@@ -18,32 +21,66 @@ def cache_root() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lowerdeck"
 
 
+def cache_entry(kind: str, inputs: Iterable[bytes | str]) -> Path:
+    """Where what is built from these inputs belongs."""
+    return cache_root() / f"{kind}-{_FORMAT}-{_digest(inputs)[:24]}"
+
+
 def cached(kind: str, inputs: Iterable[bytes | str], build: Callable[[Path], object]) -> Path:
-    """The folder that `build` fills for these inputs.
+    """The folder that `build` fills for these inputs. One that has been damaged is made again.
 
     It is built aside and renamed into place, so builds that race never see half of one.
     """
-    digest = hashlib.sha256()
-    for part in inputs:
-        digest.update(hashlib.sha256(os.fsencode(part)).digest())
-    folder = cache_root() / f"{kind}-{_FORMAT}-{digest.hexdigest()[:24]}"
-    if folder.is_dir():
+    folder = cache_entry(kind, inputs)
+    if _is_intact(folder):
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".building-", dir=folder.parent))
+        scratch = tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent)
     except OSError as error:
         raise Error(
             f"cannot write to the cache {folder.parent}: {error.strerror}; "
             "set LOWERDECK_CACHE to another folder"
         ) from None
-    try:
-        build(scratch)
-        try:
-            scratch.rename(folder)
-        except OSError:
-            if not folder.is_dir():
-                raise
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with scratch:
+        fresh = Path(scratch.name, "fresh")
+        fresh.mkdir()
+        build(fresh)
+        (fresh / _SEAL).write_bytes(_seal(fresh))
+        # Under the lock, no build takes away the sound entry that another has begun to use.
+        with _locked(folder.parent):
+            if not _is_intact(folder):
+                with suppress(FileNotFoundError):
+                    folder.rename(Path(scratch.name, "damaged"))
+                fresh.rename(folder)
     return folder
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems cannot lock a folder.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        return (folder / _SEAL).read_bytes() == _seal(folder)
+    except OSError:
+        return False
+
+
+def _seal(folder: Path) -> bytes:
+    files = sorted(path for path in folder.rglob("*") if path.name != _SEAL and path.is_file())
+    return _digest(part for path in files for part in (path.name, path.read_bytes())).encode()
+
+
+def _digest(parts: Iterable[bytes | str]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(hashlib.sha256(os.fsencode(part)).digest())
+    return digest.hexdigest()

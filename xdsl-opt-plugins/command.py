@@ -1,12 +1,11 @@
 """The `lowerdeck` command: picks a subcommand and turns errors into diagnostics."""
 
-import gc
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from ..diagnostics import Error
+from . import process
 
 COMMANDS = {
     "opt": "xdsl-opt, with diagnostics in place of tracebacks",
@@ -39,11 +38,13 @@ def dispatch(arguments: Sequence[str]) -> int:
         print(f"lowerdeck: error: {cause}\n{_usage()}", file=sys.stderr)
         return 2
     try:
-        return import_module(f"{__package__}.commands.{name}").main(list(arguments[1:]))
+        status = import_module(f"{__package__}.commands.{name}").main(list(arguments[1:]))
+        sys.stdout.flush()
+        return status
     except Error as error:
         print(error if error.place else f"lowerdeck: {error}", file=sys.stderr)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # The reader has had enough.
     except OSError as error:
         where = error.filename or "lowerdeck"
         print(f"{where}: error: {error.strerror or error}", file=sys.stderr)
@@ -53,8 +54,8 @@ def dispatch(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # IR is one large cyclic graph that lives to the end, so collecting it often finds nothing.
-    gc.set_threshold(2_000_000, 50, 100)
-    status = dispatch(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    process.relax_collector()
+    process.prepare_streams()
+    with process.tidy_when_stopped():
+        status = dispatch(sys.argv[1:])
+    process.leave(status)

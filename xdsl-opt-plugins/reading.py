@@ -30,12 +30,11 @@ def read_module(ctx: Context, path: str | Path, frontend: str | None = None) -> 
 
 def read_input(path: str | Path) -> tuple[str, bytes]:
     """The name to show in diagnostics, and the content."""
-    if path == "-":
-        return STDIN, sys.stdin.buffer.read()
+    name = STDIN if path == "-" else str(path)
     try:
-        return str(path), Path(path).read_bytes()
+        return name, sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     except OSError as error:
-        raise Error(f"cannot read this file: {error.strerror}", Place(str(path))) from None
+        raise Error(f"cannot read this file: {error.strerror}", Place(name)) from None
 
 
 def choose_frontend(path: str | Path, frontend: str | None) -> Frontend:

@@ -64,5 +64,7 @@ def _diagnosed(doer: str) -> Iterator[None]:
         raise
     except (DiagnosticException, NotImplementedError) as error:
         raise PassError(f"{doer}: {str(error) or 'this input is not supported'}") from None
+    except UnicodeEncodeError as error:
+        raise PassError(f"{doer}: a name or a string is not UTF-8: {error.object[:80]}") from None
     except RecursionError:
         raise PassError(f"{doer}: the input is nested too deeply") from None

@@ -85,7 +85,7 @@ def _support_objects(tools: Toolchain) -> list[Path]:
             tools.link([source], folder / f"{source.stem}.o", ["-O2", "-c"])
 
     key = [tools.cpu, *(source.read_bytes() for source in _SUPPORT)]
-    return sorted(cached("stopwatch", key, build).iterdir())
+    return sorted(cached("stopwatch", key, build).glob("*.o"))
 
 
 @cache

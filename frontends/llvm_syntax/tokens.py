@@ -26,7 +26,7 @@ def unescape(quoted: str) -> bytes:
     """The bytes of a `"string"`."""
     return _ESCAPE.sub(
         lambda match: b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)]),
-        quoted[1:-1].encode(),
+        quoted[1:-1].encode(errors="surrogateescape"),
     )
 
 

@@ -60,6 +60,8 @@ def _complaint(text: str) -> str:
         return f"'{text.strip()}' is C, not SysY, which has no preprocessor"
     if text[0] in "+-*/%&|^<>~?:.'":
         return f"'{text}' is C, not SysY"
+    if "\udc80" <= text <= "\udcff":
+        return f"unexpected byte 0x{text.encode(errors='surrogateescape').hex()}"
     return f"unexpected character {text!a}"
 
 
@@ -104,6 +106,6 @@ def string(token: str) -> bytes | None:
         return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
 
     try:
-        return _ESCAPE.sub(unescape, token[1:-1].encode())
+        return _ESCAPE.sub(unescape, token[1:-1].encode(errors="surrogateescape"))
     except (KeyError, ValueError):
         return None

@@ -74,7 +74,7 @@ def test_builds_at_once_share_a_cache_and_survive_its_damage(classes, tmp_path):
         (tmp_path / folder.name).symlink_to(folder)
     stored = max(cache_root().glob("java-methods-*"), key=lambda folder: folder.stat().st_mtime)
     copy = shutil.copytree(stored, tmp_path / stored.name)
-    for number, path in enumerate(sorted((copy / "methods").iterdir())[::8]):
+    for number, path in enumerate(sorted(copy.iterdir())[::8]):
         path.write_bytes(path.read_bytes()[: number * 10])
     environment = {**ENVIRONMENT, "LOWERDECK_CACHE": str(tmp_path)}
     command = ["lowerdeck", "build", "-j2", "-cp", classes, "--main", "app.Hello", "-o"]

@@ -3,10 +3,9 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
-from ...diagnostics import Error, Place
 from ...transforms.pipeline import single_passes
 from ..building import Build, language_of
-from ..output import replacing, write_output
+from ..output import protect_inputs, replacing, write_output
 from .java_options import add_java_flags, java_build_of
 
 _PASSED_ON = {
@@ -82,9 +81,7 @@ def main(arguments: list[str]) -> int:
     if options.why:
         write_output(None, java.why(options.why) if java else parser.error("--why is for Java"))
         return 0
-    inputs = [Path(file).resolve() for file in (java.class_path if java else files)]
-    if options.output and Path(options.output).resolve() in inputs:
-        raise Error("the output would replace this input", Place(options.output))
+    protect_inputs(java.class_path if java else files, options.output)
     is_object = "-c" in build.link_flags
     if is_object and len(files) != 1:
         parser.error("-c takes one file")

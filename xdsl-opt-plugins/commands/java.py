@@ -11,6 +11,7 @@ from typing import Any
 from ...diagnostics import Error
 from ...frontends.java.classpath import Jar
 from ...vm import Mode, Options, VirtualMachine
+from ..process import stop_at_once
 
 _USAGE = """\
 usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
@@ -125,6 +126,7 @@ def main(arguments: list[str]) -> int:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     machine = VirtualMachine(launch.class_path.split(os.pathsep), launch.options)
     properties = {"java.class.path": launch.class_path, **launch.properties}
+    stop_at_once()
     status = machine.run_main(launch.main_class, list(words), properties, launch.assertions)
     # Daemon threads may still be running, or compiling, so Python must not take itself apart.
     sys.stderr.flush()

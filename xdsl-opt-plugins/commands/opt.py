@@ -17,7 +17,7 @@ from xdsl.utils.target import Target
 
 from ...diagnostics import Error
 from ..names import all_plugins, new_context, parse_passes, parse_target
-from ..output import write_output
+from ..output import protect_inputs, write_output
 from ..reading import choose_frontend, parse_module, read_input
 from ..running import emit, run_passes, verify
 
@@ -65,6 +65,12 @@ class _Job:
     frontend: Frontend
     passes: list[ModulePass]
     target: Target
+
+    @property
+    def may_work_in_place(self) -> bool:
+        """Whether the output is the input's language, and is whole whenever we succeed."""
+        forgives = self.options.parsing_diagnostics or self.options.verify_diagnostics
+        return self.frontend.name == self.target.name and not forgives
 
     def process(self, data: bytes, name: str) -> str:
         try:
@@ -147,6 +153,8 @@ def main(arguments: list[str]) -> int:
         print(*sorted(all_plugins().all_passes), sep="\n")
         return 0
     job = _job(options)
+    if not job.may_work_in_place:
+        protect_inputs([options.input_file], options.output_file)
     name, data = read_input(options.input_file)
     parts = _parts(data) if options.split_input_file else [data]
     try:

@@ -1,11 +1,11 @@
 """`lowerdeck run`: build a program and run it, under QEMU for another CPU."""
 
 import signal
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from ...runtime.tools import running
 from .build import build_of, new_parser
 from .java_options import java_build_of
 
@@ -22,7 +22,8 @@ def main(arguments: list[str]) -> int:
             java.executable(program)
         else:
             build.executable(options.files, program)
-        status = subprocess.call([*launcher, program, *arguments[end + 1 :]])
+        with running([*launcher, program, *arguments[end + 1 :]]) as child:
+            status = child.wait()
     if status >= 0:
         return status
     print(f"lowerdeck: the program was killed: {signal.strsignal(-status)}", file=sys.stderr)

@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import tempfile
+import zlib
 from contextlib import suppress
 from dataclasses import astuple
 from functools import cache
@@ -21,7 +22,7 @@ from ...frontends.java.classes import ClassFile, Method
 from ...frontends.java.classpath import Entry
 from ...frontends.java.hierarchy import LinkageError
 from ...frontends.java.program import Program
-from ...runtime.cache import cached
+from ...runtime.cache import cache_entry
 from ...runtime.java.build import library_path
 from .unit import Unit, answer
 
@@ -47,7 +48,7 @@ class UnitStore:
         self._program = program
         self._own_origins = tuple(entry.origin("") for entry in own_entries)
         key = [str(checked), library_path(jdk).name, _compiler_version()]
-        self._folder = cached("java-methods", key, lambda folder: (folder / "methods").mkdir())
+        self._folder = cache_entry("java-methods", key)
 
     def _is_own(self, thing: object) -> bool:
         """Whether a class, a method, or any of a list of classes is the program's."""
@@ -58,12 +59,14 @@ class UnitStore:
 
     def _path(self, method: str) -> Path:
         digest = hashlib.sha256(method.encode(errors="surrogatepass")).hexdigest()
-        return self._folder / "methods" / digest[:32]
+        return self._folder / digest[:32]
 
     def _variants(self, method: str) -> list[Unit]:
+        """Empty if the file is missing, or is damaged, which zlib's checksum shows."""
         try:
-            return [Unit(*fields) for fields in json.loads(self._path(method).read_bytes())]
-        except (OSError, ValueError, TypeError):
+            text = zlib.decompress(self._path(method).read_bytes())
+            return [Unit(*fields) for fields in json.loads(text)]
+        except (OSError, zlib.error):
             return []
 
     def _is_shared(self, unit: Unit) -> bool:
@@ -84,8 +87,10 @@ class UnitStore:
         if self._is_own(method) or not self._is_shared(unit):
             return
         variants = [unit, *self._variants(unit.method)][:_MOST_VARIANTS]
+        text = json.dumps([astuple(variant) for variant in variants])
         with suppress(OSError):  # A cache that is full or gone costs only time.
-            descriptor, draft = tempfile.mkstemp(dir=self._folder)
-            with open(descriptor, "w") as file:
-                file.write(json.dumps([astuple(variant) for variant in variants]))
-            os.replace(draft, self._path(unit.method))
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+                draft = Path(scratch, "draft")
+                draft.write_bytes(zlib.compress(text.encode(), level=1))
+                os.replace(draft, self._path(unit.method))

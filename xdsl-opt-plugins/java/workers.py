@@ -12,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager
 
 from ...diagnostics import Error
+from ..process import stop_at_once
 from .unit import Unit
 
 _FEWEST_TO_FORK = 6
@@ -23,7 +24,8 @@ def _start(compile_unit: Callable[[str], Unit]) -> None:
     global _inherited
     _inherited = compile_unit
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()
+    stop_at_once()
+    gc.freeze()  # In the fork only, so that collecting does not copy the pages that it shares.
 
 
 def _compile(method: str) -> Unit:
