@@ -19,6 +19,7 @@ from ...analysis.rv.terms import Term
 from ...dialects import mach, rv
 from ...dialects.mach import DEF, Effect, Flow, Instr, Reg, Value
 from .nodes import Graph, Input, Node
+from .world import Arrival
 
 _NEGATION = ~Term(1, index=0)
 _ON_ENTRY = "on entry"
@@ -46,8 +47,6 @@ class Event:
     shape: Hashable
     """All that must be the same in the other version, besides the operands."""
     operands: tuple[Node, ...]
-    is_exact: bool
-    """Whether every bit of the operands is known to matter."""
     access: Access | None = None
 
 
@@ -75,6 +74,8 @@ class Trace:
     loads: list[Load] = field(default_factory=list[Load])
     promises: dict[Node, rv.Extension] = field(default_factory=dict[Node, rv.Extension])
     sources: dict[Instr, list[Node]] = field(default_factory=dict[Instr, list[Node]])
+    arrivals: dict[Node, Arrival] = field(default_factory=dict[Node, Arrival])
+    """The registers that a run may set freely. Calls are counted from the start of the block."""
     branch: Branch | None = None
 
 
@@ -82,13 +83,13 @@ Adjust = Callable[[Instr, list[Node]], list[Node]]
 """May put equal nodes in the place of an instruction's sources."""
 
 
-def _name(op: Instr) -> str:
+def name_of(op: Instr) -> str:
     return op.name.partition(".")[2]
 
 
-def _access_width(op: Instr) -> int | None:
+def access_width(op: Instr) -> int | None:
     is_access = op.opcode.effect in (Effect.READ, Effect.WRITE)
-    return ACCESS_WIDTHS.get(_name(op).lstrip("f")[1]) if is_access else None
+    return ACCESS_WIDTHS.get(name_of(op).lstrip("f")[1]) if is_access else None
 
 
 def _skeleton(op: Instr) -> Hashable:
@@ -121,6 +122,7 @@ class BlockRun:
         self.trace = Trace()
         self._registers: dict[str | int, Node] = {}
         self._since = 0
+        self._calls = 0
         self._origin = _ON_ENTRY if is_entry else None
 
     def run(self, block: Block) -> Trace:
@@ -140,27 +142,28 @@ class BlockRun:
                 raise Unmodelled("a value is used where its definition does not dominate")
             node = self.values[field]  # pyright: ignore[reportArgumentType]
             if part := "undef" if entry.flags & mach.UNDEF else entry.sub:
-                return graph.input(Input(part, is_exact=False), node)
+                return graph.input(Input(part), node)
             return node
         if rv.is_zero(entry):
             return graph.constant(0)
         if isinstance(entry, int):
             return graph.constant(entry)
         if not isinstance(entry, Reg):
-            return graph.input(Input(("constant", entry), is_exact=False))
+            return graph.input(Input(("constant", entry)))
         return self._read(entry)
 
     def _read(self, register: Reg) -> Node:
         name = str(register.name)
         if register.flags & mach.UNDEF or register.sub or _OVERLAPPING.match(name):
             key = (self.place, len(self.trace.events), register.flags & mach.UNDEF, register.sub)
-            return self.graph.input(Input((*key, name), is_exact=False))
+            return self.graph.input(Input((*key, name)))
         if name in self._registers:
             return self._registers[name]
         is_free = self._origin == _ON_ENTRY or (self._origin and _RETURNED.fullmatch(name))
-        is_exact = bool(is_free) and not register.is_virtual
-        key = (self.place, self._since, name)
-        return self.graph.input(Input(key, f"{name} {self._origin}", is_exact))
+        node = self.graph.input(Input((self.place, self._since, name)))
+        if is_free and not register.is_virtual:
+            self.trace.arrivals[node] = Arrival(name, self._calls)
+        return node
 
     def _step(self, op: Instr) -> None:
         form = op.form
@@ -174,7 +177,7 @@ class BlockRun:
         if self.adjust is not None:
             sources = self.adjust(op, sources)
         self.trace.sources[op] = sources
-        meaning = MEANINGS.get(_name(op))
+        meaning = MEANINGS.get(name_of(op))
         flow = op.opcode.flow
         if flow is Flow.JUMP:
             return
@@ -182,11 +185,11 @@ class BlockRun:
             self.trace.branch = Branch(op, self.graph.apply(meaning.seen[0], *sources))
         elif type(op) is mach.IMPLICIT_DEF and op.results:
             key = ("undefined", self.place, op.result.name_hint or op)
-            undefined = self.graph.input(Input(key, is_exact=False))
+            undefined = self.graph.input(Input(key))
             chosen = self.choices.get(op)
             self.values[op.result] = undefined if chosen is None else self.graph.constant(chosen)
         elif self._is_plain(op):
-            if (width := _access_width(op)) is not None:
+            if (width := access_width(op)) is not None:
                 self._access(op, width, meaning, sources)
             else:
                 self._define(op, self._compute(op, meaning, sources))
@@ -209,14 +212,14 @@ class BlockRun:
             if op.results and isinstance(source, SSAValue) and source.type != op.result.type:
                 if not (is_integer(source) and is_integer(op.result)):
                     key = ("copy", source.type, op.result.type)
-                    return graph.input(Input(key, is_exact=False), sources[0])
+                    return graph.input(Input(key), sources[0])
             arrives = isinstance(source, Reg) and source.name not in self._registers
             if arrives and (promise := rv.extension_in(op.flags)):
                 self.trace.promises[sources[0]] = promise
         if meaning is not None and meaning.result is not None and -1 not in meaning.result.inputs:
             return graph.apply(meaning.result, *sources)
         seen = self._seen(meaning, sources)
-        outside = graph.input(Input((op.name, len(seen)), is_exact=False), *seen)
+        outside = graph.input(Input((op.name, len(seen))), *seen)
         return self._result(meaning, sources, outside)
 
     def _seen(self, meaning: Meaning | None, sources: list[Node]) -> list[Node]:
@@ -241,16 +244,16 @@ class BlockRun:
             value = self._seen(meaning, sources)[0]
             access = Access(address, width, value, is_store)
             shape = ("store", width, mach.VOLATILE in op.flags)
-            trace.events.append(Event(op, shape, (value, address), meaning is not None, access))
+            trace.events.append(Event(op, shape, (value, address), access))
             return
-        word = graph.input(Input((self.place, len(trace.events)), "memory"), address)
+        word = graph.input(Input((self.place, len(trace.events))), address)
         access = Access(address, width, word)
         if mach.VOLATILE in op.flags:
-            trace.events.append(Event(op, ("volatile load", width), (address,), True, access))
+            trace.events.append(Event(op, ("volatile load", width), (address,), access))
         else:
             trace.loads.append(Load(op, len(trace.events), access))
         if meaning is None:
-            word = graph.input(Input((op.name, 1), is_exact=False), word)
+            word = graph.input(Input((op.name, 1)), word)
         self._define(op, self._result(meaning, sources, word))
 
     def _define(self, op: Instr, node: Node) -> None:
@@ -259,23 +262,23 @@ class BlockRun:
         elif op.opcode.def_count and isinstance(register := op.form.data[0], Reg):
             if not rv.is_zero(register):
                 is_whole = str(register.name).removeprefix("x").isdecimal()
-                self.trace.events.append(Event(op, ("write", register.name), (node,), is_whole))
+                self.trace.events.append(Event(op, ("write", register.name), (node,)))
                 if is_whole:
                     self._registers[register.name] = node
                 else:
                     self._forget_registers(None)
 
     def _unknown(self, op: Instr, meaning: Meaning | None, sources: list[Node]) -> None:
-        is_known = type(op) in (mach.CALL, mach.TAIL_CALL, mach.RETURN)
-        event = Event(op, _skeleton(op), tuple(self._seen(meaning, sources)), is_known)
+        event = Event(op, _skeleton(op), tuple(self._seen(meaning, sources)))
         self.trace.events.append(event)
         for result in op.results:
             key = (self.place, len(self.trace.events), "result", result.index)
-            outside = self.graph.input(Input(key, is_exact=False))
+            outside = self.graph.input(Input(key))
             self.values[result] = self._result(meaning, sources, outside)
+        self._calls += type(op) is mach.CALL
         if (op.mir_name or "").startswith("ADJCALLSTACK"):
             self._registers["x2"] = self.graph.input(
-                Input((self.place, len(self.trace.events), "x2"), is_exact=False)
+                Input((self.place, len(self.trace.events), "x2"))
             )
         else:
             self._forget_registers("after the call" if type(op) is mach.CALL else None)

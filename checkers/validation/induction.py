@@ -66,11 +66,21 @@ class Induction:
             prover.graph, self.values, block, is_entry, {}, lambda *site: self._merge(block, *site)
         )
         before, after = prover.traces[block], run.run(other)
+        self._check_flags(before, after)
         swapped = self.pairing.edge_order(block).step < 0
         return all(
-            prover.equal(each.before, each.after, block)
-            for each in obligations(prover.graph, before, after, swapped)
+            prover.equal(old, new, block)
+            for old, new in obligations(prover.graph, before, after, swapped)
         ) and all(self._is_safe(load, before, block) for load in after.loads)
+
+    def _check_flags(self, before: Trace, after: Trace) -> None:
+        """A new flag is a promise that later passes will believe, and that we do not prove."""
+        for op, sources in after.sources.items():
+            if (flags := self.pairing.invented_flags(op)) and not any(
+                type(other) is type(op) and theirs == sources and flags.issubset(other.flags)
+                for other, theirs in before.sources.items()
+            ):
+                raise Unmodelled(f"{op.name} has gained the flag `{min(flags)}`")
 
     def _is_safe(self, load: Load, before: Trace, block: Block) -> bool:
         """A load must not fault where the first version does not."""

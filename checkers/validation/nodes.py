@@ -16,9 +16,6 @@ class Input:
     """A value that comes from outside, or an unknown function of the node's operands."""
 
     key: Hashable
-    label: str = ""
-    is_exact: bool = True
-    """Whether a real run can give it any value, so that it may stand in a counterexample."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.ir import Block, SSAValue
@@ -12,10 +11,11 @@ from ...analysis.rv.code import MachineCode, has_inexact_phis
 from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr
 from ...dialects.mach.mir import ENVELOPE
-from .execution import Event, Trace, Unmodelled
+from .execution import Trace, Unmodelled
 from .nodes import Graph, Node
 
 _FRAME_KEYS = ("stack", "fixedStack", "constants", "jumpTable")
+_PROMISING_FLAGS = frozenset(("nsw", "nuw", "exact", "disjoint"))
 
 
 def terminator(block: Block) -> Instr:
@@ -38,6 +38,34 @@ def _by_number(function: FuncOp) -> dict[object, Block]:
     }
 
 
+def block_names(function: FuncOp) -> dict[Block, str]:
+    return {
+        block: f"bb.{key if isinstance(key, int) else position}"
+        for position, (key, block) in enumerate(_by_number(function).items())
+    }
+
+
+def _listing(function: FuncOp) -> list[object]:
+    """The code, with numbers in place of the names of values and blocks."""
+    blocks = [*function.body.blocks]
+    ops = [op for block in blocks for op in block.ops]
+    values = [*(phi for b in blocks for phi in b.args), *(r for op in ops for r in op.results)]
+    numbers = {each: number for number, each in enumerate([*blocks, *values])}
+    return [
+        [value.type for value in values],
+        [len(block.args) for block in blocks],
+        [(op.name, op.properties, op.attributes) for op in ops],
+        [[numbers.get(each) for each in (*op.operands, *op.successors)] for op in ops],
+    ]
+
+
+def is_unchanged(before: FuncOp, after: FuncOp) -> bool:
+    """Names do not count, nor does the bookkeeping that MIR keeps beside the code."""
+    if before.target != after.target or _frame(before) != _frame(after):
+        return False
+    return _listing(before) == _listing(after)
+
+
 class Pairing:
     """Blocks go by their number or position. Values go by name, which only guides the proof."""
 
@@ -49,10 +77,7 @@ class Pairing:
         if old.keys() != new.keys() or [*old][:1] != [*new][:1]:
             raise Unmodelled("the blocks do not correspond")
         self.blocks = {old[key]: new[key] for key in old}
-        self.names = {
-            block: f"bb.{key if isinstance(key, int) else position}"
-            for position, (key, block) in enumerate(old.items())
-        }
+        self.names = block_names(before)
         for block, other in self.blocks.items():
             self.edge_order(block)
             if has_inexact_phis(block) or has_inexact_phis(other):
@@ -82,6 +107,13 @@ class Pairing:
         """The value of the same name in the first version."""
         return self._named.get(value.name_hint or "")
 
+    def invented_flags(self, op: Instr) -> frozenset[str]:
+        """The flags such as `nsw` that an op of the second version has, and its counterpart not."""
+        flags = _PROMISING_FLAGS.intersection(op.flags)
+        named = self.counterpart(op.result) if flags and op.results else None
+        other = named.owner if named else None
+        return flags.difference(other.flags) if isinstance(other, type(op)) else flags
+
     def choices(self) -> dict[Instr, int]:
         """The undefined values that the second version replaces with constants, as it may."""
         code = MachineCode()
@@ -102,44 +134,17 @@ class Pairing:
         return block.args[index] if index < len(block.args) else None
 
 
-@dataclass(frozen=True, slots=True)
-class Obligation:
-    """Two nodes that must be equal whenever the block runs, and what they are."""
-
-    op: Instr
-    what: str
-    before: Node
-    after: Node
-    is_exact: bool
-
-
-def _describe(event: Event, position: int) -> str:
-    if event.access is not None:
-        return "the address" if position == len(event.operands) - 1 else "the value stored"
-    match event.shape:
-        case "write", register:
-            return f"the value put in {register}"
-        case _:
-            return f"an operand of {event.op.mir_name or event.op.name}"
-
-
-def obligations(graph: Graph, before: Trace, after: Trace, swapped: bool) -> Iterator[Obligation]:
-    """What makes two runs of a block look the same from outside, in the order that it happens."""
+def obligations(
+    graph: Graph, before: Trace, after: Trace, swapped: bool
+) -> Iterator[tuple[Node, Node]]:
+    """The nodes that must be equal for two runs of a block to look the same from outside."""
     if len(before.events) != len(after.events):
         raise Unmodelled("stores, calls or other effects were added or removed")
     for old, new in zip(before.events, after.events, strict=True):
-        if old.access and new.access and old.access.is_store == new.access.is_store:
-            if old.access.width != new.access.width and mach.VOLATILE in old.op.flags:
-                was, now = graph.constant(old.access.width), graph.constant(new.access.width)
-                yield Obligation(new.op, "the width in bits of a volatile access", was, now, True)
-                continue
         if old.shape != new.shape or len(old.operands) != len(new.operands):
             raise Unmodelled(f"{old.op.name} and {new.op.name} are different effects")
-        for position, pair in enumerate(zip(old.operands, new.operands, strict=True)):
-            yield Obligation(new.op, _describe(old, position), *pair, old.is_exact)
+        yield from zip(old.operands, new.operands, strict=True)
     if (before.branch is None) != (after.branch is None):
         raise Unmodelled("a branch is of another kind")
     if before.branch is not None and after.branch is not None:
-        taken = after.branch.along(graph, int(swapped))
-        what = "whether the branch is taken"
-        yield Obligation(after.branch.op, what, before.branch.taken, taken, True)
+        yield before.branch.taken, after.branch.along(graph, int(swapped))

@@ -80,11 +80,12 @@ def test_a_loop_needs_its_invariant(step, outcome):
     before = function(*LOOP).format(step)
     found = verdict(before, before.replace("ADDIW %2, 0", "COPY %2"))
     assert found.outcome is outcome
-    assert outcome is Outcome.PROVED or found.counterexample.path == ["bb.0", "bb.1", "bb.1"]
+    assert outcome is Outcome.PROVED or found.counterexample.path[:3] == ["bb.0", "bb.1", "bb.1"]
 
 
 def test_a_fault_beyond_the_search_is_unknown():
-    before = function("%1:gpr = ADDI $x0, 1", *LOOP[1:]).format("SLLI")
+    """The counter needs 2**31 trips to leave the word."""
+    before = function("%1:gpr = ADDI $x0, 1", *LOOP[1:]).format("ADDI")
     assert verdict(before, before.replace("ADDIW %2, 0", "COPY %2")).outcome is Outcome.UNKNOWN
 
 
@@ -99,7 +100,7 @@ def test_memory_is_real_in_a_counterexample():
     [
         (["%1:gpr = ODD %0"], ["%1:gpr = EVEN %0"]),
         (["%2:gpr = ADDIW %0, 0", "%1:gpr = ODD %2"], ["%1:gpr = ODD %0"]),
-        (["%1:gpr = COPY %0", "SD %0, %0, 0"], ["%1:gpr = COPY %0"]),
+        (["%1:gpr = ADDI %0, 1"], ["%1:gpr = nsw ADDI %0, 1"]),
         (["%1:gpr = COPY %0"], ["%1:gpr = COPY %0", "%2:gpr = LD %0, 0"]),
         (["%1:gpr = LW %0, 0"], ["%2:gpr = LD %0, 0", "%1:gpr = ADDIW %2, 0"]),
         (["%1:gpr = COPY %0"], ["%1:gpr = COPY %0", "bb.1:"]),
@@ -153,3 +154,86 @@ def test_what_crosses_a_call_is_proved_too():
     assert {v.outcome for v in validate(read_mir(mir), after)} == {Outcome.PROVED}
     unextended = re.sub(r"i32 signext %", "i32 %", mir)
     assert outcomes(read_mir(unextended), after)["mx"].outcome is Outcome.REFUTED
+
+
+def changed(before, after):
+    """The outcome for two bodies, given with `;` between their lines. `%1` is a second argument."""
+    versions = (
+        function("%1:gpr = COPY $x11", *body.split("; "), "PseudoRET implicit $x10")
+        for body in (before, after)
+    )
+    return verdict(*(text.replace("body:", FRAME) for text in versions)).outcome
+
+
+VOLATILE = " :: (volatile store (s32))"
+TYPED = " :: (store (s32) into %ir.p)"
+CHOICE = "{}; bb.1:; $x10 = COPY {}; PseudoRET implicit $x10; bb.2:; $x10 = COPY {}"
+RIGHT = {
+    "disjoint stores": ("SW %1, %0, 0; SW %0, %0, 4", "SW %0, %0, 4; SW %1, %0, 0"),
+    "dead store": ("SD %1, %0, 0; SD %0, %0, 0", "SD %0, %0, 0"),
+    "overwritten value": ("SD %1, %0, 0; SD %0, %0, 0", "SD $x0, %0, 0; SD %0, %0, 0"),
+    "merged stores": ("SW $x0, %0, 0; SW $x0, %0, 4", "SD $x0, %0, 0"),
+    "store to the frame": ("SD %1, %stack.0, 0", "SD %0, %stack.0, 0"),
+    "no alias in the IR": (
+        f"SW %1, %0, 0{TYPED}; SW $x0, %1, 0{TYPED}",
+        f"SW $x0, %1, 0{TYPED}; SW %1, %0, 0{TYPED}",
+    ),
+    "swapped loads": (
+        "%2:gpr = LD %0, 0; %3:gpr = LD %1, 0; $x10 = SUB %2, %3",
+        "%3:gpr = LD %1, 0; %2:gpr = LD %0, 0; $x10 = SUB %2, %3",
+    ),
+    "inverted branch": (
+        CHOICE.format("BLT %0, %1, %bb.2", "%0", "%1"),
+        CHOICE.format("BGE %0, %1, %bb.2", "%1", "%0"),
+    ),
+    "branch without effect": (
+        CHOICE.format("BLT %0, %1, %bb.2", "%0", "%1"),
+        CHOICE.format("BGE %1, %0, %bb.2", "%0", "%1"),
+    ),
+    "unread register": ("$x12 = COPY %0", "$x12 = COPY %1"),
+    "disjoint flag": ("$x10 = disjoint OR %0, %1", "$x10 = ADD %0, %1"),
+    "nsw flag": ("%2:gpr = nsw ADDI %0, 1; $x10 = SLT %0, %2", "$x10 = ADDI $x0, 1"),
+    "undefined value": ("%2:gpr = IMPLICIT_DEF; $x10 = ANDI %2, 1", "$x10 = ADDI $x0, 1"),
+}
+WRONG = {
+    "overlapping stores": ("SW %1, %0, 0; SW %0, %0, 2", "SW %0, %0, 2; SW %1, %0, 0"),
+    "stores that may alias": ("SW %1, %0, 0; SW $x0, %1, 0", "SW $x0, %1, 0; SW %1, %0, 0"),
+    "lost store": ("SD %1, %0, 0", "%2:gpr = COPY %0"),
+    "store past a call": (f"SD %1, %0, 0; {CALL}", f"{CALL}; SD %1, %0, 0"),
+    "volatile order": (
+        f"SW %1, %0, 0{VOLATILE}; SW %1, %0, 4{VOLATILE}",
+        f"SW %1, %0, 4{VOLATILE}; SW %1, %0, 0{VOLATILE}",
+    ),
+    "lost volatile": (f"SW %1, %0, 0{VOLATILE}; SW %1, %0, 0", "SW %1, %0, 0"),
+    "argument": tuple(f"$x10 = COPY {value}; {CALL}, implicit $x10" for value in ("%0", "%1")),
+    "through the frame": ("SD %1, %stack.0, 0; $x10 = LD %stack.0, 0", "$x10 = COPY %0"),
+    "inverted condition": tuple(
+        CHOICE.format(f"{branch} %0, %1, %bb.2", "%0", "%1") for branch in ("BLT", "BGE")
+    ),
+    "one input in 2**64": ("%2:gpr = XORI %0, 1234; $x10 = SLTIU %2, 1", "$x10 = COPY $x0"),
+}
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_a_right_change_is_never_refuted(name):
+    assert changed(*RIGHT[name]) in (Outcome.PROVED, Outcome.UNKNOWN)
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_a_visible_difference_is_refuted(name):
+    assert changed(*WRONG[name]) is Outcome.REFUTED
+
+
+def test_names_and_bookkeeping_are_no_change():
+    before = function("%1:gpr = ADDI %0, 1", *returning("%1"))
+    after = before.replace("%1", "%7").replace("body:", "registers: [{id: 9, class: gpr}]\nbody:")
+    assert verdict(before, after).outcome is Outcome.UNCHANGED
+
+
+@pytest.mark.parametrize("name", ["machine-cse", "machine-sink", "early-machinelicm"])
+def test_llvms_own_passes_are_not_refuted(name):
+    ir = riscv_ir(shared("riscv/libs/stb_sprintf.c"))
+    before, after = (llc(ir, *RV_FLAGS, f"-stop-{side}={name}") for side in ("before", "after"))
+    found = {v.outcome for v in validate(read_mir(before), read_mir(after))}
+    assert Outcome.REFUTED not in found
+    assert found != {Outcome.UNCHANGED}

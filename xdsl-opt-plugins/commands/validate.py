@@ -2,7 +2,7 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...checkers.validation import Outcome, Verdict, validate
 from ...diagnostics import Error, Place
@@ -13,6 +13,7 @@ from ..reading import read_module
 from ..running import run_passes, verify
 
 _REFUTED, _UNKNOWN = 1, 3
+_MOST_SHOWN = 40
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -30,17 +31,27 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _abridged(items: Sequence[str]) -> Sequence[str]:
+    if len(items) <= _MOST_SHOWN:
+        return items
+    return [*items[:_MOST_SHOWN], f"({len(items) - _MOST_SHOWN} more)"]
+
+
+def _shown(value: int | str) -> str:
+    return hex(value) if isinstance(value, int) and value > 64 else str(value)
+
+
 def _report(verdict: Verdict) -> Iterator[str]:
     yield f"{verdict.function}: {verdict.outcome.value}" + (
         verdict.reason and f": {verdict.reason}"
     )
     if (found := verdict.counterexample) is not None:
-        yield f"  path: {' -> '.join(found.path)}"
-        yield from (f"  {label} = {number:#x}" for label, number in found.inputs)
+        yield f"  path: {' -> '.join(_abridged(found.path))}"
+        inputs = [f"{label} = {number:#x}" for label, number in found.inputs]
+        yield from (f"  {line}" for line in _abridged(inputs))
         place = place_of(found.op)
-        shown = str if max(found.before, found.after) <= 64 else hex
         where = f"{place}: " if place else ""
-        yield f"  {where}{found.what} was {shown(found.before)}, and is now {shown(found.after)}"
+        yield f"  {where}{found.what} was {_shown(found.before)}, and is now {_shown(found.after)}"
 
 
 def main(arguments: list[str]) -> int:
