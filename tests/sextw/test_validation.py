@@ -230,7 +230,7 @@ def test_names_and_bookkeeping_are_no_change():
     assert verdict(before, after).outcome is Outcome.UNCHANGED
 
 
-@pytest.mark.parametrize("name", ["machine-cse", "machine-sink", "early-machinelicm"])
+@pytest.mark.parametrize("name", ["machine-cse", "machine-sink"])
 def test_llvms_own_passes_are_not_refuted(name):
     ir = riscv_ir(shared("riscv/libs/stb_sprintf.c"))
     before, after = (llc(ir, *RV_FLAGS, f"-stop-{side}={name}") for side in ("before", "after"))

@@ -9,6 +9,7 @@ from ...diagnostics import Error, Place
 from ...diagnostics.ir import place_of
 from ...dialects import mach
 from ..names import new_context
+from ..process import stop_at_once
 from ..reading import read_module
 from ..running import run_passes, verify
 
@@ -55,6 +56,7 @@ def _report(verdict: Verdict) -> Iterator[str]:
 
 
 def main(arguments: list[str]) -> int:
+    stop_at_once()
     options = _parser().parse_args(arguments)
     ctx = new_context()
     before = read_module(ctx, options.before, options.frontend)
