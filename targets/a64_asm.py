@@ -32,6 +32,15 @@ class A64Printer(AssemblyPrinter):
         mach.CALL: ("bl", "blr"),
         mach.TAIL_CALL: ("b", "br"),
     }
+    tls_lookup = (
+        "adrp x0, :tlsdesc:{0}",
+        "ldr x1, [x0, :tlsdesc_lo12:{0}]",
+        "add x0, x0, :tlsdesc_lo12:{0}",
+        ".tlsdesccall {0}",
+        "blr x1",
+        "mrs x1, tpidr_el0",
+        "add x0, x1, x0",
+    )
 
     def is_reserved(self, name: str) -> object:
         return _REGISTER_LIKE.fullmatch(name)
@@ -162,7 +171,7 @@ class A64Printer(AssemblyPrinter):
 
 @dataclass(frozen=True)
 class A64AsmTarget(AssemblyTarget):
-    """Write AArch64 assembly for GNU as or clang. It links as PIE or statically."""
+    """Write AArch64 assembly for GNU as or clang. It is position-independent."""
 
     name = "a64-asm"
     printer = A64Printer

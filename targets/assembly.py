@@ -12,7 +12,7 @@ from typing import IO, ClassVar, cast
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
 from xdsl.utils.target import Target
 
@@ -20,11 +20,13 @@ from ..analysis.cfg import ops_of
 from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import mach
+from ..dialects.ext import Image, linkage
 from ..dialects.mach import Entry, Flow, Instr, Symbol
-from ..dialects.mach.function import LINKAGE
+from ..dialects.mach.function import TLS_LOOKUP
 from ..dialects.mach.machine import FRAME_SIZE
-from .data import global_lines, visibility
-from .symbols import Spelling
+from .data import defined_image, global_lines
+from .sections import Sections
+from .symbols import Spelling, binding_lines, linkage_of, name_of, visibility_lines
 
 _LINES_PER_TERMINATOR = 8
 
@@ -35,6 +37,8 @@ class ModulePrinter(ABC):
     target: ClassVar[str]
     mnemonics: ClassVar[Mapping[type[Instr], Sequence[str]]] = {}
     """For `common`: those of `mach` ops. A call has one for a symbol, and one for a register."""
+    tls_lookup: ClassVar[Sequence[str]] = ()
+    """The lines of a call that gives the address of the thread-local variable `{0}`."""
     preamble: ClassVar[Sequence[str]] = ()
     function_alignment: ClassVar[int] = 4
     small_data: ClassVar[int] = 0
@@ -42,15 +46,15 @@ class ModulePrinter(ABC):
 
     def __init__(self, module: ModuleOp) -> None:
         self.module = module
-        self.names = Spelling(dict(map(_linkage, module.body.ops)), self.is_reserved)
+        self.is_library = linkage.LIBRARY_CODE in module.attributes
+        linkages = {name_of(op): linkage_of(op) for op in module.body.ops}
+        self.names = Spelling(linkages, self.is_reserved)
+        self._definitions = _definitions(module)
+        self.sections = Sections(self._definitions, self.small_data)
         self.lines: list[str] = []
 
     @abstractmethod
     def body(self, function: mach.FuncOp) -> None: ...
-
-    def trailer(self) -> Sequence[str]:
-        """The lines that follow the last op."""
-        return ()
 
     def is_reserved(self, name: str) -> object:
         """Whether an assembler could take this symbol for a register or an operator."""
@@ -63,6 +67,9 @@ class ModulePrinter(ABC):
         name = self.names[symbol.name]
         return f"{name}{symbol.offset:+}" if symbol.offset else name
 
+    def look_up(self, variable: Symbol) -> list[str]:
+        return [line.format(self.names[variable.name]) for line in self.tls_lookup]
+
     def text(self) -> str:
         self.lines += (f"\t{line}" for line in self.preamble)
         for op in self.module.body.ops:
@@ -70,17 +77,20 @@ class ModulePrinter(ABC):
                 self.top_level(op)
             except Error as error:
                 raise (error if error.place else error_at(op, error.cause)) from None
-        self.lines += self.trailer()
+        for op in self.module.body.ops:
+            # The linker demands a definition of each hidden symbol that it hears of.
+            if op not in self._definitions and self.names.is_used(name_of(op)):
+                self.lines += visibility_lines(op, self.names[name_of(op)])
         self.write('.section .note.GNU-stack, "", @progbits')
         return "\n".join(self.lines) + "\n"
 
     def top_level(self, op: Operation) -> None:
         if isinstance(op, mach.FuncOp):
             self.function(op)
-        elif isinstance(op, llvm.GlobalOp):
-            self.lines += global_lines(op, self.names, self.small_data)
-        elif isinstance(op, llvm.FuncOp) and op.body.first_block is None:
-            if op.linkage.linkage.data == "extern_weak":
+        elif isinstance(op, llvm.GlobalOp) and (image := self._definitions.get(op)) is not None:
+            self.lines += global_lines(op, image, self.names, self.sections)
+        elif isinstance(op, llvm.GlobalOp | llvm.FuncOp) and op.body.first_block is None:
+            if linkage_of(op) == "extern_weak":
                 self.write(f".weak {self.names[op.sym_name.data]}")
         else:
             raise Error(f"{op.name} is not machine code; run lowerdeck-codegen first")
@@ -90,12 +100,13 @@ class ModulePrinter(ABC):
             raise Error(f"this function is for {function.target.data}, not for {self.target}")
         if FRAME_SIZE not in function.attributes:
             raise Error("this function has no frame yet; run the rest of lowerdeck-codegen first")
-        name, linkage = _linkage(function)
-        symbol = self.names[name]
-        self.write(".text")
-        self.lines += visibility(symbol, linkage)
+        symbol = self.names[function.sym_name.data]
+        self.write(self.sections.directive(function))
+        self.lines += binding_lines(function, symbol)
         self.write(f".type {symbol}, @function")
-        self.write(f".balign {self.function_alignment}")
+        self.write(
+            f".balign {max(self.function_alignment, linkage.stated_alignment(function) or 1)}"
+        )
         self.lines.append(f"{symbol}:")
         self.body(function)
         self.write(f".size {symbol}, .-{symbol}")
@@ -132,6 +143,9 @@ class AssemblyPrinter(ModulePrinter):
             raise error_at(op, f"{op.name} has no form in assembly for {self.target}")
         if op.form.explicit_count:
             callee = op.form.data[0]
+            if type(callee) is Symbol and callee.modifier == TLS_LOOKUP:
+                self.lines += (f"\t{line}" for line in self.look_up(callee))
+                return
             self.write(f"{forms[type(callee) is not Symbol]} {spell(callee)}")
         else:
             self.write(forms[0])
@@ -154,9 +168,6 @@ class AssemblyPrinter(ModulePrinter):
         self._tables.append(f"{label}:")
         self._tables += (f"\t.quad {self.label(op.successors[entry])}" for entry in entries.data)
         return label
-
-    def trailer(self) -> Sequence[str]:
-        return self._tables and ['\t.section .data.rel.ro, "aw"', "\t.balign 8", *self._tables]
 
     def body(self, function: mach.FuncOp) -> None:
         """Terminators are written last, when the distances that they must span are known."""
@@ -183,6 +194,10 @@ class AssemblyPrinter(ModulePrinter):
             output += lines
             self._end = start + len(lines)
             self._terminator(cast(Instr, block.last_op), block.next_block)
+        if self._tables:
+            self.write(f".pushsection {self.sections.beside(function, '.data.rel.ro')}")
+            self.lines += ("\t.balign 8", *self._tables, "\t.popsection")
+            self._tables = []
 
     def _terminator(self, op: Instr, following: Block | None) -> None:
         flow = op.opcode.flow
@@ -199,13 +214,14 @@ class AssemblyPrinter(ModulePrinter):
         self.instruction(op)
 
 
-def _linkage(op: Operation) -> tuple[str, str]:
-    if isinstance(op, llvm.GlobalOp | llvm.FuncOp):
-        return op.sym_name.data, op.linkage.linkage.data
-    if isinstance(op, mach.FuncOp):
-        stated = op.attributes.get(LINKAGE)
-        return op.sym_name.data, stated.data if isinstance(stated, StringAttr) else "external"
-    return "", "external"
+def _definitions(module: ModuleOp) -> dict[Operation, Image | None]:
+    found: dict[Operation, Image | None] = {}
+    for op in module.body.ops:
+        if isinstance(op, mach.FuncOp):
+            found[op] = None
+        elif isinstance(op, llvm.GlobalOp) and (image := defined_image(op)) is not None:
+            found[op] = image
+    return found
 
 
 @dataclass(frozen=True)

@@ -8,36 +8,37 @@ from xdsl.dialects import llvm
 
 from ..diagnostics.ir import error_at
 from ..dialects import ext
-from .symbols import Spelling
+from .sections import Sections
+from .symbols import Spelling, binding_lines, linkage_of, visibility_lines
 
 _BYTES_PER_LINE = 64
 _WIDEST_MOVE = 16
 _TEXT = re.compile(rb"[\t\n\x20-\x7e]+\0?")
-_SECTION_NAME = re.compile(r"[\w.$]+", re.ASCII)
 
 
-def visibility(symbol: str, linkage: str) -> list[str]:
-    if linkage in ("internal", "private"):
-        return []
-    return [f"\t.globl {symbol}" if linkage == "external" else f"\t.weak {symbol}"]
-
-
-def global_lines(op: llvm.GlobalOp, names: Spelling, small: int) -> Iterator[str]:
-    """A variable of at most `small` bytes goes where a global pointer can reach it."""
-    linkage = op.linkage.linkage.data
-    image = ext.image_of(op)
-    if linkage == "appending":
+def defined_image(op: llvm.GlobalOp) -> ext.Image | None:
+    """None if the variable is defined elsewhere."""
+    kind = linkage_of(op)
+    if kind == "appending":
         raise error_at(op, "appending linkage is not supported")
-    symbol = names[op.sym_name.data]
-    if image is None or linkage == "available_externally":
-        if linkage == "extern_weak":
-            yield f"\t.weak {symbol}"
-        return
-    alignment = ext.global_alignment(op)
+    return None if kind == "available_externally" else ext.image_of(op)
+
+
+def global_lines(
+    op: llvm.GlobalOp, image: ext.Image, names: Spelling, sections: Sections
+) -> Iterator[str]:
+    symbol, alignment = names[op.sym_name.data], ext.global_alignment(op)
+    if linkage_of(op) == "common":
+        if image.pieces or op.section is not None:
+            raise error_at(op, "a common variable can have neither a value nor a section")
+        if op.thread_local_ is None:
+            yield from visibility_lines(op, symbol)
+            yield f"\t.comm {symbol}, {max(image.size, 1)}, {alignment}"
+            return
     if op.section is None:
         alignment = max(alignment, min(1 << max(image.size.bit_length() - 1, 0), _WIDEST_MOVE))
-    yield f"\t.section {_section(op, image, small)}"
-    yield from visibility(symbol, linkage)
+    yield f"\t{sections.directive(op)}"
+    yield from binding_lines(op, symbol)
     yield f"\t.type {symbol}, @object"
     yield f"\t.balign {alignment}"
     yield f"{symbol}:"
@@ -51,26 +52,11 @@ def global_lines(op: llvm.GlobalOp, names: Spelling, small: int) -> Iterator[str
         else:
             yield from _bytes(piece.content)
         end = piece.end
-    if end < max(image.size, 1):
-        yield f"\t.zero {max(image.size, 1) - end}"
+    # An empty variable gets an address of its own, unless it marks a place in a named section.
+    size = max(image.size, 1) if op.section is None else image.size
+    if end < size:
+        yield f"\t.zero {size - end}"
     yield f"\t.size {symbol}, {image.size}"
-
-
-def _section(op: llvm.GlobalOp, image: ext.Image, small: int) -> str:
-    is_read_only = op.constant is not None and not image.symbols
-    if op.section is not None:
-        if not _SECTION_NAME.fullmatch(op.section.data):
-            raise error_at(op, f"the section name {op.section.data!r} is not supported")
-        return f'{op.section.data}, "{"a" if is_read_only else "aw"}"'
-    if op.thread_local_ is not None:
-        return '.tdata, "awT", @progbits' if image.pieces else '.tbss, "awT", @nobits'
-    if 0 < image.size <= small:
-        return '.sdata, "aw"'
-    if not image.pieces:
-        return ".bss"
-    if op.constant is None:
-        return ".data"
-    return ".rodata" if is_read_only else '.data.rel.ro, "aw"'
 
 
 def _bytes(data: bytes) -> Iterator[str]:

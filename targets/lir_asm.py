@@ -8,9 +8,10 @@ from hashlib import blake2b
 from ..dialects import lir, mach
 from ..dialects.lir.sites import is_managed
 from ..dialects.mach import Symbol
+from ..dialects.mach.function import TLS_LOOKUP
 from .assembly import AssemblyTarget, ModulePrinter
 from .x86.att import spell
-from .x86.listing import Instruction, Label, Listing
+from .x86.listing import Destination, Instruction, Label, Listing
 
 _DATA = {32: ".long", 64: ".quad"}
 _WORDS_IN_LINE = 16
@@ -27,6 +28,13 @@ def _label_prefix(name: str) -> str:
 class X86Printer(ModulePrinter):
     target = lir.TARGET
     function_alignment = 16
+    # The prefixes pad it to the length that the linker's replacements need.
+    tls_lookup = (
+        ".byte 0x66",
+        "leaq {0}@TLSGD(%rip), %rdi",
+        ".byte 0x66, 0x66, 0x48",
+        "call __tls_get_addr@PLT",
+    )
     _prefix: str
     _named: set[Label]
     """The labels of this function that something refers to."""
@@ -38,12 +46,23 @@ class X86Printer(ModulePrinter):
         name = self.names[place.name] + (f"@{place.modifier.upper()}" if place.modifier else "")
         return f"{name}{place.offset:+}" if place.offset else name
 
+    def _spell(self, instruction: Instruction) -> str:
+        match instruction.operands:
+            case [Destination(Symbol() as callee)] if callee.modifier == TLS_LOOKUP:
+                return "\n\t".join(self.look_up(callee))
+            case [Destination(Symbol(name))] if self.is_library and not self.names.is_local(name):
+                # Otherwise the assembler itself binds a jump to a function of this file.
+                through_plt = Destination(Symbol(name, modifier="plt"))
+                return spell(instruction._replace(operands=(through_plt,)), self.name)
+            case _:
+                return spell(instruction, self.name)
+
     def body(self, function: mach.FuncOp) -> None:
         listing = Listing(function)
         self._prefix = _label_prefix(function.sym_name.data)
         self._named = set()
         spelled = [
-            spell(line, self.name) if type(line) is Instruction else line for line in listing.code
+            self._spell(line) if type(line) is Instruction else line for line in listing.code
         ]
         output, self.lines = self.lines, []
         self.data(function, listing)
@@ -59,7 +78,7 @@ class X86Printer(ModulePrinter):
 
     def data(self, function: mach.FuncOp, listing: Listing) -> None:
         if listing.constants or listing.tables or is_managed(function):
-            self.write(".pushsection .rodata")
+            self.write(f".pushsection {self.sections.beside(function, '.rodata')}")
             self.constant_area(listing)
             if is_managed(function):
                 self.runtime_tables(function, listing)

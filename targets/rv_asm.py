@@ -50,6 +50,7 @@ class RVPrinter(AssemblyPrinter):
         mach.CALL: ("call", "jalr"),
         mach.TAIL_CALL: ("tail", "jr"),
     }
+    tls_lookup = ("la.tls.gd a0, {0}", "call __tls_get_addr")
     preamble = ('.attribute arch, "rv64imafdc"', ".option pic")
     function_alignment = 2
     small_data = 8
@@ -135,7 +136,7 @@ class RVPrinter(AssemblyPrinter):
 
 @dataclass(frozen=True)
 class RVAsmTarget(AssemblyTarget):
-    """Write RV64GC assembly for GNU as or clang. It links as PIE or statically."""
+    """Write RV64GC assembly for GNU as or clang. It is position-independent."""
 
     name = "rv-asm"
     printer = RVPrinter

@@ -3,10 +3,43 @@
 import re
 from collections.abc import Callable, Mapping
 
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Operation
+
 from ..diagnostics import Error
+from ..dialects.ext import abi, linkage
+from ..dialects.mach.function import LINKAGE
 
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_.$]*")
 _UNQUOTABLE = re.compile(r'^\.|["\\@\x00-\x1f\x7f]|^$')
+
+
+def name_of(op: Operation) -> str:
+    name = op.properties.get("sym_name")
+    return name.data if isinstance(name, StringAttr) else ""
+
+
+def linkage_of(op: Operation) -> str:
+    if isinstance(op, llvm.GlobalOp | llvm.FuncOp):
+        return op.linkage.linkage.data
+    stated = op.attributes.get(LINKAGE)
+    return stated.data if isinstance(stated, StringAttr) else "external"
+
+
+def binding_lines(op: Operation, symbol: str) -> list[str]:
+    """Who can name a definition."""
+    kind = linkage_of(op)
+    if kind in abi.LOCAL_LINKAGES:
+        return []
+    binding = ".globl" if kind == "external" else ".weak"
+    return [f"\t{binding} {symbol}", *visibility_lines(op, symbol)]
+
+
+def visibility_lines(op: Operation, symbol: str) -> list[str]:
+    visibility = linkage.visibility_of(op)
+    is_default = visibility is linkage.Visibility.DEFAULT
+    return [] if is_default else [f"\t.{visibility.name.lower()} {symbol}"]
 
 
 class Spelling:
@@ -22,12 +55,16 @@ class Spelling:
             self._known[name] = self._spell(name)
         return self._known[name]
 
+    def is_used(self, name: str) -> bool:
+        return name in self._known
+
+    def is_local(self, name: str) -> bool:
+        return self._linkages.get(name) in abi.LOCAL_LINKAGES
+
     def _spell(self, name: str) -> str:
-        linkage = self._linkages.get(name)
+        kind = self._linkages.get(name)
         is_plain = _PLAIN.fullmatch(name) is not None
-        if linkage == "private" or (
-            linkage == "internal" and (not is_plain or self._is_reserved(name))
-        ):
+        if kind == "private" or (kind == "internal" and (not is_plain or self._is_reserved(name))):
             # No label of ours starts so, and the escapes keep different names apart.
             return ".L." + re.sub(r"[^A-Za-z0-9.]", lambda match: f"_{ord(match[0]):x}_", name)
         if is_plain:

@@ -35,6 +35,8 @@ USED = "ext.used"
 READS_ONLY = "ext.reads_only"
 """With `ARGUMENT_MEMORY`: the function does not write to that memory."""
 
+LOCAL_LINKAGES = ("internal", "private")
+
 
 class Extension(StrEnum):
     SIGN = "signext"
@@ -133,7 +135,7 @@ def set_passing(op: Operation, arguments: Sequence[Passing], result: Passing = P
 
 def is_local(op: llvm.FuncOp | llvm.GlobalOp) -> bool:
     """Whether no other module can name this symbol."""
-    return op.linkage.linkage.data in ("internal", "private")
+    return op.linkage.linkage.data in LOCAL_LINKAGES
 
 
 def is_weak(op: llvm.FuncOp | llvm.GlobalOp) -> bool:

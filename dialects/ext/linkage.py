@@ -6,8 +6,11 @@ the attributes, so each is looked for in both places.
 
 from enum import IntEnum, StrEnum
 
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerAttr, StringAttr
 from xdsl.ir import Attribute, Operation
+
+from ...diagnostics.ir import error_at
 
 LIBRARY_CODE = "ext.library_code"
 """On a module: it may end up in a shared library, as with `-fPIC`. The dynamic linker then says
@@ -52,15 +55,21 @@ class TlsModel(StrEnum):
 
 
 def visibility_of(op: Operation) -> Visibility:
-    return Visibility(_number(op, VISIBILITY) or 0)
+    number = _number(op, VISIBILITY) or 0
+    if number not in tuple(Visibility):
+        raise error_at(op, f"{number} is not a visibility")
+    return Visibility(number)
 
 
-def alignment_of(op: Operation) -> int | None:
-    return _number(op, ALIGNMENT)
+def stated_alignment(op: Operation) -> int | None:
+    alignment = _number(op, ALIGNMENT)
+    if alignment and (alignment < 0 or alignment.bit_count() != 1):
+        raise error_at(op, "an alignment must be a power of two")
+    return alignment
 
 
 def section_of(op: Operation) -> str | None:
-    return _text(op, SECTION)
+    return _text(op, SECTION) or None
 
 
 def comdat_of(op: Operation) -> str | None:
@@ -68,7 +77,32 @@ def comdat_of(op: Operation) -> str | None:
 
 
 def tls_model_of(op: Operation) -> TlsModel:
-    return TlsModel(_text(op, TLS_MODEL) or TlsModel.GENERAL_DYNAMIC)
+    model = _text(op, TLS_MODEL) or TlsModel.GENERAL_DYNAMIC
+    if model not in tuple(TlsModel):
+        raise error_at(op, f"'{model}' is not a model of thread-local storage")
+    return TlsModel(model)
+
+
+def is_exported_function(op: Operation) -> bool:
+    """Whether the dynamic linker could put another body in its place, if it is in a library.
+
+    A function that must be inlined, or whose copies all mean the same, is taken at its word.
+    """
+    return (
+        isinstance(op, llvm.FuncOp)
+        and op.body.first_block is not None
+        and op.linkage.linkage.data == "external"
+        and visibility_of(op) is Visibility.DEFAULT
+        and _find(op, "always_inline") is None
+    )
+
+
+def stated_by(op: Operation) -> dict[str, Attribute]:
+    """All of this that a function says, for the op that takes its place."""
+    names = (SECTION, ALIGNMENT, OWN_SECTION, RETAINED, COMDAT)
+    if visibility_of(op) is not Visibility.DEFAULT:
+        names += (VISIBILITY,)
+    return {name: found for name in names if (found := _find(op, name)) is not None}
 
 
 def _find(op: Operation, name: str) -> Attribute | None:

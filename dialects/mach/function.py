@@ -28,6 +28,9 @@ from .instruction import Instr
 LINKAGE = "mach.linkage"
 """The attribute of a function that is not `external`: `internal` or `weak`."""
 
+TLS_LOOKUP = "tls_lookup"
+"""The modifier of a callee that is a thread-local variable: the call gives its address."""
+
 
 class SlotKind(Enum):
     LOCAL = "local"

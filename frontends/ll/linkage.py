@@ -20,6 +20,8 @@ _DROPPED = {
     "external": "it is the default",
     "dso_preemptable": "it is the default",
     "dso_local": "a symbol that the module does not define is reached as if it could be anywhere",
+    "dllimport": "ELF has no such thing",
+    "dllexport": "ELF has no such thing",
     "unnamed_addr": "it only allows symbols to be merged",
     "local_unnamed_addr": "it only allows symbols to be merged",
 }

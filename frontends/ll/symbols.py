@@ -1,72 +1,108 @@
 """Global variables, and the lists and flags by which a module speaks to the linker."""
 
+import re
+
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import FloatAttr, IntegerType, ModuleOp, UnitAttr, f32, f64
+from xdsl.dialects.builtin import FloatAttr, IntegerType, ModuleOp, StringAttr, UnitAttr, f32, f64
 from xdsl.ir import Attribute
 
 from ...diagnostics import Error
 from ...dialects import ext
-from ...dialects.ext import abi, build
+from ...dialects.ext import abi, build, linkage
+from ...dialects.ext.linkage import TlsModel
 from ..llvm_syntax import types
-from ..llvm_syntax.signatures import parse_attributes
-from ..llvm_syntax.tokens import Cursor
+from ..llvm_syntax.signatures import Attributes, parse_attributes
+from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import parse_type
 from .constants import Aggregate, Constant, Zero, relative_table, symbol_name
-from .linkage import linkage_of, read_string
-from .type_table import checked_alignment
+from .linkage import SYMBOL_WORDS, Placement, linkage_of
 from .unit import Unit
 
 _GLOBAL_KINDS = ("global", "constant", "alias", "ifunc")
 _INIT_SECTIONS = {"llvm.global_ctors": ".init_array", "llvm.global_dtors": ".fini_array"}
+_LINKING_FLAG = re.compile(r'!"(PI[CE] Level|SemanticInterposition)",\s*i32\s+[1-9]')
+_DROPPED_CLAUSES = {
+    "code_model": "the linker reports a variable that our code cannot reach",
+    "no_sanitize_address": "we add no sanitizer",
+    "no_sanitize_hwaddress": "we add no sanitizer",
+    "sanitize_address_dyninit": "we add no sanitizer",
+    "!dbg": "we write no debugging information",
+    "!type": "only whole-program devirtualisation and control-flow checks read it",
+    "!vcall_visibility": "only whole-program devirtualisation reads it",
+    "!callee_type": "only control-flow checks read it",
+    "!section_prefix": "it only keeps hot data together",
+}
 
 
 def read_comdat(unit: Unit, cursor: Cursor) -> None:
-    cursor.skip_line()
+    name = name_of(cursor.advance())
+    cursor.expect("=")
+    cursor.expect("comdat")
+    if cursor.token not in ("any", "nodeduplicate"):
+        raise cursor.error(f"a comdat of the kind '{cursor.token}' is not supported on ELF")
+    unit.comdats[name] = cursor.advance()
 
 
 def finish_symbols(unit: Unit, module: ModuleOp) -> None:
-    for name in unit.used:
-        op = unit.globals.get(name) or unit.function_op(name)
-        assert op is not None
-        op.attributes[abi.USED] = UnitAttr()
+    """Give the symbols what the module's lists and flags say of them."""
+    flags = _linking_flags(unit)
+    is_library = "PIC Level" in flags and "PIE Level" not in flags
+    if is_library:
+        module.attributes[linkage.LIBRARY_CODE] = UnitAttr()
+    used, retained = set(unit.used), set(unit.retained)
+    for op in module.ops:
+        assert isinstance(op, llvm.FuncOp | llvm.GlobalOp)
+        name = op.sym_name.data
+        if name in used:
+            op.attributes[abi.USED] = UnitAttr()
+        if name in retained:
+            op.attributes[linkage.RETAINED] = UnitAttr()
+        if unit.comdats.get(linkage.comdat_of(op) or "") == "nodeduplicate":
+            # Such a group only keeps its members from being collected one without the other.
+            op.attributes[linkage.RETAINED] = op.attributes[abi.USED] = UnitAttr()
+            del op.attributes[linkage.COMDAT]
+        if is_library and "SemanticInterposition" in flags and linkage.is_exported_function(op):
+            op.attributes[linkage.INTERPOSABLE] = UnitAttr()
+
+
+def _linking_flags(unit: Unit) -> set[str]:
+    """The module flags that bear on linking and are not zero."""
+    start = unit.metadata.get("!llvm.module.flags")
+    if start is None:
+        return set()
+    cursor = Cursor(unit.source, start)
+    while cursor.advance() not in ("{", ""):
+        pass
+    nodes = map(unit.metadata_text, cursor.items("}", cursor.advance))
+    return {match[1] for node in nodes if (match := _LINKING_FLAG.search(node))}
 
 
 def read_global(unit: Unit, cursor: Cursor) -> None:
     offset = cursor.offset
     name = unit.new_name(symbol_name(cursor.advance()))
     cursor.expect("=")
-    words = parse_attributes(cursor, stop=_GLOBAL_KINDS)
-    if cursor.token in ("alias", "ifunc") or "addrspace" in words:
-        raise Error(f"'{'addrspace' if 'addrspace' in words else cursor.token}' is not supported")
+    words, model = _read_words(cursor)
     is_constant = cursor.accept("constant")
     if not is_constant:
         cursor.expect("global")
     type_ = parse_type(cursor)
     is_declared = "external" in words or "extern_weak" in words
     constant = None if is_declared else unit.constants.read(cursor, type_)
-    alignment = section = None
-    while cursor.accept(","):
-        if cursor.accept("align"):
-            alignment = checked_alignment(cursor.integer())
-        elif cursor.accept("section"):
-            section = read_string(cursor)
-        else:
-            cursor.advance()
-            while cursor.token not in (",", "") and not cursor.starts_line:
-                cursor.advance()
-    while cursor.token[:1] == "#":
-        cursor.advance()
-    if name in _INIT_SECTIONS:
-        _add_initializers(unit, _INIT_SECTIONS[name], constant)
-    elif name in ("llvm.used", "llvm.compiler.used") and constant is not None:
-        unit.used += unit.constants.image(type_, constant).symbols
+    placement = _read_placement(cursor, name)
     if name.startswith("llvm."):
+        _read_list(unit, name, type_, constant)
         return
+    if "appending" in words:
+        raise Error("appending linkage is not supported")
+    if "externally_initialized" in words:  # Its first value is not the one that we see.
+        is_constant = False
+        unit.used.append(name)
     if is_declared and unit.types.resolve(type_) == types.Primitive("opaque"):
         type_ = types.Struct(())
     is_local = linkage_of(words) in ("private", "internal")
     if is_local and constant is not None and (table := relative_table(name, constant)):
-        type_, constant, alignment = types.Array(len(table.members), types.Pointer()), table, None
+        type_, constant = types.Array(len(table.members), types.Pointer()), table
+        placement.alignment = None
         unit.relative_tables[name] = set()
     memory, value = unit.types.memory(type_), None
     if constant is not None and "available_externally" not in words:
@@ -76,12 +112,61 @@ def read_global(unit: Unit, cursor: Cursor) -> None:
         name,
         linkage_of(words),
         constant=is_constant,
-        thread_local_="thread_local" in words,
+        thread_local_=model is not None,
         value=value,
-        alignment=alignment or unit.types.layout(type_).alignment,
-        section=section,
+        alignment=unit.types.layout(type_).alignment,
     )
+    placement.apply(op, words)
+    if model not in (None, TlsModel.GENERAL_DYNAMIC):
+        op.attributes[linkage.TLS_MODEL] = StringAttr(str(model))
     op.location = unit.location(offset)
+
+
+def _read_words(cursor: Cursor) -> tuple[Attributes, TlsModel | None]:
+    """Those before `global` or `constant`, and the model if the variable is thread-local."""
+    words, model = parse_attributes(cursor, stop=(*_GLOBAL_KINDS, "thread_local")), None
+    if cursor.accept("thread_local"):
+        model = TlsModel.GENERAL_DYNAMIC
+        if cursor.accept("("):
+            if cursor.token not in tuple(TlsModel):
+                raise cursor.expected("a model of thread-local storage")
+            model = TlsModel(cursor.advance())
+            cursor.expect(")")
+        words |= parse_attributes(cursor, stop=_GLOBAL_KINDS)
+    if cursor.token in ("alias", "ifunc"):
+        raise Error(f"'{cursor.token}' is not supported")
+    for word in words:
+        if word not in SYMBOL_WORDS and word not in ("appending", "externally_initialized"):
+            raise Error(f"'{word}' is not supported")
+    return words, model
+
+
+def _read_placement(cursor: Cursor, name: str) -> Placement:
+    placement = Placement()
+    while cursor.accept(","):
+        if placement.accept(cursor, name):
+            continue
+        if cursor.token not in _DROPPED_CLAUSES:
+            raise cursor.error(f"'{cursor.token}' is not supported on a variable")
+        cursor.advance()
+        while cursor.token[:1] not in (",", "#", "") and not cursor.starts_line:
+            cursor.advance()
+    if cursor.token[:1] == "#":
+        raise cursor.error("attributes of a variable, as of '#pragma clang section', are refused")
+    return placement
+
+
+def _read_list(unit: Unit, name: str, type_: types.Type, constant: Constant | None) -> None:
+    """A variable of LLVM's own, which is no symbol."""
+    if name in _INIT_SECTIONS:
+        _add_initializers(unit, _INIT_SECTIONS[name], constant)
+    elif name in ("llvm.used", "llvm.compiler.used"):
+        symbols = () if constant is None else unit.constants.image(type_, constant).symbols
+        unit.used += symbols
+        if name == "llvm.used":
+            unit.retained += symbols
+    elif name != "llvm.global.annotations":  # Only analysis tools read those.
+        raise Error(f"'@{name}' is not supported")
 
 
 def _initializer(memory: Attribute, constant: Constant, image: ext.Image) -> Attribute:
@@ -98,7 +183,7 @@ def _add_initializers(unit: Unit, section: str, table: Constant | None) -> None:
         return
     for number, (_, entry) in enumerate(table.members if isinstance(table, Aggregate) else []):
         match entry:
-            case Aggregate([(_, int(priority)), (_, ext.Address() as function), *_]):
+            case Aggregate([(_, int(priority)), (_, ext.Address() as function), *rest]):
                 image = ext.ImageAttr(ext.Image(8, (ext.Piece(0, function),)))
             case _:
                 raise Error("an entry must be a priority and a function")
@@ -110,4 +195,8 @@ def _add_initializers(unit: Unit, section: str, table: Constant | None) -> None:
             value=image,
             section=section if priority == 65535 else sorted_,
         )
+        for _, key in rest:  # The entry goes if the linker drops the variable that it sets up.
+            owner = unit.globals.get(key.symbol) if isinstance(key, ext.Address) else None
+            if owner is not None and linkage.COMDAT in owner.attributes:
+                unit.globals[name].attributes[linkage.COMDAT] = owner.attributes[linkage.COMDAT]
         unit.used.append(name)

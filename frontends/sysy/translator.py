@@ -12,6 +12,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import ext
 from ...dialects.ext import abi, build
+from ...dialects.ext.linkage import RUNS_ONCE
 from . import tree
 from .flow import Flow, Label
 from .planner import Action, Plan, Word
@@ -45,8 +46,10 @@ def translate(function: tree.Function, symbols: Symbols, planner: Planner) -> ll
     translator = _Translator(function, Block(arg_types=inputs), symbols, planner)
     run(translator.body())
     type_ = llvm.LLVMFunctionType(inputs, value_type(function.result))
-    linkage = "external" if name == "main" else "internal"
-    op = build.function(name, type_, linkage, translator.flow.region)
+    is_main = name == "main"
+    op = build.function(name, type_, "external" if is_main else "internal", translator.flow.region)
+    if is_main:
+        op.attributes[RUNS_ONCE] = UnitAttr()
     op.location = symbols.location(function.offset)
     if translator.loops_end:
         op.attributes[abi.MUST_PROGRESS] = op.attributes[abi.SINGLE_THREADED] = UnitAttr()

@@ -11,7 +11,7 @@ from xdsl.utils.target import Target
 from ...diagnostics import Error
 from ...diagnostics.ir import PassError, error_at
 from ...dialects.ext import abi
-from . import data, spelling
+from . import data, linking, spelling
 from .function import FunctionWriter
 
 
@@ -25,6 +25,7 @@ class LLTarget(Target):
         lines: list[str] = []
         if isinstance(triple := module.attributes.get(abi.TRIPLE), StringAttr):
             lines += [f"target triple = {spelling.quoted(triple.data.encode())}", ""]
+        lines += linking.comdats(module)
         global_types: dict[str, str] = {}
         intrinsics: dict[str, str] = {}
         for op in sorted(module.ops, key=lambda op: not isinstance(op, llvm.GlobalOp)):
@@ -41,4 +42,5 @@ class LLTarget(Target):
                 raise
             except Error as error:
                 raise error_at(op, error.cause) from None
-        output.write("\n".join([*lines, "", *intrinsics.values()]).strip() + "\n")
+        lines += ["", *intrinsics.values(), *linking.lists_and_flags(module)]
+        output.write("\n".join(lines).strip() + "\n")

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import FloatAttr, IntAttr, IntegerAttr
 
 from ...dialects import ext
 from ...dialects.ext.initializers import decode
-from . import spelling
+from . import linking, spelling
 from .spelling import type_name
 
 
@@ -53,9 +53,8 @@ def _pieces(image: ext.Image) -> Iterator[tuple[str, str]]:
 
 def definition(op: llvm.GlobalOp, type_: str, value: str | None) -> str:
     linkage = spelling.linkage(op) or ("external " if value is None else "")
-    storage = "thread_local " if op.thread_local_ is not None else ""
     kind = "constant" if op.constant is not None else "global"
     content = type_ if value is None else f"{type_} {value}"
-    section = f", section {spelling.quoted(op.section.data.encode())}" if op.section else ""
-    name, alignment = spelling.symbol(op.sym_name.data), ext.global_alignment(op)
-    return f"{name} = {linkage}{storage}{kind} {content}{section}, align {alignment}"
+    words = f"{linkage}{linking.visibility(op)}{linking.storage(op)}{kind}"
+    clauses = ", ".join(linking.placement(op, ext.global_alignment(op)))
+    return f"{spelling.symbol(op.sym_name.data)} = {words} {content}, {clauses}"

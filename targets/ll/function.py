@@ -12,8 +12,9 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
+from ...dialects.ext.linkage import stated_alignment
 from ...dialects.rules import Rules
-from . import spelling, vectors
+from . import linking, spelling, vectors
 from .spelling import type_name
 
 _BINARY = (
@@ -105,7 +106,10 @@ class FunctionWriter:
         listed = ", ".join([*parameters, *["..."] * type_.is_variadic])
         flags = " noinline" if abi.has_flag(function, "no_inline") else ""
         name = spelling.symbol(function.sym_name.data)
-        return f"{keyword} {linkage}{result} {name}({listed}){flags}"
+        header = (
+            f"{keyword} {linkage}{linking.visibility(function)}{result} {name}({listed}){flags}"
+        )
+        return " ".join([header, *linking.placement(function, stated_alignment(function))])
 
     def phis(self, block: Block) -> list[str]:
         edges = self.incoming.get(block, [])

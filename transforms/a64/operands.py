@@ -17,7 +17,7 @@ from ...dialects.ext.vectors import FLOATS, INTEGERS
 from ...dialects.mach import Field, Instr, Slot, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ..codegen.memory import BYTES_16, SYMBOL_REACH, Address, Index
-from ..codegen.selection import When, selects, type_name, width, wrap
+from ..codegen.selection import selects, type_name, width, wrap
 from ..codegen.selector import Selector
 
 _VECTORS = [type_name(kind) for kind in (BYTES_16, INTEGERS, FLOATS)]
@@ -98,9 +98,8 @@ class A64Operands(Selector):
     def far_symbol(self, name: str) -> SSAValue:
         return self.shared(a64.GOT_ADDRESS, GPR, Symbol(name))
 
-    @selects(ext.ThreadLocalOp, when=When.AT_EACH_USE)
-    def select_thread_local(self, op: ext.ThreadLocalOp) -> SSAValue:
-        return self.shared(a64.TLS_ADDRESS, GPR, Symbol(op.global_name.root_reference.data))
+    def static_thread_local(self, name: str) -> SSAValue:
+        return self.shared(a64.TLS_ADDRESS, GPR, Symbol(name))
 
     # Operands that an instruction shifts or extends by itself.
 

@@ -1,7 +1,8 @@
 """Instruction selection for a function, and for a module.
 
 A back end subclasses `Selector`. It fills in the abstract methods of the layers below
-(`selection`, `control`, `memory`, `calls`), and adds a rule for each arithmetic op.
+(`selection`, `control`, `memory`, `calls`, `thread_locals`), and adds a rule for each
+arithmetic op.
 """
 
 from __future__ import annotations
@@ -19,13 +20,13 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import mach
-from ...dialects.ext import abi
+from ...dialects.ext import abi, linkage
 from ...dialects.mach.function import LINKAGE
-from .calls import CallSelection
+from .thread_locals import ThreadLocalSelection
 from .unit import Unit
 
 
-class Selector(CallSelection):
+class Selector(ThreadLocalSelection):
     """`run` walks the function through four steps, which a front end's own walk may call or
     override: `start_function`, `select_block` for each block, and `finish_function`."""
 
@@ -41,8 +42,9 @@ class Selector(CallSelection):
         function = self.function
         if isinstance(function, llvm.FuncOp):
             if abi.is_local(function) or abi.is_weak(function):
-                linkage = "internal" if abi.is_local(function) else "weak"
-                self.attributes[LINKAGE] = StringAttr(linkage)
+                kind = "internal" if abi.is_local(function) else "weak"
+                self.attributes[LINKAGE] = StringAttr(kind)
+            self.attributes.update(linkage.stated_by(function))
             passings, is_local = abi.argument_passing(function), abi.is_local(function)
         else:
             passings, is_local = [abi.PLAIN] * len(self.cfg.entry.args), False
@@ -79,10 +81,15 @@ class SelectFunction(RewritePattern):
             # A shared instruction could be spilled across `setjmp`.
             optimize = self.optimize and abi.CALLS_SETJMP not in op.attributes
             rewriter.insert(self.selector(op, self.unit, optimize=optimize).run())
-        elif op.linkage.linkage.data == "extern_weak":
+        elif op.linkage.linkage.data == "extern_weak" or _is_hidden_declaration(op):
             return  # The assembler must hear of it.
         assert op.parent is not None
         op.parent.detach_op(op)  # Erasing it would visit each of its ops for nothing.
+
+
+def _is_hidden_declaration(op: llvm.FuncOp) -> bool:
+    is_default = linkage.visibility_of(op) is linkage.Visibility.DEFAULT
+    return op.body.first_block is None and not is_default
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,11 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, i8
 
 from ...dialects import ext
-from ...dialects.ext import abi
+from ...dialects.ext import abi, linkage
+from ...dialects.ext.linkage import TlsModel, Visibility
 from ...dialects.mach import Symbol
+
+_DYNAMIC_MODELS = (TlsModel.GENERAL_DYNAMIC, TlsModel.LOCAL_DYNAMIC)
 
 
 class Unit:
@@ -16,18 +19,44 @@ class Unit:
         self._names: set[str] = set()
         self.local: set[str] = set()
         """The symbols that no other module can name."""
+        self.defined: set[str] = set()
         self.near: set[str] = set()
-        """Those that end up in the same executable. The rest are reached through the GOT."""
+        """Those that end up in the same file as this code. The rest are reached through the GOT."""
+        self.looked_up: set[str] = set()
+        """The thread-local variables that only the dynamic linker can find."""
+        self.is_library = linkage.LIBRARY_CODE in module.attributes
         for op in module.body.ops:
             if isinstance(op, llvm.FuncOp | llvm.GlobalOp):
-                name = op.sym_name.data
-                self._names.add(name)
-                if isinstance(op, llvm.GlobalOp):
-                    self._globals[name] = op
-                if abi.is_local(op):
-                    self.local.add(name)
-                if _is_defined(op):
-                    self.near.add(name)
+                self._add(op)
+
+    def _add(self, op: llvm.FuncOp | llvm.GlobalOp) -> None:
+        name = op.sym_name.data
+        self._names.add(name)
+        if abi.is_local(op):
+            self.local.add(name)
+        if _is_defined(op):
+            self.defined.add(name)
+        if self._is_near(op):
+            self.near.add(name)
+        if isinstance(op, llvm.GlobalOp):
+            self._globals[name] = op
+            if (
+                self.is_library
+                and op.thread_local_ is not None
+                and linkage.tls_model_of(op) in _DYNAMIC_MODELS
+            ):
+                self.looked_up.add(name)
+
+    def _is_near(self, op: llvm.FuncOp | llvm.GlobalOp) -> bool:
+        """Even a protected symbol of a library may have its address in the executable."""
+        kind = op.linkage.linkage.data
+        if kind == "extern_weak":
+            return False  # Its address may be null.
+        if linkage.visibility_of(op) is Visibility.HIDDEN:
+            return True
+        if abi.is_local(op):
+            return _is_defined(op)
+        return _is_defined(op) and kind != "common" and not self.is_library
 
     def alignment(self, name: str) -> int:
         op = self._globals.get(name)

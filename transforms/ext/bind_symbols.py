@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.ext import abi, linkage
+from ...dialects.ext import linkage
 
 
 @dataclass(frozen=True)
@@ -55,18 +55,9 @@ class MarkSymbol(RewritePattern):
         options = self.options
         if options.function_sections:
             op.attributes[linkage.OWN_SECTION] = UnitAttr()
-        if options.library and options.interposition and _can_be_replaced(op):
+        if options.library and options.interposition and linkage.is_exported_function(op):
             op.attributes[linkage.INTERPOSABLE] = UnitAttr()
         if options.library or options.whole_program is False:
             op.attributes.pop(linkage.RUNS_ONCE, None)
         elif options.whole_program and op.sym_name.data == "main":
             op.attributes[linkage.RUNS_ONCE] = UnitAttr()
-
-
-def _can_be_replaced(op: llvm.FuncOp) -> bool:
-    """A function that must be inlined, or whose copies all mean the same, is taken at its word."""
-    return (
-        op.linkage.linkage.data == "external"
-        and linkage.visibility_of(op) is linkage.Visibility.DEFAULT
-        and not abi.has_flag(op, "always_inline")
-    )

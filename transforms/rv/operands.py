@@ -12,13 +12,13 @@ from typing import Any
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, SSAValue
 
-from ...dialects import ext, rv
+from ...dialects import rv
 from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import CONSTANT, LP64D, constant_cost, fits_12, low_12
 from ..codegen.memory import SYMBOL_REACH, Address, Index
-from ..codegen.selection import When, selects, type_name, width, wrap
+from ..codegen.selection import type_name, width, wrap
 from ..codegen.selector import Selector
 
 _LOADS: dict[str, tuple[type[Instr], type[Instr]]] = {
@@ -107,9 +107,8 @@ class RVOperands(Selector):
     def far_symbol(self, name: str) -> SSAValue:
         return self.shared(rv.LGA, GPR, Symbol(name))
 
-    @selects(ext.ThreadLocalOp, when=When.AT_EACH_USE)
-    def select_thread_local(self, op: ext.ThreadLocalOp) -> SSAValue:
-        offset = self.shared(rv.LA_TLS_IE, GPR, Symbol(op.global_name.root_reference.data))
+    def static_thread_local(self, name: str) -> SSAValue:
+        offset = self.shared(rv.LA_TLS_IE, GPR, Symbol(name))
         return self.shared(rv.ADD, GPR, offset, _THREAD_POINTER)
 
     def pointer(self, address: Address) -> SSAValue:

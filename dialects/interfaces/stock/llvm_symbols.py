@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ....diagnostics import Error
-from ...ext import Address, Image, ImageAttr, abi, build, image_of
+from ...ext import Address, Image, ImageAttr, abi, build, image_of, linkage
 from ...ext.initializers import decode
 from ...ext.layout import align_up
 from ..control import dense_sizes
@@ -24,6 +24,12 @@ _READS_AND_PRINTS = Effects(reads=True, observable=True)
 def _linkage(op: Operation) -> str:
     assert isinstance(op, llvm.FuncOp | llvm.GlobalOp)
     return op.linkage.linkage.data
+
+
+def _can_be_replaced(op: Operation) -> bool:
+    """Whether a linker may take another definition that means something else."""
+    is_in_group = _linkage(op) == "external" and linkage.COMDAT in op.attributes
+    return _linkage(op) not in _FINAL or is_in_group or linkage.INTERPOSABLE in op.attributes
 
 
 def _is_local(op: Operation) -> bool:
@@ -46,7 +52,7 @@ class LLVMFunction(Function):
         return _is_local(op) and super().is_final(op)
 
     def is_final(self, op: Operation) -> bool:
-        return super().is_final(op) and _linkage(op) in _FINAL
+        return super().is_final(op) and not _can_be_replaced(op)
 
     def result_types(self, op: Operation) -> Sequence[Attribute]:
         assert isinstance(op, llvm.FuncOp)
@@ -88,7 +94,7 @@ class LLVMFunction(Function):
         return "ext.single_threaded" in op.attributes
 
     def is_entry_point(self, op: Operation) -> bool:
-        return self.name(op) == "main"
+        return linkage.RUNS_ONCE in op.attributes
 
     def declared_effects(self, op: Operation) -> Effects | None:
         if "ext.argument_memory" not in op.attributes:
@@ -140,7 +146,7 @@ class _Global(Global):
         return _is_local(op)
 
     def is_final(self, op: Operation) -> bool:
-        return _linkage(op) in _FINAL and self._image(op) is not None
+        return not _can_be_replaced(op) and self._image(op) is not None
 
     def value_type(self, op: Operation) -> Attribute:
         return op.properties["global_type"]

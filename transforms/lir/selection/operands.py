@@ -167,14 +167,12 @@ class OperandRules(Selector):
         entry = Symbol(name, modifier="gotpcrel")
         return self.shared(OPS["mov64rm"], GPR, *Memory(displacement=entry))
 
-    @selects(ext.ThreadLocalOp)
-    def select_thread_local(self, op: ext.ThreadLocalOp) -> SSAValue:
-        name, base = op.global_name.root_reference.data, self.shared(TLS_BASE, GPR)
-        if self.is_near(name):
+    def static_thread_local(self, name: str) -> SSAValue:
+        base = self.shared(TLS_BASE, GPR)
+        if self.is_near(name) and not self.unit.is_library:
             return self._lea(Memory(base, displacement=Symbol(name, modifier="tpoff")))
-        return self.compute(
-            "add64rm", base, *Memory(displacement=Symbol(name, modifier="gottpoff"))
-        )
+        entry = Memory(displacement=Symbol(name, modifier="gottpoff"))
+        return self._lea(Memory(base, self.shared(OPS["mov64rm"], GPR, *entry)))
 
     # Accesses.
 

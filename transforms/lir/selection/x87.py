@@ -29,7 +29,7 @@ class X87Rules(OperandRules):
 
     def select_call(self, op: llvm.CallOp) -> SSAValue | None:
         name = op.callee.string_value() if op.callee else ""
-        if name not in _INLINE or name in self.unit.near or len(op.results) != 1:
+        if name not in _INLINE or name in self.unit.defined or len(op.results) != 1:
             return super().select_call(op)
         (result,), values = op.results, list(op.operands)
         if len(values) == 1:
