@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Operation
 
 from ..dialects.interfaces import (
     ACCESS,
@@ -21,6 +20,7 @@ from ..dialects.interfaces import (
     SYMBOL_ADDRESS,
 )
 from .cfg import ops_in, regions_in
+from .symbol_names import names_in, names_on
 
 
 @dataclass(eq=False)
@@ -72,32 +72,35 @@ class CallGraph:
         self.roots: set[Node] = {node for node in self.nodes.values() if not node.is_internal}
         """The symbols that are needed whatever the others do."""
         for op in others:
-            self._note_names(_names_in(op), self.roots)
+            self._note_names(names_on(op), self.roots)
         for node in self.nodes.values():
             self._scan(node)
 
     def _scan(self, node: Node) -> None:
-        self._note_names(_names_in(node.op), node.mentions)
+        self._note_names(names_on(node.op), node.mentions)
         if (facts := GLOBAL[type(node.op)]) is not None:
             self._note_names(facts.referenced_symbols(node.op), node.mentions)
         node.ops = [op for region in regions_in(node.op) for op in ops_in(region)]
         for op in node.ops:
             cls = type(op)
             if OPERATOR[cls] or CONSTANT[cls] or ACCESS[cls] or OFFSET[cls] or SLOT[cls]:
+                if op.attributes:
+                    self._note_names(names_in(op.attributes.values()), node.mentions)
                 continue
+            names, named = list(names_on(op)), None
             if (call := CALL[cls]) is not None:
                 named = self.nodes.get(call.callee(op) or "")
                 node.calls.append((op, named))
                 if named is not None:
                     named.callers.append((op, node))
-                    node.mentions.add(named)
-                    continue
             elif (address := SYMBOL_ADDRESS[cls]) is not None:
                 if (named := self.nodes.get(address(op))) is not None:
                     named.addresses.append((op, node))
-                    node.mentions.add(named)
-                continue
-            self._note_names(_names_in(op), node.mentions)
+            if named is not None:
+                node.mentions.add(named)
+                if named.name in names:
+                    names.remove(named.name)
+            self._note_names(names, node.mentions)
 
     def _note_names(self, names: Iterable[str], mentions: set[Node]) -> None:
         for name in names:
@@ -140,15 +143,3 @@ class CallGraph:
                         low[member] = len(self.nodes)
                         member.is_recursive |= len(components[-1]) > 1
         return components
-
-
-def _names_in(op: Operation) -> Iterator[str]:
-    pending: list[Attribute] = [*op.properties.values(), *op.attributes.values()]
-    while pending:
-        attribute = pending.pop()
-        if type(attribute) is SymbolRefAttr:
-            yield attribute.root_reference.data
-        elif type(attribute) is ArrayAttr:
-            pending += attribute.data
-        elif type(attribute) is DictionaryAttr:
-            pending += attribute.data.values()

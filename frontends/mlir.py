@@ -1,30 +1,56 @@
-"""xDSL's own parser, with a place on every op and on every error."""
+"""xDSL's parser, with a place on every op and on every error, and MLIR's meaning where the two
+differ."""
+
+from typing import Any
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, UnknownLoc
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnknownLoc
 from xdsl.ir import Operation
-from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError
 
 from ..diagnostics import Error
 from ..diagnostics.ir import error_at, location
 from ..diagnostics.source import Source
+from .mlir_literals import LiteralParser
+
+_FUNCTIONS = ("func.func", "llvm.func")
+_GLOBALS = ('"memref.global"', '"llvm.mlir.global"', "llvm.mlir.global")
 
 
-class _LocatingParser(Parser):
+class _LocatingParser(LiteralParser):
     def __init__(self, ctx: Context, source: Source) -> None:
         super().__init__(ctx, source.text, source.name)
         self.source = source
         self.op_start = 0
+        self.unnamed_parameters: dict[int, list[DictionaryAttr]] = {}
+        """Their attributes, by where the function starts."""
 
     def parse_operation(self) -> Operation:
         outer = self.op_start
         start = self.op_start = self._current_token.span.start
         op = super().parse_operation()
-        self.op_start = outer
         if type(op.location) is UnknownLoc:
             op.location = location(self.source.name, *self.source.line_and_column(start))
+        if op.name in _FUNCTIONS:
+            _keep_passing(op, self.unnamed_parameters.pop(start, []))
+        elif op.name.startswith("linalg.") and op.regions:
+            _correct_body(op)
+        self.op_start = outer
         return op
+
+    def is_in_global(self) -> bool:
+        return self.source.text.startswith(_GLOBALS, self.op_start)
+
+    def parse_optional_argument(self, expect_type: bool = True) -> Any:
+        """Looks ahead for the attributes of a parameter without a name, which xDSL skips."""
+        argument = super().parse_optional_argument(expect_type)
+        if argument is None and self.source.text.startswith(_FUNCTIONS, self.op_start):
+            start = self.pos
+            if self.parse_optional_type() is not None:
+                found = DictionaryAttr(self.parse_optional_dictionary_attr_dict())
+                self.unnamed_parameters.setdefault(self.op_start, []).append(found)
+            self._resume_from(start)
+        return argument
 
     def undefined_value(self) -> Error:
         """xDSL notices these at the end of the input, but a use is what the user must see."""
@@ -34,6 +60,29 @@ class _LocatingParser(Parser):
             for use in value.uses:
                 return error_at(use.operation, cause)
         return self.source.error(len(self.source.text), cause)
+
+
+def _keep_passing(function: Operation, unnamed_parameters: list[DictionaryAttr]) -> None:
+    if any(each.data for each in unnamed_parameters):
+        function.properties["arg_attrs"] = ArrayAttr(unnamed_parameters)
+        # xDSL does not print that property of a declaration either.
+        function.attributes["ext.arg_attrs"] = function.properties["arg_attrs"]
+    is_declared = function.name == "func.func" and not any(r.blocks for r in function.regions)
+    if is_declared and "res_attrs" in function.properties:
+        function.attributes["ext.res_attrs"] = function.properties["res_attrs"]
+
+
+def _correct_body(op: Operation) -> None:
+    """The verifier would refuse xDSL's body for operands of mixed types."""
+    from ..dialects.linalg_bodies import body_of
+
+    try:
+        body = body_of(op)
+    except Error:  # Other passes may take the op. Our lowering will say what is wrong with it.
+        return
+    if body is not op.regions[0]:
+        op.detach_region(0).erase()
+        op.add_region(body)
 
 
 def parse_mlir(ctx: Context, data: bytes, name: str, *, implicit_module: bool = True) -> ModuleOp:

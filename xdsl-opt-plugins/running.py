@@ -13,6 +13,7 @@ from xdsl.utils.target import Target
 from ..checkers import ssa
 from ..diagnostics import Error
 from ..diagnostics.ir import PassError
+from ..dialects.ext.dense import expand_splats
 from ..transforms.pipeline import single_passes
 from .names import parse_passes, parse_target
 
@@ -28,6 +29,7 @@ def run_passes(
     """Apply passes, or a pipeline's text. `after` hears of each, also inside named pipelines."""
     for step in single_passes(parse_passes(passes) if isinstance(passes, str) else passes):
         with _diagnosed(step.name):
+            _prepare_for(step, module)
             step.apply(ctx, module)
         if after is not None:
             after(step)
@@ -41,6 +43,7 @@ def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
         target = parse_target(target)
     output = StringIO()
     with _diagnosed(target.name):
+        _prepare_for(target, module)
         target.emit(ctx, module, output)
     return output.getvalue()
 
@@ -54,6 +57,12 @@ def verify(module: ModuleOp, after: str | None = None) -> None:
         if after is None:
             raise
         raise PassError(f"invalid IR after {after}: {error.cause}", error.place) from None
+
+
+def _prepare_for(step: ModulePass | Target, module: ModuleOp) -> None:
+    """Our reader stores a large splat once, which only our own code and xDSL's printer expect."""
+    if not type(step).__module__.startswith("lowerdeck.") and step.name != "mlir":
+        expand_splats(module)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from .initializers import (
     ImageAttr,
     Piece,
     PlainTensorAttr,
+    Repeat,
     global_alignment,
     image_of,
 )
@@ -48,6 +49,7 @@ __all__ = [
     "Lanewise",
     "MulForm",
     "Piece",
+    "Repeat",
     "facts",
     "global_alignment",
     "image_of",

@@ -28,6 +28,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from ...diagnostics.ir import error_at
+from .dense import contents, signalling_bits
 from .layout import POINTER_SIZE, alignment_of, size_of
 
 GLOBAL_GATE = 1
@@ -185,9 +186,25 @@ class Address:
 
 
 @dataclass(frozen=True)
+class Repeat:
+    """The same few bytes over and over. It reads like `bytes`, and takes no room."""
+
+    unit: bytes
+    count: int
+
+    def __len__(self) -> int:
+        return len(self.unit) * self.count
+
+    def __getitem__(self, part: slice) -> bytes:
+        start, stop, _ = part.indices(len(self))
+        first, skipped = divmod(start, len(self.unit))
+        return (self.unit * (stop // len(self.unit) - first + 1))[skipped : skipped + stop - start]
+
+
+@dataclass(frozen=True)
 class Piece:
     offset: int
-    content: bytes | Address
+    content: bytes | Repeat | Address
 
     @property
     def end(self) -> int:
@@ -226,7 +243,8 @@ class Image:
 class ImageAttr(Data[Image]):
     """Any initialiser, as a size in bytes and what is not zero, by offset.
 
-    `#ext.image<24, 0 = "hi\\0A", 8 = @table + 4>` holds three bytes and an address.
+    `#ext.image<24, 0 = "hi\\0A", 8 = @table + 4>` holds three bytes and an address, and
+    `#ext.image<400, 0 = "\\01\\00" * 200>` a repeat.
     """
 
     name = "ext.image"
@@ -248,6 +266,9 @@ class ImageAttr(Data[Image]):
                 printer.print_symbol_name(piece.content.symbol)
                 if piece.content.addend:
                     printer.print_string(f" + {piece.content.addend}")
+            elif isinstance(piece.content, Repeat):
+                printer.print_bytes_literal(piece.content.unit)
+                printer.print_string(f" * {piece.content.count}")
             else:
                 printer.print_bytes_literal(piece.content)
         printer.print_string(">")
@@ -263,11 +284,23 @@ class ImageAttr(Data[Image]):
                 if (symbol := parser.parse_optional_symbol_name()) is not None:
                     addend = parser.parse_integer() if parser.parse_optional_punctuation("+") else 0
                     pieces.append(Piece(offset, Address(symbol.data, addend)))
-                elif (text := parser.parse_optional_bytes_literal()) is not None:
-                    pieces.append(Piece(offset, text))
+                    continue
+                if (text := parser.parse_optional_bytes_literal()) is None:
+                    text = parser.parse_str_literal().encode()
+                if parser.parse_optional_punctuation("*"):
+                    count = parser.parse_integer(allow_negative=False)
+                    pieces.append(Piece(offset, Repeat(text, count)))
                 else:
-                    pieces.append(Piece(offset, parser.parse_str_literal().encode()))
+                    pieces.append(Piece(offset, text))
         return Image(size, tuple(pieces))
+
+
+def dense_image(dense: DenseIntOrFPElementsAttr) -> Image:
+    unit, count = contents(dense)
+    size = len(unit) * count
+    if not size or not any(unit):
+        return Image(size)
+    return Image(size, (Piece(0, unit * count),))
 
 
 def image_of(op: llvm.GlobalOp) -> Image | None:
@@ -282,15 +315,17 @@ def image_of(op: llvm.GlobalOp) -> Image | None:
         image = value.data
     elif isinstance(value, PlainTensorAttr):
         image = value.image
+    elif isinstance(value, DenseIntOrFPElementsAttr):
+        image = dense_image(value)
     else:
-        if isinstance(value, IntegerAttr | FloatAttr):
+        if isinstance(value, FloatAttr) and (bits := signalling_bits(value)) is not None:
+            data = bits.to_bytes(4, "little")
+        elif isinstance(value, IntegerAttr | FloatAttr):
             data = encode(type_, [value.value.data])
         elif isinstance(value, StringAttr):
             data = value.data.encode()
         elif isinstance(value, BytesAttr):
             data = value.data
-        elif isinstance(value, DenseIntOrFPElementsAttr):
-            data = encode(value.get_element_type(), value.get_values())
         else:
             raise error_at(op, f"the initialiser {value.name} is not supported")
         image = Image(len(data), (Piece(0, data),) if any(data) else ())

@@ -6,6 +6,7 @@ from importlib import import_module
 from xdsl.passes import ModulePass
 
 from ...runtime.toolchain import toolchain
+from ..ext.return_structs import ReturnStructs
 from ..pipeline import Pipeline
 
 DIALECTS = {"riscv64": "rv", "aarch64": "a64", "x86_64": "lir"}
@@ -35,4 +36,5 @@ class Codegen(Pipeline):
 
     def passes(self) -> list[ModulePass]:
         back_end = import_module(f"..{self.dialect}.pipeline", __package__)
-        return back_end.codegen_passes(optimize=self.optimize, check=self.check)
+        passes = back_end.codegen_passes(optimize=self.optimize, check=self.check)
+        return [ReturnStructs(self.target), *passes]

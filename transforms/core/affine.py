@@ -33,8 +33,10 @@ _OPERATORS: dict[AffineBinaryOpKind, Callable[[build.Emitter, SSAValue, SSAValue
 _CONSTRAINTS = {"ge": "sge", "le": "sle", "eq": "eq"}
 
 
-def _evaluate(lowering: Lowering, root: AffineExpr, operands: Values, dimensions: int) -> SSAValue:
-    """`operands` are the dimensions, then the symbols."""
+def evaluate(
+    lowering: Lowering, root: AffineExpr, operands: Values, dimensions: int = 0
+) -> SSAValue:
+    """`operands` are the lowered dimensions, then the symbols."""
     stack: list[SSAValue] = []
     for node in root.post_order():
         if isinstance(node, AffineBinaryOpExpr):
@@ -47,12 +49,13 @@ def _evaluate(lowering: Lowering, root: AffineExpr, operands: Values, dimensions
             position = node.position + dimensions * isinstance(node, AffineSymExpr)
             if position >= len(operands):
                 raise Error(f"there is no operand for '{node}'")
-            stack.append(lowering[operands[position]])
+            stack.append(operands[position])
     return stack[0]
 
 
 def _apply(lowering: Lowering, map_: AffineMapAttr, operands: Values) -> list[SSAValue]:
-    return [_evaluate(lowering, each, operands, map_.data.num_dims) for each in map_.data.results]
+    values = lowering.all(operands)
+    return [evaluate(lowering, each, values, map_.data.num_dims) for each in map_.data.results]
 
 
 def _extreme(lowering: Lowering, intrinsic: Intrinsic, values: Values) -> SSAValue:
@@ -117,10 +120,10 @@ def _parallel(lowering: Lowering, op: affine.ParallelOp) -> Values:
 @lowers(affine.IfOp)
 def _if(lowering: Lowering, op: affine.IfOp) -> Values:
     emit, condition = lowering.emit, op.condition.data
-    holds = emit.constant(1, i1)
+    holds, values = emit.constant(1, i1), lowering.all(op.args)
     for constraint in condition.constraints:
         sides = (constraint.lhs, constraint.rhs)
-        lhs, rhs = (_evaluate(lowering, side, op.args, condition.num_dims) for side in sides)
+        lhs, rhs = (evaluate(lowering, side, values, condition.num_dims) for side in sides)
         test = emit.compare(_CONSTRAINTS[constraint.kind.name], lhs, rhs)
         holds = emit.binary(llvm.AndOp, holds, test)
     return choice(lowering, op, lambda to: build.cond_br(holds, to[0], to[1]))

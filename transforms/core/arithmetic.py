@@ -7,7 +7,7 @@ from xdsl.ir import Operation, SSAValue
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build, layout
-from .lowering import Lowering, Values, lower_type, lowers
+from .lowering import Lowering, Values, lower_type, lowers, number
 
 _BINARY: dict[type[Operation], type[Operation]] = {
     arith.AddiOp: llvm.AddOp,
@@ -52,7 +52,7 @@ _INTRINSICS: dict[type[Operation], Intrinsic] = {
 def _constant(lowering: Lowering, op: arith.ConstantOp) -> Values:
     if not isinstance(op.value, IntegerAttr | FloatAttr):
         raise Error(f"a constant of the type {op.result.type} is not supported")
-    return [lowering.emit.constant(op.value.value.data, lower_type(op.result.type))]
+    return [number(lowering.emit, op.value, lower_type(op.result.type))]
 
 
 @lowers(*_BINARY)

@@ -21,6 +21,7 @@ def loop_nest(
     initial: Values,
     body: Callable[[Values, Values], Values],
     outer: Values = (),
+    is_unsigned: bool = False,
 ) -> Values:
     """`body` takes the counters and the carried values, and gives the next carried values."""
     if len(outer) == len(ranges):
@@ -29,10 +30,11 @@ def loop_nest(
     header, inside, done = lowering.new_block([lower, *initial]), Block(), Block()
     lowering.jump(header, [lower, *initial])
     counter, *carried = lowering.enter(header)
-    emit.insert(build.cond_br(emit.compare("slt", counter, upper), inside, done))
+    below, overflow = ("ult", 0) if is_unsigned else ("slt", build.NSW)
+    emit.insert(build.cond_br(emit.compare(below, counter, upper), inside, done))
     lowering.enter(inside)
-    following = loop_nest(lowering, ranges, carried, body, [*outer, counter])
-    lowering.jump(header, [emit(build.binary(llvm.AddOp, counter, step, build.NSW)), *following])
+    following = loop_nest(lowering, ranges, carried, body, [*outer, counter], is_unsigned)
+    lowering.jump(header, [emit(build.binary(llvm.AddOp, counter, step, overflow)), *following])
     lowering.enter(done)
     return carried
 
@@ -54,6 +56,7 @@ def _for(lowering: Lowering, op: scf.ForOp) -> Values:
         [(lowering[op.lb], lowering[op.ub], lowering[op.step])],
         lowering.all(op.iter_args),
         lambda counters, carried: lowering.inline(op.body.block, [*counters, *carried]),
+        is_unsigned="unsignedCmp" in op.attributes or "unsignedCmp" in op.properties,
     )
 
 
@@ -145,8 +148,8 @@ def _assert(lowering: Lowering, op: cf.AssertOp) -> Values:
     emit, failed, held = lowering.emit, Block(), Block()
     emit.insert(build.cond_br(lowering[op.arg], held, failed))
     lowering.enter(failed)
-    message = f"{op.msg.data}\n".encode()
-    text = emit(build.address_of(lowering.library.string(message)))
+    message = f"{op.msg.data}\n".encode(errors="surrogateescape")
+    text = emit(build.address_of(lowering.unit.library.string(message)))
     length = lowering.index(len(message))
     lowering.call("write", [emit.constant(2, i32), text, length], length.type)
     lowering.call("abort", [])

@@ -12,11 +12,17 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
     Float32Type,
     Float64Type,
+    FloatAttr,
     IndexType,
+    IntAttr,
+    IntegerAttr,
     IntegerType,
     MemRefType,
+    ModuleOp,
     NoneAttr,
+    StringAttr,
     UnrankedMemRefType,
+    i32,
     i64,
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -25,6 +31,7 @@ from ...analysis.cfg import CFG
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects.ext import build
+from ...dialects.ext.dense import signalling_bits
 from ...dialects.rules import Rules
 from ..ext.library import Library
 
@@ -32,6 +39,9 @@ Values = Sequence[SSAValue]
 RULES = Rules[type[Operation], Callable[["Lowering", Any], Values]]()
 lowers = RULES.on
 """A rule gives the values that stand for the op's results."""
+
+FIRST_SPECIAL_ADDRESS_SPACE = 256
+"""From here on, x86 has segments and short pointers. Our CPUs treat all lower ones as space 0."""
 
 
 def is_low(op: Operation) -> bool:
@@ -44,6 +54,9 @@ def lower_type(type_: Attribute) -> Attribute:
         return build.integer_type(type_.width.data)
     if isinstance(type_, IndexType):
         return i64
+    if isinstance(type_, llvm.LLVMPointerType) and isinstance(type_.addr_space, IntAttr):
+        if type_.addr_space.data >= FIRST_SPECIAL_ADDRESS_SPACE:
+            raise Error(f"the address space of {type_} is not supported")
     if isinstance(type_, Float32Type | Float64Type) or type_.name.startswith("llvm."):
         return type_
     if not isinstance(type_, MemRefType | UnrankedMemRefType):
@@ -67,16 +80,35 @@ def strides_of(type_: MemRefType[Attribute]) -> list[int]:
     return [stride or 0 for stride in strides]
 
 
+def number(emit: build.Emitter, value: IntegerAttr | FloatAttr, type_: Attribute) -> SSAValue:
+    if isinstance(value, FloatAttr) and value.type == type_:
+        if (bits := signalling_bits(value)) is not None:
+            return emit(build.unary(llvm.BitcastOp, emit.constant(bits, i32), type_))
+    return emit.constant(value.value.data, type_)
+
+
+class Unit:
+    """What the functions of a module share."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self.library = Library(module)
+        named = ((op.properties.get("sym_name"), op) for op in module.ops)
+        self.symbols = {name.data: op for name, op in named if isinstance(name, StringAttr)}
+        """As they were before lowering."""
+
+
 class Lowering:
-    def __init__(self, body: Region, library: Library) -> None:
+    def __init__(self, body: Region, unit: Unit) -> None:
         self.body = body
-        self.library = library
+        self.unit = unit
         self.emit = build.Emitter(Block())
         self.values: dict[SSAValue, SSAValue] = {}
         self.blocks: dict[Block, Block] = {}
         self.continuations: list[Block] = []
         """Where the yields of the enclosing structured ops go."""
         self.output: Attribute = build.VOID
+        self.counters: Values = ()
+        """Of the loops of the enclosing `linalg` op."""
 
     def __getitem__(self, value: SSAValue) -> SSAValue:
         return self.values[value]
@@ -131,7 +163,7 @@ class Lowering:
         return self.blocks[blocks[0]]
 
     def call(self, name: str, arguments: Values, result: Attribute | None = None) -> Values:
-        return self.emit.insert(self.library.call(name, arguments, result)).results
+        return self.emit.insert(self.unit.library.call(name, arguments, result)).results
 
 
 def _copy(lowering: Lowering, op: Operation) -> Values:

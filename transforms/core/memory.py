@@ -1,18 +1,24 @@
 """Statically shaped `memref`s. Each is a bare pointer to its first element."""
 
 from collections.abc import Sequence
-from math import prod
 from typing import Any, cast
 
 from xdsl.dialects import llvm, memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, UnitAttr, i64
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    DenseIntOrFPElementsAttr,
+    IntegerAttr,
+    MemRefType,
+    StringAttr,
+    i64,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.traits import IsTerminator
 
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import build, layout
-from ...dialects.ext.initializers import encode
+from ...dialects.ext.initializers import dense_image
+from .addresses import can_share_slot, is_from_descriptor
 from .control import loop_nest
 from .lowering import Lowering, Values, lower_type, lowers, strides_of
 
@@ -36,12 +42,23 @@ def _is_contiguous(type_: MemRefType[Any]) -> bool:
 
 
 def _storage(type_: MemRefType[Any]) -> Attribute:
-    if _is_contiguous(type_):
+    """What to allocate, from the address at which the offset starts to count."""
+    offset, strides = type_.get_offset() or 0, strides_of(type_)
+    if _is_contiguous(type_) and not offset:
         return _array(type_)
-    if min(strides := strides_of(type_)) < 0:
-        raise Error(f"allocating {type_}, with a negative stride, is not supported")
+    if min(offset, *strides, 0) < 0:
+        raise Error(f"allocating {type_}, with a negative stride or offset, is not supported")
     reach = sum((size - 1) * step for size, step in zip(type_.get_shape(), strides, strict=True))
-    return llvm.LLVMArrayType(max(reach + 1, 0), _element(type_))
+    return llvm.LLVMArrayType(max(offset + reach + 1, 0), _element(type_))
+
+
+def _offset_in_bytes(array: SSAValue) -> int:
+    return (_type(array).get_offset() or 0) * layout.size_of(_element(_type(array)))
+
+
+def _alignment(op: Operation) -> int | None:
+    found = op.get_attr_or_prop("alignment")
+    return found.value.data or None if isinstance(found, IntegerAttr) else None
 
 
 def element_address(lowering: Lowering, array: SSAValue, indices: Values) -> SSAValue:
@@ -68,50 +85,44 @@ def store(lowering: Lowering, value: SSAValue, array: SSAValue, indices: Values)
 
 @lowers(memref.LoadOp)
 def _load(lowering: Lowering, op: memref.LoadOp) -> Values:
-    return [load(lowering, op.memref, lowering.all(op.indices))]
+    address = element_address(lowering, op.memref, lowering.all(op.indices))
+    return [lowering.emit(build.load(address, lower_type(op.res.type), _alignment(op)))]
 
 
 @lowers(memref.StoreOp)
 def _store(lowering: Lowering, op: memref.StoreOp) -> Values:
-    return store(lowering, lowering[op.value], op.memref, lowering.all(op.indices))
+    address = element_address(lowering, op.memref, lowering.all(op.indices))
+    lowering.emit.insert(build.store(lowering[op.value], address, _alignment(op)))
+    return ()
 
 
 @lowers(memref.AllocOp)
 def _alloc(lowering: Lowering, op: memref.AllocOp) -> Values:
     size = layout.size_of(_storage(_type(op.memref)))
-    alignment = op.alignment.value.data if op.alignment else 1
-    if alignment <= _MALLOC_ALIGNMENT:
-        return lowering.call("malloc", [lowering.index(size)], build.PTR)
-    arguments = [lowering.index(alignment), lowering.index(layout.align_up(size, alignment))]
-    return lowering.call("aligned_alloc", arguments, build.PTR)
+    if (alignment := _alignment(op) or 1) <= _MALLOC_ALIGNMENT:
+        (base,) = lowering.call("malloc", [lowering.index(size)], build.PTR)
+    else:
+        arguments = [lowering.index(alignment), lowering.index(layout.align_up(size, alignment))]
+        (base,) = lowering.call("aligned_alloc", arguments, build.PTR)
+    return [lowering.emit.offset(base, _offset_in_bytes(op.memref))]
 
 
 @lowers(memref.DeallocOp)
 def _dealloc(lowering: Lowering, op: memref.DeallocOp) -> Values:
-    return lowering.call("free", [lowering[op.memref]])
-
-
-def _is_carried(array: SSAValue) -> bool:
-    """Whether it, or a view of it, can reach another iteration of a loop."""
-    pending, seen = [array], {array}
-    while pending:
-        for user in (use.operation for use in pending.pop().uses):
-            if user.has_trait(IsTerminator) or user.regions:
-                return True
-            if not isinstance(user, memref.LoadOp | memref.DimOp) and "load" not in user.name:
-                pending += (fresh := set(user.results) - seen)
-                seen |= fresh
-    return False
+    if is_from_descriptor(op.memref, lowering.unit.symbols):
+        raise Error("freeing a memref that came through 'llvm.emit_c_interface' is not supported")
+    base = lowering.emit.offset(lowering[op.memref], -_offset_in_bytes(op.memref))
+    return lowering.call("free", [base])
 
 
 @lowers(memref.AllocaOp)
 def _alloca(lowering: Lowering, op: memref.AllocaOp) -> Values:
     """Unless iterations can tell them apart, they share one slot in the frame."""
     emit, entry = lowering.emit, lowering.body.blocks[0]
-    if emit.block is not entry and not _is_carried(op.memref):
+    if emit.block is not entry and can_share_slot(op, lowering.unit.symbols):
         emit = build.Emitter(entry, before=entry.first_op, location=op.location)
-    alignment = op.alignment.value.data if op.alignment else None
-    return [emit(build.alloca(_storage(_type(op.memref)), emit.constant(1, i64), alignment))]
+    base = emit(build.alloca(_storage(_type(op.memref)), emit.constant(1, i64), _alignment(op)))
+    return [emit.offset(base, _offset_in_bytes(op.memref))]
 
 
 @lowers(memref.AllocaScopeOp)
@@ -129,22 +140,22 @@ def _get_global(lowering: Lowering, op: memref.GetGlobalOp) -> Values:
 
 def lower_global(op: memref.GlobalOp) -> Operation:
     lower_type(op.type)
-    if not _is_contiguous(op.type):
+    if not _is_contiguous(op.type) or op.type.get_offset() != 0:
         raise Error(f"a global of the type {op.type} is not supported")
-    type_, element = _array(op.type), _element(op.type)
-    values = () if isinstance(op.initial_value, UnitAttr) else op.initial_value.get_values()
-    count = prod(op.type.get_shape())
-    if len(values) not in (0, count):
-        raise Error(f"this global needs {count} initial values, not {len(values)}")
-    data = encode(element, cast("Sequence[int | float]", values))
-    image = ext.Image(layout.size_of(type_), (ext.Piece(0, data),) if any(data) else ())
+    type_, value = _array(op.type), op.properties.get("initial_value")
+    image = ext.Image(layout.size_of(type_))
+    if isinstance(value, DenseIntOrFPElementsAttr):
+        size, image = image.size, dense_image(value)
+        if lower_type(value.get_element_type()) != _element(op.type) or image.size != size:
+            raise Error(f"a global of the type {op.type} cannot start as a {value.type}")
+    is_public = op.properties.get("sym_visibility") in (None, StringAttr("public"))
     return llvm.GlobalOp(
         type_,
         op.sym_name,
-        "external" if op.sym_visibility.data == "public" else "internal",
+        "external" if is_public or value is None else "internal",
         constant=op.constant is not None,
-        value=ext.ImageAttr(image),
-        alignment=op.alignment.value.data if op.alignment else None,
+        value=None if value is None else ext.ImageAttr(image),
+        alignment=_alignment(op),
     )
 
 
@@ -180,9 +191,9 @@ def _subview(lowering: Lowering, op: memref.SubviewOp) -> Values:
 
 def _base(lowering: Lowering, array: SSAValue) -> SSAValue:
     """The address from which a `memref`'s offset counts."""
-    if (offset := _type(array).get_offset()) is None:
+    if _type(array).get_offset() is None:
         raise Error(f"the offset of {array.type} must be static here")
-    return lowering.emit.offset(lowering[array], -offset * layout.size_of(_element(_type(array))))
+    return lowering.emit.offset(lowering[array], -_offset_in_bytes(array))
 
 
 @lowers(memref.ReinterpretCastOp)

@@ -1,116 +1,108 @@
-"""`linalg`, by xDSL's `convert-linalg-to-loops`, after rewriting what that pass cannot take."""
+"""`linalg` on `memref`s: a nest of loops that loads each operand, runs the body and stores."""
 
 from collections.abc import Sequence
 
-from xdsl.context import Context
-from xdsl.dialects import arith, llvm
-from xdsl.dialects.builtin import (
-    AffineMapAttr,
-    AnyFloat,
-    IntegerType,
-    MemRefType,
-    ModuleOp,
-    ShapedType,
-)
+from xdsl.dialects import llvm, math
+from xdsl.dialects.builtin import AnyFloat, MemRefType
+from xdsl.dialects.linalg import Linalg
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
-from xdsl.dialects.linalg.attrs import IteratorTypeAttr
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.ir.affine import AffineExpr, AffineMap
-from xdsl.rewriter import InsertPoint, Rewriter
-from xdsl.transforms.convert_linalg_to_loops import ConvertLinalgToLoopsPass
-from xdsl.utils.exceptions import VerifyException
+from xdsl.ir import Operation, SSAValue
+from xdsl.ir.affine import AffineDimExpr, AffineExpr, AffineMap
 from xdsl.utils.hints import isa
 
-from ...diagnostics.ir import error_at
+from ...diagnostics import Error
+from ...dialects.linalg_bodies import body_of
+from . import memory
+from .affine import evaluate
+from .control import loop_nest
+from .lowering import Lowering, Values, lowers
 
-_FUNCTIONS = {
-    linalg.ExpOp: llvm.FExpOp,
-    linalg.LogOp: llvm.FLogOp,
-    linalg.SqrtOp: llvm.FSqrtOp,
-}
-"""xDSL gives these a body in the `math` dialect."""
-
-
-def prepare(module: ModuleOp) -> None:
-    """Leave only structured ops whose bodies we can lower."""
-    for op in [each for each in module.walk() if each.name.startswith("linalg.")]:
-        if isinstance(op, linalg.BroadcastOp | linalg.ReduceOp) and not op.results:
-            _generalize(op)
-        elif type(op) in _FUNCTIONS:
-            old = op.regions[0].block.first_op
-            assert old is not None
-            _replace(old, _FUNCTIONS[type(op)](old.operands[0]))
-        elif isinstance(op, linalg.YieldOp):
-            _prepare_yield(op)
+_FUNCTIONS = {math.ExpOp: llvm.FExpOp, math.LogOp: llvm.FLogOp, math.SqrtOp: llvm.FSqrtOp}
+"""The bodies of `linalg.exp`, `linalg.log` and `linalg.sqrt`."""
 
 
-def to_loops(ctx: Context, module: ModuleOp) -> None:
-    ConvertLinalgToLoopsPass().apply(ctx, module)
+def _shape(operand: SSAValue) -> Sequence[int]:
+    return operand.type.get_shape() if isa(operand.type, MemRefType) else ()
 
 
-def _replace(old: Operation, new: Operation) -> None:
-    new.location = old.location
-    Rewriter.replace_op(old, new)
+def _trip_counts(op: Operation, maps: Sequence[AffineMap]) -> list[int]:
+    """Each loop runs along the dimensions that it alone subscripts."""
+    counts: dict[int, int] = {}
+    mismatch = Error(f"the operands of '{op.name}' do not match")
+    if [len(each.results) for each in maps] != [len(_shape(each)) for each in op.operands]:
+        raise mismatch
+    for operand, map_ in zip(op.operands, maps, strict=True):
+        for subscript, size in zip(map_.results, _shape(operand), strict=True):
+            if isinstance(subscript, AffineDimExpr):
+                if counts.setdefault(subscript.position, size) != size:
+                    raise mismatch
+    if maps and len(counts) != maps[0].num_dims:
+        raise mismatch
+    return [counts[loop] for loop in sorted(counts)]
 
 
-def _generalize(op: linalg.BroadcastOp | linalg.ReduceOp) -> None:
-    """One operand has all of the loops' dimensions, and the other lacks those that are listed."""
-    source, target = op.input.type, op.init.type
-    if not (isa(source, MemRefType) and isa(target, MemRefType)):
-        return
-    listed, is_reduction = op.dimensions.get_values(), isinstance(op, linalg.ReduceOp)
-    rank = (source if is_reduction else target).get_num_dims()
-    kept = tuple(AffineExpr.dimension(at) for at in range(rank) if at not in listed)
-    maps: Sequence[AffineMap] = AffineMap(rank, 0, kept), AffineMap.identity(rank)
-    kinds = [IteratorTypeAttr.parallel()] * rank
-    if is_reduction:
-        maps, body = maps[::-1], op.detach_region(0)
-        kinds = [IteratorTypeAttr.reduction() if at in listed else k for at, k in enumerate(kinds)]
-    else:
-        body = Region(Block(arg_types=[source.element_type, target.element_type]))
-        body.block.add_op(linalg.YieldOp(body.block.args[0]))
-    generic = linalg.GenericOp([op.input], [op.init], body, [*map(AffineMapAttr, maps)], kinds)
-    _replace(op, generic)
-    try:
-        generic.verify()
-    except VerifyException as error:
-        raise error_at(generic, f"the operands of '{op.name}' do not match") from error
+def _loops(lowering: Lowering, op: Operation, maps: Sequence[AffineMap], inputs: int) -> Values:
+    body = body_of(op)
+    block, outputs = body.block, op.operands[inputs:]
+    yielded = block.last_op.operand_types if block.last_op else ()
+    if len(block.args) != len(op.operands) or yielded != block.arg_types[inputs:]:
+        raise Error(f"the body of '{op.name}' does not match its operands' element types")
+
+    def iteration(counters: Values, _: Values) -> Values:
+        subscripts = [[evaluate(lowering, each, counters) for each in m.results] for m in maps]
+        elements = [
+            memory.load(lowering, operand, at)
+            if isinstance(operand.type, MemRefType)
+            else lowering[operand]
+            for operand, at in zip(op.operands, subscripts, strict=True)
+        ]
+        outer, lowering.counters = lowering.counters, counters
+        results = lowering.inline(block, elements)
+        lowering.counters = outer
+        for result, output, at in zip(results, outputs, subscripts[inputs:], strict=True):
+            memory.store(lowering, result, output, at)
+        return ()
+
+    zero, one = lowering.index(0), lowering.index(1)
+    ranges = [(zero, lowering.index(count), one) for count in _trip_counts(op, maps)]
+    return loop_nest(lowering, ranges, (), iteration)
 
 
-def _prepare_yield(op: linalg.YieldOp) -> None:
-    parent = op.parent_op()
-    if not isinstance(parent, LinalgStructuredOperation):
-        return
-    for position, (value, output) in enumerate(zip(op.operands, parent.outputs, strict=False)):
-        assert isinstance(output.type, ShapedType)
-        if isinstance(value.owner, linalg.IndexOp):
-            # xDSL's pass would store the result of an op that it has erased.
-            copy = arith.OrIOp(value, value)
-        elif isa(output.type, MemRefType) and value.type != output.type.element_type:
-            copy = _cast(value, output.type.element_type)
-        else:
-            continue
-        if copy is None:
-            raise error_at(parent, f"'{parent.name}' cannot store {value.type} in {output.type}")
-        copy.location = parent.location
-        Rewriter.insert_op(copy, InsertPoint.before(op))
-        op.operands[position] = copy.results[0]
+@lowers(*(op for op in Linalg.operations if issubclass(op, LinalgStructuredOperation)))
+def _structured(lowering: Lowering, op: LinalgStructuredOperation) -> Values:
+    return _loops(lowering, op, [each.data for each in op.get_indexing_maps()], len(op.inputs))
 
 
-def _cast(value: SSAValue, wanted: Attribute) -> Operation | None:
-    """`linalg.fill` and `linalg.copy` convert each element, as a signed number."""
-    given = value.type
-    if not isinstance(given, IntegerType | AnyFloat):
-        return None
-    if isa(wanted, IntegerType):
-        if isinstance(given, AnyFloat):
-            return arith.FPToSIOp(value, wanted)
-        return (arith.ExtSIOp if given.bitwidth < wanted.bitwidth else arith.TruncIOp)(
-            value, wanted
-        )
-    if not isinstance(wanted, AnyFloat):
-        return None
-    if isinstance(given, IntegerType):
-        return arith.SIToFPOp(value, wanted)
-    return (arith.ExtFOp if given.bitwidth < wanted.bitwidth else arith.TruncFOp)(value, wanted)
+def _without(dimensions: Sequence[int], rank: int) -> AffineMap:
+    kept = (AffineExpr.dimension(at) for at in range(rank) if at not in dimensions)
+    return AffineMap(rank, 0, tuple(kept))
+
+
+@lowers(linalg.BroadcastOp)
+def _broadcast(lowering: Lowering, op: linalg.BroadcastOp) -> Values:
+    rank = len(_shape(op.init))
+    maps = _without(op.dimensions.get_values(), rank), AffineMap.identity(rank)
+    return _loops(lowering, op, maps, inputs=1)
+
+
+@lowers(linalg.ReduceOp)
+def _reduce(lowering: Lowering, op: linalg.ReduceOp) -> Values:
+    rank = len(_shape(op.input))
+    maps = AffineMap.identity(rank), _without(op.dimensions.get_values(), rank)
+    return _loops(lowering, op, maps, inputs=1)
+
+
+@lowers(linalg.IndexOp)
+def _index(lowering: Lowering, op: linalg.IndexOp) -> Values:
+    if not 0 <= (loop := op.dim.value.data) < len(lowering.counters):
+        raise Error(f"there is no loop {loop} around this 'linalg.index'")
+    return [lowering.counters[loop]]
+
+
+@lowers(*_FUNCTIONS)
+def _function(lowering: Lowering, op: math.ExpOp | math.LogOp | math.SqrtOp) -> Values:
+    value = lowering[op.operand]
+    if not isinstance(value.type, AnyFloat):
+        raise Error(f"'{op.name}' cannot compute with the type {value.type}")
+    return [lowering.emit(_FUNCTIONS[type(op)](value))]

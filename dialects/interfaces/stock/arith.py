@@ -52,6 +52,9 @@ OPS: dict[Operator, type[Operation]] = {
 
 for _operator, _op in OPS.items():
     OPERATOR.register(_operator, _op)
+OPERATOR.register(
+    lambda op: None if "roundingmode" in op.attributes else Operator.FPTRUNC, arith.TruncFOp
+)
 OPERATOR.register(by_predicate(INTEGER_PREDICATES), arith.CmpiOp)
 OPERATOR.register(by_predicate(FLOAT_PREDICATES), arith.CmpfOp)
 CONSTANT.register(value_property, arith.ConstantOp)

@@ -68,14 +68,23 @@ class _Function(Function):
     def is_internal(self, op: Operation) -> bool:
         assert isinstance(op, func.FuncOp)
         private = op.sym_visibility is not None and op.sym_visibility.data == "private"
-        return private and not op.is_declaration
+        # Lowering gives the first a public wrapper, and the second whatever linkage it says.
+        is_linked = "llvm.emit_c_interface" in op.attributes or "llvm.linkage" in op.attributes
+        return private and not op.is_declaration and not is_linked
+
+    def is_final(self, op: Operation) -> bool:
+        return super().is_final(op) and "llvm.linkage" not in op.attributes
 
     def result_types(self, op: Operation) -> Sequence[Attribute]:
         assert isinstance(op, func.FuncOp)
         return op.function_type.outputs.data
 
     def can_inline(self, op: Operation) -> bool:
-        return "no_inline" not in op.attributes
+        return "no_inline" not in op.attributes and self.passes_by_value(op)
+
+    def passes_by_value(self, op: Operation) -> bool:
+        assert isinstance(op, func.FuncOp)
+        return not any("llvm.byval" in each.data for each in op.arg_attrs or ())
 
     def update_signature(self, op: Operation, kept: Sequence[int], keep_results: bool) -> None:
         assert isinstance(op, func.FuncOp)

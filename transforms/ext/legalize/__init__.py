@@ -16,7 +16,7 @@ from ...ssa.edit.builder import Builder
 from ..formulas import expand
 from ..library import Library
 from . import foreign
-from .parts import Signature, is_legal
+from .parts import C_RESULT, Signature, is_legal
 from .splitter import Splitter
 
 
@@ -65,7 +65,11 @@ def _legalize(function: llvm.FuncOp, library: Library, triple: str) -> None:
         for op in intrinsics:
             expand(op, builder, keeps=lambda new: is_legal(new.result.type))
     signature = Signature.of(
-        type_.inputs.data, abi.argument_passing(function), type_.output, triple
+        type_.inputs.data,
+        abi.argument_passing(function),
+        type_.output,
+        triple,
+        C_RESULT in function.attributes,
     )
     if body.first_block is not None:
         Splitter(function, library, triple).run(signature)

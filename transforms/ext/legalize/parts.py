@@ -13,6 +13,11 @@ from ....dialects.ext import abi, build, layout
 from ....dialects.ext.vectors import VECTOR_OF
 from .limbs import LEGAL_WIDTHS, limb_widths
 
+C_RESULT = "ext.c_result"
+"""On a function or a call: its struct comes back as C's would. `ext-return-structs` sees to it."""
+LARGEST_IN_WORDS = 16
+"""No CPU of ours returns a larger struct in integer registers."""
+
 MAX_PARTS = 4096
 _LEGAL = frozenset({Float32Type, Float64Type, llvm.LLVMPointerType, llvm.LLVMVoidType})
 AGGREGATES = (llvm.LLVMArrayType, llvm.LLVMStructType)
@@ -83,23 +88,37 @@ class Signature:
 
     @staticmethod
     def of(
-        inputs: Sequence[Attribute], passings: Sequence[abi.Passing], output: Attribute, triple: str
+        inputs: Sequence[Attribute],
+        passings: Sequence[abi.Passing],
+        output: Attribute,
+        triple: str,
+        is_c_result: bool = False,
     ) -> "Signature":
         types = [part.type for type_ in inputs for part in parts_of(type_)]
         passed = [new for pair in zip(inputs, passings, strict=True) for new in _passings(*pair)]
         results = [part.type for part in parts_of(output)]
         if len(results) <= 1:
             return Signature(types, passed, results[0] if results else build.VOID, False)
-        if len(results) == 2 or _is_homogeneous(results, triple):
+        is_flat = len(results) == 2 or (triple.startswith("aarch64") and are_alike_floats(results))
+        if is_flat or (is_c_result and _may_take_registers(output)):
             return Signature(types, passed, llvm.LLVMStructType.from_type_list(results), False)
         pointer = abi.Passing(sret=layout.size_of(output), alignment=layout.alignment_of(output))
         return Signature([build.PTR, *types], [pointer, *passed], build.VOID, True)
 
 
-def _is_homogeneous(types: list[Attribute], triple: str) -> bool:
+def are_alike_floats(types: Sequence[Attribute]) -> bool:
     """AArch64 returns up to four floats of one type in registers."""
     is_float = isinstance(types[0], Float32Type | Float64Type)
-    return triple.startswith("aarch64") and is_float and len(types) <= 4 and len(set(types)) == 1
+    return is_float and len(types) <= 4 and len(set(types)) == 1
+
+
+def _may_take_registers(output: Attribute) -> bool:
+    types, offsets = zip(*((part.type, part.offset) for part in parts_of(output)), strict=True)
+    if layout.size_of(output) > LARGEST_IN_WORDS:
+        return are_alike_floats(types)
+    if layout.struct_layout(llvm.LLVMStructType.from_type_list(types)).offsets != offsets:
+        raise Error(f"returning {output} as C does is not supported")
+    return True
 
 
 def _passings(type_: Attribute, passing: abi.Passing) -> list[abi.Passing]:

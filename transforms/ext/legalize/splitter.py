@@ -25,7 +25,7 @@ from ...ssa.edit.ops import erase, replace_uses
 from ..library import Library
 from ..terms import Term
 from . import limbs
-from .parts import Part, Signature, is_legal, member_range, parts_of
+from .parts import C_RESULT, Part, Signature, is_legal, member_range, parts_of
 
 Terms = Sequence[Term]
 Rule = Callable[["Splitter", Any], Terms | None]
@@ -166,7 +166,9 @@ class Splitter:
         callee = arguments.pop(0) if op.callee is None else op.callee.root_reference.data
         output = op.results[0].type if op.results else build.VOID
         passings = abi.argument_passing(op)
-        signature = Signature.of([a.type for a in arguments], passings, output, self.triple)
+        signature = Signature.of(
+            [a.type for a in arguments], passings, output, self.triple, C_RESULT in op.attributes
+        )
         values = [
             t.value for pair in zip(arguments, passings, strict=True) for t in self.sent(*pair)
         ]

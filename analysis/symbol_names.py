@@ -1,0 +1,56 @@
+"""The symbols that attributes name, at any depth and in any dialect."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import cast
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, Operation, ParametrizedAttribute
+from xdsl.utils.lexer import Input
+from xdsl.utils.mlir_lexer import StringLiteral
+
+_REFERENCE = re.compile(r'@(?:([\w$.]+)|("(?:[^"\\]|\\.)*"))')
+_NUMBERS = (builtin.IntegerAttr, builtin.IntegerType, builtin.FloatAttr, builtin.DenseArrayBase)
+_PLAIN_DATA = ("xdsl.dialects.", "lowerdeck.")
+"""The modules whose `Data` holds no `SymbolRefAttr`, arrays and dictionaries aside."""
+
+
+def names_on(op: Operation) -> Iterator[str]:
+    return names_in((*op.properties.values(), *op.attributes.values(), *op.result_types))
+
+
+def names_in(attributes: Iterable[Attribute]) -> Iterator[str]:
+    pending = list(attributes)
+    while pending:
+        attribute = pending.pop()
+        if _names_nothing(type(attribute)):
+            continue
+        if isinstance(attribute, builtin.SymbolRefAttr):
+            yield attribute.root_reference.data
+        elif isinstance(attribute, builtin.ArrayAttr):
+            pending += cast("builtin.ArrayAttr[Attribute]", attribute).data
+        elif isinstance(attribute, builtin.DictionaryAttr):
+            pending += attribute.data.values()
+        elif isinstance(attribute, builtin.UnregisteredAttr):
+            yield from _names_in_text(attribute.value.data)
+        elif isinstance(attribute, ParametrizedAttribute):
+            pending += attribute.parameters
+        else:  # It can hold any Python value, but it has to print its references.
+            yield from _names_in_text(str(attribute))
+
+
+@cache
+def _names_nothing(kind: type[Attribute]) -> bool:
+    if issubclass(kind, ParametrizedAttribute | builtin.ArrayAttr | builtin.DictionaryAttr):
+        return kind in _NUMBERS
+    return kind.__module__.startswith(_PLAIN_DATA)
+
+
+def _names_in_text(text: str) -> Iterator[str]:
+    for match in _REFERENCE.finditer(text):
+        if match[1] is not None:
+            yield match[1]
+        else:
+            literal = StringLiteral(*match.span(2), Input(text, "<attribute>"))
+            yield literal.bytes_contents.decode(errors="surrogateescape")

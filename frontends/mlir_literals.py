@@ -1,0 +1,113 @@
+"""`dense<...>` and hexadecimal floats, read as MLIR reads them.
+
+xDSL takes a hexadecimal element of a float tensor for its value and not its bits, knows only its
+own packing of a string of bytes, and quiets a signalling NaN.
+"""
+
+import struct
+from math import prod
+from typing import Any
+
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    BytesAttr,
+    ComplexType,
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    FloatData,
+    IntegerAttr,
+    IntegerType,
+    f32,
+)
+from xdsl.parser import Parser
+
+from ..dialects.ext.dense import unpack_bits
+
+_LARGEST_EXPANDED_SPLAT = 1 << 20
+"""In bytes. xDSL's passes expect every element, so a splat that is cheap to write out is."""
+
+
+class LiteralParser(Parser):
+    def is_in_global(self) -> bool:
+        """Whether a large splat may stay one element here."""
+        return False
+
+    def parse_optional_builtin_int_or_float_attr(self) -> IntegerAttr | FloatAttr | None:
+        text = self._current_token.text
+        found = super().parse_optional_builtin_int_or_float_attr()
+        if isinstance(found, FloatAttr) and found.type == f32 and _is_hexadecimal(text):
+            if found.value.data != found.value.data:
+                return _nan(int(text, 16))
+        return found
+
+    def parse_dense_int_or_fp_elements_attr(self, type: Any) -> DenseIntOrFPElementsAttr:
+        self.parse_punctuation("<", " in dense attribute")
+        start = self.pos
+        blob, literals, shape = self.parse_optional_str_literal(), [], [0]
+        if blob is None and self._current_token.text != ">":
+            literals, shape = self._parse_tensor_literal()
+        self.parse_punctuation(">", " in dense attribute")
+        if type is None:
+            self.parse_punctuation(":", " in dense attribute")
+            type = self._parse_dense_literal_type()
+        element, count = type.element_type, prod(type.get_shape())
+        if blob is not None:
+            data = self._blob(blob, element, count, start)
+        elif shape and shape != list(type.get_shape()) and (literals or count):
+            self.raise_error(f"a literal of the shape {shape} does not fit {type}", start)
+        else:
+            data = b"".join(self._element(literal, element) for literal in literals)
+        if len(data) == element.compile_time_size:
+            if len(data) * count <= _LARGEST_EXPANDED_SPLAT or not self.is_in_global():
+                data *= count
+        return DenseIntOrFPElementsAttr(type, BytesAttr(data))
+
+    def _element(self, literal: Any, element: Any) -> bytes:
+        text = literal.span.text
+        if isinstance(element, ComplexType) and isinstance(literal.value, tuple):
+            parts = zip(text[1:-1].split(","), literal.value, strict=True)
+            return b"".join(self._number(*part, element.element_type, literal) for part in parts)
+        if isinstance(element, AnyFloat):
+            return self._number(text, literal.to_float(self), element, literal)
+        return self._number(text, literal.to_type(self, element), element, literal)
+
+    def _number(self, text: str, value: Any, type_: Any, literal: Any) -> bytes:
+        if isinstance(type_, IntegerType):
+            type_.verify_value(value)
+            return type_.pack([type_.get_normalized_value(value)])
+        if not isinstance(type_, AnyFloat) or not _is_hexadecimal(text):
+            return type_.pack([value])
+        if not 0 <= (bits := int(text, 16)) < 1 << type_.bitwidth or "-" in text:
+            self.raise_error(f"these are not the bits of an {type_}", literal.span)
+        return bits.to_bytes(type_.compile_time_size, "little")
+
+    def _blob(self, text: str, element: Any, count: int, start: int) -> bytes:
+        """One element or all of them, in xDSL's packing. The length tells whose `text` is in."""
+        try:
+            data = bytes.fromhex(text.removeprefix("0x"))
+        except ValueError:
+            self.raise_error("this string is not hexadecimal", start)
+        size = element.compile_time_size
+        width = element.bitwidth if isinstance(element, IntegerType) else 8 * size
+        narrow = (width + 7) // 8
+        if width == 1:
+            if len(data) == (count + 7) // 8 and data not in (b"\x00", b"\xff"):
+                return unpack_bits(data, count)
+        elif narrow != size and len(data) in (narrow, narrow * count):
+            items = (data[at : at + narrow] for at in range(0, len(data), narrow))
+            values = (int.from_bytes(item, "little") % (1 << width) for item in items)
+            return element.pack([element.get_normalized_value(value) for value in values])
+        if len(data) not in (size, size * count):
+            self.raise_error(f"{len(data)} bytes are not {count} elements of {element}", start)
+        return data
+
+
+def _is_hexadecimal(text: str) -> bool:
+    return text.lstrip("- \t\n").startswith(("0x", "0X"))
+
+
+def _nan(bits: int) -> FloatAttr:
+    """An `f32` NaN, as the double with the same sign and payload."""
+    double = (bits >> 31 << 63) | (0x7FF << 52) | ((bits & 0x7FFFFF) << 29)
+    (value,) = struct.unpack("<d", double.to_bytes(8, "little"))
+    return FloatAttr.new((FloatData(value), f32))

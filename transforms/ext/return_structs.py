@@ -1,0 +1,150 @@
+"""Results that come back as a C struct, in the registers that one CPU's ABI gives it.
+
+Until the CPU is known, a function or a call with `ext.c_result` has one value for each field. The
+back ends would give each a register of its own, where C packs fields into words.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import AnyFloat, IntegerType, ModuleOp, f64, i64
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+
+from ...dialects.ext import build, layout
+from ...runtime.toolchain import toolchain
+from .legalize import LegalizePass
+from .legalize.parts import C_RESULT, LARGEST_IN_WORDS, are_alike_floats
+
+_WORD = 8
+
+
+@dataclass(frozen=True)
+class ReturnStructs(ModulePass):
+    """Return the struct of each function and call with `ext.c_result` as C does on `target`, which
+    is by default the host: packed into words, in float registers, or through memory."""
+
+    name = "ext-return-structs"
+
+    target: str | None = None
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if any(C_RESULT in each.attributes for each in op.ops):
+            pattern = PackResults(toolchain(self.target).cpu)
+            PatternRewriteWalker(pattern, apply_recursively=False).rewrite_module(op)
+            LegalizePass().apply(ctx, op)
+
+
+@dataclass
+class PackResults(RewritePattern):
+    cpu: str
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if C_RESULT not in op.attributes:
+            return
+        types = (op.function_type.output,) if isinstance(op, llvm.FuncOp) else op.result_types
+        if not types or not isinstance(struct := types[0], llvm.LLVMStructType):
+            return
+        if self._has_a_register_a_field(struct.types.data):
+            return
+        del op.attributes[C_RESULT]
+        rewriter.notify_op_modified(op)
+        if layout.size_of(struct) > LARGEST_IN_WORDS:
+            return  # Without the mark, `ext-legalize` returns it through memory.
+        words = self._words(struct)
+        if isinstance(op, llvm.FuncOp):
+            _return_words(op, struct, words, rewriter)
+        elif isinstance(op, llvm.CallOp):
+            _receive_words(op, struct, words, rewriter)
+
+    def _has_a_register_a_field(self, fields: Sequence[Attribute]) -> bool:
+        if self.cpu == "riscv64":
+            has_float = any(isinstance(each, AnyFloat) for each in fields)
+            return len(fields) == 2 and has_float and build.PTR not in fields
+        return self.cpu == "aarch64" and are_alike_floats(fields)
+
+    def _words(self, struct: llvm.LLVMStructType) -> llvm.LLVMStructType:
+        """x86-64 returns a word that holds only floats in a float register."""
+        count = layout.align_up(layout.size_of(struct), _WORD) // _WORD
+        words: list[Attribute] = [f64 if self.cpu == "x86_64" else i64] * count
+        for field, word, _ in _places(struct):
+            if not isinstance(field, AnyFloat):
+                words[word] = i64
+        return llvm.LLVMStructType.from_type_list(words)
+
+
+def _places(struct: llvm.LLVMStructType) -> list[tuple[Attribute, int, int]]:
+    """Each field's type, its word, and its first bit there."""
+    fields = zip(struct.types, layout.struct_layout(struct).offsets, strict=True)
+    return [(field, offset // _WORD, 8 * (offset % _WORD)) for field, offset in fields]
+
+
+def _return_words(
+    op: llvm.FuncOp,
+    struct: llvm.LLVMStructType,
+    words: llvm.LLVMStructType,
+    rewriter: PatternRewriter,
+) -> None:
+    op.function_type = llvm.LLVMFunctionType(op.function_type.inputs.data, words)
+    for exit_ in (block.last_op for block in op.body.blocks):
+        if not isinstance(exit_, llvm.ReturnOp):
+            continue
+        emit = build.Emitter.ahead_of(exit_)
+        pieces: list[list[SSAValue]] = [[] for _ in words.types]
+        for at, (_, word, shift) in enumerate(_places(struct)):
+            bits = _to_bits(emit, emit(build.extract(exit_.operands[0], [at])))
+            pieces[word].append(emit.binary(llvm.ShlOp, bits, shift) if shift else bits)
+        merged = (reduce(partial(emit.binary, llvm.OrOp), each) for each in pieces)
+        rewriter.replace_op(exit_, build.ret(_struct_from_bits(emit, words, list(merged))))
+
+
+def _receive_words(
+    op: llvm.CallOp,
+    struct: llvm.LLVMStructType,
+    words: llvm.LLVMStructType,
+    rewriter: PatternRewriter,
+) -> None:
+    emit = build.Emitter.ahead_of(op)
+    call = llvm.CallOp.create(
+        operands=op.operands,
+        result_types=[words],
+        properties=op.properties,
+        attributes=op.attributes,
+    )
+    returned = emit(call)
+    bits = [_to_bits(emit, emit(build.extract(returned, [at]))) for at in range(len(words.types))]
+    fields = [
+        emit.binary(llvm.LShrOp, bits[word], shift) if shift else bits[word]
+        for _, word, shift in _places(struct)
+    ]
+    rewriter.replace_op(op, [], [_struct_from_bits(emit, struct, fields)])
+
+
+def _to_bits(emit: build.Emitter, value: SSAValue) -> SSAValue:
+    if value.type == build.PTR:
+        return emit(build.unary(llvm.PtrToIntOp, value, i64))
+    if isinstance(value.type, AnyFloat):
+        value = emit(build.unary(llvm.BitcastOp, value, build.integer_type(value.type.bitwidth)))
+    return emit.resize(value, i64)
+
+
+def _from_bits(emit: build.Emitter, bits: SSAValue, type_: Attribute) -> SSAValue:
+    if isinstance(type_, IntegerType):
+        return emit.resize(bits, type_)
+    if isinstance(type_, AnyFloat):
+        narrowed = emit.resize(bits, build.integer_type(type_.bitwidth))
+        return emit(build.unary(llvm.BitcastOp, narrowed, type_))
+    return emit(build.unary(llvm.IntToPtrOp, bits, type_))
+
+
+def _struct_from_bits(
+    emit: build.Emitter, struct: llvm.LLVMStructType, fields: Sequence[SSAValue]
+) -> SSAValue:
+    result = emit(build.undef(struct))
+    for at, (type_, bits) in enumerate(zip(struct.types, fields, strict=True)):
+        result = emit(build.insert(result, _from_bits(emit, bits, type_), [at]))
+    return result
