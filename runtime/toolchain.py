@@ -12,6 +12,16 @@ _ALIASES = {"amd64": "x86_64", "x86-64": "x86_64", "arm64": "aarch64", "rv64": "
 
 
 @dataclass(frozen=True)
+class LinkerFlag:
+    """A flag such as `-lfoo` or `-Wl,--whole-archive`, whose place among the files matters."""
+
+    text: str
+
+
+LinkerInput = str | Path | LinkerFlag
+
+
+@dataclass(frozen=True)
 class Toolchain:
     """Linux on one CPU, as Debian packages it."""
 
@@ -31,11 +41,13 @@ class Toolchain:
             return find_tool(["cc", "gcc", "clang"], "gcc")
         return find_tool([f"{self.triple}-gcc"], f"gcc-{self.triple.replace('_', '-')}")
 
-    def link(self, inputs: Sequence[str | Path], output: Path, flags: Sequence[str] = ()) -> None:
+    def link(self, inputs: Sequence[LinkerInput], output: Path, flags: Sequence[str] = ()) -> None:
         """Make an executable. One for another CPU is static unless `flags` has `-pie`."""
         kind = [] if self.is_host or {"-pie", "-shared", "-c"} & set(flags) else ["-static"]
-        paths = [Path(path).absolute() for path in inputs]
-        run_tool([self.compiler(), *kind, "-o", output.absolute(), *paths, *flags, "-lm"])
+        words = [
+            each.text if isinstance(each, LinkerFlag) else Path(each).absolute() for each in inputs
+        ]
+        run_tool([self.compiler(), *kind, "-o", output.absolute(), *words, *flags, "-lm"])
 
     def launcher(self) -> list[str]:
         """What goes before an executable on the command line that runs it."""

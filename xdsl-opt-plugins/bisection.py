@@ -16,6 +16,7 @@ from pathlib import Path
 from xdsl.passes import ModulePass
 
 from ..diagnostics import Error
+from ..runtime.toolchain import LinkerInput
 from ..transforms.pipeline import single_passes
 from .building import Build
 
@@ -31,15 +32,19 @@ class PartialBuild(Build):
     def of(build: Build, keeps: Callable[[int, ModulePass], bool]) -> PartialBuild:
         return PartialBuild(**{f.name: getattr(build, f.name) for f in fields(Build)}, keeps=keeps)
 
-    def numbered(self, lowering: str = "") -> list[tuple[int, ModulePass]]:
+    def numbered(
+        self, lowering: str = "", *, is_only_input: bool = False
+    ) -> list[tuple[int, ModulePass]]:
         """The whole pipeline. A pass that is not optional has the number 0."""
-        required = single_passes(Build.passes(replace(self, optimize=False), lowering))
-        names = {step.name for step in required}
-        steps, count = list(single_passes(super().passes(lowering))), 0
+        plain = Build.passes(replace(self, optimize=False), lowering, is_only_input=is_only_input)
+        names = {step.name for step in single_passes(plain)}
+        whole = super().passes(lowering, is_only_input=is_only_input)
+        steps, count = list(single_passes(whole)), 0
         return [(0 if step.name in names else (count := count + 1), step) for step in steps]
 
-    def passes(self, lowering: str = "") -> list[ModulePass]:
-        return [step for n, step in self.numbered(lowering) if not n or self.keeps(n, step)]
+    def passes(self, lowering: str = "", *, is_only_input: bool = False) -> list[ModulePass]:
+        steps = self.numbered(lowering, is_only_input=is_only_input)
+        return [step for n, step in steps if not n or self.keeps(n, step)]
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Culprit:
     symptom: str
 
 
-def outcome(build: Build, files: Sequence[str], stdin: bytes, limit: float) -> bytes:
+def outcome(build: Build, files: Sequence[LinkerInput], stdin: bytes, limit: float) -> bytes:
     """The output and then the exit status, as in the contest's `.out` files; or what went wrong."""
     with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
         program = Path(folder, "program")
@@ -70,7 +75,7 @@ def outcome(build: Build, files: Sequence[str], stdin: bytes, limit: float) -> b
 
 def first_faulty_pass(
     build: Build,
-    files: Sequence[str],
+    files: Sequence[LinkerInput],
     stdin: bytes = b"",
     expected: bytes | None = None,
     limit: float = 60,

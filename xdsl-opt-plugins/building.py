@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
@@ -12,12 +12,14 @@ from xdsl.passes import ModulePass
 from ..diagnostics import Error, Place
 from ..dialects.ext.abi import TRIPLE
 from ..runtime import sysy
-from ..runtime.toolchain import Toolchain, toolchain
+from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, toolchain
 from ..transforms.codegen.pipeline import Codegen
+from .features import check_without_c
 from .linking import binding_passes, is_library_code
 from .names import new_context, parse_passes
 from .reading import read_module
 from .running import emit, run_passes
+from .tool_flags import tool_flags
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Build:
     """Whether to verify the IR after each pass, and to prove the register allocation."""
     c_flags: Sequence[str] = ()
     link_flags: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        tool_flags(self.c_flags)  # Refuse a flag before any work is done.
 
     @property
     def tools(self) -> Toolchain:
@@ -69,24 +74,53 @@ class Build:
         module = language.read(path, self)
         return self.compile_module(module, language.lowering, is_only_input=is_only_input)
 
-    def executable(self, paths: Sequence[str | Path], output: Path) -> None:
-        """Compile the source files among `paths`, and link them with the rest."""
+    def check_inputs(self, paths: Sequence[str | Path]) -> None:
+        """Refuse a flag that none of these files could honour. Objects may have come from C."""
+        if not any(Path(path).suffix in (".c", *_LINKER_INPUTS) for path in paths):
+            check_without_c(self.c_flags)
+
+    def executable(self, paths: Sequence[LinkerInput], output: Path) -> None:
+        """Compile the source files among `paths`, and link them with the rest, in that order."""
+        files = [path for path in paths if not isinstance(path, LinkerFlag)]
+        self.check_inputs(files)
         self.tools.compiler()  # Say that it is missing before the long part, not after.
+        placed = [path.text for path in paths if isinstance(path, LinkerFlag)]
+        build = replace(self, link_flags=[*self.link_flags, *placed])
+        passed_on = tool_flags(self.c_flags)
         with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
-            inputs: list[Path] = []
+            inputs: list[LinkerInput] = []
             libraries: list[Path] = []
-            flags = list(self.link_flags)
+            flags = [*passed_on.assembler, *self.link_flags]
             for number, path in enumerate(paths):
-                if Path(path).suffix in _LINKER_INPUTS:
-                    inputs.append(Path(path))
+                if isinstance(path, LinkerFlag) or Path(path).suffix in _LINKER_INPUTS:
+                    inputs.append(path)
                     continue
-                inputs.append(Path(folder, f"{number}.s"))
-                assembly = self.compile_file(path, is_only_input=len(paths) == 1)
-                inputs[-1].write_text(assembly)
+                assembly = build.compile_file(path, is_only_input=len(files) == 1)
+                inputs.append(written := Path(folder, f"{number}.s"))
+                written.write_bytes(assembly.encode(errors="surrogateescape"))
                 if _CALLS_LIBATOMIC.search(assembly):
                     flags.append("-latomic")
-                libraries += language_of(path).libraries(self.tools)
-            self.tools.link([*inputs, *dict.fromkeys(libraries)], output, flags)
+                if "-c" not in flags:
+                    libraries += language_of(path).libraries(self.tools)
+            inputs += [*dict.fromkeys(libraries), *_libraries_again(paths)]
+            self.tools.link(inputs, output, [*flags, *passed_on.linker])
+
+
+def _libraries_again(paths: Sequence[LinkerInput]) -> list[LinkerFlag]:
+    """Each `-l` that a file follows, so that a library also serves the files after it.
+
+    None if a flag switches to static libraries, since the repeat might then find a shared one.
+    """
+    passed: list[LinkerFlag] = []
+    followed = 0
+    for path in paths:
+        if not isinstance(path, LinkerFlag):
+            followed = len(passed)
+        elif path.text.startswith("-l"):
+            passed.append(path)
+        elif {"-Bstatic", "-static", "-dn", "-non_shared"} & set(path.text.split(",")):
+            return []
+    return passed[:followed]
 
 
 def compile_module(module: ModuleOp, target: str | None = None, *, optimize: bool = True) -> str:
@@ -102,7 +136,7 @@ def _read_c(path: str | Path, build: Build) -> ModuleOp:
     from ..frontends.c import read_c
 
     pic = ["-fPIC"] if is_library_code(build.c_flags, build.link_flags) else []
-    return read_c(new_context(), path, build.tools, [*build.c_flags, *pic])
+    return read_c(new_context(), path, build.tools, [*tool_flags(build.c_flags).front_end, *pic])
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from ..bisection import first_faulty_pass
-from .build import build_of, new_parser
+from .build_options import build_of, new_parser, parse
 
 
 def main(arguments: list[str]) -> int:
@@ -13,10 +13,12 @@ def main(arguments: list[str]) -> int:
     add("--input", type=Path, metavar="FILE", help="what the program reads; default: nothing")
     add("--expect", type=Path, metavar="FILE", help="its output, then its status; default: -O0's")
     add("--timeout", type=float, default=60, metavar="SECONDS", help="for each run; default: 60")
-    options = parser.parse_intermixed_args(arguments)
+    options = parse(parser, arguments)
+    if not options.files:
+        parser.error("give a FILE")
     culprit = first_faulty_pass(
         build_of(options),
-        options.files,
+        options.inputs,
         options.input.read_bytes() if options.input else b"",
         options.expect.read_bytes() if options.expect else None,
         options.timeout,

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...diagnostics import Error, Place
+from ...runtime.toolchain import LinkerFlag, toolchain
 
 if TYPE_CHECKING:
     from ..java import JavaBuild
+
+_ALSO_FOR_JAVA = ("-pthread", "-lm", "-w")
 
 
 def add_java_flags(parser: ArgumentParser) -> None:
@@ -35,7 +39,6 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
             parser.error("give a FILE, or a Java program with -cp PATH --main CLASS")
         return None
     from ...frontends.java.classpath import Jar
-    from ...runtime.toolchain import toolchain
     from ..java import JavaBuild
 
     for file in files:
@@ -44,6 +47,10 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
             raise Error(cause, Place(str(file)))
     if toolchain(options.target).cpu != "x86_64":
         raise Error("Java programs can be built only for x86_64")
+    placed = [each.text for each in options.inputs if isinstance(each, LinkerFlag)]
+    for flag in (*options.c_flags, *options.link_flags, *placed):
+        if flag not in _ALSO_FOR_JAVA:
+            raise Error(f"{flag} does not apply to a Java program")
     if not (options.main or files):
         parser.error("-cp needs --main CLASS")
     if options.jobs is not None and options.jobs < 1:
@@ -51,10 +58,11 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
     jars = [Jar(file) for file in files]
     default = "" if files else os.environ.get("CLASSPATH", ".")
     listed = options.class_path or default
-    return JavaBuild(
+    build = JavaBuild(
         [*files, *(listed.split(os.pathsep) if listed else ())],
         options.main or jars[0].main_class(),
         optimize=options.level != "0",
         check=options.check,
         jobs=options.jobs,
     )
+    return replace(build, warn=lambda text: None) if "-w" in options.c_flags else build

@@ -1,0 +1,99 @@
+"""The flags that `build`, `run` and `bisect` share."""
+
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+
+from ...runtime.toolchain import LinkerFlag
+from ..building import Build
+
+_READ_BY_HAND = """\
+files, and flags that are joined to their value:
+  FILE                  source files, and objects to link with them
+  -f FEATURE            as in -fwrapv; one that would have no effect is refused
+  -W WARNING            as in -Wall; -Wp, -Wa, and -Wl, pass flags to the
+                        preprocessor, the assembler and the linker
+  -l LIBRARY            passed to the linker; like -Wl, in its place among the files"""
+
+_WITH_VALUE = (
+    ("-I", "DIR", "c_flags", "preprocessor"),
+    ("-D", "NAME[=VALUE]", "c_flags", "preprocessor"),
+    ("-U", "NAME", "c_flags", "preprocessor"),
+    ("-L", "DIR", "link_flags", "linker"),
+)
+_SWITCHES = (
+    ("-w", "c_flags", "print no warnings"),
+    ("-pthread", "link_flags", "compile and link for threads"),
+    ("-static", "link_flags", "how to link; the default for another CPU"),
+    ("-pie", "link_flags", "how to link; the default for the host"),
+)
+
+
+def new_parser(command: str, description: str) -> ArgumentParser:
+    parser = ArgumentParser(
+        f"lowerdeck {command}",
+        usage="%(prog)s [FLAG ...] FILE ...",
+        description=description,
+        epilog=_READ_BY_HAND,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--target", help="x86_64, riscv64 or aarch64; default: the host")
+    add("-O", dest="level", choices="0123", default="2", help="0 does not optimise; the rest do")
+    add("--check", action="store_true", help="verify after each pass, and prove the allocation")
+    for flag, what, destination, tool in _WITH_VALUE:
+        add(
+            flag,
+            dest=destination,
+            action="append",
+            type=f"{flag}{{}}".format,
+            metavar=what,
+            help=f"passed to the {tool}",
+        )
+    add(
+        "-std",
+        dest="c_flags",
+        action="append",
+        type="-std={}".format,
+        metavar="STANDARD",
+        help="passed to the C front end",
+    )
+    for flag, destination, meaning in _SWITCHES:
+        add(flag, dest=destination, action="append_const", const=flag, help=meaning)
+    add("-g", action="store_true", help="accepted; there is no debug information")
+    parser.set_defaults(c_flags=[], link_flags=[])
+    return parser
+
+
+def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
+    """Adds `inputs`, the files and the linker's flags in their order, and `files` alone."""
+    if "-coverage" in arguments:  # argparse would read it as `-c -o verage`.
+        parser.error("unrecognized arguments: -coverage")
+    options, rest = parser.parse_known_args(arguments)
+    options.inputs = []
+    words = iter(rest)
+    for word in words:
+        if word in ("-l", "-f"):
+            word += next(words, None) or parser.error(f"{word} needs a value")
+        if word == "--":
+            options.inputs += words
+        elif word.startswith(("-l", "-Wl,")):
+            options.inputs.append(LinkerFlag(word))
+        elif word.startswith(("-f", "-W")):
+            options.c_flags.append(word)
+        elif word.startswith("-") and word != "-":
+            parser.error(f"unrecognized arguments: {word}")
+        else:
+            options.inputs.append(word)
+    options.files = [each for each in options.inputs if not isinstance(each, LinkerFlag)]
+    return options
+
+
+def build_of(options: Namespace) -> Build:
+    threads = ["-pthread"] if "-pthread" in options.link_flags else []
+    return Build(
+        options.target,
+        optimize=options.level != "0",
+        check=options.check,
+        c_flags=[*options.c_flags, *threads],
+        link_flags=options.link_flags,
+    )
