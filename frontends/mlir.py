@@ -1,6 +1,7 @@
 """xDSL's parser, with a place on every op and on every error, and MLIR's meaning where the two
 differ."""
 
+import re
 from typing import Any
 
 from xdsl.context import Context
@@ -85,8 +86,14 @@ def _correct_body(op: Operation) -> None:
         op.add_region(body)
 
 
+def _with_bytes_escaped(source: Source) -> Source:
+    """xDSL's lexer takes a byte that is not UTF-8 only as an escape, which means the same."""
+    text = re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:02X}", source.text)
+    return Source(source.name, text)
+
+
 def parse_mlir(ctx: Context, data: bytes, name: str, *, implicit_module: bool = True) -> ModuleOp:
-    source = Source.decode(name, data)
+    source = _with_bytes_escaped(Source.decode(name, data))
     parser = None
     try:
         parser = _LocatingParser(ctx, source)

@@ -36,7 +36,7 @@ def linkage_of(words: Attributes) -> str:
 def read_string(cursor: Cursor) -> str:
     if len(cursor.token) < 2 or cursor.token[0] != '"':
         raise cursor.expected("a string")
-    return unescape(cursor.advance()).decode(errors="replace")
+    return unescape(cursor.advance()).decode(errors="surrogateescape")
 
 
 @dataclass
