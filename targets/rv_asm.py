@@ -14,6 +14,7 @@ from xdsl.ir import Block
 from ..diagnostics import Error
 from ..dialects import mach, rv
 from ..dialects.mach import Effect, Entry, Flow, Instr, Reg, Symbol
+from ..dialects.rv.atomic import COMPARE_EXCHANGE
 from ..dialects.rv.machine import INVERSE_BRANCHES
 from .assembly import AssemblyPrinter, AssemblyTarget
 
@@ -40,6 +41,11 @@ _SIGN_ALIASES = {"fsgnj": "fmv", "fsgnjn": "fneg", "fsgnjx": "fabs"}
 """The name that an instruction has with one register for both operands."""
 _JUMP_REACH = 1 << 20
 _REGISTER_LIKE = re.compile(r"[xf]\d+|f?[ast]\d+|zero|ra|[fgst]p", re.IGNORECASE)
+
+
+def _fenced(kinds: Entry) -> str:
+    assert isinstance(kinds, int)
+    return "".join(letter for bit, letter in enumerate("iorw") if kinds & 8 >> bit) or "0"
 
 
 class RVPrinter(AssemblyPrinter):
@@ -83,6 +89,13 @@ class RVPrinter(AssemblyPrinter):
             self._branch(op, ", ".join(map(self._operand, entries)))
         elif kind is rv.CCMOV:
             self._conditional_move(*entries)
+        elif kind is rv.FENCE:
+            self.write(f"fence {', '.join(map(_fenced, entries))}")
+        elif kind in COMPARE_EXCHANGE.values():
+            self._compare_exchange(opcode.mnemonic[-1], *map(self._operand, entries))
+        elif opcode.mnemonic in rv.ATOMICS:
+            *values, address = map(self._operand, entries)
+            self.write(f"{opcode.mnemonic} {', '.join(values)}, ({address})")
         elif opcode.effect in (Effect.READ, Effect.WRITE):
             self._access(opcode, *entries)
         else:  # Older assemblers lack `lga`; with `.option pic`, `la` is the same.
@@ -125,6 +138,19 @@ class RVPrinter(AssemblyPrinter):
         self.write(f"{skip} {self._operand(lhs)}, {self._operand(rhs)}, 1f")
         self.write(f"mv {self._operand(result)}, {self._operand(moved)}")
         self.lines.append("1:")
+
+    def _compare_exchange(
+        self, size: str, result: str, address: str, expected: str, desired: str
+    ) -> None:
+        """The result is written last, so it may share any operand's register."""
+        self.lines.append("1:")
+        self.write(f"lr.{size}.aqrl t6, ({address})")
+        self.write(f"bne t6, {expected}, 2f")
+        self.write(f"sc.{size}.rl t6, {desired}, ({address})")
+        self.write("bnez t6, 1b")
+        self.write(f"mv t6, {expected}")
+        self.lines.append("2:")
+        self.write(f"mv {result}, t6")
 
     def _jump_table(self, op: Instr) -> None:
         # Relaxation would take the pair for an access to the table's first entry.

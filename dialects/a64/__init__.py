@@ -2,6 +2,7 @@
 
 from xdsl.ir import Dialect
 
+from . import atomics as atomics
 from .instructions import *
 from .opcode import INSTRUCTIONS, A64Opcode
 from .registers import FPR, GPR, SCRATCH, SP, TARGET, VECTOR, XZR

@@ -6,6 +6,7 @@
 from xdsl.ir import Dialect
 
 from . import facts
+from .atomics import ATOMIC_OPS, OrderingAttr, UpdateAttr
 from .initializers import (
     Address,
     Image,
@@ -77,6 +78,15 @@ Ext = Dialect(
         MemSetOp,
         VaStartOp,
         ThreadLocalOp,
+        *ATOMIC_OPS,
     ],
-    [PlainTensorAttr, ImageAttr, IntrinsicAttr, LanewiseAttr, MulFormAttr],
+    [
+        PlainTensorAttr,
+        ImageAttr,
+        IntrinsicAttr,
+        LanewiseAttr,
+        MulFormAttr,
+        OrderingAttr,
+        UpdateAttr,
+    ],
 )

@@ -23,6 +23,7 @@ from ..interfaces import (
     read_sizes,
 )
 from ..interfaces.values import number_in
+from .atomics import ATOMIC_OPS
 from .instructions import (
     BarrierOp,
     FPToSIOp,
@@ -87,7 +88,7 @@ EFFECTS.register(PURE, FPToSIOp, FPToUIOp, UIToFPOp, IntrinsicOp, MullOp, MulInt
 EFFECTS.register(PURE, VectorOp, SwitchOp, GlobalFixOp, NumP2CharPOp, ThreadLocalOp)
 EFFECTS.register(WRITES, MemClearOp, MemSetOp)
 EFFECTS.register(Effects(reads=True, writes=True), MemCpyOp, MemMoveOp)
-EFFECTS.register(BARRIER, VolatileLoadOp, VolatileStoreOp, BarrierOp, VaStartOp)
+EFFECTS.register(BARRIER, VolatileLoadOp, VolatileStoreOp, BarrierOp, VaStartOp, *ATOMIC_OPS)
 
 OFFSET.register(lambda op: Offset(op.operands[0]), GlobalFixOp, NumP2CharPOp)
 ACCESS.register(Transfer(0, _fixed_length, source=1, alignment=_alignment), MemCpyOp)

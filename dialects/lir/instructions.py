@@ -236,7 +236,24 @@ def _x87() -> None:
         _row(f"f{name}p", f"f{name}p", summary, **ordered)
 
 
+def _atomics() -> None:
+    locked: dict[str, Any] = {"effect": Effect.UNKNOWN, "status": Flags.CLOBBERS, "locked": True}
+    for bits in WIDTHS:
+        m, r = f"m{bits}", f"r{bits}"
+        swapped = f"={r}, ^{r}, {m}"
+        summary = "swaps with memory, atomically"
+        _row(f"xchg{bits}rm", f"xchg {swapped}", summary, is_reversed=True, effect=Effect.UNKNOWN)
+        summary = "adds to memory atomically, and gives what it held"
+        _row(f"lock_xadd{bits}rm", f"xadd {swapped}", summary, is_reversed=True, **locked)
+        summary = "stores if memory equals `rax`, atomically, and puts what it held there"
+        rax: dict[str, Any] = {"reads": ("rax",), "defines": ("rax",)}
+        _row(f"lock_cmpxchg{bits}mr", f"cmpxchg {m}, {r}", summary, **rax, **locked)
+        for name, (summary, _, _) in _ARITHMETIC.items():
+            _row(f"lock_{name}{bits}mr", f"{name} {m}, {r}", f"{summary}, atomically", **locked)
+
+
 _moves()
+_atomics()
 _x87()
 _vectors()
 _pseudos()

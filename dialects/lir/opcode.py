@@ -141,7 +141,10 @@ class X86Opcode(Opcode):
     """It stands for other instructions, which a pass must put in its place."""
 
     @staticmethod
-    def of(name: str, template: str, summary: str, **columns: Any) -> X86Opcode:
+    def of(
+        name: str, template: str, summary: str, *, is_reversed: bool = False, **columns: Any
+    ) -> X86Opcode:
+        """`is_reversed`: the manual names the definition last, though its field comes first."""
         mnemonic, _, rest = template.partition(" ")
         definitions: list[str] = []
         uses: list[str] = []
@@ -164,7 +167,7 @@ class X86Opcode(Opcode):
             summary,
             ties=ties,
             mnemonic=mnemonic,
-            operands=tuple(operands),
+            operands=tuple(reversed(operands) if is_reversed else operands),
             **columns,
         )
 

@@ -26,3 +26,18 @@ ATOMICS: dict[str, type[Instr]] = {
     if (mnemonic := f"{operation}.{width}{ordering}")
 }
 """By mnemonic, such as `amoadd.w.aqrl`. The address follows the stored value."""
+
+COMPARE_EXCHANGE: dict[int, type[Instr]] = {
+    bits: row(
+        f"compare_exchange.{size}",
+        "gpr = gpr, gpr, gpr",
+        "`address, expected, desired`: a loop of `lr` and `sc`, which is one op so that nothing is "
+        "spilled inside it. It gives what memory held, and overwrites `t6`.",
+        effect=Effect.UNKNOWN,
+        mir_name=None,
+    )
+    for bits, size in ((32, "w"), (64, "d"))
+}
+
+READS, WRITES = 2, 1
+"""Bits of the operands of `fence`."""

@@ -12,9 +12,10 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
+from ...dialects.ext.atomics import ATOMIC_OPS, ordering_of_access
 from ...dialects.ext.linkage import stated_alignment
 from ...dialects.rules import Rules
-from . import linking, spelling, vectors
+from . import atomics, linking, spelling, vectors
 from .spelling import type_name
 
 _BINARY = (
@@ -211,11 +212,15 @@ class FunctionWriter:
     @_writes(llvm.LoadOp, ext.VolatileLoadOp)
     def load(self, op: Operation) -> str:
         type_ = type_name(op.results[0].type)
-        return f"load {_access(op)}{type_}, {self.typed(*op.operands)}{_alignment(op)}"
+        return f"load {_access(op)}{type_}, {self.typed(*op.operands)}{_ending(op, op.results[0])}"
 
     @_writes(llvm.StoreOp, ext.VolatileStoreOp)
     def store(self, op: Operation) -> str:
-        return f"store {_access(op)}{self.typed(*op.operands)}{_alignment(op)}"
+        return f"store {_access(op)}{self.typed(*op.operands)}{_ending(op, op.operands[0])}"
+
+    @_writes(*ATOMIC_OPS)
+    def atomic(self, op: Operation) -> str:
+        return atomics.spell(op, self.typed, self.temporary)
 
     @_writes(llvm.GEPOp)
     def gep(self, op: llvm.GEPOp) -> str:
@@ -320,10 +325,14 @@ class FunctionWriter:
 
 
 def _access(op: Operation) -> str:
-    ordering = op.properties.get("ordering")
-    if isinstance(ordering, IntegerAttr) and ordering.value.data:
-        raise Error("an atomic access cannot be written as LLVM IR")
-    return "volatile " if "volatile" in op.name or "volatile_" in op.properties else ""
+    volatile = "volatile " if "volatile" in op.name or "volatile_" in op.properties else ""
+    return volatile if ordering_of_access(op) is None else f"atomic {volatile}"
+
+
+def _ending(op: Operation, accessed: SSAValue) -> str:
+    if (ordering := ordering_of_access(op)) is None:
+        return _alignment(op)
+    return f" {ordering}" + (_alignment(op) or f", align {layout.size_of(accessed.type)}")
 
 
 def _alignment(op: Operation) -> str:

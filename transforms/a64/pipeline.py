@@ -5,13 +5,16 @@ from xdsl.passes import ModulePass
 from ..codegen.preparation import preparation_passes
 from ..mach.pipeline import allocation_passes, finishing_passes
 from .arithmetic import NATIVE_INTRINSICS
+from .atomics import EXPAND_ATOMICS
 from .combine import Combine
 from .selector import ConvertLLVMToA64
 
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
     return [
-        *preparation_passes(NATIVE_INTRINSICS, optimize=optimize, has_multiply_add=True),
+        *preparation_passes(
+            NATIVE_INTRINSICS, EXPAND_ATOMICS, optimize=optimize, has_multiply_add=True
+        ),
         ConvertLLVMToA64(optimize),
         *([Combine()] if optimize else ()),
         *allocation_passes(optimize, check),

@@ -13,10 +13,11 @@ from ...dialects.mach.calling import WORD
 from ..codegen.memory import BYTES_16, Address
 from ..codegen.selection import selects
 from ..codegen.selector import SelectionPass
+from .atomics import A64Atomics
 from .vectors import A64Vectors
 
 
-class A64Selector(A64Vectors):
+class A64Selector(A64Vectors, A64Atomics):
     makes_tail_calls = True
 
     _save_areas: list[tuple[Address, int]]

@@ -12,10 +12,16 @@ from ..ext.legalize import LegalizePass
 
 
 def preparation_passes(
-    native: Iterable[str], *, optimize: bool, has_multiply_add: bool
+    native: Iterable[str], expand_atomics: ModulePass, *, optimize: bool, has_multiply_add: bool
 ) -> list[ModulePass]:
-    """`native` names the intrinsics that the CPU has instructions for."""
-    needed = [LegalizePass(), ExpandPass(native=tuple(map(str, native))), DemotePass()]
+    """`native` names the intrinsics that the CPU has instructions for. `expand_atomics` may
+    make others, so it runs before they are expanded."""
+    needed = [
+        LegalizePass(),
+        expand_atomics,
+        ExpandPass(native=tuple(map(str, native))),
+        DemotePass(),
+    ]
     if not optimize:
         return needed
     # `ext.mull` is formed only now, because it would hide a product from the loop passes.

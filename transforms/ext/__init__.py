@@ -5,6 +5,7 @@ PASSES: dict[str, str] = {
     "ext-bind-symbols": "bind_symbols:BindSymbols",
     "ext-demote": "demote:DemotePass",
     "ext-expand": "expand:ExpandPass",
+    "ext-expand-atomics": "expand_atomics:ExpandAtomicsPass",
     "ext-get-element-split": "get_element_split:GetElementSplit",
     "ext-global-array-reverse": "global_array_reverse:GlobalArrayReverse",
     "ext-instruction-selection": "instruction_selection:InstructionSelection",

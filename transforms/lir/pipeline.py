@@ -10,6 +10,7 @@ from .fold_loads import FoldLoads
 from .fold_reloads import FoldReloads
 from .redundant_compares import RemoveRedundantCompares
 from .selection import NATIVE_INTRINSICS, ConvertLLVMToLIR
+from .selection.atomics import EXPAND_ATOMICS
 from .shorten import ShortenInstructions
 from .two_address import TwoAddress
 
@@ -21,7 +22,9 @@ def polishing_passes(optimize: bool) -> list[ModulePass]:
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
     return [
-        *preparation_passes(NATIVE_INTRINSICS, optimize=optimize, has_multiply_add=False),
+        *preparation_passes(
+            NATIVE_INTRINSICS, EXPAND_ATOMICS, optimize=optimize, has_multiply_add=False
+        ),
         ConvertLLVMToLIR(optimize),
         FoldAddresses(),  # At any level: it saves allocation more time than it takes.
         *([FoldLoads()] if optimize else ()),

@@ -6,12 +6,15 @@ from ..codegen.preparation import preparation_passes
 from ..mach.pipeline import allocation_passes, finishing_passes
 from ..sextw.sextw_removal import SextWRemovalPass
 from .arithmetic import NATIVE_INTRINSICS
+from .atomics import EXPAND_ATOMICS
 from .selector import ConvertLLVMToRV
 
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
     return [
-        *preparation_passes(NATIVE_INTRINSICS, optimize=optimize, has_multiply_add=False),
+        *preparation_passes(
+            NATIVE_INTRINSICS, EXPAND_ATOMICS, optimize=optimize, has_multiply_add=False
+        ),
         ConvertLLVMToRV(optimize),
         *([SextWRemovalPass()] if optimize else ()),
         *allocation_passes(optimize, check),

@@ -17,9 +17,10 @@ from ...dialects.rv import GPR
 from ..codegen.selection import selects, type_name
 from ..codegen.selector import SelectionPass
 from .arithmetic import RVArithmetic
+from .atomics import RVAtomics
 
 
-class RVSelector(RVArithmetic):
+class RVSelector(RVArithmetic, RVAtomics):
     makes_tail_calls = True
 
     def received(self, register: SSAValue, kind: Attribute, passing: Passing) -> SSAValue:

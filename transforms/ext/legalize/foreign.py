@@ -1,12 +1,12 @@
 """The ops of xDSL's `llvm` dialect that the middle level spells another way."""
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerAttr, i64
+from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i64
 from xdsl.ir import Operation
 
 from ....diagnostics.ir import error_at
 from ....dialects import ext
-from ....dialects.ext import build
+from ....dialects.ext import atomics, build, layout
 from ....dialects.ext.intrinsics import INTRINSICS
 from ...ssa.edit.ops import replace
 from ..library import Library, c_name
@@ -29,14 +29,28 @@ CANDIDATES = frozenset(
 )
 
 
+def _atomic(op: Operation, ordering: atomics.Ordering) -> Operation:
+    if isinstance(op, llvm.StoreOp):
+        new = atomics.AtomicStoreOp(op.ptr, op.value, ordering)
+    else:
+        new = atomics.AtomicLoadOp(op.operands[0], op.results[0].type, ordering)
+    type_, alignment = new.accessed_type, op.properties.get("alignment")
+    if type_ not in atomics.ATOMIC_TYPES:
+        raise error_at(op, f"an atomic access to {type_} is not supported")
+    if isinstance(alignment, IntegerAttr) and 0 < alignment.value.data < layout.size_of(type_):
+        raise error_at(op, "an atomic access that is not aligned to its size is not supported")
+    if "volatile_" in op.properties:
+        new.volatile = UnitAttr()
+    return new
+
+
 def translate(op: Operation, library: Library) -> None:
     """Replace one of `CANDIDATES`, unless the middle level has it as it is."""
     kind = type(op)
     if kind is llvm.LoadOp or kind is llvm.StoreOp:
-        ordering = op.properties.get("ordering")
-        if isinstance(ordering, IntegerAttr) and ordering.value.data:
-            raise error_at(op, f"an atomic '{op.name}' is not supported")
-        if "volatile_" in op.properties:
+        if (ordering := atomics.ordering_of_access(op)) is not None:
+            replace(op, build.Emitter.ahead_of(op).insert(_atomic(op, ordering)).results)
+        elif "volatile_" in op.properties:
             build.Emitter.ahead_of(op).insert(ext.VolatileStoreOp(*op.operands))
             replace(op, [])
         return

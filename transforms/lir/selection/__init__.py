@@ -8,6 +8,7 @@ from ....diagnostics import Error
 from ....dialects import ext
 from ...codegen.selection import is_float, selects
 from ...codegen.selector import SelectionPass
+from .atomics import AtomicRules
 from .floats import FloatRules
 from .frames import FrameRules
 from .integers import IntegerRules
@@ -21,7 +22,7 @@ NATIVE_INTRINSICS = (
 )
 
 
-class X86Selector(IntegerRules, FloatRules, VectorRules, FrameRules, X87Rules):
+class X86Selector(IntegerRules, FloatRules, VectorRules, FrameRules, X87Rules, AtomicRules):
     @selects(ext.MulIntegratedOp)
     def select_integrated(self, op: ext.MulIntegratedOp) -> SSAValue:
         if is_float(op.result.type):

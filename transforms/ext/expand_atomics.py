@@ -1,0 +1,193 @@
+"""Rewrites the atomic ops that a CPU has no instruction for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import IntegerType, ModuleOp, i64
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from ...analysis.cfg import ops_in
+from ...diagnostics import Error
+from ...dialects.ext import Intrinsic, build, layout
+from ...dialects.ext.atomics import (
+    AtomicAccess,
+    AtomicLoadOp,
+    AtomicStoreOp,
+    AtomicUpdateOp,
+    CompareExchangeOp,
+    Ordering,
+    Update,
+)
+from ...dialects.ext.build import Emitter
+from ...dialects.interfaces import functions_in
+from ..ssa.edit.edges import new_block, split_block
+
+_ACCESSES = frozenset({AtomicLoadOp, AtomicStoreOp, AtomicUpdateOp, CompareExchangeOp})
+_BINARY: dict[Update, type[Operation]] = {
+    Update.ADD: llvm.AddOp,
+    Update.SUB: llvm.SubOp,
+    Update.AND: llvm.AndOp,
+    Update.OR: llvm.OrOp,
+    Update.XOR: llvm.XOrOp,
+    Update.FADD: llvm.FAddOp,
+    Update.FSUB: llvm.FSubOp,
+}
+_INTRINSICS = {
+    Update.MAX: Intrinsic.SMAX,
+    Update.MIN: Intrinsic.SMIN,
+    Update.UMAX: Intrinsic.UMAX,
+    Update.UMIN: Intrinsic.UMIN,
+    Update.FMAX: Intrinsic.MAXNUM,
+    Update.FMIN: Intrinsic.MINNUM,
+}
+
+
+def _word(type_: Attribute) -> IntegerType:
+    return build.integer_type(8 * layout.size_of(type_))
+
+
+def _cast(emit: Emitter, value: SSAValue, type_: Attribute) -> SSAValue:
+    """The same bits, to or from an integer."""
+    if value.type == type_:
+        return value
+    if value.type == build.PTR:
+        return emit(build.unary(llvm.PtrToIntOp, value, type_))
+    kind = llvm.IntToPtrOp if type_ == build.PTR else llvm.BitcastOp
+    return emit(build.unary(kind, value, type_))
+
+
+def _extreme(emit: Emitter, a: SSAValue, b: SSAValue, *, is_maximum: bool) -> SSAValue:
+    """IEEE's `maximum` or `minimum`: a NaN wins, and -0 is less than +0."""
+    bits = [_cast(emit, each, _word(a.type)) for each in (a, b)]
+    tied = _cast(emit, emit.binary(llvm.AndOp if is_maximum else llvm.OrOp, *bits), a.type)
+    chosen = emit.select(emit.compare("ogt" if is_maximum else "olt", a, b), a, b)
+    ordered = emit.select(emit.compare("oeq", a, b), tied, chosen)
+    return emit.select(emit.compare("uno", a, b), emit.binary(llvm.FAddOp, a, b), ordered)
+
+
+def _updated(emit: Emitter, update: Update, old: SSAValue, value: SSAValue) -> SSAValue:
+    match update:
+        case Update.XCHG:
+            return value
+        case Update.NAND:
+            return emit.binary(llvm.XOrOp, emit.binary(llvm.AndOp, old, value), -1)
+        case Update.UINC_WRAP:
+            return emit.select(emit.compare("ult", old, value), emit.binary(llvm.AddOp, old, 1), 0)
+        case Update.UDEC_WRAP:
+            # Zero wraps round, and so is out of range too.
+            less = emit.binary(llvm.SubOp, old, 1)
+            return emit.select(emit.compare("ult", less, value), less, value)
+        case Update.USUB_COND | Update.USUB_SAT:
+            fits, rest = emit.compare("uge", old, value), emit.binary(llvm.SubOp, old, value)
+            return emit.select(fits, rest, old if update is Update.USUB_COND else 0)
+        case Update.FMAXIMUM | Update.FMINIMUM:
+            return _extreme(emit, old, value, is_maximum=update is Update.FMAXIMUM)
+        case _ if update in _INTRINSICS:
+            return emit.intrinsic(_INTRINSICS[update], old, value)
+        case _:
+            return emit.binary(_BINARY[update], old, value)
+
+
+def _new_value(emit: Emitter, op: AtomicUpdateOp | CompareExchangeOp, old: SSAValue) -> SSAValue:
+    if isinstance(op, AtomicUpdateOp):
+        return _updated(emit, op.update.data, old, op.value)
+    return emit.select(emit.compare("eq", old, op.expected), op.desired, old)
+
+
+@dataclass
+class RetryUntilExchanged(RewritePattern):
+    """Computes the new value from a load, and exchanges it in unless memory has changed since.
+
+    An access below `narrowest` bits works on the aligned word around it, which is little-endian.
+    """
+
+    is_native: Callable[[AtomicUpdateOp | CompareExchangeOp], bool]
+    narrowest: int
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not isinstance(op, AtomicUpdateOp | CompareExchangeOp) or self.is_native(op):
+            return
+        entry, own = op.parent, _word(op.result.type)
+        assert entry is not None
+        word = build.integer_type(max(own.width.data, self.narrowest))
+        done, loop = split_block(op), new_block(entry, [word])
+
+        emit = Emitter(entry, location=op.location)
+        pointer, shift = (op.ptr, None) if word == own else self._surrounding(emit, op.ptr, word)
+        emit.insert(build.br(loop, [emit(AtomicLoadOp(pointer, word, Ordering.MONOTONIC))]))
+
+        emit, (seen,) = Emitter(loop, location=op.location), loop.args
+        bits = seen if shift is None else emit.resize(emit.binary(llvm.LShrOp, seen, shift), own)
+        old = _cast(emit, bits, op.result.type)
+        new = _cast(emit, _new_value(emit, op, old), own)
+        if shift is not None:
+            flipped = emit.resize(emit.binary(llvm.XOrOp, bits, new), word)
+            new = emit.binary(llvm.XOrOp, seen, emit.binary(llvm.ShlOp, flipped, shift))
+        found = emit(CompareExchangeOp(pointer, seen, new, op.ordering.data))
+        emit.insert(build.cond_br(emit.compare("eq", found, seen), done, loop, (), [found]))
+        rewriter.replace(op, [], [old])
+
+    def _surrounding(
+        self, emit: Emitter, pointer: SSAValue, word: Attribute
+    ) -> tuple[SSAValue, SSAValue]:
+        """The word's address, and how many of its bits lie below `pointer`."""
+        address, size = _cast(emit, pointer, i64), layout.size_of(word)
+        offset = emit.resize(emit.binary(llvm.AndOp, address, size - 1), word)
+        start = _cast(emit, emit.binary(llvm.AndOp, address, -size), build.PTR)
+        return start, emit.binary(llvm.ShlOp, offset, 3)
+
+
+class AccessAsInteger(RewritePattern):
+    """Makes an access to a float or a pointer one to its bits."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not isinstance(op, AtomicAccess) or isinstance(op.accessed_type, IntegerType):
+            return
+        emit, word = Emitter.ahead_of(op), _word(op.accessed_type)
+        pointer, *values = op.operands
+        operands = [pointer, *(_cast(emit, value, word) for value in values)]
+        types = [word for _ in op.results]
+        new = type(op).create(operands=operands, result_types=types, properties=op.properties)
+        results = [_cast(emit, bits, op.accessed_type) for bits in emit.insert(new).results]
+        rewriter.replace(op, [], results)
+
+
+@dataclass(frozen=True)
+class ExpandAtomicsPass(ModulePass):
+    """Leave a back end only atomic accesses to integers, and of the updates only its own.
+
+    `native` lists the updates that the CPU has, and `native_if_unused` those that it has without a
+    result. `narrowest` is the fewest bits that it updates or exchanges. All else becomes a loop
+    round `ext.compare_exchange`.
+    """
+
+    name = "ext-expand-atomics"
+
+    native: tuple[str, ...] = ()
+    native_if_unused: tuple[str, ...] = ()
+    narrowest: int = 8
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if unknown := {*self.native, *self.native_if_unused} - {*Update}:
+            raise Error(f"there is no atomic update '{min(unknown)}'")
+        if self.narrowest not in (8, 16, 32, 64):
+            raise Error("'narrowest' must be 8, 16, 32 or 64")
+        patterns = RetryUntilExchanged(self._is_native, self.narrowest), AccessAsInteger()
+        for function in functions_in(op):
+            found = [each for each in ops_in(function.regions[0]) if type(each) in _ACCESSES]
+            # From the last, so that splitting a block moves each op once.
+            for access in reversed(found):
+                for pattern in patterns:
+                    if access.parent is not None:
+                        pattern.match_and_rewrite(access, PatternRewriter(access))
+
+    def _is_native(self, op: AtomicUpdateOp | CompareExchangeOp) -> bool:
+        if _word(op.result.type).width.data < self.narrowest:
+            return False
+        if isinstance(op, CompareExchangeOp) or op.update.data in self.native:
+            return True
+        return op.update.data in self.native_if_unused and op.result.first_use is None
