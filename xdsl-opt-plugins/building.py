@@ -164,7 +164,8 @@ _LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
 
 
 def language_of(path: str | Path) -> Language:
-    language = LANGUAGES.get(Path(path).suffix)
+    suffix = Path(path).suffix
+    language = None if suffix == ".C" else LANGUAGES.get(suffix.lower())  # `.C` is C++.
     if language is None:
         cause = f"the extension does not say what this file is; use {', '.join(LANGUAGES)}"
         raise Error(cause, Place(str(path)))
