@@ -25,11 +25,10 @@ def find_tool(names: Sequence[str], package: str) -> str:
     raise Error(f"{names[0]} was not found; it comes with the package {package}")
 
 
-def run_tool(command: Command, stdin: bytes = b"", *, quiet: bool = False) -> bytes:
+def run_tool(command: Command, stdin: bytes = b"") -> bytes:
     """Run a program for its standard output.
 
-    Its warnings go on to standard error, unless it is `quiet` because its input is our own.
-    If it fails, its own words are the error.
+    Its warnings go on to standard error. If it fails, its own words are the error.
     """
     # In a group of its own, a compiler driver can be stopped together with what it has started.
     with running(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, process_group=0) as tool:
@@ -37,7 +36,7 @@ def run_tool(command: Command, stdin: bytes = b"", *, quiet: bool = False) -> by
     if tool.returncode:
         said = (messages or output).decode(errors="surrogateescape").rstrip()
         raise Error(f"{Path(command[0]).name} failed with status {tool.returncode}:\n{said}")
-    if messages and not quiet:
+    if messages:
         print(messages.decode(errors="replace"), end="", file=sys.stderr)
     return output
 

@@ -15,6 +15,6 @@ def library(tools: Toolchain) -> Path:
     compiler = tools.compiler()
 
     def build(folder: Path) -> None:
-        run_tool([compiler, *_FLAGS, SOURCE, "-o", folder / "sysy.o"], quiet=True)
+        run_tool([compiler, *_FLAGS, SOURCE, "-o", folder / "sysy.o"])
 
     return cached("sysy", [tools.cpu, compiler, *_FLAGS, SOURCE.read_bytes()], build) / "sysy.o"
