@@ -15,6 +15,7 @@ from .cuts import CutClassPath
 NATIVE = Path(__file__).parent / "native"
 LIBRARY = Path(__file__).parent / "library"
 OLDEST_JDK = 17
+_DESCRIBE_JDK = Path(__file__).parent / "DescribeJdk.java"
 
 _C_FLAGS = (
     *("-O2", "-g", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-fno-math-errno"),
@@ -47,7 +48,7 @@ def _build_runtime(folder: Path) -> None:
     shared = [path for name, path in objects.items() if name != _EXECUTABLE_ONLY]
     run_tool([compiler, "-r", "-nostdlib", "-o", folder / "runtime.o", *static])
     flags = ["-shared", "-pthread", "-Wl,-Bsymbolic,-z,now"]
-    run_tool([compiler, *flags, "-o", folder / "runtime.so", *shared, "-lm"])
+    run_tool([compiler, *flags, "-o", folder / "runtime.so", *shared, "-lm", "-ldl"])
     for path in objects.values():
         path.unlink()
 
@@ -62,7 +63,7 @@ def native_routine(method: Method) -> str | None:
     """The name that the runtime would have for a native method; only the library's have one."""
     if method.owner.package != "java/lang":
         return None
-    owner = method.owner.name.rpartition("/")[2].replace("StrictMath", "Math")
+    owner = method.owner.name.rpartition("/")[2]
     return f"Java_{owner}_{method.name}"
 
 
@@ -99,13 +100,16 @@ def library_path(jdk: Path) -> Path:
             raise Error(f"{javac} was not found; it comes with the package default-jdk-headless")
         release = folder / "java" / "lang" / "Release.java"
         release.parent.mkdir(parents=True)
-        release.write_text(f"package java.lang; interface Release {{ int FEATURE = {feature}; }}")
-        flags = ["-J-XX:TieredStopAtLevel=1", "-XDstringConcat=inline", "-nowarn", "-proc:none"]
+        java = [jdk / "bin" / "java", "-XX:TieredStopAtLevel=1"]
+        run_tool([*java, _DESCRIBE_JDK, release])
+        flags = ["-J-XX:TieredStopAtLevel=1", "-XDstringConcat=inline", "-proc:none"]
+        flags += ["-nowarn", "-Xlint:-removal", "-XDignore.symbol.file", "-XDsuppressNotes"]
         patch = ["--patch-module", f"java.base={LIBRARY}:{folder}", "-encoding", "UTF-8"]
         run_tool([javac, *flags, *patch, "-d", folder, release, *_library_sources(feature)])
 
-    identity = (jdk / "release").read_bytes()
-    return cached("java-library", [identity, *_contents(LIBRARY)], compile_library)
+    identity = [os.fsencode(jdk.resolve()), (jdk / "release").read_bytes()]
+    sources = [_DESCRIBE_JDK.read_bytes(), *_contents(LIBRARY)]
+    return cached("java-library", [*identity, *sources], compile_library)
 
 
 def program_class_path(entries: Iterable[Entry], jdk: Path) -> ClassPath:

@@ -26,15 +26,19 @@ STRESS_INTERVALS = {
     "DeepRecursion": 20_000,
     "Everyday": 200,
     "Exhaustion": 1_000_000,
+    "Formats": 20_000,
     "GcRoots": 3000,
     "Handles": 10,
     "Jars": 3000,
     "Monitors": 20,
     "Numbers": 50,
     "References": 1_000_000,
+    "Storage": 5000,
+    "Strict": 1000,
     "Text": 5,
     "Threads": 20,
     "Traces": 5,
+    "Zones": 5000,
 }
 """The other programs are small enough to collect at every safepoint."""
 

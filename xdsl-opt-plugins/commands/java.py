@@ -10,6 +10,7 @@ from typing import Any
 
 from ...diagnostics import Error
 from ...frontends.java.classpath import Jar
+from ...runtime.java.properties import check_properties
 from ...vm import Mode, Options, VirtualMachine
 from ..process import stop_at_once
 
@@ -123,6 +124,7 @@ def main(arguments: list[str]) -> int:
     if (launch := _parse(words)) is None:
         print(_USAGE)
         return 0
+    check_properties(launch.properties)
     sys.setswitchinterval(_SWITCH_INTERVAL)
     machine = VirtualMachine(launch.class_path.split(os.pathsep), launch.options)
     properties = {"java.class.path": launch.class_path, **launch.properties}

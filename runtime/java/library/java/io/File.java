@@ -7,7 +7,6 @@ import java.util.List;
 public class File implements Comparable<File>, Serializable {
     public static final char separatorChar = '/', pathSeparatorChar = ':';
     public static final String separator = "/", pathSeparator = ":";
-    private static final int SIZE = 0, MODE = 1, CHANGED = 2;
 
     private final String path;
 
@@ -16,7 +15,7 @@ public class File implements Comparable<File>, Serializable {
         this.path = path.length() > 1 && path.endsWith("/") ? path.substring(0, path.length() - 1) : path;
     }
 
-    public File(String parent, String child) { this(parent == null ? child : parent + "/" + child); }
+    public File(String parent, String child) { this(parent == null ? child : parent + "/" + child.toString()); }
     public File(File parent, String child) { this(parent == null ? null : parent.path, child); }
 
     public String getPath() { return path; }
@@ -32,21 +31,23 @@ public class File implements Comparable<File>, Serializable {
         return slash < 0 || path.length() == 1 ? null : path.substring(0, Math.max(slash, 1));
     }
 
-    /** A path with a zero in it names no file. */
-    private byte[] bytes() { return VM.terminated(path.indexOf(0) < 0 ? path : ""); }
+    /** A path with a zero in it names no file, and the empty one is the working folder from JDK 25 on. */
+    private byte[] bytes() {
+        return VM.terminated(path.indexOf(0) >= 0 ? "" : path.isEmpty() && Release.FEATURE >= 25 ? "." : path);
+    }
 
-    private long status(int which) { return VM.fileStatus(bytes(), which); }
+    private Posix.Status status() { return new Posix.Status(bytes(), true); }
 
-    public boolean exists() { return status(MODE) >= 0; }
-    public boolean isFile() { return status(MODE) >> 12 == 8; }
-    public boolean isDirectory() { return status(MODE) >> 12 == 4; }
-    public long length() { return Math.max(status(SIZE), 0); }
-    public long lastModified() { return Math.max(status(CHANGED), 0); }
+    public boolean exists() { return status().exists(); }
+    public boolean isFile() { return status().isFile(); }
+    public boolean isDirectory() { return status().isFolder(); }
+    public long length() { return status().size(); }
+    public long lastModified() { return status().changed(); }
     public boolean canRead() { return VM.permits(bytes(), 4); }
     public boolean canWrite() { return VM.permits(bytes(), 2); }
-    public boolean delete() { return VM.remove(bytes()); }
+    public boolean delete() { return VM.remove(bytes()) == 0; }
     public boolean renameTo(File target) { return VM.rename(bytes(), target.bytes()); }
-    public boolean mkdir() { return VM.makeFolder(bytes()); }
+    public boolean mkdir() { return VM.makeFolder(bytes()) == 0; }
 
     public boolean mkdirs() {
         File parent = getParentFile();
@@ -55,8 +56,9 @@ public class File implements Comparable<File>, Serializable {
     }
 
     public boolean createNewFile() throws IOException {
-        int file = VM.open(bytes(), 'x');
-        if (file < 0 && exists()) return false;
+        if (path.indexOf(0) >= 0) throw new IOException("Invalid file path");
+        int file = VM.open(VM.terminated(path), Posix.WRITE | Posix.CREATE | Posix.EXCLUSIVE, Posix.ANYONE);
+        if (file == Posix.EXISTS) return false;
         VM.close(FileDescriptor.checked(file));
         return true;
     }
@@ -64,8 +66,10 @@ public class File implements Comparable<File>, Serializable {
     public static File createTempFile(String prefix, String suffix) throws IOException { return createTempFile(prefix, suffix, null); }
 
     public static File createTempFile(String prefix, String suffix, File folder) throws IOException {
+        if (prefix.length() < 3) throw new IllegalArgumentException("Prefix string \"" + prefix + "\" too short: length must be at least 3");
+        if (suffix != null && suffix.contains("/")) throw new IOException("Unable to create temporary file, " + prefix + suffix);
         while (true) {
-            String name = prefix + System.nanoTime() + (suffix == null ? ".tmp" : suffix);
+            String name = new File(prefix).getName() + System.nanoTime() + (suffix == null ? ".tmp" : suffix);
             File file = new File(folder == null ? System.getProperty("java.io.tmpdir") : folder.path, name);
             if (file.createNewFile()) return file;
         }
@@ -104,7 +108,7 @@ public class File implements Comparable<File>, Serializable {
         if (names == null) return null;
         List<File> files = new ArrayList<>();
         for (String name : names) {
-            File file = new File(this, name);
+            File file = path.isEmpty() ? new File(name) : new File(this, name);
             if (filter == null || filter.accept(file)) files.add(file);
         }
         return files.toArray(new File[0]);

@@ -7,15 +7,16 @@ public final class FileDescriptor {
 
     public FileDescriptor(int number) { this.number = number; }
 
-    static FileDescriptor open(String path, char mode) throws FileNotFoundException {
+    static FileDescriptor open(String path, int flags) throws FileNotFoundException {
         if (path.indexOf(0) >= 0) throw new FileNotFoundException("Invalid file path");
-        int result = VM.open(VM.terminated(path), mode);
-        if (result < 0) throw new FileNotFoundException(path + " (" + VM.text(VM.errorText(result)) + ")");
+        File file = new File(path);
+        int result = file.isDirectory() && !path.isEmpty() ? Posix.IS_FOLDER : VM.open(VM.terminated(file.getPath()), flags, Posix.ANYONE);
+        if (result < 0) throw new FileNotFoundException(file.getPath() + " (" + Posix.reason(result) + ")");
         return new FileDescriptor(result);
     }
 
     static int checked(int result) throws IOException {
-        if (result < 0) throw new IOException(VM.text(VM.errorText(result)));
+        if (result < 0) throw new IOException(Posix.reason(result));
         return result;
     }
 

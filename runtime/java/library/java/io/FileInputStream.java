@@ -4,7 +4,7 @@ public class FileInputStream extends InputStream {
     private final FileDescriptor file;
 
     public FileInputStream(FileDescriptor file) { this.file = file; }
-    public FileInputStream(String path) throws FileNotFoundException { this(FileDescriptor.open(path, 'r')); }
+    public FileInputStream(String path) throws FileNotFoundException { this(FileDescriptor.open(path, Posix.READ)); }
     public FileInputStream(File path) throws FileNotFoundException { this(path.getPath()); }
 
     public int read() throws IOException {
@@ -21,6 +21,7 @@ public class FileInputStream extends InputStream {
         return count == 0 ? -1 : count;
     }
 
+    public long skip(long count) throws IOException { return VM.skip(file.number(), count) < 0 ? super.skip(count) : count; }
     public int available() throws IOException { return VM.available(file.number()); }
     public void close() throws IOException { file.close(); }
 }

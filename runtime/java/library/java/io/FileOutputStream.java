@@ -9,7 +9,7 @@ public class FileOutputStream extends OutputStream {
     public FileOutputStream(File path, boolean append) throws FileNotFoundException { this(path.getPath(), append); }
 
     public FileOutputStream(String path, boolean append) throws FileNotFoundException {
-        this(FileDescriptor.open(path, append ? 'a' : 'w'));
+        this(FileDescriptor.open(path, Posix.WRITE | Posix.CREATE | (append ? Posix.APPEND : Posix.TRUNCATE)));
     }
 
     public void write(int b) throws IOException { transfer(new byte[] {(byte) b}, 0, 1); }

@@ -7,6 +7,8 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
     private final boolean autoFlush;
     /** Null for UTF-8, so that most programs need no other. */
     private final Charset charset;
+    /** For the next text, which has no byte-order mark unless it is the first. */
+    private Charset continuation;
     private boolean failed;
     /** The first half of a surrogate pair that one call ended with, or 0. */
     private char held;
@@ -24,7 +26,7 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
         super(out);
         if (out == null) throw new NullPointerException("Null output stream");
         this.autoFlush = autoFlush;
-        this.charset = charset;
+        this.charset = continuation = charset;
     }
 
     private OutputStream open() throws IOException {
@@ -83,18 +85,15 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
         int last = text.length() - 1;
         held = last >= 0 && text.charAt(last) >> 10 == 0xd800 >> 10 ? text.charAt(last) : 0;
         if (held != 0) text = text.substring(0, last);
-        writeBytes(charset == null ? text.getBytes() : text.getBytes(charset));
+        byte[] bytes = charset == null ? text.getBytes() : text.getBytes(continuation);
+        if (charset != null) continuation = continuation.after(bytes);
+        if (bytes.length > 0 || out == null) write(bytes, 0, bytes.length);
     }
 
     /** A subclass may have overridden {@code print}, and expects {@code println} to call it. */
-    private synchronized void line(String text) {
-        if (getClass() == PrintStream.class) {
-            emit(String.valueOf((Object) text).concat("\n"));
-        } else {
-            print(text);
-            emit("\n");
-        }
-    }
+    private boolean isPlain() { return getClass() == PrintStream.class; }
+
+    private void line(String text) { emit(String.valueOf((Object) text).concat("\n")); }
 
     public void print(String text) { emit(text == null ? "null" : text); }
     public void print(Object value) { emit(String.valueOf((Object) String.valueOf(value))); }
@@ -107,21 +106,35 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
     public void print(char[] text) { emit(String.valueOf(text)); }
 
     public void println() { emit("\n"); }
-    public void println(String text) { line(text); }
-    public void println(Object value) { line(String.valueOf(value)); }
-    public void println(boolean value) { line(String.valueOf(value)); }
-    public void println(char value) { line(String.valueOf(value)); }
-    public void println(int value) { line(String.valueOf(value)); }
-    public void println(long value) { line(String.valueOf(value)); }
-    public void println(float value) { line(String.valueOf(value)); }
-    public void println(double value) { line(String.valueOf(value)); }
-    public void println(char[] text) { line(String.valueOf(text)); }
+    public synchronized void println(String text) { if (isPlain()) line(text); else { print(text); emit("\n"); } }
+    public synchronized void println(boolean value) { if (isPlain()) line(String.valueOf(value)); else { print(value); emit("\n"); } }
+    public synchronized void println(char value) { if (isPlain()) line(String.valueOf(value)); else { print(value); emit("\n"); } }
+    public synchronized void println(int value) { if (isPlain()) line(String.valueOf(value)); else { print(value); emit("\n"); } }
+    public synchronized void println(long value) { if (isPlain()) line(String.valueOf(value)); else { print(value); emit("\n"); } }
+    public synchronized void println(float value) { if (isPlain()) line(String.valueOf(value)); else { print(value); emit("\n"); } }
+    public synchronized void println(double value) { if (isPlain()) line(String.valueOf(value)); else { print(value); emit("\n"); } }
+    public synchronized void println(char[] value) { if (isPlain()) line(String.valueOf(value)); else { print(value); emit("\n"); } }
 
-    public PrintStream format(String format, Object... values) { return append(String.format(format, values)); }
+    public void println(Object value) {
+        String text = String.valueOf(value);
+        synchronized (this) { if (isPlain()) line(text); else { print(text); emit("\n"); } }
+    }
+
+    /** What comes before a faulty argument is printed too. */
+    public PrintStream format(String format, Object... values) {
+        StringBuilder text = new StringBuilder();
+        try {
+            new java.util.Formatter(text).format(format, values);
+        } finally {
+            append(text);
+        }
+        return this;
+    }
+
     public PrintStream format(Locale locale, String format, Object... values) { return format(format, values); }
     public PrintStream printf(String format, Object... values) { return format(format, values); }
     public PrintStream printf(Locale locale, String format, Object... values) { return format(format, values); }
-    public PrintStream append(char c) { return append(String.valueOf(c)); }
+    public PrintStream append(char c) { print(c); return this; }
     public PrintStream append(CharSequence text, int begin, int end) { return append(String.valueOf(text).substring(begin, end)); }
 
     public PrintStream append(CharSequence text) {

@@ -19,13 +19,33 @@ final class CaseMapping {
             c = text.codePointAt(i);
             if (c < 0x80) result.append((char) (c >= 'A' && c <= 'Z' ? c + 32 : c));
             else if (c == 'İ') result.append("i\u0307");
-            else if (c == 'Σ' && isLetter(text, i - 1) && !isLetter(text, i + 1)) result.append('ς');
+            else if (c == 'Σ' && wordHasCase(text, i, -1) && !wordHasCase(text, i, 1)) result.append('ς');
             else result.appendCodePoint(Character.toLowerCase(c));
         }
         return text.contentEquals(result) ? text : result.toString();
     }
 
-    private static boolean isLetter(String text, int index) {
-        return index >= 0 && index < text.length() && Character.isLetter(text.charAt(index));
+    /** Whether the word has a letter with case before that place, or after it, as {@code step} is -1 or 1. */
+    private static boolean wordHasCase(String text, int at, int step) {
+        while (isInWord(text, at += step)) {
+            int c = characterAround(text, at);
+            if (Character.isLowerCase(c) || Character.isUpperCase(c) || Character.isTitleCase(c)) return true;
+        }
+        return false;
+    }
+
+    /** Letters but ideographs, digits and marks are, and some punctuation between two letters. */
+    private static boolean isInWord(String text, int at) {
+        int c = characterAround(text, at), type = Character.getType(c);
+        if (type == Character.DASH_PUNCTUATION || type == Character.CONNECTOR_PUNCTUATION || c == '\'' || c == '"' || c == '.') {
+            return Character.isLetter(characterAround(text, at - 1)) && Character.isLetter(characterAround(text, at + 1));
+        }
+        return Character.isLetterOrDigit(c) && !Character.isIdeographic(c) || type == Character.NON_SPACING_MARK || type == Character.FORMAT;
+    }
+
+    /** A space beyond the ends. */
+    private static int characterAround(String text, int at) {
+        if (at < 0 || at >= text.length()) return ' ';
+        return Character.isLowSurrogate(text.charAt(at)) ? text.codePointBefore(at + 1) : text.codePointAt(at);
     }
 }

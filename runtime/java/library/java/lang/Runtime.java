@@ -13,7 +13,7 @@ public class Runtime {
         private Version() {}
 
         public int feature() { return Release.FEATURE; }
-        public String toString() { return "" + Release.FEATURE; }
+        public String toString() { return Facts.lookUp(Release.PROPERTIES, "java.runtime.version"); }
     }
 
     public static Version version() { return new Version(); }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Formatter;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -144,11 +145,15 @@ public final class String implements java.io.Serializable, Comparable<String>, C
         return mine.length - theirs.length;
     }
 
-    private static int fold(char c) { return Character.toLowerCase(Character.toUpperCase(c)); }
+    /** Either half of a surrogate pair stands for the whole. */
+    private int folded(int index) {
+        boolean second = index > 0 && Character.isSurrogatePair(value[index - 1], value[index]);
+        return Character.toLowerCase(Character.toUpperCase(codePointAt(second ? index - 1 : index)));
+    }
 
     public int compareToIgnoreCase(String other) {
         for (int i = 0; i < value.length && i < other.value.length; i++) {
-            int difference = value[i] == other.value[i] ? 0 : fold(value[i]) - fold(other.value[i]);
+            int difference = value[i] == other.value[i] ? 0 : folded(i) - other.folded(i);
             if (difference != 0) return difference;
         }
         return value.length - other.value.length;
@@ -318,8 +323,8 @@ public final class String implements java.io.Serializable, Comparable<String>, C
 
     public String toLowerCase() { return CaseMapping.lower(this); }
     public String toUpperCase() { return CaseMapping.upper(this); }
-    public String toLowerCase(Locale locale) { return toLowerCase(); }
-    public String toUpperCase(Locale locale) { return toUpperCase(); }
+    public String toLowerCase(Locale locale) { Objects.requireNonNull(locale); return toLowerCase(); }
+    public String toUpperCase(Locale locale) { Objects.requireNonNull(locale); return toUpperCase(); }
 
     public boolean matches(String regex) { return Pattern.matches(regex, this); }
     public String replaceAll(String regex, String text) { return Pattern.compile(regex).matcher(this).replaceAll(text); }
@@ -341,16 +346,17 @@ public final class String implements java.io.Serializable, Comparable<String>, C
 
     public static String join(CharSequence delimiter, CharSequence... parts) {
         StringBuilder result = new StringBuilder();
-        for (int i = 0; i < parts.length; i++) result.append(i == 0 ? "" : delimiter.toString()).append(parts[i]);
+        String separator = delimiter.toString();
+        for (int i = 0; i < parts.length; i++) result.append(i == 0 ? "" : separator).append(parts[i]);
         return result.toString();
     }
 
     public static String join(CharSequence delimiter, Iterable<? extends CharSequence> parts) {
         StringBuilder result = new StringBuilder();
-        String separator = "";
+        String separator = "", later = delimiter.toString();
         for (CharSequence part : parts) {
             result.append(separator).append(part);
-            separator = delimiter.toString();
+            separator = later;
         }
         return result.toString();
     }

@@ -32,8 +32,6 @@ public final class System {
     public static String getProperty(String key) { return SystemProperties.get(key); }
     public static String setProperty(String key, String value) { return SystemProperties.set(key, value.toString()); }
     public static String clearProperty(String key) { return SystemProperties.set(key, null); }
-
-    /** A copy, which changes no property. */
     public static java.util.Properties getProperties() { return SystemProperties.all(); }
 
     public static String getProperty(String key, String otherwise) {
@@ -140,5 +138,10 @@ public final class System {
         }
 
         public synchronized int available() throws java.io.IOException { return end - position + file.available(); }
+
+        public void close() throws java.io.IOException {
+            position = end;
+            file.close();
+        }
     }
 }

@@ -1,12 +1,13 @@
 package java.lang;
 
-/** A short list, since a hash table would be most of a small program. */
+/** A short list, since a hash table would be most of a small program, until someone asks for the table. */
 final class SystemProperties {
     static boolean assertions;
     /** C strings of the form {@code key=value}, which most programs never ask for. */
     static long unread;
     static int unreadCount;
     private static SystemProperties first;
+    private static java.util.Properties table;
 
     private final String key, value;
     private final SystemProperties next = first;
@@ -14,6 +15,14 @@ final class SystemProperties {
     private SystemProperties(String key, String value) {
         this.key = key;
         this.value = value;
+    }
+
+    private static native long userName();
+    private static native long userHome();
+
+    private static void define(String definition) {
+        int equals = definition.indexOf('=');
+        define(definition.substring(equals + 1), definition.substring(0, equals));
     }
 
     private static void define(String value, String... keys) {
@@ -25,32 +34,38 @@ final class SystemProperties {
         define("\n", "line.separator");
         define("/", "file.separator");
         define(":", "path.separator");
-        define("UTF-8", "file.encoding");
+        define("UTF-8", "file.encoding", "native.encoding", "sun.jnu.encoding");
+        if (Release.FEATURE >= 19) define("UTF-8", "stdout.encoding", "stderr.encoding");
+        define("en", "user.language");
+        define("US", "user.country");
+        define("64", "sun.arch.data.model");
+        define("little", "sun.cpu.endian");
         define("Linux", "os.name");
         define("amd64", "os.arch");
         define(VM.text(VM.systemRelease()), "os.version");
         define("/tmp", "java.io.tmpdir");
-        define("" + Release.FEATURE, "java.version", "java.specification.version", "java.runtime.version", "java.vm.version");
+        define("" + Release.FEATURE, "java.vm.version");
+        define(Facts.jdkHome(), "java.home");
+        for (int at = 1, end; (end = Release.PROPERTIES.indexOf('\n', at)) >= 0; at = end + 1) define(Release.PROPERTIES.substring(at, end));
         define("lowerdeck", "java.vendor", "java.vm.name", "java.vm.vendor", "java.runtime.name");
         define(VM.text(VM.workingFolder()), "user.dir");
-        define(System.getenv("HOME"), "user.home");
-        define(System.getenv("USER"), "user.name");
-        for (; unreadCount > 0; unreadCount--, unread += VM.length(unread) + 1) {
-            String definition = VM.text(unread);
-            int equals = definition.indexOf('=');
-            define(definition.substring(equals + 1), definition.substring(0, equals));
-        }
+        define(VM.text(userHome()), "user.home");
+        define(VM.text(userName()), "user.name");
+        for (; unreadCount > 0; unreadCount--, unread += VM.length(unread) + 1) define(VM.text(unread));
     }
 
     static synchronized String set(String key, String value) {
         String previous = get(key);
-        first = new SystemProperties(key, value);
+        if (table == null) first = new SystemProperties(key, value);
+        else if (value == null) table.remove(key);
+        else table.setProperty(key, value);
         return previous;
     }
 
     static synchronized String get(String key) {
         if (key == null) throw new NullPointerException("key can't be null");
         if (key.isEmpty()) throw new IllegalArgumentException("key can't be empty");
+        if (table != null) return table.getProperty(key);
         read();
         for (SystemProperties entry = first; entry != null; entry = entry.next) {
             if (entry.key.equals(key)) return entry.value;
@@ -59,11 +74,12 @@ final class SystemProperties {
     }
 
     static synchronized java.util.Properties all() {
+        if (table != null) return table;
         read();
         java.util.Properties all = new java.util.Properties();
         for (SystemProperties entry = first; entry != null; entry = entry.next) {
             if (get(entry.key) != null) all.put(entry.key, get(entry.key));
         }
-        return all;
+        return table = all;
     }
 }

@@ -180,8 +180,9 @@ public class Thread implements Runnable {
         if (thread != 0) VM.signal(thread, signal);
     }
 
-    void report(Throwable exception) {
-        UncaughtExceptionHandler chosen = handler != null ? handler : defaultHandler;
+    void report(Throwable exception) { report(handler != null ? handler : defaultHandler, exception); }
+
+    void report(UncaughtExceptionHandler chosen, Throwable exception) {
         try {
             if (chosen != null) {
                 chosen.uncaughtException(this, exception);
@@ -301,9 +302,9 @@ public class Thread implements Runnable {
     public final String getName() { return name; }
     public long getId() { return tid; }
     public final long threadId() { return tid; }
-    public final ThreadGroup getThreadGroup() { return null; }
+    public final ThreadGroup getThreadGroup() { return ended ? null : ThreadGroup.MAIN; }
     public void setUncaughtExceptionHandler(UncaughtExceptionHandler value) { handler = value; }
-    public UncaughtExceptionHandler getUncaughtExceptionHandler() { return handler; }
+    public UncaughtExceptionHandler getUncaughtExceptionHandler() { return handler != null ? handler : getThreadGroup(); }
     public static void setDefaultUncaughtExceptionHandler(UncaughtExceptionHandler value) { defaultHandler = value; }
     public static UncaughtExceptionHandler getDefaultUncaughtExceptionHandler() { return defaultHandler; }
 

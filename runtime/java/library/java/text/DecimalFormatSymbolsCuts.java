@@ -21,6 +21,17 @@ final class DecimalFormatSymbolsCuts {
         symbols.setExponentSeparator("E");
         symbols.setInfinity("\u221e");
         symbols.setNaN("NaN");
-        symbols.setCurrencySymbol("$");
+        symbols.setCurrencySymbol(locale.equals(Locale.US) ? "$" : locale.equals(Locale.UK) ? "\u00a3" : "\u00a4");
+        set(symbols, "intlCurrencySymbol", locale.equals(Locale.US) ? "USD" : locale.equals(Locale.UK) ? "GBP" : "XXX");
+        set(symbols, "locale", locale);
+    }
+
+    static java.util.Currency getCurrency(DecimalFormatSymbols symbols) {
+        throw new UnsupportedOperationException("java.util.Currency is not supported");
+    }
+
+    /** For a field whose setter is missing, or reaches {@code Currency}. */
+    private static void set(DecimalFormatSymbols symbols, String field, Object value) {
+        VM.putReference(symbols, VM.fieldOffset(DecimalFormatSymbols.class, field.hashCode()), value);
     }
 }

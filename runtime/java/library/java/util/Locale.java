@@ -1,25 +1,43 @@
 package java.util;
 
-/** A name and no more: text is always handled as in the root locale. */
+/** These four agree on digits and on letter case, so strings and formatters need not ask which one they have. */
 public final class Locale {
     public static final Locale ROOT = new Locale(""), ENGLISH = new Locale("en"), US = new Locale("en", "US"), UK = new Locale("en", "GB");
 
     public enum Category { DISPLAY, FORMAT }
 
+    private static volatile Locale general = US, display = US, format = US;
+
     private final String language, country;
 
-    private Locale(String language) { this(language, ""); }
+    public Locale(String language) { this(language, ""); }
 
-    private Locale(String language, String country) {
-        this.language = language;
-        this.country = country;
+    public Locale(String language, String country) {
+        this.language = language.isEmpty() ? "" : Digits.upper(language).equals("EN") ? "en" : language;
+        this.country = Digits.upper(country);
+        switch (toString()) {
+            case "", "en", "en_US", "en_GB" -> {}
+            default -> throw new UnsupportedOperationException("There is no locale " + this + ", only ROOT, ENGLISH, US and UK");
+        }
     }
 
-    public static Locale getDefault() { return US; }
-    public static Locale getDefault(Category category) { return US; }
-    public static void setDefault(Locale locale) {}
+    public static Locale getDefault() { return general; }
+    public static Locale getDefault(Category category) { return Objects.requireNonNull(category) == Category.FORMAT ? format : display; }
+    public static void setDefault(Locale locale) { general = display = format = Objects.requireNonNull(locale, "Can't set default locale to NULL"); }
+
+    public static void setDefault(Category category, Locale locale) {
+        if (Objects.requireNonNull(category) == Category.FORMAT) format = Objects.requireNonNull(locale);
+        else display = Objects.requireNonNull(locale);
+    }
+
     public String getLanguage() { return language; }
     public String getCountry() { return country; }
-    public String getDisplayName() { return toString(); }
+
+    public String getDisplayName() {
+        return equals(ROOT) ? "" : equals(ENGLISH) ? "English" : equals(US) ? "English (United States)" : "English (United Kingdom)";
+    }
+
+    public boolean equals(Object object) { return object instanceof Locale other && language.equals(other.language) && country.equals(other.country); }
+    public int hashCode() { return toString().hashCode(); }
     public String toString() { return country.isEmpty() ? language : language + "_" + country; }
 }

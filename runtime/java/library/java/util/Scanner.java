@@ -15,29 +15,39 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Lines, and tokens between white space or delimiters. */
 public final class Scanner implements Iterator<String>, java.io.Closeable {
-    private final Reader source;
+    private final Readable source;
     private char[] text = new char[1024];
     private int position, end;
     private boolean exhausted, closed;
     private IOException failure;
-    /** How far from {@code position} the last token that was looked at ends. */
-    private int tokenEnd;
+    /** How far from {@code position} the last token that was looked at starts and ends. */
+    private int tokenStart, tokenEnd;
     /** Set with a delimiter, so that other programs need no regular expressions. */
     private Supplier<String> delimited;
 
-    public Scanner(Readable source) { this.source = (Reader) source; }
+    public Scanner(Readable source) { this.source = Objects.requireNonNull(source, "source"); }
     public Scanner(String source) { this(new StringReader(source)); }
     public Scanner(InputStream source) { this(new InputStreamReader(source)); }
     public Scanner(InputStream source, Charset charset) { this(new InputStreamReader(source, charset)); }
     public Scanner(InputStream source, String charset) { this(source, Charset.forName(charset)); }
-    public Scanner(File source) throws FileNotFoundException { this(new FileInputStream(source)); }
-    public Scanner(File source, String charset) throws FileNotFoundException { this(new FileInputStream(source), charset); }
+    public Scanner(File source) throws FileNotFoundException { this(source, "UTF-8"); }
     public Scanner(Path source) throws IOException { this(Files.newInputStream(source)); }
+
+    /** As in the JDK, the input ends at malformed bytes, with an {@code ioException}. */
+    public Scanner(File source, String charset) throws FileNotFoundException {
+        this(new InputStreamReader(new FileInputStream(source), Charset.forName(charset), true));
+    }
+
+    private int read() throws IOException {
+        if (source instanceof Reader reader) return reader.read(text, end, text.length - end);
+        throw new UnsupportedOperationException("A Scanner reads no Readable but a Reader");
+    }
 
     /** The character that far ahead, or -1. */
     private int peek(int ahead) {
@@ -50,7 +60,7 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
             }
             int count = -1;
             try {
-                count = source.read(text, end, text.length - end);
+                count = read();
             } catch (IOException error) {
                 failure = error;
             }
@@ -79,7 +89,7 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
 
     private String tokenBefore(Pattern delimiter) {
         Matcher leading = search(delimiter, 0, true);
-        int start = leading == null ? 0 : leading.end();
+        int start = tokenStart = leading == null ? 0 : leading.end();
         if (peek(start) < 0) return null;
         Matcher trailing = search(delimiter, start, false);
         if (trailing != null && trailing.end() == start) trailing = search(delimiter, start + 1, false);
@@ -105,57 +115,64 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
         if (delimited != null) return delimited.get();
         int start = 0;
         while (isSpace(peek(start))) start++;
-        for (tokenEnd = start; peek(tokenEnd) >= 0 && !isSpace(peek(tokenEnd)); ) tokenEnd++;
+        for (tokenEnd = tokenStart = start; peek(tokenEnd) >= 0 && !isSpace(peek(tokenEnd)); ) tokenEnd++;
         return tokenEnd == start ? null : new String(text, position + start, tokenEnd - start);
     }
 
-    private <T> T parsed(Function<String, T> parser) {
-        String token = token();
+    /** {@code grammar} gives the text to parse, or null for a token of another kind. */
+    private <T> boolean has(UnaryOperator<String> grammar, Function<String, T> parser) {
+        String token = token(), text = token == null ? null : grammar.apply(token);
         try {
-            return token == null ? null : parser.apply(token);
+            return text != null && parser.apply(text) != null;
         } catch (NumberFormatException mismatch) {
-            return null;
+            return false;
         }
     }
 
-    private <T> T take(Function<String, T> parser) {
-        T value = parsed(parser);
-        if (value == null) throw hasNext() ? new InputMismatchException() : new NoSuchElementException();
-        position += tokenEnd;
-        return value;
+    /** If it fails, the delimiters before the token are gone all the same. */
+    private <T> T take(UnaryOperator<String> grammar, Function<String, T> parser) {
+        String token = token(), text = token == null ? null : grammar.apply(token);
+        position += tokenStart;
+        if (text == null) throw token == null ? new NoSuchElementException() : new InputMismatchException();
+        try {
+            T value = parser.apply(text);
+            position += token.length();
+            return value;
+        } catch (NumberFormatException mismatch) {
+            throw new InputMismatchException(mismatch.getMessage());
+        }
     }
 
-    private static Boolean truth(String token) {
-        return token.equalsIgnoreCase("true") ? Boolean.TRUE : token.equalsIgnoreCase("false") ? Boolean.FALSE : null;
-    }
+    private static String integer(String token) { return Numerals.integer(token, 10); }
+    private static String truth(String token) { return token.equalsIgnoreCase("true") || token.equalsIgnoreCase("false") ? token : null; }
 
     public boolean hasNext() { return token() != null; }
     public boolean hasNext(String pattern) { return hasNext() && token().matches(pattern); }
-    public boolean hasNextInt() { return parsed(Integer::valueOf) != null; }
-    public boolean hasNextLong() { return parsed(Long::valueOf) != null; }
-    public boolean hasNextFloat() { return parsed(Float::valueOf) != null; }
-    public boolean hasNextDouble() { return parsed(Double::valueOf) != null; }
-    public boolean hasNextBoolean() { return parsed(Scanner::truth) != null; }
-    public boolean hasNextBigInteger() { return parsed(BigInteger::new) != null; }
+    public boolean hasNextInt() { return has(Scanner::integer, Integer::valueOf); }
+    public boolean hasNextLong() { return has(Scanner::integer, Long::valueOf); }
+    public boolean hasNextFloat() { return has(Numerals::real, Float::valueOf); }
+    public boolean hasNextDouble() { return has(Numerals::real, Double::valueOf); }
+    public boolean hasNextBoolean() { return has(Scanner::truth, Boolean::valueOf); }
+    public boolean hasNextBigInteger() { return has(Scanner::integer, BigInteger::new); }
     public boolean hasNextLine() { return peek(0) >= 0; }
 
-    public String next() { return take(token -> token); }
-    public String next(String pattern) { return take(token -> token.matches(pattern) ? token : null); }
-    public byte nextByte() { return take(Byte::valueOf); }
-    public short nextShort() { return take(Short::valueOf); }
-    public int nextInt() { return take(Integer::valueOf); }
-    public int nextInt(int radix) { return take(token -> Integer.valueOf(token, radix)); }
-    public long nextLong() { return take(Long::valueOf); }
-    public float nextFloat() { return take(Float::valueOf); }
-    public double nextDouble() { return take(Double::valueOf); }
-    public boolean nextBoolean() { return take(Scanner::truth); }
-    public BigInteger nextBigInteger() { return take(BigInteger::new); }
-    public BigDecimal nextBigDecimal() { return take(BigDecimal::new); }
+    public String next() { return take(token -> token, token -> token); }
+    public String next(String pattern) { return take(token -> token.matches(pattern) ? token : null, token -> token); }
+    public byte nextByte() { return take(Scanner::integer, Byte::valueOf); }
+    public short nextShort() { return take(Scanner::integer, Short::valueOf); }
+    public int nextInt() { return take(Scanner::integer, Integer::valueOf); }
+    public int nextInt(int radix) { return take(token -> Numerals.integer(token, radix), text -> Integer.valueOf(text, radix)); }
+    public long nextLong() { return take(Scanner::integer, Long::valueOf); }
+    public float nextFloat() { return take(Numerals::real, Float::valueOf); }
+    public double nextDouble() { return take(Numerals::real, Double::valueOf); }
+    public boolean nextBoolean() { return take(Scanner::truth, Boolean::valueOf); }
+    public BigInteger nextBigInteger() { return take(Scanner::integer, BigInteger::new); }
+    public BigDecimal nextBigDecimal() { return take(Numerals::decimal, BigDecimal::new); }
 
     public String nextLine() {
         if (!hasNextLine()) throw new NoSuchElementException("No line found");
         int length = 0, c;
-        while ((c = peek(length)) >= 0 && c != '\n' && c != '\r') length++;
+        while ((c = peek(length)) >= 0 && c != '\n' && c != '\r' && c != 0x85 && c != 0x2028 && c != 0x2029) length++;
         int ending = c < 0 ? 0 : c == '\r' && peek(length + 1) == '\n' ? 2 : 1;
         String line = new String(text, position, length);
         position += length + ending;
@@ -168,7 +185,7 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     public void close() {
         closed = true;
         try {
-            source.close();
+            if (source instanceof java.io.Closeable stream) stream.close();
         } catch (IOException error) {
             failure = error;
         }

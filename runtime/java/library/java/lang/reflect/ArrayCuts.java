@@ -41,14 +41,24 @@ final class ArrayCuts {
     static void set(Object array, int index, Object value) {
         Object old = get(array, index);
         if (array instanceof Object[] values && (value == null || array.getClass().getComponentType().isInstance(value))) values[index] = value;
-        else if (array instanceof Object[] || value == null || value.getClass() != old.getClass()) throw new IllegalArgumentException("argument type mismatch");
+        else if (array instanceof Object[] || value == null || !widens(value, old)) throw new IllegalArgumentException("argument type mismatch");
         else if (array instanceof boolean[] values) values[index] = (Boolean) value;
-        else if (array instanceof byte[] values) values[index] = (Byte) value;
         else if (array instanceof char[] values) values[index] = (Character) value;
-        else if (array instanceof short[] values) values[index] = (Short) value;
-        else if (array instanceof int[] values) values[index] = (Integer) value;
-        else if (array instanceof long[] values) values[index] = (Long) value;
-        else if (array instanceof float[] values) values[index] = (Float) value;
-        else ((double[]) array)[index] = (Double) value;
+        else setNumber(array, index, value instanceof Character c ? Integer.valueOf(c) : (Number) value);
+    }
+
+    private static boolean widens(Object from, Object to) {
+        java.util.List<Class<?>> order = java.util.List.of(Byte.class, Short.class, Integer.class, Long.class, Float.class, Double.class);
+        int rank = order.indexOf(from instanceof Character ? Integer.class : from.getClass());
+        return from.getClass() == to.getClass() || rank >= 0 && rank <= order.indexOf(to.getClass());
+    }
+
+    private static void setNumber(Object array, int index, Number value) {
+        if (array instanceof byte[] values) values[index] = value.byteValue();
+        else if (array instanceof short[] values) values[index] = value.shortValue();
+        else if (array instanceof int[] values) values[index] = value.intValue();
+        else if (array instanceof long[] values) values[index] = value.longValue();
+        else if (array instanceof float[] values) values[index] = value.floatValue();
+        else ((double[]) array)[index] = value.doubleValue();
     }
 }

@@ -17,16 +17,31 @@ public class Charset implements Comparable<Charset> {
         this.bits = bits;
     }
 
+    private static boolean isLegal(String name) {
+        if (name == null) throw new IllegalArgumentException("Null charset name");
+        for (int i = 0; i < name.length(); i++) {
+            char c = name.charAt(i);
+            boolean alphanumeric = c >= '0' && c <= '9' || (c | 32) >= 'a' && (c | 32) <= 'z';
+            if (!alphanumeric && (i == 0 || "-+:_.".indexOf(c) < 0)) return false;
+        }
+        return !name.isEmpty();
+    }
+
     private static Charset find(String name) {
-        switch (Digits.upper(name).replace("-", "").replace("_", "")) {
-            case "UTF8": return StandardCharsets.UTF_8;
-            case "USASCII": case "ASCII": return StandardCharsets.US_ASCII;
-            case "ISO88591": case "88591": case "LATIN1": return StandardCharsets.ISO_8859_1;
-            case "UTF16": return StandardCharsets.UTF_16;
-            case "UTF16BE": return StandardCharsets.UTF_16BE;
-            case "UTF16LE": return StandardCharsets.UTF_16LE;
+        switch (String.valueOf((Object) (isLegal(name) ? Facts.lookUp(Release.CHARSETS, Digits.upper(name)) : null))) {
+            case "UTF-8": return StandardCharsets.UTF_8;
+            case "US-ASCII": return StandardCharsets.US_ASCII;
+            case "ISO-8859-1": return StandardCharsets.ISO_8859_1;
+            case "UTF-16": return StandardCharsets.UTF_16;
+            case "UTF-16BE": return StandardCharsets.UTF_16BE;
+            case "UTF-16LE": return StandardCharsets.UTF_16LE;
             default: return null;
         }
+    }
+
+    public static boolean isSupported(String name) {
+        if (!isLegal(name)) throw new IllegalCharsetNameException(name);
+        return find(name) != null;
     }
 
     public static Charset forName(String name) {
@@ -35,12 +50,11 @@ public class Charset implements Comparable<Charset> {
     }
 
     public static Charset named(String name) throws UnsupportedEncodingException {
-        if (!isSupported(name)) throw new UnsupportedEncodingException(name);
+        if (find(java.util.Objects.requireNonNull(name)) == null) throw new UnsupportedEncodingException(name);
         return find(name);
     }
 
-    public static Charset forName(String name, Charset otherwise) { return isSupported(name) ? find(name) : otherwise; }
-    public static boolean isSupported(String name) { return find(name) != null; }
+    public static Charset forName(String name, Charset otherwise) { return find(name) == null ? otherwise : find(name); }
     public static Charset defaultCharset() { return StandardCharsets.UTF_8; }
     public String name() { return name; }
     public String displayName() { return name; }
@@ -64,6 +78,10 @@ public class Charset implements Comparable<Charset> {
 
     private static boolean isPair(char[] text, int at) {
         return text[at] >> 10 == 0xd800 >> 10 && at + 1 < text.length && text[at + 1] >> 10 == 0xdc00 >> 10;
+    }
+
+    private static boolean isLoneSurrogate(char[] text, int at) {
+        return text[at] >> 11 == 0xd800 >> 11 && !isPair(text, at) && !(at > 0 && isPair(text, at - 1));
     }
 
     private static byte[] prefix(byte[] bytes, int count) {
@@ -96,7 +114,7 @@ public class Charset implements Comparable<Charset> {
         int high = this == StandardCharsets.UTF_16LE ? 1 : 0;
         byte[] bytes = new byte[2 * (mark + text.length)];
         for (int i = 0; i < mark + text.length; i++) {
-            char c = i < mark ? '\ufeff' : text[i - mark];
+            char c = i < mark ? '\ufeff' : isLoneSurrogate(text, i - mark) ? UNKNOWN : text[i - mark];
             bytes[2 * i + high] = (byte) (c >> 8);
             bytes[2 * i + 1 - high] = (byte) c;
         }
@@ -132,17 +150,24 @@ public class Charset implements Comparable<Charset> {
         return text;
     }
 
-    private char[] decodeUtf16(byte[] bytes, int at, int end) {
+    private char unit(byte[] bytes, int at) {
         int high = this == StandardCharsets.UTF_16LE ? 1 : 0;
-        if (this == StandardCharsets.UTF_16 && end - at >= 2 && bytes[at] * bytes[at + 1] == 2 && bytes[at] < 0) {
-            high = bytes[at] == -1 ? 1 : 0;
-            at += 2;
+        return (char) (bytes[at + high] << 8 | bytes[at + 1 - high] & 0xff);
+    }
+
+    private char[] decodeUtf16(byte[] bytes, int at, int end) {
+        if (this == StandardCharsets.UTF_16 && end - at >= 2) {
+            if (unit(bytes, at) == 0xfeff) return StandardCharsets.UTF_16BE.decodeUtf16(bytes, at + 2, end);
+            if (unit(bytes, at) == 0xfffe) return StandardCharsets.UTF_16LE.decodeUtf16(bytes, at + 2, end);
         }
         char[] text = new char[(end - at + 1) / 2];
-        for (int i = 0; at < end; i++, at += 2) {
-            text[i] = at + 1 == end ? UNKNOWN : (char) (bytes[at + high] << 8 | bytes[at + 1 - high] & 0xff);
+        int count = 0;
+        for (int length; at < end; at += Math.abs(length)) {
+            length = measureUtf16(bytes, at, end);
+            text[count++] = length < 0 ? UNKNOWN : unit(bytes, at);
+            if (length == 4) text[count++] = unit(bytes, at + 2);
         }
-        return text;
+        return prefix(text, count);
     }
 
     private static int following(int lead) { return lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3; }
@@ -155,11 +180,8 @@ public class Charset implements Comparable<Charset> {
         for (at += count; at < end; ) {
             int lead = bytes[at++] & 0xff, left = following(lead);
             int c = lead < 0x80 ? lead : left == 0 ? UNKNOWN : lead & 0x3f >> left;
-            int low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80, high = lead == 0xf4 ? 0x8f : 0xbf;
-            for (; left > 0 && at < end && (bytes[at] & 0xff) >= low && (bytes[at] & 0xff) <= high; left--) {
+            for (int distance = 1; left > 0 && at < end && continues(lead, distance++, bytes[at] & 0xff); left--) {
                 c = c << 6 | bytes[at++] & 0x3f;
-                low = 0x80;
-                high = 0xbf;
             }
             if (left > 0 || !surrogates && c >> 11 == 0xd800 >> 11) c = UNKNOWN;
             if (c > 0xffff) text[count++] = (char) (0xd7c0 + (c >> 10));
@@ -168,9 +190,71 @@ public class Charset implements Comparable<Charset> {
         return prefix(text, count);
     }
 
+    /** The length of the character that starts there; or, negated, of the malformed bytes that do. */
+    public int measure(byte[] bytes, int at, int end) {
+        if (bits == 0) return measureUtf8(bytes, at, end);
+        if (bits == 16) return measureUtf16(bytes, at, end);
+        return bits == 7 && bytes[at] < 0 ? -1 : 1;
+    }
+
+    private int measureUtf16(byte[] bytes, int at, int end) {
+        if (end - at < 2) return -1;
+        char first = unit(bytes, at);
+        if (!Character.isSurrogate(first)) return 2;
+        if (Character.isLowSurrogate(first)) return -2;
+        if (end - at < 4) return at - end;
+        return Character.isLowSurrogate(unit(bytes, at + 2)) ? 4 : -4;
+    }
+
+    private static int measureUtf8(byte[] bytes, int at, int end) {
+        int lead = bytes[at] & 0xff, wanted = 1 + following(lead);
+        if (wanted == 1) return lead < 0x80 ? 1 : -1;
+        int length = 1;
+        while (length < wanted && at + length < end && continues(lead, length, bytes[at + length] & 0xff)) length++;
+        boolean surrogate = lead == 0xed && length > 1 && (bytes[at + 1] & 0xff) >= 0xa0;
+        return length < wanted || surrogate ? -length : length;
+    }
+
+    /** Whether a byte may come that far after the lead. The second rules out long forms, and what is beyond Unicode. */
+    private static boolean continues(int lead, int distance, int next) {
+        if (distance > 1) return next >> 6 == 2;
+        return next >= (lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80) && next <= (lead == 0xf4 ? 0x8f : 0xbf);
+    }
+
+    /** How many of the first {@code count} bytes come before any malformed ones. */
+    public int wellFormed(byte[] bytes, int count) {
+        int at = 0;
+        for (int length; at < count && (length = measure(bytes, at, count)) > 0; ) at += length;
+        return at;
+    }
+
+    /** Where the first character is that this set cannot encode, or {@code end}. */
+    public int encodable(CharSequence text, int at, int end) {
+        int largest = bits == 7 || bits == 8 ? (1 << bits) - 1 : Character.MAX_CODE_POINT;
+        for (int c; at < end; at += Character.charCount(c)) {
+            c = Character.codePointAt(text, at);
+            if (c > largest || c >> 11 == 0xd800 >> 11) break;
+        }
+        return at;
+    }
+
+    public static CharacterCodingException unencodable(CharSequence text, int at) {
+        int c = Character.codePointAt(text, at);
+        return c >> 11 == 0xd800 >> 11 ? new MalformedInputException(1) : new UnmappableCharacterException(Character.charCount(c));
+    }
+
     /** How many of the first {@code count} bytes make whole characters. */
     public int whole(byte[] bytes, int count) {
-        if (bits != 0) return bits == 16 ? count & ~1 : count;
+        if (bits == 16) {
+            int at = 0;
+            while (at + 2 <= count) {
+                int length = unit(bytes, at) >> 10 == 0xd800 >> 10 ? 4 : 2;
+                if (at + length > count) break;
+                at += length;
+            }
+            return at;
+        }
+        if (bits != 0) return count;
         for (int at = count - 1; at >= 0 && at > count - 4; at--) {
             if ((bytes[at] & 0xc0) != 0x80) return at + following(bytes[at] & 0xff) < count ? count : at;
         }

@@ -15,6 +15,7 @@ public class ForkJoinPool extends AbstractExecutorService {
     private static final ForkJoinPool COMMON = new ForkJoinPool(1);
 
     private final int parallelism;
+    private Thread.UncaughtExceptionHandler handler;
     private ExecutorService threads;
 
     public ForkJoinPool() { this(Runtime.getRuntime().availableProcessors()); }
@@ -26,6 +27,8 @@ public class ForkJoinPool extends AbstractExecutorService {
 
     public ForkJoinPool(int parallelism, ForkJoinWorkerThreadFactory factory, Thread.UncaughtExceptionHandler handler, boolean inOrder) {
         this(parallelism);
+        if (factory != null) throw new UnsupportedOperationException("A ForkJoinPool takes no factory of threads");
+        this.handler = handler;
     }
 
     public static ForkJoinPool commonPool() { return COMMON; }
@@ -40,6 +43,7 @@ public class ForkJoinPool extends AbstractExecutorService {
             threads = Executors.newFixedThreadPool(count, action -> {
                 Thread thread = new Thread(action, "ForkJoinPool-worker");
                 thread.setDaemon(true);
+                thread.setUncaughtExceptionHandler(handler);
                 return thread;
             });
         }

@@ -9,6 +9,12 @@ public class ThreadLocalRandom extends Random {
 
     private ThreadLocalRandom() {}
 
+    /** Only {@code Random}'s constructor may, which runs before there is a probe. */
+    public void setSeed(long seed) {
+        if (probe != 0) throw new UnsupportedOperationException();
+        super.setSeed(seed);
+    }
+
     public static ThreadLocalRandom current() { return CURRENT.get(); }
 
     // What the JDK's concurrent collections use to spread contention.

@@ -16,10 +16,11 @@ public class CRC32 implements Checksum {
 
     public void reset() { state = -1; }
     public long getValue() { return ~state & 0xffffffffL; }
-    public void update(int b) { state = state >>> 8 ^ REMAINDERS[(state ^ b) & 0xff]; }
+    public void update(int b) { add(b); }
+    private void add(int b) { state = state >>> 8 ^ REMAINDERS[(state ^ b) & 0xff]; }
 
     public void update(byte[] bytes, int offset, int length) {
         if (offset < 0 || length < 0 || offset > bytes.length - length) throw new ArrayIndexOutOfBoundsException();
-        for (int i = 0; i < length; i++) update(bytes[offset + i]);
+        for (int i = 0; i < length; i++) add(bytes[offset + i]);
     }
 }

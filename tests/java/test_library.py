@@ -1,0 +1,53 @@
+"""What the class library takes from its surroundings, and what it refuses by name."""
+
+from dataclasses import replace
+
+import pytest
+from support import java
+
+LACKING = """import java.util.*; import java.util.concurrent.Callable;
+public class Lacking { public static void main(String[] arguments) {
+    List<Callable<Object>> uses = List.of(
+        () -> new Locale("de", "DE"),
+        () -> String.format("%tY", 0L),
+        () -> java.time.Month.MAY.getDisplayName(java.time.format.TextStyle.FULL, Locale.US),
+        () -> new java.text.SimpleDateFormat("yyyy"),
+        () -> TimeZone.getTimeZone("UTC").getDisplayName(Locale.UK),
+        () -> new ThreadGroup("other"));
+    for (Callable<Object> use : uses) {
+        try { use.call(); } catch (Exception refusal) { System.out.println(refusal); }
+    }
+} }"""
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", ":Australia/Sydney", "EST5EDT", "XYZ-3:30"])
+def test_the_default_zone_follows_tz(zone):
+    replace(java.program("Zones"), variables=(("TZ", zone),)).check("jet")
+
+
+def test_the_default_zone_follows_its_property():
+    result = java.program("Zones").under_jit("-Xjet", "-Duser.timezone=America/New_York")
+    assert "Mon Jul 15 12:00:00 EDT 2024" in result.stdout
+
+
+def test_strict_math_in_an_executable(tmp_path):
+    text = """public class Bits { public static void main(String[] arguments) {
+        long digest = 0;
+        for (int i = 1; i < 9999; i++)
+            digest = 31 * digest + Double.doubleToLongBits(StrictMath.sin(StrictMath.log(i)));
+        System.exit((int) (digest ^ digest >>> 32) & 127); } }"""
+    java.from_text("Bits", text).check("-O0", tmp_path)
+
+
+def test_what_is_missing_is_named():
+    lines = java.from_text("Lacking", LACKING).under_jit("-Xjet").stdout.splitlines()
+    causes = ["de_DE", "%t", "Months", "SimpleDateFormat", "en_GB", "ThreadGroup"]
+    for line, cause in zip(lines, causes, strict=True):
+        assert line.startswith("java.lang.UnsupportedOperationException") and cause in line
+
+
+@pytest.mark.parametrize("setting", ["file.encoding=GBK", "user.language=de", "line.separator=;"])
+def test_a_property_that_would_be_ignored_is_refused(setting):
+    result = java.from_text("Lacking", LACKING).under_jit("-Dstdout.encoding=utf8", f"-D{setting}")
+    assert result.returncode == 1
+    assert f"error: the property {setting.partition('=')[0]} can only be" in result.stderr
