@@ -49,6 +49,11 @@ class Node:
     def has_unknown_callers(self) -> bool:
         return not self.is_internal or self.is_named_otherwise or bool(self.addresses)
 
+    @property
+    def has_body(self) -> bool:
+        """A function with a body here, though a linker may put another in its place."""
+        return FUNCTION[type(self.op)] is not None and bool(self.ops)
+
     @cached_property
     def is_final_function(self) -> bool:
         """A function whose body here is the one that runs."""
@@ -110,12 +115,15 @@ class CallGraph:
 
     @cached_property
     def components(self) -> list[list[Node]]:
-        """The functions that call each other, by Tarjan's algorithm: callees before callers."""
+        """The functions that call each other, by Tarjan's algorithm: callees before callers.
+
+        One that a linker may replace stands alone, since no call is known to reach its body.
+        """
         components: list[list[Node]] = []
         low: dict[Node, int] = {}
         open_nodes: list[Node] = []
         for root in self.nodes.values():
-            if root in low or not root.is_final_function:
+            if root in low or not root.has_body:
                 continue
             low[root] = 0
             open_nodes.append(root)

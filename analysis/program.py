@@ -121,7 +121,7 @@ class _Snapshot:
         self.pointers = Pointers(self.graph)
         self.summaries: dict[Node, Footprint] = {}
         for component in self.graph.components:
-            if component[0].callers:
+            if component[0].callers and component[0].is_final_function:
                 self._summarise(component)
 
     def is_constant(self, name: str) -> bool:

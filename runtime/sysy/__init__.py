@@ -7,7 +7,7 @@ from ..toolchain import Toolchain
 from ..tools import run_tool
 
 SOURCE = Path(__file__).with_name("sysy.c")
-_FLAGS = ("-O2", "-fPIE", "-c")
+_FLAGS = ("-O2", "-fPIC", "-fno-semantic-interposition", "-c")
 
 
 def library(tools: Toolchain) -> Path:

@@ -114,7 +114,7 @@ def _runs_once(node: Node, program: Program) -> bool:
 def _runs_first(entry_point: Node, program: Program) -> bool:
     """Any other function with unknown callers could be a constructor, or be called by one."""
     others = (node for node in program.graph.nodes.values() if node is not entry_point)
-    return not any(node.is_final_function and node.has_unknown_callers for node in others)
+    return not any(node.has_body and node.has_unknown_callers for node in others)
 
 
 def _fold_early_stores(entry_point: Node, program: Program) -> None:

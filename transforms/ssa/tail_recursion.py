@@ -47,7 +47,8 @@ class TailRecursionPass(FunctionPass):
     def run(self, function: Operation) -> None:
         facts = FUNCTION[type(function)]
         assert facts is not None
-        if not (facts.allows_tail_recursion(function) and facts.is_final(function)):
+        # Even a weak or interposable body may take a call of its own name to mean itself.
+        if not facts.allows_tail_recursion(function):
             return
         name, region = facts.name(function), function.regions[0]
         ops = list(ops_in(region))
