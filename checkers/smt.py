@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator as python
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 from ..diagnostics import Error
@@ -39,6 +40,12 @@ def _high_half(extend: Callable[[int, Expression], Expression]) -> Callable[...,
         return z3.Extract(2 * size - 1, size, extend(size, a) * extend(size, b))
 
     return high
+
+
+def _turn(amount: Expression) -> Expression:
+    """How far a funnel shift moves its two operands, at their joint width."""
+    size = amount.size()
+    return z3.ZeroExt(size, z3.URem(amount, z3.BitVecVal(size, size)))
 
 
 PREDICATES: dict[Op, Callable[[Expression, Expression], Expression]] = {
@@ -77,7 +84,9 @@ _SAME_WIDTH: dict[Op, Callable[..., Expression]] = {
     Op.CTPOP: lambda a: sum(z3.ZeroExt(a.size() - 1, _bit(a, n)) for n in range(a.size())),
     Op.CTLZ: lambda a: _first_set(a, range(a.size() - 1, -1, -1)),
     Op.CTTZ: lambda a: _first_set(a, range(a.size())),
-    Op.BSWAP: lambda a: z3.Concat(*(z3.Extract(n + 7, n, a) for n in range(0, a.size(), 8))),
+    Op.BSWAP: lambda a: reduce(z3.Concat, (z3.Extract(n + 7, n, a) for n in range(0, a.size(), 8))),
+    Op.FSHL: lambda a, b, n: z3.Extract(2 * a.size() - 1, a.size(), z3.Concat(a, b) << _turn(n)),
+    Op.FSHR: lambda a, b, n: z3.Extract(a.size() - 1, 0, z3.LShR(z3.Concat(a, b), _turn(n))),
     Op.SELECT: lambda condition, a, b: z3.If(condition == 1, a, b),
 }
 

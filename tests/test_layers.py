@@ -7,8 +7,10 @@ from support import ROOT
 
 LEVELS = {
     "diagnostics": 0,
+    "ir": 0,
     "dialects": 1,
     "analysis": 2,
+    "rewriting": 3,
     "checkers": 3,
     "transforms": 4,
     "frontends": 4,

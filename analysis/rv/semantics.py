@@ -14,7 +14,7 @@ from operator import or_, xor
 
 from ...dialects import rv
 from ...dialects.interfaces import Operator as Op
-from .terms import Term
+from ..terms import Term
 
 A, B, C, D, E = (Term(64, index=index) for index in range(5))
 """The sources, registers and immediates alike, in LLVM's order."""

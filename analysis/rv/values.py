@@ -24,11 +24,11 @@ from ..facts import Facts, combined, narrowed, result_of
 from ..fixpoint import Fixpoint
 from ..folding import NEGATED, SWAPPED
 from ..ranges import Range
+from ..terms import Term
 from .calls import CallGraph
 from .code import Code, Input, Source
 from .rules import RULES, UNKNOWN
 from .semantics import CONDITIONS, MEANINGS
-from .terms import Term
 
 ANY = Facts.unknown(64)
 

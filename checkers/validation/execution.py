@@ -15,7 +15,7 @@ from xdsl.ir import Block, SSAValue
 
 from ...analysis.rv.code import is_integer
 from ...analysis.rv.semantics import ACCESS_WIDTHS, MEANINGS, OUTSIDE, Meaning
-from ...analysis.rv.terms import Term
+from ...analysis.terms import Term
 from ...dialects import mach, rv
 from ...dialects.mach import DEF, Effect, Flow, Instr, Reg, Value
 from .nodes import Graph, Input, Node

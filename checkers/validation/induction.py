@@ -15,8 +15,8 @@ from xdsl.ir import Block, SSAValue
 from ...analysis.cfg import Edge, edges_into
 from ...analysis.rv.code import is_integer
 from ...analysis.rv.semantics import A, B
-from ...analysis.rv.terms import Term
 from ...analysis.rv.values import Values
+from ...analysis.terms import Term
 from ...dialects.mach import Instr
 from .execution import BlockRun, Load, Trace, Unmodelled
 from .nodes import Input, Node

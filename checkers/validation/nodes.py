@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...analysis.folding import signed
 from ...analysis.rv.semantics import A
-from ...analysis.rv.terms import Term
+from ...analysis.terms import Term
 from ..smt import Expression, bit_vector, z3
 
 

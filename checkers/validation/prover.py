@@ -20,8 +20,8 @@ from ...analysis.rv.calls import CallGraph
 from ...analysis.rv.code import Input as Incoming
 from ...analysis.rv.code import MachineCode
 from ...analysis.rv.semantics import A, B
-from ...analysis.rv.terms import Term
 from ...analysis.rv.values import ANY, Values, promised
+from ...analysis.terms import Term
 from ...dialects.interfaces import Operator as Op
 from ...dialects.mach import FuncOp, Instr
 from ..smt import Expression, z3

@@ -8,8 +8,9 @@ from lowerdeck.analysis.folding import INTEGER_COMPARISONS
 from lowerdeck.dialects.ext import build
 from lowerdeck.dialects.interfaces import Operator as Op
 from lowerdeck.dialects.interfaces import integer_type, promise_no_signed_wrap, vocabulary_of
-from lowerdeck.transforms.ssa.algebra import GENERAL
-from lowerdeck.transforms.ssa.simplify import simplify
+from lowerdeck.rewriting import PatternSet
+from lowerdeck.rewriting.rules import or_, rule, x, xor, y
+from lowerdeck.transforms.ssa import simplify
 from support.interpreter import POISON, Interpreter, Undefined
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, i1
@@ -72,7 +73,7 @@ def table(module):
 def check(seed):
     module = random_expression(random.Random(seed))
     original = module.clone()
-    simplify(module.ops.first.body)
+    simplify.simplify(module.ops.first.body)
     interpreter = Interpreter(module)
     for case, result in table(original).items():
         assert interpreter.call("f", *case) == [result], f"{case}\n{original}\n{module}"
@@ -84,7 +85,8 @@ def test_rules_keep_each_result(sweep):
 
 
 def test_a_wrong_rule_is_caught(monkeypatch):
-    monkeypatch.setitem(GENERAL, Op.XOR, lambda b, x, y: b.compute(Op.OR, x, y))
+    wrong = PatternSet([rule("xor-is-or", xor(x, y), or_(x, y))])
+    monkeypatch.setattr(simplify, "SIMPLIFICATIONS", wrong)
     with pytest.raises(AssertionError):
         for seed in range(200):
             check(seed)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
 
 from ...analysis.cfg import blocks_of
 from ...dialects.interfaces import functions_in
+from ...rewriting import PatternPass
 from .edit.edges import has_known_edges
 
 
@@ -29,8 +29,8 @@ def plain_functions(module: Operation) -> list[Operation]:
 
 
 @dataclass(frozen=True)
-class FunctionPass(ModulePass):
-    """Leaves alone a function that is not a plain CFG."""
+class FunctionPass(PatternPass):
+    """A pass over each function whose body is a plain CFG. It leaves the others alone."""
 
     @abstractmethod
     def run(self, function: Operation) -> object: ...

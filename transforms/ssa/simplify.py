@@ -4,29 +4,152 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir import Operation, Region
 
-from ...analysis.cfg import ops_of
 from ...analysis.folding import ARITY, COMMUTATIVE, SWAPPED, fold
 from ...dialects.interfaces import (
+    BRANCH,
     CONSTANT,
     OFFSET,
-    Inexpressible,
+    OPERATOR,
+    Conditional,
     Operator,
     branch_of,
     constant_of,
     dense_sizes,
+    integer_of,
     is_conditional,
+    operands_if,
     operator_of,
     read_sizes,
-    width_of,
+    vocabulary_of,
 )
-from .algebra import GENERAL, WITH_CONSTANT
-from .algebra.tables import inverted
-from .edit.builder import Builder
-from .edit.edges import pruned_cfg, set_terminator
-from .edit.ops import erase, erase_if_dead, is_dead, replace, users_of
+from ...ir import operands_of, ops_of, successors_of
+from ...rewriting import Pattern, PatternSet, Rewriter, apply_to_fixpoint
+from ...rewriting.constants import pool_around
+from ...rewriting.rewriter import is_dead
+from ...rewriting.shapes import Shape, is_constant
+from .algebra import RULES
+from .edit.edges import pruned_cfg
 from .function_pass import FunctionPass
+
+
+class EraseDeadOp(Pattern):
+    """Erases an op that nothing uses and that has no effect, and then what fed only it."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if is_dead(op):
+            operands = operands_of(op)
+            rewriter.erase(op)
+            rewriter.erase_if_dead(operands)
+
+
+class PoolConstant(Pattern):
+    """Keeps one copy of each constant, at the head of the function."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return CONSTANT[op_class] is not None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        (result,) = op.results
+        if not operands_of(op) and (number := constant_of(result)) is not None:
+            pool_around(op, rewriter).pool(op, number)
+
+
+class _OnConstantLeft(Pattern):
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return OPERATOR[op_class] is not None
+
+    def fits(self, shape: Shape) -> bool:
+        operator, left, _ = shape
+        return operator is not None and is_constant(left)
+
+
+class FoldConstants(_OnConstantLeft):
+    """Replaces an operator on constants with its result."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        operator, (result,) = operator_of(op), op.results
+        assert operator is not None
+        operands = [*operands_of(op)]
+        numbers = [
+            n for each in operands[: ARITY[operator]] if (n := constant_of(each)) is not None
+        ]
+        if len(numbers) < ARITY[operator] or successors_of(op):
+            return
+        if (folded := fold(operator, numbers, operands[0].type, result.type)) is not None:
+            rewriter.replace(op, (), [pool_around(op, rewriter).constant(folded, result.type)])
+            rewriter.erase_if_dead(operands)
+
+
+class MoveConstantRight(_OnConstantLeft):
+    """Puts a constant operand second, where other passes look for it."""
+
+    def fits(self, shape: Shape) -> bool:
+        operator, left, right = shape
+        can_swap = operator in COMMUTATIVE or operator in SWAPPED
+        return can_swap and is_constant(left) and not is_constant(right)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        operator, (left, right, *guards) = operator_of(op), operands_of(op)
+        if operator is not None and operator in SWAPPED:
+            type_ = op.results[0].type
+            rewriter.replace(op, vocabulary_of(op).compute(SWAPPED[operator], (right, left), type_))
+        else:
+            op.operands = (right, left, *guards)
+            rewriter.notify_op_modified(op)
+
+
+class DropZeroOffset(Pattern):
+    """Replaces an address that is no bytes away from its base with that base."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return OFFSET[op_class] is not None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        describe, operands = OFFSET[type(op)], operands_of(op)
+        offset = describe and describe(op)
+        if not offset or offset.constant or offset.terms or offset.base.type != op.results[0].type:
+            return
+        is_guarded = any(each is not offset.base and constant_of(each) is None for each in operands)
+        if not is_guarded:
+            rewriter.replace(op, (), [offset.base])
+            rewriter.erase_if_dead(operands)
+
+
+class BranchOnOpposite(Pattern):
+    """A branch on a negated condition takes the condition, with its edges exchanged."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return isinstance(BRANCH[op_class], Conditional)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        condition, *_ = operands_of(op)
+        negation = operands_if(condition, Operator.XOR)
+        if not negation or integer_of(negation[1]) != -1 or not is_conditional(op):
+            return
+        if_true, if_false = successors_of(op)
+        true_arguments, false_arguments = branch_of(op).all_arguments(op)
+        swapped = vocabulary_of(op).conditional(
+            negation[0], if_false, false_arguments, if_true, true_arguments
+        )
+        if (weights := op.get_attr_or_prop("branch_weights")) is not None:
+            swapped.attributes["branch_weights"] = dense_sizes((*reversed(read_sizes(weights)),))
+        rewriter.replace(op, swapped)
+        rewriter.erase_if_dead([condition])
+
+
+SIMPLIFICATIONS = PatternSet(
+    [
+        EraseDeadOp(),
+        PoolConstant(),
+        FoldConstants(),
+        MoveConstantRight(),
+        DropZeroOffset(),
+        BranchOnOpposite(),
+        *RULES,
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -37,99 +160,12 @@ class SimplifyPass(FunctionPass):
     """
 
     name = "ssa-simplify"
+    patterns = SIMPLIFICATIONS.patterns
 
     def run(self, function: Operation) -> None:
         simplify(function.regions[0])
 
 
 def simplify(region: Region) -> None:
-    pending = [op for block in pruned_cfg(region).blocks for op in ops_of(block)][::-1]
-    queued = set(map(id, pending))
-    builder = Builder(region)
-    while pending:
-        op = pending.pop()
-        queued.discard(id(op))
-        if op.parent is None:
-            continue
-        operands = op._operands
-        if is_dead(op):
-            erase(op)
-            erase_if_dead(operands)
-            continue
-        if not operands:
-            if (read := CONSTANT[type(op)]) is not None and (number := read(op)) is not None:
-                builder.pool(op, number)
-            continue
-        builder.anchor = op
-        revisit: list[Operation] = []
-        try:
-            if op._successors:
-                _branch_on_opposite(op, builder)
-            elif (value := _simplified(op, builder)) is not None:
-                revisit = [user for result in op.results for user in users_of(result)]
-                replace(op, (value,))
-                erase_if_dead(operands)
-        except Inexpressible:
-            erase_if_dead(result for made in builder.made for result in made.results)
-        if revisit or builder.made:
-            for each in (*revisit, *reversed(builder.made)):
-                if id(each) not in queued:
-                    queued.add(id(each))
-                    pending.append(each)
-            builder.made.clear()
-
-
-def _simplified(op: Operation, builder: Builder) -> SSAValue | None:
-    operator = operator_of(op)
-    if operator is None:
-        return _unmoved_address(op)
-    (result,) = op.results
-    operands = [*op._operands][: ARITY[operator]]
-    numbers = [constant_of(operand) for operand in operands]
-    last = numbers[-1]
-    if numbers[0] is not None:
-        if None not in numbers:
-            folded = fold(operator, numbers, operands[0]._type, result._type)  # pyright: ignore[reportArgumentType]
-            if folded is not None:
-                return builder.constant(folded, result._type)
-        elif operator in COMMUTATIVE:
-            operands.reverse()
-            op.operands, last = operands, numbers[0]
-        elif operator in SWAPPED:
-            return builder.compute(SWAPPED[operator], *reversed(operands))
-    if operator not in _ON_ANY_TYPE and not width_of(operands[0]._type):
-        return None
-    if type(last) is int and (rule := WITH_CONSTANT.get(operator)) is not None:
-        return rule(builder, operands[0], last)
-    rule = GENERAL.get(operator)
-    return None if rule is None else rule(builder, *operands)
-
-
-_ON_ANY_TYPE = frozenset(
-    map(Operator, ("fadd", "fsub", "fmul", "fdiv", "fneg", "fptrunc", "bitcast", "ptrtoint"))
-)
-"""The other rules need integers of a known width, not vectors or `index`."""
-
-
-def _unmoved_address(op: Operation) -> SSAValue | None:
-    describe = OFFSET[type(op)]
-    offset = None if describe is None else describe(op)
-    if offset is None or offset.constant or offset.terms or offset.base.type != op.results[0].type:
-        return None
-    is_guarded = any(each is not offset.base and constant_of(each) is None for each in op._operands)
-    return None if is_guarded else offset.base
-
-
-def _branch_on_opposite(op: Operation, builder: Builder) -> None:
-    if not is_conditional(op) or op.parent is None:
-        return
-    condition = next(iter(op._operands))
-    if (opposite := inverted(condition)) is not None:
-        if_true, if_false = op._successors
-        arguments = branch_of(op).all_arguments(op)
-        conditional = builder.vocabulary.conditional
-        swapped = conditional(opposite, if_false, arguments[1], if_true, arguments[0])
-        if (weights := op.get_attr_or_prop("branch_weights")) is not None:
-            swapped.attributes["branch_weights"] = dense_sizes((*reversed(read_sizes(weights)),))
-        set_terminator(op.parent, swapped)
-        erase_if_dead((condition,))
+    ops = [op for block in pruned_cfg(region).blocks for op in ops_of(block)]
+    apply_to_fixpoint(SIMPLIFICATIONS, ops)

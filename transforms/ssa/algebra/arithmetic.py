@@ -1,145 +1,86 @@
-"""Sums, products, quotients and remainders."""
+"""Sums, products, quotients and remainders. A rule that keeps `nsw` precedes one that drops it."""
 
-from xdsl.ir import SSAValue
+from ....rewriting.rules import *
 
-from ....analysis.folding import exact_log2, signed, unsigned
-from ....dialects.interfaces import Operator as Op
-from ....dialects.interfaces import integer_of, operands_if
-from ..edit.builder import Builder
-from .tables import (
-    GENERAL,
-    WITH_CONSTANT,
-    Result,
-    by_constant,
-    current,
-    exact_if,
-    from_constant,
-    inverted,
-    negated,
-    never_wraps,
-    scaled,
-    width,
-)
+_SUMS = [
+    rule("add-zero", add(x, 0), x),
+    rule("add-twice-nsw", nsw(add(nsw(add(x, c)), d)), nsw(add(x, c + d)), when=sum_fits(c, d)),
+    rule("add-twice", add(add(x, c), d), add(x, c + d)),
+    rule("add-to-difference", add(sub(c, x), d), sub(c + d, x)),
+    rule("add-to-complement", add(~x, c), sub(c - 1, x)),
+    rule("add-self-nsw", nsw(add(x, x)), nsw(shl(x, 1)), when=bits(x) > 1),
+    rule("add-self", add(x, x), shl(x, 1), when=bits(x) > 1),
+    rule("add-back", add(sub(x, y), y), x),
+    rule("add-negation", add(-x, y), sub(y, x)),
+]
 
+_DIFFERENCES = [
+    rule("sub-constant-nsw", nsw(sub(x, c)), nsw(add(x, -c)), when=c != smallest),
+    rule("sub-constant", sub(x, c), add(x, -c)),
+    rule("sub-self", sub(x, x), 0),
+    rule("sub-negation", sub(x, -y), add(x, y)),
+    rule("sub-addend", sub(add(x, y), x), y),
+    rule("sub-own-sum", sub(x, add(x, y)), -y),
+    rule("sub-own-difference", sub(x, sub(x, y)), y),
+    rule("sub-sum-from-constant", sub(c, add(x, d)), sub(c - d, x)),
+    rule("negate-difference", -single_use(sub(x, y)), sub(y, x)),
+    rule("remainder-by-hand", sub(x, mul(single_use(sdiv(x, c)), c)), srem(x, c), when=c > 1),
+    rule(
+        "remainder-by-shift",
+        sub(x, shl(single_use(sdiv(x, c)), d)),
+        srem(x, c),
+        when=(c > 1, c == 1 << d),
+    ),
+]
 
-@WITH_CONSTANT.rule(Op.ADD)
-def _add_constant(b: Builder, x: SSAValue, c: int) -> Result:
-    if c == 0:
-        return x
-    if inner := by_constant(x, Op.ADD):
-        total = inner[1] + c
-        exact = never_wraps(x) and never_wraps(current(b)) and signed(total, width(x)) == total
-        return exact_if(exact, b.compute(Op.ADD, inner[0], total))
-    if difference := from_constant(x):
-        return b.compute(Op.SUB, difference[0] + c, difference[1])
-    if (operand := inverted(x)) is not None:
-        return b.compute(Op.SUB, c - 1, operand)
-    return None
+_PRODUCTS = [
+    rule("mul-zero", mul(x, 0), 0),
+    rule("mul-one", mul(x, 1), x),
+    rule("mul-minus-one", mul(x, -1), -x),
+    rule("mul-twice", mul(mul(x, c), d), mul(x, c * d)),
+    rule("mul-shifted", mul(shl(x, c), d), mul(x, d << c)),
+    rule("mul-negation", mul(-x, c), mul(x, -c)),
+    rule("mul-power-nsw", nsw(mul(x, c)), nsw(shl(x, cttz(c))), when=(is_power_of_two(c), c > 0)),
+    rule("mul-power", mul(x, c), shl(x, cttz(c)), when=is_power_of_two(c)),
+]
 
+_QUOTIENTS = [
+    rule("sdiv-one", sdiv(x, 1), x),
+    rule("sdiv-minus-one", sdiv(x, -1), -x),
+    rule(
+        "sdiv-twice", sdiv(sdiv(x, c), d), sdiv(x, c * d), when=(c > 0, d > 0, product_fits(c, d))
+    ),
+    rule(
+        "sdiv-multiple",
+        sdiv(nsw(mul(x, c)), d),
+        nsw(mul(x, sdiv(c, d))),
+        when=(d > 0, srem(c, d) == 0),
+    ),
+    rule(
+        "sdiv-shifted",
+        sdiv(nsw(shl(x, c)), d),
+        nsw(shl(x, c - cttz(d))),
+        when=(d > 0, is_power_of_two(d), ule(cttz(d), c)),
+    ),
+    rule("udiv-power", udiv(x, c), lshr(x, cttz(c)), when=is_power_of_two(c)),
+    rule("udiv-shifted-one", udiv(x, shl(1, y)), lshr(x, y)),
+]
 
-@GENERAL.rule(Op.ADD)
-def _add(b: Builder, x: SSAValue, y: SSAValue) -> Result:
-    if x is y and width(x) > 1:
-        return exact_if(never_wraps(current(b)), b.compute(Op.SHL, x, 1))
-    for first, second in ((x, y), (y, x)):
-        if difference := operands_if(first, Op.SUB):
-            if difference[1] is second:
-                return difference[0]
-            if integer_of(difference[0]) == 0:
-                return b.compute(Op.SUB, second, difference[1])
-    return None
+_reduced = srem(x, c)
+_REMAINDERS = [
+    rule("srem-one", srem(x, 1), 0),
+    rule("srem-minus-one", srem(x, -1), 0),
+    rule("srem-negative", srem(x, c), srem(x, -c), when=(c < 0, c != smallest)),
+    rule("srem-already-smaller", srem(_reduced, d), _reduced, when=(c > 0, c <= d)),
+    rule("srem-twice", srem(srem(x, c), d), srem(x, d), when=(c > 0, d > 0, srem(c, d) == 0)),
+    rule("urem-power", urem(x, c), and_(x, c - 1), when=is_power_of_two(c)),
+]
 
+_EXTREMES = [
+    rule("smin-self", smin(x, x), x),
+    rule("smax-self", smax(x, x), x),
+    rule("umin-self", umin(x, x), x),
+    rule("umax-self", umax(x, x), x),
+]
 
-@WITH_CONSTANT.rule(Op.SUB)
-def _subtract_constant(b: Builder, x: SSAValue, c: int) -> Result:
-    exact = never_wraps(current(b)) and signed(-c, width(x)) == -c
-    return exact_if(exact, b.compute(Op.ADD, x, -c))
-
-
-@GENERAL.rule(Op.SUB)
-def _subtract(b: Builder, x: SSAValue, y: SSAValue) -> Result:
-    if x is y:
-        return b.constant(0, x.type)
-    if (operand := negated(y)) is not None:
-        return b.compute(Op.ADD, x, operand)
-    if (terms := operands_if(x, Op.ADD)) and y in terms:
-        return terms[terms[0] is y]
-    if (terms := operands_if(y, Op.ADD)) and x in terms:
-        return b.compute(Op.SUB, 0, terms[terms[0] is x])
-    if (terms := operands_if(y, Op.SUB)) and terms[0] is x:
-        return terms[1]
-    if (c := integer_of(x)) is not None:
-        if inner := by_constant(y, Op.ADD):
-            return b.compute(Op.SUB, c - inner[1], inner[0])
-        if c == 0 and terms and y.has_one_use():
-            return b.compute(Op.SUB, terms[1], terms[0])
-    elif (product := scaled(y)) and by_constant(product[0], Op.SDIV) == (x, product[1]):
-        if product[0].has_one_use() and product[1] > 1 and signed(product[1], width(x)) > 0:
-            return b.compute(Op.SREM, x, product[1])
-    return None
-
-
-@WITH_CONSTANT.rule(Op.MUL)
-def _multiply_constant(b: Builder, x: SSAValue, c: int) -> Result:
-    if c == 0:
-        return b.constant(0, x.type)
-    if (power := exact_log2(unsigned(c, width(x)))) == 0:
-        return x
-    if c == -1:
-        return b.compute(Op.SUB, 0, x)
-    if inner := scaled(x):
-        return b.compute(Op.MUL, inner[0], inner[1] * c)
-    if (operand := negated(x)) is not None:
-        return b.compute(Op.MUL, operand, -c)
-    if power is not None:
-        return exact_if(c > 0 and never_wraps(current(b)), b.compute(Op.SHL, x, power))
-    return None
-
-
-@WITH_CONSTANT.rule(Op.SDIV)
-def _divide_constant(b: Builder, x: SSAValue, c: int) -> Result:
-    if c in (1, -1):
-        return x if c == 1 else b.compute(Op.SUB, 0, x)
-    if c <= 0:
-        return None
-    if (inner := by_constant(x, Op.SDIV)) and 0 < inner[1] * c < 1 << (width(x) - 1):
-        return b.compute(Op.SDIV, inner[0], inner[1] * c)
-    if (inner := scaled(x)) and never_wraps(x) and inner[1] % c == 0:
-        return exact_if(True, b.compute(Op.MUL, inner[0], inner[1] // c))
-    return None
-
-
-@WITH_CONSTANT.rule(Op.SREM)
-def _remainder_constant(b: Builder, x: SSAValue, c: int) -> Result:
-    if c in (1, -1):
-        return b.constant(0, x.type)
-    if c < 0 < signed(-c, width(x)):
-        return b.compute(Op.SREM, x, -c)
-    if c > 0 and (inner := by_constant(x, Op.SREM)) and inner[1] > 0:
-        if inner[1] <= c:
-            return x
-        if inner[1] % c == 0:
-            return b.compute(Op.SREM, inner[0], c)
-    return None
-
-
-@WITH_CONSTANT.rule(Op.UDIV)
-def _unsigned_divide_constant(b: Builder, x: SSAValue, c: int) -> Result:
-    power = exact_log2(unsigned(c, width(x)))
-    return None if power is None else b.compute(Op.LSHR, x, power)
-
-
-@GENERAL.rule(Op.UDIV)
-def _unsigned_divide(b: Builder, x: SSAValue, y: SSAValue) -> Result:
-    shift = operands_if(y, Op.SHL)
-    return b.compute(Op.LSHR, x, shift[1]) if shift and integer_of(shift[0]) == 1 else None
-
-
-@WITH_CONSTANT.rule(Op.UREM)
-def _unsigned_remainder_constant(b: Builder, x: SSAValue, c: int) -> Result:
-    return None if exact_log2(unsigned(c, width(x))) is None else b.compute(Op.AND, x, c - 1)
-
-
-@GENERAL.rule(Op.SMIN, Op.SMAX, Op.UMIN, Op.UMAX)
-def _extreme(b: Builder, x: SSAValue, y: SSAValue) -> Result:
-    return x if x is y else None
+RULES = [*_SUMS, *_DIFFERENCES, *_PRODUCTS, *_QUOTIENTS, *_REMAINDERS, *_EXTREMES]

@@ -1,101 +1,54 @@
 """Logic and shifts."""
 
-from xdsl.ir import SSAValue
+from ....rewriting.rules import *
 
-from ....analysis.conditions import comparison_of
-from ....analysis.folding import unsigned
-from ....dialects.interfaces import Operator as Op
-from ....dialects.interfaces import integer_of, operands_if
-from ..edit.builder import Builder
-from .tables import GENERAL, WITH_CONSTANT, Result, by_constant, inverted, operator_at, width
+_both, _either = and_(x, y), or_(x, y)
+_LOGIC = [
+    rule("and-zero", and_(x, 0), 0),
+    rule("and-ones", and_(x, ones), x),
+    rule("and-twice", and_(and_(x, c), d), and_(x, c & d)),
+    rule("and-clears-set-bits", and_(or_(x, c), d), and_(x, d), when=c & d == 0),
+    rule("and-clears-flipped-bits", and_(xor(x, c), d), and_(x, d), when=c & d == 0),
+    rule("and-self", and_(x, x), x),
+    rule("and-complement", and_(~x, x), 0),
+    rule("and-again", and_(_both, x), _both),
+    rule("and-absorbs-or", and_(_either, x), x),
+    rule("or-zero", or_(x, 0), x),
+    rule("or-ones", or_(x, ones), ones),
+    rule("or-twice", or_(or_(x, c), d), or_(x, c | d)),
+    rule("or-self", or_(x, x), x),
+    rule("or-complement", or_(~x, x), ones),
+    rule("or-again", or_(_either, x), _either),
+    rule("or-absorbs-and", or_(_both, x), x),
+    rule("xor-zero", xor(x, 0), x),
+    rule("xor-twice", xor(xor(x, c), d), xor(x, c ^ d)),
+    rule("xor-self", xor(x, x), 0),
+    rule("xor-back", xor(xor(x, y), x), y),
+    rule(
+        "rotate",
+        or_(shl(x, c), lshr(x, d)),
+        fshl(x, x, c),
+        when=(c + d == width, c > 0, d > 0, (bits(x) == 32) | (bits(x) == 64)),
+    ),
+]
 
-_DUAL = {Op.AND: Op.OR, Op.OR: Op.AND}
-_ABSORBING = {Op.AND: 0, Op.OR: -1}
+_in_range = ult(c, width), ult(d, width)
+_SHIFTS = [
+    rule("shl-by-zero", shl(x, 0), x),
+    rule("lshr-by-zero", lshr(x, 0), x),
+    rule("ashr-by-zero", ashr(x, 0), x),
+    rule("shl-zero", shl(0, x), 0),
+    rule("lshr-zero", lshr(0, x), 0),
+    rule("ashr-zero", ashr(0, x), 0),
+    rule("shl-twice", shl(shl(x, c), d), shl(x, c + d), when=(*_in_range, ult(c + d, width))),
+    rule("lshr-twice", lshr(lshr(x, c), d), lshr(x, c + d), when=(*_in_range, ult(c + d, width))),
+    rule("ashr-twice", ashr(ashr(x, c), d), ashr(x, umin(c + d, width - 1)), when=_in_range),
+    rule("shl-all-out", shl(shl(x, c), d), 0, when=(*_in_range, uge(c + d, width))),
+    rule("lshr-all-out", lshr(lshr(x, c), d), 0, when=(*_in_range, uge(c + d, width))),
+    rule("shl-product", shl(single_use(mul(x, c)), d), mul(x, c << d)),
+    rule("lshr-and-back", shl(lshr(x, c), c), and_(x, ones << c)),
+    rule("ashr-and-back", shl(ashr(x, c), c), and_(x, ones << c)),
+    rule("shl-and-back", lshr(shl(x, c), c), and_(x, ones >> c)),
+]
 
-
-@WITH_CONSTANT.rule(Op.AND, Op.OR)
-def _mask(b: Builder, x: SSAValue, c: int) -> Result:
-    operator = operator_at(b)
-    if c in (0, -1):
-        return b.constant(c, x.type) if c == _ABSORBING[operator] else x
-    if inner := by_constant(x, operator):
-        return b.compute(operator, inner[0], inner[1] & c if operator is Op.AND else inner[1] | c)
-    if operator is Op.AND:
-        for other in (Op.OR, Op.XOR):
-            if (inner := by_constant(x, other)) and not inner[1] & c:
-                return b.compute(Op.AND, inner[0], c)
-    return None
-
-
-@GENERAL.rule(Op.AND, Op.OR)
-def _and_or(b: Builder, x: SSAValue, y: SSAValue) -> Result:
-    operator = operator_at(b)
-    if x is y:
-        return x
-    for first, second in ((x, y), (y, x)):
-        if inverted(first) is second:
-            return b.constant(_ABSORBING[operator], x.type)
-        if second in (operands_if(first, operator) or ()):
-            return first
-        if second in (operands_if(first, _DUAL[operator]) or ()):
-            return second
-        if operator is Op.OR and (rotation := _rotation(b, first, second)) is not None:
-            return rotation
-    return None
-
-
-def _rotation(b: Builder, high: SSAValue, low: SSAValue) -> Result:
-    left, right = by_constant(high, Op.SHL), by_constant(low, Op.LSHR)
-    if not (left and right and left[0] is right[0] and width(high) in (32, 64)):
-        return None
-    if min(left[1], right[1]) > 0 and left[1] + right[1] == width(high):
-        return b.compute(Op.FSHL, left[0], left[0], left[1])
-    return None
-
-
-@WITH_CONSTANT.rule(Op.XOR)
-def _flip(b: Builder, x: SSAValue, c: int) -> Result:
-    if c == 0:
-        return x
-    if inner := by_constant(x, Op.XOR):
-        return b.compute(Op.XOR, inner[0], inner[1] ^ c)
-    if x.has_one_use() and (opposite := comparison_of(x, holds=False)):
-        return b.compute(*opposite)
-    return None
-
-
-@GENERAL.rule(Op.XOR)
-def _xor(b: Builder, x: SSAValue, y: SSAValue) -> Result:
-    if x is y:
-        return b.constant(0, x.type)
-    for first, second in ((x, y), (y, x)):
-        if (parts := operands_if(first, Op.XOR)) and second in parts:
-            return parts[parts[0] is second]
-    return None
-
-
-@WITH_CONSTANT.rule(Op.SHL, Op.LSHR, Op.ASHR)
-def _shift_constant(b: Builder, x: SSAValue, count: int) -> Result:
-    operator, size = operator_at(b), width(x)
-    if count == 0:
-        return x
-    if not 0 < count < size:
-        return None
-    if (inner := by_constant(x, operator)) and 0 <= inner[1] < size:
-        total = inner[1] + count
-        if total < size or operator is Op.ASHR:
-            return b.compute(operator, inner[0], min(total, size - 1))
-        return b.constant(0, x.type)
-    if operator is Op.SHL:
-        if (inner := by_constant(x, Op.MUL)) and x.has_one_use():
-            return b.compute(Op.MUL, inner[0], inner[1] << count)
-        if (inner := by_constant(x, Op.LSHR) or by_constant(x, Op.ASHR)) and inner[1] == count:
-            return b.compute(Op.AND, inner[0], -1 << count)
-    elif operator is Op.LSHR and (inner := by_constant(x, Op.SHL)) and inner[1] == count:
-        return b.compute(Op.AND, inner[0], unsigned(-1, size) >> count)
-    return None
-
-
-@GENERAL.rule(Op.SHL, Op.LSHR, Op.ASHR)
-def _shift(b: Builder, x: SSAValue, count: SSAValue) -> Result:
-    return x if integer_of(x) == 0 else None
+RULES = [*_LOGIC, *_SHIFTS]

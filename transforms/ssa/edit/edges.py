@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....analysis.cfg import CFG, Edge, blocks_of, ops_of, terminator_of
 from ....dialects.interfaces import BRANCH, branch_of, vocabulary_of
-from .ops import append, erase, replace_uses
+from ....ir import links, successors_of
+from ....rewriting import Pattern, Rewriter, apply_once, current_rewriter
+from .ops import erase
 
 
 def redirect(edge: Edge, target: Block, arguments: Sequence[SSAValue] | None = None) -> None:
@@ -17,6 +20,7 @@ def redirect(edge: Edge, target: Block, arguments: Sequence[SSAValue] | None = N
     op.successors[edge.position] = target
     if arguments is not None and (arguments or edge.arguments):
         branch_of(op).set_arguments(op, edge.position, arguments)
+    current_rewriter().notify_op_modified(op)
 
 
 def new_block(after: Block, types: Iterable[Attribute] = ()) -> Block:
@@ -24,6 +28,7 @@ def new_block(after: Block, types: Iterable[Attribute] = ()) -> Block:
     assert after.parent is not None
     block = Block(arg_types=types)
     after.parent.insert_block_after(block, after)
+    current_rewriter().handle_block_creation(block)
     return block
 
 
@@ -32,7 +37,7 @@ def set_terminator(block: Block, op: Operation) -> None:
     old = terminator_of(block)
     op.location = old.location
     erase(old)
-    append(op, block)
+    current_rewriter().append(op, block)
 
 
 def replace_with_jump(edge: Edge) -> None:
@@ -47,7 +52,7 @@ def split_edge(edge: Edge) -> Block:
     jump = vocabulary_of(edge.source).jump(edge.target, edge.arguments)
     jump.location = edge.terminator.location
     block = new_block(edge.source)
-    append(jump, block)
+    current_rewriter().append(jump, block)
     redirect(edge, block, ())
     return block
 
@@ -57,7 +62,7 @@ def join_edges(edges: Sequence[Edge]) -> Block:
     target = edges[0].target
     assert target.prev_block is not None and all(edge.can_split for edge in edges)
     block = new_block(target.prev_block, target.arg_types)
-    append(vocabulary_of(target).jump(target, block.args), block)
+    current_rewriter().append(vocabulary_of(target).jump(target, block.args), block)
     for edge in edges:
         redirect(edge, block)
     return block
@@ -68,28 +73,19 @@ def split_block(first: Operation) -> Block:
     old = first.parent
     assert old is not None
     block = new_block(old)
-    previous = first._prev_op
-    block._first_op, block._last_op, old._last_op = first, old._last_op, previous
-    first._prev_op = None
-    if previous is None:
-        old._first_op = None
-    else:
-        previous._next_op = None
-    for op in ops_of(block):
-        op.parent = block
+    links.move_tail(first, block)
+    current_rewriter().notify_op_modified(first)
     return block
 
 
 def merge_into_predecessor(edge: Edge) -> None:
     """Join two blocks. `edge` is a jump, and the only edge into its target."""
-    source, target = edge.source, edge.target
+    source, target, rewriter = edge.source, edge.target, current_rewriter()
     for parameter, argument in zip(target.args, edge.arguments, strict=True):
-        replace_uses(parameter, argument)
+        rewriter.replace_all_uses_with(parameter, argument)
     erase(edge.terminator)
-    for op in ops_of(target):
-        op._next_op = None
-        append(op, source)
-    target._first_op = target._last_op = None
+    if target.first_op is not None:
+        links.move_tail(target.first_op, source)
     assert target.parent is not None
     target.parent.detach_block(target)
 
@@ -98,16 +94,30 @@ def erase_blocks(blocks: Iterable[Block]) -> None:
     """Remove blocks that only they themselves refer to. Their `parent` becomes None."""
     for block in blocks:
         assert block.parent is not None
-        block.parent.detach_block(block)
         for op in ops_of(block):
-            op.drop_all_references()
-            op._next_op = op._prev_op = None
+            erase(op)
+        block.parent.detach_block(block)
+
+
+@dataclass
+class EraseUnreachableBlocks(Pattern):
+    """Analyses take each block to be reachable, so passes run this first."""
+
+    is_required = True
+
+    cfg: CFG
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op is self.cfg.region.parent:
+            erase_blocks(self.cfg.unreachable())
 
 
 def pruned_cfg(region: Region) -> CFG:
     """The region's CFG, once the blocks that its entry does not reach are erased."""
     cfg = CFG(region)
-    erase_blocks(cfg.unreachable())
+    if cfg.unreachable():
+        assert region.parent is not None
+        apply_once([EraseUnreachableBlocks(cfg)], [region.parent])
     return cfg
 
 
@@ -115,14 +125,15 @@ def edit_arguments(
     blocks: Collection[Block], edit: Callable[[Edge, list[SSAValue]], Sequence[SSAValue]]
 ) -> None:
     """Give each edge into `blocks` the arguments that `edit` makes of those that it has."""
-    terminators = {use._operation: None for block in blocks for use in block.uses}
+    terminators = {use.operation: None for block in blocks for use in block.uses}
     for op in terminators:
         branch = branch_of(op)
         edited = [
-            edit(Edge(op, index), arguments) if op._successors[index] in blocks else arguments
+            edit(Edge(op, index), arguments) if successors_of(op)[index] in blocks else arguments
             for index, arguments in enumerate(branch.all_arguments(op))
         ]
         branch.set_all_arguments(op, edited)
+        current_rewriter().notify_op_modified(op)
 
 
 def keep_arguments(kept: Mapping[Block, Sequence[int]]) -> None:
@@ -134,15 +145,14 @@ def keep_arguments(kept: Mapping[Block, Sequence[int]]) -> None:
 
 def keep_parameters(block: Block, positions: Sequence[int]) -> None:
     """As `keep_arguments`, but whoever enters the block is left as it is."""
-    block._args = tuple(block._args[index] for index in positions)
-    for index, argument in enumerate(block._args):
-        argument.index = index
+    links.set_block_arguments(block, [block.args[index] for index in positions])
+    current_rewriter().has_done_action = True
 
 
 def has_known_edges(region: Region) -> bool:
     """Each branch is registered, and none leads to the entry block."""
     blocks = blocks_of(region)
     for block in blocks:
-        if (op := block._last_op) is None or (op._successors and BRANCH[type(op)] is None):
+        if (op := block.last_op) is None or (successors_of(op) and BRANCH[type(op)] is None):
             return False
     return blocks[0].first_use is None

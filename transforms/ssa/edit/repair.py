@@ -14,6 +14,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, OpResult, Region, SSAValue
 
 from ....analysis.cfg import Edge, block_of, only_edge_into
 from ....analysis.dominators import DominatorTree
+from ....ir import links
 from .builder import Builder
 from .cloning import Copy
 from .edges import edit_arguments, pruned_cfg, split_edge
@@ -52,9 +53,7 @@ class SSABuilder:
         number = cfg.number
         edit_arguments(arguments, lambda e, old: old + passed[number[e.source], number[e.target]])
         for block, added in arguments.items():
-            for index, argument in enumerate(added, len(block._args)):
-                argument.index = index
-            block._args += tuple(added)
+            links.set_block_arguments(block, (*block.args, *added))
         self._added.clear()
 
 

@@ -1,4 +1,8 @@
-"""Expressions over the generic integer operators, in which instructions are given their meaning."""
+"""Expressions over the generic operators, in Python's notation.
+
+Terms give instructions their meaning, and are the two sides and the guard of a rule. Integers wrap,
+`>>` fills with zeros, and `<` is signed. A Python number takes the type of the term beside it.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +11,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from ...dialects.interfaces import Operator as Op
-from ..folding import fold_integers, signed
+from ..dialects.interfaces import Operator as Op
+from .folding import fold_integers, signed
 
 T = TypeVar("T")
+
+OPEN = 0
+"""The width of a term in a rule, which takes its types from the ops that it matches."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +33,7 @@ class Term:
     def like(self, other: Term | int) -> Term:
         if isinstance(other, Term):
             return other
-        return Term(self.width, number=signed(other, self.width))
+        return Term(self.width, number=other if self.width == OPEN else signed(other, self.width))
 
     def apply(self, operator: Op, *others: Term | int) -> Term:
         return Term(self.width, operator, (self, *map(self.like, others)))
@@ -64,6 +71,21 @@ class Term:
     def __xor__(self, other: Term | int) -> Term:
         return self.apply(Op.XOR, other)
 
+    def __radd__(self, other: int) -> Term:
+        return self + other
+
+    def __rsub__(self, other: int) -> Term:
+        return self.like(other) - self
+
+    def __rmul__(self, other: int) -> Term:
+        return self * other
+
+    def __rlshift__(self, other: int) -> Term:
+        return self.like(other) << self
+
+    def __neg__(self) -> Term:
+        return self.like(0) - self
+
     def __invert__(self) -> Term:
         return self ^ -1
 
@@ -71,8 +93,33 @@ class Term:
         return self.apply(Op.SHL, other)
 
     def __rshift__(self, other: Term | int) -> Term:
-        """Fills with zeros."""
         return self.apply(Op.LSHR, other)
+
+    def __lt__(self, other: Term | int) -> Term:
+        return self.test(Op.SLT, other)
+
+    def __le__(self, other: Term | int) -> Term:
+        return self.test(Op.SLE, other)
+
+    def __gt__(self, other: Term | int) -> Term:
+        return self.test(Op.SGT, other)
+
+    def __ge__(self, other: Term | int) -> Term:
+        return self.test(Op.SGE, other)
+
+    def __eq__(self, other: Term | int) -> Term:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return self.test(Op.EQ, other)
+
+    def __ne__(self, other: Term | int) -> Term:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return self.test(Op.NE, other)
+
+    __hash__ = object.__hash__
+
+    def __bool__(self) -> bool:
+        """Python's `and`, `not` and `a < b < c` would quietly drop a part of a condition."""
+        if self.width == 1:
+            raise TypeError("a condition has no value yet; join conditions with `&`, `|` and `~`")
+        return True
 
     @cached_property
     def steps(self) -> list[Term]:

@@ -1,0 +1,29 @@
+"""Walking and linking xDSL's IR quickly: the only code that touches xDSL's private fields.
+
+xDSL's public accessors build a view object, and its editors check their arguments, on each call.
+`tests/ir/` tests each thing that this package assumes of xDSL.
+
+`links` changes IR and tells no one. Passes edit through `rewriting.Rewriter`, which is built on it.
+"""
+
+from .walking import (
+    block_of,
+    blocks_of,
+    is_unused,
+    operands_of,
+    ops_of,
+    successors_of,
+    terminator_of,
+    users_of,
+)
+
+__all__ = [
+    "block_of",
+    "blocks_of",
+    "is_unused",
+    "operands_of",
+    "ops_of",
+    "successors_of",
+    "terminator_of",
+    "users_of",
+]

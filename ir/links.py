@@ -1,0 +1,83 @@
+"""Changing the lists that hold IR together: of ops in a block, of uses, and of block arguments."""
+
+from collections.abc import Iterable
+
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue, SSAValues
+
+
+def link_before(op: Operation, anchor: Operation) -> None:
+    """Put a detached op ahead of `anchor`."""
+    block, previous = anchor.parent, anchor._prev_op
+    assert block is not None and op.parent is None
+    op.parent, op._prev_op, op._next_op, anchor._prev_op = block, previous, anchor, op
+    if previous is None:
+        block._first_op = op
+    else:
+        previous._next_op = op
+
+
+def link_last(op: Operation, block: Block) -> None:
+    """Put a detached op at the end of `block`."""
+    previous = block._last_op
+    op.parent, op._prev_op, block._last_op = block, previous, op
+    if previous is None:
+        block._first_op = op
+    else:
+        previous._next_op = op
+
+
+def unlink(op: Operation) -> None:
+    """Take an op out of its block. It goes on using its operands."""
+    block, previous, following = op.parent, op._prev_op, op._next_op
+    assert block is not None
+    op.parent = op._prev_op = op._next_op = None
+    if previous is None:
+        block._first_op = following
+    else:
+        previous._next_op = following
+    if following is None:
+        block._last_op = previous
+    else:
+        following._prev_op = previous
+
+
+def move_tail(first: Operation, block: Block) -> None:
+    """Move `first`, and the ops after it, to the end of another block."""
+    op = first
+    while op is not None:
+        following = op._next_op
+        unlink(op)
+        link_last(op, block)
+        op = following
+
+
+def set_operand(op: Operation, index: int, value: SSAValue) -> None:
+    operands = [*op._operands]
+    use = op._operand_uses[index]
+    operands[index].remove_use(use)
+    value.add_use(use)
+    operands[index] = value
+    op._operands = SSAValues(operands)
+
+
+def move_uses(old: SSAValue, new: SSAValue) -> list[Operation]:
+    """Make each use of `old` one of another value. Gives the user of each."""
+    users: list[Operation] = []
+    use = old.first_use
+    old.first_use = None
+    while use is not None:
+        following, user = use._next_use, use._operation
+        operands = [*user._operands]
+        operands[use._index] = new
+        user._operands = SSAValues(operands)
+        new.add_use(use)
+        users.append(user)
+        use = following
+    return users
+
+
+def set_block_arguments(block: Block, arguments: Iterable[BlockArgument]) -> None:
+    """All at once, where xDSL takes linear time for each. Branches are left as they are."""
+    block._args = tuple(arguments)
+    for index, argument in enumerate(block._args):
+        argument.index = index

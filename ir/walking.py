@@ -1,0 +1,56 @@
+"""Reading IR. Each list is a copy, so it is safe to go through while the IR changes."""
+
+from collections.abc import Callable
+from operator import attrgetter
+
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+
+operands_of: Callable[[Operation], tuple[SSAValue, ...]] = attrgetter("_operands")
+"""Unpack it where speed matters: xDSL's tuple runs Python code for each subscript."""
+
+successors_of: Callable[[Operation], tuple[Block, ...]] = attrgetter("_successors")
+
+
+def ops_of(block: Block) -> list[Operation]:
+    ops: list[Operation] = []
+    op = block._first_op
+    while op is not None:
+        ops.append(op)
+        op = op._next_op
+    return ops
+
+
+def blocks_of(region: Region) -> list[Block]:
+    blocks: list[Block] = []
+    block = region._first_block
+    while block is not None:
+        blocks.append(block)
+        block = block._next_block
+    return blocks
+
+
+def users_of(value: SSAValue) -> list[Operation]:
+    """One entry for each use."""
+    users: list[Operation] = []
+    use = value.first_use
+    while use is not None:
+        users.append(use._operation)
+        use = use._next_use
+    return users
+
+
+def is_unused(op: Operation) -> bool:
+    for result in op.results:  # noqa: SIM110 (a generator would double the time)
+        if result.first_use is not None:
+            return False
+    return True
+
+
+def terminator_of(block: Block) -> Operation:
+    assert block._last_op is not None, "a block of a CFG is never empty"
+    return block._last_op
+
+
+def block_of(value: SSAValue) -> Block | None:
+    """Where a value is defined. None once its op is erased."""
+    return value.op.parent if type(value) is OpResult else value.block  # pyright: ignore

@@ -1,0 +1,86 @@
+"""A faster stand-in for xDSL's `PatternRewriteWalker`.
+
+It tries only the patterns that suit an op, visits ops in the order that the pass chooses, and comes
+back only to what changed. A pattern may run the driver itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import RewritePattern
+
+from ..dialects.interfaces import Inexpressible
+from .monitor import current_monitor
+from .patterns import PatternSet
+from .rewriter import OUTSIDE_PATTERNS, Rewriter, current_rewriter, made_current
+
+Patterns: TypeAlias = PatternSet | Iterable[RewritePattern]
+
+
+def apply_once(patterns: Patterns, ops: Iterable[Operation]) -> bool:
+    """Try the patterns on each op in turn, until one changes it. Says whether any did.
+
+    `ops` is read as the work goes on, so a generator can keep an analysis in step with the walk.
+    An op that has been erased by its turn is passed over.
+    """
+    return _drive(patterns, lambda _: ops)
+
+
+def apply_to_fixpoint(patterns: Patterns, ops: Iterable[Operation]) -> bool:
+    """As `apply_once`, but each op that a rewrite makes or changes is visited straight after it."""
+    return _drive(patterns, lambda rewriter: _with_revisits(ops, rewriter))
+
+
+def _drive(patterns: Patterns, walk: Callable[[Rewriter], Iterable[Operation]]) -> bool:
+    candidates = (patterns if isinstance(patterns, PatternSet) else PatternSet(patterns)).candidates
+    monitor, outer, changed = current_monitor(), current_rewriter(), False
+    with made_current(Rewriter(outer)) as rewriter:
+        for op in walk(rewriter):
+            is_erased = op.parent is None and not _has_code(op)
+            if is_erased or not (suitable := candidates(op)):
+                continue
+            rewriter.start(op)
+            for pattern in suitable:
+                if monitor is not None and not monitor.allows(pattern):
+                    continue
+                try:
+                    pattern.rewrite(op, rewriter)
+                except Inexpressible:
+                    rewriter.take_back_insertions()
+                if rewriter.has_done_action:
+                    changed = True
+                    if monitor is not None:
+                        monitor.record(pattern)
+                    break
+    if outer is not OUTSIDE_PATTERNS:
+        outer.has_done_action |= changed
+    return changed
+
+
+def _has_code(op: Operation) -> bool:
+    """A module, or a function that stands alone, has no parent either. Erasing disowns regions."""
+    return any(region.parent is op for region in op.regions)
+
+
+def _with_revisits(ops: Iterable[Operation], rewriter: Rewriter) -> Iterator[Operation]:
+    """After each op come the new ops, in the order they were made, and then the changed ones."""
+    inserted: list[Operation] = []
+    modified: list[Operation] = []
+    rewriter.operation_insertion_handler.append(inserted.append)
+    rewriter.operation_modification_handler.append(modified.append)
+    pending = list(ops)[::-1]
+    queued = set(map(id, pending))  # Hashing an op would run Python code.
+    while pending:
+        op = pending.pop()
+        queued.remove(id(op))
+        yield op
+        if inserted or modified:
+            for each in (*modified, *reversed(inserted)):
+                if id(each) not in queued:
+                    queued.add(id(each))
+                    pending.append(each)
+            inserted.clear()
+            modified.clear()

@@ -1,0 +1,104 @@
+"""The base of our patterns, and sets of patterns that are indexed by the ops they apply to."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from ..dialects.interfaces import Inexpressible
+from .rewriter import Rewriter, made_current
+from .shapes import Shape, shape_of
+
+KNOWN_NAMES: set[str] = set()
+"""Of each pattern class and rule that has been defined."""
+
+
+class Pattern(RewritePattern):
+    """A `RewritePattern` that says which ops it is for, and edits with our `Rewriter`.
+
+    It runs under our driver and under xDSL's `PatternRewriteWalker` alike. Each application must
+    leave right code, since `--max-rewrites` may make it the last. It makes its new ops before it
+    changes old ones, so that if one is `Inexpressible`, the others can be taken back.
+    """
+
+    name: str
+    """What `--stats` shows and `--disable-pattern` takes: by default, the name of the class."""
+    roots: ClassVar[tuple[type[Operation], ...]] = (Operation,)
+    """The classes of the ops that it is tried on."""
+    is_required: ClassVar[bool] = False
+    """No right code comes out without it, as with a lowering. So it cannot be switched off."""
+
+    def __init_subclass__(cls) -> None:
+        cls.name = cls.__name__
+        KNOWN_NAMES.add(cls.name)
+
+    @abstractmethod
+    def rewrite(self, op: Any, rewriter: Rewriter, /) -> None:
+        """Change `op`, which is of an accepted class and a fitting shape, or do nothing."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        """Override this to choose by op interfaces in place of `roots`."""
+        return issubclass(op_class, self.roots)
+
+    def fits(self, shape: Shape) -> bool:
+        """Override this to be tried only on ops whose operands come from certain others."""
+        return True
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if self.accepts(type(op)) and self.fits(shape_of(op)):
+            with made_current(Rewriter(rewriter)) as ours:
+                ours.start(op)
+                try:
+                    self.rewrite(op, ours)
+                except Inexpressible:
+                    ours.take_back_insertions()
+            rewriter.has_done_action |= ours.has_done_action
+
+
+class _Foreign(Pattern):
+    """Any other `RewritePattern`, which is tried on every op."""
+
+    def __init__(self, pattern: RewritePattern) -> None:
+        self.pattern = pattern
+        self.name = type(pattern).__name__
+        KNOWN_NAMES.add(self.name)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter, /) -> None:
+        self.pattern.match_and_rewrite(op, rewriter)
+
+
+class PatternSet(RewritePattern):
+    """Patterns in order, of which the first that changes an op wins.
+
+    It remembers which of them suit each class and shape of op, so keep a large set and reuse it.
+    """
+
+    def __init__(self, patterns: Iterable[RewritePattern]) -> None:
+        self.patterns = [each if isinstance(each, Pattern) else _Foreign(each) for each in patterns]
+        self._by_class: dict[type, tuple[list[Pattern], dict[Shape, list[Pattern]] | None]] = {}
+
+    def candidates(self, op: Operation) -> Sequence[Pattern]:
+        accepted, by_shape = self._by_class.get(type(op)) or self._index(type(op))
+        if by_shape is None:
+            return accepted
+        if (fitting := by_shape.get(shape := shape_of(op))) is None:
+            fitting = by_shape[shape] = [pattern for pattern in accepted if pattern.fits(shape)]
+        return fitting
+
+    def _index(
+        self, op_class: type[Operation]
+    ) -> tuple[list[Pattern], dict[Shape, list[Pattern]] | None]:
+        accepted = [pattern for pattern in self.patterns if pattern.accepts(op_class)]
+        needs_shape = any(type(pattern).fits is not Pattern.fits for pattern in accepted)
+        self._by_class[op_class] = accepted, {} if needs_shape else None
+        return self._by_class[op_class]
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        for pattern in self.candidates(op):
+            pattern.match_and_rewrite(op, rewriter)
+            if rewriter.has_done_action:
+                return

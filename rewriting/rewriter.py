@@ -1,0 +1,162 @@
+"""The rewriter through which every pass edits.
+
+While a pattern runs, its rewriter is the *current* one. Shared editing code, such as splitting an
+edge or pooling a constant, goes through that, so whoever runs the pattern hears of every edit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from xdsl.builder import InsertOpInvT
+from xdsl.dialects.builtin import UnknownLoc
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
+from xdsl.rewriter import InsertPoint
+
+from ..dialects.interfaces import effects_of
+from ..ir import is_unused, links, operands_of
+
+
+def is_dead(op: Operation) -> bool:
+    """Nothing uses it, it has no effect, and it does not end its block."""
+    return is_unused(op) and op.next_op is not None and effects_of(op).removable
+
+
+class Rewriter(PatternRewriter):
+    """xDSL's rewriter at a tenth of the cost for each edit, and with a few more edits.
+
+    A new op without a location takes that of the op which it is put before. Name hints stay with
+    their values.
+    """
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # pyright: ignore[reportAssignmentType]
+
+    def __init__(self, outer: PatternRewriterListener | None = None) -> None:
+        """`outer` hears of all that this rewriter does."""
+        PatternRewriterListener.__init__(self)
+        if outer is not None:
+            self.extend_from_listener(outer)
+        self.has_done_action = False
+        self._point: Operation | InsertPoint | None = None
+        self._inserted: list[Operation] | None = None
+
+    @property
+    def insertion_point(self) -> InsertPoint:  # pyright: ignore[reportIncompatibleVariableOverride]
+        assert self._point is not None, "no pattern is running"
+        point = self._point
+        return point if isinstance(point, InsertPoint) else InsertPoint.before(point)
+
+    @insertion_point.setter
+    def insertion_point(self, point: InsertPoint) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
+        self._point = point
+
+    def start(self, op: Operation) -> None:
+        """Get ready for patterns that are tried on `op`."""
+        self.has_done_action = False
+        self._point = self.current_operation = op
+        self._inserted = []
+
+    def take_back_insertions(self) -> None:
+        """Undo the work of a pattern that has only inserted ops so far."""
+        for op in reversed(self._inserted or ()):
+            if op.parent is not None and is_unused(op):
+                self.erase(op)
+        self.has_done_action = False
+
+    def insert(self, op: InsertOpInvT, insertion_point: InsertPoint | None = None) -> InsertOpInvT:
+        point = insertion_point or self.insertion_point
+        for each in (op,) if isinstance(op, Operation) else op:
+            if point.insert_before is None:
+                self.append(each, point.block)
+            else:
+                self.insert_before(each, point.insert_before)
+        return op
+
+    def insert_before(self, op: Operation, anchor: Operation) -> None:
+        if type(op.location) is UnknownLoc:
+            op.location = anchor.location
+        links.link_before(op, anchor)
+        self._note_insertion(op)
+
+    def append(self, op: Operation, block: Block) -> None:
+        links.link_last(op, block)
+        self._note_insertion(op)
+
+    def _note_insertion(self, op: Operation) -> None:
+        self.has_done_action = True
+        if self._inserted is not None:
+            self._inserted.append(op)
+        for handler in self.operation_insertion_handler:
+            handler(op)
+
+    def set_operand(self, op: Operation, index: int, value: SSAValue) -> None:
+        links.set_operand(op, index, value)
+        self.notify_op_modified(op)
+
+    def replace_all_uses_with(
+        self, from_value: SSAValue, to_value: SSAValue | None, safe_erase: bool = True
+    ) -> None:
+        if to_value is None:
+            super().replace_all_uses_with(from_value, None, safe_erase)
+        elif from_value is not to_value and from_value.first_use is not None:
+            self.has_done_action = True
+            users = links.move_uses(from_value, to_value)
+            for handler in self.operation_modification_handler:
+                for user in users:
+                    handler(user)
+
+    def replace(
+        self,
+        op: Operation,
+        new_ops: Operation | Sequence[Operation],
+        new_results: Sequence[SSAValue | None] | None = None,
+        safe_erase: bool = True,
+    ) -> None:
+        if isinstance(new_ops, Operation):
+            new_ops = (new_ops,)
+        for each in new_ops:
+            self.insert_before(each, op)
+        if new_results is None:
+            new_results = new_ops[-1].results if new_ops else ()
+        self.handle_operation_replacement(op, new_results)
+        for old, new in zip(op.results, new_results, strict=True):
+            self.replace_all_uses_with(old, new, safe_erase)
+        self.erase(op)
+
+    def erase(self, op: Operation, safe_erase: bool = True) -> None:
+        """Without `safe_erase` the op may still have users, which the caller must erase too."""
+        if safe_erase and not is_unused(op):
+            raise ValueError(f"cannot erase {op.name}, whose result is still used")
+        self.has_done_action = True
+        for handler in self.operation_removal_handler:
+            handler(op)
+        links.unlink(op)
+        op.drop_all_references()
+
+    def erase_if_dead(self, values: Iterable[SSAValue]) -> None:
+        """Erase the ops that define `values` if they are dead, and then those that fed them."""
+        pending = list(values)
+        while pending:
+            value = pending.pop()
+            if value.first_use is None and type(value) is OpResult and is_dead(value.op):
+                pending += operands_of(value.op)
+                self.erase(value.op)
+
+
+OUTSIDE_PATTERNS = Rewriter()
+"""The current rewriter while no pattern runs, as when a front end builds IR."""
+
+_current = ContextVar("rewriter", default=OUTSIDE_PATTERNS)
+current_rewriter = _current.get
+
+
+@contextmanager
+def made_current(rewriter: Rewriter) -> Iterator[Rewriter]:
+    token = _current.set(rewriter)
+    try:
+        yield rewriter
+    finally:
+        _current.reset(token)

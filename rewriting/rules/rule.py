@@ -1,0 +1,107 @@
+"""A rule, and the pattern that it is."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+
+from xdsl.ir import Operation
+
+from ...analysis.terms import Term
+from ...diagnostics import Error, Place
+from ...dialects.interfaces import OPERATOR
+from ...ir import operands_of
+from ..constants import pool_around
+from ..patterns import KNOWN_NAMES, Pattern
+from ..rewriter import Rewriter
+from ..shapes import Shape, Source, is_constant
+from .compilation import SYMMETRIC, Compiled, compile_terms
+from .nodes import Bindings, Output
+from .terms import Instruction, Variable, as_term, spelled
+
+DEFINED: list[Rule] = []
+"""Every rule so far, in order."""
+
+
+class Rule(Pattern):
+    """Where `source` matches and each guard holds, `target` replaces it.
+
+    It does not fire where a constant in the target has no value, or the dialect cannot say it. It
+    is compiled when it is first tried, as most rules never are in one run.
+    """
+
+    def __init__(
+        self, name: str, source: Term, target: Term, guards: Sequence[Term], place: Place
+    ) -> None:
+        self.name = name
+        self.source = source
+        self.target = target
+        self.guards = guards
+        self.place = place
+        KNOWN_NAMES.add(name)
+        DEFINED.append(self)
+
+    def __str__(self) -> str:
+        guard = f" when {' and '.join(map(spelled, self.guards))}" if self.guards else ""
+        return f"{spelled(self.source)} => {spelled(self.target)}{guard}"
+
+    @cached_property
+    def compiled(self) -> Compiled:
+        try:
+            return compile_terms(self.source, self.target, self.guards)
+        except Error as error:
+            raise Error(f"in the rule '{self.name}', {error.cause}", self.place) from None
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        if isinstance(self.source, Instruction):
+            return op_class is self.source.op_class
+        operator = OPERATOR[op_class]
+        return callable(operator) or (operator is not None and operator is self.source.operator)
+
+    def fits(self, shape: Shape) -> bool:
+        operator, *sources = shape
+        if isinstance(self.source, Instruction):
+            return True
+        operands = self.source.operands
+        return operator is self.source.operator and (
+            all(map(_may_come_from, operands, sources))
+            or (operator in SYMMETRIC and all(map(_may_come_from, operands[::-1], sources)))
+        )
+
+    def match(self, op: Operation) -> Bindings | None:
+        """What the source's variables stand for, if the rule applies to `op`."""
+        compiled = self.compiled
+        for source in compiled.orders:
+            found = Bindings()
+            if source.match_op(op, found) and compiled.admits(found):
+                return found
+        return None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter, /) -> None:
+        if (found := self.match(op)) is None:
+            return
+        operands = operands_of(op)
+        self.compiled.target.replace(op, found, Output(rewriter, op, pool_around(op, rewriter)))
+        rewriter.erase_if_dead(operands)
+
+
+def _may_come_from(term: Term, source: Source) -> bool:
+    if isinstance(term, Variable):
+        return not term.is_constant or is_constant(source)
+    if is_constant(source):
+        is_plain_number = type(term) is Term and term.operator is None
+        # In an `i1`, 1 is -1.
+        is_other_number = is_plain_number and type(source) is int and (term.number - source) % 2
+        return not is_other_number and not any(isinstance(s, Variable) for s in term.steps)
+    return term.operator is source
+
+
+def rule(
+    name: str, source: Term, target: Term | int | float, when: Term | Sequence[Term] = ()
+) -> Rule:
+    """`when` is a condition on the source's constants and widths, or several that must all hold."""
+    guards = (when,) if isinstance(when, Term | bool) else tuple(when)
+    caller = sys._getframe(1)
+    place = Place(caller.f_code.co_filename, caller.f_lineno, 1)
+    return Rule(name, source, as_term(target), [as_term(guard) for guard in guards], place)

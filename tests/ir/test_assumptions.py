@@ -1,0 +1,90 @@
+"""What `lowerdeck.ir` assumes of xDSL's private fields, each checked through xDSL's public ones."""
+
+import pytest
+from lowerdeck import ir
+from lowerdeck.ir import links
+from xdsl.dialects import test
+from xdsl.dialects.builtin import i32
+from xdsl.ir import Block, BlockArgument, Region
+
+
+def op(*operands):
+    return test.TestOp(operands, [i32])
+
+
+def order(block):
+    """The ops of a block, which must be the same forwards and backwards."""
+    ops = list(block.ops)
+    assert list(reversed(block.ops)) == ops[::-1]
+    assert all(each.parent is block for each in ops)
+    return ops
+
+
+def uses(value):
+    return {(use.operation, use.index) for use in value.uses}
+
+
+@pytest.fixture
+def chain():
+    a = op()
+    b = op(a.res[0], a.res[0])
+    c = op(b.res[0], a.res[0])
+    return Block([a, b, c]), a, b, c
+
+
+def test_walks_agree_with_xdsl(chain):
+    block, a, b, c = chain
+    jump = test.TestTermOp(successors=[block, block])
+    region = Region([Block([jump]), block])
+    assert ir.blocks_of(region) == list(region.blocks)
+    assert ir.ops_of(block) == [a, b, c]
+    assert ir.terminator_of(block) is c
+    assert ir.operands_of(c) == tuple(c.operands)
+    assert ir.successors_of(jump) == tuple(jump.successors)
+    assert ir.users_of(a.res[0]) == [use.operation for use in a.res[0].uses]
+    assert ir.block_of(a.res[0]) is block
+    assert [ir.is_unused(each) for each in (a, b, c)] == [False, False, True]
+
+
+@pytest.mark.parametrize("position", range(3))
+def test_an_op_is_linked_and_unlinked_anywhere(chain, position):
+    block, *ops = chain
+    links.link_before(new := op(), ops[position])
+    assert order(block) == [*ops[:position], new, *ops[position:]]
+    links.unlink(ops[position])
+    assert order(block) == [*ops[:position], new, *ops[position + 1 :]]
+    Block().add_op(ops[position])
+
+
+def test_a_tail_moves_to_an_empty_block_and_back(chain):
+    block, a, b, c = chain
+    links.move_tail(b, other := Block())
+    assert (order(block), order(other)) == ([a], [b, c])
+    links.move_tail(b, block)
+    assert (order(block), order(other)) == ([a, b, c], [])
+
+
+def test_use_lists_follow_operands(chain):
+    _, a, b, c = chain
+    new = op().res[0]
+    links.set_operand(b, 1, new)
+    assert (list(b.operands), uses(new)) == ([a.res[0], new], {(b, 1)})
+    assert set(links.move_uses(a.res[0], new)) == {b, c}
+    assert (uses(a.res[0]), uses(new)) == (set(), {(b, 0), (b, 1), (c, 1)})
+    c.operands[1] = a.res[0]
+    assert uses(new) == {(b, 0), (b, 1)}
+
+
+def test_block_arguments_are_numbered_again():
+    block = Block(arg_types=[i32, i32])
+    arguments = (block.args[1], BlockArgument(i32, block, 0))
+    links.set_block_arguments(block, arguments)
+    assert block.args == arguments
+    assert [each.index for each in block.args] == [0, 1]
+
+
+def test_erasing_clears_the_parents_by_which_the_driver_knows_it():
+    inner = op()
+    outer = test.TestOp(regions=[Region(Block([inner]))])
+    outer.drop_all_references()
+    assert inner.parent is None and outer.regions[0].parent is None
