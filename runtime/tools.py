@@ -42,7 +42,7 @@ def run_tool(command: Command, stdin: bytes = b"") -> bytes:
 
 
 @contextmanager
-def running(command: Command, **options: Any) -> Iterator[Popen[bytes]]:
+def running(command: Command, **options: Any) -> Iterator[Popen[Any]]:
     """`Popen`, but a child that outlives the block is asked to stop, and then made to."""
     try:
         child = Popen(command, **options)
