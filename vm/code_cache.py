@@ -60,7 +60,9 @@ class CodeCache:
 
     def __init__(self, runtime: Runtime) -> None:
         size = _STUB_ROOM + _METHOD_ROOM
-        file = os.memfd_create("lowerdeck-code")
+        file = runtime.quick.ld_code_file()
+        if file < 0:
+            raise Error(f"cannot make the code cache: {os.strerror(-file)}")
         try:
             os.ftruncate(file, size)
             memory = mmap.mmap(file, size)

@@ -19,6 +19,7 @@ _QUICK = {
     "ld_primitive_class": (c_void_p, c_int),
     "ld_literal": (c_void_p, c_char_p, c_int32),
     "ld_register_code": (None, c_uint32),
+    "ld_code_file": (c_int,),
     "ld_patch": (None, c_void_p, c_char_p, c_size_t),
     "ld_set_compiler": (None, Compiler),
     "ld_set_loader": (None, Loader),

@@ -98,6 +98,14 @@ def test_calls_from_python():
     )
 
 
+def test_python_needs_no_memfd_create():
+    classes = java.compile_sources({"Host.java": SOURCE})
+    text = f"""import os; vars(os).pop("memfd_create", None)
+from lowerdeck.vm import VirtualMachine
+print(VirtualMachine([{classes!r}]).invoke("Host", "twice", 4))"""
+    assert run(sys.executable, "-c", text).stdout == "8\n"
+
+
 def test_a_failure_in_opt_leaves_the_method_in_jet():
     result = script(
         """

@@ -5,6 +5,9 @@
  * compilers' never holds up a collection. */
 #include "runtime.h"
 
+#include <errno.h>
+#include <sys/mman.h>
+
 /* A method that has not been compiled. Its stub passes this in r11. */
 typedef struct {
     uint32_t id;
@@ -87,6 +90,12 @@ EXPORT int32_t ld_next_hot(int32_t wait) {
     int32_t id = request ? (int32_t)request->id : -1;
     free(request);
     return id;
+}
+
+/* A file in memory, or a negated errno. Some builds of Python have no `os.memfd_create`. */
+EXPORT int ld_code_file(void) {
+    int file = memfd_create("lowerdeck-code", MFD_CLOEXEC);
+    return file < 0 ? -errno : file;
 }
 
 /* Other threads may be running the bytes, which lie within one aligned word. */
