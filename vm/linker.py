@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from ..frontends.java.classes import ClassFile, Field, Method
 from ..frontends.java.descriptors import STRING, element_class, is_reference
+from ..frontends.java.errors import LinkageError
 from ..runtime.java import abi, metadata
 from ..runtime.java.abi import SymbolKind
 from ..runtime.java.build import native_routine
@@ -25,6 +26,7 @@ from .options import Tier
 _STATIC_ROOT_ROOM = 8 << 20
 _PROGRAM_WORDS = 10
 _ROOTS_END_WORD = 8
+_MOV_ESI, _MOV_EDI = 0xBE, 0xBF
 
 
 @dataclass(eq=False)
@@ -102,11 +104,22 @@ class Linker:
             self._classes[name] = quick.ld_array_class(inner)
         else:
             cls = self.hierarchy.load(name)
-            words = metadata.class_descriptor(self.layout, cls, has_code=lambda _: True)
-            self._classes[name] = address = self.runtime.allocate(4 * len(words))
-            self.classes_by_address[address] = cls
-            self._fill(address, words)
+            for each in self.hierarchy.top_down(cls, lambda each: each.name in self._classes):
+                self._describe(each)
         return self._classes[name]
+
+    def _describe(self, cls: ClassFile) -> None:
+        words = metadata.class_descriptor(self.layout, cls, has_code=lambda _: True)
+        self._classes[cls.name] = address = self.runtime.allocate(4 * len(words))
+        self.classes_by_address[address] = cls
+        self._fill(address, words)
+
+    def thrower(self, error: LinkageError) -> int:
+        """The address of code that stands in for a method that cannot run."""
+        routine, message = self.routine(abi.THROW_LINKAGE.symbol), self.literal(error.message)
+        loads = struct.pack("<BIBI", _MOV_EDI, abi.Linkage[error.kind], _MOV_ESI, message)
+        end = self.cache.stubs.top + len(loads) + 5
+        return self.cache.stubs.append(loads + b"\xe9" + displacement(end, routine))
 
     def is_initialised(self, cls: ClassFile) -> bool:
         """This alone needs no lock."""
@@ -163,6 +176,8 @@ class Linker:
                 pass
             elif isinstance(word, str):
                 word = self._routines.get(word) or self.resolve(word)
+            elif isinstance(word, LinkageError):
+                word = self.thrower(word)
             elif isinstance(word, Method):
                 linked = self.method(word)
                 linked.cells.append(address + 4 * len(numbers))

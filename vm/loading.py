@@ -2,7 +2,8 @@
 
 from ..diagnostics import Error
 from ..frontends.java.classes import ClassFile
-from ..frontends.java.hierarchy import Hierarchy, LinkageError
+from ..frontends.java.errors import LinkageError
+from ..frontends.java.hierarchy import Hierarchy
 
 
 def format_error(error: Error) -> LinkageError:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..diagnostics import Error
 from ..frontends.java.classes import MemberRef, Method
 from ..frontends.java.classpath import find_jdk, open_entries
-from ..frontends.java.hierarchy import LinkageError
+from ..frontends.java.errors import LinkageError
 from ..runtime.java.build import program_class_path
 from ..runtime.java.launcher import find_main
 from ..runtime.java.layout import Layout

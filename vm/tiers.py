@@ -13,9 +13,9 @@ from fnmatch import fnmatchcase
 
 from ..diagnostics import Error
 from ..frontends.java.classes import Method
-from ..frontends.java.hierarchy import LinkageError
+from ..frontends.java.errors import LinkageError
 from ..runtime.java.metadata import missing_code
-from . import jet, pipelines
+from . import pipelines
 from .linker import Linked, Linker
 from .loading import format_error
 from .native import Compiler, Loader
@@ -86,9 +86,8 @@ class Tiers:
         linker, method = self._linker, linked.method
         with linker.lock:
             address = linker.native(method) if method.is_native else None
-            kind = "UnsatisfiedLinkError" if method.is_native else "AbstractMethodError"
-            error = error or LinkageError(kind, missing_code(method))
-            linker.install(linked, address or jet.throwing_stub(linker, error), Tier.OPT)
+            address = address or linker.thrower(error or missing_code(method))
+            linker.install(linked, address, Tier.OPT)
 
     def _serve(self) -> None:
         while True:

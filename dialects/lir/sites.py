@@ -3,7 +3,7 @@
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from ..mach import FuncOp, Instr
+from ..mach import Clobbers, FuncOp, Instr
 from ..mach.machine import CONVENTION
 from .instructions import CALL_IF
 
@@ -19,6 +19,13 @@ REFERENCE_PARAMETERS = "lir.reference_parameters"
 """The attribute of a function: the registers in which references arrive."""
 DEFINES_REFERENCE = "reference"
 """The flag of an instruction or a call whose result is a reference."""
+
+_METHOD_CALL = Clobbers(JAVA.data)
+
+
+def calls_method(op: Instr) -> bool:
+    """Whether `op` calls Java code, and not the runtime."""
+    return op.form.clobbers == _METHOD_CALL
 
 
 def is_safepoint(op: Operation) -> bool:

@@ -4,12 +4,13 @@ An `invokedynamic` comes out as a static call of a hidden class, which `dynamic`
 So do the calls that `handles` names.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .classes import ClassFile, ClassRef, Dynamic, Malformed, MemberRef, Method, Number
 from .classfile import Cursor
-from .descriptors import array_of, kind_of, signature
+from .descriptors import array_of, kind_of, signature, slot_count
 from .handles import site_descriptor
 from .opcodes import NEWARRAY_ELEMENTS, OPCODE_NUMBERS, OPCODES, Family, Opcode
 
@@ -20,6 +21,11 @@ CALL_SITE_METHOD = "<site>"
 _T = TypeVar("_T")
 _FIELD_ACCESSES = (Family.GET_STATIC, Family.PUT_STATIC, Family.GET_FIELD, Family.PUT_FIELD)
 _LOCAL_ACCESSES = (Family.LOAD, Family.STORE, Family.INCREMENT)
+_LEAVES = (Family.GOTO, Family.SWITCH, Family.RETURN, Family.THROW)
+
+
+class UnsupportedSubroutine(Malformed):
+    """`jsr` or `ret`, which old class files may rightly hold."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,8 @@ def _call(cls: ClassFile, opcode: Opcode, index: int) -> tuple[Opcode, MemberRef
     if isinstance(callee, MemberRef):
         if callee.name[0] == "<" and (callee.name, opcode.variant) != ("<init>", "special"):
             raise Malformed(f"{opcode.mnemonic} cannot call {callee}")
+        if callee.name == "<init>" and not descriptor.endswith(")V"):
+            raise Malformed(f"the constructor {callee} has a result")
         if (descriptor := site_descriptor(callee)) is None:
             return opcode, callee
         opcode = OPCODES[OPCODE_NUMBERS["invokestatic"]]
@@ -112,9 +120,17 @@ def _with_operand(cursor: Cursor, cls: ClassFile, opcode: Opcode, offset: int) -
     fields = cursor.read(">" + opcode.layout)
     operand: Any = fields[0]
     if family is Family.INVOKE:
+        is_padded = opcode.layout != "H"
         opcode, operand = _call(cls, opcode, operand)
         callee = signature(operand.descriptor)
         pops = opcode.pops + "".join(map(kind_of, callee.parameters))
+        count = slot_count(pops) if opcode.variant == "interface" else 0
+        if (
+            is_padded
+            and not cls.is_hidden
+            and cursor.data[offset + 3 : offset + 5] != bytes([count % 256, 0])
+        ):
+            raise Malformed(f"the two bytes after the call's constant are not {count} and 0")
         pushes = kind_of(callee.result)
     elif family in _FIELD_ACCESSES:
         operand = _constant(cls, operand, MemberRef)
@@ -149,7 +165,7 @@ def _opcode(cursor: Cursor) -> Opcode:
         raise Malformed(f"{number} is no opcode")
     opcode = OPCODES[number]
     if opcode.family is Family.SUBROUTINE:
-        raise Malformed(
+        raise UnsupportedSubroutine(
             f"{opcode.mnemonic} is not supported; compile the class for Java 6 or later"
         )
     return opcode
@@ -171,14 +187,40 @@ def _instruction(cursor: Cursor, cls: ClassFile) -> Instruction:
     return Instruction(offset, opcode, operand, opcode.pops, opcode.pushes)
 
 
+def instructions_of(code: bytes, cls: ClassFile) -> Iterator[tuple[Instruction, int]]:
+    """Each instruction, with the offset at which it ends. Raises `Malformed`."""
+    cursor = Cursor(code)
+    while cursor.position < len(code):
+        yield _instruction(cursor, cls), cursor.position
+
+
 def decode(method: Method) -> list[Instruction]:
     """The instructions of a method that has code, in order."""
     assert method.code is not None
-    cursor = Cursor(method.code.bytecode)
     instructions: list[Instruction] = []
-    while (offset := cursor.position) < len(cursor.data):
-        try:
-            instructions.append(_instruction(cursor, method.lender or method.owner))
-        except Malformed as fault:
-            raise method.error(str(fault), offset) from None
+    offset = 0
+    try:
+        for instruction, end in instructions_of(
+            method.code.bytecode, method.lender or method.owner
+        ):
+            instructions.append(instruction)
+            offset = end
+    except Malformed as fault:
+        raise method.error(str(fault), offset) from None
     return instructions
+
+
+def branch_targets(instruction: Instruction) -> list[int]:
+    """Where it may jump. A switch's default comes first."""
+    match instruction.opcode.family:
+        case Family.IF | Family.GOTO:
+            return [instruction.operand]
+        case Family.SWITCH:
+            return [instruction.operand.default, *(to for _, to in instruction.operand.cases)]
+        case _:
+            return []
+
+
+def falls_through(instruction: Instruction) -> bool:
+    """Whether the next instruction may run after it."""
+    return instruction.opcode.family not in _LEAVES

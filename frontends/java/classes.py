@@ -53,6 +53,8 @@ class MemberRef:
     owner: str
     name: str
     descriptor: str
+    in_interface: bool | None = field(default=None, compare=False)
+    """Whether a class file's constant takes the owner of a method for an interface."""
 
     def __str__(self) -> str:
         separator = "" if self.descriptor[0] == "(" else ":"
@@ -130,6 +132,8 @@ class Code:
     handlers: tuple[Handler, ...] = ()
     lines: tuple[tuple[int, int], ...] = ()
     """Pairs of an offset and the source line that starts there, sorted."""
+    stack_map: bytes | None = None
+    """The `StackMapTable`, which only the verifier reads."""
 
     def line_at(self, offset: int) -> int:
         """The source line of an instruction, or -1 if the class file does not say."""
@@ -242,6 +246,14 @@ class ClassFile:
     nesting: Nesting | None = None
     is_hidden: bool = False
     """Made for an `invokedynamic`. Stack traces leave out its frames."""
+    is_trusted: bool = True
+    """If not, it is verified and held to the access rules, as a running program's own are."""
+    java_version: int = 0
+    """The release whose format it has: 8 for Java 8, and 4 for Java 1.4."""
+    nest_host: str | None = None
+    nest_members: frozenset[str] = frozenset()
+    permitted: frozenset[str] | None = None
+    """If it is sealed, the classes that may extend or implement it."""
 
     def __repr__(self) -> str:
         return self.name
@@ -257,6 +269,11 @@ class ClassFile:
     @property
     def is_final(self) -> bool:
         return bool(self.flags & Access.FINAL)
+
+    @property
+    def supertypes(self) -> tuple[str, ...]:
+        """The direct ones, with the superclass first."""
+        return (self.super_name, *self.interfaces) if self.super_name else self.interfaces
 
     @property
     def package(self) -> str:

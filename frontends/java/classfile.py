@@ -209,7 +209,7 @@ class _Pool:
         match tag:
             case _Tag.FIELD | _Tag.METHOD | _Tag.INTERFACE_METHOD:
                 member = self._name_and_type(rest[0], tag != _Tag.FIELD)
-                return MemberRef(self.class_name(first), *member)
+                return MemberRef(self.class_name(first), *member, tag == _Tag.INTERFACE_METHOD)
             case _Tag.CLASS:
                 return ClassRef(self.class_name(index))
             case _Tag.STRING:
@@ -249,13 +249,15 @@ def _read_code(data: bytes, pool: _Pool) -> Code:
         Handler(start, end, target, pool.class_name(catches) if catches else None)
         for start, end, target, catches in cursor.table(">HHHH")
     )
+    attributes = list(_attributes(cursor, pool))
     lines = sorted(
         row
-        for name, attribute in _attributes(cursor, pool)
+        for name, attribute in attributes
         if name == "LineNumberTable"
         for row in attribute.table(">HH")
     )
-    return Code(max_stack, max_locals, bytecode, handlers, tuple(lines))
+    stack_map = next((each.data for name, each in attributes if name == "StackMapTable"), None)
+    return Code(max_stack, max_locals, bytecode, handlers, tuple(lines), stack_map)
 
 
 def _read_field(cursor: Cursor, pool: _Pool, owner: ClassFile) -> Field:
@@ -294,10 +296,20 @@ def _read_members(cursor: Cursor, pool: _Pool, cls: ClassFile) -> None:
                 raise Malformed(f"{member} is declared twice")
 
 
+def _class_names(cursor: Cursor, pool: _Pool) -> tuple[str, ...]:
+    return tuple(pool.class_name(index) for (index,) in cursor.table(">H"))
+
+
 def _read_class_attributes(cursor: Cursor, pool: _Pool, cls: ClassFile) -> None:
     for name, attribute in _attributes(cursor, pool):
         if name == "SourceFile":
             cls.source_file = pool.name(attribute.u2())
+        elif name == "NestHost":
+            cls.nest_host = pool.class_name(attribute.u2())
+        elif name == "NestMembers":
+            cls.nest_members = frozenset(_class_names(attribute, pool))
+        elif name == "PermittedSubclasses":
+            cls.permitted = frozenset(_class_names(attribute, pool))
         elif name == "BootstrapMethods":
             pool.bootstraps = [
                 (attribute.u2(), [index for (index,) in attribute.table(">H")])
@@ -333,10 +345,12 @@ def read_class(data: bytes, origin: str) -> ClassFile:
         if not parent and name != descriptors.OBJECT and not flags & Access.MODULE:
             raise Malformed("there is no superclass")
         super_name = pool.class_name(parent) if parent else None
-        interfaces = tuple(pool.class_name(index) for (index,) in cursor.table(">H"))
+        interfaces = _class_names(cursor, pool)
         if any(named and named[0] == "[" for named in (name, super_name, *interfaces)):
             raise Malformed("an array class cannot be declared or extended")
-        cls = ClassFile(name, super_name, interfaces, flags, origin, pool.constant)
+        cls = ClassFile(
+            name, super_name, interfaces, flags, origin, pool.constant, java_version=java
+        )
         _read_members(cursor, pool, cls)
         _read_class_attributes(cursor, pool, cls)
         if cursor.position != len(data):

@@ -53,7 +53,7 @@ class Jar:
 
     def __init__(self, path: Path, data: bytes | None = None, prefix: str = "") -> None:
         self.path = path
-        self._prefix = prefix
+        self.prefix = prefix
         try:
             self._archive = zipfile.ZipFile(path if data is None else BytesIO(data))
         except (FileNotFoundError, PermissionError):
@@ -63,7 +63,7 @@ class Jar:
 
     def read(self, resource: str) -> bytes | None:
         try:
-            return self._archive.read(self._prefix + resource)
+            return self._archive.read(self.prefix + resource)
         except KeyError:
             return None
         except self._FAULTS as fault:
@@ -113,6 +113,10 @@ def jdk_entries(home: Path) -> list[Entry]:
     raise Error("this is no JDK of version 9 or later: it has no lib/modules", Place(str(home)))
 
 
+def is_jdk_entry(entry: Entry) -> bool:
+    return isinstance(entry, ModuleImage) or (isinstance(entry, Jar) and bool(entry.prefix))
+
+
 def _expand_wildcard(element: str) -> list[Path]:
     path = Path(element)
     return sorted(path.parent.glob("*.[jJ][aA][rR]")) if path.name == "*" else [path]
@@ -145,11 +149,19 @@ class ClassPath:
 
     def read(self, name: str) -> ClassFile | None:
         """The first class file stored under a class's name. It may declare another name."""
-        resource = f"{name}.class"
-        for entry in self.entries:
-            if (data := entry.read(resource)) is not None:
-                return read_class(data, entry.origin(resource))
-        return None
+        return next(filter(None, (self.read_from(entry, name) for entry in self.entries)), None)
+
+    def read_from(self, entry: Entry, name: str) -> ClassFile | None:
+        data = entry.read(resource := f"{name}.class")
+        return None if data is None else read_class(data, entry.origin(resource))
+
+    def extends_in_jdk(self, name: str, superclass: str) -> bool:
+        """By the JDK's own class files, even where an earlier entry hides them."""
+        jdk = ClassPath([*filter(is_jdk_entry, self.entries)])
+        cls = jdk.read(name)
+        while cls and cls.super_name and cls.super_name != superclass:
+            cls = jdk.read(cls.super_name)
+        return cls is not None and cls.super_name == superclass
 
     def neighbours(self, cls: ClassFile) -> list[str]:
         """The names of the classes in the folder or jar that one came from."""

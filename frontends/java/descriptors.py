@@ -13,6 +13,7 @@ OBJECT = "java/lang/Object"
 STRING = "java/lang/String"
 CLASS = "java/lang/Class"
 THROWABLE = "java/lang/Throwable"
+ARRAY_SUPERTYPES = (OBJECT, "java/lang/Cloneable", "java/io/Serializable")
 
 PRIMITIVES = {
     "Z": "boolean",

@@ -1,8 +1,8 @@
 """The first pass of both compilers: blocks, handler regions, and the kinds of locals and slots.
 
 Kinds are inferred as the JVM's verifier infers them, and code that misuses one is refused. The
-classes of references are not checked. A frame is a string with a kind for each slot; `NOTHING`
-stands for the upper half of a `long` or `double`, and for a local that cannot be read.
+classes of references are left to `verifier`. A frame is a string with a kind for each slot.
+`NOTHING` stands for the upper half of a `long` or `double`, and for a local that cannot be read.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from heapq import heappop, heappush
 
-from .bytecode import Instruction, decode
+from .bytecode import Instruction, branch_targets, decode, falls_through
 from .classes import Code, Malformed, Method, Number
 from .descriptors import THROWABLE, kind_of
 from .opcodes import Family
@@ -102,18 +102,9 @@ def frame_after(instruction: Instruction, locals: str, stack: str) -> tuple[str,
     return locals, stack[: len(stack) - len(pops)] + slots_of(instruction.pushes)
 
 
-def _branch_targets(instruction: Instruction, following: int) -> list[int]:
-    match instruction.opcode.family:
-        case Family.IF:
-            return [instruction.operand, following]
-        case Family.GOTO:
-            return [instruction.operand]
-        case Family.SWITCH:
-            return [instruction.operand.default, *(to for _, to in instruction.operand.cases)]
-        case Family.RETURN | Family.THROW:
-            return []
-        case _:
-            return [following]
+def _successors(instruction: Instruction, following: int) -> list[int]:
+    targets = branch_targets(instruction)
+    return [*targets, following] if falls_through(instruction) else targets
 
 
 def _find_blocks(method: Method, code: Code) -> BasicBlock:
@@ -126,7 +117,7 @@ def _find_blocks(method: Method, code: Code) -> BasicBlock:
     for instruction in instructions:
         if instruction.opcode.family in _ENDS_BLOCK:
             leaders.add(following[instruction.offset])
-            leaders.update(_branch_targets(instruction, size))
+            leaders.update(branch_targets(instruction))
     for handler in code.handlers:
         bounds = (handler.start, handler.target, handler.end if handler.end != size else 0)
         if handler.start >= handler.end or any(offset not in following for offset in bounds):
@@ -140,7 +131,7 @@ def _find_blocks(method: Method, code: Code) -> BasicBlock:
         block.instructions.append(instruction)
     for block in blocks.values():
         last = block.instructions[-1]
-        for target in _branch_targets(last, following[last.offset]):
+        for target in _successors(last, following[last.offset]):
             if target not in blocks:
                 raise method.error(f"there is no instruction at {target} to go to", last.offset)
             block.successors.append(blocks[target])

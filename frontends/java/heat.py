@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 
 from .classes import Method
-from .hierarchy import LinkageError
+from .errors import LinkageError
 from .reachability import WholeProgram
 from .shape import shape_of
 from .uses import Use, uses_of

@@ -1,50 +1,27 @@
-"""Loading, subtyping, and the resolution and selection of members (JVMS chapter 5).
+"""Loading, linking, subtyping, and the resolution and selection of members (JVMS chapter 5).
 
-Classes are read on first use. A class counts as loaded only with all its supertypes. Access rules
-are not enforced.
+Classes are read on first use. A class counts as loaded only with all its supertypes, and as linked
+once it and they are verified.
 """
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from .access import check_final_methods, check_supertype, overrides
 from .bytecode import CALL_SITE_INFIX
 from .classes import Access, ClassFile, Field, MemberRef, Method
 from .classpath import ClassPath
-from .descriptors import OBJECT, element_class, signature, source_name
+from .descriptors import ARRAY_SUPERTYPES, OBJECT, element_class
 from .dynamic import UnsupportedCallSite, call_site_class
+from .errors import LinkageError, describe, dotted, illegal_access, incompatible
+from .verifier import InterfaceChecks, verify_class
 
-ARRAY_SUPERTYPES = (OBJECT, "java/lang/Cloneable", "java/io/Serializable")
 _METHOD_HANDLE = "java/lang/invoke/MethodHandle"
-_DEEPEST_HIERARCHY = 200
 
 _Member = TypeVar("_Member", Field, Method)
-
-
-class LinkageError(Exception):
-    """What the JVM throws when code that cannot be linked is reached."""
-
-    def __init__(self, kind: str, message: str) -> None:
-        super().__init__(kind, message)
-        self.error_class = f"java/lang/{kind}"
-        self.message = message
-
-    def __str__(self) -> str:
-        return f"{self.error_class.replace('/', '.')}: {self.message}"
-
-
-def _incompatible(message: str) -> LinkageError:
-    return LinkageError("IncompatibleClassChangeError", message)
-
-
-def describe(method: MemberRef) -> str:
-    """A method as the JVM's errors spell it: `int a.B.m(long)`."""
-    parts = signature(method.descriptor)
-    parameters = ", ".join(map(source_name, parts.parameters))
-    owner = method.owner.replace("/", ".")
-    return f"{source_name(parts.result)} {owner}.{method.name}({parameters})"
 
 
 class Hierarchy:
@@ -55,7 +32,8 @@ class Hierarchy:
         self.class_path = class_path
         self._given = {cls.name: cls for cls in given}
         self._classes: dict[str, ClassFile | LinkageError] = {}
-        self._loading: set[str] = set()
+        self._link_errors: dict[ClassFile, LinkageError | None] = {}
+        self._interface_checks: dict[Method, InterfaceChecks] = {}
         self._lock = threading.RLock()
         self._superclasses: dict[ClassFile, tuple[ClassFile, ...]] = {}
         self._interfaces: dict[ClassFile, tuple[ClassFile, ...]] = {}
@@ -66,7 +44,7 @@ class Hierarchy:
         if found is None:
             with self._lock:
                 if name not in self._classes:
-                    self._classes[name] = self._try_define(name)
+                    self._load_with_supertypes(name)
                 found = self._classes[name]
         if isinstance(found, LinkageError):
             raise found.with_traceback(None)
@@ -83,24 +61,29 @@ class Hierarchy:
         except LinkageError:
             return None
 
-    def load_type(self, name: str) -> None:
-        """Load a class, or the innermost element class of an array."""
+    def load_type(self, name: str) -> ClassFile | None:
+        """Load a class, or the innermost element class of an array if that is not primitive."""
         element = name.lstrip("[")
         if element == name:
-            self.load(name)
-        elif element[0] == "L":
-            self.load(element[1:-1])
+            return self.load(name)
+        return self.load(element[1:-1]) if element[0] == "L" else None
 
-    def _try_define(self, name: str) -> ClassFile | LinkageError:
-        if name in self._loading or len(self._loading) > _DEEPEST_HIERARCHY:
-            return LinkageError("ClassCircularityError", name)
-        self._loading.add(name)
-        try:
-            return self._define(self._read(name))
-        except LinkageError as error:
-            return error
-        finally:
-            self._loading.remove(name)
+    def _load_with_supertypes(self, name: str) -> None:
+        pending, read = [name], dict[str, ClassFile]()
+        while pending:
+            name = pending[-1]
+            try:
+                cls = read[name] = read.get(name) or self._read(name)
+                above = next((each for each in cls.supertypes if each not in self._classes), None)
+                if above in read:
+                    raise LinkageError("ClassCircularityError", above)
+                if above:
+                    pending.append(above)
+                    continue
+                self._classes[name] = self._define(cls)
+            except LinkageError as error:
+                self._classes[name] = error
+            pending.pop()
 
     def _read(self, name: str) -> ClassFile:
         host, _, index = name.rpartition(CALL_SITE_INFIX)
@@ -118,20 +101,58 @@ class Hierarchy:
 
     def _define(self, cls: ClassFile) -> ClassFile:
         superclasses: tuple[ClassFile, ...] = ()
-        inherited: tuple[ClassFile, ...] = ()
-        if cls.super_name:
-            parent = self.load(cls.super_name)
-            if parent.is_interface or parent.is_final:
-                raise _incompatible(f"class {cls} cannot inherit from {parent}")
-            superclasses, inherited = self._superclasses[parent], self._interfaces[parent]
         interfaces: list[ClassFile] = []
-        for interface in map(self.load, cls.interfaces):
-            if not interface.is_interface:
-                raise _incompatible(f"class {cls} cannot implement the class {interface}")
-            interfaces += (*self._interfaces[interface], interface)
+        for index, above in enumerate(map(self.load, cls.supertypes)):
+            check_supertype(cls, above, is_superclass=index == 0)
+            interfaces += self._interfaces[above]
+            if above.is_interface:
+                interfaces.append(above)
+            else:
+                superclasses = self._superclasses[above]
+        if not cls.is_trusted:
+            check_final_methods(cls, superclasses)
         self._superclasses[cls] = (cls, *superclasses)
-        self._interfaces[cls] = tuple(dict.fromkeys((*inherited, *interfaces)))
+        self._interfaces[cls] = tuple(dict.fromkeys(interfaces))
         return cls
+
+    def top_down(self, cls: ClassFile, is_done: Callable[[ClassFile], bool]) -> Iterator[ClassFile]:
+        """A class and its supertypes, each after its own. The caller makes each one done."""
+        pending = [cls]
+        while pending:
+            above = map(self.load, pending[-1].supertypes)
+            if is_done(pending[-1]):
+                pending.pop()
+            elif waiting := [each for each in above if not is_done(each)]:
+                pending += reversed(waiting)
+            else:
+                yield pending.pop()
+
+    def link_error(self, cls: ClassFile) -> LinkageError | None:
+        """What each attempt to initialise the class throws, because it cannot be verified."""
+        if cls not in self._link_errors:
+            with self._lock:
+                for each in self.top_down(cls, self._link_errors.__contains__):
+                    inherited = (self._link_errors[self.load(name)] for name in each.supertypes)
+                    error = next(filter(None, inherited), None)
+                    self._link_errors[each] = error or self._verify(each)
+        return self._link_errors[cls]
+
+    def link(self, cls: ClassFile) -> None:
+        if error := self.link_error(cls):
+            raise error.with_traceback(None)
+
+    def _verify(self, cls: ClassFile) -> LinkageError | None:
+        try:
+            if not cls.is_trusted:
+                self._interface_checks |= verify_class(self, cls)
+        except LinkageError as error:
+            return error
+        return None
+
+    def interface_checks(self, method: Method) -> InterfaceChecks:
+        """What the verifier has left for the method's code to test. Nearly always nothing."""
+        self.link_error(method.owner)
+        return self._interface_checks.get(method, {})
 
     def host_of(self, cls: ClassFile) -> ClassFile:
         """The class whose call site a hidden class serves. Any other is its own host."""
@@ -237,11 +258,12 @@ class Hierarchy:
                 chosen = [method]
         concrete = [candidate for candidate in chosen if not candidate.is_abstract]
         if len(concrete) > 1:
-            raise _incompatible(f"Conflicting default methods: {' '.join(map(str, concrete))}")
+            names = " ".join(f"{each.owner}.{each.name}" for each in concrete)
+            raise incompatible(f"Conflicting default methods: {names}")
         if not concrete:
-            name = receiver.name.replace("/", ".")
-            message = f"Receiver class {name} does not implement '{describe(method.ref)}'"
-            raise LinkageError("AbstractMethodError", message)
+            raise _no_implementation(receiver, method)
+        if method.owner.is_interface and not concrete[0].flags & Access.PUBLIC:
+            raise illegal_access(f"'{describe(concrete[0].ref)}'")
         return concrete[0]
 
     def _holder(self, ref: MemberRef) -> ClassFile:
@@ -261,13 +283,16 @@ class Hierarchy:
     @staticmethod
     def _expect(member: _Member, static: bool) -> _Member:
         if member.is_static != static:
-            raise _incompatible(f"Expected {'static' if static else 'non-static'} member {member}")
+            raise incompatible(f"Expected {'static' if static else 'non-static'} member {member}")
         return member
 
 
-def overrides(method: Method, other: Method) -> bool:
-    """Whether `method`, in a subclass, directly overrides `other`, whose name and type it has."""
-    if method.is_private or method.is_static or other.is_private or other.is_static:
-        return False
-    visible = other.flags & (Access.PUBLIC | Access.PROTECTED)
-    return bool(visible) or method.owner.package == other.owner.package
+def _no_implementation(receiver: ClassFile, method: Method) -> LinkageError:
+    owner = method.owner
+    sort = "interface" if owner.is_interface else "abstract class" if owner.is_abstract else "class"
+    resolved = ("abstract " if method.is_abstract else "") + describe(method.ref, qualified=False)
+    message = (
+        f"Receiver class {dotted(receiver)} does not define or inherit an implementation of the "
+        f"resolved method '{resolved}' of {sort} {dotted(owner)}."
+    )
+    return LinkageError("AbstractMethodError", message)

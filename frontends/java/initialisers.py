@@ -13,8 +13,9 @@ from ...diagnostics import Error
 from .bytecode import Instruction
 from .classes import ClassFile, Method
 from .descriptors import OBJECT
+from .errors import LinkageError
 from .flow import Flow
-from .hierarchy import Hierarchy, LinkageError
+from .hierarchy import Hierarchy
 from .opcodes import Family
 from .uses import Use, uses_of
 
@@ -43,6 +44,7 @@ class _Walk:
     def __init__(self, cls: ClassFile, hierarchy: Hierarchy) -> None:
         self._cls, self._hierarchy = cls, hierarchy
         self._seen: set[Method] = set()
+        self._initialised: set[ClassFile] = set()
         self.pending: list[Method] = []
         self.makes = self.publishes = False
         self._initialise(cls)
@@ -68,11 +70,15 @@ class _Walk:
                 self._instantiate(hierarchy.load(name))
 
     def _initialise(self, cls: ClassFile) -> None:
-        if cls is not self._cls and self._hierarchy.is_subtype(cls.name, self._cls.name):
-            self.makes = self.publishes = True
-        self._reach(filter(None, [cls.initialiser]))
-        for first in self._hierarchy.initialised_first(cls):
-            self._initialise(first)
+        classes = [cls]
+        for each in classes:
+            if each in self._initialised:
+                continue
+            self._initialised.add(each)
+            if each is not self._cls and self._hierarchy.is_subtype(each.name, self._cls.name):
+                self.makes = self.publishes = True
+            self._reach(filter(None, [each.initialiser]))
+            classes += self._hierarchy.initialised_first(each)
 
     def _instantiate(self, cls: ClassFile) -> None:
         hierarchy = self._hierarchy

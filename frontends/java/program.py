@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 
 from ...runtime.java.layout import Layout
 from .classes import ClassFile, MemberRef, Method
+from .errors import LinkageError
 from .flow import Flow, analyse
-from .hierarchy import Hierarchy, LinkageError
+from .hierarchy import Hierarchy
 from .initialisers import lets_itself_out
 from .profile import Profile
 

@@ -14,8 +14,9 @@ from dataclasses import dataclass
 
 from ...runtime.java import abi
 from .classes import Access, ClassFile, MemberRef, Method
-from .descriptors import OBJECT
-from .hierarchy import ARRAY_SUPERTYPES, Hierarchy, LinkageError
+from .descriptors import ARRAY_SUPERTYPES, OBJECT
+from .errors import LinkageError
+from .hierarchy import Hierarchy
 from .program import MOST_GUESSES, Program
 from .uses import Use, uses_of
 
@@ -73,7 +74,9 @@ class Closure:
         return [name for each, name in self._seen if each is use]
 
     def reach(self, method: Method | None, reason: Reason | None = None) -> None:
-        if method is not None and method not in self.reasons:
+        if method is None or self._hierarchy.link_error(method.owner):
+            return
+        if method not in self.reasons:
             self.reasons[method] = reason
             if method.read_code is not None:
                 self.pending.append(method)
@@ -121,13 +124,20 @@ class Closure:
                 for method, call in self._calls[above].items():
                     self.reach(next(self._selected([cls], method), None), call)
         elif use is Use.INITIALIZATION:
-            self.reach(cls.initialiser, reason)
-            self.add(Use.LITERAL, cls.name, reason)
-            for first in hierarchy.initialised_first(cls):
-                self.add(use, first.name, reason)
+            self._initialise(cls, reason)
         elif cls.flags & Access.ENUM:
             self.reach(cls.methods.get(("values", f"()[L{cls.name};")), reason)
             self.add(Use.INITIALIZATION, cls.name, reason)
+
+    def _initialise(self, cls: ClassFile, reason: Reason | None) -> None:
+        classes = [cls]
+        for each in classes:
+            self.reach(each.initialiser, reason)
+            self.add(Use.LITERAL, each.name, reason)
+            for first in self._hierarchy.initialised_first(each):
+                if (Use.INITIALIZATION, first.name) not in self._seen:
+                    self._seen[Use.INITIALIZATION, first.name] = None
+                    classes.append(first)
 
     def chain(self, method: Method) -> Iterator[Reason]:
         """The calls that lead to a method, from the nearest back to a root."""
@@ -166,7 +176,7 @@ class WholeProgram(Program):
         if self.method(_CONSTRUCT) in closure.reasons:
             named = (hierarchy.load(name) for name in closure.names(Use.LITERAL) if name[0] != "[")
             for cls in dict.fromkeys((*self.findable, *named)):
-                if constructor := cls.reflective_constructor:
+                if (constructor := cls.reflective_constructor) and not hierarchy.link_error(cls):
                     uses += ((use, cls.name) for use in (Use.INITIALIZATION, Use.INSTANCE))
                     uses.append((Use.CALL, str(constructor)))
         self.reflective_uses = uses

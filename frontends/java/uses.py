@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 from .bytecode import Instruction
 from .classes import ClassRef, Method
 from .hierarchy import Hierarchy
+from .linking import check_instruction
 from .opcodes import Family
 
 
@@ -22,6 +23,7 @@ class Use(StrEnum):
 def uses_of(
     hierarchy: Hierarchy, method: Method, instruction: Instruction
 ) -> Iterable[tuple[Use, str]]:
+    check_instruction(hierarchy, method, instruction)
     operand, variant = instruction.operand, instruction.opcode.variant
     match instruction.opcode.family:
         case Family.INVOKE if variant == "static":

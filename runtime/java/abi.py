@@ -15,6 +15,7 @@ size throughout a method, and `rsp` is 16-aligned at a call of a method, native 
                 (a frame above SMALL_FRAME compares rsp - size; a small one without calls of
                 methods needs no check; rax and r11 are free here)
     yield       cmp dword [r15+THREAD_POLL], 0; jne slow                     slow: call ld_yield
+                (in each loop, and once in a method with several calls)
     virtual     mov r11d, [rdi]; call [r11+offset]
     interface   mov r11d, [rdi]; mov rax, selector; call [r11+interface_offset(selector)]
     initialise  cmp dword [class+CLASS_STATE], INITIALIZED; jne slow         slow: ld_initialize

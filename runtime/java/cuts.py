@@ -6,7 +6,7 @@ first. An empty `initializer()` removes `<clinit>`. A cut that fits nothing in t
 """
 
 from ...frontends.java.classes import Access, ClassFile, Method
-from ...frontends.java.classpath import ClassPath
+from ...frontends.java.classpath import ClassPath, Entry, is_jdk_entry
 from ...frontends.java.descriptors import Signature
 
 _SUFFIX = "Cuts"
@@ -33,10 +33,12 @@ def apply_cuts(cls: ClassFile, cuts: ClassFile) -> None:
 
 
 class CutClassPath(ClassPath):
-    """A class path whose first entry is our library."""
+    """A class path whose first entry is our library. Only that and the JDK are trusted."""
 
-    def read(self, name: str) -> ClassFile | None:
-        cls = super().read(name)
-        if cls and (cuts := ClassPath(self.entries[:1]).read(name + _SUFFIX)):
-            apply_cuts(cls, cuts)
+    def read_from(self, entry: Entry, name: str) -> ClassFile | None:
+        library = self.entries[0]
+        if cls := super().read_from(entry, name):
+            cls.is_trusted = entry is library or is_jdk_entry(entry)
+            if cuts := super().read_from(library, name + _SUFFIX):
+                apply_cuts(cls, cuts)
         return cls

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...frontends.java.classes import ClassFile, Method
 from ...frontends.java.descriptors import element_class, is_reference
+from ...frontends.java.errors import LinkageError
 from ..toolchain import toolchain
 from . import abi, metadata
 from .abi import SymbolKind
@@ -48,6 +49,8 @@ class _Image:
     def mention(self, word: Word) -> str:
         if isinstance(word, int):
             return str(word)
+        if isinstance(word, LinkageError):
+            return self._thrower(word)
         if isinstance(word, ClassFile):
             word = abi.class_symbol(word.name)
         elif isinstance(word, Method):
@@ -78,15 +81,17 @@ class _Image:
 
     def _define_method(self, symbol: str, method: Method) -> None:
         routine = native_routine(method)
-        if method.is_native and routine in _routines():
-            body = f"jmp {routine}"
-        else:
-            kind = abi.Linkage[
-                "UnsatisfiedLinkError" if method.is_native else "AbstractMethodError"
-            ]
-            message = self.mention(abi.string_symbol(metadata.missing_code(method)))
-            body = f"mov ${kind.value}, %edi\nmov ${message}, %esi\njmp {abi.THROW_LINKAGE.symbol}"
-        self._code.append(f".globl {symbol}\n{symbol}:\n{body}")
+        if not (method.is_native and routine in _routines()):
+            routine = self._thrower(metadata.missing_code(method))
+        self._code.append(f".globl {symbol}\n{symbol}:\njmp {routine}")
+
+    def _thrower(self, error: LinkageError) -> str:
+        """The label of code that throws the error."""
+        label = f".Lthrow{len(self._code)}"
+        message = self.mention(abi.string_symbol(error.message))
+        loads = f"mov ${abi.Linkage[error.kind].value}, %edi\nmov ${message}, %esi"
+        self._code.append(f"{label}:\n{loads}\njmp {abi.THROW_LINKAGE.symbol}")
+        return label
 
     def _define(self, symbol: str) -> None:
         load = self._layout.hierarchy.load

@@ -1,9 +1,10 @@
 """Finds the method at which a program starts, as `java` does."""
 
-from ...diagnostics import Error
+from ...diagnostics import Error, Place
 from ...frontends.java.assembler import ClassBuilder
 from ...frontends.java.classes import Access, ClassFile, ClassRef, Method
-from ...frontends.java.hierarchy import Hierarchy, LinkageError
+from ...frontends.java.errors import LinkageError
+from ...frontends.java.hierarchy import Hierarchy
 
 _ARGUMENTS = "([Ljava/lang/String;)V"
 
@@ -14,6 +15,8 @@ def find_main(hierarchy: Hierarchy, name: str) -> tuple[ClassFile, Method]:
         cls = hierarchy.load(name.replace(".", "/"))
     except LinkageError as error:
         raise Error(f"could not find or load the main class {name}: {error}") from None
+    if error := hierarchy.link_error(cls):
+        raise Error(f"could not initialise the main class {name}: {error}", Place(cls.origin))
     for descriptor in (_ARGUMENTS, "()V"):
         for owner in hierarchy.superclasses(cls):
             main = owner.methods.get(("main", descriptor))

@@ -4,11 +4,18 @@ A class's layout follows from its own class file and its superclasses' alone, so
 class changes nothing that code has been compiled against.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass
+from itertools import takewhile
 
+from ...frontends.java.access import overrides
 from ...frontends.java.classes import ClassFile, Field, Method
-from ...frontends.java.hierarchy import Hierarchy, LinkageError, overrides
+from ...frontends.java.errors import LinkageError
+from ...frontends.java.hierarchy import Hierarchy
 from . import abi
+
+Target = Method | LinkageError
+"""What a call runs, or else throws."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class _Vtable:
     """Of the class's own methods."""
     introducers: list[Method]
     targets: list[Method | None]
+    """None stands for an abstract method."""
     by_key: dict[tuple[str, str], tuple[int, ...]]
 
 
@@ -63,11 +71,13 @@ class Layout:
             return Dispatch(abi.interface_offset(selector), selector)
         return Dispatch(abi.CLASS_VTABLE + 8 * self._vtable_of(method.owner).indices[method])
 
-    def vtable(self, cls: ClassFile) -> list[Method | None]:
-        """What each slot runs; None stands for an abstract method."""
-        return self._vtable_of(cls).targets
+    def vtable(self, cls: ClassFile) -> list[Target]:
+        """What each slot runs on an instance."""
+        table = self._vtable_of(cls)
+        slots = zip(table.targets, table.introducers, strict=True)
+        return [target or self._select(cls, method) for target, method in slots]
 
-    def interface_targets(self, cls: ClassFile) -> dict[int, Method]:
+    def interface_targets(self, cls: ClassFile) -> dict[int, Target]:
         """What each selector runs on an instance."""
         declared = {
             key: method
@@ -75,8 +85,7 @@ class Layout:
             for key, method in interface.methods.items()
             if not (method.is_static or method.is_private)
         }
-        targets = {key: self._select(cls, method) for key, method in declared.items()}
-        return {abi.selector(*key): target for key, target in targets.items() if target}
+        return {abi.selector(*key): self._select(cls, method) for key, method in declared.items()}
 
     def check_offset(self, name: str) -> int:
         """Where a subclass's descriptor may hold this class, array or interface."""
@@ -88,23 +97,33 @@ class Layout:
 
     def needs_initialization(self, cls: ClassFile) -> bool:
         """Whether initialising the class runs any code. If not, it starts out initialised."""
-        if cls not in self._needs_initialization:
-            first = self.hierarchy.initialised_first(cls)
-            needed = bool(cls.initialiser) or any(map(self.needs_initialization, first))
-            self._needs_initialization[cls] = needed
-        return self._needs_initialization[cls]
+        needs = self._needs_initialization
+        if cls not in needs:
+            for each in self.hierarchy.top_down(cls, needs.__contains__):
+                first = self.hierarchy.initialised_first(each)
+                needs[each] = bool(each.initialiser) or any(needs[above] for above in first)
+        return needs[cls]
 
-    def _select(self, cls: ClassFile, method: Method) -> Method | None:
+    def _select(self, cls: ClassFile, method: Method) -> Target:
         try:
             return self.hierarchy.select(cls, method)
-        except LinkageError:
-            return None
+        except LinkageError as error:
+            return error
+
+    def _not_laid_out(self, cls: ClassFile, done: Container[ClassFile]) -> list[ClassFile]:
+        """A class and its superclasses, from the top."""
+        superclasses = self.hierarchy.superclasses(cls)
+        return [*takewhile(lambda each: each not in done, superclasses)][::-1]
 
     def _fields_of(self, cls: ClassFile) -> _Fields:
-        if cls in self._fields:
-            return self._fields[cls]
-        above = self.hierarchy.superclasses(cls)[1:]
-        inherited = self._fields_of(above[0]) if above else _Fields({}, abi.OBJECT_FIELDS)
+        if cls not in self._fields:
+            for each in self._not_laid_out(cls, self._fields):
+                self._fields[each] = self._place_fields(each)
+        return self._fields[cls]
+
+    def _place_fields(self, cls: ClassFile) -> _Fields:
+        above = self.hierarchy.superclasses(cls)[1:2]
+        inherited = self._fields[above[0]] if above else _Fields({}, abi.OBJECT_FIELDS)
         offsets, end = dict(inherited.offsets), inherited.end
         own = [field for field in cls.fields.values() if not field.is_static]
         own.sort(key=lambda field: -abi.size_of(field.descriptor))
@@ -115,13 +134,17 @@ class Layout:
             size = abi.size_of(field.descriptor)
             offsets[field] = end + -end % size
             end = offsets[field] + size
-        return self._fields.setdefault(cls, _Fields(offsets, end))
+        return _Fields(offsets, end)
 
     def _vtable_of(self, cls: ClassFile) -> _Vtable:
-        if cls in self._vtables:
-            return self._vtables[cls]
-        above = self.hierarchy.superclasses(cls)[1:]
-        parent = self._vtable_of(above[0]) if above else _Vtable({}, [], [], {})
+        if cls not in self._vtables:
+            for each in self._not_laid_out(cls, self._vtables):
+                self._vtables[each] = self._place_methods(each)
+        return self._vtables[cls]
+
+    def _place_methods(self, cls: ClassFile) -> _Vtable:
+        above = self.hierarchy.superclasses(cls)[1:2]
+        parent = self._vtables[above[0]] if above else _Vtable({}, [], [], {})
         table = _Vtable({}, [*parent.introducers], [*parent.targets], dict(parent.by_key))
         for key, method in cls.methods.items():
             if method.is_static or method.is_private or method.name == "<init>":
@@ -129,7 +152,8 @@ class Layout:
             # Methods of different packages may share a name without overriding each other.
             namesakes = table.by_key.get(key, ())
             for index in namesakes:
-                table.targets[index] = self._select(cls, table.introducers[index])
+                target = self._select(cls, table.introducers[index])
+                table.targets[index] = target if isinstance(target, Method) else None
                 if overrides(method, table.introducers[index]):
                     table.indices[method] = index
             if method not in table.indices:
@@ -137,4 +161,4 @@ class Layout:
                 table.by_key[key] = (*namesakes, len(table.targets))
                 table.introducers.append(method)
                 table.targets.append(None if method.is_abstract else method)
-        return self._vtables.setdefault(cls, table)
+        return table

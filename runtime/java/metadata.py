@@ -9,16 +9,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ...frontends.java.classes import Access, ClassFile, Field, MemberRef, Method, Number
-from ...frontends.java.descriptors import CLASS, OBJECT, STRING, is_reference
-from ...frontends.java.hierarchy import ARRAY_SUPERTYPES, describe
+from ...frontends.java.descriptors import ARRAY_SUPERTYPES, CLASS, OBJECT, STRING, is_reference
+from ...frontends.java.errors import LinkageError, describe
 from . import abi
-from .layout import Layout
+from .layout import Layout, Target
 
-Word = int | str | ClassFile | Method
-"""A number, or the address of a symbol, a descriptor or a method's code."""
+Word = int | str | ClassFile | Method | LinkageError
+"""A number, or the address of a symbol, a descriptor, a method's code, or code that throws."""
 
 _INSTANCE, _INTERFACE = 0, 3
-_LINKED = abi.INITIALIZED + 1
+_LINKED, _UNLINKABLE = abi.INITIALIZED + 1, abi.INITIALIZED + 4
 _SUPER_FLAG = 0x20
 _LETTER_WORD = 22
 _NO_METHOD = "ld_no_method"
@@ -51,7 +51,7 @@ def _string_hash(text: str) -> int:
     return result
 
 
-def _selector_table(targets: dict[int, Method]) -> list[Word]:
+def _selector_table(targets: dict[int, Target]) -> list[Word]:
     """An open hash table, at most half full, as `ld_interface_search` reads it."""
     capacity = 1 << (2 * len(targets)).bit_length()
     words: list[Word] = [0] * (4 * capacity)
@@ -63,8 +63,8 @@ def _selector_table(targets: dict[int, Method]) -> list[Word]:
     return words
 
 
-def _dispatch_tables(targets: dict[int, Method], vtable: Sequence[Method | str]) -> list[Word]:
-    slots: list[Method | str] = [_SEARCH] * abi.INTERFACE_SLOTS
+def _dispatch_tables(targets: dict[int, Target], vtable: Sequence[Word]) -> list[Word]:
+    slots: list[Word] = [_SEARCH] * abi.INTERFACE_SLOTS
     users = Counter(selector % abi.INTERFACE_SLOTS for selector in targets)
     for selector, target in targets.items():
         if users[selector % abi.INTERFACE_SLOTS] == 1:
@@ -82,10 +82,16 @@ def class_descriptor(
     superclasses = hierarchy.superclasses(cls)
     fields = layout.instance_fields(cls)
     tail: list[Word] = []
-    targets: dict[int, Method] = {}
+    targets: dict[int, Target] = {}
+    link_error = hierarchy.link_error(cls)
+
+    def is_listed(target: Target) -> bool:
+        # What our library leaves out shares one routine, which saves a message for each.
+        return has_code(target) if isinstance(target, Method) else not cls.is_library
+
     if not cls.is_abstract:
-        targets = {key: to for key, to in layout.interface_targets(cls).items() if has_code(to)}
-        vtable = [to if to and has_code(to) else _NO_METHOD for to in layout.vtable(cls)]
+        targets = {key: to for key, to in layout.interface_targets(cls).items() if is_listed(to)}
+        vtable = [to if is_listed(to) else _NO_METHOD for to in layout.vtable(cls)]
         tail = _dispatch_tables(targets, vtable)
 
     def append(words: Sequence[Word]) -> int:
@@ -97,11 +103,12 @@ def class_descriptor(
 
     is_enum = cls.flags & Access.ENUM and cls.super_name == "java/lang/Enum"
     named = [(_string_hash(field.name), at) for field, at in fields.items() if field.owner is cls]
+    state = _LINKED if layout.needs_initialization(cls) else abi.INITIALIZED
     selectors = _selector_table(targets)
     words: list[Word] = [
         hierarchy.load(CLASS),
         0,
-        _LINKED if layout.needs_initialization(cls) else abi.INITIALIZED,
+        _UNLINKABLE if link_error else state,
         layout.check_offset(cls.name),
         *[*reversed(superclasses), *[0] * abi.DISPLAY_DEPTH][: abi.DISPLAY_DEPTH],
         0,
@@ -111,7 +118,7 @@ def class_descriptor(
         4 * len(selectors) - 16,
         append(selectors),
         superclasses[1] if cls.super_name else 0,
-        code_of(cls.initialiser),
+        link_error or code_of(cls.initialiser),
         code_of(cls.methods.get(("values", f"()[L{cls.name};")) if is_enum else None),
         cls.nesting.flags if cls.nesting else cls.flags & ~_SUPER_FLAG,
         ord("[") if cls.name in ARRAY_SUPERTYPES else 0,
@@ -167,6 +174,7 @@ def program_record(layout: Layout, static_roots: tuple[Word, Word], literals: Wo
     ]
 
 
-def missing_code(method: Method) -> str:
-    """The message of the error that a call of a method without code throws."""
-    return f"'{describe(method.ref)}'"
+def missing_code(method: Method) -> LinkageError:
+    """What a call of a method without code throws."""
+    kind = "UnsatisfiedLinkError" if method.is_native else "AbstractMethodError"
+    return LinkageError(kind, f"'{describe(method.ref)}'")

@@ -14,7 +14,7 @@ from ...dialects import hir
 from ...dialects.ext import build
 from ...dialects.interfaces import Operator
 from ...frontends.java.classes import ClassFile, MemberRef, Method
-from ...frontends.java.hierarchy import LinkageError
+from ...frontends.java.errors import LinkageError
 from ...frontends.java.program import Program
 from ...frontends.java.translator import Builder, Optimizations
 from ...frontends.java.translator.joins import Join
@@ -70,7 +70,10 @@ def _guesses(call: hir.CallVirtualOp, references: References, caller: str | None
     if cls is None or caller is None:
         return []
     likely = program.likely_classes(cls, method, position.method or caller, position.offset)
-    targets = [program.hierarchy.select(each, method) for each in likely]
+    try:
+        targets = [program.hierarchy.select(each, method) for each in likely]
+    except LinkageError:  # The dispatch table throws it.
+        return []
     if not any(code_size(program, target) <= HOT_SIZE for target in targets):
         return []
     guesses: list[_Guess] = [*zip(likely, targets, strict=True)]

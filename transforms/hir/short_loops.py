@@ -13,7 +13,7 @@ from .method_pass import MethodPass
 
 @dataclass(frozen=True)
 class MarkShortLoopsPass(MethodPass):
-    """Marks each innermost loop of at most `size` ops that an `int` counter is sure to end.
+    """Marks each innermost loop of at most `size` ops, without calls, that an `int` counter ends.
 
     It gets no yield point, so a collection waits for its end.
     """
@@ -25,7 +25,10 @@ class MarkShortLoopsPass(MethodPass):
     def run(self, function: hir.FuncOp, program: Program) -> None:
         for loop in simple_loops(function.body):
             first = loop.header.first_op
-            if loop.children or first is None or len(ops_in_loop(loop)) > self.size:
+            if loop.children or first is None:
+                continue
+            ops = ops_in_loop(loop)
+            if len(ops) > self.size or any(isinstance(op, hir.Invocation) for op in ops):
                 continue
             if any(each.is_finite and each.first.width <= 32 for each in counters(Evolution(loop))):
                 insert_before(hir.ShortLoopOp.of(), first)

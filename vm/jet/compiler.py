@@ -6,8 +6,9 @@ from functools import partial
 
 from ...frontends.java.bytecode import Instruction
 from ...frontends.java.classes import ClassRef, Method, Number
-from ...frontends.java.flow import BasicBlock, analyse, slots_of
-from ...frontends.java.hierarchy import LinkageError
+from ...frontends.java.errors import LinkageError
+from ...frontends.java.flow import BasicBlock, Flow, analyse, slots_of
+from ...frontends.java.linking import check_instruction
 from ...frontends.java.opcodes import Family
 from ...runtime.java import abi
 from ...runtime.java.tables import CodeTable
@@ -15,8 +16,8 @@ from ..convention import arguments
 from ..linker import Linked, Linker
 from ..profile import Counters
 from . import control, numeric, objects
-from .assembler import RAX, RDI, RSP, Alu, Assembler, Condition, Memory, Op
-from .emitter import Catches, Emitter, load_linkage_error, thread
+from .assembler import RAX, RDI, RSP, Alu, Condition, Memory, Op
+from .emitter import Catches, Emitter, thread
 from .frame import CONSTANT, MEMORY, REGISTER, Value
 
 _NEVER_AGAIN = 2**31 - 1
@@ -99,6 +100,17 @@ def _count_down(emitter: Emitter, address: int) -> None:
     emitter.detour(Condition.LE, report)()
 
 
+def _yield_point(emitter: Emitter) -> None:
+    emitter.asm.alu_immediate(Alu.CMP, thread(abi.THREAD_POLL), 0)
+    emitter.detour(Condition.NE, partial(emitter.call_runtime, abi.YIELD))()
+
+
+def _has_several_calls(flow: Flow) -> bool:
+    """Only through such methods can a recursion last longer than the stack is deep."""
+    families = [each.opcode.family for block in flow.blocks for each in block.instructions]
+    return families.count(Family.INVOKE) > 1
+
+
 def _prologue(emitter: Emitter) -> None:
     asm, frame, method = emitter.asm, emitter.frame, emitter.method
     lowest = RSP
@@ -116,6 +128,8 @@ def _prologue(emitter: Emitter) -> None:
         frame.store(frame.local(local), value)
         local += len(slots_of(argument.kind))
     frame.start_locals(slots_of(method.parameter_kinds))
+    if _has_several_calls(emitter.flow):
+        _yield_point(emitter)
     if emitter.counters:
         _count_down(emitter, emitter.counters.entries)
     if method.is_synchronized:
@@ -142,13 +156,15 @@ def _block(emitter: Emitter, block: BasicBlock) -> None:
     emitter.frame.start_block(block.stack)
     emitter.block, emitter.offset, emitter.catches = block, block.offset, _catches(emitter, block)
     if block.is_loop_header:
-        emitter.asm.alu_immediate(Alu.CMP, thread(abi.THREAD_POLL), 0)
-        emitter.detour(Condition.NE, partial(emitter.call_runtime, abi.YIELD))()
+        _yield_point(emitter)
         if emitter.counters:
             _count_down(emitter, emitter.counters.back_edges)
     try:
         for instruction in block.instructions:
             emitter.offset = instruction.offset
+            check_instruction(emitter.hierarchy, emitter.method, instruction)
+            for check in emitter.interface_checks.get(instruction.offset, ()):
+                objects.check_interface(emitter, check)
             _TEMPLATES[instruction.opcode.family](emitter, instruction)
     except LinkageError as error:
         return emitter.throw_linkage(error)
@@ -190,13 +206,3 @@ def compile_method(method: Method, linker: Linker, counters: Counters | None) ->
     _landing_pads(emitter)
     emitter.emit_deferred()
     return JetCode(emitter.asm.finish(), emitter.table(), emitter.calls)
-
-
-def throwing_stub(linker: Linker, error: LinkageError) -> int:
-    """The address of code that stands in for a method that cannot run."""
-    routine = linker.routine(abi.THROW_LINKAGE.symbol)
-    linker.literal(error.message)
-    asm = Assembler(linker.cache.stubs.top)
-    load_linkage_error(asm, linker, error)
-    asm.jump_to(routine)
-    return linker.cache.stubs.append(asm.finish())

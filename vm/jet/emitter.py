@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from ...frontends.java.classes import ClassFile
+from ...frontends.java.errors import LinkageError
 from ...frontends.java.flow import BasicBlock, Flow
-from ...frontends.java.hierarchy import LinkageError
 from ...runtime.java import abi, tables
 from ..linker import Linked, Linker
 from ..profile import Counters
@@ -28,12 +28,6 @@ def thread(offset: int) -> Memory:
     return Memory(R15, offset)
 
 
-def load_linkage_error(asm: Assembler, linker: Linker, error: LinkageError) -> None:
-    """The arguments of `ld_throw_linkage`."""
-    asm.immediate(RDI, abi.Linkage[error.error_class.rpartition("/")[2]])
-    asm.immediate(RSI, linker.literal(error.message))
-
-
 class Emitter:
     def __init__(self, flow: Flow, linker: Linker, counters: Counters | None) -> None:
         self.method = flow.method
@@ -41,6 +35,7 @@ class Emitter:
         self.linker = linker
         self.layout = linker.layout
         self.hierarchy = linker.hierarchy
+        self.interface_checks = linker.hierarchy.interface_checks(flow.method)
         self.counters = counters
         self.asm = Assembler(linker.cache.methods.top)
         self.frame = Frame(flow, self.asm)
@@ -71,7 +66,8 @@ class Emitter:
         self.call_runtime(entry)
 
     def throw_linkage(self, error: LinkageError) -> None:
-        load_linkage_error(self.asm, self.linker, error)
+        self.asm.immediate(RDI, abi.Linkage[error.kind])
+        self.asm.immediate(RSI, self.linker.literal(error.message))
         self.throw(abi.THROW_LINKAGE)
 
     def throw_if(self, condition: Condition, entry: abi.Entry, *loads: Callable[[], None]) -> None:

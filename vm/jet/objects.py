@@ -2,10 +2,12 @@
 
 from functools import partial
 
+from ...frontends.java.access import check_class
 from ...frontends.java.bytecode import Instruction
 from ...frontends.java.classes import Field
 from ...frontends.java.descriptors import OBJECT, kind_of
-from ...frontends.java.hierarchy import LinkageError
+from ...frontends.java.errors import LinkageError, incompatible
+from ...frontends.java.verifier import InterfaceCheck
 from ...runtime.java import abi
 from .assembler import R11, RAX, RDI, RDX, RSI, SCALAR, Alu, Condition, Memory, Op
 from .emitter import Emitter, thread
@@ -192,12 +194,17 @@ def _test_class(emitter: Emitter, register: int, name: str) -> bool:
 
     Gives False, having emitted a throw, if the class cannot be loaded: only null gets by that.
     """
-    asm = emitter.asm
     try:
-        cls = emitter.linker.class_address(name)
+        check_class(emitter.hierarchy, emitter.method.owner, name)
     except LinkageError as error:
         emitter.throw_linkage(error)
         return False
+    _compare_class(emitter, register, name)
+    return True
+
+
+def _compare_class(emitter: Emitter, register: int, name: str) -> None:
+    asm, cls = emitter.asm, emitter.linker.class_address(name)
     offset = emitter.layout.check_offset(name)
     asm.op(Op.LOAD, RDI, Memory(register, abi.OBJECT_CLASS))
     asm.alu_immediate(Alu.CMP, Memory(RDI, offset), cls)
@@ -206,7 +213,18 @@ def _test_class(emitter: Emitter, register: int, name: str) -> bool:
             asm.immediate(RSI, cls)
             emitter.call_runtime(abi.IS_SUBTYPE)
             asm.alu_immediate(Alu.CMP, RAX, 1)
-    return True
+
+
+def check_interface(emitter: Emitter, check: InterfaceCheck) -> None:
+    asm, done = emitter.asm, object()
+    emitter.frame.spill_all()
+    emitter.frame.load(RDI, emitter.frame.stack[-check.depth])
+    asm.op(Op.TEST, RDI, RDI, wide=True)
+    asm.jump(done, Condition.E)
+    _compare_class(emitter, RDI, check.name)
+    asm.jump(done, Condition.E)
+    emitter.throw_linkage(incompatible(check.message))
+    asm.bind(done)
 
 
 def check_cast(emitter: Emitter, instruction: Instruction) -> None:

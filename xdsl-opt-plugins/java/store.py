@@ -20,7 +20,7 @@ from pathlib import Path
 from ... import analysis, dialects, frontends, runtime, targets, transforms
 from ...frontends.java.classes import ClassFile, Method
 from ...frontends.java.classpath import Entry
-from ...frontends.java.hierarchy import LinkageError
+from ...frontends.java.errors import LinkageError
 from ...frontends.java.program import Program
 from ...runtime.cache import cache_entry
 from ...runtime.java.build import library_path

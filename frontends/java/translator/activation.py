@@ -22,8 +22,9 @@ from ....transforms.ssa.edit.ops import append
 from ..bytecode import CALL_SITE_METHOD, Instruction, Switch
 from ..classes import Method
 from ..descriptors import STRING, kind_of
+from ..errors import LinkageError
 from ..flow import NOTHING, BasicBlock, slots_of
-from ..hierarchy import LinkageError
+from ..linking import check_instruction
 from ..opcodes import Family
 from ..program import Program
 from ..shape import shape_of
@@ -69,6 +70,7 @@ class _Activation(Instructions):
         self.flow = builder.program.flow(method)
         self.shape = shape_of(self.flow)
         self.caller = caller
+        self._interface_checks = self.hierarchy.interface_checks(method)
         self.block = self.flow.blocks[0]
         self.offset = 0
         self._name = str(method) if caller.methods else ""
@@ -287,6 +289,9 @@ class _Activation(Instructions):
             self.offset, self._scope = instruction.offset, builder.scope
             pops = (self._ordered or instruction).pops
             try:
+                check_instruction(self.hierarchy, self.method, instruction)
+                for check in self._interface_checks.get(instruction.offset, ()):
+                    self.check_interface(check)
                 values = self._pop(pops) if pops else []
                 result = RULES[instruction.opcode.family](self, instruction, values)
             except LinkageError as error:

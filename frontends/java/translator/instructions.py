@@ -13,11 +13,13 @@ from xdsl.ir import Block, SSAValue
 from ....dialects import hir
 from ....dialects.ext import build
 from ....dialects.interfaces import Operator
+from ..access import check_class
 from ..bytecode import Instruction
 from ..classes import ClassFile, ClassRef, Field, MemberRef, Method, Number
 from ..descriptors import kind_of
-from ..hierarchy import LinkageError
+from ..errors import LinkageError, incompatible
 from ..opcodes import Family
+from ..verifier import InterfaceCheck
 from .builder import TYPES, Builder
 from .intrinsics import INTRINSICS
 from .joins import Slots
@@ -204,20 +206,29 @@ class Instructions(ABC):
     def _load_unless_null(self, name: str, value: SSAValue) -> bool:
         """Whether a class exists. A test against a missing one fails only for an object."""
         try:
-            self.hierarchy.load_type(name)
+            check_class(self.hierarchy, self.method.owner, name)
         except LinkageError as error:
-            builder, null, other = self.builder, Block(), Block()
-            is_null = builder.compute(Operator.EQ, value, builder.null())
-            builder.end(build.cond_br(is_null, null, other))
-            scope = builder.scope
-            builder.start(other, scope)
-            self.fail(error)
-            builder.start(null, scope)
+            self._fail_unless(self.builder.compute(Operator.EQ, value, self.builder.null()), error)
             return False
         return True
 
+    def _fail_unless(self, condition: SSAValue, error: LinkageError) -> None:
+        builder, passed, failed = self.builder, Block(), Block()
+        builder.end(build.cond_br(condition, passed, failed))
+        scope = builder.scope
+        builder.start(failed, scope)
+        self.fail(error)
+        builder.start(passed, scope)
+
+    def check_interface(self, check: InterfaceCheck) -> None:
+        builder, value = self.builder, self.stack[-check.depth]
+        assert value is not None
+        is_null = builder.compute(Operator.EQ, value, builder.null())
+        fits = builder.compute(Operator.OR, is_null, builder.instance_of(value, check.name))
+        self._fail_unless(fits, incompatible(check.message))
+
     def fail(self, error: LinkageError) -> None:
-        subject = f"{error.error_class}: {error.message}"
+        subject = f"java/lang/{error.kind}: {error.message}"
         self.builder.throwing(self, hir.LinkageErrorOp, subject=subject)
 
     @translates(Family.CHECK_CAST)

@@ -16,7 +16,7 @@ from ....analysis.cfg import edges_into
 from ....dialects import hir
 from ..classes import Access, ClassFile, MemberRef, Method
 from ..descriptors import CLASS, OBJECT, STRING, THROWABLE, class_name, element_class, signature
-from ..hierarchy import LinkageError
+from ..errors import LinkageError
 from ..program import Program
 
 _DEEPEST = 12

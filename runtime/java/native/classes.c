@@ -103,6 +103,10 @@ void initialize(Class *class) {
     uint32_t state = class->state;
     if (state == INITIALIZED || (state == INITIALIZING && class->initializing_thread == self->id))
         return;
+    if (state == UNLINKABLE) { /* its initialiser is code that throws the cause, each time */
+        CALL_JAVA(class->initializer);
+        return;
+    }
     state = claim(class);
     if (state == ERRONEOUS) raise_fault(INITIALIZER_FAILED, 0, 0, class, NULL);
     if (state != LINKED) return;

@@ -52,7 +52,7 @@ PROCEDURE(ld_stack_overflow, void) {
 
 PROCEDURE(ld_throw, Object *exception) {
     if (!(self->pending = exception)) raise_fault(NULL_POINTER, 0, 0, NULL, NULL);
-    else stress();
+    else if (self->poll) yield_point();
 }
 
 PROCEDURE(ld_throw_null, void) { raise_fault(NULL_POINTER, 0, 0, NULL, NULL); }

@@ -53,7 +53,7 @@ typedef struct {
 /* ../metadata.py writes these. */
 enum { INSTANCE, REFERENCE_ARRAY, PRIMITIVE_ARRAY, INTERFACE, PRIMITIVE };
 enum { STRONG, SOFT, WEAK }; /* a phantom reference is weak */
-enum { LINKED = INITIALIZED + 1, INITIALIZING, ERRONEOUS };
+enum { LINKED = INITIALIZED + 1, INITIALIZING, ERRONEOUS, UNLINKABLE };
 typedef struct {
     Object header;
     _Atomic uint32_t state;
@@ -192,6 +192,7 @@ extern Thread *threads;
 extern bool multithreaded;
 void block(void);
 void unblock(void);
+void yield_point(void);
 void stop_world(void);
 void resume_world(void);
 void run_on_new_thread(void (*body)(void *), void *argument);

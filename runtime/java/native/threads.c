@@ -65,11 +65,13 @@ void resume_world(void) {
     pthread_mutex_unlock(&lock);
 }
 
-PROCEDURE(ld_yield, void) {
+void yield_point(void) {
     block();
     unblock();
     stress();
 }
+
+PROCEDURE(ld_yield, void) { yield_point(); }
 
 /* The caller is running, so no collection is looking at the list. */
 static Thread *new_thread(void (*body)(void *), void *argument, size_t stack_size) {

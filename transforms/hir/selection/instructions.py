@@ -15,7 +15,7 @@ from ....dialects import ext, hir
 from ....dialects.ext import build
 from ....dialects.interfaces import branch_of, integer_of, width_of
 from ....frontends.java.classes import MemberRef
-from ....frontends.java.hierarchy import LinkageError
+from ....frontends.java.errors import LinkageError
 from ....frontends.java.translator.references import References
 from ....runtime.java import abi
 from ...graph import Node

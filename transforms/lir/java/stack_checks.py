@@ -9,13 +9,11 @@ from xdsl.dialects.builtin import IntegerAttr
 
 from ....diagnostics.ir import error_at
 from ....dialects.lir import LEAVE_IF, OPS, Memory
-from ....dialects.lir.sites import JAVA
-from ....dialects.mach import Clobbers, FuncOp, Instr, Reg, Symbol
+from ....dialects.lir.sites import calls_method
+from ....dialects.mach import FuncOp, Instr, Reg, Symbol
 from ....dialects.mach.machine import FRAME_SIZE
 from ....runtime.java import abi
 from ..function_pass import JavaPass
-
-_METHOD_CALL = Clobbers(JAVA.data)
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class StackChecks(JavaPass):
         if size > abi.SMALL_FRAME:
             code.append(OPS["lea64"](Reg("r11"), *Memory(depth, displacement=-size)))
             depth = Reg("r11")
-        elif all(op.form.clobbers != _METHOD_CALL for op in function.instructions()):
+        elif not any(map(calls_method, function.instructions())):
             return
         limit = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_STACK_LIMIT)
         code += [OPS["cmp64rm"](depth, *limit), LEAVE_IF("b", Symbol(abi.STACK_OVERFLOW.symbol))]

@@ -1,4 +1,9 @@
-"""A thread in a loop must stop when the collector asks it to."""
+"""A thread in a loop or a recursion must stop when the collector asks it to.
+
+Without a loop, code runs for long only by branching out into calls: a chain of methods that make
+one call each is as short as the stack. So only a method with several calls needs a yield point of
+its own. One that is left by an exception stops in the runtime's `ld_throw`.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +14,8 @@ from xdsl.ir import Block, Operation
 from ....analysis.cfg import terminator_of
 from ....analysis.loops import LoopForest
 from ....dialects.lir import CALL_IF, OPS, SHORT_LOOP, Memory
-from ....dialects.mach import COPY, FuncOp, Reg, Symbol
+from ....dialects.lir.sites import calls_method
+from ....dialects.mach import COPY, RETURN, FuncOp, Reg, Symbol
 from ....runtime.java import abi
 from ..flags import LiveFlags
 from ..function_pass import JavaPass
@@ -25,23 +31,34 @@ def _start_of_branch(block: Block, flags: LiveFlags) -> Operation:
     return op
 
 
+def _latches(function: FuncOp) -> list[Block]:
+    marks = [op for op in function.instructions() if type(op) is SHORT_LOOP]
+    loops = LoopForest(function.body)
+    short = {loops.loop_of(mark.parent) for mark in marks}
+    for mark in marks:
+        mark.detach()
+    return [edge.source for loop in loops if loop not in short for edge in loop.back_edges]
+
+
+def _returns_after_calls(function: FuncOp) -> list[Block]:
+    if sum(map(calls_method, function.instructions())) < 2:
+        return []
+    return [block for block in function.body.blocks if type(block.last_op) is RETURN]
+
+
 @dataclass(frozen=True)
 class YieldPoints(JavaPass):
-    """Put a yield point on each back edge of a Java method, but for loops marked as short."""
+    """Put a yield point on each back edge of a Java method, but for loops marked as short, and
+    before each return of one that has several calls."""
 
     name = "lir-yield-points"
 
     def run(self, function: FuncOp) -> None:
-        marks = [op for op in function.instructions() if type(op) is SHORT_LOOP]
-        loops = LoopForest(function.body)
-        short = {loops.loop_of(mark.parent) for mark in marks}
-        for mark in marks:
-            mark.detach()
-        edges = (edge for loop in loops if loop not in short for edge in loop.back_edges)
-        if not (latches := dict.fromkeys(edge.source for edge in edges)):
+        blocks = dict.fromkeys([*_latches(function), *_returns_after_calls(function)])
+        if not blocks:
             return
         flags = LiveFlags(function)
         request = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_POLL)
-        for latch in latches:
+        for block in blocks:
             poll = [OPS["cmp32mi"](*request, 0), CALL_IF("ne", Symbol(abi.YIELD.symbol))]
-            latch.insert_ops_before(poll, _start_of_branch(latch, flags))
+            block.insert_ops_before(poll, _start_of_branch(block, flags))

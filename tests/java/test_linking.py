@@ -1,0 +1,81 @@
+"""Programs whose classes no longer fit together, or are deeply nested, behave as under `java`."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import java, run
+
+STALE = java.SUBJECTS / "stale"
+FAR_BEFORE = {
+    "far/Hidden.java": "package far; public class Hidden {}",
+    "far/Far.java": """package far; public class Far {
+        public int becomesProtected; public int becomesLocal() { return 1; } }""",
+}
+FAR_AFTER = {
+    "far/Hidden.java": "package far; class Hidden { public Hidden() {} }",
+    "far/Far.java": """package far; public class Far {
+        protected int becomesProtected; int becomesLocal() { return 1; } }""",
+}
+
+
+def sources(*names):
+    return {name: (STALE / name).read_text() for name in names}
+
+
+@pytest.fixture(scope="module")
+def stale(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stale")
+    before = java.compile_sources(sources("Stale.java", "Before.java") | FAR_BEFORE)
+    after = java.compile_sources(sources("After.java") | FAR_AFTER)
+    for classes in (before, after):
+        shutil.copytree(classes, folder, dirs_exist_ok=True)
+    shutil.copy(Path(before, "Circle.class"), folder)
+    (folder / "Gone.class").unlink()
+    return java.Program(java.default_jdk(), str(folder), "Stale")
+
+
+@pytest.mark.parametrize("way", ["jet", "opt", "-O2"])
+def test_a_partial_recompile_gives_the_errors_of_java(stale, way, tmp_path):
+    output = stale.under_java().output
+    assert "VerifyError" in output and "initialised" not in output
+    stale.check(way, tmp_path)
+
+
+@pytest.mark.parametrize("command", [["java"], ["build", "--main"]])
+def test_a_main_class_that_fails_verification_does_not_start(stale, command, tmp_path):
+    words = [command[0], "-cp", stale.class_path, *command[1:], "Stale$Narrows"]
+    result = run("lowerdeck", *words, check=False, cwd=tmp_path)
+    assert result.returncode == 1
+    assert "VerifyError: Stale$Narrows.run()V, offset 7" in result.stderr
+    assert "expected Base, but found Sub" in result.stderr
+
+
+def deep_program(depth):
+    """Each class is compiled after its superclass, which keeps `javac` from recursing."""
+    members = {n: f"int f{n}; int level() {{ return {n}; }}" for n in range(0, depth + 1, 50)}
+    classes = "".join(
+        f"interface I{n} extends I{n - 1} {{}} class C{n} extends C{n - 1} {{{members.get(n, '')}}}"
+        for n in range(1, depth + 1)
+    )
+    return f"""interface I0 {{ default int one() {{ return 1; }} }}
+        class C0 {{ static {{ System.out.println("top"); }} int level() {{ return 0; }} }}
+        {classes}
+        public class Deep extends C{depth} implements I{depth} {{
+            public static void main(String[] arguments) {{
+                C0 deep = new Deep();
+                System.out.println(deep.level() + " " + ((I0) deep).one() + (deep instanceof C9));
+            }}
+        }}"""
+
+
+@pytest.mark.parametrize("way", ["jet", "-O2"])
+def test_a_deep_hierarchy(way, sweep, tmp_path):
+    depth = 2000 if sweep else 400
+    program = java.from_text("Deep", deep_program(depth))
+    if way == "jet":
+        result = program.under_jit("-Xjet")
+    else:
+        program.build(way, tmp_path / "deep")
+        result = program.launch(tmp_path / "deep")
+    assert (result.stdout, result.stderr) == (f"top\n{depth} 1true\n", "")
