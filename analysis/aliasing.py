@@ -24,7 +24,9 @@ from ..dialects.interfaces import (
     Store,
     Transfer,
     effects_of,
+    has_subscripts_in_range,
     integer_of,
+    no_signed_wrap,
     operator_of,
     size_of,
     width_of,
@@ -40,14 +42,17 @@ _INDEX_SPAN = 1 << 31
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Address:
-    """`base + constant + sum(index * scale)`, with as much arithmetic as can be seen through."""
+    """`base + constant + sum(index * scale)`, with as much arithmetic as can be seen through.
+
+    Where a narrow index may have wrapped, this holds only modulo 2^32.
+    """
 
     base: SSAValue | str
     """A symbol goes by its name."""
     constant: int
     terms: tuple[tuple[SSAValue, int], ...]
     variable_part: Hashable
-    """Equal for two addresses that differ only in `constant`."""
+    """Equal for two addresses that differ by exactly what their `constant`s do."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,6 +78,7 @@ class Location:
 def address_of(pointer: SSAValue) -> Address:
     constant = 0
     scales: dict[SSAValue, int] = {}
+    exact_scales: dict[SSAValue, int] = {}
     base: SSAValue | str = pointer
     for _ in range(_MOST_STEPS):
         if type(base) is not OpResult:
@@ -84,16 +90,21 @@ def address_of(pointer: SSAValue) -> Address:
             break
         base, constant = offset.base, constant + offset.constant
         for index, scale in offset.terms:
-            index, addend = without_constant(index)
-            constant += addend * scale
+            exact, addend = without_constant(index)
+            index, wrapping_addend = without_constant(exact, may_wrap=True)
+            constant += (addend + wrapping_addend) * scale
             scales[index] = scales.get(index, 0) + scale
-    identities = sorted((id(index), scale) for index, scale in scales.items())
+            exact_scales[exact] = exact_scales.get(exact, 0) + scale
+    identities = sorted((id(index), scale) for index, scale in exact_scales.items())
     variable_part = (base if type(base) is str else id(base), *identities)
     return Address(base, constant, tuple(scales.items()), variable_part)
 
 
-def without_constant(index: SSAValue) -> tuple[SSAValue, int]:
-    """An index as a value that is to be sign-extended, plus a small constant."""
+def without_constant(index: SSAValue, may_wrap: bool = False) -> tuple[SSAValue, int]:
+    """An index as a value that is to be sign-extended, plus a small constant.
+
+    With `may_wrap`, the two add up to the index only modulo 2^32.
+    """
     addend = 0
     for _ in range(_MOST_STEPS):
         if type(index) is not OpResult:
@@ -105,10 +116,18 @@ def without_constant(index: SSAValue) -> tuple[SSAValue, int]:
             left, right = index.op._operands
             if (number := integer_of(right)) is None or abs(addend + number) > 1 << 20:
                 break
+            if not (may_wrap or _extends_exactly(index.op)):
+                break
             index, addend = left, addend + number
         else:
             break
     return index, addend
+
+
+def _extends_exactly(addition: Operation) -> bool:
+    """Whether a subscript that this sum gives is the same if its terms are extended first."""
+    is_full_width = width_of(addition.results[0].type) == 64
+    return is_full_width or no_signed_wrap(addition) or has_subscripts_in_range(addition)
 
 
 class Aliasing:

@@ -1,9 +1,10 @@
 """The addresses that a loop walks through.
 
 An index narrower than a pointer is extended after it has wrapped, so an affine index does not by
-itself give an affine address. What closes the gap is that an access stays inside its object, and
-that no such index reaches 2^30 there: an index that was in range in two successive iterations has
-not wrapped between them.
+itself give an affine address. One of two things closes the gap. Either the arithmetic that makes
+the index is known not to wrap. Or the function is marked `SUBSCRIPTS_IN_RANGE`, so that no index
+of an access reaches 2^30: one that was in range in two successive iterations has not wrapped
+between them.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import (
     ACCESS,
@@ -21,13 +22,16 @@ from ..dialects.interfaces import (
     Load,
     Operator,
     Store,
+    has_subscripts_in_range,
+    no_signed_wrap,
     operands_if,
     width_of,
 )
-from .cfg import ops_of
+from .aliasing import without_constant
+from .cfg import edges_into, ops_of
 from .induction import Affine, Evolution
 from .polynomial import Polynomial
-from .trip_count import ORDERS, Counter
+from .trip_count import ORDERS, Counter, counters
 
 _SMALL = 1 << 20
 """The largest constant that is moved out of an index."""
@@ -80,16 +84,60 @@ def reference_of(op: Operation, evolution: Evolution) -> Reference | None:
             break
         base, offset = step.base, offset + step.constant
         for index, scale in step.terms:
-            (index,) = operands_if(index, Operator.SEXT) or (index,)
-            if width_of(index.type) not in (32, 64):
+            if (split := _split(index, evolution, has_subscripts_in_range(op))) is None:
                 return None
-            polynomial = evolution.polynomial(index)
-            constant = polynomial.constant_term if abs(polynomial.constant_term) < _SMALL else 0
-            subscripts.append(Subscript(polynomial - constant, scale))
+            polynomial, constant = split
+            subscripts.append(Subscript(polynomial, scale))
             offset += constant * scale
     if not evolution.is_invariant(base) or abs(offset) >= _IN_RANGE:
         return None
     return Reference(op, access.address, base, tuple(subscripts), offset)
+
+
+def _split(
+    index: SSAValue, evolution: Evolution, is_in_range: bool
+) -> tuple[Polynomial, int] | None:
+    """An index as a polynomial that is to be sign-extended, plus a constant."""
+    (index,) = operands_if(index, Operator.SEXT) or (index,)
+    width = width_of(index.type)
+    if width == 64 or (width == 32 and is_in_range):
+        polynomial = evolution.polynomial(index)
+        constant = polynomial.constant_term if abs(polynomial.constant_term) < _SMALL else 0
+        return polynomial - constant, constant
+    index, constant = without_constant(index)
+    if width_of(index.type) != 32 or _may_wrap(index, evolution):
+        return None
+    return evolution.polynomial(index), constant
+
+
+def _may_wrap(index: SSAValue, evolution: Evolution) -> bool:
+    """Whether any of the loop's arithmetic that the polynomial of `index` stands for may wrap."""
+    seen, pending = {index}, [index]
+    while pending:
+        value = pending.pop()
+        if evolution.is_invariant(value) or _is_safe_counter(value, evolution):
+            continue
+        if value in evolution.inductions:
+            inputs = [evolution.next[value]]
+        elif value in evolution.polynomial(value).variables():
+            continue  # A load, say, which the polynomial takes as it is.
+        elif isinstance(value, OpResult) and no_signed_wrap(value.op):
+            inputs = list(value.op.operands)
+        elif isinstance(value, BlockArgument):
+            inputs = [edge.arguments[value.index] for edge in edges_into(value.block)]
+        else:
+            return True
+        pending += [each for each in inputs if each not in seen]
+        seen.update(inputs)
+    return False
+
+
+def _is_safe_counter(value: SSAValue, evolution: Evolution) -> bool:
+    """An induction variable that an exit test keeps from wrapping."""
+    return value in evolution.inductions and any(
+        counter.tested is value and counter.order.signed and counter.never_wraps
+        for counter in counters(evolution)
+    )
 
 
 @dataclass(frozen=True)
@@ -116,6 +164,8 @@ class Walk:
     def bounds(self, counter: Counter) -> bool:
         """This would leave its object before the counter could wrap and come round to its bound."""
         if not self.is_steady or not counter.order.signed or counter.first.width != 32:
+            return False
+        if not has_subscripts_in_range(counter.branch):
             return False
         tested = counter.evolution.polynomial(counter.tested)
         # Past a wrap, only an ordered test with no other exit beside it forces a whole round.
@@ -144,7 +194,9 @@ def walks(evolution: Evolution, counter: Counter | None) -> list[Walk]:
         if walk is None or not any(index.step.terms for index in walk.indices):
             continue
         numbers = range(len(walk.indices))
-        if walk.is_steady or all(_cannot_wrap_into_range(walk, n, counter) for n in numbers):
+        if walk.is_steady or all(
+            _cannot_wrap_into_range(walk, n, evolution, counter) for n in numbers
+        ):
             found.append(walk)
     return found
 
@@ -156,11 +208,16 @@ def walk_of(references: list[Reference], evolution: Evolution) -> Walk | None:
     return Walk(references, indices, is_steady) if len(indices) == len(subscripts) else None
 
 
-def _cannot_wrap_into_range(walk: Walk, number: int, counter: Counter | None) -> bool:
+def _cannot_wrap_into_range(
+    walk: Walk, number: int, evolution: Evolution, counter: Counter | None
+) -> bool:
     """For an index that may be out of range in the iterations that do not use it."""
     index, reference = walk.indices[number], walk.references[0]
     if index.first.width == 64 or not index.step.terms:
         return True
+    if not has_subscripts_in_range(reference.op):
+        # Arithmetic promises nothing in an iteration that skips it, but a counter is always there.
+        return walk.subscripts[number].index in map(evolution.polynomial, evolution.inductions)
     step = index.step.constant
     if counter is None or step is None or (passes := counter.most_passes) is None:
         return False

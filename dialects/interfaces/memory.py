@@ -70,9 +70,19 @@ SIZE = Interface[Callable[..., int | None]]()
 SYMBOL_ADDRESS = Interface[Callable[[Operation], str]]()
 """An op whose result is the address of the global or function with this name."""
 
+SUBSCRIPTS_IN_RANGE = "ext.subscripts_in_range"
+"""A unit attribute on a function of any dialect. Each subscript that an access uses stays inside
+its row, and one of 32 bits is below 2^30. SysY promises this; LLVM IR does not."""
+
 SIZE.register(lambda type_: (type_.width.data + 7) // 8, IntegerType)
 SIZE.register(lambda type_: type_.bitwidth // 8, Float32Type, Float64Type)
 SIZE.register(lambda type_: (size_of(type_.element_type) or 0) * type_.element_count(), VectorType)
+
+
+def has_subscripts_in_range(op: Operation) -> bool:
+    """Whether the op around `op` is marked `SUBSCRIPTS_IN_RANGE`."""
+    function = op.parent_op()
+    return function is not None and SUBSCRIPTS_IN_RANGE in function.attributes
 
 
 def size_of(type_: Attribute) -> int | None:

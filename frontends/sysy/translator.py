@@ -13,6 +13,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialects import ext
 from ...dialects.ext import abi, build
 from ...dialects.ext.linkage import RUNS_ONCE
+from ...dialects.interfaces import SUBSCRIPTS_IN_RANGE
 from . import tree
 from .flow import Flow, Label
 from .planner import Action, Plan, Word
@@ -51,6 +52,7 @@ def translate(function: tree.Function, symbols: Symbols, planner: Planner) -> ll
     if is_main:
         op.attributes[RUNS_ONCE] = UnitAttr()
     op.location = symbols.location(function.offset)
+    op.attributes[SUBSCRIPTS_IN_RANGE] = UnitAttr()
     if translator.loops_end:
         op.attributes[abi.MUST_PROGRESS] = op.attributes[abi.SINGLE_THREADED] = UnitAttr()
     return op

@@ -24,7 +24,7 @@ from ...analysis.loops import Loop, LoopForest
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.initializers import decode
-from ...dialects.interfaces import effects_of, functions_in, integer_of
+from ...dialects.interfaces import effects_of, functions_in, has_subscripts_in_range, integer_of
 from ..ssa.edit.ops import replace
 from ..ssa.function_pass import is_plain_cfg
 
@@ -40,7 +40,8 @@ class GlobalArrayReverse(ModulePass):
     loop depth, mostly walk along.
 
     It follows the array through parameters. A row that escapes, or a use with another shape,
-    stops it. As in C, a subscript outside its row is undefined.
+    stops it. So does a variable subscript in a function that is not marked
+    `ext.subscripts_in_range`, since it may leave its row.
     """
 
     name = "ext-global-array-reverse"
@@ -237,7 +238,9 @@ class _Family:
             return None
         if element != self.element or len(indices) != len(self.shape):
             return None
-        known = (index if isinstance(index, int) else integer_of(index) for index in indices)
+        known = [index if isinstance(index, int) else integer_of(index) for index in indices]
+        if None in known and not has_subscripts_in_range(op):
+            return None
         is_inside = all(0 <= (at or 0) < size for at, size in zip(known, self.shape, strict=True))
         return indices if is_inside else None
 

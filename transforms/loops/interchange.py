@@ -16,6 +16,7 @@ from ...dialects.interfaces import (
     Inexpressible,
     Operator,
     effects_of,
+    has_subscripts_in_range,
     is_jump,
     size_of,
 )
@@ -25,8 +26,8 @@ from .loop_pass import Workspace, values_used_after
 from .memory import LoopMemory, MemoryLoopPass
 
 _CACHE_LINE = 64
-_LARGEST_SCALAR = 16
-"""A smaller step may be no row, but an element from which C walks on through a cast."""
+_NARROW_ROW = 16
+"""Bytes. A swap gains nothing on such rows, of which several share a cache line."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class InterchangePass(MemoryLoopPass):
     """Swap a perfect nest of two counted loops whose accesses mostly walk down columns.
 
     The loops must not be rotated yet, and their bounds must not depend on each other. What is
-    written may be touched only at the same subscripts, one element for each iteration.
+    written may be touched only at the same subscripts, one element for each iteration. That
+    rows do not overlap must follow from the bounds, or from `ext.subscripts_in_range`.
     """
 
     name = "ssa-interchange"
@@ -158,11 +160,12 @@ def _is_injective(
     passes = outer.counter.most_passes
     if passes is not None and passes * across <= down < 1 << 24:
         return True
-    # A subscript stays inside its row.
+    if not has_subscripts_in_range(written.op):
+        return False
     rows = [each for each in written.subscripts if inner.variable in each.index.variables()]
     columns = [each for each in written.subscripts if outer.variable in each.index.variables()]
     is_split = len(rows) == len(columns) == 1
-    is_split = is_split and rows[0].scale > max(columns[0].scale, _LARGEST_SCALAR)
+    is_split = is_split and rows[0].scale > max(columns[0].scale, _NARROW_ROW)
     return is_split and down < 1 << 24 and rows[0].scale % columns[0].scale == 0
 
 

@@ -25,6 +25,7 @@ from ...dialects.interfaces import (
     EXIT,
     FUNCTION,
     SLOT,
+    SUBSCRIPTS_IN_RANGE,
     SYMBOL_ADDRESS,
     Exit,
     constant_of,
@@ -244,7 +245,7 @@ def inline_call(call: Operation, callee: Operation, builder: Builder) -> list[Bl
         results = rest.args
         append(jump(call._successors[0], Edge(call, 0).arguments), rest)
     body = CFG(callee.regions[0])
-    _keep_endless_loops(body, callee, block.parent_op())
+    _keep_common_promises(body, callee, block.parent_op())
     blocks = list(clone_blocks(body.blocks, block).blocks.values())
     for each in blocks:
         if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
@@ -267,7 +268,10 @@ def inline_call(call: Operation, callee: Operation, builder: Builder) -> list[Bl
     return blocks
 
 
-def _keep_endless_loops(body: CFG, callee: Operation, caller: Operation | None) -> None:
+def _keep_common_promises(body: CFG, callee: Operation, caller: Operation | None) -> None:
+    """The caller can promise only what holds for the body that it takes in."""
+    if caller is not None and SUBSCRIPTS_IN_RANGE not in callee.attributes:
+        caller.attributes.pop(SUBSCRIPTS_IN_RANGE, None)
     inner, outer = FUNCTION[type(callee)], FUNCTION[type(caller)]
     has_loop = any(target <= node for node, each in enumerate(body.succs) for target in each)
     if has_loop and inner and outer and caller and not inner.must_progress(callee):
