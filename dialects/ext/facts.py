@@ -28,6 +28,7 @@ from .instructions import (
     BarrierOp,
     FPToSIOp,
     FPToUIOp,
+    FreezeOp,
     MemMoveOp,
     MemSetOp,
     SwitchOp,
@@ -86,6 +87,7 @@ OPERATOR.register(_intrinsic_operator, IntrinsicOp)
 
 EFFECTS.register(PURE, FPToSIOp, FPToUIOp, UIToFPOp, IntrinsicOp, MullOp, MulIntegratedOp)
 EFFECTS.register(PURE, VectorOp, SwitchOp, GlobalFixOp, NumP2CharPOp, ThreadLocalOp)
+EFFECTS.register(PURE, FreezeOp)  # It is no `Operator`, so that no analysis sees through it.
 EFFECTS.register(WRITES, MemClearOp, MemSetOp)
 EFFECTS.register(Effects(reads=True, writes=True), MemCpyOp, MemMoveOp)
 EFFECTS.register(BARRIER, VolatileLoadOp, VolatileStoreOp, BarrierOp, VaStartOp, *ATOMIC_OPS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from typing import ClassVar
 
 from xdsl.dialects.builtin import (
     AnyFloatConstr,
@@ -16,7 +17,9 @@ from xdsl.dialects.builtin import (
 from xdsl.dialects.llvm import LLVMPointerType
 from xdsl.ir import Attribute, Block, SSAValue
 from xdsl.irdl import (
+    AnyAttr,
     IRDLOperation,
+    VarConstraint,
     irdl_op_definition,
     operand_def,
     opt_prop_def,
@@ -68,6 +71,22 @@ class UIToFPOp(_Conversion):
 
     arg = operand_def(IntegerType)
     result = result_def(AnyFloatConstr)
+
+
+@irdl_op_definition
+class FreezeOp(IRDLOperation):
+    """Its operand, as one value that all uses agree on: no promise, such as `nsw`, reaches past."""
+
+    name = "ext.freeze"
+
+    T: ClassVar = VarConstraint("T", AnyAttr())
+    arg = operand_def(T)
+    result = result_def(T)
+    traits = traits_def(Pure())
+    assembly_format = "$arg attr-dict `:` type($result)"
+
+    def __init__(self, arg: SSAValue) -> None:
+        super().__init__(operands=[arg], result_types=[arg.type])
 
 
 @irdl_op_definition

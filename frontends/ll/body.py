@@ -19,6 +19,7 @@ from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type
 from . import operators
 from .constants import Aggregate, Constant, Expression, Zero, check_scalar
+from .metadata import promises_progress, read_attachment
 from .unit import Unit
 
 Terminator = Callable[[list[Block], list[list[SSAValue]]], Operation]
@@ -90,9 +91,10 @@ class Body:
         self._exits.append((self.label, emit, targets, make))
         if any(label.block.parent is not None for label in targets):
             self.back_branches += 1
-            if self.cursor.accept(",") and self.cursor.token == "!llvm.loop":
-                node = Cursor(self.unit.source, self.cursor.offset + len(self.cursor.token)).token
-                self.finite_loops += self.unit.must_progress(node)
+            while self.cursor.accept(","):
+                kind, node = read_attachment(self.cursor)
+                if kind == "llvm.loop":
+                    self.finite_loops += promises_progress(self.unit, node)
 
     # Operands
 
@@ -137,8 +139,6 @@ class Body:
 
     def number(self, number: int | float, type_: Attribute) -> SSAValue:
         key = number if isinstance(number, int) else number.hex(), id(type_)
-        if number != number:
-            return self.prologue(build.constant(number, type_))
         return self.pooled(key, lambda: build.constant(number, type_))
 
     def constant(self, type_: Type, constant: Constant) -> SSAValue:

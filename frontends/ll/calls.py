@@ -7,24 +7,23 @@ from xdsl.ir import Attribute, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
-from ...dialects.ext import abi, build
+from ...dialects.ext import abi
 from ..llvm_syntax import types
-from ..llvm_syntax.signatures import parse_attributes
+from ..llvm_syntax.signatures import Attributes, parse_attribute, parse_attributes
 from ..llvm_syntax.tokens import unescape
 from ..llvm_syntax.types import parse_type
-from . import intrinsics
+from . import checks, dropped, intrinsics
+from .assembly import empty_assembly
 from .body import Body
 from .constants import STARTS_CONSTANT
-from .unit import check_convention
 
 OPCODES = ("call", "tail", "notail", "musttail")
-_TRAILING_WORDS = frozenset(
-    {"nounwind", "noreturn", "readnone", "readonly", "willreturn", "nobuiltin", "cold", "memory"}
-)
+_BEFORE_RESULT = frozenset({*dropped.INSTRUCTION_FLAGS, *checks.CONVENTIONS})
 _RETURN_TWICE = ("setjmp", "sigsetjmp", "vfork", "getcontext")
 """With `-fno-builtin`, clang does not mark them."""
 _GROUP = re.compile(r"#\d+")
-_ASSEMBLY_WORDS = ("sideeffect", "alignstack", "inteldialect", "unwind")
+_ASSEMBLY_WORDS = ("alignstack", "inteldialect", "unwind")
+"""They concern instructions, of which there are none."""
 
 
 def read_call(body: Body, opcode: str) -> SSAValue | None:
@@ -34,7 +33,7 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
     if opcode != "call":
         cursor.expect("call")
     attributes = parse_attributes(cursor)
-    check_convention(attributes)
+    checks.check_value_attributes(attributes, _BEFORE_RESULT)
     written = parse_type(cursor)
     result = written.result if isinstance(written, types.Function) else written
     output = table.value(result)
@@ -42,9 +41,10 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         return _assembly(body, output)
     if cursor.token.startswith("@llvm."):
         name = cursor.advance()[1:]
-        if intrinsics.is_ignored(name) and cursor.token == "(":
+        if intrinsics.is_dropped(name) and cursor.token == "(":
             cursor.skip_group()
-            return _skip_attributes(body, may_have_bundles=True)
+            return _read_call_attributes(body, may_have_bundles=True)
+        intrinsics.check_supported(name)
         arguments, passings = _arguments(body, scalars=True)
         return intrinsics.expand(body, name, arguments, output, passings[:1] == [abi.LONG_DOUBLE])
     callee = _callee(body)
@@ -67,7 +67,7 @@ def _callee(body: Body) -> str | SSAValue:
     if not isinstance(constant, ext.Address) or constant.addend:
         return body.constant(pointer, constant)
     if (function := unit.functions.get(constant.symbol)) is not None:
-        body.calls_setjmp |= unit.has_attribute(function, "returns_twice")
+        body.calls_setjmp |= "returns_twice" in unit.with_groups(function.attributes)
     body.calls_setjmp |= constant.symbol.lstrip("_") in _RETURN_TWICE
     return constant.symbol
 
@@ -80,30 +80,35 @@ def _arguments(body: Body, scalars: bool = False) -> tuple[list[SSAValue], list[
         type_ = parse_type(cursor)
         if scalars:
             body.types.scalar(type_)
-        passing = body.types.passing(type_, parse_attributes(cursor, stop=STARTS_CONSTANT))
-        passings.append(passing)
+        attributes = parse_attributes(cursor, stop=STARTS_CONSTANT)
+        checks.check_value_attributes(attributes)
+        passings.append(body.types.passing(type_, attributes))
         return body.operand(type_)
 
     cursor.expect("(")
     arguments = cursor.items(")", argument)
-    _skip_attributes(body)
+    _read_call_attributes(body)
     return arguments, passings
 
 
-def _skip_attributes(body: Body, may_have_bundles: bool = False) -> None:
+def _read_call_attributes(body: Body, may_have_bundles: bool = False) -> None:
     cursor = body.cursor
-    while cursor.token in _TRAILING_WORDS or _GROUP.fullmatch(cursor.token):
-        if cursor.advance() == "memory" and cursor.token == "(":
-            cursor.skip_group()
+    attributes: Attributes = {}
+    while _GROUP.fullmatch(cursor.token) or checks.is_function_attribute(cursor.token):
+        parse_attribute(cursor, attributes)
+    attributes = body.unit.with_groups(attributes)
+    checks.check_function_attributes(attributes, is_definition=False)
+    body.calls_setjmp |= "returns_twice" in attributes
     if cursor.token == "[":
         if not may_have_bundles:
-            raise cursor.error("operand bundles are not supported")
+            cursor.advance()
+            raise cursor.error(f"the operand bundle {cursor.token} is not supported")
         cursor.skip_group()
 
 
 def _assembly(body: Body, output: Attribute) -> SSAValue | None:
-    """With no instructions, an output keeps the value of the input that is tied to it."""
     cursor = body.cursor
+    has_effects = cursor.accept("sideeffect")
     while cursor.token in _ASSEMBLY_WORDS:
         cursor.advance()
     if cursor.token[:1] != '"' or unescape(cursor.advance()).strip():
@@ -111,25 +116,4 @@ def _assembly(body: Body, output: Attribute) -> SSAValue | None:
     cursor.expect(",")
     constraints = cursor.advance().strip('"').split(",")
     arguments, _ = _arguments(body)
-    passed = [each for each in constraints if each[:1] not in "~=" or each[:2] == "=*"]
-    if "~{memory}" in constraints or any("*" in each for each in passed):
-        body.emit.insert(ext.BarrierOp(*(each for each in arguments if each.type == build.PTR)))
-    if output is build.VOID:
-        return None
-    tied = dict(zip(passed, arguments, strict=False))
-    numbers = [
-        str(at) for at, each in enumerate(constraints) if each[:1] == "=" and "*" not in each
-    ]
-    result = body.emit(build.undef(output))
-    if not isinstance(output, llvm.LLVMStructType):
-        return _tied(tied.get(numbers[0], result) if numbers else result, output)
-    for index, (number, field) in enumerate(zip(numbers, output.types.data, strict=False)):
-        if number in tied:
-            result = body.emit(build.insert(result, _tied(tied[number], field), [index]))
-    return result
-
-
-def _tied(value: SSAValue, output: Attribute) -> SSAValue:
-    if value.type != output:
-        raise Error("inline assembly that ties values of different types is not supported")
-    return value
+    return empty_assembly(body, constraints, arguments, output, has_effects)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import struct
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from ...dialects.ext import Address, Image, Piece, build
 from ..llvm_syntax import types
 from ..llvm_syntax.tokens import Cursor, name_of, unescape
 from ..llvm_syntax.types import Type, parse_type
+from . import dropped
+from .checks import KEPT_FLAGS
 from .type_table import Types
 
 CASTS = frozenset(
@@ -25,10 +28,7 @@ INTEGER_OPERATORS = frozenset(
     {"add", "sub", "mul", "sdiv", "udiv", "srem", "urem", "and", "or", "xor", "shl", "lshr", "ashr"}
 )
 _EXPRESSIONS = CASTS | INTEGER_OPERATORS | {"getelementptr", "icmp", "fcmp", "select"}
-FLAGS = frozenset(
-    {"nsw", "nuw", "exact", "disjoint", "nneg", "samesign", "inbounds", "nusw"}
-    | {"fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"}
-)
+FLAGS = frozenset({*KEPT_FLAGS, *dropped.INSTRUCTION_FLAGS})
 _MAX_GAP = 16
 """A shorter run of zeros stays inside a piece."""
 _INTEGER = re.compile(r"-?[0-9]+")
@@ -86,6 +86,20 @@ def linked_name(name: str) -> str:
     return name
 
 
+def _from_bits(bits: int, type_: Type) -> Constant:
+    """Both float types are written as a double. A NaN stays an integer until the program runs,
+    because a conversion on the way would make it quiet, or lose its payload."""
+    (number,) = struct.unpack("<d", bits.to_bytes(8, "little"))
+    if not math.isnan(number):
+        return number
+    if type_ == types.Primitive("double"):
+        return Expression("bitcast", [(types.Integer(64), bits)])
+    fraction, lost = divmod(bits % (1 << 52), 1 << 29)
+    if type_ != types.Primitive("float") or lost:
+        raise Error("this NaN is not of its type")
+    return Expression("bitcast", [(types.Integer(32), bits >> 63 << 31 | 0xFF << 23 | fraction)])
+
+
 def read_flags(cursor: Cursor) -> set[str]:
     flags: set[str] = set()
     while cursor.token in FLAGS:
@@ -123,7 +137,7 @@ class Constants:
         if _DECIMAL.fullmatch(token):
             return float(cursor.advance())
         if _HEXADECIMAL.fullmatch(token):
-            return struct.unpack("<d", int(cursor.advance(), 16).to_bytes(8, "little"))[0]
+            return _from_bits(int(cursor.advance(), 16), type_)
         if (found := _LONG_DOUBLE.fullmatch(token)) and self.types.is_long_double(type_):
             cursor.advance()  # An `fp128` is written with its low word first.
             return int(found[1] + found[2] if found[1] else found[4] + found[3], 16)
@@ -253,6 +267,11 @@ class Constants:
         """What is not zero, by rising offset."""
         if isinstance(constant, Zero):
             return
+        match constant:
+            case Expression("bitcast", [(types.Integer() as source, int(bits))]):
+                type_, constant = source, bits
+            case _:
+                pass
         if isinstance(constant, Expression):
             raise Error(f"'{constant.opcode}' is not supported in a global's initialiser")
         if isinstance(constant, bytes) and type_ == types.Array(len(constant), types.Integer(8)):

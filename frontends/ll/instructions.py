@@ -10,14 +10,16 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
 from ...dialects.rules import Rules
-from ..llvm_syntax.signatures import Signature
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type, starts_type
 from . import atomics, calls, float_pairs, long_double, operators
+from .accesses import Access
 from .body import Body
+from .checks import check_function_attributes
 from .constants import CASTS, read_flags
+from .metadata import read_attachment
 from .type_table import checked_alignment
-from .unit import Unit
+from .unit import Function, Unit
 
 Rule = Callable[[Body, str], SSAValue | None]
 _RULES = Rules[str, Rule](atomicrmw=atomics.modify, cmpxchg=atomics.compare_exchange)
@@ -33,12 +35,13 @@ _REFUSED = {
 }
 
 
-def read_body(unit: Unit, function: llvm.FuncOp, signature: Signature, cursor: Cursor) -> None:
-    body, start = Body(unit, function, cursor), cursor.offset
+def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Cursor) -> None:
+    body, start = Body(unit, function, cursor), header.offset
     entry: Block | None = Block(arg_types=function.function_type.inputs.data)
     is_open = False
     try:
-        for parameter, argument in zip(signature.parameters, entry.args, strict=True):
+        check_function_attributes(unit.with_groups(header.attributes), is_definition=True)
+        for parameter, argument in zip(header.signature.parameters, entry.args, strict=True):
             body.define(parameter.name, argument)
         cursor.expect("{")
         while is_open or entry or cursor.token != "}":
@@ -86,13 +89,8 @@ def _skip_attachment(cursor: Cursor) -> None:
     """`!name !0`, or an `align` that the rule had no use for."""
     if cursor.accept("align"):
         cursor.integer()
-        return
-    for _ in range(2):
-        if cursor.token[:1] != "!":
-            raise cursor.expected("metadata")
-        cursor.advance()
-    if cursor.token in ("{", "("):
-        cursor.skip_group()
+    else:
+        read_attachment(cursor)
 
 
 def _another(cursor: Cursor) -> bool:
@@ -180,8 +178,7 @@ def _fneg(body: Body, opcode: str) -> SSAValue:
 
 @_reads("freeze")
 def _freeze(body: Body, opcode: str) -> SSAValue:
-    """The middle level has no poison, and an undefined value is some one value."""
-    return body.typed_operand()
+    return body.emit(ext.FreezeOp(body.typed_operand()))
 
 
 @_reads("select")
@@ -241,24 +238,19 @@ def _alloca(body: Body, opcode: str) -> SSAValue:
 
 @_reads("load", "store")
 def _access(body: Body, opcode: str) -> SSAValue | None:
-    cursor, emit = body.cursor, body.emit
+    cursor = body.cursor
     is_atomic, is_volatile = cursor.accept("atomic"), cursor.accept("volatile")
-    type_ = body.types.accessed(written := parse_type(cursor))
+    type_ = body.types.stored_value(written := parse_type(cursor))
     value = body.operand(written) if opcode == "store" else None
     address = operators.pointer(opcode, body.next_operand())
     if is_atomic:
-        return atomics.access(body, address, type_, value)
-    alignment = None
+        return atomics.access(body, address, type_, value, is_volatile)
+    alignment = body.types.layout(written).alignment
     if _another(cursor):
         cursor.expect("align")
-        if (alignment := checked_alignment(cursor.integer())) >= layout.alignment_of(type_):
-            alignment = None
-    if value is None:
-        volatile = is_volatile and ext.VolatileLoadOp(address, type_)
-        return emit(volatile or build.load(address, type_, alignment))
-    volatile = is_volatile and ext.VolatileStoreOp(value, address)
-    emit.insert(volatile or build.store(value, address, alignment))
-    return None
+        alignment = checked_alignment(cursor.integer())
+    access = Access(body, written, address, alignment, is_volatile)
+    return access.load() if value is None else access.store(value)
 
 
 # Control

@@ -13,14 +13,11 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build
 from ...dialects.ext.intrinsics import INTRINSICS
-from . import long_double, operators
+from . import checks, dropped, long_double, operators
 from .body import Body
 
 _TYPE_SUFFIXES = re.compile(r"(?:\.(?:[ifp]\d+|p\d+i8|p\d+[is]_\w+))*$")
-_IGNORED = (
-    *("llvm.lifetime.", "llvm.dbg.", "llvm.assume", "llvm.prefetch", "llvm.va_end"),
-    *("llvm.experimental.noalias.scope.decl", "llvm.donothing", "llvm.sideeffect", "llvm.fake.use"),
-)
+_SIGTRAP = 5
 _C_NAMES = {"minnum": "fmin", "maxnum": "fmax"}
 _VA_LIST_SIZES = {"x86_64": 24, "aarch64": 32, "riscv64": 8}
 _CLASSES: dict[str, Callable[[SSAValue], bool]] = {
@@ -66,8 +63,8 @@ def _expands(shape: str, *names: str) -> Callable[[Rule], Rule]:
     return register
 
 
-def is_ignored(name: str) -> bool:
-    return name.startswith(_IGNORED)
+def is_dropped(name: str) -> bool:
+    return checks.is_listed(_base_name(name), dropped.INTRINSICS)
 
 
 @lru_cache(maxsize=1024)
@@ -75,12 +72,16 @@ def _base_name(name: str) -> str:
     return _TYPE_SUFFIXES.sub("", name[:200].removeprefix("llvm."), count=1)
 
 
+def check_supported(name: str) -> None:
+    if _base_name(name) not in _RULES:
+        raise Error(f"the intrinsic '{name}' is not supported")
+
+
 def expand(
     body: Body, name: str, arguments: list[SSAValue], output: Attribute, on_long_double: bool
 ) -> SSAValue | None:
-    if (base := _base_name(name)) not in _RULES:
-        raise Error(f"the intrinsic '{name}' is not supported")
-    shape, rule = _RULES[base]
+    """Of an intrinsic that has passed `check_supported`."""
+    shape, rule = _RULES[base := _base_name(name)]
     shape = shape.replace("f", "*", 1) if on_long_double else shape
     if len(shape) != len(arguments) or not all(
         value.type == arguments[0].type if letter == "=" else _CLASSES[letter](value)
@@ -131,10 +132,21 @@ def _object_size(call: Call) -> SSAValue:
     return call.body.number(0 if _known(call.arguments[1]) else -1, i64)
 
 
-@_expands("", "trap", "debugtrap")
+@_expands("", "trap")
 @_expands("c", "ubsantrap")
 def _trap(call: Call) -> None:
     call.body.library_call("abort", [], build.VOID)
+
+
+@_expands("", "debugtrap")
+def _breakpoint(call: Call) -> None:
+    """Unlike a trap, it may return."""
+    call.body.library_call("raise", [call.body.number(_SIGTRAP, i32)], i32)
+
+
+@_expands("", "sideeffect")
+def _side_effect(call: Call) -> None:
+    call.emit.insert(ext.BarrierOp())
 
 
 # Memory
@@ -145,8 +157,17 @@ def _trap(call: Call) -> None:
 def _transfer(call: Call) -> None:
     emit, (destination, source, length, is_volatile) = call.emit, call.arguments
     size, is_fill = _known(length), call.name.startswith("memset")
+    is_inline, pointers = call.name.endswith(".inline"), [destination, *[source] * (not is_fill)]
+    if is_inline and size <= 0:
+        if build.integer_value(length) != 0:
+            raise Error(f"'llvm.{call.name}' is supported only with a constant length")
+        return
+    if _known(is_volatile):
+        emit.insert(ext.BarrierOp(*pointers))
     if is_fill and size > 0 and build.integer_value(source) == 0:
         emit.insert(ext.MemClearOp(destination, size))
+    elif is_fill and is_inline:
+        _fill_without_library(emit, destination, emit.resize(source, i8), size)
     elif is_fill:
         emit.insert(ext.MemSetOp(destination, emit.resize(source, i8), emit.resize(length, i64)))
     elif size > 0 and call.name != "memmove":
@@ -155,7 +176,16 @@ def _transfer(call: Call) -> None:
         disjoint = call.name != "memmove"
         emit.insert(ext.MemMoveOp(destination, source, emit.resize(length, i64), disjoint))
     if _known(is_volatile):
-        emit.insert(ext.BarrierOp(destination, *[source] * (not is_fill)))
+        emit.insert(ext.BarrierOp(*pointers))
+
+
+def _fill_without_library(emit: build.Emitter, start: SSAValue, byte: SSAValue, size: int) -> None:
+    """Each copy doubles what is filled. A copy of a constant size never becomes a call."""
+    emit.insert(build.store(byte, start))
+    filled = 1
+    while filled < size:
+        emit.insert(ext.MemCpyOp(emit.offset(start, filled), start, min(filled, size - filled)))
+        filled *= 2
 
 
 @_expands("pi", "ptrmask")

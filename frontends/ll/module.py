@@ -5,21 +5,23 @@ import re
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
+from ...analysis.call_graph import CallGraph
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...diagnostics.source import Source
 from ...dialects.ext import abi, build
-from ..llvm_syntax.signatures import parse_signature
+from ..llvm_syntax.signatures import parse_attribute, parse_signature
 from ..llvm_syntax.tokens import Cursor
 from ..llvm_syntax.types import parse_type
+from .checks import check_data_layout
 from .constants import linked_name
 from .instructions import read_body
 from .linkage import read_string
+from .metadata import check_named_metadata, read_attachment
 from .symbols import finish_symbols, read_comdat, read_global
 from .unit import Function, Unit
 
 _BRACES = re.compile(r'[{}]|"[^"]*"|;[^\n]*')
-_FOREIGN_LAYOUT = re.compile(r"(?:^|-)(?:E|p0?:(?!64:))")
 _REFUSED_IN_HEADER = {
     "personality": "exceptions are",
     "gc": "garbage collection is",
@@ -36,6 +38,7 @@ def read_module(source: Source) -> ModuleOp:
             _read_entity(unit, cursor)
         except Error as error:
             raise unit.placed(error, start) from None
+    check_named_metadata(unit)
     copies: dict[str, llvm.FuncOp] = {}
     for name, function in unit.functions.items():
         if function.body_offset is None:
@@ -44,7 +47,7 @@ def read_module(source: Source) -> ModuleOp:
         if "available_externally" not in function.signature.attributes:
             op = _resolve(unit, name, function.offset)
             assert isinstance(op, llvm.FuncOp)
-            read_body(unit, op, function.signature, cursor)
+            read_body(unit, op, function, cursor)
         elif (copy := _read_copy(unit, name, function, cursor)) is not None:
             copies[name] = copy
     for name, offset in unit.constants.mentioned.items():
@@ -64,7 +67,17 @@ def read_module(source: Source) -> ModuleOp:
     attributes = {abi.TRIPLE: StringAttr(unit.types.triple)} if unit.types.triple else {}
     module = ModuleOp([*unit.globals.values(), *functions, *unit.library.values()], attributes)
     finish_symbols(unit, module)
+    _allow_endless_recursion(module)
     return module
+
+
+def _allow_endless_recursion(module: ModuleOp) -> None:
+    """`ext.must_progress` also says that recursion ends, and C promises that only of loops."""
+    if any(abi.MUST_PROGRESS in op.attributes for op in module.ops):
+        for component in CallGraph(module).components:
+            for node in component:
+                if node.is_recursive:
+                    node.op.attributes.pop(abi.MUST_PROGRESS, None)
 
 
 def _read_copy(unit: Unit, name: str, function: Function, cursor: Cursor) -> llvm.FuncOp | None:
@@ -74,7 +87,7 @@ def _read_copy(unit: Unit, name: str, function: Function, cursor: Cursor) -> llv
     try:
         copy = unit.declare(unit.new_name(local), function)
         copy.linkage = llvm.LinkageAttr("internal")
-        read_body(unit, copy, function.signature, cursor)
+        read_body(unit, copy, function, cursor)
     except Error:
         unit.constants.mentioned = mentioned
         return None
@@ -102,11 +115,11 @@ def _read_entity(unit: Unit, cursor: Cursor) -> None:
         cursor.expect("type")
         parse_type(cursor)
     elif cursor.accept("attributes"):
-        words = unit.attribute_groups[cursor.advance()] = []
+        group = unit.attribute_groups.setdefault(cursor.advance(), {})
         cursor.expect("=")
         cursor.expect("{")
         while cursor.token and cursor.token != "}":
-            words.append(cursor.advance())
+            parse_attribute(cursor, group)
         cursor.expect("}")
     elif cursor.accept("target"):
         key = cursor.advance()
@@ -114,10 +127,9 @@ def _read_entity(unit: Unit, cursor: Cursor) -> None:
         text = read_string(cursor)
         if key == "triple":
             unit.types.triple = text
-        elif _FOREIGN_LAYOUT.search(text):
-            raise Error("only little-endian targets with 64-bit pointers are supported")
-        elif text and "i128:128" not in text:
-            unit.types.widest_alignment = 8
+        elif text:
+            check_data_layout(text)
+            unit.types.widest_alignment = 16 if "i128:128" in text else 8
     elif token == "module":
         raise Error("inline assembly is not supported")
     elif token[0] == "$":
@@ -132,13 +144,15 @@ def _read_entity(unit: Unit, cursor: Cursor) -> None:
 def _read_function(unit: Unit, cursor: Cursor) -> None:
     offset, has_body = cursor.offset, cursor.advance() == "define"
     signature = parse_signature(cursor)
-    function = Function(signature, offset, [])
+    function = Function(signature, offset, {})
     unit.functions[unit.new_name(linked_name(signature.name))] = function
     while cursor.token and (cursor.token != "{" if has_body else not cursor.starts_line):
         if cursor.token in _REFUSED_IN_HEADER:
             raise cursor.error(f"{_REFUSED_IN_HEADER[cursor.token]} not supported")
-        if not function.placement.accept(cursor, signature.name):
-            function.words.append(cursor.advance())
+        if cursor.token[0] == "!":
+            read_attachment(cursor)
+        elif not function.placement.accept(cursor, signature.name):
+            parse_attribute(cursor, function.attributes)
     if not has_body:
         return
     start, depth = cursor.offset, 0

@@ -34,7 +34,6 @@ _EXPLAINED = {
 }
 _LONG_DOUBLES = {"x86_64": ("x86_fp80", 80), "aarch64": ("fp128", 128), "riscv64": ("fp128", 128)}
 _FLOAT_PAIR = types.Vector(2, types.Primitive("float"))
-_UNKNOWN_PASSING = ("inreg", "nest", "byref", "inalloca", "preallocated", "swiftself", "swifterror")
 
 
 class Types:
@@ -51,6 +50,7 @@ class Types:
         self.value = cache(self._value)
         self.layout = cache(self._layout)
         self.memory = cache(self._memory)
+        self.is_packed = cache(self._is_packed)
 
     @property
     def cpu(self) -> str:
@@ -126,14 +126,17 @@ class Types:
             raise _refusal(resolved)
         return self.stored_value(type_)
 
-    def accessed(self, type_: Type) -> Attribute:
-        """The type of a load or store. An aggregate value is laid out without packing."""
-        value = self.stored_value(type_)
-        if isinstance(value, llvm.LLVMStructType | llvm.LLVMArrayType) and (
-            layout.size_of(value) != self.size(type_)
-        ):
-            raise Error("loading or storing a packed struct as one value is not supported")
-        return value
+    def _is_packed(self, type_: Type) -> bool:
+        """Whether any member lies elsewhere in memory than in the type of its `value`."""
+        value = self.value(type_)
+        match self.resolve(type_):
+            case types.Array(_, element):
+                return self.size(type_) != layout.size_of(value) or self.is_packed(element)
+            case types.Struct(fields):
+                offsets = layout.struct_layout(value).offsets
+                return self.layout(type_).offsets != offsets or any(map(self.is_packed, fields))
+            case _:
+                return False
 
     def size(self, type_: Type) -> int:
         return self.layout(type_).size
@@ -196,13 +199,10 @@ class Types:
                 raise Error("passing long doubles in an aggregate is not supported")
         if not attributes:
             return abi.PLAIN
-        for word in _UNKNOWN_PASSING:
-            if word in attributes:
-                raise Error(f"the attribute '{word}' is not supported")
         for word in ("byval", "sret"):
             if word in attributes:
                 pointee, stated = attributes[word], attributes.get("align")
-                if pointee is None or isinstance(pointee, int):
+                if pointee is None or isinstance(pointee, int | str):
                     raise Error(f"'{word}' needs a type")
                 found = self.layout(pointee)
                 alignment = checked_alignment(
@@ -212,7 +212,9 @@ class Types:
                     return abi.Passing(byval=found.size, alignment=alignment)
                 return abi.Passing(sret=found.size, alignment=alignment)
         extension = next((kind for kind in abi.Extension if kind in attributes), None)
-        return abi.Passing(extension, alignment=16 if attributes.get("alignstack") == 16 else 1)
+        if (on_stack := attributes.get("alignstack", 1)) not in (1, 2, 4, 8, 16):
+            raise Error(f"the attribute 'alignstack({on_stack})' is not supported")
+        return abi.Passing(extension, alignment=16 if on_stack == 16 else 1)
 
 
 def checked_alignment(alignment: int) -> int:

@@ -1,6 +1,5 @@
 """What the functions of one module share: types, constants and symbols."""
 
-import re
 from dataclasses import dataclass, field
 
 from xdsl.dialects import llvm
@@ -11,19 +10,15 @@ from ...diagnostics import Error
 from ...diagnostics.ir import location
 from ...diagnostics.source import Source
 from ...dialects.ext import abi, build
-from ..llvm_syntax.signatures import Attributes, Signature, convention_of
+from ..llvm_syntax.signatures import Attributes, Signature
+from . import checks
 from .constants import Constants
-from .linkage import Placement, linkage_of
+from .linkage import SYMBOL_WORDS, Placement, linkage_of
 from .type_table import Types
 
-# LLVM's optimiser gives the last two only to functions whose callers are all in the module.
-_CONVENTIONS = ("ccc", "fastcc", "coldcc")
 _KEPT_ATTRIBUTES = {"noinline": "no_inline", "alwaysinline": "always_inline"}
-
-
-def check_convention(attributes: Attributes) -> None:
-    if (convention := convention_of(attributes)) not in _CONVENTIONS:
-        raise Error(f"the calling convention '{convention}' is not supported")
+_BEFORE_RESULT = frozenset({*SYMBOL_WORDS, *checks.CONVENTIONS})
+_ARGUMENT_REGISTERS = 8
 
 
 @dataclass
@@ -32,7 +27,7 @@ class Function:
 
     signature: Signature
     offset: int
-    words: list[str]
+    attributes: Attributes
     """What follows the parameters: attributes, and references to groups of them."""
     body_offset: int | None = None
     op: llvm.FuncOp | None = None
@@ -44,7 +39,7 @@ class Unit:
     source: Source
     functions: dict[str, Function] = field(default_factory=dict)
     globals: dict[str, llvm.GlobalOp] = field(default_factory=dict)
-    attribute_groups: dict[str, list[str]] = field(default_factory=dict)
+    attribute_groups: dict[str, Attributes] = field(default_factory=dict)
     metadata: dict[str, int] = field(default_factory=dict)
     """Where each node is defined."""
     used: list[str] = field(default_factory=list)
@@ -72,17 +67,16 @@ class Unit:
             raise Error(f"'@{name}' is declared twice")
         return name
 
-    def has_attribute(self, function: Function, name: str) -> bool:
-        return any(name in self.attribute_groups.get(word, (word,)) for word in function.words)
+    def with_groups(self, attributes: Attributes) -> Attributes:
+        """The same, with what each `#N` among them stands for. LLVM lets a group be missing."""
+        found: Attributes = {}
+        for name, value in attributes.items():
+            found |= self.attribute_groups.get(name, {}) if name[0] == "#" else {name: value}
+        return found
 
     def metadata_text(self, name: str) -> str:
         start = self.metadata.get(name)
         return "" if start is None else self.source.text[start : start + 200].partition("\n")[0]
-
-    def must_progress(self, loop: str) -> bool:
-        """Whether the `!llvm.loop` node of this name promises that the loop ends or has effects."""
-        properties = map(self.metadata_text, re.findall(r"!\d+", self.metadata_text(loop)))
-        return any('"llvm.loop.mustprogress"' in each for each in properties)
 
     def function_op(self, name: str) -> llvm.FuncOp | None:
         function = self.functions.get(name)
@@ -94,7 +88,8 @@ class Unit:
 
     def declare(self, name: str, function: Function) -> llvm.FuncOp:
         signature, types = function.signature, self.types
-        check_convention(signature.attributes)
+        attributes = self.with_groups(function.attributes)
+        _check_header(function, attributes)
         if name.startswith("llvm."):
             raise Error(f"the intrinsic '{name}' can only be called")
         inputs = [types.stored_value(parameter.type) for parameter in signature.parameters]
@@ -103,7 +98,7 @@ class Unit:
         passings = [types.passing(each.type, each.attributes) for each in signature.parameters]
         abi.set_passing(op, passings, types.passing(signature.result, signature.attributes))
         for word, flag in _KEPT_ATTRIBUTES.items():
-            if self.has_attribute(function, word):
+            if word in attributes:
                 op.attributes[flag] = UnitAttr()
         function.placement.apply(op, signature.attributes)
         op.location = self.location(function.offset)
@@ -116,3 +111,23 @@ class Unit:
             self.library[name] = build.function(name, llvm.LLVMFunctionType(inputs, output))
         elif not isinstance(known, llvm.FuncOp) or abi.is_local(known):
             raise Error(f"this needs the library's '{name}', which the module hides")
+
+
+def _check_header(function: Function, attributes: Attributes) -> None:
+    """All but the attributes that only matter to its body."""
+    signature = function.signature
+    checks.check_value_attributes(signature.attributes, _BEFORE_RESULT)
+    for parameter in signature.parameters:
+        checks.check_value_attributes(parameter.attributes)
+    for kind in signature.attachments:
+        checks.check_attachment(kind)
+    checks.check_function_attributes(attributes, is_definition=False)
+    if linkage_of(signature.attributes) in ("private", "internal"):
+        return
+    # We compile both as C. Other modules notice if `coldcc` saves too few registers, and if
+    # `fastcc` has its further arguments on the stack.
+    convention = signature.convention
+    if (convention == "coldcc" and function.body_offset is not None) or (
+        convention == "fastcc" and len(signature.parameters) > _ARGUMENT_REGISTERS
+    ):
+        raise Error(f"the calling convention '{convention}' is not supported between modules")

@@ -9,8 +9,9 @@ from typing import TypeAlias
 from .tokens import Cursor, name_of
 from .types import Type, parse_type, starts_type
 
-Attributes: TypeAlias = dict[str, Type | int | None]
-"""Keywords, each with its type or number if it has one: `signext`, `byval(T)`, `align 8`."""
+Attributes: TypeAlias = dict[str, Type | int | str | None]
+"""Keywords, each with its type or number if it has one: `signext`, `byval(T)`, `align 8`.
+A string attribute keeps its quotes, and so does its value."""
 
 _TYPED = ("byval", "sret", "byref", "inalloca", "preallocated", "elementtype")
 _NUMBERED = ("align", "cc")
@@ -31,6 +32,8 @@ class Signature:
     """All before the result's type: linkage, visibility, convention, the result's attributes."""
     parameters: tuple[Parameter, ...]
     variadic: bool
+    attachments: tuple[str, ...] = ()
+    """The kinds of a declaration's metadata."""
 
     @property
     def convention(self) -> str:
@@ -51,24 +54,32 @@ def parse_attributes(cursor: Cursor, stop: Container[str] = ()) -> Attributes:
             return attributes
         if word in stop or starts_type(word):
             return attributes
-        attributes[cursor.advance()] = None
-        if word in _TYPED and cursor.accept("("):
-            attributes[word] = parse_type(cursor)
-            cursor.expect(")")
-        elif word == "alignstack" and cursor.accept("("):
-            attributes[word] = cursor.integer()
-            cursor.expect(")")
-        elif cursor.token == "(":
-            cursor.skip_group()
-        elif word in _NUMBERED:
-            attributes[word] = cursor.integer()
-        elif word[0] == '"' and cursor.accept("="):
-            cursor.advance()
+        parse_attribute(cursor, attributes)
+
+
+def parse_attribute(cursor: Cursor, attributes: Attributes) -> None:
+    """Add the one that the cursor is at."""
+    word = cursor.advance()
+    attributes[word] = None
+    if word in _TYPED and cursor.accept("("):
+        attributes[word] = parse_type(cursor)
+        cursor.expect(")")
+    elif word == "alignstack" and cursor.accept("("):
+        attributes[word] = cursor.integer()
+        cursor.expect(")")
+    elif cursor.token == "(":
+        cursor.skip_group()
+    elif cursor.accept("="):
+        attributes[word] = cursor.advance()
+    elif word in _NUMBERED:
+        attributes[word] = cursor.integer()
 
 
 def parse_signature(cursor: Cursor) -> Signature:
     """Starts after `define` or `declare`, and stops after the closing parenthesis."""
+    attachments: list[str] = []
     while cursor.token.startswith("!"):  # A declaration's metadata comes first.
+        attachments.append(name_of(cursor.advance()))
         cursor.advance()
     attributes = parse_attributes(cursor)
     result = parse_type(cursor)
@@ -77,7 +88,8 @@ def parse_signature(cursor: Cursor) -> Signature:
     name = name_of(cursor.advance())
     cursor.expect("(")
     listed = cursor.items(")", lambda: None if cursor.accept("...") else _parse_parameter(cursor))
-    return Signature(name, result, attributes, tuple(filter(None, listed)), None in listed)
+    parameters = tuple(filter(None, listed))
+    return Signature(name, result, attributes, parameters, None in listed, tuple(attachments))
 
 
 def _parse_parameter(cursor: Cursor) -> Parameter:

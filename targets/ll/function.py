@@ -181,9 +181,9 @@ class FunctionWriter:
     def ret(self, op: llvm.ReturnOp) -> str:
         return f"ret {self.typed(*op.operands) or 'void'}"
 
-    @_writes(llvm.UnreachableOp, llvm.SelectOp, llvm.FNegOp)
+    @_writes(llvm.UnreachableOp, llvm.SelectOp, llvm.FNegOp, ext.FreezeOp)
     def plain(self, op: Operation) -> str:
-        return f"{op.name.removeprefix('llvm.')} {self.typed(*op.operands)}".rstrip()
+        return f"{op.name.partition('.')[2]} {self.typed(*op.operands)}".rstrip()
 
     @_writes(*_BINARY)
     def binary(self, op: Operation) -> str:
@@ -248,7 +248,10 @@ class FunctionWriter:
             for value, passing in zip(values, abi.argument_passing(op), strict=True)
         )
         type_ = type_name(op.var_callee_type or (op.results[0].type if op.results else build.VOID))
-        return f"call {spelling.attributes(abi.result_passing(op))}{type_} {callee}({arguments})"
+        text = f"call {spelling.attributes(abi.result_passing(op))}{type_} {callee}({arguments})"
+        function = op.parent_op()  # It only says that some call of its own returns twice.
+        may_return_twice = function is not None and abi.CALLS_SETJMP in function.attributes
+        return f"{text} returns_twice" if may_return_twice else text
 
     @_writes(llvm.StackSaveOp)
     def stack_save(self, op: Operation) -> str:

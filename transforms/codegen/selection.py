@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from xdsl.dialects import llvm
@@ -421,7 +421,18 @@ class Selection(ABC):
         kind = op.results[0].type
         if type(kind) is IntegerType and kind.width.data < 64:
             return self.integer(0, kind)  # Arbitrary bits would break the promises about high bits.
+        if self._has_freeze:  # Each copy of an undefined register may hold something else.
+            return self.floating(0.0, kind) if is_float(kind) else self.integer(0, kind)
         return self.emit(mach.IMPLICIT_DEF, self.class_of(kind))
+
+    @cached_property
+    def _has_freeze(self) -> bool:
+        return any(type(op) is ext.FreezeOp for block in self.cfg.blocks for op in ops_of(block))
+
+    @selects(ext.FreezeOp)
+    def select_freeze(self, op: ext.FreezeOp) -> SSAValue:
+        """A register of its own, of whose high bits nothing is noted."""
+        return self.emit(mach.COPY, self.class_of(op.result.type), op.arg)
 
     @selects(llvm.TruncOp, llvm.PtrToIntOp)
     def select_truncation(self, op: Operation) -> SSAValue:

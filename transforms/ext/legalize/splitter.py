@@ -298,6 +298,10 @@ class Splitter:
             for at, part in enumerate(parts_of(result.type))
         ]
 
+    @_splits(ext.FreezeOp)
+    def freeze(self, op: ext.FreezeOp) -> Terms:
+        return [self.term(self.builder.value(ext.FreezeOp(part))) for part in self.values([op.arg])]
+
     @_splits(llvm.SelectOp)
     def select(self, op: llvm.SelectOp) -> Terms:
         return list(map(self.term(op.cond).select, self.terms(op.lhs), self.terms(op.rhs)))

@@ -1,0 +1,151 @@
+"""What LLVM IR can say that the reader leaves out, each with the reason why that is safe.
+
+Anything else is kept or refused; see `checks.py`. `linkage.py` and `symbols.py` have the same
+lists for what concerns the linker. A string attribute is listed with its quotes, and with its value
+if only that value may be dropped. A name that ends in `*` stands for all that start so.
+"""
+
+_PROMISE = "it is a promise, and code that is right without it is right with it"
+_HINT = "it steers optimisation or layout, which the program cannot observe"
+_LICENCE = "it allows inexact arithmetic, and ours stays exact"
+_DEBUG = "it is for debuggers and profilers, and we write nothing for them"
+_UNWIND = "it is for tools that walk the stack; exceptions and frame addresses are refused"
+_OPT_OUT = "it switches off or tunes checks that we never add"
+_OFF = "with this value it asks for nothing"
+_OWN_CPU = "our instructions run on every CPU of the architecture"
+_WHOLE_PROGRAM = "only link-time and profile-guided optimisation read it"
+_RECORD = "it records how the file was made"
+
+
+def _because(*groups: tuple[str, str]) -> dict[str, str]:
+    """Each group is a reason, and names with commas between them."""
+    return {name.strip(): reason for reason, names in groups for name in names.split(",")}
+
+
+VALUE_ATTRIBUTES = _because(
+    (
+        _PROMISE,
+        """align, allocalign, allocptr, captures, dead_on_return, dead_on_unwind, dereferenceable,
+        dereferenceable_or_null, immarg, initializes, noalias, nocapture, nofpclass, nofree,
+        nonnull, noundef, range, readnone, readonly, returned, writable, writeonly""",
+    ),
+    ("it says that the high bits are undefined, which is the default", "noext"),
+    ("it types a memory operand of assembly, which must be empty", "elementtype"),
+)
+"""Of parameters, arguments and results. With `byval` or `sret`, `align` is kept."""
+
+FUNCTION_ATTRIBUTES = _because(
+    (
+        _PROMISE,
+        """allockind, allocsize, "alloc-family", "alloc-variant-zeroed", argmemonly,
+        inaccessiblememonly, inaccessiblemem_or_argmemonly, memory, "modular-format", mustprogress,
+        nocallback, nocreateundeforpoison, nodivergencesource, nofree, norecurse, noreturn, nosync,
+        nounwind, readnone, readonly, speculatable, vscale_range, willreturn, writeonly""",
+    ),
+    (
+        _HINT,
+        """cold, hot, inlinehint, minsize, nomerge, noduplicate, nonlazybind, nooutline, optdebug,
+        optforfuzzing, optnone, optsize, "disable-tail-calls", "function-inline-*",
+        "min-legal-vector-width", "no-jump-tables", "prefer-vector-width", "tune-cpu",
+        "vector-function-abi-variant", "_ZGV*", "nooutline" """,
+    ),
+    (
+        _LICENCE,
+        """"approx-func-fp-math", "less-precise-fpmad", "no-infs-fp-math", "no-nans-fp-math",
+        "no-signed-zeros-fp-math", "no-trapping-math", "reciprocal-estimates", "unsafe-fp-math",
+        "denormal-fp-math", "denormal-fp-math-f32", "correctly-rounded-divide-sqrt-fp-math" """,
+    ),
+    (
+        _OPT_OUT,
+        """disable_sanitizer_instrumentation, nocf_check, noprofile, nosanitize_bounds,
+        nosanitize_coverage, skipprofile, "no-stack-arg-probe", "stack-probe-size",
+        "stack-protector-buffer-size", "sanitize_thread_no_checking_at_run_time",
+        "sign-return-address-key", "cfi-canonical-jump-table" """,
+    ),
+    (
+        _OFF,
+        """"branch-protection-pauth-lr"="false", "branch-target-enforcement"="false",
+        "guarded-control-stack"="false", "patchable-function-entry"="0",
+        "patchable-function-prefix"="0", "sign-return-address"="none", "use-soft-float"="false",
+        "zero-call-used-regs"="skip", "function-instrument"="xray-never" """,
+    ),
+    (_DEBUG, '"no-inline-line-tables"'),
+    (_UNWIND, 'uwtable, "frame-pointer", "no-frame-pointer-elim*"'),
+    (_WHOLE_PROGRAM, '"profile-sample-accurate", "use-sample-profile", "sample-profile-*"'),
+    (_OWN_CPU, '"target-cpu"'),
+    (
+        "no pass knows a library function by its name",
+        'builtin, nobuiltin, "no-builtins", "no-builtin-*"',
+    ),
+    ("it only asks for a message", '"dontcall-error", "dontcall-warn", "warn-stack-size"'),
+    ("no pass takes an access for proof that its address is not null", "null_pointer_is_valid"),
+    ("we keep nothing below the stack pointer", "noredzone"),
+    ("a CPU's threads do not run in step", "convergent"),
+    ("the arithmetic that it governs is in constrained intrinsics, which are refused", "strictfp"),
+)
+"""Of functions and calls."""
+
+INSTRUCTION_FLAGS = _because(
+    (_PROMISE, "disjoint, nneg, nusw, samesign, nnan, ninf"),
+    (_LICENCE, "afn, arcp, contract, fast, nsz, reassoc"),
+)
+"""`tail`, `notail` and `inrange` are dropped too: two hints and a promise."""
+
+ATTACHMENTS = _because(
+    (
+        _PROMISE,
+        """alias.scope, align, callback, callees, captures, dereferenceable,
+        dereferenceable_or_null, invariant.group, invariant.load, llvm.access.group,
+        llvm.mem.parallel_loop_access, noalias, noalias.addrspace, nofree, nonnull, noundef, range,
+        tbaa, tbaa.struct, coro.outside.frame""",
+    ),
+    (_HINT, "irr_loop, make.implicit, nontemporal, prof, section_prefix, unpredictable"),
+    (_LICENCE, "fpmath, atomic.ignore.denormal.mode"),
+    (_DEBUG, "dbg, DIAssignID, annotation, heapallocsite, srcloc"),
+    (_OPT_OUT, "nosanitize, alloc_token"),
+    (_WHOLE_PROGRAM, "callee_type, callsite, memprof, PGOFuncName, type, vcall_visibility"),
+    ("it only allows atomics to be weaker", "mmra"),
+)
+"""Metadata on instructions and functions."""
+
+NAMED_METADATA = _because(
+    (_DEBUG, "llvm.dbg.cu, llvm.debugify"),
+    (_RECORD, "llvm.ident, llvm.commandline"),
+    (_PROMISE, "llvm.errno.tbaa"),
+    (_WHOLE_PROGRAM, "llvm.pseudo_probe_desc"),
+)
+"""Any other may be dropped if it is empty."""
+
+MODULE_FLAGS = _because(
+    (
+        _DEBUG,
+        "CodeView, Debug Info Version, debug-info-assignment-tracking, Dwarf Version, DWARF64",
+    ),
+    (_UNWIND, "frame-pointer, uwtable"),
+    (_RECORD, "min_enum_size, openmp, SDK Version, wchar_size"),
+    (_HINT, "direct-access-external-data, RtLibUseGOT, SkipRaxSetup, SmallDataLimit"),
+    (_OPT_OUT, "stack-protector-guard*"),
+    (_OWN_CPU, "riscv-isa"),
+    (
+        _WHOLE_PROGRAM,
+        """CG Profile, EnableSplitLTOUnit, ProfileSummary, ThinLTO, UnifiedLTO,
+        Virtual Function Elim""",
+    ),
+    ("the linker reports a symbol that our code cannot reach", "Code Model, Large Data Threshold"),
+)
+"""Any other may be dropped if it is zero, which means off."""
+
+DATA_LAYOUT = _because(
+    (_HINT, "n"),
+    ("vectors are refused", "v"),
+    ("no pass knows the low bits of a function's address", "F"),
+)
+"""By the letter that starts a specification."""
+
+INTRINSICS = _because(
+    (_PROMISE, "assume, experimental.noalias.scope.decl, lifetime.start, lifetime.end"),
+    (_HINT, "prefetch"),
+    (_DEBUG, "dbg.*, fake.use"),
+    ("it does nothing on our CPUs", "donothing, va_end"),
+)
+"""Without `llvm.` and the types. Their operand bundles go with them."""
