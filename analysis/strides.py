@@ -10,7 +10,7 @@ between them.
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
@@ -23,6 +23,7 @@ from ..dialects.interfaces import (
     Operator,
     Store,
     has_subscripts_in_range,
+    integer_of,
     no_signed_wrap,
     operands_if,
     width_of,
@@ -111,11 +112,11 @@ def _split(
 
 
 def _may_wrap(index: SSAValue, evolution: Evolution) -> bool:
-    """Whether any of the loop's arithmetic that the polynomial of `index` stands for may wrap."""
+    """Whether any of the arithmetic that the polynomial of `index` stands for may wrap."""
     seen, pending = {index}, [index]
     while pending:
         value = pending.pop()
-        if evolution.is_invariant(value) or _is_safe_counter(value, evolution):
+        if integer_of(value) is not None or _is_safe_counter(value, evolution):
             continue
         if value in evolution.inductions:
             inputs = [evolution.next[value]]
@@ -184,9 +185,12 @@ class Walk:
 def walks(evolution: Evolution, counter: Counter | None) -> list[Walk]:
     """Those of an innermost loop whose addresses are affine too, wherever an access uses them."""
     paths: dict[Hashable, list[Reference]] = {}
+    anchors: dict[Hashable, Reference] = {}
     for block in evolution.loop.blocks:
         for op in ops_of(block):
             if (reference := reference_of(op, evolution)) is not None:
+                if not has_subscripts_in_range(op):
+                    reference = _anchored(reference, anchors, evolution)
                 paths.setdefault(reference.path, []).append(reference)
     found: list[Walk] = []
     for references in paths.values():
@@ -199,6 +203,26 @@ def walks(evolution: Evolution, counter: Counter | None) -> list[Walk]:
         ):
             found.append(walk)
     return found
+
+
+def _anchored(
+    reference: Reference, anchors: dict[Hashable, Reference], evolution: Evolution
+) -> Reference:
+    """The same on the path of an earlier reference, if their subscripts differ only by constants.
+
+    That one must be in every iteration, so that its subscripts are sure not to have wrapped.
+    """
+    varying = [(each.index - each.index.constant_term, each.scale) for each in reference.subscripts]
+    if (anchor := anchors.get(key := (reference.base, *varying))) is None:
+        if reference.op.parent in evolution.unavoidable:
+            anchors[key] = reference
+        return reference
+    offset = reference.offset
+    for own, shared in zip(reference.subscripts, anchor.subscripts, strict=True):
+        if abs(gap := own.index.constant_term - shared.index.constant_term) >= _SMALL:
+            return reference
+        offset += gap * own.scale
+    return replace(reference, subscripts=anchor.subscripts, offset=offset)
 
 
 def walk_of(references: list[Reference], evolution: Evolution) -> Walk | None:

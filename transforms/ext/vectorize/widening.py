@@ -12,7 +12,15 @@ from ....analysis.cfg import Edge, block_of, edges_into, ops_of
 from ....analysis.polynomial import Polynomial
 from ....dialects.ext import build
 from ....dialects.ext.vectors import INTEGERS, LANES, VECTOR_OF, Lanewise, VectorOp
-from ....dialects.interfaces import Operator, integer_of, is_conditional, operator_of
+from ....dialects.interfaces import (
+    Operator,
+    integer_of,
+    is_conditional,
+    no_signed_wrap,
+    operands_if,
+    operator_of,
+    promise_no_signed_wrap,
+)
 from ...loops.expansion import expand, first_address
 from ...ssa.edit.builder import Builder
 from .legality import LANE_SIZE, Plan
@@ -31,6 +39,17 @@ class _Mask:
 
     def __invert__(self) -> _Mask:
         return _Mask(self.bits, not self.inverted)
+
+
+def _keep_promise(following: SSAValue, old: SSAValue, new: SSAValue) -> None:
+    """If a counter never wraps in one small step, it does not in four."""
+    match operands_if(following, Operator.ADD), following.owner, new.owner:
+        case (counter, step), Operation() as once, Operation() as four_times:
+            is_small = 0 < abs(integer_of(step) or 0) < 1 << 20 and old.type == i32
+            if counter is old and is_small and no_signed_wrap(once):
+                promise_no_signed_wrap(four_times)
+        case _:
+            pass
 
 
 class Widener:
@@ -76,6 +95,7 @@ class Widener:
                 step = self._invariant(evolution.inductions[argument].step * LANES)
                 builder, old = self.builder.at_end(self.body), self._arguments[argument]
                 self._stepped[argument] = builder.compute(Operator.ADD, old, step)
+                _keep_promise(evolution.next[argument], old=argument, new=self._stepped[argument])
         return starts, list(self._stepped.values())
 
     def in_last_iteration(self, value: SSAValue, block: Block) -> SSAValue:
