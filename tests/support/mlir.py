@@ -1,0 +1,94 @@
+"""Running MLIR text with our compiler, and with MLIR's own lowerings and LLVM."""
+
+from lowerdeck.plugins.building import Build, compile_module
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.parser import Parser
+
+from . import need, run
+from .native import output_of
+
+_LOWERING = """--convert-linalg-to-loops --expand-strided-metadata --lower-affine --convert-scf-to-cf
+    --arith-expand --convert-to-llvm --reconcile-unrealized-casts""".split()
+
+PRINTERS = """
+func.func private @print_integer(i64)
+func.func private @print_float(f64)
+func.func private @end_line()
+"""
+_RUNTIME = r"""
+#include <stdio.h>
+void print_integer(long x) { printf("%ld ", x); }
+void print_float(double x) { x != x ? printf("nan ") : printf("%a ", x); }
+void end_line(void) { puts(""); }
+void test(void);
+int main(void) { test(); }
+"""
+
+
+def parsed_by_xdsl(text):
+    ctx = Context()
+    for name, dialect in get_all_dialects().items():
+        ctx.register_dialect(name, dialect)
+    return Parser(ctx, text).parse_module()
+
+
+def by_mlir(text):
+    """Assembly for the host."""
+    need("mlir-opt-22", "mlir-translate-22", "llc-22")
+    low = run("mlir-opt-22", *_LOWERING, stdin=text).stdout
+    ir = run("mlir-translate-22", "--mlir-to-llvmir", stdin=low).stdout
+    return run("llc-22", "-O0", "-relocation-model=pic", stdin=ir).stdout
+
+
+def by_command(text, folder, target=None, optimize=True):
+    (folder / "input.mlir").write_text(text)
+    return Build(target, optimize).compile_file(folder / "input.mlir")
+
+
+def by_api(text, optimize=False):
+    return compile_module(parsed_by_xdsl(text), optimize=optimize)
+
+
+def lines_of(assembly, folder, target=None, caller=_RUNTIME):
+    """What it prints. By default, C calls `@test` and defines `PRINTERS`."""
+    files = {"code.s": assembly, "main.c": caller}
+    return [line.strip() for line in output_of(target, folder, files, "-lm").splitlines()]
+
+
+def printing(value, type_):
+    """Ops that print a value of any scalar type."""
+    if type_ in ("i64", "f64"):
+        wide, conversion = value, ""
+    else:
+        widen = {"f32": "extf", "index": "index_cast", "i128": "trunci"}.get(type_, "extsi")
+        wide, wide_type = f"{value}_wide", "f64" if type_ == "f32" else "i64"
+        conversion = f"{wide} = arith.{widen} {value} : {type_} to {wide_type}\n"
+    call = "@print_float({}) : (f64)" if type_[0] == "f" else "@print_integer({}) : (i64)"
+    return f"{conversion}func.call {call.format(wide)} -> ()\n"
+
+
+def global_(name, type_, value):
+    """A `memref.global` of a type such as `2x3xf32`, in the form that xDSL can read."""
+    return (
+        f'"memref.global"() <{{sym_name = "{name}", sym_visibility = "private", '
+        f"type = memref<{type_}>, initial_value = dense<{value}> : tensor<{type_}>}}> : () -> ()\n"
+    )
+
+
+def program(bodies, symbols=""):
+    """A module whose `@test` runs each body as a function, and ends a line after it."""
+    functions = (
+        f"func.func @case{number}() attributes {{no_inline}} {{\n{body}\nfunc.return\n}}\n"
+        for number, body in enumerate(bodies)
+    )
+    calls = (
+        f"func.call @case{number}() : () -> ()\nfunc.call @end_line() : () -> ()\n"
+        for number in range(len(bodies))
+    )
+    test = f"func.func @test() {{\n{''.join(calls)}func.return\n}}\n"
+    return PRINTERS + symbols + "".join(functions) + test
+
+
+def assert_agree(names, expected, found):
+    assert dict(zip(names, found, strict=True)) == dict(zip(names, expected, strict=True))
