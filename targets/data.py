@@ -49,6 +49,8 @@ def global_lines(
         if isinstance(piece.content, ext.Address):
             addend = f"{piece.content.addend:+}" if piece.content.addend else ""
             yield f"\t.quad {names[piece.content.symbol]}{addend}"
+        elif isinstance(piece.content, ext.Repeat):
+            yield from _repeated(piece.content)
         else:
             yield from _bytes(piece.content)
         end = piece.end
@@ -57,6 +59,14 @@ def global_lines(
     if end < size:
         yield f"\t.zero {size - end}"
     yield f"\t.size {symbol}, {image.size}"
+
+
+def _repeated(repeat: ext.Repeat) -> list[str]:
+    """`.fill` is much the quicker to assemble, but its value has at most four bytes."""
+    if len(repeat.unit) > 4:
+        return [f"\t.rept {repeat.count}", *_bytes(repeat.unit), "\t.endr"]
+    value = int.from_bytes(repeat.unit, "little")
+    return [f"\t.fill {repeat.count}, {len(repeat.unit)}, {value}"]
 
 
 def _bytes(data: bytes) -> Iterator[str]:

@@ -32,6 +32,7 @@ from .dense import contents, signalling_bits
 from .layout import POINTER_SIZE, alignment_of, size_of
 
 GLOBAL_GATE = 1
+_LONGEST_WRITTEN_OUT = 64
 _FLOAT_CODES: dict[type, str] = {Float32Type: "f", Float64Type: "d"}
 _INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
 
@@ -300,7 +301,8 @@ def dense_image(dense: DenseIntOrFPElementsAttr) -> Image:
     size = len(unit) * count
     if not size or not any(unit):
         return Image(size)
-    return Image(size, (Piece(0, unit * count),))
+    content = unit * count if count <= _LONGEST_WRITTEN_OUT else Repeat(unit, count)
+    return Image(size, (Piece(0, content),))
 
 
 def image_of(op: llvm.GlobalOp) -> Image | None:

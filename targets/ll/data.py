@@ -47,7 +47,7 @@ def _pieces(image: ext.Image) -> Iterator[tuple[str, str]]:
             moved = f"getelementptr (i8, ptr {name}, i64 {content.addend})"
             yield "ptr", moved if content.addend else name
         elif content:
-            yield f"[{len(content)} x i8]", f"c{spelling.quoted(content)}"
+            yield f"[{len(content)} x i8]", f"c{spelling.quoted(content[:])}"
         end = piece.end
 
 

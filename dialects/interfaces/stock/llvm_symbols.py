@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ....diagnostics import Error
-from ...ext import Address, Image, ImageAttr, abi, build, image_of, linkage
+from ...ext import Address, Image, ImageAttr, Repeat, abi, build, image_of, linkage
 from ...ext.initializers import decode
 from ...ext.layout import align_up
 from ..control import dense_sizes
@@ -183,6 +183,8 @@ class _Global(Global):
         numbers: set[int] = set()
         for piece in image.pieces:
             start, end = piece.offset // size * size, align_up(piece.end, size)
+            if isinstance(piece.content, Repeat):
+                return None  # Reading it would take time for each element.
             if not isinstance(data := image.read(start, end - start), bytes):
                 return None
             numbers.update(map(int, decode(type_, data)))
