@@ -93,6 +93,8 @@ class LiteralParser(Parser):
         if width == 1:
             if len(data) == (count + 7) // 8 and data not in (b"\x00", b"\xff"):
                 return unpack_bits(data, count)
+            if not set(data) <= {0x00, 0x01, 0xFF}:
+                self.raise_error(f"{len(data)} bytes are not {count} elements of i1", start)
         elif narrow != size and len(data) in (narrow, narrow * count):
             items = (data[at : at + narrow] for at in range(0, len(data), narrow))
             values = (int.from_bytes(item, "little") % (1 << width) for item in items)

@@ -118,6 +118,8 @@ def test_what_a_symbol_asks_for_reaches_the_assembly(attributes, directive):
 
 
 def test_a_volatile_load_stays():
-    plain, volatile = (f"%v = llvm.load %p {each} : !llvm.ptr -> i64" for each in ("", "{volatile_}"))
+    plain, volatile = (
+        f"%v = llvm.load %p {each} : !llvm.ptr -> i64" for each in ("", "{volatile_}")
+    )
     assert mlir.by_api(function(plain), True) == mlir.by_api(function(), True)
     assert mlir.by_api(function(volatile), True) != mlir.by_api(function(), True)

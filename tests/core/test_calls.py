@@ -141,7 +141,9 @@ def test_c_interface(target, tmp_path):
 
 
 def test_mlir_has_the_same_c_interface(tmp_path):
-    assert mlir.lines_of(mlir.by_mlir(INTERFACE), tmp_path, None, INTERFACE_CALLER) == INTERFACE_OUTPUT
+    assert (
+        mlir.lines_of(mlir.by_mlir(INTERFACE), tmp_path, None, INTERFACE_CALLER) == INTERFACE_OUTPUT
+    )
 
 
 def test_a_descriptor_is_not_freed():

@@ -134,13 +134,19 @@ def cases_of(op):
 
 
 def test_each_op_has_a_case():
-    assert {op.name.removeprefix("linalg.") for op in Linalg.operations} == {*SHAPES, "yield", "index"}
+    assert {op.name.removeprefix("linalg.") for op in Linalg.operations} == {
+        *SHAPES,
+        "yield",
+        "index",
+    }
 
 
 def test_a_sample_of_types(tmp_path):
     rng = random.Random(0)
     cases = [each for op in SHAPES for each in (cases_of(op)[0], rng.choice(cases_of(op)[1:]))]
-    compare(cases, tmp_path, [lambda text: mlir.by_command(text, tmp_path, optimize=False), mlir.by_api])
+    compare(
+        cases, tmp_path, [lambda text: mlir.by_command(text, tmp_path, optimize=False), mlir.by_api]
+    )
 
 
 @pytest.mark.sweep_only

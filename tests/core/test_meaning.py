@@ -18,7 +18,8 @@ TEXT = (Path(__file__).parent / "meaning.mlir").read_text()
 @each_target
 @pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
 def test_against_mlir(target, optimize, tmp_path):
-    expected = mlir.lines_of(mlir.by_mlir(TEXT), tmp_path)
+    libraries = [mlir.RUNNER_LIBRARY, f"-Wl,-rpath,{Path(mlir.RUNNER_LIBRARY).parent}"]
+    expected = mlir.lines_of(mlir.by_mlir(TEXT), tmp_path, libraries=libraries)
     ours = mlir.by_command(TEXT, tmp_path, target, optimize)
     assert len(expected) == 5 and mlir.lines_of(ours, tmp_path, target) == expected
 

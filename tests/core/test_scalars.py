@@ -96,7 +96,12 @@ def cases():
         for count, names in FUNCTIONS.items():
             operands, types = ", ".join(f"%{at}" for at in range(count)), ", ".join([t] * count)
             for name in names.split():
-                yield f"llvm.intr.{name}({operands}) : ({types}) -> {t}", t, ["nonzero"] * count, [t]
+                yield (
+                    f"llvm.intr.{name}({operands}) : ({types}) -> {t}",
+                    t,
+                    ["nonzero"] * count,
+                    [t],
+                )
         for integer in INTEGERS[:-1]:
             for op in ("sitofp", "uitofp"):
                 yield f"arith.{op} %0 : {integer} to {t}", integer, [""], [t]

@@ -8,9 +8,9 @@ from xdsl.parser import Parser
 from . import need, run
 from .native import output_of
 
-_LOWERING = """--convert-linalg-to-loops --expand-strided-metadata --lower-affine --convert-scf-to-cf
-    --arith-expand --convert-to-llvm --reconcile-unrealized-casts""".split()
+_LOWERING = ["--convert-linalg-to-loops", "--expand-strided-metadata", "--lower-affine", "--convert-scf-to-cf", "--arith-expand", "--convert-to-llvm", "--reconcile-unrealized-casts"]
 
+RUNNER_LIBRARY = "/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1"
 PRINTERS = """
 func.func private @print_integer(i64)
 func.func private @print_float(f64)
@@ -50,10 +50,12 @@ def by_api(text, optimize=False):
     return compile_module(parsed_by_xdsl(text), optimize=optimize)
 
 
-def lines_of(assembly, folder, target=None, caller=_RUNTIME):
+def lines_of(assembly, folder, target=None, caller=_RUNTIME, libraries=()):
     """What it prints. By default, C calls `@test` and defines `PRINTERS`."""
     files = {"code.s": assembly, "main.c": caller}
-    return [line.strip() for line in output_of(target, folder, files, "-lm").splitlines()]
+    return [
+        line.strip() for line in output_of(target, folder, files, "-lm", *libraries).splitlines()
+    ]
 
 
 def printing(value, type_):

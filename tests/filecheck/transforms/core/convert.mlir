@@ -26,6 +26,29 @@ func.func private @slots(%n: index, %first: memref<f32>) {
   func.return
 }
 
+// A slot that a callee only fills is shared. One that a declared function may keep is not.
+// CHECK-LABEL: llvm.func @lent
+// CHECK: %filled = llvm.alloca
+// CHECK: llvm.cond_br
+// CHECK: %kept = llvm.alloca
+func.func private @keep(memref<f32>)
+func.func @lent(%n: index, %x: f32) {
+  scf.for %i = %n to %n step %n {
+    %filled = memref.alloca() : memref<f32>
+    %kept = memref.alloca() : memref<f32>
+    func.call @fill(%filled, %x) : (memref<f32>, f32) -> ()
+    func.call @keep(%kept) : (memref<f32>) -> ()
+  }
+  func.return
+}
+func.func private @fill(%m: memref<f32>, %x: f32) {
+  memref.store %x, %m[] : memref<f32>
+  func.return
+}
+
+// CHECK: llvm.mlir.global external @halves(#ext.image<4000, 0 = "\00\00\00?" * 1000>)
+"memref.global"() <{sym_name = "halves", sym_visibility = "public", type = memref<1000xf32>, initial_value = dense<0.5> : tensor<1000xf32>}> : () -> ()
+
 // What is low already stays, also among core ops.
 // CHECK-LABEL: llvm.func @mixed
 // CHECK-NEXT: %b = llvm.add %a, %a : i32
