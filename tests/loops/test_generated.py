@@ -55,8 +55,8 @@ def planted(monkeypatch):
     """Puts a wrong pass after the unroller."""
     honest = Build.passes
 
-    def passes(build, lowering=""):
-        steps = list(single_passes(honest(build, lowering)))
+    def passes(build, lowering="", **options):
+        steps = list(single_passes(honest(build, lowering, **options)))
         if build.optimize:
             steps.insert(
                 [type(step) for step in steps].index(UnrollPass) + 1, AddInsteadOfMultiply()
