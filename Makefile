@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-LLVM := llvm-22 clang-22 lld-22 libclc-22 mlir-22-tools
+LLVM := llvm-22 llvm-22-dev clang-14 clang-22 lld-22 libclc-22 mlir-22-tools
 CROSS := qemu-user gcc g++ \
 	gcc-riscv64-linux-gnu g++-riscv64-linux-gnu libc6-dev-riscv64-cross \
 	gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
