@@ -31,6 +31,7 @@ from ..dialects.interfaces import (
     size_of,
     width_of,
 )
+from ..ir import operands_of
 from .pointers import Origin, Unknown
 from .program import Partition, Program
 
@@ -111,9 +112,9 @@ def without_constant(index: SSAValue, may_wrap: bool = False) -> tuple[SSAValue,
             break
         operator = operator_of(index.op)
         if operator is Operator.SEXT:
-            (index,) = index.op._operands
-        elif operator is Operator.ADD and (width_of(index._type) or 0) >= 32:
-            left, right = index.op._operands
+            (index,) = operands_of(index.op)
+        elif operator is Operator.ADD and (width_of(index.type) or 0) >= 32:
+            left, right = operands_of(index.op)
             if (number := integer_of(right)) is None or abs(addend + number) > 1 << 20:
                 break
             if not (may_wrap or _extends_exactly(index.op)):
@@ -143,7 +144,7 @@ class Aliasing:
         """What a load reads, or a store or a transfer writes. None for any other op."""
         if (access := ACCESS[type(op)]) is None:
             return None
-        operands = [*op._operands]
+        operands = [*operands_of(op)]
         pointer = operands[access.address]
         if (known := self._locations.get(op)) is not None and known[0] is pointer:
             return known[1]
@@ -151,7 +152,7 @@ class Aliasing:
             size = access.length(op)
         else:
             (value,) = (operands[access.value],) if isinstance(access, Store) else op.results
-            size = size_of(value._type)
+            size = size_of(value.type)
         location = self.at(pointer, size, access.partition(op))
         self._locations[op] = pointer, location
         return location

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import EdgeKind, branch_of, edge_kind
+from ..ir import block_of as block_of
+from ..ir import blocks_of, ops_of, successors_of, terminator_of
 
 
 class Edge(NamedTuple):
@@ -24,7 +26,7 @@ class Edge(NamedTuple):
 
     @property
     def target(self) -> Block:
-        return self.terminator._successors[self.position]
+        return successors_of(self.terminator)[self.position]
 
     @property
     def kind(self) -> EdgeKind:
@@ -39,19 +41,9 @@ class Edge(NamedTuple):
         return branch_of(self.terminator).arguments(self.terminator, self.position)
 
 
-def terminator_of(block: Block) -> Operation:
-    assert block._last_op is not None, "a block of a CFG is never empty"
-    return block._last_op
-
-
-def block_of(value: SSAValue) -> Block | None:
-    """Where a value is defined. None once its op is erased."""
-    return value.op.parent if type(value) is OpResult else value.block  # pyright: ignore
-
-
 def successors(block: Block) -> Sequence[Block]:
-    last = block._last_op
-    return () if last is None else last._successors
+    last = block.last_op
+    return () if last is None else successors_of(last)
 
 
 def edges_from(block: Block) -> list[Edge]:
@@ -60,32 +52,12 @@ def edges_from(block: Block) -> list[Edge]:
 
 def edges_into(block: Block) -> list[Edge]:
     """From the IR as it is now, so with those of unreachable blocks."""
-    return [Edge(use._operation, use._index) for use in block.uses]
+    return [Edge(use.operation, use.index) for use in block.uses]
 
 
 def only_edge_into(block: Block) -> Edge | None:
-    use = block.first_use
-    return None if use is None or use._next_use else Edge(use._operation, use._index)
-
-
-def ops_of(block: Block) -> list[Operation]:
-    """A copy of a block's ops: quicker than xDSL's iterator, and safe while they change."""
-    ops: list[Operation] = []
-    op = block._first_op
-    while op is not None:
-        ops.append(op)
-        op = op._next_op
-    return ops
-
-
-def blocks_of(region: Region) -> list[Block]:
-    """As `ops_of`, for a region's blocks."""
-    blocks: list[Block] = []
-    block = region._first_block
-    while block is not None:
-        blocks.append(block)
-        block = block._next_block
-    return blocks
+    use = block.get_unique_use()
+    return None if use is None else Edge(use.operation, use.index)
 
 
 def ops_in(region: Region) -> Iterator[Operation]:
@@ -171,8 +143,8 @@ class _Search:
             if parent < 0:
                 postorder.append(block)
             elif (key := id(block)) not in seen:
-                position, last = len(parents), block._last_op
-                targets = seen[key] = () if last is None else last._successors
+                position, last = len(parents), block.last_op
+                targets = seen[key] = () if last is None else successors_of(last)
                 parents.append(parent)
                 stack.append((block, -1))
                 for target in targets:

@@ -8,6 +8,7 @@ from xdsl.ir import Block, OpResult, SSAValue
 
 from ..dialects.interfaces import BRANCH, Conditional, Switch, integer_of, operator_of
 from ..dialects.interfaces import Operator as Op
+from ..ir import operands_of
 from .cfg import Edge, edges_into, only_edge_into
 from .dominators import DominatorTree
 from .folding import NEGATED
@@ -36,7 +37,7 @@ def comparison_of(condition: SSAValue, holds: bool = True) -> Comparison | None:
         return None
     if operator not in NEGATED:
         return None
-    left, right, *_ = condition.op._operands
+    left, right, *_ = operands_of(condition.op)
     return Comparison(operator if holds else NEGATED[operator], left, right)
 
 
@@ -53,7 +54,7 @@ def values_on(edge: Edge) -> list[tuple[SSAValue, int]]:
         if type(value) is OpResult and len(known) < _MOST_PARTS:
             operator = operator_of(value.op)
             if operator is (Op.AND if truth else Op.OR):
-                known += [(part, truth) for part in value.op._operands]
+                known += [(part, truth) for part in operands_of(value.op)]
             elif operator is Op.XOR and integer_of(value.op.operands[1]) == -1:
                 known.append((value.op.operands[0], ~truth))
     return known

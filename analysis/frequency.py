@@ -23,6 +23,7 @@ from ..dialects.interfaces import (
     is_conditional,
     read_sizes,
 )
+from ..ir import operands_of, successors_of
 from .cfg import CFG, Edge, successors
 from .loops import Loop, LoopForest
 
@@ -55,7 +56,7 @@ class Frequencies:
         return self.blocks[edge.source] * shares[edge.position] if shares else 0.0
 
     def _shares(self, block: Block, doomed: set[Block]) -> list[float]:
-        targets, terminator = successors(block), block._last_op
+        targets, terminator = successors(block), block.last_op
         if terminator is None or len(targets) < 2:
             return [1.0] * len(targets)
         weights = _profile(terminator) or self._guess(terminator, doomed)
@@ -65,13 +66,13 @@ class Frequencies:
     def _guess(self, terminator: Operation, doomed: set[Block]) -> list[float]:
         loop = self.forest.loop_of(terminator.parent)
         weights: list[float] = []
-        for position, target in enumerate(terminator._successors):
+        for position, target in enumerate(successors_of(terminator)):
             if target in doomed or edge_kind(terminator, position) is EdgeKind.EXCEPTION:
                 weights.append(_COLD)
             else:
                 weights.append(_LEAVES_LOOP if loop is not None and target not in loop else 1.0)
         if weights == [1.0, 1.0] and is_conditional(terminator):
-            operator = defining_operator(terminator._operands[0])
+            operator = defining_operator(operands_of(terminator)[0])
             if operator is Operator.EQ or operator is Operator.NE:
                 weights[operator is Operator.NE] = _EQUAL
         return weights
@@ -135,7 +136,7 @@ def _profile(terminator: Operation) -> list[float] | None:
         return None
     # No profile proves that an edge is never taken.
     weights = [max(count, 0) + _COLD for count in read_sizes(counts)]
-    return weights if len(weights) == len(terminator._successors) else None
+    return weights if len(weights) == len(successors_of(terminator)) else None
 
 
 def _doomed(cfg: CFG) -> set[Block]:
@@ -145,6 +146,6 @@ def _doomed(cfg: CFG) -> set[Block]:
         if targets := successors(block):
             if all(target in doomed for target in targets):
                 doomed.add(block)
-        elif EXIT[type(block._last_op)] in (Exit.THROW, Exit.UNREACHABLE):
+        elif EXIT[type(block.last_op)] in (Exit.THROW, Exit.UNREACHABLE):
             doomed.add(block)
     return doomed

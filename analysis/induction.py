@@ -15,7 +15,8 @@ from functools import cached_property
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
 from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
-from .cfg import block_of, edges_into, successors
+from ..ir import block_of, operands_of
+from .cfg import edges_into, successors
 from .loops import Loop
 from .polynomial import Polynomial
 
@@ -139,7 +140,7 @@ class Evolution:
         operator = operator_of(value.op)
         if operator not in _RING:
             return []
-        left, right, *_ = value.op._operands
+        left, right, *_ = operands_of(value.op)
         # Outside, only constants are looked through: the rest is computed already, and shared.
         if is_inside or (operator in _RING[:2] and integer_of(right) is not None):
             return [left, right]

@@ -21,8 +21,9 @@ from ..dialects.interfaces import (
     width_of,
 )
 from ..dialects.interfaces import Operator as Op
+from ..ir import operands_of, ops_of, successors_of
 from .bits import KnownBits
-from .cfg import Edge, ops_of
+from .cfg import Edge
 from .conditions import Comparison, comparison_of, deciding_edge, values_on
 from .dominators import DominatorTree
 from .facts import Facts, combined, narrowed, result_of
@@ -143,12 +144,12 @@ class IntegerFacts:
             for value, _ in scopes[-1]:
                 scope = (tree.cfg.number[block], current[value])
                 self._narrowings.setdefault(value, []).append(scope)
-            for argument in block._args if block is not tree.cfg.entry else ():
-                if (width := width_of(argument._type)) is not None:
+            for argument in block.args if block is not tree.cfg.entry else ():
+                if (width := width_of(argument.type)) is not None:
                     current[argument] = self._defined[argument] = self._new(width, None, [])
             *body, last = ops_of(block)
             for op in body:
-                if op._operands and (operator := operator_of(op)) is not None:
+                if operands_of(op) and (operator := operator_of(op)) is not None:
                     self._add_operator(op, operator)
             incoming += self._passed_by(last)
         for argument, source in incoming:
@@ -158,9 +159,9 @@ class IntegerFacts:
 
     def _add_operator(self, op: Operation, operator: Op) -> None:
         (result,) = op.results
-        operands = [*op._operands][: ARITY[operator]]
-        widths = [width for each in operands if (width := width_of(each._type)) is not None]
-        if (width := width_of(result._type)) is None or len(widths) < len(operands):
+        operands = [*operands_of(op)][: ARITY[operator]]
+        widths = [width for each in operands if (width := width_of(each.type)) is not None]
+        if (width := width_of(result.type)) is None or len(widths) < len(operands):
             return
         inputs = list(map(self._node, operands, widths))
         if operator is Op.SELECT:
@@ -178,14 +179,14 @@ class IntegerFacts:
 
     def _passed_by(self, op: Operation) -> list[tuple[SSAValue, _Node]]:
         passed: list[tuple[SSAValue, _Node]] = []
-        if not any(target._args for target in op._successors):
+        if not any(target.args for target in successors_of(op)):
             return passed
         branch = BRANCH[type(op)]
         assert branch is not None
         for index, arguments in enumerate(branch.all_arguments(op)):
             saved = self._assume(Edge(op, index)) if arguments else []
-            for parameter, value in zip(op._successors[index]._args, arguments, strict=True):
-                if (width := width_of(value._type)) is not None:
+            for parameter, value in zip(successors_of(op)[index].args, arguments, strict=True):
+                if (width := width_of(value.type)) is not None:
                     passed.append((parameter, self._node(value, width)))
             self._current.update(reversed(saved))
         return passed
@@ -194,7 +195,7 @@ class IntegerFacts:
         """Narrow what the edge tells of. Returns the nodes to put back afterwards."""
         saved: list[tuple[SSAValue, _Node]] = []
         for value, number in values_on(edge):
-            if (width := width_of(value._type)) == 1:
+            if (width := width_of(value.type)) == 1:
                 saved += self._assume_comparison(value, bool(number))
             elif width is not None:
                 saved.append(self._restrict(value, Facts.of(number, width)))
@@ -204,7 +205,7 @@ class IntegerFacts:
         if (comparison := comparison_of(condition, holds)) is None:
             return []
         operator, left, right = comparison
-        if operator not in INTEGER_COMPARISONS or (width := width_of(left._type)) is None:
+        if operator not in INTEGER_COMPARISONS or (width := width_of(left.type)) is None:
             return []
         sides = (
             (left, operator, self._node(right, width)),

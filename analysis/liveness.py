@@ -12,7 +12,8 @@ from xdsl.ir import Block
 
 from ..dialects import mach
 from ..dialects.mach import DEBUG_USE, DEF, UNDEF, Clobbers, Flow, FuncOp, Instr, Reg, Slot
-from .cfg import CFG, ops_of
+from ..ir import ops_of
+from .cfg import CFG
 from .registers import RegisterFile, register_file
 
 T = TypeVar("T", bound=Hashable)

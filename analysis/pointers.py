@@ -28,6 +28,7 @@ from ..dialects.interfaces import (
     Transfer,
     operator_of,
 )
+from ..ir import operands_of, successors_of
 from .call_graph import CallGraph, Node
 from .cfg import edges_into
 from .folding import INTEGER_COMPARISONS
@@ -176,7 +177,7 @@ class Pointers:
 
     def _derived(self, use: Use) -> list[SSAValue] | None:
         """The pointers that a use of a pointer gives rise to, or None if it lets it escape."""
-        op, index = use._operation, use._index
+        op, index = use.operation, use.index
         cls = type(op)
         if (access := ACCESS[cls]) is not None:
             is_source = isinstance(access, Transfer) and index == access.source
@@ -186,10 +187,10 @@ class Pointers:
             return [*op.results] if offset and offset.base is op.operands[index] else None
         if (call := CALL[cls]) is not None:
             return self._parameters_for(op, op.operands[index], call.callee(op))
-        if (branch := BRANCH[cls]) is not None and op._successors:
+        if (branch := BRANCH[cls]) is not None and successors_of(op):
             index -= branch.own_operand_count(op)
             return (
-                [[a for target in op._successors for a in target._args][index]]
+                [[a for target in successors_of(op) for a in target.args][index]]
                 if index >= 0
                 else None
             )
@@ -216,7 +217,7 @@ class Pointers:
 
 
 def may_be_pointer(value: SSAValue) -> bool:
-    return type(value._type) is not IntegerType and not isinstance(value._type, AnyFloat)
+    return type(value.type) is not IntegerType and not isinstance(value.type, AnyFloat)
 
 
 def arguments_of(call: Operation, callee: Node) -> list[SSAValue] | None:
@@ -233,7 +234,7 @@ def matches_parameters(call: Operation, callee: Node) -> bool:
     if described is None or not callee.is_final_function:
         return False
     parameters = callee.op.regions[0].blocks[0].args
-    return [a._type for a in described.arguments(call)] == [p._type for p in parameters]
+    return [a.type for a in described.arguments(call)] == [p.type for p in parameters]
 
 
 def _sources(value: SSAValue) -> list[SSAValue] | Origin:
@@ -256,4 +257,4 @@ def _sources(value: SSAValue) -> list[SSAValue] | Origin:
         return name(op)
     if SLOT[type(op)] is not None:
         return op
-    return [*op._operands][1:3] if operator_of(op) is Operator.SELECT else Unknown.ESCAPED
+    return [*operands_of(op)][1:3] if operator_of(op) is Operator.SELECT else Unknown.ESCAPED

@@ -27,6 +27,7 @@ from ..dialects.interfaces import (
     Transfer,
     effects_of,
 )
+from ..ir import operands_of
 from .call_graph import CallGraph, Node
 from .loops import LoopForest
 from .pointers import Origin, Pointers, Unknown, arguments_of, may_be_pointer
@@ -173,7 +174,7 @@ class _Snapshot:
         if access is None or effects.observable:
             return self._opaque_footprint(op, effects)
         partition = access.partition(op)
-        operands = [*op._operands]
+        operands = [*operands_of(op)]
         touched: Touched = {*self.pointers.origins(operands[access.address])}
         if partition is not None:
             touched = {Partition(partition)}
@@ -184,7 +185,7 @@ class _Snapshot:
         return Footprint(writes=touched)
 
     def _opaque_footprint(self, op: Operation, effects: Effects) -> Footprint:
-        touched = {*_OUTSIDE, *self._reached_by(op._operands)}
+        touched = {*_OUTSIDE, *self._reached_by(operands_of(op))}
         if op.regions:
             touched.add(Unknown.ANYTHING)
         reads, writes = (
@@ -201,7 +202,7 @@ class _Snapshot:
         if callee not in self.summaries:
             if (declared := facts.declared_effects(callee.op)) is None:
                 return self._opaque_footprint(op, effects_of(op))
-            reached = self._reached_by(op._operands)
+            reached = self._reached_by(operands_of(op))
             reads, writes = (
                 set(reached) if does else set() for does in (declared.reads, declared.writes)
             )

@@ -18,7 +18,8 @@ from ..dialects.interfaces import (
     no_signed_wrap,
     width_of,
 )
-from .cfg import Edge, only_edge_into, terminator_of
+from ..ir import operands_of, successors_of, terminator_of
+from .cfg import Edge, only_edge_into
 from .conditions import comparison_of, values_on
 from .induction import Evolution
 from .polynomial import Polynomial
@@ -192,7 +193,7 @@ class Counter:
             self.evolution.polynomial(self.tested) in map(self.evolution.polynomial, (old, new))
             and isinstance(new, OpResult)
             and no_signed_wrap(new.op)
-            and old in new.op._operands
+            and old in operands_of(new.op)
             for old, new in self.evolution.next.items()
             if old in self.evolution.inductions
         )
@@ -250,8 +251,8 @@ def counter_at(evolution: Evolution, block: Block, guards: Guards | None = None)
     branch, loop = terminator_of(block), evolution.loop
     if not is_conditional(branch) or block not in evolution.unavoidable:
         return None
-    stays = [target in loop for target in branch._successors]
-    comparison = ordering_of(branch._operands[0], holds=stays[0])
+    stays = [target in loop for target in successors_of(branch)]
+    comparison = ordering_of(operands_of(branch)[0], holds=stays[0])
     if comparison is None or stays[0] == stays[1]:
         return None
     order, tested, bound = comparison

@@ -38,6 +38,7 @@ from ..dialects.mach import (
     Slot,
     Value,
 )
+from ..ir import operands_of
 
 
 class _Part(NamedTuple):
@@ -167,7 +168,7 @@ class Snapshot:
             positions = [(0, 3), (1, 2)]
         elif kind is mach.PARALLEL_COPY:
             positions = [(position, position + 1) for position in range(0, len(entries), 2)]
-        elif op._operands or self.file.machine.rematerialization_cost(op) is None:
+        elif operands_of(op) or self.file.machine.rematerialization_cost(op) is None:
             return None
         else:
             constant = (kind, op.mir_name, entries[1:])

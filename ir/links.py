@@ -1,8 +1,11 @@
 """Changing the lists that hold IR together: of ops in a block, of uses, and of block arguments."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue, SSAValues
+
+_NO_VALUES = SSAValues[Any]()
 
 
 def link_before(op: Operation, anchor: Operation) -> None:
@@ -81,3 +84,8 @@ def set_block_arguments(block: Block, arguments: Iterable[BlockArgument]) -> Non
     block._args = tuple(arguments)
     for index, argument in enumerate(block._args):
         argument.index = index
+
+
+def forget_values(op: Operation) -> None:
+    """Leave an op without operands and results, where every SSA value around it goes too."""
+    op._operands, op._operand_uses, op.results = _NO_VALUES, (), _NO_VALUES

@@ -16,7 +16,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
 from xdsl.utils.target import Target
 
-from ..analysis.cfg import ops_of
 from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import mach
@@ -24,6 +23,7 @@ from ..dialects.ext import Image, linkage
 from ..dialects.mach import Entry, Flow, Instr, Symbol
 from ..dialects.mach.function import TLS_LOOKUP
 from ..dialects.mach.machine import FRAME_SIZE
+from ..ir import operands_of, ops_of, successors_of
 from .data import defined_image, global_lines
 from .sections import Sections
 from .symbols import Spelling, binding_lines, linkage_of, name_of, visibility_lines
@@ -204,12 +204,12 @@ class AssemblyPrinter(ModulePrinter):
         if flow is not Flow.JUMP:
             self._checked(op)
         if flow in (Flow.JUMP, Flow.BRANCH, Flow.INVOKE):
-            rest = op._successors[flow is Flow.BRANCH]
+            rest = successors_of(op)[flow is Flow.BRANCH]
             if rest is not following:
                 self.jump(rest)
 
     def _checked(self, op: Operation) -> None:
-        if not isinstance(op, Instr) or op.results or op._operands:
+        if not isinstance(op, Instr) or op.results or operands_of(op):
             raise error_at(op, f"{op.name} is not an instruction on physical registers")
         self.instruction(op)
 

@@ -21,6 +21,7 @@ from ..analysis.frequency import Frequencies
 from ..analysis.loops import Loop
 from ..diagnostics.ir import PassError
 from ..dialects.interfaces import BRANCH, EdgeKind, Switch
+from ..ir.text import name_block
 from ..transforms import graph
 
 _EDGE_STYLES = {
@@ -115,7 +116,7 @@ class _Drawing:
         printer = Printer(stream=stream)
         listings: dict[Block, list[str]] = {}
         for number, block in enumerate(self.body.blocks):
-            printer._populate_block_name(block, number)
+            name_block(printer, block, number)
         for block in self.body.blocks:
             stream.seek(0)
             stream.truncate()

@@ -73,7 +73,7 @@ class Edge:
 
 
 def _exit_of(block: Block) -> Exit | None:
-    return EXIT[type(block._last_op)]
+    return EXIT[type(block.last_op)]
 
 
 class Graph:

@@ -8,7 +8,7 @@ from xdsl.ir import SSAValue
 
 from ...dialects import mach, rv
 from ...dialects.mach import FuncOp, Instr, Opaque, Reg, Symbol, Value
-from ..cfg import ops_of
+from ...ir import ops_of
 from .code import Input, is_integer
 
 _CALLS = (mach.CALL, mach.TAIL_CALL)

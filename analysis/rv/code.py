@@ -10,6 +10,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...dialects import mach, rv
 from ...dialects.interfaces import BRANCH
+from ...ir import successors_of
 from ..cfg import Edge, edges_into
 from ..folding import signed
 
@@ -82,7 +83,7 @@ class Code:
 
     def receivers(self, op: Operation, index: int) -> Sequence[SSAValue] | None:
         """The phis that an operand goes to, or None if it is used in another way."""
-        if not op._successors or BRANCH[type(op)] is None:
+        if not successors_of(op) or BRANCH[type(op)] is None:
             return None
         end = len(op.operands)
         for successor in reversed(op.successors):

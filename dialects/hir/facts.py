@@ -6,6 +6,7 @@ from itertools import count
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ...ir import operands_of
 from .. import interfaces
 from ..interfaces import (
     ACCESS,
@@ -142,7 +143,7 @@ def _field_offset(field: str) -> int:
 
 
 def _element_offset(op: Operation) -> Offset:
-    base, index = op._operands
+    base, index = operands_of(op)
     if (known := integer_of(index)) is not None:
         return Offset(base, known * _ELEMENT_STRIDE)
     return Offset(base, 0, ((index, _ELEMENT_STRIDE),))
@@ -150,11 +151,11 @@ def _element_offset(op: Operation) -> Offset:
 
 def _load_effects(op: Operation) -> Effects:
     """A branch may have turned an index into a constant, which is then right only under it."""
-    address, token = (operand.owner for operand in op._operands)
+    address, token = (operand.owner for operand in operands_of(op))
     if type(address) is not values.ElementAddressOp:
         return READS if isinstance(address, Block) else _SAFE_READ
-    checked = token._operands[:1] if isinstance(token, Operation) else ()
-    return _SAFE_READ if address._operands[1] in checked else READS
+    checked = operands_of(token)[:1] if isinstance(token, Operation) else ()
+    return _SAFE_READ if operands_of(address)[1] in checked else READS
 
 
 HIR_VOCABULARY = _Vocabulary()

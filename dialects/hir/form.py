@@ -28,6 +28,7 @@ from xdsl.printer import Printer
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
+from ...ir import operands_of, successors_of
 from ..interfaces import Branch, EdgeKind, dense_sizes, read_sizes
 from .types import Position, PositionAttr
 
@@ -110,7 +111,7 @@ class Op(IRDLOperation):
     @property
     def own_operands(self) -> list[SSAValue]:
         """Its operands, without what it passes along its edges."""
-        return [*self._operands]
+        return [*operands_of(self)]
 
     def _bindings(self) -> list[Attribute]:
         """The type that each variable of the form stands for."""
@@ -222,7 +223,7 @@ class Edges(Branch):
 
     def edge_sizes(self, op: Operation) -> Sequence[int]:
         counts = op.properties.get("argument_counts")
-        return [0] * len(op._successors) if counts is None else read_sizes(counts)
+        return [0] * len(successors_of(op)) if counts is None else read_sizes(counts)
 
     def store_edge_sizes(self, op: Operation, sizes: Sequence[int]) -> None:
         if any(sizes):
@@ -245,13 +246,13 @@ class Terminator(Op):
 
     @property
     def own_operands(self) -> list[SSAValue]:
-        operands = [*self._operands]
+        operands = [*operands_of(self)]
         if "argument_counts" in self.properties:
             return operands[: EDGES.own_operand_count(self)]
         return operands
 
     def edge_kind(self, index: int) -> EdgeKind:
-        last = index == len(self._successors) - 1
+        last = index == len(successors_of(self)) - 1
         return EdgeKind.EXCEPTION if last else EdgeKind.UNCONDITIONAL
 
     def edge_words(self) -> Sequence[str]:
@@ -260,14 +261,14 @@ class Terminator(Op):
 
     def verify_(self) -> None:
         sizes = EDGES.edge_sizes(self)
-        if not len(self.edge_words()) == len(sizes) == len(self._successors):
+        if not len(self.edge_words()) == len(sizes) == len(successors_of(self)):
             raise VerifyException(f"{self.name} has {len(self.edge_words())} edges")
-        if sizes and (min(sizes) < 0 or sum(sizes) > len(self._operands)):
+        if sizes and (min(sizes) < 0 or sum(sizes) > len(operands_of(self))):
             raise VerifyException("the argument counts do not match the operands")
         super().verify_()
 
     def print_edges(self, printer: Printer) -> None:
-        edges = zip(self.edge_words(), self._successors, EDGES.all_arguments(self), strict=False)
+        edges = zip(self.edge_words(), successors_of(self), EDGES.all_arguments(self), strict=False)
         for word, target, arguments in edges:
             printer.print_string(f" {word} ")
             printer.print_block_name(target)

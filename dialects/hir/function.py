@@ -15,6 +15,7 @@ from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
+from ...ir import successors_of
 from ..interfaces import EdgeKind, constant_of, edge_kind, verify_structure
 from .control import CallVirtualOp, Check, DispatchOp, ExceptionOp, UnwindOp
 from .form import Op
@@ -113,7 +114,7 @@ class FuncOp(IRDLOperation):
 
 
 def is_dispatch(block: Block | None) -> bool:
-    return block is not None and isinstance(block._last_op, DispatchOp | UnwindOp)
+    return block is not None and isinstance(block.last_op, DispatchOp | UnwindOp)
 
 
 def uncast(value: SSAValue) -> SSAValue:
@@ -135,7 +136,7 @@ def _verify_place(op: Op) -> None:
         if kinds - {EdgeKind.EXCEPTION}:
             _refuse(op, "ends a dispatch node, which only exception edges may enter")
     if type(op) is not NativeInvokeOp:
-        for index, target in enumerate(op._successors):
+        for index, target in enumerate(successors_of(op)):
             if edge_kind(op, index) is EdgeKind.EXCEPTION and not is_dispatch(target):
                 _refuse(op, "must throw to a dispatch node")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ...ir import operands_of, successors_of
 from .effects import Effects
 from .registry import Interface
 
@@ -97,7 +98,7 @@ class Call:
         return callee.root_reference.data if type(callee) is SymbolRefAttr else None
 
     def arguments(self, op: Operation) -> Sequence[SSAValue]:
-        return [*op._operands]
+        return [*operands_of(op)]
 
     def verify_callee(self, op: Operation, callee: Operation) -> None:
         """Raise `VerifyException` if `op` cannot call this symbol."""
@@ -117,7 +118,7 @@ class Call:
 
     def can_inline(self, op: Operation) -> bool:
         """A call that is a terminator may say yes only if `inlined` reroutes the throws."""
-        return not op._successors
+        return not successors_of(op)
 
     def inlined(self, op: Operation, callee: Operation, blocks: Sequence[Block]) -> None:
         """`blocks`, a copy of the callee's body, are about to replace the call.

@@ -12,6 +12,7 @@ from enum import StrEnum, auto
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
+from ...ir import operands_of
 from .registry import Interface
 
 
@@ -180,7 +181,7 @@ def defining_operator(value: SSAValue) -> Operator | None:
 def operands_if(value: SSAValue, operator: Operator) -> tuple[SSAValue, ...] | None:
     """The operands of the op that defines `value`, if it computes `operator`."""
     if type(value) is OpResult and operator_of(value.op) is operator:
-        return (*value.op._operands,)
+        return (*operands_of(value.op),)
     return None
 
 

@@ -15,6 +15,7 @@ from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsTerminator, NoTerminator, SymbolTable, SymbolUserOpInterface
 from xdsl.utils.exceptions import VerifyException
 
+from ...ir import operands_of, successors_of
 from .memory import ACCESS, OFFSET, SLOT
 from .symbols import CALL
 from .values import CONSTANT, OPERATOR
@@ -71,10 +72,10 @@ class _Verifier:
         self._symbols: dict[Operation, dict[str, Operation]] = {}
 
     def check(self, op: Operation) -> None:
-        for operand in op._operands:
+        for operand in operands_of(op):
             if type(operand) is ErasedSSAValue:
                 raise VerifyException(f"{op.name} uses a value that was erased")
-        if op._successors:
+        if successors_of(op):
             _check_successors(op)
         for region in op.regions:
             several = region.first_block is not region.last_block
@@ -85,9 +86,9 @@ class _Verifier:
         if _depends_on_form_alone(cls):
             form = (
                 cls,
-                len(op._operands),
-                len(op._successors) + len(op.regions),
-                *[id(value._type) for value in (*op._operands, *op.results)],
+                len(operands_of(op)),
+                len(successors_of(op)) + len(op.regions),
+                *[id(value.type) for value in (*operands_of(op), *op.results)],
                 *op.properties,
                 *map(id, op.properties.values()),
             )
@@ -121,7 +122,7 @@ def _check_successors(op: Operation) -> None:
     block = op.parent
     if block is None or block.last_op is not op:
         raise VerifyException(f"{op.name} has successors, so it must end a block")
-    if any(successor.parent is not block.parent for successor in op._successors):
+    if any(successor.parent is not block.parent for successor in successors_of(op)):
         raise VerifyException(f"{op.name} branches to a block of another region")
 
 

@@ -13,6 +13,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Token
 
+from ...ir.text import next_token
 from .fields import (
     DEF,
     FLAG_WORDS,
@@ -32,7 +33,7 @@ _VIRTUAL = re.compile(r"vreg(\d+)")
 
 
 def peek(parser: AttrParser) -> Token:
-    return parser._current_token.kind  # pyright: ignore[reportPrivateUsage]
+    return next_token(parser).kind
 
 
 def _print_offset(printer: Printer, offset: int) -> None:

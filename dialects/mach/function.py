@@ -123,7 +123,7 @@ class FuncOp(IRDLOperation):
         for block in self.body.blocks:
             op = block.first_op
             while op is not None:
-                current, op = op, op._next_op
+                current, op = op, op.next_op
                 if isinstance(current, Instr):
                     yield current
 

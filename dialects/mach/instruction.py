@@ -20,6 +20,7 @@ from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, IsTerminator, MemoryEffect, MemoryEffectKind
 from xdsl.utils.exceptions import VerifyException
 
+from ...ir import operands_of, successors_of
 from . import syntax
 from .fields import DEF, Entry, Field, Flagged, Reg, Value
 from .form import Form, Numbers, Words, form_of, numbers_of, parse_entry, print_entry, words_of
@@ -112,7 +113,7 @@ class Instr(Operation):
         """Every field in order, with bare SSA values. Their flags are in `form.data`."""
         form = self.form
         fields = cast(list[Field], list(form.data))
-        for position, value in zip(form.operand_positions, self._operands, strict=False):
+        for position, value in zip(form.operand_positions, operands_of(self), strict=False):
             fields[position] = value
         for position, value in zip(form.result_positions, self.results, strict=False):
             fields[position] = value
@@ -131,10 +132,10 @@ class Instr(Operation):
 
     def set_fields(self, fields: Sequence[Field]) -> None:
         """Change the fields in place. A result that is not among them must have no uses left."""
-        arguments = self._operands[len(self.form.operand_positions) :]
+        arguments = operands_of(self)[len(self.form.operand_positions) :]
         form, operands, results = _split(fields, self.opcode.def_count)
         self.properties["form"] = form
-        if operands or self._operands:
+        if operands or operands_of(self):
             self.operands = (*operands, *arguments)
         if results or self.results:
             self.results = SSAValues(self._own(r, index) for index, r in enumerate(results))
@@ -186,9 +187,9 @@ class Instr(Operation):
         """The values passed to each successor."""
         counts = self.properties.get("edges")
         if counts is None:
-            return [()] * len(self._successors)
+            return [()] * len(successors_of(self))
         start = len(self.form.operand_positions)
-        operands = tuple(self._operands)
+        operands = tuple(operands_of(self))
         arguments: list[tuple[SSAValue, ...]] = []
         for count in cast(Numbers, counts).data:
             arguments.append(operands[start : start + count])
@@ -199,9 +200,9 @@ class Instr(Operation):
         self, successors: Sequence[Block], arguments: Sequence[Sequence[SSAValue]] = ()
     ) -> None:
         """Change a terminator's successors and what it passes to them."""
-        if len(successors) != len(self._successors):
+        if len(successors) != len(successors_of(self)):
             self.properties.pop("weights", None)
-        own = self._operands[: len(self.form.operand_positions)]
+        own = operands_of(self)[: len(self.form.operand_positions)]
         self.operands = (*own, *(value for values in arguments for value in values))
         self.successors = successors
         if any(arguments):
@@ -243,9 +244,9 @@ class Instr(Operation):
             raise VerifyException(f"{self.name} needs a `form` property")
         opcode.check(form)
         passed = 0
-        if len(properties) > 1 or self._successors or opcode.is_terminator:
+        if len(properties) > 1 or successors_of(self) or opcode.is_terminator:
             passed = self._verify_properties()
-        if len(self._operands) != len(form.operand_positions) + passed:
+        if len(operands_of(self)) != len(form.operand_positions) + passed:
             raise VerifyException(f"the operands of {self.name} do not match its form")
         if len(self.results) != len(form.result_positions):
             raise VerifyException(f"the results of {self.name} do not match its form")
@@ -255,7 +256,7 @@ class Instr(Operation):
         for key, value in self.properties.items():
             if type(value) is not syntax.PROPERTY_TYPES.get(key):
                 raise VerifyException(f"{self.name} has a bad property `{key}`")
-        count = len(self._successors)
+        count = len(successors_of(self))
         expected = SUCCESSOR_COUNTS.get(self.opcode.flow, count if self.opcode.is_terminator else 0)
         if count != expected:
             raise VerifyException(f"{self.name} needs {expected} successors, not {count}")
@@ -263,7 +264,7 @@ class Instr(Operation):
             if key in self.properties and len(cast(Numbers, self.properties[key]).data) != count:
                 raise VerifyException(f"{self.name} needs `{key}` for each of its successors")
         arguments = self.arguments
-        for successor, values in zip(self._successors, arguments, strict=True):
+        for successor, values in zip(successors_of(self), arguments, strict=True):
             if len(values) != len(successor.args):
                 raise VerifyException(
                     f"{self.name} passes {len(values)} values to a block "

@@ -17,6 +17,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Token
 
+from ...ir.text import next_token
 from .fields import DEF, Entry, Reg, RegClass, Value, reg_class
 from .form import Form, Numbers, Words, form_of, numbers_of, peek, print_entry
 
@@ -133,11 +134,11 @@ def on_same_line(parser: Parser) -> bool:
 
 
 def _at_trailer(parser: Parser) -> bool:
-    return parser._current_token.text in _TRAILERS  # pyright: ignore[reportPrivateUsage]
+    return next_token(parser).text in _TRAILERS
 
 
 def _at_field(parser: Parser) -> bool:
-    text = parser._current_token.text  # pyright: ignore[reportPrivateUsage]
+    text = next_token(parser).text
     starts = peek(parser) in _FIELD_STARTS and text != "loc" and not _at_trailer(parser)
     return starts and on_same_line(parser)
 

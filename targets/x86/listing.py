@@ -12,7 +12,6 @@ from typing import NamedTuple, cast
 
 from xdsl.ir import Block
 
-from ...analysis.cfg import ops_of
 from ...analysis.loops import Loop, LoopForest
 from ...diagnostics.ir import error_at
 from ...dialects import lir, mach
@@ -20,6 +19,7 @@ from ...dialects.lir import VIEWS, X86Instr, X86Opcode
 from ...dialects.lir.opcode import Operand as Column
 from ...dialects.lir.sites import NULL_CHECK, POSITION
 from ...dialects.mach import Entry, Flow, Instr, Reg, Symbol
+from ...ir import ops_of
 
 
 @dataclass(frozen=True, slots=True)

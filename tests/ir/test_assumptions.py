@@ -1,11 +1,16 @@
 """What `lowerdeck.ir` assumes of xDSL's private fields, each checked through xDSL's public ones."""
 
+from io import StringIO
+
 import pytest
 from lowerdeck import ir
-from lowerdeck.ir import links
+from lowerdeck.ir import links, text
+from xdsl.context import Context
 from xdsl.dialects import test
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Block, BlockArgument, Region
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 
 
 def op(*operands):
@@ -88,3 +93,23 @@ def test_erasing_clears_the_parents_by_which_the_driver_knows_it():
     outer = test.TestOp(regions=[Region(Block([inner]))])
     outer.drop_all_references()
     assert inner.parent is None and outer.regions[0].parent is None
+
+
+def test_an_op_without_values_can_be_edited_further(chain):
+    _, a, b, _ = chain
+    links.forget_values(b)
+    assert not b.operands and not b.results
+    b.operands = [a.res[0]]
+    assert (b, 0) in uses(a.res[0])
+
+
+def test_looking_at_a_token_leaves_it_unread():
+    parser = Parser(Context(), "first second")
+    assert text.next_token(parser).text == parser.parse_identifier() == "first"
+
+
+def test_a_named_block_is_printed_with_its_name():
+    printer = Printer(stream := StringIO())
+    text.name_block(printer, block := Block(), 7)
+    printer.print_block_name(block)
+    assert stream.getvalue() == "^bb7"

@@ -4,11 +4,12 @@ from itertools import product
 from random import Random
 
 import pytest
-from lowerdeck.analysis.cfg import Edge, ops_of
+from lowerdeck.analysis.cfg import Edge
 from lowerdeck.analysis.folding import fold
 from lowerdeck.analysis.trip_count import Guards
 from lowerdeck.dialects.interfaces import branch_of, constant_of, operator_of
 from lowerdeck.frontends.mlir import parse_mlir
+from lowerdeck.ir import operands_of, ops_of, successors_of
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.running import run_passes
 
@@ -76,13 +77,13 @@ def interpret(module, arguments, fuel):
         *body, last = ops_of(block)
         for op in body:
             (result,) = op.results
-            inputs = [values[operand] for operand in op._operands]
+            inputs = [values[operand] for operand in operands_of(op)]
             if inputs:
-                values[result] = fold(operator_of(op), inputs, op._operands[0].type, result.type)
+                values[result] = fold(operator_of(op), inputs, operands_of(op)[0].type, result.type)
             else:
                 values[result] = constant_of(result)
-        if not last._successors:
-            return [values[operand] for operand in last._operands]
+        if not successors_of(last):
+            return [values[operand] for operand in operands_of(last)]
         condition = branch_of(last).condition(last)
         edge = Edge(last, 0 if condition is None or values[condition] else 1)
         block, arguments = edge.target, [values[value] for value in edge.arguments]

@@ -12,6 +12,7 @@ from ...dialects.a64.immediates import is_arithmetic, is_bitmask
 from ...dialects.a64.opcode import NEGATED
 from ...dialects.ext import Intrinsic, MulForm
 from ...dialects.mach import Field, Instr
+from ...ir import operands_of
 from ..codegen.selection import is_float, selects, width, wrap
 from .conditions import A64Conditions
 from .operands import log2, size
@@ -81,7 +82,7 @@ class A64Arithmetic(A64Conditions):
     def select_sum(self, op: Operation) -> SSAValue:
         subtracts = type(op) is llvm.SubOp
         if subtracts:
-            (lhs, rhs), constant = op._operands, self.constant(op._operands[1])
+            (lhs, rhs), constant = operands_of(op), self.constant(operands_of(op)[1])
         else:
             lhs, rhs, constant = self.commuted(op)
         bits = size(lhs)
@@ -93,7 +94,7 @@ class A64Arithmetic(A64Conditions):
         if not subtracts and (flag := self._flag(rhs)) is not None:
             return self.emit(a64.CSINC[bits], GPR, lhs, lhs, NEGATED[self.test(flag)])
         if (product := self._product(rhs)) is not None:
-            first, second = product._operands
+            first, second = operands_of(product)
             return self.wrapped(op, self._multiply_add(first, second, lhs, subtracts))
         if self.constant(lhs) == 0:  # Beside an extension, the zero register would be `sp`.
             fields = XZR, *(self.shifted(rhs) or (rhs,))
@@ -110,9 +111,9 @@ class A64Arithmetic(A64Conditions):
     def _flag(self, value: SSAValue) -> SSAValue | None:
         """The `i1` of which `value` is the only use, if that is its zero extension."""
         op = self.foldable(value)
-        if op is None or type(op) is not llvm.ZExtOp or width(op._operands[0]) != 1:
+        if op is None or type(op) is not llvm.ZExtOp or width(operands_of(op)[0]) != 1:
             return None
-        return op._operands[0] if self.foldable(op._operands[0]) else None
+        return operands_of(op)[0] if self.foldable(operands_of(op)[0]) else None
 
     def _product(self, value: SSAValue) -> Operation | None:
         op = self.foldable(value)
@@ -154,7 +155,7 @@ class A64Arithmetic(A64Conditions):
 
     @selects(ext.MulIntegratedOp)
     def select_integrated_product(self, op: ext.MulIntegratedOp) -> SSAValue:
-        lhs, rhs, *addend = op._operands
+        lhs, rhs, *addend = operands_of(op)
         if is_float(lhs.type):
             return self.emit(_FLOAT_PRODUCTS[op.form][size(lhs)], FPR, lhs, rhs, *addend)
         subtracts = op.form is not MulForm.MADD
@@ -192,12 +193,14 @@ class A64Arithmetic(A64Conditions):
 
     def _inverted(self, value: SSAValue) -> SSAValue | None:
         op = self.nearby(value)
-        is_not = op is not None and type(op) is llvm.XOrOp and self.constant(op._operands[1]) == -1
-        return op._operands[0] if op is not None and is_not else None
+        is_not = (
+            op is not None and type(op) is llvm.XOrOp and self.constant(operands_of(op)[1]) == -1
+        )
+        return operands_of(op)[0] if op is not None and is_not else None
 
     @selects(*_SHIFTS)
     def select_shift(self, op: Operation) -> SSAValue:
-        value, amount = op._operands
+        value, amount = operands_of(op)
         (kind, signed), bits, constant = _SHIFTS[type(op)], width(value), self.constant(amount)
         if bits == 1:
             return self.reg(value)
@@ -218,9 +221,11 @@ class A64Arithmetic(A64Conditions):
     def _shift_amount(self, amount: SSAValue) -> SSAValue:
         """Without a mask that the instruction applies anyway."""
         op, needed = self.nearby(amount), size(amount) - 1
-        mask = self.constant(op._operands[1]) if op is not None and type(op) is llvm.AndOp else None
+        mask = (
+            self.constant(operands_of(op)[1]) if op is not None and type(op) is llvm.AndOp else None
+        )
         return (
-            op._operands[0]
+            operands_of(op)[0]
             if op is not None and mask is not None and mask & needed == needed
             else amount
         )
@@ -228,7 +233,7 @@ class A64Arithmetic(A64Conditions):
     @selects(*_DIVISIONS)
     def select_division(self, op: Operation) -> SSAValue:
         signed, is_remainder = _DIVISIONS[type(op)]
-        lhs, rhs = op._operands
+        lhs, rhs = operands_of(op)
         bits = size(lhs)
         if width(lhs) < 32:
             lhs, rhs = self.extended(lhs, signed), self.extended(rhs, signed)
@@ -240,7 +245,7 @@ class A64Arithmetic(A64Conditions):
 
     @selects(ext.IntrinsicOp)
     def select_intrinsic(self, op: ext.IntrinsicOp) -> SSAValue:
-        intrinsic, operands, bits = op.intrinsic, list(op._operands), size(op.result)
+        intrinsic, operands, bits = op.intrinsic, list(operands_of(op)), size(op.result)
         if intrinsic not in NATIVE_INTRINSICS or width(op.result) < 32:
             raise Error(f"AArch64 has no instruction for {intrinsic}; run ext-expand first")
         if intrinsic is Intrinsic.ABS:
@@ -282,17 +287,17 @@ class A64Arithmetic(A64Conditions):
 
     @selects(*_FLOAT_ARITHMETIC)
     def select_float_arithmetic(self, op: Operation) -> SSAValue:
-        return self.emit(_FLOAT_ARITHMETIC[type(op)][size(op.results[0])], FPR, *op._operands)
+        return self.emit(_FLOAT_ARITHMETIC[type(op)][size(op.results[0])], FPR, *operands_of(op))
 
     @selects(*_TO_INTEGER)
     def select_float_to_integer(self, op: Operation) -> SSAValue:
-        value, result = op._operands[0], op.results[0]
+        value, result = operands_of(op)[0], op.results[0]
         kind = _TO_INTEGER[type(op)][size(result)][size(value)]
         return self.wrapped(op, self.emit(kind, self.class_of(result.type), value))
 
     @selects(*_TO_FLOAT)
     def select_integer_to_float(self, op: Operation) -> SSAValue:
-        value, result = op._operands[0], op.results[0]
+        value, result = operands_of(op)[0], op.results[0]
         kind = _TO_FLOAT[type(op)][size(value)][size(result)]
         if width(value) < 32:
             value = self.extended(value, signed=type(op) is llvm.SIToFPOp)
@@ -301,4 +306,4 @@ class A64Arithmetic(A64Conditions):
     @selects(llvm.FPExtOp, llvm.FPTruncOp)
     def select_precision(self, op: Operation) -> SSAValue:
         result = op.results[0]
-        return self.emit(a64.FCVT[size(result)], self.class_of(result.type), op._operands[0])
+        return self.emit(a64.FCVT[size(result)], self.class_of(result.type), operands_of(op)[0])

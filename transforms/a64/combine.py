@@ -15,6 +15,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialects import a64, mach
 from ...dialects.a64.immediates import is_pair_offset
 from ...dialects.mach import DEF, Effect, Field, Flow, Instr, Reg, Slot
+from ...ir import operands_of
 
 _WINDOW = 16
 """How many instructions ahead a partner is looked for."""
@@ -25,7 +26,7 @@ _SIGNS = {a64.ADD[64]: 1, a64.SUB[64]: -1}
 def _names(op: Instr, role: int) -> set[Field]:
     """The registers, virtual or physical, that `op` defines (`DEF`) or uses (0)."""
     physical = (_use(each) for each in op.form.registers if each.flags & DEF == role)
-    return {*physical, *(op.results if role else op._operands)}
+    return {*physical, *(op.results if role else operands_of(op))}
 
 
 def _use(field: Field) -> Field:

@@ -12,6 +12,7 @@ from ...dialects.a64 import FPR, GPR, XZR
 from ...dialects.a64.immediates import is_arithmetic, is_bitmask
 from ...dialects.a64.opcode import NEGATED
 from ...dialects.mach import Field, Instr
+from ...ir import operands_of
 from ..codegen.control import Condition, Destination
 from ..codegen.selection import is_float, selects, width, wrap
 from .operands import A64Operands, log2, size
@@ -92,14 +93,14 @@ class A64Conditions(A64Operands):
         op = self.foldable(flag)
         if op is None or type(op) not in (llvm.AndOp, llvm.OrOp):
             return self.compare(self.condition(flag))
-        second = self.condition(op._operands[1])
+        second = self.condition(operands_of(op)[1])
         if second.is_float:
             return self.compare(self.condition(flag))
         second = self._registers_of(second)
         rhs, code = second.rhs, _INTEGER_CODES[second.predicate]
         if isinstance(rhs, int) and not 0 <= rhs <= _LARGEST_CCMP_IMMEDIATE:
             rhs = self.integer(rhs, second.lhs.type)
-        first = self.test(op._operands[0])
+        first = self.test(operands_of(op)[0])
         if type(op) is llvm.AndOp:
             self.add(
                 a64.CCMP[size(second.lhs)], second.lhs, rhs, _FLAGS_THAT_MEET[NEGATED[code]], first
@@ -145,7 +146,7 @@ class A64Conditions(A64Operands):
 
     @selects(llvm.SelectOp)
     def select_choice(self, op: Operation) -> SSAValue:
-        flag, then, otherwise = op._operands
+        flag, then, otherwise = operands_of(op)
         bits, kind = size(then), self.class_of(then.type)
         if is_float(then.type):
             return self.emit(a64.FCSEL[bits], FPR, then, otherwise, self.test(flag))
@@ -161,9 +162,9 @@ class A64Conditions(A64Operands):
         constant, op = self.constant(value), self.foldable(value)
         if constant in (1, -1):
             return a64.CSINC if constant == 1 else a64.CSINV, XZR
-        if op is None or len(op._operands) != 2 or width(value) == 1:
+        if op is None or len(operands_of(op)) != 2 or width(value) == 1:
             return None
-        lhs, rhs = op._operands
+        lhs, rhs = operands_of(op)
         if type(op) is llvm.SubOp and self.constant(lhs) == 0:
             return a64.CSNEG, rhs
         kind = _CHANGES.get((type(op), self.constant(rhs)))

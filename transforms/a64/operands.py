@@ -16,6 +16,7 @@ from ...dialects.a64.machine import AAPCS64
 from ...dialects.ext.vectors import FLOATS, INTEGERS
 from ...dialects.mach import Field, Instr, Slot, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT
+from ...ir import operands_of
 from ..codegen.memory import BYTES_16, SYMBOL_REACH, Address, Index
 from ..codegen.selection import selects, type_name, width, wrap
 from ..codegen.selector import Selector
@@ -111,19 +112,19 @@ class A64Operands(Selector):
         kind, bits = type(op), width(value)
         if kind is not llvm.MulOp and kind not in _SHIFTS:
             return None
-        amount = self.constant(op._operands[1])
+        amount = self.constant(operands_of(op)[1])
         if kind is llvm.MulOp and amount is not None:
             kind, amount = llvm.ShlOp, log2(amount)
         if amount is None or not 0 <= amount < bits or (bits < 32 and kind is not llvm.ShlOp):
             return None
-        return op._operands[0], _SHIFTS[kind], amount
+        return operands_of(op)[0], _SHIFTS[kind], amount
 
     def extension(self, value: SSAValue, shift: int = 0) -> tuple[Field, ...] | None:
         """`value << shift` as a register with an extension, if that saves an instruction."""
         op = self.nearby(value)
         if op is None or type(op) not in (llvm.SExtOp, llvm.ZExtOp) or not self.is_waiting(op):
             return None
-        source, signed = op._operands[0], type(op) is llvm.SExtOp
+        source, signed = operands_of(op)[0], type(op) is llvm.SExtOp
         letter = _EXTENSIONS.get(width(source))
         if letter is None or shift > _LONGEST_EXTENDED_SHIFT or self.is_extended(source, signed):
             return None
@@ -143,9 +144,9 @@ class A64Operands(Selector):
         if (
             op is not None
             and type(op) in (llvm.SExtOp, llvm.ZExtOp)
-            and width(op._operands[0]) == 32
+            and width(operands_of(op)[0]) == 32
         ):
-            return op._operands[0], type(op) is llvm.SExtOp
+            return operands_of(op)[0], type(op) is llvm.SExtOp
         return None
 
     # Addresses.

@@ -9,6 +9,7 @@ from xdsl.ir import SSAValue
 from ...dialects import a64, ext
 from ...dialects.a64 import FPR, GPR, VECTOR
 from ...dialects.ext.vectors import INTEGERS, LANES, Lanewise
+from ...ir import operands_of
 from ..codegen.memory import Address
 from ..codegen.selection import is_float, selects
 from .arithmetic import A64Arithmetic
@@ -47,7 +48,7 @@ _ACCUMULATING = {
 class A64Vectors(A64Arithmetic):
     @selects(ext.VectorOp)
     def select_vector(self, op: ext.VectorOp) -> SSAValue:
-        kind, operands = op.lanewise, op._operands
+        kind, operands = op.lanewise, operands_of(op)
         if kind in _DIRECT:
             return self._accumulated(op) or self.emit(_DIRECT[kind], VECTOR, *operands)
         if kind in _SHIFTS:
@@ -68,14 +69,14 @@ class A64Vectors(A64Arithmetic):
     def _accumulated(self, op: ext.VectorOp) -> SSAValue | None:
         if op.lanewise not in (Lanewise.ADD, Lanewise.SUB):
             return None
-        lhs, rhs = op._operands
+        lhs, rhs = operands_of(op)
         for total, term in ((lhs, rhs), (rhs, lhs))[: 1 + (op.lanewise is Lanewise.ADD)]:
             inner = self.foldable(term)
             if type(inner) is not ext.VectorOp:
                 continue
             if (kind := _ACCUMULATING.get((op.lanewise, inner.lanewise))) is not None:
-                last = inner.immediate if inner.lanewise in _SHIFTS else inner._operands[1]
-                return self.emit(kind, VECTOR, total, inner._operands[0], last)
+                last = inner.immediate if inner.lanewise in _SHIFTS else operands_of(inner)[1]
+                return self.emit(kind, VECTOR, total, operands_of(inner)[0], last)
         return None
 
     def _splat(self, value: SSAValue) -> SSAValue:

@@ -27,6 +27,7 @@ from ...dialects.mach.calling import (
     CallingConvention,
     LongDoubles,
 )
+from ...ir import operands_of
 from .memory import BYTES_16, Address, MemorySelection
 from .selection import When, is_float, selects, type_name
 
@@ -226,8 +227,8 @@ class CallSelection(MemorySelection):
         if self._has_left:
             self._has_left = False
             return
-        values = [part for value in op._operands for part in self.parts_of(value)]
-        kinds = [part for value in op._operands for part in _part_types(value.type)]
+        values = [part for value in operands_of(op) for part in self.parts_of(value)]
+        kinds = [part for value in operands_of(op) for part in _part_types(value.type)]
         if self._returns_long_double(self.function):
             self.add(mach.RETURN, *map(mach.implicit, self.send_long_double(self.stored(values))))
             return
@@ -310,7 +311,7 @@ class CallSelection(MemorySelection):
         convention = op.CConv.cconv_name
         if convention not in ("ccc", "fastcc"):
             raise Error(f"the calling convention {convention} is not supported")
-        symbol, values = op.properties.get("callee"), list(op._operands)
+        symbol, values = op.properties.get("callee"), list(operands_of(op))
         callee = symbol.root_reference.data if type(symbol) is SymbolRefAttr else values.pop(0)
         signature = op.var_callee_type
         is_variadic = signature is not None and signature.is_variadic
@@ -342,13 +343,13 @@ class CallSelection(MemorySelection):
             return False
         if self._result_pointer is not None or self._has_variables:
             return False
-        if not following._operands:
+        if not operands_of(following):
             return True
         is_ours = type(symbol := op.properties.get("callee")) is SymbolRefAttr and (
             symbol.root_reference.data in self.unit.local
         )
         passing = abi.result_passing(op)
-        result = following._operands[0]
+        result = operands_of(following)[0]
         keeps_promises = (
             is_ours
             or passing.extension is Extension.SIGN

@@ -15,6 +15,7 @@ from ...analysis.cfg import edges_from
 from ...dialects import ext, mach
 from ...dialects.ext.build import predicate_of
 from ...dialects.mach import Field, Instr
+from ...ir import operands_of, successors_of
 from .selection import Selection, selects, width, wrap
 from .switches import Cluster, clusters
 
@@ -131,7 +132,7 @@ class ControlSelection(Selection):
 
     def comparison(self, op: Operation) -> Condition:
         """What an `llvm.icmp` or `llvm.fcmp` tests."""
-        lhs, rhs = op._operands
+        lhs, rhs = operands_of(op)
         condition = Condition(predicate_of(op), lhs, rhs, type(op) is llvm.FCmpOp)
         if condition.is_float:
             return condition
@@ -145,8 +146,8 @@ class ControlSelection(Selection):
         holds = True
         while True:
             op = self.nearby(value)
-            if type(op) is llvm.XOrOp and self.constant(op._operands[1]) == 1:
-                value, holds = op._operands[0], not holds
+            if type(op) is llvm.XOrOp and self.constant(operands_of(op)[1]) == 1:
+                value, holds = operands_of(op)[0], not holds
                 continue
             if op is None or not self._is_worth_redoing(op):
                 condition = Condition("ne", value, 0)
@@ -157,10 +158,10 @@ class ControlSelection(Selection):
                 condition.is_equality
                 and condition.rhs == 0
                 and type(source) is llvm.ZExtOp
-                and width(source._operands[0]) == 1
+                and width(operands_of(source)[0]) == 1
             ):
                 break
-            value, holds = source._operands[0], holds == (condition.predicate == "ne")
+            value, holds = operands_of(source)[0], holds == (condition.predicate == "ne")
         return condition if holds else condition.inverted()
 
     def _is_worth_redoing(self, op: Operation) -> bool:
@@ -182,7 +183,7 @@ class ControlSelection(Selection):
 
     def choose_by_branch(self, op: Operation) -> SSAValue:
         """An `llvm.select` as a branch round the code for one of its values."""
-        flag, taken, skipped = op._operands
+        flag, taken, skipped = operands_of(op)
         condition = self.condition(flag)
         if self.foldable(taken) is None and self.foldable(skipped) is not None:
             condition, taken, skipped = condition.inverted(), skipped, taken
@@ -195,7 +196,7 @@ class ControlSelection(Selection):
 
     @selects(llvm.BrOp)
     def select_jump(self, op: Operation) -> None:
-        self.jump(self.destination(op._successors[0], op._operands))
+        self.jump(self.destination(successors_of(op)[0], operands_of(op)))
 
     @selects(llvm.UnreachableOp)
     def select_unreachable(self, op: Operation) -> None:
@@ -204,7 +205,7 @@ class ControlSelection(Selection):
     @selects(llvm.CondBrOp)
     def select_branch(self, op: Operation) -> None:
         assert op.parent is not None
-        edges, flag = edges_from(op.parent), op._operands[0]
+        edges, flag = edges_from(op.parent), operands_of(op)[0]
         weights = op.get_attr_or_prop("branch_weights")
         weights = weights.get_values() if isinstance(weights, DenseArrayBase) else (None, None)
         destinations: list[Destination] = []
@@ -249,9 +250,9 @@ class ControlSelection(Selection):
             return
         undecided = Destination(Block())
         first = (undecided, otherwise) if type(op) is llvm.AndOp else (then, undecided)
-        self._branch_on(op._operands[0], *first, depth=depth - 1)
+        self._branch_on(operands_of(op)[0], *first, depth=depth - 1)
         self.enter(undecided.block)
-        self._branch_on(op._operands[1], then, otherwise, depth - 1)
+        self._branch_on(operands_of(op)[1], then, otherwise, depth - 1)
 
     @selects(ext.SwitchOp)
     def select_switch(self, op: ext.SwitchOp) -> None:
@@ -259,7 +260,7 @@ class ControlSelection(Selection):
         landings: dict[tuple[object, ...], Block] = {}
         detours: list[_Detour] = []
         targets: list[Block] = []
-        for target, arguments in zip(op._successors, op.successor_arguments(), strict=True):
+        for target, arguments in zip(successors_of(op), op.successor_arguments(), strict=True):
             if (key := (target, *arguments)) not in landings:
                 landings[key] = Block() if arguments else self.blocks[target]
                 if arguments:

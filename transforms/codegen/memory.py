@@ -18,6 +18,7 @@ from ...dialects.ext.layout import alignment_of, gep_offset, size_of
 from ...dialects.mach import FrameSlot, Slot, SlotKind, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ...dialects.mach.machine import DYNAMIC_FRAME
+from ...ir import operands_of, successors_of
 from .control import Condition, ControlSelection, Destination
 from .selection import When, selects, width, wrap
 
@@ -107,12 +108,12 @@ class MemorySelection(ControlSelection):
         for _ in range(_LONGEST_CHAIN):
             op = pointer.op if type(pointer) is OpResult else None
             if op is not None and type(op) in _VIEWS:
-                pointer = op._operands[0]
+                pointer = operands_of(op)[0]
             elif op is not None and type(op) is llvm.GEPOp:
                 constant, more = self._offsets(op)
                 if op is not own and not self._folds(op, constant, more, bool(indices)):
                     break
-                pointer, offset, indices = op._operands[0], offset + constant, more + indices
+                pointer, offset, indices = operands_of(op)[0], offset + constant, more + indices
             else:
                 break
         return Address(self._base(pointer), wrap(offset, 64), tuple(indices))
@@ -151,20 +152,20 @@ class MemorySelection(ControlSelection):
             if op is None or kind not in (llvm.SExtOp, llvm.AddOp, llvm.ShlOp, llvm.MulOp):
                 break
             if kind is not llvm.SExtOp:
-                constant = self.constant(op._operands[1])
+                constant = self.constant(operands_of(op)[1])
                 if constant is None or not _is_exact(op) or not value.has_one_use():
                     break
                 if kind is llvm.AddOp:
                     addend += constant * scale
                 else:
                     scale *= constant if kind is llvm.MulOp else 1 << constant % 64
-            value = op._operands[0]
+            value = operands_of(op)[0]
         return value, scale, addend
 
     def _folds(self, op: Operation, constant: int, indices: list[Index], has_index: bool) -> bool:
         result = op.results[0]
         if not indices:
-            is_induction = any(use._operation._successors for use in result.uses)
+            is_induction = any(successors_of(use.operation) for use in result.uses)
             return not is_induction and (abs(constant) < 2048 or self.nearby(result) is not None)
         if has_index or self.nearby(result) is None:
             return False
@@ -222,7 +223,7 @@ class MemorySelection(ControlSelection):
     @selects(llvm.StackRestoreOp)
     def select_stack_restore(self, op: Operation) -> None:
         self._dynamic_slot()
-        self.add(mach.COPY, self.stack_pointer, op._operands[0], flags=[mach.VOLATILE])
+        self.add(mach.COPY, self.stack_pointer, operands_of(op)[0], flags=[mach.VOLATILE])
 
     # Accesses.
 
@@ -233,11 +234,13 @@ class MemorySelection(ControlSelection):
         if type(op) is llvm.LoadOp and result.first_use is None:
             return None
         signed = width(result) < 64 and _wants_sign(result)
-        return self.load(result.type, self.address(op._operands[0]), signed, **_access_options(op))
+        return self.load(
+            result.type, self.address(operands_of(op)[0]), signed, **_access_options(op)
+        )
 
     @selects(*_STORES)
     def select_store(self, op: Operation) -> None:
-        value, pointer = op._operands
+        value, pointer = operands_of(op)
         self.class_of(value.type)
         self.store(value.type, value, self.address(pointer), **_access_options(op))
 
@@ -319,12 +322,12 @@ def _is_exact(op: Operation) -> bool:
 
 
 def _uses(value: SSAValue) -> Iterator[tuple[Operation, int]]:
-    return ((use._operation, use._index) for use in value.uses)
+    return ((use.operation, use.index) for use in value.uses)
 
 
 def _is_address_use(op: Operation, index: int) -> bool:
     if type(op) is llvm.GEPOp:
-        return len(op._operands) == 1
+        return len(operands_of(op)) == 1
     return type(op) in _LOADS or (type(op) in _STORES and index == 1)
 
 

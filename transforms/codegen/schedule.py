@@ -3,17 +3,17 @@
 from xdsl.dialects import llvm
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from ...analysis.cfg import ops_of
+from ...ir import operands_of, ops_of, successors_of
 
 _STEPS = (llvm.AddOp, llvm.SubOp, llvm.GEPOp)
 
 
 def _is_step(op: Operation) -> bool:
     """Whether `op` moves a block argument by a constant, and an edge carries the result on."""
-    if type(op) not in _STEPS or type(op._operands[0]) is not BlockArgument:
+    if type(op) not in _STEPS or type(operands_of(op)[0]) is not BlockArgument:
         return False
-    return all(type(each.owner) is llvm.ConstantOp for each in op._operands[1:]) and any(
-        use._operation._successors for use in op.results[0].uses
+    return all(type(each.owner) is llvm.ConstantOp for each in operands_of(op)[1:]) and any(
+        successors_of(use.operation) for use in op.results[0].uses
     )
 
 
@@ -30,6 +30,6 @@ def scheduled(block: Block) -> list[Operation]:
             delayed[op.results[0]] = op
             continue
         if delayed:
-            order += [delayed.pop(each) for each in op._operands if each in delayed]
+            order += [delayed.pop(each) for each in operands_of(op) if each in delayed]
         order.append(op)
     return [*order, *delayed.values(), terminator]

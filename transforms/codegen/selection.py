@@ -32,11 +32,12 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import IsTerminator, NoMemoryEffect
 
-from ...analysis.cfg import CFG, ops_of
+from ...analysis.cfg import CFG
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
 from ...dialects.mach import Field, FrameSlot, Instr, RegClass, Slot
+from ...ir import operands_of, ops_of
 from .listing import Listing, Position
 from .schedule import scheduled
 from .unit import Unit
@@ -83,7 +84,7 @@ def _default_time(kind: type[Operation]) -> When:
 
 def width(value: SSAValue) -> int:
     """The bits of an integer. A pointer or a register has 64."""
-    kind = value._type
+    kind = value.type
     return kind.width.data if type(kind) is IntegerType else 64
 
 
@@ -212,7 +213,7 @@ class Selection(ABC):
                 continue
             position = advance(block)
             if rule.when is When.ON_DEMAND:
-                depth = 1 + max([depths.get(each, 0) for each in op._operands], default=0)
+                depth = 1 + max([depths.get(each, 0) for each in operands_of(op)], default=0)
                 if depth < _DEEPEST_DEMAND:
                     depths[op.results[0]] = depth
                     self._waiting[op] = position
@@ -237,7 +238,7 @@ class Selection(ABC):
         register = self._registers.get(value)
         if register is not None:
             return register
-        if type(value._type) is RegClass:
+        if type(value.type) is RegClass:
             return value
         if (recipe := self._recipes.get(value)) is not None:
             return recipe()
@@ -297,8 +298,8 @@ class Selection(ABC):
                 bits = width(value)
                 return wrap(attribute.value.data, bits, bits > 1)
         elif kind is llvm.PtrToIntOp:
-            return self.constant(op._operands[0])
-        elif kind is llvm.ZeroOp and type(value._type) in (IntegerType, llvm.LLVMPointerType):
+            return self.constant(operands_of(op)[0])
+        elif kind is llvm.ZeroOp and type(value.type) in (IntegerType, llvm.LLVMPointerType):
             return 0
         return None
 
@@ -309,7 +310,7 @@ class Selection(ABC):
 
     def commuted(self, op: Operation) -> tuple[SSAValue, SSAValue, int | None]:
         """The operands of a commutative op with any constant second, and that constant."""
-        lhs, rhs = op._operands
+        lhs, rhs = operands_of(op)
         constant = self.constant(rhs)
         if constant is None and (constant := self.constant(lhs)) is not None:
             return rhs, lhs, constant
@@ -436,19 +437,19 @@ class Selection(ABC):
 
     @selects(llvm.TruncOp, llvm.PtrToIntOp)
     def select_truncation(self, op: Operation) -> SSAValue:
-        return self.narrow(self.reg(op._operands[0]), op.results[0].type)
+        return self.narrow(self.reg(operands_of(op)[0]), op.results[0].type)
 
     @selects(llvm.SExtOp, llvm.ZExtOp, llvm.IntToPtrOp)
     def select_extension(self, op: Operation) -> SSAValue:
         self.class_of(op.results[0].type)
-        source, signed = op._operands[0], type(op) is llvm.SExtOp
+        source, signed = operands_of(op)[0], type(op) is llvm.SExtOp
         if "nonNeg" in op.properties and self.is_extended(source, True):
             signed = True
         return self.note(self.extended(source, signed), width(source), signed)
 
     @selects(llvm.BitcastOp)
     def select_bitcast(self, op: Operation) -> SSAValue:
-        source, kind = op._operands[0], op.results[0].type
+        source, kind = operands_of(op)[0], op.results[0].type
         self.class_of(kind)
         if is_float(kind) == is_float(source.type):
             return self.reg(source)
@@ -457,4 +458,4 @@ class Selection(ABC):
 
     @selects(ext.GlobalFixOp, ext.NumP2CharPOp)
     def select_view(self, op: Operation) -> SSAValue:
-        return self.reg(op._operands[0])
+        return self.reg(operands_of(op)[0])

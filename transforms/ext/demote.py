@@ -13,10 +13,10 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import slot_size
-from ...analysis.cfg import ops_of
 from ...dialects.ext import abi, build
 from ...dialects.interfaces import functions_in
 from ...dialects.mach.calling import STACK_ALIGNMENT
+from ...ir import ops_of
 from ..ssa.edit.ops import set_operand
 
 _MADE_AT_EACH_USE = (llvm.ConstantOp, llvm.ZeroOp, llvm.UndefOp, llvm.AddressOfOp)

@@ -19,12 +19,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from xdsl.passes import ModulePass
 
-from ...analysis.cfg import ops_in, ops_of
+from ...analysis.cfg import ops_in
 from ...analysis.loops import Loop, LoopForest
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.initializers import decode
 from ...dialects.interfaces import effects_of, functions_in, has_subscripts_in_range, integer_of
+from ...ir import ops_of
 from ..ssa.edit.ops import replace
 from ..ssa.function_pass import is_plain_cfg
 

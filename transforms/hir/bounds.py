@@ -16,7 +16,7 @@ from typing import NamedTuple
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
 from ...analysis.bits import KnownBits
-from ...analysis.cfg import Edge, block_of, edges_into, ops_of
+from ...analysis.cfg import Edge, edges_into
 from ...analysis.conditions import comparison_of, deciding_edge, values_on
 from ...analysis.dominators import DominatorTree
 from ...analysis.integers import Facts, IntegerFacts
@@ -24,6 +24,7 @@ from ...analysis.ranges import Range
 from ...dialects import hir
 from ...dialects.interfaces import Operator, integer_of, operands_if, operator_of, width_of
 from ...frontends.java.program import Program
+from ...ir import block_of, operands_of, ops_of
 from ..ssa.edit.edges import pruned_cfg
 from .edits import NeedlessChecks, proof_of, terminators
 from .method_pass import MethodPass
@@ -130,9 +131,9 @@ class _Prover:
         return False
 
     def _defined_bounds(self, value: SSAValue, block: Block) -> Iterator[_Bound]:
-        if type(value) is not OpResult or len(value.op._operands) < 2:
+        if type(value) is not OpResult or len(operands_of(value.op)) < 2:
             return
-        left, right, *_ = value.op._operands
+        left, right, *_ = operands_of(value.op)
         match operator_of(value.op):
             case Operator.ADD | Operator.SUB as operator:
                 addend = self.integers.range(right, block)

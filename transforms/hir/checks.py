@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.cfg import Edge, ops_of
+from ...analysis.cfg import Edge
 from ...analysis.conditions import deciding_edge, values_on
 from ...analysis.dominators import DominatorTree
 from ...dialects import hir
@@ -16,6 +16,7 @@ from ...dialects.interfaces import integer_of
 from ...frontends.java.program import Program
 from ...frontends.java.translator.builder import prove_at_definition
 from ...frontends.java.translator.references import References
+from ...ir import ops_of
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.edges import pruned_cfg
 from ..ssa.edit.ops import insert_before, replace

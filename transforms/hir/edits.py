@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from xdsl.ir import Block, SSAValue
 
-from ...analysis.cfg import Edge, terminator_of
+from ...analysis.cfg import Edge
 from ...dialects import hir
+from ...ir import terminator_of
 from ..ssa.edit.edges import pruned_cfg, replace_with_jump
 from ..ssa.edit.ops import insert_before, replace_uses
 

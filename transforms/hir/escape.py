@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...analysis.cfg import Edge, ops_of
+from ...analysis.cfg import Edge
 from ...analysis.dominators import DominatorTree
 from ...dialects import hir
 from ...dialects.interfaces import integer_of
 from ...frontends.java.program import Program
+from ...ir import ops_of
 from ..ssa.dce import remove_dead_code
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.edges import pruned_cfg, replace_with_jump

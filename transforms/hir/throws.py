@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...analysis.cfg import Edge, ops_of, terminator_of
+from ...analysis.cfg import Edge
 from ...dialects import hir
 from ...dialects.ext import build
 from ...frontends.java.program import Program
 from ...frontends.java.translator.references import References
+from ...ir import ops_of, terminator_of
 from ..ssa.edit.cloning import Copy, clone_blocks
 from ..ssa.edit.edges import replace_with_jump, set_terminator
 from ..ssa.edit.ops import replace

@@ -8,13 +8,14 @@ from functools import partial, reduce
 from xdsl.dialects.builtin import i64
 from xdsl.ir import SSAValue
 
-from ...analysis.cfg import Edge, terminator_of
+from ...analysis.cfg import Edge
 from ...analysis.frequency import WEIGHTS
 from ...analysis.induction import Affine, Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, latch_counter
 from ...dialects import hir
 from ...dialects.interfaces import Operator, dense_sizes, is_conditional
+from ...ir import terminator_of
 from ..loops.copying import Copier, branch, twin
 from ..loops.expansion import expand
 from ..loops.loop_pass import Change, LoopPass, Workspace, ops_in_loop

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ...analysis.cfg import Edge, terminator_of
+from ...analysis.cfg import Edge
 from ...analysis.frequency import WEIGHTS
 from ...analysis.induction import Evolution
 from ...analysis.trip_count import Counter
 from ...dialects.interfaces import branch_of, dense_sizes, integer_of, read_sizes
+from ...ir import operands_of, terminator_of
 from ..ssa.edit.cloning import Copy, clone_blocks
 from ..ssa.edit.edges import new_block, redirect, replace_with_jump, set_terminator
 from ..ssa.edit.ops import append, insert_before, set_operand
@@ -66,7 +67,7 @@ class Copier:
         header = copies[0].blocks[self.loop.header]
         again, leave = twin(back_edge, copies[-1]), twin(counter.exit, copies[-1])
         rest = self._last_block = new_block(self._last_block)
-        test, moved = again.terminator._operands[0].owner, Copy()
+        test, moved = operands_of(again.terminator)[0].owner, Copy()
         assert isinstance(test, Operation)
         for op in (test, again.terminator):
             append(moved.op(op), rest)
@@ -104,7 +105,7 @@ def branch(
 
 def retested(counter: Counter, copy: Copy, bound: SSAValue) -> SSAValue:
     """The condition of the counter's branch in `copy`, with another bound."""
-    condition = counter.branch._operands[0]
+    condition = operands_of(counter.branch)[0]
     assert isinstance(condition, OpResult)
     compare = Copy({counter.tested: copy[counter.tested], counter.bound: bound}).op(condition.op)
     insert_before(compare, twin(counter.exit, copy).terminator)

@@ -8,12 +8,13 @@ from functools import cache
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.cfg import Edge, only_edge_into, ops_of, terminator_of
+from ...analysis.cfg import Edge, only_edge_into
 from ...analysis.trip_count import Counter
 from ...dialects.interfaces import Operator, branch_of, operator_of
+from ...ir import operands_of, ops_of, successors_of, terminator_of, users_of
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import split_edge
-from ..ssa.edit.ops import erase_if_dead, set_operand, users_of
+from ..ssa.edit.ops import erase_if_dead, set_operand
 from .expansion import address_bits, expand
 from .loop_pass import Change, Workspace
 
@@ -57,7 +58,7 @@ def end_by_pointer(counter: Counter, pointer: Pointer, workspace: Workspace) -> 
 
     order = counter.order if ratio > 0 else counter.order.swapped
     order = order if counter.exit.position else order.negated
-    old_test = counter.branch._operands[0]
+    old_test = operands_of(counter.branch)[0]
     following = address_bits(builder.before(counter.branch), pointer.next)
     set_operand(counter.branch, 0, compute(order.operator, following, end))
     has_one_exit, passes = len(evolution.loop.exit_edges) == 1, counter.passes
@@ -79,7 +80,7 @@ def end_by_pointer(counter: Counter, pointer: Pointer, workspace: Workspace) -> 
         landing = cache(lambda edge: terminator_of(split_edge(edge)))
         for use in uses:
             user = landing(use.user) if isinstance(use.user, Edge) else use.user
-            for index, value in enumerate(user._operands):
+            for index, value in enumerate(operands_of(user)):
                 if value is use.value and user.parent is not None:
                     tested = tested_in(user.parent)
                     builder.before(user)
@@ -93,7 +94,7 @@ def end_by_pointer(counter: Counter, pointer: Pointer, workspace: Workspace) -> 
 def _late_uses(counter: Counter) -> list[_LateUse] | None:
     """None if the loop does more with its counter than step it and test it."""
     evolution, loop = counter.evolution, counter.evolution.loop
-    tested, condition = evolution.polynomial(counter.tested), counter.branch._operands[0]
+    tested, condition = evolution.polynomial(counter.tested), operands_of(counter.branch)[0]
     pending = [value for value in tested.variables() if value in evolution.next]
     if len(pending) != 1 or users_of(condition) != [counter.branch]:
         return None
@@ -130,7 +131,7 @@ def _late_uses(counter: Counter) -> list[_LateUse] | None:
 
 def _edge_of(op: Operation, operand: int) -> tuple[Edge, int] | None:
     """The edge that has this operand as an argument, and its position there."""
-    if not op._successors:
+    if not successors_of(op):
         return None
     operand -= branch_of(op).own_operand_count(op)
     for position, size in enumerate(branch_of(op).edge_sizes(op)):

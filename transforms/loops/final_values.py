@@ -8,7 +8,7 @@ from functools import partial, reduce
 from xdsl.dialects.builtin import i1
 from xdsl.ir import SSAValue
 
-from ...analysis.cfg import Edge, block_of
+from ...analysis.cfg import Edge
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, counters
@@ -20,6 +20,7 @@ from ...dialects.interfaces import (
     vocabulary_of,
     width_of,
 )
+from ...ir import block_of
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import new_block, redirect

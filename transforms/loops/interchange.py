@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from xdsl.ir import BlockArgument, Operation, OpResult
 
-from ...analysis.cfg import ops_of
 from ...analysis.induction import Evolution
 from ...analysis.strides import Reference, reference_of
 from ...analysis.trip_count import Counter, counter_at
@@ -20,8 +19,9 @@ from ...dialects.interfaces import (
     is_jump,
     size_of,
 )
+from ...ir import operands_of, ops_of, users_of
 from ..ssa.edit.edges import redirect
-from ..ssa.edit.ops import move_before, set_operand, users_of
+from ..ssa.edit.ops import move_before, set_operand
 from .loop_pass import Workspace, values_used_after
 from .memory import LoopMemory, MemoryLoopPass
 
@@ -43,7 +43,7 @@ class _Level:
 
     @property
     def test(self) -> Operation:
-        condition = self.counter.branch._operands[0]
+        condition = operands_of(self.counter.branch)[0]
         assert isinstance(condition, OpResult)
         return condition.op
 
@@ -83,7 +83,7 @@ def _level(evolution: Evolution) -> _Level | None:
         and counter.never_wraps
         and ops_of(loop.header) == [level.test, counter.branch]
         and users_of(level.test.results[0]) == [counter.branch]
-        and not counter.branch._operands[1:]
+        and not operands_of(counter.branch)[1:]
         and not values_used_after(loop)
         and len(loop.blocks) > 1
     )
@@ -185,7 +185,7 @@ def _swap(outer: _Level, inner: _Level, workspace: Workspace) -> None:
     tests = [other.test for _, other in pairs]
     for use in [*outer.variable.uses, *inner.variable.uses]:
         if not any(use.operation is step.owner for step in steps):
-            was_outer = use.operation._operands[use.index] is outer.variable
+            was_outer = operands_of(use.operation)[use.index] is outer.variable
             set_operand(use.operation, use.index, inner.variable if was_outer else outer.variable)
     for (level, other), test, step in zip(pairs, tests, steps, strict=True):
         evolution, start = level.evolution, other.evolution.initial[other.variable]

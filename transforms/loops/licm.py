@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation
 
-from ...analysis.cfg import block_of, ops_of
 from ...analysis.folding import SWAPPED
 from ...dialects.interfaces import (
     ACCESS,
@@ -15,7 +14,8 @@ from ...dialects.interfaces import (
     drop_promises,
     operator_of,
 )
-from ..ssa.edit.ops import move_before, users_of
+from ...ir import block_of, operands_of, ops_of, successors_of, users_of
+from ..ssa.edit.ops import move_before
 from .loop_pass import Workspace
 from .memory import LoopMemory, MemoryLoopPass
 
@@ -38,7 +38,7 @@ class HoistPass(MemoryLoopPass):
             # What stayed in an inner loop cannot leave this one either.
             for block in loop.own_blocks:
                 for op in ops_of(block)[:-1]:
-                    is_invariant = not any(block_of(each) in loop for each in op._operands)
+                    is_invariant = not any(block_of(each) in loop for each in operands_of(op))
                     if is_invariant and _can_hoist(op, memory) and not _is_rare_test(op, memory):
                         drop_promises(op)
                         move_before(op, preheader)
@@ -48,7 +48,7 @@ def _is_rare_test(op: Operation, memory: LoopMemory) -> bool:
     """A branch compares for next to nothing, so this would only take up a register."""
     if op.parent in memory.evolution.unavoidable or operator_of(op) not in SWAPPED:
         return False
-    return all(user is op.next_op and user._successors for user in users_of(op.results[0]))
+    return all(user is op.next_op and successors_of(user) for user in users_of(op.results[0]))
 
 
 def _can_hoist(op: Operation, memory: LoopMemory) -> bool:

@@ -14,10 +14,11 @@ from typing import ClassVar
 
 from xdsl.ir import Operation, Region, SSAValue
 
-from ...analysis.cfg import ops_in, ops_of, successors
+from ...analysis.cfg import ops_in, successors
 from ...analysis.induction import Evolution
 from ...analysis.loops import Loop, LoopForest
 from ...dialects.interfaces import Inexpressible
+from ...ir import ops_of
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import join_edges, pruned_cfg, split_edge
@@ -81,7 +82,7 @@ def values_used_after(loop: Loop) -> list[SSAValue]:
     """What the loop defines for ops outside it, apart from the arguments of its exit edges."""
     values: list[SSAValue] = [argument for block in loop.blocks for argument in block.args]
     values += (result for op in ops_in_loop(loop) for result in op.results)
-    return [v for v in values if any(use._operation.parent not in loop for use in v.uses)]
+    return [v for v in values if any(use.operation.parent not in loop for use in v.uses)]
 
 
 class Workspace:

@@ -12,9 +12,10 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import Aliasing, Location
-from ...analysis.cfg import ops_of, successors
+from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
 from ...analysis.program import Program
+from ...ir import ops_of
 from ..ssa.function_pass import plain_functions
 from .loop_pass import Workspace, simple_loops
 

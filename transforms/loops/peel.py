@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
-from ...analysis.cfg import ops_of
 from ...analysis.induction import Evolution
 from ...dialects.interfaces import branch_of, effects_of
+from ...ir import operands_of, ops_of, successors_of
 from ..ssa.edit.cloning import Copy
 from .copying import Copier
 from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
@@ -48,8 +48,8 @@ def _repeats_a_check(evolution: Evolution) -> bool:
     for block in evolution.loop.blocks:
         for op in ops_of(block) if block in evolution.unavoidable else ():
             effects = effects_of(op)
-            inputs = [*op._operands]
-            if op._successors:
+            inputs = [*operands_of(op)]
+            if successors_of(op):
                 del inputs[branch_of(op).own_operand_count(op) :]
             if not all(each in steady or evolution.is_invariant(each) for each in inputs):
                 continue

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.cfg import terminator_of
 from ...analysis.dominators import DominatorTree
 from ...dialects.interfaces import ACCESS, FUNCTION, Load, Store, effects_of
+from ...ir import operands_of, terminator_of
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import split_edge
 from ..ssa.edit.ops import erase, insert_before, replace, set_operand
@@ -98,7 +98,7 @@ def _invariant_accesses(memory: LoopMemory, taken: set[Operation]) -> Iterator[l
         if not isinstance(access, Load | Store) or op in taken or effects_of(op).observable:
             continue
         stored = access.value if isinstance(access, Store) else None
-        inputs = (operand for index, operand in enumerate(op._operands) if index != stored)
+        inputs = (operand for index, operand in enumerate(operands_of(op)) if index != stored)
         if all(map(memory.evolution.is_invariant, inputs)):
             location = memory.aliasing.location(op)
             assert location is not None
@@ -108,7 +108,7 @@ def _invariant_accesses(memory: LoopMemory, taken: set[Operation]) -> Iterator[l
 
 def _value(op: Operation) -> SSAValue:
     access = ACCESS[type(op)]
-    return op._operands[access.value] if isinstance(access, Store) else op.results[0]
+    return operands_of(op)[access.value] if isinstance(access, Store) else op.results[0]
 
 
 def _promote(

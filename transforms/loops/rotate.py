@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from xdsl.ir import BlockArgument, Operation
 
-from ...analysis.cfg import ops_of, successors, terminator_of
+from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
 from ...analysis.trip_count import counter_at, latch_counter
 from ...dialects.interfaces import Inexpressible, Operator, is_conditional
+from ...ir import ops_of, terminator_of
 from ..ssa.edit.cloning import clone_blocks
 from ..ssa.edit.edges import redirect
 from ..ssa.edit.ops import replace_uses

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
-from ...analysis.cfg import Edge, terminator_of
+from ...analysis.cfg import Edge
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, latch_counter, ordering_of
 from ...dialects.interfaces import Operator, is_conditional
+from ...ir import operands_of, successors_of, terminator_of
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
@@ -61,7 +62,7 @@ class SplitPass(LoopPass):
         chosen = next((t for t in thresholds if t.early.source in evolution.unavoidable), None)
         if chosen is None or evolution.loop.children or is_brief(evolution):
             return None
-        if not all(target in evolution.loop for target in chosen.early.terminator._successors):
+        if not all(target in evolution.loop for target in successors_of(chosen.early.terminator)):
             return None
         size = len(ops_in_loop(evolution.loop))
         if size > self.budget or not workspace.afford(size):
@@ -75,7 +76,7 @@ def _thresholds(counter: Counter) -> Iterator[_Threshold]:
     for branch in map(terminator_of, evolution.loop.blocks):
         if branch is counter.branch or not is_conditional(branch):
             continue
-        if (comparison := ordering_of(branch._operands[0])) is None:
+        if (comparison := ordering_of(operands_of(branch)[0])) is None:
             continue
         order, varying, fixed = comparison
         if evolution.is_invariant(varying):

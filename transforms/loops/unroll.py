@@ -15,6 +15,7 @@ from ...dialects.interfaces import (
     is_jump,
     operator_of,
 )
+from ...ir import operands_of
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import redirect, replace_with_jump
@@ -72,7 +73,7 @@ def _size_with_constant_counters(counter: Counter, ops: list[Operation]) -> int:
     size = 0
     for op in ops:
         is_address = OFFSET[type(op)] is not None
-        inputs = [*op._operands][is_address:]
+        inputs = [*operands_of(op)][is_address:]
         if op is counter.branch or is_jump(op):
             continue
         if effects_of(op).observable:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, OpResult
 
-from ...analysis.cfg import Edge, block_of, terminator_of
+from ...analysis.cfg import Edge
 from ...analysis.folding import SWAPPED
 from ...analysis.induction import Evolution
 from ...dialects.interfaces import integer_of, is_conditional, operator_of
+from ...ir import block_of, operands_of, terminator_of
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
 from ..ssa.edit.ops import move_before
@@ -39,10 +40,10 @@ class UnswitchPass(LoopPass):
         size = len(ops_in_loop(loop))
         if size > self.budget or not workspace.afford(size):
             return None
-        condition = chosen._operands[0]
+        condition = operands_of(chosen)[0]
         if not evolution.is_invariant(condition) and isinstance(condition, OpResult):
             move_before(condition.op, entry.terminator)
-        decided = [op for op in branches if op._operands[0] is condition]
+        decided = [op for op in branches if operands_of(op)[0] is condition]
         copier = Copier(evolution)
 
         def change() -> list[Copy]:
@@ -61,9 +62,9 @@ def _is_invariant(terminator: Operation, evolution: Evolution) -> bool:
     """It branches on a condition from outside, or on a comparison of values from there."""
     if (
         not is_conditional(terminator)
-        or integer_of(condition := terminator._operands[0]) is not None
+        or integer_of(condition := operands_of(terminator)[0]) is not None
     ):
         return False
     is_comparison = isinstance(condition, OpResult) and operator_of(condition.op) in SWAPPED
-    inputs = condition.op._operands if is_comparison else [condition]  # pyright: ignore[reportAttributeAccessIssue]
+    inputs = operands_of(condition.op) if is_comparison else [condition]  # pyright: ignore[reportAttributeAccessIssue]
     return all(block_of(each) not in evolution.loop for each in inputs)

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from typing import Any
 
-from xdsl.ir import Block, SSAValues
+from xdsl.ir import Block
 
 from ...analysis.cfg import Edge, only_edge_into
 from ...analysis.liveness import place_key
@@ -27,6 +26,7 @@ from ...dialects.mach import (
     SlotKind,
 )
 from ...dialects.mach.moves import Place
+from ...ir import links
 from ..ssa.edit.edges import pruned_cfg, split_edge
 from ..ssa.edit.ops import erase
 from .allocator import allocate
@@ -43,8 +43,6 @@ from .stage import (
     move,
     register,
 )
-
-_NO_VALUES = SSAValues[Any]()
 
 
 @dataclass(frozen=True)
@@ -157,8 +155,7 @@ class _Rewriter:
                 flags &= ~mach.UNDEF
             entries[position] = register(chosen, flags, None, None, entry.tied)
         op.properties["form"] = mach.form_of(tuple(entries))
-        # Every SSA value goes, so their lists of uses need no care.
-        op._operands, op._operand_uses, op.results = _NO_VALUES, (), _NO_VALUES
+        links.forget_values(op)
         if type(op) is mach.COPY and len(entries) == 2 and _same_register(*entries):
             erase(op)
 

@@ -24,6 +24,7 @@ from ...analysis.liveness import AccessTable, instructions_of
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import Flow, FrameLayout, FrameSlot, FuncOp, Instr, Machine, Slot, SlotKind
+from ...ir import operands_of
 from ..ssa.edit.edges import join_edges, pruned_cfg
 from .shrink_wrapping import edges_into_frame, framed_blocks
 from .stage import MachinePass, first_instruction, insert_all, last_instruction
@@ -77,7 +78,7 @@ class _Survey:
         for block in cfg.blocks:
             for op in instructions_of(block):
                 reads, defines, writes = accesses[op]
-                if op._operands or op.results:
+                if operands_of(op) or op.results:
                     raise error_at(
                         op, "a virtual register is left: run mach-allocate-registers first"
                     )

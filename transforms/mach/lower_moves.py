@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr, Machine, Reg, Slot
+from ...ir import operands_of
 from .stage import MachinePass, expand
 
 _MOVES = {mach.COPY, mach.SPILL, mach.RELOAD, mach.SWAP, mach.IMPLICIT_DEF, mach.PARALLEL_COPY}
@@ -30,7 +31,7 @@ class LowerMovesPass(MachinePass):
 
 
 def lowered(op: Instr, machine: Machine, slots: Sequence[mach.FrameSlot]) -> Sequence[Instr]:
-    if op._operands or op.results or any(each.is_virtual for each in op.form.registers):
+    if operands_of(op) or op.results or any(each.is_virtual for each in op.form.registers):
         raise error_at(op, "a virtual register is left: run mach-allocate-registers first")
     match type(op), op.form.data:
         case mach.COPY, [Reg(str(written)), Reg(str(read)), *_]:

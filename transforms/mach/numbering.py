@@ -30,6 +30,7 @@ from ...dialects.mach import (
     RegisterClass,
     Value,
 )
+from ...ir import operands_of
 from .allocator.problem import (
     STEP,
     Affinity,
@@ -205,7 +206,7 @@ class Numbering:
         writes: list[int] = []
         instruction = Instruction(reads, writes)
         operands: Operands = []
-        values, results = iter(op._operands), iter(op.results)
+        values, results = iter(operands_of(op)), iter(op.results)
         names = self._names
         for position, entry in enumerate(op.form.data):
             if type(entry) is Value:

@@ -14,6 +14,7 @@ from ...analysis.registers import register_file
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import DEF, FuncOp, Instr, Machine, Reg, RegClass
+from ...ir import links, operands_of, successors_of
 from ..ssa.edit.edges import pruned_cfg, split_edge
 from ..ssa.edit.ops import erase, replace_uses
 from .numbering import is_tie_met, ties_of
@@ -131,7 +132,7 @@ class _Splitter:
 
     def _constant(self, value: SSAValue, destination: Reg, block: Block | None) -> Instr | None:
         """An instruction that makes `value` in `destination`, if that costs no more than a copy."""
-        if type(value) is not OpResult or not isinstance(op := value.op, Instr) or op._operands:
+        if type(value) is not OpResult or not isinstance(op := value.op, Instr) or operands_of(op):
             return None
         cost = 0 if type(op) is mach.IMPLICIT_DEF else self.machine.rematerialization_cost(op)
         if cost is None or (cost > 1 and not (value.has_one_use() and op.parent is block)):
@@ -152,14 +153,14 @@ class _Splitter:
             for argument, copy in zip(block.args, copies, strict=True):
                 copy.result.name_hint = argument.name_hint
                 replace_uses(argument, copy.result)
-            block._args = ()
+            links.set_block_arguments(block, ())
         for block in cfg.blocks:
             if "edges" in (terminator := last_instruction(block)).properties:
                 self._copy_arguments(terminator, registers)
 
     def _copy_arguments(self, terminator: Instr, registers: dict[Block, list[Reg]]) -> None:
         arguments = terminator.arguments
-        terminator.set_edges(terminator._successors)
+        terminator.set_edges(successors_of(terminator))
         bridges: dict[tuple[Block, tuple[SSAValue, ...]], Block] = {}
         for position, values in enumerate(arguments):
             if not values:

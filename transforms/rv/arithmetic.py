@@ -12,6 +12,7 @@ from ...dialects.ext import Intrinsic, MulForm
 from ...dialects.mach import Instr
 from ...dialects.rv import DYNAMIC_ROUNDING, GPR, TOWARD_ZERO, X0
 from ...dialects.rv.machine import fits_12
+from ...ir import operands_of
 from ..codegen.selection import is_float, selects, type_name, width, wrap
 from .conditions import RVConditions
 
@@ -83,7 +84,7 @@ class RVArithmetic(RVConditions):
 
     @selects(llvm.SubOp)
     def select_difference(self, op: Operation) -> SSAValue:
-        lhs, rhs = op._operands
+        lhs, rhs = operands_of(op)
         constant = self.constant(rhs)
         if constant is not None and fits_12(-constant):
             return self.wrapped(op, self.emit(_sized(_ADDI, lhs), GPR, lhs, -constant))
@@ -107,7 +108,7 @@ class RVArithmetic(RVConditions):
 
     @selects(ext.MulIntegratedOp)
     def select_integrated_product(self, op: ext.MulIntegratedOp) -> SSAValue:
-        lhs, rhs, *addend = op._operands
+        lhs, rhs, *addend = operands_of(op)
         if not is_float(lhs.type):
             product = self.emit(rv.MUL, GPR, lhs, rhs)
             kind = _sized(_ADD if op.form is MulForm.MADD else _SUB, lhs)
@@ -136,7 +137,7 @@ class RVArithmetic(RVConditions):
 
     @selects(*_SHIFTS)
     def select_shift(self, op: Operation) -> SSAValue:
-        value, amount = op._operands
+        value, amount = operands_of(op)
         by_register, by_immediate, signed = _SHIFTS[type(op)]
         bits, constant = width(value), self.constant(amount)
         if bits == 1:
@@ -153,7 +154,7 @@ class RVArithmetic(RVConditions):
     @selects(*_DIVISIONS)
     def select_division(self, op: Operation) -> SSAValue:
         pair, signed = _DIVISIONS[type(op)]
-        lhs, rhs = op._operands
+        lhs, rhs = operands_of(op)
         operands = (
             (lhs, rhs) if width(lhs) >= 32 else [self.extended(v, signed) for v in (lhs, rhs)]
         )
@@ -172,15 +173,15 @@ class RVArithmetic(RVConditions):
 
     @selects(*_FLOAT_ARITHMETIC)
     def select_float_arithmetic(self, op: Operation) -> SSAValue:
-        return self._float(_FLOAT_ARITHMETIC[type(op)], *op._operands)
+        return self._float(_FLOAT_ARITHMETIC[type(op)], *operands_of(op))
 
     @selects(llvm.FNegOp)
     def select_float_negation(self, op: Operation) -> SSAValue:
-        return self._float(_NEGATE, op._operands[0], op._operands[0])
+        return self._float(_NEGATE, operands_of(op)[0], operands_of(op)[0])
 
     @selects(ext.IntrinsicOp)
     def select_intrinsic(self, op: ext.IntrinsicOp) -> SSAValue:
-        intrinsic, operands = op.intrinsic, op._operands
+        intrinsic, operands = op.intrinsic, operands_of(op)
         if intrinsic not in NATIVE_INTRINSICS or width(op.result) < 32:
             raise Error(f"RV64GC has no instruction for {intrinsic}; run ext-expand first")
         if not intrinsic.on_floats:
@@ -190,13 +191,13 @@ class RVArithmetic(RVConditions):
 
     @selects(ext.FPToSIOp, ext.FPToUIOp)
     def select_float_to_integer(self, op: Operation) -> SSAValue:
-        value, result = op._operands[0], op.results[0]
+        value, result = operands_of(op)[0], op.results[0]
         kind = _sized(_CONVERSIONS[type(op)][width(result) == 64], value)
         return self.wrapped(op, self.emit(kind, self.class_of(result.type), value, TOWARD_ZERO))
 
     @selects(llvm.SIToFPOp, ext.UIToFPOp)
     def select_integer_to_float(self, op: Operation) -> SSAValue:
-        value, result = op._operands[0], op.results[0]
+        value, result = operands_of(op)[0], op.results[0]
         kind = _sized(_CONVERSIONS[type(op)][width(value) == 64], result)
         if width(value) < 32:
             value = self.extended(value, signed=type(op) is llvm.SIToFPOp)
@@ -205,7 +206,9 @@ class RVArithmetic(RVConditions):
     @selects(llvm.FPExtOp, llvm.FPTruncOp)
     def select_precision(self, op: Operation) -> SSAValue:
         kind = rv.FCVT_D_S if type(op) is llvm.FPExtOp else rv.FCVT_S_D
-        return self.emit(kind, self.class_of(op.results[0].type), op._operands[0], DYNAMIC_ROUNDING)
+        return self.emit(
+            kind, self.class_of(op.results[0].type), operands_of(op)[0], DYNAMIC_ROUNDING
+        )
 
     def reinterpret(self, register: SSAValue, kind: Attribute, to_float: bool) -> SSAValue:
         is_double = type_name(kind) == "f64"

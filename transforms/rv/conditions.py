@@ -11,6 +11,7 @@ from ...dialects import mach, rv
 from ...dialects.mach import Field, Instr
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import fits_12
+from ...ir import operands_of
 from ..codegen.control import Condition, Destination
 from ..codegen.selection import is_float, selects, type_name
 from .operands import RVOperands
@@ -108,7 +109,7 @@ class RVConditions(RVOperands):
     @selects(llvm.SelectOp)
     def select_choice(self, op: Operation) -> SSAValue:
         """RV64GC has no conditional move, so this is a branch over one instruction."""
-        flag, moved, kept = op._operands
+        flag, moved, kept = operands_of(op)
         if is_float(kept.type) or any(type(self.foldable(v)) in _CHEAP_ARMS for v in (moved, kept)):
             return self.choose_by_branch(op)
         condition = self.condition(flag)

@@ -11,7 +11,6 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 
 from ...analysis.call_graph import CallGraph, Node
-from ...analysis.cfg import terminator_of
 from ...analysis.pointers import arguments_of
 from ...analysis.program import Program
 from ...dialects.interfaces import (
@@ -23,9 +22,10 @@ from ...dialects.interfaces import (
     Inexpressible,
     constant_of,
 )
+from ...ir import is_unused, operands_of, terminator_of
 from .edit.builder import Builder
 from .edit.edges import keep_parameters
-from .edit.ops import erase, erase_if_dead, insert_before, is_unused, replace, replace_uses
+from .edit.ops import erase, erase_if_dead, insert_before, replace, replace_uses
 from .function_pass import is_plain_cfg
 
 
@@ -57,10 +57,10 @@ def _simplify_calls(program: Program) -> None:
     for node in program.graph.nodes.values():
         for op, _ in reversed(node.calls):
             call = CALL[type(op)]
-            if call is None or op.parent is None or op._next_op is None:
+            if call is None or op.parent is None or op.next_op is None:
                 continue
             if is_unused(op) and program.effects(op).removable:
-                operands = op._operands
+                operands = operands_of(op)
                 erase(op)
                 erase_if_dead(operands)
             elif (name := _symbol(call.pointer(op))) in program.graph.nodes and name is not None:
@@ -127,7 +127,7 @@ def _returns(node: Node) -> list[Operation]:
 
 def _return_constants(node: Node) -> None:
     columns = [
-        list(column) for column in zip(*(op._operands for op in _returns(node)), strict=True)
+        list(column) for column in zip(*(operands_of(op) for op in _returns(node)), strict=True)
     ]
     for index, column in enumerate(columns):
         if constant_of(column[0]) is None:

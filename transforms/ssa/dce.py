@@ -13,8 +13,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.passes import ModulePass
 
-from ...analysis.cfg import ops_of, regions_in
+from ...analysis.cfg import regions_in
 from ...dialects.interfaces import branch_of, effects_of, functions_in
+from ...ir import operands_of, ops_of, successors_of
 from .edit.edges import has_known_edges, keep_arguments, pruned_cfg
 from .edit.ops import erase
 
@@ -44,12 +45,14 @@ def remove_dead_code(region: Region) -> None:
                 removable.append(op)
             else:
                 pending += _inputs(op)
-        if not last._successors or last.regions:
+        if not successors_of(last) or last.regions:
             pending += _inputs(last)
-        if last._successors and last._operands:
+        if successors_of(last) and operands_of(last):
             branch = branch_of(last)
-            pending += [*last._operands][: branch.own_operand_count(last)]
-            for target, arguments in zip(last._successors, branch.all_arguments(last), strict=True):
+            pending += [*operands_of(last)][: branch.own_operand_count(last)]
+            for target, arguments in zip(
+                successors_of(last), branch.all_arguments(last), strict=True
+            ):
                 incoming.setdefault(id(target), []).append(arguments)
 
     live: set[int] = set()
@@ -57,17 +60,17 @@ def remove_dead_code(region: Region) -> None:
     while pending:
         value = pending.pop()
         if type(value) is OpResult:
-            if id(op := value.op) not in live and not op._successors:
+            if id(op := value.op) not in live and not successors_of(op):
                 live.add(id(op))
-                pending += op._operands
+                pending += operands_of(op)
         elif type(value) is BlockArgument and id(value) not in live:
             live.add(id(value))
             pending += [arguments[value.index] for arguments in incoming.get(id(value.block), ())]
 
     kept: dict[Block, list[int]] = {}
     for block in blocks[1:]:
-        positions = [argument.index for argument in block._args if id(argument) in live]
-        if len(positions) < len(block._args):
+        positions = [argument.index for argument in block.args if id(argument) in live]
+        if len(positions) < len(block.args):
             kept[block] = positions
     keep_arguments(kept)
     for op in removable:
@@ -77,5 +80,7 @@ def remove_dead_code(region: Region) -> None:
 
 def _inputs(op: Operation) -> list[SSAValue] | tuple[SSAValue, ...]:
     return (
-        [value for inner in op.walk() for value in inner._operands] if op.regions else op._operands
+        [value for inner in op.walk() for value in operands_of(inner)]
+        if op.regions
+        else operands_of(op)
     )

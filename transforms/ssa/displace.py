@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.aliasing import without_constant
-from ...analysis.cfg import ops_of
 from ...analysis.dominators import DominatorTree
 from ...dialects.interfaces import ACCESS, OFFSET, Inexpressible
+from ...ir import operands_of, ops_of, users_of
 from .edit.builder import Builder
 from .edit.edges import pruned_cfg
-from .edit.ops import erase_if_dead, replace, users_of
+from .edit.ops import erase_if_dead, replace
 from .function_pass import FunctionPass
 
 
@@ -80,6 +80,6 @@ def _share(row: list[_Element], tree: DominatorTree, builder: Builder) -> None:
         builder.before(op)
         if shared is None or home is None or not tree.dominates(home, block):
             shared, home = builder.offset(element.base, element.index, element.scale), block
-        operands = op._operands
+        operands = operands_of(op)
         replace(op, (builder.offset(shared, element.distance),))
         erase_if_dead(operands)

@@ -20,8 +20,9 @@ from ...analysis.integers import IntegerFacts
 from ...analysis.ranges import Range
 from ...dialects.interfaces import Inexpressible, integer_of, integer_type, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
+from ...ir import successors_of, users_of
 from .edit.builder import Builder
-from .edit.ops import erase_if_dead, replace_uses, set_operand, users_of
+from .edit.ops import erase_if_dead, replace_uses, set_operand
 from .range_pass import RangePass
 
 _DIVISIONS = (Op.SDIV, Op.UDIV, Op.SREM, Op.UREM)
@@ -83,7 +84,7 @@ class DividePass(RangePass):
 
 
 def _divides_by_constant(op: Operation) -> bool:
-    if operator_of(op) not in _DIVISIONS or op._successors or not integer_of(op.operands[1]):
+    if operator_of(op) not in _DIVISIONS or successors_of(op) or not integer_of(op.operands[1]):
         return False
     return 1 < (width_of(op.results[0].type) or 0) <= _WORD
 

@@ -7,8 +7,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ...analysis.cfg import blocks_of
 from ...dialects.interfaces import functions_in
+from ...ir import blocks_of
 from ...rewriting import PatternPass
 from .edit.edges import has_known_edges
 
@@ -16,11 +16,11 @@ from .edit.edges import has_known_edges
 def is_plain_cfg(function: Operation) -> bool:
     """Its ops have no regions of their own, and each branch is registered."""
     for block in blocks_of(function.regions[0]):
-        op = block._first_op
+        op = block.first_op
         while op is not None:
             if op.regions:
                 return False
-            op = op._next_op
+            op = op.next_op
     return has_known_edges(function.regions[0])
 
 

@@ -12,7 +12,6 @@ from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import Address, address_of
 from ...analysis.call_graph import CallGraph, Node
-from ...analysis.cfg import ops_of
 from ...analysis.pointers import Origin, Unknown
 from ...analysis.program import Partition, Program
 from ...dialects.interfaces import (
@@ -26,8 +25,9 @@ from ...dialects.interfaces import (
     effects_of,
 )
 from ...dialects.interfaces.symbols import SymbolOffset
+from ...ir import ops_of, users_of
 from .edit.builder import Builder
-from .edit.ops import erase, replace, users_of
+from .edit.ops import erase, replace
 from .function_pass import is_plain_cfg
 from .mem2reg import promote_slots
 

@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import ModuleOp, i1
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 from xdsl.passes import ModulePass
 
-from ...analysis.cfg import Edge, ops_of
+from ...analysis.cfg import Edge
 from ...analysis.conditions import IMPLIED, comparison_of, deciding_edge, values_on
 from ...analysis.dominators import DominatorTree
 from ...analysis.folding import ARITY, COMMUTATIVE, NEGATED, SWAPPED
@@ -36,6 +36,7 @@ from ...dialects.interfaces import (
     operator_of,
     width_of,
 )
+from ...ir import operands_of, ops_of, successors_of
 from .edit.builder import Builder
 from .edit.edges import pruned_cfg, replace_with_jump
 from .edit.ops import replace, replace_uses, set_operand
@@ -109,21 +110,21 @@ class ValueNumbering:
         return self.program.effects(op)
 
     def key(self, op: Operation) -> Hashable:
-        if (operator := operator_of(op)) is not None and len(op._operands) == ARITY[operator]:
+        if (operator := operator_of(op)) is not None and len(operands_of(op)) == ARITY[operator]:
             (result,) = op.results
-            return _operator_key(operator, [*map(id, op._operands)], self._intern(result._type))
-        operands = [*op._operands]
+            return _operator_key(operator, [*map(id, operands_of(op))], self._intern(result.type))
+        operands = [*operands_of(op)]
         properties = op.properties
         promises = PROMISES[type(op)]
         ignored = (*(promises.properties if promises else ()), *(INCIDENTAL[type(op)] or ()))
-        if op._successors:
+        if successors_of(op):
             del operands[branch_of(op).own_operand_count(op) :]
         described = (*properties.items(), *op.attributes.items())
         return (
             type(op),
             *map(id, operands),
             frozenset((name, self._intern(a)) for name, a in described if name not in ignored),
-            *[self._intern(result._type) for result in op.results],
+            *[self._intern(result.type) for result in op.results],
         )
 
     def _intern(self, attribute: Attribute) -> int:
@@ -134,11 +135,11 @@ class ValueNumbering:
         return known[0]
 
     def _number(self, op: Operation, effects: Effects) -> None:
-        if op._next_op is None:
-            if op._successors and effects.observable:
+        if op.next_op is None:
+            if successors_of(op) and effects.observable:
                 self._number_check(op)
             return
-        if not op._operands and (read := CONSTANT[type(op)]) is not None:
+        if not operands_of(op) and (read := CONSTANT[type(op)]) is not None:
             if (number := read(op)) is not None:
                 self.builder.pool(op, number)
             return
@@ -167,7 +168,7 @@ class ValueNumbering:
             self._remember(self.key(op), op.results)
         for value, number in values_on(edge):
             self._learn(value, number)
-            if width_of(value._type) == 1 and (comparison := comparison_of(value, bool(number))):
+            if width_of(value.type) == 1 and (comparison := comparison_of(value, bool(number))):
                 operator, left, right = comparison
                 with suppress(Inexpressible):
                     for holding in (operator, *IMPLIED.get(operator, ())):
@@ -184,19 +185,19 @@ class ValueNumbering:
             self._learn(leaders[0], truth)
 
     def _learn(self, value: SSAValue, number: int) -> None:
-        if id(value) not in self._constants and width_of(value._type) and integer_of(value) is None:
+        if id(value) not in self._constants and width_of(value.type) and integer_of(value) is None:
             self._constants[id(value)] = number
             self._learnt[-1].append(value)
 
     def _use_constants(self, op: Operation) -> None:
-        for index, operand in enumerate(op._operands):
+        for index, operand in enumerate(operands_of(op)):
             if (number := self._constants.get(id(operand))) is None:
                 continue
             # A value that stays in its register costs less on an edge than a constant does.
-            if op._successors and index and width_of(operand._type) != 1:
+            if successors_of(op) and index and width_of(operand.type) != 1:
                 continue
             with suppress(Inexpressible):
-                set_operand(op, index, self.builder.constant(number, operand._type))
+                set_operand(op, index, self.builder.constant(number, operand.type))
 
 
 def _operator_key(operator: Operator, operands: list[int], type_: int) -> Hashable:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.cfg import Edge, edges_from, only_edge_into, ops_of, terminator_of
+from ...analysis.cfg import Edge, edges_from, only_edge_into
 from ...dialects.interfaces import (
     Operator,
     drop_promises,
@@ -15,6 +15,7 @@ from ...dialects.interfaces import (
     is_jump,
     operator_of,
 )
+from ...ir import ops_of, terminator_of
 from .edit.builder import Builder
 from .edit.edges import erase_blocks, merge_into_predecessor, pruned_cfg, set_terminator
 from .edit.ops import move_before

@@ -17,7 +17,7 @@ from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import slot_size
 from ...analysis.call_graph import CallGraph, Node
-from ...analysis.cfg import CFG, Edge, ops_in, ops_of, terminator_of
+from ...analysis.cfg import CFG, Edge, ops_in
 from ...analysis.frequency import block_frequencies
 from ...analysis.pointers import matches_parameters
 from ...dialects.interfaces import (
@@ -32,6 +32,7 @@ from ...dialects.interfaces import (
     is_jump,
     vocabulary_of,
 )
+from ...ir import operands_of, ops_of, successors_of, terminator_of
 from .dce import remove_dead_code
 from .edit.builder import Builder
 from .edit.cloning import clone_blocks
@@ -110,9 +111,9 @@ def _measure(function: Operation) -> _Body | None:
                 return None
             stack += slot
         elif (call := CALL[type(op)]) is not None:
-            size += _CALL_COST // 2 + len(op._operands)
+            size += _CALL_COST // 2 + len(operands_of(op))
             callees.append(call.callee(op) or "")
-        elif op._operands and not is_jump(op):
+        elif operands_of(op) and not is_jump(op):
             size += 1
     return _Body(size, stack, callees, facts.must_inline(function))
 
@@ -161,7 +162,7 @@ class _Inliner:
             if body is None or body.stack > stack or callee.is_recursive:
                 continue
             is_last = self.call_counts[callee.name] == 1 and not callee.has_unknown_callers
-            growth = body.size - _CALL_COST - len(op._operands)
+            growth = body.size - _CALL_COST - len(operands_of(op))
             if growth > 0 and size + growth > _LARGEST_CALLER:
                 continue
             if is_last and body.size <= min(_LARGEST_MOVED, self.movable):
@@ -181,7 +182,7 @@ class _Inliner:
         """By how many ops the caller may grow for this call."""
         if body.is_demanded:
             return max(min(_LARGEST_MOVED, self.budget), _TINY)
-        constants = sum(constant_of(each) is not None for each in call._operands)
+        constants = sum(constant_of(each) is not None for each in operands_of(call))
         limit = self.options.threshold * (2 + min(constants, 2)) // 2
         if frequency > 1:
             return max(min(limit * _IN_LOOP_FACTOR, self.budget), min(limit, _TINY))
@@ -237,23 +238,23 @@ def inline_call(call: Operation, callee: Operation, builder: Builder) -> list[Bl
     """Replace `call` with a copy of the body, and return the copy. `builder` is the caller's."""
     block, described, jump = call.parent, CALL[type(call)], builder.vocabulary.jump
     assert block is not None and described is not None
-    if call._next_op is not None:
-        rest = split_block(call._next_op)
+    if call.next_op is not None:
+        rest = split_block(call.next_op)
         results = [rest.insert_arg(result.type, result.index) for result in call.results]
     else:
         rest = new_block(block, call.result_types)
         results = rest.args
-        append(jump(call._successors[0], Edge(call, 0).arguments), rest)
+        append(jump(successors_of(call)[0], Edge(call, 0).arguments), rest)
     body = CFG(callee.regions[0])
     _keep_common_promises(body, callee, block.parent_op())
     blocks = list(clone_blocks(body.blocks, block).blocks.values())
     for each in blocks:
         if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
-            set_terminator(each, jump(rest, last._operands))
+            set_terminator(each, jump(rest, operands_of(last)))
     described.inlined(call, callee, blocks)
     for op in ops_of(blocks[0]):
         if SLOT[type(op)] is not None:
-            for index, operand in enumerate(op._operands):
+            for index, operand in enumerate(operands_of(op)):
                 set_operand(op, index, builder.constant(constant_of(operand) or 0, operand.type))
             move_before(op, builder.after_pool())
         elif SYMBOL_ADDRESS[type(op)] is not None:

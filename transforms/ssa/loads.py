@@ -18,7 +18,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import Aliasing, Location
-from ...analysis.cfg import Edge, ops_of
+from ...analysis.cfg import Edge
 from ...analysis.folding import signed
 from ...analysis.loops import Loop, LoopForest
 from ...analysis.program import Program
@@ -32,6 +32,7 @@ from ...dialects.interfaces import (
     Transfer,
     width_of,
 )
+from ...ir import ops_of
 from .edit.edges import edit_arguments
 from .edit.ops import erase, replace
 from .function_pass import plain_functions
@@ -103,7 +104,7 @@ class _LoadElimination(ValueNumbering):
             self._forget(op)
             if isinstance(access, Transfer) and location and (byte := access.byte(op)) is not None:
                 self._record(("run", location.key), _Entry(location, None, byte))
-        elif CALL[type(op)] and len(op.results) == 1 and op._next_op and not effects.allocates:
+        elif CALL[type(op)] and len(op.results) == 1 and op.next_op and not effects.allocates:
             self._reuse(op, self.key(op), op)
 
     def _load(self, op: Operation, location: Location) -> None:
@@ -135,10 +136,10 @@ class _LoadElimination(ValueNumbering):
     def _reuse(self, op: Operation, key: Hashable, where: Location | Operation) -> None:
         (result,) = op.results
         entry = self._memory.get(key)
-        if entry is not None and entry.type == result._type:
+        if entry is not None and entry.type == result.type:
             replace(op, (self._value(entry),))
         else:
-            self._record(key, _Entry(where, result._type, result))
+            self._record(key, _Entry(where, result.type, result))
 
     def _store(self, op: Operation, location: Location, value: SSAValue) -> None:
         entry = self._memory.get(location.key)
@@ -146,7 +147,7 @@ class _LoadElimination(ValueNumbering):
             erase(op)
             return
         self._forget(op)
-        self._record(location.key, _Entry(location, value._type, value))
+        self._record(location.key, _Entry(location, value.type, value))
 
     def _record(self, key: Hashable, entry: _Entry) -> None:
         self._memory[key] = entry

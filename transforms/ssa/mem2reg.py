@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
-from ...analysis.cfg import ops_of, regions_in
+from ...analysis.cfg import regions_in
 from ...analysis.dominators import DominatorTree
 from ...dialects.interfaces import (
     ACCESS,
@@ -20,6 +20,7 @@ from ...dialects.interfaces import (
     effects_of,
     vocabulary_of,
 )
+from ...ir import operands_of, ops_of
 from .edit.edges import has_known_edges, pruned_cfg
 from .edit.ops import erase, erase_if_dead, replace_uses
 from .edit.repair import SSABuilder
@@ -61,23 +62,22 @@ def _promotable(op: Operation, region: Region) -> _Slot | None:
         return None
     type_: Attribute | None = None
     (address,) = op.results
-    use = address.first_use
-    while use is not None:
-        user = use._operation
+    for use in address.uses:
+        user = use.operation
         access = ACCESS[type(user)]
         if isinstance(access, Load):
             (value,) = user.results
         elif isinstance(access, Store):
-            value = [*user._operands][access.value]
+            value = [*operands_of(user)][access.value]
         else:
             return None
-        if use._index != access.address or effects_of(user).observable:
+        if use.index != access.address or effects_of(user).observable:
             return None
         if user.parent is None or user.parent.parent is not region:
             return None
-        if type_ is not None and type_ is not value._type and type_ != value._type:
+        if type_ is not None and type_ is not value.type and type_ != value.type:
             return None
-        type_, use = value._type, use._next_use
+        type_ = value.type
     return _Slot(op, type_) if type_ is None or _can_be_undefined(type_, region) else None
 
 
@@ -99,7 +99,7 @@ def _promote(slots: list[_Slot], ssa: SSABuilder) -> None:
         for op in ops_of(block):
             if (access := ACCESS[type(op)]) is None:
                 continue
-            operands = [*op._operands]
+            operands = [*operands_of(op)]
             if (key := id(operands[access.address])) not in by_address:
                 continue
             if isinstance(access, Store):

@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ...analysis.cfg import Edge, edges_into, ops_of, terminator_of
+from ...analysis.cfg import Edge, edges_into
 from ...dialects.interfaces import (
     ACCESS,
     PURE,
@@ -17,6 +17,7 @@ from ...dialects.interfaces import (
     effects_of,
     is_jump,
 )
+from ...ir import operands_of, ops_of, terminator_of
 from .edit.cloning import Copy
 from .edit.edges import join_edges, pruned_cfg
 from .edit.ops import erase, erase_if_dead, insert_before
@@ -55,7 +56,7 @@ def _last_store(block: Block) -> Operation | None:
 def _stored(store: Operation) -> tuple[int, SSAValue]:
     access = ACCESS[type(store)]
     assert isinstance(access, Store)
-    return access.value, store._operands[access.value]
+    return access.value, operands_of(store)[access.value]
 
 
 def _is_recomputed(value: SSAValue, block: Block | None, depth: int) -> TypeGuard[OpResult]:
@@ -71,7 +72,7 @@ def _form(op: Operation, depth: int = 0) -> Hashable:
         (_form(value.op, depth + 1), value.index)
         if _is_recomputed(value, op.parent, depth)
         else value
-        for index, value in enumerate(op._operands)
+        for index, value in enumerate(operands_of(op))
         if index != position
     ]
     described = frozenset((op.attributes | op.properties).items())
@@ -89,7 +90,7 @@ def _merge(group: list[tuple[Edge, Operation]]) -> None:
             recompute(value.op, depth + 1).results[value.index]
             if (depth or index != position) and _is_recomputed(value, op.parent, depth)
             else value
-            for index, value in enumerate(op._operands)
+            for index, value in enumerate(operands_of(op))
         ]
         if not depth:
             operands[position] = merged
@@ -102,6 +103,6 @@ def _merge(group: list[tuple[Edge, Operation]]) -> None:
     for edge, store in group:
         arguments = [*edge.arguments, _stored(store)[1]]
         branch_of(edge.terminator).set_arguments(edge.terminator, 0, arguments)
-        operands = [*store._operands]
+        operands = [*operands_of(store)]
         erase(store)
         erase_if_dead(operands)

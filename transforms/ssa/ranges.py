@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, Region, SSAValue
 
-from ...analysis.cfg import ops_of
 from ...analysis.facts import Facts
 from ...analysis.folding import exact_log2
 from ...analysis.integers import IntegerFacts
 from ...analysis.ranges import may_wrap
 from ...dialects.interfaces import Inexpressible, operator_of, promise_no_signed_wrap, width_of
 from ...dialects.interfaces import Operator as Op
+from ...ir import operands_of, ops_of
 from .edit.builder import Builder
 from .edit.ops import erase_if_dead, replace_uses
 from .range_pass import RangePass
@@ -49,7 +49,7 @@ def use_ranges(region: Region, facts: IntegerFacts) -> None:
                 if (number := facts.of(result).range.constant) is not None:
                     value = builder.constant(number, result.type)
                 elif (rule := _RULES.get(operator)) is not None:
-                    value = rule(builder.before(op), *[*op._operands][:2], *operands)
+                    value = rule(builder.before(op), *[*operands_of(op)][:2], *operands)
             if value is not None:
                 replace_uses(result, value)
                 replaced.append(result)

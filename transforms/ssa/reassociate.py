@@ -15,11 +15,11 @@ from itertools import groupby
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ...analysis.cfg import ops_of
 from ...analysis.folding import signed
 from ...analysis.loops import LoopForest
 from ...dialects.interfaces import Inexpressible, integer_of, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
+from ...ir import operands_of, ops_of
 from .edit.builder import Builder
 from .edit.edges import pruned_cfg
 from .edit.ops import erase_if_dead, replace_uses
@@ -49,8 +49,8 @@ def _parts(op: Operation) -> list[tuple[SSAValue, int]] | None:
     operator = operator_of(op)
     if operator not in (Op.ADD, Op.SUB, Op.MUL, Op.SHL):
         return None
-    left, right = op._operands
-    if (width := width_of(left._type) or 0) < 2:
+    left, right = operands_of(op)
+    if (width := width_of(left.type) or 0) < 2:
         return None
     if operator in (Op.ADD, Op.SUB):
         return [(left, 1), (right, 1 if operator is Op.ADD else -1)]
@@ -69,8 +69,8 @@ class _Sums:
         self._use_counts: dict[SSAValue, int] = {}
         self._levels: dict[SSAValue, int] = {}
         for op in ops if loops.loops else ():
-            if op._operands and op.results and operator_of(op) is not None:
-                level = max(map(self._level, op._operands))
+            if operands_of(op) and op.results and operator_of(op) is not None:
+                level = max(map(self._level, operands_of(op)))
                 self._levels[op.results[0]] = min(level, loops.depth(op.parent))
 
     def regroup(self, root: Operation, builder: Builder) -> None:
@@ -106,7 +106,7 @@ class _Sums:
     def _flatten(self, root: Operation) -> tuple[list[Operation], dict[SSAValue, int], int]:
         """The ops that only the sum uses, the factor of each leaf, and the constant."""
         (result,) = root.results
-        width = width_of(result._type) or 1
+        width = width_of(result.type) or 1
         inner: list[Operation] = []
         factors: dict[SSAValue, int] = {result: 1}
         uses = Counter[SSAValue]()

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from ...analysis.cfg import Edge, ops_of, terminator_of
+from ...analysis.cfg import Edge
 from ...analysis.folding import ARITY, Number, fold
 from ...dialects.interfaces import CONSTANT, Inexpressible, Operator, branch_of, operator_of
+from ...ir import operands_of, ops_of, successors_of, terminator_of, users_of
 from .edit.builder import Builder
 from .edit.edges import pruned_cfg, replace_with_jump
-from .edit.ops import erase_if_dead, replace_uses, users_of
+from .edit.ops import erase_if_dead, replace_uses
 from .function_pass import FunctionPass
 
 
@@ -39,7 +40,7 @@ def propagate_constants(region: Region) -> None:
                 replace_uses(value, builder.constant(number, value.type))
     for block in solver.reached:
         op = terminator_of(block)
-        if len(op._successors) > 1 and len(taken := solver.taken(op)) == 1:
+        if len(successors_of(op)) > 1 and len(taken := solver.taken(op)) == 1:
             replace_with_jump(Edge(op, taken[0]))
     pruned_cfg(region)
     erase_if_dead(value for value, number in solver.known.items() if number is not None)
@@ -66,36 +67,36 @@ class _Solver:
         branch = branch_of(op)
         condition = branch.condition(op)
         if condition is None or (number := self.known.get(condition)) is None:
-            return range(len(op._successors))
+            return range(len(successors_of(op)))
         index = branch.taken(op, int(number))
         return range(index, index + 1)
 
     def _visit(self, op: Operation) -> None:
         for result in op.results:
             self._lower(result, self._evaluate(op, result))
-        if op._successors:
+        if successors_of(op):
             arguments = branch_of(op).all_arguments(op)
             for index in self.taken(op):
-                target = op._successors[index]
-                for parameter, argument in zip(target._args, arguments[index], strict=True):
+                target = successors_of(op)[index]
+                for parameter, argument in zip(target.args, arguments[index], strict=True):
                     self._lower(parameter, self.known.get(argument))
                 if target not in self.reached:
                     self.reached[target] = None
                     self._blocks.append(target)
 
     def _evaluate(self, op: Operation, result: SSAValue) -> Number | None:
-        if not op._operands:
+        if not operands_of(op):
             read = CONSTANT[type(op)]
             return None if read is None else read(op)
         if (operator := operator_of(op)) is None:
             return None
-        operands = [*op._operands][: ARITY[operator]]
+        operands = [*operands_of(op)][: ARITY[operator]]
         numbers = [self.known.get(operand) for operand in operands]
         if operator is Operator.SELECT and numbers[0] is not None:
             return numbers[1 if numbers[0] else 2]
         if None in numbers:
             return None
-        return fold(operator, numbers, operands[0]._type, result._type)  # pyright: ignore[reportArgumentType]
+        return fold(operator, numbers, operands[0].type, result.type)  # pyright: ignore[reportArgumentType]
 
     def _lower(self, value: SSAValue, number: Number | None) -> None:
         if number != number:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from ...analysis.cfg import Edge, edges_into, only_edge_into, terminator_of
+from ...analysis.cfg import Edge, edges_into, only_edge_into
 from ...dialects.interfaces import (
     EXIT,
     Exit,
@@ -16,6 +16,7 @@ from ...dialects.interfaces import (
     integer_of,
     is_jump,
 )
+from ...ir import operands_of, successors_of, terminator_of
 from .edit.edges import (
     erase_blocks,
     keep_arguments,
@@ -64,7 +65,7 @@ def _fold_branches(blocks: list[Block]) -> bool:
     changed = False
     for block in blocks:
         op = terminator_of(block)
-        if op._successors and (condition := branch_of(op).condition(op)) is not None:
+        if successors_of(op) and (condition := branch_of(op).condition(op)) is not None:
             if (edge := _only_way(op, condition)) is not None:
                 replace_with_jump(edge)
                 erase_if_dead((condition,))
@@ -76,8 +77,8 @@ def _only_way(op: Operation, condition: SSAValue) -> Edge | None:
     branch = branch_of(op)
     if (number := integer_of(condition)) is not None:
         return Edge(op, branch.taken(op, number))
-    targets = op._successors
-    ways = [i for i, b in enumerate(targets) if EXIT[type(b._first_op)] is not Exit.UNREACHABLE]
+    targets = successors_of(op)
+    ways = [i for i, b in enumerate(targets) if EXIT[type(b.first_op)] is not Exit.UNREACHABLE]
     first = ways[0] if ways else 0
     if any(targets[index] is not targets[first] for index in ways):
         return None
@@ -89,12 +90,12 @@ def _drop_arguments(blocks: list[Block]) -> bool:
     """Those that are unused, always get one value, or get what another argument does."""
     kept: dict[Block, list[int]] = {}
     for block in blocks:
-        if not block._args:
+        if not block.args:
             continue
         columns = zip(*(edge.arguments for edge in edges_into(block)), strict=True)
         first_with: dict[tuple[int, ...], SSAValue] = {}
         positions: list[int] = []
-        for argument, column in zip(block._args, columns, strict=True):
+        for argument, column in zip(block.args, columns, strict=True):
             if argument.first_use is None:
                 continue
             others = [value for value in column if value is not argument]
@@ -107,7 +108,7 @@ def _drop_arguments(blocks: list[Block]) -> bool:
                 positions.append(argument.index)
             else:
                 replace_uses(argument, same)
-        if len(positions) < len(block._args):
+        if len(positions) < len(block.args):
             kept[block] = positions
     keep_arguments(kept)
     return bool(kept)
@@ -115,19 +116,19 @@ def _drop_arguments(blocks: list[Block]) -> bool:
 
 def bypass_empty_block(block: Block) -> bool:
     """Send the edges into a block that only jumps straight to where it goes."""
-    jump = block._first_op
-    if jump is None or not is_jump(jump) or (target := jump._successors[0]) is block:
+    jump = block.first_op
+    if jump is None or not is_jump(jump) or (target := successors_of(jump)[0]) is block:
         return False
-    if any(use._operation is not jump for argument in block._args for use in argument.uses):
+    if any(use.operation is not jump for argument in block.args for use in argument.uses):
         return False
-    if target._first_op is not None and is_jump(target._first_op):
+    if target.first_op is not None and is_jump(target.first_op):
         return False  # Either it could not be bypassed itself, or the two form a cycle.
     changed = False
     for edge in edges_into(block):
         if not edge.can_split or (edge.terminator.results and edge.position == 0):
             continue
-        passed = dict[SSAValue, SSAValue](zip(block._args, edge.arguments, strict=True))
-        redirect(edge, target, [passed.get(value, value) for value in jump._operands])
+        passed = dict[SSAValue, SSAValue](zip(block.args, edge.arguments, strict=True))
+        redirect(edge, target, [passed.get(value, value) for value in operands_of(jump)])
         changed = True
     if block.first_use is None:
         erase_blocks((block,))
@@ -136,7 +137,7 @@ def bypass_empty_block(block: Block) -> bool:
 
 def _absorb_successor(block: Block) -> bool:
     jump = terminator_of(block)
-    if not is_jump(jump) or (target := jump._successors[0]) is block:
+    if not is_jump(jump) or (target := successors_of(jump)[0]) is block:
         return False
     if (edge := only_edge_into(target)) is None:
         return False

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation
 
-from ...analysis.cfg import only_edge_into, ops_of
+from ...analysis.cfg import only_edge_into
 from ...analysis.dominators import DominatorTree
 from ...analysis.loops import LoopForest
 from ...dialects.interfaces import effects_of
+from ...ir import operands_of, ops_of, successors_of, users_of
 from .edit.edges import pruned_cfg
-from .edit.ops import move_before, users_of
+from .edit.ops import move_before
 from .function_pass import FunctionPass
 
 _MOST_LEVELS = 32
@@ -31,13 +32,13 @@ class SinkPass(FunctionPass):
         loops = LoopForest(tree.cfg)
         for block in tree.cfg.postorder:
             *body, last = ops_of(block)
-            if not last._successors:
+            if not successors_of(last):
                 continue
             written = effects_of(last).writes
             for op in reversed(body):
                 effects = effects_of(op)
                 written |= effects.writes
-                if not op._operands or not effects.removable or effects.allocates:
+                if not operands_of(op) or not effects.removable or effects.allocates:
                     continue
                 if (effects.reads and written) or (target := _target(op, tree, loops)) is None:
                     continue

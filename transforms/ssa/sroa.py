@@ -10,7 +10,6 @@ from xdsl.dialects.builtin import AnyFloat, i32
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...analysis.aliasing import slot_size
-from ...analysis.cfg import ops_of
 from ...dialects.interfaces import (
     ACCESS,
     OFFSET,
@@ -23,6 +22,7 @@ from ...dialects.interfaces import (
     size_of,
     width_of,
 )
+from ...ir import operands_of, ops_of
 from .edit.builder import Builder
 from .edit.ops import erase, erase_if_dead, replace
 from .function_pass import FunctionPass
@@ -175,7 +175,7 @@ def _split(slot: Operation, builder: Builder) -> bool:
     except Inexpressible:
         return False
     for access in accesses:
-        op, operands = access.op, access.op._operands
+        op, operands = access.op, operands_of(access.op)
         builder.before(op)
         if access.type is None:
             inside = [span for span in pieces if access.start <= span[0] < access.end]

@@ -10,10 +10,10 @@ from xdsl.ir import Operation, Region
 from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import Aliasing, Location
-from ...analysis.cfg import ops_of, terminator_of
 from ...analysis.pointers import Origin, Unknown
 from ...analysis.program import Partition, Program
 from ...dialects.interfaces import EXIT, Exit, effects_of
+from ...ir import operands_of, ops_of, terminator_of
 from .edit.edges import pruned_cfg
 from .edit.ops import erase, erase_if_dead
 from .function_pass import plain_functions
@@ -67,7 +67,7 @@ def _remove_dead_stores(region: Region, aliasing: Aliasing, read: set[Origin | P
             written = aliasing.location(op) if effects.writes and not effects.observable else None
             if written is not None:
                 if is_never_read(written) or _is_dead(written, future, aliasing):
-                    operands = op._operands
+                    operands = operands_of(op)
                     erase(op)
                     erase_if_dead(operands)
                     continue

@@ -12,7 +12,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import address_of, slot_size
-from ...analysis.cfg import ops_in, ops_of
+from ...analysis.cfg import ops_in
 from ...analysis.dominators import DominatorTree
 from ...analysis.folding import fold, unsigned
 from ...analysis.program import Program
@@ -31,6 +31,7 @@ from ...dialects.interfaces import (
     size_of,
     width_of,
 )
+from ...ir import operands_of, ops_of
 from .edit.builder import Builder
 from .edit.edges import pruned_cfg
 from .edit.ops import erase, erase_if_dead, insert_before, replace
@@ -69,7 +70,7 @@ class TablesPass(ModulePass):
                     insert_before(table, function)
                     for write in writes:
                         erase(write)
-                        erase_if_dead(write._operands)
+                        erase_if_dead(operands_of(write))
 
 
 def _initial_writes(

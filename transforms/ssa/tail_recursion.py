@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.aliasing import slot_size
-from ...analysis.cfg import ops_in, ops_of, terminator_of
+from ...analysis.cfg import ops_in
 from ...dialects.interfaces import (
     ACCESS,
     CALL,
@@ -24,6 +24,7 @@ from ...dialects.interfaces import (
     operator_of,
     width_of,
 )
+from ...ir import operands_of, ops_of, successors_of, terminator_of
 from .edit.builder import Builder
 from .edit.edges import pruned_cfg, set_terminator, split_block
 from .edit.ops import append, erase, move_before, replace_uses, set_operand
@@ -96,31 +97,31 @@ def _tail_call(call: Operation) -> _TailCall | None:
     block, described = call.parent, CALL[type(call)]
     assert block is not None and block.parent is not None and described is not None
     types = [argument.type for argument in described.arguments(call)]
-    if call._next_op is None or types != list(block.parent.blocks[0].arg_types):
+    if call.next_op is None or types != list(block.parent.blocks[0].arg_types):
         return None
     results: list[SSAValue] = [*call.results]
     combination = None
-    op = call._next_op
-    while op._next_op is not None:
+    op = call.next_op
+    while op.next_op is not None:
         effects = effects_of(op)
         if not (effects.speculatable and effects.repeatable):
             return None
-        if used := [each for each in op._operands if each in results or each.owner is call]:
+        if used := [each for each in operands_of(op) if each in results or each.owner is call]:
             if combination or len(used) > 1 or operator_of(op) not in _IDENTITY:
                 return None
             if not width_of(used[0].type) or not used[0].has_one_use():
                 return None
             combination, results = op, list[SSAValue](op.results)
-        op = op._next_op
+        op = op.next_op
     for _ in range(_MOST_JUMPS):
         if not is_jump(op):
             break
-        (target,) = op._successors
-        passed = [*op._operands]
+        (target,) = successors_of(op)
+        passed = [*operands_of(op)]
         results = [target.args[passed.index(each)] if each in passed else each for each in results]
         op = target.first_op
         assert op is not None
-    returns = EXIT[type(op)] is Exit.RETURN and [*op._operands] == results
+    returns = EXIT[type(op)] is Exit.RETURN and [*operands_of(op)] == results
     return _TailCall(call, combination) if returns else None
 
 
@@ -140,7 +141,7 @@ def _make_loop(function: Operation, tails: list[_TailCall], operator: Operator |
         initial.append(builder.constant(_IDENTITY[operator], type_))
     append(jump(header, initial), entry)
     for slot in (op for op in ops_of(header) if SLOT[type(op)]):
-        for index, operand in enumerate(slot._operands):
+        for index, operand in enumerate(operands_of(slot)):
             set_operand(slot, index, builder.constant(constant_of(operand) or 0, operand.type))
         move_before(slot, terminator_of(entry))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
-from ...analysis.cfg import Edge, edges_into, only_edge_into, ops_of, terminator_of
+from ...analysis.cfg import Edge, edges_into, only_edge_into
 from ...analysis.conditions import IMPLIED, Comparison, comparison_of, values_on
 from ...analysis.folding import ARITY, INTEGER_COMPARISONS, NEGATED, SWAPPED, Number, fold
 from ...analysis.loops import LoopForest
@@ -21,6 +21,7 @@ from ...dialects.interfaces import (
     operator_of,
     width_of,
 )
+from ...ir import operands_of, ops_of, successors_of, terminator_of
 from .edit.cloning import Copy, clone_blocks
 from .edit.edges import pruned_cfg, redirect, replace_with_jump
 from .edit.repair import repair_ssa
@@ -72,7 +73,7 @@ class ThreadJumpsPass(FunctionPass):
 
     def _can_copy(self, block: Block) -> bool:
         op = terminator_of(block)
-        if not block.has_more_than_one_use() or len(op._successors) < 2:
+        if not block.has_more_than_one_use() or len(successors_of(op)) < 2:
             return False
         ops = ops_of(block)
         if len(ops) > self.size or any(CALL[type(each)] or SLOT[type(each)] for each in ops):
@@ -124,7 +125,7 @@ class _Path:
             return number
         if (operator := operator_of(result.op)) is None:
             return None
-        operands = result.op._operands[: ARITY[operator]]
+        operands = operands_of(result.op)[: ARITY[operator]]
         numbers = [self._known(each) for each in operands]
         if not operands or None in numbers:
             return None
@@ -138,7 +139,7 @@ class _Path:
             return None
         if operator not in SWAPPED:
             return None
-        left, right = (self.passed.get(each, each) for each in value.op._operands[:2])
+        left, right = (self.passed.get(each, each) for each in operands_of(value.op)[:2])
         answer = self._compare(operator, left, right)
         return None if answer is None else -answer
 

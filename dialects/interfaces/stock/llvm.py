@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import AnyFloat, IntegerType, i8, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....diagnostics import Error
+from ....ir import operands_of
 from ... import ext
 from ...ext import build, layout
 from ...ext.facts import INTRINSICS
@@ -166,7 +167,7 @@ def _gep_offset(op: Operation) -> Offset | None:
             start += known * scale
         elif scale:
             terms.append((index, scale))
-    return Offset(next(iter(op._operands)), start, tuple(terms))
+    return Offset(next(iter(operands_of(op))), start, tuple(terms))
 
 
 def _aggregate_size(type_: Attribute) -> int | None:
@@ -182,7 +183,7 @@ def _access_effects(plain: Effects, op: Operation) -> Effects:
 
 
 def _division_effects(op: Operation) -> Effects:
-    _, divisor = op._operands
+    _, divisor = operands_of(op)
     return GUARDED if integer_of(divisor) in (None, 0, -1) else PURE
 
 

@@ -11,10 +11,10 @@ from typing import Protocol
 from xdsl.dialects.builtin import f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ....analysis.cfg import ops_of
 from ....analysis.folding import SWAPPED, fold
 from ....dialects import hir
 from ....dialects.interfaces import Operator, constant_of, dense_sizes, integer_of, width_of
+from ....ir import operands_of, ops_of, successors_of
 from ....transforms.ssa.edit.builder import Builder as Pool
 from ....transforms.ssa.edit.ops import append, erase_if_dead, insert_before
 from ..classes import ClassFile, Field, Number
@@ -138,11 +138,11 @@ class Builder(GraphBuilder):
     ) -> SSAValue:
         """Only a cast needs `type_`."""
         if type_ is None:
-            type_ = i1 if operator in SWAPPED else operands[-1]._type
+            type_ = i1 if operator in SWAPPED else operands[-1].type
         if self.options.fold and constant_of(operands[0]) is not None:
             numbers = [number for each in operands if (number := constant_of(each)) is not None]
             if len(numbers) == len(operands):
-                folded = fold(operator, numbers, operands[0]._type, type_)
+                folded = fold(operator, numbers, operands[0].type, type_)
                 if folded is not None:
                     return self.constant(folded, type_)
         key = (operator, id(type_), *operands)
@@ -192,7 +192,9 @@ class Builder(GraphBuilder):
 
     def drop_unused(self) -> None:
         """Erase the values that folding and inlining have left without a use."""
-        shared = [result for op in ops_of(self._entry) if not op._operands for result in op.results]
+        shared = [
+            result for op in ops_of(self._entry) if not operands_of(op) for result in op.results
+        ]
         erase_if_dead([*shared, *self._constants.values(), *(v for v, _ in self._values.values())])
 
     # Checks.
@@ -363,8 +365,8 @@ def prove_at_definition(value: SSAValue) -> SSAValue:
     owner = value.owner
     if isinstance(owner, Block):
         block, anchor = owner, owner.first_op
-    elif owner._successors:
-        block = owner._successors[0]
+    elif successors_of(owner):
+        block = successors_of(owner)[0]
         anchor = block.first_op
     else:
         block, anchor = owner.parent, owner.next_op

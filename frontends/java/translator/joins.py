@@ -15,6 +15,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ....dialects import hir
 from ....dialects.ext import build
 from ....dialects.interfaces import branch_of
+from ....ir import successors_of
 from ....transforms.ssa.edit.ops import append
 from .references import UNKNOWN, References
 
@@ -160,6 +161,6 @@ class GraphBuilder:
 
     def finish(self) -> None:
         for op, given in self._arguments.items():
-            edges = range(len(op._successors))
+            edges = range(len(successors_of(op)))
             branch_of(op).set_all_arguments(op, [given.get(edge, ()) for edge in edges])
         self._arguments.clear()

@@ -50,15 +50,15 @@ def _legalize(function: llvm.FuncOp, library: Library, triple: str) -> None:
     intrinsics: list[ext.IntrinsicOp] = []
     for op in ops_in(body):
         for result in op.results:
-            if not is_legal(result._type):
+            if not is_legal(result.type):
                 is_clean = False
                 if type(op) is ext.IntrinsicOp:
                     intrinsics.append(op)
-            elif type(result._type) is VectorType and type(op) not in (ext.VectorOp, llvm.LoadOp):
-                raise error_at(op, f"'{op.name}' on the type {result._type} is not supported")
+            elif type(result.type) is VectorType and type(op) not in (ext.VectorOp, llvm.LoadOp):
+                raise error_at(op, f"'{op.name}' on the type {result.type} is not supported")
         if type(op) in foreign.CANDIDATES:
             foreign.translate(op, library)
-    if is_clean and all(is_legal(each._type) for block in body.blocks for each in block._args):
+    if is_clean and all(is_legal(each.type) for block in body.blocks for each in block.args):
         return
     if intrinsics:
         builder = Builder(body)

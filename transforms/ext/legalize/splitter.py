@@ -12,13 +12,13 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import Float32Type, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 
-from ....analysis.cfg import ops_of
 from ....diagnostics import Error
 from ....diagnostics.ir import error_at
 from ....dialects import ext
 from ....dialects.ext import abi, build, layout
 from ....dialects.interfaces import Operator, branch_of, integer_of, operator_of, width_of
 from ....dialects.rules import Rules
+from ....ir import links, operands_of, ops_of
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.edges import pruned_cfg
 from ...ssa.edit.ops import erase, replace_uses
@@ -67,7 +67,7 @@ def _chunks(part: Part) -> list[tuple[int, Attribute]]:
 
 
 def is_affected(op: Operation) -> bool:
-    return not all(is_legal(value._type) for value in (*op._operands, *op.results))
+    return not all(is_legal(value.type) for value in (*operands_of(op), *op.results))
 
 
 class Splitter:
@@ -128,7 +128,7 @@ class Splitter:
             new = [BlockArgument(part.type, block, 0) for part in parts_of(old.type)]
             self.parts[old] = [self.term(each) for each in new]
             arguments += new
-        block._args = tuple(arguments)
+        links.set_block_arguments(block, arguments)
         for index, argument in enumerate(arguments):
             argument.index = index
 

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import f32, i1, i32
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ....analysis.aliasing import Aliasing
-from ....analysis.cfg import block_of, edges_into, ops_of, terminator_of
+from ....analysis.cfg import edges_into
 from ....analysis.induction import Evolution
 from ....analysis.strides import Walk, reference_of, walk_of
 from ....analysis.trip_count import Counter, latch_counter
@@ -25,9 +25,9 @@ from ....dialects.interfaces import (
     operands_if,
     operator_of,
 )
+from ....ir import block_of, operands_of, ops_of, terminator_of, users_of
 from ...loops.copying import is_brief
 from ...loops.loop_pass import Workspace, ops_in_loop, values_used_after
-from ...ssa.edit.ops import users_of
 from .operations import high_product_of, inputs_of
 
 LANE_SIZE = 4
@@ -120,7 +120,7 @@ def _reduction_of(argument: SSAValue, evolution: Evolution) -> Operator | None:
                 return None
             chain.update([merge] if joins == {True} else ())
         for op in ops_of(block)[:-1]:
-            inside = [operand in chain for operand in op._operands]
+            inside = [operand in chain for operand in operands_of(op)]
             if not any(inside):
                 continue
             operator = operator_of(op)
@@ -187,7 +187,11 @@ def _element(walk: Walk) -> Hashable:
 
 def _find_results(plan: Plan) -> bool:
     counter, evolution = plan.counter, plan.evolution
-    handed_on = [*values_used_after(evolution.loop), *counter.branch._operands[1:], counter.tested]
+    handed_on = [
+        *values_used_after(evolution.loop),
+        *operands_of(counter.branch)[1:],
+        counter.tested,
+    ]
     plan.results = [v for v in dict.fromkeys(handed_on) if block_of(v) in evolution.loop]
     totals = {evolution.next[argument] for argument in (*plan.reductions, *plan.sums)}
     return block_of(counter.bound) not in evolution.loop and all(
@@ -202,7 +206,7 @@ def _find_wide_values(plan: Plan) -> bool:
     pending += plan.sums.values()
     forks = (terminator_of(block) for block in loop.blocks)
     pending += (
-        op._operands[0] for op in forks if is_conditional(op) and op is not plan.counter.branch
+        operands_of(op)[0] for op in forks if is_conditional(op) and op is not plan.counter.branch
     )
     while pending:
         value = pending.pop()

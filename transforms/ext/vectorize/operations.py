@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from ....analysis.trip_count import ordering_of
 from ....dialects.ext.vectors import Lanewise
 from ....dialects.interfaces import Operator, integer_of, operands_if, operator_of
+from ....ir import operands_of
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.ops import erase_if_dead, replace_uses
 
@@ -50,7 +51,7 @@ _LOGIC = (Operator.AND, Operator.OR, Operator.XOR)
 
 def inputs_of(op: Operation) -> list[SSAValue] | None:
     """The operands that the vector form of `op` needs as vectors. None if it has no such form."""
-    operator, operands, result = operator_of(op), [*op._operands], op.results[0].type
+    operator, operands, result = operator_of(op), [*operands_of(op)], op.results[0].type
     if operator in SHIFTS:
         return operands[:1] if result == i32 and integer_of(operands[1]) in range(1, 32) else None
     if operator in (Operator.ZEXT, Operator.SEXT):
@@ -63,9 +64,9 @@ def inputs_of(op: Operation) -> list[SSAValue] | None:
 
 def name_extremum(op: Operation, builder: Builder) -> None:
     """Replace `a < b ? a : b` with a minimum, and its like, so that a reduction shows as one."""
-    if operator_of(op) is not Operator.SELECT or (found := ordering_of(op._operands[0])) is None:
+    if operator_of(op) is not Operator.SELECT or (found := ordering_of(operands_of(op)[0])) is None:
         return
-    (order, *compared), (_, *arms) = found, op._operands
+    (order, *compared), (_, *arms) = found, operands_of(op)
     if order.signed and order.direction and arms in (compared, compared[::-1]):
         is_minimum = (order.direction > 0) == (arms == compared)
         extremum = builder.before(op).compute(Operator.SMIN if is_minimum else Operator.SMAX, *arms)

@@ -17,6 +17,7 @@ from ....dialects.ext import build
 from ....frontends.java.classes import MemberRef
 from ....frontends.java.program import Program
 from ....frontends.java.translator.builder import LIKELY, TYPES
+from ....ir import successors_of
 from ....runtime.java import abi
 from ...ssa.edit.ops import append
 from .skeleton import Interior, Skeleton, lowered_type, without_tokens
@@ -26,7 +27,7 @@ _UNKNOWN_POSITION = hir.Position(0)
 
 def leaves_method(block: Block) -> bool:
     """Whether an exception that goes to this dispatch node needs nothing more of this frame."""
-    return type(block._first_op) is hir.UnwindOp
+    return type(block.first_op) is hir.UnwindOp
 
 
 @dataclass
@@ -184,7 +185,7 @@ class Code:
 
     def exception_edge(self) -> Edge | None:
         """The edge on which `source` throws, unless the exception just leaves the method."""
-        targets = self.source._successors
+        targets = successors_of(self.source)
         if not targets or leaves_method(targets[-1]):
             return None
         return Edge(self.source, len(targets) - 1)

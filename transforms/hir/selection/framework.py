@@ -9,8 +9,8 @@ from typing import Generic, Protocol, TypeVar
 
 from xdsl.ir import BlockArgument, Operation
 
-from ....analysis.cfg import ops_of
 from ....dialects import hir
+from ....ir import ops_of
 from ...graph import Edge, Graph, Node
 
 Code = TypeVar("Code", covariant=True)

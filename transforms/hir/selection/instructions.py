@@ -17,6 +17,7 @@ from ....dialects.interfaces import branch_of, integer_of, width_of
 from ....frontends.java.classes import MemberRef
 from ....frontends.java.errors import LinkageError
 from ....frontends.java.translator.references import References
+from ....ir import operands_of, successors_of
 from ....runtime.java import abi
 from ...graph import Node
 from . import objects
@@ -93,13 +94,13 @@ class Instructions:
     # What is already `llvm` or `ext`.
 
     def _copy(self, op: Operation) -> None:
-        code, targets = self.code, op._successors
+        code, targets = self.code, successors_of(op)
         branch = branch_of(op) if targets else None
-        own = [*op._operands][: branch.own_operand_count(op)] if branch else op._operands
+        own = [*operands_of(op)][: branch.own_operand_count(op)] if branch else operands_of(op)
         edges = [code.passed(values) for values in branch.all_arguments(op)] if branch else []
         copy = op.create(
             operands=[*map(code.value, own), *(value for edge in edges for value in edge)],
-            result_types=[lowered_type(result._type) for result in op.results],
+            result_types=[lowered_type(result.type) for result in op.results],
             properties=op.properties,
             attributes=op.attributes,
             successors=[self.skeleton.blocks[target] for target in targets],

@@ -96,4 +96,4 @@ class Skeleton:
 
 
 def without_tokens(values: Iterable[SSAValue]) -> Sequence[SSAValue]:
-    return [value for value in values if type(value._type) is not hir.TokenType]
+    return [value for value in values if type(value.type) is not hir.TokenType]

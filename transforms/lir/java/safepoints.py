@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ....analysis.cfg import CFG, only_edge_into, ops_of, terminator_of
+from ....analysis.cfg import CFG, only_edge_into
 from ....diagnostics.ir import error_at
 from ....dialects.lir import INTERIOR, REFERENCE, X86Instr
 from ....dialects.lir.sites import (
@@ -20,6 +20,7 @@ from ....dialects.lir.sites import (
     is_safepoint,
 )
 from ....dialects.mach import COPY, FuncOp, Instr, Reg, RegClass, form_of
+from ....ir import ops_of, terminator_of
 from ..function_pass import JavaPass
 
 _REMEMBERED = 4

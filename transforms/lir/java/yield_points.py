@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation
 
-from ....analysis.cfg import terminator_of
 from ....analysis.loops import LoopForest
 from ....dialects.lir import CALL_IF, OPS, SHORT_LOOP, Memory
 from ....dialects.lir.sites import calls_method
 from ....dialects.mach import COPY, RETURN, FuncOp, Reg, Symbol
+from ....ir import terminator_of
 from ....runtime.java import abi
 from ..flags import LiveFlags
 from ..function_pass import JavaPass

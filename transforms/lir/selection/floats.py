@@ -9,6 +9,7 @@ from ....dialects import ext
 from ....dialects.ext import Intrinsic, MulForm
 from ....dialects.ext.layout import size_of
 from ....dialects.lir import GPR, OPS, XMM, ZERO_XMM
+from ....ir import operands_of
 from ...codegen.control import Condition
 from ...codegen.selection import selects, width
 from .conditions import ConditionRules, scalar
@@ -29,7 +30,7 @@ class FloatRules(ConditionRules):
 
     @selects(*_ARITHMETIC)
     def select_float_arithmetic(self, op: Operation) -> SSAValue:
-        left, right = op._operands
+        left, right = operands_of(op)
         self.class_of(left.type)
         return self.sse(f"{_ARITHMETIC[type(op)]}{scalar(left)}rr", left, right)
 
@@ -39,7 +40,7 @@ class FloatRules(ConditionRules):
     @selects(llvm.FNegOp)
     def select_float_negation(self, op: Operation) -> SSAValue:
         self.class_of(op.results[0].type)
-        return self._negated(op._operands[0], op.results[0])
+        return self._negated(operands_of(op)[0], op.results[0])
 
     def integrated_float_product(self, op: ext.MulIntegratedOp) -> SSAValue:
         suffix = scalar(op.result)
@@ -66,7 +67,7 @@ class FloatRules(ConditionRules):
 
     @selects(llvm.FPExtOp, llvm.FPTruncOp)
     def select_precision(self, op: Operation) -> SSAValue:
-        source, result = op._operands[0], op.results[0]
+        source, result = operands_of(op)[0], op.results[0]
         self.class_of(result.type)
         return self.sse(f"cvt{scalar(source)}2{scalar(result)}rr", source)
 
@@ -79,7 +80,7 @@ class FloatRules(ConditionRules):
 
     @selects(llvm.SIToFPOp, ext.UIToFPOp)
     def select_from_integer(self, op: Operation) -> SSAValue:
-        source, result, signed = op._operands[0], op.results[0], type(op) is llvm.SIToFPOp
+        source, result, signed = operands_of(op)[0], op.results[0], type(op) is llvm.SIToFPOp
         self.class_of(result.type)
         if signed and width(source) >= 32:
             return self._from_signed(self.reg(source), width(source), result)
@@ -96,7 +97,7 @@ class FloatRules(ConditionRules):
 
     @selects(ext.FPToSIOp, ext.FPToUIOp)
     def select_to_integer(self, op: Operation) -> SSAValue:
-        source, result, signed = op._operands[0], op.results[0], type(op) is ext.FPToSIOp
+        source, result, signed = operands_of(op)[0], op.results[0], type(op) is ext.FPToSIOp
         name = f"cvtt{scalar(source)}2si{word(result) if signed else 64}rr"
         small = self.compute(name, source)
         if signed or width(result) < 64:

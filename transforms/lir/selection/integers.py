@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 from ....dialects import ext
 from ....dialects.ext import Intrinsic, MulForm
 from ....dialects.lir import GPR, OPS, Memory
+from ....ir import operands_of
 from ...codegen.control import Condition
 from ...codegen.selection import selects, width, wrap
 from .conditions import ConditionRules
@@ -46,8 +47,8 @@ class IntegerRules(ConditionRules):
         op = self.foldable(value)
         if op is None or type(op) not in _SCALES:
             return None
-        scale = _SCALES[type(op)].get(self.constant(op._operands[1]))
-        return None if scale is None else (op._operands[0], scale)
+        scale = _SCALES[type(op)].get(self.constant(operands_of(op)[1]))
+        return None if scale is None else (operands_of(op)[0], scale)
 
     @selects(llvm.AddOp)
     def select_add(self, op: Operation) -> SSAValue:
@@ -63,7 +64,7 @@ class IntegerRules(ConditionRules):
 
     @selects(llvm.SubOp)
     def select_subtract(self, op: Operation) -> SSAValue:
-        left, right = op._operands
+        left, right = operands_of(op)
         bits, constant = word(left), self.constant(right)
         if self.constant(left) == 0:
             result = self.compute(f"neg{bits}r", right)
@@ -112,10 +113,10 @@ class IntegerRules(ConditionRules):
     def _unmasked(self, count: SSAValue, bits: int) -> SSAValue:
         """A shift's count, without the arithmetic that the instruction makes needless."""
         while (op := self.nearby(count)) is not None:
-            is_mask = type(op) is llvm.AndOp and self.constant(op._operands[1]) == bits - 1
-            if not (is_mask or (type(op) is llvm.ZExtOp and width(op._operands[0]) >= 8)):
+            is_mask = type(op) is llvm.AndOp and self.constant(operands_of(op)[1]) == bits - 1
+            if not (is_mask or (type(op) is llvm.ZExtOp and width(operands_of(op)[0]) >= 8)):
                 break
-            count = op._operands[0]
+            count = operands_of(op)[0]
         return count
 
     def shifted(self, family: str, count: SSAValue, bits: int, *sources: SSAValue) -> SSAValue:
@@ -125,7 +126,7 @@ class IntegerRules(ConditionRules):
 
     @selects(*_SHIFTS)
     def select_shift(self, op: Operation) -> SSAValue:
-        value, count = op._operands
+        value, count = operands_of(op)
         self.class_of(value.type)
         family, bits = _SHIFTS[type(op)], word(value)
         if width(value) == 1:
@@ -140,7 +141,7 @@ class IntegerRules(ConditionRules):
 
     @selects(*_DIVISIONS)
     def select_division(self, op: Operation) -> SSAValue:
-        dividend, divisor = op._operands
+        dividend, divisor = operands_of(op)
         signed, part = _DIVISIONS[type(op)]
         bits = word(dividend)
         if width(dividend) < bits:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ....analysis.cfg import ops_of
+from ....ir import operands_of, ops_of, successors_of
 from .edges import new_block
 from .ops import append
 
@@ -28,12 +28,12 @@ class Copy:
         if original.regions:
             return original.clone(values, blocks)
         op = original.create(
-            operands=[values.get(each, each) for each in original._operands],
-            result_types=[result._type for result in original.results],
+            operands=[values.get(each, each) for each in operands_of(original)],
+            result_types=[result.type for result in original.results],
             properties=original.properties,
             attributes=original.attributes,
             location=original.location,
-            successors=[blocks.get(each, each) for each in original._successors],
+            successors=[blocks.get(each, each) for each in successors_of(original)],
         )
         values.update(zip(original.results, op.results, strict=True))
         return op

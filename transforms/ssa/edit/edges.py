@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from ....analysis.cfg import CFG, Edge, blocks_of, ops_of, terminator_of
+from ....analysis.cfg import CFG, Edge
 from ....dialects.interfaces import BRANCH, branch_of, vocabulary_of
-from ....ir import links, successors_of
+from ....ir import blocks_of, links, ops_of, successors_of, terminator_of
 from ....rewriting import Pattern, Rewriter, apply_once, current_rewriter
 from .ops import erase
 

@@ -12,9 +12,9 @@ from collections.abc import Iterable, Mapping
 
 from xdsl.ir import Attribute, Block, BlockArgument, OpResult, Region, SSAValue
 
-from ....analysis.cfg import Edge, block_of, only_edge_into
+from ....analysis.cfg import Edge, only_edge_into
 from ....analysis.dominators import DominatorTree
-from ....ir import links
+from ....ir import block_of, links, successors_of
 from .builder import Builder
 from .cloning import Copy
 from .edges import edit_arguments, pruned_cfg, split_edge
@@ -123,10 +123,10 @@ def repair_ssa(region: Region, copies: Iterable[Copy]) -> None:
     for family, final in zip(families, homes, strict=True):
         variable = ssa.variable(family[0].type, final)
         for use in [use for value in family for use in value.uses]:
-            block = use._operation.parent
+            block = use.operation.parent
             assert block is not None
             reaching = final[block] if block in final else variable.on_entry(block)
-            set_operand(use._operation, use._index, reaching)
+            set_operand(use.operation, use.index, reaching)
     ssa.finish()
 
 
@@ -150,12 +150,12 @@ def _exists(value: SSAValue) -> bool:
 
 def _is_used_elsewhere(value: SSAValue) -> bool:
     block = block_of(value)
-    return any(use._operation.parent is not block for use in value.uses)
+    return any(use.operation.parent is not block for use in value.uses)
 
 
 def _home(value: SSAValue) -> Block:
     """The block in which `value` first exists. A terminator's result gets one to itself."""
-    if type(value) is OpResult and value.op._successors:
+    if type(value) is OpResult and successors_of(value.op):
         edge = Edge(value.op, 0)
         return edge.target if only_edge_into(edge.target) else split_edge(edge)
     block = block_of(value)
