@@ -105,7 +105,7 @@ def _check_edges(op: Operation) -> None:
     for index, arguments in enumerate(branch.all_arguments(op)):
         target = op._successors[index]
         passed, taken = [a.type for a in arguments], [a.type for a in target.args]
-        if passed != taken:
+        if len(passed) != len(taken) or not all(map(branch.may_pass, arguments, target.args)):
             shown = [", ".join(map(str, types)) for types in (passed, taken)]
             _fail(op, f"edge {index} passes ({shown[0]}) to a block that takes ({shown[1]})")
 

@@ -20,7 +20,7 @@ from ...dialects.gcn import WWMState, envelope, words_of
 from ...dialects.gcn.lanes import physical_words
 from ...dialects.gcn.machine import CALLEE_SAVED_SGPRS, CALLEE_SAVED_VGPRS, RETURN_ADDRESS
 from ...dialects.gcn.subtarget import Subtarget
-from ...dialects.mach import DEF, BlockRef, Flow, FuncOp, Instr, Reg, Symbol
+from ...dialects.mach import DEF, BlockRef, Flow, FuncOp, Instr, Reg, Symbol, mir_yaml
 from .instructions import Executor
 from .operations import WORD
 from .wave import Fault, Frame, Memory, Wave, Word, cells_of, is_vector
@@ -190,7 +190,7 @@ class _Run:
         defined = (each for each in frame.call.form.registers if each.flags & DEF)
         results = {word for each in defined for word in physical_words(each)} - {*RETURN_ADDRESS}
         # Until its SGPR spills are lowered, a function has no code that saves the caller's.
-        is_allocated = envelope.read(frame.function, "noVRegs") == "true"
+        is_allocated = mir_yaml.read(frame.function, "noVRegs") == "true"
         for cell in [*CALLEE_SAVED_SGPRS, "exec_lo", "exec_hi"] if is_allocated else ():
             if wave.scalars.get(cell) != frame.callers_scalars.get(cell):
                 raise Fault(f"does not leave the callee-saved ${cell} as it was")

@@ -12,6 +12,7 @@ _WORD = "|".join(
     f"{bank}(?:{'|'.join(map(str, range(size)))})" for bank, size in BANK_SIZES.items()
 )
 _WAVE32_CONDITION = ("$vcc_lo", "$vcc")
+"""llc wants the opcode's own implicit register, and narrows it again in a wave of 32."""
 
 SPELLING = Spelling(
     registers=re.compile(
@@ -23,5 +24,5 @@ SPELLING = Spelling(
     jump="S_BRANCH",
     shared={mach.RETURN: ("SI_RETURN", "SI_RETURN")},
     register_lists={"wwmReservedRegs": RESERVED},
-    misprinted={"S_CBRANCH_VCC": _WAVE32_CONDITION, "V_DIV_FMAS_": _WAVE32_CONDITION},
+    misprinted=dict.fromkeys(("V_", "S_CBRANCH_VCC", "SI_KILL", "SI_DEMOTE"), _WAVE32_CONDITION),
 )

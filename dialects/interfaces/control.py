@@ -84,6 +84,10 @@ class Branch:
         """The edge that a value of the condition picks."""
         raise NotImplementedError
 
+    def may_pass(self, value: SSAValue, argument: SSAValue) -> bool:
+        """Whether an edge may give `value` to a block's `argument`."""
+        return value.type == argument.type
+
     def own_operand_count(self, op: Operation) -> int:
         return len(op._operands) - sum(self.edge_sizes(op))
 

@@ -11,6 +11,7 @@ from .common import JUMP, RETURN, UNREACHABLE
 from .form import Numbers, numbers_of
 from .function import FuncOp
 from .instruction import Instr
+from .label import label_of
 from .opcode import Effect, Flow
 
 _EDGE_KINDS = {
@@ -30,6 +31,13 @@ class _Edges(interfaces.Branch):
     def kind(self, op: Operation, index: int) -> EdgeKind:
         kinds = _EDGE_KINDS.get(cast(Instr, op).opcode.flow, (EdgeKind.CASE,))
         return kinds[min(index, len(kinds) - 1)]
+
+    def may_pass(self, value: SSAValue, argument: SSAValue) -> bool:
+        """A phi of LLVM's becomes a copy, so it may join registers of different classes."""
+        if value.type == argument.type:
+            return True
+        is_phi = isinstance(argument.owner, Block) and label_of(argument.owner) is not None
+        return is_phi and type(value.type) is type(argument.type)
 
     def edge_sizes(self, op: Operation) -> Sequence[int]:
         sizes = op.properties.get("edges")

@@ -15,6 +15,8 @@ EMBEDDED_IR = "mir.ir"
 """The module's attribute that holds the LLVM IR at the head of a MIR file."""
 ENVELOPE = "mir"
 """The function's attribute that holds its YAML document, less what became ops."""
+NO_TRIPLE = "mir.no_triple"
+"""Marks a function that is only taken for RV64: nothing has named its target."""
 
 FALLS_THROUGH = "fallthrough"
 """The flag of a terminator whose last edge needs no jump while it leads to the next block."""
@@ -22,6 +24,8 @@ GUESSED = "guessed"
 """The flag of a `mach.leave` whose successors the input left for LLVM to work out."""
 BUNDLED = "bundled"
 """The flag of an instruction inside the bundle that an earlier one opened."""
+GENERIC_PHI = "generic"
+"""The flag of a phi that is GlobalISel's `G_PHI`."""
 
 INSTRUCTION_FLAGS = frozenset(
     """frame-setup frame-destroy nnan ninf nsz arcp contract afn reassoc nuw nsw exact nofpexcept

@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 
 from ...diagnostics.ir import Reader
 from ...diagnostics.source import Source
-from ...dialects.mach.mir import EMBEDDED_IR
+from ...dialects.mach.mir import EMBEDDED_IR, NO_TRIPLE
 from .body import error_in_line
 from .envelope import Document, read_documents
 from .function import FunctionReader
@@ -47,7 +47,9 @@ class MIRFrontend(Reader):
                 cause = "expected a machine function: a YAML map with a 'name' and a 'body'"
                 raise error_in_line(source, document.line, cause)
 
-        target = self._target(embedded_ir, documents)
+        stated = _TRIPLE.search(embedded_ir or "")
+        triple = self.triple or (stated and stated[1])
+        target = triple.partition("-")[0] if triple else _likely_target(documents)
         functions = [FunctionReader(source, document, target).read() for document in documents]
         module = ModuleOp([*functions])
         seen: set[str] = set()
@@ -56,6 +58,8 @@ class MIRFrontend(Reader):
                 cause = f"the function {function.sym_name.data} is defined twice"
                 raise error_in_line(source, document.lines["name"], cause)
             seen.add(function.sym_name.data)
+            if not triple and target == "riscv64":
+                function.attributes[NO_TRIPLE] = UnitAttr()
         if embedded_ir is not None:
             module.attributes[EMBEDDED_IR] = StringAttr(embedded_ir)
             if target == "riscv64":
@@ -64,13 +68,11 @@ class MIRFrontend(Reader):
                 mark_extensions(embedded_ir, functions)
         return module
 
-    def _target(self, embedded_ir: str | None, documents: list[Document]) -> str:
-        stated = _TRIPLE.search(embedded_ir or "")
-        if triple := self.triple or (stated and stated[1]):
-            return triple.partition("-")[0]
-        text = "\n".join(str(d.tree.get("body")) for d in documents if isinstance(d.tree, dict))
-        text = re.sub(r';.*|"[^"\n]*"|[@&%][\w.$-]+', "", text)
-        return next((name for name, sign in _TELLTALES.items() if re.search(sign, text)), "riscv64")
+
+def _likely_target(documents: list[Document]) -> str:
+    text = "\n".join(str(d.tree.get("body")) for d in documents if isinstance(d.tree, dict))
+    text = re.sub(r';.*|"[^"\n]*"|[@&%][\w.$-]+', "", text)
+    return next((name for name, sign in _TELLTALES.items() if re.search(sign, text)), "riscv64")
 
 
 def _is_literal(source: Source, document: Document) -> bool:

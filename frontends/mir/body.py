@@ -17,7 +17,8 @@ _NOTES = (
 )
 _COMMENT_OR_QUOTE = re.compile(r'("[^"]*"|`[^`]*`)|;.*|/\*.*?(?:\*/|$)')
 _MEMORY_OR_QUOTE = re.compile(r'"[^"]*"|(::)')
-_HEADER = re.compile(r"bb\.(\d{1,9})((?:\.[\w.$-]*)?\s*(?:\(.*\))?)\s*:")
+_BRACE_OR_QUOTE = re.compile(r'"[^"]*"|`[^`]*`|( \{\s*)(?=\S)')
+_HEADER = re.compile(r"bb\.(\d{1,9})((?:\.[\w.$-]*)?\s*(?:\(.*?\))?)\s*:(.*)")
 _SUCCESSOR = re.compile(r"%bb\.(\d{1,9})(?:\.[\w.$-]+)?\s*(?:\((0x[\da-fA-F]{1,8}|\d{1,10})\))?")
 _LIVE_IN = re.compile(r"\$(\w+)\s*(?::\s*(0x[\da-fA-F]{1,16}|\d{1,20}))?", re.ASCII)
 _INSTRUCTION = re.compile(
@@ -38,6 +39,10 @@ class Line:
     flags: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     memory: tuple[str, ...] = ()
+
+    @property
+    def is_phi(self) -> bool:
+        return self.opcode in ("PHI", "G_PHI")
 
     @property
     def targets(self) -> list[int]:
@@ -78,15 +83,19 @@ def parse_body(source: Source, text: str, first_line: int) -> list[BlockText]:
             if line.startswith("bb."):
                 if in_bundle:
                     raise Malformed("the bundle before this block is not closed")
-                blocks.append(_parse_header(line, number))
-            elif not blocks:
+                block, line = _parse_header(line, number)
+                blocks.append(block)
+                if not line:
+                    continue
+            if not blocks:
                 raise Malformed("expected a block, such as 'bb.0:', before the first instruction")
-            elif line.startswith("successors:"):
+            if line.startswith("successors:"):
                 _add_successors(blocks[-1], line.removeprefix("successors:"), number)
             elif line.startswith("liveins:"):
                 _add_live_ins(blocks[-1], line.removeprefix("liveins:"), number)
             else:
-                in_bundle = _add_instruction(blocks[-1], line, number, in_bundle)
+                for piece in _at_bundle_starts(line):
+                    in_bundle = _add_instruction(blocks[-1], piece, number, in_bundle)
         if in_bundle:
             number = blocks[-1].lines[-1].number
             raise Malformed("the function ends inside a bundle")
@@ -99,10 +108,11 @@ def _integer(text: str | None) -> int | None:
     return None if text is None else int(text, 16 if text.startswith("0x") else 10)
 
 
-def _parse_header(line: str, number: int) -> BlockText:
+def _parse_header(line: str, number: int) -> tuple[BlockText, str]:
+    """The block, and what follows its colon."""
     if not (match := _HEADER.fullmatch(line)):
         raise Malformed("expected a block's header, such as 'bb.1.name (align 4):'")
-    return BlockText(number, int(match[1]), match[2].rstrip())
+    return BlockText(number, int(match[1]), match[2].rstrip()), match[3].strip()
 
 
 def _add_successors(block: BlockText, text: str, number: int) -> None:
@@ -119,6 +129,15 @@ def _add_live_ins(block: BlockText, text: str, number: int) -> None:
         if not (match := _LIVE_IN.fullmatch(item)):
             raise Malformed("expected a physical register", item)
         block.live_ins.append(LiveIn(match[1], _integer(match[2])))
+
+
+def _at_bundle_starts(line: str) -> list[str]:
+    """The first instruction of a bundle may stand on the line of its brace."""
+    if " {" in line:
+        for match in _BRACE_OR_QUOTE.finditer(line):
+            if match[1]:
+                return [line[: match.end()].rstrip(), line[match.end() :]]
+    return [line]
 
 
 def _add_instruction(block: BlockText, text: str, number: int, in_bundle: bool) -> bool:
@@ -154,7 +173,7 @@ def _parse_instruction(text: str, number: int) -> Line:
             raise Malformed("only registers can stand before '='", item)
         entries.append(register.with_flags(register.flags | DEF))
     opcode, notes = match["opcode"], list[str]()
-    for item in split_list(match["rest"] or ""):
+    for item in split_list((match["rest"] or "").removesuffix(",")):
         if item.startswith(_NOTES):
             notes.append(item)
         else:

@@ -36,6 +36,7 @@ def ending_of(block: BlockText, following: BlockText | None, spelling: Spelling)
         return Ending(mach.LEAVE, _nothing(block), listed)
     named = [n for line in block.lines if _branches(line) for n in line.targets]
     stops = ending is not None and ending.taken and FALLS_THROUGH not in ending.line.flags
+    stops = stops or (block.lines and block.lines[-1].opcode == "G_BR")
     if following is not None and not stops and _expects(following, block):
         named.append(following.number)
     return Ending(mach.LEAVE, _nothing(block, GUESSED), list(dict.fromkeys(named)))
@@ -46,11 +47,11 @@ def _before(block: BlockText, ending: Ending) -> list[Line]:
 
 
 def _branches(line: Line) -> bool:
-    return line.opcode != "PHI" and BlockRef in map(type, line.entries)
+    return not line.is_phi and BlockRef in map(type, line.entries)
 
 
 def _expects(block: BlockText, predecessor: BlockText) -> bool:
-    return all(predecessor.number in line.targets for line in block.lines if line.opcode == "PHI")
+    return all(predecessor.number in line.targets for line in block.lines if line.is_phi)
 
 
 def _nothing(block: BlockText, *flags: str) -> Line:

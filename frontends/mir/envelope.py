@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import yaml
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, UnitAttr
-from xdsl.ir import Attribute
 
 from ...diagnostics import Error
 from ...diagnostics.source import Source
@@ -19,6 +17,10 @@ Tree: TypeAlias = "str | list[Tree] | dict[str, Tree] | None"
 
 _MAX_DEPTH = 32
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_DOCUMENT_END = re.compile(r"^\.\.\.(?!\S)", re.M)
+_HIDE_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
+"""YAML admits no surrogates, so bytes that are no UTF-8 pass through it as private characters."""
+_SHOW_BYTES = {private: byte for byte, private in _HIDE_BYTES.items()}
 
 
 @dataclass
@@ -31,8 +33,10 @@ class Document:
 
 
 def read_documents(source: Source) -> Iterator[Document]:
+    # llc takes `...` for a separator, also where no document ends or no `---` follows.
+    text = _DOCUMENT_END.sub("---", source.text).translate(_HIDE_BYTES)
     try:
-        yield from _build(source, yaml.parse(source.text, _Loader))
+        yield from _build(source, yaml.parse(text, _Loader))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = source.place(mark.line + 1, mark.column + 1) if mark else None
@@ -58,7 +62,8 @@ def _build(source: Source, events: Iterator[Any]) -> Iterator[Document]:
         if len(stack) == 1 and len(items) % 2 and isinstance(items[-1], str):
             document.lines[items[-1]] = event.start_mark.line + 1
         if kind is yaml.ScalarEvent:
-            items.append(event.value if event.value or event.style else None)
+            value = event.value if event.value.isascii() else event.value.translate(_SHOW_BYTES)
+            items.append(value if value or event.style else None)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             if len(stack) == _MAX_DEPTH:
                 raise fail(event, f"YAML is nested more than {_MAX_DEPTH} deep")
@@ -82,14 +87,3 @@ def _build(source: Source, events: Iterator[Any]) -> Iterator[Document]:
             yield document
         elif kind is yaml.AliasEvent:
             raise fail(event, "MIR has no YAML aliases")
-
-
-_string = lru_cache(maxsize=4096)(StringAttr)
-
-
-def as_attribute(tree: Tree) -> Attribute:
-    if isinstance(tree, dict):
-        return DictionaryAttr({key: as_attribute(value) for key, value in tree.items()})
-    if isinstance(tree, list):
-        return ArrayAttr([as_attribute(item) for item in tree])
-    return UnitAttr() if tree is None else _string(tree)

@@ -16,10 +16,11 @@ from ...dialects import mach
 from ...dialects.mach import DEF, BlockRef, Entry, Instr, Reg, Slot, Value
 from ...dialects.mach.form import numbers_of, words_of
 from ...dialects.mach.label import Phi, PhiInput
-from ...dialects.mach.mir import BUNDLED, ENVELOPE, spelling_of
+from ...dialects.mach.mir import BUNDLED, ENVELOPE, GENERIC_PHI, spelling_of
+from ...dialects.mach.mir_yaml import as_attribute
 from .body import BlockText, Line, error_in_line, parse_body
 from .edges import Ending, ending_of
-from .envelope import Document, Tree, as_attribute
+from .envelope import Document, Tree
 from .registers import Registers
 
 _ORDERED_ACCESS = re.compile(
@@ -65,7 +66,7 @@ class FunctionReader:
         if not self.registers.is_ssa or self.tree.get("isSSA") == "false":
             return False
         # Whole-wave passes run after phi elimination, and tests of them seldom say so.
-        has_phis = any(line.opcode == "PHI" for text in self.texts for line in text.lines)
+        has_phis = any(line.is_phi for text in self.texts for line in text.lines)
         return self.target != "amdgcn" or has_phis or self.tree.get("isSSA") == "true"
 
     def read(self) -> mach.FuncOp:
@@ -128,7 +129,7 @@ class FunctionReader:
         block = self.blocks[text.number]
         lines = text.lines[: len(text.lines) - ending.taken]
         phis: list[Phi] = []
-        while self.in_ssa and len(phis) < len(lines) and lines[len(phis)].opcode == "PHI":
+        while self.in_ssa and len(phis) < len(lines) and lines[len(phis)].is_phi:
             phis.append(self._read_phi(text, lines[len(phis)]))
         listed = tuple(number for number, _ in text.successors or ())
         order = () if listed == tuple(dict.fromkeys(ending.successors)) else listed
@@ -137,7 +138,7 @@ class FunctionReader:
         label.location = self.location(text.line)
 
         for line in lines[len(phis) :]:
-            if self.in_ssa and line.opcode == "PHI":
+            if self.in_ssa and line.is_phi:
                 raise self.error(line.number, "a PHI must come before all other instructions")
             op_class = self.spelling.by_name.get(line.opcode, mach.GENERIC)
             if op_class.opcode.is_terminator or line.targets:
@@ -167,7 +168,8 @@ class FunctionReader:
         self._define(defined.name, block.insert_arg(type_, len(block.args)))
         self.phi_inputs.setdefault(text.number, []).append((line, dict(pairs)))
         inputs = tuple(PhiInput(source, Value(value.flags, value.sub)) for source, value in pairs)
-        return Phi(inputs, line.flags, line.notes)
+        flags = (*line.flags, GENERIC_PHI) if line.opcode == "G_PHI" else line.flags
+        return Phi(inputs, flags, line.notes)
 
     def _instruction(self, op_class: type[Instr], line: Line) -> Instr:
         classes = self.registers.classes

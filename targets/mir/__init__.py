@@ -11,7 +11,6 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAtt
 from xdsl.ir import Attribute
 from xdsl.utils.target import Target
 
-from ...diagnostics.collector import collector_paused
 from ...diagnostics.ir import error_at
 from ...dialects.mach import FuncOp, RegisterList
 from ...dialects.mach.mir import EMBEDDED_IR, ENVELOPE, spelling_of
@@ -26,7 +25,6 @@ class MIRTarget(Target):
 
     name = "mir"
 
-    @collector_paused()
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         documents: list[str] = []
         if isinstance(embedded_ir := module.attributes.get(EMBEDDED_IR), StringAttr):

@@ -15,7 +15,14 @@ from ...dialects import mach
 from ...dialects.mach import DEAD, DEF, KILLED, BlockInfo, Entry, Flow, FuncOp, Instr, Reg, Value
 from ...dialects.mach.fields import flag_words
 from ...dialects.mach.label import Phi
-from ...dialects.mach.mir import BUNDLED, FALLS_THROUGH, GUESSED, INSTRUCTION_FLAGS, spelling_of
+from ...dialects.mach.mir import (
+    BUNDLED,
+    FALLS_THROUGH,
+    GENERIC_PHI,
+    GUESSED,
+    INSTRUCTION_FLAGS,
+    spelling_of,
+)
 from .values import Kills, VirtualRegisters, class_of, is_debug
 
 _BARE_SYMBOL = re.compile(r"[A-Za-z_.$-][\w.$-]*", re.ASCII)
@@ -37,13 +44,15 @@ def _offset(offset: int) -> str:
     return f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else ""
 
 
+def quoted(text: str) -> str:
+    """A string or a name of LLVM IR."""
+    data = text.encode(errors="surrogateescape")
+    escaped = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in data)
+    return f'"{"".join(escaped)}"'
+
+
 def _symbol(symbol: mach.Symbol) -> str:
-    name = symbol.name
-    if not _BARE_SYMBOL.fullmatch(name):
-        bytes_ = (
-            chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in name.encode()
-        )
-        name = f'"{"".join(bytes_)}"'
+    name = symbol.name if _BARE_SYMBOL.fullmatch(symbol.name) else quoted(symbol.name)
     flags = f"target-flags({symbol.modifier}) " if symbol.modifier else ""
     return f"{flags}@{name}{_offset(symbol.offset)}"
 
@@ -134,7 +143,8 @@ class BodyWriter:
                 for n, place in inputs
             ]
             defined = f"{self.names[argument]}:{class_of(argument)}"
-            yield _line([defined], phi.flags, "PHI", [*operands, *phi.notes])
+            opcode = "G_PHI" if GENERIC_PHI in phi.flags else "PHI"
+            yield _line([defined], phi.flags, opcode, [*operands, *phi.notes])
 
     def _instructions(self, block: Block) -> Iterator[str]:
         for op in block.ops:

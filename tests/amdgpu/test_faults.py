@@ -88,11 +88,11 @@ def test_a_fault_is_reported(fault):
 def test_leaving_out_the_reserve_pass_is_reported():
     ir = amdgpu.kernel_ir(shared("amdgpu/k12_tiny.cl"), "gfx900")
     module = amdgpu.stopped(ir, "gfx900", "2", amdgpu.START)
-    amdgpu.transform(
-        module, "amdgpu-lower-sgpr-spills,amdgpu-allocate-wwm-regs,amdgpu-allocate-vgprs"
-    )
-    with pytest.raises(Error, match=r"which is not reserved|which is a whole-wave register"):
+    amdgpu.transform(module, "amdgpu-lower-sgpr-spills,amdgpu-allocate-wwm-regs")
+    with pytest.raises(Error, match="which is not reserved"):
         amdgpu.transform(module, "amdgpu-verify-wwm")
+    with pytest.raises(Error, match="carries SGPRs: run amdgpu-reserve-wwm-regs first"):
+        amdgpu.transform(module, "amdgpu-allocate-vgprs")
 
 
 def function(body, attributes='"target-cpu"="gfx900"', convention=""):
@@ -120,7 +120,7 @@ REFUSALS = {
     "subregister `lo16` of a 32-bit": function(
         "%0.lo16:vgpr_32 = IMPLICIT_DEF\n    S_NOP 0, implicit %0.lo16"
     ),
-    "register class `sreg_32` is not supported": function("%0:sreg_32 = S_MOV_B32 0"),
+    "from before SGPRs are allocated": function("%0:sreg_32 = S_MOV_B32 0"),
     "calling convention `amdgpu_gfx` is not supported": function("", convention="amdgpu_gfx"),
     "unknown calling convention `csr_amdgpu_si_gfx`": function(
         "SI_CALL $sgpr0_sgpr1, csr_amdgpu_si_gfx"

@@ -52,8 +52,15 @@ def test_reading(text, message):
     [
         (function("PseudoRET"), "riscv32", "sextw-removal", "2:1: error: sextw-removal needs RV64"),
         (
-            function("%0:gpr = COPY $x1", "%0:gpr = ADDIW %0, 0"),
+            function("PseudoRET"),
             None,
+            "sextw-removal",
+            "2:1: error: sextw-removal needs RV64, and this MIR names no triple; "
+            "give one with -f 'mir{triple=riscv64}'",
+        ),
+        (
+            function("%0:gpr = COPY $x1", "%0:gpr = ADDIW %0, 0"),
+            "riscv64",
             "sextw-removal",
             "5:5: error: sextw-removal needs SSA form",
         ),
@@ -98,8 +105,9 @@ def test_mutations(sweep):
     rng, accepted = random.Random(1), 0
     for _ in range(20_000 if sweep else 2000):
         text = mutated(rng.choice(samples), rng)
+        triple = None if "vgpr" in text else "riscv64"
         with suppress(Error):
-            module = read_mir(text, "sextw-removal,amdgpu-reserve-wwm-regs")
+            module = read_mir(text, "sextw-removal,amdgpu-reserve-wwm-regs", triple)
             accepted += 1
             write_mir(through_text(module) if accepted % 10 == 0 else module)
     assert accepted > 20

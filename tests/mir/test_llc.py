@@ -118,3 +118,36 @@ def test_our_allocator_takes_16_bit_values(ours, gpu):
 def test_what_our_allocator_refuses_is_left_to_llvms(ours, flags, cause):
     assert re.search(f"{cause} is not supported.*{RESERVE_ONLY}", ours(HALVES, *flags))
     assert "v_mul_f16" in ours(HALVES, *flags, RESERVE_ONLY)
+
+
+def test_llvms_removal_is_off_only_beside_ours(tmp_path, capfd):
+    need("llc-22")
+    (tmp_path / "a.ll").write_text(IDENTITY)
+    for passes, is_off in (("dce", False), ("dce,sextw-removal{classic=true}", True)):
+        dispatch(["llc", "--print-pipeline", "--pipeline", passes, str(tmp_path / "a.ll")])
+        assert ("-riscv-disable-sextw-removal" in capfd.readouterr().out) == is_off
+
+
+def test_a_pipeline_without_ours_keeps_what_the_abi_extends(ours, tmp_path):
+    (tmp_path / "a.c").write_text(
+        "int g(void); void use(long); void f(int n) { while (n) { use(n); n = n * 5 - g(); } }"
+    )
+    assembly = ours(riscv_ir(tmp_path / "a.c"), *RV_FLAGS, "--pipeline=dce")
+    assert "subw" in assembly
+    assert "sext.w" not in assembly
+
+
+def test_a_fatal_error_of_llcs_has_no_stack_dump(ours):
+    ir = """target triple = "riscv64-unknown-linux-gnu"
+    define void @f() { call void @llvm.amdgcn.s.barrier()
+      ret void }"""
+    message = ours(ir)
+    assert "Cannot select" in message
+    assert not re.search("Stack dump|bug report|libLLVM", message)
+
+
+def test_wave32_carries(ours):
+    ir = """target triple = "amdgcn-amd-amdhsa"
+    define i64 @f(i64 %a, i64 %b) { %q = udiv i64 %a, %b
+      ret i64 %q }"""
+    assert "v_add_co_ci_u32_e32" in ours(ir, "-mcpu=gfx1030", "-verify-machineinstrs")

@@ -135,7 +135,7 @@ def test_which_functions_keep_one(case, kept):
     text = riscv_ir(path) if path.suffix == ".c" else path.read_text()
     if path.suffix != ".mir":
         text = llc(text, "-mattr=+m,+a,+d,+zbb", f"-stop-before={SEXTW}")
-    documents = write_mir(read_mir(text, "sextw-removal")).split("\nname:")[1:]
+    documents = write_mir(read_mir(text, "sextw-removal", "riscv64")).split("\nname:")[1:]
     assert {each.split()[0] for each in documents if count_sext_w(each)} == kept
 
 

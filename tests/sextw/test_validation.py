@@ -29,14 +29,22 @@ def verdict(before, after):
 def test_our_pass_is_proved_on_libraries(sweep):
     for source in shared("riscv/libs").glob("*.c" if sweep else "stb_image_write.c"):
         mir = llc(riscv_ir(source), *RV_FLAGS, f"-stop-before={SEXTW}")
-        found = [v.outcome for v in validate(read_mir(mir), read_mir(mir, "sextw-removal"))]
+        found = [
+            v.outcome
+            for v in validate(
+                read_mir(mir, "", "riscv64"), read_mir(mir, "sextw-removal", "riscv64")
+            )
+        ]
         assert Outcome.REFUTED not in found
         assert found.count(Outcome.PROVED) > 9 * found.count(Outcome.UNKNOWN), source
 
 
 def test_our_pass_is_never_refuted_on_random_functions(sweep):
     mir = "".join(map(random_function, range(300 if sweep else 12)))
-    found = [v.outcome for v in validate(read_mir(mir), read_mir(mir, "sextw-removal"))]
+    found = [
+        v.outcome
+        for v in validate(read_mir(mir, "", "riscv64"), read_mir(mir, "sextw-removal", "riscv64"))
+    ]
     assert Outcome.REFUTED not in found
     assert found.count(Outcome.PROVED) > 4 * found.count(Outcome.UNKNOWN)
 
@@ -150,7 +158,7 @@ def test_an_invented_promise_is_not_believed():
 def test_what_crosses_a_call_is_proved_too():
     ir = shared("riscv/cases/no_signext.ll").read_text()
     mir = llc(ir, "-mattr=+zbb", f"-stop-before={SEXTW}")
-    after = read_mir(mir, "sextw-removal")
+    after = read_mir(mir, "sextw-removal", "riscv64")
     assert {v.outcome for v in validate(read_mir(mir), after)} == {Outcome.PROVED}
     unextended = re.sub(r"i32 signext %", "i32 %", mir)
     assert outcomes(read_mir(unextended), after)["mx"].outcome is Outcome.REFUTED

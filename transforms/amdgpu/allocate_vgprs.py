@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from ...analysis.liveness import Liveness, instructions_of
 from ...diagnostics.ir import error_at
 from ...dialects import mach
-from ...dialects.gcn import envelope
+from ...dialects.gcn import WWMState, envelope
 from ...dialects.gcn.lanes import Spilled, with_strictness
 from ...dialects.gcn.machine import VGPRS
 from ...dialects.gcn.subtarget import Subtarget
-from ...dialects.mach import DEBUG_USE, DEF, UNDEF, FuncOp, Reg
+from ...dialects.mach import DEBUG_USE, DEF, UNDEF, FuncOp, Reg, mir_yaml
 from .allocation import allocate_some
+from .reserve_wwm_regs import lane_carriers
 from .stage import GPUPass, map_registers
 
 
@@ -43,12 +44,17 @@ class AllocateVGPRsPass(GPUPass):
                         raise error_at(op, cause)
                     if is_strict:  # A reload here would overwrite inactive lanes.
                         read_by_all_lanes.add(each.name)
+        reserved = WWMState.of(function).reserved
+        for carrier in lane_carriers(function):
+            if carrier not in reserved:
+                cause = f"${carrier} carries SGPRs: run amdgpu-reserve-wwm-regs first"
+                raise error_at(function, cause)
         allocate_some(function, Spilled.PER_LANE, None, read_by_all_lanes, self.check)
         _describe_liveness(function)
-        envelope.write(function, "registers", value=[])
-        envelope.write(function, "noVRegs", value="true")
-        arguments = [{"reg": each.get("reg")} for each in envelope.records(function, "liveins")]
-        envelope.write(function, "liveins", value=arguments)
+        mir_yaml.write(function, "registers", value=[])
+        mir_yaml.write(function, "noVRegs", value="true")
+        arguments = [{"reg": each.get("reg")} for each in mir_yaml.records(function, "liveins")]
+        mir_yaml.write(function, "liveins", value=arguments)
 
 
 def _describe_liveness(function: FuncOp) -> None:

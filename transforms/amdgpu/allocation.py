@@ -12,7 +12,7 @@ from ...dialects import mach
 from ...dialects.gcn import envelope, words_of
 from ...dialects.gcn.lanes import Spill, Spilled
 from ...dialects.gcn.subtarget import Subtarget
-from ...dialects.mach import DEBUG_USE, DEF, FuncOp, Instr, Reg, Slot, implicit
+from ...dialects.mach import DEBUG_USE, DEF, FuncOp, Instr, Reg, Slot, implicit, mir_yaml
 from ...dialects.mach.mir import BUNDLED
 from ..mach.allocate_registers import rewrite
 from ..mach.allocator import allocate
@@ -109,8 +109,8 @@ def _lower_spills(function: FuncOp, kind: Spilled) -> None:
                 raise error_at(op, "a VGPR would be spilled inside a bundle")
             expand(op, list(_scratch_access(op, kind, first, base)))
     function.slots = ()
-    envelope.write(function, "stack", value=[*present.values(), *added])
-    envelope.write(function, envelope.INFO, "hasSpilledVGPRs", value="true")
+    mir_yaml.write(function, "stack", value=[*present.values(), *added])
+    mir_yaml.write(function, envelope.INFO, "hasSpilledVGPRs", value="true")
 
 
 def _scratch_access(op: Instr, kind: Spilled, first_slot: int, base: str) -> Iterator[Instr]:

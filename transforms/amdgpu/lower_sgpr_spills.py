@@ -11,7 +11,7 @@ from ...dialects.gcn import envelope
 from ...dialects.gcn.lanes import is_return, physical_words
 from ...dialects.gcn.machine import CALLEE_SAVED_SGPRS, RETURN_ADDRESS
 from ...dialects.gcn.subtarget import Subtarget
-from ...dialects.mach import DEF, KILLED, FuncOp, Instr, Reg, Slot
+from ...dialects.mach import DEF, KILLED, FuncOp, Instr, Reg, Slot, mir_yaml
 from ..mach.stage import expand, first_instruction, insert_all
 from ..ssa.edit.edges import pruned_cfg
 from .spilled_words import SpilledWords, Step
@@ -54,9 +54,9 @@ class LowerSGPRSpillsPass(GPUPass):
         if label := mach.label_of(entry):
             label.set_live_ins(dict.fromkeys([*map(mach.LiveIn, preserved), *label.info.live_ins]))
         _remove_slots(function, slots)
-        envelope.write(function, envelope.INFO, "hasSpilledSGPRs", value="true")
+        mir_yaml.write(function, envelope.INFO, "hasSpilledSGPRs", value="true")
         if preserved:
-            envelope.write(function, "frameInfo", "isCalleeSavedInfoValid", value="true")
+            mir_yaml.write(function, "frameInfo", "isCalleeSavedInfoValid", value="true")
 
 
 class _Lanes:
@@ -95,7 +95,7 @@ def _lowered(step: Step, words: SpilledWords, lanes: _Lanes) -> Iterator[Instr]:
 
 
 def _changed_callee_saved(function: FuncOp, subtarget: Subtarget) -> Sequence[str]:
-    is_done = envelope.read(function, "frameInfo", "isCalleeSavedInfoValid") == "true"
+    is_done = mir_yaml.read(function, "frameInfo", "isCalleeSavedInfoValid") == "true"
     if envelope.is_kernel(function) or is_done:
         return ()
     if subtarget.convention != "c":
@@ -122,4 +122,4 @@ def _remove_slots(function: FuncOp, slots: set[mach.Entry]) -> None:
                     raise error_at(op, f"{op.mir_name} names a slot that holds spilled SGPRs")
                 op.set_field(position, None)
     kept = [each for index, each in envelope.stack_objects(function).items() if index not in gone]
-    envelope.write(function, "stack", value=kept)
+    mir_yaml.write(function, "stack", value=kept)

@@ -11,6 +11,7 @@ from ...dialects.gcn.lanes import Spilled, physical_words, spill_of
 from ...dialects.gcn.machine import CALLEE_SAVED_VGPRS, VGPRS
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import FuncOp
+from ...dialects.mach.llc_stage import Stage
 from .stage import GPUPass
 
 
@@ -78,6 +79,7 @@ class ReportPass(GPUPass):
     """
 
     name = "amdgpu-report-usage"
+    mir_stages = tuple(Stage)
 
     def run(self, function: FuncOp, subtarget: Subtarget) -> None:
         print(f"{function.sym_name.data}: {Usage.of(function)}", file=sys.stderr)

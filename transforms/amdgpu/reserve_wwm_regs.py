@@ -14,6 +14,7 @@ from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, Rewrite
 
 from ...diagnostics.ir import error_at
 from ...dialects import gcn, mach
+from ...dialects.mach.llc_stage import Stage, require_stage
 
 _CARRIER_POSITIONS = {gcn.SPILL_LANE: 0, gcn.RESTORE_LANE: 1}
 
@@ -62,6 +63,7 @@ class ReserveWWMRegsPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in mach.functions(op, gcn.TARGET):
+            require_stage(function, self.name, (Stage.SSA, Stage.VIRTUAL, Stage.ALLOCATED))
             earlier = gcn.WWMState.of(function).reserved
             reserved = tuple(dict.fromkeys([*earlier, *lane_carriers(function)]))
             gcn.WWMState(reserved, non_wwm_mask=()).store(function)

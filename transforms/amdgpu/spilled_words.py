@@ -19,9 +19,9 @@ from ...analysis.cfg import CFG
 from ...analysis.liveness import instructions_of
 from ...diagnostics.ir import error_at
 from ...dialects import mach
-from ...dialects.gcn import envelope, words_of
+from ...dialects.gcn import words_of
 from ...dialects.gcn.lanes import Spilled, spill_of
-from ...dialects.mach import DEAD, DEF, KILLED, UNDEF, FuncOp, Instr, Reg, Slot
+from ...dialects.mach import DEAD, DEF, KILLED, UNDEF, FuncOp, Instr, Reg, Slot, mir_yaml
 from .stage import is_debug
 
 _READ_UNNAMED = ("sgpr32", "sgpr33", "m0", "exec", "flat_scr")
@@ -84,7 +84,7 @@ class SpilledWords:
         self._bits: dict[object, int] = {}
         self._mask = cache(lambda name: sum(self._bit(word) for word in words_of(name)))
         self._implied = sum(map(self._mask, _READ_UNNAMED))
-        tracks_liveness = envelope.read(function, "tracksRegLiveness") == "true"
+        tracks_liveness = mir_yaml.read(function, "tracksRegLiveness") == "true"
         self.steps = [self._read_block(block, tracks_liveness) for block in self.cfg.blocks]
         self._mark_undefined()
         self.lanes: dict[int, int] = {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ...checkers.wwm import verify_wwm
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import FuncOp
+from ...dialects.mach.llc_stage import Stage
 from .stage import GPUPass
 
 
@@ -17,6 +18,7 @@ class VerifyWWMPass(GPUPass):
     """
 
     name = "amdgpu-verify-wwm"
+    mir_stages = tuple(Stage)
 
     def run(self, function: FuncOp, subtarget: Subtarget) -> None:
         verify_wwm(function)

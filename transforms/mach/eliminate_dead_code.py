@@ -8,6 +8,8 @@ from ...analysis.cfg import CFG
 from ...analysis.liveness import Liveness, private_places
 from ...dialects import mach
 from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
+from ...dialects.mach.llc_stage import Stage
+from ...dialects.mach.mir import ENVELOPE
 from ..ssa.dce import remove_dead_code
 from ..ssa.edit.edges import pruned_cfg
 from ..ssa.edit.ops import erase
@@ -26,6 +28,8 @@ class EliminateDeadCodePass(MachinePass):
     """
 
     name = "mach-eliminate-dead-code"
+    # No instruction reads the registers that an epilogue restores.
+    mir_stages = (Stage.SSA, Stage.VIRTUAL, Stage.ALLOCATED)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
         cfg = pruned_cfg(function.body)
@@ -43,8 +47,11 @@ def _remove_dead_writes(function: FuncOp, cfg: CFG) -> None:
     if not follows_slots:
         private = {place for place in private if place >= 0}
     liveness = Liveness(function, cfg, follows_slots)
+    is_mir = ENVELOPE in function.attributes
     for block in cfg.blocks:
         for op, live in liveness.backwards(block):
+            if is_mir and not _writes_only_renamable(op):
+                continue
             writes = liveness.accesses[op].writes
             if writes and live.isdisjoint(writes) and writes <= private and _only_writes(op):
                 erase(op)
@@ -54,3 +61,8 @@ def _only_writes(op: Instr) -> bool:
     if op.opcode.flow is not Flow.NEXT or op.form.clobbers or mach.VOLATILE in op.flags:
         return False
     return op.opcode.effect in (Effect.NONE, Effect.READ) or type(op) is mach.SPILL
+
+
+def _writes_only_renamable(op: Instr) -> bool:
+    """Any other register may be one that llc has reserved, as `-ffixed-x18` does."""
+    return all(each.flags & mach.RENAMABLE for each in op.form.registers if each.flags & mach.DEF)

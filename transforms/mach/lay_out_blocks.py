@@ -18,6 +18,7 @@ from ...analysis.liveness import instructions_of
 from ...dialects import mach
 from ...dialects.interfaces import dense_sizes, read_sizes
 from ...dialects.mach import Flow, FuncOp, Machine
+from ...dialects.mach.llc_stage import Stage
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import erase_blocks, pruned_cfg, set_terminator
 from ..ssa.edit.ops import append, erase
@@ -40,6 +41,7 @@ class LayOutBlocksPass(MachinePass):
     """
 
     name = "mach-lay-out-blocks"
+    mir_stages = tuple(Stage)
 
     duplicate_tails: bool = True
 

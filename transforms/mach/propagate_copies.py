@@ -11,6 +11,8 @@ from ...analysis.cfg import CFG, edges_into, only_edge_into
 from ...analysis.liveness import AccessTable, instructions_of, landing_pads, private_places
 from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr, Machine, Reg, Slot
+from ...dialects.mach.llc_stage import Stage
+from ...dialects.mach.mir import ENVELOPE
 from ..ssa.edit.edges import keep_arguments, pruned_cfg
 from ..ssa.edit.ops import erase, replace, replace_uses
 from .stage import MachinePass, checked, expand, move
@@ -30,6 +32,8 @@ class PropagateCopiesPass(MachinePass):
     """
 
     name = "mach-propagate-copies"
+    # Later, llc relies on live-in lists and kill flags, which a longer life would make false.
+    mir_stages = (Stage.SSA,)
 
     check: bool = False
 
@@ -38,7 +42,7 @@ class PropagateCopiesPass(MachinePass):
         with checked(function, self.check):
             if any(op.results for op in function.instructions()):
                 _propagate_values(cfg)
-            elif not machine.has_lanes:
+            elif not machine.has_lanes and ENVELOPE not in function.attributes:
                 _propagate_places(function, machine, cfg)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -18,6 +19,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import PassError, error_at
 from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr, Machine, Reg
+from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
 from ..ssa.edit.ops import erase, insert_before
 
@@ -26,6 +28,9 @@ from ..ssa.edit.ops import erase, insert_before
 class MachinePass(ModulePass):
     """A pass that treats each machine function alone, through the description of its target."""
 
+    mir_stages: ClassVar[tuple[Stage, ...]] = ()
+    """The stages of llc whose MIR it is safe on."""
+
     @abstractmethod
     def run(self, function: FuncOp, machine: Machine) -> None: ...
 
@@ -33,6 +38,7 @@ class MachinePass(ModulePass):
         for function in mach.functions(op):
             if function.body.first_block is not None:
                 require_machine_code(function)
+                require_stage(function, self.name, self.mir_stages)
                 with placed_at(function):
                     self.run(function, mach.machine_of(function))
 

@@ -12,10 +12,9 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ...analysis.cfg import ops_in
-from ...diagnostics.collector import collector_paused
 from ...diagnostics.ir import error_at
 from ...dialects import mach, rv
-from ...dialects.mach.mir import ENVELOPE
+from ...dialects.mach.mir import ENVELOPE, NO_TRIPLE
 from .editor import MachineEditor
 from .extensions import CANDIDATES
 from .remarks import Remarks
@@ -39,7 +38,6 @@ class SextWRemovalPass(ModulePass):
     classic: bool = False
     explain: bool = False
 
-    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         remarks = Remarks() if self.explain else None
         for removal in (*_machine_code(op, remarks), *_xdsl_code(op, remarks)):
@@ -56,6 +54,12 @@ def _machine_code(module: ModuleOp, remarks: Remarks | None) -> Iterator[Removal
     for function in mach.functions(module):
         if function.target.data == "riscv32":
             raise error_at(function, f"sextw-removal needs RV64, but {_name(function)} is RV32")
+        if NO_TRIPLE in function.attributes:
+            cause = (
+                "sextw-removal needs RV64, and this MIR names no triple; "
+                "give one with -f 'mir{triple=riscv64}'"
+            )
+            raise error_at(function, cause)
         if function.target.data in (rv.TARGET, _BIG_ENDIAN):
             by_module.setdefault(function.parent_op(), []).append(function)
     for functions in by_module.values():

@@ -5,16 +5,24 @@ from __future__ import annotations
 import argparse
 import re
 import shlex
-import subprocess
-import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from dataclasses import dataclass, field
+from io import StringIO
 from pathlib import Path
 
-from ...diagnostics import Error, Place
-from ...runtime.tools import find_tool
-from ..llc_splits import REFUSED_FLAGS, Split, check_survives, in_order, split_for
-from ..output import write_output
+from ...diagnostics import Error
+from ...frontends.mir import MIRFrontend
+from ...runtime.tools import find_tool, run_tool
+from ...transforms.pipeline import single_passes
+from ..llc_losses import REFUSED_FLAGS, check_survives, restore
+from ..llc_repairs import Gap
+from ..llc_spill_counts import count_spills, with_spill_counts
+from ..llc_splits import Split, split_for
+from ..names import new_context, parse_passes
+from ..output import protect_inputs, write_output
+from ..reading import parse_module, read_input
+from ..running import emit, run_passes
 
 _WITH_VALUE = {"mtriple", "march", "mcpu", "mattr", "filetype", "x"}
 _WITH_VALUE |= {"relocation-model", "code-model", "target-abi", "float-abi", "frame-pointer"}
@@ -22,6 +30,8 @@ _WITH_VALUE |= {"relocation-model", "code-model", "target-abi", "float-abi", "fr
 
 _SUFFIXES = {"asm": ".s", "obj": ".o", "null": ".null"}
 _TRIPLE = re.compile(rb'^\s*target triple = "([^"]+)"', re.M)
+_CRASH_REPORT = re.compile(r"\n(?:PLEASE submit a bug report|Stack dump)")
+_RUNNING = re.compile(r"Running pass ('.*' on function '.*')")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -87,14 +97,14 @@ def _read_request(words: Sequence[str]) -> _Request:
 
 
 def _llc(command: Sequence[str], stdin: bytes) -> bytes:
-    """llc's own diagnostics, warnings included, go straight to the user."""
+    """Run llc. When it gives up, it asks for a bug report and dumps its stack: leave those out."""
     try:
-        result = subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=False)
-    except OSError as error:
-        raise Error(f"cannot run {command[0]}: {error.strerror}") from None
-    if result.returncode:
-        raise Error(f"{Path(command[0]).name} failed with status {result.returncode}")
-    return result.stdout
+        return run_tool([command[0], "-disable-symbolication", *command[1:]], stdin)
+    except Error as error:
+        message, *dump = _CRASH_REPORT.split(error.cause, maxsplit=1)
+        if message.endswith(":") and (doing := _RUNNING.findall("".join(dump))):
+            message += f" it crashed in the pass {doing[-1]}"
+        raise Error(message) from None
 
 
 def _architecture(request: _Request, command: Sequence[str], source: bytes) -> str:
@@ -109,28 +119,20 @@ def _architecture(request: _Request, command: Sequence[str], source: bytes) -> s
     return triple.partition("-")[0]
 
 
-def _transform(mir: bytes, name: str, architecture: str, passes: str) -> bytes:
-    from xdsl.dialects.builtin import StringAttr
-
-    from ...dialects import mach
-    from ...dialects.mach.mir import EMBEDDED_IR
-    from ...frontends.mir import MIRFrontend
-    from ..names import new_context
-    from ..reading import parse_module
-    from ..running import emit, run_passes
-
-    ctx = new_context()
-    module = parse_module(ctx, MIRFrontend(architecture), mir, f"{name} (as MIR)")
-    run_passes(ctx, module, passes)
-    if isinstance(embedded_ir := module.attributes.get(EMBEDDED_IR), StringAttr):
-        names = [function.sym_name.data for function in mach.functions(module)]
-        module.attributes[EMBEDDED_IR] = StringAttr(in_order(embedded_ir.data, names))
-    return emit(ctx, module, "mir").encode()
-
-
-def _steps(llc: list[str], name: str, split: Split) -> tuple[list[str], list[str]]:
+def _steps(llc: list[str], name: str, split: Split, passes: str) -> tuple[list[str], list[str]]:
+    """The two commands of llc."""
     common = [llc[0], *split.both_sides, *llc[1:]]
-    return [*common, f"-stop-before={split.stop_before}", name], [*common, "-x=mir", *split.resume]
+    ours = {step.name for step in single_passes(parse_passes(passes))}
+    switches = [flag for step, flag in split.switches.items() if step in ours]
+    before = [*common, f"-stop-before={split.stop_before}", name]
+    return before, [*common, "-x=mir", *split.resume, *switches]
+
+
+def _straight_assembly(before: Sequence[str], source: bytes) -> str:
+    """What llc writes without a cut. Its warnings have been shown already."""
+    command = [word for word in before if not re.match("--?(filetype|stop-before)=", word)]
+    with redirect_stderr(StringIO()):
+        return _llc(command, source).decode(errors="surrogateescape")
 
 
 def main(arguments: list[str]) -> int:
@@ -138,10 +140,8 @@ def main(arguments: list[str]) -> int:
     request = _read_request(words)
     llc = [options.llc or find_tool(("llc-22", "llc"), "llvm-22"), *request.flags, "-o=-"]
     name = request.input or "-"
-    try:
-        source = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-    except OSError as error:
-        raise Error(f"cannot read this file: {error.strerror}", Place(name)) from None
+    protect_inputs([name], request.destination)
+    shown, source = read_input(name)
     # llc reads a regular file itself, so that its diagnostics carry the name.
     name = name if Path(name).is_file() else "-"
     architecture = _architecture(request, llc, source)
@@ -159,18 +159,22 @@ def main(arguments: list[str]) -> int:
         return 0
 
     passes = split.passes if options.pipeline is None else options.pipeline
-    before, after = _steps(llc, name, split)
+    before, after = _steps(llc, name, split, passes)
     if options.print_pipeline:
         middle = ["lowerdeck", "opt", "-f", "mir", "-p", passes, "-t", "mir"]
         print(" | ".join(map(shlex.join, (before, middle, after))))
         return 0
     mir = _llc(before, source)
-    check_survives(mir.decode(errors="replace"), request.values.get("mcpu"))
+    check_survives(mir.decode(errors="surrogateescape"), shown)
+    ctx = new_context()
     try:
-        mir = _transform(mir, name, architecture, passes)
+        module = parse_module(ctx, MIRFrontend(architecture), mir, f"{shown} (as MIR)")
+        run_passes(ctx, module, passes)
     except Error as error:
         if split.way_out is None or options.pipeline is not None:
             raise
         raise Error(f"{error.cause} ({split.way_out})", error.place) from None
-    write_output(request.destination, _llc(after, mir))
+    restore(Gap(module, after, lambda: _straight_assembly(before, source)))
+    output = _llc(after, emit(ctx, module, "mir").encode(errors="surrogateescape"))
+    write_output(request.destination, with_spill_counts(output, count_spills(module)))
     return 0

@@ -1,0 +1,66 @@
+"""The counts of spilled registers in AMDGPU's kernel metadata.
+
+llc counts a spill as its allocator makes it, so a resumed run knows of none. We count them in the
+MIR, and write the numbers into llc's output.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialects import mach
+from ..dialects.mach import mir_yaml
+from ..runtime.tools import find_tool, run_tool
+
+_SAVE = re.compile(r"SI_SPILL_(?:WWM_)?(S|V|A|AV)(\d+)_(?:SAVE|TO_VGPR)")
+_IN_TEXT = re.compile(rb"^(    \.([sv])gpr_spill_count: )(\d+)$", re.M)
+_IN_MESSAGE_PACK = re.compile(rb"(\xb1\.([sv])gpr_spill_count)([\0-\x7f])")
+_NOTE_HEADER = struct.Struct("<III8s")
+
+
+def count_spills(module: ModuleOp) -> list[Counter[bytes]]:
+    """For each kernel, the words that it spills from SGPRs (`s`) and from vector registers."""
+    counts: list[Counter[bytes]] = []
+    for function in mach.functions(module, "amdgcn"):
+        if mir_yaml.read(function, "machineFunctionInfo", "isEntryFunction") == "true":
+            counts.append(Counter())
+            for op in function.instructions():
+                if save := _SAVE.fullmatch(op.mir_name or ""):
+                    counts[-1][b"s" if save[1] == "S" else b"v"] += max(int(save[2]) // 32, 1)
+    return counts
+
+
+def with_spill_counts(output: bytes, counts: Sequence[Counter[bytes]]) -> bytes:
+    """llc's assembly or object, with `counts` added to those that it has."""
+    if not any(counts):
+        return output
+    remaining = {bank: iter([each[bank] for each in counts]) for bank in (b"s", b"v")}
+
+    def in_text(match: re.Match[bytes]) -> bytes:
+        return b"%s%d" % (match[1], int(match[3]) + next(remaining[match[2]], 0))
+
+    def in_message_pack(match: re.Match[bytes]) -> bytes:
+        total = match[3][0] + next(remaining[match[2]], 0)
+        return match[1] + b"\xce" + total.to_bytes(4, "big")
+
+    if not output.startswith(b"\x7fELF"):
+        return _IN_TEXT.sub(in_text, output)
+    if b"amdhsa.kernels" not in output:
+        return output
+    objcopy = find_tool(("llvm-objcopy-22", "llvm-objcopy"), "llvm-22")
+    with TemporaryDirectory() as folder:
+        section = Path(folder, "note")
+        run_tool([objcopy, f"--dump-section=.note={section}", "-", "-"], output)
+        note = section.read_bytes()
+        name_size, size, kind, name = _NOTE_HEADER.unpack_from(note)
+        metadata = _IN_MESSAGE_PACK.sub(in_message_pack, note[_NOTE_HEADER.size :][:size])
+        header = _NOTE_HEADER.pack(name_size, len(metadata), kind, name)
+        section.write_bytes(header + metadata + bytes(-len(metadata) % 4))
+        return run_tool([objcopy, f"--update-section=.note={section}", "-", "-"], output)
