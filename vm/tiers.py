@@ -64,11 +64,8 @@ class Tiers:
             return 0
 
     def _on_class_wanted(self, name: bytes) -> int:
-        try:
-            with self._linker.lock:
-                return self._linker.class_address(name.decode())
-        except (LinkageError, Error):
-            return 0
+        with self._linker.lock:
+            return self._linker.for_name(name.decode(errors="replace"))
 
     def _compile_first(self, linked: Linked) -> None:
         method = linked.method

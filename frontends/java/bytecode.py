@@ -160,7 +160,7 @@ def _with_operand(cursor: Cursor, cls: ClassFile, opcode: Opcode, offset: int) -
 
 
 def _opcode(cursor: Cursor) -> Opcode:
-    (number,) = cursor.read("B")
+    number = cursor.u1()
     if number >= len(OPCODES):
         raise Malformed(f"{number} is no opcode")
     opcode = OPCODES[number]

@@ -97,6 +97,12 @@ class Cursor:
         self.position += struct.calcsize(layout)
         return values
 
+    def u1(self) -> int:
+        if self.position >= len(self.data):
+            raise Malformed("the data is truncated")
+        self.position += 1
+        return self.data[self.position - 1]
+
     def u2(self) -> int:
         return self.read(">H")[0]
 

@@ -19,6 +19,8 @@ from .classes import ClassFile
 from .classfile import read_class
 from .jimage import ModuleImage
 
+_VARIANT = re.compile(r"META-INF/versions/(\d+)/(.+)")
+
 
 class Entry(Protocol):
     """One element of a class path."""
@@ -54,6 +56,7 @@ class Jar:
     def __init__(self, path: Path, data: bytes | None = None, prefix: str = "") -> None:
         self.path = path
         self.prefix = prefix
+        self._variants: dict[str, str] = {}
         try:
             self._archive = zipfile.ZipFile(path if data is None else BytesIO(data))
         except (FileNotFoundError, PermissionError):
@@ -63,7 +66,7 @@ class Jar:
 
     def read(self, resource: str) -> bytes | None:
         try:
-            return self._archive.read(self.prefix + resource)
+            return self._archive.read(self._variants.get(resource) or self.prefix + resource)
         except KeyError:
             return None
         except self._FAULTS as fault:
@@ -74,8 +77,15 @@ class Jar:
 
     def class_resources(self) -> list[str]:
         """Without the variants for other releases."""
-        names = sorted(set(self._archive.namelist()))
+        names = sorted({*self._archive.namelist(), *self._variants})
         return [n for n in names if n.endswith(".class") and not n.startswith("META-INF/")]
+
+    def use_variants(self, release: int) -> None:
+        """If it is a multi-release jar, read it from now on as this release of Java does."""
+        if self.manifest().get("multi-release", "").lower() == "true":
+            matches = filter(None, map(_VARIANT.fullmatch, self._archive.namelist()))
+            ranked = sorted((int(match[1]), match[2], match[0]) for match in matches)
+            self._variants = {name: stored for since, name, stored in ranked if since <= release}
 
     def classes(self) -> Iterator[ClassFile]:
         for resource in self.class_resources():
@@ -165,9 +175,11 @@ class ClassPath:
 
     def neighbours(self, cls: ClassFile) -> list[str]:
         """The names of the classes in the folder or jar that one came from."""
-        return [
-            resource.removesuffix(".class")
-            for entry in self.entries
-            if isinstance(entry, Folder | Jar) and entry.origin(f"{cls.name}.class") == cls.origin
-            for resource in entry.class_resources()
-        ]
+        resource = f"{cls.name}.class"
+        return class_names(each for each in self.entries if each.origin(resource) == cls.origin)
+
+
+def class_names(entries: Iterable[Entry]) -> list[str]:
+    """Of the classes in folders and jars, and so not of the JDK's."""
+    listed = (each for each in entries if isinstance(each, Folder | Jar) and not is_jdk_entry(each))
+    return [name.removesuffix(".class") for each in listed for name in each.class_resources()]

@@ -61,6 +61,13 @@ class Hierarchy:
         except LinkageError:
             return None
 
+    def for_name(self, name: str) -> ClassFile | LinkageError | None:
+        """What `Class.forName` gives or throws; nothing if there is no such class file."""
+        try:
+            return self.load(name)
+        except LinkageError as error:
+            return None if error.args == ("NoClassDefFoundError", name) else error
+
     def load_type(self, name: str) -> ClassFile | None:
         """Load a class, or the innermost element class of an array if that is not primitive."""
         element = name.lstrip("[")

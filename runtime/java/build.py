@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from ...diagnostics import Error, Place
 from ...frontends.java.classes import Method
-from ...frontends.java.classpath import ClassPath, Entry, Folder, jdk_entries
+from ...frontends.java.classpath import ClassPath, Entry, Folder, Jar, jdk_entries
 from ..cache import cached
 from .cuts import CutClassPath
 
@@ -112,6 +112,9 @@ def library_path(jdk: Path) -> Path:
     return cached("java-library", [*identity, *sources], compile_library)
 
 
-def program_class_path(entries: Iterable[Entry], jdk: Path) -> ClassPath:
+def program_class_path(entries: Sequence[Entry], jdk: Path) -> ClassPath:
     """Our library, the JDK's with our cuts, and then the program's own entries."""
+    for entry in entries:
+        if isinstance(entry, Jar):
+            entry.use_variants(_feature_release(jdk))
     return CutClassPath([Folder(library_path(jdk)), *jdk_entries(jdk), *entries])

@@ -6,7 +6,7 @@ and whatever that in turn refers to. Dispatch tables hold only the methods that 
 
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from .abi import SymbolKind
 from .build import native_routine, runtime_path
 from .layout import Layout
 from .metadata import Word
+
+Findable = Mapping[str, ClassFile | LinkageError]
 
 _ROOTS = ("ld_static_roots", "ld_static_roots_end")
 
@@ -116,8 +118,23 @@ class _Image:
             case _:
                 pass
 
-    def assembly(self, main_class: ClassFile, main: Method, findable: Sequence[ClassFile]) -> str:
-        self._data.append(self._record("ld_findable", [len(findable), *findable]))
+    def _define_findable(self, findable: Findable) -> None:
+        failures: dict[LinkageError, str] = {}
+        pairs: list[Word] = []
+        for name, found in findable.items():
+            if isinstance(found, LinkageError) and found not in failures:
+                failures[found] = self._local(metadata.failure_descriptor(self._layout, found))
+            cls = failures[found] if isinstance(found, LinkageError) else found
+            pairs += (self._local(metadata.c_string(name)), cls)
+        self._data.append(self._record("ld_findable", [len(pairs), *pairs]))
+
+    def _local(self, words: Iterable[Word]) -> str:
+        label = f".Ldata{len(self._data)}"
+        self._data.append(f".p2align 3\n{label}:\n{self._record('', words)}")
+        return label
+
+    def assembly(self, main_class: ClassFile, main: Method, findable: Findable) -> str:
+        self._define_findable(findable)
         program = metadata.program_record(self._layout, _ROOTS, "ld_literals")
         self._data.append(self._record("ld_program", program))
         launch = [self.mention(main_class), self.mention(main)]
@@ -146,11 +163,11 @@ def data_assembly(
     main: Method,
     compiled: Collection[str],
     mentioned: Iterable[str],
-    findable: Sequence[ClassFile] = (),
+    findable: Findable,
 ) -> str:
     """Assembly that defines every symbol `mentioned` that is not among the `compiled` methods'.
 
-    `Class.forName` gives the `findable` classes.
+    `Class.forName` knows the `findable` names.
     """
     image = _Image(layout, compiled)
     for symbol in sorted(mentioned):

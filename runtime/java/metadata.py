@@ -20,7 +20,7 @@ Word = int | str | ClassFile | Method | LinkageError
 _INSTANCE, _INTERFACE = 0, 3
 _LINKED, _UNLINKABLE = abi.INITIALIZED + 1, abi.INITIALIZED + 4
 _SUPER_FLAG = 0x20
-_LETTER_WORD = 22
+_INITIALIZER_WORD, _LETTER_WORD = 19, 22
 _NO_METHOD = "ld_no_method"
 _SEARCH = "ld_interface_search"
 _STRONG, _SOFT, _WEAK = range(3)
@@ -40,7 +40,7 @@ def _counted(items: Sequence[Word]) -> list[Word]:
     return [len(items), *items]
 
 
-def _text(text: str) -> list[Word]:
+def c_string(text: str) -> list[Word]:
     return _pack(text.encode(errors="surrogatepass") + b"\0")
 
 
@@ -122,8 +122,8 @@ def class_descriptor(
         code_of(cls.methods.get(("values", f"()[L{cls.name};")) if is_enum else None),
         cls.nesting.flags if cls.nesting else cls.flags & ~_SUPER_FLAG,
         ord("[") if cls.name in ARRAY_SUPERTYPES else 0,
-        append(_text(cls.name)),
-        append(_text(cls.nesting.simple_name if cls.nesting else cls.name.rpartition("/")[2])),
+        append(c_string(cls.name)),
+        append(c_string(cls.nesting.simple_name if cls.nesting else cls.name.rpartition("/")[2])),
         append(_counted([at for field, at in fields.items() if is_reference(field.descriptor)])),
         append(_counted(hierarchy.interfaces(cls))),
         append(_counted([*filter(layout.needs_initialization, hierarchy.initialised_first(cls))])),
@@ -132,6 +132,15 @@ def class_descriptor(
         max(_STRENGTHS.get(above.name, _STRONG) for above in superclasses),
     ]
     return [*words, *[0] * (abi.CLASS_INTERFACE_TABLE // 4 - len(words)), *tail]
+
+
+def failure_descriptor(layout: Layout, error: LinkageError) -> list[Word]:
+    """What `Class.forName` finds for a class that cannot be loaded. It throws when initialised."""
+    words: list[Word] = [0] * (abi.CLASS_INTERFACE_TABLE // 4)
+    words[abi.OBJECT_CLASS // 4] = layout.hierarchy.load(CLASS)
+    words[abi.CLASS_STATE // 4] = _UNLINKABLE
+    words[_INITIALIZER_WORD] = error
+    return words
 
 
 def array_descriptor(layout: Layout, element: Word, letter: int = 0) -> list[Word]:

@@ -1,6 +1,9 @@
 """Programs whose classes no longer fit together, or are deeply nested, behave as under `java`."""
 
+import re
 import shutil
+import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -79,3 +82,53 @@ def test_a_deep_hierarchy(way, sweep, tmp_path):
         program.build(way, tmp_path / "deep")
         result = program.launch(tmp_path / "deep")
     assert (result.stdout, result.stderr) == (f"top\n{depth} 1true\n", "")
+
+
+FINDER = """public class Finder {
+    public static void main(String[] arguments) throws Exception {
+        System.out.println(Class.forName("Part").newInstance());
+        try { Class.forName(arguments[0]); } catch (Throwable error) { System.out.println(error); }
+    }
+}"""
+
+
+def part(text):
+    source = f'public class Part {{ public String toString() {{ return "{text}"; }} }}'
+    return Path(java.compile_sources({"Part.java": source}), "Part.class")
+
+
+def test_classes_of_a_multi_release_jar_are_found_by_name(tmp_path):
+    with zipfile.ZipFile(jar := tmp_path / "parts.jar", "w") as archive:
+        archive.writestr("META-INF/MANIFEST.MF", "Multi-Release: true\r\n")
+        archive.write(part("old"), "Part.class")
+        archive.write(part("right"), "META-INF/versions/11/Part.class")
+        for release in (9, 99):
+            archive.write(part("old"), f"META-INF/versions/{release}/Part.class")
+        archive.writestr("Unnamed.class", "")
+    finder = java.from_text("Finder", FINDER, arguments=("Absent",))
+    finder = replace(finder, class_path=f"{finder.class_path}:{jar}")
+    assert finder.under_java().output.startswith("right\n")
+    for way in ("jet", "-O0"):
+        finder.check(way, tmp_path)
+    assert "was not built into this executable" in run(tmp_path / "Finder-O0", "Unnamed").stdout
+
+
+UNLOCKS = """public class Unlocks {
+    static String attempt(Object lock) {
+        try { lock.hashCode(); } catch (IllegalMonitorStateException e) { return "caught"; }
+        return "passed";
+    }
+    public static void main(String[] arguments) { System.out.println(attempt(arguments)); }
+}"""
+
+
+def test_an_unpaired_monitorexit_throws_to_its_own_handler(tmp_path):
+    program = java.from_text("Unlocks", UNLOCKS)
+    data = Path(program.class_path, "Unlocks.class").read_bytes()
+    # `aload_0, invokevirtual, pop` becomes `aload_0, monitorexit`.
+    changed, count = re.subn(rb"(?s)\x2a\xb6..\x57", b"\x2a\xc3\0\0\0", data)
+    (tmp_path / "Unlocks.class").write_bytes(changed)
+    program = replace(program, class_path=str(tmp_path))
+    assert (count, program.under_java().output) == (1, "caught\n")
+    for way in ("jet", "-O2"):
+        program.check(way, tmp_path)

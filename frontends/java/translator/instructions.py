@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 from xdsl.dialects import llvm
@@ -18,6 +19,7 @@ from ..bytecode import Instruction
 from ..classes import ClassFile, ClassRef, Field, MemberRef, Method, Number
 from ..descriptors import kind_of
 from ..errors import LinkageError, incompatible
+from ..monitors import has_paired_monitors
 from ..opcodes import Family
 from ..verifier import InterfaceCheck
 from .builder import TYPES, Builder
@@ -37,6 +39,7 @@ _CONVERSIONS = {
 }
 _SIGNED = {"eq": "eq", "ne": "ne", "lt": "slt", "le": "sle", "gt": "sgt", "ge": "sge"}
 _HOLDS_FOR_NAN = {-1: ("ne", "lt", "le"), 1: ("ne", "gt", "ge")}
+_CHECK_OWNER = MemberRef("java/lang/VM", "checkOwner", "(Ljava/lang/Object;)V")
 
 Rule = Callable[[Any, Instruction, list[SSAValue]], SSAValue | None]
 """Takes an instruction and the values that it pops, and gives the one that it pushes."""
@@ -252,8 +255,15 @@ class Instructions(ABC):
     def _enter(self, instruction: Instruction, values: list[SSAValue]) -> None:
         self.monitor(hir.MonitorEnterOp, *values)
 
+    @cached_property
+    def _has_paired_monitors(self) -> bool:
+        return has_paired_monitors(self.builder.program.flow(self.method))
+
     @translates(Family.MONITOR_EXIT)
     def _exit(self, instruction: Instruction, values: list[SSAValue]) -> None:
+        if not self._has_paired_monitors:  # The op itself has no edge to the method's handlers.
+            self.builder.non_null(self, *values)
+            self.invocation(hir.CallOp, _CHECK_OWNER, values)
         self.monitor(hir.MonitorExitOp, *values)
 
     def throw(self, exception: SSAValue) -> None:

@@ -69,7 +69,7 @@ def stated_frames(method: Method, code: Code, news: Container[int]) -> Iterator[
     cursor = Cursor(code.stack_map)
 
     def read_type() -> str:
-        (tag,) = cursor.read("B")
+        tag = cursor.u1()
         if tag < len(_SIMPLE_TYPES):
             return _SIMPLE_TYPES[tag]
         operand = cursor.u2()
@@ -84,7 +84,7 @@ def stated_frames(method: Method, code: Code, news: Container[int]) -> Iterator[
 
     locals, offset = _parameter_types(method), -1
     for _ in range(cursor.u2()):
-        (tag,) = cursor.read("B")
+        tag = cursor.u1()
         if _RESERVED <= tag < _ONE_ITEM_FAR:
             raise Malformed(f"the stack map holds the reserved tag {tag}")
         offset += 1 + (tag % _ONE_ITEM if tag < _RESERVED else cursor.u2())

@@ -10,13 +10,11 @@ extern struct {
 } ld_image;
 extern Low __start_lowerdeck_code[], __stop_lowerdeck_code[];
 
-extern List ld_findable;
+extern List ld_findable; /* pairs of a name and its class */
 
 Class *find_class(const char *name) {
-    for (uint32_t i = 0; i < ld_findable.count; i++) {
-        Class *class = AT(ld_findable.items[i]);
-        if (!strcmp(PART(class, name), name)) return class;
-    }
+    for (uint32_t i = 0; i < ld_findable.count; i += 2)
+        if (!strcmp(AT(ld_findable.items[i]), name)) return AT(ld_findable.items[i + 1]);
     return NULL;
 }
 

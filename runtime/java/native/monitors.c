@@ -142,6 +142,10 @@ EXPORT int32_t Java_VM_holdsLock(Object *object) {
     return (word & TAG) == INFLATED ? monitors[word >> 2].owner == self->id : thin_and_mine(word);
 }
 
+PROCEDURE(Java_VM_checkOwner, Object *object) {
+    if (!Java_VM_holdsLock(object)) raise_fault(NOT_OWNER, 0, 0, NULL, NULL);
+}
+
 /* Gives whether it was a notification that ended the wait. */
 FUNCTION(int32_t, Java_VM_waitOn, Object *object, int64_t nanoseconds) {
     KEEP(object);

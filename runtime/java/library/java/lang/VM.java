@@ -25,6 +25,7 @@ public final class VM {
     static native void clearSignal(int signal);
     static native void awaitSignal(int signals, long nanoseconds);
     static native boolean holdsLock(Object object);
+    static native void checkOwner(Object object);
     static native boolean isEntering(long thread);
     static native boolean waitOn(Object object, long nanoseconds);
     static native void notifyOn(Object object, boolean all);
