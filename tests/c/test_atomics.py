@@ -142,3 +142,24 @@ def test_sixteen_bytes_go_through_libatomic(target, tmp_path):
       ret i32 0
     }""")
     assert c.by_us([source], tmp_path, target, optimize=True) == "42"
+
+
+@each_target
+def test_more_results_than_registers(target, tmp_path):
+    """Each is live until the end, and the frame is too large for a short offset."""
+    steps = ("fetch_add", "fetch_nand", "exchange_n")
+    fetches = "".join(
+        f"long v{n} = __atomic_{steps[n % 3]}(&cells[{n % 5}], v{n - 1} + {n}, 5);"
+        f"long w{n} = __sync_val_compare_and_swap(&cells[{n % 7}], v{n}, {n});\n"
+        for n in range(1, 20)
+    )
+    total = " + ".join(f"v{n} * {n} + w{n}" for n in range(1, 20))
+    (source := tmp_path / "pressure.c").write_text(f"""
+    int printf(const char *, ...);
+    int main(void) {{
+      short cells[40000] = {{1, 2, 3}};
+      long v0 = 5;
+      {fetches}
+      printf("%ld", {total});
+    }}""")
+    assert c.by_us([source], tmp_path, target, optimize=True) == c.by_gcc(source, tmp_path)
