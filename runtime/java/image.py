@@ -184,5 +184,5 @@ def link(parts: Sequence[str | Path], output: Path) -> None:
                 text, part = part, Path(folder, f"{index}.s")
                 part.write_text(text)
             files.append(part)
-        flags = ["-no-pie", "-pthread", "-Wl,--strip-debug"]
+        flags = ["-no-pie", "-pthread", "-ldl", "-Wl,--strip-debug"]
         toolchain("x86_64").link([*files, runtime_path() / "runtime.o"], output, flags)
