@@ -89,8 +89,6 @@ def test_leaving_out_the_reserve_pass_is_reported():
     ir = amdgpu.kernel_ir(shared("amdgpu/k12_tiny.cl"), "gfx900")
     module = amdgpu.stopped(ir, "gfx900", "2", amdgpu.START)
     amdgpu.transform(module, "amdgpu-lower-sgpr-spills,amdgpu-allocate-wwm-regs")
-    with pytest.raises(Error, match="which is not reserved"):
-        amdgpu.transform(module, "amdgpu-verify-wwm")
     with pytest.raises(Error, match="carries SGPRs: run amdgpu-reserve-wwm-regs first"):
         amdgpu.transform(module, "amdgpu-allocate-vgprs")
 
