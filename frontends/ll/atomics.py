@@ -77,7 +77,7 @@ def access(
     address: SSAValue,
     type_: Attribute,
     stored: SSAValue | None,
-    is_volatile: bool = False,
+    is_volatile: bool,
 ) -> SSAValue | None:
     ordering, word = _ending(body, type_)
     if stored is None:

@@ -99,6 +99,11 @@ def _known(value: SSAValue) -> int:
 
 
 def _direct(call: Call) -> SSAValue:
+    # GCC's objects need no libm for these two.
+    if call.on_long_double and call.name == "fabs":
+        return long_double.magnitude(call.body, *call.arguments)
+    if call.on_long_double and call.name == "copysign":
+        return long_double.copy_sign(call.body, *call.arguments)
     if call.on_long_double:
         return call.library(_C_NAMES.get(call.name, call.name), call.arguments, call.output)
     intrinsic = Intrinsic.RINT if call.name == "nearbyint" else INTRINSICS[call.name]

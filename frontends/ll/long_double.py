@@ -64,8 +64,13 @@ def negate(body: Body, value: SSAValue) -> SSAValue:
     return body.emit.binary(llvm.XOrOp, value, _sign_bit(value))
 
 
-def _magnitude(body: Body, value: SSAValue) -> SSAValue:
+def magnitude(body: Body, value: SSAValue) -> SSAValue:
     return body.emit.binary(llvm.AndOp, value, _sign_bit(value) - 1)
+
+
+def copy_sign(body: Body, value: SSAValue, signed: SSAValue) -> SSAValue:
+    sign = body.emit.binary(llvm.AndOp, signed, _sign_bit(signed))
+    return body.emit.binary(llvm.OrOp, magnitude(body, value), sign)
 
 
 def binary(body: Body, opcode: str, lhs: SSAValue, rhs: SSAValue) -> SSAValue:
@@ -84,7 +89,7 @@ def compare(body: Body, predicate: str, lhs: SSAValue, rhs: SSAValue) -> SSAValu
     keys: list[SSAValue] = []
     nans: list[SSAValue] = []
     for value in (lhs, rhs):
-        size = _magnitude(body, value)
+        size = magnitude(body, value)
         negated = emit.binary(llvm.SubOp, emit.constant(0, size.type), size)
         keys.append(emit.select(emit.compare("slt", value, 0), negated, size))
         nans.append(emit.compare("ugt", size, infinity))
