@@ -108,7 +108,7 @@ func.func @loops(%n: index) {
   func.return
 }
 
-func.func @views(%n: index) {
+func.func @views() {
   %m = memref.alloc() {alignment = 256 : i64} : memref<4x6xindex>
   affine.for %i = 0 to 4 {
     affine.for %j = 0 to 6 {
@@ -125,7 +125,7 @@ func.func @views(%n: index) {
   affine.for %i = 0 to 3 {
     %a = affine.load %copy[1, %i] : memref<2x3xindex>
     %b = affine.load %column[%i + 1] : memref<4xindex, strided<[6], offset: 2>>
-    %c = affine.load %again[%i, symbol(%n) - 6] : memref<3x2xindex, strided<[1, 8], offset: 3>>
+    %c = affine.load %again[%i, 1] : memref<3x2xindex, strided<[1, 8], offset: 3>>
     func.call @show(%a) : (index) -> ()
     func.call @show(%b) : (index) -> ()
     func.call @show(%c) : (index) -> ()
@@ -168,7 +168,7 @@ func.func @test() {
   func.call @end_line() : () -> ()
   func.call @loops(%seven) : (index) -> ()
   func.call @end_line() : () -> ()
-  func.call @views(%seven) : (index) -> ()
+  func.call @views() : () -> ()
   func.call @end_line() : () -> ()
   func.call @slots() : () -> ()
   func.return

@@ -22,6 +22,7 @@ def test_several_results_are_a_c_struct(target, optimize, tmp_path):
     for n, types in enumerate(shapes := [each.split() for each in RESULTS.split(",")]):
         fields, listed = range(len(types)), ", ".join(types)
         names = ", ".join(f"%v{at}" for at in fields)
+        parameters = ", ".join(f"%v{at}: {types[at]}" for at in fields)
         struct = f"!llvm.struct<({listed})>"
         stores = "".join(
             f"%p{at} = llvm.getelementptr %to[0, {at}] : (!llvm.ptr) -> !llvm.ptr, {struct}\n"
@@ -29,7 +30,7 @@ def test_several_results_are_a_c_struct(target, optimize, tmp_path):
             for at in fields
         )
         ours.append(f"""
-            func.func @make{n}({", ".join(f"%v{at}: {types[at]}" for at in fields)}) -> ({listed}) {{
+            func.func @make{n}({parameters}) -> ({listed}) {{
               func.return {names} : {listed}
             }}
             func.func private @give{n}() -> ({listed})

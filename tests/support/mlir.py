@@ -8,7 +8,8 @@ from xdsl.parser import Parser
 from . import need, run
 from .native import output_of
 
-_LOWERING = ["--convert-linalg-to-loops", "--expand-strided-metadata", "--lower-affine", "--convert-scf-to-cf", "--arith-expand", "--convert-to-llvm", "--reconcile-unrealized-casts"]
+_LOWERING = """--convert-linalg-to-loops --expand-strided-metadata --lower-affine
+    --convert-scf-to-cf --arith-expand --convert-to-llvm --reconcile-unrealized-casts"""
 
 RUNNER_LIBRARY = "/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1"
 PRINTERS = """
@@ -36,7 +37,7 @@ def parsed_by_xdsl(text):
 def by_mlir(text):
     """Assembly for the host."""
     need("mlir-opt-22", "mlir-translate-22", "llc-22")
-    low = run("mlir-opt-22", *_LOWERING, stdin=text).stdout
+    low = run("mlir-opt-22", *_LOWERING.split(), stdin=text).stdout
     ir = run("mlir-translate-22", "--mlir-to-llvmir", stdin=low).stdout
     return run("llc-22", "-O0", "-relocation-model=pic", stdin=ir).stdout
 
