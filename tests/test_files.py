@@ -1,5 +1,6 @@
 """No command loses a file or leaves one behind, whatever it is told to write to."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 from lowerdeck.plugins.command import dispatch
 from lowerdeck.runtime.cache import cached
-from support import ENVIRONMENT, need, run
+from support import ENVIRONMENT, ROOT, need, run
 
 SOURCE = "int main() { return 7; }\n"
 BUILD = "lowerdeck build -O0 seven.sy"
@@ -155,3 +156,13 @@ def test_a_damaged_cache_entry_is_made_again(damage, tmp_path, monkeypatch):
         assert (cached("kind", ["key"], build) / "deep/file").read_text() == "whole\n"
     assert len(builds) == 2
     assert len(os.listdir("cache")) == 1
+
+
+def test_an_embedders_collector_is_left_alone(monkeypatch):
+    calls = []
+    for name in ("disable", "enable", "freeze", "unfreeze", "set_threshold"):
+        monkeypatch.setattr(gc, name, lambda *_, name=name: calls.append(name))
+    assert dispatch(["build", "-S", "seven.sy"]) == 0
+    assert dispatch(["opt", str(ROOT / "examples/example.mlir"), "-p", "sextw-removal"]) == 0
+    assert dispatch(["opt", str(ROOT / "examples/kernel.mir"), "-t", "mir"]) == 0
+    assert not calls
