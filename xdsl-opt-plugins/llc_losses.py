@@ -24,7 +24,7 @@ class Restored:
 class Refused:
     cause: str
     sign: str
-    """A pattern that finds it in a function's MIR."""
+    """A pattern that finds it in the MIR. Its groups fill the gaps in `cause`."""
 
 
 _CALL_SITES = "call-site entries are instruction offsets, which a pass would shift"
@@ -35,6 +35,7 @@ LOSSES = (
     Restored("the probe of a frame that grows at run time", repairs.probe_dynamic_frames),
     Restored("the labels of `asm goto`", repairs.label_asm_goto_targets),
     Restored("`nomerge` on calls", repairs.keep_calls_apart),
+    Restored("the order that a fence with `mmra` asks for", repairs.drop_relaxations),
     Restored("`.variant_cc`", repairs.mark_vector_conventions),
     Restored("the hidden argument for dynamic LDS", repairs.declare_dynamic_lds),
     Restored("the callee-first order of functions", repairs.order_definitions),
@@ -53,6 +54,23 @@ LOSSES = (
     Refused(
         "global wave sync is not supported: llc cannot read its resource back from MIR",
         r'custom "GWSResource"',
+    ),
+    Refused(
+        "named barriers are not supported: MIR loses their count",
+        r'^  [@%].*target\("amdgcn\.named\.barrier"',
+    ),
+    Refused(
+        "{} is not supported: MIR loses its padding of user SGPRs, which would give wrong code",
+        r'^  attributes .*(?:"target-cpu"="|\+)'
+        r"(gfx1100|gfx1102|gfx11-generic|user-sgpr-init16-bug)",
+    ),
+    Refused(
+        "the function {} needs a name, by which llc can find it from MIR",
+        r"^  define [^@\n]*(@\d+)\(",
+    ),
+    Refused(
+        "llc cannot read the name of the block '{}' back from MIR",
+        r"^  bb\.\d+\.([\w.$-]*(?! \(|:$)[^\w.$\n-].*?)(?: \(.*\))?:$",
     ),
 )
 # Restored elsewhere:
@@ -76,23 +94,17 @@ REFUSED_FLAGS = {
     "pass-remarks-output": "the second run of llc would replace the remarks of the first",
 }
 
-_PADS_USER_SGPRS = re.compile(
-    r'"target-cpu"="(gfx1100|gfx1102|gfx11-generic)"|\+(user-sgpr-init16-bug)'
-)
-_NAME = re.compile(r"name: +(.*)")
+_NAME = re.compile(r"name: +(\S.*)")
 
 
 def check_survives(mir: str, file: str) -> None:
     """Refuse MIR from which llc would not resume, or would resume with wrong code."""
-    embedded_ir, *functions = mir.split("\n---\n")
-    if padded := _PADS_USER_SGPRS.search(embedded_ir):
-        cause = "MIR loses its padding of user SGPRs, which would give wrong code"
-        raise Error(f"{padded[1] or padded[2]} is not supported: {cause}", Place(file))
-    for function in functions:
+    for document in mir.split("\n---\n"):
         for loss in LOSSES:
-            if isinstance(loss, Refused) and re.search(loss.sign, function, re.M):
-                name = _NAME.findall(function)[0]
-                raise Error(f'{loss.cause} (in "{name}")', Place(file))
+            if isinstance(loss, Refused) and (found := re.search(loss.sign, document, re.M)):
+                name = _NAME.match(document)
+                where = f' (in "{name[1]}")' if name else ""
+                raise Error(loss.cause.format(*found.groups()) + where, Place(file))
 
 
 def restore(gap: repairs.Gap) -> None:

@@ -164,7 +164,15 @@ def keep_calls_apart(gap: Gap) -> None:
         gap.resume_flags.append("-enable-tail-merge=false")
 
 
-_MAY_USE_VECTORS = re.compile(r"^define .*(?:<\d+ x |<vscale |riscv_v|riscv\.vector)", re.M)
+def drop_relaxations(gap: Gap) -> None:
+    """llc cannot read `mmra`. It only weakens a fence or an access, so without it all holds."""
+    for function in gap.functions:
+        for op in function.instructions():
+            if notes := op.words("notes"):
+                op.set_words("notes", [note for note in notes if not note.startswith("mmra ")])
+
+
+_MAY_USE_VECTORS = re.compile(r"^(?:define|%.* = type) .*(?:<\d+ x |<vscale |riscv[_.]v)", re.M)
 _VARIANT_CC = re.compile(r"^\t\.variant_cc\t(.*)", re.M)
 
 
@@ -206,7 +214,5 @@ def order_definitions(gap: Gap) -> None:
     """Put the definitions in the order of the MIR documents: on AMDGPU, callees first."""
     rank = {each.sym_name.data: n for n, each in enumerate(mach.functions(gap.module))}
     definitions = list(_DEFINITION.finditer(gap.ir))
-    if any((match[2] or "").isdigit() for match in definitions):
-        return  # Unnamed functions are numbered by their position.
     ordered = iter(sorted(definitions, key=lambda match: rank.get(match[1] or match[2], -1)))
     gap.ir = _DEFINITION.sub(lambda _: next(ordered)[0], gap.ir)

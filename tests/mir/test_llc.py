@@ -151,3 +151,28 @@ def test_wave32_carries(ours):
     define i64 @f(i64 %a, i64 %b) { %q = udiv i64 %a, %b
       ret i64 %q }"""
     assert "v_add_co_ci_u32_e32" in ours(ir, "-mcpu=gfx1030", "-verify-machineinstrs")
+
+
+@pytest.mark.parametrize(
+    ("flags", "ir", "message"),
+    [
+        (["-mtriple=riscv64"], "define void @0() { ret void }", "the function @0 needs a name"),
+        (["-mtriple=riscv64"], 'define void @f() { "a b": ret void }', "the block 'a b'"),
+        (
+            ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1250"],
+            """@b = internal addrspace(3) global target("amdgcn.named.barrier", 0) poison
+            define amdgpu_kernel void @f() {
+              call void @llvm.amdgcn.s.barrier.join(ptr addrspace(3) @b)
+              ret void }""",
+            "named barriers are not supported",
+        ),
+    ],
+)
+def test_what_cannot_be_restored_is_refused(ours, flags, ir, message):
+    assert message in ours(ir, *flags)
+
+
+def test_vectors_inside_a_named_type(ours):
+    ir = "%pair = type { <vscale x 1 x i32>, <vscale x 1 x i32> }\n"
+    ir += "define %pair @f(%pair %a) { ret %pair %a }"
+    assert ".variant_cc\tf" in ours(ir, "-mtriple=riscv64", "-mattr=+v")

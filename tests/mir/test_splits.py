@@ -25,6 +25,8 @@ SPECIAL_OPCODE = re.compile(r"sd zero, 0\(sp\)|lpad|ssp|fence|ntl|ebreak|mret|s_
 def facts(assembly):
     found = Counter()
     for line in assembly.splitlines():
+        if "Spill" in line:  # It may look like a stack probe.
+            continue
         line = " ".join(re.sub(r"\s[#;].*|\"", "", line).split())
         is_directive = line.startswith((".", "- .")) and not FOLLOWS_THE_CODE.match(line)
         if is_directive or SPECIAL_OPCODE.match(line):

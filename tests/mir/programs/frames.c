@@ -14,8 +14,8 @@ APART int scalars_lie_below_arrays(void) {
 
 // These are too far from the stack pointer, so llc reaches them all from one base register.
 APART long far_variables(void) {
-  volatile long a, b;
   volatile char near[16];
+  volatile long a, b;
   volatile _Alignas(16) long pair[2];
   volatile char far[9000];
   a = 1, b = 2, near[1] = 3, pair[1] = 4, far[8999] = 0;

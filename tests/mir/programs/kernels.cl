@@ -32,6 +32,7 @@ kernel void divide(global unsigned long *whole, global float *real) {
 kernel void atomic(global int *out) { __atomic_fetch_add(out, THREAD, __ATOMIC_SEQ_CST); }
 __attribute__((noinline)) int recursive(int n) { return n < 2 ? n : recursive(n - 1) ^ recursive(n - 2); }
 kernel void calls(global int *out) { int n = recursive(*out); use(&n); }
+kernel void fences(void) { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup", "local"); }
 kernel void traps(int n) { if (n) __builtin_trap(); }
 
 kernel __attribute__((amdgpu_num_sgpr(48))) void spills(global int *out, constant int *in, int n) {
