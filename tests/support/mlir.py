@@ -94,4 +94,6 @@ def program(bodies, symbols=""):
 
 
 def assert_agree(names, expected, found):
-    assert dict(zip(names, found, strict=True)) == dict(zip(names, expected, strict=True))
+    rows = zip(names, expected, found, strict=True)
+    wrong = [f"{name}\n  expected {a}\n  found    {b}" for name, a, b in rows if a != b]
+    assert not wrong, "\n".join(wrong)

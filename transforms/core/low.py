@@ -8,7 +8,6 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ...diagnostics.ir import error_at
-from ...dialects import ext
 from ...dialects.ext import abi, build
 from ...dialects.ext.dense import signalling_bits
 from . import passing
@@ -24,22 +23,8 @@ class SpellOut(RewritePattern):
             self._pass_as_declared(op)
         elif isinstance(op, llvm.FuncOp):
             self._gather_passing(op)
-        elif (value := self._replacement(op)) is not None:
-            rewriter.replace_op(op, [], [value])
-
-    def _replacement(self, op: Operation) -> SSAValue | None:
-        if isinstance(op, llvm.ConstantOp):
-            return _constant(op)
-        if isinstance(op, llvm.AddressOfOp):
-            name = op.global_name.root_reference.data
-            variable = self.symbols.get(name)
-            if isinstance(variable, llvm.GlobalOp) and variable.thread_local_ is not None:
-                return build.Emitter.ahead_of(op)(ext.ThreadLocalOp(name))
-        if isinstance(op, llvm.LoadOp) and "volatile_" in op.attributes:
-            if not op.ordering.value.data:
-                load = ext.VolatileLoadOp(op.ptr, op.dereferenced_value.type)
-                return build.Emitter.ahead_of(op)(load)
-        return None
+        elif isinstance(op, llvm.ConstantOp) and (value := _constant(op)) is not None:
+            rewriter.replace(op, [], [value])
 
     def _pass_as_declared(self, op: llvm.CallOp) -> None:
         """In LLVM, the attributes of a callee's parameters hold for its direct calls too."""

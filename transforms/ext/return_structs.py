@@ -99,7 +99,7 @@ def _return_words(
             bits = _to_bits(emit, emit(build.extract(exit_.operands[0], [at])))
             pieces[word].append(emit.binary(llvm.ShlOp, bits, shift) if shift else bits)
         merged = (reduce(partial(emit.binary, llvm.OrOp), each) for each in pieces)
-        rewriter.replace_op(exit_, build.ret(_struct_from_bits(emit, words, list(merged))))
+        rewriter.replace(exit_, build.ret(_struct_from_bits(emit, words, list(merged))))
 
 
 def _receive_words(
@@ -121,7 +121,7 @@ def _receive_words(
         emit.binary(llvm.LShrOp, bits[word], shift) if shift else bits[word]
         for _, word, shift in _places(struct)
     ]
-    rewriter.replace_op(op, [], [_struct_from_bits(emit, struct, fields)])
+    rewriter.replace(op, [], [_struct_from_bits(emit, struct, fields)])
 
 
 def _to_bits(emit: build.Emitter, value: SSAValue) -> SSAValue:

@@ -6,6 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriteWalker
 
 from ....analysis.cfg import ops_in
 from ....diagnostics import Error
@@ -34,6 +35,9 @@ class LegalizePass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         triple = op.attributes.get(abi.TRIPLE)
         library = Library(op)
+        variables = (each for each in op.ops if isinstance(each, llvm.GlobalOp))
+        if names := {each.sym_name.data for each in variables if each.thread_local_ is not None}:
+            PatternRewriteWalker(foreign.FindThreadLocals(names)).rewrite_module(op)
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
             try:
                 _legalize(function, library, triple.data if isinstance(triple, StringAttr) else "")

@@ -1,12 +1,16 @@
 """The ops of xDSL's `llvm` dialect that the middle level spells another way."""
 
+from collections.abc import Container
+from dataclasses import dataclass
+
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i64
 from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from ....diagnostics.ir import error_at
 from ....dialects import ext
-from ....dialects.ext import atomics, build, layout
+from ....dialects.ext import abi, atomics, build, layout
 from ....dialects.ext.intrinsics import INTRINSICS
 from ...ssa.edit.ops import replace
 from ..library import Library, c_name
@@ -29,6 +33,24 @@ CANDIDATES = frozenset(
 )
 
 
+@dataclass
+class FindThreadLocals(RewritePattern):
+    """`llvm.mlir.addressof` of a thread-local variable means this thread's copy."""
+
+    names: Container[str]
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: llvm.AddressOfOp, rewriter: PatternRewriter) -> None:
+        if (name := op.global_name.root_reference.data) in self.names:
+            rewriter.replace(op, ext.ThreadLocalOp(name))
+
+
+def _volatile(op: Operation) -> Operation:
+    if isinstance(op, llvm.StoreOp):
+        return ext.VolatileStoreOp(op.value, op.ptr)
+    return ext.VolatileLoadOp(op.operands[0], op.results[0].type)
+
+
 def _atomic(op: Operation, ordering: atomics.Ordering) -> Operation:
     if isinstance(op, llvm.StoreOp):
         new = atomics.AtomicStoreOp(op.ptr, op.value, ordering)
@@ -39,7 +61,7 @@ def _atomic(op: Operation, ordering: atomics.Ordering) -> Operation:
         raise error_at(op, f"an atomic access to {type_} is not supported")
     if isinstance(alignment, IntegerAttr) and 0 < alignment.value.data < layout.size_of(type_):
         raise error_at(op, "an atomic access that is not aligned to its size is not supported")
-    if "volatile_" in op.properties:
+    if abi.has_flag(op, "volatile_"):
         new.volatile = UnitAttr()
     return new
 
@@ -50,9 +72,8 @@ def translate(op: Operation, library: Library) -> None:
     if kind is llvm.LoadOp or kind is llvm.StoreOp:
         if (ordering := atomics.ordering_of_access(op)) is not None:
             replace(op, build.Emitter.ahead_of(op).insert(_atomic(op, ordering)).results)
-        elif "volatile_" in op.properties:
-            build.Emitter.ahead_of(op).insert(ext.VolatileStoreOp(*op.operands))
-            replace(op, [])
+        elif abi.has_flag(op, "volatile_"):
+            replace(op, build.Emitter.ahead_of(op).insert(_volatile(op)).results)
         return
     if kind in _REFUSED:
         raise error_at(op, f"'{op.name}' is not supported")
