@@ -9,7 +9,7 @@ from . import need, run
 from .native import output_of
 
 _LOWERING = """--convert-linalg-to-loops --expand-strided-metadata --lower-affine
-    --convert-scf-to-cf --arith-expand --convert-to-llvm --reconcile-unrealized-casts"""
+    --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts"""
 
 RUNNER_LIBRARY = "/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1"
 PRINTERS = """
