@@ -11,11 +11,14 @@ from xdsl.dialects.builtin import AnyFloat, IntegerType, Signedness, i1
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.dialects.linalg.abstract_ops import ConvOperation, NamedOperation
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.irdl import IRDLOperation
+from xdsl.utils.hints import isa
 
 from ..diagnostics.ir import error_at
 from .rules import Rules
 
-_ARITHMETIC: dict[str, tuple[type[Operation], type[Operation], type[Operation] | None]] = {
+_Kind = type[IRDLOperation]
+_ARITHMETIC: dict[str, tuple[_Kind, _Kind, _Kind | None]] = {
     # On floats, on integers and on i1.
     "add": (arith.AddfOp, arith.AddiOp, arith.OrIOp),
     "sub": (arith.SubfOp, arith.SubiOp, None),
@@ -73,12 +76,11 @@ class _Body:
         return self.emit(kind.build(operands=[lhs, rhs], result_types=[type_]))
 
     def number(self, type_: Attribute) -> IntegerType | AnyFloat:
-        is_signless = (
-            isinstance(type_, IntegerType) and type_.signedness.data is Signedness.SIGNLESS
-        )
-        if not (is_signless or isinstance(type_, AnyFloat)):
-            raise error_at(self.op, f"'{self.op.name}' cannot compute with the type {type_}")
-        return type_
+        if isinstance(type_, AnyFloat):
+            return type_
+        if isa(type_, IntegerType) and type_.signedness.data is Signedness.SIGNLESS:
+            return type_
+        raise error_at(self.op, f"'{self.op.name}' cannot compute with the type {type_}")
 
 
 _BODIES = Rules[type[Operation], Callable[[_Body], SSAValue]]()
