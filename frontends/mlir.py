@@ -29,7 +29,14 @@ class _LocatingParser(LiteralParser):
     def parse_operation(self) -> Operation:
         outer = self.op_start
         start = self.op_start = self._current_token.span.start
-        op = super().parse_operation()
+        first_word = self._current_token.text
+        try:
+            op = super().parse_operation()
+        except AssertionError:  # xDSL has no body for a named op on these types.
+            if not first_word.startswith("linalg."):
+                raise
+            cause = f"'{first_word}' on these element types is not supported; use 'linalg.generic'"
+            raise self.source.error(start, cause) from None
         if type(op.location) is UnknownLoc:
             op.location = location(self.source.name, *self.source.line_and_column(start))
         if op.name in _FUNCTIONS:

@@ -173,6 +173,12 @@ def test_what_mlir_refuses_is_refused(op, types, cause):
         mlir.by_api(f"func.func @f({parameters}) {{ {line} func.return }}")
 
 
+def test_what_xdsl_cannot_parse_is_refused_by_name(tmp_path):
+    text = module_of([("conv_2d_nchw_fchw", ["f32", "f32", "f64"])])
+    with pytest.raises(Error, match=r"'linalg\.conv_2d_nchw_fchw' on these element types"):
+        mlir.by_command(text, tmp_path)
+
+
 def test_a_body_that_is_written_out_stands(tmp_path):
     body = f"""
         %a = memref.get_global @a : memref<1xi8>
