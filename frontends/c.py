@@ -14,6 +14,14 @@ from .ll import LLFrontend
 _CLANGS = ("clang-22", "clang", *(f"clang-{version}" for version in range(21, 13, -1)))
 # At -O0, clang would mark every function as one not to optimise or inline.
 _FRONT_END_ONLY = ("-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-S", "-o", "-")
+# Some systems build clang with these on, and the reader would refuse what nobody asked for.
+_NO_HARDENING = (
+    "--start-no-unused-arguments",
+    "-fno-stack-protector",
+    "-fno-stack-clash-protection",
+    "-fcf-protection=none",
+    "--end-no-unused-arguments",
+)
 
 
 def read_c(ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str] = ()) -> ModuleOp:
@@ -22,5 +30,6 @@ def read_c(ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str
         raise Error("cannot read this file", Place(str(path)))
     clang = find_tool(_CLANGS, "clang")
     source = f"./{path}" if str(path).startswith(("-", "@")) else path
-    text = run_tool([clang, f"--target={tools.triple}", *_FRONT_END_ONLY, *flags, source])
+    defaults = [f"--target={tools.triple}", *_FRONT_END_ONLY, *_NO_HARDENING]
+    text = run_tool([clang, *defaults, *flags, source])
     return LLFrontend().read(ctx, text, f"{path}.ll")

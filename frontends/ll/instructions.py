@@ -15,8 +15,8 @@ from ..llvm_syntax.types import Type, parse_type, starts_type
 from . import atomics, calls, float_pairs, long_double, operators
 from .accesses import Access
 from .body import Body
-from .checks import check_function_attributes
 from .constants import CASTS, read_flags
+from .definitions import check_definition
 from .metadata import read_attachment
 from .type_table import checked_alignment
 from .unit import Function, Unit
@@ -40,7 +40,6 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
     entry: Block | None = Block(arg_types=function.function_type.inputs.data)
     is_open = False
     try:
-        check_function_attributes(unit.with_groups(header.attributes), is_definition=True)
         for parameter, argument in zip(header.signature.parameters, entry.args, strict=True):
             body.define(parameter.name, argument)
         cursor.expect("{")
@@ -60,6 +59,7 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
     except Error as error:
         raise unit.placed(error, start) from None
     body.finish()
+    check_definition(unit, header, function)
     if body.finite_loops and body.finite_loops == body.back_branches:
         function.attributes[abi.MUST_PROGRESS] = UnitAttr()
     if body.calls_setjmp:

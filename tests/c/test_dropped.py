@@ -87,7 +87,7 @@ def test_an_attribute_on_no_list_is_refused_wherever_it_stands(name):
 @pytest.mark.parametrize("name", checks.REFUSED_ON_DEFINITIONS)
 def test_a_request_for_other_code_binds_only_the_definition(name):
     group = f"attributes #0 = {{ {name} }}"
-    assert name.strip('"') in refusal(function(after="#0") + group)
+    assert name.strip('"') in refusal(function(after="#0", body="%s = alloca [8 x i8]") + group)
     read(function(body="call void @g()") + f"declare void @g() #0\n{group}")
 
 
@@ -130,6 +130,12 @@ def module_flag(rest):
 )
 def test_refused_by_name(text, name):
     assert name in refusal(text)
+
+
+def test_a_strong_protector_asks_nothing_without_a_buffer():
+    scalar = "%s = alloca ptr\nstore ptr %p, ptr %s\n"
+    assert str(read(function(after="sspstrong", body=scalar))) == str(read(function(body=scalar)))
+    assert "sspstrong" in refusal(function(after="sspstrong", body=f"{scalar}store ptr %s, ptr %p"))
 
 
 def test_what_asks_for_nothing_is_read():
