@@ -43,6 +43,12 @@ class Monitor:
             self.optional_rewrites += 1
             self.last_optional = self.pass_name, pattern.name
 
+    def record_last_resort(self, pattern: Pattern) -> None:
+        """For a pattern that is required just here, since no other lowers the op at hand."""
+        if pattern.name in self.disabled:
+            raise Error(f"'{pattern.name}' cannot be disabled: nothing else selects this op")
+        self.counts[self.pass_name, pattern.name] += 1
+
     def check_names(self) -> None:
         """Patterns are defined as passes need them, so a name is known to be wrong only after."""
         for name in self.disabled:

@@ -27,7 +27,21 @@ from .nodes import (
     TypeVariable,
     WidthOf,
 )
-from .terms import Computed, FixedField, Instruction, Marked, Real, Variable, Width
+from .selection_nodes import Ask, Choose, OfKind, Perform
+from .terms import (
+    BySize,
+    Computed,
+    FixedField,
+    Hint,
+    Instruction,
+    KindTerm,
+    Marked,
+    Real,
+    Step,
+    Variable,
+    Width,
+    is_selection,
+)
 
 SYMMETRIC = COMMUTATIVE | {each for each, swapped in SWAPPED.items() if each is swapped}
 """The operators that a source matches with their operands either way round."""
@@ -72,10 +86,10 @@ class Compiled:
 
 def compile_terms(source: Term, target: Term, guards: Sequence[Term]) -> Compiled:
     """Raises an `Error`, without a place, for terms that make no rule."""
-    if source.operator is None and not isinstance(source, Instruction):
+    if source.operator is None and not isinstance(source, Instruction | KindTerm):
         raise Error("the source must be an operator or an instruction")
     inference = _Inference()
-    source_node = inference.node(source)
+    source_node = inference.source = inference.node(source)
     for node in source_node.walk():
         # In a source, `zext(c)` is an op, but `ones >> 1` is a number.
         if isinstance(node, Apply) and _has_variables(node):
@@ -83,11 +97,13 @@ def compile_terms(source: Term, target: Term, guards: Sequence[Term]) -> Compile
     matched = {node.key for node in source_node.walk()}
     target_node = inference.node(target)
     guard_nodes = [inference.node(guard) for guard in guards]
-    if not isinstance(source, Instruction) and not isinstance(target, Instruction):
+    if not isinstance(source, Instruction) and not is_selection(source, target):
         inference.unify(source_node.type, target_node.type)
     for guard in guard_nodes:
         if not guard.is_constant:
             raise Error("the guard may name only constants and widths")
+        if any(isinstance(node, Ask) for node in guard.walk()[:-1]):
+            raise Error("a hint must be a guard of its own")
         inference.unify(guard.type, TypeVariable(Kind.INTEGER, 1))
     for node in inference.finish():
         if isinstance(node, AnyValue | AnyConstant) and node.key not in matched:
@@ -125,6 +141,7 @@ def _orders(node: Node) -> Iterator[Node]:
 class _Inference:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
+        self.source: Node | None = None
         self._shared: dict[object, Node] = {}
         self._merged: dict[TypeVariable, TypeVariable] = {}
 
@@ -146,6 +163,7 @@ class _Inference:
         own, operands = TypeVariable(), [self.node(operand) for operand in term.operands]
         match term:
             case Variable():
+                own.kind = Kind.FLOAT if term.is_float else Kind.ANY
                 return (AnyConstant if term.is_constant else AnyValue)(own, name=term.name)
             case Real():
                 return Literal(TypeVariable(Kind.FLOAT), value=term.value)
@@ -158,6 +176,16 @@ class _Inference:
                 return Call(own, operands=operands, function=term.function)
             case Instruction() | FixedField():
                 return _machine_node(term, operands)
+            case Step():
+                return Perform(own, operands=operands, action=term.action)
+            case Hint():
+                return Ask(own, operands=operands, function=term.function)
+            case BySize():
+                if (of := self.source if term.of is None else self.node(term.of)) is None:
+                    raise Error("only a target can choose by size")
+                return Choose(own, operands=operands, sizes=term.sizes, of=of)
+            case KindTerm():
+                return self._of_kind(term, operands)
         if term.operator is None:
             return Literal(own, value=term.number)
         self._constrain(term.operator, own, [operand.type for operand in operands])
@@ -169,6 +197,13 @@ class _Inference:
             single_use=isinstance(term, Marked) and term.single_use,
             folds=all(operand.is_constant for operand in operands),
         )
+
+    def _of_kind(self, term: KindTerm, operands: list[Node]) -> Node:
+        kind = term.kind
+        own = TypeVariable(Kind.FLOAT if kind.is_float else Kind.INTEGER)
+        self.unify(own, *(operand.type for operand in operands))
+        meaning = None if kind.meaning is None else self.node(kind.meaning(*term.operands))
+        return OfKind(own, operands=operands, kind=kind, meaning=meaning)
 
     def _constrain(self, operator: Op, result: TypeVariable, operands: list[TypeVariable]) -> None:
         kind = Kind.FLOAT if operator in _ON_FLOATS else Kind.INTEGER
@@ -219,6 +254,7 @@ def _machine_node(term: Instruction | FixedField, operands: list[Node]) -> Node:
     if isinstance(term, FixedField):
         return Fixed(TypeVariable(), value=term.value)
     opcode = term.op_class.opcode
-    if len(operands) != (count := len(opcode.kinds) - opcode.def_count):
+    count = len(opcode.kinds) - opcode.def_count
+    if len(operands) < count or (len(operands) > count and not opcode.is_variadic):
         raise Error(f"{opcode.name} takes {count} fields after its result: `{opcode.signature}`")
     return Execute(TypeVariable(), operands=operands, op_class=term.op_class)

@@ -44,7 +44,7 @@ class TypeVariable:
 
     def admits(self, type_: Attribute) -> bool:
         if self.kind is not Kind.INTEGER:
-            return True
+            return self.kind is not Kind.FLOAT or isinstance(type_, AnyFloat)
         width = width_of(type_)
         return width is not None and self.width in (None, width)
 

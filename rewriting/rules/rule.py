@@ -18,7 +18,7 @@ from ..rewriter import Rewriter
 from ..shapes import Shape, Source, is_constant
 from .compilation import SYMMETRIC, Compiled, compile_terms
 from .nodes import Bindings, Output
-from .terms import Instruction, Variable, as_term, spelled
+from .terms import Instruction, KindTerm, Variable, as_term, is_selection, spelled
 
 DEFINED: list[Rule] = []
 """Every rule so far, in order."""
@@ -39,6 +39,8 @@ class Rule(Pattern):
         self.target = target
         self.guards = guards
         self.place = place
+        self.is_selection = is_selection(source, target)
+        """Then only a selector applies it."""
         KNOWN_NAMES.add(name)
         DEFINED.append(self)
 
@@ -54,14 +56,14 @@ class Rule(Pattern):
             raise Error(f"in the rule '{self.name}', {error.cause}", self.place) from None
 
     def accepts(self, op_class: type[Operation]) -> bool:
-        if isinstance(self.source, Instruction):
+        if isinstance(self.source, Instruction | KindTerm):
             return op_class is self.source.op_class
         operator = OPERATOR[op_class]
         return callable(operator) or (operator is not None and operator is self.source.operator)
 
     def fits(self, shape: Shape) -> bool:
         operator, *sources = shape
-        if isinstance(self.source, Instruction):
+        if isinstance(self.source, Instruction | KindTerm):
             return True
         operands = self.source.operands
         return operator is self.source.operator and (
@@ -79,7 +81,7 @@ class Rule(Pattern):
         return None
 
     def rewrite(self, op: Operation, rewriter: Rewriter, /) -> None:
-        if (found := self.match(op)) is None:
+        if self.is_selection or (found := self.match(op)) is None:
             return
         operands = operands_of(op)
         self.compiled.target.replace(op, found, Output(rewriter, op, pool_around(op, rewriter)))
