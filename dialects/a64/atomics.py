@@ -10,7 +10,8 @@ _SIZES = {8: "b", 16: "h", 32: "", 64: ""}
 
 
 def _rows(name: str, signature: str, summary: str, template: str) -> dict[int, type[Instr]]:
-    """`R` is the register's view, and `S` the suffix for the width."""
+    """`R` is the register's view, `S` the suffix for the width, and `x` the address."""
+    base_position = signature.replace(" =", ",").split(", ").index("x")
     rows: dict[int, type[Instr]] = {}
     for bits, suffix in _SIZES.items():
         view = "x" if bits == 64 else "w"
@@ -21,6 +22,7 @@ def _rows(name: str, signature: str, summary: str, template: str) -> dict[int, t
             template=template.replace("R", view).replace("S", suffix),
             bits=max(bits, 32),
             effect=Effect.UNKNOWN,
+            base_position=base_position,
         )
     return rows
 

@@ -167,14 +167,15 @@ def _access(mnemonic: str, view: str, size: int, pair: str | None = None, count:
     offset, step = ("offset, ...", "step") if count == 1 else ("pair_offset", "pair_offset")
     plain = f"{loaded} = base, {offset}" if is_load else f"{stored}base, {offset}"
     stepping = f"{loaded}, x = x, {step}" if is_load else f"x = {stored}x, {step}"
-    ties = {count + 1: count if is_load else 0}
+    base = count + 1
+    stepped = {"ties": {base: count if is_load else 0}, "base_position": base, **columns}
     name = f"{mnemonic}_{view}"
     return Access(
         is_load,
         size,
         row(name, plain, f"{what}.", **columns),
-        row(f"{name}_pre", stepping, f"{what} after a step of the base.", ties=ties, **columns),
-        row(f"{name}_post", stepping, f"{what}, then steps the base.", ties=ties, **columns),
+        row(f"{name}_pre", stepping, f"{what} after a step of the base.", **stepped),
+        row(f"{name}_post", stepping, f"{what}, then steps the base.", **stepped),
         None if pair is None else _access(pair, view, size, count=2),
     )
 

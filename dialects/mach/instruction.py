@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
-from typing import ClassVar, Self, cast
+from typing import ClassVar, Generic, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import LocationAttr, StringAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues
@@ -22,7 +22,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...ir import operands_of, successors_of
 from . import syntax
-from .fields import DEF, Entry, Field, Flagged, Reg, Value
+from .fields import DEF, Entry, Field, Flagged, Opaque, Reg, Slot, Symbol, Value
 from .form import Form, Numbers, Words, form_of, numbers_of, parse_entry, print_entry, words_of
 from .opcode import SUCCESSOR_COUNTS, ZERO_REGISTERS, Effect, Flow, Opcode
 
@@ -67,10 +67,56 @@ def _split(
     return form_of(tuple(entries)), operands, results
 
 
+_T = TypeVar("_T", bound=Field)
+
+
+class _NamedField(Generic[_T]):
+    """The field that an instruction's row knows by the name of this attribute."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, op: Instr | None, owner: type | None = None) -> _T:
+        if op is None:
+            return self  # pyright: ignore[reportReturnType]
+        return op.field(self._position(op))  # pyright: ignore[reportReturnType]
+
+    def __set__(self, op: Instr, field: _T | Flagged) -> None:
+        op.set_field(self._position(op), field)
+
+    def _position(self, op: Instr) -> int:
+        try:
+            return op.opcode.positions[self.name]
+        except KeyError:
+            raise AttributeError(f"{op.name} has no field `{self.name}`") from None
+
+
 class Instr(Operation):
     """A machine instruction. `define` makes a subclass for each opcode."""
 
     opcode: ClassVar[Opcode]
+
+    # An op has those that `opcode.positions` lists.
+    rd = _NamedField[SSAValue | Reg]()
+    rd2 = _NamedField[SSAValue | Reg]()
+    rd3 = _NamedField[SSAValue | Reg]()
+    rs1 = _NamedField[Field]()
+    rs2 = _NamedField[Field]()
+    rs3 = _NamedField[Field]()
+    rs4 = _NamedField[Field]()
+    immediate = _NamedField[Field]()
+    immediate2 = _NamedField[Field]()
+    base = _NamedField[SSAValue | Reg | Slot | None]()
+    index = _NamedField[SSAValue | Reg | None]()
+    scale = _NamedField[int]()
+    offset = _NamedField[Field]()
+    condition = _NamedField[str]()
+    rounding = _NamedField[int]()
+    lane = _NamedField[SSAValue | Reg | int]()
+    symbol = _NamedField[Symbol | Opaque]()
+    callee = _NamedField[SSAValue | Reg | Symbol | Opaque]()
+    table = _NamedField[Numbers]()
+    slot = _NamedField[Slot]()
 
     def __init__(
         self,
@@ -118,6 +164,16 @@ class Instr(Operation):
         for position, value in zip(form.result_positions, self.results, strict=False):
             fields[position] = value
         return fields
+
+    def field(self, position: int) -> Field:
+        """One of `fields`, without the cost of the list."""
+        form = self.form
+        entry = form.data[position]
+        if not isinstance(entry, Value):
+            return entry
+        if entry.flags & DEF:
+            return self.results[form.result_positions.index(position)]
+        return operands_of(self)[form.operand_positions.index(position)]
 
     @property
     def flagged_fields(self) -> list[Field]:

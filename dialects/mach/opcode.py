@@ -1,15 +1,29 @@
-"""The description of an instruction, from which its op class is derived."""
+"""The description of an instruction, from which its op class is derived.
+
+The names of its fields follow from its signature, in the same way on every machine:
+
+| Name | Field |
+|---|---|
+| `rd`, `rd2`, ... | The registers that it defines |
+| `rs1`, `rs2`, ... | Its source registers, in order. One that writes memory counts the base first |
+| `immediate`, `immediate2` | Its numbers, or the symbols that stand for them |
+| `base`, `index`, `scale`, `offset` | The parts of an address |
+| `condition`, `rounding`, `lane`, `symbol`, `callee`, `table`, `slot` | The field of that kind |
+
+So a field may have several names: the last of `rv.lw` is `immediate` and `offset`, and the last of
+`a64.add_x`, which takes a register or a number, is `rs2` and `immediate`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
 from xdsl.utils.exceptions import VerifyException
 
-from .fields import Entry
+from .fields import Entry, Reg
 from .form import Form
 
 
@@ -44,6 +58,10 @@ class Effect(Enum):
     UNKNOWN = auto()
 
 
+_OWN_NAMES = "index", "scale", "condition", "rounding", "lane", "symbol", "callee", "table", "slot"
+_BY_KIND = {"displacement": "offset", "routine": "callee"} | {kind: kind for kind in _OWN_NAMES}
+
+
 @dataclass(frozen=True, eq=False)
 class Opcode:
     """One row of a machine dialect's table. A dialect subclasses it to add its own columns."""
@@ -59,6 +77,8 @@ class Opcode:
     """From the position of a use to that of the definition which must share its register."""
     mir_name: str | None = None
     """LLVM's name for the opcode."""
+    base_position: int | None = None
+    """Of the register that holds an address, where its kind is not `base`."""
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:
@@ -83,6 +103,39 @@ class Opcode:
     def is_call(self) -> bool:
         return self.flow in (Flow.CALL, Flow.INVOKE)
 
+    @cached_property
+    def writes_memory(self) -> bool:
+        return self.effect in (Effect.WRITE, Effect.UNKNOWN)
+
+    @cached_property
+    def positions(self) -> Mapping[str, int]:
+        """Of each field, by each of its names."""
+        sources: list[int] = []
+        immediates: list[int] = []
+        others: dict[str, int] = {}
+        for position, kind in enumerate(self.kinds[self.def_count :], self.def_count):
+            if kind in _BY_KIND:
+                others[_BY_KIND[kind]] = position
+                continue
+            if self.accepts(kind, Reg(0)):
+                sources.append(position)
+            if self.accepts(kind, 0) or self.accepts(kind, 1):
+                immediates.append(position)
+
+        base = self.kinds.index("base") if "base" in self.kinds else self.base_position
+        if base is not None:
+            others["base"] = base
+            if base + 1 in immediates:
+                others["offset"] = base + 1
+            if self.writes_memory:
+                sources.sort(key=lambda position: position != base)
+        return {
+            **dict(_numbered("rd", range(self.def_count))),
+            **{f"rs{number}": position for number, position in enumerate(sources, 1)},
+            **dict(_numbered("immediate", immediates)),
+            **others,
+        }
+
     def accepts(self, kind: str, entry: Entry) -> bool:
         """Whether `entry` may stand where the signature says `kind`."""
         return True
@@ -102,6 +155,11 @@ class Opcode:
             if not self.accepts(kind, form.data[position]):
                 raise VerifyException(f"field {position} of {self.name} must be a {kind}")
         form.fits.add(self)
+
+
+def _numbered(name: str, positions: Sequence[int]) -> Iterator[tuple[str, int]]:
+    for number, position in enumerate(positions, 1):
+        yield name if number == 1 else f"{name}{number}", position
 
 
 ZERO_REGISTERS: dict[str, str] = {}

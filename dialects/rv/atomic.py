@@ -19,7 +19,13 @@ _OPERATIONS = {
 }
 
 ATOMICS: dict[str, type[Instr]] = {
-    mnemonic: row(mnemonic, signature, summary, effect=Effect.UNKNOWN)
+    mnemonic: row(
+        mnemonic,
+        signature,
+        summary,
+        effect=Effect.UNKNOWN,
+        base_position=1 if operation == "lr" else 2,
+    )
     for operation, (signature, summary) in _OPERATIONS.items()
     for width in ("w", "d")
     for ordering in ("", ".aq", ".rl", ".aqrl")
@@ -35,6 +41,7 @@ COMPARE_EXCHANGE: dict[int, type[Instr]] = {
         "spilled inside it. It gives what memory held, and overwrites `t6`.",
         effect=Effect.UNKNOWN,
         mir_name=None,
+        base_position=1,
     )
     for bits, size in ((32, "w"), (64, "d"))
 }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from lowerdeck.dialects import mach
 from lowerdeck.plugins.universe import UNIVERSE
 
 FOLDER = Path(__file__).parent
@@ -51,14 +52,24 @@ def _passes() -> Iterator[str]:
         yield from _entries(factories)
 
 
+def _fields(row: mach.Opcode) -> str:
+    """Two cells: the signature, and the names of its fields."""
+    names = [
+        "/".join(name for name, position in row.positions.items() if position == each)
+        for each in range(len(row.kinds))
+    ]
+    return " | ".join(text and f"`{text}`" for text in (row.signature, ", ".join(names)))
+
+
 def _dialects() -> Iterator[str]:
     yield "# Dialects\n"
+    yield "A machine op's fields are its attributes, as in `op.rs1`. Some have several names.\n"
     for name, factory in UNIVERSE.all_dialects.items():
         dialect = factory()
-        yield f"## `{name}`\n\n| Op | Fields | Meaning |\n|---|---|---|"
+        yield f"## `{name}`\n\n| Op | Fields | Their names | Meaning |\n|---|---|---|---|"
         for op in dialect.operations:
-            signature = getattr(getattr(op, "opcode", None), "signature", "")
-            yield f"| `{op.name}` | {signature and f'`{signature}`'} | {_summary(op)} |"
+            fields = _fields(op.opcode) if issubclass(op, mach.Instr) else " | "
+            yield f"| `{op.name}` | {fields} | {_summary(op)} |"
         if attributes := list(dialect.attributes):
             yield "\n| Attribute or type | Meaning |\n|---|---|"
             yield from (f"| `{each.name}` | {_summary(each)} |" for each in attributes)

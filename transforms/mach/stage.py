@@ -12,7 +12,6 @@ from typing import ClassVar
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
-from xdsl.passes import ModulePass
 
 from ...analysis.cfg import ops_of
 from ...diagnostics import Error
@@ -21,25 +20,36 @@ from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr, Machine, Reg
 from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
+from ...rewriting import PatternPass
 from ..ssa.edit.ops import erase, insert_before
 
 
 @dataclass(frozen=True)
-class MachinePass(ModulePass):
+class MachinePass(PatternPass):
     """A pass that treats each machine function alone, through the description of its target."""
 
+    target: ClassVar[str | None] = None
+    """The one target whose functions it takes, if it is not for all."""
     mir_stages: ClassVar[tuple[Stage, ...]] = ()
     """The stages of llc whose MIR it is safe on."""
 
     @abstractmethod
     def run(self, function: FuncOp, machine: Machine) -> None: ...
 
+    def applies_to(self, function: FuncOp) -> bool:
+        """Override this to leave some functions alone. It is not asked about declarations."""
+        return True
+
+    def check(self, function: FuncOp) -> None:
+        """Refuse a function that `run` is not safe on. Extend this to ask for more."""
+        require_machine_code(function)
+        require_stage(function, self.name, self.mir_stages)
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in mach.functions(op):
-            if function.body.first_block is not None:
-                require_machine_code(function)
-                require_stage(function, self.name, self.mir_stages)
+        for function in mach.functions(op, self.target):
+            if function.body.first_block is not None and self.applies_to(function):
                 with placed_at(function):
+                    self.check(function)
                     self.run(function, mach.machine_of(function))
 
 
