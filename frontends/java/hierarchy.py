@@ -17,6 +17,7 @@ from .classpath import ClassPath
 from .descriptors import ARRAY_SUPERTYPES, OBJECT, element_class
 from .dynamic import UnsupportedCallSite, call_site_class
 from .errors import LinkageError, describe, dotted, illegal_access, incompatible
+from .modifiers import check_modifiers
 from .verifier import InterfaceChecks, verify_class
 
 _METHOD_HANDLE = "java/lang/invoke/MethodHandle"
@@ -117,6 +118,7 @@ class Hierarchy:
             else:
                 superclasses = self._superclasses[above]
         if not cls.is_trusted:
+            check_modifiers(cls)
             check_final_methods(cls, superclasses)
         self._superclasses[cls] = (cls, *superclasses)
         self._interfaces[cls] = tuple(dict.fromkeys(interfaces))

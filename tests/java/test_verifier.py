@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 from lowerdeck.diagnostics import Error
+from lowerdeck.frontends.java.classes import Access
 from lowerdeck.frontends.java.classfile import read_class
 from lowerdeck.frontends.java.classpath import Jar
 from lowerdeck.frontends.java.errors import LinkageError
 from lowerdeck.frontends.java.hierarchy import Hierarchy
+from lowerdeck.frontends.java.modifiers import check_modifiers
 from lowerdeck.frontends.java.opcodes import OPCODE_NUMBERS, OPCODES, Family
 from lowerdeck.frontends.java.verifier import verify_class
 from lowerdeck.runtime.java.build import program_class_path
@@ -112,8 +114,24 @@ def test_mutated_classes_get_the_verdict_of_java(jar, version, sweep, tmp_path):
     cases = [*mutants(jar, version, 4000 if sweep else 250)]
     pairs = verdicts(jar, cases, tmp_path)
     differences = {number: pair for number, pair in enumerate(pairs) if pair[0] != pair[1]}
-    assert {number: pair for number, pair in differences.items() if "ok" in pair} == {}
-    # A change that breaks both the format and the code may be named for either.
+    # A change that breaks both the format and the code may be named for either. In Java 6, where
+    # a VerifyError gets a second opinion by inference, that can decide whether the class runs.
+    excused = ("ClassFormatError", "ok") if version == JAVA_6 else None
+    assert [pair for pair in differences.values() if "ok" in pair and pair != excused] == []
     assert len(differences) < len(cases) // 100, differences
     counts = Counter(ours for ours, _ in pairs)
     assert min(counts["ok"], counts["VerifyError"]) > len(cases) // 20
+
+
+@pytest.mark.parametrize(
+    ("name", "flag"),
+    [("ZERO", Access.STATIC), ("ZERO", Access.PRIVATE), ("area", Access.FINAL)],
+)
+def test_illegal_modifiers_are_refused(name, flag):
+    classes = java.compile_sources({"Shape.java": "interface Shape { int ZERO = 0; int area(); }"})
+    cls = read_class(Path(classes, "Shape.class").read_bytes(), "Shape.class")
+    check_modifiers(cls)
+    (member,) = [each for key, each in (cls.fields | cls.methods).items() if key[0] == name]
+    member.flags ^= flag
+    with pytest.raises(LinkageError, match=f"ClassFormatError: Shape.{name}"):
+        check_modifiers(cls)
