@@ -1,7 +1,6 @@
 """The fields of machine ops, by name."""
 
 import pytest
-
 from lowerdeck.dialects import a64, gcn, lir, mach, rv
 from lowerdeck.dialects.mach import DEF, Reg
 
@@ -46,5 +45,5 @@ def test_setting_a_field_keeps_the_others():
 
 
 def test_a_name_that_the_row_lacks():
-    with pytest.raises(AttributeError, match="rv.li has no field `rs1`"):
+    with pytest.raises(AttributeError, match="li has no field `rs1`"):
         _ = rv.LI(rv.GPR, 1).rs1

@@ -40,7 +40,7 @@ class MachinePass(PatternPass):
         """Override this to leave some functions alone. It is not asked about declarations."""
         return True
 
-    def check(self, function: FuncOp) -> None:
+    def require_safe(self, function: FuncOp) -> None:
         """Refuse a function that `run` is not safe on. Extend this to ask for more."""
         require_machine_code(function)
         require_stage(function, self.name, self.mir_stages)
@@ -49,7 +49,7 @@ class MachinePass(PatternPass):
         for function in mach.functions(op, self.target):
             if function.body.first_block is not None and self.applies_to(function):
                 with placed_at(function):
-                    self.check(function)
+                    self.require_safe(function)
                     self.run(function, mach.machine_of(function))
 
 
