@@ -83,3 +83,12 @@ class OfKind(Node):
         op = self.kind.make(*parts)
         output.rewriter.insert_before(op, output.anchor)
         return op.results[0]
+
+
+def constant_fields(node: Node, found: Bindings) -> list[Node]:
+    """The whole constants in a target, at these types."""
+    if node.is_constant:
+        return [node]
+    if isinstance(node, Choose):
+        return constant_fields(node.chosen(found), found)
+    return [each for operand in node.operands for each in constant_fields(operand, found)]

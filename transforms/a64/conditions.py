@@ -13,8 +13,9 @@ from ...dialects.a64.immediates import is_arithmetic, is_bitmask
 from ...dialects.a64.opcode import NEGATED
 from ...dialects.mach import Field, Instr
 from ...ir import operands_of
-from ..codegen.control import Condition, Destination
+from ..codegen.conditions import Condition, comparison, widened
 from ..codegen.selection import is_float, selects, width, wrap
+from ..codegen.selector import Destination
 from .operands import A64Operands, log2, size
 
 _INTEGER_CODES = {
@@ -40,7 +41,7 @@ _CHANGES: dict[tuple[type, int | None], dict[int, type[Instr]]] = {
 
 class A64Conditions(A64Operands):
     def _registers_of(self, condition: Condition) -> Condition:
-        return condition if condition.bits >= 32 else self.widened(condition)
+        return condition if condition.bits >= 32 else widened(self, condition)
 
     def compare(self, condition: Condition) -> str:
         """Set the flags, and give the condition code under which `condition` holds."""
@@ -142,7 +143,7 @@ class A64Conditions(A64Operands):
 
     @selects(llvm.ICmpOp, llvm.FCmpOp)
     def select_comparison(self, op: Operation) -> SSAValue:
-        return self.note(self.emit(a64.CSET, GPR, self.compare(self.comparison(op))), 1, False)
+        return self.note(self.emit(a64.CSET, GPR, self.compare(comparison(self, op))), 1, False)
 
     @selects(llvm.SelectOp)
     def select_choice(self, op: Operation) -> SSAValue:

@@ -14,12 +14,13 @@ from ...dialects.a64 import FPR, GPR, VECTOR, XZR
 from ...dialects.a64.immediates import is_arithmetic, is_offset
 from ...dialects.a64.machine import AAPCS64
 from ...dialects.ext.vectors import FLOATS, INTEGERS
-from ...dialects.mach import Field, Instr, Slot, Symbol
+from ...dialects.mach import Field, Instr, RegClass, Slot, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ...ir import operands_of
-from ..codegen.memory import BYTES_16, SYMBOL_REACH, Address, Index
+from ..codegen.addresses import SYMBOL_REACH, Address, Index
+from ..codegen.function import SHARED_SELECTIONS
 from ..codegen.selection import selects, type_name, width, wrap
-from ..codegen.selector import Selector
+from ..codegen.selector import BYTES_16, Selector
 
 _VECTORS = [type_name(kind) for kind in (BYTES_16, INTEGERS, FLOATS)]
 _VIEWS = {"i64": "x", "ptr": "x", "f32": "s", "f64": "d", **dict.fromkeys(_VECTORS, "q")}
@@ -50,6 +51,7 @@ def log2(value: int) -> int | None:
 
 
 class A64Operands(Selector):
+    selections = SHARED_SELECTIONS
     target = a64.TARGET
     classes = {
         **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
@@ -59,6 +61,9 @@ class A64Operands(Selector):
     convention = AAPCS64
     stack_pointer = a64.SP
     widest_move = 16
+
+    def result_class(self, kind: type[Instr]) -> RegClass:
+        return GPR if kind.opcode.kinds[0] in ("w", "x") else FPR
 
     def or_zero(self, value: SSAValue | int) -> Field:
         """For a place that can hold the zero register. In others, its number means `sp`."""

@@ -10,9 +10,10 @@ from ...dialects import ext, mach
 from ...dialects.ext.build import PTR
 from ...dialects.mach import FrameSlot, Reg
 from ...dialects.mach.calling import WORD
-from ..codegen.memory import BYTES_16, Address
+from ..codegen.addresses import Address
+from ..codegen.function import SelectionPass
 from ..codegen.selection import selects
-from ..codegen.selector import SelectionPass
+from ..codegen.selector import BYTES_16
 from .atomics import A64Atomics
 from .vectors import A64Vectors
 
@@ -35,7 +36,7 @@ class A64Selector(A64Vectors, A64Atomics):
         }
         self._save_areas = []
         for names, kind, size in banks:
-            area = Address(self.new_slot(FrameSlot(size * len(names), size)))
+            area = Address(self.frame.new_slot(FrameSlot(size * len(names), size)))
             self._save_areas.append((area, size * len(names)))
             for index, name in enumerate(names):
                 self.store(kind, copies[name], area + index * size)
@@ -45,7 +46,9 @@ class A64Selector(A64Vectors, A64Atomics):
         """A `va_list` is the next stack argument, the end of each save area, and the distance
         back from each end to its next register."""
         va_list = self.address(op.va_list)
-        self.store(PTR, self.pointer(self.incoming(self.parameters.stack_size, WORD)), va_list)
+        self.store(
+            PTR, self.pointer(self.frame.incoming(self.parameters.stack_size, WORD)), va_list
+        )
         for index, (area, size) in enumerate(self._save_areas):
             self.store(PTR, self.pointer(area + size), va_list + (WORD + WORD * index))
             self.store(i32, self.integer(-size, i32), va_list + (3 * WORD + 4 * index))

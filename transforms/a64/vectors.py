@@ -10,7 +10,7 @@ from ...dialects import a64, ext
 from ...dialects.a64 import FPR, GPR, VECTOR
 from ...dialects.ext.vectors import INTEGERS, LANES, Lanewise
 from ...ir import operands_of
-from ..codegen.memory import Address
+from ..codegen.addresses import Address
 from ..codegen.selection import is_float, selects
 from .arithmetic import A64Arithmetic
 

@@ -1,10 +1,8 @@
-"""The core of instruction selection: rules by op type, applied on demand.
+"""The core of instruction selection: making each op's code on demand.
 
-A *rule* is a method marked with `selects`. It emits instructions for one source op and returns
-the register that holds its result. Ops with effects are selected in order. A pure op is selected
-only when `reg` is first asked for its result, though at its own position. So a rule folds an
-operand into its instruction just by looking at the operand's op and not asking for its register,
-and code that nothing needs is never made.
+Ops with effects are selected in order. A pure op is selected only when `reg` is first asked for its
+result, though at its own position. So an operand is folded into an instruction just by looking at
+the operand's op and not asking for its register, and code that nothing needs is never made.
 
 An `i1` in a register is 0 or 1. The high bits of another narrow integer are arbitrary unless a
 target promises more; `extended` gives them a value.
@@ -21,22 +19,14 @@ from functools import cache, cached_property, partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import (
-    Float32Type,
-    Float64Type,
-    FloatAttr,
-    IntegerAttr,
-    IntegerType,
-    i64,
-)
+from xdsl.dialects.builtin import Float32Type, Float64Type, FloatAttr, IntegerAttr, IntegerType, i64
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import IsTerminator, NoMemoryEffect
 
 from ...analysis.cfg import CFG
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
-from ...dialects import ext, mach
-from ...dialects.mach import Field, FrameSlot, Instr, RegClass, Slot
+from ...dialects.mach import Field, Instr, RegClass
 from ...ir import operands_of, ops_of
 from .listing import Listing, Position
 from .schedule import scheduled
@@ -56,8 +46,11 @@ class When(Enum):
 
 
 @dataclass(frozen=True)
-class _Rule:
-    method: Callable[[Any, Any], Any]
+class Handler:
+    """How the ops of one class are selected."""
+
+    select: Callable[[Any, Any], Any]
+    """Takes the selector and the op, emits instructions, and gives the result's register."""
     when: When
 
 
@@ -65,19 +58,19 @@ Method = TypeVar("Method", bound=Callable[..., object])
 
 
 def selects(*kinds: type[Operation], when: When | None = None) -> Callable[[Method], Method]:
-    """Make a method the rule for these ops, in place of any inherited one.
+    """Make a selector's method, or a function that takes the selector, the code for these ops.
 
     By default an op's traits say whether it waits for a demand.
     """
 
     def mark(method: Method) -> Method:
-        method.__dict__["selects"] = {kind: when or _default_time(kind) for kind in kinds}
+        method.__dict__["selects"] = {kind: when or default_time(kind) for kind in kinds}
         return method
 
     return mark
 
 
-def _default_time(kind: type[Operation]) -> When:
+def default_time(kind: type[Operation]) -> When:
     is_pure = kind.has_trait(NoMemoryEffect) and not kind.has_trait(IsTerminator)
     return When.ON_DEMAND if is_pure else When.IN_ORDER
 
@@ -123,15 +116,6 @@ class Selection(ABC):
     target: ClassVar[str]
     classes: ClassVar[Mapping[str, RegClass]]
     """The register class of each type that the target supports, by `type_name`."""
-    _rules: ClassVar[dict[type[Operation], _Rule]]
-
-    def __init_subclass__(cls) -> None:
-        cls._rules = {
-            kind: _Rule(getattr(cls, name), when)
-            for base in reversed(cls.__mro__)
-            for name, member in vars(base).items()
-            for kind, when in getattr(member, "selects", {}).items()
-        }
 
     def __init__(self, function: Operation, unit: Unit, *, optimize: bool = True) -> None:
         self.function = function
@@ -141,7 +125,6 @@ class Selection(ABC):
         self.listing = Listing(self.cfg, optimize=optimize)
         self.blocks: dict[Block, Block] = {}
         """For each source block, the machine block where its code starts."""
-        self.slots: list[FrameSlot] = []
         self.attributes: dict[str, Attribute] = {}
         """Those of the machine function."""
         self.extensions: dict[SSAValue, Extension] = {}
@@ -152,7 +135,14 @@ class Selection(ABC):
         self._depths: dict[SSAValue, int] = {}
         self._is_sharing = True
 
+    @abstractmethod
+    def handler(self, op_class: type[Operation]) -> Handler | None: ...
+
     # What a target supplies.
+
+    @abstractmethod
+    def result_class(self, kind: type[Instr]) -> RegClass:
+        """That of the register which an instruction in a rule defines."""
 
     @abstractmethod
     def integer(self, value: int, kind: Attribute = i64) -> SSAValue:
@@ -173,6 +163,10 @@ class Selection(ABC):
         """A value of the integer type `kind` from the low bits of a register."""
         self.class_of(kind)
         return self.extend(register, 1, False) if type_name(kind) == "i1" else register
+
+    def redoes_float_compare(self, op: Operation) -> bool:
+        """Whether to compare again at each use, rather than test a register."""
+        return True
 
     def wrapped(self, op: Operation, register: SSAValue) -> SSAValue:
         """The result of arithmetic that may have carried out of an `i1`."""
@@ -205,31 +199,38 @@ class Selection(ABC):
         """Select the ops of a block. Blocks must come in the order of `cfg.blocks`."""
         depths, advance = self._depths, self.listing.advance
         for op in scheduled(block) if self.optimize else ops_of(block):
-            rule = self._rules.get(type(op))
-            if rule is None:
+            handler = self.handler(type(op))
+            if handler is None:
                 raise error_at(op, f"{op.name} is not supported by the {self.target} back end")
-            if rule.when is When.AT_EACH_USE:
-                self._recipes[op.results[0]] = partial(rule.method, self, op)
+            if handler.when is When.AT_EACH_USE:
+                self._recipes[op.results[0]] = partial(handler.select, self, op)
                 continue
             position = advance(block)
-            if rule.when is When.ON_DEMAND:
+            if handler.when is When.ON_DEMAND:
                 depth = 1 + max([depths.get(each, 0) for each in operands_of(op)], default=0)
                 if depth < _DEEPEST_DEMAND:
                     depths[op.results[0]] = depth
                     self._waiting[op] = position
                     continue
-            if (register := self._apply(rule, op)) is not None:
+            if (register := self._apply(handler, op)) is not None:
                 self._registers[op.results[0]] = register
 
-    def _apply(self, rule: _Rule, op: Operation) -> SSAValue | None:
+    def _apply(self, handler: Handler, op: Operation) -> SSAValue | None:
         try:
-            return rule.method(self, op)
+            return handler.select(self, op)
         except Error as error:
             raise (error if error.place else error_at(op, error.cause)) from None
 
     def body(self) -> Region:
         order = [block for block in self.function.regions[0].blocks if block in self.blocks]
         return self.listing.finish((block, self.blocks[block]) for block in order)
+
+    def has_op(self, *kinds: type[Operation]) -> bool:
+        return not self._op_classes.isdisjoint(kinds)
+
+    @cached_property
+    def _op_classes(self) -> set[type[Operation]]:
+        return {type(op) for block in self.cfg.blocks for op in ops_of(block)}
 
     # Operands.
 
@@ -249,7 +250,9 @@ class Selection(ABC):
             )
         here, is_sharing = listing.here, self._is_sharing
         listing.here, self._is_sharing = position, True
-        register = self._apply(self._rules[type(op)], op)
+        handler = self.handler(type(op))
+        assert handler is not None
+        register = self._apply(handler, op)
         listing.here, self._is_sharing = here, is_sharing
         assert register is not None
         self._registers[value] = register
@@ -396,66 +399,11 @@ class Selection(ABC):
             return self.emit(kind, *fields)
         return self.listing.share(kind, tuple(self._fields(fields)))
 
+    def result_of(self, kind: type[Instr], fields: Sequence[Field], *, is_shared: bool) -> SSAValue:
+        """`emit` or `shared`, for an instruction in a rule."""
+        make = self.shared if is_shared else self.emit
+        return make(kind, self.result_class(kind), *fields)
+
     def enter(self, block: Block) -> None:
         """Go on in a new block. The last instruction must have been a terminator."""
         self.listing.enter(block)
-
-    def new_slot(self, slot: FrameSlot) -> Slot:
-        self.slots.append(slot)
-        return Slot(len(self.slots) - 1)
-
-    # Rules that need nothing more.
-
-    @selects(llvm.ConstantOp, llvm.ZeroOp, when=When.AT_EACH_USE)
-    def select_constant(self, op: Operation) -> SSAValue:
-        result = op.results[0]
-        self.class_of(result.type)
-        if (value := self.constant(result)) is not None:
-            return self.integer(value, result.type)
-        if not is_float(result.type):
-            raise error_at(op, f"a constant {result.type} is not supported")
-        number = self.float_constant(result)
-        return self.floating(0.0 if number is None else number, result.type)
-
-    @selects(llvm.UndefOp, when=When.AT_EACH_USE)
-    def select_undefined(self, op: Operation) -> SSAValue:
-        kind = op.results[0].type
-        if type(kind) is IntegerType and kind.width.data < 64:
-            return self.integer(0, kind)  # Arbitrary bits would break the promises about high bits.
-        if self._has_freeze:  # Each copy of an undefined register may hold something else.
-            return self.floating(0.0, kind) if is_float(kind) else self.integer(0, kind)
-        return self.emit(mach.IMPLICIT_DEF, self.class_of(kind))
-
-    @cached_property
-    def _has_freeze(self) -> bool:
-        return any(type(op) is ext.FreezeOp for block in self.cfg.blocks for op in ops_of(block))
-
-    @selects(ext.FreezeOp)
-    def select_freeze(self, op: ext.FreezeOp) -> SSAValue:
-        """A register of its own, of whose high bits nothing is noted."""
-        return self.emit(mach.COPY, self.class_of(op.result.type), op.arg)
-
-    @selects(llvm.TruncOp, llvm.PtrToIntOp)
-    def select_truncation(self, op: Operation) -> SSAValue:
-        return self.narrow(self.reg(operands_of(op)[0]), op.results[0].type)
-
-    @selects(llvm.SExtOp, llvm.ZExtOp, llvm.IntToPtrOp)
-    def select_extension(self, op: Operation) -> SSAValue:
-        self.class_of(op.results[0].type)
-        source, signed = operands_of(op)[0], type(op) is llvm.SExtOp
-        if "nonNeg" in op.properties and self.is_extended(source, True):
-            signed = True
-        return self.note(self.extended(source, signed), width(source), signed)
-
-    @selects(llvm.BitcastOp)
-    def select_bitcast(self, op: Operation) -> SSAValue:
-        source, kind = operands_of(op)[0], op.results[0].type
-        self.class_of(kind)
-        if is_float(kind) == is_float(source.type):
-            return self.reg(source)
-        float_type = kind if is_float(kind) else source.type
-        return self.reinterpret(self.reg(source), float_type, to_float=is_float(kind))
-
-    @selects(ext.GlobalFixOp, ext.NumP2CharPOp)
-    def select_view(self, op: Operation) -> SSAValue:
-        return self.reg(operands_of(op)[0])

@@ -1,112 +1,237 @@
-"""Instruction selection for a function, and for a module.
-
-A back end subclasses `Selector`. It fills in the abstract methods of the layers below
-(`selection`, `control`, `memory`, `calls`, `thread_locals`), and adds a rule for each
-arithmetic op.
-"""
+"""What a back end supplies to instruction selection: rules, code for the rest, and some hooks."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cache
+from inspect import isfunction
+from types import ModuleType
+from typing import Any, ClassVar
 
-from xdsl.context import Context
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.ir import Block, Operation
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.dialects.builtin import VectorType, i8
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...diagnostics import Error
-from ...diagnostics.ir import error_at
-from ...dialects import mach
-from ...dialects.ext import abi, linkage
-from ...dialects.mach.function import LINKAGE
-from .thread_locals import ThreadLocalSelection
+from ...dialects import ext, mach
+from ...dialects.ext.abi import Passing
+from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
+from ...dialects.mach.calling import Assignment, CallingConvention
+from ...ir import operands_of
+from ...rewriting.rules import Rule
+from .addresses import Address, AddressFinder
+from .conditions import Condition, condition_of
+from .frame import Frame
+from .matching import RuleList
+from .selection import Handler, Selection, When, default_time
 from .unit import Unit
 
-
-class Selector(ThreadLocalSelection):
-    """`run` walks the function through four steps, which a front end's own walk may call or
-    override: `start_function`, `select_block` for each block, and `finish_function`."""
-
-    def run(self) -> mach.FuncOp:
-        self.start_function()
-        for block in self.cfg.blocks:
-            self.select_block(block)
-        return self.finish_function()
-
-    def start_function(self) -> None:
-        self.declare_blocks()
-        self.start_block(self.cfg.entry)
-        function = self.function
-        if isinstance(function, llvm.FuncOp):
-            if abi.is_local(function) or abi.is_weak(function):
-                kind = "internal" if abi.is_local(function) else "weak"
-                self.attributes[LINKAGE] = StringAttr(kind)
-            self.attributes.update(linkage.stated_by(function))
-            passings, is_local = abi.argument_passing(function), abi.is_local(function)
-        else:
-            passings, is_local = [abi.PLAIN] * len(self.cfg.entry.args), False
-        try:
-            self.receive_parameters(passings, is_local)
-        except Error as error:
-            raise error_at(function, error.cause) from None
-
-    def select_block(self, block: Block) -> None:
-        """Blocks must come in the order of `cfg.blocks`."""
-        if block is not self.cfg.entry:
-            self.start_block(block)
-        self.select_ops(block)
-
-    def finish_function(self) -> mach.FuncOp:
-        name = self.function.get_attr_or_prop("sym_name")
-        assert isinstance(name, StringAttr)
-        body, location = self.body(), self.function.location
-        return mach.FuncOp(name.data, self.target, body, self.slots, self.attributes, location)
+BYTES_16 = VectorType(i8, [16])
+"""The type of a 128-bit move. `integer(0, BYTES_16)` is its zero."""
 
 
-@dataclass
-class SelectFunction(RewritePattern):
-    """Replaces an `llvm.func` with a `mach.func`."""
+@dataclass(frozen=True, slots=True)
+class Destination:
+    """A machine block, with registers for its arguments."""
 
-    selector: type[Selector]
-    unit: Unit
-    optimize: bool
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, llvm.FuncOp):
-            return
-        if op.body.first_block is not None and op.linkage.linkage.data != "available_externally":
-            # A shared instruction could be spilled across `setjmp`.
-            optimize = self.optimize and abi.CALLS_SETJMP not in op.attributes
-            rewriter.insert(self.selector(op, self.unit, optimize=optimize).run())
-        elif op.linkage.linkage.data == "extern_weak" or _is_hidden_declaration(op):
-            return  # The assembler must hear of it.
-        assert op.parent is not None
-        op.parent.detach_op(op)  # Erasing it would visit each of its ops for nothing.
+    block: Block
+    arguments: Sequence[SSAValue] = ()
+    weight: int | None = None
 
 
-def _is_hidden_declaration(op: llvm.FuncOp) -> bool:
-    is_default = linkage.visibility_of(op) is linkage.Visibility.DEFAULT
-    return op.body.first_block is None and not is_default
+class Selector(Selection):
+    """The selection of one function for one CPU.
+
+    An op is selected by the first rule that applies, or else by a function in `selections`. A
+    method marked `@selects` takes an op over from the rules of its own class and its bases, and
+    may hand it back with `by_rules`. A subclass's own `rules` and `selections` add to those that it
+    inherits, and come before them.
+    """
+
+    rules: ClassVar[Sequence[Rule]] = ()
+    selections: ClassVar[Sequence[ModuleType]] = ()
+    """Modules whose functions are marked `@selects`."""
+    convention: ClassVar[CallingConvention]
+    stack_pointer: ClassVar[mach.Reg]
+    widest_move: ClassVar[int] = 8
+    """In bytes: 8, or 16 for a target that loads and stores `BYTES_16`."""
+    makes_tail_calls: ClassVar[bool] = False
+
+    def __init__(self, function: Operation, unit: Unit, *, optimize: bool = True) -> None:
+        super().__init__(function, unit, optimize=optimize)
+        self.frame = Frame()
+        self.parameters = Assignment()
+        """Where this function's own parameters arrive."""
+        self.result_pointer: SSAValue | None = None
+        """The parameter that the convention wants returned."""
+        self.parts: dict[SSAValue, Sequence[SSAValue]] = {}
+        """The registers of each struct that a call has returned."""
+        self.has_left = False
+        """A tail call has done the work of the return that comes next."""
+        self._addresses = AddressFinder(self, self.base_of)
+
+    def handler(self, op_class: type[Operation]) -> Handler | None:
+        return _handler(type(self), op_class)
+
+    def by_rules(self, op: Operation) -> SSAValue:
+        """The register that the first rule which applies to `op` gives."""
+        register = rules_of(type(self)).select(self, op, has_fallback=False)
+        if register is None:
+            for value in (*operands_of(op), *op.results):
+                self.class_of(value.type)
+            if isinstance(op, ext.IntrinsicOp):
+                what = f"{op.intrinsic} of {op.result.type}"
+                raise Error(f"{self.target} has no instruction for {what}; run ext-expand first")
+            raise Error(f"this {op.name} is not supported by the {self.target} back end")
+        return register
+
+    # Branches.
+
+    @abstractmethod
+    def branch(self, condition: Condition, then: Destination, otherwise: Destination) -> None:
+        """Compare, and `terminate` the block."""
+
+    @abstractmethod
+    def jump_table(self, index: SSAValue, entries: mach.Numbers, blocks: Sequence[Block]) -> None:
+        """End the block with a jump to `blocks[entries[index]]`. The index is in range."""
+
+    def condition(self, value: SSAValue) -> Condition:
+        """The cheapest test of an `i1`."""
+        return condition_of(self, value)
+
+    def terminate(
+        self, kind: type[Instr], *fields: Field, to: Sequence[Destination], **options: Any
+    ) -> Instr:
+        successors, arguments = [each.block for each in to], [each.arguments for each in to]
+        instruction = self.add(kind, *fields, successors=successors, arguments=arguments, **options)
+        if len(to) > 1 and all(each.weight is not None for each in to):
+            instruction.weights = [each.weight or 0 for each in to]
+        return instruction
+
+    def jump(self, to: Destination) -> None:
+        self.terminate(mach.JUMP, to=[to])
+
+    def destination(self, block: Block, arguments: Sequence[SSAValue] = ()) -> Destination:
+        """An edge to a source block."""
+        return Destination(self.blocks[block], [self.fresh(each) for each in arguments])
+
+    # Memory.
+
+    @abstractmethod
+    def pointer(self, address: Address) -> SSAValue:
+        """A register with this address."""
+
+    @abstractmethod
+    def far_symbol(self, name: str) -> SSAValue:
+        """A register with the address of a symbol that may lie in a shared library."""
+
+    def static_thread_local(self, name: str) -> SSAValue:
+        """The address of a variable whose distance is fixed, made with `shared`."""
+        raise Error(f"thread-local data is not supported by the {self.target} back end")
+
+    @abstractmethod
+    def load(
+        self, kind: Attribute, address: Address, signed: bool = False, **options: Any
+    ) -> SSAValue:
+        """`signed` is how users would like a narrow integer extended; `options` go to `emit`."""
+
+    @abstractmethod
+    def store(
+        self, kind: Attribute, value: SSAValue | int, address: Address, **options: Any
+    ) -> None:
+        """`value` is a source value, a register, or 0."""
+
+    @abstractmethod
+    def lower_stack(self, size: SSAValue) -> None:
+        """Subtract a register, rounded up to the stack's alignment, from the stack pointer."""
+
+    @abstractmethod
+    def aligned(self, register: SSAValue, alignment: int) -> SSAValue:
+        """A register with its low bits cleared."""
+
+    def address(self, pointer: SSAValue, own: Operation | None = None) -> Address:
+        """A source pointer, with the arithmetic that is best done at the access."""
+        return self._addresses.find(pointer, own)
+
+    def base_of(self, pointer: SSAValue) -> SSAValue | Slot | Symbol:
+        op = pointer.owner
+        if type(op) is llvm.AddressOfOp:
+            name = op.global_name.root_reference.data
+            return Symbol(name) if self.is_near(name) else self.far_symbol(name)
+        if type(op) is llvm.AllocaOp and op in self.frame.variables:
+            return self.frame.variables[op]
+        return self.reg(pointer)
+
+    def is_near(self, name: str) -> bool:
+        return name in self.unit.near
+
+    def displaced(self, register: SSAValue, by: int) -> SSAValue:
+        """A 64-bit register plus a constant."""
+        return self.pointer(Address(register, by))
+
+    # Calls.
+
+    @abstractmethod
+    def save_variadic_registers(self) -> None:
+        """At the entry, store the argument registers that `parameters` left unused."""
+
+    def variadic_registers(self, assignment: Assignment) -> list[str]:
+        """Just before a variadic call, set any registers that describe its arguments."""
+        return []
+
+    def received(self, register: SSAValue, kind: Attribute, passing: Passing) -> SSAValue:
+        """A narrow integer as code from another compiler has passed it."""
+        return self.narrow(register, kind)
+
+    def send_long_double(self, address: Address) -> Sequence[str]:
+        """Put a result where the caller expects it, and give the registers that this takes."""
+        name = self.convention.float_results[0]
+        self.add(mach.COPY, Reg(name), self.load(BYTES_16, address))
+        return [name]
+
+    def receive_long_double(self, address: Address) -> None:
+        """Right after a call, store its result."""
+        arrival = Reg(self.convention.float_results[0])
+        self.store(BYTES_16, self.emit(mach.COPY, self.class_of(BYTES_16), arrival), address)
 
 
-@dataclass(frozen=True)
-class SelectionPass(ModulePass):
-    """The base of each `convert-llvm-to-*` pass."""
+@cache
+def rules_of(selector: type) -> RuleList:
+    """Those of a selector class, and then those of its bases."""
+    lists = [vars(base).get("rules", ()) for base in selector.__mro__]
+    return RuleList(dict.fromkeys(rule for rules in lists for rule in rules))
 
-    selector: ClassVar[type[Selector]]
 
-    optimize: bool = True
+@cache
+def _handler(selector: type[Selector], op_class: type[Operation]) -> Handler | None:
+    rules = [each for each in rules_of(selector).rules if each.accepts(op_class)]
+    if op_class.dialect_name() not in ("llvm", "ext"):
+        rules = []  # Another dialect's `add` has not been through the preparation.
+    for base in selector.__mro__:
+        for name, method in vars(base).items():
+            if (when := _time_of(method, op_class)) is not None:
+                ahead = [each for each in rules if each not in rules_of(base).rules]
+                return _after_rules(ahead, Handler(getattr(selector, name), when))
+        for module in vars(base).get("selections", ()):
+            for function in vars(module).values():
+                if (
+                    when := _time_of(function, op_class)
+                ) and function.__module__ == module.__name__:
+                    return _after_rules(rules, Handler(function, when))
+    return Handler(selector.by_rules, default_time(op_class)) if rules else None
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        triple = op.attributes.get(abi.TRIPLE)
-        target = self.selector.target
-        if isinstance(triple, StringAttr) and not triple.data.startswith(target):
-            raise error_at(op, f"this module was made for {triple.data}, not for {target}")
-        pattern = SelectFunction(self.selector, Unit(op), self.optimize)
-        for child in list(op.body.ops):
-            if not isinstance(child, llvm.FuncOp | llvm.GlobalOp | mach.FuncOp):
-                raise error_at(child, f"{child.name} is not supported by the {target} back end")
-            pattern.match_and_rewrite(child, PatternRewriter(child))
+
+def _time_of(code: object, op_class: type[Operation]) -> When | None:
+    """When `code` selects such ops, if it is marked to."""
+    return vars(code).get("selects", {}).get(op_class) if isfunction(code) else None
+
+
+def _after_rules(rules: Sequence[Rule], code: Handler) -> Handler:
+    ahead = RuleList(rules)
+
+    def select(selector: Selector, op: Operation) -> SSAValue | None:
+        return ahead.select(selector, op, has_fallback=True) or code.select(selector, op)
+
+    return Handler(select, code.when) if rules else code

@@ -1,59 +1,87 @@
-"""The cases of a switch, grouped into ranges and jump tables."""
+"""Selection of switches, as ranges, tables and a binary search."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from __future__ import annotations
 
-from xdsl.ir import Block
+from collections.abc import Sequence
 
-_FEWEST_IN_TABLE = 5
-"""With fewer ranges, comparisons are quicker than a table."""
-_ENTRIES_PER_CASE = 6
-"""A table may hold this many entries for each value that has a case."""
+from xdsl.ir import Block, SSAValue
 
-
-@dataclass(frozen=True)
-class Cluster:
-    """The values from `low` to `high`, with a target for each or one for all."""
-
-    low: int
-    high: int
-    targets: Sequence[Block]
+from ...dialects import ext, mach
+from ...ir import successors_of
+from .clusters import Cluster, clusters
+from .conditions import Condition
+from .control import Detour, fill_detours
+from .selection import selects, width, wrap
+from .selector import Destination, Selector
 
 
-def clusters(cases: Mapping[int, Block], default: Block) -> list[Cluster]:
-    """In rising order. What they leave out goes to `default`."""
-    ranges = _ranges({value: block for value, block in cases.items() if block is not default})
-    found: list[Cluster] = []
-    start = 0
-    while start < len(ranges):
-        end = _dense_end(ranges, start)
-        if end - start < _FEWEST_IN_TABLE:
-            found.append(ranges[start])
-            start += 1
-            continue
-        low, high = ranges[start].low, ranges[end - 1].high
-        table = [cases.get(value, default) for value in range(low, high + 1)]
-        found.append(Cluster(low, high, table))
-        start = end
-    return found
+@selects(ext.SwitchOp)
+def select_switch(selector: Selector, op: ext.SwitchOp) -> None:
+    # Edges that are alike share one block, which has no arguments: a table cannot pass any.
+    landings: dict[tuple[object, ...], Block] = {}
+    detours: list[Detour] = []
+    targets: list[Block] = []
+    for target, arguments in zip(successors_of(op), op.successor_arguments(), strict=True):
+        if (key := (target, *arguments)) not in landings:
+            landings[key] = Block() if arguments else selector.blocks[target]
+            if arguments:
+                detours.append(Detour(landings[key], target, arguments))
+        targets.append(landings[key])
+    bits = width(op.value)
+    signed = bits == 64 or not selector.is_extended(op.value, False)
+    values = (wrap(value, bits, signed) for value in op.cases)
+    found = clusters(dict(zip(values, targets[1:], strict=True)), targets[0])
+    least = -(1 << bits - 1) if signed else 0
+    _search(
+        selector, selector.extended(op.value, signed), found, targets[0], least, least + 2**bits - 1
+    )
+    fill_detours(selector, detours)
 
 
-def _ranges(cases: Mapping[int, Block]) -> list[Cluster]:
-    ranges: list[Cluster] = []
-    for value in sorted(cases):
-        if ranges and ranges[-1].high == value - 1 and ranges[-1].targets[0] is cases[value]:
-            ranges[-1] = Cluster(ranges[-1].low, value, ranges[-1].targets)
-        else:
-            ranges.append(Cluster(value, value, [cases[value]]))
-    return ranges
+def _search(
+    selector: Selector,
+    value: SSAValue,
+    cases: Sequence[Cluster],
+    default: Block,
+    least: int,
+    most: int,
+) -> None:
+    """Find the cluster of a value between `least` and `most`, by halves."""
+    if len(cases) > 3:
+        middle = len(cases) // 2
+        pivot, below, above = cases[middle].low, Block(), Block()
+        selector.branch(Condition("slt", value, pivot), Destination(below), Destination(above))
+        selector.enter(below)
+        _search(selector, value, cases[:middle], default, least, pivot - 1)
+        selector.enter(above)
+        _search(selector, value, cases[middle:], default, pivot, most)
+        return
+    for cluster in cases:
+        following = Block()
+        _try_cluster(selector, value, cluster, following, least, most)
+        selector.enter(following)
+    selector.jump(Destination(default))
 
 
-def _dense_end(ranges: Sequence[Cluster], start: int) -> int:
-    """The end of the ranges from `start` that would fill a table well."""
-    covered = 0
-    for end in range(start, len(ranges)):
-        covered += ranges[end].high - ranges[end].low + 1
-        entries = ranges[end].high - ranges[start].low + 1
-        if entries > _ENTRIES_PER_CASE * (covered + _FEWEST_IN_TABLE):
-            return end
-    return len(ranges)
+def _try_cluster(
+    selector: Selector, value: SSAValue, cluster: Cluster, otherwise: Block, least: int, most: int
+) -> None:
+    low, high = cluster.low, cluster.high
+    blocks = list(dict.fromkeys(cluster.targets))
+    hit = blocks[0] if len(blocks) == 1 else Block()
+    index = None
+    if low == high:
+        test = Condition("eq", value, low)
+    elif low == least and high < most:
+        test = Condition("slt", value, high + 1)
+    elif high == most:
+        test = Condition("sge", value, low)
+    else:
+        index = selector.displaced(value, wrap(-low, 64))
+        test = Condition("ult", index, wrap(high - low + 1, 64))
+    selector.branch(test, Destination(hit), Destination(otherwise))
+    if len(blocks) > 1:
+        selector.enter(hit)
+        numbers = {block: number for number, block in enumerate(blocks)}
+        entries = mach.Numbers(tuple(numbers[block] for block in cluster.targets))
+        selector.jump_table(index or selector.displaced(value, wrap(-low, 64)), entries, blocks)

@@ -9,26 +9,23 @@ from dataclasses import replace
 
 from xdsl.ir import SSAValue
 
-from ...diagnostics import Error
 from ...dialects import ext, mach
 from ...dialects.ext.build import PTR
 from ...dialects.mach import Symbol
 from ...dialects.mach.function import TLS_LOOKUP
-from .calls import CallSelection
+from .calls import call_results, prepare_call
 from .selection import When, selects
+from .selector import Selector
 
 
-class ThreadLocalSelection(CallSelection):
-    def static_thread_local(self, name: str) -> SSAValue:
-        """The address of a variable whose distance is fixed, made with `shared`."""
-        raise Error(f"thread-local data is not supported by the {self.target} back end")
-
-    @selects(ext.ThreadLocalOp, when=When.IN_ORDER)
-    def select_thread_local(self, op: ext.ThreadLocalOp) -> SSAValue | None:
-        name = op.global_name.root_reference.data
-        if name not in self.unit.looked_up:
-            self.make_at_each_use(op.results[0], lambda: self.static_thread_local(name))
-            return None
-        call = replace(self.prepare_call(name, [], [PTR]), callee=Symbol(name, modifier=TLS_LOOKUP))
-        self.add(mach.CALL, *call.fields())
-        return self.call_results(call)[0]
+@selects(ext.ThreadLocalOp, when=When.IN_ORDER)
+def select_thread_local(selector: Selector, op: ext.ThreadLocalOp) -> SSAValue | None:
+    name = op.global_name.root_reference.data
+    if name not in selector.unit.looked_up:
+        selector.make_at_each_use(op.results[0], lambda: selector.static_thread_local(name))
+        return None
+    call = replace(
+        prepare_call(selector, name, [], [PTR]), callee=Symbol(name, modifier=TLS_LOOKUP)
+    )
+    selector.add(mach.CALL, *call.fields())
+    return call_results(selector, call)[0]

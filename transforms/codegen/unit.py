@@ -7,6 +7,7 @@ from ...dialects import ext
 from ...dialects.ext import abi, linkage
 from ...dialects.ext.linkage import TlsModel, Visibility
 from ...dialects.mach import Symbol
+from ...rewriting import current_rewriter
 
 _DYNAMIC_MODELS = (TlsModel.GENERAL_DYNAMIC, TlsModel.LOCAL_DYNAMIC)
 
@@ -68,7 +69,7 @@ class Unit:
             name = f"constant.{data[::-1].hex()}"
             while name in self._names:
                 name += "."
-            self._module.body.block.add_op(
+            current_rewriter().append(
                 llvm.GlobalOp(
                     llvm.LLVMArrayType(len(data), i8),
                     name,
@@ -76,7 +77,8 @@ class Unit:
                     constant=True,
                     value=ext.ImageAttr(ext.Image(len(data), (ext.Piece(0, data),))),
                     alignment=len(data),
-                )
+                ),
+                self._module.body.block,
             )
             self.near.add(name)
             self._pool[data] = Symbol(name)

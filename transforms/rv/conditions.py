@@ -12,8 +12,10 @@ from ...dialects.mach import Field, Instr
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import fits_12
 from ...ir import operands_of
-from ..codegen.control import Condition, Destination
+from ..codegen.conditions import Condition, comparison, widened
+from ..codegen.control import choose_by_branch
 from ..codegen.selection import is_float, selects, type_name
+from ..codegen.selector import Destination
 from .operands import RVOperands
 
 _BRANCHES: dict[str, tuple[type[Instr], bool]] = {
@@ -64,7 +66,7 @@ class RVConditions(RVOperands):
         if condition.is_float:
             flag, holds = self._float_test(condition)
             return rv.BNE if holds else rv.BEQ, flag, X0
-        condition = self.widened(condition).toward_zero()
+        condition = widened(self, condition).toward_zero()
         kind, is_mirrored = _BRANCHES[condition.predicate]
         lhs, rhs = condition.lhs, self.operand(condition.rhs)
         return (kind, rhs, lhs) if is_mirrored else (kind, lhs, rhs)
@@ -77,11 +79,11 @@ class RVConditions(RVOperands):
 
     @selects(llvm.ICmpOp, llvm.FCmpOp)
     def select_comparison(self, op: Operation) -> SSAValue:
-        condition = self.comparison(op)
+        condition = comparison(self, op)
         if condition.is_float:
             flag, holds = self._float_test(condition)
         else:
-            flag, holds = self._integer_test(self.widened(condition))
+            flag, holds = self._integer_test(widened(self, condition))
         return self.note(flag if holds else self.emit(rv.XORI, GPR, flag, 1), 1, False)
 
     def _integer_test(self, condition: Condition) -> tuple[SSAValue, bool]:
@@ -111,7 +113,7 @@ class RVConditions(RVOperands):
         """RV64GC has no conditional move, so this is a branch over one instruction."""
         flag, moved, kept = operands_of(op)
         if is_float(kept.type) or any(type(self.foldable(v)) in _CHEAP_ARMS for v in (moved, kept)):
-            return self.choose_by_branch(op)
+            return choose_by_branch(self, op)
         condition = self.condition(flag)
         if self._is_better_kept(moved) > self._is_better_kept(kept):
             condition, moved, kept = condition.inverted(), kept, moved

@@ -13,11 +13,12 @@ from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, SSAValue
 
 from ...dialects import rv
-from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
+from ...dialects.mach import Field, Instr, Reg, RegClass, Slot, Symbol, reg_class
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import CONSTANT, LP64D, constant_cost, fits_12, low_12
-from ..codegen.memory import SYMBOL_REACH, Address, Index
+from ..codegen.addresses import SYMBOL_REACH, Address, Index
+from ..codegen.function import SHARED_SELECTIONS
 from ..codegen.selection import type_name, width, wrap
 from ..codegen.selector import Selector
 
@@ -50,6 +51,7 @@ _THREAD_POINTER = Reg("x4")
 
 
 class RVOperands(Selector):
+    selections = SHARED_SELECTIONS
     target = rv.TARGET
     classes = {
         **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
@@ -57,6 +59,9 @@ class RVOperands(Selector):
     }
     convention = LP64D
     stack_pointer = rv.SP
+
+    def result_class(self, kind: type[Instr]) -> RegClass:
+        return reg_class(kind.opcode.kinds[0])
 
     def field(self, value: SSAValue) -> Field:
         return (

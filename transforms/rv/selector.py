@@ -14,8 +14,8 @@ from ...dialects.ext.build import PTR
 from ...dialects.mach import Instr, Reg
 from ...dialects.mach.calling import WORD
 from ...dialects.rv import GPR
+from ..codegen.function import SelectionPass
 from ..codegen.selection import selects, type_name
-from ..codegen.selector import SelectionPass
 from .arithmetic import RVArithmetic
 from .atomics import RVAtomics
 
@@ -38,12 +38,12 @@ class RVSelector(RVArithmetic, RVAtomics):
         """They go just below the stack arguments, so that one pointer walks through both."""
         copies = [self.emit(mach.COPY, GPR, Reg(name)) for name in self._unnamed_registers]
         for index, copy in enumerate(copies, start=-len(copies)):
-            self.store(i64, copy, self.incoming(index * WORD, WORD))
+            self.store(i64, copy, self.frame.incoming(index * WORD, WORD))
 
     @selects(ext.VaStartOp)
     def select_va_start(self, op: ext.VaStartOp) -> None:
         offset = -WORD * len(self._unnamed_registers) or self.parameters.stack_size
-        self.store(PTR, self.pointer(self.incoming(offset, WORD)), self.address(op.va_list))
+        self.store(PTR, self.pointer(self.frame.incoming(offset, WORD)), self.address(op.va_list))
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,12 @@ from ....dialects.lir.sites import JAVA, NULL_CHECK, POSITION
 from ....dialects.mach import Field, Instr, Reg, RegClass, Slot, Symbol
 from ....dialects.mach.machine import CONVENTION
 from ....runtime.java import abi
-from ...codegen.calls import Call
-from ...codegen.control import Condition, Destination
+from ...codegen import casts
+from ...codegen.calls import Call, call_results, prepare_call
+from ...codegen.conditions import Condition
+from ...codegen.function import select_function
 from ...codegen.selection import When, selects
+from ...codegen.selector import Destination
 from ...codegen.unit import Unit
 from ..selection import X86Selector
 
@@ -43,9 +46,9 @@ class JavaSelector(X86Selector):
     makes_tail_calls = False
     has_low_symbols = True
 
-    def start_function(self) -> None:
+    def declare_blocks(self) -> None:
         self.attributes[CONVENTION] = JAVA
-        super().start_function()
+        super().declare_blocks()
 
     def class_of(self, kind: Attribute) -> RegClass:
         is_managed = type(kind) is llvm.LLVMPointerType and kind == low.MANAGED
@@ -55,20 +58,20 @@ class JavaSelector(X86Selector):
         symbol = None if isinstance(value, int) else _symbol(value)
         return symbol or super().immediate(value)
 
-    def _base(self, pointer: SSAValue) -> SSAValue | Slot | Symbol:
+    def base_of(self, pointer: SSAValue) -> SSAValue | Slot | Symbol:
         if type(pointer.owner) is low.ThreadOp:
             return cast(SSAValue, THREAD)
-        return _symbol(pointer) or super()._base(pointer)
+        return _symbol(pointer) or super().base_of(pointer)
 
     @selects(llvm.UndefOp, when=When.AT_EACH_USE)
     def select_undefined(self, op: Operation) -> SSAValue:
         if op.results[0].type == low.MANAGED:
             return self.integer(0, low.MANAGED)  # The collector may look at it.
-        return super().select_undefined(op)
+        return casts.select_undefined(self, op)
 
     @selects(llvm.IntToPtrOp)
     def select_pointer(self, op: Operation) -> SSAValue:
-        register, kind = self.select_extension(op), self.class_of(op.results[0].type)
+        register, kind = casts.select_extension(self, op), self.class_of(op.results[0].type)
         return register if register.type == kind else self.emit(mach.COPY, kind, register)
 
     @selects(low.ThreadOp, when=When.AT_EACH_USE)
@@ -86,7 +89,7 @@ class JavaSelector(X86Selector):
         values = list(op.operands)
         callee = op.subject or values.pop(0)
         kinds = [result.type for result in op.results]
-        call = self.prepare_call(callee, values, kinds)
+        call = prepare_call(self, callee, values, kinds)
         if isinstance(selector := op.attributes.get(low.SELECTOR), IntegerAttr):
             with self.unshared():
                 self.add(mach.COPY, Reg(abi.SELECTOR_REGISTER), self.integer(selector.value.data))
@@ -102,7 +105,7 @@ class JavaSelector(X86Selector):
     def select_native_call(self, op: low.NativeCallOp) -> SSAValue | None:
         call = self._prepare(op)
         self._locate(self.add(mach.CALL, *call.fields()), op)
-        return next(iter(self.call_results(call)), None)
+        return next(iter(call_results(self, call)), None)
 
     @selects(low.NativeInvokeOp)
     def select_native_invoke(self, op: low.NativeInvokeOp) -> SSAValue | None:
@@ -115,7 +118,7 @@ class JavaSelector(X86Selector):
         if is_direct:
             return None
         self.enter(returned.block)
-        results = self.call_results(call)
+        results = call_results(self, call)
         self.jump(following)
         return next(iter(results), None)
 
@@ -162,6 +165,6 @@ class ConvertHIRToLIR(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         unit = Unit(op)
         for method in [each for each in op.body.ops if isinstance(each, hir.FuncOp)]:
-            function = JavaSelector(method, unit, optimize=self.optimize).run()
+            function = select_function(JavaSelector(method, unit, optimize=self.optimize))
             op.body.block.insert_op_before(function, method)
             method.detach()

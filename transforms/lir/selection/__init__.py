@@ -6,8 +6,8 @@ from xdsl.ir import SSAValue
 
 from ....diagnostics import Error
 from ....dialects import ext
+from ...codegen.function import SelectionPass
 from ...codegen.selection import is_float, selects
-from ...codegen.selector import SelectionPass
 from .atomics import AtomicRules
 from .floats import FloatRules
 from .frames import FrameRules

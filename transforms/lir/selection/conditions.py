@@ -14,8 +14,9 @@ from ....analysis.cfg import edges_into
 from ....dialects import mach
 from ....dialects.lir import COMPOUND, GPR, JCC, JUMP_TABLE, OPS, SETCC
 from ....dialects.mach import Reg, RegClass
-from ...codegen.control import Condition, Destination
+from ...codegen.conditions import Condition, comparison
 from ...codegen.selection import is_float, selects, type_name, width
+from ...codegen.selector import Destination
 from .operands import OperandRules, word
 
 _INTEGER_CODES = {
@@ -123,7 +124,7 @@ class ConditionRules(OperandRules):
 
     @selects(llvm.ICmpOp, llvm.FCmpOp)
     def select_comparison(self, op: Operation) -> SSAValue:
-        return self.truth(self.comparison(op))
+        return self.truth(comparison(self, op))
 
     def chosen(
         self, condition: Condition, yes: SSAValue, no: SSAValue, kind: RegClass = GPR

@@ -10,7 +10,7 @@ from ....dialects.ext import Intrinsic, MulForm
 from ....dialects.ext.layout import size_of
 from ....dialects.lir import GPR, OPS, XMM, ZERO_XMM
 from ....ir import operands_of
-from ...codegen.control import Condition
+from ...codegen.conditions import Condition
 from ...codegen.selection import selects, width
 from .conditions import ConditionRules, scalar
 from .operands import word

@@ -10,7 +10,7 @@ from ....dialects.lir import GPR, XMM
 from ....dialects.lir.abi import SYSTEM_V
 from ....dialects.mach import FrameSlot, Reg, Slot
 from ....dialects.mach.calling import STACK_ALIGNMENT, Assignment
-from ...codegen.memory import Address
+from ...codegen.addresses import Address
 from ...codegen.selection import selects
 from .operands import OperandRules
 
@@ -36,7 +36,7 @@ class FrameRules(OperandRules):
         return ["rax"]
 
     def save_variadic_registers(self) -> None:
-        self._save_area = self.new_slot(FrameSlot(_SAVE_AREA, 16))
+        self._save_area = self.frame.new_slot(FrameSlot(_SAVE_AREA, 16))
         integers = list(enumerate(SYSTEM_V.integers))[self.parameters.integers_used :]
         floats = list(enumerate(SYSTEM_V.floats))[self.parameters.floats_used :]
         saved = [(i64, self.emit(mach.COPY, GPR, Reg(name)), 8 * n) for n, name in integers]
@@ -52,5 +52,5 @@ class FrameRules(OperandRules):
         va_list, used = self.address(op.va_list), self.parameters
         self.store(i32, 8 * used.integers_used, va_list)
         self.store(i32, _SAVED_INTEGERS + 16 * used.floats_used, va_list + 4)
-        self.store(i64, self.pointer(self.incoming(used.stack_size, 0)), va_list + 8)
+        self.store(i64, self.pointer(self.frame.incoming(used.stack_size, 0)), va_list + 8)
         self.store(i64, self.pointer(Address(self._save_area)), va_list + 16)

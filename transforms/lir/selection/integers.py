@@ -9,7 +9,7 @@ from ....dialects import ext
 from ....dialects.ext import Intrinsic, MulForm
 from ....dialects.lir import GPR, OPS, Memory
 from ....ir import operands_of
-from ...codegen.control import Condition
+from ...codegen.conditions import Condition
 from ...codegen.selection import selects, width, wrap
 from .conditions import ConditionRules
 from .operands import word

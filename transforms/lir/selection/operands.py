@@ -29,10 +29,11 @@ from ....dialects.lir import (
     fits_32,
 )
 from ....dialects.lir.abi import SYSTEM_V
-from ....dialects.mach import Field, Reg, Symbol
-from ...codegen.memory import BYTES_16, Address
+from ....dialects.mach import Field, Instr, Reg, RegClass, Symbol, reg_class
+from ...codegen.addresses import Address
+from ...codegen.function import SHARED_SELECTIONS
 from ...codegen.selection import selects, type_name, width, wrap
-from ...codegen.selector import Selector
+from ...codegen.selector import BYTES_16, Selector
 
 _LOADS = {
     "i1": ("movzx32_8rm", "movzx32_8rm"),
@@ -56,6 +57,7 @@ def word(value: SSAValue) -> int:
 
 
 class OperandRules(Selector):
+    selections = SHARED_SELECTIONS
     target = TARGET
     classes = {
         **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
@@ -68,6 +70,9 @@ class OperandRules(Selector):
     makes_tail_calls = True
     has_low_symbols: ClassVar[bool] = False
     """Whether every symbol lies below 2 GiB, so that it can be a displacement."""
+
+    def result_class(self, kind: type[Instr]) -> RegClass:
+        return reg_class(kind.opcode.kinds[0])
 
     def compute(self, name: str, *fields: Field, make: Make | None = None) -> SSAValue:
         """An instruction that defines a general register. At 32 bits, it clears those above."""
