@@ -20,6 +20,7 @@ from .instructions import (
     TLS_BASE,
     TRAP_IF,
     TRAP_IF_MEMORY,
+    WIDTHS,
     WORDS,
     XCHG,
     ZERO,

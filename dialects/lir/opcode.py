@@ -176,6 +176,11 @@ class X86Opcode(Opcode):
         return self.name.removeprefix("lir.")
 
     @cached_property
+    def bits(self) -> int:
+        """The width of its first operand, or 0 for an SSE register."""
+        return self.operands[0].bits
+
+    @cached_property
     def memory(self) -> Operand | None:
         return next((operand for operand in self.operands if operand.kind == "m"), None)
 

@@ -2,67 +2,106 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.lir import GPR, OPS, X86Instr
-from ...dialects.mach import COPY, Field, FuncOp, Instr, Reg
-from .function_pass import X86Pass, rewrite
+from ...dialects.lir import BARRIER, GPR, OPS, SHORT_LOOP, TARGET, X86Instr
+from ...dialects.mach import COPY, Field, FuncOp, Instr, Machine, Reg
+from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
+from ..mach.stage import MachinePass
 
-_PSEUDOS = {op for op in OPS.values() if op.opcode.is_pseudo}
-_SIGN_FILLS = {32: "cdq", 64: "cqo"}
+_PSEUDOS = {op: name for name, op in OPS.items() if op.opcode.is_pseudo}
+_SHIFTS = {op: OPS[name[:-1] + "c"] for op, name in _PSEUDOS.items() if op.opcode.def_count == 1}
+"""For each shift by a register, the shift by `cl`."""
+_PAIRS = {op: OPS[name[:-1]] for op, name in _PSEUDOS.items() if op.opcode.def_count == 2}
+"""For each division and wide product, the instruction that works on `rdx:rax`."""
+_SIGN_FILLS = {32: OPS["cdq"], 64: OPS["cqo"]}
 
 
-def _instruction(name: str, *fields: Field) -> Instr:
-    return OPS[name](*fields, *OPS[name].opcode.implicit_fields)
+def _instruction(op_class: type[X86Instr], *fields: Field) -> Instr:
+    return op_class(*fields, *op_class.opcode.implicit_fields)
 
 
 @dataclass
-class ExpandPseudo(RewritePattern):
-    pairs: dict[tuple[object, ...], list[Instr]] = field(default_factory=lambda: {})
-    """The copies of `rax` and `rdx` after each division or product, for its twin to reuse."""
+class MergeTwins(Pattern):
+    """A quotient and a remainder in one block share a division, as two halves do a product."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        assert isinstance(op, X86Instr)
-        if len(op.results) == 1:
-            self.expand_shift(op, rewriter)
-        elif len(op.results) == 2:
-            self.expand_pair(op, rewriter)
-        elif not op.form.data:
-            rewriter.erase(op)
+    roots = tuple(_PAIRS)
 
-    def expand_shift(self, op: X86Instr, rewriter: PatternRewriter) -> None:
-        *fields, count = op.fields
-        rewriter.insert(COPY(Reg("rcx"), count))
-        shift = OPS[op.opcode.short_name[:-1] + "c"]
-        op.become(shift, *fields, *shift.opcode.implicit_fields)
+    positions: Mapping[Operation, int]
+    """The order of the instructions that it may merge."""
+    _firsts: dict[object, X86Instr] = field(default_factory=dict[object, X86Instr], init=False)
 
-    def expand_pair(self, op: X86Instr, rewriter: PatternRewriter) -> None:
-        _, _, left, right = op.fields
-        key = (op.parent, type(op), left, right)
-        code: list[Instr] = []
-        if key not in self.pairs:
-            code.append(COPY(Reg("rax"), left))
-            if op.opcode.mnemonic == "idiv":
-                code.append(_instruction(_SIGN_FILLS[op.opcode.operands[0].bits]))
-            elif op.opcode.mnemonic == "div":
-                zero = OPS["mov32ri"](GPR, 0)
-                code = [zero, *code, COPY(Reg("rdx"), zero.result)]
-            self.pairs[key] = [COPY(GPR, Reg("rax")), COPY(GPR, Reg("rdx"))]
-            code += [_instruction(op.opcode.short_name[:-1], right), *self.pairs[key]]
-        rewriter.replace(op, code, [copy.result for copy in self.pairs[key]])
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if op not in self.positions or op.form.registers:
+            return
+        first = self._firsts.setdefault((op.parent, type(op), op.rs1, op.rs2), op)
+        if first.parent is op.parent and self.positions[first] < self.positions[op]:
+            rewriter.replace(op, (), first.results)
+
+
+class ExpandPair(Pattern):
+    """A division or a wide product takes its first source in `rax`, and gives `rax` and `rdx`."""
+
+    roots = tuple(_PAIRS)
+    is_required = True
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if not op.results:
+            return
+        code: list[Instr] = [COPY(Reg("rax"), op.rs1)]
+        if op.opcode.mnemonic == "idiv":
+            code.append(_instruction(_SIGN_FILLS[op.opcode.bits]))
+        elif op.opcode.mnemonic == "div":
+            zero = OPS["mov32ri"](GPR, 0)
+            code = [zero, *code, COPY(Reg("rdx"), zero.result)]
+        low, high = COPY(GPR, Reg("rax")), COPY(GPR, Reg("rdx"))
+        code += [_instruction(_PAIRS[type(op)], op.rs2), low, high]
+        rewriter.replace(op, code, [low.result, high.result])
+
+
+class ExpandVariableShift(Pattern):
+    """A shift takes its count in `rcx`."""
+
+    roots = tuple(_SHIFTS)
+    is_required = True
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if op.results:
+            *fields, count = op.fields
+            shift = _SHIFTS[type(op)]
+            rewriter.insert_before(COPY(Reg("rcx"), count), op)
+            op.become(shift, *fields, *shift.opcode.implicit_fields)
+            rewriter.notify_op_modified(op)
+
+
+class EraseMark(Pattern):
+    """Drops what only told earlier passes something, and stands for no code."""
+
+    roots = (BARRIER, SHORT_LOOP)
+    is_required = True
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        rewriter.erase(op)
+
+
+_EXPANSIONS = PatternSet([ExpandPair(), ExpandVariableShift(), EraseMark()])
 
 
 @dataclass(frozen=True)
-class ExpandPseudos(X86Pass):
+class ExpandPseudos(MachinePass):
     """Expand the three-address divisions, wide products and variable shifts, and drop marks.
 
     The quotient and the remainder of the same values in one block come from one division.
     """
 
     name = "lir-expand-pseudos"
+    target = TARGET
+    patterns = (MergeTwins, *_EXPANSIONS.patterns)
 
-    def run(self, function: FuncOp) -> None:
-        rewrite(function, _PSEUDOS, ExpandPseudo())
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        pseudos = [op for op in function.instructions() if type(op) in _PSEUDOS]
+        apply_once([MergeTwins({op: index for index, op in enumerate(pseudos)})], pseudos)
+        apply_once(_EXPANSIONS, pseudos)

@@ -19,6 +19,7 @@ class LiveFlags:
     """The flags are live after an op if some path from it meets a reader before a writer."""
 
     def __init__(self, function: FuncOp) -> None:
+        self.function = function
         self.after: set[Operation] = set()
         self.into: set[Block] = set()
         pending = [block for block in function.body.blocks if self._scan(block, live=False)]
@@ -38,6 +39,9 @@ class LiveFlags:
                 live = status is Flags.READS
             op = op.prev_op
         return live
+
+    def are_dead_after(self, op: Operation) -> bool:
+        return op not in self.after and op.parent_op() is self.function
 
     def readers(self, op: Operation) -> list[X86Instr] | None:
         """The instructions that read what `op` sets, or None if some lie in another block."""

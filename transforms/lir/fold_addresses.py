@@ -4,35 +4,37 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
 
 from xdsl.ir import Operation, OpResult, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ...analysis.loops import LoopForest
-from ...dialects.lir import INTERIOR, OPS, SCALES, Memory, X86Instr
-from ...dialects.mach import Field, FuncOp, Symbol
-from .function_pass import X86Pass, rewrite
+from ...dialects.lir import INTERIOR, OPS, SCALES, TARGET, Memory, X86Instr
+from ...dialects.mach import Field, FuncOp, Machine, Symbol
+from ...ir import operands_of, users_of
+from ...rewriting import Pattern, Rewriter, apply_to_fixpoint
+from ..mach.stage import MachinePass
 
 _LEA, _ADD, _ADD_CONSTANT, _SHIFT = (OPS[n] for n in ("lea64", "add64rr", "add64ri", "shl64ri"))
+_ARITHMETIC = {_LEA, _ADD, _ADD_CONSTANT, _SHIFT}
 _ADDRESSING = {op for op in OPS.values() if op.opcode.memory is not None}
 
 
-def as_address(value: Field) -> Memory | None:
+def _as_address(value: Field) -> Memory | None:
     """The address that the instruction behind `value` computes, if it is such arithmetic."""
-    if type(value) is not OpResult or not isinstance(op := value.op, X86Instr):
+    if type(value) is not OpResult or type(op := value.op) not in _ARITHMETIC:
         return None
-    kind = type(op)
-    if kind not in (_LEA, _ADD, _ADD_CONSTANT, _SHIFT) or op.form.registers:
+    assert isinstance(op, X86Instr)
+    if op.form.registers:
         return None
-    if kind is _LEA:
+    if type(op) is _LEA:
         return op.memory
-    _, left, right = op.fields
-    if kind is _ADD:
-        return Memory(left, right)
-    if kind is _ADD_CONSTANT:
-        return Memory(left, displacement=right) if type(right) is int else None
-    return Memory(None, left, 1 << right) if type(right) is int and 0 <= right <= 3 else None
+    if type(op) is _ADD:
+        return Memory(op.rs1, op.rs2)
+    if type(amount := op.immediate) is not int:
+        return None
+    if type(op) is _ADD_CONSTANT:
+        return Memory(op.rs1, displacement=amount)
+    return Memory(None, op.rs1, 1 << amount) if 0 <= amount <= 3 else None
 
 
 def _with_base(outer: Memory, inner: Memory) -> Memory | None:
@@ -67,44 +69,24 @@ def _is_relative(memory: Memory) -> bool:
     return no_register and isinstance(memory.displacement, Symbol)
 
 
-class FoldAddress(RewritePattern):
+class AddressCosts:
+    """Where folding arithmetic into an address needs no more registers in a loop."""
+
     def __init__(self, function: FuncOp) -> None:
         self.function = function
-        self.addresses_only: dict[SSAValue, bool] = {}
+        self._is_only_address: dict[SSAValue, bool] = {}
 
     @cached_property
     def loops(self) -> LoopForest:
         return LoopForest(self.function.body)
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, X86Instr) or not op.operands:
-            return
-        while found := self.fold(op):
-            value, op.memory = found
-            rewriter.notify_op_modified(op)
-            if value.first_use is None:
-                rewriter.erase(value.op)
-
-    def fold(self, op: X86Instr) -> tuple[OpResult, Memory] | None:
-        outer = op.memory
-        for part, merge in ((outer.base, _with_base), (outer.index_register, _with_index)):
-            inner = as_address(part)
-            if inner is not None and (merged := merge(outer, inner)):
-                value = cast(OpResult, part)
-                if self.pays(value, op):
-                    return value, merged
-        return None
-
     def pays(self, value: OpResult, user: X86Instr) -> bool:
-        """Whether folding needs no more registers in a loop than `value` does."""
         source = value.op
-        if not source.operands or value.type == INTERIOR:
+        if not operands_of(source) or value.type == INTERIOR:
             return True
-        if value not in self.addresses_only:
-            self.addresses_only[value] = all(
-                _only_addresses(u.operation, value) for u in value.uses
-            )
-        if not self.addresses_only[value]:
+        if value not in self._is_only_address:
+            self._is_only_address[value] = all(_only_addresses(op, value) for op in users_of(value))
+        if not self._is_only_address[value]:
             return False
         if source.parent is user.parent:
             return True
@@ -114,17 +96,54 @@ class FoldAddress(RewritePattern):
 def _only_addresses(op: Operation, value: SSAValue) -> bool:
     if not isinstance(op, X86Instr) or op.opcode.memory is None:
         return False
-    return op.operands.count(value) == op.memory.count(value)
+    return operands_of(op).count(value) == op.memory.count(value)
+
+
+@dataclass
+class _FoldIntoAddress(Pattern):
+    costs: AddressCosts
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return op_class in _ADDRESSING
+
+    def fold(self, op: X86Instr, part: Field, merged: Memory | None, rewriter: Rewriter) -> None:
+        """Give `op` the address `merged`, which does without `part`, if that pays."""
+        assert isinstance(part, OpResult)
+        if merged is not None and self.costs.pays(part, op):
+            op.memory = merged
+            rewriter.notify_op_modified(op)
+            if part.first_use is None:
+                rewriter.erase(part.op)
+
+
+class FoldIntoBase(_FoldIntoAddress):
+    """With `p = a + 4 * i`, the address `[p + 8]` is `[a + 4 * i + 8]`."""
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if (inner := _as_address(op.base)) is not None:
+            self.fold(op, op.base, _with_base(op.memory, inner), rewriter)
+
+
+class FoldIntoIndex(_FoldIntoAddress):
+    """With `j = i + 1`, the address `[a + 4 * j]` is `[a + 4 * i + 4]`."""
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if (inner := _as_address(op.index)) is not None:
+            self.fold(op, op.index, _with_index(op.memory, inner), rewriter)
 
 
 @dataclass(frozen=True)
-class FoldAddresses(X86Pass):
+class FoldAddresses(MachinePass):
     """Fold `lea`, additions and small shifts into the addresses that use them.
 
     Arithmetic stays where its result is needed anyway, or where it stands outside its user's loop.
     """
 
     name = "lir-fold-addresses"
+    target = TARGET
+    patterns = (FoldIntoBase, FoldIntoIndex)
 
-    def run(self, function: FuncOp) -> None:
-        rewrite(function, _ADDRESSING, FoldAddress(function))
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        costs = AddressCosts(function)
+        users = [op for op in function.instructions() if type(op) in _ADDRESSING]
+        apply_to_fixpoint([FoldIntoBase(costs), FoldIntoIndex(costs)], users)

@@ -5,162 +5,207 @@ A load only moves down within its block, and never past anything that may write 
 
 from __future__ import annotations
 
-import re
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import islice
 
-from xdsl.ir import Block, OpResult
+from xdsl.ir import Operation, OpResult, SSAValue
 
-from ...dialects.lir import OPS, TRAP_IF, TRAP_IF_MEMORY, Memory, X86Instr
-from ...dialects.mach import VOLATILE, Effect, Field, FuncOp, Instr
-from ...dialects.mach.machine import machine_of
+from ...analysis.folding import signed
+from ...dialects.lir import OPS, TARGET, TRAP_IF, TRAP_IF_MEMORY, WIDTHS, WORDS, X86Instr
+from ...dialects.mach import VOLATILE, Field, FuncOp, Instr, Machine
+from ...ir import ops_of
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..mach.stage import MachinePass
 from .flags import LiveFlags
-from .function_pass import X86Pass
+from .memory_forms import MEMORY_FORMS
 
-LOADS = {op for name, op in OPS.items() if name.startswith("mov") and name.endswith("rm")}
-
-
-@dataclass(frozen=True)
-class MemoryForm:
-    """The op that takes memory in place of the register at `position`."""
-
-    position: int
-    op_class: type[X86Instr]
-
-    @property
-    def bits(self) -> int:
-        assert self.op_class.opcode.memory is not None
-        return self.op_class.opcode.memory.bits
-
-    def fields(self, fields: list[Field], memory: Memory) -> list[Field]:
-        return [*fields[: self.position], *memory, *fields[self.position + 1 :]]
+_LOADS = {op for name, op in OPS.items() if name.startswith("mov") and name.endswith("rm")}
+_STORES = tuple(OPS[f"mov{bits}mr"] for bits in WIDTHS)
+_COMMUTATIVE = ("add", "and", "or", "xor")
+_FROM_MEMORY = {OPS[f"{name}{bits}rm"] for name in _COMMUTATIVE for bits in WORDS}
+_IN_REGISTERS = {
+    OPS[f"{name}{bits}{shape}"]
+    for name in (*_COMMUTATIVE, "sub")
+    for bits in WORDS
+    for shape in ("rr", "ri")
+}
 
 
-def _memory_forms(name: str) -> list[MemoryForm]:
-    shapes = ["rm"] if name.endswith("rr") else []
-    if name.startswith(("cmp", "test")) and name[-2] == "r":
-        shapes = [*shapes, f"m{name[-1]}"]
-    forms = [OPS[name[:-2] + shape] for shape in shapes if name[:-2] + shape in OPS]
-    return [MemoryForm(form.opcode.memory.position, form) for form in forms if form.opcode.memory]
+def _may_write(op: Operation) -> bool:
+    if not isinstance(op, Instr):
+        return True
+    return op.opcode.writes_memory or op.opcode.is_call or VOLATILE in op.flags
 
 
-MEMORY_FORMS = {op: forms for name, op in OPS.items() if (forms := _memory_forms(name))}
-_UPDATE = re.compile(r"(add|sub|and|or|xor)(?:32|64)r([rim])")
-_WRITING = (Effect.WRITE, Effect.UNKNOWN)
-_STORES = {OPS[f"mov{bits}mr"]: bits for bits in (8, 16, 32, 64)}
+class MovableLoads:
+    """Memory has a new version after each write, and in each block. A read may move within one."""
 
+    def __init__(self, function: FuncOp, machine: Machine) -> None:
+        self._constant_registers = machine.convention_of(function).reserved
+        self.versions: dict[Operation, int] = {}
+        """Of each access, and of each instruction after it that could become one."""
+        version, last_accessed = 0, None
+        for block in function.body.blocks:
+            version += 1
+            for op in ops_of(block):
+                if isinstance(op, X86Instr) and op.opcode.memory is not None:
+                    self.versions[op] = last_accessed = version
+                elif last_accessed == version and type(op) in MEMORY_FORMS:
+                    self.versions[op] = version
+                if _may_write(op):
+                    version += 1
 
-def _bits(op: X86Instr) -> int:
-    assert op.opcode.memory is not None
-    return op.opcode.memory.bits
+    def can_move(self, reader: X86Instr, user: X86Instr) -> bool:
+        version = self.versions.get(reader)
+        if version is None or version != self.versions.get(user):
+            return False
+        return all(register.name in self._constant_registers for register in reader.form.registers)
 
-
-def _trap_on(compare: X86Instr, value: Field) -> X86Instr | None:
-    """The trap that reads a 32-bit compare and reports `value`, as a bounds check does a length."""
-    trap = compare.next_op
-    is_check = type(trap) is TRAP_IF and compare.opcode.short_name in ("cmp32rr", "cmp32ri")
-    return trap if is_check and isinstance(trap, X86Instr) and trap.fields[-1] is value else None
-
-
-class _BlockFolder:
-    def __init__(self, function: FuncOp) -> None:
-        self.flags = LiveFlags(function)
-        self.constant_registers = machine_of(function).convention_of(function).reserved
-        self.unchanged: set[Instr] = set()
-        """The readers of memory since the last write."""
-
-    def run(self, block: Block) -> None:
-        self.unchanged.clear()
-        for op in block.ops:
-            if not isinstance(op, X86Instr):
-                if not isinstance(op, Instr) or op.opcode.is_call or op.opcode.effect in _WRITING:
-                    self.unchanged.clear()
-                continue
-            if self.unchanged:
-                if type(op) in _STORES:
-                    self.update_in_place(op)
-                elif type(op) in MEMORY_FORMS:
-                    self.fold_source(op)
-            if op.opcode.writes_memory or VOLATILE in op.flags:
-                self.unchanged.clear()
-            elif op.opcode.memory is not None and self.is_movable(op):
-                self.unchanged.add(op)
-
-    def is_movable(self, op: Instr) -> bool:
-        return all(register.name in self.constant_registers for register in op.form.registers)
-
-    def load_of(self, value: Field, bits: int, uses: int = 1) -> X86Instr | None:
-        """The load of at least `bits` behind `value`, if it can move here."""
-        if type(value) is not OpResult or (load := value.op) not in self.unchanged:
+    def behind(self, value: Field, user: X86Instr, bits: int, uses: int = 1) -> X86Instr | None:
+        """The load of at least `bits` that gives `value`, if it can move to `user`."""
+        if type(value) is not OpResult or type(load := value.op) not in _LOADS:
             return None
-        assert isinstance(load, X86Instr)
-        movable = type(load) in LOADS and _bits(load) >= bits
-        return load if movable and len([*islice(value.uses, uses + 1)]) == uses else None
+        assert isinstance(load, X86Instr) and load.opcode.memory is not None
+        if load.opcode.memory.bits < bits or not self.can_move(load, user):
+            return None
+        return load if len([*islice(value.uses, uses + 1)]) == uses else None
 
-    def erase(self, op: X86Instr) -> None:
-        self.unchanged.discard(op)
-        op.detach()
-        op.erase()
 
-    def fold_source(self, op: X86Instr) -> None:
-        fields, opcode = op.flagged_fields, op.opcode
-        if opcode.mnemonic == "test" and fields[0] is fields[1]:
-            bits = opcode.operands[0].bits
-            if load := self.load_of(fields[0], bits, uses=2):
-                op.become(OPS[f"cmp{bits}mi"], *load.memory, 0)
-                self.erase(load)
+@dataclass
+class _FoldsLoad(Pattern):
+    loads: MovableLoads
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return op_class in self.roots
+
+
+class FoldSource(_FoldsLoad):
+    """`add a, (load p)` is `add a, [p]`."""
+
+    roots = tuple(MEMORY_FORMS)
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        for form in MEMORY_FORMS[type(op)]:
+            if load := self.loads.behind(op.field(form.position), op, form.bits):
+                op.become(form.op_class, *form.fields(op.flagged_fields, load.memory))
+                rewriter.notify_op_modified(op)
+                rewriter.erase(load)
+                return
+
+
+class FoldCommutedSource(_FoldsLoad):
+    """`add (load p), a` is `add a, [p]`."""
+
+    roots = tuple(op_class for op_class in MEMORY_FORMS if op_class.opcode.commutes)
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        (form,) = MEMORY_FORMS[type(op)]
+        if load := self.loads.behind(op.rs1, op, form.bits):
+            result, _, other = op.flagged_fields
+            op.become(form.op_class, result, other, *load.memory)
+            rewriter.notify_op_modified(op)
+            rewriter.erase(load)
+
+
+class CompareMemoryWithZero(_FoldsLoad):
+    """With `a = load p`, `test a, a` is `cmp [p], 0`."""
+
+    roots = tuple(OPS[f"test{bits}rr"] for bits in WIDTHS)
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        bits = op.opcode.bits
+        if op.rs1 is op.rs2 and (load := self.loads.behind(op.rs1, op, bits, uses=2)):
+            op.become(OPS[f"cmp{bits}mi"], *load.memory, 0)
+            rewriter.notify_op_modified(op)
+            rewriter.erase(load)
+
+
+class FoldCheckedLength(_FoldsLoad):
+    """A bounds check compares with the length in memory, and loads it only to report a failure."""
+
+    roots = (OPS["cmp32rr"], OPS["cmp32ri"])
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if not isinstance(trap := op.next_op, TRAP_IF):
+            return
+        *check, length = trap.fields
+        if (load := self.loads.behind(length, op, 32, uses=2)) is None:
             return
         for form in MEMORY_FORMS[type(op)]:
-            source = fields[form.position]
-            trap = _trap_on(op, source)
-            load = self.load_of(source, form.bits, uses=1 if trap is None else 2)
-            if load is None and opcode.commutes and (load := self.load_of(fields[1], form.bits)):
-                fields[1] = fields[2]
-            if load is not None:
-                op.become(form.op_class, *form.fields(fields, load.memory))
-                if trap is not None:
-                    trap.become(TRAP_IF_MEMORY, *trap.fields[:-1], *load.memory)
-                self.erase(load)
+            if op.field(form.position) is length:
+                op.become(form.op_class, *form.fields(op.flagged_fields, load.memory))
+                trap.become(TRAP_IF_MEMORY, *check, *load.memory)
+                rewriter.notify_op_modified(op)
+                rewriter.notify_op_modified(trap)
+                rewriter.erase(load)
                 return
 
-    def update_in_place(self, store: X86Instr) -> None:
-        """Turn a load, arithmetic and a store to the same address into one instruction."""
-        value, bits = store.fields[4], _STORES[type(store)]
-        if type(value) is not OpResult or not value.has_one_use() or VOLATILE in store.flags:
+
+@dataclass
+class _Update(_FoldsLoad):
+    """A load, arithmetic and a store to the same address are one instruction."""
+
+    roots = _STORES
+
+    flags: LiveFlags
+
+    def arithmetic_for(self, store: X86Instr, kinds: Container[type]) -> X86Instr | None:
+        """The instruction whose result only `store` uses, if its work can move there."""
+        value = store.rs2
+        if type(value) is not OpResult or type(op := value.op) not in kinds:
+            return None
+        assert isinstance(op, X86Instr)
+        if not value.has_one_use() or VOLATILE in store.flags:
+            return None
+        if op.form.registers or op.opcode.bits < store.opcode.bits:
+            return None
+        return op if self.flags.are_dead_after(op) and self.flags.are_dead_after(store) else None
+
+    def merge(self, op: X86Instr, amount: Field, store: X86Instr, rewriter: Rewriter) -> None:
+        bits, shape = store.opcode.bits, "mr" if isinstance(amount, SSAValue) else "mi"
+        amount = signed(amount, bits) if type(amount) is int else amount
+        store.become(OPS[f"{op.opcode.mnemonic}{bits}{shape}"], *store.memory, amount)
+        rewriter.notify_op_modified(store)
+        rewriter.erase(op)
+
+
+class UpdateLoadedValue(_Update):
+    """`store p, (sub (load p), a)` is `sub [p], a`."""
+
+    def rewrite(self, store: X86Instr, rewriter: Rewriter) -> None:
+        if (op := self.arithmetic_for(store, _IN_REGISTERS)) is None:
             return
-        op = value.op
-        if not isinstance(op, X86Instr) or not (found := _UPDATE.fullmatch(op.opcode.short_name)):
-            return
-        if op.form.registers or store in self.flags.after or op in self.flags.after:
-            return
-        family, shape = found.groups()
-        memory: Memory = store.memory
-        _, left, right, *_ = op.fields
-        dead = [op]
-        if shape == "m":
-            if not (op.opcode.mnemonic != "sub" and op in self.unchanged and op.memory == memory):
-                return
-            shape, right = "r", left
-        elif (load := self.load_of(left, bits)) and load.memory == memory:
-            dead.append(load)
-        else:
-            return
-        if op.opcode.operands[0].bits < bits:
-            return
-        if type(right) is int:
-            right = (right + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
-        store.become(OPS[f"{family}{bits}m{shape}"], *memory, right)
-        for each in dead:
-            self.erase(each)
+        _, first, amount = op.fields
+        load = self.loads.behind(first, store, store.opcode.bits)
+        if load is not None and load.memory == store.memory:
+            self.merge(op, amount, store, rewriter)
+            rewriter.erase(load)
+
+
+class UpdateMemoryOperand(_Update):
+    """`store p, (add a, [p])` is `add [p], a`."""
+
+    def rewrite(self, store: X86Instr, rewriter: Rewriter) -> None:
+        op = self.arithmetic_for(store, _FROM_MEMORY)
+        if op is not None and self.loads.can_move(op, store) and op.memory == store.memory:
+            self.merge(op, op.rs1, store, rewriter)
+
+
+_FOLDS = CompareMemoryWithZero, FoldCheckedLength, FoldSource, FoldCommutedSource
+_UPDATES = UpdateLoadedValue, UpdateMemoryOperand
 
 
 @dataclass(frozen=True)
-class FoldLoads(X86Pass):
+class FoldLoads(MachinePass):
     """Use memory operands in place of loads that have one user, and update memory in place."""
 
     name = "lir-fold-loads"
+    target = TARGET
+    patterns = (*_FOLDS, *_UPDATES)
 
-    def run(self, function: FuncOp) -> None:
-        folder = _BlockFolder(function)
-        for block in function.body.blocks:
-            folder.run(block)
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        loads, flags = MovableLoads(function, machine), LiveFlags(function)
+        folds = [pattern(loads) for pattern in _FOLDS]
+        updates = [pattern(loads, flags) for pattern in _UPDATES]
+        apply_once([*folds, *updates], loads.versions)

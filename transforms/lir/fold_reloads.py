@@ -7,70 +7,90 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 
 from ...analysis.liveness import Liveness, place_key
-from ...dialects.lir import OPS, X86Instr
-from ...dialects.mach import FuncOp, Reg, SlotKind
-from .fold_loads import MEMORY_FORMS
-from .function_pass import X86Pass
+from ...dialects.lir import OPS, TARGET, X86Instr
+from ...dialects.mach import FuncOp, Machine, Reg, SlotKind
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..mach.stage import MachinePass
+from .memory_forms import MEMORY_FORMS
 
 _RELOADS = (OPS["mov64rm"], OPS["movsdrm"])
 _FURTHEST = 4
 """How many instructions before its user a reload is looked for."""
 
 
-def _is_reload(op: Operation | None) -> bool:
-    if not isinstance(op, _RELOADS) or op.flags or op.attributes:
+def _is_reload(op: X86Instr) -> bool:
+    if type(op) not in _RELOADS or op.flags or op.attributes:
         return False
-    _, base, index, *_ = op.form.data
-    return index is None and type(base) is Reg and base.name == "rsp"
+    return op.index is None and type(base := op.base) is Reg and base.name == "rsp"
 
 
-class _Folder:
+class Reloads:
+    """Finds the reloads that serve one instruction alone."""
+
     def __init__(self, function: FuncOp) -> None:
-        self.liveness = Liveness(function)
-        self.accesses = self.liveness.accesses
-        self.stack = place_key(self.accesses.file, "rsp")
+        liveness = Liveness(function)
+        self._accesses = liveness.accesses
+        self._stack = place_key(self._accesses.file, "rsp")
+        self.last_reads: dict[Operation, set[int]] = {}
+        """For each instruction with a memory form, the registers whose values die in it."""
+        for block in liveness.cfg.blocks:
+            for op, live in liveness.backwards(block):
+                if type(op) in MEMORY_FORMS:
+                    reads, defines, _ = self._accesses[op]
+                    self.last_reads[op] = {r for r in reads if r not in live or r in defines}
 
-    def reload_for(self, user: X86Instr, unit: int) -> X86Instr | None:
-        """The reload of a register, if nothing up to `user` reads it or could change the slot."""
+    def only_for(self, user: X86Instr, register: Reg) -> X86Instr | None:
+        """The reload of a register, if only `user` reads it and nothing could change the slot."""
+        unit = place_key(self._accesses.file, str(register.name))
+        if unit not in self.last_reads.get(user, ()):
+            return None
         op = user.prev_op
         for _ in range(_FURTHEST):
             if not isinstance(op, X86Instr) or op.opcode.writes_memory:
                 return None
-            reads, _, writes = self.accesses[op]
+            reads, _, writes = self._accesses[op]
             if unit in writes:
                 return op if _is_reload(op) else None
-            if unit in reads or self.stack in writes:
+            if unit in reads or self._stack in writes:
                 return None
             op = op.prev_op
         return None
 
-    def fold(self, op: X86Instr, live_after: set[int]) -> None:
+
+@dataclass
+class FoldReload(Pattern):
+    """`mov b, [rsp + 8]` and `add a, b` are `add a, [rsp + 8]`."""
+
+    reloads: Reloads
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return op_class in MEMORY_FORMS
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
         fields = op.fields
         sources = [each.name for each in fields[op.opcode.def_count :] if type(each) is Reg]
         for form in MEMORY_FORMS[type(op)]:
             source = fields[form.position]
             if type(source) is not Reg or sources.count(source.name) > 1:
                 continue
-            unit = place_key(self.accesses.file, str(source.name))
-            if unit in live_after and unit not in self.accesses[op].defines:
-                continue
-            if (reload := self.reload_for(op, unit)) is not None:
+            if (reload := self.reloads.only_for(op, source)) is not None:
                 op.become(form.op_class, *form.fields(fields, reload.memory))
-                reload.detach()
+                rewriter.notify_op_modified(op)
+                rewriter.erase(reload)
                 return
 
 
 @dataclass(frozen=True)
-class FoldReloads(X86Pass):
+class FoldReloads(MachinePass):
     """Read a spilled value straight from the stack, where one instruction uses its reload."""
 
     name = "lir-fold-reloads"
+    target = TARGET
+    patterns = (FoldReload,)
 
-    def run(self, function: FuncOp) -> None:
-        if all(slot.kind is not SlotKind.SPILL for slot in function.slots):
-            return
-        folder = _Folder(function)
-        for block in folder.liveness.cfg.blocks:
-            for op, live in folder.liveness.backwards(block):
-                if type(op) in MEMORY_FORMS and isinstance(op, X86Instr):
-                    folder.fold(op, live)
+    def applies_to(self, function: FuncOp) -> bool:
+        return any(slot.kind is SlotKind.SPILL for slot in function.slots)
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        reloads = Reloads(function)
+        apply_once([FoldReload(reloads)], reloads.last_reads)

@@ -7,22 +7,30 @@ predecessor. Flags then live longer than other passes allow, so this one comes l
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation
 
 from ...analysis.cfg import CFG, only_edge_into
-from ...dialects.lir import Flags, X86Instr
-from ...dialects.mach import DEF, VOLATILE, FuncOp, Instr, Reg
+from ...dialects.lir import OPS, TARGET, WORDS, Flags, X86Instr
+from ...dialects.mach import DEF, VOLATILE, Field, FuncOp, Instr, Machine, Reg
+from ...ir import ops_of
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..mach.stage import MachinePass
 from .flags import LiveFlags, status_of
-from .function_pass import X86Pass
 
 _AGAINST_ZERO = {"e": "e", "ne": "ne", "s": "s", "ns": "ns", "l": "s", "ge": "ns"}
 """The conditions of `test r, r` that the sign and zero flags alone can answer."""
+_TESTS = tuple(OPS[f"test{bits}rr"] for bits in WORDS)
+
+
+def _without_flags(field: Field) -> object:
+    return field.name if type(field) is Reg else field
 
 
 def _inputs(op: X86Instr) -> list[object]:
-    return [field.name if type(field) is Reg else field for field in op.fields]
+    return [_without_flags(field) for field in op.fields]
 
 
 def _outdates(op: Operation, setter: X86Instr) -> bool:
@@ -35,69 +43,107 @@ def _outdates(op: Operation, setter: X86Instr) -> bool:
     return any(register.name in defined for register in setter.form.registers)
 
 
-def _repeats(compare: X86Instr, setter: X86Instr) -> bool:
-    return type(compare) is type(setter) and _inputs(compare) == _inputs(setter)
+class FlagSetters:
+    """Which instruction the flags speak of before a compare. It keeps in step with `compares`."""
 
-
-def _tests_result(compare: X86Instr, setter: X86Instr) -> bool:
-    if compare.opcode.mnemonic != "test" or not setter.opcode.def_count:
-        return False
-    same_width = compare.opcode.operands[0].bits == setter.opcode.operands[0].bits
-    return same_width and _inputs(compare) == [_inputs(setter)[0]] * 2
-
-
-class _Remover:
     def __init__(self, function: FuncOp) -> None:
-        self.live = LiveFlags(function)
-        self.at_end: dict[Block, X86Instr | None] = {}
+        self._function = function
+        self._compare: X86Instr | None = None
+        self._setter: X86Instr | None = None
 
-    def run(self, block: Block) -> None:
-        edge = only_edge_into(block)
-        setter = self.at_end.get(edge.source) if edge else None
-        for op in block.ops:
-            status = status_of(op)
-            if not status.writes:
-                if setter is not None and _outdates(op, setter):
+    def compares(self) -> Iterator[X86Instr]:
+        """Each compare before which the flags are known. It may be erased at its turn."""
+        at_end: dict[Block, X86Instr | None] = {}
+        for block in CFG(self._function.body).blocks:
+            edge = only_edge_into(block)
+            setter = at_end.get(edge.source) if edge else None
+            for op in ops_of(block):
+                status = status_of(op)
+                if not status.writes:
+                    if setter is not None and _outdates(op, setter):
+                        setter = None
+                elif not isinstance(op, X86Instr) or status is Flags.CLOBBERS:
                     setter = None
-            elif not isinstance(op, X86Instr) or status is Flags.CLOBBERS:
-                setter = None
-            elif status is Flags.COMPARES and self.is_redundant(op, setter):
-                block.erase_op(op)
-            else:
-                setter = op
-        self.at_end[block] = setter
+                else:
+                    if status is Flags.COMPARES and setter and VOLATILE not in op.flags:
+                        self._compare, self._setter = op, setter
+                        yield op
+                    if op.parent is not None:
+                        setter = op
+            at_end[block] = setter
 
-    def is_redundant(self, compare: X86Instr, setter: X86Instr | None) -> bool:
-        """If so, the readers of `compare` are ready to do without it."""
-        if setter is None or VOLATILE in compare.flags:
-            return False
-        if _repeats(compare, setter):
-            return True
-        if not _tests_result(compare, setter):
-            return False
-        if setter.opcode.status is Flags.AS_TEST:
-            return True
-        readers = self.live.readers(compare)
-        if readers is None or any(_condition(reader) not in _AGAINST_ZERO for reader in readers):
-            return False
+    def before(self, compare: X86Instr) -> X86Instr | None:
+        return self._setter if compare is self._compare else None
+
+    def tested_by(self, test: X86Instr) -> X86Instr | None:
+        """The setter, if `test` is a `test r, r` of its result."""
+        setter = self.before(test)
+        if setter is None or not setter.opcode.def_count or setter.opcode.bits != test.opcode.bits:
+            return None
+        return setter if set(_inputs(test)) == {_without_flags(setter.rd)} else None
+
+
+@dataclass
+class EraseRepeatedCompare(Pattern):
+    """Erases a compare that is the same as the one before it."""
+
+    setters: FlagSetters
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        setter = self.setters.before(op)
+        if setter is not None and type(setter) is type(op) and _inputs(setter) == _inputs(op):
+            rewriter.erase(op)
+
+
+@dataclass
+class EraseTestAfterLogic(Pattern):
+    """`and`, `or` and `xor` set the flags just as a test of their result does."""
+
+    roots = _TESTS
+
+    setters: FlagSetters
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        setter = self.setters.tested_by(op)
+        if setter is not None and setter.opcode.status is Flags.AS_TEST:
+            rewriter.erase(op)
+
+
+@dataclass
+class EraseTestAfterArithmetic(Pattern):
+    """A sum may overflow, so its flags serve only the readers that can do with sign and zero."""
+
+    roots = _TESTS
+
+    setters: FlagSetters
+    flags: LiveFlags
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        setter = self.setters.tested_by(op)
+        if setter is None or setter.opcode.status is not Flags.SIGN_AND_ZERO:
+            return
+        readers = self.flags.readers(op)
+        if readers is None or any(reader.condition not in _AGAINST_ZERO for reader in readers):
+            return
         for reader in readers:
-            assert reader.opcode.condition is not None
-            reader.set_field(reader.opcode.condition, _AGAINST_ZERO[_condition(reader)])
-        return True
-
-
-def _condition(reader: X86Instr) -> str:
-    assert reader.opcode.condition is not None
-    return str(reader.form.data[reader.opcode.condition])
+            reader.condition = _AGAINST_ZERO[reader.condition]
+            rewriter.notify_op_modified(reader)
+        rewriter.erase(op)
 
 
 @dataclass(frozen=True)
-class RemoveRedundantCompares(X86Pass):
+class RemoveRedundantCompares(MachinePass):
     """Remove a compare that repeats the last one, and a test of what was just computed."""
 
     name = "lir-remove-redundant-compares"
+    target = TARGET
+    patterns = (EraseRepeatedCompare, EraseTestAfterLogic, EraseTestAfterArithmetic)
 
-    def run(self, function: FuncOp) -> None:
-        remover = _Remover(function)
-        for block in CFG(function.body).blocks:
-            remover.run(block)
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        setters = FlagSetters(function)
+        patterns = [
+            EraseRepeatedCompare(setters),
+            EraseTestAfterLogic(setters),
+            EraseTestAfterArithmetic(setters, LiveFlags(function)),
+        ]
+        apply_once(patterns, setters.compares())

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.lir import OPS, ZERO, Memory, X86Instr
-from ...dialects.mach import Field, FuncOp, Reg
+from ...dialects.lir import OPS, TARGET, WORDS, ZERO, X86Instr
+from ...dialects.mach import Field, FuncOp, Machine, Reg
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..mach.stage import MachinePass
 from .flags import LiveFlags
-from .function_pass import X86Pass, rewrite
-from .two_address import SUMS, sum_of
+from .two_address import LEA_FOR, as_sum
 
-_LEAS = {OPS["lea32"]: 32, OPS["lea64"]: 64}
-_CONSTANTS = (OPS["mov32ri"], OPS["mov64ri"])
+_LEAS = tuple(OPS[f"lea{bits}"] for bits in WORDS)
 
 
 def _same(first: Field, second: Field) -> bool:
@@ -22,73 +22,101 @@ def _same(first: Field, second: Field) -> bool:
 
 
 @dataclass
-class Shorten(RewritePattern):
-    live: LiveFlags
+class _Shortening(Pattern):
+    """Each of these changes what an instruction does to the flags, so nothing may read them."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, X86Instr) or op.results or op in self.live.after:
-            return
-        if type(op) in _CONSTANTS:
-            changed = self.clear(op)
-        elif type(op) in _LEAS:
-            changed = self.add_in_place(op, _LEAS[type(op)])
-        else:
-            changed = self.absorb_move(op, rewriter) or self.double(op)
-        if changed:
+    flags: LiveFlags
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return op_class in self.roots
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if not op.results and self.flags.are_dead_after(op):
+            self.shorten(op, rewriter)
+
+    @abstractmethod
+    def shorten(self, op: X86Instr, rewriter: Rewriter) -> None: ...
+
+
+class ClearWithXor(_Shortening):
+    """`mov a, 0` is `xor a, a`."""
+
+    roots = (OPS["mov32ri"], OPS["mov64ri"])
+
+    def shorten(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if op.immediate == 0:
+            op.become(ZERO, op.rd)
             rewriter.notify_op_modified(op)
 
-    def clear(self, op: X86Instr) -> bool:
-        destination, value = op.fields
-        if value == 0:
-            op.become(ZERO, destination)
-        return value == 0
 
-    def add_in_place(self, op: X86Instr, bits: int) -> bool:
-        """`lea a, [a + b]` is `add a, b`."""
-        destination = op.fields[0]
-        base, index, scale, displacement = op.memory
-        if index is None and _same(destination, base) and isinstance(displacement, int):
-            shape, amount = "ri", displacement
-        elif base is None or index is None or (scale, displacement) != (1, 0):
-            return False
-        elif _same(destination, base):
-            shape, amount = "rr", index
-        elif _same(destination, index):
-            shape, amount, base = "rr", base, index
-        else:
-            return False
-        op.become(OPS[f"add{bits}{shape}"], destination, base, amount)
-        return True
+class AddConstantInPlace(_Shortening):
+    """`lea a, [a + 8]` is `add a, 8`."""
 
-    def double(self, op: X86Instr) -> bool:
-        """More of the CPU's units can add than can shift."""
-        destination, source, amount = op.fields
-        if op.opcode.mnemonic != "shl" or amount != 1:
-            return False
-        op.become(OPS[f"add{op.opcode.operands[0].bits}rr"], destination, source, source)
-        return True
+    roots = _LEAS
 
-    def absorb_move(self, op: X86Instr, rewriter: PatternRewriter) -> bool:
-        """`mov a, b` and `add a, c` are `lea a, [b + c]`."""
+    def shorten(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if op.index is None and _same(op.rd, op.base) and isinstance(op.offset, int):
+            op.become(OPS[f"add{op.opcode.bits}ri"], op.rd, op.base, op.offset)
+            rewriter.notify_op_modified(op)
+
+
+class AddRegisterInPlace(_Shortening):
+    """`lea a, [a + b]` and `lea a, [b + a]` are `add a, b`."""
+
+    roots = _LEAS
+
+    def shorten(self, op: X86Instr, rewriter: Rewriter) -> None:
+        base, index, scale, offset = op.memory
+        if base is None or index is None or scale != 1 or offset != 0:
+            return
+        first, second = (base, index) if _same(op.rd, base) else (index, base)
+        if _same(op.rd, first):
+            op.become(OPS[f"add{op.opcode.bits}rr"], op.rd, first, second)
+            rewriter.notify_op_modified(op)
+
+
+class MergeMoveAndSum(_Shortening):
+    """`mov a, b` and `add a, c` are `lea a, [b + c]`."""
+
+    roots = tuple(LEA_FOR)
+
+    def shorten(self, op: X86Instr, rewriter: Rewriter) -> None:
         move = op.prev_op
-        if type(move) is not OPS["mov64rr"] or (found := sum_of(op)) is None:
-            return False
+        if type(move) is not OPS["mov64rr"] or (sum_ := as_sum(op)) is None:
+            return
         assert isinstance(move, X86Instr)
-        lea, (base, index, scale, displacement) = found
-        destination, source = move.fields
-        if not _same(destination, op.fields[0]) or _same(source, Reg("rsp")):
-            return False
-        base, index = (source if _same(part, destination) else part for part in (base, index))
-        op.become(lea, destination, *Memory(base, index, scale, displacement))
+        if not _same(move.rd, op.rd) or _same(move.rs1, Reg("rsp")):
+            return
+        parts = (move.rs1 if _same(part, move.rd) else part for part in sum_)
+        op.become(LEA_FOR[type(op)], move.rd, *parts)
+        rewriter.notify_op_modified(op)
         rewriter.erase(move)
-        return True
+
+
+class DoubleByAdding(_Shortening):
+    """`shl a, 1` is `add a, a`, and more of the CPU's units can add than can shift."""
+
+    roots = (OPS["shl32ri"], OPS["shl64ri"])
+
+    def shorten(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if op.immediate == 1:
+            op.become(OPS[f"add{op.opcode.bits}rr"], op.rd, op.rs1, op.rs1)
+            rewriter.notify_op_modified(op)
+
+
+_SHORTENINGS = ClearWithXor, AddConstantInPlace, AddRegisterInPlace, MergeMoveAndSum, DoubleByAdding
+_ROOTS = {root for pattern in _SHORTENINGS for root in pattern.roots}
 
 
 @dataclass(frozen=True)
-class ShortenInstructions(X86Pass):
+class ShortenInstructions(MachinePass):
     """After allocation, clear registers with `xor`, and add with the shorter of `add` and `lea`."""
 
     name = "lir-shorten"
+    target = TARGET
+    patterns = _SHORTENINGS
 
-    def run(self, function: FuncOp) -> None:
-        rewrite(function, {*_CONSTANTS, *_LEAS, *SUMS}, Shorten(LiveFlags(function)))
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        flags = LiveFlags(function)
+        candidates = (op for op in function.instructions() if type(op) in _ROOTS)
+        apply_once([pattern(flags) for pattern in _SHORTENINGS], candidates)

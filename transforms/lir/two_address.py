@@ -10,59 +10,79 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.lir import OPS, WORDS, Memory, X86Instr
-from ...dialects.mach import COPY, FuncOp
+from ...dialects.lir import OPS, TARGET, WORDS, Memory, X86Instr
+from ...dialects.mach import COPY, FuncOp, Machine
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..mach.stage import MachinePass
 from .flags import LiveFlags
-from .function_pass import X86Pass, rewrite
 
 _TIED = {op for op in OPS.values() if len(op.opcode.ties) == 1}
-SUMS = {
+_COPIED = {op for op in _TIED if not op.opcode.commutes}
+LEA_FOR = {
     OPS[f"{name}{bits}{shape}"]: OPS[f"lea{bits}"]
     for name, shape in (("add", "rr"), ("add", "ri"), ("shl", "ri"))
     for bits in WORDS
 }
+"""The instructions whose result may be an address, each with the `lea` of its width."""
 
 
-def sum_of(op: X86Instr) -> tuple[type[X86Instr], Memory] | None:
-    """The `lea` that gives the result of `op`, if there is one."""
-    if (lea := SUMS.get(type(op))) is None:
-        return None
-    _, left, right = op.fields
+def as_sum(op: X86Instr) -> Memory | None:
+    """The address that equals the result of `op`, which is one of `LEA_FOR`."""
     if op.opcode.commutes:
-        return lea, Memory(left, right)
-    if type(right) is not int:
+        return Memory(op.rs1, op.rs2)
+    if type(amount := op.immediate) is not int:
         return None
     if op.opcode.mnemonic == "add":
-        return lea, Memory(left, displacement=right)
-    if right == 1:
-        return lea, Memory(left, left)
-    return (lea, Memory(None, left, 1 << right)) if right in (2, 3) else None
+        return Memory(op.rs1, displacement=amount)
+    if amount == 1:
+        return Memory(op.rs1, op.rs1)
+    return Memory(None, op.rs1, 1 << amount) if amount in (2, 3) else None
+
+
+def _overwrites_shared_value(op: X86Instr) -> bool:
+    (tied,) = op.opcode.ties
+    source = op.field(tied)
+    return bool(op.results) and isinstance(source, SSAValue) and not source.has_one_use()
 
 
 @dataclass
-class KeepSharedSource(RewritePattern):
-    live: LiveFlags
+class AddWithLea(Pattern):
+    """A sum whose first source has other users becomes a `lea`, unless its flags are read."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, X86Instr) or not op.results:
-            return
-        source = op.fields[1]
-        if not isinstance(source, SSAValue) or source.has_one_use():
-            return
-        if op not in self.live.after and (found := sum_of(op)):
-            op.become(found[0], op.result, *found[1])
-        elif not op.opcode.commutes:
-            op.set_field(1, rewriter.insert(COPY(op.result.type, source)).result)
-        rewriter.notify_op_modified(op)
+    flags: LiveFlags
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return op_class in LEA_FOR
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if _overwrites_shared_value(op) and self.flags.are_dead_after(op) and (sum_ := as_sum(op)):
+            op.become(LEA_FOR[type(op)], op.rd, *sum_)
+            rewriter.notify_op_modified(op)
+
+
+class CopySharedSource(Pattern):
+    """An instruction whose first source has other users, and must stay first, works on a copy."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return op_class in _COPIED
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if _overwrites_shared_value(op):
+            (tied,) = op.opcode.ties
+            rewriter.insert_before(copy := COPY(op.result.type, op.field(tied)), op)
+            op.set_field(tied, copy.result)
+            rewriter.notify_op_modified(op)
 
 
 @dataclass(frozen=True)
-class TwoAddress(X86Pass):
+class TwoAddress(MachinePass):
     """Keep each value that an instruction would overwrite while others still need it."""
 
     name = "lir-two-address"
+    target = TARGET
+    patterns = (AddWithLea, CopySharedSource)
 
-    def run(self, function: FuncOp) -> None:
-        rewrite(function, _TIED, KeepSharedSource(LiveFlags(function)))
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        tied = (op for op in function.instructions() if type(op) in _TIED)
+        apply_once([AddWithLea(LiveFlags(function)), CopySharedSource()], tied)
