@@ -84,6 +84,10 @@ class Guards:
     def __init__(self, evolution: Evolution) -> None:
         self.evolution = evolution
 
+    def read_now(self) -> None:
+        """For questions that will be asked after the branches have changed."""
+        _ = self._facts
+
     @cached_property
     def _facts(self) -> list[tuple[Order, Polynomial, Polynomial]]:
         facts: list[tuple[Order, Polynomial, Polynomial]] = []

@@ -12,9 +12,9 @@ from ...analysis.induction import Evolution
 from ...analysis.trip_count import Counter
 from ...dialects.interfaces import branch_of, dense_sizes, integer_of, read_sizes
 from ...ir import operands_of, terminator_of
+from ...rewriting import current_rewriter
 from ..ssa.edit.cloning import Copy, clone_blocks
 from ..ssa.edit.edges import new_block, redirect, replace_with_jump, set_terminator
-from ..ssa.edit.ops import append, insert_before, set_operand
 from .loop_pass import values_used_after
 
 Destination = tuple[Block, Sequence[SSAValue]]
@@ -23,7 +23,7 @@ _BRIEF = 4
 
 
 class Copier:
-    """Copies one loop. Make it while planning."""
+    """Copies one loop. Make it before the loop changes."""
 
     def __init__(self, evolution: Evolution) -> None:
         self.evolution = evolution
@@ -70,8 +70,8 @@ class Copier:
         test, moved = operands_of(again.terminator)[0].owner, Copy()
         assert isinstance(test, Operation)
         for op in (test, again.terminator):
-            append(moved.op(op), rest)
-        set_operand(again.terminator, 0, go_on(copies[-1]))
+            current_rewriter().append(moved.op(op), rest)
+        current_rewriter().set_operand(again.terminator, 0, go_on(copies[-1]))
         redirect(again, header)
         redirect(leave, rest, ())
         arguments = entry.arguments
@@ -93,9 +93,8 @@ def branch(
     block: Block, like: Operation, condition: SSAValue, if_true: Destination, if_false: Destination
 ) -> None:
     """End `block` in a conditional branch of the same kind as `like`."""
-    op = Copy().op(like)
+    op = Copy({operands_of(like)[0]: condition}).op(like)
     op.attributes.pop(WEIGHTS, None)
-    set_operand(op, 0, condition)
     op.successors = [if_true[0], if_false[0]]
     branch_of(op).set_all_arguments(op, [if_true[1], if_false[1]])
     set_terminator(block, op)
@@ -108,13 +107,14 @@ def retested(counter: Counter, copy: Copy, bound: SSAValue) -> SSAValue:
     condition = operands_of(counter.branch)[0]
     assert isinstance(condition, OpResult)
     compare = Copy({counter.tested: copy[counter.tested], counter.bound: bound}).op(condition.op)
-    insert_before(compare, twin(counter.exit, copy).terminator)
+    current_rewriter().insert_before(compare, twin(counter.exit, copy).terminator)
     return compare.results[0]
 
 
 def mark_brief(counter: Counter) -> None:
     """Record that a loop runs for an iteration or two, so that it is not worth improving."""
     counter.branch.attributes[WEIGHTS] = dense_sizes((1, 1))
+    current_rewriter().notify_op_modified(counter.branch)
 
 
 def is_brief(evolution: Evolution) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from xdsl.dialects.builtin import i64
@@ -12,11 +12,11 @@ from ...analysis.cfg import Edge, only_edge_into
 from ...analysis.trip_count import Counter
 from ...dialects.interfaces import Operator, branch_of, operator_of
 from ...ir import operands_of, ops_of, successors_of, terminator_of, users_of
+from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import split_edge
-from ..ssa.edit.ops import erase_if_dead, set_operand
 from .expansion import address_bits, expand
-from .loop_pass import Change, Workspace
+from .loop_pass import Change, LoopChange, LoopRewrite, Workspace
 
 
 @dataclass(frozen=True)
@@ -38,57 +38,95 @@ class _LateUse:
     gap: int
 
 
-def end_by_pointer(counter: Counter, pointer: Pointer, workspace: Workspace) -> Change | None:
-    """The pointer is a linear function of a counter that does not wrap, so it orders alike."""
-    evolution = counter.evolution
-    ratio = (pointer.stride or 0) // counter.step
-    uses = _late_uses(counter)
-    if uses is None or counter.first.width > 32 or (uses and abs(ratio).bit_count() > 1):
-        return None
-    builder = workspace.before_loop(evolution)
-    compute = builder.compute
-    limit, first = (
-        builder.resize(expand(builder, evolution, each), i64, Operator.SEXT)
-        for each in (counter.limit, counter.first)
-    )
-    distance = compute(Operator.ADD, compute(Operator.SUB, limit, first), counter.step)
-    origin = address_bits(builder, pointer.first)
-    end = compute(Operator.ADD, origin, compute(Operator.MUL, distance, ratio))
-    start = expand(builder, evolution, counter.first - counter.step)
+@dataclass
+class EndByPointer(LoopRewrite):
+    """Makes the counter's branch test a pointer.
 
-    order = counter.order if ratio > 0 else counter.order.swapped
-    order = order if counter.exit.position else order.negated
-    old_test = operands_of(counter.branch)[0]
-    following = address_bits(builder.before(counter.branch), pointer.next)
-    set_operand(counter.branch, 0, compute(order.operator, following, end))
-    has_one_exit, passes = len(evolution.loop.exit_edges) == 1, counter.passes
+    The pointer is a linear function of a counter that does not wrap, so it orders alike.
+    """
 
-    @cache
-    def tested_in(block: Block) -> SSAValue:
-        """The counter from the pointer; from its next value if only that need stay alive."""
-        builder.before(ops_of(block)[0])
-        is_last = has_one_exit or only_edge_into(block) == counter.exit
-        if is_last and passes is not None:
-            return compute(Operator.ADD, start, (passes + 1) * counter.step)
-        here = address_bits(builder, pointer.next if is_last else pointer.current)
-        moved = compute(Operator.SUB, *((here, origin) if ratio > 0 else (origin, here)))
-        steps = compute(Operator.ASHR, moved, abs(ratio).bit_length() - 1)
-        total = compute(Operator.ADD, builder.resize(steps, start.type, Operator.SEXT), start)
-        return total if is_last else compute(Operator.ADD, total, counter.step)
+    counter: Counter
+    pointer: Pointer
+    origin: SSAValue = field(init=False)
+    """The bits of the pointer's first value, once this has run."""
+    start: SSAValue = field(init=False)
+    """The counter's value before the first iteration, likewise."""
 
-    def change() -> list[Copy]:
+    @property
+    def ratio(self) -> int:
+        """The bytes that the pointer moves for each unit of the counter."""
+        return (self.pointer.stride or 0) // self.counter.step
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        evolution, counter, builder = self.evolution, self.counter, self.before_loop()
+        compute = builder.compute
+        limit, first = (
+            builder.resize(expand(builder, evolution, each), i64, Operator.SEXT)
+            for each in (counter.limit, counter.first)
+        )
+        distance = compute(Operator.ADD, compute(Operator.SUB, limit, first), counter.step)
+        self.origin = address_bits(builder, self.pointer.first)
+        end = compute(Operator.ADD, self.origin, compute(Operator.MUL, distance, self.ratio))
+        self.start = expand(builder, evolution, counter.first - counter.step)
+
+        order = counter.order if self.ratio > 0 else counter.order.swapped
+        order = order if counter.exit.position else order.negated
+        following = address_bits(builder.before(counter.branch), self.pointer.next)
+        rewriter.set_operand(counter.branch, 0, compute(order.operator, following, end))
+
+
+@dataclass
+class CounterFromPointer(LoopChange):
+    """Works the counter out from the pointer for its uses after the loop, which leaves it dead."""
+
+    ending: EndByPointer
+    uses: list[_LateUse]
+    old_test: SSAValue
+    passes: int | None
+    has_one_exit: bool
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
         landing = cache(lambda edge: terminator_of(split_edge(edge)))
-        for use in uses:
+        builder, tested_in = self.workspace.builder, cache(self._tested_in)
+        for use in self.uses:
             user = landing(use.user) if isinstance(use.user, Edge) else use.user
             for index, value in enumerate(operands_of(user)):
                 if value is use.value and user.parent is not None:
                     tested = tested_in(user.parent)
-                    builder.before(user)
-                    set_operand(user, index, compute(Operator.ADD, tested, use.gap))
-        erase_if_dead([old_test])
+                    total = builder.before(user).compute(Operator.ADD, tested, use.gap)
+                    rewriter.set_operand(user, index, total)
+        rewriter.erase_if_dead([self.old_test])
         return []
 
-    return change
+    def _tested_in(self, block: Block) -> SSAValue:
+        """The counter from the pointer; from its next value if only that need stay alive."""
+        ending, builder = self.ending, self.workspace.builder.before(ops_of(block)[0])
+        counter, pointer, start = ending.counter, ending.pointer, ending.start
+        compute = builder.compute
+        is_last = self.has_one_exit or only_edge_into(block) == counter.exit
+        if is_last and self.passes is not None:
+            return compute(Operator.ADD, start, (self.passes + 1) * counter.step)
+        here = address_bits(builder, pointer.next if is_last else pointer.current)
+        high, low = (here, ending.origin) if ending.ratio > 0 else (ending.origin, here)
+        moved = compute(Operator.SUB, high, low)
+        steps = compute(Operator.ASHR, moved, abs(ending.ratio).bit_length() - 1)
+        total = compute(Operator.ADD, builder.resize(steps, start.type, Operator.SEXT), start)
+        return total if is_last else compute(Operator.ADD, total, counter.step)
+
+
+def end_by_pointer(counter: Counter, pointer: Pointer, workspace: Workspace) -> Change | None:
+    """Changes the test now, and gives the plan for the rest, which splits edges."""
+    evolution, uses = counter.evolution, _late_uses(counter)
+    ending = EndByPointer(evolution, workspace, counter, pointer)
+    if uses is None or counter.first.width > 32 or (uses and abs(ending.ratio).bit_count() > 1):
+        return None
+    old_test = operands_of(counter.branch)[0]
+    if not ending.apply():
+        return None
+    has_one_exit = len(evolution.loop.exit_edges) == 1
+    return CounterFromPointer(
+        evolution, workspace, ending, uses, old_test, counter.passes, has_one_exit
+    )
 
 
 def _late_uses(counter: Counter) -> list[_LateUse] | None:

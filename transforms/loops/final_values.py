@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import partial, reduce
+from dataclasses import dataclass
 
 from xdsl.dialects.builtin import i1
 from xdsl.ir import SSAValue
@@ -21,13 +20,73 @@ from ...dialects.interfaces import (
     width_of,
 )
 from ...ir import block_of
+from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import new_block, redirect
-from ..ssa.edit.ops import append, set_operand
 from .copying import branch, is_brief, mark_brief
 from .expansion import expand, expand_passes, passes_polynomial
-from .loop_pass import Change, LoopPass, Workspace, ops_in_loop, values_used_after
+from .loop_pass import (
+    ROUND_PATTERNS,
+    Change,
+    LoopChange,
+    LoopPass,
+    LoopRewrite,
+    Workspace,
+    ops_in_loop,
+    values_used_after,
+)
+
+
+@dataclass
+class SkipLoop(LoopChange):
+    """Goes straight to the exit of a loop that is sure to end, and has no effects or results."""
+
+    exit: Edge
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        redirect(self.evolution.entry, self.exit.target, self.exit.arguments)
+        return []
+
+
+@dataclass
+class BypassLoop(LoopChange):
+    """Goes around a loop that has no effects and one exit, with its results from formulas."""
+
+    forms: _ClosedForms
+    results: list[SSAValue]
+    may_not_end: bool
+    """Then the loop stays, for the inputs on which its counter could wrap."""
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        forms, counter, entry = self.forms, self.forms.counter, self.evolution.entry
+        builder = self.before_loop()
+        ends = forms.is_sure_to_end() if self.may_not_end else builder.constant(1, i1)
+        finals = [forms.final(value) for value in self.results]
+        around = new_block(entry.source, [value.type for value in self.results])
+        copy = Copy(dict(zip(self.results, around.args, strict=True)))
+        arguments = [copy[value] for value in counter.exit.arguments]
+        rewriter.append(vocabulary_of(around).jump(counter.exit.target, arguments), around)
+        into_loop = (entry.target, entry.arguments)
+        branch(entry.source, counter.branch, ends, (around, finals), into_loop)
+        mark_brief(counter)
+        return [copy]
+
+
+@dataclass
+class UseFinalValue(LoopRewrite):
+    """Beyond the loop's only exit, uses a formula in place of one of its values."""
+
+    forms: _ClosedForms
+    value: SSAValue
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        value, edge = self.value, self.forms.counter.exit
+        final = self.forms.final(value)
+        for use in list(value.uses):
+            if use.operation.parent not in self.evolution.loop:
+                rewriter.set_operand(use.operation, use.index, final)
+        redirect(edge, edge.target, [final if each is value else each for each in edge.arguments])
 
 
 @dataclass(frozen=True)
@@ -39,6 +98,7 @@ class FinalValuesPass(LoopPass):
     """
 
     name = "ssa-final-values"
+    patterns = (SkipLoop, BypassLoop, UseFinalValue, *ROUND_PATTERNS)
     rounds = 4
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
@@ -55,35 +115,21 @@ class FinalValuesPass(LoopPass):
         is_idle &= must_end or not loop.children
         if is_idle and not results and (must_end or (counter and counter.is_finite)):
             ways = {(edge.target, *edge.arguments) for edge in exits}
-            return partial(_skip, evolution.entry, exits[0]) if len(ways) == 1 else None
+            return SkipLoop(evolution, workspace, exits[0]) if len(ways) == 1 else None
         if counter is None or len(exits) > 1 or not (counter.is_finite or counter.order.direction):
             return None
-        forms = _ClosedForms(counter, workspace.before_loop(evolution))
+        forms = _ClosedForms(counter, workspace)
         if is_idle and all(map(forms.exists, results)):
             # With any other step, a counter that wraps may still come to an end.
-            if not counter.is_finite and not (must_end and abs(counter.step) == 1):
-                forms.require_an_end()
-            return _bypass(forms, list(results))
+            ends = counter.is_finite or (must_end and abs(counter.step) == 1)
+            counter.guards.read_now()
+            return BypassLoop(evolution, workspace, forms, list(results), may_not_end=not ends)
         if counter.is_finite and (passes := passes_polynomial(counter)) is not None:
             for value in results:
                 affine = evolution.affine(value)
                 if affine is not None and affine.first.width == passes.width:
-                    _replace_after(counter, value, forms.final(value))
+                    UseFinalValue(evolution, workspace, forms, value).apply()
         return None
-
-
-def _skip(entry: Edge, exit_edge: Edge) -> list[Copy]:
-    redirect(entry, exit_edge.target, exit_edge.arguments)
-    return []
-
-
-def _replace_after(counter: Counter, value: SSAValue, final: SSAValue) -> None:
-    """Use `final` beyond the loop's only exit."""
-    for use in list(value.uses):
-        if use.operation.parent not in counter.evolution.loop:
-            set_operand(use.operation, use.index, final)
-    edge = counter.exit
-    redirect(edge, edge.target, [final if each is value else each for each in edge.arguments])
 
 
 @dataclass
@@ -91,14 +137,16 @@ class _ClosedForms:
     """Values in the iteration in which `counter` ends the loop, computed before the loop."""
 
     counter: Counter
-    builder: Builder
-    conditions: list[SSAValue] = field(default_factory=list)
-    """What must be true for the values to be right."""
+    workspace: Workspace
     _passes: Polynomial | None = None
 
     @property
     def evolution(self) -> Evolution:
         return self.counter.evolution
+
+    @property
+    def builder(self) -> Builder:
+        return self.workspace.before_loop(self.evolution)
 
     def exists(self, value: SSAValue) -> bool:
         if (width_of(value.type) or 0) <= 1:
@@ -115,12 +163,12 @@ class _ClosedForms:
         }
         return self._expand(polynomial.substituted(finals))
 
-    def require_an_end(self) -> None:
+    def is_sure_to_end(self) -> SSAValue:
         counter = self.counter
         least, greatest = counter.order.limits(counter.first.width)
         furthest = (greatest if counter.step > 0 else least) - counter.overshoot
         within = Order(counter.order.direction, False, counter.order.signed).operator
-        self.conditions.append(self.builder.compute(within, self._expand(counter.limit), furthest))
+        return self.builder.compute(within, self._expand(counter.limit), furthest)
 
     def _expand(self, polynomial: Polynomial) -> SSAValue:
         return expand(self.builder, self.evolution, polynomial)
@@ -153,23 +201,3 @@ class _ClosedForms:
         pairs = compute(Operator.MUL, compute(Operator.LSHR, k, 1), odd)
         pairs = self.builder.resize(pairs, argument.type, Operator.ZEXT)
         return total + added.step * evolution.polynomial(pairs)
-
-
-def _bypass(forms: _ClosedForms, results: list[SSAValue]) -> Change:
-    """Go around a loop that has no effects and one exit."""
-    counter, entry = forms.counter, forms.evolution.entry
-    finals = [forms.final(value) for value in results]
-    true = forms.builder.constant(1, i1)
-    is_sure = reduce(partial(forms.builder.compute, Operator.AND), forms.conditions or [true])
-
-    def change() -> list[Copy]:
-        around = new_block(entry.source, [value.type for value in results])
-        copy = Copy(dict(zip(results, around.args, strict=True)))
-        arguments = [copy[value] for value in counter.exit.arguments]
-        append(vocabulary_of(around).jump(counter.exit.target, arguments), around)
-        into_loop = (entry.target, entry.arguments)
-        branch(entry.source, counter.branch, is_sure, (around, finals), into_loop)
-        mark_brief(counter)
-        return [copy]
-
-    return change

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from xdsl.ir import BlockArgument, Operation, OpResult
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ...analysis.induction import Evolution
 from ...analysis.strides import Reference, reference_of
 from ...analysis.trip_count import Counter, counter_at
 from ...dialects.interfaces import (
     PURE,
-    Inexpressible,
     Operator,
     effects_of,
     has_subscripts_in_range,
@@ -20,10 +21,13 @@ from ...dialects.interfaces import (
     size_of,
 )
 from ...ir import operands_of, ops_of, users_of
+from ...rewriting import PatternPass, Rewriter
+from ...rewriting.planned import PlannedRewrite
+from ..ssa.edit.builder import Builder
 from ..ssa.edit.edges import redirect
-from ..ssa.edit.ops import move_before, set_operand
-from .loop_pass import Workspace, values_used_after
-from .memory import LoopMemory, MemoryLoopPass
+from ..ssa.edit.ops import move_before
+from .loop_pass import NormalizeLoop, values_used_after
+from .memory import LoopMemory, loops_with_memory
 
 _CACHE_LINE = 64
 _NARROW_ROW = 16
@@ -48,8 +52,45 @@ class _Level:
         return condition.op
 
 
+@dataclass
+class SwapLoops(PlannedRewrite):
+    """The blocks stay; each loop takes the other's start, test and step."""
+
+    outer: _Level
+    inner: _Level
+    builder: Builder
+
+    @property
+    def root(self) -> Operation:
+        return self.outer.counter.branch
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        outer, inner = self.outer, self.inner
+        pairs = ((outer, inner), (inner, outer))
+        steps = [self._stepped(level, other.counter.step) for level, other in pairs]
+        body = ops_of(inner.evolution.loop.blocks[1])[0]
+        for op in _between(outer):
+            if op is not steps[0].owner:
+                move_before(op, body)
+        tests = [other.test for _, other in pairs]
+        uses = [(use, other.variable) for level, other in pairs for use in level.variable.uses]
+        for use, variable in uses:
+            if not any(use.operation is step.owner for step in steps):
+                rewriter.set_operand(use.operation, use.index, variable)
+        for (level, other), test, step in zip(pairs, tests, steps, strict=True):
+            evolution, start = level.evolution, other.evolution.initial[other.variable]
+            move_before(test, level.counter.branch)
+            rewriter.set_operand(level.counter.branch, 0, test.results[0])
+            redirect(evolution.entry, evolution.loop.header, [start])
+            redirect(evolution.back_edge, evolution.loop.header, [step])
+
+    def _stepped(self, level: _Level, step: int) -> SSAValue:
+        builder = self.builder.before(level.evolution.back_edge.terminator)
+        return builder.compute(Operator.ADD, level.variable, step)
+
+
 @dataclass(frozen=True)
-class InterchangePass(MemoryLoopPass):
+class InterchangePass(PatternPass):
     """Swap a perfect nest of two counted loops whose accesses mostly walk down columns.
 
     The loops must not be rotated yet, and their bounds must not depend on each other. What is
@@ -58,18 +99,24 @@ class InterchangePass(MemoryLoopPass):
     """
 
     name = "ssa-interchange"
+    patterns = (SwapLoops, NormalizeLoop)
 
-    def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
-        by_loop = {memory.evolution.loop: memory for memory in loops}
-        for loop, memory in by_loop.items():
-            if len(loop.children) != 1 or loop.children[0].children:
-                continue
-            if (inside := by_loop.get(loop.children[0])) is None:
-                continue
-            outer, inner = _level(memory.evolution), _level(inside.evolution)
-            if outer and inner and _is_rectangle(outer, inner) and _is_better(outer, inner, memory):
-                with suppress(Inexpressible):
-                    _swap(outer, inner, workspace)
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for workspace, loops in loops_with_memory(op):
+            for outer, inner in _nests_to_swap(loops):
+                SwapLoops(outer, inner, workspace.builder).apply()
+
+
+def _nests_to_swap(loops: list[LoopMemory]) -> Iterator[tuple[_Level, _Level]]:
+    by_loop = {memory.evolution.loop: memory for memory in loops}
+    for loop, memory in by_loop.items():
+        if len(loop.children) != 1 or loop.children[0].children:
+            continue
+        if (inside := by_loop.get(loop.children[0])) is None:
+            continue
+        outer, inner = _level(memory.evolution), _level(inside.evolution)
+        if outer and inner and _is_rectangle(outer, inner) and _is_better(outer, inner, memory):
+            yield outer, inner
 
 
 def _level(evolution: Evolution) -> _Level | None:
@@ -167,29 +214,3 @@ def _is_injective(
     is_split = len(rows) == len(columns) == 1
     is_split = is_split and rows[0].scale > max(columns[0].scale, _NARROW_ROW)
     return is_split and down < 1 << 24 and rows[0].scale % columns[0].scale == 0
-
-
-def _swap(outer: _Level, inner: _Level, workspace: Workspace) -> None:
-    """The blocks stay; each loop takes the other's start, test and step."""
-    pairs = ((outer, inner), (inner, outer))
-    steps = [
-        workspace.builder.before(level.evolution.back_edge.terminator).compute(
-            Operator.ADD, level.variable, other.counter.step
-        )
-        for level, other in pairs
-    ]
-    body = ops_of(inner.evolution.loop.blocks[1])[0]
-    for op in _between(outer):
-        if op is not steps[0].owner:
-            move_before(op, body)
-    tests = [other.test for _, other in pairs]
-    for use in [*outer.variable.uses, *inner.variable.uses]:
-        if not any(use.operation is step.owner for step in steps):
-            was_outer = operands_of(use.operation)[use.index] is outer.variable
-            set_operand(use.operation, use.index, inner.variable if was_outer else outer.variable)
-    for (level, other), test, step in zip(pairs, tests, steps, strict=True):
-        evolution, start = level.evolution, other.evolution.initial[other.variable]
-        move_before(test, level.counter.branch)
-        set_operand(level.counter.branch, 0, test.results[0])
-        redirect(evolution.entry, evolution.loop.header, [start])
-        redirect(evolution.back_edge, evolution.loop.header, [step])

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...analysis.folding import SWAPPED
+from ...analysis.loops import Loop
 from ...dialects.interfaces import (
     ACCESS,
     CALL,
@@ -15,13 +19,30 @@ from ...dialects.interfaces import (
     operator_of,
 )
 from ...ir import block_of, operands_of, ops_of, successors_of, users_of
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ..ssa.edit.ops import move_before
-from .loop_pass import Workspace
-from .memory import LoopMemory, MemoryLoopPass
+from .loop_pass import NormalizeLoop
+from .memory import LoopMemory, loops_with_memory
+
+
+@dataclass
+class HoistInvariant(Pattern):
+    """Moves an op whose result is the same in every iteration to before its loop."""
+
+    memory: LoopMemory
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        memory, evolution = self.memory, self.memory.evolution
+        if op.next_op is None or op.parent not in evolution.loop:
+            return
+        if _has_invariant_operands(op, evolution.loop) and _can_hoist(op, memory):
+            if not _is_rare_test(op, memory):
+                drop_promises(op)
+                move_before(op, evolution.entry.terminator)
 
 
 @dataclass(frozen=True)
-class HoistPass(MemoryLoopPass):
+class HoistPass(PatternPass):
     """Move what gives the same result in every iteration to before the loop.
 
     That covers arithmetic, loads of what the loop does not write, and calls of functions without
@@ -29,19 +50,25 @@ class HoistPass(MemoryLoopPass):
     """
 
     name = "ssa-licm"
+    patterns = (HoistInvariant, NormalizeLoop)
 
-    def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
-        for memory in loops:
-            evolution = memory.evolution
-            loop, preheader = evolution.loop, evolution.entry.terminator
-            memory.survey()
-            # What stayed in an inner loop cannot leave this one either.
-            for block in loop.own_blocks:
-                for op in ops_of(block)[:-1]:
-                    is_invariant = not any(block_of(each) in loop for each in operands_of(op))
-                    if is_invariant and _can_hoist(op, memory) and not _is_rare_test(op, memory):
-                        drop_promises(op)
-                        move_before(op, preheader)
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for _, loops in loops_with_memory(op):
+            for memory in loops:
+                memory.survey()
+                apply_once([HoistInvariant(memory)], _candidates(memory.evolution.loop))
+
+
+def _candidates(loop: Loop) -> Iterator[Operation]:
+    """What stayed in an inner loop cannot leave this one either."""
+    for block in loop.own_blocks:
+        for op in ops_of(block)[:-1]:
+            if _has_invariant_operands(op, loop):
+                yield op
+
+
+def _has_invariant_operands(op: Operation, loop: Loop) -> bool:
+    return not any(block_of(each) in loop for each in operands_of(op))
 
 
 def _is_rare_test(op: Operation, memory: LoopMemory) -> bool:

@@ -1,7 +1,8 @@
 """What the loop passes share: a normal form for loops, and the order of work.
 
-A round first plans a change for each of a set of disjoint loops, and only then carries them out
-and repairs SSA form, once. So every plan is made on valid IR, and a round takes linear time.
+A round first plans a change for each of a set of disjoint loops. Each plan is a pattern. Only then
+do they run, and last of all one more pattern repairs SSA form for them all. So every plan is made
+on valid IR, and a round takes linear time.
 """
 
 from __future__ import annotations
@@ -14,23 +15,44 @@ from typing import ClassVar
 
 from xdsl.ir import Operation, Region, SSAValue
 
-from ...analysis.cfg import ops_in, successors
+from ...analysis.cfg import Edge, ops_in, successors
 from ...analysis.induction import Evolution
 from ...analysis.loops import Loop, LoopForest
-from ...dialects.interfaces import Inexpressible
+from ...dialects.interfaces import Inexpressible, vocabulary_of
 from ...ir import ops_of
+from ...rewriting import Rewriter
+from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import join_edges, pruned_cfg, split_edge
 from ..ssa.edit.repair import repair_ssa
 from ..ssa.function_pass import FunctionPass
 
-Change = Callable[[], Iterable[Copy]]
-"""Changes one loop's edges, and says which values it copied."""
-
 _DEEPEST_NEST = 12
 """Loops with more levels inside them are left alone, which keeps all walks of nests linear."""
 _FREE_GROWTH = 1200
+
+
+@dataclass
+class NormalizeLoop(PlannedRewrite):
+    """Gives a loop a preheader and one back edge, as the analyses of loops expect."""
+
+    is_required = True
+
+    entries: list[Edge]
+    back_edges: list[Edge]
+
+    @property
+    def root(self) -> Operation:
+        return self.back_edges[0].terminator
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        if len(self.entries) > 1:
+            join_edges(self.entries)
+        elif len(successors(self.entries[0].source)) > 1:
+            split_edge(self.entries[0])
+        if len(self.back_edges) > 1:
+            join_edges(self.back_edges)
 
 
 def simple_loops(region: Region) -> list[Loop]:
@@ -38,18 +60,16 @@ def simple_loops(region: Region) -> list[Loop]:
     if not _may_have_cycle(region):
         return []
     forest = LoopForest(pruned_cfg(region))
-    edges = [(loop.preheader, loop.entry_edges, loop.back_edges) for loop in _workable(forest)]
-    changed = False
-    for preheader, entries, back_edges in edges:
-        if len(entries) > 1:
-            join_edges(entries)
-        elif preheader is None:
-            split_edge(entries[0])
-        if len(back_edges) > 1:
-            join_edges(back_edges)
-        changed |= preheader is None or len(back_edges) > 1
-    loops = _workable(LoopForest(region) if changed else forest)
+    loops = _workable(forest)
+    if plans := [NormalizeLoop(e.entry_edges, e.back_edges) for e in loops if not _is_normal(e)]:
+        for plan in plans:
+            plan.apply()
+        loops = list(filter(_is_normal, _workable(LoopForest(region))))
     return sorted(loops, key=lambda loop: -loop.depth)
+
+
+def _is_normal(loop: Loop) -> bool:
+    return loop.preheader is not None and len(loop.back_edges) == 1
 
 
 def _may_have_cycle(region: Region) -> bool:
@@ -91,6 +111,8 @@ class Workspace:
     def __init__(self, function: Operation) -> None:
         self.function = function
         self.region = function.regions[0]
+        self.copies: list[Copy] = []
+        """What the changes so far have left to `RepairAfterLoops`."""
         self._grown = 0
 
     @cached_property
@@ -112,8 +134,83 @@ class Workspace:
         return self.builder.before(evolution.entry.terminator)
 
 
+@dataclass
+class LoopRewrite(PlannedRewrite):
+    """A plan for one loop, rooted at the op that ends an iteration."""
+
+    evolution: Evolution
+    workspace: Workspace
+
+    @property
+    def root(self) -> Operation:
+        return self.evolution.back_edge.terminator
+
+    def before_loop(self) -> Builder:
+        return self.workspace.before_loop(self.evolution)
+
+
+class LoopChange(LoopRewrite):
+    """A plan that changes a loop's edges. `RepairAfterLoops` must follow it."""
+
+    @abstractmethod
+    def change(self, rewriter: Rewriter) -> Iterable[Copy]:
+        """Says which values it copied."""
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        # A dialect that cannot make a jump must say so before the first edge has changed.
+        vocabulary_of(self.root).jump(self.evolution.loop.header).drop_all_references()
+        self.workspace.copies += self.change(rewriter)
+
+
+@dataclass
+class CallLoopChange(LoopChange):
+    """Runs a plan that was given as a function."""
+
+    function: Callable[[], Iterable[Copy]]
+
+    def change(self, rewriter: Rewriter) -> Iterable[Copy]:
+        rewriter.has_done_action = True  # It may edit with xDSL's own methods.
+        return self.function()
+
+
+Change = LoopChange | Callable[[], Iterable[Copy]]
+"""A pattern, or a function that does what its `change` would."""
+
+
+@dataclass
+class RepairAfterLoops(PlannedRewrite):
+    """Restores SSA form for all that a round has copied, and erases the blocks that it cut off."""
+
+    is_required = True
+
+    workspace: Workspace
+
+    @property
+    def root(self) -> Operation:
+        return self.workspace.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        repair_ssa(self.workspace.region, self.workspace.copies)
+        self.workspace.copies.clear()
+
+
+def run_round(changes: Iterable[LoopChange], workspace: Workspace) -> bool:
+    """Carry out plans, all of which are made already. Says whether anything changed."""
+    changed = False
+    for change in changes:
+        changed |= change.apply()
+    if changed:
+        RepairAfterLoops(workspace).apply()
+    return changed
+
+
+ROUND_PATTERNS = (NormalizeLoop, RepairAfterLoops)
+"""What each round needs besides its changes."""
+
+
 @dataclass(frozen=True)
 class LoopPass(FunctionPass):
+    patterns = (CallLoopChange, *ROUND_PATTERNS)
     rounds: ClassVar[int] = 1
     """How often to look again while something changes."""
 
@@ -124,22 +221,25 @@ class LoopPass(FunctionPass):
     def run(self, function: Operation) -> None:
         workspace = Workspace(function)
         for _ in range(self.rounds):
-            changes = self._plan_round(workspace)
-            if not changes:
+            if not run_round(self.plan_round(workspace), workspace):
                 break
-            repair_ssa(workspace.region, [copy for change in changes for copy in change()])
 
-    def _plan_round(self, workspace: Workspace) -> list[Change]:
-        changes: list[Change] = []
+    def plan_round(self, workspace: Workspace) -> list[LoopChange]:
+        changes: list[LoopChange] = []
         taken: set[Loop | None] = set()
         for loop in simple_loops(workspace.region):
             if loop not in taken:
-                try:
-                    change = self.plan(Evolution(loop), workspace)
-                except Inexpressible:
-                    continue
-                if change is None:
+                if (change := self._plan_pattern(Evolution(loop), workspace)) is None:
                     continue
                 changes.append(change)
             taken.add(loop.parent)
         return changes
+
+    def _plan_pattern(self, evolution: Evolution, workspace: Workspace) -> LoopChange | None:
+        try:
+            change = self.plan(evolution, workspace)
+        except Inexpressible:
+            return None
+        if change is None or isinstance(change, LoopChange):
+            return change
+        return CallLoopChange(evolution, workspace, change)

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import Aliasing, Location
 from ...analysis.cfg import successors
@@ -23,22 +18,13 @@ _MOST_QUERIES = 50_000
 """For one loop. Past this everything may alias, which keeps the time linear."""
 
 
-@dataclass(frozen=True)
-class MemoryLoopPass(ModulePass):
-    """A loop pass that needs the whole program's aliasing."""
-
-    @abstractmethod
-    def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
-        """`loops` are those of one function, deepest first."""
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        found = [(f, simple_loops(f.regions[0])) for f in plain_functions(op)]
-        aliasing = Aliasing(Program(op))
-        for function, loops in found:
-            if loops:
-                self.run(
-                    [LoopMemory(Evolution(each), aliasing) for each in loops], Workspace(function)
-                )
+def loops_with_memory(module: Operation) -> Iterator[tuple[Workspace, list[LoopMemory]]]:
+    """Each function that has loops, with those loops, deepest first."""
+    found = [(function, simple_loops(function.regions[0])) for function in plain_functions(module)]
+    aliasing = Aliasing(Program(module))
+    for function, loops in found:
+        if loops:
+            yield Workspace(function), [LoopMemory(Evolution(each), aliasing) for each in loops]
 
 
 class LoopMemory:

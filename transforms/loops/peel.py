@@ -9,9 +9,26 @@ from xdsl.ir import SSAValue
 from ...analysis.induction import Evolution
 from ...dialects.interfaces import branch_of, effects_of
 from ...ir import operands_of, ops_of, successors_of
+from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
 from .copying import Copier
-from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
+from .loop_pass import (
+    ROUND_PATTERNS,
+    Change,
+    LoopChange,
+    LoopPass,
+    Workspace,
+    ops_in_loop,
+)
+
+
+class PeelFirstIteration(LoopChange):
+    """Puts a copy of the body before the loop."""
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        copier = Copier(self.evolution)
+        copier.iterations(self.evolution.entry, 1)
+        return copier.finished()
 
 
 @dataclass(frozen=True)
@@ -24,6 +41,7 @@ class PeelPass(LoopPass):
     """
 
     name = "ssa-peel"
+    patterns = (PeelFirstIteration, *ROUND_PATTERNS)
 
     budget: int = 120
 
@@ -34,13 +52,7 @@ class PeelPass(LoopPass):
         pays = size <= self.budget and (_repeats_a_check(evolution) or _settles(evolution))
         if not pays or not workspace.afford(size):
             return None
-        copier = Copier(evolution)
-
-        def change() -> list[Copy]:
-            copier.iterations(evolution.entry, 1)
-            return copier.finished()
-
-        return change
+        return PeelFirstIteration(evolution, workspace)
 
 
 def _repeats_a_check(evolution: Evolution) -> bool:

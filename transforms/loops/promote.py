@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
+from ...analysis.cfg import Edge
 from ...analysis.dominators import DominatorTree
 from ...dialects.interfaces import ACCESS, FUNCTION, Load, Store, effects_of
 from ...ir import operands_of, terminator_of
+from ...rewriting import PatternPass, Rewriter
+from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import split_edge
-from ..ssa.edit.ops import erase, insert_before, replace, set_operand
 from ..ssa.edit.repair import SSABuilder
-from .loop_pass import Workspace
-from .memory import LoopMemory, MemoryLoopPass
+from .loop_pass import LoopRewrite, NormalizeLoop, Workspace
+from .memory import LoopMemory, loops_with_memory
 
 _MOST_REGISTERS = 10
 
@@ -30,8 +34,90 @@ class _Promotion:
     """The loop's own ops stand as models for those before and after it."""
 
 
+@dataclass
+class SplitExit(PlannedRewrite):
+    """Gives an exit edge a block for the stores that will follow its loop."""
+
+    is_required = True
+
+    edge: Edge
+
+    @property
+    def root(self) -> Operation:
+        return self.edge.terminator
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        split_edge(self.edge)
+
+
+@dataclass
+class ForwardPromotedLoads(PlannedRewrite):
+    """Finishes all the promotions of a function: their variables, and the loads of them."""
+
+    is_required = True
+
+    function: Operation
+    ssa: SSABuilder
+    values: dict[SSAValue, SSAValue] = field(default_factory=dict[SSAValue, SSAValue])
+    """By a load's result. A value may be the result of another of these loads."""
+
+    @property
+    def root(self) -> Operation:
+        return self.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        self.ssa.finish()
+        for loaded, value in self.values.items():
+            while value in self.values:
+                value = self.values[value]
+            self.values[loaded] = value
+            assert isinstance(loaded, OpResult)
+            rewriter.replace(loaded.op, (), [value])
+
+
+@dataclass
+class PromoteLocation(LoopRewrite):
+    """Moves a location's accesses out of a loop, but leaves its loads to `forward`."""
+
+    promotion: _Promotion
+    exits: list[Edge]
+    """Each has been split."""
+    forward: ForwardPromotedLoads
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        promotion, builder = self.promotion, self.before_loop()
+        type_ = _value(promotion.store).type
+        if promotion.load is not None:
+            initial = builder.value(Copy().op(promotion.load))
+        else:
+            initial = builder.undefined(type_)  # A store comes before every exit.
+        final = {self.evolution.entry.source: initial}
+        loads: list[tuple[Operation, Block, SSAValue | None]] = []
+        for op in promotion.accesses:
+            assert op.parent is not None
+            if op.results:
+                loads.append((op, op.parent, final.get(op.parent)))
+            else:
+                final[op.parent] = _value(op)
+        variable = self.forward.ssa.variable(type_, final)
+        for edge in self.exits:
+            self._store(variable.on_entry(edge.target), edge.target, rewriter)
+        for op in promotion.accesses:
+            if not op.results:
+                rewriter.erase(op)
+        for op, block, stored in loads:
+            self.forward.values[_value(op)] = stored or variable.on_entry(block)
+
+    def _store(self, value: SSAValue, block: Block, rewriter: Rewriter) -> None:
+        store = Copy().op(self.promotion.store)
+        access = ACCESS[type(store)]
+        assert isinstance(access, Store)
+        rewriter.insert_before(store, terminator_of(block))
+        rewriter.set_operand(store, access.value, value)
+
+
 @dataclass(frozen=True)
-class PromotePass(MemoryLoopPass):
+class PromotePass(PatternPass):
     """Load a location that a loop updates once before the loop, and store it once at each exit.
 
     Nothing else in the loop may touch it. Where the function forbids invented stores, as C's and
@@ -39,27 +125,35 @@ class PromotePass(MemoryLoopPass):
     """
 
     name = "ssa-promote"
+    patterns = (PromoteLocation, NormalizeLoop, SplitExit, ForwardPromotedLoads)
 
-    def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
-        facts = FUNCTION[type(workspace.function)]
-        may_invent = facts is not None and facts.allows_invented_stores(workspace.function)
-        promotions: list[_Promotion] = []
-        taken: set[Operation] = set()
-        for memory in reversed(loops):
-            for promotion in _promotions(memory, may_invent, taken):
-                promotions.append(promotion)
-                taken.update(promotion.accesses)
-        if not promotions:
-            return
-        exits = [promotion.memory.evolution.loop.exit_edges for promotion in promotions]
-        distinct = dict.fromkeys(edge for edges in exits for edge in edges)
-        landings = {edge: split_edge(edge) for edge in distinct}
-        ssa = SSABuilder(DominatorTree(workspace.region))
-        replaced: list[tuple[Operation, SSAValue]] = []
-        for promotion, edges in zip(promotions, exits, strict=True):
-            replaced += _promote(promotion, [landings[edge] for edge in edges], ssa, workspace)
-        ssa.finish()
-        _forward(replaced)
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for workspace, loops in loops_with_memory(op):
+            if promotions := _outermost_promotions(loops, workspace.function):
+                _promote(promotions, workspace)
+
+
+def _promote(promotions: list[_Promotion], workspace: Workspace) -> None:
+    exits = [promotion.memory.evolution.loop.exit_edges for promotion in promotions]
+    for edge in dict.fromkeys(edge for edges in exits for edge in edges):
+        if not SplitExit(edge).apply():
+            return  # The dialect cannot make a jump.
+    forward = ForwardPromotedLoads(workspace.function, SSABuilder(DominatorTree(workspace.region)))
+    for promotion, edges in zip(promotions, exits, strict=True):
+        PromoteLocation(promotion.memory.evolution, workspace, promotion, edges, forward).apply()
+    forward.apply()
+
+
+def _outermost_promotions(loops: list[LoopMemory], function: Operation) -> list[_Promotion]:
+    facts = FUNCTION[type(function)]
+    may_invent = facts is not None and facts.allows_invented_stores(function)
+    promotions: list[_Promotion] = []
+    taken: set[Operation] = set()
+    for memory in reversed(loops):
+        for promotion in _promotions(memory, may_invent, taken):
+            promotions.append(promotion)
+            taken.update(promotion.accesses)
+    return promotions
 
 
 def _promotions(memory: LoopMemory, may_invent: bool, taken: set[Operation]) -> list[_Promotion]:
@@ -109,44 +203,3 @@ def _invariant_accesses(memory: LoopMemory, taken: set[Operation]) -> Iterator[l
 def _value(op: Operation) -> SSAValue:
     access = ACCESS[type(op)]
     return operands_of(op)[access.value] if isinstance(access, Store) else op.results[0]
-
-
-def _promote(
-    promotion: _Promotion, landings: list[Block], ssa: SSABuilder, workspace: Workspace
-) -> list[tuple[Operation, SSAValue]]:
-    """Gives each load of the location with its value. The loads stay until all are known."""
-    evolution, store = promotion.memory.evolution, promotion.store
-    access, type_ = ACCESS[type(store)], _value(store).type
-    assert isinstance(access, Store)
-    builder = workspace.before_loop(evolution)
-    if promotion.load is not None:
-        initial = builder.value(Copy().op(promotion.load))
-    else:
-        initial = builder.undefined(type_)  # A store comes before every exit.
-    final = {evolution.entry.source: initial}
-    loads: list[tuple[Operation, SSAValue | None]] = []
-    for op in promotion.accesses:
-        assert op.parent is not None
-        if op.results:
-            loads.append((op, final.get(op.parent)))
-        else:
-            final[op.parent] = _value(op)
-    variable = ssa.variable(type_, final)
-    for block in landings:
-        copy = Copy().op(store)
-        set_operand(copy, access.value, variable.on_entry(block))
-        insert_before(copy, terminator_of(block))
-    for op in promotion.accesses:
-        if not op.results:
-            erase(op)
-    return [(op, value or variable.on_entry(op.parent)) for op, value in loads if op.parent]
-
-
-def _forward(loads: list[tuple[Operation, SSAValue]]) -> None:
-    """Replace loads with their values, which may be the results of other such loads."""
-    values: dict[SSAValue, SSAValue] = {op.results[0]: value for op, value in loads}
-    for op, value in loads:
-        while value in values:
-            value = values[value]
-        values[op.results[0]] = value
-        replace(op, [value])

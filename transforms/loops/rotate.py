@@ -2,22 +2,45 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 
-from xdsl.ir import BlockArgument, Operation
+from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
 from ...analysis.trip_count import counter_at, latch_counter
-from ...dialects.interfaces import Inexpressible, Operator, is_conditional
+from ...dialects.interfaces import Operator, is_conditional
 from ...ir import ops_of, terminator_of
-from ..ssa.edit.cloning import clone_blocks
+from ...rewriting import Rewriter
+from ..ssa.edit.cloning import Copy, clone_blocks
 from ..ssa.edit.edges import redirect
-from ..ssa.edit.ops import replace_uses
-from ..ssa.edit.repair import repair_ssa
 from ..ssa.function_pass import FunctionPass
-from .loop_pass import Workspace, simple_loops
+from .loop_pass import ROUND_PATTERNS, LoopChange, LoopRewrite, Workspace, run_round, simple_loops
+
+
+class RotateLoop(LoopChange):
+    """Enters the loop through a copy of its header, which leaves the original as its last block."""
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        header, entry = self.evolution.loop.header, self.evolution.entry
+        copy = clone_blocks([header], entry.source)
+        redirect(entry, copy.blocks[header])
+        return [copy]
+
+
+@dataclass
+class MergeIncrements(LoopRewrite):
+    """Where each path to the back edge steps a counter by itself, steps it once after they meet."""
+
+    counter: SSAValue
+    merged: BlockArgument
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        induction = self.evolution.inductions.get(self.counter)
+        if induction and (step := induction.step.constant) and self.merged.block.first_op:
+            builder = self.workspace.builder.before(self.merged.block.first_op)
+            stepped = builder.compute(Operator.ADD, self.counter, step)
+            rewriter.replace_all_uses_with(self.merged, stepped)
 
 
 @dataclass(frozen=True)
@@ -29,25 +52,21 @@ class RotatePass(FunctionPass):
     """
 
     name = "ssa-rotate"
+    patterns = (RotateLoop, MergeIncrements, *ROUND_PATTERNS)
 
     budget: int = 24
 
     def run(self, function: Operation) -> None:
         workspace = Workspace(function)
-        chosen: list[Evolution] = []
+        rotations: list[RotateLoop] = []
         for loop in simple_loops(workspace.region):
             evolution = Evolution(loop)
             if self._pays(evolution):
-                chosen.append(evolution)
-            with suppress(Inexpressible):
-                _merge_increments(evolution, workspace)
-        copies = []
-        for evolution in chosen:
-            header = evolution.loop.header
-            copies.append(clone_blocks([header], evolution.entry.source))
-            redirect(evolution.entry, copies[-1].blocks[header])
-        if copies:
-            repair_ssa(workspace.region, copies)
+                rotations.append(RotateLoop(evolution, workspace))
+            for argument, following in evolution.next.items():
+                if isinstance(following, BlockArgument) and following.block is not loop.header:
+                    MergeIncrements(evolution, workspace, argument, following).apply()
+        run_round(rotations, workspace)
 
     def _pays(self, evolution: Evolution) -> bool:
         loop = evolution.loop
@@ -60,14 +79,3 @@ class RotatePass(FunctionPass):
         if exits[1] and is_conditional(terminator_of(latch)):
             return latch_counter(evolution) is None and counter_at(evolution, header) is not None
         return True
-
-
-def _merge_increments(evolution: Evolution, workspace: Workspace) -> None:
-    """Where each path to the back edge steps a counter by itself, step it once after they meet."""
-    for argument, following in evolution.next.items():
-        if not isinstance(following, BlockArgument) or following.block is evolution.loop.header:
-            continue
-        induction = evolution.inductions.get(argument)
-        if induction and (step := induction.step.constant) and following.block.first_op:
-            builder = workspace.builder.before(following.block.first_op)
-            replace_uses(following, builder.compute(Operator.ADD, argument, step))

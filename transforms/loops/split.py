@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from xdsl.ir import SSAValue
 
@@ -13,12 +14,20 @@ from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, latch_counter, ordering_of
 from ...dialects.interfaces import Operator, is_conditional
 from ...ir import operands_of, successors_of, terminator_of
+from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
 from .copying import Copier, is_brief, retested, twin
 from .expansion import expand
-from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
+from .loop_pass import (
+    ROUND_PATTERNS,
+    Change,
+    LoopChange,
+    LoopPass,
+    Workspace,
+    ops_in_loop,
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,46 @@ class _Threshold:
         return Edge(self.early.terminator, 1 - self.early.position)
 
 
+@dataclass
+class DecideBranches(LoopChange):
+    """Replaces with jumps the branches that take the same edge in every iteration."""
+
+    taken: list[Edge]
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        for edge in self.taken:
+            replace_with_jump(edge)
+        return []
+
+
+@dataclass
+class SplitAtThreshold(LoopChange):
+    """Puts a copy of the loop, for the iterations up to a threshold, before the original."""
+
+    counter: Counter
+    threshold: _Threshold
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        counter, threshold = self.counter, self.threshold
+        enter, bound = self._entry_and_bound(self.before_loop())
+        copier = Copier(self.evolution)
+        (first,) = copier.run_ahead(counter, enter, 1, lambda copy: retested(counter, copy, bound))
+        replace_with_jump(twin(threshold.early, first))
+        replace_with_jump(threshold.late)
+        return copier.finished()
+
+    def _entry_and_bound(self, builder: Builder) -> tuple[SSAValue, SSAValue]:
+        counter, threshold, order = self.counter, self.threshold, self.threshold.order
+        value = partial(expand, builder, self.evolution)
+        limit, own_limit = value(threshold.limit), value(counter.limit)
+        enter = builder.compute(order.operator, value(counter.first - counter.step), limit)
+        # The threshold, as a bound for the counter's own comparison. It is chosen only where the
+        # adjustment cannot wrap.
+        adjusted = value(threshold.limit + order.direction * (counter.order.strict - order.strict))
+        is_nearer = builder.compute(counter.order.operator, limit, own_limit)
+        return enter, builder.compute(Operator.SELECT, is_nearer, adjusted, own_limit)
+
+
 @dataclass(frozen=True)
 class SplitPass(LoopPass):
     """Decide the branches in a rotated loop that compare its counter with an invariant.
@@ -44,6 +93,7 @@ class SplitPass(LoopPass):
     """
 
     name = "ssa-split"
+    patterns = (DecideBranches, SplitAtThreshold, *ROUND_PATTERNS)
     rounds = 6
 
     budget: int = 100
@@ -58,7 +108,7 @@ class SplitPass(LoopPass):
         if not counter.guards.has_room(counter.limit, counter.overshoot, counter.order):
             return None
         if taken := [edge for each in thresholds if (edge := _only_outcome(counter, each))]:
-            return lambda: _decide(taken)
+            return DecideBranches(evolution, workspace, taken)
         chosen = next((t for t in thresholds if t.early.source in evolution.unavoidable), None)
         if chosen is None or evolution.loop.children or is_brief(evolution):
             return None
@@ -67,7 +117,7 @@ class SplitPass(LoopPass):
         size = len(ops_in_loop(evolution.loop))
         if size > self.budget or not workspace.afford(size):
             return None
-        return _split(counter, chosen, workspace.before_loop(evolution))
+        return SplitAtThreshold(evolution, workspace, counter, chosen)
 
 
 def _thresholds(counter: Counter) -> Iterator[_Threshold]:
@@ -95,32 +145,3 @@ def _only_outcome(counter: Counter, threshold: _Threshold) -> Edge | None:
         return threshold.late
     gap = Order(order.direction, order.strict and not counter.order.strict, order.signed)
     return threshold.early if guards.imply(gap, counter.limit, threshold.limit) else None
-
-
-def _decide(edges: list[Edge]) -> list[Copy]:
-    for edge in edges:
-        replace_with_jump(edge)
-    return []
-
-
-def _split(counter: Counter, threshold: _Threshold, builder: Builder) -> Change:
-    evolution, order = counter.evolution, threshold.order
-
-    def value(polynomial: Polynomial) -> SSAValue:
-        return expand(builder, evolution, polynomial)
-
-    limit, own_limit = value(threshold.limit), value(counter.limit)
-    enter = builder.compute(order.operator, value(counter.first - counter.step), limit)
-    # The threshold, as a bound for the counter's own comparison. It is chosen only where the
-    # adjustment cannot wrap.
-    adjusted = value(threshold.limit + order.direction * (counter.order.strict - order.strict))
-    is_nearer = builder.compute(counter.order.operator, limit, own_limit)
-    bound = builder.compute(Operator.SELECT, is_nearer, adjusted, own_limit)
-    copier = Copier(evolution)
-
-    def change() -> list[Copy]:
-        (first,) = copier.run_ahead(counter, enter, 1, lambda copy: retested(counter, copy, bound))
-        _decide([twin(threshold.early, first), threshold.late])
-        return copier.finished()
-
-    return change

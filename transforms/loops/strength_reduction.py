@@ -10,14 +10,55 @@ from xdsl.ir import SSAValue
 from ...analysis.induction import Evolution
 from ...analysis.strides import Reference, Walk, walks
 from ...analysis.trip_count import latch_counter
-from ...dialects.interfaces import Operator, branch_of, size_of
-from ..ssa.edit.ops import erase_if_dead, set_operand
+from ...dialects.interfaces import Operator, size_of
+from ...ir import operands_of
+from ...rewriting import Rewriter
+from ..ssa.edit.builder import Builder
+from ..ssa.edit.edges import redirect
 from .copying import is_brief
-from .exit_test import Pointer, end_by_pointer
+from .exit_test import CounterFromPointer, EndByPointer, Pointer, end_by_pointer
 from .expansion import expand, first_address
-from .loop_pass import Change, LoopPass, Workspace
+from .loop_pass import ROUND_PATTERNS, Change, LoopPass, LoopRewrite, Workspace
 
 _MOST_POINTERS = 12
+
+
+@dataclass
+class WalkByPointer(LoopRewrite):
+    """Gives the loop a pointer that steps, and addresses some references of a walk from it."""
+
+    walk: Walk
+    references: list[Reference]
+    pointer: Pointer | None = None
+    """The new one, once this has run."""
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        evolution, builder, lowest = self.evolution, self.before_loop(), self.references[0].offset
+        first = first_address(builder, evolution, self.walk, lowest)
+        step = self._step(builder)
+        if isinstance(step, int):
+            builder.offset(first, step)  # Give up now if the dialect cannot say this.
+        header = evolution.loop.header
+        current = rewriter.insert_block_argument(header, len(header.args), first.type)
+        following = builder.before(evolution.back_edge.terminator).offset(current, step)
+        for edge, value in ((evolution.entry, first), (evolution.back_edge, following)):
+            redirect(edge, header, [*edge.arguments, value])
+        for reference in self.references:
+            old = operands_of(reference.op)[reference.position]
+            address = builder.before(reference.op).offset(current, reference.offset - lowest)
+            rewriter.set_operand(reference.op, reference.position, address)
+            rewriter.erase_if_dead([old])
+        self.pointer = Pointer(current, first, following, self.walk.stride)
+
+    def _step(self, builder: Builder) -> SSAValue | int:
+        """In bytes. Where it is no constant, only one subscript moves."""
+        if self.walk.stride is None:
+            for subscript, index in zip(self.walk.subscripts, self.walk.indices, strict=True):
+                if index.step.terms:
+                    step = expand(builder, self.evolution, index.step)
+                    wide = builder.resize(step, i64, Operator.SEXT)
+                    return builder.compute(Operator.MUL, wide, subscript.scale)
+        return self.walk.stride or 0
 
 
 @dataclass(frozen=True)
@@ -30,6 +71,7 @@ class StrengthReducePass(LoopPass):
     """
 
     name = "ssa-strength-reduce"
+    patterns = (WalkByPointer, EndByPointer, CounterFromPointer, *ROUND_PATTERNS)
 
     reach: int = 2040
     scaled_index: bool = False
@@ -44,11 +86,13 @@ class StrengthReducePass(LoopPass):
         )
         groups = [(w, each) for w in found if self._pays(w, evolution) for each in self._near(w)]
         groups.sort(key=lambda group: (not group[0].is_steady, -len(group[1])))
-        pointers = [_walk_by_pointer(evolution, workspace, *g) for g in groups[:_MOST_POINTERS]]
+        rewrites = [WalkByPointer(evolution, workspace, *each) for each in groups[:_MOST_POINTERS]]
+        for rewrite in rewrites:
+            rewrite.apply()
         if counter is None or not never_wraps or not counter.order.signed:
             return None
-        for pointer in pointers:
-            if pointer.stride and pointer.stride % counter.step == 0:
+        for pointer in (rewrite.pointer for rewrite in rewrites):
+            if pointer and pointer.stride and pointer.stride % counter.step == 0:
                 return end_by_pointer(counter, pointer, workspace)
         return None
 
@@ -73,32 +117,3 @@ class StrengthReducePass(LoopPass):
                 groups.append([])
             groups[-1].append(reference)
         return groups
-
-
-def _walk_by_pointer(
-    evolution: Evolution, workspace: Workspace, walk: Walk, references: list[Reference]
-) -> Pointer:
-    builder = workspace.before_loop(evolution)
-    first = first_address(builder, evolution, walk, references[0].offset)
-    step: tuple[SSAValue | int, int] = (walk.stride or 0, 1)
-    for subscript, index in zip(walk.subscripts, walk.indices, strict=True):
-        if walk.stride is None and index.step.terms:
-            wide = builder.resize(expand(builder, evolution, index.step), i64, Operator.SEXT)
-            step = (builder.compute(Operator.MUL, wide, subscript.scale), 1)
-    if isinstance(step[0], int):
-        builder.offset(first, step[0])  # Give up now if the dialect cannot say this.
-    header = evolution.loop.header
-    current = header.insert_arg(first.type, len(header.args))
-    following = builder.before(evolution.back_edge.terminator).offset(current, *step)
-    for edge, value in ((evolution.entry, first), (evolution.back_edge, following)):
-        branch_of(edge.terminator).set_arguments(
-            edge.terminator, edge.position, [*edge.arguments, value]
-        )
-    for reference in references:
-        old = reference.op._operands[reference.position]
-        address = builder.before(reference.op).offset(
-            current, reference.offset - references[0].offset
-        )
-        set_operand(reference.op, reference.position, address)
-        erase_if_dead([old])
-    return Pointer(current, first, following, walk.stride)

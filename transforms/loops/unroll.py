@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation
 
+from ...analysis.cfg import Edge
 from ...analysis.induction import Evolution
 from ...analysis.trip_count import Counter, latch_counter
 from ...dialects.interfaces import (
@@ -16,16 +17,70 @@ from ...dialects.interfaces import (
     operator_of,
 )
 from ...ir import operands_of
-from ..ssa.edit.builder import Builder
+from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import redirect, replace_with_jump
 from .copying import Copier, is_brief, mark_brief, retested, twin
 from .expansion import groups_of
-from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
+from .loop_pass import (
+    ROUND_PATTERNS,
+    Change,
+    LoopChange,
+    LoopPass,
+    Workspace,
+    ops_in_loop,
+)
 
 _CALL_COST = 12
 _OVERHEAD = 6
 """How many ops full unrolling may copy for each that its budget allows to remain."""
+
+
+@dataclass
+class UnrollFully(LoopChange):
+    """Replaces a loop with a copy of its body for each iteration."""
+
+    exit: Edge
+    trips: int
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        copier = Copier(self.evolution)
+        copier.skip_tests(copier.iterations(self.evolution.entry, self.trips - 1))
+        replace_with_jump(self.exit)
+        return copier.finished()
+
+
+@dataclass
+class UnrollExactly(LoopChange):
+    """The iterations left over go first, so the counter's own test ends the loop."""
+
+    trips: int
+    factor: int
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        evolution, odd = self.evolution, self.trips % self.factor
+        copier = Copier(evolution)
+        copies = copier.iterations(evolution.entry, odd + self.factor)
+        copier.skip_tests(copies[:-1])
+        header = copies[odd].blocks[evolution.loop.header]
+        redirect(twin(evolution.back_edge, copies[-1]), header)
+        return copier.finished()
+
+
+@dataclass
+class UnrollWithRest(LoopChange):
+    """Puts an unrolled loop before the original, which does the iterations left over."""
+
+    counter: Counter
+    factor: int
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        counter, factor = self.counter, self.factor
+        enter, bound = groups_of(self.before_loop(), counter, factor)
+        copier = Copier(self.evolution)
+        copier.run_ahead(counter, enter, factor, lambda copy: retested(counter, copy, bound))
+        mark_brief(counter)
+        return copier.finished()
 
 
 @dataclass(frozen=True)
@@ -37,6 +92,7 @@ class UnrollFullyPass(LoopPass):
     """
 
     name = "ssa-unroll-fully"
+    patterns = (UnrollFully, *ROUND_PATTERNS)
     rounds = 3
 
     trips: int = 32
@@ -54,14 +110,7 @@ class UnrollFullyPass(LoopPass):
             or not workspace.afford(counter.passes * len(ops))
         ):
             return None
-        copier = Copier(evolution)
-
-        def change() -> list[Copy]:
-            copier.skip_tests(copier.iterations(evolution.entry, trips - 1))
-            replace_with_jump(counter.exit)
-            return copier.finished()
-
-        return change
+        return UnrollFully(evolution, workspace, counter.exit, trips)
 
 
 def _size_with_constant_counters(counter: Counter, ops: list[Operation]) -> int:
@@ -73,7 +122,7 @@ def _size_with_constant_counters(counter: Counter, ops: list[Operation]) -> int:
     size = 0
     for op in ops:
         is_address = OFFSET[type(op)] is not None
-        inputs = [*operands_of(op)][is_address:]
+        inputs = [*operands_of(op)][1:] if is_address else operands_of(op)
         if op is counter.branch or is_jump(op):
             continue
         if effects_of(op).observable:
@@ -95,6 +144,7 @@ class UnrollPass(LoopPass):
     """
 
     name = "ssa-unroll"
+    patterns = (UnrollExactly, UnrollWithRest, *ROUND_PATTERNS)
 
     factor: int = 8
     budget: int = 100
@@ -110,8 +160,11 @@ class UnrollPass(LoopPass):
         if factor < 2 or not workspace.afford(factor * len(ops)):
             return None
         if counter.passes is not None:
-            return _unroll_exactly(evolution, counter.passes + 1, factor)
-        return _unroll_with_rest(counter, factor, workspace.before_loop(evolution))
+            return UnrollExactly(evolution, workspace, counter.passes + 1, factor)
+        if not counter.order.direction:
+            return None
+        counter.guards.read_now()
+        return UnrollWithRest(evolution, workspace, counter, factor)
 
     def _factor(self, counter: Counter, ops: list[Operation]) -> int:
         size = sum(not is_jump(op) for op in ops)
@@ -125,32 +178,3 @@ class UnrollPass(LoopPass):
             return next((f for f in range(most, most // 2, -1) if trips % f == 0), most)
         # The larger the factor, the more of a short loop's iterations are left over.
         return most if most == self.factor and size <= most else min(most, 4)
-
-
-def _unroll_exactly(evolution: Evolution, trips: int, factor: int) -> Change:
-    """The iterations left over go first, so the counter's own test ends the loop."""
-    copier = Copier(evolution)
-
-    def change() -> list[Copy]:
-        odd = trips % factor
-        copies = copier.iterations(evolution.entry, odd + factor)
-        copier.skip_tests(copies[:-1])
-        header = copies[odd].blocks[evolution.loop.header]
-        redirect(twin(evolution.back_edge, copies[-1]), header)
-        return copier.finished()
-
-    return change
-
-
-def _unroll_with_rest(counter: Counter, factor: int, builder: Builder) -> Change | None:
-    if not counter.order.direction:
-        return None
-    enter, bound = groups_of(builder, counter, factor)
-    copier = Copier(counter.evolution)
-
-    def change() -> list[Copy]:
-        copier.run_ahead(counter, enter, factor, lambda copy: retested(counter, copy, bound))
-        mark_brief(counter)
-        return copier.finished()
-
-    return change

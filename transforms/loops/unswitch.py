@@ -11,11 +11,42 @@ from ...analysis.folding import SWAPPED
 from ...analysis.induction import Evolution
 from ...dialects.interfaces import integer_of, is_conditional, operator_of
 from ...ir import block_of, operands_of, terminator_of
+from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
 from ..ssa.edit.ops import move_before
 from .copying import Copier, branch, is_brief, twin
-from .loop_pass import Change, LoopPass, Workspace, ops_in_loop
+from .loop_pass import (
+    ROUND_PATTERNS,
+    Change,
+    LoopChange,
+    LoopPass,
+    Workspace,
+    ops_in_loop,
+)
+
+
+@dataclass
+class UnswitchLoop(LoopChange):
+    """Tests a condition before the loop, and keeps a copy of the loop for each outcome."""
+
+    chosen: Operation
+    branches: list[Operation]
+    """All the loop's branches on the condition of `chosen`."""
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        evolution, condition = self.evolution, operands_of(self.chosen)[0]
+        entry, header = evolution.entry, evolution.loop.header
+        if not evolution.is_invariant(condition) and isinstance(condition, OpResult):
+            move_before(condition.op, entry.terminator)
+        copier = Copier(evolution)
+        copy = copier.copy()
+        versions = (copy.blocks[header], entry.arguments), (header, entry.arguments)
+        branch(entry.source, self.chosen, condition, *versions)
+        for op in self.branches:
+            replace_with_jump(twin(Edge(op, 0), copy))
+            replace_with_jump(Edge(op, 1))
+        return copier.finished()
 
 
 @dataclass(frozen=True)
@@ -26,12 +57,13 @@ class UnswitchPass(LoopPass):
     """
 
     name = "ssa-unswitch"
+    patterns = (UnswitchLoop, *ROUND_PATTERNS)
     rounds = 3
 
     budget: int = 90
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
-        loop, entry = evolution.loop, evolution.entry
+        loop = evolution.loop
         branches = [op for op in map(terminator_of, loop.blocks) if _is_invariant(op, evolution)]
         # Only a test that each iteration makes is sure to be worth a copy of the loop.
         chosen = next((op for op in branches if op.parent in evolution.unavoidable), None)
@@ -40,22 +72,8 @@ class UnswitchPass(LoopPass):
         size = len(ops_in_loop(loop))
         if size > self.budget or not workspace.afford(size):
             return None
-        condition = operands_of(chosen)[0]
-        if not evolution.is_invariant(condition) and isinstance(condition, OpResult):
-            move_before(condition.op, entry.terminator)
-        decided = [op for op in branches if operands_of(op)[0] is condition]
-        copier = Copier(evolution)
-
-        def change() -> list[Copy]:
-            copy, arguments = copier.copy(), entry.arguments
-            versions = [(header, arguments) for header in (copy.blocks[loop.header], loop.header)]
-            branch(entry.source, chosen, condition, *versions)
-            for op in decided:
-                replace_with_jump(twin(Edge(op, 0), copy))
-                replace_with_jump(Edge(op, 1))
-            return copier.finished()
-
-        return change
+        decided = [op for op in branches if operands_of(op)[0] is operands_of(chosen)[0]]
+        return UnswitchLoop(evolution, workspace, chosen, decided)
 
 
 def _is_invariant(terminator: Operation, evolution: Evolution) -> bool:

@@ -10,30 +10,69 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial, reduce
 
+from xdsl.context import Context
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import i64
+from xdsl.dialects.builtin import ModuleOp, i64
 from xdsl.ir import OpResult, SSAValue
 
-from ....analysis.cfg import terminator_of
 from ....analysis.induction import Evolution
 from ....dialects.ext.vectors import LANES
 from ....dialects.interfaces import Operator
+from ....ir import operands_of, terminator_of
+from ....rewriting import PatternPass, PatternSet, Rewriter, apply_once
 from ...loops.copying import branch, mark_brief
 from ...loops.expansion import address_bits, expand, first_address, groups_of
-from ...loops.loop_pass import Workspace, ops_in_loop
-from ...loops.memory import LoopMemory, MemoryLoopPass
+from ...loops.loop_pass import ROUND_PATTERNS, LoopChange, Workspace, ops_in_loop, run_round
+from ...loops.memory import LoopMemory, loops_with_memory
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.cloning import Copy
-from ...ssa.edit.edges import new_block
-from ...ssa.edit.ops import append
-from ...ssa.edit.repair import repair_ssa
+from ...ssa.edit.edges import new_block, set_terminator
 from .legality import LANE_SIZE, Plan, plan_for
-from .operations import name_extremum
+from .rules import EXTREMA
 from .widening import Widener
+
+_EXTREMA = PatternSet(EXTREMA)
+
+
+@dataclass
+class VectorizeLoop(LoopChange):
+    """Makes four blocks: invariants, the vector loop, its results, and the original's last test."""
+
+    plan: Plan
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        plan, builder, entry = self.plan, self.before_loop(), self.evolution.entry
+        counter, jump = plan.counter, builder.vocabulary.jump
+        enter, bound = _conditions(plan, builder)
+        before = new_block(entry.source)
+        body = new_block(before, [Widener.type_of(plan, each) for each in self.evolution.initial])
+        after = new_block(body)
+        rest = new_block(after, [value.type for value in plan.results])
+        for block, target in ((before, body), (body, after), (after, rest)):
+            rewriter.append(jump(target), block)
+            terminator_of(block).location = counter.branch.location
+
+        widener = Widener(plan, builder, before, body)
+        starts, nexts = widener.widen_loop()
+        set_terminator(before, jump(body, starts))
+        tested = widener.in_last_iteration(counter.tested, body)
+        go_on = builder.at_end(body).compute(counter.order.operator, tested, bound)
+        branch(body, counter.branch, go_on, (body, nexts), (after, ()))
+        set_terminator(after, jump(rest, [widener.result(each, after) for each in plan.results]))
+
+        copy = Copy(dict(zip(plan.results, rest.args, strict=True)))
+        test, condition = Copy(dict(copy.values)), operands_of(counter.branch)[0]
+        assert isinstance(condition, OpResult)
+        rewriter.append(test.op(condition.op), rest)
+        rewriter.append(test.op(counter.branch), rest)
+        branch(entry.source, counter.branch, enter, (before, ()), (entry.target, entry.arguments))
+        if not plan.overlaps:
+            mark_brief(counter)
+        return [copy]
 
 
 @dataclass(frozen=True)
-class VectorizePass(MemoryLoopPass):
+class VectorizePass(PatternPass):
     """Run four iterations of a rotated innermost loop at once, as `ext.vector` ops.
 
     The loop must count, and walk one way through arrays of `i32` or `f32`. It may branch, and may
@@ -42,23 +81,24 @@ class VectorizePass(MemoryLoopPass):
     """
 
     name = "ext-vectorize"
+    patterns = (*EXTREMA, VectorizeLoop, *ROUND_PATTERNS)
 
-    def run(self, loops: list[LoopMemory], workspace: Workspace) -> None:
-        if type(workspace.function) is not llvm.FuncOp:
-            return
-        innermost = [each.evolution.loop for each in loops if not each.evolution.loop.children]
-        for loop in innermost:
-            for op in ops_in_loop(loop):
-                name_extremum(op, workspace.builder)
-        found = (plan_for(Evolution(loop), loops[0].aliasing, workspace) for loop in innermost)
-        plans = [plan for plan in found if plan is not None]
-        entries = [_conditions(plan, workspace.before_loop(plan.evolution)) for plan in plans]
-        copies = [
-            _vectorize(plan, *entry, workspace.builder)
-            for plan, entry in zip(plans, entries, strict=True)
-        ]
-        if copies:
-            repair_ssa(workspace.region, copies)
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for workspace, loops in loops_with_memory(op):
+            if type(workspace.function) is llvm.FuncOp:
+                _vectorize(loops, workspace)
+
+
+def _vectorize(loops: list[LoopMemory], workspace: Workspace) -> None:
+    innermost = [each.evolution.loop for each in loops if not each.evolution.loop.children]
+    ops = (op for loop in innermost for op in ops_in_loop(loop))
+    apply_once(_EXTREMA, [op for op in ops if type(op) is llvm.SelectOp])
+    changes: list[VectorizeLoop] = []
+    for loop in innermost:
+        if (plan := plan_for(Evolution(loop), loops[0].aliasing, workspace)) is not None:
+            plan.counter.guards.read_now()
+            changes.append(VectorizeLoop(plan.evolution, workspace, plan))
+    run_round(changes, workspace)
 
 
 def _conditions(plan: Plan, builder: Builder) -> tuple[SSAValue, SSAValue]:
@@ -73,7 +113,8 @@ def _conditions(plan: Plan, builder: Builder) -> tuple[SSAValue, SSAValue]:
             )
             for walk in (earlier, later)
         )
-        distance = compute(Operator.SUB, *(second, first)[:: plan.direction])
+        ahead, behind = (second, first) if plan.direction > 0 else (first, second)
+        distance = compute(Operator.SUB, ahead, behind)
         if later.stride:
             apart = compute(Operator.ADD, distance, -1)
             conditions.append(compute(Operator.UGE, apart, LANES * LANE_SIZE - 1))
@@ -86,34 +127,3 @@ def _conditions(plan: Plan, builder: Builder) -> tuple[SSAValue, SSAValue]:
                 compute(Operator.UGE, compute(Operator.ADD, distance, LANE_SIZE - 1), span)
             )
     return reduce(partial(compute, Operator.AND), conditions), bound
-
-
-def _vectorize(plan: Plan, enter: SSAValue, bound: SSAValue, builder: Builder) -> Copy:
-    """Makes four blocks: invariants, the vector loop, its results, and the original's last test."""
-    counter, evolution = plan.counter, plan.evolution
-    entry, jump = evolution.entry, builder.vocabulary.jump
-    before = new_block(entry.source)
-    body = new_block(before, [Widener.type_of(plan, each) for each in evolution.initial])
-    after = new_block(body)
-    rest = new_block(after, [value.type for value in plan.results])
-    for block, target in ((before, body), (body, after), (after, rest)):
-        append(jump(target), block)
-        terminator_of(block).location = counter.branch.location
-
-    widener = Widener(plan, builder, before, body)
-    starts, nexts = widener.widen_loop()
-    terminator_of(before).operands = starts
-    tested = widener.in_last_iteration(counter.tested, body)
-    go_on = builder.at_end(body).compute(counter.order.operator, tested, bound)
-    branch(body, counter.branch, go_on, (body, nexts), (after, ()))
-    terminator_of(after).operands = [widener.result(value, after) for value in plan.results]
-
-    copy = Copy(dict(zip(plan.results, rest.args, strict=True)))
-    test, condition = Copy(dict(copy.values)), counter.branch._operands[0]
-    assert isinstance(condition, OpResult)
-    append(test.op(condition.op), rest)
-    append(test.op(counter.branch), rest)
-    branch(entry.source, counter.branch, enter, (before, ()), (entry.target, entry.arguments))
-    if not plan.overlaps:
-        mark_brief(counter)
-    return copy

@@ -100,7 +100,7 @@ def _classify_arguments(plan: Plan) -> bool:
                 user.parent in evolution.loop and user is not latch for user in users_of(following)
             ):
                 return False
-            plan.sums[argument] = terms[terms[0] is argument]
+            plan.sums[argument] = terms[1] if terms[0] is argument else terms[0]
         elif argument not in evolution.inductions:
             operator = _reduction_of(argument, evolution) if argument.type == i32 else None
             if operator is None:

@@ -7,12 +7,9 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import f32, i1, i32, i64
 from xdsl.ir import Operation, SSAValue
 
-from ....analysis.trip_count import ordering_of
 from ....dialects.ext.vectors import Lanewise
 from ....dialects.interfaces import Operator, integer_of, operands_if, operator_of
 from ....ir import operands_of
-from ...ssa.edit.builder import Builder
-from ...ssa.edit.ops import erase_if_dead, replace_uses
 
 DIRECT = {
     Operator(name): Lanewise(name)
@@ -60,18 +57,6 @@ def inputs_of(op: Operation) -> list[SSAValue] | None:
         return operands
     has_form = operator in DIRECT or operator in COMPARISONS or operator is Operator.ABS
     return operands if has_form and operands[0].type in (i32, f32) else None
-
-
-def name_extremum(op: Operation, builder: Builder) -> None:
-    """Replace `a < b ? a : b` with a minimum, and its like, so that a reduction shows as one."""
-    if operator_of(op) is not Operator.SELECT or (found := ordering_of(operands_of(op)[0])) is None:
-        return
-    (order, *compared), (_, *arms) = found, operands_of(op)
-    if order.signed and order.direction and arms in (compared, compared[::-1]):
-        is_minimum = (order.direction > 0) == (arms == compared)
-        extremum = builder.before(op).compute(Operator.SMIN if is_minimum else Operator.SMAX, *arms)
-        replace_uses(op.results[0], extremum)
-        erase_if_dead(op.results)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from functools import partial, reduce
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ....analysis.cfg import Edge, block_of, edges_into, ops_of
+from ....analysis.cfg import Edge, edges_into
 from ....analysis.polynomial import Polynomial
 from ....dialects.ext import build
 from ....dialects.ext.vectors import INTEGERS, LANES, VECTOR_OF, Lanewise, VectorOp
@@ -21,6 +21,7 @@ from ....dialects.interfaces import (
     operator_of,
     promise_no_signed_wrap,
 )
+from ....ir import block_of, operands_of, ops_of
 from ...loops.expansion import expand, first_address
 from ...ssa.edit.builder import Builder
 from .legality import LANE_SIZE, Plan
@@ -204,7 +205,7 @@ class Widener:
         reached = self._reached.get(edge.source)
         if not is_conditional(edge.terminator):
             return reached
-        mask = self._mask(edge.terminator._operands[0])
+        mask = self._mask(operands_of(edge.terminator)[0])
         mask = ~mask if edge.position else mask
         return mask if reached is None else self._both(reached, mask)
 
@@ -242,14 +243,14 @@ class Widener:
         if op in self.plan.walks:
             self._vectors[result] = self._load(op)
         elif (comparison := COMPARISONS.get(operator_of(op))) is not None:  # pyright: ignore[reportArgumentType]
-            operands = [self._vector(operand) for operand in op._operands]
+            operands = [self._vector(operand) for operand in operands_of(op)]
             bits = self._op(comparison.kind, *operands[:: -1 if comparison.swapped else 1])
             self._masks[result] = _Mask(bits, comparison.inverted)
         else:
             self._define(result, self._arithmetic(op))
 
     def _arithmetic(self, op: Operation) -> SSAValue:
-        operator, operands = operator_of(op), op._operands
+        operator, operands = operator_of(op), operands_of(op)
         assert operator is not None
         if operator in SHIFTS:
             count = self.builder.constant(integer_of(operands[1]) or 0, i32)
