@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from lowerdeck.plugins.command import dispatch
+from lowerdeck.cli.command import dispatch
 from lowerdeck.runtime.cache import cached
 from support import ENVIRONMENT, ROOT, need, run
 

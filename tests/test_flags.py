@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pytest
+from lowerdeck.cli.command import dispatch
 from lowerdeck.diagnostics import Error
 from lowerdeck.plugins.building import Build
-from lowerdeck.plugins.command import dispatch
 from support import need, run
 
 

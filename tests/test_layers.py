@@ -18,6 +18,7 @@ LEVELS = {
     "runtime": 4,
     "vm": 5,
     "xdsl-opt-plugins": 6,
+    "cli": 7,
 }
 
 

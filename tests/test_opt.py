@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import pytest
-from lowerdeck.plugins.command import dispatch
+from lowerdeck.cli.command import dispatch
 from lowerdeck.plugins.universe import UNIVERSE
 from xdsl.dialects import func
 from xdsl.passes import ModulePass

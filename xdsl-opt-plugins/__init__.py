@@ -1,1 +1,1 @@
-"""What installing the package adds: the xDSL universe and the `lowerdeck` command."""
+"""What installing the package adds to xDSL, and the Python API for embedding the compiler."""

@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
+from lowerdeck.cli.command import dispatch
 from lowerdeck.plugins.building import compile_module
-from lowerdeck.plugins.command import dispatch
 from support import need, run, sysy
 from support.native import each_target, tools_for
 
@@ -74,7 +74,7 @@ def test_the_python_call_leaves_its_module_alone():
 def test_a_build_imports_only_its_own_target(target, own, folder):
     script = f"""
 import sys
-from lowerdeck.plugins.command import dispatch
+from lowerdeck.cli.command import dispatch
 dispatch(["build", "-S", "-o", "t.s", "my echo.sy", "--target", "{target}"])
 names = ("rv", "a64", "lir", "gcn", "hir")
 print(*(name for name in names if f"lowerdeck.dialects.{{name}}" in sys.modules))

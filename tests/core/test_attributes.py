@@ -3,8 +3,8 @@
 from importlib import import_module
 
 import pytest
+from lowerdeck.cli.command import dispatch
 from lowerdeck.diagnostics import Error
-from lowerdeck.plugins.command import dispatch
 from lowerdeck.transforms.core.attributes import DROPPED, is_accepted
 from lowerdeck.transforms.core.convert import is_supported
 from support import mlir

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
+from lowerdeck.cli.command import dispatch
 from lowerdeck.plugins.building import Build
-from lowerdeck.plugins.command import dispatch
 from support.native import each_target, output_of
 
 KERNELS = (Path(__file__).parent / "kernels.mlir").read_text()

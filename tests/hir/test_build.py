@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from lowerdeck.plugins.command import dispatch
+from lowerdeck.cli.command import dispatch
 from lowerdeck.plugins.java import JavaBuild
 from lowerdeck.runtime.cache import cache_root
 from support import ENVIRONMENT, need, run

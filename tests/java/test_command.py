@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from lowerdeck.plugins.command import dispatch
+from lowerdeck.cli.command import dispatch
 from support import ENVIRONMENT, java, run
 
 SOURCE = (java.SUBJECTS / "Tool.java").read_text()

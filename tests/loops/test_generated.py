@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pytest
 from contest.differential import check, write_case
 from contest.generator import generate
+from lowerdeck.cli.command import dispatch
 from lowerdeck.plugins.building import Build
-from lowerdeck.plugins.command import dispatch
 from lowerdeck.runtime.toolchain import TOOLCHAINS, host_cpu, toolchain
 from lowerdeck.transforms.loops.unroll import UnrollPass
 from lowerdeck.transforms.pipeline import single_passes

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from lowerdeck.plugins.command import dispatch
+from lowerdeck.cli.command import dispatch
 from support import need, run, shared
 from support.amdgpu import kernel_ir
 from support.mir import RV_FLAGS, llc, riscv_ir

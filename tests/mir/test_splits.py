@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from lowerdeck.plugins.command import dispatch
+from lowerdeck.cli.command import dispatch
 from support import need, run, shared
 from support.mir import c_ir, llc, riscv_ir
 

@@ -3,9 +3,9 @@
 import re
 
 import pytest
+from lowerdeck.cli.command import dispatch
 from lowerdeck.frontends.sysy.lexer import number
 from lowerdeck.frontends.sysy.parser import MAX_NESTING
-from lowerdeck.plugins.command import dispatch
 from support import run, sysy
 
 # Each expression is printed twice: folded, and computed from variables.

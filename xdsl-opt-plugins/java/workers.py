@@ -12,7 +12,6 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager
 
 from ...diagnostics import Error
-from ..process import stop_at_once
 from .unit import Unit
 
 _FEWEST_TO_FORK = 6
@@ -24,7 +23,9 @@ def _start(compile_unit: Callable[[str], Unit]) -> None:
     global _inherited
     _inherited = compile_unit
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    stop_at_once()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if callable(signal.getsignal(number)):  # The parent's handler is for the parent.
+            signal.signal(number, signal.SIG_DFL)
     gc.freeze()  # In the fork only, so that collecting does not copy the pages that it shares.
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ...transforms.pipeline import single_passes
-from ..building import language_of
-from ..output import protect_inputs, replacing, write_output
+from ..plugins.building import language_of
+from ..transforms.pipeline import single_passes
 from .build_options import build_of, new_parser, parse
 from .java_options import add_java_flags, java_build_of
+from .output import protect_inputs, replacing, write_output
 
 
 def main(arguments: list[str]) -> int:

@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects import mach
-from ..dialects.mach import mir_yaml
-from ..runtime.tools import find_tool, run_tool
+from ...dialects import mach
+from ...dialects.mach import mir_yaml
+from ...runtime.tools import find_tool, run_tool
 
 _SAVE = re.compile(r"SI_SPILL_(?:WWM_)?(S|V|A|AV)(\d+)_(?:SAVE|TO_VGPR)")
 _IN_TEXT = re.compile(rb"^(    \.([sv])gpr_spill_count: )(\d+)$", re.M)

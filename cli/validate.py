@@ -4,14 +4,14 @@ import argparse
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...checkers.validation import Outcome, Verdict, validate
-from ...diagnostics import Error, Place
-from ...diagnostics.ir import place_of
-from ...dialects import mach
-from ..names import new_context
-from ..process import stop_at_once
-from ..reading import read_module
-from ..running import run_passes, verify
+from ..checkers.validation import Outcome, Verdict, validate
+from ..diagnostics import Error, Place
+from ..diagnostics.ir import place_of
+from ..dialects import mach
+from ..plugins.names import new_context
+from ..plugins.reading import read_module
+from ..plugins.running import run_passes, verify
+from .process import stop_at_once
 
 _REFUTED, _UNKNOWN = 1, 3
 _MOST_SHOWN = 40

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...diagnostics import Error, Place
-from ...runtime.toolchain import LinkerFlag, toolchain
+from ..diagnostics import Error, Place
+from ..runtime.toolchain import LinkerFlag, toolchain
 
 if TYPE_CHECKING:
-    from ..java import JavaBuild
+    from ..plugins.java import JavaBuild
 
 _ALSO_FOR_JAVA = ("-pthread", "-lm", "-w")
 
@@ -38,8 +38,8 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
         if not files:
             parser.error("give a FILE, or a Java program with -cp PATH --main CLASS")
         return None
-    from ...frontends.java.classpath import Jar
-    from ..java import JavaBuild
+    from ..frontends.java.classpath import Jar
+    from ..plugins.java import JavaBuild
 
     for file in files:
         if file.suffix != ".jar":

@@ -10,12 +10,12 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
-from ..diagnostics.ir import error_at
-from ..dialects import mach
-from ..dialects.mach import FuncOp, Instr, Reg, mir_yaml
-from ..dialects.mach.mir import EMBEDDED_IR
-from ..targets.mir.body import quoted
-from .llc_splits import NO_SEXTW_REMOVAL
+from ...diagnostics.ir import error_at
+from ...dialects import mach
+from ...dialects.mach import FuncOp, Instr, Reg, mir_yaml
+from ...dialects.mach.mir import EMBEDDED_IR
+from ...targets.mir.body import quoted
+from .splits import NO_SEXTW_REMOVAL
 
 
 @dataclass
@@ -60,7 +60,7 @@ def remove_known_extensions(gap: Gap) -> None:
     The reader has worked that out again, so our copy of LLVM's rules goes first.
     """
     if NO_SEXTW_REMOVAL not in gap.resume_flags and gap.is_riscv:
-        from ..transforms.sextw.sextw_removal import SextWRemovalPass
+        from ...transforms.sextw.sextw_removal import SextWRemovalPass
 
         SextWRemovalPass(classic=True).apply(Context(), gap.module)
 

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from ...runtime.toolchain import LinkerFlag
-from ..building import Build
+from ..plugins.building import Build
+from ..runtime.toolchain import LinkerFlag
 
 _READ_BY_HAND = """\
 files, and flags that are joined to their value:

@@ -1,11 +1,11 @@
-"""Where llc's pipeline is cut for each target. `llc_losses` lists what a cut cannot carry."""
+"""Where llc's pipeline is cut for each target. `losses` lists what a cut cannot carry."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..diagnostics import Error
+from ...diagnostics import Error
 
 _NO_IPRA = "-enable-ipra=false"
 """MIR does not carry what interprocedural allocation learns of callees."""

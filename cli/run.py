@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ...runtime.tools import running
+from ..runtime.tools import running
 from .build_options import build_of, new_parser, parse
 from .java_options import add_java_flags, java_build_of
 

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..diagnostics import Error, Place
-from . import llc_repairs as repairs
+from ...diagnostics import Error, Place
+from . import repairs
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ LOSSES = (
     ),
 )
 # Restored elsewhere:
-# - The counts of spills in a kernel's metadata: `llc_spill_counts`, in llc's output.
+# - The counts of spills in a kernel's metadata: `spill_counts`, in llc's output.
 # - A wave of 32's `$vcc_lo`, and a slot that debug variables share: the MIR writer.
 # Left out, since the output is still true without it:
 # - What interprocedural allocation learns. It is off on both sides, so calls keep to the ABI.

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from ..bisection import first_faulty_pass
+from ..plugins.bisection import first_faulty_pass
 from .build_options import build_of, new_parser, parse
 
 

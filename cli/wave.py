@@ -4,11 +4,11 @@ import random
 import re
 from argparse import ArgumentParser
 
-from ...checkers.wavefront import run_kernel
-from ...diagnostics import Error, Place
-from ..names import new_context
-from ..reading import read_module
-from ..running import run_passes
+from ..checkers.wavefront import run_kernel
+from ..diagnostics import Error, Place
+from ..plugins.names import new_context
+from ..plugins.reading import read_module
+from ..plugins.running import run_passes
 
 _LARGEST_BUFFER = 1 << 24
 _WORDS_SHOWN = 8

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ...diagnostics import Error
-from ...frontends.java.classpath import Jar
-from ...runtime.java.properties import check_properties
-from ...vm import Mode, Options, VirtualMachine
-from ..process import stop_at_once
+from ..diagnostics import Error
+from ..frontends.java.classpath import Jar
+from ..runtime.java.properties import check_properties
+from ..vm import Mode, Options, VirtualMachine
+from .process import stop_at_once
 
 _USAGE = """\
 usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]

@@ -15,11 +15,11 @@ from xdsl.utils.exceptions import ShrinkException
 from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
-from ...diagnostics import Error
-from ..names import all_plugins, new_context, parse_passes, parse_target
-from ..output import protect_inputs, write_output
-from ..reading import choose_frontend, parse_module, read_input
-from ..running import emit, run_passes, verify
+from ..diagnostics import Error
+from ..plugins.names import all_plugins, new_context, parse_passes, parse_target
+from ..plugins.reading import choose_frontend, parse_module, read_input
+from ..plugins.running import emit, run_passes, verify
+from .output import protect_inputs, write_output
 
 _SEPARATOR = "// -----"
 

@@ -38,7 +38,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         print(f"lowerdeck: error: {cause}\n{_usage()}", file=sys.stderr)
         return 2
     try:
-        status = import_module(f"{__package__}.commands.{name}").main(list(arguments[1:]))
+        status = import_module(f"{__package__}.{name}").main(list(arguments[1:]))
         sys.stdout.flush()
         return status
     except Error as error:

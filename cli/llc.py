@@ -1,0 +1,35 @@
+"""`lowerdeck llc`: LLVM's llc, with our machine passes in place of its own."""
+
+import argparse
+
+from ..plugins.llc import SplitRun, read_request
+from .output import protect_inputs, write_output
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lowerdeck llc",
+        usage="%(prog)s [llc's flags] in.ll [-o out.s]",
+        description="Run LLVM's llc with our machine passes in place of its own.",
+        allow_abbrev=False,
+        add_help=False,
+    )
+    add = parser.add_argument
+    add("--help", action="help", help="show this message")
+    add("--llc", metavar="PATH", help="the llc to run (default: llc-22, else llc)")
+    add("--pipeline", metavar="PASSES", help="the passes to run in the gap, as for `opt -p`")
+    add("--reserve-only", action="store_true", help="on AMDGPU, keep LLVM's VGPR allocators")
+    add("--print-pipeline", action="store_true", help="print the steps as a shell pipe, and stop")
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    options, words = _parser().parse_known_args(arguments)
+    request = read_request(words)
+    protect_inputs([request.input or "-"], request.destination)
+    run = SplitRun(request, options.llc, options.pipeline, options.reserve_only)
+    if options.print_pipeline:
+        print(run.as_shell_pipe())
+    else:
+        write_output(request.destination, run.compile())
+    return 0
