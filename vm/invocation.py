@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ctypes import POINTER, Structure, c_int64, c_uint64, c_void_p
 
 from ..frontends.java.descriptors import STRING, Signature, kind_of
-from ..runtime.java.metadata import utf16
+from ..frontends.java.metadata import utf16
 from .convention import arguments
 
 JavaValue = bool | int | float | str | None

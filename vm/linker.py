@@ -9,14 +9,14 @@ import struct
 import threading
 from dataclasses import dataclass, field
 
+from ..frontends.java import metadata
 from ..frontends.java.classes import ClassFile, Field, Method
 from ..frontends.java.descriptors import STRING, element_class, is_reference
 from ..frontends.java.errors import LinkageError
-from ..runtime.java import abi, metadata
+from ..frontends.java.layout import Layout
+from ..frontends.java.metadata import Word
+from ..runtime.java import abi
 from ..runtime.java.abi import SymbolKind
-from ..runtime.java.build import native_routine
-from ..runtime.java.layout import Layout
-from ..runtime.java.metadata import Word
 from ..runtime.java.tables import CodeTable, encode
 from .code_cache import CodeCache, displacement
 from .convention import reference_arguments
@@ -89,7 +89,7 @@ class Linker:
         return self._linked[method]
 
     def native(self, method: Method) -> int | None:
-        name = native_routine(method)
+        name = metadata.native_routine(method)
         return self.routine(name) if name and self.runtime.routine(name) else None
 
     def class_address(self, name: str) -> int:

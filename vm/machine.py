@@ -11,9 +11,9 @@ from ..diagnostics import Error
 from ..frontends.java.classes import MemberRef, Method
 from ..frontends.java.classpath import find_jdk, open_entries
 from ..frontends.java.errors import LinkageError
-from ..runtime.java.build import program_class_path
-from ..runtime.java.launcher import find_main
-from ..runtime.java.layout import Layout
+from ..frontends.java.launcher import find_main
+from ..frontends.java.layout import Layout
+from ..frontends.java.library import program_class_path
 from .invocation import Invocation, JavaValue, accepts
 from .linker import Linker
 from .loading import RunningHierarchy

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import cache
 
 from ..frontends.java.classes import Method
+from ..frontends.java.layout import Layout
 from ..frontends.java.profile import Profile
 from ..frontends.java.program import Program
-from ..runtime.java.layout import Layout
 from ..targets.x86.encoding import MachineCode
 from ..transforms.hir.pipeline import compile_method
 

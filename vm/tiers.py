@@ -14,7 +14,7 @@ from fnmatch import fnmatchcase
 from ..diagnostics import Error
 from ..frontends.java.classes import Method
 from ..frontends.java.errors import LinkageError
-from ..runtime.java.metadata import missing_code
+from ..frontends.java.metadata import missing_code
 from . import pipelines
 from .linker import Linked, Linker
 from .loading import format_error

@@ -14,12 +14,12 @@ from xdsl.ir import Operation
 
 from ...diagnostics import Error, Place
 from ...diagnostics.ir import Reader, location
-from ...runtime.java.build import program_class_path
-from ...runtime.java.launcher import find_main
 from .classes import ClassFile, Method
 from .classfile import read_class
 from .classpath import ClassPath, Jar, find_jdk, jdk_entries, open_entries
 from .hierarchy import Hierarchy
+from .launcher import find_main
+from .library import program_class_path
 from .program import Program
 from .reachability import WholeProgram
 from .translator import Optimizations, translate

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from ...runtime.java.layout import Layout
 from .classes import ClassFile, MemberRef, Method
 from .errors import LinkageError
 from .flow import Flow, analyse
 from .hierarchy import Hierarchy
 from .initialisers import lets_itself_out
+from .layout import Layout
 from .profile import Profile
 
 MOST_GUESSES = 2

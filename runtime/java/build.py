@@ -1,16 +1,14 @@
-"""Builds the C runtime and the class library on first use, into the user's cache."""
+"""Builds the C runtime and the class library on first use, into the user's cache, and links."""
 
 import os
 import re
+import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from ...diagnostics import Error, Place
-from ...frontends.java.classes import Method
-from ...frontends.java.classpath import ClassPath, Entry, Folder, Jar, jdk_entries
 from ..cache import cached
-from .cuts import CutClassPath
 
 NATIVE = Path(__file__).parent / "native"
 LIBRARY = Path(__file__).parent / "library"
@@ -59,15 +57,7 @@ def runtime_path() -> Path:
     return cached("java-runtime", [*_C_FLAGS, *_contents(NATIVE)], _build_runtime)
 
 
-def native_routine(method: Method) -> str | None:
-    """The name that the runtime would have for a native method; only the library's have one."""
-    if method.owner.package != "java/lang":
-        return None
-    owner = method.owner.name.rpartition("/")[2]
-    return f"Java_{owner}_{method.name}"
-
-
-def _feature_release(jdk: Path) -> int:
+def feature_release(jdk: Path) -> int:
     release = jdk / "release"
     text = release.read_text(errors="replace") if release.is_file() else ""
     version = re.search(r'^JAVA_VERSION="(\d+)', text, re.M)
@@ -90,7 +80,7 @@ def _library_sources(feature: int) -> list[Path]:
 @cache
 def library_path(jdk: Path) -> Path:
     """The folder of our class library, compiled against this JDK's."""
-    feature = _feature_release(jdk)
+    feature = feature_release(jdk)
 
     def compile_library(folder: Path) -> None:
         from ..tools import run_tool
@@ -112,9 +102,16 @@ def library_path(jdk: Path) -> Path:
     return cached("java-library", [*identity, *sources], compile_library)
 
 
-def program_class_path(entries: Sequence[Entry], jdk: Path) -> ClassPath:
-    """Our library, the JDK's with our cuts, and then the program's own entries."""
-    for entry in entries:
-        if isinstance(entry, Jar):
-            entry.use_variants(_feature_release(jdk))
-    return CutClassPath([Folder(library_path(jdk)), *jdk_entries(jdk), *entries])
+def link(parts: Sequence[str | Path], output: Path) -> None:
+    """Make an executable of the runtime and these texts of assembly, or files."""
+    from ..toolchain import toolchain
+
+    with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
+        files = []
+        for index, part in enumerate(parts):
+            if isinstance(part, str):
+                text, part = part, Path(folder, f"{index}.s")
+                part.write_text(text)
+            files.append(part)
+        flags = ["-no-pie", "-pthread", "-ldl", "-Wl,--strip-debug"]
+        toolchain("x86_64").link([*files, runtime_path() / "runtime.o"], output, flags)

@@ -11,10 +11,10 @@ from lowerdeck.frontends.java.classfile import read_class
 from lowerdeck.frontends.java.classpath import Jar
 from lowerdeck.frontends.java.errors import LinkageError
 from lowerdeck.frontends.java.hierarchy import Hierarchy
+from lowerdeck.frontends.java.library import program_class_path
 from lowerdeck.frontends.java.modifiers import check_modifiers
 from lowerdeck.frontends.java.opcodes import OPCODE_NUMBERS, OPCODES, Family
 from lowerdeck.frontends.java.verifier import verify_class
-from lowerdeck.runtime.java.build import program_class_path
 from support import java, need, run
 
 LANG, MATH, GUAVA = (

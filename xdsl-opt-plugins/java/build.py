@@ -12,15 +12,16 @@ from pathlib import Path
 from xdsl.passes import ModulePass
 
 from ...diagnostics import Error
+from ...frontends.java import image
 from ...frontends.java.classes import Method
 from ...frontends.java.classpath import Entry, find_jdk, open_entries
 from ...frontends.java.heat import worth_optimizing
 from ...frontends.java.hierarchy import Hierarchy
+from ...frontends.java.launcher import find_main
+from ...frontends.java.library import program_class_path
 from ...frontends.java.reachability import Closure, WholeProgram
 from ...frontends.java.uses import Use
-from ...runtime.java import image
-from ...runtime.java.build import program_class_path
-from ...runtime.java.launcher import find_main
+from ...runtime.java.build import link
 from ...transforms.hir.pipeline import method_passes
 from ...transforms.hir.selection.skeleton import method_symbol
 from .store import UnitStore
@@ -129,7 +130,7 @@ class JavaBuild:
         return "\n".join(['.file "program"', *(unit.assembly for unit in units), data])
 
     def executable(self, output: Path) -> None:
-        image.link([self.assembly()], output)
+        link([self.assembly()], output)
 
     def why(self, name: str) -> str:
         """How the methods called `name`, such as `java.util.HashMap.resize`, are reached."""

@@ -17,7 +17,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from ... import analysis, dialects, frontends, runtime, targets, transforms
+from ... import analysis, dialects, frontends, ir, rewriting, runtime, targets, transforms
 from ...frontends.java.classes import ClassFile, Method
 from ...frontends.java.classpath import Entry
 from ...frontends.java.errors import LinkageError
@@ -33,7 +33,7 @@ _MOST_VARIANTS = 8
 def _compiler_version() -> bytes:
     """A digest of its sources, so that a changed pass takes effect without a new release."""
     digest = hashlib.sha256(version("xdsl").encode())
-    layers = (analysis, dialects, frontends, runtime, targets, transforms)
+    layers = (analysis, dialects, frontends, ir, rewriting, runtime, targets, transforms)
     for folder in (*(Path(layer.__path__[0]) for layer in layers), Path(__file__).parent):
         for path in sorted(folder.rglob("*.py")):
             digest.update(path.read_bytes())

@@ -18,7 +18,7 @@ from ....diagnostics import Error
 from ....dialects import ext, hir
 from ....dialects.ext import build
 from ....dialects.interfaces import Operator, dense_sizes, integer_of, operands_if
-from ....transforms.ssa.edit.ops import append
+from ....rewriting import current_rewriter
 from ..bytecode import CALL_SITE_METHOD, Instruction, Switch
 from ..classes import Method
 from ..descriptors import STRING, kind_of
@@ -126,8 +126,8 @@ class _Activation(Instructions):
         targets = [join.block for _, join, _ in catches]
         outer, arguments = (None, ()) if hir.ANY_EXCEPTION in names else self._way_out()
         op = hir.DispatchOp.among(exception.results[0], names, [*targets, *filter(None, [outer])])
-        append(exception, block)
-        append(op, block)
+        current_rewriter().append(exception, block)
+        current_rewriter().append(op, block)
         self.builder.pass_along(op, len(targets), arguments)
         for edge, (_, join, slots) in enumerate(catches):
             self.builder.follow(op, edge, join, [*slots, exception.results[0]], scope)

@@ -15,8 +15,8 @@ from ....analysis.folding import SWAPPED, fold
 from ....dialects import hir
 from ....dialects.interfaces import Operator, constant_of, dense_sizes, integer_of, width_of
 from ....ir import operands_of, ops_of, successors_of
-from ....transforms.ssa.edit.builder import Builder as Pool
-from ....transforms.ssa.edit.ops import append, erase_if_dead, insert_before
+from ....rewriting import current_rewriter
+from ....rewriting.constants import ConstantPool
 from ..classes import ClassFile, Field, Number
 from ..descriptors import is_reference
 from ..program import Program
@@ -76,7 +76,7 @@ class Builder(GraphBuilder):
         self.inlined = 0
         """The bytes of code that have been inlined."""
         self._entry = function.entry
-        self._pool = Pool(function.body)
+        self._pool = ConstantPool(function.body)
         self._constants: dict[Hashable, SSAValue] = {}
         self._values: dict[Hashable, tuple[SSAValue, Scope]] = {}
 
@@ -195,7 +195,8 @@ class Builder(GraphBuilder):
         shared = [
             result for op in ops_of(self._entry) if not operands_of(op) for result in op.results
         ]
-        erase_if_dead([*shared, *self._constants.values(), *(v for v, _ in self._values.values())])
+        numbered = (value for value, _ in self._values.values())
+        current_rewriter().erase_if_dead([*shared, *self._constants.values(), *numbered])
 
     # Checks.
 
@@ -371,7 +372,7 @@ def prove_at_definition(value: SSAValue) -> SSAValue:
     else:
         block, anchor = owner.parent, owner.next_op
     if anchor is not None:
-        insert_before(proof, anchor)
+        current_rewriter().insert_before(proof, anchor)
     elif block is not None:
-        append(proof, block)
+        current_rewriter().append(proof, block)
     return proof.results[0]

@@ -16,7 +16,7 @@ from ....dialects import hir
 from ....dialects.ext import build
 from ....dialects.interfaces import branch_of
 from ....ir import successors_of
-from ....transforms.ssa.edit.ops import append
+from ....rewriting import current_rewriter
 from .references import UNKNOWN, References
 
 Slots = list[SSAValue | None]
@@ -86,7 +86,7 @@ class GraphBuilder:
 
     def add(self, op: Operation) -> Operation:
         assert self.block is not None
-        append(op, self.block)
+        current_rewriter().append(op, self.block)
         return op
 
     def end(self, terminator: Operation) -> Operation:
@@ -125,7 +125,7 @@ class GraphBuilder:
             return
         values = [value for slot in join.parameters if (value := arrival.slots[slot]) is not None]
         if isinstance(arrival.source, Block):
-            append(build.br(join.block, values), arrival.source)
+            current_rewriter().append(build.br(join.block, values), arrival.source)
         else:
             self.pass_along(arrival.source, arrival.edge, values)
 

@@ -1,4 +1,4 @@
-/* The `main` of a compiled program. ../image.py writes what it refers to. */
+/* The `main` of a compiled program. frontends/java/image.py writes what it refers to. */
 #include "runtime.h"
 
 #include <unistd.h>

@@ -50,7 +50,7 @@ typedef struct {
     uint32_t count, items[];
 } List;
 
-/* ../metadata.py writes these. */
+/* frontends/java/metadata.py writes these. */
 enum { INSTANCE, REFERENCE_ARRAY, PRIMITIVE_ARRAY, INTERFACE, PRIMITIVE };
 enum { STRONG, SOFT, WEAK }; /* a phantom reference is weak */
 enum { LINKED = INITIALIZED + 1, INITIALIZING, ERRONEOUS, UNLINKABLE };
@@ -114,7 +114,7 @@ typedef struct Thread {
     struct Thread *next, *next_waiter;
 } Thread;
 
-/* What an executable's image, or the JIT, tells the runtime. ../image.py and the JIT write it. */
+/* What the runtime is told of a program. frontends/java/image.py and the JIT write it. */
 typedef struct {
     Low object_class, class_class, string_class, object_vtable_size;
     Low fault, main, run_thread;

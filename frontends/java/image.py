@@ -1,22 +1,20 @@
-"""Turns compiled methods into an executable.
+"""The data that makes compiled methods into a program, as assembly.
 
 The data of a program (descriptors, static fields, literals) is whatever its code's symbols name,
 and whatever that in turn refers to. Dispatch tables hold only the methods that were compiled.
 """
 
 import re
-import tempfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from pathlib import Path
 
-from ...frontends.java.classes import ClassFile, Method
-from ...frontends.java.descriptors import element_class, is_reference
-from ...frontends.java.errors import LinkageError
-from ..toolchain import toolchain
-from . import abi, metadata
-from .abi import SymbolKind
-from .build import native_routine, runtime_path
+from ...runtime.java import abi
+from ...runtime.java.abi import SymbolKind
+from ...runtime.java.build import runtime_path
+from . import metadata
+from .classes import ClassFile, Method
+from .descriptors import element_class, is_reference
+from .errors import LinkageError
 from .layout import Layout
 from .metadata import Word
 
@@ -82,7 +80,7 @@ class _Image:
         self._data.append(self._record(symbol, words))
 
     def _define_method(self, symbol: str, method: Method) -> None:
-        routine = native_routine(method)
+        routine = metadata.native_routine(method)
         if not (method.is_native and routine in _routines()):
             routine = self._thrower(metadata.missing_code(method))
         self._code.append(f".globl {symbol}\n{symbol}:\njmp {routine}")
@@ -173,16 +171,3 @@ def data_assembly(
     for symbol in sorted(mentioned):
         image.mention(symbol)
     return image.assembly(main_class, main, findable)
-
-
-def link(parts: Sequence[str | Path], output: Path) -> None:
-    """Make an executable of the runtime and these texts of assembly, or files."""
-    with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
-        files = []
-        for index, part in enumerate(parts):
-            if isinstance(part, str):
-                text, part = part, Path(folder, f"{index}.s")
-                part.write_text(text)
-            files.append(part)
-        flags = ["-no-pie", "-pthread", "-ldl", "-Wl,--strip-debug"]
-        toolchain("x86_64").link([*files, runtime_path() / "runtime.o"], output, flags)

@@ -1,10 +1,10 @@
 """Finds the method at which a program starts, as `java` does."""
 
 from ...diagnostics import Error, Place
-from ...frontends.java.assembler import ClassBuilder
-from ...frontends.java.classes import Access, ClassFile, ClassRef, Method
-from ...frontends.java.errors import LinkageError
-from ...frontends.java.hierarchy import Hierarchy
+from .assembler import ClassBuilder
+from .classes import Access, ClassFile, ClassRef, Method
+from .errors import LinkageError
+from .hierarchy import Hierarchy
 
 _ARGUMENTS = "([Ljava/lang/String;)V"
 
@@ -21,8 +21,8 @@ def find_main(hierarchy: Hierarchy, name: str) -> tuple[ClassFile, Method]:
         for owner in hierarchy.superclasses(cls):
             main = owner.methods.get(("main", descriptor))
             if main and not main.is_private:
-                classic = main.is_static and descriptor == _ARGUMENTS
-                return cls, main if classic else _adapter(hierarchy, cls, main)
+                is_usual = main.is_static and descriptor == _ARGUMENTS
+                return cls, main if is_usual else _adapter(hierarchy, cls, main)
     raise Error(f"the class {name} has no method `public static void main(String[] args)`")
 
 

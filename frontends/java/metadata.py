@@ -1,4 +1,4 @@
-"""Class descriptors and the other records of `native/runtime.h`, as lists of 32-bit words.
+"""Class descriptors and the other records of `runtime.h`, as lists of 32-bit words.
 
 An executable's image and the JIT both build them here, and differ only in how they turn a class,
 a method or a routine of the runtime into an address.
@@ -8,10 +8,10 @@ import struct
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from ...frontends.java.classes import Access, ClassFile, Field, MemberRef, Method, Number
-from ...frontends.java.descriptors import ARRAY_SUPERTYPES, CLASS, OBJECT, STRING, is_reference
-from ...frontends.java.errors import LinkageError, describe
-from . import abi
+from ...runtime.java import abi
+from .classes import Access, ClassFile, Field, MemberRef, Method, Number
+from .descriptors import ARRAY_SUPERTYPES, CLASS, OBJECT, STRING, is_reference
+from .errors import LinkageError, describe
 from .layout import Layout, Target
 
 Word = int | str | ClassFile | Method | LinkageError
@@ -187,3 +187,11 @@ def missing_code(method: Method) -> LinkageError:
     """What a call of a method without code throws."""
     kind = "UnsatisfiedLinkError" if method.is_native else "AbstractMethodError"
     return LinkageError(kind, f"'{describe(method.ref)}'")
+
+
+def native_routine(method: Method) -> str | None:
+    """The name that the runtime would have for a native method; only the library's have one."""
+    if method.owner.package != "java/lang":
+        return None
+    owner = method.owner.name.rpartition("/")[2]
+    return f"Java_{owner}_{method.name}"

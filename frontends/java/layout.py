@@ -8,11 +8,11 @@ from collections.abc import Container
 from dataclasses import dataclass
 from itertools import takewhile
 
-from ...frontends.java.access import overrides
-from ...frontends.java.classes import ClassFile, Field, Method
-from ...frontends.java.errors import LinkageError
-from ...frontends.java.hierarchy import Hierarchy
-from . import abi
+from ...runtime.java import abi
+from .access import overrides
+from .classes import ClassFile, Field, Method
+from .errors import LinkageError
+from .hierarchy import Hierarchy
 
 Target = Method | LinkageError
 """What a call runs, or else throws."""

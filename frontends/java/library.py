@@ -1,13 +1,18 @@
-"""Replaces single methods of the JDK's classes, to cut off what they would otherwise reach.
+"""A program's class path, on which our library stands before the JDK.
 
-Our library's class `XCuts` serves the JDK's `X`. Each of its static methods that is not private
+The library also replaces single methods of the JDK's classes, to cut off what they would otherwise
+reach. Its class `XCuts` serves the JDK's `X`. Each of its static methods that is not private
 replaces the method of the same name and type, or the instance method whose receiver it takes
 first. An empty `initializer()` removes `<clinit>`. A cut that fits nothing in this JDK is unused.
 """
 
-from ...frontends.java.classes import Access, ClassFile, Method
-from ...frontends.java.classpath import ClassPath, Entry, is_jdk_entry
-from ...frontends.java.descriptors import Signature
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...runtime.java.build import feature_release, library_path
+from .classes import Access, ClassFile, Method
+from .classpath import ClassPath, Entry, Folder, Jar, is_jdk_entry, jdk_entries
+from .descriptors import Signature
 
 _SUFFIX = "Cuts"
 
@@ -42,3 +47,11 @@ class CutClassPath(ClassPath):
             if cuts := super().read_from(library, name + _SUFFIX):
                 apply_cuts(cls, cuts)
         return cls
+
+
+def program_class_path(entries: Sequence[Entry], jdk: Path) -> ClassPath:
+    """Our library, the JDK's with our cuts, and then the program's own entries."""
+    for entry in entries:
+        if isinstance(entry, Jar):
+            entry.use_variants(feature_release(jdk))
+    return CutClassPath([Folder(library_path(jdk)), *jdk_entries(jdk), *entries])
