@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from ...analysis.cfg import CFG
-from ...analysis.liveness import Liveness, private_places
+from ...analysis.liveness import Liveness, instructions_of, private_places
 from ...dialects import mach
 from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...dialects.mach.mir import ENVELOPE
+from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.dce import remove_dead_code
 from ..ssa.edit.edges import pruned_cfg
-from ..ssa.edit.ops import erase
 from .stage import MachinePass
 
 _MOST_SLOT_FACTS = 1 << 20
 """Beyond this many slots times blocks, dead spills are not looked for."""
+
+
+@dataclass
+class EraseDeadWrite(Pattern):
+    """An instruction goes if it only writes registers and spill slots that nothing then reads."""
+
+    roots = (Instr,)
+
+    dead: Container[Instr]
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if op in self.dead:
+            rewriter.erase(op)
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,7 @@ class EliminateDeadCodePass(MachinePass):
     """
 
     name = "mach-eliminate-dead-code"
+    patterns = (EraseDeadWrite,)
     # No instruction reads the registers that an epilogue restores.
     mir_stages = (Stage.SSA, Stage.VIRTUAL, Stage.ALLOCATED)
 
@@ -38,10 +53,12 @@ class EliminateDeadCodePass(MachinePass):
         elif not any(
             each.is_virtual for op in function.instructions() for each in op.form.registers
         ):
-            _remove_dead_writes(function, cfg)
+            dead = dict.fromkeys(dead_writes(function, cfg))
+            apply_once([EraseDeadWrite(dead)], dead)
 
 
-def _remove_dead_writes(function: FuncOp, cfg: CFG) -> None:
+def dead_writes(function: FuncOp, cfg: CFG) -> Iterator[Instr]:
+    """Those of allocated code. One that only dead writes in its block read comes after them."""
     private = private_places(function)
     follows_slots = len(function.slots) * len(cfg.blocks) <= _MOST_SLOT_FACTS
     if not follows_slots:
@@ -49,12 +66,15 @@ def _remove_dead_writes(function: FuncOp, cfg: CFG) -> None:
     liveness = Liveness(function, cfg, follows_slots)
     is_mir = ENVELOPE in function.attributes
     for block in cfg.blocks:
-        for op, live in liveness.backwards(block):
-            if is_mir and not _writes_only_renamable(op):
-                continue
-            writes = liveness.accesses[op].writes
-            if writes and live.isdisjoint(writes) and writes <= private and _only_writes(op):
-                erase(op)
+        live = set(liveness.live_out[block])
+        for op in reversed(instructions_of(block)):
+            reads, _, writes = liveness.accesses[op]
+            is_unread = writes and live.isdisjoint(writes) and writes <= private
+            if is_unread and _only_writes(op) and (not is_mir or _writes_only_renamable(op)):
+                yield op
+            else:
+                live -= writes
+                live |= reads
 
 
 def _only_writes(op: Instr) -> bool:

@@ -8,17 +8,36 @@ slots needs a register too, and borrows one if none is free.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 
 from ...analysis.liveness import Liveness, place_key
 from ...analysis.registers import register_file
 from ...diagnostics import Error
 from ...dialects import mach
-from ...dialects.mach import FrameSlot, FuncOp, Instr, Machine, Reg, RegisterClass, Slot, SlotKind
+from ...dialects.mach import FrameSlot, FuncOp, Instr, Machine, RegisterClass, Slot, SlotKind
 from ...dialects.mach.moves import Place
+from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.edit.edges import pruned_cfg
-from .stage import MachinePass, checked, expand, move, register
+from .stage import MachinePass, checked, move, place_of, register
+
+
+@dataclass
+class ExpandParallelCopy(Pattern):
+    """A parallel copy becomes moves in an order that reads each place before it is overwritten."""
+
+    roots = (mach.PARALLEL_COPY,)
+    is_required = True
+
+    sequencer: Sequencer
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if op not in self.sequencer.live_after:
+            return
+        rewriter.replace(op, self.sequencer.sequence(op))
+        function, slots = self.sequencer.function, self.sequencer.slots
+        if len(slots) > len(function.slots):
+            function.slots = slots
+            rewriter.notify_op_modified(function)
 
 
 @dataclass(frozen=True)
@@ -29,28 +48,29 @@ class ExpandCopiesPass(MachinePass):
     """
 
     name = "mach-expand-copies"
+    patterns = (ExpandParallelCopy,)
 
     check: bool = False
 
     def run(self, function: FuncOp, machine: Machine) -> None:
         if not any(type(op) is mach.PARALLEL_COPY for op in function.instructions()):
             return
-        liveness = Liveness(function, pruned_cfg(function.body), slots=False)
+        sequencer = Sequencer(function, Liveness(function, pruned_cfg(function.body), slots=False))
         with checked(function, self.check):
-            expander = _Expander(function, liveness)
-            for block in liveness.cfg.blocks:
-                expansions = [
-                    (op, expander.sequence(op, live))
-                    for op, live in liveness.backwards(block)
-                    if type(op) is mach.PARALLEL_COPY
-                ]
-                for op, code in expansions:
-                    expand(op, code)
-            function.slots = expander.slots
+            apply_once([ExpandParallelCopy(sequencer)], sequencer.live_after)
 
 
-class _Expander:
+class Sequencer:
+    """Finds the moves for each parallel copy of a function, and the slots that they add."""
+
     def __init__(self, function: FuncOp, liveness: Liveness) -> None:
+        self.function = function
+        self.live_after = {
+            op: frozenset(live)
+            for block in liveness.cfg.blocks
+            for op, live in liveness.backwards(block)
+            if type(op) is mach.PARALLEL_COPY
+        }
         self.file = file = register_file(function)
         self.accesses = liveness.accesses
         self.slots = list(function.slots)
@@ -62,15 +82,15 @@ class _Expander:
         self.code: list[Instr] = []
         self.busy: set[int] = set()
 
-    def sequence(self, op: Instr, live_after: AbstractSet[int]) -> list[Instr]:
-        places: list[Place] = [str(e.name) if isinstance(e, Reg) else e for e in op.form.data]  # pyright: ignore
+    def sequence(self, op: Instr) -> list[Instr]:
+        places = [place_of(entry) for entry in op.form.data]
         pending = {
             self._key(written): (written, read)
             for written, read in zip(places[::2], places[1::2], strict=True)
             if self._key(written) != self._key(read)
         }
         self.code = []
-        self.busy = {*live_after, *(self._key(place) for place in places)}
+        self.busy = {*self.live_after[op], *(self._key(place) for place in places)}
         readers = Counter(self._key(read) for _, read in pending.values())
         ready = [key for key in pending if not readers[key]]
         while ready:

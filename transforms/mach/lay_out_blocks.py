@@ -1,35 +1,124 @@
-"""Orders blocks so that the hottest edges fall through.
-
-Edges join blocks into chains, in the order of what falling through saves: a whole instruction for
-a jump, and only the cost of being taken for a branch. A branch back to a loop's header is never
-made to fall through, as that would put a jump inside the loop.
-"""
+"""Puts blocks in order, and fits their jumps and branches to it."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block
 
-from ...analysis.cfg import CFG, Edge, edges_from, ops_of
+from ...analysis.cfg import Edge
 from ...analysis.frequency import WEIGHTS, Frequencies
 from ...analysis.liveness import instructions_of
 from ...dialects import mach
 from ...dialects.interfaces import dense_sizes, read_sizes
-from ...dialects.mach import Flow, FuncOp, Machine
+from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
+from ...ir import blocks_of, operands_of, ops_of, successors_of
+from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.edit.cloning import Copy
-from ..ssa.edit.edges import erase_blocks, pruned_cfg, set_terminator
-from ..ssa.edit.ops import append, erase
+from ..ssa.edit.edges import pruned_cfg, redirect
+from .block_order import COLD, best_order
 from .stage import MachinePass, first_instruction, last_instruction
 
-_TAKEN_COST = 0.4
-"""Of a taken branch, beside a jump's 1."""
-_COLD = 1 / 500
 _LONGEST_TAIL = 6
 _LONGEST_HOT_TAIL = 12
 _HOT = 2.0
+
+
+@dataclass
+class SkipEmptyBlocks(Pattern):
+    """An edge to a block that only jumps goes straight to where the jumps end."""
+
+    roots = (Instr,)
+
+    destinations: Mapping[Block, Block]
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        for position, target in enumerate(successors_of(op)):
+            destination = self.destinations.get(target, target)
+            if destination is not target and (edge := Edge(op, position)).can_split:
+                redirect(edge, destination)
+
+
+class JumpIfEdgesAgree(Pattern):
+    """A branch that goes to one block either way is a jump."""
+
+    roots = (Instr,)
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if op.opcode.flow is not Flow.BRANCH or operands_of(op) or op.form.explicit_defs:
+            return
+        taken, other = successors_of(op)
+        if taken is other and op.opcode.effect in (Effect.NONE, Effect.READ):
+            rewriter.replace(op, mach.JUMP(successors=[taken]))
+
+
+@dataclass
+class OrderBlocks(Pattern):
+    """A function's blocks are put in the planned order."""
+
+    roots = (FuncOp,)
+
+    order: list[Block]
+
+    def rewrite(self, op: FuncOp, rewriter: Rewriter) -> None:
+        region, order = op.body, [block for block in self.order if block.parent is op.body]
+        if order and order != blocks_of(region)[-len(order) :]:
+            for block in order:
+                region.add_block(region.detach_block(block))
+            rewriter.notify_op_modified(op)
+
+
+@dataclass
+class DuplicateTail(Pattern):
+    """A jump that cannot fall through becomes a copy of its short target.
+
+    The copy ends in no jump, so each block takes at most one, and growth is linear.
+    """
+
+    roots = (mach.JUMP,)
+
+    frequencies: Frequencies
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        block, (target,) = op.parent, successors_of(op)
+        assert block is not None
+        frequency = self.frequencies.blocks.get(block, 0.0)
+        if op.attributes or frequency < COLD or target in (block, block.next_block) or target.args:
+            return
+        if _is_copyable(target, _LONGEST_HOT_TAIL if frequency > _HOT else _LONGEST_TAIL):
+            copy = Copy()
+            rewriter.replace(op, [copy.op(each) for each in ops_of(target)])
+            self.frequencies.probabilities[block] = self.frequencies.probabilities[target]
+
+
+@dataclass
+class InvertBranch(Pattern):
+    """The second edge should fall through. If neither can, it needs a jump: make it the rarer."""
+
+    roots = (Instr,)
+
+    machine: Machine
+    frequencies: Frequencies
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        block, probabilities = op.parent, self.frequencies.probabilities
+        if op.opcode.flow is not Flow.BRANCH or block is None or block not in probabilities:
+            return
+        taken, other = successors_of(op)
+        first, second = probabilities[block]
+        if other is block.next_block or (taken is not block.next_block and first >= second):
+            return
+        if (inverted := self.machine.inverted(op)) is None:
+            return
+        inverted.set_edges([other, taken], op.arguments[::-1])
+        inverted.weights = op.weights and op.weights[::-1]
+        if type(counts := op.attributes.get(WEIGHTS)) is DenseArrayBase:
+            inverted.attributes[WEIGHTS] = dense_sizes(tuple(read_sizes(counts))[::-1])
+        rewriter.replace(op, inverted)
+        probabilities[block] = [second, first]
 
 
 @dataclass(frozen=True)
@@ -41,6 +130,7 @@ class LayOutBlocksPass(MachinePass):
     """
 
     name = "mach-lay-out-blocks"
+    patterns = (SkipEmptyBlocks, JumpIfEdgesAgree, OrderBlocks, DuplicateTail, InvertBranch)
     mir_stages = tuple(Stage)
 
     duplicate_tails: bool = True
@@ -48,111 +138,40 @@ class LayOutBlocksPass(MachinePass):
     def run(self, function: FuncOp, machine: Machine) -> None:
         if any(mach.label_of(block) for block in function.body.blocks):
             return  # Blocks read from MIR may fall through in ways that only LLVM knows.
-        _skip_empty_blocks(function)
+        apply_once([SkipEmptyBlocks(jump_destinations(function))], _terminators(function))
+        apply_once([JumpIfEdgesAgree()], _terminators(function))
         frequencies = Frequencies(pruned_cfg(function.body))
-        order = _order(frequencies)
-        if self.duplicate_tails:
-            order = _duplicate_tails(order, frequencies)
-        region = function.body
-        for block in order:
-            region.add_block(region.detach_block(block))
-        for block, following in zip(order, [*order[1:], None], strict=True):
-            _orient_branch(block, following, frequencies, machine)
+        apply_once([OrderBlocks(best_order(frequencies))], [function])
+        if self.duplicate_tails and apply_once(
+            [DuplicateTail(frequencies)], _terminators(function)
+        ):
+            pruned_cfg(function.body)
+        apply_once([InvertBranch(machine, frequencies)], _terminators(function))
 
 
-def _skip_empty_blocks(function: FuncOp) -> None:
-    firsts = ((block, first_instruction(block)) for block in function.body.blocks)
-    forwards = {
+def _terminators(function: FuncOp) -> list[Instr]:
+    return [last_instruction(block) for block in blocks_of(function.body)]
+
+
+def jump_destinations(function: FuncOp) -> dict[Block, Block]:
+    """For each block that only jumps, where the jumps end, or a block of their cycle."""
+    firsts = ((block, first_instruction(block)) for block in blocks_of(function.body))
+    destinations = {
         block: op.successors[0]
         for block, op in firsts
-        if type(op) is mach.JUMP and not (block.args or op.operands or op.attributes)
+        if type(op) is mach.JUMP and not (block.args or operands_of(op) or op.attributes)
     }
-
-    def destination(block: Block) -> Block:
+    for block in destinations:
         path: dict[Block, None] = {}
-        while block in forwards and block not in path:
-            path[block] = None
-            block = forwards[block]
-        forwards.update(dict.fromkeys(path, block))
-        return block
-
-    for block in function.body.blocks if forwards else ():
-        last = last_instruction(block)
-        if any(successor in forwards for successor in last._successors):
-            edges = edges_from(block)
-            last.successors = [destination(e.target) if e.can_split else e.target for e in edges]
-        if last.opcode.flow is Flow.BRANCH and not last.operands and not last.form.explicit_defs:
-            first, second = last._successors
-            if first is second and last.opcode.effect in (mach.Effect.NONE, mach.Effect.READ):
-                set_terminator(block, mach.JUMP(successors=[first]))
+        end = block
+        while end in destinations and end not in path:
+            path[end] = None
+            end = destinations[end]
+        destinations.update(dict.fromkeys(path, end))
+    return destinations
 
 
-def _saving(edge: Edge, frequencies: Frequencies) -> float:
-    flow = last_instruction(edge.source).opcode.flow
-    if flow is Flow.JUMP or (flow is Flow.INVOKE and edge.position == 0):
-        return frequencies.of_edge(edge)
-    loop = frequencies.forest.loop_of(edge.target)
-    goes_back = loop is not None and loop.header is edge.target and edge.source in loop
-    return _TAKEN_COST * frequencies.of_edge(edge) if flow is Flow.BRANCH and not goes_back else 0.0
-
-
-def _order(frequencies: Frequencies) -> list[Block]:
-    cfg: CFG = frequencies.forest.cfg
-    how_often = frequencies.blocks
-    edges = [(_saving(edge, frequencies), edge) for b in cfg.blocks for edge in edges_from(b)]
-    following: dict[Block, Block] = {}
-    heads = {block: block for block in cfg.blocks}
-    """By the last block of each chain."""
-    tails = dict(heads)
-    """By the first block of each chain."""
-    for saving, edge in sorted(edges, key=lambda pair: -pair[0]):
-        source, target = edge.source, edge.target
-        if (
-            saving > 0
-            and source in heads
-            and target in tails
-            and heads[source] is not target
-            and target is not cfg.entry
-            and how_often[source] > _COLD * how_often[target]
-        ):
-            following[source] = target
-            head, tail = heads.pop(source), tails.pop(target)
-            heads[tail], tails[head] = head, tail
-    chains: list[list[Block]] = []
-    for head in tails:
-        chains.append([head])
-        while chains[-1][-1] in following:
-            chains[-1].append(following[chains[-1][-1]])
-
-    def rank(chain: list[Block]) -> tuple[bool, int]:
-        is_cold = max(how_often[block] for block in chain) < _COLD
-        return is_cold, min(cfg.number[block] for block in chain)
-
-    return [block for chain in sorted(chains, key=rank) for block in chain]
-
-
-def _duplicate_tails(order: list[Block], frequencies: Frequencies) -> list[Block]:
-    """Each block takes at most one copy, of bounded length, so growth is linear."""
-    for block, following in zip(order, [*order[1:], None], strict=True):
-        jump = last_instruction(block)
-        if type(jump) is not mach.JUMP or jump.attributes or frequencies.blocks[block] < _COLD:
-            continue
-        target = jump.successors[0]
-        if target is following or target is block or target.args:
-            continue
-        longest = _LONGEST_HOT_TAIL if frequencies.blocks[block] > _HOT else _LONGEST_TAIL
-        if _is_copyable(target, longest, following):
-            erase(jump)
-            copy = Copy()
-            for op in ops_of(target):
-                append(copy.op(op), block)
-            frequencies.probabilities[block] = frequencies.probabilities[target]
-    unreachable = CFG(frequencies.forest.cfg.region).unreachable()
-    erase_blocks(unreachable)
-    return [block for block in order if block.parent is not None]
-
-
-def _is_copyable(target: Block, longest: int, following: Block | None) -> bool:
+def _is_copyable(target: Block, longest: int) -> bool:
     op = target.first_op
     for _ in range(longest):
         op = op and op.next_op
@@ -166,23 +185,3 @@ def _is_copyable(target: Block, longest: int, following: Block | None) -> bool:
         op.results or op.opcode.is_call or op.attributes.keys() - {WEIGHTS}
         for op in instructions_of(target)
     )
-
-
-def _orient_branch(
-    block: Block, following: Block | None, frequencies: Frequencies, machine: Machine
-) -> None:
-    """The second edge should fall through. If neither can, it needs a jump: make it the rarer."""
-    branch = last_instruction(block)
-    if branch.opcode.flow is not Flow.BRANCH:
-        return
-    taken, other = branch._successors
-    first, second = frequencies.probabilities[block]
-    if other is following or (taken is not following and first >= second):
-        return
-    if (inverted := machine.inverted(branch)) is None:
-        return
-    inverted.set_edges([other, taken], branch.arguments[::-1])
-    inverted.weights = branch.weights and branch.weights[::-1]
-    if type(counts := branch.attributes.get(WEIGHTS)) is DenseArrayBase:
-        inverted.attributes[WEIGHTS] = dense_sizes(tuple(read_sizes(counts))[::-1])
-    set_terminator(block, inverted)

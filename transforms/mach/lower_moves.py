@@ -2,16 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...diagnostics.ir import error_at
 from ...dialects import mach
-from ...dialects.mach import FuncOp, Instr, Machine, Reg, Slot
-from ...ir import operands_of
-from .stage import MachinePass, expand
+from ...dialects.mach import Field, FuncOp, Instr, Machine, Reg, Slot
+from ...rewriting import Pattern, Rewriter, apply_once
+from .stage import MachinePass
 
 _MOVES = {mach.COPY, mach.SPILL, mach.RELOAD, mach.SWAP, mach.IMPLICIT_DEF, mach.PARALLEL_COPY}
+
+
+@dataclass
+class LowerCopy(Pattern):
+    """A copy becomes the target's move, or nothing if it copies a register to itself."""
+
+    roots = (mach.COPY,)
+    is_required = True
+
+    machine: Machine
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        written, read = _physical(op, op.rd), _physical(op, op.rs1)
+        rewriter.replace(op, () if written == read else self.machine.copy(written, read))
+
+
+@dataclass
+class LowerSpill(Pattern):
+    """A spill becomes a store of its slot's size."""
+
+    roots = (mach.SPILL,)
+    is_required = True
+
+    machine: Machine
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        read, slot = _physical(op, op.rs1), op.slot
+        rewriter.replace(op, self.machine.spill(read, slot, _size_of(op, slot)))
+
+
+@dataclass
+class LowerReload(Pattern):
+    """A reload becomes a load of its slot's size."""
+
+    roots = (mach.RELOAD,)
+    is_required = True
+
+    machine: Machine
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        written, slot = _physical(op, op.rd), op.slot
+        rewriter.replace(op, self.machine.reload(written, slot, _size_of(op, slot)))
+
+
+@dataclass
+class LowerSwap(Pattern):
+    """A swap becomes the target's exchange."""
+
+    roots = (mach.SWAP,)
+    is_required = True
+
+    machine: Machine
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        first, second = _physical(op, op.rd), _physical(op, op.rd2)
+        if (code := self.machine.swap(first, second)) is None:
+            raise error_at(op, f"{first} and {second} cannot be swapped")
+        rewriter.replace(op, code)
+
+
+class EraseImplicitDef(Pattern):
+    """Whatever a register holds will do as its arbitrary value."""
+
+    roots = (mach.IMPLICIT_DEF,)
+    is_required = True
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        _physical(op, op.rd)
+        rewriter.erase(op)
 
 
 @dataclass(frozen=True)
@@ -22,29 +90,24 @@ class LowerMovesPass(MachinePass):
     """
 
     name = "mach-lower-moves"
+    patterns = (LowerCopy, LowerSpill, LowerReload, LowerSwap, EraseImplicitDef)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        slots = function.slots
-        for op in function.instructions():
-            if type(op) in _MOVES:
-                expand(op, lowered(op, machine, slots))
+        moves = [op for op in function.instructions() if type(op) in _MOVES]
+        for op in moves:
+            if type(op) is mach.PARALLEL_COPY:
+                raise error_at(op, "a parallel copy is left: run mach-expand-copies first")
+        lowerings = (LowerCopy, LowerSpill, LowerReload, LowerSwap)
+        apply_once([*(lowering(machine) for lowering in lowerings), EraseImplicitDef()], moves)
 
 
-def lowered(op: Instr, machine: Machine, slots: Sequence[mach.FrameSlot]) -> Sequence[Instr]:
-    if operands_of(op) or op.results or any(each.is_virtual for each in op.form.registers):
+def _physical(op: Instr, field: Field) -> str:
+    if type(field) is not Reg or not isinstance(field.name, str):
         raise error_at(op, "a virtual register is left: run mach-allocate-registers first")
-    match type(op), op.form.data:
-        case mach.COPY, [Reg(str(written)), Reg(str(read)), *_]:
-            return () if written == read else machine.copy(written, read)
-        case mach.SPILL, [Slot() as slot, Reg(str(read)), *_]:
-            return machine.spill(read, slot, slots[slot.index].size)
-        case mach.RELOAD, [Reg(str(written)), Slot() as slot, *_]:
-            return machine.reload(written, slot, slots[slot.index].size)
-        case mach.SWAP, [Reg(str(first)), Reg(str(second)), *_]:
-            if (code := machine.swap(first, second)) is None:
-                raise error_at(op, f"{first} and {second} cannot be swapped")
-            return code
-        case mach.IMPLICIT_DEF, _:
-            return ()
-        case _:
-            raise error_at(op, "a parallel copy is left: run mach-expand-copies first")
+    return field.name
+
+
+def _size_of(op: Instr, slot: Slot) -> int:
+    function = op.parent_op()
+    assert isinstance(function, FuncOp)
+    return function.slots[slot.index].size

@@ -161,7 +161,7 @@ class Numbering:
 
     def _anchor(self, op: Instr, position: int) -> tuple[int, int] | None:
         """The name of a field, and how many units into it the field starts."""
-        entry, field = op.form.data[position], op.fields[position]
+        entry, field = op.form.data[position], op.field(position)
         assert isinstance(entry, Reg | Value)
         if entry.flags & (DEF | UNDEF) == UNDEF:
             return None
@@ -334,8 +334,7 @@ def ties_of(op: Instr, machine: mach.Machine) -> dict[int, int]:
 
 def is_tie_met(op: Instr, use: int, definition: int) -> bool:
     """Whether a result may overwrite an operand: one register, or a value made just for it."""
-    fields = op.fields
-    read, written = fields[use], fields[definition]
+    read, written = op.field(use), op.field(definition)
     if isinstance(read, Reg) and isinstance(written, Reg):
         return read.name == written.name
     return (

@@ -2,24 +2,96 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.ir import Block, SSAValue
 
-from ...analysis.cfg import CFG, edges_into, only_edge_into
-from ...analysis.liveness import AccessTable, instructions_of, landing_pads, private_places
+from ...analysis.cfg import CFG, edges_into
+from ...analysis.liveness import instructions_of
 from ...dialects import mach
-from ...dialects.mach import FuncOp, Instr, Machine, Reg, Slot
+from ...dialects.mach import FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...dialects.mach.mir import ENVELOPE
+from ...ir import blocks_of, operands_of
+from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.edit.edges import keep_arguments, pruned_cfg
-from ..ssa.edit.ops import erase, replace, replace_uses
-from .stage import MachinePass, checked, expand, move
+from .contents import KnownContents
+from .stage import MachinePass, checked, last_instruction, move, place_of
 
-_MOVES = (mach.COPY, mach.SPILL, mach.RELOAD)
 _VALUE_TO_VALUE = (mach.Value(mach.DEF), mach.Value())
-_MOST_KNOWN = 256
+
+
+class ForwardCopy(Pattern):
+    """A copy of an SSA value within its register class is that value."""
+
+    roots = (mach.COPY,)
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if op.form.data == _VALUE_TO_VALUE and not op.attributes:
+            (source,) = operands_of(op)
+            if source.type == op.result.type:
+                rewriter.replace(op, (), [source])
+
+
+class ForwardArguments(Pattern):
+    """A block argument that always gets one value is that value. The root ends its block."""
+
+    roots = (Instr,)
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        block = op.parent
+        if block is None or op.next_op is not None or not _has_own_arguments(block):
+            return
+        incoming = [edge.arguments for edge in edges_into(block)]
+        replaced: dict[SSAValue, SSAValue] = {}
+        for argument in block.args:
+            passed = (values[argument.index] for values in incoming)
+            distinct = {replaced.get(value, value) for value in passed} - {argument}
+            if len(distinct) == 1 and (value := distinct.pop()).type == argument.type:
+                rewriter.replace_all_uses_with(argument, value)
+                replaced[argument] = value
+
+
+class EraseUnusedMachineArguments(Pattern):
+    """Block arguments without a use go, all at once, so that a wide branch is rebuilt only once."""
+
+    roots = (FuncOp,)
+
+    def rewrite(self, op: FuncOp, rewriter: Rewriter) -> None:
+        kept = {
+            block: [argument.index for argument in block.args if argument.first_use]
+            for block in blocks_of(op.body)[1:]
+            if _has_own_arguments(block) and not all(each.first_use for each in block.args)
+        }
+        keep_arguments(kept)
+
+
+@dataclass
+class EraseRedundantMove(Pattern):
+    """A move or a constant goes if its destination holds the value already."""
+
+    roots = (Instr,)
+
+    contents: KnownContents
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if op in self.contents.redundant:
+            rewriter.erase(op)
+
+
+@dataclass
+class ReadOldestRegister(Pattern):
+    """A move reads the register that has held its value longest, so that later copies may die."""
+
+    roots = (mach.COPY, mach.SPILL, mach.RELOAD)
+
+    contents: KnownContents
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if (source := self.contents.older_sources.get(op)) is not None:
+            destination = op.slot if type(op) is mach.SPILL else op.rd
+            rewriter.replace(op, move(place_of(destination), source))
 
 
 @dataclass(frozen=True)
@@ -32,6 +104,13 @@ class PropagateCopiesPass(MachinePass):
     """
 
     name = "mach-propagate-copies"
+    patterns = (
+        ForwardCopy,
+        ForwardArguments,
+        EraseUnusedMachineArguments,
+        EraseRedundantMove,
+        ReadOldestRegister,
+    )
     # Later, llc relies on live-in lists and kill flags, which a longer life would make false.
     mir_stages = (Stage.SSA,)
 
@@ -41,108 +120,22 @@ class PropagateCopiesPass(MachinePass):
         cfg = pruned_cfg(function.body)
         with checked(function, self.check):
             if any(op.results for op in function.instructions()):
-                _propagate_values(cfg)
+                apply_once([ForwardCopy(), ForwardArguments()], _arguments_and_copies(cfg))
+                apply_once([EraseUnusedMachineArguments()], [function])
             elif not machine.has_lanes and ENVELOPE not in function.attributes:
-                _propagate_places(function, machine, cfg)
+                contents = KnownContents(function, machine, cfg)
+                apply_once([EraseRedundantMove(contents)], contents.redundant)
+                apply_once([ReadOldestRegister(contents)], contents.older_sources)
 
 
-def _propagate_values(cfg: CFG) -> None:
-    kept: dict[Block, list[int]] = {}
+def _has_own_arguments(block: Block) -> bool:
+    """Those of a block with a label are llc's phis, which stay as they are."""
+    return bool(block.args) and mach.label_of(block) is None
+
+
+def _arguments_and_copies(cfg: CFG) -> Iterator[Instr]:
+    """Definitions come before their uses, so one walk forwards whole chains."""
     for block in cfg.blocks:
-        if block.args and mach.label_of(block) is None:
-            incoming = [edge.arguments for edge in edges_into(block)]
-            replaced: dict[SSAValue, SSAValue] = {}
-            for argument in block.args:
-                passed = (values[argument.index] for values in incoming)
-                distinct = {replaced.get(value, value) for value in passed} - {argument}
-                if len(distinct) == 1 and (value := distinct.pop()).type == argument.type:
-                    replace_uses(argument, value)
-                    replaced[argument] = value
-            if replaced:
-                kept[block] = [each.index for each in block.args if each not in replaced]
-        for op in instructions_of(block):
-            is_plain = type(op) is mach.COPY and op.form.data == _VALUE_TO_VALUE
-            if is_plain and op.result.type == op.operands[0].type and not op.attributes:
-                replace(op, op.operands)
-    keep_arguments(kept)
-
-
-Contents = dict[int, Hashable]
-"""What each unit and slot holds, the oldest first. Equal tokens mean equal values."""
-
-
-def _propagate_places(function: FuncOp, machine: Machine, cfg: CFG) -> None:
-    """Knowledge passes along an edge only into a block that has no other."""
-    tracker = _Tracker(function, machine)
-    pads = landing_pads(cfg)
-    at_end: dict[Block, Contents] = {}
-    for block in cfg.blocks:
-        edge = only_edge_into(block)
-        contents = dict(at_end.get(edge.source, {})) if edge and block not in pads else {}
-        for op in instructions_of(block):
-            tracker.step(op, contents)
-        at_end[block] = contents if len(contents) <= _MOST_KNOWN else {}
-
-
-class _Tracker:
-    def __init__(self, function: FuncOp, machine: Machine) -> None:
-        self.machine = machine
-        self.accesses = AccessTable(function)
-        self.file = self.accesses.file
-        self.tracked = private_places(function)
-        self.slots = function.slots
-
-    def step(self, op: Instr, contents: Contents) -> None:
-        reads, defines, writes = self.accesses[op]
-        if len(defines) == 1 and (written := next(iter(defines))) in self.tracked:
-            token = self._token(op, reads, contents)
-            if token is not None:
-                if contents.get(written) == token:
-                    return erase(op)
-                if type(op) in _MOVES:
-                    self._read_from_origin(op, token, contents)
-                contents.pop(written, None)
-                contents[written] = token
-                return
-        if op.attributes:  # At a safepoint, a collector updates only the places that are live.
-            contents.clear()
-        elif contents:
-            for place in writes:
-                contents.pop(place, None)
-            for place in reads:
-                if place < 0:  # The instruction may write the slot that it names.
-                    contents.pop(place, None)
-
-    def _token(self, op: Instr, reads: frozenset[int], contents: Contents) -> Hashable:
-        """What a move or a constant writes. Tokens hold the width, as a narrow move loses bits."""
-        if type(op) in _MOVES:
-            if len(reads) != 1 or (read := next(iter(reads))) not in self.tracked:
-                return None
-            size = self._size(op)
-            token = contents.get(read)
-            if size is not None and (type(token) is not tuple or token[0] != size):
-                token = contents[read] = (size, object())
-            return None if size is None else token
-        if not reads and op.form.data and self.machine.rematerialization_cost(op) is not None:
-            return None if op.attributes else (self._size(op), type(op), op.form.data[1:])
-        return None
-
-    def _size(self, op: Instr) -> int | None:
-        """The bytes that a move carries, if its two ends agree."""
-        sizes: set[int | None] = set()
-        for entry in op.form.data[: 2 if type(op) in _MOVES else 1]:
-            if isinstance(entry, Slot):
-                sizes.add(self.slots[entry.index].size)
-            elif isinstance(entry, Reg):
-                register_class = self.file.class_of(str(entry.name))
-                sizes.add(register_class and register_class.spill_size)
-        return sizes.pop() if len(sizes) == 1 else None
-
-    def _read_from_origin(self, op: Instr, token: Hashable, contents: Contents) -> None:
-        """Read the register that has held the value longest, so that later copies may die."""
-        written, read = (e if isinstance(e, Slot) else str(e.name) for e in op.form.data[:2])  # pyright: ignore
-        register_class = self.file.class_of(str(written if isinstance(read, Slot) else read))
-        members = self.file.members(register_class) if register_class else {}
-        for unit, held in contents.items() if len(contents) <= _MOST_KNOWN else ():
-            if held == token and unit in members:
-                return None if members[unit] == read else expand(op, [move(written, members[unit])])
+        if block.args:
+            yield last_instruction(block)
+        yield from (op for op in instructions_of(block) if type(op) is mach.COPY)

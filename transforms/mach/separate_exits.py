@@ -2,20 +2,44 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from xdsl.ir import Block
+from xdsl.ir import Block, Operation
 
 from ...analysis.cfg import CFG, Edge, successors
 from ...analysis.liveness import instructions_of
 from ...dialects import mach
-from ...dialects.mach import FuncOp, Machine
+from ...dialects.mach import FuncOp, Instr, Machine
+from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.edit.cloning import Copy, clone_blocks
 from ..ssa.edit.edges import pruned_cfg, redirect
 from .shrink_wrapping import calling_blocks, edges_into_frame, reached_from
 from .stage import MachinePass
 
 _LONGEST_TAIL = 32
+
+
+@dataclass
+class CopyExitTail(Pattern):
+    """A branch from a path without calls goes to a copy of its target's tail. Copies are shared.
+
+    No value leaves a set of blocks that holds all their successors, so SSA form survives.
+    """
+
+    roots = (Instr,)
+
+    exits: EarlyExits
+    copy: Copy = field(default_factory=Copy)
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        cfg, copies = self.exits.cfg, self.copy.blocks
+        for edge in self.exits.edges.get(op, ()):
+            if tail := self.exits.tails.get(edge.target):
+                new = sorted(
+                    (block for block in tail if block not in copies), key=cfg.number.__getitem__
+                )
+                clone_blocks(new, next(reversed(copies.values()), cfg.blocks[-1]), self.copy)
+                redirect(edge, copies[edge.target])
 
 
 @dataclass(frozen=True)
@@ -26,24 +50,28 @@ class SeparateExitsPass(MachinePass):
     """
 
     name = "mach-separate-exits"
+    patterns = (CopyExitTail,)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        cfg = pruned_cfg(function.body)
+        exits = EarlyExits(pruned_cfg(function.body))
+        apply_once([CopyExitTail(exits)], exits.edges)
+
+
+class EarlyExits:
+    """The edges by which a path without calls joins the others, shortly before it returns."""
+
+    def __init__(self, cfg: CFG) -> None:
+        self.cfg = cfg
+        self.edges: dict[Operation, list[Edge]] = {}
+        """By their terminator."""
+        self.tails: dict[Block, set[Block]] = {}
+        """By their first block."""
         calling = set(calling_blocks(cfg))
-        tails: dict[Block, set[Block]] = {}
-        early: list[Edge] = []
         for edge in edges_into_frame(cfg, reached_from(calling)):
-            if edge.target not in tails:
-                tails[edge.target] = _short_tail(edge.target, cfg, calling)
-            if tails[edge.target] and edge.can_split:
-                early.append(edge)
-        # No value leaves a set of blocks that holds all their successors, so SSA form survives.
-        blocks = sorted(
-            {b for edge in early for b in tails[edge.target]}, key=cfg.number.__getitem__
-        )
-        copy = clone_blocks(blocks, cfg.blocks[-1], Copy())
-        for edge in early:
-            redirect(edge, copy.blocks[edge.target])
+            if edge.target not in self.tails:
+                self.tails[edge.target] = _short_tail(edge.target, cfg, calling)
+            if self.tails[edge.target] and edge.can_split:
+                self.edges.setdefault(edge.terminator, []).append(edge)
 
 
 def _short_tail(first: Block, cfg: CFG, calling: set[Block]) -> set[Block]:

@@ -17,7 +17,7 @@ from ...analysis.cfg import ops_of
 from ...diagnostics import Error
 from ...diagnostics.ir import PassError, error_at
 from ...dialects import mach
-from ...dialects.mach import FuncOp, Instr, Machine, Reg
+from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
 from ...rewriting import PatternPass
@@ -85,6 +85,12 @@ def checked(function: FuncOp, is_on: bool) -> Iterator[None]:
 
 
 register = cache(Reg)
+
+
+def place_of(field: Field | Entry) -> Place:
+    """The physical register or the slot that a field of a move names."""
+    assert isinstance(field, Reg | Slot)
+    return field if isinstance(field, Slot) else str(field.name)
 
 
 def move(destination: Place, source: Place) -> Instr:

@@ -1,0 +1,116 @@
+"""Operands that must share a register with a result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeGuard
+
+from xdsl.ir import BlockArgument, OpResult, SSAValue
+
+from ...dialects import mach
+from ...dialects.mach import DEF, Field, Instr, Machine, Reg, Value
+from ...rewriting import Pattern, Rewriter
+from .numbering import is_tie_met, ties_of
+
+_FEW_USES = 8
+
+
+class Merit(NamedTuple):
+    """How well a value suits being overwritten. The greater is the better."""
+
+    ends_here: bool
+    is_carried: bool
+    """Around a loop: it is a block argument, or has taken the register of one."""
+
+
+class Merits:
+    """Knows the merit of an operand, given the ties that `walk` has passed."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.carried: set[SSAValue] = set()
+
+    def of(self, value: SSAValue, user: Instr) -> Merit:
+        is_carried = type(value) is BlockArgument or value in self.carried
+        is_near = is_carried or value.owner.parent is user.parent
+        return Merit(is_near and _is_last_use(value, user), is_carried)
+
+    def walk(self, tied: Iterable[Instr]) -> Iterator[Instr]:
+        for op in tied:
+            yield op
+            for use, definition in ties_of(op, self.machine).items():
+                read, written = op.field(use), op.field(definition)
+                if _is_value(read) and _is_value(written) and all(self.of(read, op)):
+                    self.carried.add(written)
+
+
+@dataclass
+class CommuteTiedOperands(Pattern):
+    """Ties the operand that ends here; of two such, the one that a loop carries."""
+
+    roots = (Instr,)
+
+    machine: Machine
+    merits: Merits
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        ties = ties_of(op, self.machine)
+        if not ties or (pair := self.machine.commutable(op)) is None:
+            return
+        bound, free = pair if pair[0] in ties else reversed(pair)
+        tied, other = op.field(bound), op.field(free)
+        if bound not in ties or free in ties or not (_is_value(tied) and _is_value(other)):
+            return
+        if self.merits.of(other, op) > self.merits.of(tied, op):
+            fields = op.flagged_fields
+            fields[bound], fields[free] = fields[free], fields[bound]
+            op.set_fields(fields)
+            rewriter.notify_op_modified(op)
+
+
+@dataclass
+class CopyTiedOperand(Pattern):
+    """An instruction that would overwrite what is needed again overwrites a copy."""
+
+    roots = (Instr,)
+    is_required = True
+
+    machine: Machine
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        for use, definition in ties_of(op, self.machine).items():
+            if is_tie_met(op, use, definition):
+                continue
+            read, written, entry = op.field(use), op.field(definition), op.form.data[use]
+            if isinstance(written, Reg):
+                copy = mach.COPY(Reg(written.name, DEF, written.reg_class), read)
+                tied = entry.tied if isinstance(entry, Reg | Value) else None
+                copied = Reg(written.name, 0, written.reg_class, None, tied)
+            else:
+                assert _is_value(written) and isinstance(entry, Reg | Value)
+                copy = mach.COPY(read.type if _is_value(read) else written.type, read)
+                copied = mach.Flagged(copy.result, Value(entry.flags, None, entry.tied))
+            rewriter.insert_before(copy, op)
+            op.set_field(use, copied)
+            rewriter.notify_op_modified(op)
+
+
+def _is_value(field: Field) -> TypeGuard[SSAValue]:
+    """As `isinstance(field, SSAValue)`, which is slow for an abstract class."""
+    return type(field) is OpResult or type(field) is BlockArgument
+
+
+def _is_last_use(value: SSAValue, op: Instr) -> bool:
+    """A guess from the uses close by."""
+    if value.has_one_use():
+        return True
+    users = [use.operation for use, _ in zip(value.uses, range(_FEW_USES + 1), strict=False)]
+    others = {user for user in users if user is not op}
+    earlier = op.prev_op
+    for _ in range(4 * _FEW_USES):
+        if earlier is None or not others:
+            break
+        others.discard(earlier)
+        earlier = earlier.prev_op
+    return not others and len(users) <= _FEW_USES
