@@ -32,6 +32,8 @@ class Entry(Protocol):
         """What diagnostics call that resource."""
         ...
 
+    def class_resources(self) -> list[str]: ...
+
 
 @dataclass(frozen=True)
 class Folder:
@@ -77,7 +79,8 @@ class Jar:
 
     def class_resources(self) -> list[str]:
         """Without the variants for other releases."""
-        names = sorted({*self._archive.namelist(), *self._variants})
+        stored = (name.removeprefix(self.prefix) for name in self._archive.namelist())
+        names = sorted({*stored, *self._variants})
         return [n for n in names if n.endswith(".class") and not n.startswith("META-INF/")]
 
     def use_variants(self, release: int) -> None:
@@ -176,10 +179,9 @@ class ClassPath:
     def neighbours(self, cls: ClassFile) -> list[str]:
         """The names of the classes in the folder or jar that one came from."""
         resource = f"{cls.name}.class"
-        return class_names(each for each in self.entries if each.origin(resource) == cls.origin)
+        own = (each for each in self.entries if not is_jdk_entry(each))
+        return class_names(each for each in own if each.origin(resource) == cls.origin)
 
 
 def class_names(entries: Iterable[Entry]) -> list[str]:
-    """Of the classes in folders and jars, and so not of the JDK's."""
-    listed = (each for each in entries if isinstance(each, Folder | Jar) and not is_jdk_entry(each))
-    return [name.removesuffix(".class") for each in listed for name in each.class_resources()]
+    return [name.removesuffix(".class") for each in entries for name in each.class_resources()]

@@ -5,6 +5,7 @@ and whatever that in turn refers to. Dispatch tables hold only the methods that 
 """
 
 import re
+import zlib
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 
@@ -13,6 +14,7 @@ from ...runtime.java.abi import SymbolKind
 from ...runtime.java.build import runtime_path
 from . import metadata
 from .classes import ClassFile, Method
+from .classpath import class_names
 from .descriptors import element_class, is_reference
 from .errors import LinkageError
 from .layout import Layout
@@ -126,6 +128,13 @@ class _Image:
             pairs += (self._local(metadata.c_string(name)), cls)
         self._data.append(self._record("ld_findable", [len(pairs), *pairs]))
 
+    def _define_left_out(self, findable: Findable) -> None:
+        """Checksums of the names that `java` would find. The JDK has too many to spell out."""
+        _, *entries = self._layout.hierarchy.class_path.entries
+        names = (name for name in class_names(entries) if name not in findable) if findable else ()
+        sums = sorted(zlib.crc32(name.encode(errors="surrogateescape")) for name in names)
+        self._data.append(self._record("ld_left_out", [len(sums), *sums]))
+
     def _local(self, words: Iterable[Word]) -> str:
         label = f".Ldata{len(self._data)}"
         self._data.append(f".p2align 3\n{label}:\n{self._record('', words)}")
@@ -133,6 +142,7 @@ class _Image:
 
     def assembly(self, main_class: ClassFile, main: Method, findable: Findable) -> str:
         self._define_findable(findable)
+        self._define_left_out(findable)
         program = metadata.program_record(self._layout, _ROOTS, "ld_literals")
         self._data.append(self._record("ld_program", program))
         launch = [self.mention(main_class), self.mention(main)]

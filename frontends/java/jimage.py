@@ -93,5 +93,11 @@ class ModuleImage:
                 return data
         return None
 
+    def class_resources(self) -> list[str]:
+        """Without their modules. Those outside packages only describe a module."""
+        names = (self._name(self._location(index)) for index in range(self._length))
+        resources = (name[1:].partition("/")[2] for name in names if name.endswith(".class"))
+        return [resource for resource in resources if "/" in resource]
+
     def origin(self, resource: str) -> str:
         return f"{self.path}!/{resource}"

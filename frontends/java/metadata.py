@@ -168,6 +168,8 @@ def static_value(field: Field) -> list[Word]:
     if isinstance(field.constant, str):
         return [abi.string_symbol(field.constant), 0]
     bits = field.constant.bits if isinstance(field.constant, Number) else 0
+    if field.descriptor == "Z":
+        bits &= 1
     return [bits % 2**32, (bits >> 32) % 2**32]
 
 

@@ -15,7 +15,6 @@ from itertools import pairwise
 
 from ...runtime.java import abi
 from .classes import Access, ClassFile, MemberRef, Method
-from .classpath import class_names
 from .descriptors import ARRAY_SUPERTYPES, OBJECT, is_class_name
 from .errors import LinkageError
 from .flow import BasicBlock
@@ -40,11 +39,6 @@ _QUIET_CLASSES = frozenset(
 )
 _FIND_CLASS = "java/lang/Class.find([B)Ljava/lang/Class;"
 _FOR_NAME = MemberRef.parse("java/lang/Class.forName(Ljava/lang/String;)Ljava/lang/Class;")
-_LEFT_OUT = LinkageError(
-    "UnsatisfiedLinkError",
-    "Class.forName names a class that was not built into this executable, because it is not "
-    "beside the main class and no call of forName has its name as a literal",
-)
 _CONSTRUCT = "java/lang/Class.construct()Ljava/lang/Object;"
 
 
@@ -189,10 +183,9 @@ class WholeProgram(Program):
                             self.closure.add(*use, Reason(method, instruction.offset))
 
     def _add_findable(self) -> None:
-        class_path = self.hierarchy.class_path
         if not self.findable:
-            self.findable = dict.fromkeys(class_names(class_path.entries[1:]), _LEFT_OUT)
-            self._wanted += class_path.neighbours(self.main_class)
+            self.findable[self.main_class.name] = self.main_class
+            self._wanted += self.hierarchy.class_path.neighbours(self.main_class)
         for name in self._wanted:
             if found := self.hierarchy.for_name(name):
                 self.findable[name] = found

@@ -110,7 +110,9 @@ def test_classes_of_a_multi_release_jar_are_found_by_name(tmp_path):
     assert finder.under_java().output.startswith("right\n")
     for way in ("jet", "-O0"):
         finder.check(way, tmp_path)
-    assert "was not built into this executable" in run(tmp_path / "Finder-O0", "Unnamed").stdout
+    for name in ("Unnamed", "java.util.concurrent.Phaser"):
+        assert f"{name} was not built into" in run(tmp_path / "Finder-O0", name).stdout
+    assert "ClassNotFoundException" in run(tmp_path / "Finder-O0", "java.util.Absent").stdout
 
 
 UNLOCKS = """public class Unlocks {
@@ -132,3 +134,14 @@ def test_an_unpaired_monitorexit_throws_to_its_own_handler(tmp_path):
     assert (count, program.under_java().output) == (1, "caught\n")
     for way in ("jet", "-O2"):
         program.check(way, tmp_path)
+
+
+@pytest.mark.parametrize("way", ["jet", "opt", "-O0", "-O2"])
+def test_results_and_booleans_out_of_range_are_narrowed(way, tmp_path):
+    program = java.from_text("Lax", (java.SUBJECTS / "Lax.java").read_text())
+    data = Path(program.class_path, "Lax.class").read_bytes()
+    # Each `ineg, invokestatic` becomes `nop`s.
+    (tmp_path / "Lax.class").write_bytes(re.sub(rb"(?s)\x74\xb8\0.", b"\0\0\0\0", data))
+    program = replace(program, class_path=str(tmp_path))
+    assert program.under_java().output.startswith("0 -128 33152 -32384 ")
+    program.check(way, tmp_path)

@@ -13,7 +13,7 @@ from .assembler import R11, RAX, RDI, RSP, XMM0, Alu, Condition, Memory, Op, Una
 from .emitter import Emitter
 from .frame import CONSTANT, Value
 from .numeric import combine
-from .objects import monitor
+from .objects import NARROW_LOADS, monitor
 
 _CONDITIONS = {
     "eq": Condition.E,
@@ -103,6 +103,11 @@ def return_(emitter: Emitter, instruction: Instruction) -> None:
     if instruction.pops:
         value = frame.pop()
         frame.load(XMM0 if value.is_float else RAX, value)
+    result = emitter.method.signature.result
+    if result == "Z":
+        emitter.asm.alu_immediate(Alu.AND, RAX, 1)
+    elif result in NARROW_LOADS:
+        emitter.asm.op(NARROW_LOADS[result], RAX, RAX)
     emitter.asm.alu_immediate(Alu.ADD, RSP, frame.size, wide=True)
     emitter.asm.ret()
 

@@ -13,7 +13,7 @@ from .assembler import R11, RAX, RDI, RDX, RSI, SCALAR, Alu, Condition, Memory, 
 from .emitter import Emitter, thread
 from .frame import CONSTANT, REGISTER, Value
 
-_NARROW_LOADS = {"Z": Op.MOVZX_BYTE, "B": Op.MOVSX_BYTE, "C": Op.MOVZX_WORD, "S": Op.MOVSX_WORD}
+NARROW_LOADS = {"Z": Op.MOVZX_BYTE, "B": Op.MOVSX_BYTE, "C": Op.MOVZX_WORD, "S": Op.MOVSX_WORD}
 _NARROW_STORES = {"Z": Op.STORE_BYTE, "B": Op.STORE_BYTE, "C": Op.STORE_WORD, "S": Op.STORE_WORD}
 _SHIFT_RIGHT = 5
 
@@ -25,7 +25,7 @@ def _load(emitter: Emitter, descriptor: str, source: Memory) -> None:
     if value.is_float:
         emitter.asm.op(SCALAR[kind] | Op.LOAD_FLOAT, value.number, source)
     else:
-        emitter.asm.op(_NARROW_LOADS.get(descriptor, Op.LOAD), value.number, source, value.wide)
+        emitter.asm.op(NARROW_LOADS.get(descriptor, Op.LOAD), value.number, source, value.wide)
     emitter.frame.push(value)
 
 
@@ -42,8 +42,12 @@ def _store(emitter: Emitter, descriptor: str, target: Memory, value: Value) -> N
     frame.release(value)
 
 
+def _is_boolean(value: Value) -> bool:
+    return value.place is CONSTANT and value.number in (0, 1)
+
+
 def _store_field(emitter: Emitter, field: Field, target: Memory, value: Value) -> None:
-    if field.descriptor == "Z" and not (value.place is CONSTANT and value.number in (0, 1)):
+    if field.descriptor == "Z" and not _is_boolean(value):
         emitter.asm.alu_immediate(Alu.AND, emitter.frame.in_register(value), 1)
     _store(emitter, field.descriptor, target, value)
     if field.is_volatile:
@@ -112,12 +116,22 @@ def _check_store(emitter: Emitter, array: int, value: int) -> None:
         emitter.throw_if(Condition.E, abi.THROW_STORE, partial(asm.op, Op.LOAD, RDI, value, True))
 
 
+def _mask_if_boolean(emitter: Emitter, array: int, value: int) -> None:
+    """`bastore` serves two kinds of array, and keeps only the lowest bit for a `boolean[]`."""
+    asm, booleans = emitter.asm, emitter.linker.class_address("[Z")
+    asm.alu_immediate(Alu.CMP, Memory(array, abi.OBJECT_CLASS), booleans)
+    with asm.unless(Condition.NE):
+        asm.alu_immediate(Alu.AND, value, 1)
+
+
 def array_store(emitter: Emitter, instruction: Instruction) -> None:
     element = instruction.opcode.variant
     array, index, value = emitter.frame.pop_many(3)
     address = _element(emitter, element, array, index)
     if element == "L" and (value.place is not CONSTANT or value.number):
         _check_store(emitter, array.number, emitter.frame.in_register(value))
+    if element == "B" and not _is_boolean(value):
+        _mask_if_boolean(emitter, array.number, emitter.frame.in_register(value))
     _store(emitter, element, address, value)
     emitter.frame.release(array, index)
 

@@ -219,7 +219,8 @@ class _Activation(Instructions):
 
     @translates(Family.RETURN)
     def _return(self, instruction: Instruction, values: list[SSAValue]) -> None:
-        self.builder.jump(self._returns, [*values])
+        result = self.method.signature.result
+        self.builder.jump(self._returns, [self.builder.in_range(each, result) for each in values])
 
     # Calls.
 

@@ -21,6 +21,7 @@ from ..classes import ClassFile, Field, Number
 from ..descriptors import is_reference
 from ..program import Program
 from .joins import GraphBuilder, Scope
+from .narrowing import BYTES, RANGES, is_in_range, mask_if_boolean
 from .references import References
 
 TYPES: dict[str, Attribute] = {"I": i32, "J": i64, "F": f32, "D": f64, "L": hir.REF}
@@ -75,10 +76,28 @@ class Builder(GraphBuilder):
         self.options = options
         self.inlined = 0
         """The bytes of code that have been inlined."""
-        self._entry = function.entry
+        self._function = function
         self._pool = ConstantPool(function.body)
         self._constants: dict[Hashable, SSAValue] = {}
         self._values: dict[Hashable, tuple[SSAValue, Scope]] = {}
+        self._narrowed: list[tuple[SSAValue, SSAValue, str]] = []
+        """What `in_range` made, of which value and for which type."""
+        self._unsure_stores: list[tuple[hir.Store, SSAValue, SSAValue]] = []
+        """Each `bastore` that may need a mask, with its array and the `int` that it stores."""
+
+    def finish(self) -> None:
+        """With all edges in place, more is known of values, and so less needs narrowing."""
+        super().finish()
+        if not (self._narrowed or self._unsure_stores):
+            return
+        references, rewriter = References(self.program, self._function), current_rewriter()
+        for store, array, value in self._unsure_stores:
+            if not is_in_range(value, "Z", references, has_edges=True):
+                mask_if_boolean(store, array, references, self._pool)
+        for narrowed, value, descriptor in reversed(self._narrowed):
+            if is_in_range(value, descriptor, references, has_edges=True):
+                rewriter.replace_all_uses_with(narrowed, value)
+        rewriter.erase_if_dead(narrowed for narrowed, _, _ in self._narrowed)
 
     # Values.
 
@@ -176,6 +195,19 @@ class Builder(GraphBuilder):
             return value
         return self.compute(_EXTENSIONS[descriptor], value, type_=i32)
 
+    def in_range(self, value: SSAValue, descriptor: str) -> SSAValue:
+        """A value of the operand stack, as a result or a field of this type has it."""
+        if descriptor not in RANGES or is_in_range(
+            value, descriptor, self.references, has_edges=False
+        ):
+            return value
+        if descriptor == "Z":
+            narrowed = self.compute(Operator.AND, value, self.integer(1))
+        else:
+            narrowed = self.widen(self.narrow(value, descriptor), descriptor)
+        self._narrowed.append((narrowed, value, descriptor))
+        return narrowed
+
     def same(self, operator: Operator, first: SSAValue, second: SSAValue) -> SSAValue:
         """`EQ` or `NE` on references."""
         if self.options.fold:
@@ -193,7 +225,10 @@ class Builder(GraphBuilder):
     def drop_unused(self) -> None:
         """Erase the values that folding and inlining have left without a use."""
         shared = [
-            result for op in ops_of(self._entry) if not operands_of(op) for result in op.results
+            result
+            for op in ops_of(self._function.entry)
+            if not operands_of(op)
+            for result in op.results
         ]
         numbered = (value for value, _ in self._values.values())
         current_rewriter().erase_if_dead([*shared, *self._constants.values(), *numbered])
@@ -323,7 +358,10 @@ class Builder(GraphBuilder):
             fits = self._check(site, hir.CheckStoreOp, array, value, holds=holds)
             self.add(hir.StoreReferenceOp.of(*operands, value, fits, subject=subject))
         else:
-            self.add(hir.StoreOp.of(*operands, self.narrow(value, element), subject=subject))
+            store = hir.StoreOp.of(*operands, self.narrow(value, element), subject=subject)
+            self.add(store)
+            if subject == BYTES and self.references.of(array).name != BYTES:
+                self._unsure_stores.append((store, array, value))
 
     def field_address(self, site: Site, field: Field, value: SSAValue) -> tuple[SSAValue, SSAValue]:
         """The address of an instance field, and the token for accessing it."""
@@ -349,6 +387,8 @@ class Builder(GraphBuilder):
         self, field: Field, address: SSAValue, token: SSAValue, value: SSAValue
     ) -> None:
         kind = hir.VolatileStoreOp if field.is_volatile else hir.StoreOp
+        if field.descriptor == "Z":
+            value = self.in_range(value, "Z")
         self.add(kind.of(address, token, self.narrow(value, field.descriptor), subject=str(field)))
 
     def new_array(self, site: Site, name: str, lengths: Sequence[SSAValue]) -> SSAValue:

@@ -133,6 +133,8 @@ FUNCTION(Object *, Java_Class_enumValues, Class *class) {
     return self->pending ? NULL : (Object *)CALL_JAVA(class->enum_values);
 }
 
+FUNCTION(int32_t, Java_Class_isLeftOut, Array *name) { return is_left_out(name->data); }
+
 FUNCTION(Class *, Java_Class_find, Array *name) {
     char *text = strdup(name->data);
     Class *class = find_class(text);

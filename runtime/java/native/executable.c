@@ -18,6 +18,19 @@ Class *find_class(const char *name) {
     return NULL;
 }
 
+extern List ld_left_out; /* the CRC-32 of each other name that the JDK or the class path has */
+
+bool is_left_out(const char *name) {
+    uint32_t sum = ~0u;
+    for (; *name; name++) {
+        sum ^= (uint8_t)*name;
+        for (int bit = 0; bit < 8; bit++) sum = sum >> 1 ^ (sum & 1 ? 0xEDB88320 : 0);
+    }
+    for (uint32_t i = 0; i < ld_left_out.count; i++)
+        if (ld_left_out.items[i] == ~sum) return true;
+    return false;
+}
+
 int main(int count, char **arguments) {
     ld_start(&ld_program, &(Options){0});
     adopt_code(__start_lowerdeck_code, __stop_lowerdeck_code - __start_lowerdeck_code);

@@ -43,6 +43,8 @@ static Low (*load)(const char *name);
 
 EXPORT void ld_set_loader(Low (*given)(const char *)) { load = given; }
 
+bool is_left_out(const char *name) { return false; }
+
 Class *find_class(const char *name) {
     block();
     Low class = load(name);

@@ -215,6 +215,7 @@ void initialize(Class *class);
 
 /* executable.c or jit.c */
 Class *find_class(const char *name);
+bool is_left_out(const char *name); /* The class exists, but find_class does not have it. */
 
 /* strings.c */
 void visit_interned(Visitor *visit, bool young_only);

@@ -18,6 +18,7 @@ public final class Class<T> implements java.io.Serializable, java.lang.reflect.T
     private native boolean isSubtypeOf(Class<?> other);
     private native T[] enumValues();
     private static native Class<?> find(byte[] name);
+    private static native boolean isLeftOut(byte[] name);
     private native void initialize();
     private native boolean hasConstructor();
     private native T construct();
@@ -110,7 +111,12 @@ public final class Class<T> implements java.io.Serializable, java.lang.reflect.T
 
     public static Class<?> forName(String name) throws ClassNotFoundException {
         boolean plain = !name.isEmpty() && !name.startsWith(".") && !name.startsWith("[") && !name.contains("/") && name.indexOf(0) < 0;
-        Class<?> found = plain ? find(VM.terminated(name.replace('.', '/'))) : null;
+        if (!plain) throw new ClassNotFoundException(name);
+        byte[] path = VM.terminated(name.replace('.', '/'));
+        Class<?> found = find(path);
+        if (found == null && isLeftOut(path))
+            throw new UnsatisfiedLinkError("The class " + name + " was not built into this executable, because it is not beside"
+                + " the main class and no call of Class.forName has its name as a literal");
         if (found == null) throw new ClassNotFoundException(name);
         found.initialize();
         return found;
