@@ -52,7 +52,8 @@ CASTS = frozenset(
 ) | {Op.BITCAST, Op.PTRTOINT, Op.INTTOPTR}
 ARITY = (
     dict.fromkeys(Op, 2)
-    | dict.fromkeys((*CASTS, Op.ABS, Op.CTPOP, Op.CTLZ, Op.CTTZ, Op.BSWAP, Op.FNEG, Op.FABS), 1)
+    | dict.fromkeys((*CASTS, Op.ABS, Op.CTPOP, Op.CTLZ, Op.CTTZ, Op.FNEG, Op.FABS), 1)
+    | dict.fromkeys((Op.BSWAP, Op.BITREVERSE), 1)
     | {Op.SELECT: 3, Op.FSHL: 3, Op.FSHR: 3, Op.UNDEF: 0}
 )
 
@@ -120,6 +121,7 @@ _ON_UNSIGNED: dict[Op, Callable[..., int | None]] = {
     Op.CTLZ: lambda w, a: w - a.bit_length(),
     Op.CTTZ: lambda w, a: trailing_zeros(a, w),
     Op.BSWAP: lambda w, a: int.from_bytes(a.to_bytes((w + 7) // 8, "little"), "big"),
+    Op.BITREVERSE: lambda w, a: int(f"{a:0{w}b}"[::-1], 2),
     Op.FSHL: lambda w, a, b, n: (a << w | b) << n % w >> w,
     Op.FSHR: lambda w, a, b, n: (a << w | b) >> n % w,
 }

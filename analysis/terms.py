@@ -1,14 +1,16 @@
 """Expressions over the generic operators, in Python's notation.
 
-Terms give instructions their meaning, and are the two sides and the guard of a rule. Integers wrap,
-`>>` fills with zeros, and `<` is signed. A Python number takes the type of the term beside it.
+Terms give instructions their meaning, are the two sides and the guard of a rule, and are the
+formulas that passes expand ops by. Integers wrap, `>>` fills with zeros, and `<` is signed. A
+Python number takes the type of the term beside it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import TypeVar
 
 from ..dialects.interfaces import Operator as Op
@@ -29,6 +31,14 @@ class Term:
     operands: tuple[Term, ...] = ()
     index: int | None = None
     number: int = 0
+    serial: int = field(default_factory=count().__next__, init=False, repr=False)
+    """Greater for a later term, so that ops can be built in the order that a formula is written."""
+
+    @property
+    def known(self) -> int | None:
+        """Its signed value, if it is a plain number."""
+        is_number = type(self) is Term and self.operator is None and self.index is None
+        return self.number if is_number else None
 
     def like(self, other: Term | int) -> Term:
         if isinstance(other, Term):
@@ -41,8 +51,8 @@ class Term:
     def test(self, comparison: Op, other: Term | int) -> Term:
         return Term(1, comparison, (self, self.like(other)))
 
-    def choose(self, if_set: Term, if_clear: Term) -> Term:
-        return Term(if_set.width, Op.SELECT, (self, if_set, if_clear))
+    def choose(self, if_set: Term, if_clear: Term | int) -> Term:
+        return Term(if_set.width, Op.SELECT, (self, if_set, if_set.like(if_clear)))
 
     def low(self, width: int) -> Term:
         return Term(width, Op.TRUNC, (self,))
@@ -52,6 +62,14 @@ class Term:
 
     def zext(self, width: int = 64) -> Term:
         return Term(width, Op.ZEXT, (self,))
+
+    def resize(self, width: int, is_signed: bool = False) -> Term:
+        if width <= self.width:
+            return self if width == self.width else self.low(width)
+        return self.sext(width) if is_signed else self.zext(width)
+
+    def ashr(self, other: Term | int) -> Term:
+        return self.apply(Op.ASHR, other)
 
     def __add__(self, other: Term | int) -> Term:
         return self.apply(Op.ADD, other)

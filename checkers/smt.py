@@ -85,6 +85,7 @@ _SAME_WIDTH: dict[Op, Callable[..., Expression]] = {
     Op.CTLZ: lambda a: _first_set(a, range(a.size() - 1, -1, -1)),
     Op.CTTZ: lambda a: _first_set(a, range(a.size())),
     Op.BSWAP: lambda a: reduce(z3.Concat, (z3.Extract(n + 7, n, a) for n in range(0, a.size(), 8))),
+    Op.BITREVERSE: lambda a: reduce(z3.Concat, (_bit(a, n) for n in range(a.size()))),
     Op.FSHL: lambda a, b, n: z3.Extract(2 * a.size() - 1, a.size(), z3.Concat(a, b) << _turn(n)),
     Op.FSHR: lambda a, b, n: z3.Extract(a.size() - 1, 0, z3.LShR(z3.Concat(a, b), _turn(n))),
     Op.SELECT: lambda condition, a, b: z3.If(condition == 1, a, b),

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import IO
@@ -44,6 +46,15 @@ class PassError(Error, PassFailedException):
 
 def error_at(op: Operation, cause: str) -> PassError:
     return PassError(cause, place_of(op))
+
+
+@contextmanager
+def placed_at(op: Operation) -> Iterator[None]:
+    """An error without a place gets that of `op`."""
+    try:
+        yield
+    except Error as error:
+        raise (error if error.place else error_at(op, error.cause)) from None
 
 
 class ReadError(Error, ParseError):

@@ -248,10 +248,10 @@ class Emitter:
         self.before = before
         self.location = location
 
-    @staticmethod
-    def ahead_of(op: Operation) -> "Emitter":
+    @classmethod
+    def ahead_of(cls, op: Operation) -> "Emitter":
         assert op.parent is not None
-        return Emitter(op.parent, op, op.location)
+        return cls(op.parent, op, op.location)
 
     def insert(self, op: Operation) -> Operation:
         if self.location is not None:

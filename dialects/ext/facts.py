@@ -46,7 +46,7 @@ INTRINSICS = {
     Operator[name]: Intrinsic[name]
     for name in (
         *("SMIN", "SMAX", "UMIN", "UMAX", "ABS", "SMULH", "UMULH"),
-        *("CTPOP", "CTLZ", "CTTZ", "BSWAP", "FSHL", "FSHR", "FABS"),
+        *("CTPOP", "CTLZ", "CTTZ", "BSWAP", "BITREVERSE", "FSHL", "FSHR", "FABS"),
     )
 }
 _OPERATORS = {intrinsic: operator for operator, intrinsic in INTRINSICS.items()}

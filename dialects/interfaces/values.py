@@ -61,6 +61,7 @@ class Operator(StrEnum):
     CTLZ = auto()
     CTTZ = auto()
     BSWAP = auto()
+    BITREVERSE = auto()
     FSHL = auto()
     FSHR = auto()
 

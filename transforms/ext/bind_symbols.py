@@ -6,48 +6,28 @@ from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ...dialects.ext import linkage
-
-
-@dataclass(frozen=True)
-class BindSymbols(ModulePass):
-    """Say what the module will be linked into, for the optimiser and the back end to go by.
-
-    With `library`, the code suits a shared library, and the dynamic linker may replace each
-    exported function unless `interposition=false`. `whole_program` says whether `main` runs only
-    once; by default, that stays as the front end left it. `function_sections` and `data_sections`
-    give each function or variable a section of its own.
-    """
-
-    name = "ext-bind-symbols"
-
-    library: bool = False
-    interposition: bool = True
-    whole_program: bool | None = None
-    function_sections: bool = False
-    data_sections: bool = False
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if self.library:
-            op.attributes[linkage.LIBRARY_CODE] = UnitAttr()
-        pattern = MarkSymbol(self)
-        for child in op.body.ops:
-            pattern.match_and_rewrite(child, PatternRewriter(child))
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 
 
 @dataclass
-class MarkSymbol(RewritePattern):
-    options: BindSymbols
+class MarkLinkage(Pattern):
+    """Gives a module, a function or a variable the marks that the options ask for."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+    roots = (ModuleOp, llvm.FuncOp, llvm.GlobalOp)
+    is_required = True
+
+    options: "BindSymbols"
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         before = dict(op.attributes)
         if isinstance(op, llvm.FuncOp) and op.body.first_block is not None:
             self._mark_function(op)
         elif isinstance(op, llvm.GlobalOp) and self.options.data_sections:
             op.attributes[linkage.OWN_SECTION] = UnitAttr()
+        elif isinstance(op, ModuleOp) and self.options.library:
+            op.attributes[linkage.LIBRARY_CODE] = UnitAttr()
         if op.attributes != before:
             rewriter.notify_op_modified(op)
 
@@ -61,3 +41,26 @@ class MarkSymbol(RewritePattern):
             op.attributes.pop(linkage.RUNS_ONCE, None)
         elif options.whole_program and op.sym_name.data == "main":
             op.attributes[linkage.RUNS_ONCE] = UnitAttr()
+
+
+@dataclass(frozen=True)
+class BindSymbols(PatternPass):
+    """Say what the module will be linked into, for the optimiser and the back end to go by.
+
+    With `library`, the code suits a shared library, and the dynamic linker may replace each
+    exported function unless `interposition=false`. `whole_program` says whether `main` runs only
+    once; by default, that stays as the front end left it. `function_sections` and `data_sections`
+    give each function or variable a section of its own.
+    """
+
+    name = "ext-bind-symbols"
+    patterns = (MarkLinkage,)
+
+    library: bool = False
+    interposition: bool = True
+    whole_program: bool | None = None
+    function_sections: bool = False
+    data_sections: bool = False
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        apply_once([MarkLinkage(self)], [op, *op.ops])

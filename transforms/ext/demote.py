@@ -9,34 +9,64 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, i32
-from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.passes import ModulePass
+from xdsl.ir import Block, Operation, Region, SSAValue, Use
 
 from ...analysis.aliasing import slot_size
 from ...dialects.ext import abi, build
 from ...dialects.interfaces import functions_in
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ...ir import ops_of
-from ..ssa.edit.ops import set_operand
+from ...rewriting import PatternPass, Rewriter
+from ...rewriting.planned import PlannedRewrite
+from ..ssa.edit.builder import Builder
+from .emitter import PatternEmitter
 
 _MADE_AT_EACH_USE = (llvm.ConstantOp, llvm.ZeroOp, llvm.UndefOp, llvm.AddressOfOp)
 
 
+@dataclass
+class KeepInSlot(PlannedRewrite):
+    """Stores a value once it is defined, and loads it ahead of each far use."""
+
+    is_required = True
+
+    value: SSAValue
+    following: Operation
+    """The op after its definition."""
+    far_uses: list[Use]
+    entry: Builder
+    """Where slots are made."""
+
+    @property
+    def root(self) -> Operation:
+        return self.following
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        type_ = self.value.type
+        slot = self.entry.value(build.alloca(type_, self.entry.value(build.constant(1, i32))))
+        rewriter.insert_before(build.store(self.value, slot), self.following)
+        for use in self.far_uses:
+            loaded = PatternEmitter.ahead_of(use.operation)(build.load(slot, type_))
+            rewriter.set_operand(use.operation, use.index, loaded)
+
+
 @dataclass(frozen=True)
-class DemotePass(ModulePass):
+class DemotePass(PatternPass):
     """In a function marked `ext.calls_setjmp`, give a stack slot to each value that is used after
     a call or in another block."""
 
     name = "ext-demote"
+    patterns = (KeepInSlot,)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_in(op):
             if abi.CALLS_SETJMP in function.attributes:
-                _demote(function.regions[0])
+                for plan in _plans(function.regions[0]):
+                    plan.apply()
 
 
-def _demote(body: Region) -> None:
-    stretch_of: dict[Operation, Operation | Block] = {}
+def _plans(body: Region) -> list[KeepInSlot]:
+    start_of: dict[Operation, Operation | Block] = {}
     """The block or the call with which the straight code around an op starts."""
     defined: list[tuple[SSAValue, Operation]] = []
     """Each value, and the op that follows its definition."""
@@ -44,23 +74,16 @@ def _demote(body: Region) -> None:
         ops, start = ops_of(block), block
         defined += [(argument, ops[0]) for argument in block.args]
         for op, following in zip(ops, [*ops[1:], None], strict=True):
-            stretch_of[op] = start
+            start_of[op] = start
             start = op if type(op) is llvm.CallOp else start
             if op.results and following is not None and _needs_a_register(op):
                 defined.append((op.results[0], following))
-    entry = build.Emitter.ahead_of(ops_of(body.blocks[0])[0])
-    far = [
-        (value, following, uses)
+    entry = Builder(body, ops_of(body.blocks[0])[0])
+    return [
+        KeepInSlot(value, following, uses, entry)
         for value, following in defined
-        if (uses := [u for u in value.uses if stretch_of[u.operation] is not stretch_of[following]])
+        if (uses := [u for u in value.uses if start_of[u.operation] is not start_of[following]])
     ]
-    one = entry.constant(1, i32)
-    slots = [entry(build.alloca(value.type, one)) for value, _, _ in far]
-    for (value, following, _), slot in zip(far, slots, strict=True):
-        build.Emitter.ahead_of(following).insert(build.store(value, slot))
-    for (value, _, uses), slot in zip(far, slots, strict=True):
-        for user, index in [(use.operation, use.index) for use in uses]:
-            set_operand(user, index, build.Emitter.ahead_of(user)(build.load(slot, value.type)))
 
 
 def _needs_a_register(op: Operation) -> bool:

@@ -1,31 +1,126 @@
 """Rewrites the ops that a CPU has no instruction for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, ModuleOp, i32
-from xdsl.ir import Operation
-from xdsl.passes import ModulePass
 
 from ...analysis.cfg import ops_in
 from ...diagnostics import Error
 from ...dialects import ext
-from ...dialects.ext import build
+from ...dialects.ext import Intrinsic, build, layout
 from ...dialects.ext.intrinsics import INTRINSICS
-from ...dialects.interfaces import Operator, functions_in
+from ...dialects.interfaces import Operator, functions_in, operator_of
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_to_fixpoint
 from ..ssa.edit.builder import Builder
-from ..ssa.edit.ops import erase, replace
-from .formulas import FORMULAS, WORD_WIDTHS, expand
+from ..ssa.edit.term_builder import TermBuilder
+from .emitter import PatternEmitter
+from .formulas import FORMULAS, WORD_WIDTHS, with_sign
 from .library import Library, c_name
 
-_VIEWS = (ext.GlobalFixOp, ext.NumP2CharPOp)
-_CANDIDATES = frozenset({*_VIEWS, ext.IntrinsicOp, ext.MemMoveOp, ext.MemSetOp, llvm.FRemOp})
-_C_NAMES = {ext.Intrinsic.MINNUM: "fmin", ext.Intrinsic.MAXNUM: "fmax"}
+_C_NAMES = {Intrinsic.MINNUM: "fmin", Intrinsic.MAXNUM: "fmax"}
+_ON_SIGN_BIT = (Intrinsic.FABS, Intrinsic.COPYSIGN)
+
+IsKept = Callable[[ext.IntrinsicOp], bool]
+
+
+class DropView(Pattern):
+    """Replaces a view of a pointer with that pointer."""
+
+    roots = (ext.GlobalFixOp, ext.NumP2CharPOp)
+    is_required = True
+
+    def rewrite(self, op: ext.GlobalFixOp | ext.NumP2CharPOp, rewriter: Rewriter) -> None:
+        rewriter.replace(op, (), [op.ptr])
+
+
+@dataclass
+class CallMemoryFunction(Pattern):
+    """Calls `memmove`, `memcpy` or `memset`."""
+
+    roots = (ext.MemMoveOp, ext.MemSetOp)
+    is_required = True
+
+    library: Library
+
+    def rewrite(self, op: ext.MemMoveOp | ext.MemSetOp, rewriter: Rewriter) -> None:
+        if isinstance(op, ext.MemMoveOp):
+            name, arguments = "memmove" if op.disjoint is None else "memcpy", list(op.operands)
+        else:
+            value = PatternEmitter.ahead_of(op).resize(op.value, i32)
+            name, arguments = "memset", [op.destination, value, op.length]
+        rewriter.replace(op, self.library.call(name, arguments, build.PTR), ())
+
+
+@dataclass
+class CallFloatFunction(Pattern):
+    """Calls the function of `math.h` for a float intrinsic, or for `llvm.frem`."""
+
+    roots = (ext.IntrinsicOp, llvm.FRemOp)
+    is_required = True
+
+    library: Library
+    is_kept: IsKept
+
+    def rewrite(self, op: ext.IntrinsicOp | llvm.FRemOp, rewriter: Rewriter) -> None:
+        if isinstance(op, llvm.FRemOp):
+            name = "fmod"
+        elif op.intrinsic.on_floats and op.intrinsic not in _ON_SIGN_BIT and not self.is_kept(op):
+            name = _C_NAMES.get(op.intrinsic, op.intrinsic.value)
+        else:
+            return
+        (type_,) = op.result_types
+        rewriter.replace(op, self.library.call(c_name(name, type_), list(op.operands), type_))
+
+
+@dataclass
+class ExpandIntrinsic(Pattern):
+    """Replaces an integer intrinsic with its formula, which may hold simpler intrinsics."""
+
+    roots = (ext.IntrinsicOp,)
+    is_required = True
+
+    builder: Builder
+    is_kept: IsKept
+
+    def rewrite(self, op: ext.IntrinsicOp, rewriter: Rewriter) -> None:
+        operator = operator_of(op)
+        if operator is None or operator not in FORMULAS or self.is_kept(op):
+            return
+        if op.parent_region() is self.builder.region:
+            terms = TermBuilder(self.builder.before(op))
+            rewriter.replace(op, (), [terms.build(FORMULAS[operator](*map(terms.term, op.args)))])
+
+
+@dataclass
+class ChangeSignBit(Pattern):
+    """Does `fabs` and `copysign` on the bits of their floats."""
+
+    roots = (ext.IntrinsicOp,)
+    is_required = True
+
+    builder: Builder
+    is_kept: IsKept
+
+    def rewrite(self, op: ext.IntrinsicOp, rewriter: Rewriter) -> None:
+        if op.intrinsic not in _ON_SIGN_BIT or self.is_kept(op):
+            return
+        if op.parent_region() is self.builder.region:
+            terms, type_ = TermBuilder(self.builder.before(op)), op.result.type
+            word = build.integer_type(8 * layout.size_of(type_))
+            bits = [terms.term(terms.compute(Operator.BITCAST, [each], word)) for each in op.args]
+            result = terms.build(with_sign(*bits))
+            rewriter.replace(op, (), [terms.compute(Operator.BITCAST, [result], type_)])
+
+
+_PATTERNS = (DropView, CallMemoryFunction, CallFloatFunction, ExpandIntrinsic, ChangeSignBit)
+_CANDIDATES = frozenset(root for pattern in _PATTERNS for root in pattern.roots)
 
 
 @dataclass(frozen=True)
-class ExpandPass(ModulePass):
+class ExpandPass(PatternPass):
     """Leave a back end only the ops that its CPU has instructions for.
 
     `native` lists the intrinsics that it has, on 32 and 64 bits. The other integer intrinsics
@@ -34,6 +129,7 @@ class ExpandPass(ModulePass):
     """
 
     name = "ext-expand"
+    patterns = _PATTERNS
 
     native: tuple[str, ...] = ()
 
@@ -44,36 +140,18 @@ class ExpandPass(ModulePass):
         for function in functions_in(op):
             region = function.regions[0]
             if found := [each for each in ops_in(region) if type(each) in _CANDIDATES]:
-                builder = Builder(region)
-                for each in found:
-                    self._rewrite(each, builder.before(each), library)
+                apply_to_fixpoint(self._patterns(Builder(region), library), found)
+
+    def _patterns(self, builder: Builder, library: Library) -> list[Pattern]:
+        return [
+            DropView(),
+            CallMemoryFunction(library),
+            CallFloatFunction(library, self._is_native),
+            ExpandIntrinsic(builder, self._is_native),
+            ChangeSignBit(builder, self._is_native),
+        ]
 
     def _is_native(self, op: ext.IntrinsicOp) -> bool:
         type_ = op.result.type
         is_word = type(type_) is not IntegerType or type_.width.data in WORD_WIDTHS
         return is_word and op.intrinsic in self.native
-
-    def _rewrite(self, op: Operation, builder: Builder, library: Library) -> None:
-        def call_float_function(name: str) -> None:
-            type_ = op.results[0].type
-            call = library.call(c_name(name, type_), list(op.operands), type_)
-            replace(op, [builder.value(call)])
-
-        if isinstance(op, _VIEWS):
-            replace(op, [op.ptr])
-        elif isinstance(op, ext.MemMoveOp):
-            name = "memmove" if op.disjoint is None else "memcpy"
-            builder.insert(library.call(name, list(op.operands), build.PTR))
-            erase(op)
-        elif isinstance(op, ext.MemSetOp):
-            value = builder.resize(op.value, i32, Operator.ZEXT)
-            builder.insert(library.call("memset", [op.destination, value, op.length], build.PTR))
-            erase(op)
-        elif not isinstance(op, ext.IntrinsicOp):
-            call_float_function("fmod")
-        elif self._is_native(op):
-            return
-        elif op.intrinsic in FORMULAS:
-            expand(op, builder, keeps=self._is_native)
-        else:
-            call_float_function(_C_NAMES.get(op.intrinsic, op.intrinsic.value))

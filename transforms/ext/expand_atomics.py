@@ -7,8 +7,6 @@ from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, ModuleOp, i64
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ...analysis.cfg import ops_in
 from ...diagnostics import Error
@@ -24,7 +22,9 @@ from ...dialects.ext.atomics import (
 )
 from ...dialects.ext.build import Emitter
 from ...dialects.interfaces import functions_in
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ..ssa.edit.edges import new_block, split_block
+from .emitter import PatternEmitter
 
 _ACCESSES = frozenset({AtomicLoadOp, AtomicStoreOp, AtomicUpdateOp, CompareExchangeOp})
 _BINARY: dict[Update, type[Operation]] = {
@@ -99,28 +99,31 @@ def _new_value(emit: Emitter, op: AtomicUpdateOp | CompareExchangeOp, old: SSAVa
 
 
 @dataclass
-class RetryUntilExchanged(RewritePattern):
+class RetryUntilExchanged(Pattern):
     """Computes the new value from a load, and exchanges it in unless memory has changed since.
 
     An access below `narrowest` bits works on the aligned word around it, which is little-endian.
     """
 
+    roots = (AtomicUpdateOp, CompareExchangeOp)
+    is_required = True
+
     is_native: Callable[[AtomicUpdateOp | CompareExchangeOp], bool]
     narrowest: int
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, AtomicUpdateOp | CompareExchangeOp) or self.is_native(op):
+    def rewrite(self, op: AtomicUpdateOp | CompareExchangeOp, rewriter: Rewriter) -> None:
+        if self.is_native(op):
             return
         entry, own = op.parent, _word(op.result.type)
         assert entry is not None
         word = build.integer_type(max(own.width.data, self.narrowest))
         done, loop = split_block(op), new_block(entry, [word])
 
-        emit = Emitter(entry, location=op.location)
+        emit = PatternEmitter(entry, location=op.location)
         pointer, shift = (op.ptr, None) if word == own else self._surrounding(emit, op.ptr, word)
         emit.insert(build.br(loop, [emit(AtomicLoadOp(pointer, word, Ordering.MONOTONIC))]))
 
-        emit, (seen,) = Emitter(loop, location=op.location), loop.args
+        emit, (seen,) = PatternEmitter(loop, location=op.location), loop.args
         bits = seen if shift is None else emit.resize(emit.binary(llvm.LShrOp, seen, shift), own)
         old = _cast(emit, bits, op.result.type)
         new = _cast(emit, _new_value(emit, op, old), own)
@@ -141,13 +144,16 @@ class RetryUntilExchanged(RewritePattern):
         return start, emit.binary(llvm.ShlOp, offset, 3)
 
 
-class AccessAsInteger(RewritePattern):
+class AccessAsInteger(Pattern):
     """Makes an access to a float or a pointer one to its bits."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, AtomicAccess) or isinstance(op.accessed_type, IntegerType):
+    roots = (AtomicAccess,)
+    is_required = True
+
+    def rewrite(self, op: AtomicAccess, rewriter: Rewriter) -> None:
+        if isinstance(op.accessed_type, IntegerType):
             return
-        emit, word = Emitter.ahead_of(op), _word(op.accessed_type)
+        emit, word = PatternEmitter.ahead_of(op), _word(op.accessed_type)
         pointer, *values = op.operands
         operands = [pointer, *(_cast(emit, value, word) for value in values)]
         types = [word for _ in op.results]
@@ -157,7 +163,7 @@ class AccessAsInteger(RewritePattern):
 
 
 @dataclass(frozen=True)
-class ExpandAtomicsPass(ModulePass):
+class ExpandAtomicsPass(PatternPass):
     """Leave a back end only atomic accesses to integers, and of the updates only its own.
 
     `native` lists the updates that the CPU has, and `native_if_unused` those that it has without a
@@ -166,6 +172,7 @@ class ExpandAtomicsPass(ModulePass):
     """
 
     name = "ext-expand-atomics"
+    patterns = (RetryUntilExchanged, AccessAsInteger)
 
     native: tuple[str, ...] = ()
     native_if_unused: tuple[str, ...] = ()
@@ -178,12 +185,9 @@ class ExpandAtomicsPass(ModulePass):
             raise Error("'narrowest' must be 8, 16, 32 or 64")
         patterns = RetryUntilExchanged(self._is_native, self.narrowest), AccessAsInteger()
         for function in functions_in(op):
-            found = [each for each in ops_in(function.regions[0]) if type(each) in _ACCESSES]
-            # From the last, so that splitting a block moves each op once.
-            for access in reversed(found):
-                for pattern in patterns:
-                    if access.parent is not None:
-                        pattern.match_and_rewrite(access, PatternRewriter(access))
+            if found := [each for each in ops_in(function.regions[0]) if type(each) in _ACCESSES]:
+                # From the last, so that splitting a block moves each op once.
+                apply_once(patterns, reversed(found))
 
     def _is_native(self, op: AtomicUpdateOp | CompareExchangeOp) -> bool:
         if _word(op.result.type).width.data < self.narrowest:

@@ -6,14 +6,9 @@ CPU may have that. Expanding what a formula makes, again and again, comes to an 
 
 from collections.abc import Callable
 
-from xdsl.dialects.builtin import Float32Type
-
-from ...dialects.ext import Intrinsic, IntrinsicOp
-from ...dialects.ext.build import integer_type
-from ...dialects.interfaces import Operator
-from ..ssa.edit.builder import Builder
-from ..ssa.edit.ops import replace
-from .terms import Term
+from ...analysis.folding import unsigned
+from ...analysis.terms import Term
+from ...dialects.interfaces import Operator as Op
 
 WORD_WIDTHS = (32, 64)
 
@@ -35,45 +30,45 @@ def _stripes(run: int, width: int) -> int:
 def _population(x: Term) -> Term:
     width = x.width
     if width > 64:
-        low, high = (half.call(Intrinsic.CTPOP).resize(width) for half in _halves(x))
+        low, high = (half.apply(Op.CTPOP).resize(width) for half in _halves(x))
         return low + high
     if width not in WORD_WIDTHS:
-        return x.resize(_word(width)).call(Intrinsic.CTPOP).resize(width)
+        return x.resize(_word(width)).apply(Op.CTPOP).resize(width)
     x = x - ((x >> 1) & _stripes(1, width))
     x = (x & _stripes(2, width)) + ((x >> 2) & _stripes(2, width))
     x = (x + (x >> 4)) & _stripes(4, width)
     return (x * ((1 << width) // 255)) >> (width - 8)
 
 
-def _zeros_across(intrinsic: Intrinsic, first: Term, second: Term, width: int) -> Term:
+def _zeros_across(operator: Op, first: Term, second: Term, width: int) -> Term:
     """Count zeros in `first`, and go on in `second` if there is nothing else."""
-    inner, outer = (half.call(intrinsic).resize(width) for half in (first, second))
-    return first.compare("eq", 0).select(outer + first.width, inner)
+    inner, outer = (half.apply(operator).resize(width) for half in (first, second))
+    return (first == 0).choose(outer + first.width, inner)
 
 
 def _leading_zeros(x: Term) -> Term:
     width = x.width
     if width > 64:
         low, high = _halves(x)
-        return _zeros_across(Intrinsic.CTLZ, high, low, width)
+        return _zeros_across(Op.CTLZ, high, low, width)
     if width not in WORD_WIDTHS:
         word = _word(width)
-        return (x.resize(word).call(Intrinsic.CTLZ) - (word - width)).resize(width)
+        return (x.resize(word).apply(Op.CTLZ) - (word - width)).resize(width)
     for step in range(width.bit_length() - 1):
         x = x | (x >> (1 << step))
-    return (~x).call(Intrinsic.CTPOP)
+    return (~x).apply(Op.CTPOP)
 
 
 def _trailing_zeros(x: Term) -> Term:
     width = x.width
     if width > 64:
-        return _zeros_across(Intrinsic.CTTZ, *_halves(x), width)
+        return _zeros_across(Op.CTTZ, *_halves(x), width)
     if width not in WORD_WIDTHS:
-        return (x.resize(_word(width)) | (1 << width)).call(Intrinsic.CTTZ).resize(width)
-    return (~x & (x - 1)).call(Intrinsic.CTPOP)
+        return (x.resize(_word(width)) | (1 << width)).apply(Op.CTTZ).resize(width)
+    return (~x & (x - 1)).apply(Op.CTPOP)
 
 
-def _reversal(intrinsic: Intrinsic) -> Callable[[Term], Term]:
+def _reversal(operator: Op) -> Callable[[Term], Term]:
     def swap_runs(x: Term, run: int) -> Term:
         if 2 * run == x.width:
             return (x >> run) | (x << run)
@@ -83,14 +78,14 @@ def _reversal(intrinsic: Intrinsic) -> Callable[[Term], Term]:
     def reverse(x: Term) -> Term:
         width = x.width
         if width > 64:
-            low, high = (half.call(intrinsic).resize(width) for half in _halves(x))
+            low, high = (half.apply(operator).resize(width) for half in _halves(x))
             return (low << (width - 64)) | high
         if width not in WORD_WIDTHS:
             word = _word(width)
-            return (x.resize(word).call(intrinsic) >> (word - width)).resize(width)
-        for run in (8, 16, 32)[: width // 32 + 1] if intrinsic is Intrinsic.BSWAP else (1, 2, 4):
+            return (x.resize(word).apply(operator) >> (word - width)).resize(width)
+        for run in (8, 16, 32)[: width // 32 + 1] if operator is Op.BSWAP else (1, 2, 4):
             x = swap_runs(x, run)
-        return x if intrinsic is Intrinsic.BSWAP else x.call(Intrinsic.BSWAP)
+        return x if operator is Op.BSWAP else x.apply(Op.BSWAP)
 
     return reverse
 
@@ -99,10 +94,13 @@ def _funnel(to_left: bool) -> Callable[[Term, Term, Term], Term]:
     def shift(high: Term, low: Term, amount: Term) -> Term:
         width = high.width
         is_power = not width & (width - 1)
-        amount = amount & (width - 1) if is_power else amount.apply(Operator.UREM, width)
+        if amount.known is not None:
+            amount = amount.like(unsigned(amount.known, width) % width)
+        else:
+            amount = amount & (width - 1) if is_power else amount.apply(Op.UREM, width)
         if amount.known == 0 or width == 1:
             return high if to_left else low
-        if amount.known is not None or (is_power and high.value is low.value):
+        if amount.known is not None or (is_power and high is low):
             rest = -amount & (width - 1) if is_power else amount.like(width) - amount
         else:  # Two steps, as one by the whole width is not defined.
             rest = amount.like(width - 1) - amount
@@ -119,7 +117,7 @@ def _high_product(signed: bool) -> Callable[[Term, Term], Term]:
             wide = _word(2 * width) if width <= 32 else 2 * width
             return ((a.resize(wide, signed) * b.resize(wide, signed)) >> width).resize(width)
         if signed:
-            return a.call(Intrinsic.UMULH, b) - (a.ashr(63) & b) - (b.ashr(63) & a)
+            return a.apply(Op.UMULH, b) - (a.ashr(63) & b) - (b.ashr(63) & a)
         mask = (1 << 32) - 1
         first = (a >> 32) * (b & mask) + (((a & mask) * (b & mask)) >> 32)
         second = (a & mask) * (b >> 32) + (first & mask)
@@ -128,8 +126,8 @@ def _high_product(signed: bool) -> Callable[[Term, Term], Term]:
     return multiply
 
 
-def _chooser(predicate: str) -> Callable[[Term, Term], Term]:
-    return lambda a, b: a.compare(predicate, b).select(a, b)
+def _chooser(comparison: Op) -> Callable[[Term, Term], Term]:
+    return lambda a, b: a.test(comparison, b).choose(a, b)
 
 
 def _absolute(x: Term) -> Term:
@@ -137,42 +135,25 @@ def _absolute(x: Term) -> Term:
     return (x ^ sign) - sign
 
 
-def _with_sign(magnitude: Term, sign: Term | None = None) -> Term:
-    type_ = magnitude.value.type
-    bits = integer_type(32 if isinstance(type_, Float32Type) else 64)
-    top = 1 << (bits.width.data - 1)
-    result = magnitude.convert(Operator.BITCAST, bits) & (top - 1)
-    if sign is not None:
-        result = result | (sign.convert(Operator.BITCAST, bits) & top)
-    return result.convert(Operator.BITCAST, type_)
+def with_sign(magnitude: Term, sign: Term | None = None) -> Term:
+    """`copysign`, or else `fabs`, on the bits of floats."""
+    top = 1 << (magnitude.width - 1)
+    return magnitude & (top - 1) if sign is None else (magnitude & (top - 1)) | (sign & top)
 
 
-FORMULAS: dict[Intrinsic, Callable[..., Term]] = {
-    Intrinsic.SMIN: _chooser("slt"),
-    Intrinsic.SMAX: _chooser("sgt"),
-    Intrinsic.UMIN: _chooser("ult"),
-    Intrinsic.UMAX: _chooser("ugt"),
-    Intrinsic.ABS: _absolute,
-    Intrinsic.SMULH: _high_product(signed=True),
-    Intrinsic.UMULH: _high_product(signed=False),
-    Intrinsic.CTPOP: _population,
-    Intrinsic.CTLZ: _leading_zeros,
-    Intrinsic.CTTZ: _trailing_zeros,
-    Intrinsic.BSWAP: _reversal(Intrinsic.BSWAP),
-    Intrinsic.BITREVERSE: _reversal(Intrinsic.BITREVERSE),
-    Intrinsic.FSHL: _funnel(to_left=True),
-    Intrinsic.FSHR: _funnel(to_left=False),
-    Intrinsic.FABS: _with_sign,
-    Intrinsic.COPYSIGN: _with_sign,
+FORMULAS: dict[Op, Callable[..., Term]] = {
+    Op.SMIN: _chooser(Op.SLT),
+    Op.SMAX: _chooser(Op.SGT),
+    Op.UMIN: _chooser(Op.ULT),
+    Op.UMAX: _chooser(Op.UGT),
+    Op.ABS: _absolute,
+    Op.SMULH: _high_product(signed=True),
+    Op.UMULH: _high_product(signed=False),
+    Op.CTPOP: _population,
+    Op.CTLZ: _leading_zeros,
+    Op.CTTZ: _trailing_zeros,
+    Op.BSWAP: _reversal(Op.BSWAP),
+    Op.BITREVERSE: _reversal(Op.BITREVERSE),
+    Op.FSHL: _funnel(to_left=True),
+    Op.FSHR: _funnel(to_left=False),
 }
-
-
-def expand(op: IntrinsicOp, builder: Builder, keeps: Callable[[IntrinsicOp], bool]) -> None:
-    """Replace `op` by its formula, and likewise the intrinsics in that, unless `keeps` them."""
-    pending = [op]
-    while pending:
-        op = pending.pop()
-        builder.before(op).made.clear()
-        result = FORMULAS[op.intrinsic](*(Term(each, builder) for each in op.args))
-        replace(op, [result.value])
-        pending += [new for new in builder.made if type(new) is IntrinsicOp and not keeps(new)]

@@ -7,8 +7,29 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...analysis.cfg import ops_in
 from ...dialects.ext import build, layout
-from ..ssa.edit.ops import replace
+from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.function_pass import FunctionPass
+from .emitter import PatternEmitter
+
+
+class SplitAddress(Pattern):
+    """Replaces an address that has several indices with a chain that takes one at a time."""
+
+    roots = (llvm.GEPOp,)
+
+    def rewrite(self, op: llvm.GEPOp, rewriter: Rewriter) -> None:
+        indices = layout.gep_indices(op)
+        if len(indices) < 2 or (len(indices) == 2 and indices[0] == 0):
+            return
+        emit, inbounds = PatternEmitter.ahead_of(op), op.inbounds is not None
+        address: SSAValue = op.ptr
+        type_: Attribute = op.elem_type
+        if indices[0] != 0:
+            address = emit(build.gep(address, type_, indices[:1], inbounds))
+        for index in indices[1:]:
+            address = emit(build.gep(address, type_, [0, index], inbounds))
+            type_ = layout.member_type(type_, index)
+        rewriter.replace(op, (), [address])
 
 
 @dataclass(frozen=True)
@@ -17,23 +38,8 @@ class GetElementSplit(FunctionPass):
     own, which can be shared and hoisted out of loops."""
 
     name = "ext-get-element-split"
+    patterns = (SplitAddress,)
 
     def run(self, function: Operation) -> None:
-        for op in ops_in(function.regions[0]):
-            if type(op) is llvm.GEPOp:
-                _split(op)
-
-
-def _split(op: llvm.GEPOp) -> None:
-    indices = layout.gep_indices(op)
-    if len(indices) - (indices[:1] == [0]) < 2:
-        return
-    emit, inbounds = build.Emitter.ahead_of(op), op.inbounds is not None
-    address: SSAValue = op.ptr
-    type_: Attribute = op.elem_type
-    if indices[0] != 0:
-        address = emit(build.gep(address, type_, indices[:1], inbounds))
-    for index in indices[1:]:
-        address = emit(build.gep(address, type_, [0, index], inbounds))
-        type_ = layout.member_type(type_, index)
-    replace(op, [address])
+        addresses = [op for op in ops_in(function.regions[0]) if type(op) is llvm.GEPOp]
+        apply_once([SplitAddress()], addresses)

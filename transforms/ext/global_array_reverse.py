@@ -17,7 +17,6 @@ from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
-from xdsl.passes import ModulePass
 
 from ...analysis.cfg import ops_in
 from ...analysis.loops import Loop, LoopForest
@@ -26,41 +25,14 @@ from ...dialects.ext import abi, build, layout
 from ...dialects.ext.initializers import decode
 from ...dialects.interfaces import effects_of, functions_in, has_subscripts_in_range, integer_of
 from ...ir import ops_of
-from ..ssa.edit.ops import replace
+from ...rewriting import PatternPass, Rewriter
+from ...rewriting.planned import PlannedRewrite
 from ..ssa.function_pass import is_plain_cfg
 
 T = TypeVar("T")
 Index = int | SSAValue
 _TRIPS = 8
 """How often a loop is taken to run."""
-
-
-@dataclass(frozen=True)
-class GlobalArrayReverse(ModulePass):
-    """Swap the last dimension of an internal global with the one that its accesses, weighted by
-    loop depth, mostly walk along.
-
-    It follows the array through parameters. A row that escapes, or a use with another shape,
-    stops it. So does a variable subscript in a function that is not marked
-    `ext.subscripts_in_range`, since it may leave its row.
-    """
-
-    name = "ext-global-array-reverse"
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        arrays = [each for each in op.ops if type(each) is llvm.GlobalOp and _is_matrix(each)]
-        if not arrays or not all(map(is_plain_cfg, functions_in(op))):
-            return
-        program = _Program(op)
-        seen: set[Operation] = set()
-        for array in arrays:
-            if array in seen:
-                continue
-            family = _Family(program, *layout.array_shape(array.global_type))
-            is_closed = family.gather(array)
-            seen.update(family.globals)
-            if is_closed and (dimension := family.most_walked()) != len(family.shape) - 1:
-                family.swap(dimension)
 
 
 def _is_matrix(op: llvm.GlobalOp) -> bool:
@@ -257,34 +229,78 @@ class _Family:
                 votes[depths.index(deepest)] += weight
         return max(votes, key=votes.__getitem__)
 
-    def swap(self, dimension: int) -> None:
-        type_ = layout.array_type(_swapped(self.shape, dimension), self.element)
-        for op in self.globals:
-            if isinstance(op.value, ext.PlainTensorAttr):
-                op.value = self._transposed(op.value, dimension)
-            op.global_type = type_
-        for view in self.views:
-            view.elem_type = type_
-        for op, subscripts in self.accesses:
-            indices = [0, *_swapped(subscripts, dimension)]
-            moved = build.gep(op.ptr, type_, indices, op.inbounds is not None)
-            replace(op, [build.Emitter.ahead_of(op)(moved)])
 
-    def _transposed(self, tensor: ext.PlainTensorAttr, dimension: int) -> ext.PlainTensorAttr:
-        shape = _swapped(self.shape, dimension)
+def _uses(value: SSAValue) -> list[tuple[Operation, int]]:
+    return [(use.operation, use.index) for use in value.uses]
+
+
+@dataclass
+class SwapDimensions(PlannedRewrite):
+    """Makes one dimension the last, in all of a family's arrays and accesses at once."""
+
+    family: _Family
+    dimension: int
+
+    @property
+    def root(self) -> Operation:
+        return self.family.globals[0]
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        family, dimension = self.family, self.dimension
+        type_ = layout.array_type(_swapped(family.shape, dimension), family.element)
+        for op in family.globals:
+            if isinstance(op.value, ext.PlainTensorAttr):
+                op.value = self._transposed(op.value)
+            op.global_type = type_
+            rewriter.notify_op_modified(op)
+        for view in family.views:
+            view.elem_type = type_
+            rewriter.notify_op_modified(view)
+        for op, subscripts in family.accesses:
+            indices = [0, *_swapped(subscripts, dimension)]
+            rewriter.replace(op, build.gep(op.ptr, type_, indices, op.inbounds is not None))
+
+    def _transposed(self, tensor: ext.PlainTensorAttr) -> ext.PlainTensorAttr:
+        family, dimension = self.family, self.dimension
+        shape = _swapped(family.shape, dimension)
         strides = _swapped([prod(shape[at + 1 :]) for at in range(len(shape))], dimension)
         values: list[tuple[int, int | float]] = []
         for piece in tensor.image.pieces:
             assert isinstance(piece.content, bytes)
-            start = piece.offset // layout.size_of(self.element)
-            for position, value in enumerate(decode(self.element, piece.content), start):
+            start = piece.offset // layout.size_of(family.element)
+            for position, value in enumerate(decode(family.element, piece.content), start):
                 moved = 0
-                for size, stride in zip(reversed(self.shape), reversed(strides), strict=True):
+                for size, stride in zip(reversed(family.shape), reversed(strides), strict=True):
                     position, subscript = divmod(position, size)
                     moved += subscript * stride
                 values.append((moved, value))
-        return ext.PlainTensorAttr.of(self.element, prod(shape), sorted(values), tensor.gate.data)
+        return ext.PlainTensorAttr.of(family.element, prod(shape), sorted(values), tensor.gate.data)
 
 
-def _uses(value: SSAValue) -> list[tuple[Operation, int]]:
-    return [(use.operation, use.index) for use in value.uses]
+@dataclass(frozen=True)
+class GlobalArrayReverse(PatternPass):
+    """Swap the last dimension of an internal global with the one that its accesses, weighted by
+    loop depth, mostly walk along.
+
+    It follows the array through parameters. A row that escapes, or a use with another shape,
+    stops it. So does a variable subscript in a function that is not marked
+    `ext.subscripts_in_range`, since it may leave its row.
+    """
+
+    name = "ext-global-array-reverse"
+    patterns = (SwapDimensions,)
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        arrays = [each for each in op.ops if type(each) is llvm.GlobalOp and _is_matrix(each)]
+        if not arrays or not all(map(is_plain_cfg, functions_in(op))):
+            return
+        program = _Program(op)
+        seen: set[Operation] = set()
+        for array in arrays:
+            if array in seen:
+                continue
+            family = _Family(program, *layout.array_shape(array.global_type))
+            is_closed = family.gather(array)
+            seen.update(family.globals)
+            if is_closed and (dimension := family.most_walked()) != len(family.shape) - 1:
+                SwapDimensions(family, dimension).apply()

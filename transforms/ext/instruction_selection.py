@@ -1,7 +1,7 @@
 """The last pass on the middle level: it forms the ops that are one instruction on most CPUs."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import i8
@@ -11,42 +11,10 @@ from ...analysis.cfg import ops_in
 from ...dialects import ext
 from ...dialects.ext import build, layout
 from ...dialects.interfaces import integer_of, width_of
-from ..ssa.edit.ops import erase_if_dead, replace
+from ...ir import operands_of
+from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
 from ..ssa.function_pass import FunctionPass
 from .formulas import WORD_WIDTHS
-
-_INTEGER_SUMS: dict[type, type] = {llvm.AddOp: llvm.MulOp, llvm.SubOp: llvm.MulOp}
-_FLOAT_SUMS: dict[type, type] = dict.fromkeys((llvm.FAddOp, llvm.FSubOp, llvm.FNegOp), llvm.FMulOp)
-
-
-@dataclass(frozen=True)
-class InstructionSelection(FunctionPass):
-    """Merge chains of `llvm.getelementptr`, fold their constant indices, and form
-    `ext.mul_integrated` from multiplications with one use.
-
-    `mul-integrated=false` leaves multiplications alone. `floats=true` forms it for floats too,
-    which lets a back end round once where the program rounds twice. Only ops of one block are
-    merged, so nothing moves back into a loop.
-    """
-
-    name = "ext-instruction-selection"
-
-    mul_integrated: bool = True
-    floats: bool = False
-
-    def run(self, function: Operation) -> None:
-        products = _INTEGER_SUMS | _FLOAT_SUMS if self.floats else _INTEGER_SUMS
-        for op in ops_in(function.regions[0]):
-            if type(op) is llvm.GEPOp:
-                new = _merged_address(op)
-            elif self.mul_integrated and type(op) in products:
-                new = _integrated(op, products[type(op)])
-            else:
-                continue
-            if new is not None:
-                operands = list(op.operands)
-                replace(op, [build.Emitter.ahead_of(op)(new)])
-                erase_if_dead(operands)
 
 
 def _absorbable(value: SSAValue, kind: type, user: Operation) -> Operation | None:
@@ -61,21 +29,62 @@ def _folded(index: int | SSAValue) -> int | SSAValue:
     return known if known is not None and build.fits_gep(known) else index
 
 
-def _merged_address(op: llvm.GEPOp) -> Operation | None:
-    original = layout.gep_indices(op)
-    indices = [_folded(index) for index in original]
-    base, type_, inbounds = op.ptr, op.elem_type, op.inbounds is not None
-    inner = _absorbable(base, llvm.GEPOp, op)
-    if isinstance(inner, llvm.GEPOp):
-        before, both = layout.gep_indices(inner), inbounds and inner.inbounds is not None
+def _replace(op: Operation, new: Operation, rewriter: Rewriter) -> None:
+    operands = operands_of(op)
+    rewriter.replace(op, new)
+    rewriter.erase_if_dead(operands)
+
+
+class MergeAddresses(Pattern):
+    """Makes one `llvm.getelementptr` of two, where the second goes on from the first."""
+
+    roots = (llvm.GEPOp,)
+
+    def rewrite(self, op: llvm.GEPOp, rewriter: Rewriter) -> None:
+        if not isinstance(inner := _absorbable(op.ptr, llvm.GEPOp, op), llvm.GEPOp):
+            return
+        before, indices = layout.gep_indices(inner), [*map(_folded, layout.gep_indices(op))]
+        inbounds = op.inbounds is not None and inner.inbounds is not None
         reached = reduce(layout.member_type, before[1:], inner.elem_type)
-        if before and indices[:1] == [0] and reached == type_:
-            return build.gep(inner.ptr, inner.elem_type, before + indices[1:], both)
-        if all(isinstance(index, int) for index in before + indices):
-            offset = layout.gep_offset(inner)[0] + layout.offset_at(type_, indices)[0]
+        if before and indices[:1] == [0] and reached == op.elem_type:
+            merged = build.gep(inner.ptr, inner.elem_type, before + indices[1:], inbounds)
+            _replace(op, merged, rewriter)
+        elif all(isinstance(index, int) for index in before + indices):
+            offset = layout.gep_offset(inner)[0] + layout.offset_at(op.elem_type, indices)[0]
             if build.fits_gep(offset):
-                return build.gep(inner.ptr, i8, [offset], both)
-    return None if indices == original else build.gep(base, type_, indices, inbounds)
+                _replace(op, build.gep(inner.ptr, i8, [offset], inbounds), rewriter)
+
+
+class FoldConstantIndices(Pattern):
+    """Moves the constant indices of an `llvm.getelementptr` into the op itself."""
+
+    roots = (llvm.GEPOp,)
+
+    def rewrite(self, op: llvm.GEPOp, rewriter: Rewriter) -> None:
+        if any(_folded(index) is not index for index in op.ssa_indices):
+            indices = [*map(_folded, layout.gep_indices(op))]
+            folded = build.gep(op.ptr, op.elem_type, indices, op.inbounds is not None)
+            _replace(op, folded, rewriter)
+
+
+class IntegrateProduct(Pattern):
+    """Makes one `ext.mul_integrated` of a product and the only sum or difference that uses it."""
+
+    roots = (llvm.AddOp, llvm.SubOp)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if width_of(op.results[0].type) in WORD_WIDTHS and (new := _integrated(op, llvm.MulOp)):
+            _replace(op, new, rewriter)
+
+
+class IntegrateFloatProduct(Pattern):
+    """As `IntegrateProduct`. A back end may then round once where the program rounds twice."""
+
+    roots = (llvm.FAddOp, llvm.FSubOp, llvm.FNegOp)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if new := _integrated(op, llvm.FMulOp):
+            _replace(op, new, rewriter)
 
 
 def _is_shift(product: Operation) -> bool:
@@ -84,8 +93,6 @@ def _is_shift(product: Operation) -> bool:
 
 
 def _integrated(op: Operation, product_kind: type) -> Operation | None:
-    if product_kind is llvm.MulOp and width_of(op.results[0].type) not in WORD_WIDTHS:
-        return None
     operands = list(op.operands)
     is_sum = type(op) in (llvm.AddOp, llvm.FAddOp)
     for *rest, last in (operands, operands[::-1]) if is_sum else (operands,):
@@ -98,3 +105,31 @@ def _integrated(op: Operation, product_kind: type) -> Operation | None:
             return ext.MulIntegratedOp(ext.MulForm.MNEG, *product.operands)
         return ext.MulIntegratedOp(ext.MulForm.MSUB, *product.operands, *rest)
     return None
+
+
+@dataclass(frozen=True)
+class InstructionSelection(FunctionPass):
+    """Merge chains of `llvm.getelementptr`, fold their constant indices, and form
+    `ext.mul_integrated` from multiplications with one use.
+
+    `mul-integrated=false` leaves multiplications alone. `floats=true` forms it for floats too,
+    which lets a back end round once where the program rounds twice. Only ops of one block are
+    merged, so nothing moves back into a loop.
+    """
+
+    name = "ext-instruction-selection"
+    patterns = (MergeAddresses, FoldConstantIndices, IntegrateProduct, IntegrateFloatProduct)
+
+    mul_integrated: bool = True
+    floats: bool = False
+
+    def run(self, function: Operation) -> None:
+        apply_once(self._patterns, ops_in(function.regions[0]))
+
+    @cached_property
+    def _patterns(self) -> PatternSet:
+        patterns = [MergeAddresses(), FoldConstantIndices()]
+        if not self.mul_integrated:
+            return PatternSet(patterns)
+        floats = [IntegrateFloatProduct()] if self.floats else []
+        return PatternSet([*patterns, IntegrateProduct(), *floats])

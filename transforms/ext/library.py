@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ...diagnostics.ir import error_at
 from ...dialects import ext
 from ...dialects.ext import abi, build
+from ...rewriting import current_rewriter
 
 
 def c_name(function: str, type_: Attribute) -> str:
@@ -23,28 +24,28 @@ class Library:
         self.module = module
 
     @cached_property
-    def _symbols(self) -> dict[str, Operation]:
+    def symbols(self) -> dict[str, Operation]:
         named = ((op.properties.get("sym_name"), op) for op in self.module.ops)
         return {name.data: op for name, op in named if isinstance(name, StringAttr)}
 
     def call(self, name: str, arguments: Sequence[SSAValue], result: Attribute | None) -> Operation:
         """A call, for the caller to insert. The function is declared if it has to be."""
-        if (known := self._symbols.get(name)) is None:
+        if (known := self.symbols.get(name)) is None:
             type_ = llvm.LLVMFunctionType([argument.type for argument in arguments], result)
-            self._symbols[name] = build.function(name, type_)
-            self.module.body.block.add_op(self._symbols[name])
+            self.symbols[name] = build.function(name, type_)
+            current_rewriter().append(self.symbols[name], self.module.body.block)
         elif _hides(known):
             raise error_at(known, f"'{name}' hides the library's function, which the code needs")
         return build.call(name, arguments, result)
 
     def string(self, data: bytes) -> str:
         """The name of a new constant that holds `data`."""
-        names = (f".str.{number}" for number in count(len(self._symbols)))
-        name = next(each for each in names if each not in self._symbols)
+        names = (f".str.{number}" for number in count(len(self.symbols)))
+        name = next(each for each in names if each not in self.symbols)
         value = ext.ImageAttr(ext.Image(len(data), (ext.Piece(0, data),)))
         type_ = llvm.LLVMArrayType(len(data), i8)
-        self._symbols[name] = llvm.GlobalOp(type_, name, "internal", constant=True, value=value)
-        self.module.body.block.add_op(self._symbols[name])
+        self.symbols[name] = llvm.GlobalOp(type_, name, "internal", constant=True, value=value)
+        current_rewriter().append(self.symbols[name], self.module.body.block)
         return name
 
 

@@ -12,38 +12,27 @@ from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import AnyFloat, IntegerType, ModuleOp, f64, i64
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
 from ...dialects.ext import build, layout
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...runtime.toolchain import toolchain
+from .emitter import PatternEmitter
 from .legalize import LegalizePass
 from .legalize.parts import C_RESULT, LARGEST_IN_WORDS, are_alike_floats
 
 _WORD = 8
 
 
-@dataclass(frozen=True)
-class ReturnStructs(ModulePass):
-    """Return the struct of each function and call with `ext.c_result` as C does on `target`, which
-    is by default the host: packed into words, in float registers, or through memory."""
-
-    name = "ext-return-structs"
-
-    target: str | None = None
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if any(C_RESULT in each.attributes for each in op.ops):
-            pattern = PackResults(toolchain(self.target).cpu)
-            PatternRewriteWalker(pattern, apply_recursively=False).rewrite_module(op)
-            LegalizePass().apply(ctx, op)
-
-
 @dataclass
-class PackResults(RewritePattern):
+class PackResults(Pattern):
+    """Makes a function or a call with `ext.c_result` return words in place of fields."""
+
+    roots = (llvm.FuncOp, llvm.CallOp)
+    is_required = True
+
     cpu: str
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         if C_RESULT not in op.attributes:
             return
         types = (op.function_type.output,) if isinstance(op, llvm.FuncOp) else op.result_types
@@ -87,13 +76,13 @@ def _return_words(
     op: llvm.FuncOp,
     struct: llvm.LLVMStructType,
     words: llvm.LLVMStructType,
-    rewriter: PatternRewriter,
+    rewriter: Rewriter,
 ) -> None:
     op.function_type = llvm.LLVMFunctionType(op.function_type.inputs.data, words)
     for exit_ in (block.last_op for block in op.body.blocks):
         if not isinstance(exit_, llvm.ReturnOp):
             continue
-        emit = build.Emitter.ahead_of(exit_)
+        emit = PatternEmitter.ahead_of(exit_)
         pieces: list[list[SSAValue]] = [[] for _ in words.types]
         for at, (_, word, shift) in enumerate(_places(struct)):
             bits = _to_bits(emit, emit(build.extract(exit_.operands[0], [at])))
@@ -106,9 +95,9 @@ def _receive_words(
     op: llvm.CallOp,
     struct: llvm.LLVMStructType,
     words: llvm.LLVMStructType,
-    rewriter: PatternRewriter,
+    rewriter: Rewriter,
 ) -> None:
-    emit = build.Emitter.ahead_of(op)
+    emit = PatternEmitter.ahead_of(op)
     call = llvm.CallOp.create(
         operands=op.operands,
         result_types=[words],
@@ -148,3 +137,19 @@ def _struct_from_bits(
     for at, (type_, bits) in enumerate(zip(struct.types, fields, strict=True)):
         result = emit(build.insert(result, _from_bits(emit, bits, type_), [at]))
     return result
+
+
+@dataclass(frozen=True)
+class ReturnStructs(PatternPass):
+    """Return the struct of each function and call with `ext.c_result` as C does on `target`, which
+    is by default the host: packed into words, in float registers, or through memory."""
+
+    name = "ext-return-structs"
+    patterns = (PackResults, *LegalizePass.patterns)
+
+    target: str | None = None
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if any(C_RESULT in each.attributes for each in op.ops):
+            apply_once([PackResults(toolchain(self.target).cpu)], list(op.walk()))
+            LegalizePass().apply(ctx, op)

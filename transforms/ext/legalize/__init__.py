@@ -5,24 +5,27 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriteWalker
+from xdsl.ir import Operation
 
 from ....analysis.cfg import ops_in
 from ....diagnostics import Error
-from ....diagnostics.ir import error_at
+from ....diagnostics.ir import error_at, placed_at
 from ....dialects import ext
 from ....dialects.ext import abi
+from ....rewriting import PatternPass, PatternSet, apply_once, apply_to_fixpoint
 from ...ssa.edit.builder import Builder
-from ..formulas import expand
+from ...ssa.edit.edges import pruned_cfg
+from ..expand import ExpandIntrinsic
 from ..library import Library
-from . import foreign
-from .parts import C_RESULT, Signature, is_legal
+from . import control, foreign, memory, values
+from .parts import is_legal
 from .splitter import Splitter
+
+_SPLITS = (*control.PATTERNS, *memory.PATTERNS, *values.PATTERNS)
 
 
 @dataclass(frozen=True)
-class LegalizePass(ModulePass):
+class LegalizePass(PatternPass):
     """Leave only integers of 1, 8, 16, 32 and 64 bits, `f32`, `f64` and pointers as values.
 
     Other integers and aggregates are split into such parts. A struct stays only where a function
@@ -31,53 +34,50 @@ class LegalizePass(ModulePass):
     """
 
     name = "ext-legalize"
+    patterns = (foreign.FindThreadLocals, *foreign.RESPELLINGS, ExpandIntrinsic, *_SPLITS)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        triple = op.attributes.get(abi.TRIPLE)
-        library = Library(op)
+        stated, library = op.attributes.get(abi.TRIPLE), Library(op)
+        triple = stated.data if isinstance(stated, StringAttr) else ""
         variables = (each for each in op.ops if isinstance(each, llvm.GlobalOp))
         if names := {each.sym_name.data for each in variables if each.thread_local_ is not None}:
-            PatternRewriteWalker(foreign.FindThreadLocals(names)).rewrite_module(op)
+            apply_once([foreign.FindThreadLocals(names)], list(op.walk()))
+        respellings = PatternSet(foreign.respellings(library))
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
-            try:
-                _legalize(function, library, triple.data if isinstance(triple, StringAttr) else "")
-            except Error as error:
-                raise error if error.place else error_at(function, error.cause) from None
+            with placed_at(function):
+                ops = list(ops_in(function.body))
+                is_legal_already = _has_only_legal_types(function, ops)
+                apply_once(respellings, [each for each in ops if type(each) in foreign.CANDIDATES])
+                if not is_legal_already:
+                    _split(function, library, triple)
 
 
-def _legalize(function: llvm.FuncOp, library: Library, triple: str) -> None:
-    type_, body = function.function_type, function.body
-    is_clean = all(map(is_legal, (*type_.inputs.data, type_.output)))
-    for each in (*type_.inputs.data, type_.output):
-        if type(each) is VectorType:
-            raise Error(f"the type {each} is not supported in a function's signature")
-    intrinsics: list[ext.IntrinsicOp] = []
-    for op in ops_in(body):
+def _has_only_legal_types(function: llvm.FuncOp, ops: list[Operation]) -> bool:
+    """Raises an error for the vectors and the ops that cannot be made legal."""
+    signature = (*function.function_type.inputs.data, function.function_type.output)
+    for type_ in signature:
+        if type(type_) is VectorType:
+            raise Error(f"the type {type_} is not supported in a function's signature")
+    arguments = (each.type for block in function.body.blocks for each in block.args)
+    is_clean = all(map(is_legal, (*signature, *arguments)))
+    for op in ops:
         for result in op.results:
             if not is_legal(result.type):
                 is_clean = False
-                if type(op) is ext.IntrinsicOp:
-                    intrinsics.append(op)
             elif type(result.type) is VectorType and type(op) not in (ext.VectorOp, llvm.LoadOp):
                 raise error_at(op, f"'{op.name}' on the type {result.type} is not supported")
-        if type(op) in foreign.CANDIDATES:
-            foreign.translate(op, library)
-    if is_clean and all(is_legal(each.type) for block in body.blocks for each in block.args):
-        return
-    if intrinsics:
-        builder = Builder(body)
-        for op in intrinsics:
-            expand(op, builder, keeps=lambda new: is_legal(new.result.type))
-    signature = Signature.of(
-        type_.inputs.data,
-        abi.argument_passing(function),
-        type_.output,
-        triple,
-        C_RESULT in function.attributes,
-    )
-    if body.first_block is not None:
-        Splitter(function, library, triple).run(signature)
-    function.function_type = llvm.LLVMFunctionType(
-        signature.inputs, signature.output, type_.is_variadic
-    )
-    abi.set_passing(function, signature.passings, abi.result_passing(function))
+        if type(op) in foreign.REFUSED:
+            raise error_at(op, f"'{op.name}' is not supported")
+    return is_clean
+
+
+def _split(function: llvm.FuncOp, library: Library, triple: str) -> None:
+    body = function.body
+    if intrinsics := [op for op in ops_in(body) if type(op) is ext.IntrinsicOp]:
+        expand = ExpandIntrinsic(Builder(body), is_kept=lambda op: is_legal(op.result.type))
+        apply_to_fixpoint([expand], intrinsics)
+    blocks = [] if body.first_block is None else pruned_cfg(body).blocks
+    splitter = Splitter(function, blocks, library, triple)
+    apply_once([pattern(splitter) for pattern in _SPLITS], list(splitter.pending))
+    for op in splitter.pending:
+        raise error_at(op, f"'{op.name}' is not supported on these types")

@@ -6,43 +6,43 @@ from dataclasses import dataclass
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i64
 from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from ....diagnostics.ir import error_at
 from ....dialects import ext
 from ....dialects.ext import abi, atomics, build, layout
 from ....dialects.ext.intrinsics import INTRINSICS
-from ...ssa.edit.ops import replace
+from ....rewriting import Pattern, Rewriter
+from ..emitter import PatternEmitter
 from ..library import Library, c_name
 
-_INTRINSIC_OPS = frozenset(
-    {
-        *(llvm.FAbsOp, llvm.FSqrtOp, llvm.FFloorOp, llvm.FCeilOp, llvm.FCopySignOp, llvm.FMAOp),
-        *(llvm.VectorFMinOp, llvm.VectorFMaxOp),
-    }
-)
-_C_FUNCTION_OPS = frozenset(
-    {llvm.FExpOp, llvm.FExp2Op, llvm.FLogOp, llvm.FLog2Op, llvm.FSinOp, llvm.FCosOp, llvm.FPowOp}
-)
-_REFUSED = frozenset({llvm.CallIntrinsicOp, llvm.InlineAsmOp, llvm.MaskedStoreOp})
-CANDIDATES = frozenset(
-    {llvm.LoadOp, llvm.StoreOp, llvm.PtrToIntOp, llvm.IntToPtrOp}
-    | _INTRINSIC_OPS
-    | _C_FUNCTION_OPS
-    | _REFUSED
-)
+REFUSED = frozenset({llvm.CallIntrinsicOp, llvm.InlineAsmOp, llvm.MaskedStoreOp})
 
 
 @dataclass
-class FindThreadLocals(RewritePattern):
+class FindThreadLocals(Pattern):
     """`llvm.mlir.addressof` of a thread-local variable means this thread's copy."""
+
+    roots = (llvm.AddressOfOp,)
+    is_required = True
 
     names: Container[str]
 
-    @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: llvm.AddressOfOp, rewriter: PatternRewriter) -> None:
+    def rewrite(self, op: llvm.AddressOfOp, rewriter: Rewriter) -> None:
         if (name := op.global_name.root_reference.data) in self.names:
             rewriter.replace(op, ext.ThreadLocalOp(name))
+
+
+class NameSpecialAccess(Pattern):
+    """A load or a store that is atomic or volatile becomes the `ext` op of that name."""
+
+    roots = (llvm.LoadOp, llvm.StoreOp)
+    is_required = True
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if (ordering := atomics.ordering_of_access(op)) is not None:
+            rewriter.replace(op, _atomic(op, ordering))
+        elif abi.has_flag(op, "volatile_"):
+            rewriter.replace(op, _volatile(op))
 
 
 def _volatile(op: Operation) -> Operation:
@@ -66,23 +66,59 @@ def _atomic(op: Operation, ordering: atomics.Ordering) -> Operation:
     return new
 
 
-def translate(op: Operation, library: Library) -> None:
-    """Replace one of `CANDIDATES`, unless the middle level has it as it is."""
-    kind = type(op)
-    if kind is llvm.LoadOp or kind is llvm.StoreOp:
-        if (ordering := atomics.ordering_of_access(op)) is not None:
-            replace(op, build.Emitter.ahead_of(op).insert(_atomic(op, ordering)).results)
-        elif abi.has_flag(op, "volatile_"):
-            replace(op, build.Emitter.ahead_of(op).insert(_volatile(op)).results)
-        return
-    if kind in _REFUSED:
-        raise error_at(op, f"'{op.name}' is not supported")
-    emit, name, type_ = build.Emitter.ahead_of(op), op.name.rpartition(".")[2], op.results[0].type
-    if kind in _INTRINSIC_OPS:
-        replace(op, [emit.intrinsic(INTRINSICS[name], *op.operands)])
-    elif kind in _C_FUNCTION_OPS:
-        replace(op, [emit(library.call(c_name(name, type_), list(op.operands), type_))])
-    elif kind is llvm.PtrToIntOp and type_ != i64:
-        replace(op, [emit.resize(emit(build.unary(kind, op.operands[0], i64)), type_)])
-    elif kind is llvm.IntToPtrOp and op.operands[0].type != i64:
-        replace(op, [emit(build.unary(kind, emit.resize(op.operands[0], i64), type_))])
+class NameIntrinsic(Pattern):
+    """An `llvm.intr` op becomes the `ext.intrinsic` of its name."""
+
+    roots = (
+        *(llvm.FAbsOp, llvm.FSqrtOp, llvm.FFloorOp, llvm.FCeilOp, llvm.FCopySignOp, llvm.FMAOp),
+        *(llvm.VectorFMinOp, llvm.VectorFMaxOp),
+    )
+    is_required = True
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        rewriter.replace(op, ext.IntrinsicOp(INTRINSICS[_last_word(op)], *op.operands))
+
+
+@dataclass
+class CallCFunction(Pattern):
+    """An `llvm.intr` op that no CPU of ours has becomes a call of the C function of its name."""
+
+    roots = (
+        *(llvm.FExpOp, llvm.FExp2Op, llvm.FLogOp, llvm.FLog2Op),
+        *(llvm.FSinOp, llvm.FCosOp, llvm.FPowOp),
+    )
+    is_required = True
+
+    library: Library
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        (type_,) = op.result_types
+        name = c_name(_last_word(op), type_)
+        rewriter.replace(op, self.library.call(name, list(op.operands), type_))
+
+
+def _last_word(op: Operation) -> str:
+    return op.name.rpartition(".")[2]
+
+
+class CastPointerAt64Bits(Pattern):
+    """A cast between a pointer and an integer of another width goes through `i64`."""
+
+    roots = (llvm.PtrToIntOp, llvm.IntToPtrOp)
+    is_required = True
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        (value,), (type_,), emit = op.operands, op.result_types, PatternEmitter.ahead_of(op)
+        if isinstance(op, llvm.PtrToIntOp) and type_ != i64:
+            bits = emit(build.unary(llvm.PtrToIntOp, value, i64))
+            rewriter.replace(op, (), [emit.resize(bits, type_)])
+        elif isinstance(op, llvm.IntToPtrOp) and value.type != i64:
+            rewriter.replace(op, build.unary(llvm.IntToPtrOp, emit.resize(value, i64), type_))
+
+
+RESPELLINGS = (NameSpecialAccess, NameIntrinsic, CallCFunction, CastPointerAt64Bits)
+CANDIDATES = frozenset(root for pattern in RESPELLINGS for root in pattern.roots)
+
+
+def respellings(library: Library) -> list[Pattern]:
+    return [NameSpecialAccess(), NameIntrinsic(), CallCFunction(library), CastPointerAt64Bits()]
