@@ -7,11 +7,17 @@ from ..transforms.pipeline import single_passes
 from .build_options import build_of, new_parser, parse
 from .java_options import add_java_flags, java_build_of
 from .output import protect_inputs, replacing, write_output
+from .pattern_options import (
+    add_pattern_flags,
+    check_disabled_names,
+    watching_patterns,
+)
 
 
 def main(arguments: list[str]) -> int:
     parser = new_parser("build", "Compile a program to an executable or to assembly.")
     add_java_flags(parser)
+    add_pattern_flags(parser)
     add = parser.add_argument
     add("-S", dest="assembly", action="store_true", help="write assembly and do not link")
     for flag, made in (("-c", "an object file"), ("-shared", "a shared library")):
@@ -25,6 +31,7 @@ def main(arguments: list[str]) -> int:
     add("--why", metavar="METHOD", help="print how a Java method is reached, and compile nothing")
     options = parse(parser, arguments)
     java, build, files = java_build_of(parser, options), build_of(options), options.files
+    check_disabled_names(options)
 
     if options.print_pipeline:
         passes = java.passes() if java else build.passes(language_of(files[0]).lowering)
@@ -41,9 +48,11 @@ def main(arguments: list[str]) -> int:
     protect_inputs(java.class_path if java else files, output)
     if options.assembly:
         build.check_inputs(files)
-        write_output(output, java.assembly() if java else build.compile_file(files[0]))
+        with watching_patterns(options):
+            assembly = java.assembly() if java else build.compile_file(files[0])
+        write_output(output, assembly)
         return 0
-    with replacing(output) as draft:
+    with replacing(output) as draft, watching_patterns(options):
         if java:
             java.executable(draft)
         else:

@@ -15,6 +15,7 @@ COMMANDS = {
     "build": "compile a program to an executable or to assembly",
     "run": "build a program and run it, under QEMU for another CPU",
     "java": "run a Java program under the JIT",
+    "rules": "list rewrite rules, or prove them",
     "bisect": "find the first pass that changes what a program does",
 }
 

@@ -4,6 +4,11 @@ import argparse
 
 from ..plugins.llc import SplitRun, read_request
 from .output import protect_inputs, write_output
+from .pattern_options import (
+    add_pattern_flags,
+    pattern_flags,
+    watching_patterns,
+)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -20,6 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--pipeline", metavar="PASSES", help="the passes to run in the gap, as for `opt -p`")
     add("--reserve-only", action="store_true", help="on AMDGPU, keep LLVM's VGPR allocators")
     add("--print-pipeline", action="store_true", help="print the steps as a shell pipe, and stop")
+    add_pattern_flags(parser)
     return parser
 
 
@@ -29,7 +35,9 @@ def main(arguments: list[str]) -> int:
     protect_inputs([request.input or "-"], request.destination)
     run = SplitRun(request, options.llc, options.pipeline, options.reserve_only)
     if options.print_pipeline:
-        print(run.as_shell_pipe())
-    else:
-        write_output(request.destination, run.compile())
+        print(run.as_shell_pipe(pattern_flags(options)))
+        return 0
+    with watching_patterns(options):
+        output = run.compile()
+    write_output(request.destination, output)
     return 0

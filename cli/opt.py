@@ -20,6 +20,10 @@ from ..plugins.names import all_plugins, new_context, parse_passes, parse_target
 from ..plugins.reading import choose_frontend, parse_module, read_input
 from ..plugins.running import emit, run_passes, verify
 from .output import protect_inputs, write_output
+from .pattern_options import (
+    add_pattern_flags,
+    watching_patterns,
+)
 
 _SEPARATOR = "// -----"
 
@@ -53,6 +57,7 @@ def _parser() -> ArgumentParser:
     for flag, meaning in _SWITCHES.items():
         add(flag, action="store_true", help=meaning)
     add("-v", "--version", action="store_true", help="print the version")
+    add_pattern_flags(parser)
     return parser
 
 
@@ -158,7 +163,8 @@ def main(arguments: list[str]) -> int:
     name, data = read_input(options.input_file)
     parts = _parts(data) if options.split_input_file else [data]
     try:
-        results = [job.process(part, name) for part in parts]
+        with watching_patterns(options):
+            results = [job.process(part, name) for part in parts]
     except ShrinkException:
         if not options.shrink:
             raise

@@ -8,21 +8,29 @@ from pathlib import Path
 from ..runtime.tools import running
 from .build_options import build_of, new_parser, parse
 from .java_options import add_java_flags, java_build_of
+from .pattern_options import (
+    add_pattern_flags,
+    check_disabled_names,
+    watching_patterns,
+)
 
 
 def main(arguments: list[str]) -> int:
     parser = new_parser("run", "Build a program and run it. Its own arguments follow `--`.")
     add_java_flags(parser)
+    add_pattern_flags(parser)
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = parse(parser, arguments[:end])
     java, build = java_build_of(parser, options), build_of(options)
+    check_disabled_names(options)
     launcher = build.tools.launcher()
     with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
         program = Path(folder, Path(java.main if java else options.files[0]).stem)
-        if java:
-            java.executable(program)
-        else:
-            build.executable(options.inputs, program)
+        with watching_patterns(options):
+            if java:
+                java.executable(program)
+            else:
+                build.executable(options.inputs, program)
         with running([*launcher, program, *arguments[end + 1 :]]) as child:
             status = child.wait()
     if status >= 0:

@@ -7,10 +7,16 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from difflib import get_close_matches
+from typing import ClassVar, Protocol
 
 from ..diagnostics import Error
-from .patterns import KNOWN_NAMES, Pattern
+
+
+class Watched(Protocol):
+    """What a monitor asks of a pattern."""
+
+    name: str
+    is_required: ClassVar[bool]
 
 
 @dataclass
@@ -28,7 +34,7 @@ class Monitor:
     optional_rewrites: int = 0
     last_optional: tuple[str, str] | None = None
 
-    def allows(self, pattern: Pattern) -> bool:
+    def allows(self, pattern: Watched) -> bool:
         if pattern.name in self.disabled:
             if pattern.is_required:
                 raise Error(f"'{pattern.name}' cannot be disabled: {self.pass_name} needs it")
@@ -37,25 +43,23 @@ class Monitor:
             return True
         return self.optional_rewrites < self.max_rewrites
 
-    def record(self, pattern: Pattern) -> None:
+    def record(self, pattern: Watched) -> None:
         self.counts[self.pass_name, pattern.name] += 1
         if not pattern.is_required:
             self.optional_rewrites += 1
             self.last_optional = self.pass_name, pattern.name
 
-    def record_last_resort(self, pattern: Pattern) -> None:
+    def record_last_resort(self, pattern: Watched) -> None:
         """For a pattern that is required just here, since no other lowers the op at hand."""
         if pattern.name in self.disabled:
             raise Error(f"'{pattern.name}' cannot be disabled: nothing else selects this op")
         self.counts[self.pass_name, pattern.name] += 1
 
-    def check_names(self) -> None:
-        """Patterns are defined as passes need them, so a name is known to be wrong only after."""
-        for name in self.disabled:
-            if name not in KNOWN_NAMES:
-                close = get_close_matches(name, KNOWN_NAMES, n=1)
-                hint = f"; did you mean '{close[0]}'?" if close else ""
-                raise Error(f"these passes have no pattern '{name}'{hint}")
+    def add(self, other: Monitor) -> None:
+        """Count what another monitor saw, as if it had happened here just now."""
+        self.counts += other.counts
+        self.optional_rewrites += other.optional_rewrites
+        self.last_optional = other.last_optional or self.last_optional
 
 
 _current = ContextVar[Monitor | None]("monitor", default=None)
@@ -69,3 +73,14 @@ def monitored_by(monitor: Monitor | None) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+@contextmanager
+def running_pass(name: str) -> Iterator[None]:
+    """Have the current monitor, if there is one, count rewrites under this pass's name."""
+    monitor = current_monitor() or Monitor()
+    outer, monitor.pass_name = monitor.pass_name, name
+    try:
+        yield
+    finally:
+        monitor.pass_name = outer

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from inspect import isabstract
 from typing import Any, ClassVar
 
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ..dialects.interfaces import Inexpressible
+from .monitor import current_monitor
 from .rewriter import Rewriter, made_current
 from .shapes import Shape, shape_of
 
@@ -33,8 +35,9 @@ class Pattern(RewritePattern):
     """No right code comes out without it, as with a lowering. So it cannot be switched off."""
 
     def __init_subclass__(cls) -> None:
-        cls.name = cls.__name__
-        KNOWN_NAMES.add(cls.name)
+        cls.name = vars(cls).get("name", cls.__name__)
+        if not isabstract(cls):
+            KNOWN_NAMES.add(cls.name)
 
     @abstractmethod
     def rewrite(self, op: Any, rewriter: Rewriter, /) -> None:
@@ -49,14 +52,20 @@ class Pattern(RewritePattern):
         return True
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if self.accepts(type(op)) and self.fits(shape_of(op)):
-            with made_current(Rewriter(rewriter)) as ours:
-                ours.start(op)
-                try:
-                    self.rewrite(op, ours)
-                except Inexpressible:
-                    ours.take_back_insertions()
-            rewriter.has_done_action |= ours.has_done_action
+        if not (self.accepts(type(op)) and self.fits(shape_of(op))):
+            return
+        if (monitor := current_monitor()) is not None and not monitor.allows(self):
+            return
+        with made_current(Rewriter(rewriter)) as ours:
+            ours.start(op)
+            try:
+                self.rewrite(op, ours)
+            except Inexpressible:
+                ours.take_back_insertions()
+        if ours.has_done_action:
+            rewriter.has_done_action = True
+            if monitor is not None:
+                monitor.record(self)
 
 
 class _Foreign(Pattern):

@@ -77,14 +77,15 @@ def _build(kind: str, table: _Table[T], spec: ArgSpec) -> T:
         or table(all_plugins()).get(name)
     )
     if factory is None:
-        raise Error(f"unknown {kind} '{name}'{_suggestion(name, sorted(table(all_plugins())))}")
+        raise Error(f"unknown {kind} '{name}'{suggestion(name, sorted(table(all_plugins())))}")
     try:
         return factory().from_spec(spec)
     except ValueError as error:
         raise Error(f"bad options for the {kind} '{name}': {error}") from None
 
 
-def _suggestion(name: str, known: list[str]) -> str:
+def suggestion(name: str, known: list[str]) -> str:
+    """What to add to a message about an unknown name."""
     from difflib import get_close_matches
 
     if close := get_close_matches(name, known, n=1):

@@ -14,6 +14,7 @@ from ..checkers import ssa
 from ..diagnostics import Error
 from ..diagnostics.ir import PassError
 from ..dialects.ext.dense import expand_splats
+from ..rewriting.monitor import running_pass
 from ..transforms.pipeline import single_passes
 from .names import parse_passes, parse_target
 
@@ -28,7 +29,7 @@ def run_passes(
 ) -> None:
     """Apply passes, or a pipeline's text. `after` hears of each, also inside named pipelines."""
     for step in single_passes(parse_passes(passes) if isinstance(passes, str) else passes):
-        with _diagnosed(step.name):
+        with _diagnosed(step.name), running_pass(step.name):
             _prepare_for(step, module)
             step.apply(ctx, module)
         if after is not None:

@@ -24,9 +24,9 @@ from ...frontends.java.uses import Use
 from ...runtime.java.build import link
 from ...transforms.hir.pipeline import method_passes
 from ...transforms.hir.selection.skeleton import method_symbol
+from ..workers import Workers
 from .store import UnitStore
 from .unit import Unit, compile_unit, source_place
-from .workers import Workers
 
 
 def _print_warning(text: str) -> None:
@@ -109,7 +109,7 @@ class JavaBuild:
                         take(unit)
                     else:
                         missing.append(method)
-                compiled = workers.compile([str(method) for method in missing])
+                compiled = workers.map([str(method) for method in missing])
                 for method, unit in zip(missing, compiled, strict=True):
                     store.keep(method, unit)
                     take(unit)

@@ -22,6 +22,7 @@ from ...frontends.java.classes import ClassFile, Method
 from ...frontends.java.classpath import Entry
 from ...frontends.java.errors import LinkageError
 from ...frontends.java.program import Program
+from ...rewriting.monitor import current_monitor
 from ...runtime.cache import cache_entry
 from ...runtime.java.build import library_path
 from .unit import Unit, answer
@@ -49,6 +50,11 @@ class UnitStore:
         self._own_origins = tuple(entry.origin("") for entry in own_entries)
         key = [str(checked), library_path(jdk).name, _compiler_version()]
         self._folder = cache_entry("java-methods", key)
+        # A monitor must see every rewrite, and code that it held back must not serve other builds.
+        self._is_off = current_monitor() is not None
+
+    def _may_store(self, method: Method) -> bool:
+        return not self._is_off and not self._is_own(method)
 
     def _is_own(self, thing: object) -> bool:
         """Whether a class, a method, or any of a list of classes is the program's."""
@@ -78,13 +84,13 @@ class UnitStore:
         return all(repr(now) == given and not self._is_own(now) for now, given in answers)
 
     def find(self, method: Method, optimized: bool) -> Unit | None:
-        variants = [] if self._is_own(method) else self._variants(str(method))
+        variants = self._variants(str(method)) if self._may_store(method) else []
         fitting = (unit for unit in variants if unit.is_optimized == optimized)
         return next(filter(self._is_shared, fitting), None)
 
     def keep(self, method: Method, unit: Unit) -> None:
         """Of two builds that keep the same method at once, one wins."""
-        if self._is_own(method) or not self._is_shared(unit):
+        if not self._may_store(method) or not self._is_shared(unit):
             return
         variants = [unit, *self._variants(unit.method)][:_MOST_VARIANTS]
         text = json.dumps([astuple(variant) for variant in variants])

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ...diagnostics import Error
 from ...frontends.mir import MIRFrontend
+from ...rewriting.monitor import monitored_by
 from ...runtime.tools import find_tool, run_tool
 from ...transforms.pipeline import single_passes
 from ..names import new_context, parse_passes
@@ -48,12 +49,12 @@ class SplitRun:
                 "--pipeline needs -O1 or above: at -O0 llc runs no pass for ours to replace"
             )
 
-    def as_shell_pipe(self) -> str:
+    def as_shell_pipe(self, opt_flags: Sequence[str] = ()) -> str:
         if (split := self._split) is None:
             return shlex.join([*self._llc, self._input])
         before, after = self._commands(split)
         middle = ["lowerdeck", "opt", "-f", "mir", "-p", self._passes(split), "-t", "mir"]
-        return " | ".join(map(shlex.join, (before, middle, after)))
+        return " | ".join(map(shlex.join, (before, [*middle, *opt_flags], after)))
 
     def compile(self) -> bytes:
         """The assembly or the object file."""
@@ -70,7 +71,8 @@ class SplitRun:
             if split.way_out is None or self._pipeline is not None:
                 raise
             raise Error(f"{error.cause} ({split.way_out})", error.place) from None
-        restore(Gap(module, after, lambda: _straight_assembly(before, self._source)))
+        with monitored_by(None):  # Repairs stand in for llc's own work.
+            restore(Gap(module, after, lambda: _straight_assembly(before, self._source)))
         output = _llc(after, emit(ctx, module, "mir").encode(errors="surrogateescape"))
         return with_spill_counts(output, count_spills(module))
 

@@ -1,0 +1,84 @@
+"""Finding patterns and rules: ours, by the passes that apply them, and those in a user's file."""
+
+import linecache
+import runpy
+import sys
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+from xdsl.passes import ModulePass
+
+from ..diagnostics import Error, Place
+from ..rewriting import Pattern, PatternPass
+from ..rewriting.patterns import KNOWN_NAMES
+from ..rewriting.rules.rule import DEFINED, Rule
+from .names import suggestion
+from .reading import read_input
+from .universe import UNIVERSE
+
+
+def patterns_of(pass_class: type[ModulePass]) -> list[type[Pattern] | Pattern]:
+    """Its pattern classes and rules. A pipeline has none of its own."""
+    return list(pass_class.patterns) if issubclass(pass_class, PatternPass) else []
+
+
+def rules_of(pass_class: type[ModulePass]) -> list[Rule]:
+    return [each for each in patterns_of(pass_class) if isinstance(each, Rule)]
+
+
+def our_passes() -> list[type[ModulePass]]:
+    """Those that apply our patterns, by name. This imports every one of them."""
+    return [factory() for _, factory in sorted(UNIVERSE.all_passes.items())]
+
+
+def rules_of_passes(passes: Iterable[type[ModulePass]]) -> list[Rule]:
+    """Each rule once, though several passes may apply it."""
+    return list({id(rule): rule for each in passes for rule in rules_of(each)}.values())
+
+
+def check_pattern_names(names: Iterable[str]) -> None:
+    """Refuse a name that neither a pattern of ours has, nor one that has been defined or run."""
+    for name in names:
+        if name in KNOWN_NAMES:
+            continue
+        ours = {pattern.name for each in our_passes() for pattern in patterns_of(each)}
+        if name not in (known := KNOWN_NAMES | ours):
+            raise Error(f"unknown pattern '{name}'{suggestion(name, sorted(known))}")
+
+
+def rules_in_file(path: str | Path) -> list[Rule]:
+    """Run a Python file, and give the rules that it, or the user's code that it imports, makes."""
+    read_input(path)  # Say why it cannot be read as for any other input.
+    earlier = len(DEFINED)
+    folder = str(Path(path).resolve().parent)
+    sys.path.insert(0, folder)
+    try:
+        runpy.run_path(str(path))
+    except (Exception, SystemExit) as error:
+        raise error_in_file(error, str(path)) from None
+    finally:
+        sys.path.remove(folder)
+    ours = {
+        getattr(module, "__file__", None)
+        for name, module in sys.modules.items()
+        if name.startswith("lowerdeck.")
+    }
+    return [rule for rule in DEFINED[earlier:] if rule.place.file not in ours]
+
+
+def error_in_file(error: BaseException, file: str) -> Error:
+    """An exception from a user's Python, placed at the last line of `file` that led to it."""
+    if isinstance(error, Error) and error.place is not None:
+        return error
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        return Error(error.msg, _place(error.filename, error.lineno, error.offset or 1))
+    cause = error.cause if isinstance(error, Error) else f"{type(error).__name__}: {error}"
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename == file]
+    if not frames:
+        return Error(cause, Place(file))
+    return Error(cause, _place(file, frames[-1].lineno or 0, (frames[-1].colno or 0) + 1))
+
+
+def _place(file: str, line: int, column: int) -> Place:
+    return Place(file, line, column, linecache.getline(file, line).rstrip("\n") or None)
