@@ -1,7 +1,5 @@
 """Each attribute is kept, dropped for a reason, or refused by name."""
 
-from importlib import import_module
-
 import pytest
 from lowerdeck.cli.command import dispatch
 from lowerdeck.diagnostics import Error
@@ -25,8 +23,6 @@ def unlisted(ops):
 
 
 def test_every_property_of_an_accepted_op_is_listed():
-    for rules in ("arithmetic", "functions", "structured"):
-        import_module(f"lowerdeck.transforms.core.{rules}")
     dialects = [get_all_dialects()[name]() for name in DIALECTS.split()]
     ops = [op for dialect in dialects for op in dialect.operations if is_supported(op)]
     assert len(ops) > 150 and not unlisted(ops)

@@ -1,13 +1,14 @@
 """`arith` on scalars."""
 
 from xdsl.dialects import arith, llvm
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, UnrealizedConversionCastOp, i1
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, i1
 from xdsl.ir import Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build, layout
-from .lowering import Lowering, Values, lower_type, lowers, number
+from .lowering import Lowering, LowerOp, Values
+from .types import lower_type, number
 
 _BINARY: dict[type[Operation], type[Operation]] = {
     arith.AddiOp: llvm.AddOp,
@@ -48,62 +49,81 @@ _INTRINSICS: dict[type[Operation], Intrinsic] = {
 }
 
 
-@lowers(arith.ConstantOp)
-def _constant(lowering: Lowering, op: arith.ConstantOp) -> Values:
-    if not isinstance(op.value, IntegerAttr | FloatAttr):
-        raise Error(f"a constant of the type {op.result.type} is not supported")
-    return [number(lowering.emit, op.value, lower_type(op.result.type))]
+class LowerConstant(LowerOp):
+    """A scalar becomes `llvm.mlir.constant`."""
+
+    roots = (arith.ConstantOp,)
+
+    def lower(self, op: arith.ConstantOp, lowering: Lowering) -> Values:
+        if not isinstance(op.value, IntegerAttr | FloatAttr):
+            raise Error(f"a constant of the type {op.result.type} is not supported")
+        return [number(lowering.emit, op.value, lower_type(op.result.type))]
 
 
-@lowers(*_BINARY)
-def _binary(lowering: Lowering, op: Operation) -> Values:
-    promised = op.properties.get("overflowFlags")
-    flags = promised.data if isinstance(promised, arith.IntegerOverflowAttr) else ()
-    overflow = build.NSW * ("nsw" in flags) | build.NUW * ("nuw" in flags)
-    lhs, rhs = lowering.all(op.operands)
-    return [lowering.emit(build.binary(_BINARY[type(op)], lhs, rhs, overflow))]
+class LowerBinary(LowerOp):
+    """Arithmetic that is one `llvm` op, with its overflow flags."""
+
+    roots = tuple(_BINARY)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        promised = op.properties.get("overflowFlags")
+        flags = promised.data if isinstance(promised, arith.IntegerOverflowAttr) else ()
+        overflow = (build.NSW if "nsw" in flags else 0) | (build.NUW if "nuw" in flags else 0)
+        lhs, rhs = lowering.all(op.operands)
+        return [lowering.emit(build.binary(_BINARY[type(op)], lhs, rhs, overflow))]
 
 
-@lowers(*_UNARY)
-def _unary(lowering: Lowering, op: Operation) -> Values:
-    value, type_ = lowering[op.operands[0]], lower_type(op.results[0].type)
-    if value.type == type_ and not isinstance(op, arith.NegfOp):
-        return [value]
-    return [lowering.emit(build.unary(_UNARY[type(op)], value, type_))]
+class LowerUnary(LowerOp):
+    """A negation or a conversion that is one op."""
+
+    roots = tuple(_UNARY)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        value, type_ = lowering[op.operands[0]], lower_type(op.results[0].type)
+        if value.type == type_ and not isinstance(op, arith.NegfOp):
+            return [value]
+        return [lowering.emit(build.unary(_UNARY[type(op)], value, type_))]
 
 
-@lowers(arith.TruncIOp, arith.ExtSIOp, arith.ExtUIOp, arith.IndexCastOp)
-def _resize(lowering: Lowering, op: Operation) -> Values:
-    value, type_ = lowering[op.operands[0]], lower_type(op.results[0].type)
-    return [lowering.emit.resize(value, type_, signed=not isinstance(op, arith.ExtUIOp))]
+class LowerResize(LowerOp):
+    """A change of width. It may be none, as `index` has 64 bits."""
+
+    roots = (arith.TruncIOp, arith.ExtSIOp, arith.ExtUIOp, arith.IndexCastOp)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        value, type_ = lowering[op.operands[0]], lower_type(op.results[0].type)
+        return [lowering.emit.resize(value, type_, signed=not isinstance(op, arith.ExtUIOp))]
 
 
-@lowers(UnrealizedConversionCastOp)
-def _unrealized(lowering: Lowering, op: Operation) -> Values:
-    values = lowering.all(op.operands)
-    if [value.type for value in values] != [lower_type(each.type) for each in op.results]:
-        raise Error(f"'{op.name}' is supported only between types that lower to the same type")
-    return values
+class LowerToIntrinsic(LowerOp):
+    """A minimum or a maximum that is one `ext.intrinsic`."""
+
+    roots = tuple(_INTRINSICS)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        return [lowering.emit.intrinsic(_INTRINSICS[type(op)], *lowering.all(op.operands))]
 
 
-@lowers(*_INTRINSICS)
-def _intrinsic(lowering: Lowering, op: Operation) -> Values:
-    return [lowering.emit.intrinsic(_INTRINSICS[type(op)], *lowering.all(op.operands))]
-
-
-@lowers(arith.CmpiOp, arith.CmpfOp)
-def _compare(lowering: Lowering, op: arith.CmpiOp | arith.CmpfOp) -> Values:
+class LowerComparison(LowerOp):
     """The two dialects number their predicates alike."""
-    flags = llvm.ICmpPredicateFlag if isinstance(op, arith.CmpiOp) else llvm.FCmpPredicateFlag
-    predicate = flags.from_int(op.predicate.value.data).value
-    if predicate in ("_true", "_false"):
-        return [lowering.emit.constant(predicate == "_true", i1)]
-    return [lowering.emit.compare(predicate, lowering[op.lhs], lowering[op.rhs])]
+
+    roots = (arith.CmpiOp, arith.CmpfOp)
+
+    def lower(self, op: arith.CmpiOp | arith.CmpfOp, lowering: Lowering) -> Values:
+        flags = llvm.ICmpPredicateFlag if isinstance(op, arith.CmpiOp) else llvm.FCmpPredicateFlag
+        predicate = flags.from_int(op.predicate.value.data).value
+        if predicate in ("_true", "_false"):
+            return [lowering.emit.constant(predicate == "_true", i1)]
+        return [lowering.emit.compare(predicate, lowering[op.lhs], lowering[op.rhs])]
 
 
-@lowers(arith.SelectOp)
-def _select(lowering: Lowering, op: arith.SelectOp) -> Values:
-    return [lowering.emit.select(*lowering.all(op.operands))]
+class LowerSelect(LowerOp):
+    """Becomes `llvm.select`."""
+
+    roots = (arith.SelectOp,)
+
+    def lower(self, op: arith.SelectOp, lowering: Lowering) -> Values:
+        return [lowering.emit.select(*lowering.all(op.operands))]
 
 
 def _truncation(
@@ -131,41 +151,76 @@ def modulo(emit: build.Emitter, a: SSAValue, b: SSAValue) -> SSAValue:
     return emit.select(went_up, emit.binary(llvm.AddOp, remainder, b), remainder)
 
 
-@lowers(arith.FloorDivSIOp, arith.CeilDivSIOp)
-def _rounded_division(lowering: Lowering, op: Operation) -> Values:
-    divide = floor_divide if isinstance(op, arith.FloorDivSIOp) else ceiling_divide
-    return [divide(lowering.emit, *lowering.all(op.operands))]
+class LowerRoundedDivision(LowerOp):
+    """A signed division, corrected to round down or up."""
+
+    roots = (arith.FloorDivSIOp, arith.CeilDivSIOp)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        divide = floor_divide if isinstance(op, arith.FloorDivSIOp) else ceiling_divide
+        return [divide(lowering.emit, *lowering.all(op.operands))]
 
 
-@lowers(arith.CeilDivUIOp)
-def _unsigned_ceiling(lowering: Lowering, op: Operation) -> Values:
-    emit, (a, b) = lowering.emit, lowering.all(op.operands)
-    lack = emit.resize(emit.compare("ne", emit.binary(llvm.URemOp, a, b), 0), a.type)
-    return [emit.binary(llvm.AddOp, emit.binary(llvm.UDivOp, a, b), lack)]
+class LowerUnsignedCeiling(LowerOp):
+    """An unsigned division, plus one if something is left over."""
+
+    roots = (arith.CeilDivUIOp,)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        emit, (a, b) = lowering.emit, lowering.all(op.operands)
+        lack = emit.resize(emit.compare("ne", emit.binary(llvm.URemOp, a, b), 0), a.type)
+        return [emit.binary(llvm.AddOp, emit.binary(llvm.UDivOp, a, b), lack)]
 
 
-@lowers(arith.AddUIExtendedOp)
-def _add_with_carry(lowering: Lowering, op: Operation) -> Values:
-    emit, (a, b) = lowering.emit, lowering.all(op.operands)
-    return [total := emit.binary(llvm.AddOp, a, b), emit.compare("ult", total, a)]
+class LowerAddWithCarry(LowerOp):
+    """There is a carry if the sum is below an operand."""
+
+    roots = (arith.AddUIExtendedOp,)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        emit, (a, b) = lowering.emit, lowering.all(op.operands)
+        return [total := emit.binary(llvm.AddOp, a, b), emit.compare("ult", total, a)]
 
 
-@lowers(arith.MulSIExtendedOp, arith.MulUIExtendedOp)
-def _full_product(lowering: Lowering, op: Operation) -> Values:
-    emit, (a, b) = lowering.emit, lowering.all(op.operands)
-    high = Intrinsic.SMULH if isinstance(op, arith.MulSIExtendedOp) else Intrinsic.UMULH
-    return [emit.binary(llvm.MulOp, a, b), emit.intrinsic(high, a, b)]
+class LowerFullProduct(LowerOp):
+    """The low half and the high half, each by itself."""
+
+    roots = (arith.MulSIExtendedOp, arith.MulUIExtendedOp)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        emit, (a, b) = lowering.emit, lowering.all(op.operands)
+        high = Intrinsic.SMULH if isinstance(op, arith.MulSIExtendedOp) else Intrinsic.UMULH
+        return [emit.binary(llvm.MulOp, a, b), emit.intrinsic(high, a, b)]
 
 
-@lowers(arith.MinimumfOp, arith.MaximumfOp)
-def _extreme(lowering: Lowering, op: Operation) -> Values:
+class LowerFloatExtreme(LowerOp):
     """A NaN wins, and -0.0 is less than 0.0."""
-    emit, (a, b) = lowering.emit, lowering.all(op.operands)
-    is_minimum = isinstance(op, arith.MinimumfOp)
-    word = build.integer_type(8 * layout.size_of(a.type))
-    bits = [emit(build.unary(llvm.BitcastOp, each, word)) for each in (a, b)]
-    merged = emit.binary(llvm.OrOp if is_minimum else llvm.AndOp, *bits)
-    chosen = emit.select(emit.compare("olt" if is_minimum else "ogt", a, b), a, b)
-    tie = emit(build.unary(llvm.BitcastOp, merged, a.type))
-    chosen = emit.select(emit.compare("oeq", a, b), tie, chosen)
-    return [emit.select(emit.compare("uno", a, b), emit.binary(llvm.FAddOp, a, b), chosen)]
+
+    roots = (arith.MinimumfOp, arith.MaximumfOp)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        emit, (a, b) = lowering.emit, lowering.all(op.operands)
+        is_minimum = isinstance(op, arith.MinimumfOp)
+        word = build.integer_type(8 * layout.size_of(a.type))
+        bits = [emit(build.unary(llvm.BitcastOp, each, word)) for each in (a, b)]
+        merged = emit.binary(llvm.OrOp if is_minimum else llvm.AndOp, *bits)
+        chosen = emit.select(emit.compare("olt" if is_minimum else "ogt", a, b), a, b)
+        tie = emit(build.unary(llvm.BitcastOp, merged, a.type))
+        chosen = emit.select(emit.compare("oeq", a, b), tie, chosen)
+        return [emit.select(emit.compare("uno", a, b), emit.binary(llvm.FAddOp, a, b), chosen)]
+
+
+PATTERNS = (
+    LowerConstant,
+    LowerBinary,
+    LowerUnary,
+    LowerResize,
+    LowerToIntrinsic,
+    LowerComparison,
+    LowerSelect,
+    LowerRoundedDivision,
+    LowerUnsignedCeiling,
+    LowerAddWithCarry,
+    LowerFullProduct,
+    LowerFloatExtreme,
+)

@@ -14,8 +14,9 @@ from xdsl.utils.hints import isa
 from ...diagnostics import Error
 from ...dialects.ext import abi, build, layout
 from . import passing
-from .functions import call_function, packed
-from .lowering import Lowering, Unit, lower_type, strides_of
+from .calling import call_function, packed
+from .lowering import Unit
+from .types import lower_type, strides_of
 
 _ALIGNED, _OFFSET = layout.POINTER_SIZE, 2 * layout.POINTER_SIZE
 
@@ -35,27 +36,25 @@ def c_interface(old: func.FuncOp, new: llvm.FuncOp, unit: Unit) -> llvm.FuncOp:
     result = abi.PLAIN if output == build.VOID else returned[0]
     abi.set_passing(interface, [abi.PLAIN] * len(leading) + arguments, result)
     wrapper = new if old.is_declaration else interface
-    lowering = Lowering(wrapper.body, unit)
-    lowering.emit.location = old.location
-    parameters = lowering.enter(Block(arg_types=wrapper.function_type.inputs))
+    wrapper.body.add_block(entry := Block(arg_types=wrapper.function_type.inputs))
+    emit, parameters = build.Emitter(entry, location=old.location), entry.args
     if old.is_declaration:
-        values = _call_interface(lowering.emit, old, interface, parameters)
+        values = _call_interface(emit, old, interface, parameters)
     else:
-        values = _call_definition(lowering, old, parameters)
-    lowering.emit.insert(build.ret(*packed(lowering.emit, wrapper.function_type.output, values)))
+        values = _call_definition(emit, unit, old, parameters)
+    emit.insert(build.ret(*packed(emit, wrapper.function_type.output, values)))
     return interface
 
 
 def _call_definition(
-    lowering: Lowering, old: func.FuncOp, parameters: Sequence[SSAValue]
+    emit: build.Emitter, unit: Unit, old: func.FuncOp, parameters: Sequence[SSAValue]
 ) -> Sequence[SSAValue]:
-    emit = lowering.emit
     inputs, results = old.function_type.inputs.data, old.function_type.outputs.data
     arguments = [
         _read(emit, type_, value) if isinstance(type_, MemRefType) else value
         for type_, value in zip(inputs, parameters[len(parameters) - len(inputs) :], strict=True)
     ]
-    values = call_function(lowering, old.sym_name.data, (inputs, results), arguments, old)
+    values = call_function(emit, unit, old.sym_name.data, (inputs, results), arguments, old)
     if not _is_indirect(results):
         return values
     offsets = layout.struct_layout(_struct_of(results)).offsets

@@ -9,7 +9,10 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...dialects import ext
 from ...dialects.ext import build
-from .lowering import Lowering, Values, lowers
+from ...ir import ops_of
+from ..ssa.edit.edges import pruned_cfg
+from .casts import lower_arguments
+from .lowering import Lowering, LowerOp, Values
 
 Range = tuple[SSAValue, SSAValue, SSAValue]
 """A lower bound, an upper bound that is left out, and a positive step."""
@@ -49,110 +52,161 @@ def choice(lowering: Lowering, op: Operation, branch: Callable[[list[Block]], Op
     return lowering.enter(join)
 
 
-@lowers(scf.ForOp)
-def _for(lowering: Lowering, op: scf.ForOp) -> Values:
-    return loop_nest(
-        lowering,
-        [(lowering[op.lb], lowering[op.ub], lowering[op.step])],
-        lowering.all(op.iter_args),
-        lambda counters, carried: lowering.inline(op.body.block, [*counters, *carried]),
-        is_unsigned="unsignedCmp" in op.attributes or "unsignedCmp" in op.properties,
-    )
+class LowerFor(LowerOp):
+    """A loop that is tested at its top."""
+
+    roots = (scf.ForOp,)
+
+    def lower(self, op: scf.ForOp, lowering: Lowering) -> Values:
+        return loop_nest(
+            lowering,
+            [(lowering[op.lb], lowering[op.ub], lowering[op.step])],
+            lowering.all(op.iter_args),
+            lambda counters, carried: lowering.inline(op.body.block, [*counters, *carried]),
+            is_unsigned="unsignedCmp" in op.attributes or "unsignedCmp" in op.properties,
+        )
 
 
-@lowers(scf.ParallelOp)
-def _parallel(lowering: Lowering, op: scf.ParallelOp) -> Values:
-    reduce = op.body.block.last_op
-    reductions: Sequence[Region] = () if reduce is None else reduce.regions
+class LowerParallel(LowerOp):
+    """A nest of loops that carries the reductions."""
 
-    def body(counters: Values, carried: Values) -> Values:
-        items = lowering.inline(op.body.block, counters)
-        triples = zip(reductions, carried, items, strict=True)
-        return [lowering.inline(how.block, [so_far, item])[0] for how, so_far, item in triples]
+    roots = (scf.ParallelOp,)
 
-    bounds = map(lowering.all, (op.lowerBound, op.upperBound, op.step))
-    return loop_nest(lowering, list(zip(*bounds, strict=True)), lowering.all(op.initVals), body)
+    def lower(self, op: scf.ParallelOp, lowering: Lowering) -> Values:
+        reduce = op.body.block.last_op
+        reductions: Sequence[Region] = () if reduce is None else reduce.regions
 
+        def body(counters: Values, carried: Values) -> Values:
+            items = lowering.inline(op.body.block, counters)
+            triples = zip(reductions, carried, items, strict=True)
+            return [lowering.inline(how.block, [so_far, item])[0] for how, so_far, item in triples]
 
-@lowers(scf.WhileOp)
-def _while(lowering: Lowering, op: scf.WhileOp) -> Values:
-    header, inside, done = lowering.new_block(op.arguments), Block(), Block()
-    lowering.jump(header, lowering.all(op.arguments))
-    condition, *values = lowering.inline(op.before_region.block, lowering.enter(header))
-    lowering.emit.insert(build.cond_br(condition, inside, done))
-    lowering.enter(inside)
-    lowering.jump(header, lowering.inline(op.after_region.block, values))
-    lowering.enter(done)
-    return values
+        bounds = map(lowering.all, (op.lowerBound, op.upperBound, op.step))
+        return loop_nest(lowering, list(zip(*bounds, strict=True)), lowering.all(op.initVals), body)
 
 
-@lowers(scf.IfOp)
-def _if(lowering: Lowering, op: scf.IfOp) -> Values:
-    return choice(lowering, op, lambda to: build.cond_br(lowering[op.cond], to[0], to[1]))
+class LowerWhile(LowerOp):
+    """The first region is the loop's header, and the second its body."""
+
+    roots = (scf.WhileOp,)
+
+    def lower(self, op: scf.WhileOp, lowering: Lowering) -> Values:
+        header, inside, done = lowering.new_block(op.arguments), Block(), Block()
+        lowering.jump(header, lowering.all(op.arguments))
+        condition, *values = lowering.inline(op.before_region.block, lowering.enter(header))
+        lowering.emit.insert(build.cond_br(condition, inside, done))
+        lowering.enter(inside)
+        lowering.jump(header, lowering.inline(op.after_region.block, values))
+        lowering.enter(done)
+        return values
 
 
-@lowers(scf.IndexSwitchOp)
-def _index_switch(lowering: Lowering, op: scf.IndexSwitchOp) -> Values:
-    return choice(
-        lowering, op, lambda to: ext.SwitchOp(lowering[op.arg], op.cases.get_values(), to)
-    )
+class LowerIf(LowerOp):
+    """A branch to two arms, which meet again."""
+
+    roots = (scf.IfOp,)
+
+    def lower(self, op: scf.IfOp, lowering: Lowering) -> Values:
+        return choice(lowering, op, lambda to: build.cond_br(lowering[op.cond], to[0], to[1]))
 
 
-@lowers(scf.ExecuteRegionOp)
-def _execute_region(lowering: Lowering, op: scf.ExecuteRegionOp) -> Values:
-    before, join = lowering.emit.block, lowering.new_block(op.results)
-    lowering.continuations.append(join)
-    entry = lowering.region(op.region)
-    lowering.continuations.pop()
-    lowering.emit.block = before
-    lowering.jump(entry)
-    return lowering.enter(join)
+class LowerIndexSwitch(LowerOp):
+    """A switch to an arm for each case, which meet again."""
+
+    roots = (scf.IndexSwitchOp,)
+
+    def lower(self, op: scf.IndexSwitchOp, lowering: Lowering) -> Values:
+        return choice(
+            lowering, op, lambda to: ext.SwitchOp(lowering[op.arg], op.cases.get_values(), to)
+        )
 
 
-@lowers(scf.YieldOp)
-def _yield(lowering: Lowering, op: scf.YieldOp) -> Values:
-    """Only that of `scf.execute_region` is lowered as an op."""
-    lowering.jump(lowering.continuations[-1], lowering.all(op.operands))
-    return ()
+class LowerExecuteRegion(LowerOp):
+    """The region's blocks join the function's, and each yield jumps to what follows."""
+
+    roots = (scf.ExecuteRegionOp,)
+
+    def lower(self, op: scf.ExecuteRegionOp, lowering: Lowering) -> Values:
+        blocks, join = pruned_cfg(op.region).blocks, lowering.new_block(op.results)
+        lowering.jump(blocks[0])
+        for block in blocks:
+            lowering.enter(op.region.detach_block(block))
+            for inner in ops_of(block):
+                lowering.rewriter.handle_operation_insertion(inner)
+            lower_arguments(block)
+            if isinstance(end := block.last_op, scf.YieldOp):
+                yielded = list(end.operands)
+                lowering.rewriter.erase(end)
+                lowering.jump(join, lowering.all(yielded))
+        return lowering.enter(join)
 
 
-@lowers(cf.BranchOp)
-def _branch(lowering: Lowering, op: cf.BranchOp) -> Values:
-    lowering.jump(lowering.blocks[op.successor], lowering.all(op.arguments))
-    return ()
+class LowerBranch(LowerOp):
+    """Becomes `llvm.br`."""
+
+    roots = (cf.BranchOp,)
+
+    def lower(self, op: cf.BranchOp, lowering: Lowering) -> Values:
+        lowering.jump(op.successor, lowering.all(op.arguments))
+        return ()
 
 
-@lowers(cf.ConditionalBranchOp)
-def _conditional_branch(lowering: Lowering, op: cf.ConditionalBranchOp) -> Values:
-    then, otherwise = (lowering.blocks[block] for block in op.successors)
-    passed = map(lowering.all, (op.then_arguments, op.else_arguments))
-    lowering.emit.insert(build.cond_br(lowering[op.cond], then, otherwise, *passed))
-    return ()
+class LowerConditionalBranch(LowerOp):
+    """Becomes `llvm.cond_br`."""
+
+    roots = (cf.ConditionalBranchOp,)
+
+    def lower(self, op: cf.ConditionalBranchOp, lowering: Lowering) -> Values:
+        then, otherwise = op.successors
+        passed = map(lowering.all, (op.then_arguments, op.else_arguments))
+        lowering.emit.insert(build.cond_br(lowering[op.cond], then, otherwise, *passed))
+        return ()
 
 
-@lowers(cf.SwitchOp)
-def _switch(lowering: Lowering, op: cf.SwitchOp) -> Values:
-    bounds = accumulate(op.case_operand_segments.get_values(), initial=0)
-    groups = [op.default_operands, *(op.case_operands[a:b] for a, b in pairwise(bounds))]
-    cases = () if op.case_values is None else op.case_values.get_values()
-    targets = [lowering.blocks[block] for block in op.successors]
-    lowering.emit.insert(
-        ext.SwitchOp(lowering[op.flag], cases, targets, [*map(lowering.all, groups)])
-    )
-    return ()
+class LowerSwitch(LowerOp):
+    """Becomes `ext.switch`."""
+
+    roots = (cf.SwitchOp,)
+
+    def lower(self, op: cf.SwitchOp, lowering: Lowering) -> Values:
+        bounds = accumulate(op.case_operand_segments.get_values(), initial=0)
+        groups = [op.default_operands, *(op.case_operands[a:b] for a, b in pairwise(bounds))]
+        cases = () if op.case_values is None else op.case_values.get_values()
+        targets = list(op.successors)
+        lowering.emit.insert(
+            ext.SwitchOp(lowering[op.flag], cases, targets, [*map(lowering.all, groups)])
+        )
+        return ()
 
 
-@lowers(cf.AssertOp)
-def _assert(lowering: Lowering, op: cf.AssertOp) -> Values:
+class LowerAssert(LowerOp):
     """Write the message to standard error, and abort."""
-    emit, failed, held = lowering.emit, Block(), Block()
-    emit.insert(build.cond_br(lowering[op.arg], held, failed))
-    lowering.enter(failed)
-    message = f"{op.msg.data}\n".encode(errors="surrogateescape")
-    text = emit(build.address_of(lowering.unit.library.string(message)))
-    length = lowering.index(len(message))
-    lowering.call("write", [emit.constant(2, i32), text, length], length.type)
-    lowering.call("abort", [])
-    emit.insert(llvm.UnreachableOp.create())
-    lowering.enter(held)
-    return ()
+
+    roots = (cf.AssertOp,)
+
+    def lower(self, op: cf.AssertOp, lowering: Lowering) -> Values:
+        emit, failed, held = lowering.emit, Block(), Block()
+        emit.insert(build.cond_br(lowering[op.arg], held, failed))
+        lowering.enter(failed)
+        message = f"{op.msg.data}\n".encode(errors="surrogateescape")
+        text = emit(build.address_of(lowering.unit.library.string(message)))
+        length = lowering.index(len(message))
+        lowering.call("write", [emit.constant(2, i32), text, length], length.type)
+        lowering.call("abort", [])
+        emit.insert(llvm.UnreachableOp.create())
+        lowering.enter(held)
+        return ()
+
+
+PATTERNS = (
+    LowerFor,
+    LowerParallel,
+    LowerWhile,
+    LowerIf,
+    LowerIndexSwitch,
+    LowerExecuteRegion,
+    LowerBranch,
+    LowerConditionalBranch,
+    LowerSwitch,
+    LowerAssert,
+)

@@ -1,39 +1,42 @@
 """The pass that lowers a whole module."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, UnrealizedConversionCastOp
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriteWalker
 
+from ...analysis.cfg import ops_in
 from ...diagnostics import Error
-from ...diagnostics.ir import error_at
+from ...diagnostics.ir import error_at, placed_at
+from ...rewriting import Pattern, PatternPass, apply_once, current_rewriter
+from ..ext.library import Library
 from . import requests
-from .low import SpellOut
-from .lowering import RULES, Unit, is_low, lower_type
+from .casts import DropCast, LowerBlockArguments, is_low
+from .low import GatherPassing, GatherProperties, PassAsDeclared, RetypeConstant
+from .lowering import Unit, UnitPattern
+from .types import lower_type
 
-_RULES = {
+_MODULES = {
     "arith": "arithmetic",
-    "builtin": "arithmetic",
     "cf": "control",
     "scf": "control",
     "memref": "memory",
     "affine": "affine",
     "func": "functions",
     "linalg": "structured",
+    "math": "structured",
 }
 """The module that lowers each dialect. Importing a dialect is slow, so it waits until it is met."""
 _PARTS_OF_OTHERS = frozenset(
-    {"func.func", "memref.global", "affine.yield", "linalg.yield", "memref.alloca_scope.return"}
-    | {"scf.condition", "scf.reduce", "scf.reduce.return"}
+    {"affine.yield", "linalg.yield", "memref.alloca_scope.return"}
+    | {"scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return"}
 )
-"""Lowered with the module or the op around them, and so without a rule."""
+"""Lowered with the op around them, and so without a pattern."""
 _LOW_BUT_REFUSED = (
     llvm.CallIntrinsicOp,
     llvm.InlineAsmOp,
@@ -42,8 +45,30 @@ _LOW_BUT_REFUSED = (
 )
 
 
+def _lowerings(dialects: Iterable[str]) -> list[type[UnitPattern]]:
+    modules = sorted({_MODULES[each] for each in dialects if each in _MODULES})
+    return [each for name in modules for each in import_module(f".{name}", __package__).PATTERNS]
+
+
+def lowering_patterns(module: ModuleOp) -> list[Pattern]:
+    """For the dialects in `module`. `DropCast` removes the casts that they leave."""
+    dialects = {kind.name.partition(".")[0] for kind in set(map(type, module.walk()))}
+    if "linalg" in dialects:
+        dialects.add("arith")  # A named op may get a body that it did not have.
+    unit = Unit(module)
+    return [LowerBlockArguments(), *(pattern(unit) for pattern in _lowerings(dialects))]
+
+
+class _AllPatterns:
+    """A list that imports each dialect only when it is read."""
+
+    def __get__(self, instance: object, owner: type) -> list[type[Pattern]]:
+        spellings = (GatherProperties, GatherPassing, PassAsDeclared, RetypeConstant)
+        return [*spellings, LowerBlockArguments, *_lowerings(_MODULES), DropCast]
+
+
 @dataclass(frozen=True)
-class ConvertCoreToLLVM(ModulePass):
+class ConvertCoreToLLVM(PatternPass):
     """Lower `func`, `arith`, `cf`, `scf`, `affine`, statically shaped `memref` and `linalg` on
     such `memref`s to `llvm` and `ext`, which may be mixed in already.
 
@@ -53,61 +78,71 @@ class ConvertCoreToLLVM(ModulePass):
     """
 
     name = "convert-core-to-llvm"
+    patterns = _AllPatterns()  # pyright: ignore[reportAssignmentType]
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        with _placed(op):
+        with placed_at(op):
             requests.check(op)
-        for inner in (inner for top in op.ops for inner in top.walk()):
-            with _placed(inner):
-                _prepare(inner)
-        unit = Unit(op)
-        PatternRewriteWalker(SpellOut(unit.symbols), apply_recursively=False).rewrite_module(op)
-        # The old symbols stay until the end, since lowering one function looks into others.
-        lowered: dict[Operation, list[Operation]] = {}
-        for old in list(op.ops):
-            if not all(map(is_low, old.walk())):
-                with _placed(old):
-                    lowered[old] = _lower_symbol(old, unit)
-        for old, new in lowered.items():
-            for each in new:
-                each.location = old.location
-            op.body.block.insert_ops_before(new, old)
-            op.body.block.erase_op(old, safe_erase=False)
+        ops = [inner for top in op.ops for inner in top.walk()]
+        for inner in ops:
+            with placed_at(inner):
+                _check(inner)
+        apply_once([GatherProperties()], [each for each in (op, *ops) if each.attributes])
+        apply_once([GatherPassing(), PassAsDeclared(Library(op).symbols), RetypeConstant()], ops)
+        finished = {top for top in op.ops if all(map(is_low, top.walk()))}
+        if unfinished := [top for top in op.ops if top not in finished]:
+            apply_once(lowering_patterns(op), _from_the_outside_in(unfinished))
+            for top in op.ops:
+                if top not in finished:
+                    _finish(top)
 
 
-@contextmanager
-def _placed(op: Operation) -> Iterator[None]:
-    try:
-        yield
-    except Error as error:
-        raise error if error.place else error_at(op, error.cause) from None
+def _from_the_outside_in(ops: list[Operation]) -> Iterator[Operation]:
+    """After each op come those that its pattern made or moved, and after a function its own."""
+    inserted: list[Operation] = []
+    current_rewriter().operation_insertion_handler.append(inserted.append)
+    pending = ops[::-1]
+    while pending:
+        yield (op := pending.pop())
+        pending += reversed(list(ops_in(op.body)) if type(op) is llvm.FuncOp else inserted)
+        inserted.clear()
 
 
+def _finish(top: Operation) -> None:
+    """Drop the casts, and refuse what stands where no pattern takes it."""
+    if not isinstance(top, llvm.FuncOp):
+        if not all(map(is_low, top.walk())):
+            raise error_at(top, f"'{top.name}' is not supported outside a function")
+        return
+    casts: list[Operation] = []
+    for op in ops_in(top.body):
+        if type(op) is UnrealizedConversionCastOp:
+            casts.append(op)
+        elif not is_low(op) or op.regions:
+            raise error_at(op, f"'{op.name}' is not supported")
+    apply_once([DropCast()], casts)
+
+
+@cache
 def is_supported(kind: type[Operation]) -> bool:
-    """Whether ops of a dialect whose rules are loaded can be compiled."""
     if kind.name.startswith(("llvm.", "ext.")):
         return kind not in _LOW_BUT_REFUSED
-    return kind in RULES or kind.name in _PARTS_OF_OTHERS
+    if kind is UnrealizedConversionCastOp or kind.name in _PARTS_OF_OTHERS:
+        return True
+    return any(kind in each.roots for each in _lowerings([kind.name.partition(".")[0]]))
 
 
-def _prepare(op: Operation) -> None:
-    """Load the op's rule, or refuse it, its types or its attributes."""
+def _check(op: Operation) -> None:
+    """Refuse an op, its types or its attributes."""
     dialect, parent = op.dialect_name(), op.parent_op()
-    if dialect in _RULES:
-        import_module(f".{_RULES[dialect]}", __package__)
     is_in_linalg = parent is not None and parent.dialect_name() == "linalg"
-    if not is_supported(type(op)) or (dialect == "math" and not is_in_linalg):
+    if (dialect == "math" and not is_in_linalg) or not is_supported(type(op)):
         raise Error(f"'{op.name}' is not supported")
     arguments = (each for region in op.regions for block in region.blocks for each in block.args)
     for value in (*op.results, *arguments):
         lower_type(value.type)
+    if type(op) is UnrealizedConversionCastOp:
+        if [*map(lower_type, op.operand_types)] != [*map(lower_type, op.result_types)]:
+            raise Error(f"'{op.name}' is supported only between types that lower to the same type")
     if dialect != "ext":
         requests.check(op)
-
-
-def _lower_symbol(op: Operation, unit: Unit) -> list[Operation]:
-    if op.name in ("func.func", llvm.FuncOp.name):
-        return import_module(".functions", __package__).lower_function(op, unit)
-    if op.name == "memref.global":
-        return [import_module(".memory", __package__).lower_global(op)]
-    raise Error(f"'{op.name}' is not supported outside a function")

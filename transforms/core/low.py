@@ -1,33 +1,51 @@
-"""The ops of MLIR's `llvm` dialect that leave unsaid what the middle level spells out."""
+"""Spells out what MLIR's ops leave unsaid, or say in another place than the middle level."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType
-from xdsl.ir import Operation, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.ir import Operation
+from xdsl.irdl import IRDLOperation
 
 from ...diagnostics.ir import error_at
-from ...dialects.ext import abi, build
+from ...dialects.ext import abi
 from ...dialects.ext.dense import signalling_bits
+from ...rewriting import Pattern, Rewriter
+from ..ext.emitter import PatternEmitter
 from . import passing
-from .lowering import number
+from .attributes import is_kept
+from .types import number
 
 
-class SpellOut(RewritePattern):
-    def __init__(self, symbols: Mapping[str, Operation]) -> None:
-        self.symbols = symbols
+class GatherProperties(Pattern):
+    """xDSL's custom syntaxes leave many of an op's properties among its other attributes."""
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if isinstance(op, llvm.CallOp):
-            self._pass_as_declared(op)
-        elif isinstance(op, llvm.FuncOp):
-            self._gather_passing(op)
-        elif isinstance(op, llvm.ConstantOp) and (value := _constant(op)) is not None:
-            rewriter.replace(op, [], [value])
+    roots = (IRDLOperation,)
+    is_required = True
 
-    def _pass_as_declared(self, op: llvm.CallOp) -> None:
-        """In LLVM, the attributes of a callee's parameters hold for its direct calls too."""
+    def rewrite(self, op: IRDLOperation, rewriter: Rewriter) -> None:
+        if not op.attributes or op.dialect_name() == "ext":
+            return
+        for name, definition in op.get_irdl_definition().properties.items():
+            if name in op.attributes and is_kept(op.name, name):
+                if not definition.constr.verifies(op.attributes[name]):
+                    raise error_at(op, f"the attribute '{name}' cannot be {op.attributes[name]}")
+                op.properties[name] = op.attributes.pop(name)
+                rewriter.notify_op_modified(op)
+
+
+@dataclass
+class PassAsDeclared(Pattern):
+    """In LLVM, the attributes of a callee's parameters hold for its direct calls too."""
+
+    roots = (llvm.CallOp,)
+    is_required = True
+
+    symbols: Mapping[str, Operation]
+
+    def rewrite(self, op: llvm.CallOp, rewriter: Rewriter) -> None:
+        before = op.properties | op.attributes
         callee = self.symbols.get(op.callee.root_reference.data) if op.callee else None
         if isinstance(callee, llvm.FuncOp):
             type_ = callee.function_type
@@ -37,22 +55,38 @@ class SpellOut(RewritePattern):
                 callee = None
         arguments = passing.stated("arg_attrs", len(abi.argument_passing(op)), op, callee)
         abi.set_passing(op, arguments, *passing.stated("res_attrs", 1, op, callee))
+        if op.properties | op.attributes != before:
+            rewriter.notify_op_modified(op)
 
-    def _gather_passing(self, op: llvm.FuncOp) -> None:
+
+class GatherPassing(Pattern):
+    """Makes properties of the attributes in which a stored function says how it is called."""
+
+    roots = (llvm.FuncOp,)
+    is_required = True
+
+    def rewrite(self, op: llvm.FuncOp, rewriter: Rewriter) -> None:
         for name in ("arg_attrs", "res_attrs"):
             if (found := op.attributes.pop(f"ext.{name}", None)) is not None:
                 op.properties.setdefault(name, found)
+                rewriter.notify_op_modified(op)
 
 
-def _constant(op: llvm.ConstantOp) -> SSAValue | None:
+class RetypeConstant(Pattern):
     """The attribute may have another type than the result, as in `(1 : index) : i64`."""
-    value, type_ = op.value, op.result.type
-    if isinstance(value, IntegerAttr) and isinstance(type_, IntegerType):
-        is_plain = value.type == type_
-    elif isinstance(value, FloatAttr) and isinstance(type_, AnyFloat):
-        is_plain = value.type == type_ and signalling_bits(value) is None
-    elif isinstance(value, IntegerAttr | FloatAttr):
-        raise error_at(op, f"{value} is not a constant of the type {type_}")
-    else:
-        raise error_at(op, f"a constant of the type {type_} is not supported")
-    return None if is_plain else number(build.Emitter.ahead_of(op), value, type_)
+
+    roots = (llvm.ConstantOp,)
+    is_required = True
+
+    def rewrite(self, op: llvm.ConstantOp, rewriter: Rewriter) -> None:
+        value, type_ = op.value, op.result.type
+        if isinstance(value, IntegerAttr) and isinstance(type_, IntegerType):
+            is_plain = value.type == type_
+        elif isinstance(value, FloatAttr) and isinstance(type_, AnyFloat):
+            is_plain = value.type == type_ and signalling_bits(value) is None
+        elif isinstance(value, IntegerAttr | FloatAttr):
+            raise error_at(op, f"{value} is not a constant of the type {type_}")
+        else:
+            raise error_at(op, f"a constant of the type {type_} is not supported")
+        if not is_plain:
+            rewriter.replace(op, (), [number(PatternEmitter.ahead_of(op), value, type_)])

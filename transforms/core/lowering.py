@@ -1,172 +1,145 @@
-"""The state of lowering one function, and the table of rules.
+"""The base of the patterns that lower one op each, and what they build with.
 
-The old function is only read: rules write a new one, and `values` leads from one to the other.
+An op is lowered once it stands directly in an `llvm.func`. So an op with regions goes before the
+ops inside it: it moves them, as they are, into blocks of the function.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import (
-    Float32Type,
-    Float64Type,
-    FloatAttr,
-    IndexType,
-    IntAttr,
-    IntegerAttr,
-    IntegerType,
-    MemRefType,
-    ModuleOp,
-    NoneAttr,
-    StringAttr,
-    UnrankedMemRefType,
-    i32,
-    i64,
-)
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.dialects.builtin import ModuleOp, i64
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...analysis.cfg import CFG
-from ...diagnostics import Error
-from ...diagnostics.ir import error_at
+from ...analysis.cfg import edges_into
+from ...diagnostics.ir import placed_at
 from ...dialects.ext import build
-from ...dialects.ext.dense import signalling_bits
-from ...dialects.rules import Rules
+from ...ir import links, ops_of
+from ...rewriting import Pattern, Rewriter
+from ..ext.emitter import PatternEmitter
 from ..ext.library import Library
+from ..ssa.edit.edges import redirect
+from .casts import lowered, stand_in
+from .types import lower_type
 
 Values = Sequence[SSAValue]
-RULES = Rules[type[Operation], Callable[["Lowering", Any], Values]]()
-lowers = RULES.on
-"""A rule gives the values that stand for the op's results."""
-
-FIRST_SPECIAL_ADDRESS_SPACE = 256
-"""From here on, x86 has segments and short pointers. Our CPUs treat all lower ones as space 0."""
-
-
-def is_low(op: Operation) -> bool:
-    return op.name.startswith(("llvm.", "ext."))
-
-
-def lower_type(type_: Attribute) -> Attribute:
-    """A `memref` is a pointer to its first element, and `index` has 64 bits."""
-    if isinstance(type_, IntegerType):
-        return build.integer_type(type_.width.data)
-    if isinstance(type_, IndexType):
-        return i64
-    if isinstance(type_, llvm.LLVMPointerType) and isinstance(type_.addr_space, IntAttr):
-        if type_.addr_space.data >= FIRST_SPECIAL_ADDRESS_SPACE:
-            raise Error(f"the address space of {type_} is not supported")
-    if isinstance(type_, Float32Type | Float64Type) or type_.name.startswith("llvm."):
-        return type_
-    if not isinstance(type_, MemRefType | UnrankedMemRefType):
-        raise Error(f"the type {type_} is not supported")
-    if isinstance(type_, UnrankedMemRefType) or not type_.has_static_shape():
-        raise Error(f"the dynamic shape of {type_} is not supported")
-    if isinstance(type_.element_type, MemRefType) or type_.memory_space != NoneAttr():
-        raise Error(f"the type {type_} is not supported")
-    lower_type(type_.element_type)
-    strides_of(type_)
-    return build.PTR
-
-
-def strides_of(type_: MemRefType[Attribute]) -> list[int]:
-    try:
-        strides = type_.get_strides()
-    except NotImplementedError:
-        strides = None
-    if strides is None or None in strides:
-        raise Error(f"the layout of {type_} is not supported: its strides must be static")
-    return [stride or 0 for stride in strides]
-
-
-def number(emit: build.Emitter, value: IntegerAttr | FloatAttr, type_: Attribute) -> SSAValue:
-    if isinstance(value, FloatAttr) and value.type == type_:
-        if (bits := signalling_bits(value)) is not None:
-            return emit(build.unary(llvm.BitcastOp, emit.constant(bits, i32), type_))
-    return emit.constant(value.value.data, type_)
 
 
 class Unit:
-    """What the functions of a module share."""
+    """What the patterns for a module share. Make them all before the first one runs."""
 
     def __init__(self, module: ModuleOp) -> None:
+        self.module = module
         self.library = Library(module)
-        named = ((op.properties.get("sym_name"), op) for op in module.ops)
-        self.symbols = {name.data: op for name, op in named if isinstance(name, StringAttr)}
-        """As they were before lowering."""
+        self.symbols = dict(self.library.symbols)
+        """As they were before lowering. A function keeps its attributes, but not its body."""
+        self.definitions = {op for op in module.ops if any(each.blocks for each in op.regions)}
+
+
+@dataclass
+class UnitPattern(Pattern):
+    is_required = True
+
+    unit: Unit
+
+
+class LowerOp(UnitPattern):
+    @abstractmethod
+    def lower(self, op: Any, lowering: Lowering, /) -> Values:
+        """Gives the values that stand for the op's results."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if type(op.parent_op()) is llvm.FuncOp:
+            lowering = Lowering(op, self.unit, rewriter)
+            with placed_at(op):
+                lowering.finish(self.lower(op, lowering))
 
 
 class Lowering:
-    def __init__(self, body: Region, unit: Unit) -> None:
-        self.body = body
+    """Puts ops, and blocks if need be, in the place of one op."""
+
+    def __init__(self, op: Operation, unit: Unit, rewriter: Rewriter) -> None:
+        self.op = op
         self.unit = unit
-        self.emit = build.Emitter(Block())
-        self.values: dict[SSAValue, SSAValue] = {}
-        self.blocks: dict[Block, Block] = {}
-        self.continuations: list[Block] = []
-        """Where the yields of the enclosing structured ops go."""
-        self.output: Attribute = build.VOID
-        self.counters: Values = ()
-        """Of the loops of the enclosing `linalg` op."""
+        self.rewriter = rewriter
+        self.emit = PatternEmitter.ahead_of(op)
+        self._home = self.emit.block
 
     def __getitem__(self, value: SSAValue) -> SSAValue:
-        return self.values[value]
+        return lowered(self.emit, value)
 
     def all(self, values: Values) -> list[SSAValue]:
-        return [self.values[value] for value in values]
+        return [lowered(self.emit, value) for value in values]
 
     def bind(self, old: Values, new: Values) -> None:
         for before, after in zip(old, new, strict=True):
-            self.values[before] = after
-            after.name_hint = after.name_hint or before.name_hint
+            self.rewriter.replace_all_uses_with(before, stand_in(self.emit, before, after))
 
     def index(self, number: int) -> SSAValue:
         return self.emit.constant(number, i64)
 
+    def call(self, name: str, arguments: Values, result: Attribute | None = None) -> Values:
+        return self.emit.insert(self.unit.library.call(name, arguments, result)).results
+
     def new_block(self, like: Values = ()) -> Block:
         return Block(arg_types=[lower_type(value.type) for value in like])
-
-    def enter(self, block: Block) -> Values:
-        self.body.add_block(block)
-        self.emit.block = block
-        return block.args
 
     def jump(self, target: Block, arguments: Values = ()) -> None:
         self.emit.insert(build.br(target, arguments))
 
-    def op(self, op: Operation) -> None:
-        outer, self.emit.location = self.emit.location, op.location
-        try:
-            rule = RULES.get(type(op), _copy)
-            self.bind(op.results, rule(self, op))
-        except Error as error:
-            raise error if error.place else error_at(op, error.cause) from None
-        self.emit.location = outer
+    def enter(self, block: Block) -> Values:
+        """Go on in another block, once the current one has its terminator."""
+        if self.emit.block is self._home:
+            # The ops before are the ones to move. Those after would move again for the next op.
+            head = self._add_block(Block())
+            _hand_over_entry(self._home, head)
+            while (first := self._home.first_op) is not None and first is not self.op:
+                links.unlink(first)
+                links.link_last(first, head)
+        self.emit.block, self.emit.before = self._add_block(block), None
+        return block.args
 
     def inline(self, block: Block, arguments: Values = ()) -> list[SSAValue]:
-        """Lower a block's ops here, and give the operands of its terminator."""
+        """Move a block's ops here, and give the operands of its terminator."""
         self.bind(block.args, arguments)
-        *ops, terminator = block.ops
+        *ops, terminator = ops_of(block)
+        keeping_locations = PatternEmitter(self.emit.block, self.emit.before)
         for op in ops:
-            self.op(op)
+            links.unlink(op)
+            keeping_locations.insert(op)
         return self.all(terminator.operands)
 
-    def region(self, region: Region) -> Block:
-        """Lower a CFG, and give its new entry. Definitions come before uses in this order."""
-        blocks = CFG(region).blocks
-        self.blocks.update((block, self.new_block(block.args)) for block in blocks)
-        for block in blocks:
-            self.bind(block.args, self.enter(self.blocks[block]))
-            for op in block.ops:
-                self.op(op)
-        return self.blocks[blocks[0]]
+    def finish(self, results: Values) -> None:
+        """Replace the op. The last block that was entered runs on into the ops after it."""
+        pairs = zip(self.op.results, results, strict=True)
+        stand_ins = [stand_in(self.emit, old, new) for old, new in pairs]
+        if (last := self.emit.block) is not self._home:
+            _hand_over_entry(last, self._home)
+            for op in ops_of(last):
+                links.unlink(op)
+                links.link_before(op, self.op)
+            assert last.parent is not None
+            last.parent.detach_block(last)
+        self.rewriter.replace(self.op, (), stand_ins)
 
-    def call(self, name: str, arguments: Values, result: Attribute | None = None) -> Values:
-        return self.emit.insert(self.unit.library.call(name, arguments, result)).results
+    def _add_block(self, block: Block) -> Block:
+        assert self._home.parent is not None
+        self._home.parent.insert_block_before(block, self._home)
+        self.rewriter.handle_block_creation(block)
+        return block
 
 
-def _copy(lowering: Lowering, op: Operation) -> Values:
-    if not is_low(op) or op.regions or isinstance(op, llvm.GlobalOp):
-        raise Error(f"'{op.name}' is not supported")
-    return lowering.emit.insert(op.clone(lowering.values, lowering.blocks)).results
+def _hand_over_entry(source: Block, target: Block) -> None:
+    """Give `target` the name and the arguments of `source`, and the edges into it."""
+    target.name_hint, source.name_hint = source.name_hint, None
+    for edge in edges_into(source):
+        redirect(edge, target)
+    arguments = source.args
+    links.set_block_arguments(source, ())
+    links.set_block_arguments(target, arguments)
+    for argument in arguments:
+        argument.block = target

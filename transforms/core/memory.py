@@ -15,12 +15,16 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
+from ...diagnostics.ir import placed_at
 from ...dialects import ext
 from ...dialects.ext import build, layout
 from ...dialects.ext.initializers import dense_image
+from ...rewriting import Rewriter
+from ..ext.emitter import PatternEmitter
 from .addresses import can_share_slot, is_from_descriptor
 from .control import loop_nest
-from .lowering import Lowering, Values, lower_type, lowers, strides_of
+from .lowering import Lowering, LowerOp, Unit, UnitPattern, Values
+from .types import lower_type, strides_of
 
 _MALLOC_ALIGNMENT = 16
 
@@ -83,62 +87,116 @@ def store(lowering: Lowering, value: SSAValue, array: SSAValue, indices: Values)
     return ()
 
 
-@lowers(memref.LoadOp)
-def _load(lowering: Lowering, op: memref.LoadOp) -> Values:
-    address = element_address(lowering, op.memref, lowering.all(op.indices))
-    return [lowering.emit(build.load(address, lower_type(op.res.type), _alignment(op)))]
+class LowerLoad(LowerOp):
+    """A load from the element's address."""
+
+    roots = (memref.LoadOp,)
+
+    def lower(self, op: memref.LoadOp, lowering: Lowering) -> Values:
+        address = element_address(lowering, op.memref, lowering.all(op.indices))
+        return [lowering.emit(build.load(address, lower_type(op.res.type), _alignment(op)))]
 
 
-@lowers(memref.StoreOp)
-def _store(lowering: Lowering, op: memref.StoreOp) -> Values:
-    address = element_address(lowering, op.memref, lowering.all(op.indices))
-    lowering.emit.insert(build.store(lowering[op.value], address, _alignment(op)))
-    return ()
+class LowerStore(LowerOp):
+    """A store to the element's address."""
+
+    roots = (memref.StoreOp,)
+
+    def lower(self, op: memref.StoreOp, lowering: Lowering) -> Values:
+        address = element_address(lowering, op.memref, lowering.all(op.indices))
+        lowering.emit.insert(build.store(lowering[op.value], address, _alignment(op)))
+        return ()
 
 
-@lowers(memref.AllocOp)
-def _alloc(lowering: Lowering, op: memref.AllocOp) -> Values:
-    size = layout.size_of(_storage(_type(op.memref)))
-    if (alignment := _alignment(op) or 1) <= _MALLOC_ALIGNMENT:
-        (base,) = lowering.call("malloc", [lowering.index(size)], build.PTR)
-    else:
-        arguments = [lowering.index(alignment), lowering.index(layout.align_up(size, alignment))]
-        (base,) = lowering.call("aligned_alloc", arguments, build.PTR)
-    return [lowering.emit.offset(base, _offset_in_bytes(op.memref))]
+class LowerAlloc(LowerOp):
+    """Calls `malloc`, or `aligned_alloc` if that does not align enough."""
+
+    roots = (memref.AllocOp,)
+
+    def lower(self, op: memref.AllocOp, lowering: Lowering) -> Values:
+        size = layout.size_of(_storage(_type(op.memref)))
+        if (alignment := _alignment(op) or 1) <= _MALLOC_ALIGNMENT:
+            (base,) = lowering.call("malloc", [lowering.index(size)], build.PTR)
+        else:
+            arguments = [
+                lowering.index(alignment),
+                lowering.index(layout.align_up(size, alignment)),
+            ]
+            (base,) = lowering.call("aligned_alloc", arguments, build.PTR)
+        return [lowering.emit.offset(base, _offset_in_bytes(op.memref))]
 
 
-@lowers(memref.DeallocOp)
-def _dealloc(lowering: Lowering, op: memref.DeallocOp) -> Values:
-    if is_from_descriptor(op.memref, lowering.unit.symbols):
-        raise Error("freeing a memref that came through 'llvm.emit_c_interface' is not supported")
-    base = lowering.emit.offset(lowering[op.memref], -_offset_in_bytes(op.memref))
-    return lowering.call("free", [base])
+class LowerDealloc(LowerOp):
+    """Calls `free`."""
+
+    roots = (memref.DeallocOp,)
+
+    def __init__(self, unit: Unit) -> None:
+        super().__init__(unit)
+        frees = (op for op in unit.module.walk() if isinstance(op, memref.DeallocOp))
+        self.foreign = {op for op in frees if is_from_descriptor(op.memref, unit.symbols)}
+
+    def lower(self, op: memref.DeallocOp, lowering: Lowering) -> Values:
+        if op in self.foreign:
+            raise Error(
+                "freeing a memref that came through 'llvm.emit_c_interface' is not supported"
+            )
+        base = lowering.emit.offset(lowering[op.memref], -_offset_in_bytes(op.memref))
+        return lowering.call("free", [base])
 
 
-@lowers(memref.AllocaOp)
-def _alloca(lowering: Lowering, op: memref.AllocaOp) -> Values:
+class LowerAlloca(LowerOp):
     """Unless iterations can tell them apart, they share one slot in the frame."""
-    emit, entry = lowering.emit, lowering.body.blocks[0]
-    if emit.block is not entry and can_share_slot(op, lowering.unit.symbols):
-        emit = build.Emitter(entry, before=entry.first_op, location=op.location)
-    base = emit(build.alloca(_storage(_type(op.memref)), emit.constant(1, i64), _alignment(op)))
-    return [emit.offset(base, _offset_in_bytes(op.memref))]
+
+    roots = (memref.AllocaOp,)
+
+    def __init__(self, unit: Unit) -> None:
+        super().__init__(unit)
+        slots = (op for op in unit.module.walk() if isinstance(op, memref.AllocaOp))
+        self.sharing = {op for op in slots if can_share_slot(op, unit.symbols)}
+
+    def lower(self, op: memref.AllocaOp, lowering: Lowering) -> Values:
+        emit, body = lowering.emit, op.parent_region()
+        assert body is not None
+        if emit.block is not (entry := body.blocks[0]) and op in self.sharing:
+            emit = PatternEmitter(entry, before=entry.first_op, location=op.location)
+        base = emit(build.alloca(_storage(_type(op.memref)), emit.constant(1, i64), _alignment(op)))
+        return [emit.offset(base, _offset_in_bytes(op.memref))]
 
 
-@lowers(memref.AllocaScopeOp)
-def _alloca_scope(lowering: Lowering, op: memref.AllocaScopeOp) -> Values:
-    saved = lowering.emit(llvm.StackSaveOp.create(result_types=[build.PTR]))
-    results = lowering.inline(op.scope.block)
-    lowering.emit.insert(llvm.StackRestoreOp.create(operands=[saved]))
-    return results
+class LowerAllocaScope(LowerOp):
+    """Saves the stack pointer before the region, and restores it after."""
+
+    roots = (memref.AllocaScopeOp,)
+
+    def lower(self, op: memref.AllocaScopeOp, lowering: Lowering) -> Values:
+        saved = lowering.emit(llvm.StackSaveOp.create(result_types=[build.PTR]))
+        results = lowering.inline(op.scope.block)
+        lowering.emit.insert(llvm.StackRestoreOp.create(operands=[saved]))
+        return results
 
 
-@lowers(memref.GetGlobalOp)
-def _get_global(lowering: Lowering, op: memref.GetGlobalOp) -> Values:
-    return [lowering.emit(build.address_of(op.name_.root_reference.data))]
+class LowerGetGlobal(LowerOp):
+    """The address of the symbol."""
+
+    roots = (memref.GetGlobalOp,)
+
+    def lower(self, op: memref.GetGlobalOp, lowering: Lowering) -> Values:
+        return [lowering.emit(build.address_of(op.name_.root_reference.data))]
 
 
-def lower_global(op: memref.GlobalOp) -> Operation:
+class LowerGlobal(UnitPattern):
+    """Becomes `llvm.mlir.global`."""
+
+    roots = (memref.GlobalOp,)
+
+    def rewrite(self, op: memref.GlobalOp, rewriter: Rewriter) -> None:
+        if op.parent_op() is self.unit.module:
+            with placed_at(op):
+                rewriter.replace(op, _global(op))
+
+
+def _global(op: memref.GlobalOp) -> Operation:
     lower_type(op.type)
     if not _is_contiguous(op.type) or op.type.get_offset() != 0:
         raise Error(f"a global of the type {op.type} is not supported")
@@ -159,23 +217,35 @@ def lower_global(op: memref.GlobalOp) -> Operation:
     )
 
 
-@lowers(memref.DimOp)
-def _dim(lowering: Lowering, op: memref.DimOp) -> Values:
-    emit, size = lowering.emit, lowering.index(0)
-    for dimension, extent in enumerate(_type(op.source).get_shape()):
-        is_asked = emit.compare("eq", lowering[op.index], dimension)
-        size = emit.select(is_asked, lowering.index(extent), size)
-    return [size]
+class LowerDim(LowerOp):
+    """Selects among the static sizes."""
+
+    roots = (memref.DimOp,)
+
+    def lower(self, op: memref.DimOp, lowering: Lowering) -> Values:
+        emit, size = lowering.emit, lowering.index(0)
+        for dimension, extent in enumerate(_type(op.source).get_shape()):
+            is_asked = emit.compare("eq", lowering[op.index], dimension)
+            size = emit.select(is_asked, lowering.index(extent), size)
+        return [size]
 
 
-@lowers(memref.RankOp)
-def _rank(lowering: Lowering, op: memref.RankOp) -> Values:
-    return [lowering.index(_type(op.source).get_num_dims())]
+class LowerRank(LowerOp):
+    """A constant."""
+
+    roots = (memref.RankOp,)
+
+    def lower(self, op: memref.RankOp, lowering: Lowering) -> Values:
+        return [lowering.index(_type(op.source).get_num_dims())]
 
 
-@lowers(memref.CastOp, memref.CollapseShapeOp, memref.ExpandShapeOp, memref.AssumeAlignmentOp)
-def _same_address(lowering: Lowering, op: Operation) -> Values:
-    return [lowering[op.operands[0]]] * len(op.results)
+class KeepAddress(LowerOp):
+    """A change of type that leaves the first element where it is."""
+
+    roots = (memref.CastOp, memref.CollapseShapeOp, memref.ExpandShapeOp, memref.AssumeAlignmentOp)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        return [lowering[op.operands[0]]] * len(op.results)
 
 
 def _offsets(lowering: Lowering, op: memref.SubviewOp | memref.ReinterpretCastOp) -> Values:
@@ -184,9 +254,13 @@ def _offsets(lowering: Lowering, op: memref.SubviewOp | memref.ReinterpretCastOp
     return [next(dynamic) if each == DYNAMIC_INDEX else lowering.index(each) for each in fixed]
 
 
-@lowers(memref.SubviewOp)
-def _subview(lowering: Lowering, op: memref.SubviewOp) -> Values:
-    return [element_address(lowering, op.source, _offsets(lowering, op))]
+class LowerSubview(LowerOp):
+    """The address of the element at the offsets."""
+
+    roots = (memref.SubviewOp,)
+
+    def lower(self, op: memref.SubviewOp, lowering: Lowering) -> Values:
+        return [element_address(lowering, op.source, _offsets(lowering, op))]
 
 
 def _base(lowering: Lowering, array: SSAValue) -> SSAValue:
@@ -196,41 +270,84 @@ def _base(lowering: Lowering, array: SSAValue) -> SSAValue:
     return lowering.emit.offset(lowering[array], -_offset_in_bytes(array))
 
 
-@lowers(memref.ReinterpretCastOp)
-def _reinterpret(lowering: Lowering, op: memref.ReinterpretCastOp) -> Values:
-    base, element = _base(lowering, op.source), _element(_type(op.source))
-    return [lowering.emit(build.gep(base, element, _offsets(lowering, op)))]
+class LowerReinterpretCast(LowerOp):
+    """The new offset counts from where the old one did."""
+
+    roots = (memref.ReinterpretCastOp,)
+
+    def lower(self, op: memref.ReinterpretCastOp, lowering: Lowering) -> Values:
+        base, element = _base(lowering, op.source), _element(_type(op.source))
+        return [lowering.emit(build.gep(base, element, _offsets(lowering, op)))]
 
 
-@lowers(memref.ViewOp)
-def _view(lowering: Lowering, op: memref.ViewOp) -> Values:
-    return [element_address(lowering, op.source, [lowering[op.byte_shift]])]
+class LowerView(LowerOp):
+    """The address of the byte at the shift."""
+
+    roots = (memref.ViewOp,)
+
+    def lower(self, op: memref.ViewOp, lowering: Lowering) -> Values:
+        return [element_address(lowering, op.source, [lowering[op.byte_shift]])]
 
 
-@lowers(memref.ExtractStridedMetaDataOp)
-def _metadata(lowering: Lowering, op: memref.ExtractStridedMetaDataOp) -> Values:
-    type_ = _type(op.source)
-    numbers = [type_.get_offset() or 0, *type_.get_shape(), *strides_of(type_)]
-    return [_base(lowering, op.source), *map(lowering.index, numbers)]
+class LowerMetadata(LowerOp):
+    """The base address, and constants for the offset, the sizes and the strides."""
+
+    roots = (memref.ExtractStridedMetaDataOp,)
+
+    def lower(self, op: memref.ExtractStridedMetaDataOp, lowering: Lowering) -> Values:
+        type_ = _type(op.source)
+        numbers = [type_.get_offset() or 0, *type_.get_shape(), *strides_of(type_)]
+        return [_base(lowering, op.source), *map(lowering.index, numbers)]
 
 
-@lowers(memref.ExtractAlignedPointerAsIndexOp)
-def _as_index(lowering: Lowering, op: memref.ExtractAlignedPointerAsIndexOp) -> Values:
-    return [lowering.emit(build.unary(llvm.PtrToIntOp, _base(lowering, op.source), i64))]
+class LowerPointerAsIndex(LowerOp):
+    """The bits of the base address."""
+
+    roots = (memref.ExtractAlignedPointerAsIndexOp,)
+
+    def lower(self, op: memref.ExtractAlignedPointerAsIndexOp, lowering: Lowering) -> Values:
+        return [lowering.emit(build.unary(llvm.PtrToIntOp, _base(lowering, op.source), i64))]
 
 
-@lowers(memref.CopyOp)
-def _copy(lowering: Lowering, op: memref.CopyOp) -> Values:
-    type_ = _type(op.source)
-    if _is_contiguous(type_) and _is_contiguous(_type(op.destination)):
-        if size := layout.size_of(_array(type_)):
-            addresses = lowering[op.destination], lowering[op.source]
-            lowering.emit.insert(ext.MemCpyOp(*addresses, size, layout.alignment_of(_array(type_))))
-        return ()
-    zero, one = lowering.index(0), lowering.index(1)
-    return loop_nest(
-        lowering,
-        [(zero, lowering.index(extent), one) for extent in type_.get_shape()],
-        (),
-        lambda at, _: store(lowering, load(lowering, op.source, at), op.destination, at),
-    )
+class LowerCopy(LowerOp):
+    """One `ext.memcpy` if both sides are contiguous, and otherwise a nest of loops."""
+
+    roots = (memref.CopyOp,)
+
+    def lower(self, op: memref.CopyOp, lowering: Lowering) -> Values:
+        type_ = _type(op.source)
+        if _is_contiguous(type_) and _is_contiguous(_type(op.destination)):
+            if size := layout.size_of(_array(type_)):
+                addresses = lowering[op.destination], lowering[op.source]
+                lowering.emit.insert(
+                    ext.MemCpyOp(*addresses, size, layout.alignment_of(_array(type_)))
+                )
+            return ()
+        zero, one = lowering.index(0), lowering.index(1)
+        return loop_nest(
+            lowering,
+            [(zero, lowering.index(extent), one) for extent in type_.get_shape()],
+            (),
+            lambda at, _: store(lowering, load(lowering, op.source, at), op.destination, at),
+        )
+
+
+PATTERNS = (
+    LowerGlobal,
+    LowerLoad,
+    LowerStore,
+    LowerAlloc,
+    LowerDealloc,
+    LowerAlloca,
+    LowerAllocaScope,
+    LowerGetGlobal,
+    LowerDim,
+    LowerRank,
+    KeepAddress,
+    LowerSubview,
+    LowerReinterpretCast,
+    LowerView,
+    LowerMetadata,
+    LowerPointerAsIndex,
+    LowerCopy,
+)

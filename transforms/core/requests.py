@@ -16,21 +16,19 @@ from xdsl.dialects.builtin import (
     f64,
 )
 from xdsl.ir import Attribute, Operation
-from xdsl.irdl import IRDLOperation
 from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
 from ...dialects.ext import build, layout
 from ...dialects.rules import Rules
 from .attributes import PARAMETER, PASSTHROUGH, is_accepted, is_kept
-from .lowering import FIRST_SPECIAL_ADDRESS_SPACE
+from .types import FIRST_SPECIAL_ADDRESS_SPACE
 
 _UNMET = Rules[str, Callable[[Attribute], Iterator[object]]]()
 """By an attribute's name: the parts of its value that we cannot honour."""
 
 
 def check(op: Operation) -> None:
-    """Also makes a property of each attribute that MLIR would read as one."""
     for names, are_properties in ((op.properties, True), (op.attributes, False)):
         for name, value in names.items():
             if not is_accepted(op.name, name, are_properties):
@@ -38,17 +36,6 @@ def check(op: Operation) -> None:
             if name in _UNMET and is_kept(op.name, name):
                 for part in _UNMET[name](value):
                     raise Error(f"{part} in the attribute '{name}' is not supported")
-    if op.attributes and isinstance(op, IRDLOperation):
-        _gather_properties(op)
-
-
-def _gather_properties(op: IRDLOperation) -> None:
-    """xDSL's custom syntaxes leave many of an op's properties among its other attributes."""
-    for name, definition in op.get_irdl_definition().properties.items():
-        if name in op.attributes and is_kept(op.name, name):
-            if not definition.constr.verifies(op.attributes[name]):
-                raise Error(f"the attribute '{name}' cannot be {op.attributes[name]}")
-            op.properties[name] = op.attributes.pop(name)
 
 
 @_UNMET.on("arg_attrs", "res_attrs", "ext.arg_attrs", "ext.res_attrs")

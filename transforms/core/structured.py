@@ -11,12 +11,14 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineExpr, AffineMap
 from xdsl.utils.hints import isa
 
+from ...analysis.cfg import ops_in
 from ...diagnostics import Error
 from ...dialects.linalg_bodies import body_of
+from ...ir import terminator_of
 from . import memory
 from .affine import evaluate
 from .control import loop_nest
-from .lowering import Lowering, Values, lowers
+from .lowering import Lowering, LowerOp, Values
 
 _FUNCTIONS = {math.ExpOp: llvm.FExpOp, math.LogOp: llvm.FLogOp, math.SqrtOp: llvm.FSqrtOp}
 """The bodies of `linalg.exp`, `linalg.log` and `linalg.sqrt`."""
@@ -42,6 +44,19 @@ def _trip_counts(op: Operation, maps: Sequence[AffineMap]) -> list[int]:
     return [counts[loop] for loop in sorted(counts)]
 
 
+def _indices_of(op: Operation) -> list[linalg.IndexOp]:
+    """The `linalg.index` ops that mean the loops of `op`, and not those of an op inside it."""
+    found: list[linalg.IndexOp] = []
+    pending = [op]
+    while pending:
+        for inner in (each for region in pending.pop().regions for each in ops_in(region)):
+            if isinstance(inner, linalg.IndexOp):
+                found.append(inner)
+            elif inner.regions and inner.dialect_name() != "linalg":
+                pending.append(inner)
+    return found
+
+
 def _loops(lowering: Lowering, op: Operation, maps: Sequence[AffineMap], inputs: int) -> Values:
     body = body_of(op)
     block, outputs = body.block, op.operands[inputs:]
@@ -57,9 +72,12 @@ def _loops(lowering: Lowering, op: Operation, maps: Sequence[AffineMap], inputs:
             else lowering[operand]
             for operand, at in zip(op.operands, subscripts, strict=True)
         ]
-        outer, lowering.counters = lowering.counters, counters
+        for index in _indices_of(op):
+            if 0 <= (loop := index.dim.value.data) < len(counters):
+                lowering.bind(index.results, [counters[loop]])
+                lowering.rewriter.erase(index)
         results = lowering.inline(block, elements)
-        lowering.counters = outer
+        lowering.rewriter.erase(terminator_of(block))  # The body may not be the op's own.
         for result, output, at in zip(results, outputs, subscripts[inputs:], strict=True):
             memory.store(lowering, result, output, at)
         return ()
@@ -69,9 +87,13 @@ def _loops(lowering: Lowering, op: Operation, maps: Sequence[AffineMap], inputs:
     return loop_nest(lowering, ranges, (), iteration)
 
 
-@lowers(*(op for op in Linalg.operations if issubclass(op, LinalgStructuredOperation)))
-def _structured(lowering: Lowering, op: LinalgStructuredOperation) -> Values:
-    return _loops(lowering, op, [each.data for each in op.get_indexing_maps()], len(op.inputs))
+class LowerStructured(LowerOp):
+    """Loops by the op's own indexing maps."""
+
+    roots = tuple(op for op in Linalg.operations if issubclass(op, LinalgStructuredOperation))
+
+    def lower(self, op: LinalgStructuredOperation, lowering: Lowering) -> Values:
+        return _loops(lowering, op, [each.data for each in op.get_indexing_maps()], len(op.inputs))
 
 
 def _without(dimensions: Sequence[int], rank: int) -> AffineMap:
@@ -79,30 +101,47 @@ def _without(dimensions: Sequence[int], rank: int) -> AffineMap:
     return AffineMap(rank, 0, tuple(kept))
 
 
-@lowers(linalg.BroadcastOp)
-def _broadcast(lowering: Lowering, op: linalg.BroadcastOp) -> Values:
-    rank = len(_shape(op.init))
-    maps = _without(op.dimensions.get_values(), rank), AffineMap.identity(rank)
-    return _loops(lowering, op, maps, inputs=1)
+class LowerBroadcast(LowerOp):
+    """Loops over the output, whose added dimensions the input ignores."""
+
+    roots = (linalg.BroadcastOp,)
+
+    def lower(self, op: linalg.BroadcastOp, lowering: Lowering) -> Values:
+        rank = len(_shape(op.init))
+        maps = _without(op.dimensions.get_values(), rank), AffineMap.identity(rank)
+        return _loops(lowering, op, maps, inputs=1)
 
 
-@lowers(linalg.ReduceOp)
-def _reduce(lowering: Lowering, op: linalg.ReduceOp) -> Values:
-    rank = len(_shape(op.input))
-    maps = AffineMap.identity(rank), _without(op.dimensions.get_values(), rank)
-    return _loops(lowering, op, maps, inputs=1)
+class LowerReduce(LowerOp):
+    """Loops over the input, whose reduced dimensions the output ignores."""
+
+    roots = (linalg.ReduceOp,)
+
+    def lower(self, op: linalg.ReduceOp, lowering: Lowering) -> Values:
+        rank = len(_shape(op.input))
+        maps = AffineMap.identity(rank), _without(op.dimensions.get_values(), rank)
+        return _loops(lowering, op, maps, inputs=1)
 
 
-@lowers(linalg.IndexOp)
-def _index(lowering: Lowering, op: linalg.IndexOp) -> Values:
-    if not 0 <= (loop := op.dim.value.data) < len(lowering.counters):
-        raise Error(f"there is no loop {loop} around this 'linalg.index'")
-    return [lowering.counters[loop]]
+class RefuseStrayIndex(LowerOp):
+    """One that has a loop goes with the op around it."""
+
+    roots = (linalg.IndexOp,)
+
+    def lower(self, op: linalg.IndexOp, lowering: Lowering) -> Values:
+        raise Error(f"there is no loop {op.dim.value.data} around this 'linalg.index'")
 
 
-@lowers(*_FUNCTIONS)
-def _function(lowering: Lowering, op: math.ExpOp | math.LogOp | math.SqrtOp) -> Values:
-    value = lowering[op.operand]
-    if not isinstance(value.type, AnyFloat):
-        raise Error(f"'{op.name}' cannot compute with the type {value.type}")
-    return [lowering.emit(_FUNCTIONS[type(op)](value))]
+class LowerMathFunction(LowerOp):
+    """Becomes an `llvm.intr` op."""
+
+    roots = tuple(_FUNCTIONS)
+
+    def lower(self, op: math.ExpOp | math.LogOp | math.SqrtOp, lowering: Lowering) -> Values:
+        value = lowering[op.operand]
+        if not isinstance(value.type, AnyFloat):
+            raise Error(f"'{op.name}' cannot compute with the type {value.type}")
+        return [lowering.emit(_FUNCTIONS[type(op)](value))]
+
+
+PATTERNS = (LowerStructured, LowerBroadcast, LowerReduce, RefuseStrayIndex, LowerMathFunction)
