@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from xdsl.ir import Block
 from xdsl.rewriter import InsertPoint
@@ -12,7 +12,8 @@ from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import Entry, FuncOp, Machine, Reg
 from ...ir import links
-from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting import Rewriter
+from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.edges import pruned_cfg, redirect, split_edge
 from .allocated_code import AllocatedCode
 from .allocator import allocate
@@ -23,7 +24,7 @@ from .stage import MachinePass, checked, first_instruction, last_instruction
 
 
 @dataclass
-class ApplyAllocation(Pattern):
+class ApplyAllocation(PlannedRewrite):
     """A function gets the registers, the moves and the slots that were planned for it.
 
     This is one step, since a value cannot be in SSA form at one end and in a register at the other.
@@ -33,15 +34,15 @@ class ApplyAllocation(Pattern):
     is_required = True
 
     code: AllocatedCode
-    is_done: bool = field(default=False, init=False)
 
-    def rewrite(self, op: FuncOp, rewriter: Rewriter) -> None:
-        numbering = self.code.numbering
-        if op is not numbering.function or self.is_done:
-            return
-        self.is_done = True
-        op.slots = (*op.slots, *self.code.spill_slots())
-        rewriter.notify_op_modified(op)
+    @property
+    def root(self) -> FuncOp:
+        return self.code.numbering.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        function, numbering = self.root, self.code.numbering
+        function.slots = (*function.slots, *self.code.spill_slots())
+        rewriter.notify_op_modified(function)
         moves = self.code.allocation.moves
         for node in numbering.blocks.values():
             for index in range(node.start // STEP + 1, node.end // STEP):
@@ -132,7 +133,7 @@ class AllocateRegistersPass(MachinePass):
 
 def rewrite(numbering: Numbering, allocation: Allocation, flags: int = 0) -> None:
     """Put an allocation into the function, with `flags` on each register that it chose."""
-    apply_once([ApplyAllocation(AllocatedCode(numbering, allocation, flags))], [numbering.function])
+    ApplyAllocation(AllocatedCode(numbering, allocation, flags)).apply()
 
 
 def _is_one_register(entries: tuple[Entry, ...]) -> bool:

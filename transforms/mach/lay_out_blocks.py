@@ -17,6 +17,7 @@ from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...ir import blocks_of, operands_of, ops_of, successors_of
 from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import pruned_cfg, redirect
 from .block_order import COLD, best_order
@@ -56,19 +57,24 @@ class JumpIfEdgesAgree(Pattern):
 
 
 @dataclass
-class OrderBlocks(Pattern):
+class OrderBlocks(PlannedRewrite):
     """A function's blocks are put in the planned order."""
 
     roots = (FuncOp,)
 
+    function: FuncOp
     order: list[Block]
 
-    def rewrite(self, op: FuncOp, rewriter: Rewriter) -> None:
-        region, order = op.body, [block for block in self.order if block.parent is op.body]
-        if order and order != blocks_of(region)[-len(order) :]:
-            for block in order:
+    @property
+    def root(self) -> FuncOp:
+        return self.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        region = self.function.body
+        if self.order != blocks_of(region):
+            for block in self.order:
                 region.add_block(region.detach_block(block))
-            rewriter.notify_op_modified(op)
+            rewriter.notify_op_modified(self.function)
 
 
 @dataclass
@@ -141,7 +147,7 @@ class LayOutBlocksPass(MachinePass):
         apply_once([SkipEmptyBlocks(jump_destinations(function))], _terminators(function))
         apply_once([JumpIfEdgesAgree()], _terminators(function))
         frequencies = Frequencies(pruned_cfg(function.body))
-        apply_once([OrderBlocks(best_order(frequencies))], [function])
+        OrderBlocks(function, best_order(frequencies)).apply()
         if self.duplicate_tails and apply_once(
             [DuplicateTail(frequencies)], _terminators(function)
         ):

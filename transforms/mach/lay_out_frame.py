@@ -14,6 +14,7 @@ from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import Flow, FuncOp, Instr, Machine, Slot, SlotKind
 from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.edges import join_edges, pruned_cfg
 from .frame_plan import FramePlan, plan_frame
 from .shrink_wrapping import edges_into_frame
@@ -48,7 +49,7 @@ class AddressSlots(Pattern):
 
 
 @dataclass
-class BuildFrame(Pattern):
+class BuildFrame(PlannedRewrite):
     """A function gets its prologues and its epilogues, neither of which is right alone."""
 
     roots = (FuncOp,)
@@ -57,19 +58,21 @@ class BuildFrame(Pattern):
     machine: Machine
     plan: FramePlan
 
-    def rewrite(self, op: FuncOp, rewriter: Rewriter) -> None:
-        if op is not self.plan.function or mach.FRAME_SIZE in op.attributes:
-            return
-        layout = self.plan.layout
+    @property
+    def root(self) -> FuncOp:
+        return self.plan.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        function, layout = self.root, self.plan.layout
         if size := layout.head + layout.body:
             for last in self._framed_exits():
                 rewriter.insert(self.machine.epilogue(layout), InsertPoint.before(last))
             for block in self._join_entries():
                 start = InsertPoint.before(first_instruction(block))
                 rewriter.insert(self.machine.prologue(layout), start)
-        op.slots = self.plan.slots
-        op.attributes[mach.FRAME_SIZE] = IntegerAttr(size, i64)
-        rewriter.notify_op_modified(op)
+        function.slots = self.plan.slots
+        function.attributes[mach.FRAME_SIZE] = IntegerAttr(size, i64)
+        rewriter.notify_op_modified(function)
 
     def _framed_exits(self) -> list[Instr]:
         blocks = self.plan.cfg.blocks if self.plan.framed is None else self.plan.framed
@@ -113,4 +116,4 @@ class LayOutFramePass(MachinePass):
             raise error_at(function, "a branch to the entry block would repeat the prologue")
         plan = plan_frame(function, machine, cfg, self.shrink_wrap)
         apply_once([AddressSlots(machine, plan)], plan.addressing)
-        apply_once([BuildFrame(machine, plan)], [function])
+        BuildFrame(machine, plan).apply()
