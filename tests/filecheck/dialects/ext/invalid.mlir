@@ -80,3 +80,90 @@ llvm.func @f(%x: i32) {
 
 // CHECK: the piece at 4 is empty, overlaps or is out of bounds
 "test.op"() {a = #ext.image<8, 4 = @g>} : () -> ()
+
+// -----
+
+// CHECK: a plain tensor cannot hold i128
+"test.op"() {a = #ext.plain_tensor<i128, gate 1, zeros 2>} : () -> ()
+
+// -----
+
+// CHECK: the gate cannot be negative
+"test.op"() {a = #ext.plain_tensor<i32, gate -1, zeros 2>} : () -> ()
+
+// -----
+
+// CHECK: a zero next to a zero run belongs to that run
+"test.op"() {a = #ext.plain_tensor<i32, gate 1, [1, 0], zeros 2>} : () -> ()
+
+// -----
+
+// CHECK: an atomic access to i128 is not supported
+%p = "test.op"() : () -> !llvm.ptr
+%x = ext.atomic_load acquire %p : i128
+
+// -----
+
+// CHECK: there is no atomic 'fadd' of i32
+%p = "test.op"() : () -> !llvm.ptr
+%x = "test.op"() : () -> i32
+%y = ext.atomic_update fadd seq_cst %p, %x : i32
+
+// -----
+
+// CHECK: only integers and pointers are compared and exchanged
+%p = "test.op"() : () -> !llvm.ptr
+%x = "test.op"() : () -> f32
+%y = ext.compare_exchange seq_cst %p, %x, %x : f32
+
+// -----
+
+// CHECK: fadd is not defined on these types
+%x = "test.op"() : () -> vector<4xi32>
+%y = ext.vector fadd(%x, %x) : (vector<4xi32>, vector<4xi32>) -> vector<4xi32>
+
+// -----
+
+// CHECK: lane needs a constant from 0 to 3
+%x = "test.op"() : () -> vector<4xi32>
+%four = llvm.mlir.constant(4 : i32) : i32
+%y = ext.vector lane(%x, %four) : (vector<4xi32>, i32) -> i32
+
+// -----
+
+// CHECK: a switch needs a default and one successor for each case
+llvm.func @f(%x: i32) {
+  "ext.switch"(%x) [^a, ^a] <{case_values = array<i64: 1, 2>, argument_counts = array<i32: 0, 0>}> : (i32) -> ()
+^a:
+  llvm.return
+}
+
+// -----
+
+// CHECK: the argument counts do not match the operands
+llvm.func @f(%x: i32) {
+  "ext.switch"(%x) [^a, ^a] <{case_values = array<i64: 1>, argument_counts = array<i32: 0, 1>}> : (i32) -> ()
+^a:
+  llvm.return
+}
+
+// -----
+
+// CHECK: a case value is no signed i8
+llvm.func @f(%x: i8) {
+  "ext.switch"(%x) [^a, ^a] <{case_values = array<i64: 128>, argument_counts = array<i32: 0, 0>}> : (i8) -> ()
+^a:
+  llvm.return
+}
+
+// -----
+
+// CHECK: smin takes 2 of its result's type
+%x = "test.op"() : () -> i32
+%y = ext.intrinsic smin(%x) : i32
+
+// -----
+
+// CHECK: bswap needs an even number of bytes
+%x = "test.op"() : () -> i8
+%y = ext.intrinsic bswap(%x) : i8

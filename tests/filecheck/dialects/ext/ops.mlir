@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s | xdsl-opt --print-op-generic | xdsl-opt | filecheck %s
+// RUN: ROUNDTRIP
 
 // CHECK: @a(#ext.plain_tensor<i32, gate 1, [1, 2, 3, 0, 4], zeros 3>)
 llvm.mlir.global internal @a(#ext.plain_tensor<i32, gate 1, [1, 2, 3, 0, 4], zeros 3>) : !llvm.array<4 x !llvm.array<2 x i32>>
@@ -27,6 +27,8 @@ llvm.func @ops(%x: i32, %y: f32, %n: i64, %byte: i8, ...) {
   %k = ext.mul_integrated msub(%x, %m, %x) : i32
   // CHECK-NEXT: %l = ext.intrinsic smin(%x, %k) : i32
   %l = ext.intrinsic smin(%x, %k) : i32
+  // CHECK-NEXT: %frozen = ext.freeze %l : i32
+  %frozen = ext.freeze %l : i32
   // CHECK-NEXT: %i = ext.fptosi %y : f32 to i32
   %i = ext.fptosi %y : f32 to i32
   // CHECK-NEXT: %u = ext.fptoui %y : f32 to i64

@@ -55,3 +55,132 @@ hir.func @"A.f()V"() {
 ^unwind:
   hir.unwind
 }
+
+// -----
+
+// CHECK: hir.string needs a subject
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %s = "hir.string"() : () -> !hir.ref
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.monitor_enter needs a position
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %token = hir.proven %a : (!hir.ref) -> !hir.token<nonnull>
+  hir.monitor_enter %a, %token
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.native_call has at most one result
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %x, %y = hir.native_call "f" : () -> (i32, i32)
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.base needs !hir.ref where it has i32
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %base = "hir.base"(%i) : (i32) -> !hir.base
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.check_null has 2 edges
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %token = "hir.check_null"(%a) [^unwind] : (!hir.ref) -> !hir.token<nonnull>
+^unwind:
+  hir.unwind
+}
+
+// -----
+
+// CHECK: the argument counts do not match the operands
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %token = "hir.check_null"(%a) [^next, ^unwind] <{argument_counts = array<i32: 2, 0>}> : (!hir.ref) -> !hir.token<nonnull>
+^next:
+  llvm.return
+^unwind:
+  hir.unwind
+}
+
+// -----
+
+// CHECK: hir.rem is defined on i32 and i64
+hir.func @"A.f(B)V"(%b: i8) {
+  %token = hir.proven %b : (i8) -> !hir.token<nonzero>
+  %r = hir.rem %b, %b, %token : i8
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.to_integer takes f32 or f64 to i32 or i64
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %n = hir.to_integer %i : i32, i64
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.proven gives one token
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %n = hir.proven %i : (i32) -> i32
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.load needs an address and the token of its check
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %field = hir.static_address "A.x:I"
+  %x = hir.load "A.x:I" %field, %i : i32, i32
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.exception belongs in a dispatch node
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %e = hir.exception
+  llvm.return
+}
+
+// -----
+
+// CHECK: hir.load of A.y:I has the address of A.x:I
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  %token = hir.proven %a : (!hir.ref) -> !hir.token<nonnull>
+  %base = hir.base %a
+  %field = hir.field_address "A.x:I" %base
+  %y = hir.load "A.y:I" %field, %token : i32, !hir.token<nonnull>
+  llvm.return
+}
+
+// -----
+
+// CHECK: a method needs a body
+"hir.func"() <{sym_name = "A.f()V", function_type = () -> ()}> ({}) : () -> ()
+
+// -----
+
+// CHECK: the entry block's arguments must be the method's parameters
+"hir.func"() <{sym_name = "A.f(I)V", function_type = (i32) -> ()}> ({
+  llvm.return
+}) : () -> ()
+
+// -----
+
+// CHECK: hir.call_virtual needs a receiver and the token of its null check
+hir.func @"A.f(LA;I)V"(%a: !hir.ref, %i: i32) {
+  hir.call_virtual "A.g()V" %a : (!hir.ref) -> () to ^next else ^unwind at 0
+^next:
+  llvm.return
+^unwind:
+  hir.unwind
+}
