@@ -34,9 +34,11 @@ from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, MemoryReadEffect, MemoryWriteEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ..canonicalization import HasCanonicalForms
+
 
 class _Conversion(IRDLOperation):
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), HasCanonicalForms())
     assembly_format = "$arg attr-dict `:` type($arg) `to` type($result)"
 
     def __init__(self, arg: SSAValue, result_type: Attribute) -> None:
@@ -82,7 +84,7 @@ class FreezeOp(IRDLOperation):
     T: ClassVar = VarConstraint("T", AnyAttr())
     arg = operand_def(T)
     result = result_def(T)
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), HasCanonicalForms())
     assembly_format = "$arg attr-dict `:` type($result)"
 
     def __init__(self, arg: SSAValue) -> None:

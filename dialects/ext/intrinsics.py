@@ -25,6 +25,8 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ..canonicalization import HasCanonicalForms
+
 
 class Intrinsic(StrEnum):
     """Each means what LLVM's intrinsic of its name means, and none gives poison.
@@ -91,7 +93,7 @@ class IntrinsicOp(IRDLOperation):
     args = var_operand_def()
     result = result_def()
     kind = prop_def(IntrinsicAttr)
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), HasCanonicalForms())
 
     def __init__(self, intrinsic: Intrinsic, *args: SSAValue) -> None:
         kind = _ATTRIBUTES[intrinsic]

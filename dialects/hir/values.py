@@ -12,6 +12,7 @@ from xdsl.irdl import irdl_op_definition, traits_def
 from xdsl.traits import NoMemoryEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ..canonicalization import HasCanonicalForms
 from .form import Form, Op, T, U
 from .types import ADDRESS, BASE, REF, TOKENS, Fact, TokenType
 
@@ -19,7 +20,7 @@ NONNULL = TOKENS[Fact.NONNULL]
 
 
 class PureOp(Op):
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), HasCanonicalForms())
 
 
 @irdl_op_definition

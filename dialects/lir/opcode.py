@@ -222,6 +222,18 @@ class X86Instr(Instr):
         fields[start : start + 4] = memory
         self.set_fields(fields)
 
+    @property
+    def is_anchored(self) -> bool:
+        return super().is_anchored or (self.opcode.status.writes and self._are_flags_read())
+
+    def _are_flags_read(self) -> bool:
+        op = self.next_op
+        while op is not None:
+            if isinstance(op, X86Instr) and op.opcode.status is not Flags.KEEPS:
+                return op.opcode.status is Flags.READS
+            op = op.next_op
+        return False
+
     def become(self, op_class: type[X86Instr], *fields: Field) -> None:
         """Turn into another instruction, keeping attributes and any result among `fields`."""
         self.__class__ = op_class  # pyright: ignore[reportAttributeAccessIssue]

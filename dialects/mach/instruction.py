@@ -21,6 +21,7 @@ from xdsl.traits import EffectInstance, IsTerminator, MemoryEffect, MemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
 from ...ir import operands_of, successors_of
+from ..canonicalization import HasCanonicalForms
 from . import syntax
 from .fields import DEF, Entry, Field, Flagged, Opaque, Reg, Slot, Symbol, Value
 from .form import Form, Numbers, Words, form_of, numbers_of, parse_entry, print_entry, words_of
@@ -293,6 +294,14 @@ class Instr(Operation):
                 return Effect.UNKNOWN
         return opcode.effect
 
+    @property
+    def is_anchored(self) -> bool:
+        """Something may rely on this very op, through what neither its row nor its fields say.
+
+        An attribute can make a load stand for a null check, for one.
+        """
+        return bool(self.attributes)
+
     def verify_(self) -> None:
         opcode, properties = self.opcode, self.properties
         form = properties.get("form")
@@ -354,15 +363,16 @@ _XDSL_EFFECTS: dict[Effect, frozenset[EffectInstance] | None] = {
 
 
 class InstanceEffects(MemoryEffect):
-    """Tells xDSL's own passes what `Instr.effect` says."""
+    """Tells xDSL's own passes what `Instr.effect` says, and keeps them from anchored ops."""
 
     @classmethod
     def get_effects(cls, op: Operation) -> AbstractSet[EffectInstance] | None:
-        return _XDSL_EFFECTS[cast(Instr, op).effect]
+        assert isinstance(op, Instr)
+        return None if op.is_anchored else _XDSL_EFFECTS[op.effect]
 
 
 _TRAITS = {
-    False: traits_def(InstanceEffects()),
+    False: traits_def(InstanceEffects(), HasCanonicalForms()),
     True: traits_def(InstanceEffects(), IsTerminator()),
 }
 
