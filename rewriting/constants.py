@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import IntegerType
@@ -84,14 +85,15 @@ def _key(number: Number, type_: Attribute) -> object:
     return number or repr(float(number)), type_
 
 
+_Pool = TypeVar("_Pool", bound=ConstantPool)
 _POOLS = WeakKeyDictionary[Rewriter, ConstantPool]()
 
 
-def pool_around(op: Operation, rewriter: Rewriter) -> ConstantPool:
+def pool_around(op: Operation, rewriter: Rewriter, kind: type[_Pool] = ConstantPool) -> _Pool:
     """The pool of the region that holds `op`, kept for as long as `rewriter` works there."""
     region = op.parent_region()
     assert region is not None
     pool = _POOLS.get(rewriter)
-    if pool is None or pool.region is not region:
-        pool = _POOLS[rewriter] = ConstantPool(region)
+    if not isinstance(pool, kind) or pool.region is not region:
+        pool = _POOLS[rewriter] = kind(region)
     return pool

@@ -15,7 +15,7 @@ from ..analysis import cfg
 from ..dialects import interfaces
 from ..dialects.interfaces import EXIT, Exit
 from .ssa.edit.edges import erase_blocks
-from .ssa.simplify_cfg import bypass_empty_block
+from .ssa.simplify_cfg import bypass_empty_blocks
 
 
 class NodeKind(Enum):
@@ -129,5 +129,4 @@ def remove_unreachable_nodes(region: Region) -> None:
 
 def remove_empty_nodes(region: Region) -> None:
     """Bypass the blocks that hold only a jump, but for the entry and dispatch nodes."""
-    for block in list(region.blocks)[:0:-1]:
-        bypass_empty_block(block)
+    bypass_empty_blocks(list(region.blocks))

@@ -11,20 +11,61 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
-from xdsl.passes import ModulePass
 
-from ...analysis.cfg import regions_in
+from ...analysis.cfg import CFG, regions_in
 from ...dialects.interfaces import branch_of, effects_of, functions_in
 from ...ir import operands_of, ops_of, successors_of
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...rewriting.rewriter import is_dead
 from .edit.edges import has_known_edges, keep_arguments, pruned_cfg
-from .edit.ops import erase
+
+
+@dataclass
+class DeadCode:
+    """What no effect in a region depends on."""
+
+    region: Region
+    ops: list[Operation]
+    """In reverse postorder."""
+    live_arguments: dict[Block, list[int]]
+    """For each block that has a dead argument, the positions of the others."""
+
+
+class EraseDeadOp(Pattern):
+    """Erases an op that nothing uses and that has no effect, and then what fed only it."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if is_dead(op):
+            operands = operands_of(op)
+            rewriter.erase(op)
+            rewriter.erase_if_dead(operands)
+
+
+@dataclass
+class DropDeadArguments(Pattern):
+    """Drops dead block arguments, with the ops that use them.
+
+    They may feed each other around a loop, so none can go before the rest.
+    """
+
+    dead: DeadCode
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op is not self.dead.region.parent or not self.dead.live_arguments:
+            return
+        keep_arguments(self.dead.live_arguments)
+        self.dead.live_arguments = {}
+        for each in self.dead.ops:
+            if each.parent is not None:
+                rewriter.erase(each, safe_erase=False)
 
 
 @dataclass(frozen=True)
-class DeadCodePass(ModulePass):
+class DeadCodePass(PatternPass):
     """Remove unreachable blocks, and the ops and block arguments that no effect depends on."""
 
     name = "ssa-dce"
+    patterns = (EraseDeadOp, DropDeadArguments)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_in(op):
@@ -34,11 +75,19 @@ class DeadCodePass(ModulePass):
 
 
 def remove_dead_code(region: Region) -> None:
-    blocks = pruned_cfg(region).blocks
+    dead = find_dead_code(pruned_cfg(region))
+    if dead.ops:
+        apply_once([EraseDeadOp()], reversed(dead.ops))
+    if dead.live_arguments:
+        assert region.parent is not None
+        apply_once([DropDeadArguments(dead)], [region.parent])
+
+
+def find_dead_code(cfg: CFG) -> DeadCode:
     removable: list[Operation] = []
     pending: list[SSAValue] = []
     incoming: dict[int, list[list[SSAValue]]] = {}
-    for block in blocks:
+    for block in cfg.blocks:
         *body, last = ops_of(block)
         for op in body:
             if not op.regions and effects_of(op).removable:
@@ -68,14 +117,11 @@ def remove_dead_code(region: Region) -> None:
             pending += [arguments[value.index] for arguments in incoming.get(id(value.block), ())]
 
     kept: dict[Block, list[int]] = {}
-    for block in blocks[1:]:
+    for block in cfg.blocks[1:]:
         positions = [argument.index for argument in block.args if id(argument) in live]
         if len(positions) < len(block.args):
             kept[block] = positions
-    keep_arguments(kept)
-    for op in removable:
-        if id(op) not in live:
-            erase(op)
+    return DeadCode(cfg.region, [op for op in removable if id(op) not in live], kept)
 
 
 def _inputs(op: Operation) -> list[SSAValue] | tuple[SSAValue, ...]:

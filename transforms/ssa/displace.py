@@ -3,50 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.aliasing import without_constant
+from ...analysis.cfg import CFG
 from ...analysis.dominators import DominatorTree
-from ...dialects.interfaces import ACCESS, OFFSET, Inexpressible
-from ...ir import operands_of, ops_of, users_of
-from .edit.builder import Builder
+from ...dialects.interfaces import ACCESS, OFFSET
+from ...ir import block_of, operands_of, ops_of, users_of
+from ...rewriting import Pattern, Rewriter, apply_once
+from .edit.builder import builder_before
 from .edit.edges import pruned_cfg
-from .edit.ops import erase_if_dead, replace
 from .function_pass import FunctionPass
 
 
 @dataclass(frozen=True)
-class DisplacePass(FunctionPass):
-    """Address `a[i + c]` as a constant distance from `a[i]`, if that is at most `reach` bytes.
-
-    It is done where neighbouring elements then share an address, or the sum has no other use.
-    """
-
-    name = "ssa-displace"
-
-    reach: int = 256
-
-    def run(self, function: Operation) -> None:
-        region = function.regions[0]
-        cfg = pruned_cfg(region)
-        rows: dict[Hashable, list[_Element]] = {}
-        for op in (op for block in cfg.blocks for op in ops_of(block)):
-            if (element := _element(op)) is not None and abs(element.distance) <= self.reach:
-                rows.setdefault((element.base, element.index, element.scale), []).append(element)
-        if not any(each.distance for row in rows.values() for each in row):
-            return
-        tree, builder = DominatorTree(cfg), Builder(region)
-        for row in rows.values():
-            if len({each.distance for each in row}) > 1 or row[0].frees_sum:
-                with suppress(Inexpressible):
-                    _share(row, tree, builder)
-
-
-@dataclass(frozen=True)
-class _Element:
+class Element:
     """`op` gives `base + index * scale + distance`."""
 
     op: Operation
@@ -57,7 +30,81 @@ class _Element:
     frees_sum: bool
 
 
-def _element(op: Operation) -> _Element | None:
+@dataclass
+class Neighbours:
+    """Elements that differ only in their distance, and that the first of them dominates."""
+
+    first: Element
+    address: SSAValue | None = None
+    """Of `base + index * scale`, once it is made."""
+
+
+@dataclass
+class DisplaceFromNeighbour(Pattern):
+    """Computes an element's address as a constant distance from one that its neighbours share."""
+
+    plan: dict[Operation, tuple[Element, Neighbours]]
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return OFFSET[op_class] is not None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op not in self.plan:
+            return
+        element, neighbours = self.plan[op]
+        first, shared = neighbours.first, neighbours.address
+        if shared is None or block_of(shared) is None:
+            if first.op.parent is None:
+                return
+            shared = builder_before(first.op, rewriter).offset(first.base, first.index, first.scale)
+        address = builder_before(op, rewriter).offset(shared, element.distance)
+        neighbours.address = shared
+        operands = operands_of(op)
+        rewriter.replace(op, (), [address])
+        rewriter.erase_if_dead(operands)
+
+
+@dataclass(frozen=True)
+class DisplacePass(FunctionPass):
+    """Address `a[i + c]` as a constant distance from `a[i]`, if that is at most `reach` bytes.
+
+    It is done where neighbouring elements then share an address, or the sum has no other use.
+    """
+
+    name = "ssa-displace"
+    patterns = (DisplaceFromNeighbour,)
+
+    reach: int = 256
+
+    def run(self, function: Operation) -> None:
+        if plan := find_neighbours(pruned_cfg(function.regions[0]), self.reach):
+            apply_once([DisplaceFromNeighbour(plan)], plan)
+
+
+def find_neighbours(cfg: CFG, reach: int) -> dict[Operation, tuple[Element, Neighbours]]:
+    rows: dict[Hashable, list[Element]] = {}
+    for op in (op for block in cfg.blocks for op in ops_of(block)):
+        if (element := _element(op)) is not None and abs(element.distance) <= reach:
+            rows.setdefault((element.base, element.index, element.scale), []).append(element)
+    if not any(each.distance for row in rows.values() for each in row):
+        return {}
+    tree = DominatorTree(cfg)
+    plan: dict[Operation, tuple[Element, Neighbours]] = {}
+    for row in rows.values():
+        if len({each.distance for each in row}) == 1 and not row[0].frees_sum:
+            continue
+        # The row is in reverse postorder, so what dominates an element has come before it.
+        neighbours = Neighbours(row[0])
+        for element in row:
+            home, block = neighbours.first.op.parent, element.op.parent
+            assert home is not None and block is not None
+            if not tree.dominates(home, block):
+                neighbours = Neighbours(element)
+            plan[element.op] = element, neighbours
+    return plan
+
+
+def _element(op: Operation) -> Element | None:
     describe = OFFSET[type(op)]
     offset = None if describe is None else describe(op)
     if offset is None or len(offset.terms) != 1:
@@ -67,19 +114,4 @@ def _element(op: Operation) -> _Element | None:
     ((subscript, scale),) = offset.terms
     index, addend = without_constant(subscript)
     frees_sum = bool(addend) and subscript.has_one_use()
-    return _Element(op, offset.base, index, scale, offset.constant + addend * scale, frees_sum)
-
-
-def _share(row: list[_Element], tree: DominatorTree, builder: Builder) -> None:
-    """The row is in reverse postorder, so what dominates an element has come before it."""
-    shared, home = None, None
-    for element in row:
-        op, block = element.op, element.op.parent
-        if block is None:
-            continue
-        builder.before(op)
-        if shared is None or home is None or not tree.dominates(home, block):
-            shared, home = builder.offset(element.base, element.index, element.scale), block
-        operands = operands_of(op)
-        replace(op, (builder.offset(shared, element.distance),))
-        erase_if_dead(operands)
+    return Element(op, offset.base, index, scale, offset.constant + addend * scale, frees_sum)

@@ -8,29 +8,134 @@ x really has, since a smaller m is cheaper to load and less often overflows.
 
 from __future__ import annotations
 
-from contextlib import suppress
+from abc import abstractmethod
 from dataclasses import dataclass
 from itertools import count
 
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.cfg import ops_in
 from ...analysis.folding import exact_log2, trailing_zeros, unsigned
 from ...analysis.integers import IntegerFacts
 from ...analysis.ranges import Range
-from ...dialects.interfaces import Inexpressible, integer_of, integer_type, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
-from ...ir import successors_of, users_of
-from .edit.builder import Builder
-from .edit.ops import erase_if_dead, replace_uses, set_operand
-from .range_pass import RangePass
+from ...dialects.interfaces import integer_of, integer_type, operator_of, width_of
+from ...ir import is_unused, operands_of, successors_of, users_of
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once, current_rewriter
+from .edit.builder import Builder, builder_before
+from .function_pass import plain_functions
+from .ranges import program_facts
 
 _DIVISIONS = (Op.SDIV, Op.UDIV, Op.SREM, Op.UREM)
 _WORD = 64
 
 
 @dataclass(frozen=True)
-class DividePass(RangePass):
+class Division:
+    """A quotient or a remainder of `x`, which is from `low` to `high`, by a constant."""
+
+    result: SSAValue
+    x: SSAValue
+    low: int
+    high: int
+    width: int
+    size: int
+    """Of the divisor, without its sign. At least two."""
+    is_divisor_negative: bool
+    is_signed: bool
+    is_remainder: bool
+
+    def with_sign(self, quotient: SSAValue, b: Builder) -> SSAValue:
+        """The quotient by the divisor, from that by its size."""
+        return b.compute(Op.SUB, 0, quotient) if self.is_divisor_negative else quotient
+
+
+@dataclass
+class _Expansion(Pattern):
+    facts: IntegerFacts
+
+    @abstractmethod
+    def expand(self, d: Division, b: Builder) -> SSAValue | None: ...
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if (division := _division(op, self.facts)) is None:
+            return
+        if (value := self.expand(division, builder_before(op, rewriter))) is not None:
+            rewriter.replace_all_uses_with(division.result, value)
+            rewriter.erase_if_dead(op.results)
+
+
+class MaskRemainder(_Expansion):
+    """A remainder by a power of two is the low bits of a number that is not negative."""
+
+    def expand(self, d: Division, b: Builder) -> SSAValue | None:
+        if d.is_remainder and exact_log2(d.size) is not None and d.low >= 0:
+            return b.compute(Op.AND, d.x, d.size - 1)
+        return None
+
+
+class MaskComparedRemainder(_Expansion):
+    """The low bits and the sign tell whether such a remainder is zero, or a positive constant."""
+
+    def expand(self, d: Division, b: Builder) -> SSAValue | None:
+        if not d.is_remainder or exact_log2(d.size) is None or d.low >= 0:
+            return None
+        users = users_of(d.result)
+        if any(operator_of(user) not in (Op.EQ, Op.NE) for user in users):
+            return None
+        compared = {user: integer_of(user.operands[1]) for user in users}
+        if any(number is None or number < 0 for number in compared.values()):
+            return None
+        if not any(compared.values()):
+            return b.compute(Op.AND, d.x, d.size - 1)
+        # A positive remainder needs a positive dividend, so its test keeps the sign bit.
+        for user, number in compared.items():
+            if number == 0:
+                current_rewriter().set_operand(user, 0, b.compute(Op.AND, d.x, d.size - 1))
+        return b.compute(Op.AND, d.x, 1 << (d.width - 1) | d.size - 1)
+
+
+class ShiftByPowerOfTwo(_Expansion):
+    """Divides by a power of two with a shift, which a bias makes round toward zero."""
+
+    def expand(self, d: Division, b: Builder) -> SSAValue | None:
+        if (power := exact_log2(d.size)) is None:
+            return None
+        biased = d.x if d.low >= 0 else _biased(d.x, power, b)
+        if d.is_remainder:
+            return b.compute(Op.SUB, d.x, b.compute(Op.AND, biased, -d.size))
+        return d.with_sign(b.compute(Op.ASHR if d.is_signed else Op.LSHR, biased, power), b)
+
+
+class SubtractDivisorOnce(_Expansion):
+    """The remainder of a number below twice the divisor takes at most one subtraction."""
+
+    def expand(self, d: Division, b: Builder) -> SSAValue | None:
+        if d.is_remainder and d.low >= 0 and d.size <= d.high < min(2 * d.size, 1 << (d.width - 1)):
+            reduced = b.compute(Op.SUB, d.x, d.size)
+            return b.compute(Op.SELECT, b.compute(Op.SLT, reduced, 0), d.x, reduced)
+        return None
+
+
+@dataclass
+class MultiplyByReciprocal(_Expansion):
+    """Divides by any other constant with a multiplication."""
+
+    takes_negative: bool = True
+
+    def expand(self, d: Division, b: Builder) -> SSAValue | None:
+        if exact_log2(d.size) is not None or (d.low < 0 and not self.takes_negative):
+            return None
+        quotient = _by_reciprocal(d.x, d.size, d.low, d.high, b)
+        if d.is_remainder:
+            return b.compute(Op.SUB, d.x, b.compute(Op.MUL, quotient, d.size))
+        return d.with_sign(quotient, b)
+
+
+@dataclass(frozen=True)
+class DividePass(PatternPass):
     """Replace division and remainder by a constant with shifts and multiplications.
 
     With `multiply=false`, only the forms without a multiplication are used. With
@@ -38,76 +143,64 @@ class DividePass(RangePass):
     """
 
     name = "ssa-divide"
+    patterns = (
+        MaskRemainder,
+        MaskComparedRemainder,
+        ShiftByPowerOfTwo,
+        SubtractDivisorOnce,
+        MultiplyByReciprocal,
+    )
 
     multiply: bool = True
     negative: bool = True
 
-    def wants(self, function: Operation) -> bool:
-        return any(map(_divides_by_constant, ops_in(function.regions[0])))
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        functions = plain_functions(op)
+        if not (dividing := [function for function in functions if _divisions_in(function)]):
+            return
+        program = program_facts(op, functions)
+        for function in dividing:
+            apply_once(self._expansions(program.of(function)), _divisions_in(function))
 
-    def run(self, function: Operation, facts: IntegerFacts) -> None:
-        region = function.regions[0]
-        builder = Builder(region)
-        for op in filter(_divides_by_constant, list(ops_in(region))):
-            known = facts.operands(op)
-            bounds = known[0].range if known else Range.full(width_of(op.results[0].type) or 1)
-            with suppress(Inexpressible):
-                if (value := self._expand(op, bounds, builder.before(op))) is not None:
-                    replace_uses(op.results[0], value)
-                    erase_if_dead(op.results)
-
-    def _expand(self, op: Operation, bounds: Range, b: Builder) -> SSAValue | None:
-        operator, x = operator_of(op), op.operands[0]
-        is_signed, is_remainder = operator in (Op.SDIV, Op.SREM), operator in (Op.SREM, Op.UREM)
-        divisor = integer_of(op.operands[1]) or 0
-        size = abs(divisor) if is_signed else unsigned(divisor, bounds.width)
-        low, high = (bounds.low, bounds.high) if is_signed else bounds.unsigned
-        if size < 2 or (is_signed and divisor == Range.full(bounds.width).low):
-            return None
-        if is_remainder and (short := _short_remainder(op, size, low, high, b)) is not None:
-            return short
-        if (power := exact_log2(size)) is not None:
-            shifted = x if low >= 0 else _biased(x, power, b)
-            if is_remainder:
-                return b.compute(Op.SUB, x, b.compute(Op.AND, shifted, -size))
-            quotient = b.compute(Op.ASHR if is_signed else Op.LSHR, shifted, power)
-        elif not self.multiply or (low < 0 and not self.negative):
-            return None
-        elif is_remainder and low >= 0 and size <= high < min(2 * size, 1 << (bounds.width - 1)):
-            reduced = b.compute(Op.SUB, x, size)
-            return b.compute(Op.SELECT, b.compute(Op.SLT, reduced, 0), x, reduced)
-        else:
-            quotient = _by_reciprocal(x, size, low, high, b)
-        if is_remainder:
-            return b.compute(Op.SUB, x, b.compute(Op.MUL, quotient, size))
-        return b.compute(Op.SUB, 0, quotient) if is_signed and divisor < 0 else quotient
+    def _expansions(self, facts: IntegerFacts) -> list[Pattern]:
+        shifts = [MaskRemainder(facts), MaskComparedRemainder(facts), ShiftByPowerOfTwo(facts)]
+        others = [SubtractDivisorOnce(facts), MultiplyByReciprocal(facts, self.negative)]
+        return [*shifts, *others] if self.multiply else [*shifts]
 
 
-def _divides_by_constant(op: Operation) -> bool:
-    if operator_of(op) not in _DIVISIONS or successors_of(op) or not integer_of(op.operands[1]):
-        return False
-    return 1 < (width_of(op.results[0].type) or 0) <= _WORD
+def _divisions_in(function: Operation) -> list[Operation]:
+    return [op for op in ops_in(function.regions[0]) if _constant_divisor(op)]
 
 
-def _short_remainder(op: Operation, size: int, low: int, high: int, b: Builder) -> SSAValue | None:
-    x, (result,) = op.operands[0], op.results
-    if exact_log2(size) is None:
+def _constant_divisor(op: Operation) -> int | None:
+    if operator_of(op) not in _DIVISIONS or successors_of(op):
         return None
-    if low >= 0:
-        return b.compute(Op.AND, x, size - 1)
-    users = users_of(result)
-    if any(operator_of(user) not in (Op.EQ, Op.NE) for user in users):
+    _, divisor, *_ = operands_of(op)
+    return integer_of(divisor) if 1 < (width_of(divisor.type) or 0) <= _WORD else None
+
+
+def _division(op: Operation, facts: IntegerFacts) -> Division | None:
+    if not (divisor := _constant_divisor(op)) or is_unused(op):
         return None
-    compared = [integer_of(user.operands[1]) for user in users]
-    if all(number == 0 for number in compared):
-        return b.compute(Op.AND, x, size - 1)
-    if all(number is not None and number >= 0 for number in compared):
-        # A positive remainder needs a positive dividend, so its test keeps the sign bit.
-        for user, number in zip(users, compared, strict=True):
-            if number == 0:
-                set_operand(user, 0, b.compute(Op.AND, x, size - 1))
-        return b.compute(Op.AND, x, 1 << ((width_of(x.type) or 1) - 1) | size - 1)
-    return None
+    operator, (x, *_), (result,) = operator_of(op), operands_of(op), op.results
+    full = Range.full(width_of(x.type) or 1)
+    bounds = known[0].range if (known := facts.operands(op)) else full
+    is_signed = operator in (Op.SDIV, Op.SREM)
+    size = abs(divisor) if is_signed else unsigned(divisor, full.width)
+    if size < 2 or (is_signed and divisor == full.low):
+        return None
+    low, high = (bounds.low, bounds.high) if is_signed else bounds.unsigned
+    return Division(
+        result,
+        x,
+        low,
+        high,
+        full.width,
+        size,
+        is_divisor_negative=is_signed and divisor < 0,
+        is_signed=is_signed,
+        is_remainder=operator in (Op.SREM, Op.UREM),
+    )
 
 
 def _biased(x: SSAValue, power: int, b: Builder) -> SSAValue:
@@ -133,7 +226,8 @@ def _by_reciprocal(x: SSAValue, divisor: int, low: int, high: int, b: Builder) -
     multiplier, shift = _reciprocal(divisor, low, high)
     is_small = high < 1 << (width - 1)
     wide = b.resize(x, word, Op.SEXT if is_small else Op.ZEXT)
-    if magnitude * multiplier < 1 << (_WORD - (low < 0)) and shift < _WORD:
+    product_bits = _WORD - 1 if low < 0 else _WORD
+    if magnitude * multiplier < 1 << product_bits and shift < _WORD:
         product = b.compute(Op.MUL, wide, multiplier)
         quotient = b.compute(Op.ASHR if low < 0 else Op.LSHR, product, shift)
     elif low < 0:

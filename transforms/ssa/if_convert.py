@@ -8,20 +8,62 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.cfg import Edge, edges_from, only_edge_into
 from ...dialects.interfaces import (
+    BRANCH,
+    Conditional,
     Operator,
     drop_promises,
     effects_of,
-    is_conditional,
     is_jump,
     operator_of,
+    vocabulary_of,
 )
-from ...ir import ops_of, terminator_of
-from .edit.builder import Builder
+from ...ir import operands_of, ops_of, terminator_of
+from ...rewriting import Pattern, Rewriter, apply_once
+from .edit.builder import builder_before
 from .edit.edges import erase_blocks, merge_into_predecessor, pruned_cfg, set_terminator
 from .edit.ops import move_before
 from .function_pass import FunctionPass
 
 _SLOW = frozenset(map(Operator, ("sdiv", "udiv", "srem", "urem", "fdiv")))
+
+
+@dataclass
+class SelectBetweenArms(Pattern):
+    """Replaces a branch whose arms meet at once with both arms, and a select of each result."""
+
+    budget: int
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return isinstance(BRANCH[op_class], Conditional)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        block = op.parent
+        assert block is not None
+        then, otherwise = map(_arm, edges_from(block))
+        if (join := then.last.target) is not otherwise.last.target:
+            return
+        pairs = list(zip(then.last.arguments, otherwise.last.arguments, strict=True))
+        differing = [first for first, second in pairs if first is not second]
+        moved = then.ops + otherwise.ops
+        if len(moved) + len(differing) > self.budget or not all(map(_is_cheap, moved)):
+            return
+        if not all(vocabulary_of(op).can_select(value.type) for value in differing):
+            return
+        for each in moved:
+            drop_promises(each)
+            move_before(each, op)
+        condition, *_ = operands_of(op)
+        builder = builder_before(op, rewriter)
+        values: list[SSAValue] = [
+            first if first is second else builder.compute(Operator.SELECT, condition, first, second)
+            for first, second in pairs
+        ]
+        set_terminator(block, builder.vocabulary.jump(join, values))
+        erase_blocks(arm.block for arm in (then, otherwise) if arm.block is not None)
+        # A short join may complete an arm of an enclosing `if`.
+        is_short = join is not block and len(ops_of(join)) <= self.budget
+        if is_short and (edge := only_edge_into(join)) is not None:
+            merge_into_predecessor(edge)
 
 
 @dataclass(frozen=True)
@@ -32,44 +74,14 @@ class IfConversionPass(FunctionPass):
     """
 
     name = "ssa-if-convert"
+    patterns = (SelectBetweenArms,)
 
     budget: int = 3
 
     def run(self, function: Operation) -> None:
-        region = function.regions[0]
-        builder = Builder(region)
-        for block in pruned_cfg(region).postorder:
-            if block.parent is not None and is_conditional(block.last_op):
-                self._convert(block, builder)
-
-    def _convert(self, block: Block, builder: Builder) -> None:
-        branch = terminator_of(block)
-        arms = [_arm(edge) for edge in edges_from(block)]
-        if arms[0].last.target is not arms[1].last.target:
-            return
-        pairs = list(zip(arms[0].last.arguments, arms[1].last.arguments, strict=True))
-        differing = [first for first, second in pairs if first is not second]
-        ops = arms[0].ops + arms[1].ops
-        if len(ops) + len(differing) > self.budget or not all(map(_is_cheap, ops)):
-            return
-        if not all(builder.vocabulary.can_select(value.type) for value in differing):
-            return
-        for op in ops:
-            drop_promises(op)
-            move_before(op, branch)
-        condition = branch.operands[0]
-        builder.before(branch)
-        values: list[SSAValue] = [
-            first if first is second else builder.compute(Operator.SELECT, condition, first, second)
-            for first, second in pairs
-        ]
-        join = arms[0].last.target
-        set_terminator(block, builder.vocabulary.jump(join, values))
-        erase_blocks(arm.block for arm in arms if arm.block is not None)
-        # A short join may complete an arm of an enclosing `if`.
-        is_short = join is not block and len(ops_of(join)) <= self.budget
-        if is_short and (edge := only_edge_into(join)) is not None:
-            merge_into_predecessor(edge)
+        blocks = pruned_cfg(function.regions[0]).postorder
+        branches = (terminator_of(block) for block in blocks if block.parent is not None)
+        apply_once([SelectBetweenArms(self.budget)], branches)
 
 
 @dataclass(frozen=True)

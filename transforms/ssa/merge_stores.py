@@ -13,17 +13,34 @@ from ...dialects.interfaces import (
     ACCESS,
     PURE,
     Store,
-    branch_of,
     effects_of,
     is_jump,
 )
 from ...ir import operands_of, ops_of, terminator_of
+from ...rewriting import Pattern, Rewriter, apply_once
 from .edit.cloning import Copy
-from .edit.edges import join_edges, pruned_cfg
-from .edit.ops import erase, erase_if_dead, insert_before
+from .edit.edges import join_edges, pruned_cfg, redirect
 from .function_pass import FunctionPass
 
 _DEEPEST_ADDRESS = 3
+
+
+class MergeStoresAtJoin(Pattern):
+    """Makes one store of those to one address that end a block's predecessors.
+
+    It is tried on the block's last op.
+    """
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op.parent is None or op is not op.parent.last_op:
+            return
+        groups: dict[Hashable, dict[Edge, Operation]] = {}
+        for edge in edges_into(op.parent):
+            if is_jump(edge.terminator) and (store := _last_store(edge.source)) is not None:
+                groups.setdefault(_form(store), {})[edge] = store
+        for stores in groups.values():
+            if len(stores) > 1:
+                _merge(stores, rewriter)
 
 
 @dataclass(frozen=True)
@@ -34,16 +51,12 @@ class MergeStoresPass(FunctionPass):
     """
 
     name = "ssa-merge-stores"
+    patterns = (MergeStoresAtJoin,)
 
     def run(self, function: Operation) -> None:
-        for block in pruned_cfg(function.regions[0]).blocks:
-            groups: dict[Hashable, list[tuple[Edge, Operation]]] = {}
-            for edge in () if block.has_one_use() else edges_into(block):
-                if is_jump(edge.terminator) and (store := _last_store(edge.source)) is not None:
-                    groups.setdefault(_form(store), []).append((edge, store))
-            for group in groups.values():
-                if len(group) > 1:
-                    _merge(group)
+        blocks = pruned_cfg(function.regions[0]).blocks
+        joins = (block for block in blocks if block.has_more_than_one_use())
+        apply_once([MergeStoresAtJoin()], map(terminator_of, joins))
 
 
 def _last_store(block: Block) -> Operation | None:
@@ -79,10 +92,10 @@ def _form(op: Operation, depth: int = 0) -> Hashable:
     return type(op), described, stored and stored.type, *op.result_types, *inputs
 
 
-def _merge(group: list[tuple[Edge, Operation]]) -> None:
-    model = group[0][1]
+def _merge(stores: dict[Edge, Operation], rewriter: Rewriter) -> None:
+    model, *_ = stores.values()
     position, stored = _stored(model)
-    join = join_edges([edge for edge, _ in group])
+    join = join_edges(list(stores))
     merged = join.insert_arg(stored.type, len(join.args))
 
     def recompute(op: Operation, depth: int) -> Operation:
@@ -96,13 +109,13 @@ def _merge(group: list[tuple[Edge, Operation]]) -> None:
             operands[position] = merged
         copy = Copy().op(op)
         copy.operands = operands
-        insert_before(copy, terminator_of(join))
+        rewriter.insert_before(copy, terminator_of(join))
         return copy
 
     recompute(model, 0)
-    for edge, store in group:
-        arguments = [*edge.arguments, _stored(store)[1]]
-        branch_of(edge.terminator).set_arguments(edge.terminator, 0, arguments)
-        operands = [*operands_of(store)]
-        erase(store)
-        erase_if_dead(operands)
+    for edge, store in stores.items():
+        _, value = _stored(store)
+        redirect(edge, join, [*edge.arguments, value])
+        operands = operands_of(store)
+        rewriter.erase(store)
+        rewriter.erase_if_dead(operands)

@@ -2,28 +2,217 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
+from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
 
-from ...analysis.facts import Facts
-from ...analysis.folding import exact_log2
+from ...analysis.bits import KnownBits
+from ...analysis.folding import NEGATED, exact_log2
 from ...analysis.integers import IntegerFacts
-from ...analysis.ranges import may_wrap
-from ...dialects.interfaces import Inexpressible, operator_of, promise_no_signed_wrap, width_of
+from ...analysis.program import Program
+from ...analysis.program_ranges import ProgramFacts
+from ...analysis.ranges import Range, may_wrap
+from ...dialects.interfaces import (
+    OPERATOR,
+    no_signed_wrap,
+    operator_of,
+    promise_no_signed_wrap,
+)
 from ...dialects.interfaces import Operator as Op
-from ...ir import operands_of, ops_of
-from .edit.builder import Builder
-from .edit.ops import erase_if_dead, replace_uses
-from .range_pass import RangePass
-
-_MAY_OVERFLOW = (Op.ADD, Op.SUB, Op.MUL, Op.SHL)
+from ...ir import is_unused, operands_of, ops_of
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...rewriting.shapes import Shape
+from .edit.builder import Builder, builder_before
+from .edit.edges import pruned_cfg
+from .function_pass import plain_functions
 
 
 @dataclass(frozen=True)
-class RangesPass(RangePass):
+class Operand:
+    """A value, and what is known of it where one op uses it."""
+
+    value: SSAValue
+    range: Range
+    bits: KnownBits
+
+
+@dataclass
+class UseKnownResult(Pattern):
+    """Replaces an operator whose range is one number, such as a decided comparison, with that."""
+
+    facts: IntegerFacts
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if self.facts.operands(op) is None or is_unused(op):
+            return
+        (result,) = op.results
+        if (number := self.facts.of(result).range.constant) is not None:
+            constant = builder_before(op, rewriter).constant(number, result.type)
+            rewriter.replace_all_uses_with(result, constant)
+            rewriter.erase_if_dead([result])
+
+
+@dataclass
+class _ByOperands(Pattern):
+    """Replaces one of `operators` with something simpler, given what is known of its operands."""
+
+    operators: ClassVar[tuple[Op, ...]]
+
+    facts: IntegerFacts
+
+    @abstractmethod
+    def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None: ...
+
+    def fits(self, shape: Shape) -> bool:
+        operator, _, _ = shape
+        return operator in self.operators
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        known, operator = self.facts.operands(op), operator_of(op)
+        if known is None or operator is None or is_unused(op):
+            return
+        operands = [
+            Operand(value, facts.range, facts.bits)
+            for value, facts in zip(operands_of(op), known, strict=False)  # Guards have no facts.
+        ]
+        if (value := self.simpler(operator, operands, builder_before(op, rewriter))) is not None:
+            (result,) = op.results
+            rewriter.replace_all_uses_with(result, value)
+            rewriter.erase_if_dead([result])
+
+
+class DivideByShift(_ByOperands):
+    """A signed division by a power of two is a shift, if it is exact or nothing is negative."""
+
+    operators = (Op.SDIV,)
+
+    def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
+        x, divisor = operands
+        power = exact_log2(divisor.range.constant or 0)
+        if power is not None and (x.range.low >= 0 or x.bits.trailing_zeros >= power):
+            return b.compute(Op.ASHR, x.value, power)
+        return None
+
+
+class DropRemainder(_ByOperands):
+    """A number that is smaller than the divisor is its own remainder."""
+
+    operators = (Op.SREM, Op.UREM)
+
+    def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
+        x, divisor = operands
+        if operator is Op.SREM:
+            return x.value if x.range.magnitude < divisor.range.low else None
+        (_, highest), (least_divisor, _) = x.range.unsigned, divisor.range.unsigned
+        return x.value if highest < least_divisor else None
+
+
+class RemainderByMask(_ByOperands):
+    """A signed remainder by a power of two is the low bits, if they are zero or nothing is
+    negative."""
+
+    operators = (Op.SREM,)
+
+    def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
+        x, divisor = operands
+        if (power := exact_log2(divisor.range.constant or 0)) is None:
+            return None
+        if x.bits.trailing_zeros >= power:
+            return b.constant(0, x.value.type)
+        return b.compute(Op.AND, x.value, (1 << power) - 1) if x.range.low >= 0 else None
+
+
+class DropMask(_ByOperands):
+    """An `and` that clears no bit of one operand, or an `or` that sets none, is that operand."""
+
+    operators = (Op.AND, Op.OR)
+
+    def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
+        for x, mask in (operands, reversed(operands)):
+            if operator is Op.AND:
+                unchanged = x.bits.zeros | mask.bits.ones
+            else:
+                unchanged = x.bits.ones | mask.bits.zeros
+            if unchanged == x.bits.mask:
+                return x.value
+        return None
+
+
+class DecideMinOrMax(_ByOperands):
+    """Of two numbers whose ranges do not overlap, it is known which is the less."""
+
+    operators = (Op.SMIN, Op.SMAX)
+
+    def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
+        for less, greater in (operands, reversed(operands)):
+            if less.range.high <= greater.range.low:
+                return less.value if operator is Op.SMIN else greater.value
+        return None
+
+
+class CompareBitWithZero(_ByOperands):
+    """A value that is either zero or the other side can be compared with zero."""
+
+    operators = (Op.EQ, Op.NE)
+
+    def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
+        x, other = operands
+        bit = other.range.constant
+        if bit and x.bits.mask & ~x.bits.zeros == bit and exact_log2(bit) is not None:
+            return b.compute(NEGATED[operator], x.value, 0)
+        return None
+
+
+class DropAbs(_ByOperands):
+    """A number that is not negative is its own absolute value."""
+
+    operators = (Op.ABS,)
+
+    def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
+        (x,) = operands
+        return x.value if x.range.low >= 0 else None
+
+
+@dataclass
+class PromiseNoSignedWrap(Pattern):
+    """Marks arithmetic that cannot overflow."""
+
+    facts: IntegerFacts
+
+    def fits(self, shape: Shape) -> bool:
+        operator, _, _ = shape
+        return operator in (Op.ADD, Op.SUB, Op.MUL, Op.SHL)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        operator = operator_of(op)
+        if operator is None or no_signed_wrap(op) or (known := self.facts.operands(op)) is None:
+            return
+        left, right = known
+        if left.range.width > 1 and not may_wrap(operator, left.range, right.range):
+            promise_no_signed_wrap(op)
+            if no_signed_wrap(op):  # Not every op has a way to say so.
+                rewriter.notify_op_modified(op)
+
+
+_PATTERNS = (
+    UseKnownResult,
+    DivideByShift,
+    DropRemainder,
+    RemainderByMask,
+    DropMask,
+    DecideMinOrMax,
+    CompareBitWithZero,
+    DropAbs,
+    PromiseNoSignedWrap,
+)
+
+
+@dataclass(frozen=True)
+class RangesPass(PatternPass):
     """Use the range and the known bits of each integer, as branches and loops bound them.
 
     It decides comparisons, drops masks and remainders that change nothing, divides numbers that
@@ -31,101 +220,20 @@ class RangesPass(RangePass):
     """
 
     name = "ssa-ranges"
+    patterns = _PATTERNS
 
-    def run(self, function: Operation, facts: IntegerFacts) -> None:
-        use_ranges(function.regions[0], facts)
-
-
-def use_ranges(region: Region, facts: IntegerFacts) -> None:
-    builder = Builder(region)
-    replaced: list[SSAValue] = []
-    for block in facts.tree.cfg.blocks:
-        for op in ops_of(block):
-            if (operands := facts.operands(op)) is None or (operator := operator_of(op)) is None:
-                continue
-            (result,) = op.results
-            value = None
-            with suppress(Inexpressible):
-                if (number := facts.of(result).range.constant) is not None:
-                    value = builder.constant(number, result.type)
-                elif (rule := _RULES.get(operator)) is not None:
-                    value = rule(builder.before(op), *[*operands_of(op)][:2], *operands)
-            if value is not None:
-                replace_uses(result, value)
-                replaced.append(result)
-            elif operator in _MAY_OVERFLOW and (width_of(result.type) or 0) > 1:
-                if not may_wrap(operator, operands[0].range, operands[1].range):
-                    promise_no_signed_wrap(op)
-    erase_if_dead(replaced)
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        functions = plain_functions(op)
+        program = program_facts(op, functions)
+        for function in functions:
+            facts = program.of(function)
+            ops = (each for block in facts.tree.cfg.blocks for each in ops_of(block))
+            operators = (each for each in ops if OPERATOR[type(each)] is not None)
+            apply_once([pattern(facts) for pattern in _PATTERNS], operators)
 
 
-def _divide(b: Builder, x: SSAValue, y: SSAValue, left: Facts, right: Facts) -> SSAValue | None:
-    power = exact_log2(right.range.constant or 0)
-    if power is not None and (left.range.low >= 0 or left.bits.trailing_zeros >= power):
-        return b.compute(Op.ASHR, x, power)
-    return None
-
-
-def _remainder(b: Builder, x: SSAValue, y: SSAValue, left: Facts, right: Facts) -> SSAValue | None:
-    if left.range.magnitude < right.range.low:
-        return x
-    if (power := exact_log2(right.range.constant or 0)) is None:
-        return None
-    if left.bits.trailing_zeros >= power:
-        return b.constant(0, x.type)
-    return b.compute(Op.AND, x, (1 << power) - 1) if left.range.low >= 0 else None
-
-
-def _unsigned_remainder(
-    b: Builder, x: SSAValue, y: SSAValue, left: Facts, right: Facts
-) -> SSAValue | None:
-    return x if left.range.unsigned[1] < right.range.unsigned[0] else None
-
-
-def _and(b: Builder, x: SSAValue, y: SSAValue, left: Facts, right: Facts) -> SSAValue | None:
-    if left.bits.zeros | right.bits.ones == left.bits.mask:
-        return x
-    return y if right.bits.zeros | left.bits.ones == left.bits.mask else None
-
-
-def _or(b: Builder, x: SSAValue, y: SSAValue, left: Facts, right: Facts) -> SSAValue | None:
-    if left.bits.ones | right.bits.zeros == left.bits.mask:
-        return x
-    return y if right.bits.ones | left.bits.zeros == left.bits.mask else None
-
-
-def _extreme(least: bool) -> Callable[..., SSAValue | None]:
-    def rule(b: Builder, x: SSAValue, y: SSAValue, left: Facts, right: Facts) -> SSAValue | None:
-        if left.range.high <= right.range.low:
-            return x if least else y
-        if right.range.high <= left.range.low:
-            return y if least else x
-        return None
-
-    return rule
-
-
-def _equality(opposite: Op) -> Callable[..., SSAValue | None]:
-    def rule(b: Builder, x: SSAValue, y: SSAValue, left: Facts, right: Facts) -> SSAValue | None:
-        """A value that is either zero or the other side can be compared with zero."""
-        other = right.range.constant
-        if other and left.bits.mask & ~left.bits.zeros == other and exact_log2(other) is not None:
-            return b.compute(opposite, x, 0)
-        return None
-
-    return rule
-
-
-_RULES: dict[Op, Callable[..., SSAValue | None]] = {
-    Op.SDIV: _divide,
-    Op.SREM: _remainder,
-    Op.UREM: _unsigned_remainder,
-    Op.AND: _and,
-    Op.OR: _or,
-    Op.SMIN: _extreme(least=True),
-    Op.SMAX: _extreme(least=False),
-    Op.EQ: _equality(Op.NE),
-    Op.NE: _equality(Op.EQ),
-    Op.ABS: lambda b, x, facts: x if facts.range.low >= 0 else None,
-}
-"""Each gets the operands, then their facts."""
+def program_facts(module: ModuleOp, functions: list[Operation]) -> ProgramFacts:
+    """Ranges that cross functions and memory. `functions` lose their unreachable blocks first."""
+    for function in functions:
+        pruned_cfg(function.regions[0])
+    return ProgramFacts(Program(module), functions)

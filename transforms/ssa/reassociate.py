@@ -8,22 +8,62 @@ leaves from outer loops are summed first, where loop-invariant code motion finds
 from __future__ import annotations
 
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import groupby
 
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ...analysis.folding import signed
 from ...analysis.loops import LoopForest
-from ...dialects.interfaces import Inexpressible, integer_of, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
+from ...dialects.interfaces import integer_of, operator_of, width_of
 from ...ir import operands_of, ops_of
-from .edit.builder import Builder
+from ...rewriting import Pattern, Rewriter, apply_once
+from .edit.builder import Builder, builder_before
 from .edit.edges import pruned_cfg
-from .edit.ops import erase_if_dead, replace_uses
 from .function_pass import FunctionPass
+
+
+@dataclass(frozen=True, slots=True)
+class Summand:
+    leaf: SSAValue
+    size: int
+    """Of its factor."""
+    is_negative: bool
+    level: int
+    """The depth of the innermost loop around the sum in which it changes."""
+
+    @property
+    def group(self) -> tuple[int, int]:
+        """Summands that agree in this share a multiplication."""
+        return self.level, self.size
+
+
+@dataclass(frozen=True)
+class Sum:
+    summands: list[Summand]
+    """In the order of their groups."""
+    constant: int
+    depth: int
+    """Of the loop that it is in."""
+
+
+@dataclass
+class RegroupSum(Pattern):
+    """Rebuilds a sum in the cheaper form that was found for it."""
+
+    sums: Sums
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if (cheaper := self.sums.cheaper.pop(op, None)) is None:
+            return
+        (result,) = op.results
+        value = _build(cheaper, result.type, builder_before(op, rewriter))
+        self.sums.note_replacement(result, value)
+        rewriter.replace_all_uses_with(result, value)
+        rewriter.erase_if_dead([result])
 
 
 @dataclass(frozen=True)
@@ -31,17 +71,11 @@ class ReassociatePass(FunctionPass):
     """Collect the like terms and the constants of integer sums, and add loop invariants first."""
 
     name = "ssa-reassociate"
+    patterns = (RegroupSum,)
 
     def run(self, function: Operation) -> None:
-        region = function.regions[0]
-        loops = LoopForest(pruned_cfg(region))
-        ops = [op for block in loops.cfg.blocks for op in ops_of(block)]
-        sums = _Sums(ops, loops)
-        builder = Builder(region)
-        for op in reversed(ops):
-            if op.parent is not None and id(op) not in sums.absorbed and _parts(op) is not None:
-                with suppress(Inexpressible):
-                    sums.regroup(op, builder)
+        sums = Sums(LoopForest(pruned_cfg(function.regions[0])))
+        apply_once([RegroupSum(sums)], sums.walk())
 
 
 def _parts(op: Operation) -> list[tuple[SSAValue, int]] | None:
@@ -61,11 +95,13 @@ def _parts(op: Operation) -> list[tuple[SSAValue, int]] | None:
     return [(left, 1 << number)] if 0 <= number < width else None
 
 
-class _Sums:
-    def __init__(self, ops: list[Operation], loops: LoopForest) -> None:
+class Sums:
+    def __init__(self, loops: LoopForest) -> None:
+        self.cheaper: dict[Operation, Sum] = {}
+        """By the op that gives the sum now."""
         self.loops = loops
-        self.position = {id(op): index for index, op in enumerate(ops)}
-        self.absorbed: set[int] = set()
+        self._ops = ops = [op for block in loops.cfg.blocks for op in ops_of(block)]
+        self._position = {id(op): index for index, op in enumerate(ops)}
         self._use_counts: dict[SSAValue, int] = {}
         self._levels: dict[SSAValue, int] = {}
         for op in ops if loops.loops else ():
@@ -73,26 +109,29 @@ class _Sums:
                 level = max(map(self._level, operands_of(op)))
                 self._levels[op.results[0]] = min(level, loops.depth(op.parent))
 
-    def regroup(self, root: Operation, builder: Builder) -> None:
-        (result,) = root.results
-        inner, factors, constant = self._flatten(root)
-        self.absorbed.update(map(id, inner))
-        if len(inner) < 2:
-            return
-        depth = self.loops.depth(root.parent)
-        terms = sorted(
-            ((min(self._level(leaf), depth), abs(f), leaf, f < 0) for leaf, f in factors.items()),
-            key=lambda term: term[:2],
-        )
-        varying = [term for term in terms if term[0] == depth]
-        fixed = len(terms) - len(varying)
-        before = (sum(self._level(op.results[0]) >= depth for op in inner), len(inner))
-        after = (_cost(varying, bool(fixed or constant)), _cost(terms, bool(constant)))
-        if after < before:
-            value = _build(terms, constant, fixed, result, builder.before(root))
-            self._levels.setdefault(value, self._level(result))
-            replace_uses(result, value)
-            erase_if_dead((result,))
+    def walk(self) -> Iterator[Operation]:
+        """Finds the sums that have a cheaper form. Last ops first, so that each sum is whole."""
+        absorbed: set[int] = set()
+        for root in reversed(self._ops):
+            if root.parent is None or id(root) in absorbed or _parts(root) is None:
+                continue
+            inner, factors, constant = self._flatten(root)
+            absorbed.update(map(id, inner))
+            if len(inner) < 2:
+                continue
+            depth = self.loops.depth(root.parent)
+            summands = [
+                Summand(leaf, abs(factor), factor < 0, min(self._level(leaf), depth))
+                for leaf, factor in factors.items()
+            ]
+            regrouped = Sum(sorted(summands, key=lambda each: each.group), constant, depth)
+            in_loop = sum(self._level(op.results[0]) >= depth for op in inner)
+            if _cost(regrouped) < (in_loop, len(inner)):
+                self.cheaper[root] = regrouped
+                yield root
+
+    def note_replacement(self, old: SSAValue, new: SSAValue) -> None:
+        self._levels.setdefault(new, self._level(old))
 
     def _level(self, value: SSAValue) -> int:
         """The depth of the innermost loop in which a value changes."""
@@ -122,12 +161,12 @@ class _Sums:
                 factors[value] = signed(factors.get(value, 0) + factor * scale, width)
                 uses[value] += 1
                 if type(value) is OpResult and self._can_absorb(value, uses[value], root):
-                    heappush(ready, (-self.position[id(value.op)], value.op))
+                    heappush(ready, (-self._position[id(value.op)], value.op))
         return inner, {leaf: f for leaf, f in factors.items() if f}, signed(constant, width)
 
     def _can_absorb(self, value: OpResult, uses: int, root: Operation) -> bool:
         op = value.op
-        if id(op) not in self.position or _parts(op) is None:
+        if id(op) not in self._position or _parts(op) is None:
             return False
         if self.loops.loop_of(op.parent) is not self.loops.loop_of(root.parent):
             return False
@@ -138,32 +177,36 @@ class _Sums:
         return uses == self._use_counts[value]
 
 
-_Term = tuple[int, int, SSAValue, bool]
-"""A leaf's level, the size of its factor, the leaf, and whether the factor is negative."""
+def _cost(total: Sum) -> tuple[int, int]:
+    """How many ops it takes in its loop, and how many in all."""
+    varying = [each for each in total.summands if each.level == total.depth]
+    has_constant = total.constant != 0
+    has_invariant = has_constant or len(varying) < len(total.summands)
+    return _op_count(varying, has_invariant), _op_count(total.summands, has_constant)
 
 
-def _cost(terms: list[_Term], has_more: bool) -> int:
-    products = len({term[:2] for term in terms if term[1] != 1})
-    negation = not has_more and bool(terms) and all(term[3] for term in terms)
-    return max(len(terms) + has_more - 1, 0) + products + negation
+def _op_count(summands: list[Summand], has_more: bool) -> int:
+    additions = len(summands) if has_more else max(len(summands) - 1, 0)
+    products = len({each.group for each in summands if each.size != 1})
+    is_negated = summands and not has_more and all(each.is_negative for each in summands)
+    return additions + products + (1 if is_negated else 0)
 
 
-def _build(terms: list[_Term], constant: int, fixed: int, like: SSAValue, b: Builder) -> SSAValue:
+def _build(total: Sum, type_: Attribute, b: Builder) -> SSAValue:
     """The constant goes with the invariants if there are any, and otherwise last."""
     parts: list[tuple[SSAValue, bool]] = []
     invariant_parts = 0
-    for (_, size), group in groupby(enumerate(terms), key=lambda each: each[1][:2]):
-        members = list(group)
-        leaves = [(leaf, negative) for _, (_, _, leaf, negative) in members]
+    for (level, size), group in groupby(total.summands, key=lambda each: each.group):
+        leaves = [(each.leaf, each.is_negative) for each in group]
         if size == 1:
             parts += leaves
         else:
             value, negative = _sum(leaves, b)
             parts.append((b.compute(Op.MUL, value, size), negative))
-        if members[0][0] < fixed:
+        if level < total.depth:
             invariant_parts = len(parts)
-    if constant or not parts:
-        parts.insert(invariant_parts or len(parts), (b.constant(constant, like.type), False))
+    if total.constant or not parts:
+        parts.insert(invariant_parts or len(parts), (b.constant(total.constant, type_), False))
     value, negative = _sum(parts, b)
     return b.compute(Op.SUB, 0, value) if negative else value
 
@@ -174,7 +217,8 @@ def _sum(parts: list[tuple[SSAValue, bool]], b: Builder) -> tuple[SSAValue, bool
     for value, negative in parts[1:]:
         if negative == negated:
             total = b.compute(Op.ADD, total, value)
+        elif negated:
+            total, negated = b.compute(Op.SUB, value, total), False
         else:
-            total = b.compute(Op.SUB, *((value, total) if negated else (total, value)))
-            negated = False
+            total = b.compute(Op.SUB, total, value)
     return total, negated

@@ -6,19 +6,56 @@ only once an edge that can be taken leads to it.
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from ...analysis.cfg import Edge
 from ...analysis.folding import ARITY, Number, fold
-from ...dialects.interfaces import CONSTANT, Inexpressible, Operator, branch_of, operator_of
+from ...dialects.interfaces import CONSTANT, Operator, branch_of, operator_of
 from ...ir import operands_of, ops_of, successors_of, terminator_of, users_of
-from .edit.builder import Builder
-from .edit.edges import pruned_cfg, replace_with_jump
-from .edit.ops import erase_if_dead, replace_uses
+from ...rewriting import Pattern, Rewriter, apply_once
+from .dce import EraseDeadOp
+from .edit.builder import builder_before
+from .edit.edges import pruned_cfg
 from .function_pass import FunctionPass
+from .simplify_cfg import FoldConstantBranch
+
+
+@dataclass
+class UseConstantResults(Pattern):
+    """Replaces an op's result with the constant that it always is."""
+
+    constants: Constants
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return CONSTANT[op_class] is None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        _use_constants(op.results, op, self.constants, rewriter)
+
+
+@dataclass
+class UseConstantArguments(Pattern):
+    """Replaces a block's argument with the constant that it always is, from the block's last op."""
+
+    constants: Constants
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op.parent is not None and op is op.parent.last_op:
+            _use_constants(op.parent.args, op, self.constants, rewriter)
+
+
+def _use_constants(
+    values: Sequence[SSAValue], op: Operation, constants: Constants, rewriter: Rewriter
+) -> None:
+    replacements = [
+        (value, builder_before(op, rewriter).constant(number, value.type))
+        for value in values
+        if value.first_use is not None and (number := constants.known.get(value)) is not None
+    ]
+    for value, constant in replacements:
+        rewriter.replace_all_uses_with(value, constant)
 
 
 @dataclass(frozen=True)
@@ -26,27 +63,24 @@ class ConstantPropagationPass(FunctionPass):
     """Find the values that are constant, also around loops, and the branches that they decide."""
 
     name = "ssa-sccp"
+    patterns = (UseConstantResults, UseConstantArguments, FoldConstantBranch, EraseDeadOp)
 
     def run(self, function: Operation) -> None:
-        propagate_constants(function.regions[0])
+        region = function.regions[0]
+        constants = Constants(region)
+        owners = [value.owner for value, number in constants.known.items() if number is not None]
+        ops = [owner for owner in owners if isinstance(owner, Operation)]
+        blocks = dict.fromkeys(owner for owner in owners if isinstance(owner, Block))
+        apply_once([UseConstantArguments(constants)], map(terminator_of, blocks))
+        apply_once([UseConstantResults(constants)], ops)
+        apply_once([FoldConstantBranch()], map(terminator_of, constants.reached))
+        pruned_cfg(region)
+        apply_once([EraseDeadOp()], ops)
 
 
-def propagate_constants(region: Region) -> None:
-    solver = _Solver(region)
-    builder = Builder(region)
-    for value, number in solver.known.items():
-        if number is not None and value.first_use and CONSTANT[type(value.owner)] is None:
-            with suppress(Inexpressible):
-                replace_uses(value, builder.constant(number, value.type))
-    for block in solver.reached:
-        op = terminator_of(block)
-        if len(successors_of(op)) > 1 and len(taken := solver.taken(op)) == 1:
-            replace_with_jump(Edge(op, taken[0]))
-    pruned_cfg(region)
-    erase_if_dead(value for value, number in solver.known.items() if number is not None)
+class Constants:
+    """The values of a region that are the same on every run."""
 
-
-class _Solver:
     def __init__(self, region: Region) -> None:
         entry = region.blocks[0]
         self.known: dict[SSAValue, Number | None] = dict.fromkeys(entry.args)
@@ -63,7 +97,7 @@ class _Solver:
             elif (op := self._stale.popitem()[0]).parent in visited:
                 self._visit(op)
 
-    def taken(self, op: Operation) -> range:
+    def _taken(self, op: Operation) -> range:
         branch = branch_of(op)
         condition = branch.condition(op)
         if condition is None or (number := self.known.get(condition)) is None:
@@ -76,7 +110,7 @@ class _Solver:
             self._lower(result, self._evaluate(op, result))
         if successors_of(op):
             arguments = branch_of(op).all_arguments(op)
-            for index in self.taken(op):
+            for index in self._taken(op):
                 target = successors_of(op)[index]
                 for parameter, argument in zip(target.args, arguments[index], strict=True):
                     self._lower(parameter, self.known.get(argument))
@@ -93,7 +127,8 @@ class _Solver:
         operands = [*operands_of(op)][: ARITY[operator]]
         numbers = [self.known.get(operand) for operand in operands]
         if operator is Operator.SELECT and numbers[0] is not None:
-            return numbers[1 if numbers[0] else 2]
+            condition, if_true, if_false = numbers
+            return if_true if condition else if_false
         if None in numbers:
             return None
         return fold(operator, numbers, operands[0].type, result.type)  # pyright: ignore[reportArgumentType]

@@ -27,21 +27,11 @@ from ...dialects.interfaces import (
 from ...ir import operands_of, ops_of, successors_of
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_to_fixpoint
 from ...rewriting.constants import pool_around
-from ...rewriting.rewriter import is_dead
 from ...rewriting.shapes import Shape, is_constant
 from .algebra import RULES
+from .dce import EraseDeadOp
 from .edit.edges import pruned_cfg
 from .function_pass import FunctionPass
-
-
-class EraseDeadOp(Pattern):
-    """Erases an op that nothing uses and that has no effect, and then what fed only it."""
-
-    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if is_dead(op):
-            operands = operands_of(op)
-            rewriter.erase(op)
-            rewriter.erase_if_dead(operands)
 
 
 class PoolConstant(Pattern):

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...analysis.cfg import Edge, edges_into, only_edge_into
 from ...dialects.interfaces import (
+    BRANCH,
     EXIT,
     Exit,
-    Inexpressible,
+    Jump,
     branch_of,
     integer_of,
     is_jump,
 )
 from ...ir import operands_of, successors_of, terminator_of
+from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
 from .edit.edges import (
     erase_blocks,
     keep_arguments,
@@ -25,8 +27,121 @@ from .edit.edges import (
     redirect,
     replace_with_jump,
 )
-from .edit.ops import erase_if_dead, replace_uses
 from .function_pass import FunctionPass
+
+
+class _OnBranch(Pattern):
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return BRANCH[op_class] is not None and not isinstance(BRANCH[op_class], Jump)
+
+
+class _OnJump(Pattern):
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return isinstance(BRANCH[op_class], Jump)
+
+
+class FoldConstantBranch(_OnBranch):
+    """Replaces a branch on a constant with a jump."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        branch = branch_of(op)
+        condition = branch.condition(op)
+        if condition is not None and (number := integer_of(condition)) is not None:
+            replace_with_jump(Edge(op, branch.taken(op, number)))
+            rewriter.erase_if_dead([condition])
+
+
+class FoldOneWayBranch(_OnBranch):
+    """Replaces a branch with a jump if its edges are all alike, but for those never taken."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        targets = successors_of(op)
+        ways = [i for i, b in enumerate(targets) if EXIT[type(b.first_op)] is not Exit.UNREACHABLE]
+        first = ways[0] if ways else 0
+        if not targets or any(targets[index] is not targets[first] for index in ways):
+            return
+        branch = branch_of(op)
+        if (condition := branch.condition(op)) is None:
+            return
+        arguments = branch.all_arguments(op)
+        if all(arguments[index] == arguments[first] for index in ways):
+            replace_with_jump(Edge(op, first))
+            rewriter.erase_if_dead([condition])
+
+
+class ForwardArguments(Pattern):
+    """In place of a block argument, uses the one value that it always gets, or an earlier argument
+    that gets the same values. It is tried on the block's last op."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        block = op.parent
+        if block is None or op is not block.last_op or block.first_use is None:
+            return
+        columns = zip(*(edge.arguments for edge in edges_into(block)), strict=True)
+        first_with: dict[tuple[int, ...], SSAValue] = {}
+        for argument, column in zip(block.args, columns, strict=True):
+            if argument.first_use is None:
+                continue
+            others = [value for value in column if value is not argument]
+            if others and all(value is others[0] for value in others):
+                rewriter.replace_all_uses_with(argument, others[0])
+                continue
+            key = tuple(0 if value is argument else id(value) for value in column)
+            if (same := first_with.setdefault(key, argument)) is not argument:
+                rewriter.replace_all_uses_with(argument, same)
+
+
+@dataclass
+class DropUnusedArguments(Pattern):
+    """Drops them from all of `blocks` at once, so that a wide switch is rebuilt only once."""
+
+    region: Region
+    blocks: list[Block]
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op is self.region.parent:
+            keep_arguments(
+                {
+                    block: [each.index for each in block.args if each.first_use is not None]
+                    for block in self.blocks
+                    if _has_unused_argument(block)
+                }
+            )
+
+
+class BypassEmptyBlock(_OnJump):
+    """Sends the edges into a block that only jumps straight to where it goes."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        block, (target,) = op.parent, successors_of(op)
+        if block is None or op is not block.first_op or block.prev_block is None:
+            return
+        if is_jump(target.first_op):
+            return  # Either it could not be bypassed itself, or there is a cycle.
+        if any(use.operation is not op for argument in block.args for use in argument.uses):
+            return
+        for edge in edges_into(block):
+            if not edge.can_split or (edge.terminator.results and edge.position == 0):
+                continue
+            passed = dict[SSAValue, SSAValue](zip(block.args, edge.arguments, strict=True))
+            redirect(edge, target, [passed.get(value, value) for value in operands_of(op)])
+        if block.first_use is None:
+            erase_blocks([block])
+
+
+class MergeBlocks(_OnJump):
+    """Joins a block with the one that it jumps to, if nothing else leads there."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        (target,) = successors_of(op)
+        if target is not op.parent and (edge := only_edge_into(target)) is not None:
+            merge_into_predecessor(edge)
+
+
+_FOLD = PatternSet([FoldConstantBranch(), FoldOneWayBranch()])
+_FORWARD = PatternSet([ForwardArguments()])
+_BYPASS = PatternSet([BypassEmptyBlock()])
+_MERGE = PatternSet([MergeBlocks()])
 
 
 @dataclass(frozen=True)
@@ -38,6 +153,14 @@ class SimplifyCFGPass(FunctionPass):
     """
 
     name = "ssa-simplify-cfg"
+    patterns = (
+        FoldConstantBranch,
+        FoldOneWayBranch,
+        ForwardArguments,
+        DropUnusedArguments,
+        BypassEmptyBlock,
+        MergeBlocks,
+    )
 
     def run(self, function: Operation) -> None:
         simplify_cfg(function.regions[0])
@@ -46,100 +169,39 @@ class SimplifyCFGPass(FunctionPass):
 def simplify_cfg(region: Region) -> bool:
     """Returns whether it decided a branch, which may have made more to fold."""
     changed, decided = True, False
-    while changed:
-        blocks = pruned_cfg(region).blocks
-        with suppress(Inexpressible):
-            if _fold_branches(blocks):
-                blocks, decided = pruned_cfg(region).blocks, True
-        changed = _drop_arguments(blocks[1:])
-        # Last blocks first, so that each edge skips a whole chain at once.
-        for block in reversed(blocks[1:]):
-            changed |= bypass_empty_block(block)
-        for block in blocks:
-            while block.parent is not None and _absorb_successor(block):
-                changed = True
+    while changed and len(blocks := pruned_cfg(region).blocks) > 1:
+        if apply_once(_FOLD, map(terminator_of, blocks)):
+            blocks, decided = pruned_cfg(region).blocks, True
+        changed = _drop_arguments(region, [block for block in blocks[1:] if block.args])
+        changed |= bypass_empty_blocks(blocks)
+        changed |= apply_once(_MERGE, _jumps_to_merge(blocks))
     return decided
 
 
-def _fold_branches(blocks: list[Block]) -> bool:
-    changed = False
-    for block in blocks:
-        op = terminator_of(block)
-        if successors_of(op) and (condition := branch_of(op).condition(op)) is not None:
-            if (edge := _only_way(op, condition)) is not None:
-                replace_with_jump(edge)
-                erase_if_dead((condition,))
-                changed = True
+def bypass_empty_blocks(blocks: list[Block]) -> bool:
+    """Last blocks first, so that each edge skips a whole chain at once."""
+    jumps = [op for block in reversed(blocks) if (op := block.first_op) and is_jump(op)]
+    return bool(jumps) and apply_once(_BYPASS, jumps)
+
+
+def _drop_arguments(region: Region, blocks: list[Block]) -> bool:
+    if not blocks:
+        return False
+    changed = apply_once(_FORWARD, map(terminator_of, blocks))
+    if any(map(_has_unused_argument, blocks)):
+        assert region.parent is not None
+        changed |= apply_once([DropUnusedArguments(region, blocks)], [region.parent])
     return changed
 
 
-def _only_way(op: Operation, condition: SSAValue) -> Edge | None:
-    branch = branch_of(op)
-    if (number := integer_of(condition)) is not None:
-        return Edge(op, branch.taken(op, number))
-    targets = successors_of(op)
-    ways = [i for i, b in enumerate(targets) if EXIT[type(b.first_op)] is not Exit.UNREACHABLE]
-    first = ways[0] if ways else 0
-    if any(targets[index] is not targets[first] for index in ways):
-        return None
-    arguments = branch.all_arguments(op)
-    return Edge(op, first) if all(arguments[i] == arguments[first] for i in ways) else None
+def _has_unused_argument(block: Block) -> bool:
+    return any(argument.first_use is None for argument in block.args)
 
 
-def _drop_arguments(blocks: list[Block]) -> bool:
-    """Those that are unused, always get one value, or get what another argument does."""
-    kept: dict[Block, list[int]] = {}
+def _jumps_to_merge(blocks: list[Block]) -> Iterator[Operation]:
+    """A block that has taken in another ends as that one did, so it is looked at again."""
     for block in blocks:
-        if not block.args:
-            continue
-        columns = zip(*(edge.arguments for edge in edges_into(block)), strict=True)
-        first_with: dict[tuple[int, ...], SSAValue] = {}
-        positions: list[int] = []
-        for argument, column in zip(block.args, columns, strict=True):
-            if argument.first_use is None:
-                continue
-            others = [value for value in column if value is not argument]
-            if all(value is others[0] for value in others):
-                same = others[0]
-            else:
-                key = tuple(0 if value is argument else id(value) for value in column)
-                same = first_with.setdefault(key, argument)
-            if same is argument:
-                positions.append(argument.index)
-            else:
-                replace_uses(argument, same)
-        if len(positions) < len(block.args):
-            kept[block] = positions
-    keep_arguments(kept)
-    return bool(kept)
-
-
-def bypass_empty_block(block: Block) -> bool:
-    """Send the edges into a block that only jumps straight to where it goes."""
-    jump = block.first_op
-    if jump is None or not is_jump(jump) or (target := successors_of(jump)[0]) is block:
-        return False
-    if any(use.operation is not jump for argument in block.args for use in argument.uses):
-        return False
-    if target.first_op is not None and is_jump(target.first_op):
-        return False  # Either it could not be bypassed itself, or the two form a cycle.
-    changed = False
-    for edge in edges_into(block):
-        if not edge.can_split or (edge.terminator.results and edge.position == 0):
-            continue
-        passed = dict[SSAValue, SSAValue](zip(block.args, edge.arguments, strict=True))
-        redirect(edge, target, [passed.get(value, value) for value in operands_of(jump)])
-        changed = True
-    if block.first_use is None:
-        erase_blocks((block,))
-    return changed
-
-
-def _absorb_successor(block: Block) -> bool:
-    jump = terminator_of(block)
-    if not is_jump(jump) or (target := successors_of(jump)[0]) is block:
-        return False
-    if (edge := only_edge_into(target)) is None:
-        return False
-    merge_into_predecessor(edge)
-    return True
+        tried = None
+        while block.parent is not None and (op := terminator_of(block)) is not tried:
+            tried = op
+            yield op

@@ -2,20 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation
 
-from ...analysis.cfg import only_edge_into
+from ...analysis.cfg import only_edge_into, successors
 from ...analysis.dominators import DominatorTree
 from ...analysis.loops import LoopForest
 from ...dialects.interfaces import effects_of
-from ...ir import operands_of, ops_of, successors_of, users_of
+from ...ir import operands_of, ops_of, users_of
+from ...rewriting import Pattern, Rewriter, apply_once
 from .edit.edges import pruned_cfg
 from .edit.ops import move_before
 from .function_pass import FunctionPass
 
 _MOST_LEVELS = 32
+
+
+@dataclass
+class SinkComputation(Pattern):
+    """Moves an op that reads no memory to the branch or the loop exit that alone uses it."""
+
+    tree: DominatorTree
+    loops: LoopForest
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if not effects_of(op).reads and (target := _target(op, self.tree, self.loops)) is not None:
+            _move_to_start(op, target)
+
+
+@dataclass
+class SinkLoad(Pattern):
+    """Moves a load to a next block that dominates its uses, if no write comes between."""
+
+    tree: DominatorTree
+    loops: LoopForest
+    late_loads: set[Operation]
+    """Those that no write follows in their block."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op not in self.late_loads or (target := _target(op, self.tree, self.loops)) is None:
+            return
+        if (edge := only_edge_into(target)) is not None and edge.source is op.parent:
+            self.late_loads.remove(op)
+            _move_to_start(op, target)
 
 
 @dataclass(frozen=True)
@@ -26,35 +57,39 @@ class SinkPass(FunctionPass):
     """
 
     name = "ssa-sink"
+    patterns = (SinkComputation, SinkLoad)
 
     def run(self, function: Operation) -> None:
         tree = DominatorTree(pruned_cfg(function.regions[0]))
         loops = LoopForest(tree.cfg)
-        for block in tree.cfg.postorder:
-            *body, last = ops_of(block)
-            if not successors_of(last):
-                continue
-            written = effects_of(last).writes
-            for op in reversed(body):
-                effects = effects_of(op)
-                written |= effects.writes
-                if not operands_of(op) or not effects.removable or effects.allocates:
-                    continue
-                if (effects.reads and written) or (target := _target(op, tree, loops)) is None:
-                    continue
-                if effects.reads and (
-                    (edge := only_edge_into(target)) is None or edge.source is not block
-                ):
-                    continue
-                assert target.first_op is not None
-                move_before(op, target.first_op)
+        blocks = [block for block in tree.cfg.postorder if successors(block)]
+        late_loads = {op for block in blocks for op in _late_loads(block)}
+        ops = (op for block in blocks for op in reversed(ops_of(block)))
+        apply_once([SinkComputation(tree, loops), SinkLoad(tree, loops, late_loads)], ops)
+
+
+def _late_loads(block: Block) -> Iterator[Operation]:
+    for op in reversed(ops_of(block)):
+        effects = effects_of(op)
+        if effects.writes:
+            return
+        if effects.reads:
+            yield op
+
+
+def _move_to_start(op: Operation, block: Block) -> None:
+    assert block.first_op is not None
+    move_before(op, block.first_op)
 
 
 def _target(op: Operation, tree: DominatorTree, loops: LoopForest) -> Block | None:
     """The last block that dominates all uses and that a branch guards, in no further loop."""
+    effects = effects_of(op)
+    if not operands_of(op) or op.next_op is None or not effects.removable or effects.allocates:
+        return None
     home, target = op.parent, None
     for user in (user for result in op.results for user in users_of(result)):
-        if user.parent is home or user.parent is None:
+        if user.parent is home or user.parent is None or user.parent not in tree.cfg:
             return None
         target = user.parent if target is None else tree.common_dominator(target, user.parent)
     own = loops.loop_of(home)

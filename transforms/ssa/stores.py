@@ -2,37 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, Region
-from xdsl.passes import ModulePass
+from xdsl.ir import Operation
 
 from ...analysis.aliasing import Aliasing, Location
+from ...analysis.cfg import CFG
 from ...analysis.pointers import Origin, Unknown
 from ...analysis.program import Partition, Program
 from ...dialects.interfaces import EXIT, Exit, effects_of
 from ...ir import operands_of, ops_of, terminator_of
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from .edit.edges import pruned_cfg
-from .edit.ops import erase, erase_if_dead
 from .function_pass import plain_functions
 
 _MOST_LOCATIONS = 32
 
 
+@dataclass
+class EraseDeadStore(Pattern):
+    """Erases a store that nothing reads, and then what fed only it."""
+
+    stores: DeadStores
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op in self.stores.found:
+            operands = operands_of(op)
+            rewriter.erase(op)
+            rewriter.erase_if_dead(operands)
+
+
 @dataclass(frozen=True)
-class DeadStorePass(ModulePass):
+class DeadStorePass(PatternPass):
     """Remove stores that are overwritten on every path before anything could read them, stores to
     a slot that is about to die, and stores to an object that the whole program never reads."""
 
     name = "ssa-stores"
+    patterns = (EraseDeadStore,)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        aliasing = Aliasing(Program(op))
-        read = aliasing.program.objects_touched(writes=False)
+        stores = DeadStores(Aliasing(Program(op)))
         for function in plain_functions(op):
-            _remove_dead_stores(function.regions[0], aliasing, read)
+            apply_once([EraseDeadStore(stores)], stores.walk(pruned_cfg(function.regions[0])))
 
 
 @dataclass
@@ -44,37 +58,42 @@ class _Future:
     """On a straight way to a return: the private slots that are still read."""
 
 
-def _remove_dead_stores(region: Region, aliasing: Aliasing, read: set[Origin | Partition]) -> None:
-    cfg = pruned_cfg(region)
-    escapes = aliasing.program.pointers.escapes
-    futures: dict[int, _Future] = {}
+class DeadStores:
+    def __init__(self, aliasing: Aliasing) -> None:
+        self.found: set[Operation] = set()
+        self._aliasing = aliasing
+        self._read = aliasing.program.objects_touched(writes=False)
 
-    def is_never_read(location: Location) -> bool:
+    def walk(self, cfg: CFG) -> Iterator[Operation]:
+        """Finds them backwards, one by one, so that a load which goes with one keeps no other."""
+        aliasing = self._aliasing
+        futures: dict[int, _Future] = {}
+        for node in reversed(range(len(cfg.blocks))):
+            block = cfg.blocks[node]
+            future = _joined([futures.get(successor) for successor in cfg.succs[node]])
+            if EXIT[type(terminator_of(block))] is Exit.RETURN:
+                future.read_slots = set()
+            for op in reversed(ops_of(block)):
+                effects = effects_of(op)
+                if op.parent is None:
+                    continue
+                is_store = effects.writes and not effects.observable
+                if is_store and (written := aliasing.location(op)) is not None:
+                    if self._is_never_read(written) or _is_dead(written, future, aliasing):
+                        self.found.add(op)
+                        yield op
+                        continue
+                    future.overwritten = [written, *future.overwritten[: _MOST_LOCATIONS - 1]]
+                if effects.reads or effects.observable:
+                    _note_reads(op, future, aliasing)
+            futures[node] = future
+
+    def _is_never_read(self, location: Location) -> bool:
+        read, escapes = self._read, self._aliasing.program.pointers.escapes
         return Unknown.ANYTHING not in read and all(
             isinstance(origin, str | Operation) and origin not in read and not escapes(origin)
             for origin in location.origins
         )
-
-    for node in range(len(cfg.blocks) - 1, -1, -1):
-        block = cfg.blocks[node]
-        future = _joined([futures.get(successor) for successor in cfg.succs[node]])
-        if EXIT[type(terminator_of(block))] is Exit.RETURN:
-            future.read_slots = set()
-        for op in reversed(ops_of(block)):
-            effects = effects_of(op)
-            if op.parent is None or not (effects.reads or effects.writes or effects.observable):
-                continue
-            written = aliasing.location(op) if effects.writes and not effects.observable else None
-            if written is not None:
-                if is_never_read(written) or _is_dead(written, future, aliasing):
-                    operands = operands_of(op)
-                    erase(op)
-                    erase_if_dead(operands)
-                    continue
-                future.overwritten = [written, *future.overwritten[: _MOST_LOCATIONS - 1]]
-            if effects.reads or effects.observable:
-                _note_reads(op, future, aliasing)
-        futures[node] = future
 
 
 def _is_dead(written: Location, future: _Future, aliasing: Aliasing) -> bool:

@@ -22,6 +22,7 @@ from ...dialects.interfaces import (
     width_of,
 )
 from ...ir import operands_of, ops_of, successors_of, terminator_of
+from ...rewriting import Pattern, Rewriter, apply_once
 from .edit.cloning import Copy, clone_blocks
 from .edit.edges import pruned_cfg, redirect, replace_with_jump
 from .edit.repair import repair_ssa
@@ -33,6 +34,32 @@ _MOST_EDGES_BACK = 4
 """How many branches on the way to an edge are asked what they know."""
 
 
+@dataclass
+class ThreadEdges(Pattern):
+    """Gives the edges that decide a branch a copy of its block, which ends in a jump.
+
+    It does so for a whole function at once, since mending SSA form costs a dominator tree.
+    """
+
+    region: Region
+    ways: dict[Block, dict[int, list[Edge]]]
+    """For blocks in reverse postorder: the edges that pick each successor."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op is not self.region.parent or not self.ways:
+            return
+        copies: list[Copy] = []
+        # Later blocks first: a copy of an earlier one then inherits its redirected edges.
+        while self.ways:
+            block, ways = self.ways.popitem()
+            for position, edges in ways.items():
+                copies.append(copy := clone_blocks([block], edges[0].source))
+                replace_with_jump(Edge(terminator_of(copy.blocks[block]), position))
+                for edge in edges:
+                    redirect(edge, copy.blocks[block])
+        repair_ssa(self.region, copies)
+
+
 @dataclass(frozen=True)
 class ThreadJumpsPass(FunctionPass):
     """Let an edge skip a branch whose outcome it decides, through a copy of the branch's block.
@@ -41,35 +68,22 @@ class ThreadJumpsPass(FunctionPass):
     """
 
     name = "ssa-thread-jumps"
+    patterns = (ThreadEdges,)
 
     size: int = 8
 
     def run(self, function: Operation) -> None:
         region = function.regions[0]
         for _ in range(_MOST_ROUNDS):
-            if not (copies := self._thread(region)):
+            loops = LoopForest(pruned_cfg(region))
+            ways = {
+                block: found
+                for block in loops.cfg.blocks
+                if self._can_copy(block) and not loops.is_header(block) and (found := _ways(block))
+            }
+            if not ways or not apply_once([ThreadEdges(region, ways)], [function]):
                 return
-            repair_ssa(region, copies)
             simplify_cfg(region)
-
-    def _thread(self, region: Region) -> list[Copy]:
-        loops = LoopForest(pruned_cfg(region))
-        # All is decided before anything changes, while the function is still in SSA form.
-        plans = [
-            (block, ways)
-            for block in loops.cfg.blocks
-            if self._can_copy(block) and not loops.is_header(block) and (ways := _ways(block))
-        ]
-        copies: list[Copy] = []
-        # Later blocks first: a copy of an earlier one then inherits its redirected edges.
-        for block, ways in reversed(plans):
-            for position, edges in ways.items():
-                copies.append(clone_blocks([block], edges[0].source))
-                twin = copies[-1].blocks[block]
-                replace_with_jump(Edge(terminator_of(twin), position))
-                for edge in edges:
-                    redirect(edge, twin)
-        return copies
 
     def _can_copy(self, block: Block) -> bool:
         op = terminator_of(block)

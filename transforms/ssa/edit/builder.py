@@ -13,8 +13,8 @@ from ....dialects.interfaces import (
     constant_of,
     width_of,
 )
-from ....rewriting import current_rewriter
-from ....rewriting.constants import ConstantPool
+from ....rewriting import Rewriter, current_rewriter
+from ....rewriting.constants import ConstantPool, pool_around
 
 
 class Builder(ConstantPool):
@@ -88,3 +88,8 @@ class Builder(ConstantPool):
         if isinstance(index, int):
             return self.value(self.vocabulary.offset(base, index * scale)) if index else base
         return self.value(self.vocabulary.offset(base, index, scale))
+
+
+def builder_before(op: Operation, rewriter: Rewriter) -> Builder:
+    """For a pattern. It is made on first need, and shared by all that `rewriter` runs."""
+    return pool_around(op, rewriter, Builder).before(op)

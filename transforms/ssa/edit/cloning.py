@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....ir import operands_of, ops_of, successors_of
+from ....rewriting import current_rewriter
 from .edges import new_block
-from .ops import append
 
 
 @dataclass
@@ -49,8 +49,9 @@ def clone_blocks(blocks: Sequence[Block], after: Block, copy: Copy | None = None
     for block in blocks:
         after = copy.blocks[block] = new_block(after, block.arg_types)
         copy.values.update(zip(block.args, after.args, strict=True))
+    rewriter = current_rewriter()
     for block in blocks:
         twin = copy.blocks[block]
         for op in ops_of(block):
-            append(copy.op(op), twin)
+            rewriter.append(copy.op(op), twin)
     return copy
