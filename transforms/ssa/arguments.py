@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, OpResult, SSAValue
-from xdsl.passes import ModulePass
 
 from ...analysis.call_graph import CallGraph, Node
+from ...analysis.folding import Number
 from ...analysis.pointers import arguments_of
 from ...analysis.program import Program
 from ...dialects.interfaces import (
@@ -19,18 +19,121 @@ from ...dialects.interfaces import (
     FUNCTION,
     SYMBOL_ADDRESS,
     Exit,
-    Inexpressible,
     constant_of,
 )
 from ...ir import is_unused, operands_of, terminator_of
-from .edit.builder import Builder
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from .edit.builder import Builder, builder_before
 from .edit.edges import keep_parameters
-from .edit.ops import erase, erase_if_dead, insert_before, replace, replace_uses
 from .function_pass import is_plain_cfg
 
 
+class _OnCall(Pattern):
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return CALL[op_class] is not None
+
+
+@dataclass
+class EraseUnusedCall(_OnCall):
+    """Erases a call of a function without effects, if nothing uses its results."""
+
+    program: Program
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op.next_op is not None and is_unused(op) and self.program.effects(op).removable:
+            operands = operands_of(op)
+            rewriter.erase(op)
+            rewriter.erase_if_dead(operands)
+
+
+@dataclass
+class CallDirectly(_OnCall):
+    """Replaces a call through a function's address with a call by its name."""
+
+    graph: CallGraph
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        call = CALL[type(op)]
+        assert call is not None
+        callee = self.graph.nodes.get(_symbol(call.pointer(op)) or "")
+        if callee is None or op.next_op is None:
+            return
+        if _matches(op, callee) and call.can_rebuild(op):
+            _rebuild(op, callee, range(len(call.arguments(op))), rewriter, keep_results=True)
+
+
+@dataclass
+class UseConstantParameters(Pattern):
+    """Replaces a parameter with the constant or the symbol that every call passes for it."""
+
+    functions: Mapping[Operation, Node]
+    """Those whose calls are all known."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if (node := self.functions.get(op)) is None or _is_outdated(node):
+            return
+        body = op.regions[0]
+        builder = Builder(body)
+        columns = zip(*(arguments_of(call, node) or () for call, _ in node.callers), strict=True)
+        constants = {
+            parameter: _remade([value for value in column if value is not parameter], builder)
+            for parameter, column in zip(body.blocks[0].args, columns, strict=True)
+            if parameter.first_use is not None
+        }
+        for parameter, constant in constants.items():
+            if constant is not None:
+                rewriter.replace_all_uses_with(parameter, constant)
+
+
+@dataclass
+class UseReturnedConstant(_OnCall):
+    """Replaces a call's result with the constant that its callee always returns."""
+
+    returns: Mapping[Operation, Sequence[Operation]]
+    """For each call, the ops that return from its callee."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        columns = zip(*map(operands_of, self.returns.get(op, ())), strict=True)
+        constants = {
+            result: builder_before(op, rewriter).constant(number, result.type)
+            for result, column in zip(op.results, columns, strict=False)  # It may never return.
+            if result.first_use is not None and (number := _common_number(column)) is not None
+        }
+        for result, constant in constants.items():
+            rewriter.replace_all_uses_with(result, constant)
+
+
+@dataclass
+class ShrinkSignature(Pattern):
+    """Drops the parameters that a function does not use, and results that no caller does."""
+
+    functions: Mapping[Operation, Node]
+    """Those whose calls are all known."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        node, facts = self.functions.get(op), FUNCTION[type(op)]
+        if node is None or facts is None or _is_outdated(node):
+            return
+        entry, calls = op.regions[0].blocks[0], [call for call, _ in node.callers]
+        kept = [parameter.index for parameter in entry.args if parameter.first_use is not None]
+        keep_results = not calls[0].results or not all(map(is_unused, calls))
+        if len(kept) == len(entry.args) and keep_results:
+            return
+        if not all((call := CALL[type(each)]) and call.can_rebuild(each) for each in calls):
+            return
+        for each in calls:
+            _rebuild(each, node, kept, rewriter, keep_results)
+        facts.update_signature(op, kept, keep_results)
+        keep_parameters(entry, kept)
+        rewriter.notify_op_modified(op)
+        if not keep_results:
+            for each in _returns(node):
+                each.operands = ()
+                rewriter.notify_op_modified(each)
+
+
 @dataclass(frozen=True)
-class ArgumentsPass(ModulePass):
+class ArgumentsPass(PatternPass):
     """Pass constants through calls, and drop what crosses a call for nothing.
 
     A parameter that always gets one constant or symbol becomes that, and so does a result. Unused
@@ -39,35 +142,27 @@ class ArgumentsPass(ModulePass):
     """
 
     name = "ssa-arguments"
+    patterns = (
+        EraseUnusedCall,
+        CallDirectly,
+        UseConstantParameters,
+        UseReturnedConstant,
+        ShrinkSignature,
+    )
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        _simplify_calls(Program(op))
-        components = CallGraph(op).components
-        functions = [node for each in components for node in each if _are_calls_known(node)]
-        for node in reversed(functions):
-            with suppress(Inexpressible):
-                _pass_constants(node)
-        for node in functions:
-            with suppress(Inexpressible):
-                _return_constants(node)
-            _shrink_signature(node)
+        program = Program(op)
+        calls = [call for node in program.graph.nodes.values() for call, _ in reversed(node.calls)]
+        apply_once([EraseUnusedCall(program), CallDirectly(program.graph)], calls)
 
-
-def _simplify_calls(program: Program) -> None:
-    for node in program.graph.nodes.values():
-        for op, _ in reversed(node.calls):
-            call = CALL[type(op)]
-            if call is None or op.parent is None or op.next_op is None:
-                continue
-            if is_unused(op) and program.effects(op).removable:
-                operands = operands_of(op)
-                erase(op)
-                erase_if_dead(operands)
-            elif (name := _symbol(call.pointer(op))) in program.graph.nodes and name is not None:
-                callee = program.graph.nodes[name]
-                fits = arguments_of(op, callee) is not None and _returns_match(op, callee)
-                if fits and call.can_rebuild(op):
-                    _rebuild(op, name, list(range(len(call.arguments(op)))), True)
+        callees_first = [node for component in CallGraph(op).components for node in component]
+        functions = {node.op: node for node in callees_first if _are_calls_known(node)}
+        apply_once([UseConstantParameters(functions)], reversed(functions))
+        returns: dict[Operation, list[Operation]] = {}
+        for node in functions.values():
+            returns.update(dict.fromkeys((call for call, _ in node.callers), _returns(node)))
+        apply_once([UseReturnedConstant(returns)], returns)
+        apply_once([ShrinkSignature(functions)], functions)
 
 
 def _symbol(value: SSAValue | None) -> str | None:
@@ -76,9 +171,12 @@ def _symbol(value: SSAValue | None) -> str | None:
     return None
 
 
-def _returns_match(call: Operation, callee: Node) -> bool:
+def _matches(call: Operation, callee: Node) -> bool:
+    """The two agree on the types that go in and come out."""
     facts = FUNCTION[type(callee.op)]
-    types = None if facts is None else facts.result_types(callee.op)
+    if facts is None or arguments_of(call, callee) is None:
+        return False
+    types = facts.result_types(callee.op)
     return types is not None and list(types) == list(call.result_types)
 
 
@@ -87,37 +185,13 @@ def _are_calls_known(node: Node) -> bool:
         not node.has_unknown_callers
         and bool(node.callers)
         and is_plain_cfg(node.op)
-        and all(
-            arguments_of(call, node) is not None and _returns_match(call, node)
-            for call, _ in node.callers
-        )
+        and all(_matches(call, node) for call, _ in node.callers)
     )
 
 
-def _fixed(values: list[SSAValue], builder: Builder) -> SSAValue | None:
-    """The constant or symbol that all of `values` are, made anew in the builder's function."""
-    if not values:
-        return None
-    if (name := _symbol(values[0])) is not None:
-        same = all(_symbol(value) == name for value in values)
-        return builder.at_entry(builder.vocabulary.symbol_address(name)) if same else None
-    number = constant_of(values[0])
-    if (
-        number is None
-        or number != number
-        or any(repr(constant_of(v)) != repr(number) for v in values)
-    ):
-        return None
-    return builder.constant(number, values[0].type)
-
-
-def _pass_constants(node: Node) -> None:
-    builder = Builder(node.op.regions[0])
-    columns = zip(*(arguments_of(call, node) or () for call, _ in node.callers), strict=True)
-    for parameter, column in zip(node.op.regions[0].blocks[0].args, columns, strict=True):
-        values = [value for value in column if value is not parameter]
-        if parameter.first_use is not None and (fixed := _fixed(values, builder)) is not None:
-            replace_uses(parameter, fixed)
+def _is_outdated(node: Node) -> bool:
+    """One of its calls has been replaced, perhaps by a call that the graph does not list."""
+    return any(call.parent is None for call, _ in node.callers)
 
 
 def _returns(node: Node) -> list[Operation]:
@@ -125,46 +199,28 @@ def _returns(node: Node) -> list[Operation]:
     return [op for op in ends if EXIT[type(op)] is Exit.RETURN]
 
 
-def _return_constants(node: Node) -> None:
-    columns = [
-        list(column) for column in zip(*(operands_of(op) for op in _returns(node)), strict=True)
-    ]
-    for index, column in enumerate(columns):
-        if constant_of(column[0]) is None:
-            continue
-        builders: dict[Operation, Builder] = {}
-        for call, caller in node.callers:
-            if caller.op not in builders:
-                builders[caller.op] = Builder(caller.op.regions[0])
-            if (fixed := _fixed(column, builders[caller.op])) is None:
-                break
-            replace_uses(call.results[index], fixed)
+def _common_number(values: Sequence[SSAValue]) -> Number | None:
+    number = constant_of(values[0])
+    if number is None or number != number:
+        return None
+    return number if all(repr(constant_of(each)) == repr(number) for each in values) else None
 
 
-def _shrink_signature(node: Node) -> None:
-    facts = FUNCTION[type(node.op)]
-    assert facts is not None
-    entry, calls = node.op.regions[0].blocks[0], [call for call, _ in node.callers]
-    kept = [parameter.index for parameter in entry.args if parameter.first_use is not None]
-    keep_results = not calls[0].results or not all(map(is_unused, calls))
-    if len(kept) == len(entry.args) and keep_results:
-        return
-    if not all((call := CALL[type(op)]) and call.can_rebuild(op) for op in calls):
-        return
-    for call in calls:
-        _rebuild(call, node.name, kept, keep_results)
-    facts.update_signature(node.op, kept, keep_results)
-    keep_parameters(entry, kept)
-    for op in () if keep_results else _returns(node):
-        op.operands = ()
+def _remade(values: Sequence[SSAValue], builder: Builder) -> SSAValue | None:
+    """The constant or symbol that all of `values` are, made anew in the builder's function."""
+    if not values:
+        return None
+    if (name := _symbol(values[0])) is not None:
+        same = all(_symbol(value) == name for value in values)
+        return builder.at_entry(builder.vocabulary.symbol_address(name)) if same else None
+    number = _common_number(values)
+    return None if number is None else builder.constant(number, values[0].type)
 
 
-def _rebuild(op: Operation, callee: str, kept: list[int], keep_results: bool) -> None:
+def _rebuild(
+    op: Operation, callee: Node, kept: Sequence[int], rewriter: Rewriter, keep_results: bool
+) -> None:
     call = CALL[type(op)]
     assert call is not None
-    new = call.rebuilt(op, callee, kept, keep_results)
-    insert_before(new, op)
-    if keep_results:
-        replace(op, new.results)
-    else:
-        erase(op)
+    new = call.rebuilt(op, callee.name, kept, keep_results)
+    rewriter.replace(op, new, new.results if keep_results else [None] * len(op.results))

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, i32
-from xdsl.ir import Attribute, SSAValue
-from xdsl.passes import ModulePass
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...analysis.aliasing import Address, address_of
 from ...analysis.call_graph import CallGraph, Node
+from ...analysis.folding import Number
+from ...analysis.memory_contents import initial_value
 from ...analysis.pointers import Origin, Unknown
 from ...analysis.program import Partition, Program
 from ...dialects.interfaces import (
     ACCESS,
     FUNCTION,
     GLOBAL,
-    Inexpressible,
     Load,
     Store,
     constant_of,
@@ -26,14 +26,67 @@ from ...dialects.interfaces import (
 )
 from ...dialects.interfaces.symbols import SymbolOffset
 from ...ir import ops_of, users_of
-from .edit.builder import Builder
-from .edit.ops import erase, replace
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from .edit.builder import Builder, builder_before
 from .function_pass import is_plain_cfg
-from .mem2reg import promote_slots
+from .mem2reg import PromoteSlots, promote_slots
+
+
+@dataclass
+class MakeConstant(Pattern):
+    """Makes a constant of a global that nothing writes."""
+
+    unwritten: set[Operation]
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op in self.unwritten and (facts := GLOBAL[type(op)]) and not facts.is_constant(op):
+            facts.make_constant(op)
+            rewriter.notify_op_modified(op)
+
+
+@dataclass
+class UseEarlyStore(Pattern):
+    """Replaces a load of a scalar with the one constant that the program has put there by then."""
+
+    stored: dict[Operation, Number]
+    """By load."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if (number := self.stored.get(op)) is not None:
+            (result,) = op.results
+            rewriter.replace(op, (), [builder_before(op, rewriter).constant(number, result.type)])
+
+
+@dataclass
+class MoveGlobalToSlot(Pattern):
+    """Keeps a scalar that only one function uses, which runs once, in a slot of that function."""
+
+    program: Program
+    function: Node
+    variables: set[Operation]
+    """The globals that are written, and whose addresses do not escape."""
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op not in self.variables:
+            return
+        node = self.program.graph.node_of[op]
+        if any(user is not self.function for _, user in node.addresses):
+            return
+        if (type_ := _accessed_type(node)) is None:
+            return
+        if (known := initial_value(self.program, Address(node.name, 0, (), None), type_)) is None:
+            return
+        addresses = [address for address, _ in node.addresses if address.parent is not None]
+        builder = builder_before(addresses[0], rewriter)
+        value = build_constant(known, type_, builder.before(builder.after_pool()))
+        slot = builder.value(builder.vocabulary.slot(type_, builder.constant(1, i32)))
+        builder.insert(builder.vocabulary.store(value, slot))
+        for address in addresses:
+            rewriter.replace(address, (), [slot])
 
 
 @dataclass(frozen=True)
-class GlobalsPass(ModulePass):
+class GlobalsPass(PatternPass):
     """Make an internal global that nothing writes a constant, and a scalar that only the entry
     point uses a local variable.
 
@@ -41,6 +94,7 @@ class GlobalsPass(ModulePass):
     """
 
     name = "ssa-globals"
+    patterns = (MakeConstant, UseEarlyStore, MoveGlobalToSlot, PromoteSlots)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         program = Program(op)
@@ -53,51 +107,55 @@ class GlobalsPass(ModulePass):
         ]
         if not variables:
             return
-        written = program.objects_touched(writes=True)
-        for node in variables:
-            if node.name not in written and Unknown.ANYTHING not in written:
-                GLOBAL[type(node.op)].make_constant(node.op)  # pyright: ignore[reportOptionalMemberAccess]
+        objects = program.objects_touched(writes=True)
+        written = [node.op for node in variables if node.name in objects]
+        if Unknown.ANYTHING not in objects:
+            unwritten = [node.op for node in variables if node.name not in objects]
+            apply_once([MakeConstant(set(unwritten))], unwritten)
         for function in program.graph.nodes.values():
-            if _runs_once(function, program):
-                if _runs_first(function, program):
-                    _fold_early_stores(function, program)
-                _localise([node for node in variables if node.name in written], function, program)
+            if not _runs_once(function, program):
+                continue
+            if _runs_first(function, program):
+                stored: dict[Operation, Number] = {}
+                apply_once([UseEarlyStore(stored)], _find_early_stores(function, program, stored))
+            apply_once([MoveGlobalToSlot(program, function, set(written))], written)
+            promote_slots(function.op.regions[0])
+
+
+class EraseDeadSymbols(Pattern):
+    """Erases the symbols that no visible one leads to: all at once, as they may name each other."""
+
+    roots = (ModuleOp,)
+
+    def rewrite(self, op: ModuleOp, rewriter: Rewriter) -> None:
+        graph = CallGraph(op)
+        needed = set(graph.roots)
+        pending = list(needed)
+        while pending:
+            found = pending.pop().mentions - needed
+            needed |= found
+            pending += found
+        for node in graph.nodes.values():
+            if node not in needed:
+                rewriter.erase(node.op)
 
 
 @dataclass(frozen=True)
-class DeadSymbolsPass(ModulePass):
+class DeadSymbolsPass(PatternPass):
     """Remove the internal functions and globals that no visible symbol leads to."""
 
     name = "ssa-dead-symbols"
+    patterns = (EraseDeadSymbols,)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        remove_dead_symbols(CallGraph(op))
+        apply_once([EraseDeadSymbols()], [op])
 
 
-def remove_dead_symbols(graph: CallGraph) -> None:
-    needed = set(graph.roots)
-    pending = list(needed)
-    while pending:
-        found = pending.pop().mentions - needed
-        needed |= found
-        pending += found
-    for node in graph.nodes.values():
-        if node not in needed:
-            erase(node.op)
-
-
-def initial_value(
-    program: Program, address: Address, type_: Attribute, builder: Builder
-) -> SSAValue | None:
-    """What a load finds in a global that nothing has written, if that is known."""
-    node = program.graph.nodes.get(address.base) if isinstance(address.base, str) else None
-    if node is None or address.terms or (facts := GLOBAL[type(node.op)]) is None:
-        return None
-    value = facts.initial_value(node.op, address.constant, type_)
+def build_constant(value: Number | SymbolOffset, type_: Attribute, builder: Builder) -> SSAValue:
     if isinstance(value, SymbolOffset):
         start = builder.at_entry(builder.vocabulary.symbol_address(value.symbol))
         return builder.offset(start, value.offset)
-    return None if value is None else builder.constant(value, type_)
+    return builder.constant(value, type_)
 
 
 def _runs_once(node: Node, program: Program) -> bool:
@@ -117,7 +175,10 @@ def _runs_first(entry_point: Node, program: Program) -> bool:
     return not any(node.has_body and node.has_unknown_callers for node in others)
 
 
-def _fold_early_stores(entry_point: Node, program: Program) -> None:
+def _find_early_stores(
+    entry_point: Node, program: Program, stored: dict[Operation, Number]
+) -> Iterator[Operation]:
+    """Fills `stored`, and gives each load at once, since its constant may feed a later store."""
     read: set[Origin | Partition] = set()
     for op in ops_of(entry_point.op.regions[0].blocks[0]):
         if op.parent is None:
@@ -131,36 +192,15 @@ def _fold_early_stores(entry_point: Node, program: Program) -> None:
         if number is None or not isinstance(name, str) or program.pointers.escapes(name):
             continue
         node = program.graph.nodes[name]
-        if not read.isdisjoint((name, Unknown.GLOBALS, Unknown.ANYTHING)) or not _accessed_type(
-            node
-        ):
+        if not read.isdisjoint((name, Unknown.GLOBALS, Unknown.ANYTHING)):
             continue
-        others = [
-            (u, f) for each, f in node.addresses for u in users_of(each.results[0]) if u is not op
-        ]
-        if all(isinstance(ACCESS[type(user)], Load) for user, _ in others) and number == number:
-            for load, function in others:
-                replace(load, (Builder(function.op.regions[0]).constant(number, value.type),))
-
-
-def _localise(variables: list[Node], function: Node, program: Program) -> None:
-    region = function.op.regions[0]
-    builder = Builder(region)
-    for node in variables:
-        if any(user is not function for _, user in node.addresses):
+        if number != number or _accessed_type(node) is None:
             continue
-        if (type_ := _accessed_type(node)) is None:
-            continue
-        with suppress(Inexpressible):
-            builder.before(builder.after_pool())
-            value = initial_value(program, Address(node.name, 0, (), None), type_, builder)
-            if value is None:
-                continue
-            slot = builder.value(builder.vocabulary.slot(type_, builder.constant(1, i32)))
-            builder.insert(builder.vocabulary.store(value, slot))
-            for op, _ in node.addresses:
-                replace(op, (slot,))
-    promote_slots(region)
+        users = (user for address, _ in node.addresses for user in users_of(address.results[0]))
+        others = [user for user in users if user is not op]
+        if all(isinstance(ACCESS[type(user)], Load) for user in others):
+            stored.update(dict.fromkeys(others, number))
+            yield from others
 
 
 def _accessed_type(node: Node) -> Attribute | None:

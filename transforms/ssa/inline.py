@@ -7,40 +7,31 @@ stays in step with the input. A body with a single caller only moves, and has a 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, i32
-from xdsl.ir import Block, Operation, SSAValue
-from xdsl.passes import ModulePass
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from ...analysis.aliasing import slot_size
 from ...analysis.call_graph import CallGraph, Node
-from ...analysis.cfg import CFG, Edge, ops_in
+from ...analysis.cfg import ops_in
 from ...analysis.frequency import block_frequencies
-from ...analysis.pointers import matches_parameters
 from ...dialects.interfaces import (
     CALL,
-    EXIT,
     FUNCTION,
     SLOT,
-    SUBSCRIPTS_IN_RANGE,
-    SYMBOL_ADDRESS,
-    Exit,
     constant_of,
     is_jump,
-    vocabulary_of,
 )
-from ...ir import operands_of, ops_of, successors_of, terminator_of
+from ...ir import operands_of
+from ...rewriting import PatternPass, apply_once
 from .dce import remove_dead_code
-from .edit.builder import Builder
-from .edit.cloning import clone_blocks
-from .edit.edges import new_block, pruned_cfg, set_terminator, split_block
-from .edit.ops import append, erase, move_before, replace_uses, set_operand
+from .edit.edges import pruned_cfg
 from .function_pass import is_plain_cfg
-from .globals import remove_dead_symbols
-from .gvn import ValueNumbering
+from .globals import EraseDeadSymbols
+from .gvn import reuse_values
+from .inline_call import InlineCall, can_inline
 from .simplify import simplify
 from .simplify_cfg import simplify_cfg
 from .sroa import replace_aggregates
@@ -62,16 +53,16 @@ _RARE = 0.1
 
 
 @dataclass(frozen=True)
-class InlinePass(ModulePass):
+class InlinePass(PatternPass):
     """Replace calls with their callees' bodies, and simplify the callers.
 
     A callee goes in if it has at most `threshold` ops, or four times that for a call in a loop, or
     if this is its only call. A function goes into itself while that adds at most
-    `recursion` ops. The module grows
-    by at most `growth` percent, plus a fixed allowance.
+    `recursion` ops. The module grows by at most `growth` percent, plus a fixed allowance.
     """
 
     name = "ssa-inline"
+    patterns = (InlineCall, EraseDeadSymbols)
 
     threshold: int = 50
     recursion: int = 100
@@ -85,7 +76,7 @@ class InlinePass(ModulePass):
             for _, callee in n.calls
         ):
             _Inliner(self, graph).run()
-            remove_dead_symbols(CallGraph(op))
+            apply_once([EraseDeadSymbols()], [op])
 
 
 @dataclass(frozen=True)
@@ -156,7 +147,7 @@ class _Inliner:
     def _inline_into(self, node: Node, component: set[Node]) -> None:
         size = len(node.ops)
         stack = _MOST_RECURSIVE_STACK if node.is_recursive else _MOST_STACK
-        chosen: list[tuple[Operation, Node]] = []
+        chosen: dict[Operation, Operation] = {}
         for op, callee, frequency in self._calls_in(node):
             body = None if callee in component else self.bodies.get(callee)
             if body is None or body.stack > stack or callee.is_recursive:
@@ -174,9 +165,9 @@ class _Inliner:
                 self.call_counts.update(body.callees)
             self.call_counts[callee.name] -= 1
             size, stack = size + growth, stack - body.stack
-            chosen.append((op, callee))
+            chosen[op] = callee.op
         if chosen:
-            _inline_all(node.op, [(op, callee.op) for op, callee in chosen])
+            _inline_all(node.op, chosen)
 
     def _allowance(self, call: Operation, body: _Body, frequency: float) -> int:
         """By how many ops the caller may grow for this call."""
@@ -200,93 +191,20 @@ class _Inliner:
                 break
             room, self.budget = room - growth, self.budget - growth
             self.call_counts.update(body.callees * len(calls))
-            _inline_all(node.op, [(op, original) for op in calls])
+            _inline_all(node.op, dict.fromkeys(calls, original))
         self.bodies[node] = _measure(node.op)
 
 
-def can_inline(call: Operation, callee: Node) -> bool:
-    """The call allows it, and agrees with the callee on the types that go in and come out."""
-    described = CALL[type(call)]
-    if described is None or not described.can_inline(call) or not matches_parameters(call, callee):
-        return False
-    function = call.parent_op()
-    if function is None or vocabulary_of(function) is not vocabulary_of(callee.op):
-        return False
-    ends = (terminator_of(block) for block in callee.op.regions[0].blocks)
-    returned = next((op for op in ends if EXIT[type(op)] is Exit.RETURN), None)
-    return returned is None or list(returned.operand_types) == list(call.result_types)
-
-
-def _inline_all(function: Operation, calls: Sequence[tuple[Operation, Operation]]) -> None:
+def _inline_all(function: Operation, callees: dict[Operation, Operation]) -> None:
     region = function.regions[0]
     # Last calls first, so that splitting a block moves each op once.
     position = {id(op): index for index, op in enumerate(ops_in(region))}
-    builder = Builder(region)
-    for call, callee in sorted(calls, key=lambda each: -position[id(each[0])]):
-        inline_call(call, callee, builder)
+    apply_once([InlineCall(callees)], sorted(callees, key=lambda call: -position[id(call)]))
     simplify_cfg(region)
     replace_aggregates(region)
     simplify(region)
     if simplify_cfg(region):
         simplify(region)
         simplify_cfg(region)
-    ValueNumbering(region).run()
+    reuse_values(region)
     remove_dead_code(region)
-
-
-def inline_call(call: Operation, callee: Operation, builder: Builder) -> list[Block]:
-    """Replace `call` with a copy of the body, and return the copy. `builder` is the caller's."""
-    block, described, jump = call.parent, CALL[type(call)], builder.vocabulary.jump
-    assert block is not None and described is not None
-    if call.next_op is not None:
-        rest = split_block(call.next_op)
-        results = [rest.insert_arg(result.type, result.index) for result in call.results]
-    else:
-        rest = new_block(block, call.result_types)
-        results = rest.args
-        append(jump(successors_of(call)[0], Edge(call, 0).arguments), rest)
-    body = CFG(callee.regions[0])
-    _keep_common_promises(body, callee, block.parent_op())
-    blocks = list(clone_blocks(body.blocks, block).blocks.values())
-    for each in blocks:
-        if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
-            set_terminator(each, jump(rest, operands_of(last)))
-    described.inlined(call, callee, blocks)
-    for op in ops_of(blocks[0]):
-        if SLOT[type(op)] is not None:
-            for index, operand in enumerate(operands_of(op)):
-                set_operand(op, index, builder.constant(constant_of(operand) or 0, operand.type))
-            move_before(op, builder.after_pool())
-        elif SYMBOL_ADDRESS[type(op)] is not None:
-            op.detach()
-            builder.at_entry(op)
-    for result, value in zip(call.results, results, strict=True):
-        replace_uses(result, value)
-    enter = jump(blocks[0], _passed(call, described.arguments(call), callee, builder))
-    enter.location = call.location
-    erase(call)
-    append(enter, block)
-    return blocks
-
-
-def _keep_common_promises(body: CFG, callee: Operation, caller: Operation | None) -> None:
-    """The caller can promise only what holds for the body that it takes in."""
-    if caller is not None and SUBSCRIPTS_IN_RANGE not in callee.attributes:
-        caller.attributes.pop(SUBSCRIPTS_IN_RANGE, None)
-    inner, outer = FUNCTION[type(callee)], FUNCTION[type(caller)]
-    has_loop = any(target <= node for node, each in enumerate(body.succs) for target in each)
-    if has_loop and inner and outer and caller and not inner.must_progress(callee):
-        outer.forget_progress(caller)
-
-
-def _passed(
-    call: Operation, arguments: Sequence[SSAValue], callee: Operation, builder: Builder
-) -> list[SSAValue]:
-    """The arguments, with a fresh copy for each that the call would have copied."""
-    passed, facts, vocabulary = list(arguments), FUNCTION[type(callee)], builder.vocabulary
-    assert facts is not None
-    for index, (size, alignment) in facts.copied_parameters(callee).items():
-        buffer = vocabulary.buffer(size, alignment, builder.constant(1, i32))
-        passed[index] = builder.before(builder.after_pool()).value(buffer)
-        builder.before(call).insert(vocabulary.copy(passed[index], arguments[index], size))
-    return passed

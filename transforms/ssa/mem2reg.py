@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.passes import ModulePass
 
-from ...analysis.cfg import regions_in
+from ...analysis.cfg import CFG, regions_in
 from ...analysis.dominators import DominatorTree
 from ...dialects.interfaces import (
     ACCESS,
@@ -21,24 +20,13 @@ from ...dialects.interfaces import (
     vocabulary_of,
 )
 from ...ir import operands_of, ops_of
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...rewriting.ssa import SSABuilder
 from .edit.edges import has_known_edges, pruned_cfg
-from .edit.ops import erase, erase_if_dead, replace_uses
-from .edit.repair import SSABuilder
-
-
-@dataclass(frozen=True)
-class Mem2RegPass(ModulePass):
-    """Turn stack slots that are only loaded and stored, at one type, into SSA values."""
-
-    name = "ssa-mem2reg"
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for region in regions_in(op):
-            promote_slots(region)
 
 
 @dataclass
-class _Slot:
+class Slot:
     op: Operation
     type: Attribute | None
     final_values: dict[Block, SSAValue] = field(default_factory=dict)
@@ -46,18 +34,76 @@ class _Slot:
     """Those that no store in their own block precedes."""
 
 
+@dataclass
+class Promotion:
+    """Slots that are only loaded and stored, with those loads and stores in reverse postorder."""
+
+    slots: list[Slot]
+    loads: list[Operation] = field(default_factory=list)
+    stores: list[Operation] = field(default_factory=list)
+    loaded: dict[int, SSAValue] = field(default_factory=dict)
+    """By the `id` of a load, its value. At first, only for those that are not exposed."""
+
+
+@dataclass
+class PromoteSlots(Pattern):
+    """Replaces slots with SSA values. All go at once, so that each branch is rebuilt only once."""
+
+    plan: Promotion
+    tree: DominatorTree
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        plan, loaded = self.plan, self.plan.loaded
+        if op is not self.tree.cfg.region.parent or not plan.slots:
+            return
+        self._find_exposed_values()
+        for store in plan.stores:
+            rewriter.erase(store)
+        # A load may give an earlier load's result, which has been resolved by then.
+        for load in plan.loads:
+            value = loaded[id(load)]
+            value = loaded[id(load)] = loaded.get(id(value.owner), value)
+            (result,) = load.results
+            rewriter.replace_all_uses_with(result, value)
+            rewriter.erase(load)
+        rewriter.erase_if_dead(result for slot in plan.slots for result in slot.op.results)
+        plan.slots.clear()
+
+    def _find_exposed_values(self) -> None:
+        ssa = SSABuilder(self.tree)
+        for slot in self.plan.slots:
+            if slot.exposed_loads and slot.type is not None:
+                variable = ssa.variable(slot.type, slot.final_values)
+                for load in slot.exposed_loads:
+                    assert load.parent is not None
+                    self.plan.loaded[id(load)] = variable.on_entry(load.parent)
+        ssa.finish()
+
+
+@dataclass(frozen=True)
+class Mem2RegPass(PatternPass):
+    """Turn stack slots that are only loaded and stored, at one type, into SSA values."""
+
+    name = "ssa-mem2reg"
+    patterns = (PromoteSlots,)
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for region in regions_in(op):
+            promote_slots(region)
+
+
 def promote_slots(region: Region) -> None:
     """A slot may hold another's address, which frees that one in turn."""
     candidates = [op for block in region.blocks for op in ops_of(block) if SLOT[type(op)]]
-    if not candidates or not has_known_edges(region):
+    if not candidates or region.parent is None or not has_known_edges(region):
         return
-    ssa = SSABuilder(DominatorTree(pruned_cfg(region)))
+    tree = DominatorTree(pruned_cfg(region))
     while slots := [slot for op in candidates if (slot := _promotable(op, region)) is not None]:
-        _promote(slots, ssa)
-        candidates = [op for op in candidates if op.parent is not None]
+        if not apply_once([PromoteSlots(_plan(slots, tree.cfg), tree)], [region.parent]):
+            return
 
 
-def _promotable(op: Operation, region: Region) -> _Slot | None:
+def _promotable(op: Operation, region: Region) -> Slot | None:
     if op.parent is None:
         return None
     type_: Attribute | None = None
@@ -78,7 +124,7 @@ def _promotable(op: Operation, region: Region) -> _Slot | None:
         if type_ is not None and type_ is not value.type and type_ != value.type:
             return None
         type_ = value.type
-    return _Slot(op, type_) if type_ is None or _can_be_undefined(type_, region) else None
+    return Slot(op, type_) if type_ is None or _can_be_undefined(type_, region) else None
 
 
 def _can_be_undefined(type_: Attribute, region: Region) -> bool:
@@ -89,12 +135,10 @@ def _can_be_undefined(type_: Attribute, region: Region) -> bool:
         return False
 
 
-def _promote(slots: list[_Slot], ssa: SSABuilder) -> None:
+def _plan(slots: list[Slot], cfg: CFG) -> Promotion:
     by_address = {id(result): slot for slot in slots for result in slot.op.results}
-    loads: list[Operation] = []
-    stores: list[Operation] = []
-    loaded: dict[int, SSAValue] = {}
-    for block in ssa.tree.cfg.blocks:
+    plan = Promotion(slots)
+    for block in cfg.blocks:
         current: dict[int, SSAValue] = {}
         for op in ops_of(block):
             if (access := ACCESS[type(op)]) is None:
@@ -104,29 +148,13 @@ def _promote(slots: list[_Slot], ssa: SSABuilder) -> None:
                 continue
             if isinstance(access, Store):
                 current[key] = operands[access.value]
-                stores.append(op)
+                plan.stores.append(op)
                 continue
-            loads.append(op)
+            plan.loads.append(op)
             if key in current:
-                loaded[id(op)] = current[key]
+                plan.loaded[id(op)] = current[key]
             else:
                 by_address[key].exposed_loads.append(op)
         for key, value in current.items():
             by_address[key].final_values[block] = value
-    for slot in slots:
-        if slot.exposed_loads and slot.type is not None:
-            variable = ssa.variable(slot.type, slot.final_values)
-            for op in slot.exposed_loads:
-                assert op.parent is not None
-                loaded[id(op)] = variable.on_entry(op.parent)
-    ssa.finish()
-    for op in stores:
-        erase(op)
-    # A load may give an earlier load's result, which has been resolved by then.
-    for op in loads:
-        value = loaded[id(op)]
-        value = loaded[id(op)] = loaded.get(id(value.owner), value)
-        (result,) = op.results
-        replace_uses(result, value)
-        erase(op)
-    erase_if_dead(result for slot in slots for result in slot.op.results)
+    return plan

@@ -13,25 +13,52 @@ from ...analysis.aliasing import slot_size
 from ...dialects.interfaces import (
     ACCESS,
     OFFSET,
-    Inexpressible,
+    SLOT,
     Operator,
     Store,
     Transfer,
+    Vocabulary,
     effects_of,
     integer_type,
     size_of,
+    vocabulary_of,
     width_of,
 )
 from ...ir import operands_of, ops_of
-from .edit.builder import Builder
-from .edit.ops import erase, erase_if_dead, replace
+from ...rewriting import Pattern, Rewriter, apply_once
+from .edit.builder import Builder, builder_before
 from .function_pass import FunctionPass
-from .mem2reg import promote_slots
+from .mem2reg import PromoteSlots, promote_slots
 
 _MOST_PIECES = 256
 _MOST_COPIED_PIECES = 32
 """A block copy becomes at most this many loads and stores."""
 _MOST_ROUNDS = 4
+
+
+class SplitSlot(Pattern):
+    """Gives each piece of a slot that is accessed only at constant offsets a slot of its own."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return SLOT[op_class] is not None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        accesses, vocabulary = _accesses(op), vocabulary_of(op)
+        if not accesses or _is_scalar(op, accesses):
+            return
+        if (types := _pieces(accesses, vocabulary)) is None:
+            return
+        builder = builder_before(op, rewriter)
+        one = builder.constant(1, i32)
+        pieces = {
+            start: _Piece(start, type_, builder.value(vocabulary.slot(type_, one)))
+            for (start, _), type_ in types.items()
+        }
+        loaded = [_access_pieces(each, pieces, builder.before(each.op)) for each in accesses]
+        addresses = [value for access in accesses for value in operands_of(access.op)]
+        for access, values in zip(accesses, loaded, strict=True):
+            rewriter.replace(access.op, (), values)
+        rewriter.erase_if_dead(addresses)
 
 
 @dataclass(frozen=True)
@@ -43,6 +70,7 @@ class ScalarReplacementPass(FunctionPass):
     """
 
     name = "ssa-sroa"
+    patterns = (SplitSlot, PromoteSlots)
 
     def run(self, function: Operation) -> None:
         replace_aggregates(function.regions[0])
@@ -53,8 +81,7 @@ def replace_aggregates(region: Region) -> None:
     for _ in range(_MOST_ROUNDS):
         promote_slots(region)
         slots = [op for op in ops_of(region.blocks[0]) if slot_size(op)]
-        builder = Builder(region)
-        if not sum(_split(slot, builder) for slot in slots):
+        if not slots or not apply_once([SplitSlot()], slots):
             return
     promote_slots(region)
 
@@ -67,6 +94,13 @@ class _Access:
     end: int
     type: Attribute | None
     """None for a transfer."""
+
+
+@dataclass(frozen=True)
+class _Piece:
+    start: int
+    type: Attribute
+    slot: SSAValue
 
 
 def _accesses(slot: Operation) -> list[_Access] | None:
@@ -108,13 +142,23 @@ def _access(op: Operation, operand: int, start: int) -> _Access | None:
     return _Access(op, operand, start, start + size, type_)
 
 
-def _pieces(accesses: list[_Access], builder: Builder) -> dict[tuple[int, int], Attribute] | None:
+def _is_scalar(slot: Operation, accesses: list[_Access]) -> bool:
+    """It is only loaded and stored, directly and at one type, as a piece is."""
+    type_ = accesses[0].type
+    return type_ is not None and all(
+        each.type == type_ and each.op.operands[each.operand].owner is slot for each in accesses
+    )
+
+
+def _pieces(
+    accesses: list[_Access], vocabulary: Vocabulary
+) -> dict[tuple[int, int], Attribute] | None:
     """The slot's parts, in order, each with the type of its new slot."""
     pieces: dict[tuple[int, int], Attribute] = {}
     for access in accesses:
         if access.type is not None:
             known = pieces.setdefault((access.start, access.end), access.type)
-            if not builder.vocabulary.can_select(access.type) or not _converts(known, access.type):
+            if not vocabulary.can_select(access.type) or not _converts(known, access.type):
                 return None
     transfers = [access for access in accesses if access.type is None]
     if not pieces or len(pieces) > _MOST_PIECES:
@@ -164,54 +208,37 @@ def _is_source(access: _Access) -> bool:
     return access.operand == _description(access.op).source
 
 
-def _split(slot: Operation, builder: Builder) -> bool:
-    accesses = _accesses(slot)
-    if not accesses or (pieces := _pieces(accesses, builder)) is None:
-        return False
-    vocabulary = builder.vocabulary
-    try:
-        one = builder.before(slot).constant(1, i32)
-        slots = {span: builder.value(vocabulary.slot(type_, one)) for span, type_ in pieces.items()}
-    except Inexpressible:
-        return False
-    for access in accesses:
-        op, operands = access.op, operands_of(access.op)
-        builder.before(op)
-        if access.type is None:
-            inside = [span for span in pieces if access.start <= span[0] < access.end]
-            _split_transfer(access, [(s[0], pieces[s], slots[s]) for s in inside], builder)
-        else:
-            span = access.start, access.end
-            _redirect(op, pieces[span], slots[span], builder)
-        erase_if_dead(operands)
-    return True
+def _access_pieces(access: _Access, pieces: dict[int, _Piece], builder: Builder) -> list[SSAValue]:
+    """Does to the pieces what `access` does to the slot. Gives what stands for its results."""
+    op, vocabulary = access.op, builder.vocabulary
+    if access.type is None:
+        inside = [piece for piece in pieces.values() if access.start <= piece.start < access.end]
+        _transfer_pieces(access, inside, builder)
+        return []
+    piece, described = pieces[access.start], ACCESS[type(op)]
+    if isinstance(described, Store):
+        value = _converted(op.operands[described.value], piece.type, builder)
+        builder.insert(vocabulary.store(value, piece.slot))
+        return []
+    return [
+        _converted(builder.value(vocabulary.load(piece.slot, piece.type)), access.type, builder)
+    ]
 
 
-def _redirect(op: Operation, type_: Attribute, slot: SSAValue, builder: Builder) -> None:
-    def converted(value: SSAValue, wanted: Attribute) -> SSAValue:
-        same = value.type == wanted
-        return value if same else builder.compute(Operator.BITCAST, value, type_=wanted)
-
-    access = ACCESS[type(op)]
-    if isinstance(access, Store):
-        builder.insert(builder.vocabulary.store(converted(op.operands[access.value], type_), slot))
-        erase(op)
-    else:
-        loaded = builder.value(builder.vocabulary.load(slot, type_))
-        replace(op, (converted(loaded, op.results[0].type),))
+def _converted(value: SSAValue, type_: Attribute, builder: Builder) -> SSAValue:
+    return value if value.type == type_ else builder.compute(Operator.BITCAST, value, type_=type_)
 
 
-def _split_transfer(
-    access: _Access, pieces: list[tuple[int, Attribute, SSAValue]], builder: Builder
-) -> None:
+def _transfer_pieces(access: _Access, pieces: list[_Piece], builder: Builder) -> None:
     op, vocabulary = access.op, builder.vocabulary
     transfer = _description(op)
-    for start, type_, slot in pieces:
+    for piece in pieces:
+        type_, slot = piece.type, piece.slot
         if transfer.source is None:
             pattern = bytes([(transfer.byte(op) or 0) & 0xFF]) * (size_of(type_) or 0)
             builder.insert(vocabulary.store(builder.constant(int.from_bytes(pattern), type_), slot))
             continue
-        distance = start - access.start
+        distance = piece.start - access.start
         alignment = gcd(transfer.alignment(op), distance)
         other = op.operands[transfer.address if _is_source(access) else transfer.source]
         other = builder.offset(other, distance)
@@ -221,4 +248,3 @@ def _split_transfer(
         else:
             value = builder.value(vocabulary.load(other, type_, alignment))
             builder.insert(vocabulary.store(value, slot))
-    erase(op)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, i8
 from xdsl.ir import Operation, SSAValue
-from xdsl.passes import ModulePass
 
 from ...analysis.aliasing import address_of, slot_size
 from ...analysis.cfg import ops_in
@@ -20,7 +19,7 @@ from ...dialects.interfaces import (
     ACCESS,
     GLOBAL,
     OFFSET,
-    Inexpressible,
+    SLOT,
     Load,
     Operator,
     Store,
@@ -32,45 +31,68 @@ from ...dialects.interfaces import (
     width_of,
 )
 from ...ir import operands_of, ops_of
-from .edit.builder import Builder
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from .edit.builder import builder_before
 from .edit.edges import pruned_cfg
-from .edit.ops import erase, erase_if_dead, insert_before, replace
 from .function_pass import plain_functions
 
 _LARGEST_TABLE = 1 << 14
 
 
+@dataclass
+class MoveSlotToTable(Pattern):
+    """Replaces a slot that is filled with constants, and then only read, with a constant global."""
+
+    program: Program
+    tree: DominatorTree
+    position: dict[int, int]
+    """Of each op in the function, by its `id`."""
+    names: Iterator[str]
+    """Names that no symbol has."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return SLOT[op_class] is not None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        function = op.parent_op()
+        if function is None or op.parent is not self.tree.cfg.entry or not _could_be_table(op):
+            return
+        writes = _initial_writes(op, self.tree, self.position)
+        if not writes or (contents := _contents(op, writes, self.program)) is None:
+            return
+        builder, name = builder_before(op, rewriter), next(self.names)
+        table = builder.vocabulary.table(name, contents)
+        rewriter.replace(op, (), [builder.at_entry(builder.vocabulary.symbol_address(name))])
+        rewriter.insert_before(table, function)
+        for write in writes:
+            operands = operands_of(write)
+            rewriter.erase(write)
+            rewriter.erase_if_dead(operands)
+
+
 @dataclass(frozen=True)
-class TablesPass(ModulePass):
+class TablesPass(PatternPass):
     """Move a local array to a constant global, if one block fills it with constants before any
     read and nothing else writes it."""
 
     name = "ssa-tables"
+    patterns = (MoveSlotToTable,)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         program = Program(op)
-        names = (f"table.{number}" for number in count())
+        numbered = (f"table.{number}" for number in count())
+        names = (name for name in numbered if name not in program.graph.nodes)
         for function in plain_functions(op):
             region = function.regions[0]
-            slots = [
-                e for e in ops_of(region.blocks[0]) if 0 < (slot_size(e) or 0) <= _LARGEST_TABLE
-            ]
-            if not slots or function.parent_op() is not op:
-                continue
-            tree, builder = DominatorTree(pruned_cfg(region)), Builder(region)
-            position = {id(each): index for index, each in enumerate(ops_in(region))}
-            for slot in slots:
-                writes = None if slot.parent is None else _initial_writes(slot, tree, position)
-                if not writes or (contents := _contents(slot, writes, program)) is None:
-                    continue
-                name = next(name for name in names if name not in program.graph.nodes)
-                with suppress(Inexpressible):
-                    table = builder.vocabulary.table(name, contents)
-                    replace(slot, (builder.at_entry(builder.vocabulary.symbol_address(name)),))
-                    insert_before(table, function)
-                    for write in writes:
-                        erase(write)
-                        erase_if_dead(operands_of(write))
+            slots = [each for each in ops_of(region.blocks[0]) if _could_be_table(each)]
+            if slots and function.parent_op() is op:
+                tree = DominatorTree(pruned_cfg(region))
+                position = {id(each): index for index, each in enumerate(ops_in(region))}
+                apply_once([MoveSlotToTable(program, tree, position, names)], slots)
+
+
+def _could_be_table(op: Operation) -> bool:
+    return 0 < (slot_size(op) or 0) <= _LARGEST_TABLE
 
 
 def _initial_writes(

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, Region, SSAValue
 
 from ...analysis.aliasing import slot_size
-from ...analysis.cfg import ops_in
+from ...analysis.cfg import CFG, ops_in
 from ...dialects.interfaces import (
     ACCESS,
     CALL,
@@ -25,14 +25,31 @@ from ...dialects.interfaces import (
     width_of,
 )
 from ...ir import operands_of, ops_of, successors_of, terminator_of
+from ...rewriting import Pattern, Rewriter, apply_once
 from .edit.builder import Builder
 from .edit.edges import pruned_cfg, set_terminator, split_block
-from .edit.ops import append, erase, move_before, replace_uses, set_operand
-from .function_pass import FunctionPass
+from .edit.ops import move_before
+from .function_pass import FunctionPass, is_plain_cfg
 
 _IDENTITY = {Operator.ADD: 0, Operator.MUL: 1, Operator.AND: -1, Operator.OR: 0, Operator.XOR: 0}
 """The operators that may gather their operands in any order."""
 _MOST_JUMPS = 8
+
+
+class LoopOnTailCalls(Pattern):
+    """Makes a function's body a loop, whose back edges are its tail calls of itself.
+
+    The calls share the loop's header and its running total, so they change together.
+    """
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return FUNCTION[op_class] is not None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if tails := _tail_calls(op):
+            operator = next((tail.operator for tail in tails if tail.operator), None)
+            alike = [tail for tail in tails if tail.operator in (None, operator)]
+            _make_loop(op.regions[0], alike, operator, rewriter)
 
 
 @dataclass(frozen=True)
@@ -44,27 +61,10 @@ class TailRecursionPass(FunctionPass):
     """
 
     name = "ssa-tail-recursion"
+    patterns = (LoopOnTailCalls,)
 
     def run(self, function: Operation) -> None:
-        facts = FUNCTION[type(function)]
-        assert facts is not None
-        # Even a weak or interposable body may take a call of its own name to mean itself.
-        if not facts.allows_tail_recursion(function):
-            return
-        name, region = facts.name(function), function.regions[0]
-        ops = list(ops_in(region))
-        calls = [op for op in ops if (call := CALL[type(op)]) and call.callee(op) == name]
-        if not calls or not facts.passes_by_value(function):
-            return
-        if any(SLOT[type(op)] and not _stays_in_frame(op) for op in ops):
-            return
-        reached = pruned_cfg(region)
-        tails = [tail for op in calls if op.parent in reached and (tail := _tail_call(op))]
-        operator = next((tail.operator for tail in tails if tail.operator), None)
-        if tails:
-            _make_loop(
-                function, [tail for tail in tails if tail.operator in (None, operator)], operator
-            )
+        apply_once([LoopOnTailCalls()], [function])
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,22 @@ class _TailCall:
     @property
     def operator(self) -> Operator | None:
         return None if self.combination is None else operator_of(self.combination)
+
+
+def _tail_calls(function: Operation) -> list[_TailCall]:
+    facts = FUNCTION[type(function)]
+    # Even a weak or interposable body may take a call of its own name to mean itself.
+    if facts is None or not facts.allows_tail_recursion(function):
+        return []
+    name, region = facts.name(function), function.regions[0]
+    ops = list(ops_in(region))
+    calls = [op for op in ops if (call := CALL[type(op)]) and call.callee(op) == name]
+    if not calls or not facts.passes_by_value(function) or not is_plain_cfg(function):
+        return []
+    if any(SLOT[type(op)] and not _stays_in_frame(op) for op in ops):
+        return []
+    reached = CFG(region)
+    return [tail for op in calls if op.parent in reached and (tail := _tail_call(op))]
 
 
 def _stays_in_frame(slot: Operation) -> bool:
@@ -125,24 +141,28 @@ def _tail_call(call: Operation) -> _TailCall | None:
     return _TailCall(call, combination) if returns else None
 
 
-def _make_loop(function: Operation, tails: list[_TailCall], operator: Operator | None) -> None:
-    region = function.regions[0]
+def _make_loop(
+    region: Region, tails: list[_TailCall], operator: Operator | None, rewriter: Rewriter
+) -> None:
+    pruned_cfg(region)
     entry = region.blocks[0]
     builder = Builder(region)
     jump = builder.vocabulary.jump
     header = split_block(builder.after_pool())
     initial: list[SSAValue] = [*entry.args]
     for parameter in entry.args:
-        replace_uses(parameter, header.insert_arg(parameter.type, parameter.index))
+        current = header.insert_arg(parameter.type, parameter.index)
+        rewriter.replace_all_uses_with(parameter, current)
     total = None
     if operator is not None:
         type_ = tails[0].call.results[0].type
         total = header.insert_arg(type_, len(initial))
         initial.append(builder.constant(_IDENTITY[operator], type_))
-    append(jump(header, initial), entry)
+    rewriter.append(jump(header, initial), entry)
     for slot in (op for op in ops_of(header) if SLOT[type(op)]):
         for index, operand in enumerate(operands_of(slot)):
-            set_operand(slot, index, builder.constant(constant_of(operand) or 0, operand.type))
+            count = builder.constant(constant_of(operand) or 0, operand.type)
+            rewriter.set_operand(slot, index, count)
         move_before(slot, terminator_of(entry))
 
     for tail in tails:
@@ -153,11 +173,12 @@ def _make_loop(function: Operation, tails: list[_TailCall], operator: Operator |
         if tail.combination is not None and operator is not None and total is not None:
             (other,) = (each for each in tail.combination.operands if each.owner is not call)
             arguments[-1] = builder.at_end(block).compute(operator, total, other)
-            erase(tail.combination)
+            rewriter.erase(tail.combination, safe_erase=False)
         set_terminator(block, jump(header, arguments))
-        erase(call)
+        rewriter.erase(call, safe_erase=False)
 
     for block in pruned_cfg(region).blocks:
         last = terminator_of(block)
         if operator is not None and total is not None and EXIT[type(last)] is Exit.RETURN:
-            set_operand(last, 0, builder.before(last).compute(operator, last.operands[0], total))
+            (result,) = operands_of(last)
+            rewriter.set_operand(last, 0, builder.before(last).compute(operator, result, total))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -11,6 +11,7 @@ from ....analysis.cfg import CFG, Edge
 from ....dialects.interfaces import BRANCH, branch_of, vocabulary_of
 from ....ir import blocks_of, links, ops_of, successors_of, terminator_of
 from ....rewriting import Pattern, Rewriter, apply_once, current_rewriter
+from ....rewriting.ssa import edit_arguments
 from .ops import erase
 
 
@@ -119,21 +120,6 @@ def pruned_cfg(region: Region) -> CFG:
         assert region.parent is not None
         apply_once([EraseUnreachableBlocks(cfg)], [region.parent])
     return cfg
-
-
-def edit_arguments(
-    blocks: Collection[Block], edit: Callable[[Edge, list[SSAValue]], Sequence[SSAValue]]
-) -> None:
-    """Give each edge into `blocks` the arguments that `edit` makes of those that it has."""
-    terminators = {use.operation: None for block in blocks for use in block.uses}
-    for op in terminators:
-        branch = branch_of(op)
-        edited = [
-            edit(Edge(op, index), arguments) if successors_of(op)[index] in blocks else arguments
-            for index, arguments in enumerate(branch.all_arguments(op))
-        ]
-        branch.set_all_arguments(op, edited)
-        current_rewriter().notify_op_modified(op)
 
 
 def keep_arguments(kept: Mapping[Block, Sequence[int]]) -> None:

@@ -1,0 +1,200 @@
+"""What memory holds at each op, from the stores and loads before it.
+
+Each block starts with what all its forward predecessors know of memory, less what its loop may
+write. Where they know different values, the content is a join of those.
+The walk is value numbering's, so an address is in its final form when it is looked up.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ..dialects.interfaces import ACCESS, CALL, GLOBAL, Effects, Load, Store, Transfer, width_of
+from ..dialects.interfaces.symbols import SymbolOffset
+from ..ir import ops_of
+from .aliasing import Address, Aliasing, Location
+from .folding import Number, signed
+from .loops import Loop, LoopForest
+from .program import Program
+from .value_numbering import ValueNumbering
+
+_MOST_ENTRIES = 64
+"""How many locations are remembered. The oldest go first."""
+_MOST_WRITERS = 256
+"""A loop with more writes than this is taken to write everything."""
+
+
+@dataclass(eq=False, slots=True)
+class Content:
+    """A value in memory, a run of one byte, or the result of a call that reads memory."""
+
+    where: Location | Operation
+    type: Attribute | None
+    value: SSAValue | int | None
+    """None for a join, until a pass gives `block` an argument for it."""
+    block: Block | None = None
+    sources: Mapping[Block, Content] = field(default_factory=dict)
+    """What a join is in each of the block's predecessors."""
+
+
+_Memory = dict[Hashable, Content]
+
+
+class MemoryContents:
+    """As with `numbering`, the findings are made one at a time, as `walk` goes."""
+
+    def __init__(self, numbering: ValueNumbering, aliasing: Aliasing) -> None:
+        self.constant_loads: dict[Operation, Number | SymbolOffset] = {}
+        self.repeated_reads: dict[Operation, Content] = {}
+        self.repeated_stores: set[Operation] = set()
+        self._numbering = numbering
+        self._aliasing = aliasing
+        self._cfg = numbering.tree.cfg
+        self._loops = LoopForest(self._cfg)
+        self._memory: _Memory = {}
+        self._final: dict[int, _Memory] = {}
+
+    def walk(self) -> Iterator[Operation]:
+        """Gives an op each time that this or the numbering finds something of it."""
+        numbering = self._numbering
+        for block in numbering.blocks():
+            node = self._cfg.number[block]
+            self._memory = self._on_entry(block, node)
+            for op in ops_of(block):
+                if numbering.find_known_operands(op):
+                    yield op
+                effects = numbering.effects(op)
+                if not effects.repeatable:
+                    yield from self._visit(op, effects)
+                elif numbering.find_equal(op, effects):
+                    yield op
+            self._final[node] = self._memory
+
+    def _visit(self, op: Operation, effects: Effects) -> Iterator[Operation]:
+        access = None if effects.observable else ACCESS[type(op)]
+        location = None if access is None else self._aliasing.location(op)
+        if location is not None and location.size is None and location.partition is None:
+            access = None
+        if isinstance(access, Load) and location is not None:
+            if self._find_constant(op, location):
+                yield op
+            # It is still there if its dialect has no such constant.
+            if op.parent is not None and self._find_read(op, location.key, location):
+                yield op
+        elif isinstance(access, Store) and location is not None:
+            if self._find_store(op, location, op.operands[access.value]):
+                yield op
+        elif effects.writes:
+            self._forget(op)
+            if isinstance(access, Transfer) and location and (byte := access.byte(op)) is not None:
+                self._record(("run", location.key), Content(location, None, byte))
+        elif CALL[type(op)] and len(op.results) == 1 and op.next_op and not effects.allocates:
+            if self._find_read(op, self._numbering.key(op), op):
+                yield op
+
+    def _find_constant(self, load: Operation, location: Location) -> bool:
+        (result,) = load.results
+        if self._aliasing.is_constant(location):
+            known = initial_value(self._aliasing.program, location.address, result.type)
+        else:
+            known = None if location.key in self._memory else self._in_run(location, result.type)
+        if known is not None:
+            self.constant_loads[load] = known
+        return known is not None
+
+    def _in_run(self, location: Location, type_: Attribute) -> int | None:
+        for entry in self._memory.values():
+            where, byte = entry.where, entry.value
+            if type(byte) is int and isinstance(where, Location) and where.covers(location):
+                if byte == 0 or (width := width_of(type_)) is None:
+                    return None if byte else 0
+                pattern = bytes([byte & 0xFF]) * (location.size or 0)
+                return signed(int.from_bytes(pattern), width)
+        return None
+
+    def _find_read(self, op: Operation, key: Hashable, where: Location | Operation) -> bool:
+        (result,) = op.results
+        entry = self._memory.get(key)
+        if entry is not None and entry.type == result.type:
+            self.repeated_reads[op] = entry
+            return True
+        self._record(key, Content(where, result.type, result))
+        return False
+
+    def _find_store(self, op: Operation, location: Location, value: SSAValue) -> bool:
+        entry = self._memory.get(location.key)
+        if entry is not None and entry.value is value:
+            self.repeated_stores.add(op)
+            return True
+        self._forget(op)
+        self._record(location.key, Content(location, value.type, value))
+        return False
+
+    def _record(self, key: Hashable, entry: Content) -> None:
+        self._memory[key] = entry
+        if len(self._memory) > _MOST_ENTRIES:
+            del self._memory[next(iter(self._memory))]
+
+    def _forget(self, writer: Operation) -> None:
+        """Drop what `writer` may change."""
+        aliasing = self._aliasing
+        if not self._memory:
+            return
+        written = None if self._numbering.effects(writer).observable else aliasing.location(writer)
+        for key, entry in list(self._memory.items()):
+            if not isinstance(where := entry.where, Location):
+                changed = written is None or aliasing.may_read(where, written)
+            elif written is None:
+                changed = aliasing.may_write(writer, where)
+            else:
+                changed = aliasing.may_alias(written, where)
+            if changed:
+                del self._memory[key]
+
+    def _on_entry(self, block: Block, node: int) -> _Memory:
+        preds = self._cfg.preds[node]
+        before = [self._final[pred] for pred in preds if pred < node]
+        if not before:
+            return {}
+        memory = self._memory = dict(before[0])
+        loop = self._loops.loop_of(block) if len(before) < len(preds) else None
+        for key, entry in list(memory.items()) if len(before) > 1 else ():
+            sources = [other[key] for other in before if key in other]
+            if len(sources) == len(before) and all(_same(entry, each) for each in sources):
+                continue
+            joins = len(sources) == len(preds) and entry.type is not None
+            if joins and all(each.type == entry.type for each in sources):
+                by_block = dict(zip(self._cfg.predecessors(block), sources, strict=True))
+                memory[key] = Content(entry.where, entry.type, None, block, by_block)
+            else:
+                del memory[key]
+        if loop is not None and memory:
+            if loop.irreducible or len(writers := self._writers_in(loop)) > _MOST_WRITERS:
+                return {}
+            for writer in writers:
+                self._forget(writer)
+        return memory
+
+    def _writers_in(self, loop: Loop) -> list[Operation]:
+        ops = (op for block in loop.blocks for op in ops_of(block))
+        return list(
+            islice((op for op in ops if self._numbering.effects(op).writes), _MOST_WRITERS + 1)
+        )
+
+
+def _same(first: Content, second: Content) -> bool:
+    return first is second or (first.value is second.value and first.value is not None)
+
+
+def initial_value(
+    program: Program, address: Address, type_: Attribute
+) -> Number | SymbolOffset | None:
+    """What a load finds in a global that nothing has written, if that is known."""
+    node = program.graph.nodes.get(address.base) if isinstance(address.base, str) else None
+    if node is None or address.terms or (facts := GLOBAL[type(node.op)]) is None:
+        return None
+    return facts.initial_value(node.op, address.constant, type_)

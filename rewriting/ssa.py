@@ -1,0 +1,183 @@
+"""SSA construction: a block gets an argument where different values of a variable meet.
+
+An argument is handed out at once, and what each edge passes for it is settled last, by
+`NewArguments.finish`. Where values meet is found from what the caller has. A front end, whose CFG
+is still growing, compares what arrives at each `Join`. A pass, which has a dominator tree, asks a
+`Variable` of an `SSABuilder`.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from typing import Generic, TypeAlias, TypeVar
+
+from xdsl.ir import Attribute, Block, BlockArgument, SSAValue
+
+from ..analysis.cfg import Edge
+from ..analysis.dominators import DominatorTree
+from ..dialects.interfaces import branch_of
+from ..ir import links, successors_of
+from .constants import ConstantPool
+from .rewriter import current_rewriter
+
+Incoming: TypeAlias = Iterable[tuple[Block, SSAValue]]
+"""Each predecessor of a block, once, with the value that it passes."""
+
+_Slot = TypeVar("_Slot", bound=SSAValue | None)
+
+
+def edit_arguments(
+    blocks: Collection[Block], edit: Callable[[Edge, list[SSAValue]], Sequence[SSAValue]]
+) -> None:
+    """Give each edge into `blocks` the arguments that `edit` makes of those that it has."""
+    terminators = {use.operation: None for block in blocks for use in block.uses}
+    for op in terminators:
+        branch = branch_of(op)
+        edited = [
+            edit(Edge(op, index), arguments) if successors_of(op)[index] in blocks else arguments
+            for index, arguments in enumerate(branch.all_arguments(op))
+        ]
+        branch.set_all_arguments(op, edited)
+        current_rewriter().notify_op_modified(op)
+
+
+class NewArguments:
+    """Block arguments that may be used already, though their blocks and edges lack them so far."""
+
+    def __init__(self) -> None:
+        self._added: list[tuple[BlockArgument, Incoming]] = []
+
+    def add(self, block: Block, type_: Attribute, incoming: Incoming) -> SSAValue:
+        """Only `finish` reads `incoming`, which may be a generator that adds more arguments."""
+        argument = BlockArgument(type_, block, 0)
+        self._added.append((argument, incoming))
+        return argument
+
+    def finish(self) -> None:
+        """Append the arguments to their blocks, and their values to the edges into those."""
+        arguments: dict[Block, list[BlockArgument]] = {}
+        passed: dict[tuple[int, int], list[SSAValue]] = {}  # Hashing a block runs Python code.
+        for argument, incoming in self._added:
+            arguments.setdefault(argument.block, []).append(argument)
+            for source, value in incoming:
+                passed.setdefault((id(source), id(argument.block)), []).append(value)
+        edit_arguments(arguments, lambda edge, old: old + passed[id(edge.source), id(edge.target)])
+        for block, added in arguments.items():
+            links.set_block_arguments(block, (*block.args, *added))
+        self._added.clear()
+
+
+class Join(Generic[_Slot]):
+    """A block that is still to be filled. Control arrives with a value for each of some slots.
+
+    A slot is None where it is dead.
+    """
+
+    def __init__(self) -> None:
+        self.block = Block()
+        self.incoming: dict[Block, Sequence[_Slot]] = {}
+        """The slots at the end of each predecessor."""
+
+    def open(self, arguments: NewArguments, changing: Container[int] = ()) -> dict[int, SSAValue]:
+        """Give an argument to each slot on which the predecessors disagree. Returns these by slot.
+
+        A predecessor that is added afterwards, as a loop's last block is, may differ only in
+        the slots that are `changing`.
+        """
+        first, *others = self.incoming.values()
+        return {
+            slot: arguments.add(self.block, value.type, self._values_of(slot))
+            for slot, value in enumerate(first)
+            if value is not None
+            and (slot in changing or any(other[slot] is not value for other in others))
+        }
+
+    def _values_of(self, slot: int) -> Incoming:
+        for source, slots in self.incoming.items():
+            value = slots[slot]
+            assert value is not None, "a slot is dead on all edges into a block, or on none"
+            yield source, value
+
+
+class SSABuilder(NewArguments):
+    """Makes variables in a finished CFG, whose values can be asked for until `finish`.
+
+    The region must have no unreachable block, and its edges must not change meanwhile.
+    """
+
+    def __init__(self, tree: DominatorTree) -> None:
+        super().__init__()
+        self.tree = tree
+        self._pool: ConstantPool | None = None
+
+    def variable(self, type_: Attribute, final_values: Mapping[Block, SSAValue]) -> Variable:
+        """`final_values` has what the variable holds at the end of each block that sets it."""
+        number = self.tree.cfg.number
+        return Variable(self, type_, {number[b]: value for b, value in final_values.items()})
+
+    def undefined(self, type_: Attribute) -> SSAValue:
+        if self._pool is None:
+            self._pool = ConstantPool(self.tree.cfg.region)
+        return self._pool.undefined(type_)
+
+
+class Variable:
+    """Its definitions meet at their iterated dominance frontier.
+
+    A block there gets an argument only when a use reaches it. So the form is pruned without
+    liveness, and the cost follows the definitions and uses rather than the size of the function.
+    """
+
+    def __init__(self, ssa: SSABuilder, type_: Attribute, final: dict[int, SSAValue]) -> None:
+        self._ssa = ssa
+        self._type = type_
+        self._final = final
+        self._joins: dict[int, SSAValue | None] = {}
+        tree = ssa.tree
+        pending = list(final)
+        while pending:
+            for join in tree.frontiers[pending.pop()]:
+                if join not in self._joins:
+                    self._joins[join] = None
+                    pending.append(join)
+        # The tree's preorder, cut into runs of blocks with the same nearest source above them.
+        self._cuts, self._sources = [0], [-1]
+        around = [(len(tree.idom) + 1, -1)]
+        for (start, end), node in sorted((tree.span(n), n) for n in {*final, *self._joins}):
+            self._close(around, start)
+            around.append((end, node))
+            self._cuts.append(start)
+            self._sources.append(node)
+        self._close(around, len(tree.idom))
+
+    def on_entry(self, block: Block) -> SSAValue:
+        return self._on_entry(self._ssa.tree.cfg.number[block])
+
+    def at_end(self, block: Block) -> SSAValue:
+        return self._at_end(self._ssa.tree.cfg.number[block])
+
+    def _close(self, around: list[tuple[int, int]], position: int) -> None:
+        while around[-1][0] <= position:
+            self._cuts.append(around.pop()[0])
+            self._sources.append(around[-1][1])
+
+    def _on_entry(self, node: int) -> SSAValue:
+        ssa = self._ssa
+        if node not in self._joins:
+            return self._at_end(ssa.tree.idom[node]) if node else ssa.undefined(self._type)
+        if (known := self._joins[node]) is None:
+            block = ssa.tree.cfg.blocks[node]
+            known = self._joins[node] = ssa.add(block, self._type, self._incoming(node))
+        return known
+
+    def _incoming(self, node: int) -> Incoming:
+        cfg = self._ssa.tree.cfg
+        for pred in dict.fromkeys(cfg.preds[node]):
+            yield cfg.blocks[pred], self._at_end(pred)
+
+    def _at_end(self, node: int) -> SSAValue:
+        source = self._sources[bisect_right(self._cuts, self._ssa.tree.span(node)[0]) - 1]
+        if source < 0:
+            return self._ssa.undefined(self._type)
+        return self._final[source] if source in self._final else self._on_entry(source)

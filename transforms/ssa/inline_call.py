@@ -1,0 +1,125 @@
+"""Putting a copy of a function's body in the place of one call. `inline` chooses the calls."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import i32
+from xdsl.ir import Block, Operation, SSAValue
+
+from ...analysis.call_graph import Node
+from ...analysis.cfg import CFG, Edge
+from ...analysis.pointers import matches_parameters
+from ...dialects.interfaces import (
+    CALL,
+    EXIT,
+    FUNCTION,
+    SLOT,
+    SUBSCRIPTS_IN_RANGE,
+    SYMBOL_ADDRESS,
+    Exit,
+    constant_of,
+    vocabulary_of,
+)
+from ...ir import operands_of, ops_of, terminator_of
+from ...rewriting import Pattern, Rewriter
+from .edit.builder import Builder, builder_before
+from .edit.cloning import clone_blocks
+from .edit.edges import new_block, set_terminator, split_block
+from .edit.ops import move_before
+
+
+def can_inline(call: Operation, callee: Node) -> bool:
+    """The call allows it, and agrees with the callee on the types that go in and come out."""
+    described = CALL[type(call)]
+    if described is None or not described.can_inline(call) or not matches_parameters(call, callee):
+        return False
+    function = call.parent_op()
+    if function is None or vocabulary_of(function) is not vocabulary_of(callee.op):
+        return False
+    ends = (terminator_of(block) for block in callee.op.regions[0].blocks)
+    returned = next((op for op in ends if EXIT[type(op)] is Exit.RETURN), None)
+    return returned is None or list(returned.operand_types) == list(call.result_types)
+
+
+@dataclass
+class InlineCall(Pattern):
+    """Replaces a call with a copy of its callee's body."""
+
+    callees: Mapping[Operation, Operation]
+    """For each call that was chosen, of those that `can_inline`."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return CALL[op_class] is not None
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if (callee := self.callees.get(op)) is None:
+            return
+        block, caller, described = op.parent, op.parent_op(), CALL[type(op)]
+        assert block is not None and caller is not None and described is not None
+        builder = builder_before(op, rewriter)
+        jump = builder.vocabulary.jump
+        rest, body = _continuation(op, rewriter), CFG(callee.regions[0])
+        _keep_common_promises(body, callee, caller)
+        rewriter.notify_op_modified(caller)
+        blocks = list(clone_blocks(body.blocks, block).blocks.values())
+        for each in blocks:
+            if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
+                set_terminator(each, jump(rest, operands_of(last)))
+        described.inlined(op, callee, blocks)
+        _move_to_entry(ops_of(blocks[0]), builder, rewriter)
+        enter = jump(blocks[0], _passed(op, described.arguments(op), callee, builder))
+        enter.location = op.location
+        rewriter.replace(op, (), rest.args)
+        rewriter.append(enter, block)
+
+
+def _continuation(call: Operation, rewriter: Rewriter) -> Block:
+    """A block that goes on from where the call returns, and takes its results."""
+    if call.next_op is not None:
+        rest = split_block(call.next_op)
+        for result in call.results:
+            rest.insert_arg(result.type, result.index)
+        return rest
+    edge = Edge(call, 0)
+    rest = new_block(edge.source, call.result_types)
+    rewriter.append(vocabulary_of(call).jump(edge.target, edge.arguments), rest)
+    return rest
+
+
+def _move_to_entry(ops: list[Operation], builder: Builder, rewriter: Rewriter) -> None:
+    """The slots and the symbols' addresses among `ops` join the caller's own."""
+    for op in ops:
+        if SLOT[type(op)] is not None:
+            for index, operand in enumerate(operands_of(op)):
+                count = builder.constant(constant_of(operand) or 0, operand.type)
+                rewriter.set_operand(op, index, count)
+            move_before(op, builder.after_pool())
+        elif SYMBOL_ADDRESS[type(op)] is not None:
+            first = builder.region.blocks[0].first_op
+            assert first is not None
+            move_before(op, first)
+
+
+def _keep_common_promises(body: CFG, callee: Operation, caller: Operation) -> None:
+    """The caller can promise only what holds for the body that it takes in."""
+    if SUBSCRIPTS_IN_RANGE not in callee.attributes:
+        caller.attributes.pop(SUBSCRIPTS_IN_RANGE, None)
+    inner, outer = FUNCTION[type(callee)], FUNCTION[type(caller)]
+    has_loop = any(target <= node for node, each in enumerate(body.succs) for target in each)
+    if has_loop and inner and outer and not inner.must_progress(callee):
+        outer.forget_progress(caller)
+
+
+def _passed(
+    call: Operation, arguments: Sequence[SSAValue], callee: Operation, builder: Builder
+) -> list[SSAValue]:
+    """The arguments, with a fresh copy for each that the call would have copied."""
+    passed, facts, vocabulary = list(arguments), FUNCTION[type(callee)], builder.vocabulary
+    assert facts is not None
+    for index, (size, alignment) in facts.copied_parameters(callee).items():
+        buffer = vocabulary.buffer(size, alignment, builder.constant(1, i32))
+        passed[index] = builder.before(builder.after_pool()).value(buffer)
+        builder.before(call).insert(vocabulary.copy(passed[index], arguments[index], size))
+    return passed
