@@ -35,7 +35,7 @@ def _passed(op: Instr, register: str) -> Input:
     """What a call or a return finds in a register."""
     writer = _last_writer(op, register)
     if isinstance(writer, mach.COPY):
-        match writer.form.data[:2], writer.fields[1]:
+        match writer.form.data[:2], writer.rs1:
             case (Reg(name), Value(flags, sub=None)), SSAValue() as source if name == register:
                 if is_integer(source) and not flags & mach.UNDEF:
                     return Input(source, op.parent)
@@ -47,7 +47,7 @@ def _passed(op: Instr, register: str) -> Input:
 
 
 def _callee(op: Instr | None) -> str | None:
-    if op and type(op) in _CALLS and isinstance(symbol := op.form.data[0], Symbol):
+    if op and type(op) in _CALLS and isinstance(symbol := op.callee, Symbol):
         return None if symbol.offset else symbol.name
     return None
 
@@ -68,7 +68,7 @@ class CallGraph:
     def _note(self, op: Instr) -> None:
         if (callee := _callee(op)) is not None:
             self._calls.setdefault(callee, []).append(op)
-        elif isinstance(external := op.form.data[0], Opaque) and type(op) in _CALLS:
+        elif type(op) in _CALLS and isinstance(external := op.callee, Opaque):
             # LLVM's own calls, as of `&memset`, reach an internal function of that name.
             self.closed.pop(external.text.rpartition("&")[2], None)
         else:
@@ -80,7 +80,7 @@ class CallGraph:
         copy = value.owner
         if not isinstance(copy, mach.COPY) or not self.closed or not is_integer(value):
             return None
-        source, block = copy.form.data[1], copy.parent
+        source, block = copy.rs1, copy.parent
         if not isinstance(source, Reg) or source.name not in _ARGUMENT_REGISTERS or block is None:
             return None
         register = str(source.name)

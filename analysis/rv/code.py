@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
 
 from ...dialects import mach, rv
 from ...dialects.interfaces import BRANCH
@@ -22,11 +22,15 @@ Source: TypeAlias = SSAValue | int | None
 class Instruction:
     op: Operation
     name: str
-    """The key into the rules and the semantics."""
+    """The key into the properties and the semantics."""
     sources: Sequence[Source]
     """In LLVM's order."""
     positions: Sequence[int | None]
     """Which source each of the op's first operands is."""
+
+    def position_of(self, use: Use) -> int | None:
+        """Which source a use by this op is."""
+        return self.positions[use.index] if use.index < len(self.positions) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +58,8 @@ class Code:
             instruction = self._decoded[op] = self._decode(op)
             return instruction
 
-    def forget(self, ops: Iterable[Operation]) -> None:
-        for op in ops:
-            self._decoded.pop(op, None)
+    def forget(self, op: Operation) -> None:
+        self._decoded.pop(op, None)
 
     def definition(self, value: Source) -> Instruction | None:
         return self.decode(value.op) if type(value) is OpResult and value.index == 0 else None
@@ -91,6 +94,9 @@ class Code:
             if index >= end:
                 return (successor.args[index - end],)
         return None
+
+    def is_debug(self, use: Use) -> bool:
+        return self.receivers(use.operation, use.index) == ()
 
     def constant(self, source: Source) -> int | None:
         """The number that a source is, if at most three instructions make it."""

@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue, Use
 
 from ..fixpoint import Fixpoint
 from .code import Code
-from .rules import RULES, UNKNOWN, Known, Reads
+from .properties import PROPERTIES, UNKNOWN, Known, Reads
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +63,10 @@ class Demand(Fixpoint[SSAValue, int]):
         if (receivers := self.code.receivers(op, index)) is not None:
             return Reading(followers=receivers)
         instruction = self.code.decode(op)
-        if instruction is None or index >= len(instruction.positions):
+        if instruction is None:
             return _EVERYTHING
-        position = instruction.positions[index]
-        reads = RULES.get(instruction.name, UNKNOWN).reads
+        position = instruction.position_of(use)
+        reads = PROPERTIES.get(instruction.name, UNKNOWN).reads
         if position is None or position >= len(reads):
             return _EVERYTHING
         rule, known = reads[position], self.code.known(instruction)

@@ -15,14 +15,14 @@ from ...dialects import mach
 from ..fixpoint import Fixpoint
 from .code import Code, Input, Instruction, Source
 from .demand import Demand
-from .rules import RULES, UNKNOWN, fits_word
+from .properties import PROPERTIES, UNKNOWN, fits_word
 from .values import Values
 
 MOST_OBSTACLES = 4
 """A set of more than this many stops growing, and so is incomplete."""
 
-Narrowing = Callable[[Instruction, int], str | None]
-"""The instruction to put in the place of one whose users read so many bits, if there is one."""
+Narrowing = Callable[[Instruction], str | None]
+"""The instruction to put in the place of another, if its users would not notice."""
 
 _NONE = frozenset[SSAValue]()
 
@@ -39,14 +39,15 @@ class Obstacles(Fixpoint[SSAValue, frozenset[SSAValue]]):
     """For each value, those that would have to be extended to make it so: none if it is.
 
     The users of every value in between read only its low word, so that change would go unseen.
+    That takes `demand`. Without it, a value that is not extended is its own obstacle.
     """
 
     def __init__(
         self,
         code: Code,
-        demand: Demand,
         narrowing: Narrowing | None = None,
         values: Values | None = None,
+        demand: Demand | None = None,
     ) -> None:
         super().__init__(_NONE)
         self.code = code
@@ -66,7 +67,9 @@ class Obstacles(Fixpoint[SSAValue, frozenset[SSAValue]]):
             return Grounds(())
         sources: list[Source] | None = None
         if (instruction := self.code.definition(value)) is not None:
-            positions = RULES.get(instruction.name, UNKNOWN).extended(self.code.known(instruction))
+            positions = PROPERTIES.get(instruction.name, UNKNOWN).extended(
+                self.code.known(instruction)
+            )
             if positions == ():
                 return Grounds(())
             if positions is not None:
@@ -80,7 +83,7 @@ class Obstacles(Fixpoint[SSAValue, frozenset[SSAValue]]):
         if sources is not None and all(map(_may_be_extended, sources)):
             return Grounds(tuple(source for source in sources if isinstance(source, SSAValue)))
         if instruction is not None and self.narrowing is not None:
-            return Grounds(narrow=self.narrowing(instruction, self.demand[value]))
+            return Grounds(narrow=self.narrowing(instruction))
         return Grounds()
 
     def _fits(self, place: Input) -> bool:
@@ -97,7 +100,7 @@ class Obstacles(Fixpoint[SSAValue, frozenset[SSAValue]]):
         if len(old) > MOST_OBSTACLES:
             return old
         found = _NONE.union(*(self.solution[source] for source in grounds.sources))
-        if not all(map(is_undefined, found)) and self.demand[key] > 32:
+        if not all(map(is_undefined, found)) and (self.demand is None or self.demand[key] > 32):
             found = frozenset([key])
         return old | found
 

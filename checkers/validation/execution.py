@@ -208,7 +208,7 @@ class BlockRun:
     def _compute(self, op: Instr, meaning: Meaning | None, sources: list[Node]) -> Node:
         graph = self.graph
         if type(op) is mach.COPY:
-            source = op.fields[1]
+            source = op.rs1
             if op.results and isinstance(source, SSAValue) and source.type != op.result.type:
                 if not (is_integer(source) and is_integer(op.result)):
                     key = ("copy", source.type, op.result.type)

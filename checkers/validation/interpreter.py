@@ -221,7 +221,7 @@ class Run:
             raise _Unsure
         address = Address(None, 0) + place if isinstance(place, int) else place
         meaning, described = MEANINGS.get(name_of(op)), " ".join(op.words("memory"))
-        pointer: Hashable = op.fields[1] if _FROM_IR.search(described) else None
+        pointer: Hashable = op.base if _FROM_IR.search(described) else None
         stored = sources[0] if is_store and meaning else None
         stored = stored % 2**width if isinstance(stored, int) else None
         if is_volatile:
@@ -252,14 +252,14 @@ class Run:
     def _callee(self, call: Instr) -> Hashable:
         callee = call.form.data[0]
         if isinstance(callee, Reg | Value):
-            callee = self._read(call, callee, call.fields[0])
+            callee = self._read(call, callee, call.callee)
         if callee is None:
             raise _Unsure
         return callee
 
     def _return_from(self, call: Instr) -> None:
         # LLVM knows what the callees that it adds itself do, such as `&memset`, and we do not.
-        if isinstance(call.form.data[0], mach.Opaque):
+        if isinstance(call.callee, mach.Opaque):
             raise _Unsure
         self._calls += 1
         self._registers = {name: self._registers[name] for name in _KEPT_BY_CALLS}

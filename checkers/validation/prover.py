@@ -96,7 +96,7 @@ class Prover:
 
     def blocks(self, function: FuncOp) -> list[Block]:
         """The reachable blocks, each after its dominators. They are run if they have not been."""
-        tree = self.analysis.tree(function.body)
+        tree = self.analysis.branches.tree(function.body)
         if tree.cfg.blocks and (tree.cfg.entry.uses or tree.cfg.entry.args):
             raise Unmodelled("its entry block has predecessors or arguments")
         for block in tree.cfg.blocks:

@@ -1,10 +1,14 @@
 """Code that has been through `sextw-removal` runs as it did, and has fewer `sext.w` than LLVM's."""
 
 from itertools import product
+from random import Random
 
 import pytest
+from lowerdeck.cli.command import dispatch
+from lowerdeck.dialects import mach
 from lowerdeck.dialects.rv import EXTENDED_ARGUMENTS
-from lowerdeck.plugins.command import dispatch
+from lowerdeck.rewriting import apply_once
+from lowerdeck.rewriting.monitor import Monitor, monitored_by
 from lowerdeck.transforms.sextw.sextw_removal import SextWRemovalPass
 from support import need, run, shared
 from support.c import CSMITH_FLAGS, PORTABLE, by_gcc, csmith_program
@@ -16,6 +20,7 @@ from xdsl.dialects import get_all_dialects
 from xdsl.dialects.riscv import riscv_code
 from xdsl.parser import Parser
 from xdsl.passes import PassPipeline
+from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker
 from xdsl.transforms.riscv_allocate_registers import RISCVAllocateRegistersPass
 
 BITMANIP = "rv64gc_zba_zbb_zbs"
@@ -74,6 +79,27 @@ int main(void) { EACH(CALL) }
 """
 
 
+def stopped_early(mir):
+    """Each function gets another number of rewrites, as with `--max-rewrites`."""
+    module = read_mir(mir, triple="riscv64")
+    for number, function in enumerate(mach.functions(module)):
+        patterns = SextWRemovalPass().patterns_for(function)
+        with monitored_by(Monitor(max_rewrites=number % 16)):
+            for pattern in patterns:
+                apply_once([pattern], list(function.instructions()))
+    return write_mir(module)
+
+
+def shuffled_under_xdsls_walker(mir):
+    module = read_mir(mir, triple="riscv64")
+    for number, function in enumerate(mach.functions(module)):
+        patterns = SextWRemovalPass().patterns_for(function)
+        Random(number).shuffle(patterns)
+        applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
+        PatternRewriteWalker(applier).rewrite_region(function.body)
+    return write_mir(module)
+
+
 def test_random_functions(tmp_path, sweep):
     need("llc-22")
     seeds = range(3000 if sweep else 120)
@@ -88,10 +114,13 @@ def test_random_functions(tmp_path, sweep):
 
     expected, counts = outputs(original), [count_sext_w(original)]
     for passes in ("sextw-removal{classic=true}", "sextw-removal"):
-        changed = write_mir(read_mir(original, passes))
+        changed = write_mir(read_mir(original, passes, "riscv64"))
         assert outputs(changed) == expected
         counts.append(count_sext_w(changed))
     assert counts[0] > counts[1] > counts[2] > 0
+    for changed in (stopped_early(original), shuffled_under_xdsls_walker(original)):
+        assert outputs(changed) == expected
+        assert count_sext_w(changed) < counts[0]
     assert outputs(original.replace("= ADDIW", "= ADDI")) != expected, "the harness is blind"
 
 

@@ -5,7 +5,7 @@ from itertools import groupby, product
 
 import pytest
 import z3
-from lowerdeck.analysis.rv.rules import RULES, SUBSTITUTES, Rule
+from lowerdeck.analysis.rv.properties import PROPERTIES, SUBSTITUTES, Row
 from lowerdeck.analysis.rv.semantics import MEANINGS
 from lowerdeck.checkers.validation.nodes import term_expression
 from lowerdeck.dialects import rv
@@ -135,9 +135,9 @@ def narrowing_is_sound(name, narrow, applies):
     return True
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", PROPERTIES)
 def test_row(name):
-    rule = RULES[name]
+    rule = PROPERTIES[name]
     if name in ("rem", "remu"):
         assert remainder_stays_extended(name, rule)
     else:
@@ -173,14 +173,14 @@ def test_a_sum_of_constants_is_extended_only_if_it_fits():
     for a, b in product(uppers, (-2048, -1, 1, 2047)):
         fits = -(2**31) <= MEANINGS["addi"].result.fold([a, b]) < 2**31
         must_stay_extended = (0,) if a else ()
-        assert RULES["addi"].extended([a, b]) == (must_stay_extended if fits else None)
+        assert PROPERTIES["addi"].extended([a, b]) == (must_stay_extended if fits else None)
 
 
 def test_wrong_rules_are_refuted():
-    high_bit = Rule(lambda k: (0,) if k[1] is not None and k[1] >= 31 else None)
+    high_bit = Row(lambda k: (0,) if k[1] is not None and k[1] >= 31 else None)
     assert not extension_is_sound("bseti", high_bit)
-    assert not extension_is_sound("div", Rule(lambda k: (0, 1)))
-    assert not remainder_stays_extended("remu", Rule(lambda k: (0,)))
-    assert not reads_are_sound("srli", Rule(reads=(lambda d, k: d,)))
-    assert not reads_are_sound("orc_b", Rule(reads=(lambda d, k: d,)))
+    assert not extension_is_sound("div", Row(lambda k: (0, 1)))
+    assert not remainder_stays_extended("remu", Row(lambda k: (0,)))
+    assert not reads_are_sound("srli", Row(reads=(lambda d, k: d,)))
+    assert not reads_are_sound("orc_b", Row(reads=(lambda d, k: d,)))
     assert not narrowing_is_sound("slli", "slliw", lambda k, d: k[1] is not None and k[1] >= 32)

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.rv.code import Code, Instruction
 
-CANDIDATES = frozenset(
-    ("addiw", "add_uw", "andi", "and", "zext_h", "sext_b", "sext_h", "srli", "srai")
-)
+_SEXT_W = ("addiw", "sext.w")
+_OTHERS = "add_uw add.uw andi and srli srai sext_b sext.b sext_h sext.h zext_h zext.h zext.b zext.w"
+
+
+@cache
+def may_be_sext_w(op_class: type[Operation]) -> bool:
+    """By its name in our dialect or in xDSL's."""
+    return op_class.name.partition(".")[2] in _SEXT_W
+
+
+@cache
+def may_be_extension(op_class: type[Operation]) -> bool:
+    return may_be_sext_w(op_class) or op_class.name.partition(".")[2] in _OTHERS.split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +36,9 @@ class Extension:
     is_pair: bool = False
 
     @property
-    def is_sext_w(self) -> bool:
-        return self.width == 32 and self.signed and not self.is_pair
+    def result(self) -> SSAValue | None:
+        """None if it writes a physical register."""
+        return self.op.results[0] if self.op.results else None
 
     @property
     def name(self) -> str:
@@ -46,21 +58,33 @@ def extension_of(code: Code, instruction: Instruction) -> Extension | None:
     op = instruction.op
     match instruction.name, *instruction.sources:
         case "addiw", SSAValue() as source, 0:
-            return Extension(op, source, 32, True)
+            return Extension(op, source, 32, signed=True)
         case "add_uw", SSAValue() as source, zero if code.constant(zero) == 0:
-            return Extension(op, source, 32, False)
-        case "sext_b" | "sext_h" | "zext_h" as name, SSAValue() as source:
-            return Extension(op, source, 8 if name == "sext_b" else 16, name != "zext_h")
+            return Extension(op, source, 32, signed=False)
+        case "sext_b", SSAValue() as source:
+            return Extension(op, source, 8, signed=True)
+        case "sext_h" | "zext_h" as name, SSAValue() as source:
+            return Extension(op, source, 16, signed=name == "sext_h")
         case "andi" | "and", SSAValue() as source, mask:
             number = code.constant(mask)
             if number is not None and number > 0 and number & (number + 1) == 0:
-                return Extension(op, source, number.bit_length(), False)
-        case "srli" | "srai" as name, shifted, int(right):
-            first = code.definition(shifted)
-            if first is not None and first.name == "slli":
-                source, left = first.sources
-                if isinstance(source, SSAValue) and isinstance(left, int) and 0 < right <= left:
-                    return Extension(op, source, 64 - left, name == "srai", left - right, True)
+                return Extension(op, source, number.bit_length(), signed=False)
+        case "srli" | "srai" as name, SSAValue() as shifted, int(right):
+            return _pair_of_shifts(code, op, shifted, right, signed=name == "srai")
         case _:
             pass
     return None
+
+
+def _pair_of_shifts(
+    code: Code, op: Operation, shifted: SSAValue, right: int, signed: bool
+) -> Extension | None:
+    first = code.definition(shifted)
+    if first is None or first.name != "slli":
+        return None
+    source, left = first.sources
+    if not isinstance(source, SSAValue) or not isinstance(left, int) or not 0 < right <= left:
+        return None
+    if left > right and not shifted.has_one_use():  # One shift would only give way to another.
+        return None
+    return Extension(op, source, 64 - left, signed, shift=left - right, is_pair=True)

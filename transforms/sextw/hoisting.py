@@ -2,19 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue, Use
+from xdsl.rewriter import InsertPoint
 
 from ...analysis.loops import LoopForest
 from ...analysis.rv.code import is_integer
-from ...analysis.rv.extended import MOST_OBSTACLES, is_undefined
-from ...dialects import mach
+from ...analysis.rv.extended import MOST_OBSTACLES, Obstacles, is_undefined
+from ...dialects import mach, rv
 from ...dialects.mach.mir import BUNDLED
+from ...rewriting import Rewriter
+from .extensions import Extension
 
 _UNDEFINED_COST = 0.5
 """Zeroing an undefined value runs on one path only, and often merges with another zero."""
+
+
+def plan_hoisting(
+    extensions: Sequence[Extension], obstacles: Obstacles
+) -> dict[Operation, list[SSAValue]]:
+    """The values to extend at their definitions, each under the first `sext.w` that rests on it."""
+    chosen = _worth_extending([(each.op, obstacles[each.source]) for each in extensions])
+    seen: set[SSAValue] = set()
+    return {
+        each.op: [value for value in obstacles.behind([each.source], seen) if value in chosen]
+        for each in extensions
+        if not chosen.isdisjoint(obstacles[each.source])
+    }
+
+
+def extend_after_definition(value: SSAValue, uses: Iterable[Use], rewriter: Rewriter) -> None:
+    """Add a `sext.w` of `value`, for `uses` to read in its place."""
+    owner = value.owner
+    if isinstance(owner, Operation):
+        point, location = InsertPoint.after(owner), owner.location
+    elif (label := mach.label_of(owner)) is not None:
+        point, location = InsertPoint.after(label), label.location
+    else:
+        point, location = InsertPoint.at_start(owner), None
+    extended = rewriter.insert(rv.ADDIW(value.type, value, 0, location=location), point)
+    for use in uses:
+        rewriter.set_operand(use.operation, use.index, extended.result)
 
 
 def _can_extend(value: SSAValue) -> bool:
@@ -28,7 +58,7 @@ def _can_extend(value: SSAValue) -> bool:
     return is_integer(value)
 
 
-def worth_extending(blocked: Sequence[tuple[Operation, frozenset[SSAValue]]]) -> list[SSAValue]:
+def _worth_extending(blocked: Sequence[tuple[Operation, frozenset[SSAValue]]]) -> set[SSAValue]:
     """Of the obstacles to each `sext.w`, those whose extension leaves fewer, in no deeper loop."""
     forest = cache(LoopForest)
 
@@ -54,7 +84,7 @@ def worth_extending(blocked: Sequence[tuple[Operation, frozenset[SSAValue]]]) ->
         gain = max(map(depth, freed)) - max(depth(value.owner) for value in new)
         if gain > 0 or (gain == 0 and cost < len(freed)):
             chosen |= new
-    return list(chosen)
+    return chosen
 
 
 def _subsets(values: frozenset[SSAValue]) -> list[frozenset[SSAValue]]:

@@ -51,7 +51,7 @@ class Remarks:
     def _add(self, extension: Extension, verdict: str) -> None:
         op = extension.op
         place = place_of(op)
-        result = f" {_value(op.results[0])}" if op.results and op.results[0].name_hint else ""
+        result = f" {_value(value)}" if (value := extension.result) and value.name_hint else ""
         prefix = f"{place}: " if place else ""
         self.lines.append(f"{prefix}remark: {extension.name}{result}{_function(op)} {verdict}")
 

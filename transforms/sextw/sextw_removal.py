@@ -1,4 +1,4 @@
-"""The `sextw-removal` pass: finds the RV64 code in a module, and runs the steps on it."""
+"""The `sextw-removal` pass: finds the RV64 code in a module, and runs its patterns on it."""
 
 from __future__ import annotations
 
@@ -7,25 +7,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
 
-from ...analysis.cfg import ops_in
-from ...diagnostics.ir import error_at
-from ...dialects import mach, rv
-from ...dialects.mach.mir import ENVELOPE, NO_TRIPLE
-from .editor import MachineEditor
-from .extensions import CANDIDATES
+from ...dialects import mach
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once, current_rewriter
+from ...rewriting.rewriter import made_current
+from .analyses import AnalysisCache
+from .machine_unit import MachineUnit
+from .patterns import (
+    ExtendAtDefinition,
+    NarrowToWordForms,
+    RemoveExtensionOfSmallValue,
+    RemoveSextBeforeUnsignedCompare,
+    RemoveSextOfExtendedValue,
+    RemoveUnreadExtension,
+    ZeroUndefinedValue,
+)
 from .remarks import Remarks
-from .removal import Removal
-
-_CANDIDATES = {row for row in rv.INSTRUCTIONS if row.name.removeprefix("rv.") in CANDIDATES}
-_BIG_ENDIAN = "riscv64be"
+from .unit import Unit, is_xdsl_function, own_ops
 
 
 @dataclass(frozen=True)
-class SextWRemovalPass(ModulePass):
+class SextWRemovalPass(PatternPass):
     """Removes needless `sext.w` and other extensions from RV64 code in SSA form.
 
     It works on `rv` and on xDSL's own RISC-V dialects. `classic=true` keeps to `sext.w` and to
@@ -34,76 +38,87 @@ class SextWRemovalPass(ModulePass):
     """
 
     name = "sextw-removal"
+    patterns = (
+        RemoveUnreadExtension,
+        RemoveSextOfExtendedValue,
+        RemoveExtensionOfSmallValue,
+        RemoveSextBeforeUnsignedCompare,
+        NarrowToWordForms,
+        ZeroUndefinedValue,
+        ExtendAtDefinition,
+    )
 
     classic: bool = False
     explain: bool = False
 
+    def patterns_for(self, function: Operation) -> list[Pattern]:
+        """The patterns for one function, in the order that this pass runs them.
+
+        They are right in any order, under any walker and beside any other patterns. Each edit by
+        another pattern makes them analyse afresh, so they are quickest one after the other.
+        """
+        if isinstance(function, mach.FuncOp):
+            unit = MachineUnit([function], is_whole_module=False)
+        else:
+            unit = _xdsl_unit(function)
+        return list(self._in_order(AnalysisCache(unit), remarks=None))
+
+    def _in_order(self, cache: AnalysisCache, remarks: Remarks | None) -> Iterator[Pattern]:
+        # What LLVM does. It needs no ranges, and leaves few `sext.w` to find ranges for.
+        yield RemoveUnreadExtension(cache, remarks)
+        yield NarrowToWordForms(cache, remarks)
+        yield RemoveSextOfExtendedValue(cache, remarks)
+        if self.classic:
+            return
+
+        yield RemoveUnreadExtension(cache, remarks, only_sext_w=False)
+        yield RemoveExtensionOfSmallValue(cache, remarks)
+        yield RemoveSextOfExtendedValue(cache, remarks, use_ranges=True)
+        yield RemoveSextBeforeUnsignedCompare(cache, remarks)
+
+        # What is left cannot go for nothing: make its source extended, and try again.
+        yield ZeroUndefinedValue(cache, remarks)
+        yield ExtendAtDefinition(cache, remarks)
+        yield NarrowToWordForms(cache, remarks, use_ranges=True)
+        yield RemoveExtensionOfSmallValue(cache, remarks, only_sext_w=False)
+        yield RemoveSextOfExtendedValue(cache, remarks, use_ranges=True)
+        yield RemoveSextBeforeUnsignedCompare(cache, remarks)
+        yield RemoveUnreadExtension(cache, remarks)
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         remarks = Remarks() if self.explain else None
-        for removal in (*_machine_code(op, remarks), *_xdsl_code(op, remarks)):
-            removal.classic()
-            if not self.classic:
-                removal.beyond()
-            removal.explain_the_rest()
+        for unit in _units_in(op):
+            cache = AnalysisCache(unit)
+            # One rewriter around all the patterns, so that the cache knows that it missed no edit.
+            with made_current(Rewriter(current_rewriter())) as rewriter:
+                cache.listen_to(rewriter)
+                for pattern in self._in_order(cache, remarks):
+                    apply_once([pattern], list(cache.analyses().view.candidates))
+            if remarks is not None:
+                analyses = cache.analyses()
+                for each in analyses.view.sext_ws():
+                    remarks.kept(each, analyses.obstacles_if_narrowed, analyses.demand)
         if remarks is not None:
             sys.stderr.writelines(f"{line}\n" for line in remarks.lines)
 
 
-def _machine_code(module: ModuleOp, remarks: Remarks | None) -> Iterator[Removal]:
+def _units_in(module: ModuleOp) -> Iterator[Unit]:
+    """Each module's machine functions, each function of xDSL's, and the ops outside any."""
     by_module: dict[Operation | None, list[mach.FuncOp]] = {}
     for function in mach.functions(module):
-        if function.target.data == "riscv32":
-            raise error_at(function, f"sextw-removal needs RV64, but {_name(function)} is RV32")
-        if NO_TRIPLE in function.attributes:
-            cause = (
-                "sextw-removal needs RV64, and this MIR names no triple; "
-                "give one with -f 'mir{triple=riscv64}'"
-            )
-            raise error_at(function, cause)
-        if function.target.data in (rv.TARGET, _BIG_ENDIAN):
-            by_module.setdefault(function.parent_op(), []).append(function)
+        by_module.setdefault(function.parent_op(), []).append(function)
     for functions in by_module.values():
-        candidates = [op for function in functions for op in _candidates(function)]
-        big_endian = any(function.target.data == _BIG_ENDIAN for function in functions)
-        yield Removal(MachineEditor(big_endian), candidates, functions, remarks)
+        yield MachineUnit(functions, is_whole_module=True)
 
-
-def _candidates(function: mach.FuncOp) -> Iterator[Operation]:
-    for op in ops_in(function.body):
-        if type(op) in _CANDIDATES:
-            yield op
-        if isinstance(op, mach.Instr):
-            for register in op.form.registers:
-                if register.is_virtual and register.flags & mach.DEF:
-                    raise _not_ssa(op, function)
-    envelope = function.attributes.get(ENVELOPE)
-    if isinstance(envelope, DictionaryAttr) and envelope.data.get("isSSA") == StringAttr("false"):
-        raise _not_ssa(function, function)
-
-
-def _not_ssa(op: Operation, function: mach.FuncOp) -> Exception:
-    return error_at(op, f"sextw-removal needs SSA form, and {_name(function)} is not in it")
-
-
-def _name(function: mach.FuncOp) -> str:
-    return f"the function {function.sym_name.data}"
-
-
-def _xdsl_code(module: ModuleOp, remarks: Remarks | None) -> Iterator[Removal]:
-    """One unit for each function, and one for the ops that stand outside any."""
-    units: list[list[Operation]] = [[]]
-    pending: list[Operation] = [*reversed([*module.ops])]
-    while pending:
-        op = pending.pop()
-        if isinstance(op, mach.FuncOp):
-            continue
-        if op.name in ("riscv_func.func", "func.func"):
-            units.append([*op.walk()])
-        else:
-            units[0].append(op)
-            pending += reversed([inner for region in op.regions for inner in ops_in(region)])
-    for ops in units:
+    roots: list[Operation] = [module]
+    for root in roots:
+        ops = list(own_ops(root))
+        roots += (op for op in ops if op is not root and is_xdsl_function(op))
         if any(op.name.startswith(("riscv.", "rv64.", "rv32.")) for op in ops):
-            from .xdsl_editor import XDSLEditor
+            yield _xdsl_unit(root)
 
-            yield Removal(XDSLEditor(ops), ops, (), remarks)
+
+def _xdsl_unit(root: Operation) -> Unit:
+    from .xdsl_unit import XDSLUnit  # xDSL's RISC-V dialects are slow to import.
+
+    return XDSLUnit(root)

@@ -1,4 +1,4 @@
-"""The rules about extended values, as one table. The tests prove each row with z3.
+"""How each instruction treats the upper word, as one table. The tests prove each row with z3.
 
 A value is *extended* when its bits 63 to 31 are all equal. A row answers three questions, each a
 function of `k`: the sources that are known constants, with None for the others.
@@ -85,7 +85,7 @@ _ALL, _WORD, _AMOUNT = _low(64), _low(32), _low(6)
 
 
 @dataclass(frozen=True)
-class Rule:
+class Row:
     extended: Extended = _never
     """The sources that make the result extended when they all are; None if nothing does."""
     reads: Sequence[Reads] = ()
@@ -95,8 +95,8 @@ class Rule:
     narrows: Callable[[Known], bool] = field(default=lambda k: True)
 
 
-def _rows(names: str, rule: Rule) -> dict[str, Rule]:
-    return dict.fromkeys(names.split(), rule)
+def _rows(names: str, row: Row) -> dict[str, Row]:
+    return dict.fromkeys(names.split(), row)
 
 
 def _immediate_is(test: Callable[[int], bool]) -> Callable[[Known], bool]:
@@ -106,79 +106,77 @@ def _immediate_is(test: Callable[[int], bool]) -> Callable[[Known], bool]:
 _WORD_ATOMICS = " ".join(name.replace(".", "_") for name in rv.ATOMICS if ".w" in name)
 _MASK_SCANS = " ".join(name.replace(".", "_") for name in rv.MASK_SCANS)
 
-RULES: dict[str, Rule] = {
+PROPERTIES: dict[str, Row] = {
     # Word instructions
-    **_rows("addw subw mulw", Rule(_ALWAYS, (_word_at_most, _word_at_most))),
-    **_rows("divw divuw remw remuw sllw srlw sraw rolw rorw packw", Rule(_ALWAYS, (_WORD, _WORD))),
-    **_rows("srliw sraiw roriw clzw ctzw cpopw", Rule(_ALWAYS, (_WORD,))),
-    **_rows("sha256sig0 sha256sig1 sha256sum0 sha256sum1", Rule(_ALWAYS, (_WORD,))),
-    "addiw": Rule(_ALWAYS, (_word_at_most,)),
-    "slliw": Rule(_ALWAYS, (_shifted(lambda d, n: min(d, 32) - n),)),
+    **_rows("addw subw mulw", Row(_ALWAYS, (_word_at_most, _word_at_most))),
+    **_rows("divw divuw remw remuw sllw srlw sraw rolw rorw packw", Row(_ALWAYS, (_WORD, _WORD))),
+    **_rows("srliw sraiw roriw clzw ctzw cpopw", Row(_ALWAYS, (_WORD,))),
+    **_rows("sha256sig0 sha256sig1 sha256sum0 sha256sum1", Row(_ALWAYS, (_WORD,))),
+    "addiw": Row(_ALWAYS, (_word_at_most,)),
+    "slliw": Row(_ALWAYS, (_shifted(lambda d, n: min(d, 32) - n),)),
     # Small results
-    **_rows("lw lh lhu lb lbu lui slt sltu slti sltiu clz ctz cpop", Rule(_ALWAYS)),
-    **_rows(f"{_WORD_ATOMICS} {_MASK_SCANS}", Rule(_ALWAYS)),
-    **_rows("sext_h zext_h", Rule(_ALWAYS, (lambda d, k: min(d, 16),))),
-    "sext_b": Rule(_ALWAYS, (lambda d, k: min(d, 8),)),
-    "packh": Rule(_ALWAYS, (_low(8), _low(8))),
-    "bext": Rule(_ALWAYS, (_ALL, _AMOUNT)),
-    "bexti": Rule(_ALWAYS, (_shifted(lambda d, n: n + 1),)),
-    "li": Rule(lambda k: () if k[0] is not None and fits_word(k[0]) else None),
-    "vmv_x_s": Rule(_by_immediate(lambda log2: 0 <= log2 <= 5, _ALWAYS, _never)),
+    **_rows("lw lh lhu lb lbu lui slt sltu slti sltiu clz ctz cpop", Row(_ALWAYS)),
+    **_rows(f"{_WORD_ATOMICS} {_MASK_SCANS}", Row(_ALWAYS)),
+    **_rows("sext_h zext_h", Row(_ALWAYS, (lambda d, k: min(d, 16),))),
+    "sext_b": Row(_ALWAYS, (lambda d, k: min(d, 8),)),
+    "packh": Row(_ALWAYS, (_low(8), _low(8))),
+    "bext": Row(_ALWAYS, (_ALL, _AMOUNT)),
+    "bexti": Row(_ALWAYS, (_shifted(lambda d, n: n + 1),)),
+    "li": Row(lambda k: () if k[0] is not None and fits_word(k[0]) else None),
+    "vmv_x_s": Row(_by_immediate(lambda log2: 0 <= log2 <= 5, _ALWAYS, _never)),
     # Floats
-    **_rows("feq_h feq_s feq_d flt_h flt_s flt_d fle_h fle_s fle_d", Rule(_ALWAYS)),
-    **_rows("fltq_h fltq_s fltq_d fleq_h fleq_s fleq_d fclass_s fclass_d", Rule(_ALWAYS)),
-    **_rows("fcvt_w_h fcvt_w_s fcvt_w_d fcvt_wu_h fcvt_wu_s fcvt_wu_d", Rule(_ALWAYS)),
-    **_rows("fcvtmod_w_d fmv_x_w fmv_x_h", Rule(_ALWAYS)),
-    **_rows("fcvt_h_w fcvt_s_w fcvt_d_w fcvt_h_wu fcvt_s_wu fcvt_d_wu", Rule(reads=(_WORD,))),
-    "fmv_w_x": Rule(reads=(_WORD,)),
-    "fmv_h_x": Rule(reads=(_low(16),)),
+    **_rows("feq_h feq_s feq_d flt_h flt_s flt_d fle_h fle_s fle_d", Row(_ALWAYS)),
+    **_rows("fltq_h fltq_s fltq_d fleq_h fleq_s fleq_d fclass_s fclass_d", Row(_ALWAYS)),
+    **_rows("fcvt_w_h fcvt_w_s fcvt_w_d fcvt_wu_h fcvt_wu_s fcvt_wu_d", Row(_ALWAYS)),
+    **_rows("fcvtmod_w_d fmv_x_w fmv_x_h", Row(_ALWAYS)),
+    **_rows("fcvt_h_w fcvt_s_w fcvt_d_w fcvt_h_wu fcvt_s_wu fcvt_d_wu", Row(reads=(_WORD,))),
+    "fmv_w_x": Row(reads=(_WORD,)),
+    "fmv_h_x": Row(reads=(_low(16),)),
     # Memory
-    "sb": Rule(reads=(_low(8),)),
-    "sh": Rule(reads=(_low(16),)),
-    "sw": Rule(reads=(_WORD,)),
-    **_rows("ld lwu", Rule(narrow="lw")),
+    "sb": Row(reads=(_low(8),)),
+    "sh": Row(reads=(_low(16),)),
+    "sw": Row(reads=(_WORD,)),
+    **_rows("ld lwu", Row(narrow="lw")),
     # Arithmetic
-    "add": Rule(reads=(_ask, _ask), narrow="addw"),
-    "sub": Rule(reads=(_ask, _ask), narrow="subw"),
-    "mul": Rule(reads=(_ask, _ask), narrow="mulw"),
-    "addi": Rule(_sum_fits, (_ask,), narrow="addiw"),
-    **_rows("sh1add sh2add sh3add clmul", Rule(reads=(_ask, _ask))),
-    **_rows("add_uw sh1add_uw sh2add_uw sh3add_uw", Rule(reads=(_word_at_most, _ask))),
-    "rem": Rule(_FIRST),
-    **_rows("remu min minu max maxu", Rule(_BOTH)),
+    "add": Row(reads=(_ask, _ask), narrow="addw"),
+    "sub": Row(reads=(_ask, _ask), narrow="subw"),
+    "mul": Row(reads=(_ask, _ask), narrow="mulw"),
+    "addi": Row(_sum_fits, (_ask,), narrow="addiw"),
+    **_rows("sh1add sh2add sh3add clmul", Row(reads=(_ask, _ask))),
+    **_rows("add_uw sh1add_uw sh2add_uw sh3add_uw", Row(reads=(_word_at_most, _ask))),
+    "rem": Row(_FIRST),
+    **_rows("remu min minu max maxu", Row(_BOTH)),
     # Logic
-    "copy": Rule(_FIRST, (_ask,)),
-    "and": Rule(_BOTH, (_masked(1, lambda n: n), _masked(0, lambda n: n))),
-    **_rows("or xor andn orn xnor", Rule(_BOTH, (_ask, _ask))),
-    "andi": Rule(_by_immediate(lambda n: n >= 0, _ALWAYS, _FIRST), (_masked(1, lambda n: n),)),
-    "ori": Rule(_by_immediate(lambda n: n < 0, _ALWAYS, _FIRST), (_masked(1, lambda n: ~n),)),
-    "xori": Rule(_FIRST, (_ask,)),
-    **_rows("bclri binvi bseti", Rule(_by_immediate(lambda n: n < 31, _FIRST, _never), (_ask,))),
-    **_rows("brev8 orc_b", Rule(reads=(_whole_bytes,))),
-    **_rows("czero_eqz czero_nez", Rule(_FIRST, (_ask,))),
-    **_rows("ccmov ccmov_nox0", Rule(_if(3, 4), (_ALL, _ALL, _ALL, _ask, _ask))),
+    "copy": Row(_FIRST, (_ask,)),
+    "and": Row(_BOTH, (_masked(1, lambda n: n), _masked(0, lambda n: n))),
+    **_rows("or xor andn orn xnor", Row(_BOTH, (_ask, _ask))),
+    "andi": Row(_by_immediate(lambda n: n >= 0, _ALWAYS, _FIRST), (_masked(1, lambda n: n),)),
+    "ori": Row(_by_immediate(lambda n: n < 0, _ALWAYS, _FIRST), (_masked(1, lambda n: ~n),)),
+    "xori": Row(_FIRST, (_ask,)),
+    **_rows("bclri binvi bseti", Row(_by_immediate(lambda n: n < 31, _FIRST, _never), (_ask,))),
+    **_rows("brev8 orc_b", Row(reads=(_whole_bytes,))),
+    **_rows("czero_eqz czero_nez", Row(_FIRST, (_ask,))),
+    **_rows("ccmov ccmov_nox0", Row(_if(3, 4), (_ALL, _ALL, _ALL, _ask, _ask))),
     # Shifts
-    "slli": Rule(
+    "slli": Row(
         reads=(_shifted(lambda d, n: d - n),),
         narrow="slliw",
         narrows=_immediate_is(lambda n: n < 32),
     ),
-    "slli_uw": Rule(reads=(_WORD,)),
-    "srli": Rule(_by_immediate(lambda n: n > 32, _ALWAYS, _never), (_shifted(lambda d, n: d + n),)),
-    "srai": Rule(
-        _by_immediate(lambda n: n >= 32, _ALWAYS, _FIRST), (_shifted(lambda d, n: d + n),)
-    ),
-    **_rows("sll bset bclr binv", Rule(reads=(_ask, _AMOUNT))),
-    **_rows("sra srl rol ror", Rule(reads=(_ALL, _AMOUNT))),
+    "slli_uw": Row(reads=(_WORD,)),
+    "srli": Row(_by_immediate(lambda n: n > 32, _ALWAYS, _never), (_shifted(lambda d, n: d + n),)),
+    "srai": Row(_by_immediate(lambda n: n >= 32, _ALWAYS, _FIRST), (_shifted(lambda d, n: d + n),)),
+    **_rows("sll bset bclr binv", Row(reads=(_ask, _AMOUNT))),
+    **_rows("sra srl rol ror", Row(reads=(_ALL, _AMOUNT))),
 }
 """By the op's name without its dialect. Any other reads all bits, and may define any."""
 
-UNKNOWN = Rule()
+UNKNOWN = Row()
 
 
 @dataclass(frozen=True)
 class Substitute:
-    """A narrowing that LLVM lacks. Like `Rule.narrow`, it keeps the low word."""
+    """A narrowing that LLVM lacks. Like `Row.narrow`, it keeps the low word."""
 
     narrow: str
     applies: Callable[[Known, int], bool]
