@@ -19,7 +19,7 @@ from ..expand import ExpandIntrinsic
 from ..library import Library
 from . import control, foreign, memory, values
 from .parts import is_legal
-from .splitter import Splitter
+from .splitter import EraseWhole, Splitter
 
 _SPLITS = (*control.PATTERNS, *memory.PATTERNS, *values.PATTERNS)
 
@@ -34,7 +34,13 @@ class LegalizePass(PatternPass):
     """
 
     name = "ext-legalize"
-    patterns = (foreign.FindThreadLocals, *foreign.RESPELLINGS, ExpandIntrinsic, *_SPLITS)
+    patterns = (
+        foreign.FindThreadLocals,
+        *foreign.RESPELLINGS,
+        ExpandIntrinsic,
+        *_SPLITS,
+        EraseWhole,
+    )
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         stated, library = op.attributes.get(abi.TRIPLE), Library(op)
@@ -78,6 +84,8 @@ def _split(function: llvm.FuncOp, library: Library, triple: str) -> None:
         apply_to_fixpoint([expand], intrinsics)
     blocks = [] if body.first_block is None else pruned_cfg(body).blocks
     splitter = Splitter(function, blocks, library, triple)
-    apply_once([pattern(splitter) for pattern in _SPLITS], list(splitter.pending))
+    ops = list(splitter.pending)
+    apply_once([pattern(splitter) for pattern in _SPLITS], ops)
     for op in splitter.pending:
         raise error_at(op, f"'{op.name}' is not supported on these types")
+    apply_once([EraseWhole(splitter)], reversed(ops))

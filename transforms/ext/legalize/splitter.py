@@ -1,7 +1,7 @@
 """The parts of a function's values, and the base of the patterns that put them in their place.
 
 Each value of an illegal type is replaced by its parts. An op is split once those of its operands
-are known, and a later op may still name a value that has gone, until it is split in turn.
+are known. It stays, beside its parts, until its users have been split too.
 """
 
 from abc import abstractmethod
@@ -16,7 +16,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ....diagnostics import Error
 from ....diagnostics.ir import placed_at
 from ....dialects.interfaces import width_of
-from ....ir import operands_of, ops_of
+from ....ir import is_unused, operands_of, ops_of
 from ....rewriting import Pattern, Rewriter
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.term_builder import TermBuilder
@@ -99,6 +99,19 @@ class SplitOp(Pattern):
             rewriter.notify_op_modified(op)
         elif op.results and not is_legal(op.results[0].type):
             splitter.known[op.results[0]] = parts
-            rewriter.erase(op, safe_erase=False)
+            rewriter.has_done_action = True
         else:
             rewriter.replace(op, (), parts)
+
+
+@dataclass
+class EraseWhole(Pattern):
+    """Erases an op whose result is in parts, once nothing uses the whole."""
+
+    is_required = True
+
+    splitter: Splitter
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if op.results and op.results[0] in self.splitter.known and is_unused(op):
+            rewriter.erase(op)
