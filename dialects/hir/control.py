@@ -14,6 +14,7 @@ from xdsl.parser import Parser
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
+from ...ir import operands_of
 from ..interfaces import EdgeKind
 from .form import Form, Op, T, Terminator, parse_edge
 from .types import REF, TOKENS, Fact
@@ -26,6 +27,17 @@ class Check(Terminator):
     """Throws, or else gives a token."""
 
     FACT: ClassVar[Fact]
+
+    @property
+    def checked(self) -> SSAValue:
+        """The first operand: the reference, the divisor, the index or the array."""
+        value, *_ = operands_of(self)
+        return value
+
+    @property
+    def token(self) -> SSAValue:
+        (token,) = self.results
+        return token
 
 
 @irdl_op_definition
@@ -44,6 +56,11 @@ class CheckBoundsOp(Check):
     name = "hir.check_bounds"
     FACT: ClassVar = Fact.BOUNDS
     FORM: ClassVar = Form((i32, i32), (TOKENS[FACT],), position=True)
+
+    @property
+    def length(self) -> SSAValue:
+        _, length, *_ = operands_of(self)
+        return length
 
 
 @irdl_op_definition
@@ -101,6 +118,11 @@ class NewArrayOp(Allocation):
     name = "hir.new_array"
     FORM: ClassVar = Form((i32,), (REF,), subject=True, position=True)
 
+    @property
+    def length(self) -> SSAValue:
+        length, *_ = operands_of(self)
+        return length
+
 
 @irdl_op_definition
 class NewMultiArrayOp(Terminator):
@@ -133,6 +155,11 @@ class CallVirtualOp(Invocation):
     """Calls the receiver's method, by class or by interface. The last operand is its null check."""
 
     name = "hir.call_virtual"
+
+    @property
+    def receiver(self) -> SSAValue:
+        receiver, *_ = operands_of(self)
+        return receiver
 
     @property
     def arguments(self) -> list[SSAValue]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ...analysis.bits import KnownBits
 from ...analysis.cfg import Edge, edges_into
@@ -23,11 +23,12 @@ from ...analysis.integers import Facts, IntegerFacts
 from ...analysis.ranges import Range
 from ...dialects import hir
 from ...dialects.interfaces import Operator, integer_of, operands_if, operator_of, width_of
-from ...frontends.java.program import Program
 from ...ir import block_of, operands_of, ops_of
-from ..ssa.edit.edges import pruned_cfg
-from .edits import NeedlessChecks, proof_of, terminators
-from .method_pass import MethodPass
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
+from ..ssa.function_pass import FunctionPass
+from .methods import is_method, terminators
+from .proofs import EraseProvedCheck, ProvedChecks, proof_of
 
 _LEAST, _GREATEST = -(1 << 31), (1 << 31) - 1
 _LENGTH = Facts(Range(32, 0, _GREATEST), KnownBits.between(0, _GREATEST, 32))
@@ -48,7 +49,7 @@ class _Bound(NamedTuple):
 def _bounds_on(edge: Edge) -> Iterator[_Bound]:
     op = edge.terminator
     if type(op) is hir.CheckBoundsOp and edge.position == 0:
-        yield _Bound(op.operands[0], op.operands[1], -1)
+        yield _Bound(op.checked, op.length, -1)
     for condition, truth in values_on(edge):
         comparison = (
             comparison_of(condition, bool(truth)) if width_of(condition.type) == 1 else None
@@ -61,7 +62,7 @@ def _bounds_on(edge: Edge) -> Iterator[_Bound]:
                 yield _Bound(right, left, _MIRRORED_GAPS[operator])
 
 
-class _Prover:
+class BoundsProver:
     def __init__(self, function: hir.FuncOp) -> None:
         self.tree = tree = DominatorTree(pruned_cfg(function.body))
         ops = (op for block in tree.cfg.blocks for op in ops_of(block))
@@ -76,7 +77,7 @@ class _Prover:
                 for bound in _bounds_on(edge):
                     self._bounds[bound.value].append((block, bound))
                 if type(edge.terminator) is hir.CheckBoundsOp and edge.position == 0:
-                    self._checked[edge.terminator.operands[0]].append(block)
+                    self._checked[edge.terminator.checked].append(block)
         self._steps = 0
         self._assumed: dict[SSAValue, int] = {}
 
@@ -124,7 +125,7 @@ class _Prover:
         for use in islice(limit.uses, _MOST_STEPS):
             check = use.operation
             if type(check) is hir.CheckBoundsOp and use.index == 1:
-                index = integer_of(check.operands[0])
+                index = integer_of(check.checked)
                 is_enough = index is not None and index + 1 >= least
                 if is_enough and self.tree.edge_dominates(Edge(check, 0), block):
                     return True
@@ -182,18 +183,32 @@ class _Prover:
         return any(self._at_most(b.limit, limit, gap - b.gap, edge.source) for b in bounds[::-1])
 
 
+@dataclass
+class ProveIndexInside(Pattern):
+    """Gives the users of a bounds check that cannot fail another token."""
+
+    roots = (hir.CheckBoundsOp,)
+
+    prover: BoundsProver
+    proved: ProvedChecks
+
+    def rewrite(self, op: hir.CheckBoundsOp, rewriter: Rewriter) -> None:
+        block = op.parent
+        if block is None or block not in self.prover.tree.cfg.number or op in self.proved:
+            return
+        if self.prover.is_inside(op.checked, op.length, block):
+            self.proved.add(op, proof_of(op, rewriter), rewriter)
+
+
 @dataclass(frozen=True)
-class RemoveBoundsChecksPass(MethodPass):
+class RemoveBoundsChecksPass(FunctionPass):
     """Removes the bounds checks that ranges, loop tests and earlier checks prove."""
 
     name = "hir-remove-bounds-checks"
+    patterns = (ProveIndexInside, EraseProvedCheck, EraseUnreachableBlocks)
 
-    def run(self, function: hir.FuncOp, program: Program) -> None:
-        if not terminators(function, hir.CheckBoundsOp):
-            return
-        prover, needless = _Prover(function), NeedlessChecks(function)
-        for check in terminators(function, hir.CheckBoundsOp):
-            assert check.parent is not None
-            if prover.is_inside(check.operands[0], check.operands[1], check.parent):
-                needless.add(check, proof_of(check))
-        needless.remove()
+    def run(self, function: Operation) -> None:
+        if is_method(function) and (checks := terminators(function, hir.CheckBoundsOp)):
+            proved = ProvedChecks(function)
+            apply_once([ProveIndexInside(BoundsProver(function), proved)], checks)
+            proved.erase_all()

@@ -2,37 +2,134 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Block
+from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.cfg import Edge
 from ...analysis.frequency import block_frequencies
 from ...dialects import hir
 from ...dialects.ext import build
 from ...dialects.interfaces import Operator
 from ...frontends.java.classes import ClassFile, MemberRef, Method
 from ...frontends.java.errors import LinkageError
-from ...frontends.java.program import Program
-from ...frontends.java.translator import Builder, Optimizations
 from ...frontends.java.translator.joins import Join
 from ...frontends.java.translator.references import References
-from ..ssa.edit.ops import replace_uses
-from .edits import SiteOf, terminators
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..ssa.function_pass import FunctionPass
 from .inline import COLD, HOT_SIZE, code_size
-from .method_pass import MethodPass
+from .methods import is_method, program_around, terminators
+from .sites import CallSite
 
 _GUARDED = "hir.guarded"
 """Marks the virtual call that is left behind its guards."""
 
-_Guess = tuple[ClassFile | None, Method | None]
-"""A class to test for, or None for all others; and its method, or None for a virtual call."""
+
+class _Alternatives:
+    """Writes the calls that stand for a virtual one. Control meets again after them."""
+
+    def __init__(self, call: hir.CallVirtualOp, references: References) -> None:
+        self._call = call
+        self._site = CallSite(call, references)
+        self._builder = self._site.builder
+        self._done = Join()
+
+    def call_if(self, cls: ClassFile, target: Method) -> None:
+        """For a receiver of exactly this class. What is written next serves all others."""
+        builder, then, otherwise = self._builder, Block(), Block()
+        receiver, *_, token = self._call.own_operands
+        actual, scope = builder.pure(hir.ClassOfOp, receiver, token), builder.scope
+        matches = builder.compute(Operator.EQ, actual, builder.symbol(hir.ClassOp, cls.name))
+        builder.end(build.cond_br(matches, then, otherwise))
+        builder.start(then, scope)
+        self.call(cls, target)
+        builder.start(otherwise, scope)
+
+    def call(self, cls: ClassFile, target: Method) -> None:
+        receiver, *arguments = self._call.arguments
+        narrowed = self._builder.assume_class(receiver, cls.name)
+        self._emit(hir.CallOp, str(target), narrowed, *arguments)
+
+    def call_virtually(self) -> None:
+        op = self._emit(hir.CallVirtualOp, self._call.subject, *self._call.own_operands)
+        op.attributes[_GUARDED] = UnitAttr()
+
+    def _emit(self, kind: type[hir.Invocation], callee: str, *operands: SSAValue) -> Operation:
+        result = next(iter(self._call.result_types), None)
+        op = self._builder.throwing(self._site, kind, *operands, subject=callee, result=result)
+        self._builder.jump(self._done, [*op.results])
+        return op
+
+    def finish(self, rewriter: Rewriter) -> None:
+        self._site.finish(next(iter(self._builder.open(self._done)), None), rewriter)
+
+
+@dataclass
+class CallOnlyTarget(Pattern):
+    """Calls a method directly if the receiver's class or the hierarchy leaves only that one."""
+
+    roots = (hir.CallVirtualOp,)
+
+    references: References
+
+    def rewrite(self, op: hir.CallVirtualOp, rewriter: Rewriter) -> None:
+        ref = MemberRef.parse(op.subject)
+        try:
+            method = self.references.hierarchy.resolve_method(ref, static=False)
+            target = self.references.target(op.receiver, ref.owner, method)
+        except LinkageError:
+            return
+        if target is not None:
+            calls = _Alternatives(op, self.references)
+            calls.call(target.owner, target)
+            calls.finish(rewriter)
+
+
+@dataclass
+class GuardLikelyClasses(Pattern):
+    """Tests for each of a few likely classes, if that leads to a method that could be inlined."""
+
+    roots = (hir.CallVirtualOp,)
+
+    references: References
+    frequencies: Mapping[Block, float]
+
+    def rewrite(self, op: hir.CallVirtualOp, rewriter: Rewriter) -> None:
+        assert op.parent is not None
+        if _GUARDED in op.attributes or self.frequencies.get(op.parent, 0) < COLD:
+            return
+        program = self.references.program
+        cls = self.references.receiver_class(op.receiver, MemberRef.parse(op.subject).owner)
+        likely = self._likely_targets(op, cls) if cls else {}
+        if not cls or not any(code_size(program, each) <= HOT_SIZE for each in likely.values()):
+            return
+        possible = program.few_instances(cls, len(likely))
+        calls = _Alternatives(op, self.references)
+        is_exhaustive = possible and all(each in likely for each in possible)
+        last = likely.popitem()[1] if is_exhaustive else None
+        for each, target in likely.items():
+            calls.call_if(each, target)
+        if last is None:
+            calls.call_virtually()
+        else:
+            calls.call(last.owner, last)
+        calls.finish(rewriter)
+
+    def _likely_targets(self, call: hir.CallVirtualOp, cls: ClassFile) -> dict[ClassFile, Method]:
+        program, function, position = self.references.program, call.parent_op(), call.position
+        assert isinstance(function, hir.FuncOp)
+        caller = position.method or function.method
+        try:
+            method = program.hierarchy.resolve_method(MemberRef.parse(call.subject), static=False)
+            likely = program.likely_classes(cls, method, caller, position.offset)
+            return {each: program.hierarchy.select(each, method) for each in likely}
+        except LinkageError:  # The dispatch table throws it.
+            return {}
 
 
 @dataclass(frozen=True)
-class DevirtualizePass(MethodPass):
+class DevirtualizePass(FunctionPass):
     """Calls a method directly if the receiver's class or the class hierarchy leaves only that one.
 
     Otherwise, where a few classes are likely and their methods could be inlined, it tests for each
@@ -40,76 +137,10 @@ class DevirtualizePass(MethodPass):
     """
 
     name = "hir-devirtualize"
+    patterns = (CallOnlyTarget, GuardLikelyClasses)
 
-    def run(self, function: hir.FuncOp, program: Program) -> None:
-        calls = terminators(function, hir.CallVirtualOp)
-        if not calls:
-            return
-        references, frequencies = References(program, function), block_frequencies(function.body)
-        for call in calls:
-            assert call.parent is not None
-            is_warm = frequencies[call.parent] >= COLD and _GUARDED not in call.attributes
-            try:
-                guesses = _guesses(call, references, function.method if is_warm else None)
-            except LinkageError:
-                continue
-            if guesses:
-                _replace(
-                    call,
-                    guesses,
-                    Builder(program, function, call.parent, Optimizations(), references),
-                )
-
-
-def _guesses(call: hir.CallVirtualOp, references: References, caller: str | None) -> list[_Guess]:
-    program, ref, receiver = references.program, MemberRef.parse(call.subject), call.operands[0]
-    method = program.hierarchy.resolve_method(ref, static=False)
-    if target := references.target(receiver, ref.owner, method):
-        return [(None, target)]
-    cls, position = references.receiver_class(receiver, ref.owner), call.position
-    if cls is None or caller is None:
-        return []
-    likely = program.likely_classes(cls, method, position.method or caller, position.offset)
-    try:
-        targets = [program.hierarchy.select(each, method) for each in likely]
-    except LinkageError:  # The dispatch table throws it.
-        return []
-    if not any(code_size(program, target) <= HOT_SIZE for target in targets):
-        return []
-    guesses: list[_Guess] = [*zip(likely, targets, strict=True)]
-    if (possible := program.few_instances(cls, len(likely))) and {*possible} <= {*likely}:
-        return [*guesses[:-1], (None, targets[-1])]
-    return [*guesses, (None, None)]
-
-
-def _replace(call: hir.CallVirtualOp, guesses: Sequence[_Guess], builder: Builder) -> None:
-    site, following, done = SiteOf(call), Edge(call, 0), Join()
-    receiver, *arguments, token = call.own_operands
-    result = call.results[0].type if call.results else None
-    call.detach()
-    for cls, target in guesses:
-        otherwise, scope = Block(), builder.scope
-        if cls is not None:
-            actual, then = builder.pure(hir.ClassOfOp, receiver, token), Block()
-            matches = builder.compute(Operator.EQ, actual, builder.symbol(hir.ClassOp, cls.name))
-            builder.end(build.cond_br(matches, then, otherwise))
-            builder.start(then, scope)
-        if target is None:
-            op = builder.throwing(
-                site, type(call), *call.own_operands, subject=call.subject, result=result
-            )
-            op.attributes[_GUARDED] = UnitAttr()
-        else:
-            narrowed = builder.assume_class(receiver, (cls or target.owner).name)
-            op = builder.throwing(
-                site, hir.CallOp, narrowed, *arguments, subject=str(target), result=result
-            )
-        builder.jump(done, [*op.results])
-        if cls is not None:
-            builder.start(otherwise, scope)
-    for old, new in zip(call.results, builder.open(done), strict=True):
-        assert new is not None
-        replace_uses(old, new)
-    builder.end(build.br(following.target, following.arguments))
-    builder.finish()
-    call.drop_all_references()
+    def run(self, function: Operation) -> None:
+        if is_method(function) and (calls := terminators(function, hir.CallVirtualOp)):
+            references = References(program_around(function), function)
+            guard = GuardLikelyClasses(references, block_frequencies(function.body))
+            apply_once([CallOnlyTarget(references), guard], calls)

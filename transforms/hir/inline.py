@@ -6,24 +6,26 @@ The translator sees the actual arguments, so it folds and devirtualises the call
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...analysis.cfg import Edge
+from xdsl.ir import Operation
+
 from ...analysis.frequency import block_frequencies
 from ...diagnostics import Error
 from ...dialects import hir
-from ...dialects.ext import build
 from ...frontends.java.bytecode import CALL_SITE_METHOD
 from ...frontends.java.classes import Method
 from ...frontends.java.program import Program
 from ...frontends.java.shape import shape_of
-from ...frontends.java.translator import Builder, Caller, Optimizations, inline
+from ...frontends.java.translator import Caller, inline
 from ...frontends.java.translator.activation import DEEPEST_INLINING, SMALL_SIZE, TRIVIAL_SIZE
 from ...frontends.java.translator.references import References
-from ..ssa.edit.edges import pruned_cfg
-from ..ssa.edit.ops import replace_uses
-from .edits import SiteOf, terminators
-from .method_pass import MethodPass
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
+from ..ssa.function_pass import FunctionPass
+from .methods import is_method, program_around, terminators
+from .sites import CallSite
 
 COLD = 0.002
 """Runs for each call of the method, below which a call is not worth any growth."""
@@ -44,55 +46,6 @@ def code_size(program: Program, method: Method) -> float:
     if flow is None or flow.blocks[0] in shape_of(flow).cold:
         return math.inf
     return len(flow.code.bytecode)
-
-
-@dataclass(frozen=True)
-class InlinePass(MethodPass):
-    """Inlines direct calls, the most frequent first, with their handlers and monitors.
-
-    A callee may be larger for a call in a loop, and for one that is passed a new object such as a
-    lambda or an iterator, which may then not escape. `budget` is the most bytecode that it adds to
-    one method. Stack traces still show the inlined frames.
-    """
-
-    name = "hir-inline"
-
-    budget: int = 900
-
-    def run(self, function: hir.FuncOp, program: Program) -> None:
-        budget = self.budget
-        judged: set[hir.CallOp] = set()
-        for _ in range(_ROUNDS):
-            calls = [call for call in terminators(function, hir.CallOp) if call not in judged]
-            judged.update(calls)
-            spent = _inline_best(program, function, calls, budget) if calls else 0
-            if not spent:
-                return
-            budget -= spent
-            pruned_cfg(function.body)
-
-
-def _inline_best(
-    program: Program, function: hir.FuncOp, calls: list[hir.CallOp], budget: int
-) -> int:
-    """Gives the bytes of code that it has added."""
-    frequencies = block_frequencies(function.body)
-    references, spent = References(program, function), 0
-    for block in sorted(
-        (call.parent for call in calls if call.parent), key=lambda b: -frequencies[b]
-    ):
-        call = block.last_op
-        assert isinstance(call, hir.CallOp)
-        limit = min(
-            max(budget - spent, TRIVIAL_SIZE), _limit(program, function, call, frequencies[block])
-        )
-        if (callee := program.method(call.subject)) and (
-            size := code_size(program, callee)
-        ) <= limit:
-            builder = Builder(program, function, block, Optimizations(), references)
-            _inline(function, call, callee, builder, frequencies[block] < COLD)
-            spent += int(size) + builder.inlined
-    return spent
 
 
 def _active_methods(function: hir.FuncOp, call: hir.CallOp) -> tuple[str, ...]:
@@ -120,19 +73,62 @@ def _limit(program: Program, function: hir.FuncOp, call: hir.CallOp, frequency: 
     return 2 * SMALL_SIZE
 
 
-def _inline(
-    function: hir.FuncOp, call: hir.CallOp, callee: Method, builder: Builder, is_cold: bool
-) -> None:
-    following, arguments = Edge(call, 0), call.arguments
-    caller = Caller(SiteOf(call), _active_methods(function, call), is_cold)
-    # Until the end its edges stay, so that the values which they pass are not forgotten.
-    call.detach()
-    if not callee.is_static:
-        builder.take_as_non_null(arguments[0])
-    result = inline(builder, callee, arguments, caller)
-    for old in call.results:
-        replace_uses(old, result or builder.constant(0, old.type))
-    if builder.block is not None:
-        builder.end(build.br(following.target, following.arguments))
-    builder.finish()
-    call.drop_all_references()
+@dataclass
+class InlineCall(Pattern):
+    """Translates a callee in place of its call, if the call is frequent enough for its size."""
+
+    roots = (hir.CallOp,)
+
+    function: hir.FuncOp
+    references: References
+    frequencies: Mapping[hir.CallOp, float]
+    """Of the calls to consider. Those that inlining brings in wait for the next round."""
+    budget: int
+    """The bytes of code that it may still add."""
+
+    def rewrite(self, op: hir.CallOp, rewriter: Rewriter) -> None:
+        program, frequency = self.references.program, self.frequencies.get(op)
+        if frequency is None or (callee := program.method(op.subject)) is None:
+            return
+        limit = min(max(self.budget, TRIVIAL_SIZE), _limit(program, self.function, op, frequency))
+        if (size := code_size(program, callee)) > limit:
+            return
+        site, arguments = CallSite(op, self.references), op.arguments
+        caller = Caller(site, _active_methods(self.function, op), is_cold=frequency < COLD)
+        if not callee.is_static:
+            site.builder.take_as_non_null(arguments[0])
+        site.finish(inline(site.builder, callee, arguments, caller), rewriter)
+        self.budget -= int(size) + site.builder.inlined
+
+
+@dataclass(frozen=True)
+class InlinePass(FunctionPass):
+    """Inlines direct calls, the most frequent first, with their handlers and monitors.
+
+    A callee may be larger for a call in a loop, and for one that is passed a new object such as a
+    lambda or an iterator, which may then not escape. `budget` is the most bytecode that it adds to
+    one method. Stack traces still show the inlined frames.
+    """
+
+    name = "hir-inline"
+    patterns = (InlineCall, EraseUnreachableBlocks)
+
+    budget: int = 900
+
+    def run(self, function: Operation) -> None:
+        if not is_method(function):
+            return
+        budget, judged = self.budget, set[hir.CallOp]()
+        for _ in range(_ROUNDS):
+            calls = [call for call in terminators(function, hir.CallOp) if call not in judged]
+            if not calls:
+                return
+            judged.update(calls)
+            of_blocks = block_frequencies(function.body)
+            frequencies = {call: of_blocks[call.parent] for call in calls if call.parent}
+            references = References(program_around(function), function)
+            pattern = InlineCall(function, references, frequencies, budget)
+            if not apply_once([pattern], sorted(calls, key=lambda call: -frequencies[call])):
+                return
+            budget = pattern.budget
+            pruned_cfg(function.body)

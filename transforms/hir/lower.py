@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
 
 from ...dialects import hir
-from ...frontends.java.frontend import program_of
 from ...frontends.java.program import Program
 from ...frontends.java.translator.references import References
-from ..ssa.edit.ops import insert_before
-from .method_pass import methods_in
+from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from .methods import is_method, program_around
 from .selection import CodeGenerator, select_code
 from .selection.code import Code
 from .selection.instructions import Instructions
@@ -24,8 +22,25 @@ def lowering(program: Program, function: hir.FuncOp, optimize: bool) -> CodeGene
     return CodeGenerator(skeleton, skeleton, skeleton, instructions)
 
 
+@dataclass
+class LowerMethod(Pattern):
+    """Replaces a method with what the code selector builds from it.
+
+    No op can go alone, since every reference changes its type and every token vanishes.
+    """
+
+    roots = (hir.FuncOp,)
+    is_required = True
+
+    optimize: bool
+
+    def rewrite(self, op: hir.FuncOp, rewriter: Rewriter) -> None:
+        if is_method(op):
+            rewriter.replace(op, select_code(op, lowering(program_around(op), op, self.optimize)))
+
+
 @dataclass(frozen=True)
-class LowerPass(ModulePass):
+class LowerPass(PatternPass):
     """Runs the code selector, with the generator that makes the runtime's object model explicit.
 
     What is left is `llvm` and `ext` ops, calls and traps, which a back end selects as it does for
@@ -33,12 +48,9 @@ class LowerPass(ModulePass):
     """
 
     name = "hir-lower"
+    patterns = (LowerMethod,)
 
     optimize: bool = True
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in methods_in(op):
-            insert_before(
-                select_code(function, lowering(program_of(op), function, self.optimize)), function
-            )
-            function.detach()
+        apply_once([LowerMethod(self.optimize)], list(op.ops))

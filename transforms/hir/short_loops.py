@@ -2,33 +2,55 @@
 
 from dataclasses import dataclass
 
+from xdsl.ir import Operation
+
 from ...analysis.induction import Evolution
+from ...analysis.loops import Loop
 from ...analysis.trip_count import counters
 from ...dialects import hir
-from ...frontends.java.program import Program
-from ..loops.loop_pass import ops_in_loop, simple_loops
-from ..ssa.edit.ops import insert_before
-from .method_pass import MethodPass
+from ...rewriting import Rewriter
+from ...rewriting.planned import PlannedRewrite
+from ..loops.loop_pass import NormalizeLoop, ops_in_loop, simple_loops
+from ..ssa.edit.edges import EraseUnreachableBlocks
+from ..ssa.function_pass import FunctionPass
+from .methods import is_method
+
+
+@dataclass
+class MarkShortLoop(PlannedRewrite):
+    """Starts a loop with a `hir.short_loop`."""
+
+    loop: Loop
+
+    @property
+    def root(self) -> Operation:
+        assert self.loop.header.first_op is not None
+        return self.loop.header.first_op
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        rewriter.insert_before(hir.ShortLoopOp.of(), self.root)
 
 
 @dataclass(frozen=True)
-class MarkShortLoopsPass(MethodPass):
+class MarkShortLoopsPass(FunctionPass):
     """Marks each innermost loop of at most `size` ops, without calls, that an `int` counter ends.
 
     It gets no yield point, so a collection waits for its end.
     """
 
     name = "hir-mark-short-loops"
+    patterns = (MarkShortLoop, NormalizeLoop, EraseUnreachableBlocks)
 
     size: int = 200
 
-    def run(self, function: hir.FuncOp, program: Program) -> None:
-        for loop in simple_loops(function.body):
-            first = loop.header.first_op
-            if loop.children or first is None:
-                continue
-            ops = ops_in_loop(loop)
-            if len(ops) > self.size or any(isinstance(op, hir.Invocation) for op in ops):
-                continue
-            if any(each.is_finite and each.first.width <= 32 for each in counters(Evolution(loop))):
-                insert_before(hir.ShortLoopOp.of(), first)
+    def run(self, function: Operation) -> None:
+        if is_method(function):
+            for loop in simple_loops(function.body):
+                if not loop.children and self._is_short(loop):
+                    MarkShortLoop(loop).apply()
+
+    def _is_short(self, loop: Loop) -> bool:
+        ops = ops_in_loop(loop)
+        if len(ops) > self.size or any(isinstance(op, hir.Invocation) for op in ops):
+            return False
+        return any(each.is_finite and each.first.width <= 32 for each in counters(Evolution(loop)))

@@ -2,70 +2,107 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+from xdsl.ir import Operation
 
 from ...analysis.cfg import Edge
 from ...dialects import hir
 from ...dialects.ext import build
-from ...frontends.java.program import Program
 from ...frontends.java.translator.references import References
 from ...ir import ops_of, terminator_of
+from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.cloning import Copy, clone_blocks
-from ..ssa.edit.edges import replace_with_jump, set_terminator
-from ..ssa.edit.ops import replace
+from ..ssa.edit.edges import EraseUnreachableBlocks, replace_with_jump, set_terminator
 from ..ssa.edit.repair import repair_ssa
-from .edits import terminators
-from .method_pass import MethodPass
+from ..ssa.function_pass import FunctionPass
+from .methods import is_method, program_around, terminators
 
 _DEEPEST_NEST = 4
 
 
-@dataclass(frozen=True)
-class ResolveThrowsPass(MethodPass):
-    """Turns a throw into a jump if the exception's class decides which handler here catches it."""
-
-    name = "hir-resolve-throws"
-
-    def run(self, function: hir.FuncOp, program: Program) -> None:
-        for _ in range(_DEEPEST_NEST):
-            throws = terminators(function, hir.ThrowOp)
-            local = [op for op in throws if type(op.successors[0].last_op) is hir.DispatchOp]
-            references = References(program, function)
-            decided = [
-                (op, edge) for op in local if (edge := _edge_taken(op, references)) is not None
-            ]
-            if not decided:
-                return
-            repair_ssa(function.body, [_bypass_dispatch(op, edge) for op, edge in decided])
-
-
-def _edge_taken(throw: hir.ThrowOp, references: References) -> int | None:
-    dispatch = terminator_of(throw.successors[0])
-    assert isinstance(dispatch, hir.DispatchOp)
+def edge_taken(throw: hir.ThrowOp, references: References) -> int | None:
+    """Which way the exception leaves its dispatch node, if its class decides that."""
+    dispatch = terminator_of(Edge(throw, 0).target)
+    if not isinstance(dispatch, hir.DispatchOp):
+        return None
+    exception, _ = throw.own_operands
     for position, name in enumerate(dispatch.catches):
-        verdict = name == hir.ANY_EXCEPTION or references.is_instance(throw.operands[0], name)
+        verdict = name == hir.ANY_EXCEPTION or references.is_instance(exception, name)
         if verdict is not False:
             return position if verdict else None
     return len(dispatch.catches)
 
 
-def _bypass_dispatch(throw: hir.ThrowOp, position: int) -> Copy:
-    """Go through a copy of the dispatch node that is an ordinary block, and takes this edge."""
-    edge, (exception, token) = Edge(throw, 0), throw.own_operands
-    node, block = edge.target, edge.source
-    copy = clone_blocks([node], block)
-    *ops, dispatch = ops_of(twin := copy.blocks[node])
-    for original, op in zip(ops_of(node), ops, strict=False):
-        if type(op) is hir.ExceptionOp:
-            # A value of its own, which SSA repair can merge with the original's.
-            copy.values[original.results[0]] = parameter = twin.insert_arg(hir.REF, len(twin.args))
-            replace(op, (parameter,))
-    taken = Edge(dispatch, position)
-    if taken.can_split:
-        replace_with_jump(taken)
-    else:
-        onward = hir.ThrowOp.of(exception, token, at=throw.at)
-        set_terminator(twin, onward.attach_edges([(taken.target, taken.arguments)]))
-    extra = [exception] * (len(twin.args) - len(node.args))
-    set_terminator(block, build.br(twin, [*edge.arguments, *extra]))
-    return copy
+@dataclass
+class BypassDispatch(Pattern):
+    """Goes through a copy of the dispatch node that is an ordinary block, and takes one edge.
+
+    `RepairAfterThrows` must follow it.
+    """
+
+    roots = (hir.ThrowOp,)
+
+    edges_taken: Mapping[hir.ThrowOp, int]
+    copies: list[Copy]
+
+    def rewrite(self, op: hir.ThrowOp, rewriter: Rewriter) -> None:
+        if op not in self.edges_taken:
+            return
+        edge, (exception, token) = Edge(op, 0), op.own_operands
+        node, block = edge.target, edge.source
+        copy = clone_blocks([node], block)
+        twin, arguments = copy.blocks[node], edge.arguments
+        for original, clone in zip(ops_of(node), ops_of(twin), strict=True):
+            if type(clone) is hir.ExceptionOp:
+                # A value of its own, which SSA repair can merge with the original's.
+                parameter = twin.insert_arg(hir.REF, len(twin.args))
+                copy.values[original.results[0]] = parameter
+                rewriter.replace(clone, (), (parameter,))
+                arguments = [*arguments, exception]
+        taken = Edge(terminator_of(twin), self.edges_taken[op])
+        if taken.can_split:
+            replace_with_jump(taken)
+        else:
+            onward = hir.ThrowOp.of(exception, token, at=op.at)
+            set_terminator(twin, onward.attach_edges([(taken.target, taken.arguments)]))
+        set_terminator(block, build.br(twin, arguments))
+        self.copies.append(copy)
+
+
+@dataclass
+class RepairAfterThrows(PlannedRewrite):
+    """Restores SSA form for the dispatch nodes that were copied."""
+
+    is_required = True
+
+    function: hir.FuncOp
+    copies: list[Copy]
+
+    @property
+    def root(self) -> Operation:
+        return self.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        repair_ssa(self.function.body, self.copies)
+
+
+@dataclass(frozen=True)
+class ResolveThrowsPass(FunctionPass):
+    """Turns a throw into a jump if the exception's class decides which handler here catches it."""
+
+    name = "hir-resolve-throws"
+    patterns = (BypassDispatch, RepairAfterThrows, EraseUnreachableBlocks)
+
+    def run(self, function: Operation) -> None:
+        if not is_method(function):
+            return
+        for _ in range(_DEEPEST_NEST):
+            references, copies = References(program_around(function), function), list[Copy]()
+            throws = terminators(function, hir.ThrowOp)
+            taken = {op: edge for op in throws if (edge := edge_taken(op, references)) is not None}
+            if not (taken and apply_once([BypassDispatch(taken, copies)], taken)):
+                return
+            RepairAfterThrows(function, copies).apply()

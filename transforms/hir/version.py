@@ -16,17 +16,43 @@ from ...analysis.trip_count import Counter, latch_counter
 from ...dialects import hir
 from ...dialects.interfaces import Operator, dense_sizes, is_conditional
 from ...ir import terminator_of
+from ...rewriting import Rewriter
 from ..loops.copying import Copier, branch, twin
 from ..loops.expansion import expand
-from ..loops.loop_pass import Change, LoopPass, Workspace, ops_in_loop
+from ..loops.loop_pass import ROUND_PATTERNS, Change, LoopChange, LoopPass, Workspace, ops_in_loop
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
-from ..ssa.edit.ops import replace_uses
-from .edits import proof_of
+from .proofs import proof_of
 
 _USUALLY = dense_sizes((200, 1))
 _FEWEST_PASSES = 8
+
+
+@dataclass
+class VersionLoop(LoopChange):
+    """Copies a loop without its bounds checks, and enters the copy if none of them would fail."""
+
+    counter: Counter
+    checks: dict[hir.CheckBoundsOp, Affine]
+    """Each with its index."""
+
+    def change(self, rewriter: Rewriter) -> list[Copy]:
+        entry, header = self.evolution.entry, self.evolution.loop.header
+        is_safe = _all_inside(self.before_loop(), self.counter, self.checks)
+        copier = Copier(self.evolution)
+        fast, arguments, source = copier.copy(), entry.arguments, entry.source
+        versions = (fast.blocks[header], arguments), (header, arguments)
+        branch(source, self.counter.branch, is_safe, *versions)
+        if is_conditional(test := terminator_of(source)):
+            test.attributes[WEIGHTS] = _USUALLY
+        for check in self.checks:
+            edge = twin(Edge(check, 0), fast)
+            assert isinstance(edge.terminator, hir.Check)
+            fast.values[check.token] = token = proof_of(edge.terminator, rewriter)
+            rewriter.replace_all_uses_with(edge.terminator.token, token)
+            replace_with_jump(edge)
+        return copier.finished()
 
 
 @dataclass(frozen=True)
@@ -39,6 +65,7 @@ class VersionLoopsPass(LoopPass):
     """
 
     name = "hir-version-loops"
+    patterns = (VersionLoop, *ROUND_PATTERNS)
 
     budget: int = 80
 
@@ -51,24 +78,8 @@ class VersionLoopsPass(LoopPass):
         size = len(ops_in_loop(loop))
         if size > self.budget or not workspace.afford(size):
             return None
-        is_safe = _all_inside(workspace.before_loop(evolution), counter, checks)
-        copier, entry = Copier(evolution), evolution.entry
-
-        def change() -> list[Copy]:
-            fast, arguments, source = copier.copy(), entry.arguments, entry.source
-            versions = [(header, arguments) for header in (fast.blocks[loop.header], loop.header)]
-            branch(source, counter.branch, is_safe, *versions)
-            if is_conditional(test := terminator_of(source)):
-                test.attributes[WEIGHTS] = _USUALLY
-            for check in checks:
-                edge = twin(Edge(check, 0), fast)
-                assert isinstance(edge.terminator, hir.Check)
-                fast.values[check.results[0]] = token = proof_of(edge.terminator)
-                replace_uses(edge.terminator.results[0], token)
-                replace_with_jump(edge)
-            return copier.finished()
-
-        return change
+        counter.guards.read_now()
+        return VersionLoop(evolution, workspace, counter, checks)
 
 
 def _linear_checks(evolution: Evolution) -> dict[hir.CheckBoundsOp, Affine]:
@@ -77,11 +88,9 @@ def _linear_checks(evolution: Evolution) -> dict[hir.CheckBoundsOp, Affine]:
         terminator_of(block) for block in evolution.loop.blocks if block in evolution.unavoidable
     )
     checks = (
-        op
-        for op in ends
-        if type(op) is hir.CheckBoundsOp and evolution.is_invariant(op.operands[1])
+        op for op in ends if type(op) is hir.CheckBoundsOp and evolution.is_invariant(op.length)
     )
-    return {check: index for check in checks if (index := evolution.affine(check.operands[0]))}
+    return {check: index for check in checks if (index := evolution.affine(check.checked))}
 
 
 def _is_plain(counter: Counter) -> bool:
@@ -100,20 +109,21 @@ def _all_inside(
         return compute(Operator.SEXT, expand(builder, evolution, polynomial), type_=i64)
 
     first, limit, size = wide(counter.first), wide(counter.limit), abs(counter.step)
-    distance = compute(Operator.SUB, *((limit, first) if counter.step > 0 else (first, limit)))
+    low, high = (first, limit) if counter.step > 0 else (limit, first)
+    distance = compute(Operator.SUB, high, low)
     passes = compute(Operator.SMAX, compute(Operator.ADD, distance, size - counter.order.strict), 0)
     if size > 1:
         passes = compute(Operator.UDIV, passes, size)
     conditions: list[SSAValue] = []
     if not counter.never_wraps:
         least, greatest = counter.order.limits(32)
-        beyond = compute(Operator.ADD, limit, counter.overshoot)
+        after_last = compute(Operator.ADD, limit, counter.overshoot)
         conditions += (
-            compute(Operator.SGE, beyond, least),
-            compute(Operator.SLE, beyond, greatest),
+            compute(Operator.SGE, after_last, least),
+            compute(Operator.SLE, after_last, greatest),
         )
     for check, index in checks.items():
-        length, start = wide(evolution.polynomial(check.operands[1])), wide(index.first)
+        length, start = wide(evolution.polynomial(check.length)), wide(index.first)
         end = compute(Operator.ADD, start, compute(Operator.MUL, passes, wide(index.step)))
         conditions += (compute(Operator.ULT, each, length) for each in (start, end))
     return reduce(partial(compute, Operator.AND), conditions)

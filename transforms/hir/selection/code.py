@@ -17,9 +17,8 @@ from ....dialects.ext import build
 from ....frontends.java.classes import MemberRef
 from ....frontends.java.program import Program
 from ....frontends.java.translator.builder import LIKELY, TYPES
-from ....ir import successors_of
+from ....ir import links, successors_of
 from ....runtime.java import abi
-from ...ssa.edit.ops import append
 from .skeleton import Interior, Skeleton, lowered_type, without_tokens
 
 _UNKNOWN_POSITION = hir.Position(0)
@@ -31,7 +30,7 @@ def leaves_method(block: Block) -> bool:
 
 
 @dataclass
-class Stretch:
+class RecentWrites:
     """What has happened in straight-line code since the last safepoint."""
 
     newest: SSAValue | None = None
@@ -43,7 +42,10 @@ class Stretch:
 
 
 class Code:
-    """Appends to `block`, on behalf of the HIR op `source`."""
+    """Appends to `block`, on behalf of the HIR op `source`.
+
+    The new function is in no module yet, so the rewriter hears of it only as a whole.
+    """
 
     source: Operation
 
@@ -51,18 +53,18 @@ class Code:
         self.program = program
         self.skeleton = skeleton
         self.block = Block()
-        self.stretch = Stretch()
+        self.recent = RecentWrites()
         self._positions: dict[hir.Position, hir.PositionAttr] = {}
         self._shared: dict[object, SSAValue] = {}
 
     # Values.
 
     def __call__(self, op: Operation) -> SSAValue:
-        append(op, self.block)
+        links.link_last(op, self.block)
         return op.results[0]
 
     def add(self, op: Operation) -> Operation:
-        append(op, self.block)
+        links.link_last(op, self.block)
         return op
 
     def _share(self, key: object, op: Operation) -> SSAValue:
@@ -198,7 +200,7 @@ class Code:
         throws: bool = True,
     ) -> Operation:
         """A call that is a safepoint. Without a symbol, the first operand is the target."""
-        self.stretch = Stretch()
+        self.recent = RecentWrites()
         edge, at = self.exception_edge() if throws else None, self.position()
         if edge is None:
             return self.add(hir.NativeCallOp.of(*operands, subject=symbol, result=result, at=at))
@@ -224,7 +226,7 @@ class Code:
         return op
 
     def throw_unless(self, condition: SSAValue, entry: abi.Entry, *operands: SSAValue) -> None:
-        stretch, rest = self.stretch, self.slow_path_unless(condition)
+        recent, rest = self.recent, self.slow_path_unless(condition)
         self.runtime(entry, *operands)
         self.enter(rest)
-        self.stretch = stretch
+        self.recent = recent

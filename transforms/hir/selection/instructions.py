@@ -21,7 +21,7 @@ from ....ir import operands_of, successors_of
 from ....runtime.java import abi
 from ...graph import Node
 from . import objects
-from .code import Code, Stretch, leaves_method
+from .code import Code, RecentWrites, leaves_method
 from .skeleton import Interior, lowered_type, method_symbol
 
 _Rule = TypeVar("_Rule", bound=Callable[[Any, Any], SSAValue | None])
@@ -47,17 +47,17 @@ class Instructions:
         self.references = references
         self._class_words: dict[SSAValue, SSAValue] = {}
         self._is_skipping = False
-        self._resumed: dict[Block, tuple[Block, Stretch]] = {}
-        """For a node that runs on from its one predecessor: that block, and its stretch."""
+        self._resumed: dict[Block, tuple[Block, RecentWrites]] = {}
+        """For a node that runs on from its one predecessor: that block, and what happened in it."""
 
     def start_node(self, node: Node) -> None:
         assert node.block is not None
         self._is_skipping = leaves_method(node.block)
         if node.block in self._resumed:
-            self.code.block, self.code.stretch = self._resumed.pop(node.block)
+            self.code.block, self.code.recent = self._resumed.pop(node.block)
         elif not self._is_skipping:
             self.code.enter(self.skeleton.blocks[node.block])
-            self.code.stretch = Stretch()
+            self.code.recent = RecentWrites()
 
     def select(self, op: Operation) -> None:
         if self._is_skipping:
@@ -83,7 +83,7 @@ class Instructions:
         if edge.target in self.skeleton.merges or edge.target.args:
             self.code.follow(edge)
         else:
-            self._resumed[edge.target] = self.code.block, self.code.stretch
+            self._resumed[edge.target] = self.code.block, self.code.recent
 
     def _operands(self, op: hir.Op) -> list[SSAValue]:
         return self.code.passed(op.own_operands)
@@ -206,8 +206,8 @@ class Instructions:
         code.enter(slow, out_of_line=True)
         result = code.constant(0, type_)
         for predicate, bound in (("ogt", limit - 1), ("olt", -limit)):
-            beyond = code.compare(predicate, value, zero)
-            result = code(build.select(beyond, code.constant(bound, type_), result))
+            is_outside = code.compare(predicate, value, zero)
+            result = code(build.select(is_outside, code.constant(bound, type_), result))
         code.jump(done, result)
         code.enter(done)
         return done.args[0]
@@ -257,16 +257,16 @@ class Instructions:
     @_lowers(hir.StoreOp, hir.StoreReferenceOp, hir.VolatileStoreOp)
     def _store(self, op: hir.Store) -> None:
         code, interior = self.code, self.skeleton.addresses[op.address]
-        value, stretch, holder = code.value(op.value), code.stretch, interior.holder
-        is_volatile, is_new = type(op) is hir.VolatileStoreOp, holder and holder is stretch.newest
+        value, recent, holder = code.value(op.value), code.recent, interior.holder
+        is_volatile, is_new = type(op) is hir.VolatileStoreOp, holder and holder is recent.newest
         if (
             is_new
             and integer_of(value) == 0
             and not is_volatile
-            and op.subject not in stretch.written
+            and op.subject not in recent.written
         ):
             return
-        stretch.written.add(op.subject)
+        recent.written.add(op.subject)
         address = objects.address_of(code, interior, op.subject)
         code.add((ext.VolatileStoreOp if is_volatile else build.store)(value, address))
         # A null or a symbol never moves, and a static field is a root.
@@ -274,8 +274,8 @@ class Instructions:
         if moves and holder and address.type == hir.MANAGED and not is_new:
             if op.subject[0] == "[":
                 objects.mark_card(code, address)
-            elif holder not in stretch.marked:
-                stretch.marked.add(holder)
+            elif holder not in recent.marked:
+                recent.marked.add(holder)
                 objects.mark_card(code, holder)
         if is_volatile:
             code.add(hir.FenceOp.of())
@@ -325,11 +325,11 @@ class Instructions:
         )
 
     def _throw_at(self, failed: Block, rest: Block, entry: abi.Entry, *operands: SSAValue) -> None:
-        code, stretch = self.code, self.code.stretch
+        code, recent = self.code, self.code.recent
         code.enter(failed, out_of_line=True)
         code.runtime(entry, *operands)
         code.enter(rest)
-        code.stretch = stretch
+        code.recent = recent
 
     @_lowers(hir.CheckCastOp)
     def _check_cast(self, op: hir.Op) -> None:

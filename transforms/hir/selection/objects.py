@@ -11,7 +11,7 @@ from ....dialects.ext import build
 from ....frontends.java.classes import MemberRef
 from ....frontends.java.descriptors import OBJECT, array_of
 from ....runtime.java import abi
-from .code import Code, Stretch
+from .code import Code, RecentWrites
 from .skeleton import Interior
 
 OBJECT_ARRAY = array_of(OBJECT)
@@ -55,7 +55,7 @@ def _bump(
     arguments = (code.class_symbol(name, hir.MANAGED), *extra)
     if is_cold:
         (result,) = code.runtime(entry, *arguments).results
-        code.stretch = Stretch(result)
+        code.recent = RecentWrites(result)
         return result
     thread, done = code.thread(), Block(arg_types=[hir.MANAGED])
     start = code.load(hir.MANAGED, thread, abi.THREAD_TOP)
@@ -70,7 +70,7 @@ def _bump(
         code.store(length, start, abi.ARRAY_LENGTH)
     code.jump(done, start)
     code.enter(done)
-    code.stretch = Stretch(done.args[0])
+    code.recent = RecentWrites(done.args[0])
     return done.args[0]
 
 

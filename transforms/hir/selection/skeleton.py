@@ -15,9 +15,9 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from ....analysis.frequency import block_frequencies
 from ....dialects import hir
 from ....frontends.java.classes import MemberRef
+from ....ir import links
 from ....runtime.java import abi
 from ...graph import Edge, Graph, Node
-from ...ssa.edit.ops import insert_before
 
 _COLD = 0.002
 """Runs for each call of the method, below which short code matters more than fast code."""
@@ -88,7 +88,7 @@ class Skeleton:
         assert first is not None
         for op in self.constants:
             if op.results[0].first_use is not None:
-                insert_before(op, first)
+                links.link_before(op, first)
         outputs = [lowered_type(type_) for type_ in self.function.function_type.outputs]
         lowered = hir.FuncOp.of(method_symbol(self.function.method), entry.arg_types, outputs, body)
         lowered.location = self.function.location

@@ -8,6 +8,7 @@ object that never moves. If a value is in a register and a slot at once, each is
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
@@ -16,15 +17,17 @@ from xdsl.ir import Block
 from ....analysis.liveness import Liveness, instructions_of, place_key
 from ....diagnostics.ir import error_at
 from ....dialects import mach
-from ....dialects.lir import GENERAL
+from ....dialects.lir import GENERAL, TARGET
 from ....dialects.lir.sites import (
     DEFINES_REFERENCE,
     GC_MAP,
     REFERENCE_PARAMETERS,
+    is_managed,
     is_safepoint,
 )
-from ....dialects.mach import Entry, Form, FuncOp, Instr, Reg, Slot, form_of
-from ..function_pass import JavaPass
+from ....dialects.mach import Entry, Form, FuncOp, Instr, Machine, Reg, Slot, form_of
+from ....rewriting import Pattern, Rewriter, apply_once
+from ...mach.stage import MachinePass
 
 _PAIR = ((0, 1),)
 _MOVES = {mach.COPY: _PAIR, mach.SPILL: _PAIR, mach.RELOAD: _PAIR, mach.SWAP: ((0, 1), (1, 0))}
@@ -72,7 +75,7 @@ class _References:
                         waiting.add(successor)
                         heappush(pending, successor)
 
-    def annotate(self, block: Block, held: set[int]) -> None:
+    def maps_in(self, block: Block, held: set[int]) -> Iterator[tuple[Instr, Form]]:
         ops = instructions_of(block)
         if not any(map(is_safepoint, ops)):
             return
@@ -85,21 +88,47 @@ class _References:
             if op in surviving:
                 roots = sorted(held & surviving[op], key=lambda key: (key < 0, abs(key)))
                 places = (Slot(~key) if key < 0 else self.registers[key] for key in roots)
-                op.attributes[GC_MAP] = form_of(tuple(places))
+                yield op, form_of(tuple(places))
             self.step(op, held)
 
 
+def find_gc_maps(function: FuncOp) -> dict[Instr, Form]:
+    references = _References(function)
+    references.solve()
+    maps: dict[Instr, Form] = {}
+    for block, held in zip(references.cfg.blocks, references.at_start, strict=True):
+        maps.update(references.maps_in(block, held))
+    return maps
+
+
+@dataclass
+class AttachGCMap(Pattern):
+    """Records a safepoint's map in the instruction."""
+
+    is_required = True
+
+    maps: Mapping[Instr, Form]
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if (places := self.maps.get(op)) is not None and op.attributes.get(GC_MAP) != places:
+            op.attributes[GC_MAP] = places
+            rewriter.notify_op_modified(op)
+
+
 @dataclass(frozen=True)
-class GCMaps(JavaPass):
+class GCMaps(MachinePass):
     """Give each safepoint of a Java method the registers and slots that hold live references.
 
     It runs after allocation, and before `mach-lower-moves`.
     """
 
     name = "lir-gc-maps"
+    target = TARGET
+    patterns = (AttachGCMap,)
 
-    def run(self, function: FuncOp) -> None:
-        references = _References(function)
-        references.solve()
-        for block, held in zip(references.cfg.blocks, references.at_start, strict=True):
-            references.annotate(block, held)
+    def applies_to(self, function: FuncOp) -> bool:
+        return is_managed(function)
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        maps = find_gc_maps(function)
+        apply_once([AttachGCMap(maps)], maps)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ....dialects.lir import OPS, X86Instr
-from ....dialects.lir.sites import NULL_CHECK
-from ....dialects.mach import COPY, VOLATILE, Effect, FuncOp
-from ..function_pass import JavaPass
+from ....dialects.lir import OPS, TARGET, X86Instr
+from ....dialects.lir.sites import NULL_CHECK, is_managed
+from ....dialects.mach import COPY, VOLATILE, Effect, FuncOp, Machine
+from ....rewriting import Pattern, Rewriter, apply_once
+from ...mach.stage import MachinePass
 
 _GUARD_PAGE = 4096
 _FURTHEST = 8
@@ -25,27 +26,37 @@ def _first_access(check: X86Instr) -> X86Instr | None:
     return None
 
 
-def fold_null_check(check: X86Instr) -> None:
-    access = _first_access(check)
-    if access is None or NULL_CHECK in access.attributes:
-        return
-    base, index, _, offset = access.memory
-    is_near = index is None and isinstance(offset, int) and 0 <= offset < _GUARD_PAGE
-    if base is check.memory.base and is_near:
-        access.attributes[NULL_CHECK] = check.attributes[NULL_CHECK]
-        access.set_words("flags", sorted({*access.flags, VOLATILE}))
-        check.detach()
-        check.erase()
+class LetAccessCheckNull(Pattern):
+    """Erases a null check, and has the access after it report the fault."""
+
+    roots = (OPS["cmp8mi"],)
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if NULL_CHECK not in op.attributes or VOLATILE in op.flags:
+            return
+        access = _first_access(op)
+        if access is None or NULL_CHECK in access.attributes:
+            return
+        base, index, _, offset = access.memory
+        is_near = index is None and isinstance(offset, int) and 0 <= offset < _GUARD_PAGE
+        if base is op.memory.base and is_near:
+            access.attributes[NULL_CHECK] = op.attributes[NULL_CHECK]
+            access.set_words("flags", sorted({*access.flags, VOLATILE}))
+            rewriter.notify_op_modified(access)
+            rewriter.erase(op)
 
 
 @dataclass(frozen=True)
-class FoldNullChecks(JavaPass):
+class FoldNullChecks(MachinePass):
     """Let the first access to an object stand for the null check before it."""
 
     name = "lir-fold-null-checks"
+    target = TARGET
+    patterns = (LetAccessCheckNull,)
 
-    def run(self, function: FuncOp) -> None:
-        for check in function.instructions():
-            is_check = type(check) is OPS["cmp8mi"] and NULL_CHECK in check.attributes
-            if is_check and VOLATILE not in check.flags and isinstance(check, X86Instr):
-                fold_null_check(check)
+    def applies_to(self, function: FuncOp) -> bool:
+        return is_managed(function)
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        checks = (op for op in function.instructions() if NULL_CHECK in op.attributes)
+        apply_once([LetAccessCheckNull()], checks)

@@ -3,39 +3,61 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import cast
 
 from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import Operation
+from xdsl.rewriter import InsertPoint
 
 from ....diagnostics.ir import error_at
-from ....dialects.lir import LEAVE_IF, OPS, Memory
-from ....dialects.lir.sites import calls_method
-from ....dialects.mach import FuncOp, Instr, Reg, Symbol
+from ....dialects.lir import LEAVE_IF, OPS, TARGET, Memory
+from ....dialects.lir.sites import calls_method, is_managed
+from ....dialects.mach import FuncOp, Instr, Machine, Reg, Symbol
 from ....dialects.mach.machine import FRAME_SIZE
+from ....rewriting import Rewriter
+from ....rewriting.planned import PlannedRewrite
 from ....runtime.java import abi
-from ..function_pass import JavaPass
+from ...mach.stage import MachinePass
+
+
+@dataclass
+class CheckStackDepth(PlannedRewrite):
+    """Starts a method with the check. There is room below the limit for a small frame."""
+
+    is_required = True
+
+    function: FuncOp
+    frame_size: int
+
+    @property
+    def root(self) -> Operation:
+        return self.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        code: list[Instr] = []
+        depth = Reg("rsp")
+        if self.frame_size > abi.SMALL_FRAME:
+            code.append(OPS["lea64"](Reg("r11"), *Memory(depth, displacement=-self.frame_size)))
+            depth = Reg("r11")
+        limit = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_STACK_LIMIT)
+        code += [OPS["cmp64rm"](depth, *limit), LEAVE_IF("b", Symbol(abi.STACK_OVERFLOW.symbol))]
+        rewriter.insert(code, InsertPoint.at_start(self.function.body.blocks[0]))
 
 
 @dataclass(frozen=True)
-class StackChecks(JavaPass):
+class StackChecks(MachinePass):
     """Compare the stack's depth with its limit, on entry to each Java method that calls another or
     has a large frame."""
 
     name = "lir-stack-checks"
+    target = TARGET
+    patterns = (CheckStackDepth,)
 
-    def run(self, function: FuncOp) -> None:
-        if FRAME_SIZE not in function.attributes:
+    def applies_to(self, function: FuncOp) -> bool:
+        return is_managed(function)
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        size = function.attributes.get(FRAME_SIZE)
+        if not isinstance(size, IntegerAttr):
             raise error_at(function, "a stack check needs the frame; run mach-lay-out-frame first")
-        size = cast(IntegerAttr, function.attributes[FRAME_SIZE]).value.data
-        code: list[Instr] = []
-        depth = Reg("rsp")
-        if size > abi.SMALL_FRAME:
-            code.append(OPS["lea64"](Reg("r11"), *Memory(depth, displacement=-size)))
-            depth = Reg("r11")
-        elif not any(map(calls_method, function.instructions())):
-            return
-        limit = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_STACK_LIMIT)
-        code += [OPS["cmp64rm"](depth, *limit), LEAVE_IF("b", Symbol(abi.STACK_OVERFLOW.symbol))]
-        first = function.body.blocks[0].first_op
-        assert first is not None
-        function.body.blocks[0].insert_ops_before(code, first)
+        if size.value.data > abi.SMALL_FRAME or any(map(calls_method, function.instructions())):
+            CheckStackDepth(function, size.value.data).apply()

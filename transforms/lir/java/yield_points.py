@@ -7,18 +7,21 @@ its own. One that is left by an exception stops in the runtime's `ld_throw`.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation
 
 from ....analysis.loops import LoopForest
-from ....dialects.lir import CALL_IF, OPS, SHORT_LOOP, Memory
-from ....dialects.lir.sites import calls_method
-from ....dialects.mach import COPY, RETURN, FuncOp, Reg, Symbol
+from ....dialects.lir import CALL_IF, OPS, SHORT_LOOP, TARGET, Memory
+from ....dialects.lir.sites import calls_method, is_managed
+from ....dialects.mach import COPY, RETURN, FuncOp, Machine, Reg, Symbol
 from ....ir import terminator_of
+from ....rewriting import Pattern, Rewriter, apply_once
+from ....rewriting.planned import PlannedRewrite
 from ....runtime.java import abi
+from ...mach.stage import MachinePass
 from ..flags import LiveFlags
-from ..function_pass import JavaPass
 
 
 def _start_of_branch(block: Block, flags: LiveFlags) -> Operation:
@@ -31,12 +34,10 @@ def _start_of_branch(block: Block, flags: LiveFlags) -> Operation:
     return op
 
 
-def _latches(function: FuncOp) -> list[Block]:
-    marks = [op for op in function.instructions() if type(op) is SHORT_LOOP]
+def _latches(function: FuncOp, marks: Iterable[Operation]) -> list[Block]:
+    """Of the loops that are not marked as short."""
     loops = LoopForest(function.body)
     short = {loops.loop_of(mark.parent) for mark in marks}
-    for mark in marks:
-        mark.detach()
     return [edge.source for loop in loops if loop not in short for edge in loop.back_edges]
 
 
@@ -46,19 +47,52 @@ def _returns_after_calls(function: FuncOp) -> list[Block]:
     return [block for block in function.body.blocks if type(block.last_op) is RETURN]
 
 
+@dataclass
+class InsertYieldPoint(PlannedRewrite):
+    """Asks whether the thread must stop, ahead of an instruction before which no flag is live."""
+
+    is_required = True
+
+    anchor: Operation
+
+    @property
+    def root(self) -> Operation:
+        return self.anchor
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        request = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_POLL)
+        rewriter.insert_before(OPS["cmp32mi"](*request, 0), self.anchor)
+        rewriter.insert_before(CALL_IF("ne", Symbol(abi.YIELD.symbol)), self.anchor)
+
+
+class EraseShortLoopMark(Pattern):
+    """A mark is no instruction, and has served once the yield points are chosen."""
+
+    roots = (SHORT_LOOP,)
+    is_required = True
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        rewriter.erase(op)
+
+
 @dataclass(frozen=True)
-class YieldPoints(JavaPass):
+class YieldPoints(MachinePass):
     """Put a yield point on each back edge of a Java method, but for loops marked as short, and
     before each return of one that has several calls."""
 
     name = "lir-yield-points"
+    target = TARGET
+    patterns = (InsertYieldPoint, EraseShortLoopMark)
 
-    def run(self, function: FuncOp) -> None:
-        blocks = dict.fromkeys([*_latches(function), *_returns_after_calls(function)])
-        if not blocks:
-            return
-        flags = LiveFlags(function)
-        request = Memory(Reg(abi.THREAD_REGISTER), displacement=abi.THREAD_POLL)
-        for block in blocks:
-            poll = [OPS["cmp32mi"](*request, 0), CALL_IF("ne", Symbol(abi.YIELD.symbol))]
-            block.insert_ops_before(poll, _start_of_branch(block, flags))
+    def applies_to(self, function: FuncOp) -> bool:
+        return is_managed(function)
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        marks = [op for op in function.instructions() if type(op) is SHORT_LOOP]
+        blocks = dict.fromkeys([*_latches(function, marks), *_returns_after_calls(function)])
+        if marks:
+            apply_once([EraseShortLoopMark()], marks)
+        if blocks:
+            flags = LiveFlags(function)
+            for block in blocks:
+                InsertYieldPoint(_start_of_branch(block, flags)).apply()
