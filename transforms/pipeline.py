@@ -12,6 +12,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ..rewriting.monitor import running_pass
+
 
 @dataclass(frozen=True)
 class Pipeline(ModulePass):
@@ -21,7 +23,8 @@ class Pipeline(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for step in self.passes():
-            step.apply(ctx, op)
+            with running_pass(step.name):
+                step.apply(ctx, op)
 
 
 def single_passes(passes: Iterable[ModulePass]) -> Iterator[ModulePass]:
