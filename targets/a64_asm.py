@@ -14,7 +14,7 @@ from ..dialects import a64, mach
 from ..dialects.a64.immediates import is_small_float, move_steps
 from ..dialects.a64.machine import MACHINE
 from ..dialects.a64.opcode import EXTENSIONS, VIEWS
-from ..dialects.mach import Entry, Flow, Instr, Reg, Symbol
+from ..dialects.mach import Entry, Field, Flow, Instr, Reg, Symbol
 from .assembly import AssemblyPrinter, AssemblyTarget
 
 _BIT_TEST_REACH = 1 << 15
@@ -45,7 +45,7 @@ class A64Printer(AssemblyPrinter):
     def is_reserved(self, name: str) -> object:
         return _REGISTER_LIKE.fullmatch(name)
 
-    def _operand(self, entry: Entry, view: str = "x") -> str:
+    def _operand(self, entry: Entry | Field, view: str = "x") -> str:
         if type(entry) is Reg and _PHYSICAL.fullmatch(name := str(entry.name)):
             if view[0] == "v":
                 return f"{name}.{view[1:]}"
@@ -94,7 +94,7 @@ class A64Printer(AssemblyPrinter):
 
     def _pseudo(self, op: Instr, opcode: a64.A64Opcode) -> None:
         """One whose instructions depend on its constant."""
-        (result, *rest), value = self._operands(op, opcode), cast(int, op.form.data[-1])
+        (result, *rest), value = self._operands(op, opcode), cast(int, op.immediate)
         if type(op) is a64.FRAME_ADDRESS:
             self.write(f"{'sub' if value < 0 else 'add'} {result}, {rest[0]}, #{abs(value)}")
         elif type(op) is a64.CONSTANT_V:
@@ -105,7 +105,7 @@ class A64Printer(AssemblyPrinter):
             self._integer(result, value, opcode.bits)
 
     def _jump_table(self, op: Instr) -> None:
-        table, index = self.table(op), self._operand(op.form.data[0])
+        table, index = self.table(op), self._operand(op.rs1)
         self.write(f"adrp x16, {table}")
         self.write(f"add x16, x16, :lo12:{table}")
         self.write(f"ldr x16, [x16, {index}, lsl #3]")

@@ -20,7 +20,7 @@ from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import mach
 from ..dialects.ext import Image, linkage
-from ..dialects.mach import Entry, Flow, Instr, Symbol
+from ..dialects.mach import Field, Flow, Instr, Symbol
 from ..dialects.mach.function import TLS_LOOKUP
 from ..dialects.mach.machine import FRAME_SIZE
 from ..ir import operands_of, ops_of, successors_of
@@ -136,19 +136,20 @@ class AssemblyPrinter(ModulePrinter):
     @abstractmethod
     def jump(self, target: Block) -> None: ...
 
-    def common(self, op: Instr, spell: Callable[[Entry], str]) -> None:
+    def common(self, op: Instr, spell: Callable[[Field], str]) -> None:
         """`write` an op of the `mach` dialect."""
         forms = self.mnemonics.get(mach.CALL if type(op) is mach.INVOKE else type(op))
         if forms is None:
             raise error_at(op, f"{op.name} has no form in assembly for {self.target}")
         if op.form.explicit_count:
-            callee = op.form.data[0]
+            callee = op.callee
             if type(callee) is Symbol and callee.modifier == TLS_LOOKUP:
                 self.lines += (f"\t{line}" for line in self.look_up(callee))
                 return
-            self.write(f"{forms[type(callee) is not Symbol]} {spell(callee)}")
+            direct, indirect = forms
+            self.write(f"{direct if type(callee) is Symbol else indirect} {spell(callee)}")
         else:
-            self.write(forms[0])
+            self.write(*forms)
 
     def label(self, block: Block) -> str:
         return self._labels[block]
@@ -163,7 +164,7 @@ class AssemblyPrinter(ModulePrinter):
 
     def table(self, op: Instr) -> str:
         """The label of the addresses that a jump table's `mach.Numbers` field lists."""
-        entries = next(entry for entry in op.form.data if type(entry) is mach.Numbers)
+        entries = op.table
         label = self.new_label()
         self._tables.append(f"{label}:")
         self._tables += (f"\t.quad {self.label(op.successors[entry])}" for entry in entries.data)

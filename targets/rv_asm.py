@@ -13,7 +13,7 @@ from xdsl.ir import Block
 
 from ..diagnostics import Error
 from ..dialects import mach, rv
-from ..dialects.mach import Effect, Entry, Flow, Instr, Reg, Symbol
+from ..dialects.mach import Effect, Entry, Field, Flow, Instr, Reg, Symbol
 from ..dialects.rv.atomic import COMPARE_EXCHANGE
 from ..dialects.rv.machine import INVERSE_BRANCHES
 from .assembly import AssemblyPrinter, AssemblyTarget
@@ -65,7 +65,7 @@ class RVPrinter(AssemblyPrinter):
     def is_reserved(self, name: str) -> object:
         return _REGISTER_LIKE.fullmatch(name)
 
-    def _operand(self, entry: Entry) -> str:
+    def _operand(self, entry: Entry | Field) -> str:
         if type(entry) is Reg and entry.name in _REGISTERS:
             return _REGISTERS[entry.name]
         if type(entry) is int:
@@ -156,7 +156,7 @@ class RVPrinter(AssemblyPrinter):
         # Relaxation would take the pair for an access to the table's first entry.
         self.lines += ("\t.option push", "\t.option norelax", "1:")
         self.write(f"auipc t6, %pcrel_hi({self.table(op)})")
-        self.write(f"add t6, t6, {self._operand(op.form.data[0])}")
+        self.write(f"add t6, t6, {self._operand(op.rs1)}")
         self.lines += ("\tld t6, %pcrel_lo(1b)(t6)", "\t.option pop", "\tjr t6")
 
 

@@ -84,9 +84,9 @@ class A64Machine(Machine):
     return_address = "x30"
 
     def rematerialization_cost(self, op: Instr) -> int | None:
-        kind, last = type(op), op.form.data[-1:]
-        if kind in _CONSTANT_BITS and isinstance(last[0], int):
-            return 1 + len(move_steps(last[0], _CONSTANT_BITS[kind])[1])
+        kind = type(op)
+        if kind in _CONSTANT_BITS and isinstance(number := op.immediate, int):
+            return 1 + len(move_steps(number, _CONSTANT_BITS[kind])[1])
         return None if op.flags else _COSTS.get(kind)
 
     def copy(self, destination: str, source: str) -> Sequence[Instr]:
@@ -111,7 +111,7 @@ class A64Machine(Machine):
 
     def inverted(self, branch: Instr) -> Instr:
         if type(branch) is a64.B_COND:
-            return branch.derive(a64.B_COND, NEGATED[str(branch.fields[0])])
+            return branch.derive(a64.B_COND, NEGATED[branch.condition])
         return branch.derive(_OPPOSITE_BRANCHES[type(branch)], *branch.fields)
 
     def address_slot(self, op: Instr, position: int, base: str, offset: int) -> Sequence[Instr]:

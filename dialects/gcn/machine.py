@@ -62,9 +62,10 @@ class GCNMachine(Machine):
         return self.conventions["kernel" if is_kernel(function) else "csr_amdgpu"]
 
     def rematerialization_cost(self, op: Instr) -> int | None:
-        if op.mir_name not in _CONSTANT_MOVES or type(op.form.data[1]) is not int:
+        if op.mir_name not in _CONSTANT_MOVES:
             return None
-        return 1 if op.form.data[2:] == (implicit("exec"),) else None
+        _, source, *others = op.form.data
+        return 1 if type(source) is int and others == [implicit("exec")] else None
 
     def changes_lanes(self, op: Instr) -> bool:
         return writes_exec(op)

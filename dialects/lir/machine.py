@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...diagnostics import Error
-from ..mach import Entry, Instr, Reg, Slot, Symbol
+from ..mach import Field, Instr, Reg, Slot, Symbol
 from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
 from .address import Memory, fits_32
 from .conditions import NEGATED
@@ -37,7 +37,7 @@ def _move(register: str, size: int) -> str:
     return "mov64" if register in GENERAL else "movups" if size == 16 else "movsd"
 
 
-def _is_in_got(entry: Entry) -> bool:
+def _is_in_got(entry: Field) -> bool:
     return type(entry) is Symbol and entry.modifier == "gotpcrel"
 
 
@@ -60,7 +60,7 @@ class X86Machine(Machine):
     def rematerialization_cost(self, op: Instr) -> int | None:
         if type(op) not in _CONSTANTS or op.operands:
             return None
-        if type(op) is OPS["mov64rm"] and not _is_in_got(op.form.data[4]):
+        if type(op) is OPS["mov64rm"] and not _is_in_got(op.offset):
             return None
         return None if any(type(entry) is Reg for entry in op.form.data[1:]) else 1
 
@@ -86,7 +86,7 @@ class X86Machine(Machine):
         return [OPS["xorpsrr"](x, x, y) for x, y in ((a, b), (b, a), (a, b))]
 
     def inverted(self, branch: Instr) -> Instr | None:
-        return branch.derive(JCC, NEGATED[str(branch.fields[0])]) if type(branch) is JCC else None
+        return branch.derive(JCC, NEGATED[branch.condition]) if type(branch) is JCC else None
 
     def address_slot(self, op: Instr, position: int, base: str, offset: int) -> Sequence[Instr]:
         assert isinstance(op, X86Instr)

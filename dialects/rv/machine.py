@@ -85,17 +85,17 @@ class RVMachine(Machine):
     near_frame = 2032
 
     def rematerialization_cost(self, op: Instr) -> int | None:
-        kind, fields = type(op), op.form.data
+        kind = type(op)
         if kind is LI:
-            return constant_cost(fields[1]) if isinstance(fields[1], int) else None
+            return constant_cost(number) if isinstance(number := op.immediate, int) else None
         if kind is LLA or kind is LGA:
             return 2
         if kind is ADDI:
-            return 1 if type(fields[1]) is Slot and not op.flags else None
+            return 1 if type(op.base) is Slot and not op.flags else None
         if kind is FMV_W_X or kind is FMV_D_X:
-            return 1 if is_zero(fields[1]) else None
-        if kind in (LD, FLW, FLD) and type(fields[2]) is Symbol and fields[2].modifier == CONSTANT:
-            return 2
+            return 1 if is_zero(op.rs1) else None
+        if kind in (LD, FLW, FLD) and type(symbol := op.offset) is Symbol:
+            return 2 if symbol.modifier == CONSTANT else None
         return None
 
     def copy(self, destination: str, source: str) -> Sequence[Instr]:

@@ -180,7 +180,9 @@ class BodyWriter:
 
     def _opcode(self, op: Instr) -> str:
         if names := self.spelling.shared.get(type(op)):
-            return names[bool(op.form.data) and isinstance(op.form.data[0], Reg | Value)]
+            direct, indirect = names
+            through_register = op.form.explicit_count and isinstance(op.callee, Reg | SSAValue)
+            return indirect if through_register else direct
         if (name := op.mir_name) is None:
             raise error_at(op, f"{op.name} has no form in MIR")
         return name

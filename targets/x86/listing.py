@@ -18,7 +18,7 @@ from ...dialects import lir, mach
 from ...dialects.lir import VIEWS, X86Instr, X86Opcode
 from ...dialects.lir.opcode import Operand as Column
 from ...dialects.lir.sites import NULL_CHECK, POSITION
-from ...dialects.mach import Entry, Flow, Instr, Reg, Symbol
+from ...dialects.mach import Entry, Field, Flow, Instr, Reg, Symbol
 from ...ir import ops_of
 
 
@@ -87,7 +87,7 @@ def _general(name: str, bits: int = 64) -> Register:
     return Register(VIEWS[bits][name], bits)
 
 
-def _name(entry: Entry) -> str | None:
+def _name(entry: Entry | Field) -> str | None:
     return str(entry.name) if type(entry) is Reg else None
 
 
@@ -187,7 +187,7 @@ class Listing:
         if isinstance(op, X86Instr):
             self._translate_own(op)
         elif type(op) in _TRANSFERS and not any(map(_is_unassigned, op.form.data)):
-            callee = op.form.data[0]
+            callee = op.callee
             target = (
                 Destination(callee) if type(callee) is Symbol else _general(_name(callee) or "")
             )
@@ -217,7 +217,7 @@ class Listing:
         elif kind is lir.JUMP_TABLE:
             self._jump_table(op)
         elif kind is lir.LEAVE_IF:
-            self._add(instruction.mnemonic, Destination(cast(Symbol, op.form.data[1])))
+            self._add(instruction.mnemonic, Destination(cast(Symbol, op.callee)))
         elif kind in (lir.CALL_IF, lir.TRAP_IF, lir.TRAP_IF_MEMORY):
             self._add(instruction.mnemonic, Destination(entry := self._new_label()))
             self._slow_paths.append((entry, op, self._here() if kind is lir.CALL_IF else None))
@@ -233,7 +233,7 @@ class Listing:
             self.code.append(instruction)
 
     def _branch(self, op: Instr) -> None:
-        condition, (then, otherwise) = op.form.data[0], op.successors
+        condition, (then, otherwise) = op.condition, op.successors
         if condition == "e_and_np":
             self._jump("jne", otherwise)
             self._jump("jnp", then)
@@ -244,7 +244,7 @@ class Listing:
             self._jump(f"j{condition}", then)
 
     def _jump_table(self, op: Instr) -> None:
-        table, entries = self._new_label(), cast(mach.Numbers, op.form.data[0]).data
+        table, entries = self._new_label(), op.table.data
         if not all(0 <= entry < len(op.successors) for entry in entries):
             raise error_at(op, "an entry of this jump table is not the number of a successor")
         self.tables[table] = [self._labels[op.successors[entry]] for entry in entries]

@@ -2,9 +2,10 @@
 
 from ...dialects import ext
 from ...dialects.interfaces import constant_of
-from ...rewriting import Pattern, PatternSet, Rewriter
+from ...rewriting import Pattern, Rewriter
 from ..ssa.algebra import RULES
 from ..ssa.simplify import FoldConstants, MoveConstantRight
+from .patterns import CanonicalPatterns
 
 
 class DropNeedlessFreeze(Pattern):
@@ -18,4 +19,4 @@ class DropNeedlessFreeze(Pattern):
             rewriter.replace(op, (), [op.arg])
 
 
-PATTERNS = PatternSet([DropNeedlessFreeze(), FoldConstants(), MoveConstantRight(), *RULES])
+PATTERNS = CanonicalPatterns([DropNeedlessFreeze(), FoldConstants(), MoveConstantRight(), *RULES])

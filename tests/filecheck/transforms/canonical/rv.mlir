@@ -1,4 +1,6 @@
 // RUN: xdsl-opt %s -p canonicalize | filecheck %s
+// RUN: lowerdeck opt %s -p canonicalize --disable-pattern rv.ld-offset | filecheck %s --check-prefix=OFF
+// OFF: rv.ld %field, 8
 
 // CHECK-LABEL: @folds
 // CHECK-NEXT:    %a = mach.copy x10 : gpr
