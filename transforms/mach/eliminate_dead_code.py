@@ -12,7 +12,7 @@ from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...dialects.mach.mir import ENVELOPE
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.dce import remove_dead_code
+from ..ssa.dce import DeadCodePass, remove_dead_code
 from ..ssa.edit.edges import pruned_cfg
 from .stage import MachinePass
 
@@ -42,7 +42,7 @@ class EliminateDeadCodePass(MachinePass):
     """
 
     name = "mach-eliminate-dead-code"
-    patterns = (EraseDeadWrite,)
+    patterns = (*DeadCodePass.patterns, EraseDeadWrite)
     # No instruction reads the registers that an epilogue restores.
     mir_stages = (Stage.SSA, Stage.VIRTUAL, Stage.ALLOCATED)
 

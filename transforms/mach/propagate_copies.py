@@ -13,9 +13,10 @@ from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...dialects.mach.mir import ENVELOPE
-from ...ir import blocks_of, operands_of
+from ...ir import operands_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.edit.edges import keep_arguments, pruned_cfg
+from ..ssa.edit.edges import pruned_cfg
+from ..ssa.simplify_cfg import DropUnusedArguments
 from .contents import KnownContents
 from .stage import MachinePass, checked, last_instruction, move, place_of
 
@@ -34,8 +35,11 @@ class ForwardCopy(Pattern):
                 rewriter.replace(op, (), [source])
 
 
-class ForwardArguments(Pattern):
-    """A block argument that always gets one value is that value. The root ends its block."""
+class ForwardWithinClass(Pattern):
+    """A block argument that always gets one value, of its own class, is that value.
+
+    It is tried on the block's last op.
+    """
 
     roots = (Instr,)
 
@@ -51,20 +55,6 @@ class ForwardArguments(Pattern):
             if len(distinct) == 1 and (value := distinct.pop()).type == argument.type:
                 rewriter.replace_all_uses_with(argument, value)
                 replaced[argument] = value
-
-
-class EraseUnusedMachineArguments(Pattern):
-    """Block arguments without a use go, all at once, so that a wide branch is rebuilt only once."""
-
-    roots = (FuncOp,)
-
-    def rewrite(self, op: FuncOp, rewriter: Rewriter) -> None:
-        kept = {
-            block: [argument.index for argument in block.args if argument.first_use]
-            for block in blocks_of(op.body)[1:]
-            if _has_own_arguments(block) and not all(each.first_use for each in block.args)
-        }
-        keep_arguments(kept)
 
 
 @dataclass
@@ -106,8 +96,8 @@ class PropagateCopiesPass(MachinePass):
     name = "mach-propagate-copies"
     patterns = (
         ForwardCopy,
-        ForwardArguments,
-        EraseUnusedMachineArguments,
+        ForwardWithinClass,
+        DropUnusedArguments,
         EraseRedundantMove,
         ReadOldestRegister,
     )
@@ -120,8 +110,10 @@ class PropagateCopiesPass(MachinePass):
         cfg = pruned_cfg(function.body)
         with checked(function, self.check):
             if any(op.results for op in function.instructions()):
-                apply_once([ForwardCopy(), ForwardArguments()], _arguments_and_copies(cfg))
-                apply_once([EraseUnusedMachineArguments()], [function])
+                apply_once([ForwardCopy(), ForwardWithinClass()], _arguments_and_copies(cfg))
+                joins = [block for block in cfg.blocks[1:] if _has_own_arguments(block)]
+                if joins:
+                    apply_once([DropUnusedArguments(function.body, joins)], [function])
             elif not machine.has_lanes and ENVELOPE not in function.attributes:
                 contents = KnownContents(function, machine, cfg)
                 apply_once([EraseRedundantMove(contents)], contents.redundant)
