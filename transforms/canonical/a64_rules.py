@@ -4,7 +4,10 @@ One on 32 bits clears the upper half of its result, so it never does nothing. A 
 immediate has no encoding does not fire.
 """
 
+from xdsl.ir import Operation
+
 from ...dialects.a64 import A64
+from ...dialects.mach import Instr
 from ...rewriting.rules import *
 from .machine import InstructionPatterns
 
@@ -25,4 +28,12 @@ RULES = [
     rule("a64.sub_x-of-constant", a64.sub_x(x, a64.constant_x(c)), a64.sub_x(x, c)),
 ]
 
-PATTERNS = InstructionPatterns(RULES)
+
+class _WithoutZeroRegister(InstructionPatterns):
+    """Beside an immediate, the number of `xzr` would mean `sp`."""
+
+    def applies_to(self, op: Operation) -> bool:
+        return isinstance(op, Instr) and not op.form.registers and super().applies_to(op)
+
+
+PATTERNS = _WithoutZeroRegister(RULES)

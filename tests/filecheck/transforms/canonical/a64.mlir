@@ -31,3 +31,13 @@ mach.func @stays for aarch64 {
   a64.cset x0 = "eq"
   mach.return implicit x0
 }
+
+// No instruction subtracts an immediate from `xzr`.
+// CHECK-LABEL: @negates
+// CHECK:         a64.sub_x xzr, %eight
+mach.func @negates for aarch64 {
+  %eight = a64.constant_x 8 : gpr
+  %negated = a64.sub_x xzr, %eight : gpr
+  mach.copy x0 = %negated
+  mach.return implicit x0
+}
