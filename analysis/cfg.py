@@ -9,7 +9,6 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import EdgeKind, branch_of, edge_kind
-from ..ir import block_of as block_of
 from ..ir import blocks_of, ops_of, successors_of, terminator_of
 
 

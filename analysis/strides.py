@@ -28,8 +28,9 @@ from ..dialects.interfaces import (
     operands_if,
     width_of,
 )
+from ..ir import operands_of, ops_of
 from .aliasing import without_constant
-from .cfg import edges_into, ops_of
+from .cfg import edges_into
 from .induction import Affine, Evolution
 from .polynomial import Polynomial
 from .trip_count import ORDERS, Counter, counters
@@ -62,7 +63,9 @@ class Reference:
     def value(self) -> SSAValue:
         """What is loaded or stored."""
         access = ACCESS[type(self.op)]
-        return self.op._operands[access.value] if isinstance(access, Store) else self.op.results[0]
+        if isinstance(access, Store):
+            return operands_of(self.op)[access.value]
+        return self.op.results[0]
 
     @property
     def is_store(self) -> bool:
@@ -78,7 +81,7 @@ def reference_of(op: Operation, evolution: Evolution) -> Reference | None:
     access = ACCESS[type(op)]
     if not isinstance(access, Load | Store):
         return None
-    base, offset = op._operands[access.address], 0
+    base, offset = operands_of(op)[access.address], 0
     subscripts: list[Subscript] = []
     while type(base) is OpResult and (read := OFFSET[type(base.op)]) and (step := read(base.op)):
         if step.terms and evolution.is_invariant(base):

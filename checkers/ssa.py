@@ -10,11 +10,12 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from xdsl.traits import NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from ..analysis.cfg import Edge, ops_of
+from ..analysis.cfg import Edge
 from ..analysis.dominators import DominatorTree
 from ..diagnostics import Error
 from ..diagnostics.ir import place_of
 from ..dialects.interfaces import BRANCH, EXIT, FUNCTION, Exit, verify_structure
+from ..ir import operands_of, ops_of, successors_of
 
 
 class InvalidIR(Error, VerifyException):
@@ -57,7 +58,7 @@ class _Checker:
             reachable = block in tree.cfg
             for op in ops:
                 inner += op.regions
-                for index, operand in enumerate(op._operands if reachable else ()):
+                for index, operand in enumerate(operands_of(op) if reachable else ()):
                     if (fault := self._fault_in_use(operand, op)) is not None:
                         _fail(op, f"operand {index} {fault}")
             if ops:
@@ -80,7 +81,7 @@ class _Checker:
         tree = self._trees.get(home.parent)
         if tree is None or block not in tree.cfg:
             return None
-        if type(value) is OpResult and value.op._successors:
+        if type(value) is OpResult and successors_of(value.op):
             if home in tree.cfg and tree.edge_dominates(Edge(value.op, 0), block):
                 return None
             return f"is a result of {value.op.name}, which exists only along its first edge"
@@ -100,10 +101,10 @@ def _is_graph(region: Region) -> bool:
 
 
 def _check_edges(op: Operation) -> None:
-    if (branch := BRANCH[type(op)]) is None or not op._successors:
+    if (branch := BRANCH[type(op)]) is None or not successors_of(op):
         return
     for index, arguments in enumerate(branch.all_arguments(op)):
-        target = op._successors[index]
+        target = successors_of(op)[index]
         passed, taken = [a.type for a in arguments], [a.type for a in target.args]
         if len(passed) != len(taken) or not all(map(branch.may_pass, arguments, target.args)):
             shown = [", ".join(map(str, types)) for types in (passed, taken)]

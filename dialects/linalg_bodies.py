@@ -15,7 +15,7 @@ from xdsl.irdl import IRDLOperation
 from xdsl.utils.hints import isa
 
 from ..diagnostics.ir import error_at
-from .rules import Rules
+from .dispatch import DispatchTable
 
 _Kind = type[IRDLOperation]
 _ARITHMETIC: dict[str, tuple[_Kind, _Kind, _Kind | None]] = {
@@ -83,7 +83,7 @@ class _Body:
         raise error_at(self.op, f"'{self.op.name}' cannot compute with the type {type_}")
 
 
-_BODIES = Rules[type[Operation], Callable[[_Body], SSAValue]]()
+_BODIES = DispatchTable[type[Operation], Callable[[_Body], SSAValue]]()
 
 
 @_BODIES.on(linalg.AddOp, linalg.SubOp, linalg.MulOp, linalg.MaxOp, linalg.MinOp)
@@ -118,11 +118,11 @@ def _pool(body: _Body) -> SSAValue:
 
 def body_of(op: Operation) -> Region:
     """The body that MLIR would run for a `linalg` op. One that the author wrote out stands."""
-    rule = _BODIES.get(type(op))
-    if rule is None or not isinstance(op, NamedOperation) or not _has_default_body(op):
+    fill = _BODIES.get(type(op))
+    if fill is None or not isinstance(op, NamedOperation) or not _has_default_body(op):
         return op.regions[0]
     body = _Body(op)
-    body.block.add_op(linalg.YieldOp(rule(body)))
+    body.block.add_op(linalg.YieldOp(fill(body)))
     return Region(body.block)
 
 

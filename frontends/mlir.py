@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import ParseError
 from ..diagnostics import Error
 from ..diagnostics.ir import error_at, location
 from ..diagnostics.source import Source
+from ..ir.text import next_token, resume_from
 from .mlir_literals import LiteralParser
 
 _FUNCTIONS = ("func.func", "llvm.func")
@@ -28,8 +29,8 @@ class _LocatingParser(LiteralParser):
 
     def parse_operation(self) -> Operation:
         outer = self.op_start
-        start = self.op_start = self._current_token.span.start
-        first_word = self._current_token.text
+        start = self.op_start = next_token(self).span.start
+        first_word = next_token(self).text
         try:
             op = super().parse_operation()
         except AssertionError:  # xDSL has no body for a named op on these types.
@@ -57,7 +58,7 @@ class _LocatingParser(LiteralParser):
             if self.parse_optional_type() is not None:
                 found = DictionaryAttr(self.parse_optional_dictionary_attr_dict())
                 self.unnamed_parameters.setdefault(self.op_start, []).append(found)
-            self._resume_from(start)
+            resume_from(self, start)
         return argument
 
     def undefined_value(self) -> Error:

@@ -22,6 +22,7 @@ from xdsl.dialects.builtin import (
 from xdsl.parser import Parser
 
 from ..dialects.ext.dense import unpack_bits
+from ..ir.text import next_token, parse_dense_type, parse_tensor_literal
 
 _LARGEST_EXPANDED_SPLAT = 1 << 20
 """In bytes. xDSL's passes expect every element, so a splat that is cheap to write out is."""
@@ -33,7 +34,7 @@ class LiteralParser(Parser):
         return False
 
     def parse_optional_builtin_int_or_float_attr(self) -> IntegerAttr | FloatAttr | None:
-        text = self._current_token.text
+        text = next_token(self).text
         found = super().parse_optional_builtin_int_or_float_attr()
         if isinstance(found, FloatAttr) and found.type == f32 and _is_hexadecimal(text):
             if found.value.data != found.value.data:
@@ -44,12 +45,12 @@ class LiteralParser(Parser):
         self.parse_punctuation("<", " in dense attribute")
         start = self.pos
         blob, literals, shape = self.parse_optional_str_literal(), [], [0]
-        if blob is None and self._current_token.text != ">":
-            literals, shape = self._parse_tensor_literal()
+        if blob is None and next_token(self).text != ">":
+            literals, shape = parse_tensor_literal(self)
         self.parse_punctuation(">", " in dense attribute")
         if type is None:
             self.parse_punctuation(":", " in dense attribute")
-            type = self._parse_dense_literal_type()
+            type = parse_dense_type(self)
         element, count = type.element_type, prod(type.get_shape())
         if blob is not None:
             data = self._blob(blob, element, count, start)

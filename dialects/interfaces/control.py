@@ -13,6 +13,7 @@ from functools import lru_cache
 from xdsl.dialects.builtin import DenseArrayBase, i32
 from xdsl.ir import Operation, SSAValue
 
+from ...ir import operands_of, successors_of
 from .registry import Interface
 
 _SEGMENTS = "operandSegmentSizes"
@@ -70,7 +71,7 @@ class Branch:
 
     def edge_sizes(self, op: Operation) -> Sequence[int]:
         """How many arguments each edge has."""
-        return read_sizes(op.get_attr_or_prop(_SEGMENTS))[-len(op._successors) :]
+        return read_sizes(op.get_attr_or_prop(_SEGMENTS))[-len(successors_of(op)) :]
 
     def store_edge_sizes(self, op: Operation, sizes: Sequence[int]) -> None:
         table = op.properties if _SEGMENTS in op.properties else op.attributes
@@ -89,17 +90,17 @@ class Branch:
         return value.type == argument.type
 
     def own_operand_count(self, op: Operation) -> int:
-        return len(op._operands) - sum(self.edge_sizes(op))
+        return len(operands_of(op)) - sum(self.edge_sizes(op))
 
     def arguments(self, op: Operation, index: int) -> list[SSAValue]:
         """What edge `index` passes to its successor."""
         sizes = self.edge_sizes(op)
-        start = len(op._operands) - sum(sizes[index:])
-        return [*op._operands][start : start + sizes[index]]
+        start = len(operands_of(op)) - sum(sizes[index:])
+        return [*operands_of(op)][start : start + sizes[index]]
 
     def all_arguments(self, op: Operation) -> list[list[SSAValue]]:
         sizes = self.edge_sizes(op)
-        operands = [*op._operands]
+        operands = [*operands_of(op)]
         start = len(operands) - sum(sizes)
         return [operands[start : (start := start + size)] for size in sizes]
 
@@ -109,7 +110,7 @@ class Branch:
         self.set_all_arguments(op, arguments)
 
     def set_all_arguments(self, op: Operation, arguments: Sequence[Sequence[SSAValue]]) -> None:
-        own = [*op._operands][: self.own_operand_count(op)]
+        own = [*operands_of(op)][: self.own_operand_count(op)]
         op.operands = own + [value for values in arguments for value in values]
         self.store_edge_sizes(op, [len(values) for values in arguments])
 
@@ -121,13 +122,13 @@ class Jump(Branch):
         super().__init__(EdgeKind.UNCONDITIONAL)
 
     def edge_sizes(self, op: Operation) -> Sequence[int]:
-        return (len(op._operands),)
+        return (len(operands_of(op)),)
 
     def store_edge_sizes(self, op: Operation, sizes: Sequence[int]) -> None:
         pass
 
     def arguments(self, op: Operation, index: int) -> list[SSAValue]:
-        return [*op._operands]
+        return [*operands_of(op)]
 
 
 class Conditional(Branch):
@@ -137,7 +138,7 @@ class Conditional(Branch):
         super().__init__(EdgeKind.TRUE, EdgeKind.FALSE)
 
     def condition(self, op: Operation) -> SSAValue:
-        return next(iter(op._operands))
+        return next(iter(operands_of(op)))
 
     def taken(self, op: Operation, condition: int) -> int:
         return 0 if condition else 1
@@ -164,7 +165,7 @@ class Switch(Branch):
         op.properties["case_operand_segments"] = dense_sizes(tuple(cases))
 
     def condition(self, op: Operation) -> SSAValue:
-        return next(iter(op._operands))
+        return next(iter(operands_of(op)))
 
     def taken(self, op: Operation, condition: int) -> int:
         cases = self.cases(op)
@@ -189,7 +190,7 @@ def edge_kind(op: Operation, index: int) -> EdgeKind:
     """The kind of an edge of any terminator, registered or not."""
     if (branch := BRANCH[type(op)]) is not None:
         return branch.kind(op, index)
-    return EdgeKind.UNCONDITIONAL if len(op._successors) == 1 else EdgeKind.CASE
+    return EdgeKind.UNCONDITIONAL if len(successors_of(op)) == 1 else EdgeKind.CASE
 
 
 def is_jump(op: Operation | None) -> bool:

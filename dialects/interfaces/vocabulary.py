@@ -91,9 +91,9 @@ def vocabulary_of(node: IRNode) -> Vocabulary:
         if (vocabulary := VOCABULARY[type(current)]) is not None:
             return vocabulary
         current = current.parent_node
-    from .stock.func import CORE_VOCABULARY
+    from xdsl.dialects.func import FuncOp
 
-    return CORE_VOCABULARY
+    return VOCABULARY[FuncOp] or Vocabulary()
 
 
 def number_attribute(number: int | float, type_: Attribute) -> Attribute:

@@ -338,11 +338,13 @@ class Instr(Operation):
         return sum(map(len, arguments))
 
     def print(self, printer: Printer) -> None:
-        syntax.print_instruction(self, printer)
+        syntax.print_instruction(
+            self, printer, self.opcode.def_count, self.arguments, self.print_fields
+        )
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        return syntax.parse_instruction(cls, parser)
+        return syntax.parse_instruction(cls, parser, cls.opcode.def_count, cls.parse_fields)
 
     def print_fields(self, printer: Printer, position: int, operand: Callable[[], object]) -> int:
         """Print the fields from `position` that are written as one, and give their number."""

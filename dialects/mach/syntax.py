@@ -8,11 +8,12 @@ mach.generic "FENCE" 3, 3 notes<"debug-location !7">
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from xdsl.dialects.builtin import StringAttr
-from xdsl.ir import Attribute, Block, Data, SSAValue
+from xdsl.ir import Attribute, Block, Data, Operation, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Token
@@ -21,10 +22,10 @@ from ...ir.text import next_token
 from .fields import DEF, Entry, Reg, RegClass, Value, reg_class
 from .form import Form, Numbers, Words, form_of, numbers_of, peek, print_entry
 
-if TYPE_CHECKING:
-    from .instruction import Instr
-
-AnyInstr = TypeVar("AnyInstr", bound="Instr")
+AnyOp = TypeVar("AnyOp", bound=Operation)
+_FieldPrinter = Callable[[Printer, int, Callable[[], object]], int]
+_FieldParser = Callable[[Parser, Callable[[], object]], list[Entry]]
+"""As `Instr.print_fields` and `Instr.parse_fields`, which a dialect may override."""
 
 _TRAILERS: dict[str, type[Words] | type[Numbers]] = {
     "weights": Numbers,
@@ -51,17 +52,25 @@ _FIELD_STARTS = {
 }
 
 
-def print_instruction(op: Instr, printer: Printer) -> None:
+def print_instruction(
+    op: Operation,
+    printer: Printer,
+    def_count: int,
+    arguments: Sequence[Sequence[SSAValue]],
+    print_fields: _FieldPrinter,
+) -> None:
+    """`def_count` is the usual number of results, and `arguments` go to each successor."""
     if (name := op.properties.get("opcode")) is not None:
         printer.print_string(" ")
         printer.print_attribute(name)
-    if op.flags:
+    if isinstance(flags := op.properties.get("flags"), Words) and flags.data:
         printer.print_string(" ")
         with printer.in_square_brackets():
-            printer.print_list(op.flags, printer.print_identifier_or_string_literal)
+            printer.print_list(flags.data, printer.print_identifier_or_string_literal)
 
-    entries, defs = op.form.data, op.form.explicit_defs
-    if defs != op.opcode.def_count or any(entry != _RESULT for entry in entries[:defs]):
+    form = cast(Form, op.properties["form"])
+    entries, defs = form.data, form.explicit_defs
+    if defs != def_count or any(entry != _RESULT for entry in entries[:defs]):
         printer.print_string(" ")
         printer.print_list(entries[:defs], lambda entry: print_entry(printer, entry, DEF))
         printer.print_string(" =" if defs else "")
@@ -70,11 +79,9 @@ def print_instruction(op: Instr, printer: Printer) -> None:
     position = defs
     while position < len(entries):
         printer.print_string(separator)
-        position += op.print_fields(
-            printer, position, lambda: printer.print_ssa_value(next(operands))
-        )
+        position += print_fields(printer, position, lambda: printer.print_ssa_value(next(operands)))
         separator = ", "
-    for successor, values in zip(op.successors, op.arguments, strict=False):
+    for successor, values in zip(op.successors, arguments, strict=False):
         printer.print_string(separator)
         printer.print_block_name(successor)
         if values:
@@ -143,7 +150,9 @@ def _at_field(parser: Parser) -> bool:
     return starts and on_same_line(parser)
 
 
-def parse_instruction(op_class: type[AnyInstr], parser: Parser) -> AnyInstr:
+def parse_instruction(
+    op_class: type[AnyOp], parser: Parser, def_count: int, parse_fields: _FieldParser
+) -> AnyOp:
     properties: dict[str, Attribute] = {}
     if op_class.name == "mach.generic":
         properties["opcode"] = StringAttr(parser.parse_str_literal())
@@ -167,7 +176,7 @@ def parse_instruction(op_class: type[AnyInstr], parser: Parser) -> AnyInstr:
             operands.extend(values or ())
             counts.append(len(values or ()))
         else:
-            entries += op_class.parse_fields(parser, lambda: operands.append(_parse_value(parser)))
+            entries += parse_fields(parser, lambda: operands.append(_parse_value(parser)))
             if not defs_listed and parser.parse_optional_punctuation("="):
                 if operands or not all(isinstance(entry, Reg | Value) for entry in entries):
                     parser.raise_error("only registers and `result` can stand before `=`")
@@ -176,7 +185,7 @@ def parse_instruction(op_class: type[AnyInstr], parser: Parser) -> AnyInstr:
                 continue
         more = parser.parse_optional_punctuation(",") is not None
     if not defs_listed:
-        entries[:0] = [_RESULT] * op_class.opcode.def_count
+        entries[:0] = [_RESULT] * def_count
     properties["form"] = form_of(tuple(entries))
     if any(counts):
         properties["edges"] = numbers_of(counts)

@@ -1,68 +1,19 @@
-"""Which classes and members a class may name (JVMS 5.4.4), and which it may extend (5.3.5).
+"""Which classes and members a class may name (JVMS 5.4.4).
 
 All of a program's classes count as one module with one loader. The rules hold only among them: the
 JDK's code is trusted, and our library's flags are not always those that `javac` saw in the JDK.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from .classes import Access, ClassFile, Member, Method
-from .errors import describe, dotted, illegal_access, incompatible
-
-if TYPE_CHECKING:
-    from .hierarchy import Hierarchy
-
-
-def overrides(method: Method, other: Method) -> bool:
-    """Whether `method`, in a subclass, directly overrides `other`, whose name and type it has."""
-    if method.is_private or method.is_static or other.is_private or other.is_static:
-        return False
-    visible = other.flags & (Access.PUBLIC | Access.PROTECTED)
-    return bool(visible) or method.owner.package == other.owner.package
-
-
-def _can_name(user: ClassFile, cls: ClassFile) -> bool:
-    return cls.is_trusted or bool(cls.flags & Access.PUBLIC) or cls.package == user.package
-
-
-def check_supertype(cls: ClassFile, above: ClassFile, is_superclass: bool) -> None:
-    """For a class's own superclass, and each interface that it lists."""
-    name, other = dotted(cls), dotted(above)
-    if not is_superclass and not above.is_interface:
-        raise incompatible(
-            f"class {name} can not implement {other}, because it is not an interface"
-        )
-    if is_superclass and above.is_interface:
-        raise incompatible(f"class {name} has interface {other} as super class")
-    if above.is_final:
-        raise incompatible(f"class {name} cannot inherit from final class {other}")
-    if cls.is_trusted:
-        return
-    if above.permitted is not None and cls.name not in above.permitted:
-        relation = (
-            "implement sealed interface" if above.is_interface else "inherit from sealed class"
-        )
-        raise incompatible(f"class {name} cannot {relation} {other}")
-    if not _can_name(cls, above):
-        relation = "superinterface" if above.is_interface else "superclass"
-        raise illegal_access(f"class {name} cannot access its {relation} {other}")
-
-
-def check_final_methods(cls: ClassFile, superclasses: tuple[ClassFile, ...]) -> None:
-    keys = [key for key in cls.methods if key[0] != "<init>"]
-    for above in (each for each in superclasses if not each.is_trusted):
-        for key in keys:
-            other = above.methods.get(key)
-            if other and other.is_final and overrides(cls.methods[key], other):
-                raise incompatible(f"class {dotted(cls)} overrides final method {dotted(other)}")
+from .errors import describe, dotted, illegal_access
+from .hierarchy import Hierarchy
+from .inheritance import can_name
 
 
 def check_class(hierarchy: Hierarchy, user: ClassFile, name: str) -> None:
     """Load a class or an array's elements' class, which `user` must be allowed to name."""
     cls = hierarchy.load_type(name)
-    if cls and not user.is_trusted and not _can_name(user, cls):
+    if cls and not user.is_trusted and not can_name(user, cls):
         raise illegal_access(f"failed to access class {dotted(cls)} from class {dotted(user)}")
 
 

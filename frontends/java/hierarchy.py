@@ -10,13 +10,13 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from .access import check_final_methods, check_supertype, overrides
 from .bytecode import CALL_SITE_INFIX
 from .classes import Access, ClassFile, Field, MemberRef, Method
 from .classpath import ClassPath
 from .descriptors import ARRAY_SUPERTYPES, OBJECT, element_class
 from .dynamic import UnsupportedCallSite, call_site_class
 from .errors import LinkageError, describe, dotted, illegal_access, incompatible
+from .inheritance import check_final_methods, check_supertype, overrides
 from .modifiers import check_modifiers
 from .verifier import InterfaceChecks, verify_class
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ...runtime.java import abi
-from .access import overrides
 from .classes import ClassFile, Field, Method
 from .errors import LinkageError
 from .hierarchy import Hierarchy
+from .inheritance import overrides
 
 Target = Method | LinkageError
 """What a call runs, or else throws."""

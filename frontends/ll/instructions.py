@@ -1,4 +1,4 @@
-"""A function's body, instruction by instruction. Each rule starts after its opcode."""
+"""A function's body, instruction by instruction. Each reader starts after its opcode."""
 
 from collections.abc import Callable
 
@@ -8,8 +8,8 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
+from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
-from ...dialects.rules import Rules
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type, starts_type
 from . import atomics, calls, float_pairs, long_double, operators
@@ -21,11 +21,11 @@ from .metadata import read_attachment
 from .type_table import checked_alignment
 from .unit import Function, Unit
 
-Rule = Callable[[Body, str], SSAValue | None]
-_RULES = Rules[str, Rule](atomicrmw=atomics.modify, cmpxchg=atomics.compare_exchange)
-_RULES.update(dict.fromkeys(calls.OPCODES, calls.read_call), fence=atomics.fence)
-_RULES.update(dict.fromkeys(float_pairs.OPCODES, float_pairs.read_instruction))
-_reads = _RULES.on
+Reader = Callable[[Body, str], SSAValue | None]
+_READERS = DispatchTable[str, Reader](atomicrmw=atomics.modify, cmpxchg=atomics.compare_exchange)
+_READERS.update(dict.fromkeys(calls.OPCODES, calls.read_call), fence=atomics.fence)
+_READERS.update(dict.fromkeys(float_pairs.OPCODES, float_pairs.read_instruction))
+_reads = _READERS.on
 _TERMINATORS = frozenset({"br", "switch", "indirectbr", "ret", "unreachable"})
 _REFUSED = {
     **dict.fromkeys(("invoke", "landingpad", "resume", "catchswitch"), "exceptions are"),
@@ -72,11 +72,11 @@ def _instruction(body: Body, word: str) -> str:
     if word[:1] == "%":
         cursor.expect("=")
         name, word = name_of(word), cursor.advance()
-    if (rule := _RULES.get(word)) is None:
+    if (reader := _READERS.get(word)) is None:
         if word in _REFUSED:
             raise Error(f"{_REFUSED[word]} not supported")
         raise Error(f"expected an instruction, found '{word[:40]}'")
-    if (value := rule(body, word)) is not None:
+    if (value := reader(body, word)) is not None:
         body.define(name, value)
     elif name is not None:
         raise Error(f"this '{word}' gives no value")
@@ -86,7 +86,7 @@ def _instruction(body: Body, word: str) -> str:
 
 
 def _skip_attachment(cursor: Cursor) -> None:
-    """`!name !0`, or an `align` that the rule had no use for."""
+    """`!name !0`, or an `align` that the reader had no use for."""
     if cursor.accept("align"):
         cursor.integer()
     else:

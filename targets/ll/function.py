@@ -11,10 +11,10 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext
+from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.atomics import ATOMIC_OPS, ordering_of_access
 from ...dialects.ext.linkage import stated_alignment
-from ...dialects.rules import Rules
 from . import atomics, linking, spelling, vectors
 from .spelling import type_name
 
@@ -31,10 +31,10 @@ _OVERFLOW = ("", " nsw", " nuw", " nuw nsw")
 _TAKE_POISON_FLAG = (ext.Intrinsic.ABS, ext.Intrinsic.CTLZ, ext.Intrinsic.CTTZ)
 _MANGLED = {"float": "f32", "double": "f64"}
 
-Rule = Callable[["FunctionWriter", Any], str | None]
-_RULES = Rules[type[Operation], Rule]()
-_writes = _RULES.on
-"""A rule gives the op's last instruction, without the name of its result."""
+Handler = Callable[["FunctionWriter", Any], str | None]
+_HANDLERS = DispatchTable[type[Operation], Handler]()
+_writes = _HANDLERS.on
+"""A handler gives the op's last instruction, without the name of its result."""
 
 
 def _spelling(op: Operation) -> str | None:
@@ -123,10 +123,10 @@ class FunctionWriter:
     def instruction(self, op: Operation) -> None:
         if op.results and self.names[op.results[0]][0] != "%":
             return
-        if (rule := _RULES.get(type(op))) is None:
+        if (handler := _HANDLERS.get(type(op))) is None:
             raise error_at(op, f"'{op.name}' cannot be written as LLVM IR")
         try:
-            text = rule(self, op)
+            text = handler(self, op)
         except Error as error:
             raise error_at(op, error.cause) from None
         self.lines.append(f"  {self.names[op.results[0]]} = {text}" if op.results else f"  {text}")

@@ -108,6 +108,24 @@ def test_looking_at_a_token_leaves_it_unread():
     assert text.next_token(parser).text == parser.parse_identifier() == "first"
 
 
+def test_resuming_reads_the_same_tokens_again():
+    parser = Parser(Context(), "first second")
+    start = parser.pos
+    parser.parse_identifier()
+    text.resume_from(parser, start)
+    assert parser.parse_identifier() == "first"
+
+
+def test_the_parts_of_a_dense_attribute_are_read_alone():
+    parser = Parser(Context(), "[[1, 0x2]] tensor<1x2xi32>")
+    elements, shape = text.parse_tensor_literal(parser)
+    assert [(each.span.text, each.to_type(parser, i32)) for each in elements] == [
+        ("1", 1),
+        ("0x2", 2),
+    ]
+    assert list(text.parse_dense_type(parser).get_shape()) == shape == [1, 2]
+
+
 def test_a_named_block_is_printed_with_its_name():
     printer = Printer(stream := StringIO())
     text.name_block(printer, block := Block(), 7)

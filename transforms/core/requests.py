@@ -19,12 +19,12 @@ from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
+from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import build, layout
-from ...dialects.rules import Rules
 from .attributes import PARAMETER, PASSTHROUGH, is_accepted, is_kept
 from .types import FIRST_SPECIAL_ADDRESS_SPACE
 
-_UNMET = Rules[str, Callable[[Attribute], Iterator[object]]]()
+_UNMET = DispatchTable[str, Callable[[Attribute], Iterator[object]]]()
 """By an attribute's name: the parts of its value that we cannot honour."""
 
 

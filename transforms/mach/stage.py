@@ -13,13 +13,13 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
 
-from ...analysis.cfg import ops_of
 from ...diagnostics import Error
 from ...diagnostics.ir import PassError, error_at
 from ...dialects import mach
 from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
+from ...ir import ops_of
 from ...rewriting import PatternPass
 from ..ssa.edit.ops import erase, insert_before
 

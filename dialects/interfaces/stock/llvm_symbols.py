@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ....diagnostics import Error
+from ....ir import operands_of
 from ...ext import Address, Image, ImageAttr, Repeat, abi, build, image_of, linkage
 from ...ext.initializers import decode
 from ...ext.layout import align_up
@@ -104,7 +105,7 @@ class LLVMFunction(Function):
 
 class LLVMCall(Call):
     def arguments(self, op: Operation) -> Sequence[SSAValue]:
-        return [*op._operands][0 if "callee" in op.properties else 1 :]
+        return [*operands_of(op)][0 if "callee" in op.properties else 1 :]
 
     def verify_callee(self, op: Operation, callee: Operation) -> None:
         if not isinstance(callee, llvm.FuncOp):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING
 
 from ..bytecode import (
     Instruction,
@@ -19,10 +18,8 @@ from ..errors import LinkageError, dotted
 from ..opcodes import Family
 from .effects import Machine
 from .frames import Frame, InterfaceCheck, InterfaceChecks, Rejected, entry_frame, stated_frames
+from .loader import Loader
 from .types import ANY_OBJECT, TOP, Slots, Types, spelled
-
-if TYPE_CHECKING:
-    from ..hierarchy import Hierarchy
 
 _STACK_MAPS_SINCE = 6
 """In this release a class whose maps are wrong still gets its types inferred."""
@@ -36,7 +33,7 @@ def _caught(handler: Handler) -> str:
 class _Walk(ABC):
     """Over one method. A subclass says what it means for control to arrive somewhere."""
 
-    def __init__(self, hierarchy: Hierarchy, method: Method, code: Code) -> None:
+    def __init__(self, hierarchy: Loader, method: Method, code: Code) -> None:
         self.method, self.code = method, code
         self.types = Types(hierarchy)
         self.offset = 0
@@ -221,7 +218,7 @@ class _Inferring(_Walk):
 
 
 def _verify_with(
-    walk: type[_Walk], hierarchy: Hierarchy, cls: ClassFile
+    walk: type[_Walk], hierarchy: Loader, cls: ClassFile
 ) -> dict[Method, InterfaceChecks]:
     found: dict[Method, InterfaceChecks] = {}
     for method in cls.methods.values():
@@ -235,7 +232,7 @@ def _verify_with(
     return found
 
 
-def verify_class(hierarchy: Hierarchy, cls: ClassFile) -> dict[Method, InterfaceChecks]:
+def verify_class(hierarchy: Loader, cls: ClassFile) -> dict[Method, InterfaceChecks]:
     """Raises `LinkageError` unless every method is safe, given the checks that it gives."""
     if cls.java_version >= _STACK_MAPS_SINCE:
         try:

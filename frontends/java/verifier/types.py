@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from ....diagnostics import Error
 from ..classes import ClassFile
@@ -22,9 +21,7 @@ from ..descriptors import (
     source_name,
 )
 from ..errors import LinkageError
-
-if TYPE_CHECKING:
-    from ..hierarchy import Hierarchy
+from .loader import Loader
 
 TOP = "top"
 """A slot that cannot be read."""
@@ -72,7 +69,7 @@ class Types:
     the same programs.
     """
 
-    def __init__(self, hierarchy: Hierarchy) -> None:
+    def __init__(self, hierarchy: Loader) -> None:
         self.hierarchy = hierarchy
         self.impostors: dict[str, str] = {}
         """For a type, another that has been let pass for it and is no subtype."""
