@@ -48,6 +48,12 @@ def code_size(program: Program, method: Method) -> float:
     return len(flow.code.bytecode)
 
 
+def _is_small_enough(program: Program, call: hir.CallOp) -> bool:
+    """At any frequency. Asking this first often saves computing the frequencies."""
+    callee = program.method(call.subject)
+    return callee is not None and code_size(program, callee) <= HOT_SIZE
+
+
 def _active_methods(function: hir.FuncOp, call: hir.CallOp) -> tuple[str, ...]:
     return tuple(frame.method or function.method for frame in call.position.chain())[::-1]
 
@@ -118,16 +124,15 @@ class InlinePass(FunctionPass):
     def run(self, function: Operation) -> None:
         if not is_method(function):
             return
-        budget, judged = self.budget, set[hir.CallOp]()
+        program, budget, judged = program_around(function), self.budget, set[hir.CallOp]()
         for _ in range(_ROUNDS):
             calls = [call for call in terminators(function, hir.CallOp) if call not in judged]
-            if not calls:
-                return
             judged.update(calls)
+            if not any(_is_small_enough(program, call) for call in calls):
+                return
             of_blocks = block_frequencies(function.body)
             frequencies = {call: of_blocks[call.parent] for call in calls if call.parent}
-            references = References(program_around(function), function)
-            pattern = InlineCall(function, references, frequencies, budget)
+            pattern = InlineCall(function, References(program, function), frequencies, budget)
             if not apply_once([pattern], sorted(calls, key=lambda call: -frequencies[call])):
                 return
             budget = pattern.budget

@@ -89,7 +89,8 @@ class Instructions:
         return self.code.passed(op.own_operands)
 
     def _is_cold(self, op: Operation) -> bool:
-        return op.parent in self.skeleton.cold
+        assert op.parent is not None
+        return self.skeleton.is_cold(op.parent)
 
     # What is already `llvm` or `ext`.
 

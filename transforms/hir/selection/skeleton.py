@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
@@ -50,7 +51,6 @@ class Skeleton:
         self.addresses: dict[SSAValue, Interior] = {}
         self.merges: set[Block] = set()
         """The nodes with several edges in."""
-        self.cold: set[Block] = set()
         self.main_line: list[Block] = []
         self.out_of_line: list[Block] = []
         self.constants: list[Operation] = []
@@ -59,11 +59,15 @@ class Skeleton:
 
     def start_method(self, function: hir.FuncOp, graph: Graph) -> None:
         self.function = function
-        if not self.optimize or ".<clinit>(" in function.method:
-            self.cold.update(graph.nodes)
-        else:
-            frequencies = block_frequencies(function.body)
-            self.cold.update(block for block in graph.nodes if frequencies[block] < _COLD)
+
+    def is_cold(self, block: Block) -> bool:
+        if not self.optimize or ".<clinit>(" in self.function.method:
+            return True
+        return self._frequencies[block] < _COLD
+
+    @cached_property
+    def _frequencies(self) -> dict[Block, float]:
+        return block_frequencies(self.function.body)
 
     def add_node(self, node: Node) -> None:
         if node.block is not None:

@@ -26,6 +26,7 @@ from ....dialects.lir.sites import (
     is_safepoint,
 )
 from ....dialects.mach import Entry, Form, FuncOp, Instr, Machine, Reg, Slot, form_of
+from ....ir import operands_of
 from ....rewriting import Pattern, Rewriter, apply_once
 from ...mach.stage import MachinePass
 
@@ -48,7 +49,7 @@ class _References:
         return place_key(self.accesses.file, place if type(place) is Slot else str(place.name))  # pyright: ignore[reportAttributeAccessIssue]
 
     def step(self, op: Instr, held: set[int]) -> None:
-        if op.results or op.operands or type(op) is mach.PARALLEL_COPY:
+        if op.results or operands_of(op) or type(op) is mach.PARALLEL_COPY:
             raise error_at(op, "GC maps need allocated registers and expanded copies")
         _, defines, writes = self.accesses[op]
         if (moves := _MOVES.get(type(op))) is not None:
