@@ -1,13 +1,17 @@
-"""Writes this folder's pages from the docstrings of dialects, passes, front ends and targets."""
+"""Writes this folder's pages from the docstrings of dialects, passes, patterns and the like."""
 
 import dataclasses
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from lowerdeck.dialects import mach
+from lowerdeck.plugins.catalogue import our_passes, patterns_of, rules_of
 from lowerdeck.plugins.universe import UNIVERSE
+from lowerdeck.rewriting.rules import Rule
+from xdsl.passes import ModulePass
 
 FOLDER = Path(__file__).parent
 _NOTICE = "<!-- Written by `make docs`. Edit the docstrings, not this page. -->"
@@ -18,7 +22,11 @@ def _text(cls: type) -> str:
 
 
 def _summary(cls: type) -> str:
-    return " ".join(_text(cls).partition("\n\n")[0].split()).replace("|", "\\|")
+    return _in_cell(_text(cls).partition("\n\n")[0])
+
+
+def _in_cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
 
 
 def _default(field: dataclasses.Field[Any]) -> str:
@@ -38,6 +46,38 @@ def _entries(factories: Mapping[str, Callable[[], Any]]) -> Iterator[str]:
         if options:
             yield f"Options: {', '.join(options)}.\n"
         yield f"In Python: `{cls.__module__}.{cls.__name__}`.\n"
+        if issubclass(cls, ModulePass):
+            yield from _patterns(cls)
+
+
+def _patterns(cls: type[ModulePass]) -> Iterator[str]:
+    patterns = {each.name: each for each in patterns_of(cls) if not isinstance(each, Rule)}
+    if patterns:
+        yield "| Pattern | Does |\n|---|---|"
+        for name, each in patterns.items():
+            summary = _summary(each if isinstance(each, type) else type(each))
+            yield f"| `{name}`{' (required)' if each.is_required else ''} | {summary} |"
+        yield ""
+    if rules := rules_of(cls):
+        yield f"[Its rules](rules.md#{cls.name}): {len(rules)}.\n"
+
+
+def _rules() -> Iterator[str]:
+    yield "# Rules\n"
+    yield "`lowerdeck rules` prints the same, and with `--prove` each rule's verdict.\n"
+    first_pass: dict[Rule, str] = {}
+    for cls in our_passes():
+        if not (rules := rules_of(cls)):
+            continue
+        yield f"## `{cls.name}`\n"
+        shared = Counter(first_pass[rule] for rule in rules if rule in first_pass)
+        for name, count in shared.items():
+            yield f"Rules that are listed under [`{name}`](#{name}): {count}.\n"
+        if new := [rule for rule in rules if rule not in first_pass]:
+            yield "| Name | Rule |\n|---|---|"
+            yield from (f"| `{rule.name}` | `{_in_cell(str(rule))}` |" for rule in new)
+            yield ""
+            first_pass |= dict.fromkeys(new, cls.name)
 
 
 def _passes() -> Iterator[str]:
@@ -77,7 +117,7 @@ def _dialects() -> Iterator[str]:
 
 
 def pages() -> dict[Path, str]:
-    contents = {"passes.md": _passes(), "dialects.md": _dialects()}
+    contents = {"passes.md": _passes(), "rules.md": _rules(), "dialects.md": _dialects()}
     return {FOLDER / name: "\n".join([_NOTICE, "", *lines]) for name, lines in contents.items()}
 
 
