@@ -133,7 +133,8 @@ class InlinePass(FunctionPass):
             of_blocks = block_frequencies(function.body)
             frequencies = {call: of_blocks[call.parent] for call in calls if call.parent}
             pattern = InlineCall(function, References(program, function), frequencies, budget)
-            if not apply_once([pattern], sorted(calls, key=lambda call: -frequencies[call])):
+            calls.sort(key=lambda call: -frequencies[call])
+            if not apply_once([pattern], calls):
                 return
             budget = pattern.budget
             pruned_cfg(function.body)

@@ -16,7 +16,7 @@ public class Patterns {
         both[0] = shape;
         int found = shape == null || shape == other ? 0 : both.length;
         if (other instanceof Shape && other.getClass() != Line.class) found += ((Shape) other).sides();
-        return found / 3 + made;
+        return found / 3 + made + made;
     }
 
     static int tested(Box box, Box other) { return box == null ? 0 : box.count + other.count + other.count; }
