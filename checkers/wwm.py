@@ -20,6 +20,7 @@ from ..dialects.gcn import WWMState, envelope, words_of
 from ..dialects.gcn.instructions import S_CBRANCH_EXECNZ, S_CBRANCH_EXECZ
 from ..dialects.gcn.lanes import (
     Spilled,
+    carrier_of,
     is_return,
     physical_words,
     spill_of,
@@ -54,9 +55,13 @@ def _written(op: Instr, bank: str) -> list[str]:
 
 
 def _carrier(op: Instr) -> str | None:
-    position = {gcn.SPILL_LANE: 0, gcn.RESTORE_LANE: 1}.get(type(op))
-    entry = None if position is None else op.form.data[position]
-    return str(entry.name) if isinstance(entry, Reg) else None
+    return str(carrier.name) if isinstance(carrier := carrier_of(op), Reg) else None
+
+
+def _reads_all_ones(op: Instr) -> bool:
+    """Of a scalar move or `or`, whose first source follows its result."""
+    _, source, *_ = op.form.data
+    return source == -1
 
 
 def _with_all_lanes(block: Block) -> Iterator[tuple[Instr, bool, bool]]:
@@ -66,7 +71,7 @@ def _with_all_lanes(block: Block) -> Iterator[tuple[Instr, bool, bool]]:
         yield op, is_strict, is_full
         if writes_exec(op):
             fills = (op.mir_name or "").startswith(("S_MOV_B", "S_OR_SAVEEXEC_B"))
-            is_full = fills and op.form.data[1] == -1
+            is_full = fills and _reads_all_ones(op)
 
 
 def _check_writers(function: FuncOp, cfg: CFG) -> None:
@@ -114,7 +119,7 @@ def _check_block_start(block: Block) -> None:
     early: Instr | None = None
     for op, is_strict, is_full in _with_all_lanes(block):
         name, spill = op.mir_name or "", spill_of(op)
-        if writes_exec(op) and name.startswith("S_OR_") and op.form.data[1] != -1:
+        if writes_exec(op) and name.startswith("S_OR_") and not _reads_all_ones(op):
             if early is not None:
                 raise _fault(early, "moves a per-lane value before EXEC is restored")
             return
@@ -242,7 +247,7 @@ def _step(op: Instr, state: _State, is_full: bool) -> None:
 
 
 def _check(op: Instr, state: _State, kept: tuple[str, ...]) -> None:
-    if type(op) is gcn.RESTORE_LANE and type(lane := op.form.data[2]) is int:
+    if type(op) is gcn.RESTORE_LANE and type(lane := op.lane) is int:
         carrier = _carrier(op) or ""
         lanes = state.lanes.get(carrier, _Lanes())
         if lanes.wiped >> lane & 1:

@@ -113,12 +113,13 @@ class Executor:
 
     @_runs(r"SI_SPILL_\w+_(SAVE|RESTORE)")
     def _spill(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        wave, spill, slot = self.wave, spill_of(op), fields[1]
+        wave, spill = self.wave, spill_of(op)
+        register, slot, *address = fields
         if spill is None or not isinstance(slot, Slot):
             raise NotImplementedError("a kind of spill")
-        offset = _number(fields[3]) // 4 if len(fields) > 3 else 0
+        offset = _number(address[1]) // 4 if len(address) > 1 else 0
         mask = wave.everyone if spill.kind is Spilled.WHOLE_WAVE else wave.exec
-        for index, cell in enumerate(cells_of(_register(fields[0]))):
+        for index, cell in enumerate(cells_of(_register(register))):
             word = slot, offset + index
             if spill.kind is not Spilled.SCALAR:
                 target, source = (word, cell) if spill.saves else (cell, word)
@@ -135,20 +136,22 @@ class Executor:
 
     @_runs(r"SI_SPILL_S32_TO_VGPR|V_WRITELANE_B32")
     def _write_lane(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        wave, source = self.wave, fields[1]
+        wave, (target, source, lane, *_) = self.wave, fields
         word = wave.scalars.get(source.name) if isinstance(source, Reg) else wave.scalar(source)
-        [cell] = cells_of(_register(fields[0]))
-        wave.set_word(cell, [word] * wave.size, 1 << self._lane(fields[2]))
+        [cell] = cells_of(_register(target))
+        wave.set_word(cell, [word] * wave.size, 1 << self._lane(lane))
 
     @_runs(r"SI_RESTORE_S32_FROM_VGPR|V_READLANE_B32")
     def _read_lane(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        [cell] = cells_of(_register(fields[0]))
-        self.wave.scalars[cell] = self.wave.lanes(fields[1])[self._lane(fields[2])]
+        target, source, lane = fields
+        [cell] = cells_of(_register(target))
+        self.wave.scalars[cell] = self.wave.lanes(source)[self._lane(lane)]
 
     @_runs(r"V_READFIRSTLANE_B32")
     def _read_first_lane(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
+        target, source = fields
         mask = self.wave.exec or 1
-        self.wave.set_scalar(fields[0], self.wave.lanes(fields[1])[(mask & -mask).bit_length() - 1])
+        self.wave.set_scalar(target, self.wave.lanes(source)[(mask & -mask).bit_length() - 1])
 
     # Scalar arithmetic and EXEC
 
@@ -164,21 +167,25 @@ class Executor:
 
     @_runs(rf"S_({'|'.join(BITWISE)})_B(32|64)")
     def _bitwise(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        self._combine(fields[0], name[1], fields[1:], int(name[2]))
+        target, *sources = fields
+        self._combine(target, name[1], sources, int(name[2]))
 
     @_runs(r"S_MOV_B(32|64)")
     def _move(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        self.wave.set_bits(fields[0], self.wave.bits(fields[1], int(name[1])))
+        target, source = fields
+        self.wave.set_bits(target, self.wave.bits(source, int(name[1])))
 
     @_runs("|".join(SCALAR))
     def _scalar(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
         wave, operation = self.wave, SCALAR[name[0]]
-        operands = [wave.scalar(*each) for each in zip(fields[1:], operation.widths, strict=True)]
-        operands += [wave.scalar(_SCC)] * operation.takes_carry
+        target, *sources = fields
+        operands = [wave.scalar(*each) for each in zip(sources, operation.widths, strict=True)]
+        if operation.takes_carry:
+            operands.append(wave.scalar(_SCC))
         result = None if None in operands else operation.compute(*operands)
-        wave.set_scalar(fields[0], result)
+        wave.set_scalar(target, result)
         if operation.flag is not Flag.UNCHANGED:
-            kept = wave.scalar(fields[0], 64)
+            kept = wave.scalar(target, 64)
             flags = {
                 Flag.NONZERO: kept != 0,
                 Flag.CARRY: kept != result,
@@ -188,25 +195,27 @@ class Executor:
 
     @_runs("|".join(SCALAR_CHOICES))
     def _scalar_choice(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        first, second = (self.wave.scalar(each) for each in fields[1:])
+        target, *sources = fields
+        first, second = map(self.wave.scalar, sources)
         choice = (
             None if first is None or second is None else int(SCALAR_CHOICES[name[0]](first, second))
         )
-        self.wave.set_scalar(fields[0], None if choice is None else first if choice else second)
+        self.wave.set_scalar(target, None if choice is None else first if choice else second)
         self.wave.set_scalar(_SCC, choice)
 
     @_runs(rf"([SV])_CMP_({'|'.join(RELATIONS)})_([IU])(32|64)")
     def _compare(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
         wave, bits, relation = self.wave, int(name[4]), RELATIONS[name[2]]
-        bias = (name[3] == "I") << bits - 1
+        *targets, left, right = fields
+        bias = 1 << bits - 1 if name[3] == "I" else 0
         truths = _apply(
             lambda a, b: int(relation(a ^ bias, b ^ bias)),
-            [wave.lanes(each, bits) for each in fields[-2:]],
+            [wave.lanes(each, bits) for each in (left, right)],
         )
         if name[1] == "S":
             wave.set_scalar(_SCC, truths[0])
         else:
-            self._set_bits(fields[0] if len(fields) == 3 else wave.special("vcc"), truths)
+            self._set_bits(targets[0] if targets else wave.special("vcc"), truths)
 
     @_runs(r"S_BITCMP([01])_B32")
     def _test_bit(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
@@ -217,14 +226,15 @@ class Executor:
 
     @_runs(rf"S_({'|'.join(BITWISE)})_SAVEEXEC_B(32|64)|ENTER_STRICT_WWM")
     def _save_exec(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        wave = self.wave
+        wave, (saved, source) = self.wave, fields
         old, mask = wave.exec, wave.special("exec")
-        self._combine(mask, name[1] or "OR", [fields[1], mask], wave.size)
-        wave.set_scalar(fields[0], old)
+        self._combine(mask, name[1] or "OR", [source, mask], wave.size)
+        wave.set_scalar(saved, old)
 
     @_runs(r"EXIT_STRICT_WWM")
     def _leave_strict(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        self.wave.set_scalar(self.wave.special("exec"), self.wave.mask(fields[1]))
+        _, saved = fields
+        self.wave.set_scalar(self.wave.special("exec"), self.wave.mask(saved))
 
     # Vector arithmetic
 
@@ -250,12 +260,13 @@ class Executor:
             ]
             return _apply(operation.compute, [*operands, *carry])
 
+        target, *carry_out = fields[:results]
         values = outcome(None)
         if max(operation.widths) == 32:
-            wave.set_lanes(fields[0], values, wave.exec)
+            wave.set_lanes(target, values, wave.exec)
         else:  # Half of a pair is often undefined. A word that no filling changes is defined.
             trials = list(zip(*map(outcome, _FILLINGS), strict=True))
-            for index, cell in enumerate(cells_of(_register(fields[0]))):
+            for index, cell in enumerate(cells_of(_register(target))):
                 words = [{v and v >> 32 * index & WORD for v in each} for each in trials]
                 wave.set_word(
                     cell, [each.pop() if len(each) == 1 else None for each in words], wave.exec
@@ -263,14 +274,15 @@ class Executor:
         if operation.flag is Flag.CARRY:
             bits = max(operation.widths)
             carries = _apply(lambda value: value >> bits != 0, [values])
-            self._set_bits(fields[1] if results == 2 else wave.special("vcc"), carries)
+            self._set_bits(carry_out[0] if carry_out else wave.special("vcc"), carries)
 
     @_runs(rf"({'|'.join(name for name, row in VECTOR.items() if row.flag is Flag.UNCHANGED)})_dpp")
     def _across_lanes(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
         wave, operation = self.wave, VECTOR[name[1]]
         count = len(operation.widths)
-        control, rows, banks, gives_zero, *fetches_inactive = map(_number, fields[2 + count :])
-        first, *others = (wave.lanes(each) for each in fields[2 : 2 + count])
+        target, _, *rest = fields
+        control, rows, banks, gives_zero, *fetches_inactive = map(_number, rest[count:])
+        first, *others = (wave.lanes(each) for each in rest[:count])
         readable = wave.everyone if any(fetches_inactive) else wave.exec
         moved: list[Word] = []
         mask = 0
@@ -280,36 +292,38 @@ class Executor:
             moved.append(first[source or 0] if is_valid else 0)
             if (is_valid or gives_zero) and rows >> lane // 16 & banks >> lane // 4 % 4 & 1:
                 mask |= 1 << lane
-        wave.set_lanes(fields[0], _apply(operation.compute, [moved, *others]), mask & wave.exec)
+        wave.set_lanes(target, _apply(operation.compute, [moved, *others]), mask & wave.exec)
 
     @_runs(r"V_CNDMASK_B32|(V_SET_INACTIVE_B32)")
     def _select(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
         wave = self.wave
         if len(fields) == 3:
-            clear, taken, condition = *fields[1:], wave.special("vcc")
-        elif fields[1] or fields[3]:
-            raise NotImplementedError("a modifier")
+            target, clear, taken, condition = *fields, wave.special("vcc")
         else:
-            clear, taken, condition = fields[2], fields[4], fields[5]
-        choices = [wave.lanes(clear), wave.lanes(taken)][:: -1 if name[1] else 1]
+            target, clear_modifier, clear, taken_modifier, taken, condition, *_ = fields
+            if clear_modifier or taken_modifier:
+                raise NotImplementedError("a modifier")
+        if name[1]:
+            clear, taken = taken, clear
+        choices = [wave.lanes(clear), wave.lanes(taken)]
         values = [
             None if bit is None else choices[bit][n] for n, bit in enumerate(self._bits(condition))
         ]
-        wave.set_lanes(fields[0], values, wave.exec)
+        wave.set_lanes(target, values, wave.exec)
 
     # Memory
 
     @_runs(r"S_LOAD_DWORD(X\d+)?(_SGPR)?(_IMM)?")
     def _load_scalars(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        wave = self.wave
+        wave, (target, base, *offsets, _) = self.wave, fields
         parts = [
-            wave.scalar(fields[1], 64),
-            *(e if isinstance(e, int) else wave.scalar(e) for e in fields[2:-1]),
+            wave.scalar(base, 64),
+            *(e if isinstance(e, int) else wave.scalar(e) for e in offsets),
         ]
         if None in parts:
             raise Fault("loads from an undefined address")
         address = sum(part or 0 for part in parts)
-        for index, cell in enumerate(cells_of(_register(fields[0]))):
+        for index, cell in enumerate(cells_of(_register(target))):
             wave.scalars[cell] = self.memory.load(address + 4 * index)
 
     def _addresses(self, vector: Entry, base: Entry, offset: Entry) -> dict[int, int]:
@@ -325,17 +339,19 @@ class Executor:
 
     @_runs(r"(?:GLOBAL|FLAT)_LOAD_DWORD(?:X\d)?(_SADDR)?")
     def _load(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        base, vector, offset = fields[1:4] if name[1] else (0, *fields[1:3])
+        target, *address = fields
+        base, vector, offset, *_ = address if name[1] else (0, *address)
         addresses = self._addresses(vector, base, offset)
-        for index, cell in enumerate(cells_of(_register(fields[0]))):
-            loaded = {n: self.memory.load(address + 4 * index) for n, address in addresses.items()}
+        for index, cell in enumerate(cells_of(_register(target))):
+            loaded = {n: self.memory.load(start + 4 * index) for n, start in addresses.items()}
             self.wave.set_word(cell, [loaded.get(n) for n in range(self.wave.size)], self.wave.exec)
 
     @_runs(r"(?:GLOBAL|FLAT)_STORE_DWORD(?:X\d)?(_SADDR)?")
     def _store(self, op: Instr, fields: Sequence[Entry], name: re.Match[str]) -> None:
-        base, offset = fields[2:4] if name[1] else (0, fields[2])
-        for lane, address in self._addresses(fields[0], base, offset).items():
-            for index, cell in enumerate(cells_of(_register(fields[1]))):
+        vector, source, *rest = fields
+        base, offset, *_ = rest if name[1] else (0, *rest)
+        for lane, address in self._addresses(vector, base, offset).items():
+            for index, cell in enumerate(cells_of(_register(source))):
                 if (word := self.wave.word(cell)[lane]) is None:
                     raise Fault(f"stores an undefined word from lane {lane}")
                 self.memory.store(address + 4 * index, word)

@@ -116,7 +116,7 @@ class _Run:
 
     def _step(self, op: Instr) -> Operation | None:
         """Run an instruction, and give the next."""
-        name, fields, wave = op.mir_name, op.form.data, self.wave
+        name, wave = op.mir_name, self.wave
         if type(op) is mach.JUMP:
             return _start(op.successors[0])
         if name in _CONDITIONS or name == "S_BRANCH":
@@ -132,8 +132,9 @@ class _Run:
         if name == "SI_CALL":
             return self._call(op)
         if name == "SI_PC_ADD_REL_OFFSET":
-            wave.set_scalar(fields[0], self._address_of(fields[1]))
-        elif type(op) is mach.IMPLICIT_DEF and isinstance(register := fields[0], Reg):
+            target, symbol, *_ = op.form.data
+            wave.set_scalar(target, self._address_of(symbol))
+        elif type(op) is mach.IMPLICIT_DEF and isinstance(register := op.rd, Reg):
             self._undefine(register)
         else:
             self.executor.run(op)

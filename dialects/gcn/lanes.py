@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from xdsl.ir import Block
 
-from ..mach import DEF, Instr, Reg
+from ..mach import DEF, Field, Instr, Reg
+from .instructions import RESTORE_LANE, SPILL_LANE
 from .registers import words_of
 
 _ENTER = ("ENTER_STRICT_WWM", "ENTER_STRICT_WQM")
@@ -46,6 +47,13 @@ def _spill_named(opcode: str | None) -> Spill | None:
 
 def spill_of(op: Instr) -> Spill | None:
     return _spill_named(op.mir_name)
+
+
+def carrier_of(op: Instr) -> Field:
+    """The VGPR of a lane spill or restore. None for any other instruction."""
+    if type(op) is SPILL_LANE:
+        return op.rd
+    return op.rs1 if type(op) is RESTORE_LANE else None
 
 
 def writes_exec(op: Instr) -> bool:

@@ -2,23 +2,90 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...analysis.liveness import Liveness, instructions_of
 from ...diagnostics.ir import error_at
-from ...dialects import mach
+from ...dialects import gcn, mach
 from ...dialects.gcn import WWMState, envelope
 from ...dialects.gcn.lanes import Spilled, with_strictness
 from ...dialects.gcn.machine import VGPRS
-from ...dialects.gcn.subtarget import Subtarget
-from ...dialects.mach import DEBUG_USE, DEF, UNDEF, FuncOp, Reg, mir_yaml
-from .allocation import allocate_some
+from ...dialects.mach import DEBUG_USE, DEF, UNDEF, FuncOp, Instr, LabelOp, Machine, Reg, mir_yaml
+from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting.planned import PlannedRewrite
+from ..mach.stage import MachinePass
+from .allocation import ALLOCATION_PATTERNS, allocate_some
 from .reserve_wwm_regs import lane_carriers
-from .stage import GPUPass, map_registers
+from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, map_registers, prepare
+
+
+@dataclass
+class ListLiveInVGPRs(Pattern):
+    """A block's label lists the VGPRs that are live into it, as LLVM's later passes expect."""
+
+    roots = (LabelOp,)
+    is_required = True
+
+    liveness: Liveness
+
+    def rewrite(self, op: LabelOp, rewriter: Rewriter) -> None:
+        if op.parent is None or (live := self.liveness.live_in.get(op.parent)) is None:
+            return
+        file, old = self.liveness.accesses.file, op.info.live_ins
+        is_entry = op.parent is self.liveness.cfg.entry
+        kept = [each for each in old if is_entry or not each.register.startswith("vgpr")]
+        listed = file.units_of(each.register for each in kept)
+        missing = sorted(unit for unit in live if 0 <= unit < file.count and unit not in listed)
+        new = (*kept, *(mach.LiveIn(VGPRS[unit]) for unit in missing))
+        if new != old:
+            op.set_live_ins(new)
+            rewriter.notify_op_modified(op)
+
+
+@dataclass
+class MarkUndefinedReads(Pattern):
+    """A read of a VGPR that holds no value says `undef`, or LLVM's verifier would refuse it."""
+
+    roots = (Instr,)
+    is_required = True
+
+    undefined_reads: dict[Instr, set[Reg]]
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        undefined = self.undefined_reads.get(op, ())
+
+        def marked(register: Reg) -> Reg:
+            return (
+                register.with_flags(register.flags | UNDEF) if register in undefined else register
+            )
+
+        map_registers(op, marked, rewriter)
+
+
+@dataclass
+class ForgetVirtualRegisters(PlannedRewrite):
+    """The description of an allocated function names no virtual register."""
+
+    is_required = True
+
+    function: FuncOp
+
+    @property
+    def root(self) -> FuncOp:
+        return self.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        function = self.function
+        mir_yaml.write(function, "registers", value=[])
+        mir_yaml.write(function, "noVRegs", value="true")
+        arguments = [{"reg": each.get("reg")} for each in mir_yaml.records(function, "liveins")]
+        mir_yaml.write(function, "liveins", value=arguments)
+        rewriter.notify_op_modified(function)
 
 
 @dataclass(frozen=True)
-class AllocateVGPRsPass(GPUPass):
+class AllocateVGPRsPass(MachinePass):
     """Gives VGPRs to per-lane values, with the allocator that the CPUs use.
 
     It keeps tuples aligned, stays within the function's budget and out of reserved registers, and
@@ -28,62 +95,71 @@ class AllocateVGPRsPass(GPUPass):
     """
 
     name = "amdgpu-allocate-vgprs"
+    patterns = (
+        NameTheGPU,
+        *ALLOCATION_PATTERNS,
+        ListLiveInVGPRs,
+        MarkUndefinedReads,
+        ForgetVirtualRegisters,
+    )
+    target = gcn.TARGET
+    mir_stages = AFTER_SGPR_ALLOCATION
 
+    cpu: str | None = None
     check: bool = False
 
-    def run(self, function: FuncOp, subtarget: Subtarget) -> None:
-        whole_wave = envelope.whole_wave_registers(function)
-        read_by_all_lanes: set[int] = set()
-        for block in function.body.blocks:
-            for op, is_strict in with_strictness(block):
-                for each in op.form.registers:
-                    if type(each.name) is not int:
-                        continue
-                    if each.name in whole_wave or (is_strict and each.flags & DEF):
-                        cause = f"%{each.name} is whole-wave: run amdgpu-allocate-wwm-regs first"
-                        raise error_at(op, cause)
-                    if is_strict:  # A reload here would overwrite inactive lanes.
-                        read_by_all_lanes.add(each.name)
-        reserved = WWMState.of(function).reserved
-        for carrier in lane_carriers(function):
-            if carrier not in reserved:
-                cause = f"${carrier} carries SGPRs: run amdgpu-reserve-wwm-regs first"
-                raise error_at(function, cause)
-        allocate_some(function, Spilled.PER_LANE, None, read_by_all_lanes, self.check)
-        _describe_liveness(function)
-        mir_yaml.write(function, "registers", value=[])
-        mir_yaml.write(function, "noVRegs", value="true")
-        arguments = [{"reg": each.get("reg")} for each in mir_yaml.records(function, "liveins")]
-        mir_yaml.write(function, "liveins", value=arguments)
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        prepare(function, self, self.cpu)
+        _require_whole_wave_reserved(function)
+        allocate_some(function, Spilled.PER_LANE, None, _read_by_all_lanes(function), self.check)
+        liveness = Liveness(function, slots=False)
+        undefined_reads = _undefined_reads(liveness)
+        apply_once([ListLiveInVGPRs(liveness)], filter(None, map(mach.label_of, liveness.live_in)))
+        apply_once([MarkUndefinedReads(undefined_reads)], undefined_reads)
+        ForgetVirtualRegisters(function).apply()
 
 
-def _describe_liveness(function: FuncOp) -> None:
-    """List the VGPRs that are live into each block, and flag the reads of undefined ones."""
-    liveness = Liveness(function, slots=False)
+def _strict_registers(function: FuncOp) -> Iterator[tuple[Instr, Reg]]:
+    """The virtual registers in strict whole-wave code."""
+    for block in function.body.blocks:
+        for op, is_strict in with_strictness(block):
+            if is_strict:
+                yield from ((op, each) for each in op.form.registers if each.is_virtual)
+
+
+def _read_by_all_lanes(function: FuncOp) -> set[int]:
+    """These cannot be spilled, since a reload would overwrite inactive lanes."""
+    return {int(register.name) for _, register in _strict_registers(function)}
+
+
+def _require_whole_wave_reserved(function: FuncOp) -> None:
+    whole_wave = envelope.whole_wave_registers(function)
+    whole_wave.update(int(each.name) for _, each in _strict_registers(function) if each.flags & DEF)
+    for op in function.instructions() if whole_wave else ():
+        for each in op.form.registers:
+            if each.name in whole_wave:
+                cause = f"%{each.name} is whole-wave: run amdgpu-allocate-wwm-regs first"
+                raise error_at(op, cause)
+    reserved = WWMState.of(function).reserved
+    for carrier in lane_carriers(function).values():
+        if carrier not in reserved:
+            raise error_at(function, f"${carrier} carries SGPRs: run amdgpu-reserve-wwm-regs first")
+
+
+def _undefined_reads(liveness: Liveness) -> dict[Instr, set[Reg]]:
+    """The VGPR operands of which no word has been written."""
     file = liveness.accesses.file
+    found: dict[Instr, set[Reg]] = {}
     for block, live in liveness.live_in.items():
         defined = {unit for unit in live if 0 <= unit < file.count}
-        if label := mach.label_of(block):
-            is_entry = block is liveness.cfg.entry
-            kept = [e for e in label.info.live_ins if is_entry or not e.register.startswith("vgpr")]
-            listed = file.units_of(each.register for each in kept)
-            label.set_live_ins(
-                [*kept, *(mach.LiveIn(VGPRS[unit]) for unit in sorted(defined - listed))]
-            )
-
-        def flagged(register: Reg, defined: set[int] = defined) -> Reg:
-            units = file.units(str(register.name))
-            if (
-                register.flags & (DEF | DEBUG_USE)
-                or units[0] >= file.count
-                or not defined.isdisjoint(units)
-            ):
-                return register
-            return register.with_flags(register.flags | UNDEF)
-
         for op in instructions_of(block):
             reads, defines, writes = liveness.accesses[op]
             if any(0 <= unit < file.count for unit in reads - defined):
-                map_registers(op, flagged)
+                for each in op.form.registers:
+                    units = file.units(str(each.name))
+                    is_vgpr_read = units[0] < file.count and not each.flags & (DEF | DEBUG_USE)
+                    if is_vgpr_read and defined.isdisjoint(units):
+                        found.setdefault(op, set()).add(each)
             defined -= writes
             defined |= defines
+    return found

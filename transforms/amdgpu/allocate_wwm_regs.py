@@ -12,17 +12,91 @@ from ...dialects.gcn import WWMState, envelope, words_of
 from ...dialects.gcn.lanes import Spilled, physical_words, with_strictness
 from ...dialects.gcn.machine import CALLEE_SAVED_VGPRS, VGPRS
 from ...dialects.gcn.subtarget import Subtarget
-from ...dialects.mach import DEF, FuncOp, Instr, Reg
-from ..mach.stage import expand
-from .allocation import allocate_some, registers_needed
-from .stage import GPUPass
+from ...dialects.mach import DEF, FuncOp, Instr, Machine, Reg
+from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting.planned import PlannedRewrite
+from ..mach.stage import MachinePass
+from .allocation import ALLOCATION_PATTERNS, allocate_some, registers_needed
+from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, prepare
 
 _SHARE_OF_BUDGET = 4
 _USUAL_SET = 10
 
 
+class _Survey:
+    """A function's virtual registers that need every lane, and what limits their allocation."""
+
+    def __init__(self, function: FuncOp) -> None:
+        self.named: set[str] = set()
+        """The physical registers that appear in it."""
+        self.has_calls = False
+        present: set[int] = set()
+        strict: set[int] = set()
+        carriers = envelope.whole_wave_registers(function)
+        for block in function.body.blocks:
+            for op, is_strict in with_strictness(block):
+                self.has_calls |= op.form.clobbers is not None
+                moves_a_lane = type(op) in (gcn.SPILL_LANE, gcn.RESTORE_LANE)
+                for each in op.form.registers:
+                    self.named.update(physical_words(each))
+                    if type(each.name) is int:
+                        present.add(each.name)
+                        if is_strict and each.flags & DEF:
+                            strict.add(each.name)
+                        if moves_a_lane and each.class_name == "vgpr_32":
+                            carriers.add(each.name)
+        self.carriers = carriers & present
+        self.strict = strict - self.carriers
+
+
+@dataclass
+class SetWWMState(PlannedRewrite):
+    """A function gets the reserved registers and the non-WWM mask that were chosen for it."""
+
+    is_required = True
+
+    function: FuncOp
+    state: WWMState
+
+    @property
+    def root(self) -> FuncOp:
+        return self.function
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        self.state.store(self.function)
+        rewriter.notify_op_modified(self.function)
+
+
+@dataclass
+class ExpandWholeWaveCopy(Pattern):
+    """`WWM_COPY` becomes a copy with every lane on. Plain moves of `EXEC` leave `SCC` as it is."""
+
+    roots = (mach.GENERIC,)
+    is_required = True
+
+    function: FuncOp
+    subtarget: Subtarget
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if op.mir_name != "WWM_COPY" or op.parent_op() is not self.function:
+            return
+        spare = envelope.info_register(self.function, "sgprForEXECCopy")
+        if spare is None:
+            raise error_at(op, "WWM_COPY needs the function's sgprForEXECCopy")
+        is_wave64 = self.subtarget.wave_size == 64
+        move, mask = ("S_MOV_B64", "exec") if is_wave64 else ("S_MOV_B32", "exec_lo")
+        destination, source, *_ = op.fields
+        code = [
+            mach.generic(move, Reg(spare, DEF), Reg(mask)),
+            mach.generic(move, Reg(mask, DEF), -1),
+            mach.COPY(destination, source, mach.implicit("exec")),
+            mach.generic(move, Reg(mask, DEF), Reg(spare)),
+        ]
+        rewriter.replace(op, code)
+
+
 @dataclass(frozen=True)
-class AllocateWWMRegsPass(GPUPass):
+class AllocateWWMRegsPass(MachinePass):
     """Gives registers to strict whole-wave values and to the carriers of spilled SGPRs.
 
     Strict values take the lowest free registers, which are reserved at once. Carriers take a set
@@ -33,69 +107,48 @@ class AllocateWWMRegsPass(GPUPass):
     """
 
     name = "amdgpu-allocate-wwm-regs"
+    patterns = (NameTheGPU, *ALLOCATION_PATTERNS, SetWWMState, ExpandWholeWaveCopy)
+    target = gcn.TARGET
+    mir_stages = AFTER_SGPR_ALLOCATION
 
+    cpu: str | None = None
     check: bool = False
 
-    def run(self, function: FuncOp, subtarget: Subtarget) -> None:
-        named: set[str] = set()
-        strict: set[int] = set()
-        carriers = envelope.whole_wave_registers(function)
-        present: set[int] = set()
-        calls = False
-        for block in function.body.blocks:
-            for op, is_strict in with_strictness(block):
-                calls |= op.form.clobbers is not None
-                for each in op.form.registers:
-                    if type(each.name) is int:
-                        present.add(each.name)
-                        if is_strict and each.flags & DEF:
-                            strict.add(each.name)
-                    named.update(physical_words(each))
-                if type(op) in (gcn.SPILL_LANE, gcn.RESTORE_LANE):
-                    carriers.update(
-                        e.name
-                        for e in op.form.registers
-                        if type(e.name) is int and e.class_name == "vgpr_32"
-                    )
-        carriers &= present
-        if strict := strict - carriers:
-            self._allocate_strict(function, strict, named)
-        if carriers:
-            self._allocate_carriers(function, subtarget, carriers, named, calls)
-        for op in function.instructions():
-            if op.mir_name == "WWM_COPY":
-                expand(op, _whole_wave_copy(function, subtarget, op))
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        subtarget = prepare(function, self, self.cpu)
+        survey = _Survey(function)
+        if survey.strict:
+            self._allocate_strict(function, survey)
+        if survey.carriers:
+            mask = _per_lane_registers(function, subtarget, survey)
+            SetWWMState(function, replace(WWMState.of(function), non_wwm_mask=mask)).apply()
+            is_carrier = survey.carriers.__contains__
+            allocate_some(function, Spilled.WHOLE_WAVE, is_carrier, set(), self.check)
+        apply_once([ExpandWholeWaveCopy(function, subtarget)], function.instructions())
 
-    def _allocate_strict(self, function: FuncOp, strict: set[int], named: set[str]) -> None:
-        file = register_file(function)
-        open_units = file.open_units(function) - file.units_of(named)
+    def _allocate_strict(self, function: FuncOp, survey: _Survey) -> None:
+        file, strict = register_file(function), survey.strict
+        open_units = file.open_units(function) - file.units_of(survey.named)
         kind = Spilled.WHOLE_WAVE
         taken = allocate_some(function, kind, strict.__contains__, strict, self.check, open_units)
         state = WWMState.of(function)
         reserved = _outermost([*state.reserved, *(taken[number] for number in sorted(taken))])
-        replace(state, reserved=reserved).store(function)
+        SetWWMState(function, replace(state, reserved=reserved)).apply()
 
-    def _allocate_carriers(
-        self,
-        function: FuncOp,
-        subtarget: Subtarget,
-        carriers: set[int],
-        named: set[str],
-        calls: bool,
-    ) -> None:
-        state, budget = replace(WWMState.of(function), non_wwm_mask=()), subtarget.vgpr_budget
-        free = [each for each in VGPRS[:budget] if each not in named and not state.is_closed(each)]
-        if calls:  # Elsewhere a carrier would be spilled around every call.
-            free.sort(key=lambda register: register in CALLEE_SAVED_VGPRS)
-        room = max(budget // _SHARE_OF_BUDGET, 1)
-        if len(carriers) > room:
-            room = max(room, len(free) - registers_needed(function, lambda n: n not in carriers))
-        count = min(max(len(carriers), _USUAL_SET), room)
-        chosen = set(free[-count:])
-        replace(state, non_wwm_mask=tuple(v for v in VGPRS[:budget] if v not in chosen)).store(
-            function
-        )
-        allocate_some(function, Spilled.WHOLE_WAVE, carriers.__contains__, set(), self.check)
+
+def _per_lane_registers(function: FuncOp, subtarget: Subtarget, survey: _Survey) -> tuple[str, ...]:
+    """Those within the budget that the carriers must leave alone."""
+    state = replace(WWMState.of(function), non_wwm_mask=())
+    budget, carriers = subtarget.vgpr_budget, survey.carriers
+    free = [v for v in VGPRS[:budget] if v not in survey.named and not state.is_closed(v)]
+    if survey.has_calls:  # Elsewhere a carrier would be spilled around every call.
+        free.sort(key=lambda register: register in CALLEE_SAVED_VGPRS)
+    room = max(budget // _SHARE_OF_BUDGET, 1)
+    if len(carriers) > room:
+        room = max(room, len(free) - registers_needed(function, lambda n: n not in carriers))
+    count = min(max(len(carriers), _USUAL_SET), room)
+    chosen = set(free[-count:])
+    return tuple(v for v in VGPRS[:budget] if v not in chosen)
 
 
 def _outermost(registers: Iterable[str]) -> tuple[str, ...]:
@@ -103,17 +156,3 @@ def _outermost(registers: Iterable[str]) -> tuple[str, ...]:
     registers = tuple(dict.fromkeys(registers))
     covered = {word for each in registers if len(words_of(each)) > 1 for word in words_of(each)}
     return tuple(each for each in registers if each not in covered)
-
-
-def _whole_wave_copy(function: FuncOp, subtarget: Subtarget, op: Instr) -> list[Instr]:
-    """A copy with every lane on. Plain moves of `EXEC` leave `SCC` as it is."""
-    spare = envelope.info_register(function, "sgprForEXECCopy")
-    if spare is None:
-        raise error_at(op, "WWM_COPY needs the function's sgprForEXECCopy")
-    move, mask = ("S_MOV_B64", "exec") if subtarget.wave_size == 64 else ("S_MOV_B32", "exec_lo")
-    return [
-        mach.generic(move, Reg(spare, DEF), Reg(mask)),
-        mach.generic(move, Reg(mask, DEF), -1),
-        mach.COPY(*op.fields[:2], mach.implicit("exec")),
-        mach.generic(move, Reg(mask, DEF), Reg(spare)),
-    ]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from collections.abc import Set as AbstractSet
+from dataclasses import dataclass
 
 from ...analysis.cfg import CFG
 from ...analysis.liveness import Liveness
@@ -14,13 +15,106 @@ from ...dialects.gcn.lanes import Spill, Spilled
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import DEBUG_USE, DEF, FuncOp, Instr, Reg, Slot, implicit, mir_yaml
 from ...dialects.mach.mir import BUNDLED
-from ..mach.allocate_registers import rewrite
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..mach.allocate_registers import ApplyAllocation, rewrite
 from ..mach.allocator import allocate
 from ..mach.allocator.problem import OutOfRegisters
 from ..mach.numbering import Numbering
-from ..mach.stage import checked, expand, move
-from ..ssa.edit.edges import pruned_cfg
+from ..mach.stage import checked, move, place_of
+from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
 from .stage import is_debug, map_registers
+
+
+@dataclass
+class MarkDebugUses(Pattern):
+    """A register that only a debugger reads must not count as live."""
+
+    roots = (mach.GENERIC,)
+    is_required = True
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if is_debug(op):
+            map_registers(op, lambda each: each.with_flags(each.flags | DEBUG_USE), rewriter)
+
+
+@dataclass
+class NarrowTupleReload(Pattern):
+    """The allocator reloads a tuple whole. This keeps only the words that are then read."""
+
+    roots = (mach.RELOAD,)
+
+    words_read: dict[Instr, list[int]]
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if (read := self.words_read.get(op)) is not None:
+            words = words_of(str(place_of(op.rd)))
+            rewriter.replace(op, [move(words[n], Slot(op.slot.index, 4 * n)) for n in read], ())
+
+
+@dataclass
+class LowerVGPRSpill(Pattern):
+    """A spill or a reload becomes LLVM's access to scratch memory."""
+
+    roots = (mach.SPILL, mach.RELOAD)
+    is_required = True
+
+    kind: Spilled
+    first_object: int
+    """The number of the stack object that the allocator's first slot becomes."""
+    stack_pointer: str
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        if isinstance(op.next_op, Instr) and BUNDLED in op.next_op.flags:
+            raise error_at(op, "a VGPR would be spilled inside a bundle")
+        saves = type(op) is mach.SPILL
+        register = str(place_of(op.rs1 if saves else op.rd))
+        width = len(words_of(register))
+        if self.kind is Spilled.WHOLE_WAVE and width > 1:
+            raise error_at(op, "a whole-wave tuple cannot be spilled")
+        index, offset = self.first_object + op.slot.index, op.slot.offset
+        access = mach.generic(
+            Spill(self.kind, width, saves).opcode,
+            Reg(register, 0 if saves else DEF),
+            Slot(index),
+            Reg(self.stack_pointer),
+            offset,
+            implicit("exec"),
+        )
+        place = f"%stack.{index} + {offset}" if offset else f"%stack.{index}"
+        verb = f"store (s{32 * width}) into" if saves else f"load (s{32 * width}) from"
+        access.set_words("memory", [f"{verb} {place}, align 4, addrspace 5"])
+        rewriter.replace(op, access)
+
+
+@dataclass
+class MoveSlotsToStack(Pattern):
+    """The allocator's slots become stack objects of the MIR function."""
+
+    roots = (FuncOp,)
+    is_required = True
+
+    first_object: int
+
+    def rewrite(self, op: FuncOp, rewriter: Rewriter) -> None:
+        added = [
+            {"id": number, "type": "spill-slot", "size": slot.size, "alignment": slot.alignment}
+            for number, slot in enumerate(op.slots, self.first_object)
+        ]
+        if added:
+            op.slots = ()
+            mir_yaml.write(op, "stack", value=[*envelope.stack_objects(op).values(), *added])
+            mir_yaml.write(op, envelope.INFO, "hasSpilledVGPRs", value="true")
+            rewriter.notify_op_modified(op)
+
+
+ALLOCATION_PATTERNS = (
+    EraseUnreachableBlocks,
+    MarkDebugUses,
+    ApplyAllocation,
+    NarrowTupleReload,
+    LowerVGPRSpill,
+    MoveSlotsToStack,
+)
 
 
 def allocate_some(
@@ -32,9 +126,8 @@ def allocate_some(
     open_units: AbstractSet[int] | None = None,
 ) -> dict[int, str]:
     """Allocate the selected virtual registers. Gives those of the `pinned`, which never spill."""
-    cfg: CFG = pruned_cfg(function.body)
-    for op in filter(is_debug, function.instructions()):
-        map_registers(op, lambda each: each.with_flags(each.flags | DEBUG_USE))
+    cfg = pruned_cfg(function.body)
+    apply_once([MarkDebugUses()], filter(is_debug, function.instructions()))
     with checked(function, check):
         numbering = Numbering(function, cfg, open_units, selects)
         problem = numbering.problem
@@ -50,8 +143,13 @@ def allocate_some(
             raise _over_budget(function, numbering.ops[shortage.instruction][0]) from None
         rewrite(numbering, allocation, mach.RENAMABLE if kind is Spilled.PER_LANE else 0)
         if function.slots and kind is Spilled.PER_LANE:
-            _narrow_reloads(function)
-    _lower_spills(function, kind)
+            words_read = _words_read_after_reloads(function)
+            apply_once([NarrowTupleReload(words_read)], words_read)
+    if function.slots:
+        first_object = max(envelope.stack_objects(function), default=-1) + 1
+        stack_pointer = envelope.info_register(function, "stackPtrOffsetReg") or "sp_reg"
+        patterns = LowerVGPRSpill(kind, first_object, stack_pointer), MoveSlotsToStack(first_object)
+        apply_once(patterns, [*function.instructions(), function])
     return {
         number: numbering.file.members(numbering.classes[name])[variable.unit]
         for number, name in names.items()
@@ -76,54 +174,16 @@ def _over_budget(function: FuncOp, op: Instr) -> PassError:
     return error_at(op, cause)
 
 
-def _narrow_reloads(function: FuncOp) -> None:
-    """The allocator reloads a tuple whole. Keep only the words that are then read."""
+def _words_read_after_reloads(function: FuncOp) -> dict[Instr, list[int]]:
+    """For each reload of a tuple that is not then read whole, the words that are."""
     liveness = Liveness(function, slots=False)
     units = liveness.accesses.file.units
-    narrowed: dict[Instr, list[Instr]] = {}
+    found: dict[Instr, list[int]] = {}
     for block in liveness.cfg.blocks:
         for op, live in liveness.backwards(block):
-            if type(op) is mach.RELOAD and isinstance(slot := op.form.data[1], Slot):
-                words = words_of(str(op.form.registers[0].name))
+            if type(op) is mach.RELOAD:
+                words = words_of(str(place_of(op.rd)))
                 read = [n for n, word in enumerate(words) if units(word)[0] in live]
                 if len(read) < len(words):
-                    narrowed[op] = [move(words[n], Slot(slot.index, 4 * n)) for n in read]
-    for op, reloads in narrowed.items():
-        expand(op, reloads)
-
-
-def _lower_spills(function: FuncOp, kind: Spilled) -> None:
-    """The allocator's slots become stack objects of the MIR function."""
-    if not function.slots:
-        return
-    present = envelope.stack_objects(function)
-    first = max(present, default=-1) + 1
-    added = [
-        {"id": first + index, "type": "spill-slot", "size": slot.size, "alignment": slot.alignment}
-        for index, slot in enumerate(function.slots)
-    ]
-    base = envelope.info_register(function, "stackPtrOffsetReg") or "sp_reg"
-    for op in function.instructions():
-        if type(op) is mach.SPILL or type(op) is mach.RELOAD:
-            if isinstance(op.next_op, Instr) and BUNDLED in op.next_op.flags:
-                raise error_at(op, "a VGPR would be spilled inside a bundle")
-            expand(op, list(_scratch_access(op, kind, first, base)))
-    function.slots = ()
-    mir_yaml.write(function, "stack", value=[*present.values(), *added])
-    mir_yaml.write(function, envelope.INFO, "hasSpilledVGPRs", value="true")
-
-
-def _scratch_access(op: Instr, kind: Spilled, first_slot: int, base: str) -> Iterator[Instr]:
-    saves = type(op) is mach.SPILL
-    slot, register = op.form.data if saves else op.form.data[::-1]
-    assert isinstance(slot, Slot) and isinstance(register, Reg)
-    width, index = len(words_of(str(register.name))), first_slot + slot.index
-    if kind is Spilled.WHOLE_WAVE and width > 1:
-        raise error_at(op, "a whole-wave tuple cannot be spilled")
-    moved = Reg(register.name, 0 if saves else DEF)
-    fields = moved, Slot(index), Reg(base), slot.offset, implicit("exec")
-    access = mach.generic(Spill(kind, width, saves).opcode, *fields)
-    place = f"%stack.{index} + {slot.offset}" if slot.offset else f"%stack.{index}"
-    verb = f"store (s{32 * width}) into" if saves else f"load (s{32 * width}) from"
-    access.set_words("memory", [f"{verb} {place}, align 4, addrspace 5"])
-    yield access
+                    found[op] = read
+    return found

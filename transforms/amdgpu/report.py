@@ -10,9 +10,10 @@ from ...dialects.gcn import WWMState, words_of
 from ...dialects.gcn.lanes import Spilled, physical_words, spill_of
 from ...dialects.gcn.machine import CALLEE_SAVED_VGPRS, VGPRS
 from ...dialects.gcn.subtarget import Subtarget
-from ...dialects.mach import FuncOp
+from ...dialects.mach import FuncOp, Machine
 from ...dialects.mach.llc_stage import Stage
-from .stage import GPUPass
+from ..mach.stage import MachinePass
+from .stage import NameTheGPU, prepare
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Usage:
     @staticmethod
     def of(function: FuncOp) -> Usage:
         ops, subtarget = list(function.instructions()), Subtarget.of(function)
-        writes = [op.form.data for op in ops if type(op) is gcn.SPILL_LANE]
+        writes = [op for op in ops if type(op) is gcn.SPILL_LANE]
         used = {word for op in ops for each in op.form.registers for word in physical_words(each)}
         reserved = WWMState.of(function).reserved
         vgprs = _packed_count(used, reserved, any(op.form.clobbers for op in ops))
@@ -40,7 +41,7 @@ class Usage:
             vgprs=vgprs,
             budget=subtarget.vgpr_budget,
             whole_wave_vgprs=len({word for each in reserved for word in words_of(each)}),
-            lanes=len({(getattr(fields[0], "name", None), fields[2]) for fields in writes}),
+            lanes=len({(getattr(op.rd, "name", None), op.lane) for op in writes}),
             lane_writes=len(writes),
             lane_reads=sum(type(op) is gcn.RESTORE_LANE for op in ops),
             scratch_accesses=sum(s.kind is not Spilled.SCALAR for s in map(spill_of, ops) if s),
@@ -72,14 +73,19 @@ def _packed_count(used: set[str], reserved: tuple[str, ...], has_calls: bool) ->
 
 
 @dataclass(frozen=True)
-class ReportPass(GPUPass):
+class ReportPass(MachinePass):
     """Prints each allocated function's VGPRs, lanes and occupancy on standard error.
 
     It serves LLVM's allocation as well as ours. `cpu` names the GPU, where the input does not.
     """
 
     name = "amdgpu-report-usage"
+    patterns = (NameTheGPU,)
+    target = gcn.TARGET
     mir_stages = tuple(Stage)
 
-    def run(self, function: FuncOp, subtarget: Subtarget) -> None:
+    cpu: str | None = None
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        prepare(function, self, self.cpu)
         print(f"{function.sym_name.data}: {Usage.of(function)}", file=sys.stderr)

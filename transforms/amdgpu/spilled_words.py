@@ -81,6 +81,8 @@ class _Equals:
 class SpilledWords:
     def __init__(self, function: FuncOp) -> None:
         self.cfg = CFG(function.body)
+        self.slots: set[int] = set()
+        """The stack objects that hold spilled SGPRs, but for the fixed ones."""
         self._bits: dict[object, int] = {}
         self._mask = cache(lambda name: sum(self._bit(word) for word in words_of(name)))
         self._implied = sum(map(self._mask, _READ_UNNAMED))
@@ -151,6 +153,8 @@ class SpilledWords:
     def _transfers(self, op: Instr, width: int) -> list[Transfer]:
         match op.form.data:
             case [Reg(str(name)), Slot() as slot, *_] if len(words_of(name)) == width:
+                if not slot.fixed:
+                    self.slots.add(slot.index)
                 return [
                     Transfer(word, self._bit(word), self._bit((slot.index, slot.fixed, index)))
                     for index, word in enumerate(words_of(name))

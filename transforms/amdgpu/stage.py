@@ -1,66 +1,65 @@
-"""What the allocating AMDGPU passes share."""
+"""What the passes that need to know the GPU share."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.passes import ModulePass
+from xdsl.dialects.builtin import StringAttr
 
 from ...diagnostics.ir import error_at
-from ...dialects import gcn, mach
+from ...dialects import mach
 from ...dialects.gcn.subtarget import CPU, Subtarget
 from ...dialects.mach import FuncOp, Instr, Reg
-from ...dialects.mach.llc_stage import Stage, require_stage
-from ..mach.stage import placed_at, require_machine_code
+from ...dialects.mach.llc_stage import Stage
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..mach.stage import MachinePass
+
+AFTER_SGPR_ALLOCATION = (Stage.VIRTUAL, Stage.ALLOCATED)
 
 
-@dataclass(frozen=True)
-class GPUPass(ModulePass):
-    """A pass over each AMDGPU function. `cpu` names the GPU where the input does not."""
+@dataclass
+class NameTheGPU(Pattern):
+    """A function records the GPU that a pass was told of, for the passes after it."""
 
-    cpu: str | None = None
+    roots = (FuncOp,)
+    is_required = True
 
-    mir_stages: ClassVar[tuple[Stage, ...]] = (Stage.VIRTUAL, Stage.ALLOCATED)
-    """The stages of llc whose MIR it is safe on."""
+    cpu: str
 
-    @abstractmethod
-    def run(self, function: FuncOp, subtarget: Subtarget) -> None: ...
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in mach.functions(op, gcn.TARGET):
-            if function.body.first_block is None:
-                continue
-            if self.cpu is not None:
-                function.attributes[CPU] = StringAttr(self.cpu)
-            if any(block.args for block in function.body.blocks):
-                raise error_at(function, f"{self.name} needs a function without phis")
-            require_machine_code(function)
-            require_stage(function, self.name, self.mir_stages)
-            if Stage.SSA not in self.mir_stages:
-                self._require_allocated_sgprs(function)
-            with placed_at(function):
-                self.run(function, Subtarget.of(function))
-
-    def _require_allocated_sgprs(self, function: FuncOp) -> None:
-        """Until then, neither the spills nor the callee-saved SGPRs in use are known."""
-        for op in function.instructions():
-            for each in op.form.registers:
-                if each.flags & mach.DEF and (each.reg_class or "").startswith(("sgpr", "sreg")):
-                    cause = f"{self.name} is not safe on {function.sym_name.data}, which is MIR"
-                    raise error_at(op, f"{cause} from before SGPRs are allocated")
+    def rewrite(self, op: FuncOp, rewriter: Rewriter) -> None:
+        if op.attributes.get(CPU) != StringAttr(self.cpu):
+            op.attributes[CPU] = StringAttr(self.cpu)
+            rewriter.notify_op_modified(op)
 
 
-def map_registers(op: Instr, change: Callable[[Reg], Reg | None]) -> None:
+def prepare(function: FuncOp, for_pass: MachinePass, cpu: str | None) -> Subtarget:
+    """Refuse a function that is not ready for a pass, and find its GPU: `cpu`, or the input's."""
+    if any(block.args for block in function.body.blocks):
+        raise error_at(function, f"{for_pass.name} needs a function without phis")
+    if Stage.SSA not in for_pass.mir_stages:
+        _require_allocated_sgprs(function, for_pass.name)
+    if cpu is not None:
+        apply_once([NameTheGPU(cpu)], [function])
+    return Subtarget.of(function)
+
+
+def _require_allocated_sgprs(function: FuncOp, pass_name: str) -> None:
+    """Until then, neither the spills nor the callee-saved SGPRs in use are known."""
+    for op in function.instructions():
+        for each in op.form.registers:
+            if each.flags & mach.DEF and (each.reg_class or "").startswith(("sgpr", "sreg")):
+                cause = f"{pass_name} is not safe on {function.sym_name.data}, which is MIR"
+                raise error_at(op, f"{cause} from before SGPRs are allocated")
+
+
+def map_registers(op: Instr, change: Callable[[Reg], Reg], rewriter: Rewriter) -> None:
     """Replace each register field of an instruction."""
     old = op.form.data
     new = tuple(change(entry) if type(entry) is Reg else entry for entry in old)
-    if any(first is not second for first, second in zip(old, new, strict=True)):
+    if new != old:
         op.properties["form"] = mach.form_of(new)
+        rewriter.notify_op_modified(op)
 
 
 def is_debug(op: Instr) -> bool:

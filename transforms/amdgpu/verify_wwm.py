@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from ...checkers.wwm import verify_wwm
-from ...dialects.gcn.subtarget import Subtarget
-from ...dialects.mach import FuncOp
+from ...dialects import gcn
+from ...dialects.mach import FuncOp, Machine
 from ...dialects.mach.llc_stage import Stage
-from .stage import GPUPass
+from ..mach.stage import MachinePass
+from .stage import NameTheGPU, prepare
 
 
 @dataclass(frozen=True)
-class VerifyWWMPass(GPUPass):
+class VerifyWWMPass(MachinePass):
     """Checks that an allocated function cannot lose a spilled SGPR or an inactive lane.
 
     It takes LLVM's output as well as ours, from between allocation and the prologue, and reports
@@ -18,7 +19,12 @@ class VerifyWWMPass(GPUPass):
     """
 
     name = "amdgpu-verify-wwm"
+    patterns = (NameTheGPU,)
+    target = gcn.TARGET
     mir_stages = tuple(Stage)
 
-    def run(self, function: FuncOp, subtarget: Subtarget) -> None:
+    cpu: str | None = None
+
+    def run(self, function: FuncOp, machine: Machine) -> None:
+        prepare(function, self, self.cpu)
         verify_wwm(function)
