@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -21,7 +21,6 @@ from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
 from ...ir import ops_of
 from ...rewriting import PatternPass
-from ..ssa.edit.ops import erase, insert_before
 
 
 @dataclass(frozen=True)
@@ -114,16 +113,3 @@ def last_instruction(block: Block) -> Instr:
     last = block.last_op
     assert isinstance(last, Instr)
     return last
-
-
-def insert_all(code: Iterable[Instr], anchor: Operation) -> None:
-    """Put new instructions before `anchor`, with its location."""
-    for op in code:
-        op.location = anchor.location
-        insert_before(op, anchor)
-
-
-def expand(op: Instr, code: Iterable[Instr]) -> None:
-    """Replace an instruction in register form."""
-    insert_all(code, op)
-    erase(op)
