@@ -10,7 +10,7 @@ from xdsl.dialects.llvm import LLVMPointerType
 from xdsl.ir import Attribute
 
 from ...analysis.folding import Number
-from ...dialects.interfaces import Operator, integer_type, size_of, width_of
+from ...dialects.interfaces import Operator, integer_type, width_of
 from ...rewriting.rules.compilation import Compiled
 from ...rewriting.rules.instructions import Execute
 from ...rewriting.rules.nodes import (
@@ -22,9 +22,12 @@ from ...rewriting.rules.nodes import (
     Node,
     TypeVariable,
 )
+from ...rewriting.rules.selection_nodes import bits_in
 
 WIDTHS = (1, 2, 3, 8, 16, 32, 64)
 """2 and 3 are here because a rule's own numbers may wrap in so few bits."""
+SELECTED_WIDTHS = (1, 8, 16, 32, 64)
+"""No others reach a selector."""
 
 Types = dict[TypeVariable, Attribute]
 
@@ -35,7 +38,8 @@ def typings(rule: Compiled) -> list[Types]:
         return [{}]
     variables = list(dict.fromkeys(node.type for node in rule.source.walk()))
     casts = [node for node in rule.nodes() if isinstance(node, Apply) and _is_cast(node)]
-    choices = [_types_for(each, casts) for each in variables]
+    widths = SELECTED_WIDTHS if rule.is_selection else WIDTHS
+    choices = [_types_for(each, casts, widths) for each in variables]
     found = [dict(zip(variables, types, strict=True)) for types in product(*choices)]
     valid = [
         types
@@ -54,8 +58,10 @@ def _is_cast(node: Apply) -> bool:
     return node.operator in (Operator.BITCAST, Operator.FPEXT, Operator.FPTRUNC, Operator.BSWAP)
 
 
-def _types_for(variable: TypeVariable, casts: list[Apply]) -> list[Attribute]:
-    integers: list[Attribute] = [integer_type(w) for w in WIDTHS if variable.width in (None, w)]
+def _types_for(
+    variable: TypeVariable, casts: list[Apply], widths: tuple[int, ...]
+) -> list[Attribute]:
+    integers: list[Attribute] = [integer_type(w) for w in widths if variable.width in (None, w)]
     if variable.kind is Kind.FLOAT:
         return [f32, f64]
     if variable.kind is Kind.POINTER:
@@ -65,16 +71,12 @@ def _types_for(variable: TypeVariable, casts: list[Apply]) -> list[Attribute]:
 
 
 def _has_valid_types(cast: Apply, found: Bindings) -> bool:
-    before, after = (_bits(found.type_of(node.type)) for node in (cast.operands[0], cast))
+    before, after = (bits_in(found.type_of(node.type)) for node in (cast.operands[0], cast))
     if cast.operator is Operator.BSWAP:
         return before % 16 == 0
     if cast.operator is Operator.BITCAST:
         return before == after
     return before < after if cast.operator is Operator.FPEXT else before > after
-
-
-def _bits(type_: Attribute) -> int:
-    return width_of(type_) or 8 * (size_of(type_) or 0)
 
 
 def variables_of(source: Node) -> list[AnyValue | AnyConstant]:
@@ -104,10 +106,21 @@ class Verdict:
     proved: list[Types] = field(default_factory=list[Types])
     tested: list[Types] = field(default_factory=list[Types])
     counterexample: Counterexample | None = None
+    obstacle: str | None = None
+    """Why it could be neither proved nor tested."""
+
+    def add(self, outcome: bool | Counterexample, types: Types, *, is_proof: bool) -> None:
+        """False means that the rule never applies at these types."""
+        if isinstance(outcome, Counterexample):
+            self.counterexample = outcome
+        elif outcome:
+            (self.proved if is_proof else self.tested).append(types)
 
     def __str__(self) -> str:
         if self.counterexample is not None:
             return f"wrong: {self.counterexample}"
+        if self.obstacle is not None:
+            return f"not checked: {self.obstacle}"
         if not self.tested:
             return "proved"
         if not self.proved:

@@ -13,6 +13,7 @@ from ...dialects.mach import Effect
 from ...rewriting.rules.compilation import Compiled
 from ...rewriting.rules.instructions import Execute, Fixed
 from ...rewriting.rules.nodes import AnyConstant, AnyValue, Apply, Bindings, Call, Kind, Node
+from ...rewriting.rules.selection_nodes import OfKind
 from ..smt import Expression, bit_vector, z3
 from .cases import Counterexample, Types, shown, variables_of
 
@@ -45,18 +46,24 @@ def prove(rule: Compiled, types: Types) -> bool | Counterexample | None:
     source = encoder.side(rule.source)
     guards = [encoder.value(guard).bits == 1 for guard in rule.guards]
     target = encoder.side(rule.target)
-    is_nonlinear = any(getattr(node, "operator", None) in _NONLINEAR for node in rule.nodes())
-    effort = _NONLINEAR_EFFORT if is_nonlinear else _EFFORT
+    effort = effort_for(rule)
     applies = [*guards, *encoder.premises, z3.Not(source.is_undefined)]
-    if (answer := _solver(applies, effort).check()) != z3.sat:
+    if (answer := solver_for(applies, effort).check()) != z3.sat:
         return False if answer == z3.unsat else None
-    denial = _solver([*applies, z3.Not(_refines(target, source))], effort)
+    denial = solver_for([*applies, z3.Not(_refines(target, source))], effort)
     if (answer := denial.check()) != z3.sat:
         return True if answer == z3.unsat else None
     return _counterexample(rule, encoder, denial.model(), source, target)
 
 
-def _solver(assertions: list[Expression], effort: int) -> Expression:
+def effort_for(rule: Compiled) -> int:
+    meanings = [node.meaning for node in rule.nodes() if isinstance(node, OfKind) and node.meaning]
+    nodes = [*rule.nodes(), *(node for meaning in meanings for node in meaning.walk())]
+    is_nonlinear = any(isinstance(node, Apply) and node.operator in _NONLINEAR for node in nodes)
+    return _NONLINEAR_EFFORT if is_nonlinear else _EFFORT
+
+
+def solver_for(assertions: list[Expression], effort: int) -> Expression:
     solver = z3.SolverFor("QF_BV")
     solver.set(rlimit=effort)
     solver.add(*assertions)
@@ -132,6 +139,8 @@ class Encoder:
                 return Symbolic(z3.BitVec(f"constant {node.name}", width), never)
             case Apply():
                 return self._operator(node, width)
+            case OfKind(meaning=Node() as meaning):
+                return self.value(meaning)
             case Execute():
                 return Symbolic(self._instruction(node), never)
             case Fixed():
@@ -172,11 +181,11 @@ class Encoder:
                 self.premises.append(z3.And(inputs[-1] >= low, inputs[-1] <= high))
         inputs.append(z3.BitVec("memory", 64))
         meaning = MEANINGS[opcode.name.removeprefix("rv.")]
-        self._seen += [_encoded(term, inputs) for term in meaning.seen]
-        return z3.BitVecVal(0, 64) if meaning.result is None else _encoded(meaning.result, inputs)
+        self._seen += [encoded(term, inputs) for term in meaning.seen]
+        return z3.BitVecVal(0, 64) if meaning.result is None else encoded(meaning.result, inputs)
 
 
-def _encoded(term: Term, inputs: list[Expression]) -> Expression:
+def encoded(term: Term, inputs: list[Expression]) -> Expression:
     def step(step: Term, operands: list[Expression]) -> Expression:
         assert step.operator is not None
         return bit_vector(step.operator, operands, step.width)

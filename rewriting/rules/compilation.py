@@ -69,6 +69,7 @@ class Compiled:
     """The source, with its symmetric operators' operands in each order."""
     narrower: Sequence[tuple[TypeVariable, TypeVariable]]
     """The pairs of integer types of which a cast needs the first to have fewer bits."""
+    is_selection: bool
 
     def admits(self, found: Bindings) -> bool:
         """Whether the rule applies where its source has matched like this."""
@@ -114,7 +115,8 @@ def compile_terms(source: Term, target: Term, guards: Sequence[Term]) -> Compile
             if node.type not in typed and node.type.width is None:
                 raise Error(f"nothing says what type the target's '{node.operator}' has")
     narrower = [pair for node in inference.nodes if (pair := _narrow_and_wide(node))]
-    return Compiled(source_node, target_node, guard_nodes, list(_orders(source_node)), narrower)
+    orders, selects = list(_orders(source_node)), is_selection(source, target)
+    return Compiled(source_node, target_node, guard_nodes, orders, narrower, selects)
 
 
 def _has_variables(node: Node) -> bool:

@@ -19,11 +19,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...analysis.terms import Term
-from .terms import Action, BySize, Hint, Step, as_term
+from .terms import Action, BySize, Hint, Step, Variable, as_term
 
 __all__ = [
     "at_least_32_bits",
     "by_size",
+    "float_value",
     "hint",
     "in_loop",
     "in_register",
@@ -37,6 +38,11 @@ __all__ = [
     "wrapped",
     "zero_extended",
 ]
+
+
+def float_value(name: str) -> Term:
+    """A variable that matches only floats, for where no operator says so."""
+    return Variable(name=name, is_float=True)
 
 
 def step(action: Action | Callable[..., Any], *operands: object) -> Term:
@@ -114,7 +120,8 @@ def _in_loop(selector: Any) -> bool:
 
 
 def _is_sign_extended(selector: Any, value: Any) -> bool:
-    return selector.is_extended(value, signed=True)
+    # To ask about a constant would put it in a register.
+    return selector.constant(value) is None and selector.is_extended(value, signed=True)
 
 
 in_loop = hint(_in_loop)

@@ -1,4 +1,4 @@
-"""Comparisons, branches and conditional selects on AArch64."""
+"""Comparisons and branches on AArch64."""
 
 from __future__ import annotations
 
@@ -7,16 +7,17 @@ from collections.abc import Sequence
 from xdsl.dialects import llvm
 from xdsl.ir import Block, Operation, SSAValue
 
+from ...analysis.folding import exact_log2
 from ...dialects import a64, mach
-from ...dialects.a64 import FPR, GPR, XZR
+from ...dialects.a64 import GPR, XZR
 from ...dialects.a64.immediates import is_arithmetic, is_bitmask
 from ...dialects.a64.opcode import NEGATED
 from ...dialects.mach import Field, Instr
 from ...ir import operands_of
 from ..codegen.conditions import Condition, comparison, widened
-from ..codegen.selection import is_float, selects, width, wrap
-from ..codegen.selector import Destination
-from .operands import A64Operands, log2, size
+from ..codegen.selection import selects, wrap
+from ..codegen.selector import Destination, Selector
+from .operands import addend, size
 
 _INTEGER_CODES = {
     **{"eq": "eq", "ne": "ne", "slt": "lt", "sle": "le", "sgt": "gt", "sge": "ge"},
@@ -32,141 +33,124 @@ _FLAGS_THAT_MEET = {
     **{"lo": 0, "ls": 0, "hi": _C, "hs": _C},
 }
 _LARGEST_CCMP_IMMEDIATE = 31
-_CHANGES: dict[tuple[type, int | None], dict[int, type[Instr]]] = {
-    (llvm.AddOp, 1): a64.CSINC,
-    (llvm.XOrOp, -1): a64.CSINV,
-}
-"""The select that applies an op, with this constant, to its second operand."""
 
 
-class A64Conditions(A64Operands):
-    def _registers_of(self, condition: Condition) -> Condition:
-        return condition if condition.bits >= 32 else widened(self, condition)
+def _registers_of(selector: Selector, condition: Condition) -> Condition:
+    return condition if condition.bits >= 32 else widened(selector, condition)
 
-    def compare(self, condition: Condition) -> str:
-        """Set the flags, and give the condition code under which `condition` holds."""
-        if condition.is_float:
-            return self._compare_floats(condition)
-        if (mask := self._tested_bits(condition)) is not None:
-            self.add(a64.TST[size(condition.lhs)], *mask)
-            return condition.predicate
-        condition = self._registers_of(condition)
-        lhs, rhs, bits = condition.lhs, condition.rhs, size(condition.lhs)
-        if not isinstance(rhs, int):
-            if self.addend(rhs) is None and self.addend(lhs) is not None:
-                condition, lhs, rhs = condition.mirrored(), rhs, lhs
-            self.add(a64.CMP[bits], lhs, *(self.addend(rhs) or (rhs,)))
-        elif is_arithmetic(abs(rhs)):
-            self.add((a64.CMP if rhs >= 0 else a64.CMN)[bits], lhs, abs(rhs))
-        else:
-            self.add(a64.CMP[bits], lhs, self.integer(rhs, lhs.type))
-        return _INTEGER_CODES[condition.predicate]
 
-    def _tested_bits(self, condition: Condition) -> tuple[SSAValue, SSAValue | int] | None:
-        """The operands of an `and` that only this comparison with zero uses."""
-        op = self.foldable(condition.lhs) if condition.is_equality and condition.rhs == 0 else None
-        if op is None or type(op) is not llvm.AndOp or condition.bits == 1:
-            return None
-        value, mask, constant = self.commuted(op)
-        if constant is not None:
-            constant = wrap(constant, condition.bits, signed=False)
-            if is_bitmask(constant, size(value)):
-                return value, constant
-        return (value, mask) if condition.bits >= 32 else None
+def compare(selector: Selector, condition: Condition) -> str:
+    """Set the flags, and give the condition code under which `condition` holds."""
+    if condition.is_float:
+        return _compare_floats(selector, condition)
+    if (mask := _tested_bits(selector, condition)) is not None:
+        selector.add(a64.TST[size(condition.lhs)], *mask)
+        return condition.predicate
+    condition = _registers_of(selector, condition)
+    lhs, rhs, bits = condition.lhs, condition.rhs, size(condition.lhs)
+    if not isinstance(rhs, int):
+        if addend(selector, rhs) is None and addend(selector, lhs) is not None:
+            condition, lhs, rhs = condition.mirrored(), rhs, lhs
+        selector.add(a64.CMP[bits], lhs, *(addend(selector, rhs) or (rhs,)))
+    elif is_arithmetic(abs(rhs)):
+        selector.add((a64.CMP if rhs >= 0 else a64.CMN)[bits], lhs, abs(rhs))
+    else:
+        selector.add(a64.CMP[bits], lhs, selector.integer(rhs, lhs.type))
+    return _INTEGER_CODES[condition.predicate]
 
-    def _compare_floats(self, condition: Condition) -> str:
-        predicate, lhs, rhs = condition.predicate, condition.lhs, condition.rhs
-        assert not isinstance(rhs, int)
-        bits = size(lhs)
-        if predicate not in _FLOAT_CODES:
-            self.add(a64.CMP[64], XZR, XZR)
-            return "eq" if predicate == "_true" else "ne"
-        if self.float_constant(rhs) == 0:
-            self.add(a64.FCMP_ZERO[bits], lhs)
-        else:
-            self.add(a64.FCMP[bits], lhs, rhs)
-        if predicate in ("one", "ueq"):  # No one code has these: make unordered look equal.
-            self.add(a64.FCCMP[bits], lhs, rhs, _Z, "vc")
-        return _FLOAT_CODES[predicate]
 
-    def test(self, flag: SSAValue) -> str:
-        """`compare` for an `i1`. An `and` or `or` of comparisons chains them."""
-        op = self.foldable(flag)
-        if op is None or type(op) not in (llvm.AndOp, llvm.OrOp):
-            return self.compare(self.condition(flag))
-        second = self.condition(operands_of(op)[1])
-        if second.is_float:
-            return self.compare(self.condition(flag))
-        second = self._registers_of(second)
-        rhs, code = second.rhs, _INTEGER_CODES[second.predicate]
-        if isinstance(rhs, int) and not 0 <= rhs <= _LARGEST_CCMP_IMMEDIATE:
-            rhs = self.integer(rhs, second.lhs.type)
-        first = self.test(operands_of(op)[0])
-        if type(op) is llvm.AndOp:
-            self.add(
-                a64.CCMP[size(second.lhs)], second.lhs, rhs, _FLAGS_THAT_MEET[NEGATED[code]], first
-            )
-        else:
-            self.add(
-                a64.CCMP[size(second.lhs)], second.lhs, rhs, _FLAGS_THAT_MEET[code], NEGATED[first]
-            )
-        return code
+def _tested_bits(
+    selector: Selector, condition: Condition
+) -> tuple[SSAValue, SSAValue | int] | None:
+    """The operands of an `and` that only this comparison with zero uses."""
+    op = selector.foldable(condition.lhs) if condition.is_equality and condition.rhs == 0 else None
+    if op is None or type(op) is not llvm.AndOp or condition.bits == 1:
+        return None
+    value, mask, constant = selector.commuted(op)
+    if constant is not None:
+        constant = wrap(constant, condition.bits, signed=False)
+        if is_bitmask(constant, size(value)):
+            return value, constant
+    return (value, mask) if condition.bits >= 32 else None
 
-    def _flagless_branch(
-        self, condition: Condition
-    ) -> tuple[type[Instr], tuple[Field, ...]] | None:
-        """A branch that tests a register by itself."""
-        if condition.is_float or condition.rhs != 0:
-            return None
-        lhs, is_zero, bits = condition.lhs, condition.predicate == "eq", size(condition.lhs)
-        if condition.predicate in ("slt", "sge"):
-            kind = a64.TBNZ if condition.predicate == "slt" else a64.TBZ
-            return kind[bits], (lhs, condition.bits - 1)
-        if not condition.is_equality:
-            return None
-        if (tested := self._tested_bits(condition)) is not None:
-            bit = log2(tested[1]) if isinstance(tested[1], int) else None
-            return (
-                None
-                if bit is None
-                else ((a64.TBZ if is_zero else a64.TBNZ)[bits], (tested[0], bit))
-            )
-        return (a64.CBZ if is_zero else a64.CBNZ)[bits], (self._registers_of(condition).lhs,)
 
-    def branch(self, condition: Condition, then: Destination, otherwise: Destination) -> None:
-        condition = condition.toward_zero()
-        kind, fields = self._flagless_branch(condition) or (a64.B_COND, (self.compare(condition),))
-        self.terminate(kind, *fields, to=[then, otherwise])
+def _compare_floats(selector: Selector, condition: Condition) -> str:
+    predicate, lhs, rhs = condition.predicate, condition.lhs, condition.rhs
+    assert not isinstance(rhs, int)
+    bits = size(lhs)
+    if predicate not in _FLOAT_CODES:
+        selector.add(a64.CMP[64], XZR, XZR)
+        return "eq" if predicate == "_true" else "ne"
+    if selector.float_constant(rhs) == 0:
+        selector.add(a64.FCMP_ZERO[bits], lhs)
+    else:
+        selector.add(a64.FCMP[bits], lhs, rhs)
+    if predicate in ("one", "ueq"):  # No one code has these: make unordered look equal.
+        selector.add(a64.FCCMP[bits], lhs, rhs, _Z, "vc")
+    return _FLOAT_CODES[predicate]
 
-    def jump_table(self, index: SSAValue, entries: mach.Numbers, blocks: Sequence[Block]) -> None:
-        self.add(a64.JUMP_TABLE, index, entries, successors=blocks)
 
-    @selects(llvm.ICmpOp, llvm.FCmpOp)
-    def select_comparison(self, op: Operation) -> SSAValue:
-        return self.note(self.emit(a64.CSET, GPR, self.compare(comparison(self, op))), 1, False)
+def code_if_set(selector: Selector, flag: SSAValue) -> str:
+    """`compare` for an `i1`. An `and` or `or` of comparisons chains them."""
+    op = selector.foldable(flag)
+    if op is None or type(op) not in (llvm.AndOp, llvm.OrOp):
+        return compare(selector, selector.condition(flag))
+    second = selector.condition(operands_of(op)[1])
+    if second.is_float:
+        return compare(selector, selector.condition(flag))
+    second = _registers_of(selector, second)
+    rhs, code = second.rhs, _INTEGER_CODES[second.predicate]
+    if isinstance(rhs, int) and not 0 <= rhs <= _LARGEST_CCMP_IMMEDIATE:
+        rhs = selector.integer(rhs, second.lhs.type)
+    first = code_if_set(selector, operands_of(op)[0])
+    if type(op) is llvm.AndOp:
+        selector.add(
+            a64.CCMP[size(second.lhs)], second.lhs, rhs, _FLAGS_THAT_MEET[NEGATED[code]], first
+        )
+    else:
+        selector.add(
+            a64.CCMP[size(second.lhs)], second.lhs, rhs, _FLAGS_THAT_MEET[code], NEGATED[first]
+        )
+    return code
 
-    @selects(llvm.SelectOp)
-    def select_choice(self, op: Operation) -> SSAValue:
-        flag, then, otherwise = operands_of(op)
-        bits, kind = size(then), self.class_of(then.type)
-        if is_float(then.type):
-            return self.emit(a64.FCSEL[bits], FPR, then, otherwise, self.test(flag))
-        for kept, changed in ((then, otherwise), (otherwise, then)):
-            if (found := self._changed(changed)) is not None:
-                code = self.test(flag) if kept is then else NEGATED[self.test(flag)]
-                return self.emit(found[0][bits], kind, self.or_zero(kept), found[1], code)
-        operands = self.or_zero(then), self.or_zero(otherwise)
-        return self.emit(a64.CSEL[bits], kind, *operands, self.test(flag))
 
-    def _changed(self, value: SSAValue) -> tuple[dict[int, type[Instr]], Field] | None:
-        """A conditional select that can make `value` from a simpler operand, and that operand."""
-        constant, op = self.constant(value), self.foldable(value)
-        if constant in (1, -1):
-            return a64.CSINC if constant == 1 else a64.CSINV, XZR
-        if op is None or len(operands_of(op)) != 2 or width(value) == 1:
-            return None
-        lhs, rhs = operands_of(op)
-        if type(op) is llvm.SubOp and self.constant(lhs) == 0:
-            return a64.CSNEG, rhs
-        kind = _CHANGES.get((type(op), self.constant(rhs)))
-        return None if kind is None else (kind, lhs)
+def _flagless_branch(
+    selector: Selector, condition: Condition
+) -> tuple[type[Instr], tuple[Field, ...]] | None:
+    """A branch that tests a register by itself."""
+    if condition.is_float or condition.rhs != 0:
+        return None
+    lhs, is_zero, bits = condition.lhs, condition.predicate == "eq", size(condition.lhs)
+    if condition.predicate in ("slt", "sge"):
+        kind = a64.TBNZ if condition.predicate == "slt" else a64.TBZ
+        return kind[bits], (lhs, condition.bits - 1)
+    if not condition.is_equality:
+        return None
+    if (tested := _tested_bits(selector, condition)) is not None:
+        bit = exact_log2(tested[1]) if isinstance(tested[1], int) else None
+        return None if bit is None else ((a64.TBZ if is_zero else a64.TBNZ)[bits], (tested[0], bit))
+    return (a64.CBZ if is_zero else a64.CBNZ)[bits], (_registers_of(selector, condition).lhs,)
+
+
+def branch(
+    selector: Selector, condition: Condition, then: Destination, otherwise: Destination
+) -> None:
+    condition = condition.toward_zero()
+    kind, fields = _flagless_branch(selector, condition) or (
+        a64.B_COND,
+        (compare(selector, condition),),
+    )
+    selector.terminate(kind, *fields, to=[then, otherwise])
+
+
+def jump_table(
+    selector: Selector, index: SSAValue, entries: mach.Numbers, blocks: Sequence[Block]
+) -> None:
+    selector.add(a64.JUMP_TABLE, index, entries, successors=blocks)
+
+
+@selects(llvm.ICmpOp, llvm.FCmpOp)
+def select_comparison(selector: Selector, op: Operation) -> SSAValue:
+    return selector.note(
+        selector.emit(a64.CSET, GPR, compare(selector, comparison(selector, op))), 1, False
+    )

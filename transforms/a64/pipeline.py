@@ -4,10 +4,9 @@ from xdsl.passes import ModulePass
 
 from ..codegen.preparation import preparation_passes
 from ..mach.pipeline import allocation_passes, finishing_passes
-from .arithmetic import NATIVE_INTRINSICS
 from .atomics import EXPAND_ATOMICS
 from .combine import Combine
-from .selector import ConvertLLVMToA64
+from .selector import NATIVE_INTRINSICS, ConvertLLVMToA64
 
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:

@@ -1,28 +1,108 @@
-"""The pass that selects AArch64 instructions, and what the ABI asks beyond its table."""
+"""The AArch64 selector: its rules, its constants and extensions, and what the ABI asks of it."""
 
 from __future__ import annotations
 
+import struct
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import i32, i64
+from xdsl.dialects.builtin import IntegerType, VectorType, i32, i64
+from xdsl.ir import Attribute, SSAValue
 
-from ...dialects import ext, mach
+from ...dialects import a64, ext, mach
+from ...dialects.a64 import FPR, GPR, VECTOR
+from ...dialects.a64.machine import AAPCS64
 from ...dialects.ext.build import PTR
-from ...dialects.mach import FrameSlot, Reg
-from ...dialects.mach.calling import WORD
+from ...dialects.mach import FrameSlot, Instr, Reg, RegClass, Symbol
+from ...dialects.mach.calling import STACK_ALIGNMENT, WORD
 from ..codegen.addresses import Address
-from ..codegen.function import SelectionPass
-from ..codegen.selection import selects
-from ..codegen.selector import BYTES_16
-from .atomics import A64Atomics
-from .vectors import A64Vectors
+from ..codegen.function import SHARED_SELECTIONS, SelectionPass
+from ..codegen.selection import selects, type_name, width, wrap
+from ..codegen.selector import BYTES_16, Selector
+from . import (
+    accesses,
+    arithmetic_rules,
+    atomics,
+    bit_rules,
+    choice_rules,
+    conditions,
+    float_rules,
+    vectors,
+)
+
+NATIVE_INTRINSICS = (
+    *("abs", "ctpop", "ctlz", "cttz", "bswap", "bitreverse", "smulh", "umulh", "fshl", "fshr"),
+    *("fabs", "sqrt", "floor", "ceil", "trunc", "round", "rint", "minnum", "maxnum", "fma"),
+)
 
 
-class A64Selector(A64Vectors, A64Atomics):
+class A64Selector(Selector):
+    rules = (*arithmetic_rules.RULES, *choice_rules.RULES, *bit_rules.RULES, *float_rules.RULES)
+    selections = (accesses, atomics, conditions, vectors, *SHARED_SELECTIONS)
+    target = a64.TARGET
+    classes = {
+        **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
+        **dict.fromkeys(("f32", "f64"), FPR),
+        **dict.fromkeys(accesses.VECTORS, VECTOR),
+    }
+    convention = AAPCS64
+    stack_pointer = a64.SP
+    widest_move = 16
     makes_tail_calls = True
+
+    branch = conditions.branch
+    jump_table = conditions.jump_table
+    pointer = accesses.pointer
+    load = accesses.load
+    store = accesses.store
 
     _save_areas: list[tuple[Address, int]]
     """For the general and the float registers: where the saved ones start, and their bytes."""
+
+    def result_class(self, kind: type[Instr]) -> RegClass:
+        return GPR if kind.opcode.kinds[0] in ("w", "x") else FPR
+
+    def integer(self, value: int, kind: Attribute = i64) -> SSAValue:
+        if type(kind) is VectorType:
+            return self.shared(a64.CONSTANT_V, VECTOR, 0)
+        is_word = type(kind) is IntegerType and kind.width.data <= 32
+        if 0 <= value < 1 << 32 or (is_word and value < -(1 << 16)):
+            return self.shared(a64.CONSTANT[32], GPR, wrap(value, 32, signed=False))
+        return self.shared(a64.CONSTANT[64], GPR, wrap(value, 64))
+
+    def floating(self, value: float, kind: Attribute) -> SSAValue:
+        data = struct.pack("<f" if type_name(kind) == "f32" else "<d", value)
+        return self.shared(a64.FCONSTANT[8 * len(data)], FPR, int.from_bytes(data, "little"))
+
+    def reinterpret(self, register: SSAValue, kind: Attribute, to_float: bool) -> SSAValue:
+        bits = 32 if type_name(kind) == "f32" else 64
+        if to_float:
+            return self.emit(a64.FMOV_TO[bits], FPR, register)
+        return self.emit(a64.FMOV_FROM[bits], GPR, register)
+
+    def is_extended(self, value: SSAValue, signed: bool) -> bool:
+        if super().is_extended(value, signed):
+            return True
+        if signed or width(value) != 32:
+            return False
+        # Writing a `w` register clears the upper half.
+        maker = self.reg(value).owner
+        return isinstance(maker, Instr) and maker.opcode.kinds[0] == "w"
+
+    def extend(self, value: SSAValue, bits: int, signed: bool) -> SSAValue:
+        return self.shared((a64.SBFX if signed else a64.UBFX)[64], GPR, value, 0, bits)
+
+    def far_symbol(self, name: str) -> SSAValue:
+        return self.shared(a64.GOT_ADDRESS, GPR, Symbol(name))
+
+    def static_thread_local(self, name: str) -> SSAValue:
+        return self.shared(a64.TLS_ADDRESS, GPR, Symbol(name))
+
+    def lower_stack(self, size: SSAValue) -> None:
+        lowered = self.emit(a64.SUB[64], GPR, a64.SP, size)
+        self.add(a64.AND[64], a64.SP, lowered, -STACK_ALIGNMENT, flags=[mach.VOLATILE])
+
+    def aligned(self, register: SSAValue, alignment: int) -> SSAValue:
+        return self.emit(a64.AND[64], GPR, register, -alignment)
 
     def save_variadic_registers(self) -> None:
         banks = (

@@ -12,7 +12,7 @@ from ...dialects.ext.vectors import INTEGERS, LANES, Lanewise
 from ...ir import operands_of
 from ..codegen.addresses import Address
 from ..codegen.selection import is_float, selects
-from .arithmetic import A64Arithmetic
+from ..codegen.selector import Selector
 
 _DIRECT = {
     Lanewise.ADD: a64.ADD_V,
@@ -45,44 +45,46 @@ _ACCUMULATING = {
 """By an op and the one that makes its second operand."""
 
 
-class A64Vectors(A64Arithmetic):
-    @selects(ext.VectorOp)
-    def select_vector(self, op: ext.VectorOp) -> SSAValue:
-        kind, operands = op.lanewise, operands_of(op)
-        if kind in _DIRECT:
-            return self._accumulated(op) or self.emit(_DIRECT[kind], VECTOR, *operands)
-        if kind in _SHIFTS:
-            return self.emit(_SHIFTS[kind], VECTOR, operands[0], op.immediate)
-        if kind is Lanewise.SPLAT:
-            return self._splat(operands[0])
-        if kind is Lanewise.LANE:
-            lane, result = (a64.LANE_S, FPR) if is_float(op.result.type) else (a64.LANE_W, GPR)
-            return self.emit(lane, result, operands[0], op.immediate)
-        if kind is Lanewise.IOTA:
-            return self.load(
-                INTEGERS, Address(self.unit.constant(struct.pack("<4i", *range(LANES))))
-            )
-        assert kind is Lanewise.SMULH
-        halves = [self.emit(half, VECTOR, *operands) for half in (a64.SMULL_V, a64.SMULL2_V)]
-        return self.emit(a64.UZP2_V, VECTOR, *halves)
+@selects(ext.VectorOp)
+def select_vector(selector: Selector, op: ext.VectorOp) -> SSAValue:
+    kind, operands = op.lanewise, operands_of(op)
+    if kind in _DIRECT:
+        return _accumulated(selector, op) or selector.emit(_DIRECT[kind], VECTOR, *operands)
+    if kind in _SHIFTS:
+        return selector.emit(_SHIFTS[kind], VECTOR, operands[0], op.immediate)
+    if kind is Lanewise.SPLAT:
+        return _splat(selector, operands[0])
+    if kind is Lanewise.LANE:
+        lane, result = (a64.LANE_S, FPR) if is_float(op.result.type) else (a64.LANE_W, GPR)
+        return selector.emit(lane, result, operands[0], op.immediate)
+    if kind is Lanewise.IOTA:
+        return selector.load(
+            INTEGERS, Address(selector.unit.constant(struct.pack("<4i", *range(LANES))))
+        )
+    assert kind is Lanewise.SMULH
+    halves = [selector.emit(half, VECTOR, *operands) for half in (a64.SMULL_V, a64.SMULL2_V)]
+    return selector.emit(a64.UZP2_V, VECTOR, *halves)
 
-    def _accumulated(self, op: ext.VectorOp) -> SSAValue | None:
-        if op.lanewise not in (Lanewise.ADD, Lanewise.SUB):
-            return None
-        lhs, rhs = operands_of(op)
-        for total, term in ((lhs, rhs), (rhs, lhs))[: 1 + (op.lanewise is Lanewise.ADD)]:
-            inner = self.foldable(term)
-            if type(inner) is not ext.VectorOp:
-                continue
-            if (kind := _ACCUMULATING.get((op.lanewise, inner.lanewise))) is not None:
-                last = inner.immediate if inner.lanewise in _SHIFTS else operands_of(inner)[1]
-                return self.emit(kind, VECTOR, total, operands_of(inner)[0], last)
+
+def _accumulated(selector: Selector, op: ext.VectorOp) -> SSAValue | None:
+    if op.lanewise not in (Lanewise.ADD, Lanewise.SUB):
         return None
+    lhs, rhs = operands_of(op)
+    orders = [(lhs, rhs), (rhs, lhs)] if op.lanewise is Lanewise.ADD else [(lhs, rhs)]
+    for total, term in orders:
+        inner = selector.foldable(term)
+        if type(inner) is not ext.VectorOp:
+            continue
+        if (kind := _ACCUMULATING.get((op.lanewise, inner.lanewise))) is not None:
+            last = inner.immediate if inner.lanewise in _SHIFTS else operands_of(inner)[1]
+            return selector.emit(kind, VECTOR, total, operands_of(inner)[0], last)
+    return None
 
-    def _splat(self, value: SSAValue) -> SSAValue:
-        constant = self.constant(value)
-        if (number := self.float_constant(value)) is not None:
-            (constant,) = struct.unpack("<i", struct.pack("<f", number))
-        if constant is not None:
-            return self.shared(a64.CONSTANT_V, VECTOR, constant)
-        return self.emit(a64.DUP_S if is_float(value.type) else a64.DUP_W, VECTOR, value)
+
+def _splat(selector: Selector, value: SSAValue) -> SSAValue:
+    constant = selector.constant(value)
+    if (number := selector.float_constant(value)) is not None:
+        (constant,) = struct.unpack("<i", struct.pack("<f", number))
+    if constant is not None:
+        return selector.shared(a64.CONSTANT_V, VECTOR, constant)
+    return selector.emit(a64.DUP_S if is_float(value.type) else a64.DUP_W, VECTOR, value)

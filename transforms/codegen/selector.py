@@ -90,11 +90,13 @@ class Selector(Selection):
     # Branches.
 
     @abstractmethod
-    def branch(self, condition: Condition, then: Destination, otherwise: Destination) -> None:
+    def branch(self, /, condition: Condition, then: Destination, otherwise: Destination) -> None:
         """Compare, and `terminate` the block."""
 
     @abstractmethod
-    def jump_table(self, index: SSAValue, entries: mach.Numbers, blocks: Sequence[Block]) -> None:
+    def jump_table(
+        self, /, index: SSAValue, entries: mach.Numbers, blocks: Sequence[Block]
+    ) -> None:
         """End the block with a jump to `blocks[entries[index]]`. The index is in range."""
 
     def condition(self, value: SSAValue) -> Condition:
@@ -120,7 +122,7 @@ class Selector(Selection):
     # Memory.
 
     @abstractmethod
-    def pointer(self, address: Address) -> SSAValue:
+    def pointer(self, /, address: Address) -> SSAValue:
         """A register with this address."""
 
     @abstractmethod
@@ -133,13 +135,13 @@ class Selector(Selection):
 
     @abstractmethod
     def load(
-        self, kind: Attribute, address: Address, signed: bool = False, **options: Any
+        self, /, kind: Attribute, address: Address, signed: bool = False, **options: Any
     ) -> SSAValue:
         """`signed` is how users would like a narrow integer extended; `options` go to `emit`."""
 
     @abstractmethod
     def store(
-        self, kind: Attribute, value: SSAValue | int, address: Address, **options: Any
+        self, /, kind: Attribute, value: SSAValue | int, address: Address, **options: Any
     ) -> None:
         """`value` is a source value, a register, or 0."""
 

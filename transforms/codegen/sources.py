@@ -31,6 +31,21 @@ mull = OpKind("mull", ext.MullOp, _mull_parts, _new_mull, meaning=mul, numbers=(
 """`mull(x, c)`, where `c` is 1 + 2^k or 1 - 2^k."""
 
 
+def _shifted_sum(name: str, sign: int, meaning: Callable[..., Term]) -> OpKind:
+    def parts(op: ext.MullOp) -> tuple[SSAValue, int] | None:
+        return (op.value, op.shift) if op.subtracts == (sign < 0) else None
+
+    def make(value: SSAValue, shift: int) -> Operation:
+        return _new_mull(value, 1 + (sign << shift))
+
+    return OpKind(name, ext.MullOp, parts, make, meaning, numbers=(1,))
+
+
+mull_add = _shifted_sum("mull_add", 1, lambda x, c: x + (x << c))
+"""The same op as `mull`, by its shift."""
+mull_sub = _shifted_sum("mull_sub", -1, lambda x, c: x - (x << c))
+
+
 def _product(form: MulForm, meaning: Callable[..., Term], *, on_floats: bool = False) -> OpKind:
     def parts(op: ext.MulIntegratedOp) -> tuple[SSAValue, ...] | None:
         is_this = op.form is form and is_float(op.result.type) == on_floats

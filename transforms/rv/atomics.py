@@ -10,8 +10,8 @@ from ...dialects.ext.atomics import Ordering, Update
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.atomic import COMPARE_EXCHANGE, READS, WRITES
 from ..codegen.selection import selects, width
+from ..codegen.selector import Selector
 from ..ext.expand_atomics import ExpandAtomicsPass
-from .operands import RVOperands
 
 _MNEMONICS = {
     Update.XCHG: "amoswap",
@@ -33,39 +33,43 @@ _FENCES = {Ordering.ACQUIRE: (READS, _BOTH), Ordering.RELEASE: (_BOTH, WRITES)}
 """The kinds of access that a fence orders: those before it, and those after."""
 
 
-class RVAtomics(RVOperands):
-    def _fence(self, ordering: Ordering) -> None:
-        self.add(rv.FENCE, *_FENCES.get(ordering, (_BOTH, _BOTH)))
+def _fence(selector: Selector, ordering: Ordering) -> None:
+    selector.add(rv.FENCE, *_FENCES.get(ordering, (_BOTH, _BOTH)))
 
-    @selects(atomics.FenceOp)
-    def select_fence(self, op: atomics.FenceOp) -> None:
-        self._fence(op.ordering.data)
 
-    @selects(atomics.AtomicLoadOp)
-    def select_atomic_load(self, op: atomics.AtomicLoadOp) -> SSAValue:
-        if op.ordering.data is Ordering.SEQ_CST:
-            self._fence(Ordering.SEQ_CST)
-        result = self.load(op.result.type, self.address(op.ptr), flags=[mach.VOLATILE])
-        if op.ordering.data.acquires:
-            self._fence(Ordering.ACQUIRE)
-        return result
+@selects(atomics.FenceOp)
+def select_fence(selector: Selector, op: atomics.FenceOp) -> None:
+    _fence(selector, op.ordering.data)
 
-    @selects(atomics.AtomicStoreOp)
-    def select_atomic_store(self, op: atomics.AtomicStoreOp) -> None:
-        if op.ordering.data.releases:
-            self._fence(Ordering.RELEASE)
-        self.store(op.value.type, op.value, self.address(op.ptr), flags=[mach.VOLATILE])
-        if op.ordering.data is Ordering.SEQ_CST:
-            self._fence(Ordering.SEQ_CST)
 
-    @selects(atomics.AtomicUpdateOp)
-    def select_atomic_update(self, op: atomics.AtomicUpdateOp) -> SSAValue:
-        update, size = op.update.data, "w" if width(op.result) == 32 else "d"
-        value = self.emit(rv.SUB, GPR, X0, op.value) if update is Update.SUB else op.value
-        mnemonic = f"{_MNEMONICS[update]}.{size}{_SUFFIXES.get(op.ordering.data, '.aqrl')}"
-        return self.emit(rv.ATOMICS[mnemonic], GPR, value, op.ptr)
+@selects(atomics.AtomicLoadOp)
+def select_atomic_load(selector: Selector, op: atomics.AtomicLoadOp) -> SSAValue:
+    if op.ordering.data is Ordering.SEQ_CST:
+        _fence(selector, Ordering.SEQ_CST)
+    result = selector.load(op.result.type, selector.address(op.ptr), flags=[mach.VOLATILE])
+    if op.ordering.data.acquires:
+        _fence(selector, Ordering.ACQUIRE)
+    return result
 
-    @selects(atomics.CompareExchangeOp)
-    def select_compare_exchange(self, op: atomics.CompareExchangeOp) -> SSAValue:
-        expected = self.extended(op.expected, signed=True)
-        return self.emit(COMPARE_EXCHANGE[width(op.result)], GPR, op.ptr, expected, op.desired)
+
+@selects(atomics.AtomicStoreOp)
+def select_atomic_store(selector: Selector, op: atomics.AtomicStoreOp) -> None:
+    if op.ordering.data.releases:
+        _fence(selector, Ordering.RELEASE)
+    selector.store(op.value.type, op.value, selector.address(op.ptr), flags=[mach.VOLATILE])
+    if op.ordering.data is Ordering.SEQ_CST:
+        _fence(selector, Ordering.SEQ_CST)
+
+
+@selects(atomics.AtomicUpdateOp)
+def select_atomic_update(selector: Selector, op: atomics.AtomicUpdateOp) -> SSAValue:
+    update, size = op.update.data, "w" if width(op.result) == 32 else "d"
+    value = selector.emit(rv.SUB, GPR, X0, op.value) if update is Update.SUB else op.value
+    mnemonic = f"{_MNEMONICS[update]}.{size}{_SUFFIXES.get(op.ordering.data, '.aqrl')}"
+    return selector.emit(rv.ATOMICS[mnemonic], GPR, value, op.ptr)
+
+
+@selects(atomics.CompareExchangeOp)
+def select_compare_exchange(selector: Selector, op: atomics.CompareExchangeOp) -> SSAValue:
+    expected = selector.extended(op.expected, signed=True)
+    return selector.emit(COMPARE_EXCHANGE[width(op.result)], GPR, op.ptr, expected, op.desired)

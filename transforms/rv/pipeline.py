@@ -5,9 +5,8 @@ from xdsl.passes import ModulePass
 from ..codegen.preparation import preparation_passes
 from ..mach.pipeline import allocation_passes, finishing_passes
 from ..sextw.sextw_removal import SextWRemovalPass
-from .arithmetic import NATIVE_INTRINSICS
 from .atomics import EXPAND_ATOMICS
-from .selector import ConvertLLVMToRV
+from .selector import NATIVE_INTRINSICS, ConvertLLVMToRV
 
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:

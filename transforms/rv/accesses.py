@@ -1,0 +1,114 @@
+"""Addresses, loads and stores on RV64."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.ir import Attribute, SSAValue
+
+from ...dialects import rv
+from ...dialects.mach import Field, Instr, Slot, Symbol
+from ...dialects.rv import GPR, X0
+from ...dialects.rv.machine import fits_12, low_12
+from ..codegen.addresses import SYMBOL_REACH, Address, Index
+from ..codegen.selection import type_name
+from ..codegen.selector import Selector
+
+_LOADS: dict[str, tuple[type[Instr], type[Instr]]] = {
+    "i1": (rv.LBU, rv.LBU),
+    "i8": (rv.LBU, rv.LB),
+    "i16": (rv.LHU, rv.LH),
+    "i32": (rv.LW, rv.LW),
+    "i64": (rv.LD, rv.LD),
+    "ptr": (rv.LD, rv.LD),
+    "f32": (rv.FLW, rv.FLW),
+    "f64": (rv.FLD, rv.FLD),
+}
+"""The unsigned and the signed load of each type."""
+_LOADED = {
+    rv.LBU: (8, False),
+    rv.LB: (8, True),
+    rv.LHU: (16, False),
+    rv.LH: (16, True),
+    rv.LW: (32, True),
+}
+_STORES = {
+    **dict.fromkeys(("i1", "i8"), rv.SB),
+    **dict.fromkeys(("i64", "ptr"), rv.SD),
+    **{"i16": rv.SH, "i32": rv.SW, "f32": rv.FSW, "f64": rv.FSD},
+}
+
+
+def pointer(selector: Selector, address: Address) -> SSAValue:
+    base, offset = address.base, address.offset
+    if type(base) is Symbol and not address.indices and abs(offset) < SYMBOL_REACH:
+        return selector.shared(rv.LLA, GPR, Symbol(base.name, offset))
+    if type(base) is Slot and not address.indices and fits_12(offset):
+        return selector.shared(rv.ADDI, GPR, base, offset)
+    if fits_12(offset):
+        register = _indexed(selector, address, 0)
+        return selector.shared(rv.ADDI, GPR, register, offset) if offset else register
+    return _indexed(selector, address, offset)
+
+
+def _indexed(selector: Selector, address: Address, offset: int) -> SSAValue:
+    """The base and the indices of `address`, plus `offset`. What varies least comes first."""
+    base = address.base
+    if type(base) is Symbol and abs(offset) < SYMBOL_REACH:
+        register, offset = selector.shared(rv.LLA, GPR, Symbol(base.name, offset)), 0
+    elif type(base) is Symbol:
+        register = selector.shared(rv.LLA, GPR, base)
+    elif type(base) is Slot:
+        register = selector.shared(rv.ADDI, GPR, base, 0)
+    else:
+        register = base
+    terms = [register, *(_scaled(selector, index) for index in address.indices)]
+    if offset:
+        terms.append(selector.integer(offset))
+    first, *rest = selector.listing.oldest_first(terms)
+    for term in rest:
+        first = selector.shared(rv.ADD, GPR, first, term)
+    return first
+
+
+def _scaled(selector: Selector, index: Index) -> SSAValue:
+    register, scale = selector.extended(index.value, signed=True), index.scale
+    if scale == 1:
+        return register
+    if scale > 0 and scale.bit_count() == 1:
+        return selector.shared(rv.SLLI, GPR, register, scale.bit_length() - 1)
+    return selector.shared(rv.MUL, GPR, register, selector.integer(scale))
+
+
+def _mode(selector: Selector, address: Address) -> tuple[Field, Field]:
+    """The base and the displacement of a load or a store."""
+    base, offset = address.base, address.offset
+    if not address.indices:
+        if type(base) is Slot and fits_12(offset):
+            return base, offset
+        if type(base) is Symbol and not selector.is_in_loop and abs(offset) < SYMBOL_REACH:
+            return X0, Symbol(base.name, offset)
+    low = low_12(offset)
+    return _indexed(selector, address, offset - low), low
+
+
+def load(
+    selector: Selector, kind: Attribute, address: Address, signed: bool = False, **options: Any
+) -> SSAValue:
+    load = _LOADS[type_name(kind)][signed]
+    register = selector.emit(load, selector.class_of(kind), *_mode(selector, address), **options)
+    return selector.note(register, *_LOADED[load]) if load in _LOADED else register
+
+
+def store(
+    selector: Selector, kind: Attribute, value: SSAValue | int, address: Address, **options: Any
+) -> None:
+    selector.add(
+        _STORES[type_name(kind)], operand(selector, value), *_mode(selector, address), **options
+    )
+
+
+def operand(selector: Selector, value: SSAValue | int) -> Field:
+    if isinstance(value, int):
+        return selector.integer(value) if value else X0
+    return value
