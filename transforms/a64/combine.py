@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, SSAValue
-from xdsl.passes import ModulePass
-from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.ir import SSAValue
 
 from ...dialects import a64, mach
 from ...dialects.a64.immediates import is_pair_offset
 from ...dialects.mach import DEF, Effect, Field, Flow, Instr, Reg, Slot
-from ...ir import operands_of
+from ...dialects.mach.machine import Machine
+from ...ir import operands_of, ops_of
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..mach.stage import MachinePass
 
 _WINDOW = 16
 """How many instructions ahead a partner is looked for."""
 
+_PLAIN_ACCESSES = tuple(kind for kind, forms in a64.ACCESSES.items() if kind is forms.plain)
 _SIGNS = {a64.ADD[64]: 1, a64.SUB[64]: -1}
 
 
-def _names(op: Instr, role: int) -> set[Field]:
-    """The registers, virtual or physical, that `op` defines (`DEF`) or uses (0)."""
-    physical = (_use(each) for each in op.form.registers if each.flags & DEF == role)
-    return {*physical, *(op.results if role else operands_of(op))}
+def _written(op: Instr) -> set[Field]:
+    """The registers, virtual or physical, that `op` defines."""
+    return {*op.results, *(_use(each) for each in op.form.registers if each.flags & DEF)}
+
+
+def _read(op: Instr) -> set[Field]:
+    return {*operands_of(op), *(_use(each) for each in op.form.registers if not each.flags & DEF)}
 
 
 def _use(field: Field) -> Field:
@@ -65,6 +68,16 @@ class _Access:
         first = (*self.values, self.base) if self.forms.is_load else (self.base, *self.values)
         return kind(*first, self.base, step)
 
+    def paired_with(self, other: _Access) -> _Access | None:
+        """The one access that does both, if they are neighbours."""
+        pair = self.forms.pair
+        if pair is None or other.forms is not self.forms or other.base != self.base:
+            return None
+        low, high = sorted((self, other), key=lambda access: access.offset)
+        if high.offset - low.offset != pair.size or not is_pair_offset(low.offset, pair.size):
+            return None
+        return _Access(pair, (*low.values, *high.values), low.base, low.offset)
+
     def is_apart(self, other: _Access | None) -> bool:
         if other is None or other.base != self.base:
             return False
@@ -72,13 +85,20 @@ class _Access:
         return low.offset + low.forms.size * len(low.values) <= high.offset
 
 
-def _step(op: Instr) -> tuple[Field, int] | None:
-    """The register that `op` adds a constant to in place, and that constant."""
-    if type(op) in _SIGNS:
-        result, source, amount, *_ = op.fields
-        if type(amount) is int and _use(result) == _use(source):
-            return _use(result), amount * _SIGNS[type(op)]
-    return None
+@dataclass(frozen=True)
+class _Step:
+    """A constant that is added to a register in place."""
+
+    register: Field
+    amount: int
+
+    @staticmethod
+    def of(op: Instr) -> _Step | None:
+        if type(op) in _SIGNS:
+            result, source, amount, *_ = op.fields
+            if type(amount) is int and _use(result) == _use(source):
+                return _Step(_use(result), amount * _SIGNS[type(op)])
+        return None
 
 
 def _following(op: Instr) -> Iterator[Instr]:
@@ -89,43 +109,16 @@ def _following(op: Instr) -> Iterator[Instr]:
         yield op
 
 
-def _merge(kept: Instr, erased: Instr, merged: Instr | None) -> bool:
-    if merged is not None:
-        Rewriter.insert_op(merged, InsertPoint.before(kept))
-        Rewriter.erase_op(kept)
-        Rewriter.erase_op(erased)
-    return merged is not None
-
-
-def pair_accesses(op: Instr) -> bool:
-    """Two loads become one at the first; two stores, one at the second."""
-    first = _Access.of(op)
-    if first is None or (pair := first.forms.pair) is None:
-        return False
-    is_load = first.forms.is_load
-    passed: list[Instr] = []
-    written, read = set[Field](), set[Field]()
-    if is_load and first.base in first.values:
-        return False
+def _next_mention(op: Instr, register: Field) -> Instr | None:
+    """The next op that reads or writes a physical register, if a step of it can move that far."""
+    if type(register) is not Reg:
+        return None
     for other in _following(op):
-        second = _Access.of(other)
-        if second is not None and second.forms is first.forms and second.base == first.base:
-            low, high = sorted((first, second), key=lambda access: access.offset)
-            if high.offset - low.offset == pair.size and is_pair_offset(low.offset, pair.size):
-                moved = second if is_load else first
-                blocking = written | read | {first.values[0]} if is_load else written
-                if moved.values[0] in blocking or not _may_pass(moved, passed):
-                    return False
-                merged = pair.plain(*low.values, *high.values, low.base, low.offset)
-                for old, new in zip((*low.values, *high.values), merged.results, strict=False):
-                    cast(SSAValue, old).replace_all_uses_with(new)
-                return _merge(op, other, merged) if is_load else _merge(other, op, merged)
-        written |= _names(other, DEF)
-        read |= _names(other, 0)
-        passed.append(other)
-        if first.base in written:
-            break
-    return False
+        if register in _read(other) or register in _written(other):
+            return other
+        if register == a64.SP and type(other) in a64.ACCESSES:
+            break  # It may reach the frame through another register.
+    return None
 
 
 def _may_pass(access: _Access, others: list[Instr]) -> bool:
@@ -138,50 +131,76 @@ def _may_pass(access: _Access, others: list[Instr]) -> bool:
     )
 
 
-def step_base(op: Instr) -> bool:
-    """An access takes over the step of its base register that is next to it."""
-    access, step = _Access.of(op), _step(op)
-    if access is not None:
-        base = access.base
-    elif step is not None:
-        base = step[0]
-    else:
-        return False
-    if type(base) is not Reg:
-        return False
-    for other in _following(op):
-        if base not in _names(other, 0) | _names(other, DEF):
-            if base == a64.SP and type(other) in a64.ACCESSES:
-                return False  # It may reach the frame through another register.
-            continue
-        if access is not None:
-            step = _step(other)
-            if step is None or step[0] != base or access.offset not in (0, step[1]):
-                return False
-            return _merge(op, other, access.stepping(step[1], is_before=access.offset != 0))
-        assert step is not None
+class PairAccesses(Pattern):
+    """Two loads of neighbouring addresses become one at the first; two stores, at the second."""
+
+    roots = tuple(kind for kind in _PLAIN_ACCESSES if a64.ACCESSES[kind].pair is not None)
+
+    def rewrite(self, op: Instr, rewriter: Rewriter, /) -> None:
+        first = _Access.of(op)
+        if first is None or (first.forms.is_load and first.base in first.values):
+            return
+        passed: list[Instr] = []
+        for other in _following(op):
+            second = _Access.of(other)
+            if second is not None and (pair := first.paired_with(second)) is not None:
+                if self._can_meet(first, second, passed):
+                    self._merge(op, other, pair, rewriter)
+                return
+            if first.base in _written(other):
+                return
+            passed.append(other)
+
+    def _can_meet(self, first: _Access, second: _Access, between: list[Instr]) -> bool:
+        blocked = {register for op in between for register in _written(op)}
+        if not first.forms.is_load:
+            return blocked.isdisjoint(first.values) and _may_pass(first, between)
+        blocked.update(first.values, *map(_read, between))
+        return blocked.isdisjoint(second.values) and _may_pass(second, between)
+
+    def _merge(self, first: Instr, second: Instr, pair: _Access, rewriter: Rewriter) -> None:
+        merged = pair.forms.plain(*pair.values, pair.base, pair.offset)
+        rewriter.insert_before(merged, first if pair.forms.is_load else second)
+        for old, new in zip(pair.values, merged.results, strict=False):
+            rewriter.replace_all_uses_with(cast(SSAValue, old), new)
+        rewriter.erase(first)
+        rewriter.erase(second)
+
+
+class TakeOverNextStep(Pattern):
+    """A load or a store takes over the step of its base register that follows it."""
+
+    roots = _PLAIN_ACCESSES
+
+    def rewrite(self, op: Instr, rewriter: Rewriter, /) -> None:
+        if (access := _Access.of(op)) is None or (other := _next_mention(op, access.base)) is None:
+            return
+        step = _Step.of(other)
+        if step is None or step.register != access.base or access.offset not in (0, step.amount):
+            return
+        if (merged := access.stepping(step.amount, is_before=access.offset != 0)) is not None:
+            rewriter.replace(op, merged)
+            rewriter.erase(other)
+
+
+class SinkStepIntoAccess(Pattern):
+    """The step of a register goes into the load or the store that next has it for a base."""
+
+    roots = tuple(_SIGNS)
+
+    def rewrite(self, op: Instr, rewriter: Rewriter, /) -> None:
+        if (step := _Step.of(op)) is None or (other := _next_mention(op, step.register)) is None:
+            return
         access = _Access.of(other)
-        if access is None or access.base != base or access.offset not in (0, -step[1]):
-            return False
-        return _merge(other, op, access.stepping(step[1], is_before=access.offset == 0))
-    return False
-
-
-_RULES: tuple[Callable[[Instr], bool], ...] = (pair_accesses, step_base)
-
-
-def _apply(rule: Callable[[Instr], bool], block: Block) -> None:
-    op = block.first_op
-    while op is not None and op is not block.last_op:
-        before = op.prev_op
-        if not rule(cast(Instr, op)):
-            op = op.next_op
-        else:
-            op = block.first_op if before is None else before.next_op
+        if access is None or access.base != step.register or access.offset not in (0, -step.amount):
+            return
+        if (merged := access.stepping(step.amount, is_before=access.offset == 0)) is not None:
+            rewriter.replace(other, merged)
+            rewriter.erase(op)
 
 
 @dataclass(frozen=True)
-class Combine(ModulePass):
+class Combine(MachinePass):
     """Merge neighbouring loads or stores into `ldp` or `stp`, and the step of a pointer into the
     access that uses it.
 
@@ -190,9 +209,10 @@ class Combine(ModulePass):
     """
 
     name = "a64-combine"
+    target = a64.TARGET
+    patterns = (PairAccesses, TakeOverNextStep, SinkStepIntoAccess)
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in mach.functions(op, a64.TARGET):
-            for block in function.body.blocks:
-                for rule in _RULES:
-                    _apply(rule, block)
+    def run(self, function: mach.FuncOp, machine: Machine) -> None:
+        # Pairs come first, since a pair can take a step, but a stepping access finds no partner.
+        for patterns in ([PairAccesses()], [TakeOverNextStep(), SinkStepIntoAccess()]):
+            apply_once(patterns, [op for block in function.body.blocks for op in ops_of(block)])
