@@ -19,7 +19,9 @@ from ...rewriting.rules.selection_nodes import OfKind
 from .cases import Counterexample, Types, shown, variables_of
 
 _DRAWS = 3000
-IMMEDIATE_LIMITS = tuple((1 << bits) + by for bits in (5, 8, 11, 12, 16, 31) for by in (-1, 0, 1))
+IMMEDIATE_LIMITS = tuple(
+    (1 << bits) + by for bits in (5, 8, 11, 12, 16, 31, 32) for by in (-1, 0, 1)
+)
 _EXACT = {
     Op.ADD: lambda a, b: a + b,
     Op.SUB: lambda a, b: a - b,
