@@ -161,8 +161,10 @@ class PairAccesses(Pattern):
     def _merge(self, first: Instr, second: Instr, pair: _Access, rewriter: Rewriter) -> None:
         merged = pair.forms.plain(*pair.values, pair.base, pair.offset)
         rewriter.insert_before(merged, first if pair.forms.is_load else second)
-        for old, new in zip(pair.values, merged.results, strict=False):
-            rewriter.replace_all_uses_with(cast(SSAValue, old), new)
+        values = [each for each in pair.values if isinstance(each, SSAValue)]
+        for old, new in zip(values, merged.results, strict=False):
+            new.name_hint = old.name_hint
+            rewriter.replace_all_uses_with(old, new)
         rewriter.erase(first)
         rewriter.erase(second)
 
