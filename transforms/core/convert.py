@@ -52,10 +52,10 @@ def _lowerings(dialects: Iterable[str]) -> list[type[UnitPattern]]:
 
 def lowering_patterns(module: ModuleOp) -> list[Pattern]:
     """For the dialects in `module`. `DropCast` removes the casts that they leave."""
-    dialects = {kind.name.partition(".")[0] for kind in set(map(type, module.walk()))}
+    unit = Unit(module)
+    dialects = {kind.name.partition(".")[0] for kind in set(map(type, unit.ops))}
     if "linalg" in dialects:
         dialects.add("arith")  # A named op may get a body that it did not have.
-    unit = Unit(module)
     return [LowerBlockArguments(), *(pattern(unit) for pattern in _lowerings(dialects))]
 
 

@@ -34,6 +34,8 @@ class Unit:
 
     def __init__(self, module: ModuleOp) -> None:
         self.module = module
+        self.ops = list(module.walk())
+        """All that it had before lowering, at any depth."""
         self.library = Library(module)
         self.symbols = dict(self.library.symbols)
         """As they were before lowering. A function keeps its attributes, but not its body."""

@@ -133,7 +133,7 @@ class LowerDealloc(LowerOp):
 
     def __init__(self, unit: Unit) -> None:
         super().__init__(unit)
-        frees = (op for op in unit.module.walk() if isinstance(op, memref.DeallocOp))
+        frees = (op for op in unit.ops if isinstance(op, memref.DeallocOp))
         self.foreign = {op for op in frees if is_from_descriptor(op.memref, unit.symbols)}
 
     def lower(self, op: memref.DeallocOp, lowering: Lowering) -> Values:
@@ -152,7 +152,7 @@ class LowerAlloca(LowerOp):
 
     def __init__(self, unit: Unit) -> None:
         super().__init__(unit)
-        slots = (op for op in unit.module.walk() if isinstance(op, memref.AllocaOp))
+        slots = (op for op in unit.ops if isinstance(op, memref.AllocaOp))
         self.sharing = {op for op in slots if can_share_slot(op, unit.symbols)}
 
     def lower(self, op: memref.AllocaOp, lowering: Lowering) -> Values:
@@ -309,7 +309,7 @@ class LowerPointerAsIndex(LowerOp):
         return [lowering.emit(build.unary(llvm.PtrToIntOp, _base(lowering, op.source), i64))]
 
 
-class LowerCopy(LowerOp):
+class LowerMemrefCopy(LowerOp):
     """One `ext.memcpy` if both sides are contiguous, and otherwise a nest of loops."""
 
     roots = (memref.CopyOp,)
@@ -349,5 +349,5 @@ PATTERNS = (
     LowerView,
     LowerMetadata,
     LowerPointerAsIndex,
-    LowerCopy,
+    LowerMemrefCopy,
 )
