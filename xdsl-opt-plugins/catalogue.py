@@ -6,11 +6,14 @@ import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
 
 from xdsl.passes import ModulePass
+from xdsl.transforms.canonicalize import CanonicalizePass
 
 from ..diagnostics import Error, Place
-from ..rewriting import Pattern, PatternPass
+from ..dialects.canonicalization import HasCanonicalForms
+from ..rewriting import Pattern, PatternPass, PatternSet
 from ..rewriting.patterns import KNOWN_NAMES
 from ..rewriting.rules.rule import DEFINED, Rule
 from .names import suggestion
@@ -20,6 +23,9 @@ from .universe import UNIVERSE
 
 def patterns_of(pass_class: type[ModulePass]) -> list[type[Pattern] | Pattern]:
     """Its pattern classes and rules. A pipeline has none of its own."""
+    if pass_class is CanonicalizePass:
+        sets = cast(tuple[PatternSet, ...], HasCanonicalForms.get_canonicalization_patterns())
+        return [pattern for each in sets for pattern in each.patterns]
     return list(pass_class.patterns) if issubclass(pass_class, PatternPass) else []
 
 
@@ -29,7 +35,7 @@ def rules_of(pass_class: type[ModulePass]) -> list[Rule]:
 
 def our_passes() -> list[type[ModulePass]]:
     """Those that apply our patterns, by name. This imports every one of them."""
-    return [factory() for _, factory in sorted(UNIVERSE.all_passes.items())]
+    return [*(factory() for _, factory in sorted(UNIVERSE.all_passes.items())), CanonicalizePass]
 
 
 def rules_of_passes(passes: Iterable[type[ModulePass]]) -> list[Rule]:

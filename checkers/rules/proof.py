@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...analysis.rv.semantics import MEANINGS
 from ...analysis.terms import Term
 from ...dialects import rv
 from ...dialects.interfaces import Operator as Op
@@ -16,6 +15,7 @@ from ...rewriting.rules.nodes import AnyConstant, AnyValue, Apply, Bindings, Cal
 from ...rewriting.rules.selection_nodes import OfKind
 from ..smt import Expression, bit_vector, z3
 from .cases import Counterexample, Types, shown, variables_of
+from .meanings import MEANING_OF
 
 _EFFORT = 50_000_000
 _NONLINEAR_EFFORT = 4_000_000
@@ -33,7 +33,7 @@ def is_provable(rule: Compiled) -> bool:
             return False
         if isinstance(node, Apply) and node.operator is Op.BITCAST:
             return False
-        if isinstance(node, Execute) and node.op_class.name.removeprefix("rv.") not in MEANINGS:
+        if isinstance(node, Execute) and node.op_class.name not in MEANING_OF:
             return False
         if isinstance(node, Fixed) and node.value != rv.X0:
             return False
@@ -175,12 +175,12 @@ class Encoder:
         inputs: list[Expression] = []
         for operand, kind in zip(node.operands, opcode.kinds[opcode.def_count :], strict=True):
             inputs.append(self.value(operand).bits)
-            if operand.is_constant:
+            if operand.is_constant and isinstance(opcode, rv.RVOpcode):
                 allowed = rv.IMMEDIATES.get(kind, range(0))
                 low, high = max(allowed.start, -1 << 63), min(allowed.stop, 1 << 63) - 1
                 self.premises.append(z3.And(inputs[-1] >= low, inputs[-1] <= high))
         inputs.append(z3.BitVec("memory", 64))
-        meaning = MEANINGS[opcode.name.removeprefix("rv.")]
+        meaning = MEANING_OF[opcode.name]
         self._seen += [encoded(term, inputs) for term in meaning.seen]
         return z3.BitVecVal(0, 64) if meaning.result is None else encoded(meaning.result, inputs)
 

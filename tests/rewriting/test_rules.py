@@ -3,13 +3,15 @@
 import pytest
 from lowerdeck.checkers.rules import check_rule
 from lowerdeck.diagnostics import Error
+from lowerdeck.dialects.a64 import A64
+from lowerdeck.dialects.lir import LIR
 from lowerdeck.dialects.rv import RV, X0
 from lowerdeck.plugins.names import new_context
 from lowerdeck.rewriting import apply_to_fixpoint
 from lowerdeck.rewriting.rules import *
 from xdsl.parser import Parser
 
-rv = Instructions(RV)
+rv, a64, lir = map(Instructions, (RV, A64, LIR))
 
 RIGHT = [
     rule("shift-out-and-back", lshr(shl(x, c), c), and_(x, ones >> c), when=c < width),
@@ -27,6 +29,8 @@ WRONG = [
     (rule("rounds-down", sdiv(x, 2), ashr(x, 1), when=bits(x) > 31), "x = i32 -"),
     (rule("loses-the-sign", fadd(x, 0.0), x), "x = f32 -0.0"),
     (rule("is-an-extension", rv.addiw(x, 0), x), "the source gives i64"),
+    (rule("keeps-upper-half", a64.add_w(x, 0), x), "the source gives i64"),
+    (rule("shifts-all-out", lir.shl64ri(x, 64), lir.mov64ri(0)), "the target gives i64 0"),
     (rule("drops-offset", rv.ld(rv.addi(x, c), d), rv.ld(x, d)), "accesses memory with"),
 ]
 

@@ -1,4 +1,4 @@
-"""What the machine passes share: the walk over functions, and a few edits."""
+"""What the machine passes share: the walk over functions, and the making of moves."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block
 
-from ...diagnostics import Error
-from ...diagnostics.ir import PassError, error_at
+from ...diagnostics.ir import error_at, placed_at
 from ...dialects import mach
 from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...dialects.mach.llc_stage import Stage, require_stage
@@ -57,17 +56,6 @@ def require_machine_code(function: FuncOp) -> None:
     for op in samples.values():
         if not isinstance(op, Instr | mach.LabelOp):
             raise error_at(op, f"{op.name} is no machine instruction")
-
-
-@contextmanager
-def placed_at(op: Operation) -> Iterator[None]:
-    """Give a place to the errors of a target's hooks, which know of no IR."""
-    try:
-        yield
-    except PassError:
-        raise
-    except Error as error:
-        raise error_at(op, error.cause) from None
 
 
 @contextmanager
