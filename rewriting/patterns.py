@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ..dialects.interfaces import Inexpressible
+from ..ir import block_of
 from .monitor import current_monitor
 from .rewriter import Rewriter, made_current
 from .shapes import Shape, shape_of
@@ -57,6 +58,7 @@ class Pattern(RewritePattern):
         if (monitor := current_monitor()) is not None and not monitor.allows(self):
             return
         with made_current(Rewriter(rewriter)) as ours:
+            ours.operation_removal_handler.insert(0, _drop_erased_operands)
             ours.start(op)
             try:
                 self.rewrite(op, ours)
@@ -66,6 +68,12 @@ class Pattern(RewritePattern):
             rewriter.has_done_action = True
             if monitor is not None:
                 monitor.record(self)
+
+
+def _drop_erased_operands(op: Operation) -> None:
+    """xDSL's walker revisits the ops that fed an erased one, and takes them all to be there."""
+    if any(block_of(value) is None for value in op.operands):
+        op.operands = [value for value in op.operands if block_of(value) is not None]
 
 
 class _Foreign(Pattern):

@@ -87,13 +87,13 @@ class Join(Generic[_Slot]):
         """
         first, *others = self.incoming.values()
         return {
-            slot: arguments.add(self.block, value.type, self._values_of(slot))
+            slot: arguments.add(self.block, value.type, self.values_of(slot))
             for slot, value in enumerate(first)
             if value is not None
             and (slot in changing or any(other[slot] is not value for other in others))
         }
 
-    def _values_of(self, slot: int) -> Incoming:
+    def values_of(self, slot: int) -> Incoming:
         for source, slots in self.incoming.items():
             value = slots[slot]
             assert value is not None, "a slot is dead on all edges into a block, or on none"

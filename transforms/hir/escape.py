@@ -17,9 +17,9 @@ from ...ir import operands_of, ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.constants import ConstantPool, pool_around
 from ...rewriting.planned import PlannedRewrite
+from ...rewriting.ssa import SSABuilder
 from ..ssa.dce import DeadCodePass, remove_dead_code
 from ..ssa.edit.edges import pruned_cfg, replace_with_jump
-from ..ssa.edit.repair import SSABuilder
 from ..ssa.function_pass import FunctionPass
 from ..ssa.simplify_cfg import SimplifyCFGPass, simplify_cfg
 from .checks import RemoveChecksPass, remove_checks

@@ -15,9 +15,9 @@ from ...dialects.interfaces import ACCESS, FUNCTION, Load, Store, effects_of
 from ...ir import operands_of, terminator_of
 from ...rewriting import PatternPass, Rewriter
 from ...rewriting.planned import PlannedRewrite
+from ...rewriting.ssa import SSABuilder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import split_edge
-from ..ssa.edit.repair import SSABuilder
 from .loop_pass import LoopRewrite, NormalizeLoop, Workspace
 from .memory import LoopMemory, loops_with_memory
 

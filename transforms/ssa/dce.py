@@ -16,6 +16,7 @@ from ...analysis.cfg import CFG, regions_in
 from ...dialects.interfaces import branch_of, effects_of, functions_in
 from ...ir import operands_of, ops_of, successors_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...rewriting.planned import PlannedRewrite
 from ...rewriting.rewriter import is_dead
 from .edit.edges import has_known_edges, keep_arguments, pruned_cfg
 
@@ -42,7 +43,7 @@ class EraseDeadOp(Pattern):
 
 
 @dataclass
-class DropDeadArguments(Pattern):
+class DropDeadArguments(PlannedRewrite):
     """Drops dead block arguments, with the ops that use them.
 
     They may feed each other around a loop, so none can go before the rest.
@@ -50,14 +51,16 @@ class DropDeadArguments(Pattern):
 
     dead: DeadCode
 
-    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if op is not self.dead.region.parent or not self.dead.live_arguments:
-            return
+    @property
+    def root(self) -> Operation:
+        assert self.dead.region.parent is not None
+        return self.dead.region.parent
+
+    def carry_out(self, rewriter: Rewriter) -> None:
         keep_arguments(self.dead.live_arguments)
-        self.dead.live_arguments = {}
-        for each in self.dead.ops:
-            if each.parent is not None:
-                rewriter.erase(each, safe_erase=False)
+        for op in self.dead.ops:
+            if op.parent is not None:
+                rewriter.erase(op, safe_erase=False)
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,7 @@ def remove_dead_code(region: Region) -> None:
     if dead.ops:
         apply_once([EraseDeadOp()], reversed(dead.ops))
     if dead.live_arguments:
-        assert region.parent is not None
-        apply_once([DropDeadArguments(dead)], [region.parent])
+        DropDeadArguments(dead).apply()
 
 
 def find_dead_code(cfg: CFG) -> DeadCode:

@@ -13,6 +13,7 @@ from ...analysis.dominators import DominatorTree
 from ...analysis.memory_contents import Content, MemoryContents
 from ...analysis.program import Program
 from ...analysis.value_numbering import ValueNumbering
+from ...ir import block_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...rewriting.ssa import Incoming, NewArguments
 from .edit.builder import builder_before
@@ -45,10 +46,21 @@ class ReuseRead(Pattern):
     memory: MemoryContents
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if (content := self.memory.repeated_reads.get(op)) is not None:
-            if content.value is None:
-                _add_arguments(content)
-            rewriter.replace(op, (), [_value_of(content)])
+        if (content := self.memory.repeated_reads.get(op)) is None:
+            return
+        joins = _joins_without_value(content)
+        needed = [content, *(source for join in joins for source in join.sources.values())]
+        if any(
+            isinstance(each.value, SSAValue) and block_of(each.value) is None for each in needed
+        ):
+            return  # Another pattern has erased it since the walk came by.
+        if joins:
+            arguments = NewArguments()
+            for join in joins:
+                assert join.block is not None and join.type is not None
+                join.value = arguments.add(join.block, join.type, _incoming(join))
+            arguments.finish()
+        rewriter.replace(op, (), [_value_of(content)])
 
 
 @dataclass
@@ -87,17 +99,15 @@ class LoadEliminationPass(PatternPass):
             skip_repeated_checks(numbering)
 
 
-def _add_arguments(wanted: Content) -> None:
-    """Give a value to a content that has none yet, and to each that it is joined from."""
-    arguments = NewArguments()
+def _joins_without_value(wanted: Content) -> list[Content]:
+    joins: dict[Content, None] = {}
     pending = [wanted]
     while pending:
         content = pending.pop()
-        if content.value is None:
-            assert content.block is not None and content.type is not None
-            content.value = arguments.add(content.block, content.type, _incoming(content))
+        if content.value is None and content not in joins:
+            joins[content] = None
             pending += content.sources.values()
-    arguments.finish()
+    return list(joins)
 
 
 def _incoming(content: Content) -> Incoming:

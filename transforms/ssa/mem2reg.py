@@ -20,7 +20,8 @@ from ...dialects.interfaces import (
     vocabulary_of,
 )
 from ...ir import operands_of, ops_of
-from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...rewriting import PatternPass, Rewriter
+from ...rewriting.planned import PlannedRewrite
 from ...rewriting.ssa import SSABuilder
 from .edit.edges import has_known_edges, pruned_cfg
 
@@ -46,16 +47,19 @@ class Promotion:
 
 
 @dataclass
-class PromoteSlots(Pattern):
+class PromoteSlots(PlannedRewrite):
     """Replaces slots with SSA values. All go at once, so that each branch is rebuilt only once."""
 
     plan: Promotion
     tree: DominatorTree
 
-    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+    @property
+    def root(self) -> Operation:
+        assert self.tree.cfg.region.parent is not None
+        return self.tree.cfg.region.parent
+
+    def carry_out(self, rewriter: Rewriter) -> None:
         plan, loaded = self.plan, self.plan.loaded
-        if op is not self.tree.cfg.region.parent or not plan.slots:
-            return
         self._find_exposed_values()
         for store in plan.stores:
             rewriter.erase(store)
@@ -67,7 +71,6 @@ class PromoteSlots(Pattern):
             rewriter.replace_all_uses_with(result, value)
             rewriter.erase(load)
         rewriter.erase_if_dead(result for slot in plan.slots for result in slot.op.results)
-        plan.slots.clear()
 
     def _find_exposed_values(self) -> None:
         ssa = SSABuilder(self.tree)
@@ -95,11 +98,11 @@ class Mem2RegPass(PatternPass):
 def promote_slots(region: Region) -> None:
     """A slot may hold another's address, which frees that one in turn."""
     candidates = [op for block in region.blocks for op in ops_of(block) if SLOT[type(op)]]
-    if not candidates or region.parent is None or not has_known_edges(region):
+    if not candidates or not has_known_edges(region):
         return
     tree = DominatorTree(pruned_cfg(region))
     while slots := [slot for op in candidates if (slot := _promotable(op, region)) is not None]:
-        if not apply_once([PromoteSlots(_plan(slots, tree.cfg), tree)], [region.parent]):
+        if not PromoteSlots(_plan(slots, tree.cfg), tree).apply():
             return
 
 

@@ -19,6 +19,7 @@ from ...dialects.interfaces import (
 )
 from ...ir import operands_of, successors_of, terminator_of
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
+from ...rewriting.planned import PlannedRewrite
 from .edit.edges import (
     erase_blocks,
     keep_arguments,
@@ -92,21 +93,24 @@ class ForwardArguments(Pattern):
 
 
 @dataclass
-class DropUnusedArguments(Pattern):
+class DropUnusedArguments(PlannedRewrite):
     """Drops them from all of `blocks` at once, so that a wide switch is rebuilt only once."""
 
     region: Region
     blocks: list[Block]
 
-    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if op is self.region.parent:
-            keep_arguments(
-                {
-                    block: [each.index for each in block.args if each.first_use is not None]
-                    for block in self.blocks
-                    if _has_unused_argument(block)
-                }
-            )
+    @property
+    def root(self) -> Operation:
+        assert self.region.parent is not None
+        return self.region.parent
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        keep_arguments(
+            {
+                block: [each.index for each in block.args if each.first_use is not None]
+                for block in self.blocks
+            }
+        )
 
 
 class BypassEmptyBlock(_OnJump):
@@ -188,14 +192,9 @@ def _drop_arguments(region: Region, blocks: list[Block]) -> bool:
     if not blocks:
         return False
     changed = apply_once(_FORWARD, map(terminator_of, blocks))
-    if any(map(_has_unused_argument, blocks)):
-        assert region.parent is not None
-        changed |= apply_once([DropUnusedArguments(region, blocks)], [region.parent])
+    if wasteful := [block for block in blocks if any(a.first_use is None for a in block.args)]:
+        changed |= DropUnusedArguments(region, wasteful).apply()
     return changed
-
-
-def _has_unused_argument(block: Block) -> bool:
-    return any(argument.first_use is None for argument in block.args)
 
 
 def _jumps_to_merge(blocks: list[Block]) -> Iterator[Operation]:

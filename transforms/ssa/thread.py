@@ -22,7 +22,8 @@ from ...dialects.interfaces import (
     width_of,
 )
 from ...ir import operands_of, ops_of, successors_of, terminator_of
-from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting import Rewriter
+from ...rewriting.planned import PlannedRewrite
 from .edit.cloning import Copy, clone_blocks
 from .edit.edges import pruned_cfg, redirect, replace_with_jump
 from .edit.repair import repair_ssa
@@ -35,7 +36,7 @@ _MOST_EDGES_BACK = 4
 
 
 @dataclass
-class ThreadEdges(Pattern):
+class ThreadEdges(PlannedRewrite):
     """Gives the edges that decide a branch a copy of its block, which ends in a jump.
 
     It does so for a whole function at once, since mending SSA form costs a dominator tree.
@@ -45,13 +46,15 @@ class ThreadEdges(Pattern):
     ways: dict[Block, dict[int, list[Edge]]]
     """For blocks in reverse postorder: the edges that pick each successor."""
 
-    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if op is not self.region.parent or not self.ways:
-            return
+    @property
+    def root(self) -> Operation:
+        assert self.region.parent is not None
+        return self.region.parent
+
+    def carry_out(self, rewriter: Rewriter) -> None:
         copies: list[Copy] = []
         # Later blocks first: a copy of an earlier one then inherits its redirected edges.
-        while self.ways:
-            block, ways = self.ways.popitem()
+        for block, ways in reversed(self.ways.items()):
             for position, edges in ways.items():
                 copies.append(copy := clone_blocks([block], edges[0].source))
                 replace_with_jump(Edge(terminator_of(copy.blocks[block]), position))
@@ -81,7 +84,7 @@ class ThreadJumpsPass(FunctionPass):
                 for block in loops.cfg.blocks
                 if self._can_copy(block) and not loops.is_header(block) and (found := _ways(block))
             }
-            if not ways or not apply_once([ThreadEdges(region, ways)], [function]):
+            if not ways or not ThreadEdges(region, ways).apply():
                 return
             simplify_cfg(region)
 

@@ -129,8 +129,8 @@ class _Activation(Instructions):
         current_rewriter().append(exception, block)
         current_rewriter().append(op, block)
         self.builder.pass_along(op, len(targets), arguments)
-        for edge, (_, join, slots) in enumerate(catches):
-            self.builder.follow(op, edge, join, [*slots, exception.results[0]], scope)
+        for _, join, slots in catches:
+            self.builder.follow(op, join, [*slots, exception.results[0]], scope)
         self._dispatches.append(block)
         return block
 
@@ -164,9 +164,9 @@ class _Activation(Instructions):
 
     def _branch(self, op: Operation, blocks: Sequence[BasicBlock]) -> None:
         self.builder.end(op)
-        for edge, block in enumerate(blocks):
+        for block in blocks:
             slots = self._live_locals(block) + self.stack
-            self.builder.follow(op, edge, self._joins[block], slots, self.builder.scope)
+            self.builder.follow(op, self._joins[block], slots, self.builder.scope)
 
     @translates(Family.GOTO)
     def _goto(self, instruction: Instruction, values: list[SSAValue]) -> None:

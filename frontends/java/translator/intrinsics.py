@@ -67,7 +67,7 @@ def _array_copy(builder: Builder, site: Site, *arguments: SSAValue) -> None:
         builder.compute(Operator.NE, copied, builder.integer(0)), done.block, slow
     )
     branch.attributes[WEIGHTS] = LIKELY
-    builder.follow(builder.end(branch), 0, done, [], scope)
+    builder.follow(builder.end(branch), done, [], scope)
     builder.start(slow, scope)
     builder.throwing(site, hir.CallOp, *arguments, subject=method)
     builder.jump(done, [])

@@ -7,7 +7,7 @@ the slots on which its arrivals disagree, or that a loop may change, become bloc
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -15,8 +15,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ....dialects import hir
 from ....dialects.ext import build
 from ....dialects.interfaces import branch_of
-from ....ir import successors_of
-from ....rewriting import current_rewriter
+from ....rewriting import current_rewriter, ssa
 from .references import UNKNOWN, References
 
 Slots = list[SSAValue | None]
@@ -58,19 +57,17 @@ class Scope:
 
 @dataclass
 class _Arrival:
-    source: Block | Operation
-    """A block that still needs its jump, or a terminator."""
-    edge: int
-    slots: Slots
+    source: Block
     scope: Scope
+    needs_jump: bool
 
 
-@dataclass(eq=False)
-class Join:
-    block: Block = field(default_factory=Block)
-    arrivals: list[_Arrival] = field(default_factory=list[_Arrival])
-    parameters: list[int] | None = None
-    """Once it is open, the slots that are its block's arguments."""
+class Join(ssa.Join[SSAValue | None]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.arrivals: list[_Arrival] = []
+        """Those before it was opened."""
+        self.is_open = False
 
 
 class GraphBuilder:
@@ -82,7 +79,7 @@ class GraphBuilder:
         """None after a terminator."""
         self.scope = Scope()
         self._last = block
-        self._arguments: dict[Operation, dict[int, Sequence[SSAValue]]] = {}
+        self._arguments = ssa.NewArguments()
 
     def add(self, op: Operation) -> Operation:
         assert self.block is not None
@@ -104,30 +101,25 @@ class GraphBuilder:
         self.block, self.scope = block, Scope(dominator)
 
     def pass_along(self, terminator: Operation, edge: int, values: Sequence[SSAValue]) -> None:
-        """Have `finish` give an edge its arguments."""
         if values:
-            self._arguments.setdefault(terminator, {})[edge] = values
+            branch_of(terminator).set_arguments(terminator, edge, values)
 
     def jump(self, join: Join, slots: Slots) -> None:
+        """The jump itself waits until the join is open, since a lone arrival needs none."""
         assert self.block is not None
-        self._arrive(join, _Arrival(self.block, 0, slots, self.scope))
+        join.incoming[self.block] = slots
+        if join.is_open:
+            self.add(build.br(join.block))
+        else:
+            join.arrivals.append(_Arrival(self.block, self.scope, needs_jump=True))
         self.block = None
 
-    def follow(
-        self, terminator: Operation, edge: int, join: Join, slots: Slots, scope: Scope
-    ) -> None:
-        """Note that an edge of `terminator`, which `scope` dominates, leads to `join.block`."""
-        self._arrive(join, _Arrival(terminator, edge, slots, scope))
-
-    def _arrive(self, join: Join, arrival: _Arrival) -> None:
-        if join.parameters is None:
-            join.arrivals.append(arrival)
-            return
-        values = [value for slot in join.parameters if (value := arrival.slots[slot]) is not None]
-        if isinstance(arrival.source, Block):
-            current_rewriter().append(build.br(join.block, values), arrival.source)
-        else:
-            self.pass_along(arrival.source, arrival.edge, values)
+    def follow(self, terminator: Operation, join: Join, slots: Slots, scope: Scope) -> None:
+        """Note that `terminator`, which `scope` dominates, leads to `join.block`."""
+        assert terminator.parent is not None
+        join.incoming[terminator.parent] = slots
+        if not join.is_open:
+            join.arrivals.append(_Arrival(terminator.parent, scope, needs_jump=False))
 
     def open(
         self, join: Join, changing: Collection[int] | None = None, dominator: Scope | None = None
@@ -137,30 +129,24 @@ class GraphBuilder:
         Edges may still arrive only if `changing` names the slots in which they may differ, and they
         must come from under `dominator`, which by default is the join itself.
         """
-        first, *others = arrivals = join.arrivals
-        slots = [*first.slots]
-        if changing is None and not others and isinstance(first.source, Block):
+        first, *others = join.arrivals
+        slots = [*join.incoming[first.source]]
+        if changing is None and not others and first.needs_jump:
             self.block, self.scope = first.source, first.scope
             return slots
-        join.parameters = []
-        for slot, value in enumerate(slots):
-            may_change = changing is not None and slot in changing
-            if value is not None and (
-                may_change or any(a.slots[slot] is not value for a in others)
-            ):
-                slots[slot] = parameter = join.block.insert_arg(value.type, len(join.parameters))
-                join.parameters.append(slot)
-                if value.type is hir.REF:
-                    sources = (arrival.slots[slot] or value for arrival in arrivals)
-                    known = self.references.join(map(self.references.of, sources))
-                    self.references.assume(parameter, UNKNOWN if may_change else known)
-        for arrival in arrivals:
-            self._arrive(join, arrival)
-        self.start(join.block, dominator or reduce(Scope.common, (a.scope for a in arrivals)))
+        join.is_open, changing = True, changing or ()
+        for slot, argument in join.open(self._arguments, changing).items():
+            slots[slot] = argument
+            if argument.type is hir.REF:
+                facts = (self.references.of(value) for _, value in join.values_of(slot))
+                known = UNKNOWN if slot in changing else self.references.join(facts)
+                self.references.assume(argument, known)
+        for arrival in join.arrivals:
+            if arrival.needs_jump:
+                current_rewriter().append(build.br(join.block), arrival.source)
+        scopes = (arrival.scope for arrival in join.arrivals)
+        self.start(join.block, dominator or reduce(Scope.common, scopes))
         return slots
 
     def finish(self) -> None:
-        for op, given in self._arguments.items():
-            edges = range(len(successors_of(op)))
-            branch_of(op).set_all_arguments(op, [given.get(edge, ()) for edge in edges])
-        self._arguments.clear()
+        self._arguments.finish()
