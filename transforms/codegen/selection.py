@@ -26,7 +26,7 @@ from xdsl.traits import IsTerminator, NoMemoryEffect
 from ...analysis.cfg import CFG
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
-from ...dialects.mach import Field, Instr, RegClass
+from ...dialects.mach import Field, Instr, RegClass, reg_class
 from ...ir import operands_of, ops_of
 from .listing import Listing, Position
 from .schedule import scheduled
@@ -141,10 +141,6 @@ class Selection(ABC):
     # What a target supplies.
 
     @abstractmethod
-    def result_class(self, kind: type[Instr]) -> RegClass:
-        """That of the register which an instruction in a rule defines."""
-
-    @abstractmethod
     def integer(self, value: int, kind: Attribute = i64) -> SSAValue:
         """A register with this integer or pointer, made with `shared`."""
 
@@ -158,6 +154,10 @@ class Selection(ABC):
     def reinterpret(self, register: SSAValue, kind: Attribute, to_float: bool) -> SSAValue:
         """Move the bits of the float type `kind` to a float register, or from one."""
         raise NotImplementedError
+
+    def result_class(self, kind: type[Instr]) -> RegClass:
+        """That of the register which an instruction in a rule defines. By default its row says."""
+        return reg_class(kind.opcode.kinds[0])
 
     def narrow(self, register: SSAValue, kind: Attribute) -> SSAValue:
         """A value of the integer type `kind` from the low bits of a register."""

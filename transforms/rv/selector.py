@@ -17,7 +17,7 @@ from ...dialects import ext, mach, rv
 from ...dialects.ext import Intrinsic
 from ...dialects.ext.abi import Extension, Passing
 from ...dialects.ext.build import PTR
-from ...dialects.mach import Field, Instr, Reg, RegClass, Symbol, reg_class
+from ...dialects.mach import Field, Instr, Reg, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT, WORD
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import CONSTANT, LP64D, constant_cost, fits_12
@@ -68,9 +68,6 @@ class RVSelector(Selector):
             return self.by_rules(op)
         bits = mask.bit_length()
         return self.note(self.extend(value, bits, signed=False), bits, False)
-
-    def result_class(self, kind: type[Instr]) -> RegClass:
-        return reg_class(kind.opcode.kinds[0])
 
     def field(self, value: SSAValue) -> Field:
         return (
