@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 from lowerdeck.cli.command import dispatch
 from lowerdeck.plugins.catalogue import our_passes, rules_of_passes
+from lowerdeck.transforms.ssa.algebra import RULES
 from support import run
 
 NOTATION = "from lowerdeck.rewriting.rules import *\n"
@@ -28,6 +29,8 @@ def test_every_rule_of_ours_is_right():
     verdicts = dict(line.split(": ", 1) for line in lines)
     assert list(verdicts) == [rule.name for rule in rules_of_passes(our_passes())]
     assert verdicts["add-zero"] == "proved"
+    # Only running them can check some instructions, but no rule of the algebra has that excuse.
+    assert [rule.name for rule in RULES if verdicts[rule.name].startswith("not checked")] == []
 
 
 def test_names_are_unique():
