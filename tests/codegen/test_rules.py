@@ -14,6 +14,7 @@ from lowerdeck.rewriting.monitor import Monitor, monitored_by
 from lowerdeck.rewriting.rules import Instructions, bits, c, lshr, rule, single_use, udiv, x, y
 from lowerdeck.rewriting.rules.selection import known_unsigned, sign_extended, wrapped
 from lowerdeck.transforms.a64.selector import A64Selector
+from lowerdeck.transforms.lir.selection import X86Selector
 from lowerdeck.transforms.rv import comparison_rules, float_rules, integer_rules
 from lowerdeck.transforms.rv.selector import ConvertLLVMToRV, RVSelector
 from support.selection import faults
@@ -21,7 +22,7 @@ from xdsl.parser import Parser
 
 rv = Instructions(RV)
 
-SELECTORS = [RVSelector, A64Selector]
+SELECTORS = [RVSelector, A64Selector, X86Selector]
 
 WRONG = {
     "takes the wrong instruction": rule("wrong-value", x - y, rv.addw(x, y), when=bits(x) == 32),

@@ -58,6 +58,8 @@ class Selector(Selection):
     widest_move: ClassVar[int] = 8
     """In bytes: 8, or 16 for a target that loads and stores `BYTES_16`."""
     makes_tail_calls: ClassVar[bool] = False
+    has_low_symbols: ClassVar[bool] = False
+    """Whether every symbol lies below 2 GiB, so that it can be a displacement."""
 
     def __init__(self, function: Operation, unit: Unit, *, optimize: bool = True) -> None:
         super().__init__(function, unit, optimize=optimize)
@@ -126,10 +128,10 @@ class Selector(Selection):
         """A register with this address."""
 
     @abstractmethod
-    def far_symbol(self, name: str) -> SSAValue:
+    def far_symbol(self, /, name: str) -> SSAValue:
         """A register with the address of a symbol that may lie in a shared library."""
 
-    def static_thread_local(self, name: str) -> SSAValue:
+    def static_thread_local(self, /, name: str) -> SSAValue:
         """The address of a variable whose distance is fixed, made with `shared`."""
         raise Error(f"thread-local data is not supported by the {self.target} back end")
 
@@ -169,6 +171,10 @@ class Selector(Selection):
     def is_near(self, name: str) -> bool:
         return name in self.unit.near
 
+    def low_symbol(self, value: SSAValue) -> Symbol | None:
+        """The symbol whose address `value` is, if that fits an immediate."""
+        return None
+
     def displaced(self, register: SSAValue, by: int) -> SSAValue:
         """A 64-bit register plus a constant."""
         return self.pointer(Address(register, by))
@@ -187,13 +193,13 @@ class Selector(Selection):
         """A narrow integer as code from another compiler has passed it."""
         return self.narrow(register, kind)
 
-    def send_long_double(self, address: Address) -> Sequence[str]:
+    def send_long_double(self, /, address: Address) -> Sequence[str]:
         """Put a result where the caller expects it, and give the registers that this takes."""
         name = self.convention.float_results[0]
         self.add(mach.COPY, Reg(name), self.load(BYTES_16, address))
         return [name]
 
-    def receive_long_double(self, address: Address) -> None:
+    def receive_long_double(self, /, address: Address) -> None:
         """Right after a call, store its result."""
         arrival = Reg(self.convention.float_results[0])
         self.store(BYTES_16, self.emit(mach.COPY, self.class_of(BYTES_16), arrival), address)

@@ -54,9 +54,8 @@ class JavaSelector(X86Selector):
         is_managed = type(kind) is llvm.LLVMPointerType and kind == low.MANAGED
         return REFERENCE if is_managed else super().class_of(kind)
 
-    def immediate(self, value: SSAValue | int) -> int | Symbol | None:
-        symbol = None if isinstance(value, int) else _symbol(value)
-        return symbol or super().immediate(value)
+    def low_symbol(self, value: SSAValue) -> Symbol | None:
+        return _symbol(value)
 
     def base_of(self, pointer: SSAValue) -> SSAValue | Slot | Symbol:
         if type(pointer.owner) is low.ThreadOp:

@@ -13,7 +13,8 @@ from ...codegen import calls
 from ...codegen.addresses import Address
 from ...codegen.passing import long_double_result, stored
 from ...codegen.selection import selects
-from .operands import OperandRules
+from ...codegen.selector import Selector
+from .accesses import memory_operand
 
 _INLINE = {
     **{f"__{name}xf3": f"f{name}p" for name in ("add", "sub", "mul", "div")},
@@ -22,30 +23,30 @@ _INLINE = {
 """Support functions that no library for x86-64 has, with what stands between load and store."""
 
 
-class X87Rules(OperandRules):
-    def send_long_double(self, address: Address) -> Sequence[str]:
-        self.add(OPS["fld80m"], *self.memory(address))
-        return ()
+def send_long_double(selector: Selector, address: Address) -> Sequence[str]:
+    selector.add(OPS["fld80m"], *memory_operand(selector, address))
+    return ()
 
-    def receive_long_double(self, address: Address) -> None:
-        self.add(OPS["fstp80m"], *self.memory(address))
 
-    @selects(llvm.CallOp)
-    def select_call(self, op: llvm.CallOp) -> SSAValue | None:
-        name = op.callee.string_value() if op.callee else ""
-        if name not in _INLINE or name in self.unit.defined or len(op.results) != 1:
-            return calls.select_call(self, op)
-        (result,), values = op.results, list(op.operands)
-        if len(values) == 1:
-            self.store(values[0].type, values[0], address := self.frame.scratch())
-            self.add(OPS["fld64m"], *self.memory(address))
-        for pair in zip(values[::2], values[1::2], strict=False):
-            self.send_long_double(stored(self, pair))
-        if (arithmetic := _INLINE[name]) is not None:
-            self.add(OPS[arithmetic])
-        if isinstance(result.type, llvm.LLVMStructType):
-            return long_double_result(self, result)
-        self.add(
-            OPS[f"fstp{8 * size_of(result.type)}m"], *self.memory(address := self.frame.scratch())
-        )
-        return self.load(result.type, address)
+def receive_long_double(selector: Selector, address: Address) -> None:
+    selector.add(OPS["fstp80m"], *memory_operand(selector, address))
+
+
+@selects(llvm.CallOp)
+def select_call(selector: Selector, op: llvm.CallOp) -> SSAValue | None:
+    name = op.callee.string_value() if op.callee else ""
+    if name not in _INLINE or name in selector.unit.defined or len(op.results) != 1:
+        return calls.select_call(selector, op)
+    (result,), values = op.results, list(op.operands)
+    if len(values) == 1:
+        selector.store(values[0].type, values[0], address := selector.frame.scratch())
+        selector.add(OPS["fld64m"], *memory_operand(selector, address))
+    for pair in zip(values[::2], values[1::2], strict=False):
+        selector.send_long_double(stored(selector, pair))
+    if (arithmetic := _INLINE[name]) is not None:
+        selector.add(OPS[arithmetic])
+    if isinstance(result.type, llvm.LLVMStructType):
+        return long_double_result(selector, result)
+    address = selector.frame.scratch()
+    selector.add(OPS[f"fstp{8 * size_of(result.type)}m"], *memory_operand(selector, address))
+    return selector.load(result.type, address)

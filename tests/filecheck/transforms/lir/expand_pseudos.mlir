@@ -33,3 +33,11 @@ mach.func @shift for x86_64 {
   %constant = lir.shl64ri %a, 3 : gpr
   mach.return
 }
+
+// CHECK-LABEL: @marks
+// CHECK-NEXT: mach.return
+mach.func @marks for x86_64 {
+  lir.barrier
+  lir.short_loop
+  mach.return
+}

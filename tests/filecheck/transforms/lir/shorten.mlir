@@ -6,6 +6,8 @@
 // CHECK-NEXT: lir.add64ri rsp = rsp, -8
 // CHECK-NEXT: lir.lea64 rcx = mem<rdx, 4>
 // CHECK-NEXT: lir.lea32 rcx = mem<rcx, rsi * 4>
+// CHECK-NEXT: lir.add64rr rdx = rdx, rdx
+// CHECK-NEXT: lir.shl64ri rdx = rdx, 2
 mach.func @shorter for x86_64 {
   lir.mov32ri rax = 0
   lir.lea32 rdi = mem<rsi, rdi * 1>
@@ -13,6 +15,8 @@ mach.func @shorter for x86_64 {
   lir.mov64rr rcx = rdx
   lir.add64ri rcx = rcx, 4
   lir.lea32 rcx = mem<rcx, rsi * 4>
+  lir.shl64ri rdx = rdx, 1
+  lir.shl64ri rdx = rdx, 2
   mach.return
 }
 
