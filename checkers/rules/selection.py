@@ -11,7 +11,7 @@ from ..smt import Expression, z3
 from .cases import Counterexample, Types, shown, variables_of
 from .proof import Encoder, effort_for, encoded, solver_for
 from .registers import Registers
-from .trial import Undefined, examples, shown_inputs, value_of
+from .trial import defined_examples, shown_inputs, value_of
 
 
 def prove_selection(rule: Compiled, types: Types) -> bool | Counterexample | None:
@@ -59,11 +59,7 @@ def try_selection(rule: Compiled, types: Types) -> bool | Counterexample:
         return noise.getrandbits(64) << size | unsigned(int(value_of(node, found) or 0), size)
 
     applies = False
-    for found in examples(rule, types):
-        try:
-            expected = value_of(rule.source, found)
-        except Undefined:
-            continue
+    for found, expected in defined_examples(rule, types):
         applies = True
         inputs = [with_any_high_bits(node, found) for node in registers.inputs]
         is_same = expected in (None, signed(registers.result.fold(inputs), registers.size))

@@ -6,6 +6,7 @@ import math
 import random
 import struct
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from xdsl.dialects.builtin import f32, f64
 from xdsl.ir import Attribute
@@ -84,14 +85,17 @@ def examples(rule: Compiled, types: Types) -> Iterator[Bindings]:
             yield found
 
 
+def defined_examples(rule: Compiled, types: Types) -> Iterator[tuple[Bindings, Number | None]]:
+    """The examples on which the source is defined, each with its value."""
+    for found in examples(rule, types):
+        with suppress(Undefined):
+            yield found, value_of(rule.source, found)
+
+
 def try_edge_values(rule: Compiled, types: Types) -> bool | Counterexample:
     """True if the sides agree, and False if no edge values pass the guard."""
     applies = False
-    for found in examples(rule, types):
-        try:
-            expected = value_of(rule.source, found)
-        except Undefined:
-            continue
+    for found, expected in defined_examples(rule, types):
         applies = True
         type_ = found.type_of(rule.source.type)
         try:
