@@ -9,7 +9,6 @@ from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
-from xdsl.passes import ModulePass
 
 from ....analysis.cfg import only_edge_into
 from ....dialects import hir, mach
@@ -19,13 +18,14 @@ from ....dialects.lir.abi import SYSTEM_V
 from ....dialects.lir.sites import JAVA, NULL_CHECK, POSITION
 from ....dialects.mach import Field, Instr, Reg, RegClass, Slot, Symbol
 from ....dialects.mach.machine import CONVENTION
+from ....rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ....runtime.java import abi
 from ...codegen import casts
 from ...codegen.calls import Call, call_results, prepare_call
 from ...codegen.conditions import Condition
 from ...codegen.function import select_function
 from ...codegen.selection import When, selects
-from ...codegen.selector import Destination
+from ...codegen.selector import Destination, rules_of
 from ...codegen.unit import Unit
 from ..selection import X86Selector
 
@@ -150,20 +150,31 @@ class JavaSelector(X86Selector):
         self.add(FENCE, *Memory(self.stack_pointer, displacement=-64), 0)
 
 
+@dataclass
+class SelectMethod(Pattern):
+    """Replaces a lowered `hir.func` with a `mach.func`."""
+
+    roots = (hir.FuncOp,)
+    is_required = True
+
+    unit: Unit
+    optimize: bool
+
+    def rewrite(self, op: hir.FuncOp, rewriter: Rewriter) -> None:
+        rewriter.replace(op, select_function(JavaSelector(op, self.unit, optimize=self.optimize)))
+
+
 @dataclass(frozen=True)
-class ConvertHIRToLIR(ModulePass):
+class ConvertHIRToLIR(PatternPass):
     """Select x86-64 instructions for Java methods whose object model has been made explicit.
 
     A reference keeps a register class of its own, and each exception edge stays an edge.
     """
 
     name = "convert-hir-to-lir"
+    patterns = (SelectMethod, *rules_of(JavaSelector).rules)
 
     optimize: bool = True
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        unit = Unit(op)
-        for method in [each for each in op.body.ops if isinstance(each, hir.FuncOp)]:
-            function = select_function(JavaSelector(method, unit, optimize=self.optimize))
-            op.body.block.insert_op_before(function, method)
-            method.detach()
+        apply_once([SelectMethod(Unit(op), self.optimize)], list(op.ops))
