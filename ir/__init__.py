@@ -9,7 +9,9 @@ xDSL's public accessors build a view object, and its editors check their argumen
 from .walking import (
     block_of,
     blocks_of,
+    has_inner_regions,
     is_unused,
+    last_op_of_each_class,
     operands_of,
     ops_of,
     successors_of,
@@ -20,7 +22,9 @@ from .walking import (
 __all__ = [
     "block_of",
     "blocks_of",
+    "has_inner_regions",
     "is_unused",
+    "last_op_of_each_class",
     "operands_of",
     "ops_of",
     "successors_of",

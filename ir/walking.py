@@ -29,6 +29,27 @@ def blocks_of(region: Region) -> list[Block]:
     return blocks
 
 
+def last_op_of_each_class(region: Region) -> list[Operation]:
+    """Enough to look at, for a check that goes by an op's class alone."""
+    found: dict[type, Operation] = {}
+    for block in blocks_of(region):
+        op = block._first_op
+        while op is not None:
+            found[type(op)] = op
+            op = op._next_op
+    return [*found.values()]
+
+
+def has_inner_regions(region: Region) -> bool:
+    for block in blocks_of(region):
+        op = block._first_op
+        while op is not None:
+            if op.regions:
+                return True
+            op = op._next_op
+    return False
+
+
 def users_of(value: SSAValue) -> list[Operation]:
     """One entry for each use."""
     users: list[Operation] = []

@@ -43,6 +43,9 @@ def test_walks_agree_with_xdsl(chain):
     region = Region([Block([jump]), block])
     assert ir.blocks_of(region) == list(region.blocks)
     assert ir.ops_of(block) == [a, b, c]
+    assert ir.last_op_of_each_class(region) == [jump, c]
+    assert not ir.has_inner_regions(region)
+    assert ir.has_inner_regions(Region(Block([op(), test.TestOp(regions=[Region()])])))
     assert ir.terminator_of(block) is c
     assert ir.operands_of(c) == tuple(c.operands)
     assert ir.successors_of(jump) == tuple(jump.successors)

@@ -18,7 +18,7 @@ from ...dialects import mach
 from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
-from ...ir import ops_of
+from ...ir import last_op_of_each_class
 from ...rewriting import PatternPass
 
 
@@ -52,8 +52,7 @@ class MachinePass(PatternPass):
 
 
 def require_machine_code(function: FuncOp) -> None:
-    samples = {type(op): op for block in function.body.blocks for op in ops_of(block)}
-    for op in samples.values():
+    for op in last_op_of_each_class(function.body):
         if not isinstance(op, Instr | mach.LabelOp):
             raise error_at(op, f"{op.name} is no machine instruction")
 

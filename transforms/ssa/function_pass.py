@@ -8,20 +8,15 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialects.interfaces import functions_in
-from ...ir import blocks_of
+from ...ir import has_inner_regions
 from ...rewriting import PatternPass
 from .edit.edges import has_known_edges
 
 
 def is_plain_cfg(function: Operation) -> bool:
     """Its ops have no regions of their own, and each branch is registered."""
-    for block in blocks_of(function.regions[0]):
-        op = block.first_op
-        while op is not None:
-            if op.regions:
-                return False
-            op = op.next_op
-    return has_known_edges(function.regions[0])
+    body = function.regions[0]
+    return not has_inner_regions(body) and has_known_edges(body)
 
 
 def plain_functions(module: Operation) -> list[Operation]:
