@@ -108,7 +108,7 @@ class DropUnusedArguments(PlannedRewrite):
         keep_arguments(
             {
                 block: [each.index for each in block.args if each.first_use is not None]
-                for block in self.blocks
+                for block in filter(_has_unused_argument, self.blocks)
             }
         )
 
@@ -192,9 +192,13 @@ def _drop_arguments(region: Region, blocks: list[Block]) -> bool:
     if not blocks:
         return False
     changed = apply_once(_FORWARD, map(terminator_of, blocks))
-    if wasteful := [block for block in blocks if any(a.first_use is None for a in block.args)]:
-        changed |= DropUnusedArguments(region, wasteful).apply()
+    if any(map(_has_unused_argument, blocks)):
+        changed |= DropUnusedArguments(region, blocks).apply()
     return changed
+
+
+def _has_unused_argument(block: Block) -> bool:
+    return any(argument.first_use is None for argument in block.args)
 
 
 def _jumps_to_merge(blocks: list[Block]) -> Iterator[Operation]:
