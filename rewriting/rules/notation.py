@@ -10,7 +10,7 @@ from xdsl.ir import Dialect
 from ...analysis.folding import ARITY, SWAPPED
 from ...analysis.terms import OPEN, Term
 from ...dialects.interfaces import Operator as Op
-from .terms import Computed, Instruction, Marked, Variable, Width, as_term
+from .terms import Abbreviation, Computed, Instruction, Marked, Variable, Width, as_term
 
 
 def value(name: str) -> Term:
@@ -70,12 +70,17 @@ def single_use(term: Term) -> Term:
     return replace(_marked(term), single_use=True)
 
 
+def _abbreviated(term: Term, word: str, *arguments: Term | int) -> Term:
+    shown = tuple(map(as_term, arguments))
+    return Abbreviation(term.operator, term.operands, width=term.width, word=word, arguments=shown)
+
+
 width: Term = Width()
 """The bits of the type beside it: in `ult(c, width)`, those of `c`."""
 ones = as_term(-1)
-smallest = shl(1, width - 1)
+smallest = _abbreviated(shl(1, width - 1), "smallest")
 """The least signed number of the type beside it."""
-largest = lshr(ones, 1)
+largest = _abbreviated(lshr(ones, 1), "largest")
 true = Term(1, number=-1)
 false = Term(1, number=0)
 
@@ -86,26 +91,27 @@ def bits(term: Term) -> Term:
 
 
 def is_power_of_two(number: Term) -> Term:
-    return ctpop(number) == 1
+    return _abbreviated(ctpop(number) == 1, "is_power_of_two", number)
 
 
 def fits(number: Term, size: int) -> Term:
     """It is a signed number of `size` bits, as an immediate must be."""
     sign = ashr(number, width - 1)
-    return ashr(number, select(bits(number) > size, size - 1, width - 1)) == sign
+    top = ashr(number, select(bits(number) > size, size - 1, width - 1))
+    return _abbreviated(top == sign, "fits", number, size)
 
 
 def sum_fits(a: Term, b: Term) -> Term:
     """`a + b` does not overflow its signed type."""
-    return (a + b ^ a) & (a + b ^ b) >= 0
+    return _abbreviated((a + b ^ a) & (a + b ^ b) >= 0, "sum_fits", a, b)
 
 
 def difference_fits(a: Term, b: Term) -> Term:
-    return (a ^ b) & (a - b ^ a) >= 0
+    return _abbreviated((a ^ b) & (a - b ^ a) >= 0, "difference_fits", a, b)
 
 
 def product_fits(a: Term, b: Term) -> Term:
-    return smulh(a, b) == ashr(a * b, width - 1)
+    return _abbreviated(smulh(a, b) == ashr(a * b, width - 1), "product_fits", a, b)
 
 
 def computed(function: Callable[..., int | float | None], *constants: Term) -> Term:

@@ -18,7 +18,8 @@ from ..rewriter import Rewriter
 from ..shapes import Shape, Source, is_constant
 from .compilation import SYMMETRIC, Compiled, compile_terms
 from .nodes import Bindings, Output
-from .terms import Instruction, KindTerm, Variable, as_term, is_selection, spelled
+from .spelling import spelled
+from .terms import Instruction, KindTerm, Variable, as_term, is_selection
 
 DEFINED: list[Rule] = []
 """Every rule so far, in order."""

@@ -10,7 +10,6 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.terms import OPEN, Term
-from ...dialects.interfaces import Operator
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,6 +47,14 @@ class Marked(RuleTerm):
     """The source's op must promise it, and the target's op will."""
     single_use: bool = False
     """Nothing else uses the source's op, so it goes away."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Abbreviation(RuleTerm):
+    """An operator like any other, which listings show as the word that made it."""
+
+    word: str
+    arguments: tuple[Term, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -145,46 +152,3 @@ def as_term(operand: object) -> Term:
         case float():
             return Real(value=operand)
     return FixedField(value=operand)
-
-
-def spelled(term: Term) -> str:
-    """As it could be written in a rule."""
-    operands = ", ".join(map(spelled, term.operands))
-    match term:
-        case Variable():
-            return term.name
-        case Real():
-            return repr(term.value)
-        case FixedField():
-            return str(getattr(term.value, "name", term.value))
-        case Width():
-            return f"width({operands})" if operands else "width"
-        case Computed() | Hint():
-            return f"{term.function.__name__.lstrip('_')}({operands})"
-        case Step():
-            name = term.action if isinstance(term.action, Action) else term.action.__name__
-            return f"{name.lstrip('_')}({operands})"
-        case KindTerm():
-            return f"{term.kind.name}({operands})"
-        case BySize():
-            return _spelled_choice(term)
-        case Instruction():
-            return f"{term.op_class.name}({operands})"
-    if term.operator is None:
-        return str(term.number)
-    suffix = "_" if term.operator in (Operator.AND, Operator.OR) else ""
-    text = f"{term.operator}{suffix}({operands})"
-    if isinstance(term, Marked) and term.no_signed_wrap:
-        text = f"nsw({text})"
-    return f"single_use({text})" if isinstance(term, Marked) and term.single_use else text
-
-
-def _spelled_choice(term: BySize) -> str:
-    """The forms of one instruction share their fields: `rv.addw|rv.add(x, y)`."""
-    *cases, otherwise = term.operands
-    forms = [each.op_class.name for each in term.operands if isinstance(each, Instruction)]
-    fields = {", ".join(map(spelled, each.operands)) for each in term.operands}
-    if len(forms) == len(term.operands) and len(fields) == 1:
-        return f"{'|'.join(forms)}({fields.pop()})"
-    table = [f"{size}: {spelled(each)}" for size, each in zip(term.sizes, cases, strict=True)]
-    return f"by_size({{{', '.join(table)}}}, {spelled(otherwise)})"

@@ -26,8 +26,6 @@ class Builder(ConstantPool):
     def __init__(self, region: Region, anchor: Operation | None = None) -> None:
         super().__init__(region)
         self.anchor = anchor
-        self.made: list[Operation] = []
-        """What was inserted at the anchor, for a caller that wants to revisit it."""
 
     def before(self, anchor: Operation) -> Builder:
         self.anchor = anchor
@@ -42,7 +40,6 @@ class Builder(ConstantPool):
         assert self.anchor is not None
         op.location = self.anchor.location
         current_rewriter().insert_before(op, self.anchor)
-        self.made.append(op)
         return op
 
     def value(self, op: Operation) -> SSAValue:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
-from ....ir import is_unused as is_unused
 from ....ir import links
-from ....ir import users_of as users_of
 from ....rewriting import current_rewriter
-from ....rewriting.rewriter import is_dead as is_dead
 
 
 def move_before(op: Operation, anchor: Operation) -> None:
@@ -27,23 +24,3 @@ def erase(op: Operation) -> None:
 def replace(op: Operation, values: Sequence[SSAValue]) -> None:
     """Erase an op, with `values` in place of its results."""
     current_rewriter().replace(op, (), values)
-
-
-def set_operand(op: Operation, index: int, value: SSAValue) -> None:
-    current_rewriter().set_operand(op, index, value)
-
-
-def replace_uses(old: SSAValue, new: SSAValue) -> None:
-    current_rewriter().replace_all_uses_with(old, new)
-
-
-def insert_before(op: Operation, anchor: Operation) -> None:
-    current_rewriter().insert_before(op, anchor)
-
-
-def append(op: Operation, block: Block) -> None:
-    current_rewriter().append(op, block)
-
-
-def erase_if_dead(values: Iterable[SSAValue]) -> None:
-    current_rewriter().erase_if_dead(values)
