@@ -48,8 +48,8 @@ def _drive(patterns: Patterns, walk: Callable[[Rewriter], Iterable[Operation]]) 
                     continue
                 try:
                     pattern.rewrite(op, rewriter)
-                except Inexpressible:
-                    rewriter.take_back_insertions()
+                except Inexpressible as obstacle:
+                    rewriter.take_back(obstacle)
                 if rewriter.has_done_action:
                     changed = True
                     if monitor is not None:

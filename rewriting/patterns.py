@@ -62,8 +62,8 @@ class Pattern(RewritePattern):
             ours.start(op)
             try:
                 self.rewrite(op, ours)
-            except Inexpressible:
-                ours.take_back_insertions()
+            except Inexpressible as obstacle:
+                ours.take_back(obstacle)
         if ours.has_done_action:
             rewriter.has_done_action = True
             if monitor is not None:

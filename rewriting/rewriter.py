@@ -6,7 +6,7 @@ edge or pooling a constant, goes through that, so whoever runs the pattern hears
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -16,7 +16,8 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
 from xdsl.rewriter import InsertPoint
 
-from ..dialects.interfaces import effects_of
+from ..diagnostics.ir import error_at
+from ..dialects.interfaces import Inexpressible, effects_of
 from ..ir import is_unused, links, operands_of
 
 
@@ -42,6 +43,7 @@ class Rewriter(PatternRewriter):
         self.has_done_action = False
         self._point: Operation | InsertPoint | None = None
         self._inserted: list[Operation] | None = None
+        self._changed: list[Operation] | None = None
 
     @property
     def insertion_point(self) -> InsertPoint:  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -57,11 +59,15 @@ class Rewriter(PatternRewriter):
         """Get ready for patterns that are tried on `op`."""
         self.has_done_action = False
         self._point = self.current_operation = op
-        self._inserted = []
+        self._inserted, self._changed = [], []
 
-    def take_back_insertions(self) -> None:
-        """Undo the work of a pattern that has only inserted ops so far."""
-        for op in reversed(self._inserted or ()):
+    def take_back(self, obstacle: Inexpressible) -> None:
+        """Undo the work of a pattern that could not finish. Only insertions can be undone."""
+        inserted = self._inserted or []
+        if old := {*(self._changed or ())}.difference(inserted):
+            cause = f"a rewrite stopped half-way, as this dialect cannot express {obstacle}"
+            raise error_at(old.pop(), cause)
+        for op in reversed(inserted):
             if op.parent is not None and is_unused(op):
                 self.erase(op)
         self.has_done_action = False
@@ -92,6 +98,19 @@ class Rewriter(PatternRewriter):
         for handler in self.operation_insertion_handler:
             handler(op)
 
+    def notify_op_modified(self, op: Operation) -> None:
+        self._note_changes((op,), self.operation_modification_handler)
+
+    def _note_changes(
+        self, ops: Sequence[Operation], handlers: Iterable[Callable[[Operation], None]]
+    ) -> None:
+        self.has_done_action = True
+        if self._changed is not None:
+            self._changed += ops
+        for handler in handlers:
+            for op in ops:
+                handler(op)
+
     def set_operand(self, op: Operation, index: int, value: SSAValue) -> None:
         links.set_operand(op, index, value)
         self.notify_op_modified(op)
@@ -102,11 +121,8 @@ class Rewriter(PatternRewriter):
         if to_value is None:
             super().replace_all_uses_with(from_value, None, safe_erase)
         elif from_value is not to_value and from_value.first_use is not None:
-            self.has_done_action = True
             users = links.move_uses(from_value, to_value)
-            for handler in self.operation_modification_handler:
-                for user in users:
-                    handler(user)
+            self._note_changes(users, self.operation_modification_handler)
 
     def replace(
         self,
@@ -130,9 +146,7 @@ class Rewriter(PatternRewriter):
         """Without `safe_erase` the op may still have users, which the caller must erase too."""
         if safe_erase and not is_unused(op):
             raise ValueError(f"cannot erase {op.name}, whose result is still used")
-        self.has_done_action = True
-        for handler in self.operation_removal_handler:
-            handler(op)
+        self._note_changes((op,), self.operation_removal_handler)
         links.unlink(op)
         op.drop_all_references()
 

@@ -2,6 +2,7 @@
 
 import pytest
 from lowerdeck.diagnostics import Error
+from lowerdeck.dialects.interfaces import Inexpressible
 from lowerdeck.plugins.names import new_context
 from lowerdeck.rewriting import Pattern, apply_once, apply_to_fixpoint
 from lowerdeck.rewriting.monitor import Monitor, monitored_by
@@ -71,6 +72,19 @@ def test_what_a_dialect_cannot_say_is_taken_back(module):
     assert not apply_once([needs_high_product], body(module))
     assert not PatternRewriteWalker(needs_high_product).rewrite_module(module)
     assert str(module) == before
+
+
+class StopHalfWay(Pattern):
+    roots = (arith.SubiOp,)
+
+    def rewrite(self, op, rewriter):
+        rewriter.set_operand(op, 0, op.rhs)
+        raise Inexpressible("the rest")
+
+
+def test_a_rewrite_that_cannot_be_taken_back_is_an_error(module):
+    with pytest.raises(Error, match="cannot express the rest"):
+        apply_once([StopHalfWay()], body(module))
 
 
 def simplified(module, monitor):
