@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from io import StringIO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
+from xdsl.targets.mlir import MLIRTarget
 from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.target import Target
 
@@ -42,6 +44,10 @@ def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
     """What a target, or the target named, writes for `module`."""
     if isinstance(target, str):
         target = parse_target(target)
+    if type(target) is MLIRTarget:
+        from ..targets.mlir import ExactMLIRTarget
+
+        target = ExactMLIRTarget(**asdict(target))
     output = StringIO()
     with _diagnosed(target.name):
         _prepare_for(target, module)

@@ -8,8 +8,8 @@ from lowerdeck.diagnostics import Error
 from lowerdeck.frontends.mlir import parse_mlir
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.reading import read_module
-from lowerdeck.plugins.running import run_passes
-from support import mlir
+from lowerdeck.plugins.running import emit, run_passes
+from support import mlir, need, run
 from support.native import each_target
 
 TEXT = (Path(__file__).parent / "meaning.mlir").read_text()
@@ -77,3 +77,23 @@ def test_the_passes_of_others_see_a_whole_splat(tmp_path):
     module = read_module(ctx := new_context(), tmp_path / "g.mlir")
     run_passes(ctx, module, "cse")
     assert len(module.ops.first.initial_value) == 1_000_000
+
+
+def test_printed_floats_keep_their_bits():
+    need("mlir-opt-22")
+    constants = [
+        "dense<[0.0, -0.0]> : tensor<2xf32>",
+        "dense<[(-0.0, 0.0), (0.0, 0.0)]> : tensor<2xcomplex<f64>>",
+        "dense<[0x7FA00001, 1.0]> : tensor<2xf32>",
+        "dense<0xFFA00001> : tensor<3xf32>",
+        "dense<[0x7C01, 0x7E01]> : tensor<2xf16>",
+        "dense<[0x7FF0000000000001, 0x7FF8000000000002]> : tensor<2xf64>",
+        "0x7FA00001 : f32",
+    ]
+    text = "".join(f"%{n} = arith.constant {each}\n" for n, each in enumerate(constants))
+
+    def printed(text):
+        return emit(new_context(), parse_mlir(new_context(), text.encode(), "test.mlir"), "mlir")
+
+    assert run("mlir-opt-22", stdin=printed(text)).stdout == run("mlir-opt-22", stdin=text).stdout
+    assert printed(printed(text)) == printed(text)
