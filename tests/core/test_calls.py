@@ -147,8 +147,51 @@ def test_mlir_has_the_same_c_interface(tmp_path):
     )
 
 
-def test_a_descriptor_is_not_freed():
-    with pytest.raises(Error, match="freeing a memref that came through"):
-        mlir.by_api("""func.func @f(%m: memref<2xf32>) attributes {llvm.emit_c_interface} {
-            memref.dealloc %m : memref<2xf32>
-            func.return }""")
+FREEING = """
+func.func private @from_c() -> !m attributes {llvm.emit_c_interface}
+func.func private @second(%a: !m, %b: !m) -> !m { func.return %b : !m }
+func.func @f(%given: !m, %c: i1, %n: index) attributes {llvm.emit_c_interface} {
+  %own = memref.alloc() : !m
+  BODY
+  memref.dealloc %freed : !m
+  func.return
+}"""
+WAYS_TO_FREE = [
+    '%freed = "memref.cast"(%x) : (!m) -> !m',
+    "%freed = func.call @second(%given, %x) : (!m, !m) -> !m",
+    "%freed = arith.select %c, %own, %x : !m",
+    "%freed = scf.if %c -> (!m) { scf.yield %x : !m } else { scf.yield %own : !m }",
+    """%freed, %other = scf.for %i = %n to %n step %n iter_args(%a = %own, %b = %given)
+        -> (!m, !m) { scf.yield %x, %b : !m, !m }""",
+    "cf.br ^next(%given, %x : !m, !m)\n^next(%other: !m, %freed: !m):",
+    "cf.cond_br %c, ^next(%own : !m), ^next(%x : !m)\n^next(%freed: !m):",
+]
+
+
+def freeing(body):
+    return FREEING.replace("BODY", body).replace("!m", "memref<2xf32>")
+
+
+@pytest.mark.parametrize("way", WAYS_TO_FREE)
+def test_a_descriptor_is_not_freed(way):
+    assert "free" in mlir.by_api(freeing(way.replace("%x", "%own")))
+    for body in (way.replace("%x", "%given"), f"%x = func.call @from_c() : () -> !m\n{way}"):
+        with pytest.raises(Error, match="freeing a memref that came through"):
+            mlir.by_api(freeing(body))
+
+
+def test_an_argument_comes_back_with_its_allocated_pointer(tmp_path):
+    text = """func.func @same(%m: memref<2xf32>) -> memref<2xf32>
+        attributes {llvm.emit_c_interface} { func.return %m : memref<2xf32> }"""
+    caller = r"""
+    #include <stdio.h>
+    struct row { float *allocated, *aligned; long offset, size, stride; };
+    void _mlir_ciface_same(struct row *, struct row *);
+    int main(void) {
+      float items[8];
+      struct row row = {items, items + 4, 0, 2, 1};
+      _mlir_ciface_same(&row, &row);
+      printf("%td %td\n", row.allocated - items, row.aligned - items);
+    }"""
+    for assembly in (mlir.by_mlir(text), mlir.by_api(text)):
+        assert mlir.lines_of(assembly, tmp_path, None, caller) == ["0 4"]

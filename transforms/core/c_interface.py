@@ -5,6 +5,7 @@ and the strides. A `memref` result, or several results, come back through a firs
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from xdsl.dialects import func, llvm
 from xdsl.dialects.builtin import MemRefType, i64
@@ -19,6 +20,14 @@ from .lowering import Unit
 from .types import lower_type, strides_of
 
 _ALIGNED, _OFFSET = layout.POINTER_SIZE, 2 * layout.POINTER_SIZE
+
+
+@dataclass(frozen=True)
+class _Buffer:
+    """The two pointers of a descriptor, the second as an integer."""
+
+    allocated: SSAValue
+    aligned: SSAValue
 
 
 def c_interface(old: func.FuncOp, new: llvm.FuncOp, unit: Unit) -> llvm.FuncOp:
@@ -50,10 +59,15 @@ def _call_definition(
     emit: build.Emitter, unit: Unit, old: func.FuncOp, parameters: Sequence[SSAValue]
 ) -> Sequence[SSAValue]:
     inputs, results = old.function_type.inputs.data, old.function_type.outputs.data
+    given = list(zip(inputs, parameters[len(parameters) - len(inputs) :], strict=True))
     arguments = [
         _read(emit, type_, value) if isinstance(type_, MemRefType) else value
-        for type_, value in zip(inputs, parameters[len(parameters) - len(inputs) :], strict=True)
+        for type_, value in given
     ]
+    # These are read before a result is written, which may be over one of them.
+    descriptors = [value for type_, value in given if isinstance(type_, MemRefType)]
+    returns_array = any(isinstance(type_, MemRefType) for type_ in results)
+    buffers = [_buffer_of(emit, each) for each in descriptors] if returns_array else []
     values = call_function(emit, unit, old.sym_name.data, (inputs, results), arguments, old)
     if not _is_indirect(results):
         return values
@@ -61,7 +75,7 @@ def _call_definition(
     for type_, value, offset in zip(results, values, offsets, strict=True):
         if isa(type_, MemRefType) and type_.get_offset() is None:
             raise Error(f"'llvm.emit_c_interface' needs a static offset in the result {type_}")
-        _write(emit, type_, value, emit.offset(parameters[0], offset))
+        _write(emit, type_, value, emit.offset(parameters[0], offset), buffers)
     return ()
 
 
@@ -111,12 +125,28 @@ def _read(emit: build.Emitter, type_: Attribute, address: SSAValue) -> SSAValue:
     return emit(build.gep(aligned, lower_type(type_.element_type), [offset]))
 
 
-def _write(emit: build.Emitter, type_: Attribute, value: SSAValue, address: SSAValue) -> None:
+def _buffer_of(emit: build.Emitter, descriptor: SSAValue) -> _Buffer:
+    allocated = emit(build.load(descriptor, build.PTR))
+    return _Buffer(allocated, emit(build.load(emit.offset(descriptor, _ALIGNED), i64)))
+
+
+def _write(
+    emit: build.Emitter,
+    type_: Attribute,
+    value: SSAValue,
+    address: SSAValue,
+    buffers: Sequence[_Buffer] = (),
+) -> None:
+    """A view of one of `buffers` gets that one's allocated pointer."""
     if not isa(type_, MemRefType):
         emit.insert(build.store(value, address))
         return
     offset = type_.get_offset() or 0
     base = emit.offset(value, -offset * layout.size_of(lower_type(type_.element_type)))
+    allocated = base
+    for buffer in buffers:
+        is_same = emit.compare("eq", emit(build.unary(llvm.PtrToIntOp, base, i64)), buffer.aligned)
+        allocated = emit.select(is_same, buffer.allocated, allocated)
     numbers = (emit.constant(n, i64) for n in (offset, *type_.get_shape(), *strides_of(type_)))
-    for word, field in enumerate((base, base, *numbers)):
+    for word, field in enumerate((allocated, base, *numbers)):
         emit.insert(build.store(field, emit.offset(address, layout.POINTER_SIZE * word)))

@@ -21,7 +21,7 @@ from ...dialects.ext import build, layout
 from ...dialects.ext.initializers import dense_image
 from ...rewriting import Rewriter
 from ..ext.emitter import PatternEmitter
-from .addresses import can_share_slot, is_from_descriptor
+from .addresses import can_share_slot, from_descriptors
 from .control import loop_nest
 from .lowering import Lowering, LowerOp, Unit, UnitPattern, Values
 from .types import lower_type, strides_of
@@ -133,8 +133,9 @@ class LowerDealloc(LowerOp):
 
     def __init__(self, unit: Unit) -> None:
         super().__init__(unit)
-        frees = (op for op in unit.ops if isinstance(op, memref.DeallocOp))
-        self.foreign = {op for op in frees if is_from_descriptor(op.memref, unit.symbols)}
+        frees = [op for op in unit.ops if isinstance(op, memref.DeallocOp)]
+        arrays = from_descriptors(unit.ops, unit.symbols) if frees else ()
+        self.foreign = {op for op in frees if op.memref in arrays}
 
     def lower(self, op: memref.DeallocOp, lowering: Lowering) -> Values:
         if op in self.foreign:
