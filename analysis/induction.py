@@ -23,6 +23,7 @@ from .polynomial import Polynomial
 _RING = (Operator.ADD, Operator.SUB, Operator.MUL, Operator.SHL)
 _MOST_TERMS = 12
 _HIGHEST_DEGREE = 3
+_EXACT_WIDTH = 128
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,9 @@ class Affine:
 class Evolution:
     """Of a loop with one edge into it and one back edge. It holds until the loop changes."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: Loop, width: int | None = None) -> None:
         self.loop = loop
+        self._width = width
         (self.entry,) = loop.entry_edges
         (self.back_edge,) = loop.back_edges
         arguments = loop.header.args
@@ -46,6 +48,11 @@ class Evolution:
         self.variables: dict[SSAValue, int] = {}
         """Those of all polynomials so far, numbered in an order that is the same on every run."""
         self._polynomials: dict[SSAValue, Polynomial] = {}
+
+    @cached_property
+    def exact(self) -> Evolution:
+        """The same with coefficients that do not wrap. It is true of arithmetic that does not."""
+        return Evolution(self.loop, _EXACT_WIDTH)
 
     def is_invariant(self, value: SSAValue) -> bool:
         return block_of(value) not in self.loop or integer_of(value) is not None
@@ -99,7 +106,7 @@ class Evolution:
         known = self._polynomials
         if value in known:
             return known[value]
-        width = width_of(value.type)
+        width = self._width or width_of(value.type)
         assert width is not None
         pending, opened = [value], set[SSAValue]()
         while pending:

@@ -111,7 +111,15 @@ def _split(
     index, constant = without_constant(index)
     if width_of(index.type) != 32 or _may_wrap(index, evolution):
         return None
-    return evolution.polynomial(index), constant
+    return (evolution.polynomial(index), constant) if _coefficients_fit(index, evolution) else None
+
+
+def _coefficients_fit(index: SSAValue, evolution: Evolution) -> bool:
+    """An index that never wraps can still move by 2^31 or more, which its width cannot say."""
+    if evolution.polynomial(index) != evolution.exact.polynomial(index):
+        return False
+    narrow, exact = evolution.affine(index), evolution.exact.affine(index)
+    return narrow is None or (exact is not None and narrow.step == exact.step)
 
 
 def _may_wrap(index: SSAValue, evolution: Evolution) -> bool:

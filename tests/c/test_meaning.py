@@ -136,3 +136,7 @@ def test_a_call_that_returns_twice_stays_one():
     module = read("define void @f(ptr %p) { call void %p() returns_twice\n ret void }")
     again = read(emit(new_context(), module, "ll"))
     assert abi.CALLS_SETJMP in again.ops.first.attributes
+
+
+def test_a_subscript_may_move_by_more_than_its_type_holds(tmp_path):
+    assert c.by_us([INPUTS / "long_strides.c"], tmp_path, None, optimize=True) == "21 21 21\n"

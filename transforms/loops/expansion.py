@@ -35,6 +35,16 @@ def expand(builder: Builder, evolution: Evolution, polynomial: Polynomial) -> SS
     return builder.compute(Operator.ADD, total, constant) if constant else total
 
 
+def expand_wide(builder: Builder, evolution: Evolution, polynomial: Polynomial) -> SSAValue:
+    """In 64 bits, from its variables sign-extended, so that it does not wrap at its own width."""
+    extended = {
+        value: evolution.polynomial(builder.resize(value, i64, Operator.SEXT))
+        for value in sorted(set(polynomial.variables()), key=evolution.variables.__getitem__)
+    }
+    wide = Polynomial(64, polynomial.terms.items()).substituted(extended)
+    return expand(builder, evolution, wide)
+
+
 def first_address(builder: Builder, evolution: Evolution, walk: Walk, offset: int) -> SSAValue:
     """Where a reference of `walk` with this offset points in the first iteration."""
     address = walk.references[0].base

@@ -8,16 +8,17 @@ from xdsl.dialects.builtin import i64
 from xdsl.ir import SSAValue
 
 from ...analysis.induction import Evolution
+from ...analysis.polynomial import Polynomial
 from ...analysis.strides import Reference, Walk, walks
 from ...analysis.trip_count import latch_counter
-from ...dialects.interfaces import Operator, size_of
+from ...dialects.interfaces import Operator, has_subscripts_in_range, size_of
 from ...ir import operands_of
 from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.edges import redirect
 from .copying import is_brief
 from .exit_test import CounterFromPointer, EndByPointer, Pointer, end_by_pointer
-from .expansion import expand, first_address
+from .expansion import expand, expand_wide, first_address
 from .loop_pass import ROUND_PATTERNS, Change, LoopPass, LoopRewrite, Workspace
 
 _MOST_POINTERS = 12
@@ -55,10 +56,15 @@ class WalkByPointer(LoopRewrite):
         if self.walk.stride is None:
             for subscript, index in zip(self.walk.subscripts, self.walk.indices, strict=True):
                 if index.step.terms:
-                    step = expand(builder, self.evolution, index.step)
-                    wide = builder.resize(step, i64, Operator.SEXT)
-                    return builder.compute(Operator.MUL, wide, subscript.scale)
+                    step = self._widened(builder, index.step)
+                    return builder.compute(Operator.MUL, step, subscript.scale)
         return self.walk.stride or 0
+
+    def _widened(self, builder: Builder, step: Polynomial) -> SSAValue:
+        """A step between subscripts that are in range fits their width. Any other may not."""
+        if step.width == 64 or has_subscripts_in_range(self.references[0].op):
+            return builder.resize(expand(builder, self.evolution, step), i64, Operator.SEXT)
+        return expand_wide(builder, self.evolution, step)
 
 
 @dataclass(frozen=True)
