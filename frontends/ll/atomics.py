@@ -1,6 +1,8 @@
-"""Atomic instructions. Those on 16 bytes are calls to libatomic, as they are with GCC."""
+"""Atomic instructions. Those that no CPU has become calls, in `libatomic.py`."""
 
-from xdsl.dialects.builtin import UnitAttr, i1, i32
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute, SSAValue
 
 from ...diagnostics import Error
@@ -9,14 +11,22 @@ from ...dialects.ext import atomics, build
 from ...dialects.ext.atomics import Ordering, Update
 from . import operators
 from .body import Body
+from .libatomic import Cell
 
 _ORDERINGS = {"unordered": Ordering.MONOTONIC} | {each.value: each for each in Ordering}
 _UPDATES = {each.value: each for each in Update}
-_WIDE = build.integer_type(128)
-_SEQUENTIALLY_CONSISTENT = 5
-_WIDE_UPDATES = {"xchg": "exchange"} | {
-    name: f"fetch_{name}" for name in ("add", "sub", "and", "or", "xor", "nand")
-}
+_WIDEST_INSTRUCTION = 64
+
+
+@dataclass(frozen=True)
+class _Ending:
+    """What follows the operands."""
+
+    ordering: Ordering
+    word: Attribute
+    """The type of the access itself."""
+    cell: Cell | None
+    """For an access that needs the library."""
 
 
 def _scope(body: Body) -> str | None:
@@ -35,8 +45,7 @@ def _ordering(body: Body) -> Ordering:
     return _ORDERINGS[body.cursor.advance()]
 
 
-def _ending(body: Body, type_: Attribute, *, may_fail: bool = False) -> tuple[Ordering, Attribute]:
-    """Reads what follows the operands. Gives the ordering, and the type of the access itself."""
+def _ending(body: Body, address: SSAValue, type_: Attribute, *, may_fail: bool = False) -> _Ending:
     if (width := operators.bit_width(type_)) not in (8, 16, 32, 64, 128):
         raise Error(f"an atomic access to {type_} is not supported")
     _scope(body)
@@ -44,9 +53,13 @@ def _ending(body: Body, type_: Attribute, *, may_fail: bool = False) -> tuple[Or
     if may_fail:
         ordering = _covering(ordering, _ordering(body))
     cursor = body.cursor
-    if cursor.accept(",") and cursor.accept("align") and 8 * cursor.integer() < width:
-        raise Error("an atomic access that is not aligned to its size is not supported")
-    return ordering, type_ if type_ in atomics.ATOMIC_TYPES else build.integer_type(width)
+    is_stated = cursor.accept(",") and cursor.accept("align")
+    is_aligned = not is_stated or 8 * cursor.integer() >= width
+    word = type_ if type_ in atomics.ATOMIC_TYPES else build.integer_type(width)
+    is_instruction = is_aligned and width <= _WIDEST_INSTRUCTION
+    return _Ending(
+        ordering, word, None if is_instruction else Cell(body, address, word, is_aligned)
+    )
 
 
 def _covering(on_success: Ordering, on_failure: Ordering) -> Ordering:
@@ -67,11 +80,6 @@ def _marked(op: atomics.AtomicAccess, is_volatile: bool) -> atomics.AtomicAccess
     return op
 
 
-def _call(body: Body, name: str, arguments: list[SSAValue], output: Attribute) -> SSAValue:
-    orders = [body.number(_SEQUENTIALLY_CONSISTENT, i32)] * (2 if name == "compare_exchange" else 1)
-    return body.library_call(f"__atomic_{name}_16", [*arguments, *orders], output)
-
-
 def access(
     body: Body,
     address: SSAValue,
@@ -79,17 +87,18 @@ def access(
     stored: SSAValue | None,
     is_volatile: bool,
 ) -> SSAValue | None:
-    ordering, word = _ending(body, type_)
+    ending = _ending(body, address, type_)
     if stored is None:
-        if word == _WIDE:
-            return _as(body, _call(body, "load", [address], word), type_)
-        load = atomics.AtomicLoadOp(address, word, ordering)
+        if ending.cell:
+            return _as(body, ending.cell.load(), type_)
+        load = atomics.AtomicLoadOp(address, ending.word, ending.ordering)
         return _as(body, body.emit(_marked(load, is_volatile)), type_)
-    stored = _as(body, stored, word)
-    if word == _WIDE:
-        _call(body, "store", [address, stored], build.VOID)
+    stored = _as(body, stored, ending.word)
+    if ending.cell:
+        ending.cell.store(stored)
     else:
-        body.emit.insert(_marked(atomics.AtomicStoreOp(address, stored, ordering), is_volatile))
+        store = atomics.AtomicStoreOp(address, stored, ending.ordering)
+        body.emit.insert(_marked(store, is_volatile))
     return None
 
 
@@ -98,16 +107,15 @@ def modify(body: Body, opcode: str) -> SSAValue:
     if (update := _UPDATES.get(name := body.cursor.advance())) is None:
         raise Error(f"'atomicrmw {name}' is not supported")
     address, value = operators.pointer(opcode, body.typed_operand()), body.next_operand()
-    ordering, word = _ending(body, value.type)
-    is_computable = word == value.type and update.accepts(word)
-    if not (is_computable or update is Update.XCHG) or (
-        word == _WIDE and name not in _WIDE_UPDATES
-    ):
+    ending = _ending(body, address, value.type)
+    is_computable = ending.word == value.type and update.accepts(ending.word)
+    if not (is_computable or update is Update.XCHG):
         raise Error(f"'atomicrmw {name}' of {value.type} is not supported")
-    if word == _WIDE:
-        old = _call(body, _WIDE_UPDATES[name], [address, _as(body, value, word)], word)
+    operand = _as(body, value, ending.word)
+    if ending.cell:
+        old = ending.cell.update(update, operand)
     else:
-        op = atomics.AtomicUpdateOp(update, address, _as(body, value, word), ordering)
+        op = atomics.AtomicUpdateOp(update, address, operand, ending.ordering)
         old = body.emit(_marked(op, is_volatile))
     return _as(body, old, value.type)
 
@@ -121,13 +129,10 @@ def compare_exchange(body: Body, opcode: str) -> SSAValue:
         operators.integer(opcode, expected)
     if desired.type != expected.type:
         raise Error(f"the new value is {desired.type}, not {expected.type}")
-    ordering, word = _ending(body, expected.type, may_fail=True)
-    emit = body.emit
-    if word == _WIDE:
-        emit.insert(build.store(expected, slot := body.temporary(word)))
-        succeeded = _call(body, "compare_exchange", [address, slot, desired], i1)
-        return body.pair(emit(build.load(slot, word)), succeeded)
-    op = atomics.CompareExchangeOp(address, expected, desired, ordering)
+    emit, ending = body.emit, _ending(body, address, expected.type, may_fail=True)
+    if ending.cell:
+        return body.pair(*ending.cell.compare_exchange(expected, desired))
+    op = atomics.CompareExchangeOp(address, expected, desired, ending.ordering)
     found = emit(_marked(op, is_volatile))
     return body.pair(found, operators.compare(emit, "icmp", "eq", found, expected))
 

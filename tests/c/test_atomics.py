@@ -145,6 +145,33 @@ def test_sixteen_bytes_go_through_libatomic(target, tmp_path):
 
 
 @each_target
+def test_what_is_not_aligned_goes_through_libatomic(target, tmp_path):
+    """The cell lies across two cache lines."""
+    (source := tmp_path / "packed.ll").write_text("""
+    @bytes = global [128 x i8] zeroinitializer, align 64
+    @format = constant [20 x i8] c"%ld %ld %ld %d %ld\\0A\\00"
+    declare i32 @printf(ptr, ...)
+    define i32 @main() {
+    entry:
+      %p = getelementptr i8, ptr @bytes, i64 61
+      store atomic i64 4294967295, ptr %p release, align 1
+      %a = atomicrmw add ptr %p, i64 1 seq_cst, align 1
+      %b = atomicrmw umin ptr %p, i64 7 seq_cst, align 1
+      br label %next
+    next:
+      %joined = phi i64 [%b, %entry]
+      %c = atomicrmw xchg ptr %p, i64 8 monotonic, align 1
+      %pair = cmpxchg ptr %p, i64 8, i64 42 seq_cst seq_cst, align 1
+      %done = extractvalue {i64, i1} %pair, 1
+      %flag = zext i1 %done to i32
+      %d = load atomic i64, ptr %p acquire, align 1
+      call i32 (ptr, ...) @printf(ptr @format, i64 %a, i64 %joined, i64 %c, i32 %flag, i64 %d)
+      ret i32 0
+    }""")
+    assert c.by_us([source], tmp_path, target, optimize=True) == "4294967295 4294967296 7 1 42\n"
+
+
+@each_target
 def test_more_results_than_registers(target, tmp_path):
     """Each is live until the end, and the frame is too large for a short offset."""
     steps = ("fetch_add", "fetch_nand", "exchange_n")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, ModuleOp, i64
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, SSAValue
 
 from ...analysis.cfg import ops_in
 from ...diagnostics import Error
-from ...dialects.ext import Intrinsic, build, layout
+from ...dialects.ext import build, layout
 from ...dialects.ext.atomics import (
     AtomicAccess,
     AtomicLoadOp,
@@ -21,80 +21,18 @@ from ...dialects.ext.atomics import (
     Update,
 )
 from ...dialects.ext.build import Emitter
+from ...dialects.ext.updates import same_bits, updated, word_for
 from ...dialects.interfaces import functions_in
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ..ssa.edit.edges import new_block, split_block
 from .emitter import PatternEmitter
 
 _ACCESSES = frozenset({AtomicLoadOp, AtomicStoreOp, AtomicUpdateOp, CompareExchangeOp})
-_BINARY: dict[Update, type[Operation]] = {
-    Update.ADD: llvm.AddOp,
-    Update.SUB: llvm.SubOp,
-    Update.AND: llvm.AndOp,
-    Update.OR: llvm.OrOp,
-    Update.XOR: llvm.XOrOp,
-    Update.FADD: llvm.FAddOp,
-    Update.FSUB: llvm.FSubOp,
-}
-_INTRINSICS = {
-    Update.MAX: Intrinsic.SMAX,
-    Update.MIN: Intrinsic.SMIN,
-    Update.UMAX: Intrinsic.UMAX,
-    Update.UMIN: Intrinsic.UMIN,
-    Update.FMAX: Intrinsic.MAXNUM,
-    Update.FMIN: Intrinsic.MINNUM,
-}
-
-
-def _word(type_: Attribute) -> IntegerType:
-    return build.integer_type(8 * layout.size_of(type_))
-
-
-def _cast(emit: Emitter, value: SSAValue, type_: Attribute) -> SSAValue:
-    """The same bits, to or from an integer."""
-    if value.type == type_:
-        return value
-    if value.type == build.PTR:
-        return emit(build.unary(llvm.PtrToIntOp, value, type_))
-    kind = llvm.IntToPtrOp if type_ == build.PTR else llvm.BitcastOp
-    return emit(build.unary(kind, value, type_))
-
-
-def _extreme(emit: Emitter, a: SSAValue, b: SSAValue, *, is_maximum: bool) -> SSAValue:
-    """IEEE's `maximum` or `minimum`: a NaN wins, and -0 is less than +0."""
-    bits = [_cast(emit, each, _word(a.type)) for each in (a, b)]
-    tied = _cast(emit, emit.binary(llvm.AndOp if is_maximum else llvm.OrOp, *bits), a.type)
-    chosen = emit.select(emit.compare("ogt" if is_maximum else "olt", a, b), a, b)
-    ordered = emit.select(emit.compare("oeq", a, b), tied, chosen)
-    return emit.select(emit.compare("uno", a, b), emit.binary(llvm.FAddOp, a, b), ordered)
-
-
-def _updated(emit: Emitter, update: Update, old: SSAValue, value: SSAValue) -> SSAValue:
-    match update:
-        case Update.XCHG:
-            return value
-        case Update.NAND:
-            return emit.binary(llvm.XOrOp, emit.binary(llvm.AndOp, old, value), -1)
-        case Update.UINC_WRAP:
-            return emit.select(emit.compare("ult", old, value), emit.binary(llvm.AddOp, old, 1), 0)
-        case Update.UDEC_WRAP:
-            # Zero wraps round, and so is out of range too.
-            less = emit.binary(llvm.SubOp, old, 1)
-            return emit.select(emit.compare("ult", less, value), less, value)
-        case Update.USUB_COND | Update.USUB_SAT:
-            fits, rest = emit.compare("uge", old, value), emit.binary(llvm.SubOp, old, value)
-            return emit.select(fits, rest, old if update is Update.USUB_COND else 0)
-        case Update.FMAXIMUM | Update.FMINIMUM:
-            return _extreme(emit, old, value, is_maximum=update is Update.FMAXIMUM)
-        case _ if update in _INTRINSICS:
-            return emit.intrinsic(_INTRINSICS[update], old, value)
-        case _:
-            return emit.binary(_BINARY[update], old, value)
 
 
 def _new_value(emit: Emitter, op: AtomicUpdateOp | CompareExchangeOp, old: SSAValue) -> SSAValue:
     if isinstance(op, AtomicUpdateOp):
-        return _updated(emit, op.update.data, old, op.value)
+        return updated(emit, op.update.data, old, op.value)
     return emit.select(emit.compare("eq", old, op.expected), op.desired, old)
 
 
@@ -114,7 +52,7 @@ class RetryUntilExchanged(Pattern):
     def rewrite(self, op: AtomicUpdateOp | CompareExchangeOp, rewriter: Rewriter) -> None:
         if self.is_native(op):
             return
-        entry, own = op.parent, _word(op.result.type)
+        entry, own = op.parent, word_for(op.result.type)
         assert entry is not None
         word = build.integer_type(max(own.width.data, self.narrowest))
         done, loop = split_block(op), new_block(entry, [word])
@@ -125,8 +63,8 @@ class RetryUntilExchanged(Pattern):
 
         emit, (seen,) = PatternEmitter(loop, location=op.location), loop.args
         bits = seen if shift is None else emit.resize(emit.binary(llvm.LShrOp, seen, shift), own)
-        old = _cast(emit, bits, op.result.type)
-        new = _cast(emit, _new_value(emit, op, old), own)
+        old = same_bits(emit, bits, op.result.type)
+        new = same_bits(emit, _new_value(emit, op, old), own)
         if shift is not None:
             flipped = emit.resize(emit.binary(llvm.XOrOp, bits, new), word)
             new = emit.binary(llvm.XOrOp, seen, emit.binary(llvm.ShlOp, flipped, shift))
@@ -138,9 +76,9 @@ class RetryUntilExchanged(Pattern):
         self, emit: Emitter, pointer: SSAValue, word: Attribute
     ) -> tuple[SSAValue, SSAValue]:
         """The word's address, and how many of its bits lie below `pointer`."""
-        address, size = _cast(emit, pointer, i64), layout.size_of(word)
+        address, size = same_bits(emit, pointer, i64), layout.size_of(word)
         offset = emit.resize(emit.binary(llvm.AndOp, address, size - 1), word)
-        start = _cast(emit, emit.binary(llvm.AndOp, address, -size), build.PTR)
+        start = same_bits(emit, emit.binary(llvm.AndOp, address, -size), build.PTR)
         return start, emit.binary(llvm.ShlOp, offset, 3)
 
 
@@ -153,12 +91,12 @@ class AccessAsInteger(Pattern):
     def rewrite(self, op: AtomicAccess, rewriter: Rewriter) -> None:
         if isinstance(op.accessed_type, IntegerType):
             return
-        emit, word = PatternEmitter.ahead_of(op), _word(op.accessed_type)
+        emit, word = PatternEmitter.ahead_of(op), word_for(op.accessed_type)
         pointer, *values = op.operands
-        operands = [pointer, *(_cast(emit, value, word) for value in values)]
+        operands = [pointer, *(same_bits(emit, value, word) for value in values)]
         types = [word for _ in op.results]
         new = type(op).create(operands=operands, result_types=types, properties=op.properties)
-        results = [_cast(emit, bits, op.accessed_type) for bits in emit.insert(new).results]
+        results = [same_bits(emit, bits, op.accessed_type) for bits in emit.insert(new).results]
         rewriter.replace(op, [], results)
 
 
@@ -190,7 +128,7 @@ class ExpandAtomicsPass(PatternPass):
                 apply_once(patterns, reversed(found))
 
     def _is_native(self, op: AtomicUpdateOp | CompareExchangeOp) -> bool:
-        if _word(op.result.type).width.data < self.narrowest:
+        if word_for(op.result.type).width.data < self.narrowest:
             return False
         if isinstance(op, CompareExchangeOp) or op.update.data in self.native:
             return True
