@@ -1,8 +1,11 @@
 """`lowerdeck build`: compile a program to an executable or to assembly."""
 
+from argparse import Namespace
 from pathlib import Path
 
-from ..plugins.building import language_of
+from xdsl.passes import ModulePass
+
+from ..plugins.building import Build, language_of
 from ..transforms.pipeline import single_passes
 from .build_options import build_of, new_parser, parse
 from .java_options import add_java_flags, java_build_of
@@ -12,6 +15,14 @@ from .pattern_options import (
     check_disabled_names,
     watching_patterns,
 )
+
+
+def _passes_for_first_file(build: Build, options: Namespace) -> list[ModulePass]:
+    lowering = language_of(options.files[0]).lowering
+    if options.assembly:
+        return build.passes(lowering)
+    linked = build.with_flags_among(options.inputs)
+    return linked.passes(lowering, is_only_input=len(options.files) == 1)
 
 
 def main(arguments: list[str]) -> int:
@@ -34,7 +45,7 @@ def main(arguments: list[str]) -> int:
     check_disabled_names(options)
 
     if options.print_pipeline:
-        passes = java.passes() if java else build.passes(language_of(files[0]).lowering)
+        passes = java.passes() if java else _passes_for_first_file(build, options)
         print(",".join(str(step) for step in single_passes(passes)))
         return 0
     if options.why:

@@ -47,7 +47,7 @@ class Build:
     def passes(self, lowering: str = "", *, is_only_input: bool = False) -> list[ModulePass]:
         """The whole pipeline, for an input that `lowering` takes to `llvm` and `ext`."""
         tuned = f"lowerdeck-optimize{{target={self.tools.cpu}}}"
-        optimizer = tuned if self.optimize else "ssa-mem2reg"
+        optimizer = tuned if self.optimize else "ssa-mem2reg,ext-fold-math"
         binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
         return [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
 
@@ -79,13 +79,17 @@ class Build:
         if not any(Path(path).suffix in (".c", *_LINKER_INPUTS) for path in paths):
             check_without_c(self.c_flags)
 
+    def with_flags_among(self, paths: Sequence[LinkerInput]) -> "Build":
+        """The build that compiles each of these files, and so knows all of the linker's flags."""
+        placed = [path.text for path in paths if isinstance(path, LinkerFlag)]
+        return replace(self, link_flags=[*self.link_flags, *placed])
+
     def executable(self, paths: Sequence[LinkerInput], output: Path) -> None:
         """Compile the source files among `paths`, and link them with the rest, in that order."""
         files = [path for path in paths if not isinstance(path, LinkerFlag)]
         self.check_inputs(files)
         self.tools.compiler()  # Say that it is missing before the long part, not after.
-        placed = [path.text for path in paths if isinstance(path, LinkerFlag)]
-        build = replace(self, link_flags=[*self.link_flags, *placed])
+        build = self.with_flags_among(paths)
         passed_on = tool_flags(self.c_flags)
         with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
             inputs: list[LinkerInput] = []
@@ -132,11 +136,17 @@ def _read(path: str | Path, build: Build) -> ModuleOp:
     return read_module(new_context(), path)
 
 
+_MACROS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__")
+"""clang itself always runs at -O2."""
+
+
 def _read_c(path: str | Path, build: Build) -> ModuleOp:
     from ..frontends.c import read_c
 
     pic = ["-fPIC"] if is_library_code(build.c_flags, build.link_flags) else []
-    return read_c(new_context(), path, build.tools, [*tool_flags(build.c_flags).front_end, *pic])
+    macros = () if build.optimize else _MACROS_AT_O0
+    flags = [*macros, *tool_flags(build.c_flags).front_end, *pic]
+    return read_c(new_context(), path, build.tools, flags)
 
 
 @dataclass(frozen=True)
@@ -159,7 +169,7 @@ LANGUAGES = {
     ".c": Language(_read_c, _FROM_LLVM),
 }
 
-_CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z_]+_\d|atomic_thread_fence")
+_CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z]|atomic_thread_fence")
 _LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
 
 

@@ -82,6 +82,7 @@ class A64Machine(Machine):
     stack_pointer = "sp"
     frame_pointer = "x29"
     return_address = "x30"
+    most_unprobed = 1024
 
     def rematerialization_cost(self, op: Instr) -> int | None:
         kind = type(op)

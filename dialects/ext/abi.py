@@ -29,6 +29,9 @@ MUST_PROGRESS = "ext.must_progress"
 CALLS_SETJMP = "ext.calls_setjmp"
 """On a function: one of its calls may return twice."""
 
+BUILTIN = "ext.builtin"
+"""On a call: it reaches the C library's function of that name, in the default rounding mode."""
+
 USED = "ext.used"
 """On a symbol: it must stay, even if nothing in the module names it."""
 

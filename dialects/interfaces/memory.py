@@ -70,6 +70,10 @@ SIZE = Interface[Callable[..., int | None]]()
 SYMBOL_ADDRESS = Interface[Callable[[Operation], str]]()
 """An op whose result is the address of the global or function with this name."""
 
+STACK_GUARD_SIZE = "ext.stack_guard_size"
+"""An integer attribute on a function of any dialect. Its frame must not leap over a guard region
+of this many bytes at the end of the stack."""
+
 SUBSCRIPTS_IN_RANGE = "ext.subscripts_in_range"
 """A unit attribute on a function of any dialect. Each subscript that an access uses stays inside
 its row, and one of 32 bits is below 2^30. SysY promises this; LLVM IR does not."""

@@ -79,6 +79,8 @@ class Machine:
     """The step in which the stack pointer may move during a prologue."""
     near_frame: int = 496
     """The largest frame that the default prologue makes in one step."""
+    most_unprobed: int | None = None
+    """The bytes that code with stack probes may leave untouched at a call, if the ABI says."""
     has_lanes: bool = False
     """Whether an instruction reaches only the active lanes of a register, as on a GPU.
 

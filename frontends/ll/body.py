@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerType, i32, i64
+from xdsl.dialects.builtin import IntegerType, UnitAttr, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...diagnostics import Error
@@ -258,6 +258,12 @@ class Body:
             seen.add(value)
             value = self._values.get(self._placeholders[value][0])
         return None if value in seen else value
+
+
+def mark_builtin(result: SSAValue | None) -> None:
+    """Let the optimiser take the call that gives `result` for one of the C library."""
+    if result is not None and isinstance(result.owner, llvm.CallOp):
+        result.owner.attributes[abi.BUILTIN] = UnitAttr()
 
 
 _LIBRARY_PASSING = {

@@ -5,6 +5,7 @@ import re
 from xdsl.dialects import llvm
 from xdsl.ir import Attribute, SSAValue
 
+from ...analysis import libm
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi
@@ -14,7 +15,7 @@ from ..llvm_syntax.tokens import unescape
 from ..llvm_syntax.types import parse_type
 from . import checks, dropped, intrinsics
 from .assembly import empty_assembly
-from .body import Body
+from .body import Body, mark_builtin
 from .constants import STARTS_CONSTANT
 
 OPCODES = ("call", "tail", "notail", "musttail")
@@ -43,12 +44,15 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         name = cursor.advance()[1:]
         if intrinsics.is_dropped(name) and cursor.token == "(":
             cursor.skip_group()
-            return _read_call_attributes(body, may_have_bundles=True)
+            _read_call_attributes(body, may_have_bundles=True)
+            return None
         intrinsics.check_supported(name)
         arguments, passings = _arguments(body, scalars=True)
+        _read_call_attributes(body)
         return intrinsics.expand(body, name, arguments, output, passings[:1] == [abi.LONG_DOUBLE])
     callee = _callee(body)
     arguments, passings = _arguments(body)
+    of_call = _read_call_attributes(body)
     inputs = [argument.type for argument in arguments]
     type_ = llvm.LLVMFunctionType(inputs, output)
     if isinstance(written, types.Function):
@@ -56,7 +60,23 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         if inputs[: len(fixed) if written.variadic else None] != fixed:
             raise Error("the arguments do not match the type of this call")
         type_ = llvm.LLVMFunctionType(fixed, output, written.variadic)
-    return body.call(callee, type_, arguments, passings, table.passing(result, attributes))
+    value = body.call(callee, type_, arguments, passings, table.passing(result, attributes))
+    if isinstance(callee, str) and _is_builtin(body, callee, of_call):
+        mark_builtin(value)
+    return value
+
+
+def _is_builtin(body: Body, name: str, of_call: Attributes) -> bool:
+    """Whether a call is of a function of `math.h` that the optimiser may work out."""
+    unit = body.unit
+    callee = unit.functions.get(name)
+    if not libm.is_known(name) or callee is None or callee.body_offset is not None:
+        return False
+    caller = unit.functions[body.function.sym_name.data]
+    stated = of_call | unit.with_groups(callee.attributes) | unit.with_groups(caller.attributes)
+    return stated.keys().isdisjoint(
+        {"nobuiltin", '"no-builtins"', f'"no-builtin-{name}"', "strictfp"}
+    )
 
 
 def _callee(body: Body) -> str | SSAValue:
@@ -86,12 +106,10 @@ def _arguments(body: Body, scalars: bool = False) -> tuple[list[SSAValue], list[
         return body.operand(type_)
 
     cursor.expect("(")
-    arguments = cursor.items(")", argument)
-    _read_call_attributes(body)
-    return arguments, passings
+    return cursor.items(")", argument), passings
 
 
-def _read_call_attributes(body: Body, may_have_bundles: bool = False) -> None:
+def _read_call_attributes(body: Body, may_have_bundles: bool = False) -> Attributes:
     cursor = body.cursor
     attributes: Attributes = {}
     while _GROUP.fullmatch(cursor.token) or checks.is_function_attribute(cursor.token):
@@ -104,6 +122,7 @@ def _read_call_attributes(body: Body, may_have_bundles: bool = False) -> None:
             cursor.advance()
             raise cursor.error(f"the operand bundle {cursor.token} is not supported")
         cursor.skip_group()
+    return attributes
 
 
 def _assembly(body: Body, output: Attribute) -> SSAValue | None:
@@ -116,4 +135,5 @@ def _assembly(body: Body, output: Attribute) -> SSAValue | None:
     cursor.expect(",")
     constraints = cursor.advance().strip('"').split(",")
     arguments, _ = _arguments(body)
+    _read_call_attributes(body)
     return empty_assembly(body, constraints, arguments, output, has_effects)

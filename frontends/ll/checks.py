@@ -11,6 +11,8 @@ from . import dropped
 KEPT_VALUE_ATTRIBUTES = frozenset({"alignstack", "byval", "signext", "sret", "zeroext"})
 KEPT_FUNCTION_ATTRIBUTES = frozenset(
     {"alwaysinline", "noinline", "returns_twice", '"target-features"'}
+    | {"nobuiltin", '"no-builtins"', '"no-builtin-*"', "strictfp"}
+    | {'"probe-stack"', '"stack-probe-size"'}
 )
 KEPT_FLAGS = frozenset({"exact", "inbounds", "nsw", "nuw"})
 KEPT_ATTACHMENTS = frozenset({"llvm.loop"})
@@ -22,7 +24,7 @@ REFUSED_ON_DEFINITIONS = {
     for request, names in {
         "a stack protector": "ssp sspreq sspstrong",
         "a second stack": 'safestack shadowcallstack "split-stack"',
-        "stack probes": '"probe-stack"',
+        "thread-local access without a segment register": '"indirect-tls-seg-refs"',
         "a realigned stack": 'alignstack "stackrealign"',
         "an interrupt handler": '"interrupt"',
         "a function without a prologue": "naked",
@@ -93,7 +95,7 @@ def _check_function_attribute(name: str, value: str, is_definition: bool) -> Non
     if name == '"target-features"' and is_definition:
         for feature in filter(_CONTRARY_FEATURES.fullmatch, value.strip('"').split(",")):
             raise Error(f"the target feature '{feature}' is not supported")
-    if name in KEPT_FUNCTION_ATTRIBUTES or is_listed(name, dropped.FUNCTION_ATTRIBUTES):
+    if is_listed(name, KEPT_FUNCTION_ATTRIBUTES) or is_listed(name, dropped.FUNCTION_ATTRIBUTES):
         return
     if f"{name}={value}" in dropped.FUNCTION_ATTRIBUTES:
         return

@@ -1,13 +1,18 @@
 """Refuses a function whose attributes ask for other code than we would give its body."""
 
+import re
+
 from xdsl.dialects import llvm
 from xdsl.ir import Use
 
 from ...diagnostics import Error
 from ...dialects.ext import build, layout
+from ...dialects.interfaces import STACK_GUARD_SIZE
+from ..llvm_syntax.signatures import Attributes
 from .checks import check_function_attributes
 from .unit import Function, Unit
 
+_PAGE_SIZE = 4096
 _BUFFER_GUARDS = ("ssp", "sspstrong")
 """These stack protectors ask nothing of a function in which no slot can overflow."""
 
@@ -19,8 +24,17 @@ def check_definition(unit: Unit, function: Function, op: llvm.FuncOp) -> None:
         attributes = {name: attributes[name] for name in attributes if name not in _BUFFER_GUARDS}
     try:
         check_function_attributes(attributes, is_definition=True)
+        if '"probe-stack"' in attributes:
+            op.attributes[STACK_GUARD_SIZE] = build.integer_attribute(_guard_size(attributes), 64)
     except Error as error:
         raise unit.placed(error, function.offset) from None
+
+
+def _guard_size(attributes: Attributes) -> int:
+    size = str(attributes.get('"stack-probe-size"', _PAGE_SIZE)).strip('"')
+    if not re.fullmatch("[0-9]{1,18}", size):
+        raise Error("the attribute 'stack-probe-size' needs a number")
+    return int(size)
 
 
 def _has_buffer(function: llvm.FuncOp) -> bool:

@@ -44,7 +44,7 @@ FUNCTION_ATTRIBUTES = _because(
     ),
     (
         _HINT,
-        """cold, hot, inlinehint, minsize, nomerge, noduplicate, nonlazybind, nooutline, optdebug,
+        """cold, hot, inlinehint, minsize, nomerge, nonlazybind, nooutline, optdebug,
         optforfuzzing, optnone, optsize, "disable-tail-calls", "function-inline-*",
         "min-legal-vector-width", "no-jump-tables", "prefer-vector-width", "tune-cpu",
         "vector-function-abi-variant", "_ZGV*", "nooutline" """,
@@ -53,12 +53,12 @@ FUNCTION_ATTRIBUTES = _because(
         _LICENCE,
         """"approx-func-fp-math", "less-precise-fpmad", "no-infs-fp-math", "no-nans-fp-math",
         "no-signed-zeros-fp-math", "no-trapping-math", "reciprocal-estimates", "unsafe-fp-math",
-        "denormal-fp-math", "denormal-fp-math-f32", "correctly-rounded-divide-sqrt-fp-math" """,
+        "correctly-rounded-divide-sqrt-fp-math" """,
     ),
     (
         _OPT_OUT,
         """disable_sanitizer_instrumentation, nocf_check, noprofile, nosanitize_bounds,
-        nosanitize_coverage, skipprofile, "no-stack-arg-probe", "stack-probe-size",
+        nosanitize_coverage, skipprofile, "no-stack-arg-probe",
         "stack-protector-buffer-size", "sanitize_thread_no_checking_at_run_time",
         "sign-return-address-key", "cfi-canonical-jump-table" """,
     ),
@@ -73,15 +73,19 @@ FUNCTION_ATTRIBUTES = _because(
     (_UNWIND, 'uwtable, "frame-pointer", "no-frame-pointer-elim*"'),
     (_WHOLE_PROGRAM, '"profile-sample-accurate", "use-sample-profile", "sample-profile-*"'),
     (_OWN_CPU, '"target-cpu"'),
+    ("it only allows a call to be taken for one of the C library", "builtin"),
     (
-        "no pass knows a library function by its name",
-        'builtin, nobuiltin, "no-builtins", "no-builtin-*"',
+        "it says how the platform has set the CPU, and llc makes the same code for each value",
+        '"denormal-fp-math", "denormal-fp-math-f32"',
+    ),
+    (
+        "only a GPU's barriers or instructions in assembly could tell two copies apart",
+        "noduplicate",
     ),
     ("it only asks for a message", '"dontcall-error", "dontcall-warn", "warn-stack-size"'),
     ("no pass takes an access for proof that its address is not null", "null_pointer_is_valid"),
     ("we keep nothing below the stack pointer", "noredzone"),
     ("a CPU's threads do not run in step", "convergent"),
-    ("the arithmetic that it governs is in constrained intrinsics, which are refused", "strictfp"),
 )
 """Of functions and calls."""
 
@@ -102,7 +106,8 @@ ATTACHMENTS = _because(
     (_HINT, "irr_loop, make.implicit, nontemporal, prof, section_prefix, unpredictable"),
     (_LICENCE, "fpmath, atomic.ignore.denormal.mode"),
     (_DEBUG, "dbg, DIAssignID, annotation, heapallocsite, srcloc"),
-    (_OPT_OUT, "nosanitize, alloc_token"),
+    (_OPT_OUT, "nosanitize, alloc_token, stack-protector"),
+    ("it has no effect on ELF", "implicit.ref"),
     (_WHOLE_PROGRAM, "callee_type, callsite, memprof, PGOFuncName, type, vcall_visibility"),
     ("it only allows atomics to be weaker", "mmra"),
 )

@@ -9,12 +9,13 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import f32, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, SSAValue
 
+from ...analysis import libm
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build
 from ...dialects.ext.intrinsics import INTRINSICS
 from . import checks, dropped, long_double, operators
-from .body import Body
+from .body import Body, mark_builtin
 
 _TYPE_SUFFIXES = re.compile(r"(?:\.(?:[ifp]\d+|p\d+i8|p\d+[is]_\w+))*$")
 _SIGTRAP = 5
@@ -303,7 +304,10 @@ def _multiply_add(call: Call) -> SSAValue:
 @_expands("f=", "pow", "atan2")
 @_expands("fi", "ldexp")
 def _mathematical(call: Call) -> SSAValue:
-    return call.library(call.name, call.arguments, call.output)
+    result = call.library(call.name, call.arguments, call.output)
+    if libm.is_known(call.name) and not call.on_long_double:
+        mark_builtin(result)
+    return result
 
 
 @_expands("fi", "powi")

@@ -7,6 +7,7 @@ from typing import Any
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
 from xdsl.ir import Block, Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
@@ -15,6 +16,7 @@ from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.atomics import ATOMIC_OPS, ordering_of_access
 from ...dialects.ext.linkage import stated_alignment
+from ...dialects.interfaces import STACK_GUARD_SIZE
 from . import atomics, linking, spelling, vectors
 from .spelling import type_name
 
@@ -106,6 +108,8 @@ class FunctionWriter:
         result = spelling.attributes(abi.result_passing(function)) + type_name(type_.output)
         listed = ", ".join([*parameters, *["..."] * type_.is_variadic])
         flags = " noinline" if abi.has_flag(function, "no_inline") else ""
+        if isa(guard := function.attributes.get(STACK_GUARD_SIZE), IntegerAttr):
+            flags += f' "probe-stack"="inline-asm" "stack-probe-size"="{guard.value.data}"'
         name = spelling.symbol(function.sym_name.data)
         header = (
             f"{keyword} {linkage}{linking.visibility(function)}{result} {name}({listed}){flags}"

@@ -14,7 +14,7 @@ LLVM_HEADERS = Path("/usr/include/llvm-22/llvm/IR")
 # They change how values are passed, or what is in the object file.
 REFUSED_ATTRIBUTES = {"byref", "inalloca", "inreg", "nest", "preallocated"}
 REFUSED_ATTRIBUTES |= {"swiftasync", "swifterror", "swiftself"}
-REFUSED_ATTACHMENTS = {"absolute_symbol", "associated", "exclude", "func_sanitize", "implicit.ref"}
+REFUSED_ATTACHMENTS = {"absolute_symbol", "associated", "exclude", "func_sanitize"}
 REFUSED_ATTACHMENTS |= {"kcfi_type", "llvm.preserve.access.index", "pcsections"}
 
 
@@ -166,7 +166,6 @@ def test_all_that_clang_says_of_plain_c_is_on_a_list(clang, target):
     "flag, name",
     [
         ("-fstack-protector-all", "sspreq"),
-        ("-fstack-clash-protection", "probe-stack"),
         ("-fcf-protection", "cf-protection"),
         ("-pg", "instrument-function-entry-inlined"),
         ("-fzero-call-used-regs=all", "zero-call-used-regs"),

@@ -40,12 +40,29 @@ def test_the_contests_flags(folder):
 @each_target
 def test_the_printed_pipeline_makes_the_same_assembly(target, folder, capsys):
     build = ["build", "my echo.sy", "--target", target]
-    dispatch([*build, "--print-pipeline"])
+    dispatch([*build, "-S", "--print-pipeline"])
     pipeline = capsys.readouterr().out.strip()
     printer = {"riscv64": "rv-asm", "aarch64": "a64-asm", "x86_64": "lir-asm"}[target]
     assert dispatch(["opt", "my echo.sy", "-p", pipeline, "-t", printer, "-o", "opt.s"]) == 0
     assert dispatch([*build, "-S", "-o", "build.s"]) == 0
     assert (folder / "opt.s").read_text() == (folder / "build.s").read_text()
+
+
+@pytest.mark.parametrize(
+    "more, is_whole", [([], True), (["-lm"], True), (["-lplugin"], False), (["other.o"], False)]
+)
+def test_the_printed_pipeline_knows_a_whole_program(more, is_whole, folder, capsys):
+    dispatch(["build", "my echo.sy", *more, "--print-pipeline"])
+    assert ("whole_program=true" in capsys.readouterr().out) == is_whole
+
+
+@pytest.mark.parametrize("level, defined", [("-O0", "__NO_INLINE__"), ("-O2", "__OPTIMIZE__")])
+def test_macros_tell_the_level(level, defined, folder, capsys):
+    need("clang-22")
+    macros = ("__NO_INLINE__", "__OPTIMIZE__")
+    (folder / "m.c").write_text("".join(f"#ifdef {m}\nint has{m};\n#endif\n" for m in macros))
+    assert dispatch(["build", level, "-S", "m.c", "-o", "m.s"]) == 0
+    assert [m for m in macros if m in (folder / "m.s").read_text()] == [defined]
 
 
 @each_target

@@ -13,6 +13,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.ext import abi, linkage
+from ...dialects.interfaces import STACK_GUARD_SIZE
 from ...dialects.mach.function import LINKAGE
 from ...dialects.mach.machine import DYNAMIC_FRAME
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
@@ -50,6 +51,8 @@ def _enter(selector: Selector) -> None:
             kind = "internal" if abi.is_local(function) else "weak"
             selector.attributes[LINKAGE] = StringAttr(kind)
         selector.attributes.update(linkage.stated_by(function))
+        if STACK_GUARD_SIZE in function.attributes:
+            selector.attributes[STACK_GUARD_SIZE] = function.attributes[STACK_GUARD_SIZE]
         passings, is_local = abi.argument_passing(function), abi.is_local(function)
     else:
         passings, is_local = [abi.PLAIN] * len(selector.cfg.entry.args), False

@@ -18,9 +18,8 @@ from ..ssa.edit.builder import Builder
 from ..ssa.edit.term_builder import TermBuilder
 from .emitter import PatternEmitter
 from .formulas import FORMULAS, WORD_WIDTHS, with_sign
-from .library import Library, c_name
+from .library import Library, c_name, function_for
 
-_C_NAMES = {Intrinsic.MINNUM: "fmin", Intrinsic.MAXNUM: "fmax"}
 _ON_SIGN_BIT = (Intrinsic.FABS, Intrinsic.COPYSIGN)
 
 IsKept = Callable[[ext.IntrinsicOp], bool]
@@ -65,13 +64,11 @@ class CallFloatFunction(Pattern):
     is_kept: IsKept
 
     def rewrite(self, op: ext.IntrinsicOp | llvm.FRemOp, rewriter: Rewriter) -> None:
-        if isinstance(op, llvm.FRemOp):
-            name = "fmod"
-        elif op.intrinsic.on_floats and op.intrinsic not in _ON_SIGN_BIT and not self.is_kept(op):
-            name = _C_NAMES.get(op.intrinsic, op.intrinsic.value)
-        else:
+        if isinstance(op, ext.IntrinsicOp) and (
+            not op.intrinsic.on_floats or op.intrinsic in _ON_SIGN_BIT or self.is_kept(op)
+        ):
             return
-        (type_,) = op.result_types
+        name, (type_,) = function_for(op), op.result_types
         rewriter.replace(op, self.library.call(c_name(name, type_), list(op.operands), type_))
 
 

@@ -13,6 +13,15 @@ from ...dialects import ext
 from ...dialects.ext import abi, build
 from ...rewriting import current_rewriter
 
+_C_NAMES = {ext.Intrinsic.MINNUM: "fmin", ext.Intrinsic.MAXNUM: "fmax"}
+
+
+def function_for(op: ext.IntrinsicOp | llvm.FRemOp) -> str:
+    """The function of `math.h` that does on doubles what a float op does."""
+    if isinstance(op, llvm.FRemOp):
+        return "fmod"
+    return _C_NAMES.get(op.intrinsic, op.intrinsic.value)
+
 
 def c_name(function: str, type_: Attribute) -> str:
     """The name in `math.h` of a function's form for this type."""

@@ -21,6 +21,7 @@ from ...dialects.interfaces import (
     CALL,
     FUNCTION,
     SLOT,
+    STACK_GUARD_SIZE,
     constant_of,
     is_jump,
 )
@@ -42,7 +43,7 @@ _IN_LOOP_FACTOR = 4
 _LARGEST_MOVED = 5000
 _LARGEST_CALLER = 20000
 _MOST_STACK = 1 << 16
-"""The bytes by which inlined slots may enlarge a frame; a recursive one, by far less."""
+"""The bytes by which inlined slots may enlarge a frame; by far less if it recurs or is guarded."""
 _MOST_RECURSIVE_STACK = 64
 _FREE_GROWTH = 1500
 _MOST_MOVES = 3
@@ -146,11 +147,14 @@ class _Inliner:
 
     def _inline_into(self, node: Node, component: set[Node]) -> None:
         size = len(node.ops)
-        stack = _MOST_RECURSIVE_STACK if node.is_recursive else _MOST_STACK
+        is_guarded = STACK_GUARD_SIZE in node.op.attributes
+        stack = _MOST_RECURSIVE_STACK if node.is_recursive or is_guarded else _MOST_STACK
         chosen: dict[Operation, Operation] = {}
         for op, callee, frequency in self._calls_in(node):
             body = None if callee in component else self.bodies.get(callee)
             if body is None or body.stack > stack or callee.is_recursive:
+                continue
+            if body.stack and STACK_GUARD_SIZE in callee.op.attributes and not is_guarded:
                 continue
             is_last = self.call_counts[callee.name] == 1 and not callee.has_unknown_callers
             growth = body.size - _CALL_COST - len(operands_of(op))

@@ -7,6 +7,7 @@ from xdsl.passes import ModulePass
 
 from ...diagnostics.ir import PassError
 from ...runtime.toolchain import toolchain
+from ..ext.fold_math import FoldMathPass
 from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.legalize import LegalizePass
@@ -113,6 +114,7 @@ def _scalars() -> Iterator[ModulePass]:
     yield GetElementSplit()  # Rows become values that can be shared and hoisted.
     yield ConstantPropagationPass()
     yield LoadEliminationPass()
+    yield FoldMathPass()  # Arguments that are constant have arrived.
     yield SimplifyPass()
     yield SimplifyCFGPass()
     yield ThreadJumpsPass()
@@ -139,6 +141,7 @@ def _loop_structure() -> Iterator[ModulePass]:
     yield SimplifyCFGPass()
     yield ScalarReplacementPass()  # Unrolling has made subscripts constant.
     yield LoadEliminationPass()
+    yield FoldMathPass()
     yield RangesPass()  # Many guards of rotated loops are implied by outer ones.
     yield ReassociatePass()
     yield SimplifyPass()
