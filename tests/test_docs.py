@@ -53,8 +53,26 @@ def test_the_reference_is_current():
         assert path.read_text() == text, "run `make docs`"
 
 
+def links(page):
+    """The file and the anchor of each link that stays in the project."""
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        yield (page.parent / target).resolve() if target else page, anchor
+
+
+def anchors(page):
+    """Those of its headings, as GitHub spells them."""
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for page in [*DOCS, ROOT / "CHANGELOG.md"]:
-        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for target, anchor in links(page):
+            assert target.exists(), f"{page.name} links to {target}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to #{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme, *manual = DOCS
+    assert set(manual) <= {target for target, _ in links(readme)}
