@@ -105,7 +105,7 @@ class _Drawing:
         self.graph = graph.Graph(body) if self._has_exceptions() else None
 
     def _has_exceptions(self) -> bool:
-        """Whether to draw it as HIR's and LIR's graph, with dispatch nodes and one exit."""
+        """Whether to draw it as a Java method, with dispatch nodes and one exit."""
         edges = (edge for block in self.body.blocks for edge in edges_from(block))
         is_java = self.body.parent is not None and self.body.parent.name == "hir.func"
         return is_java or any(edge.kind is EdgeKind.EXCEPTION for edge in edges)

@@ -1,4 +1,4 @@
-"""The control-flow graph that HIR and LIR share, in which exceptions are edges.
+"""The graph that Java's code selector walks and `-t dot` draws, in which exceptions are edges.
 
 It is a view of a region through the op interfaces, so it serves any dialect. A node is a block of
 the region, except for the exit node, which no code reaches.
