@@ -62,16 +62,18 @@ class Footprint:
 class Program:
     """A snapshot of a module, taken whole when any of it is first needed.
 
-    It stays true while passes move, copy and remove ops within functions.
+    It stays true while passes move, copy and remove ops within functions. Without `summarize`,
+    which is most of its cost, a call of one of its functions is taken for a call of unknown code.
     """
 
-    def __init__(self, module: Operation) -> None:
+    def __init__(self, module: Operation, *, summarize: bool = True) -> None:
         self.module = module
+        self._summarize = summarize
         self._footprints: dict[Operation, Footprint] = {}
 
     @cached_property
     def _snapshot(self) -> _Snapshot:
-        return _Snapshot(self.module)
+        return _Snapshot(self.module, self._summarize)
 
     @property
     def graph(self) -> CallGraph:
@@ -117,11 +119,11 @@ class Program:
 
 
 class _Snapshot:
-    def __init__(self, module: Operation) -> None:
+    def __init__(self, module: Operation, summarize: bool) -> None:
         self.graph = CallGraph(module)
         self.pointers = Pointers(self.graph)
         self.summaries: dict[Node, Footprint] = {}
-        for component in self.graph.components:
+        for component in self.graph.components if summarize else ():
             if component[0].callers and component[0].is_final_function:
                 self._summarise(component)
 
@@ -144,15 +146,18 @@ class _Snapshot:
     def _absorb(self, summary: Footprint, ops: Iterable[Operation]) -> bool:
         """Add what `ops` do to the summary of their function. Returns whether it grew."""
         before = (set(summary.reads), set(summary.writes), summary.observable, summary.allocates)
+        reads, writes = Touched(), Touched()
         for op in ops:
             summary.observable |= EXIT[type(op)] is Exit.THROW
             effects = effects_of(op)
             if CALL[type(op)] or effects.observable or not effects.repeatable:
                 part = self.footprint(op)
-                summary.reads |= {o for o in part.reads if self._outlives_call(o)}
-                summary.writes |= {o for o in part.writes if self._outlives_call(o)}
+                reads |= part.reads
+                writes |= part.writes
                 summary.observable |= part.observable
                 summary.allocates |= part.allocates
+        summary.reads.update(filter(self._outlives_call, reads))
+        summary.writes.update(filter(self._outlives_call, writes))
         for touched in (summary.reads, summary.writes):
             if len(touched) > _MOST_GLOBALS or Unknown.GLOBALS in touched:
                 names = {origin for origin in touched if type(origin) is str}

@@ -41,7 +41,7 @@ from .program import Partition, Program
 from .ranges import Range
 
 _MOST_ROUNDS = 8
-_BUDGET = 10_000
+_BUDGET = 5_000
 """The ops, in all, of the functions that are solved more than once."""
 
 

@@ -22,7 +22,7 @@ OPEN = 0
 """The width of a term in a rule, which takes its types from the ops that it matches."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Term:
     """An operator on terms, an input (`index`), or else the constant `number`."""
 

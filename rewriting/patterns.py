@@ -14,7 +14,7 @@ from ..dialects.interfaces import Inexpressible
 from ..ir import block_of
 from .monitor import current_monitor
 from .rewriter import Rewriter, made_current
-from .shapes import Shape, shape_of
+from .shapes import Shape, shape_fields, shape_of
 
 KNOWN_NAMES: set[str] = set()
 """Of each pattern class and rule that has been defined."""
@@ -102,7 +102,8 @@ class PatternSet(RewritePattern):
         accepted, by_shape = self._by_class.get(type(op)) or self._index(type(op))
         if by_shape is None:
             return accepted
-        if (fitting := by_shape.get(shape := shape_of(op))) is None:
+        if (fitting := by_shape.get(shape_fields(op))) is None:
+            shape = shape_of(op)
             fitting = by_shape[shape] = [pattern for pattern in accepted if pattern.fits(shape)]
         return fitting
 

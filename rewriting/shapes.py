@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from enum import Enum, auto
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ..dialects.interfaces import CONSTANT, Operator, operator_of
+from ..dialects.interfaces import CONSTANT, Operator, operator_of, width_of
 from ..ir import operands_of
 
 
@@ -21,8 +21,15 @@ class Origin(Enum):
 Source: TypeAlias = Operator | int | Origin
 """Where an operand comes from: an operator, the constant -1, 0 or 1, or something else."""
 
-Shape: TypeAlias = tuple[Operator | None, Source, Source]
-"""An op's operator, and the sources of its first two operands."""
+
+class Shape(NamedTuple):
+    operator: Operator | None
+    left: Source
+    right: Source
+    width: int | None
+    """Of the first operand, if that is an integer."""
+    is_repeated: bool
+    """The first two operands are one value."""
 
 
 def is_constant(source: Source) -> bool:
@@ -30,8 +37,14 @@ def is_constant(source: Source) -> bool:
 
 
 def shape_of(op: Operation) -> Shape:
+    return Shape._make(shape_fields(op))
+
+
+def shape_fields(op: Operation) -> tuple[Any, ...]:
+    """A plain tuple, which is quicker to make than a `Shape`."""
     first, second, *_ = (*operands_of(op), None, None)
-    return operator_of(op), _source_of(first), _source_of(second)
+    width = None if first is None else width_of(first.type)
+    return operator_of(op), _source_of(first), _source_of(second), width, first is second
 
 
 def _source_of(value: SSAValue | None) -> Source:
@@ -39,4 +52,8 @@ def _source_of(value: SSAValue | None) -> Source:
         return Origin.UNKNOWN
     if (read := CONSTANT[type(value.op)]) is None or (number := read(value.op)) is None:
         return operator_of(value.op) or Origin.UNKNOWN
+    return source_of_number(number)
+
+
+def source_of_number(number: int | float) -> Source:
     return number if type(number) is int and -1 <= number <= 1 else Origin.OTHER_CONSTANT

@@ -6,7 +6,6 @@ the single steps.
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -15,7 +14,6 @@ from xdsl.passes import ModulePass
 from ..rewriting.monitor import running_pass
 
 
-@dataclass(frozen=True)
 class Pipeline(ModulePass):
     @abstractmethod
     def passes(self) -> Iterable[ModulePass]:

@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import DenseArrayBase, Float32Type, Float64Type, IntegerType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
+from ...ir import operands_of
 
 POINTER_SIZE = 8
 _MAX_ALIGNMENT = 16
 _FIXED_SIZES: dict[type, int] = {Float32Type: 4, Float64Type: 8, llvm.LLVMPointerType: POINTER_SIZE}
+
+_MOST_REMEMBERED = 4096
+_GEP_STEPS: dict[tuple[int, int], tuple[int, list[int], object]] = {}
+"""A GEP's constant and scales, by the `id` of its two attributes, as hashing them is slow. Each
+entry keeps those alive."""
 
 
 def align_up(offset: int, alignment: int) -> int:
@@ -84,7 +91,7 @@ def struct_layout(type_: llvm.LLVMStructType) -> StructLayout:
 
 def gep_indices(op: Operation) -> list[int | SSAValue]:
     """The indices of an `llvm.getelementptr`, constant and not, in order."""
-    values = iter(op.operands[1:])
+    values = islice(operands_of(op), 1, None)
     raw = _raw_indices(op.properties["rawConstantIndices"])
     return [next(values) if index == llvm.GEP_USE_SSA_VAL else index for index in raw]
 
@@ -99,7 +106,15 @@ def gep_offset(op: Operation) -> tuple[int, list[tuple[SSAValue, int]]]:
 
     An index narrower than 64 bits is sign-extended before it is scaled.
     """
-    return offset_at(op.properties["elem_type"], gep_indices(op))
+    type_, raw_indices = op.properties["elem_type"], op.properties["rawConstantIndices"]
+    if (known := _GEP_STEPS.get(key := (id(type_), id(raw_indices)))) is None:
+        if len(_GEP_STEPS) > _MOST_REMEMBERED:
+            _GEP_STEPS.clear()
+        constant, terms = offset_at(type_, gep_indices(op))
+        known = _GEP_STEPS[key] = constant, [scale for _, scale in terms], (type_, raw_indices)
+    constant, scales, _ = known
+    _, *indices = operands_of(op)
+    return constant, list(zip(indices, scales, strict=False))
 
 
 def member_count(type_: Attribute) -> int:

@@ -15,7 +15,7 @@ from ...dialects.mach import KILLED, Effect, Field, Flagged, Instr, Reg, Value, 
 from .nodes import AnyValue, Bindings, Node, Output
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Fixed(Node):
     value: object
 
@@ -24,7 +24,7 @@ class Fixed(Node):
         return False
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Execute(Node):
     """An instruction. Only the root of a source, or of a target, may touch memory."""
 

@@ -138,7 +138,7 @@ class Node:
         return [*(node for operand in self.operands for node in operand.walk()), self]
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class AnyValue(Node):
     name: str
 
@@ -155,7 +155,7 @@ class AnyValue(Node):
         return found.values[self.key]
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class AnyConstant(Node):
     name: str
 
@@ -166,7 +166,7 @@ class AnyConstant(Node):
         return found.values[self.key]
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Literal(Node):
     value: Number
 
@@ -178,7 +178,7 @@ class Literal(Node):
         return None if width is None else signed(int(self.value), width)
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class WidthOf(Node):
     measured: TypeVariable
 
@@ -187,7 +187,7 @@ class WidthOf(Node):
         return signed(bits, own) if bits and own else None
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Call(Node):
     function: Callable[..., Number | None]
 
@@ -199,7 +199,7 @@ class Call(Node):
         return result if width is None else signed(int(result), width)
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Apply(Node):
     """An operator. With `folds` it stands for no op, but for a constant."""
 

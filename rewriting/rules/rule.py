@@ -8,14 +8,15 @@ from functools import cached_property
 
 from xdsl.ir import Operation
 
+from ...analysis.folding import signed
 from ...analysis.terms import Term
 from ...diagnostics import Error, Place
-from ...dialects.interfaces import OPERATOR
+from ...dialects.interfaces import OPERATOR, Operator
 from ...ir import operands_of
 from ..constants import pool_around
 from ..patterns import KNOWN_NAMES, Pattern
 from ..rewriter import Rewriter
-from ..shapes import Shape, Source, is_constant
+from ..shapes import Shape, Source, is_constant, source_of_number
 from .compilation import SYMMETRIC, Compiled, compile_terms
 from .nodes import Bindings, Output
 from .spelling import spelled
@@ -63,14 +64,17 @@ class Rule(Pattern):
         return callable(operator) or (operator is not None and operator is self.source.operator)
 
     def fits(self, shape: Shape) -> bool:
-        operator, *sources = shape
         if isinstance(self.source, Instruction | KindTerm):
             return True
         operands = self.source.operands
-        return operator is self.source.operator and (
-            all(map(_may_come_from, operands, sources))
-            or (operator in SYMMETRIC and all(map(_may_come_from, operands[::-1], sources)))
-        )
+        if shape.operator is not self.source.operator:
+            return False
+        if len(operands) > 1 and operands[0] is operands[1] and not shape.is_repeated:
+            return False
+        orders = (operands, operands[::-1]) if shape.operator in SYMMETRIC else (operands,)
+        if not any(_may_match(order, shape) for order in orders):
+            return False
+        return self.compiled.source.operands[0].type.width in (None, shape.width)
 
     def match(self, op: Operation) -> Bindings | None:
         """What the source's variables stand for, if the rule applies to `op`."""
@@ -89,15 +93,20 @@ class Rule(Pattern):
         rewriter.erase_if_dead(operands)
 
 
-def _may_come_from(term: Term, source: Source) -> bool:
+def _may_match(operands: Sequence[Term], shape: Shape) -> bool:
+    width = None if shape.operator is Operator.SELECT else shape.width
+    sources = zip(operands, (shape.left, shape.right), strict=False)
+    return all(_may_come_from(term, source, width) for term, source in sources)
+
+
+def _may_come_from(term: Term, source: Source, width: int | None) -> bool:
     if isinstance(term, Variable):
         return not term.is_constant or is_constant(source)
-    if is_constant(source):
-        is_plain_number = type(term) is Term and term.operator is None
-        # In an `i1`, 1 is -1.
-        is_other_number = is_plain_number and type(source) is int and (term.number - source) % 2
-        return not is_other_number and not any(isinstance(s, Variable) for s in term.steps)
-    return term.operator is source
+    if not is_constant(source):
+        return term.operator is source
+    if width is not None and type(term) is Term and term.operator is None:
+        return source == source_of_number(signed(term.number, width))
+    return not any(isinstance(step, Variable) for step in term.steps)
 
 
 def rule(

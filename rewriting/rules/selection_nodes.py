@@ -18,7 +18,7 @@ def bits_in(type_: Attribute) -> int:
     return width_of(type_) or 8 * (size_of(type_) or 0)
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Perform(Node):
     action: Action | Callable[..., Any]
 
@@ -27,7 +27,7 @@ class Perform(Node):
         return False
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Choose(Node):
     """The operand for each of `sizes`, and then the one for any other."""
 
@@ -43,7 +43,7 @@ class Choose(Node):
         return self.operands[self.sizes.index(size) if size in self.sizes else -1]
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Ask(Node):
     """A hint. To a proof it always holds, since the rule must be right without it."""
 
@@ -53,7 +53,7 @@ class Ask(Node):
         return -1
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class OfKind(Node):
     """The root of a source, for an op that has no operator."""
 

@@ -12,12 +12,12 @@ from xdsl.ir import Operation, SSAValue
 from ...analysis.terms import OPEN, Term
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class RuleTerm(Term):
     width: int = OPEN
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Variable(RuleTerm):
     """Matches any value, or any constant. One that stands twice matches the same thing twice."""
 
@@ -27,19 +27,19 @@ class Variable(RuleTerm):
     """For where no operator says so, as in the arms of a `select`."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Real(RuleTerm):
     """A float with exactly this value, and this sign if it is zero."""
 
     value: float
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Width(RuleTerm):
     """The number of bits in its operand, or without one, in the type at which it is used."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Marked(RuleTerm):
     """An operator whose op has more to it."""
 
@@ -49,7 +49,7 @@ class Marked(RuleTerm):
     """Nothing else uses the source's op, so it goes away."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Abbreviation(RuleTerm):
     """An operator like any other, which listings show as the word that made it."""
 
@@ -57,21 +57,21 @@ class Abbreviation(RuleTerm):
     arguments: tuple[Term, ...] = ()
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Computed(RuleTerm):
     """A Python function of constants, for what no operator says. z3 cannot see into it."""
 
     function: Callable[..., int | float | None]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Instruction(RuleTerm):
     """A machine instruction. Its operands are the fields after its result."""
 
     op_class: Any
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class FixedField(RuleTerm):
     """A field of an instruction that is neither a value nor a number, such as the zero register."""
 
@@ -98,7 +98,7 @@ class OpKind:
         return KindTerm(kind=self, op_class=self.op_class, operands=terms)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class KindTerm(RuleTerm):
     kind: OpKind
     op_class: type[Operation]
@@ -116,14 +116,14 @@ class Action(StrEnum):
     KNOWN_UNSIGNED = auto()
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Step(RuleTerm):
     """A field that the selector works out."""
 
     action: Action | Callable[..., Any]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class BySize(RuleTerm):
     """Its operands are the terms for each of `sizes`, and then the one for any other."""
 
@@ -131,7 +131,7 @@ class BySize(RuleTerm):
     of: Term | None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Hint(RuleTerm):
     """A guard that asks the selector whether a rule pays."""
 

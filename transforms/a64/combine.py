@@ -201,7 +201,6 @@ class SinkStepIntoAccess(Pattern):
             rewriter.erase(op)
 
 
-@dataclass(frozen=True)
 class Combine(MachinePass):
     """Merge neighbouring loads or stores into `ldp` or `stp`, and the step of a pointer into the
     access that uses it.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import struct
-from dataclasses import dataclass
 
 from xdsl.dialects.builtin import IntegerType, VectorType, i32, i64
 from xdsl.ir import Attribute, SSAValue
@@ -134,7 +133,6 @@ class A64Selector(Selector):
             self.store(i32, self.integer(-size, i32), va_list + (3 * WORD + 4 * index))
 
 
-@dataclass(frozen=True)
 class ConvertLLVMToA64(SelectionPass):
     """Select AArch64 instructions: each `llvm.func` becomes a `mach.func` of `a64` ops in SSA form.
 

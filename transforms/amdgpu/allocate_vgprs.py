@@ -20,7 +20,7 @@ from .reserve_wwm_regs import lane_carriers
 from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, map_registers, prepare
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ListLiveInVGPRs(Pattern):
     """A block's label lists the VGPRs that are live into it, as LLVM's later passes expect."""
 
@@ -43,7 +43,7 @@ class ListLiveInVGPRs(Pattern):
             rewriter.notify_op_modified(op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MarkUndefinedReads(Pattern):
     """A read of a VGPR that holds no value says `undef`, or LLVM's verifier would refuse it."""
 
@@ -63,7 +63,7 @@ class MarkUndefinedReads(Pattern):
         map_registers(op, marked, rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ForgetVirtualRegisters(PlannedRewrite):
     """The description of an allocated function names no virtual register."""
 

@@ -49,7 +49,7 @@ class _Survey:
         self.strict = strict - self.carriers
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SetWWMState(PlannedRewrite):
     """A function gets the reserved registers and the non-WWM mask that were chosen for it."""
 
@@ -67,7 +67,7 @@ class SetWWMState(PlannedRewrite):
         rewriter.notify_op_modified(self.function)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ExpandWholeWaveCopy(Pattern):
     """`WWM_COPY` becomes a copy with every lane on. Plain moves of `EXEC` leave `SCC` as it is."""
 

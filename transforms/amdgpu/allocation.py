@@ -25,7 +25,6 @@ from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
 from .stage import is_debug, map_registers
 
 
-@dataclass
 class MarkDebugUses(Pattern):
     """A register that only a debugger reads must not count as live."""
 
@@ -37,7 +36,7 @@ class MarkDebugUses(Pattern):
             map_registers(op, lambda each: each.with_flags(each.flags | DEBUG_USE), rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class NarrowTupleReload(Pattern):
     """The allocator reloads a tuple whole. This keeps only the words that are then read."""
 
@@ -51,7 +50,7 @@ class NarrowTupleReload(Pattern):
             rewriter.replace(op, [move(words[n], Slot(op.slot.index, 4 * n)) for n in read], ())
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LowerVGPRSpill(Pattern):
     """A spill or a reload becomes LLVM's access to scratch memory."""
 
@@ -86,7 +85,7 @@ class LowerVGPRSpill(Pattern):
         rewriter.replace(op, access)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MoveSlotsToStack(Pattern):
     """The allocator's slots become stack objects of the MIR function."""
 

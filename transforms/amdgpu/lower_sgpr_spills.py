@@ -59,7 +59,7 @@ def _vgpr(number: int) -> Reg:
     return Reg(number, 0, "vgpr_32")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LowerSGPRSpill(Pattern):
     """A save or restore of SGPRs becomes a lane write or read for each word that must move."""
 
@@ -83,7 +83,7 @@ class LowerSGPRSpill(Pattern):
         return self.lanes.read(word.register, lane)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RestoreCalleeSavedSGPRs(Pattern):
     """Before a return, the caller's SGPRs come back from their lanes."""
 
@@ -101,7 +101,7 @@ class RestoreCalleeSavedSGPRs(Pattern):
                 rewriter.insert_before(self.lanes.read(register, lane), op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class StartLaneCarriers(PlannedRewrite):
     """The entry block defines the carriers, and parks the caller's SGPRs in them.
 
@@ -133,7 +133,7 @@ class StartLaneCarriers(PlannedRewrite):
         rewriter.notify_op_modified(function)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RemoveSGPRSpillSlots(PlannedRewrite):
     """The slots of the lowered spills go, since in the frame they would take scratch memory."""
 

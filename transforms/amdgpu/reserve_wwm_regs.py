@@ -34,7 +34,7 @@ def lane_carriers(function: FuncOp) -> dict[Instr, str]:
     return carriers
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ReserveLaneCarrier(Pattern):
     """The VGPR of a lane spill or restore joins its function's reserved registers."""
 
@@ -51,7 +51,7 @@ class ReserveLaneCarrier(Pattern):
             rewriter.notify_op_modified(self.function)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ClearRenamable(Pattern):
     """A later pass must not give a reserved register's value another home."""
 
@@ -69,7 +69,7 @@ class ClearRenamable(Pattern):
                     rewriter.notify_op_modified(op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ClearNonWWMMask(Pattern):
     """The registers that were kept from the whole-wave allocator are open again."""
 
@@ -84,7 +84,6 @@ class ClearNonWWMMask(Pattern):
             rewriter.notify_op_modified(op)
 
 
-@dataclass(frozen=True)
 class ReserveWWMRegsPass(MachinePass):
     """Reserves the VGPRs that carry spilled SGPRs, as LLVM's pass of this name does.
 

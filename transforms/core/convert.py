@@ -1,7 +1,6 @@
 """The pass that lowers a whole module."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 
@@ -67,7 +66,6 @@ class _AllPatterns:
         return [*spellings, LowerBlockArguments, *_lowerings(_MODULES), DropCast]
 
 
-@dataclass(frozen=True)
 class ConvertCoreToLLVM(PatternPass):
     """Lower `func`, `arith`, `cf`, `scf`, `affine`, statically shaped `memref` and `linalg` on
     such `memref`s to `llvm` and `ext`, which may be mixed in already.

@@ -35,7 +35,7 @@ class GatherProperties(Pattern):
                 rewriter.notify_op_modified(op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PassAsDeclared(Pattern):
     """In LLVM, the attributes of a callee's parameters hold for its direct calls too."""
 

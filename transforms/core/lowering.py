@@ -42,7 +42,7 @@ class Unit:
         self.definitions = {op for op in module.ops if any(each.blocks for each in op.regions)}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UnitPattern(Pattern):
     is_required = True
 

@@ -11,7 +11,7 @@ from ...dialects.ext import linkage
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MarkLinkage(Pattern):
     """Gives a module, a function or a variable the marks that the options ask for."""
 

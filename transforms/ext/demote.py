@@ -24,7 +24,7 @@ from .emitter import PatternEmitter
 _MADE_AT_EACH_USE = (llvm.ConstantOp, llvm.ZeroOp, llvm.UndefOp, llvm.AddressOfOp)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class KeepInSlot(PlannedRewrite):
     """Stores a value once it is defined, and loads it ahead of each far use."""
 
@@ -50,7 +50,6 @@ class KeepInSlot(PlannedRewrite):
             rewriter.set_operand(use.operation, use.index, loaded)
 
 
-@dataclass(frozen=True)
 class DemotePass(PatternPass):
     """In a function marked `ext.calls_setjmp`, give a stack slot to each value that is used after
     a call or in another block."""

@@ -1,7 +1,5 @@
 """One `getelementptr` for each index."""
 
-from dataclasses import dataclass
-
 from xdsl.dialects import llvm
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -32,7 +30,6 @@ class SplitAddress(Pattern):
         rewriter.replace(op, (), [address])
 
 
-@dataclass(frozen=True)
 class GetElementSplit(FunctionPass):
     """Make one `llvm.getelementptr` for each index, so that a row's address is a value of its
     own, which can be shared and hoisted out of loops."""

@@ -234,7 +234,7 @@ def _uses(value: SSAValue) -> list[tuple[Operation, int]]:
     return [(use.operation, use.index) for use in value.uses]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SwapDimensions(PlannedRewrite):
     """Makes one dimension the last, in all of a family's arrays and accesses at once."""
 
@@ -277,7 +277,6 @@ class SwapDimensions(PlannedRewrite):
         return ext.PlainTensorAttr.of(family.element, prod(shape), sorted(values), tensor.gate.data)
 
 
-@dataclass(frozen=True)
 class GlobalArrayReverse(PatternPass):
     """Swap the last dimension of an internal global with the one that its accesses, weighted by
     loop depth, mostly walk along.

@@ -23,7 +23,7 @@ from .legalize.parts import C_RESULT, LARGEST_IN_WORDS, are_alike_floats
 _WORD = 8
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PackResults(Pattern):
     """Makes a function or a call with `ext.c_result` return words in place of fields."""
 

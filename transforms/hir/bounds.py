@@ -183,7 +183,7 @@ class BoundsProver:
         return any(self._at_most(b.limit, limit, gap - b.gap, edge.source) for b in bounds[::-1])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ProveIndexInside(Pattern):
     """Gives the users of a bounds check that cannot fail another token."""
 
@@ -200,7 +200,6 @@ class ProveIndexInside(Pattern):
             self.proved.add(op, proof_of(op, rewriter), rewriter)
 
 
-@dataclass(frozen=True)
 class RemoveBoundsChecksPass(FunctionPass):
     """Removes the bounds checks that ranges, loop tests and earlier checks prove."""
 

@@ -22,7 +22,7 @@ from .proofs import EraseProvedCheck, ProvedChecks, proof_of
 from .reference_folds import FOLDS
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Proof(Pattern):
     """Gives the users of a check that cannot fail another token."""
 
@@ -139,7 +139,6 @@ def remove_checks(method: hir.FuncOp) -> None:
     proved.erase_all()
 
 
-@dataclass(frozen=True)
 class RemoveChecksPass(FunctionPass):
     """Removes the null, cast, array-store, divisor and initialisation checks that cannot fail.
 

@@ -65,7 +65,7 @@ class _Alternatives:
         self._site.finish(next(iter(self._builder.open(self._done)), None), rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CallOnlyTarget(Pattern):
     """Calls a method directly if the receiver's class or the hierarchy leaves only that one."""
 
@@ -86,7 +86,7 @@ class CallOnlyTarget(Pattern):
             calls.finish(rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class GuardLikelyClasses(Pattern):
     """Tests for each of a few likely classes, if that leads to a method that could be inlined."""
 
@@ -128,7 +128,6 @@ class GuardLikelyClasses(Pattern):
             return {}
 
 
-@dataclass(frozen=True)
 class DevirtualizePass(FunctionPass):
     """Calls a method directly if the receiver's class or the class hierarchy leaves only that one.
 

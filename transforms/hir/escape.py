@@ -81,7 +81,7 @@ def uses_if_confined(allocation: hir.Allocation) -> Uses | None:
     return found
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ForwardFields(PlannedRewrite):
     """Replaces each load from a confined object with what was stored last.
 
@@ -150,7 +150,6 @@ class EraseUnreadObject(Pattern):
         replace_with_jump(Edge(op, 0))
 
 
-@dataclass(frozen=True)
 class ReplaceObjectsPass(FunctionPass):
     """Turns the fields of an object that does not escape into values, and drops its locks.
 

@@ -79,7 +79,7 @@ def _limit(program: Program, function: hir.FuncOp, call: hir.CallOp, frequency: 
     return 2 * SMALL_SIZE
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class InlineCall(Pattern):
     """Translates a callee in place of its call, if the call is frequent enough for its size."""
 

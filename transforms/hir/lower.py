@@ -22,7 +22,7 @@ def lowering(program: Program, function: hir.FuncOp, optimize: bool) -> CodeGene
     return CodeGenerator(skeleton, skeleton, skeleton, instructions)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LowerMethod(Pattern):
     """Replaces a method with what the code selector builds from it.
 

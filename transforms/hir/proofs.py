@@ -44,7 +44,7 @@ class ProvedChecks:
             pruned_cfg(self._method.body)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseProvedCheck(Pattern):
     """Turns a check that cannot fail into a jump."""
 

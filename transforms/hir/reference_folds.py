@@ -14,7 +14,7 @@ from ...rewriting.constants import ConstantPool
 from .dominating_facts import DominatingFacts
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Fold(Pattern):
     facts: DominatingFacts
     pool: ConstantPool

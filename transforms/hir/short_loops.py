@@ -16,7 +16,7 @@ from ..ssa.function_pass import FunctionPass
 from .methods import is_method
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MarkShortLoop(PlannedRewrite):
     """Starts a loop with a `hir.short_loop`."""
 

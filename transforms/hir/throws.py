@@ -36,7 +36,7 @@ def edge_taken(throw: hir.ThrowOp, references: References) -> int | None:
     return len(dispatch.catches)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class BypassDispatch(Pattern):
     """Goes through a copy of the dispatch node that is an ordinary block, and takes one edge.
 
@@ -72,7 +72,7 @@ class BypassDispatch(Pattern):
         self.copies.append(copy)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RepairAfterThrows(PlannedRewrite):
     """Restores SSA form for the dispatch nodes that were copied."""
 
@@ -89,7 +89,6 @@ class RepairAfterThrows(PlannedRewrite):
         repair_ssa(self.function.body, self.copies)
 
 
-@dataclass(frozen=True)
 class ResolveThrowsPass(FunctionPass):
     """Turns a throw into a jump if the exception's class decides which handler here catches it."""
 

@@ -29,7 +29,7 @@ _USUALLY = dense_sizes((200, 1))
 _FEWEST_PASSES = 8
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class VersionLoop(LoopChange):
     """Copies a loop without its bounds checks, and enters the copy if none of them would fail."""
 

@@ -24,7 +24,7 @@ def _instruction(op_class: type[X86Instr], *fields: Field) -> Instr:
     return op_class(*fields, *op_class.opcode.implicit_fields)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MergeTwins(Pattern):
     """A quotient and a remainder in one block share a division, as two halves do a product."""
 
@@ -90,7 +90,6 @@ class EraseMark(Pattern):
 _EXPANSIONS = PatternSet([ExpandPair(), ExpandVariableShift(), EraseMark()])
 
 
-@dataclass(frozen=True)
 class ExpandPseudos(MachinePass):
     """Expand the three-address divisions, wide products and variable shifts, and drop marks.
 

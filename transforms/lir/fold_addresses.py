@@ -99,7 +99,7 @@ def _only_addresses(op: Operation, value: SSAValue) -> bool:
     return operands_of(op).count(value) == op.memory.count(value)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _FoldIntoAddress(Pattern):
     costs: AddressCosts
 
@@ -132,7 +132,6 @@ class FoldIntoIndex(_FoldIntoAddress):
             self.fold(op, op.index, _with_index(op.memory, inner), rewriter)
 
 
-@dataclass(frozen=True)
 class FoldAddresses(MachinePass):
     """Fold `lea`, additions and small shifts into the addresses that use them.
 

@@ -72,7 +72,7 @@ class MovableLoads:
         return load if len([*islice(value.uses, uses + 1)]) == uses else None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _FoldsLoad(Pattern):
     loads: MovableLoads
 
@@ -142,7 +142,7 @@ class FoldCheckedLength(_FoldsLoad):
                 return
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Update(_FoldsLoad):
     """A load, arithmetic and a store to the same address are one instruction."""
 
@@ -196,7 +196,6 @@ _FOLDS = CompareMemoryWithZero, FoldCheckedLength, FoldSource, FoldCommutedSourc
 _UPDATES = UpdateLoadedValue, UpdateMemoryOperand
 
 
-@dataclass(frozen=True)
 class FoldLoads(MachinePass):
     """Use memory operands in place of loads that have one user, and update memory in place."""
 

@@ -57,7 +57,7 @@ class Reloads:
         return None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class FoldReload(Pattern):
     """`mov b, [rsp + 8]` and `add a, b` are `add a, [rsp + 8]`."""
 
@@ -80,7 +80,6 @@ class FoldReload(Pattern):
                 return
 
 
-@dataclass(frozen=True)
 class FoldReloads(MachinePass):
     """Read a spilled value straight from the stack, where one instruction uses its reload."""
 

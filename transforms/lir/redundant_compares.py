@@ -83,7 +83,7 @@ class FlagSetters:
         return setter if set(_inputs(test)) == {_without_flags(setter.rd)} else None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseRepeatedCompare(Pattern):
     """Erases a compare that is the same as the one before it."""
 
@@ -95,7 +95,7 @@ class EraseRepeatedCompare(Pattern):
             rewriter.erase(op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseTestAfterLogic(Pattern):
     """`and`, `or` and `xor` set the flags just as a test of their result does."""
 
@@ -109,7 +109,7 @@ class EraseTestAfterLogic(Pattern):
             rewriter.erase(op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseTestAfterArithmetic(Pattern):
     """A sum may overflow, so its flags serve only the readers that can do with sign and zero."""
 
@@ -131,7 +131,6 @@ class EraseTestAfterArithmetic(Pattern):
         rewriter.erase(op)
 
 
-@dataclass(frozen=True)
 class RemoveRedundantCompares(MachinePass):
     """Remove a compare that repeats the last one, and a test of what was just computed."""
 

@@ -21,7 +21,7 @@ def _same(first: Field, second: Field) -> bool:
     return type(first) is Reg and type(second) is Reg and first.name == second.name
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Shortening(Pattern):
     """Each of these changes what an instruction does to the flags, so nothing may read them."""
 
@@ -108,7 +108,6 @@ _SHORTENINGS = ClearWithXor, AddConstantInPlace, AddRegisterInPlace, MergeMoveAn
 _ROOTS = {root for pattern in _SHORTENINGS for root in pattern.roots}
 
 
-@dataclass(frozen=True)
 class ShortenInstructions(MachinePass):
     """After allocation, clear registers with `xor`, and add with the shorter of `add` and `lea`."""
 

@@ -46,7 +46,7 @@ def _overwrites_shared_value(op: X86Instr) -> bool:
     return bool(op.results) and isinstance(source, SSAValue) and not source.has_one_use()
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class AddWithLea(Pattern):
     """A sum whose first source has other users becomes a `lea`, unless its flags are read."""
 
@@ -75,7 +75,6 @@ class CopySharedSource(Pattern):
             rewriter.notify_op_modified(op)
 
 
-@dataclass(frozen=True)
 class TwoAddress(MachinePass):
     """Keep each value that an instruction would overwrite while others still need it."""
 

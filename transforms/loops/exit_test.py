@@ -38,7 +38,7 @@ class _LateUse:
     gap: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EndByPointer(LoopRewrite):
     """Makes the counter's branch test a pointer.
 
@@ -75,7 +75,7 @@ class EndByPointer(LoopRewrite):
         rewriter.set_operand(counter.branch, 0, compute(order.operator, following, end))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CounterFromPointer(LoopChange):
     """Works the counter out from the pointer for its uses after the loop, which leaves it dead."""
 

@@ -38,7 +38,7 @@ from .loop_pass import (
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SkipLoop(LoopChange):
     """Goes straight to the exit of a loop that is sure to end, and has no effects or results."""
 
@@ -49,7 +49,7 @@ class SkipLoop(LoopChange):
         return []
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class BypassLoop(LoopChange):
     """Goes around a loop that has no effects and one exit, with its results from formulas."""
 
@@ -73,7 +73,7 @@ class BypassLoop(LoopChange):
         return [copy]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseFinalValue(LoopRewrite):
     """Beyond the loop's only exit, uses a formula in place of one of its values."""
 
@@ -89,7 +89,6 @@ class UseFinalValue(LoopRewrite):
         redirect(edge, edge.target, [final if each is value else each for each in edge.arguments])
 
 
-@dataclass(frozen=True)
 class FinalValuesPass(LoopPass):
     """Compute a counted loop's results directly, and remove the loop if it does nothing else.
 

@@ -52,7 +52,7 @@ class _Level:
         return condition.op
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SwapLoops(PlannedRewrite):
     """The blocks stay; each loop takes the other's start, test and step."""
 
@@ -89,7 +89,6 @@ class SwapLoops(PlannedRewrite):
         return builder.compute(Operator.ADD, level.variable, step)
 
 
-@dataclass(frozen=True)
 class InterchangePass(PatternPass):
     """Swap a perfect nest of two counted loops whose accesses mostly walk down columns.
 

@@ -25,7 +25,7 @@ from .loop_pass import NormalizeLoop
 from .memory import LoopMemory, loops_with_memory
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class HoistInvariant(Pattern):
     """Moves an op whose result is the same in every iteration to before its loop."""
 
@@ -41,7 +41,6 @@ class HoistInvariant(Pattern):
                 move_before(op, evolution.entry.terminator)
 
 
-@dataclass(frozen=True)
 class HoistPass(PatternPass):
     """Move what gives the same result in every iteration to before the loop.
 

@@ -33,7 +33,7 @@ _DEEPEST_NEST = 12
 _FREE_GROWTH = 1200
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class NormalizeLoop(PlannedRewrite):
     """Gives a loop a preheader and one back edge, as the analyses of loops expect."""
 
@@ -134,7 +134,7 @@ class Workspace:
         return self.builder.before(evolution.entry.terminator)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LoopRewrite(PlannedRewrite):
     """A plan for one loop, rooted at the op that ends an iteration."""
 
@@ -162,7 +162,7 @@ class LoopChange(LoopRewrite):
         self.workspace.copies += self.change(rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CallLoopChange(LoopChange):
     """Runs a plan that was given as a function."""
 
@@ -177,7 +177,7 @@ Change = LoopChange | Callable[[], Iterable[Copy]]
 """A pattern, or a function that does what its `change` would."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RepairAfterLoops(PlannedRewrite):
     """Restores SSA form for all that a round has copied, and erases the blocks that it cut off."""
 
@@ -208,7 +208,6 @@ ROUND_PATTERNS = (NormalizeLoop, RepairAfterLoops)
 """What each round needs besides its changes."""
 
 
-@dataclass(frozen=True)
 class LoopPass(FunctionPass):
     patterns = (CallLoopChange, *ROUND_PATTERNS)
     rounds: ClassVar[int] = 1

@@ -34,7 +34,7 @@ class _Promotion:
     """The loop's own ops stand as models for those before and after it."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SplitExit(PlannedRewrite):
     """Gives an exit edge a block for the stores that will follow its loop."""
 
@@ -50,7 +50,7 @@ class SplitExit(PlannedRewrite):
         split_edge(self.edge)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ForwardPromotedLoads(PlannedRewrite):
     """Finishes all the promotions of a function: their variables, and the loads of them."""
 
@@ -75,7 +75,7 @@ class ForwardPromotedLoads(PlannedRewrite):
             rewriter.replace(loaded.op, (), [value])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PromoteLocation(LoopRewrite):
     """Moves a location's accesses out of a loop, but leaves its loads to `forward`."""
 
@@ -116,7 +116,6 @@ class PromoteLocation(LoopRewrite):
         rewriter.set_operand(store, access.value, value)
 
 
-@dataclass(frozen=True)
 class PromotePass(PatternPass):
     """Load a location that a loop updates once before the loop, and store it once at each exit.
 

@@ -28,7 +28,7 @@ class RotateLoop(LoopChange):
         return [copy]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MergeIncrements(LoopRewrite):
     """Where each path to the back edge steps a counter by itself, steps it once after they meet."""
 

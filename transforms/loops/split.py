@@ -43,7 +43,7 @@ class _Threshold:
         return Edge(self.early.terminator, 1 - self.early.position)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DecideBranches(LoopChange):
     """Replaces with jumps the branches that take the same edge in every iteration."""
 
@@ -55,7 +55,7 @@ class DecideBranches(LoopChange):
         return []
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SplitAtThreshold(LoopChange):
     """Puts a copy of the loop, for the iterations up to a threshold, before the original."""
 

@@ -36,7 +36,7 @@ _OVERHEAD = 6
 """How many ops full unrolling may copy for each that its budget allows to remain."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UnrollFully(LoopChange):
     """Replaces a loop with a copy of its body for each iteration."""
 
@@ -50,7 +50,7 @@ class UnrollFully(LoopChange):
         return copier.finished()
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UnrollExactly(LoopChange):
     """The iterations left over go first, so the counter's own test ends the loop."""
 
@@ -67,7 +67,7 @@ class UnrollExactly(LoopChange):
         return copier.finished()
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UnrollWithRest(LoopChange):
     """Puts an unrolled loop before the original, which does the iterations left over."""
 

@@ -26,7 +26,7 @@ from .loop_pass import (
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UnswitchLoop(LoopChange):
     """Tests a condition before the loop, and keeps a copy of the loop for each outcome."""
 

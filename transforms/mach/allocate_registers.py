@@ -23,7 +23,7 @@ from .numbering import Numbering
 from .stage import MachinePass, checked, first_instruction, last_instruction
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ApplyAllocation(PlannedRewrite):
     """A function gets the registers, the moves and the slots that were planned for it.
 

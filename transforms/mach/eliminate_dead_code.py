@@ -20,7 +20,7 @@ _MOST_SLOT_FACTS = 1 << 20
 """Beyond this many slots times blocks, dead spills are not looked for."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseDeadWrite(Pattern):
     """An instruction goes if it only writes registers and spill slots that nothing then reads."""
 
@@ -33,7 +33,6 @@ class EraseDeadWrite(Pattern):
             rewriter.erase(op)
 
 
-@dataclass(frozen=True)
 class EliminateDeadCodePass(MachinePass):
     """Removes instructions that have no effect, and whose results nothing reads.
 

@@ -21,7 +21,7 @@ from ..ssa.edit.edges import pruned_cfg
 from .stage import MachinePass, checked, move, place_of, register
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ExpandParallelCopy(Pattern):
     """A parallel copy becomes moves in an order that reads each place before it is overwritten."""
 

@@ -28,7 +28,7 @@ _LONGEST_HOT_TAIL = 12
 _HOT = 2.0
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SkipEmptyBlocks(Pattern):
     """An edge to a block that only jumps goes straight to where the jumps end."""
 
@@ -56,7 +56,7 @@ class JumpIfEdgesAgree(Pattern):
             rewriter.replace(op, mach.JUMP(successors=[taken]))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class OrderBlocks(PlannedRewrite):
     """A function's blocks are put in the planned order."""
 
@@ -77,7 +77,7 @@ class OrderBlocks(PlannedRewrite):
             rewriter.notify_op_modified(self.function)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DuplicateTail(Pattern):
     """A jump that cannot fall through becomes a copy of its short target.
 
@@ -100,7 +100,7 @@ class DuplicateTail(Pattern):
             self.frequencies.probabilities[block] = self.frequencies.probabilities[target]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class InvertBranch(Pattern):
     """The second edge should fall through. If neither can, it needs a jump: make it the rarer."""
 

@@ -13,7 +13,7 @@ from .stage import MachinePass
 _MOVES = {mach.COPY, mach.SPILL, mach.RELOAD, mach.SWAP, mach.IMPLICIT_DEF, mach.PARALLEL_COPY}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LowerCopy(Pattern):
     """A copy becomes the target's move, or nothing if it copies a register to itself."""
 
@@ -27,7 +27,7 @@ class LowerCopy(Pattern):
         rewriter.replace(op, () if written == read else self.machine.copy(written, read))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LowerSpill(Pattern):
     """A spill becomes a store of its slot's size."""
 
@@ -41,7 +41,7 @@ class LowerSpill(Pattern):
         rewriter.replace(op, self.machine.spill(read, slot, _size_of(op, slot)))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LowerReload(Pattern):
     """A reload becomes a load of its slot's size."""
 
@@ -55,7 +55,7 @@ class LowerReload(Pattern):
         rewriter.replace(op, self.machine.reload(written, slot, _size_of(op, slot)))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LowerSwap(Pattern):
     """A swap becomes the target's exchange."""
 
@@ -82,7 +82,6 @@ class EraseImplicitDef(Pattern):
         rewriter.erase(op)
 
 
-@dataclass(frozen=True)
 class LowerMovesPass(MachinePass):
     """Writes copies, swaps, spills and reloads as the target's instructions.
 

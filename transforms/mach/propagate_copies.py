@@ -57,7 +57,7 @@ class ForwardWithinClass(Pattern):
                 replaced[argument] = value
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseRedundantMove(Pattern):
     """A move or a constant goes if its destination holds the value already."""
 
@@ -70,7 +70,7 @@ class EraseRedundantMove(Pattern):
             rewriter.erase(op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ReadOldestRegister(Pattern):
     """A move reads the register that has held its value longest, so that later copies may die."""
 

@@ -19,7 +19,7 @@ from .stage import MachinePass
 _LONGEST_TAIL = 32
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CopyExitTail(Pattern):
     """A branch from a path without calls goes to a copy of its target's tail. Copies are shared.
 
@@ -42,7 +42,6 @@ class CopyExitTail(Pattern):
                 redirect(edge, copies[edge.target])
 
 
-@dataclass(frozen=True)
 class SeparateExitsPass(MachinePass):
     """Gives the paths that make no call their own copy of the short tail that leads to a return.
 

@@ -25,7 +25,7 @@ Carriers = Mapping[Block, Sequence[Reg]]
 """The virtual registers that will carry each block's arguments."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MakeConstantInPlace(Pattern):
     """A cheap constant is made directly in the physical register that it is copied to."""
 
@@ -58,7 +58,7 @@ class MakeConstantInPlace(Pattern):
                 return op
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ReceiveArguments(Pattern):
     """A block's arguments become copies from their carriers. The root is any op of the block."""
 
@@ -80,7 +80,7 @@ class ReceiveArguments(Pattern):
         keep_parameters(block, ())
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PassArguments(Pattern):
     """The other half of `ReceiveArguments`: a branch's arguments become copies to the carriers."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar
 
@@ -22,7 +21,6 @@ from ...ir import last_op_of_each_class
 from ...rewriting import PatternPass
 
 
-@dataclass(frozen=True)
 class MachinePass(PatternPass):
     """A pass that treats each machine function alone, through the description of its target."""
 

@@ -45,7 +45,7 @@ class Merits:
                     self.carried.add(written)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CommuteTiedOperands(Pattern):
     """Ties the operand that ends here; of two such, the one that a loop carries."""
 
@@ -69,7 +69,7 @@ class CommuteTiedOperands(Pattern):
             rewriter.notify_op_modified(op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CopyTiedOperand(Pattern):
     """An instruction that would overwrite what is needed again overwrites a copy."""
 

@@ -6,7 +6,7 @@ An `i32` in a register is always sign-extended, as the word instructions and the
 from __future__ import annotations
 
 import struct
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 from xdsl.dialects import llvm
@@ -162,7 +162,6 @@ def _is_low_bits(mask: int) -> bool:
     return mask > 0 and not mask & (mask + 1)
 
 
-@dataclass(frozen=True)
 class ConvertLLVMToRV(SelectionPass):
     """Select RV64GC instructions: each `llvm.func` becomes a `mach.func` of `rv` ops in SSA form.
 

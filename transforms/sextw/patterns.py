@@ -24,7 +24,7 @@ from .unit import erase_unused_parts
 _UNSIGNED_COMPARISONS = ("beq", "bne", "bltu", "bgeu", "sltu", "sltiu")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ExtensionPattern(Pattern):
     """A pattern that is handed an extension, and analyses that are true of the code as it is."""
 
@@ -59,7 +59,7 @@ class ExtensionPattern(Pattern):
         erase_unused_parts(operands, analyses.code, rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RemoveUnreadExtension(ExtensionPattern):
     """Removes an extension whose users read none of the bits that it sets."""
 
@@ -78,7 +78,7 @@ class RemoveUnreadExtension(ExtensionPattern):
             self.remove(extension, f"its users read only the low {bits} bits", analyses, rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RemoveExtensionOfSmallValue(ExtensionPattern):
     """Removes an extension whose source lies in the range that it leaves as it is."""
 
@@ -97,7 +97,7 @@ class RemoveExtensionOfSmallValue(ExtensionPattern):
             self.remove(extension, reason, analyses, rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RemoveSextOfExtendedValue(ExtensionPattern):
     """Removes a `sext.w` whose source is extended: by its opcode, its own sources or the ABI."""
 
@@ -111,7 +111,6 @@ class RemoveSextOfExtendedValue(ExtensionPattern):
             self.remove(extension, "its source is extended", analyses, rewriter)
 
 
-@dataclass
 class RemoveSextBeforeUnsignedCompare(ExtensionPattern):
     """Removes the `sext.w` of a zero-extended word that is only compared with small numbers.
 
@@ -143,7 +142,7 @@ class RemoveSextBeforeUnsignedCompare(ExtensionPattern):
         return other.low >= 0 and other.high < 1 << 31
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class NarrowToWordForms(ExtensionPattern):
     """Turns `add` into `addw`, and the like, where that makes the source of a `sext.w` extended.
 
@@ -162,7 +161,6 @@ class NarrowToWordForms(ExtensionPattern):
             analyses.unit.narrow(op, name, rewriter)
 
 
-@dataclass
 class ZeroUndefinedValue(ExtensionPattern):
     """Makes an undefined value zero, where that helps to make the source of a `sext.w` extended."""
 
@@ -174,7 +172,7 @@ class ZeroUndefinedValue(ExtensionPattern):
                 define_as_zero(value, rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ExtendAtDefinition(ExtensionPattern):
     """Extends a value where it is defined, if that makes several `sext.w` further on needless."""
 

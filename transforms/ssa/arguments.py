@@ -33,7 +33,7 @@ class _OnCall(Pattern):
         return CALL[op_class] is not None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseUnusedCall(_OnCall):
     """Erases a call of a function without effects, if nothing uses its results."""
 
@@ -46,7 +46,7 @@ class EraseUnusedCall(_OnCall):
             rewriter.erase_if_dead(operands)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CallDirectly(_OnCall):
     """Replaces a call through a function's address with a call by its name."""
 
@@ -62,7 +62,7 @@ class CallDirectly(_OnCall):
             _rebuild(op, callee, range(len(call.arguments(op))), rewriter, keep_results=True)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseConstantParameters(Pattern):
     """Replaces a parameter with the constant or the symbol that every call passes for it."""
 
@@ -85,7 +85,7 @@ class UseConstantParameters(Pattern):
                 rewriter.replace_all_uses_with(parameter, constant)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseReturnedConstant(_OnCall):
     """Replaces a call's result with the constant that its callee always returns."""
 
@@ -103,7 +103,7 @@ class UseReturnedConstant(_OnCall):
             rewriter.replace_all_uses_with(result, constant)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ShrinkSignature(Pattern):
     """Drops the parameters that a function does not use, and results that no caller does."""
 
@@ -132,7 +132,6 @@ class ShrinkSignature(Pattern):
                 rewriter.notify_op_modified(each)
 
 
-@dataclass(frozen=True)
 class ArgumentsPass(PatternPass):
     """Pass constants through calls, and drop what crosses a call for nothing.
 

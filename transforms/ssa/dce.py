@@ -42,7 +42,7 @@ class EraseDeadOp(Pattern):
             rewriter.erase_if_dead(operands)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DropDeadArguments(PlannedRewrite):
     """Drops dead block arguments, with the ops that use them.
 
@@ -63,7 +63,6 @@ class DropDeadArguments(PlannedRewrite):
                 rewriter.erase(op, safe_erase=False)
 
 
-@dataclass(frozen=True)
 class DeadCodePass(PatternPass):
     """Remove unreachable blocks, and the ops and block arguments that no effect depends on."""
 

@@ -39,7 +39,7 @@ class Neighbours:
     """Of `base + index * scale`, once it is made."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DisplaceFromNeighbour(Pattern):
     """Computes an element's address as a constant distance from one that its neighbours share."""
 

@@ -52,7 +52,7 @@ class Division:
         return b.compute(Op.SUB, 0, quotient) if self.is_divisor_negative else quotient
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Expansion(Pattern):
     facts: IntegerFacts
 
@@ -119,7 +119,7 @@ class SubtractDivisorOnce(_Expansion):
         return None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MultiplyByReciprocal(_Expansion):
     """Divides by any other constant with a multiplication."""
 

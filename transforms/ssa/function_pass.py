@@ -1,7 +1,6 @@
 """The base of the passes that look at one function at a time."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -23,7 +22,6 @@ def plain_functions(module: Operation) -> list[Operation]:
     return [function for function in functions_in(module) if is_plain_cfg(function)]
 
 
-@dataclass(frozen=True)
 class FunctionPass(PatternPass):
     """A pass over each function whose body is a plain CFG. It leaves the others alone."""
 

@@ -32,7 +32,7 @@ from .function_pass import is_plain_cfg
 from .mem2reg import PromoteSlots, promote_slots
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MakeConstant(Pattern):
     """Makes a constant of a global that nothing writes."""
 
@@ -44,7 +44,7 @@ class MakeConstant(Pattern):
             rewriter.notify_op_modified(op)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseEarlyStore(Pattern):
     """Replaces a load of a scalar with the one constant that the program has put there by then."""
 
@@ -57,7 +57,7 @@ class UseEarlyStore(Pattern):
             rewriter.replace(op, (), [builder_before(op, rewriter).constant(number, result.type)])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MoveGlobalToSlot(Pattern):
     """Keeps a scalar that only one function uses, which runs once, in a slot of that function."""
 
@@ -85,7 +85,6 @@ class MoveGlobalToSlot(Pattern):
             rewriter.replace(address, (), [slot])
 
 
-@dataclass(frozen=True)
 class GlobalsPass(PatternPass):
     """Make an internal global that nothing writes a constant, and a scalar that only the entry
     point uses a local variable.
@@ -140,7 +139,6 @@ class EraseDeadSymbols(Pattern):
                 rewriter.erase(node.op)
 
 
-@dataclass(frozen=True)
 class DeadSymbolsPass(PatternPass):
     """Remove the internal functions and globals that no visible symbol leads to."""
 

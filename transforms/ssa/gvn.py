@@ -21,7 +21,7 @@ from .function_pass import plain_functions
 from .simplify import PoolConstant
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseKnownOperands(Pattern):
     """Gives an op the constant that a dominating branch has found an operand to be."""
 
@@ -38,7 +38,7 @@ class UseKnownOperands(Pattern):
             rewriter.set_operand(op, position, constant)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseDecidedComparison(Pattern):
     """Replaces a comparison with the outcome that a dominating branch implies."""
 
@@ -49,7 +49,7 @@ class UseDecidedComparison(Pattern):
             rewriter.replace(op, (), [builder_before(op, rewriter).constant(truth, i1)])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ReuseEqualOp(Pattern):
     """Replaces an op with an equal one that dominates it, which keeps no promise of its own."""
 
@@ -65,7 +65,7 @@ class ReuseEqualOp(Pattern):
         rewriter.replace(op, (), leaders)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ReuseCheckResults(Pattern):
     """Replaces the results of a check that ends a block with those of one that has passed."""
 
@@ -77,7 +77,7 @@ class ReuseCheckResults(Pattern):
                 rewriter.replace_all_uses_with(result, leader)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SkipRepeatedCheck(Pattern):
     """Replaces such a check with a jump. That changes the CFG, so it comes after the walk."""
 
@@ -91,7 +91,6 @@ class SkipRepeatedCheck(Pattern):
 _DURING_WALK = (UseKnownOperands, UseDecidedComparison, ReuseEqualOp, ReuseCheckResults)
 
 
-@dataclass(frozen=True)
 class ValueNumberingPass(PatternPass):
     """Reuse the result of an equal op that dominates, and what a dominating branch has decided.
 

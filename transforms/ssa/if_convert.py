@@ -27,7 +27,7 @@ from .function_pass import FunctionPass
 _SLOW = frozenset(map(Operator, ("sdiv", "udiv", "srem", "urem", "fdiv")))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SelectBetweenArms(Pattern):
     """Replaces a branch whose arms meet at once with both arms, and a select of each result."""
 

@@ -43,7 +43,7 @@ def can_inline(call: Operation, callee: Node) -> bool:
     return returned is None or list(returned.operand_types) == list(call.result_types)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class InlineCall(Pattern):
     """Replaces a call with a copy of its callee's body."""
 

@@ -23,7 +23,7 @@ from .globals import build_constant
 from .gvn import ValueNumberingPass, numbering_patterns, skip_repeated_checks
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class FoldConstantLoad(Pattern):
     """Replaces a load from a constant global, or from bytes that were filled, with its value."""
 
@@ -36,7 +36,7 @@ class FoldConstantLoad(Pattern):
             rewriter.replace(op, (), [value])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ReuseRead(Pattern):
     """Replaces a load, or a call that only reads, with the value that it is known to give.
 
@@ -63,7 +63,7 @@ class ReuseRead(Pattern):
         rewriter.replace(op, (), [_value_of(content)])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseRepeatedStore(Pattern):
     """Erases a store of the value that is already there."""
 
@@ -77,7 +77,6 @@ class EraseRepeatedStore(Pattern):
 _ON_MEMORY = (FoldConstantLoad, ReuseRead, EraseRepeatedStore)
 
 
-@dataclass(frozen=True)
 class LoadEliminationPass(PatternPass):
     """Replace a load with the value last stored or loaded there, on all paths to it.
 

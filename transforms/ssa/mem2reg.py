@@ -46,7 +46,7 @@ class Promotion:
     """By the `id` of a load, its value. At first, only for those that are not exposed."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PromoteSlots(PlannedRewrite):
     """Replaces slots with SSA values. All go at once, so that each branch is rebuilt only once."""
 
@@ -83,7 +83,6 @@ class PromoteSlots(PlannedRewrite):
         ssa.finish()
 
 
-@dataclass(frozen=True)
 class Mem2RegPass(PatternPass):
     """Turn stack slots that are only loaded and stored, at one type, into SSA values."""
 

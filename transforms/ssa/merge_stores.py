@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import TypeGuard
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
@@ -43,7 +42,6 @@ class MergeStoresAtJoin(Pattern):
                 _merge(stores, rewriter)
 
 
-@dataclass(frozen=True)
 class MergeStoresPass(FunctionPass):
     """Where branches end by storing to one address, store once after they meet.
 

@@ -40,7 +40,7 @@ class Operand:
     bits: KnownBits
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseKnownResult(Pattern):
     """Replaces an operator whose range is one number, such as a decided comparison, with that."""
 
@@ -56,7 +56,7 @@ class UseKnownResult(Pattern):
             rewriter.erase_if_dead([result])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _ByOperands(Pattern):
     """Replaces one of `operators` with something simpler, given what is known of its operands."""
 
@@ -68,8 +68,7 @@ class _ByOperands(Pattern):
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None: ...
 
     def fits(self, shape: Shape) -> bool:
-        operator, _, _ = shape
-        return operator in self.operators
+        return shape.operator in self.operators
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         known, operator = self.facts.operands(op), operator_of(op)
@@ -177,15 +176,14 @@ class DropAbs(_ByOperands):
         return x.value if x.range.low >= 0 else None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PromiseNoSignedWrap(Pattern):
     """Marks arithmetic that cannot overflow."""
 
     facts: IntegerFacts
 
     def fits(self, shape: Shape) -> bool:
-        operator, _, _ = shape
-        return operator in (Op.ADD, Op.SUB, Op.MUL, Op.SHL)
+        return shape.operator in (Op.ADD, Op.SUB, Op.MUL, Op.SHL)
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         operator = operator_of(op)
@@ -211,7 +209,6 @@ _PATTERNS = (
 )
 
 
-@dataclass(frozen=True)
 class RangesPass(PatternPass):
     """Use the range and the known bits of each integer, as branches and loops bound them.
 
@@ -236,4 +233,4 @@ def program_facts(module: ModuleOp, functions: list[Operation]) -> ProgramFacts:
     """Ranges that cross functions and memory. `functions` lose their unreachable blocks first."""
     for function in functions:
         pruned_cfg(function.regions[0])
-    return ProgramFacts(Program(module), functions)
+    return ProgramFacts(Program(module, summarize=False), functions)

@@ -50,7 +50,7 @@ class Sum:
     """Of the loop that it is in."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RegroupSum(Pattern):
     """Rebuilds a sum in the cheaper form that was found for it."""
 
@@ -66,7 +66,6 @@ class RegroupSum(Pattern):
         rewriter.erase_if_dead([result])
 
 
-@dataclass(frozen=True)
 class ReassociatePass(FunctionPass):
     """Collect the like terms and the constants of integer sums, and add loop invariants first."""
 

@@ -22,7 +22,7 @@ from .function_pass import FunctionPass
 from .simplify_cfg import FoldConstantBranch
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseConstantResults(Pattern):
     """Replaces an op's result with the constant that it always is."""
 
@@ -35,7 +35,7 @@ class UseConstantResults(Pattern):
         _use_constants(op.results, op, self.constants, rewriter)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class UseConstantArguments(Pattern):
     """Replaces a block's argument with the constant that it always is, from the block's last op."""
 
@@ -58,7 +58,6 @@ def _use_constants(
         rewriter.replace_all_uses_with(value, constant)
 
 
-@dataclass(frozen=True)
 class ConstantPropagationPass(FunctionPass):
     """Find the values that are constant, also around loops, and the branches that they decide."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from xdsl.ir import Operation, Region
 
 from ...analysis.folding import ARITY, COMMUTATIVE, SWAPPED, fold
@@ -51,8 +49,7 @@ class _OnConstantLeft(Pattern):
         return OPERATOR[op_class] is not None
 
     def fits(self, shape: Shape) -> bool:
-        operator, left, _ = shape
-        return operator is not None and is_constant(left)
+        return shape.operator is not None and is_constant(shape.left)
 
 
 class FoldConstants(_OnConstantLeft):
@@ -76,9 +73,8 @@ class MoveConstantRight(_OnConstantLeft):
     """Puts a constant operand second, where other passes look for it."""
 
     def fits(self, shape: Shape) -> bool:
-        operator, left, right = shape
-        can_swap = operator in COMMUTATIVE or operator in SWAPPED
-        return can_swap and is_constant(left) and not is_constant(right)
+        can_swap = shape.operator in COMMUTATIVE or shape.operator in SWAPPED
+        return can_swap and is_constant(shape.left) and not is_constant(shape.right)
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         operator, (left, right, *guards) = operator_of(op), operands_of(op)
@@ -142,7 +138,6 @@ SIMPLIFICATIONS = PatternSet(
 )
 
 
-@dataclass(frozen=True)
 class SimplifyPass(FunctionPass):
     """Fold constants and apply algebraic identities, and keep one copy of each constant.
 

@@ -92,7 +92,7 @@ class ForwardArguments(Pattern):
                 rewriter.replace_all_uses_with(argument, same)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DropUnusedArguments(PlannedRewrite):
     """Drops them from all of `blocks` at once, so that a wide switch is rebuilt only once."""
 
@@ -148,7 +148,6 @@ _BYPASS = PatternSet([BypassEmptyBlock()])
 _MERGE = PatternSet([MergeBlocks()])
 
 
-@dataclass(frozen=True)
 class SimplifyCFGPass(FunctionPass):
     """Fold branches that can go only one way, merge and bypass blocks, and drop block arguments
     that repeat another value.

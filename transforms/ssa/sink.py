@@ -20,7 +20,7 @@ from .function_pass import FunctionPass
 _MOST_LEVELS = 32
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SinkComputation(Pattern):
     """Moves an op that reads no memory to the branch or the loop exit that alone uses it."""
 
@@ -32,7 +32,7 @@ class SinkComputation(Pattern):
             _move_to_start(op, target)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SinkLoad(Pattern):
     """Moves a load to a next block that dominates its uses, if no write comes between."""
 
@@ -49,7 +49,6 @@ class SinkLoad(Pattern):
             _move_to_start(op, target)
 
 
-@dataclass(frozen=True)
 class SinkPass(FunctionPass):
     """Move an op into the branch that alone uses it, or out of a loop to the exit that does.
 

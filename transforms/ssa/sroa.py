@@ -61,7 +61,6 @@ class SplitSlot(Pattern):
         rewriter.erase_if_dead(addresses)
 
 
-@dataclass(frozen=True)
 class ScalarReplacementPass(FunctionPass):
     """Split a stack slot that is accessed only at constant offsets into SSA values.
 

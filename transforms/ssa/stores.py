@@ -22,7 +22,7 @@ from .function_pass import plain_functions
 _MOST_LOCATIONS = 32
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseDeadStore(Pattern):
     """Erases a store that nothing reads, and then what fed only it."""
 
@@ -35,7 +35,6 @@ class EraseDeadStore(Pattern):
             rewriter.erase_if_dead(operands)
 
 
-@dataclass(frozen=True)
 class DeadStorePass(PatternPass):
     """Remove stores that are overwritten on every path before anything could read them, stores to
     a slot that is about to die, and stores to an object that the whole program never reads."""

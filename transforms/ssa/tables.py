@@ -39,7 +39,7 @@ from .function_pass import plain_functions
 _LARGEST_TABLE = 1 << 14
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MoveSlotToTable(Pattern):
     """Replaces a slot that is filled with constants, and then only read, with a constant global."""
 
@@ -70,7 +70,6 @@ class MoveSlotToTable(Pattern):
             rewriter.erase_if_dead(operands)
 
 
-@dataclass(frozen=True)
 class TablesPass(PatternPass):
     """Move a local array to a constant global, if one block fills it with constants before any
     read and nothing else writes it."""

@@ -52,7 +52,6 @@ class LoopOnTailCalls(Pattern):
             _make_loop(op.regions[0], alike, operator, rewriter)
 
 
-@dataclass(frozen=True)
 class TailRecursionPass(FunctionPass):
     """Turn a function's calls of itself into jumps, where it then returns the result.
 

@@ -35,7 +35,7 @@ _MOST_EDGES_BACK = 4
 """How many branches on the way to an edge are asked what they know."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ThreadEdges(PlannedRewrite):
     """Gives the edges that decide a branch a copy of its block, which ends in a jump.
 

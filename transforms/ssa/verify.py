@@ -1,5 +1,3 @@
-from dataclasses import dataclass
-
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
@@ -7,7 +5,6 @@ from xdsl.passes import ModulePass
 from ...checkers.ssa import verify
 
 
-@dataclass(frozen=True)
 class VerifyPass(ModulePass):
     """Check that definitions dominate their uses, and that edges and returns pass the right types.
 

@@ -1,7 +1,5 @@
 """Takes any `llvm` and `ext` IR to the subset that the optimiser and the back ends handle."""
 
-from dataclasses import dataclass
-
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
@@ -24,7 +22,6 @@ from .splitter import EraseWhole, Splitter
 _SPLITS = (*control.PATTERNS, *memory.PATTERNS, *values.PATTERNS)
 
 
-@dataclass(frozen=True)
 class LegalizePass(PatternPass):
     """Leave only integers of 1, 8, 16, 32 and 64 bits, `f32`, `f64` and pointers as values.
 

@@ -41,7 +41,7 @@ def _sent(splitter: Splitter, value: SSAValue, passing: abi.Passing) -> Values:
     return splitter.parts(value)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SplitSignature(Pattern):
     """Splits a function's type, and the arguments of its blocks."""
 

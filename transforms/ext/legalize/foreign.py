@@ -18,7 +18,7 @@ from ..library import Library, c_name
 REFUSED = frozenset({llvm.CallIntrinsicOp, llvm.InlineAsmOp, llvm.MaskedStoreOp})
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class FindThreadLocals(Pattern):
     """`llvm.mlir.addressof` of a thread-local variable means this thread's copy."""
 
@@ -79,7 +79,7 @@ class NameIntrinsic(Pattern):
         rewriter.replace(op, ext.IntrinsicOp(INTRINSICS[_last_word(op)], *op.operands))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CallCFunction(Pattern):
     """An `llvm.intr` op that no CPU of ours has becomes a call of the C function of its name."""
 

@@ -77,7 +77,7 @@ class Splitter:
         return self.terms.build_all(limbs)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SplitOp(Pattern):
     is_required = True
 
@@ -104,7 +104,7 @@ class SplitOp(Pattern):
             rewriter.replace(op, (), parts)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseWhole(Pattern):
     """Erases an op whose result is in parts, once nothing uses the whole."""
 

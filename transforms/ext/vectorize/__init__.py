@@ -34,7 +34,7 @@ from .widening import Widener
 _EXTREMA = PatternSet(EXTREMA)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class VectorizeLoop(LoopChange):
     """Makes four blocks: invariants, the vector loop, its results, and the original's last test."""
 
@@ -71,7 +71,6 @@ class VectorizeLoop(LoopChange):
         return [copy]
 
 
-@dataclass(frozen=True)
 class VectorizePass(PatternPass):
     """Run four iterations of a rotated innermost loop at once, as `ext.vector` ops.
 

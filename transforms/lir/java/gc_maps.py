@@ -102,7 +102,7 @@ def find_gc_maps(function: FuncOp) -> dict[Instr, Form]:
     return maps
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class AttachGCMap(Pattern):
     """Records a safepoint's map in the instruction."""
 
@@ -116,7 +116,6 @@ class AttachGCMap(Pattern):
             rewriter.notify_op_modified(op)
 
 
-@dataclass(frozen=True)
 class GCMaps(MachinePass):
     """Give each safepoint of a Java method the registers and slots that hold live references.
 

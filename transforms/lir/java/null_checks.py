@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ....dialects.lir import OPS, TARGET, X86Instr
 from ....dialects.lir.sites import NULL_CHECK, is_managed
 from ....dialects.mach import COPY, VOLATILE, Effect, FuncOp, Machine
@@ -46,7 +44,6 @@ class LetAccessCheckNull(Pattern):
             rewriter.erase(op)
 
 
-@dataclass(frozen=True)
 class FoldNullChecks(MachinePass):
     """Let the first access to an object stand for the null check before it."""
 

@@ -70,7 +70,7 @@ def _require_keeps_base(op: Operation) -> None:
         raise error_at(op, f"{op.name} would let an interior pointer lose its base")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RecomputeInteriorPointers(Pattern):
     """Computes an instruction's pointers again from their bases, after the last safepoint."""
 
@@ -157,7 +157,6 @@ class MarkReferenceParameter(Pattern):
             rewriter.notify_op_modified(function)
 
 
-@dataclass(frozen=True)
 class FindSafepoints(MachinePass):
     """Keep the base of each interior pointer alive across safepoints, in place of the pointer, and
     mark where references come from, for `lir-gc-maps`."""

@@ -150,7 +150,7 @@ class JavaSelector(X86Selector):
         self.add(FENCE, *Memory(self.stack_pointer, displacement=-64), 0)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SelectMethod(Pattern):
     """Replaces a lowered `hir.func` with a `mach.func`."""
 

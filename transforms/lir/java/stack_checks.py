@@ -19,7 +19,7 @@ from ....runtime.java import abi
 from ...mach.stage import MachinePass
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CheckStackDepth(PlannedRewrite):
     """Starts a method with the check. There is room below the limit for a small frame."""
 
@@ -43,7 +43,6 @@ class CheckStackDepth(PlannedRewrite):
         rewriter.insert(code, InsertPoint.at_start(self.function.body.blocks[0]))
 
 
-@dataclass(frozen=True)
 class StackChecks(MachinePass):
     """Compare the stack's depth with its limit, on entry to each Java method that calls another or
     has a large frame."""

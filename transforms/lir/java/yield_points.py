@@ -47,7 +47,7 @@ def _returns_after_calls(function: FuncOp) -> list[Block]:
     return [block for block in function.body.blocks if type(block.last_op) is RETURN]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class InsertYieldPoint(PlannedRewrite):
     """Asks whether the thread must stop, ahead of an instruction before which no flag is live."""
 
@@ -75,7 +75,6 @@ class EraseShortLoopMark(Pattern):
         rewriter.erase(op)
 
 
-@dataclass(frozen=True)
 class YieldPoints(MachinePass):
     """Put a yield point on each back edge of a Java method, but for loops marked as short, and
     before each return of one that has several calls."""

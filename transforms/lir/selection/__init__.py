@@ -1,7 +1,5 @@
 """Selection for x86-64, in three-address form and with explicit address arithmetic."""
 
-from dataclasses import dataclass
-
 from ...codegen.function import SelectionPass
 from .selector import X86Selector
 
@@ -12,7 +10,6 @@ NATIVE_INTRINSICS = (
 )
 
 
-@dataclass(frozen=True)
 class ConvertLLVMToLIR(SelectionPass):
     """Select x86-64 instructions for `llvm` and `ext` ops, with the System V calling convention.
 

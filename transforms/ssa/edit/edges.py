@@ -100,7 +100,7 @@ def erase_blocks(blocks: Iterable[Block]) -> None:
         block.parent.detach_block(block)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EraseUnreachableBlocks(Pattern):
     """Analyses take each block to be reachable, so passes run this first."""
 
