@@ -160,7 +160,9 @@ class Hierarchy:
 
     def interface_checks(self, method: Method) -> InterfaceChecks:
         """What the verifier has left for the method's code to test. Nearly always nothing."""
-        self.link_error(method.owner)
+        # A lone class file is translated even without its supertypes, though it could never run.
+        if all(map(self.find, method.owner.supertypes)):
+            self.link_error(method.owner)
         return self._interface_checks.get(method, {})
 
     def host_of(self, cls: ClassFile) -> ClassFile:

@@ -163,6 +163,12 @@ def test_mutated_classes_translate_or_get_a_diagnostic(sample, sweep):
     assert count // 10 < accepted < count // 2
 
 
+def test_a_class_is_translated_without_its_superclass():
+    source = "class Base {} class Lone extends Base { int next(int n) { return n + 1; } }"
+    data = Path(compile_sources({"Lone.java": source}), "Lone.class").read_bytes()
+    assert "llvm.add" in str(translate(data))
+
+
 def test_mutated_jars_translate_or_get_a_diagnostic(sample):
     stream, refusals = BytesIO(), 0
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as jar:
