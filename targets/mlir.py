@@ -5,7 +5,7 @@ zeros of both signs look like a splat.
 """
 
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
@@ -39,8 +39,8 @@ class _ExactSyntaxPrinter(_ExactPrinter, SyntaxPrinter):
     pass
 
 
-def _needs_bytes(dense: DenseIntOrFPElementsAttr) -> bool:
-    element = dense.get_element_type()
+def _needs_bytes(dense: DenseIntOrFPElementsAttr[Any]) -> bool:
+    element: Any = dense.get_element_type()
     if isinstance(element, IntegerType | IndexType) or not len(dense):
         return False
     values = dense.get_values()

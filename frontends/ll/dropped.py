@@ -118,6 +118,7 @@ NAMED_METADATA = _because(
     (_RECORD, "llvm.ident, llvm.commandline"),
     (_PROMISE, "llvm.errno.tbaa"),
     (_WHOLE_PROGRAM, "llvm.pseudo_probe_desc"),
+    ("GNU ld takes no notice of it, and reports what is missing", "llvm.dependent-libraries"),
 )
 """Any other may be dropped if it is empty."""
 

@@ -112,7 +112,6 @@ def module_flag(rest):
     [
         (module_flag('!"cf-protection-branch", i32 1'), "cf-protection-branch"),
         (module_flag('!"target-abi", !"lp64"'), "target-abi"),
-        ('!llvm.dependent-libraries = !{!0}\n!0 = !{!"m"}', "llvm.dependent-libraries"),
         ('target datalayout = "e-i64:32"', "i64:32"),
         ('target datalayout = "e-m:w"', "m:w"),
         ('target datalayout = "E"', "'E'"),
