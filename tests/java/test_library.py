@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from support import java
+from support import java, need, run
 
 LACKING = """import java.util.*; import java.util.concurrent.Callable;
 public class Lacking { public static void main(String[] arguments) {
@@ -51,3 +51,35 @@ def test_a_property_that_would_be_ignored_is_refused(setting):
     result = java.from_text("Lacking", LACKING).under_jit("-Dstdout.encoding=utf8", f"-D{setting}")
     assert result.returncode == 1
     assert f"error: the property {setting.partition('=')[0]} can only be" in result.stderr
+
+
+NUMBERS = """import java.util.*; import java.util.concurrent.Callable;
+public class Numbers { public static void main(String[] arguments) {
+    System.out.printf(Locale.ROOT, "%s %.1f%n", Locale.getDefault(), 1.5);
+    List<Callable<Object>> uses = List.of(
+        () -> String.format("%d %s", 1000, 1.5),
+        () -> new Scanner("1.5").useLocale(Locale.US).nextDouble(),
+        () -> String.format("%.1f", 1.5),
+        () -> String.format("%,d", 1000),
+        () -> new java.text.DecimalFormat("0.0").format(1.5),
+        () -> new Scanner("1,500").nextDouble());
+    for (Callable<Object> use : uses) {
+        try { System.out.println(use.call()); }
+        catch (Exception refusal) { System.out.println(refusal); }
+    }
+} }"""
+
+
+def test_numbers_are_not_english_where_those_of_java_are_not(tmp_path):
+    need("localedef", "/usr/share/i18n/locales/de_DE")
+    run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE")
+    variables = (("LOCPATH", str(tmp_path)), ("LC_ALL", "de_DE"))
+    program = java.from_text("Numbers", NUMBERS, variables=variables)
+    ours, theirs = program.under_jit("-Xjet").stdout, program.under_java().output
+    assert ours.splitlines()[:3] == theirs.splitlines()[:3] == ["de_DE 1.5", "1000 1.5", "1.5"]
+    assert ours.count("no number formats for the locale de_DE") == 4
+
+    english = ["en_US 1.5", "1000 1.5", "1.5", "1.5", "1,000", "1.5", "1500.0"]
+    chosen = program.under_jit("-Xjet", "-Duser.language=en", "-Duser.country=US")
+    not_installed = replace(program, variables=(("LC_ALL", "xx_YY"),)).under_jit("-Xjet")
+    assert chosen.stdout.splitlines() == not_installed.stdout.splitlines() == english

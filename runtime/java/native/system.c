@@ -1,6 +1,8 @@
 /* The library's natives for the process, time and raw memory. */
 #include "heap.h"
 
+#include <langinfo.h>
+#include <locale.h>
 #include <pwd.h>
 #include <sched.h>
 #include <sys/utsname.h>
@@ -96,3 +98,25 @@ EXPORT int64_t Java_Double_doubleToRawLongBits(double x) { return REINTERPRET(do
 EXPORT double Java_Double_longBitsToDouble(int64_t x) { return REINTERPRET(int64_t, double, x); }
 EXPORT int32_t Java_Float_floatToRawIntBits(float x) { return REINTERPRET(float, int32_t, x); }
 EXPORT float Java_Float_intBitsToFloat(int32_t x) { return REINTERPRET(int32_t, float, x); }
+
+/* Writes the language and country of the environment's locale, and gives their length. Gives zero
+ * if it writes numbers as English does. As for `java`, a locale that is not installed means "C". */
+EXPORT int32_t Java_HostLocale_writeName(Array *buffer) {
+    locale_t all = newlocale(LC_ALL_MASK, "", NULL);
+    if (!all) return 0;
+    /* `java` takes its formats from LC_CTYPE. */
+    const char *name = nl_langinfo_l(_NL_LOCALE_NAME(LC_CTYPE), all);
+    size_t length = 0;
+    locale_t numbers = newlocale(LC_NUMERIC_MASK, name, NULL);
+    if (numbers) {
+        const char *point = nl_langinfo_l(RADIXCHAR, numbers);
+        const char *separator = nl_langinfo_l(THOUSEP, numbers);
+        bool is_english = !strcmp(point, ".") && (!*separator || !strcmp(separator, ","));
+        if (!is_english) length = strnlen(name, buffer->length);
+        memcpy(buffer->data, name, length);
+        if (length > strcspn(name, ".@")) length = strcspn(name, ".@");
+        freelocale(numbers);
+    }
+    freelocale(all);
+    return length;
+}

@@ -121,19 +121,19 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
     }
 
     /** What comes before a faulty argument is printed too. */
-    public PrintStream format(String format, Object... values) {
+    public PrintStream format(Locale locale, String format, Object... values) {
         StringBuilder text = new StringBuilder();
         try {
-            new java.util.Formatter(text).format(format, values);
+            new java.util.Formatter(text, locale).format(format, values);
         } finally {
             append(text);
         }
         return this;
     }
 
-    public PrintStream format(Locale locale, String format, Object... values) { return format(format, values); }
+    public PrintStream format(String format, Object... values) { return format(Locale.getDefault(Locale.Category.FORMAT), format, values); }
     public PrintStream printf(String format, Object... values) { return format(format, values); }
-    public PrintStream printf(Locale locale, String format, Object... values) { return format(format, values); }
+    public PrintStream printf(Locale locale, String format, Object... values) { return format(locale, format, values); }
     public PrintStream append(char c) { print(c); return this; }
     public PrintStream append(CharSequence text, int begin, int end) { return append(String.valueOf(text).substring(begin, end)); }
 

@@ -362,7 +362,7 @@ public final class String implements java.io.Serializable, Comparable<String>, C
     }
 
     public static String format(String format, Object... values) { return new Formatter().format(format, values).toString(); }
-    public static String format(Locale locale, String format, Object... values) { return format(format, values); }
+    public static String format(Locale locale, String format, Object... values) { return new Formatter(locale).format(format, values).toString(); }
     public String formatted(Object... values) { return format(this, values); }
 
     public static String valueOf(Object object) { return object == null ? "null" : object.toString(); }

@@ -36,8 +36,10 @@ final class SystemProperties {
         define(":", "path.separator");
         define("UTF-8", "file.encoding", "native.encoding", "sun.jnu.encoding");
         if (Release.FEATURE >= 19) define("UTF-8", "stdout.encoding", "stderr.encoding");
-        define("en", "user.language");
-        define("US", "user.country");
+        String foreign = HostLocale.foreignName(), locale = foreign == null ? "en_US" : foreign;
+        int bar = locale.indexOf('_');
+        define(bar < 0 ? locale : locale.substring(0, bar), "user.language");
+        define(bar < 0 ? "" : locale.substring(bar + 1), "user.country");
         define("64", "sun.arch.data.model");
         define("little", "sun.cpu.endian");
         define("Linux", "os.name");

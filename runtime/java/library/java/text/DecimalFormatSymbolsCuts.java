@@ -8,6 +8,7 @@ final class DecimalFormatSymbolsCuts {
     static void initializeCurrency(DecimalFormatSymbols symbols, Locale locale) {}
 
     static void initialize(DecimalFormatSymbols symbols, Locale locale) {
+        HostLocale.requireEnglishNumbers(locale);
         symbols.setZeroDigit('0');
         symbols.setDigit('#');
         symbols.setMinusSign('-');

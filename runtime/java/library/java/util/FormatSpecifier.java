@@ -138,6 +138,9 @@ final class FormatSpecifier {
 
     boolean has(char flag) { return flags.indexOf(flag) >= 0; }
 
+    /** Whether it may write a decimal point or group digits. */
+    boolean hasSeparators() { return has(',') || "efg".indexOf(conversion) >= 0 && precision != 0; }
+
     String apply(Object value) {
         String text = convert(value);
         if (upper) text = text.toUpperCase();

@@ -2,7 +2,7 @@ package java.util;
 
 import java.io.IOException;
 
-/** The conversions {@code b h s c d o x e f g n %}. All our locales write them alike. */
+/** The conversions {@code b h s c d o x e f g n %}. */
 public final class Formatter implements java.io.Closeable, java.io.Flushable {
     /** Null once it is closed. */
     private Appendable out;
@@ -51,10 +51,10 @@ public final class Formatter implements java.io.Closeable, java.io.Flushable {
         }
     }
 
-    public Formatter format(Locale locale, String format, Object... values) { return format(format, values); }
+    public Formatter format(String format, Object... values) { return format(locale, format, values); }
 
     /** Nothing is written if the format is faulty, but what comes before a faulty argument is. */
-    public Formatter format(String format, Object... values) {
+    public Formatter format(Locale locale, String format, Object... values) {
         out();
         FormatSpecifier first = FormatSpecifier.find(format, 0);
         for (FormatSpecifier each = first; each != null; each = each.next) each.next = FormatSpecifier.find(format, each.end);
@@ -68,6 +68,7 @@ public final class Formatter implements java.io.Closeable, java.io.Flushable {
                 if (last < 0 || values != null && last >= values.length) throw new MissingFormatArgumentException(specifier.toString());
                 if (values != null) value = values[last];
             }
+            if (value != null && specifier.hasSeparators()) HostLocale.requireEnglishNumbers(locale);
             if (specifier.conversion == 's' && value instanceof Formattable custom) specifier.delegate(custom, this);
             else write(specifier.apply(value));
         }

@@ -1,12 +1,12 @@
 package java.util;
 
-/** These four agree on digits and on letter case, so strings and formatters need not ask which one they have. */
+/** The four constants agree on digits and on letter case. The only other is the host's, whose number formats are refused. */
 public final class Locale {
     public static final Locale ROOT = new Locale(""), ENGLISH = new Locale("en"), US = new Locale("en", "US"), UK = new Locale("en", "GB");
 
     public enum Category { DISPLAY, FORMAT }
 
-    private static volatile Locale general = US, display = US, format = US;
+    private static volatile Locale general = ofHost(), display = general, format = general;
 
     private final String language, country;
 
@@ -19,6 +19,16 @@ public final class Locale {
             case "", "en", "en_US", "en_GB" -> {}
             default -> throw new UnsupportedOperationException("There is no locale " + this + ", only ROOT, ENGLISH, US and UK");
         }
+    }
+
+    private Locale(String[] parts) {
+        language = parts[0];
+        country = parts[1];
+    }
+
+    private static Locale ofHost() {
+        if (HostLocale.foreignName() == null) return US;
+        return new Locale(new String[] {System.getProperty("user.language", ""), System.getProperty("user.country", "")});
     }
 
     public static Locale getDefault() { return general; }
@@ -34,6 +44,7 @@ public final class Locale {
     public String getCountry() { return country; }
 
     public String getDisplayName() {
+        if (!equals(ROOT) && !equals(ENGLISH) && !equals(US) && !equals(UK)) throw new UnsupportedOperationException("There is no name for the locale " + this);
         return equals(ROOT) ? "" : equals(ENGLISH) ? "English" : equals(US) ? "English (United States)" : "English (United Kingdom)";
     }
 

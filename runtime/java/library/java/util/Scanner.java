@@ -26,6 +26,8 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     private int position, end;
     private boolean exhausted, closed;
     private IOException failure;
+    /** Null for the default, so that a program that reads only integers needs no locale. */
+    private Locale locale;
     /** How far from {@code position} the last token that was looked at starts and ends. */
     private int tokenStart, tokenEnd;
     /** Set with a delimiter, so that other programs need no regular expressions. */
@@ -150,8 +152,8 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     public boolean hasNext(String pattern) { return hasNext() && token().matches(pattern); }
     public boolean hasNextInt() { return has(Scanner::integer, Integer::valueOf); }
     public boolean hasNextLong() { return has(Scanner::integer, Long::valueOf); }
-    public boolean hasNextFloat() { return has(Numerals::real, Float::valueOf); }
-    public boolean hasNextDouble() { return has(Numerals::real, Double::valueOf); }
+    public boolean hasNextFloat() { return has(this::real, Float::valueOf); }
+    public boolean hasNextDouble() { return has(this::real, Double::valueOf); }
     public boolean hasNextBoolean() { return has(Scanner::truth, Boolean::valueOf); }
     public boolean hasNextBigInteger() { return has(Scanner::integer, BigInteger::new); }
     public boolean hasNextLine() { return peek(0) >= 0; }
@@ -163,8 +165,8 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
     public int nextInt() { return take(Scanner::integer, Integer::valueOf); }
     public int nextInt(int radix) { return take(token -> Numerals.integer(token, radix), text -> Integer.valueOf(text, radix)); }
     public long nextLong() { return take(Scanner::integer, Long::valueOf); }
-    public float nextFloat() { return take(Numerals::real, Float::valueOf); }
-    public double nextDouble() { return take(Numerals::real, Double::valueOf); }
+    public float nextFloat() { return take(this::real, Float::valueOf); }
+    public double nextDouble() { return take(this::real, Double::valueOf); }
     public boolean nextBoolean() { return take(Scanner::truth, Boolean::valueOf); }
     public BigInteger nextBigInteger() { return take(Scanner::integer, BigInteger::new); }
     public BigDecimal nextBigDecimal() { return take(Numerals::decimal, BigDecimal::new); }
@@ -179,7 +181,13 @@ public final class Scanner implements Iterator<String>, java.io.Closeable {
         return line;
     }
 
-    public Scanner useLocale(Locale locale) { return this; }
+    public Scanner useLocale(Locale locale) { this.locale = locale; return this; }
+
+    private String real(String token) {
+        boolean hasSeparator = token.indexOf('.') >= 0 || token.indexOf(',') >= 0;
+        if (hasSeparator) HostLocale.requireEnglishNumbers(locale == null ? Locale.getDefault(Locale.Category.FORMAT) : locale);
+        return Numerals.real(token);
+    }
     public IOException ioException() { return failure; }
 
     public void close() {
