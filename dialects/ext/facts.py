@@ -31,6 +31,7 @@ from .instructions import (
     FreezeOp,
     MemMoveOp,
     MemSetOp,
+    ObjectSizeOp,
     SwitchOp,
     ThreadLocalOp,
     UIToFPOp,
@@ -87,6 +88,7 @@ OPERATOR.register(_intrinsic_operator, IntrinsicOp)
 
 EFFECTS.register(PURE, FPToSIOp, FPToUIOp, UIToFPOp, IntrinsicOp, MullOp, MulIntegratedOp)
 EFFECTS.register(PURE, VectorOp, SwitchOp, GlobalFixOp, NumP2CharPOp, ThreadLocalOp)
+EFFECTS.register(PURE, ObjectSizeOp)
 EFFECTS.register(PURE, FreezeOp)  # It is no `Operator`, so that no analysis sees through it.
 EFFECTS.register(WRITES, MemClearOp, MemSetOp)
 EFFECTS.register(Effects(reads=True, writes=True), MemCpyOp, MemMoveOp)

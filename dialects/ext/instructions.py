@@ -92,6 +92,21 @@ class FreezeOp(IRDLOperation):
 
 
 @irdl_op_definition
+class ObjectSizeOp(IRDLOperation):
+    """At least the bytes from a pointer to the end of its object. All ones if that is unknown."""
+
+    name = "ext.object_size"
+
+    ptr = operand_def(LLVMPointerType())
+    result = result_def(i64)
+    traits = traits_def(Pure())
+    assembly_format = "$ptr attr-dict"
+
+    def __init__(self, ptr: SSAValue) -> None:
+        super().__init__(operands=[ptr], result_types=[i64])
+
+
+@irdl_op_definition
 class SwitchOp(IRDLOperation):
     """Branch on an integer: `ext.switch %x : i32, ^default [1: ^one(%y : i32), -2: ^other]`.
 

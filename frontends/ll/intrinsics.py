@@ -134,8 +134,9 @@ def _is_constant(call: Call) -> SSAValue:
 
 @_expands("pccc", "objectsize")
 def _object_size(call: Call) -> SSAValue:
-    """Unknown: the least size is 0 and the greatest is all ones."""
-    return call.body.number(0 if _known(call.arguments[1]) else -1, i64)
+    """For the least size, 0 is always a right answer."""
+    pointer, is_least, *_ = call.arguments
+    return call.body.number(0, i64) if _known(is_least) else call.emit(ext.ObjectSizeOp(pointer))
 
 
 @_expands("", "trap")

@@ -189,6 +189,12 @@ class FunctionWriter:
     def plain(self, op: Operation) -> str:
         return f"{op.name.partition('.')[2]} {self.typed(*op.operands)}".rstrip()
 
+    @_writes(ext.ObjectSizeOp)
+    def object_size(self, op: ext.ObjectSizeOp) -> str:
+        is_least, is_null_unknown, is_dynamic = "i1 false", "i1 true", "i1 false"
+        arguments = self.typed(op.ptr), is_least, is_null_unknown, is_dynamic
+        return self.intrinsic("objectsize.i64.p0", "i64", *arguments)
+
     @_writes(*_BINARY)
     def binary(self, op: Operation) -> str:
         lhs, rhs = op.operands

@@ -140,3 +140,16 @@ def test_a_call_that_returns_twice_stays_one():
 
 def test_a_subscript_may_move_by_more_than_its_type_holds(tmp_path):
     assert c.by_us([INPUTS / "long_strides.c"], tmp_path, None, optimize=True) == "21 21 21\n"
+
+
+@pytest.mark.parametrize("buffer", ["local", "global + 2"])
+def test_fortified_calls_check_their_bounds(buffer, tmp_path):
+    need("clang-22")
+    (tmp_path / "copy.c").write_text(f"""
+        #include <stdio.h>
+        #include <string.h>
+        char global[6];
+        int main(int count, char **words) {{ char local[4]; puts(strcpy({buffer}, words[1])); }}""")
+    run("lowerdeck", "build", "--check", "-D_FORTIFY_SOURCE=2", "copy.c", cwd=tmp_path)
+    assert run(tmp_path / "a.out", "abc").stdout == "abc\n"
+    assert "buffer overflow detected" in run(tmp_path / "a.out", "abcd", check=False).stderr

@@ -11,6 +11,7 @@ PASSES: dict[str, str] = {
     "ext-global-array-reverse": "global_array_reverse:GlobalArrayReverse",
     "ext-instruction-selection": "instruction_selection:InstructionSelection",
     "ext-legalize": "legalize:LegalizePass",
+    "ext-object-sizes": "object_sizes:ObjectSizesPass",
     "ext-return-structs": "return_structs:ReturnStructs",
     "ext-vectorize": "vectorize:VectorizePass",
 }

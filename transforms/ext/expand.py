@@ -19,6 +19,7 @@ from ..ssa.edit.term_builder import TermBuilder
 from .emitter import PatternEmitter
 from .formulas import FORMULAS, WORD_WIDTHS, with_sign
 from .library import Library, c_name, function_for
+from .object_sizes import AnswerObjectSize
 
 _ON_SIGN_BIT = (Intrinsic.FABS, Intrinsic.COPYSIGN)
 
@@ -112,7 +113,14 @@ class ChangeSignBit(Pattern):
             rewriter.replace(op, (), [terms.compute(Operator.BITCAST, [result], type_)])
 
 
-_PATTERNS = (DropView, CallMemoryFunction, CallFloatFunction, ExpandIntrinsic, ChangeSignBit)
+_PATTERNS = (
+    AnswerObjectSize,
+    DropView,
+    CallMemoryFunction,
+    CallFloatFunction,
+    ExpandIntrinsic,
+    ChangeSignBit,
+)
 _CANDIDATES = frozenset(root for pattern in _PATTERNS for root in pattern.roots)
 
 
@@ -122,7 +130,8 @@ class ExpandPass(PatternPass):
 
     `native` lists the intrinsics that it has, on 32 and 64 bits. The other integer intrinsics
     become plain arithmetic. The other float intrinsics, `llvm.frem`, `ext.memmove` and
-    `ext.memset` become calls to the C library. `ext.global_fix` and `ext.nump2charp` go.
+    `ext.memset` become calls to the C library. `ext.global_fix` and `ext.nump2charp` go,
+    and so does an `ext.object_size` that is left.
     """
 
     name = "ext-expand"
@@ -141,6 +150,7 @@ class ExpandPass(PatternPass):
 
     def _patterns(self, builder: Builder, library: Library) -> list[Pattern]:
         return [
+            AnswerObjectSize(library),
             DropView(),
             CallMemoryFunction(library),
             CallFloatFunction(library, self._is_native),

@@ -11,6 +11,7 @@ from ..ext.fold_math import FoldMathPass
 from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.legalize import LegalizePass
+from ..ext.object_sizes import ObjectSizesPass
 from ..ext.vectorize import VectorizePass
 from ..loops.final_values import FinalValuesPass
 from ..loops.interchange import InterchangePass
@@ -106,6 +107,7 @@ def _whole_program() -> Iterator[ModulePass]:
     yield ReassociatePass()  # The inliner should measure bodies at their real size.
     yield TailRecursionPass()  # A function that no longer recurs can be inlined.
     yield InlinePass()
+    yield ObjectSizesPass()  # The C library asks from inside its inline wrappers.
     yield ArgumentsPass()  # For the calls that are left.
     yield GlobalsPass()  # Inlining leaves many globals to the entry point alone.
 

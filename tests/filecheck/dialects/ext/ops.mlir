@@ -29,6 +29,8 @@ llvm.func @ops(%x: i32, %y: f32, %n: i64, %byte: i8, ...) {
   %l = ext.intrinsic smin(%x, %k) : i32
   // CHECK-NEXT: %frozen = ext.freeze %l : i32
   %frozen = ext.freeze %l : i32
+  // CHECK-NEXT: %left = ext.object_size %p
+  %left = ext.object_size %p
   // CHECK-NEXT: %i = ext.fptosi %y : f32 to i32
   %i = ext.fptosi %y : f32 to i32
   // CHECK-NEXT: %u = ext.fptoui %y : f32 to i64
