@@ -6,15 +6,17 @@ back only to what changed. A pattern may run the driver itself.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import RewritePattern
 
+from ..diagnostics.ir import error_at
 from ..dialects.interfaces import Inexpressible
 from .monitor import current_monitor
-from .patterns import PatternSet
+from .patterns import Pattern, PatternSet
 from .rewriter import OUTSIDE_PATTERNS, Rewriter, current_rewriter, made_current
 
 Patterns: TypeAlias = PatternSet | Iterable[RewritePattern]
@@ -30,11 +32,36 @@ def apply_once(patterns: Patterns, ops: Iterable[Operation]) -> bool:
 
 
 def apply_to_fixpoint(patterns: Patterns, ops: Iterable[Operation]) -> bool:
-    """As `apply_once`, but each op that a rewrite makes or changes is visited straight after it."""
-    return _drive(patterns, lambda rewriter: _with_revisits(ops, rewriter))
+    """As `apply_once`, but each op that a rewrite makes or changes is visited straight after it.
+
+    Patterns that never settle, as when one undoes another, are an `Error`.
+    """
+    ops = list(ops)
+    return _drive(patterns, lambda rewriter: _with_revisits(ops, rewriter), _Watchdog(len(ops)))
 
 
-def _drive(patterns: Patterns, walk: Callable[[Rewriter], Iterable[Operation]]) -> bool:
+class _Watchdog:
+    """Stops optional patterns that go on for longer than even quadratic work would."""
+
+    def __init__(self, op_count: int) -> None:
+        self._rewrites_left = 20_000 + op_count**2
+        self._latest = deque[Pattern](maxlen=100)
+
+    def note(self, pattern: Pattern, op: Operation) -> None:
+        if pattern.is_required:
+            return
+        self._latest.append(pattern)
+        self._rewrites_left -= 1
+        if not self._rewrites_left:
+            names = ", ".join(sorted({f"'{each.name}'" for each in self._latest}))
+            raise error_at(op, f"rewriting does not come to an end; still firing: {names}")
+
+
+def _drive(
+    patterns: Patterns,
+    walk: Callable[[Rewriter], Iterable[Operation]],
+    watchdog: _Watchdog | None = None,
+) -> bool:
     candidates = (patterns if isinstance(patterns, PatternSet) else PatternSet(patterns)).candidates
     monitor, outer, changed = current_monitor(), current_rewriter(), False
     with made_current(Rewriter(outer)) as rewriter:
@@ -54,6 +81,8 @@ def _drive(patterns: Patterns, walk: Callable[[Rewriter], Iterable[Operation]]) 
                     changed = True
                     if monitor is not None:
                         monitor.record(pattern)
+                    if watchdog is not None:
+                        watchdog.note(pattern, op)
                     break
     if outer is not OUTSIDE_PATTERNS:
         outer.has_done_action |= changed

@@ -74,6 +74,12 @@ def test_what_a_dialect_cannot_say_is_taken_back(module):
     assert str(module) == before
 
 
+def test_rules_that_undo_each_other_are_named(module):
+    there, back = rule("there", add(x, c), x - -c), rule("back", x - c, add(x, -c))
+    with pytest.raises(Error, match="still firing: 'back', 'there'"):
+        apply_to_fixpoint([there, back], body(module))
+
+
 class StopHalfWay(Pattern):
     roots = (arith.SubiOp,)
 
