@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import f32, f64
 from xdsl.dialects.llvm import LLVMPointerType
 from xdsl.ir import Attribute
 
-from ...analysis.folding import Number
+from ...analysis.folding import INTEGER_COMPARISONS, Number
 from ...dialects.interfaces import Operator, integer_type, width_of
 from ...rewriting.rules.compilation import Compiled
 from ...rewriting.rules.instructions import Execute
@@ -19,13 +19,16 @@ from ...rewriting.rules.nodes import (
     Apply,
     Bindings,
     Kind,
+    Literal,
     Node,
     TypeVariable,
+    WidthOf,
 )
 from ...rewriting.rules.selection_nodes import bits_in
 
-WIDTHS = (1, 2, 3, 8, 16, 32, 64)
-"""2 and 3 are here because a rule's own numbers may wrap in so few bits."""
+WIDTHS = (1, 2, 3, 8, 16, 32, 64, 128)
+"""A rule's own numbers may wrap in 2 or 3 bits, and may fall short of filling 128."""
+_WIDEST_NAMED = 1024
 SELECTED_WIDTHS = (1, 8, 16, 32, 64)
 """No others reach a selector."""
 
@@ -38,7 +41,7 @@ def typings(rule: Compiled) -> list[Types]:
         return [{}]
     variables = list(dict.fromkeys(node.type for node in rule.source.walk()))
     casts = [node for node in rule.nodes() if isinstance(node, Apply) and _is_cast(node)]
-    widths = SELECTED_WIDTHS if rule.is_selection else WIDTHS
+    widths = SELECTED_WIDTHS if rule.is_selection else _widths_for(rule)
     choices = [_types_for(each, casts, widths) for each in variables]
     found = [dict(zip(variables, types, strict=True)) for types in product(*choices)]
     valid = [
@@ -48,6 +51,17 @@ def typings(rule: Compiled) -> list[Types]:
         and all(_has_valid_types(node, bindings) for node in casts)
     ]
     return sorted(valid, key=widest)
+
+
+def _widths_for(rule: Compiled) -> tuple[int, ...]:
+    """The usual ones, and those at which a comparison with a width changes its answer."""
+    widths = set[int](WIDTHS)
+    for node in rule.nodes():
+        if isinstance(node, Apply) and node.operator in INTEGER_COMPARISONS:
+            match node.operands:
+                case [WidthOf(), Literal(value=limit)] | [Literal(value=limit), WidthOf()]:
+                    widths |= {int(limit), int(limit) + 1}
+    return tuple(sorted(width for width in widths if 0 < width <= _WIDEST_NAMED))
 
 
 def widest(types: Types) -> int:

@@ -115,6 +115,8 @@ class Encoder:
         self._undefined: list[Expression] = []
         self._overflows: list[Expression] = []
         self._seen: list[Expression] = []
+        self._memory = z3.FreshConst(z3.BitVecSort(64))
+        """What a load finds. One will do, as both sides must read at the same address."""
         self._is_source = True
 
     def side(self, root: Node) -> Side:
@@ -134,7 +136,7 @@ class Encoder:
         match node:
             case AnyValue():
                 is_poison = z3.Bool(f"{node.name} is poison") if self.has_poison else never
-                return Symbolic(z3.BitVec(node.name, width), is_poison)
+                return Symbolic(z3.BitVec(f"value {node.name}", width), is_poison)
             case AnyConstant():
                 return Symbolic(z3.BitVec(f"constant {node.name}", width), never)
             case Apply():
@@ -179,7 +181,7 @@ class Encoder:
                 allowed = rv.IMMEDIATES.get(kind, range(0))
                 low, high = max(allowed.start, -1 << 63), min(allowed.stop, 1 << 63) - 1
                 self.premises.append(z3.And(inputs[-1] >= low, inputs[-1] <= high))
-        inputs.append(z3.BitVec("memory", 64))
+        inputs.append(self._memory)
         meaning = MEANING_OF[opcode.name]
         self._seen += [encoded(term, inputs) for term in meaning.seen]
         return z3.BitVecVal(0, 64) if meaning.result is None else encoded(meaning.result, inputs)

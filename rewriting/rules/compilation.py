@@ -89,6 +89,9 @@ def compile_terms(source: Term, target: Term, guards: Sequence[Term]) -> Compile
     """Raises an `Error`, without a place, for terms that make no rule."""
     if source.operator is None and not isinstance(source, Instruction | KindTerm):
         raise Error("the source must be an operator or an instruction")
+    if target is source:
+        raise Error("the target is the source itself")
+    _check_levels(source, target, guards)
     inference = _Inference()
     source_node = inference.source = inference.node(source)
     for node in source_node.walk():
@@ -98,7 +101,9 @@ def compile_terms(source: Term, target: Term, guards: Sequence[Term]) -> Compile
     matched = {node.key for node in source_node.walk()}
     target_node = inference.node(target)
     guard_nodes = [inference.node(guard) for guard in guards]
-    if not isinstance(source, Instruction) and not is_selection(source, target):
+    selects = is_selection(source, target)
+    is_machine_code = selects or isinstance(source, Instruction)
+    if not is_machine_code:
         inference.unify(source_node.type, target_node.type)
     for guard in guard_nodes:
         if not guard.is_constant:
@@ -109,14 +114,42 @@ def compile_terms(source: Term, target: Term, guards: Sequence[Term]) -> Compile
     for node in inference.finish():
         if isinstance(node, AnyValue | AnyConstant) and node.key not in matched:
             raise Error(f"the source does not have '{node.name}'")
-    typed = {node.type for node in source_node.walk()}
-    for node in target_node.walk():
-        if isinstance(node, Apply) and not node.folds:
-            if node.type not in typed and node.type.width is None:
-                raise Error(f"nothing says what type the target's '{node.operator}' has")
+    _check_source(source_node, is_machine_code=isinstance(source, Instruction))
+    _check_target(target_node, source_node, is_machine_code=is_machine_code)
     narrower = [pair for node in inference.nodes if (pair := _narrow_and_wide(node))]
-    orders, selects = list(_orders(source_node)), is_selection(source, target)
+    orders = list(_orders(source_node))
     return Compiled(source_node, target_node, guard_nodes, orders, narrower, selects)
+
+
+def _check_levels(source: Term, target: Term, guards: Sequence[Term]) -> None:
+    """Only machine code has instructions, and fields that are neither values nor numbers."""
+    is_machine_code = isinstance(source, Instruction) or is_selection(source, target)
+    for term in guards if is_machine_code else (source, target, *guards):
+        for step in term.steps:
+            if isinstance(step, FixedField):
+                raise Error(f"{step.value!r} is not a term")
+            if isinstance(step, Instruction):
+                raise Error(f"{step.op_class.name} stands where no instruction can")
+
+
+def _check_source(source: Node, *, is_machine_code: bool) -> None:
+    for node in source.walk():
+        # Matching may come to it before the value that it measures.
+        if isinstance(node, WidthOf) and node.measured is not node.type:
+            raise Error("bits() cannot be in a source: match a constant, and test it in the guard")
+        if is_machine_code and isinstance(node, Apply) and not node.folds:
+            raise Error(f"the source's '{node.operator}' is not an instruction")
+
+
+def _check_target(target: Node, source: Node, *, is_machine_code: bool) -> None:
+    matched, typed = source.walk(), {node.type for node in source.walk()}
+    for node in target.walk():
+        if not isinstance(node, Apply) or node.folds or node in matched:
+            continue
+        if is_machine_code:
+            raise Error(f"the target's '{node.operator}' is not an instruction")
+        if node.type not in typed and node.type.width is None:
+            raise Error(f"nothing says what type the target's '{node.operator}' has")
 
 
 def _has_variables(node: Node) -> bool:
@@ -189,6 +222,8 @@ class _Inference:
             case KindTerm():
                 return self._of_kind(term, operands)
         if term.operator is None:
+            if not isinstance(term.number, int):
+                raise Error(f"Python's operators are for integers, and {term.number!r} is not one")
             return Literal(own, value=term.number)
         self._constrain(term.operator, own, [operand.type for operand in operands])
         return Apply(

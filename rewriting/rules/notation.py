@@ -62,6 +62,8 @@ def _marked(term: Term) -> Marked:
 
 def nsw(term: Term) -> Term:
     """In a source, an op that promises not to overflow. In a target, one that will promise so."""
+    if term.operator not in (Op.ADD, Op.SUB, Op.MUL, Op.SHL):
+        raise TypeError("nsw is only for add, sub, mul and shl")
     return replace(_marked(term), no_signed_wrap=True)
 
 

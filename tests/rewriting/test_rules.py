@@ -26,6 +26,8 @@ WRONG = [
     (rule("spreads-poison", select(flag, x, false), and_(flag, x)), "x = i1 poison"),
     (rule("may-trap", sub(x, x), urem(0, x)), "the target is undefined"),
     (rule("only-when-wide", ult(x, 0x10000), true, when=bits(x) > 31), "x = i32"),
+    (rule("short-mask", and_(x, 2**64 - 1), x), "x = i128"),
+    (rule("odd-width", add(x, c), x, when=(c == 0) | (bits(x) == 24)), "x = i24"),
     (rule("rounds-down", sdiv(x, 2), ashr(x, 1), when=bits(x) > 31), "x = i32 -"),
     (rule("loses-the-sign", fadd(x, 0.0), x), "x = f32 -0.0"),
     (rule("is-an-extension", rv.addiw(x, 0), x), "the source gives i64"),
@@ -56,6 +58,13 @@ def test_a_wrong_rule_gets_a_counterexample(wrong, words):
         (rule("bad", add(x, c), trunc(zext(x))), "what type the target's 'zext' has"),
         (rule("bad", add(x, c), x, when=c != c), "never applies"),
         (rule("bad", rv.addi(x), x), "takes 2 fields"),
+        (rule("bad", x + 0.5, x), "0.5 is not one"),
+        (rule("bad", add(x, 0), "x"), "'x' is not a term"),
+        (rule("bad", both := add(x, y), both), "the source itself"),
+        (rule("bad", add(zext(x), bits(x)), 0), "cannot be in a source"),
+        (rule("bad", rv.add(x, y), x + y), "the target's 'add' is not an instruction"),
+        (rule("bad", rv.addi(x + y, 0), x), "the source's 'add' is not an instruction"),
+        (rule("bad", x + y, rv.add(x, y) + 0), "rv.add stands where no instruction can"),
     ],
 )
 def test_a_malformed_rule_is_named_with_its_place(bad, cause):
@@ -67,6 +76,11 @@ def test_a_malformed_rule_is_named_with_its_place(bad, cause):
 def test_a_chained_comparison_is_refused():
     with pytest.raises(TypeError, match="join conditions"):
         rule("bad", add(x, c), x, when=0 < c < 5)
+
+
+def test_nsw_is_refused_where_it_means_nothing():
+    with pytest.raises(TypeError, match="nsw is only for"):
+        nsw(and_(x, y))
 
 
 def test_rules_rewrite_machine_code():
