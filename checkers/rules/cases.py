@@ -26,9 +26,9 @@ from ...rewriting.rules.nodes import (
 )
 from ...rewriting.rules.selection_nodes import bits_in
 
-WIDTHS = (1, 2, 3, 8, 16, 32, 64, 128)
-"""A rule's own numbers may wrap in 2 or 3 bits, and may fall short of filling 128."""
-_WIDEST_NAMED = 1024
+WIDTHS = (1, 2, 3, 8, 16, 32, 64)
+"""2 and 3 are here because a rule's own numbers may wrap in so few bits."""
+_MOST_BITS = 1024
 SELECTED_WIDTHS = (1, 8, 16, 32, 64)
 """No others reach a selector."""
 
@@ -54,14 +54,17 @@ def typings(rule: Compiled) -> list[Types]:
 
 
 def _widths_for(rule: Compiled) -> tuple[int, ...]:
-    """The usual ones, and those at which a comparison with a width changes its answer."""
+    """The usual ones, and those at which the rule's own numbers may make it act otherwise."""
     widths = set[int](WIDTHS)
     for node in rule.nodes():
-        if isinstance(node, Apply) and node.operator in INTEGER_COMPARISONS:
+        if isinstance(node, Literal) and isinstance(node.value, int) and abs(node.value) >= 63:
+            # As a mask, a shift or a count of bits, it may take for granted that 64 is the most.
+            widths.add(max(128, node.value.bit_length() + 1))
+        elif isinstance(node, Apply) and node.operator in INTEGER_COMPARISONS:
             match node.operands:
                 case [WidthOf(), Literal(value=limit)] | [Literal(value=limit), WidthOf()]:
                     widths |= {int(limit), int(limit) + 1}
-    return tuple(sorted(width for width in widths if 0 < width <= _WIDEST_NAMED))
+    return tuple(sorted(width for width in widths if 0 < width <= _MOST_BITS))
 
 
 def widest(types: Types) -> int:
