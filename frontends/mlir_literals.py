@@ -19,6 +19,7 @@ from xdsl.dialects.builtin import (
     IntegerType,
     f32,
 )
+from xdsl.ir import Attribute
 from xdsl.parser import Parser
 
 from ..dialects.ext.dense import unpack_bits
@@ -29,9 +30,24 @@ _LARGEST_EXPANDED_SPLAT = 1 << 20
 
 
 class LiteralParser(Parser):
+    latest_attribute: Attribute | None = None
+    """Inside `array<...>`, this is the type of the elements."""
+
     def is_in_global(self) -> bool:
         """Whether a large splat may stay one element here."""
         return False
+
+    def parse_attribute(self) -> Attribute:
+        self.latest_attribute = super().parse_attribute()
+        return self.latest_attribute
+
+    def parse_float(self, *, allow_negative: bool = True) -> float:
+        """xDSL prints some elements of an `array<f32: ...>` as their bits, and cannot read that."""
+        token, type_ = next_token(self), self.latest_attribute
+        if not _is_hexadecimal(token.text) or not isinstance(type_, AnyFloat):
+            return super().parse_float(allow_negative=allow_negative)
+        (value,) = type_.unpack(self._number(token.text, self.parse_integer(), type_, token), 1)
+        return value
 
     def parse_optional_builtin_int_or_float_attr(self) -> IntegerAttr | FloatAttr | None:
         text = next_token(self).text

@@ -89,6 +89,7 @@ def test_printed_floats_keep_their_bits():
         "dense<[0x7C01, 0x7E01]> : tensor<2xf16>",
         "dense<[0x7FF0000000000001, 0x7FF8000000000002]> : tensor<2xf64>",
         "0x7FA00001 : f32",
+        "{mine = array<f32: 123456792.0, 0xFF800000, -0.0>} 0 : i32",
     ]
     text = "".join(f"%{n} = arith.constant {each}\n" for n, each in enumerate(constants))
 
