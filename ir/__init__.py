@@ -1,4 +1,4 @@
-"""Walking and linking xDSL's IR quickly: the only code that touches xDSL's private fields.
+"""Making, walking and linking xDSL's IR quickly: the only code that touches xDSL's private fields.
 
 xDSL's public accessors build a view object, and its editors check their arguments, on each call.
 `tests/ir/` tests each thing that this package assumes of xDSL.
@@ -6,6 +6,7 @@ xDSL's public accessors build a view object, and its editors check their argumen
 `links` changes IR and tells no one. Passes edit through `rewriting.Rewriter`, which is built on it.
 """
 
+from .creation import create, initialize
 from .walking import (
     block_of,
     blocks_of,
@@ -17,12 +18,15 @@ from .walking import (
     successors_of,
     terminator_of,
     users_of,
+    uses_of,
 )
 
 __all__ = [
     "block_of",
     "blocks_of",
+    "create",
     "has_inner_regions",
+    "initialize",
     "is_unused",
     "last_op_of_each_class",
     "operands_of",
@@ -30,4 +34,5 @@ __all__ = [
     "successors_of",
     "terminator_of",
     "users_of",
+    "uses_of",
 ]

@@ -60,6 +60,16 @@ def users_of(value: SSAValue) -> list[Operation]:
     return users
 
 
+def uses_of(used: SSAValue | Block) -> list[tuple[Operation, int]]:
+    """Each user, with the position of the operand or successor."""
+    uses: list[tuple[Operation, int]] = []
+    use = used.first_use
+    while use is not None:
+        uses.append((use._operation, use._index))
+        use = use._next_use
+    return uses
+
+
 def is_unused(op: Operation) -> bool:
     for result in op.results:  # noqa: SIM110 (a generator would double the time)
         if result.first_use is not None:

@@ -26,6 +26,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from ...ir import create
 from .intrinsics import Intrinsic, IntrinsicOp
 from .layout import alignment_of, member_type
 
@@ -85,8 +86,8 @@ def constant(value: int | float, type_: Attribute) -> Operation:
         attribute = FloatAttr(float(value), type_)
     else:
         assert not value
-        return llvm.ZeroOp.create(result_types=(type_,))
-    return llvm.ConstantOp.create(result_types=(type_,), properties={"value": attribute})
+        return create(llvm.ZeroOp, result_types=(type_,))
+    return create(llvm.ConstantOp, result_types=(type_,), properties={"value": attribute})
 
 
 def integer_value(value: SSAValue) -> int | None:
@@ -99,26 +100,26 @@ def integer_value(value: SSAValue) -> int | None:
 
 
 def undef(type_: Attribute) -> Operation:
-    return llvm.UndefOp.create(result_types=(type_,))
+    return create(llvm.UndefOp, result_types=(type_,))
 
 
 def binary(kind: type[Operation], lhs: SSAValue, rhs: SSAValue, overflow: int = 0) -> Operation:
     """Integer or float arithmetic. `overflow` is `NSW`, `NUW` or both, for the ops that have it."""
     properties = _OVERFLOW[overflow] if overflow else DEFAULT_PROPERTIES.get(kind, _NONE)
-    return kind.create(operands=(lhs, rhs), result_types=(lhs.type,), properties=properties)
+    return create(kind, operands=(lhs, rhs), result_types=(lhs.type,), properties=properties)
 
 
 def unary(kind: type[Operation], value: SSAValue, type_: Attribute | None = None) -> Operation:
     """A conversion to `type_`, or `llvm.fneg`."""
     result = value.type if type_ is None else type_
     properties = DEFAULT_PROPERTIES.get(kind, _NONE)
-    return kind.create(operands=(value,), result_types=(result,), properties=properties)
+    return create(kind, operands=(value,), result_types=(result,), properties=properties)
 
 
 def compare(predicate: str, lhs: SSAValue, rhs: SSAValue) -> Operation:
     """`llvm.icmp` or `llvm.fcmp`, by the operands' type."""
     kind, table = (llvm.ICmpOp, _ICMP) if type(lhs.type) is IntegerType else (llvm.FCmpOp, _FCMP)
-    return kind.create(operands=(lhs, rhs), result_types=(i1,), properties=table[predicate])
+    return create(kind, operands=(lhs, rhs), result_types=(i1,), properties=table[predicate])
 
 
 def predicate_of(op: Operation) -> str:
@@ -130,25 +131,25 @@ def predicate_of(op: Operation) -> str:
 
 def select(condition: SSAValue, then: SSAValue, otherwise: SSAValue) -> Operation:
     operands = (condition, then, otherwise)
-    return llvm.SelectOp.create(operands=operands, result_types=(then.type,), properties=_STRICT)
+    return create(llvm.SelectOp, operands=operands, result_types=(then.type,), properties=_STRICT)
 
 
 def alloca(type_: Attribute, count: SSAValue, alignment: int | None = None) -> Operation:
     aligned = integer_attribute(alignment or alignment_of(type_), 64)
     properties = {"elem_type": type_, "alignment": aligned}
-    return llvm.AllocaOp.create(operands=(count,), result_types=(PTR,), properties=properties)
+    return create(llvm.AllocaOp, operands=(count,), result_types=(PTR,), properties=properties)
 
 
 def load(address: SSAValue, type_: Attribute, alignment: int | None = None) -> Operation:
     """`alignment` is needed only where it is less than the type's."""
-    op = llvm.LoadOp.create(operands=(address,), result_types=(type_,), properties=_LOAD)
+    op = create(llvm.LoadOp, operands=(address,), result_types=(type_,), properties=_LOAD)
     if alignment is not None:
         op.properties["alignment"] = integer_attribute(alignment, 64)
     return op
 
 
 def store(value: SSAValue, address: SSAValue, alignment: int | None = None) -> Operation:
-    op = llvm.StoreOp.create(operands=(value, address), properties=_LOAD)
+    op = create(llvm.StoreOp, operands=(value, address), properties=_LOAD)
     if alignment is not None:
         op.properties["alignment"] = integer_attribute(alignment, 64)
     return op
@@ -171,7 +172,7 @@ def gep(
     if inbounds:
         properties["inbounds"] = _UNIT
     operands = [base, *(index for index in indices if not isinstance(index, int))]
-    return llvm.GEPOp.create(operands=operands, result_types=(base.type,), properties=properties)
+    return create(llvm.GEPOp, operands=operands, result_types=(base.type,), properties=properties)
 
 
 def extract(aggregate: SSAValue, position: Sequence[int]) -> Operation:
@@ -184,7 +185,7 @@ def insert(aggregate: SSAValue, value: SSAValue, position: Sequence[int]) -> Ope
 
 
 def address_of(name: str) -> Operation:
-    return llvm.AddressOfOp.create(result_types=(PTR,), properties={"global_name": symbol(name)})
+    return create(llvm.AddressOfOp, result_types=(PTR,), properties={"global_name": symbol(name)})
 
 
 def call(
@@ -203,11 +204,11 @@ def call(
         properties["var_callee_type"] = variadic
     properties["operandSegmentSizes"] = _dense(len(arguments), 0)
     results = () if result is None or type(result) is llvm.LLVMVoidType else (result,)
-    return llvm.CallOp.create(operands=arguments, result_types=results, properties=properties)
+    return create(llvm.CallOp, operands=arguments, result_types=results, properties=properties)
 
 
 def br(target: Block, arguments: Sequence[SSAValue] = ()) -> Operation:
-    return llvm.BrOp.create(operands=arguments, successors=(target,))
+    return create(llvm.BrOp, operands=arguments, successors=(target,))
 
 
 def cond_br(
@@ -218,7 +219,8 @@ def cond_br(
     otherwise_arguments: Sequence[SSAValue] = (),
 ) -> Operation:
     sizes = _dense(1, len(then_arguments), len(otherwise_arguments))
-    return llvm.CondBrOp.create(
+    return create(
+        llvm.CondBrOp,
         operands=(condition, *then_arguments, *otherwise_arguments),
         successors=(then, otherwise),
         properties={"operandSegmentSizes": sizes},
@@ -226,7 +228,7 @@ def cond_br(
 
 
 def ret(value: SSAValue | None = None) -> Operation:
-    return llvm.ReturnOp.create(operands=() if value is None else (value,))
+    return create(llvm.ReturnOp, operands=() if value is None else (value,))
 
 
 def function(

@@ -28,7 +28,7 @@ from xdsl.printer import Printer
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from ...ir import operands_of, successors_of
+from ...ir import create, operands_of, successors_of
 from ..interfaces import Branch, EdgeKind, dense_sizes, read_sizes
 from .types import Position, PositionAttr
 
@@ -89,7 +89,8 @@ class Op(IRDLOperation):
             properties["about"] = text_attribute(subject)
         if at is not None:
             properties["at"] = at
-        return cls.create(
+        return create(
+            cls,
             operands=operands,
             result_types=cls.FORM.outputs if result is None else (result,),  # pyright: ignore[reportArgumentType]
             properties=properties,

@@ -20,7 +20,7 @@ from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, IsTerminator, MemoryEffect, MemoryEffectKind
 from xdsl.utils.exceptions import VerifyException
 
-from ...ir import operands_of, successors_of
+from ...ir import initialize, operands_of, successors_of
 from ..canonicalization import HasCanonicalForms
 from . import syntax
 from .fields import DEF, Entry, Field, Flagged, Opaque, Reg, Slot, Symbol, Value
@@ -138,7 +138,7 @@ class Instr(Operation):
         if any(arguments):
             properties["edges"] = numbers_of([len(values) for values in arguments])
             operands.extend(value for values in arguments for value in values)
-        Operation.__init__(
+        initialize(
             self,
             operands=operands,
             result_types=[r.type if type(r) is OpResult else cast(Attribute, r) for r in results],

@@ -6,7 +6,7 @@ import pytest
 from lowerdeck import ir
 from lowerdeck.ir import links, text
 from xdsl.context import Context
-from xdsl.dialects import test
+from xdsl.dialects import arith, test
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Block, BlockArgument, Region
 from xdsl.parser import Parser
@@ -50,8 +50,35 @@ def test_walks_agree_with_xdsl(chain):
     assert ir.operands_of(c) == tuple(c.operands)
     assert ir.successors_of(jump) == tuple(jump.successors)
     assert ir.users_of(a.res[0]) == [use.operation for use in a.res[0].uses]
+    assert set(ir.uses_of(a.res[0])) == uses(a.res[0])
     assert ir.block_of(a.res[0]) is block
     assert [ir.is_unused(each) for each in (a, b, c)] == [False, False, True]
+
+
+def test_an_op_is_made_as_xdsl_makes_it():
+    value, block = op().res[0], Block()
+    parts = {
+        "operands": [value, value],
+        "result_types": [i32, i32],
+        "properties": {"prop1": i32},
+        "attributes": {"note": i32},
+        "successors": [block],
+    }
+    theirs, ours = test.TestTermOp.create(**parts), ir.create(test.TestTermOp, **parts)
+    assert ours.is_structurally_equivalent(theirs)
+    assert {name: type(field) for name, field in vars(ours).items()} == {
+        name: type(field) for name, field in vars(theirs).items()
+    }
+    assert [(each.op, each.index) for each in ours.results] == [(ours, 0), (ours, 1)]
+    assert ours.properties is not parts["properties"] and ours.location == theirs.location
+    theirs.drop_all_references()
+    assert (uses(value), uses(block)) == ({(ours, 0), (ours, 1)}, {(ours, 0)})
+    ours.drop_all_references()
+    assert not uses(value) and not uses(block)
+
+
+def test_a_new_op_gets_its_default_properties():
+    assert ir.create(arith.AddiOp).properties == arith.AddiOp.create().properties != {}
 
 
 @pytest.mark.parametrize("position", range(3))

@@ -9,6 +9,7 @@ from ...analysis.liveness import place_key
 from ...dialects import mach
 from ...dialects.mach import DEAD, DEF, KILLED, Entry, FrameSlot, Instr, Reg, Slot, SlotKind
 from ...dialects.mach.moves import Place
+from ...ir import create
 from .allocator.problem import STEP, WRITE
 from .allocator.resolution import Allocation, Move
 from .allocator.variables import Variable
@@ -133,7 +134,7 @@ class AllocatedCode:
 
     def _constant(self, name: int, unit: int) -> Instr:
         original = self.numbering.definitions[name]
-        op = type(original).create(properties=original.properties, attributes=original.attributes)
+        op = create(type(original), properties=original.properties, attributes=original.attributes)
         chosen = self.file.members(self.numbering.classes[name])[unit]
         _, *sources = original.form.data
         op.properties["form"] = mach.form_of((register(chosen, DEF), *sources))

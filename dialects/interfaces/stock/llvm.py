@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import AnyFloat, IntegerType, i8, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....diagnostics import Error
-from ....ir import operands_of
+from ....ir import create, operands_of
 from ... import ext
 from ...ext import build, layout
 from ...ext.facts import INTRINSICS
@@ -91,26 +91,26 @@ class LLVMVocabulary(Vocabulary):
     def constant(self, number: int | float, type_: Attribute) -> Operation:
         if type(type_) is IntegerType or isinstance(type_, AnyFloat):
             value = number_attribute(number, type_)
-            return llvm.ConstantOp.create(result_types=(type_,), properties={"value": value})
+            return create(llvm.ConstantOp, result_types=(type_,), properties={"value": value})
         if number == 0 and type(type_) is llvm.LLVMPointerType:
-            return llvm.ZeroOp.create(result_types=(type_,))
+            return create(llvm.ZeroOp, result_types=(type_,))
         return super().constant(number, type_)
 
     def undefined(self, type_: Attribute) -> Operation:
-        return llvm.UndefOp.create(result_types=(type_,))
+        return create(llvm.UndefOp, result_types=(type_,))
 
     def compute(
         self, operator: Operator, operands: Sequence[SSAValue], type_: Attribute
     ) -> Operation:
         if (cls := _OPS.get(operator)) is not None:
             properties = build.DEFAULT_PROPERTIES.get(cls, {})
-            return cls.create(operands=operands, result_types=(type_,), properties=properties)
+            return create(cls, operands=operands, result_types=(type_,), properties=properties)
         if operator in INTRINSICS:
             return ext.IntrinsicOp(INTRINSICS[operator], *operands)
         if operator in _COMPARISONS:
             cls, properties = _COMPARISONS[operator]
             if cls is llvm.FCmpOp or type(operands[0].type) is IntegerType:
-                return cls.create(operands=operands, result_types=(type_,), properties=properties)
+                return create(cls, operands=operands, result_types=(type_,), properties=properties)
         return super().compute(operator, operands, type_)
 
     def can_select(self, type_: Attribute) -> bool:

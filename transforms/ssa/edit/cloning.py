@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ....ir import operands_of, ops_of, successors_of
+from ....ir import create, operands_of, ops_of, successors_of
 from ....rewriting import current_rewriter
 from .edges import new_block
 
@@ -27,7 +27,8 @@ class Copy:
         values, blocks = self.values, self.blocks
         if original.regions:
             return original.clone(values, blocks)
-        op = original.create(
+        op = create(
+            type(original),
             operands=[values.get(each, each) for each in operands_of(original)],
             result_types=[result.type for result in original.results],
             properties=original.properties,

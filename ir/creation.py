@@ -1,0 +1,74 @@
+"""Making ops, in a third of the time that xDSL's own constructor takes."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TypeVar
+
+from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
+from xdsl.irdl import IRDLOperation
+
+OpT = TypeVar("OpT", bound=Operation)
+
+
+def create(
+    op_class: type[OpT],
+    operands: Sequence[SSAValue] = (),
+    result_types: Sequence[Attribute] = (),
+    properties: Mapping[str, Attribute] = {},
+    successors: Sequence[Block] = (),
+    attributes: Mapping[str, Attribute] = {},
+    location: LocationAttr | None = None,
+) -> OpT:
+    """As `op_class.create`, for an op without regions."""
+    op = object.__new__(op_class)
+    initialize(op, operands, result_types, properties, successors, attributes, location)
+    return op
+
+
+def initialize(
+    op: Operation,
+    operands: Sequence[SSAValue] = (),
+    result_types: Sequence[Attribute] = (),
+    properties: Mapping[str, Attribute] = {},
+    successors: Sequence[Block] = (),
+    attributes: Mapping[str, Attribute] = {},
+    location: LocationAttr | None = None,
+) -> None:
+    """As `Operation.__init__`, for an op without regions."""
+    op._operands = SSAValues(operands)
+    op._operand_uses = _add_uses(op, op._operands)
+    op._successors = tuple(successors)
+    op._successor_uses = _add_uses(op, op._successors) if successors else ()
+    results: list[OpResult] = []
+    for type_ in result_types:
+        results.append(OpResult(type_, op, len(results)))
+    op.results = SSAValues(results)
+    op.properties = {**properties}
+    op.attributes = {**attributes}
+    op.location = UNKNOWN_LOC if location is None else location
+    op.regions = ()
+    if _needs_post_init(type(op)):
+        op.__post_init__()
+
+
+def _add_uses(op: Operation, used: Sequence[SSAValue | Block]) -> tuple[Use, ...]:
+    uses: list[Use] = []
+    for each in used:
+        following = each.first_use
+        each.first_use = use = Use(op, len(uses), None, following)
+        if following is not None:
+            following._prev_use = use
+        uses.append(use)
+    return tuple(uses)
+
+
+@cache
+def _needs_post_init(op_class: type[Operation]) -> bool:
+    """xDSL's own only fills in default properties and attributes, and most classes have none."""
+    if op_class.__post_init__ is not IRDLOperation.__post_init__:
+        return op_class.__post_init__ is not Operation.__post_init__
+    assert issubclass(op_class, IRDLOperation)
+    definition = op_class.get_irdl_definition()
+    entries = (*definition.properties.values(), *definition.attributes.values())
+    return any(entry.default_value is not None for entry in entries)
