@@ -19,7 +19,7 @@ from ..dialects.interfaces import (
     SLOT,
     SYMBOL_ADDRESS,
 )
-from .cfg import ops_in, regions_in
+from .cfg import ops_in, ops_under
 from .symbol_names import names_in, names_on
 
 
@@ -85,7 +85,7 @@ class CallGraph:
         self._note_names(names_on(node.op), node.mentions)
         if (facts := GLOBAL[type(node.op)]) is not None:
             self._note_names(facts.referenced_symbols(node.op), node.mentions)
-        node.ops = [op for region in regions_in(node.op) for op in ops_in(region)]
+        node.ops = ops_under(node.op)
         for op in node.ops:
             cls = type(op)
             if OPERATOR[cls] or CONSTANT[cls] or ACCESS[cls] or OFFSET[cls] or SLOT[cls]:
@@ -105,7 +105,8 @@ class CallGraph:
                 node.mentions.add(named)
                 if named.name in names:
                     names.remove(named.name)
-            self._note_names(names, node.mentions)
+            if names:
+                self._note_names(names, node.mentions)
 
     def _note_names(self, names: Iterable[str], mentions: set[Node]) -> None:
         for name in names:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import EdgeKind, branch_of, edge_kind
-from ..ir import blocks_of, ops_of, successors_of, terminator_of
+from ..ir import blocks_of, ops_of, successors_of, terminator_of, uses_of
 
 
 class Edge(NamedTuple):
@@ -51,7 +52,7 @@ def edges_from(block: Block) -> list[Edge]:
 
 def edges_into(block: Block) -> list[Edge]:
     """From the IR as it is now, so with those of unreachable blocks."""
-    return [Edge(use.operation, use.index) for use in block.uses]
+    return [Edge(op, position) for op, position in uses_of(block)]
 
 
 def only_edge_into(block: Block) -> Edge | None:
@@ -61,8 +62,7 @@ def only_edge_into(block: Block) -> Edge | None:
 
 def ops_in(region: Region) -> Iterator[Operation]:
     """The ops of a region's own blocks."""
-    for block in blocks_of(region):
-        yield from ops_of(block)
+    return chain.from_iterable(map(ops_of, blocks_of(region)))
 
 
 class CFG:
@@ -108,6 +108,11 @@ class CFG:
         return dict(zip(map(id, self.blocks), range(len(self.blocks)), strict=True))
 
     @property
+    def has_cycle(self) -> bool:
+        """In reverse postorder, only an edge that closes a cycle does not lead forward."""
+        return any(target <= node for node, targets in enumerate(self.succs) for target in targets)
+
+    @property
     def entry(self) -> Block:
         return self.blocks[0]
 
@@ -148,6 +153,15 @@ class _Search:
                 stack.append((block, -1))
                 for target in targets:
                     stack.append((target, position))
+
+
+def ops_under(root: Operation) -> list[Operation]:
+    """The ops at any depth in `root`, region by region, each region before those inside it."""
+    ops = [root]
+    for op in ops:
+        for region in op.regions:
+            ops += ops_in(region)
+    return ops[1:]
 
 
 def regions_in(root: Operation) -> list[Region]:

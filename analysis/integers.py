@@ -43,12 +43,21 @@ class IntegerFacts:
         self.tree = graph if isinstance(graph, DominatorTree) else DominatorTree(graph)
         self._given = given or {}
         self._solver = RangeSolver()
+        self._opaque: list[tuple[SSAValue, int, Node]] = []
+        """The values, with their widths, of which nothing is known but what is given."""
         self._defined: dict[SSAValue, Node] = {}
         self._current: dict[SSAValue, Node] = {}
         self._narrowings: dict[SSAValue, list[tuple[int, Node]]] = {}
         self._computed: dict[Operation, Node] = {}
         self._build()
         self._solver.solve()
+
+    def suppose(self, given: Mapping[SSAValue, Facts]) -> None:
+        """Put these in place of what was given, at a fraction of the cost of a new snapshot."""
+        self._given = given
+        for value, width, node in self._opaque:
+            node.facts = given.get(value) or Facts.unknown(width)
+        self._solver.solve_again()
 
     def of(self, value: SSAValue, block: Block | None = None) -> Facts:
         """What holds of an integer everywhere, or with the branches that lead to `block`."""
@@ -78,6 +87,7 @@ class IntegerFacts:
         if (node := self._current.get(value)) is None:
             if (number := integer_of(value)) is None:
                 node = Node(self._given.get(value) or Facts.unknown(width))
+                self._opaque.append((value, width, node))
             else:
                 node = Node(Facts.of(number, width))
             self._current[value] = self._defined[value] = node

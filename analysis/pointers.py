@@ -13,7 +13,7 @@ from enum import Enum
 from itertools import chain
 
 from xdsl.dialects.builtin import AnyFloat, IntegerType
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue, Use
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import (
     ACCESS,
@@ -28,7 +28,7 @@ from ..dialects.interfaces import (
     Transfer,
     operator_of,
 )
-from ..ir import operands_of, successors_of
+from ..ir import operands_of, successors_of, uses_of
 from .call_graph import CallGraph, Node
 from .cfg import edges_into
 from .folding import INTEGER_COMPARISONS
@@ -67,8 +67,9 @@ class Pointers:
 
     def origins(self, pointer: SSAValue) -> frozenset[Origin]:
         """Where a pointer comes from, within its own function."""
-        if pointer not in self._origins:
-            self._trace(pointer)
+        if (known := self._origins.get(pointer)) is not None:
+            return known
+        self._trace(pointer)
         return self._origins[pointer]
 
     def _trace(self, pointer: SSAValue) -> None:
@@ -82,6 +83,9 @@ class Pointers:
         def enter(value: SSAValue) -> None:
             if not isinstance(sources := _sources(value), list):
                 known[value] = frozenset((sources,))
+                return
+            if len(sources) == 1 and (same := known.get(sources[0])) is not None:
+                known[value] = same
                 return
             inputs[value], low[value] = sources, len(unsettled)
             stack.append((value, len(unsettled), iter(sources)))
@@ -163,8 +167,8 @@ class Pointers:
         pending = list(feeders)
         while pending:
             value = pending.pop()
-            for use in value.uses:
-                if (derived := self._derived(use)) is None:
+            for user, index in uses_of(value):
+                if (derived := self._derived(value, user, index)) is None:
                     leaking.append(value)
                 for each in derived or ():
                     if each not in feeders:
@@ -175,18 +179,17 @@ class Pointers:
             leaking += feeders.pop(leaking.pop(), ())
         return objects - {object_ for object_, value in roots if value not in feeders}
 
-    def _derived(self, use: Use) -> list[SSAValue] | None:
-        """The pointers that a use of a pointer gives rise to, or None if it lets it escape."""
-        op, index = use.operation, use.index
+    def _derived(self, pointer: SSAValue, op: Operation, index: int) -> list[SSAValue] | None:
+        """The pointers that `op` makes of its operand `index`, or None if it lets it escape."""
         cls = type(op)
         if (access := ACCESS[cls]) is not None:
             is_source = isinstance(access, Transfer) and index == access.source
             return [] if index == access.address or is_source else None
         if (describe := OFFSET[cls]) is not None:
             offset = describe(op)
-            return [*op.results] if offset and offset.base is op.operands[index] else None
+            return [*op.results] if offset and offset.base is pointer else None
         if (call := CALL[cls]) is not None:
-            return self._parameters_for(op, op.operands[index], call.callee(op))
+            return self._parameters_for(op, pointer, call.callee(op))
         if (branch := BRANCH[cls]) is not None and successors_of(op):
             index -= branch.own_operand_count(op)
             return (

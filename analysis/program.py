@@ -20,6 +20,7 @@ from ..dialects.interfaces import (
     EXIT,
     FUNCTION,
     GLOBAL,
+    PURE,
     SLOT,
     Effects,
     Exit,
@@ -29,6 +30,7 @@ from ..dialects.interfaces import (
 )
 from ..ir import operands_of
 from .call_graph import CallGraph, Node
+from .cfg import CFG
 from .loops import LoopForest
 from .pointers import Origin, Pointers, Unknown, arguments_of, may_be_pointer
 
@@ -148,8 +150,10 @@ class _Snapshot:
         before = (set(summary.reads), set(summary.writes), summary.observable, summary.allocates)
         reads, writes = Touched(), Touched()
         for op in ops:
-            summary.observable |= EXIT[type(op)] is Exit.THROW
-            effects = effects_of(op)
+            if EXIT[type(op)] is Exit.THROW:
+                summary.observable = True
+            if (effects := effects_of(op)) is PURE:
+                continue
             if CALL[type(op)] or effects.observable or not effects.repeatable:
                 part = self.footprint(op)
                 reads |= part.reads
@@ -237,7 +241,6 @@ def _may_diverge(node: Node) -> bool:
     facts = FUNCTION[type(node.op)]
     assert facts is not None
     body = node.op.regions[0]
-    forest = () if body.first_block is body.last_block else LoopForest(body).loops
     if facts.must_progress(node.op):
-        return any(not loop.exit_edges for loop in forest)
-    return node.is_recursive or bool(forest)
+        return any(not loop.exit_edges for loop in LoopForest(body))
+    return node.is_recursive or CFG(body).has_cycle

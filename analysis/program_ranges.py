@@ -71,11 +71,16 @@ class ProgramFacts:
         }
         self._assumed: dict[Operation, dict[SSAValue, Facts]] = {}
         self._solved: dict[Operation, IntegerFacts] = {}
+        self._outdated: set[Operation] = set()
+        """Solved under assumptions that have changed since."""
         self._solve()
 
     def of(self, function: Operation) -> IntegerFacts:
         if function not in self._solved:
             self._solved[function] = IntegerFacts(function.regions[0], self._assumed.get(function))
+        elif function in self._outdated:
+            self._solved[function].suppose(self._assumed[function])
+        self._outdated.discard(function)
         return self._solved[function]
 
     def _solve(self) -> None:
@@ -105,7 +110,7 @@ class ProgramFacts:
             }
             if given != self._assumed.get(node.op, {}):
                 self._assumed[node.op] = given
-                self._solved.pop(node.op, None)
+                self._outdated.add(node.op)
 
     def _inflows(self) -> dict[_Cell, Range]:
         """What flows into each cell, under the present assumptions."""

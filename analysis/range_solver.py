@@ -40,7 +40,11 @@ class Node:
 class Join(Node):
     """Any of its inputs, or without them anything. Only this kind of node may read a later one."""
 
-    __slots__ = ()
+    __slots__ = ("width",)
+
+    def __init__(self, width: int) -> None:
+        super().__init__(Facts.unknown(width), [])
+        self.width = width
 
     def add_input(self, node: Node) -> None:
         assert isinstance(self.inputs, list)
@@ -90,11 +94,11 @@ class RangeSolver:
         """
         self._exact_rounds = exact_rounds
         self._thresholds = thresholds
-        self._unsolved: list[Node] = []
-        self._count = 0
+        self._nodes: list[Node] = []
+        self._solved_count = 0
 
     def join(self, width: int) -> Join:
-        node = Join(Facts.unknown(width), [])
+        node = Join(width)
         self._add(node)
         return node
 
@@ -112,13 +116,22 @@ class RangeSolver:
         return self.computed(partial(narrowed, comparison), (node, other))
 
     def _add(self, node: Node) -> Node:
-        node.order = self._count
-        self._count += 1
-        self._unsolved.append(node)
+        node.order = len(self._nodes)
+        self._nodes.append(node)
         return node
 
+    def solve_again(self) -> None:
+        """From the start, once the facts of given nodes have been changed."""
+        for node in self._nodes:
+            node.users.clear()
+            if isinstance(node, Join):
+                node.facts = Facts.unknown(node.width)
+        self._solved_count = 0
+        self.solve()
+
     def solve(self) -> None:
-        nodes, self._unsolved = self._unsolved, []
+        nodes = self._nodes[self._solved_count :]
+        self._solved_count = len(self._nodes)
         dependent: list[Node] = []
         for node in nodes:
             if node.is_carried:

@@ -17,7 +17,10 @@ _PLAIN_DATA = ("xdsl.dialects.", "lowerdeck.")
 
 
 def names_on(op: Operation) -> Iterator[str]:
-    return names_in((*op.properties.values(), *op.attributes.values(), *op.result_types))
+    attributes = [*op.properties.values(), *op.attributes.values()]
+    for result in op.results:
+        attributes.append(result.type)
+    return names_in(attributes)
 
 
 def names_in(attributes: Iterable[Attribute]) -> Iterator[str]:

@@ -65,3 +65,13 @@ def test_what_no_run_reaches_has_no_facts():
     total = operator(solver, Op.ADD, never, constant(1))
     solver.solve()
     assert total.facts is None
+
+
+def test_solving_again_forgets_the_old_facts():
+    solver = RangeSolver()
+    i = counter(solver, 1, stop := constant(10))
+    solver.solve()
+    for number in (100, 5):
+        stop.facts = Facts.of(number, 32)
+        solver.solve_again()
+        assert bounds(i) == (0, number)
