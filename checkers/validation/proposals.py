@@ -166,6 +166,11 @@ class _PathRun:
             for offset in range(access.width // 8)
         ]
         memory = {address: number(_MEMORY[address]) for address in addresses}
-        registers = {arrival: number(expression(node)) for node, arrival in self.arrivals.items()}
+        # Zero for each register that z3 left open would make all such pointers the same.
+        registers = {
+            arrival: number(expression(node))
+            for node, arrival in self.arrivals.items()
+            if z3.is_bv_value(model.eval(expression(node)))
+        }
         for seed in range(_WORLDS_EACH):
             yield World(seed, registers, memory)

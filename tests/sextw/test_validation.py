@@ -218,6 +218,11 @@ WRONG = {
     "inverted condition": tuple(
         CHOICE.format(f"{branch} %0, %1, %bb.2", "%0", "%1") for branch in ("BLT", "BGE")
     ),
+    "bound off by one": tuple(
+        f"%2:gpr = COPY $x12; %3:gpr = ADDI $x0, {bound}; BLT %2, %3, %bb.2; "
+        f"bb.1:; SW %2, %0, 0{TYPED}; SW $x0, %1, 0{TYPED}; bb.2:"
+        for bound in (1234, 1235)
+    ),
     "one input in 2**64": ("%2:gpr = XORI %0, 1234; $x10 = SLTIU %2, 1", "$x10 = COPY $x0"),
 }
 
