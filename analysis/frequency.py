@@ -18,12 +18,13 @@ from ..dialects.interfaces import (
     EdgeKind,
     Exit,
     Operator,
+    branch_condition,
     defining_operator,
     edge_kind,
     is_conditional,
     read_sizes,
 )
-from ..ir import operands_of, successors_of
+from ..ir import successors_of
 from .cfg import CFG, Edge, successors
 from .loops import Loop, LoopForest
 
@@ -72,9 +73,11 @@ class Frequencies:
             else:
                 weights.append(_LEAVES_LOOP if loop is not None and target not in loop else 1.0)
         if weights == [1.0, 1.0] and is_conditional(terminator):
-            operator = defining_operator(operands_of(terminator)[0])
-            if operator is Operator.EQ or operator is Operator.NE:
-                weights[operator is Operator.NE] = _EQUAL
+            operator = defining_operator(branch_condition(terminator))
+            if operator is Operator.EQ:
+                return [_EQUAL, 1.0]
+            if operator is Operator.NE:
+                return [1.0, _EQUAL]
         return weights
 
     def _solve(self) -> None:

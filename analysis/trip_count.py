@@ -14,6 +14,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import (
     Operator,
+    branch_condition,
     is_conditional,
     no_signed_wrap,
     width_of,
@@ -256,7 +257,7 @@ def counter_at(evolution: Evolution, block: Block, guards: Guards | None = None)
     if not is_conditional(branch) or block not in evolution.unavoidable:
         return None
     stays = [target in loop for target in successors_of(branch)]
-    comparison = ordering_of(operands_of(branch)[0], holds=stays[0])
+    comparison = ordering_of(branch_condition(branch), holds=stays[0])
     if comparison is None or stays[0] == stays[1]:
         return None
     order, tested, bound = comparison

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from inspect import isabstract
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
@@ -36,6 +36,7 @@ class Pattern(RewritePattern):
     """No right code comes out without it, as with a lowering. So it cannot be switched off."""
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         cls.name = vars(cls).get("name", cls.__name__)
         if not isabstract(cls):
             KNOWN_NAMES.add(cls.name)
@@ -80,12 +81,18 @@ class _Foreign(Pattern):
     """Any other `RewritePattern`, which is tried on every op."""
 
     def __init__(self, pattern: RewritePattern) -> None:
+        if isinstance(pattern, type):
+            raise TypeError(f"{pattern.__name__} is a class of patterns; give an instance of it")
         self.pattern = pattern
         self.name = type(pattern).__name__
         KNOWN_NAMES.add(self.name)
 
     def rewrite(self, op: Operation, rewriter: Rewriter, /) -> None:
         self.pattern.match_and_rewrite(op, rewriter)
+
+
+_ByShape: TypeAlias = dict[tuple[Any, ...], list[Pattern]]
+"""The keys are shapes, which equal the plain tuples of their fields."""
 
 
 class PatternSet(RewritePattern):
@@ -96,7 +103,7 @@ class PatternSet(RewritePattern):
 
     def __init__(self, patterns: Iterable[RewritePattern]) -> None:
         self.patterns = [each if isinstance(each, Pattern) else _Foreign(each) for each in patterns]
-        self._by_class: dict[type, tuple[list[Pattern], dict[Shape, list[Pattern]] | None]] = {}
+        self._by_class: dict[type, tuple[list[Pattern], _ByShape | None]] = {}
 
     def candidates(self, op: Operation) -> Sequence[Pattern]:
         accepted, by_shape = self._by_class.get(type(op)) or self._index(type(op))
@@ -107,9 +114,7 @@ class PatternSet(RewritePattern):
             fitting = by_shape[shape] = [pattern for pattern in accepted if pattern.fits(shape)]
         return fitting
 
-    def _index(
-        self, op_class: type[Operation]
-    ) -> tuple[list[Pattern], dict[Shape, list[Pattern]] | None]:
+    def _index(self, op_class: type[Operation]) -> tuple[list[Pattern], _ByShape | None]:
         accepted = [pattern for pattern in self.patterns if pattern.accepts(op_class)]
         needs_shape = any(type(pattern).fits is not Pattern.fits for pattern in accepted)
         self._by_class[op_class] = accepted, {} if needs_shape else None

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from xdsl.ir import Operation
 
 from .driver import apply_once
 from .patterns import Pattern
 from .rewriter import Rewriter
+
+Function = TypeVar("Function", bound=Operation)
 
 
 class PlannedRewrite(Pattern):
@@ -31,3 +35,14 @@ class PlannedRewrite(Pattern):
     def apply(self) -> bool:
         """Run it with our driver. Says whether it changed anything."""
         return apply_once([self], [self.root])
+
+
+@dataclass(eq=False, repr=False)
+class FunctionRewrite(PlannedRewrite, Generic[Function]):
+    """A planned rewrite of a function as a whole."""
+
+    function: Function
+
+    @property
+    def root(self) -> Function:
+        return self.function

@@ -205,7 +205,7 @@ class AssemblyPrinter(ModulePrinter):
         if flow is not Flow.JUMP:
             self._checked(op)
         if flow in (Flow.JUMP, Flow.BRANCH, Flow.INVOKE):
-            rest = successors_of(op)[flow is Flow.BRANCH]
+            rest = successors_of(op)[1 if flow is Flow.BRANCH else 0]
             if rest is not following:
                 self.jump(rest)
 

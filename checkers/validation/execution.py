@@ -239,7 +239,8 @@ class BlockRun:
     def _access(self, op: Instr, width: int, meaning: Meaning | None, sources: list[Node]) -> None:
         graph, trace = self.graph, self.trace
         is_store = op.opcode.effect is Effect.WRITE
-        address = graph.apply(MEANINGS["ld"].seen[0], *sources[is_store : is_store + 2])
+        base, offset, *_ = sources[1:] if is_store else sources  # A store's value comes first.
+        address = graph.apply(MEANINGS["ld"].seen[0], base, offset)
         if is_store:
             value = self._seen(meaning, sources)[0]
             access = Access(address, width, value, is_store)

@@ -106,7 +106,9 @@ class Wave:
         value = undefined = 0
         for cell in reversed(cells_of(entry)[: width // 32]):
             word = self.scalars.get(cell)
-            part = word if isinstance(word, Bits) else Bits(word or 0, WORD * (word is None))
+            if word is None:
+                word = Bits(0, WORD)
+            part = word if isinstance(word, Bits) else Bits(word, 0)
             value, undefined = value << 32 | part.value, undefined << 32 | part.undefined
         return Bits(value, undefined)
 

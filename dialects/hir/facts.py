@@ -155,7 +155,8 @@ def _load_effects(op: Operation) -> Effects:
     if type(address) is not values.ElementAddressOp:
         return READS if isinstance(address, Block) else _SAFE_READ
     checked = operands_of(token)[:1] if isinstance(token, Operation) else ()
-    return _SAFE_READ if operands_of(address)[1] in checked else READS
+    _, index = operands_of(address)
+    return _SAFE_READ if index in checked else READS
 
 
 HIR_VOCABULARY = _Vocabulary()

@@ -138,7 +138,7 @@ class Conditional(Branch):
         super().__init__(EdgeKind.TRUE, EdgeKind.FALSE)
 
     def condition(self, op: Operation) -> SSAValue:
-        return next(iter(operands_of(op)))
+        return branch_condition(op)
 
     def taken(self, op: Operation, condition: int) -> int:
         return 0 if condition else 1
@@ -199,3 +199,8 @@ def is_jump(op: Operation | None) -> bool:
 
 def is_conditional(op: Operation | None) -> bool:
     return isinstance(BRANCH[type(op)], Conditional)
+
+
+def branch_condition(conditional: Operation) -> SSAValue:
+    """The `i1` that a conditional branch tests."""
+    return next(iter(operands_of(conditional)))

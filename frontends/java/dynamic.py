@@ -436,7 +436,9 @@ def _access(site: _Site) -> None:
     (kind,) = carried
     gives = {"store": "V", "replace": "Z"}.get(name, _ANY if kind == "L" else "J")
     is_boxed = gives == "J" and is_reference(result)
-    for index in (*[0] * is_boxed, *range(first)):
+    if is_boxed:
+        code.load_parameter(0)
+    for index in range(first):
         code.load_parameter(index)
     if first == 2:
         code.push(0)

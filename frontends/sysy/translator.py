@@ -265,7 +265,8 @@ class _Translator:
             is_not = isinstance(expression, tree.Not)
             symbol, operand = ("==", expression.operand) if is_not else ("!=", expression)
             lhs, rhs = (yield self.value(operand)), self.zero(operand.type, operand.offset)
-        predicate = _PREDICATES[symbol][operand.type is Scalar.FLOAT]
+        on_int, on_float = _PREDICATES[symbol]
+        predicate = on_float if operand.type is Scalar.FLOAT else on_int
         return self.at(expression.offset)(build.compare(predicate, lhs, rhs))
 
     def value(self, expression: Expression) -> SSAValue | Task[SSAValue | None]:
@@ -284,7 +285,8 @@ class _Translator:
         match expression:
             case tree.Arithmetic():
                 lhs, rhs = (yield self.value(expression.lhs)), (yield self.value(expression.rhs))
-                op = build.binary(_ARITHMETIC[expression.symbol][is_float], lhs, rhs)
+                on_int, on_float = _ARITHMETIC[expression.symbol]
+                op = build.binary(on_float if is_float else on_int, lhs, rhs)
             case tree.Access():
                 address = yield self.address(expression)
                 if isinstance(expression.type, Array):
@@ -337,7 +339,7 @@ class _Translator:
                 indices.append(int(index.value))
             else:
                 indices.append((yield self.value(index)))
-        type_ = memory_type(array.element, array.shape[is_parameter:])
+        type_ = memory_type(array.element, array.shape[1:] if is_parameter else array.shape)
         return self.at(access.offset)(build.gep(base, type_, indices))
 
     def global_address(self, variable: Variable, offset: int) -> SSAValue:

@@ -106,7 +106,7 @@ class FunctionWriter:
         keyword = "define" if entry else "declare"
         linkage = spelling.linkage(function) if entry or abi.is_weak(function) else ""
         result = spelling.attributes(abi.result_passing(function)) + type_name(type_.output)
-        listed = ", ".join([*parameters, *["..."] * type_.is_variadic])
+        listed = ", ".join([*parameters, "..."] if type_.is_variadic else parameters)
         flags = " noinline" if abi.has_flag(function, "no_inline") else ""
         if isa(guard := function.attributes.get(STACK_GUARD_SIZE), IntegerAttr):
             flags += f' "probe-stack"="inline-asm" "stack-probe-size"="{guard.value.data}"'
@@ -319,7 +319,9 @@ class FunctionWriter:
             a, b = (self.temporary(f"{extend} {self.typed(each)} to {wide}") for each in op.args)
             product = self.temporary(f"mul {wide} {a}, {b}")
             return f"trunc {wide} {self.temporary(f'lshr {wide} {product}, {width}')} to {type_}"
-        arguments = [*map(self.typed, op.args), *["i1 false"] * (intrinsic in _TAKE_POISON_FLAG)]
+        arguments = [*map(self.typed, op.args)]
+        if intrinsic in _TAKE_POISON_FLAG:
+            arguments.append("i1 false")
         return self.intrinsic(f"{intrinsic}.{_MANGLED.get(type_, type_)}", type_, *arguments)
 
     @_writes(ext.VectorOp)

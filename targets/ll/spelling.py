@@ -43,7 +43,9 @@ def type_name(type_: Attribute) -> str:
     if isinstance(type_, llvm.LLVMStructType):
         return "{" + ", ".join(map(type_name, type_.types.data)) + "}"
     if isinstance(type_, llvm.LLVMFunctionType):
-        inputs = [*map(type_name, type_.inputs.data), *["..."] * type_.is_variadic]
+        inputs = [*map(type_name, type_.inputs.data)]
+        if type_.is_variadic:
+            inputs.append("...")
         return f"{type_name(type_.output)} ({', '.join(inputs)})"
     raise Error(f"the type {type_} cannot be written as LLVM IR")
 

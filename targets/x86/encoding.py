@@ -50,8 +50,10 @@ def _spellings(operand: Operand) -> Sequence[str]:
     match operand:
         case Register(bits=128):
             return ("XMM", "XMMM32", "XMMM64", "XMMM128")
-        case Register(name, bits):
-            return (f"R{bits}", f"RM{bits}", *["CL"] * (name == "cl"))
+        case Register("cl"):
+            return ("R8", "RM8", "CL")
+        case Register(bits=bits):
+            return (f"R{bits}", f"RM{bits}")
         case Address(bits):
             return (f"RM{bits}", f"M{bits}", f"XMMM{bits}", "M")
         case Destination():

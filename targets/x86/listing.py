@@ -200,7 +200,7 @@ class Listing:
         elif type(op) is not mach.JUMP or op.operands:
             raise error_at(op, f"{op.name} is not a finished instruction of x86-64")
         if flow in (Flow.JUMP, Flow.BRANCH, Flow.INVOKE):
-            rest = op.successors[flow is Flow.BRANCH]
+            rest = op.successors[1 if flow is Flow.BRANCH else 0]
             if rest is not following:
                 self._jump("jmp", rest)
 

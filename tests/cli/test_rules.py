@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 from lowerdeck.cli.command import dispatch
-from lowerdeck.plugins.catalogue import our_passes, rules_of_passes
+from lowerdeck.plugins.catalogue import our_passes, patterns_of, rules_of_passes
+from lowerdeck.rewriting.rules import Rule
 from lowerdeck.transforms.ssa.algebra import RULES
 from support import run
 
@@ -34,7 +35,10 @@ def test_every_rule_of_ours_is_right():
 
 
 def test_names_are_unique():
-    names = Counter(rule.name for rule in rules_of_passes(our_passes()))
+    """One name is one line of `--stats`, and one switch for `--disable-pattern`."""
+    listed = [pattern for each in our_passes() for pattern in patterns_of(each)]
+    kinds = {each if isinstance(each, Rule | type) else type(each) for each in listed}
+    names = Counter(each.name for each in kinds)
     assert [name for name, count in names.items() if count > 1] == []
 
 

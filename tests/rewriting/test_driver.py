@@ -93,6 +93,11 @@ def test_a_rewrite_that_cannot_be_taken_back_is_an_error(module):
         apply_once([StopHalfWay()], body(module))
 
 
+def test_a_class_is_no_pattern(module):
+    with pytest.raises(TypeError, match="StopHalfWay is a class"):
+        apply_once([StopHalfWay], body(module))
+
+
 def simplified(module, monitor):
     with monitored_by(monitor):
         apply_to_fixpoint([TakeFirstOfMaximum(), *RULES], body(module))

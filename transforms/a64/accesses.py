@@ -58,13 +58,10 @@ def pointer(selector: Selector, address: Address) -> SSAValue:
 def _word(selector: Selector, value: SSAValue) -> tuple[SSAValue, bool] | None:
     """A register whose low word, extended with or without its sign, is this 64-bit value."""
     op = selector.nearby(value)
-    if (
-        op is not None
-        and type(op) in (llvm.SExtOp, llvm.ZExtOp)
-        and width(operands_of(op)[0]) == 32
-    ):
-        return operands_of(op)[0], type(op) is llvm.SExtOp
-    return None
+    if op is None or type(op) not in (llvm.SExtOp, llvm.ZExtOp):
+        return None
+    (source,) = operands_of(op)
+    return (source, type(op) is llvm.SExtOp) if width(source) == 32 else None
 
 
 def _index(selector: Selector, index: Index) -> tuple[SSAValue, str]:
@@ -73,7 +70,8 @@ def _index(selector: Selector, index: Index) -> tuple[SSAValue, str]:
     if width(value) == 32:
         return value, "sxtw"
     if (word := _word(selector, value)) is not None:
-        return word[0], "sxtw" if word[1] else "uxtw"
+        register, is_signed = word
+        return register, "sxtw" if is_signed else "uxtw"
     return selector.extended(value, signed=True), "lsl"
 
 
@@ -111,7 +109,8 @@ def _mode(selector: Selector, address: Address, size: int) -> tuple[Field, ...]:
 def load(
     selector: Selector, kind: Attribute, address: Address, signed: bool = False, **options: Any
 ) -> SSAValue:
-    access = _LOADS[type_name(kind)][signed]
+    unsigned_load, signed_load = _LOADS[type_name(kind)]
+    access = signed_load if signed else unsigned_load
     mode = _mode(selector, address, access.size)
     register = selector.emit(access.plain, selector.class_of(kind), *mode, **options)
     if type(kind) is IntegerType and access.size < 8:

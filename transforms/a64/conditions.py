@@ -95,14 +95,15 @@ def code_if_set(selector: Selector, flag: SSAValue) -> str:
     op = selector.foldable(flag)
     if op is None or type(op) not in (llvm.AndOp, llvm.OrOp):
         return compare(selector, selector.condition(flag))
-    second = selector.condition(operands_of(op)[1])
+    first_flag, second_flag = operands_of(op)
+    second = selector.condition(second_flag)
     if second.is_float:
         return compare(selector, selector.condition(flag))
     second = _registers_of(selector, second)
     rhs, code = second.rhs, _INTEGER_CODES[second.predicate]
     if isinstance(rhs, int) and not 0 <= rhs <= _LARGEST_CCMP_IMMEDIATE:
         rhs = selector.integer(rhs, second.lhs.type)
-    first = code_if_set(selector, operands_of(op)[0])
+    first = code_if_set(selector, first_flag)
     if type(op) is llvm.AndOp:
         selector.add(
             a64.CCMP[size(second.lhs)], second.lhs, rhs, _FLAGS_THAT_MEET[NEGATED[code]], first

@@ -37,12 +37,13 @@ def shifted(selector: Selector, value: SSAValue) -> tuple[Field, ...] | None:
     kind, bits = type(op), width(value)
     if kind is not llvm.MulOp and kind not in _SHIFTS:
         return None
-    amount = selector.constant(operands_of(op)[1])
+    lhs, rhs = operands_of(op)
+    amount = selector.constant(rhs)
     if kind is llvm.MulOp and amount is not None:
         kind, amount = llvm.ShlOp, exact_log2(amount)
     if amount is None or not 0 <= amount < bits or (bits < 32 and kind is not llvm.ShlOp):
         return None
-    return operands_of(op)[0], _SHIFTS[kind], amount
+    return lhs, _SHIFTS[kind], amount
 
 
 def _extension(selector: Selector, value: SSAValue, shift: int = 0) -> tuple[Field, ...] | None:
@@ -50,7 +51,8 @@ def _extension(selector: Selector, value: SSAValue, shift: int = 0) -> tuple[Fie
     op = selector.nearby(value)
     if op is None or type(op) not in (llvm.SExtOp, llvm.ZExtOp) or not selector.is_waiting(op):
         return None
-    source, signed = operands_of(op)[0], type(op) is llvm.SExtOp
+    (source,) = operands_of(op)
+    signed = type(op) is llvm.SExtOp
     letter = _EXTENSIONS.get(width(source))
     if letter is None or shift > LONGEST_EXTENDED_SHIFT or selector.is_extended(source, signed):
         return None

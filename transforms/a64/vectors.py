@@ -76,8 +76,9 @@ def _accumulated(selector: Selector, op: ext.VectorOp) -> SSAValue | None:
         if type(inner) is not ext.VectorOp:
             continue
         if (kind := _ACCUMULATING.get((op.lanewise, inner.lanewise))) is not None:
-            last = inner.immediate if inner.lanewise in _SHIFTS else operands_of(inner)[1]
-            return selector.emit(kind, VECTOR, total, operands_of(inner)[0], last)
+            lhs, rhs = operands_of(inner)
+            last = inner.immediate if inner.lanewise in _SHIFTS else rhs
+            return selector.emit(kind, VECTOR, total, lhs, last)
     return None
 
 

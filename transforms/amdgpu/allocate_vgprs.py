@@ -13,7 +13,7 @@ from ...dialects.gcn.lanes import Spilled, with_strictness
 from ...dialects.gcn.machine import VGPRS
 from ...dialects.mach import DEBUG_USE, DEF, UNDEF, FuncOp, Instr, LabelOp, Machine, Reg, mir_yaml
 from ...rewriting import Pattern, Rewriter, apply_once
-from ...rewriting.planned import PlannedRewrite
+from ...rewriting.planned import FunctionRewrite
 from ..mach.stage import MachinePass
 from .allocation import ALLOCATION_PATTERNS, allocate_some
 from .reserve_wwm_regs import lane_carriers
@@ -64,16 +64,10 @@ class MarkUndefinedReads(Pattern):
 
 
 @dataclass(eq=False, repr=False)
-class ForgetVirtualRegisters(PlannedRewrite):
+class ForgetVirtualRegisters(FunctionRewrite[FuncOp]):
     """The description of an allocated function names no virtual register."""
 
     is_required = True
-
-    function: FuncOp
-
-    @property
-    def root(self) -> FuncOp:
-        return self.function
 
     def carry_out(self, rewriter: Rewriter) -> None:
         function = self.function

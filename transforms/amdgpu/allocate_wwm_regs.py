@@ -14,7 +14,7 @@ from ...dialects.gcn.machine import CALLEE_SAVED_VGPRS, VGPRS
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import DEF, FuncOp, Instr, Machine, Reg
 from ...rewriting import Pattern, Rewriter, apply_once
-from ...rewriting.planned import PlannedRewrite
+from ...rewriting.planned import FunctionRewrite
 from ..mach.stage import MachinePass
 from .allocation import ALLOCATION_PATTERNS, allocate_some, registers_needed
 from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, prepare
@@ -50,17 +50,12 @@ class _Survey:
 
 
 @dataclass(eq=False, repr=False)
-class SetWWMState(PlannedRewrite):
+class SetWWMState(FunctionRewrite[FuncOp]):
     """A function gets the reserved registers and the non-WWM mask that were chosen for it."""
 
     is_required = True
 
-    function: FuncOp
     state: WWMState
-
-    @property
-    def root(self) -> FuncOp:
-        return self.function
 
     def carry_out(self, rewriter: Rewriter) -> None:
         self.state.store(self.function)

@@ -17,7 +17,7 @@ from ...dialects.gcn.machine import CALLEE_SAVED_SGPRS, RETURN_ADDRESS
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import DEF, KILLED, FuncOp, Instr, Machine, Reg, Slot, mir_yaml
 from ...rewriting import Pattern, Rewriter, apply_once
-from ...rewriting.planned import PlannedRewrite
+from ...rewriting.planned import FunctionRewrite, PlannedRewrite
 from ..mach.stage import MachinePass, first_instruction
 from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
 from .spilled_words import SpilledWords, Transfer
@@ -134,17 +134,12 @@ class StartLaneCarriers(PlannedRewrite):
 
 
 @dataclass(eq=False, repr=False)
-class RemoveSGPRSpillSlots(PlannedRewrite):
+class RemoveSGPRSpillSlots(FunctionRewrite[FuncOp]):
     """The slots of the lowered spills go, since in the frame they would take scratch memory."""
 
     is_required = True
 
-    function: FuncOp
     slots: set[int]
-
-    @property
-    def root(self) -> FuncOp:
-        return self.function
 
     def carry_out(self, rewriter: Rewriter) -> None:
         for op in self.function.instructions():

@@ -62,12 +62,13 @@ class AddressFinder:
         for _ in range(_LONGEST_CHAIN):
             op = pointer.op if type(pointer) is OpResult else None
             if op is not None and type(op) in _VIEWS:
-                pointer = operands_of(op)[0]
+                (pointer,) = operands_of(op)
             elif op is not None and type(op) is llvm.GEPOp:
                 constant, more = self._offsets(op)
                 if op is not own and not self._folds(op, constant, more, bool(indices)):
                     break
-                pointer, offset, indices = operands_of(op)[0], offset + constant, more + indices
+                pointer, *_ = operands_of(op)
+                offset, indices = offset + constant, more + indices
             else:
                 break
         return Address(self._base_of(pointer), wrap(offset, 64), tuple(indices))
@@ -93,15 +94,18 @@ class AddressFinder:
             kind = type(op)
             if op is None or kind not in (llvm.SExtOp, llvm.AddOp, llvm.ShlOp, llvm.MulOp):
                 break
-            if kind is not llvm.SExtOp:
-                constant = self._selection.constant(operands_of(op)[1])
+            if kind is llvm.SExtOp:
+                (source,) = operands_of(op)
+            else:
+                source, amount = operands_of(op)
+                constant = self._selection.constant(amount)
                 if constant is None or not _is_exact(op) or not value.has_one_use():
                     break
                 if kind is llvm.AddOp:
                     addend += constant * scale
                 else:
                     scale *= constant if kind is llvm.MulOp else 1 << constant % 64
-            value = operands_of(op)[0]
+            value = source
         return value, scale, addend
 
     def _folds(self, op: Operation, constant: int, indices: list[Index], has_index: bool) -> bool:

@@ -165,7 +165,7 @@ def _is_in_tail_position(selector: Selector, op: Operation) -> bool:
         symbol.root_reference.data in selector.unit.local
     )
     passing = abi.result_passing(op)
-    result = operands_of(following)[0]
+    (result,) = operands_of(following)
     keeps_promises = (
         is_ours
         or passing.extension is Extension.SIGN

@@ -43,13 +43,15 @@ def select_freeze(selector: Selector, op: ext.FreezeOp) -> SSAValue:
 
 @selects(llvm.TruncOp, llvm.PtrToIntOp)
 def select_truncation(selector: Selector, op: Operation) -> SSAValue:
-    return selector.narrow(selector.reg(operands_of(op)[0]), op.results[0].type)
+    (source,) = operands_of(op)
+    return selector.narrow(selector.reg(source), op.results[0].type)
 
 
 @selects(llvm.SExtOp, llvm.ZExtOp, llvm.IntToPtrOp)
 def select_extension(selector: Selector, op: Operation) -> SSAValue:
     selector.class_of(op.results[0].type)
-    source, signed = operands_of(op)[0], type(op) is llvm.SExtOp
+    (source,) = operands_of(op)
+    signed = type(op) is llvm.SExtOp
     if "nonNeg" in op.properties and selector.is_extended(source, True):
         signed = True
     return selector.note(selector.extended(source, signed), width(source), signed)
@@ -57,7 +59,8 @@ def select_extension(selector: Selector, op: Operation) -> SSAValue:
 
 @selects(llvm.BitcastOp)
 def select_bitcast(selector: Selector, op: Operation) -> SSAValue:
-    source, kind = operands_of(op)[0], op.results[0].type
+    (source,) = operands_of(op)
+    kind = op.results[0].type
     selector.class_of(kind)
     if is_float(kind) == is_float(source.type):
         return selector.reg(source)
@@ -67,4 +70,5 @@ def select_bitcast(selector: Selector, op: Operation) -> SSAValue:
 
 @selects(ext.GlobalFixOp, ext.NumP2CharPOp)
 def select_view(selector: Selector, op: Operation) -> SSAValue:
-    return selector.reg(operands_of(op)[0])
+    (source,) = operands_of(op)
+    return selector.reg(source)

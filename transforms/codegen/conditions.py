@@ -90,8 +90,8 @@ def condition_of(selection: Selection, value: SSAValue) -> Condition:
     holds = True
     while True:
         op = selection.nearby(value)
-        if type(op) is llvm.XOrOp and selection.constant(operands_of(op)[1]) == 1:
-            value, holds = operands_of(op)[0], not holds
+        if type(op) is llvm.XOrOp and selection.constant(op.rhs) == 1:
+            value, holds = op.lhs, not holds
             continue
         if op is None or not _is_worth_redoing(selection, op):
             condition = Condition("ne", value, 0)
@@ -102,10 +102,10 @@ def condition_of(selection: Selection, value: SSAValue) -> Condition:
             condition.is_equality
             and condition.rhs == 0
             and type(source) is llvm.ZExtOp
-            and width(operands_of(source)[0]) == 1
+            and width(source.arg) == 1
         ):
             break
-        value, holds = operands_of(source)[0], holds == (condition.predicate == "ne")
+        value, holds = source.arg, holds == (condition.predicate == "ne")
     return condition if holds else condition.inverted()
 
 

@@ -11,6 +11,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.cfg import edges_from
 from ...dialects import mach
+from ...dialects.interfaces import branch_condition
 from ...ir import operands_of, successors_of
 from .selection import selects
 from .selector import Destination, Selector
@@ -55,7 +56,7 @@ def select_unreachable(selector: Selector, op: Operation) -> None:
 @selects(llvm.CondBrOp)
 def select_branch(selector: Selector, op: Operation) -> None:
     assert op.parent is not None
-    edges, flag = edges_from(op.parent), operands_of(op)[0]
+    edges, flag = edges_from(op.parent), branch_condition(op)
     weights = op.get_attr_or_prop("branch_weights")
     weights = weights.get_values() if isinstance(weights, DenseArrayBase) else (None, None)
     destinations: list[Destination] = []
@@ -101,6 +102,7 @@ def _branch_on(
         return
     undecided = Destination(Block())
     first = (undecided, otherwise) if type(op) is llvm.AndOp else (then, undecided)
-    _branch_on(selector, operands_of(op)[0], *first, depth=depth - 1)
+    lhs, rhs = operands_of(op)
+    _branch_on(selector, lhs, *first, depth=depth - 1)
     selector.enter(undecided.block)
-    _branch_on(selector, operands_of(op)[1], then, otherwise, depth - 1)
+    _branch_on(selector, rhs, then, otherwise, depth - 1)

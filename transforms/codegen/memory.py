@@ -65,7 +65,8 @@ def select_stack_save(selector: Selector, op: Operation) -> SSAValue:
 @selects(llvm.StackRestoreOp)
 def select_stack_restore(selector: Selector, op: Operation) -> None:
     selector.frame.dynamic_base()
-    selector.add(mach.COPY, selector.stack_pointer, operands_of(op)[0], flags=[mach.VOLATILE])
+    (saved,) = operands_of(op)
+    selector.add(mach.COPY, selector.stack_pointer, saved, flags=[mach.VOLATILE])
 
 
 @selects(*LOADS)
@@ -75,9 +76,8 @@ def select_load(selector: Selector, op: Operation) -> SSAValue | None:
     if type(op) is llvm.LoadOp and result.first_use is None:
         return None
     signed = width(result) < 64 and _wants_sign(result)
-    return selector.load(
-        result.type, selector.address(operands_of(op)[0]), signed, **_access_options(op)
-    )
+    (pointer,) = operands_of(op)
+    return selector.load(result.type, selector.address(pointer), signed, **_access_options(op))
 
 
 @selects(*STORES)

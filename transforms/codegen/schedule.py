@@ -10,9 +10,12 @@ _STEPS = (llvm.AddOp, llvm.SubOp, llvm.GEPOp)
 
 def _is_step(op: Operation) -> bool:
     """Whether `op` moves a block argument by a constant, and an edge carries the result on."""
-    if type(op) not in _STEPS or type(operands_of(op)[0]) is not BlockArgument:
+    if type(op) not in _STEPS:
         return False
-    return all(type(each.owner) is llvm.ConstantOp for each in operands_of(op)[1:]) and any(
+    moved, *amounts = operands_of(op)
+    if type(moved) is not BlockArgument:
+        return False
+    return all(type(each.owner) is llvm.ConstantOp for each in amounts) and any(
         successors_of(use.operation) for use in op.results[0].uses
     )
 

@@ -301,7 +301,8 @@ class Selection(ABC):
                 bits = width(value)
                 return wrap(attribute.value.data, bits, bits > 1)
         elif kind is llvm.PtrToIntOp:
-            return self.constant(operands_of(op)[0])
+            (pointer,) = operands_of(op)
+            return self.constant(pointer)
         elif kind is llvm.ZeroOp and type(value.type) in (IntegerType, llvm.LLVMPointerType):
             return 0
         return None

@@ -79,7 +79,8 @@ class LowerUnary(LowerOp):
     roots = tuple(_UNARY)
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
-        value, type_ = lowering[op.operands[0]], lower_type(op.results[0].type)
+        (source,) = op.operands
+        value, type_ = lowering[source], lower_type(op.results[0].type)
         if value.type == type_ and not isinstance(op, arith.NegfOp):
             return [value]
         return [lowering.emit(build.unary(_UNARY[type(op)], value, type_))]
@@ -91,7 +92,8 @@ class LowerResize(LowerOp):
     roots = (arith.TruncIOp, arith.ExtSIOp, arith.ExtUIOp, arith.IndexCastOp)
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
-        value, type_ = lowering[op.operands[0]], lower_type(op.results[0].type)
+        (source,) = op.operands
+        value, type_ = lowering[source], lower_type(op.results[0].type)
         return [lowering.emit.resize(value, type_, signed=not isinstance(op, arith.ExtUIOp))]
 
 

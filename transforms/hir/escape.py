@@ -16,7 +16,7 @@ from ...dialects.interfaces import integer_of
 from ...ir import operands_of, ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.constants import ConstantPool, pool_around
-from ...rewriting.planned import PlannedRewrite
+from ...rewriting.planned import FunctionRewrite
 from ...rewriting.ssa import SSABuilder
 from ..ssa.dce import DeadCodePass, remove_dead_code
 from ..ssa.edit.edges import pruned_cfg, replace_with_jump
@@ -82,18 +82,13 @@ def uses_if_confined(allocation: hir.Allocation) -> Uses | None:
 
 
 @dataclass(eq=False, repr=False)
-class ForwardFields(PlannedRewrite):
+class ForwardFields(FunctionRewrite[hir.FuncOp]):
     """Replaces each load from a confined object with what was stored last.
 
     It takes all such objects together, since SSA form is built for them in one go.
     """
 
-    function: hir.FuncOp
     cells: Mapping[hir.Access, Cell]
-
-    @property
-    def root(self) -> Operation:
-        return self.function
 
     def carry_out(self, rewriter: Rewriter) -> None:
         loaded = self._loaded_values()

@@ -80,7 +80,7 @@ def _limit(program: Program, function: hir.FuncOp, call: hir.CallOp, frequency: 
 
 
 @dataclass(eq=False, repr=False)
-class InlineCall(Pattern):
+class InlineMethod(Pattern):
     """Translates a callee in place of its call, if the call is frequent enough for its size."""
 
     roots = (hir.CallOp,)
@@ -117,7 +117,7 @@ class InlinePass(FunctionPass):
     """
 
     name = "hir-inline"
-    patterns = (InlineCall, EraseUnreachableBlocks)
+    patterns = (InlineMethod, EraseUnreachableBlocks)
 
     budget: int = 900
 
@@ -132,7 +132,7 @@ class InlinePass(FunctionPass):
                 return
             of_blocks = block_frequencies(function.body)
             frequencies = {call: of_blocks[call.parent] for call in calls if call.parent}
-            pattern = InlineCall(function, References(program, function), frequencies, budget)
+            pattern = InlineMethod(function, References(program, function), frequencies, budget)
             calls.sort(key=lambda call: -frequencies[call])
             if not apply_once([pattern], calls):
                 return

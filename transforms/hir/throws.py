@@ -13,7 +13,7 @@ from ...dialects.ext import build
 from ...frontends.java.translator.references import References
 from ...ir import ops_of, terminator_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from ...rewriting.planned import PlannedRewrite
+from ...rewriting.planned import FunctionRewrite
 from ..ssa.edit.cloning import Copy, clone_blocks
 from ..ssa.edit.edges import EraseUnreachableBlocks, replace_with_jump, set_terminator
 from ..ssa.edit.repair import repair_ssa
@@ -73,17 +73,12 @@ class BypassDispatch(Pattern):
 
 
 @dataclass(eq=False, repr=False)
-class RepairAfterThrows(PlannedRewrite):
+class RepairAfterThrows(FunctionRewrite[hir.FuncOp]):
     """Restores SSA form for the dispatch nodes that were copied."""
 
     is_required = True
 
-    function: hir.FuncOp
     copies: list[Copy]
-
-    @property
-    def root(self) -> Operation:
-        return self.function
 
     def carry_out(self, rewriter: Rewriter) -> None:
         repair_ssa(self.function.body, self.copies)

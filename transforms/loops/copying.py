@@ -10,8 +10,8 @@ from ...analysis.cfg import Edge
 from ...analysis.frequency import WEIGHTS
 from ...analysis.induction import Evolution
 from ...analysis.trip_count import Counter
-from ...dialects.interfaces import branch_of, dense_sizes, integer_of, read_sizes
-from ...ir import operands_of, terminator_of
+from ...dialects.interfaces import branch_condition, branch_of, dense_sizes, integer_of, read_sizes
+from ...ir import terminator_of
 from ...rewriting import current_rewriter
 from ..ssa.edit.cloning import Copy, clone_blocks
 from ..ssa.edit.edges import new_block, redirect, replace_with_jump, set_terminator
@@ -67,7 +67,7 @@ class Copier:
         header = copies[0].blocks[self.loop.header]
         again, leave = twin(back_edge, copies[-1]), twin(counter.exit, copies[-1])
         rest = self._last_block = new_block(self._last_block)
-        test, moved = operands_of(again.terminator)[0].owner, Copy()
+        test, moved = branch_condition(again.terminator).owner, Copy()
         assert isinstance(test, Operation)
         for op in (test, again.terminator):
             current_rewriter().append(moved.op(op), rest)
@@ -93,7 +93,7 @@ def branch(
     block: Block, like: Operation, condition: SSAValue, if_true: Destination, if_false: Destination
 ) -> None:
     """End `block` in a conditional branch of the same kind as `like`."""
-    op = Copy({operands_of(like)[0]: condition}).op(like)
+    op = Copy({branch_condition(like): condition}).op(like)
     op.attributes.pop(WEIGHTS, None)
     op.successors = [if_true[0], if_false[0]]
     branch_of(op).set_all_arguments(op, [if_true[1], if_false[1]])
@@ -104,7 +104,7 @@ def branch(
 
 def retested(counter: Counter, copy: Copy, bound: SSAValue) -> SSAValue:
     """The condition of the counter's branch in `copy`, with another bound."""
-    condition = operands_of(counter.branch)[0]
+    condition = branch_condition(counter.branch)
     assert isinstance(condition, OpResult)
     compare = Copy({counter.tested: copy[counter.tested], counter.bound: bound}).op(condition.op)
     current_rewriter().insert_before(compare, twin(counter.exit, copy).terminator)

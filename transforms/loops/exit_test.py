@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.cfg import Edge, only_edge_into
 from ...analysis.trip_count import Counter
-from ...dialects.interfaces import Operator, branch_of, operator_of
+from ...dialects.interfaces import Operator, branch_condition, branch_of, operator_of
 from ...ir import operands_of, ops_of, successors_of, terminator_of, users_of
 from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
@@ -120,7 +120,7 @@ def end_by_pointer(counter: Counter, pointer: Pointer, workspace: Workspace) -> 
     ending = EndByPointer(evolution, workspace, counter, pointer)
     if uses is None or counter.first.width > 32 or (uses and abs(ending.ratio).bit_count() > 1):
         return None
-    old_test = operands_of(counter.branch)[0]
+    old_test = branch_condition(counter.branch)
     if not ending.apply():
         return None
     has_one_exit = len(evolution.loop.exit_edges) == 1
@@ -132,7 +132,7 @@ def end_by_pointer(counter: Counter, pointer: Pointer, workspace: Workspace) -> 
 def _late_uses(counter: Counter) -> list[_LateUse] | None:
     """None if the loop does more with its counter than step it and test it."""
     evolution, loop = counter.evolution, counter.evolution.loop
-    tested, condition = evolution.polynomial(counter.tested), operands_of(counter.branch)[0]
+    tested, condition = evolution.polynomial(counter.tested), branch_condition(counter.branch)
     pending = [value for value in tested.variables() if value in evolution.next]
     if len(pending) != 1 or users_of(condition) != [counter.branch]:
         return None

@@ -15,6 +15,7 @@ from ...analysis.trip_count import Counter, counter_at
 from ...dialects.interfaces import (
     PURE,
     Operator,
+    branch_condition,
     effects_of,
     has_subscripts_in_range,
     is_jump,
@@ -47,7 +48,7 @@ class _Level:
 
     @property
     def test(self) -> Operation:
-        condition = operands_of(self.counter.branch)[0]
+        condition = branch_condition(self.counter.branch)
         assert isinstance(condition, OpResult)
         return condition.op
 

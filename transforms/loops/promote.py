@@ -14,7 +14,7 @@ from ...analysis.dominators import DominatorTree
 from ...dialects.interfaces import ACCESS, FUNCTION, Load, Store, effects_of
 from ...ir import operands_of, terminator_of
 from ...rewriting import PatternPass, Rewriter
-from ...rewriting.planned import PlannedRewrite
+from ...rewriting.planned import FunctionRewrite, PlannedRewrite
 from ...rewriting.ssa import SSABuilder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import split_edge
@@ -51,19 +51,14 @@ class SplitExit(PlannedRewrite):
 
 
 @dataclass(eq=False, repr=False)
-class ForwardPromotedLoads(PlannedRewrite):
+class ForwardPromotedLoads(FunctionRewrite[Operation]):
     """Finishes all the promotions of a function: their variables, and the loads of them."""
 
     is_required = True
 
-    function: Operation
     ssa: SSABuilder
     values: dict[SSAValue, SSAValue] = field(default_factory=dict[SSAValue, SSAValue])
     """By a load's result. A value may be the result of another of these loads."""
-
-    @property
-    def root(self) -> Operation:
-        return self.function
 
     def carry_out(self, rewriter: Rewriter) -> None:
         self.ssa.finish()

@@ -12,8 +12,8 @@ from ...analysis.cfg import Edge
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, latch_counter, ordering_of
-from ...dialects.interfaces import Operator, is_conditional
-from ...ir import operands_of, successors_of, terminator_of
+from ...dialects.interfaces import Operator, branch_condition, is_conditional
+from ...ir import successors_of, terminator_of
 from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
@@ -126,7 +126,7 @@ def _thresholds(counter: Counter) -> Iterator[_Threshold]:
     for branch in map(terminator_of, evolution.loop.blocks):
         if branch is counter.branch or not is_conditional(branch):
             continue
-        if (comparison := ordering_of(operands_of(branch)[0])) is None:
+        if (comparison := ordering_of(branch_condition(branch))) is None:
             continue
         order, varying, fixed = comparison
         if evolution.is_invariant(varying):

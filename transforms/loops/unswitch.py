@@ -9,7 +9,7 @@ from xdsl.ir import Operation, OpResult
 from ...analysis.cfg import Edge
 from ...analysis.folding import SWAPPED
 from ...analysis.induction import Evolution
-from ...dialects.interfaces import integer_of, is_conditional, operator_of
+from ...dialects.interfaces import branch_condition, integer_of, is_conditional, operator_of
 from ...ir import block_of, operands_of, terminator_of
 from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
@@ -35,7 +35,7 @@ class UnswitchLoop(LoopChange):
     """All the loop's branches on the condition of `chosen`."""
 
     def change(self, rewriter: Rewriter) -> list[Copy]:
-        evolution, condition = self.evolution, operands_of(self.chosen)[0]
+        evolution, condition = self.evolution, branch_condition(self.chosen)
         entry, header = evolution.entry, evolution.loop.header
         if not evolution.is_invariant(condition) and isinstance(condition, OpResult):
             move_before(condition.op, entry.terminator)
@@ -72,7 +72,7 @@ class UnswitchPass(LoopPass):
         size = len(ops_in_loop(loop))
         if size > self.budget or not workspace.afford(size):
             return None
-        decided = [op for op in branches if operands_of(op)[0] is operands_of(chosen)[0]]
+        decided = [op for op in branches if branch_condition(op) is branch_condition(chosen)]
         return UnswitchLoop(evolution, workspace, chosen, decided)
 
 
@@ -80,7 +80,7 @@ def _is_invariant(terminator: Operation, evolution: Evolution) -> bool:
     """It branches on a condition from outside, or on a comparison of values from there."""
     if (
         not is_conditional(terminator)
-        or integer_of(condition := operands_of(terminator)[0]) is not None
+        or integer_of(condition := branch_condition(terminator)) is not None
     ):
         return False
     is_comparison = isinstance(condition, OpResult) and operator_of(condition.op) in SWAPPED

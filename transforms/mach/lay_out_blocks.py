@@ -17,7 +17,7 @@ from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...ir import blocks_of, operands_of, ops_of, successors_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from ...rewriting.planned import PlannedRewrite
+from ...rewriting.planned import FunctionRewrite
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import pruned_cfg, redirect
 from .block_order import COLD, best_order
@@ -57,17 +57,12 @@ class JumpIfEdgesAgree(Pattern):
 
 
 @dataclass(eq=False, repr=False)
-class OrderBlocks(PlannedRewrite):
+class OrderBlocks(FunctionRewrite[FuncOp]):
     """A function's blocks are put in the planned order."""
 
     roots = (FuncOp,)
 
-    function: FuncOp
     order: list[Block]
-
-    @property
-    def root(self) -> FuncOp:
-        return self.function
 
     def carry_out(self, rewriter: Rewriter) -> None:
         region = self.function.body

@@ -95,7 +95,8 @@ def _mode(selector: Selector, address: Address) -> tuple[Field, Field]:
 def load(
     selector: Selector, kind: Attribute, address: Address, signed: bool = False, **options: Any
 ) -> SSAValue:
-    load = _LOADS[type_name(kind)][signed]
+    unsigned_load, signed_load = _LOADS[type_name(kind)]
+    load = signed_load if signed else unsigned_load
     register = selector.emit(load, selector.class_of(kind), *_mode(selector, address), **options)
     return selector.note(register, *_LOADED[load]) if load in _LOADED else register
 

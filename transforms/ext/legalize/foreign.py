@@ -48,14 +48,16 @@ class NameSpecialAccess(Pattern):
 def _volatile(op: Operation) -> Operation:
     if isinstance(op, llvm.StoreOp):
         return ext.VolatileStoreOp(op.value, op.ptr)
-    return ext.VolatileLoadOp(op.operands[0], op.results[0].type)
+    (pointer,) = op.operands
+    return ext.VolatileLoadOp(pointer, op.results[0].type)
 
 
 def _atomic(op: Operation, ordering: atomics.Ordering) -> Operation:
     if isinstance(op, llvm.StoreOp):
         new = atomics.AtomicStoreOp(op.ptr, op.value, ordering)
     else:
-        new = atomics.AtomicLoadOp(op.operands[0], op.results[0].type, ordering)
+        (pointer,) = op.operands
+        new = atomics.AtomicLoadOp(pointer, op.results[0].type, ordering)
     type_, alignment = new.accessed_type, op.properties.get("alignment")
     if type_ not in atomics.ATOMIC_TYPES:
         raise error_at(op, f"an atomic access to {type_} is not supported")

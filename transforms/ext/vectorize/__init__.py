@@ -17,8 +17,8 @@ from xdsl.ir import OpResult, SSAValue
 
 from ....analysis.induction import Evolution
 from ....dialects.ext.vectors import LANES
-from ....dialects.interfaces import Operator
-from ....ir import operands_of, terminator_of
+from ....dialects.interfaces import Operator, branch_condition
+from ....ir import terminator_of
 from ....rewriting import PatternPass, PatternSet, Rewriter, apply_once
 from ...loops.copying import branch, mark_brief
 from ...loops.expansion import address_bits, expand, first_address, groups_of
@@ -61,7 +61,7 @@ class VectorizeLoop(LoopChange):
         set_terminator(after, jump(rest, [widener.result(each, after) for each in plan.results]))
 
         copy = Copy(dict(zip(plan.results, rest.args, strict=True)))
-        test, condition = Copy(dict(copy.values)), operands_of(counter.branch)[0]
+        test, condition = Copy(dict(copy.values)), branch_condition(counter.branch)
         assert isinstance(condition, OpResult)
         rewriter.append(test.op(condition.op), rest)
         rewriter.append(test.op(counter.branch), rest)

@@ -19,6 +19,7 @@ from ....dialects.ext.vectors import LANES, VECTOR_OF
 from ....dialects.interfaces import (
     FUNCTION,
     Operator,
+    branch_condition,
     effects_of,
     is_conditional,
     is_jump,
@@ -206,7 +207,7 @@ def _find_wide_values(plan: Plan) -> bool:
     pending += plan.sums.values()
     forks = (terminator_of(block) for block in loop.blocks)
     pending += (
-        operands_of(op)[0] for op in forks if is_conditional(op) and op is not plan.counter.branch
+        branch_condition(op) for op in forks if is_conditional(op) and op is not plan.counter.branch
     )
     while pending:
         value = pending.pop()

@@ -14,6 +14,7 @@ from ....dialects.ext import build
 from ....dialects.ext.vectors import INTEGERS, LANES, VECTOR_OF, Lanewise, VectorOp
 from ....dialects.interfaces import (
     Operator,
+    branch_condition,
     integer_of,
     is_conditional,
     no_signed_wrap,
@@ -205,7 +206,7 @@ class Widener:
         reached = self._reached.get(edge.source)
         if not is_conditional(edge.terminator):
             return reached
-        mask = self._mask(operands_of(edge.terminator)[0])
+        mask = self._mask(branch_condition(edge.terminator))
         mask = ~mask if edge.position else mask
         return mask if reached is None else self._both(reached, mask)
 

@@ -218,8 +218,9 @@ class Instructions:
             self.code.leave_if(self.code.compare("eq", self.code.value(value), 0), target)
 
     def _test(self, op: hir.Op, yes: Block, no: Block) -> None:
-        self._if_null(op.operands[0], no)
-        objects.test_instance(self.code, self.code.value(op.operands[0]), op.subject, yes, no)
+        reference, *_ = op.operands
+        self._if_null(reference, no)
+        objects.test_instance(self.code, self.code.value(reference), op.subject, yes, no)
 
     @_lowers(hir.InstanceOfOp)
     def _instance_of(self, op: hir.Op) -> SSAValue | None:
@@ -335,7 +336,8 @@ class Instructions:
     @_lowers(hir.CheckCastOp)
     def _check_cast(self, op: hir.Op) -> None:
         code, (value,), rest, failed = self.code, self._operands(op), Block(), Block()
-        self._if_null(op.operands[0], rest)
+        reference, *_ = op.operands
+        self._if_null(reference, rest)
         objects.test_instance(code, value, op.subject, rest, failed)
         self._throw_at(
             failed, rest, abi.THROW_CAST, value, code.class_symbol(op.subject, hir.MANAGED)
@@ -344,10 +346,10 @@ class Instructions:
     @_lowers(hir.CheckStoreOp)
     def _check_store(self, op: hir.Op) -> None:
         (array, value), rest, failed = self._operands(op), Block(), Block()
-        self._if_null(op.operands[1], rest)
-        objects.test_store(
-            self.code, array, value, self.references.of(op.operands[0]).name, rest, failed
-        )
+        array_reference, stored_reference, *_ = op.operands
+        self._if_null(stored_reference, rest)
+        array_class = self.references.of(array_reference).name
+        objects.test_store(self.code, array, value, array_class, rest, failed)
         self._throw_at(failed, rest, abi.THROW_STORE, value)
 
     @_lowers(hir.InitializeOp)

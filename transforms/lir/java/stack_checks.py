@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import IntegerAttr
-from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint
 
 from ....diagnostics.ir import error_at
@@ -14,23 +13,18 @@ from ....dialects.lir.sites import calls_method, is_managed
 from ....dialects.mach import FuncOp, Instr, Machine, Reg, Symbol
 from ....dialects.mach.machine import FRAME_SIZE
 from ....rewriting import Rewriter
-from ....rewriting.planned import PlannedRewrite
+from ....rewriting.planned import FunctionRewrite
 from ....runtime.java import abi
 from ...mach.stage import MachinePass
 
 
 @dataclass(eq=False, repr=False)
-class CheckStackDepth(PlannedRewrite):
+class CheckStackDepth(FunctionRewrite[FuncOp]):
     """Starts a method with the check. There is room below the limit for a small frame."""
 
     is_required = True
 
-    function: FuncOp
     frame_size: int
-
-    @property
-    def root(self) -> Operation:
-        return self.function
 
     def carry_out(self, rewriter: Rewriter) -> None:
         code: list[Instr] = []

@@ -27,21 +27,22 @@ def _of_two_cases(kind: Op) -> Iterator[Rule]:
     )
 
 
-def _beyond_an_extension(kind: Op) -> Iterator[Rule]:
+def _out_of_range(kind: Op) -> Iterator[Rule]:
     """The constant lies outside what the narrow type can hold."""
     test = operator(kind)
     greatest = (1 << bits(x)) - 1
     if kind in _EQUALITIES:
-        yield rule(f"{kind}-beyond-zext", test(zext(x), c), test(0, c), when=ugt(c, greatest))
+        yield rule(f"{kind}-outside-zext", test(zext(x), c), test(0, c), when=ugt(c, greatest))
     else:
         is_settled = test(0, c) == test(greatest, c)
-        yield rule(f"{kind}-beyond-zext", test(zext(x), c), test(0, c), when=is_settled)
+        yield rule(f"{kind}-outside-zext", test(zext(x), c), test(0, c), when=is_settled)
     low, high = ~(greatest >> 1), greatest >> 1
     if kind in _EQUALITIES:
-        yield rule(f"{kind}-beyond-sext", test(sext(x), c), test(0, c), when=(c < low) | (c > high))
+        is_outside = (c < low) | (c > high)
+        yield rule(f"{kind}-outside-sext", test(sext(x), c), test(0, c), when=is_outside)
     elif kind in _SIGNED:
         is_settled = test(low, c) == test(high, c)
-        yield rule(f"{kind}-beyond-sext", test(sext(x), c), test(0, c), when=is_settled)
+        yield rule(f"{kind}-outside-sext", test(sext(x), c), test(0, c), when=is_settled)
 
 
 _AT_THE_ENDS = [
@@ -105,7 +106,7 @@ RULES = [
     rule("test-of-zext-flag", ne(zext(flag), 0), flag),
     rule("negated-test-of-zext-flag", eq(zext(flag), 0), ~flag),
     *(each for kind in _INTEGER for each in _of_two_cases(kind)),
-    *(each for kind in _INTEGER for each in _beyond_an_extension(kind)),
+    *(each for kind in _INTEGER for each in _out_of_range(kind)),
     *_AT_THE_ENDS,
     *_TOWARD_ZERO,
     *(each for kind in _INTEGER for each in _through_an_operator(kind)),
