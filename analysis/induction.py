@@ -9,8 +9,8 @@ number of iterations is in `trip_count.py`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
@@ -26,8 +26,7 @@ _HIGHEST_DEGREE = 3
 _EXACT_WIDTH = 128
 
 
-@dataclass(frozen=True)
-class Affine:
+class Affine(NamedTuple):
     """`first + k * step` in iteration k, where both are invariant."""
 
     first: Polynomial

@@ -6,11 +6,11 @@ worked out in decimal, with far more digits than a float has, and rounded once.
 
 import decimal
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count
 from math import copysign
+from typing import NamedTuple
 
 _DIGITS = 100
 _DOUBT = Fraction(1, 10**60)
@@ -18,8 +18,7 @@ _DOUBT = Fraction(1, 10**60)
 _ONE, _TWO = Decimal(1), Decimal(2)
 
 
-@dataclass(frozen=True)
-class FloatFormat:
+class FloatFormat(NamedTuple):
     precision: int
     highest_exponent: int
 

@@ -10,10 +10,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import Enum
+from functools import cache
 from itertools import chain
 
 from xdsl.dialects.builtin import AnyFloat, IntegerType
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import (
     ACCESS,
@@ -220,7 +221,12 @@ class Pointers:
 
 
 def may_be_pointer(value: SSAValue) -> bool:
-    return type(value.type) is not IntegerType and not isinstance(value.type, AnyFloat)
+    return not _is_number(type(value.type))
+
+
+@cache
+def _is_number(kind: type[Attribute]) -> bool:
+    return issubclass(kind, IntegerType | AnyFloat)
 
 
 def arguments_of(call: Operation, callee: Node) -> list[SSAValue] | None:

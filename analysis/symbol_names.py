@@ -29,7 +29,9 @@ def names_in(attributes: Iterable[Attribute]) -> Iterator[str]:
         attribute = pending.pop()
         if _names_nothing(type(attribute)):
             continue
-        if isinstance(attribute, builtin.SymbolRefAttr):
+        if _has_plain_parameters(type(attribute)):
+            pending += cast("ParametrizedAttribute", attribute).parameters
+        elif isinstance(attribute, builtin.SymbolRefAttr):
             yield attribute.root_reference.data
         elif isinstance(attribute, builtin.ArrayAttr):
             pending += cast("builtin.ArrayAttr[Attribute]", attribute).data
@@ -37,8 +39,6 @@ def names_in(attributes: Iterable[Attribute]) -> Iterator[str]:
             pending += attribute.data.values()
         elif isinstance(attribute, builtin.UnregisteredAttr):
             yield from _names_in_text(attribute.value.data)
-        elif isinstance(attribute, ParametrizedAttribute):
-            pending += attribute.parameters
         else:  # It can hold any Python value, but it has to print its references.
             yield from _names_in_text(str(attribute))
 
@@ -48,6 +48,12 @@ def _names_nothing(kind: type[Attribute]) -> bool:
     if issubclass(kind, ParametrizedAttribute | builtin.ArrayAttr | builtin.DictionaryAttr):
         return kind in _NUMBERS
     return kind.__module__.startswith(_PLAIN_DATA)
+
+
+@cache
+def _has_plain_parameters(kind: type[Attribute]) -> bool:
+    is_special = issubclass(kind, builtin.SymbolRefAttr | builtin.UnregisteredAttr)
+    return issubclass(kind, ParametrizedAttribute) and not is_special
 
 
 def _names_in_text(text: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ for the whole module first, as the union of what the section's members need.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.dialects import llvm
 from xdsl.ir import Operation
@@ -42,8 +42,7 @@ _WELL_KNOWN = (".text", ".rodata", ".data", ".bss")
 """Every assembler knows the flags of these."""
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     name: str
     group: str | None = None
 

@@ -7,8 +7,8 @@ The tables hold shell patterns for what follows `-f` or `-fno-`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from ..diagnostics import Error
 
@@ -93,8 +93,7 @@ _FRONT_END_CHECKS = """
 """The sanitizers that clang writes out as plain IR. The others are passes of LLVM."""
 
 
-@dataclass(frozen=True)
-class _Missing:
+class _Missing(NamedTuple):
     """Something that we cannot do. These patterns are for whole flags."""
 
     what: str

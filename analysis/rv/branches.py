@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
@@ -19,8 +19,7 @@ from .semantics import CONDITIONS
 _MOST_CONDITIONS = 32
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(NamedTuple):
     """Along `edge`, a value stands in `comparison` to `other`."""
 
     edge: Edge

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
 
@@ -18,8 +17,7 @@ Source: TypeAlias = SSAValue | int | None
 """A value, a constant (`x0` is 0), or something unknown such as a relocation."""
 
 
-@dataclass(frozen=True, slots=True)
-class Instruction:
+class Instruction(NamedTuple):
     op: Operation
     name: str
     """The key into the properties and the semantics."""
@@ -33,8 +31,7 @@ class Instruction:
         return self.positions[use.index] if use.index < len(self.positions) else None
 
 
-@dataclass(frozen=True, slots=True)
-class Input:
+class Input(NamedTuple):
     """One of the values that a phi takes."""
 
     value: Source

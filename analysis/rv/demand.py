@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.ir import SSAValue, Use
 
@@ -12,8 +12,7 @@ from .code import Code
 from .properties import PROPERTIES, UNKNOWN, Known, Reads
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """How many bits one use reads: a fixed count, or one that follows from other values'."""
 
     bits: int = 0

@@ -7,7 +7,7 @@ unless something on it says no, which is the least solution of these equations.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
@@ -27,8 +27,7 @@ Narrowing = Callable[[Instruction], str | None]
 _NONE = frozenset[SSAValue]()
 
 
-@dataclass(frozen=True, slots=True)
-class Grounds:
+class Grounds(NamedTuple):
     """A value is extended if its `sources` are, or if it is narrowed. With neither it is not."""
 
     sources: tuple[SSAValue, ...] | None = None

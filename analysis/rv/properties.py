@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ...dialects import rv
 
@@ -174,8 +174,7 @@ PROPERTIES: dict[str, Row] = {
 UNKNOWN = Row()
 
 
-@dataclass(frozen=True)
-class Substitute:
+class Substitute(NamedTuple):
     """A narrowing that LLVM lacks. Like `Row.narrow`, it keeps the low word."""
 
     narrow: str

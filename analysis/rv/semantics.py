@@ -8,9 +8,9 @@ The tests hold it to QEMU.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_, xor
+from typing import NamedTuple
 
 from ...dialects import rv
 from ...dialects.interfaces import Operator as Op
@@ -24,8 +24,7 @@ OUTSIDE = Term(64, index=-1)
 ZERO = A.like(0)
 
 
-@dataclass(frozen=True)
-class Meaning:
+class Meaning(NamedTuple):
     result: Term | None
     seen: tuple[Term, ...] = ()
     """What memory, the float unit or control flow learns of the integer sources."""

@@ -1,9 +1,9 @@
 """Sizes, alignments and offsets of `llvm` types: the 64-bit little-endian layout of our CPUs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import DenseArrayBase, Float32Type, Float64Type, IntegerType
@@ -67,8 +67,7 @@ def alignment_of(type_: Attribute) -> int:
     return size_of(type_)
 
 
-@dataclass(frozen=True)
-class StructLayout:
+class StructLayout(NamedTuple):
     offsets: tuple[int, ...]
     size: int
     alignment: int

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 CLOSED = "rv.closed"
 """A function's unit attribute: it is final, and its only callers are direct calls in the module."""
@@ -13,8 +13,7 @@ EXTENDED_ARGUMENTS = "rv.extended"
 _FLAG = re.compile(r"([sz])ext([1-9][0-9]?)")
 
 
-@dataclass(frozen=True, slots=True)
-class Extension:
+class Extension(NamedTuple):
     width: int
     signed: bool
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TypeAlias, TypeVar, dataclass_transform
+from typing import NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 T = TypeVar("T")
 
@@ -178,8 +178,7 @@ class Return(Statement):
     value: Expression | None
 
 
-@dataclass(frozen=True)
-class LibraryFunction:
+class LibraryFunction(NamedTuple):
     """A function of the runtime."""
 
     symbol: str

@@ -7,8 +7,9 @@ of `trunc(sext(x))` says that the rule is for a result of the type of `x`.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 from ...analysis.folding import CASTS, COMMUTATIVE, INTEGER_COMPARISONS, SWAPPED
 from ...analysis.terms import Term
@@ -60,8 +61,7 @@ _ON_FLOATS = {Op.FADD, Op.FSUB, Op.FMUL, Op.FDIV, Op.FNEG, Op.FABS} | (
 )
 
 
-@dataclass(frozen=True)
-class Compiled:
+class Compiled(NamedTuple):
     source: Node
     target: Node
     guards: Sequence[Node]

@@ -172,10 +172,9 @@ class Literal(Node):
 
     def number(self, found: Bindings) -> Number | None:
         type_ = found.type_of(self.type)
-        if isinstance(type_, AnyFloat):
-            return float(self.value)
-        width = width_of(type_)
-        return None if width is None else signed(int(self.value), width)
+        if (width := width_of(type_)) is not None:
+            return signed(int(self.value), width)
+        return float(self.value) if isinstance(type_, AnyFloat) else None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

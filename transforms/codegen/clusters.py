@@ -1,7 +1,7 @@
 """The cases of a switch, grouped into ranges and jump tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.ir import Block
 
@@ -11,8 +11,7 @@ _ENTRIES_PER_CASE = 6
 """A table may hold this many entries for each value that has a case."""
 
 
-@dataclass(frozen=True)
-class Cluster:
+class Cluster(NamedTuple):
     """The values from `low` to `high`, with a target for each or one for all."""
 
     low: int

@@ -62,7 +62,7 @@ def _enter(selector: Selector) -> None:
         raise error_at(function, error.cause) from None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SelectFunction(Pattern):
     """Replaces an `llvm.func` with a `mach.func`, and drops a declaration that needs no mention."""
 

@@ -36,7 +36,7 @@ class DropView(Pattern):
         rewriter.replace(op, (), [op.ptr])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CallMemoryFunction(Pattern):
     """Calls `memmove`, `memcpy` or `memset`."""
 
@@ -54,7 +54,7 @@ class CallMemoryFunction(Pattern):
         rewriter.replace(op, self.library.call(name, arguments, build.PTR), ())
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CallFloatFunction(Pattern):
     """Calls the function of `math.h` for a float intrinsic, or for `llvm.frem`."""
 
@@ -73,7 +73,7 @@ class CallFloatFunction(Pattern):
         rewriter.replace(op, self.library.call(c_name(name, type_), list(op.operands), type_))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ExpandIntrinsic(Pattern):
     """Replaces an integer intrinsic with its formula, which may hold simpler intrinsics."""
 
@@ -92,7 +92,7 @@ class ExpandIntrinsic(Pattern):
             rewriter.replace(op, (), [terms.build(FORMULAS[operator](*map(terms.term, op.args)))])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ChangeSignBit(Pattern):
     """Does `fabs` and `copysign` on the bits of their floats."""
 

@@ -36,7 +36,7 @@ def _new_value(emit: Emitter, op: AtomicUpdateOp | CompareExchangeOp, old: SSAVa
     return emit.select(emit.compare("eq", old, op.expected), op.desired, old)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RetryUntilExchanged(Pattern):
     """Computes the new value from a load, and exchanges it in unless memory has changed since.
 

@@ -23,7 +23,7 @@ from .shrink_wrapping import edges_into_frame
 from .stage import MachinePass, first_instruction, last_instruction
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class AddressSlots(Pattern):
     """Each slot that an instruction names becomes an offset from the stack or frame pointer."""
 
@@ -50,7 +50,7 @@ class AddressSlots(Pattern):
         return self.machine.stack_pointer, offset
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class BuildFrame(PlannedRewrite):
     """A function gets its prologues and its epilogues, neither of which is right alone."""
 

@@ -4,7 +4,7 @@ The instructions compare all 64 bits. Either extension keeps equality and the un
 those rules come twice: for an operand that is sign-extended already, and for any other.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...analysis.terms import Term
 from ...dialects.rv import RV, X0
@@ -14,8 +14,7 @@ from ...rewriting.rules.selection import *
 rv = Instructions(RV)
 
 
-@dataclass(frozen=True)
-class Widening:
+class Widening(NamedTuple):
     """`x`, `y` and `c` in 64 bits."""
 
     suffix: str

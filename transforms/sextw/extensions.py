@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
@@ -24,8 +24,7 @@ def may_be_extension(op_class: type[Operation]) -> bool:
     return may_be_sext_w(op_class) or op_class.name.partition(".")[2] in _OTHERS.split()
 
 
-@dataclass(frozen=True, slots=True)
-class Extension:
+class Extension(NamedTuple):
     """`op` gives the low `width` bits of `source`, extended and then shifted left by `shift`."""
 
     op: Operation

@@ -11,6 +11,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -32,8 +33,7 @@ _DIVISIONS = (Op.SDIV, Op.UDIV, Op.SREM, Op.UREM)
 _WORD = 64
 
 
-@dataclass(frozen=True)
-class Division:
+class Division(NamedTuple):
     """A quotient or a remainder of `x`, which is from `low` to `high`, by a constant."""
 
     result: SSAValue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -84,8 +85,7 @@ class IfConversionPass(FunctionPass):
         apply_once([SelectBetweenArms(self.budget)], branches)
 
 
-@dataclass(frozen=True)
-class _Arm:
+class _Arm(NamedTuple):
     block: Block | None
     ops: list[Operation]
     last: Edge

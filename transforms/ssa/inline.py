@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -80,8 +81,7 @@ class InlinePass(PatternPass):
             apply_once([EraseDeadSymbols()], [op])
 
 
-@dataclass(frozen=True)
-class _Body:
+class _Body(NamedTuple):
     size: int
     stack: int
     callees: list[str]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.passes import ModulePass
 
@@ -12,7 +13,6 @@ from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.legalize import LegalizePass
 from ..ext.object_sizes import ObjectSizesPass
-from ..ext.vectorize import VectorizePass
 from ..loops.final_values import FinalValuesPass
 from ..loops.interchange import InterchangePass
 from ..loops.licm import HoistPass
@@ -45,8 +45,7 @@ from .tail_recursion import TailRecursionPass
 from .thread import ThreadJumpsPass
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(NamedTuple):
     """What the optimiser knows of a CPU. The defaults suit every back end."""
 
     reach: int = 2040
@@ -163,6 +162,8 @@ def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
         yield MergeStoresPass()
     yield IfConversionPass(tuning.select_budget)  # Late, since ranges learn from branches.
     if tuning.vectors:
+        from ..ext.vectorize import VectorizePass  # The other CPUs need not load it.
+
         yield VectorizePass()
         yield DeadCodePass()
     yield UnrollPass()  # Bodies now have their final size.

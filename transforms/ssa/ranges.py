@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -31,8 +31,7 @@ from .edit.edges import pruned_cfg
 from .function_pass import plain_functions
 
 
-@dataclass(frozen=True)
-class Operand:
+class Operand(NamedTuple):
     """A value, and what is known of it where one op uses it."""
 
     value: SSAValue

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import groupby
+from typing import NamedTuple
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
@@ -26,8 +27,7 @@ from .edit.edges import pruned_cfg
 from .function_pass import FunctionPass
 
 
-@dataclass(frozen=True, slots=True)
-class Summand:
+class Summand(NamedTuple):
     leaf: SSAValue
     size: int
     """Of its factor."""
@@ -41,8 +41,7 @@ class Summand:
         return self.level, self.size
 
 
-@dataclass(frozen=True)
-class Sum:
+class Sum(NamedTuple):
     summands: list[Summand]
     """In the order of their groups."""
     constant: int

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import pairwise
 from math import gcd
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import AnyFloat, i32
 from xdsl.ir import Attribute, Operation, Region, SSAValue
@@ -85,8 +85,7 @@ def replace_aggregates(region: Region) -> None:
     promote_slots(region)
 
 
-@dataclass(frozen=True)
-class _Access:
+class _Access(NamedTuple):
     op: Operation
     operand: int
     start: int
@@ -95,8 +94,7 @@ class _Access:
     """None for a transfer."""
 
 
-@dataclass(frozen=True)
-class _Piece:
+class _Piece(NamedTuple):
     start: int
     type: Attribute
     slot: SSAValue

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.ir import Operation, Region, SSAValue
 
@@ -66,8 +66,7 @@ class TailRecursionPass(FunctionPass):
         apply_once([LoopOnTailCalls()], [function])
 
 
-@dataclass(frozen=True)
-class _TailCall:
+class _TailCall(NamedTuple):
     call: Operation
     combination: Operation | None
     """What joins the call's result with another value."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import f32, i1, i32, i64
 from xdsl.ir import Operation, SSAValue
@@ -18,8 +18,7 @@ DIRECT = {
 SHIFTS = {Operator(name): Lanewise(name) for name in ("shl", "lshr", "ashr")}
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     kind: Lanewise
     swapped: bool = False
     inverted: bool = False
@@ -59,8 +58,7 @@ def inputs_of(op: Operation) -> list[SSAValue] | None:
     return operands if has_form and operands[0].type in (i32, f32) else None
 
 
-@dataclass(frozen=True)
-class HighProduct:
+class HighProduct(NamedTuple):
     """`factor * multiplier >> (32 + shift)`, as a division by a constant leaves it."""
 
     factor: SSAValue

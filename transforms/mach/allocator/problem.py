@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 READ, CLOBBER, WRITE, DONE = range(4)
 STEP = 4
@@ -76,8 +77,7 @@ class BasicBlock(Region):
     """Otherwise it leads to an exit that no call reaches, and can run without a prologue."""
 
 
-@dataclass(frozen=True)
-class Affinity:
+class Affinity(NamedTuple):
     """At `instruction`, a move is saved if `first` starts `offset` units after `second`."""
 
     instruction: int

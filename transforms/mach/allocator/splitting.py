@@ -7,8 +7,8 @@ the piece merely passes through. Every cut makes smaller pieces, down to single 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from .occupancy import Occupancy
 from .problem import STEP, BasicBlock, Problem, Range, Region
@@ -18,8 +18,7 @@ _SPARE_HOLES = 24
 """How many more holes than used regions a piece may get. It keeps the search linear."""
 
 
-@dataclass(frozen=True)
-class Detour:
+class Detour(NamedTuple):
     """A register that is free for a piece, but for some holes."""
 
     unit: int
