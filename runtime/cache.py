@@ -1,7 +1,6 @@
 """Built files, kept by the content that they were built from. The cache can always be deleted."""
 
 import fcntl
-import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -80,6 +79,8 @@ def _seal(folder: Path) -> bytes:
 
 
 def _digest(parts: Iterable[bytes | str]) -> str:
+    import hashlib  # It loads OpenSSL, which a run that stops at assembly does not need.
+
     digest = hashlib.sha256()
     for part in parts:
         digest.update(hashlib.sha256(os.fsencode(part)).digest())

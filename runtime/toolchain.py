@@ -1,6 +1,6 @@
 """The system's assembler, linker and emulator for each CPU."""
 
-import platform
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,7 +61,7 @@ TOOLCHAINS = {cpu: Toolchain(cpu) for cpu in ("x86_64", "riscv64", "aarch64")}
 
 
 def host_cpu() -> str:
-    machine = platform.machine().lower()
+    machine = os.uname().machine.lower()
     return _ALIASES.get(machine, machine)
 
 

@@ -43,6 +43,8 @@ class Rule(Pattern):
         self.place = place
         self.is_selection = is_selection(source, target)
         """Then only a selector applies it."""
+        self._op_class = source.op_class if isinstance(source, Instruction | KindTerm) else None
+        """Of the source's root, unless that is an operator."""
         KNOWN_NAMES.add(name)
         DEFINED.append(self)
 
@@ -58,17 +60,17 @@ class Rule(Pattern):
             raise Error(f"in the rule '{self.name}', {error.cause}", self.place) from None
 
     def accepts(self, op_class: type[Operation]) -> bool:
-        if isinstance(self.source, Instruction | KindTerm):
-            return op_class is self.source.op_class
+        if self._op_class is not None:
+            return op_class is self._op_class
         operator = OPERATOR[op_class]
         return callable(operator) or (operator is not None and operator is self.source.operator)
 
     def fits(self, shape: Shape) -> bool:
-        if isinstance(self.source, Instruction | KindTerm):
+        if self._op_class is not None:
             return True
-        operands = self.source.operands
         if shape.operator is not self.source.operator:
             return False
+        operands = self.source.operands
         if len(operands) > 1 and operands[0] is operands[1] and not shape.is_repeated:
             return False
         orders = (operands, operands[::-1]) if shape.operator in SYMMETRIC else (operands,)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from inspect import isfunction
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, ClassVar
 
 from xdsl.dialects import llvm
@@ -218,22 +218,28 @@ def _handler(selector: type[Selector], op_class: type[Operation]) -> Handler | N
     if op_class.dialect_name() not in ("llvm", "ext"):
         rules = []  # Another dialect's `add` has not been through the preparation.
     for base in selector.__mro__:
-        for name, method in vars(base).items():
+        for name, method in _marked_in(base).items():
             if (when := _time_of(method, op_class)) is not None:
                 ahead = [each for each in rules if each not in rules_of(base).rules]
                 return _after_rules(ahead, Handler(getattr(selector, name), when))
         for module in vars(base).get("selections", ()):
-            for function in vars(module).values():
-                if (
-                    when := _time_of(function, op_class)
-                ) and function.__module__ == module.__name__:
+            for function in _marked_in(module).values():
+                when = _time_of(function, op_class)
+                if when and function.__module__ == module.__name__:
                     return _after_rules(rules, Handler(function, when))
     return Handler(selector.by_rules, default_time(op_class)) if rules else None
 
 
-def _time_of(code: object, op_class: type[Operation]) -> When | None:
+@cache
+def _marked_in(owner: type | ModuleType) -> dict[str, FunctionType]:
+    """The functions of a class or a module that are marked to select some op."""
+    members = vars(owner).items()
+    return {name: code for name, code in members if isfunction(code) and "selects" in vars(code)}
+
+
+def _time_of(code: FunctionType, op_class: type[Operation]) -> When | None:
     """When `code` selects such ops, if it is marked to."""
-    return vars(code).get("selects", {}).get(op_class) if isfunction(code) else None
+    return vars(code)["selects"].get(op_class)
 
 
 def _after_rules(rules: Sequence[Rule], code: Handler) -> Handler:
