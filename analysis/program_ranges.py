@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, chain
 from math import gcd
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
@@ -57,12 +57,22 @@ _Outflows = dict[SSAValue, list[_Cell]]
 
 
 class ProgramFacts:
-    """The facts of `functions`, which are plain CFGs without unreachable blocks."""
+    """The facts of `functions`, which are plain CFGs without unreachable blocks.
 
-    def __init__(self, program: Program, functions: Iterable[Operation]) -> None:
+    With `wanted`, only those functions will be asked about, so only what they depend on is solved.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        functions: Iterable[Operation],
+        wanted: Iterable[Operation] | None = None,
+    ) -> None:
         node_of = program.graph.node_of
         flows = _Flows(program, [node_of[op] for op in functions if op in node_of])
         self._readers = _within_budget(flows.outflows)
+        if wanted is not None:
+            self._readers = _feeding([node_of[op] for op in wanted if op in node_of], self._readers)
         self._cells = {
             cell: None
             for outflows in self._readers.values()
@@ -132,6 +142,22 @@ def _within_budget(outflows: dict[Node, _Outflows]) -> dict[Node, _Outflows]:
         for node, total in zip(readers, totals, strict=True)
         if total <= _BUDGET
     }
+
+
+def _feeding(wanted: list[Node], readers: dict[Node, _Outflows]) -> dict[Node, _Outflows]:
+    """Those of `readers` that are wanted, or that fill a cell which one of these reads."""
+    found: dict[Node, _Outflows] = {}
+    seen: set[_Cell] = set()
+    pending = list(wanted)
+    while pending:
+        if (node := pending.pop()) in found or node not in readers:
+            continue
+        found[node] = readers[node]
+        for cell in chain.from_iterable(readers[node].values()):
+            if cell not in seen:
+                seen.add(cell)
+                pending += (source for source, _, _ in cell.inflows)
+    return found
 
 
 def _joined(ranges: list[Range]) -> Facts | None:

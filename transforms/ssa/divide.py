@@ -158,7 +158,7 @@ class DividePass(PatternPass):
         functions = plain_functions(op)
         if not (dividing := [function for function in functions if _divisions_in(function)]):
             return
-        program = program_facts(op, functions)
+        program = program_facts(op, functions, wanted=dividing)
         for function in dividing:
             apply_once(self._expansions(program.of(function)), _divisions_in(function))
 

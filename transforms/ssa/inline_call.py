@@ -107,8 +107,7 @@ def _keep_common_promises(body: CFG, callee: Operation, caller: Operation) -> No
     if SUBSCRIPTS_IN_RANGE not in callee.attributes:
         caller.attributes.pop(SUBSCRIPTS_IN_RANGE, None)
     inner, outer = FUNCTION[type(callee)], FUNCTION[type(caller)]
-    has_loop = any(target <= node for node, each in enumerate(body.succs) for target in each)
-    if has_loop and inner and outer and not inner.must_progress(callee):
+    if inner and outer and not inner.must_progress(callee) and body.has_cycle:
         outer.forget_progress(caller)
 
 

@@ -228,8 +228,10 @@ class RangesPass(PatternPass):
             apply_once([pattern(facts) for pattern in _PATTERNS], operators)
 
 
-def program_facts(module: ModuleOp, functions: list[Operation]) -> ProgramFacts:
+def program_facts(
+    module: ModuleOp, functions: list[Operation], wanted: list[Operation] | None = None
+) -> ProgramFacts:
     """Ranges that cross functions and memory. `functions` lose their unreachable blocks first."""
     for function in functions:
         pruned_cfg(function.regions[0])
-    return ProgramFacts(Program(module, summarize=False), functions)
+    return ProgramFacts(Program(module, summarize=False), functions, wanted)
