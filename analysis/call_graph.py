@@ -92,7 +92,7 @@ class CallGraph:
                 if op.attributes:
                     self._note_names(names_in(op.attributes.values()), node.mentions)
                 continue
-            names, named = list(names_on(op)), None
+            names, named = names_on(op), None
             if (call := CALL[cls]) is not None:
                 named = self.nodes.get(call.callee(op) or "")
                 node.calls.append((op, named))

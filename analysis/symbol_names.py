@@ -15,23 +15,39 @@ _NUMBERS = (builtin.IntegerAttr, builtin.IntegerType, builtin.FloatAttr, builtin
 _PLAIN_DATA = ("xdsl.dialects.", "lowerdeck.")
 """The modules whose `Data` holds no `SymbolRefAttr`, arrays and dictionaries aside."""
 
+_MOST_REMEMBERED = 1 << 14
+_FOUND: dict[int, tuple[Attribute, list[str]]] = {}
+"""By `id`, since hashing an attribute costs as much as searching it. It is held to keep its id."""
 
-def names_on(op: Operation) -> Iterator[str]:
+
+def names_on(op: Operation) -> list[str]:
     attributes = [*op.properties.values(), *op.attributes.values()]
     for result in op.results:
         attributes.append(result.type)
     return names_in(attributes)
 
 
-def names_in(attributes: Iterable[Attribute]) -> Iterator[str]:
-    pending = list(attributes)
+def names_in(attributes: Iterable[Attribute]) -> list[str]:
+    names: list[str] = []
+    for attribute in attributes:
+        if _names_nothing(type(attribute)):
+            continue
+        if (known := _FOUND.get(id(attribute))) is None:
+            if len(_FOUND) > _MOST_REMEMBERED:
+                _FOUND.clear()
+            known = _FOUND[id(attribute)] = attribute, list(_search(attribute))
+        _, found = known
+        names += found
+    return names
+
+
+def _search(root: Attribute) -> Iterator[str]:
+    pending = [root]
     while pending:
         attribute = pending.pop()
         if _names_nothing(type(attribute)):
             continue
-        if _has_plain_parameters(type(attribute)):
-            pending += cast("ParametrizedAttribute", attribute).parameters
-        elif isinstance(attribute, builtin.SymbolRefAttr):
+        if isinstance(attribute, builtin.SymbolRefAttr):
             yield attribute.root_reference.data
         elif isinstance(attribute, builtin.ArrayAttr):
             pending += cast("builtin.ArrayAttr[Attribute]", attribute).data
@@ -39,6 +55,8 @@ def names_in(attributes: Iterable[Attribute]) -> Iterator[str]:
             pending += attribute.data.values()
         elif isinstance(attribute, builtin.UnregisteredAttr):
             yield from _names_in_text(attribute.value.data)
+        elif isinstance(attribute, ParametrizedAttribute):
+            pending += attribute.parameters
         else:  # It can hold any Python value, but it has to print its references.
             yield from _names_in_text(str(attribute))
 
@@ -48,12 +66,6 @@ def _names_nothing(kind: type[Attribute]) -> bool:
     if issubclass(kind, ParametrizedAttribute | builtin.ArrayAttr | builtin.DictionaryAttr):
         return kind in _NUMBERS
     return kind.__module__.startswith(_PLAIN_DATA)
-
-
-@cache
-def _has_plain_parameters(kind: type[Attribute]) -> bool:
-    is_special = issubclass(kind, builtin.SymbolRefAttr | builtin.UnregisteredAttr)
-    return issubclass(kind, ParametrizedAttribute) and not is_special
 
 
 def _names_in_text(text: str) -> Iterator[str]:
