@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
@@ -29,8 +30,7 @@ _LONGEST_APPROACH = 24
 """How many blocks before a loop are searched for its guards."""
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(NamedTuple):
     """An integer comparison, taken apart."""
 
     direction: int

@@ -13,7 +13,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, cached_property, partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -45,8 +44,7 @@ class When(Enum):
     AT_EACH_USE = auto()
 
 
-@dataclass(frozen=True)
-class Handler:
+class Handler(NamedTuple):
     """How the ops of one class are selected."""
 
     select: Callable[[Any, Any], Any]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Block, Operation, SSAValue
@@ -19,8 +20,7 @@ from .expansion import address_bits, expand
 from .loop_pass import Change, LoopChange, LoopRewrite, Workspace
 
 
-@dataclass(frozen=True)
-class Pointer:
+class Pointer(NamedTuple):
     """A new argument of the header, with its first value and its next."""
 
     current: SSAValue
@@ -29,8 +29,7 @@ class Pointer:
     stride: int | None
 
 
-@dataclass(frozen=True)
-class _LateUse:
+class _LateUse(NamedTuple):
     """A use of `tested + gap` after the loop: by an op, or as an argument of an exit edge."""
 
     user: Operation | Edge

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -35,8 +36,7 @@ _NARROW_ROW = 16
 """Bytes. A swap gains nothing on such rows, of which several share a cache line."""
 
 
-@dataclass(frozen=True)
-class _Level:
+class _Level(NamedTuple):
     """A loop that is tested at its top, and whose only variable is its counter."""
 
     counter: Counter

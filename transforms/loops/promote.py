@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -24,8 +25,7 @@ from .memory import LoopMemory, loops_with_memory
 _MOST_REGISTERS = 10
 
 
-@dataclass(frozen=True)
-class _Promotion:
+class _Promotion(NamedTuple):
     memory: LoopMemory
     accesses: list[Operation]
     """All that touch the location in the loop, in reverse postorder."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
@@ -30,8 +31,7 @@ from .loop_pass import (
 )
 
 
-@dataclass(frozen=True)
-class _Threshold:
+class _Threshold(NamedTuple):
     """A branch that takes `early` while the counter is before `limit`, and its other edge after."""
 
     early: Edge
