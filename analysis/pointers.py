@@ -145,7 +145,8 @@ class Pointers:
 
     def _note_calls(self, node: Node) -> None:
         calls = [arguments_of(call, node) for call, _ in node.callers]
-        calls += [None] * node.has_unknown_callers
+        if node.has_unknown_callers:
+            calls.append(None)
         for parameter in filter(may_be_pointer, node.op.regions[0].blocks[0].args):
             passed = (
                 _ESCAPED if each is None else self.origins(each[parameter.index]) for each in calls

@@ -172,10 +172,6 @@ class X86Opcode(Opcode):
         )
 
     @cached_property
-    def short_name(self) -> str:
-        return self.name.removeprefix("lir.")
-
-    @cached_property
     def bits(self) -> int:
         """The width of its first operand, or 0 for an SSE register."""
         return self.operands[0].bits

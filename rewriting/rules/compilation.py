@@ -124,12 +124,18 @@ def compile_terms(source: Term, target: Term, guards: Sequence[Term]) -> Compile
 def _check_levels(source: Term, target: Term, guards: Sequence[Term]) -> None:
     """Only machine code has instructions, and fields that are neither values nor numbers."""
     is_machine_code = isinstance(source, Instruction) or is_selection(source, target)
+    if isinstance(source, Instruction) and not _is_value(target):
+        raise Error("only an instruction or a value can replace an instruction")
     for term in guards if is_machine_code else (source, target, *guards):
         for step in term.steps:
             if isinstance(step, FixedField):
                 raise Error(f"{step.value!r} is not a term")
             if isinstance(step, Instruction):
                 raise Error(f"{step.op_class.name} stands where no instruction can")
+
+
+def _is_value(term: Term) -> bool:
+    return isinstance(term, Instruction) or (isinstance(term, Variable) and not term.is_constant)
 
 
 def _check_source(source: Node, *, is_machine_code: bool) -> None:
