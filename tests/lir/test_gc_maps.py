@@ -48,8 +48,8 @@ def test_whole_maps_survive_stress(classes, tmp_path):
 def test_a_missing_root_fails_under_stress(method, kind, classes, tmp_path, monkeypatch):
     find_roots, removed = GCMaps.run, []
 
-    def lose_one(self, function):
-        find_roots(self, function)
+    def lose_one(self, function, machine):
+        find_roots(self, function, machine)
         if function.sym_name.data.startswith(f"method.Roots.{method}"):
             op = next(op for op in function.instructions() if GC_MAP in op.attributes)
             root, *rest = op.attributes[GC_MAP].data
