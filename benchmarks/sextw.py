@@ -17,7 +17,7 @@ BIN = Path(sys.executable).parent
 LLC = ("llc-22", "-O2", "-relocation-model=pic", "-mattr=+d", "-o", "-")
 PASS = "riscv-opt-w-instrs"
 MARCHES = ("rv64gc", "rv64gc_zba_zbb_zbs")
-OURS = (BIN / "xdsl-opt", "-f", "mir", "-p", "sextw-removal", "-t", "mir")
+OURS = (BIN / "xdsl-opt", "-f", "mir{triple=riscv64}", "-p", "sextw-removal", "-t", "mir")
 
 _WITHOUT_PLUGINS = """
 import importlib.metadata as metadata
