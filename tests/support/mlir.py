@@ -1,5 +1,7 @@
 """Running MLIR text with our compiler, and with MLIR's own lowerings and LLVM."""
 
+import re
+
 from lowerdeck.plugins.building import Build, compile_module
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
@@ -11,7 +13,15 @@ from .native import output_of
 _LOWERING = """--convert-linalg-to-loops --expand-strided-metadata --lower-affine
     --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts"""
 
+_WHOLE_LOWERING = """--convert-elementwise-to-linalg
+    --one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-loops
+    --scf-forall-to-for --convert-vector-to-scf --expand-strided-metadata --lower-affine
+    --convert-scf-to-cf --convert-vector-to-llvm --arith-expand=include-bf16
+    --convert-math-to-llvm --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts"""
+
 RUNNER_LIBRARY = "/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1"
+RUNNER_LIBRARIES = ("/usr/lib/llvm-22/lib/libmlir_runner_utils.so.22.1", RUNNER_LIBRARY)
+FORMS = ("written", "custom", "generic", "llvm", "llvm-generic")
 PRINTERS = """
 func.func private @print_integer(i64)
 func.func private @print_float(f64)
@@ -40,6 +50,35 @@ def by_mlir(text):
     low = run("mlir-opt-22", *_LOWERING.split(), stdin=text).stdout
     ir = run("mlir-translate-22", "--mlir-to-llvmir", stdin=low).stdout
     return run("llc-22", "-O0", "-relocation-model=pic", stdin=ir).stdout
+
+
+def in_form(text, form, first=()):
+    """A module as it was written, or as mlir-opt prints it, after the passes `first` if any."""
+    if form == "written":
+        return text
+    need("mlir-opt-22")
+    flags = [*first, *(_WHOLE_LOWERING.split() if form.startswith("llvm") else [])]
+    if form.endswith("generic"):
+        flags.append("--mlir-print-op-generic")
+    return run("mlir-opt-22", *flags, stdin=text).stdout
+
+
+def without_addresses(output):
+    return re.sub(r"base@ = (0x[0-9a-f]+|0|\(nil\))", "base@ = 0x", output)
+
+
+def printed_by_mlir(text, first=()):
+    """What `@main` prints under mlir-runner. `first` are passes that its lowering also needs."""
+    need("mlir-runner-22", *RUNNER_LIBRARIES)
+    flags = "-e", "main", "-entry-point-result=void", f"-shared-libs={','.join(RUNNER_LIBRARIES)}"
+    output = run("mlir-runner-22", *flags, stdin=in_form(text, "llvm", first)).stdout
+    return without_addresses(output)
+
+
+def printed_by_us(text, folder, *flags):
+    """What `@main` prints under `lowerdeck run` with these flags."""
+    (folder / "input.mlir").write_text(text)
+    return without_addresses(run("lowerdeck", "run", *flags, folder / "input.mlir").stdout)
 
 
 def by_command(text, folder, target=None, optimize=True):

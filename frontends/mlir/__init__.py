@@ -2,26 +2,31 @@
 differ."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnknownLoc
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation, Region
 from xdsl.utils.exceptions import ParseError
 
-from ..diagnostics import Error
-from ..diagnostics.ir import error_at, location
-from ..diagnostics.source import Source
-from ..ir.text import next_token, resume_from
-from .mlir_literals import LiteralParser
+from ...diagnostics import Error
+from ...diagnostics.ir import error_at, location
+from ...diagnostics.source import Source
+from ...ir.text import next_token, resume_from
+from .literals import LiteralParser
+from .vocabulary import Vocabulary, attribute_syntax
 
 _FUNCTIONS = ("func.func", "llvm.func")
-_GLOBALS = ('"memref.global"', '"llvm.mlir.global"', "llvm.mlir.global")
+_GLOBALS = ('"memref.global"', '"llvm.mlir.global"', "llvm.mlir.global", "memref.global")
+_GENERIC_OP = re.compile(r'(?:%[^="]*=(?:\s|//.*\n)*)?"')
 
 
 class _LocatingParser(LiteralParser):
     def __init__(self, ctx: Context, source: Source) -> None:
-        super().__init__(ctx, source.text, source.name)
+        self.vocabulary = Vocabulary(ctx)
+        super().__init__(cast(Context, self.vocabulary), source.text, source.name)
+        self.regions_entered = 0
         self.source = source
         self.op_start = 0
         self.unnamed_parameters: dict[int, list[DictionaryAttr]] = {}
@@ -31,6 +36,7 @@ class _LocatingParser(LiteralParser):
         outer = self.op_start
         start = self.op_start = next_token(self).span.start
         first_word = next_token(self).text
+        self.vocabulary.is_generic = bool(_GENERIC_OP.match(self.source.text, start))
         try:
             op = super().parse_operation()
         except AssertionError:  # xDSL has no body for a named op on these types.
@@ -46,6 +52,29 @@ class _LocatingParser(LiteralParser):
             _correct_body(op)
         self.op_start = outer
         return op
+
+    def parse_optional_region(
+        self, arguments: Sequence[LiteralParser.Argument] | None = None
+    ) -> Region | None:
+        self.regions_entered += next_token(self).text == "{"
+        return super().parse_optional_region(arguments)
+
+    def parse_optional_type(self) -> Any:
+        found = self._in_our_syntax("!")
+        return super().parse_optional_type() if found is None else found
+
+    def parse_optional_attribute(self) -> Attribute | None:
+        found = self._in_our_syntax("#")
+        return super().parse_optional_attribute() if found is None else found
+
+    def _in_our_syntax(self, sigil: str) -> Attribute | None:
+        token = next_token(self)
+        if not self.source.text.startswith(sigil, token.span.start):
+            return None
+        if (read := attribute_syntax(token.text)) is None:
+            return None
+        resume_from(self, token.span.end)
+        return read(self)
 
     def is_in_global(self) -> bool:
         return self.source.text.startswith(_GLOBALS, self.op_start)
@@ -83,7 +112,7 @@ def _keep_passing(function: Operation, unnamed_parameters: list[DictionaryAttr])
 
 def _correct_body(op: Operation) -> None:
     """The verifier would refuse xDSL's body for operands of mixed types."""
-    from ..dialects.linalg_bodies import body_of
+    from ...dialects.linalg_bodies import body_of
 
     try:
         body = body_of(op)

@@ -22,8 +22,8 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute
 from xdsl.parser import Parser
 
-from ..dialects.ext.dense import unpack_bits
-from ..ir.text import next_token, parse_dense_type, parse_tensor_literal
+from ...dialects.ext.dense import unpack_bits
+from ...ir.text import next_token, parse_dense_type, parse_tensor_literal
 
 _LARGEST_EXPANDED_SPLAT = 1 << 20
 """In bytes. xDSL's passes expect every element, so a splat that is cheap to write out is."""
