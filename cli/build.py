@@ -19,6 +19,7 @@ from .pattern_options import (
 
 def _passes_for_first_file(build: Build, options: Namespace) -> list[ModulePass]:
     lowering = language_of(options.files[0]).lowering
+    build.check_insertions(options.files)
     if options.assembly:
         return build.passes(lowering)
     linked = build.with_flags_among(options.inputs)

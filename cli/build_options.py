@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 from ..plugins.building import Build
 from ..runtime.toolchain import LinkerFlag
+from .plugin_options import add_insertion_flags, add_load_flag, parse_insertions
 
 _READ_BY_HAND = """\
 files, and flags that are joined to their value:
@@ -60,6 +61,8 @@ def new_parser(command: str, description: str) -> ArgumentParser:
     for flag, destination, meaning in _SWITCHES:
         add(flag, dest=destination, action="append_const", const=flag, help=meaning)
     add("-g", action="store_true", help="accepted; there is no debug information")
+    add_load_flag(parser)
+    add_insertion_flags(parser)
     parser.set_defaults(c_flags=[], link_flags=[])
     return parser
 
@@ -96,4 +99,5 @@ def build_of(options: Namespace) -> Build:
         check=options.check,
         c_flags=[*options.c_flags, *threads],
         link_flags=options.link_flags,
+        insertions=parse_insertions(options.insertions),
     )

@@ -18,11 +18,29 @@ COMMANDS = {
     "rules": "list rewrite rules, or prove them",
     "bisect": "find the first pass that changes what a program does",
 }
+_LOADER = "lowerdeck.plugins.loading"
 
 
 def _usage() -> str:
     rows = "".join(f"  {name:10}{summary}\n" for name, summary in COMMANDS.items())
     return f"usage: lowerdeck COMMAND ...\n\n{rows}\n`lowerdeck COMMAND --help` says more."
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    """What a command has loaded ends with it. Most load nothing, and need not import the loader."""
+    command = import_module(f"{__package__}.{name}")
+    try:
+        return command.main(arguments)
+    except Exception:
+        if _LOADER not in sys.modules:
+            raise
+        from ..diagnostics.user_code import blaming_user_code
+
+        with blaming_user_code("a loaded file"):
+            raise
+    finally:
+        if _LOADER in sys.modules:
+            sys.modules[_LOADER].forget_loaded()
 
 
 def dispatch(arguments: Sequence[str]) -> int:
@@ -39,7 +57,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         print(f"lowerdeck: error: {cause}\n{_usage()}", file=sys.stderr)
         return 2
     try:
-        status = import_module(f"{__package__}.{name}").main(list(arguments[1:]))
+        status = _run(name, list(arguments[1:]))
         sys.stdout.flush()
         return status
     except Error as error:

@@ -12,6 +12,7 @@ from ..diagnostics import Error
 from ..frontends.java.classpath import Jar
 from ..runtime.java.properties import check_properties
 from ..vm import Mode, Options, VirtualMachine
+from .plugin_options import InsertionFlag, parse_insertions
 from .process import stop_at_once
 
 _USAGE = """\
@@ -27,7 +28,11 @@ usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
   -Xbatch             make a hot method's thread wait for OPT
   -Xstress[:N]        collect at every safepoint, or every Nth
   -Xlog               report each compilation on standard error
-  -Xdump:PATTERN      print the HIR, LIR and code of methods such as 'App.ma*'"""
+  -Xdump:PATTERN      print the HIR, LIR and code of methods such as 'App.ma*'
+  --load FILE.py      know this file's passes, rule lists and dialects by name
+  --insert-after PASS=MINE, --insert-before PASS=MINE
+                      run the passes MINE beside PASS, or PASS:N or PASS:last, in OPT
+  --print-pipeline    print OPT's passes, and run nothing"""
 
 _SWITCHES: dict[str, dict[str, Any]] = {
     "-Xjet": {"mode": Mode.JET},
@@ -38,6 +43,7 @@ _SWITCHES: dict[str, dict[str, Any]] = {
 }
 _ASSERTIONS = {"-ea": True, "-enableassertions": True, "-da": False, "-disableassertions": False}
 _CLASS_PATH = ("-cp", "-classpath", "--class-path")
+_INSERTIONS = {"--insert-after": True, "--insert-before": False}
 _SIZES = {"-Xmx": "heap_limit", "-Xss": "stack_size"}
 _SWITCH_INTERVAL = 0.0005
 """How long a first call may wait for Python's lock while OPT has it."""
@@ -50,6 +56,8 @@ class _Launch:
     properties: dict[str, str] = field(default_factory=dict[str, str])
     assertions: bool = False
     main_class: str = ""
+    insertions: list[InsertionFlag] = field(default_factory=list[InsertionFlag])
+    prints_pipeline: bool = False
 
 
 def _size(word: str) -> int:
@@ -98,7 +106,17 @@ def _parse(words: Iterator[str]) -> _Launch | None:
     for word in words:
         if word in ("-h", "-help", "--help"):
             return None
-        if word in _CLASS_PATH:
+        flag, equals, joined = word.partition("=")
+        if flag == "--load":
+            from ..plugins.loading import load_file
+
+            load_file(joined if equals else _value(word, words))
+        elif flag in _INSERTIONS:
+            text = joined if equals else _value(word, words)
+            launch.insertions.append(InsertionFlag(text, _INSERTIONS[flag]))
+        elif word == "--print-pipeline":
+            launch.prints_pipeline = True
+        elif word in _CLASS_PATH:
             launch.class_path = _value(word, words)
         elif word.startswith("--class-path="):
             launch.class_path = word.partition("=")[2]
@@ -116,13 +134,41 @@ def _parse(words: Iterator[str]) -> _Launch | None:
         else:
             launch.main_class = word
             return launch
+    if launch.prints_pipeline:
+        return launch
     raise Error(f"a class or a jar is needed\n{_USAGE}")
+
+
+def _with_insertions(launch: _Launch) -> Options:
+    """This loads OPT, which most runs need only later."""
+    from ..plugins.inserting import check_anchors
+    from ..transforms.hir.pipeline import method_passes
+
+    if launch.options.mode is Mode.JET:
+        raise Error("-Xjet runs no passes, so none can be inserted")
+    insertions = parse_insertions(launch.insertions)
+    check_anchors(insertions, [method_passes(optimize=True)])
+    return replace(launch.options, insertions=tuple(insertions))
+
+
+def _print_pipeline(options: Options) -> None:
+    from ..transforms.hir.pipeline import method_passes
+    from ..transforms.insertion import with_insertions
+    from ..transforms.pipeline import single_passes
+
+    passes = with_insertions(method_passes(optimize=True), options.insertions)
+    print(",".join(map(str, single_passes(passes))))
 
 
 def main(arguments: list[str]) -> int:
     words = iter(arguments)
     if (launch := _parse(words)) is None:
         print(_USAGE)
+        return 0
+    if launch.insertions:
+        launch.options = _with_insertions(launch)
+    if launch.prints_pipeline:
+        _print_pipeline(launch.options)
         return 0
     check_properties(launch.properties)
     sys.setswitchinterval(_SWITCH_INTERVAL)

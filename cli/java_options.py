@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..diagnostics import Error, Place
 from ..runtime.toolchain import LinkerFlag, toolchain
+from .plugin_options import parse_insertions
 
 if TYPE_CHECKING:
     from ..plugins.java import JavaBuild
@@ -64,5 +65,6 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
         optimize=options.level != "0",
         check=options.check,
         jobs=options.jobs,
+        insertions=parse_insertions(options.insertions),
     )
     return replace(build, warn=lambda text: None) if "-w" in options.c_flags else build

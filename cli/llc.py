@@ -9,6 +9,7 @@ from .pattern_options import (
     pattern_flags,
     watching_patterns,
 )
+from .plugin_options import add_load_flag, load_flags
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -25,6 +26,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--pipeline", metavar="PASSES", help="the passes to run in the gap, as for `opt -p`")
     add("--reserve-only", action="store_true", help="on AMDGPU, keep LLVM's VGPR allocators")
     add("--print-pipeline", action="store_true", help="print the steps as a shell pipe, and stop")
+    add_load_flag(parser)
     add_pattern_flags(parser)
     return parser
 
@@ -35,7 +37,7 @@ def main(arguments: list[str]) -> int:
     protect_inputs([request.input or "-"], request.destination)
     run = SplitRun(request, options.llc, options.pipeline, options.reserve_only)
     if options.print_pipeline:
-        print(run.as_shell_pipe(pattern_flags(options)))
+        print(run.as_shell_pipe([*load_flags(options), *pattern_flags(options)]))
         return 0
     with watching_patterns(options):
         output = run.compile()

@@ -16,7 +16,7 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
 from ..diagnostics import Error
-from ..plugins.names import all_plugins, new_context, parse_passes, parse_target
+from ..plugins.names import LOADED, all_plugins, new_context, parse_passes, parse_target
 from ..plugins.reading import choose_frontend, parse_module, read_input
 from ..plugins.running import emit, run_passes, verify
 from .output import protect_inputs, write_output
@@ -24,6 +24,7 @@ from .pattern_options import (
     add_pattern_flags,
     watching_patterns,
 )
+from .plugin_options import add_load_flag
 
 _SEPARATOR = "// -----"
 
@@ -57,6 +58,7 @@ def _parser() -> ArgumentParser:
     for flag, meaning in _SWITCHES.items():
         add(flag, action="store_true", help=meaning)
     add("-v", "--version", action="store_true", help="print the version")
+    add_load_flag(parser)
     add_pattern_flags(parser)
     return parser
 
@@ -155,7 +157,7 @@ def main(arguments: list[str]) -> int:
         print(f"lowerdeck {version('lowerdeck')}, xDSL {version('xdsl')}")
         return 0
     if options.list_passes:
-        print(*sorted(all_plugins().all_passes), sep="\n")
+        print(*sorted({*all_plugins().all_passes, *LOADED.all_passes}), sep="\n")
         return 0
     job = _job(options)
     if not job.may_work_in_place:

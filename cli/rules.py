@@ -10,6 +10,7 @@ from ..plugins.catalogue import our_passes, rules_in_file, rules_of_passes
 from ..plugins.names import parse_passes, suggestion
 from ..rewriting.rules import Rule
 from ..transforms.pipeline import single_passes
+from .plugin_options import add_load_flag
 
 
 def _parser() -> ArgumentParser:
@@ -25,6 +26,7 @@ def _parser() -> ArgumentParser:
     add("--name", action="append", default=[], help="take only this rule; `*` matches any text")
     add("--prove", action="store_true", help="print each rule's verdict, or a counterexample")
     add("-j", dest="jobs", type=int, help="how many processes prove; default: one for each CPU")
+    add_load_flag(parser)
     return parser
 
 
@@ -33,6 +35,10 @@ def _rules(options: Namespace) -> list[Rule]:
         if not (rules := rules_in_file(options.file)):
             raise Error("this file makes no rule", Place(options.file))
         return rules
+    if options.passes is None and options.loaded:
+        if not (rules := [rule for path in options.loaded for rule in rules_in_file(path)]):
+            raise Error("the loaded files make no rule")
+        return list(dict.fromkeys(rules))
     if options.passes is None:
         return rules_of_passes(our_passes())
     if not (rules := rules_of_passes(map(type, single_passes(parse_passes(options.passes))))):

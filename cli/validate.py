@@ -11,6 +11,7 @@ from ..dialects import mach
 from ..plugins.names import new_context
 from ..plugins.reading import read_module
 from ..plugins.running import run_passes, verify
+from .plugin_options import add_load_flag
 from .process import stop_at_once
 
 _REFUTED, _UNKNOWN = 1, 3
@@ -29,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     second.add_argument("after", nargs="?", help="the same functions after the pass")
     second.add_argument("-p", "--passes", help="run these passes to get the second version")
     parser.add_argument("-f", "--frontend", help="how to read the files, as for `opt`")
+    add_load_flag(parser)
     return parser
 
 

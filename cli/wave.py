@@ -9,6 +9,7 @@ from ..diagnostics import Error, Place
 from ..plugins.names import new_context
 from ..plugins.reading import read_module
 from ..plugins.running import run_passes
+from .plugin_options import add_load_flag
 
 _LARGEST_BUFFER = 1 << 24
 _WORDS_SHOWN = 8
@@ -37,6 +38,7 @@ def _parser() -> ArgumentParser:
         default=1_000_000,
         help="the most that a wave may take; default: 1000000",
     )
+    add_load_flag(parser)
     return parser
 
 

@@ -1,4 +1,4 @@
-"""Errors that a user can act on. Only `diagnostics.ir` imports xDSL."""
+"""Errors that a user can act on. This module and `source` do not import xDSL."""
 
 from dataclasses import dataclass
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
 from ..diagnostics import Error
+from ..diagnostics.user_code import blaming_user_code
 
 
 class Watched(Protocol):
@@ -77,10 +78,14 @@ def monitored_by(monitor: Monitor | None) -> Iterator[None]:
 
 @contextmanager
 def running_pass(name: str) -> Iterator[None]:
-    """Have the current monitor, if there is one, count rewrites under this pass's name."""
+    """Have the current monitor, if there is one, count rewrites under this pass's name.
+
+    An exception in a file that the user has loaded is reported under that name too.
+    """
     monitor = current_monitor() or Monitor()
     outer, monitor.pass_name = monitor.pass_name, name
     try:
-        yield
+        with blaming_user_code(f"the pass '{name}'"):
+            yield
     finally:
         monitor.pass_name = outer

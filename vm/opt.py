@@ -1,6 +1,6 @@
 """OPT, for the JIT. This is the one module of the virtual machine that imports xDSL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from ..frontends.java.classes import Method
@@ -9,6 +9,7 @@ from ..frontends.java.profile import Profile
 from ..frontends.java.program import Program
 from ..targets.x86.encoding import MachineCode
 from ..transforms.hir.pipeline import compile_method
+from ..transforms.insertion import Insertion
 
 
 @cache
@@ -17,6 +18,10 @@ def _program(layout: Layout, profile: Profile) -> Program:
 
 
 def machine_code(
-    layout: Layout, method: Method, profile: Profile, observe: Callable[[str, object], None] | None
+    layout: Layout,
+    method: Method,
+    profile: Profile,
+    observe: Callable[[str, object], None] | None,
+    insertions: Sequence[Insertion],
 ) -> MachineCode:
-    return MachineCode(compile_method(_program(layout, profile), method, observe))
+    return MachineCode(compile_method(_program(layout, profile), method, observe, insertions))

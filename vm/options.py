@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..transforms.insertion import Insertion
 
 
 class Tier(IntEnum):
@@ -40,3 +44,5 @@ class Options:
     dump: tuple[str, ...] = ()
     """Patterns, such as `App.ma*`, of the methods whose IR and code go to standard error."""
     jdk: Path | None = None
+    insertions: "tuple[Insertion, ...]" = ()
+    """Passes to add to OPT's pipeline."""

@@ -95,7 +95,9 @@ def optimize(job: Compilation) -> None:
     from .opt import machine_code
 
     observe = job.show if job.dump else None
-    job.machine_code = machine_code(job.linker.layout, job.linked.method, job.profile, observe)
+    job.machine_code = machine_code(
+        job.linker.layout, job.linked.method, job.profile, observe, job.options.insertions
+    )
 
 
 def link_optimized(job: Compilation) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from xdsl.passes import ModulePass
 
 from ..diagnostics import Error
-from ..runtime.toolchain import LinkerInput
+from ..runtime.toolchain import LinkerFlag, LinkerInput
 from ..transforms.pipeline import single_passes
 from .building import Build
 
@@ -36,7 +36,8 @@ class PartialBuild(Build):
         self, lowering: str = "", *, is_only_input: bool = False
     ) -> list[tuple[int, ModulePass]]:
         """The whole pipeline. A pass that is not optional has the number 0."""
-        plain = Build.passes(replace(self, optimize=False), lowering, is_only_input=is_only_input)
+        least = replace(self, optimize=False, insertions=())
+        plain = Build.passes(least, lowering, is_only_input=is_only_input)
         names = {step.name for step in single_passes(plain)}
         whole = super().passes(lowering, is_only_input=is_only_input)
         steps, count = list(single_passes(whole)), 0
@@ -82,7 +83,9 @@ def first_faulty_pass(
     progress: Callable[[str], object] = lambda message: None,
 ) -> Culprit | None:
     """None if the optimised program does what is expected: by default, what it does at -O0."""
-    plain = outcome(replace(build, optimize=False), files, stdin, limit)
+    sources = [file for file in files if not isinstance(file, LinkerFlag)]
+    replace(build, optimize=True).check_insertions(sources)
+    plain = outcome(replace(build, optimize=False, insertions=()), files, stdin, limit)
     if plain.startswith(b"no end after"):
         raise Error(f"the unoptimised program has {plain.decode()}; raise --timeout")
     if expected is not None and expected.split() != plain.split():

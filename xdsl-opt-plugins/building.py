@@ -14,7 +14,9 @@ from ..dialects.ext.abi import TRIPLE
 from ..runtime import sysy
 from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, toolchain
 from ..transforms.codegen.pipeline import Codegen
+from ..transforms.insertion import Insertion, inserted_passes, with_insertions
 from .features import check_without_c
+from .inserting import check_anchors
 from .linking import binding_passes, is_library_code
 from .names import new_context, parse_passes
 from .reading import read_module
@@ -32,6 +34,7 @@ class Build:
     """Whether to verify the IR after each pass, and to prove the register allocation."""
     c_flags: Sequence[str] = ()
     link_flags: Sequence[str] = ()
+    insertions: Sequence[Insertion] = ()
 
     def __post_init__(self) -> None:
         tool_flags(self.c_flags)  # Refuse a flag before any work is done.
@@ -49,7 +52,8 @@ class Build:
         tuned = f"lowerdeck-optimize{{target={self.tools.cpu}}}"
         optimizer = tuned if self.optimize else "ssa-mem2reg,ext-fold-math"
         binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
-        return [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
+        ours = [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
+        return with_insertions(ours, self.insertions)
 
     def compile_module(
         self, module: ModuleOp, lowering: str = "", *, is_only_input: bool = False
@@ -58,7 +62,8 @@ class Build:
         ctx = new_context()
         self._check_abi(module)
         passes = self.passes(lowering, is_only_input=is_only_input)
-        run_passes(ctx, module, passes, verify_each=self.check)
+        inserted = inserted_passes(self.insertions)
+        run_passes(ctx, module, passes, verify_each=self.check, verify_after=inserted)
         return emit(ctx, module, f"{self.codegen.dialect}-asm")
 
     def _check_abi(self, module: ModuleOp) -> None:
@@ -78,6 +83,18 @@ class Build:
         """Refuse a flag that none of these files could honour. Objects may have come from C."""
         if not any(Path(path).suffix in (".c", *_LINKER_INPUTS) for path in paths):
             check_without_c(self.c_flags)
+        self.check_insertions(paths)
+
+    def check_insertions(self, paths: Sequence[str | Path]) -> None:
+        """Refuse an insertion beside a pass that runs for none of the source files."""
+        sources = [path for path in paths if Path(path).suffix not in _LINKER_INPUTS]
+        if self.insertions and sources:
+            plain = replace(self, insertions=())
+            lowerings = {language_of(path).lowering for path in sources}
+            pipelines = [
+                Build.passes(plain, each, is_only_input=len(paths) == 1) for each in lowerings
+            ]
+            check_anchors(self.insertions, pipelines)
 
     def with_flags_among(self, paths: Sequence[LinkerInput]) -> "Build":
         """The build that compiles each of these files, and so knows all of the linker's flags."""

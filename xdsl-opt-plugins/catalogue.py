@@ -1,8 +1,6 @@
 """Finding patterns and rules: ours, by the passes that apply them, and those in a user's file."""
 
 import linecache
-import runpy
-import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,9 +13,9 @@ from ..diagnostics import Error, Place
 from ..dialects.canonicalization import HasCanonicalForms
 from ..rewriting import Pattern, PatternPass, PatternSet
 from ..rewriting.patterns import KNOWN_NAMES
-from ..rewriting.rules.rule import DEFINED, Rule
+from ..rewriting.rules.rule import Rule
+from .loading import run_file, syntax_error
 from .names import suggestion
-from .reading import read_input
 from .universe import UNIVERSE
 
 
@@ -55,30 +53,18 @@ def check_pattern_names(names: Iterable[str]) -> None:
 
 def rules_in_file(path: str | Path) -> list[Rule]:
     """Run a Python file, and give the rules that it, or the user's code that it imports, makes."""
-    read_input(path)  # Say why it cannot be read as for any other input.
-    earlier = len(DEFINED)
-    folder = str(Path(path).resolve().parent)
-    sys.path.insert(0, folder)
     try:
-        runpy.run_path(str(path))
+        return run_file(path).rules
     except (Exception, SystemExit) as error:
         raise error_in_file(error, str(path)) from None
-    finally:
-        sys.path.remove(folder)
-    ours = {
-        getattr(module, "__file__", None)
-        for name, module in sys.modules.items()
-        if name.startswith("lowerdeck.")
-    }
-    return [rule for rule in DEFINED[earlier:] if rule.place.file not in ours]
 
 
 def error_in_file(error: BaseException, file: str) -> Error:
     """An exception from a user's Python, placed at the last line of `file` that led to it."""
     if isinstance(error, Error) and error.place is not None:
         return error
-    if isinstance(error, SyntaxError) and error.filename and error.lineno:
-        return Error(error.msg, _place(error.filename, error.lineno, error.offset or 1))
+    if isinstance(error, SyntaxError):
+        return syntax_error(error, file)
     cause = error.cause if isinstance(error, Error) else f"{type(error).__name__}: {error}"
     frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename == file]
     if not frames:

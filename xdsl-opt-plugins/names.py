@@ -25,11 +25,14 @@ _Table = Callable[[Universe], Mapping[str, Callable[[], type[T]]]]
 
 all_plugins = cache(Universe.get_multiverse)
 
+LOADED = Universe()
+"""What `--load` has brought in."""
+
 
 def new_context() -> Context:
     """A context that knows our dialects and xDSL's, and has loaded none."""
     ctx = Context()
-    for universe in (XDSL_UNIVERSE, UNIVERSE):
+    for universe in (XDSL_UNIVERSE, UNIVERSE, LOADED):
         register_dialects(ctx, universe)
     return ctx
 
@@ -74,10 +77,12 @@ def _build(kind: str, table: _Table[T], spec: ArgSpec) -> T:
     factory = (
         table(UNIVERSE).get(name)
         or table(XDSL_UNIVERSE).get(name)
+        or table(LOADED).get(name)
         or table(all_plugins()).get(name)
     )
     if factory is None:
-        raise Error(f"unknown {kind} '{name}'{suggestion(name, sorted(table(all_plugins())))}")
+        known = sorted({*table(all_plugins()), *table(LOADED)})
+        raise Error(f"unknown {kind} '{name}'{suggestion(name, known)}")
     try:
         return factory().from_spec(spec)
     except ValueError as error:

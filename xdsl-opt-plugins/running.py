@@ -1,6 +1,6 @@
 """Running passes and targets. What xDSL reports about the input becomes an `Error`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from io import StringIO
@@ -15,6 +15,7 @@ from xdsl.utils.target import Target
 from ..checkers import ssa
 from ..diagnostics import Error
 from ..diagnostics.ir import PassError
+from ..diagnostics.user_code import blaming_user_code
 from ..dialects.ext.dense import expand_splats
 from ..rewriting.monitor import running_pass
 from ..transforms.pipeline import single_passes
@@ -27,6 +28,7 @@ def run_passes(
     passes: str | Iterable[ModulePass],
     *,
     verify_each: bool = False,
+    verify_after: Container[ModulePass] = (),
     after: Callable[[ModulePass], object] | None = None,
 ) -> None:
     """Apply passes, or a pipeline's text. `after` hears of each, also inside named pipelines."""
@@ -36,7 +38,7 @@ def run_passes(
             step.apply(ctx, module)
         if after is not None:
             after(step)
-        if verify_each:
+        if verify_each or step in verify_after:
             verify(module, after=step.name)
 
 
@@ -75,7 +77,8 @@ def _prepare_for(step: ModulePass | Target, module: ModuleOp) -> None:
 @contextmanager
 def _diagnosed(doer: str) -> Iterator[None]:
     try:
-        yield
+        with blaming_user_code(doer):
+            yield
     except Error:
         raise
     except (DiagnosticException, NotImplementedError) as error:

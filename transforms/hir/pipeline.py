@@ -1,25 +1,28 @@
 """One Java method's way from bytecode to allocated x86-64 code, for a build and for the JIT."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ...checkers import ssa
 from ...diagnostics.ir import PassError
 from ...dialects import mach
 from ...frontends.java.classes import Method
 from ...frontends.java.frontend import translate_module
 from ...frontends.java.program import Program
 from ...frontends.java.translator import Optimizations
+from ...rewriting.monitor import running_pass
 from ..ext.expand import ExpandPass
+from ..insertion import Insertion, inserted_passes, with_insertions
 from ..lir.java.pipeline import java_passes
 from ..lir.selection import NATIVE_INTRINSICS
 from ..loops.licm import HoistPass
 from ..loops.peel import PeelPass
 from ..loops.rotate import RotatePass
-from ..pipeline import Pipeline
+from ..pipeline import Pipeline, single_passes
 from ..ssa.dce import DeadCodePass
 from ..ssa.divide import DividePass
 from ..ssa.gvn import ValueNumberingPass
@@ -128,12 +131,22 @@ def translated(program: Program, method: Method, optimize: bool) -> ModuleOp:
 
 
 def compile_method(
-    program: Program, method: Method, observe: Callable[[str, ModuleOp], object] | None = None
+    program: Program,
+    method: Method,
+    observe: Callable[[str, ModuleOp], object] | None = None,
+    insertions: Sequence[Insertion] = (),
 ) -> mach.FuncOp:
     """The method's optimised, finished `lir`. `observe` is shown the module at "hir" and "lir"."""
     ctx, module = Context(), translated(program, method, optimize=True)
-    for stage, passes in (("hir", OptimizePass()), ("lir", CodegenPass())):
-        passes.apply(ctx, module)
-        if observe is not None:
-            observe(stage, module)
+    first_of_codegen = next(single_passes([CodegenPass()]))
+    inserted = inserted_passes(insertions)
+    for step in single_passes(with_insertions(method_passes(optimize=True), insertions)):
+        if observe is not None and step == first_of_codegen:
+            observe("hir", module)
+        with running_pass(step.name):
+            step.apply(ctx, module)
+        if step in inserted:
+            ssa.verify(module)
+    if observe is not None:
+        observe("lir", module)
     return next(op for op in module.ops if isinstance(op, mach.FuncOp))

@@ -24,6 +24,8 @@ from ...frontends.java.uses import Use
 from ...runtime.java.build import link
 from ...transforms.hir.pipeline import method_passes
 from ...transforms.hir.selection.skeleton import method_symbol
+from ...transforms.insertion import Insertion, with_insertions
+from ..inserting import check_anchors
 from ..workers import Workers
 from .store import UnitStore
 from .unit import Unit, compile_unit, source_place
@@ -64,6 +66,10 @@ class JavaBuild:
     """How many processes compile; by default, one for each CPU."""
     jdk: Path = field(default_factory=find_jdk)
     warn: Callable[[str], None] = _print_warning
+    insertions: Sequence[Insertion] = ()
+
+    def __post_init__(self) -> None:
+        check_anchors(self.insertions, [method_passes(self.optimize, self.check)])
 
     @cached_property
     def _entries(self) -> list[Entry]:
@@ -76,7 +82,7 @@ class JavaBuild:
 
     def passes(self) -> list[ModulePass]:
         """What each method goes through, once it is translated."""
-        return method_passes(self.optimize, self.check)
+        return with_insertions(method_passes(self.optimize, self.check), self.insertions)
 
     @cached_property
     def _optimized(self) -> set[Method]:
@@ -85,12 +91,13 @@ class JavaBuild:
     def _compile(self, name: str) -> Unit:
         method = self.program.method(name)
         assert method is not None
-        return compile_unit(self.program, method, method in self._optimized, self.check)
+        optimize = method in self._optimized
+        return compile_unit(self.program, method, optimize, self.check, self.insertions)
 
     def _units(self) -> list[Unit]:
         """Compile what the roots need, what that needs, and so on."""
         program, units = self.program, list[Unit]()
-        store = UnitStore(program, self.jdk, self._entries, self.check)
+        store = UnitStore(program, self.jdk, self._entries, self.check, bool(self.insertions))
         needed = Closure(program).add_roots(program.main_class, program.main)
         for use in program.reflective_uses:
             needed.add(*use)

@@ -25,6 +25,7 @@ from ...frontends.java.program import Program
 from ...rewriting.monitor import current_monitor
 from ...runtime.cache import cache_entry
 from ...runtime.java.build import library_path
+from ..loading import has_loaded_files
 from .unit import Unit, answer
 
 _MOST_VARIANTS = 8
@@ -43,7 +44,12 @@ def _compiler_version() -> bytes:
 
 class UnitStore:
     def __init__(
-        self, program: Program, jdk: Path, own_entries: list[Entry], checked: bool
+        self,
+        program: Program,
+        jdk: Path,
+        own_entries: list[Entry],
+        checked: bool,
+        has_insertions: bool,
     ) -> None:
         """Classes from `own_entries` are the program's, and are never stored."""
         self._program = program
@@ -51,7 +57,8 @@ class UnitStore:
         key = [str(checked), library_path(jdk).name, _compiler_version()]
         self._folder = cache_entry("java-methods", key)
         # A monitor must see every rewrite, and code that it held back must not serve other builds.
-        self._is_off = current_monitor() is not None
+        # No key could hold all that a user's code depends on: its imports, files and environment.
+        self._is_off = current_monitor() is not None or has_insertions or has_loaded_files()
 
     def _may_store(self, method: Method) -> bool:
         return not self._is_off and not self._is_own(method)

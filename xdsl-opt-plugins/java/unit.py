@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
@@ -16,6 +17,7 @@ from ...frontends.java.program import Program
 from ...frontends.java.uses import Use
 from ...transforms.hir.lower import LowerPass
 from ...transforms.hir.pipeline import method_passes, translated
+from ...transforms.insertion import Insertion, inserted_passes, with_insertions
 from ...transforms.pipeline import single_passes
 from ..names import new_context
 from ..running import emit, run_passes
@@ -110,19 +112,24 @@ def _warning(program: Program, method: Method, op: hir.Op) -> str:
     return f"{source_place(program, *caller)} will throw {error.rpartition('/')[2]}: {message}"
 
 
-def compile_unit(whole: Program, method: Method, optimize: bool, check: bool) -> Unit:
+def compile_unit(
+    whole: Program, method: Method, optimize: bool, check: bool, insertions: Sequence[Insertion]
+) -> Unit:
     program, ctx = _Recorder(whole), new_context()
     module = translated(program, method, optimize)
-    passes = list(single_passes(method_passes(optimize, check)))
+    passes = list(single_passes(with_insertions(method_passes(optimize, check), insertions)))
+    run = partial(
+        run_passes, ctx, module, verify_each=check, verify_after=inserted_passes(insertions)
+    )
     split = passes.index(LowerPass(optimize))
     try:
-        run_passes(ctx, module, passes[:split], verify_each=check)
+        run(passes[:split])
         ops = list(_ops(module))
         uses = [(_USES[type(op)].value, op.subject) for op in ops if type(op) in _USES]
         warnings = [_warning(whole, method, op) for op in ops if type(op) is hir.LinkageErrorOp]
-        run_passes(ctx, module, [passes[split]], verify_each=check)
+        run([passes[split]])
         symbols = sorted({op.subject for op in _ops(module)} - {""})
-        run_passes(ctx, module, passes[split + 1 :], verify_each=check)
+        run(passes[split + 1 :])
         assembly = emit(ctx, module, "lir-asm")
     except Error as error:
         raise method.error(error.cause) from None
