@@ -1,6 +1,7 @@
 """The extended LLVM IR. With xDSL's `llvm` dialect it forms the middle level.
 
-`layout` has sizes and offsets, `abi` the attributes of calls, and `build` fast constructors.
+`layout` has sizes and offsets, `lanes` the types of vectors, `abi` the attributes of calls, and
+`build` fast constructors.
 """
 
 from xdsl.ir import Dialect
@@ -33,6 +34,14 @@ from .instructions import (
     VolatileStoreOp,
 )
 from .intrinsics import Intrinsic, IntrinsicAttr, IntrinsicOp
+from .masked import (
+    CompressStoreOp,
+    ExpandLoadOp,
+    GatherOp,
+    MaskedLoadOp,
+    MaskedStoreOp,
+    ScatterOp,
+)
 from .ops import (
     GlobalFixOp,
     MemClearOp,
@@ -43,6 +52,18 @@ from .ops import (
     MullOp,
     NumP2CharPOp,
 )
+from .vector_ops import (
+    BlendOp,
+    CompareOp,
+    ExtractElementOp,
+    LaneBitsAttr,
+    MapOp,
+    ReduceOp,
+    Reduction,
+    ReductionAttr,
+    SplatOp,
+    VectorConstantOp,
+)
 from .vectors import Lanewise, LanewiseAttr, VectorOp
 
 __all__ = [
@@ -52,6 +73,7 @@ __all__ = [
     "Lanewise",
     "MulForm",
     "Piece",
+    "Reduction",
     "Repeat",
     "facts",
     "global_alignment",
@@ -68,6 +90,19 @@ Ext = Dialect(
         MullOp,
         MulIntegratedOp,
         IntrinsicOp,
+        VectorConstantOp,
+        SplatOp,
+        ExtractElementOp,
+        CompareOp,
+        BlendOp,
+        ReduceOp,
+        MapOp,
+        MaskedLoadOp,
+        MaskedStoreOp,
+        ExpandLoadOp,
+        CompressStoreOp,
+        GatherOp,
+        ScatterOp,
         VectorOp,
         FPToSIOp,
         FPToUIOp,
@@ -88,9 +123,11 @@ Ext = Dialect(
         PlainTensorAttr,
         ImageAttr,
         IntrinsicAttr,
+        LaneBitsAttr,
         LanewiseAttr,
         MulFormAttr,
         OrderingAttr,
+        ReductionAttr,
         UpdateAttr,
     ],
 )

@@ -1,7 +1,8 @@
 """Fast constructors for the middle level.
 
 They skip IRDL's checks and intern their attributes. Each op gets exactly the properties that
-xDSL's parser would give it, so built and parsed ops compare equal.
+xDSL's parser would give it, so built and parsed ops compare equal. Where LLVM's
+instruction takes vectors, so does its constructor.
 """
 
 from collections.abc import Mapping, Sequence
@@ -28,7 +29,18 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ...ir import create
 from .intrinsics import Intrinsic, IntrinsicOp
+from .lanes import (
+    bits_of,
+    has_integer_lanes,
+    is_vector,
+    lane_bits,
+    lane_count,
+    lane_type,
+    vector_type,
+    with_lanes,
+)
 from .layout import alignment_of, member_type
+from .vector_ops import BlendOp, CompareOp, ExtractElementOp, SplatOp, VectorConstantOp
 
 PTR = llvm.LLVMPointerType()
 VOID = llvm.LLVMVoidType()
@@ -79,15 +91,29 @@ def integer_attribute(value: int, width: int) -> IntegerAttr:
 
 
 def constant(value: int | float, type_: Attribute) -> Operation:
-    """An integer, which wraps, a float, or the null pointer."""
+    """An integer, which wraps, a float, or the null pointer. A vector has it in each lane."""
     if type(type_) is IntegerType:
         attribute = integer_attribute(int(value), type_.width.data)
     elif isinstance(type_, Float32Type | Float64Type):
         attribute = FloatAttr(float(value), type_)
+    elif is_vector(type_):
+        return vector_constant([value], type_)
     else:
         assert not value
         return create(llvm.ZeroOp, result_types=(type_,))
     return create(llvm.ConstantOp, result_types=(type_,), properties={"value": attribute})
+
+
+def vector_constant(numbers: Sequence[int | float], type_: Attribute) -> Operation:
+    """A number for each lane, or one for all. `VectorConstantOp` itself takes their bits."""
+    return VectorConstantOp([bits_of(each, lane_type(type_)) for each in numbers], type_)
+
+
+def constant_bits(vector: SSAValue) -> tuple[int, ...] | None:
+    """The unsigned bits of each lane of an `ext.constant`; None for any other value."""
+    if type(op := vector.owner) is not VectorConstantOp:
+        return None
+    return op.bits.data * (lane_count(vector.type) // len(op.bits.data))
 
 
 def integer_value(value: SSAValue) -> int | None:
@@ -117,19 +143,28 @@ def unary(kind: type[Operation], value: SSAValue, type_: Attribute | None = None
 
 
 def compare(predicate: str, lhs: SSAValue, rhs: SSAValue) -> Operation:
-    """`llvm.icmp` or `llvm.fcmp`, by the operands' type."""
+    """`llvm.icmp` or `llvm.fcmp`, by the operands' type. Vectors give a mask of `i1`."""
+    if is_vector(lhs.type):
+        mask = with_lanes(lhs.type, i1)
+        if predicate in ("_true", "_false"):
+            return constant(predicate == "_true", mask)
+        return CompareOp(predicate, lhs, rhs, mask)
     kind, table = (llvm.ICmpOp, _ICMP) if type(lhs.type) is IntegerType else (llvm.FCmpOp, _FCMP)
     return create(kind, operands=(lhs, rhs), result_types=(i1,), properties=table[predicate])
 
 
 def predicate_of(op: Operation) -> str:
-    """The name of the predicate of an `llvm.icmp` or `llvm.fcmp`."""
+    """The name of the predicate of an `llvm.icmp`, `llvm.fcmp` or `ext.compare`."""
+    if isinstance(op, CompareOp):
+        return op.predicate.data
     number = op.properties["predicate"]
     assert isinstance(number, IntegerAttr)
     return (_ICMP_NAMES if type(op) is llvm.ICmpOp else _FCMP_NAMES)[number.value.data]
 
 
 def select(condition: SSAValue, then: SSAValue, otherwise: SSAValue) -> Operation:
+    if is_vector(condition.type):
+        return BlendOp(condition, then, otherwise)
     operands = (condition, then, otherwise)
     return create(llvm.SelectOp, operands=operands, result_types=(then.type,), properties=_STRICT)
 
@@ -182,6 +217,12 @@ def extract(aggregate: SSAValue, position: Sequence[int]) -> Operation:
 
 def insert(aggregate: SSAValue, value: SSAValue, position: Sequence[int]) -> Operation:
     return llvm.InsertValueOp(DenseArrayBase.from_list(i64, position), aggregate, value)
+
+
+def shuffle(first: SSAValue, second: SSAValue, picks: Sequence[int]) -> Operation:
+    """The lanes that `picks` number, counting on through `second`. For -1, any value."""
+    type_, properties = vector_type(lane_type(first.type), len(picks)), {"mask": _dense(*picks)}
+    return create(llvm.ShuffleVectorOp, (first, second), (type_,), properties)
 
 
 def address_of(name: str) -> Operation:
@@ -287,13 +328,33 @@ class Emitter:
         return self(IntrinsicOp(intrinsic, *args))
 
     def resize(self, value: SSAValue, type_: Attribute, signed: bool = False) -> SSAValue:
-        """An integer truncated or extended to `type_`."""
-        assert type(value.type) is IntegerType and type(type_) is IntegerType
-        growth = type_.width.data - value.type.width.data
+        """An integer, or each lane, truncated or extended to `type_` or to its lanes."""
+        assert has_integer_lanes(value.type) and has_integer_lanes(type_)
+        growth = lane_bits(type_) - lane_bits(value.type)
         if not growth:
             return value
         kind = llvm.TruncOp if growth < 0 else llvm.SExtOp if signed else llvm.ZExtOp
-        return self(unary(kind, value, type_))
+        return self(unary(kind, value, with_lanes(value.type, lane_type(type_))))
+
+    def bitcast(self, value: SSAValue, type_: Attribute) -> SSAValue:
+        return value if value.type == type_ else self(unary(llvm.BitcastOp, value, type_))
+
+    def splat(self, scalar: SSAValue, count: int) -> SSAValue:
+        return self(SplatOp(scalar, vector_type(scalar.type, count)))
+
+    def _index(self, index: SSAValue | int) -> SSAValue:
+        return self.constant(index, i32) if isinstance(index, int) else index
+
+    def extract_lane(self, vector: SSAValue, index: SSAValue | int) -> SSAValue:
+        operands = (vector, self._index(index))
+        return self(create(ExtractElementOp, operands, (lane_type(vector.type),)))
+
+    def insert_lane(self, vector: SSAValue, scalar: SSAValue, index: SSAValue | int) -> SSAValue:
+        operands = (vector, scalar, self._index(index))
+        return self(create(llvm.InsertElementOp, operands, (vector.type,)))
+
+    def shuffle(self, first: SSAValue, second: SSAValue, picks: Sequence[int]) -> SSAValue:
+        return self(shuffle(first, second, picks))
 
     def offset(self, address: SSAValue, offset: int, inbounds: bool = True) -> SSAValue:
         """`address` plus a number of bytes."""

@@ -12,6 +12,7 @@ from ..interfaces import (
     OFFSET,
     OPERATOR,
     PURE,
+    READS,
     WRITES,
     Effects,
     Offset,
@@ -40,7 +41,9 @@ from .instructions import (
     VolatileStoreOp,
 )
 from .intrinsics import Intrinsic, IntrinsicOp
+from .masked import MASKED_LOADS, MASKED_STORES
 from .ops import GlobalFixOp, MemClearOp, MemCpyOp, MulIntegratedOp, MullOp, NumP2CharPOp
+from .vector_ops import VECTOR_OPS
 from .vectors import VectorOp
 
 INTRINSICS = {
@@ -88,7 +91,9 @@ OPERATOR.register(_intrinsic_operator, IntrinsicOp)
 
 EFFECTS.register(PURE, FPToSIOp, FPToUIOp, UIToFPOp, IntrinsicOp, MullOp, MulIntegratedOp)
 EFFECTS.register(PURE, VectorOp, SwitchOp, GlobalFixOp, NumP2CharPOp, ThreadLocalOp)
-EFFECTS.register(PURE, ObjectSizeOp)
+EFFECTS.register(PURE, ObjectSizeOp, *VECTOR_OPS)
+EFFECTS.register(READS, *MASKED_LOADS)
+EFFECTS.register(WRITES, *MASKED_STORES)
 EFFECTS.register(PURE, FreezeOp)  # It is no `Operator`, so that no analysis sees through it.
 EFFECTS.register(WRITES, MemClearOp, MemSetOp)
 EFFECTS.register(Effects(reads=True, writes=True), MemCpyOp, MemMoveOp)

@@ -35,6 +35,7 @@ from xdsl.traits import IsTerminator, MemoryReadEffect, MemoryWriteEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from ..canonicalization import HasCanonicalForms
+from .lanes import or_vector
 
 
 class _Conversion(IRDLOperation):
@@ -51,8 +52,8 @@ class FPToSIOp(_Conversion):
 
     name = "ext.fptosi"
 
-    arg = operand_def(AnyFloatConstr)
-    result = result_def(IntegerType)
+    arg = operand_def(or_vector(AnyFloatConstr))
+    result = result_def(or_vector(IntegerType))
 
 
 @irdl_op_definition
@@ -61,8 +62,8 @@ class FPToUIOp(_Conversion):
 
     name = "ext.fptoui"
 
-    arg = operand_def(AnyFloatConstr)
-    result = result_def(IntegerType)
+    arg = operand_def(or_vector(AnyFloatConstr))
+    result = result_def(or_vector(IntegerType))
 
 
 @irdl_op_definition
@@ -71,8 +72,8 @@ class UIToFPOp(_Conversion):
 
     name = "ext.uitofp"
 
-    arg = operand_def(IntegerType)
-    result = result_def(AnyFloatConstr)
+    arg = operand_def(or_vector(IntegerType))
+    result = result_def(or_vector(AnyFloatConstr))
 
 
 @irdl_op_definition

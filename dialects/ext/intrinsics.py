@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 
-from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
 from xdsl.dialects.utils import EnumAttribute
 from xdsl.ir import (
     Attribute,
@@ -26,6 +25,7 @@ from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
 from ..canonicalization import HasCanonicalForms
+from .lanes import has_float_lanes, has_integer_lanes, lane_bits
 
 
 class Intrinsic(StrEnum):
@@ -57,6 +57,10 @@ class Intrinsic(StrEnum):
     BITREVERSE = "bitreverse", 1
     FSHL = "fshl", 3
     FSHR = "fshr", 3
+    SADD_SAT = "sadd.sat", 2
+    SSUB_SAT = "ssub.sat", 2
+    UADD_SAT = "uadd.sat", 2
+    USUB_SAT = "usub.sat", 2
     FABS = "fabs", 1, True
     SQRT = "sqrt", 1, True
     FLOOR = "floor", 1, True
@@ -67,6 +71,8 @@ class Intrinsic(StrEnum):
     COPYSIGN = "copysign", 2, True
     MINNUM = "minnum", 2, True
     MAXNUM = "maxnum", 2, True
+    MINIMUM = "minimum", 2, True
+    MAXIMUM = "maximum", 2, True
     FMA = "fma", 3, True
 
 
@@ -85,7 +91,7 @@ _ATTRIBUTES = {intrinsic: IntrinsicAttr(intrinsic) for intrinsic in Intrinsic}
 class IntrinsicOp(IRDLOperation):
     """A pure function whose operands and result have one type: `ext.intrinsic smin(%a, %b) : i32`.
 
-    `ext-expand` rewrites those that a CPU lacks.
+    On vectors it acts lane by lane. `ext-expand` rewrites those that a CPU lacks.
     """
 
     name = "ext.intrinsic"
@@ -107,9 +113,9 @@ class IntrinsicOp(IRDLOperation):
         intrinsic, type_ = self.intrinsic, self.result.type
         if len(self.args) != intrinsic.arity or any(arg.type != type_ for arg in self.args):
             raise VerifyException(f"{intrinsic} takes {intrinsic.arity} of its result's type")
-        if not isinstance(type_, Float32Type | Float64Type if intrinsic.on_floats else IntegerType):
+        if not (has_float_lanes if intrinsic.on_floats else has_integer_lanes)(type_):
             raise VerifyException(f"{intrinsic} is not defined on {type_}")
-        if intrinsic is Intrinsic.BSWAP and type(type_) is IntegerType and type_.width.data % 16:
+        if intrinsic is Intrinsic.BSWAP and lane_bits(type_) % 16:
             raise VerifyException("bswap needs an even number of bytes")
 
     def print(self, printer: Printer) -> None:

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
 from ...ir import operands_of
+from .lanes import is_plain_vector, total_bits
 
 POINTER_SIZE = 8
 _MAX_ALIGNMENT = 16
@@ -52,6 +53,8 @@ def size_of(type_: Attribute) -> int:
         return count * align_up(size, alignment_of(type_))
     if type(type_) is llvm.LLVMStructType:
         return count * struct_layout(type_).size
+    if is_plain_vector(type_):  # It is padded to a power of two, and aligned to that.
+        return count << ((total_bits(type_) - 1) // 8).bit_length()
     if type(type_) not in _FIXED_SIZES:
         raise Error(f"the type {type_} is not supported in memory")
     return count * _FIXED_SIZES[type(type_)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType, VectorType
+from xdsl.dialects.builtin import AnyFloat, Float32Type, Float64Type, IntegerType, VectorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from .registry import Interface
@@ -80,7 +80,6 @@ its row, and one of 32 bits is below 2^30. SysY promises this; LLVM IR does not.
 
 SIZE.register(lambda type_: (type_.width.data + 7) // 8, IntegerType)
 SIZE.register(lambda type_: type_.bitwidth // 8, Float32Type, Float64Type)
-SIZE.register(lambda type_: (size_of(type_.element_type) or 0) * type_.element_count(), VectorType)
 
 
 def has_subscripts_in_range(op: Operation) -> bool:
@@ -92,3 +91,14 @@ def has_subscripts_in_range(op: Operation) -> bool:
 def size_of(type_: Attribute) -> int | None:
     measure = SIZE[type(type_)]
     return None if measure is None else measure(type_)
+
+
+def _vector_size(type_: VectorType) -> int | None:
+    """Lanes that are not whole bytes are packed."""
+    element = type_.element_type
+    is_number = isinstance(element, IntegerType | AnyFloat)
+    bits = element.bitwidth if is_number else 8 * (size_of(element) or 0)
+    return (bits * type_.element_count() + 7) // 8 or None
+
+
+SIZE.register(_vector_size, VectorType)

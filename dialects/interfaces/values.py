@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, VectorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ...ir import operands_of
@@ -105,6 +105,8 @@ class Operator(StrEnum):
     """Any one value of its type."""
 
 
+_BITCAST = Operator.BITCAST  # Looking up a member runs Python code.
+
 INTEGER_PREDICATES = tuple(
     map(Operator, ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"))
 )
@@ -169,6 +171,20 @@ def integer_of(value: SSAValue) -> int | None:
 
 
 def operator_of(op: Operation) -> Operator | None:
+    """What `op` computes on scalars. So what reasons about numbers never meets a vector."""
+    if (operator := OPERATOR[type(op)]) is None:
+        return None
+    for value in operands_of(op) if operator is _BITCAST else ():
+        if type(value.type) is VectorType:
+            return None
+    for value in op.results:
+        if type(value.type) is VectorType:
+            return None
+    return operator if isinstance(operator, Operator) else operator(op)
+
+
+def lane_operator_of(op: Operation) -> Operator | None:
+    """What `op` computes, on scalars or in each lane. A bitcast may also regroup the lanes."""
     operator = OPERATOR[type(op)]
     if operator is None or isinstance(operator, Operator):
         return operator

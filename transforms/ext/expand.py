@@ -6,22 +6,26 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, ModuleOp, i32
+from xdsl.ir import SSAValue
 
 from ...analysis.cfg import ops_in
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build, layout
 from ...dialects.ext.intrinsics import INTRINSICS
-from ...dialects.interfaces import Operator, functions_in, operator_of
+from ...dialects.ext.lanes import lane_bits, with_lanes
+from ...dialects.interfaces import Operator, functions_in
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_to_fixpoint
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.term_builder import TermBuilder
 from .emitter import PatternEmitter
-from .formulas import FORMULAS, WORD_WIDTHS, with_sign
+from .formulas import WORD_WIDTHS, formula_for, with_sign
 from .library import Library, c_name, function_for
 from .object_sizes import AnswerObjectSize
 
 _ON_SIGN_BIT = (Intrinsic.FABS, Intrinsic.COPYSIGN)
+_PASSING_NANS_ON = (Intrinsic.MINIMUM, Intrinsic.MAXIMUM)
+_WITHOUT_CALL = (*_ON_SIGN_BIT, *_PASSING_NANS_ON)
 
 IsKept = Callable[[ext.IntrinsicOp], bool]
 
@@ -66,7 +70,7 @@ class CallFloatFunction(Pattern):
 
     def rewrite(self, op: ext.IntrinsicOp | llvm.FRemOp, rewriter: Rewriter) -> None:
         if isinstance(op, ext.IntrinsicOp) and (
-            not op.intrinsic.on_floats or op.intrinsic in _ON_SIGN_BIT or self.is_kept(op)
+            not op.intrinsic.on_floats or op.intrinsic in _WITHOUT_CALL or self.is_kept(op)
         ):
             return
         name, (type_,) = function_for(op), op.result_types
@@ -84,12 +88,11 @@ class ExpandIntrinsic(Pattern):
     is_kept: IsKept
 
     def rewrite(self, op: ext.IntrinsicOp, rewriter: Rewriter) -> None:
-        operator = operator_of(op)
-        if operator is None or operator not in FORMULAS or self.is_kept(op):
+        if (formula := formula_for(op.intrinsic)) is None or self.is_kept(op):
             return
         if op.parent_region() is self.builder.region:
             terms = TermBuilder(self.builder.before(op))
-            rewriter.replace(op, (), [terms.build(FORMULAS[operator](*map(terms.term, op.args)))])
+            rewriter.replace(op, (), [terms.build(formula(*map(terms.term, op.args)))])
 
 
 @dataclass(eq=False, repr=False)
@@ -113,6 +116,32 @@ class ChangeSignBit(Pattern):
             rewriter.replace(op, (), [terms.compute(Operator.BITCAST, [result], type_)])
 
 
+def float_extreme(emit: build.Emitter, intrinsic: Intrinsic, a: SSAValue, b: SSAValue) -> SSAValue:
+    """`minimum` or `maximum`: a NaN wins, and -0.0 is less than 0.0."""
+    is_least = intrinsic is Intrinsic.MINIMUM
+    word = with_lanes(a.type, build.integer_type(lane_bits(a.type)))
+    merge = llvm.OrOp if is_least else llvm.AndOp
+    if_equal = emit.binary(merge, emit.bitcast(a, word), emit.bitcast(b, word))
+    chosen = emit.select(emit.compare("olt" if is_least else "ogt", a, b), a, b)
+    chosen = emit.select(emit.compare("oeq", a, b), emit.bitcast(if_equal, a.type), chosen)
+    return emit.select(emit.compare("uno", a, b), emit.binary(llvm.FAddOp, a, b), chosen)
+
+
+@dataclass(eq=False, repr=False)
+class ChooseFloatExtreme(Pattern):
+    """Does `minimum` and `maximum` with comparisons."""
+
+    roots = (ext.IntrinsicOp,)
+    is_required = True
+
+    is_kept: IsKept
+
+    def rewrite(self, op: ext.IntrinsicOp, rewriter: Rewriter) -> None:
+        if op.intrinsic in _PASSING_NANS_ON and not self.is_kept(op):
+            emit = PatternEmitter.ahead_of(op)
+            rewriter.replace(op, (), [float_extreme(emit, op.intrinsic, *op.args)])
+
+
 _PATTERNS = (
     AnswerObjectSize,
     DropView,
@@ -120,6 +149,7 @@ _PATTERNS = (
     CallFloatFunction,
     ExpandIntrinsic,
     ChangeSignBit,
+    ChooseFloatExtreme,
 )
 _CANDIDATES = frozenset(root for pattern in _PATTERNS for root in pattern.roots)
 
@@ -156,6 +186,7 @@ class ExpandPass(PatternPass):
             CallFloatFunction(library, self._is_native),
             ExpandIntrinsic(builder, self._is_native),
             ChangeSignBit(builder, self._is_native),
+            ChooseFloatExtreme(self._is_native),
         ]
 
     def _is_native(self, op: ext.IntrinsicOp) -> bool:

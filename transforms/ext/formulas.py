@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from ...analysis.folding import unsigned
 from ...analysis.terms import Term
+from ...dialects.ext import Intrinsic
 from ...dialects.interfaces import Operator as Op
 
 WORD_WIDTHS = (32, 64)
@@ -135,6 +136,16 @@ def _absolute(x: Term) -> Term:
     return (x ^ sign) - sign
 
 
+def _signed_saturation(operator: Op) -> Callable[[Term, Term], Term]:
+    def saturate(a: Term, b: Term) -> Term:
+        wrapped = a.apply(operator, b)
+        overflow = (a ^ wrapped) & (b ^ wrapped if operator is Op.ADD else a ^ b)
+        limit = wrapped.ashr(a.width - 1) ^ (1 << (a.width - 1))
+        return (overflow < 0).choose(limit, wrapped)
+
+    return saturate
+
+
 def with_sign(magnitude: Term, sign: Term | None = None) -> Term:
     """`copysign`, or else `fabs`, on the bits of floats."""
     top = 1 << (magnitude.width - 1)
@@ -157,3 +168,13 @@ FORMULAS: dict[Op, Callable[..., Term]] = {
     Op.FSHL: _funnel(to_left=True),
     Op.FSHR: _funnel(to_left=False),
 }
+SATURATING: dict[Intrinsic, Callable[..., Term]] = {
+    Intrinsic.SADD_SAT: _signed_saturation(Op.ADD),
+    Intrinsic.SSUB_SAT: _signed_saturation(Op.SUB),
+    Intrinsic.UADD_SAT: lambda a, b: a.apply(Op.UMIN, ~b) + b,
+    Intrinsic.USUB_SAT: lambda a, b: a.apply(Op.UMAX, b) - b,
+}
+
+
+def formula_for(intrinsic: Intrinsic) -> Callable[..., Term] | None:
+    return None if intrinsic.on_floats else SATURATING.get(intrinsic) or FORMULAS[Op(intrinsic)]

@@ -12,6 +12,7 @@ from ....ir import create, operands_of
 from ... import ext
 from ...ext import build, layout
 from ...ext.facts import INTRINSICS
+from ...ext.lanes import is_vector
 from ..control import BRANCH, EXIT, Conditional, Exit, Jump
 from ..effects import ALLOCATES, BARRIER, EFFECTS, GUARDED, PURE, READS, WRITES, Effects
 from ..memory import ACCESS, OFFSET, SIZE, SLOT, SYMBOL_ADDRESS, Load, Offset, Store
@@ -92,6 +93,8 @@ class LLVMVocabulary(Vocabulary):
         if type(type_) is IntegerType or isinstance(type_, AnyFloat):
             value = number_attribute(number, type_)
             return create(llvm.ConstantOp, result_types=(type_,), properties={"value": value})
+        if is_vector(type_):
+            return build.constant(number, type_)
         if number == 0 and type(type_) is llvm.LLVMPointerType:
             return create(llvm.ZeroOp, result_types=(type_,))
         return super().constant(number, type_)
@@ -243,6 +246,7 @@ EFFECTS.register(
     ),
     *(llvm.ConstantOp, llvm.ZeroOp, llvm.AddressOfOp, llvm.GEPOp),
     *(llvm.IntToPtrOp, llvm.PtrToIntOp, llvm.ExtractValueOp, llvm.InsertValueOp),
+    *(llvm.InsertElementOp, llvm.ShuffleVectorOp),
     *(llvm.BrOp, llvm.CondBrOp, llvm.ReturnOp, llvm.UnreachableOp),
 )
 EFFECTS.register(_division_effects, llvm.SDivOp, llvm.UDivOp, llvm.SRemOp, llvm.URemOp)

@@ -167,3 +167,31 @@ llvm.func @f(%x: i8) {
 // CHECK: bswap needs an even number of bytes
 %x = "test.op"() : () -> i8
 %y = ext.intrinsic bswap(%x) : i8
+
+// -----
+
+// CHECK: expected vectors of scalars with one dimension, all as long
+%m, %x = "test.op"() : () -> (vector<3xi1>, vector<4xi32>)
+%y = ext.blend %m, %x, %x : vector<3xi1>, vector<4xi32>
+
+// -----
+
+// CHECK: these are not the lanes of a vector<3xi8>
+%x = ext.constant [1, 2] : vector<3xi8>
+
+// -----
+
+// CHECK: a lane of i8 cannot hold a float
+%x = ext.constant [1.5] : vector<3xi8>
+
+// -----
+
+// CHECK: 'olt' does not compare lanes of i32
+%x = "test.op"() : () -> vector<4xi32>
+%y = ext.compare "olt" %x, %x : vector<4xi32> to vector<4xi1>
+
+// -----
+
+// CHECK: fadd does not reduce vector<4xi32>
+%x = "test.op"() : () -> vector<4xi32>
+%y = ext.reduce fadd %x : vector<4xi32>
