@@ -1,7 +1,6 @@
 """Functions of the core dialects and C that GCC builds call each other."""
 
 import pytest
-from lowerdeck.diagnostics import Error
 from lowerdeck.frontends.mlir import parse_mlir
 from lowerdeck.plugins.names import new_context
 from support import mlir
@@ -148,36 +147,56 @@ def test_mlir_has_the_same_c_interface(tmp_path):
 
 
 FREEING = """
-func.func private @from_c() -> !m attributes {llvm.emit_c_interface}
-func.func private @second(%a: !m, %b: !m) -> !m { func.return %b : !m }
-func.func @f(%given: !m, %c: i1, %n: index) attributes {llvm.emit_c_interface} {
-  %own = memref.alloc() : !m
+func.func @NAME(%given: !m, %c: i1, %n: index, %one: index) attributes {llvm.emit_c_interface} {
+  %own = memref.alloca() : !m
   BODY
-  memref.dealloc %freed : !m
+  func.call @release(%freed) : (!m) -> ()
   func.return
 }"""
+HELPERS = """
+func.func private @from_c() -> !m attributes {llvm.emit_c_interface}
+func.func @second(%a: !m, %b: !m) -> !m { func.return %b : !m }
+func.func @release(%m: !m) attributes {no_inline} {
+  memref.dealloc %m : !m
+  func.return
+}"""
+FREEING_CALLER = r"""
+#include <stdio.h>
+struct row { float *allocated, *aligned; long offset, size, stride; };
+float items[8];
+struct row row = {items + 1, items + 4, 0, 2, 1};
+void __wrap_free(float *pointer) { printf("%td\n", pointer - items); }
+void _mlir_ciface_from_c(struct row *result) { *result = row; }
+"""
 WAYS_TO_FREE = [
     '%freed = "memref.cast"(%x) : (!m) -> !m',
     "%freed = func.call @second(%given, %x) : (!m, !m) -> !m",
-    "%freed = arith.select %c, %own, %x : !m",
+    "%freed = arith.select %c, %x, %own : !m",
     "%freed = scf.if %c -> (!m) { scf.yield %x : !m } else { scf.yield %own : !m }",
-    """%freed, %other = scf.for %i = %n to %n step %n iter_args(%a = %own, %b = %given)
+    """%any = "memref.cast"(%x) : (!m) -> memref<*xf32>
+       %freed = "memref.cast"(%any) : (memref<*xf32>) -> !m""",
+    """%cell = memref.alloca() : memref<!m>
+       memref.store %x, %cell[] : memref<!m>
+       %freed = memref.load %cell[] : memref<!m>""",
+    """%freed, %other = scf.for %i = %one to %n step %one iter_args(%a = %own, %b = %given)
         -> (!m, !m) { scf.yield %x, %b : !m, !m }""",
     "cf.br ^next(%given, %x : !m, !m)\n^next(%other: !m, %freed: !m):",
-    "cf.cond_br %c, ^next(%own : !m), ^next(%x : !m)\n^next(%freed: !m):",
+    "cf.cond_br %c, ^next(%x : !m), ^next(%own : !m)\n^next(%freed: !m):",
 ]
 
 
-def freeing(body):
-    return FREEING.replace("BODY", body).replace("!m", "memref<2xf32>")
-
-
-@pytest.mark.parametrize("way", WAYS_TO_FREE)
-def test_a_descriptor_is_not_freed(way):
-    assert "free" in mlir.by_api(freeing(way.replace("%x", "%own")))
-    for body in (way.replace("%x", "%given"), f"%x = func.call @from_c() : () -> !m\n{way}"):
-        with pytest.raises(Error, match="freeing a memref that came through"):
-            mlir.by_api(freeing(body))
+def test_the_allocated_pointer_is_what_is_freed(tmp_path):
+    bodies = [way.replace("%x", "%given") for way in WAYS_TO_FREE]
+    bodies += [f"%x = func.call @from_c() : () -> !m\n{way}" for way in WAYS_TO_FREE]
+    functions = [FREEING.replace("NAME", f"f{n}").replace("BODY", b) for n, b in enumerate(bodies)]
+    text = (HELPERS + "".join(functions)).replace("!m", "memref<2xf32>")
+    calls = "".join(
+        f"void _mlir_ciface_f{n}(struct row *, _Bool, long, long); _mlir_ciface_f{n}(&row, 1, 2, 1);"
+        for n in range(len(bodies))
+    )
+    caller = f"{FREEING_CALLER} int main(void) {{ {calls} }}"
+    found = mlir.lines_of(mlir.by_api(text), tmp_path, None, caller, ["-Wl,--wrap=free"])
+    mlir.assert_agree(bodies, ["1"] * len(bodies), found)
 
 
 def test_an_argument_comes_back_with_its_allocated_pointer(tmp_path):

@@ -109,7 +109,6 @@ def test_linalg_that_xdsl_does_not_lower_as_it_stands(tmp_path):
 @pytest.mark.parametrize(
     "line, cause",
     [
-        ("%m = memref.alloc(%n) : memref<?xf32>", "the dynamic shape of memref<?xf32>"),
         ("%t = arith.constant dense<1.0> : tensor<2xf32>", "the type tensor<2xf32>"),
         ("%t = tensor.empty() : tensor<2xf32>", "'tensor.empty'"),
         ("%s = math.sqrt %x : f32", "'math.sqrt'"),

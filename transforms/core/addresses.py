@@ -1,98 +1,51 @@
-"""Where a `memref`'s address comes from and goes to."""
+"""Where a `memref`'s address goes, and where more than its address has to go with it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from xdsl.dialects import func, memref
-from xdsl.dialects.builtin import MemRefType, SymbolRefAttr
-from xdsl.ir import Block, Operation, SSAValue, Use
-from xdsl.traits import IsTerminator
+from xdsl.dialects.builtin import FunctionType, MemRefType, StringAttr, SymbolRefAttr
+from xdsl.ir import Attribute, Block, Operation, SSAValue, Use
+from xdsl.utils.hints import isa
 
 from .attributes import C_INTERFACE
+from .geometry import geometry_of
+from .types import MEMREFS
 
-_LOADS, _STORES = ("affine.load", "memref.load"), ("affine.store", "memref.store")
-_ACCESSES = frozenset({*_LOADS, *_STORES, "memref.copy", "memref.dim", "memref.rank"})
-_VIEWS = (
-    *(memref.SubviewOp, memref.ViewOp, memref.CastOp, memref.ReinterpretCastOp),
-    *(memref.CollapseShapeOp, memref.ExpandShapeOp, memref.AssumeAlignmentOp),
-    memref.ExtractStridedMetaDataOp,
+_ACCESSES = frozenset(
+    {"affine.load", "affine.vector_load", "affine.prefetch", "memref.load", "memref.prefetch"}
+    | {"memref.copy", "memref.dim", "memref.rank", "memref.atomic_rmw", "memref.generic_atomic_rmw"}
+)
+_STORES = frozenset({"affine.store", "affine.vector_store", "memref.store"})
+"""Their first operand is what is stored."""
+_VIEWS = frozenset(
+    {"memref.subview", "memref.view", "memref.cast", "memref.memory_space_cast", "memref.transpose"}
+    | {"memref.collapse_shape", "memref.expand_shape", "memref.assume_alignment"}
+    | {"memref.distinct_objects", "vector.type_cast"}
+)
+_VIEWS_OF_THE_BASE = frozenset(
+    {"memref.reinterpret_cast", "memref.extract_strided_metadata", "memref.reshape"}
 )
 _RUN_A_REGION_ONCE = ("scf.if", "scf.index_switch", "affine.if", "memref.alloca_scope")
 
+Symbols = Mapping[str, Operation]
 
-def can_share_slot(op: memref.AllocaOp, symbols: Mapping[str, Operation]) -> bool:
+
+def can_share_slot(op: Operation, symbols: Symbols) -> bool:
     """Each run of an `alloca` gives memory of its own until the function returns. Runs can share
     a slot only if no address outlives its iteration, so every use has to be one that we know."""
-    return _runs_at_most_once(op) or not _escapes(op.memref, symbols)
-
-
-def from_descriptors(ops: Sequence[Operation], symbols: Mapping[str, Operation]) -> set[SSAValue]:
-    """Each `memref` that may have come from C with an allocated pointer, which we do not carry."""
-    calls: dict[Operation | None, list[Operation]] = defaultdict(list)
-    for op in ops:
-        calls[_callee(op, symbols)].append(op)
-    pending: list[SSAValue] = []
-    for function in symbols.values():
-        if C_INTERFACE in function.attributes and isinstance(function, func.FuncOp):
-            if (entry := function.body.first_block) is not None:
-                pending += entry.args
-            else:
-                pending += (result for call in calls[function] for result in call.results)
-    loaded = [op.results[0] for op in ops if op.name in _LOADS]
-    found: set[SSAValue] = set()
+    if runs_at_most_once(op):
+        return True
+    pending, seen = [*op.results], {*op.results}
     while pending:
-        array = pending.pop()
-        if array in found or not isinstance(array.type, MemRefType):
-            continue
-        found.add(array)
-        for use in array.uses:
-            if use.operation.name in _STORES and use.index == 0:
-                pending += loaded
-                loaded = []
-            else:
-                pending += _receivers(use, symbols, calls)
-    return found
+        for use in pending.pop().uses:
+            if (aliases := _aliases(use, symbols)) is None:
+                return False
+            pending += (fresh := set(aliases) - seen)
+            seen |= fresh
+    return True
 
 
-def _receivers(
-    use: Use, symbols: Mapping[str, Operation], calls: Mapping[Operation | None, list[Operation]]
-) -> Sequence[SSAValue]:
-    """The values that may be the operand of this use, or a view of it."""
-    user = use.operation
-    if user.name in _ACCESSES:
-        return ()
-    if len(user.successors) > 1:
-        type_ = user.operands[use.index].type
-        return [each for block in user.successors for each in block.args if each.type == type_]
-    if user.successors:
-        groups = [user.successors[0].args]
-    elif (callee := _callee(user, symbols)) is not None:
-        groups = _arguments_of(callee)
-    elif isinstance(user, func.ReturnOp):
-        groups = [call.results for call in calls.get(user.parent_op(), ())]
-    elif user.has_trait(IsTerminator) and (parent := user.parent_op()) is not None:
-        groups = [parent.results, *_arguments_of(parent)]
-    elif user.regions:
-        groups = [user.results, *_arguments_of(user)]
-    else:
-        return user.results
-    # Bounds, conditions and counters come first, so what is handed on lines up from the end.
-    from_end = len(user.operands) - use.index
-    return [group[-from_end] for group in groups if len(group) >= from_end]
-
-
-def _arguments_of(op: Operation) -> list[Sequence[SSAValue]]:
-    return [region.blocks[0].args for region in op.regions if region.first_block is not None]
-
-
-def _callee(op: Operation, symbols: Mapping[str, Operation]) -> Operation | None:
-    name = op.properties.get("callee")
-    if op.name == "func.call" and isinstance(name, SymbolRefAttr):
-        return symbols.get(name.root_reference.data)
-    return None
-
-
-def _runs_at_most_once(op: Operation) -> bool:
+def runs_at_most_once(op: Operation) -> bool:
     while (parent := op.parent_op()) is not None and parent.name in _RUN_A_REGION_ONCE:
         op = parent
     return parent is not None and parent.name.endswith(".func") and _is_entry(op.parent)
@@ -102,25 +55,112 @@ def _is_entry(block: Block | None) -> bool:
     return block is not None and block.prev_block is None
 
 
-def _escapes(array: SSAValue, symbols: Mapping[str, Operation]) -> bool:
-    pending, seen = [array], {array}
+def is_bare(type_: Attribute) -> bool:
+    """Whether a signature has a bare pointer for it."""
+    return isa(type_, MemRefType) and geometry_of(type_).is_static
+
+
+def needing_descriptors(ops: Sequence[Operation], symbols: Symbols) -> set[str]:
+    """The functions that would lose something if a static `memref` came or went as a bare pointer:
+    a dynamic offset, or an allocated pointer that is not the aligned one."""
+    functions = {
+        name: op
+        for name, op in symbols.items()
+        if op.name == "func.func" and (op.regions[0].blocks or C_INTERFACE in op.attributes)
+    }
+    has_foreign_buffers = any(map(_takes_in_a_descriptor, ops))
+
+    def loses(type_: Attribute) -> bool:
+        if not isa(type_, MemRefType) or not is_bare(type_):
+            return False
+        return has_foreign_buffers or geometry_of(type_).offset is None
+
+    parameters = {
+        name: [each for each in op.regions[0].blocks[0].args if loses(each.type)]
+        for name, op in functions.items()
+        if op.regions[0].blocks
+    }
+    examined = _examined((each for found in parameters.values() for each in found), symbols)
+    return {
+        name
+        for name, op in functions.items()
+        if any(map(loses, _type_of(op).outputs))
+        or not examined.isdisjoint(parameters.get(name, ()))
+        or (name not in parameters and any(map(loses, _type_of(op).inputs)))
+    }
+
+
+def _type_of(function: Operation) -> FunctionType:
+    type_ = function.properties["function_type"]
+    assert isinstance(type_, FunctionType)
+    return type_
+
+
+def _takes_in_a_descriptor(op: Operation) -> bool:
+    """Ours are all allocated at their aligned pointer. Those from elsewhere need not be."""
+    if op.name in ("builtin.unrealized_conversion_cast", "memref.load", "affine.load"):
+        return any(isinstance(each.type, MEMREFS) for each in op.results)
+    if op.name != "func.func":
+        return False
+    if not op.regions[0].blocks:
+        incoming = _type_of(op).outputs
+    elif op.properties.get("sym_visibility") != StringAttr("private"):
+        incoming = _type_of(op).inputs
+    else:
+        incoming = _type_of(op).inputs if C_INTERFACE in op.attributes else ()
+    arrays = [each for each in incoming if isinstance(each, MEMREFS)]
+    return bool(arrays) if C_INTERFACE in op.attributes else not all(map(is_bare, arrays))
+
+
+def _examined(arrays: Iterable[SSAValue], symbols: Symbols) -> set[SSAValue]:
+    """Those of which, or of a view of which, something may ask more than its elements."""
+    sources: dict[SSAValue, list[SSAValue]] = defaultdict(list)
+    found: list[SSAValue] = []
+
+    def views_of(array: SSAValue) -> list[SSAValue]:
+        views: list[SSAValue] = []
+        for use in array.uses:
+            aliases = None if use.operation.name in _VIEWS_OF_THE_BASE else _aliases(use, symbols)
+            if aliases is None:
+                found.append(array)
+            for alias in aliases or ():
+                sources[alias].append(array)
+                views.append(alias)
+        return views
+
+    _closure(arrays, views_of)
+    return _closure(found, sources.__getitem__)
+
+
+def _closure(
+    values: Iterable[SSAValue], neighbours: Callable[[SSAValue], list[SSAValue]]
+) -> set[SSAValue]:
+    seen = set(values)
+    pending = list(seen)
     while pending:
-        for use in pending.pop().uses:
-            if (aliases := _aliases(use, symbols)) is None:
-                return True
-            pending += (fresh := set(aliases) - seen)
-            seen |= fresh
-    return False
+        pending += (fresh := set(neighbours(pending.pop())) - seen)
+        seen |= fresh
+    return seen
 
 
-def _aliases(use: Use, symbols: Mapping[str, Operation]) -> list[SSAValue] | None:
+def _aliases(use: Use, symbols: Symbols) -> list[SSAValue] | None:
     """The `memref`s that a use makes of its operand, or None if it may keep the address."""
-    user = use.operation
-    if user.name in _ACCESSES or (user.name.startswith("linalg.") and user.regions):
+    user, name = use.operation, use.operation.name
+    if name in _VIEWS or name in _VIEWS_OF_THE_BASE:
+        return [each for each in user.results if isinstance(each.type, MEMREFS)]
+    if name in _ACCESSES or (name in _STORES and use.index) or name.startswith("vector."):
         return []
-    if isinstance(user, _VIEWS):
-        return [each for each in user.results if isinstance(each.type, MemRefType)]
+    if name.startswith("linalg.") and user.regions:
+        return []
     callee = _callee(user, symbols)
     if callee is None or not callee.regions[0].blocks or "llvm.linkage" in callee.attributes:
         return None
     return [callee.regions[0].blocks[0].args[use.index]]
+
+
+def _callee(op: Operation, symbols: Symbols) -> Operation | None:
+    name = op.properties.get("callee")
+    if op.name == "func.call" and isinstance(name, SymbolRefAttr):
+        callee = symbols.get(name.root_reference.data)
+        return callee if callee is not None and callee.name == "func.func" else None
+    return None

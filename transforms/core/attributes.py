@@ -57,7 +57,7 @@ KEPT = (
     Row(f"{ACCESSES} llvm.alloca memref.load memref.store memref.alloc memref.alloca", "alignment"),
     Row("memref.global", "type initial_value constant"),
     Row("memref.get_global", "name"),
-    Row("memref.subview memref.reinterpret_cast", "static_offsets"),
+    Row("memref.*", "static_* reassociation permutation kind"),
     Row("cf.assert", "msg"),
     Row("cf.switch", "case_values case_operand_segments"),
     Row("scf.for", "unsignedCmp"),
@@ -121,12 +121,12 @@ DROPPED = (
     Row(FUNCTIONS, "personality", "No op that we lower catches an exception."),
     Row(f"{FUNCTIONS} {CALLS}", "convergent", "A CPU's threads do not run in step."),
     Row(ACCESSES, "syncscope llvm.mmra", "Atomics order all threads and all memory."),
-    Row("func.func", "llvm.bareptr", "Every memref is a bare pointer."),
+    Row("func.func", "llvm.bareptr", "Every memref that can be a bare pointer is one."),
     Row("llvm.func", "llvm.emit_c_interface", "MLIR leaves it behind once the wrapper is made."),
     Row("linalg.generic", "library_call", "The body says the same."),
     Row("linalg.*", "iterator_types", "Every loop runs in order."),
     Row("linalg.*", "linalg.memoized_indexing_maps", "The op's other attributes say the same."),
-    Row("memref.*", "static_* reassociation", "The result's type says the same."),
+    Row("*.prefetch", "isWrite localityHint isDataCache", _HINTS),
 )
 
 REFUSED = (

@@ -1,14 +1,22 @@
-"""The casts that join what is lowered to what is not yet, so that ops can go in any order."""
+"""The casts that join what is lowered to what is not yet, so that ops can go in any order.
+
+Most are between a type and its lowered form. A ranked `memref` is also *packed* from the parts of
+its `Buffer`, and *unpacked* into them, so no descriptor is built unless something needs one.
+"""
+
+from typing import cast
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import UnrealizedConversionCastOp
+from xdsl.dialects.builtin import MemRefType, UnrealizedConversionCastOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ...dialects.ext import build
-from ...ir import links, users_of
+from ...dialects.interfaces import integer_of
+from ...ir import create, is_unused, links, operands_of, users_of
 from ...rewriting import Pattern, Rewriter, current_rewriter
 from ..ext.emitter import PatternEmitter
 from ..ssa.edit.edges import pruned_cfg
+from .buffers import Buffer, part_types
 from .types import lower_type
 
 
@@ -19,24 +27,80 @@ def is_low(op: Operation) -> bool:
 def lowered(emit: build.Emitter, value: SSAValue) -> SSAValue:
     """What stands for `value` in the lowered type."""
     source = _before_casts(value)
-    return _cast(emit, source, lower_type(source.type))
+    return retyped(emit, source, lower_type(source.type))
+
+
+def known_integer(value: SSAValue) -> int | None:
+    """The value of a constant, whether it is lowered yet or not."""
+    return integer_of(_before_casts(value))
 
 
 def stand_in(emit: build.Emitter, old: SSAValue, new: SSAValue) -> SSAValue:
     """What the users of `old` can take in its place."""
-    new.name_hint = new.name_hint or old.name_hint
-    return new if old.first_use is None else _cast(emit, new, old.type)
+    named = operands_of(packing)[1] if (packing := _pack_of(new)) else new
+    named.name_hint = named.name_hint or old.name_hint
+    return new if old.first_use is None else retyped(emit, new, old.type)
 
 
-def _cast(emit: build.Emitter, value: SSAValue, type_: Attribute) -> SSAValue:
+def retyped(emit: build.Emitter, value: SSAValue, type_: Attribute) -> SSAValue:
     if value.type == type_:
         return value
-    return emit(UnrealizedConversionCastOp.create(operands=[value], result_types=[type_]))
+    return emit(create(UnrealizedConversionCastOp, [value], [type_]))
+
+
+def ranked_type(value: SSAValue) -> MemRefType[Attribute]:
+    assert isinstance(value.type, MemRefType)
+    return cast("MemRefType[Attribute]", value.type)
+
+
+def pack(emit: build.Emitter, buffer: Buffer) -> SSAValue:
+    """A value of the buffer's `memref` type."""
+    return emit(create(UnrealizedConversionCastOp, buffer.parts(emit), [buffer.type]))
+
+
+def unpack(emit: build.Emitter, value: SSAValue) -> Buffer:
+    type_, source = ranked_type(value), _before_casts(value)
+    if (packing := _pack_of(source)) and source.type == type_:
+        return Buffer.of_parts(type_, operands_of(packing))
+    parts = emit.insert(create(UnrealizedConversionCastOp, [value], part_types(type_))).results
+    return Buffer.of_parts(type_, parts)
+
+
+def _pack_of(value: SSAValue) -> Operation | None:
+    if type(value) is OpResult and type(op := value.op) is UnrealizedConversionCastOp:
+        return op if len(operands_of(op)) > len(op.results) else None
+    return None
+
+
+def keeps_value(op: Operation) -> bool:
+    """Whether each operand of a cast is the same as its result, once both are lowered."""
+    if len(operands := operands_of(op)) != len(op.results):
+        return False
+    return not keeps_only_address(op) if len(operands) == 1 else True
+
+
+def keeps_only_address(op: Operation) -> bool:
+    """Whether a cast is between a `memref` and a bare pointer, or between two `memref`s."""
+    kinds = [type(each.type) for each in (*operands_of(op), *op.results)]
+    return len(kinds) == 2 and MemRefType in kinds and llvm.LLVMStructType not in kinds
+
+
+def is_lowerable(op: Operation) -> bool:
+    """Whether a cast is of a kind that the patterns can remove."""
+    if keeps_only_address(op):
+        sides = (*op.operand_types, *op.result_types)
+        return all(isinstance(each, MemRefType) or lower_type(each) == build.PTR for each in sides)
+    for one, many in ((op.operands, op.results), (op.results, op.operands)):
+        if len(one) == 1 < len(many) and isinstance(one[0].type, MemRefType):
+            return part_types(ranked_type(one[0])) == [each.type for each in many]
+    return [*map(lower_type, op.operand_types)] == [*map(lower_type, op.result_types)]
 
 
 def _before_casts(value: SSAValue) -> SSAValue:
     while type(value) is OpResult and type(value.op) is UnrealizedConversionCastOp:
-        value = value.op.operands[value.index]
+        if not keeps_value(value.op):
+            break
+        value = operands_of(value.op)[value.index]
     return value
 
 
@@ -64,17 +128,56 @@ class LowerBlockArguments(Pattern):
 
 
 class DropCast(Pattern):
-    """Removes a cast once both its sides are lowered."""
+    """Removes a cast once both its sides are lowered. Where a `memref` in parts meets one in a
+    descriptor, it builds the one from the other."""
 
     roots = (UnrealizedConversionCastOp,)
     is_required = True
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        sources = [_before_casts(each) for each in op.operands]
-        users = [user for result in op.results for user in users_of(result)]
-        if all(map(_is_final, sources)) and all(is_low(u) or type(u) is type(op) for u in users):
-            rewriter.replace(op, (), sources)
+        operands = operands_of(op)
+        if is_unused(op):
+            rewriter.erase(op)
+            _erase_unused_casts([*operands], rewriter)
+            return
+        if len(operands) > len(op.results) or keeps_only_address(op):
+            return  # A pack goes with its last user.
+        sources = [_before_casts(each) for each in operands]
+        users = (user for result in op.results for user in users_of(result))
+        if not all(map(_is_final, sources)):
+            return
+        emit = PatternEmitter.ahead_of(op)
+        if len(op.results) > len(sources):
+            values = _parts(emit, ranked_type(op.operands[0]), sources[0])
+        elif all(is_low(user) or type(user) is type(op) for user in users):
+            if any(isinstance(each.type, MemRefType) for each in op.results):
+                return  # What unpacks it needs the type, and takes this cast along.
+            values = [_whole(emit, each) for each in sources]
+        else:
+            return
+        rewriter.replace(op, (), values)
+        _erase_unused_casts([*operands], rewriter)
+
+
+def _erase_unused_casts(values: list[SSAValue], rewriter: Rewriter) -> None:
+    while values:
+        op = values.pop().owner
+        if type(op) is UnrealizedConversionCastOp and op.parent is not None and is_unused(op):
+            values += operands_of(op)
+            rewriter.erase(op)
+
+
+def _whole(emit: build.Emitter, source: SSAValue) -> SSAValue:
+    return unpack(emit, source).descriptor(emit) if _pack_of(source) else source
+
+
+def _parts(emit: build.Emitter, type_: MemRefType[Attribute], source: SSAValue) -> list[SSAValue]:
+    if (packing := _pack_of(source)) and source.type == type_:
+        return [*operands_of(packing)]
+    return Buffer.of_descriptor(emit, type_, _whole(emit, source)).parts(emit)
 
 
 def _is_final(value: SSAValue) -> bool:
-    return (type(value) is OpResult and is_low(value.op)) or value.type == lower_type(value.type)
+    if (type(value) is OpResult and is_low(value.op)) or _pack_of(value):
+        return True
+    return value.type == lower_type(value.type)

@@ -15,22 +15,24 @@ from ...diagnostics.ir import error_at, placed_at
 from ...rewriting import Pattern, PatternPass, apply_once, current_rewriter
 from ..ext.library import Library
 from . import requests
-from .casts import DropCast, LowerBlockArguments, is_low
+from .casts import DropCast, LowerBlockArguments, is_low, is_lowerable
 from .low import GatherPassing, GatherProperties, PassAsDeclared, RetypeConstant
 from .lowering import Unit, UnitPattern
 from .types import lower_type
 
 _MODULES = {
-    "arith": "arithmetic",
-    "cf": "control",
-    "scf": "control",
-    "memref": "memory",
     "affine": "affine",
+    "arith": "arithmetic",
+    "builtin": "memory",
+    "cf": "control",
     "func": "functions",
     "linalg": "structured",
     "math": "structured",
+    "memref": "memref",
+    "scf": "control",
 }
-"""The module that lowers each dialect. Importing a dialect is slow, so it waits until it is met."""
+"""The module or package whose `PATTERNS` lower each dialect. Importing a dialect is slow, so it
+waits until it is met."""
 _PARTS_OF_OTHERS = frozenset(
     {"affine.yield", "linalg.yield", "memref.alloca_scope.return"}
     | {"scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return"}
@@ -67,12 +69,11 @@ class _AllPatterns:
 
 
 class ConvertCoreToLLVM(PatternPass):
-    """Lower `func`, `arith`, `cf`, `scf`, `affine`, statically shaped `memref` and `linalg` on
-    such `memref`s to `llvm` and `ext`, which may be mixed in already.
+    """Lower the core dialects to `llvm` and `ext`, which may be mixed in already.
 
-    A `memref` becomes a bare pointer to its first element and `index` becomes `i64`. Dynamic
-    shapes, tensors, vectors and the ops of other dialects are refused, and so is an attribute
-    that asks for something that the code would not do.
+    `index` becomes `i64`. A `memref` is passed as a bare pointer if its shape and strides are
+    static, and otherwise as MLIR's descriptor. The ops of other dialects are refused, and so is
+    an attribute that asks for something that the code would not do.
     """
 
     name = "convert-core-to-llvm"
@@ -140,7 +141,7 @@ def _check(op: Operation) -> None:
     for value in (*op.results, *arguments):
         lower_type(value.type)
     if type(op) is UnrealizedConversionCastOp:
-        if [*map(lower_type, op.operand_types)] != [*map(lower_type, op.result_types)]:
+        if not is_lowerable(op):
             raise Error(f"'{op.name}' is supported only between types that lower to the same type")
     if dialect != "ext":
         requests.check(op)

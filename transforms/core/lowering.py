@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, i64
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...analysis.cfg import edges_into
@@ -23,7 +23,10 @@ from ...rewriting import Pattern, Rewriter
 from ..ext.emitter import PatternEmitter
 from ..ext.library import Library
 from ..ssa.edit.edges import redirect
-from .casts import lowered, stand_in
+from .addresses import needing_descriptors
+from .buffers import Buffer
+from .casts import lowered, pack, stand_in, unpack
+from .extents import Extent, as_value
 from .types import lower_type
 
 Values = Sequence[SSAValue]
@@ -40,6 +43,8 @@ class Unit:
         self.symbols = dict(self.library.symbols)
         """As they were before lowering. A function keeps its attributes, but not its body."""
         self.definitions = {op for op in module.ops if any(each.blocks for each in op.regions)}
+        self.with_descriptors = needing_descriptors(self.ops, self.symbols)
+        """The names of the functions that a bare pointer would not tell enough."""
 
 
 @dataclass(eq=False, repr=False)
@@ -81,8 +86,16 @@ class Lowering:
         for before, after in zip(old, new, strict=True):
             self.rewriter.replace_all_uses_with(before, stand_in(self.emit, before, after))
 
-    def index(self, number: int) -> SSAValue:
-        return self.emit.constant(number, i64)
+    def index(self, extent: Extent) -> SSAValue:
+        return as_value(self.emit, extent)
+
+    def buffer(self, array: SSAValue) -> Buffer:
+        """The scalars of a ranked `memref`."""
+        return unpack(self.emit, array)
+
+    def memref(self, buffer: Buffer) -> SSAValue:
+        """What `lower` gives for a result that is a ranked `memref`."""
+        return pack(self.emit, buffer)
 
     def call(self, name: str, arguments: Values, result: Attribute | None = None) -> Values:
         return self.emit.insert(self.unit.library.call(name, arguments, result)).results

@@ -61,5 +61,5 @@ llvm.func @mixed(%a: i32) -> i32 {
 
 // -----
 
-// CHECK: the dynamic shape of memref<?xf32> is not supported
-func.func private @dynamic(memref<?xf32>)
+// CHECK: the layout of {{.*}} is not supported: it has no strides
+func.func private @tiled(memref<8xf32, affine_map<(i) -> (i floordiv 2, i mod 2)>>)

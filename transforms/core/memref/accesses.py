@@ -1,0 +1,29 @@
+"""Loads and stores."""
+
+from xdsl.dialects import memref
+
+from .. import memory
+from ..lowering import Lowering, LowerOp, Values
+
+
+class LowerLoad(LowerOp):
+    """A load from the element's address."""
+
+    roots = (memref.LoadOp,)
+
+    def lower(self, op: memref.LoadOp, lowering: Lowering) -> Values:
+        indices = lowering.all(op.indices)
+        return [memory.load(lowering, op.memref, indices, memory.stated_alignment(op))]
+
+
+class LowerStore(LowerOp):
+    """A store to the element's address."""
+
+    roots = (memref.StoreOp,)
+
+    def lower(self, op: memref.StoreOp, lowering: Lowering) -> Values:
+        value, indices = lowering[op.value], lowering.all(op.indices)
+        return memory.store(lowering, value, op.memref, indices, memory.stated_alignment(op))
+
+
+PATTERNS = (LowerLoad, LowerStore)
