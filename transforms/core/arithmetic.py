@@ -1,14 +1,14 @@
 """`arith` on scalars."""
 
 from xdsl.dialects import arith, llvm
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, i1
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, i1
 from xdsl.ir import Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build, layout
 from .lowering import Lowering, LowerOp, Values
-from .types import lower_type, number
+from .types import dense_vector, lower_type, number
 
 _BINARY: dict[type[Operation], type[Operation]] = {
     arith.AddiOp: llvm.AddOp,
@@ -50,11 +50,13 @@ _INTRINSICS: dict[type[Operation], Intrinsic] = {
 
 
 class LowerConstant(LowerOp):
-    """A scalar becomes `llvm.mlir.constant`."""
+    """A scalar becomes `llvm.mlir.constant`, and a vector `ext.constant`."""
 
     roots = (arith.ConstantOp,)
 
     def lower(self, op: arith.ConstantOp, lowering: Lowering) -> Values:
+        if isinstance(op.value, DenseIntOrFPElementsAttr):
+            return [dense_vector(lowering.emit, op.value)]
         if not isinstance(op.value, IntegerAttr | FloatAttr):
             raise Error(f"a constant of the type {op.result.type} is not supported")
         return [number(lowering.emit, op.value, lower_type(op.result.type))]

@@ -30,12 +30,13 @@ _MODULES = {
     "math": "structured",
     "memref": "memref",
     "scf": "control",
+    "vector": "vector",
 }
 """The module or package whose `PATTERNS` lower each dialect. Importing a dialect is slow, so it
 waits until it is met."""
 _PARTS_OF_OTHERS = frozenset(
     {"affine.yield", "linalg.yield", "memref.alloca_scope.return"}
-    | {"scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return"}
+    | {"scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return", "vector.yield"}
 )
 """Lowered with the op around them, and so without a pattern."""
 _LOW_BUT_REFUSED = (

@@ -1,10 +1,15 @@
 """How the elements of a `memref` lie in memory."""
 
+from math import prod
+from typing import NamedTuple
+
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.hints import isa
 
 from ...dialects.ext import build, layout
+from ...dialects.ext.lanes import lane_count, lane_type
+from .rearranging import joined, split
 from .types import lower_type
 
 
@@ -19,7 +24,10 @@ def storage_type(element: Attribute) -> Attribute:
 def load_element(
     emit: build.Emitter, address: SSAValue, element: Attribute, alignment: int | None = None
 ) -> SSAValue:
-    return emit(build.load(address, lower_type(element), alignment))
+    if not isinstance(element, VectorType):
+        return emit(build.load(address, lower_type(element), alignment))
+    row, addresses, alignment = _rows(emit, address, element, alignment)
+    return joined(emit, [emit(build.load(each, row, alignment)) for each in addresses])
 
 
 def store_element(
@@ -29,4 +37,25 @@ def store_element(
     element: Attribute,
     alignment: int | None = None,
 ) -> None:
-    emit.insert(build.store(value, address, alignment))
+    if not isinstance(element, VectorType):
+        emit.insert(build.store(value, address, alignment))
+        return
+    row, addresses, alignment = _rows(emit, address, element, alignment)
+    for part, each in zip(split(emit, value, lane_count(row)), addresses, strict=True):
+        emit.insert(build.store(part, each, alignment))
+
+
+class _Rows(NamedTuple):
+    type: Attribute
+    addresses: list[SSAValue]
+    alignment: int
+    """No more than a lane's, since `vector.type_cast` may have made the vector of scalars."""
+
+
+def _rows(
+    emit: build.Emitter, address: SSAValue, vector: Attribute, alignment: int | None
+) -> _Rows:
+    outer, row = layout.array_shape(storage_type(vector))
+    addresses = [emit.offset(address, at * layout.size_of(row)) for at in range(prod(outer))]
+    of_lane = layout.alignment_of(lane_type(row))
+    return _Rows(row, addresses, min(alignment or of_lane, of_lane))

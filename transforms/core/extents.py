@@ -46,6 +46,11 @@ def product(emit: build.Emitter, factors: Iterable[Extent]) -> Extent:
     return reduce(partial(multiply, emit), factors, 1)
 
 
+def dot(emit: build.Emitter, indices: Sequence[Extent], strides: Sequence[Extent]) -> Extent:
+    terms = [multiply(emit, *pair) for pair in zip(indices, strides, strict=True)]
+    return reduce(partial(add, emit), terms, 0)
+
+
 def strides_for(emit: build.Emitter, sizes: Sequence[Extent], last: Extent = 1) -> list[Extent]:
     """Those of a row-major array of these sizes, whose last stride is given."""
     strides = [last] if sizes else []

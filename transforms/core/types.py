@@ -6,6 +6,7 @@ from typing import cast
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
     Float32Type,
     Float64Type,
     FloatAttr,
@@ -24,8 +25,8 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
-from ...dialects.ext import build
-from ...dialects.ext.dense import signalling_bits
+from ...dialects.ext import VectorConstantOp, build
+from ...dialects.ext.dense import contents, signalling_bits
 from .geometry import geometry_of
 
 FIRST_SPECIAL_ADDRESS_SPACE = 256
@@ -77,3 +78,10 @@ def number(emit: build.Emitter, value: IntegerAttr | FloatAttr, type_: Attribute
         if (bits := signalling_bits(value)) is not None:
             return emit(build.unary(llvm.BitcastOp, emit.constant(bits, i32), type_))
     return emit.constant(value.value.data, type_)
+
+
+def dense_vector(emit: build.Emitter, value: DenseIntOrFPElementsAttr) -> SSAValue:
+    type_, size = lower_type(value.type), value.get_element_type().compile_time_size
+    data, _ = contents(value)
+    bits = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
+    return emit(VectorConstantOp(bits, type_))
