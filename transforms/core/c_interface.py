@@ -16,6 +16,7 @@ from . import passing
 from .buffers import Buffer
 from .calling import Signature, packed
 from .casts import lowered, pack, unpack
+from .elements import as_passed, from_passed, load_element, storage_type, store_element
 from .lowering import Unit, Values
 from .types import MEMREFS, lower_type
 
@@ -26,8 +27,8 @@ def declare_interface(old: func.FuncOp, unit: Unit) -> llvm.FuncOp:
         raise Error(f"'llvm.emit_c_interface' needs the name '{name}', which is taken")
     inputs, results = old.function_type.inputs.data, old.function_type.outputs.data
     leading = [build.PTR] if _is_indirect(results) else []
-    output = lower_type(results[0]) if results and not leading else build.VOID
-    types = [build.PTR if isinstance(each, MEMREFS) else lower_type(each) for each in inputs]
+    output = storage_type(results[0]) if results and not leading else build.VOID
+    types = [build.PTR if isinstance(each, MEMREFS) else storage_type(each) for each in inputs]
     type_ = llvm.LLVMFunctionType([*leading, *types], output)
     interface = build.function(name, type_, "external", Region())
     is_outgoing = old not in unit.definitions
@@ -49,14 +50,17 @@ def define_interface(interface: llvm.FuncOp, callee: Signature) -> None:
     parameters = emit.block.args
     given = zip(callee.inputs, parameters[len(parameters) - len(callee.inputs) :], strict=True)
     arguments = [
-        _read(emit, type_, value) if isinstance(type_, MEMREFS) else value for type_, value in given
+        _read(emit, type_, value) if isinstance(type_, MEMREFS) else from_passed(emit, value, type_)
+        for type_, value in given
     ]
     values = callee.call(emit, arguments)
     if _is_indirect(callee.results):
         offsets = layout.struct_layout(_struct_of(callee.results)).offsets
-        for value, offset in zip(values, offsets, strict=True):
-            _write(emit, value, emit.offset(parameters[0], offset))
+        for value, type_, offset in zip(values, callee.results, offsets, strict=True):
+            _write(emit, type_, value, emit.offset(parameters[0], offset))
         values = []
+    elif values:
+        values = [as_passed(emit, values[0], callee.results[0])]
     emit.insert(build.ret(*packed(emit, interface.function_type.output, values)))
 
 
@@ -69,9 +73,9 @@ def call_interface(function: llvm.FuncOp, signature: Signature, interface: llvm.
     for type_, value in zip(signature.inputs, given, strict=True):
         if isinstance(type_, MEMREFS):
             arguments.append(emit(build.alloca(lower_type(type_), one)))
-            _write(emit, value, arguments[-1])
+            _write(emit, type_, value, arguments[-1])
         else:
-            arguments.append(value)
+            arguments.append(as_passed(emit, value, type_))
     output = interface.function_type.output
     call = emit.insert(build.call(interface.sym_name.data, arguments, output))
     abi.set_passing(call, abi.argument_passing(interface), abi.result_passing(interface))
@@ -79,6 +83,8 @@ def call_interface(function: llvm.FuncOp, signature: Signature, interface: llvm.
     if _is_indirect(results):
         places = zip(results, layout.struct_layout(struct).offsets, strict=True)
         values = [_read(emit, type_, emit.offset(arguments[0], at)) for type_, at in places]
+    elif values:
+        values = [from_passed(emit, values[0], results[0])]
     signature.give_back(emit, values)
 
 
@@ -87,17 +93,17 @@ def _is_indirect(results: Sequence[Attribute]) -> bool:
 
 
 def _struct_of(results: Sequence[Attribute]) -> llvm.LLVMStructType:
-    return llvm.LLVMStructType.from_type_list([*map(lower_type, results)])
+    return llvm.LLVMStructType.from_type_list([*map(storage_type, results)])
 
 
 def _read(emit: build.Emitter, type_: Attribute, address: SSAValue) -> SSAValue:
     if isa(type_, MemRefType):
         return pack(emit, Buffer.read(emit, type_, address))
-    return emit(build.load(address, lower_type(type_)))
+    return load_element(emit, address, type_)
 
 
-def _write(emit: build.Emitter, value: SSAValue, address: SSAValue) -> None:
+def _write(emit: build.Emitter, type_: Attribute, value: SSAValue, address: SSAValue) -> None:
     if isinstance(value.type, MemRefType):
         unpack(emit, value).write(emit, address)
     else:
-        emit.insert(build.store(lowered(emit, value), address))
+        store_element(emit, lowered(emit, value), address, type_)

@@ -30,8 +30,9 @@ from .addresses import is_bare
 from .attributes import C_INTERFACE
 from .buffers import Buffer, word_types
 from .casts import lowered, pack, retyped, unpack
+from .elements import as_passed, from_passed, storage_type
 from .lowering import Unit, Values
-from .types import UNRANKED, lower_type
+from .types import UNRANKED
 from .unranked import Unranked
 
 WITH_DESCRIPTORS = ".descriptors"
@@ -85,7 +86,7 @@ class Signature:
         return self.has_bare_pointers and is_bare(type_)
 
     def _parameter_types(self, type_: Attribute) -> Sequence[Attribute]:
-        whole = lower_type(type_)
+        whole = storage_type(type_)
         if isa(type_, MemRefType):
             return [build.PTR] if self._is_bare(type_) else word_types(type_)
         return UNRANKED.types.data if isinstance(type_, UnrankedMemRefType) else [whole]
@@ -93,7 +94,7 @@ class Signature:
     @property
     def output(self) -> Attribute:
         """A `main` without results gives the exit status 0."""
-        types = [build.PTR if self._is_bare(each) else lower_type(each) for each in self.results]
+        types = [build.PTR if self._is_bare(each) else storage_type(each) for each in self.results]
         if len(types) > 1:
             return llvm.LLVMStructType.from_type_list(types)
         return types[0] if types else i32 if self.name == "main" else build.VOID
@@ -126,7 +127,11 @@ class Signature:
     ) -> SSAValue:
         words = list(islice(parameters, len(self._parameter_types(type_))))
         if not isa(type_, MemRefType):
-            return Unranked(*words).struct(emit) if len(words) > 1 else words[0]
+            return (
+                Unranked(*words).struct(emit)
+                if len(words) > 1
+                else from_passed(emit, words[0], type_)
+            )
         if self._is_bare(type_):
             return pack(emit, Buffer.at(emit, type_, words[0]))
         return pack(emit, Buffer.of_words(emit, type_, words.__getitem__))
@@ -134,7 +139,9 @@ class Signature:
     def give_back(self, emit: build.Emitter, values: Values) -> None:
         """Return these results."""
         returned = [
-            unpack(emit, value).start if self._is_bare(type_) else lowered(emit, value)
+            unpack(emit, value).start
+            if self._is_bare(type_)
+            else as_passed(emit, lowered(emit, value), type_)
             for type_, value in zip(self.results, values, strict=True)
         ]
         emit.insert(build.ret(*packed(emit, self.output, returned)))
@@ -164,11 +171,11 @@ class Signature:
         if isinstance(type_, UnrankedMemRefType):
             array = Unranked.of(emit, lowered(emit, value))
             return [array.rank, array.descriptor]
-        return [lowered(emit, value)]
+        return [as_passed(emit, lowered(emit, value), type_)]
 
     def _result(self, emit: build.Emitter, type_: Attribute, value: SSAValue) -> SSAValue:
         if not isa(type_, MemRefType):
-            return value
+            return from_passed(emit, value, type_)
         if self._is_bare(type_):
             return pack(emit, Buffer.at(emit, type_, value))
         return retyped(emit, value, type_)

@@ -1,5 +1,6 @@
-"""How the elements of a `memref` lie in memory."""
+"""How the elements of a `memref` lie in memory, and how an n-D vector is passed."""
 
+from itertools import product
 from math import prod
 from typing import NamedTuple
 
@@ -19,6 +20,30 @@ def storage_type(element: Attribute) -> Attribute:
         *outer, row = element.get_shape() or (1,)
         return layout.array_type(outer, VectorType(lower_type(element.element_type), [row]))
     return lower_type(element)
+
+
+def as_passed(emit: build.Emitter, value: SSAValue, type_: Attribute) -> SSAValue:
+    """A signature has the `storage_type` of a `type_`, of which `value` is the lowered form."""
+    if not _has_rows(type_):
+        return value
+    outer, row = layout.array_shape(storage_type(type_))
+    rows, positions = split(emit, value, lane_count(row)), product(*map(range, outer))
+    array = emit(build.undef(storage_type(type_)))
+    for part, position in zip(rows, positions, strict=True):
+        array = emit(build.insert(array, part, position))
+    return array
+
+
+def from_passed(emit: build.Emitter, value: SSAValue, type_: Attribute) -> SSAValue:
+    if not _has_rows(type_):
+        return value
+    outer, _ = layout.array_shape(value.type)
+    positions = product(*map(range, outer))
+    return joined(emit, [emit(build.extract(value, position)) for position in positions])
+
+
+def _has_rows(type_: Attribute) -> bool:
+    return isinstance(type_, VectorType) and type_.get_num_dims() > 1
 
 
 def load_element(

@@ -2,6 +2,7 @@
 and our wider one."""
 
 from math import prod
+from typing import NoReturn
 
 from xdsl.dialects import vector
 from xdsl.dialects.builtin import ArrayAttr, BytesAttr, DictionaryAttr, StringAttr, VectorType
@@ -10,6 +11,7 @@ from xdsl.parser import Parser
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from ....diagnostics import Error
 from ....dialects.core.vector import DIALECT, accesses, computing, shapes
 from ..grammar import Parts, Syntax, arrow_types, colon_type, operand_list, type_list
 
@@ -48,6 +50,15 @@ def _either_generic(parts: Parts) -> Operation:
 @SYNTAX.custom.on(*(_XDSLS.keys() - {"vector.print"}))
 def _either_custom(parser: Parser, name: str) -> Operation:
     return _narrowest(_OURS[name].parse(parser))
+
+
+def _refuse_scalable(name: str) -> NoReturn:
+    raise Error(f"'{name}' is for scalable vectors, which are not supported")
+
+
+_SCALABLE = ("vector.vscale", "vector.scalable.extract", "vector.scalable.insert")
+SYNTAX.custom.on(*_SCALABLE)(lambda _, name: _refuse_scalable(name))
+SYNTAX.generic.on(*_SCALABLE)(lambda parts: _refuse_scalable(parts.name))
 
 
 def _vector_type(parser: Parser) -> VectorType:
@@ -114,9 +125,11 @@ def _outer_product(parser: Parser, name: str) -> Operation:
 
 
 def _iterator(spelling: Attribute) -> Attribute:
-    if isinstance(spelling, StringAttr):
-        return computing.IteratorTypeAttr(computing.IteratorType(spelling.data))
-    return spelling
+    if not isinstance(spelling, StringAttr):
+        return spelling
+    if spelling.data not in tuple(computing.IteratorType):
+        raise Error(f"'{spelling.data}' is not an iterator type")
+    return computing.IteratorTypeAttr(computing.IteratorType(spelling.data))
 
 
 @SYNTAX.custom.on("vector.contract")
