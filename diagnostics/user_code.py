@@ -1,5 +1,6 @@
 """Exceptions in the Python files that a user has loaded, shown without the compiler's frames."""
 
+import sys
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -34,16 +35,20 @@ def blaming_user_code(doer: str) -> Iterator[None]:
         raise PassError(f"{heading}\n{_own_traceback(error)}") from None
 
 
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
 def _is_machinery(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] in _MACHINERY
+    return _package(frame) in _MACHINERY
 
 
 def _is_users(frame: FrameType) -> bool:
-    """A virtual environment, with our own command in it, may lie in the user's folder."""
+    """Python itself, and an environment with our command in it, may lie in the user's folder."""
     file = Path(frame.f_code.co_filename)
     return (
         not _is_machinery(frame)
-        and frame.f_globals.get("__name__") != "__main__"
+        and _package(frame) not in {"__main__", *sys.stdlib_module_names}
         and "site-packages" not in file.parts
         and file.is_file()
         and not USER_FOLDERS.isdisjoint(file.resolve().parents)
@@ -87,12 +92,13 @@ def _subject(error: BaseException) -> str:
 
 def _ops_in_functions(values: Iterable[object]) -> list[Operation]:
     ops = (each.parent_op() if isinstance(each, Block | Region) else each for each in values)
-    return [op for op in ops if isinstance(op, Operation) and _function_name(op) is not None]
+    placed = (op for op in ops if isinstance(op, Operation) and op.parent is not None)
+    return [op for op in placed if _function_name(op) is not None]
 
 
 def _function_name(op: Operation | None) -> str | None:
     while op is not None and not isinstance(op, ModuleOp):
-        name = getattr(op, "properties", None) is not None and op.get_attr_or_prop("sym_name")
+        name = op.get_attr_or_prop("sym_name")
         if isinstance(name, StringAttr):
             return name.data
         op = op.parent_op()

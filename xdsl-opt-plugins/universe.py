@@ -46,6 +46,7 @@ PASS_FAMILIES = (
     "a64",
     "lir",
     "mach",
+    "stock",
 )
 """Subfolders of `transforms/`. Each maps its passes' names to `module:Class` in `PASSES`."""
 
