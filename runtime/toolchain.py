@@ -41,6 +41,12 @@ class Toolchain:
             return find_tool(["cc", "gcc", "clang"], "gcc")
         return find_tool([f"{self.triple}-gcc"], f"gcc-{self.triple.replace('_', '-')}")
 
+    def binary_tool(self, name: str) -> str:
+        """One of binutils, such as `ar`, for this CPU."""
+        if self.is_host:
+            return find_tool([name], "binutils")
+        return find_tool([f"{self.triple}-{name}"], f"binutils-{self.triple.replace('_', '-')}")
+
     def link(self, inputs: Sequence[LinkerInput], output: Path, flags: Sequence[str] = ()) -> None:
         """Make an executable. One for another CPU is static unless `flags` has `-pie`."""
         kind = [] if self.is_host or {"-pie", "-shared", "-c"} & set(flags) else ["-static"]

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from xdsl.passes import ModulePass
 
 from ..diagnostics import Error, Place
 from ..dialects.ext.abi import TRIPLE
-from ..runtime import sysy
+from ..runtime import mlir, sysy
 from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, toolchain
 from ..transforms.codegen.pipeline import Codegen
 from ..transforms.insertion import Insertion, inserted_passes, with_insertions
@@ -111,10 +112,12 @@ class Build:
         with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
             inputs: list[LinkerInput] = []
             libraries: list[Path] = []
+            runner_calls: set[str] = set()
             flags = [*passed_on.assembler, *self.link_flags]
             for number, path in enumerate(paths):
                 if isinstance(path, LinkerFlag) or Path(path).suffix in _LINKER_INPUTS:
                     inputs.append(path)
+                    runner_calls |= _runner_calls_of(path)
                     continue
                 assembly = build.compile_file(path, is_only_input=len(files) == 1)
                 inputs.append(written := Path(folder, f"{number}.s"))
@@ -123,8 +126,21 @@ class Build:
                     flags.append("-latomic")
                 if "-c" not in flags:
                     libraries += language_of(path).libraries(self.tools)
+                if language_of(path).may_come_from_mlir:
+                    runner_calls |= mlir.names_in(written.read_bytes())
             inputs += [*dict.fromkeys(libraries), *_libraries_again(paths)]
+            if runner_calls and "-c" not in flags:
+                inputs.append(mlir.archive(self.tools, runner_calls, Path(folder)))
             self.tools.link(inputs, output, [*flags, *passed_on.linker])
+
+
+def _runner_calls_of(path: LinkerInput) -> set[str]:
+    """An object or assembly may have been made from MLIR. The linker reports one that is missing."""
+    if isinstance(path, LinkerFlag) or Path(path).suffix not in (".o", ".s"):
+        return set()
+    with suppress(OSError):
+        return mlir.names_in(Path(path).read_bytes())
+    return set()
 
 
 def _libraries_again(paths: Sequence[LinkerInput]) -> list[LinkerFlag]:
@@ -175,14 +191,16 @@ class Language:
     """The passes that take what `read` gives to `llvm` and `ext`."""
     libraries: Callable[[Toolchain], list[Path]] = lambda tools: []
     """What its programs link with, besides the C library."""
+    may_come_from_mlir: bool = False
+    """Whether its programs also get the functions of MLIR's runner that they lack."""
 
 
 # An `i128` in a stack slot is easier to promote before it is split.
 _FROM_LLVM = "ssa-mem2reg,ext-legalize"
 LANGUAGES = {
     ".sy": Language(libraries=lambda tools: [sysy.library(tools)]),
-    ".mlir": Language(lowering="convert-core-to-llvm,ext-legalize"),
-    ".ll": Language(lowering=_FROM_LLVM),
+    ".mlir": Language(lowering="convert-core-to-llvm,ext-legalize", may_come_from_mlir=True),
+    ".ll": Language(lowering=_FROM_LLVM, may_come_from_mlir=True),
     ".c": Language(_read_c, _FROM_LLVM),
 }
 
@@ -191,7 +209,8 @@ _LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
 
 
 def language_of(path: str | Path) -> Language:
-    suffix = Path(path).suffix
+    """Standard input, `-`, is MLIR."""
+    suffix = ".mlir" if path == "-" else Path(path).suffix
     language = None if suffix == ".C" else LANGUAGES.get(suffix.lower())  # `.C` is C++.
     if language is None:
         cause = f"the extension does not say what this file is; use {', '.join(LANGUAGES)}"

@@ -8,12 +8,14 @@ from typing import Any, cast
 from xdsl.context import Context
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnknownLoc
 from xdsl.ir import Attribute, Operation, Region
+from xdsl.ir.affine import AffineMap, AffineSet
 from xdsl.utils.exceptions import ParseError
 
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at, location
 from ...diagnostics.source import Source
 from ...ir.text import next_token, resume_from
+from .affine_maps import affine_map, affine_set
 from .literals import LiteralParser
 from .vocabulary import Vocabulary, attribute_syntax
 
@@ -75,6 +77,12 @@ class _LocatingParser(LiteralParser):
             return None
         resume_from(self, token.span.end)
         return read(self)
+
+    def parse_affine_map(self) -> AffineMap:
+        return affine_map(self)
+
+    def parse_affine_set(self) -> AffineSet:
+        return affine_set(self)
 
     def is_in_global(self) -> bool:
         return self.source.text.startswith(_GLOBALS, self.op_start)

@@ -2,4 +2,5 @@
 
 PASSES: dict[str, str] = {
     "convert-core-to-llvm": "convert:ConvertCoreToLLVM",
+    "core-lower-regions": "lower_regions:LowerRegionsPass",
 }

@@ -5,7 +5,7 @@ from functools import partial, reduce
 from itertools import accumulate, pairwise
 
 from xdsl.dialects import affine, llvm
-from xdsl.dialects.builtin import AffineMapAttr, DenseIntElementsAttr, i1
+from xdsl.dialects.builtin import AffineMapAttr, DenseIntElementsAttr, IndexType, i1
 from xdsl.ir import SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -17,17 +17,40 @@ from xdsl.ir.affine import (
 )
 
 from ...diagnostics import Error
+from ...dialects.core import affine as ours
 from ...dialects.ext import Intrinsic, build
+from ...ir import create
 from . import memory
 from .arithmetic import ceiling_divide, floor_divide, modulo
+from .casts import retyped
+from .combining import combine, combining_of, neutral
 from .control import choice, loop_nest
+from .extents import Extent, add, mixed, multiply
 from .lowering import Lowering, LowerOp, Values
+from .types import lower_type
+
+
+def _power_of_two(divisor: SSAValue) -> int | None:
+    """Its exponent, if it is a constant of that kind."""
+    number = build.integer_value(divisor) or 0
+    return number.bit_length() - 1 if number > 0 and number.bit_count() == 1 else None
+
+
+def _floor_divide(emit: build.Emitter, a: SSAValue, b: SSAValue) -> SSAValue:
+    shift = _power_of_two(b)
+    return floor_divide(emit, a, b) if shift is None else emit.binary(llvm.AShrOp, a, shift)
+
+
+def _modulo(emit: build.Emitter, a: SSAValue, b: SSAValue) -> SSAValue:
+    shift = _power_of_two(b)
+    return modulo(emit, a, b) if shift is None else emit.binary(llvm.AndOp, a, (1 << shift) - 1)
+
 
 _OPERATORS: dict[AffineBinaryOpKind, Callable[[build.Emitter, SSAValue, SSAValue], SSAValue]] = {
     AffineBinaryOpKind.Add: lambda emit, a, b: emit(build.binary(llvm.AddOp, a, b, build.NSW)),
     AffineBinaryOpKind.Mul: lambda emit, a, b: emit(build.binary(llvm.MulOp, a, b, build.NSW)),
-    AffineBinaryOpKind.Mod: modulo,
-    AffineBinaryOpKind.FloorDiv: floor_divide,
+    AffineBinaryOpKind.Mod: _modulo,
+    AffineBinaryOpKind.FloorDiv: _floor_divide,
     AffineBinaryOpKind.CeilDiv: ceiling_divide,
 }
 _CONSTRAINTS = {"ge": "sge", "le": "sle", "eq": "eq"}
@@ -73,13 +96,47 @@ class LowerAffineApply(LowerOp):
         return _apply(lowering, op.map, op.mapOperands)
 
 
-class LowerAffineMin(LowerOp):
-    """The least of the map's results."""
+class LowerAffineExtreme(LowerOp):
+    """The least or the greatest of the map's results."""
 
-    roots = (affine.MinOp,)
+    roots = (affine.MinOp, ours.MaxOp)
 
-    def lower(self, op: affine.MinOp, lowering: Lowering) -> Values:
-        return [_extreme(lowering, Intrinsic.SMIN, _apply(lowering, op.map, op.arguments))]
+    def lower(self, op: affine.MinOp | ours.MaxOp, lowering: Lowering) -> Values:
+        pick = Intrinsic.SMIN if isinstance(op, affine.MinOp) else Intrinsic.SMAX
+        return [_extreme(lowering, pick, _apply(lowering, op.map, op.arguments))]
+
+
+def _inner_sizes(
+    op: ours.LinearizeIndexOp | ours.DelinearizeIndexOp, lowering: Lowering
+) -> list[Extent]:
+    """One for each index but the first, whose size is at most a promise."""
+    basis = mixed(op.static_basis, lowering.all(op.dynamic_basis))
+    return basis[len(basis) + 1 - len(op.multi_index) :]
+
+
+class LowerLinearize(LowerOp):
+    """Multiplies and adds, from the first index to the last."""
+
+    roots = (ours.LinearizeIndexOp,)
+
+    def lower(self, op: ours.LinearizeIndexOp, lowering: Lowering) -> Values:
+        emit, (place, *indices) = lowering.emit, lowering.all(op.multi_index)
+        for index, size in zip(indices, _inner_sizes(op, lowering), strict=True):
+            place = add(emit, multiply(emit, place, size), index)
+        return [lowering.index(place)]
+
+
+class LowerDelinearize(LowerOp):
+    """Divides with a remainder, from the last index to the first."""
+
+    roots = (ours.DelinearizeIndexOp,)
+
+    def lower(self, op: ours.DelinearizeIndexOp, lowering: Lowering) -> Values:
+        emit, rest, indices = lowering.emit, lowering[op.linear_index], list[SSAValue]()
+        for size in map(lowering.index, reversed(_inner_sizes(op, lowering))):
+            indices.append(_modulo(emit, rest, size))
+            rest = _floor_divide(emit, rest, size)
+        return [rest, *reversed(indices)]
 
 
 class LowerAffineLoad(LowerOp):
@@ -99,6 +156,30 @@ class LowerAffineStore(LowerOp):
     def lower(self, op: affine.StoreOp, lowering: Lowering) -> Values:
         indices = _apply(lowering, op.map, op.indices)
         return memory.store(lowering, lowering[op.value], op.memref, indices)
+
+
+class LowerAffineVectorAccess(LowerOp):
+    """Becomes `vector.load` or `vector.store` at the map's results."""
+
+    roots = (affine.VectorLoadOp, affine.VectorStoreOp)
+
+    def lower(self, op: affine.VectorLoadOp | affine.VectorStoreOp, lowering: Lowering) -> Values:
+        from xdsl.dialects import vector  # Slow to import, and few affine programs have vectors.
+
+        places = _apply(lowering, op.map, op.indices)
+        indices = [retyped(lowering.emit, each, IndexType()) for each in places]
+        kind = vector.LoadOp if op.results else vector.StoreOp
+        operands = [*op.operands[: len(op.operands) - len(op.indices)], *indices]
+        return lowering.emit.insert(create(kind, operands, op.result_types)).results
+
+
+class DropAffinePrefetch(LowerOp):
+    """It is only a hint."""
+
+    roots = (ours.PrefetchOp,)
+
+    def lower(self, op: ours.PrefetchOp, lowering: Lowering) -> Values:
+        return ()
 
 
 class LowerAffineFor(LowerOp):
@@ -124,11 +205,14 @@ class LowerAffineFor(LowerOp):
 class LowerAffineParallel(LowerOp):
     """A nest of loops, which run their iterations in order."""
 
-    roots = (affine.ParallelOp,)
+    roots = (affine.ParallelOp, ours.ParallelOp)
 
-    def lower(self, op: affine.ParallelOp, lowering: Lowering) -> Values:
-        if op.results:
-            raise Error("'affine.parallel' with reductions is not supported")
+    def lower(self, op: affine.ParallelOp | ours.ParallelOp, lowering: Lowering) -> Values:
+        emit, types = lowering.emit, [lower_type(each) for each in op.result_types]
+        if types and not isinstance(op, ours.ParallelOp):
+            raise Error("xDSL's 'affine.parallel' does not say how its results are reduced")
+        stated = op.reductions if isinstance(op, ours.ParallelOp) else ()
+        kinds = [combining_of(*pair) for pair in zip(stated, types, strict=True)]
         split = op.lowerBoundsMap.data.num_dims + op.lowerBoundsMap.data.num_symbols
 
         def bounds(
@@ -143,8 +227,15 @@ class LowerAffineParallel(LowerOp):
         lower = bounds(op.lowerBoundsMap, op.lowerBoundsGroups, op.operands[:split], Intrinsic.SMAX)
         upper = bounds(op.upperBoundsMap, op.upperBoundsGroups, op.operands[split:], Intrinsic.SMIN)
         steps = [lowering.index(step.value.data) for step in op.steps]
-        ranges = list(zip(lower, upper, steps, strict=True))
-        return loop_nest(lowering, ranges, (), lambda at, _: lowering.inline(op.body.block, at))
+        if not len(lower) == len(upper) == len(steps) == len(op.body.block.args):
+            raise Error("each loop must have a counter, two bounds and a step")
+
+        def body(counters: Values, so_far: Values) -> Values:
+            items = lowering.inline(op.body.block, counters)
+            return [combine(emit, *each) for each in zip(kinds, so_far, items, strict=True)]
+
+        initial = [neutral(emit, *pair) for pair in zip(kinds, types, strict=True)]
+        return loop_nest(lowering, list(zip(lower, upper, steps, strict=True)), initial, body)
 
 
 class LowerAffineIf(LowerOp):
@@ -165,7 +256,11 @@ class LowerAffineIf(LowerOp):
 
 PATTERNS = (
     LowerAffineApply,
-    LowerAffineMin,
+    LowerAffineExtreme,
+    LowerLinearize,
+    LowerDelinearize,
+    LowerAffineVectorAccess,
+    DropAffinePrefetch,
     LowerAffineLoad,
     LowerAffineStore,
     LowerAffineFor,

@@ -65,6 +65,9 @@ KEPT = (
     Row("cf.switch", "case_values case_operand_segments"),
     Row("scf.for", "unsignedCmp"),
     Row("scf.index_switch", "cases"),
+    Row("scf.forall", "static*"),
+    Row("affine.*linearize_index", "static_basis"),
+    Row("ptr_xdsl.*", "elem_type volatile ordering"),
     Row("affine.*", "map condition step steps reductions *BoundMap *BoundsMap *BoundsGroups"),
     Row("linalg.*", "indexing_maps strides dilations permutation dimensions dim cast"),
     Row("linalg.quantized_matmul", "linalg.memoized_indexing_maps"),
@@ -129,6 +132,10 @@ DROPPED = (
     Row("linalg.generic", "library_call", "The body says the same."),
     Row("linalg.*", "iterator_types", "Every loop runs in order."),
     Row("linalg.*", "linalg.memoized_indexing_maps", "The op's other attributes say the same."),
+    Row("scf.forall", "mapping", "Every loop runs in order."),
+    Row("affine.linearize_index", "disjoint", _PROMISES),
+    Row("ptr_xdsl.load", "invariant", _PROMISES),
+    Row("ptr_xdsl.*", "syncscope", "Atomics order all threads and all memory."),
     Row("*.prefetch", "isWrite localityHint isDataCache", _HINTS),
 )
 

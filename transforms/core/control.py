@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
 from xdsl.dialects import cf, llvm, scf
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import DenseArrayBase, IntegerType, i32
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...dialects import ext
+from ...dialects.core.scf import ForallOp
 from ...dialects.ext import build
 from ...ir import ops_of
 from ..ssa.edit.edges import pruned_cfg
 from .casts import lower_arguments
+from .extents import mixed
 from .lowering import Lowering, LowerOp, Values
 
 Range = tuple[SSAValue, SSAValue, SSAValue]
@@ -83,6 +85,21 @@ class LowerParallel(LowerOp):
 
         bounds = map(lowering.all, (op.lowerBound, op.upperBound, op.step))
         return loop_nest(lowering, list(zip(*bounds, strict=True)), lowering.all(op.initVals), body)
+
+
+class LowerForall(LowerOp):
+    """A nest of loops. One that shares tensors has become `scf.for` by now."""
+
+    roots = (ForallOp,)
+
+    def lower(self, op: ForallOp, lowering: Lowering) -> Values:
+        def bounds(static: DenseArrayBase[IntegerType], dynamic: Values) -> Values:
+            return [lowering.index(each) for each in mixed(static, lowering.all(dynamic))]
+
+        lower = bounds(op.staticLowerBound, op.lower_bounds)
+        upper = bounds(op.staticUpperBound, op.upper_bounds)
+        ranges = list(zip(lower, upper, bounds(op.staticStep, op.steps), strict=True))
+        return loop_nest(lowering, ranges, (), lambda at, _: lowering.inline(op.body.block, at))
 
 
 class LowerWhile(LowerOp):
@@ -201,6 +218,7 @@ class LowerAssert(LowerOp):
 PATTERNS = (
     LowerFor,
     LowerParallel,
+    LowerForall,
     LowerWhile,
     LowerIf,
     LowerIndexSwitch,

@@ -29,13 +29,15 @@ _MODULES = {
     "linalg": "structured",
     "math": "structured",
     "memref": "memref",
+    "ptr_xdsl": "pointers",
     "scf": "control",
     "vector": "vector",
 }
 """The module or package whose `PATTERNS` lower each dialect. Importing a dialect is slow, so it
 waits until it is met."""
 _PARTS_OF_OTHERS = frozenset(
-    {"affine.yield", "linalg.yield", "memref.alloca_scope.return"}
+    {"affine.yield", "linalg.yield", "memref.alloca_scope.return", "memref.atomic_yield"}
+    | {"scf.forall.in_parallel"}
     | {"scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return", "vector.yield"}
 )
 """Lowered with the op around them, and so without a pattern."""
@@ -52,10 +54,19 @@ def _lowerings(dialects: Iterable[str]) -> list[type[UnitPattern]]:
     return [each for name in modules for each in import_module(f".{name}", __package__).PATTERNS]
 
 
-def lowering_patterns(module: ModuleOp) -> list[Pattern]:
-    """For the dialects in `module`. `DropCast` removes the casts that they leave."""
+def lowering_patterns(module: ModuleOp, only: Iterable[str] | None = None) -> list[Pattern]:
+    """For the dialects in `module`, or for those named. `DropCast` removes the casts that they
+    leave."""
     unit = Unit(module)
-    dialects = {kind.name.partition(".")[0] for kind in set(map(type, unit.ops))}
+    if only is not None:
+        if unknown := (only := set(only)) - _MODULES.keys():
+            raise Error(f"there is no lowering for the dialect '{min(unknown)}'")
+        chosen = (each for each in _lowerings(only) if each.roots[0].dialect_name() in only)
+        return [pattern(unit) for pattern in chosen]
+    names = {kind.name for kind in set(map(type, unit.ops))}
+    dialects = {name.partition(".")[0] for name in names}
+    if not names.isdisjoint(("affine.vector_load", "affine.vector_store")):
+        dialects.add("vector")
     if "linalg" in dialects:
         dialects.add("arith")  # A named op may get a body that it did not have.
     return [LowerBlockArguments(), *(pattern(unit) for pattern in _lowerings(dialects))]

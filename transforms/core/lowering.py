@@ -1,7 +1,8 @@
 """The base of the patterns that lower one op each, and what they build with.
 
-An op is lowered once it stands directly in an `llvm.func`. So an op with regions goes before the
-ops inside it: it moves them, as they are, into blocks of the function.
+An op that needs blocks is lowered once it stands directly in a function. So an op with regions goes
+before the ops inside it: it moves them, as they are, into blocks of the function. Any other op can
+also be lowered where it stands in a loop or a branch.
 """
 
 from __future__ import annotations
@@ -11,13 +12,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...analysis.cfg import edges_into
 from ...diagnostics.ir import placed_at
 from ...dialects.ext import build
+from ...dialects.interfaces import Inexpressible
 from ...ir import links, ops_of
 from ...rewriting import Pattern, Rewriter
 from ..ext.emitter import PatternEmitter
@@ -25,11 +26,15 @@ from ..ext.library import Library
 from ..ssa.edit.edges import redirect
 from .addresses import needing_descriptors
 from .buffers import Buffer
-from .casts import lowered, pack, stand_in, unpack
+from .casts import lower_arguments, lowered, pack, stand_in, unpack
 from .extents import Extent, as_value
 from .types import lower_type
 
 Values = Sequence[SSAValue]
+_PLAIN_REGIONS = frozenset(
+    {"scf.for", "scf.if", "scf.while", "scf.index_switch", "scf.parallel", "scf.forall"}
+    | {"scf.execute_region", "affine.for", "affine.if", "affine.parallel", "memref.alloca_scope"}
+)
 
 
 class Unit:
@@ -60,10 +65,23 @@ class LowerOp(UnitPattern):
         """Gives the values that stand for the op's results."""
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if type(op.parent_op()) is llvm.FuncOp:
-            lowering = Lowering(op, self.unit, rewriter)
-            with placed_at(op):
-                lowering.finish(self.lower(op, lowering))
+        function = function_around(op)
+        if function is None or (op.regions and function is not op.parent_op()):
+            return
+        lowering = Lowering(op, self.unit, rewriter)
+        with placed_at(op):
+            results = self.lower(op, lowering)
+            for successor in op.successors:
+                lower_arguments(successor)
+            lowering.finish(results)
+
+
+def function_around(op: Operation) -> Operation | None:
+    """None also if an op between the two, such as a `linalg.generic`, gives meaning to its ops."""
+    parent = op.parent_op()
+    while parent is not None and parent.name in _PLAIN_REGIONS:
+        parent = parent.parent_op()
+    return parent if parent is not None and parent.name in ("llvm.func", "func.func") else None
 
 
 class Lowering:
@@ -109,6 +127,8 @@ class Lowering:
     def enter(self, block: Block) -> Values:
         """Go on in another block, once the current one has its terminator."""
         if self.emit.block is self._home:
+            if self.op.parent_op() is not function_around(self.op):
+                raise Inexpressible("blocks inside a structured op")
             # The ops before are the ones to move. Those after would move again for the next op.
             head = self._add_block(Block())
             _hand_over_entry(self._home, head)

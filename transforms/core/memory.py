@@ -12,7 +12,7 @@ from .buffers import Buffer
 from .casts import keeps_only_address, ranked_type
 from .elements import load_element, store_element
 from .extents import Extent
-from .lowering import Lowering, LowerOp, Values
+from .lowering import Lowering, LowerOp, Values, function_around
 
 
 def stated_alignment(op: Operation) -> int | None:
@@ -45,9 +45,9 @@ def store(
 
 def frame_slot(lowering: Lowering, type_: Attribute, alignment: int | None = None) -> SSAValue:
     """Memory in the function's frame, which is the same each time that the op runs."""
-    emit, body = lowering.emit, lowering.op.parent_region()
-    assert body is not None
-    if emit.block is not (entry := body.blocks[0]):
+    emit, function = lowering.emit, function_around(lowering.op)
+    assert function is not None
+    if emit.block is not (entry := function.regions[0].blocks[0]):
         emit = PatternEmitter(entry, before=entry.first_op, location=lowering.op.location)
     return emit(build.alloca(type_, emit.constant(1, i64), alignment))
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import i64
+from xdsl.dialects.builtin import MemRefType, i64
 from xdsl.ir import SSAValue
 
 from ...dialects.ext import build, layout
-from .buffers import FIRST_SIZE, word_address
+from .buffers import ALIGNED, ALLOCATED, FIRST_SIZE, load_word, word_address
 from .extents import Extent, add, as_value, multiply
 from .lowering import Lowering
 from .types import UNRANKED
@@ -37,6 +37,16 @@ class Unranked:
 
     def stride_address(self, emit: build.Emitter, dimension: Extent) -> SSAValue:
         return self.size_address(emit, add(emit, dimension, self.rank))
+
+
+def pointers_of(lowering: Lowering, array: SSAValue) -> tuple[SSAValue, SSAValue]:
+    """The allocated and the aligned one, of a `memref` that may be ranked or not."""
+    emit = lowering.emit
+    if isinstance(array.type, MemRefType):
+        buffer = lowering.buffer(array)
+        return buffer.allocated, buffer.aligned(emit)
+    descriptor = Unranked.of(emit, lowering[array]).descriptor
+    return load_word(emit, descriptor, ALLOCATED), load_word(emit, descriptor, ALIGNED)
 
 
 def _word_count(emit: build.Emitter, rank: SSAValue) -> Extent:

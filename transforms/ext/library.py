@@ -39,7 +39,7 @@ class Library:
 
     def call(self, name: str, arguments: Sequence[SSAValue], result: Attribute | None) -> Operation:
         """A call, for the caller to insert. The function is declared if it has to be."""
-        if (known := self.symbols.get(name)) is None:
+        if (known := self.symbols.get(name)) is None or _was_taken_back(known):
             type_ = llvm.LLVMFunctionType([argument.type for argument in arguments], result)
             self.symbols[name] = build.function(name, type_)
             current_rewriter().append(self.symbols[name], self.module.body.block)
@@ -56,6 +56,11 @@ class Library:
         self.symbols[name] = llvm.GlobalOp(type_, name, "internal", constant=True, value=value)
         current_rewriter().append(self.symbols[name], self.module.body.block)
         return name
+
+
+def _was_taken_back(symbol: Operation) -> bool:
+    """A pattern that could not finish takes its declarations along."""
+    return symbol.parent is None and isinstance(symbol, llvm.FuncOp)
 
 
 def _hides(symbol: Operation) -> bool:

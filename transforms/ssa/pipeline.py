@@ -8,6 +8,7 @@ from xdsl.passes import ModulePass
 
 from ...diagnostics.ir import PassError
 from ...runtime.toolchain import toolchain
+from ..core.lower_regions import LowerRegionsPass
 from ..ext.fold_math import FoldMathPass
 from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
@@ -91,6 +92,7 @@ class Optimize(Pipeline):
 
 
 def _canonical_form() -> Iterator[ModulePass]:
+    yield LowerRegionsPass()  # The passes below would leave such functions as they are.
     yield DeadSymbolsPass()  # Headers bring many functions that nothing calls.
     yield LegalizePass()  # Aggregate values would hide their fields from all that follows.
     yield ScalarReplacementPass()

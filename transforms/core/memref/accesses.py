@@ -2,6 +2,7 @@
 
 from xdsl.dialects import memref
 
+from ....dialects.core.memref import PrefetchOp
 from .. import memory
 from ..lowering import Lowering, LowerOp, Values
 
@@ -26,4 +27,13 @@ class LowerStore(LowerOp):
         return memory.store(lowering, value, op.memref, indices, memory.stated_alignment(op))
 
 
-PATTERNS = (LowerLoad, LowerStore)
+class DropPrefetch(LowerOp):
+    """It is only a hint."""
+
+    roots = (PrefetchOp,)
+
+    def lower(self, op: PrefetchOp, lowering: Lowering) -> Values:
+        return ()
+
+
+PATTERNS = (LowerLoad, LowerStore, DropPrefetch)

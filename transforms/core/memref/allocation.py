@@ -10,11 +10,12 @@ from xdsl.dialects.builtin import (
     StridedLayoutAttr,
     StringAttr,
 )
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....diagnostics import Error
 from ....diagnostics.ir import placed_at
 from ....dialects import ext
+from ....dialects.core import memref as ours
 from ....dialects.ext import Intrinsic, build, layout
 from ....dialects.ext.initializers import dense_image
 from ....rewriting import Rewriter
@@ -28,6 +29,7 @@ from ..lowering import Lowering, LowerOp, Unit, UnitPattern, Values
 from ..memory import frame_slot, stated_alignment
 from ..types import lower_type
 from ..unranked import Unranked
+from .copying import copy
 
 _MALLOC_ALIGNMENT = 16
 
@@ -130,6 +132,25 @@ class LowerDealloc(LowerOp):
         return lowering.call("free", [load_word(lowering.emit, array.descriptor, ALLOCATED)])
 
 
+class LowerRealloc(LowerOp):
+    """Keeps the memory unless the row grows. Then it allocates, copies and frees."""
+
+    roots = (ours.ReallocOp,)
+
+    def lower(self, op: ours.ReallocOp, lowering: Lowering) -> Values:
+        emit, old = lowering.emit, lowering.buffer(op.source)
+        request = Request.of(emit, ranked_type(op.result), lowering.all(op.operands[1:]))
+        grows = emit.compare("ult", lowering.index(old.sizes[0]), lowering.index(request.sizes[0]))
+        move, done = Block(), Block(arg_types=[build.PTR, build.PTR])
+        emit.insert(build.cond_br(grows, move, done, (), [old.allocated, old.start]))
+        lowering.enter(move)
+        copy(lowering, old, new := request.on_heap(lowering, stated_alignment(op)))
+        lowering.call("free", [old.allocated])
+        lowering.jump(done, [new.allocated, new.start])
+        allocated, start = lowering.enter(done)
+        return [lowering.memref(Buffer(request.type, allocated, start, 0, request.sizes, [1]))]
+
+
 class LowerAlloca(LowerOp):
     """Unless iterations can tell them apart, or its size varies, they share one slot."""
 
@@ -180,7 +201,7 @@ class LowerGetGlobal(LowerOp):
 class LowerGlobal(UnitPattern):
     """Becomes `llvm.mlir.global`."""
 
-    roots = (memref.GlobalOp,)
+    roots = (memref.GlobalOp, ours.ExternalGlobalOp)
 
     def rewrite(self, op: memref.GlobalOp, rewriter: Rewriter) -> None:
         if op.parent_op() is self.unit.module:
@@ -210,4 +231,12 @@ def _global(op: memref.GlobalOp) -> Operation:
     )
 
 
-PATTERNS = (LowerGlobal, LowerAlloc, LowerDealloc, LowerAlloca, LowerAllocaScope, LowerGetGlobal)
+PATTERNS = (
+    LowerGlobal,
+    LowerAlloc,
+    LowerDealloc,
+    LowerRealloc,
+    LowerAlloca,
+    LowerAllocaScope,
+    LowerGetGlobal,
+)

@@ -5,6 +5,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, StridedLayoutAttr, 
 from xdsl.ir import Attribute, SSAValue
 
 from ....dialects import ext
+from ....dialects.core import memref as ours
 from ....dialects.ext import build, layout
 from ..buffers import ALIGNED, OFFSET, Buffer, advance, load_word
 from ..control import loop_nest
@@ -86,7 +87,7 @@ def _copy_unranked(
 class LowerMemrefCopy(LowerOp):
     """One `memcpy` if both sides are contiguous, and otherwise a nest of loops."""
 
-    roots = (memref.CopyOp,)
+    roots = (memref.CopyOp, ours.CopyOp)
 
     def lower(self, op: memref.CopyOp, lowering: Lowering) -> Values:
         sides = op.operands

@@ -3,11 +3,12 @@
 from xdsl.dialects import llvm, memref
 from xdsl.dialects.builtin import MemRefType, i64
 
+from ....dialects.core import memref as ours
 from ....dialects.ext import build
-from ..buffers import ALIGNED, Buffer, load_word
+from ..buffers import Buffer
 from ..casts import known_integer, ranked_type
 from ..lowering import Lowering, LowerOp, Values
-from ..unranked import Unranked
+from ..unranked import Unranked, pointers_of
 
 
 class LowerDim(LowerOp):
@@ -32,7 +33,7 @@ class LowerDim(LowerOp):
 class LowerRank(LowerOp):
     """A constant, unless the `memref` is unranked."""
 
-    roots = (memref.RankOp,)
+    roots = (memref.RankOp, ours.RankOp)
 
     def lower(self, op: memref.RankOp, lowering: Lowering) -> Values:
         if isinstance(op.source.type, MemRefType):
@@ -54,15 +55,11 @@ class LowerMetadata(LowerOp):
 class LowerPointerAsIndex(LowerOp):
     """The bits of the aligned pointer."""
 
-    roots = (memref.ExtractAlignedPointerAsIndexOp,)
+    roots = (memref.ExtractAlignedPointerAsIndexOp, ours.ExtractAlignedPointerAsIndexOp)
 
     def lower(self, op: memref.ExtractAlignedPointerAsIndexOp, lowering: Lowering) -> Values:
-        emit = lowering.emit
-        if isinstance(op.source.type, MemRefType):
-            aligned = lowering.buffer(op.source).aligned(emit)
-        else:
-            aligned = load_word(emit, Unranked.of(emit, lowering[op.source]).descriptor, ALIGNED)
-        return [emit(build.unary(llvm.PtrToIntOp, aligned, i64))]
+        _, aligned = pointers_of(lowering, op.source)
+        return [lowering.emit(build.unary(llvm.PtrToIntOp, aligned, i64))]
 
 
 PATTERNS = (LowerDim, LowerRank, LowerMetadata, LowerPointerAsIndex)

@@ -8,9 +8,10 @@ from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, SSAValue
 
 from ....diagnostics import Error
+from ....dialects.core import memref as ours
 from ....dialects.ext import build
 from ..addresses import runs_at_most_once
-from ..buffers import ALIGNED, ALLOCATED, Buffer, advance, load_word
+from ..buffers import Buffer, advance
 from ..casts import ranked_type
 from ..elements import storage_type
 from ..extents import Extent, add, filled, mixed, multiply, product, strides_for
@@ -18,7 +19,7 @@ from ..geometry import Geometry, geometry_of
 from ..lowering import Lowering, LowerOp, Unit, Values
 from ..memory import frame_slot
 from ..types import MEMREFS, lower_type
-from ..unranked import Unranked
+from ..unranked import Unranked, pointers_of
 
 
 def _result(lowering: Lowering, buffer: Buffer) -> Values:
@@ -27,16 +28,6 @@ def _result(lowering: Lowering, buffer: Buffer) -> Values:
     if not len(buffer.sizes) == len(buffer.strides) == type_.get_num_dims():
         raise Error(f"'{lowering.op.name}' does not give the rank of {type_}")
     return [lowering.memref(replace(buffer, type=type_))]
-
-
-def _pointers(lowering: Lowering, array: SSAValue) -> tuple[SSAValue, SSAValue]:
-    """The allocated and the aligned one, of a `memref` that may be unranked."""
-    emit = lowering.emit
-    if isinstance(array.type, MemRefType):
-        buffer = lowering.buffer(array)
-        return buffer.allocated, buffer.aligned(emit)
-    descriptor = Unranked.of(emit, lowering[array]).descriptor
-    return load_word(emit, descriptor, ALLOCATED), load_word(emit, descriptor, ALIGNED)
 
 
 def _is_only_read(array: SSAValue) -> bool:
@@ -57,12 +48,12 @@ def _keeps_no_descriptor(op: Operation) -> bool:
 class LowerMemrefCast(LowerOp):
     """Keeps all numbers. They go to a descriptor on the stack if the result is unranked."""
 
-    roots = (memref.CastOp, memref.MemorySpaceCastOp)
+    roots = (memref.CastOp, memref.MemorySpaceCastOp, ours.MemorySpaceCastOp)
 
     def __init__(self, unit: Unit) -> None:
         super().__init__(unit)
         casts = (op for op in unit.ops if isinstance(op, self.roots))
-        self.sharing = {op for op in casts if runs_at_most_once(op) or _is_only_read(op.dest)}
+        self.sharing = {op for op in casts if runs_at_most_once(op) or _is_only_read(op.results[0])}
 
     def lower(self, op: memref.CastOp | memref.MemorySpaceCastOp, lowering: Lowering) -> Values:
         emit, is_ranked = lowering.emit, isinstance(op.dest.type, MemRefType)
@@ -85,7 +76,7 @@ class LowerMemrefCast(LowerOp):
 class DropPromise(LowerOp):
     """Gives the operands, of which the op only promises something."""
 
-    roots = (memref.AssumeAlignmentOp,)
+    roots = (memref.AssumeAlignmentOp, ours.DistinctObjectsOp)
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
         return op.operands[: len(op.results)]
@@ -136,10 +127,10 @@ class LowerSubview(LowerOp):
 class LowerReinterpretCast(LowerOp):
     """The new offset counts from where the old one did."""
 
-    roots = (memref.ReinterpretCastOp,)
+    roots = (memref.ReinterpretCastOp, ours.ReinterpretCastOp)
 
     def lower(self, op: memref.ReinterpretCastOp, lowering: Lowering) -> Values:
-        type_, (allocated, aligned) = ranked_type(op.result), _pointers(lowering, op.source)
+        type_, (allocated, aligned) = ranked_type(op.result), pointers_of(lowering, op.source)
         offset = next(iter(mixed(op.static_offsets, lowering.all(op.offsets))), 0)
         sizes = mixed(op.static_sizes, lowering.all(op.sizes))
         strides = mixed(op.static_strides, lowering.all(op.strides))
@@ -158,6 +149,17 @@ class LowerView(LowerOp):
         sizes = filled(geometry_of(type_).sizes, lowering.all(op.sizes))
         view = Buffer(type_, source.allocated, start, 0, sizes, strides_for(emit, sizes))
         return _result(lowering, view)
+
+
+class LowerTranspose(LowerOp):
+    """Permutes the sizes and the strides."""
+
+    roots = (ours.TransposeOp,)
+
+    def lower(self, op: ours.TransposeOp, lowering: Lowering) -> Values:
+        source = lowering.buffer(op.source)
+        sizes, strides = ([each[at] for at in op.order] for each in (source.sizes, source.strides))
+        return _result(lowering, replace(source, sizes=sizes, strides=strides))
 
 
 def _groups(op: memref.AlterShapeOperation, wide: SSAValue, narrow: SSAValue) -> list[list[int]]:
@@ -217,6 +219,7 @@ PATTERNS = (
     LowerSubview,
     LowerReinterpretCast,
     LowerView,
+    LowerTranspose,
     LowerCollapseShape,
     LowerExpandShape,
 )
