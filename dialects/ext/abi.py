@@ -32,6 +32,9 @@ CALLS_SETJMP = "ext.calls_setjmp"
 BUILTIN = "ext.builtin"
 """On a call: it reaches the C library's function of that name, in the default rounding mode."""
 
+C_RESULT = "ext.c_result"
+"""On a function or a call: its struct comes back as C's would. `ext-return-structs` sees to it."""
+
 USED = "ext.used"
 """On a symbol: it must stay, even if nothing in the module names it."""
 

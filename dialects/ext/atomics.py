@@ -41,6 +41,15 @@ class Ordering(StrEnum):
         return self not in (Ordering.MONOTONIC, Ordering.ACQUIRE)
 
 
+def covering(on_success: Ordering, on_failure: Ordering) -> Ordering:
+    """One ordering for both outcomes of a compare-and-exchange."""
+    if on_failure is Ordering.SEQ_CST:
+        return on_failure
+    if on_failure.acquires and not on_success.acquires:
+        return Ordering.ACQ_REL if on_success.releases else Ordering.ACQUIRE
+    return on_success
+
+
 class Update(StrEnum):
     """LLVM's operations of `atomicrmw`."""
 
@@ -93,12 +102,17 @@ _BY_NUMBER = {
 }
 
 
+def ordering_numbered(number: int) -> Ordering:
+    """By its number in the `llvm` dialect."""
+    return _BY_NUMBER.get(number, Ordering.SEQ_CST)
+
+
 def ordering_of_access(op: Operation) -> Ordering | None:
     """That of an `llvm.load` or an `llvm.store`, if it is atomic."""
     number = op.properties.get("ordering")
     if not isinstance(number, IntegerAttr) or not number.value.data:
         return None
-    return _BY_NUMBER.get(number.value.data, Ordering.SEQ_CST)
+    return ordering_numbered(number.value.data)
 
 
 class AtomicAccess(IRDLOperation):

@@ -11,8 +11,6 @@ from functools import cache, lru_cache, reduce
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
     DenseArrayBase,
-    Float32Type,
-    Float64Type,
     FloatAttr,
     IntegerAttr,
     IntegerType,
@@ -30,6 +28,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from ...ir import create
 from .intrinsics import Intrinsic, IntrinsicOp
 from .lanes import (
+    FloatLane,
     bits_of,
     has_integer_lanes,
     is_vector,
@@ -94,7 +93,7 @@ def constant(value: int | float, type_: Attribute) -> Operation:
     """An integer, which wraps, a float, or the null pointer. A vector has it in each lane."""
     if type(type_) is IntegerType:
         attribute = integer_attribute(int(value), type_.width.data)
-    elif isinstance(type_, Float32Type | Float64Type):
+    elif isinstance(type_, FloatLane):
         attribute = FloatAttr(float(value), type_)
     elif is_vector(type_):
         return vector_constant([value], type_)
@@ -362,3 +361,9 @@ class Emitter:
             return address
         index = offset if fits_gep(offset) else self.constant(offset, i64)
         return self(gep(address, integer_type(8), [index], inbounds))
+
+
+def pair(emit: Emitter, first: SSAValue, second: SSAValue) -> SSAValue:
+    """The struct of two values."""
+    value = emit(undef(llvm.LLVMStructType.from_type_list([first.type, second.type])))
+    return emit(insert(emit(insert(value, first, [0])), second, [1]))

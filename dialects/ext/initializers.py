@@ -29,6 +29,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...diagnostics.ir import error_at
 from .dense import contents, signalling_bits
+from .lanes import Half, bits_of
 from .layout import POINTER_SIZE, alignment_of, size_of
 
 GLOBAL_GATE = 1
@@ -43,6 +44,8 @@ def _format(element: Attribute, count: int) -> str:
 
 def encode(element: Attribute, values: Sequence[int | float]) -> bytes:
     """Numbers as they lie in memory. Integers wrap."""
+    if isinstance(element, Half):
+        return b"".join(bits_of(value, element).to_bytes(2, "little") for value in values)
     if type(element) is not IntegerType:
         return struct.pack(_format(element, len(values)), *values)
     size, mask = size_of(element), (1 << element.width.data) - 1

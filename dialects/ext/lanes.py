@@ -20,7 +20,8 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute
 from xdsl.irdl import AttrConstraint, base
 
-FloatLane = Float16Type | BFloat16Type | Float32Type | Float64Type
+Half = Float16Type | BFloat16Type
+FloatLane = Half | Float32Type | Float64Type
 _POINTER_BITS = 64
 
 

@@ -6,7 +6,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import DenseArrayBase, Float32Type, Float64Type, IntegerType
+from xdsl.dialects.builtin import (
+    BFloat16Type,
+    DenseArrayBase,
+    Float16Type,
+    Float32Type,
+    Float64Type,
+    IntegerType,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
@@ -15,7 +22,13 @@ from .lanes import is_plain_vector, total_bits
 
 POINTER_SIZE = 8
 _MAX_ALIGNMENT = 16
-_FIXED_SIZES: dict[type, int] = {Float32Type: 4, Float64Type: 8, llvm.LLVMPointerType: POINTER_SIZE}
+_FIXED_SIZES: dict[type, int] = {
+    Float16Type: 2,
+    BFloat16Type: 2,
+    Float32Type: 4,
+    Float64Type: 8,
+    llvm.LLVMPointerType: POINTER_SIZE,
+}
 
 _MOST_REMEMBERED = 4096
 _GEP_STEPS: dict[tuple[int, int], tuple[int, list[int], object]] = {}

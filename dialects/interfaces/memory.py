@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import AnyFloat, Float32Type, Float64Type, IntegerType, VectorType
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    BFloat16Type,
+    Float16Type,
+    Float32Type,
+    Float64Type,
+    IntegerType,
+    VectorType,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from .registry import Interface
@@ -80,6 +88,7 @@ its row, and one of 32 bits is below 2^30. SysY promises this; LLVM IR does not.
 
 SIZE.register(lambda type_: (type_.width.data + 7) // 8, IntegerType)
 SIZE.register(lambda type_: type_.bitwidth // 8, Float32Type, Float64Type)
+SIZE.register(lambda type_: 2, Float16Type, BFloat16Type)
 
 
 def has_subscripts_in_range(op: Operation) -> bool:

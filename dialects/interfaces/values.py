@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import Any
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, VectorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
@@ -135,6 +136,8 @@ CONSTANT = Interface[Callable[[Operation], int | float | None]]()
 """The number that an op without operands gives. A null pointer or reference is 0."""
 OPERATOR = Interface[Operator | Callable[[Operation], Operator | None]]()
 PROMISES = Interface[Promises]()
+PERMISSIONS = Interface[str]()
+"""The property whose set of flags lets an op be less exact than it is defined to be."""
 INCIDENTAL = Interface[tuple[str, ...]]()
 """The properties and attributes in which two ops may differ and still do the same."""
 
@@ -216,6 +219,14 @@ def promise_no_signed_wrap(op: Operation) -> None:
     """Record it, if `op` has a way to."""
     if (promises := PROMISES[type(op)]) is not None:
         promises.promise_no_signed_wrap(op)
+
+
+def keep_common_permissions(op: Operation, other: Operation) -> None:
+    """Make `op` fit to stand for `other` as well."""
+    flags: Any = op.properties.get(name := PERMISSIONS[type(op)] or "")
+    if flags is not None and flags.data:
+        others: Any = other.properties.get(name)
+        op.properties[name] = type(flags)(flags.data & others.data if others else None)
 
 
 def drop_promises(op: Operation) -> None:

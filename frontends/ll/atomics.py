@@ -51,7 +51,7 @@ def _ending(body: Body, address: SSAValue, type_: Attribute, *, may_fail: bool =
     _scope(body)
     ordering = _ordering(body)
     if may_fail:
-        ordering = _covering(ordering, _ordering(body))
+        ordering = atomics.covering(ordering, _ordering(body))
     cursor = body.cursor
     is_stated = cursor.accept(",") and cursor.accept("align")
     is_aligned = not is_stated or 8 * cursor.integer() >= width
@@ -60,14 +60,6 @@ def _ending(body: Body, address: SSAValue, type_: Attribute, *, may_fail: bool =
     return _Ending(
         ordering, word, None if is_instruction else Cell(body, address, word, is_aligned)
     )
-
-
-def _covering(on_success: Ordering, on_failure: Ordering) -> Ordering:
-    if on_failure is Ordering.SEQ_CST:
-        return on_failure
-    if on_failure.acquires and not on_success.acquires:
-        return Ordering.ACQ_REL if on_success.releases else Ordering.ACQUIRE
-    return on_success
 
 
 def _as(body: Body, value: SSAValue, type_: Attribute) -> SSAValue:
@@ -131,10 +123,10 @@ def compare_exchange(body: Body, opcode: str) -> SSAValue:
         raise Error(f"the new value is {desired.type}, not {expected.type}")
     emit, ending = body.emit, _ending(body, address, expected.type, may_fail=True)
     if ending.cell:
-        return body.pair(*ending.cell.compare_exchange(expected, desired))
+        return build.pair(body.emit, *ending.cell.compare_exchange(expected, desired))
     op = atomics.CompareExchangeOp(address, expected, desired, ending.ordering)
     found = emit(_marked(op, is_volatile))
-    return body.pair(found, operators.compare(emit, "icmp", "eq", found, expected))
+    return build.pair(body.emit, found, operators.compare(emit, "icmp", "eq", found, expected))
 
 
 def fence(body: Body, opcode: str) -> None:

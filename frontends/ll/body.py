@@ -175,11 +175,9 @@ class Body:
     def temporary(self, type_: Attribute) -> SSAValue:
         return self.prologue(build.alloca(type_, self.number(1, i32)))
 
-    def pair(self, first: SSAValue, second: SSAValue) -> SSAValue:
-        value = self.emit(
-            build.undef(llvm.LLVMStructType.from_type_list([first.type, second.type]))
-        )
-        return self.emit(build.insert(self.emit(build.insert(value, first, [0])), second, [1]))
+    @property
+    def cpu(self) -> str:
+        return self.types.cpu
 
     def call(
         self,

@@ -13,6 +13,8 @@ from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
 
 from ...diagnostics import Error
 from ...dialects.ext import Address, Image, Piece, build
+from ...dialects.ext.initializers import encode
+from ...dialects.ext.lanes import Half
 from ..llvm_syntax import types
 from ..llvm_syntax.tokens import Cursor, name_of, unescape
 from ..llvm_syntax.types import Type, parse_type
@@ -34,6 +36,7 @@ _MAX_GAP = 16
 _INTEGER = re.compile(r"-?[0-9]+")
 _DECIMAL = re.compile(r"[-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
 _HEXADECIMAL = re.compile(r"0x[0-9a-fA-F]{1,16}")
+_HALF = re.compile(r"0x[HR][0-9a-fA-F]{4}")
 _LONG_DOUBLE = re.compile(
     r"0xK([0-9a-fA-F]{4})([0-9a-fA-F]{16})|0xL([0-9a-fA-F]{16})([0-9a-fA-F]{16})"
 )
@@ -138,6 +141,8 @@ class Constants:
             return float(cursor.advance())
         if _HEXADECIMAL.fullmatch(token):
             return _from_bits(int(cursor.advance(), 16), type_)
+        if _HALF.fullmatch(token):
+            return Expression("bitcast", [(types.Integer(16), int(cursor.advance()[3:], 16))])
         if (found := _LONG_DOUBLE.fullmatch(token)) and self.types.is_long_double(type_):
             cursor.advance()  # An `fp128` is written with its low word first.
             return int(found[1] + found[2] if found[1] else found[4] + found[3], 16)
@@ -291,7 +296,7 @@ class Constants:
         if isinstance(constant, Address):
             return constant
         if isinstance(constant, float):
-            return struct.pack("<f" if isinstance(value_type, Float32Type) else "<d", constant)
+            return encode(value_type, [constant])
         width = value_type.width.data if isinstance(value_type, IntegerType) else 64
         return (constant % (1 << width)).to_bytes((width + 7) // 8, "little")
 
@@ -317,6 +322,8 @@ def check_scalar(constant: int | float | Address, type_: object) -> None:
         fits = isinstance(type_, IntegerType) or type_ == build.PTR
     else:
         is_single = not 2.0**128 - 2.0**103 <= abs(constant) < float("inf")
-        fits = isinstance(type_, Float64Type) or (isinstance(type_, Float32Type) and is_single)
+        fits = isinstance(type_, Half | Float64Type) or (
+            isinstance(type_, Float32Type) and is_single
+        )
     if not fits:
         raise Error(f"this constant is not of the type {type_}")

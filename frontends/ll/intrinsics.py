@@ -1,38 +1,69 @@
-"""LLVM's intrinsics, as `ext` ops, plain arithmetic or calls to the C library."""
+"""LLVM's intrinsics, as `ext` ops, plain arithmetic or calls to the C library.
+
+They are expanded by these rules in `.ll` input and in MLIR's `llvm` dialect alike.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
+from typing import Protocol
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import f32, i1, i8, i16, i32, i64
+from xdsl.dialects.builtin import bf16, f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, SSAValue
 
 from ...analysis import libm
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build
+from ...dialects.ext.expressions import Expression
 from ...dialects.ext.intrinsics import INTRINSICS
-from . import checks, dropped, long_double, operators
+from ...dialects.ext.lanes import (
+    Half,
+    has_float_lanes,
+    has_integer_lanes,
+    is_vector,
+    lane_bits,
+    lane_type,
+    with_lanes,
+)
+from . import checks, dropped, long_double, operators, vector_intrinsics
 from .body import Body, mark_builtin
 
-_TYPE_SUFFIXES = re.compile(r"(?:\.(?:[ifp]\d+|p\d+i8|p\d+[is]_\w+))*$")
+_TYPE_SUFFIXES = re.compile(r"(?:\.(?:(?:v\d+)?(?:b?f|[ip])\d+|p\d+i8|p\d+[is]_\w+))*$")
 _SIGTRAP = 5
-_C_NAMES = {"minnum": "fmin", "maxnum": "fmax"}
+_C_NAMES = {"minnum": "fmin", "maxnum": "fmax", "minimum": "fminimum", "maximum": "fmaximum"}
 _VA_LIST_SIZES = {"x86_64": 24, "aarch64": 32, "riscv64": 8}
 _CLASSES: dict[str, Callable[[SSAValue], bool]] = {
-    "i": operators.is_integer,
-    "f": operators.is_float,
+    "i": lambda value: has_integer_lanes(value.type),
+    "f": lambda value: has_float_lanes(value.type),
+    "v": lambda value: is_vector(value.type),
     "p": lambda value: value.type == build.PTR,
     "c": lambda value: build.integer_value(value) is not None,
     "*": lambda value: True,
 }
 
 
+class Site(Protocol):
+    """The place of a call, in the function that is being read or lowered."""
+
+    emit: build.Emitter
+    function: llvm.FuncOp
+
+    @property
+    def cpu(self) -> str: ...
+
+    def temporary(self, type_: Attribute) -> SSAValue: ...
+
+    def library_call(
+        self, name: str, arguments: Sequence[SSAValue], output: Attribute
+    ) -> SSAValue: ...
+
+
 @dataclass(frozen=True)
 class Call:
-    body: Body
+    site: Site
     name: str
     """Without `llvm.` and the types."""
     arguments: list[SSAValue]
@@ -43,11 +74,36 @@ class Call:
         """Call the form that a function of `math.h` has for the first argument's type."""
         if self.on_long_double:
             return long_double.call(self.body, f"{name}l", arguments, output)
-        return self.body.library_call(name + "f" * (arguments[0].type == f32), arguments, output)
+        if any(isinstance(lane_type(each.type), Half) for each in arguments):
+            wide = [self._resized(each, _in_single(each.type)) for each in arguments]
+            return self._resized(self.library(name, wide, _in_single(output)), output)
+        symbol = f"{name}f" if lane_type(arguments[0].type) == f32 else name
+        if is_vector(output):
+            return self.emit(ext.MapOp(symbol, arguments, output))
+        result = self.site.library_call(symbol, arguments, output)
+        if libm.is_known(name):
+            mark_builtin(result)
+        return result
+
+    def _resized(self, value: SSAValue, type_: Attribute) -> SSAValue:
+        if value.type == type_:
+            return value
+        return Expression(self.emit, value).resize(lane_type(type_)).value
+
+    @property
+    def body(self) -> Body:
+        """For what only the `.ll` reader can do."""
+        if not isinstance(self.site, Body):
+            raise Error(f"the intrinsic 'llvm.{self.name}' is not supported")
+        return self.site
 
     @property
     def emit(self) -> build.Emitter:
-        return self.body.emit
+        return self.site.emit
+
+
+def _in_single(type_: Attribute) -> Attribute:
+    return with_lanes(type_, f32) if isinstance(lane_type(type_), Half) else type_
 
 
 Rule = Callable[[Call], SSAValue | None]
@@ -55,7 +111,8 @@ _RULES: dict[str, tuple[str, Rule]] = {}
 
 
 def _expands(shape: str, *names: str) -> Callable[[Rule], Rule]:
-    """`shape` has a letter of `_CLASSES` for each argument, or `=` for the first one's type."""
+    """`shape` has a letter of `_CLASSES` for each argument, or `=` for the first one's type.
+    Spaces separate alternatives."""
 
     def register(rule: Rule) -> Rule:
         _RULES.update(dict.fromkeys(names, (shape, rule)))
@@ -65,34 +122,50 @@ def _expands(shape: str, *names: str) -> Callable[[Rule], Rule]:
 
 
 def is_dropped(name: str) -> bool:
-    return checks.is_listed(_base_name(name), dropped.INTRINSICS)
+    return checks.is_listed(base_name(name), dropped.INTRINSICS)
 
 
 @lru_cache(maxsize=1024)
-def _base_name(name: str) -> str:
+def base_name(name: str) -> str:
     return _TYPE_SUFFIXES.sub("", name[:200].removeprefix("llvm."), count=1)
 
 
 def check_supported(name: str) -> None:
-    if _base_name(name) not in _RULES:
+    if base_name(name) not in _RULES:
         raise Error(f"the intrinsic '{name}' is not supported")
 
 
 def expand(
-    body: Body, name: str, arguments: list[SSAValue], output: Attribute, on_long_double: bool
+    site: Site,
+    name: str,
+    arguments: list[SSAValue],
+    output: Attribute,
+    on_long_double: bool = False,
 ) -> SSAValue | None:
     """Of an intrinsic that has passed `check_supported`."""
-    shape, rule = _RULES[base := _base_name(name)]
+    shape, rule = _RULES[base := base_name(name)]
     shape = shape.replace("f", "*", 1) if on_long_double else shape
-    if len(shape) != len(arguments) or not all(
-        value.type == arguments[0].type if letter == "=" else _CLASSES[letter](value)
-        for letter, value in zip(shape, arguments, strict=True)
-    ):
+    if not any(_fits(arguments, each) for each in shape.split(" ")):
         raise Error(f"these are not the arguments that '{name}' takes")
-    value = rule(Call(body, base, arguments, output, on_long_double))
+    value = rule(Call(site, base, arguments, output, on_long_double))
     if (build.VOID if value is None else value.type) != output:
         raise Error(f"'{name}' does not give {output}")
     return value
+
+
+def _fits(arguments: Sequence[SSAValue], shape: str) -> bool:
+    return len(shape) == len(arguments) and all(
+        value.type == arguments[0].type if letter == "=" else _CLASSES[letter](value)
+        for letter, value in zip(shape, arguments, strict=True)
+    )
+
+
+def _on_vectors(rule: vector_intrinsics.Rule, call: Call) -> SSAValue | None:
+    return rule(call.emit, call.name, call.arguments, call.output)
+
+
+for _name, (_shape, _rule) in vector_intrinsics.RULES.items():
+    _expands(_shape, _name)(partial(_on_vectors, _rule))
 
 
 def _known(value: SSAValue) -> int:
@@ -107,16 +180,18 @@ def _direct(call: Call) -> SSAValue:
         return long_double.copy_sign(call.body, *call.arguments)
     if call.on_long_double:
         return call.library(_C_NAMES.get(call.name, call.name), call.arguments, call.output)
-    intrinsic = Intrinsic.RINT if call.name == "nearbyint" else INTRINSICS[call.name]
+    intrinsic = Intrinsic.RINT if call.name in ("nearbyint", "roundeven") else INTRINSICS[call.name]
     return call.emit.intrinsic(intrinsic, *call.arguments[: intrinsic.arity])
 
 
 _expands("i=", "smin", "smax", "umin", "umax")(_direct)
+_expands("i=", "sadd.sat", "ssub.sat", "uadd.sat", "usub.sat")(_direct)
 _expands("ic", "abs", "ctlz", "cttz")(_direct)
 _expands("i", "ctpop", "bswap", "bitreverse")(_direct)
 _expands("i==", "fshl", "fshr")(_direct)
 _expands("f", "fabs", "sqrt", "floor", "ceil", "trunc", "round", "rint", "nearbyint")(_direct)
-_expands("f=", "copysign", "minnum", "maxnum")(_direct)
+_expands("f", "roundeven")(_direct)
+_expands("f=", "copysign", "minnum", "maxnum", "minimum", "maximum")(_direct)
 _expands("f==", "fma")(_direct)
 
 
@@ -129,26 +204,26 @@ def _identity(call: Call) -> SSAValue:
 
 @_expands("*", "is.constant")
 def _is_constant(call: Call) -> SSAValue:
-    return call.body.number(0, i1)
+    return call.emit.constant(0, i1)
 
 
 @_expands("pccc", "objectsize")
 def _object_size(call: Call) -> SSAValue:
     """For the least size, 0 is always a right answer."""
     pointer, is_least, *_ = call.arguments
-    return call.body.number(0, i64) if _known(is_least) else call.emit(ext.ObjectSizeOp(pointer))
+    return call.emit.constant(0, i64) if _known(is_least) else call.emit(ext.ObjectSizeOp(pointer))
 
 
 @_expands("", "trap")
 @_expands("c", "ubsantrap")
 def _trap(call: Call) -> None:
-    call.body.library_call("abort", [], build.VOID)
+    call.site.library_call("abort", [], build.VOID)
 
 
 @_expands("", "debugtrap")
 def _breakpoint(call: Call) -> None:
     """Unlike a trap, it may return."""
-    call.body.library_call("raise", [call.body.number(_SIGTRAP, i32)], i32)
+    call.site.library_call("raise", [call.emit.constant(_SIGTRAP, i32)], i32)
 
 
 @_expands("", "sideeffect")
@@ -227,14 +302,14 @@ def _stack_restore(call: Call) -> None:
 
 @_expands("p", "va_start")
 def _va_start(call: Call) -> None:
-    if not call.body.function.function_type.is_variadic:
+    if not call.site.function.function_type.is_variadic:
         raise Error("'llvm.va_start' is only for a variadic function")
     call.emit.insert(ext.VaStartOp(*call.arguments))
 
 
 @_expands("pp", "va_copy")
 def _va_copy(call: Call) -> None:
-    size = _VA_LIST_SIZES.get(call.body.types.cpu)
+    size = _VA_LIST_SIZES.get(call.site.cpu)
     if size is None:
         raise Error(f"'llvm.va_copy' needs a target triple for {', '.join(_VA_LIST_SIZES)}")
     call.emit.insert(ext.MemCpyOp(call.arguments[0], call.arguments[1], size, 8))
@@ -247,7 +322,7 @@ def _with_overflow(call: Call) -> tuple[SSAValue, SSAValue]:
     """The wrapped result of `sadd`, `umul` or the like, and whether it is not the true one."""
     emit, (a, b) = call.emit, call.arguments
     signed, operator = call.name[0] == "s", call.name[1:4]
-    result = operators.binary(emit, operator, a, b)
+    result = emit.binary(operators.BINARY[operator], a, b)
     if operator == "mul":
         high = emit.intrinsic(Intrinsic.SMULH if signed else Intrinsic.UMULH, a, b)
         return result, emit.compare("ne", high, _sign(emit, result) if signed else 0)
@@ -259,30 +334,21 @@ def _with_overflow(call: Call) -> tuple[SSAValue, SSAValue]:
 
 
 def _sign(emit: build.Emitter, value: SSAValue) -> SSAValue:
-    return emit.binary(llvm.AShrOp, value, operators.bit_width(value.type) - 1)
+    return emit.binary(llvm.AShrOp, value, lane_bits(value.type) - 1)
 
 
 @_expands("i=", *(f"{s}{op}.with.overflow" for s in "su" for op in ("add", "sub", "mul")))
 def _checked(call: Call) -> SSAValue:
-    return call.body.pair(*_with_overflow(call))
-
-
-@_expands("i=", "sadd.sat", "ssub.sat", "uadd.sat", "usub.sat")
-def _saturating(call: Call) -> SSAValue:
-    emit, (result, overflowed) = call.emit, _with_overflow(call)
-    if call.name[0] == "u":
-        limit = emit.constant(-1 if call.name == "uadd.sat" else 0, result.type)
-    else:
-        least = 1 << (operators.bit_width(result.type) - 1)
-        limit = emit.binary(llvm.XOrOp, _sign(emit, result), least)
-    return emit.select(overflowed, limit, result)
+    return build.pair(call.emit, *_with_overflow(call))
 
 
 @_expands("i=", "scmp", "ucmp")
 def _three_way(call: Call) -> SSAValue:
     emit = call.emit
+    if not has_integer_lanes(call.output):
+        raise Error(f"'llvm.{call.name}' does not give {call.output}")
     above, below = (
-        operators.cast(emit, "zext", emit.compare(call.name[0] + way, *call.arguments), call.output)
+        emit.resize(emit.compare(call.name[0] + way, *call.arguments), call.output)
         for way in ("gt", "lt")
     )
     return emit.binary(llvm.SubOp, above, below)
@@ -299,39 +365,48 @@ def _multiply_add(call: Call) -> SSAValue:
     return call.emit.binary(llvm.FAddOp, call.emit.binary(llvm.FMulOp, a, b), c)
 
 
-@_expands("f", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "roundeven")
+@_expands("f", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
 @_expands("f", "exp", "exp2", "exp10", "log", "log2", "log10")
 @_expands("f", "lround", "llround", "lrint", "llrint")
 @_expands("f=", "pow", "atan2")
 @_expands("fi", "ldexp")
 def _mathematical(call: Call) -> SSAValue:
-    result = call.library(call.name, call.arguments, call.output)
-    if libm.is_known(call.name) and not call.on_long_double:
-        mark_builtin(result)
-    return result
+    return call.library(call.name, call.arguments, call.output)
+
+
+@_expands("f", "sincos")
+def _sine_and_cosine(call: Call) -> SSAValue:
+    (value,) = call.arguments
+    return build.pair(
+        call.emit, *(call.library(name, [value], value.type) for name in ("sin", "cos"))
+    )
 
 
 @_expands("fi", "powi")
 def _integer_power(call: Call) -> SSAValue:
+    if call.arguments[0].type not in (f32, f64) and not call.on_long_double:
+        raise Error(f"'llvm.powi' of {call.arguments[0].type} is not supported")
     name = f"__powi{long_double.mode(call.arguments[0].type)}2"
     return long_double.call(call.body, name, call.arguments, call.output)
 
 
 @_expands("f", "frexp", "modf")
 def _in_two(call: Call) -> SSAValue:
-    body, (value,) = call.body, call.arguments
-    slot = body.temporary(second := i32 if call.name == "frexp" else value.type)
+    (value,) = call.arguments
+    if value.type not in (f32, f64) and not call.on_long_double:
+        raise Error(f"'llvm.{call.name}' of {value.type} is not supported")
+    slot = call.site.temporary(second := i32 if call.name == "frexp" else value.type)
     first = call.library(call.name, [value, slot], value.type)
-    return body.pair(first, call.emit(build.load(slot, second)))
+    return build.pair(call.emit, first, call.emit(build.load(slot, second)))
 
 
 @_expands("fc", "is.fpclass")
 def _classify(call: Call) -> SSAValue:
     """Each class of floats is a range of their bits, read as an unsigned integer."""
     emit, (value, mask) = call.emit, call.arguments
-    width = operators.bit_width(value.type)
-    bits = operators.cast(emit, "bitcast", value, build.integer_type(width))
-    sign, (normal, infinity, quiet) = 1 << (width - 1), astuple(long_double.FORMATS[width])
+    width, bits = lane_bits(value.type), Expression(emit, value).bits.value
+    format_ = long_double.BFLOAT if lane_type(value.type) == bf16 else long_double.FORMATS[width]
+    sign, (normal, infinity, quiet) = 1 << (width - 1), astuple(format_)
     positive = [(0, 1), (1, normal), (normal, infinity), (infinity, infinity + 1)]
     nans = [(infinity + 1, quiet), (quiet, sign)]
     classes = [[each, (each[0] + sign, each[1] + sign)] for each in nans]
@@ -343,4 +418,5 @@ def _classify(call: Call) -> SSAValue:
         if _known(mask) >> bit & 1
         for low, high in ranges
     ]
-    return reduce(lambda a, b: emit.binary(llvm.OrOp, a, b), tests, call.body.number(0, i1))
+    never = emit.constant(0, with_lanes(value.type, i1))
+    return reduce(lambda a, b: emit.binary(llvm.OrOp, a, b), tests, never)

@@ -31,7 +31,9 @@ class Format:
     quiet_nan: int
 
 
+BFLOAT = Format(1 << 7, 0xFF << 7, 0x1FF << 6)
 FORMATS = {
+    16: Format(1 << 10, 0x1F << 10, 0x3F << 9),
     32: Format(1 << 23, 0xFF << 23, 0x1FF << 22),
     64: Format(1 << 52, 0x7FF << 52, 0xFFF << 51),
     80: Format(1 << 64, 0xFFFF << 63, 0x1FFFF << 62),

@@ -3,7 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType, UnitAttr, i1, i64
+from xdsl.dialects.builtin import (
+    BFloat16Type,
+    Float16Type,
+    Float32Type,
+    Float64Type,
+    IntegerType,
+    UnitAttr,
+    i1,
+    i64,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
@@ -17,6 +26,8 @@ from .type_table import Types
 _INT, _FLOAT, _POINTER = "an integer", "a float", "a pointer"
 _CLASSES: dict[type, str] = {
     IntegerType: _INT,
+    Float16Type: _FLOAT,
+    BFloat16Type: _FLOAT,
     Float32Type: _FLOAT,
     Float64Type: _FLOAT,
     llvm.LLVMPointerType: _POINTER,
@@ -123,7 +134,7 @@ def cast(emit: build.Emitter, opcode: str, value: SSAValue, type_: Attribute) ->
         if value.type == type_:
             return value
         classes = {_CLASSES.get(type(each)) for each in (value.type, type_)}
-        if classes != {_INT, _FLOAT} or bit_width(value.type) != bit_width(type_):
+        if not classes <= {_INT, _FLOAT} or bit_width(value.type) != bit_width(type_):
             raise Error(f"'bitcast' cannot make {type_} from {value.type}")
         return emit(build.unary(llvm.BitcastOp, value, type_))
     kind, source, result, growth = _CASTS[opcode]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import f32, f64, i8
+from xdsl.dialects.builtin import bf16, f16, f32, f64, i8
 from xdsl.ir import Attribute
 
 from ...diagnostics import Error
@@ -26,7 +26,13 @@ MAX_WIDTH = 1024
 MAX_SIZE = 1 << 47
 
 _DEFINITION = re.compile(rf"^[ \t]*+(%{NAME})[ \t]*=[ \t]*type\b", re.MULTILINE | re.ASCII)
-_VALUES: dict[str, Attribute] = {"void": build.VOID, "float": f32, "double": f64}
+_VALUES: dict[str, Attribute] = {
+    "void": build.VOID,
+    "half": f16,
+    "bfloat": bf16,
+    "float": f32,
+    "double": f64,
+}
 _SIZES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 16, "fp128": 16}
 _EXPLAINED = {
     "x86_fp80": "'x86_fp80' (long double)",

@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnknownLoc
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    FileLineColLoc,
+    LocationAttr,
+    ModuleOp,
+    UnknownLoc,
+)
 from xdsl.ir import Attribute, Operation, Region
 from xdsl.ir.affine import AffineMap, AffineSet
 from xdsl.utils.exceptions import ParseError
@@ -21,6 +28,7 @@ from .vocabulary import Vocabulary, attribute_syntax
 
 _FUNCTIONS = ("func.func", "llvm.func")
 _GLOBALS = ('"memref.global"', '"llvm.mlir.global"', "llvm.mlir.global", "memref.global")
+_PARENTHESIS = re.compile(r'[()]|"(?:[^"\\]|\\.)*+"')
 _GENERIC_OP = re.compile(r'(?:%[^="]*=(?:\s|//.*\n)*)?"')
 
 
@@ -46,7 +54,7 @@ class _LocatingParser(LiteralParser):
                 raise
             cause = f"'{first_word}' on these element types is not supported; use 'linalg.generic'"
             raise self.source.error(start, cause) from None
-        if type(op.location) is UnknownLoc:
+        if type(op.location) is not FileLineColLoc:
             op.location = location(self.source.name, *self.source.line_and_column(start))
         if op.name in _FUNCTIONS:
             _keep_passing(op, self.unnamed_parameters.pop(start, []))
@@ -66,6 +74,8 @@ class _LocatingParser(LiteralParser):
         return super().parse_optional_type() if found is None else found
 
     def parse_optional_attribute(self) -> Attribute | None:
+        if next_token(self).text == "dense_resource":
+            return self.parse_dense_resource() or super().parse_optional_attribute()
         found = self._in_our_syntax("#")
         return super().parse_optional_attribute() if found is None else found
 
@@ -73,7 +83,7 @@ class _LocatingParser(LiteralParser):
         token = next_token(self)
         if not self.source.text.startswith(sigil, token.span.start):
             return None
-        if (read := attribute_syntax(token.text)) is None:
+        if token.text in self.attribute_aliases or (read := attribute_syntax(token.text)) is None:
             return None
         resume_from(self, token.span.end)
         return read(self)
@@ -83,6 +93,22 @@ class _LocatingParser(LiteralParser):
 
     def parse_affine_set(self) -> AffineSet:
         return affine_set(self)
+
+    def parse_optional_location(self) -> LocationAttr | None:
+        """One that xDSL cannot read, such as an alias that is defined further on, is skipped."""
+        if next_token(self).text != "loc":
+            return None
+        start = self.pos
+        try:
+            return super().parse_optional_location()
+        except ParseError:
+            depth = 0
+            for found in _PARENTHESIS.finditer(self.source.text, start):
+                depth += {"(": 1, ")": -1}.get(found[0], 0)
+                if not depth:
+                    resume_from(self, found.end())
+                    return UnknownLoc()
+            raise
 
     def is_in_global(self) -> bool:
         return self.source.text.startswith(_GLOBALS, self.op_start)

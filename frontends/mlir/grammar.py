@@ -13,6 +13,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 from ...dialects.dispatch import DispatchTable
 
 Op = TypeVar("Op", bound=Operation)
+_SIZES = ("operandSegmentSizes", "resultSegmentSizes")
 
 
 @dataclass
@@ -42,11 +43,24 @@ class Parts:
             regions=self.regions,
         )
 
+    def create_leniently(self, op_class: type[Op]) -> Op:
+        """Also, the properties that the class does not have become attributes."""
+        assert issubclass(op_class, IRDLOperation)
+        definition = op_class.get_irdl_definition()
+        for key in sorted(self.properties.keys() - {*definition.properties, *_SIZES}):
+            self.attributes[key] = self.properties.pop(key)
+        return self.create(op_class)
+
 
 class Syntax:
-    """How to read one dialect. Each table is keyed by full names, and filled with `@table.on`."""
+    """How to read one dialect. Each table is keyed by full names, and filled with `@table.on`.
 
-    def __init__(self) -> None:
+    A key such as `llvm.intr.*` stands for the names under it that have no entry of their own.
+    """
+
+    def __init__(self, *, keeps_unknown_attributes: bool = False) -> None:
+        self.keeps_unknown_attributes = keeps_unknown_attributes
+        """Whether an attribute of the dialect that has no class is kept as its text."""
         self.custom = DispatchTable[str, Callable[[Parser, str], Operation]]()
         """Reads what follows the op's name, which it is given. If it fails before it has entered
         a region, the op's class has a try, so what xDSL prints is still read."""

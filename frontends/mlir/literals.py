@@ -4,7 +4,9 @@ xDSL takes a hexadecimal element of a float tensor for its value and not its bit
 own packing of a string of bytes, and quiets a signalling NaN.
 """
 
+import re
 import struct
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -18,13 +20,15 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     IntegerType,
     f32,
+    i1,
 )
 from xdsl.ir import Attribute
 from xdsl.parser import Parser
 
 from ...dialects.ext.dense import unpack_bits
-from ...ir.text import next_token, parse_dense_type, parse_tensor_literal
+from ...ir.text import next_token, parse_dense_type, parse_tensor_literal, resume_from
 
+_RESOURCE = re.compile(r'([\w$.]++|"[^"]*+")\s*:\s*"0x[0-9A-Fa-f]{8}([0-9A-Fa-f]*+)"')
 _LARGEST_EXPANDED_SPLAT = 1 << 20
 """In bytes. xDSL's passes expect every element, so a splat that is cheap to write out is."""
 
@@ -78,6 +82,34 @@ class LiteralParser(Parser):
             if len(data) * count <= _LARGEST_EXPANDED_SPLAT or not self.is_in_global():
                 data *= count
         return DenseIntOrFPElementsAttr(type, BytesAttr(data))
+
+    @cached_property
+    def _resources(self) -> dict[str, str]:
+        """They come at the end of the text. Each starts with four bytes of alignment."""
+        text = self.lexer.input.content
+        found = _RESOURCE.finditer(text, text.rfind("{-#")) if "{-#" in text else ()
+        return {each[1].strip('"'): each[2] for each in found}
+
+    def parse_dense_resource(self, type_: Any = None) -> DenseIntOrFPElementsAttr | None:
+        """`dense_resource<name>` as its elements. If the text lacks them, nothing is read."""
+        start = self.pos
+        self.parse_keyword("dense_resource")
+        with self.in_angle_brackets():
+            blob = self._resources.get(self.parse_identifier_or_str_literal())
+        if blob is None:
+            resume_from(self, start)
+            return None
+        if type_ is None:
+            self.parse_punctuation(":")
+            type_ = parse_dense_type(self)
+        element, count = type_.element_type, prod(type_.get_shape())
+        if element == i1:
+            data = bytes(0xFF if byte else 0 for byte in bytes.fromhex(blob))
+        else:
+            data = self._blob(blob, element, count, start)
+        if len(data) != count * element.compile_time_size:
+            self.raise_error(f"{len(data)} bytes are not {count} elements of {element}", start)
+        return DenseIntOrFPElementsAttr(type_, BytesAttr(data))
 
     def _element(self, literal: Any, element: Any) -> bytes:
         text = literal.span.text

@@ -1,7 +1,7 @@
 """The user's context as the parser sees it: with `dialects/core/` and `syntax/` laid over it."""
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import UnregisteredOp
+from xdsl.dialects.builtin import UnregisteredAttr, UnregisteredOp
 from xdsl.ir import Attribute, Operation, TypeAttribute
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError
@@ -55,7 +55,18 @@ def _dialect_of(name: str) -> str:
 
 def attribute_syntax(name: str) -> Callable[[Parser], Attribute] | None:
     """For a name with its `#` or `!`."""
-    return _syntax_of(_dialect_of(name)).attributes.get(name) if "." in name else None
+    return _syntax_of(_dialect_of(name)).attributes.get(name)
+
+
+def _entry(table: Mapping[str, Any], name: str) -> Any:
+    return table.get(name) or table.get(".".join([*name.split(".")[:2], "*"]))
+
+
+@cache
+def _opaque_attribute(name: str) -> type[Attribute] | None:
+    if not _syntax_of(_dialect_of(name)).keeps_unknown_attributes:
+        return None
+    return UnregisteredAttr.with_name_and_type(name, False)
 
 
 @dataclass
@@ -87,7 +98,7 @@ class _CustomForm:
 @cache
 def _generic_form(name: str) -> type:
     """Stands in for an op's class while xDSL's parser reads its generic form."""
-    make = _syntax_of(_dialect_of(name)).generic[name]
+    make = _entry(_syntax_of(_dialect_of(name)).generic, name)
 
     class GenericForm:
         @staticmethod
@@ -126,7 +137,8 @@ class Vocabulary:
         return self.ctx.get_optional_op(name, dialect_stack=dialect_stack)
 
     def get_optional_attr(self, name: str) -> Any:
-        return _classes_of(_dialect_of(name)).get(f"#{name}") or self.ctx.get_optional_attr(name)
+        ours = _classes_of(_dialect_of(name)).get(f"#{name}")
+        return ours or self.ctx.get_optional_attr(name) or _opaque_attribute(name)
 
     def get_optional_type(self, name: str) -> Any:
         return _classes_of(_dialect_of(name)).get(f"!{name}") or self.ctx.get_optional_type(name)
@@ -151,8 +163,8 @@ class Vocabulary:
         if "." not in name:
             return None
         op_class, tables = self.op_class(name), _syntax_of(_dialect_of(name))
-        if is_generic and name in tables.generic:
+        if is_generic and _entry(tables.generic, name):
             return _generic_form(name)
-        if not is_generic and name in tables.custom:
-            return _CustomForm(name, tables.custom[name], op_class)
+        if not is_generic and (read := _entry(tables.custom, name)):
+            return _CustomForm(name, read, op_class)
         return op_class

@@ -5,7 +5,14 @@ import struct
 from functools import lru_cache
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType, VectorType
+from xdsl.dialects.builtin import (
+    BFloat16Type,
+    Float16Type,
+    Float32Type,
+    Float64Type,
+    IntegerType,
+    VectorType,
+)
 from xdsl.ir import Attribute
 
 from ...diagnostics import Error
@@ -13,6 +20,8 @@ from ...dialects.ext.abi import Passing
 
 _BARE_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 _SIMPLE_TYPES: dict[type, str] = {
+    Float16Type: "half",
+    BFloat16Type: "bfloat",
     Float32Type: "float",
     Float64Type: "double",
     llvm.LLVMPointerType: "ptr",

@@ -1,31 +1,40 @@
-"""`arith`, `affine` and `llvm` arithmetic, against MLIR's own lowering."""
+"""Each op of `arith`, `math`, `index` and `complex`, and arithmetic in `llvm`, against MLIR."""
 
-import random
-from itertools import product
+import re
+from dataclasses import replace
 
 import pytest
-from support import mlir
+from support import mlir, op_cases
 from support.native import TARGETS
-from xdsl.dialects.arith import Arith
+from support.op_cases import FLOATS, INTEGERS, Case, width
 
-INTEGERS = ["i1", "i8", "i24", "i32", "i64", "i128", "index"]
-FLOATS = ["f32", "f64"]
-ROUNDS = 24
+FIRST = [
+    "--convert-math-to-funcs",
+    "--convert-complex-to-standard",
+    "--math-expand-ops=ops=clampf,asinh,acosh,atanh",
+]
+"""What MLIR needs besides its usual passes."""
 
 ON_INTEGERS = """arith.addi arith.subi arith.muli arith.andi arith.ori arith.xori arith.minsi
-    arith.maxsi arith.minui arith.maxui llvm.add llvm.sub llvm.mul llvm.and llvm.or llvm.xor"""
+    arith.maxsi arith.minui arith.maxui llvm.add llvm.sub llvm.mul llvm.and llvm.or llvm.xor
+    index.add index.sub index.mul index.and index.or index.xor index.mins index.maxs index.minu
+    index.maxu"""
 DIVISIONS = """arith.divsi arith.divui arith.remsi arith.remui arith.floordivsi arith.ceildivsi
-    arith.ceildivui llvm.sdiv llvm.udiv llvm.srem llvm.urem"""
-SHIFTS = "arith.shli arith.shrsi arith.shrui llvm.shl llvm.lshr llvm.ashr"
-ON_FLOATS = """arith.addf arith.subf arith.mulf arith.divf arith.minimumf arith.maximumf
-    llvm.fadd llvm.fsub llvm.fmul llvm.fdiv llvm.frem"""
+    arith.ceildivui llvm.sdiv llvm.udiv llvm.srem llvm.urem index.divs index.divu index.rems
+    index.remu index.floordivs index.ceildivs index.ceildivu"""
+SHIFTS = """arith.shli arith.shrsi arith.shrui llvm.shl llvm.lshr llvm.ashr index.shl index.shrs
+    index.shru"""
+ON_FLOATS = """arith.addf arith.subf arith.mulf arith.divf arith.remf
+    llvm.fadd llvm.fsub llvm.fmul llvm.fdiv llvm.frem math.copysign math.powf math.atan2"""
+OF_A_FLOAT = """absf sqrt rsqrt floor ceil trunc round roundeven sin cos tan asin acos atan sinh
+    cosh tanh exp exp2 log log2 log10 cbrt erf erfc"""
 COMPARISONS = {
     "i": "eq ne slt sle sgt sge ult ule ugt uge",
     "f": "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true",
 }
-FUNCTIONS = {
-    1: "fabs ceil floor sqrt sin cos exp exp2 log log2",
-    2: "copysign pow minnum maxnum",
+INTRINSICS = {
+    1: "fabs ceil floor sqrt sin cos exp exp2 log log2 nearbyint",
+    2: "copysign pow minnum maxnum minimum maximum",
     3: "fma",
 }
 AFFINE = [
@@ -36,125 +45,167 @@ AFFINE = [
 ]
 
 
-def width(type_):
-    return 64 if type_ == "index" else int(type_[1:])
+def on_integers(t):
+    for ops, roles in [
+        (ON_INTEGERS, ()),
+        (DIVISIONS if t != "i1" else "", ["dividend", "divisor"]),
+        (SHIFTS, ["", "shift"]),
+    ]:
+        for op in ops.split():
+            if t == "i128" and re.match("arith.(ceil|floor)divs", op):
+                continue  # MLIR's expansion has a -1 of only 64 bits.
+            if op.startswith("arith") or op.startswith("index") == (t == "index"):
+                # MLIR's expansion of these overflows near the least integer.
+                roles_ = ["small", "divisor"] if re.match("index.(ceil|floor)divs", op) else roles
+                typed = "" if op.startswith("index") else f" : {t}"
+                yield Case(f"{op} %0, %1{typed}", [t, t], [t], roles_)
+    for predicate in COMPARISONS["i"].split():
+        yield Case(f"arith.cmpi {predicate}, %0, %1 : {t}", [t, t], ["i1"])
+    yield Case(f"arith.select %0, %1, %2 : {t}", ["i1", t, t], [t])
+    yield Case(f"arith.constant -1 : {t}", [], [t])
+    for op in ("mulsi_extended", "mului_extended"):
+        yield Case(f"arith.{op} %0, %1 : {t}", [t, t], [t, t])
+    if t == "index":
+        return
+    yield Case(f"arith.addui_extended %0, %1 : {t}, i1", [t, t], [t, "i1"])
+    for op in ("arith.index_cast", "arith.index_castui", "index.casts", "index.castu"):
+        yield Case(f"{op} %0 : {t} to index", [t], ["index"])
+        yield Case(f"{op} %0 : index to {t}", ["index"], [t])
+    for op in ("absi", "ctlz", "cttz", "ctpop"):
+        yield Case(f"math.{op} %0 : {t}", [t], [t])
+    if t != "i1":
+        yield Case(f"math.ipowi %0, %1 : {t}", [t, t], [t], ["divisor", "small"])
+    for other in INTEGERS[:-1]:
+        if width(t) != width(other):
+            for op in ("extsi", "extui") if width(t) < width(other) else ("trunci",):
+                yield Case(f"arith.{op} %0 : {t} to {other}", [t], [other])
 
 
-def numbers(type_, role, rng):
-    """Edge cases and others. `role` keeps away from poison and from results left open."""
-    if type_ in FLOATS:
-        usual = [f"{rng.uniform(0, 1) * 10 ** rng.randrange(3):.6f}" for _ in range(3)]
-        special = ["0x7F800000", "0xFF800000", "0x7FC00000"]
-        if type_ == "f64":
-            special = ["0x7FF0000000000000", "0xFFF0000000000000", "0x7FF8000000000000"]
-        nonzero = [*usual, *special, "-2.5"]
-        return {"small": usual, "nonzero": nonzero}.get(role, [*nonzero, "0.0", "-0.0"])
-    bits = min(width(type_), 64)
-    half = 1 << bits - 1
-    if role == "shift":
-        return list(range(width(type_)))
-    if role == "small":
-        return list(range(-30, 30))
-    if role == "dividend":
-        return [1 - half, half - 1, 0, 7, -7, 6, -6]
-    if role == "divisor":
-        return [1, -1, 2, -2, 3, -3, half - 1, 1 - half]
-    return [0, -1, -half, half - 1, rng.randrange(-half, half), rng.randrange(-half, half)]
+def on_floats(t):
+    for op in ON_FLOATS.split():
+        yield Case(f"{op} %0, %1 : {t}", [t, t], [t])
+    for op in ("minnumf", "maxnumf", "minimumf", "maximumf"):  # MLIR's take -0.0 for 0.0.
+        yield Case(f"arith.{op} %0, %1 : {t}", [t, t], [t], ["", "nonzero"])
+    yield Case(f"arith.negf %0 fastmath<contract> : {t}", [t], [t])
+    yield Case(f"arith.select %0, %1, %2 : {t}", ["i1", t, t], [t])
+    yield Case(f"arith.constant 0.3 : {t}", [], [t])
+    yield Case(f"arith.bitcast %0 : {t} to i{width(t)}", [t], [f"i{width(t)}"])
+    for predicate in COMPARISONS["f"].split():
+        yield Case(f"arith.cmpf {predicate}, %0, %1 : {t}", [t, t], ["i1"])
+    for op in OF_A_FLOAT.split():
+        yield Case(f"math.{op} %0 : {t}", [t], [t], error=op == "rsqrt" and width(t) == 16)
+    # MLIR has formulas for these, which lose digits near 0 and overflow early.
+    for op in ("expm1", "log1p", "asinh", "acosh", "atanh"):
+        yield Case(f"math.{op} %0 : {t}", [t], [t], ["ordinary"], error=64)
+    for op in (
+        "isnan",
+        "isfinite",
+    ):
+        yield Case(f"math.{op} %0 : {t}", [t], ["i1"])
+    yield Case(f"math.sincos %0 : {t}", [t], [t, t])
+    yield Case(f"math.fma %0, %1, %2 : {t}", [t] * 3, [t], error=width(t) == 16)
+    yield Case(f"math.clampf %0 to [%1, %2] : {t}", [t] * 3, [t], ["nonzero"] * 3)
+    yield Case(f"math.fpowi %0, %1 : {t}, i32", [t, "i32"], [t], ["ordinary", "few"], error=4)
+    for count, names in INTRINSICS.items():
+        operands, types = ", ".join(f"%{at}" for at in range(count)), ", ".join([t] * count)
+        for name in names.split():
+            op = f"llvm.intr.{name}({operands}) : ({types}) -> {t}"
+            roles = ["nonzero"] * count if name.endswith("num") else []
+            yield Case(op, [t] * count, [t], roles, error=count == 3 and t == "bf16")
+    for integer in INTEGERS[:-1]:
+        for op in ("sitofp", "uitofp"):  # LLVM rounds twice on the way to bf16.
+            yield Case(f"arith.{op} %0 : {integer} to {t}", [integer], [t], error=t == "bf16")
+        for op in ("fptosi", "fptoui") if integer != "i1" else ():
+            yield Case(f"arith.{op} %0 : {t} to {integer}", [t], [integer], ["small"])
+    for other in FLOATS:
+        if width(t) < width(other):
+            yield Case(f"arith.extf %0 : {t} to {other}", [t], [other])
+            error = (t, other) == ("bf16", "f64")
+            yield Case(f"arith.truncf %0 : {other} to {t}", [other], [t], ["rounded"], error)
+
+
+def on_complex_numbers(t):
+    c, ordinary = f"complex<{t}>", ["ordinary"] * 2
+    yield Case(f"complex.constant [0.5 : {t}, -3.0 : {t}] : {c}", [], [c])
+    yield Case(f"complex.create %0, %1 : {c}", [t, t], [c])
+    for op in ("add", "sub", "mul"):
+        yield Case(f"complex.{op} %0, %1 : {c}", [c, c], [c])
+    for op in ("eq", "neq"):
+        yield Case(f"complex.{op} %0, %1 : {c}", [c, c], ["i1"])
+    for op in ("re", "im", "angle"):
+        yield Case(f"complex.{op} %0 : {c}", [c], [t])
+    for op in ("neg", "conj"):
+        yield Case(f"complex.{op} %0 : {c}", [c], [c])
+    yield Case(f"complex.abs %0 : {c}", [c], [t], ordinary, error=4)
+    for op in "exp expm1 log log1p sqrt rsqrt sin cos tan tanh sign".split():  # noqa: SIM905
+        yield Case(f"complex.{op} %0 : {c}", [c], [c], ordinary, error=64)
+    for op in ("div", "pow"):
+        yield Case(f"complex.{op} %0, %1 : {c}", [c, c], [c], ordinary, error=64)
+    yield Case(f"complex.atan2 %0, %1 : {c}", [c, c], [c], ["small", "small"], error=4096)
+    yield Case(f"complex.powi %0, %1 : {c}, i8", [c, "i8"], [c], ["ordinary", "shift"], error=64)
+
+
+def on_vectors():
+    """Of two dimensions, with a length that fills no register."""
+    for case in (*on_integers("i32"), *on_floats("f32"), *on_floats("f16")):
+        takes_vectors = case.name.startswith(("arith", "math")) and "constant" not in case.name
+        if takes_vectors and not {"i24", "i128"} & {*case.operands, *case.results}:
+            head, _, types = case.op.rpartition(" : ")
+            types = "i1, " + types if case.name == "arith.select" else types
+            op = f"{head} : " + re.sub(r"index|b?[if]\d+", lambda lane: _vector(lane[0]), types)
+            operands, results = ([*map(_vector, each)] for each in (case.operands, case.results))
+            yield replace(case, op=op, operands=operands, results=results)
+
+
+def _vector(lane):
+    return f"vector<2x3x{lane}>"
 
 
 def cases():
-    """Each is an op on %0, %1 and so on, its operands' type and roles, and its results' types."""
     for t in INTEGERS:
-        for ops, roles in [
-            (ON_INTEGERS, ["", ""]),
-            (DIVISIONS if t != "i1" else "", ["dividend", "divisor"]),
-            (SHIFTS, ["", "shift"]),
-        ]:
-            for op in ops.split():
-                if t != "index" or op.startswith("arith"):
-                    yield f"{op} %0, %1 : {t}", t, roles, [t]
-        for predicate in COMPARISONS["i"].split():
-            yield f"arith.cmpi {predicate}, %0, %1 : {t}", t, ["", ""], ["i1"]
-        yield f"arith.mulsi_extended %0, %1 : {t}", t, ["", ""], [t, t]
-        yield f"arith.mului_extended %0, %1 : {t}", t, ["", ""], [t, t]
-        if t != "index":
-            yield f"arith.addui_extended %0, %1 : {t}, i1", t, ["", ""], [t, "i1"]
-            yield f"arith.index_cast %0 : {t} to index", t, [""], ["index"]
-            yield f"arith.index_cast %0 : index to {t}", "index", [""], [t]
-    for a, b in product(INTEGERS[:-1], repeat=2):
-        if width(a) != width(b):
-            for op in ("extsi", "extui") if width(a) < width(b) else ("trunci",):
-                yield f"arith.{op} %0 : {a} to {b}", a, [""], [b]
+        yield from on_integers(t)
     for t in FLOATS:
-        yield from ((f"{op} %0, %1 : {t}", t, ["", ""], [t]) for op in ON_FLOATS.split())
-        yield f"arith.minnumf %0, %1 : {t}", t, ["", "nonzero"], [t]
-        yield f"arith.maxnumf %0, %1 : {t}", t, ["", "nonzero"], [t]
-        yield f"arith.negf %0 : {t}", t, [""], [t]
-        yield f"arith.bitcast %0 : {t} to i{width(t)}", t, [""], [f"i{width(t)}"]
-        for predicate in COMPARISONS["f"].split():
-            yield f"arith.cmpf {predicate}, %0, %1 : {t}", t, ["", ""], ["i1"]
-        for count, names in FUNCTIONS.items():
-            operands, types = ", ".join(f"%{at}" for at in range(count)), ", ".join([t] * count)
-            for name in names.split():
-                yield (
-                    f"llvm.intr.{name}({operands}) : ({types}) -> {t}",
-                    t,
-                    ["nonzero"] * count,
-                    [t],
-                )
-        for integer in INTEGERS[:-1]:
-            for op in ("sitofp", "uitofp"):
-                yield f"arith.{op} %0 : {integer} to {t}", integer, [""], [t]
-            for op in ("fptosi", "fptoui") if integer != "i1" else ():
-                yield f"arith.{op} %0 : {t} to {integer}", t, ["small"], [integer]
-    yield "arith.extf %0 : f32 to f64", "f32", [""], ["f64"]
-    yield "arith.truncf %0 : f64 to f32", "f64", [""], ["f32"]
+        yield from on_floats(t)
+    for t in ("f32", "f64"):
+        yield from on_complex_numbers(t)
+    for predicate in COMPARISONS["i"].split():
+        yield Case(f"index.cmp {predicate}(%0, %1)", ["index", "index"], ["i1"])
+    yield Case("index.constant -5", [], ["index"])
+    yield Case("index.bool.constant true", [], ["i1"])
+    yield Case("index.sizeof", [], ["index"])
     for expression in AFFINE:
         op = f"affine.apply affine_map<(a)[b] -> ({expression})> (%0)[%1]"
-        yield op, "index", ["small", "small"], ["index"]
+        yield Case(op, ["index", "index"], ["index"], ["small", "small"])
 
 
-def body(number, op, type_, roles, results):
-    """A loop over operands that no compiler can fold, and the tables that they are in."""
-    rng, tables, lines = random.Random(op), "", []
-    stored = "i64" if type_ == "i128" else type_  # xDSL has no dense attribute of i128.
-    array = f"memref<{ROUNDS}x{stored}>"
-    for at, role in enumerate(roles):
-        values = ", ".join(map(str, rng.choices(numbers(type_, role, rng), k=ROUNDS)))
-        tables += mlir.global_(f"g{number}_{at}", f"{ROUNDS}x{stored}", f"[{values}]")
-        lines.append(f"%table{at} = memref.get_global @g{number}_{at} : {array}")
-        if stored == type_:
-            lines.append(f"%{at} = memref.load %table{at}[%k] : {array}")
-        else:
-            lines.append(f"%narrow{at} = memref.load %table{at}[%k] : {array}")
-            lines.append(f"%{at} = arith.extsi %narrow{at} : i64 to i128")
-    names = [f"%r{at}" for at in range(len(results))]
-    lines.append(f"{', '.join(names)} = {op}")
-    lines += map(mlir.printing, names, results)
-    bounds = f"%from = arith.constant 0 : index\n%to = arith.constant {ROUNDS} : index\n"
-    loop = "%step = arith.constant 1 : index\nscf.for %k = %from to %to step %step {\n"
-    return tables, bounds + loop + "\n".join(lines) + "}"
-
-
-def compare(chosen, folder, target=None):
-    tables, bodies = zip(*(body(n, *each) for n, each in enumerate(chosen)), strict=True)
-    text = mlir.program(bodies, "".join(tables))
-    expected = mlir.lines_of(mlir.by_mlir(text), folder)
-    found = mlir.lines_of(mlir.by_command(text, folder, target), folder, target)
-    mlir.assert_agree([op for op, *_ in chosen], expected, found)
-
-
-def test_each_op_has_a_case():
-    tried = {op.split()[0] for op, *_ in cases()} | {"arith.constant", "arith.select"}
-    assert {op.name for op in Arith.operations} <= tried
+CASES = list(cases())
+COMPARED = {case.name for case in CASES}
 
 
 def test_each_op_on_one_type(tmp_path):
-    shuffled = random.Random(0).sample(everything := list(cases()), len(everything))
-    compare(list({case[0].split()[0]: case for case in shuffled}.values()), tmp_path)
+    op_cases.compare(op_cases.one_of_each(CASES), tmp_path, first=FIRST)
+
+
+def test_some_ops_in_every_form(tmp_path):
+    chosen = op_cases.one_of_each(CASES)[::16] + op_cases.one_of_each([*on_vectors()])[::32]
+    op_cases.compare(chosen, tmp_path, forms=["generic", "llvm"], first=FIRST)
+
+
+def test_a_wrong_op_is_noticed(tmp_path):
+    right, wrong = ([Case(f"arith.{op} %0, %1 : i8", ["i8"] * 2, ["i8"])] for op in ("ori", "xori"))
+    expected = mlir.printed_by_mlir(op_cases.program(right)).splitlines()
+    found = op_cases.our_lines(op_cases.program(wrong), tmp_path)
+    assert op_cases.differences(right, expected, found)
 
 
 @pytest.mark.sweep_only
 @pytest.mark.parametrize("target", TARGETS)
 def test_each_op_on_each_type(target, tmp_path):
-    compare(list(cases()), tmp_path, target)
+    op_cases.compare([*CASES, *on_vectors()], tmp_path, target, first=FIRST)
+
+
+@pytest.mark.sweep_only
+@pytest.mark.parametrize("form", mlir.FORMS[1:])
+def test_each_op_in_each_form(form, tmp_path):
+    chosen = op_cases.one_of_each(CASES, seed=1) + op_cases.one_of_each([*on_vectors()])
+    op_cases.compare(chosen, tmp_path, forms=[form], first=FIRST)

@@ -1,14 +1,17 @@
-"""`arith` on scalars."""
+"""`arith` on scalars and on vectors."""
 
 from xdsl.dialects import arith, llvm
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, i1
+from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
-from ...dialects.ext import Intrinsic, build, layout
+from ...dialects.core.arith import classes
+from ...dialects.ext import Intrinsic, build
+from ...dialects.interfaces.values import number_in
+from .literals import literal
 from .lowering import Lowering, LowerOp, Values
-from .types import dense_vector, lower_type, number
+from .types import lower_type
 
 _BINARY: dict[type[Operation], type[Operation]] = {
     arith.AddiOp: llvm.AddOp,
@@ -29,15 +32,16 @@ _BINARY: dict[type[Operation], type[Operation]] = {
     arith.MulfOp: llvm.FMulOp,
     arith.DivfOp: llvm.FDivOp,
 }
-_UNARY: dict[type[Operation], type[Operation]] = {
-    arith.NegfOp: llvm.FNegOp,
-    arith.FPToSIOp: ext.FPToSIOp,
-    arith.FPToUIOp: ext.FPToUIOp,
-    arith.SIToFPOp: llvm.SIToFPOp,
-    arith.UIToFPOp: ext.UIToFPOp,
-    arith.ExtFOp: llvm.FPExtOp,
-    arith.TruncFOp: llvm.FPTruncOp,
-    arith.BitcastOp: llvm.BitcastOp,
+_BINARY |= dict.fromkeys(classes("remf"), llvm.FRemOp)
+_UNARY: dict[str, type[Operation]] = {
+    "negf": llvm.FNegOp,
+    "fptosi": ext.FPToSIOp,
+    "fptoui": ext.FPToUIOp,
+    "sitofp": llvm.SIToFPOp,
+    "uitofp": ext.UIToFPOp,
+    "extf": llvm.FPExtOp,
+    "truncf": llvm.FPTruncOp,
+    "bitcast": llvm.BitcastOp,
 }
 _INTRINSICS: dict[type[Operation], Intrinsic] = {
     arith.MinSIOp: Intrinsic.SMIN,
@@ -46,7 +50,17 @@ _INTRINSICS: dict[type[Operation], Intrinsic] = {
     arith.MaxUIOp: Intrinsic.UMAX,
     arith.MinnumfOp: Intrinsic.MINNUM,
     arith.MaxnumfOp: Intrinsic.MAXNUM,
+    arith.MinimumfOp: Intrinsic.MINIMUM,
+    arith.MaximumfOp: Intrinsic.MAXIMUM,
 }
+
+
+def _with_flags_of(op: Operation, new: Operation) -> Operation:
+    flags = op.properties.get("fastmath")
+    if isinstance(flags, arith.FastMathFlagsAttr) and flags.data:
+        if "fastmathFlags" in new.properties:
+            new.properties["fastmathFlags"] = llvm.FastMathAttr(flags.data)
+    return new
 
 
 class LowerConstant(LowerOp):
@@ -55,15 +69,13 @@ class LowerConstant(LowerOp):
     roots = (arith.ConstantOp,)
 
     def lower(self, op: arith.ConstantOp, lowering: Lowering) -> Values:
-        if isinstance(op.value, DenseIntOrFPElementsAttr):
-            return [dense_vector(lowering.emit, op.value)]
-        if not isinstance(op.value, IntegerAttr | FloatAttr):
+        if isinstance(op.result.type, MemRefType):
             raise Error(f"a constant of the type {op.result.type} is not supported")
-        return [number(lowering.emit, op.value, lower_type(op.result.type))]
+        return [literal(lowering.emit, op.value, lower_type(op.result.type))]
 
 
 class LowerBinary(LowerOp):
-    """Arithmetic that is one `llvm` op, with its overflow flags."""
+    """Arithmetic that is one `llvm` op, with its overflow or fast-math flags."""
 
     roots = tuple(_BINARY)
 
@@ -72,31 +84,33 @@ class LowerBinary(LowerOp):
         flags = promised.data if isinstance(promised, arith.IntegerOverflowAttr) else ()
         overflow = (build.NSW if "nsw" in flags else 0) | (build.NUW if "nuw" in flags else 0)
         lhs, rhs = lowering.all(op.operands)
-        return [lowering.emit(build.binary(_BINARY[type(op)], lhs, rhs, overflow))]
+        new = build.binary(_BINARY[type(op)], lhs, rhs, overflow)
+        return [lowering.emit(_with_flags_of(op, new))]
 
 
 class LowerUnary(LowerOp):
     """A negation or a conversion that is one op."""
 
-    roots = tuple(_UNARY)
+    roots = classes(*_UNARY)
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
         (source,) = op.operands
         value, type_ = lowering[source], lower_type(op.results[0].type)
         if value.type == type_ and not isinstance(op, arith.NegfOp):
             return [value]
-        return [lowering.emit(build.unary(_UNARY[type(op)], value, type_))]
+        new = build.unary(_UNARY[op.name.removeprefix("arith.")], value, type_)
+        return [lowering.emit(_with_flags_of(op, new))]
 
 
 class LowerResize(LowerOp):
     """A change of width. It may be none, as `index` has 64 bits."""
 
-    roots = (arith.TruncIOp, arith.ExtSIOp, arith.ExtUIOp, arith.IndexCastOp)
+    roots = classes("trunci", "extsi", "extui", "index_cast", "index_castui")
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
         (source,) = op.operands
         value, type_ = lowering[source], lower_type(op.results[0].type)
-        return [lowering.emit.resize(value, type_, signed=not isinstance(op, arith.ExtUIOp))]
+        return [lowering.emit.resize(value, type_, signed=not op.name.endswith("ui"))]
 
 
 class LowerToIntrinsic(LowerOp):
@@ -111,22 +125,23 @@ class LowerToIntrinsic(LowerOp):
 class LowerComparison(LowerOp):
     """The two dialects number their predicates alike."""
 
-    roots = (arith.CmpiOp, arith.CmpfOp)
+    roots = classes("cmpi", "cmpf")
 
-    def lower(self, op: arith.CmpiOp | arith.CmpfOp, lowering: Lowering) -> Values:
-        flags = llvm.ICmpPredicateFlag if isinstance(op, arith.CmpiOp) else llvm.FCmpPredicateFlag
-        predicate = flags.from_int(op.predicate.value.data).value
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        flags = llvm.ICmpPredicateFlag if op.name == "arith.cmpi" else llvm.FCmpPredicateFlag
+        predicate = flags.from_int(int(number_in(op.properties["predicate"]) or 0)).value
         if predicate in ("_true", "_false"):
-            return [lowering.emit.constant(predicate == "_true", i1)]
-        return [lowering.emit.compare(predicate, lowering[op.lhs], lowering[op.rhs])]
+            return [lowering.emit.constant(predicate == "_true", lower_type(op.results[0].type))]
+        new = build.compare(predicate, *lowering.all(op.operands))
+        return [lowering.emit(_with_flags_of(op, new))]
 
 
 class LowerSelect(LowerOp):
-    """Becomes `llvm.select`."""
+    """Becomes `llvm.select`, or for a vector of conditions `ext.blend`."""
 
-    roots = (arith.SelectOp,)
+    roots = classes("select")
 
-    def lower(self, op: arith.SelectOp, lowering: Lowering) -> Values:
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
         return [lowering.emit.select(*lowering.all(op.operands))]
 
 
@@ -147,6 +162,11 @@ def floor_divide(emit: build.Emitter, a: SSAValue, b: SSAValue) -> SSAValue:
 def ceiling_divide(emit: build.Emitter, a: SSAValue, b: SSAValue) -> SSAValue:
     lack = emit.resize(_truncation(emit, a, b, "sge")[1], a.type)
     return emit.binary(llvm.AddOp, emit.binary(llvm.SDivOp, a, b), lack)
+
+
+def unsigned_ceiling_divide(emit: build.Emitter, a: SSAValue, b: SSAValue) -> SSAValue:
+    lack = emit.resize(emit.compare("ne", emit.binary(llvm.URemOp, a, b), 0), a.type)
+    return emit.binary(llvm.AddOp, emit.binary(llvm.UDivOp, a, b), lack)
 
 
 def modulo(emit: build.Emitter, a: SSAValue, b: SSAValue) -> SSAValue:
@@ -171,9 +191,7 @@ class LowerUnsignedCeiling(LowerOp):
     roots = (arith.CeilDivUIOp,)
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
-        emit, (a, b) = lowering.emit, lowering.all(op.operands)
-        lack = emit.resize(emit.compare("ne", emit.binary(llvm.URemOp, a, b), 0), a.type)
-        return [emit.binary(llvm.AddOp, emit.binary(llvm.UDivOp, a, b), lack)]
+        return [unsigned_ceiling_divide(lowering.emit, *lowering.all(op.operands))]
 
 
 class LowerAddWithCarry(LowerOp):
@@ -197,23 +215,6 @@ class LowerFullProduct(LowerOp):
         return [emit.binary(llvm.MulOp, a, b), emit.intrinsic(high, a, b)]
 
 
-class LowerFloatExtreme(LowerOp):
-    """A NaN wins, and -0.0 is less than 0.0."""
-
-    roots = (arith.MinimumfOp, arith.MaximumfOp)
-
-    def lower(self, op: Operation, lowering: Lowering) -> Values:
-        emit, (a, b) = lowering.emit, lowering.all(op.operands)
-        is_minimum = isinstance(op, arith.MinimumfOp)
-        word = build.integer_type(8 * layout.size_of(a.type))
-        bits = [emit(build.unary(llvm.BitcastOp, each, word)) for each in (a, b)]
-        merged = emit.binary(llvm.OrOp if is_minimum else llvm.AndOp, *bits)
-        chosen = emit.select(emit.compare("olt" if is_minimum else "ogt", a, b), a, b)
-        tie = emit(build.unary(llvm.BitcastOp, merged, a.type))
-        chosen = emit.select(emit.compare("oeq", a, b), tie, chosen)
-        return [emit.select(emit.compare("uno", a, b), emit.binary(llvm.FAddOp, a, b), chosen)]
-
-
 PATTERNS = (
     LowerConstant,
     LowerBinary,
@@ -226,5 +227,4 @@ PATTERNS = (
     LowerUnsignedCeiling,
     LowerAddWithCarry,
     LowerFullProduct,
-    LowerFloatExtreme,
 )

@@ -12,7 +12,7 @@ C_INTERFACE = "llvm.emit_c_interface"
 
 FUNCTIONS = "func.func llvm.func"
 """MLIR hands the attributes of a `func.func` on to the `llvm.func` that it becomes."""
-CALLS = "func.call llvm.call"
+CALLS = "func.call func.call_indirect llvm.call"
 ACCESSES = "llvm.load llvm.store"
 MODULE, GLOBAL = "builtin.module", "llvm.mlir.global"
 PARAMETER = "parameter"
@@ -45,8 +45,12 @@ KEPT = (
     Row(PARAMETER, "llvm.signext llvm.zeroext llvm.byval llvm.sret llvm.align llvm.alignstack"),
     Row(GLOBAL, "global_type value constant thread_local_ addr_space"),
     Row("llvm.mlir.addressof", "global_name"),
-    Row("arith.constant llvm.mlir.constant", "value"),
-    Row("arith.cmp? llvm.?cmp", "predicate"),
+    Row("*.constant", "value"),
+    Row("printf.print_format", "format_str"),
+    Row("llvm.call_intrinsic llvm.intr.*", "intrin op_bundle_sizes alignment"),
+    Row("llvm.shufflevector", "mask"),
+    Row("arith.* llvm.*", "fastmath fastmathFlags"),
+    Row("arith.cmp? index.cmp llvm.?cmp", "predicate"),
     Row("arith.addi arith.subi arith.muli arith.shli llvm.*", "overflowFlags"),
     Row("arith.truncf", "roundingmode"),
     Row("llvm.*", "isExact isDisjoint nonNeg"),
@@ -80,7 +84,8 @@ _HINTS = "It is a hint for speed, and changes no result."
 _DESCRIBES = "It describes the program to people and tools."
 
 DROPPED = (
-    Row("arith.* math.* llvm.* func.call", "fastmath fastmathFlags", _PERMITS),
+    Row("math.* complex.* func.call*", "fastmath", _PERMITS),
+    Row("ub.poison", "value", _DESCRIBES),
     Row(FUNCTIONS, "no_*_fp_math denormal_fp_math* fp_contract reciprocal_estimates", _PERMITS),
     Row(f"{FUNCTIONS} {GLOBAL}", "unnamed_addr dso_local", _PERMITS),
     Row("arith.*", "isExact overflowFlags", _PROMISES),

@@ -24,7 +24,6 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from ...dialects.ext import abi, build
-from ..ext.legalize.parts import C_RESULT
 from . import passing
 from .addresses import WITH_DESCRIPTORS, is_bare
 from .attributes import C_INTERFACE
@@ -114,7 +113,7 @@ class Signature:
         results = passing.of_values("res_attrs", self.results, not is_call, *sources)
         abi.set_passing(new, arguments, results[0] if len(results) == 1 else abi.PLAIN)
         if len(results) > 1 and self.linkage not in ("internal", "private"):
-            new.attributes[C_RESULT] = UnitAttr()
+            new.attributes[abi.C_RESULT] = UnitAttr()
 
     def receive(self, emit: build.Emitter, parameters: Values) -> list[SSAValue]:
         """A value for each input, from the function's parameters."""

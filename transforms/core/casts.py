@@ -10,6 +10,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import MemRefType, UnrealizedConversionCastOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 
+from ...dialects.core.llvm import INTRINSIC_OPS, CarriedOp
 from ...dialects.ext import build
 from ...dialects.interfaces import integer_of
 from ...ir import create, is_unused, links, operands_of, users_of
@@ -19,9 +20,12 @@ from ..ssa.edit.edges import pruned_cfg
 from .buffers import Buffer, part_types
 from .types import lower_type
 
+_BEYOND_THE_MIDDLE_LEVEL = (CarriedOp, *INTRINSIC_OPS)
+
 
 def is_low(op: Operation) -> bool:
-    return op.name.startswith(("llvm.", "ext."))
+    """Whether `op` is of the middle level. MLIR's `llvm` dialect has more than that."""
+    return op.name.startswith(("llvm.", "ext.")) and not isinstance(op, _BEYOND_THE_MIDDLE_LEVEL)
 
 
 def lowered(emit: build.Emitter, value: SSAValue) -> SSAValue:

@@ -16,6 +16,7 @@ from ...rewriting import Pattern, PatternPass, apply_once, current_rewriter
 from ..ext.library import Library
 from . import requests
 from .casts import DropCast, LowerBlockArguments, is_low, is_lowerable
+from .initial_values import EvaluateInitialValue, ListConstructors
 from .low import GatherPassing, GatherProperties, PassAsDeclared, RetypeConstant
 from .lowering import Unit, UnitPattern
 from .types import lower_type
@@ -25,12 +26,17 @@ _MODULES = {
     "arith": "arithmetic",
     "builtin": "memory",
     "cf": "control",
+    "complex": "complex_numbers",
     "func": "functions",
+    "index": "indices",
     "linalg": "structured",
-    "math": "structured",
+    "llvm": "instructions",
+    "math": "mathematics",
     "memref": "memref",
     "ptr_xdsl": "pointers",
+    "printf": "formatted",
     "scf": "control",
+    "ub": "undefined",
     "vector": "vector",
 }
 """The module or package whose `PATTERNS` lower each dialect. Importing a dialect is slow, so it
@@ -41,12 +47,6 @@ _PARTS_OF_OTHERS = frozenset(
     | {"scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return", "vector.yield"}
 )
 """Lowered with the op around them, and so without a pattern."""
-_LOW_BUT_REFUSED = (
-    llvm.CallIntrinsicOp,
-    llvm.InlineAsmOp,
-    llvm.MaskedStoreOp,
-    llvm.ShuffleVectorOp,
-)
 
 
 def _lowerings(dialects: Iterable[str]) -> list[type[UnitPattern]]:
@@ -68,7 +68,7 @@ def lowering_patterns(module: ModuleOp, only: Iterable[str] | None = None) -> li
     if not names.isdisjoint(("affine.vector_load", "affine.vector_store")):
         dialects.add("vector")
     if "linalg" in dialects:
-        dialects.add("arith")  # A named op may get a body that it did not have.
+        dialects |= {"arith", "math"}  # A named op may get a body that it did not have.
     return [LowerBlockArguments(), *(pattern(unit) for pattern in _lowerings(dialects))]
 
 
@@ -77,6 +77,7 @@ class _AllPatterns:
 
     def __get__(self, instance: object, owner: type) -> list[type[Pattern]]:
         spellings = (GatherProperties, GatherPassing, PassAsDeclared, RetypeConstant)
+        spellings += (EvaluateInitialValue, ListConstructors)
         return [*spellings, LowerBlockArguments, *_lowerings(_MODULES), DropCast]
 
 
@@ -99,7 +100,9 @@ class ConvertCoreToLLVM(PatternPass):
             with placed_at(inner):
                 _check(inner)
         apply_once([GatherProperties()], [each for each in (op, *ops) if each.attributes])
-        apply_once([GatherPassing(), PassAsDeclared(Library(op).symbols), RetypeConstant()], ops)
+        apply_once([EvaluateInitialValue(), ListConstructors()], list(op.ops))
+        respellings = [GatherPassing(), PassAsDeclared(Library(op).symbols), RetypeConstant()]
+        apply_once(respellings, list(op.walk()))
         finished = {top for top in op.ops if all(map(is_low, top.walk()))}
         if unfinished := [top for top in op.ops if top not in finished]:
             apply_once(lowering_patterns(op), _from_the_outside_in(unfinished))
@@ -137,7 +140,7 @@ def _finish(top: Operation) -> None:
 @cache
 def is_supported(kind: type[Operation]) -> bool:
     if kind.name.startswith(("llvm.", "ext.")):
-        return kind not in _LOW_BUT_REFUSED
+        return kind is not llvm.InlineAsmOp
     if kind is UnrealizedConversionCastOp or kind.name in _PARTS_OF_OTHERS:
         return True
     return any(kind in each.roots for each in _lowerings([kind.name.partition(".")[0]]))
@@ -145,9 +148,7 @@ def is_supported(kind: type[Operation]) -> bool:
 
 def _check(op: Operation) -> None:
     """Refuse an op, its types or its attributes."""
-    dialect, parent = op.dialect_name(), op.parent_op()
-    is_in_linalg = parent is not None and parent.dialect_name() == "linalg"
-    if (dialect == "math" and not is_in_linalg) or not is_supported(type(op)):
+    if not is_supported(type(op)):
         raise Error(f"'{op.name}' is not supported")
     arguments = (each for region in op.regions for block in region.blocks for each in block.args)
     for value in (*op.results, *arguments):
@@ -155,5 +156,5 @@ def _check(op: Operation) -> None:
     if type(op) is UnrealizedConversionCastOp:
         if not is_lowerable(op):
             raise Error(f"'{op.name}' is supported only between types that lower to the same type")
-    if dialect != "ext":
+    if op.dialect_name() != "ext":
         requests.check(op)

@@ -6,7 +6,9 @@ from xdsl.dialects import func, llvm
 from xdsl.dialects.builtin import FunctionType, UnrankedMemRefType
 from xdsl.ir import Block, BlockArgument, Region, SSAValue
 
+from ...diagnostics import Error
 from ...diagnostics.ir import placed_at
+from ...dialects.core.func import CallIndirectOp, ConstantOp
 from ...dialects.ext import build
 from ...ir import links
 from ...rewriting import Rewriter
@@ -133,4 +135,26 @@ class LowerCall(LowerOp):
         return call_function(lowering, signature.of_callee(self.unit), op.arguments)
 
 
-PATTERNS = (LowerFunction, LowerReturn, LowerCall)
+class LowerFunctionAddress(LowerOp):
+    """Becomes `llvm.mlir.addressof`."""
+
+    roots = (ConstantOp,)
+
+    def lower(self, op: ConstantOp, lowering: Lowering) -> Values:
+        function = self.unit.symbols.get(name := op.value.root_reference.data)
+        if not isinstance(function, func.FuncOp) or function.function_type != op.result.type:
+            raise Error(f"there is no function '{name}' of the type {op.result.type}")
+        return [lowering.emit(build.address_of(name))]
+
+
+class LowerIndirectCall(LowerOp):
+    """Becomes `llvm.call` through a pointer."""
+
+    roots = (CallIndirectOp,)
+
+    def lower(self, op: CallIndirectOp, lowering: Lowering) -> Values:
+        signature = Signature(op.arguments.types, op.result_types)
+        return call_function(lowering, signature, op.arguments, lowering[op.callee])
+
+
+PATTERNS = (LowerFunction, LowerReturn, LowerCall, LowerFunctionAddress, LowerIndirectCall)

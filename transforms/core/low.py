@@ -8,14 +8,14 @@ from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType
 from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation
 
-from ...diagnostics.ir import error_at
+from ...diagnostics.ir import error_at, placed_at
 from ...dialects.ext import abi
 from ...dialects.ext.dense import signalling_bits
 from ...rewriting import Pattern, Rewriter
 from ..ext.emitter import PatternEmitter
 from . import passing
 from .attributes import is_kept
-from .types import number
+from .literals import literal
 
 
 class GatherProperties(Pattern):
@@ -84,9 +84,8 @@ class RetypeConstant(Pattern):
             is_plain = value.type == type_
         elif isinstance(value, FloatAttr) and isinstance(type_, AnyFloat):
             is_plain = value.type == type_ and signalling_bits(value) is None
-        elif isinstance(value, IntegerAttr | FloatAttr):
-            raise error_at(op, f"{value} is not a constant of the type {type_}")
         else:
-            raise error_at(op, f"a constant of the type {type_} is not supported")
+            is_plain = False
         if not is_plain:
-            rewriter.replace(op, (), [number(PatternEmitter.ahead_of(op), value, type_)])
+            with placed_at(op):
+                rewriter.replace(op, (), [literal(PatternEmitter.ahead_of(op), value, type_)])

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from xdsl.dialects import llvm, math
-from xdsl.dialects.builtin import AnyFloat, MemRefType
+from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.linalg import Linalg
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
@@ -19,9 +18,6 @@ from . import memory
 from .affine import evaluate
 from .control import loop_nest
 from .lowering import Lowering, LowerOp, Values
-
-_FUNCTIONS = {math.ExpOp: llvm.FExpOp, math.LogOp: llvm.FLogOp, math.SqrtOp: llvm.FSqrtOp}
-"""The bodies of `linalg.exp`, `linalg.log` and `linalg.sqrt`."""
 
 
 def _shape(operand: SSAValue) -> Sequence[int]:
@@ -132,16 +128,4 @@ class RefuseStrayIndex(LowerOp):
         raise Error(f"there is no loop {op.dim.value.data} around this 'linalg.index'")
 
 
-class LowerMathFunction(LowerOp):
-    """Becomes an `llvm.intr` op."""
-
-    roots = tuple(_FUNCTIONS)
-
-    def lower(self, op: math.ExpOp | math.LogOp | math.SqrtOp, lowering: Lowering) -> Values:
-        value = lowering[op.operand]
-        if not isinstance(value.type, AnyFloat):
-            raise Error(f"'{op.name}' cannot compute with the type {value.type}")
-        return [lowering.emit(_FUNCTIONS[type(op)](value))]
-
-
-PATTERNS = (LowerStructured, LowerBroadcast, LowerReduce, RefuseStrayIndex, LowerMathFunction)
+PATTERNS = (LowerStructured, LowerBroadcast, LowerReduce, RefuseStrayIndex)

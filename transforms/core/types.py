@@ -6,10 +6,9 @@ from typing import cast
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
-    DenseIntOrFPElementsAttr,
-    Float32Type,
-    Float64Type,
+    ComplexType,
     FloatAttr,
+    FunctionType,
     IndexType,
     IntAttr,
     IntegerAttr,
@@ -25,8 +24,9 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
-from ...dialects.ext import VectorConstantOp, build
-from ...dialects.ext.dense import contents, signalling_bits
+from ...dialects.ext import build
+from ...dialects.ext.dense import signalling_bits
+from ...dialects.ext.lanes import FloatLane
 from .geometry import geometry_of
 
 FIRST_SPECIAL_ADDRESS_SPACE = 256
@@ -45,7 +45,7 @@ def lower_type(type_: Attribute) -> Attribute:
     if isinstance(type_, llvm.LLVMPointerType) and isinstance(type_.addr_space, IntAttr):
         if type_.addr_space.data >= FIRST_SPECIAL_ADDRESS_SPACE:
             raise Error(f"the address space of {type_} is not supported")
-    if isinstance(type_, Float32Type | Float64Type) or type_.name.startswith("llvm."):
+    if isinstance(type_, FloatLane) or type_.name.startswith("llvm."):
         return type_
     if isinstance(type_, MEMREFS):
         return _descriptor(cast("MemRefType[Attribute]", type_))
@@ -53,7 +53,9 @@ def lower_type(type_: Attribute) -> Attribute:
         if type_.get_num_scalable_dims():
             raise Error(f"the scalable vector type {type_} is not supported")
         return VectorType(lower_type(type_.element_type), [prod(type_.get_shape())])
-    if type_.name == "ptr_xdsl.ptr":
+    if isa(type_, ComplexType):
+        return llvm.LLVMStructType.from_type_list([lower_type(type_.element_type)] * 2)
+    if type_.name == "ptr_xdsl.ptr" or isinstance(type_, FunctionType):
         return build.PTR
     raise Error(f"the type {type_} is not supported")
 
@@ -78,10 +80,3 @@ def number(emit: build.Emitter, value: IntegerAttr | FloatAttr, type_: Attribute
         if (bits := signalling_bits(value)) is not None:
             return emit(build.unary(llvm.BitcastOp, emit.constant(bits, i32), type_))
     return emit.constant(value.value.data, type_)
-
-
-def dense_vector(emit: build.Emitter, value: DenseIntOrFPElementsAttr) -> SSAValue:
-    type_, size = lower_type(value.type), value.get_element_type().compile_time_size
-    data, _ = contents(value)
-    bits = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
-    return emit(VectorConstantOp(bits, type_))

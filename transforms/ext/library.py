@@ -37,15 +37,21 @@ class Library:
         named = ((op.properties.get("sym_name"), op) for op in self.module.ops)
         return {name.data: op for name, op in named if isinstance(name, StringAttr)}
 
-    def call(self, name: str, arguments: Sequence[SSAValue], result: Attribute | None) -> Operation:
+    def call(
+        self,
+        name: str,
+        arguments: Sequence[SSAValue],
+        result: Attribute | None,
+        variadic: llvm.LLVMFunctionType | None = None,
+    ) -> Operation:
         """A call, for the caller to insert. The function is declared if it has to be."""
         if (known := self.symbols.get(name)) is None or _was_taken_back(known):
             type_ = llvm.LLVMFunctionType([argument.type for argument in arguments], result)
-            self.symbols[name] = build.function(name, type_)
+            self.symbols[name] = build.function(name, variadic or type_)
             current_rewriter().append(self.symbols[name], self.module.body.block)
         elif _hides(known):
             raise error_at(known, f"'{name}' hides the library's function, which the code needs")
-        return build.call(name, arguments, result)
+        return build.call(name, arguments, result, variadic)
 
     def string(self, data: bytes) -> str:
         """The name of a new constant that holds `data`."""

@@ -10,17 +10,44 @@ from functools import partial, reduce
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import AnyFloat, IntegerType, ModuleOp, f64, i64
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    DenseArrayBase,
+    IntegerType,
+    ModuleOp,
+    f16,
+    f32,
+    f64,
+    i64,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.hints import isa
 
-from ...dialects.ext import build, layout
+from ...dialects.ext import abi, build, layout
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...runtime.toolchain import toolchain
 from .emitter import PatternEmitter
+from .halves.carrying import BOX, HALF_OFFSETS
 from .legalize import LegalizePass
-from .legalize.parts import C_RESULT, LARGEST_IN_WORDS, are_alike_floats
+from .legalize.parts import LARGEST_IN_WORDS, are_alike_floats
 
 _WORD = 8
+
+
+@dataclass(frozen=True)
+class _Packing:
+    words: llvm.LLVMStructType
+    places: Sequence[tuple[int, int]]
+    """Each field's word, and its first bit there."""
+    boxes: Sequence[int] = ()
+    """The words that hold one half and nothing else."""
+
+    @staticmethod
+    def boxed(fields: Sequence[Attribute]) -> "_Packing":
+        """A register for each field."""
+        words = llvm.LLVMStructType.from_type_list([f32 if x == f16 else x for x in fields])
+        boxes = [at for at, field in enumerate(fields) if field == f16]
+        return _Packing(words, [(at, 0) for at in range(len(fields))], boxes)
 
 
 @dataclass(eq=False, repr=False)
@@ -33,22 +60,24 @@ class PackResults(Pattern):
     cpu: str
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if C_RESULT not in op.attributes:
+        if abi.C_RESULT not in op.attributes:
             return
         types = (op.function_type.output,) if isinstance(op, llvm.FuncOp) else op.result_types
         if not types or not isinstance(struct := types[0], llvm.LLVMStructType):
             return
-        if self._has_a_register_a_field(struct.types.data):
+        fields = _as_c_knows_them(op, struct)
+        is_unpacked = self._has_a_register_a_field(fields)
+        if is_unpacked and f16 not in fields:
             return
-        del op.attributes[C_RESULT]
+        del op.attributes[abi.C_RESULT]
         rewriter.notify_op_modified(op)
         if layout.size_of(struct) > LARGEST_IN_WORDS:
             return  # Without the mark, `ext-legalize` returns it through memory.
-        words = self._words(struct)
+        packing = _Packing.boxed(fields) if is_unpacked else self._in_words(fields)
         if isinstance(op, llvm.FuncOp):
-            _return_words(op, struct, words, rewriter)
+            _return_words(op, packing, rewriter)
         elif isinstance(op, llvm.CallOp):
-            _receive_words(op, struct, words, rewriter)
+            _receive_words(op, struct, packing, rewriter)
 
     def _has_a_register_a_field(self, fields: Sequence[Attribute]) -> bool:
         if self.cpu == "riscv64":
@@ -56,35 +85,36 @@ class PackResults(Pattern):
             return len(fields) == 2 and has_float and build.PTR not in fields
         return self.cpu == "aarch64" and are_alike_floats(fields)
 
-    def _words(self, struct: llvm.LLVMStructType) -> llvm.LLVMStructType:
+    def _in_words(self, fields: Sequence[Attribute]) -> _Packing:
         """x86-64 returns a word that holds only floats in a float register."""
+        struct = llvm.LLVMStructType.from_type_list(fields)
+        places = [(at // _WORD, 8 * (at % _WORD)) for at in layout.struct_layout(struct).offsets]
         count = layout.align_up(layout.size_of(struct), _WORD) // _WORD
         words: list[Attribute] = [f64 if self.cpu == "x86_64" else i64] * count
-        for field, word, _ in _places(struct):
+        for field, (word, _) in zip(fields, places, strict=True):
             if not isinstance(field, AnyFloat):
                 words[word] = i64
-        return llvm.LLVMStructType.from_type_list(words)
+        return _Packing(llvm.LLVMStructType.from_type_list(words), places)
 
 
-def _places(struct: llvm.LLVMStructType) -> list[tuple[Attribute, int, int]]:
-    """Each field's type, its word, and its first bit there."""
+def _as_c_knows_them(op: Operation, struct: llvm.LLVMStructType) -> list[Attribute]:
+    found = op.attributes.get(HALF_OFFSETS)
+    halves = found.get_values() if isa(found, DenseArrayBase[IntegerType]) else ()
     fields = zip(struct.types, layout.struct_layout(struct).offsets, strict=True)
-    return [(field, offset // _WORD, 8 * (offset % _WORD)) for field, offset in fields]
+    return [f16 if offset in halves else field for field, offset in fields]
 
 
-def _return_words(
-    op: llvm.FuncOp,
-    struct: llvm.LLVMStructType,
-    words: llvm.LLVMStructType,
-    rewriter: Rewriter,
-) -> None:
+def _return_words(op: llvm.FuncOp, packing: _Packing, rewriter: Rewriter) -> None:
+    words = packing.words
     op.function_type = llvm.LLVMFunctionType(op.function_type.inputs.data, words)
     for exit_ in (block.last_op for block in op.body.blocks):
         if not isinstance(exit_, llvm.ReturnOp):
             continue
         emit = PatternEmitter.ahead_of(exit_)
         pieces: list[list[SSAValue]] = [[] for _ in words.types]
-        for at, (_, word, shift) in enumerate(_places(struct)):
+        for word in packing.boxes:
+            pieces[word].append(emit.constant(BOX, i64))
+        for at, (word, shift) in enumerate(packing.places):
             bits = _to_bits(emit, emit(build.extract(exit_.operands[0], [at])))
             pieces[word].append(emit.binary(llvm.ShlOp, bits, shift) if shift else bits)
         merged = (reduce(partial(emit.binary, llvm.OrOp), each) for each in pieces)
@@ -94,10 +124,10 @@ def _return_words(
 def _receive_words(
     op: llvm.CallOp,
     struct: llvm.LLVMStructType,
-    words: llvm.LLVMStructType,
+    packing: _Packing,
     rewriter: Rewriter,
 ) -> None:
-    emit = PatternEmitter.ahead_of(op)
+    emit, words = PatternEmitter.ahead_of(op), packing.words
     call = llvm.CallOp.create(
         operands=op.operands,
         result_types=[words],
@@ -108,7 +138,7 @@ def _receive_words(
     bits = [_to_bits(emit, emit(build.extract(returned, [at]))) for at in range(len(words.types))]
     fields = [
         emit.binary(llvm.LShrOp, bits[word], shift) if shift else bits[word]
-        for _, word, shift in _places(struct)
+        for word, shift in packing.places
     ]
     rewriter.replace(op, [], [_struct_from_bits(emit, struct, fields)])
 
@@ -150,6 +180,6 @@ class ReturnStructs(PatternPass):
     target: str | None = None
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if any(C_RESULT in each.attributes for each in op.ops):
+        if any(abi.C_RESULT in each.attributes for each in op.ops):
             apply_once([PackResults(toolchain(self.target).cpu)], list(op.walk()))
             LegalizePass().apply(ctx, op)

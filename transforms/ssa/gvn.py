@@ -12,7 +12,7 @@ from ...analysis.cfg import Edge
 from ...analysis.dominators import DominatorTree
 from ...analysis.program import Program
 from ...analysis.value_numbering import ValueNumbering
-from ...dialects.interfaces import drop_promises
+from ...dialects.interfaces import drop_promises, keep_common_permissions
 from ...ir import is_unused, operands_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from .edit.builder import builder_before
@@ -61,6 +61,7 @@ class ReuseEqualOp(Pattern):
         for leader in leaders:
             if type(leader) is OpResult and leader.op.properties != op.properties:
                 drop_promises(leader.op)
+                keep_common_permissions(leader.op, op)
                 rewriter.notify_op_modified(leader.op)
         rewriter.replace(op, (), leaders)
 

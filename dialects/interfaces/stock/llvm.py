@@ -21,6 +21,7 @@ from ..values import (
     FLOAT_PREDICATES,
     INTEGER_PREDICATES,
     OPERATOR,
+    PERMISSIONS,
     PROMISES,
     Operator,
     Promises,
@@ -230,6 +231,8 @@ PROMISES.register(Promises(("overflowFlags",)), llvm.TruncOp)
 PROMISES.register(Promises(("isExact",)), llvm.ArithmeticBinOpExact)
 PROMISES.register(Promises(("isDisjoint",)), llvm.OrOp)
 PROMISES.register(Promises(("nonNeg",)), llvm.ZExtOp)
+PERMISSIONS.register("fastmathFlags", llvm.AbstractFloatArithOp, llvm.FNegOp, llvm.FCmpOp)
+PERMISSIONS.register("fastmathFlags", llvm.SelectOp, llvm.FAbsOp)
 PROMISES.register(Promises(("inbounds",)), llvm.GEPOp)
 
 EFFECTS.register(

@@ -13,6 +13,7 @@ from ....dialects.ext import abi
 from ....rewriting import PatternPass, PatternSet, apply_once, apply_to_fixpoint
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.edges import pruned_cfg
+from .. import halves
 from ..expand import ExpandIntrinsic
 from ..library import Library
 from . import control, foreign, memory, values
@@ -27,12 +28,13 @@ class LegalizePass(PatternPass):
 
     Other integers and aggregates are split into such parts. A struct stays only where a function
     returns several registers. xDSL's `llvm.intr` ops become `ext.intrinsic` or calls to the C
-    library. Any other type is refused.
+    library. `f16` and `bf16` are computed with in `f32`. Any other type is refused.
     """
 
     name = "ext-legalize"
     patterns = (
         foreign.FindThreadLocals,
+        *halves.PATTERNS,
         *foreign.RESPELLINGS,
         ExpandIntrinsic,
         *_SPLITS,
@@ -48,6 +50,7 @@ class LegalizePass(PatternPass):
         respellings = PatternSet(foreign.respellings(library))
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
             with placed_at(function):
+                halves.remove_halves(function)
                 ops = list(ops_in(function.body))
                 is_legal_already = _has_only_legal_types(function, ops)
                 apply_once(respellings, [each for each in ops if type(each) in foreign.CANDIDATES])

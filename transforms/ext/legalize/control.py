@@ -14,7 +14,7 @@ from ....ir import blocks_of, links
 from ....rewriting import Pattern, Rewriter
 from ...ssa.edit.builder import Builder
 from . import limbs, memory
-from .parts import C_RESULT, Signature, is_legal, parts_of
+from .parts import Signature, is_legal, parts_of
 from .splitter import SplitOp, Splitter, Values, integer_width
 
 
@@ -54,7 +54,7 @@ class SplitSignature(Pattern):
         if op not in self.splitter.pending:
             return
         del self.splitter.pending[op]
-        type_, is_c_result = op.function_type, C_RESULT in op.attributes
+        type_, is_c_result = op.function_type, abi.C_RESULT in op.attributes
         new = Signature.of(
             type_.inputs.data,
             abi.argument_passing(op),
@@ -103,7 +103,7 @@ class SplitCall(SplitOp):
         output = op.results[0].type if op.results else build.VOID
         types, passings = [each.type for each in arguments], abi.argument_passing(op)
         signature = Signature.of(
-            types, passings, output, splitter.triple, C_RESULT in op.attributes
+            types, passings, output, splitter.triple, abi.C_RESULT in op.attributes
         )
         pairs = zip(arguments, passings, strict=True)
         values = [part for value, passing in pairs for part in _sent(splitter, value, passing)]

@@ -10,11 +10,10 @@ from xdsl.ir import Attribute
 
 from ....diagnostics import Error
 from ....dialects.ext import abi, build, layout
+from ....dialects.ext.lanes import FloatLane
 from ....dialects.ext.vectors import VECTOR_OF
 from .limbs import LEGAL_WIDTHS, limb_widths
 
-C_RESULT = "ext.c_result"
-"""On a function or a call: its struct comes back as C's would. `ext-return-structs` sees to it."""
 LARGEST_IN_WORDS = 16
 """No CPU of ours returns a larger struct in integer registers."""
 
@@ -108,7 +107,7 @@ class Signature:
 
 def are_alike_floats(types: Sequence[Attribute]) -> bool:
     """AArch64 returns up to four floats of one type in registers."""
-    is_float = isinstance(types[0], Float32Type | Float64Type)
+    is_float = isinstance(types[0], FloatLane)
     return is_float and len(types) <= 4 and len(set(types)) == 1
 
 
