@@ -1,0 +1,1 @@
+"""What `linalg`'s structured ops mean, whichever class holds them: loops, subscripts and a body."""
