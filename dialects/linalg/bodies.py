@@ -115,7 +115,9 @@ class Body:
         part = wanted.element_type
         if isinstance(given := value.type, ComplexType):
             getters = _op_class("complex.ReOp"), _op_class("complex.ImOp")
-            parts = [self.convert(self.make(get, given.element_type, value), part) for get in getters]
+            parts = [
+                self.convert(self.make(get, given.element_type, value), part) for get in getters
+            ]
         else:
             parts = [self.convert(value, part), self.constant(0, part)]
         return self.make(_op_class("complex.CreateOp"), wanted, *parts)

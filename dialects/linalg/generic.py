@@ -30,7 +30,7 @@ STRUCTURED = frozenset(
 )
 
 
-def is_structured(op: Operation) -> bool:
+def is_structured(op: Operation | type[Operation]) -> bool:
     return op.name in STRUCTURED
 
 
@@ -188,7 +188,7 @@ def _maps(op: Operation) -> Sequence[AffineMap]:
     if op.name in ("linalg.generic", "linalg.contract"):
         raise Error(f"'{op.name}' needs 'indexing_maps'")
     if op.name in NAMED and NAMED[op.name].subscripts:
-        return default_maps(op)
+        return _default_maps(op)
     rank = len(shape_of(op.operands[0 if op.name == "linalg.reduce" else -1]))
     identity = AffineMap.identity(rank)
     if op.name == "linalg.transpose":
@@ -205,7 +205,7 @@ def _maps(op: Operation) -> Sequence[AffineMap]:
     return [identity if shape_of(each) else projection(rank, ()) for each in op.operands]
 
 
-def default_maps(op: Operation) -> list[AffineMap]:
+def _default_maps(op: Operation) -> list[AffineMap]:
     """Those that the table gives a named op with subscripts."""
     named = NAMED[op.name]
     letters = {letter: AffineExpr.dimension(at) for at, letter in enumerate(named.loops)}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import (
     UNKNOWN_LOC,
-
+    AffineMapAttr,
     AnyFloat,
     ArrayAttr,
     DenseArrayBase,
@@ -26,7 +26,7 @@ from xdsl.utils.hints import isa
 
 from ....diagnostics import Error
 from ....dialects.core.linalg import OURS, STOCK, IndexOp, PackOp, SoftmaxOp
-from ....dialects.linalg.generic import STRUCTURED, element_of, named_body
+from ....dialects.linalg.generic import STRUCTURED, element_of, generic_of, named_body
 from ....dialects.linalg.named import NAMED
 from ..grammar import (
     Parts,
@@ -42,6 +42,10 @@ from ..grammar import (
 
 SYNTAX = Syntax()
 
+_WITH_OWN_MAPS = {
+    f"linalg.{name}" for name in ("matmul", "batch_matmul", "batch_reduce_matmul", "elementwise")
+}
+"""MLIR wants their maps in the generic form, even if they are the default."""
 _MATMUL_MAPS = linalg.MatmulOp.get_irdl_definition().properties["indexing_maps"].default_value
 
 
@@ -71,6 +75,8 @@ def _structured(parts: Parts) -> Operation:
         for name in ("strides", "dilations"):
             parts.properties.setdefault(name, parts.attributes.pop(name, ones))
     op = parts.create(op_class)
+    if parts.name in _WITH_OWN_MAPS and "indexing_maps" not in op.properties:
+        op.properties["indexing_maps"] = ArrayAttr(map(AffineMapAttr, generic_of(op).maps))
     if op_class is not linalg.GenericOp and len(op.regions) == 1:
         for index in [each for each in op.walk() if each.parent_op() is op]:
             if isinstance(index, linalg.IndexOp) and index.parent is not None:

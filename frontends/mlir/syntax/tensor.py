@@ -6,7 +6,16 @@ from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser
 
 from ....dialects.core.tensor import GatherOp, PadOp, ParallelInsertSliceOp, ReshapeOp, ScatterOp
-from ..grammar import Parts, Syntax, colon_type, indices, integers, mixed_indices, operand_list, segment_sizes
+from ..grammar import (
+    Parts,
+    Syntax,
+    colon_type,
+    indices,
+    integers,
+    mixed_indices,
+    operand_list,
+    segment_sizes,
+)
 
 SYNTAX = Syntax()
 
