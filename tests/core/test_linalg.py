@@ -1,182 +1,294 @@
-"""Every `linalg` op that we accept, on every element type, against MLIR's own lowering."""
+"""Every structured `linalg` op, on every element type, against MLIR."""
 
 import random
+from dataclasses import dataclass
 from itertools import product
-from math import prod
 
 import pytest
 from lowerdeck.diagnostics import Error
-from support import mlir
+from lowerdeck.dialects.linalg.generic import STRUCTURED, generic_of, is_structured
+from lowerdeck.dialects.linalg.named import ELEMENTWISE, NAMED, UNARY, WINDOW_LOOPS
+from lowerdeck.frontends.mlir import parse_mlir
+from lowerdeck.plugins.names import new_context
+from support import mlir, tensors
 from xdsl.dialects.linalg import Linalg
 
 INTEGERS = ["i1", "i8", "i16", "i32", "i64"]
-FLOATS = ["f32", "f64"]
+FLOATS = ["f16", "bf16", "f32", "f64"]
 TYPES = INTEGERS + FLOATS
-WINDOW = "{strides = dense<[2, 1]> : vector<2xi64>, dilations = dense<[1, 2]> : vector<2xi64>}"
+COMPLEX = "complex<f32>"
+COMPARED = {*STRUCTURED, "linalg.index"}
 
-SHAPES = {
-    # The shapes of the inputs and of the output. None is a scalar.
-    **dict.fromkeys(["add", "sub", "mul", "max", "min"], ("2x4", "2x4", "2x4")),
-    **dict.fromkeys(["exp", "log", "sqrt", "copy"], ("6", "6")),
-    "select": ("6", "6", "6", "6"),
-    "fill": (None, "2"),
-    "transpose": ("2x3x4", "3x4x2"),
-    "broadcast": ("3", "2x3x2"),
-    "reduce": ("2x3x2", "3"),
-    "generic": ("7", "2x3"),
-    "matmul": ("2x3", "3x4", "2x4"),
-    "quantized_matmul": ("2x3", "3x2", None, None, "2x2"),
-    "pooling_nchw_max": ("1x2x4x4", "2x2", "1x2x2x2"),
-    "conv_2d_nchw_fchw": ("1x2x4x4", "2x2x2x2", "1x2x2x2"),
-    "conv_2d_nhwc_hwcf": ("1x4x4x2", "2x2x2x2", "1x2x2x2"),
-    "conv_2d_nhwc_fhwc": ("1x4x4x2", "2x2x2x2", "1x2x2x2"),
-    "conv_2d_ngchw_fgchw": ("1x2x2x4x4", "2x2x2x2x2", "1x2x2x2x2"),
-    "conv_2d_ngchw_gfchw": ("1x2x2x4x4", "2x2x2x2x2", "1x2x2x2x2"),
-    "conv_2d_nhwgc_gfhwc": ("1x4x4x2x2", "2x2x2x2x2", "1x2x2x2x2"),
-}
-AFTER = {
-    "transpose": "permutation = [1, 2, 0]",
-    "broadcast": "dimensions = [0, 2]",
-    "reduce": "dimensions = [0, 2] (%a: T, %b: T) { %c = SUB %a, %b : T  linalg.yield %c : T }",
-    "generic": """{ ^bb0(%a: T, %b: T):
-        %i = linalg.index 1 : index
-        %odd = arith.index_cast %i : index to i1
-        %c = arith.select %odd, %a, %b : T
-        linalg.yield %c : T }""",
-}
-MAPS = """{indexing_maps = [affine_map<(i, j) -> (i * 4 + j)>, affine_map<(i, j) -> (i, j)>],
-    iterator_types = ["parallel", "parallel"]}"""
+
+@dataclass(frozen=True)
+class Op:
+    """`shapes` has None for a scalar. In the text, T is the output's type and SUB subtracts."""
+
+    name: str
+    body: str
+    shapes: tuple
+    before: str = ""
+    after: str = "ARROW"
+
+
+def maps(loops, *results):
+    listed = ", ".join(f"affine_map<({loops}) -> ({each})>" for each in results)
+    return f"indexing_maps = [{listed}]"
+
+
+def named_op(name, named):
+    """MLIR checks the shapes that our table gives."""
+    if not named.subscripts:
+        first = None if name == "fill" else (2, 3)
+        return Op(name, named.body, (first, *[(2, 3)] * named.inputs))
+    windows = [each for each in WINDOW_LOOPS if each in named.subscripts]
+    strides, dilations = [2, 1, 3][: len(windows)], [1, 3, 2][: len(windows)]
+    sizes = dict.fromkeys(named.loops, 2) | {named.loops[-1]: 3}
+    steps = f"{{strides = dense<{strides}> : V, dilations = dense<{dilations}> : V}}"
+    if not windows or name.count("_") == 1:
+        strides, dilations, steps = [1] * 3, [1] * 3, ""
+    for each, stride, dilation in zip(windows, strides, dilations, strict=False):
+        corners, window = sizes[each.lower()], sizes[WINDOW_LOOPS[each]]
+        sizes[each] = (corners - 1) * stride + (window - 1) * dilation + 1
+    inputs, output = named.subscripts.split("->")
+    shapes = [tuple(map(sizes.get, each)) or None for each in inputs.split(",")]
+    before = steps.replace("V", f"tensor<{len(windows)}xi64>")
+    return Op(name, named.body, (*shapes, tuple(map(sizes.get, output))), before)
+
+
+UNSIGNED = "{cast = #linalg.type_fn<cast_unsigned>}"
+ODD_OR_EVEN = """%i = linalg.index 1 : index
+    %odd = arith.index_cast %i : index to i1
+    %c = arith.select %odd, %a, %b : T
+    linalg.yield %c : T }"""
+OPS = [
+    *(named_op(name[7:], each) for name, each in NAMED.items() if name != "linalg.contract"),
+    *(
+        Op("elementwise", kind, ((2, 3),) * (n + 1), f"kind=#linalg.elementwise_kind<{kind}>")
+        for kind, n in ELEMENTWISE.items()
+    ),
+    Op(
+        "elementwise",
+        "sub",
+        ((3, 2), (3,), (2, 3)),
+        "kind=#linalg.elementwise_kind<sub> " + maps("i, j", "j, i", "j", "i, j"),
+    ),
+    Op("add", "add", ((4,), None, (4,))),
+    Op("copy", "copy", ((4,), (4,)), UNSIGNED),
+    Op("matmul", "product", ((2, 3), (3, 4), (2, 4)), UNSIGNED),
+    Op("matmul", "product", ((3, 2), (3,), (2, 4)), maps("m, n, k", "k, m", "k", "m, n")),
+    Op(
+        "batch_matmul",
+        "product",
+        ((2, 3), (2, 4, 3), (2, 2, 4)),
+        maps("b, m, n, k", "m, k", "b, n, k", "b, m, n") + UNSIGNED,
+    ),
+    Op("contract", "product", ((2, 3, 2), (2, 3), (2,)), maps("i, j, k", "i, j, k", "k, j", "i")),
+    Op("conv_2d_nchw_fchw", "product", ((1, 2, 3, 3), (2, 2, 2, 2), (1, 2, 2, 2))),
+    Op("transpose", "move", ((2, 3, 4), (3, 4, 2)), after="permutation = [1, 2, 0]"),
+    Op("broadcast", "move", ((3,), (2, 3, 2)), after="dimensions = [0, 2]"),
+    Op("reduce", "sub", ((2, 3, 2), (3,)), "{ SUB }", "dimensions = [0, 2]"),
+    Op("reduce", "move", ((2, 3), (2,)), after="dimensions = [1] (%a: T, %b: T) {" + ODD_OR_EVEN),
+    Op("map", "sub", ((4,), (4,), (4,)), "{ SUB }", ""),
+    Op("map", "move", ((2, 3),) * 3, after="(%a: T, %b: T, %out: T) {" + ODD_OR_EVEN),
+    Op(
+        "generic",
+        "move",
+        ((7,), (2, 3)),
+        "{" + maps("i, j", "i * 4 + j", "i, j") + ', iterator_types = ["parallel", "parallel"]}',
+        "{ ^bb0(%a: T, %b: T):" + ODD_OR_EVEN + " ARROW",
+    ),
+]
 
 
 def element_types(op):
-    """Each list of operand types that both MLIR and xDSL's parser take."""
-    count = len(SHAPES[op])
-    alike = [[each] * count for each in TYPES]
-    mixed = [[a] * (count - 1) + [b] for a, b in product(TYPES, TYPES) if a != b]
-    if op in ("exp", "log", "sqrt"):
-        return alike[-2:]
-    if op == "select":
-        return [["i1", *types[1:]] for types in alike]
-    if op == "sub":
-        return alike[1:]
-    if op == "quantized_matmul":
-        return [[a, a, "i32", "i32", b] for a, b in product(TYPES, TYPES[1:])]
-    if op in ("copy", "matmul", "pooling_nchw_max") or op.startswith("conv"):
-        unlike = [["i8", "i32", "i64"], ["f64", "i16", "f64"]] if count == 3 else []
-        return alike + unlike + mixed
-    return alike
+    """Each list of operand types that MLIR takes."""
+    count = len(op.shapes)
+
+    def alike(types):
+        return [(each,) * count for each in types]
+
+    pairs = [(a, b) for a, b in product(TYPES, TYPES) if a != b and {a, b} != {"f16", "bf16"}]
+    mixed = [(a,) * (count - 1) + (b,) for a, b in pairs]
+    if op.body == "move" or op.name == "fill":
+        return alike([*TYPES, "index", COMPLEX])
+    if op.body == "square":
+        return alike(TYPES)
+    if op.body in (*UNARY, "powf"):
+        return alike(FLOATS)
+    if op.body == "select":
+        return [("i1", *types[1:]) for types in alike(TYPES)]
+    if op.body == "random":
+        return [("f64", "f64", "i32", each) for each in TYPES[1:]]
+    if op.body == "quantized":
+        return [(a, a, "i32", "i32", b) for a, b in [("i8", "i8"), *pairs] if b != "i1"]
+    if op.body.endswith("unsigned"):
+        return alike(INTEGERS[op.body == "div_unsigned" :])
+    if op.body in ("sub", "div"):
+        return alike(TYPES[1:] + [COMPLEX] * (op.name == "sub"))
+    if op.body in ("copy", "product") or op.body.startswith("pool"):
+        wider = [("index", "i32"), ("f32", COMPLEX), ("complex<f64>", COMPLEX)]
+        unlike = [("i8", "i32", "i64"), ("f64", "i16", "f64")] if count == 3 else wider
+        return alike(TYPES) + unlike + mixed
+    return alike(TYPES + [COMPLEX] * (op.body in ("add", "mul")))
 
 
-def literal(rng, type_, shape, is_converted_to_integer):
+def literal(rng, type_, shape, small):
+    """No integer is a bad divisor, and a float is within `small` if that is given."""
     if shape:
-        items = (literal(rng, type_, shape[1:], is_converted_to_integer) for _ in range(shape[0]))
-        return f"[{', '.join(items)}]"
+        return f"[{', '.join(literal(rng, type_, shape[1:], small) for _ in range(shape[0]))}]"
     if type_ == "i1":
         return rng.choice(["true", "false"])
-    if type_ in FLOATS:  # A float that does not fit the integer would give poison.
-        return f"{rng.uniform(-1.9, 0.9) if is_converted_to_integer else rng.uniform(-9, 99):.5f}"
-    half = 1 << int(type_[1:]) - 1
-    return str(rng.randrange(-half, half))
+    if type_.startswith("complex"):
+        return f"({literal(rng, 'f32', (), False)}, {literal(rng, 'f32', (), False)})"
+    if type_ in FLOATS:
+        return f"{rng.uniform(*small) if small else rng.uniform(-9, 99):.5f}"
+    bits = 64 if type_ == "index" else int(type_[1:])
+    return str(rng.choice([-1, 1]) * rng.randrange(2, 1 << bits - 1))
+
+
+def shaped(kind, shape, type_):
+    return f"{kind}<{''.join(f'{size}x' for size in shape)}{type_}>"
+
+
+def printing(type_):
+    if type_ == COMPLEX:
+        parts = f"%re = complex.re %x : {type_}\n%im = complex.im %x : {type_}\n"
+        return parts + mlir.printing("%re", "f32") + mlir.printing("%im", "f32")
+    if type_ in ("f16", "bf16"):
+        return f"%y = arith.extf %x : {type_} to f32\n" + mlir.printing("%y", "f32")
+    return mlir.printing("%x", type_)
 
 
 def case(number, op, types):
-    """The globals and the ops that run `op` and print its output."""
-    rng, symbols, lines, operands = random.Random(f"{op}{types}"), "", [], []
-    for at, (shape, type_) in enumerate(zip(SHAPES[op], types, strict=True)):
-        sizes = [int(size) for size in shape.split("x")] if shape else []
-        value = literal(rng, type_, sizes, types[-1] in INTEGERS)
+    """Runs `op` and prints its output: on static tensors, on dynamic ones or on dynamic memrefs."""
+    rng, lines, operands = random.Random(f"{number}{op}"), [], []
+    kind, is_dynamic = "memref" if number % 3 == 2 else "tensor", number % 3 > 0
+    small = None
+    if types[-1] in INTEGERS:
+        is_signed = UNSIGNED not in op.before
+        small = (-1.9 * is_signed, 0.9 if types[-1] == "i1" else 99)
+    for at, (shape, type_) in enumerate(zip(op.shapes, types, strict=True)):
+        value = literal(rng, type_, shape, small)
         if shape is None:
-            lines.append(f"%{at} = arith.constant {value}" + f" : {type_}" * (type_ != "i1"))
+            maker = f"complex.constant [{value[1:-1].replace(',', ' : f32,')} : f32]"
+            maker = maker if type_ == COMPLEX else f"arith.constant {value}"
+            lines.append(f"%v{at} = {maker}" + f" : {type_}" * (type_ != "i1"))
             operands.append(type_)
+            continue
+        static = shaped("tensor", shape, type_)
+        seen = ["?"] * len(shape) if is_dynamic else shape
+        operands.append(shaped(kind, seen, type_))
+        lines.append(f"%c{at} = arith.constant dense<{value}> : {static}")
+        if kind == "tensor":
+            lines.append(f"%v{at} = tensor.cast %c{at} : {static} to {operands[-1]}")
         else:
-            symbols += mlir.global_(f"g{number}_{at}", f"{shape}x{type_}", value)
-            operands.append(f"memref<{shape}x{type_}>")
-            lines.append(f"%{at} = memref.get_global @g{number}_{at} : {operands[-1]}")
-    last, type_ = len(types) - 1, types[-1]
-    before = WINDOW if op.startswith(("conv", "pool")) else MAPS if op == "generic" else ""
-    after = AFTER.get(op, "").replace("SUB", "arith.subf" if type_ in FLOATS else "arith.subi")
-    inputs = ", ".join(f"%{at}" for at in range(last))
-    count = prod(sizes)
-    return symbols, "\n".join(lines) + (
-        f"""
-        linalg.{op} {before} ins({inputs} : {", ".join(operands[:-1])})
-            outs(%{last} : {operands[-1]}) {after.replace("T", type_)}
-        %flat = memref.collapse_shape %{last} [{list(range(len(sizes)))}]
-            : {operands[-1]} into memref<{count}x{type_}>
-        %zero = arith.constant 0 : index
-        %one = arith.constant 1 : index
-        %count = arith.constant {count} : index
-        scf.for %k = %zero to %count step %one {{
-          %x = memref.load %flat[%k] : memref<{count}x{type_}>
-          {mlir.printing("%x", type_)}
-        }}"""
-    )
+            buffer = shaped("memref", shape, type_)
+            lines.append(f"""%m{at} = memref.alloca() : {buffer}
+                bufferization.materialize_in_destination %c{at} in writable %m{at}
+                    : ({static}, {buffer}) -> ()
+                %v{at} = memref.cast %m{at} : {buffer} to {operands[-1]}""")
+    last, type_, rank = len(types) - 1, types[-1], len(op.shapes[-1])
+    before = op.before.replace("SUB", "arith.subf" if type_ in FLOATS else "arith.subi")
+    after = op.after.replace("T", type_).replace("ARROW", f"-> {operands[-1]}" * (kind == "tensor"))
+    inputs, loops = ", ".join(f"%v{at}" for at in range(last)), ", ".join("abcdefg"[:rank])
+    lines.append(f"""{"%r = " * (kind == "tensor")}linalg.{op.name} {before}
+        ins({inputs} : {", ".join(operands[:-1])}) outs(%v{last} : {operands[-1]}) {after}""")
+    result, buffer = f"%v{last}", operands[-1].replace("tensor", "memref")
+    if kind == "tensor":
+        result = "%buffer"
+        lines.append(f"%buffer = bufferization.to_buffer %r read_only : {operands[-1]} to {buffer}")
+    iterators = ", ".join(['"parallel"'] * rank)
+    lines.append(f"""linalg.generic {{{maps(loops, loops)}, iterator_types = [{iterators}]}}
+        outs({result} : {buffer}) {{ ^bb0(%x: {type_}): {printing(type_)} linalg.yield %x : {type_} }}""")
+    return "\n".join(lines)
 
 
 def module_of(cases):
-    symbols, bodies = zip(*(case(n, *each) for n, each in enumerate(cases)), strict=True)
-    return mlir.program(bodies, "".join(symbols))
+    return mlir.program([case(number, *each) for number, each in enumerate(cases)])
 
 
-def compare(cases, folder, compilers):
-    text, names = module_of(cases), [f"{op} {' '.join(types)}" for op, types in cases]
-    expected = mlir.lines_of(mlir.by_mlir(text), folder)
-    for compiler in compilers:
-        mlir.assert_agree(names, expected, mlir.lines_of(compiler(text), folder))
+def compare(cases, folder, optimize=True):
+    text, names = module_of(cases), [f"{op} {types}" for op, types in cases]
+    expected = tensors.printed_by_mlir(text, folder, ["--convert-complex-to-standard"])
+    found = tensors.outcomes(mlir.by_command(text, folder, optimize=optimize), folder)
+    tensors.assert_right_and_freed(names, expected, found)
 
 
-def is_parsed_by_xdsl(op, types):
-    return not (op.startswith("conv") and types[-1] in FLOATS and types[0] != types[-1])
-
-
-def cases_of(op):
-    return [(op, types) for types in element_types(op) if is_parsed_by_xdsl(op, types)]
+def sample(seed):
+    rng = random.Random(seed)
+    return [(op, rng.choice(element_types(op))) for op in OPS]
 
 
 def test_each_op_has_a_case():
-    assert {op.name.removeprefix("linalg.") for op in Linalg.operations} == {
-        *SHAPES,
-        "yield",
-        "index",
-    }
+    stock = {op.name for op in Linalg.operations} - {"linalg.yield", "linalg.index"}
+    assert {f"linalg.{op.name}" for op in OPS} == STRUCTURED >= stock
 
 
-def test_a_sample_of_types(tmp_path):
-    rng = random.Random(0)
-    cases = [each for op in SHAPES for each in (cases_of(op)[0], rng.choice(cases_of(op)[1:]))]
-    compare(
-        cases, tmp_path, [lambda text: mlir.by_command(text, tmp_path, optimize=False), mlir.by_api]
-    )
+def test_each_op_on_one_type(tmp_path):
+    compare(sample(0), tmp_path, optimize=False)
 
 
 @pytest.mark.sweep_only
-@pytest.mark.parametrize("op", SHAPES)
+@pytest.mark.parametrize("op", OPS, ids=lambda op: op.name)
 def test_all_types(op, tmp_path):
-    compare(cases_of(op), tmp_path, [lambda text: mlir.by_command(text, tmp_path)])
+    compare([(op, types) for types in element_types(op)], tmp_path)
 
 
-@pytest.mark.parametrize(
-    "op, types, cause",
-    [
-        ("sub", ["i1", "i1", "i1"], "cannot subtract values of the type i1"),
-        ("add", ["i8", "i8", "i32"], "need one element type"),
-        ("max", ["ui8", "ui8", "ui8"], "cannot compute with the type ui8"),
-        ("copy", ["ui8", "i32"], "cannot compute with the type ui8"),
-    ],
-)
-def test_what_mlir_refuses_is_refused(op, types, cause):
-    names = ", ".join(f"%{at}" for at in range(len(types) - 1))
-    *inputs, output = memrefs = [f"memref<2x{each}>" for each in types]
-    parameters = ", ".join(f"%{at}: {each}" for at, each in enumerate(memrefs))
-    line = f"linalg.{op} ins({names} : {', '.join(inputs)}) outs(%{len(inputs)} : {output})"
-    with pytest.raises(Error, match=cause):
-        mlir.by_api(f"func.func @f({parameters}) {{ {line} func.return }}")
+def bare(op, types):
+    """A function of nothing but the op."""
+    pairs = zip(op.shapes, types, strict=True)
+    *inputs, output = [t if shape is None else shaped("memref", shape, t) for shape, t in pairs]
+    parameters = ", ".join(f"%v{at}: {each}" for at, each in enumerate([*inputs, output]))
+    names = ", ".join(f"%v{at}" for at in range(len(inputs)))
+    before = op.before.replace("SUB", "arith.subf" if types[-1] in FLOATS else "arith.subi")
+    return f"""({parameters}) {{ linalg.{op.name} {before} ins({names} : {", ".join(inputs)})
+        outs(%v{len(inputs)} : {output}) {op.after.replace("T", types[-1]).replace("ARROW", "")}
+        func.return }}\n"""
 
 
-def test_what_xdsl_cannot_parse_is_refused_by_name(tmp_path):
-    text = module_of([("conv_2d_nchw_fchw", ["f32", "f32", "f64"])])
-    with pytest.raises(Error, match=r"'linalg\.conv_2d_nchw_fchw' on these element types"):
-        mlir.by_command(text, tmp_path)
+def read(text):
+    module = parse_mlir(new_context(), text.encode(), "test.mlir")
+    module.verify()
+    return module
+
+
+def loops_in(text):
+    generics = [generic_of(op) for op in read(text).walk() if is_structured(op)]
+    return [([*map(str, each.maps)], each.iterators) for each in generics]
+
+
+def test_each_form_has_the_loops_of_mlir():
+    """In MLIR's order too. And what we print means the same to MLIR."""
+    text = "".join(f"func.func @f{at}{bare(*each)}" for at, each in enumerate(sample(1)))
+    custom = mlir.in_form(text, "custom")
+    expected = loops_in(mlir.in_form(text, "custom", ["--linalg-generalize-named-ops"]))
+    for form in (text, custom, mlir.in_form(text, "generic")):
+        assert loops_in(form) == expected
+    assert loops_in(mlir.in_form(str(read(custom)), "custom")) == expected
+
+
+def test_index_computes_as_i64_does(tmp_path):
+    """MLIR refuses these."""
+    ops = [op for op in OPS if op.name in ("add", "div", "max", "matvec", "pooling_nwc_min")]
+    text = module_of([(op, ("i64",) * 3) for op in ops])
+    on_index = module_of([(op, ("index",) * 3) for op in ops])
+    found = mlir.lines_of(mlir.by_command(on_index, tmp_path, optimize=False), tmp_path)
+    assert found == tensors.printed_by_mlir(text, tmp_path)
+
+
+def test_the_bodies_that_xdsl_makes_up_are_replaced(tmp_path):
+    """Its parser gives each of these a body that is not MLIR's."""
+    operands = "".join(f"%{name} = memref.get_global @{name} : memref<1x1x2x2xi8>\n" for name in "ab")
+    body = f"""{operands}
+        %window = memref.alloca() : memref<1x1xi8>
+        linalg.pooling_nchw_max {{strides = dense<1> : vector<2xi64>,
+            dilations = dense<1> : vector<2xi64>}}
+            ins(%a, %window : memref<1x1x2x2xi8>, memref<1x1xi8>) outs(%b : memref<1x1x2x2xi8>)
+        %x = affine.load %b[0, 0, 1, 1] : memref<1x1x2x2xi8>
+        {mlir.printing("%x", "i8")}"""
+    symbols = mlir.global_("a", "1x1x2x2xi8", -128) + mlir.global_("b", "1x1x2x2xi8", -7)
+    assert mlir.lines_of(mlir.by_api(mlir.program([body], symbols)), tmp_path) == ["-7"]
 
 
 def test_a_body_that_is_written_out_stands(tmp_path):
@@ -192,3 +304,23 @@ def test_a_body_that_is_written_out_stands(tmp_path):
         {mlir.printing("%x", "i32")}"""
     text = mlir.program([body], mlir.global_("a", "1xi8", -56))
     assert mlir.lines_of(mlir.by_command(text, tmp_path), tmp_path) == ["200"]
+
+
+@pytest.mark.parametrize(
+    "name, shapes, types, cause",
+    [
+        ("sub", [(2,)] * 3, ["i1"] * 3, "cannot compute with the type i1"),
+        ("add", [(2,)] * 3, ["i8", "i8", "i32"], "need one element type"),
+        ("max", [(2,)] * 3, ["ui8"] * 3, "cannot compute with the type ui8"),
+        ("tanh", [(2,)] * 2, ["i8"] * 2, "cannot compute with the type i8"),
+        ("copy", [(2,)] * 2, ["f16", "bf16"], "cannot convert f16 to bf16"),
+        ("dot", [(2,)] * 2, ["f32"] * 2, r"takes 2 input\(s\) and one output"),
+        ("dot", [(2,), (3,), ()], ["f32"] * 3, "do not match"),
+        ("conv_1d", [(4,), (3,), (3,)], ["f32"] * 3, "do not match"),
+        ("contract", [(2,)] * 3, ["f32"] * 3, "needs 'indexing_maps'"),
+    ],
+)
+def test_what_mlir_refuses_is_refused(name, shapes, types, cause, tmp_path):
+    with pytest.raises(Error, match=cause) as raised:
+        mlir.by_command("func.func @f" + bare(Op(name, "", shapes), types), tmp_path)
+    assert raised.value.place is not None
