@@ -36,6 +36,7 @@ TARGETS = {
 PASS_FAMILIES = (
     "sextw",
     "amdgpu",
+    "tensor",
     "core",
     "ssa",
     "loops",

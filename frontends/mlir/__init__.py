@@ -58,8 +58,6 @@ class _LocatingParser(LiteralParser):
             op.location = location(self.source.name, *self.source.line_and_column(start))
         if op.name in _FUNCTIONS:
             _keep_passing(op, self.unnamed_parameters.pop(start, []))
-        elif op.name.startswith("linalg.") and op.regions:
-            _correct_body(op)
         self.op_start = outer
         return op
 
@@ -142,19 +140,6 @@ def _keep_passing(function: Operation, unnamed_parameters: list[DictionaryAttr])
     is_declared = function.name == "func.func" and not any(r.blocks for r in function.regions)
     if is_declared and "res_attrs" in function.properties:
         function.attributes["ext.res_attrs"] = function.properties["res_attrs"]
-
-
-def _correct_body(op: Operation) -> None:
-    """The verifier would refuse xDSL's body for operands of mixed types."""
-    from ...dialects.linalg_bodies import body_of
-
-    try:
-        body = body_of(op)
-    except Error:  # Other passes may take the op. Our lowering will say what is wrong with it.
-        return
-    if body is not op.regions[0]:
-        op.detach_region(0).erase()
-        op.add_region(body)
 
 
 def _with_bytes_escaped(source: Source) -> Source:

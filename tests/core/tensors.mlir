@@ -138,14 +138,15 @@ func.func @several_results(%t: !matrix, %two: index) {
   } -> (!matrix, !matrix)
   call @show(%r#0) : (!matrix) -> ()
   call @show(%r#1) : (!matrix) -> ()
-  %start = arith.constant dense<1.0> : tensor<4xf32>
-  %s:2 = linalg.reduce ins(%r#0, %r#1 : !matrix, !matrix) outs(%start, %start : tensor<4xf32>, tensor<4xf32>) dimensions = [1]
+  %ones = arith.constant dense<1.0> : tensor<4xf32>
+  %start = tensor.cast %ones : tensor<4xf32> to tensor<?xf32>
+  %s:2 = linalg.reduce ins(%r#0, %r#1 : !matrix, !matrix) outs(%start, %start : tensor<?xf32>, tensor<?xf32>) dimensions = [1]
     (%x: f32, %y: f32, %a: f32, %b: f32) {
       %sum = arith.addf %a, %x : f32
       %most = arith.maximumf %b, %y : f32
       linalg.yield %sum, %most : f32, f32
     }
-  %both = tensor.concat dim(0) %s#0, %s#1 : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+  %both = tensor.concat dim(0) %s#0, %s#1 : (tensor<?xf32>, tensor<?xf32>) -> tensor<8xf32>
   %any = tensor.cast %both : tensor<8xf32> to tensor<*xf32>
   call @printMemrefF32(%any) : (tensor<*xf32>) -> ()
   return

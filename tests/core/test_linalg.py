@@ -123,7 +123,7 @@ def element_types(op):
     if op.body == "quantized":
         return [(a, a, "i32", "i32", b) for a, b in [("i8", "i8"), *pairs] if b != "i1"]
     if op.body.endswith("unsigned"):
-        return alike(INTEGERS[op.body == "div_unsigned" :])
+        return alike(INTEGERS[1:])
     if op.body in ("sub", "div"):
         return alike(TYPES[1:] + [COMPLEX] * (op.name == "sub"))
     if op.body in ("copy", "product") or op.body.startswith("pool"):

@@ -193,7 +193,7 @@ def test_a_module_that_xdsl_has_parsed_needs_no_flag(tmp_path):
     "parameter, ops, cause",
     [
         ('tensor<2xf32, "packed">', "", "the encoding of tensor<2xf32, .packed.> is not supported"),
-        ("tensor<*xf32>", "%r = arith.negf %t : tensor<*xf32>", "must be known here"),
+        ("tensor<*xf32>", "%r = tensor.bitcast %t : tensor<*xf32> to tensor<*xi32>", "rank of"),
         (
             "tensor<2xf32>",
             "%r = builtin.unrealized_conversion_cast %t : tensor<2xf32> to i64",

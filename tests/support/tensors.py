@@ -3,6 +3,7 @@
 from . import mlir
 
 _BUFFERIZE = (
+    "--lower-affine",
     "--convert-elementwise-to-linalg",
     "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops",
 )

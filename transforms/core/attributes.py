@@ -73,7 +73,7 @@ KEPT = (
     Row("affine.*linearize_index", "static_basis"),
     Row("ptr_xdsl.*", "elem_type volatile ordering"),
     Row("affine.*", "map condition step steps reductions *BoundMap *BoundsMap *BoundsGroups"),
-    Row("linalg.*", "indexing_maps strides dilations permutation dimensions dim cast"),
+    Row("linalg.*", "indexing_maps strides dilations permutation dimensions dim cast kind"),
     Row("linalg.quantized_matmul", "linalg.memoized_indexing_maps"),
 )
 """The code does what these ask. `requests` refuses the values for which it could not."""

@@ -14,6 +14,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at, placed_at
 from ...rewriting import Pattern, PatternPass, apply_once, current_rewriter
 from ..ext.library import Library
+from ..tensor import needs_bufferizing
 from . import requests
 from .casts import DropCast, LowerBlockArguments, is_low, is_lowerable
 from .initial_values import EvaluateInitialValue, ListConstructors
@@ -95,6 +96,8 @@ class ConvertCoreToLLVM(PatternPass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with placed_at(op):
             requests.check(op)
+        if needs_bufferizing(op):
+            import_module("..tensor.bufferize", __package__).BufferizePass().apply(ctx, op)
         ops = [inner for top in op.ops for inner in top.walk()]
         for inner in ops:
             with placed_at(inner):

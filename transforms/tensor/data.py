@@ -8,7 +8,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...analysis.tensors.in_place import VECTOR_READS, VECTOR_WRITES
 from ...analysis.tensors.ownership import AnyMemRef
-from ...analysis.tensors.slices import slice_of
+from ...analysis.tensors.slices import folded, slice_of
 from ...dialects.core import bufferization as more_bufferization
 from ...dialects.core import memref as more_memref
 from ...dialects.core import tensor as more
@@ -211,13 +211,19 @@ class BufferizeToBuffer(Conversion):
         return buffers.build.insert(handover)
 
 
+def _may_free(op: Operation, position: int) -> bool:
+    if isinstance(op, more_bufferization.DeallocOp):
+        return position < len(op.conditions) and folded(op.conditions[position]) != 0
+    return op.name in ("memref.dealloc", "memref.realloc")
+
+
 def _escapes(buffer: SSAValue) -> bool:
     views = [buffer]
     for view in views:
         for user, position in uses_of(view):
             is_stored = user.name in ("memref.store", "affine.store") and position == 0
             is_carried = user.next_op is None or (user.regions and user.dialect_name() != "linalg")
-            if is_stored or is_carried or user.name.endswith(("dealloc", "realloc")):
+            if is_stored or is_carried or _may_free(user, position):
                 return True
             results = (each for each in user.results if isinstance(each.type, AnyMemRef))
             views += (each for each in results if each not in views)
