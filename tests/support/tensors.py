@@ -2,6 +2,7 @@
 
 from . import mlir
 
+_HALVES = mlir.RUNNER_LIBRARY.replace("c_runner", "float16")
 _BUFFERIZE = (
     "--lower-affine",
     "--convert-elementwise-to-linalg",
@@ -46,7 +47,7 @@ def outcomes(assembly, folder, target=None):
 
 def printed_by_mlir(text, folder, first=()):
     low = mlir.in_form(text, "llvm", [*first, *_BUFFERIZE])
-    return mlir.lines_of(mlir.by_mlir(low), folder, libraries=[mlir.RUNNER_LIBRARY])
+    return mlir.lines_of(mlir.by_mlir(low), folder, libraries=[mlir.RUNNER_LIBRARY, _HALVES])
 
 
 def assert_right_and_freed(names, expected, found):

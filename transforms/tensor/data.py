@@ -225,6 +225,8 @@ def _escapes(buffer: SSAValue) -> bool:
             is_carried = user.next_op is None or (user.regions and user.dialect_name() != "linalg")
             if is_stored or is_carried or _may_free(user, position):
                 return True
+            if user.name in ("bufferization.clone", "func.call"):
+                continue  # In MLIR's convention, what a function returns is new.
             results = (each for each in user.results if isinstance(each.type, AnyMemRef))
             views += (each for each in results if each not in views)
     return False
