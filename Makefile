@@ -10,7 +10,7 @@ JAVA := default-jdk-headless libjbzip2-java libjzlib-java libjama-java \
 	libcommons-lang3-java libcommons-math3-java libguava-java
 INPUTS := csmith libcsmith-dev libstb-dev libxxhash-dev fonts-dejavu-core graphviz locales
 
-.PHONY: demo test lint docs figures deps
+.PHONY: demo test lint docs figures tables deps
 
 demo: .venv/installed
 	@echo '--- examples/example.mlir'
@@ -31,6 +31,19 @@ docs: .venv/installed
 
 figures: .venv/installed
 	$(BIN)/python benchmarks/headline.py
+
+# The libraries are static because the shared one hides the names of operands.
+TABLES := dialects/mach/tables
+tables: SHELL := bash -o pipefail
+tables:
+	mkdir -p build
+	clang++-22 $$(llvm-config-22 --cxxflags) $(TABLES)/generate.cpp -o build/generate-tables \
+		-fuse-ld=lld -Wl,--gc-sections -l:libz.so.1 -l:libzstd.so.1 \
+		$$(llvm-config-22 --link-static --ldflags --libs riscv amdgpu aarch64 x86)
+	for target in riscv64 amdgcn aarch64 x86_64; do for part in opcodes registers; do \
+		build/generate-tables $$target $$part < $(TABLES)/operand_names.txt | xz > build/table.xz \
+			&& mv build/table.xz $(TABLES)/$$target.$$part.xz || exit; \
+	done; done
 
 deps:
 	$(SUDO) apt-get update -qq

@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block, Operation, Region
 
 from ..dialects.interfaces import (
+    BRANCH,
     EXIT,
     EdgeKind,
     Exit,
@@ -134,11 +135,14 @@ def block_frequencies(graph: Region | CFG | LoopForest) -> dict[Block, float]:
 
 
 def _profile(terminator: Operation) -> list[float] | None:
-    counts = terminator.get_attr_or_prop(WEIGHTS)
-    if type(counts) is not DenseArrayBase or counts.elt_type.compile_time_size != 4:
-        return None
+    stated = terminator.get_attr_or_prop(WEIGHTS)
+    if type(stated) is DenseArrayBase and stated.elt_type.compile_time_size == 4:
+        counts = read_sizes(stated)
+    else:
+        branch = BRANCH[type(terminator)]
+        counts = (branch and branch.weights(terminator)) or ()
     # No profile proves that an edge is never taken.
-    weights = [max(count, 0) + _COLD for count in read_sizes(counts)]
+    weights = [max(count, 0) + _COLD for count in counts]
     return weights if len(weights) == len(successors_of(terminator)) else None
 
 

@@ -7,7 +7,8 @@ a value by a branch.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
@@ -29,6 +30,10 @@ from .facts import Facts, result_of
 from .folding import ARITY, INTEGER_COMPARISONS, SWAPPED, exact_log2, unsigned
 from .range_solver import Join, Node, RangeSolver
 from .ranges import Range
+
+if TYPE_CHECKING:
+    from ..dialects.mach import Field, Instr
+    from .mir.integers import MachineFacts
 
 _MOST_CONDITIONS = 64
 """How many narrowings of one value a query looks through."""
@@ -69,13 +74,30 @@ class IntegerFacts:
                     break
         if node is not None and node.facts is not None:
             return node.facts
-        width = width_of(value.type)
-        assert width is not None
+        if (width := width_of(value.type)) is None:
+            return self._machine.of(value, block)
         number = integer_of(value)
         return Facts.unknown(width) if number is None else Facts.of(number, width)
 
     def range(self, value: SSAValue, block: Block | None = None) -> Range:
         return self.of(value, block).range
+
+    def read_by(self, op: Instr, field: Field) -> Facts:
+        """What holds of a machine instruction's source, in SSA form or in register form."""
+        return self._machine.read_by(op, field)
+
+    def written_by(self, op: Instr) -> Facts:
+        """What holds of the first register that a machine instruction defines."""
+        return self._machine.written_by(op)
+
+    @cached_property
+    def _machine(self) -> MachineFacts:
+        from ..dialects.mach import FuncOp
+        from .mir.integers import MachineFacts
+
+        function = self.tree.cfg.region.parent
+        assert isinstance(function, FuncOp), "only integers and registers have ranges"
+        return MachineFacts(function)
 
     def operands(self, op: Operation) -> list[Facts] | None:
         """What holds of an integer operator's operands where it stands, if it is reached."""

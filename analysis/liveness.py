@@ -1,20 +1,25 @@
-"""Liveness: a solver for any graph and any kind of name, and its use after register allocation."""
+"""Liveness: a solver for any graph and any kind of name, and its use on machine code."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from functools import cache
+from functools import cache, cached_property
 from heapq import heappop, heappush
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from xdsl.ir import Block
+from xdsl.ir import Block, Operation
 
 from ..dialects import mach
+from ..dialects.interfaces import effects_of
 from ..dialects.mach import DEBUG_USE, DEF, UNDEF, Clobbers, Flow, FuncOp, Instr, Reg, Slot
-from ..ir import ops_of
+from ..dialects.mach.mir import ENVELOPE
+from ..ir import is_unused, ops_of
 from .cfg import CFG
-from .registers import RegisterFile, register_file
+from .registers import Accesses, Register, RegisterFile, register_file
+
+if TYPE_CHECKING:
+    from .mir.accesses import MIRAccessTable
 
 T = TypeVar("T", bound=Hashable)
 
@@ -56,15 +61,6 @@ def solve_liveness(
     return live_in, live_out
 
 
-class Accesses(NamedTuple):
-    """The places that an instruction touches: register units, and slot `i` as `~i`."""
-
-    reads: frozenset[int]
-    defines: frozenset[int]
-    writes: frozenset[int]
-    """What it defines or clobbers."""
-
-
 def place_key(file: RegisterFile, place: str | Slot) -> int:
     """The number of a slot, or of a register's first unit."""
     return file.units(place)[0] if isinstance(place, str) else ~place.index
@@ -101,6 +97,24 @@ class AccessTable:
             found = self._known[key] = form, self._decode(op)
         return found[1]
 
+    def places(self, register: Register) -> tuple[int, ...]:
+        name = register.name if isinstance(register, Reg) else register
+        return self.file.units(name) if isinstance(name, str) else ()
+
+    def registers_in(self, places: Iterable[int]) -> list[Register]:
+        return [self.file.unit_name(place) for place in sorted(places) if place >= 0]
+
+    def live_at_exit(self, function: FuncOp) -> frozenset[int]:
+        has_frame = mach.FRAME_SIZE in function.attributes
+        return self.file.units_of(self.file.preserved(function) if has_frame else ())
+
+    def always_live(self, function: FuncOp) -> frozenset[int]:
+        machine = self.file.machine
+        return self.file.units_of([machine.stack_pointer, *machine.closed_registers(function)])
+
+    def scratch_candidates(self, function: FuncOp, class_name: str) -> Sequence[str]:
+        return self.file.classes[class_name].registers
+
     def _decode(self, op: Instr) -> Accesses:
         reads: set[int] = set()
         defines: set[int] = set()
@@ -133,26 +147,45 @@ def instructions_of(block: Block) -> list[Instr]:
     return ops[1:] if type(ops[0]) is mach.LabelOp else ops  # pyright: ignore[reportReturnType]
 
 
-class Liveness:
-    """Which register units and slots are live, in the reachable blocks of an allocated function.
+def _access_table(function: FuncOp) -> AccessTable | MIRAccessTable:
+    if ENVELOPE not in function.attributes:
+        return AccessTable(function)
+    from .mir.accesses import MIRAccessTable
 
-    Without `slots`, no slot is live at a block's border: that keeps the sets small.
+    return MIRAccessTable(function)
+
+
+class Liveness:
+    """What is live in the reachable blocks of a function.
+
+    In MIR of any stage, that is SSA values, the lanes of virtual registers, and the units of
+    physical ones. In our own code, and given an `AccessTable`, it is units and slots. Without
+    `slots`, no slot is live at a block's border: that keeps the sets small.
+
+    The blocks' borders are a snapshot. A question about an op reads its block as it is now.
     """
 
-    def __init__(self, function: FuncOp, cfg: CFG | None = None, slots: bool = True) -> None:
+    def __init__(
+        self,
+        function: FuncOp,
+        cfg: CFG | None = None,
+        slots: bool = True,
+        accesses: AccessTable | None = None,
+    ) -> None:
+        self.function = function
         self.cfg = cfg = cfg or CFG(function.body)
-        self.accesses = accesses = AccessTable(function)
-        file = accesses.file
-        has_frame = mach.FRAME_SIZE in function.attributes
-        at_exit = file.units_of(file.preserved(function) if has_frame else ())
+        self.accesses = table = accesses or _access_table(function)
+        at_exit = table.live_at_exit(function)
         pads = landing_pads(cfg)
         exposed: dict[int, set[int]] = {}
         written: dict[int, set[int]] = {}
         for node, block in enumerate(cfg.blocks):
             first = exposed[node] = set()
-            changed = written[node] = set(range(file.count) if block in pads else ())
+            changed = written[node] = set(range(table.file.count) if block in pads else ())
+            if block.args:
+                changed.update(place for each in block.args for place in table.places(each))
             for op in instructions_of(block):
-                reads, _, writes = accesses[op]
+                reads, _, writes = table[op]
                 first |= reads - changed
                 changed |= writes
             if not cfg.succs[node]:
@@ -167,6 +200,56 @@ class Liveness:
             block: live_out.get(node, nothing if cfg.succs[node] else at_exit)
             for node, block in enumerate(cfg.blocks)
         }
+
+    @cached_property
+    def always_live(self) -> frozenset[int]:
+        """The units that count as live everywhere, which the sets need not list."""
+        return self.accesses.always_live(self.function)
+
+    def is_live_before(self, register: Register, op: Instr) -> bool:
+        """Whether any part of a register may be read from here on, before it is written."""
+        return bool(self._live_among(self.accesses.places(register), op, op.parent))
+
+    def is_live_after(self, register: Register, op: Instr) -> bool:
+        return bool(self._live_among(self.accesses.places(register), op.next_op, op.parent))
+
+    def is_dead(self, op: Instr) -> bool:
+        """Whether it has no effect, and writes only registers that nothing then reads."""
+        writes = self.accesses[op].writes
+        if not writes or op.results or op.is_anchored or not op.behaviour.is_removable:
+            return bool(op.results) and is_unused(op) and effects_of(op).removable
+        return not self._live_among(writes, op.next_op, op.parent)
+
+    def free_registers(self, class_name: str, op: Instr) -> list[str]:
+        """The physical registers of a class that new code may use, from before `op` to after it."""
+        table = self.accesses
+        candidates = table.scratch_candidates(self.function, class_name)
+        reads, _, writes = table[op]
+        untouched = table.file.units_of(candidates) - reads - writes
+        free = untouched - self._live_among(untouched, op, op.parent)
+        return [name for name in candidates if free.issuperset(table.file.units(name))]
+
+    def live_into(self, block: Block) -> list[Register]:
+        """Physical registers by name, values and virtual registers; not the block's arguments."""
+        return self.accesses.registers_in(self.live_in[block] - self.always_live)
+
+    def live_out_of(self, block: Block) -> list[Register]:
+        """Without the values that its terminator passes, which end there."""
+        return self.accesses.registers_in(self.live_out[block] - self.always_live)
+
+    def _live_among(
+        self, places: Iterable[int], op: Operation | None, block: Block | None
+    ) -> set[int]:
+        """Those that are live before `op`, or at the end. In an unreachable block, all may be."""
+        undecided = set(places)
+        live = undecided & self.always_live
+        undecided -= live
+        while undecided and isinstance(op, Instr):
+            reads, _, writes = self.accesses[op]
+            live |= undecided & reads
+            undecided = undecided - reads - writes
+            op = op.next_op
+        return live | (undecided & self.live_out[block] if block in self.live_out else undecided)
 
     def backwards(self, block: Block) -> Iterator[tuple[Instr, set[int]]]:
         """Each instruction from the last, with what is live after it. The set is reused.

@@ -4,9 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple, TypeAlias
+
+from xdsl.ir import SSAValue
 
 from ..diagnostics import Error
-from ..dialects.mach import FuncOp, Machine, RegisterClass, machine_of
+from ..dialects.mach import Flagged, FuncOp, Machine, Reg, RegisterClass, machine_of
+
+Register: TypeAlias = str | Reg | SSAValue | Flagged
+"""A physical register's name, or a field of an instruction, with its subregister index."""
+
+
+class Accesses(NamedTuple):
+    """The places that an instruction touches: register units, and slot `i` as `~i`."""
+
+    reads: frozenset[int]
+    defines: frozenset[int]
+    writes: frozenset[int]
+    """What it defines or clobbers."""
 
 
 class RegisterFile:

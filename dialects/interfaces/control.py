@@ -85,6 +85,10 @@ class Branch:
         """The edge that a value of the condition picks."""
         raise NotImplementedError
 
+    def weights(self, op: Operation) -> Sequence[int] | None:
+        """How often each edge is taken, in proportion, if the op has its own way to say so."""
+        return None
+
     def may_pass(self, value: SSAValue, argument: SSAValue) -> bool:
         """Whether an edge may give `value` to a block's `argument`."""
         return value.type == argument.type

@@ -3,9 +3,13 @@
 from xdsl.ir import Dialect
 
 from . import facts
+from .behaviour import Behaviour
+from .building import Builder, opcodes
 from .common import (
+    BRANCH,
     CALL,
     COPY,
+    EXIT,
     GENERIC,
     IMPLICIT_DEF,
     INSTRUCTIONS,
@@ -57,9 +61,11 @@ from .machine import (
     RegisterClass,
     machine_of,
 )
+from .memory_operand import BaseKind, MemoryOperand
 from .moves import MOVES, PARALLEL_COPY, RELOAD, SPILL, SWAP
 from .opcode import ZERO_REGISTERS, Effect, Flow, Opcode
 from .register_list import RegisterList
+from .tables import Description, OperandKind, opcode_table, register_table
 
 Mach = Dialect(
     "mach",

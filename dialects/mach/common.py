@@ -10,9 +10,11 @@ from typing import Any
 from xdsl.dialects.builtin import LocationAttr, StringAttr
 from xdsl.utils.exceptions import VerifyException
 
+from .behaviour import described_effect
 from .fields import Entry, Field, Opaque, Reg, Symbol, Value
 from .instruction import Instr, define
 from .opcode import Effect, Flow, Opcode
+from .tables import register_table
 
 INSTRUCTIONS: list[type[Instr]] = []
 
@@ -33,6 +35,15 @@ def _row(
 
 
 class _Named(Instr):
+    """An op that holds the name of LLVM's opcode."""
+
+    @property
+    def effect(self) -> Effect:
+        behaviour = self.behaviour
+        if behaviour.is_pinned or (registers := register_table(self.architecture)) is None:
+            return Effect.UNKNOWN
+        return described_effect(behaviour, self.form, registers)
+
     def verify_(self) -> None:
         super().verify_()
         if "opcode" not in self.properties:
@@ -68,18 +79,38 @@ LEAVE = _row(
 GENERIC = _row(
     "generic",
     "...",
-    "An opcode that no dialect models. It may have any effect.",
+    "An opcode that no dialect models. Its effects are those in LLVM's tables, or else any.",
     _Named,
     effect=Effect.UNKNOWN,
 )
+BRANCH = _row(
+    "branch",
+    "...",
+    "A conditional branch that no dialect models: to its first successor, or else its second.",
+    _Named,
+    flow=Flow.BRANCH,
+    effect=Effect.UNKNOWN,
+)
+EXIT = _row(
+    "exit",
+    "...",
+    "A return or a tail call that no dialect models.",
+    _Named,
+    flow=Flow.EXIT,
+    effect=Effect.UNKNOWN,
+)
+NAMED = (GENERIC, BRANCH, EXIT)
 
 _opcode_name = cache(StringAttr)
+
+
+def name_opcode(op: Instr, name: str) -> Instr:
+    op.properties["opcode"] = _opcode_name(name)
+    return op
 
 
 def generic(
     name: str, *fields: Field, flags: Sequence[str] = (), location: LocationAttr | None = None
 ) -> Instr:
     """A `mach.generic` for LLVM's opcode `name`. Its definitions must carry the `DEF` flag."""
-    op = GENERIC(*fields, flags=flags, location=location)
-    op.properties["opcode"] = _opcode_name(name)
-    return op
+    return name_opcode(GENERIC(*fields, flags=flags, location=location), name)

@@ -1,13 +1,14 @@
 """What generic passes may know about machine instructions: all of it follows from the opcode."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 from xdsl.ir import Block, Operation, SSAValue
 
 from .. import interfaces
 from ..interfaces import BRANCH, EFFECTS, EXIT, FUNCTION, VOCABULARY, EdgeKind, Exit
-from .common import JUMP, RETURN, UNREACHABLE
+from .common import GENERIC, JUMP, RETURN, UNREACHABLE
 from .form import Numbers, numbers_of
 from .function import FuncOp
 from .instruction import Instr
@@ -39,6 +40,12 @@ class _Edges(interfaces.Branch):
         is_phi = isinstance(argument.owner, Block) and label_of(argument.owner) is not None
         return is_phi and type(value.type) is type(argument.type)
 
+    def weights(self, op: Operation) -> Sequence[int] | None:
+        """MIR leaves out weights that are all equal."""
+        if op.parent is None or label_of(op.parent) is None:
+            return None
+        return cast(Instr, op).weights or [1] * len(op.successors)
+
     def edge_sizes(self, op: Operation) -> Sequence[int]:
         sizes = op.properties.get("edges")
         return sizes.data if isinstance(sizes, Numbers) else (0,) * len(op.successors)
@@ -59,10 +66,20 @@ class _Vocabulary(interfaces.Vocabulary):
         return JUMP(successors=[target], arguments=[arguments])
 
 
+def _generic_effects(op: Operation) -> interfaces.Effects:
+    """One that names a physical register can go, but not move: elsewhere that may hold another
+    value. Generic passes treat an allocation in just that way.
+    """
+    assert isinstance(op, Instr)
+    effects = _EFFECTS[op.effect]
+    return replace(effects, allocates=True) if op.form.registers and effects.removable else effects
+
+
 BRANCH.register(_Edges(), Instr)
 BRANCH.register(_Jump(), JUMP)
 EXIT.register(Exit.RETURN, RETURN)
 EXIT.register(Exit.UNREACHABLE, UNREACHABLE)
 EFFECTS.register(lambda op: _EFFECTS[cast(Instr, op).effect], Instr)
+EFFECTS.register(_generic_effects, GENERIC)
 FUNCTION.register(interfaces.Function(), FuncOp)
 VOCABULARY.register(_Vocabulary(), FuncOp)

@@ -23,12 +23,17 @@ from xdsl.utils.exceptions import VerifyException
 from ...ir import initialize, operands_of, successors_of
 from ..canonicalization import HasCanonicalForms
 from . import syntax
+from .behaviour import Behaviour, behaviour_by_row, described_behaviour
 from .fields import DEF, Entry, Field, Flagged, Opaque, Reg, Slot, Symbol, Value
 from .form import Form, Numbers, Words, form_of, numbers_of, parse_entry, print_entry, words_of
+from .memory_operand import MemoryOperand, parse_memory_operand
 from .opcode import SUCCESSOR_COUNTS, ZERO_REGISTERS, Effect, Flow, Opcode
+from .tables import Description, opcode_table
 
 VOLATILE = "volatile"
 """The flag of an instruction that must not be removed, merged or moved."""
+BUNDLED = "bundled"
+"""The flag of an instruction inside the bundle that an earlier one opened."""
 
 _OPERAND = Value()
 _RESULT = Value(DEF)
@@ -240,6 +245,46 @@ class Instr(Operation):
         return self.opcode.mir_name if name is None else cast(StringAttr, name).data
 
     @property
+    def architecture(self) -> str | None:
+        """The `target` of the function that it is in."""
+        function = self.parent_op()
+        target = function.properties.get("target") if function else None
+        return target.data if isinstance(target, StringAttr) else None
+
+    @property
+    def description(self) -> Description | None:
+        """What LLVM's tables say of the opcode. An op outside a function has none."""
+        name = self.mir_name
+        table = opcode_table(self.architecture) if name else None
+        return table.get(name) if table and name else None
+
+    def named(self, name: str) -> Field:
+        """The field that LLVM knows by this name, such as AMDGPU's `src0`."""
+        row = self.description
+        if row is None or name not in row.positions:
+            raise KeyError(f"{self.mir_name or self.name} has no operand `{name}`")
+        return self.field(row.positions[name])
+
+    @property
+    def memory_operands(self) -> list[MemoryOperand]:
+        return [parse_memory_operand(text, self.architecture) for text in self.words("memory")]
+
+    @property
+    def behaviour(self) -> Behaviour:
+        """What this instance does, apart from the registers that it names."""
+        flags, accesses = self.flags, self.memory_operands
+        if (row := self.description) is None:
+            found = behaviour_by_row(self.opcode)
+        else:
+            found = described_behaviour(row, flags, self.words("notes"), accesses)
+        is_held = VOLATILE in flags and not any(each.is_ordered for each in accesses)
+        following = self.next_op
+        opens_bundle = isinstance(following, Instr) and BUNDLED in following.flags
+        if is_held or opens_bundle or BUNDLED in flags or self.form.clobbers:
+            return found._replace(is_pinned=True)
+        return found._replace(is_ordered=True) if VOLATILE in flags else found
+
+    @property
     def arguments(self) -> list[tuple[SSAValue, ...]]:
         """The values passed to each successor."""
         counts = self.properties.get("edges")
@@ -287,9 +332,7 @@ class Instr(Operation):
         if opcode.flow is not Flow.NEXT or form.clobbers or VOLATILE in self.flags:
             return Effect.UNKNOWN
         if form.registers:
-            function = self.parent_op()
-            target = function.properties.get("target") if function else None
-            zero = ZERO_REGISTERS.get(target.data) if isinstance(target, StringAttr) else None
+            zero = ZERO_REGISTERS.get(self.architecture or "")
             if any(register.flags & DEF or register.name != zero for register in form.registers):
                 return Effect.UNKNOWN
         return opcode.effect

@@ -10,6 +10,7 @@ from importlib import import_module
 
 from .common import COPY, IMPLICIT_DEF
 from .instruction import Instr
+from .tables.architectures import ARCHITECTURES
 
 EMBEDDED_IR = "mir.ir"
 """The module's attribute that holds the LLVM IR at the head of a MIR file."""
@@ -22,8 +23,6 @@ FALLS_THROUGH = "fallthrough"
 """The flag of a terminator whose last edge needs no jump while it leads to the next block."""
 GUESSED = "guessed"
 """The flag of a `mach.leave` whose successors the input left for LLVM to work out."""
-BUNDLED = "bundled"
-"""The flag of an instruction inside the bundle that an earlier one opened."""
 GENERIC_PHI = "generic"
 """The flag of a phi that is GlobalISel's `G_PHI`."""
 
@@ -47,6 +46,8 @@ class Spelling:
     """From a list of registers in `machineFunctionInfo` to the attribute that holds it."""
     misprinted: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """By the start of an opcode: an implicit register that llc cannot read back, and its remedy."""
+    follows_tables: bool = False
+    """Whether LLVM's tables say which opcodes branch and return, as no dialect does."""
 
     @cached_property
     def by_name(self) -> dict[str, type[Instr]]:
@@ -56,11 +57,14 @@ class Spelling:
 
 
 _DIALECTS = {"riscv64": "rv", "riscv32": "rv", "riscv64be": "rv", "amdgcn": "gcn"}
+_JUMPS = {"aarch64": "B", "x86_64": "JMP_1"}
 
 
 @cache
 def spelling_of(target: str) -> Spelling:
     """The spelling for a function's `target`. On any other machine all opcodes are generic."""
     if target not in _DIALECTS:
-        return Spelling(re.compile(r"\w+"))
+        architecture = ARCHITECTURES.get(target)
+        jump = architecture and _JUMPS[architecture.name]
+        return Spelling(re.compile(r"\w+"), jump=jump, follows_tables=jump is not None)
     return import_module(f"...{_DIALECTS[target]}.mir", __name__).SPELLING

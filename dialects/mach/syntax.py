@@ -154,7 +154,7 @@ def parse_instruction(
     op_class: type[AnyOp], parser: Parser, def_count: int, parse_fields: _FieldParser
 ) -> AnyOp:
     properties: dict[str, Attribute] = {}
-    if op_class.name == "mach.generic":
+    if op_class.name in ("mach.generic", "mach.branch", "mach.exit"):
         properties["opcode"] = StringAttr(parser.parse_str_literal())
     if peek(parser) is Token.L_SQUARE:
         word = parser.parse_identifier_or_str_literal

@@ -27,7 +27,7 @@ _TELLTALES = {
 
 @dataclass(frozen=True)
 class MIRFrontend(Reader):
-    """Reads LLVM's MIR into `mach` with `rv` or `gcn`, and keeps what it does not interpret.
+    """Reads LLVM's MIR into `mach`, `rv` and `gcn`, and keeps what it does not interpret.
 
     `triple` names the target. Without it the embedded IR does, or else the opcodes and registers.
     """

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from ...diagnostics import Error
 from ...diagnostics.source import Source
 from ...dialects.mach import DEF, BlockRef, Entry, LiveIn, Opaque, Reg
-from ...dialects.mach.mir import BUNDLED, INSTRUCTION_FLAGS
+from ...dialects.mach.instruction import BUNDLED
+from ...dialects.mach.mir import INSTRUCTION_FLAGS
 from .operands import Malformed, parse_operand, split_list
 
 _NOTES = (

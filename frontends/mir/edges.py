@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 
 from ...dialects import mach
 from ...dialects.mach import BlockRef, Flow, Instr
-from ...dialects.mach.mir import BUNDLED, FALLS_THROUGH, GUESSED, Spelling
+from ...dialects.mach.instruction import BUNDLED
+from ...dialects.mach.mir import FALLS_THROUGH, GUESSED, spelling_of
 from .body import BlockText, Line
 
 
@@ -26,9 +27,9 @@ class Ending:
     jump_notes: tuple[str, ...] = ()
 
 
-def ending_of(block: BlockText, following: BlockText | None, spelling: Spelling) -> Ending:
+def ending_of(block: BlockText, following: BlockText | None, target: str) -> Ending:
     listed = None if block.successors is None else [number for number, _ in block.successors]
-    ending = _modelled(block, following, listed, spelling)
+    ending = _modelled(block, following, listed, target)
     if ending is not None and not any(_branches(line) for line in _before(block, ending)):
         if listed is None or sorted(listed) == sorted(set(ending.successors)):
             return ending
@@ -36,8 +37,7 @@ def ending_of(block: BlockText, following: BlockText | None, spelling: Spelling)
         return Ending(mach.LEAVE, _nothing(block), listed)
     named = [n for line in block.lines if _branches(line) for n in line.targets]
     stops = ending is not None and ending.taken and FALLS_THROUGH not in ending.line.flags
-    stops = stops or (block.lines and block.lines[-1].opcode == "G_BR")
-    if following is not None and not stops and _expects(following, block):
+    if following is not None and not (stops or _stops(block, target)) and _expects(following, block):
         named.append(following.number)
     return Ending(mach.LEAVE, _nothing(block, GUESSED), list(dict.fromkeys(named)))
 
@@ -64,9 +64,10 @@ def _without_target(line: Line, *flags: str) -> Line:
 
 
 def _modelled(
-    block: BlockText, following: BlockText | None, listed: list[int] | None, spelling: Spelling
+    block: BlockText, following: BlockText | None, listed: list[int] | None, target: str
 ) -> Ending | None:
     """The one op that the block's last lines amount to, if they have a shape that we know."""
+    spelling = spelling_of(target)
     if spelling.jump is None:
         return None
     lines = [line for line in block.lines[-2:] if BUNDLED not in block.lines[-1].flags]
@@ -74,7 +75,7 @@ def _modelled(
     if jump is not None and (len(jump.entries) != 1 or not jump.targets):
         return None
     last = lines[-1] if lines and BUNDLED not in lines[-1].flags else None
-    op_class = spelling.by_name.get(last.opcode) if last else None
+    op_class = _ending_class(last, target) if last else None
     flow = op_class.opcode.flow if op_class else Flow.NEXT
     onward = jump.targets if jump else [following.number] if following else []
 
@@ -90,15 +91,45 @@ def _modelled(
         return Ending(op_class, last, [], 1)
     if last and op_class and flow is Flow.SWITCH:
         return Ending(op_class, last, listed or [], 1)
-    if listed is None and _may_stop(block):
+    if listed is None and _may_stop(block, target):
         return None
     if listed == [] or not onward:
         return Ending(mach.UNREACHABLE, _nothing(block), [])
     return Ending(mach.JUMP, _nothing(block, FALLS_THROUGH), onward)
 
 
-def _may_stop(block: BlockText) -> bool:
-    """Whether the last real instruction has the name of a return, a tail call or a jump."""
+def _ending_class(line: Line, target: str) -> type[Instr] | None:
+    spelling = spelling_of(target)
+    if not spelling.follows_tables:
+        return spelling.by_name.get(line.opcode)
+    if (row := _description(line.opcode, target)) is None:
+        return None
+    op_class = mach.Builder(target, row).op_class
+    blocks = [n for n, entry in enumerate(line.entries) if type(entry) is BlockRef]
+    is_usual = blocks == ([row.target_position] if op_class is mach.BRANCH else [])
+    return op_class if is_usual else None
+
+
+def _description(opcode: str, target: str) -> mach.Description | None:
+    table = mach.opcode_table(target)
+    return table and table.get(opcode)
+
+
+def _last_opcode(block: BlockText) -> str:
     opcodes = (line.opcode for line in reversed(block.lines))
-    last = next((opcode for opcode in opcodes if not opcode.startswith("DBG_")), "")
+    return next((opcode for opcode in opcodes if not opcode.startswith("DBG_")), "")
+
+
+def _stops(block: BlockText, target: str) -> bool:
+    """Whether control is known not to pass the last real instruction."""
+    last = _last_opcode(block)
+    row = _description(last, target)
+    return last == "G_BR" or (row is not None and row.is_barrier)
+
+
+def _may_stop(block: BlockText, target: str) -> bool:
+    """Without a description, that goes by whether the name is a return's, a tail call's or such."""
+    last = _last_opcode(block)
+    if spelling_of(target).follows_tables and (row := _description(last, target)):
+        return row.is_barrier
     return any(word in last for word in ("RET", "TAIL", "BRIND", "SETPC", "ENDPGM", "Jump"))

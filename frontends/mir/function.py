@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from xdsl.dialects.builtin import LocationAttr, StringAttr
-from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ...diagnostics import Error
@@ -14,9 +14,11 @@ from ...diagnostics.ir import location
 from ...diagnostics.source import Source
 from ...dialects import mach
 from ...dialects.mach import DEF, BlockRef, Entry, Instr, Reg, Slot, Value
+from ...dialects.mach.common import NAMED
 from ...dialects.mach.form import numbers_of, words_of
+from ...dialects.mach.instruction import BUNDLED
 from ...dialects.mach.label import Phi, PhiInput
-from ...dialects.mach.mir import BUNDLED, ENVELOPE, GENERIC_PHI, spelling_of
+from ...dialects.mach.mir import ENVELOPE, GENERIC_PHI, spelling_of
 from ...dialects.mach.mir_yaml import as_attribute
 from .body import BlockText, Line, error_in_line, parse_body
 from .edges import Ending, ending_of
@@ -80,7 +82,7 @@ class FunctionReader:
         self._check_references()
         following = [*self.texts[1:], None]
         endings = [
-            ending_of(text, next_text, self.spelling)
+            ending_of(text, next_text, self.target)
             for text, next_text in zip(self.texts, following, strict=False)
         ]
         for text, ending in zip(self.texts, endings, strict=True):
@@ -143,6 +145,8 @@ class FunctionReader:
             op_class = self.spelling.by_name.get(line.opcode, mach.GENERIC)
             if op_class.opcode.is_terminator or line.targets:
                 op_class = mach.GENERIC
+            if BUNDLED in line.flags:
+                _pin_head(block.last_op)
             block.add_op(self._instruction(op_class, line))
         block.add_op(terminator := self._instruction(ending.op_class, ending.line))
         terminator.set_words("jump_notes", ending.jump_notes)
@@ -191,7 +195,7 @@ class FunctionReader:
         except VerifyException as error:
             raise self.error(line.number, f"bad {line.opcode}: {error}") from None
         properties: dict[str, Attribute] = {"form": form}
-        if op_class is mach.GENERIC:
+        if op_class in NAMED:
             properties["opcode"] = StringAttr(line.opcode)
         flags = (*line.flags, mach.VOLATILE) if _is_pinned(op_class, line) else line.flags
         for key, words in (("flags", flags), ("notes", line.notes), ("memory", line.memory)):
@@ -254,6 +258,12 @@ class FunctionReader:
 
 def _items(tree: Tree) -> list[Tree]:
     return tree if isinstance(tree, list) else []
+
+
+def _pin_head(op: Operation | None) -> None:
+    """Any instruction may open a bundle. A `mach.generic` finds that out by itself."""
+    if isinstance(op, Instr) and type(op) is not mach.GENERIC and mach.VOLATILE not in op.flags:
+        op.set_words("flags", (*op.flags, mach.VOLATILE))
 
 
 def _is_pinned(op_class: type[Instr], line: Line) -> bool:

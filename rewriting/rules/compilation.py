@@ -100,6 +100,7 @@ def compile_terms(source: Term, target: Term, guards: Sequence[Term]) -> Compile
             node.folds = False
     matched = {node.key for node in source_node.walk()}
     target_node = inference.node(target)
+    source_node.learn_target(target_node)
     guard_nodes = [inference.node(guard) for guard in guards]
     selects = is_selection(source, target)
     is_machine_code = selects or isinstance(source, Instruction)
@@ -296,6 +297,10 @@ def _machine_node(term: Instruction | FixedField, operands: list[Node]) -> Node:
 
     if isinstance(term, FixedField):
         return Fixed(TypeVariable(), value=term.value)
+    if term.builder is not None:
+        from .described import described_node
+
+        return described_node(term.builder, operands)
     opcode = term.op_class.opcode
     count = len(opcode.kinds) - opcode.def_count
     if len(operands) < count or (len(operands) > count and not opcode.is_variadic):

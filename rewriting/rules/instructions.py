@@ -5,6 +5,7 @@ A value variable stands for any field that is no number, and a constant for an i
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Operation, OpResult, SSAValue
@@ -13,6 +14,9 @@ from xdsl.utils.exceptions import VerifyException
 from ...dialects.interfaces import Inexpressible
 from ...dialects.mach import KILLED, Effect, Field, Flagged, Instr, Reg, Value, reg_class
 from .nodes import AnyValue, Bindings, Node, Output
+
+ROOT = object()
+"""The key under which the op that is to be replaced is bound."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -42,7 +46,11 @@ class Execute(Node):
     def match_op(self, op: Operation, found: Bindings) -> bool:
         if not isinstance(op, self.op_class) or op.effect is Effect.UNKNOWN:
             return False
-        fields = [_plain(field) for field in op.flagged_fields[op.opcode.def_count :]]
+        found.values.setdefault(ROOT, op)
+        return self.match_fields(op.flagged_fields[op.opcode.def_count :], found)
+
+    def match_fields(self, flagged: Sequence[Field], found: Bindings) -> bool:
+        fields = [_plain(field) for field in flagged]
         if len(fields) != len(self.operands) or any(type(each) is Flagged for each in fields):
             return False
         return all(map(_match_field, self.operands, fields, [found] * len(fields)))
@@ -50,7 +58,7 @@ class Execute(Node):
     def build(self, found: Bindings, output: Output) -> SSAValue:
         if self.key not in found.values:
             opcode = self.op_class.opcode
-            op = self.op_class(reg_class(opcode.kinds[0]), *self._fields(found, output))
+            op = self.op_class(reg_class(opcode.kinds[0]), *self.build_fields(found, output))
             output.rewriter.insert_before(_checked(op), output.anchor)
             found.values[self.key] = op.result
         return found.values[self.key]
@@ -61,11 +69,11 @@ class Execute(Node):
             return super().replace(op, found, output)
         if not isinstance(op, Instr):
             raise Inexpressible("an instruction outside a machine function")
-        new = self.op_class(*op.result_types, *self._fields(found, output))
+        new = self.op_class(*op.result_types, *self.build_fields(found, output))
         new.set_words("memory", op.words("memory"))
         output.rewriter.replace(op, _checked(new))
 
-    def _fields(self, found: Bindings, output: Output) -> list[Field]:
+    def build_fields(self, found: Bindings, output: Output) -> list[Field]:
         return [_build_field(node, found, output) for node in self.operands]
 
 

@@ -112,6 +112,9 @@ class Node:
         (result,) = op.results
         return self.match(result, found)
 
+    def learn_target(self, target: Node) -> None:
+        """As the root of a source, hear what will replace it."""
+
     def match_number(self, number: Number, found: Bindings) -> bool:
         return _same(self.number(found), number)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from xdsl.ir import Dialect
 
@@ -121,18 +123,33 @@ def computed(function: Callable[..., int | float | None], *constants: Term) -> T
     return Computed(function=function, operands=constants)
 
 
+def _described(builder: Any, *fields: object) -> Term:
+    op_class, operands = builder.op_class, tuple(map(as_term, fields))
+    is_modelled = op_class.opcode.mir_name is not None
+    return Instruction(op_class=op_class, builder=None if is_modelled else builder, operands=operands)
+
+
 class Instructions:
     """A machine dialect in rules: with `rv = Instructions(RV)`, write `rv.addi(x, c)`.
 
-    The operands are an instruction's fields after its result, in their order.
+    The operands are an instruction's fields after its result, in their order. Given a target in
+    place of a dialect, it has all of LLVM's opcodes: `Instructions("x86_64").ADD32rr(x, y)`.
     """
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect | str) -> None:
+        self._opcodes = None
+        if isinstance(dialect, str):
+            from ...dialects.mach import opcodes
+
+            self._opcodes = opcodes(dialect)
+            return
         self._dialect = dialect.name
         self._classes = {op.name.partition(".")[2]: op for op in dialect.operations}
 
     def __getattr__(self, name: str) -> Callable[..., Term]:
         """A name that Python keeps for itself takes an underscore: `rv.and_`."""
+        if self._opcodes is not None:
+            return partial(_described, getattr(self._opcodes, name))
         op_class = self._classes.get(name.removesuffix("_"))
         if op_class is None:
             raise AttributeError(f"there is no instruction {self._dialect}.{name}")

@@ -60,6 +60,8 @@ def spelled(term: Term) -> str:
             return f"{term.kind.name}({operands})"
         case BySize():
             return _spelled_choice(term)
+        case Instruction() if term.builder is not None:
+            return f"{term.builder.description.name}({operands})"
         case Instruction():
             return f"{term.op_class.name}({operands})"
     if term.operator is None:

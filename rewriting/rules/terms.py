@@ -69,6 +69,8 @@ class Instruction(RuleTerm):
     """A machine instruction. Its operands are the fields after its result."""
 
     op_class: Any
+    builder: Any = None
+    """For an opcode that only LLVM's tables describe, its `mach.Builder`."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

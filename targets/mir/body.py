@@ -14,16 +14,16 @@ from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import DEAD, DEF, KILLED, BlockInfo, Entry, Flow, FuncOp, Instr, Reg, Value
 from ...dialects.mach.fields import flag_words
+from ...dialects.mach.instruction import BUNDLED
 from ...dialects.mach.label import Phi
 from ...dialects.mach.mir import (
-    BUNDLED,
     FALLS_THROUGH,
     GENERIC_PHI,
     GUESSED,
     INSTRUCTION_FLAGS,
     spelling_of,
 )
-from .values import Kills, VirtualRegisters, class_of, is_debug
+from .values import Kills, VirtualRegisters, is_debug
 
 _BARE_SYMBOL = re.compile(r"[A-Za-z_.$-][\w.$-]*", re.ASCII)
 _CERTAIN = 1 << 31
@@ -79,6 +79,7 @@ class BodyWriter:
         self.function = function
         self.spelling = spelling_of(function.target.data)
         self.names = registers.names
+        self.class_of = registers.class_of
         self.kills = Kills(function)
         self.infos = _block_infos(function)
         self.numbers = {info.number for info in self.infos.values()}
@@ -142,7 +143,7 @@ class BodyWriter:
                 f"{_register(self.names[incoming[n][index]], None, place, place.flags)}, %bb.{n}"
                 for n, place in inputs
             ]
-            defined = f"{self.names[argument]}:{class_of(argument)}"
+            defined = f"{self.names[argument]}:{self.class_of(argument)}"
             opcode = "G_PHI" if GENERIC_PHI in phi.flags else "PHI"
             yield _line([defined], phi.flags, opcode, [*operands, *phi.notes])
 
@@ -200,7 +201,8 @@ class BodyWriter:
             texts[position] = self._value(
                 op, value, cast(Value, form.data[position]), position < defs
             )
-        texts[form.explicit_count : form.explicit_count] = targets
+        position = _target_position(op) if type(op) is mach.BRANCH else form.explicit_count
+        texts[position:position] = targets
         for start, (written, readable) in self.spelling.misprinted.items():
             if opcode.startswith(start):
                 implicit = slice(form.explicit_count, None)
@@ -216,7 +218,7 @@ class BodyWriter:
             flags &= ~KILLED
         if flags & DEAD and not all(is_debug(use.operation) for use in value.uses):
             flags &= ~DEAD
-        return _register(name, class_of(value) if place.flags & DEF else None, place, flags)
+        return _register(name, self.class_of(value) if place.flags & DEF else None, place, flags)
 
     def _constant(self, op: Instr, entry: Entry, before_equals: bool) -> str:
         hidden = DEF if before_equals else 0
@@ -240,6 +242,13 @@ class BodyWriter:
                 return text
             case _:
                 raise error_at(op, f"the field {entry} has no form in MIR")
+
+
+def _target_position(branch: Instr) -> int:
+    row = branch.description
+    if row is None or row.target_position is None:
+        raise error_at(branch, f"{branch.mir_name} is no branch of {branch.architecture}")
+    return row.target_position
 
 
 def _live_ins(info: BlockInfo) -> Iterator[str]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...diagnostics.ir import error_at
-from ...dialects.mach import FuncOp, Instr, RegClass
+from ...dialects.mach import BRANCH, GENERIC, FuncOp, Instr, RegClass, Value, register_table
 
 _NUMBERED = re.compile(r"v(\d{1,9})")
 _NAMED = re.compile(r"[A-Za-z_][\w$-]*", re.ASCII)
@@ -23,7 +23,10 @@ class VirtualRegisters:
     def __init__(self, function: FuncOp, declared: Iterable[int]) -> None:
         self.classes: dict[int, str] = {}
         self.names: dict[SSAValue, str] = {}
+        self._narrowed: dict[SSAValue, str] = {}
         for op in function.instructions():
+            if type(op) in (GENERIC, BRANCH) and (op.results or op.operands):
+                self._narrow(op)
             for register in op.form.registers:
                 if isinstance(register.name, int):
                     self.classes[register.name] = register.reg_class or "_"
@@ -47,13 +50,35 @@ class VirtualRegisters:
             self._number(value, next(fresh))
 
     def _number(self, value: SSAValue, number: int) -> None:
-        self.classes[number] = class_of(value)
+        self.classes[number] = self.class_of(value)
         self.names[value] = f"%{number}"
 
+    def class_of(self, value: SSAValue) -> str:
+        """Its type, or as much of that as its instructions take. So a pass need not see to that."""
+        assert isinstance(value.type, RegClass)
+        return self._narrowed.get(value) or value.type.data
 
-def class_of(value: SSAValue) -> str:
-    assert isinstance(value.type, RegClass)
-    return value.type.data
+    def _narrow(self, op: Instr) -> None:
+        if (row := op.description) is None:
+            return
+        operands = list(row.operands)
+        if type(op) is BRANCH and row.target_position is not None:
+            del operands[row.target_position]
+        for operand, place, value in zip(operands, op.form.data, op.fields, strict=False):
+            if type(place) is not Value or place.sub or not operand.classes:
+                continue
+            if isinstance(value, SSAValue) and isinstance(value.type, RegClass):
+                name = _narrowed(op.architecture, self.class_of(value), operand.classes)
+                self._narrowed[value] = name
+
+
+@lru_cache(maxsize=4096)
+def _narrowed(target: str | None, name: str, allowed: tuple[str, ...]) -> str:
+    """With no register in common it stays as it is, for llc's verifier to judge."""
+    if name in allowed:
+        return name
+    registers = register_table(target)
+    return (registers and registers.narrowed(name, allowed)) or name
 
 
 def _values(function: FuncOp) -> Iterator[SSAValue]:

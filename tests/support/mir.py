@@ -1,6 +1,7 @@
 """MIR from real compilers, and our tools run on it without starting a process."""
 
 import re
+from functools import cache
 from io import BytesIO
 
 from lowerdeck.frontends.mir import MIRFrontend
@@ -60,3 +61,35 @@ def c_ir(source, *flags):
 def riscv_ir(source, *flags, march="rv64gc"):
     target = ("--target=riscv64-linux-gnu", f"-march={march}", "-idirafter", "/usr/include")
     return c_ir(source, *target, *flags)
+
+
+CPUS = ("riscv64", "aarch64", "x86_64")
+
+
+@cache
+def mir_after(source, target, stage):
+    """What llc has made of a C file, or on `amdgcn` of OpenCL, when it has run one pass."""
+    if target == "amdgcn":
+        language = ("-x", "cl", "-cl-std=CL2.0", "-cl-no-stdinc", "-nogpulib")
+        ir = c_ir(source, *language, "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx90a")
+        return llc(ir, "-mcpu=gfx90a", "-enable-ipra=false", f"-stop-after={stage}")
+    ir = c_ir(source, f"--target={target}-linux-gnu", "-idirafter", "/usr/include")
+    return llc(ir, *machine_flags(target), f"-stop-after={stage}")
+
+
+def machine_flags(target):
+    return {"riscv64": RV_FLAGS, "amdgcn": ("-mcpu=gfx90a",)}.get(target, ("-relocation-model=pic",))
+
+
+def verified(mir, target):
+    """The functions as llc prints them, once its verifier has passed them."""
+    return as_llc_prints(mir, *machine_flags(target), "-verify-machineinstrs")
+
+
+def one_function(target, *lines, head="", ir=""):
+    """The function `f` with these lines in its first block."""
+    body = "".join(f"  {line}\n" for line in ("bb.0:", *lines))
+    embedded = "".join(f"  {line}\n" for line in ir.strip().split("\n"))
+    text = f"--- |\n{embedded}...\n" * bool(ir) + f"---\nname: f\n{head}\nbody: |\n{body}"
+    [function] = read_mir(text, triple=target).ops
+    return function

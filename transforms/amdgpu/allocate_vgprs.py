@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...analysis.liveness import Liveness, instructions_of
+from ...analysis.liveness import AccessTable, Liveness, instructions_of
 from ...diagnostics.ir import error_at
 from ...dialects import gcn, mach
 from ...dialects.gcn import WWMState, envelope
@@ -106,7 +106,7 @@ class AllocateVGPRsPass(MachinePass):
         prepare(function, self, self.cpu)
         _require_whole_wave_reserved(function)
         allocate_some(function, Spilled.PER_LANE, None, _read_by_all_lanes(function), self.check)
-        liveness = Liveness(function, slots=False)
+        liveness = Liveness(function, slots=False, accesses=AccessTable(function))
         undefined_reads = _undefined_reads(liveness)
         apply_once([ListLiveInVGPRs(liveness)], filter(None, map(mach.label_of, liveness.live_in)))
         apply_once([MarkUndefinedReads(undefined_reads)], undefined_reads)

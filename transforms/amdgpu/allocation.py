@@ -7,14 +7,14 @@ from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 
 from ...analysis.cfg import CFG
-from ...analysis.liveness import Liveness
+from ...analysis.liveness import AccessTable, Liveness
 from ...diagnostics.ir import PassError, error_at
 from ...dialects import mach
 from ...dialects.gcn import envelope, words_of
 from ...dialects.gcn.lanes import Spill, Spilled
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import DEBUG_USE, DEF, FuncOp, Instr, Reg, Slot, implicit, mir_yaml
-from ...dialects.mach.mir import BUNDLED
+from ...dialects.mach.instruction import BUNDLED
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.allocate_registers import ApplyAllocation, rewrite
 from ..mach.allocator import allocate
@@ -175,7 +175,7 @@ def _over_budget(function: FuncOp, op: Instr) -> PassError:
 
 def _words_read_after_reloads(function: FuncOp) -> dict[Instr, list[int]]:
     """For each reload of a tuple that is not then read whole, the words that are."""
-    liveness = Liveness(function, slots=False)
+    liveness = Liveness(function, slots=False, accesses=AccessTable(function))
     units = liveness.accesses.file.units
     found: dict[Instr, list[int]] = {}
     for block in liveness.cfg.blocks:

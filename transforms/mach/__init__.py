@@ -10,4 +10,5 @@ PASSES = {
     "mach-lower-moves": "lower_moves:LowerMovesPass",
     "mach-lay-out-frame": "lay_out_frame:LayOutFramePass",
     "mach-lay-out-blocks": "lay_out_blocks:LayOutBlocksPass",
+    "mach-mend-liveness": "mend_liveness:MendLivenessPass",
 }

@@ -58,18 +58,19 @@ class EliminateDeadCodePass(MachinePass):
 
 def dead_writes(function: FuncOp, cfg: CFG) -> Iterator[Instr]:
     """Those of allocated code. One that only dead writes in its block read comes after them."""
-    private = private_places(function)
     follows_slots = len(function.slots) * len(cfg.blocks) <= _MOST_SLOT_FACTS
-    if not follows_slots:
-        private = {place for place in private if place >= 0}
     liveness = Liveness(function, cfg, follows_slots)
     is_mir = ENVELOPE in function.attributes
+    private = liveness.accesses.file.open_units(function) if is_mir else private_places(function)
+    if not follows_slots:
+        private = {place for place in private if place >= 0}
+    may_go = _only_writes_allocated_registers if is_mir else _only_writes
     for block in cfg.blocks:
         live = set(liveness.live_out[block])
         for op in reversed(instructions_of(block)):
             reads, _, writes = liveness.accesses[op]
             is_unread = writes and live.isdisjoint(writes) and writes <= private
-            if is_unread and _only_writes(op) and (not is_mir or _writes_only_renamable(op)):
+            if is_unread and may_go(op):
                 yield op
             else:
                 live -= writes
@@ -82,6 +83,9 @@ def _only_writes(op: Instr) -> bool:
     return op.opcode.effect in (Effect.NONE, Effect.READ) or type(op) is mach.SPILL
 
 
-def _writes_only_renamable(op: Instr) -> bool:
-    """Any other register may be one that llc has reserved, as `-ffixed-x18` does."""
-    return all(each.flags & mach.RENAMABLE for each in op.form.registers if each.flags & mach.DEF)
+def _only_writes_allocated_registers(op: Instr) -> bool:
+    """One that is not `renamable` or `dead` may be one that llc has reserved, as for `-ffixed-x18`."""
+    defined = (each for each in op.form.registers if each.flags & mach.DEF)
+    if not all(each.flags & (mach.RENAMABLE | mach.DEAD) for each in defined):
+        return False
+    return op.behaviour.is_removable if type(op) is mach.GENERIC else _only_writes(op)

@@ -12,7 +12,7 @@ from ...analysis.loops import LoopForest
 from ...analysis.rv.code import is_integer
 from ...analysis.rv.extended import MOST_OBSTACLES, Obstacles, is_undefined
 from ...dialects import mach, rv
-from ...dialects.mach.mir import BUNDLED
+from ...dialects.mach.instruction import BUNDLED
 from ...rewriting import Rewriter
 from .extensions import Extension
 
