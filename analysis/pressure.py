@@ -116,7 +116,8 @@ class RegisterPressure:
 
         change(self.liveness.live_out[block], 1)
         for op, live in self.liveness.backwards(block):
-            reads, defines, writes = self._accesses[op]
+            reads, _, writes = self._accesses[op]
+            defines = self._accesses.filled_by(op)
             self._after[op] = +tally.banks
             change(defines - live, 1)
             most |= tally.banks

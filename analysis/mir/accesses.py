@@ -100,6 +100,11 @@ class MIRAccessTable:
     def places_of(self, values: Iterable[SSAValue]) -> set[int]:
         return {place for value in values for place in self._select(value, None)}
 
+    def filled_by(self, op: Instr) -> set[int]:
+        """The places that get a value: not the rest of a register whose first part is written."""
+        defined = ((each, entry) for each, entry in register_fields(op) if entry.flags & DEF)
+        return {place for each, entry in defined for place in self._select(each, entry.sub)}
+
     def registers_in(self, places: Collection[int]) -> list[Register]:
         physical = self.file.names_for(place for place in places if place not in self.parts)
         parts = (self.parts[place] for place in sorted(places) if place in self.parts)

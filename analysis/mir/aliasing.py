@@ -96,7 +96,10 @@ class OperandAliasing:
         if BaseKind.SLOT in (access.base_kind, other.base_kind):
             return False
         # Fixed slots may overlap, as a tail call's arguments do the function's own.
-        offsets = slot.get("offset"), self._slots.get((other.base_kind, other.base), {}).get("offset")
+        offsets = (
+            slot.get("offset"),
+            self._slots.get((other.base_kind, other.base), {}).get("offset"),
+        )
         try:
             return _ranges_meet(access, other, int(str(offsets[1])) - int(str(offsets[0])))
         except ValueError:

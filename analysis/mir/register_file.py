@@ -53,7 +53,9 @@ class MIRRegisterFile:
         return {each for each in registers if not each.is_virtual}
 
     def _mentioned(self, flags: int = 0) -> frozenset[int]:
-        return self.units_of(str(each.name) for each in self.mentions if each.flags & flags == flags)
+        return self.units_of(
+            str(each.name) for each in self.mentions if each.flags & flags == flags
+        )
 
     @cached_property
     def reserved(self) -> frozenset[int]:
@@ -121,7 +123,9 @@ class MIRRegisterFile:
         """The reserved units, and those that hold the caller's values from start to end."""
         if self._saves is None:
             return self.reserved
-        return self.reserved | (self._callee_saved - self.units_of(self._saves) - self.read_by_return)
+        return self.reserved | (
+            self._callee_saved - self.units_of(self._saves) - self.read_by_return
+        )
 
     def names_for(self, units: Iterable[int]) -> list[str]:
         """Registers that hold these units, and as few others as the function's names allow."""

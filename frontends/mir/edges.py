@@ -37,7 +37,11 @@ def ending_of(block: BlockText, following: BlockText | None, target: str) -> End
         return Ending(mach.LEAVE, _nothing(block), listed)
     named = [n for line in block.lines if _branches(line) for n in line.targets]
     stops = ending is not None and ending.taken and FALLS_THROUGH not in ending.line.flags
-    if following is not None and not (stops or _stops(block, target)) and _expects(following, block):
+    if (
+        following is not None
+        and not (stops or _stops(block, target))
+        and _expects(following, block)
+    ):
         named.append(following.number)
     return Ending(mach.LEAVE, _nothing(block, GUESSED), list(dict.fromkeys(named)))
 

@@ -178,5 +178,9 @@ def described_node(builder: Builder, operands: Sequence[Node]) -> Node:
     if len(operands) < count or (len(operands) > count and not row.is_variadic):
         raise Error(f"{row.name} takes {count} fields after its result: `{row.signature}`")
     return ExecuteDescribed(
-        TypeVariable(), operands=operands, op_class=mach.GENERIC, builder=builder, registers=registers
+        TypeVariable(),
+        operands=operands,
+        op_class=mach.GENERIC,
+        builder=builder,
+        registers=registers,
     )

@@ -126,7 +126,9 @@ def computed(function: Callable[..., int | float | None], *constants: Term) -> T
 def _described(builder: Any, *fields: object) -> Term:
     op_class, operands = builder.op_class, tuple(map(as_term, fields))
     is_modelled = op_class.opcode.mir_name is not None
-    return Instruction(op_class=op_class, builder=None if is_modelled else builder, operands=operands)
+    return Instruction(
+        op_class=op_class, builder=None if is_modelled else builder, operands=operands
+    )
 
 
 class Instructions:

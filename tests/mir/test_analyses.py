@@ -40,10 +40,6 @@ def sources(target, sweep):
     return [MIXED, *(shared("riscv/libs").glob("*.c") if sweep else ())]
 
 
-def number(block):
-    return mach.label_of(block).info.number
-
-
 @pytest.mark.parametrize("target", TARGETS)
 def test_dominators_loops_and_frequencies(target):
     source = shared("amdgpu/k05_diverge.cl") if target == "amdgcn" else MIXED
@@ -53,6 +49,7 @@ def test_dominators_loops_and_frequencies(target):
     reports = run("llc-22", *flags, stdin=mir).stderr.split("MachineDominatorTree for")[1:]
     for function, report in zip(read_mir(mir).ops, reports, strict=True):
         tree = DominatorTree(function.body)
+        number = {block: n for n, block in enumerate(function.body.blocks)}.get  # As llc reads it.
         depths = {int(n): int(d) - 1 for d, n in re.findall(r"\[(\d+)\] %bb\.(\d+)", report)}
         assert dict(zip(map(number, tree.cfg.blocks), tree.depth, strict=True)) == depths
         loops = re.findall(r"containing: (.*)", report)
@@ -81,7 +78,7 @@ def contradictions(function):
         listed = table.file.units_of(n.register for n in mach.label_of(block).info.live_ins)
         for each in liveness.live_into(block):
             if isinstance(each, str) and listed.isdisjoint(table.file.units(each)):
-                yield f"{each} is live into bb.{number(block)}"
+                yield f"{each} is live into {mach.label_of(block)}"
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -127,7 +124,7 @@ def test_lanes_and_pressure():
 def test_the_callers_registers_are_live_and_never_free():
     function = one_function(
         "x86_64",
-        "$rbx = MOV64ri 1",
+        "renamable $rbx = MOV64ri 1",
         "$ecx = MOV32r0 implicit-def dead $eflags",
         "$rax = MOV64rr $rdi",
         "$rbx = frame-destroy POP64r implicit-def $rsp, implicit $rsp",
@@ -153,7 +150,7 @@ def test_a_memory_operand():
 
 ALIASES = """
 struct point { int x, y; float weight; }; struct box { struct point low, high; };
-int first[9], second[9];
+extern int first[9], second[9];
 static void copy(short *restrict to, short *restrict from) { to[0] = from[0]; to[7] = from[9]; }
 void f(struct point *p, struct box *b, int *i, float *w, char *c, long *restrict r, short *s,
        short *t, long n) {

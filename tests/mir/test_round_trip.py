@@ -73,8 +73,8 @@ def test_every_kind_of_operand(tmp_path, compile_flags, flags):
     assert as_llc_prints(back, *RV_FLAGS) == as_llc_prints(mir, *RV_FLAGS)
 
 
-@pytest.mark.parametrize("triple", ["x86_64-linux-gnu", "aarch64-linux-gnu"])
-def test_another_machine_is_all_generic(triple):
+@pytest.mark.parametrize("triple", ["x86_64-linux-gnu", "aarch64-linux-gnu", "sparcv9-linux"])
+def test_simplified_mir_of_a_machine_without_a_dialect(triple):
     ir = """define i32 @f(i32 %n) {
     e: br label %l
     l: %i = phi i32 [0, %e], [%j, %l]

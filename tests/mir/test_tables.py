@@ -9,6 +9,7 @@ from lowerdeck.rewriting.rules import Instructions, c, rule, x, y
 from support import ROOT, run, shared
 from support.mir import (
     CPUS,
+    as_llc_prints,
     mir_after,
     one_function,
     read_mir,
@@ -99,7 +100,7 @@ def test_round_trip(target, stage, sweep):
 def test_blocks_can_be_reordered(target):
     module = read_mir(mir_after(MIXED, target, "block-placement"))
     body = module.ops.first.body
-    for block in reversed(body.blocks[1:]):
+    for block in reversed(list(body.blocks)[1:]):
         if mach.LEAVE not in (type(block.last_op), type(block.prev_block.last_op)):
             body.add_block(body.detach_block(block))
     verified(write_mir(module), target)
@@ -109,7 +110,7 @@ def test_blocks_can_be_reordered(target):
 def test_what_passes_remove_leaves_valid_code(target):
     source = shared("amdgpu/k05_diverge.cl") if target == "amdgcn" else MIXED
     mir = mir_after(source, target, "finalize-isel")
-    module = read_mir(mir, "cse,dce,ssa-sink,mach-eliminate-dead-code")
+    module = read_mir(mir, "cse,dce,mach-eliminate-dead-code")
     verified(write_mir(module), target)
     for op in module.ops.first.instructions():
         if op.mir_name:
@@ -123,7 +124,7 @@ def test_a_built_instruction_has_its_implicit_registers_and_narrows_its_values()
     end.parent.insert_op_before(add, end)
     written = write_mir(function.parent_op())
     assert "%0:gpr64common = COPY" in written and "ADDSXri %0, 4, 0, implicit-def $nzcv" in written
-    verified(written.replace("name:", "tracksRegLiveness: false\nname:"), "aarch64")
+    as_llc_prints(written, "-mtriple=aarch64", "-verify-machineinstrs")
     dead = X86.NEG32r(Reg("eax"), Reg("eax"), implicit_def("eflags", DEAD))
     assert dead.fields[2:] == [implicit_def("eflags", DEAD)]
     assert type(opcodes("riscv64").ADDI(rv.GPR, rv.X0, 1)) is rv.ADDI

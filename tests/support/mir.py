@@ -78,7 +78,9 @@ def mir_after(source, target, stage):
 
 
 def machine_flags(target):
-    return {"riscv64": RV_FLAGS, "amdgcn": ("-mcpu=gfx90a",)}.get(target, ("-relocation-model=pic",))
+    return {"riscv64": RV_FLAGS, "amdgcn": ("-mcpu=gfx90a",)}.get(
+        target, ("-relocation-model=pic",)
+    )
 
 
 def verified(mir, target):

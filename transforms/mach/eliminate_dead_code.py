@@ -84,7 +84,7 @@ def _only_writes(op: Instr) -> bool:
 
 
 def _only_writes_allocated_registers(op: Instr) -> bool:
-    """One that is not `renamable` or `dead` may be one that llc has reserved, as for `-ffixed-x18`."""
+    """One that is not `renamable` or `dead` may be reserved, as by `-ffixed-x18`."""
     defined = (each for each in op.form.registers if each.flags & mach.DEF)
     if not all(each.flags & (mach.RENAMABLE | mach.DEAD) for each in defined):
         return False

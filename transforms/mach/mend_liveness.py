@@ -88,7 +88,5 @@ def _wrongly_flagged(liveness: Liveness, op: Instr, live: set[int]) -> set[Reg]:
     defined = [each for each in op.form.registers if each.flags & mach.DEF]
     renewed = {place for each in defined if not each.flags & DEAD for place in places(each)}
     return {
-        each
-        for each in flagged
-        if live.intersection(places(each)) - renewed - liveness.always_live
+        each for each in flagged if live.intersection(places(each)) - renewed - liveness.always_live
     }

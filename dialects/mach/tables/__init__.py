@@ -4,5 +4,5 @@
 `LICENSE-LLVM.txt`. A file is opened when it is first asked about, and a record parsed likewise.
 """
 
-from .opcodes import Description, Operand, OperandKind, OpcodeTable, opcode_table
+from .opcodes import Description, OpcodeTable, Operand, OperandKind, opcode_table
 from .registers import ClassDescription, RegisterTable, register_table

@@ -104,7 +104,9 @@ class Description:
         """Of the block that a direct branch goes to."""
         kinds = [each.kind for each in self.operands]
         is_direct = self.is_branch and not self.is_indirect_branch and not self.is_return
-        return kinds.index(OperandKind.TARGET) if is_direct and OperandKind.TARGET in kinds else None
+        return (
+            kinds.index(OperandKind.TARGET) if is_direct and OperandKind.TARGET in kinds else None
+        )
 
     @cached_property
     def signature(self) -> str:

@@ -15,6 +15,10 @@ mach.func @cpu for x86_64 {
   %head = mach.generic "NOT64r" result = %p : gr64
   %inside = mach.generic "NOT64r" [bundled] result = %p : gr64
   %sets = mach.generic "SUB64rr" result = %sum, %same, implicit_def eflags : gr64
+  mach.exit "RET" 0
+}
+
+mach.func @branches for x86_64 {
   mach.branch "JCC_1" 4, implicit eflags, ^done, ^done
 ^done:
   mach.exit "RET" 0
