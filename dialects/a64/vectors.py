@@ -58,3 +58,17 @@ DUP_W = row("dup_w", "v4s = w", "Copies a general register to each lane.")
 DUP_S = row("dup_s", "v4s = vs", "Copies a float to each lane.", template="dup {0}, {1}[0]")
 LANE_W = row("lane_w", "w = vs, lane", "A lane as an integer.", template="mov {0}, {1}[{2}]")
 LANE_S = row("lane_s", "s = vs, lane", "A lane as a float.", template="mov {0}, {1}[{2}]")
+INS_W = row(
+    "ins_w",
+    "vs = vs, lane, w",
+    "Replaces a lane with an integer.",
+    ties={1: 0},
+    template="mov {0}[{2}], {3}",
+)
+INS_S = row(
+    "ins_s",
+    "vs = vs, lane, vs",
+    "Replaces a lane with a float.",
+    ties={1: 0},
+    template="mov {0}[{2}], {3}[0]",
+)

@@ -218,6 +218,15 @@ def insert(aggregate: SSAValue, value: SSAValue, position: Sequence[int]) -> Ope
     return llvm.InsertValueOp(DenseArrayBase.from_list(i64, position), aggregate, value)
 
 
+def splat(scalar: SSAValue, count: int) -> Operation:
+    """Of a constant, an `ext.constant`."""
+    type_, op = vector_type(scalar.type, count), scalar.owner
+    if type(op) is llvm.ConstantOp and isinstance(op.value, IntegerAttr | FloatAttr):
+        if (number := op.value.value.data) == number:  # Python may change a NaN's bits.
+            return vector_constant([number], type_)
+    return create(SplatOp, (scalar,), (type_,))
+
+
 def shuffle(first: SSAValue, second: SSAValue, picks: Sequence[int]) -> Operation:
     """The lanes that `picks` number, counting on through `second`. For -1, any value."""
     type_, properties = vector_type(lane_type(first.type), len(picks)), {"mask": _dense(*picks)}
@@ -339,7 +348,7 @@ class Emitter:
         return value if value.type == type_ else self(unary(llvm.BitcastOp, value, type_))
 
     def splat(self, scalar: SSAValue, count: int) -> SSAValue:
-        return self(SplatOp(scalar, vector_type(scalar.type, count)))
+        return self(splat(scalar, count))
 
     def _index(self, index: SSAValue | int) -> SSAValue:
         return self.constant(index, i32) if isinstance(index, int) else index

@@ -41,9 +41,10 @@ from .instructions import (
     VolatileStoreOp,
 )
 from .intrinsics import Intrinsic, IntrinsicOp
+from .lanes import has_float_lanes, lane_bits
 from .masked import MASKED_LOADS, MASKED_STORES
 from .ops import GlobalFixOp, MemClearOp, MemCpyOp, MulIntegratedOp, MullOp, NumP2CharPOp
-from .vector_ops import VECTOR_OPS
+from .vector_ops import VECTOR_OPS, BlendOp, CompareOp
 from .vectors import VectorOp
 
 INTRINSICS = {
@@ -69,6 +70,17 @@ def _intrinsic_operator(op: Operation) -> Operator | None:
     return _OPERATORS.get(op.intrinsic)
 
 
+def _comparison(op: Operation) -> Operator | None:
+    assert isinstance(op, CompareOp)
+    prefix = "f" if has_float_lanes(op.lhs.type) else ""
+    return Operator(prefix + op.predicate.data) if lane_bits(op.result.type) == 1 else None
+
+
+def _choice(op: Operation) -> Operator | None:
+    assert isinstance(op, BlendOp)
+    return Operator.SELECT if lane_bits(op.mask.type) == 1 else None
+
+
 def _fixed_length(op: Operation) -> int:
     return int(number_in(op.properties["size"]) or 0)
 
@@ -88,6 +100,8 @@ OPERATOR.register(Operator.FPTOSI, FPToSIOp)
 OPERATOR.register(Operator.FPTOUI, FPToUIOp)
 OPERATOR.register(Operator.UITOFP, UIToFPOp)
 OPERATOR.register(_intrinsic_operator, IntrinsicOp)
+OPERATOR.register(_comparison, CompareOp)
+OPERATOR.register(_choice, BlendOp)
 
 EFFECTS.register(PURE, FPToSIOp, FPToUIOp, UIToFPOp, IntrinsicOp, MullOp, MulIntegratedOp)
 EFFECTS.register(PURE, VectorOp, SwitchOp, GlobalFixOp, NumP2CharPOp, ThreadLocalOp)

@@ -17,8 +17,10 @@ from xdsl.dialects.builtin import (
     IntegerType,
     VectorType,
 )
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Region
 from xdsl.irdl import AttrConstraint, base
+
+from ...ir import blocks_of, ops_of
 
 Half = Float16Type | BFloat16Type
 FloatLane = Half | Float32Type | Float64Type
@@ -32,6 +34,15 @@ def vector_type(element: Attribute, count: int) -> VectorType:
 
 def is_vector(type_: Attribute) -> TypeGuard[VectorType]:
     return type(type_) is VectorType
+
+
+def has_vectors(region: Region) -> bool:
+    for block in blocks_of(region):
+        for values in (block.args, *[op.results for op in ops_of(block)]):
+            for value in values:
+                if type(value.type) is VectorType:
+                    return True
+    return False
 
 
 def is_plain_vector(type_: Attribute) -> bool:

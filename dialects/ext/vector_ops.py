@@ -13,7 +13,7 @@ from enum import StrEnum
 from typing import ClassVar
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerType, StringAttr, UnitAttr, VectorType
+from xdsl.dialects.builtin import IntegerType, StringAttr, UnitAttr, VectorType, i32
 from xdsl.dialects.utils import EnumAttribute
 from xdsl.ir import Attribute, Data, SpacedOpaqueSyntaxAttribute, SSAValue
 from xdsl.irdl import (
@@ -223,6 +223,28 @@ class BlendOp(_OnOneVector):
         super().__init__(operands=[mask, if_set, if_clear], result_types=[if_set.type])
 
 
+@irdl_op_definition
+class MaskBitsOp(IRDLOperation):
+    """A bit for each lane of a mask, from the lowest bit up:
+    `ext.mask_bits %mask : vector<4xi32>`. It is what a bitcast of `i1` lanes becomes on a CPU.
+    """
+
+    name = "ext.mask_bits"
+
+    mask = operand_def(ANY_MASK)
+    result = result_def(i32)
+    traits = traits_def(Pure())
+    assembly_format = "$mask attr-dict `:` type($mask)"
+
+    def __init__(self, mask: SSAValue) -> None:
+        super().__init__(operands=[mask], result_types=[i32])
+
+    def verify_(self) -> None:
+        verify_lengths(self.mask.type)
+        if lane_count(self.mask.type) > 32:
+            raise VerifyException("the bits of more than 32 lanes do not fit the result")
+
+
 class Reduction(StrEnum):
     """Each is named after the instruction or the intrinsic that joins two lanes."""
 
@@ -320,4 +342,7 @@ class MapOp(IRDLOperation):
         verify_lengths(*self.operand_types, self.result.type)
 
 
-VECTOR_OPS = (VectorConstantOp, SplatOp, ExtractElementOp, CompareOp, BlendOp, ReduceOp, MapOp)
+VECTOR_OPS = (
+    *(VectorConstantOp, SplatOp, ExtractElementOp, CompareOp, BlendOp),
+    *(MaskBitsOp, ReduceOp, MapOp),
+)

@@ -1,7 +1,6 @@
-"""Vectors of four 32-bit lanes: one 128-bit register.
+"""`ext.vector`, in which stored IR may have its vectors. No pass makes it.
 
-Besides `ext.vector`, only `llvm.load`, `llvm.store` and block arguments take these types. In memory
-a vector needs no more alignment than a lane.
+`ext-legalize`, selection and `-t ll` each turn it into the ordinary ops that mean the same.
 """
 
 from enum import StrEnum
@@ -26,7 +25,6 @@ from .build import integer_value
 LANES = 4
 INTEGERS = VectorType(i32, [LANES])
 FLOATS = VectorType(f32, [LANES])
-VECTOR_OF: dict[Attribute, Attribute] = {i32: INTEGERS, f32: FLOATS}
 
 
 class Lanewise(StrEnum):
@@ -93,7 +91,7 @@ class LanewiseAttr(EnumAttribute[Lanewise], SpacedOpaqueSyntaxAttribute):  # pyr
 
 @irdl_op_definition
 class VectorOp(IRDLOperation):
-    """An operation on four lanes of `i32` or `f32` at once, which `ext-vectorize` makes:
+    """An operation on four lanes of `i32` or `f32` at once, which is only read:
     `ext.vector add(%a, %b) : (vector<4xi32>, vector<4xi32>) -> vector<4xi32>`.
     """
 

@@ -8,7 +8,7 @@ SYSTEM_V = CallingConvention(
     integers=("rdi", "rsi", "rdx", "rcx", "r8", "r9"),
     floats=SSE[:8],
     integer_results=("rax", "rdx"),
-    float_results=SSE[:2],
+    float_results=SSE[:4],  # C needs two, and clang's vectors the others.
     returns_result_pointer=True,
     long_doubles=LongDoubles.ON_THE_STACK,
 )

@@ -222,6 +222,9 @@ def _vectors() -> None:
     _row("blendpsrri", "blendps =x, ^x, x, i8", "takes the marked lanes from its second source")
     _row("pshufdri", "pshufd =x, x, i8", "picks each lane by two bits of the immediate")
     _row("pextrdri", "pextrd =r32, x, i8", "takes one lane")
+    _row("pinsrdrri", "pinsrd =x, ^x, r32, i8", "replaces one lane")
+    _row("insertpsrri", "insertps =x, ^x, x, i8", "replaces the lane that bits 4 and 5 number")
+    _row("movmskpsrr", "movmskps =r32, x", "gathers the top bit of each lane")
 
 
 def _x87() -> None:

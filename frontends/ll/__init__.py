@@ -1,4 +1,4 @@
-"""The LLVM IR front end, for what clang emits for C without vectors.
+"""The LLVM IR front end, for what clang emits for C.
 
 `module` reads the top level, `instructions` a function's body, and `constants` what is known
 before the program runs. `type_table` decides what each type becomes.

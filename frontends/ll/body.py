@@ -15,6 +15,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build
+from ...dialects.ext.lanes import is_vector
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type
 from . import operators
@@ -128,10 +129,6 @@ class Body:
         self.cursor.expect(",")
         return self.typed_operand()
 
-    def scalar_operand(self) -> tuple[Type, SSAValue]:
-        self.types.scalar(type_ := parse_type(self.cursor))
-        return type_, self.operand(type_)
-
     def pooled(self, key: Hashable, make: Callable[[], Operation]) -> SSAValue:
         if (value := self._pool.get(key)) is None:
             value = self._pool[key] = self.prologue(make())
@@ -149,6 +146,8 @@ class Body:
         if isinstance(constant, Expression):
             operands = [self.constant(*operand) for operand in constant.operands]
             return operators.evaluate(emit, self.types, constant, operands, value_type)
+        if isinstance(constant, Aggregate) and is_vector(value_type):
+            return self._vector(constant, value_type)
         if isinstance(constant, Aggregate | bytes):
             value = self.constant(type_, Zero(is_undefined=True))
             for index, (_, member) in enumerate(self.unit.constants.members(type_, constant)):
@@ -163,6 +162,15 @@ class Body:
         if value_type == build.PTR and constant:
             return emit(build.unary(llvm.IntToPtrOp, self.number(constant, i64), value_type))
         return self.number(constant, value_type)
+
+    def _vector(self, lanes: Aggregate, type_: Attribute) -> SSAValue:
+        """What is not a number is inserted into a constant that has the others."""
+        bits = [self.unit.constants.bits_in_lane(*each) for each in lanes.members]
+        known = tuple(each or 0 for each in bits)
+        vector = self.pooled((known, type_), lambda: ext.VectorConstantOp(known, type_))
+        for at in (at for at, each in enumerate(bits) if each is None):
+            vector = self.emit.insert_lane(vector, self.constant(*lanes.members[at]), at)
+        return vector
 
     def symbol(self, name: str) -> SSAValue:
         variable = self.unit.globals.get(name)

@@ -13,7 +13,7 @@ from ..llvm_syntax import types
 from ..llvm_syntax.signatures import Attributes, parse_attribute, parse_attributes
 from ..llvm_syntax.tokens import unescape
 from ..llvm_syntax.types import parse_type
-from . import checks, dropped, intrinsics
+from . import checks, dropped, intrinsics, vectors
 from .assembly import empty_assembly
 from .body import Body, mark_builtin
 from .constants import STARTS_CONSTANT
@@ -47,13 +47,16 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
             _read_call_attributes(body, may_have_bundles=True)
             return None
         intrinsics.check_supported(name)
-        arguments, passings = _arguments(body, scalars=True)
+        arguments, passings = _arguments(body)
         _read_call_attributes(body)
         return intrinsics.expand(body, name, arguments, output, passings[:1] == [abi.LONG_DOUBLE])
     callee = _callee(body)
     arguments, passings = _arguments(body)
     of_call = _read_call_attributes(body)
     inputs = [argument.type for argument in arguments]
+    known = body.unit.functions.get(callee) if isinstance(callee, str) else None
+    if known is not None and known.body_offset is None:
+        vectors.check_passable(body, inputs, output, is_declared=True)
     type_ = llvm.LLVMFunctionType(inputs, output)
     if isinstance(written, types.Function):
         fixed = [table.stored_value(each) for each in written.parameters]
@@ -92,14 +95,12 @@ def _callee(body: Body) -> str | SSAValue:
     return constant.symbol
 
 
-def _arguments(body: Body, scalars: bool = False) -> tuple[list[SSAValue], list[abi.Passing]]:
+def _arguments(body: Body) -> tuple[list[SSAValue], list[abi.Passing]]:
     cursor = body.cursor
     passings: list[abi.Passing] = []
 
     def argument() -> SSAValue:
         type_ = parse_type(cursor)
-        if scalars:
-            body.types.scalar(type_)
         attributes = parse_attributes(cursor, stop=STARTS_CONSTANT)
         checks.check_value_attributes(attributes)
         passings.append(body.types.passing(type_, attributes))

@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
 from ...diagnostics import Error
 from ...dialects.ext import Address, Image, Piece, build
 from ...dialects.ext.initializers import encode
-from ...dialects.ext.lanes import Half
+from ...dialects.ext.lanes import Half, lane_bits
 from ..llvm_syntax import types
 from ..llvm_syntax.tokens import Cursor, name_of, unescape
 from ..llvm_syntax.types import Type, parse_type
@@ -156,13 +156,10 @@ class Constants:
             if len(names) != 2:
                 raise cursor.error("'blockaddress' takes a function and a label")
             return self.label_address(symbol_name(names[0]), name_of(names[1]))
-        if isinstance(type_, types.Vector) and self.types.is_float_pair(type_):
-            lanes = [(type_.element, each) for each in self.lanes(cursor, type_, depth)]
-            both = self.image(types.Array(2, type_.element), Aggregate(lanes)).read(0, 8)
-            assert isinstance(both, bytes)
-            return Expression("bitcast", [(types.Integer(64), int.from_bytes(both, "little"))])
-        if not isinstance(self.types.resolve(type_), types.Array | types.Struct):
-            self.types.scalar(type_)  # Refuses a vector or a long double by name.
+        if isinstance(resolved := self.types.resolve(type_), types.Vector):
+            return self._lanes(cursor, resolved, depth)
+        if not isinstance(resolved, types.Array | types.Struct):
+            self.types.stored_value(type_)  # Refuses a long double by name.
         if token not in ("[", "{", "<"):
             raise cursor.expected("a value")
         is_packed = cursor.accept("<")
@@ -172,16 +169,29 @@ class Constants:
             cursor.expect(">")
         return Aggregate(members)
 
-    def lanes(self, cursor: Cursor, type_: types.Vector, depth: int = 0) -> list[Constant]:
-        """Those of a vector of two."""
-        if cursor.token in _WORDS:
-            return [self.read(cursor, type_)] * 2
+    def _lanes(self, cursor: Cursor, type_: types.Vector, depth: int) -> Aggregate:
+        self.types.stored_value(type_)
         is_splat = cursor.accept("splat")
         cursor.expect("(" if is_splat else "<")
         found = cursor.items(")" if is_splat else ">", lambda: self.typed(cursor, depth))
-        if [each for each, _ in found] != [type_.element] * (1 if is_splat else 2):
+        if [each for each, _ in found] != [type_.element] * (1 if is_splat else type_.length):
             raise Error("this constant does not have the lanes that its type has")
-        return [found[0][1], found[-1][1]]
+        return Aggregate(found * type_.length if is_splat else found)
+
+    def bits_in_lane(self, type_: Type, lane: Constant) -> int | None:
+        """None for an address, or for what is computed at run time."""
+        if isinstance(lane, Expression) and lane.opcode != "bitcast":
+            return None
+        content = next((each for _, each in self._contents(type_, lane, 0)), b"")
+        return None if isinstance(content, Address) else int.from_bytes(content, "little")
+
+    def _packed(self, type_: types.Vector, lanes: Aggregate) -> bytes:
+        width = lane_bits(self.types.value(type_))
+        bits = [self.bits_in_lane(*each) for each in reversed(lanes.members)]
+        if None in bits:
+            raise Error("a lane of this initialiser must be a number")
+        digits = "".join(f"{each:0{width}b}" for each in bits)
+        return int(digits, 2).to_bytes((len(digits) + 7) // 8, "little")
 
     def _expression(self, cursor: Cursor, type_: Type, depth: int) -> Constant:
         opcode = cursor.advance()
@@ -237,7 +247,7 @@ class Constants:
         whole = self.types.resolve(type_)
         if isinstance(constant, bytes):
             constant = Aggregate([(types.Integer(8), byte) for byte in constant])
-        count = whole.length if isinstance(whole, types.Array) else None
+        count = whole.length if isinstance(whole, types.Array | types.Vector) else None
         if len(constant.members) != (
             len(whole.fields) if isinstance(whole, types.Struct) else count
         ):
@@ -281,6 +291,8 @@ class Constants:
             raise Error(f"'{constant.opcode}' is not supported in a global's initialiser")
         if isinstance(constant, bytes) and type_ == types.Array(len(constant), types.Integer(8)):
             content = constant
+        elif isinstance(constant, Aggregate) and (vector := self.types.with_packed_lanes(type_)):
+            content = self._packed(vector, constant)
         elif isinstance(constant, Aggregate | bytes):
             for start, member in self.members(type_, constant):
                 yield from self._contents(*member, offset + start)
@@ -291,7 +303,7 @@ class Constants:
             yield offset, content
 
     def _scalar_content(self, type_: Type, constant: int | float | Address) -> bytes | Address:
-        value_type = self.types.scalar(type_)
+        value_type = self.types.stored_value(type_)
         check_scalar(constant, value_type)
         if isinstance(constant, Address):
             return constant

@@ -10,9 +10,10 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
+from ...dialects.ext.lanes import has_float_lanes, is_vector
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type, starts_type
-from . import atomics, calls, float_pairs, long_double, operators
+from . import atomics, calls, long_double, operators, vectors
 from .accesses import Access
 from .body import Body
 from .constants import CASTS, read_flags
@@ -24,7 +25,7 @@ from .unit import Function, Unit
 Reader = Callable[[Body, str], SSAValue | None]
 _READERS = DispatchTable[str, Reader](atomicrmw=atomics.modify, cmpxchg=atomics.compare_exchange)
 _READERS.update(dict.fromkeys(calls.OPCODES, calls.read_call), fence=atomics.fence)
-_READERS.update(dict.fromkeys(float_pairs.OPCODES, float_pairs.read_instruction))
+_READERS.update(dict.fromkeys(vectors.OPCODES, vectors.read_instruction))
 _reads = _READERS.on
 _TERMINATORS = frozenset({"br", "switch", "indirectbr", "ret", "unreachable"})
 _REFUSED = {
@@ -42,6 +43,8 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
     try:
         for parameter, argument in zip(header.signature.parameters, entry.args, strict=True):
             body.define(parameter.name, argument)
+        if not abi.is_local(function):
+            vectors.check_passable(body, entry.arg_types, function.function_type.output, False)
         cursor.expect("{")
         while is_open or entry or cursor.token != "}":
             start, word = cursor.offset, cursor.advance()
@@ -129,10 +132,6 @@ def _binary(body: Body, opcode: str) -> SSAValue:
     lhs, rhs = _two_operands(body, type_)
     if body.types.is_long_double(type_):
         return long_double.binary(body, opcode, lhs, rhs)
-    if body.types.is_float_pair(type_):
-        both = zip(*(float_pairs.lanes(body.emit, each) for each in (lhs, rhs)), strict=True)
-        results = [operators.binary(body.emit, opcode, a, b) for a, b in both]
-        return float_pairs.joined(body.emit, results)
     return operators.binary(body.emit, opcode, lhs, rhs, flags)
 
 
@@ -140,7 +139,7 @@ def _binary(body: Body, opcode: str) -> SSAValue:
 def _compare(body: Body, opcode: str) -> SSAValue:
     read_flags(body.cursor)
     predicate = body.cursor.advance()
-    body.types.scalar(type_ := parse_type(body.cursor))
+    body.types.stored_value(type_ := parse_type(body.cursor))
     lhs, rhs = _two_operands(body, type_)
     if body.types.is_long_double(type_):
         return long_double.compare(body, predicate, lhs, rhs)
@@ -150,11 +149,10 @@ def _compare(body: Body, opcode: str) -> SSAValue:
 @_reads(*CASTS)
 def _cast(body: Body, opcode: str) -> SSAValue:
     read_flags(body.cursor)
-    value_type = body.types.stored_value if opcode == "bitcast" else body.types.scalar
-    value_type(source := parse_type(body.cursor))
+    body.types.stored_value(source := parse_type(body.cursor))
     value = body.operand(source)
     body.cursor.expect("to")
-    type_ = value_type(target := parse_type(body.cursor))
+    type_ = body.types.stored_value(target := parse_type(body.cursor))
     from_it, to_it = map(body.types.is_long_double, (source, target))
     if opcode != "bitcast" and (from_it or to_it):
         return long_double.convert(body, opcode, value, type_, to_it)
@@ -167,11 +165,7 @@ def _fneg(body: Body, opcode: str) -> SSAValue:
     value = body.operand(type_ := parse_type(body.cursor))
     if body.types.is_long_double(type_):
         return long_double.negate(body, value)
-    if body.types.is_float_pair(type_):
-        lanes = float_pairs.lanes(body.emit, value)
-        negated = [body.emit(build.unary(llvm.FNegOp, each)) for each in lanes]
-        return float_pairs.joined(body.emit, negated)
-    if not operators.is_float(value):
+    if not has_float_lanes(value.type):
         raise Error(f"'fneg' needs a float, not {value.type}")
     return body.emit(build.unary(llvm.FNegOp, value))
 
@@ -216,7 +210,9 @@ def _getelementptr(body: Body, opcode: str) -> SSAValue:
     type_ = parse_type(body.cursor)
     operands = [body.next_operand()]
     while _another(body.cursor):
-        operands.append(body.scalar_operand()[1])
+        operands.append(body.typed_operand())
+    if any(is_vector(each.type) for each in operands):
+        return vectors.element_addresses(body, type_, operands)
     return operators.element_address(body.emit, body.types, type_, operands, inbounds)
 
 

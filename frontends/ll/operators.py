@@ -18,6 +18,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import build, layout
+from ...dialects.ext.lanes import is_vector, lane_bits, lane_type, total_bits, with_lanes
 from ..llvm_syntax import types
 from ..llvm_syntax.types import Type
 from .constants import Expression
@@ -78,6 +79,15 @@ def _require(opcode: str, wanted: str, *types_: Attribute) -> None:
             raise Error(f"'{opcode}' needs {wanted}, not {type_}")
 
 
+def _require_lanes(opcode: str, wanted: str, type_: Attribute) -> None:
+    _require(opcode, wanted, lane_type(type_))
+
+
+def integer_lanes(opcode: str, value: SSAValue) -> SSAValue:
+    _require_lanes(opcode, _INT, value.type)
+    return value
+
+
 def pointer(opcode: str, value: SSAValue) -> SSAValue:
     _require(opcode, _POINTER, value.type)
     return value
@@ -97,7 +107,7 @@ def binary(
     emit: build.Emitter, opcode: str, lhs: SSAValue, rhs: SSAValue, flags: Collection[str] = ()
 ) -> SSAValue:
     kind = BINARY[opcode]
-    _require(opcode, _FLOAT if opcode[0] == "f" else _INT, lhs.type)
+    _require_lanes(opcode, _FLOAT if opcode[0] == "f" else _INT, lhs.type)
     _require_alike(opcode, lhs, rhs)
     overflow = 0
     if flags and issubclass(kind, llvm.ArithmeticBinOpOverflow):
@@ -114,22 +124,46 @@ def compare(
     if predicate not in _PREDICATES[opcode]:
         raise Error(f"'{opcode}' has no predicate '{predicate}'")
     _require_alike(opcode, lhs, rhs)
-    if opcode == "icmp" and lhs.type == build.PTR:
-        lhs, rhs = (cast(emit, "ptrtoint", each, i64) for each in (lhs, rhs))
-    _require(opcode, _INT if opcode == "icmp" else _FLOAT, lhs.type)
+    if opcode == "icmp" and lane_type(lhs.type) == build.PTR:
+        lhs, rhs = (cast(emit, "ptrtoint", each, with_lanes(each.type, i64)) for each in (lhs, rhs))
+    _require_lanes(opcode, _INT if opcode == "icmp" else _FLOAT, lhs.type)
     if predicate in ("true", "false"):
-        return emit.constant(predicate == "true", i1)
+        return emit.constant(predicate == "true", with_lanes(lhs.type, i1))
     return emit(build.compare(_PREDICATES[opcode][predicate], lhs, rhs))
 
 
 def select(emit: build.Emitter, condition: SSAValue, lhs: SSAValue, rhs: SSAValue) -> SSAValue:
-    if condition.type != i1:
+    if condition.type not in (i1, with_lanes(lhs.type, i1)):
         raise Error(f"a condition must be i1, not {condition.type}")
     _require_alike("select", lhs, rhs)
     return emit.select(condition, lhs, rhs)
 
 
+def _cast_vector(emit: build.Emitter, opcode: str, value: SSAValue, type_: Attribute) -> SSAValue:
+    source, refusal = value.type, Error(f"'{opcode}' cannot make {type_} from {value.type}")
+    if opcode == "bitcast":
+        are_numbers = all(
+            _CLASSES.get(type(lane_type(each))) in (_INT, _FLOAT) for each in (source, type_)
+        )
+        if source != type_ and (not are_numbers or total_bits(source) != total_bits(type_)):
+            raise refusal
+        return emit.bitcast(value, type_)
+    kind, before, after, growth = _CASTS[opcode]
+    _require_lanes(opcode, before, source)
+    _require_lanes(opcode, after, type_)
+    is_resized = not growth or (lane_bits(type_) - lane_bits(source)) * growth > 0
+    if not is_resized or with_lanes(source, lane_type(type_)) != type_:
+        raise refusal
+    if before == _POINTER:
+        return emit.resize(emit.bitcast(value, with_lanes(type_, i64)), type_)
+    if after == _POINTER:
+        return emit.bitcast(emit.resize(value, i64), type_)
+    return emit(build.unary(kind, value, type_))
+
+
 def cast(emit: build.Emitter, opcode: str, value: SSAValue, type_: Attribute) -> SSAValue:
+    if is_vector(value.type) or is_vector(type_):
+        return _cast_vector(emit, opcode, value, type_)
     if opcode == "bitcast":
         if value.type == type_:
             return value

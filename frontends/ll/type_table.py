@@ -16,6 +16,7 @@ from xdsl.ir import Attribute
 from ...diagnostics import Error
 from ...diagnostics.source import Source
 from ...dialects.ext import abi, build, layout
+from ...dialects.ext.lanes import is_plain_vector, lane_bits, vector_type
 from ...dialects.ext.layout import StructLayout
 from ..llvm_syntax import types
 from ..llvm_syntax.signatures import Attributes
@@ -23,6 +24,7 @@ from ..llvm_syntax.tokens import NAME, Cursor, name_of
 from ..llvm_syntax.types import Type
 
 MAX_WIDTH = 1024
+MAX_LANES = 1 << 16
 MAX_SIZE = 1 << 47
 
 _DEFINITION = re.compile(rf"^[ \t]*+(%{NAME})[ \t]*=[ \t]*type\b", re.MULTILINE | re.ASCII)
@@ -39,7 +41,6 @@ _EXPLAINED = {
     "fp128": "'fp128' (long double or __float128)",
 }
 _LONG_DOUBLES = {"x86_64": ("x86_fp80", 80), "aarch64": ("fp128", 128), "riscv64": ("fp128", 128)}
-_FLOAT_PAIR = types.Vector(2, types.Primitive("float"))
 
 
 class Types:
@@ -112,25 +113,32 @@ class Types:
                     return llvm.LLVMArrayType(length, self.stored_value(element))
                 case types.Struct(fields):
                     return llvm.LLVMStructType.from_type_list([*map(self.stored_value, fields)])
-                case other if self.is_float_pair(other):
-                    return f64
+                case types.Vector() as vector:
+                    return self._vector(vector)
                 case other:
                     raise _refusal(other)
 
-    def is_float_pair(self, type_: Type) -> bool:
-        """x86-64 passes two floats of a struct as one vector."""
-        return isinstance(type_, types.Vector) and type_ == _FLOAT_PAIR and self.cpu == "x86_64"
+    def _vector(self, type_: types.Vector) -> Attribute:
+        if type_.scalable:
+            raise Error("scalable vectors are not supported")
+        if not 0 < type_.length <= MAX_LANES:
+            raise Error(f"a vector must have from 1 to {MAX_LANES} lanes")
+        vector = vector_type(self.stored_value(type_.element), type_.length)
+        if not is_plain_vector(vector) or self.is_long_double(self.resolve(type_.element)):
+            raise Error("only vectors of integers, pointers and floats up to 64 bits are supported")
+        return vector
+
+    def with_packed_lanes(self, type_: Type) -> types.Vector | None:
+        """The vector that this is, if its lanes lie closer than an array's elements would."""
+        if isinstance(vector := self.resolve(type_), types.Vector):
+            if lane_bits(self.value(vector)) != 8 * self.size(vector.element):
+                return vector
+        return None
 
     def stored_value(self, type_: Type) -> Attribute:
         if (value := self.value(type_)) is build.VOID:
             raise Error("a value cannot be 'void'")
         return value
-
-    def scalar(self, type_: Type) -> Attribute:
-        """The type of an operand of arithmetic."""
-        if isinstance(resolved := self.resolve(type_), types.Vector):
-            raise _refusal(resolved)
-        return self.stored_value(type_)
 
     def _is_packed(self, type_: Type) -> bool:
         """Whether any member lies elsewhere in memory than in the type of its `value`."""
@@ -191,10 +199,10 @@ class Types:
                 return fields[index], self.layout(aggregate).offsets[index]
             case types.Struct():
                 raise Error("a struct's index must be a constant that names one of its fields")
-            case types.Vector() as vector:
-                raise _refusal(vector)
+            case types.Vector(_, element) if not self.with_packed_lanes(aggregate):
+                return element, (index or 0) * self.size(element)
             case _:
-                raise Error("only an array or a struct has members")
+                raise Error("only an array, a struct or a vector of whole elements has members")
 
     def passing(self, type_: Type, attributes: Attributes) -> abi.Passing:
         if not isinstance(type_, types.Integer | types.Pointer):
@@ -231,8 +239,6 @@ def checked_alignment(alignment: int) -> int:
 
 def _refusal(type_: Type) -> Error:
     match type_:
-        case types.Vector():
-            return Error("vectors are not supported")
         case types.Pointer():
             return Error("address spaces are not supported")
         case types.Integer():

@@ -57,6 +57,10 @@ class Bindings:
     """By a node's key: a value, a constant's number, or a field of an instruction."""
     types: dict[TypeVariable, Attribute] = field(default_factory=dict[TypeVariable, Attribute])
 
+    # A subclass that looks at IR in another way can match the lanes of vectors.
+    operator_of = staticmethod(operator_of)
+    constant_of = staticmethod(constant_of)
+
     def type_of(self, variable: TypeVariable) -> Attribute:
         """A type that nothing matched, such as an immediate's, is `i64`."""
         return self.types.get(variable) or integer_type(variable.width or 64)
@@ -102,7 +106,7 @@ class Node:
 
     def match(self, value: SSAValue, found: Bindings) -> bool:
         """A constant expression matches its own value."""
-        number = constant_of(value)
+        number = found.constant_of(value)
         if number is None or not found.bind_type(self.type, value.type):
             return False
         return self.match_number(number, found)
@@ -217,7 +221,7 @@ class Apply(Node):
     def match(self, value: SSAValue, found: Bindings) -> bool:
         if self.folds:
             return super().match(value, found)
-        if type(value) is not OpResult or operator_of(op := value.op) is not self.operator:
+        if type(value) is not OpResult or found.operator_of(op := value.op) is not self.operator:
             return False
         if (self.single_use and not value.has_one_use()) or successors_of(op):
             return False

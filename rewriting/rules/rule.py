@@ -78,11 +78,11 @@ class Rule(Pattern):
             return False
         return self.compiled.source.operands[0].type.width in (None, shape.width)
 
-    def match(self, op: Operation) -> Bindings | None:
+    def match(self, op: Operation, bindings: type[Bindings] = Bindings) -> Bindings | None:
         """What the source's variables stand for, if the rule applies to `op`."""
         compiled = self.compiled
         for source in compiled.orders:
-            found = Bindings()
+            found = bindings()
             if source.match_op(op, found) and compiled.admits(found):
                 return found
         return None

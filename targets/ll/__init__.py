@@ -11,6 +11,7 @@ from xdsl.utils.target import Target
 from ...diagnostics import Error
 from ...diagnostics.ir import PassError, error_at
 from ...dialects.ext import abi
+from ...transforms.ext.vectors.spellings import four_lane_ops, upgrade_four_lanes
 from . import data, linking, spelling
 from .function import FunctionWriter
 
@@ -22,6 +23,8 @@ class LLTarget(Target):
     name = "ll"
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        if four_lane_ops(module):
+            upgrade_four_lanes(module := module.clone())
         lines: list[str] = []
         if isinstance(triple := module.attributes.get(abi.TRIPLE), StringAttr):
             lines += [f"target triple = {spelling.quoted(triple.data.encode())}", ""]
@@ -42,5 +45,7 @@ class LLTarget(Target):
                 raise
             except Error as error:
                 raise error_at(op, error.cause) from None
-        lines += ["", *intrinsics.values(), *linking.lists_and_flags(module)]
+        own = {op.sym_name.data for op in module.ops if isinstance(op, llvm.FuncOp)}
+        declarations = [text for name, text in intrinsics.items() if name not in own]
+        lines += ["", *declarations, *linking.lists_and_flags(module)]
         output.write("\n".join(lines).strip() + "\n")

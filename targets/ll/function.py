@@ -1,5 +1,6 @@
 """One function as LLVM IR. Constants are written where they are used; block arguments are phis."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any
@@ -15,6 +16,7 @@ from ...dialects import ext
 from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.atomics import ATOMIC_OPS, ordering_of_access
+from ...dialects.ext.lanes import lane_bits, lane_count, lane_type, with_lanes
 from ...dialects.ext.linkage import stated_alignment
 from ...dialects.interfaces import STACK_GUARD_SIZE
 from . import atomics, linking, spelling, vectors
@@ -31,7 +33,7 @@ _CONVERSIONS = (
 )
 _OVERFLOW = ("", " nsw", " nuw", " nuw nsw")
 _TAKE_POISON_FLAG = (ext.Intrinsic.ABS, ext.Intrinsic.CTLZ, ext.Intrinsic.CTTZ)
-_MANGLED = {"float": "f32", "double": "f64"}
+_LEADING_TYPE = re.compile(r"<[^>]*>|\S+")
 
 Handler = Callable[["FunctionWriter", Any], str | None]
 _HANDLERS = DispatchTable[type[Operation], Handler]()
@@ -45,6 +47,8 @@ def _spelling(op: Operation) -> str | None:
         if not isinstance(value := op.value, IntegerAttr | FloatAttr):
             raise error_at(op, "an aggregate constant cannot be written as LLVM IR")
         return spelling.number(value.value.data, op.result.type)
+    if type(op) is ext.VectorConstantOp:
+        return vectors.constant(op)
     if type(op) is llvm.AddressOfOp:
         return spelling.symbol(op.global_name.root_reference.data)
     if type(op) is llvm.ZeroOp:
@@ -145,9 +149,12 @@ class FunctionWriter:
 
     def intrinsic(self, name: str, result: str, *arguments: str) -> str:
         """A call. Each argument is a type, perhaps attributes, and a value."""
-        types = ", ".join(argument.split()[0] for argument in arguments)
-        self.intrinsics[name] = f"declare {result} @llvm.{name}({types})"
-        return f"call {result} @llvm.{name}({', '.join(arguments)})"
+        return self.library_call(f"llvm.{name}", result, *arguments)
+
+    def library_call(self, name: str, result: str, *arguments: str) -> str:
+        types = ", ".join(_LEADING_TYPE.findall(argument[:80])[0] for argument in arguments)
+        self.intrinsics[name] = f"declare {result} {spelling.symbol(name)}({types})"
+        return f"call {result} {spelling.symbol(name)}({', '.join(arguments)})"
 
     def edges(self, op: Operation, arguments: Sequence[Sequence[SSAValue]]) -> list[str]:
         """A phi tells edges apart by their source, so a second edge to a block takes a detour."""
@@ -185,6 +192,7 @@ class FunctionWriter:
     def ret(self, op: llvm.ReturnOp) -> str:
         return f"ret {self.typed(*op.operands) or 'void'}"
 
+    @_writes(ext.ExtractElementOp, llvm.InsertElementOp)
     @_writes(llvm.UnreachableOp, llvm.SelectOp, llvm.FNegOp, ext.FreezeOp)
     def plain(self, op: Operation) -> str:
         return f"{op.name.partition('.')[2]} {self.typed(*op.operands)}".rstrip()
@@ -211,7 +219,10 @@ class FunctionWriter:
 
     @_writes(*_CONVERSIONS)
     def convert(self, op: Operation) -> str:
-        opcode = op.name.partition(".")[2]
+        opcode, types = op.name.partition(".")[2], (*op.operand_types, *op.result_types)
+        from_pointers, to_pointers = (lane_type(each) == build.PTR for each in types)
+        if from_pointers != to_pointers:  # A bitcast does this to vectors.
+            opcode = "ptrtoint" if from_pointers else "inttoptr"
         return f"{opcode} {self.typed(*op.operands)} to {type_name(op.results[0].type)}"
 
     @_writes(llvm.AllocaOp)
@@ -314,19 +325,21 @@ class FunctionWriter:
     def pure_intrinsic(self, op: ext.IntrinsicOp) -> str:
         type_, intrinsic = type_name(op.result.type), op.intrinsic
         if intrinsic in (ext.Intrinsic.SMULH, ext.Intrinsic.UMULH):
-            width = int(type_[1:])
-            wide, extend = f"i{2 * width}", "sext" if intrinsic is ext.Intrinsic.SMULH else "zext"
+            width, extend = lane_bits(op.result.type), "sext" if intrinsic[0] == "s" else "zext"
+            wide = type_name(with_lanes(op.result.type, build.integer_type(2 * width)))
+            counts = ", ".join([f"i{2 * width} {width}"] * lane_count(op.result.type))
+            count = f"<{counts}>" if wide[0] == "<" else width
             a, b = (self.temporary(f"{extend} {self.typed(each)} to {wide}") for each in op.args)
             product = self.temporary(f"mul {wide} {a}, {b}")
-            return f"trunc {wide} {self.temporary(f'lshr {wide} {product}, {width}')} to {type_}"
+            return f"trunc {wide} {self.temporary(f'lshr {wide} {product}, {count}')} to {type_}"
         arguments = [*map(self.typed, op.args)]
         if intrinsic in _TAKE_POISON_FLAG:
             arguments.append("i1 false")
-        return self.intrinsic(f"{intrinsic}.{_MANGLED.get(type_, type_)}", type_, *arguments)
+        return self.intrinsic(f"{intrinsic}.{vectors.mangled(op.result.type)}", type_, *arguments)
 
-    @_writes(ext.VectorOp)
-    def vector(self, op: ext.VectorOp) -> str:
-        return vectors.spell(op, [self.names[each] for each in op.args], self.temporary)
+    @_writes(*vectors.OPS)
+    def vector(self, op: Operation) -> str:
+        return vectors.spell(self, op)
 
     @_writes(ext.BarrierOp)
     def barrier(self, op: ext.BarrierOp) -> str:

@@ -17,6 +17,7 @@ from xdsl.ir import Attribute
 
 from ...diagnostics import Error
 from ...dialects.ext.abi import Passing
+from ...dialects.ext.lanes import is_plain_vector
 
 _BARE_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 _SIMPLE_TYPES: dict[type, str] = {
@@ -45,8 +46,8 @@ def type_name(type_: Attribute) -> str:
         return simple
     if isinstance(type_, IntegerType):
         return f"i{type_.width.data}"
-    if isinstance(type_, VectorType):
-        return f"[{type_.element_count()} x {type_name(type_.element_type)}]"
+    if isinstance(type_, VectorType) and is_plain_vector(type_):
+        return f"<{type_.element_count()} x {type_name(type_.element_type)}>"
     if isinstance(type_, llvm.LLVMArrayType):
         return f"[{type_.size.data} x {type_name(type_.type)}]"
     if isinstance(type_, llvm.LLVMStructType):

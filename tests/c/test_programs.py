@@ -158,7 +158,6 @@ def test_inline_definitions_and_old_c(tmp_path):
     [
         ("__float128 f(__float128 x) { return x * 2; }", "__float128"),
         ("_Complex long double f(void) { return 1; }", "long doubles in an aggregate"),
-        ("typedef int v __attribute__((vector_size(16))); v f(v x) { return x + x; }", "vectors"),
         ('void f(void) { __asm__("nop"); }', "inline assembly"),
         ("int f(void) { return g; }", "undeclared identifier"),
     ],

@@ -50,7 +50,7 @@ int main() {
 
 def test_vectors_are_written_so_that_they_are_read(tmp_path):
     module = sysy.read(VECTORIZED, "lowerdeck-optimize{target=x86_64}")
-    assert "ext.vector" in {op.name for op in module.walk()}
+    assert "ext.blend" in {op.name for op in module.walk()}
     program = sysy.build_with_clang(read(emit(new_context(), module, "ll")), tmp_path)
     items = [i * i // 7 - 42 if i > 3 else 0 for i in range(42)]
     assert sysy.outcome(program, b"42").split() == ["42:", *map(str, items), "40"]
@@ -58,8 +58,12 @@ def test_vectors_are_written_so_that_they_are_read(tmp_path):
 
 # Each is the body of a function of `%a: i32` and `%p: ptr`; `^` marks the place of the fault.
 FAULTS = {
-    "^%v = add <4 x i32> zeroinitializer, zeroinitializer": "vectors are not supported",
-    "^%v = load <2 x i64>, ptr %p": "vectors are not supported",
+    "^%v = load <vscale x 2 x i64>, ptr %p": "scalable vectors are not supported",
+    "^%v = load <0 x i64>, ptr %p": "a vector must have from 1 to 65536 lanes",
+    "^%v = fneg <2 x float> <float 1.0>": "does not have the lanes that its type has",
+    "^%v = extractelement ptr %p, i32 0": "needs a vector",
+    "^%v = bitcast <3 x i8> undef to i32": "'bitcast' cannot make i32",
+    "^%v = shufflevector <1 x i8> undef, <1 x i8> undef, <1 x i32> <i32 2>": "a constant below 2",
     "^%v = load x86_fp80, ptr %p": "(long double) is not supported",
     "^invoke void @f() to label %x unwind label %y": "exceptions are not supported",
     '^call void asm "nop", ""()': "inline assembly is not supported",

@@ -117,8 +117,8 @@ UNSUPPORTED = {
     'constraints = "", has_side_effects}> : () -> ()\n llvm.return\n}',
     "f16": "llvm.func @f(%p: !llvm.ptr) {\n %x = llvm.load %p : !llvm.ptr -> f16\n"
     " llvm.store %x, %p : f16, !llvm.ptr\n llvm.return\n}",
-    "vector<4xi32>": "\nllvm.func @f(%x: vector<4xi32>) -> vector<4xi32> {\n"
-    " llvm.return %x : vector<4xi32>\n}",
+    "vector<[4]xi32>": "llvm.func @f(%p: !llvm.ptr) {\n"
+    " %x = llvm.load %p : !llvm.ptr -> vector<[4]xi32>\n llvm.return\n}",
 }
 
 

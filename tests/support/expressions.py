@@ -8,7 +8,8 @@ import random
 
 from lowerdeck.dialects import ext
 from lowerdeck.dialects.ext import Intrinsic, MulForm, build
-from lowerdeck.dialects.ext.vectors import LANES, VECTOR_OF, Lanewise, VectorOp
+from lowerdeck.dialects.ext.vectors import LANES, Lanewise, VectorOp
+from lowerdeck.transforms.ext.vectorize.operations import VECTOR_OF
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Block, Region

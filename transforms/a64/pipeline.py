@@ -8,11 +8,17 @@ from .atomics import EXPAND_ATOMICS
 from .combine import Combine
 from .selector import NATIVE_INTRINSICS, ConvertLLVMToA64
 
+SELECTOR = ConvertLLVMToA64.selector
+
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
     return [
         *preparation_passes(
-            NATIVE_INTRINSICS, EXPAND_ATOMICS, optimize=optimize, has_multiply_add=True
+            SELECTOR.target,
+            NATIVE_INTRINSICS,
+            EXPAND_ATOMICS,
+            optimize=optimize,
+            has_multiply_add=True,
         ),
         ConvertLLVMToA64(optimize),
         *([Combine()] if optimize else ()),

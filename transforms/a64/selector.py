@@ -36,7 +36,7 @@ NATIVE_INTRINSICS = (
 
 class A64Selector(Selector):
     rules = (*arithmetic_rules.RULES, *choice_rules.RULES, *bit_rules.RULES, *float_rules.RULES)
-    selections = (accesses, atomics, conditions, vectors, *SHARED_SELECTIONS)
+    selections = (accesses, atomics, conditions, *SHARED_SELECTIONS)
     target = a64.TARGET
     classes = {
         **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
@@ -48,6 +48,7 @@ class A64Selector(Selector):
     widest_move = 16
     makes_tail_calls = True
 
+    vector_unit = staticmethod(vectors.unit_for)
     branch = conditions.branch
     jump_table = conditions.jump_table
     pointer = accesses.pointer

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from xdsl.dialects import llvm
@@ -15,7 +16,7 @@ from ...dialects.ext import abi
 from ...dialects.ext.abi import Extension, Passing
 from ...dialects.ext.layout import size_of
 from ...dialects.mach import Clobbers, Field, Reg, Symbol
-from ...dialects.mach.calling import WORD, CallingConvention
+from ...dialects.mach.calling import STACK_ALIGNMENT, WORD, CallingConvention
 from ...ir import operands_of
 from .casts import select_undefined
 from .copies import copy_bytes
@@ -23,6 +24,7 @@ from .passing import (
     as_received,
     as_sent,
     assign,
+    is_in_float_bank,
     is_misplaced,
     long_double_result,
     paired,
@@ -33,7 +35,7 @@ from .passing import (
     stored,
     take,
 )
-from .selection import When, is_float, selects
+from .selection import When, selects
 from .selector import BYTES_16, Selector
 
 
@@ -131,6 +133,32 @@ def select_call(selector: Selector, op: llvm.CallOp) -> SSAValue | None:
     signature = op.var_callee_type
     is_variadic = signature is not None and signature.is_variadic
     fixed = len(signature.inputs) if signature is not None and is_variadic else None
+    stated = [each.alignment for each in abi.argument_passing(op) if each.byval is not None]
+    if (alignment := max(stated, default=0)) > STACK_ALIGNMENT:
+        with _aligned_stack(selector, alignment):
+            return _call(selector, op, callee, values, fixed)
+    return _call(selector, op, callee, values, fixed)
+
+
+@contextmanager
+def _aligned_stack(selector: Selector, alignment: int) -> Iterator[None]:
+    """The arguments of a call start at the stack pointer, so that is lowered around it."""
+    selector.frame.dynamic_base()
+    stack, flags = selector.stack_pointer, [mach.VOLATILE]
+    saved = selector.emit(mach.COPY, selector.class_of(i64), stack, flags=flags)
+    selector.add(mach.COPY, stack, selector.aligned(saved, alignment), flags=flags)
+    with selector.unshared():
+        yield
+    selector.add(mach.COPY, stack, saved, flags=flags)
+
+
+def _call(
+    selector: Selector,
+    op: llvm.CallOp,
+    callee: str | SSAValue,
+    values: Sequence[SSAValue],
+    fixed: int | None,
+) -> SSAValue | None:
     result = op.results[0] if op.results else None
     is_tail = _is_in_tail_position(selector, op) and isinstance(callee, str)
     if result is not None and returns_long_double(selector, op):
@@ -169,7 +197,7 @@ def _is_in_tail_position(selector: Selector, op: Operation) -> bool:
     keeps_promises = (
         is_ours
         or passing.extension is Extension.SIGN
-        or all(size_of(kind) == WORD or is_float(kind) for kind in part_types(result.type))
+        or all(size_of(kind) == WORD or is_in_float_bank(kind) for kind in part_types(result.type))
     )
     return (
         result.owner is op and keeps_promises and passing == abi.result_passing(selector.function)

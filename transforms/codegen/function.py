@@ -17,6 +17,7 @@ from ...dialects.interfaces import STACK_GUARD_SIZE
 from ...dialects.mach.function import LINKAGE
 from ...dialects.mach.machine import DYNAMIC_FRAME
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ..ext.vectors.spellings import UpgradeFourLanes, upgrade_four_lanes
 from . import calls, casts, control, copies, memory, parameters, switches, thread_locals
 from .selector import Selector, rules_of
 from .unit import Unit
@@ -99,7 +100,7 @@ class SelectionPass(PatternPass):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if hasattr(cls, "selector"):
-            cls.patterns = (SelectFunction, *rules_of(cls.selector).rules)
+            cls.patterns = (UpgradeFourLanes, SelectFunction, *rules_of(cls.selector).rules)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         triple = op.attributes.get(abi.TRIPLE)
@@ -110,4 +111,5 @@ class SelectionPass(PatternPass):
         for child in children:
             if not isinstance(child, llvm.FuncOp | llvm.GlobalOp | mach.FuncOp):
                 raise error_at(child, f"{child.name} is not supported by the {target} back end")
+        upgrade_four_lanes(op)
         apply_once([SelectFunction(self.selector, Unit(op), self.optimize)], children)

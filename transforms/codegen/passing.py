@@ -18,16 +18,14 @@ from ...dialects.ext import abi
 from ...dialects.ext.abi import Extension, Passing
 from ...dialects.ext.layout import size_of
 from ...dialects.mach import Reg
-from ...dialects.mach.calling import STACK_ALIGNMENT, WORD, Argument, Assignment, LongDoubles
+from ...dialects.mach.calling import WORD, Argument, Assignment, LongDoubles
 from .addresses import Address
 from .selection import is_float, type_name
 from .selector import Selector
 
 
-def _check_passable(selector: Selector, kind: Attribute) -> None:
-    selector.class_of(kind)
-    if type(kind) is VectorType:
-        raise Error(f"the type {kind} is not supported as an argument or a result")
+def is_in_float_bank(kind: Attribute) -> bool:
+    return is_float(kind) or type(kind) is VectorType
 
 
 def assign(
@@ -37,16 +35,15 @@ def assign(
     index = 0
     while index < len(kinds):
         kind, passing = kinds[index], passings[index]
-        _check_passable(selector, kind)
+        selector.class_of(kind)
         parts = passing.parts
-        if passing.byval is not None and passing.alignment > STACK_ALIGNMENT:
-            raise Error(f"an argument aligned to {passing.alignment} bytes is not supported")
+        alignment = size_of(kind) if type(kind) is VectorType else passing.alignment
         arguments.append(
             Argument(
                 size_of(kind) if passing.byval is None else passing.byval,
-                is_float(kind),
+                is_in_float_bank(kind),
                 parts,
-                alignment=WORD if passing.sret is not None else passing.alignment,
+                alignment=WORD if passing.sret is not None else alignment,
                 in_memory=passing.byval is not None,
                 is_result_pointer=passing.sret is not None,
                 is_variadic=index >= fixed,
@@ -59,8 +56,8 @@ def assign(
 
 def result_registers(selector: Selector, kinds: Sequence[Attribute]) -> list[str]:
     for kind in kinds:
-        _check_passable(selector, kind)
-    registers = selector.convention.assign_results([is_float(kind) for kind in kinds])
+        selector.class_of(kind)
+    registers = selector.convention.assign_results([is_in_float_bank(kind) for kind in kinds])
     if registers is None:
         raise Error(f"{selector.target} cannot return {len(kinds)} such values in registers")
     return registers

@@ -11,7 +11,7 @@ from ..pipeline import Pipeline
 
 DIALECTS = {"riscv64": "rv", "aarch64": "a64", "x86_64": "lir"}
 """Each CPU's dialect. It also names the back end's folder in `transforms/`, whose `pipeline`
-module has `codegen_passes`, and its assembly target."""
+module has `codegen_passes` and `SELECTOR`, and its assembly target."""
 
 
 @dataclass(frozen=True)

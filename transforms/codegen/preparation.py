@@ -9,15 +9,22 @@ from ..ext.demote import DemotePass
 from ..ext.expand import ExpandPass
 from ..ext.instruction_selection import InstructionSelection
 from ..ext.legalize import LegalizePass
+from ..ext.legalize_vectors import LegalizeVectorsPass
 
 
 def preparation_passes(
-    native: Iterable[str], expand_atomics: ModulePass, *, optimize: bool, has_multiply_add: bool
+    target: str,
+    native: Iterable[str],
+    expand_atomics: ModulePass,
+    *,
+    optimize: bool,
+    has_multiply_add: bool,
 ) -> list[ModulePass]:
     """`native` names the intrinsics that the CPU has instructions for. `expand_atomics` may
     make others, so it runs before they are expanded."""
     needed = [
         LegalizePass(),
+        LegalizeVectorsPass(target),
         expand_atomics,
         ExpandPass(native=tuple(map(str, native))),
         DemotePass(),

@@ -134,7 +134,7 @@ class Selection(ABC):
         self._is_sharing = True
 
     @abstractmethod
-    def handler(self, op_class: type[Operation]) -> Handler | None: ...
+    def handler(self, op: Operation) -> Handler | None: ...
 
     # What a target supplies.
 
@@ -197,7 +197,7 @@ class Selection(ABC):
         """Select the ops of a block. Blocks must come in the order of `cfg.blocks`."""
         depths, advance = self._depths, self.listing.advance
         for op in scheduled(block) if self.optimize else ops_of(block):
-            handler = self.handler(type(op))
+            handler = self.handler(op)
             if handler is None:
                 raise error_at(op, f"{op.name} is not supported by the {self.target} back end")
             if handler.when is When.AT_EACH_USE:
@@ -248,7 +248,7 @@ class Selection(ABC):
             )
         here, is_sharing = listing.here, self._is_sharing
         listing.here, self._is_sharing = position, True
-        handler = self.handler(type(op))
+        handler = self.handler(op)
         assert handler is not None
         register = self._apply(handler, op)
         listing.here, self._is_sharing = here, is_sharing

@@ -15,12 +15,15 @@ from xdsl.dialects.builtin import VectorType, i8
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...diagnostics import Error
+from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
 from ...dialects.ext.abi import Passing
+from ...dialects.ext.lanes import has_vectors
 from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
 from ...dialects.mach.calling import Assignment, CallingConvention
 from ...ir import operands_of
 from ...rewriting.rules import Rule
+from ..ext.vectors.unit import NO_VECTORS, VectorUnit, needs_no_form, vector_types
 from .addresses import Address, AddressFinder
 from .conditions import Condition, condition_of
 from .frame import Frame
@@ -47,7 +50,7 @@ class Selector(Selection):
     An op is selected by the first rule that applies, or else by a function in `selections`. A
     method marked `@selects` takes an op over from the rules of its own class and its bases, and
     may hand it back with `by_rules`. A subclass's own `rules` and `selections` add to those that it
-    inherits, and come before them.
+    inherits, and come before them. An op on vectors is selected by its entry in `vector_unit`.
     """
 
     rules: ClassVar[Sequence[Rule]] = ()
@@ -73,9 +76,21 @@ class Selector(Selection):
         self.has_left = False
         """A tail call has done the work of the return that comes next."""
         self._addresses = AddressFinder(self, self.base_of)
+        self._vectors = self.vector_unit(function) if has_vectors(function.regions[0]) else None
 
-    def handler(self, op_class: type[Operation]) -> Handler | None:
-        return _handler(type(self), op_class)
+    @staticmethod
+    def vector_unit(function: Operation) -> VectorUnit:
+        """The vectors that a function may use, which its CPU's features decide."""
+        return NO_VECTORS
+
+    def handler(self, op: Operation) -> Handler | None:
+        if self._vectors is None or not vector_types(op) or needs_no_form(op):
+            return _handler(type(self), type(op))
+        if (select := self._vectors.selection(op)) is None:
+            what = f"this {op.name} on {vector_types(op)[0]}"
+            cause = f"{self.target} has no instruction for {what}; run ext-legalize-vectors first"
+            raise error_at(op, cause)
+        return Handler(select, default_time(type(op)))
 
     def by_rules(self, op: Operation) -> SSAValue:
         """The register that the first rule which applies to `op` gives."""

@@ -11,7 +11,9 @@ PASSES: dict[str, str] = {
     "ext-global-array-reverse": "global_array_reverse:GlobalArrayReverse",
     "ext-instruction-selection": "instruction_selection:InstructionSelection",
     "ext-legalize": "legalize:LegalizePass",
+    "ext-legalize-vectors": "legalize_vectors:LegalizeVectorsPass",
     "ext-object-sizes": "object_sizes:ObjectSizesPass",
     "ext-return-structs": "return_structs:ReturnStructs",
+    "ext-simplify-vectors": "legalize_vectors:SimplifyVectorsPass",
     "ext-vectorize": "vectorize:VectorizePass",
 }

@@ -13,7 +13,7 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build, layout
 from ...dialects.ext.intrinsics import INTRINSICS
-from ...dialects.ext.lanes import lane_bits, with_lanes
+from ...dialects.ext.lanes import is_vector, lane_bits, with_lanes
 from ...dialects.interfaces import Operator, functions_in
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_to_fixpoint
 from ..ssa.edit.builder import Builder
@@ -161,7 +161,7 @@ class ExpandPass(PatternPass):
     `native` lists the intrinsics that it has, on 32 and 64 bits. The other integer intrinsics
     become plain arithmetic. The other float intrinsics, `llvm.frem`, `ext.memmove` and
     `ext.memset` become calls to the C library. `ext.global_fix` and `ext.nump2charp` go,
-    and so does an `ext.object_size` that is left.
+    and so does an `ext.object_size` that is left. Vectors are `ext-legalize-vectors`' concern.
     """
 
     name = "ext-expand"
@@ -175,7 +175,8 @@ class ExpandPass(PatternPass):
         library = Library(op)
         for function in functions_in(op):
             region = function.regions[0]
-            if found := [each for each in ops_in(region) if type(each) in _CANDIDATES]:
+            found = [each for each in ops_in(region) if type(each) in _CANDIDATES]
+            if found := [each for each in found if not any(map(is_vector, each.result_types))]:
                 apply_to_fixpoint(self._patterns(Builder(region), library), found)
 
     def _patterns(self, builder: Builder, library: Library) -> list[Pattern]:

@@ -10,6 +10,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from ...analysis.cfg import ops_in
 from ...dialects import ext
 from ...dialects.ext import build, layout
+from ...dialects.ext.lanes import is_vector
 from ...dialects.interfaces import integer_of, width_of
 from ...ir import operands_of
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
@@ -83,7 +84,7 @@ class IntegrateFloatProduct(Pattern):
     roots = (llvm.FAddOp, llvm.FSubOp, llvm.FNegOp)
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if new := _integrated(op, llvm.FMulOp):
+        if not is_vector(op.results[0].type) and (new := _integrated(op, llvm.FMulOp)):
             _replace(op, new, rewriter)
 
 

@@ -14,6 +14,8 @@ from .selection.atomics import EXPAND_ATOMICS
 from .shorten import ShortenInstructions
 from .two_address import TwoAddress
 
+SELECTOR = ConvertLLVMToLIR.selector
+
 
 def polishing_passes(optimize: bool) -> list[ModulePass]:
     """Removing compares comes last, since it lets flags live across blocks."""
@@ -23,7 +25,11 @@ def polishing_passes(optimize: bool) -> list[ModulePass]:
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
     return [
         *preparation_passes(
-            NATIVE_INTRINSICS, EXPAND_ATOMICS, optimize=optimize, has_multiply_add=False
+            SELECTOR.target,
+            NATIVE_INTRINSICS,
+            EXPAND_ATOMICS,
+            optimize=optimize,
+            has_multiply_add=False,
         ),
         ConvertLLVMToLIR(optimize),
         FoldAddresses(),  # At any level: it saves allocation more time than it takes.

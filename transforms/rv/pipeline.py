@@ -8,11 +8,17 @@ from ..sextw.sextw_removal import SextWRemovalPass
 from .atomics import EXPAND_ATOMICS
 from .selector import NATIVE_INTRINSICS, ConvertLLVMToRV
 
+SELECTOR = ConvertLLVMToRV.selector
+
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
     return [
         *preparation_passes(
-            NATIVE_INTRINSICS, EXPAND_ATOMICS, optimize=optimize, has_multiply_add=False
+            SELECTOR.target,
+            NATIVE_INTRINSICS,
+            EXPAND_ATOMICS,
+            optimize=optimize,
+            has_multiply_add=False,
         ),
         ConvertLLVMToRV(optimize),
         *([SextWRemovalPass()] if optimize else ()),

@@ -13,6 +13,7 @@ from ..ext.fold_math import FoldMathPass
 from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.legalize import LegalizePass
+from ..ext.legalize_vectors import LegalizeVectorsPass, SimplifyVectorsPass
 from ..ext.object_sizes import ObjectSizesPass
 from ..loops.final_values import FinalValuesPass
 from ..loops.interchange import InterchangePass
@@ -73,7 +74,7 @@ class Optimize(Pipeline):
     """Optimise a module as `-O2` does.
 
     `target` is the CPU to tune for: `riscv64`, `aarch64` or `x86_64`. Without it the
-    result suits all three, and so has no vectors.
+    result suits all three, so no loop is vectorised and vectors keep their lengths.
     `disable` names passes to leave out, as in `lowerdeck-optimize{disable=ssa-inline,ssa-gvn}`.
     """
 
@@ -84,7 +85,7 @@ class Optimize(Pipeline):
 
     def passes(self) -> list[ModulePass]:
         tuning = TUNINGS[toolchain(self.target).cpu if self.target else None]
-        steps = [*_canonical_form(), *_whole_program(), *_scalars()]
+        steps = [*_canonical_form(), *_whole_program(), *_vectors(self.target), *_scalars()]
         steps += [*_loop_structure(), *_loop_bodies(tuning), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
             raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")
@@ -111,6 +112,12 @@ def _whole_program() -> Iterator[ModulePass]:
     yield ObjectSizesPass()  # The C library asks from inside its inline wrappers.
     yield ArgumentsPass()  # For the calls that are left.
     yield GlobalsPass()  # Inlining leaves many globals to the entry point alone.
+
+
+def _vectors(target: str | None) -> Iterator[ModulePass]:
+    yield SimplifyVectorsPass()  # Inlining has brought lanes and their uses together.
+    if target is not None:
+        yield LegalizeVectorsPass(target)  # The loop passes should see what an op really costs.
 
 
 def _scalars() -> Iterator[ModulePass]:

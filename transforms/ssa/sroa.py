@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import AnyFloat, i32
+from xdsl.dialects.builtin import AnyFloat, IntegerType, VectorType, i32
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...analysis.aliasing import slot_size
@@ -64,8 +64,8 @@ class SplitSlot(Pattern):
 class ScalarReplacementPass(FunctionPass):
     """Split a stack slot that is accessed only at constant offsets into SSA values.
 
-    Block copies and fills of the slot become loads and stores. An integer and a float may share a
-    place, as in a union; accesses that overlap in any other way keep the slot in memory.
+    Block copies and fills of the slot become loads and stores. Numbers and vectors of one size may
+    share a place, as in a union; accesses that overlap in any other way keep the slot in memory.
     """
 
     name = "ssa-sroa"
@@ -186,12 +186,14 @@ def _pieces(
 
 def _is_whole(type_: Attribute) -> bool:
     """A value of the type carries all the bits of its bytes."""
-    return (width_of(type_) or 0) % 8 == 0
+    element = type_.element_type if isinstance(type_, VectorType) else type_
+    return (width_of(element) or 0) % 8 == 0
 
 
 def _converts(first: Attribute, second: Attribute) -> bool:
     types = (first, second)
-    is_pun = any(isinstance(each, AnyFloat) for each in types) and any(map(width_of, types))
+    elements = [each.element_type if isinstance(each, VectorType) else each for each in types]
+    is_pun = all(isinstance(each, IntegerType | AnyFloat) for each in elements)
     return first == second or (is_pun and all(map(_is_whole, types)))
 
 

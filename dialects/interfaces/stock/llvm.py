@@ -106,6 +106,11 @@ class LLVMVocabulary(Vocabulary):
     def compute(
         self, operator: Operator, operands: Sequence[SSAValue], type_: Attribute
     ) -> Operation:
+        if operands and is_vector(operands[0].type):
+            if operator is Operator.SELECT:
+                return build.select(*operands)
+            if operator in _COMPARISONS:
+                return ext.CompareOp(operator.removeprefix("f"), operands[0], operands[1], type_)
         if (cls := _OPS.get(operator)) is not None:
             properties = build.DEFAULT_PROPERTIES.get(cls, {})
             return create(cls, operands=operands, result_types=(type_,), properties=properties)
@@ -118,7 +123,8 @@ class LLVMVocabulary(Vocabulary):
         return super().compute(operator, operands, type_)
 
     def can_select(self, type_: Attribute) -> bool:
-        return isinstance(type_, IntegerType | AnyFloat | llvm.LLVMPointerType)
+        is_scalar = isinstance(type_, IntegerType | AnyFloat | llvm.LLVMPointerType)
+        return is_scalar or is_vector(type_)
 
     def offset(self, base: SSAValue, index: SSAValue | int, scale: int = 1) -> Operation:
         if base.type != build.PTR or scale <= 0:

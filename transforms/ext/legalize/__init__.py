@@ -2,29 +2,31 @@
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Operation
 
 from ....analysis.cfg import ops_in
-from ....diagnostics import Error
 from ....diagnostics.ir import error_at, placed_at
 from ....dialects import ext
 from ....dialects.ext import abi
+from ....dialects.ext.lanes import has_vectors, is_plain_vector, is_vector
 from ....rewriting import PatternPass, PatternSet, apply_once, apply_to_fixpoint
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.edges import pruned_cfg
 from .. import halves
 from ..expand import ExpandIntrinsic
 from ..library import Library
+from ..vectors import spellings, splitting
 from . import control, foreign, memory, values
 from .parts import is_legal
 from .splitter import EraseWhole, Splitter
 
 _SPLITS = (*control.PATTERNS, *memory.PATTERNS, *values.PATTERNS)
+_VECTOR_SPELLINGS = PatternSet([pattern() for pattern in spellings.PATTERNS])
 
 
 class LegalizePass(PatternPass):
-    """Leave only integers of 1, 8, 16, 32 and 64 bits, `f32`, `f64` and pointers as values.
+    """Leave only integers of 1, 8, 16, 32 and 64 bits, `f32`, `f64`, pointers and vectors of those.
 
     Other integers and aggregates are split into such parts. A struct stays only where a function
     returns several registers. xDSL's `llvm.intr` ops become `ext.intrinsic` or calls to the C
@@ -36,6 +38,9 @@ class LegalizePass(PatternPass):
         foreign.FindThreadLocals,
         *halves.PATTERNS,
         *foreign.RESPELLINGS,
+        *spellings.PATTERNS,
+        splitting.CarryUnusualLanes,
+        *splitting.PATTERNS,
         ExpandIntrinsic,
         *_SPLITS,
         EraseWhole,
@@ -50,28 +55,29 @@ class LegalizePass(PatternPass):
         respellings = PatternSet(foreign.respellings(library))
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
             with placed_at(function):
+                if uses_vectors := has_vectors(function.body):
+                    apply_once(_VECTOR_SPELLINGS, list(ops_in(function.body)))
                 halves.remove_halves(function)
                 ops = list(ops_in(function.body))
                 is_legal_already = _has_only_legal_types(function, ops)
                 apply_once(respellings, [each for each in ops if type(each) in foreign.CANDIDATES])
+                if uses_vectors:
+                    splitting.split_unusual_lanes(function, library)
                 if not is_legal_already:
                     _split(function, library, triple)
 
 
 def _has_only_legal_types(function: llvm.FuncOp, ops: list[Operation]) -> bool:
-    """Raises an error for the vectors and the ops that cannot be made legal."""
+    """Raises an error for the ops that cannot be made legal."""
     signature = (*function.function_type.inputs.data, function.function_type.output)
-    for type_ in signature:
-        if type(type_) is VectorType:
-            raise Error(f"the type {type_} is not supported in a function's signature")
     arguments = (each.type for block in function.body.blocks for each in block.args)
     is_clean = all(map(is_legal, (*signature, *arguments)))
     for op in ops:
         for result in op.results:
+            if is_vector(result.type) and not is_plain_vector(result.type):
+                raise error_at(op, f"values of the type {result.type} are not supported")
             if not is_legal(result.type):
                 is_clean = False
-            elif type(result.type) is VectorType and type(op) not in (ext.VectorOp, llvm.LoadOp):
-                raise error_at(op, f"'{op.name}' on the type {result.type} is not supported")
         if type(op) in foreign.REFUSED:
             raise error_at(op, f"'{op.name}' is not supported")
     return is_clean

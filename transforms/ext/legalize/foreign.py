@@ -11,11 +11,12 @@ from ....diagnostics.ir import error_at
 from ....dialects import ext
 from ....dialects.ext import abi, atomics, build, layout
 from ....dialects.ext.intrinsics import INTRINSICS
+from ....dialects.ext.lanes import is_vector, lane_type
 from ....rewriting import Pattern, Rewriter
 from ..emitter import PatternEmitter
 from ..library import Library, c_name
 
-REFUSED = frozenset({llvm.CallIntrinsicOp, llvm.InlineAsmOp, llvm.MaskedStoreOp})
+REFUSED = frozenset({llvm.CallIntrinsicOp, llvm.InlineAsmOp})
 
 
 @dataclass(eq=False, repr=False)
@@ -95,8 +96,9 @@ class CallCFunction(Pattern):
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         (type_,) = op.result_types
-        name = c_name(_last_word(op), type_)
-        rewriter.replace(op, self.library.call(name, list(op.operands), type_))
+        name = c_name(_last_word(op), lane_type(type_))
+        call = ext.MapOp if is_vector(type_) else self.library.call
+        rewriter.replace(op, call(name, list(op.operands), type_))
 
 
 def _last_word(op: Operation) -> str:

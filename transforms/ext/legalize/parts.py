@@ -10,8 +10,8 @@ from xdsl.ir import Attribute
 
 from ....diagnostics import Error
 from ....dialects.ext import abi, build, layout
-from ....dialects.ext.lanes import FloatLane
-from ....dialects.ext.vectors import VECTOR_OF
+from ....dialects.ext.lanes import FloatLane, is_plain_vector, is_vector
+from ..vectors.splitting import carrier_of, is_unusual
 from .limbs import LEGAL_WIDTHS, limb_widths
 
 LARGEST_IN_WORDS = 16
@@ -25,7 +25,7 @@ AGGREGATES = (llvm.LLVMArrayType, llvm.LLVMStructType)
 def is_legal(type_: Attribute) -> bool:
     if type(type_) is IntegerType:
         return type_.width.data in LEGAL_WIDTHS
-    return type(type_) in _LEGAL or type_ in VECTOR_OF.values()
+    return type(type_) in _LEGAL or (is_plain_vector(type_) and not is_unusual(type_))
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Part:
 def parts_of(type_: Attribute) -> tuple[Part, ...]:
     if is_legal(type_):
         return (Part(type_, 0),)
+    if is_plain_vector(type_):
+        return parts_of(carrier_of(type_))
     if type(type_) is IntegerType:
         widths = limb_widths(type_.width.data)
         left = [type_.width.data - 64 * at for at in range(len(widths))]
@@ -99,6 +101,8 @@ class Signature:
         if len(results) <= 1:
             return Signature(types, passed, results[0] if results else build.VOID, False)
         is_flat = len(results) == 2 or (triple.startswith("aarch64") and are_alike_floats(results))
+        if any(map(is_vector, results)):
+            is_flat, is_c_result = _are_vectors_in_registers(results, triple), False
         if is_flat or (is_c_result and _may_take_registers(output)):
             return Signature(types, passed, llvm.LLVMStructType.from_type_list(results), False)
         pointer = abi.Passing(sret=layout.size_of(output), alignment=layout.alignment_of(output))
@@ -109,6 +113,14 @@ def are_alike_floats(types: Sequence[Attribute]) -> bool:
     """AArch64 returns up to four floats of one type in registers."""
     is_float = isinstance(types[0], FloatLane)
     return is_float and len(types) <= 4 and len(set(types)) == 1
+
+
+def _are_vectors_in_registers(results: Sequence[Attribute], triple: str) -> bool:
+    """For the fields of a result, of which some are vectors. Only the triple can say."""
+    sizes = {layout.size_of(each) for each in results if is_vector(each)}
+    if triple.startswith("aarch64"):
+        return len(results) <= 4 and sizes <= {8, 16}
+    return triple.startswith("x86_64") and len(results) == 2 and sizes <= {8, 16}
 
 
 def _may_take_registers(output: Attribute) -> bool:

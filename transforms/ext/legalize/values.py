@@ -78,6 +78,17 @@ class SplitFreeze(SplitOp):
         return [splitter.builder.value(ext.FreezeOp(part)) for part in splitter.parts(op.arg)]
 
 
+class SplitCarrierCast(SplitOp):
+    """A vector with unusual lanes has the parts of the value that carries its bits."""
+
+    roots = (llvm.BitcastOp,)
+
+    def split(self, op: llvm.BitcastOp, splitter: Splitter) -> Values:
+        if parts_of(op.arg.type) != parts_of(op.result.type):
+            raise Error(f"'{op.name}' is not supported on these types")
+        return splitter.parts(op.arg)
+
+
 class SplitSelect(SplitOp):
     """Selects each part."""
 
@@ -151,6 +162,6 @@ class ComputeAtFullWidth(SplitOp):
 
 
 PATTERNS = (
-    *(SplitConstant, SplitExtract, SplitInsert, SplitFreeze, SplitSelect),
+    *(SplitConstant, SplitExtract, SplitInsert, SplitFreeze, SplitSelect, SplitCarrierCast),
     *(SplitArithmetic, SplitResize, ComputeAtFullWidth),
 )

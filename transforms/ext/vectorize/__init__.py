@@ -16,7 +16,6 @@ from xdsl.dialects.builtin import ModuleOp, i64
 from xdsl.ir import OpResult, SSAValue
 
 from ....analysis.induction import Evolution
-from ....dialects.ext.vectors import LANES
 from ....dialects.interfaces import Operator, branch_condition
 from ....ir import terminator_of
 from ....rewriting import PatternPass, PatternSet, Rewriter, apply_once
@@ -28,6 +27,7 @@ from ...ssa.edit.builder import Builder
 from ...ssa.edit.cloning import Copy
 from ...ssa.edit.edges import new_block, set_terminator
 from .legality import LANE_SIZE, Plan, plan_for
+from .operations import LANES
 from .rules import EXTREMA
 from .widening import Widener
 
@@ -72,7 +72,7 @@ class VectorizeLoop(LoopChange):
 
 
 class VectorizePass(PatternPass):
-    """Run four iterations of a rotated innermost loop at once, as `ext.vector` ops.
+    """Run four iterations of a rotated innermost loop at once, as ops on vectors.
 
     The loop must count, and walk one way through arrays of `i32` or `f32`. It may branch, and may
     reduce integers to a sum, a minimum, a maximum or the like; floats are added up in their

@@ -15,7 +15,6 @@ from ....analysis.cfg import edges_into
 from ....analysis.induction import Evolution
 from ....analysis.strides import Walk, reference_of, walk_of
 from ....analysis.trip_count import Counter, latch_counter
-from ....dialects.ext.vectors import LANES, VECTOR_OF
 from ....dialects.interfaces import (
     FUNCTION,
     Operator,
@@ -29,7 +28,7 @@ from ....dialects.interfaces import (
 from ....ir import block_of, operands_of, ops_of, terminator_of, users_of
 from ...loops.copying import is_brief
 from ...loops.loop_pass import Workspace, ops_in_loop, values_used_after
-from .operations import high_product_of, inputs_of
+from .operations import LANES, VECTOR_OF, high_product_of, inputs_of
 
 LANE_SIZE = 4
 _LARGEST_BODY = 100

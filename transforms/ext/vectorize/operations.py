@@ -5,42 +5,44 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import f32, i1, i32, i64
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
-from ....dialects.ext.vectors import Lanewise
+from ....dialects.ext.lanes import vector_type
 from ....dialects.interfaces import Operator, integer_of, operands_if, operator_of
 from ....ir import operands_of
 
+LANES = 4
+VECTOR_OF: dict[Attribute, Attribute] = {each: vector_type(each, LANES) for each in (i32, f32)}
 DIRECT = {
-    Operator(name): Lanewise(name)
+    Operator(name)
     for name in "add sub mul and or xor smin smax fadd fsub fmul fdiv sitofp".split()  # noqa: SIM905
 }
-SHIFTS = {Operator(name): Lanewise(name) for name in ("shl", "lshr", "ashr")}
+SHIFTS = (Operator.SHL, Operator.LSHR, Operator.ASHR)
 
 
 class Comparison(NamedTuple):
-    kind: Lanewise
+    kind: Operator
     swapped: bool = False
     inverted: bool = False
 
 
 COMPARISONS = {
-    Operator.EQ: Comparison(Lanewise.EQ),
-    Operator.NE: Comparison(Lanewise.EQ, inverted=True),
-    Operator.SGT: Comparison(Lanewise.SGT),
-    Operator.SLT: Comparison(Lanewise.SGT, swapped=True),
-    Operator.SLE: Comparison(Lanewise.SGT, inverted=True),
-    Operator.SGE: Comparison(Lanewise.SGT, swapped=True, inverted=True),
-    Operator.FOEQ: Comparison(Lanewise.FOEQ),
-    Operator.FUNE: Comparison(Lanewise.FOEQ, inverted=True),
-    Operator.FOGT: Comparison(Lanewise.FOGT),
-    Operator.FOGE: Comparison(Lanewise.FOGE),
-    Operator.FOLT: Comparison(Lanewise.FOGT, swapped=True),
-    Operator.FOLE: Comparison(Lanewise.FOGE, swapped=True),
-    Operator.FULE: Comparison(Lanewise.FOGT, inverted=True),
-    Operator.FULT: Comparison(Lanewise.FOGE, inverted=True),
-    Operator.FUGE: Comparison(Lanewise.FOGT, swapped=True, inverted=True),
-    Operator.FUGT: Comparison(Lanewise.FOGE, swapped=True, inverted=True),
+    Operator.EQ: Comparison(Operator.EQ),
+    Operator.NE: Comparison(Operator.EQ, inverted=True),
+    Operator.SGT: Comparison(Operator.SGT),
+    Operator.SLT: Comparison(Operator.SGT, swapped=True),
+    Operator.SLE: Comparison(Operator.SGT, inverted=True),
+    Operator.SGE: Comparison(Operator.SGT, swapped=True, inverted=True),
+    Operator.FOEQ: Comparison(Operator.FOEQ),
+    Operator.FUNE: Comparison(Operator.FOEQ, inverted=True),
+    Operator.FOGT: Comparison(Operator.FOGT),
+    Operator.FOGE: Comparison(Operator.FOGE),
+    Operator.FOLT: Comparison(Operator.FOGT, swapped=True),
+    Operator.FOLE: Comparison(Operator.FOGE, swapped=True),
+    Operator.FULE: Comparison(Operator.FOGT, inverted=True),
+    Operator.FULT: Comparison(Operator.FOGE, inverted=True),
+    Operator.FUGE: Comparison(Operator.FOGT, swapped=True, inverted=True),
+    Operator.FUGT: Comparison(Operator.FOGE, swapped=True, inverted=True),
 }
 _LOGIC = (Operator.AND, Operator.OR, Operator.XOR)
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial, reduce
 
-from xdsl.dialects.builtin import i1, i32
+from xdsl.dialects.builtin import f32, i1, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....analysis.cfg import Edge, edges_into
+from ....analysis.folding import SWAPPED
 from ....analysis.polynomial import Polynomial
-from ....dialects.ext import build
-from ....dialects.ext.vectors import INTEGERS, LANES, VECTOR_OF, Lanewise, VectorOp
+from ....dialects.ext import ExtractElementOp, build
 from ....dialects.interfaces import (
     Operator,
     branch_condition,
@@ -26,7 +26,7 @@ from ....ir import block_of, operands_of, ops_of
 from ...loops.expansion import expand, first_address
 from ...ssa.edit.builder import Builder
 from .legality import LANE_SIZE, Plan
-from .operations import COMPARISONS, DIRECT, SHIFTS, HighProduct, high_product_of
+from .operations import COMPARISONS, DIRECT, LANES, SHIFTS, VECTOR_OF, HighProduct, high_product_of
 
 _START_AT_ZERO = (Operator.ADD, Operator.XOR)
 """The reductions in which the first value must not count once for each lane."""
@@ -70,7 +70,7 @@ class Widener:
 
     @staticmethod
     def type_of(plan: Plan, argument: SSAValue) -> Attribute:
-        return INTEGERS if argument in plan.reductions else argument.type
+        return VECTOR_OF[i32] if argument in plan.reductions else argument.type
 
     def widen_loop(self) -> tuple[list[SSAValue], list[SSAValue]]:
         """Fill the body. Gives the first and the next values of its arguments."""
@@ -125,15 +125,23 @@ class Widener:
         """In the order of their iterations."""
         builder = self.builder.at_end(block)
         numbers = [builder.constant(lane, i32) for lane in range(LANES)][:: self.plan.direction]
-        return [builder.value(VectorOp(Lanewise.LANE, vector, number)) for number in numbers]
+        return [builder.value(ExtractElementOp(vector, number)) for number in numbers]
 
     # Values
 
-    def _op(self, kind: Lanewise, *operands: SSAValue) -> SSAValue:
+    def _placed(self, op: Operation) -> SSAValue:
         """In the body, or before it if no operand is from there."""
-        varies = any(block_of(operand) is self.body for operand in operands)
-        block = self.body if varies else self.before
-        return self.builder.at_end(block).value(VectorOp(kind, *operands))
+        varies = any(block_of(operand) is self.body for operand in operands_of(op))
+        return self.builder.at_end(self.body if varies else self.before).value(op)
+
+    def _op(self, operator: Operator, *operands: SSAValue) -> SSAValue:
+        """A comparison gives a mask with lanes of 32 bits."""
+        type_ = VECTOR_OF[f32] if operator is Operator.SITOFP else operands[-1].type
+        type_ = VECTOR_OF[i32] if operator in SWAPPED else type_
+        return self._placed(self.builder.vocabulary.compute(operator, operands, type_))
+
+    def _splat(self, scalar: SSAValue) -> SSAValue:
+        return self._placed(build.splat(scalar, LANES))
 
     def _invariant(self, polynomial: Polynomial) -> SSAValue:
         return expand(self.builder.at_end(self.before), self.evolution, polynomial)
@@ -146,16 +154,16 @@ class Widener:
             affine = (
                 self.evolution.affine(value) if block_of(value) in self.evolution.loop else None
             )
-            vector = self._op(Lanewise.SPLAT, self._scalar(value))
+            vector = self._splat(self._scalar(value))
             if affine is not None and affine.step.terms:
-                steps = self._op(Lanewise.IOTA)
+                steps = self._placed(build.vector_constant(range(LANES), VECTOR_OF[i32]))
                 if self.plan.direction < 0:
-                    steps = self._op(Lanewise.SUB, self._number(LANES - 1), steps)
+                    steps = self._op(Operator.SUB, self._number(LANES - 1), steps)
                 if affine.step.constant != 1:
                     steps = self._op(
-                        Lanewise.MUL, steps, self._vector(self._invariant(affine.step))
+                        Operator.MUL, steps, self._vector(self._invariant(affine.step))
                     )
-                vector = self._op(Lanewise.ADD, vector, steps)
+                vector = self._op(Operator.ADD, vector, steps)
             self._vectors[value] = vector
         return self._vectors[value]
 
@@ -191,16 +199,16 @@ class Widener:
         return self._masks[condition]
 
     def _bits(self, mask: _Mask) -> SSAValue:
-        return self._op(Lanewise.XOR, mask.bits, self._number(-1)) if mask.inverted else mask.bits
+        return self._op(Operator.XOR, mask.bits, self._number(-1)) if mask.inverted else mask.bits
 
     def _both(self, first: _Mask, second: _Mask) -> _Mask:
         if first.inverted and second.inverted:
-            return ~_Mask(self._op(Lanewise.OR, first.bits, second.bits))
-        return _Mask(self._op(Lanewise.AND, self._bits(first), self._bits(second)))
+            return ~_Mask(self._op(Operator.OR, first.bits, second.bits))
+        return _Mask(self._op(Operator.AND, self._bits(first), self._bits(second)))
 
     def _select(self, mask: _Mask, then: SSAValue, otherwise: SSAValue) -> SSAValue:
         arms = (otherwise, then) if mask.inverted else (then, otherwise)
-        return then if then is otherwise else self._op(Lanewise.SELECT, mask.bits, *arms)
+        return then if then is otherwise else self._op(Operator.SELECT, mask.bits, *arms)
 
     def _taken(self, edge: Edge) -> _Mask | None:
         reached = self._reached.get(edge.source)
@@ -254,30 +262,30 @@ class Widener:
         operator, operands = operator_of(op), operands_of(op)
         assert operator is not None
         if operator in SHIFTS:
-            count = self.builder.constant(integer_of(operands[1]) or 0, i32)
-            return self._op(SHIFTS[operator], self._vector(operands[0]), count)
+            count = self._number(integer_of(operands[1]) or 0)
+            return self._op(operator, self._vector(operands[0]), count)
         if operator in DIRECT:
-            return self._op(DIRECT[operator], *map(self._any, operands))
+            return self._op(operator, *map(self._any, operands))
         if operator is Operator.SELECT:
             return self._select(self._mask(operands[0]), *map(self._any, operands[1:]))
         if product := high_product_of(op.results[0]):
             return self._high_product(product)
         vector = self._any(operands[0])
         if operator is Operator.ABS:
-            return self._op(Lanewise.SMAX, vector, self._op(Lanewise.SUB, self._number(0), vector))
+            return self._op(Operator.SMAX, vector, self._op(Operator.SUB, self._number(0), vector))
         return (
-            vector if operator is Operator.SEXT else self._op(Lanewise.AND, vector, self._number(1))
+            vector if operator is Operator.SEXT else self._op(Operator.AND, vector, self._number(1))
         )
 
     def _high_product(self, product: HighProduct) -> SSAValue:
         factor = self._vector(product.factor)
-        high = self._op(Lanewise.SMULH, factor, self._number(product.multiplier))
+        high = self._op(Operator.SMULH, factor, self._number(product.multiplier))
         if product.multiplier >> 31:  # It was read as negative, which took 2^32 from it.
-            high = self._op(Lanewise.ADD, high, factor)
+            high = self._op(Operator.ADD, high, factor)
         if not product.shift:
             return high
-        kind = Lanewise.ASHR if product.is_signed else Lanewise.LSHR
-        return self._op(kind, high, self.builder.constant(product.shift, i32))
+        kind = Operator.ASHR if product.is_signed else Operator.LSHR
+        return self._op(kind, high, self._number(product.shift))
 
     def _load(self, op: Operation) -> SSAValue:
         walk, type_ = self.plan.walks[op], op.results[0].type
@@ -286,7 +294,7 @@ class Widener:
             return self.builder.value(build.load(address, VECTOR_OF[type_], LANE_SIZE))
         builder = self.builder.at_end(self.before)
         address = first_address(builder, self.evolution, walk, walk.references[0].offset)
-        return self._op(Lanewise.SPLAT, builder.value(build.load(address, type_)))
+        return self._splat(builder.value(build.load(address, type_)))
 
     def _store(self, op: Operation) -> None:
         vector = self._vector(self.plan.walks[op].references[0].value)

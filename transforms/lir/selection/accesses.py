@@ -7,15 +7,15 @@ from typing import Any
 from xdsl.ir import Attribute, SSAValue
 
 from ....dialects.ext.layout import size_of
-from ....dialects.ext.vectors import VECTOR_OF
 from ....dialects.lir import GPR, INTERIOR, OPS, REFERENCE, SCALES, TLS_BASE, Memory, fits_32
 from ....dialects.mach import Symbol
 from ...codegen.addresses import Address
 from ...codegen.selection import type_name
 from ...codegen.selector import BYTES_16, Selector
 from .operands import immediate, times
+from .vectors import SSE
 
-VECTOR_TYPES = [type_name(kind) for kind in (BYTES_16, *VECTOR_OF.values())]
+VECTOR_TYPES = [type_name(kind) for kind in (BYTES_16, *SSE.registers)]
 _LOADS = {"i1": "movzx32_8rm", "i8": "movzx32_8rm", "i16": "movzx32_16rm", "i32": "mov32rm"}
 _SIGNED_LOADS = {"i8": "movsx64_8rm", "i16": "movsx64_16rm", "i32": "movsx64_32rm"}
 _WHOLE_MOVES = {"f32": "movss", "f64": "movsd", **dict.fromkeys(VECTOR_TYPES, "movups")}

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Sequence
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import f64, i32, i64
+from xdsl.dialects.builtin import VectorType, i32, i64
 from xdsl.ir import Attribute, Block, BlockArgument, SSAValue
 
 from ....analysis.cfg import edges_into
@@ -34,7 +34,7 @@ _SAVE_AREA = _SAVED_INTEGERS + 16 * len(SYSTEM_V.floats)
 
 class X86Selector(Selector):
     rules = (*integer_rules.RULES, *float_rules.RULES)
-    selections = (arithmetic, conditions, vectors, atomics, x87, *SHARED_SELECTIONS)
+    selections = (arithmetic, conditions, atomics, x87, *SHARED_SELECTIONS)
     target = TARGET
     classes = {
         **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
@@ -46,6 +46,7 @@ class X86Selector(Selector):
     widest_move = 16
     makes_tail_calls = True
 
+    vector_unit = staticmethod(vectors.unit_for)
     compare = conditions.compare
     branch = conditions.branch
     jump_table = conditions.jump_table
@@ -72,7 +73,7 @@ class X86Selector(Selector):
         return self.note(result, 32, False) if kind.opcode.bits == 32 else result
 
     def integer(self, value: int, kind: Attribute = i64) -> SSAValue:
-        if kind is BYTES_16:
+        if type(kind) is VectorType:
             return self.shared(ZERO_XMM, VECTOR)
         if 0 <= value < 1 << 32 or size_of(kind) < 8:
             return self.shared(OPS["mov32ri"], self.class_of(kind), wrap(value, 32))
@@ -137,7 +138,7 @@ class X86Selector(Selector):
         floats = list(enumerate(SYSTEM_V.floats))[self.parameters.floats_used :]
         saved = [(i64, self.emit(mach.COPY, GPR, Reg(name)), 8 * n) for n, name in integers]
         saved += [
-            (f64, self.emit(mach.COPY, XMM, Reg(name)), _SAVED_INTEGERS + 16 * n)
+            (BYTES_16, self.emit(mach.COPY, VECTOR, Reg(name)), _SAVED_INTEGERS + 16 * n)
             for n, name in floats
         ]
         for kind, register, offset in saved:

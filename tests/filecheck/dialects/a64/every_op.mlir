@@ -311,6 +311,8 @@ builtin.module {
     %339 = a64.dup_s %vector : vector
     %340 = a64.lane_w %vector, 3 : gpr
     %341 = a64.lane_s %vector, 3 : fpr
+    %with_word = a64.ins_w %vector, 1, %340 : vector
+    %with_float = a64.ins_s %vector, 2, %341 : vector
     a64.b_cond "ne", ^bb1, ^done
   ^bb1:
     a64.cbz_w %gpr, ^bb2, ^done

@@ -195,3 +195,9 @@ llvm.func @f(%x: i8) {
 // CHECK: fadd does not reduce vector<4xi32>
 %x = "test.op"() : () -> vector<4xi32>
 %y = ext.reduce fadd %x : vector<4xi32>
+
+// -----
+
+// CHECK: the bits of more than 32 lanes do not fit the result
+%x = "test.op"() : () -> vector<33xi8>
+%y = ext.mask_bits %x : vector<33xi8>

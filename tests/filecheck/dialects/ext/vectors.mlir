@@ -9,6 +9,7 @@ builtin.module {
     %xs = ext.splat %x : vector<3xf32>
     %less = ext.compare "olt" %xs, %v : vector<3xf32> to vector<3xi1>
     %wide = ext.compare "ult" %n, %steps : vector<3xi7> to vector<3xi32>
+    %bits = ext.mask_bits %wide : vector<3xi32>
     %blend = ext.blend %less, %xs, %special : vector<3xi1>, vector<3xf32>
     %tanh = ext.map "tanhf"(%blend) : (vector<3xf32>) -> vector<3xf32>
     %whole = ext.fptosi %tanh : vector<3xf32> to vector<3xi7>

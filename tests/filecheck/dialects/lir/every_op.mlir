@@ -100,6 +100,9 @@ builtin.module {
     %51 = lir.blendpsrri %xmm, %xmm, 3 : xmm
     %52 = lir.pshufdri %xmm, 3 : xmm
     %53 = lir.pextrdri %xmm, 3 : gpr
+    %with_word = lir.pinsrdrri %xmm, %53, 1 : xmm
+    %with_float = lir.insertpsrri %xmm, %xmm, 16 : xmm
+    %signs = lir.movmskpsrr %xmm : gpr
     %54 = lir.shl32rr %gpr, %gpr : gpr
     %55 = lir.shr32rr %gpr, %gpr : gpr
     %56 = lir.sar32rr %gpr, %gpr : gpr

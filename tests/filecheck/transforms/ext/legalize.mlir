@@ -49,8 +49,11 @@ llvm.func @legal(%a: i16) -> i16 {
 
 // -----
 
-// CHECK: the type vector<4xi32> is not supported
-llvm.func @vector(vector<4xi32>)
+// CHECK: the type vector<2x2xi32> are not supported
+llvm.func @vector(%p: !llvm.ptr) {
+  %v = llvm.load %p : !llvm.ptr -> vector<2x2xi32>
+  llvm.return
+}
 
 // -----
 

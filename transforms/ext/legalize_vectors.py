@@ -1,0 +1,72 @@
+"""The passes over vectors: one that any CPU gains from, and one that fits them to a CPU."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from ...analysis.cfg import ops_in
+from ...diagnostics.ir import placed_at
+from ...dialects.ext import abi
+from ...dialects.ext.lanes import has_vectors, is_vector
+from ...rewriting import PatternPass, apply_once, apply_to_fixpoint
+from ...runtime.toolchain import toolchain
+from ..codegen.pipeline import DIALECTS
+from ..ssa.function_pass import FunctionPass
+from .library import Library
+from .vectors import signatures, splitting
+from .vectors.folds import FOLDS
+from .vectors.unit import VectorUnit, vector_types
+
+
+class SimplifyVectorsPass(FunctionPass):
+    """Fold constant vectors, lanes that are put in and taken out again, chains of shuffles and
+    constant masks, and apply the rules of `ssa-simplify` lane by lane."""
+
+    name = "ext-simplify-vectors"
+    patterns = FOLDS.patterns
+
+    def run(self, function: Operation) -> None:
+        if type(function) is llvm.FuncOp and has_vectors(function.body):
+            apply_to_fixpoint(FOLDS, filter(vector_types, ops_in(function.body)))
+
+
+@dataclass(frozen=True)
+class LegalizeVectorsPass(PatternPass):
+    """Leave only the vector types and ops that `target` has, which is by default the host.
+
+    Vectors are cut into registers, with the last one padded, and masks get lanes as wide as their
+    data. An op that the CPU lacks is made of others, or done on scalars. Vectors of more than 128
+    lanes live on the stack, and their ops become loops. Signatures follow the C ABI.
+    It runs after `ext-legalize`.
+    """
+
+    name = "ext-legalize-vectors"
+    patterns = (*signatures.PATTERNS, *splitting.PATTERNS)
+
+    target: str | None = None
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        cpu, library = toolchain(self.target).cpu, Library(op)
+        for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
+            if not _has_vector_type(function) and not has_vectors(function.body):
+                continue
+            unit = self.unit_for(function)
+            convention = signatures.Convention(cpu, unit, follows_clang=abi.TRIPLE in op.attributes)
+            with placed_at(function):
+                passing = [pattern(convention) for pattern in signatures.PATTERNS]
+                apply_once(passing, [*ops_in(function.body), function])
+                splitting.split_for_unit(function, unit, library)
+
+    def unit_for(self, function: llvm.FuncOp) -> VectorUnit:
+        dialect = DIALECTS[toolchain(self.target).cpu]
+        return import_module(f"..{dialect}.pipeline", __package__).SELECTOR.vector_unit(function)
+
+
+def _has_vector_type(function: llvm.FuncOp) -> bool:
+    output = function.function_type.output
+    results = output.types.data if isinstance(output, llvm.LLVMStructType) else [output]
+    return any(map(is_vector, (*function.function_type.inputs.data, *results)))
