@@ -249,7 +249,8 @@ class Liveness:
             live |= undecided & reads
             undecided = undecided - reads - writes
             op = op.next_op
-        return live | (undecided & self.live_out[block] if block in self.live_out else undecided)
+        at_end = self.live_out.get(block) if block else None
+        return live | (undecided if at_end is None else undecided & at_end)
 
     def backwards(self, block: Block) -> Iterator[tuple[Instr, set[int]]]:
         """Each instruction from the last, with what is live after it. The set is reused.

@@ -66,7 +66,7 @@ class ExecuteDescribed(Execute):
             and not (behaviour.is_pinned or behaviour.is_ordered or op.is_anchored)
             and form.result_positions == tuple(range(row.def_count))
             and len(form.data) == form.explicit_count + implicit_count
-            and all(not each.is_virtual and each.name in self.registers for each in form.registers)
+            and all(str(each.name) in self.registers for each in form.registers)
         )
 
     def _match_sources(self, op: Instr, found: Bindings) -> bool:
@@ -75,7 +75,7 @@ class ExecuteDescribed(Execute):
 
     def _mentions(self, op: Instr, name: str) -> Iterator[Reg]:
         for each in op.form.registers:
-            if each.name in self.registers and self.registers.overlap(str(each.name), name):
+            if str(each.name) in self.registers and self.registers.overlap(str(each.name), name):
                 yield each
 
     def _reads_same_at(self, op: Instr, root: Operation) -> bool:

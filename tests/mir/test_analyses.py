@@ -12,7 +12,7 @@ from lowerdeck.analysis.integers import IntegerFacts
 from lowerdeck.analysis.liveness import Liveness
 from lowerdeck.analysis.loops import LoopForest
 from lowerdeck.analysis.pressure import RegisterPressure
-from lowerdeck.dialects import mach
+from lowerdeck.dialects import mach, rv
 from lowerdeck.dialects.mach import DEAD, KILLED, BaseKind, Reg
 from lowerdeck.dialects.mach.memory_operand import parse_memory_operand
 from lowerdeck.plugins.names import new_context
@@ -258,3 +258,43 @@ def test_ranges_in_register_form():
     counter = facts.read_by(add, add.rs1)
     assert counter.range.low == 0 and counter.range.high < 256 and counter.bits.zeros & 3 == 3
     assert facts.read_by(add, add.rs2) == facts.written_by(add) == type(counter).unknown(64)
+
+
+def assertions(register, facts):
+    """Code that sets bits of `x27` unless the facts hold, as far as immediates can say them."""
+    scratch, failures = Reg("x26"), Reg("x27")
+    known, ones = (facts.bits.zeros | facts.bits.ones) & 2047, facts.bits.ones & 2047
+    tests = [(rv.ANDI, known, ones)] if known else []
+    bounds = (facts.range.low, 0), (facts.range.high + 1, 1)
+    tests += [(rv.SLTI, bound, expected) for bound, expected in bounds if abs(bound) < 2048]
+    for test, immediate, expected in tests:
+        yield test(scratch, register, immediate)
+        yield rv.XORI(scratch, scratch, expected)
+        yield rv.OR(failures, failures, scratch)
+
+
+@pytest.mark.parametrize("lies", [False, True])
+def test_ranges_of_registers_hold_in_a_run(lies, tmp_path):
+    need("riscv64-linux-gnu-gcc", "qemu-riscv64")
+    flags = (*machine_flags("riscv64"), "-mattr=+reserve-x26,+reserve-x27")
+    ir = c_ir(MIXED, "--target=riscv64-linux-gnu", "-ffixed-x26", "-ffixed-x27")
+    module, checks = read_mir(llc(ir, *flags, "-stop-after=prologepilog")), {}
+    for function in module.ops:
+        facts = IntegerFacts(function.body)
+        for op in function.instructions():
+            for field in op.fields[op.opcode.def_count : op.form.explicit_count]:
+                if isinstance(field, Reg) and not rv.is_zero(field):
+                    known = facts.read_by(op, field)
+                    if lies:
+                        known = known._replace(range=known.range._replace(low=known.range.low + 1))
+                    checks.setdefault(op, []).extend(assertions(Reg(field.name), known))
+    for op, code in checks.items():
+        op.parent.insert_ops_before(code, op)
+    assert sum(map(len, checks.values())) > 100
+    resume = (*flags, "-x", "mir", "-start-after=prologepilog", "-filetype=obj")
+    run("llc-22", *resume, "-o", tmp_path / "f.o", stdin=write_mir(module))
+    driver = DRIVER.replace("int main", 'register long failures asm("s11");\nint checked')
+    main = "int main(void) { failures = 0; checked(); __builtin_exit(failures != 0); }"
+    (tmp_path / "main.c").write_text(driver + main)
+    run("riscv64-linux-gnu-gcc", "-static", "-ffixed-s10", "main.c", "f.o", cwd=tmp_path)
+    assert run("qemu-riscv64", tmp_path / "a.out", check=False).returncode == lies
