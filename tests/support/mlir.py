@@ -63,6 +63,12 @@ def in_form(text, form, first=()):
     return run("mlir-opt-22", *flags, stdin=text).stdout
 
 
+def ops_in(text):
+    """The full names that stand where an op's can, outside comments."""
+    code = re.sub("//.*", "", text)
+    return set(re.findall(r'(?:^|[={])\s*"?([a-z_]+\.[a-z_0-9.]+)', code, re.MULTILINE))
+
+
 def without_addresses(output):
     return re.sub(r"base@ = (0x[0-9a-f]+|0|\(nil\))", "base@ = 0x", output)
 
@@ -71,6 +77,8 @@ def printed_by_mlir(text, first=()):
     """What `@main` prints under mlir-runner. `first` are passes that its lowering also needs."""
     need("mlir-runner-22", *RUNNER_LIBRARIES)
     flags = "-e", "main", "-entry-point-result=void", f"-shared-libs={','.join(RUNNER_LIBRARIES)}"
+    if "llvm.intr.matrix" in text:
+        flags += ("-O1",)  # LLVM expands these only when it optimises.
     output = run("mlir-runner-22", *flags, stdin=in_form(text, "llvm", first)).stdout
     return without_addresses(output)
 

@@ -32,7 +32,7 @@ func.func private @printNewline()
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     op: str
     """Its operands are `%0`, `%1` and so on."""
@@ -82,6 +82,8 @@ def _floats(scalar, role, rng):
     infinity = bits_of(math.inf, FLOATS[scalar])
     extremes = [number_of(bits, FLOATS[scalar]) for bits in (1, infinity & -infinity, infinity - 1)]
     nonzero = [*small, *ordinary[:4], *extremes, 1.0, math.inf, -math.inf, math.nan]
+    if role == "tying":  # Products that are ties, and what tips them.
+        return [1.5, 1 + 2.0**-7, 1 + 2.0**-10, extremes[0], -extremes[0]]
     if role == "rounded":
         ties = [1 + odd * 2.0**-digits for odd in (1, 3) for digits in (8, 11, 24)]
         ties += [65520.0, 2.0**-25, 3 * 2.0**-25, 2.0**-14 - 2.0**-25, 2.0**-134]
