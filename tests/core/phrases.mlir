@@ -46,7 +46,7 @@ module @phrases attributes {mine.note = "kept"} {
       func.call @show(%class) : (i32) -> ()
     }
     %x = arith.constant 2.7 : f64
-    %rounded = arith.truncf %x to_nearest_even fastmath<nnan,ninf> : f64 to f32
+    %rounded = arith.truncf %x to_nearest_even : f64 to f32
     %whole = arith.fptosi %rounded : f32 to i32
     call @show(%whole) : (i32) -> ()
     return

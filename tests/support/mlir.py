@@ -78,7 +78,7 @@ def printed_by_mlir(text, first=()):
     need("mlir-runner-22", *RUNNER_LIBRARIES)
     flags = "-e", "main", "-entry-point-result=void", f"-shared-libs={','.join(RUNNER_LIBRARIES)}"
     if "llvm.intr.matrix" in text:
-        flags += ("-O1",)  # LLVM expands these only when it optimises.
+        flags += ("-O0", "-enable-matrix")
     output = run("mlir-runner-22", *flags, stdin=in_form(text, "llvm", first)).stdout
     return without_addresses(output)
 
