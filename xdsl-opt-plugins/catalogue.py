@@ -4,7 +4,7 @@ import linecache
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from xdsl.passes import ModulePass
 from xdsl.transforms.canonicalize import CanonicalizePass
@@ -74,3 +74,14 @@ def error_in_file(error: BaseException, file: str) -> Error:
 
 def _place(file: str, line: int, column: int) -> Place:
     return Place(file, line, column, linecache.getline(file, line).rstrip("\n") or None)
+
+
+def lowerings_by_op() -> dict[str, list[Any]]:
+    """The patterns that take each op of the core dialects toward the middle level, by its name."""
+    found: dict[str, list[Any]] = {}
+    for name in ("core-bufferize", "convert-core-to-llvm"):
+        for pattern in patterns_of(UNIVERSE.all_passes[name]()):
+            roots = pattern.roots if pattern.is_required else ()
+            for op in {root.name for root in roots if "." in getattr(root, "name", "")}:
+                found.setdefault(op, []).append(pattern)
+    return dict(sorted(found.items()))

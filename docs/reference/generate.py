@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lowerdeck.dialects import mach
-from lowerdeck.plugins.catalogue import our_passes, patterns_of, rules_of
+from lowerdeck.plugins.catalogue import lowerings_by_op, our_passes, patterns_of, rules_of
 from lowerdeck.plugins.universe import UNIVERSE
 from lowerdeck.rewriting.rules import Rule
 from xdsl.passes import ModulePass
@@ -116,8 +116,26 @@ def _dialects() -> Iterator[str]:
         yield ""
 
 
+def _lowered_ops() -> Iterator[str]:
+    yield "# Supported ops of the core dialects\n"
+    yield "[The guide](../guides/core-dialects.md) has the types and the limits."
+    yield "A terminator such as `scf.yield` goes with the op around it."
+    yield "For `llvm`, only what must be respelt is listed."
+    rows: dict[str, dict[Any, list[str]]] = {}
+    for name, patterns in lowerings_by_op().items():
+        dialect, _, op = name.partition(".")
+        for pattern in patterns:
+            rows.setdefault(dialect, {}).setdefault(pattern, []).append(f"`{op}`")
+    for dialect, by_pattern in rows.items():
+        yield f"\n## `{dialect}`\n\n| Ops | Pattern | Does |\n|---|---|---|"
+        for pattern, ops in by_pattern.items():
+            yield f"| {', '.join(ops)} | `{pattern.name}` | {_summary(pattern)} |"
+    yield ""
+
+
 def pages() -> dict[Path, str]:
     contents = {"passes.md": _passes(), "rules.md": _rules(), "dialects.md": _dialects()}
+    contents["core-ops.md"] = _lowered_ops()
     return {FOLDER / name: "\n".join([_NOTICE, "", *lines]) for name, lines in contents.items()}
 
 

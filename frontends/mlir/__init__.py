@@ -73,7 +73,8 @@ class _LocatingParser(LiteralParser):
 
     def parse_optional_attribute(self) -> Attribute | None:
         if next_token(self).text == "dense_resource":
-            return self.parse_dense_resource() or super().parse_optional_attribute()
+            found = self.parse_dense_resource()
+            return super().parse_optional_attribute() if found is None else found
         found = self._in_our_syntax("#")
         return super().parse_optional_attribute() if found is None else found
 

@@ -57,7 +57,9 @@ llvm.func internal @scalars() {
   %third = llvm.extractvalue %entry[1] : !pair
   %far = llvm.addrspacecast %third : !llvm.ptr to !llvm.ptr<1>
   %near = llvm.addrspacecast %far : !llvm.ptr<1> to !llvm.ptr
-  %same = llvm.icmp "eq" %near, %third : !llvm.ptr
+  %address = llvm.ptrtoaddr %third : !llvm.ptr to i64
+  %again = llvm.inttoptr %address : i64 to !llvm.ptr
+  %same = llvm.icmp "eq" %near, %again : !llvm.ptr
   llvm.intr.assume %same : i1
   %one = llvm.mlir.constant(1 : i64) : i64
   %four = llvm.mlir.constant(4 : i64) : i64
@@ -98,7 +100,9 @@ llvm.func internal @vectors() {
   llvm.intr.masked.store %a, %row, %mask {alignment = 4 : i32} : vector<4xf32>, vector<4xi1> into !llvm.ptr
   %steps = llvm.intr.stepvector : vector<4xi32>
   %pointers = llvm.getelementptr %row[%steps] : (!llvm.ptr, vector<4xi32>) -> vector<4x!llvm.ptr>, f32
-  %gathered = llvm.intr.masked.gather %pointers, %mask, %b {alignment = 4 : i32} : (vector<4x!llvm.ptr>, vector<4xi1>, vector<4xf32>) -> vector<4xf32>
+  %addresses = llvm.ptrtoint %pointers : vector<4x!llvm.ptr> to vector<4xi64>
+  %again = llvm.inttoptr %addresses : vector<4xi64> to vector<4x!llvm.ptr>
+  %gathered = llvm.intr.masked.gather %again, %mask, %b {alignment = 4 : i32} : (vector<4x!llvm.ptr>, vector<4xi1>, vector<4xf32>) -> vector<4xf32>
   llvm.intr.masked.scatter %loaded, %pointers, %mask {alignment = 4 : i32} : vector<4xf32>, vector<4xi1> into vector<4x!llvm.ptr>
   "llvm.intr.masked.compressstore"(%gathered, %row, %mask) : (vector<4xf32>, !llvm.ptr, vector<4xi1>) -> ()
   %expanded = "llvm.intr.masked.expandload"(%row, %mask, %loaded) : (!llvm.ptr, vector<4xi1>, vector<4xf32>) -> vector<4xf32>
@@ -114,7 +118,9 @@ llvm.func internal @vectors() {
   %three = llvm.mlir.constant(3 : i32) : i32
   %most = llvm.intr.vector.reduce.fmaximum(%a) : (vector<4xf32>) -> f32
   %total = "llvm.intr.vp.reduce.fadd"(%most, %b, %mask, %three) : (f32, vector<4xf32>, vector<4xi1>, i32) -> f32
-  llvm.call @printF32(%total) : (f32) -> ()
+  %more = "llvm.intr.vector.reduce.fadd"(%total, %a) : (f32, vector<4xf32>) -> f32
+  %scaled = "llvm.intr.vector.reduce.fmul"(%more, %b) : (f32, vector<4xf32>) -> f32
+  llvm.call @printF32(%scaled) : (f32) -> ()
   %sum = "llvm.intr.vector.reduce.add"(%steps) : (vector<4xi32>) -> i32
   llvm.call @integer(%sum) : (i32) -> ()
   llvm.return

@@ -16,7 +16,10 @@ PHRASES, LLVM_DIALECT = (Path(__file__).with_name(f"{x}.mlir") for x in ("phrase
 COMPARED = {
     *("func.constant", "func.call_indirect", "ub.poison", "ub.unreachable"),
     *mlir.ops_in(LLVM_DIALECT.read_text()),
+    *("llvm.mlir.global_ctors", "llvm.mlir.global_dtors"),
+    *("printf.print_format", "printf.print_int", "printf.print_char"),
 }
+"""mlir-runner takes neither of the last two rows, so their output is written down here."""
 SAMPLE = {"vector-transfer-read": "llvm", "tensor-print": "llvm-generic", "scf-while": "generic"}
 
 printed_by_mlir = cache(mlir.printed_by_mlir)
@@ -75,8 +78,8 @@ def test_constructors_run_in_order(tmp_path):
         f'printf.print_format "{name} {{}}%\\n", %n : i32\nreturn }}\n'
         for n, name in enumerate(["early", "late", "main", "last"])
     )
-    lists = """llvm.mlir.global_ctors ctors = [@late, @early], priorities = [65535 : i32, 200 : i32],
-            data = [#llvm.zero, #llvm.zero]
+    lists = """llvm.mlir.global_ctors ctors = [@late, @early],
+            priorities = [65535 : i32, 200 : i32], data = [#llvm.zero, #llvm.zero]
         llvm.mlir.global_dtors dtors = [@last], priorities = [65535 : i32], data = [#llvm.zero]"""
     assert printed(functions + lists, tmp_path) == "early 0%\nlate 1%\nmain 2%\nlast 3%\n"
 

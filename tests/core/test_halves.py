@@ -37,7 +37,9 @@ def test_each_result_is_rounded_once(tmp_path):
     lines = op_cases.our_lines(op_cases.program(list(cases)), tmp_path)
     rows = [(case, row) for case in cases for row in op_cases.rows_of(case)]
     for (case, row), line in zip(rows, lines, strict=True):
-        numbers = [number_of(bits_of(x, FLOATS[t]), FLOATS[t]) if t in FLOATS else x for t, x in row]
+        numbers = [
+            number_of(bits_of(x, FLOATS[t]), FLOATS[t]) if t in FLOATS else x for t, x in row
+        ]
         if all(map(math.isfinite, numbers)) and (exact := cases[case](*map(Fraction, numbers))):
             assert int(line.rstrip(",")) == rounded(exact, case.results[0]), (case.op, numbers)
 

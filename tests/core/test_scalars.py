@@ -102,6 +102,9 @@ def on_floats(t):
         "isfinite",
     ):
         yield Case(f"math.{op} %0 : {t}", [t], ["i1"])
+    for op, bits in (("isinf", 0x204), ("isnormal", 0x108)):
+        reference = f'"llvm.intr.is.fpclass"(%0) <{{bit = {bits} : i32}}> : ({t}) -> i1'
+        yield Case(f"math.{op} %0 : {t}", [t], ["i1"], reference=reference)
     yield Case(f"math.sincos %0 : {t}", [t], [t, t])
     yield Case(f"math.fma %0, %1, %2 : {t}", [t] * 3, [t], error=width(t) == 16)
     yield Case(f"math.clampf %0 to [%1, %2] : {t}", [t] * 3, [t], ["nonzero"] * 3)
@@ -145,10 +148,26 @@ def on_complex_numbers(t):
     yield Case(f"complex.powi %0, %1 : {c}, i8", [c, "i8"], [c], ["ordinary", "shift"], error=64)
 
 
+def complex_bitcast(source, result):
+    """MLIR gets the same bits by way of memory."""
+    reference = f"""scf.execute_region -> {result} {{
+        %bytes = memref.alloca() {{alignment = 8}} : memref<8xi8>
+        %start = arith.constant 0 : index
+        %in = memref.view %bytes[%start][] : memref<8xi8> to memref<{source}>
+        %out = memref.view %bytes[%start][] : memref<8xi8> to memref<{result}>
+        memref.store %0, %in[] : memref<{source}>
+        %loaded = memref.load %out[] : memref<{result}>
+        scf.yield %loaded : {result}
+    }}"""
+    op = f"complex.bitcast %0 : {source} to {result}"
+    return Case(op, [source], [result], reference=reference)
+
+
 def on_vectors():
     """Of two dimensions, with a length that fills no register."""
     for case in (*on_integers("i32"), *on_floats("f32"), *on_floats("f16")):
         takes_vectors = case.name.startswith(("arith", "math")) and "constant" not in case.name
+        takes_vectors &= not case.reference
         if takes_vectors and not {"i24", "i128"} & {*case.operands, *case.results}:
             head, _, types = case.op.rpartition(" : ")
             types = "i1, " + types if case.name == "arith.select" else types
@@ -168,6 +187,8 @@ def cases():
         yield from on_floats(t)
     for t in ("f32", "f64"):
         yield from on_complex_numbers(t)
+    for other in ("i64", "f64"):
+        yield from (complex_bitcast("complex<f32>", other), complex_bitcast(other, "complex<f32>"))
     for predicate in COMPARISONS["i"].split():
         yield Case(f"index.cmp {predicate}(%0, %1)", ["index", "index"], ["i1"])
     yield Case("index.constant -5", [], ["index"])

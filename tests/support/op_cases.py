@@ -42,6 +42,8 @@ class Case:
     """For each operand, what keeps it from poison and from results left open. See `numbers`."""
     error: float = 0
     """Allowed in a float result, in units of the last place of the largest of the row."""
+    reference: str = ""
+    """What MLIR runs in its place, if it cannot lower the op."""
 
     @property
     def name(self):
@@ -155,7 +157,7 @@ def _word(scalar, number):
     return (bits + (1 << 63)) % (1 << 64) - (1 << 63)
 
 
-def _function(name, case):
+def _function(name, case, is_for_mlir):
     rows, body = rows_of(case), _Body()
     words = [[_word(*each) for each in row] or [0] for row in rows]
     array = f"memref<{len(rows)}x{len(words[0])}xi64>"
@@ -167,7 +169,8 @@ def _function(name, case):
             parts.append(body.from_word(body(f"memref.load {table}[%row, {at}] : {array}"), scalar))
         operands.append(body.joined(parts, type_))
     results = [f"%result{at}" for at in range(len(case.results))]
-    op = re.sub(r"%(\d)", lambda found: operands[int(found[1])], case.op)
+    spelt = case.reference if is_for_mlir and case.reference else case.op
+    op = re.sub(r"%(\d)", lambda found: operands[int(found[1])], spelt)
     body.lines.append(f"{', '.join(results)} = {op}")
     for result, type_ in zip(results, case.results, strict=True):
         for part in body.parts(result, type_):
@@ -186,8 +189,8 @@ def _function(name, case):
         """
 
 
-def program(cases):
-    functions = "".join(_function(f"case{at}", case) for at, case in enumerate(cases))
+def program(cases, is_for_mlir=False):
+    functions = "".join(_function(f"case{at}", case, is_for_mlir) for at, case in enumerate(cases))
     calls = "".join(f"call @case{at}() : () -> ()\n" for at in range(len(cases)))
     return f"{_DECLARATIONS}{functions}func.func @main() {{\n{calls}return\n}}\n"
 
@@ -236,9 +239,9 @@ def our_lines(text, folder, target=None):
 
 def compare(cases, folder, target=None, forms=("written",), first=()):
     """`first` are the passes that MLIR needs for these ops, besides its usual ones."""
-    text = program(cases)
-    expected = mlir.printed_by_mlir(text, first).splitlines()
+    expected = mlir.printed_by_mlir(program(cases, is_for_mlir=True), first).splitlines()
     for form in forms:
+        text = program(cases, is_for_mlir="llvm" in form)
         found = our_lines(mlir.in_form(text, form, first if "llvm" in form else ()), folder, target)
         wrong = differences(cases, expected, found)
         assert not wrong, "\n".join([f"in the {form} form:", *wrong])

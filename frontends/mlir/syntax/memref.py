@@ -34,6 +34,7 @@ from ..grammar import (
     segment_sizes,
     type_list,
 )
+from ..literals import LiteralParser
 
 SYNTAX = Syntax()
 _CLASSES = {each.name: each for each in (*memref.MemRef.operations, *ours.DIALECT.operations)}
@@ -109,8 +110,12 @@ def _initial_value(parser: Parser, type_: MemRefType[Attribute]) -> Attribute:
         return UnitAttr()
     if not type_.has_static_shape():
         parser.raise_error("a global must have a static shape")
+    tensor = TensorType(type_.element_type, type_.shape)
+    if next_token(parser).text == "dense_resource" and isinstance(parser, LiteralParser):
+        missing = "the text does not hold the elements of this resource"
+        return parser.expect(lambda: parser.parse_dense_resource(tensor), missing)
     parser.parse_keyword("dense", " or 'uninitialized'")
-    return parser.parse_dense_int_or_fp_elements_attr(TensorType(type_.element_type, type_.shape))
+    return parser.parse_dense_int_or_fp_elements_attr(tensor)
 
 
 def _source_to_result(parser: Parser, name: str, between: Callable[[Parts], None]) -> Parts:
