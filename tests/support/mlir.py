@@ -73,13 +73,13 @@ def without_addresses(output):
     return re.sub(r"base@ = (0x[0-9a-f]+|0|\(nil\))", "base@ = 0x", output)
 
 
-def printed_by_mlir(text, first=()):
+def printed_by_mlir(text, first=(), runner_flags=()):
     """What `@main` prints under mlir-runner. `first` are passes that its lowering also needs."""
     need("mlir-runner-22", *RUNNER_LIBRARIES)
     flags = "-e", "main", "-entry-point-result=void", f"-shared-libs={','.join(RUNNER_LIBRARIES)}"
     if "llvm.intr.matrix" in text:
         flags += ("-O0", "-enable-matrix")
-    output = run("mlir-runner-22", *flags, stdin=in_form(text, "llvm", first)).stdout
+    output = run("mlir-runner-22", *flags, *runner_flags, stdin=in_form(text, "llvm", first)).stdout
     return without_addresses(output)
 
 

@@ -7,12 +7,13 @@ from typing import NoReturn
 from xdsl.dialects import vector
 from xdsl.dialects.builtin import ArrayAttr, BytesAttr, DictionaryAttr, StringAttr, VectorType
 from xdsl.ir import Attribute, Block, Operation, Region
-from xdsl.parser import Parser
+from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
 from ....diagnostics import Error
 from ....dialects.core.vector import DIALECT, accesses, computing, shapes
+from ....ir.text import next_token, resume_from
 from ..grammar import Parts, Syntax, arrow_types, colon_type, operand_list, type_list
 
 SYNTAX = Syntax()
@@ -68,11 +69,24 @@ def _vector_type(parser: Parser) -> VectorType:
     return type_
 
 
+def _printed_value(parser: Parser) -> UnresolvedOperand | None:
+    """MLIR writes a newline as a bare `vector.print`, so a name may be the next op's result."""
+    start, value = parser.pos, parser.parse_optional_unresolved_operand()
+    if (
+        value is None
+        or not parser.parse_optional_punctuation(":")
+        or next_token(parser).text.isdigit()
+    ):
+        resume_from(parser, start)
+        return None
+    return value
+
+
 @SYNTAX.custom.on("vector.print")
 def _print(parser: Parser, name: str) -> Operation:
     parts = Parts(name)
-    if (source := parser.parse_optional_unresolved_operand()) is not None:
-        parts.operands = [parser.resolve_operand(source, colon_type(parser))]
+    if (source := _printed_value(parser)) is not None:
+        parts.operands = [parser.resolve_operand(source, parser.parse_type())]
     while True:
         if parser.parse_optional_keyword("punctuation"):
             mark = accesses.PunctuationAttr.parse_parameter(parser)

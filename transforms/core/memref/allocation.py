@@ -221,12 +221,13 @@ def _global(op: memref.GlobalOp) -> Operation:
         if not is_alike or image.size != size:
             raise Error(f"a global of the type {op.type} cannot start as a {value.type}")
     is_public = op.properties.get("sym_visibility") in (None, StringAttr("public"))
+    is_declaration = value is None and is_public  # As in MLIR, a private one is always defined.
     return llvm.GlobalOp(
         type_,
         op.sym_name,
-        "external" if is_public or value is None else "internal",
+        "external" if is_public else "internal",
         constant=op.constant is not None,
-        value=None if value is None else ext.ImageAttr(image),
+        value=None if is_declaration else ext.ImageAttr(image),
         alignment=stated_alignment(op),
     )
 

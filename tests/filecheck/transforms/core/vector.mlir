@@ -68,3 +68,7 @@ func.func @passed(%v: vector<2x3xf32>) -> vector<3x2xf32> attributes {llvm.emit_
   %t = vector.transpose %v, [1, 0] : vector<2x3xf32> to vector<3x2xf32>
   return %t : vector<3x2xf32>
 }
+
+// A private global without a value is defined here, which is how one of vectors is usually written.
+// CHECK: llvm.mlir.global internal @scratch(#ext.image<32>)
+memref.global "private" @scratch : memref<2xvector<3xi32>>
