@@ -66,10 +66,10 @@ class Group(NamedTuple):
 
     emit: build.Emitter
     number: SSAValue
-    count: int
+    length: int
 
     def type(self, whole: Attribute) -> Attribute:
-        return vector_type(lane_type(whole), self.count)
+        return vector_type(lane_type(whole), self.length)
 
     def within(self, place: Place, bits: int) -> Place:
         """`bits` is the distance between lanes."""

@@ -197,8 +197,9 @@ class SplitMaskedAccess(SplitVectors):
             return []
 
         def form(count: int) -> Form:
-            is_scattered = isinstance(op, Scattered)
-            indices = vector_type(lane_type(op.indices.type), count) if is_scattered else None
+            indices = None
+            if isinstance(op, Scattered):
+                indices = vector_type(lane_type(op.indices.type), count)
             return Form(op.name.removeprefix("ext."), vector_type(element, count), indices)
 
         return [count for count in unit.counts(element) if unit.has(form(count))]

@@ -2,6 +2,7 @@
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, ModuleOp, i1
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Operation, SSAValue
 
 from ....analysis.cfg import ops_in
@@ -74,7 +75,7 @@ class NameVectorOp(Pattern):
                 rewriter.replace(op, ext.MaskedStoreOp(op.data, op.mask, op.value, alignment))
             case llvm.VectorReduceOperation():
                 reduction = ext.Reduction(op.name.rpartition(".")[2])
-                unordered = llvm.FastMathFlag.REASSOC in op.fastmathFlags.data
+                unordered = FastMathFlag.REASSOC in op.fastmathFlags.data
                 rewriter.replace(op, ext.ReduceOp(reduction, op.vector, op.start_value, unordered))
             case _ if not is_plain_vector(op.results[0].type):
                 pass

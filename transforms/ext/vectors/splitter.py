@@ -32,10 +32,10 @@ Recipe = Callable[..., SSAValue]
 
 
 class Tile(NamedTuple):
-    """A run of lanes that is one register, or with a `count` of 1 one scalar."""
+    """A run of lanes that is one register, or with a `length` of 1 one scalar."""
 
     start: int
-    count: int
+    length: int
 
 
 def tiles(length: int, counts: Sequence[int], may_pad: bool = True) -> Iterator[Tile]:

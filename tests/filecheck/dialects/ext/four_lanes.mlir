@@ -1,8 +1,10 @@
 // REQUIRES: llc-22
 // RUN: ROUNDTRIP
 // RUN: xdsl-opt %s -p ext-legalize -t ll | llc-22 -o /dev/null
+// RUN: xdsl-opt %s -t ll | llc-22 -o /dev/null
+// RUN: xdsl-opt %s -p 'lowerdeck-optimize{target=riscv64},lowerdeck-codegen{target=riscv64}' -o /dev/null
 
-// Every kind of `ext.vector`.
+// Every kind of `ext.vector`, as a release stored it.
 // CHECK: ext.vector iota() : () -> vector<4xi32>
 // CHECK: ext.vector shl(%a, %two) : (vector<4xi32>, i32) -> vector<4xi32>
 llvm.func @lanes(%p: !llvm.ptr, %x: i32, %y: f32) -> i32 {
