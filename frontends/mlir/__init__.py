@@ -115,6 +115,8 @@ class _LocatingParser(LiteralParser):
     def parse_optional_argument(self, expect_type: bool = True) -> Any:
         """Looks ahead for the attributes of a parameter without a name, which xDSL skips."""
         argument = super().parse_optional_argument(expect_type)
+        if argument is not None and not expect_type:
+            self.parse_optional_location()
         if argument is None and self.source.text.startswith(_FUNCTIONS, self.op_start):
             start = self.pos
             if self.parse_optional_type() is not None:

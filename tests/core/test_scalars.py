@@ -11,7 +11,7 @@ from support.op_cases import FLOATS, INTEGERS, Case, width
 FIRST = [
     "--convert-math-to-funcs",
     "--convert-complex-to-standard",
-    "--math-expand-ops=ops=clampf,asinh,acosh,atanh",
+    "--math-expand-ops=ops=asinh,acosh,atanh",
 ]
 """What MLIR needs besides its usual passes."""
 
@@ -107,7 +107,13 @@ def on_floats(t):
         yield Case(f"math.{op} %0 : {t}", [t], ["i1"], reference=reference)
     yield Case(f"math.sincos %0 : {t}", [t], [t, t])
     yield Case(f"math.fma %0, %1, %2 : {t}", [t] * 3, [t], error=width(t) == 16)
-    yield Case(f"math.clampf %0 to [%1, %2] : {t}", [t] * 3, [t], ["nonzero"] * 3)
+    # MLIR 22's expansion mixes up the bounds, so it runs the op's definition.
+    clamp = f"""scf.execute_region -> {t} {{
+        %capped = llvm.intr.minimum(%0, %2) : ({t}, {t}) -> {t}
+        %clamped = llvm.intr.maximum(%capped, %1) : ({t}, {t}) -> {t}
+        scf.yield %clamped : {t}
+    }}"""
+    yield Case(f"math.clampf %0 to [%1, %2] : {t}", [t] * 3, [t], reference=clamp)
     yield Case(f"math.fpowi %0, %1 : {t}, i32", [t, "i32"], [t], ["ordinary", "few"], error=4)
     for count, names in INTRINSICS.items():
         operands, types = ", ".join(f"%{at}" for at in range(count)), ", ".join([t] * count)

@@ -34,7 +34,7 @@ def _least_normal(type_: Attribute) -> float:
 
 _FORMULAS: dict[str, Callable[..., Expression]] = {
     "rsqrt": lambda x: x.like(1) / x.apply(Intrinsic.SQRT),
-    "clampf": lambda x, low, high: x.apply(Intrinsic.MAXIMUM, low).apply(Intrinsic.MINIMUM, high),
+    "clampf": lambda x, low, high: x.apply(Intrinsic.MINIMUM, high).apply(Intrinsic.MAXIMUM, low),
     "isnan": lambda x: x.test("uno", x),
     "isinf": lambda x: abs(x).test("oeq", inf),
     "isfinite": lambda x: abs(x).test("olt", inf),
