@@ -22,7 +22,7 @@ class CarriedOp(IRDLOperation):
     res = var_result_def()
 
 
-_NAMES = """icmp fcmp select getelementptr ptrtoint ptrtoaddr inttoptr addrspacecast cmpxchg
+_NAMES = """icmp fcmp select getelementptr ptrtoint inttoptr addrspacecast cmpxchg
     mlir.constant mlir.zero mlir.global_ctors mlir.global_dtors"""
 
 CARRIED: dict[str, type[CarriedOp]] = {

@@ -75,6 +75,8 @@ class _LocatingParser(LiteralParser):
         if next_token(self).text == "dense_resource":
             found = self.parse_dense_resource()
             return super().parse_optional_attribute() if found is None else found
+        if next_token(self).text == "sparse":
+            return self.parse_sparse()
         found = self._in_our_syntax("#")
         return super().parse_optional_attribute() if found is None else found
 

@@ -29,6 +29,7 @@ from ...dialects.ext.dense import unpack_bits
 from ...ir.text import next_token, parse_dense_type, parse_tensor_literal, resume_from
 
 _RESOURCE = re.compile(r'([\w$.]++|"[^"]*+")\s*:\s*"0x[0-9A-Fa-f]{8}([0-9A-Fa-f]*+)"')
+_LARGEST_SPARSE = 1 << 30
 _LARGEST_EXPANDED_SPLAT = 1 << 20
 """In bytes. xDSL's passes expect every element, so a splat that is cheap to write out is."""
 
@@ -110,6 +111,37 @@ class LiteralParser(Parser):
         if len(data) != count * element.compile_time_size:
             self.raise_error(f"{len(data)} bytes are not {count} elements of {element}", start)
         return DenseIntOrFPElementsAttr(type_, BytesAttr(data))
+
+    def parse_sparse(self, type_: Any = None) -> DenseIntOrFPElementsAttr:
+        """`sparse<places, values>`, with zeros in all other places."""
+        start, places, shape, values = self.pos, [], [], []
+        self.parse_keyword("sparse")
+        with self.in_angle_brackets():
+            if next_token(self).text != ">":
+                places, shape = parse_tensor_literal(self)
+                self.parse_punctuation(",")
+                values, _ = parse_tensor_literal(self)
+        if type_ is None:
+            self.parse_punctuation(":")
+            type_ = parse_dense_type(self)
+        sizes, element = type_.get_shape(), type_.element_type
+        rank, size = max(len(sizes), 1), element.compile_time_size
+        numbers = [each.to_int(self) for each in places] * (rank if places and not shape else 1)
+        count = len(numbers) // rank
+        if len(numbers) % rank or len(values) not in (1, count):
+            self.raise_error(f"these are not places in {type_}, each with its value", start)
+        if prod(sizes) * size > _LARGEST_SPARSE:
+            self.raise_error("a sparse constant of over 1 GiB is not supported", start)
+        data = bytearray(prod(sizes) * size)
+        for at in range(count):
+            offset = 0
+            for number, extent in zip(numbers[at * rank : (at + 1) * rank], sizes, strict=False):
+                if not 0 <= number < extent:
+                    self.raise_error(f"a place is outside {type_}", start)
+                offset = offset * extent + number
+            value = self._element(values[at % len(values)], element)
+            data[offset * size : (offset + 1) * size] = value
+        return DenseIntOrFPElementsAttr(type_, BytesAttr(bytes(data)))
 
     def _element(self, literal: Any, element: Any) -> bytes:
         text = literal.span.text

@@ -57,12 +57,13 @@ llvm.func internal @scalars() {
   %third = llvm.extractvalue %entry[1] : !pair
   %far = llvm.addrspacecast %third : !llvm.ptr to !llvm.ptr<1>
   %near = llvm.addrspacecast %far : !llvm.ptr<1> to !llvm.ptr
-  %address = llvm.ptrtoaddr %third : !llvm.ptr to i64
+  %address = llvm.ptrtoint %third : !llvm.ptr to i64
   %again = llvm.inttoptr %address : i64 to !llvm.ptr
   %same = llvm.icmp "eq" %near, %again : !llvm.ptr
   llvm.intr.assume %same : i1
   %one = llvm.mlir.constant(1 : i64) : i64
-  %four = llvm.mlir.constant(4 : i64) : i64
+  %wide_four = llvm.mlir.constant(4 : i128) : i128
+  %four = llvm.trunc %wide_four overflow<nuw> : i128 to i64
   %slot = llvm.alloca %one x f32 : (i64) -> !llvm.ptr
   llvm.intr.lifetime.start %slot : !llvm.ptr
   "llvm.intr.memcpy"(%slot, %near, %four) <{isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i64) -> ()

@@ -45,6 +45,13 @@ module @phrases attributes {mine.note = "kept"} {
       %class = func.call @classify(%half) : (i32) -> i32
       func.call @show(%class) : (i32) -> ()
     }
+    %few = arith.constant sparse<[[0, 1], [1, 2]], [5, -6]> : tensor<2x3xi32>
+    affine.for %i = 0 to 2 {
+      affine.for %j = 0 to 3 {
+        %element = tensor.extract %few[%i, %j] : tensor<2x3xi32>
+        func.call @show(%element) : (i32) -> ()
+      }
+    }
     %x = arith.constant 2.7 : f64
     %rounded = arith.truncf %x to_nearest_even : f64 to f32
     %whole = arith.fptosi %rounded : f32 to i32

@@ -20,7 +20,7 @@ COMPARED = {
     *("printf.print_format", "printf.print_int", "printf.print_char"),
 }
 """mlir-runner takes neither of the last two rows, so their output is written down here."""
-SAMPLE = {"vector-transfer-read": "llvm", "tensor-print": "llvm-generic", "scf-while": "generic"}
+SAMPLE = {"vector-transfer-read": "llvm-generic", "tensor-print": "generic", "scf-while": "llvm"}
 
 printed_by_mlir = cache(mlir.printed_by_mlir)
 

@@ -18,7 +18,7 @@ from ..tensor import needs_bufferizing
 from . import requests
 from .casts import DropCast, LowerBlockArguments, is_low, is_lowerable
 from .initial_values import EvaluateInitialValue, ListConstructors
-from .low import GatherPassing, GatherProperties, PassAsDeclared, RetypeConstant
+from .low import ExitWithZero, GatherPassing, GatherProperties, PassAsDeclared, RetypeConstant
 from .lowering import Unit, UnitPattern
 from .types import lower_type
 
@@ -78,7 +78,7 @@ class _AllPatterns:
 
     def __get__(self, instance: object, owner: type) -> list[type[Pattern]]:
         spellings = (GatherProperties, GatherPassing, PassAsDeclared, RetypeConstant)
-        spellings += (EvaluateInitialValue, ListConstructors)
+        spellings += (EvaluateInitialValue, ListConstructors, ExitWithZero)
         return [*spellings, LowerBlockArguments, *_lowerings(_MODULES), DropCast]
 
 
@@ -104,8 +104,11 @@ class ConvertCoreToLLVM(PatternPass):
                 _check(inner)
         apply_once([GatherProperties()], [each for each in (op, *ops) if each.attributes])
         apply_once([EvaluateInitialValue(), ListConstructors()], list(op.ops))
-        respellings = [GatherPassing(), PassAsDeclared(Library(op).symbols), RetypeConstant()]
+        symbols = Library(op).symbols
+        respellings = [GatherPassing(), PassAsDeclared(symbols), RetypeConstant()]
         apply_once(respellings, list(op.walk()))
+        if isinstance(symbols.get("main"), llvm.FuncOp):
+            apply_once([ExitWithZero()], list(op.walk()))
         finished = {top for top in op.ops if all(map(is_low, top.walk()))}
         if unfinished := [top for top in op.ops if top not in finished]:
             apply_once(lowering_patterns(op), _from_the_outside_in(unfinished))

@@ -86,7 +86,7 @@ class LowerLanewiseSelect(LowerOp):
 class LowerPointerCast(LowerOp):
     """Goes by way of `i64`. The address spaces that we accept are all one."""
 
-    roots = _carried("ptrtoint", "ptrtoaddr", "inttoptr", "addrspacecast")
+    roots = _carried("ptrtoint", "inttoptr", "addrspacecast")
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
         bits = _as_integer(lowering.emit, *_operands(lowering, 1))

@@ -4,18 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType, i32
 from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation
 
 from ...diagnostics.ir import error_at, placed_at
-from ...dialects.ext import abi
+from ...dialects.ext import abi, build
 from ...dialects.ext.dense import signalling_bits
 from ...rewriting import Pattern, Rewriter
 from ..ext.emitter import PatternEmitter
 from . import passing
 from .attributes import is_kept
 from .literals import literal
+
+_MAIN = build.symbol("main")
 
 
 class GatherProperties(Pattern):
@@ -70,6 +72,32 @@ class GatherPassing(Pattern):
             if (found := op.attributes.pop(f"ext.{name}", None)) is not None:
                 op.properties.setdefault(name, found)
                 rewriter.notify_op_modified(op)
+
+
+class ExitWithZero(Pattern):
+    """A `main` without a result gives the exit status 0, as a `func.func` does."""
+
+    roots = (llvm.FuncOp, llvm.CallOp)
+    is_required = True
+
+    def rewrite(self, op: llvm.FuncOp | llvm.CallOp, rewriter: Rewriter) -> None:
+        if isinstance(op, llvm.CallOp):
+            if op.callee == _MAIN and not op.results:
+                call = llvm.CallOp.create(
+                    operands=op.operands,
+                    result_types=[i32],
+                    properties=op.properties,
+                    attributes=op.attributes,
+                )
+                rewriter.replace(op, call, ())
+        elif op.sym_name == _MAIN.root_reference and op.function_type.output == build.VOID:
+            type_ = op.function_type
+            op.function_type = llvm.LLVMFunctionType(type_.inputs, i32, type_.is_variadic)
+            rewriter.notify_op_modified(op)
+            for exit_ in (block.last_op for block in op.body.blocks):
+                if isinstance(exit_, llvm.ReturnOp):
+                    status = PatternEmitter.ahead_of(exit_).constant(0, i32)
+                    rewriter.replace(exit_, build.ret(status))
 
 
 class RetypeConstant(Pattern):

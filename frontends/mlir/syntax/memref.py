@@ -114,6 +114,8 @@ def _initial_value(parser: Parser, type_: MemRefType[Attribute]) -> Attribute:
     if next_token(parser).text == "dense_resource" and isinstance(parser, LiteralParser):
         missing = "the text does not hold the elements of this resource"
         return parser.expect(lambda: parser.parse_dense_resource(tensor), missing)
+    if next_token(parser).text == "sparse" and isinstance(parser, LiteralParser):
+        return parser.parse_sparse(tensor)
     parser.parse_keyword("dense", " or 'uninitialized'")
     return parser.parse_dense_int_or_fp_elements_attr(tensor)
 

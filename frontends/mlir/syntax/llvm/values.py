@@ -30,7 +30,7 @@ _IN_EXT: dict[str, type[Operation]] = {
     "llvm.freeze": ext.FreezeOp,
     "llvm.extractelement": vector_ops.ExtractElementOp,
 }
-_CASTS = "fptosi fptoui uitofp ptrtoint ptrtoaddr inttoptr addrspacecast"
+_CASTS = "fptosi fptoui uitofp ptrtoint inttoptr addrspacecast"
 _SIGNATURES = {
     **{f"llvm.{name}": Signature("i", "j", "i to j") for name in _CASTS.split()},
     "llvm.mlir.poison": Signature("", "a", "a"),
@@ -58,7 +58,7 @@ def _renamed(parts: Parts) -> Operation:
     return parts.create(_IN_EXT[parts.name])
 
 
-SYNTAX.generic.on("llvm.ptrtoaddr", "llvm.addrspacecast")(carried)
+SYNTAX.generic.on("llvm.addrspacecast")(carried)
 
 
 @SYNTAX.generic.on("llvm.fcmp", "llvm.select", "llvm.ptrtoint", "llvm.inttoptr")
@@ -72,6 +72,14 @@ def _integer_comparison(parts: Parts) -> Operation:
     lanes = (getattr(each.type, "element_type", each.type) for each in parts.operands)
     on_pointers = any(isinstance(each, llvm.LLVMPointerType) for each in lanes)
     return carried(parts) if on_pointers else as_in_xdsl(parts)
+
+
+@SYNTAX.generic.on("llvm.trunc")
+def _truncation(parts: Parts) -> Operation:
+    """xDSL has these flags as a number on all other ops, but not on this one."""
+    if isinstance(flags := parts.properties.get("overflowFlags"), IntegerAttr):
+        parts.properties["overflowFlags"] = llvm.OverflowAttr.from_int(flags.value.data)
+    return as_in_xdsl(parts)
 
 
 @SYNTAX.generic.on("llvm.mlir.zero")
