@@ -27,6 +27,8 @@ from .values import Kills, VirtualRegisters, is_debug
 
 _BARE_SYMBOL = re.compile(r"[A-Za-z_.$-][\w.$-]*", re.ASCII)
 _CERTAIN = 1 << 31
+_NAMELESS_LABEL = "<mcsymbol >"
+"""llc gives some CFI a label that it never uses, and cannot read that back."""
 
 
 @cache
@@ -238,6 +240,8 @@ class BodyWriter:
                 return f"%{'fixed-' * fixed}stack.{index}{_offset(offset)}"
             case mach.BlockRef(number) if number in self.numbers:
                 return f"%bb.{number}"
+            case mach.Opaque(text) if op.mir_name == "CFI_INSTRUCTION":
+                return text.replace(_NAMELESS_LABEL, "")
             case mach.Clobbers(text) | mach.Opaque(text):
                 return text
             case _:

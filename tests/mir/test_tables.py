@@ -87,8 +87,8 @@ def rebuild(op):
 def test_round_trip(target, stage, sweep):
     for source in [MIXED, *(shared("riscv/libs").glob("*.c") if sweep else ())]:
         mir = mir_after(source, target, stage)
-        module = through_text(read_mir(mir))
-        assert verified(write_mir(module), target) == verified(mir, target), source
+        module, readable = through_text(read_mir(mir)), mir.replace("<mcsymbol >", "")
+        assert verified(write_mir(module), target) == verified(readable, target), source
         ops = [op for function in module.ops for op in function.instructions()]
         assert {mach.BRANCH, mach.JUMP, mach.EXIT} <= set(map(type, ops))
         for op in ops:
@@ -115,6 +115,12 @@ def test_what_passes_remove_leaves_valid_code(target):
     for op in module.ops.first.instructions():
         if op.mir_name:
             rebuild(op)
+
+
+def test_a_label_that_llc_cannot_read_back_is_dropped():
+    lines = "CFI_INSTRUCTION def_cfa_offset <mcsymbol >192", "RET_ReallyLR"
+    written = write_mir(one_function("aarch64", *lines).parent_op())
+    assert "def_cfa_offset 192" in as_llc_prints(written, "-mtriple=aarch64")
 
 
 def test_a_built_instruction_has_its_implicit_registers_and_narrows_its_values():
