@@ -10,25 +10,14 @@ import struct
 
 from ..diagnostics import Error
 from .native import Runtime
+from .pages import map_pages
 
 _STUB_ROOM = 16 << 20
 _METHOD_ROOM = 240 << 20
 _ALIGNMENT = 16
 _MAP_32BIT = 0x40
+_EXECUTABLE = mmap.PROT_READ | mmap.PROT_EXEC
 _JUMP = b"\xe9"
-
-
-def _map_executable(file: int, size: int) -> int:
-    # `mmap.mmap` does not tell the address of memory that cannot be written.
-    call = ctypes.CDLL(None, use_errno=True).mmap
-    call.restype = ctypes.c_ssize_t
-    call.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long)
-    address = call(
-        None, size, mmap.PROT_READ | mmap.PROT_EXEC, mmap.MAP_SHARED | _MAP_32BIT, file, 0
-    )
-    if address == -1:
-        raise Error(f"cannot map the code cache: {os.strerror(ctypes.get_errno())}")
-    return address
 
 
 def displacement(end: int, target: int) -> bytes:
@@ -66,7 +55,7 @@ class CodeCache:
         try:
             os.ftruncate(file, size)
             memory = mmap.mmap(file, size)
-            base = _map_executable(file, size)
+            base = map_pages(size, _EXECUTABLE, mmap.MAP_SHARED | _MAP_32BIT, file)
         finally:
             os.close(file)
         self._patch = runtime.quick.ld_patch

@@ -246,8 +246,14 @@ class MachineCode:
         places = (hole.place for hole in self._holes)
         return list(dict.fromkeys(place.name for place in places if isinstance(place, Symbol)))
 
-    def linked(self, address: int, resolve: Callable[[str], int]) -> bytes:
-        """The bytes to put at `address`, given where each symbol lies."""
+    def linked(
+        self,
+        address: int,
+        resolve: Callable[[str], int],
+        got_entry: Callable[[str], int] | None = None,
+    ) -> bytes:
+        """The bytes to put at `address`, given where each symbol lies. `got_entry` gives the
+        place of a word that holds a symbol's address."""
         data = bytearray(self._data)
         for hole in self._holes:
             place = hole.place
@@ -255,6 +261,8 @@ class MachineCode:
                 value = address + self._offsets[place]
             elif place.modifier is None:
                 value = resolve(place.name) + place.offset
+            elif place.modifier == "gotpcrel" and got_entry is not None:
+                value = got_entry(place.name) + place.offset
             else:
                 raise Error(f"the relocation `{place.modifier}` of `{place.name}` needs a linker")
             if hole.origin is not None:
