@@ -1,0 +1,1 @@
+"""What a call from Python into compiled code runs on."""
