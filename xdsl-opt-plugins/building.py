@@ -61,13 +61,13 @@ class Build:
     ) -> str:
         """The assembly for `module`, which is lowered in place."""
         ctx = new_context()
-        self._check_abi(module)
+        self.check_abi(module)
         passes = self.passes(lowering, is_only_input=is_only_input)
         inserted = inserted_passes(self.insertions)
         run_passes(ctx, module, passes, verify_each=self.check, verify_after=inserted)
         return emit(ctx, module, f"{self.codegen.dialect}-asm")
 
-    def _check_abi(self, module: ModuleOp) -> None:
+    def check_abi(self, module: ModuleOp) -> None:
         """clang builds one CPU's struct passing and `va_list` into the IR that it writes."""
         triple = module.attributes.get(TRIPLE)
         cpu = triple.data.partition("-")[0] if isinstance(triple, StringAttr) else ""

@@ -1,0 +1,197 @@
+"""From a module to functions that Python can call."""
+
+import ctypes
+import threading
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from ...diagnostics import Error
+from ...diagnostics.ir import place_of
+from ...dialects.ext import abi, layout
+from ...rewriting import apply_once
+from ...runtime.toolchain import host_cpu
+from ...targets.symbols import name_of
+from ...transforms.ext.library import Library
+from ...transforms.guards.failures import Failures, finish_checks
+from ...transforms.guards.insertion import insert_checks
+from ...transforms.guards.stack import MoveToHeap
+from ...transforms.guards.uses import Uses
+from ...transforms.tensor import needs_bufferizing
+from ...vm.loader import find_in_process
+from ..building import Build
+from ..names import new_context, parse_frontend
+from ..reading import parse_module, read_module
+from ..running import run_passes, verify
+from . import native
+from .functions import Code, Function, Kernels
+from .results import Memory
+from .signatures import Signature
+from .symbols import AddEntry, BindToAddress, Internalize, Rename
+
+_compiling = threading.RLock()
+"""Our passes and xDSL fill caches, and import dialects, without locks of their own. Python would
+run only one compilation at a time anyway. Calls never wait for it."""
+_HEAP_OPS = ("memref.alloc", "memref.dealloc", "memref.realloc")
+_OUTPUT_FUNCTIONS = ("print", "put", "write")
+"""Parts of their names."""
+
+
+def jit(
+    module_or_text: ModuleOp | str | PathLike[str],
+    *,
+    passes: str | Iterable[ModulePass] = (),
+    symbols: Mapping[str, Any] | None = None,
+    check_bounds: bool = True,
+    optimize: bool = True,
+) -> Kernels:
+    """Compile a module, its text or its file for this process. A module is left as it was.
+
+    `passes` run first, on a copy. `symbols` gives a ctypes function, or an address, for a name that
+    the module declares. Without `check_bounds`, an index that is out of range corrupts memory.
+    """
+    with _compiling:
+        ctx = new_context()
+        module = _read(ctx, module_or_text)
+        if passes:
+            run_passes(ctx, module, passes, verify_each=True)
+        return _Compilation(ctx, module, dict(symbols or {})).run(check_bounds, optimize)
+
+
+def _read(ctx: Context, source: object) -> ModuleOp:
+    if isinstance(source, PathLike):
+        return read_module(ctx, Path(source))
+    if isinstance(source, ModuleOp):
+        module = source.clone()
+    elif isinstance(source, str):
+        data = source.encode(errors="surrogateescape")
+        module = parse_module(ctx, parse_frontend("mlir"), data, "<text>")
+    else:
+        raise TypeError(f"jit() takes a module, text or a Path, not a '{type(source).__name__}'")
+    verify(module)
+    return module
+
+
+def _is_definition(op: Operation) -> bool:
+    return op.name in ("func.func", "llvm.func") and op.regions[0].first_block is not None
+
+
+def _is_public(function: Operation) -> bool:
+    if isinstance(function, llvm.FuncOp) and abi.is_local(function):
+        return False
+    return function.get_attr_or_prop("sym_visibility") in (None, StringAttr("public"))
+
+
+class _Compilation:
+    def __init__(self, ctx: Context, module: ModuleOp, symbols: dict[str, Any]) -> None:
+        self.ctx, self.module, self.symbols = ctx, module, symbols
+        self.runtime, self.failures = native.runtime(), Failures(module)
+        self.signatures: dict[str, Signature] = {}
+        """By the function's symbol, which may not be its name any more."""
+        self.refusals: dict[str, str] = {}
+        self.returned_globals: set[str] = set()
+        self.tracks_heap = False
+
+    def run(self, check_bounds: bool, optimize: bool) -> Kernels:
+        module = self.module
+        Build().check_abi(module)
+        self._prepare(check_bounds)
+        entries = self._lower()
+        variables = {
+            name_of(op): (layout.size_of(op.global_type), op.constant is not None)
+            for op in module.ops
+            if isinstance(op, llvm.GlobalOp) and name_of(op) in self.returned_globals
+        }
+        self._bind({name: _address(name, each) for name, each in self.symbols.items()})
+        optimizer = f"lowerdeck-optimize{{target={host_cpu()}}}"
+        plain = "ssa-dead-symbols,ssa-mem2reg,ext-fold-math"
+        run_passes(self.ctx, module, f"ext-legalize,{optimizer if optimize else plain}")
+        # Only now, as the optimiser knows `malloc` by its name.
+        self._bind(self.runtime.fail | (self.runtime.allocators if self.tracks_heap else {}))
+        declared = (name_of(op) for op in module.ops if not _is_definition(op))
+        self._bind(native.runner_functions(declared))
+
+        loaded = native.load(module, optimize=optimize)
+        code = Code(loaded, self.failures.known, self.runtime, self.symbols)
+        memories = [
+            Memory(loaded.address(name), loaded.address(name) + size, code, is_constant)
+            for name, (size, is_constant) in variables.items()
+        ]
+        functions = {
+            each.name: Function(each, loaded.address(entries[symbol]), code, memories)
+            for symbol, each in self.signatures.items()
+        }
+        return Kernels(functions, self.refusals)
+
+    def _prepare(self, check_bounds: bool) -> None:
+        """All that is done while arrays are still `memref`s."""
+        module = self.module
+        if needs_bufferizing(module):
+            run_passes(self.ctx, module, "core-bufferize")
+        apply_once([MoveToHeap()], list(module.walk()))
+        uses, definitions = Uses(module), [op for op in module.ops if _is_definition(op)]
+        taken = {
+            name: f"{name}.lowerdeck"
+            for name in (name_of(op) for op in definitions if op.name == "func.func")
+            if name == "main" or find_in_process(name)
+        }
+        for op in definitions:
+            self._describe(op, taken.get(name_of(op), name_of(op)), uses)
+        for op in module.walk():
+            self.tracks_heap |= op.name in _HEAP_OPS
+            if op.name == "memref.get_global" and uses.fate(op.results[0]).results:
+                self.returned_globals.add(op.properties["name"].root_reference.data)  # pyright: ignore[reportAttributeAccessIssue]
+        self.tracks_heap |= any(each.returns_arrays for each in self.signatures.values())
+        insert_checks(module, self.failures, of_indices=check_bounds)
+        apply_once([Rename(taken)], list(module.walk()) if taken else ())
+
+    def _describe(self, function: Operation, symbol: str, uses: Uses) -> None:
+        name = name_of(function)
+        if not _is_public(function):
+            self.refusals[name] = f"'{name}' is private, and so cannot be called from Python"
+            return
+        try:
+            if (signature := Signature(function, uses)).returns_arrays:
+                import_module("numpy")
+            self.signatures[symbol] = signature
+        except Error as error:
+            cause = f"'{name}' cannot be called from Python: {error.cause}"
+            self.refusals[name] = str(Error(cause, place_of(function)))
+        except ImportError:
+            self.refusals[name] = f"'{name}' needs NumPy; install 'lowerdeck[numpy]'"
+
+    def _lower(self) -> Mapping[str, str]:
+        """Gives the entry of each function."""
+        module = self.module
+        run_passes(self.ctx, module, "convert-core-to-llvm")
+        finish_checks(self.failures)
+        declared = [name_of(op).lower() for op in module.ops if not _is_definition(op)]
+        prints = any(word in name for name in declared for word in _OUTPUT_FUNCTIONS)
+        add_entry = AddEntry(self.signatures, Library(module), flushes=prints)
+        apply_once([add_entry], list(module.ops))
+        exported = {*add_entry.entries.values(), *self.returned_globals}
+        apply_once([Internalize(exported)], list(module.ops))
+        return add_entry.entries
+
+    def _bind(self, addresses: Mapping[str, int]) -> None:
+        defined = {name_of(op) for op in self.module.ops if _is_definition(op)}
+        if wanted := {name: each for name, each in addresses.items() if name not in defined}:
+            apply_once([BindToAddress(wanted)], list(self.module.walk()))
+
+
+def _address(name: str, symbol: Any) -> int:
+    try:
+        address = ctypes.cast(symbol, ctypes.c_void_p).value
+    except ctypes.ArgumentError:
+        address = None
+    if not address or isinstance(symbol, str | bytes):
+        raise TypeError(f"the symbol '{name}' must be a ctypes function or an address")
+    return address
