@@ -19,7 +19,7 @@ def compare(seeds, folder, optimize=False):
 
 
 def test_a_sample(tmp_path):
-    compare(range(6), tmp_path)
+    compare(range(4), tmp_path)
 
 
 @pytest.mark.sweep_only

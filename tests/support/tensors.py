@@ -1,8 +1,14 @@
 """Runs programs on tensors with a `malloc` that counts, and with MLIR."""
 
+from pathlib import Path
+
 from . import mlir
 
-_HALVES = mlir.RUNNER_LIBRARY.replace("c_runner", "float16")
+_LIBRARIES = (
+    mlir.RUNNER_LIBRARY,
+    mlir.RUNNER_LIBRARY.replace("c_runner", "float16"),
+    f"-Wl,-rpath,{Path(mlir.RUNNER_LIBRARY).parent}",
+)
 _BUFFERIZE = (
     "--lower-affine",
     "--convert-elementwise-to-linalg",
@@ -47,7 +53,7 @@ def outcomes(assembly, folder, target=None):
 
 def printed_by_mlir(text, folder, first=()):
     low = mlir.in_form(text, "llvm", [*first, *_BUFFERIZE])
-    return mlir.lines_of(mlir.by_mlir(low), folder, libraries=[mlir.RUNNER_LIBRARY, _HALVES])
+    return mlir.lines_of(mlir.by_mlir(low), folder, libraries=_LIBRARIES)
 
 
 def assert_right_and_freed(names, expected, found):

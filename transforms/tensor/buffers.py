@@ -67,6 +67,14 @@ def view_type(
     return MemRefType(source.element_type, shape, layout, source.memory_space)
 
 
+def _plainest(type_: MemRefType) -> MemRefType:
+    """Without a layout that says no more than the default."""
+    geometry = geometry_of(type_)
+    if geometry.is_row_major and geometry.offset == 0:
+        return MemRefType(type_.element_type, type_.shape, memory_space=type_.memory_space)
+    return type_
+
+
 def _promises_no_more(wanted: MemRefType, given: MemRefType) -> bool:
     """Whether a cast is right whatever the memref turns out to be at run time."""
     if wanted.memory_space != given.memory_space:
@@ -141,7 +149,8 @@ class Buffers:
     def reshaped(self, source: SSAValue, shape: Sequence[int]) -> SSAValue:
         """The same memref, of which other sizes are static."""
         old = ranked(source)
-        return self.cast(source, MemRefType(old.element_type, shape, old.layout, old.memory_space))
+        new = MemRefType(old.element_type, shape, old.layout, old.memory_space)
+        return source if new == old else self.cast(source, _plainest(new))
 
     def must_copy(self, source: SSAValue, type_: Attribute) -> bool:
         return isinstance(type_, MemRefType) and not _promises_no_more(type_, ranked(source))
@@ -170,5 +179,5 @@ class Buffers:
                 raise Error("the sizes of this slice are not those of its type")
         if len(strides) != len(shape):
             raise Error("the sizes of this slice are not those of its type")
-        type_ = view_type(ranked(source), shape, strides, offset)
+        type_ = _plainest(view_type(ranked(source), shape, strides, offset))
         return self.build.sliced(memref.SubviewOp, [source], part, type_)
