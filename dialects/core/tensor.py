@@ -1,6 +1,7 @@
-"""The `tensor` ops that xDSL lacks, and wider classes for two whose verifiers refuse valid MLIR."""
+"""The `tensor` ops that xDSL lacks, and wider classes for those whose verifiers refuse valid MLIR."""
 
 from xdsl.dialects.builtin import (
+    ArrayAttr,
     DenseArrayBase,
     IndexType,
     TensorType,
@@ -98,6 +99,18 @@ class ReshapeOp(IRDLOperation):
     source = operand_def(AnyTensor)
     shape = operand_def(TensorType)
     result = result_def(AnyTensor)
+    traits = traits_def(Pure())
+
+
+@irdl_op_definition
+class ExpandScalarOp(IRDLOperation):
+    """xDSL's `tensor.expand_shape` does not take a tensor of rank 0."""
+
+    name = "tensor.expand_shape"
+    src = operand_def(TensorType)
+    reassociation = prop_def(ArrayAttr)
+    static_output_shape = prop_def(DenseArrayBase.constr(i64))
+    result = result_def(TensorType)
     traits = traits_def(Pure())
 
 

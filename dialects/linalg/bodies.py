@@ -192,9 +192,12 @@ def _product(body: Body, _: str) -> SSAValue:
 
 @BODIES.on("quantized")
 def _quantized(body: Body, _: str) -> SSAValue:
-    a, b, zero_of_a, zero_of_b = body.converted()
-    product = body.apply("mul", body.apply("sub", a, zero_of_a), body.apply("sub", b, zero_of_b))
-    return body.apply("add", body.output, product)
+    a, b, zero_of_a, zero_of_b = body.inputs
+    factors = [
+        body.apply("sub", *(body.convert(each, body.output.type) for each in pair))
+        for pair in ((a, zero_of_a), (b, zero_of_b))
+    ]
+    return body.apply("add", body.output, body.apply("mul", *factors))
 
 
 @BODIES.on("pool_sum", "pool_max", "pool_min", "pool_max_unsigned", "pool_min_unsigned")

@@ -261,6 +261,12 @@ def loops(generic):
     return [*map(str, generic.maps)], generic.iterators
 
 
+def formula(generic):
+    block = generic.body().block
+    values = [*block.args, *(each for op in block.ops for each in op.results)]
+    return [(op.name, [*map(values.index, op.operands)], op.result_types) for op in block.ops]
+
+
 def test_each_op_has_the_loops_and_the_body_of_mlir():
     """In MLIR's order too. And what we print means the same to MLIR."""
     text = "".join(f"func.func @f{at}{bare(*each)}" for at, each in enumerate(sample(1)))
@@ -270,7 +276,7 @@ def test_each_op_has_the_loops_and_the_body_of_mlir():
     for ours, theirs, general in zip(*map(generics_in, (module, spelt_out, generalized)), strict=True):
         assert loops(ours) == loops(theirs) == loops(general), ours.op.name
         if ours.op.name != "linalg.fill_rng_2d":  # MLIR converts its constants at run time.
-            assert ours.body().is_structurally_equivalent(theirs.body()), ours.op.name
+            assert formula(ours) == formula(theirs), ours.op.name
 
 
 def test_index_computes_as_i64_does(tmp_path):

@@ -12,7 +12,9 @@ _LIBRARIES = (
 _BUFFERIZE = (
     "--lower-affine",
     "--convert-elementwise-to-linalg",
-    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops",
+    # Without the last option, MLIR overwrites a slice while it still reads one that overlaps.
+    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops "
+    "copy-before-write",
 )
 _CALLER = r"""
 #include <stdio.h>

@@ -148,7 +148,7 @@ class BufferizeCollapseShape(Conversion):
 class BufferizeExpandShape(Conversion):
     """Expands the memref."""
 
-    roots = (tensor.ExpandShapeOp,)
+    roots = (tensor.ExpandShapeOp, more.ExpandScalarOp)
 
     def convert(self, op: tensor.ExpandShapeOp, operands: Values, buffers: Buffers) -> Values:
         strides = None if is_dense(operands[0]) else self._strides(op, ranked(operands[0]))

@@ -78,6 +78,18 @@ class ExpandBitcast(Expansion):
         return _per_element(op, arith.BitcastOp, build)
 
 
+class ExpandPoison(Expansion):
+    """Any tensor will do for a `ub.poison`."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return op_class.name == "ub.poison"
+
+    def expand(self, op: Operation, build: Builder) -> Values | None:
+        if not isinstance(type_ := op.result_types[0], TensorType):
+            return None
+        return [build.empty(type_, [0] * type_.get_num_dims())]
+
+
 class ExpandSplat(Expansion):
     """Fills an empty tensor."""
 
@@ -270,6 +282,7 @@ class SinkEmpty(Pattern):
 PATTERNS = (
     ExpandElementwise,
     ExpandBitcast,
+    ExpandPoison,
     ExpandSplat,
     ExpandFromElements,
     ExpandGenerate,

@@ -1,11 +1,11 @@
 """`tensor`."""
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import DenseArrayBase, TensorType, UnitAttr, i64
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, TensorType, UnitAttr, i64
 from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser
 
-from ....dialects.core.tensor import GatherOp, PadOp, ParallelInsertSliceOp, ReshapeOp, ScatterOp
+from ....dialects.core.tensor import ExpandScalarOp, GatherOp, PadOp, ParallelInsertSliceOp, ReshapeOp, ScatterOp
 from ..grammar import (
     Parts,
     Syntax,
@@ -27,6 +27,24 @@ def _stock_if_static(parts: Parts) -> Operation:
     if parts.name == "tensor.pad":
         return parts.create(tensor.PadOp if is_static else PadOp)
     return parts.create(tensor.ReshapeOp if is_static else ReshapeOp)
+
+
+@SYNTAX.generic.on("tensor.expand_shape")
+def _expansion(parts: Parts) -> Operation:
+    is_scalar = parts.properties.get("reassociation") == ArrayAttr([])
+    return parts.create(ExpandScalarOp if is_scalar else tensor.ExpandShapeOp)
+
+
+@SYNTAX.custom.on("tensor.expand_shape")
+def _expand_shape(parser: Parser, name: str) -> Operation:
+    source = parser.parse_unresolved_operand()
+    properties = {"reassociation": parser.parse_attribute()}
+    parser.parse_keyword("output_shape")
+    sizes, properties["static_output_shape"] = mixed_indices(parser)
+    attributes = dict(parser.parse_optional_attr_dict())
+    operands = [parser.resolve_operand(source, colon_type(parser)), *sizes]
+    parser.parse_keyword("into")
+    return _expansion(Parts(name, operands, [parser.parse_type()], properties, attributes))
 
 
 @SYNTAX.custom.on("tensor.pad")
