@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation
 
 from ...ir import ops_of
-from ..cfg import edges_into, successors
+from ..cfg import CFG, edges_into, successors
 
 CHOICES = frozenset(
     {"scf.if", "scf.index_switch", "affine.if"}
@@ -21,12 +21,14 @@ def block_of_op(op: Operation) -> Block:
     return op.parent
 
 
-class Positions(dict[Operation, int]):
-    """Of ops in their blocks, found on first need."""
+class Positions(dict[Operation | Block, int]):
+    """Of ops in their blocks, and of blocks in reverse postorder, found on first need."""
 
-    def __missing__(self, op: Operation) -> int:
-        self.update((each, at) for at, each in enumerate(ops_of(block_of_op(op))))
-        return self[op]
+    def __missing__(self, key: Operation | Block) -> int:
+        assert key.parent is not None
+        peers = ops_of(key.parent) if isinstance(key, Operation) else CFG(key.parent).blocks
+        self.update((each, at) for at, each in enumerate(peers))
+        return self[key]
 
 
 class Need(NamedTuple):
@@ -53,7 +55,7 @@ class Lifetime:
                 needs.append(need)
 
     def _holders(self, op: Operation) -> list[Operation]:
-        """The op and those around it, out to the value's region. None if that is elsewhere."""
+        """The op and those around it, out to the value's region. Empty if that is elsewhere."""
         holders = [op]
         while holders[-1].parent_region() is not self.home.parent:
             if (outer := holders[-1].parent_op()) is None:
@@ -70,6 +72,11 @@ class Lifetime:
                 found.add(block)
                 pending += (edge.source for edge in edges_into(block))
         return found
+
+    @cached_property
+    def _last_block(self) -> int:
+        blocks = (each for each in self._live_in if each.parent is self.home.parent)
+        return max(self.positions[each] for each in (self.home, *blocks))
 
     def outlives(self, block: Block) -> bool:
         return any(each in self._live_in for each in successors(block))
@@ -92,7 +99,9 @@ class Lifetime:
         """No op that a walk meets from `op` on can need it."""
         if not (holders := self._holders(op)):
             return True
-        if holders[-1].parent is not self.home or self.outlives(self.home):
+        if (block := block_of_op(holders[-1])) is not self.home:
+            return self.positions[block] > self._last_block
+        if self.outlives(self.home):
             return False
         needs = self.needs.get(self.home)
         return not needs or self.positions[needs[-1].op] < self.positions[holders[-1]]

@@ -273,7 +273,9 @@ def test_each_op_has_the_loops_and_the_body_of_mlir():
     module = read(mlir.in_form(text, "custom"))
     spelt_out = read(mlir.in_form(text, "generic"))
     generalized = read(mlir.in_form(str(module), "custom", ["--linalg-generalize-named-ops"]))
-    for ours, theirs, general in zip(*map(generics_in, (module, spelt_out, generalized)), strict=True):
+    for ours, theirs, general in zip(
+        *map(generics_in, (module, spelt_out, generalized)), strict=True
+    ):
         assert loops(ours) == loops(theirs) == loops(general), ours.op.name
         if ours.op.name != "linalg.fill_rng_2d":  # MLIR converts its constants at run time.
             assert formula(ours) == formula(theirs), ours.op.name
@@ -290,7 +292,9 @@ def test_index_computes_as_i64_does(tmp_path):
 
 def test_the_bodies_that_xdsl_makes_up_are_replaced(tmp_path):
     """Its parser gives each of these a body that is not MLIR's."""
-    operands = "".join(f"%{name} = memref.get_global @{name} : memref<1x1x2x2xi8>\n" for name in "ab")
+    operands = "".join(
+        f"%{name} = memref.get_global @{name} : memref<1x1x2x2xi8>\n" for name in "ab"
+    )
     body = f"""{operands}
         %window = memref.alloca() : memref<1x1xi8>
         linalg.pooling_nchw_max {{strides = dense<1> : vector<2xi64>,

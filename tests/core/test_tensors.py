@@ -17,7 +17,12 @@ _IN_ROW_MAJOR = (
     "--one-shot-bufferize=bufferize-function-boundaries "
     "function-boundary-type-conversion=identity-layout-map"
 )
-_MLIR_ALSO_NEEDS = ("--lower-vector-mask", "--convert-elementwise-to-linalg", _IN_ROW_MAJOR, "--memref-expand")
+_MLIR_ALSO_NEEDS = (
+    "--lower-vector-mask",
+    "--convert-elementwise-to-linalg",
+    _IN_ROW_MAJOR,
+    "--memref-expand",
+)
 
 
 def bufferized(text):
@@ -70,7 +75,9 @@ def showing(array):
 def numpy_cases():
     a = np.arange(15.0).reshape(3, 5) / 4
     powers = np.exp(a - a.max(0))
-    packed = np.pad(a, ((0, 1), (0, 1)), constant_values=7).reshape(2, 2, 2, 3).transpose(2, 0, 3, 1)
+    packed = (
+        np.pad(a, ((0, 1), (0, 1)), constant_values=7).reshape(2, 2, 2, 3).transpose(2, 0, 3, 1)
+    )
     picks, rows = np.array([[2], [0]]), np.array([[9.0] * 5, [8.0] * 5])
     scattered, points = a.copy(), np.array([[[4, 1]], [[0, 2]]])
     scattered[[2, 0]] = rows
@@ -107,13 +114,15 @@ def numpy_cases():
             a,
         ),
         "gather": (
-            constant("i", points, "i32") + constant("b", a.T)
+            constant("i", points, "i32")
+            + constant("b", a.T)
             + """%r = tensor.gather %b[%i] gather_dims([0, 1])
                 : (tensor<5x3xf64>, tensor<2x1x2xi32>) -> tensor<2x1x1x1xf64>""",
             np.array([a[1, 4], a[2, 0]]).reshape(2, 1, 1, 1),
         ),
         "scatter": (
-            constant("i", picks, "index") + constant("s", rows)
+            constant("i", picks, "index")
+            + constant("s", rows)
             + f"""%r = tensor.scatter %s into %a0[%i] scatter_dims([0]) unique
                 : (tensor<2x5xf64>, {static}, tensor<2x1xindex>) -> {static}""",
             scattered,
@@ -175,7 +184,9 @@ int main(void) {
 
 
 def test_only_a_writable_argument_is_written_and_a_result_is_the_callers(tmp_path):
-    doubling = """-> !t { %r = linalg.add ins(%a, %a : !t, !t) outs(%a : !t) -> !t return %r : !t }"""
+    doubling = (
+        """-> !t { %r = linalg.add ins(%a, %a : !t, !t) outs(%a : !t) -> !t return %r : !t }"""
+    )
     text = f"""!t = tensor<2xi64>
         func.func @kept(%a: !t) {doubling}
         func.func @given(%a: !t {{bufferization.writable = true}}) {doubling}

@@ -117,7 +117,10 @@ class Program:
     def insert_slice(self, scope, size, whole=None, part=None):
         if size == SIZES[-1]:
             return self.slice(scope, size)
-        source, types = self.pick(scope, size // 2), f"{self.type(size // 2)} into {self.type(size)}"
+        source, types = (
+            self.pick(scope, size // 2),
+            f"{self.type(size // 2)} into {self.type(size)}",
+        )
         whole, part = whole or self.pick(scope, size), part or self.part(scope, size)
         return self.emit(f"tensor.insert_slice {source} into {whole}{part} : {types}")
 
@@ -148,7 +151,9 @@ class Program:
             return self.add(scope, size)
         whole, half, t = self.pick(scope, size), self.type(size // 2), self.type(size)
         other, counter, shared = self.pick(scope, size // 2), self.name(), self.name()
-        result = self.emit(f"scf.forall ({counter}) in (2) shared_outs({shared} = {whole}) -> {t} {{")
+        result = self.emit(
+            f"scf.forall ({counter}) in (2) shared_outs({shared} = {whole}) -> {t} {{"
+        )
         part = f"[{counter}] [{self.size(size // 2)}] [2]"
         mine = self.sliced(shared, part, size)
         total = self.emit(
@@ -183,7 +188,9 @@ class Program:
         counter, (names, initial) = self.name(), self.carried(scope, sizes)
         trips, dialect = self.rng.choice([0, 2, 2, 4]), self.rng.choice(["scf", "scf", "affine"])
         bounds = f"%c0 to %c{trips} step %c1" if dialect == "scf" else f"0 to {trips}"
-        head = f"{dialect}.for {counter} = {bounds} iter_args({initial}) -> ({self.types(sizes)}) {{"
+        head = (
+            f"{dialect}.for {counter} = {bounds} iter_args({initial}) -> ({self.types(sizes)}) {{"
+        )
         results = self.results(sizes, head)
         values, types = self.body(scope.inner(names, sizes, [counter]), sizes)
         self.lines.append(f"{dialect}.yield {values} : {types} }}")

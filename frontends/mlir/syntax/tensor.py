@@ -5,7 +5,14 @@ from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, TensorType, UnitAtt
 from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser
 
-from ....dialects.core.tensor import ExpandScalarOp, GatherOp, PadOp, ParallelInsertSliceOp, ReshapeOp, ScatterOp
+from ....dialects.core.tensor import (
+    ExpandScalarOp,
+    GatherOp,
+    PadOp,
+    ParallelInsertSliceOp,
+    ReshapeOp,
+    ScatterOp,
+)
 from ..grammar import (
     Parts,
     Syntax,
