@@ -1,4 +1,4 @@
-"""The `tensor` ops that xDSL lacks, and wider classes for those whose verifiers refuse valid MLIR."""
+"""The `tensor` ops that xDSL lacks, and wider classes where its verifiers refuse valid MLIR."""
 
 from xdsl.dialects.builtin import (
     ArrayAttr,

@@ -200,7 +200,8 @@ def case(number, op, types):
         lines.append(f"%buffer = bufferization.to_buffer %r read_only : {operands[-1]} to {buffer}")
     iterators = ", ".join(['"parallel"'] * rank)
     lines.append(f"""linalg.generic {{{maps(loops, loops)}, iterator_types = [{iterators}]}}
-        outs({result} : {buffer}) {{ ^bb0(%x: {type_}): {printing(type_)} linalg.yield %x : {type_} }}""")
+        outs({result} : {buffer}) {{ ^bb0(%x: {type_}):
+            {printing(type_)} linalg.yield %x : {type_} }}""")
     return "\n".join(lines)
 
 

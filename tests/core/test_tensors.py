@@ -12,7 +12,12 @@ from lowerdeck.transforms.tensor.bufferize import BufferizePass
 from support import mlir, tensors
 
 EVERY_OP = (Path(__file__).parent / "tensors.mlir").read_text()
-COMPARED = set(re.findall(r"\b(?:tensor|bufferization)\.\w+", EVERY_OP))
+COMPARED = {
+    *re.findall(r"\b(?:tensor|bufferization)\.\w+", EVERY_OP),
+    *("linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.gather", "tensor.scatter"),
+    *("tensor.bitcast", "bufferization.clone", "bufferization.dealloc"),
+}
+"""MLIR's pipeline does not lower the last two rows, so NumPy stands in for it."""
 _IN_ROW_MAJOR = (
     "--one-shot-bufferize=bufferize-function-boundaries "
     "function-boundary-type-conversion=identity-layout-map"
@@ -90,7 +95,8 @@ def numpy_cases():
     t, static = "tensor<?x?xf64>", type_of(a)
     cases = {
         "softmax": (
-            f"%r = linalg.softmax dimension(0) ins(%a0 : {static}) outs(%a0 : {static}) -> {static}",
+            f"""%r = linalg.softmax dimension(0)
+                ins(%a0 : {static}) outs(%a0 : {static}) -> {static}""",
             powers / powers.sum(0),
         ),
         "softmax on memrefs": (
@@ -140,6 +146,36 @@ def numpy_cases():
             %r = tensor.cast %picked : tensor<*xf64> to {static}""",
             a,
         ),
+        "vectors, gathered and scattered": (
+            f"""%c0 = arith.constant 0 : index
+            %from = arith.constant dense<[1, 2]> : vector<2xi32>
+            %to = arith.constant dense<[2, 1]> : vector<2xi32>
+            %all = arith.constant dense<true> : vector<2xi1>
+            %none = arith.constant dense<0.0> : vector<2xf64>
+            %v = vector.gather %a0[%c0, %c0] [%from], %all, %none
+                : {static}, vector<2xi32>, vector<2xi1>, vector<2xf64> into vector<2xf64>
+            %r = vector.scatter %a0[%c0, %c0] [%to], %all, %v
+                : {static}, vector<2xi32>, vector<2xi1>, vector<2xf64> -> {static}""",
+            a.ravel()[[0, 2, 1, *range(3, 15)]].reshape(3, 5),
+        ),
+        "poison": (
+            f"""%nothing = ub.poison : {t}
+            %false = arith.constant false
+            %picked = arith.select %false, %nothing, %a : {t}
+            %r = tensor.cast %picked : {t} to {static}""",
+            a,
+        ),
+        "rank 0": (
+            """%scalar = tensor.from_elements %seven : tensor<f64>
+            %r = tensor.expand_shape %scalar [] output_shape [1, 1]
+                : tensor<f64> into tensor<1x1xf64>""",
+            np.array([[7.0]]),
+        ),
+        "a parameter with a layout": (
+            f"""%s = tensor.extract_slice %a[1, 0] [2, 2] [1, 3] : {t} to tensor<2x2xf64>
+            %r = func.call @strided(%s) : (tensor<2x2xf64>) -> tensor<2x2xf64>""",
+            a[1:, ::3],
+        ),
         "clone and dealloc": (
             f"""%m = bufferization.to_buffer %a0 read_only : {static} to !m
             %one = bufferization.clone %m : !m to !m
@@ -156,11 +192,18 @@ def numpy_cases():
     return {name: (start + ops + showing(result), result) for name, (ops, result) in cases.items()}
 
 
+CALLEES = """
+func.func @same(%t: tensor<*xf64>) -> tensor<*xf64> { return %t : tensor<*xf64> }
+func.func @strided(%t: tensor<2x2xf64> {
+    bufferization.buffer_layout = affine_map<(i, j)[a, b, c] -> (a + i * b + j * c)>
+}) -> tensor<2x2xf64> { return %t : tensor<2x2xf64> }
+"""
+
+
 @pytest.mark.parametrize("form", ["written", "generic"])
 def test_the_other_ops_agree_with_numpy(form, tmp_path):
     cases = numpy_cases()
-    same = "func.func @same(%t: tensor<*xf64>) -> tensor<*xf64> { return %t : tensor<*xf64> }"
-    text = mlir.in_form(mlir.program([ops for ops, _ in cases.values()], same), form)
+    text = mlir.in_form(mlir.program([ops for ops, _ in cases.values()], CALLEES), form)
     found = tensors.outcomes(mlir.by_command(text, tmp_path, optimize=False), tmp_path)
     for (name, (_, wanted)), outcome in zip(cases.items(), found, strict=True):
         numbers = [float.fromhex(each) for each in outcome.printed.split()]

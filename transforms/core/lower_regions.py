@@ -6,12 +6,12 @@ from xdsl.dialects.builtin import ModuleOp
 from ...ir import has_inner_regions
 from ...rewriting import PatternPass
 
-_STRUCTURED = frozenset({"scf", "affine", "linalg", "memref"})
+_STRUCTURED = frozenset({"scf", "affine", "linalg", "memref", "tensor"})
 
 
 class LowerRegionsPass(PatternPass):
-    """Run `convert-core-to-llvm` if a function holds a region of `scf`, `affine`, `linalg` or
-    `memref`, since the optimiser sees only into plain CFGs."""
+    """Run `convert-core-to-llvm` if a function holds a region of `scf`, `affine`, `linalg`,
+    `memref` or `tensor`, since the optimiser sees only into plain CFGs."""
 
     name = "core-lower-regions"
     patterns = ()

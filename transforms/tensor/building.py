@@ -200,4 +200,5 @@ class Builder:
             inner.insert(scf.YieldOp(*(results := branch(inner))))
             regions.append(Region(inner.block))
             types = [each.type for each in results]
-        return self.insert(scf.IfOp(condition, types, *regions))
+        otherwise = regions[1] if len(regions) > 1 else None
+        return self.insert(scf.IfOp(condition, types, regions[0], otherwise))

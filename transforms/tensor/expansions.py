@@ -225,7 +225,7 @@ class ExpandScatter(Expansion):
 
 
 class ExpandForall(Expansion):
-    """An `scf.forall` with shared outputs is a nest of loops that insert one slice after another."""
+    """An `scf.forall` with shared outputs is a nest of loops that insert slices in turn."""
 
     def accepts(self, op_class: type[Operation]) -> bool:
         return op_class.name == "scf.forall"

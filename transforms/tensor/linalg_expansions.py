@@ -98,7 +98,8 @@ class ExpandPack(Expansion):
 
     def expand(self, op: PackOp, build: Builder) -> Values:
         tiling = _Tiling(op, op.source, op.dest)
-        sizes, padding = build.sizes(op.source), op.padding_value
+        sizes = build.sizes(op.source)
+        padding: Values = [] if op.padding_value is None else [op.padding_value]
 
         def element(inner: Builder, position: Values) -> SSAValue:
             found: dict[int, Index] = dict(zip(tiling.outer, position, strict=False))
@@ -106,7 +107,7 @@ class ExpandPack(Expansion):
             for (axis, tile), offset in zip(tiling.tiles.items(), within, strict=True):
                 found[axis] = inner.add(inner.compute(arith.MuliOp, found[axis], tile), offset)
             indices = [found[axis] for axis in range(len(sizes))]
-            if padding is None or not tiling.tiles:
+            if not padding or not tiling.tiles:
                 return inner.extract(op.source, indices)
             inside = [
                 inner(arith.CmpiOp(inner.value(found[axis]), inner.value(sizes[axis]), "ult"))
@@ -115,7 +116,7 @@ class ExpandPack(Expansion):
             return inner.choose(
                 reduce(lambda a, b: inner(arith.AndIOp(a, b)), inside),
                 lambda then: [then.extract(op.source, indices)],
-                lambda _: [padding],
+                lambda _: padding,
             )[0]
 
         return [build.generate(op.dest, element)]
