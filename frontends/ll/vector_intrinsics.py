@@ -137,7 +137,9 @@ def _reverse(emit: build.Emitter, name: str, arguments: Values, _: Attribute) ->
 @_expands("v=", "vector.interleave2")
 def _interleave(emit: build.Emitter, name: str, arguments: Values, _: Attribute) -> SSAValue:
     count = lane_count(arguments[0].type)
-    return emit.shuffle(*arguments[:2], [at // 2 + at % 2 * count for at in range(2 * count)])
+    return emit.shuffle(
+        arguments[0], arguments[1], [at // 2 + at % 2 * count for at in range(2 * count)]
+    )
 
 
 @_expands("v", "vector.deinterleave2")

@@ -170,20 +170,23 @@ def complex_bitcast(source, result):
 
 
 def on_vectors():
-    """Of two dimensions, with a length that fills no register."""
     for case in (*on_integers("i32"), *on_floats("f32"), *on_floats("f16")):
         takes_vectors = case.name.startswith(("arith", "math")) and "constant" not in case.name
-        takes_vectors &= not case.reference
-        if takes_vectors and not {"i24", "i128"} & {*case.operands, *case.results}:
-            head, _, types = case.op.rpartition(" : ")
-            types = "i1, " + types if case.name == "arith.select" else types
-            op = f"{head} : " + re.sub(r"index|b?[if]\d+", lambda lane: _vector(lane[0]), types)
-            operands, results = ([*map(_vector, each)] for each in (case.operands, case.results))
-            yield replace(case, op=op, operands=operands, results=results)
+        if takes_vectors and not case.reference and not re.search("i24|i128", case.op):
+            yield on_lanes(case)
 
 
-def _vector(lane):
-    return f"vector<2x3x{lane}>"
+def on_lanes(case):
+    """Of two dimensions where MLIR can lower that, and with a length that fills no register."""
+    shape = "5" if re.search("math.(is|sincos|absi|ct)|extended", case.name) else "2x3"
+
+    def vectors(types):
+        return re.sub(r"index|b?[if]\d+", rf"vector<{shape}x\g<0>>", types)
+
+    head, _, types = case.op.rpartition(" : ")
+    op = f"{head} : {vectors('i1, ' + types if case.name == 'arith.select' else types)}"
+    operands, results = ([*map(vectors, each)] for each in (case.operands, case.results))
+    return replace(case, op=op, operands=operands, results=results)
 
 
 def cases():

@@ -1,5 +1,7 @@
 """Loads, stores and atomics."""
 
+from collections.abc import Sequence
+
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, UnitAttr, i1, i64
 from xdsl.ir import Operation
@@ -12,8 +14,8 @@ from ...grammar import Parts, colon_type, operand_list, type_list
 from .table import SYNTAX, as_in_xdsl, carried, made, replaced, take_number
 
 _ORDERINGS = {word: number for number, word in llvm.ATOMIC_ORDERING_KEYWORDS.items()}
-_UPDATES = """xchg add sub _and nand _or _xor max min umax umin fadd fsub fmax fmin uinc_wrap
-    udec_wrap usub_cond usub_sat fmaximum fminimum""".split()  # noqa: SIM905
+_UPDATES: Sequence[str] = """xchg add sub _and nand _or _xor max min umax umin fadd fsub
+    fmax fmin uinc_wrap udec_wrap usub_cond usub_sat fmaximum fminimum""".split()  # noqa: SIM905
 """In the order of their numbers."""
 
 
