@@ -97,9 +97,9 @@ func.func @shapes(%one: index, %two: index, %three: index) attributes {no_inline
   %size = memref.dim %open, %one : memref<?x?xi32>
   call @show(%size) : (index) -> ()
   %flat = memref.collapse_shape %open [[0, 1]] : memref<?x?xi32> into memref<?xi32>
-  %cube = memref.expand_shape %flat [[0, 1, 2]] output_shape [%two, %three, 2]
-    : memref<?xi32> into memref<?x?x2xi32>
-  %0 = memref.cast %cube : memref<?x?x2xi32> to !any
+  %cube = memref.expand_shape %flat [[0, 1, 2]] output_shape [2, %three, 2]
+    : memref<?xi32> into memref<2x?x2xi32>
+  %0 = memref.cast %cube : memref<2x?x2xi32> to !any
   call @printMemrefI32(%0) : (!any) -> ()
   %thin = memref.subview %table[0, 2] [3, 1] [1, 1]
     : memref<3x4xi32> to memref<3x1xi32, strided<[4, 1], offset: 2>>
@@ -107,8 +107,10 @@ func.func @shapes(%one: index, %two: index, %three: index) attributes {no_inline
     : memref<3x1xi32, strided<[4, 1], offset: 2>> into memref<3xi32, strided<[4], offset: 2>>
   %1 = memref.cast %column : memref<3xi32, strided<[4], offset: 2>> to !row
   call @show_row(%1) : (!row) -> ()
-  %wide = memref.expand_shape %1 [[0, 1]] output_shape [%one, %three] : !row into !matrix
-  call @show_matrix(%wide) : (!matrix) -> ()
+  %wide = memref.expand_shape %1 [[0, 1]] output_shape [1, %three]
+    : !row into memref<1x?xi32, strided<[?, ?], offset: ?>>
+  %matrix = memref.cast %wide : memref<1x?xi32, strided<[?, ?], offset: ?>> to !matrix
+  call @show_matrix(%matrix) : (!matrix) -> ()
 
   %shape = memref.get_global @shape : memref<3xi32>
   %ranked = memref.reshape %open(%shape) : (memref<?x?xi32>, memref<3xi32>) -> memref<?x1x?xi32>
@@ -167,12 +169,7 @@ func.func @storage(%zero: index, %one: index, %two: index) attributes {no_inline
   memref.prefetch %long[%one], write, locality<3>, data : memref<100xf32>
   memref.store %half, %long[%one] : memref<100xf32>
   %two_left = memref.realloc %long(%two) : memref<100xf32> to memref<?xf32>
-  %old = memref.generic_atomic_rmw %two_left[%one] : memref<?xf32> {
-  ^bb0(%x: f32):
-    %square = arith.mulf %x, %x : f32
-    memref.atomic_yield %square : f32
-  }
-  %older = memref.atomic_rmw addf %old, %two_left[%zero] : (f32, memref<?xf32>) -> f32
+  %old = memref.atomic_rmw addf %half, %two_left[%zero] : (f32, memref<?xf32>) -> f32
   %0 = memref.cast %two_left : memref<?xf32> to memref<*xf32>
   call @printMemrefF32(%0) : (memref<*xf32>) -> ()
 
@@ -199,6 +196,12 @@ func.func @storage(%zero: index, %one: index, %two: index) attributes {no_inline
     memref.alloca_scope.return %x : i32
   }
   memref.store %seven, %distinct#1[] : memref<i32>
+  %was = memref.generic_atomic_rmw %distinct#1[] : memref<i32> {
+  ^bb0(%x: i32):
+    %square = arith.muli %x, %x : i32
+    memref.atomic_yield %square : i32
+  }
+  %between = memref.atomic_rmw addi %was, %distinct#1[] : (i32, memref<i32>) -> i32
   call @printMemrefI32(%first) : (!any) -> ()
   memref.dealloc %two_left : memref<?xf32>
   return

@@ -5,6 +5,7 @@ from xdsl.dialects.builtin import (
     AffineMapAttr,
     AffineSetAttr,
     ArrayAttr,
+    BoolAttr,
     DenseIntOrFPElementsAttr,
     IndexType,
     IntegerAttr,
@@ -179,6 +180,14 @@ def _custom_parallel(parser: Parser, name: str) -> Operation:
     parts.regions = [body(parser, affine.YieldOp.create, arguments)]
     parts.attributes = parser.parse_optional_attr_dict()
     return _parallel(parts)
+
+
+@SYNTAX.generic.on("affine.linearize_index")
+def _generic_linearize(parts: Parts) -> Operation:
+    """MLIR prints `disjoint = false` where the flag is not set."""
+    if parts.properties.get("disjoint") == BoolAttr.from_bool(False):
+        del parts.properties["disjoint"]
+    return parts.create(ours.LinearizeIndexOp)
 
 
 @SYNTAX.custom.on("affine.linearize_index")
