@@ -26,6 +26,10 @@ def _passes_for_first_file(build: Build, options: Namespace) -> list[ModulePass]
     return linked.passes(lowering, is_only_input=len(options.files) == 1)
 
 
+def _object_name(source: str) -> str:
+    return "a.o" if source == "-" else f"{Path(source).stem}.o"
+
+
 def main(arguments: list[str]) -> int:
     parser = new_parser("build", "Compile a program to an executable or to assembly.")
     add_java_flags(parser)
@@ -55,7 +59,7 @@ def main(arguments: list[str]) -> int:
     is_object = "-c" in build.link_flags
     if (options.assembly or is_object) and not java and len(files) != 1:
         parser.error(f"{'-S' if options.assembly else '-c'} takes one file")
-    default = "-" if options.assembly else f"{Path(files[0]).stem}.o" if is_object else "a.out"
+    default = "-" if options.assembly else _object_name(files[0]) if is_object else "a.out"
     output = options.output or default
     protect_inputs(java.class_path if java else files, output)
     if options.assembly:

@@ -9,6 +9,7 @@ memref.global "private" constant @table : memref<3x4xi32> =
   dense<[[0, 1, 2, 3], [10, 11, 12, 13], [20, 21, 22, 23]]> {alignment = 64}
 memref.global @cell : memref<i32> = uninitialized
 memref.global "private" @shape : memref<3xi32> = dense<[2, 1, 6]>
+memref.global "private" @wide_shape : memref<3xindex> = dense<[3, 2, 2]>
 
 func.func private @printMemrefI32(!any)
 func.func private @printMemrefF32(memref<*xf32>) attributes {llvm.emit_c_interface}
@@ -116,8 +117,9 @@ func.func @shapes(%one: index, %two: index, %three: index) attributes {no_inline
   %ranked = memref.reshape %open(%shape) : (memref<?x?xi32>, memref<3xi32>) -> memref<?x1x?xi32>
   %2 = memref.cast %ranked : memref<?x1x?xi32> to !any
   call @printMemrefI32(%2) : (!any) -> ()
-  %some = memref.cast %shape : memref<3xi32> to memref<?xi32>
-  %unranked = memref.reshape %0(%some) : (!any, memref<?xi32>) -> !any
+  %wide_shape = memref.get_global @wide_shape : memref<3xindex>
+  %some = memref.cast %wide_shape : memref<3xindex> to memref<?xindex>
+  %unranked = memref.reshape %0(%some) : (!any, memref<?xindex>) -> !any
   call @printMemrefI32(%unranked) : (!any) -> ()
 
   %bytes = memref.alloc() {alignment = 128} : memref<64xi8>

@@ -58,7 +58,7 @@ KEPT = (
     Row("llvm.getelementptr", "rawConstantIndices inbounds"),
     Row("llvm.extractvalue llvm.insertvalue", "position"),
     Row(ACCESSES, "volatile_ ordering"),
-    Row(f"{ACCESSES} llvm.alloca memref.load memref.store memref.alloc memref.alloca", "alignment"),
+    Row(f"{ACCESSES} llvm.alloca memref.load memref.store memref.*alloc*", "alignment"),
     Row("memref.global", "type initial_value constant"),
     Row("memref.get_global", "name"),
     Row("memref.*", "static_* reassociation permutation kind"),

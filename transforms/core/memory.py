@@ -1,6 +1,7 @@
 """What the lowering of any dialect does with `memref`s. Indices are lowered; `memref`s are not."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from xdsl.dialects.builtin import IntegerAttr, MemRefType, UnrealizedConversionCastOp, i64
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -65,11 +66,13 @@ class LowerAddressCast(LowerOp):
         (source,), (result,) = op.operands, op.results
         if source.type == result.type:
             return [source]
-        is_array = isinstance(source.type, MemRefType)
-        start = lowering.buffer(source).start if is_array else lowering[source]
+        if not isinstance(source.type, MemRefType):
+            return [lowering.memref(Buffer.at(lowering.emit, ranked_type(result), lowering[source]))]
+        old = lowering.buffer(source)
         if not isinstance(result.type, MemRefType):
-            return [start]
-        return [lowering.memref(Buffer.at(lowering.emit, ranked_type(result), start))]
+            return [old.start]
+        new = Buffer.at(lowering.emit, ranked_type(result), old.start)
+        return [lowering.memref(replace(new, allocated=old.allocated))]
 
 
 PATTERNS = (LowerAddressCast,)
