@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...diagnostics import Error
-from ..mach import Field, Instr, Reg, Slot, Symbol
+from ..mach import VOLATILE, Field, Instr, Reg, Slot, Symbol
 from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
 from .address import Memory, fits_32
 from .conditions import NEGATED
@@ -58,7 +58,7 @@ class X86Machine(Machine):
     head_alignment = 8
 
     def rematerialization_cost(self, op: Instr) -> int | None:
-        if type(op) not in _CONSTANTS or op.operands:
+        if type(op) not in _CONSTANTS or op.operands or VOLATILE in op.flags:
             return None
         if type(op) is OPS["mov64rm"] and not _is_in_got(op.offset):
             return None

@@ -9,7 +9,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...analysis.loops import LoopForest
 from ...dialects.lir import INTERIOR, OPS, SCALES, TARGET, Memory, X86Instr
-from ...dialects.mach import Field, FuncOp, Machine, Symbol
+from ...dialects.mach import VOLATILE, Field, FuncOp, Machine, Symbol
 from ...ir import operands_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_to_fixpoint
 from ..mach.stage import MachinePass
@@ -24,7 +24,7 @@ def _as_address(value: Field) -> Memory | None:
     if type(value) is not OpResult or type(op := value.op) not in _ARITHMETIC:
         return None
     assert isinstance(op, X86Instr)
-    if op.form.registers:
+    if op.form.registers or VOLATILE in op.flags:
         return None
     if type(op) is _LEA:
         return op.memory
