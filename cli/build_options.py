@@ -8,7 +8,8 @@ from .plugin_options import add_insertion_flags, add_load_flag, parse_insertions
 
 _READ_BY_HAND = """\
 files, and flags that are joined to their value:
-  FILE                  source files, and objects to link with them
+  FILE                  source files, and objects to link with them; - is MLIR
+                        from standard input
   -f FEATURE            as in -fwrapv; one that would have no effect is refused
   -W WARNING            as in -Wall; -Wp, -Wa, and -Wl, pass flags to the
                         preprocessor, the assembler and the linker

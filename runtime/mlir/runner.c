@@ -71,7 +71,6 @@ static const int64_t SIZES[] = {
     [BF16] = 2, [F32] = 4, [F64] = 8, [C32] = 8, [C64] = 16, [Vector4x4xf32] = 64,
 };
 
-static bool is_real(enum kind kind) { return kind >= F16 && kind <= F64; }
 static bool is_complex(enum kind kind) { return kind == C32 || kind == C64; }
 static enum kind part_of(enum kind complex_kind) { return complex_kind == C32 ? F32 : F64; }
 
@@ -113,9 +112,8 @@ static bool is_close(enum kind kind, const char *actual, const char *expected) {
     return real_at(part, actual) == real_at(part, expected) &&
            real_at(part, actual + SIZES[part]) == real_at(part, expected + SIZES[part]);
   }
-  if (!is_real(kind)) return !memcmp(actual, expected, SIZES[kind]);
+  if (kind != F32 && kind != F64) return !memcmp(actual, expected, SIZES[kind]);
   double a = real_at(kind, actual), b = real_at(kind, expected);
-  if (kind != F32 && kind != F64) return a == b;
   return isfinite(a) && isfinite(b) && fabs(a - b) <= (kind == F32 ? 1e-6f : 1e-12) * fabs(b);
 }
 

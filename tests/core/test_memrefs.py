@@ -47,6 +47,7 @@ _REDUCTION = """affine.for %n = 0 to 6 {
     }
     func.call @show_TYPE(%all) : (TYPE) -> ()
   }"""
+_MLIR_REDUCES = ("addf", "addi", "andi", "maximumf", "minimumf", "mulf", "muli", "ori")
 _SHOWING = """
 memref.global "private" @edges_TYPE : memref<5xTYPE> = dense<[EDGES]>
 func.func @show_TYPE(%x: TYPE) attributes {no_inline} {
@@ -74,9 +75,9 @@ def combinations(types):
         text += showing.replace("TYPE", type_)
     for type_, kind in itertools.product(types, (each.name.lower() for each in Combining)):
         if kind == "assign" or kind.endswith("f") == type_.startswith("f"):
-            # MLIR cannot lower this one, as it compares and exchanges only integers.
-            function = _COMBINING.replace("KIND", "addf" if kind == "mulf" else kind)
-            function = function.replace("REDUCTION", "" if kind == "assign" else _REDUCTION)
+            # MLIR cannot lower an atomic product.
+            function = _COMBINING.replace("KIND", kind.replace("mul", "add"))
+            function = function.replace("REDUCTION", _REDUCTION if kind in _MLIR_REDUCES else "")
             text += function.replace("KIND", kind).replace("TYPE", type_).replace("NAME", kind + type_)
             calls += f"call @{kind}{type_}() : () -> ()\n"
     return f"{text}\nfunc.func @main() {{\n{calls}return\n}}"
@@ -130,6 +131,30 @@ def test_combining(tmp_path, sweep):
         return [(name, row.replace("-0,", "0,") if "numf" in name else row) for name, row in rows]
 
     assert lines(by_us(text, tmp_path, Build(optimize=sweep))) == lines(by_mlir(text))
+
+
+def test_reductions_that_mlir_cannot_lower(tmp_path):
+    """Of the first none, one and three of 6, -1 and 2."""
+    expected = {
+        ("maxs", "i8"): "-128 6 6",
+        ("mins", "i8"): "127 6 -1",
+        ("maxu", "i8"): "0 6 -1",
+        ("minu", "i8"): "-1 6 2",
+        ("xori", "i8"): "0 6 -5",
+        ("maxnumf", "f32"): "nan 0x1.8p+2 0x1.8p+2",
+        ("minnumf", "f32"): "nan 0x1.8p+2 -0x1p+0",
+    }
+    body = """affine.for %k = 0 to 3 {{
+      %all = affine.parallel (%i) = (0) to (%k + %k floordiv 2) reduce ("{0}") -> {1} {{
+        %items = memref.get_global @{1} : memref<3x{1}>
+        %x = affine.load %items[%i] : memref<3x{1}>
+        affine.yield %x : {1}
+      }}
+      {2} }}"""
+    bodies = [body.format(kind, t, mlir.printing("%all", t)) for kind, t in expected]
+    items = mlir.global_("i8", "3xi8", [6, -1, 2]) + mlir.global_("f32", "3xf32", [6.0, -1.0, 2.0])
+    assembly = mlir.by_command(mlir.program(bodies, items), tmp_path, optimize=False)
+    mlir.assert_agree(expected, expected.values(), mlir.lines_of(assembly, tmp_path))
 
 
 DESCRIPTORS = """

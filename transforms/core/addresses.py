@@ -27,9 +27,6 @@ _VIEWS_OF_THE_BASE = frozenset(
 )
 _RUN_A_REGION_ONCE = ("scf.if", "scf.index_switch", "affine.if", "memref.alloca_scope")
 
-WITH_DESCRIPTORS = ".descriptors"
-"""Ends the name of an internal function that takes a descriptor for every `memref`."""
-
 Symbols = Mapping[str, Operation]
 
 
@@ -84,21 +81,13 @@ def needing_descriptors(ops: Sequence[Operation], symbols: Symbols) -> set[str]:
         if op.regions[0].blocks
     }
     examined = _examined((each for found in parameters.values() for each in found), symbols)
-    return _committed(ops, symbols) | {
+    return {
         name
         for name, op in functions.items()
         if any(map(loses, _type_of(op).outputs))
         or not examined.isdisjoint(parameters.get(name, ()))
         or (name not in parameters and any(map(loses, _type_of(op).inputs)))
     }
-
-
-def _committed(ops: Sequence[Operation], symbols: Symbols) -> set[str]:
-    """Those for which an earlier run of the patterns, on part of the module, has decided so."""
-    callees = (op.properties.get("callee") for op in ops if op.name == "llvm.call")
-    names = {each.root_reference.data for each in callees if isinstance(each, SymbolRefAttr)}
-    names |= {name for name, op in symbols.items() if op.name == "llvm.func"}
-    return {n.removesuffix(WITH_DESCRIPTORS) for n in names if n.endswith(WITH_DESCRIPTORS)}
 
 
 def _type_of(function: Operation) -> FunctionType:

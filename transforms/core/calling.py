@@ -25,7 +25,7 @@ from xdsl.utils.hints import isa
 
 from ...dialects.ext import abi, build
 from . import passing
-from .addresses import WITH_DESCRIPTORS, is_bare
+from .addresses import is_bare
 from .attributes import C_INTERFACE
 from .buffers import Buffer, word_types
 from .casts import lowered, pack, retyped, unpack
@@ -33,6 +33,9 @@ from .elements import as_passed, from_passed, storage_type
 from .lowering import Unit, Values
 from .types import UNRANKED
 from .unranked import Unranked
+
+WITH_DESCRIPTORS = ".descriptors"
+"""Ends the name of such an internal function."""
 
 
 def linkage_of(op: func.FuncOp, unit: Unit) -> str:
@@ -63,8 +66,6 @@ class Signature:
         """As code outside the module sees the function."""
         op = unit.symbols.get(name)
         linkage = linkage_of(op, unit) if isinstance(op, func.FuncOp) else "external"
-        if isinstance(op, llvm.FuncOp):  # An earlier run of the patterns has lowered it.
-            linkage = op.linkage.linkage.data
         return Signature(type_.inputs.data, type_.outputs.data, name, op, linkage)
 
     def of_body(self, unit: Unit) -> Signature:
@@ -72,7 +73,7 @@ class Signature:
         if self.name not in unit.with_descriptors:
             return self
         name = self.name + WITH_DESCRIPTORS
-        while isinstance(unit.symbols.get(name), func.FuncOp):
+        while name in unit.symbols:
             name += WITH_DESCRIPTORS
         return Signature(self.inputs, self.results, name, self.declaration, "internal", False)
 

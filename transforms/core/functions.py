@@ -96,10 +96,6 @@ class LowerReturn(LowerOp):
 
     roots = (func.ReturnOp,)
 
-    def rewrite(self, op: func.ReturnOp, rewriter: Rewriter) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
-        if isinstance(op.parent_op(), llvm.FuncOp):
-            super().rewrite(op, rewriter)
-
     def lower(self, op: func.ReturnOp, lowering: Lowering) -> Values:
         function = op.parent_op()
         assert isinstance(function, llvm.FuncOp)

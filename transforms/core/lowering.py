@@ -68,6 +68,8 @@ class LowerOp(UnitPattern):
         function = function_around(op)
         if function is None or (op.regions and function is not op.parent_op()):
             return
+        if function.name == "func.func" and op.name.startswith("func."):
+            return  # Calls and returns are valid only with functions of their own dialect.
         lowering = Lowering(op, self.unit, rewriter)
         with placed_at(op):
             results = self.lower(op, lowering)

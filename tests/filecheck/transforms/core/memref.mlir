@@ -15,9 +15,9 @@ func.func @dynamic(%m: memref<?x?xf32>, %i: index) -> f32 {
 
 // Static rows are subscripted as in C.
 // CHECK-LABEL: llvm.func @rows
-// CHECK-NEXT: llvm.getelementptr inbounds %m[%i, %i] {{.*}}, !llvm.array<8 x f32>
-func.func @rows(%m: memref<?x8xf32>, %i: index) -> f32 {
-  %x = memref.load %m[%i, %i] : memref<?x8xf32>
+// CHECK-NEXT: llvm.getelementptr inbounds %n[%j, %j] {{.*}}, !llvm.array<8 x f32>
+func.func @rows(%n: memref<?x8xf32>, %j: index) -> f32 {
+  %x = memref.load %n[%j, %j] : memref<?x8xf32>
   func.return %x : f32
 }
 
@@ -33,8 +33,8 @@ func.func @release(%m: memref<4xf32>) {
 
 // A function that only reads and writes elements needs no second form.
 // CHECK-NOT: .descriptors(
-// CHECK: llvm.func @fill(%m: !llvm.ptr, %x: f32)
-func.func @fill(%m: memref<f32>, %x: f32) {
-  memref.store %x, %m[] : memref<f32>
+// CHECK: llvm.func @fill(%cell: !llvm.ptr, %y: f32)
+func.func @fill(%cell: memref<f32>, %y: f32) {
+  memref.store %y, %cell[] : memref<f32>
   func.return
 }
