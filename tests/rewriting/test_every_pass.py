@@ -74,4 +74,5 @@ def test_an_edit_outside_a_pattern_is_caught(monkeypatch):
 def test_only_checkers_list_no_patterns():
     steps = [each for each in our_passes() if not issubclass(each, Pipeline)]
     without = {each.name for each in steps if not getattr(each, "patterns", ())}
-    assert without == {"ssa-verify", "canonicalize"}  # The last is xDSL's.
+    # The second only runs another pass, and the last is xDSL's.
+    assert without == {"ssa-verify", "core-lower-regions", "canonicalize"}
