@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from inspect import isabstract
 from typing import Any, ClassVar, TypeAlias
 
@@ -47,7 +48,7 @@ class Pattern(RewritePattern):
 
     def accepts(self, op_class: type[Operation]) -> bool:
         """Override this to choose by op interfaces in place of `roots`."""
-        return issubclass(op_class, self.roots)
+        return not _ancestry(op_class).isdisjoint(self.roots)
 
     def fits(self, shape: Shape) -> bool:
         """Override this to be tried only on ops whose operands come from certain others."""
@@ -69,6 +70,12 @@ class Pattern(RewritePattern):
             rewriter.has_done_action = True
             if monitor is not None:
                 monitor.record(self)
+
+
+@lru_cache(maxsize=4096)
+def _ancestry(op_class: type) -> frozenset[type]:
+    """`issubclass` is slow on xDSL's ops, which are abstract base classes."""
+    return frozenset(op_class.__mro__)
 
 
 def _drop_erased_operands(op: Operation) -> None:

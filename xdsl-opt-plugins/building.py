@@ -135,7 +135,7 @@ class Build:
 
 
 def _runner_calls_of(path: LinkerInput) -> set[str]:
-    """An object or assembly may have been made from MLIR. The linker reports one that is missing."""
+    """An object or assembly may have been made from MLIR. The linker reports a missing one."""
     if isinstance(path, LinkerFlag) or Path(path).suffix not in (".o", ".s"):
         return set()
     with suppress(OSError):

@@ -53,7 +53,7 @@ class ForallOp(IRDLOperation):
             raise VerifyException("each loop must have two bounds and a step")
         counters = (IndexType(),) * rank
         if (
-            block.arg_types != counters + self.result_types
+            block.arg_types != (*counters, *self.result_types)
             or self.outputs.types != self.result_types
         ):
             raise VerifyException("the body must take a counter for each loop, and each output")

@@ -191,7 +191,7 @@ def test_the_allocated_pointer_is_what_is_freed(tmp_path):
     functions = [FREEING.replace("NAME", f"f{n}").replace("BODY", b) for n, b in enumerate(bodies)]
     text = (HELPERS + "".join(functions)).replace("!m", "memref<2xf32>")
     calls = "".join(
-        f"void _mlir_ciface_f{n}(struct row *, _Bool, long, long); _mlir_ciface_f{n}(&row, 1, 2, 1);"
+        f"void _mlir_ciface_f{n}(struct row *, _Bool, long, long);_mlir_ciface_f{n}(&row, 1, 2, 1);"
         for n in range(len(bodies))
     )
     caller = f"{FREEING_CALLER} int main(void) {{ {calls} }}"

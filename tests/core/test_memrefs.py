@@ -78,7 +78,9 @@ def combinations(types):
             # MLIR cannot lower an atomic product.
             function = _COMBINING.replace("KIND", kind.replace("mul", "add"))
             function = function.replace("REDUCTION", _REDUCTION if kind in _MLIR_REDUCES else "")
-            text += function.replace("KIND", kind).replace("TYPE", type_).replace("NAME", kind + type_)
+            text += (
+                function.replace("KIND", kind).replace("TYPE", type_).replace("NAME", kind + type_)
+            )
             calls += f"call @{kind}{type_}() : () -> ()\n"
     return f"{text}\nfunc.func @main() {{\n{calls}return\n}}"
 
@@ -105,10 +107,12 @@ def by_us(text, folder, build):
 
 
 @each_target
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_programs(name, target, tmp_path, sweep):
-    text = PROGRAMS[name]
-    for optimize in (False, True) if sweep else [target == "x86_64"]:
+def test_programs(target, tmp_path, sweep):
+    cases = itertools.product(PROGRAMS.values(), (False, True))
+    if not sweep:
+        is_first = target == "x86_64"
+        cases = [(text, is_first) for text in PROGRAMS.values() if is_first or "realloc" in text]
+    for text, optimize in cases:
         assert by_us(text, tmp_path, Build(target, optimize, check=sweep)) == by_mlir(text)
 
 
@@ -258,7 +262,8 @@ module attributes {dlti.dl_spec = #dlti.dl_spec<#dlti.dl_entry<i64, dense<64> : 
     #dlti.dl_entry<!llvm.ptr<270>, dense<32> : vector<4xi32>>,
     #dlti.dl_entry<"dlti.endianness", "ENDIAN">>, "polygeist.tune-cpu" = "generic"} {
   memref.global @elsewhere : memref<2xf64>
-  func.func @kernel(%n: index, %a: memref<?x8xf64>) attributes {llvm.linkage = #llvm.linkage<external>} {
+  func.func @kernel(%n: index, %a: memref<?x8xf64>)
+      attributes {llvm.linkage = #llvm.linkage<external>} {
     %unset = llvm.mlir.undef : f64
     %g = memref.get_global @elsewhere : memref<2xf64>
     %x = affine.load %g[1] : memref<2xf64>
@@ -291,15 +296,15 @@ affine.dma_wait %tag[0], %i : memref<1xi32> | 'affine.dma_wait' is not supported
 %r = memref.alloc() : memref<4xf32, strided<[?]>> | needs 1 dynamic values, not 0
 %r = memref.realloc %m : !m to memref<?xf32> | needs 1 dynamic values, not 0
 %r = memref.realloc %m : !m to memref<2x2xf32> | must have one dimension and no layout
-%r = memref.reshape %m(%tag) : (!m, memref<1xi32>) -> memref<2x2xf32> | an element for each dimension
+%r = memref.reshape %m(%tag) : (!m, memref<1xi32>) -> memref<2x2xf32> | an element for each
 %r = memref.transpose %m (i) -> (i + 1) : !m to !m | does not permute
 %r = memref.subview %m[0] [2] [1] : !m to memref<f32> | do not match its result's type
 %r = memref.cast %m : !m to memref<2x2xf32> | does not give the rank
-%r = memref.reinterpret_cast %m to offset: [0], sizes: [2], strides: [1] : !m to !m | the sizes are not
+%r = memref.reinterpret_cast %m to offset: [0], sizes: [2], strides: [1] : !m to !m | sizes are not
 memref.copy %m, %tag : !m to memref<1xi32> | must have the same shape and element type
 %r = memref.atomic_rmw addi %x, %m[%i] : (f32, !m) -> f32 | 'addi' cannot combine values
 %r = memref.atomic_rmw nand %x, %m[%i] : (f32, !m) -> f32 | 'nand' is not a way to combine
-%r = memref.generic_atomic_rmw %m[%i] : !m { ^b(%o: f32): memref.atomic_yield %i : index } | must take
+%r = memref.generic_atomic_rmw %m[%i] : !m { ^b(%o: i8): memref.atomic_yield %o : i8 } | must take
 %r = affine.apply affine_map<(i) -> (i mod 0)>(%i) | divides by zero
 %r = affine.max affine_map<(i) -> (j)>(%i) | 'j' is neither a dimension nor a symbol
 %r = affine.max affine_map<(i, j) -> (j)>(%i) | an operand for each dimension

@@ -6,11 +6,11 @@ import pytest
 from lowerdeck.checkers.ssa import verify
 from lowerdeck.dialects.interfaces import functions_in
 from lowerdeck.frontends.mlir import parse_mlir
+from lowerdeck.plugins.building import Build
 from lowerdeck.plugins.names import new_context
 from lowerdeck.rewriting import PatternSet
 from lowerdeck.transforms.core.casts import DropCast
 from lowerdeck.transforms.core.convert import ConvertCoreToLLVM, lowering_patterns
-from lowerdeck.plugins.building import Build
 from support import mlir, run
 from xdsl.pattern_rewriter import PatternRewriteWalker
 

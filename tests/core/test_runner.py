@@ -25,7 +25,8 @@ void _mlir_ciface_printMemref0dF32(void *), _mlir_ciface_printMemrefVector4x4xf3
 float a[64] = {1.5, -0.0, 1e-7, INFINITY, -NAN, 123456789, 3}, b[64] = {1.5000001, 0, 2e-7};
 #define VIEW(at, rank, ...) &(struct unranked){rank, &(struct ranked){at, at, __VA_ARGS__}}
 #define TRY(KIND) { \
-  void _mlir_ciface_printMemref##KIND(void *); long _mlir_ciface_verifyMemRef##KIND(void *, void *); \
+  void _mlir_ciface_printMemref##KIND(void *); \
+  long _mlir_ciface_verifyMemRef##KIND(void *, void *); \
   _mlir_ciface_printMemref##KIND(VIEW(a, 3, 1, {2, 1, 3, 1, 1, 2})); \
   printI64(_mlir_ciface_verifyMemRef##KIND(VIEW(a, 1, 0, {4, 1}), VIEW(b, 1, 0, {4, 1}))); \
   printI64(_mlir_ciface_verifyMemRef##KIND(VIEW(a, 1, 0, {4, 1}), VIEW(b, 1, 0, {3, 1}))); }

@@ -12,7 +12,9 @@ from support import mlir, need, run
 numpy = pytest.importorskip("numpy")
 
 # MLIR has no such dialect. xDSL's pass makes these of `memref` ops, and NumPy is the oracle.
-COMPARED = {f"ptr_xdsl.{name}" for name in "ptradd type_offset load store to_ptr from_ptr".split()}
+COMPARED = {
+    f"ptr_xdsl.{name}" for name in ["ptradd", "type_offset", "load", "store", "to_ptr", "from_ptr"]
+}
 
 
 def loaded(text, passes, folder):
@@ -57,7 +59,8 @@ func.func @smooth_twice(%from: !stencil.field<?x?xf64>, %to: !field) {
 func.func @step(%a: !field, %b: !field, %times: index) {
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index
-  %c, %d = scf.for %i = %zero to %times step %one iter_args(%old = %a, %new = %b) -> (!field, !field) {
+  %c, %d = scf.for %i = %zero to %times step %one
+      iter_args(%old = %a, %new = %b) -> (!field, !field) {
     %0 = stencil.load %old : !field -> !temp
     %1 = stencil.apply(%t = %0 : !temp) -> (!temp) {
       %x = stencil.access %t[-2, -2] : !temp

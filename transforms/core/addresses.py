@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from xdsl.dialects.builtin import FunctionType, MemRefType, StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import FunctionType, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue, Use
-from xdsl.utils.hints import isa
 
 from .attributes import C_INTERFACE
-from .geometry import geometry_of
+from .geometry import geometry_of, is_ranked
 from .types import MEMREFS
 
 _ACCESSES = frozenset(
@@ -35,7 +34,8 @@ def can_share_slot(op: Operation, symbols: Symbols) -> bool:
     a slot only if no address outlives its iteration, so every use has to be one that we know."""
     if runs_at_most_once(op):
         return True
-    pending, seen = [*op.results], {*op.results}
+    seen = set[SSAValue](op.results)
+    pending = list(seen)
     while pending:
         for use in pending.pop().uses:
             if (aliases := _aliases(use, symbols)) is None:
@@ -57,7 +57,7 @@ def _is_entry(block: Block | None) -> bool:
 
 def is_bare(type_: Attribute) -> bool:
     """Whether a signature has a bare pointer for it."""
-    return isa(type_, MemRefType) and geometry_of(type_).is_static
+    return is_ranked(type_) and geometry_of(type_).is_static
 
 
 def needing_descriptors(ops: Sequence[Operation], symbols: Symbols) -> set[str]:
@@ -71,7 +71,7 @@ def needing_descriptors(ops: Sequence[Operation], symbols: Symbols) -> set[str]:
     has_foreign_buffers = any(map(_takes_in_a_descriptor, ops))
 
     def loses(type_: Attribute) -> bool:
-        if not isa(type_, MemRefType) or not is_bare(type_):
+        if not is_ranked(type_) or not is_bare(type_):
             return False
         return has_foreign_buffers or geometry_of(type_).offset is None
 

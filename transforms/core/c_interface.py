@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from xdsl.dialects import func, llvm
 from xdsl.dialects.builtin import MemRefType, i64
 from xdsl.ir import Attribute, Block, Region, SSAValue
-from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
 from ...dialects.ext import abi, build, layout
@@ -17,6 +16,7 @@ from .buffers import Buffer
 from .calling import Signature, packed
 from .casts import lowered, pack, unpack
 from .elements import as_passed, from_passed, load_element, storage_type, store_element
+from .geometry import is_ranked
 from .lowering import Unit, Values
 from .types import MEMREFS, lower_type
 
@@ -97,7 +97,7 @@ def _struct_of(results: Sequence[Attribute]) -> llvm.LLVMStructType:
 
 
 def _read(emit: build.Emitter, type_: Attribute, address: SSAValue) -> SSAValue:
-    if isa(type_, MemRefType):
+    if is_ranked(type_):
         return pack(emit, Buffer.read(emit, type_, address))
     return load_element(emit, address, type_)
 

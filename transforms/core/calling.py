@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from xdsl.dialects import func, llvm
@@ -21,7 +22,6 @@ from xdsl.dialects.builtin import (
     i32,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.utils.hints import isa
 
 from ...dialects.ext import abi, build
 from . import passing
@@ -30,6 +30,7 @@ from .attributes import C_INTERFACE
 from .buffers import Buffer, word_types
 from .casts import lowered, pack, retyped, unpack
 from .elements import as_passed, from_passed, storage_type
+from .geometry import is_ranked
 from .lowering import Unit, Values
 from .types import UNRANKED
 from .unranked import Unranked
@@ -86,11 +87,11 @@ class Signature:
 
     def _parameter_types(self, type_: Attribute) -> Sequence[Attribute]:
         whole = storage_type(type_)
-        if isa(type_, MemRefType):
+        if is_ranked(type_):
             return [build.PTR] if self._is_bare(type_) else word_types(type_)
         return UNRANKED.types.data if isinstance(type_, UnrankedMemRefType) else [whole]
 
-    @property
+    @cached_property
     def output(self) -> Attribute:
         """A `main` without results gives the exit status 0."""
         types = [build.PTR if self._is_bare(each) else storage_type(each) for each in self.results]
@@ -98,7 +99,7 @@ class Signature:
             return llvm.LLVMStructType.from_type_list(types)
         return types[0] if types else i32 if self.name == "main" else build.VOID
 
-    @property
+    @cached_property
     def type(self) -> llvm.LLVMFunctionType:
         inputs = [part for each in self.inputs for part in self._parameter_types(each)]
         return llvm.LLVMFunctionType(inputs, self.output)
@@ -125,7 +126,7 @@ class Signature:
         self, emit: build.Emitter, type_: Attribute, parameters: Iterator[SSAValue]
     ) -> SSAValue:
         words = list(islice(parameters, len(self._parameter_types(type_))))
-        if not isa(type_, MemRefType):
+        if not is_ranked(type_):
             return (
                 Unranked(*words).struct(emit)
                 if len(words) > 1
@@ -173,7 +174,7 @@ class Signature:
         return [as_passed(emit, lowered(emit, value), type_)]
 
     def _result(self, emit: build.Emitter, type_: Attribute, value: SSAValue) -> SSAValue:
-        if not isa(type_, MemRefType):
+        if not is_ranked(type_):
             return from_passed(emit, value, type_)
         if self._is_bare(type_):
             return pack(emit, Buffer.at(emit, type_, value))

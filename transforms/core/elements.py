@@ -1,5 +1,6 @@
 """How the elements of a `memref` lie in memory, and how an n-D vector is passed."""
 
+from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from .rearranging import joined, split
 from .types import lower_type
 
 
+@lru_cache(maxsize=1024)
 def storage_type(element: Attribute) -> Attribute:
     """As in MLIR, a vector is arrays of its rows, each of which may be padded."""
     if isa(element, VectorType):

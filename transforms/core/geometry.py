@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeGuard
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, AffineMapAttr, MemRefType
 from xdsl.ir import Attribute
@@ -35,6 +36,10 @@ class Geometry:
     def is_static(self) -> bool:
         """The address of the first element is enough to reach them all."""
         return None not in self.sizes and None not in self.strides
+
+
+def is_ranked(type_: Attribute) -> TypeGuard[MemRefType[Attribute]]:
+    return type(type_) is MemRefType
 
 
 @lru_cache(maxsize=1024)

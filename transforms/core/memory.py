@@ -67,7 +67,9 @@ class LowerAddressCast(LowerOp):
         if source.type == result.type:
             return [source]
         if not isinstance(source.type, MemRefType):
-            return [lowering.memref(Buffer.at(lowering.emit, ranked_type(result), lowering[source]))]
+            return [
+                lowering.memref(Buffer.at(lowering.emit, ranked_type(result), lowering[source]))
+            ]
         old = lowering.buffer(source)
         if not isinstance(result.type, MemRefType):
             return [old.start]

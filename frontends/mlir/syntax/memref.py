@@ -1,7 +1,7 @@
 """The `memref` dialect. An op gets xDSL's class wherever that can hold it."""
 
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
@@ -105,7 +105,7 @@ def _custom_global(parser: Parser, name: str) -> Operation:
     return _global(parts)
 
 
-def _initial_value(parser: Parser, type_: MemRefType[Attribute]) -> Attribute:
+def _initial_value(parser: Parser, type_: MemRefType[Any]) -> Attribute:
     if parser.parse_optional_keyword("uninitialized"):
         return UnitAttr()
     if not type_.has_static_shape():

@@ -1,7 +1,15 @@
 """`memref.copy`."""
 
+from typing import cast
+
 from xdsl.dialects import llvm, memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, StridedLayoutAttr, i64
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    MemRefType,
+    StridedLayoutAttr,
+    UnrankedMemRefType,
+    i64,
+)
 from xdsl.ir import Attribute, SSAValue
 
 from ....dialects import ext
@@ -95,7 +103,8 @@ class LowerMemrefCopy(LowerOp):
             copy(lowering, *(_with_rank(lowering, each, ranked[0]) for each in sides))
         else:
             arrays = [Unranked.of(lowering.emit, lowering[each]) for each in sides]
-            _copy_unranked(lowering, op.source.type.element_type, *arrays)
+            type_ = cast("UnrankedMemRefType[Attribute]", op.source.type)
+            _copy_unranked(lowering, type_.element_type, *arrays)
         return ()
 
 
