@@ -1,8 +1,8 @@
 """The base of every pass that changes IR."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from xdsl.passes import ModulePass
 
@@ -15,3 +15,16 @@ class PatternPass(ModulePass):
 
     patterns: ClassVar[Sequence[type[Pattern] | Pattern]] = ()
     """Its pattern classes and rules, for the reference and for those who would reuse them."""
+
+
+class _LatePatterns:
+    def __init__(self, make: Callable[[], Sequence[type[Pattern] | Pattern]]) -> None:
+        self._make = make
+
+    def __get__(self, instance: object, owner: type) -> Sequence[type[Pattern] | Pattern]:
+        return self._make()
+
+
+def late_patterns(make: Callable[[], Sequence[type[Pattern] | Pattern]]) -> Any:
+    """For `patterns`, where they are in modules that most runs need not import."""
+    return _LatePatterns(make)

@@ -50,7 +50,7 @@ int main() {
 
 def test_vectors_are_written_so_that_they_are_read(tmp_path):
     module = sysy.read(VECTORIZED, "lowerdeck-optimize{target=x86_64}")
-    assert "ext.blend" in {op.name for op in module.walk()}
+    assert "ext.splat" in {op.name for op in module.walk()}
     program = sysy.build_with_clang(read(emit(new_context(), module, "ll")), tmp_path)
     items = [i * i // 7 - 42 if i > 3 else 0 for i in range(42)]
     assert sysy.outcome(program, b"42").split() == ["42:", *map(str, items), "40"]

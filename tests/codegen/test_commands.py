@@ -115,8 +115,8 @@ def test_a_missing_tool_is_named(missing, message, folder, capsys, monkeypatch):
 UNSUPPORTED = {
     "llvm.inline_asm": 'llvm.func @f() {\n "llvm.inline_asm"() <{asm_string = "nop", '
     'constraints = "", has_side_effects}> : () -> ()\n llvm.return\n}',
-    "f16": "llvm.func @f(%p: !llvm.ptr) {\n %x = llvm.load %p : !llvm.ptr -> f16\n"
-    " llvm.store %x, %p : f16, !llvm.ptr\n llvm.return\n}",
+    "f80": "llvm.func @f(%p: !llvm.ptr) {\n %x = llvm.load %p : !llvm.ptr -> f80\n"
+    " llvm.store %x, %p : f80, !llvm.ptr\n llvm.return\n}",
     "vector<[4]xi32>": "llvm.func @f(%p: !llvm.ptr) {\n"
     " %x = llvm.load %p : !llvm.ptr -> vector<[4]xi32>\n llvm.return\n}",
 }

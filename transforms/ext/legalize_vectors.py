@@ -12,14 +12,25 @@ from ...analysis.cfg import ops_in
 from ...diagnostics.ir import placed_at
 from ...dialects.ext import abi
 from ...dialects.ext.lanes import has_vectors, is_vector
-from ...rewriting import PatternPass, apply_once, apply_to_fixpoint
+from ...rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_fixpoint
+from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
 from ..codegen.pipeline import DIALECTS
 from ..ssa.function_pass import FunctionPass
 from .library import Library
-from .vectors import signatures, splitting
-from .vectors.folds import FOLDS
 from .vectors.unit import VectorUnit, vector_types
+
+
+def _folds() -> PatternSet:
+    from .vectors.folds import FOLDS  # Most programs have no vectors.
+
+    return FOLDS
+
+
+def _legalizing_patterns() -> list[type[Pattern]]:
+    from .vectors import signatures, splitting
+
+    return [*signatures.PATTERNS, *splitting.PATTERNS]
 
 
 class SimplifyVectorsPass(FunctionPass):
@@ -27,11 +38,11 @@ class SimplifyVectorsPass(FunctionPass):
     constant masks, and apply the rules of `ssa-simplify` lane by lane."""
 
     name = "ext-simplify-vectors"
-    patterns = FOLDS.patterns
+    patterns = late_patterns(lambda: _folds().patterns)
 
     def run(self, function: Operation) -> None:
         if type(function) is llvm.FuncOp and has_vectors(function.body):
-            apply_to_fixpoint(FOLDS, filter(vector_types, ops_in(function.body)))
+            apply_to_fixpoint(_folds(), filter(vector_types, ops_in(function.body)))
 
 
 @dataclass(frozen=True)
@@ -45,7 +56,7 @@ class LegalizeVectorsPass(PatternPass):
     """
 
     name = "ext-legalize-vectors"
-    patterns = (*signatures.PATTERNS, *splitting.PATTERNS)
+    patterns = late_patterns(_legalizing_patterns)
 
     target: str | None = None
 
@@ -54,6 +65,8 @@ class LegalizeVectorsPass(PatternPass):
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
             if not _has_vector_type(function) and not has_vectors(function.body):
                 continue
+            from .vectors import signatures, splitting
+
             unit = self.unit_for(function)
             convention = signatures.Convention(cpu, unit, follows_clang=abi.TRIPLE in op.attributes)
             with placed_at(function):

@@ -25,6 +25,7 @@ from xdsl.utils.hints import isa
 
 from ...dialects.ext import abi, build, layout
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
 from .emitter import PatternEmitter
 from .halves.carrying import BOX, HALF_OFFSETS
@@ -175,7 +176,7 @@ class ReturnStructs(PatternPass):
     is by default the host: packed into words, in float registers, or through memory."""
 
     name = "ext-return-structs"
-    patterns = (PackResults, *LegalizePass.patterns)
+    patterns = late_patterns(lambda: (PackResults, *LegalizePass.patterns))
 
     target: str | None = None
 

@@ -10,19 +10,36 @@ from ....diagnostics.ir import error_at, placed_at
 from ....dialects import ext
 from ....dialects.ext import abi
 from ....dialects.ext.lanes import has_vectors, is_plain_vector, is_vector
-from ....rewriting import PatternPass, PatternSet, apply_once, apply_to_fixpoint
+from ....rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_fixpoint
+from ....rewriting.passes import late_patterns
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.edges import pruned_cfg
 from .. import halves
 from ..expand import ExpandIntrinsic
 from ..library import Library
-from ..vectors import spellings, splitting
+from ..vectors import spellings
 from . import control, foreign, memory, values
 from .parts import is_legal
 from .splitter import EraseWhole, Splitter
 
 _SPLITS = (*control.PATTERNS, *memory.PATTERNS, *values.PATTERNS)
 _VECTOR_SPELLINGS = PatternSet([pattern() for pattern in spellings.PATTERNS])
+
+
+def _all_patterns() -> list[type[Pattern]]:
+    from ..vectors import splitting
+
+    return [
+        foreign.FindThreadLocals,
+        *halves.PATTERNS,
+        *foreign.RESPELLINGS,
+        *spellings.PATTERNS,
+        splitting.CarryUnusualLanes,
+        *splitting.PATTERNS,
+        ExpandIntrinsic,
+        *_SPLITS,
+        EraseWhole,
+    ]
 
 
 class LegalizePass(PatternPass):
@@ -34,17 +51,7 @@ class LegalizePass(PatternPass):
     """
 
     name = "ext-legalize"
-    patterns = (
-        foreign.FindThreadLocals,
-        *halves.PATTERNS,
-        *foreign.RESPELLINGS,
-        *spellings.PATTERNS,
-        splitting.CarryUnusualLanes,
-        *splitting.PATTERNS,
-        ExpandIntrinsic,
-        *_SPLITS,
-        EraseWhole,
-    )
+    patterns = late_patterns(_all_patterns)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         stated, library = op.attributes.get(abi.TRIPLE), Library(op)
@@ -62,7 +69,9 @@ class LegalizePass(PatternPass):
                 is_legal_already = _has_only_legal_types(function, ops)
                 apply_once(respellings, [each for each in ops if type(each) in foreign.CANDIDATES])
                 if uses_vectors:
-                    splitting.split_unusual_lanes(function, library)
+                    from ..vectors.splitting import split_unusual_lanes
+
+                    split_unusual_lanes(function, library)
                 if not is_legal_already:
                     _split(function, library, triple)
 

@@ -11,7 +11,7 @@ from xdsl.ir import Attribute
 from ....diagnostics import Error
 from ....dialects.ext import abi, build, layout
 from ....dialects.ext.lanes import FloatLane, is_plain_vector, is_vector
-from ..vectors.splitting import carrier_of, is_unusual
+from ..vectors.carriers import carrier_of, is_unusual
 from .limbs import LEGAL_WIDTHS, limb_widths
 
 LARGEST_IN_WORDS = 16

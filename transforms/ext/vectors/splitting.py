@@ -8,14 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....analysis.cfg import ops_in
 from ....diagnostics.ir import error_at
 from ....dialects import ext
 from ....dialects.ext import build
-from ....dialects.ext.lanes import is_vector, lane_bits, lane_type, total_bits, vector_type
+from ....dialects.ext.lanes import is_vector, lane_type
 from ....dialects.interfaces import BRANCH
 from ....ir import operands_of, ops_of
 from ....rewriting import Pattern, Rewriter, apply_once
@@ -24,25 +23,13 @@ from ..emitter import PatternEmitter
 from ..library import Library
 from . import arranging, computing, long, memory
 from .arrays import LongVectors, is_long
+from .carriers import ORDINARY_LANES, carrier_of, is_unusual
 from .splitter import EraseSplitOp, RejoinOperands, VectorSplitter
 from .unit import NO_VECTORS, PASSING_ON, VectorUnit, vector_types
 
-ORDINARY_LANES = frozenset({i1, i8, i16, i32, i64, f32, f64, build.PTR})
 _SPLITS = (*arranging.PATTERNS, *computing.PATTERNS, *memory.PATTERNS, RejoinOperands)
 _LISTS_OF_LANES = (*arranging.ListLanes.roots, *arranging.AccessKnownLane.roots)
 """Even where the unit has these, a user that takes scalars is better served by their lanes."""
-
-
-def is_unusual(type_: Attribute) -> bool:
-    return is_vector(type_) and type_.element_type not in ORDINARY_LANES
-
-
-def carrier_of(type_: Attribute) -> Attribute:
-    """What has the bits of a vector with unusual lanes, and is passed as it would be."""
-    word = build.integer_type(min(lane_bits(type_), 64))
-    if word in ORDINARY_LANES and lane_bits(type_) % word.bitwidth == 0:
-        return vector_type(word, total_bits(type_) // word.bitwidth)
-    return build.integer_type(total_bits(type_))
 
 
 def _meets_unusual_lanes(op: Operation) -> bool:
