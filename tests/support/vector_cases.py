@@ -251,6 +251,9 @@ def accesses():
     for load, store in (("maskedload", "maskedstore"), ("expandload", "compressstore")):
         yield reading(f"vector.{load} {place}, {mask}, {data} : {types} into vector<5xT>", vec("5"))
         yield writing(f"vector.{store} {place}, {mask}, {data} : {types}")
+    for size in (4, 5):
+        made = f"%k = vector.create_mask {at(size)} : vector<5xi1>\n"
+        yield writing(f"{made}vector.maskedstore {place}, %k, {data} : {types}")
     place += "[%i{vector<5xi8> = dense<[3, -2, 0, 3, -6]>}]"
     types = f"{MATRIX}, vector<5xi8>, vector<5xi1>, vector<5xT>"
     yield reading(f"vector.gather {place}, {mask}, {data} : {types} into vector<5xT>", vec("5"))
@@ -304,6 +307,12 @@ def transfers():
         if mask == "2x3":
             yield reading(masked(read.replace(operand, ""), mask, lanes), lanes, array)
             yield writing(masked(write.replace(operand, ""), mask, None), array)
+    for sizes in ((2, 3), (2, 2), (1, 9)):
+        yield writing(
+            f"%k = vector.create_mask {at(*sizes)} : vector<2x3xi1>\n"
+            f"vector.transfer_write {given('a', '2x3')}, %v[{at(0, 1)}], %k"
+            f" : vector<2x3xT>, {MATRIX}"
+        )
 
 
 def printing():

@@ -47,7 +47,8 @@ def _input(name, type_, value, random):
         return f"{name} = arith.constant {value} : {type_}\n"
     flat = f"vector<{prod(map(int, shape))}x{element}>"
     return (
-        f"{name} = memref.alloca() : {type_}\n{_input(f'{name}_all', flat, None, random)}"
+        f"{name} = memref.alloca() {{alignment = 64}} : {type_}\n"
+        f"{_input(f'{name}_all', flat, None, random)}"
         f"vector.store {name}_all, {name}[%zero, %zero] : {type_}, {flat}\n"
     )
 

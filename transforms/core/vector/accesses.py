@@ -66,7 +66,7 @@ class LowerVectorStore(LowerOp):
 
 
 class LowerMaskedLoad(LowerOp):
-    """A masked load for each row."""
+    """A masked load for each row, or a plain one if all lanes turn out to be set."""
 
     roots = (vector.MaskedLoadOp, accesses.MaskedLoadOp)
 
@@ -78,7 +78,7 @@ class LowerMaskedLoad(LowerOp):
 
 
 class LowerMaskedStore(LowerOp):
-    """A masked store for each row."""
+    """A masked store for each row, or a plain one if all lanes turn out to be set."""
 
     roots = (vector.MaskedStoreOp, accesses.MaskedStoreOp)
 

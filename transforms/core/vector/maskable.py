@@ -9,10 +9,14 @@ from xdsl.dialects.builtin import i32
 from xdsl.ir import SSAValue
 
 from ....diagnostics import Error
+from ....dialects import ext
 from ....dialects.core.vector.checks import shape_of
 from ....dialects.ext import Intrinsic, build
-from ....dialects.ext.lanes import vector_type
+from ....dialects.ext.lanes import lane_count, number_of, vector_type
 from ..lowering import Lowering, LowerOp, Values
+
+_DEEPEST_MASK = 6
+"""How many ops `is_all_set` looks back through."""
 
 
 class LowerMaskable(LowerOp):
@@ -52,3 +56,22 @@ def first_lanes(emit: build.Emitter, limit: SSAValue, count: int) -> SSAValue:
     limit = emit.intrinsic(Intrinsic.SMAX, limit, emit.constant(0, limit.type))
     steps = emit(build.vector_constant(range(count), vector_type(i32, count)))
     return emit.compare("slt", steps, emit.splat(emit.resize(limit, i32), count))
+
+
+def is_all_set(emit: build.Emitter, mask: SSAValue, depth: int = _DEEPEST_MASK) -> SSAValue:
+    """For a mask that `vector.create_mask` made, the test is one of its sizes and needs no lane."""
+    match mask.owner if depth else None:
+        case llvm.AndOp(lhs=lhs, rhs=rhs):
+            return both(emit, is_all_set(emit, lhs, depth - 1), is_all_set(emit, rhs, depth - 1))
+        case llvm.ShuffleVectorOp(v1=source, mask=picks):
+            if set(picks.get_values()) == set(range(lane_count(source.type))):
+                return is_all_set(emit, source, depth - 1)
+        case ext.CompareOp(lhs=steps, rhs=limits) as test if test.predicate.data == "slt":
+            if isinstance(splat := limits.owner, ext.SplatOp) and (
+                bits := build.constant_bits(steps)
+            ):
+                last = max(number_of(each, splat.scalar.type) for each in bits)
+                return emit.compare("sgt", splat.scalar, last)
+        case _:
+            pass
+    return emit(ext.ReduceOp(ext.Reduction.AND, mask))

@@ -13,13 +13,13 @@ from xdsl.dialects.builtin import i1, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....dialects import ext
-from ....dialects.ext import Intrinsic, Reduction, build, layout
+from ....dialects.ext import Intrinsic, build, layout
 from ....dialects.ext.lanes import lane_count, vector_type
 from ..control import loop_nest
 from ..extents import Extent, as_value, dot
 from ..lowering import Lowering, Values
 from ..rearranging import joined, row_major, split
-from .maskable import both, first_lanes
+from .maskable import both, first_lanes, is_all_set
 from .staging import Staged, addressable, with_lane_type
 
 
@@ -110,9 +110,9 @@ class Window:
         self, mask: SSAValue | None, if_all: Callable[[], Values], if_some: Callable[[], Values]
     ) -> Values:
         lowering, emit = self.lowering, self.lowering.emit
-        if mask is not None and not self.outer:
+        if mask is not None and 0 in (build.constant_bits(mask) or ()):
             return if_some()
-        is_all = mask and emit(ext.ReduceOp(Reduction.AND, mask))
+        is_all = mask and is_all_set(emit, mask)
         for axis in (*self.outer, self.row):
             if axis.room is not None:
                 is_all = both(emit, is_all, emit.compare("sge", axis.room, axis.size))

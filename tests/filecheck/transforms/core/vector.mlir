@@ -32,6 +32,18 @@ func.func @may_be_out_of_bounds(%m: memref<?xf32>, %i: index, %pad: f32) -> vect
   return %r : vector<4xf32>
 }
 
+// So has a masked access. The size of a created mask says whether all its lanes are set.
+// CHECK-LABEL: llvm.func @tail
+// CHECK-NOT: ext.reduce
+// CHECK: llvm.icmp "sgt"
+// CHECK: llvm.store {{.*}} : vector<4xf32>
+// CHECK: ext.masked_store
+func.func @tail(%m: memref<?xf32>, %i: index, %v: vector<4xf32>) {
+  %mask = vector.create_mask %i : vector<4xi1>
+  vector.maskedstore %m[%i], %mask, %v : memref<?xf32>, vector<4xi1>, vector<4xf32>
+  return
+}
+
 // A column is one scatter, whose scale is the stride in bytes.
 // CHECK-LABEL: llvm.func @column
 // CHECK: ext.scatter %{{.*}}[%{{.*}} * 32{{.*}}]
