@@ -112,8 +112,6 @@ def element_types(op):
     mixed = [(a,) * (count - 1) + (b,) for a, b in pairs]
     if op.body == "move" or op.name == "fill":
         return alike([*TYPES, "index", COMPLEX])
-    if op.body == "square":
-        return alike(TYPES)
     if op.body in (*UNARY, "powf"):
         return alike(FLOATS)
     if op.body == "select":
