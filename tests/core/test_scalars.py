@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from lowerdeck.dialects.ext.lanes import bits_of
 from support import mlir, op_cases
 from support.native import TARGETS
 from support.op_cases import FLOATS, INTEGERS, Case, width
@@ -219,6 +220,23 @@ def test_each_op_on_one_type(tmp_path):
 def test_some_ops_in_every_form(tmp_path):
     chosen = op_cases.one_of_each(CASES)[::16] + op_cases.one_of_each([*on_vectors()])[::32]
     op_cases.compare(chosen, tmp_path, forms=["generic", "llvm"], first=FIRST)
+
+
+def test_complex_numbers_of_extreme_size(tmp_path):
+    """MLIR's usual formulas overflow on these, so Python's doubles are the oracle."""
+    c = "complex<f32>"
+    chosen = [
+        Case(f"complex.div %0, %1 : {c}", [c, c], [c], ["extreme"] * 2, error=4),
+        Case(f"complex.abs %0 : {c}", [c], ["f32"], ["extreme"], error=2),
+    ]
+    expected = []
+    for case in chosen:
+        for row in op_cases.rows_of(case):
+            a, *b = (complex(row[at][1], row[at + 1][1]) for at in range(0, len(row), 2))
+            parts = [(a / b[0]).real, (a / b[0]).imag] if b else [abs(a)]
+            expected.append(" ".join(str(bits_of(each, FLOATS["f32"])) for each in parts))
+    found = op_cases.our_lines(op_cases.program(chosen), tmp_path)
+    assert op_cases.differences(chosen, expected, found) == []
 
 
 def test_a_wrong_op_is_noticed(tmp_path):

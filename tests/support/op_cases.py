@@ -84,6 +84,8 @@ def _floats(scalar, role, rng):
     infinity = bits_of(math.inf, FLOATS[scalar])
     extremes = [number_of(bits, FLOATS[scalar]) for bits in (1, infinity & -infinity, infinity - 1)]
     nonzero = [*small, *ordinary[:4], *extremes, 1.0, math.inf, -math.inf, math.nan]
+    if role == "extreme":  # For `f32`: their squares are out of its range.
+        return [3 * 2.0**100, -(2.0**120), 5 * 2.0**-100, 2.0**-140, 2.0**59, 1.5]
     if role == "tying":  # Products that are ties, and what tips them.
         return [1.5, 1 + 2.0**-7, 1 + 2.0**-10, extremes[0], -extremes[0]]
     if role == "rounded":

@@ -12,7 +12,7 @@ func.func @merged(%x: f32, %y: f32) -> f32 {
 }
 
 // CHECK-LABEL: llvm.func @strict
-// CHECK-NEXT: llvm.fadd %x, %y : f32
+// CHECK-NEXT: llvm.fadd %x{{.*}}, %y{{[_0-9]*}} : f32
 func.func @strict(%x: f32, %y: f32) -> (f32, f32) {
   %a = arith.addf %x, %y fastmath<fast> : f32
   %b = arith.addf %y, %x : f32
