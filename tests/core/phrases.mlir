@@ -6,7 +6,9 @@ module @phrases attributes {mine.note = "kept"} {
 
   func.func private @show(%x: i32 loc("x")) {
     %wide = arith.extsi %x : i32 to i64 loc(fused<"why">["a.py":1:2, "b.py":3:4 to 5:6])
-    call @printI64(%wide) : (i64) -> () loc(callsite("inner"("a.py":1:2) at "b.py":3:4))
+    %index = builtin.unrealized_conversion_cast %wide : i64 to index
+    %same = builtin.unrealized_conversion_cast %index : index to i64
+    call @printI64(%same) : (i64) -> () loc(callsite("inner"("a.py":1:2) at "b.py":3:4))
     call @printNewline() : () -> ()
     return
   }
@@ -31,6 +33,10 @@ module @phrases attributes {mine.note = "kept"} {
   ^never:
     ub.unreachable
   ^choose(%unused: i32):
+    %holds = arith.cmpi ne, %x, %zero : i32
+    cf.assert %holds, "zero was classified"
+    cf.br ^switch
+  ^switch:
     cf.switch %x : i32, [default: ^done(%x : i32), -2: ^done(%zero : i32)]
   ^done(%result: i32):
     return %result : i32

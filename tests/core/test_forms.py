@@ -14,8 +14,7 @@ from support.native import TARGETS, tools_for
 
 PHRASES, LLVM_DIALECT = (Path(__file__).with_name(f"{x}.mlir") for x in ("phrases", "llvm_dialect"))
 COMPARED = {
-    *("func.constant", "func.call_indirect", "ub.poison", "ub.unreachable"),
-    *mlir.ops_in(LLVM_DIALECT.read_text()),
+    *mlir.ops_in(PHRASES.read_text() + LLVM_DIALECT.read_text()),
     *("llvm.mlir.global_ctors", "llvm.mlir.global_dtors"),
     *("printf.print_format", "printf.print_int", "printf.print_char"),
 }

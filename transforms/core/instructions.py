@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
-
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerAttr, IntegerType, UnitAttr, i64
+from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, IntegerType, UnitAttr, i64
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
 from ...dialects.core.llvm import CARRIED
@@ -104,18 +103,25 @@ class LowerLanewiseAddress(LowerOp):
     roots = _carried("getelementptr")
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
-        emit, (result,) = lowering.emit, op.result_types
-        base, *variable = lowering.all(op.operands)
+        type_, steps = op.attributes.get("elem_type"), op.attributes.get("rawConstantIndices")
+        if type_ is None or not isa(steps, DenseArrayBase[IntegerType]):
+            raise Error(f"'{op.name}' needs 'elem_type' and 'rawConstantIndices'")
+        emit, count = lowering.emit, steps.get_values().count(llvm.GEP_USE_SSA_VAL)
+        base, *variable = _operands(lowering, 1 + count)
+        (result,) = op.result_types
 
         def word(value: SSAValue) -> Expression:
             value = emit.resize(_as_integer(emit, value), i64, signed=True)
             is_splat = is_vector(result) and not is_vector(value.type)
             return Expression(emit, emit.splat(value, lane_count(result)) if is_splat else value)
 
-        address, type_ = word(base), op.attributes["elem_type"]
-        for depth, raw in enumerate(cast(Any, op.attributes["rawConstantIndices"]).get_values()):
+        address = word(base)
+        for depth, raw in enumerate(steps.get_values()):
             index = variable.pop(0) if raw == llvm.GEP_USE_SSA_VAL else raw
             outer = _with_arrays(type_) if depth else llvm.LLVMArrayType(1, type_)
+            is_member = isinstance(index, int) and 0 <= index < layout.member_count(outer)
+            if not is_member and not isinstance(outer, llvm.LLVMArrayType):
+                raise Error(f"an index of this '{op.name}' is not a member of {outer}")
             constant, terms = layout.offset_at(outer, [0, index])
             type_ = layout.member_type(outer, index)
             address = sum((word(each) * scale for each, scale in terms), address + constant)
@@ -128,6 +134,7 @@ class LowerLiteral(LowerOp):
     roots = _carried("mlir.constant", "mlir.zero")
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
+        _operands(lowering, 0)
         (type_,) = op.result_types
         if "value" in op.attributes:
             return [literal(lowering.emit, op.attributes["value"], type_)]
