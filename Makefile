@@ -8,7 +8,7 @@ CROSS := qemu-user gcc g++ \
 	gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
 JAVA := default-jdk-headless libjbzip2-java libjzlib-java libjama-java \
 	libcommons-lang3-java libcommons-math3-java libguava-java
-INPUTS := csmith libcsmith-dev libstb-dev libxxhash-dev fonts-dejavu-core graphviz locales
+INPUTS := csmith libcsmith-dev libstb-dev libxxhash-dev fonts-dejavu-core graphviz locales chromium
 
 .PHONY: demo test lint docs figures tables deps
 

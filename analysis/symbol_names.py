@@ -54,11 +54,11 @@ def _search(root: Attribute) -> Iterator[str]:
         elif isinstance(attribute, builtin.DictionaryAttr):
             pending += attribute.data.values()
         elif isinstance(attribute, builtin.UnregisteredAttr):
-            yield from _names_in_text(attribute.value.data)
+            yield from names_in_text(attribute.value.data)
         elif isinstance(attribute, ParametrizedAttribute):
             pending += attribute.parameters
         else:  # It can hold any Python value, but it has to print its references.
-            yield from _names_in_text(str(attribute))
+            yield from names_in_text(str(attribute))
 
 
 @cache
@@ -68,7 +68,7 @@ def _names_nothing(kind: type[Attribute]) -> bool:
     return kind.__module__.startswith(_PLAIN_DATA)
 
 
-def _names_in_text(text: str) -> Iterator[str]:
+def names_in_text(text: str) -> Iterator[str]:
     for match in _REFERENCE.finditer(text):
         if match[1] is not None:
             yield match[1]

@@ -1,6 +1,7 @@
 """`lowerdeck build`: compile a program to an executable or to assembly."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from xdsl.passes import ModulePass
@@ -8,6 +9,7 @@ from xdsl.passes import ModulePass
 from ..plugins.building import Build, language_of
 from ..transforms.pipeline import single_passes
 from .build_options import build_of, new_parser, parse
+from .function_options import add_html_flags, add_only_function_flag, recording_page
 from .java_options import add_java_flags, java_build_of
 from .output import protect_inputs, replacing, write_output
 from .pattern_options import (
@@ -33,6 +35,8 @@ def _object_name(source: str) -> str:
 def main(arguments: list[str]) -> int:
     parser = new_parser("build", "Compile a program to an executable or to assembly.")
     add_java_flags(parser)
+    add_only_function_flag(parser)
+    add_html_flags(parser)
     add_pattern_flags(parser)
     add = parser.add_argument
     add("-S", dest="assembly", action="store_true", help="write assembly and do not link")
@@ -59,16 +63,20 @@ def main(arguments: list[str]) -> int:
     is_object = "-c" in build.link_flags
     if (options.assembly or is_object) and not java and len(files) != 1:
         parser.error(f"{'-S' if options.assembly else '-c'} takes one file")
+    if options.only_functions and (java or not (options.assembly or is_object)):
+        parser.error("--only-function needs -S or -c, and is not for Java")
+    build = replace(build, only_functions=options.only_functions)
     default = "-" if options.assembly else _object_name(files[0]) if is_object else "a.out"
     output = options.output or default
     protect_inputs(java.class_path if java else files, output)
+    page = recording_page(options, java.class_path if java else files, output)
     if options.assembly:
         build.check_inputs(files)
-        with watching_patterns(options):
+        with watching_patterns(options), page:
             assembly = java.assembly() if java else build.compile_file(files[0])
         write_output(output, assembly)
         return 0
-    with replacing(output) as draft, watching_patterns(options):
+    with replacing(output) as draft, watching_patterns(options), page:
         if java:
             java.executable(draft)
         else:

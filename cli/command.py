@@ -17,18 +17,20 @@ COMMANDS = {
     "java": "run a Java program under the JIT",
     "rules": "list rewrite rules, or prove them",
     "bisect": "find the first pass that changes what a program does",
+    "reduce": "shrink IR while a test still shows a fault",
+    "update-checks": "write a test's CHECK lines from its RUN lines",
 }
 _LOADER = "lowerdeck.plugins.loading"
 
 
 def _usage() -> str:
-    rows = "".join(f"  {name:10}{summary}\n" for name, summary in COMMANDS.items())
+    rows = "".join(f"  {name:15}{summary}\n" for name, summary in COMMANDS.items())
     return f"usage: lowerdeck COMMAND ...\n\n{rows}\n`lowerdeck COMMAND --help` says more."
 
 
 def _run(name: str, arguments: list[str]) -> int:
     """What a command has loaded ends with it. Most load nothing, and need not import the loader."""
-    command = import_module(f"{__package__}.{name}")
+    command = import_module(f"{__package__}.{name.replace('-', '_')}")
     try:
         return command.main(arguments)
     except Exception:

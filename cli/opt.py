@@ -17,8 +17,9 @@ from xdsl.utils.target import Target
 
 from ..diagnostics import Error
 from ..plugins.names import LOADED, all_plugins, new_context, parse_passes, parse_target
-from ..plugins.reading import choose_frontend, parse_module, read_input
+from ..plugins.reading import choose_frontend, parse_functions, read_input
 from ..plugins.running import emit, run_passes, verify
+from .function_options import add_html_flags, add_only_function_flag, recording_page
 from .output import protect_inputs, write_output
 from .pattern_options import (
     add_pattern_flags,
@@ -59,6 +60,8 @@ def _parser() -> ArgumentParser:
         add(flag, action="store_true", help=meaning)
     add("-v", "--version", action="store_true", help="print the version")
     add_load_flag(parser)
+    add_only_function_flag(parser)
+    add_html_flags(parser)
     add_pattern_flags(parser)
     return parser
 
@@ -77,11 +80,14 @@ class _Job:
     def may_work_in_place(self) -> bool:
         """Whether the output is the input's language, and is whole whenever we succeed."""
         forgives = self.options.parsing_diagnostics or self.options.verify_diagnostics
-        return self.frontend.name == self.target.name and not forgives
+        is_whole = not (forgives or self.options.only_functions)
+        return self.frontend.name == self.target.name and is_whole
 
     def process(self, data: bytes, name: str) -> str:
         try:
-            module = parse_module(self.ctx, self.frontend, data, name)
+            module = parse_functions(
+                self.ctx, self.frontend, data, name, self.options.only_functions
+            )
         except Error as error:
             return self._expected(error, self.options.parsing_diagnostics)
         try:
@@ -164,8 +170,9 @@ def main(arguments: list[str]) -> int:
         protect_inputs([options.input_file], options.output_file)
     name, data = read_input(options.input_file)
     parts = _parts(data) if options.split_input_file else [data]
+    page = recording_page(options, [options.input_file], options.output_file)
     try:
-        with watching_patterns(options):
+        with watching_patterns(options), page:
             results = [job.process(part, name) for part in parts]
     except ShrinkException:
         if not options.shrink:

@@ -1,11 +1,12 @@
 """The flags that count rewrites or hold them back, which `opt`, `build`, `run` and `llc` share."""
 
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..rewriting.monitor import Monitor, monitored_by
+from ..rewriting.monitor import LIMIT_VARIABLE, REPORT_VARIABLE, Monitor, monitored_by
 
 
 def add_pattern_flags(parser: ArgumentParser) -> None:
@@ -19,10 +20,16 @@ def add_pattern_flags(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="never apply this pattern or rule; may be repeated",
     )
-    add("--max-rewrites", type=_count, metavar="N", help="make only the first N optional rewrites")
+    add(
+        "--max-rewrites",
+        type=count,
+        default=os.environ.get(LIMIT_VARIABLE) or None,
+        metavar="N",
+        help=f"make only the first N optional rewrites; default: ${LIMIT_VARIABLE}",
+    )
 
 
-def _count(word: str) -> int:
+def count(word: str) -> int:
     if not word.isdecimal():
         raise ArgumentTypeError(f"needs a number from 0 up, not '{word}'")
     return int(word)
@@ -59,7 +66,17 @@ def watching_patterns(options: Namespace) -> Iterator[None]:
             print(*_table(monitor), sep="\n", file=sys.stderr)
     finally:
         if options.max_rewrites is not None:  # Also after an error, which it may have caused.
-            print(f"lowerdeck: {_last_rewrite(monitor)}", file=sys.stderr)
+            _report_last_rewrite(monitor)
+
+
+def _report_last_rewrite(monitor: Monitor) -> None:
+    """Under `lowerdeck reduce` that goes to a file, as the test may be reading our messages."""
+    if not (report := os.environ.get(REPORT_VARIABLE)):
+        print(f"lowerdeck: {_last_rewrite(monitor)}", file=sys.stderr)
+    elif monitor.last_optional is not None:
+        pass_name, pattern = monitor.last_optional
+        with open(report, "a") as file:
+            print(monitor.optional_rewrites, f"{pattern} in {pass_name or 'no pass'}", file=file)
 
 
 def _table(monitor: Monitor) -> list[str]:

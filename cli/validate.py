@@ -11,6 +11,8 @@ from ..dialects import mach
 from ..plugins.names import new_context
 from ..plugins.reading import read_module
 from ..plugins.running import run_passes, verify
+from .function_options import add_only_function_flag
+from .pattern_options import add_pattern_flags, watching_patterns
 from .plugin_options import add_load_flag
 from .process import stop_at_once
 
@@ -31,6 +33,8 @@ def _parser() -> argparse.ArgumentParser:
     second.add_argument("-p", "--passes", help="run these passes to get the second version")
     parser.add_argument("-f", "--frontend", help="how to read the files, as for `opt`")
     add_load_flag(parser)
+    add_only_function_flag(parser)
+    add_pattern_flags(parser)
     return parser
 
 
@@ -61,14 +65,19 @@ def main(arguments: list[str]) -> int:
     stop_at_once()
     options = _parser().parse_args(arguments)
     ctx = new_context()
-    before = read_module(ctx, options.before, options.frontend)
+    before = read_module(
+        ctx, options.before, options.frontend, only_functions=options.only_functions
+    )
     if not mach.functions(before):
         raise Error("there is no machine function here", Place(options.before))
     if options.after is not None:
-        after = read_module(ctx, options.after, options.frontend)
+        after = read_module(
+            ctx, options.after, options.frontend, only_functions=options.only_functions
+        )
     else:
         after = before.clone()
-        run_passes(ctx, after, options.passes)
+        with watching_patterns(options):
+            run_passes(ctx, after, options.passes)
         verify(after, after="the passes")
 
     counts = Counter[Outcome]()

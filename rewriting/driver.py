@@ -15,7 +15,7 @@ from xdsl.pattern_rewriter import RewritePattern
 
 from ..diagnostics.ir import error_at
 from ..dialects.interfaces import Inexpressible
-from .monitor import current_monitor
+from .monitor import current_monitor, current_observer
 from .patterns import Pattern, PatternSet
 from .rewriter import OUTSIDE_PATTERNS, Rewriter, current_rewriter, made_current
 
@@ -65,11 +65,17 @@ def _drive(
     candidates = (patterns if isinstance(patterns, PatternSet) else PatternSet(patterns)).candidates
     monitor, outer, changed = current_monitor(), current_rewriter(), False
     with made_current(Rewriter(outer)) as rewriter:
+        if (observer := current_observer()) is not None:
+            rewriter.operation_replacement_handler.append(
+                lambda old, new: observer.succeeded(dict(zip(old.results, new, strict=False)))
+            )
         for op in walk(rewriter):
             is_erased = op.parent is None and not _has_code(op)
             if is_erased or not (suitable := candidates(op)):
                 continue
             rewriter.start(op)
+            if observer is not None:
+                observer.visit(op)
             for pattern in suitable:
                 if monitor is not None and not monitor.allows(pattern):
                     continue

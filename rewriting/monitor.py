@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from ..diagnostics import Error
 from ..diagnostics.user_code import blaming_user_code
+
+LIMIT_VARIABLE = "LOWERDECK_MAX_REWRITES"
+"""In the environment, it stands for `--max-rewrites` in each command that a script runs."""
+REPORT_VARIABLE = "LOWERDECK_LAST_REWRITE"
+"""Names a file to which each such command adds the number and the name of its last rewrite."""
 
 
 class Watched(Protocol):
@@ -18,6 +26,24 @@ class Watched(Protocol):
 
     name: str
     is_required: ClassVar[bool]
+
+
+class Observer(Protocol):
+    """Follows a module through its passes, as `--html` does."""
+
+    def before_passes(self, module: ModuleOp) -> None: ...
+
+    def after_pass(self, name: str) -> None: ...
+
+    def visit(self, op: Operation) -> None:
+        """Patterns are about to be tried on this op."""
+
+    def fired(self, pattern: str) -> None: ...
+
+    def succeeded(self, successors: Mapping[Any, Any]) -> None:
+        """For some values or blocks, those that take their place."""
+
+    def wrote_assembly(self, text: str) -> None: ...
 
 
 @dataclass
@@ -34,6 +60,7 @@ class Monitor:
     """By the names of the pass and of the pattern."""
     optional_rewrites: int = 0
     last_optional: tuple[str, str] | None = None
+    observer: Observer | None = None
 
     def allows(self, pattern: Watched) -> bool:
         if pattern.name in self.disabled:
@@ -45,7 +72,7 @@ class Monitor:
         return self.optional_rewrites < self.max_rewrites
 
     def record(self, pattern: Watched) -> None:
-        self.counts[self.pass_name, pattern.name] += 1
+        self._count(pattern)
         if not pattern.is_required:
             self.optional_rewrites += 1
             self.last_optional = self.pass_name, pattern.name
@@ -54,7 +81,12 @@ class Monitor:
         """For a pattern that is required just here, since no other lowers the op at hand."""
         if pattern.name in self.disabled:
             raise Error(f"'{pattern.name}' cannot be disabled: nothing else selects this op")
+        self._count(pattern)
+
+    def _count(self, pattern: Watched) -> None:
         self.counts[self.pass_name, pattern.name] += 1
+        if self.observer is not None:
+            self.observer.fired(pattern.name)
 
     def add(self, other: Monitor) -> None:
         """Count what another monitor saw, as if it had happened here just now."""
@@ -65,6 +97,11 @@ class Monitor:
 
 _current = ContextVar[Monitor | None]("monitor", default=None)
 current_monitor = _current.get
+
+
+def current_observer() -> Observer | None:
+    monitor = current_monitor()
+    return monitor and monitor.observer
 
 
 @contextmanager

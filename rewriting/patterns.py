@@ -59,6 +59,8 @@ class Pattern(RewritePattern):
             return
         if (monitor := current_monitor()) is not None and not monitor.allows(self):
             return
+        if monitor is not None and monitor.observer is not None:
+            monitor.observer.visit(op)
         with made_current(Rewriter(rewriter)) as ours:
             ours.operation_removal_handler.insert(0, _drop_erased_operands)
             ours.start(op)

@@ -36,6 +36,7 @@ class Build:
     c_flags: Sequence[str] = ()
     link_flags: Sequence[str] = ()
     insertions: Sequence[Insertion] = ()
+    only_functions: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         tool_flags(self.c_flags)  # Refuse a flag before any work is done.
@@ -78,6 +79,10 @@ class Build:
         """The assembly for a source file."""
         language = language_of(path)
         module = language.read(path, self)
+        if self.only_functions:
+            from .extraction.module import extract_from_module
+
+            extract_from_module(module, str(path), self.only_functions)
         return self.compile_module(module, language.lowering, is_only_input=is_only_input)
 
     def check_inputs(self, paths: Sequence[str | Path]) -> None:

@@ -1,6 +1,7 @@
 """From an input file to a module. Whatever is wrong with the input becomes an `Error`."""
 
 import sys
+from collections.abc import Collection
 from io import BytesIO
 from pathlib import Path
 
@@ -18,11 +19,17 @@ from .universe import FRONTENDS
 STDIN = "stdin"
 
 
-def read_module(ctx: Context, path: str | Path, frontend: str | None = None) -> ModuleOp:
+def read_module(
+    ctx: Context,
+    path: str | Path,
+    frontend: str | None = None,
+    *,
+    only_functions: Collection[str] = (),
+) -> ModuleOp:
     """Read a file (`-` is standard input) with the front end named, or with its extension's."""
     name, data = read_input(path)
     reader = choose_frontend(path, frontend)
-    module = parse_module(ctx, reader, data, name)
+    module = parse_functions(ctx, reader, data, name, only_functions)
     if isinstance(reader, MLIRFrontend):  # Every other front end builds valid IR itself.
         verify(module)
     return module
@@ -46,6 +53,24 @@ def choose_frontend(path: str | Path, frontend: str | None) -> Frontend:
         cause = f"the extension does not say what this file is; name a front end with -f: {known}"
         raise Error(cause, Place(str(path)))
     return parse_frontend(extension)
+
+
+def parse_functions(
+    ctx: Context, frontend: Frontend, data: bytes, name: str, functions: Collection[str]
+) -> ModuleOp:
+    """As `parse_module`, but if any functions are named, only with them and what they need."""
+    if not functions:
+        return parse_module(ctx, frontend, data, name)
+    from .extraction.text import TEXT_EXTRACTORS
+
+    if (extract := TEXT_EXTRACTORS.get(frontend.name)) is not None:
+        return parse_module(ctx, frontend, extract(data, name, functions), name)
+    from .extraction.module import extract_from_module
+
+    module = parse_module(ctx, frontend, data, name)
+    verify(module)
+    extract_from_module(module, name, functions)
+    return module
 
 
 def parse_module(ctx: Context, frontend: Frontend, data: bytes, name: str) -> ModuleOp:

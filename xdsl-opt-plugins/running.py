@@ -17,7 +17,7 @@ from ..diagnostics import Error
 from ..diagnostics.ir import PassError
 from ..diagnostics.user_code import blaming_user_code
 from ..dialects.ext.dense import expand_splats
-from ..rewriting.monitor import running_pass
+from ..rewriting.monitor import current_observer, running_pass
 from ..transforms.pipeline import single_passes
 from .names import parse_passes, parse_target
 
@@ -32,10 +32,14 @@ def run_passes(
     after: Callable[[ModulePass], object] | None = None,
 ) -> None:
     """Apply passes, or a pipeline's text. `after` hears of each, also inside named pipelines."""
+    if (observer := current_observer()) is not None:
+        observer.before_passes(module)
     for step in single_passes(parse_passes(passes) if isinstance(passes, str) else passes):
         with _diagnosed(step.name), running_pass(step.name):
             _prepare_for(step, module)
             step.apply(ctx, module)
+        if observer is not None:
+            observer.after_pass(step.name)
         if after is not None:
             after(step)
         if verify_each or step in verify_after:
@@ -54,6 +58,8 @@ def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
     with _diagnosed(target.name):
         _prepare_for(target, module)
         target.emit(ctx, module, output)
+    if target.name.endswith("-asm") and (observer := current_observer()) is not None:
+        observer.wrote_assembly(output.getvalue())
     return output.getvalue()
 
 

@@ -12,7 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Generic, Self, TypeVar
 
 from ..diagnostics import Error
-from ..rewriting.monitor import Monitor, current_monitor, monitored_by
+from ..rewriting.monitor import Monitor, current_monitor, current_observer, monitored_by
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -48,7 +48,7 @@ class Workers(Generic[Task, Result]):
         self._monitor = current_monitor()
         # A limit counts rewrites in one sequence, which must be the same in each run.
         has_limit = self._monitor is not None and self._monitor.max_rewrites is not None
-        self._jobs = 1 if has_limit else jobs or len(os.sched_getaffinity(0))
+        self._jobs = 1 if has_limit or current_observer() else jobs or len(os.sched_getaffinity(0))
         self._pool: ProcessPoolExecutor | None = None
 
     def map(self, tasks: Sequence[Task]) -> Iterator[Result]:

@@ -49,7 +49,8 @@ class MIRFrontend(Reader):
 
         stated = _TRIPLE.search(embedded_ir or "")
         triple = self.triple or (stated and stated[1])
-        target = triple.partition("-")[0] if triple else _likely_target(documents)
+        bodies = (str(d.tree.get("body")) for d in documents if isinstance(d.tree, dict))
+        target = triple.partition("-")[0] if triple else likely_target("\n".join(bodies))
         functions = [FunctionReader(source, document, target).read() for document in documents]
         module = ModuleOp([*functions])
         seen: set[str] = set()
@@ -69,8 +70,7 @@ class MIRFrontend(Reader):
         return module
 
 
-def _likely_target(documents: list[Document]) -> str:
-    text = "\n".join(str(d.tree.get("body")) for d in documents if isinstance(d.tree, dict))
+def likely_target(text: str) -> str:
     text = re.sub(r';.*|"[^"\n]*"|[@&%][\w.$-]+', "", text)
     return next((name for name, sign in _TELLTALES.items() if re.search(sign, text)), "riscv64")
 

@@ -17,6 +17,7 @@ from ...dialects.interfaces import STACK_GUARD_SIZE
 from ...dialects.mach.function import LINKAGE
 from ...dialects.mach.machine import DYNAMIC_FRAME
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...rewriting.monitor import current_observer
 from ..ext.vectors.spellings import UpgradeFourLanes, upgrade_four_lanes
 from . import calls, casts, control, copies, memory, parameters, switches, thread_locals
 from .selector import Selector, rules_of
@@ -36,6 +37,8 @@ def select_function(selector: Selector) -> mach.FuncOp:
         selector.select_ops(block)
     if selector.frame.is_dynamic:
         selector.attributes[DYNAMIC_FRAME] = UnitAttr()
+    if (observer := current_observer()) is not None:
+        observer.succeeded({**selector.selected_values, **selector.blocks})
     source = selector.function
     name = source.get_attr_or_prop("sym_name")
     assert isinstance(name, StringAttr)

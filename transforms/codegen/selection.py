@@ -133,6 +133,11 @@ class Selection(ABC):
         self._depths: dict[SSAValue, int] = {}
         self._is_sharing = True
 
+    @property
+    def selected_values(self) -> Mapping[SSAValue, SSAValue]:
+        """The register of each source value that has one so far."""
+        return self._registers
+
     @abstractmethod
     def handler(self, op: Operation) -> Handler | None: ...
 

@@ -35,12 +35,18 @@ class SplitRun:
         llc: str | None = None,
         pipeline: str | None = None,
         reserve_only: bool = False,
+        only_functions: Sequence[str] = (),
     ) -> None:
         self._llc = [llc or find_tool(("llc-22", "llc"), "llvm-22"), *request.flags, "-o=-"]
         name = request.input or "-"
         self._shown_name, self._source = read_input(name)
         # llc reads a regular file itself, so that its diagnostics carry the name.
         self._input = name if Path(name).is_file() else "-"
+        if only_functions:
+            from ..extraction.text import extract_from_ll
+
+            self._source = extract_from_ll(self._source, self._shown_name, only_functions)
+            self._input = "-"
         self._architecture = _architecture(request, self._llc, self._source)
         self._split = split_for(self._architecture, request.level, reserve_only)
         self._pipeline = pipeline

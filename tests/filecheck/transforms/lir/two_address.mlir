@@ -1,11 +1,16 @@
+// The checks are written by `lowerdeck update-checks`.
 // RUN: xdsl-opt %s -p lir-two-address | filecheck %s
 
 // %a is needed again, so nothing may overwrite it. %last is not.
-// CHECK-LABEL: @shared
-// CHECK:      %sum = lir.lea32 mem<%a, %b * 1>
-// CHECK-NEXT: [[COPY:%.*]] = mach.copy %a
-// CHECK-NEXT: %last = lir.sub32rr [[COPY]], %b
-// CHECK-NEXT: %more = lir.add32ri %last, 1
+// CHECK-LABEL: mach.func @shared for x86_64 {
+// CHECK-NEXT:    %[[A:.*]] = mach.copy rdi : gpr
+// CHECK-NEXT:    %[[B:.*]] = mach.copy rsi : gpr
+// CHECK-NEXT:    %[[SUM:.*]] = lir.lea32 mem<%[[A]], %[[B]] * 1> : gpr
+// CHECK-NEXT:    %[[V0:.*]] = mach.copy %[[A]] : gpr
+// CHECK-NEXT:    %[[LAST:.*]] = lir.sub32rr %[[V0]], %[[B]] : gpr
+// CHECK-NEXT:    %[[MORE:.*]] = lir.add32ri %[[LAST]], 1 : gpr
+// CHECK-NEXT:    mach.return
+// CHECK-NEXT:  }
 mach.func @shared for x86_64 {
   %a = mach.copy rdi : gpr
   %b = mach.copy rsi : gpr
@@ -16,9 +21,13 @@ mach.func @shared for x86_64 {
 }
 
 // `lea` sets no flags.
-// CHECK-LABEL: @flags_are_read
-// CHECK:      [[COPY:%.*]] = mach.copy %a
-// CHECK-NEXT: %sum = lir.add32ri [[COPY]], 1
+// CHECK-LABEL: mach.func @flags_are_read for x86_64 {
+// CHECK-NEXT:    %[[A:.*]] = mach.copy rdi : gpr
+// CHECK-NEXT:    %[[V0:.*]] = mach.copy %[[A]] : gpr
+// CHECK-NEXT:    %[[SUM:.*]] = lir.add32ri %[[V0]], 1 : gpr
+// CHECK-NEXT:    %[[SAFE:.*]] = lir.cmov32rr %[[SUM]], %[[A]], "o" : gpr
+// CHECK-NEXT:    mach.return
+// CHECK-NEXT:  }
 mach.func @flags_are_read for x86_64 {
   %a = mach.copy rdi : gpr
   %sum = lir.add32ri %a, 1 : gpr

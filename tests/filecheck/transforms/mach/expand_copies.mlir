@@ -1,35 +1,31 @@
+// The checks are written by `lowerdeck update-checks`.
 // RUN: xdsl-opt %s -p 'mach-expand-copies{check=true}' | filecheck %s
 
 // A register is read before it is overwritten.
+// CHECK-LABEL: mach.func @chain for riscv64 {
+// CHECK-NEXT:    mach.copy x12 = x11
+// CHECK-NEXT:    mach.copy x11 = x10
+// CHECK-NEXT:    mach.return implicit x11, implicit x12
+// CHECK-NEXT:  }
 mach.func @chain for riscv64 {
   mach.parallel_copy def x11, x10, def x12, x11
   mach.return implicit x11, implicit x12
 }
-// CHECK-LABEL: @chain for
-// CHECK-NEXT:    mach.copy x12 = x11
-// CHECK-NEXT:    mach.copy x11 = x10
-// CHECK-NEXT:    mach.return implicit x11, implicit x12
 
 // A cycle goes through a register that is not live.
-mach.func @cycle for riscv64 {
-  mach.parallel_copy def x10, x11, def x11, x10
-  mach.return implicit x10, implicit x11, implicit x6
-}
-// CHECK-LABEL: @cycle for
+// CHECK-LABEL: mach.func @cycle for riscv64 {
 // CHECK-NEXT:    mach.copy x7 = x10
 // CHECK-NEXT:    mach.copy x10 = x11
 // CHECK-NEXT:    mach.copy x11 = x7
 // CHECK-NEXT:    mach.return implicit x10, implicit x11, implicit x6
+// CHECK-NEXT:  }
+mach.func @cycle for riscv64 {
+  mach.parallel_copy def x10, x11, def x11, x10
+  mach.return implicit x10, implicit x11, implicit x6
+}
 
 // With none free, registers are swapped, and a move between slots borrows one.
-mach.func @crowded for x86_64 frame<spill 8 align 8, spill 8 align 8> {
-  mach.spill slot<0>, rdx
-  mach.parallel_copy def rax, rcx, def rcx, rax, slot<1>, slot<0>
-  mach.call @g, implicit rax, implicit rcx, implicit rdx, implicit rsi, implicit rdi, implicit r8, implicit r9, implicit r10, implicit r11
-  mach.reload rax = slot<1>
-  mach.return implicit rax
-}
-// CHECK-LABEL: @crowded for x86_64 frame<spill 8 align 8, spill 8 align 8, spill 8 align 8>
+// CHECK-LABEL: mach.func @crowded for x86_64 frame<spill 8 align 8, spill 8 align 8, spill 8 align 8> {
 // CHECK-NEXT:    mach.spill slot<0>, rdx
 // CHECK-NEXT:    mach.spill slot<2>, rax
 // CHECK-NEXT:    mach.reload rax = slot<0>
@@ -39,3 +35,11 @@ mach.func @crowded for x86_64 frame<spill 8 align 8, spill 8 align 8> {
 // CHECK-NEXT:    mach.call @g, implicit rax, implicit rcx, implicit rdx, implicit rsi, implicit rdi, implicit r8, implicit r9, implicit r10, implicit r11
 // CHECK-NEXT:    mach.reload rax = slot<1>
 // CHECK-NEXT:    mach.return implicit rax
+// CHECK-NEXT:  }
+mach.func @crowded for x86_64 frame<spill 8 align 8, spill 8 align 8> {
+  mach.spill slot<0>, rdx
+  mach.parallel_copy def rax, rcx, def rcx, rax, slot<1>, slot<0>
+  mach.call @g, implicit rax, implicit rcx, implicit rdx, implicit rsi, implicit rdi, implicit r8, implicit r9, implicit r10, implicit r11
+  mach.reload rax = slot<1>
+  mach.return implicit rax
+}

@@ -1,6 +1,21 @@
+// The checks are written by `lowerdeck update-checks`.
 // RUN: xdsl-opt %s -p mach-separate-exits | filecheck %s
 
 // The base case gets a return of its own.
+// CHECK-LABEL: mach.func @recursion for riscv64 {
+// CHECK-NEXT:    %[[N:.*]] = mach.copy x10 : gpr
+// CHECK-NEXT:    rv.beq %[[N]], x0, ^bb3(%[[N]]), ^recurse
+// CHECK-NEXT:  ^recurse:
+// CHECK-NEXT:    mach.call @recursion, clobbers<c>, implicit_def x10
+// CHECK-NEXT:    %[[RESULT:.*]] = mach.copy x10 : gpr
+// CHECK-NEXT:    mach.jump ^done(%[[RESULT]])
+// CHECK-NEXT:  ^done(%[[VALUE:.*]]: !mach.reg<gpr>):
+// CHECK-NEXT:    mach.copy x10 = %[[VALUE]]
+// CHECK-NEXT:    mach.return implicit x10
+// CHECK-NEXT:  ^bb3(%[[V0:.*]]: !mach.reg<gpr>):
+// CHECK-NEXT:    mach.copy x10 = %[[V0]]
+// CHECK-NEXT:    mach.return implicit x10
+// CHECK-NEXT:  }
 mach.func @recursion for riscv64 {
   %n = mach.copy x10 : gpr
   rv.beq %n, x0, ^done(%n), ^recurse
@@ -12,21 +27,17 @@ mach.func @recursion for riscv64 {
   mach.copy x10 = %value
   mach.return implicit x10
 }
-// CHECK-LABEL: @recursion for
-// CHECK-NEXT:    %n = mach.copy x10 : gpr
-// CHECK-NEXT:    rv.beq %n, x0, ^{{bb[0-9]+}}(%n), ^recurse
-// CHECK-NEXT:  ^recurse:
-// CHECK-NEXT:    mach.call @recursion, clobbers<c>, implicit_def x10
-// CHECK-NEXT:    %result = mach.copy x10 : gpr
-// CHECK-NEXT:    mach.jump ^done(%result)
-// CHECK-NEXT:  ^done(%value: !mach.reg<gpr>):
-// CHECK-NEXT:    mach.copy x10 = %value
-// CHECK-NEXT:    mach.return implicit x10
-// CHECK-NEXT:  ^{{bb[0-9]+}}(%0: !mach.reg<gpr>):
-// CHECK-NEXT:    mach.copy x10 = %0
-// CHECK-NEXT:    mach.return implicit x10
 
 // A tail that calls needs the frame anyway.
+// CHECK-LABEL: mach.func @calls_last for riscv64 {
+// CHECK-NEXT:    rv.beq x10, x0, ^done, ^more
+// CHECK-NEXT:  ^more:
+// CHECK-NEXT:    mach.call @g, clobbers<c>
+// CHECK-NEXT:    mach.jump ^done
+// CHECK-NEXT:  ^done:
+// CHECK-NEXT:    mach.call @g, clobbers<c>
+// CHECK-NEXT:    mach.return
+// CHECK-NEXT:  }
 mach.func @calls_last for riscv64 {
   rv.beq x10, x0, ^done, ^more
 ^more:
@@ -36,11 +47,3 @@ mach.func @calls_last for riscv64 {
   mach.call @g, clobbers<c>
   mach.return
 }
-// CHECK-LABEL: @calls_last for
-// CHECK-NEXT:    rv.beq x10, x0, ^done, ^more
-// CHECK-NEXT:  ^more:
-// CHECK-NEXT:    mach.call @g, clobbers<c>
-// CHECK-NEXT:    mach.jump ^done
-// CHECK-NEXT:  ^done:
-// CHECK-NEXT:    mach.call @g, clobbers<c>
-// CHECK-NEXT:    mach.return

@@ -1,5 +1,13 @@
+; The checks are written by `lowerdeck update-checks`.
 ; RUN: lowerdeck opt %s -p ssa-if-convert --verify-each -t ll | filecheck %s
 
+; CHECK-LABEL: define i32 @cheap(
+; CHECK-SAME:  i1 %[[ARG0:.*]], i32 %[[ARG1:.*]]) {
+; CHECK-NEXT:  label0:
+; CHECK-NEXT:    %[[OP0:.*]] = add i32 %[[ARG1]], 5
+; CHECK-NEXT:    %[[OP1:.*]] = select i1 %[[ARG0]], i32 %[[OP0]], i32 %[[ARG1]]
+; CHECK-NEXT:    ret i32 %[[OP1]]
+; CHECK-NEXT:  }
 define i32 @cheap(i1 %c, i32 %x) {
 entry:
   br i1 %c, label %then, label %join
@@ -10,10 +18,18 @@ join:
   %r = phi i32 [%x, %entry], [%y, %then]
   ret i32 %r
 }
-; CHECK-LABEL: @cheap
-; CHECK:       %[[Y:\w+]] = add i32 %arg1, 5
-; CHECK-NEXT:  select i1 %arg0, i32 %[[Y]], i32 %arg1
 
+; CHECK-LABEL: define i32 @may_fault(
+; CHECK-SAME:  i1 %[[ARG0:.*]], ptr %[[ARG1:.*]]) {
+; CHECK-NEXT:  label0:
+; CHECK-NEXT:    br i1 %[[ARG0]], label %label1, label %label2
+; CHECK-NEXT:  label1:
+; CHECK-NEXT:    %[[OP0:.*]] = load i32, ptr %[[ARG1]]
+; CHECK-NEXT:    br label %label2
+; CHECK-NEXT:  label2:
+; CHECK-NEXT:    %[[OP1:.*]] = phi i32 [0, %label0], [%[[OP0]], %label1]
+; CHECK-NEXT:    ret i32 %[[OP1]]
+; CHECK-NEXT:  }
 define i32 @may_fault(i1 %c, ptr %p) {
 entry:
   br i1 %c, label %then, label %join
@@ -24,6 +40,3 @@ join:
   %r = phi i32 [0, %entry], [%y, %then]
   ret i32 %r
 }
-; CHECK-LABEL: @may_fault
-; CHECK-NEXT:  :
-; CHECK-NEXT:  br i1

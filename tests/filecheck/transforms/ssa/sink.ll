@@ -1,6 +1,20 @@
+; The checks are written by `lowerdeck update-checks`.
 ; RUN: lowerdeck opt %s -p ssa-sink --verify-each -t ll | filecheck %s
 
 ; The product moves to its branch. The load cannot pass the store.
+; CHECK-LABEL: define i32 @to_branch(
+; CHECK-SAME:  i1 %[[ARG0:.*]], i32 %[[ARG1:.*]], ptr %[[ARG2:.*]]) {
+; CHECK-NEXT:  label0:
+; CHECK-NEXT:    %[[OP0:.*]] = load i32, ptr %[[ARG2]]
+; CHECK-NEXT:    store i32 0, ptr %[[ARG2]]
+; CHECK-NEXT:    br i1 %[[ARG0]], label %label1, label %label2
+; CHECK-NEXT:  label1:
+; CHECK-NEXT:    %[[OP1:.*]] = mul i32 %[[ARG1]], %[[ARG1]]
+; CHECK-NEXT:    %[[OP2:.*]] = add i32 %[[OP1]], %[[OP0]]
+; CHECK-NEXT:    ret i32 %[[OP2]]
+; CHECK-NEXT:  label2:
+; CHECK-NEXT:    ret i32 0
+; CHECK-NEXT:  }
 define i32 @to_branch(i1 %c, i32 %x, ptr %p) {
 entry:
   %y = mul i32 %x, %x
@@ -13,11 +27,20 @@ then:
 else:
   ret i32 0
 }
-; CHECK-LABEL: @to_branch
-; CHECK:       load
-; CHECK:       br i1
-; CHECK:       mul
 
+; CHECK-LABEL: define void @not_into_loop(
+; CHECK-SAME:  i1 %[[ARG0:.*]], i32 %[[ARG1:.*]], ptr %[[ARG2:.*]]) {
+; CHECK-NEXT:  label0:
+; CHECK-NEXT:    %[[OP0:.*]] = mul i32 %[[ARG1]], %[[ARG1]]
+; CHECK-NEXT:    br label %label1
+; CHECK-NEXT:  label1:
+; CHECK-NEXT:    br i1 %[[ARG0]], label %label2, label %label3
+; CHECK-NEXT:  label2:
+; CHECK-NEXT:    store i32 %[[OP0]], ptr %[[ARG2]]
+; CHECK-NEXT:    br label %label1
+; CHECK-NEXT:  label3:
+; CHECK-NEXT:    ret void
+; CHECK-NEXT:  }
 define void @not_into_loop(i1 %c, i32 %x, ptr %p) {
 entry:
   %y = mul i32 %x, %x
@@ -30,6 +53,3 @@ body:
 exit:
   ret void
 }
-; CHECK-LABEL: @not_into_loop
-; CHECK-NEXT:  :
-; CHECK-NEXT:  mul

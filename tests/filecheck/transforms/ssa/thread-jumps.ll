@@ -1,6 +1,25 @@
+; The checks are written by `lowerdeck update-checks`.
 ; RUN: lowerdeck opt %s -p ssa-thread-jumps --verify-each -t ll | filecheck %s
 
 ; The first edge decides the second branch, and the sum is still right on both ways.
+; CHECK-LABEL: define i32 @flag(
+; CHECK-SAME:  i1 %[[ARG0:.*]], i32 %[[ARG1:.*]]) {
+; CHECK-NEXT:  label0:
+; CHECK-NEXT:    br i1 %[[ARG0]], label %label1, label %label2
+; CHECK-NEXT:  label1:
+; CHECK-NEXT:    %[[OP0:.*]] = add i32 0, %[[ARG1]]
+; CHECK-NEXT:    %[[OP1:.*]] = icmp ne i32 0, 0
+; CHECK-NEXT:    br label %label4
+; CHECK-NEXT:  label2:
+; CHECK-NEXT:    %[[OP2:.*]] = add i32 %[[ARG1]], %[[ARG1]]
+; CHECK-NEXT:    %[[OP3:.*]] = icmp ne i32 %[[ARG1]], 0
+; CHECK-NEXT:    br i1 %[[OP3]], label %label3, label %label4
+; CHECK-NEXT:  label3:
+; CHECK-NEXT:    ret i32 1
+; CHECK-NEXT:  label4:
+; CHECK-NEXT:    %[[OP4:.*]] = phi i32 [%[[OP0]], %label1], [%[[OP2]], %label2]
+; CHECK-NEXT:    ret i32 %[[OP4]]
+; CHECK-NEXT:  }
 define i32 @flag(i1 %c, i32 %x) {
 entry:
   br i1 %c, label %join, label %other
@@ -16,12 +35,21 @@ yes:
 no:
   ret i32 %sum
 }
-; CHECK-LABEL: @flag
-; CHECK-DAG:   add i32 0, %arg1
-; CHECK-DAG:   add i32 %arg1, %arg1
-; CHECK-DAG:   icmp ne i32 %arg1, 0
 
 ; Threading the way in would give the loop a second entry.
+; CHECK-LABEL: define void @header(
+; CHECK-SAME:  i32 %[[ARG0:.*]]) {
+; CHECK-NEXT:  label0:
+; CHECK-NEXT:    br label %label1
+; CHECK-NEXT:  label1:
+; CHECK-NEXT:    %[[OP0:.*]] = phi i32 [1, %label0], [%[[ARG0]], %label2]
+; CHECK-NEXT:    %[[OP1:.*]] = icmp ne i32 %[[OP0]], 0
+; CHECK-NEXT:    br i1 %[[OP1]], label %label2, label %label3
+; CHECK-NEXT:  label2:
+; CHECK-NEXT:    br label %label1
+; CHECK-NEXT:  label3:
+; CHECK-NEXT:    ret void
+; CHECK-NEXT:  }
 define void @header(i32 %x) {
 entry:
   br label %head
@@ -34,5 +62,3 @@ body:
 exit:
   ret void
 }
-; CHECK-LABEL: @header
-; CHECK:       phi i32 [1, %
