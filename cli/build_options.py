@@ -15,6 +15,9 @@ files, and flags that are joined to their value:
                         preprocessor, the assembler and the linker
   -l LIBRARY            passed to the linker; like -Wl, in its place among the files"""
 
+_MARCH = """x86-64, x86-64-v2, x86-64-v3, native, armv8-a, or as in rv64gc_zba_zbb_zbs_zicond;
+default: the baseline, or native for run"""
+
 _WITH_VALUE = (
     ("-I", "DIR", "c_flags", "preprocessor"),
     ("-D", "NAME[=VALUE]", "c_flags", "preprocessor"),
@@ -40,6 +43,7 @@ def new_parser(command: str, description: str) -> ArgumentParser:
     )
     add = parser.add_argument
     add("--target", help="x86_64, riscv64 or aarch64; default: the host")
+    add("-march", "--march", metavar="CPU", help=_MARCH)
     add("-O", dest="level", choices="0123", default="2", help="0 does not optimise; the rest do")
     add("--check", action="store_true", help="verify after each pass, and prove the allocation")
     for flag, what, destination, tool in _WITH_VALUE:
@@ -92,7 +96,7 @@ def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     return options
 
 
-def build_of(options: Namespace) -> Build:
+def build_of(options: Namespace, *, runs_here: bool = False) -> Build:
     threads = ["-pthread"] if "-pthread" in options.link_flags else []
     return Build(
         options.target,
@@ -101,4 +105,6 @@ def build_of(options: Namespace) -> Build:
         c_flags=[*options.c_flags, *threads],
         link_flags=options.link_flags,
         insertions=parse_insertions(options.insertions),
+        march=options.march,
+        runs_here=runs_here,
     )

@@ -11,6 +11,7 @@ from typing import Any
 from ..diagnostics import Error
 from ..frontends.java.classpath import Jar
 from ..runtime.java.properties import check_properties
+from ..runtime.toolchain import runs_on_host
 from ..vm import Mode, Options, VirtualMachine
 from .plugin_options import InsertionFlag, parse_insertions
 from .process import stop_at_once
@@ -25,6 +26,7 @@ usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
   -XmxSIZE, -XssSIZE  limit the heap, and each thread's stack: 64m, 2g, ...
   -Xjet, -Xopt        compile every method with one tier
   -Xhot:N[,M]         go to OPT after N entries or M back edges (default: 10000,100000)
+  -march=CPU          keep OPT to x86-64, x86-64-v2 or x86-64-v3 (default: native)
   -Xbatch             make a hot method's thread wait for OPT
   -Xstress[:N]        collect at every safepoint, or every Nth
   -Xlog               report each compilation on standard error
@@ -81,6 +83,8 @@ def _changes(word: str, options: Options) -> dict[str, Any]:
         return _SWITCHES[word]
     if word[:4] in _SIZES:
         return {_SIZES[word[:4]]: _size(word)}
+    if word.startswith("-march="):
+        return {"march": runs_on_host(word.removeprefix("-march=")).name}
     if word.startswith("-Xms"):
         _size(word)  # The heap grows as it must.
         return {}
@@ -156,7 +160,7 @@ def _print_pipeline(options: Options) -> None:
     from ..transforms.insertion import with_insertions
     from ..transforms.pipeline import single_passes
 
-    passes = with_insertions(method_passes(optimize=True), options.insertions)
+    passes = with_insertions(method_passes(optimize=True, march=options.march), options.insertions)
     print(",".join(map(str, single_passes(passes))))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..diagnostics import Error, Place
-from ..runtime.toolchain import LinkerFlag, toolchain
+from ..runtime.toolchain import LinkerFlag, march_named, toolchain
 from .plugin_options import parse_insertions
 
 if TYPE_CHECKING:
@@ -46,7 +46,8 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
         if file.suffix != ".jar":
             cause = "a Java program is a jar, or classes from javac with -cp PATH --main CLASS"
             raise Error(cause, Place(str(file)))
-    if toolchain(options.target).cpu != "x86_64":
+    march = march_named(options.march) if options.march else None
+    if toolchain(options.target).cpu != "x86_64" or (march and march.cpu != "x86_64"):
         raise Error("Java programs can be built only for x86_64")
     placed = [each.text for each in options.inputs if isinstance(each, LinkerFlag)]
     for flag in (*options.c_flags, *options.link_flags, *placed):
@@ -66,5 +67,6 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
         check=options.check,
         jobs=options.jobs,
         insertions=parse_insertions(options.insertions),
+        march=march and march.name,
     )
     return replace(build, warn=lambda text: None) if "-w" in options.c_flags else build

@@ -16,9 +16,11 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
 from ..diagnostics import Error
+from ..dialects.ext.march import CONTRACTIONS
 from ..plugins.names import LOADED, all_plugins, new_context, parse_passes, parse_target
 from ..plugins.reading import choose_frontend, parse_functions, read_input
 from ..plugins.running import emit, run_passes, verify
+from ..transforms.ext.set_march import SetMarch
 from .function_options import add_html_flags, add_only_function_flag, recording_page
 from .output import protect_inputs, write_output
 from .pattern_options import (
@@ -56,6 +58,8 @@ def _parser() -> ArgumentParser:
     add("-p", "--passes", default="", help="passes with commas between: a,b{option=value}")
     add("-t", "--target", default="mlir", help="mlir, mir, ll, rv-asm, a64-asm, lir-asm or dot")
     add("-o", "--output-file", help="replaced only on success; default: standard output")
+    add("-march", "--march", metavar="CPU", help="record it in the module, before any pass")
+    add("-ffp-contract", choices=CONTRACTIONS, help="likewise")
     for flag, meaning in _SWITCHES.items():
         add(flag, action="store_true", help=meaning)
     add("-v", "--version", action="store_true", help="print the version")
@@ -144,7 +148,11 @@ def _job(options: Namespace) -> _Job:
     if isinstance(frontend, MLIRFrontend) and options.no_implicit_module:
         frontend = replace(frontend, no_implicit_module=True)
     target = _mlir_target(options) if options.target == "mlir" else parse_target(options.target)
-    return _Job(options, ctx, frontend, parse_passes(options.passes), target)
+    if frontend.name == "ll" and options.ffp_contract == "on":
+        frontend = replace(frontend, contract=True)
+    marking = SetMarch(options.march, fp_contract=options.ffp_contract)
+    first = [] if marking == SetMarch() else [marking]
+    return _Job(options, ctx, frontend, [*first, *parse_passes(options.passes)], target)
 
 
 def _parts(data: bytes) -> Iterator[bytes]:

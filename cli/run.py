@@ -3,6 +3,7 @@
 import signal
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from ..runtime.tools import running
@@ -21,14 +22,17 @@ def main(arguments: list[str]) -> int:
     add_pattern_flags(parser)
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = parse(parser, arguments[:end])
-    java, build = java_build_of(parser, options), build_of(options)
+    java, build = java_build_of(parser, options), build_of(options, runs_here=True)
+    if (runnable := build.tools.runnable(build.features)) != build.features:
+        print(f"lowerdeck: warning: this QEMU runs only {runnable.name}", file=sys.stderr)
+        build = replace(build, march=runnable.name)
     check_disabled_names(options)
-    launcher = build.tools.launcher()
+    launcher = build.launcher()
     with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
         program = Path(folder, Path(java.main if java else options.files[0]).stem)
         with watching_patterns(options):
             if java:
-                java.executable(program)
+                replace(java, march=build.features.name).executable(program)
             else:
                 build.executable(options.inputs, program)
         with running([*launcher, program, *arguments[end + 1 :]]) as child:

@@ -32,4 +32,5 @@ def read_c(ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str
     source = f"./{path}" if str(path).startswith(("-", "@")) else path
     defaults = [f"--target={tools.triple}", *_FRONT_END_ONLY, *_NO_HARDENING]
     text = run_tool([clang, *defaults, *flags, source])
-    return LLFrontend().read(ctx, text, f"{path}.ll")
+    stated = [flag for flag in flags if flag.startswith("-ffp-contract=")]
+    return LLFrontend(contract=stated[-1:] == ["-ffp-contract=on"]).read(ctx, text, f"{path}.ll")

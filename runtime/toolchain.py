@@ -1,11 +1,13 @@
 """The system's assembler, linker and emulator for each CPU."""
 
 import os
+import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..diagnostics import Error
+from .march import March, detect, parse_march
 from .tools import find_tool, run_tool
 
 _ALIASES = {"amd64": "x86_64", "x86-64": "x86_64", "arm64": "aarch64", "rv64": "riscv64"}
@@ -55,12 +57,27 @@ class Toolchain:
         ]
         run_tool([self.compiler(), *kind, "-o", output.absolute(), *words, *flags, "-lm"])
 
-    def launcher(self) -> list[str]:
+    def launcher(self, march: March | None = None) -> list[str]:
         """What goes before an executable on the command line that runs it."""
-        if self.is_host:
+        if self.is_host and (march is None or march.features <= detect(self.cpu).features):
             return []
         qemu = find_tool([f"qemu-{self.cpu}", f"qemu-{self.cpu}-static"], "qemu-user")
-        return [qemu, "-L", f"/usr/{self.triple}"]
+        libraries = [] if self.is_host else ["-L", f"/usr/{self.triple}"]
+        return [qemu, *libraries, *(_emulated_cpu(march) if march else ())]
+
+    def runnable(self, march: March) -> March:
+        """Without Zicond if the emulator lacks that, as QEMU did before 8.1."""
+        if "zicond" not in march.features or not (launcher := self.launcher(march)):
+            return march
+        trial = subprocess.run([*launcher, os.devnull], capture_output=True)
+        return march.without("zicond") if b"zicond" in trial.stderr else march
+
+
+def _emulated_cpu(march: March) -> list[str]:
+    if march.cpu != "riscv64":
+        return ["-cpu", "max"]
+    extensions = [f"{name}=true" for name in sorted(march.features) if name.startswith("z")]
+    return ["-cpu", ",".join(["rv64", *extensions])]
 
 
 TOOLCHAINS = {cpu: Toolchain(cpu) for cpu in ("x86_64", "riscv64", "aarch64")}
@@ -69,6 +86,19 @@ TOOLCHAINS = {cpu: Toolchain(cpu) for cpu in ("x86_64", "riscv64", "aarch64")}
 def host_cpu() -> str:
     machine = os.uname().machine.lower()
     return _ALIASES.get(machine, machine)
+
+
+def march_named(name: str) -> March:
+    """What `-march` takes."""
+    return detect(toolchain().cpu) if name == "native" else parse_march(name)
+
+
+def runs_on_host(name: str) -> March:
+    """`march_named`, for code that is to run in this process."""
+    march, host = march_named(name), march_named("native")
+    if march.cpu != host.cpu or not march.features <= host.features:
+        raise Error(f"this machine cannot run code for -march={name}: it has {host.name}")
+    return march
 
 
 def toolchain(name: str | None = None) -> Toolchain:

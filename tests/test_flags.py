@@ -99,7 +99,7 @@ def test_flags_for_c_are_refused_without_c(capfd):
     assert "-shared does not apply to a Java program" in capfd.readouterr().err
 
 
-@pytest.mark.parametrize("flag", ["-coverage", "-pg", "-march=native"])
+@pytest.mark.parametrize("flag", ["-coverage", "-pg", "-mavx512f"])
 def test_an_unknown_flag_is_named(flag, capfd):
     with pytest.raises(SystemExit):
         dispatch(["build", "zero.c", flag])

@@ -23,5 +23,8 @@ def machine_code(
     profile: Profile,
     observe: Callable[[str, object], None] | None,
     insertions: Sequence[Insertion],
+    march: str,
 ) -> MachineCode:
-    return MachineCode(compile_method(_program(layout, profile), method, observe, insertions))
+    return MachineCode(
+        compile_method(_program(layout, profile), method, observe, insertions, march)
+    )

@@ -46,3 +46,5 @@ class Options:
     jdk: Path | None = None
     insertions: "tuple[Insertion, ...]" = ()
     """Passes to add to OPT's pipeline."""
+    march: str = "native"
+    """The instructions that OPT may use."""

@@ -96,7 +96,12 @@ def optimize(job: Compilation) -> None:
 
     observe = job.show if job.dump else None
     job.machine_code = machine_code(
-        job.linker.layout, job.linked.method, job.profile, observe, job.options.insertions
+        job.linker.layout,
+        job.linked.method,
+        job.profile,
+        observe,
+        job.options.insertions,
+        job.options.march,
     )
 
 

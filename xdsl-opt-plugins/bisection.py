@@ -63,7 +63,7 @@ def outcome(build: Build, files: Sequence[LinkerInput], stdin: bytes, limit: flo
         program = Path(folder, "program")
         try:
             build.executable(files, program)
-            command = [*build.tools.launcher(), program]
+            command = [*build.launcher(), program]
             run = subprocess.run(command, input=stdin, capture_output=True, timeout=limit)
         except subprocess.TimeoutExpired:
             return b"no end after %g seconds" % limit

@@ -12,15 +12,18 @@ from xdsl.passes import ModulePass
 
 from ..diagnostics import Error, Place
 from ..dialects.ext.abi import TRIPLE
+from ..dialects.ext.march import CONTRACTIONS, march_of
 from ..runtime import mlir, sysy
-from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, toolchain
+from ..runtime.march import March, baseline
+from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, march_named, toolchain
 from ..transforms.codegen.pipeline import Codegen
+from ..transforms.ext.set_march import SetMarch
 from ..transforms.insertion import Insertion, inserted_passes, with_insertions
 from .features import check_without_c
 from .inserting import check_anchors
 from .linking import binding_passes, is_library_code
 from .names import new_context, parse_passes
-from .reading import read_module
+from .reading import parse_module, read_input, read_module
 from .running import emit, run_passes
 from .tool_flags import tool_flags
 
@@ -37,13 +40,44 @@ class Build:
     link_flags: Sequence[str] = ()
     insertions: Sequence[Insertion] = ()
     only_functions: Sequence[str] = ()
+    march: str | None = None
+    runs_here: bool = False
+    """Whether the code is for this machine alone, and so may by default use all that it has."""
 
     def __post_init__(self) -> None:
         tool_flags(self.c_flags)  # Refuse a flag before any work is done.
+        if self.fp_contract not in (None, *CONTRACTIONS):
+            raise Error(f"-ffp-contract is one of {', '.join(CONTRACTIONS)}")
+        if self.march is not None and (cpu := march_named(self.march).cpu) != self.tools.cpu:
+            raise Error(f"-march={self.march} is for {cpu}, not {self.tools.cpu}")
 
     @property
     def tools(self) -> Toolchain:
-        return toolchain(self.target)
+        return toolchain(self.target or (self.march and march_named(self.march).cpu))
+
+    @property
+    def features(self) -> March:
+        """What the code may use, unless its IR says otherwise and `march` does not."""
+        if self.march is not None:
+            return march_named(self.march)
+        is_native = self.runs_here and self.tools.is_host
+        return march_named("native") if is_native else baseline(self.tools.cpu)
+
+    @property
+    def fp_contract(self) -> str | None:
+        stated = [flag for flag in self.c_flags if flag.startswith("-ffp-contract=")]
+        return stated[-1].partition("=")[2].removesuffix("-honor-pragmas") if stated else None
+
+    @property
+    def set_march(self) -> SetMarch:
+        name = self.features.name
+        if self.march is None:
+            return SetMarch(default=name, fp_contract=self.fp_contract)
+        return SetMarch(name, fp_contract=self.fp_contract)
+
+    def launcher(self) -> list[str]:
+        """What goes before the executable on the command line that runs it."""
+        return self.tools.launcher(self.features)
 
     @property
     def codegen(self) -> Codegen:
@@ -55,7 +89,7 @@ class Build:
         optimizer = tuned if self.optimize else "ssa-mem2reg,ext-fold-math"
         binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
         ours = [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
-        return with_insertions(ours, self.insertions)
+        return with_insertions([self.set_march, *ours], self.insertions)
 
     def compile_module(
         self, module: ModuleOp, lowering: str = "", *, is_only_input: bool = False
@@ -74,6 +108,8 @@ class Build:
         cpu = triple.data.partition("-")[0] if isinstance(triple, StringAttr) else ""
         if cpu and toolchain(cpu) != self.tools:
             raise Error(f"this IR was made for {cpu}, not {self.tools.cpu}; use --target {cpu}")
+        if self.march is None:
+            march_of(module, self.tools.cpu)  # It refuses that of another CPU.
 
     def compile_file(self, path: str | Path, *, is_only_input: bool = False) -> str:
         """The assembly for a source file."""
@@ -119,6 +155,7 @@ class Build:
             libraries: list[Path] = []
             runner_calls: set[str] = set()
             flags = [*passed_on.assembler, *self.link_flags]
+            flags += self.features.assembler_flags if self.march else []
             for number, path in enumerate(paths):
                 if isinstance(path, LinkerFlag) or Path(path).suffix in _LINKER_INPUTS:
                     inputs.append(path)
@@ -165,13 +202,23 @@ def _libraries_again(paths: Sequence[LinkerInput]) -> list[LinkerFlag]:
     return passed[:followed]
 
 
-def compile_module(module: ModuleOp, target: str | None = None, *, optimize: bool = True) -> str:
+def compile_module(
+    module: ModuleOp, target: str | None = None, *, optimize: bool = True, march: str | None = None
+) -> str:
     """Assembly for a module of `llvm`, `ext` or xDSL's core dialects, which is left as it was."""
-    return Build(target, optimize).compile_module(module.clone(), LANGUAGES[".mlir"].lowering)
+    build = Build(target, optimize, march=march)
+    return build.compile_module(module.clone(), LANGUAGES[".mlir"].lowering)
 
 
 def _read(path: str | Path, build: Build) -> ModuleOp:
     return read_module(new_context(), path)
+
+
+def _read_ll(path: str | Path, build: Build) -> ModuleOp:
+    from ..frontends.ll import LLFrontend
+
+    name, data = read_input(path)
+    return parse_module(new_context(), LLFrontend(build.fp_contract == "on"), data, name)
 
 
 _MACROS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__")
@@ -183,7 +230,9 @@ def _read_c(path: str | Path, build: Build) -> ModuleOp:
 
     pic = ["-fPIC"] if is_library_code(build.c_flags, build.link_flags) else []
     macros = () if build.optimize else _MACROS_AT_O0
-    flags = [*macros, *tool_flags(build.c_flags).front_end, *pic]
+    # Unasked, the macros stay those of `build`, so that `run` compiles the same program.
+    march = build.features.front_end_flags if build.march else ()
+    flags = [*march, *macros, *tool_flags(build.c_flags).front_end, *pic]
     return read_c(new_context(), path, build.tools, flags)
 
 
@@ -205,7 +254,7 @@ _FROM_LLVM = "ssa-mem2reg,ext-legalize"
 LANGUAGES = {
     ".sy": Language(libraries=lambda tools: [sysy.library(tools)]),
     ".mlir": Language(lowering="convert-core-to-llvm,ext-legalize", may_come_from_mlir=True),
-    ".ll": Language(lowering=_FROM_LLVM, may_come_from_mlir=True),
+    ".ll": Language(_read_ll, _FROM_LLVM, may_come_from_mlir=True),
     ".c": Language(_read_c, _FROM_LLVM),
 }
 

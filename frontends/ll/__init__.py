@@ -20,13 +20,18 @@ _BITCODE = b"BC\xc0\xde"
 
 @dataclass(frozen=True)
 class LLFrontend(Reader):
-    """Read textual LLVM IR, of LLVM 14 to 22, as `llvm` and `ext` ops."""
+    """Read textual LLVM IR, of LLVM 14 to 22, as `llvm` and `ext` ops.
+
+    With `contract`, the product and the sum of `llvm.fmuladd` may be fused.
+    """
 
     name = "ll"
+
+    contract: bool = False
 
     def read(self, ctx: Context, data: bytes, name: str) -> ModuleOp:
         if data.startswith(_BITCODE):
             raise Error("this is bitcode; `llvm-dis` turns it into text", Place(name))
-        module = read_module(Source.decode(name, data))
+        module = read_module(Source.decode(name, data), self.contract)
         verify(module)
         return module

@@ -187,6 +187,10 @@ class Body:
     def cpu(self) -> str:
         return self.types.cpu
 
+    @property
+    def contracts(self) -> bool:
+        return self.unit.contracts
+
     def call(
         self,
         callee: str | SSAValue,

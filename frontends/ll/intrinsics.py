@@ -54,6 +54,9 @@ class Site(Protocol):
     @property
     def cpu(self) -> str: ...
 
+    @property
+    def contracts(self) -> bool: ...
+
     def temporary(self, type_: Attribute) -> SSAValue: ...
 
     def library_call(
@@ -362,7 +365,9 @@ def _multiply_add(call: Call) -> SSAValue:
     a, b, c = call.arguments
     if call.on_long_double:
         return long_double.binary(call.body, "fadd", long_double.binary(call.body, "fmul", a, b), c)
-    return call.emit.binary(llvm.FAddOp, call.emit.binary(llvm.FMulOp, a, b), c)
+    flags = ["contract"] if call.site.contracts else []
+    product = operators.binary(call.emit, "fmul", a, b, flags)
+    return operators.binary(call.emit, "fadd", product, c, flags)
 
 
 @_expands("f", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")

@@ -30,8 +30,8 @@ _REFUSED_IN_HEADER = {
 }
 
 
-def read_module(source: Source) -> ModuleOp:
-    unit, cursor = Unit(source), Cursor(source)
+def read_module(source: Source, contracts: bool = False) -> ModuleOp:
+    unit, cursor = Unit(source, contracts), Cursor(source)
     while cursor.token:
         start = cursor.offset
         try:

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import (
     i1,
     i64,
 )
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
@@ -115,6 +116,9 @@ def binary(
     op = build.binary(kind, lhs, rhs, overflow)
     if "exact" in flags and issubclass(kind, llvm.ArithmeticBinOpExact):
         op.properties["isExact"] = UnitAttr()
+    if flags and issubclass(kind, llvm.AbstractFloatArithOp):
+        allowed = [each for each in FastMathFlag if each.value in flags or "fast" in flags]
+        op.properties["fastmathFlags"] = llvm.FastMathAttr(allowed)
     return emit(op)
 
 

@@ -37,6 +37,8 @@ class Function:
 @dataclass
 class Unit:
     source: Source
+    contracts: bool = False
+    """Whether `llvm.fmuladd` may be fused."""
     functions: dict[str, Function] = field(default_factory=dict)
     globals: dict[str, llvm.GlobalOp] = field(default_factory=dict)
     attribute_groups: dict[str, Attributes] = field(default_factory=dict)

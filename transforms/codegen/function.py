@@ -13,6 +13,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.ext import abi, linkage
+from ...dialects.ext.march import march_of
 from ...dialects.interfaces import STACK_GUARD_SIZE
 from ...dialects.mach.function import LINKAGE
 from ...dialects.mach.machine import DYNAMIC_FRAME
@@ -110,6 +111,7 @@ class SelectionPass(PatternPass):
         target = self.selector.target
         if isinstance(triple, StringAttr) and not triple.data.startswith(target):
             raise error_at(op, f"this module was made for {triple.data}, not for {target}")
+        march_of(op, target)  # It refuses that of another CPU.
         children = list(op.body.ops)
         for child in children:
             if not isinstance(child, llvm.FuncOp | llvm.GlobalOp | mach.FuncOp):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from xdsl.passes import ModulePass
 
 from ..ext.arithmetic import Arithmetic
+from ..ext.contract import ContractPass
 from ..ext.demote import DemotePass
 from ..ext.expand import ExpandPass
 from ..ext.instruction_selection import InstructionSelection
@@ -25,6 +26,7 @@ def preparation_passes(
     needed = [
         LegalizePass(),
         LegalizeVectorsPass(target),
+        *([ContractPass(target)] if optimize else ()),
         expand_atomics,
         ExpandPass(native=tuple(map(str, native))),
         DemotePass(),

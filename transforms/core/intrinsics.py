@@ -11,6 +11,7 @@ from ...dialects.core.llvm import INTRINSIC_OPS
 from ...dialects.ext import abi, build
 from ...dialects.ext.expressions import Expression
 from ...dialects.ext.lanes import has_float_lanes, has_integer_lanes, is_vector, lane_count
+from ...dialects.ext.march import contraction_of
 from .lowering import Lowering, LowerOp, Values
 from .memory import frame_slot
 
@@ -47,6 +48,7 @@ class _Site:
         self.function = function
         triple = lowering.unit.module.attributes.get(abi.TRIPLE)
         self.cpu = triple.data.partition("-")[0] if isinstance(triple, StringAttr) else ""
+        self.contracts = contraction_of(function) == "on"
 
     def temporary(self, type_: Attribute) -> SSAValue:
         return frame_slot(self.lowering, type_)

@@ -3,6 +3,7 @@
 PASSES: dict[str, str] = {
     "ext-arithmetic": "arithmetic:Arithmetic",
     "ext-bind-symbols": "bind_symbols:BindSymbols",
+    "ext-contract": "contract:ContractPass",
     "ext-demote": "demote:DemotePass",
     "ext-expand": "expand:ExpandPass",
     "ext-expand-atomics": "expand_atomics:ExpandAtomicsPass",
@@ -14,6 +15,7 @@ PASSES: dict[str, str] = {
     "ext-legalize-vectors": "legalize_vectors:LegalizeVectorsPass",
     "ext-object-sizes": "object_sizes:ObjectSizesPass",
     "ext-return-structs": "return_structs:ReturnStructs",
+    "ext-set-march": "set_march:SetMarch",
     "ext-simplify-vectors": "legalize_vectors:SimplifyVectorsPass",
     "ext-vectorize": "vectorize:VectorizePass",
 }

@@ -14,6 +14,7 @@ from ...dialects import ext
 from ...dialects.ext import Intrinsic, build, layout
 from ...dialects.ext.intrinsics import INTRINSICS
 from ...dialects.ext.lanes import is_vector, lane_bits, with_lanes
+from ...dialects.ext.march import has_feature
 from ...dialects.interfaces import Operator, functions_in
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_to_fixpoint
 from ..ssa.edit.builder import Builder
@@ -158,7 +159,8 @@ _CANDIDATES = frozenset(root for pattern in _PATTERNS for root in pattern.roots)
 class ExpandPass(PatternPass):
     """Leave a back end only the ops that its CPU has instructions for.
 
-    `native` lists the intrinsics that it has, on 32 and 64 bits. The other integer intrinsics
+    `native` lists the intrinsics that it has, on 32 and 64 bits; `"ctpop@zbb"` is one that it has
+    only if the module's `ext.march` has that feature. The other integer intrinsics
     become plain arithmetic. The other float intrinsics, `llvm.frem`, `ext.memmove` and
     `ext.memset` become calls to the C library. `ext.global_fix` and `ext.nump2charp` go,
     and so does an `ext.object_size` that is left. Vectors are `ext-legalize-vectors`' concern.
@@ -170,7 +172,7 @@ class ExpandPass(PatternPass):
     native: tuple[str, ...] = ()
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if unknown := set(self.native) - INTRINSICS.keys():
+        if unknown := {each.partition("@")[0] for each in self.native} - INTRINSICS.keys():
             raise Error(f"there is no intrinsic '{min(unknown)}'")
         library = Library(op)
         for function in functions_in(op):
@@ -193,4 +195,8 @@ class ExpandPass(PatternPass):
     def _is_native(self, op: ext.IntrinsicOp) -> bool:
         type_ = op.result.type
         is_word = type(type_) is not IntegerType or type_.width.data in WORD_WIDTHS
-        return is_word and op.intrinsic in self.native
+        entries = (each.partition("@") for each in self.native)
+        return is_word and any(
+            name == op.intrinsic and (not feature or has_feature(op, feature))
+            for name, _, feature in entries
+        )

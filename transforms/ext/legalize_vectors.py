@@ -1,7 +1,6 @@
 """The passes over vectors: one that any CPU gains from, and one that fits them to a CPU."""
 
 from dataclasses import dataclass
-from importlib import import_module
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
@@ -15,8 +14,8 @@ from ...dialects.ext.lanes import has_vectors, is_vector
 from ...rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_fixpoint
 from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
-from ..codegen.pipeline import DIALECTS
 from ..ssa.function_pass import FunctionPass
+from .capabilities import capabilities_of
 from .library import Library
 from .vectors.unit import VectorUnit, vector_types
 
@@ -75,8 +74,7 @@ class LegalizeVectorsPass(PatternPass):
                 splitting.split_for_unit(function, unit, library)
 
     def unit_for(self, function: llvm.FuncOp) -> VectorUnit:
-        dialect = DIALECTS[toolchain(self.target).cpu]
-        return import_module(f"..{dialect}.pipeline", __package__).SELECTOR.vector_unit(function)
+        return capabilities_of(function, toolchain(self.target).cpu).unit
 
 
 def _has_vector_type(function: llvm.FuncOp) -> bool:

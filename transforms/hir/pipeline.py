@@ -16,6 +16,7 @@ from ...frontends.java.program import Program
 from ...frontends.java.translator import Optimizations
 from ...rewriting.monitor import running_pass
 from ..ext.expand import ExpandPass
+from ..ext.set_march import SetMarch
 from ..insertion import Insertion, inserted_passes, with_insertions
 from ..lir.java.pipeline import java_passes
 from ..lir.selection import NATIVE_INTRINSICS
@@ -121,8 +122,11 @@ class CodegenPass(Pipeline):
         ]
 
 
-def method_passes(optimize: bool, check: bool = False) -> list[ModulePass]:
-    return [*([OptimizePass()] if optimize else ()), CodegenPass(optimize, check)]
+def method_passes(
+    optimize: bool, check: bool = False, march: str | None = None
+) -> list[ModulePass]:
+    chosen = [SetMarch(march)] if march else []
+    return [*chosen, *([OptimizePass()] if optimize else ()), CodegenPass(optimize, check)]
 
 
 def translated(program: Program, method: Method, optimize: bool) -> ModuleOp:
@@ -135,12 +139,15 @@ def compile_method(
     method: Method,
     observe: Callable[[str, ModuleOp], object] | None = None,
     insertions: Sequence[Insertion] = (),
+    march: str | None = None,
 ) -> mach.FuncOp:
     """The method's optimised, finished `lir`. `observe` is shown the module at "hir" and "lir"."""
     ctx, module = Context(), translated(program, method, optimize=True)
     first_of_codegen = next(single_passes([CodegenPass()]))
     inserted = inserted_passes(insertions)
-    for step in single_passes(with_insertions(method_passes(optimize=True), insertions)):
+    for step in single_passes(
+        with_insertions(method_passes(optimize=True, march=march), insertions)
+    ):
         if observe is not None and step == first_of_codegen:
             observe("hir", module)
         with running_pass(step.name):

@@ -67,6 +67,7 @@ class JavaBuild:
     jdk: Path = field(default_factory=find_jdk)
     warn: Callable[[str], None] = _print_warning
     insertions: Sequence[Insertion] = ()
+    march: str | None = None
 
     def __post_init__(self) -> None:
         check_anchors(self.insertions, [method_passes(self.optimize, self.check)])
@@ -82,7 +83,9 @@ class JavaBuild:
 
     def passes(self) -> list[ModulePass]:
         """What each method goes through, once it is translated."""
-        return with_insertions(method_passes(self.optimize, self.check), self.insertions)
+        return with_insertions(
+            method_passes(self.optimize, self.check, self.march), self.insertions
+        )
 
     @cached_property
     def _optimized(self) -> set[Method]:
@@ -92,12 +95,14 @@ class JavaBuild:
         method = self.program.method(name)
         assert method is not None
         optimize = method in self._optimized
-        return compile_unit(self.program, method, optimize, self.check, self.insertions)
+        return compile_unit(self.program, method, optimize, self.check, self.insertions, self.march)
 
     def _units(self) -> list[Unit]:
         """Compile what the roots need, what that needs, and so on."""
         program, units = self.program, list[Unit]()
-        store = UnitStore(program, self.jdk, self._entries, self.check, bool(self.insertions))
+        store = UnitStore(
+            program, self.jdk, self._entries, self.check, bool(self.insertions), self.march
+        )
         needed = Closure(program).add_roots(program.main_class, program.main)
         for use in program.reflective_uses:
             needed.add(*use)

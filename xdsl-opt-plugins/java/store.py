@@ -50,11 +50,12 @@ class UnitStore:
         own_entries: list[Entry],
         checked: bool,
         has_insertions: bool,
+        march: str | None = None,
     ) -> None:
         """Classes from `own_entries` are the program's, and are never stored."""
         self._program = program
         self._own_origins = tuple(entry.origin("") for entry in own_entries)
-        key = [str(checked), library_path(jdk).name, _compiler_version()]
+        key = [str(checked), str(march), library_path(jdk).name, _compiler_version()]
         self._folder = cache_entry("java-methods", key)
         # A monitor must see every rewrite, and code that it held back must not serve other builds.
         # No key could hold all that a user's code depends on: its imports, files and environment.

@@ -113,11 +113,16 @@ def _warning(program: Program, method: Method, op: hir.Op) -> str:
 
 
 def compile_unit(
-    whole: Program, method: Method, optimize: bool, check: bool, insertions: Sequence[Insertion]
+    whole: Program,
+    method: Method,
+    optimize: bool,
+    check: bool,
+    insertions: Sequence[Insertion],
+    march: str | None = None,
 ) -> Unit:
     program, ctx = _Recorder(whole), new_context()
     module = translated(program, method, optimize)
-    passes = list(single_passes(with_insertions(method_passes(optimize, check), insertions)))
+    passes = list(single_passes(with_insertions(method_passes(optimize, check, march), insertions)))
     run = partial(
         run_passes, ctx, module, verify_each=check, verify_after=inserted_passes(insertions)
     )

@@ -17,10 +17,12 @@ from xdsl.passes import ModulePass
 from ...diagnostics import Error
 from ...diagnostics.ir import place_of
 from ...dialects.ext import abi, layout
+from ...dialects.ext.march import stated_march
 from ...rewriting import apply_once
-from ...runtime.toolchain import host_cpu
+from ...runtime.toolchain import host_cpu, runs_on_host
 from ...targets.symbols import name_of
 from ...transforms.ext.library import Library
+from ...transforms.ext.set_march import SetMarch
 from ...transforms.guards.failures import Failures, finish_checks
 from ...transforms.guards.insertion import insert_checks
 from ...transforms.guards.stack import MoveToHeap
@@ -52,15 +54,21 @@ def jit(
     symbols: Mapping[str, Any] | None = None,
     check_bounds: bool = True,
     optimize: bool = True,
+    march: str | None = None,
+    fp_contract: str | None = None,
 ) -> Kernels:
     """Compile a module, its text or its file for this process. A module is left as it was.
 
     `passes` run first, on a copy. `symbols` gives a ctypes function, or an address, for a name that
     the module declares. Without `check_bounds`, an index that is out of range corrupts memory.
+    `march` and `fp_contract` are as `-march`, by default `native`, and `-ffp-contract`.
     """
     with _compiling:
         ctx = new_context()
         module = _read(ctx, module_or_text)
+        stated = stated_march(module)
+        chosen = runs_on_host(march or (stated.name if stated else "native"))
+        run_passes(ctx, module, [SetMarch(chosen.name, fp_contract=fp_contract)])
         if passes:
             run_passes(ctx, module, passes, verify_each=True)
         return _Compilation(ctx, module, dict(symbols or {})).run(check_bounds, optimize)

@@ -58,7 +58,10 @@ class VectorUnit:
         self,
         registers: Sequence[Attribute] = (),
         shuffles: Callable[[Attribute, Sequence[int]], bool] = lambda type_, picks: True,
+        register_count: int = 16,
     ) -> None:
+        self.register_count = register_count
+        self._costs: dict[Form, int] = {}
         self.registers = tuple(registers)
         self._shuffles = shuffles
         self._forms: dict[Form, Select] = {}
@@ -67,17 +70,24 @@ class VectorUnit:
             self._counts.setdefault(lane_type(each), []).append(lane_count(each))
 
     def add(
-        self, name: str, select: Select, *types: Attribute, other: Attribute | None = None
+        self,
+        name: str,
+        select: Select,
+        *types: Attribute,
+        other: Attribute | None = None,
+        cost: int = 1,
     ) -> None:
-        self._forms.update(dict.fromkeys((Form(name, each, other) for each in types), select))
+        """`cost` is how many simple instructions take as long in a loop."""
+        for form in (Form(name, each, other) for each in types):
+            self._forms[form], self._costs[form] = select, cost
 
     def selects(
-        self, name: str, *types: Attribute, other: Attribute | None = None
+        self, name: str, *types: Attribute, other: Attribute | None = None, cost: int = 1
     ) -> Callable[[_Select], _Select]:
         """`add`, as a decorator."""
 
         def register(select: _Select) -> _Select:
-            self.add(name, select, *types, other=other)
+            self.add(name, select, *types, other=other, cost=cost)
             return select
 
         return register
@@ -100,6 +110,12 @@ class VectorUnit:
         if type(op) is llvm.ShuffleVectorOp and not self.has_shuffle(op.v1.type, picks_of(op)):
             return None
         return next((self._forms[form] for form in forms_of(op) if self.has(form)), None)
+
+    def cost(self, op: Operation) -> int:
+        """Of an op that it `takes`. Constants are made outside loops."""
+        if not vector_types(op) or type(op) in (ext.VectorConstantOp, llvm.BitcastOp):
+            return 0
+        return next((self._costs[form] for form in forms_of(op) if self.has(form)), 1)
 
     def takes(self, op: Operation) -> bool:
         """Whether `op` can be selected as it stands."""

@@ -1,0 +1,56 @@
+"""What a module says of the CPU that will run it, and of how it may round."""
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Operation
+
+from ...diagnostics import Error
+from ...diagnostics.ir import placed_at
+from ...runtime.march import BASELINES, March, baseline, parse_march
+
+MARCH = "ext.march"
+"""On a module: the value of `-march`. Without it, code keeps to its CPU's baseline."""
+
+FP_CONTRACT = "ext.fp_contract"
+"""On a module: the value of `-ffp-contract`. With `off` no product and sum become one op, and with
+`fast` any may. Otherwise those may that both carry `contract`, which `on` gives `llvm.fmuladd`."""
+CONTRACTIONS = ("off", "on", "fast")
+
+
+def _stated(op: Operation | None, name: str) -> str | None:
+    while op is not None and name not in op.attributes:
+        op = op.parent_op()
+    if op is None:
+        return None
+    if not isinstance(value := op.attributes[name], StringAttr):
+        raise Error(f"'{name}' must be a string")
+    return value.data
+
+
+def stated_march(op: Operation) -> March | None:
+    """That of the module around `op`."""
+    with placed_at(op):
+        name = _stated(op, MARCH)
+        return None if name is None else parse_march(name)
+
+
+def march_of(op: Operation, cpu: str) -> March:
+    """What code for `cpu` may use at `op`."""
+    march = stated_march(op) or baseline(cpu)
+    if march.cpu != cpu:
+        raise Error(
+            f"this IR was made for -march={march.name}, not {cpu}; use --target {march.cpu}"
+        )
+    return march
+
+
+def has_feature(op: Operation, feature: str) -> bool:
+    """For a feature that only one CPU has, such as `avx2` or `zbb`."""
+    if (march := stated_march(op)) is not None:
+        return feature in march.features
+    having = [cpu for cpu in BASELINES if feature in baseline(cpu).features]
+    return len(having) == 1
+
+
+def contraction_of(op: Operation) -> str | None:
+    """One of `CONTRACTIONS`, if the module around `op` says."""
+    return _stated(op, FP_CONTRACT)
