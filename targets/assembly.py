@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
 from xdsl.utils.target import Target
 
+from ..analysis.call_frame import is_described
 from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import mach
@@ -27,6 +28,7 @@ from ..ir import operands_of, ops_of, successors_of
 from .data import defined_image, global_lines
 from .sections import Sections
 from .symbols import Spelling, binding_lines, linkage_of, name_of, visibility_lines
+from .unwind_tables import frame_directives
 
 _LINES_PER_TERMINATOR = 8
 
@@ -52,6 +54,9 @@ class ModulePrinter(ABC):
         self._definitions = _definitions(module)
         self.sections = Sections(self._definitions, self.small_data)
         self.lines: list[str] = []
+        self.directives: dict[Operation, list[str]] = {}
+        """The lines that `body` must write before an instruction of the function in hand."""
+        self._has_unwind_tables = linkage.NO_UNWIND_TABLES not in module.attributes
 
     @abstractmethod
     def body(self, function: mach.FuncOp) -> None: ...
@@ -108,8 +113,18 @@ class ModulePrinter(ABC):
             f".balign {max(self.function_alignment, linkage.stated_alignment(function) or 1)}"
         )
         self.lines.append(f"{symbol}:")
-        self.body(function)
+        if self._has_unwind_tables and is_described(function):
+            self._described_body(function)
+        else:
+            self.directives = {}
+            self.body(function)
         self.write(f".size {symbol}, .-{symbol}")
+
+    def _described_body(self, function: mach.FuncOp) -> None:
+        self.directives = frame_directives(function)
+        self.write(".cfi_startproc")
+        self.body(function)
+        self.write(".cfi_endproc")
 
 
 class AssemblyPrinter(ModulePrinter):
@@ -180,8 +195,10 @@ class AssemblyPrinter(ModulePrinter):
         for block in blocks:
             self.lines = []
             self._starts[block] = count
-            for op in ops_of(block)[:-1]:
-                self._checked(op)
+            for op in ops_of(block):
+                self.lines += self.directives.get(op, ())
+                if op is not block.last_op:
+                    self._checked(op)
             bodies.append(self.lines)
             count += len(self.lines) + _LINES_PER_TERMINATOR
         self.lines = output

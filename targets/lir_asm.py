@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -67,7 +68,11 @@ class X86Printer(ModulePrinter):
         output, self.lines = self.lines, []
         self.data(function, listing)
         data, self.lines = self.lines, output
-        for line in spelled:
+        before: dict[int, list[str]] = defaultdict(list)
+        for op, start in listing.starts.items() if self.directives else ():
+            before[start] += self.directives.get(op, ())
+        for index, line in enumerate(spelled):
+            self.lines += before.get(index, ())
             if isinstance(line, str):
                 self.write(line)
             elif not isinstance(line, Label):

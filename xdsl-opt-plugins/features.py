@@ -20,6 +20,7 @@ _ONLY_FOR_C = """
 _PASSED_ON = {
     "our own passes honour it": """
         PIC pic PIE pie semantic-interposition function-sections data-sections
+        unwind-tables asynchronous-unwind-tables
     """,
     "it chooses the language": """
         asm blocks borland-extensions char8_t declspec defer-ts digraphs dollars-in-identifiers
@@ -110,8 +111,7 @@ _MISSING = (
     _Missing("cleared registers", "-fzero-call-used-regs=*", "-fzero-call-used-regs=skip"),
     _Missing("reserved registers", "-ffixed-*[0-9] -fcall-saved-*"),
     _Missing("a chain of frame pointers", "-fno-omit-frame-pointer", "-fomit-frame-pointer"),
-    _Missing("unwind tables", "-fexceptions", "-fno-exceptions"),
-    _Missing("unwind tables", "-f*unwind-tables", "-fno-*unwind-tables"),
+    _Missing("landing pads", "-fexceptions", "-fno-exceptions"),
     _Missing("profiles", "-fprofile-* -fcs-profile-* -fauto-profile*", "-fno-*profile*"),
     _Missing("coverage", "-ftest-coverage -fcoverage-*", "-fno-*coverage*"),
     _Missing("coverage", "-fsanitize-coverage*", "-fno-sanitize-coverage*"),

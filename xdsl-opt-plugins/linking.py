@@ -33,8 +33,15 @@ def binding_passes(
         whole_program=whole_program,
         function_sections=_is_on(c_flags, "function-sections"),
         data_sections=_is_on(c_flags, "data-sections"),
+        unwind_tables=_has_unwind_tables(c_flags),
     )
     return [] if step == BindSymbols() else [step]
+
+
+def _has_unwind_tables(flags: Sequence[str]) -> bool:
+    """As with GCC, any one of these asks for them."""
+    by_default = _is_on(flags, "asynchronous-unwind-tables", default=True)
+    return by_default or _is_on(flags, "unwind-tables") or _is_on(flags, "exceptions")
 
 
 def _is_on(flags: Sequence[str], feature: str, *, default: bool = False) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..mach import Instr, Reg, Slot
 from ..mach.calling import CallingConvention, LongDoubles
+from ..mach.frame_steps import FrameStep, RegisterSum, Store, Sum
 from ..mach.machine import Convention, Machine, RegisterClass
 from . import instructions as a64
 from .immediates import is_arithmetic, is_offset, move_steps
@@ -51,6 +52,7 @@ _COSTS = {
     a64.TLS_ADDRESS: 4,
 }
 _CONSTANT_BITS = {kind: bits for bits, kind in a64.CONSTANT.items()}
+_SIGNS = {a64.ADD[64]: 1, a64.SUB[64]: -1}
 
 
 def _view(register: str, size: int = 8) -> str:
@@ -69,6 +71,14 @@ def add_constant(destination: Reg, source: Reg, amount: int) -> list[Instr]:
     return [a64.CONSTANT[64](SCRATCH, size), kind(destination, source, SCRATCH)]
 
 
+def _access_steps(op: Instr, forms: a64.Access, names: list[str], amount: int) -> list[FrameStep]:
+    *values, base = names if type(op) is forms.plain or forms.is_load else names[1:]
+    start = 0 if type(op) is forms.post else amount
+    stores = [Store(name, base, start + forms.size * at) for at, name in enumerate(values)]
+    steps: list[FrameStep] = [] if forms.is_load else [*stores]
+    return steps if type(op) is forms.plain else [*steps, Sum(base, base, amount)]
+
+
 class A64Machine(Machine):
     classes = (
         RegisterClass(
@@ -83,6 +93,29 @@ class A64Machine(Machine):
     frame_pointer = "x29"
     return_address = "x30"
     most_unprobed = 1024
+    frame_scratch = ("x16",)
+    exception_registers = ("x0", "x1")
+
+    def dwarf_number(self, register: str) -> int:
+        if register == "sp":
+            return 31
+        return int(register[1:]) + (64 if register[0] == "v" else 0)
+
+    def frame_steps(self, op: Instr) -> Sequence[FrameStep]:
+        kind, names = type(op), [str(each.name) for each in op.form.registers]
+        if kind is a64.MOV:
+            return [Sum(names[0], names[1], 0)]
+        if op.form.explicit_count != len(op.opcode.kinds) or not op.opcode.kinds:
+            return ()  # It shifts or extends an operand.
+        amount = op.form.data[op.form.explicit_count - 1]
+        if type(amount) is not int:
+            is_sum = kind in _SIGNS and type(amount) is Reg
+            return [RegisterSum(names[0], names[1], names[2], _SIGNS[kind])] if is_sum else ()
+        if kind in _SIGNS:
+            return [Sum(names[0], names[1], _SIGNS[kind] * amount)]
+        if kind in a64.ACCESSES:
+            return _access_steps(op, a64.ACCESSES[kind], names, amount)
+        return [Sum(names[0], None, amount)] if kind is a64.CONSTANT[64] else ()
 
     def rematerialization_cost(self, op: Instr) -> int | None:
         kind = type(op)

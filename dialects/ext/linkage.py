@@ -16,6 +16,9 @@ LIBRARY_CODE = "ext.library_code"
 """On a module: it may end up in a shared library, as with `-fPIC`. The dynamic linker then says
 where each symbol of default visibility is, even one that the module defines."""
 
+NO_UNWIND_TABLES = "ext.no_unwind_tables"
+"""On a module: its functions need no call-frame information, unless it has landing pads."""
+
 INTERPOSABLE = "ext.interposable"
 """On a function: the dynamic linker may bind its name to another body."""
 

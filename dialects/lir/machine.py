@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ...diagnostics import Error
 from ..mach import VOLATILE, Field, Instr, Reg, Slot, Symbol
+from ..mach.frame_steps import FrameStep, Store, Sum
 from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
 from .address import Memory, fits_32
 from .conditions import NEGATED
@@ -31,6 +32,8 @@ _CONSTANTS = {
     *(MOVABS, ZERO_XMM, TLS_BASE),
 }
 _STACK = Reg("rsp")
+_DWARF_ORDER = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", *GENERAL[8:], "rip", *SSE)
+_SIGNS = {OPS["add64ri"]: 1, OPS["sub64ri"]: -1}
 
 
 def _move(register: str, size: int) -> str:
@@ -56,6 +59,25 @@ class X86Machine(Machine):
     frame_pointer = "rbp"
     pushed_by_call = 8
     head_alignment = 8
+    frame_scratch = ("r11",)
+    exception_registers = ("rax", "rdx")
+
+    def dwarf_number(self, register: str) -> int:
+        return _DWARF_ORDER.index(register)
+
+    def frame_steps(self, op: Instr) -> Sequence[FrameStep]:
+        kind, names = type(op), [str(each.name) for each in op.form.registers]
+        if kind is PUSH:
+            return [Sum("rsp", "rsp", -8), Store(names[0], "rsp", 0)]
+        if kind is POP:
+            return [Sum("rsp", "rsp", 8)]
+        if kind is OPS["mov64rr"]:
+            return [Sum(names[0], names[1], 0)]
+        if kind in _SIGNS and type(amount := op.immediate) is int:
+            return [Sum(names[0], names[1], _SIGNS[kind] * amount)]
+        if kind is OPS["lea64"] and op.base and not op.index and type(amount := op.offset) is int:
+            return [Sum(names[0], names[1], amount)]
+        return ()
 
     def rematerialization_cost(self, op: Instr) -> int | None:
         if type(op) not in _CONSTANTS or op.operands or VOLATILE in op.flags:

@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import StringAttr
 
 from ...diagnostics.ir import error_at
 from .fields import Slot
+from .frame_steps import FrameStep
 from .function import FuncOp
 from .instruction import Instr
 
@@ -68,6 +69,8 @@ class Machine:
     stack_pointer: str
     frame_pointer: str
     """Allocatable, if it is in a class, except in a function with a dynamic frame."""
+    frame_scratch: Sequence[str] = ()
+    """The registers in which a prologue or an epilogue may work out the stack pointer."""
     return_address: str | None = None
     """The link register, which is saved like a callee-saved one."""
     pushed_by_call: int = 0
@@ -81,6 +84,8 @@ class Machine:
     """The largest frame that the default prologue makes in one step."""
     most_unprobed: int | None = None
     """The bytes that code with stack probes may leave untouched at a call, if the ABI says."""
+    exception_registers: Sequence[str] = ()
+    """Where a landing pad finds the exception, and the number of its type."""
     has_lanes: bool = False
     """Whether an instruction reaches only the active lanes of a register, as on a GPU.
 
@@ -95,6 +100,10 @@ class Machine:
 
     def subregister(self, register: str, index: str) -> str:
         """The part of a register that a subregister index names."""
+        raise NotImplementedError
+
+    def dwarf_number(self, register: str) -> int:
+        """How unwind tables name a register. `rip` is the return address of a CPU with no link."""
         raise NotImplementedError
 
     def closed_registers(self, function: FuncOp) -> Sequence[str]:
@@ -133,6 +142,13 @@ class Machine:
     def needs_frame(self, op: Instr) -> bool:
         """Whether the prologue must run before `op`, though it is no call and names no slot."""
         return False
+
+    def frame_steps(self, op: Instr) -> Sequence[FrameStep]:
+        """What a finished `op` does, in order, if a prologue or an epilogue could contain it.
+
+        Unwind tables follow from this. It may depend only on the op's class and fields.
+        """
+        return ()
 
     # Code
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from ..mach import Instr, Reg, Slot, Symbol
 from ..mach.calling import CallingConvention
+from ..mach.frame_steps import FrameStep, RegisterSum, Store, Sum
 from ..mach.machine import Convention, Machine, RegisterClass
 from .floating import FLD, FLW, FMV_D_X, FMV_W_X, FMV_X_D, FSD, FSGNJ_D
 from .integer import ADD, ADDI, BEQ, BGE, BGEU, BLT, BLTU, BNE, LD, LGA, LI, LLA, SD
@@ -83,6 +84,22 @@ class RVMachine(Machine):
     frame_pointer = "x8"
     return_address = "x1"
     near_frame = 2032
+    frame_scratch = ("x31",)
+    exception_registers = ("x10", "x11")
+
+    def dwarf_number(self, register: str) -> int:
+        number = int(register[1:].partition("_")[0])
+        return 32 + number if _is_float(register) else number
+
+    def frame_steps(self, op: Instr) -> Sequence[FrameStep]:
+        kind, names = type(op), [str(each.name) for each in op.form.registers]
+        if kind is ADD:
+            return [RegisterSum(names[0], names[1], names[2])]
+        if kind not in (LI, ADDI, SD, FSD) or type(amount := op.immediate) is not int:
+            return ()
+        if kind is SD or kind is FSD:
+            return [Store(names[0], names[1], amount)]
+        return [Sum(names[0], names[1] if kind is ADDI else None, amount)]
 
     def rematerialization_cost(self, op: Instr) -> int | None:
         kind = type(op)

@@ -9,7 +9,7 @@ _PROMISE = "it is a promise, and code that is right without it is right with it"
 _HINT = "it steers optimisation or layout, which the program cannot observe"
 _LICENCE = "it allows inexact arithmetic, and ours stays exact"
 _DEBUG = "it is for debuggers and profilers, and we write nothing for them"
-_UNWIND = "it is for tools that walk the stack; exceptions and frame addresses are refused"
+_UNWIND = "it is for tools that walk the stack, which our unwind tables serve"
 _OPT_OUT = "it switches off or tunes checks that we never add"
 _OFF = "with this value it asks for nothing"
 _OWN_CPU = "our instructions run on every CPU of the architecture"
@@ -70,7 +70,8 @@ FUNCTION_ATTRIBUTES = _because(
         "zero-call-used-regs"="skip", "function-instrument"="xray-never" """,
     ),
     (_DEBUG, '"no-inline-line-tables"'),
-    (_UNWIND, 'uwtable, "frame-pointer", "no-frame-pointer-elim*"'),
+    ("every function gets an unwind table that is exact at each instruction", "uwtable"),
+    (_UNWIND, '"frame-pointer", "no-frame-pointer-elim*"'),
     (_WHOLE_PROGRAM, '"profile-sample-accurate", "use-sample-profile", "sample-profile-*"'),
     (_OWN_CPU, '"target-cpu"'),
     ("it only allows a call to be taken for one of the C library", "builtin"),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-from xdsl.ir import Block
+from xdsl.ir import Block, Operation
 
 from ...analysis.loops import Loop, LoopForest
 from ...diagnostics.ir import error_at
@@ -149,6 +149,8 @@ class Listing:
         """Each entry is 32 bits: the distance from the table to its label."""
         self.sites: list[Site] = []
         """In the order of the code."""
+        self.starts: dict[Operation, int] = {}
+        """Where in `code` each op begins."""
         self._label_count = 0
         self._labels = {block: self._new_label() for block in function.body.blocks}
         self._slow_paths: list[tuple[Label, X86Instr, Label | None]] = []
@@ -163,6 +165,7 @@ class Listing:
             for op in ops_of(block):
                 if not isinstance(op, Instr):
                     raise error_at(op, f"{op.name} is not an instruction of x86-64")
+                self.starts[op] = len(self.code)
                 self._translate(op, block.next_block)
         for entry, op, resume in self._slow_paths:
             self._slow_path(entry, op, resume)

@@ -26,10 +26,16 @@ class MarkLinkage(Pattern):
             self._mark_function(op)
         elif isinstance(op, llvm.GlobalOp) and self.options.data_sections:
             op.attributes[linkage.OWN_SECTION] = UnitAttr()
-        elif isinstance(op, ModuleOp) and self.options.library:
-            op.attributes[linkage.LIBRARY_CODE] = UnitAttr()
+        elif isinstance(op, ModuleOp):
+            self._mark_module(op)
         if op.attributes != before:
             rewriter.notify_op_modified(op)
+
+    def _mark_module(self, op: ModuleOp) -> None:
+        if self.options.library:
+            op.attributes[linkage.LIBRARY_CODE] = UnitAttr()
+        if not self.options.unwind_tables:
+            op.attributes[linkage.NO_UNWIND_TABLES] = UnitAttr()
 
     def _mark_function(self, op: llvm.FuncOp) -> None:
         options = self.options
@@ -50,7 +56,8 @@ class BindSymbols(PatternPass):
     With `library`, the code suits a shared library, and the dynamic linker may replace each
     exported function unless `interposition=false`. `whole_program` says whether `main` runs only
     once; by default, that stays as the front end left it. `function_sections` and `data_sections`
-    give each function or variable a section of its own.
+    give each function or variable a section of its own. `unwind_tables=false` leaves out the
+    call-frame information.
     """
 
     name = "ext-bind-symbols"
@@ -61,6 +68,7 @@ class BindSymbols(PatternPass):
     whole_program: bool | None = None
     function_sections: bool = False
     data_sections: bool = False
+    unwind_tables: bool = True
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         apply_once([MarkLinkage(self)], [op, *op.ops])

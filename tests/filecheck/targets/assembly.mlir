@@ -25,6 +25,7 @@ llvm.func weak @read() -> i32 {
 }
 // CHECK:      .weak read
 // CHECK:      read:
+// CHECK-NEXT: .cfi_startproc
 // RV-NEXT:    la [[P:\w+]], elsewhere
 // RV-NEXT:    lw a0, 0([[P]])
 // A64-NEXT:   adrp [[P:\w+]], :got:elsewhere
