@@ -2,6 +2,7 @@
 
 // Equality of floats takes two jumps, a jump to the next block none, and a constant is pooled.
 // CHECK-LABEL: same:
+// CHECK-NEXT: .cfi_startproc
 // CHECK-NEXT: movss [[HALF:.Lsame.[0-9]+]](%rip), %xmm1
 // CHECK-NEXT: ucomiss %xmm1, %xmm0
 // CHECK-NEXT: jne [[NO:.Lsame.[0-9]+]]

@@ -2,6 +2,7 @@
 
 // The first load stays ahead of the second, although its one user could have folded it.
 // CHECK-LABEL: ordered:
+// CHECK-NEXT: .cfi_startproc
 // CHECK-NEXT: movl (%rdi), [[FIRST:%[a-z0-9]+]]
 // CHECK-NEXT: movl (%rsi), [[SECOND:%[a-z0-9]+]]
 // CHECK-NEXT: subl [[FIRST]], [[SECOND]]
