@@ -17,8 +17,9 @@ from lowerdeck.dialects.rv import RV
 from lowerdeck.rewriting.rules import *
 
 rv = Instructions(RV)
-PLANTED = [rule("unsigned-division", rv.divw(x, y), rv.divuw(x, y))]
+PLANTED = [rule("round-down", rv.addw(x, rv.srliw(rv.sraiw(x, 31), 30)), rv.addiw(x, 0))]
 """
+"""It takes a signed division by four for a shift."""
 TEST = f"{BIN}/lowerdeck validate {{}} --load planted.py -p PLANTED | grep -q ': refuted'"
 
 

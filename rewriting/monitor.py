@@ -41,7 +41,7 @@ class Observer(Protocol):
     def fired(self, pattern: str) -> None: ...
 
     def succeeded(self, successors: Mapping[Any, Any]) -> None:
-        """For some values or blocks, those that take their place."""
+        """For some values, blocks or functions, those that take their place."""
 
     def wrote_assembly(self, text: str) -> None: ...
 

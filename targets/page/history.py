@@ -80,6 +80,7 @@ class History:
     def __init__(self, chosen: Collection[str] = ()) -> None:
         self.chosen = chosen
         self.functions: dict[str, Function] = {}
+        self._first_names: dict[str, str] = {}
         self.names_seen: set[str] = set()
         self.failure: str | None = None
         self._module: ModuleOp | None = None
@@ -99,7 +100,7 @@ class History:
     def visit(self, op: Operation) -> None:
         while (parent := op.parent_op()) is not None and not isinstance(parent, ModuleOp):
             op = parent
-        name = _name(op) if op.regions else None
+        name = self._first_name(_name(op) or "") if op.regions else None
         self._visited = name if name in self._present else None
 
     def fired(self, pattern: str) -> None:
@@ -111,17 +112,27 @@ class History:
 
     def wrote_assembly(self, text: str) -> None:
         for piece in _FUNCTION_END.split(text):
-            label = next(
-                (each for each in _LABEL.finditer(piece) if each[1] in self._present), None
-            )
-            if label is not None and label[1] in self.functions:
-                code = piece[label.start() :].rstrip().expandtabs(2).split("\n")
+            labels = ((self._first_name(each[1]), each.start()) for each in _LABEL.finditer(piece))
+            name, start = next((each for each in labels if each[0] in self._present), (None, 0))
+            if name is not None and name in self.functions:
+                code = piece[start:].rstrip().expandtabs(2).split("\n")
                 lines = [line for line in code if not line.lstrip().startswith(".cfi_")]
-                self.functions[label[1]].stages.append(Stage("assembly", Listing(lines, [])))
+                self.functions[name].stages.append(Stage("assembly", Listing(lines, [])))
+
+    def _first_name(self, name: str) -> str:
+        return self._first_names.get(name, name)
+
+    def _by_first_name(self, present: Mapping[str, Operation]) -> dict[str, Operation]:
+        """A function that a pass gives another name keeps its history."""
+        vanished = {op: name for name, op in self._present.items() if name not in present}
+        for name, op in present.items():
+            if (first := vanished.get(self._origins.get(op, op))) is not None:
+                self._first_names[name] = first
+        return {self._first_name(name): op for name, op in present.items()}
 
     def _record(self, title: str, *, is_pass: bool) -> None:
         assert self._module is not None
-        before, self._present = self._present, _functions(self._module)
+        before, self._present = self._present, self._by_first_name(_functions(self._module))
         self.names_seen.update(self._present)
         for name, op in self._present.items():
             is_wanted = name in self.chosen if self.chosen else len(self.functions) < MOST_FUNCTIONS

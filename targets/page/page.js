@@ -46,6 +46,11 @@ function drawPatterns(stage) {
   return element("div", "patterns", ...(chips.length ? chips : ["No patterns"]));
 }
 
+function drawIdlePasses(names) {
+  const summary = `Then ${names.length} pass${names.length === 1 ? "" : "es"} changed nothing`;
+  return element("details", "note", element("summary", "", summary), names.join(", "));
+}
+
 class Column {
   constructor(stage, position, previous) {
     this.stage = stage;
@@ -85,7 +90,7 @@ class Column {
     if (this.isRewritten) note("Nearly every line is new, so none is marked.");
     for (const row of this.rows) code.append(drawRow(row));
     content.append(code);
-    if (stage.idle.length) note(`Then unchanged by ${stage.idle.join(", ")}.`);
+    if (stage.idle.length) content.append(drawIdlePasses(stage.idle));
     this.element.append(content);
     this.light();
   }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from lowerdeck.cli.command import dispatch
-from support import need
+from support import ROOT, need, run
 from support.reducible import ll_for
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!--"
@@ -69,6 +69,16 @@ def test_the_page_changes_nothing_in_the_output():
     # The quotient keeps its name through the optimiser and selection.
     quotient = re.search(r"(%\w+) = llvm.sdiv", stages["input"]["text"])[1]
     assert f"{quotient} = rv.divw" in stages["convert-llvm-to-rv"]["text"]
+
+
+@pytest.mark.sweep_only
+def test_a_java_method_keeps_its_history_when_it_gets_a_symbol():
+    need("javac")
+    run("javac", "-J-XX:TieredStopAtLevel=1", "-d", ".", ROOT / "examples" / "Hello.java")
+    passes = ["-p", "hir-optimize,hir-codegen", "-t", "lir-asm", "-o", "out.s"]
+    assert dispatch(["opt", "Hello.class", *passes, "--html", "page.html"]) == 0
+    stages = recorded()["Hello.main([Ljava/lang/String;)V"]
+    assert {"input", "hir-lower", "mach-allocate-registers", "assembly"} <= {*stages}
 
 
 def test_llc_shows_mir():

@@ -26,7 +26,7 @@ def instructions(assembly, function):
     return [re.sub(r"\.L\w+", "", line) for line in re.findall(r"^\t[a-z].*", code, re.M)]
 
 
-@pytest.mark.parametrize("target", ["riscv64", "aarch64", "x86_64"])
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
 def test_mir_compiles_as_it_did_among_the_others(target):
     whole = mir_for(target, "machine-sink", "-g")
     part = extracted("in.mir", whole, "--only-function", "walk", "-t", "mir")

@@ -14,7 +14,7 @@ from lowerdeck.diagnostics import Error
 from lowerdeck.plugins.reduction.program import Checker
 from lowerdeck.plugins.reduction.search import Search
 from lowerdeck.plugins.reduction.trials import Test as ShellTest
-from support import BIN, ENVIRONMENT, run, shared
+from support import BIN, ENVIRONMENT, need, run, shared
 from support.mir import llc
 from support.reducible import format_for, ll_for, mir_for, mlir_after
 
@@ -33,6 +33,7 @@ func.func @f(%cells: memref<8xi32>, %n: index, %a: i32) -> i32 {
   func.return %sum : i32
 }
 """
+CLANG_CPP = ("clang-22", "-xc++", "-O1", "-S", "-emit-llvm", "-", "-o", "-")
 SMALL = """\
 func.func @f(%a: i32, %b: i32) -> i32 {
   %same = arith.ori %a, %a : i32
@@ -60,13 +61,36 @@ def machine_instructions(mir):
 
 
 def test_mir():
-    result = reduced("in.mir", mir_for("riscv64", "machine-sink"), "grep -q DIVW")
+    result = reduced("in.mir", mir_for("riscv64", "machine-sink"), "grep -q DIVW", "-j1")
     assert len(machine_instructions(result)) <= 3 and len(result.splitlines()) < 22
     assert "DIVW" in llc(result, "-x=mir", "-run-pass=none", "-verify-machineinstrs")
 
 
+def test_mir_as_people_write_it():
+    """It has no IR, no successors and a margin, and only its RUN line names the CPU's features."""
+    need("llc-22")
+    text = """\
+# RUN: llc -mtriple=riscv64 -mattr='+d' %s
+---
+ name: f
+ tracksRegLiveness: true
+ body: |
+   bb.0:
+     liveins: $x10
+     %first:gpr = COPY $x10 ; The argument.
+     BEQ %first, $x0, %bb.2
+   bb.1:
+     %0:fpr64 = FMV_D_X %first
+   bb.2:
+     PseudoRET
+"""
+    result = reduced("in.mir", text, "grep -q FMV_D_X")
+    assert len(machine_instructions(result)) <= 2 and "bb.1" not in result
+    llc(result, "-x=mir", "-mtriple=riscv64", "-mattr=+d", "-run-pass=none")
+
+
 def test_ll():
-    result = reduced("in.ll", ll_for("x86_64"), "grep -q 'sdiv i32 %' $1")
+    result = reduced("in.ll", ll_for("x86_64"), "grep -q 'sdiv i32 %' $1", "-j1")
     assert re.findall(r"^  (?:%\S+ = )?(\w+)", result, re.M) == ["sdiv", "ret"]
     assert "!" not in result and "@table" not in result
     run("llvm-as-22", "-disable-output", stdin=result)
@@ -103,7 +127,17 @@ def test_a_fault_that_printing_would_hide_is_reduced_by_lines():
     assert "// odd" in result and "other" not in result
 
 
+THROWING = """
+struct Guard { int n; ~Guard(); };
+Guard make(int);
+int f(int n) {
+  Guard outer = make(n);
+  try { for (int i = 0; i < n; i++) outer.n += make(i).n + make(-i).n; } catch (int e) { return e; }
+  return outer.n;
+}
+"""
 FORMS = {
+    "exceptions": ("ll", lambda: run(*CLANG_CPP, stdin=THROWING).stdout),
     "x86-64, SSA": ("mir", lambda: mir_for("x86_64", "machine-sink", "-g")),
     "x86-64, two-address": ("mir", lambda: mir_for("x86_64", "machine-scheduler")),
     "AArch64, allocated": ("mir", lambda: mir_for("aarch64", "prologepilog")),
@@ -117,6 +151,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_removing_code_leaves_a_valid_program(form, sweep):
     """The search would pass over one that is not, but then get stuck far from the smallest."""
+    need("clang-22")
     extension, make = FORMS[form]
     format_, choices = format_for(extension, text := make()), random.Random(form)
     kinds = ("blocks", "instructions", "ops", "edges")
@@ -128,7 +163,7 @@ def test_removing_code_leaves_a_valid_program(form, sweep):
         reduction.remove(program, choices.sample(parts, len(parts) // 4))
         smaller = program.text()
         assert format_.parse(smaller).size() < size
-        for checker in format_.checkers:
+        for checker in format_.checkers[:1] if form == "exceptions" else format_.checkers:
             checker.check(smaller)
 
 
@@ -169,7 +204,7 @@ def is_running(process):
 
 
 def test_a_test_that_hangs_is_stopped_with_its_children():
-    test = "grep -q addi {} && exit 7; sleep 100 & echo $! >> sleepers; wait"
+    test = "grep -q addi {} && exit 7; timeout 100 sleep 100 & echo $! >> sleepers; wait"
     result = reduced("in.mlir", SMALL, test, "--timeout=0.4", "--status=7", "-j4")
     assert "addi" in result and "ori" not in result
     assert not any(map(is_running, Path("sleepers").read_text().split()))
@@ -216,4 +251,4 @@ def test_a_planted_fault_in_stb_image():
     benchmark = Path(__file__).parents[2] / "benchmarks" / "reduce.py"
     result = run("python", benchmark, shared("riscv/libs/stb_image.c"), timeout=1800)
     assert len(machine_instructions(result.stdout)) < 20
-    assert "unsigned-division in PLANTED" in result.stderr
+    assert "round-down in PLANTED" in result.stderr

@@ -80,7 +80,8 @@ func.func @differs()
 """
     assert update("t.mlir", text) == expected
     assert update("t.mlir", expected) == expected
-    assert update("t.mlir", text.replace("\n", "\r\n")) == expected.replace("\n", "\r\n")
+    from_windows = update("t.mlir", "\ufeff" + text.replace("\n", "\r\n"))
+    assert from_windows == "\ufeff" + expected.replace("\n", "\r\n")
 
 
 def test_the_checks_allow_other_names_but_no_other_code():

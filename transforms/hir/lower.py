@@ -9,6 +9,7 @@ from ...dialects import hir
 from ...frontends.java.program import Program
 from ...frontends.java.translator.references import References
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...rewriting.monitor import current_observer
 from .methods import is_method, program_around
 from .selection import CodeGenerator, select_code
 from .selection.code import Code
@@ -35,8 +36,13 @@ class LowerMethod(Pattern):
     optimize: bool
 
     def rewrite(self, op: hir.FuncOp, rewriter: Rewriter) -> None:
-        if is_method(op):
-            rewriter.replace(op, select_code(op, lowering(program_around(op), op, self.optimize)))
+        if not is_method(op):
+            return
+        generator = lowering(program_around(op), op, self.optimize)
+        lowered = select_code(op, generator)
+        if (observer := current_observer()) and isinstance(skeleton := generator.method, Skeleton):
+            observer.succeeded({op: lowered, **skeleton.values, **skeleton.blocks})
+        rewriter.replace(op, lowered)
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _SUFFIX = r"(?:-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?(?:\{LITERAL\})?:"
 _IR_DEFINITION = re.compile(
     rf'\s*(?:(?:define|declare|[\w.]*func\w*) [^@]*@({NAME})|"[\w.]*func".*sym_name = ("[^"]*"))'
 )
-_MIR_DEFINITION = re.compile(r"name: +['\"]?(.*?)['\"]?\s*$")
+_MIR_DEFINITION = re.compile(r" *name: +['\"]?(.*?)['\"]?\s*$")
 _C_DEFINITION = re.compile(r"\s*(?:[\w<>[\].]+[ *]+)+(?!if\b|for\b|while\b)(\w+)\([^;]*?(?:\{|$)")
 
 

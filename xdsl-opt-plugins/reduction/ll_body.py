@@ -22,6 +22,9 @@ _TERMINATOR = re.compile(
     rf"(?:%{NAME}\s*=\s*)?(?:ret|br|switch|indirectbr|invoke|callbr|resume|unreachable"
     r"|catchswitch|catchret|cleanupret)\b"
 )
+_INVOKE = re.compile(
+    rf"((?:%{NAME}\s*=\s*)?)invoke (.*?)\s+to label .* unwind label (%{NAME})", re.S
+)
 _TYPE = re.compile(
     r"<(?:vscale x )?\d+ x [^<>]*>|<?\{[^{}]*\}>?\**|\[\d+ x [^][]*\]\**"
     r"|(?<![\w.%@$-])(?:i\d+|ptr(?: addrspace\(\d+\))?|half|bfloat|float|double|fp128|x86_fp80"
@@ -129,9 +132,34 @@ class LLBody(Body):
             new = {old.name: (each or block.successors[0]).name for old, each in targets.items()}
             last.text = _TARGET.sub(lambda match: f"label {new[match[1]]}", last.text)
             return
-        last.is_removed = True
+        if invoke := _INVOKE.match(last.text):
+            last.text = f"{invoke[1]}call {invoke[2]}"
+        else:
+            last.is_removed = True
         ending = f"br label {block.successors[0].name}" if block.successors else self._return()
         block.instructions.append(Instruction(ending))
+
+    def finish(self, stand_in: StandIn = StandIn.VARIABLE) -> None:
+        self._mend_exception_edges()
+        super().finish(stand_in)
+
+    def _mend_exception_edges(self) -> None:
+        """Only an `invoke`'s second edge may lead to a `landingpad`, and it must."""
+        pads = {
+            block: each
+            for block in self.blocks
+            for each in block.instructions
+            if "= landingpad " in each.text
+        }
+        unwinding: list[tuple[Block, Block]] = []
+        for block in self.blocks:
+            invoke = _INVOKE.match(block.instructions[-1].text) if block.instructions else None
+            for successor in block.successors:
+                if invoke and successor.name == invoke[3]:
+                    unwinding.append((block, successor))
+                elif successor in pads:
+                    pads[successor].is_removed = True
+        self.remove_edges([(b, to) for b, to in unwinding if to not in pads or pads[to].is_removed])
 
     def _return(self) -> str:
         """After `unreachable`, an optimiser would drop all that leads there."""

@@ -21,7 +21,7 @@ from .mir_body import MachineBlock, MachineBody
 from .program import Checker, Format, Reduction
 
 _TRIPLE = re.compile(r'^\s*target\s+triple\s*=\s*"([^"]+)"', re.M)
-_TARGET_FLAG = re.compile(r"(?<!\S)--?(mtriple|march|mcpu|mattr|target-abi)[= ]([\w+,.-]+)")
+_TARGET_FLAG = re.compile(r"(?<!\S)--?(mtriple|march|mcpu|mattr|target-abi)[= ]['\"]?([\w+,.-]+)")
 _QUOTED = r'(?:"[^"]*"|[\w.$-]+)'
 _FROM_IR = re.compile(
     rf" (?:from|into|on) (?:%ir\.{_QUOTED}|`[^`]*`)(?: [+-] \d+)?"

@@ -74,6 +74,8 @@ class MachineBody(Body):
     def __init__(self, document: str, target: str) -> None:
         super().__init__()
         self.target = target
+        if margin := re.search(r"^( *)\w+ *:", document, re.M):  # The whole map may be indented.
+            document = re.sub(f"(?m)^{margin[1]}", "", document)
         self.keys = {piece.partition(":")[0].strip(): piece for piece in _KEY.split(document)[1:]}
         """The YAML around the body, by top-level key."""
         self.blocks = []

@@ -69,7 +69,7 @@ class Test:
 
 
 class Trial(Generic[T]):
-    """Work in a forked process, with a folder and a process group that end with it.
+    """Work in a forked process, with a folder and a session that end with it.
 
     So the work may edit what it has inherited, and a test's children never outlive it.
     """
@@ -80,7 +80,7 @@ class Trial(Generic[T]):
         self._process = os.fork()
         if self._process == 0:
             try:
-                os.setpgid(0, 0)
+                os.setsid()
                 for number in _STOPPING:
                     signal.signal(number, signal.SIG_DFL)
                 try:
@@ -90,8 +90,6 @@ class Trial(Generic[T]):
             finally:
                 os._exit(0)
         sender.close()
-        with suppress(OSError):  # Both set the group, as either may be the first to run.
-            os.setpgid(self._process, self._process)
 
     def result(self) -> T:
         try:
@@ -107,10 +105,18 @@ class Trial(Generic[T]):
     def stop(self) -> None:
         if not self._answers.closed:
             self._answers.close()
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process, signal.SIGKILL)
+            os.kill(self._process, signal.SIGKILL)
+            _kill_session(self._process)
             os.waitpid(self._process, 0)
             self._folder.cleanup()
+
+
+def _kill_session(leader: int) -> None:
+    """One group would not do: `timeout`, and we ourselves, start tools in groups of their own."""
+    for process in (int(name) for name in os.listdir("/proc") if name.isdecimal()):
+        with suppress(ProcessLookupError, PermissionError):
+            if os.getsid(process) == leader:
+                os.killpg(os.getpgid(process), signal.SIGKILL)
 
 
 def first_success(
