@@ -15,7 +15,8 @@ _BITCODE = b"BC\xc0\xde"
 def check_defined(functions: Iterable[str], defined: Collection[str], file: str | None) -> None:
     for name in functions:
         if name not in defined:
-            cause = f"no function named '{name}' is defined here{suggestion(name, sorted(defined))}"
+            hint = suggestion(name, sorted(defined)) if defined else ""
+            cause = f"no function named '{name}' is defined here{hint}"
             raise Error(cause, Place(file) if file else None)
 
 
