@@ -11,7 +11,8 @@ from xdsl.ir import Block
 
 from ..diagnostics import Error
 from ..dialects import a64, mach
-from ..dialects.a64.immediates import is_small_float, move_steps
+from ..dialects.a64.arrangements import VECTOR_VIEWS, Arranged
+from ..dialects.a64.immediates import is_small_float, lane_move, move_steps
 from ..dialects.a64.machine import MACHINE
 from ..dialects.a64.opcode import EXTENSIONS, VIEWS
 from ..dialects.mach import Entry, Field, Flow, Instr, Reg, Symbol
@@ -51,7 +52,7 @@ class A64Printer(AssemblyPrinter):
                 return f"{name}.{view[1:]}"
             return name if name == "sp" else view + name[1:]
         if type(entry) is int:
-            return str(entry) if view == "lane" else f"#{entry}"
+            return f"#{entry}"
         if type(entry) is Symbol:
             return self.symbol(entry)
         if type(entry) is str:
@@ -62,7 +63,7 @@ class A64Printer(AssemblyPrinter):
         """One for each field of the signature, and one for a modifier that does anything."""
         kinds, entries = opcode.kinds, op.form.data[: op.form.explicit_count]
         own = "w" if opcode.bits == 32 else "x"
-        views = [kind if kind in VIEWS or kind == "lane" else own for kind in kinds]
+        views = [kind if kind in VIEWS else own for kind in kinds]
         modifier = entries[len(kinds) :]
         if modifier and modifier[0] in EXTENSIONS:
             views[-1] = "w"
@@ -82,6 +83,10 @@ class A64Printer(AssemblyPrinter):
             self.common(op, self._operand)
         elif kind in a64.ACCESSES:
             self._access(op, opcode)
+        elif isinstance(op, Arranged):
+            self._arranged(op, opcode)
+        elif kind is a64.SELECT_V:
+            self._select(*self._operands(op, opcode))
         elif kind is a64.JUMP_TABLE:
             self._jump_table(op)
         elif opcode.flow is Flow.BRANCH:
@@ -97,8 +102,8 @@ class A64Printer(AssemblyPrinter):
         (result, *rest), value = self._operands(op, opcode), cast(int, op.immediate)
         if type(op) is a64.FRAME_ADDRESS:
             self.write(f"{'sub' if value < 0 else 'add'} {result}, {rest[0]}, #{abs(value)}")
-        elif type(op) is a64.CONSTANT_V:
-            self._lanes(result, value)
+        elif type(op) in (a64.CONSTANT_V, a64.CONSTANT_2D):
+            self._lanes(result.partition(".")[0], value, opcode.bits)
         elif type(op) is a64.FCONSTANT[opcode.bits]:
             self._float(result, value, opcode.bits)
         else:
@@ -147,14 +152,35 @@ class A64Printer(AssemblyPrinter):
         for half, shift in patches:
             self.write(f"movk {register}, #{half}, lsl #{shift}")
 
-    def _lanes(self, register: str, value: int) -> None:
-        for mnemonic, pattern in (("movi", value), ("mvni", ~value)):
-            for shift in range(0, 32, 8):
-                if not pattern % (1 << 32) & ~(0xFF << shift):
-                    self.write(f"{mnemonic} {register}, #{pattern >> shift & 0xFF}, lsl #{shift}")
-                    return
-        self._integer("w16", value, 32)
-        self.write(f"dup {register}, w16")
+    def _lanes(self, register: str, value: int, bits: int) -> None:
+        if (move := lane_move(value, bits)) is not None:
+            self.write(move.format(register))
+            return
+        scratch, view = ("w16", "4s") if bits == 32 else ("x16", "2d")
+        self._integer(scratch, value, bits)
+        self.write(f"dup {register}.{view}, {scratch}")
+
+    def _arranged(self, op: Arranged, opcode: a64.A64Opcode) -> None:
+        operands: list[str] = []
+        for position, (kind, entry) in enumerate(zip(opcode.kinds, op.form.data, strict=False)):
+            if kind.endswith("lane"):
+                operands[-1] += f"[{entry}]"
+            elif kind not in VECTOR_VIEWS:
+                operands.append(self._operand(entry))
+            elif position not in opcode.ties:
+                operands.append(self._operand(entry, VECTOR_VIEWS[kind](op.arrangement)))
+        plain = f"{opcode.mnemonic} {', '.join(operands)}"
+        self.write(plain if opcode.template is None else opcode.template.format(*operands))
+
+    def _select(self, result: str, mask: str, if_set: str, if_clear: str) -> None:
+        if result == if_clear:
+            self.write(f"bit {result}, {if_set}, {mask}")
+        elif result == if_set:
+            self.write(f"bif {result}, {if_clear}, {mask}")
+        else:
+            if result != mask:
+                self.write(f"mov {result}, {mask}")
+            self.write(f"bsl {result}, {if_set}, {if_clear}")
 
     def _float(self, register: str, pattern: int, bits: int) -> None:
         data = (pattern % (1 << bits)).to_bytes(bits // 8, "little")

@@ -48,3 +48,40 @@ def move_steps(value: int, bits: int) -> tuple[int, tuple[tuple[int, int], ...]]
     for half, shift in patches:
         value ^= (half ^ filler) << shift
     return value, patches
+
+
+def repeated(value: int, bits: int) -> int:
+    """64 bits that have `value` in each lane."""
+    return sum(value % (1 << bits) << place for place in range(0, 64, bits))
+
+
+def shifted_byte(value: int, bits: int) -> tuple[int, int] | None:
+    """The only byte of `value` that is not zero, and its place."""
+    value %= 1 << bits
+    place = max(value.bit_length() - 1, 0) // 8 * 8
+    return None if value % (1 << place) else (value >> place, place)
+
+
+@cache
+def lane_move(value: int, bits: int) -> str | None:
+    """One instruction that puts `value` in each lane of the register `{0}`, if there is one."""
+    pattern = repeated(value, bits)
+    data = pattern.to_bytes(8, "little")
+    if set(data) <= {0, 0xFF}:
+        return f"movi {{0}}.2d, #{pattern:#x}"
+    if len(set(data)) == 1:
+        return f"movi {{0}}.16b, #{data[0]}"
+    for size, view in ((16, "8h"), (32, "4s")):
+        for mnemonic, lane in (("movi", pattern), ("mvni", ~pattern)):
+            if repeated(pattern, size) != pattern:
+                continue
+            if (found := shifted_byte(lane, size)) is not None:
+                return f"{mnemonic} {{0}}.{view}, #{found[0]}, lsl #{found[1]}"
+            for ones in (8, 16) if size == 32 else ():
+                byte, below = divmod(lane % (1 << size), 1 << ones)
+                if byte < 256 and below == (1 << ones) - 1:
+                    return f"{mnemonic} {{0}}.4s, #{byte}, msl #{ones}"
+    if repeated(pattern, 32) == pattern and is_small_float(single := struct.unpack("<2f", data)[0]):
+        return f"fmov {{0}}.4s, #{single!r}"
+    (double,) = struct.unpack("<d", data)
+    return f"fmov {{0}}.2d, #{double!r}" if is_small_float(double) else None

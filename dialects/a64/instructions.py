@@ -183,6 +183,7 @@ def _access(mnemonic: str, view: str, size: int, pair: str | None = None, count:
 _WHOLE = {"w": 4, "x": 8, "s": 4, "d": 8, "q": 16}
 LDR = {view: _access("ldr", view, size, "ldp") for view, size in _WHOLE.items()}
 STR = {view: _access("str", view, size, "stp") for view, size in _WHOLE.items()}
+LDR["h"], STR["h"] = _access("ldr", "h", 2), _access("str", "h", 2)
 LDRB, LDRSB, STRB = _access("ldrb", "w", 1), _access("ldrsb", "x", 1), _access("strb", "w", 1)
 LDRH, LDRSH, STRH = _access("ldrh", "w", 2), _access("ldrsh", "x", 2), _access("strh", "w", 2)
 LDRSW = _access("ldrsw", "x", 4, "ldpsw")

@@ -29,14 +29,13 @@ _IMMEDIATES: dict[str, Callable[[int, A64Opcode], bool]] = {
     "offset": lambda value, opcode: is_offset(value, opcode.size),
     "bit": lambda value, opcode: 0 <= value < opcode.bits,
     "count": lambda value, opcode: 0 < value <= opcode.bits,
-    "lane": lambda value, opcode: 0 <= value < 4,
     "step": lambda value, opcode: -256 <= value < 256,
     "pair_offset": lambda value, opcode: is_pair_offset(value, opcode.size),
     "imm": lambda value, opcode: -(1 << opcode.bits - 1) <= value < 1 << opcode.bits,
 }
 EITHER = ("addend", "mask", "amount", "offset")
 """The kinds that are an immediate or a register."""
-VIEWS = ("w", "x", "s", "d", "q", "b", "v16b", "v8b", "v4s", "v2s", "v2d", "vs")
+VIEWS = ("w", "x", "s", "d", "q", "h", "v16b", "v4s", "v2d")
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ GPR = reg_class("gpr")
 FPR = reg_class("fpr")
 """An `f32` or an `f64`."""
 VECTOR = reg_class("vector")
-"""All 128 bits of a float register."""
+"""All 128 bits of a float register. Those above a shorter vector are arbitrary."""
 
 XZR = Reg("xzr")
 SP = Reg("sp")

@@ -12,16 +12,18 @@ from ...analysis.folding import exact_log2
 from ...dialects import a64, ext
 from ...dialects.a64 import GPR
 from ...dialects.a64.immediates import is_arithmetic, is_offset
+from ...dialects.ext.lanes import total_bits
 from ...dialects.mach import Field, Slot, Symbol
 from ...ir import operands_of
 from ..codegen.addresses import SYMBOL_REACH, Address, Index
 from ..codegen.selection import selects, type_name, width
-from ..codegen.selector import BYTES_16, Selector
+from ..codegen.selector import Selector
+from .neon.lanes import REGISTERS
 from .operands import LONGEST_EXTENDED_SHIFT, or_zero
-from .vectors import NEON
 
-VECTORS = [type_name(kind) for kind in (BYTES_16, *NEON.registers)]
-_VIEWS = {"i64": "x", "ptr": "x", "f32": "s", "f64": "d", **dict.fromkeys(VECTORS, "q")}
+_VECTOR_VIEWS = {16: "h", 32: "s", 64: "d", 128: "q"}
+VECTORS = {type_name(kind): _VECTOR_VIEWS[total_bits(kind)] for kind in REGISTERS}
+_VIEWS = {"i64": "x", "ptr": "x", "f32": "s", "f64": "d", **VECTORS}
 _LOADS = {
     "i1": (a64.LDRB, a64.LDRB),
     "i8": (a64.LDRB, a64.LDRSB),

@@ -15,11 +15,13 @@ from ...dialects.mach.machine import Machine
 from ...ir import operands_of, ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
+from .neon import fusion
 
 _WINDOW = 16
 """How many instructions ahead a partner is looked for."""
 
 _PLAIN_ACCESSES = tuple(kind for kind, forms in a64.ACCESSES.items() if kind is forms.plain)
+_MEMORY = {*a64.ACCESSES, a64.LD1R}
 _SIGNS = {a64.ADD[64]: 1, a64.SUB[64]: -1}
 
 
@@ -116,7 +118,7 @@ def _next_mention(op: Instr, register: Field) -> Instr | None:
     for other in _following(op):
         if register in _read(other) or register in _written(other):
             return other
-        if register == a64.SP and type(other) in a64.ACCESSES:
+        if register == a64.SP and type(other) in _MEMORY:
             break  # It may reach the frame through another register.
     return None
 
@@ -124,7 +126,7 @@ def _next_mention(op: Instr, register: Field) -> Instr | None:
 def _may_pass(access: _Access, others: list[Instr]) -> bool:
     conflicts = (Effect.WRITE,) if access.forms.is_load else (Effect.READ, Effect.WRITE)
     return not any(
-        type(op) in a64.ACCESSES
+        type(op) in _MEMORY
         and (op.flags or op.opcode.effect in conflicts)
         and not access.is_apart(_Access.of(op))
         for op in others
@@ -202,8 +204,8 @@ class SinkStepIntoAccess(Pattern):
 
 
 class Combine(MachinePass):
-    """Merge neighbouring loads or stores into `ldp` or `stp`, and the step of a pointer into the
-    access that uses it.
+    """Merge neighbouring loads or stores into `ldp` or `stp`, the step of a pointer into the
+    access that uses it, and two vector instructions into one that does both.
 
     It works on SSA form, where no reuse of a register is in the way, and on final code, where it
     also finds the frame's accesses and the steps.
@@ -211,9 +213,10 @@ class Combine(MachinePass):
 
     name = "a64-combine"
     target = a64.TARGET
-    patterns = (PairAccesses, TakeOverNextStep, SinkStepIntoAccess)
+    patterns = (*fusion.PATTERNS, PairAccesses, TakeOverNextStep, SinkStepIntoAccess)
 
     def run(self, function: mach.FuncOp, machine: Machine) -> None:
-        # Pairs come first, since a pair can take a step, but a stepping access finds no partner.
-        for patterns in ([PairAccesses()], [TakeOverNextStep(), SinkStepIntoAccess()]):
+        fusions = [each() for each in fusion.PATTERNS]
+        # A pair can take a step, but a stepping access finds no partner.
+        for patterns in (fusions, [PairAccesses()], [TakeOverNextStep(), SinkStepIntoAccess()]):
             apply_once(patterns, [op for block in function.body.blocks for op in ops_of(block)])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 
 from xdsl.dialects.builtin import IntegerType, VectorType, i32, i64
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import a64, ext, mach
 from ...dialects.a64 import FPR, GPR, VECTOR
@@ -17,6 +17,7 @@ from ..codegen.addresses import Address
 from ..codegen.function import SHARED_SELECTIONS, SelectionPass
 from ..codegen.selection import selects, type_name, width, wrap
 from ..codegen.selector import BYTES_16, Selector
+from ..ext.vectors.unit import VectorUnit
 from . import (
     accesses,
     arithmetic_rules,
@@ -25,8 +26,8 @@ from . import (
     choice_rules,
     conditions,
     float_rules,
-    vectors,
 )
+from .neon import rules as neon_rules
 
 NATIVE_INTRINSICS = (
     *("abs", "ctpop", "ctlz", "cttz", "bswap", "bitreverse", "smulh", "umulh", "fshl", "fshr"),
@@ -36,6 +37,7 @@ NATIVE_INTRINSICS = (
 
 class A64Selector(Selector):
     rules = (*arithmetic_rules.RULES, *choice_rules.RULES, *bit_rules.RULES, *float_rules.RULES)
+    vector_rules = neon_rules.RULES
     selections = (accesses, atomics, conditions, *SHARED_SELECTIONS)
     target = a64.TARGET
     classes = {
@@ -48,7 +50,6 @@ class A64Selector(Selector):
     widest_move = 16
     makes_tail_calls = True
 
-    vector_unit = staticmethod(vectors.unit_for)
     branch = conditions.branch
     jump_table = conditions.jump_table
     pointer = accesses.pointer
@@ -57,6 +58,12 @@ class A64Selector(Selector):
 
     _save_areas: list[tuple[Address, int]]
     """For the general and the float registers: where the saved ones start, and their bytes."""
+
+    @staticmethod
+    def vector_unit(function: Operation) -> VectorUnit:
+        from .neon.unit import NEON  # Most programs have no vectors.
+
+        return NEON
 
     def result_class(self, kind: type[Instr]) -> RegClass:
         return GPR if kind.opcode.kinds[0] in ("w", "x") else FPR

@@ -21,7 +21,7 @@ from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...rewriting.monitor import current_observer
 from ..ext.vectors.spellings import UpgradeFourLanes, upgrade_four_lanes
 from . import calls, casts, control, copies, memory, parameters, switches, thread_locals
-from .selector import Selector, rules_of
+from .selector import Selector, rules_of, vector_rules_of
 from .unit import Unit
 
 SHARED_SELECTIONS = (calls, casts, control, copies, memory, parameters, switches, thread_locals)
@@ -104,7 +104,8 @@ class SelectionPass(PatternPass):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if hasattr(cls, "selector"):
-            cls.patterns = (UpgradeFourLanes, SelectFunction, *rules_of(cls.selector).rules)
+            rules = (*rules_of(cls.selector).rules, *vector_rules_of(cls.selector).rules)
+            cls.patterns = (UpgradeFourLanes, SelectFunction, *rules)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         triple = op.attributes.get(abi.TRIPLE)

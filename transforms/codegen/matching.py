@@ -21,6 +21,7 @@ from ...rewriting.rules.instructions import Execute, Fixed
 from ...rewriting.rules.nodes import AnyConstant, Apply, Bindings, Node, TypeVariable
 from ...rewriting.rules.selection_nodes import Ask, Choose, Perform, constant_fields
 from ...rewriting.rules.terms import Action
+from ..ext.vectors.lane_bindings import LaneBindings, operator_in_lanes
 from .selection import Selection, type_name, width
 
 _MOST_REMEMBERED = 4096
@@ -56,8 +57,19 @@ class RuleList:
     def _matches(self, selection: Selection, op: Operation) -> Iterator[_Match]:
         for rule in self._index.candidates(op):
             assert isinstance(rule, Rule)
-            if (match := _matcher(rule).match(selection, op)) is not None:
+            if (match := _matcher(rule).match(selection, op, _PointersAsIntegers)) is not None:
                 yield match
+
+
+class LaneRuleList(RuleList):
+    """Rules that match ops on vectors lane by lane."""
+
+    def _matches(self, selection: Selection, op: Operation) -> Iterator[_Match]:
+        operator = operator_in_lanes(op)
+        for rule in self.rules:
+            if rule.source.operator is operator and rule.accepts(type(op)):
+                if (match := _matcher(rule).match(selection, op, LaneBindings)) is not None:
+                    yield match
 
 
 class _PointersAsIntegers(Bindings):
@@ -78,9 +90,9 @@ class _Matcher:
         self._types = list({node.type for node in compiled.source.walk()})
         self._known: dict[tuple[str, ...], Numbers | None] = {}
 
-    def match(self, selection: Selection, op: Operation) -> _Match | None:
+    def match(self, selection: Selection, op: Operation, bindings: type[Bindings]) -> _Match | None:
         for source in self.rule.compiled.orders:
-            found = _PointersAsIntegers()
+            found = bindings()
             if not source.match_op(op, found) or not self._can_fold(selection, found):
                 continue
             if (numbers := self._numbers(found)) is not None and self._pays(selection, found):

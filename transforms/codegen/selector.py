@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from inspect import isfunction
 from types import FunctionType, ModuleType
 from typing import Any, ClassVar
@@ -23,11 +23,11 @@ from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
 from ...dialects.mach.calling import Assignment, CallingConvention
 from ...ir import operands_of
 from ...rewriting.rules import Rule
-from ..ext.vectors.unit import NO_VECTORS, VectorUnit, needs_no_form, vector_types
+from ..ext.vectors.unit import NO_VECTORS, Select, VectorUnit, needs_no_form, vector_types
 from .addresses import Address, AddressFinder
 from .conditions import Condition, condition_of
 from .frame import Frame
-from .matching import RuleList
+from .matching import LaneRuleList, RuleList
 from .selection import Handler, Selection, When, default_time
 from .unit import Unit
 
@@ -50,10 +50,12 @@ class Selector(Selection):
     An op is selected by the first rule that applies, or else by a function in `selections`. A
     method marked `@selects` takes an op over from the rules of its own class and its bases, and
     may hand it back with `by_rules`. A subclass's own `rules` and `selections` add to those that it
-    inherits, and come before them. An op on vectors is selected by its entry in `vector_unit`.
+    inherits, and come before them. An op on vectors is selected by the first of `vector_rules` that
+    applies in each lane, or else by its entry in `vector_unit`.
     """
 
     rules: ClassVar[Sequence[Rule]] = ()
+    vector_rules: ClassVar[Sequence[Rule]] = ()
     selections: ClassVar[Sequence[ModuleType]] = ()
     """Modules whose functions are marked `@selects`."""
     convention: ClassVar[CallingConvention]
@@ -90,7 +92,7 @@ class Selector(Selection):
             what = f"this {op.name} on {vector_types(op)[0]}"
             cause = f"{self.target} has no instruction for {what}; run ext-legalize-vectors first"
             raise error_at(op, cause)
-        return Handler(select, default_time(type(op)))
+        return Handler(partial(_select_on_lanes, select), default_time(type(op)))
 
     def by_rules(self, op: Operation) -> SSAValue:
         """The register that the first rule which applies to `op` gives."""
@@ -225,6 +227,17 @@ def rules_of(selector: type) -> RuleList:
     """Those of a selector class, and then those of its bases."""
     lists = [vars(base).get("rules", ()) for base in selector.__mro__]
     return RuleList(dict.fromkeys(rule for rules in lists for rule in rules))
+
+
+@cache
+def vector_rules_of(selector: type) -> RuleList:
+    lists = [vars(base).get("vector_rules", ()) for base in selector.__mro__]
+    return LaneRuleList(dict.fromkeys(rule for rules in lists for rule in rules))
+
+
+def _select_on_lanes(by_form: Select, selector: Selector, op: Operation) -> SSAValue | None:
+    by_rule = vector_rules_of(type(selector)).select(selector, op, has_fallback=True)
+    return by_rule or by_form(selector, op)
 
 
 @cache

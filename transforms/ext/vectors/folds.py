@@ -19,16 +19,17 @@ from ....dialects.ext.lanes import (
     with_lanes,
 )
 from ....dialects.ext.masked import MaskedAccess
-from ....dialects.interfaces import OPERATOR, Operator, lane_operator_of, width_of
+from ....dialects.interfaces import OPERATOR, Operator, width_of
 from ....dialects.interfaces.stock.llvm import LLVMVocabulary
 from ....ir import operands_of
 from ....rewriting import Pattern, PatternSet, Rewriter
 from ....rewriting.rules import Rule
-from ....rewriting.rules.nodes import Bindings, Output, TypeVariable
+from ....rewriting.rules.nodes import Output
 from ....rewriting.shapes import Origin, Shape, Source, source_of_number
 from ...ssa.algebra import RULES
 from ..emitter import PatternEmitter
 from .arranging import constant_index
+from .lane_bindings import LaneBindings, number_in_lanes, operator_in_lanes
 from .lane_map import Lane, Part, as_lane, scalar_with_bits
 from .memory import is_packed
 from .unit import picks_of, uniform_bits
@@ -158,19 +159,6 @@ class DropFullMask(Pattern):
                 rewriter.replace(op, build.store(op.data, op.ptr, alignment))
 
 
-def _operator_in_lanes(op: Operation) -> Operator | None:
-    """Only for an op whose operands and result are vectors of one length."""
-    types = [each.type for each in (*operands_of(op), *op.results)]
-    is_lanewise = all(map(is_vector, types)) and len(set(map(lane_count, types))) == 1
-    return lane_operator_of(op) if is_lanewise and len(types) > 1 else None
-
-
-def _number_in_lanes(vector: SSAValue) -> Number | None:
-    bits = uniform_bits(vector)
-    number = None if bits is None else number_of(bits, lane_type(vector.type))
-    return number if number == number else None
-
-
 class _OnLanes(Pattern):
     def accepts(self, op_class: type[Operation]) -> bool:
         return OPERATOR[op_class] is not None
@@ -180,7 +168,7 @@ class FoldConstantLanes(_OnLanes):
     """Works out an operator on constant vectors, and puts a constant operand second."""
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if (operator := _operator_in_lanes(op)) is None or operator is Operator.BITCAST:
+        if (operator := operator_in_lanes(op)) is None or operator is Operator.BITCAST:
             return
         operands, (type_,), emit = list(op.operands), op.result_types, PatternEmitter.ahead_of(op)
         columns = [bits for each in operands if (bits := build.constant_bits(each)) is not None]
@@ -205,14 +193,6 @@ def _folded(operator: Operator, bits: Sequence[int], op: Operation) -> int | Non
     return None if number is None else bits_of(number, result)
 
 
-class _LaneBindings(Bindings):
-    operator_of = staticmethod(_operator_in_lanes)
-    constant_of = staticmethod(_number_in_lanes)
-
-    def bind_type(self, variable: TypeVariable, type_: Attribute) -> bool:
-        return super().bind_type(variable, lane_type(type_))
-
-
 class _LaneMaker(LLVMVocabulary):
     """Stands for a rule's constants and vocabulary, and makes vectors where it asks for scalars."""
 
@@ -235,9 +215,9 @@ class _LaneMaker(LLVMVocabulary):
 def _source_of(vector: SSAValue | None) -> Source:
     if type(vector) is not OpResult:
         return Origin.UNKNOWN
-    if (number := _number_in_lanes(vector)) is not None:
+    if (number := number_in_lanes(vector)) is not None:
         return source_of_number(number)
-    return _operator_in_lanes(vector.op) or Origin.UNKNOWN
+    return operator_in_lanes(vector.op) or Origin.UNKNOWN
 
 
 class ApplyRuleToLanes(_OnLanes):
@@ -247,7 +227,7 @@ class ApplyRuleToLanes(_OnLanes):
         self._fitting: dict[Shape, list[Rule]] = {}
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if (operator := _operator_in_lanes(op)) is None:
+        if (operator := operator_in_lanes(op)) is None:
             return
         operands = operands_of(op)
         first, second, *_ = (*operands, None)
@@ -256,7 +236,7 @@ class ApplyRuleToLanes(_OnLanes):
         if shape not in self._fitting:
             self._fitting[shape] = [rule for rule in RULES if rule.fits(shape)]
         for rule in self._fitting[shape]:
-            if (found := rule.match(op, _LaneBindings)) is not None:
+            if (found := rule.match(op, LaneBindings)) is not None:
                 maker: Any = _LaneMaker(op)
                 rule.compiled.target.replace(op, found, Output(rewriter, op, maker))
                 rewriter.erase_if_dead(operands)

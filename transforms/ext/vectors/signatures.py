@@ -108,7 +108,7 @@ class Convention:
         elif self.cpu == "riscv64":
             pieces = [i64] * (size // 8) if size <= _REGISTER else []
         elif size == 8:
-            pieces = [f64]
+            pieces = [padded if self.cpu == "aarch64" and self.unit.holds(padded) else f64]
         elif size == _REGISTER:
             pieces = [padded if self.unit.holds(padded) else _WORDS]
         else:

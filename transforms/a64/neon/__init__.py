@@ -1,0 +1,1 @@
+"""Vectors on AArch64: the unit with its forms, and the idioms that are one instruction."""
