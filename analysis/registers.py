@@ -40,6 +40,7 @@ class RegisterFile:
             if len(machine.units(each.registers[0])) == 1:
                 self.members(each)
         self.count = len(self._numbers)
+        self.half_saved = self.units_of(machine.half_saved)
 
     def units(self, register: str) -> tuple[int, ...]:
         found = self._units.get(register)

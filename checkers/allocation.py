@@ -89,6 +89,8 @@ class Snapshot:
         self.function = function
         self.file = register_file(function)
         self.open_units = self.file.open_units(function)
+        self.wide_cells: set[_Cell] = set()
+        """Those of virtual registers of more than a word."""
         self.blocks = {block: self._read_block(block) for block in CFG(function.body).blocks}
 
     def _read_block(self, block: Block) -> list[_Real]:
@@ -142,7 +144,9 @@ class Snapshot:
         else:
             assert isinstance(value, SSAValue)
             name, whole = _class_of(value), self._cells(value)
-        cells = whole
+        cells, register_class = whole, self.file.classes.get(name or "")
+        if register_class and register_class.spill_size > self.file.machine.word_size:
+            self.wide_cells.update(whole)
         if entry.sub is not None and name in self.file.classes:
             sample = self.file.classes[name].registers[0]
             part = self.file.units(self.file.machine.subregister(sample, entry.sub))
@@ -379,6 +383,13 @@ class _Proof:
         for first, _ in pairs:
             equations.pop(0, first)
         self._lose(new.op, new.clobbers, equations, "it clobbers")
+        for unit in self.file.half_saved if new.clobbers else ():
+            for held in equations.sides[1].get(unit, ()):
+                if held in self.before.wide_cells:
+                    cause = (
+                        f"it clobbers half of {self._show(unit)}, which holds {self._show(held)}"
+                    )
+                    raise self._fault(new.op, cause)
 
     def _lose(self, op: Instr, units: Iterable[int], equations: _Equations, verb: str) -> None:
         for unit in units:

@@ -12,7 +12,7 @@ from . import instructions as a64
 from .immediates import is_arithmetic, is_offset, move_steps
 from .opcode import NEGATED
 from .registers import FPR, GPR, SCRATCH, SP, VECTOR
-from .vectors import CONSTANT_V, EOR_V, MOV_V
+from .vectors import CONSTANT_2D, CONSTANT_V, EOR_V, MOV_V
 
 
 def _integers(*numbers: int) -> tuple[str, ...]:
@@ -25,7 +25,6 @@ def _floats(*numbers: int) -> tuple[str, ...]:
 
 _SAVED_INTEGERS = _integers(*range(19, 30))
 _SAVED_FLOATS = _floats(*range(8, 16))
-"""A callee keeps only their low halves."""
 _TEMPORARY_FLOATS = _floats(*range(16, 32), *reversed(range(8)))
 
 AAPCS64 = CallingConvention(
@@ -49,6 +48,7 @@ _OPPOSITE_BRANCHES = {
 _COSTS = {
     **dict.fromkeys((a64.ADRP, a64.FRAME_ADDRESS), 1),
     **dict.fromkeys((a64.ADDRESS, a64.GOT_ADDRESS, CONSTANT_V, *a64.FCONSTANT.values()), 2),
+    CONSTANT_2D: 2,
     a64.TLS_ADDRESS: 4,
 }
 _CONSTANT_BITS = {kind: bits for bits, kind in a64.CONSTANT.items()}
@@ -86,9 +86,10 @@ class A64Machine(Machine):
             (*_integers(*range(8, 16), 17, 18, *reversed(range(8))), *_SAVED_INTEGERS, "x30"),
         ),
         RegisterClass(FPR.data, (*_TEMPORARY_FLOATS, *_SAVED_FLOATS)),
-        RegisterClass(VECTOR.data, _TEMPORARY_FLOATS, spill_size=16),
+        RegisterClass(VECTOR.data, (*_TEMPORARY_FLOATS, *_SAVED_FLOATS), spill_size=16),
     )
     conventions = {"c": Convention((*_SAVED_INTEGERS, *_SAVED_FLOATS))}
+    half_saved = _SAVED_FLOATS
     stack_pointer = "sp"
     frame_pointer = "x29"
     return_address = "x30"

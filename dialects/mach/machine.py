@@ -66,6 +66,8 @@ class Machine:
     conventions: Mapping[str, Convention]
     reserved: Sequence[str] = ()
     """Closed to allocation. So is any register that is in no class."""
+    half_saved: Sequence[str] = ()
+    """The callee-saved registers of which a call keeps only the low word."""
     stack_pointer: str
     frame_pointer: str
     """Allocatable, if it is in a class, except in a function with a dynamic frame."""

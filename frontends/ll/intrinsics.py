@@ -28,7 +28,7 @@ from ...dialects.ext.lanes import (
     lane_type,
     with_lanes,
 )
-from . import checks, dropped, long_double, operators, vector_intrinsics
+from . import checks, dropped, long_double, neon_intrinsics, operators, vector_intrinsics
 from .body import Body, mark_builtin
 
 _TYPE_SUFFIXES = re.compile(r"(?:\.(?:(?:v\d+)?(?:b?f|[ip])\d+|p\d+i8|p\d+[is]_\w+))*$")
@@ -39,6 +39,8 @@ _CLASSES: dict[str, Callable[[SSAValue], bool]] = {
     "i": lambda value: has_integer_lanes(value.type),
     "f": lambda value: has_float_lanes(value.type),
     "v": lambda value: is_vector(value.type),
+    "I": lambda value: is_vector(value.type) and has_integer_lanes(value.type),
+    "F": lambda value: is_vector(value.type) and has_float_lanes(value.type),
     "p": lambda value: value.type == build.PTR,
     "c": lambda value: build.integer_value(value) is not None,
     "*": lambda value: True,
@@ -167,7 +169,7 @@ def _on_vectors(rule: vector_intrinsics.Rule, call: Call) -> SSAValue | None:
     return rule(call.emit, call.name, call.arguments, call.output)
 
 
-for _name, (_shape, _rule) in vector_intrinsics.RULES.items():
+for _name, (_shape, _rule) in (vector_intrinsics.RULES | neon_intrinsics.RULES).items():
     _expands(_shape, _name)(partial(_on_vectors, _rule))
 
 

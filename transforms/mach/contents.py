@@ -61,7 +61,7 @@ class KnownContents:
         if op.attributes:  # At a safepoint, a collector updates only the places that are live.
             contents.clear()
         elif contents:
-            for place in writes:
+            for place in writes | self.file.half_saved if op.form.clobbers else writes:
                 contents.pop(place, None)
             for place in reads:
                 if place < 0:  # The instruction may write the slot that it names.

@@ -320,7 +320,9 @@ class Numbering:
         units = self.file.units
         members = self.file.members(register_class).items()
         first = tuple(unit for unit, name in members if self.open_units.issuperset(units(name)))  # pyright: ignore
-        return Choices(first, len(units(register_class.registers[0])), register_class.spill_size)
+        size = register_class.spill_size
+        lost = self.file.half_saved if size > self.machine.word_size else frozenset[int]()
+        return Choices(first, len(units(register_class.registers[0])), size, lost)
 
 
 def ties_of(op: Instr, machine: mach.Machine) -> dict[int, int]:

@@ -39,7 +39,7 @@ from .lanes import (
 )
 from .shuffles import select_shuffle
 
-NEON = VectorUnit(REGISTERS)
+NEON = VectorUnit(REGISTERS, register_count=32)
 
 FLOATS = [each for each in REGISTERS if has_float_lanes(each)]
 INTEGERS = [each for each in REGISTERS if each not in FLOATS]
@@ -72,11 +72,13 @@ _add_lanewise(INTEGERS, _alike("add", "sub", "abs") | _SATURATING)
 _add_lanewise(TO_32_BITS, _alike("smin", "smax", "umin", "umax") | {"ctlz": "clz"})
 _add_lanewise(
     FLOATS,
-    _alike("fadd", "fsub", "fdiv", "fneg", "fabs")
-    | {"sqrt": "fsqrt", "floor": "frintm", "ceil": "frintp", "trunc": "frintz"}
+    _alike("fadd", "fsub", "fneg", "fabs")
+    | {"floor": "frintm", "ceil": "frintp", "trunc": "frintz"}
     | {"round": "frinta", "rint": "frintx", "minimum": "fmin", "maximum": "fmax"}
     | {"minnum": "fminnm", "maxnum": "fmaxnm"},
 )
+NEON.add("fdiv", _lanewise("fdiv"), *FLOATS, cost=10)
+NEON.add("sqrt", _lanewise("fsqrt"), *FLOATS, cost=10)
 for _name, _kind in {"and": a64.AND_V, "or": a64.ORR_V, "xor": a64.EOR_V}.items():
     NEON.add(_name, instruction(_kind), *INTEGERS)
 NEON.add("mul", lambda selector, op: product(selector, "mul", *op.operands), *TO_32_BITS)
@@ -89,7 +91,7 @@ def _fused(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
     return product(selector, "fmla", total, first, second)
 
 
-@NEON.selects("mul", I64X2)
+@NEON.selects("mul", I64X2, cost=7)
 def _long_product(selector: Selector, op: llvm.MulOp) -> SSAValue:
     """The two cross products of the words, shifted up, plus that of the low ones."""
     words = whole(32)
@@ -101,8 +103,8 @@ def _long_product(selector: Selector, op: llvm.MulOp) -> SSAValue:
     return arranged(selector, a64.TWO_WIDTHS["umlal"].low, words, total, *lows)
 
 
-@NEON.selects("smulh", *TO_32_BITS)
-@NEON.selects("umulh", *TO_32_BITS)
+@NEON.selects("smulh", *TO_32_BITS, cost=3)
+@NEON.selects("umulh", *TO_32_BITS, cost=3)
 def _high_product(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
     forms, own = a64.TWO_WIDTHS[f"{op.intrinsic[0]}mull"], whole(lane_bits(op.result.type))
     low = arranged(selector, forms.low, own, *op.args)
@@ -143,7 +145,7 @@ def _bytes_of(op: Operation) -> Arrangement:
     return Arrangement(arrangement_of(op.results[0].type).size, 8)
 
 
-@NEON.selects("ctpop", *INTEGERS)
+@NEON.selects("ctpop", *INTEGERS, cost=3)
 def _population(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
     own = _bytes_of(op)
     counts = arranged(selector, a64.LANEWISE["cnt"], own, *op.args)
@@ -159,12 +161,12 @@ def _bytes_reversed(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
     return op.args[0] if kind is None else arranged(selector, kind, _bytes_of(op), *op.args)
 
 
-@NEON.selects("bitreverse", *INTEGERS)
+@NEON.selects("bitreverse", *INTEGERS, cost=2)
 def _bits_reversed(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
     return arranged(selector, a64.LANEWISE["rbit"], _bytes_of(op), _bytes_reversed(selector, op))
 
 
-@NEON.selects("cttz", *TO_32_BITS)
+@NEON.selects("cttz", *TO_32_BITS, cost=3)
 def _trailing_zeros(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
     own = arrangement_of(op.result.type)
     return arranged(selector, a64.LANEWISE["clz"], own, _bits_reversed(selector, op))
@@ -178,7 +180,7 @@ for _name in masks.FLOAT_COMPARISONS:
     NEON.add(f"f{_name}", masks.select_comparison, *FLOATS)
 NEON.add("ne", masks.select_inequality, *INTEGERS)
 NEON.add("blend", masks.select_blend, *REGISTERS)
-NEON.add("mask_bits", masks.select_mask_bits, *INTEGERS)
+NEON.add("mask_bits", masks.select_mask_bits, *INTEGERS, cost=4)
 for _join in masks.JOINS:
     _types = FLOATS if _join.on_floats else INTEGERS if _join == "add" else TO_32_BITS
     NEON.add(f"reduce.{_join}", masks.select_reduction, *_filling(_types))

@@ -29,10 +29,17 @@ class Choices:
     width: int
     """How many consecutive units a register has."""
     spill_size: int
+    lost_at_calls: frozenset[int] = frozenset()
+    """The units that a call does not clobber, but keeps too little of."""
 
     @cached_property
     def members(self) -> frozenset[int]:
         return frozenset(self.units)
+
+    @cached_property
+    def across_calls(self) -> Choices:
+        kept = tuple(unit for unit in self.units if unit not in self.lost_at_calls)
+        return Choices(kept, self.width, self.spill_size)
 
 
 class Instruction:

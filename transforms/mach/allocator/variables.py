@@ -117,15 +117,22 @@ def find_variables(problem: Problem, ranges: list[list[Range]]) -> list[Variable
     joins = _Joins(problem, ranges)
     joins.join_all()
     variables: list[Variable | None] = [None] * len(ranges)
+    calls = [at * STEP + CLOBBER for at, each in enumerate(problem.code) if each.clobbers]
     for name in range(problem.unit_count, len(ranges)):
         leader = joins.leader(name)
         variable = variables[leader]
         if variable is None and ranges[leader] and (choices := joins.choices[leader]):
             found, cost = ranges[leader], joins.constants.get(leader)
+            if choices.lost_at_calls and _spans_any(found, calls):
+                choices = choices.across_calls
             variable = Variable(leader, choices, joined(found) if found[1:] else found, cost)
         variables[name] = variables[leader] = variable
     _record_uses(problem, variables)
     return variables
+
+
+def _spans_any(ranges: list[Range], points: list[int]) -> bool:
+    return any(bisect_left(points, start) < bisect_left(points, end) for start, end in ranges)
 
 
 class _Joins:
@@ -179,7 +186,8 @@ def _common(one: Choices, other: Choices) -> Choices:
     if one is other or (one.members <= other.members and one.spill_size >= other.spill_size):
         return one
     units = tuple(unit for unit in other.units if unit in one.members)
-    return Choices(units, one.width, max(one.spill_size, other.spill_size))
+    lost = one.lost_at_calls | other.lost_at_calls
+    return Choices(units, one.width, max(one.spill_size, other.spill_size), lost)
 
 
 def remaining_copies(

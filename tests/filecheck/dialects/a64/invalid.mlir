@@ -37,3 +37,19 @@ mach.func @f for aarch64 {
   mach.return
 }
 // CHECK: field 1 of a64.cset
+
+// -----
+
+mach.func @f for aarch64 {
+  a64.mul_v v0 = v0, v1, "2d"
+  mach.return
+}
+// CHECK: the arrangement of a64.mul_v must be one of 8b, 16b, 4h, 8h, 2s, 4s
+
+// -----
+
+mach.func @f for aarch64 {
+  a64.shl_v v0 = v0, 8, "16b"
+  mach.return
+}
+// CHECK: field 2 of a64.shl_v is out of range

@@ -86,8 +86,9 @@ llvm.func @lanes(%p: !llvm.ptr) {
 // CHECK-LABEL: @lanes
 // CHECK:      %1 = a64.ldr_q %0, 0
 // CHECK-NEXT: %2 = a64.constant_v 3
-// CHECK-NEXT: %3 = a64.mla_v %1, %1, %2
-// CHECK-NEXT: a64.str_q %3, %0, 0
+// CHECK-NEXT: %3 = a64.mul_v %1, %2, "4s"
+// CHECK-NEXT: %4 = a64.add_v %3, %1, "4s"
+// CHECK-NEXT: a64.str_q %4, %0, 0
 
 // Zero is an immediate like any other, even beside an operand that could be shifted.
 llvm.func @plus_zero(%a: i64) -> i64 {
