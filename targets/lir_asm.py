@@ -93,10 +93,12 @@ class X86Printer(ModulePrinter):
         self.lines.append(f"{self.name(label)}:")
 
     def constant_area(self, listing: Listing) -> None:
-        self.write(".balign 8")
+        widest = max((bits for bits, _ in listing.constants), default=0)
+        self.write(f".balign {max(widest // 8, 8)}")
         for (bits, value), label in sorted(listing.constants.items(), key=lambda item: -item[0][0]):
             self.define(label)
-            self.write(f"{_DATA[bits]} {value:#x}")
+            words = (f"{value >> at & (1 << 64) - 1:#x}" for at in range(0, bits, 64))
+            self.write(f"{_DATA[min(bits, 64)]} {', '.join(words)}")
         for table, entries in listing.tables.items():
             self.define(table)
             for entry in entries:

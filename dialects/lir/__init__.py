@@ -1,5 +1,7 @@
 """x86-64 machine instructions, in three-address form until registers are allocated."""
 
+from typing import Any
+
 from xdsl.ir import Dialect
 
 from .address import SCALES, Memory, fits_32
@@ -12,7 +14,6 @@ from .instructions import (
     JUMP_TABLE,
     LEAVE_IF,
     MOVABS,
-    OPS,
     POP,
     PUSH,
     SETCC,
@@ -20,6 +21,7 @@ from .instructions import (
     TLS_BASE,
     TRAP_IF,
     TRAP_IF_MEMORY,
+    VZEROUPPER,
     WIDTHS,
     WORDS,
     XCHG,
@@ -27,6 +29,16 @@ from .instructions import (
     ZERO_XMM,
 )
 from .opcode import Flags, X86Instr, X86Opcode
-from .registers import GENERAL, GPR, INTERIOR, REFERENCE, SSE, TARGET, VECTOR, VIEWS, XMM
+from .registers import GENERAL, GPR, INTERIOR, REFERENCE, SSE, TARGET, VECTOR, VIEWS, WIDE, WIDE_SSE, XMM
+from .rows import OPS, VEX_FORMS
 
-LIR = Dialect("lir", [*OPS.values()])
+SCALAR_LIR = Dialect("lir", [*OPS.values()])
+"""The part of `LIR` that every program needs."""
+
+
+def __getattr__(name: str) -> Any:
+    if name != "LIR":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .packed import LIR
+
+    return LIR

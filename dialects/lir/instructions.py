@@ -1,4 +1,4 @@
-"""The instruction table of x86-64: level 2 of its ABI, with SSE4.2 and `popcnt`.
+"""The instruction table of x86-64: all that is not in `packed`.
 
 An op's name is a family, a width and a shape, as in `add32rm`. The shape lists the sources, each a
 register, memory or an immediate, and starts with `m` where the result goes back to memory.
@@ -8,29 +8,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..mach import Effect, Flow, define
-from .opcode import Flags, X86Instr, X86Opcode
-
-OPS: dict[str, type[X86Instr]] = {}
-"""Every op class, by its name without `lir.`."""
+from ..mach import Effect, Flow
+from .opcode import Flags
+from .rows import packed, reading, row, source
 
 WORDS = (32, 64)
 WIDTHS = (8, 16, 32, 64)
 SCALARS = {"ss": 32, "sd": 64}
-
-
-def _row(name: str, template: str, summary: str, **columns: Any) -> type[X86Instr]:
-    opcode = X86Opcode.of(name, template, f"`{template}`: {summary}.", **columns)
-    OPS[name] = define(opcode, X86Instr)  # pyright: ignore[reportArgumentType]
-    return OPS[name]
-
-
-def _source(name: str, template: str, bits: int, summary: str, **columns: Any) -> None:
-    """Two rows, for a source `*` in a register and in memory. `X` is such an SSE source."""
-    place, register = ("X", "x") if "X" in template else ("*", f"r{bits}")
-    _row(name + "r", template.replace(place, register), summary, **columns)
-    columns = {"effect": Effect.READ} | columns | {"commutes": False}
-    _row(name + "m", template.replace(place, f"m{bits}"), summary, **columns)
 
 
 def _immediate(bits: int) -> str:
@@ -40,14 +24,14 @@ def _immediate(bits: int) -> str:
 def _moves() -> None:
     for bits in WIDTHS:
         m, r, i = f"m{bits}", f"r{bits}", _immediate(bits)
-        _row(f"mov{bits}mr", f"mov {m}, {r}", "stores a register", effect=Effect.WRITE)
-        _row(f"mov{bits}mi", f"mov {m}, {i}", "stores a constant", effect=Effect.WRITE)
+        row(f"mov{bits}mr", f"mov {m}, {r}", "stores a register", effect=Effect.WRITE)
+        row(f"mov{bits}mi", f"mov {m}, {i}", "stores a constant", effect=Effect.WRITE)
     for bits in WORDS:
         r = f"r{bits}"
-        _source(f"mov{bits}r", f"mov ={r}, *", bits, "moves, and clears any bits above")
-        _row(f"mov{bits}ri", f"mov ={r}, i32", "makes a constant")
-        _row(f"lea{bits}", f"lea ={r}, m", "computes an address")
-        _source(
+        source(f"mov{bits}r", f"mov ={r}, *", bits, "moves, and clears any bits above")
+        row(f"mov{bits}ri", f"mov ={r}, i32", "makes a constant")
+        row(f"lea{bits}", f"lea ={r}, m", "computes an address")
+        source(
             f"cmov{bits}r",
             f"cmov ={r}, ^{r}, *, cc",
             bits,
@@ -56,10 +40,10 @@ def _moves() -> None:
             effect=Effect.READ,
         )
         for narrow in (8, 16):
-            _source(f"movsx{bits}_{narrow}r", f"movsx ={r}, *", narrow, "extends the sign")
+            source(f"movsx{bits}_{narrow}r", f"movsx ={r}, *", narrow, "extends the sign")
     for narrow in (8, 16):
-        _source(f"movzx32_{narrow}r", "movzx =r32, *", narrow, "extends with zeros")
-    _source("movsx64_32r", "movsxd =r64, *", 32, "extends the sign")
+        source(f"movzx32_{narrow}r", "movzx =r32, *", narrow, "extends with zeros")
+    source("movsx64_32r", "movsxd =r64, *", 32, "extends the sign")
 
 
 _ARITHMETIC = {
@@ -82,48 +66,57 @@ _DOUBLE_SHIFTS = {
 }
 
 
+_ON_LOW_BITS = {
+    "tzcnt": "counts trailing zeros",
+    "lzcnt": "counts leading zeros",
+    "blsr": "clears the lowest bit that is set",
+    "blsi": "keeps only the lowest bit that is set",
+    "blsmsk": "sets the bits up to the lowest that is set",
+}
+
+
 def _arithmetic() -> None:
     for name, (summary, status, commutes) in _ARITHMETIC.items():
         for bits in WORDS:
             head = f"{name} =r{bits}, ^r{bits}"
-            _source(f"{name}{bits}r", f"{head}, *", bits, summary, status=status, commutes=commutes)
-            _row(f"{name}{bits}ri", f"{head}, i32", summary, status=status)
+            source(f"{name}{bits}r", f"{head}, *", bits, summary, status=status, commutes=commutes)
+            row(f"{name}{bits}ri", f"{head}, i32", summary, status=status)
         for bits in WIDTHS:
-            for shape, source in (("mr", f"r{bits}"), ("mi", _immediate(bits))):
-                template = f"{name} m{bits}, {source}"
-                _row(f"{name}{bits}{shape}", template, summary, status=status, effect=Effect.WRITE)
+            for shape, second in (("mr", f"r{bits}"), ("mi", _immediate(bits))):
+                template = f"{name} m{bits}, {second}"
+                row(f"{name}{bits}{shape}", template, summary, status=status, effect=Effect.WRITE)
 
     for bits in WORDS:
         r = f"r{bits}"
         tied = f"={r}, ^{r}"
         clobbers: dict[str, Any] = {"status": Flags.CLOBBERS}
         for name, summary in _SHIFTS.items():
-            _row(f"{name}{bits}ri", f"{name} {tied}, i8", summary, **clobbers)
-            _row(f"{name}{bits}rc", f"{name} {tied}, cl", summary, reads=("rcx",), **clobbers)
+            row(f"{name}{bits}ri", f"{name} {tied}, i8", summary, **clobbers)
+            row(f"{name}{bits}rc", f"{name} {tied}, cl", summary, reads=("rcx",), **clobbers)
         for name, summary in _DOUBLE_SHIFTS.items():
-            _row(f"{name}{bits}ri", f"{name} {tied}, {r}, i8", summary, **clobbers)
-            _row(f"{name}{bits}rc", f"{name} {tied}, {r}, cl", summary, reads=("rcx",), **clobbers)
-        _row(f"neg{bits}r", f"neg {tied}", "negates", status=Flags.SIGN_AND_ZERO)
-        _row(f"not{bits}r", f"not {tied}", "inverts each bit")
-        _row(f"bswap{bits}r", f"bswap {tied}", "reverses the bytes")
-        _source(f"imul{bits}r", f"imul {tied}, *", bits, "multiplies", commutes=True, **clobbers)
-        _row(f"imul{bits}ri", f"imul ={r}, {r}, i32", "multiplies", **clobbers)
-        _row(f"popcnt{bits}r", f"popcnt ={r}, {r}", "counts the bits that are set", **clobbers)
+            row(f"{name}{bits}ri", f"{name} {tied}, {r}, i8", summary, **clobbers)
+            row(f"{name}{bits}rc", f"{name} {tied}, {r}, cl", summary, reads=("rcx",), **clobbers)
+        row(f"neg{bits}r", f"neg {tied}", "negates", status=Flags.SIGN_AND_ZERO)
+        row(f"not{bits}r", f"not {tied}", "inverts each bit")
+        row(f"bswap{bits}r", f"bswap {tied}", "reverses the bytes")
+        source(f"imul{bits}r", f"imul {tied}, *", bits, "multiplies", commutes=True, **clobbers)
+        row(f"imul{bits}ri", f"imul ={r}, {r}, i32", "multiplies", **clobbers)
+        row(f"popcnt{bits}r", f"popcnt ={r}, {r}", "counts the bits that are set", **clobbers)
         for name, end in (("bsf", "lowest"), ("bsr", "highest")):
             summary = f"finds the {end} bit that is set, or sets the zero flag"
-            _row(f"{name}{bits}r", f"{name} ={r}, {r}", summary, effect=Effect.WRITE, **clobbers)
+            row(f"{name}{bits}r", f"{name} ={r}, {r}", summary, effect=Effect.WRITE, **clobbers)
 
         pair: dict[str, Any] = {"defines": ("rax", "rdx"), **clobbers}
         for name, sign in (("i", "signed"), ("", "unsigned")):
             summary = f"puts the {sign} product with `rax` in `rdx:rax`"
-            _row(f"{name}mulwide{bits}r", f"{name}mul {r}", summary, reads=("rax",), **pair)
+            row(f"{name}mulwide{bits}r", f"{name}mul {r}", summary, reads=("rax",), **pair)
             summary = f"divides {sign} `rdx:rax`, giving `rax` and the remainder `rdx`"
-            _row(f"{name}div{bits}r", f"{name}div {r}", summary, reads=("rax", "rdx"), **pair)
+            row(f"{name}div{bits}r", f"{name}div {r}", summary, reads=("rax", "rdx"), **pair)
     for name in ("cdq", "cqo"):
-        _row(name, name, "fills `rdx` with the sign of `rax`", reads=("rax",), defines=("rdx",))
+        row(name, name, "fills `rdx` with the sign of `rax`", reads=("rax",), defines=("rdx",))
 
 
-_COMPARES: dict[str, Any] = {"status": Flags.COMPARES, "effect": Effect.WRITE}
+COMPARES: dict[str, Any] = {"status": Flags.COMPARES, "effect": Effect.WRITE}
 
 
 def _compares() -> None:
@@ -131,12 +124,12 @@ def _compares() -> None:
         m, r, i = f"m{bits}", f"r{bits}", _immediate(bits)
         shapes = {"rr": f"{r}, {r}", "ri": f"{r}, {i}", "mr": f"{m}, {r}", "mi": f"{m}, {i}"}
         for shape, operands in shapes.items():
-            _row(f"cmp{bits}{shape}", f"cmp {operands}", "sets flags as `sub`", **_COMPARES)
-            _row(f"test{bits}{shape}", f"test {operands}", "sets flags as `and`", **_COMPARES)
-        _row(f"cmp{bits}rm", f"cmp {r}, {m}", "sets flags as `sub`", **_COMPARES)
+            row(f"cmp{bits}{shape}", f"cmp {operands}", "sets flags as `sub`", **COMPARES)
+            row(f"test{bits}{shape}", f"test {operands}", "sets flags as `and`", **COMPARES)
+        row(f"cmp{bits}rm", f"cmp {r}, {m}", "sets flags as `sub`", **COMPARES)
 
 
-_FLOAT_ARITHMETIC = {
+FLOAT_ARITHMETIC = {
     "add": ("adds", True),
     "sub": ("subtracts", False),
     "mul": ("multiplies", True),
@@ -146,35 +139,65 @@ _FLOAT_ARITHMETIC = {
 }
 
 
+FUSED = {
+    f"vf{name}{order}": f"gives {sign}{product} {operator} {addend} of its sources, rounded once"
+    for name, sign, operator in (
+        *(("madd", "", "+"), ("msub", "", "-")),
+        *(("nmadd", "-", "+"), ("nmsub", "-", "-")),
+    )
+    for order, product, addend in (("213", "b * a", "c"), ("231", "b * c", "a"))
+}
+
+
 def _floats() -> None:
     for kind, bits in SCALARS.items():
         other = "sd" if kind == "ss" else "ss"
-        _row(f"mov{kind}rm", f"mov{kind} =x, m{bits}", "loads", effect=Effect.READ)
-        _row(f"mov{kind}mr", f"mov{kind} m{bits}, x", "stores", effect=Effect.WRITE)
-        _row(f"mov{kind}rk", f"mov{kind} =x, k{bits}", "makes a constant from its bits")
-        for name, (summary, commutes) in _FLOAT_ARITHMETIC.items():
-            _source(f"{name}{kind}r", f"{name}{kind} =x, ^x, X", bits, summary, commutes=commutes)
-        _source(f"ucomi{kind}r", f"ucomi{kind} x, X", bits, "compares as unsigned", **_COMPARES)
+        row(f"mov{kind}rm", f"mov{kind} =x, m{bits}", "loads", effect=Effect.READ)
+        row(f"mov{kind}mr", f"mov{kind} m{bits}, x", "stores", effect=Effect.WRITE)
+        row(f"mov{kind}rk", f"mov{kind} =x, k{bits}", "makes a constant from its bits")
+        for name, (summary, commutes) in FLOAT_ARITHMETIC.items():
+            source(f"{name}{kind}r", f"{name}{kind} =x, ^x, X", bits, summary, commutes=commutes)
+        for name, summary in FUSED.items():
+            source(f"{name}{kind}rr", f"{name}{kind} =x, ^x, x, X", bits, summary)
+        source(f"ucomi{kind}r", f"ucomi{kind} x, X", bits, "compares as unsigned", **COMPARES)
 
         # These keep the rest of their destination, so they wait for it: it is a source.
-        _row(f"sqrt{kind}rr", f"sqrt{kind} =x, ^x, same", "takes the square root")
-        _row(f"round{kind}ri", f"round{kind} =x, ^x, same, i8", "rounds to a whole number")
-        _row(f"cvt{kind}2{other}rr", f"cvt{kind}2{other} =x, ^x, same", "changes precision")
+        row(f"sqrt{kind}rr", f"sqrt{kind} =x, ^x, same", "takes the square root")
+        row(f"round{kind}ri", f"round{kind} =x, ^x, same, i8", "rounds to a whole number")
+        row(f"cvt{kind}2{other}rr", f"cvt{kind}2{other} =x, ^x, same", "changes precision")
         for word in WORDS:
             summary = "converts its second source, a signed integer"
-            _source(f"cvtsi2{kind}{word}r", f"cvtsi2{kind} =x, ^x, *", word, summary)
+            source(f"cvtsi2{kind}{word}r", f"cvtsi2{kind} =x, ^x, *", word, summary)
             summary = "truncates to a signed integer, or gives the least one"
-            _source(f"cvtt{kind}2si{word}r", f"cvtt{kind}2si =r{word}, X", bits, summary)
+            source(f"cvtt{kind}2si{word}r", f"cvtt{kind}2si =r{word}, X", bits, summary)
 
     for name, bits in (("movd", 32), ("movq", 64)):
-        _row(f"{name}xr", f"{name} =x, r{bits}", "moves bits to an SSE register")
-        _row(f"{name}rx", f"{name} =r{bits}, x", "moves bits from an SSE register")
+        row(f"{name}xr", f"{name} =x, r{bits}", "moves bits to an SSE register")
+        row(f"{name}rx", f"{name} =r{bits}, x", "moves bits from an SSE register")
     for name in ("and", "or", "xor"):
-        _row(f"{name}psrr", f"{name}ps =x, ^x, x", _ARITHMETIC[name][0], commutes=True)
-    _row("andnpsrr", "andnps =x, ^x, x", "keeps the bits of its second source that its first lacks")
-    _row("movapsrr", "movaps =x, x", "copies 128 bits")
-    _row("movupsrm", "movups =x, m128", "loads 128 bits", effect=Effect.READ)
-    _row("movupsmr", "movups m128, x", "stores 128 bits", effect=Effect.WRITE)
+        packed(f"{name}ps", "=V, ^V, V", _ARITHMETIC[name][0], commutes=True)
+    packed("andnps", "=V, ^V, V", "keeps the bits of its second source that its first lacks")
+    row("movapsrr", "movaps =x, x", "copies 128 bits")
+    row("movupsrm", "movups =x, m128", "loads 128 bits", effect=Effect.READ)
+    row("movupsmr", "movups m128, x", "stores 128 bits", effect=Effect.WRITE)
+    row("vmovapsyrr", "vmovaps =y, y", "copies 256 bits")
+    reading("vmovupsyrm", "vmovups =y, m256", "loads 256 bits")
+    row("vmovupsymr", "vmovups m256, y", "stores 256 bits", effect=Effect.WRITE)
+
+
+def _bit_manipulation() -> None:
+    """BMI, BMI2 and LZCNT."""
+    clobbers: dict[str, Any] = {"status": Flags.CLOBBERS}
+    for bits in WORDS:
+        two = f"=r{bits}, r{bits}"
+        for name, summary in _ON_LOW_BITS.items():
+            row(f"{name}{bits}r", f"{name} {two}", summary, **clobbers)
+        for name in ("shl", "shr", "sar"):
+            row(f"{name}x{bits}rr", f"{name}x {two}, r{bits}", _SHIFTS[name])
+        row(f"rorx{bits}ri", f"rorx {two}, i8", _SHIFTS["ror"])
+        summary = "keeps the bits of its second source that its first lacks"
+        source(f"andn{bits}r", f"andn {two}, *", bits, summary, **clobbers)
+        row(f"bzhi{bits}rr", f"bzhi {two}, r{bits}", "keeps so many low bits", **clobbers)
 
 
 def _pseudos() -> None:
@@ -183,60 +206,27 @@ def _pseudos() -> None:
     for bits in WORDS:
         r = f"r{bits}"
         for name, summary in _SHIFTS.items():
-            _row(f"{name}{bits}rr", f"{name} ={r}, {r}, r8", summary, **pseudo)
+            row(f"{name}{bits}rr", f"{name} ={r}, {r}, r8", summary, **pseudo)
         for name, summary in _DOUBLE_SHIFTS.items():
-            _row(f"{name}{bits}rr", f"{name} ={r}, {r}, {r}, r8", summary, **pseudo)
+            row(f"{name}{bits}rr", f"{name} ={r}, {r}, {r}, r8", summary, **pseudo)
         for name, sign in (("i", "signed"), ("", "unsigned")):
             pair = f"={r}, ={r}, {r}, {r}"
             summary = f"gives the {sign} quotient and remainder"
-            _row(f"{name}div{bits}rr", f"{name}div {pair}", summary, **pseudo)
+            row(f"{name}div{bits}rr", f"{name}div {pair}", summary, **pseudo)
             summary = f"gives the low and the high half of the {sign} product"
-            _row(f"{name}mulwide{bits}rr", f"{name}mul {pair}", summary, **pseudo)
-
-
-_PACKED = {
-    "paddd": ("adds each lane", True),
-    "psubd": ("subtracts each lane", False),
-    "pmulld": ("multiplies each lane", True),
-    "pmuldq": ("makes the signed 64-bit products of lanes 0 and 2", True),
-    "pminsd": ("takes the less of each lane", True),
-    "pmaxsd": ("takes the greater of each lane", True),
-    "pcmpeqd": ("makes a mask of the equal lanes", True),
-    "pcmpgtd": ("makes a mask of the greater lanes", False),
-    **{
-        f"{name}ps": (f"{summary} each lane", commutes)
-        for name, (summary, commutes) in _FLOAT_ARITHMETIC.items()
-        if name not in ("min", "max")
-    },
-}
-
-
-def _vectors() -> None:
-    """None reads memory, which would have to be aligned."""
-    for name, (summary, commutes) in _PACKED.items():
-        _row(f"{name}rr", f"{name} =x, ^x, x", summary, commutes=commutes)
-    for name, scalar in (("pslld", "shl"), ("psrld", "shr"), ("psrad", "sar")):
-        _row(f"{name}ri", f"{name} =x, ^x, i8", f"{_SHIFTS[scalar]}, in each lane")
-    _row("cvtdq2psrr", "cvtdq2ps =x, x", "converts each lane, a signed integer")
-    _row("cmppsrri", "cmpps =x, ^x, x, i8", "makes a mask of the lanes that meet a predicate")
-    _row("blendpsrri", "blendps =x, ^x, x, i8", "takes the marked lanes from its second source")
-    _row("pshufdri", "pshufd =x, x, i8", "picks each lane by two bits of the immediate")
-    _row("pextrdri", "pextrd =r32, x, i8", "takes one lane")
-    _row("pinsrdrri", "pinsrd =x, ^x, r32, i8", "replaces one lane")
-    _row("insertpsrri", "insertps =x, ^x, x, i8", "replaces the lane that bits 4 and 5 number")
-    _row("movmskpsrr", "movmskps =r32, x", "gathers the top bit of each lane")
+            row(f"{name}mulwide{bits}rr", f"{name}mul {pair}", summary, **pseudo)
 
 
 def _x87() -> None:
     """The unit's stack is no operand, so all of these keep their order."""
     ordered: dict[str, Any] = {"effect": Effect.UNKNOWN}
     for bits in (64, 80):
-        _row(f"fld{bits}m", f"fld m{bits}", "pushes a float on the x87 stack", **ordered)
+        row(f"fld{bits}m", f"fld m{bits}", "pushes a float on the x87 stack", **ordered)
     for bits in (32, 64, 80):
-        _row(f"fstp{bits}m", f"fstp m{bits}", "pops the x87 stack, and rounds", **ordered)
+        row(f"fstp{bits}m", f"fstp m{bits}", "pops the x87 stack, and rounds", **ordered)
     for name in ("add", "sub", "mul", "div"):
-        summary = f"{_FLOAT_ARITHMETIC[name][0]} the top two of the x87 stack, the lower first"
-        _row(f"f{name}p", f"f{name}p", summary, **ordered)
+        summary = f"{FLOAT_ARITHMETIC[name][0]} the top two of the x87 stack, the lower first"
+        row(f"f{name}p", f"f{name}p", summary, **ordered)
 
 
 def _atomics() -> None:
@@ -245,33 +235,39 @@ def _atomics() -> None:
         m, r = f"m{bits}", f"r{bits}"
         swapped = f"={r}, ^{r}, {m}"
         summary = "swaps with memory, atomically"
-        _row(f"xchg{bits}rm", f"xchg {swapped}", summary, is_reversed=True, effect=Effect.UNKNOWN)
+        row(f"xchg{bits}rm", f"xchg {swapped}", summary, is_reversed=True, effect=Effect.UNKNOWN)
         summary = "adds to memory atomically, and gives what it held"
-        _row(f"lock_xadd{bits}rm", f"xadd {swapped}", summary, is_reversed=True, **locked)
+        row(f"lock_xadd{bits}rm", f"xadd {swapped}", summary, is_reversed=True, **locked)
         summary = "stores if memory equals `rax`, atomically, and puts what it held there"
         rax: dict[str, Any] = {"reads": ("rax",), "defines": ("rax",)}
-        _row(f"lock_cmpxchg{bits}mr", f"cmpxchg {m}, {r}", summary, **rax, **locked)
+        row(f"lock_cmpxchg{bits}mr", f"cmpxchg {m}, {r}", summary, **rax, **locked)
         for name, (summary, _, _) in _ARITHMETIC.items():
-            _row(f"lock_{name}{bits}mr", f"{name} {m}, {r}", f"{summary}, atomically", **locked)
+            row(f"lock_{name}{bits}mr", f"{name} {m}, {r}", f"{summary}, atomically", **locked)
 
 
 _moves()
 _atomics()
 _x87()
-_vectors()
+_bit_manipulation()
 _pseudos()
 _arithmetic()
 _compares()
 _floats()
 
-MOVABS = _row("mov64ri64", "mov =r64, i64", "makes any constant")
-ZERO = _row("zero", "xor =r32, same", "makes zero", status=Flags.CLOBBERS)
-ZERO_XMM = _row("zero_xmm", "xorps =x, same", "makes 128 bits of zero")
-XCHG = _row("xchg64rr", "xchg =r64, =r64, ^r64, ^r64", "exchanges two registers")
-PUSH = _row("push", "push r64", "pushes a register", effect=Effect.UNKNOWN)
-POP = _row("pop", "pop =r64", "pops a register", effect=Effect.UNKNOWN)
-TLS_BASE = _row("tls_base", "mov =r64, fs0", "gives the address of thread-local storage")
-FENCE = _row(
+MOVABS = row("mov64ri64", "mov =r64, i64", "makes any constant")
+ZERO = row("zero", "xor =r32, same", "makes zero", status=Flags.CLOBBERS)
+ZERO_XMM = row("zero_xmm", "xorps =x, same", "makes 128 bits of zero")
+VZEROUPPER = row(
+    "vzeroupper",
+    "vzeroupper",
+    "clears the upper half of each wide register, where none is live",
+    effect=Effect.UNKNOWN,
+)
+XCHG = row("xchg64rr", "xchg =r64, =r64, ^r64, ^r64", "exchanges two registers")
+PUSH = row("push", "push r64", "pushes a register", effect=Effect.UNKNOWN)
+POP = row("pop", "pop =r64", "pops a register", effect=Effect.UNKNOWN)
+TLS_BASE = row("tls_base", "mov =r64, fs0", "gives the address of thread-local storage")
+FENCE = row(
     "lock_add32mi",
     "add m32, i32",
     "adds atomically, which orders all earlier stores before all later loads",
@@ -279,28 +275,28 @@ FENCE = _row(
     effect=Effect.UNKNOWN,
     locked=True,
 )
-BARRIER = _row(
+BARRIER = row(
     "barrier",
     "nop",
     "keeps earlier accesses ahead of later ones while passes fold them, and then vanishes",
     effect=Effect.UNKNOWN,
     is_pseudo=True,
 )
-SETCC = _row(
+SETCC = row(
     "setcc",
     "set =r8, cc",
     "sets the low byte to 1 if the condition holds, else to 0",
     status=Flags.READS,
     effect=Effect.READ,
 )
-JCC = _row(
+JCC = row(
     "jcc",
     "j cc",
     "goes to its first successor if the condition holds, else to its second",
     status=Flags.READS,
     flow=Flow.BRANCH,
 )
-JUMP_TABLE = _row(
+JUMP_TABLE = row(
     "jump_table",
     "jmp table",
     "goes where the table's entry number `r10` says",
@@ -311,35 +307,35 @@ JUMP_TABLE = _row(
 )
 
 # Checks of a managed runtime. They end no block: what they call stands out of line.
-CALL_IF = _row(
+CALL_IF = row(
     "call_if",
     "j cc, routine",
     "calls a routine that keeps every register, if the condition holds",
     status=Flags.READS,
     effect=Effect.UNKNOWN,
 )
-TRAP_IF = _row(
+TRAP_IF = row(
     "trap_if",
     "j cc, routine, argument, argument",
     "calls a routine that never returns with two 32-bit arguments, if the condition holds",
     status=Flags.READS,
     effect=Effect.WRITE,
 )
-TRAP_IF_MEMORY = _row(
+TRAP_IF_MEMORY = row(
     "trap_if_m",
     "j cc, routine, argument, m32",
     "is `trap_if`, with a second argument that only the slow path loads",
     status=Flags.READS,
     effect=Effect.WRITE,
 )
-LEAVE_IF = _row(
+LEAVE_IF = row(
     "leave_if",
     "j cc, routine",
     "jumps to a routine before the frame is made, if the condition holds",
     status=Flags.READS,
     effect=Effect.WRITE,
 )
-SHORT_LOOP = _row(
+SHORT_LOOP = row(
     "short_loop",
     "nop",
     "says that its loop ends soon, and so needs no yield point",

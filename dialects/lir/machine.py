@@ -10,9 +10,10 @@ from ..mach.frame_steps import FrameStep, Store, Sum
 from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
 from .address import Memory, fits_32
 from .conditions import NEGATED
-from .instructions import CALL_IF, JCC, MOVABS, OPS, POP, PUSH, TLS_BASE, XCHG, ZERO_XMM
+from .instructions import CALL_IF, JCC, MOVABS, POP, PUSH, TLS_BASE, XCHG, ZERO_XMM
 from .opcode import X86Instr
-from .registers import GENERAL, GPR, INTERIOR, REFERENCE, SSE, VECTOR, XMM
+from .registers import GENERAL, GPR, INTERIOR, REFERENCE, SSE, VECTOR, WIDE, WIDE_SSE, XMM
+from .rows import OPS, VEX_FORMS
 from .sites import NULL_CHECK, POSITION
 
 _CALLER_SAVED = ("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11")
@@ -28,8 +29,8 @@ _COPIES = {
 """By whether the destination and the source are SSE registers."""
 
 _CONSTANTS = {
-    *(OPS[name] for name in ("mov32ri", "mov64ri", "movssrk", "movsdrk", "lea64", "mov64rm")),
-    *(MOVABS, ZERO_XMM, TLS_BASE),
+    *(OPS[name] for name in ("mov32ri", "mov64ri", "lea64", "mov64rm")),
+    *(MOVABS, ZERO_XMM, VEX_FORMS[ZERO_XMM], TLS_BASE),
 }
 _STACK = Reg("rsp")
 _DWARF_ORDER = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", *GENERAL[8:], "rip", *SSE)
@@ -37,7 +38,7 @@ _SIGNS = {OPS["add64ri"]: 1, OPS["sub64ri"]: -1}
 
 
 def _move(register: str, size: int) -> str:
-    return "mov64" if register in GENERAL else "movups" if size == 16 else "movsd"
+    return "mov64" if register in GENERAL else {16: "movups", 32: "vmovupsy"}.get(size, "movsd")
 
 
 def _is_in_got(entry: Field) -> bool:
@@ -49,6 +50,7 @@ class X86Machine(Machine):
         *(RegisterClass(kind.data, _ALLOCATABLE) for kind in (GPR, REFERENCE, INTERIOR)),
         RegisterClass(XMM.data, SSE),
         RegisterClass(VECTOR.data, SSE, spill_size=16),
+        RegisterClass(WIDE.data, tuple(WIDE_SSE), spill_size=32),
     )
     conventions = {
         "c": Convention(_CALLEE_SAVED),
@@ -79,8 +81,12 @@ class X86Machine(Machine):
             return [Sum(names[0], names[1], amount)]
         return ()
 
+    def units(self, register: str) -> Sequence[str]:
+        return (WIDE_SSE.get(register, register),)
+
     def rematerialization_cost(self, op: Instr) -> int | None:
-        if type(op) not in _CONSTANTS or op.operands or VOLATILE in op.flags:
+        is_constant = type(op) in _CONSTANTS or op.opcode.kinds[-1:] == ("bits",)
+        if not is_constant or op.operands or VOLATILE in op.flags:
             return None
         if type(op) is OPS["mov64rm"] and not _is_in_got(op.offset):
             return None
@@ -93,7 +99,11 @@ class X86Machine(Machine):
         return POSITION in op.attributes or NULL_CHECK in op.attributes or type(op) is CALL_IF
 
     def copy(self, destination: str, source: str) -> Sequence[Instr]:
-        return [_COPIES[destination in SSE, source in SSE](Reg(destination), Reg(source))]
+        if destination in WIDE_SSE and source in WIDE_SSE:
+            return [OPS["vmovapsyrr"](Reg(destination), Reg(source))]
+        (destination,), (source,) = self.units(destination), self.units(source)
+        move = _COPIES[destination in SSE, source in SSE]
+        return [] if destination == source else [move(Reg(destination), Reg(source))]
 
     def spill(self, register: str, slot: Slot, size: int) -> Sequence[Instr]:
         return [OPS[_move(register, size) + "mr"](*Memory(slot), Reg(register))]
@@ -105,7 +115,8 @@ class X86Machine(Machine):
         a, b = Reg(first), Reg(second)
         if first in GENERAL:
             return [XCHG(a, b, a, b)]
-        return [OPS["xorpsrr"](x, x, y) for x, y in ((a, b), (b, a), (a, b))]
+        xor = OPS["vxorpsyrr" if first in WIDE_SSE else "xorpsrr"]
+        return [xor(x, x, y) for x, y in ((a, b), (b, a), (a, b))]
 
     def inverted(self, branch: Instr) -> Instr | None:
         return branch.derive(JCC, NEGATED[branch.condition]) if type(branch) is JCC else None

@@ -8,15 +8,16 @@ The op's fields, its ties, its assembly and its encoding all follow from that te
 
 | Operand | Meaning |
 |---|---|
-| `r8` to `r64`, `x` | A general register at that width, or an SSE register. |
+| `r8` to `r64`, `x`, `y` | A general register at that width, or an SSE one at 128 or 256 bits. |
 | `=` before one | It is defined. |
 | `^` before one | It shares the definition's register, so machine code does not name it again. |
-| `m8` to `m128`, `m` | Memory of that width, or only its address. |
+| `m8` to `m256`, `m` | Memory of that width, or only its address. |
 | `i8` to `i64` | An immediate. |
-| `k32`, `k64` | The bits of a constant, which the instruction reads from the constant area. |
+| `k32` to `k256` | The bits of a constant, which the instruction reads from the constant area. |
 | `cc` | A condition, which ends the mnemonic. |
 | `table` | For each entry of a jump table, the number of a successor. |
 | `routine`, `argument` | A symbol that out-of-line code calls, and a register or constant for it. |
+| `again` | No field: the operand before it. |
 | `same`, `cl`, `fs0` | No field: the definition again, that register, and the word at `fs:0`. |
 """
 
@@ -49,7 +50,7 @@ from ..mach import (
 )
 from .address import SCALES, Memory, fits_32, parse_memory, print_memory
 from .conditions import COMPOUND, NEGATED
-from .registers import GENERAL, SSE
+from .registers import GENERAL, SSE, WIDE_SSE
 
 
 class Flags(Enum):
@@ -82,10 +83,11 @@ class Operand:
     position: int
 
 
-_OPERAND = re.compile(r"([=^]?)(same|cl|fs0|cc|table|routine|argument|[rxmik])(\d*)")
+_OPERAND = re.compile(r"([=^]?)(same|again|cl|fs0|cc|table|routine|argument|[rxymik])(\d*)")
 _FIELDS = {
     "r": ("gpr",),
     "x": ("xmm",),
+    "y": ("xmm",),
     "m": ("base", "index", "scale", "displacement"),
     "k": ("bits",),
     "cc": ("condition",),
@@ -109,7 +111,7 @@ _is_general = _in(GENERAL)
 _is_index = _in([name for name in GENERAL if name != "rsp"])
 _ACCEPTS: dict[str, Callable[[Entry], bool]] = {
     "gpr": _is_general,
-    "xmm": _in(SSE),
+    "xmm": _in([*SSE, *WIDE_SSE]),
     "base": lambda entry: entry is None or type(entry) is Slot or _is_general(entry),
     "index": lambda entry: entry is None or _is_index(entry),
     "scale": lambda entry: entry in SCALES,
@@ -118,7 +120,6 @@ _ACCEPTS: dict[str, Callable[[Entry], bool]] = {
     "imm16": _immediate(16),
     "imm32": _word,
     "imm64": _immediate(64),
-    "bits": lambda entry: type(entry) is int and 0 <= entry < 1 << 64,
     "condition": lambda entry: entry in NEGATED,
     "routine": lambda entry: type(entry) is Symbol,
     "argument": lambda entry: _is_general(entry) or _word(entry),
@@ -154,10 +155,10 @@ class X86Opcode(Opcode):
             position = len(definitions) + len(uses)
             if mark == "^":
                 ties[position] = len(ties)
+            elif kind in ("same", "again"):
+                operands.append(operands[0 if kind == "same" else -1])
             else:
-                operands.append(
-                    operands[0] if kind == "same" else Operand(kind, int(bits or 0), position)
-                )
+                operands.append(Operand(kind, int(bits or 0), position))
             fields = (f"imm{bits}",) if kind == "i" else _FIELDS.get(kind, ())
             (definitions if mark == "=" else uses).extend(fields)
         signature = f"{', '.join(definitions)} = " * bool(definitions) + ", ".join(uses)
@@ -175,6 +176,10 @@ class X86Opcode(Opcode):
     def bits(self) -> int:
         """The width of its first operand, or 0 for an SSE register."""
         return self.operands[0].bits
+
+    @cached_property
+    def is_wide(self) -> bool:
+        return any(operand.kind == "y" for operand in self.operands)
 
     @cached_property
     def memory(self) -> Operand | None:
@@ -197,6 +202,8 @@ class X86Opcode(Opcode):
     def accepts(self, kind: str, entry: Entry) -> bool:
         if kind == "condition" and entry in COMPOUND:
             return self.flow is Flow.BRANCH
+        if kind == "bits":
+            return type(entry) is int and 0 <= entry < 1 << max(self.operands[-1].bits, 64)
         return _ACCEPTS[kind](entry)
 
 

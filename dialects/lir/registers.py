@@ -9,6 +9,8 @@ XMM = reg_class("xmm")
 """One `f32` or `f64` in an SSE register."""
 VECTOR = reg_class("vector")
 """All 128 bits of an SSE register."""
+WIDE = reg_class("wide")
+"""All 256 bits of an AVX register."""
 REFERENCE = reg_class("ref")
 """A general register that holds null or the start of an object which a collector may move."""
 INTERIOR = reg_class("interior")
@@ -20,6 +22,8 @@ _NUMBERED = tuple(f"r{number}" for number in range(8, 16))
 GENERAL = (*(f"r{name}" for name in _LEGACY), *_NUMBERED)
 """In the order of their encodings."""
 SSE = tuple(f"xmm{number}" for number in range(16))
+WIDE_SSE = {f"ymm{number}": name for number, name in enumerate(SSE)}
+"""Each register of AVX, with the name of its lower half."""
 
 
 def _views(legacy: tuple[str, ...], suffix: str) -> dict[str, str]:

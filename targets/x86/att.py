@@ -11,7 +11,7 @@ _SUFFIXES = {8: "b", 16: "w", 32: "l", 64: "q"}
 _X87_SUFFIXES = {32: "s", 64: "l", 80: "t"}
 _RENAMED = {"cdq": "cltd", "cqo": "cqto", "fsubp": "fsubrp", "fdivp": "fdivrp"}
 _EXTENSIONS = {"movzx": "movz", "movsx": "movs", "movsxd": "movs"}
-_UNSIZED = ("j", "call", "set", "cmov")
+_UNSIZED = ("j", "call", "set", "cmov", "ldmxcsr", "stmxcsr", "clflush")
 
 Namer = Callable[[Label | Symbol], str]
 
@@ -23,9 +23,9 @@ def _mnemonic(instruction: Instruction) -> str:
         return _EXTENSIONS[name] + _SUFFIXES[widths[1]] + _SUFFIXES[widths[0]]
     if name in ("fld", "fstp"):
         return name + _X87_SUFFIXES[widths[0]]
-    if name.startswith("cvtsi2"):
-        return name + _SUFFIXES[widths[1]]
-    if not widths or 128 in widths or name.startswith(_UNSIZED):
+    if name.startswith(("cvtsi2", "vcvtsi2", "crc32")):
+        return name + _SUFFIXES[widths[-1]]
+    if not widths or max(widths) >= 128 or name.startswith(_UNSIZED):
         return _RENAMED.get(name, name)
     return name + _SUFFIXES[widths[0]]
 

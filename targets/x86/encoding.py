@@ -49,13 +49,17 @@ def _spellings(operand: Operand) -> Sequence[str]:
     """How iced's names for opcodes may describe this operand, the shortest encoding first."""
     match operand:
         case Register(bits=128):
-            return ("XMM", "XMMM32", "XMMM64", "XMMM128")
+            return ("XMM", *(f"XMMM{bits}" for bits in (128, 64, 32, 16, 8)))
+        case Register(bits=256):
+            return ("YMM", "YMMM256")
+        case Register(bits=32):
+            return ("R32", "RM32", "R32M16", "R32M8")
         case Register("cl"):
             return ("R8", "RM8", "CL")
         case Register(bits=bits):
             return (f"R{bits}", f"RM{bits}")
         case Address(bits):
-            return (f"RM{bits}", f"M{bits}", f"XMMM{bits}", "M")
+            return (f"RM{bits}", f"M{bits}", f"XMMM{bits}", f"YMMM{bits}", "M")
         case Destination():
             return ("REL32_64",)
         case Symbol():
@@ -67,8 +71,8 @@ def _spellings(operand: Operand) -> Sequence[str]:
 @cache
 def _code(mnemonic: str, spellings: tuple[tuple[str, ...], ...]) -> Any:
     stem = "RETNQ" if mnemonic == "ret" else mnemonic.upper()
-    for choice in product(*reversed(spellings)):
-        if (code := getattr(iced.Code, "_".join((stem, *reversed(choice))), None)) is not None:
+    for prefix, choice in product(("", "VEX_"), product(*reversed(spellings))):
+        if code := getattr(iced.Code, "_".join((prefix + stem, *reversed(choice))), None):
             return code
     raise Error(f"x86-64 has no `{mnemonic}` with these operands")
 

@@ -15,7 +15,7 @@ from xdsl.ir import Block, Operation
 from ...analysis.loops import Loop, LoopForest
 from ...diagnostics.ir import error_at
 from ...dialects import lir, mach
-from ...dialects.lir import VIEWS, X86Instr, X86Opcode
+from ...dialects.lir import VIEWS, WIDE_SSE, X86Instr, X86Opcode
 from ...dialects.lir.opcode import Operand as Column
 from ...dialects.lir.sites import NULL_CHECK, POSITION
 from ...dialects.mach import Entry, Field, Flow, Instr, Reg, Symbol
@@ -29,7 +29,7 @@ class Label:
 
 @dataclass(frozen=True, slots=True)
 class Register:
-    """By the name of the part that is used. An SSE register has 128 bits."""
+    """By the name of the part that is used. An SSE register has 128 or 256 bits."""
 
     name: str
     bits: int
@@ -104,7 +104,10 @@ def _operand(column: Column, entries: tuple[Entry, ...]) -> Operand:
     entry = entries[column.position]
     if type(entry) is not Reg:
         return cast(int | Symbol, entry)
-    return Register(str(entry.name), 128) if kind == "x" else _general(str(entry.name), bits or 32)
+    name = str(entry.name)
+    if kind == "y":
+        return Register(f"y{name[1:]}", 256)
+    return Register(WIDE_SSE.get(name, name), 128) if kind == "x" else _general(name, bits or 32)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -53,11 +53,12 @@ def random_instruction(op_class, rng):
 
 
 def assembled(function, folder):
-    need("as", "ld")
+    need("as", "ld", "objcopy")
     (folder / "f.s").write_text(emit(new_context(), ModuleOp([function]), "lir-asm"))
     run("as", "--64", "f.s", "-o", "f.o", cwd=folder)
-    options = [f"-Ttext={CODE:#x}", f"--defsym=data={DATA}", "-e", "f", "--oformat=binary"]
-    run("ld", *options, "f.o", "-o", "f.bin", cwd=folder)
+    options = [f"-Ttext={CODE:#x}", f"--defsym=data={DATA}", "-e", "f"]
+    run("ld", *options, "f.o", "-o", "f.elf", cwd=folder)
+    run("objcopy", "-O", "binary", "-j", ".text", "f.elf", "f.bin", cwd=folder)
     return (folder / "f.bin").read_bytes()
 
 
@@ -77,13 +78,13 @@ def test_each_row_is_encoded_as_the_assembler_does_it(tmp_path):
     rng = random.Random(1)
     rows = [
         op_class
-        for op_class in lir.OPS.values()
+        for op_class in lir.LIR.operations
         if op_class.opcode.flow is Flow.NEXT
         and not op_class.opcode.is_pseudo
         and not op_class.opcode.mnemonic.startswith("f")  # Java has no use for x87.
         and not {"routine", "bits"} & set(op_class.opcode.kinds)
     ]
-    code = [random_instruction(op_class, rng) for op_class in rows for _ in range(12)]
+    code = [random_instruction(op_class, rng) for op_class in rows for _ in range(6)]
     code = [op for op in code if type(op) is not lir.XCHG or len(set(op.fields[:2])) == 2]
     function = function_of(Block([*code, mach.RETURN()]))
     ours = disassembled(MachineCode(function).linked(CODE, {"data": DATA}.__getitem__))

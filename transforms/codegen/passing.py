@@ -51,7 +51,12 @@ def assign(
             )
         )
         index += parts
-    return selector.convention.assign(arguments)
+    assignment = selector.convention.assign(arguments)
+    assignment.places = [
+        selector.register_for(kind, place) if isinstance(place, str) else place
+        for kind, place in zip(kinds, assignment.places, strict=True)
+    ]
+    return assignment
 
 
 def result_registers(selector: Selector, kinds: Sequence[Attribute]) -> list[str]:
@@ -60,7 +65,7 @@ def result_registers(selector: Selector, kinds: Sequence[Attribute]) -> list[str
     registers = selector.convention.assign_results([is_in_float_bank(kind) for kind in kinds])
     if registers is None:
         raise Error(f"{selector.target} cannot return {len(kinds)} such values in registers")
-    return registers
+    return list(map(selector.register_for, kinds, registers))
 
 
 def is_misplaced(selector: Selector, kind: Attribute, register: str) -> bool:

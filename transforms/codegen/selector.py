@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from inspect import isfunction
 from types import FunctionType, ModuleType
 from typing import Any, ClassVar
@@ -19,11 +19,13 @@ from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
 from ...dialects.ext.abi import Passing
 from ...dialects.ext.lanes import has_vectors
+from ...dialects.ext.march import march_of
 from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
 from ...dialects.mach.calling import Assignment, CallingConvention
 from ...ir import operands_of
 from ...rewriting.rules import Rule
 from ..ext.vectors.unit import NO_VECTORS, Select, VectorUnit, needs_no_form, vector_types
+from ...runtime.march import March
 from .addresses import Address, AddressFinder
 from .conditions import Condition, condition_of
 from .frame import Frame
@@ -79,6 +81,10 @@ class Selector(Selection):
         """A tail call has done the work of the return that comes next."""
         self._addresses = AddressFinder(self, self.base_of)
         self._vectors = self.vector_unit(function) if has_vectors(function.regions[0]) else None
+
+    @cached_property
+    def march(self) -> March:
+        return march_of(self.function, self.target)
 
     @staticmethod
     def vector_unit(function: Operation) -> VectorUnit:
@@ -201,6 +207,10 @@ class Selector(Selection):
     @abstractmethod
     def save_variadic_registers(self) -> None:
         """At the entry, store the argument registers that `parameters` left unused."""
+
+    def register_for(self, kind: Attribute, place: str) -> str:
+        """The name of as much of an argument's or a result's register as this type needs."""
+        return place
 
     def variadic_registers(self, assignment: Assignment) -> list[str]:
         """Just before a variadic call, set any registers that describe its arguments."""

@@ -7,6 +7,8 @@ PASSES: dict[str, str] = {
     "lir-find-safepoints": "java.safepoints:FindSafepoints",
     "lir-fold-addresses": "fold_addresses:FoldAddresses",
     "lir-fold-loads": "fold_loads:FoldLoads",
+    "lir-use-vex": "use_vex:UseVex",
+    "lir-sink-vectors": "sink_vectors:SinkVectors",
     "lir-fold-null-checks": "java.null_checks:FoldNullChecks",
     "lir-expand-pseudos": "expand_pseudos:ExpandPseudos",
     "lir-two-address": "two_address:TwoAddress",

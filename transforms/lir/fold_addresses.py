@@ -16,7 +16,10 @@ from ..mach.stage import MachinePass
 
 _LEA, _ADD, _ADD_CONSTANT, _SHIFT = (OPS[n] for n in ("lea64", "add64rr", "add64ri", "shl64ri"))
 _ARITHMETIC = {_LEA, _ADD, _ADD_CONSTANT, _SHIFT}
-_ADDRESSING = {op for op in OPS.values() if op.opcode.memory is not None}
+
+
+def _has_address(op_class: type[Operation]) -> bool:
+    return issubclass(op_class, X86Instr) and op_class.opcode.memory is not None
 
 
 def _as_address(value: Field) -> Memory | None:
@@ -104,7 +107,7 @@ class _FoldIntoAddress(Pattern):
     costs: AddressCosts
 
     def accepts(self, op_class: type[Operation]) -> bool:
-        return op_class in _ADDRESSING
+        return _has_address(op_class)
 
     def fold(self, op: X86Instr, part: Field, merged: Memory | None, rewriter: Rewriter) -> None:
         """Give `op` the address `merged`, which does without `part`, if that pays."""
@@ -144,5 +147,5 @@ class FoldAddresses(MachinePass):
 
     def run(self, function: FuncOp, machine: Machine) -> None:
         costs = AddressCosts(function)
-        users = [op for op in function.instructions() if type(op) in _ADDRESSING]
+        users = [op for op in function.instructions() if _has_address(type(op))]
         apply_to_fixpoint([FoldIntoBase(costs), FoldIntoIndex(costs)], users)

@@ -5,6 +5,7 @@ A load only moves down within its block, and never past anything that may write 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass
 from itertools import islice
@@ -18,9 +19,10 @@ from ...ir import ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from .flags import LiveFlags
-from .memory_forms import MEMORY_FORMS
+from .memory_forms import memory_forms
 
-_LOADS = {op for name, op in OPS.items() if name.startswith("mov") and name.endswith("rm")}
+_LOAD = r"v?mov(\d+|[sz]x\w+|ss|sd|upsy?)rm"
+_LOADS = {op for name, op in OPS.items() if re.fullmatch(_LOAD, name)}
 _STORES = tuple(OPS[f"mov{bits}mr"] for bits in WIDTHS)
 _COMMUTATIVE = ("add", "and", "or", "xor")
 _FROM_MEMORY = {OPS[f"{name}{bits}rm"] for name in _COMMUTATIVE for bits in WORDS}
@@ -32,7 +34,7 @@ _IN_REGISTERS = {
 }
 
 
-def _may_write(op: Operation) -> bool:
+def may_write(op: Operation) -> bool:
     if not isinstance(op, Instr):
         return True
     return op.opcode.writes_memory or op.opcode.is_call or VOLATILE in op.flags
@@ -51,9 +53,9 @@ class MovableLoads:
             for op in ops_of(block):
                 if isinstance(op, X86Instr) and op.opcode.memory is not None:
                     self.versions[op] = last_accessed = version
-                elif last_accessed == version and type(op) in MEMORY_FORMS:
+                elif last_accessed == version and memory_forms(type(op)):
                     self.versions[op] = version
-                if _may_write(op):
+                if may_write(op):
                     version += 1
 
     def can_move(self, reader: X86Instr, user: X86Instr) -> bool:
@@ -83,10 +85,11 @@ class _FoldsLoad(Pattern):
 class FoldSource(_FoldsLoad):
     """`add a, (load p)` is `add a, [p]`."""
 
-    roots = tuple(MEMORY_FORMS)
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return bool(memory_forms(op_class))
 
     def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
-        for form in MEMORY_FORMS[type(op)]:
+        for form in memory_forms(type(op)):
             if load := self.loads.behind(op.field(form.position), op, form.bits):
                 op.become(form.op_class, *form.fields(op.flagged_fields, load.memory))
                 rewriter.notify_op_modified(op)
@@ -97,10 +100,12 @@ class FoldSource(_FoldsLoad):
 class FoldCommutedSource(_FoldsLoad):
     """`add (load p), a` is `add a, [p]`."""
 
-    roots = tuple(op_class for op_class in MEMORY_FORMS if op_class.opcode.commutes)
+    def accepts(self, op_class: type[Operation]) -> bool:
+        is_commutative = issubclass(op_class, X86Instr) and op_class.opcode.commutes
+        return is_commutative and bool(memory_forms(op_class))
 
     def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
-        (form,) = MEMORY_FORMS[type(op)]
+        (form,) = memory_forms(type(op))
         if load := self.loads.behind(op.rs1, op, form.bits):
             result, _, other = op.flagged_fields
             op.become(form.op_class, result, other, *load.memory)
@@ -132,7 +137,7 @@ class FoldCheckedLength(_FoldsLoad):
         *check, length = trap.fields
         if (load := self.loads.behind(length, op, 32, uses=2)) is None:
             return
-        for form in MEMORY_FORMS[type(op)]:
+        for form in memory_forms(type(op)):
             if op.field(form.position) is length:
                 op.become(form.op_class, *form.fields(op.flagged_fields, load.memory))
                 trap.become(TRAP_IF_MEMORY, *check, *load.memory)

@@ -11,9 +11,9 @@ from ...dialects.lir import OPS, TARGET, X86Instr
 from ...dialects.mach import FuncOp, Machine, Reg, SlotKind
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
-from .memory_forms import MEMORY_FORMS
+from .memory_forms import memory_forms
 
-_RELOADS = (OPS["mov64rm"], OPS["movsdrm"])
+_RELOADS = tuple(OPS[f"{name}rm"] for name in ("mov64", "movsd", "vmovsd", "vmovups", "vmovupsy"))
 _FURTHEST = 4
 """How many instructions before its user a reload is looked for."""
 
@@ -35,7 +35,7 @@ class Reloads:
         """For each instruction with a memory form, the registers whose values die in it."""
         for block in liveness.cfg.blocks:
             for op, live in liveness.backwards(block):
-                if type(op) in MEMORY_FORMS:
+                if memory_forms(type(op)):
                     reads, defines, _ = self._accesses[op]
                     self.last_reads[op] = {r for r in reads if r not in live or r in defines}
 
@@ -64,16 +64,17 @@ class FoldReload(Pattern):
     reloads: Reloads
 
     def accepts(self, op_class: type[Operation]) -> bool:
-        return op_class in MEMORY_FORMS
+        return bool(memory_forms(op_class))
 
     def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
         fields = op.fields
         sources = [each.name for each in fields[op.opcode.def_count :] if type(each) is Reg]
-        for form in MEMORY_FORMS[type(op)]:
+        for form in memory_forms(type(op)):
             source = fields[form.position]
             if type(source) is not Reg or sources.count(source.name) > 1:
                 continue
-            if (reload := self.reloads.only_for(op, source)) is not None:
+            reload = self.reloads.only_for(op, source)
+            if reload and (read := reload.opcode.memory) and read.bits >= form.bits:
                 op.become(form.op_class, *form.fields(fields, reload.memory))
                 rewriter.notify_op_modified(op)
                 rewriter.erase(reload)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
+
+from xdsl.ir import Operation
 
 from ...dialects.lir import OPS, Memory, X86Instr
 from ...dialects.mach import Field
@@ -20,7 +23,11 @@ class MemoryForm:
         return [*fields[: self.position], *memory, *fields[self.position + 1 :]]
 
 
-def _memory_forms(name: str) -> list[MemoryForm]:
+@cache
+def memory_forms(op_class: type[Operation]) -> list[MemoryForm]:
+    if not issubclass(op_class, X86Instr):
+        return []
+    name = op_class.name.removeprefix("lir.")
     stem, shape = name[:-2], name[-2:]
     shapes = ["rm"] if shape == "rr" else []
     if stem.startswith(("cmp", "test")) and shape in ("rr", "ri"):
@@ -31,6 +38,3 @@ def _memory_forms(name: str) -> list[MemoryForm]:
         for form in forms
         if (memory := form.opcode.memory)
     ]
-
-
-MEMORY_FORMS = {op: forms for name, op in OPS.items() if (forms := _memory_forms(name))}

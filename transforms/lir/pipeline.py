@@ -12,14 +12,17 @@ from .redundant_compares import RemoveRedundantCompares
 from .selection import NATIVE_INTRINSICS, ConvertLLVMToLIR
 from .selection.atomics import EXPAND_ATOMICS
 from .shorten import ShortenInstructions
+from .sink_vectors import SinkVectors
 from .two_address import TwoAddress
+from .use_vex import UseVex
 
 SELECTOR = ConvertLLVMToLIR.selector
 
 
 def polishing_passes(optimize: bool) -> list[ModulePass]:
     """Removing compares comes last, since it lets flags live across blocks."""
-    return [FoldReloads(), ShortenInstructions(), RemoveRedundantCompares()] if optimize else []
+    better = [FoldReloads(), ShortenInstructions(), RemoveRedundantCompares()]
+    return [UseVex(), *(better if optimize else ())]  # Once more, for the moves.
 
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
@@ -32,8 +35,9 @@ def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[Module
             has_multiply_add=False,
         ),
         ConvertLLVMToLIR(optimize),
+        UseVex(),
         FoldAddresses(),  # At any level: it saves allocation more time than it takes.
-        *([FoldLoads()] if optimize else ()),
+        *([FoldLoads(), SinkVectors()] if optimize else ()),
         ExpandPseudos(),  # After the folds, which keep clear of fixed registers.
         TwoAddress(),
         *allocation_passes(optimize, check),

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from xdsl.ir import Block, Operation
 
 from ...analysis.cfg import CFG, only_edge_into
-from ...dialects.lir import OPS, TARGET, WORDS, Flags, X86Instr
+from ...dialects.lir import OPS, TARGET, WIDE_SSE, WORDS, Flags, X86Instr
 from ...dialects.mach import DEF, VOLATILE, Field, FuncOp, Instr, Machine, Reg
 from ...ir import ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
@@ -33,14 +33,18 @@ def _inputs(op: X86Instr) -> list[object]:
     return [_without_flags(field) for field in op.fields]
 
 
+def _unit(register: Reg) -> str:
+    return WIDE_SSE.get(name := str(register.name), name)
+
+
 def _outdates(op: Operation, setter: X86Instr) -> bool:
     """Whether `op` changes something that the flags of `setter` speak of."""
     if not isinstance(op, X86Instr):
         return not isinstance(op, Instr) or not op.opcode.is_terminator
     if op.opcode.writes_memory and setter.opcode.memory is not None:
         return True
-    defined = {register.name for register in op.form.registers if register.flags & DEF}
-    return any(register.name in defined for register in setter.form.registers)
+    defined = {_unit(register) for register in op.form.registers if register.flags & DEF}
+    return any(_unit(register) in defined for register in setter.form.registers)
 
 
 class FlagSetters:

@@ -8,6 +8,7 @@ allocation decides that.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypeGuard
 
 from xdsl.ir import Operation, SSAValue
 
@@ -17,14 +18,16 @@ from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from .flags import LiveFlags
 
-_TIED = {op for op in OPS.values() if len(op.opcode.ties) == 1}
-_COPIED = {op for op in _TIED if not op.opcode.commutes}
 LEA_FOR = {
     OPS[f"{name}{bits}{shape}"]: OPS[f"lea{bits}"]
     for name, shape in (("add", "rr"), ("add", "ri"), ("shl", "ri"))
     for bits in WORDS
 }
 """The instructions whose result may be an address, each with the `lea` of its width."""
+
+
+def _is_tied(op_class: type[Operation]) -> TypeGuard[type[X86Instr]]:
+    return issubclass(op_class, X86Instr) and len(op_class.opcode.ties) == 1
 
 
 def as_sum(op: X86Instr) -> Memory | None:
@@ -65,7 +68,7 @@ class CopySharedSource(Pattern):
     """An instruction whose first source has other users, and must stay first, works on a copy."""
 
     def accepts(self, op_class: type[Operation]) -> bool:
-        return op_class in _COPIED
+        return _is_tied(op_class) and not op_class.opcode.commutes
 
     def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
         if _overwrites_shared_value(op):
@@ -83,5 +86,5 @@ class TwoAddress(MachinePass):
     patterns = (AddWithLea, CopySharedSource)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        tied = (op for op in function.instructions() if type(op) in _TIED)
+        tied = (op for op in function.instructions() if _is_tied(type(op)))
         apply_once([AddWithLea(LiveFlags(function)), CopySharedSource()], tied)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from ...analysis.liveness import Liveness, place_key
 from ...analysis.registers import register_file
@@ -125,6 +126,8 @@ class Sequencer:
         self.busy.discard(self._key(spare))
 
     def _swap_all(self, cycle: list[tuple[Place, Place]]) -> bool:
+        if len({self._class_for(read).spill_size for _, read in cycle}) > 1:
+            return False  # A narrow swap would lose the rest of a wide value.
         swaps: list[Instr] = []
         for written, read in cycle[:-1]:
             if not isinstance(written, str) or not isinstance(read, str):
@@ -145,11 +148,17 @@ class Sequencer:
             return
         members = self.file.members(register_class)
         unit = next(unit for unit in members if unit in self.open_units)
-        widest = self.file.class_at(unit)
-        assert widest is not None
+        holders = [each for each in self._classes_in_use if unit in self.file.members(each)]
+        widest = max([register_class, *holders], key=lambda each: each.spill_size)
         whole, kept = self.file.members(widest)[unit], self._own_slot("borrowed", widest.spill_size)
         self.code += [move(kept, whole), move(members[unit], read)]
         self.code += [move(written, members[unit]), move(whole, kept)]
+
+    @cached_property
+    def _classes_in_use(self) -> list[RegisterClass]:
+        """The CPU may lack a wider one."""
+        names = {str(each.name) for op in self.function.instructions() for each in op.form.registers}
+        return [found for name in sorted(names) if (found := self.file.class_of(name))]
 
     def _class_for(self, place: Place) -> RegisterClass:
         """A class whose registers can hold what is in `place`."""
@@ -169,5 +178,6 @@ class Sequencer:
     def _own_slot(self, purpose: str, size: int) -> Slot:
         if (purpose, size) not in self.own_slots:
             self.own_slots[purpose, size] = Slot(len(self.slots))
-            self.slots.append(FrameSlot(size, size & -size, SlotKind.SPILL))
+            alignment = min(size & -size, self.file.machine.stack_alignment)
+            self.slots.append(FrameSlot(size, alignment, SlotKind.SPILL))
         return self.own_slots[purpose, size]

@@ -7,6 +7,8 @@
 | 16 | A vector register | A vector register | Two integers |
 | More | Copied to the stack | A pointer to a copy | A pointer to a copy |
 
+With AVX, 32 bytes go in a register too, while one is left.
+
 A larger result comes back through a pointer. clang differs from that in two kinds of result, and a
 module that states its triple follows clang: x86-64 returns up to 64 bytes in vector registers, and
 AArch64 widens the lanes of the smallest vectors until they fill 8 bytes.
@@ -21,6 +23,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ....dialects.ext import abi, build, layout
 from ....dialects.ext.lanes import (
+    has_float_lanes,
     has_integer_lanes,
     is_vector,
     lane_bits,
@@ -36,7 +39,8 @@ from .splitter import stack_bytes
 from .unit import VectorUnit
 
 _REGISTER = 16
-_WORDS = vector_type(i32, 4)
+_WORDS, _WIDE_WORDS = vector_type(i32, 4), vector_type(i32, 8)
+_X86_FLOAT_REGISTERS = 8
 _WIDEST_ALIGNMENT = 64
 """No CPU's instructions need more of a copy that another compiler's code reads."""
 
@@ -111,10 +115,28 @@ class Convention:
             pieces = [padded if self.cpu == "aarch64" and self.unit.holds(padded) else f64]
         elif size == _REGISTER:
             pieces = [padded if self.unit.holds(padded) else _WORDS]
+        elif size == 2 * _REGISTER and self._has_avx:
+            pieces = [padded if self.unit.holds(padded) else _WIDE_WORDS]
         else:
             is_returned = as_clang and self.cpu == "x86_64" and size <= 4 * _REGISTER
-            pieces = [_WORDS] * (size // _REGISTER) if is_returned and not is_packed(type_) else []
+            piece = _WIDE_WORDS if self._has_avx else _WORDS
+            count = size // layout.size_of(piece) if is_returned and not is_packed(type_) else 0
+            pieces = [piece] * count
         return _Carriage(type_, padded, pieces)
+
+    @property
+    def _has_avx(self) -> bool:
+        return self.cpu == "x86_64" and self.unit.holds(_WIDE_WORDS)
+
+    def arguments(self, inputs: Sequence[Attribute]) -> list[_Carriage]:
+        """A wide vector that finds no register is copied, which aligns the stack for it."""
+        carriages, floats = [self.carriage(each) for each in inputs], 0
+        for each in carriages if self._has_avx else ():
+            floats += sum(is_vector(piece) or has_float_lanes(piece) for piece in each.pieces)
+            is_wide = is_vector(each.type) and layout.size_of(each.type) > _REGISTER
+            if is_wide and floats > _X86_FLOAT_REGISTERS:
+                each.pieces = []
+        return carriages
 
     def passings(self, carriage: _Carriage, passing: abi.Passing) -> list[abi.Passing]:
         size = layout.size_of(carriage.type) if carriage.changes else 0
@@ -135,7 +157,7 @@ class _Signature:
         passings: Sequence[abi.Passing],
         output: Attribute,
     ) -> None:
-        self.arguments = [convention.carriage(each) for each in inputs]
+        self.arguments = convention.arguments(inputs)
         self.is_struct = isinstance(output, llvm.LLVMStructType)
         fields = output.types.data if isinstance(output, llvm.LLVMStructType) else [output]
         self.results = [convention.carriage(each, is_result=True) for each in fields]

@@ -8,6 +8,7 @@ from ..fold_addresses import FoldAddresses
 from ..fold_loads import FoldLoads
 from ..pipeline import polishing_passes
 from ..two_address import TwoAddress
+from ..use_vex import UseVex
 from .gc_maps import GCMaps
 from .null_checks import FoldNullChecks
 from .safepoints import FindSafepoints
@@ -19,6 +20,7 @@ from .yield_points import YieldPoints
 def java_passes(optimize: bool = True, check: bool = False) -> list[ModulePass]:
     return [
         ConvertHIRToLIR(optimize),
+        UseVex(),
         YieldPoints(),
         FindSafepoints(),  # After yield points, which are safepoints.
         FoldAddresses(),

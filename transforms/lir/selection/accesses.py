@@ -10,15 +10,19 @@ from ....dialects.ext.layout import size_of
 from ....dialects.lir import GPR, INTERIOR, OPS, REFERENCE, SCALES, TLS_BASE, Memory, fits_32
 from ....dialects.mach import Symbol
 from ...codegen.addresses import Address
+from ...codegen.passing import is_in_float_bank
 from ...codegen.selection import type_name
-from ...codegen.selector import BYTES_16, Selector
+from ...codegen.selector import Selector
 from .operands import immediate, times
-from .vectors import SSE
 
-VECTOR_TYPES = [type_name(kind) for kind in (BYTES_16, *SSE.registers)]
 _LOADS = {"i1": "movzx32_8rm", "i8": "movzx32_8rm", "i16": "movzx32_16rm", "i32": "mov32rm"}
 _SIGNED_LOADS = {"i8": "movsx64_8rm", "i16": "movsx64_16rm", "i32": "movsx64_32rm"}
-_WHOLE_MOVES = {"f32": "movss", "f64": "movsd", **dict.fromkeys(VECTOR_TYPES, "movups")}
+_SSE_MOVES = {4: "movss", 8: "movsd", 16: "movups", 32: "vmovupsy"}
+
+
+def _move(kind: Attribute) -> str:
+    size = size_of(kind)
+    return _SSE_MOVES[size] if is_in_float_bank(kind) else f"mov{8 * size}"
 
 
 def _sum(selector: Selector, address: Address) -> Memory:
@@ -90,7 +94,7 @@ def load(
         extending = OPS[_SIGNED_LOADS[name] if signed else _LOADS[name]]
         result = selector.emit(extending, GPR, *memory, **options)
         return selector.note(result, 8 * size_of(kind), signed)
-    move = OPS[_WHOLE_MOVES.get(name, "mov64") + "rm"]
+    move = OPS[_move(kind) + "rm"]
     return selector.emit(move, selector.class_of(kind), *memory, **options)
 
 
@@ -98,7 +102,7 @@ def store(
     selector: Selector, kind: Attribute, value: SSAValue | int, address: Address, **options: Any
 ) -> None:
     memory = memory_operand(selector, address)
-    name = _WHOLE_MOVES.get(type_name(kind)) or f"mov{8 * size_of(kind)}"
+    name = _move(kind)
     if (constant := immediate(selector, value)) is not None:
         selector.add(OPS[name + "mi"], *memory, constant, **options)
     else:

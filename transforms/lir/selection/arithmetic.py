@@ -13,6 +13,7 @@ from ...codegen.conditions import Condition
 from ...codegen.selection import selects, width
 from ...codegen.selector import Selector
 from .conditions import choose_by_jump, choose_by_move
+from .fused import fused
 from .operands import compute, scalar, word
 
 _EXTREMES = {
@@ -52,6 +53,9 @@ def select_intrinsic(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
         left, right, _ = selector.commuted(op)
         _, high = selector.add(_WIDE_PRODUCTS[intrinsic], GPR, GPR, right, left).results
         return high
+    if intrinsic is Intrinsic.FMA and "fma" in selector.march.features:
+        mnemonic, sources = fused(selector, *op.args)
+        return compute(selector, f"v{mnemonic}{scalar(op.result.type)}rrr", *sources)
     return selector.by_rules(op)
 
 

@@ -6,7 +6,7 @@ from xdsl.dialects import llvm
 from xdsl.ir import SSAValue
 
 from ....analysis.terms import Term
-from ....dialects.lir import LIR
+from ....dialects.lir import SCALAR_LIR
 from ....ir import operands_of
 from ....rewriting.rules import *
 from ....rewriting.rules.selection import *
@@ -15,24 +15,24 @@ from ...codegen.selector import Selector
 from ...codegen.sources import madd, mneg, msub, mull
 from .operands import compute, times, word
 
-lir = Instructions(LIR)
+lir = Instructions(SCALAR_LIR)
 
 
-def _at_either_width(name: str) -> Callable[..., Term]:
+def at_either_width(name: str) -> Callable[..., Term]:
     """`*` stands for 32 or 64."""
     narrow, wide = (getattr(lir, name.replace("*", size)) for size in ("32", "64"))
     return sized({64: wide}, narrow)
 
 
-ADD, ADDI, SUB, SUBI = map(_at_either_width, ("add*rr", "add*ri", "sub*rr", "sub*ri"))
-LEA, NEG, NOT, IMUL = map(_at_either_width, ("lea*", "neg*r", "not*r", "imul*rr"))
-AND, OR, XOR = map(_at_either_width, ("and*rr", "or*rr", "xor*rr"))
-ANDI, ORI, XORI = map(_at_either_width, ("and*ri", "or*ri", "xor*ri"))
-SHL, SHR, SAR = map(_at_either_width, ("shl*rr", "shr*rr", "sar*rr"))
-SHLI, SHRI, SARI = map(_at_either_width, ("shl*ri", "shr*ri", "sar*ri"))
-ROL, ROR, SHLD, SHRD = map(_at_either_width, ("rol*rr", "ror*rr", "shld*rr", "shrd*rr"))
-ROLI, RORI, SHLDI, SHRDI = map(_at_either_width, ("rol*ri", "ror*ri", "shld*ri", "shrd*ri"))
-POPCNT, BSWAP, BSF, BSR = map(_at_either_width, ("popcnt*r", "bswap*r", "bsf*r", "bsr*r"))
+ADD, ADDI, SUB, SUBI = map(at_either_width, ("add*rr", "add*ri", "sub*rr", "sub*ri"))
+LEA, NEG, NOT, IMUL = map(at_either_width, ("lea*", "neg*r", "not*r", "imul*rr"))
+AND, OR, XOR = map(at_either_width, ("and*rr", "or*rr", "xor*rr"))
+ANDI, ORI, XORI = map(at_either_width, ("and*ri", "or*ri", "xor*ri"))
+SHL, SHR, SAR = map(at_either_width, ("shl*rr", "shr*rr", "sar*rr"))
+SHLI, SHRI, SARI = map(at_either_width, ("shl*ri", "shr*ri", "sar*ri"))
+ROL, ROR, SHLD, SHRD = map(at_either_width, ("rol*rr", "ror*rr", "shld*rr", "shrd*rr"))
+ROLI, RORI, SHLDI, SHRDI = map(at_either_width, ("rol*ri", "ror*ri", "shld*ri", "shrd*ri"))
+POPCNT, BSWAP, BSF, BSR = map(at_either_width, ("popcnt*r", "bswap*r", "bsf*r", "bsr*r"))
 
 is_small = fits(c, 32)
 is_flag, is_number, is_word = bits(x) == 1, bits(x) > 1, bits(x) >= 32

@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
+from functools import cached_property
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import VectorType, i32, i64
-from xdsl.ir import Attribute, Block, BlockArgument, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 
 from ....analysis.cfg import edges_into
 from ....dialects import ext, mach
 from ....dialects.ext.layout import size_of
-from ....dialects.lir import GPR, MOVABS, OPS, TARGET, VECTOR, XMM, ZERO_XMM, X86Instr, fits_32
+from ....dialects.lir import GPR, MOVABS, OPS, TARGET, VECTOR, WIDE, XMM, ZERO_XMM, X86Instr, fits_32
 from ....dialects.lir.abi import SYSTEM_V
 from ....dialects.mach import Field, FrameSlot, Instr, Reg, RegClass, Slot
 from ....dialects.mach.calling import STACK_ALIGNMENT, Assignment
@@ -24,7 +25,8 @@ from ...codegen.addresses import Address
 from ...codegen.function import SHARED_SELECTIONS
 from ...codegen.selection import Extension, selects, width, wrap
 from ...codegen.selector import BYTES_16, Destination, Selector
-from . import accesses, arithmetic, atomics, conditions, float_rules, integer_rules, vectors, x87
+from ...ext.vectors.unit import VectorUnit
+from . import accesses, arithmetic, atomics, bit_rules, conditions, float_rules, integer_rules, x87
 from .operands import compute, float_bits
 
 _SAVED_INTEGERS = 8 * len(SYSTEM_V.integers)
@@ -33,20 +35,18 @@ _SAVE_AREA = _SAVED_INTEGERS + 16 * len(SYSTEM_V.floats)
 
 
 class X86Selector(Selector):
-    rules = (*integer_rules.RULES, *float_rules.RULES)
+    rules = (*bit_rules.RULES, *integer_rules.RULES, *float_rules.RULES)
     selections = (arithmetic, conditions, atomics, x87, *SHARED_SELECTIONS)
     target = TARGET
     classes = {
         **dict.fromkeys(("i1", "i8", "i16", "i32", "i64", "ptr"), GPR),
         **dict.fromkeys(("f32", "f64"), XMM),
-        **dict.fromkeys(accesses.VECTOR_TYPES, VECTOR),
     }
     convention = SYSTEM_V
     stack_pointer = Reg("rsp")
     widest_move = 16
     makes_tail_calls = True
 
-    vector_unit = staticmethod(vectors.unit_for)
     compare = conditions.compare
     branch = conditions.branch
     jump_table = conditions.jump_table
@@ -62,6 +62,26 @@ class X86Selector(Selector):
     """Block arguments whose edges clear the upper half, which nearly every instruction does."""
     _save_area: Slot
 
+    # Vectors.
+
+    @staticmethod
+    def vector_unit(function: Operation) -> VectorUnit:
+        from .vectors import unit_for  # Many programs have none.
+
+        return unit_for(function)
+
+    def class_of(self, kind: Attribute) -> RegClass:
+        if type(kind) is VectorType and (kind == BYTES_16 or self._unit.holds(kind)):
+            return WIDE if size_of(kind) > 16 else VECTOR
+        return super().class_of(kind)
+
+    @cached_property
+    def _unit(self) -> VectorUnit:
+        return self.vector_unit(self.function)
+
+    def register_for(self, kind: Attribute, place: str) -> str:
+        return f"y{place[1:]}" if type(kind) is VectorType and size_of(kind) > 16 else place
+
     # Results and constants.
 
     def result_class(self, kind: type[Instr]) -> RegClass:
@@ -74,7 +94,7 @@ class X86Selector(Selector):
 
     def integer(self, value: int, kind: Attribute = i64) -> SSAValue:
         if type(kind) is VectorType:
-            return self.shared(ZERO_XMM, VECTOR)
+            return self.shared(ZERO_XMM, self.class_of(kind))
         if 0 <= value < 1 << 32 or size_of(kind) < 8:
             return self.shared(OPS["mov32ri"], self.class_of(kind), wrap(value, 32))
         return self.shared(OPS["mov64ri"] if fits_32(value) else MOVABS, GPR, wrap(value, 64))

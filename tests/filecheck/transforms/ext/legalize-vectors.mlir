@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s -p 'ext-legalize-vectors{target=x86_64},ssa-verify' | filecheck %s
+// RUN: xdsl-opt %s -p 'ext-set-march{march="x86-64"},ext-legalize-vectors{target=x86_64},ssa-verify' | filecheck %s
 // RUN: xdsl-opt %s -p 'ext-legalize-vectors{target=riscv64},ssa-verify' | filecheck %s --check-prefix RV
 
 // RV-NOT: vector<

@@ -1,0 +1,2 @@
+from .code import Forms
+FORMS = Forms()
