@@ -28,11 +28,12 @@ from lowerdeck.transforms.codegen.pipeline import DIALECTS
 from lowerdeck.transforms.codegen.selection import is_float
 from lowerdeck.transforms.codegen.unit import Unit
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, f32, f64, i1, i64
+from xdsl.dialects.builtin import ModuleOp, StringAttr, f32, f64, i1, i64
 from xdsl.ir import Block, Region
 
 from . import need, run
 
+RICHEST = {"x86_64": "x86-64-v3", "aarch64": "armv8-a", "riscv64": "rv64gc_zba_zbb_zbs"}
 PARAMETERS = 4
 INPUTS = 40
 """For each function."""
@@ -87,6 +88,7 @@ def faults(selector, rules, folder):
 def _firings(selector, rule, unit):
     has_hints = any(isinstance(guard, Ask) for guard in rule.compiled.guards)
     settings = [{}, {"in_loop": True}, {"sign_extended": True}] if has_hints else [{}]
+    settings += [{"march": RICHEST[selector.target]}] if has_hints else []
 
     def select(found, name):
         for setting in settings:
@@ -139,11 +141,12 @@ class _WithConversions(LLVMVocabulary):
         return super().compute(operator, operands, type_)
 
 
-def _function(name, compiled, found, in_loop=False, sign_extended=False):
+def _function(name, compiled, found, in_loop=False, sign_extended=False, march=None):
     """It takes the source's values as 64 bits each, and stores both extensions of the result."""
     entry, body, end = Block(arg_types=[*[i64] * PARAMETERS, build.PTR]), Block(), Block()
     signature = llvm.LLVMFunctionType([each.type for each in entry.args])
     function = build.function(name, signature, body=Region([entry, body, end]))
+    function.attributes.update({"ext.march": StringAttr(march)} if march else {})
     *parameters, results = entry.args
     never = build.constant(0, i1)
     again = build.cond_br(never.results[0], body, end) if in_loop else build.br(end)
