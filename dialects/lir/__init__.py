@@ -29,7 +29,19 @@ from .instructions import (
     ZERO_XMM,
 )
 from .opcode import Flags, X86Instr, X86Opcode
-from .registers import GENERAL, GPR, INTERIOR, REFERENCE, SSE, TARGET, VECTOR, VIEWS, WIDE, WIDE_SSE, XMM
+from .registers import (
+    GENERAL,
+    GPR,
+    INTERIOR,
+    REFERENCE,
+    SSE,
+    TARGET,
+    VECTOR,
+    VIEWS,
+    WIDE,
+    WIDE_SSE,
+    XMM,
+)
 from .rows import OPS, VEX_FORMS
 
 SCALAR_LIR = Dialect("lir", [*OPS.values()])

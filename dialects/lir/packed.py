@@ -122,7 +122,9 @@ def _lanes() -> None:
             reading(f"{name}{mark}rm", f"{name} ={vector}, m{bits}", summary)
     # On some CPUs only these two are mere loads.
     for kind, bits in SCALARS.items():
-        reading(f"vbroadcast{kind}yrm", f"vbroadcast{kind} =y, m{bits}", "puts a float in all lanes")
+        reading(
+            f"vbroadcast{kind}yrm", f"vbroadcast{kind} =y, m{bits}", "puts a float in all lanes"
+        )
     row("insertpsrri", "insertps =x, ^x, x, i8", "replaces the lane that bits 4 and 5 number")
     gathering = {"pmovmskb movmskps movmskpd": "gathers the top bit of each lane"}
     _each(gathering, "=r32, V", shrink=None)

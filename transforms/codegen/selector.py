@@ -24,8 +24,8 @@ from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
 from ...dialects.mach.calling import Assignment, CallingConvention
 from ...ir import operands_of
 from ...rewriting.rules import Rule
-from ..ext.vectors.unit import NO_VECTORS, Select, VectorUnit, needs_no_form, vector_types
 from ...runtime.march import March
+from ..ext.vectors.unit import NO_VECTORS, Select, VectorUnit, needs_no_form, vector_types
 from .addresses import Address, AddressFinder
 from .conditions import Condition, condition_of
 from .frame import Frame

@@ -157,7 +157,9 @@ class Sequencer:
     @cached_property
     def _classes_in_use(self) -> list[RegisterClass]:
         """The CPU may lack a wider one."""
-        names = {str(each.name) for op in self.function.instructions() for each in op.form.registers}
+        names = {
+            str(each.name) for op in self.function.instructions() for each in op.form.registers
+        }
         return [found for name in sorted(names) if (found := self.file.class_of(name))]
 
     def _class_for(self, place: Place) -> RegisterClass:

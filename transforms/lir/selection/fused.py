@@ -32,7 +32,9 @@ def fused(selector: Selector, a: SSAValue, b: SSAValue, c: SSAValue) -> tuple[st
     """For `a * b + c`: a mnemonic without its type, and the sources. The last may become memory."""
     (a, negates_a), (b, negates_b), (c, subtracts) = (_without_sign(selector, x) for x in (a, b, c))
     stem = f"f{'n' if negates_a != negates_b else ''}m{'sub' if subtracts else 'add'}"
-    if _is_foldable_load(selector, a) or (_ends_here(selector, b) and not _is_foldable_load(selector, b)):
+    if _is_foldable_load(selector, a) or (
+        _ends_here(selector, b) and not _is_foldable_load(selector, b)
+    ):
         a, b = b, a
     keeps_addend = not _ends_here(selector, c) and not isinstance(c, BlockArgument)
     if keeps_addend and _ends_here(selector, a):

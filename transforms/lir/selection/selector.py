@@ -16,7 +16,18 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from ....analysis.cfg import edges_into
 from ....dialects import ext, mach
 from ....dialects.ext.layout import size_of
-from ....dialects.lir import GPR, MOVABS, OPS, TARGET, VECTOR, WIDE, XMM, ZERO_XMM, X86Instr, fits_32
+from ....dialects.lir import (
+    GPR,
+    MOVABS,
+    OPS,
+    TARGET,
+    VECTOR,
+    WIDE,
+    XMM,
+    ZERO_XMM,
+    X86Instr,
+    fits_32,
+)
 from ....dialects.lir.abi import SYSTEM_V
 from ....dialects.mach import Field, FrameSlot, Instr, Reg, RegClass, Slot
 from ....dialects.mach.calling import STACK_ALIGNMENT, Assignment

@@ -20,7 +20,12 @@ for _name in ("add", "sub", "mul"):
     FORMS.add(f"f{_name}", one(_name + "{kind}"), FLOATS)
 FORMS.add("fdiv", one("div{kind}"), FLOATS, cost=8)
 FORMS.add("sqrt", one("sqrt{kind}"), FLOATS, cost=10)
-for _name, _mode in {"floor": DOWN, "ceil": UP, "trunc": TOWARD_ZERO, "rint": BY_CURRENT_MODE}.items():
+for _name, _mode in {
+    "floor": DOWN,
+    "ceil": UP,
+    "trunc": TOWARD_ZERO,
+    "rint": BY_CURRENT_MODE,
+}.items():
     FORMS.add(_name, one("round{kind}", _mode), FLOATS, "sse4.1", cost=2)
 
 _PREDICATES = {"oeq": 0, "olt": 1, "ole": 2, "uno": 3, "une": 4, "uge": 5, "ugt": 6, "ord": 7}

@@ -87,7 +87,9 @@ def _halves_of_products(v: Code, mnemonic: str, a: SSAValue, b: SSAValue, half: 
     odd = v(mnemonic, *(v("psrlq", each, 32, shares=True) for each in (a, b)))
     even = v(mnemonic, a, b)
     even, odd = (v("psrlq", even, 32), odd) if half else (even, v("psllq", odd, 32))
-    return shuffled(v.selector, v.op, [even, odd], [at + 32 * (at // 4 % 2) for at in range(v.size)])
+    return shuffled(
+        v.selector, v.op, [even, odd], [at + 32 * (at // 4 % 2) for at in range(v.size)]
+    )
 
 
 @FORMS.on("mul", [i32], cost=8)

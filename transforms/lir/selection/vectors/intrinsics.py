@@ -1,2 +1,3 @@
 from .code import Forms
+
 FORMS = Forms()

@@ -10,7 +10,6 @@ from xdsl.ir import SSAValue
 
 from .....dialects import ext
 from .....dialects.ext.lanes import has_float_lanes, is_vector, lane_count, total_bits
-from .....dialects.lir import OPS
 from ....codegen.vectors import constant_bytes, lane_number
 from ....ext.vectors.unit import VectorUnit, uniform_bits
 from ..accesses import memory_operand

@@ -73,7 +73,9 @@ def _single(picks: tuple[int, ...], is_sse2: bool) -> _Single | None:
             if _agree(picks, [*range(distance, 16), *[-1] * distance]):
                 return _Single("psrldq", (0,), (distance,))
     orders = [(0, 1), (1, 0)] if max(picks) >= 16 else [(0, 0)]
-    for order, (size, letters), (end, start) in product(orders, UNPACKS.items(), (("l", 0), ("h", 8))):
+    for order, (size, letters), (end, start) in product(
+        orders, UNPACKS.items(), (("l", 0), ("h", 8))
+    ):
         lanes = [(16 * each + at) // size for at in range(start, start + 8, size) for each in order]
         if _agree(picks, in_bytes(lanes, size)):
             return _Single(f"punpck{end}{letters}", order)
@@ -114,7 +116,11 @@ def _looked_up(v: Code, sources: Sequence[SSAValue], picks: Sequence[int]) -> SS
             origin = (pick // 32, pick // 16 % 2 != at // 16)
             tables.setdefault(origin, bytearray([_CLEARED] * v.size))[at] = pick % 16
     parts = [
-        v("pshufb", v("permq", sources[n], 0x4E) if crosses else sources[n], v.constant(bytes(table)))
+        v(
+            "pshufb",
+            v("permq", sources[n], 0x4E) if crosses else sources[n],
+            v.constant(bytes(table)),
+        )
         for (n, crosses), table in tables.items()
     ]
     return reduce(lambda a, b: v("orps", a, b), parts)
