@@ -30,6 +30,7 @@ class Node:
     name: str
     op: Operation
     is_internal: bool
+    group: str | None = None
     ops: list[Operation] = field(default_factory=list)
     """All that are inside it."""
     calls: list[tuple[Operation, Node | None]] = field(default_factory=list)
@@ -67,15 +68,17 @@ class CallGraph:
     def __init__(self, module: Operation) -> None:
         self.nodes: dict[str, Node] = {}
         self.node_of: dict[Operation, Node] = {}
+        self.roots: set[Node] = set()
+        """The symbols that are needed whatever the others do."""
         others = [module]
         for op in (op for region in module.regions for op in ops_in(region)):
             if (facts := FUNCTION[type(op)] or GLOBAL[type(op)]) is None:
                 others += op.walk()
             else:
-                node = Node(facts.name(op), op, facts.is_internal(op))
+                node = Node(facts.name(op), op, facts.is_internal(op), facts.group(op))
                 self.nodes[node.name] = self.node_of[op] = node
-        self.roots: set[Node] = {node for node in self.nodes.values() if not node.is_internal}
-        """The symbols that are needed whatever the others do."""
+                if not facts.is_discardable(op):
+                    self.roots.add(node)
         for op in others:
             self._note_names(names_on(op), self.roots)
         for node in self.nodes.values():

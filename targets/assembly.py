@@ -8,6 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import IO, ClassVar, cast
 
 from xdsl.context import Context
@@ -22,12 +23,14 @@ from ..diagnostics.ir import error_at
 from ..dialects import mach
 from ..dialects.ext import Image, linkage
 from ..dialects.mach import Field, Flow, Instr, Symbol
+from ..dialects.mach.exceptions import PERSONALITY
 from ..dialects.mach.function import TLS_LOOKUP
 from ..dialects.mach.machine import FRAME_SIZE
 from ..ir import operands_of, ops_of, successors_of
 from .data import defined_image, global_lines
+from .exception_tables import ExceptionTable, Pointers
 from .sections import Sections
-from .symbols import Spelling, binding_lines, linkage_of, name_of, visibility_lines
+from .symbols import Spelling, alias_lines, binding_lines, linkage_of, name_of, visibility_lines
 from .unwind_tables import frame_directives
 
 _LINES_PER_TERMINATOR = 8
@@ -50,13 +53,19 @@ class ModulePrinter(ABC):
         self.module = module
         self.is_library = linkage.LIBRARY_CODE in module.attributes
         linkages = {name_of(op): linkage_of(op) for op in module.body.ops}
+        for op in module.body.ops:
+            linkages.update((alias.name, alias.linkage) for alias in linkage.aliases_of(op))
         self.names = Spelling(linkages, self.is_reserved)
         self._definitions = _definitions(module)
         self.sections = Sections(self._definitions, self.small_data)
         self.lines: list[str] = []
         self.directives: dict[Operation, list[str]] = {}
         """The lines that `body` must write before an instruction of the function in hand."""
-        self._has_unwind_tables = linkage.NO_UNWIND_TABLES not in module.attributes
+        self._has_unwind_tables = linkage.NO_UNWIND_TABLES not in module.attributes or any(
+            PERSONALITY in op.attributes for op in self._definitions
+        )
+        self._pointers = Pointers(self.names)
+        self._table_numbers = count()
 
     @abstractmethod
     def body(self, function: mach.FuncOp) -> None: ...
@@ -80,8 +89,10 @@ class ModulePrinter(ABC):
         for op in self.module.body.ops:
             try:
                 self.top_level(op)
+                self.lines += alias_lines(op, self.names)
             except Error as error:
                 raise (error if error.place else error_at(op, error.cause)) from None
+        self.lines += self._pointers.lines()
         for op in self.module.body.ops:
             # The linker demands a definition of each hidden symbol that it hears of.
             if op not in self._definitions and self.names.is_used(name_of(op)):
@@ -123,7 +134,15 @@ class ModulePrinter(ABC):
     def _described_body(self, function: mach.FuncOp) -> None:
         self.directives = frame_directives(function)
         self.write(".cfi_startproc")
-        self.body(function)
+        if PERSONALITY in function.attributes:
+            table = ExceptionTable(function, self._pointers, next(self._table_numbers))
+            for op, label in table.labels.items():
+                self.directives.setdefault(op, []).append(f"{label}:")
+            self.lines += table.opening()
+            self.body(function)
+            self.lines += table.closing(self.sections.beside(function, ".gcc_except_table"))
+        else:
+            self.body(function)
         self.write(".cfi_endproc")
 
 
@@ -191,16 +210,16 @@ class AssemblyPrinter(ModulePrinter):
         self._labels = {block: self.new_label() for block in blocks}
         self._starts = {}
         bodies: list[list[str]] = []
-        count = 0
+        total = 0
         for block in blocks:
             self.lines = []
-            self._starts[block] = count
+            self._starts[block] = total
             for op in ops_of(block):
                 self.lines += self.directives.get(op, ())
                 if op is not block.last_op:
                     self._checked(op)
             bodies.append(self.lines)
-            count += len(self.lines) + _LINES_PER_TERMINATOR
+            total += len(self.lines) + _LINES_PER_TERMINATOR
         self.lines = output
         for block, lines in zip(blocks, bodies, strict=True):
             start = self._starts[block]

@@ -42,6 +42,18 @@ def visibility_lines(op: Operation, symbol: str) -> list[str]:
     return [] if is_default else [f"\t.{visibility.name.lower()} {symbol}"]
 
 
+def alias_lines(op: Operation, names: "Spelling") -> list[str]:
+    lines: list[str] = []
+    for alias in linkage.aliases_of(op):
+        symbol, offset = names[alias.name], f"{alias.offset:+}" if alias.offset else ""
+        if alias.linkage not in abi.LOCAL_LINKAGES:
+            lines.append(f"\t{'.globl' if alias.linkage == 'external' else '.weak'} {symbol}")
+        if alias.visibility is not linkage.Visibility.DEFAULT:
+            lines.append(f"\t.{alias.visibility.name.lower()} {symbol}")
+        lines.append(f"\t.set {symbol}, {names[name_of(op)]}{offset}")
+    return lines
+
+
 class Spelling:
     """A local symbol may be renamed. Any other is quoted if need be, or refused."""
 

@@ -39,7 +39,6 @@ def archive(name, source):
         "-fno-omit-frame-pointer",
         "-fprofile-arcs",
         "-ffixed-x18",
-        "-fexceptions",
         "-finstrument-functions",
         "-fbasic-block-sections=all",
         "-fsyntax-only",

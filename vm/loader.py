@@ -28,6 +28,7 @@ from ..diagnostics.ir import error_at
 from ..dialects import ext, mach
 from ..dialects.ext import linkage
 from ..dialects.ext.layout import POINTER_SIZE, align_up
+from ..dialects.mach.exceptions import PERSONALITY
 from ..runtime.toolchain import host_cpu, toolchain
 from ..targets.data import defined_image
 from ..targets.symbols import linkage_of, name_of
@@ -66,9 +67,13 @@ def find_in_process(name: str) -> int | None:
 
 
 def needs_system_linker(module: ModuleOp) -> bool:
-    """Only the dynamic linker can give each thread a variable, or act on a named section."""
+    """Only the dynamic linker can give each thread a variable, act on a named section or an
+    alias, or show the code to the unwinder."""
     return host_cpu() != "x86_64" or any(
-        linkage.section_of(op) or (isinstance(op, llvm.GlobalOp) and op.thread_local_)
+        linkage.section_of(op)
+        or linkage.ALIASES in op.attributes
+        or PERSONALITY in op.attributes
+        or (isinstance(op, llvm.GlobalOp) and op.thread_local_)
         for op in module.ops
     )
 

@@ -15,6 +15,7 @@ from ..dialects.ext.abi import TRIPLE
 from ..dialects.ext.march import CONTRACTIONS, march_of
 from ..runtime import mlir, sysy
 from ..runtime.march import March, baseline
+from ..runtime.standard_libraries import cxx_flags, flags_by_symbols, rust_flags
 from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, march_named, toolchain
 from ..transforms.codegen.pipeline import Codegen
 from ..transforms.ext.set_march import SetMarch
@@ -114,16 +115,17 @@ class Build:
     def compile_file(self, path: str | Path, *, is_only_input: bool = False) -> str:
         """The assembly for a source file."""
         language = language_of(path)
-        module = language.read(path, self)
+        build = replace(self, c_flags=[*language.c_flags, *self.c_flags])
+        module = language.read(path, build)
         if self.only_functions:
             from .extraction.module import extract_from_module
 
             extract_from_module(module, str(path), self.only_functions)
-        return self.compile_module(module, language.lowering, is_only_input=is_only_input)
+        return build.compile_module(module, language.lowering, is_only_input=is_only_input)
 
     def check_inputs(self, paths: Sequence[str | Path]) -> None:
         """Refuse a flag that none of these files could honour. Objects may have come from C."""
-        if not any(Path(path).suffix in (".c", *_LINKER_INPUTS) for path in paths):
+        if not any(Path(path).suffix in (".c", *_CXX, *_LINKER_INPUTS) for path in paths):
             check_without_c(self.c_flags)
         self.check_insertions(paths)
 
@@ -168,6 +170,7 @@ class Build:
                     flags.append("-latomic")
                 if "-c" not in flags:
                     libraries += language_of(path).libraries(self.tools)
+                    flags += language_of(path).link_flags(self.tools, assembly)
                 if language_of(path).may_come_from_mlir:
                     runner_calls |= mlir.names_in(written.read_bytes())
             inputs += [*dict.fromkeys(libraries), *_libraries_again(paths)]
@@ -236,6 +239,12 @@ def _read_c(path: str | Path, build: Build) -> ModuleOp:
     return read_c(new_context(), path, build.tools, flags)
 
 
+def _read_rust(path: str | Path, build: Build) -> ModuleOp:
+    from ..frontends.rust import read_rust
+
+    return read_rust(new_context(), path, build.tools, optimize=build.optimize)
+
+
 @dataclass(frozen=True)
 class Language:
     """A kind of source file."""
@@ -247,15 +256,24 @@ class Language:
     """What its programs link with, besides the C library."""
     may_come_from_mlir: bool = False
     """Whether its programs also get the functions of MLIR's runner that they lack."""
+    link_flags: Callable[[Toolchain, str], list[str]] = lambda tools, assembly: []
+    """For the libraries of the system that a file with this assembly needs."""
+    c_flags: Sequence[str] = ()
+    """Its defaults."""
 
 
 # An `i128` in a stack slot is easier to promote before it is split.
 _FROM_LLVM = "ssa-mem2reg,ext-legalize"
+_CXX = (".cpp", ".cc", ".cxx")
 LANGUAGES = {
     ".sy": Language(libraries=lambda tools: [sysy.library(tools)]),
     ".mlir": Language(lowering="convert-core-to-llvm,ext-legalize", may_come_from_mlir=True),
-    ".ll": Language(_read_ll, _FROM_LLVM, may_come_from_mlir=True),
+    ".ll": Language(_read_ll, _FROM_LLVM, may_come_from_mlir=True, link_flags=flags_by_symbols),
     ".c": Language(_read_c, _FROM_LLVM),
+    **dict.fromkeys(
+        _CXX, Language(_read_c, _FROM_LLVM, link_flags=cxx_flags, c_flags=["-fexceptions"])
+    ),
+    ".rs": Language(_read_rust, _FROM_LLVM, link_flags=rust_flags, c_flags=["-fexceptions"]),
 }
 
 _CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z]|atomic_thread_fence")

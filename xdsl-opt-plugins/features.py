@@ -30,6 +30,10 @@ _PASSED_ON = {
         ms-extensions ms-volatile msc-version=* named-loops openmp* pascal-strings permissive
         raw-string-literals trigraphs
     """,
+    "it chooses the dialect of C++, or gives C its landing pads": """
+        access-control aligned-allocation check-new cxx-exceptions elide-constructors exceptions
+        operator-names rtti sized-deallocation template-* threadsafe-statics
+    """,
     "it acts on the text": """
         bracket-depth=* constexpr-* define-target-os-macros exec-charset=* extended-identifiers
         file-prefix-map=* file-reproducible implicit-module* input-charset=* macro-prefix-map=*
@@ -70,7 +74,9 @@ _CANNOT_MATTER = {
         slp-vectorize split-lto-unit split-machine-functions strength-reduce tracer tree-*
         unified-lto unit-at-a-time unroll-* unswitch-loops use-linker-plugin veclib=* vectorize web
     """,
-    "we never infer aliasing from types": "strict-aliasing pointer-tbaa struct-path-tbaa",
+    "we never infer aliasing from types": """
+        strict-aliasing pointer-tbaa struct-path-tbaa strict-vtable-pointers
+    """,
     "we write no debug information": """
         debug-* dwarf* eliminate-unused-debug-* file-compilation-dir=* split-dwarf-inlining
         standalone-debug var-tracking*
@@ -78,10 +84,6 @@ _CANNOT_MATTER = {
     "it changes how an object is written, and not what it does": """
         addrsig binutils-version=* direct-access-external-data ident integrated-* plt
         preserve-as-comments random-seed=* unique-section-names use-init-array verbose-asm
-    """,
-    "it is for C++": """
-        access-control aligned-allocation check-new cxx-exceptions elide-constructors
-        operator-names rtti sized-deallocation strict-vtable-pointers template-* threadsafe-statics
     """,
 }
 
@@ -111,7 +113,6 @@ _MISSING = (
     _Missing("cleared registers", "-fzero-call-used-regs=*", "-fzero-call-used-regs=skip"),
     _Missing("reserved registers", "-ffixed-*[0-9] -fcall-saved-*"),
     _Missing("a chain of frame pointers", "-fno-omit-frame-pointer", "-fomit-frame-pointer"),
-    _Missing("landing pads", "-fexceptions", "-fno-exceptions"),
     _Missing("profiles", "-fprofile-* -fcs-profile-* -fauto-profile*", "-fno-*profile*"),
     _Missing("coverage", "-ftest-coverage -fcoverage-*", "-fno-*coverage*"),
     _Missing("coverage", "-fsanitize-coverage*", "-fno-sanitize-coverage*"),

@@ -6,8 +6,9 @@
 
 from xdsl.ir import Dialect
 
-from . import facts
+from . import facts, unwinding
 from .atomics import ATOMIC_OPS, OrderingAttr, UpdateAttr
+from .exceptions import InvokeOp, LandingPadOp, ResumeOp, TypeIdOp
 from .initializers import (
     Address,
     Image,
@@ -79,6 +80,7 @@ __all__ = [
     "facts",
     "global_alignment",
     "image_of",
+    "unwinding",
 ]
 
 Ext = Dialect(
@@ -112,6 +114,10 @@ Ext = Dialect(
         FreezeOp,
         ObjectSizeOp,
         SwitchOp,
+        InvokeOp,
+        LandingPadOp,
+        ResumeOp,
+        TypeIdOp,
         VolatileLoadOp,
         VolatileStoreOp,
         BarrierOp,

@@ -13,6 +13,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, UnitAttr, i8
 from xdsl.ir import Attribute, Operation
 
+from .exceptions import InvokeOp
 from .layout import alignment_of, size_of
 
 TRIPLE = "llvm.target_triple"
@@ -124,10 +125,11 @@ def _set(op: Operation, name: str, passings: Sequence[Passing]) -> None:
 
 
 def argument_passing(op: Operation) -> list[Passing]:
-    """One for each parameter of an `llvm.func`, or each argument of an `llvm.call`."""
+    """One for each parameter of an `llvm.func`, or each argument of a call or an invoke."""
     if type(op) is llvm.FuncOp:
         return _get(op, "arg_attrs", len(op.function_type.inputs.data))
-    return _get(op, "arg_attrs", len(op.operands) - ("callee" not in op.properties))
+    operands = op.call_operands if type(op) is InvokeOp else op.operands
+    return _get(op, "arg_attrs", len(operands) - ("callee" not in op.properties))
 
 
 def result_passing(op: Operation) -> Passing:

@@ -107,6 +107,28 @@ class ObjectSizeOp(IRDLOperation):
         super().__init__(operands=[ptr], result_types=[i64])
 
 
+def print_edge(printer: Printer, target: Block, values: Sequence[SSAValue]) -> None:
+    """As `^target(%a, %b : i32, i64)`."""
+    printer.print_block_name(target)
+    if values:
+        with printer.in_parens():
+            printer.print_list(values, printer.print_ssa_value)
+            printer.print_string(" : ")
+            printer.print_list([value.type for value in values], printer.print_attribute)
+
+
+def parse_edge(parser: Parser) -> tuple[Block, Sequence[SSAValue]]:
+    target = parser.parse_successor()
+    if not parser.parse_optional_punctuation("("):
+        return target, ()
+    bare = parser.Delimiter.NONE
+    values = parser.parse_comma_separated_list(bare, parser.parse_unresolved_operand)
+    parser.parse_punctuation(":")
+    types = parser.parse_comma_separated_list(bare, parser.parse_type)
+    parser.parse_punctuation(")")
+    return target, parser.resolve_operands(values, types, parser.pos)
+
+
 @irdl_op_definition
 class SwitchOp(IRDLOperation):
     """Branch on an integer: `ext.switch %x : i32, ^default [1: ^one(%y : i32), -2: ^other]`.
@@ -167,23 +189,14 @@ class SwitchOp(IRDLOperation):
 
     def print(self, printer: Printer) -> None:
         arguments = self.successor_arguments()
-
-        def print_edge(index: int) -> None:
-            printer.print_block_name(self.successors[index])
-            if values := arguments[index]:
-                with printer.in_parens():
-                    printer.print_list(values, printer.print_ssa_value)
-                    printer.print_string(" : ")
-                    printer.print_list([value.type for value in values], printer.print_attribute)
-
         printer.print_string(" ")
         printer.print_ssa_value(self.value)
         printer.print_string(f" : {self.value.type}, ")
-        print_edge(0)
+        print_edge(printer, self.successors[0], arguments[0])
         printer.print_string(" [")
         for index, case in enumerate(self.cases):
             printer.print_string(f", {case}: " if index else f"{case}: ")
-            print_edge(index + 1)
+            print_edge(printer, self.successors[index + 1], arguments[index + 1])
         printer.print_string("]")
         printer.print_op_attributes(self.attributes)
 
@@ -192,29 +205,22 @@ class SwitchOp(IRDLOperation):
         targets: list[Block] = []
         arguments: list[Sequence[SSAValue]] = []
 
-        def parse_edge() -> None:
-            targets.append(parser.parse_successor())
-            if not parser.parse_optional_punctuation("("):
-                arguments.append(())
-                return
-            bare = parser.Delimiter.NONE
-            values = parser.parse_comma_separated_list(bare, parser.parse_unresolved_operand)
-            parser.parse_punctuation(":")
-            types = parser.parse_comma_separated_list(bare, parser.parse_type)
-            parser.parse_punctuation(")")
-            arguments.append(parser.resolve_operands(values, types, parser.pos))
+        def add_edge() -> None:
+            target, values = parse_edge(parser)
+            targets.append(target)
+            arguments.append(values)
 
         def parse_case() -> int:
             case = parser.parse_integer()
             parser.parse_punctuation(":")
-            parse_edge()
+            add_edge()
             return case
 
         operand = parser.parse_unresolved_operand()
         parser.parse_punctuation(":")
         value = parser.resolve_operand(operand, parser.parse_type())
         parser.parse_punctuation(",")
-        parse_edge()
+        add_edge()
         cases = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parse_case)
         op = cls(value, cases, targets, arguments)
         op.attributes |= parser.parse_optional_attr_dict()

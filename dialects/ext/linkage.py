@@ -4,11 +4,14 @@ Where MLIR has an attribute for it, the name is MLIR's. xDSL's parser moves some
 the attributes, so each is looked for in both places.
 """
 
+from collections.abc import Iterable
 from enum import IntEnum, StrEnum
+from typing import NamedTuple
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerAttr, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr
 from xdsl.ir import Attribute, Operation
+from xdsl.utils.hints import isa
 
 from ...diagnostics.ir import error_at
 
@@ -34,6 +37,9 @@ RETAINED = "ext.retained"
 COMDAT = "ext.comdat"
 """On a symbol: the name of its group. The linker keeps one object's copy of each group."""
 
+ALIASES = "ext.aliases"
+"""On a definition: the further names that it has, each a dictionary of an `Alias`'s fields."""
+
 TLS_MODEL = "ext.tls_model"
 """On a thread-local variable: the `TlsModel` that its author allows."""
 
@@ -55,6 +61,41 @@ class TlsModel(StrEnum):
     LOCAL_DYNAMIC = "localdynamic"
     INITIAL_EXEC = "initialexec"
     LOCAL_EXEC = "localexec"
+
+
+class Alias(NamedTuple):
+    name: str
+    linkage: str
+    visibility: Visibility
+    offset: int
+
+
+def set_aliases(op: Operation, aliases: Iterable[Alias]) -> None:
+    def encoded(field: str | int) -> Attribute:
+        return StringAttr(field) if isinstance(field, str) else IntegerAttr(int(field), 64)
+
+    op.attributes[ALIASES] = ArrayAttr(
+        DictionaryAttr({key: encoded(field) for key, field in alias._asdict().items()})
+        for alias in aliases
+    )
+
+
+def aliases_of(op: Operation) -> list[Alias]:
+    if (listed := op.attributes.get(ALIASES)) is None:
+        return []
+    if not isa(listed, ArrayAttr[DictionaryAttr]):
+        raise error_at(op, f"'{ALIASES}' must be an array of dictionaries")
+    return [_decoded_alias(op, each) for each in listed]
+
+
+def _decoded_alias(op: Operation, fields: DictionaryAttr) -> Alias:
+    match [fields.data.get(key) for key in Alias._fields]:
+        case [StringAttr(name), StringAttr(kind), IntegerAttr() as seen, IntegerAttr() as offset]:
+            if seen.value.data in tuple(Visibility):
+                return Alias(name, kind, Visibility(seen.value.data), offset.value.data)
+        case _:
+            pass
+    raise error_at(op, "an alias needs a name, a linkage, a visibility and an offset")
 
 
 def visibility_of(op: Operation) -> Visibility:
@@ -102,7 +143,7 @@ def is_exported_function(op: Operation) -> bool:
 
 def stated_by(op: Operation) -> dict[str, Attribute]:
     """All of this that a function says, for the op that takes its place."""
-    names = (SECTION, ALIGNMENT, OWN_SECTION, RETAINED, COMDAT)
+    names = (SECTION, ALIGNMENT, OWN_SECTION, RETAINED, COMDAT, ALIASES)
     if visibility_of(op) is not Visibility.DEFAULT:
         names += (VISIBILITY,)
     return {name: found for name in names if (found := _find(op, name)) is not None}

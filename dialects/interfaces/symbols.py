@@ -23,6 +23,14 @@ class Symbol:
         """Nothing outside the module refers to it, so it may be changed or removed."""
         return False
 
+    def is_discardable(self, op: Operation) -> bool:
+        """It may be removed if nothing here needs it: any other module that does has a copy."""
+        return self.is_internal(op)
+
+    def group(self, op: Operation) -> str | None:
+        """The name of the symbols with which it must stay or go."""
+        return None
+
     def is_final(self, op: Operation) -> bool:
         """Its definition is here, and the linker will not put another in its place."""
         return bool(op.regions) and op.regions[0].first_block is not None

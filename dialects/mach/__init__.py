@@ -59,6 +59,7 @@ from .machine import (
     FrameLayout,
     Machine,
     RegisterClass,
+    machine_named,
     machine_of,
 )
 from .memory_operand import BaseKind, MemoryOperand

@@ -226,9 +226,13 @@ MACHINES: dict[str, Machine | str] = {
 
 
 def machine_of(function: FuncOp) -> Machine:
-    found = MACHINES.get(function.target.data)
-    if found is None:
+    if function.target.data not in MACHINES:
         raise error_at(function, f"no machine is described for `{function.target.data}`")
+    return machine_named(function.target.data)
+
+
+def machine_named(target: str) -> Machine:
+    found = MACHINES[target]
     if isinstance(found, str):
         return import_module(f"..{found}", __package__).MACHINE
     return found

@@ -7,6 +7,7 @@ what the phis of its successors want, so terminators are made last.
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from typing import NamedTuple
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, UnitAttr, i32, i64
@@ -21,7 +22,7 @@ from ..llvm_syntax.types import Type, parse_type
 from . import operators
 from .constants import Aggregate, Constant, Expression, Zero, check_scalar
 from .metadata import promises_progress, read_attachment
-from .unit import Unit
+from .unit import Function, Unit
 
 Terminator = Callable[[list[Block], list[list[SSAValue]]], Operation]
 """Makes the op from its successors and their arguments."""
@@ -35,9 +36,18 @@ class Label:
     """Each phi's offset, and its value by predecessor."""
 
 
+class _Exit(NamedTuple):
+    label: str
+    emit: build.Emitter
+    targets: list[Label]
+    make: Terminator
+    replacing: Operation | None
+
+
 class Body:
-    def __init__(self, unit: Unit, function: llvm.FuncOp, cursor: Cursor) -> None:
+    def __init__(self, unit: Unit, function: llvm.FuncOp, header: Function, cursor: Cursor) -> None:
         self.unit = unit
+        self.header = header
         self.types = unit.types
         self.function = function
         self.cursor = cursor
@@ -54,7 +64,7 @@ class Body:
         self._placeholders: dict[SSAValue, tuple[str, int]] = {}
         self._awaited: dict[str, SSAValue] = {}
         self._labels: dict[str, Label] = {}
-        self._exits: list[tuple[str, build.Emitter, list[Label], Terminator]] = []
+        self._exits: list[_Exit] = []
         self._pool: dict[Hashable, SSAValue] = {}
 
     # Names
@@ -70,7 +80,9 @@ class Body:
         if (name := self._numbered(name)) in self._values:
             raise Error(f"'%{name}' is defined twice")
         self._values[name] = value
-        if name.isidentifier() and name.isascii() and value.name_hint is None:
+        # xDSL takes `_1` for a suffix, which would leave nothing of rustc's temporaries.
+        is_word = name.isidentifier() and name.isascii() and name.strip("_0123456789")
+        if is_word and value.name_hint is None:
             value.name_hint = name
 
     def target(self, name: str) -> Label:
@@ -86,10 +98,13 @@ class Body:
         label.block = self.emit.block = block or label.block
         self.function.body.add_block(label.block)
 
-    def terminate(self, names: Sequence[str], make: Terminator) -> None:
+    def terminate(
+        self, names: Sequence[str], make: Terminator, replacing: Operation | None = None
+    ) -> None:
+        """`replacing` is a call that the terminator takes over, with its result."""
         emit = build.Emitter(self.emit.block, location=self.emit.location)
         targets = [self.target(name) for name in names]
-        self._exits.append((self.label, emit, targets, make))
+        self._exits.append(_Exit(self.label, emit, targets, make, replacing))
         if any(label.block.parent is not None for label in targets):
             self.back_branches += 1
             while self.cursor.accept(","):
@@ -238,7 +253,8 @@ class Body:
         for name, label in self._labels.items():
             if label.block.parent is None:
                 raise error(label.offset, f"the label '{name}' is not defined")
-        for name, emit, targets, make in self._exits:
+        replaced: list[tuple[Operation, Operation]] = []
+        for name, emit, targets, make, replacing in self._exits:
             for label in targets:
                 if label.block is entry:
                     raise error(label.offset, "the entry block cannot be a branch's target")
@@ -246,7 +262,9 @@ class Body:
                     if name not in incoming:
                         raise error(offset, f"this phi has no value for '%{name}'")
             arguments = [[incoming[name] for _, incoming in label.phis] for label in targets]
-            emit.insert(make([label.block for label in targets], arguments))
+            made = emit.insert(make([label.block for label in targets], arguments))
+            if replacing is not None:
+                replaced.append((replacing, made))
         for placeholder, (name, offset) in self._placeholders.items():
             value = self._definition(placeholder)
             if value is None:
@@ -254,6 +272,12 @@ class Body:
             if value.type != placeholder.type:
                 raise error(offset, f"'%{name}' is {value.type}, not {placeholder.type}")
             placeholder.replace_all_uses_with(value)
+        for old, new in replaced:
+            for before, after in zip(old.results, new.results, strict=True):
+                after.name_hint = before.name_hint
+                before.replace_all_uses_with(after)
+            old.detach()
+            old.erase()
         for op in reversed(list(self.prologue.block.ops)):
             op.detach()
             if op.results[0].first_use is None:

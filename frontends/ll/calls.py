@@ -66,6 +66,8 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
     value = body.call(callee, type_, arguments, passings, table.passing(result, attributes))
     if isinstance(callee, str) and _is_builtin(body, callee, of_call):
         mark_builtin(value)
+    if "nounwind" in of_call and (call := body.emit.block.last_op) is not None:
+        body.unit.quiet_calls.append(call)
     return value
 
 
@@ -75,7 +77,7 @@ def _is_builtin(body: Body, name: str, of_call: Attributes) -> bool:
     callee = unit.functions.get(name)
     if not libm.is_known(name) or callee is None or callee.body_offset is not None:
         return False
-    caller = unit.functions[body.function.sym_name.data]
+    caller = body.header
     stated = of_call | unit.with_groups(callee.attributes) | unit.with_groups(caller.attributes)
     return stated.keys().isdisjoint(
         {"nobuiltin", '"no-builtins"', f'"no-builtin-{name}"', "strictfp"}

@@ -10,7 +10,7 @@ from . import dropped
 
 KEPT_VALUE_ATTRIBUTES = frozenset({"alignstack", "byval", "signext", "sret", "zeroext"})
 KEPT_FUNCTION_ATTRIBUTES = frozenset(
-    {"alwaysinline", "noinline", "returns_twice", '"target-features"'}
+    {"alwaysinline", "noinline", "nounwind", "returns_twice", '"target-features"'}
     | {"nobuiltin", '"no-builtins"', '"no-builtin-*"', "strictfp"}
     | {'"probe-stack"', '"stack-probe-size"'}
 )

@@ -40,7 +40,7 @@ FUNCTION_ATTRIBUTES = _because(
         """allockind, allocsize, "alloc-family", "alloc-variant-zeroed", argmemonly,
         inaccessiblememonly, inaccessiblemem_or_argmemonly, memory, "modular-format", mustprogress,
         nocallback, nocreateundeforpoison, nodivergencesource, nofree, norecurse, noreturn, nosync,
-        nounwind, readnone, readonly, speculatable, vscale_range, willreturn, writeonly""",
+        readnone, readonly, speculatable, vscale_range, willreturn, writeonly""",
     ),
     (
         _HINT,

@@ -13,7 +13,7 @@ from ...dialects.ext import abi, build, layout
 from ...dialects.ext.lanes import has_float_lanes, is_vector
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type, starts_type
-from . import atomics, calls, long_double, operators, vectors
+from . import atomics, calls, exceptions, long_double, operators, vectors
 from .accesses import Access
 from .body import Body
 from .constants import CASTS, read_flags
@@ -26,10 +26,11 @@ Reader = Callable[[Body, str], SSAValue | None]
 _READERS = DispatchTable[str, Reader](atomicrmw=atomics.modify, cmpxchg=atomics.compare_exchange)
 _READERS.update(dict.fromkeys(calls.OPCODES, calls.read_call), fence=atomics.fence)
 _READERS.update(dict.fromkeys(vectors.OPCODES, vectors.read_instruction))
+_READERS.update(exceptions.READERS)
 _reads = _READERS.on
-_TERMINATORS = frozenset({"br", "switch", "indirectbr", "ret", "unreachable"})
+_TERMINATORS = frozenset({"br", "switch", "indirectbr", "invoke", "resume", "ret", "unreachable"})
 _REFUSED = {
-    **dict.fromkeys(("invoke", "landingpad", "resume", "catchswitch"), "exceptions are"),
+    **dict.fromkeys(("catchswitch", "catchpad", "cleanuppad"), "Windows' exceptions are"),
     "callbr": "inline assembly is",
     "va_arg": "the instruction 'va_arg' is",
     "addrspacecast": "address spaces are",
@@ -37,7 +38,7 @@ _REFUSED = {
 
 
 def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Cursor) -> None:
-    body, start = Body(unit, function, cursor), header.offset
+    body, start = Body(unit, function, header, cursor), header.offset
     entry: Block | None = Block(arg_types=function.function_type.inputs.data)
     is_open = False
     try:
@@ -62,6 +63,7 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
     except Error as error:
         raise unit.placed(error, start) from None
     body.finish()
+    exceptions.check_pads(function)
     check_definition(unit, header, function)
     if body.finite_loops and body.finite_loops == body.back_branches:
         function.attributes[abi.MUST_PROGRESS] = UnitAttr()

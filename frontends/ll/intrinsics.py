@@ -177,6 +177,16 @@ def _known(value: SSAValue) -> int:
     return build.integer_value(value) or 0
 
 
+@_expands("p", "eh.typeid.for")
+def _type_id(call: Call) -> SSAValue:
+    source = call.arguments[0].owner
+    if isinstance(source, llvm.AddressOfOp):
+        return call.emit(ext.TypeIdOp(source.global_name.string_value()))
+    if not isinstance(source, llvm.ZeroOp):
+        raise Error("a type of exception must be a symbol or null")
+    return call.emit(ext.TypeIdOp(None))
+
+
 def _direct(call: Call) -> SSAValue:
     # GCC's objects need no libm for these two.
     if call.on_long_double and call.name == "fabs":

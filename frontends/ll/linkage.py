@@ -33,6 +33,12 @@ def linkage_of(words: Attributes) -> str:
     return next((word for word in words if word in _LINKAGES), "external")
 
 
+def visibility_of(words: Attributes) -> Visibility:
+    return next(
+        (_VISIBILITIES[each] for each in words if each in _VISIBILITIES), Visibility.DEFAULT
+    )
+
+
 def read_string(cursor: Cursor) -> str:
     if len(cursor.token) < 2 or cursor.token[0] != '"':
         raise cursor.expected("a string")
@@ -64,8 +70,8 @@ class Placement:
 
     def apply(self, op: llvm.FuncOp | llvm.GlobalOp, words: Attributes) -> None:
         """`words` are those before the symbol's type."""
-        for word in words.keys() & _VISIBILITIES:
-            op.properties[linkage.VISIBILITY] = IntegerAttr(_VISIBILITIES[word].value, 64)
+        if (visibility := visibility_of(words)) is not Visibility.DEFAULT:
+            op.properties[linkage.VISIBILITY] = IntegerAttr(visibility.value, 64)
         store = op.properties if isinstance(op, llvm.GlobalOp) else op.attributes
         if self.section:
             store[linkage.SECTION] = StringAttr(self.section)

@@ -9,12 +9,15 @@ from ...analysis.call_graph import CallGraph
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...diagnostics.source import Source
+from ...dialects import ext
 from ...dialects.ext import abi, build
 from ..llvm_syntax.signatures import parse_attribute, parse_signature
 from ..llvm_syntax.tokens import Cursor
 from ..llvm_syntax.types import parse_type
+from .aliases import bind_aliases, declare_aliases
 from .checks import check_data_layout
-from .constants import linked_name
+from .constants import Constants, linked_name
+from .exceptions import mark_quiet_code
 from .instructions import read_body
 from .linkage import read_string
 from .metadata import check_named_metadata, read_attachment
@@ -23,7 +26,6 @@ from .unit import Function, Unit
 
 _BRACES = re.compile(r'[{}]|"[^"]*"|;[^\n]*')
 _REFUSED_IN_HEADER = {
-    "personality": "exceptions are",
     "gc": "garbage collection is",
     "prefix": "prefix data is",
     "prologue": "prologue data is",
@@ -39,6 +41,7 @@ def read_module(source: Source, contracts: bool = False) -> ModuleOp:
         except Error as error:
             raise unit.placed(error, start) from None
     check_named_metadata(unit)
+    declare_aliases(unit)
     copies: dict[str, llvm.FuncOp] = {}
     for name, function in unit.functions.items():
         if function.body_offset is None:
@@ -62,11 +65,14 @@ def read_module(source: Source, contracts: bool = False) -> ModuleOp:
             lookups = unit.relative_tables.get(op.global_name.string_value())
             if lookups is not None and any(use.operation not in lookups for use in op.result.uses):
                 raise error_at(op, "only 'llvm.load.relative' may read a table of distances")
-        if type(op) is llvm.CallOp and op.callee and (copy := copies.get(op.callee.string_value())):
-            op.callee = build.symbol(copy.sym_name.data)
+        if isinstance(op, llvm.CallOp | ext.InvokeOp) and op.callee:
+            if copy := copies.get(op.callee.string_value()):
+                op.callee = build.symbol(copy.sym_name.data)
     attributes = {abi.TRIPLE: StringAttr(unit.types.triple)} if unit.types.triple else {}
     module = ModuleOp([*unit.globals.values(), *functions, *unit.library.values()], attributes)
     finish_symbols(unit, module)
+    bind_aliases(unit, module)
+    mark_quiet_code(unit, functions)
     _allow_endless_recursion(module)
     return module
 
@@ -151,6 +157,8 @@ def _read_function(unit: Unit, cursor: Cursor) -> None:
             raise cursor.error(f"{_REFUSED_IN_HEADER[cursor.token]} not supported")
         if cursor.token[0] == "!":
             read_attachment(cursor)
+        elif cursor.accept("personality"):
+            function.personality = _read_personality(unit, cursor)
         elif not function.placement.accept(cursor, signature.name):
             parse_attribute(cursor, function.attributes)
     if not has_body:
@@ -164,3 +172,9 @@ def _read_function(unit: Unit, cursor: Cursor) -> None:
     else:
         raise cursor.error("this function's body is never closed")
     function.body_offset = start
+
+
+def _read_personality(unit: Unit, cursor: Cursor) -> str | None:
+    """It needs a declaration only once a landing pad asks for it."""
+    _, routine = Constants(unit.types).typed(cursor, 0)
+    return routine.symbol if isinstance(routine, ext.Address) else None

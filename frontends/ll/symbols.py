@@ -14,6 +14,7 @@ from ..llvm_syntax import types
 from ..llvm_syntax.signatures import Attributes, parse_attributes
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import parse_type
+from .aliases import read_alias
 from .constants import Aggregate, Constant, Zero, relative_table, symbol_name
 from .linkage import SYMBOL_WORDS, Placement, linkage_of
 from .unit import Unit
@@ -82,6 +83,9 @@ def read_global(unit: Unit, cursor: Cursor) -> None:
     name = unit.new_name(symbol_name(cursor.advance()))
     cursor.expect("=")
     words, model = _read_words(cursor)
+    if cursor.token == "alias":
+        read_alias(unit, cursor, name, words, offset)
+        return
     is_constant = cursor.accept("constant")
     if not is_constant:
         cursor.expect("global")
@@ -133,7 +137,7 @@ def _read_words(cursor: Cursor) -> tuple[Attributes, TlsModel | None]:
             model = TlsModel(cursor.advance())
             cursor.expect(")")
         words |= parse_attributes(cursor, stop=_GLOBAL_KINDS)
-    if cursor.token in ("alias", "ifunc"):
+    if cursor.token == "ifunc":
         raise Error(f"'{cursor.token}' is not supported")
     for word in words:
         if word not in SYMBOL_WORDS and word not in ("appending", "externally_initialized"):

@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Operation
 from ...diagnostics import Error
 from ...diagnostics.ir import location
 from ...diagnostics.source import Source
-from ...dialects.ext import abi, build
+from ...dialects.ext import Address, abi, build
 from ..llvm_syntax.signatures import Attributes, Signature
 from . import checks
 from .constants import Constants
@@ -32,6 +32,14 @@ class Function:
     body_offset: int | None = None
     op: llvm.FuncOp | None = None
     placement: Placement = field(default_factory=Placement)
+    personality: str | None = None
+
+
+@dataclass
+class StatedAlias:
+    target: Address
+    words: Attributes
+    offset: int
 
 
 @dataclass
@@ -53,6 +61,11 @@ class Unit:
     """The tables of distances that hold whole pointers instead, each with the ops that index it."""
     library: dict[str, llvm.FuncOp] = field(default_factory=dict)
     """The functions that stand for intrinsics, and that the input does not declare."""
+    aliases: dict[str, StatedAlias] = field(default_factory=dict)
+    personalities: set[str] = field(default_factory=set)
+    """Those of the functions that have landing pads."""
+    quiet_calls: list[Operation] = field(default_factory=list)
+    """Those that are marked `nounwind`."""
 
     def __post_init__(self) -> None:
         self.types = Types(self.source)
@@ -65,7 +78,7 @@ class Unit:
         return error if error.place else self.source.error(offset, error.cause)
 
     def new_name(self, name: str) -> str:
-        if name in self.globals or name in self.functions:
+        if name in self.globals or name in self.functions or name in self.aliases:
             raise Error(f"'@{name}' is declared twice")
         return name
 
@@ -75,6 +88,9 @@ class Unit:
         for name, value in attributes.items():
             found |= self.attribute_groups.get(name, {}) if name[0] == "#" else {name: value}
         return found
+
+    def is_nounwind(self, function: Function) -> bool:
+        return "nounwind" in self.with_groups(function.attributes)
 
     def metadata_text(self, name: str) -> str:
         start = self.metadata.get(name)

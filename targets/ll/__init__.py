@@ -12,6 +12,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import PassError, error_at
 from ...dialects.ext import abi
 from ...transforms.ext.vectors.spellings import four_lane_ops, upgrade_four_lanes
+from ..symbols import name_of
 from . import data, linking, spelling
 from .function import FunctionWriter
 
@@ -29,9 +30,13 @@ class LLTarget(Target):
         if isinstance(triple := module.attributes.get(abi.TRIPLE), StringAttr):
             lines += [f"target triple = {spelling.quoted(triple.data.encode())}", ""]
         lines += linking.comdats(module)
+        aliases = linking.aliases(module)
+        lines += aliases.values()
         global_types: dict[str, str] = {}
         intrinsics: dict[str, str] = {}
         for op in sorted(module.ops, key=lambda op: not isinstance(op, llvm.GlobalOp)):
+            if name_of(op) in aliases:
+                continue
             try:
                 if isinstance(op, llvm.GlobalOp):
                     type_, value = data.initializer(op)

@@ -16,6 +16,7 @@ from ...dialects import ext
 from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.atomics import ATOMIC_OPS, ordering_of_access
+from ...dialects.ext.exceptions import NO_UNWIND
 from ...dialects.ext.lanes import lane_bits, lane_count, lane_type, with_lanes
 from ...dialects.ext.linkage import stated_alignment
 from ...dialects.interfaces import STACK_GUARD_SIZE
@@ -31,6 +32,7 @@ _CONVERSIONS = (
     *(llvm.TruncOp, llvm.ZExtOp, llvm.SExtOp, llvm.PtrToIntOp, llvm.IntToPtrOp, llvm.BitcastOp),
     *(llvm.SIToFPOp, llvm.FPExtOp, llvm.FPTruncOp, ext.UIToFPOp, ext.FPToSIOp, ext.FPToUIOp),
 )
+_EXCEPTION = "{ ptr, i32 }"
 _OVERFLOW = ("", " nsw", " nuw", " nuw nsw")
 _TAKE_POISON_FLAG = (ext.Intrinsic.ABS, ext.Intrinsic.CTLZ, ext.Intrinsic.CTTZ)
 _LEADING_TYPE = re.compile(r"<[^>]*>|\S+")
@@ -67,6 +69,7 @@ class FunctionWriter:
         self.temporaries = count()
         self.incoming: dict[Block, list[tuple[str, Sequence[SSAValue]]]] = {}
         self.detours: list[str] = []
+        self.personality: str | None = None
 
     def write(self, function: llvm.FuncOp) -> list[str]:
         blocks = list(function.body.blocks)
@@ -76,8 +79,12 @@ class FunctionWriter:
         bodies: list[list[str]] = []
         for block in blocks:
             self.lines = []
-            for op in block.ops:
-                self.instruction(op)
+            # LLVM wants a landing pad first.
+            for op in sorted(block.ops, key=lambda op: type(op) is not ext.LandingPadOp):
+                if isinstance(op, ext.LandingPadOp):
+                    self.landing_pad(op)
+                else:
+                    self.instruction(op)
             bodies.append(self.lines)
         lines = [self.signature(function, blocks[0]) + " {"]
         for block, body in zip(blocks, bodies, strict=True):
@@ -95,8 +102,8 @@ class FunctionWriter:
                     is_reached = block.first_use is not None
                     self.names[argument] = f"%op{next(results)}" if is_reached else "undef"
             for op in block.ops:
-                if op.results:
-                    self.names[op.results[0]] = _spelling(op) or f"%op{next(results)}"
+                for result in op.results:
+                    self.names[result] = _spelling(op) or f"%op{next(results)}"
 
     def signature(self, function: llvm.FuncOp, entry: Block | None) -> str:
         type_ = function.function_type
@@ -112,13 +119,17 @@ class FunctionWriter:
         result = spelling.attributes(abi.result_passing(function)) + type_name(type_.output)
         listed = ", ".join([*parameters, "..."] if type_.is_variadic else parameters)
         flags = " noinline" if abi.has_flag(function, "no_inline") else ""
+        flags += " nounwind" if NO_UNWIND in function.attributes else ""
         if isa(guard := function.attributes.get(STACK_GUARD_SIZE), IntegerAttr):
             flags += f' "probe-stack"="inline-asm" "stack-probe-size"="{guard.value.data}"'
         name = spelling.symbol(function.sym_name.data)
         header = (
             f"{keyword} {linkage}{linking.visibility(function)}{result} {name}({listed}){flags}"
         )
-        return " ".join([header, *linking.placement(function, stated_alignment(function))])
+        clauses = linking.placement(function, stated_alignment(function))
+        if self.personality is not None:
+            clauses.append(f"personality ptr {self.personality}")
+        return " ".join([header, *clauses])
 
     def phis(self, block: Block) -> list[str]:
         edges = self.incoming.get(block, [])
@@ -259,7 +270,31 @@ class FunctionWriter:
 
     @_writes(llvm.CallOp)
     def call(self, op: llvm.CallOp) -> str:
-        values = list(op.operands)
+        return f"call {self.called(op, list(op.operands))}"
+
+    @_writes(ext.InvokeOp)
+    def invoke(self, op: ext.InvokeOp) -> str:
+        normal, unwind = self.edges(op, [op.normal_arguments, op.unwind_arguments])
+        return f"invoke {self.called(op, op.call_operands)} to {normal} unwind {unwind}"
+
+    @_writes(ext.ResumeOp)
+    def resume(self, op: ext.ResumeOp) -> str:
+        pair = "undef"
+        for index, value in enumerate(op.operands):
+            pair = self.temporary(f"insertvalue {_EXCEPTION} {pair}, {self.typed(value)}, {index}")
+        return f"resume {_EXCEPTION} {pair}"
+
+    @_writes(ext.TypeIdOp)
+    def type_id(self, op: ext.TypeIdOp) -> str:
+        return self.intrinsic("eh.typeid.for", "i32", spelling.type_info(op.caught))
+
+    def landing_pad(self, op: ext.LandingPadOp) -> None:
+        self.personality = spelling.symbol(op.personality.root_reference.data)
+        pair = self.temporary(f"landingpad {_EXCEPTION} {spelling.clauses(op.clauses)}")
+        for index, result in enumerate(op.results):
+            self.lines.append(f"  {self.names[result]} = extractvalue {_EXCEPTION} {pair}, {index}")
+
+    def called(self, op: llvm.CallOp | ext.InvokeOp, values: list[SSAValue]) -> str:
         if op.callee is None:
             callee = self.names[values.pop(0)]
         else:
@@ -269,7 +304,8 @@ class FunctionWriter:
             for value, passing in zip(values, abi.argument_passing(op), strict=True)
         )
         type_ = type_name(op.var_callee_type or (op.results[0].type if op.results else build.VOID))
-        text = f"call {spelling.attributes(abi.result_passing(op))}{type_} {callee}({arguments})"
+        text = f"{spelling.attributes(abi.result_passing(op))}{type_} {callee}({arguments})"
+        text += " nounwind" if NO_UNWIND in op.attributes else ""
         function = op.parent_op()  # It only says that some call of its own returns twice.
         may_return_twice = function is not None and abi.CALLS_SETJMP in function.attributes
         return f"{text} returns_twice" if may_return_twice else text

@@ -40,6 +40,20 @@ def comdats(module: ModuleOp) -> list[str]:
     return [f"{_group(group)} = comdat any" for group in groups]
 
 
+def aliases(module: ModuleOp) -> dict[str, str]:
+    """The definition of each, by name."""
+    found: dict[str, str] = {}
+    for op in (op for op in module.ops if isinstance(op, llvm.FuncOp | llvm.GlobalOp)):
+        for alias in linkage.aliases_of(op):
+            target = f"ptr {spelling.symbol(op.sym_name.data)}"
+            if alias.offset:
+                target = f"getelementptr (i8, {target}, i64 {alias.offset})"
+            words = f"{alias.linkage} {alias.visibility.name.lower()} "
+            words += f"{storage(op)}alias i8" if isinstance(op, llvm.GlobalOp) else "alias void ()"
+            found[alias.name] = f"{spelling.symbol(alias.name)} = {words}, {target}"
+    return found
+
+
 def lists_and_flags(module: ModuleOp) -> list[str]:
     symbols = [op for op in module.ops if isinstance(op, llvm.FuncOp | llvm.GlobalOp)]
     lines: list[str] = []

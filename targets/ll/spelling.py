@@ -17,6 +17,7 @@ from xdsl.ir import Attribute
 
 from ...diagnostics import Error
 from ...dialects.ext.abi import Passing
+from ...dialects.ext.exceptions import Clauses, TypeInfo
 from ...dialects.ext.lanes import is_plain_vector
 
 _BARE_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
@@ -81,3 +82,17 @@ def linkage(op: llvm.FuncOp | llvm.GlobalOp) -> str:
     """With a space after it, unless it is the default."""
     name = op.linkage.linkage.data
     return "" if name == "external" else f"{name} "
+
+
+def type_info(type_: TypeInfo) -> str:
+    return "ptr null" if type_ is None else f"ptr {symbol(type_)}"
+
+
+def clauses(listed: Clauses) -> str:
+    words = ["cleanup"] if listed.is_cleanup else []
+    for test in listed.tests:
+        if isinstance(test, tuple):
+            words.append(f"filter [{len(test)} x ptr] [{', '.join(map(type_info, test))}]")
+        else:
+            words.append(f"catch {type_info(test)}")
+    return " ".join(words)

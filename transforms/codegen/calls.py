@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -123,12 +123,25 @@ def call_results(selector: Selector, call: Call, passing: Passing = abi.PLAIN) -
     ]
 
 
+Transfer = Callable[[Call], object]
+"""Adds the instruction that makes a call, and goes on where it returns."""
+
+
 @selects(llvm.CallOp)
 def select_call(selector: Selector, op: llvm.CallOp) -> SSAValue | None:
     convention = op.CConv.cconv_name
     if convention not in ("ccc", "fastcc"):
         raise Error(f"the calling convention {convention} is not supported")
-    symbol, values = op.properties.get("callee"), list(operands_of(op))
+    return select_call_of(
+        selector, op, list(operands_of(op)), lambda call: selector.add(mach.CALL, *call.fields())
+    )
+
+
+def select_call_of(
+    selector: Selector, op: llvm.CallOp | ext.InvokeOp, values: list[SSAValue], transfer: Transfer
+) -> SSAValue | None:
+    """`values` are the arguments, after the callee's address if it has no symbol."""
+    symbol = op.properties.get("callee")
     callee = symbol.root_reference.data if type(symbol) is SymbolRefAttr else values.pop(0)
     signature = op.var_callee_type
     is_variadic = signature is not None and signature.is_variadic
@@ -136,8 +149,8 @@ def select_call(selector: Selector, op: llvm.CallOp) -> SSAValue | None:
     stated = [each.alignment for each in abi.argument_passing(op) if each.byval is not None]
     if (alignment := max(stated, default=0)) > STACK_ALIGNMENT:
         with _aligned_stack(selector, alignment):
-            return _call(selector, op, callee, values, fixed)
-    return _call(selector, op, callee, values, fixed)
+            return _call(selector, op, callee, values, fixed, transfer)
+    return _call(selector, op, callee, values, fixed, transfer)
 
 
 @contextmanager
@@ -154,16 +167,17 @@ def _aligned_stack(selector: Selector, alignment: int) -> Iterator[None]:
 
 def _call(
     selector: Selector,
-    op: llvm.CallOp,
+    op: Operation,
     callee: str | SSAValue,
     values: Sequence[SSAValue],
     fixed: int | None,
+    transfer: Transfer,
 ) -> SSAValue | None:
     result = op.results[0] if op.results else None
     is_tail = _is_in_tail_position(selector, op) and isinstance(callee, str)
     if result is not None and returns_long_double(selector, op):
         call = prepare_call(selector, callee, values, [f64], abi.argument_passing(op), fixed)
-        selector.add(mach.CALL, *call.fields())
+        transfer(call)
         return long_double_result(selector, result)
     is_used = result is not None and result.first_use is not None
     kinds = part_types(result.type) if result is not None and is_used else []
@@ -172,7 +186,7 @@ def _call(
         selector.add(mach.TAIL_CALL, *call.fields(returns=False))
         selector.has_left = True
         return None
-    selector.add(mach.CALL, *call.fields())
+    transfer(call)
     registers = call_results(selector, call, abi.result_passing(op))
     if result is not None and type(result.type) is llvm.LLVMStructType:
         selector.parts[result] = registers

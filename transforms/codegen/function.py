@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
-from ...dialects import mach
+from ...dialects import ext, mach
 from ...dialects.ext import abi, linkage
 from ...dialects.ext.march import march_of
 from ...dialects.interfaces import STACK_GUARD_SIZE
@@ -20,11 +20,14 @@ from ...dialects.mach.machine import DYNAMIC_FRAME
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...rewriting.monitor import current_observer
 from ..ext.vectors.spellings import UpgradeFourLanes, upgrade_four_lanes
-from . import calls, casts, control, copies, memory, parameters, switches, thread_locals
+from . import calls, casts, control, copies, exceptions, memory, parameters, switches, thread_locals
 from .selector import Selector, rules_of, vector_rules_of
 from .unit import Unit
 
-SHARED_SELECTIONS = (calls, casts, control, copies, memory, parameters, switches, thread_locals)
+SHARED_SELECTIONS = (
+    *(calls, casts, control, copies, exceptions),
+    *(memory, parameters, switches, thread_locals),
+)
 """For a selector's `selections`: what is the same on every CPU, given its hooks."""
 
 
@@ -35,7 +38,10 @@ def select_function(selector: Selector) -> mach.FuncOp:
         selector.start_block(block)
         if block is selector.cfg.entry:
             _enter(selector)
+        elif selector.has_op(ext.LandingPadOp):
+            exceptions.receive_exception(selector, block)
         selector.select_ops(block)
+    exceptions.record_types(selector)
     if selector.frame.is_dynamic:
         selector.attributes[DYNAMIC_FRAME] = UnitAttr()
     if (observer := current_observer()) is not None:

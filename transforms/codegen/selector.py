@@ -77,6 +77,8 @@ class Selector(Selection):
         """The parameter that the convention wants returned."""
         self.parts: dict[SSAValue, Sequence[SSAValue]] = {}
         """The registers of each struct that a call has returned."""
+        self.exception_types: dict[str | None, int] = {}
+        """The selector of each type that the function catches."""
         self.has_left = False
         """A tail call has done the work of the return that comes next."""
         self._addresses = AddressFinder(self, self.base_of)

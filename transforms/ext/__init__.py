@@ -14,6 +14,7 @@ PASSES: dict[str, str] = {
     "ext-legalize": "legalize:LegalizePass",
     "ext-legalize-vectors": "legalize_vectors:LegalizeVectorsPass",
     "ext-object-sizes": "object_sizes:ObjectSizesPass",
+    "ext-prune-invokes": "prune_invokes:PruneInvokesPass",
     "ext-return-structs": "return_structs:ReturnStructs",
     "ext-set-march": "set_march:SetMarch",
     "ext-simplify-vectors": "legalize_vectors:SimplifyVectorsPass",

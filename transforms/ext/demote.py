@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp, i32
 from xdsl.ir import Block, Operation, Region, SSAValue, Use
 
 from ...analysis.aliasing import slot_size
+from ...dialects import ext
 from ...dialects.ext import abi, build
 from ...dialects.interfaces import functions_in
 from ...dialects.mach.calling import STACK_ALIGNMENT
@@ -75,8 +76,10 @@ def _plans(body: Region) -> list[KeepInSlot]:
         for op, following in zip(ops, [*ops[1:], None], strict=True):
             start_of[op] = start
             start = op if type(op) is llvm.CallOp else start
+            if type(op) is ext.InvokeOp:
+                following = op.normal.first_op
             if op.results and following is not None and _needs_a_register(op):
-                defined.append((op.results[0], following))
+                defined += [(result, following) for result in op.results]
     entry = Builder(body, ops_of(body.blocks[0])[0])
     return [
         KeepInSlot(value, following, uses, entry)

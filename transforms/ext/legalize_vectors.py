@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from ...analysis.cfg import ops_in
 from ...diagnostics.ir import placed_at
@@ -15,6 +15,7 @@ from ...rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_
 from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
 from ..ssa.function_pass import FunctionPass
+from . import invokes
 from .capabilities import capabilities_of
 from .library import Library
 from .vectors.unit import VectorUnit, vector_types
@@ -29,7 +30,7 @@ def _folds() -> PatternSet:
 def _legalizing_patterns() -> list[type[Pattern]]:
     from .vectors import signatures, splitting
 
-    return [*signatures.PATTERNS, *splitting.PATTERNS]
+    return [*invokes.PATTERNS, *signatures.PATTERNS, *splitting.PATTERNS]
 
 
 class SimplifyVectorsPass(FunctionPass):
@@ -68,7 +69,7 @@ class LegalizeVectorsPass(PatternPass):
 
             unit = self.unit_for(function)
             convention = signatures.Convention(cpu, unit, follows_clang=abi.TRIPLE in op.attributes)
-            with placed_at(function):
+            with placed_at(function), invokes.invokes_as_calls(function, _holds_vector):
                 passing = [pattern(convention) for pattern in signatures.PATTERNS]
                 apply_once(passing, [*ops_in(function.body), function])
                 splitting.split_for_unit(function, unit, library)
@@ -77,7 +78,10 @@ class LegalizeVectorsPass(PatternPass):
         return capabilities_of(function, toolchain(self.target).cpu).unit
 
 
+def _holds_vector(type_: Attribute) -> bool:
+    return any(map(is_vector, type_.types if isinstance(type_, llvm.LLVMStructType) else [type_]))
+
+
 def _has_vector_type(function: llvm.FuncOp) -> bool:
-    output = function.function_type.output
-    results = output.types.data if isinstance(output, llvm.LLVMStructType) else [output]
-    return any(map(is_vector, (*function.function_type.inputs.data, *results)))
+    type_ = function.function_type
+    return any(map(_holds_vector, (*type_.inputs.data, type_.output)))

@@ -22,6 +22,7 @@ from ...analysis.liveness import AccessTable, instructions_of
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import Flow, FrameLayout, FrameSlot, FuncOp, Instr, Machine, SlotKind
+from ...dialects.mach.exceptions import PERSONALITY
 from ...ir import operands_of
 from .shrink_wrapping import framed_blocks
 
@@ -62,6 +63,7 @@ class _Survey:
         self.addressing: list[Instr] = []
         self.used_slots: set[int] = set()
         self.calls = False
+        throw_loses_registers = PERSONALITY not in function.attributes
         slot_count = len(function.slots)
         for block in cfg.blocks:
             for op in instructions_of(block):
@@ -82,7 +84,7 @@ class _Survey:
                 self.calls |= calls
                 if op.opcode.is_call and machine.return_address:
                     written.update(file.units(machine.return_address))
-                if op.opcode.flow is Flow.INVOKE:  # A throw loses every register.
+                if op.opcode.flow is Flow.INVOKE and throw_loses_registers:
                     written.update(range(file.count))
                 written |= writes & guarded
                 if calls or slots or writes & guarded or (reads | defines) & stack:

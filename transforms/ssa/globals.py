@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -129,9 +130,14 @@ class EraseDeadSymbols(Pattern):
     def rewrite(self, op: ModuleOp, rewriter: Rewriter) -> None:
         graph = CallGraph(op)
         needed = set(graph.roots)
+        groups: dict[str | None, set[Node]] = defaultdict(set)
+        for node in graph.nodes.values():
+            if node.group is not None:
+                groups[node.group].add(node)
         pending = list(needed)
         while pending:
-            found = pending.pop().mentions - needed
+            node = pending.pop()
+            found = node.mentions.union(groups.pop(node.group, ())) - needed
             needed |= found
             pending += found
         for node in graph.nodes.values():
@@ -140,7 +146,7 @@ class EraseDeadSymbols(Pattern):
 
 
 class DeadSymbolsPass(PatternPass):
-    """Remove the internal functions and globals that no visible symbol leads to."""
+    """Remove the internal and `linkonce` functions and globals that no visible symbol leads to."""
 
     name = "ssa-dead-symbols"
     patterns = (EraseDeadSymbols,)

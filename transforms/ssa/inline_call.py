@@ -67,8 +67,8 @@ class InlineCall(Pattern):
         for each in blocks:
             if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
                 set_terminator(each, jump(rest, operands_of(last)))
-        described.inlined(op, callee, blocks)
         _move_to_entry(ops_of(blocks[0]), builder, rewriter)
+        described.inlined(op, callee, blocks)
         enter = jump(blocks[0], _passed(op, described.arguments(op), callee, builder))
         enter.location = op.location
         rewriter.replace(op, (), rest.args)

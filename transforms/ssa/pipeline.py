@@ -15,6 +15,7 @@ from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.legalize import LegalizePass
 from ..ext.legalize_vectors import LegalizeVectorsPass, SimplifyVectorsPass
 from ..ext.object_sizes import ObjectSizesPass
+from ..ext.prune_invokes import PruneInvokesPass
 from ..loops.final_values import FinalValuesPass
 from ..loops.interchange import InterchangePass
 from ..loops.licm import HoistPass
@@ -108,9 +109,11 @@ def _whole_program() -> Iterator[ModulePass]:
     yield LoadEliminationPass()
     yield ReassociatePass()  # The inliner should measure bodies at their real size.
     yield TailRecursionPass()  # A function that no longer recurs can be inlined.
+    yield PruneInvokesPass()  # An invoke would hand its pad to each call that it takes in.
     yield InlinePass()
     yield ObjectSizesPass()  # The C library asks from inside its inline wrappers.
     yield ArgumentsPass()  # For the calls that are left.
+    yield PruneInvokesPass()  # Destructors that did nothing are gone from the pads.
     yield GlobalsPass()  # Inlining leaves many globals to the entry point alone.
 
 

@@ -16,7 +16,7 @@ from ...ext.layout import align_up
 from ..control import dense_sizes
 from ..effects import BARRIER, Effects
 from ..memory import size_of
-from ..symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global, SymbolOffset
+from ..symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global, Symbol, SymbolOffset
 
 _FINAL = ("internal", "private", "external", "linkonce_odr", "weak_odr", "available_externally")
 _READS_AND_PRINTS = Effects(reads=True, observable=True)
@@ -33,10 +33,23 @@ def _can_be_replaced(op: Operation) -> bool:
     return _linkage(op) not in _FINAL or is_in_group or linkage.INTERPOSABLE in op.attributes
 
 
+def _is_found_otherwise(op: Operation) -> bool:
+    """Code that we cannot see may find a symbol by its section, a mark or another name."""
+    return any(abi.has_flag(op, flag) for flag in (linkage.SECTION, abi.USED, linkage.ALIASES))
+
+
 def _is_local(op: Operation) -> bool:
-    """Code that we cannot see may find a symbol by its section, or because it is marked used."""
     assert isinstance(op, llvm.FuncOp | llvm.GlobalOp)
-    return abi.is_local(op) and not any(abi.has_flag(op, flag) for flag in ("section", "ext.used"))
+    return abi.is_local(op) and not _is_found_otherwise(op)
+
+
+class _Linked(Symbol):
+    def is_discardable(self, op: Operation) -> bool:
+        is_copy = _linkage(op) in ("linkonce", "linkonce_odr") and not _is_found_otherwise(op)
+        return is_copy or self.is_internal(op)
+
+    def group(self, op: Operation) -> str | None:
+        return None if _is_local(op) else linkage.comdat_of(op)
 
 
 def _kept_passing(
@@ -48,7 +61,7 @@ def _kept_passing(
     return [passings[i] for i in kept], abi.result_passing(op) if keep_results else abi.PLAIN
 
 
-class LLVMFunction(Function):
+class LLVMFunction(_Linked, Function):
     def is_internal(self, op: Operation) -> bool:
         return _is_local(op) and super().is_final(op)
 
@@ -139,7 +152,7 @@ class LLVMCall(Call):
         return call
 
 
-class _Global(Global):
+class _Global(_Linked, Global):
     def __init__(self) -> None:
         self._images = WeakKeyDictionary[Operation, tuple[Attribute | None, Image | None]]()
 

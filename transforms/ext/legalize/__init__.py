@@ -3,19 +3,20 @@
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from ....analysis.cfg import ops_in
 from ....diagnostics.ir import error_at, placed_at
 from ....dialects import ext
 from ....dialects.ext import abi
-from ....dialects.ext.lanes import has_vectors, is_plain_vector, is_vector
+from ....dialects.ext.lanes import Half, has_vectors, is_plain_vector, is_vector
 from ....rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_fixpoint
 from ....rewriting.passes import late_patterns
 from ...ssa.edit.builder import Builder
 from ...ssa.edit.edges import pruned_cfg
-from .. import halves
+from .. import halves, invokes
 from ..expand import ExpandIntrinsic
+from ..invokes import invokes_as_calls
 from ..library import Library
 from ..vectors import spellings
 from . import control, foreign, memory, values
@@ -31,6 +32,7 @@ def _all_patterns() -> list[type[Pattern]]:
 
     return [
         foreign.FindThreadLocals,
+        *invokes.PATTERNS,
         *halves.PATTERNS,
         *foreign.RESPELLINGS,
         *spellings.PATTERNS,
@@ -61,7 +63,7 @@ class LegalizePass(PatternPass):
             apply_once([foreign.FindThreadLocals(names)], list(op.walk()))
         respellings = PatternSet(foreign.respellings(library))
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
-            with placed_at(function):
+            with placed_at(function), invokes_as_calls(function, _needs_work):
                 if uses_vectors := has_vectors(function.body):
                     apply_once(_VECTOR_SPELLINGS, list(ops_in(function.body)))
                 halves.remove_halves(function)
@@ -74,6 +76,10 @@ class LegalizePass(PatternPass):
                     split_unusual_lanes(function, library)
                 if not is_legal_already:
                     _split(function, library, triple)
+
+
+def _needs_work(type_: Attribute) -> bool:
+    return not is_legal(type_) or is_vector(type_) or isinstance(type_, Half)
 
 
 def _has_only_legal_types(function: llvm.FuncOp, ops: list[Operation]) -> bool:

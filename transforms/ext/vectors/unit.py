@@ -14,7 +14,7 @@ from ....dialects.interfaces import BRANCH
 from ....ir import operands_of
 
 SHIFTS = (llvm.ShlOp, llvm.LShrOp, llvm.AShrOp)
-PASSING_ON = (llvm.CallOp, llvm.ReturnOp, llvm.InsertValueOp, llvm.ExtractValueOp)
+PASSING_ON = (llvm.CallOp, ext.InvokeOp, llvm.ReturnOp, llvm.InsertValueOp, llvm.ExtractValueOp)
 """The ops that hand whole vectors to and from other functions."""
 _MOVING = (
     *(llvm.LoadOp, llvm.StoreOp, ext.VolatileLoadOp, ext.VolatileStoreOp),

@@ -1,0 +1,28 @@
+"""Rust, with rustc as the front end and nothing more."""
+
+import tempfile
+from pathlib import Path
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
+from ..diagnostics import Error, Place
+from ..runtime.standard_libraries import rustc
+from ..runtime.toolchain import Toolchain
+from ..runtime.tools import run_tool
+from .ll import LLFrontend
+
+# Against the shared standard library, a crate needs no allocator module beside its own IR.
+_FRONT_END_ONLY = ("-Cprefer-dynamic", "-Cno-prepopulate-passes", "-Ccodegen-units=1")
+
+
+def read_rust(ctx: Context, path: str | Path, tools: Toolchain, *, optimize: bool) -> ModuleOp:
+    """Without `optimize`, arithmetic is checked for overflow, as in rustc's own debug builds."""
+    if not Path(path).is_file():
+        raise Error("cannot read this file", Place(str(path)))
+    source = f"./{path}" if str(path).startswith(("-", "@")) else path
+    flags = ["--edition=2021", "--crate-name=main", f"-Copt-level={2 if optimize else 0}"]
+    with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
+        output = Path(folder, "main.ll")
+        run_tool([*rustc(tools), *flags, *_FRONT_END_ONLY, "--emit=llvm-ir", "-o", output, source])
+        return LLFrontend().read(ctx, output.read_bytes(), f"{path}.ll")
