@@ -23,6 +23,7 @@ from ..dialects.mach.exceptions import CLAUSES, EXCEPTION_TYPES, PERSONALITY
 from .symbols import Spelling
 
 _OMITTED, _UNSIGNED_32, _RELATIVE_32, _INDIRECT_RELATIVE_32 = 0xFF, 0x03, 0x1B, 0x9B
+_FIELD_SIZE = 4
 
 
 class Pointers:
@@ -142,23 +143,24 @@ class ExceptionTable:
         """What follows the function's last instruction."""
         name = self._name
         yield from (f"{name}.end:", f"\t.pushsection {section}", f"{name}:")
-        yield f"\t.byte {_OMITTED:#x}, {_INDIRECT_RELATIVE_32:#x}"
-        yield from (f"\t.uleb128 {name}.types-{name}.header", f"{name}.header:")
-        yield f"\t.byte {_UNSIGNED_32}"
-        yield from (f"\t.uleb128 {name}.actions-{name}.sites", f"{name}.sites:")
+        # The lengths are counted here, since GNU as for RISC-V takes no labels in a `.uleb128`.
+        actions = [_leb128(site.action, is_signed=False) for site in self._sites]
+        sites_size = sum(3 * _FIELD_SIZE + len(action) for action in actions)
+        sites_header = bytes([_UNSIGNED_32]) + _leb128(sites_size, is_signed=False)
+        rest = sites_size + len(self._actions.records) + _FIELD_SIZE * len(self._types)
+        to_types_end = _leb128(len(sites_header) + rest, is_signed=False)
+        yield from _bytes(bytes([_OMITTED, _INDIRECT_RELATIVE_32]) + to_types_end + sites_header)
         ends = [*(site.start for site in self._sites[1:]), f"{name}.end"]
-        for site, end in zip(self._sites, ends, strict=True):
+        for site, end, action in zip(self._sites, ends, actions, strict=True):
             pad = "0" if site.pad is None else f"{site.pad}-{name}.start"
             yield f"\t.long {site.start}-{name}.start, {end}-{site.start}, {pad}"
-            yield f"\t.uleb128 {site.action}"
-        yield f"{name}.actions:"
+            yield from _bytes(action)
         yield from _bytes(self._actions.records)
         for type_ in reversed(self._types):
             yield "\t.long 0" if type_ is None else f"\t.long {self._pointers.label(type_)}-."
-        yield f"{name}.types:"
         yield from _bytes(self._actions.filters)
         yield "\t.popsection"
 
 
-def _bytes(data: bytearray) -> list[str]:
+def _bytes(data: bytes | bytearray) -> list[str]:
     return [f"\t.byte {', '.join(map(str, data))}"] if data else []

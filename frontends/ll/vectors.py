@@ -80,7 +80,7 @@ def check_passable(
     body: Body, arguments: Sequence[Attribute], result: Attribute, is_declared: bool
 ) -> None:
     """For a function that other compilers' code calls, or that `is_declared` in such code."""
-    caller = body.unit.functions[body.function.sym_name.data]
+    caller = body.header
     features = body.unit.with_groups(caller.attributes).get('"target-features"')
     for type_ in filter(is_vector, (*arguments, result)):
         is_wide = layout.size_of(type_) > _REGISTER

@@ -201,3 +201,55 @@ llvm.func @f(%x: i8) {
 // CHECK: the bits of more than 32 lanes do not fit the result
 %x = "test.op"() : () -> vector<33xi8>
 %y = ext.mask_bits %x : vector<33xi8>
+
+// -----
+
+// CHECK: a type of exception is a symbol or "any", not "all"
+%id = ext.type_id "all"
+
+// -----
+
+// CHECK: expected an array, not @type
+%e, %s = ext.landing_pad @personality @type
+
+// -----
+
+// CHECK: a landing pad needs a clause
+%e, %s = ext.landing_pad @personality []
+
+// -----
+
+// CHECK: the block that an invoke unwinds to needs an ext.landing_pad
+llvm.func @f() {
+  ext.invoke @f() : () -> () to ^next unwind ^next
+^next:
+  llvm.return
+}
+
+// -----
+
+// CHECK: only an exception may lead to a landing pad
+llvm.func @f() {
+  ext.invoke @f() : () -> () to ^pad unwind ^pad
+^pad:
+  %e, %s = ext.landing_pad @personality ["cleanup"]
+  llvm.return
+}
+
+// -----
+
+// CHECK: an invoke needs a symbol or a pointer to call
+llvm.func @f() {
+  ext.invoke () : () -> () to ^next unwind ^next
+^next:
+  llvm.return
+}
+
+// -----
+
+// CHECK: the argument counts do not match the operands
+llvm.func @f() {
+  "ext.invoke"() [^next, ^next] <{callee = @f, argument_counts = array<i32: 0, 1>}> : () -> ()
+^next:
+  llvm.return
+}
