@@ -65,7 +65,8 @@ class _Writer:
             return f"if (({self.value()}) & 1) {body} else ++{place};"
         if kind < 6:
             bound = choose(["2", "4", "20", "n % 6"])
-            return f"for (unsigned i = 0; i < {bound}; i++) {{ {place} += i; {body} cells[i % 16]++; }}"
+            header = f"for (unsigned i = 0; i < {bound}; i++)"
+            return f"{header} {{ {place} += i; {body} cells[i % 16]++; }}"
         if kind == 6:
             return f"{{ Guard guard{{{place}, {self.random.randrange(9)}}}; {body} }}"
         ending = choose(["", "", "if (a & 1) throw;", "if (b & 2) return c;", self.block(0)])
@@ -87,5 +88,6 @@ def random_program(seed, functions=6):
         f"try {{ sum += {name}(n, &sum); }} catch (...) {{ sum++; }}" for name in writer.callees
     )
     report = 'printf("%u %u %lu %u\\n", sum, total, trace, cells[n % 16]);'
-    main = f"int main() {{ unsigned sum = 0; for (unsigned n = 0; n < 24; n++) {{ {runs} {report} }} }}"
+    loop = f"for (unsigned n = 0; n < 24; n++) {{ {runs} {report} }}"
+    main = f"int main() {{ unsigned sum = 0; {loop} }}"
     return "\n".join([PRELUDE, *definitions, main])

@@ -15,7 +15,7 @@ from support.random_exceptions import random_program
 
 INPUTS = Path(__file__).parent / "Inputs"
 CATCHING = INPUTS / "catching.cpp"
-OLD_CXX = ("-std=c++14", "-ffp-contract=off")
+OLD_CXX = ("-std=c++14", "-w", "-ffp-contract=off")
 """It still has `throw(int)`, which makes a filter."""
 
 
@@ -111,8 +111,9 @@ OUTER = r"""
 extern "C" int printf(const char *, ...);
 struct Error { int code; };
 void through_cxx(void (*)());
-int main() { try { through_cxx([] { throw Error{4}; }); } catch (Error e) { printf("%d", e.code); } }
-"""
+int main() {
+  try { through_cxx([] { throw Error{4}; }); } catch (Error error) { printf("%d", error.code); }
+}"""
 
 
 @each_target

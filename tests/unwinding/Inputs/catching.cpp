@@ -121,5 +121,5 @@ int main() {
   signatures(zero);
   signatures(zero + 1);
   try { allows_int(1); } catch (int) { printf("allowed "); }
-  try { once(1); } catch (int) { printf("%d %d\n", once(8), once(9)); }
+  try { once(1); } catch (int) { once(8); printf("%d\n", once(9)); }
 }
