@@ -33,12 +33,13 @@ def ours(tools: Toolchain) -> list[str]:
     return [str(Path(sys.executable).with_name("lowerdeck")), "build", "--target", tools.cpu]
 
 
-def instructions(sources: list[Path], tools: Toolchain) -> Table:
+def instructions(sources: list[Path], tools: Toolchain, march: str | None) -> Table:
+    flags = [f"-march={march}"] if march else []
     table = Table("program", "lowerdeck", "gcc -O2", "ratio", title=f"instructions, {tools.cpu}")
     ratios: list[float] = []
     for source in sources:
         own, peer = (
-            measure(compile_(command, source)[0], b"", tools, reuse=True)
+            measure(compile_([*command, *flags], source)[0], b"", tools, reuse=True)
             for command in (ours(tools), [tools.compiler()])
         )
         if own.words != peer.words:
@@ -64,6 +65,7 @@ def main() -> int:
     add("programs", nargs="*", type=Path, help="whole programs, to run")
     add("--compile", nargs="+", type=Path, default=[], help="files to time the compilers on")
     add("--target", action="append", choices=TOOLCHAINS, help="default: riscv64 and aarch64")
+    add("--march", help="for both compilers, with the one --target that it is for")
     options = parser.parse_args()
     if not options.programs and not options.compile:
         parser.error("give programs, or --compile")
@@ -71,7 +73,7 @@ def main() -> int:
         if options.programs and tools.is_host:
             parser.error("instructions are counted only for a CPU that is not the host's")
         if options.programs:
-            Console().print(instructions(options.programs, tools))
+            Console().print(instructions(options.programs, tools, options.march))
         if options.compile:
             Console().print(compile_times(options.compile, tools))
     return 0

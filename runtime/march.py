@@ -58,6 +58,10 @@ class March:
     @property
     def front_end_flags(self) -> list[str]:
         """With these, clang's macros promise only what we compile."""
+        if self.cpu == "riscv64" and not self.name.startswith("rv64gc"):
+            # Compressing is the assembler's work, and IR that forbids it is refused.
+            with_c = self.name.replace("rv64g", "rv64gc")
+            return [f"-march={with_c}", "-U__riscv_compressed", "-U__riscv_c", "-U__riscv_zca"]
         if self.cpu != "x86_64":
             return [f"-march={self.name}"]
         return [f"-march={self.name}", "-mno-cx16", "-U__XSAVE__"]

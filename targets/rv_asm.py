@@ -1,4 +1,4 @@
-"""Assembly for RV64GC.
+"""Assembly for RV64.
 
 Both assemblers lengthen a conditional branch that cannot reach. A jump that may be too far for
 `j` goes through `t6`.
@@ -7,12 +7,14 @@ Both assemblers lengthen a conditional branch that cannot reach. A jump that may
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Block
 
 from ..diagnostics import Error
 from ..dialects import mach, rv
+from ..dialects.ext.march import march_of
 from ..dialects.mach import Effect, Entry, Field, Flow, Instr, Reg, Symbol
 from ..dialects.rv.atomic import COMPARE_EXCHANGE
 from ..dialects.rv.machine import INVERSE_BRANCHES
@@ -39,6 +41,8 @@ _ALIASES = {
 """The name that an instruction has with this immediate."""
 _SIGN_ALIASES = {"fsgnj": "fmv", "fsgnjn": "fneg", "fsgnjx": "fabs"}
 """The name that an instruction has with one register for both operands."""
+_ZICOND = {rv.CZERO_EQZ: 5, rv.CZERO_NEZ: 7}
+"""Their `funct3`. Before 2.41, binutils knows neither their mnemonics nor the extension's name."""
 _JUMP_REACH = 1 << 20
 _REGISTER_LIKE = re.compile(r"[xf]\d+|f?[ast]\d+|zero|ra|[fgst]p", re.IGNORECASE)
 
@@ -57,10 +61,14 @@ class RVPrinter(AssemblyPrinter):
         mach.TAIL_CALL: ("tail", "jr"),
     }
     tls_lookup = ("la.tls.gd a0, {0}", "call __tls_get_addr")
-    preamble = ('.attribute arch, "rv64imafdc"', ".option pic")
     function_alignment = 2
     small_data = 8
     longest_line = 16
+
+    @property
+    def preamble(self) -> Sequence[str]:  # pyright: ignore[reportIncompatibleVariableOverride]
+        name = march_of(self.module, self.target).without("zicond").name
+        return f'.attribute arch, "{name.replace("rv64g", "rv64imafd")}"', ".option pic"
 
     def is_reserved(self, name: str) -> object:
         return _REGISTER_LIKE.fullmatch(name)
@@ -89,6 +97,9 @@ class RVPrinter(AssemblyPrinter):
             self._branch(op, ", ".join(map(self._operand, entries)))
         elif kind is rv.CCMOV:
             self._conditional_move(*entries)
+        elif kind in _ZICOND:
+            operands = ", ".join(map(self._operand, entries))
+            self.write(f".insn r 0x33, {_ZICOND[kind]}, 7, {operands}  # {opcode.mnemonic}")
         elif kind is rv.FENCE:
             self.write(f"fence {', '.join(map(_fenced, entries))}")
         elif kind in COMPARE_EXCHANGE.values():
@@ -162,7 +173,7 @@ class RVPrinter(AssemblyPrinter):
 
 @dataclass(frozen=True)
 class RVAsmTarget(AssemblyTarget):
-    """Write RV64GC assembly for GNU as or clang. It is position-independent."""
+    """Write RV64 assembly for GNU as or clang. It is position-independent."""
 
     name = "rv-asm"
     printer = RVPrinter

@@ -19,7 +19,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...analysis.terms import Term
-from .terms import Action, BySize, Hint, Step, Variable, as_term
+from ...dialects.ext.march import has_feature
+from .terms import Action, BySize, Hint, Requirement, Step, Variable, as_term
 
 __all__ = [
     "at_least_32_bits",
@@ -31,6 +32,7 @@ __all__ = [
     "is_sign_extended",
     "known_signed",
     "known_unsigned",
+    "requires",
     "shared",
     "sign_extended",
     "sized",
@@ -113,6 +115,16 @@ def hint(test: Callable[..., bool], *values: Term) -> Term:
     The rule must be right without it. It stands by itself in `when`, and is asked last.
     """
     return Hint(width=1, function=test, operands=values)
+
+
+def requires(feature: str) -> Term:
+    """A guard that holds if the module's `-march` has this feature."""
+
+    def has(selector: Any) -> bool:
+        return has_feature(selector.function, feature)
+
+    has.__name__ = f"has_{feature}"
+    return Requirement(width=1, function=has, operands=())
 
 
 def _in_loop(selector: Any) -> bool:

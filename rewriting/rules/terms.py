@@ -140,6 +140,11 @@ class Hint(RuleTerm):
     function: Callable[..., bool]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
+class Requirement(Hint):
+    """A hint about the CPU alone, which a selector can ask before it matches anything."""
+
+
 def is_selection(source: Term, target: Term) -> bool:
     """Whether a rule leads from generic ops to instructions."""
     return isinstance(target, Instruction | Step | BySize) and not isinstance(source, Instruction)

@@ -15,7 +15,13 @@ from lowerdeck.rewriting.rules import Instructions, bits, c, lshr, rule, single_
 from lowerdeck.rewriting.rules.selection import known_unsigned, sign_extended, wrapped
 from lowerdeck.transforms.a64.selector import A64Selector
 from lowerdeck.transforms.lir.selection import X86Selector
-from lowerdeck.transforms.rv import comparison_rules, float_rules, integer_rules
+from lowerdeck.transforms.rv import (
+    bit_rules,
+    choice_rules,
+    comparison_rules,
+    float_rules,
+    integer_rules,
+)
 from lowerdeck.transforms.rv.selector import ConvertLLVMToRV, RVSelector
 from support.selection import faults
 from xdsl.parser import Parser
@@ -23,6 +29,7 @@ from xdsl.parser import Parser
 rv = Instructions(RV)
 
 SELECTORS = [RVSelector, A64Selector, X86Selector]
+Z = [*bit_rules.RULES, *choice_rules.RULES]
 
 WRONG = {
     "takes the wrong instruction": rule("wrong-value", x - y, rv.addw(x, y), when=bits(x) == 32),
@@ -41,7 +48,16 @@ WRONG = {
 
 @pytest.mark.parametrize("selector", SELECTORS)
 def test_each_rule_fires_and_its_code_gives_what_its_source_means(selector, tmp_path):
-    assert faults(selector, selector.rules, tmp_path) == {}
+    assert faults(selector, [each for each in selector.rules if each not in Z], tmp_path) == {}
+
+
+def test_each_rule_for_an_extension_of_rv64_fires_and_runs(sweep, tmp_path):
+    assert faults(RVSelector, Z, tmp_path, most=None if sweep else 2) == {}
+
+
+def test_the_rules_for_the_extensions_of_rv64_are_proved(sweep):
+    verdicts = {each.name: check_rule(each) for each in Z[:: 1 if sweep else 8]}
+    assert {name: str(v) for name, v in verdicts.items() if str(v) != "proved"} == {}
 
 
 def test_each_integer_rule_of_rv64_is_proved():

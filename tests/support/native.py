@@ -1,5 +1,7 @@
 """Building and running code for each CPU."""
 
+from pathlib import Path
+
 import pytest
 from lowerdeck.frontends.mlir import parse_mlir
 from lowerdeck.plugins.names import new_context
@@ -9,6 +11,7 @@ from lowerdeck.transforms.codegen.pipeline import Codegen
 
 from . import need, run
 
+ZICOND = Path(__file__).with_name("zicond.c")
 TARGETS = sorted(TOOLCHAINS)
 each_target = pytest.mark.parametrize("target", TARGETS)
 

@@ -22,6 +22,7 @@ from lowerdeck.rewriting.monitor import Monitor, monitored_by
 from lowerdeck.rewriting.rules import Rule
 from lowerdeck.rewriting.rules.nodes import AnyConstant, AnyValue, Bindings, Output
 from lowerdeck.rewriting.rules.selection_nodes import Ask, OfKind, bits_in
+from lowerdeck.rewriting.rules.terms import Requirement
 from lowerdeck.runtime.toolchain import toolchain
 from lowerdeck.transforms.codegen.function import SelectionPass, select_function
 from lowerdeck.transforms.codegen.pipeline import DIALECTS
@@ -32,8 +33,9 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, f32, f64, i1, i64
 from xdsl.ir import Block, Region
 
 from . import need, run
+from .native import ZICOND
 
-RICHEST = {"x86_64": "x86-64-v3", "aarch64": "armv8-a", "riscv64": "rv64gc_zba_zbb_zbs"}
+RICHEST = {"x86_64": "x86-64-v3", "aarch64": "armv8-a", "riscv64": "rv64gc_zba_zbb_zbs_zicond"}
 PARAMETERS = 4
 INPUTS = 40
 """For each function."""
@@ -65,15 +67,19 @@ class Case:
     name: str
 
 
-def faults(selector, rules, folder):
-    """By a rule's name, what is wrong with it: it never fires, or its code gives a wrong value."""
+def faults(selector, rules, folder, most=None):
+    """By a rule's name, what is wrong with it: it never fires, or its code gives a wrong value.
+
+    Each is run at `most` choices of types and constants.
+    """
     module = ModuleOp([])
     unit = Unit(module)
     cases = []
     for rule in rules:
-        for found, function in _firings(selector, rule, unit):
+        for found, function in islice(_firings(selector, rule, unit), most):
             cases.append(Case(rule, found, function.sym_name.data))
             module.body.block.add_op(function)
+    module.attributes["ext.march"] = StringAttr(RICHEST[selector.target])
     module.verify()
     fired = {case.rule.name for case in cases}
     problems = {rule.name: "never fires" for rule in rules if rule.name not in fired}
@@ -89,6 +95,8 @@ def _firings(selector, rule, unit):
     has_hints = any(isinstance(guard, Ask) for guard in rule.compiled.guards)
     settings = [{}, {"in_loop": True}, {"sign_extended": True}] if has_hints else [{}]
     settings += [{"march": RICHEST[selector.target]}] if has_hints else []
+    if any(isinstance(guard, Requirement) for guard in rule.guards):
+        settings = settings[-1:]
 
     def select(found, name):
         for setting in settings:
@@ -197,7 +205,7 @@ def _program(module, cases, target, folder):
         each.apply(context, module)
     (folder / "rules.s").write_text(emit(context, module, f"{dialect}-asm"))
     (folder / "driver.c").write_text(DRIVER.replace("NAMES", ", ".join(c.name for c in cases)))
-    tools.link([folder / "driver.c", folder / "rules.s"], folder / "program", [])
+    tools.link([folder / "driver.c", folder / "rules.s", ZICOND], folder / "program", [])
     return [*tools.launcher(), folder / "program"]
 
 

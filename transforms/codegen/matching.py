@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import i64
@@ -20,7 +21,7 @@ from ...rewriting.rules import Rule
 from ...rewriting.rules.instructions import Execute, Fixed
 from ...rewriting.rules.nodes import AnyConstant, Apply, Bindings, Node, TypeVariable
 from ...rewriting.rules.selection_nodes import Ask, Choose, Perform, constant_fields
-from ...rewriting.rules.terms import Action
+from ...rewriting.rules.terms import Action, Requirement
 from ..ext.vectors.lane_bindings import LaneBindings, operator_in_lanes
 from .selection import Selection, type_name, width
 
@@ -36,7 +37,13 @@ class RuleList:
         for rule in self.rules:
             if not rule.is_selection:
                 raise Error(f"the rule '{rule.name}' selects no instruction", rule.place)
-        self._index = PatternSet(self.rules)
+        self._requirements = {
+            rule: {each.function for each in rule.guards if isinstance(each, Requirement)}
+            for rule in self.rules
+        }
+        self._questions = list({each for own in self._requirements.values() for each in own})
+        self._indices: dict[frozenset[object], PatternSet] = {}
+        self._index_of = WeakKeyDictionary[Selection, PatternSet]()
 
     def select(self, selection: Selection, op: Operation, *, has_fallback: bool) -> SSAValue | None:
         """The register of the result. Without a fallback, the last rule that applies must."""
@@ -54,8 +61,18 @@ class RuleList:
                 match = following
         return None if match is None else match.emit()
 
+    def _index_for(self, selection: Selection) -> PatternSet:
+        """Without the rules for instructions that the CPU lacks, so that they cost nothing."""
+        if (index := self._index_of.get(selection)) is None:
+            met = frozenset(each for each in self._questions if each(selection))
+            if met not in self._indices:
+                usable = [rule for rule in self.rules if self._requirements[rule] <= met]
+                self._indices[met] = PatternSet(usable)
+            index = self._index_of[selection] = self._indices[met]
+        return index
+
     def _matches(self, selection: Selection, op: Operation) -> Iterator[_Match]:
-        for rule in self._index.candidates(op):
+        for rule in self._index_for(selection).candidates(op):
             assert isinstance(rule, Rule)
             if (match := _matcher(rule).match(selection, op, _PointersAsIntegers)) is not None:
                 yield match

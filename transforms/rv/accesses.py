@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from xdsl.dialects import llvm
 from xdsl.ir import Attribute, SSAValue
 
+from ...analysis.folding import exact_log2
 from ...dialects import rv
+from ...dialects.ext.march import has_feature
 from ...dialects.mach import Field, Instr, Slot, Symbol
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import fits_12, low_12
 from ..codegen.addresses import SYMBOL_REACH, Address, Index
-from ..codegen.selection import type_name
+from ..codegen.selection import type_name, width
 from ..codegen.selector import Selector
 
 _LOADS: dict[str, tuple[type[Instr], type[Instr]]] = {
@@ -37,6 +40,11 @@ _STORES = {
     **dict.fromkeys(("i64", "ptr"), rv.SD),
     **{"i16": rv.SH, "i32": rv.SW, "f32": rv.FSW, "f64": rv.FSD},
 }
+_SUMS = {
+    False: (rv.ADD, rv.SH1ADD, rv.SH2ADD, rv.SH3ADD),
+    True: (rv.ADD_UW, rv.SH1ADD_UW, rv.SH2ADD_UW, rv.SH3ADD_UW),
+}
+"""By whether the first operand is an unsigned word, and then by its shift."""
 
 
 def pointer(selector: Selector, address: Address) -> SSAValue:
@@ -62,22 +70,48 @@ def _indexed(selector: Selector, address: Address, offset: int) -> SSAValue:
         register = selector.shared(rv.ADDI, GPR, base, 0)
     else:
         register = base
-    terms = [register, *(_scaled(selector, index) for index in address.indices)]
+    terms = [_Term(register), *(_scaled(selector, index) for index in address.indices)]
     if offset:
-        terms.append(selector.integer(offset))
-    first, *rest = selector.listing.oldest_first(terms)
+        terms.append(_Term(selector.integer(offset)))
+    order = selector.listing.oldest_first(each.register for each in terms)
+    total, *rest = sorted(terms, key=lambda each: order.index(each.register))
     for term in rest:
-        first = selector.shared(rv.ADD, GPR, first, term)
-    return first
+        # Of two that are scaled, the older gets its own shift, which may leave a loop.
+        first, second = (total, term) if term.is_plain else (term, total)
+        kind = _SUMS[first.is_word][first.shift]
+        total = _Term(selector.shared(kind, GPR, first.register, _in_register(selector, second)))
+    return total.register
 
 
-def _scaled(selector: Selector, index: Index) -> SSAValue:
-    register, scale = selector.extended(index.value, signed=True), index.scale
-    if scale == 1:
-        return register
-    if scale > 0 and scale.bit_count() == 1:
-        return selector.shared(rv.SLLI, GPR, register, scale.bit_length() - 1)
-    return selector.shared(rv.MUL, GPR, register, selector.integer(scale))
+class _Term(NamedTuple):
+    """A register, or its low word, shifted left by as much as a sum of Zba's can do itself."""
+
+    register: SSAValue
+    shift: int = 0
+    is_word: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.shift and not self.is_word
+
+
+def _in_register(selector: Selector, term: _Term) -> SSAValue:
+    if term.is_plain:
+        return term.register
+    return selector.shared(rv.SLLI_UW if term.is_word else rv.SLLI, GPR, term.register, term.shift)
+
+
+def _scaled(selector: Selector, index: Index) -> _Term:
+    shift, has_zba = exact_log2(index.scale), has_feature(selector.function, "zba")
+    if shift is None:
+        register = selector.extended(index.value, signed=True)
+        return _Term(selector.shared(rv.MUL, GPR, register, selector.integer(index.scale)))
+    op = selector.nearby(index.value) if has_zba else None
+    if type(op) is llvm.ZExtOp and width(op.arg) == 32 and width(index.value) == 64:
+        term = _Term(selector.reg(op.arg), shift, is_word=True)
+    else:
+        term = _Term(selector.extended(index.value, signed=True), shift)
+    return term if has_zba and shift < len(_SUMS[False]) else _Term(_in_register(selector, term))
 
 
 def _mode(selector: Selector, address: Address) -> tuple[Field, Field]:

@@ -11,14 +11,14 @@ from ..codegen.sources import madd, mneg, msub, mull, mull_add, mull_sub
 rv = Instructions(RV)
 
 
-def _word_or_whole(mnemonic: str) -> Callable[..., Term]:
+def word_or_whole(mnemonic: str) -> Callable[..., Term]:
     return sized({32: getattr(rv, f"{mnemonic}w")}, getattr(rv, mnemonic))
 
 
-ADD, ADDI, SUB, MUL = map(_word_or_whole, ("add", "addi", "sub", "mul"))
-SLL, SRL, SRA = map(_word_or_whole, ("sll", "srl", "sra"))
-SLLI, SRLI, SRAI = map(_word_or_whole, ("slli", "srli", "srai"))
-DIV, DIVU, REM, REMU = map(_word_or_whole, ("div", "divu", "rem", "remu"))
+ADD, ADDI, SUB, MUL = map(word_or_whole, ("add", "addi", "sub", "mul"))
+SLL, SRL, SRA = map(word_or_whole, ("sll", "srl", "sra"))
+SLLI, SRLI, SRAI = map(word_or_whole, ("slli", "srli", "srai"))
+DIV, DIVU, REM, REMU = map(word_or_whole, ("div", "divu", "rem", "remu"))
 
 is_small = fits(c, 12)
 is_in_range = (c > 0, ult(c, width))

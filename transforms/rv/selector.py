@@ -17,6 +17,7 @@ from ...dialects import ext, mach, rv
 from ...dialects.ext import Intrinsic
 from ...dialects.ext.abi import Extension, Passing
 from ...dialects.ext.build import PTR
+from ...dialects.ext.march import has_feature
 from ...dialects.mach import Field, Instr, Reg, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT, WORD
 from ...dialects.rv import GPR, X0
@@ -24,7 +25,16 @@ from ...dialects.rv.machine import CONSTANT, LP64D, constant_cost, fits_12
 from ..codegen.function import SHARED_SELECTIONS, SelectionPass
 from ..codegen.selection import selects, type_name, width, wrap
 from ..codegen.selector import Selector
-from . import accesses, atomics, comparison_rules, conditions, float_rules, integer_rules
+from . import (
+    accesses,
+    atomics,
+    bit_rules,
+    choice_rules,
+    comparison_rules,
+    conditions,
+    float_rules,
+    integer_rules,
+)
 
 NATIVE_INTRINSICS = (
     Intrinsic.SMULH,
@@ -35,15 +45,21 @@ NATIVE_INTRINSICS = (
     Intrinsic.MINNUM,
     Intrinsic.MAXNUM,
     Intrinsic.FMA,
+    *(f"{name}@zbb" for name in ("smin", "smax", "umin", "umax", "abs")),
+    *(f"{name}@zbb" for name in ("ctlz", "cttz", "ctpop", "bswap")),
 )
 
 _DEAREST_CONSTANT = 3
 """A constant that takes more instructions than this is loaded from memory."""
+_EXTENSIONS = {(8, True): rv.SEXT_B, (16, True): rv.SEXT_H, (16, False): rv.ZEXT_H}
 _THREAD_POINTER = Reg("x4")
 
 
 class RVSelector(Selector):
-    rules = (*integer_rules.RULES, *comparison_rules.RULES, *float_rules.RULES)
+    rules = (
+        *(*bit_rules.RULES, *choice_rules.RULES),
+        *(*integer_rules.RULES, *comparison_rules.RULES, *float_rules.RULES),
+    )
     selections = (conditions, atomics, *SHARED_SELECTIONS)
     target = rv.TARGET
     classes = {
@@ -99,6 +115,10 @@ class RVSelector(Selector):
         mask = (1 << bits) - 1
         if not signed and fits_12(mask):
             return self.shared(rv.ANDI, GPR, value, mask)
+        if (bits, signed) == (32, False) and has_feature(self.function, "zba"):
+            return self.shared(rv.ADD_UW, GPR, value, X0)
+        if (bits, signed) in _EXTENSIONS and has_feature(self.function, "zbb"):
+            return self.shared(_EXTENSIONS[bits, signed], GPR, value)
         if not signed and self.is_in_loop:
             return self.shared(rv.AND, GPR, value, self.integer(mask))
         raised = self.shared(rv.SLLI, GPR, value, 64 - bits)
@@ -164,6 +184,7 @@ def _is_low_bits(mask: int) -> bool:
 
 class ConvertLLVMToRV(SelectionPass):
     """Select RV64GC instructions: each `llvm.func` becomes a `mach.func` of `rv` ops in SSA form.
+    It uses those of Zba, Zbb, Zbs and Zicond that the module's `ext.march` names.
 
     `optimize=false` neither hoists constants out of loops nor makes tail calls.
     """
