@@ -2,22 +2,12 @@
 
 from xdsl.ir import SSAValue
 
-from ....analysis.terms import Term
 from ....rewriting.rules import *
 from ....rewriting.rules.selection import *
 from ...codegen.selector import Selector
 from .integer_rules import at_either_width, is_number, is_word, signed_word, unsigned_word
 
-
-def _with(feature: str) -> Term:
-    def has_feature(selector: Selector) -> bool:
-        return feature in selector.march.features
-
-    has_feature.__name__ = f"has_{feature}"
-    return hint(has_feature)
-
-
-bmi, bmi2, lzcnt = map(_with, ("bmi", "bmi2", "lzcnt"))
+bmi, bmi2, lzcnt = map(requires, ("bmi", "bmi2", "lzcnt"))
 ANDN, BLSR, BLSI, BLSMSK = map(at_either_width, ("andn*rr", "blsr*r", "blsi*r", "blsmsk*r"))
 TZCNT, LZCNT, BZHI, RORX = map(at_either_width, ("tzcnt*r", "lzcnt*r", "bzhi*rr", "rorx*ri"))
 SHLX, SHRX, SARX = map(at_either_width, ("shlx*rr", "shrx*rr", "sarx*rr"))
