@@ -30,6 +30,7 @@ from ...dialects.ext.lanes import (
 )
 from . import checks, dropped, long_double, neon_intrinsics, operators, vector_intrinsics
 from .body import Body, mark_builtin
+from .saturation import saturated
 
 _TYPE_SUFFIXES = re.compile(r"(?:\.(?:(?:v\d+)?(?:b?f|[ip])\d+|p\d+i8|p\d+[is]_\w+))*$")
 _SIGTRAP = 5
@@ -175,6 +176,12 @@ for _name, (_shape, _rule) in (vector_intrinsics.RULES | neon_intrinsics.RULES).
 
 def _known(value: SSAValue) -> int:
     return build.integer_value(value) or 0
+
+
+@_expands("cp", "invariant.start")
+def _invariant(call: Call) -> SSAValue:
+    """It is only a promise, and its result only serves to end that."""
+    return call.emit.constant(0, build.PTR)
 
 
 @_expands("p", "eh.typeid.for")
@@ -370,6 +377,23 @@ def _three_way(call: Call) -> SSAValue:
 
 
 # Floats
+
+
+@_expands("f", "fptosi.sat", "fptoui.sat")
+def _saturated(call: Call) -> SSAValue:
+    if call.on_long_double or not has_integer_lanes(call.output):
+        raise Error(f"'llvm.{call.name}' is not supported on these types")
+    return saturated(call.emit, call.arguments[0], call.output, call.name == "fptosi.sat")
+
+
+@_expands("f=", "minimumnum", "maximumnum")
+def _extreme_number(call: Call) -> SSAValue:
+    """Zeros are ordered by their signs, and a NaN gives way to a number."""
+    emit, (a, b), name = call.emit, call.arguments, call.name.removesuffix("num")
+    if call.on_long_double:
+        return call.library(f"f{name}_num", call.arguments, call.output)
+    numbers = (emit.select(emit.compare("uno", x, x), y, x) for x, y in ((a, b), (b, a)))
+    return emit.intrinsic(INTRINSICS[name], *numbers)
 
 
 @_expands("f==", "fmuladd")

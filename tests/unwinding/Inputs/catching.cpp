@@ -11,6 +11,7 @@ struct Noisy {
 Noisy::Noisy(int id) : id(id) { printf("+%d ", id); }
 Noisy::~Noisy() { printf("-%d ", id); }
 Noisy global(100);
+extern const int once_set = printf("start ");
 
 struct Base { virtual ~Base() {} virtual int code() const { return 1; } };
 struct Other { long padding = 5; virtual int other() const { return 2; } };
