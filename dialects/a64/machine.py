@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..mach import Instr, Reg, Slot
+from ..mach import VOLATILE, Instr, Reg, Slot
 from ..mach.calling import CallingConvention, LongDoubles
 from ..mach.frame_steps import FrameStep, RegisterSum, Store, Sum
 from ..mach.machine import Convention, Machine, RegisterClass
 from . import instructions as a64
 from .immediates import is_arithmetic, is_offset, move_steps
 from .opcode import NEGATED
-from .registers import FPR, GPR, SCRATCH, SP, VECTOR
+from .registers import FPR, GPR, SCRATCH, SP, VECTOR, XZR
 from .vectors import CONSTANT_2D, CONSTANT_V, EOR_V, MOV_V
 
 
@@ -169,6 +169,9 @@ class A64Machine(Machine):
 
     def adjust_stack(self, amount: int) -> Sequence[Instr]:
         return add_constant(SP, SP, amount)
+
+    def probe(self) -> Instr:
+        return a64.STR["x"].plain(XZR, SP, 0, flags=[VOLATILE])
 
     def save(self, registers: Sequence[str], offset: int) -> Sequence[Instr]:
         return [

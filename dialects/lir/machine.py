@@ -133,11 +133,14 @@ class X86Machine(Machine):
             raise Error("a stack frame on x86-64 must be smaller than 1 GiB")
         return [OPS["lea64"](_STACK, *Memory(_STACK, displacement=amount))]
 
+    def probe(self) -> Instr:
+        return OPS["mov64mi"](*Memory(_STACK), 0, flags=[VOLATILE])
+
     def prologue(self, frame: FrameLayout) -> Sequence[Instr]:
         code: list[Instr] = [PUSH(Reg(register)) for register in frame.saved]
         if frame.has_frame_pointer:
             code += self.copy(self.frame_pointer, self.stack_pointer)
-        return [*code, *self._adjust(-frame.body)]
+        return [*code, *self._lower(frame, frame.body)]
 
     def epilogue(self, frame: FrameLayout) -> Sequence[Instr]:
         if frame.has_frame_pointer:

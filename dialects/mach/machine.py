@@ -11,9 +11,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.builtin import IntegerAttr, StringAttr
+from xdsl.ir import Operation
 
 from ...diagnostics.ir import error_at
+from ..interfaces import STACK_GUARD_SIZE
+from .calling import STACK_ALIGNMENT
 from .fields import Slot
 from .frame_steps import FrameStep
 from .function import FuncOp
@@ -57,6 +60,16 @@ class FrameLayout:
     """Bytes for local, spill and outgoing slots."""
     has_frame_pointer: bool
     """Whether the prologue must point the frame pointer at the bottom of the head."""
+    probe_interval: int | None = None
+    """If the prologue must touch the body as it makes it, the most bytes between two touches."""
+
+
+def probe_interval(function: Operation) -> int | None:
+    """How far a function that asks for probes may move the stack pointer at once."""
+    guard = function.attributes.get(STACK_GUARD_SIZE)
+    if not isinstance(guard, IntegerAttr):
+        return None
+    return max(guard.value.data & -STACK_ALIGNMENT, STACK_ALIGNMENT)
 
 
 class Machine:
@@ -85,7 +98,8 @@ class Machine:
     near_frame: int = 496
     """The largest frame that the default prologue makes in one step."""
     most_unprobed: int | None = None
-    """The bytes that code with stack probes may leave untouched at a call, if the ABI says."""
+    """The bytes that code with stack probes may leave untouched at a call, if that does not
+    touch the stack itself."""
     exception_registers: Sequence[str] = ()
     """Where a landing pad finds the exception, and the number of its type."""
     has_lanes: bool = False
@@ -183,6 +197,10 @@ class Machine:
         """Add a constant of any size, never zero, to the stack pointer."""
         raise NotImplementedError
 
+    def probe(self) -> Instr:
+        """A volatile store to the word at the stack pointer, which holds nothing yet."""
+        raise NotImplementedError
+
     def save(self, registers: Sequence[str], offset: int) -> Sequence[Instr]:
         """Store registers in consecutive words, from `offset` above the stack pointer."""
         raise NotImplementedError
@@ -195,7 +213,7 @@ class Machine:
         code = [*self._adjust(-first), *self.save(frame.saved, first - frame.head)]
         if frame.has_frame_pointer:
             code += self.copy(self.frame_pointer, self.stack_pointer)
-        return [*code, *self._adjust(-second)]
+        return [*code, *self._lower(frame, second)]
 
     def epilogue(self, frame: FrameLayout) -> Sequence[Instr]:
         first, second = self._steps(frame)
@@ -208,9 +226,26 @@ class Machine:
     def _steps(self, frame: FrameLayout) -> tuple[int, int]:
         """How far the stack pointer moves before registers are saved, and how far after."""
         size = frame.head + frame.body
-        if frame.has_frame_pointer or (frame.saved and size > self.near_frame):
+        if (
+            frame.has_frame_pointer
+            or frame.probe_interval
+            or (frame.saved and size > self.near_frame)
+        ):
             return frame.head, frame.body
         return size, 0
+
+    def _lower(self, frame: FrameLayout, amount: int) -> Sequence[Instr]:
+        """Make the part of the frame that lies below the saved registers."""
+        if frame.probe_interval is None:
+            return self._adjust(-amount)
+        code: list[Instr] = []
+        untouched = 0 if frame.saved else (self.most_unprobed or 0) + frame.head
+        while amount:
+            room = (frame.probe_interval - untouched) & -self.stack_alignment
+            step = min(amount, max(room, self.stack_alignment))
+            code += [*self.adjust_stack(-step), self.probe()]
+            amount, untouched = amount - step, 0
+        return code
 
     def _adjust(self, amount: int) -> Sequence[Instr]:
         return self.adjust_stack(amount) if amount else ()

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..mach import Instr, Reg, Slot, Symbol
+from ..mach import VOLATILE, Instr, Reg, Slot, Symbol
 from ..mach.calling import CallingConvention
 from ..mach.frame_steps import FrameStep, RegisterSum, Store, Sum
 from ..mach.machine import Convention, Machine, RegisterClass
 from .floating import FLD, FLW, FMV_D_X, FMV_W_X, FMV_X_D, FSD, FSGNJ_D
 from .integer import ADD, ADDI, BEQ, BGE, BGEU, BLT, BLTU, BNE, LD, LGA, LI, LLA, SD
 from .opcode import IMMEDIATES
-from .registers import FPR32, FPR64, GPR, SP, is_zero
+from .registers import FPR32, FPR64, GPR, SP, X0, is_zero
 
 SCRATCH = Reg("x31")
 CONSTANT = "constant"
@@ -84,6 +84,7 @@ class RVMachine(Machine):
     frame_pointer = "x8"
     return_address = "x1"
     near_frame = 2032
+    most_unprobed = 1024
     frame_scratch = ("x31",)
     exception_registers = ("x10", "x11")
 
@@ -150,6 +151,9 @@ class RVMachine(Machine):
         if fits_12(amount):
             return [ADDI(SP, SP, amount)]
         return [LI(SCRATCH, amount), ADD(SP, SP, SCRATCH)]
+
+    def probe(self) -> Instr:
+        return SD(X0, SP, 0, flags=[VOLATILE])
 
     def save(self, registers: Sequence[str], offset: int) -> Sequence[Instr]:
         return [

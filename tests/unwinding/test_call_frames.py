@@ -5,12 +5,15 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from lowerdeck.dialects.interfaces import STACK_GUARD_SIZE, functions_in
+from lowerdeck.frontends.c import read_c
 from lowerdeck.frontends.mlir import parse_mlir
 from lowerdeck.plugins.building import Build
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.running import emit
 from support import need
 from support.native import each_target, output_of, tools_for
+from xdsl.dialects.builtin import IntegerAttr
 
 INPUTS = Path(__file__).parent / "Inputs"
 TRAPS = {"x86_64": "int3", "aarch64": "brk #0", "riscv64": ".word 0x00100073"}
@@ -37,6 +40,18 @@ def stepped(assembly, target, folder):
 @pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
 def test_each_instruction(target, optimize, tmp_path):
     traps, wrong = stepped(frames(target, optimize), target, tmp_path)
+    assert traps > 400 and wrong == 0
+
+
+@each_target
+def test_each_instruction_of_probes(target, tmp_path):
+    need("clang-22")
+    text = (INPUTS / "frames.c").read_text().replace("17000000", "9000")
+    (source := tmp_path / "frames.c").write_text(text)
+    module = read_c(new_context(), source, tools_for(target))
+    for function in functions_in(module):
+        function.attributes[STACK_GUARD_SIZE] = IntegerAttr(4096, 64)
+    traps, wrong = stepped(Build(target).compile_module(module, "ssa-mem2reg"), target, tmp_path)
     assert traps > 400 and wrong == 0
 
 

@@ -16,6 +16,7 @@ from ...dialects.mach import FrameSlot
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ...ir import operands_of
 from .addresses import LOADS, STORES, Address, Index
+from .probes import grow_frame, is_probed_in_loop
 from .selection import When, selects, width, wrap
 from .selector import Selector
 
@@ -37,8 +38,10 @@ def select_variable(selector: Selector, op: llvm.AllocaOp) -> SSAValue | None:
     alignment = max(stated, alignment_of(op.elem_type))
     slack = max(alignment - STACK_ALIGNMENT, 0)
     count = selector.constant(op.size)
-    if count is not None and op.parent is selector.cfg.entry:
-        size *= wrap(count, width(op.size), signed=False)
+    whole = None if count is None else size * wrap(count, width(op.size), signed=False)
+    is_fixed = op.parent is selector.cfg.entry
+    if whole is not None and is_fixed and not is_probed_in_loop(selector, whole):
+        size = whole
         slot_alignment = min(max(alignment, _natural_alignment(size)), STACK_ALIGNMENT)
         slot = selector.frame.new_slot(FrameSlot(size + slack, slot_alignment))
         if not slack:
@@ -47,7 +50,7 @@ def select_variable(selector: Selector, op: llvm.AllocaOp) -> SSAValue | None:
             return None
     else:
         count = Index(selector.extended(op.size, signed=False), size)
-        selector.lower_stack(selector.pointer(Address(selector.integer(slack), 0, (count,))))
+        grow_frame(selector, selector.pointer(Address(selector.integer(slack), 0, (count,))))
         slot = selector.frame.dynamic_base()
     with selector.unshared():
         start = selector.pointer(Address(slot))

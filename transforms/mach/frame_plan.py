@@ -23,6 +23,7 @@ from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import Flow, FrameLayout, FrameSlot, FuncOp, Instr, Machine, SlotKind
 from ...dialects.mach.exceptions import PERSONALITY
+from ...dialects.mach.machine import probe_interval
 from ...ir import operands_of
 from .shrink_wrapping import framed_blocks
 
@@ -130,4 +131,15 @@ def _place(
     )
     for index in incoming:
         slots[index] = replace(slots[index], offset=(slots[index].offset or 0) + above + body)
-    return slots, FrameLayout(survey.saved, head, body, survey.is_dynamic)
+    interval = _interval_if_probed(function, machine, head, body)
+    return slots, FrameLayout(survey.saved, head, body, survey.is_dynamic, interval)
+
+
+def _interval_if_probed(function: FuncOp, machine: Machine, head: int, body: int) -> int | None:
+    """A small frame needs no probe: the next call, or the next prologue, touches the stack."""
+    interval, most = probe_interval(function), machine.most_unprobed
+    if interval is None:
+        return None
+    if most is None:
+        return interval if head + body + machine.pushed_by_call > interval else None
+    return interval if body > most or head + body + most > interval else None

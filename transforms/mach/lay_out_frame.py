@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Block
 from xdsl.rewriter import InsertPoint
-from xdsl.utils.hints import isa
 
 from ...analysis.cfg import Edge, edges_into
 from ...diagnostics.ir import error_at
 from ...dialects import mach
-from ...dialects.interfaces import STACK_GUARD_SIZE
 from ...dialects.mach import Flow, FuncOp, Instr, Machine, Slot, SlotKind
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import PlannedRewrite
@@ -102,7 +100,8 @@ class LayOutFramePass(MachinePass):
     """Places the slots of a frame of any size, and saves the callee-saved registers in use.
 
     Each `Slot` field becomes an offset from the stack or frame pointer; a slot that nothing names
-    takes no room. With `shrink_wrap`, a path that needs no frame runs without a prologue.
+    takes no room. With `shrink_wrap`, a path that needs no frame runs without a prologue. The
+    prologue of a function with `ext.stack_guard_size` touches each page of a large frame.
     """
 
     name = "mach-lay-out-frame"
@@ -117,21 +116,5 @@ class LayOutFramePass(MachinePass):
         if cfg.entry.first_use is not None:
             raise error_at(function, "a branch to the entry block would repeat the prologue")
         plan = plan_frame(function, machine, cfg, self.shrink_wrap)
-        _refuse_if_probes_are_needed(plan, machine)
         apply_once([AddressSlots(machine, plan)], plan.addressing)
         BuildFrame(machine, plan).apply()
-
-
-def _refuse_if_probes_are_needed(plan: FramePlan, machine: Machine) -> None:
-    function, layout = plan.function, plan.layout
-    if (guard := function.attributes.get(STACK_GUARD_SIZE)) is None:
-        return
-    assert isa(guard, IntegerAttr)
-    size, most = layout.head + layout.body, machine.most_unprobed
-    if mach.DYNAMIC_FRAME in function.attributes:
-        frame = "a frame that grows"
-    elif size >= guard.value.data or (most is not None and layout.body > most):
-        frame = f"a frame of {size} bytes"
-    else:
-        return
-    raise error_at(function, f"'probe-stack' asks for probes in {frame}, which are not supported")

@@ -44,7 +44,7 @@ _IN_LOOP_FACTOR = 4
 _LARGEST_MOVED = 5000
 _LARGEST_CALLER = 20000
 _MOST_STACK = 1 << 16
-"""The bytes by which inlined slots may enlarge a frame; by far less if it recurs or is guarded."""
+"""The bytes by which inlined slots may enlarge a frame; by far less if it recurs."""
 _MOST_RECURSIVE_STACK = 64
 _FREE_GROWTH = 1500
 _MOST_MOVES = 3
@@ -148,7 +148,7 @@ class _Inliner:
     def _inline_into(self, node: Node, component: set[Node]) -> None:
         size = len(node.ops)
         is_guarded = STACK_GUARD_SIZE in node.op.attributes
-        stack = _MOST_RECURSIVE_STACK if node.is_recursive or is_guarded else _MOST_STACK
+        stack = _MOST_RECURSIVE_STACK if node.is_recursive else _MOST_STACK
         chosen: dict[Operation, Operation] = {}
         for op, callee, frequency in self._calls_in(node):
             body = None if callee in component else self.bodies.get(callee)
