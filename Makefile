@@ -8,6 +8,7 @@ CROSS := qemu-user gcc g++ \
 	gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
 JAVA := default-jdk-headless libjbzip2-java libjzlib-java libjama-java \
 	libcommons-lang3-java libcommons-math3-java libguava-java
+BUILD_SYSTEMS := cmake meson ninja-build autoconf automake libtool ccache distcc python3
 INPUTS := csmith libcsmith-dev libstb-dev libxxhash-dev fonts-dejavu-core graphviz locales chromium
 
 .PHONY: demo test lint docs figures tables deps
@@ -48,7 +49,7 @@ tables:
 deps:
 	$(SUDO) apt-get update -qq
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-		$(LLVM) $(CROSS) $(JAVA) $(INPUTS)
+		$(LLVM) $(CROSS) $(JAVA) $(BUILD_SYSTEMS) $(INPUTS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

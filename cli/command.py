@@ -1,5 +1,6 @@
 """The `lowerdeck` command: picks a subcommand and turns errors into diagnostics."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,6 +15,7 @@ COMMANDS = {
     "wave": "run an AMDGPU kernel lane by lane, before and after passes",
     "build": "compile a program to an executable or to assembly",
     "run": "build a program and run it, under QEMU for another CPU",
+    "cc": "a C compiler for build systems, with GCC's command line",
     "java": "run a Java program under the JIT",
     "rules": "list rewrite rules, or prove them",
     "bisect": "find the first pass that changes what a program does",
@@ -74,9 +76,15 @@ def dispatch(arguments: Sequence[str]) -> int:
     return 1
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     process.relax_collector()
     process.prepare_streams()
     with process.tidy_when_stopped():
-        status = dispatch(sys.argv[1:])
+        status = dispatch(sys.argv[1:] if arguments is None else arguments)
     process.leave(status)
+
+
+def main_cc() -> None:
+    """`lowerdeck-cc`. A link to it that is called `TRIPLE-lowerdeck-cc` is a cross compiler."""
+    triple, is_prefixed, _ = os.path.basename(sys.argv[0]).partition("-lowerdeck-cc")
+    main(["cc", *([f"--target={triple}"] if is_prefixed else []), *sys.argv[1:]])

@@ -1,6 +1,7 @@
 """The system's assembler, linker and emulator for each CPU."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from .march import March, detect, parse_march
 from .tools import find_tool, run_tool
 
 _ALIASES = {"amd64": "x86_64", "x86-64": "x86_64", "arm64": "aarch64", "rv64": "riscv64"}
+_SYSTEM = re.compile(r"(-unknown|-pc)?(-linux(-gnu)?)?$")
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def runs_on_host(name: str) -> March:
 
 def toolchain(name: str | None = None) -> Toolchain:
     """The tools for a CPU or a triple; by default, for the host."""
-    cpu = host_cpu() if name is None else name.removesuffix("-linux-gnu").removesuffix("-unknown")
+    cpu = host_cpu() if name is None else _SYSTEM.sub("", name)
     cpu = _ALIASES.get(cpu, cpu)
     if cpu not in TOOLCHAINS:
         raise Error(f"there is no back end for '{cpu}'; the targets are {', '.join(TOOLCHAINS)}")

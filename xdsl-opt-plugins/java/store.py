@@ -13,11 +13,8 @@ import tempfile
 import zlib
 from contextlib import suppress
 from dataclasses import astuple
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
-from ... import analysis, dialects, frontends, ir, rewriting, runtime, targets, transforms
 from ...frontends.java.classes import ClassFile, Method
 from ...frontends.java.classpath import Entry
 from ...frontends.java.errors import LinkageError
@@ -25,21 +22,11 @@ from ...frontends.java.program import Program
 from ...rewriting.monitor import current_monitor
 from ...runtime.cache import cache_entry
 from ...runtime.java.build import library_path
+from ..identity import compiler_digest
 from ..loading import has_loaded_files
 from .unit import Unit, answer
 
 _MOST_VARIANTS = 8
-
-
-@cache
-def _compiler_version() -> bytes:
-    """A digest of its sources, so that a changed pass takes effect without a new release."""
-    digest = hashlib.sha256(version("xdsl").encode())
-    layers = (analysis, dialects, frontends, ir, rewriting, runtime, targets, transforms)
-    for folder in (*(Path(layer.__path__[0]) for layer in layers), Path(__file__).parent):
-        for path in sorted(folder.rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.digest()
 
 
 class UnitStore:
@@ -55,7 +42,7 @@ class UnitStore:
         """Classes from `own_entries` are the program's, and are never stored."""
         self._program = program
         self._own_origins = tuple(entry.origin("") for entry in own_entries)
-        key = [str(checked), str(march), library_path(jdk).name, _compiler_version()]
+        key = [str(checked), str(march), library_path(jdk).name, compiler_digest()]
         self._folder = cache_entry("java-methods", key)
         # A monitor must see every rewrite, and code that it held back must not serve other builds.
         # No key could hold all that a user's code depends on: its imports, files and environment.

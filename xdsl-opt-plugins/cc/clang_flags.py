@@ -1,0 +1,118 @@
+"""What clang's driver is told. A flag that would come to nothing is refused here, by name.
+
+The `-f` and `-W` flags go by the tables that `build` has.
+"""
+
+import re
+import sys
+from collections.abc import Sequence
+
+from ...diagnostics import Error
+from ...runtime.clang import NO_HARDENING
+from ...runtime.march import March, baseline
+from ...runtime.toolchain import march_named
+from ..features import _matches as matches, needs_ubsan
+from ..tool_flags import tool_flags
+from .command_line import CommandLine
+from .macros import macro_flags
+
+_FOR_THE_DRIVER = "-fsyntax-only -fuse-ld=* -fpch-* -fno-pch-* -Wl,* -Wa,* -Wp,*"
+"""These look like flags for compiling, and choose or instruct its other jobs."""
+
+_REFUSED = {
+    "-p -pg -coverage --coverage": "our back ends lack profiles",
+    "-emit-llvm": "`lowerdeck opt -t ll` writes LLVM IR",
+    "-mllvm": "it is for LLVM's own passes",
+    "-gsplit-dwarf*": "we write no .dwo files",
+    "-specs* --specs*": "clang's driver reads no spec files",
+    "-m32 -mx32 -m16 -mabi=ilp32*": "our code is for 64-bit CPUs",
+}
+
+_MACHINE_FLAGS = {
+    "it tunes, or states what holds anyway": """
+        -mtune=* -m64 -mmmx -msse -msse2 -mfpmath=sse -m80387 -mabi=sysv -mabi=lp64 -mabi=lp64d
+        -mlittle-endian -mred-zone -mno-red-zone -mcmodel=small -mcmodel=medlow -mcmodel=medany
+        -mno-strict-align -mno-outline-atomics -mno-save-restore
+    """,
+    "it shapes types": "-mms-bitfields -mno-ms-bitfields",
+    "it is for the assembler": "-mrelax -mno-relax",
+    "it changes the IR, whose reader keeps that or refuses it": """
+        -momit-leaf-frame-pointer -mno-omit-leaf-frame-pointer -mbranch-protection=*
+    """,
+}
+"""Those that clang may see."""
+
+_DEBUG_LEVEL = re.compile(r"-g(gdb|lldb)?[0-3]?|-gdwarf(-\d)?|-gline-tables-only|-gmlt")
+_DEBUG_DETAIL = re.compile(r"-g(no-.*|column-info|strict-dwarf|record-.*|(gnu-)?pubnames|dwarf32)")
+
+
+def compiling_flags(line: CommandLine) -> list[str]:
+    """The flags that `Build` goes by."""
+    return [
+        flag
+        for flag in line.flags
+        if flag.startswith(("-f", "-W")) and not matches(flag, _FOR_THE_DRIVER)
+    ]
+
+
+def has_debug_info(line: CommandLine) -> bool:
+    stated = [flag for flag in line.flags if _DEBUG_LEVEL.fullmatch(flag)]
+    return bool(stated) and not stated[-1].endswith("0")
+
+
+def clang_flags(line: CommandLine) -> list[str]:
+    """The whole command line, files included."""
+    for flag in line.flags:
+        for patterns, reason in _REFUSED.items():
+            if matches(flag, patterns):
+                raise Error(f"{flag} is not supported: {reason}")
+    checked = compiling_flags(line)
+    # GCC says nothing of a flag that this step has no use for, and build files count on that.
+    words = [f"--target={line.tools.triple}", "-Qunused-arguments", *NO_HARDENING]
+    words += ["-fcolor-diagnostics"] if sys.stderr.isatty() else []
+    words += [f"-O{line.level}", *_for_cpu(line)]
+    for argument in line.arguments:
+        if argument[0] not in checked:
+            words += argument if line.via_llc else _for_our_back_end(argument, line)
+    words += tool_flags(checked).front_end
+    if "-shared" in line.flags:
+        words.append("-fPIC")
+    if needs_ubsan(checked):  # GCC's library, as for `build`: clang's own is a package apart.
+        words += ["-fno-sanitize-link-runtime", "-lubsan"]
+    if not line.via_llc:
+        words += ["-gline-tables-only"] if has_debug_info(line) else []
+        words.append("-fno-integrated-as")  # So there is assembly, for the system's assembler.
+    return words
+
+
+def _march(line: CommandLine) -> March:
+    march = march_named(line.march) if line.march else baseline(line.tools.cpu)
+    if march.cpu != line.tools.cpu:
+        raise Error(f"-march={line.march} is for {march.cpu}, not {line.tools.cpu}")
+    return march
+
+
+def _for_cpu(line: CommandLine) -> list[str]:
+    if line.via_llc:
+        return [f"-march={line.march}"] if line.march else []
+    march = _march(line)
+    stated = [*march.front_end_flags, *(f"-Wa,{flag}" for flag in march.assembler_flags)]
+    return [*(stated if line.march else ()), *macro_flags(march.cpu)]
+
+
+def _for_our_back_end(argument: Sequence[str], line: CommandLine) -> Sequence[str]:
+    flag = argument[0]
+    if _DEBUG_LEVEL.fullmatch(flag) or _DEBUG_DETAIL.fullmatch(flag):
+        return ()
+    if not flag.startswith("-m") or matches(flag, " ".join(_MACHINE_FLAGS.values())):
+        return argument
+    if flag.startswith("-mcpu="):  # Code for the baseline runs there.
+        return [f"-mtune={flag.removeprefix('-mcpu=').partition('+')[0]}"]
+    feature, march = flag.removeprefix("-m").removeprefix("no-"), _march(line)
+    if flag == "-mpopcnt" and feature in march.features:
+        return argument
+    if flag.startswith("-mno-") and march.cpu == "x86_64":
+        is_extension = matches(feature, "avx* ssse3 sse[34].[12] sse3 fma* f16c bmi* lzcnt popcnt")
+        if is_extension and feature not in march.features:
+            return ()
+    raise Error(f"{flag} is not supported; -march chooses the instructions that our code may use")

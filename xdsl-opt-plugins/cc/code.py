@@ -1,0 +1,115 @@
+"""The one step that is ours: from the IR of one of clang's jobs to that job's output."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...frontends.ll import LLFrontend
+from ...transforms.insertion import Insertion, count_runs
+from ..building import LANGUAGES, Build
+from ..inserting import check_anchors
+from ..names import new_context
+from .clang_flags import compiling_flags
+from .command_line import CommandLine
+from .plan import Job
+
+_LOWERING = LANGUAGES[".c"].lowering
+
+
+class OurCode:
+    """Our optimiser and our back end."""
+
+    def __init__(self, line: CommandLine, insertions: Sequence[Insertion]) -> None:
+        build = Build(
+            line.tools.cpu,
+            optimize=line.level != "0",
+            check="--check" in line.own,
+            c_flags=compiling_flags(line),
+            link_flags=["-c", *(flag for flag in line.flags if flag == "-shared")],
+            march=line.march,
+        )
+        self._build = replace(build, insertions=insertions)
+        if insertions:
+            here = build.passes(_LOWERING)
+            # The same flags serve a whole build, whose probes come at any level.
+            others = replace(build, optimize=True, link_flags=["-shared"]).passes(_LOWERING)
+            check_anchors(insertions, [here, others])
+            runs = count_runs(here)
+            for each in insertions:
+                if runs[each.anchor] < max(each.run or 1, 1):
+                    warn_of_idle(each, line)
+
+    def generate(self, job: Job, ir: bytes, name: str) -> bytes:
+        module = LLFrontend(self._build.fp_contract == "on").read(new_context(), ir, name)
+        return self._build.compile_module(module, _LOWERING).encode(errors="surrogateescape")
+
+
+class LlcCode:
+    """`lowerdeck llc`, on what LLVM's optimiser has made."""
+
+    def __init__(
+        self,
+        line: CommandLine,
+        insertions: Sequence[Insertion],
+        pipeline: str | None = None,
+        llc: str | None = None,
+    ) -> None:
+        self._line, self._insertions, self._pipeline, self._llc = line, insertions, pipeline, llc
+
+    def generate(self, job: Job, ir: bytes, name: str) -> bytes:
+        from ..llc import Changes, SplitRun, list_passes, read_request
+
+        with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
+            (path := Path(folder, Path(name).name)).write_bytes(ir)
+            request = read_request([*self._flags(job), str(path)])
+            insertions, pipeline = self._insertions, self._pipeline
+            is_replacing = pipeline is not None or not insertions
+            is_replacing &= pipeline is not None or self._line.tools.cpu == "riscv64"
+            if self._line.level == "0":
+                pipeline, is_replacing = None, False
+                insertions = self._having_a_place(list_passes(request, self._llc))
+            return SplitRun(request, Changes(insertions, is_replacing, pipeline), self._llc).compile()
+
+    def _having_a_place(self, places: Sequence[str]) -> list[Insertion]:
+        if self._pipeline is not None:
+            print("lowerdeck: warning: --pipeline does nothing at -O0", file=sys.stderr)
+        kept: list[Insertion] = []
+        for each in self._insertions:
+            runs = sum(place.partition(":")[0] == each.anchor for place in places)
+            if runs < max(each.run or 1, 1):
+                warn_of_idle(each, self._line)
+            else:
+                kept.append(each)
+        return kept
+
+    def _flags(self, job: Job) -> list[str]:
+        """What clang tells its own back end, beyond the IR."""
+        level = self._line.level if self._line.level.isdecimal() else "2"
+        flags = [f"-O{level}", f"-filetype={'obj' if '-emit-obj' in job.words else 'asm'}"]
+        for theirs, ours in _LLC_VALUES.items():
+            flags += [f"{ours}={value}" for value in job.values(theirs)]
+        flags += [ours for theirs, ours in _LLC_SWITCHES.items() if theirs in job.words]
+        flags += [f"-mattr={each}" for each in job.values("-target-feature") if each[0] == "+"]
+        return [*flags, "-verify-machineinstrs"] if "--check" in self._line.own else flags
+
+
+_LLC_VALUES = {
+    "-mrelocation-model": "-relocation-model",
+    "-target-cpu": "-mcpu",
+    "-target-abi": "-target-abi",
+}
+_LLC_SWITCHES = {
+    "-ffunction-sections": "-function-sections",
+    "-fdata-sections": "-data-sections",
+    "-ffp-contract=fast": "-fp-contract=fast",
+    "-enable-tlsdesc": "-enable-tlsdesc",
+}
+
+
+def warn_of_idle(insertion: Insertion, line: CommandLine) -> None:
+    cause = f"'{insertion.anchor}' does not run there at -O{line.level}"
+    print(f"lowerdeck: warning: {insertion.flag} does nothing: {cause}", file=sys.stderr)

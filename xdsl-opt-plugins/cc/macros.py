@@ -1,0 +1,28 @@
+"""The macros with which clang would promise what we do not compile."""
+
+_UNDEFINED = {
+    "x86_64": {
+        "programs take them as leave to call the CPU's own intrinsics": """
+            __MMX__ __SSE__ __SSE2__ __SSE3__ __SSSE3__ __SSE4_1__ __SSE4_2__ __AVX__ __AVX2__
+            __FMA__ __F16C__ __BMI__ __BMI2__ __CRC32__ __FXSR__
+        """,
+        "we have no address spaces": "__SEG_FS __SEG_GS",
+        "we have no `__float128` there": "__FLOAT128__ __SIZEOF_FLOAT128__",
+        "inline assembly cannot give a condition": "__GCC_ASM_FLAG_OUTPUTS__",
+    },
+    "aarch64": {
+        "only some of the intrinsics are read": "__ARM_NEON __ARM_NEON_FP",
+        "we have no scalable vectors": "__ARM_NEON_SVE_BRIDGE",
+        "inline assembly cannot give a condition": "__GCC_ASM_FLAG_OUTPUTS__",
+    },
+    "riscv64": {"we have no scalable vectors": "__riscv_v_intrinsic"},
+}
+
+_WIDEST_INTEGER = 128
+"""That has every operation."""
+
+
+def macro_flags(cpu: str) -> list[str]:
+    """They come before the user's, so that a `-D` can take one back."""
+    names = [*" ".join(_UNDEFINED[cpu].values()).split(), "__BITINT_MAXWIDTH__"]
+    return [*(f"-U{name}" for name in names), f"-D__BITINT_MAXWIDTH__={_WIDEST_INTEGER}"]
