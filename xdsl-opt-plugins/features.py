@@ -126,12 +126,12 @@ _MISSING = (
 def front_end_features(flags: Sequence[str]) -> list[str]:
     """Those of these `-f` flags that clang must see. Raises for one that would not work."""
     for missing in _MISSING:
-        stated = [flag for flag in flags if _matches(flag, f"{missing.on} {missing.off}")]
-        if stated and not _matches(stated[-1], missing.off):
+        stated = [flag for flag in flags if matches(flag, f"{missing.on} {missing.off}")]
+        if stated and not matches(stated[-1], missing.off):
             raise Error(f"{stated[-1]} is not supported: our back ends lack {missing.what}")
         flags = [flag for flag in flags if flag not in stated]
     for name in _listed(flags, "sanitize"):
-        if not _matches(name, _FRONT_END_CHECKS):
+        if not matches(name, _FRONT_END_CHECKS):
             raise Error(f"-fsanitize={name} is not supported: it needs LLVM's own passes")
     passed_on = [flag for flag in flags if _is_among(flag, _ONLY_FOR_C, *_PASSED_ON.values())]
     for flag in flags:
@@ -158,7 +158,7 @@ def needs_ubsan(flags: Sequence[str]) -> bool:
 
 
 def _is_among(flag: str, *tables: str) -> bool:
-    return _matches(flag.removeprefix("-f").removeprefix("no-"), " ".join(tables))
+    return matches(flag.removeprefix("-f").removeprefix("no-"), " ".join(tables))
 
 
 def _listed(flags: Sequence[str], feature: str) -> list[str]:
@@ -173,5 +173,6 @@ def _listed(flags: Sequence[str], feature: str) -> list[str]:
     return names
 
 
-def _matches(word: str, patterns: str) -> bool:
+def matches(word: str, patterns: str) -> bool:
+    """`patterns` are a shell's, with spaces between them."""
     return any(fnmatchcase(word, pattern) for pattern in patterns.split())

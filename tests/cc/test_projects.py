@@ -84,11 +84,12 @@ def test_lz4(source, flags):
 @SLOW
 @at_both_levels
 def test_expat_with_cmake(source, flags):
-    need("cmake", "ninja", "c++")
+    need("cmake", "ninja", "ccache", "c++")
     folder = source("expat") / "expat"
     options = ["-DEXPAT_SHARED_LIBS=ON", "-DEXPAT_BUILD_DOCS=OFF", "-G", "Ninja"]
+    options.append("-DCMAKE_C_COMPILER_LAUNCHER=ccache")  # Its tests compile the library again.
     step(folder, "cmake", "-B", "built", *options, CC="lowerdeck-cc", CFLAGS=flags)
-    step(folder, "ninja", "-C", "built", "-j", "1")
+    step(folder, "ninja", "-C", "built", "-j", "1", CCACHE_DIR=str(folder / "cache"))
     assert "100% tests passed" in step(folder / "built", "ctest")
     assert_is_ours(*folder.glob("built/**/lib/*.c.o"))
     assert_uses_shared_expat(folder / "built/xmlwf/xmlwf", folder / "built")

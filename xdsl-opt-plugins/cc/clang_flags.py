@@ -11,12 +11,12 @@ from ...diagnostics import Error
 from ...runtime.clang import NO_HARDENING
 from ...runtime.march import March, baseline
 from ...runtime.toolchain import march_named
-from ..features import _matches as matches, needs_ubsan
+from ..features import matches, needs_ubsan
 from ..tool_flags import tool_flags
 from .command_line import CommandLine
 from .macros import macro_flags
 
-_FOR_THE_DRIVER = "-fsyntax-only -fuse-ld=* -fpch-* -fno-pch-* -Wl,* -Wa,* -Wp,*"
+_FOR_THE_DRIVER = "-fsyntax-only -fdirectives-only -fuse-ld=* -fpch-* -fno-pch-* -W[lap],*"
 """These look like flags for compiling, and choose or instruct its other jobs."""
 
 _REFUSED = {

@@ -44,8 +44,11 @@ class OurCode:
                     warn_of_idle(each, line)
 
     def generate(self, job: Job, ir: bytes, name: str) -> bytes:
-        module = LLFrontend(self._build.fp_contract == "on").read(new_context(), ir, name)
-        return self._build.compile_module(module, _LOWERING).encode(errors="surrogateescape")
+        build = self._build
+        if "-fexceptions" in job.words:  # C++ has them unasked.
+            build = replace(build, c_flags=[*build.c_flags, "-fexceptions"])
+        module = LLFrontend(build.fp_contract == "on").read(new_context(), ir, name)
+        return build.compile_module(module, _LOWERING).encode(errors="surrogateescape")
 
 
 class LlcCode:
@@ -72,7 +75,9 @@ class LlcCode:
             if self._line.level == "0":
                 pipeline, is_replacing = None, False
                 insertions = self._having_a_place(list_passes(request, self._llc))
-            return SplitRun(request, Changes(insertions, is_replacing, pipeline), self._llc).compile()
+            return SplitRun(
+                request, Changes(insertions, is_replacing, pipeline), self._llc
+            ).compile()
 
     def _having_a_place(self, places: Sequence[str]) -> list[Insertion]:
         if self._pipeline is not None:

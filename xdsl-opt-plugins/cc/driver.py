@@ -14,7 +14,14 @@ from subprocess import PIPE
 from ...diagnostics import Error
 from ...runtime.tools import running
 from .clang_flags import clang_flags
-from .command_line import VARIABLE, CommandLine, arguments_in, is_own, with_response_files, words_of_variable
+from .command_line import (
+    VARIABLE,
+    CommandLine,
+    arguments_in,
+    is_own,
+    with_response_files,
+    words_of_variable,
+)
 from .plan import Job, Plan, plan
 
 CodeGenerator = Callable[[Job, bytes, str], None]
@@ -176,7 +183,9 @@ def _version(banner: str) -> str:
 
 
 def _without_own(words: Sequence[str]) -> list[str]:
-    return [word for argument in arguments_in(words) if not is_own(argument[0]) for word in argument]
+    return [
+        word for argument in arguments_in(words) if not is_own(argument[0]) for word in argument
+    ]
 
 
 def _with_absolute_path(flag: str) -> str:
