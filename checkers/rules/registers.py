@@ -1,6 +1,6 @@
-"""What the target of an RV64 selection rule computes, as terms over 64-bit registers.
+"""What the target of a selection rule computes, as terms over 64-bit registers.
 
-In a register an `i32` is sign-extended and an `i1` is 0 or 1. Any other narrow integer has
+In a register an `i1` is 0 or 1, and on RV64 an `i32` is sign-extended. Any other narrow integer has
 arbitrary high bits. A rule may rely on that for its operands, and must keep it for its result, even
 where the result is poison: `freeze` is only a copy.
 """
@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...analysis.rv.semantics import MEANINGS, OUTSIDE, ZERO
+from ...analysis.rv.semantics import MEANINGS, OUTSIDE, ZERO, Meaning
 from ...analysis.terms import Term
 from ...dialects import rv
 from ...dialects.interfaces import Operator as Op
@@ -18,10 +18,18 @@ from ...rewriting.rules.instructions import Execute, Fixed
 from ...rewriting.rules.nodes import Apply, Bindings, Kind, Node
 from ...rewriting.rules.selection_nodes import Choose, OfKind, Perform, bits_in
 from ...rewriting.rules.terms import Action
+from .x86_meanings import X86_MEANINGS
+
+_X86_IMMEDIATES = {"imm8": range(-128, 128)}
+
+
+def _meaning(node: Execute) -> Meaning | None:
+    name = node.op_class.name
+    return X86_MEANINGS.get(name) or MEANINGS.get(name.removeprefix("rv."))
 
 
 def has_model(rule: Compiled) -> bool:
-    """Whether it leads from integers to RV64 instructions whose meaning we know."""
+    """Whether it leads from integers to instructions whose meaning we know."""
     nodes = rule.nodes()
     has_casts = len({node.type for node in rule.source.walk()}) > 1
     if has_casts and not any(isinstance(node, Execute) for node in nodes):
@@ -32,7 +40,7 @@ def has_model(rule: Compiled) -> bool:
 def _is_known(node: Node) -> bool:
     match node:
         case Execute():
-            meaning = MEANINGS.get(node.op_class.name.removeprefix("rv."))
+            meaning = _meaning(node)
             result = None if meaning is None else meaning.result
             return result is not None and OUTSIDE.index not in result.inputs
         case Fixed():
@@ -59,12 +67,14 @@ class Registers:
     def __init__(self, rule: Compiled, types: Bindings) -> None:
         self._types = types
         self._known: dict[Node, Term] = {}
+        names = (node.op_class.name for node in rule.nodes() if isinstance(node, Execute))
+        self._is_x86 = any(name in X86_MEANINGS for name in names)
         self.inputs: list[Node] = []
         """The source's values, and the constants. Each input has one in its low bits."""
         self.duties: list[Duty] = []
         self.size = self.size_of(rule.source)
         self.result = self._field(rule.target)
-        is_proper = self.result == _held(self.result, self.size)
+        is_proper = self.result == self._held(self.result, self.size)
         self.duties.append(Duty(is_proper, f"leaves high bits that an i{self.size} may not have"))
 
     def size_of(self, node: Node) -> int:
@@ -87,22 +97,24 @@ class Registers:
                 return ZERO
         bits, size = Term(64, index=len(self.inputs)), self.size_of(node)
         self.inputs.append(node)
-        return _sign_extended(bits, size) if node.is_constant and size > 1 else _held(bits, size)
+        return (
+            _sign_extended(bits, size) if node.is_constant and size > 1 else self._held(bits, size)
+        )
 
     def _instruction(self, node: Execute) -> Term:
         opcode, fields = node.op_class.opcode, [self._field(each) for each in node.operands]
         kinds = opcode.kinds[opcode.def_count :]
         for operand, field, kind in zip(node.operands, fields, kinds, strict=True):
-            allowed = rv.IMMEDIATES.get(kind)
+            allowed = (_X86_IMMEDIATES if self._is_x86 else rv.IMMEDIATES).get(kind)
             if (allowed is not None) != operand.is_constant:
                 breach = f"gives {opcode.name} a number for a register, or the reverse"
                 self.duties.append(Duty(ZERO != 0, breach))
             elif allowed is not None:
                 fits = (field >= allowed.start) & (field <= min(allowed.stop, 1 << 63) - 1)
                 self.duties.append(Duty(fits, f"has an immediate that {opcode.name} cannot hold"))
-        result = MEANINGS[opcode.name.removeprefix("rv.")].result
-        assert result is not None
-        return result.evaluate(fields, _number, _applied)
+        meaning = _meaning(node)
+        assert meaning is not None and meaning.result is not None
+        return meaning.result.evaluate(fields, _number, _applied)
 
     def _step(self, node: Perform) -> Term:
         operand, *others = node.operands
@@ -122,12 +134,11 @@ class Registers:
                 self.duties.append(Duty(holds, f"is not extended as {node.action} says"))
         return register
 
-
-def _held(bits: Term, size: int) -> Term:
-    """A register whose low bits are those of `bits`."""
-    if size == 1:
-        return _zero_extended(bits, size)
-    return _sign_extended(bits, size) if size == 32 else bits
+    def _held(self, bits: Term, size: int) -> Term:
+        """A register whose low bits are those of `bits`."""
+        if size == 1:
+            return _zero_extended(bits, size)
+        return _sign_extended(bits, size) if size == 32 and not self._is_x86 else bits
 
 
 def _sign_extended(bits: Term, size: int) -> Term:

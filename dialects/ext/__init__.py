@@ -53,6 +53,7 @@ from .ops import (
     MullOp,
     NumP2CharPOp,
 )
+from .target_ops import TargetEffectOp, TargetOp
 from .vector_ops import (
     BlendOp,
     CompareOp,
@@ -108,6 +109,8 @@ Ext = Dialect(
         GatherOp,
         ScatterOp,
         VectorOp,
+        TargetOp,
+        TargetEffectOp,
         FPToSIOp,
         FPToUIOp,
         UIToFPOp,

@@ -36,6 +36,9 @@ BUILTIN = "ext.builtin"
 C_RESULT = "ext.c_result"
 """On a function or a call: its struct comes back as C's would. `ext-return-structs` sees to it."""
 
+AVX_CALLS = "ext.avx_calls"
+"""On a function: it passes 32 bytes in a register to or from another compiler's code."""
+
 USED = "ext.used"
 """On a symbol: it must stay, even if nothing in the module names it."""
 

@@ -28,7 +28,15 @@ from ...dialects.ext.lanes import (
     lane_type,
     with_lanes,
 )
-from . import checks, dropped, long_double, neon_intrinsics, operators, vector_intrinsics
+from . import (
+    checks,
+    dropped,
+    long_double,
+    neon_intrinsics,
+    operators,
+    vector_intrinsics,
+    x86_intrinsics,
+)
 from .body import Body, mark_builtin
 from .saturation import saturated
 
@@ -170,7 +178,9 @@ def _on_vectors(rule: vector_intrinsics.Rule, call: Call) -> SSAValue | None:
     return rule(call.emit, call.name, call.arguments, call.output)
 
 
-for _name, (_shape, _rule) in (vector_intrinsics.RULES | neon_intrinsics.RULES).items():
+for _name, (_shape, _rule) in (
+    vector_intrinsics.RULES | neon_intrinsics.RULES | x86_intrinsics.RULES
+).items():
     _expands(_shape, _name)(partial(_on_vectors, _rule))
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import i64
+from xdsl.dialects.builtin import UnitAttr, i64
 from xdsl.ir import Attribute, SSAValue
 
 from ...diagnostics import Error
-from ...dialects.ext import build, layout
+from ...dialects.ext import abi, build, layout
 from ...dialects.ext.lanes import is_vector, lane_bits, lane_count, lane_type, vector_type
 from ..llvm_syntax import types
 from ..llvm_syntax.types import Type, parse_type
@@ -85,6 +85,9 @@ def check_passable(
     for type_ in filter(is_vector, (*arguments, result)):
         is_wide = layout.size_of(type_) > _REGISTER
         if is_wide and "+avx" in str(features):
-            raise Error(f"passing {type_} in an AVX register is not supported")
+            if layout.size_of(type_) > 2 * _REGISTER and "+avx512" in str(features):
+                raise Error(f"passing {type_} in a register of AVX-512 is not supported")
+            body.function.attributes[abi.AVX_CALLS] = UnitAttr()
+            is_wide = layout.size_of(type_) > 2 * _REGISTER
         if is_declared and ((is_wide and type_ in arguments) or lane_bits(type_) % 8):
             raise Error(f"passing {type_} to another module is not supported: llc and C disagree")

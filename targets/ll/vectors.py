@@ -24,7 +24,7 @@ from .spelling import type_name
 
 OPS = (
     *(ext.SplatOp, ext.CompareOp, ext.BlendOp, ext.MaskBitsOp, ext.ReduceOp, ext.MapOp),
-    *(llvm.ShuffleVectorOp, *MASKED_LOADS, *MASKED_STORES),
+    *(llvm.ShuffleVectorOp, *MASKED_LOADS, *MASKED_STORES, ext.TargetOp, ext.TargetEffectOp),
 )
 _REDUCTIONS = {"minnum": "fmin", "maxnum": "fmax", "minimum": "fminimum", "maximum": "fmaximum"}
 _IDENTITIES = {"fadd": -0.0, "fmul": 1.0}
@@ -93,6 +93,9 @@ def spell(writer: Writer, op: Operation) -> str:
             return text if count == 32 else f"zext i{count} {writer.temporary(text)} to i32"
         case ext.ReduceOp():
             return _reduction(writer, op)
+        case ext.TargetOp() | ext.TargetEffectOp():
+            result = type_name(op.result.type) if op.result else "void"
+            return writer.intrinsic(op.function.data, result, *map(writer.typed, op.args))
         case ext.MapOp():
             return _map(writer, op)
         case _:

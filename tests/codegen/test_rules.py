@@ -15,6 +15,8 @@ from lowerdeck.rewriting.rules import Instructions, bits, c, lshr, rule, single_
 from lowerdeck.rewriting.rules.selection import known_unsigned, sign_extended, wrapped
 from lowerdeck.transforms.a64.selector import A64Selector
 from lowerdeck.transforms.lir.selection import X86Selector
+from lowerdeck.transforms.lir.selection.bit_rules import RULES as BMI_RULES
+from lowerdeck.transforms.lir.selection.bit_rules import SHRX
 from lowerdeck.transforms.rv import (
     bit_rules,
     choice_rules,
@@ -58,6 +60,12 @@ def test_each_rule_for_an_extension_of_rv64_fires_and_runs(sweep, tmp_path):
 def test_the_rules_for_the_extensions_of_rv64_are_proved(sweep):
     verdicts = {each.name: check_rule(each) for each in Z[:: 1 if sweep else 8]}
     assert {name: str(v) for name, v in verdicts.items() if str(v) != "proved"} == {}
+
+
+def test_the_rules_for_bmi_are_proved():
+    assert {str(check_rule(each)) for each in BMI_RULES} == {"proved"}
+    unextended = rule("wrong-shift", lshr(x, y), SHRX(x, y), when=bits(x) == 8)
+    assert str(check_rule(unextended)).startswith("wrong: with x = ")
 
 
 def test_each_integer_rule_of_rv64_is_proved():

@@ -84,7 +84,7 @@ def test_mlir_s_signatures_follow_the_c_abi(target, tmp_path):
     [
         (
             'define void @f(<8 x i32> %v) "target-features"="+avx2" { ret void }',
-            "vector<8xi32> in an AVX register",
+            "in an AVX register needs -march=x86-64-v3",
         ),
         (
             "declare void @g(<8 x i32>)\n"
@@ -95,4 +95,4 @@ def test_mlir_s_signatures_follow_the_c_abi(target, tmp_path):
 )
 def test_a_vector_that_others_pass_in_another_way_is_refused(text, cause):
     with pytest.raises(Error, match=cause):
-        read(text)
+        assembly_of(read(text), "x86_64")

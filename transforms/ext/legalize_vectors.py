@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
 
 from ...analysis.cfg import ops_in
+from ...diagnostics import Error
 from ...diagnostics.ir import placed_at
 from ...dialects.ext import abi
 from ...dialects.ext.lanes import has_vectors, is_vector
@@ -70,6 +71,8 @@ class LegalizeVectorsPass(PatternPass):
             unit = self.unit_for(function)
             convention = signatures.Convention(cpu, unit, follows_clang=abi.TRIPLE in op.attributes)
             with placed_at(function), invokes.invokes_as_calls(function, _holds_vector):
+                if abi.AVX_CALLS in function.attributes and not convention.has_avx:
+                    raise Error("passing a vector in an AVX register needs -march=x86-64-v3")
                 passing = [pattern(convention) for pattern in signatures.PATTERNS]
                 apply_once(passing, [*ops_in(function.body), function])
                 splitting.split_for_unit(function, unit, library)

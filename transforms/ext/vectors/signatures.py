@@ -115,23 +115,23 @@ class Convention:
             pieces = [padded if self.cpu == "aarch64" and self.unit.holds(padded) else f64]
         elif size == _REGISTER:
             pieces = [padded if self.unit.holds(padded) else _WORDS]
-        elif size == 2 * _REGISTER and self._has_avx:
+        elif size == 2 * _REGISTER and self.has_avx:
             pieces = [padded if self.unit.holds(padded) else _WIDE_WORDS]
         else:
             is_returned = as_clang and self.cpu == "x86_64" and size <= 4 * _REGISTER
-            piece = _WIDE_WORDS if self._has_avx else _WORDS
+            piece = _WIDE_WORDS if self.has_avx else _WORDS
             count = size // layout.size_of(piece) if is_returned and not is_packed(type_) else 0
             pieces = [piece] * count
         return _Carriage(type_, padded, pieces)
 
     @property
-    def _has_avx(self) -> bool:
+    def has_avx(self) -> bool:
         return self.cpu == "x86_64" and self.unit.holds(_WIDE_WORDS)
 
     def arguments(self, inputs: Sequence[Attribute]) -> list[_Carriage]:
         """A wide vector that finds no register is copied, which aligns the stack for it."""
         carriages, floats = [self.carriage(each) for each in inputs], 0
-        for each in carriages if self._has_avx else ():
+        for each in carriages if self.has_avx else ():
             floats += sum(is_vector(piece) or has_float_lanes(piece) for piece in each.pieces)
             is_wide = is_vector(each.type) and layout.size_of(each.type) > _REGISTER
             if is_wide and floats > _X86_FLOAT_REGISTERS:

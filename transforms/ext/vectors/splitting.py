@@ -105,6 +105,8 @@ def _split(
     ops = list(splitter.pending)
     apply_once([pattern(splitter) for pattern in _SPLITS], ops)
     for op in splitter.pending:
+        if isinstance(op, ext.TargetOp):
+            raise error_at(op, f"the intrinsic 'llvm.{op.function.data}' is not in this -march")
         raise error_at(op, f"'{op.name}' is not supported on the type {vector_types(op)[0]}")
     apply_once([EraseSplitOp(splitter)], reversed(ops))
 

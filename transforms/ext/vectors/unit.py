@@ -8,7 +8,14 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects import ext
 from ....dialects.ext import build
-from ....dialects.ext.lanes import has_float_lanes, is_vector, lane_bits, lane_count, lane_type
+from ....dialects.ext.lanes import (
+    has_float_lanes,
+    is_vector,
+    lane_bits,
+    lane_count,
+    lane_type,
+    total_bits,
+)
 from ....dialects.ext.masked import MaskedAccess, Scattered
 from ....dialects.interfaces import BRANCH
 from ....ir import operands_of
@@ -39,6 +46,7 @@ class Form(NamedTuple):
     | `gather`, `scatter` | With indices of the type `other` |
     | `shufflevector` | To `other` if the length changes, for the picks that `shuffles` allows |
     | `reduce.add`, ... | `ext.reduce`, in any order and without a first value |
+    | `target` | Any `ext.target` whose widest vector this is |
     | `constant`, `splat`, `extractelement`, `insertelement` | Needed for each register type |
     """
 
@@ -192,6 +200,8 @@ def forms_of(op: Operation) -> Iterator[Form]:
         case ext.ReduceOp():
             if op.start is None and not op.is_ordered:
                 yield Form(f"{name}.{op.reduction}", op.vector.type)
+        case ext.TargetOp():
+            yield Form(name, max(vector_types(op), key=total_bits))
         case ext.MaskBitsOp():
             yield Form(name, op.mask.type)
         case ext.IntrinsicOp():

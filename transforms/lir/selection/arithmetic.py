@@ -59,6 +59,13 @@ def select_intrinsic(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
     return selector.by_rules(op)
 
 
+@selects(ext.TargetOp, ext.TargetEffectOp)
+def select_target_intrinsic(selector: Selector, op: Operation) -> SSAValue | None:
+    from .vectors import code, intrinsics  # Few programs have any.
+
+    return code.select(intrinsics.select_intrinsic, selector, op)
+
+
 @selects(ext.UIToFPOp)
 def select_unsigned_to_float(selector: Selector, op: ext.UIToFPOp) -> SSAValue:
     """From 2^63 up it converts half, with the lost bit kept so that it rounds the same way."""

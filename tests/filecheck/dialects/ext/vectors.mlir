@@ -12,6 +12,8 @@ builtin.module {
     %bits = ext.mask_bits %wide : vector<3xi32>
     %blend = ext.blend %less, %xs, %special : vector<3xi1>, vector<3xf32>
     %tanh = ext.map "tanhf"(%blend) : (vector<3xf32>) -> vector<3xf32>
+    %packed = ext.target "x86.bmi.pext.64"(%i, %i) : (i64, i64) -> i64
+    ext.target_effect "x86.sse2.pause"() : () -> ()
     %whole = ext.fptosi %tanh : vector<3xf32> to vector<3xi7>
     %clamped = ext.intrinsic sadd.sat(%whole, %n) : vector<3xi7>
     %most = ext.reduce umax %clamped : vector<3xi7>

@@ -166,7 +166,8 @@ def _with_sign(v: Code, shifted: SSAValue, sign: SSAValue) -> SSAValue:
 def _count(v: Code, counts: SSAValue) -> SSAValue | int:
     if (number := uniform_bits(counts)) is not None:
         return number
-    assert isinstance(splat := counts.owner, ext.SplatOp)
+    splat = counts.owner
+    assert isinstance(splat, ext.SplatOp)
     return v.from_integer(v.selector.extended(splat.scalar, signed=False), 32)
 
 

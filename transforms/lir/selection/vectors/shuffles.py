@@ -208,7 +208,8 @@ def _every_pair(unit: VectorUnit) -> Iterable[Shape]:
 
 @FORMS.on("shufflevector", _every_pair)
 def _shuffle(v: Code, first: SSAValue, second: SSAValue) -> SSAValue:
-    assert isinstance(op := v.op, llvm.ShuffleVectorOp)
+    op = v.op
+    assert isinstance(op, llvm.ShuffleVectorOp)
     lanes = {pick for pick in picks_of(op) if pick >= 0}
     if len(lanes) == 1:
         source, lane = divmod(lanes.pop(), lane_count(first.type))
