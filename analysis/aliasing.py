@@ -15,6 +15,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import (
     ACCESS,
+    FUNCTION,
     GLOBAL,
     OFFSET,
     SLOT,
@@ -244,6 +245,12 @@ class Aliasing:
         if type(a) is BlockArgument:
             if isinstance(b, Operation):
                 return False  # The slot was made after the argument was passed.
+            if (
+                a is not b
+                and not isinstance(b, Unknown)
+                and (_is_restricted(a) or _is_restricted(b))
+            ):
+                return False
             targets = self._pointers.targets
             others = targets(b) if type(b) is BlockArgument else frozenset((b,))
             if a is not b and not self._may_overlap(targets(a), others):
@@ -275,6 +282,12 @@ class Aliasing:
                     seen.add((a, b))
                     pending.append((a, b))
         return False
+
+
+def _is_restricted(origin: Origin) -> bool:
+    function = origin.block.parent_op() if type(origin) is BlockArgument else None
+    facts = None if function is None else FUNCTION[type(function)]
+    return facts is not None and facts.is_restricted(function, origin.index)  # pyright: ignore
 
 
 def slot_size(op: Operation) -> int | None:

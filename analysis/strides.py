@@ -88,7 +88,7 @@ def reference_of(op: Operation, evolution: Evolution) -> Reference | None:
             break
         base, offset = step.base, offset + step.constant
         for index, scale in step.terms:
-            if (split := _split(index, evolution, has_subscripts_in_range(op))) is None:
+            if (split := split_index(index, evolution, has_subscripts_in_range(op))) is None:
                 return None
             polynomial, constant = split
             subscripts.append(Subscript(polynomial, scale))
@@ -98,7 +98,7 @@ def reference_of(op: Operation, evolution: Evolution) -> Reference | None:
     return Reference(op, access.address, base, tuple(subscripts), offset)
 
 
-def _split(
+def split_index(
     index: SSAValue, evolution: Evolution, is_in_range: bool
 ) -> tuple[Polynomial, int] | None:
     """An index as a polynomial that is to be sign-extended, plus a constant."""

@@ -12,6 +12,7 @@ from ..rewriting.monitor import LIMIT_VARIABLE, REPORT_VARIABLE, Monitor, monito
 def add_pattern_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("rewrite patterns").add_argument
     add("--stats", action="store_true", help="print how often each fired to standard error")
+    add("--remarks", action="store_true", help="say there why each loop is or is not vectorised")
     add(
         "--disable-pattern",
         dest="disabled",
@@ -38,6 +39,7 @@ def count(word: str) -> int:
 def pattern_flags(options: Namespace) -> list[str]:
     """Those that were given, for another command line."""
     flags = ["--stats"] if options.stats else []
+    flags += ["--remarks"] if options.remarks else []
     flags += [f"--disable-pattern={name}" for name in options.disabled]
     if options.max_rewrites is not None:
         flags.append(f"--max-rewrites={options.max_rewrites}")
@@ -57,7 +59,7 @@ def watching_patterns(options: Namespace) -> Iterator[None]:
     if not pattern_flags(options):
         yield
         return
-    monitor = Monitor(frozenset(options.disabled), options.max_rewrites)
+    monitor = Monitor(frozenset(options.disabled), options.max_rewrites, options.remarks)
     try:
         with monitored_by(monitor):
             yield

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ..diagnostics import Error
+from ..diagnostics.remarks import Remarks
 from ..diagnostics.user_code import blaming_user_code
 
 LIMIT_VARIABLE = "LOWERDECK_MAX_REWRITES"
@@ -53,6 +54,7 @@ class Monitor:
     disabled: Collection[str] = ()
     max_rewrites: int | None = None
     """How many rewrites that are not required may happen."""
+    wants_remarks: bool = False
 
     pass_name: str = ""
     """Of the pass that is running."""
@@ -102,6 +104,12 @@ current_monitor = _current.get
 def current_observer() -> Observer | None:
     monitor = current_monitor()
     return monitor and monitor.observer
+
+
+def remarks_for(explain: bool) -> Remarks:
+    """Of a pass with this option, which the current monitor may also have asked for."""
+    monitor = current_monitor()
+    return Remarks(explain or (monitor is not None and monitor.wants_remarks))
 
 
 @contextmanager

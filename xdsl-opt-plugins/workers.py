@@ -35,7 +35,9 @@ def _start(work: Callable[[Any], Any], monitor: Monitor | None) -> None:
 def _do(task: object) -> tuple[Any, Monitor | None]:
     """The result, and the rewrites that went into it."""
     work, parents_monitor = _inherited
-    monitor = parents_monitor and Monitor(parents_monitor.disabled)
+    monitor = parents_monitor and Monitor(
+        parents_monitor.disabled, wants_remarks=parents_monitor.wants_remarks
+    )
     with monitored_by(monitor):
         return work(task), monitor
 

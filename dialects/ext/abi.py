@@ -5,7 +5,7 @@ declaration, so a call carries its own, as `ext.arg_attrs` and `ext.res_attrs`.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import cast
 
@@ -45,6 +45,9 @@ USED = "ext.used"
 READS_ONLY = "ext.reads_only"
 """With `ARGUMENT_MEMORY`: the function does not write to that memory."""
 
+NOALIAS = "llvm.noalias"
+"""On a parameter: what the function changes through it, it reaches through no other pointer."""
+
 LOCAL_LINKAGES = ("internal", "private")
 
 
@@ -69,6 +72,8 @@ class Passing:
     wholly in registers or wholly on the stack."""
     is_long_double: bool = False
     """The integer, or its two parts, hold the bits of C's `long double`."""
+    is_restricted: bool = field(default=False, compare=False)
+    """C's `restrict`, on a function's parameter. It is a promise, and no part of the ABI."""
 
     @staticmethod
     def decode(attributes: DictionaryAttr) -> "Passing":
@@ -77,7 +82,8 @@ class Passing:
         byval, sret = found.get("llvm.byval"), found.get("llvm.sret")
         if (pointee := byval or sret) is None:
             alignment, parts = _number(found, "llvm.alignstack", 1), _number(found, "ext.parts", 1)
-            return Passing(extension, None, None, alignment, parts, "ext.long_double" in found)
+            is_long_double, is_restricted = "ext.long_double" in found, NOALIAS in found
+            return Passing(extension, None, None, alignment, parts, is_long_double, is_restricted)
         alignment = _number(found, "llvm.align", alignment_of(pointee))
         size = size_of(pointee)
         return Passing(extension, size if byval else None, size if sret else None, alignment)
@@ -96,6 +102,8 @@ class Passing:
             found["ext.parts"] = IntegerAttr(self.parts, 64)
         if self.is_long_double:
             found["ext.long_double"] = UnitAttr()
+        if self.is_restricted:
+            found[NOALIAS] = UnitAttr()
         return DictionaryAttr(found)
 
 
@@ -121,7 +129,7 @@ def _get(op: Operation, name: str, count: int) -> list[Passing]:
 
 def _set(op: Operation, name: str, passings: Sequence[Passing]) -> None:
     store, key = _slot(op, name)
-    if all(passing == PLAIN for passing in passings):
+    if all(passing == PLAIN and not passing.is_restricted for passing in passings):
         store.pop(key, None)
     else:
         store[key] = ArrayAttr([passing.encode() for passing in passings])

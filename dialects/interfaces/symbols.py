@@ -77,6 +77,14 @@ class Function(Symbol):
         """
         return None
 
+    def is_restricted(self, op: Operation, position: int) -> bool:
+        """Whether this parameter is as C's `restrict`: while the function runs, memory that is
+        changed and that is reached through it is reached through no pointer of another origin."""
+        return False
+
+    def forget_restrictions(self, op: Operation) -> None:
+        """For a function whose one run now does the work of several."""
+
     def must_progress(self, op: Operation) -> bool:
         """Its recursion ends, and so does each of its loops that has an exit and no effect."""
         return False

@@ -49,7 +49,8 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         intrinsics.check_supported(name)
         arguments, passings = _arguments(body)
         _read_call_attributes(body)
-        return intrinsics.expand(body, name, arguments, output, passings[:1] == [abi.LONG_DOUBLE])
+        on_long_double = passings[:1] == [abi.LONG_DOUBLE]
+        return intrinsics.expand(body, name, arguments, output, on_long_double, attributes)
     callee = _callee(body)
     arguments, passings = _arguments(body)
     of_call = _read_call_attributes(body)

@@ -94,8 +94,8 @@ INSTRUCTION_FLAGS = _because(
     (_PROMISE, "disjoint, nneg, nusw, samesign, nnan, ninf"),
     (_LICENCE, "afn, arcp, contract, fast, nsz, reassoc"),
 )
-"""Float arithmetic keeps its own. `tail`, `notail` and `inrange` are dropped too: two hints and a
-promise."""
+"""Float arithmetic, comparisons and intrinsics keep those that they can use. `tail`, `notail` and
+`inrange` are dropped too: two hints and a promise."""
 
 ATTACHMENTS = _because(
     (

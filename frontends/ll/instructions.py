@@ -10,6 +10,7 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
+from ...dialects.ext.fast_math import flags_named, permit
 from ...dialects.ext.lanes import has_float_lanes, is_vector
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type, starts_type
@@ -139,13 +140,14 @@ def _binary(body: Body, opcode: str) -> SSAValue:
 
 @_reads("icmp", "fcmp")
 def _compare(body: Body, opcode: str) -> SSAValue:
-    read_flags(body.cursor)
+    flags = read_flags(body.cursor)
     predicate = body.cursor.advance()
     body.types.stored_value(type_ := parse_type(body.cursor))
     lhs, rhs = _two_operands(body, type_)
     if body.types.is_long_double(type_):
         return long_double.compare(body, predicate, lhs, rhs)
-    return operators.compare(body.emit, opcode, predicate, lhs, rhs)
+    permit(result := operators.compare(body.emit, opcode, predicate, lhs, rhs), flags_named(flags))
+    return result
 
 
 @_reads(*CASTS)

@@ -4,7 +4,7 @@ They are expanded by these rules in `.ll` input and in MLIR's `llvm` dialect ali
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import astuple, dataclass
 from functools import lru_cache, partial, reduce
 from typing import Protocol
@@ -18,6 +18,7 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build
 from ...dialects.ext.expressions import Expression
+from ...dialects.ext.fast_math import flags_named, permit
 from ...dialects.ext.intrinsics import INTRINSICS
 from ...dialects.ext.lanes import (
     Half,
@@ -155,8 +156,9 @@ def expand(
     arguments: list[SSAValue],
     output: Attribute,
     on_long_double: bool = False,
+    flags: Collection[str] = (),
 ) -> SSAValue | None:
-    """Of an intrinsic that has passed `check_supported`."""
+    """Of an intrinsic that has passed `check_supported`. `flags` may hold fast-math flags."""
     shape, rule = _RULES[base := base_name(name)]
     shape = shape.replace("f", "*", 1) if on_long_double else shape
     if not any(_fits(arguments, each) for each in shape.split(" ")):
@@ -164,6 +166,10 @@ def expand(
     value = rule(Call(site, base, arguments, output, on_long_double))
     if (build.VOID if value is None else value.type) != output:
         raise Error(f"'{name}' does not give {output}")
+    if value is not None and flags and value not in arguments:
+        permit(value, flags_named(flags))
+        if base == "fmuladd" and isinstance(value.owner, llvm.FAddOp):
+            permit(value.owner.lhs, flags_named(flags))
     return value
 
 

@@ -13,12 +13,12 @@ from xdsl.dialects.builtin import (
     i1,
     i64,
 )
-from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import build, layout
+from ...dialects.ext.fast_math import flags_named, permit
 from ...dialects.ext.lanes import is_vector, lane_bits, lane_type, total_bits, with_lanes
 from ..llvm_syntax import types
 from ..llvm_syntax.types import Type
@@ -117,8 +117,7 @@ def binary(
     if "exact" in flags and issubclass(kind, llvm.ArithmeticBinOpExact):
         op.properties["isExact"] = UnitAttr()
     if flags and issubclass(kind, llvm.AbstractFloatArithOp):
-        allowed = [each for each in FastMathFlag if each.value in flags or "fast" in flags]
-        op.properties["fastmathFlags"] = llvm.FastMathAttr(allowed)
+        permit(op.results[0], flags_named(flags))
     return emit(op)
 
 

@@ -1,6 +1,6 @@
 """What the functions of one module share: types, constants and symbols."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import LocationAttr, UnitAttr
@@ -114,6 +114,8 @@ class Unit:
         type_ = llvm.LLVMFunctionType(inputs, types.value(signature.result), signature.variadic)
         op = build.function(name, type_, linkage_of(signature.attributes))
         passings = [types.passing(each.type, each.attributes) for each in signature.parameters]
+        for at, parameter in enumerate(signature.parameters if function.body_offset else ()):
+            passings[at] = replace(passings[at], is_restricted="noalias" in parameter.attributes)
         abi.set_passing(op, passings, types.passing(signature.result, signature.attributes))
         for word, flag in _KEPT_ATTRIBUTES.items():
             if word in attributes:

@@ -57,9 +57,20 @@ def test_each_extremum_rule_fires():
     lines = [
         f'%c{at}{first} = llvm.icmp "{predicate}" %a, %b : i32\n'
         f"%s{at}{first} = llvm.select %c{at}{first}, %{first}, %{second} : i1, i32"
-        for at, predicate in enumerate(("slt", "sle", "sgt", "sge"))
+        for at, predicate in enumerate(("slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"))
         for first, second in ("ab", "ba")
     ]
+    for way in ("sext", "zext"):
+        lines += [f"%{way}{each} = llvm.{way} %{each} : i32 to i64" for each in "ab"]
+        for predicate, first, second in [
+            (p, *pair) for p in ("slt", "sgt") for pair in ("ab", "ba")
+        ]:
+            name = f"%{way}{predicate}{first}"
+            lines.append(f'{name} = llvm.icmp "{predicate}" %{way}a, %{way}b : i64')
+            lines.append(f"{name}s = llvm.select {name}, %{first}, %{second} : i1, i32")
+        for kind in ("smin", "smax"):
+            lines.append(f"%{way}{kind} = ext.intrinsic {kind}(%{way}a, %{way}b) : i64")
+            lines.append(f"%{way}{kind}t = llvm.trunc %{way}{kind} : i64 to i32")
     module = parse("llvm.func @f(%a: i32, %b: i32) {\n" + "\n".join(lines) + "\nllvm.return }")
     with monitored_by(monitor := Monitor()):
         apply_once(EXTREMA, list(module.walk()))

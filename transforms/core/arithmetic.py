@@ -7,7 +7,8 @@ from xdsl.ir import Operation, SSAValue
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.core.arith import classes
-from ...dialects.ext import Intrinsic, build
+from ...dialects.ext import Intrinsic, IntrinsicOp, build
+from ...dialects.ext.fast_math import flags_on, permit
 from ...dialects.interfaces.values import number_in
 from .literals import literal
 from .lowering import Lowering, LowerOp, Values
@@ -56,10 +57,7 @@ _INTRINSICS: dict[type[Operation], Intrinsic] = {
 
 
 def _with_flags_of(op: Operation, new: Operation) -> Operation:
-    flags = op.properties.get("fastmath")
-    if isinstance(flags, arith.FastMathFlagsAttr) and flags.data:
-        if "fastmathFlags" in new.properties:
-            new.properties["fastmathFlags"] = llvm.FastMathAttr(flags.data)
+    permit(new.results[0], flags_on(op))
     return new
 
 
@@ -119,7 +117,8 @@ class LowerToIntrinsic(LowerOp):
     roots = tuple(_INTRINSICS)
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
-        return [lowering.emit.intrinsic(_INTRINSICS[type(op)], *lowering.all(op.operands))]
+        new = IntrinsicOp(_INTRINSICS[type(op)], *lowering.all(op.operands))
+        return [lowering.emit(_with_flags_of(op, new))]
 
 
 class LowerComparison(LowerOp):

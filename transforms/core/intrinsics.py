@@ -10,6 +10,7 @@ from ...diagnostics import Error
 from ...dialects.core.llvm import INTRINSIC_OPS
 from ...dialects.ext import abi, build
 from ...dialects.ext.expressions import Expression
+from ...dialects.ext.fast_math import flags_on
 from ...dialects.ext.lanes import has_float_lanes, has_integer_lanes, is_vector, lane_count
 from ...dialects.ext.march import contraction_of
 from .lowering import Lowering, LowerOp, Values
@@ -108,5 +109,6 @@ class LowerIntrinsic(LowerOp):
                 raise Error("only rounding to the nearest is supported")
             return [lowering.emit(build.unary(llvm.FPTruncOp, arguments[0], output))]
         intrinsics.check_supported(f"llvm.{name}")
-        result = intrinsics.expand(_Site(lowering), f"llvm.{name}", arguments, output)
+        flags = [each.value for each in flags_on(op)]
+        result = intrinsics.expand(_Site(lowering), f"llvm.{name}", arguments, output, flags=flags)
         return () if result is None else [result]

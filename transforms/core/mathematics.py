@@ -12,6 +12,7 @@ from ...dialects import ext
 from ...dialects.core.math import DIALECT
 from ...dialects.ext import Intrinsic, abi, build
 from ...dialects.ext.expressions import Expression
+from ...dialects.ext.fast_math import flags_on, permit
 from ...dialects.ext.lanes import is_vector, lane_bits, lane_type
 from ..ext.library import c_name
 from .casts import known_integer
@@ -70,6 +71,7 @@ def c_function(lowering: Lowering, name: str, *arguments: Expression) -> Express
         call = lowering.unit.library.call(symbol, values, type_)
         if libm.is_known(name):
             call.attributes[abi.BUILTIN] = UnitAttr()
+    permit(call.results[0], flags_on(lowering.op))
     return Expression(lowering.emit, lowering.emit(call)).resize(lane_type(arguments[0].type))
 
 

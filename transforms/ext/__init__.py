@@ -18,5 +18,6 @@ PASSES: dict[str, str] = {
     "ext-return-structs": "return_structs:ReturnStructs",
     "ext-set-march": "set_march:SetMarch",
     "ext-simplify-vectors": "legalize_vectors:SimplifyVectorsPass",
+    "ext-slp": "slp:SLPPass",
     "ext-vectorize": "vectorize:VectorizePass",
 }

@@ -1,5 +1,6 @@
 """Rewrites the ops that a CPU has no instruction for."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,9 +14,9 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build, layout
 from ...dialects.ext.intrinsics import INTRINSICS
-from ...dialects.ext.lanes import is_vector, lane_bits, with_lanes
+from ...dialects.ext.lanes import is_vector, lane_bits, lane_type, number_of, with_lanes
 from ...dialects.ext.march import has_feature
-from ...dialects.interfaces import Operator, functions_in
+from ...dialects.interfaces import Operator, constant_of, functions_in
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_to_fixpoint
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.term_builder import TermBuilder
@@ -117,9 +118,21 @@ class ChangeSignBit(Pattern):
             rewriter.replace(op, (), [terms.compute(Operator.BITCAST, [result], type_)])
 
 
+def _number_in_all_lanes(value: SSAValue) -> float | None:
+    if (bits := build.constant_bits(value)) is None:
+        return constant_of(value)
+    return number_of(bits[0], lane_type(value.type)) if len(set(bits)) == 1 else None
+
+
 def float_extreme(emit: build.Emitter, intrinsic: Intrinsic, a: SSAValue, b: SSAValue) -> SSAValue:
     """`minimum` or `maximum`: a NaN wins, and -0.0 is less than 0.0."""
     is_least = intrinsic is Intrinsic.MINIMUM
+    for value, limit in ((a, b), (b, a)):
+        if (number := _number_in_all_lanes(limit)) is not None and not math.isnan(number):
+            # Only zeros are equal and yet differ, and then the constant's sign says which wins.
+            wins_ties = number == 0 and (math.copysign(1, number) < 0) == is_least
+            predicate = ("ol" if is_least else "og") + ("e" if wins_ties else "t")
+            return emit.select(emit.compare(predicate, limit, value), limit, value)
     word = with_lanes(a.type, build.integer_type(lane_bits(a.type)))
     merge = llvm.OrOp if is_least else llvm.AndOp
     if_equal = emit.binary(merge, emit.bitcast(a, word), emit.bitcast(b, word))

@@ -10,6 +10,7 @@ PASSES: dict[str, str] = {
     "hir-resolve-throws": "throws:ResolveThrowsPass",
     "hir-mark-short-loops": "short_loops:MarkShortLoopsPass",
     "hir-lower": "lower:LowerPass",
+    "hir-vectorize": "vectorize:VectorizePass",
     "hir-optimize": "pipeline:OptimizePass",
     "hir-codegen": "pipeline:CodegenPass",
 }

@@ -40,6 +40,7 @@ from .inline import InlinePass
 from .lower import LowerPass
 from .short_loops import MarkShortLoopsPass
 from .throws import ResolveThrowsPass
+from .vectorize import VectorizePass
 from .version import VersionLoopsPass
 
 
@@ -118,6 +119,7 @@ class CodegenPass(Pipeline):
         return [
             ExpandPass(native=NATIVE_INTRINSICS),
             LowerPass(self.optimize),
+            *([VectorizePass()] if self.optimize else ()),
             *java_passes(self.optimize, self.check),
         ]
 

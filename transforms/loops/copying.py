@@ -111,10 +111,10 @@ def retested(counter: Counter, copy: Copy, bound: SSAValue) -> SSAValue:
     return compare.results[0]
 
 
-def mark_brief(counter: Counter) -> None:
+def mark_brief(latch: Operation) -> None:
     """Record that a loop runs for an iteration or two, so that it is not worth improving."""
-    counter.branch.attributes[WEIGHTS] = dense_sizes((1, 1))
-    current_rewriter().notify_op_modified(counter.branch)
+    latch.attributes[WEIGHTS] = dense_sizes((1, 1))
+    current_rewriter().notify_op_modified(latch)
 
 
 def is_brief(evolution: Evolution) -> bool:

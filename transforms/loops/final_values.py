@@ -69,7 +69,7 @@ class BypassLoop(LoopChange):
         rewriter.append(vocabulary_of(around).jump(counter.exit.target, arguments), around)
         into_loop = (entry.target, entry.arguments)
         branch(entry.source, counter.branch, ends, (around, finals), into_loop)
-        mark_brief(counter)
+        mark_brief(counter.branch)
         return [copy]
 
 

@@ -79,7 +79,7 @@ class UnrollWithRest(LoopChange):
         enter, bound = groups_of(self.before_loop(), counter, factor)
         copier = Copier(self.evolution)
         copier.run_ahead(counter, enter, factor, lambda copy: retested(counter, copy, bound))
-        mark_brief(counter)
+        mark_brief(counter.branch)
         return copier.finished()
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import islice
 
-from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.rv.demand import Demand
 from ...analysis.rv.extended import Obstacles
 from ...diagnostics.ir import place_of
+from ...diagnostics.remarks import remark
 from ...dialects import mach
 from .extensions import Extension
 
@@ -34,26 +34,14 @@ def _definition(value: SSAValue) -> str:
     return f"{_value(value)} ({'an argument' if isinstance(owner, Block) else _op(owner)})"
 
 
-def _function(op: Operation) -> str:
-    parent = op.parent_op()
-    while parent is not None:
-        if isinstance(name := parent.get_attr_or_prop("sym_name"), StringAttr):
-            return f" in {name.data}"
-        parent = parent.parent_op()
-    return ""
-
-
 class Remarks:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self._narrowed: dict[Operation, list[str]] = {}
 
     def _add(self, extension: Extension, verdict: str) -> None:
-        op = extension.op
-        place = place_of(op)
         result = f" {_value(value)}" if (value := extension.result) and value.name_hint else ""
-        prefix = f"{place}: " if place else ""
-        self.lines.append(f"{prefix}remark: {extension.name}{result}{_function(op)} {verdict}")
+        self.lines.append(remark(extension.op, f"{extension.name}{result}", verdict))
 
     def narrowed(self, extension: Extension, op: Operation, name: str) -> None:
         self._narrowed.setdefault(extension.op, []).append(f"{_op(op)} is {name}")

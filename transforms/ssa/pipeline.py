@@ -87,7 +87,7 @@ class Optimize(Pipeline):
     def passes(self) -> list[ModulePass]:
         tuning = TUNINGS[toolchain(self.target).cpu if self.target else None]
         steps = [*_canonical_form(), *_whole_program(), *_vectors(self.target), *_scalars()]
-        steps += [*_loop_structure(), *_loop_bodies(tuning), *_finish()]
+        steps += [*_loop_structure(), *_loop_bodies(tuning, self.target), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
             raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")
         return [step for step in steps if step.name not in self.disable]
@@ -164,7 +164,7 @@ def _loop_structure() -> Iterator[ModulePass]:
     yield DeadCodePass()
 
 
-def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
+def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     yield HoistPass()  # Loops whose inner loops have gone get a second look.
     yield PromotePass()
     yield FinalValuesPass()
@@ -174,9 +174,12 @@ def _loop_bodies(tuning: Tuning) -> Iterator[ModulePass]:
         yield MergeStoresPass()
     yield IfConversionPass(tuning.select_budget)  # Late, since ranges learn from branches.
     if tuning.vectors:
-        from ..ext.vectorize import VectorizePass  # The other CPUs need not load it.
+        from ..ext.slp import SLPPass  # The other CPUs need not load these.
+        from ..ext.vectorize import VectorizePass
 
-        yield VectorizePass()
+        yield VectorizePass(target)
+        yield SLPPass(target)  # Before unrolling, which would show it the same loops again.
+        yield LegalizeVectorsPass(target)  # So that its pieces are shared and hoisted.
         yield DeadCodePass()
     yield UnrollPass()  # Bodies now have their final size.
     yield SimplifyCFGPass()

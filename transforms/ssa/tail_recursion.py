@@ -50,6 +50,8 @@ class LoopOnTailCalls(Pattern):
             operator = next((tail.operator for tail in tails if tail.operator), None)
             alike = [tail for tail in tails if tail.operator in (None, operator)]
             _make_loop(op.regions[0], alike, operator, rewriter)
+            if (facts := FUNCTION[type(op)]) is not None:
+                facts.forget_restrictions(op)
 
 
 class TailRecursionPass(FunctionPass):

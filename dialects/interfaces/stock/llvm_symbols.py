@@ -1,6 +1,7 @@
 """The functions, calls and globals of xDSL's `llvm` dialect."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from xdsl.dialects import llvm
@@ -89,6 +90,15 @@ class LLVMFunction(_Linked, Function):
             return {}
         passings = enumerate(abi.argument_passing(op))
         return {index: (each.byval, each.alignment) for index, each in passings if each.byval}
+
+    def is_restricted(self, op: Operation, position: int) -> bool:
+        assert isinstance(op, llvm.FuncOp)
+        stated = op.arg_attrs.data[position : position + 1] if op.arg_attrs else ()
+        return any(abi.NOALIAS in each.data for each in stated)
+
+    def forget_restrictions(self, op: Operation) -> None:
+        passings = [replace(each, is_restricted=False) for each in abi.argument_passing(op)]
+        abi.set_passing(op, passings, abi.result_passing(op))
 
     def update_signature(self, op: Operation, kept: Sequence[int], keep_results: bool) -> None:
         assert isinstance(op, llvm.FuncOp)

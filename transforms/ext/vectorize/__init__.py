@@ -1,128 +1,92 @@
-"""Four iterations of a loop at once.
+"""Several iterations of a loop at once, as ops on vectors.
 
-`legality` decides whether a loop can be done so, and `widening` makes the vector ops. The vector
-loop runs ahead of the original, which does the iterations that are left, and all of them if a
-check finds that two arrays overlap.
+`plan` decides whether that is allowed, from what `body`, `accesses`, `carried` and `dependences`
+find. `shapes` decides whether it pays, by the prices of `costs`. `skeleton` then puts `guards` and
+a `vector_loop` or two ahead of the loop, and `widening` fills those. The vectors may be of any
+length: `ext-legalize-vectors` fits them to the CPU.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, i64
-from xdsl.ir import OpResult, SSAValue
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
 
-from ....analysis.induction import Evolution
-from ....dialects.interfaces import Operator, branch_condition
-from ....ir import terminator_of
-from ....rewriting import PatternPass, PatternSet, Rewriter, apply_once
-from ...loops.copying import branch, mark_brief
-from ...loops.expansion import address_bits, expand, first_address, groups_of
-from ...loops.loop_pass import ROUND_PATTERNS, LoopChange, Workspace, ops_in_loop, run_round
-from ...loops.memory import LoopMemory, loops_with_memory
-from ...ssa.edit.builder import Builder
-from ...ssa.edit.cloning import Copy
-from ...ssa.edit.edges import new_block, set_terminator
-from .legality import LANE_SIZE, Plan, plan_for
-from .operations import LANES
-from .rules import EXTREMA
-from .widening import Widener
-
-_EXTREMA = PatternSet(EXTREMA)
+from ....analysis.aliasing import Aliasing
+from ....analysis.program import Program
+from ....dialects.interfaces import FUNCTION
+from ....rewriting import Pattern, PatternPass
+from ....rewriting.monitor import remarks_for
+from ....rewriting.passes import late_patterns
+from ...loops.loop_pass import ROUND_PATTERNS, Workspace, simple_loops
+from ...ssa.function_pass import plain_functions
+from ..capabilities import capabilities_of
 
 
-@dataclass(eq=False, repr=False)
-class VectorizeLoop(LoopChange):
-    """Makes four blocks: invariants, the vector loop, its results, and the original's last test."""
+def loop_patterns() -> Sequence[type[Pattern] | Pattern]:
+    from .rules import EXTREMA
+    from .skeleton import VectorizeLoop
 
-    plan: Plan
-
-    def change(self, rewriter: Rewriter) -> list[Copy]:
-        plan, builder, entry = self.plan, self.before_loop(), self.evolution.entry
-        counter, jump = plan.counter, builder.vocabulary.jump
-        enter, bound = _conditions(plan, builder)
-        before = new_block(entry.source)
-        body = new_block(before, [Widener.type_of(plan, each) for each in self.evolution.initial])
-        after = new_block(body)
-        rest = new_block(after, [value.type for value in plan.results])
-        for block, target in ((before, body), (body, after), (after, rest)):
-            rewriter.append(jump(target), block)
-            terminator_of(block).location = counter.branch.location
-
-        widener = Widener(plan, builder, before, body)
-        starts, nexts = widener.widen_loop()
-        set_terminator(before, jump(body, starts))
-        tested = widener.in_last_iteration(counter.tested, body)
-        go_on = builder.at_end(body).compute(counter.order.operator, tested, bound)
-        branch(body, counter.branch, go_on, (body, nexts), (after, ()))
-        set_terminator(after, jump(rest, [widener.result(each, after) for each in plan.results]))
-
-        copy = Copy(dict(zip(plan.results, rest.args, strict=True)))
-        test, condition = Copy(dict(copy.values)), branch_condition(counter.branch)
-        assert isinstance(condition, OpResult)
-        rewriter.append(test.op(condition.op), rest)
-        rewriter.append(test.op(counter.branch), rest)
-        branch(entry.source, counter.branch, enter, (before, ()), (entry.target, entry.arguments))
-        if not plan.overlaps:
-            mark_brief(counter)
-        return [copy]
+    return (*EXTREMA, VectorizeLoop, *ROUND_PATTERNS)
 
 
+@dataclass(frozen=True)
 class VectorizePass(PatternPass):
-    """Run four iterations of a rotated innermost loop at once, as ops on vectors.
+    """Run several iterations of a rotated innermost loop at once, where that costs less.
 
-    The loop must count, and walk one way through arrays of `i32` or `f32`. It may branch, and may
-    reduce integers to a sum, a minimum, a maximum or the like; floats are added up in their
-    order, lane by lane. Arrays that may overlap are checked at run time.
+    The loop must know its number of iterations when it starts. It may branch, reduce, and walk
+    through arrays of any numbers by constant strides. Arrays that may overlap are checked at run
+    time. Floats change their order only where fast-math flags allow it.
+
+    `target` is the CPU, by default that of the module's `ext.march` or else the host. `explain`
+    says on standard error why each loop is or is not vectorised.
     """
 
     name = "ext-vectorize"
-    patterns = (*EXTREMA, VectorizeLoop, *ROUND_PATTERNS)
+    patterns = late_patterns(loop_patterns)
+
+    target: str | None = None
+    explain: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for workspace, loops in loops_with_memory(op):
-            if type(workspace.function) is llvm.FuncOp:
-                _vectorize(loops, workspace)
+        functions = [each for each in plain_functions(op) if type(each) is llvm.FuncOp]
+        found = {each: loops for each in functions if (loops := simple_loops(each.regions[0]))}
+        if not found:
+            return
+        from .loops import vectorize_loops  # A program without loops need not load all this.
+        from .plan import Setting
 
-
-def _vectorize(loops: list[LoopMemory], workspace: Workspace) -> None:
-    innermost = [each.evolution.loop for each in loops if not each.evolution.loop.children]
-    ops = (op for loop in innermost for op in ops_in_loop(loop))
-    apply_once(_EXTREMA, [op for op in ops if type(op) is llvm.SelectOp])
-    changes: list[VectorizeLoop] = []
-    for loop in innermost:
-        if (plan := plan_for(Evolution(loop), loops[0].aliasing, workspace)) is not None:
-            plan.counter.guards.read_now()
-            changes.append(VectorizeLoop(plan.evolution, workspace, plan))
-    run_round(changes, workspace)
-
-
-def _conditions(plan: Plan, builder: Builder) -> tuple[SSAValue, SSAValue]:
-    """Whether to enter the vector loop, and its bound."""
-    counter, evolution, compute = plan.counter, plan.evolution, builder.compute
-    enter, bound = groups_of(builder, counter, LANES)
-    conditions = [enter]
-    for earlier, later in plan.overlaps:
-        first, second = (
-            address_bits(
-                builder, first_address(builder, evolution, walk, walk.references[0].offset)
+        aliasing, remarks = Aliasing(Program(op)), remarks_for(self.explain)
+        for function, loops in found.items():
+            objects = _Objects(function, aliasing)
+            capabilities = capabilities_of(function, self.target)
+            setting = Setting(
+                capabilities, objects.may_alias, objects.may_rewrite, objects.never_faults
             )
-            for walk in (earlier, later)
-        )
-        ahead, behind = (second, first) if plan.direction > 0 else (first, second)
-        distance = compute(Operator.SUB, ahead, behind)
-        if later.stride:
-            apart = compute(Operator.ADD, distance, -1)
-            conditions.append(compute(Operator.UGE, apart, LANES * LANE_SIZE - 1))
-        else:
-            # At most one iteration for each unit between the counter's start and its bound.
-            units = (counter.limit - counter.first + counter.step) * counter.order.direction
-            span = builder.resize(expand(builder, evolution, units), i64, Operator.ZEXT)
-            span = compute(Operator.MUL, compute(Operator.ADD, span, 2), LANE_SIZE)
-            conditions.append(
-                compute(Operator.UGE, compute(Operator.ADD, distance, LANE_SIZE - 1), span)
-            )
-    return reduce(partial(compute, Operator.AND), conditions), bound
+            vectorize_loops(loops, Workspace(function), setting, remarks)
+
+
+@dataclass
+class _Objects:
+    function: Operation
+    aliasing: Aliasing
+
+    def may_alias(self, stored: SSAValue, other: SSAValue) -> bool:
+        first, second = self.aliasing.at(stored, None), self.aliasing.at(other, None)
+        return not self.aliasing.is_constant(second) and self.aliasing.may_alias(first, second)
+
+    def never_faults(self, load: Operation) -> bool:
+        location = self.aliasing.location(load)
+        return location is not None and self.aliasing.is_dereferenceable(location)
+
+    def may_rewrite(self, pointer: SSAValue) -> bool:
+        aliasing, facts = self.aliasing, FUNCTION[type(self.function)]
+        whole = aliasing.at(pointer, None)
+        is_known = aliasing.object_size(whole.address.base) is not None
+        if not is_known or facts is None or aliasing.is_constant(whole):
+            return False
+        return facts.allows_invented_stores(self.function) or aliasing.is_private(whole)

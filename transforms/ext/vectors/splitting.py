@@ -22,6 +22,7 @@ from ...ssa.edit.edges import pruned_cfg
 from ..emitter import PatternEmitter
 from ..library import Library
 from . import arranging, computing, long, memory
+from .approximations import ApproximateFunction
 from .arrays import LongVectors, is_long
 from .carriers import ORDINARY_LANES, carrier_of, is_unusual
 from .splitter import EraseSplitOp, RejoinOperands, VectorSplitter
@@ -81,7 +82,7 @@ class CarryUnusualLanes(Pattern):
                 rewriter.set_operand(use.operation, use.index, again)
 
 
-PATTERNS = (*long.PATTERNS, *_SPLITS, EraseSplitOp)
+PATTERNS = (ApproximateFunction, *long.PATTERNS, *_SPLITS, EraseSplitOp)
 
 
 def _loop_over_long_vectors(function: llvm.FuncOp, library: Library) -> None:
@@ -129,6 +130,8 @@ def split_unusual_lanes(function: llvm.FuncOp, library: Library) -> None:
 def split_for_unit(function: llvm.FuncOp, unit: VectorUnit, library: Library) -> None:
     if all(map(unit.takes, ops_in(function.body))):
         return
+    maps = [op for op in ops_in(function.body) if type(op) is ext.MapOp]
+    apply_once([ApproximateFunction(unit)], maps)
     _loop_over_long_vectors(function, library)
 
     def keeps(op: Operation) -> bool:

@@ -1,0 +1,58 @@
+"""Vectorising the loops of one function, for any language."""
+
+from collections.abc import Iterable
+
+from xdsl.dialects import llvm
+
+from ....analysis.loops import Loop
+from ....diagnostics.remarks import Remarks
+from ....ir import terminator_of
+from ....rewriting import PatternSet, apply_once
+from ...loops.loop_pass import Workspace, ops_in_loop, run_round
+from .body import Obstacle
+from .plan import Setting, plan_for
+from .rules import EXTREMA
+from .shapes import choose_shape
+from .skeleton import VectorizeLoop
+
+_EXTREMA = PatternSet(EXTREMA)
+
+
+def vectorize_loops(
+    loops: Iterable[Loop], workspace: Workspace, setting: Setting, remarks: Remarks
+) -> bool:
+    """Takes those of `simple_loops`, and says whether any changed."""
+    position = {block: at for at, block in enumerate(workspace.region.blocks)}
+    innermost = [loop for loop in loops if not loop.children]
+    ops = (op for loop in innermost for op in ops_in_loop(loop))
+    apply_once(_EXTREMA, [op for op in ops if type(op) in (llvm.SelectOp, llvm.TruncOp)])
+    changes: list[VectorizeLoop] = []
+    verdicts: dict[Loop, str] = {}
+    for loop in innermost:
+        try:
+            change, verdicts[loop] = _change_for(loop, workspace, setting)
+            changes.append(change)
+        except Obstacle as obstacle:
+            verdicts[loop] = f"is not vectorised: {obstacle}"
+    for loop in sorted(innermost, key=lambda each: position[each.header]):
+        remarks.add(terminator_of(loop.back_edges[0].source), "the loop", verdicts[loop])
+    return run_round(changes, workspace)
+
+
+def _change_for(loop: Loop, workspace: Workspace, setting: Setting) -> tuple[VectorizeLoop, str]:
+    if not setting.capabilities.vector_bytes:
+        raise Obstacle("we use no vectors on this CPU")
+    plan = plan_for(loop, setting)
+    shape, price, scalar_cost = choose_shape(plan)
+    if not workspace.afford(price.cost * (shape.copies + 1)):
+        shape = shape._replace(copies=1)
+        if not workspace.afford(price.cost):
+            raise Obstacle("the function has grown too much")
+    facts = [f"{shape.lanes} lanes"]
+    facts += [f"{shape.copies} vectors at a time"] if shape.copies > 1 else []
+    if checks := len(plan.dependences.checks):
+        facts.append(f"{checks} overlap check{'s' if checks > 1 else ''}")
+    costs = f"an iteration costs {price.cost / shape.lanes:.1f}, down from {scalar_cost:.1f}"
+    return VectorizeLoop(
+        plan.body, workspace, plan, shape
+    ), f"is vectorised: {', '.join(facts)}; {costs}"
