@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
+from ..analysis.terms import Term
 from ..diagnostics import Error
 from ..dialects.interfaces import Operator as Op
 
@@ -102,3 +103,11 @@ def bit_vector(operator: Op, operands: Sequence[Expression], width: int) -> Expr
         extend = z3.SignExt if operator is Op.SEXT else z3.ZeroExt
         return extend(width - operands[0].size(), operands[0])
     return _SAME_WIDTH[operator](*operands)
+
+
+def term_expression(term: Term, inputs: Sequence[Expression]) -> Expression:
+    def step(term: Term, operands: list[Expression]) -> Expression:
+        assert term.operator is not None
+        return bit_vector(term.operator, operands, term.width)
+
+    return term.evaluate(inputs, z3.BitVecVal, step)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
@@ -52,6 +53,14 @@ def _callee(op: Instr | None) -> str | None:
     return None
 
 
+class Suppliers(NamedTuple):
+    """All the calls of a function, or all the ways out of one, and the register that they fill."""
+
+    ops: Sequence[Instr]
+    register: str
+    is_result: bool
+
+
 class CallGraph:
     """To these analyses an argument is a phi of what callers pass, and a result of the returns."""
 
@@ -77,6 +86,16 @@ class CallGraph:
 
     def inputs(self, value: SSAValue) -> Sequence[Input] | None:
         """For a copy of an argument or of a call's result, all that it can be."""
+        if (found := self.suppliers(value)) is None:
+            return None
+        return [
+            Input(None)
+            if found.is_result and type(op) is not mach.RETURN
+            else _passed(op, found.register)
+            for op in found.ops
+        ]
+
+    def suppliers(self, value: SSAValue) -> Suppliers | None:
         copy = value.owner
         if not isinstance(copy, mach.COPY) or not self.closed or not is_integer(value):
             return None
@@ -85,24 +104,25 @@ class CallGraph:
             return None
         register = str(source.name)
         if (writer := _last_writer(copy, register)) is not None:
-            return self._returned(_callee(writer), register)
+            exits = self._exits(_callee(writer))
+            return Suppliers(exits, register, is_result=True) if exits else None
         function = copy.parent_op()
         if not isinstance(function, FuncOp) or block.prev_block or block.uses:
             return None
         if (name := function.sym_name.data) not in self.closed or name not in self._calls:
             return None
-        return [_passed(call, register) for call in self._calls[name]]
+        return Suppliers(self._calls[name], register, is_result=False)
 
-    def _returned(self, callee: str | None, register: str) -> Sequence[Input] | None:
+    def _exits(self, callee: str | None) -> Sequence[Instr]:
         if callee not in self.closed:
-            return None
+            return ()
         exits = (block.last_op for block in self.closed[callee].body.blocks)
         return [
-            _passed(op, register) if type(op) is mach.RETURN else Input(None)
+            op
             for op in exits
             if isinstance(op, Instr) and type(op) is not mach.UNREACHABLE
             if not op.successors or type(op) is mach.LEAVE
-        ] or None
+        ]
 
 
 _ARGUMENT_REGISTERS = frozenset(f"x{n}" for n in (*range(10, 18), *range(28, 32)))

@@ -7,7 +7,7 @@ import pytest
 import z3
 from lowerdeck.analysis.rv.properties import PROPERTIES, SUBSTITUTES, Row
 from lowerdeck.analysis.rv.semantics import MEANINGS
-from lowerdeck.checkers.validation.nodes import term_expression
+from lowerdeck.checkers.smt import term_expression
 from lowerdeck.dialects import rv
 
 SOURCES = [z3.BitVec(name, 64) for name in "abcde"]

@@ -7,8 +7,8 @@ import pytest
 import z3
 from lowerdeck.analysis.rv.semantics import CONDITIONS, MEANINGS
 from lowerdeck.analysis.rv.values import ANY, between, transfer
-from lowerdeck.checkers.validation.nodes import term_expression
-from lowerdeck.checkers.validation.prover import described_by
+from lowerdeck.checkers.smt import term_expression
+from lowerdeck.checkers.validation.machine.ranges import described_by
 from lowerdeck.dialects import rv
 from support import need, run
 

@@ -1,0 +1,1 @@
+"""Runs both versions on numbers. This alone can refute a change."""

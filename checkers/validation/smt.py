@@ -1,0 +1,119 @@
+"""Nodes as z3 expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from functools import cache, partial, reduce
+
+from ...analysis.folding import exact_log2, signed
+from ...dialects.interfaces import Operator as Op
+from ..smt import Expression, bit_vector, z3
+from .nodes import ASSOCIATIVE, MEMORY, POINTER, Kind, Node, by_age
+
+_COSTLY = frozenset((Op.MUL, Op.SDIV, Op.UDIV, Op.SREM, Op.UREM, Op.SMULH, Op.UMULH))
+"""With a variable for the second operand."""
+
+
+@cache
+def _sort(width: int) -> Expression:
+    return z3.ArraySort(_sort(POINTER), _sort(8)) if width == MEMORY else z3.BitVecSort(width)
+
+
+def number(value: int, width: int) -> Expression:
+    return z3.BitVecVal(value, _sort(width))
+
+
+class Translation:
+    """Only the `expanded` nodes keep their meaning. Any other may be anything, which is sound.
+
+    Unless it `is_exact`, products and memory accesses are unknown functions too. That is enough
+    where both versions do the same with operands that are only spelt differently.
+    """
+
+    def __init__(self, expanded: Container[Node], is_exact: bool) -> None:
+        self._expanded = expanded
+        self._is_exact = is_exact
+        self._functions: dict[Hashable, Expression] = {}
+        self.expressions: dict[Node, Expression] = {}
+        self.axioms: list[Expression] = []
+        self.is_approximate = False
+        """Whether an exact translation would differ."""
+
+    def add(self, nodes: Iterable[Node]) -> None:
+        """They must include the operands of each that is expanded."""
+        for node in sorted(nodes, key=by_age):
+            if node not in self.expressions:
+                self.expressions[node] = self._translate(node)
+
+    def holds(self, condition: Node) -> Expression:
+        return self.expressions[condition] == number(1, 1)
+
+    def _translate(self, node: Node) -> Expression:
+        kind = node.kind
+        if kind is Kind.CONSTANT:
+            return number(node.data, node.width)
+        if not node.operands or kind is Kind.LOOP or node not in self._expanded:
+            return z3.Const(f"n{node.serial}", _sort(node.width))
+        operands = [self.expressions[each] for each in node.operands]
+        if kind is Kind.SUM:
+            return _sum(node, operands)
+        if kind is Kind.EXTRACT:
+            return z3.Extract(node.data + node.width - 1, node.data, operands[0])
+        if kind is Kind.CONCAT:
+            return z3.Concat(*reversed(operands))
+        if kind is Kind.JOIN:
+            selector, *choices, result = operands
+            for index, choice in reversed([*enumerate(choices)]):
+                result = z3.If(selector == index, choice, result)
+            return result
+        if kind is Kind.CALL:
+            return self._unknown(node, node.data, node.data.commutes, *operands)
+        if kind is Kind.LOAD or kind is Kind.STORE:
+            return self._access(node, operands)
+        assert isinstance(kind, Op)
+        if kind in _COSTLY and not self._is_exact and node.operands[1].kind is not Kind.CONSTANT:
+            self.is_approximate = True
+            return reduce(partial(self._unknown, node, kind, kind is Op.MUL), operands)
+        if kind in ASSOCIATIVE:
+            return reduce(ASSOCIATIVE[kind], operands)
+        return bit_vector(kind, operands, node.width)
+
+    def _unknown(
+        self, node: Node, name: Hashable, commutes: bool, *given: Expression
+    ) -> Expression:
+        key = (name, node.width, *(each.width for each in node.operands[: len(given)]))
+        if key not in self._functions:
+            sorts = [each.sort() for each in given]
+            self._functions[key] = z3.Function(
+                f"f{len(self._functions)}", *sorts, _sort(node.width)
+            )
+        function: Callable[..., Expression] = self._functions[key]
+        if commutes:
+            self.axioms.append(function(*given) == function(given[1], given[0], *given[2:]))
+        return function(*given)
+
+    def _access(self, node: Node, operands: Sequence[Expression]) -> Expression:
+        size = (node if node.kind is Kind.LOAD else node.operands[2]).width // 8
+        if not (self._is_exact and size):
+            self.is_approximate |= size > 0
+            return self._unknown(node, node.kind, False, *operands)
+        memory, address, *stored = operands
+        addresses = [address + offset for offset in range(size)]
+        if not stored:
+            return reduce(z3.Concat, [memory[each] for each in reversed(addresses)])
+        for offset, each in enumerate(addresses):
+            memory = z3.Store(memory, each, z3.Extract(8 * offset + 7, 8 * offset, stored[0]))
+        return memory
+
+
+def _sum(node: Node, operands: Sequence[Expression]) -> Expression:
+    factors, offset = node.data
+    total = number(offset, node.width)
+    for factor, operand in zip(factors, operands, strict=True):
+        factor = signed(factor, node.width)
+        if (shift := exact_log2(abs(factor))) is None:
+            operand = operand * abs(factor)
+        elif shift:
+            operand = operand << shift
+        total = total + operand if factor > 0 else total - operand
+    return total
