@@ -20,11 +20,17 @@ from . import Error, Place
 from .source import quoted_place
 
 _file_name = lru_cache(maxsize=64)(StringAttr)
-_number = lru_cache(maxsize=4096)(IntAttr)
+
+
+@lru_cache(maxsize=4096)
+def _number(value: int) -> IntAttr:
+    made = object.__new__(IntAttr)
+    vars(made)["data"] = value
+    return made
 
 
 def location(file: str, line: int, column: int) -> FileLineColLoc:
-    # The constructor checks its parameters' types, which costs more than building the op.
+    # The constructors check their parameters' types, which costs more than building the op.
     made = object.__new__(FileLineColLoc)
     vars(made).update(filename=_file_name(file), line=_number(line), column=_number(column))
     return made

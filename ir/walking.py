@@ -50,6 +50,20 @@ def has_inner_regions(region: Region) -> bool:
     return False
 
 
+def snapshot(op: Operation) -> list[object]:
+    """It equals a later one unless `op`, or an op or a block inside it, has changed meanwhile."""
+    state: list[object] = []
+    pending = [op]
+    for each in pending:
+        state += (each, each._operands, each._successors, each.results)
+        state += (each.properties.copy(), each.attributes.copy())
+        for region in each.regions:
+            for block in blocks_of(region):
+                state += (block, block._args, block._first_op)
+                pending += ops_of(block)
+    return state
+
+
 def users_of(value: SSAValue) -> list[Operation]:
     """One entry for each use."""
     users: list[Operation] = []

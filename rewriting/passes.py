@@ -15,6 +15,11 @@ class PatternPass(ModulePass):
 
     patterns: ClassVar[Sequence[type[Pattern] | Pattern]] = ()
     """Its pattern classes and rules, for the reference and for those who would reuse them."""
+    mir_sign: ClassVar[str | None] = None
+    """A regular expression that finds each function in MIR that it can change. The rest need not
+    be built. A subclass must state it again."""
+    follows_calls: ClassVar[bool] = False
+    """Whether it also reads the callers and the callees of those functions."""
 
 
 class _LatePatterns:

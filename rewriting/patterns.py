@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from inspect import isabstract
 from typing import Any, ClassVar, TypeAlias
@@ -33,6 +33,8 @@ class Pattern(RewritePattern):
     """What `--stats` shows and `--disable-pattern` takes: by default, the name of the class."""
     roots: ClassVar[tuple[type[Operation], ...]] = (Operation,)
     """The classes of the ops that it is tried on."""
+    mir_opcodes: Collection[str] = ()
+    """If it has any, it is tried only on machine instructions with these names in LLVM."""
     is_required: ClassVar[bool] = False
     """No right code comes out without it, as with a lowering. So it cannot be switched off."""
 
@@ -55,7 +57,7 @@ class Pattern(RewritePattern):
         return True
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not (self.accepts(type(op)) and self.fits(shape_of(op))):
+        if not (self.accepts(type(op)) and self.fits(shape_of(op)) and _has_opcode(op, self)):
             return
         if (monitor := current_monitor()) is not None and not monitor.allows(self):
             return
@@ -80,6 +82,10 @@ def _ancestry(op_class: type) -> frozenset[type]:
     return frozenset(op_class.__mro__)
 
 
+def _has_opcode(op: Operation, pattern: Pattern) -> bool:
+    return not pattern.mir_opcodes or getattr(op, "mir_name", None) in pattern.mir_opcodes
+
+
 def _drop_erased_operands(op: Operation) -> None:
     """xDSL's walker revisits the ops that fed an erased one, and takes them all to be there."""
     if any(block_of(value) is None for value in op.operands):
@@ -98,6 +104,21 @@ class _Foreign(Pattern):
 
     def rewrite(self, op: Operation, rewriter: Rewriter, /) -> None:
         self.pattern.match_and_rewrite(op, rewriter)
+
+
+class _OnOpcodes(Pattern):
+    """A pattern with `mir_opcodes`. One op class serves many, so the index cannot tell."""
+
+    def __init__(self, pattern: Pattern) -> None:
+        self.pattern = pattern
+        vars(self).update(name=pattern.name, is_required=pattern.is_required)
+
+    def fits(self, shape: Shape) -> bool:
+        return self.pattern.fits(shape)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter, /) -> None:
+        if _has_opcode(op, self.pattern):
+            self.pattern.rewrite(op, rewriter)
 
 
 _ByShape: TypeAlias = dict[tuple[Any, ...], list[Pattern]]
@@ -126,6 +147,7 @@ class PatternSet(RewritePattern):
     def _index(self, op_class: type[Operation]) -> tuple[list[Pattern], _ByShape | None]:
         accepted = [pattern for pattern in self.patterns if pattern.accepts(op_class)]
         needs_shape = any(type(pattern).fits is not Pattern.fits for pattern in accepted)
+        accepted = [_OnOpcodes(each) if each.mir_opcodes else each for each in accepted]
         self._by_class[op_class] = accepted, {} if needs_shape else None
         return self._by_class[op_class]
 

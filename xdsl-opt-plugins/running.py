@@ -7,6 +7,7 @@ from io import StringIO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.targets.mlir import MLIRTarget
 from xdsl.utils.exceptions import DiagnosticException
@@ -63,8 +64,8 @@ def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
     return output.getvalue()
 
 
-def verify(module: ModuleOp, after: str | None = None) -> None:
-    """Check a module. `after` names what changed it last."""
+def verify(module: Operation, after: str | None = None) -> None:
+    """Check a module, or an op in it. `after` names what changed it last."""
     try:
         with _diagnosed("the verifier"):
             ssa.verify(module)

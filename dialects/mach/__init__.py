@@ -50,6 +50,7 @@ from .form import Form, Numbers, Words, form_of
 from .function import Frame, FrameSlot, FuncOp, SlotKind, functions
 from .instruction import VOLATILE, Instr, define
 from .label import BlockInfo, BlockInfoAttr, LabelOp, LiveIn, label_of
+from .llc_stage import Stage
 from .machine import (
     CONVENTION,
     DYNAMIC_FRAME,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -37,37 +38,41 @@ class MIRFrontend(Reader):
     triple: str | None = None
 
     def read(self, ctx: Context, data: bytes, name: str) -> ModuleOp:
-        source = Source.decode(name, data)
-        documents = [document for document in read_documents(source) if document.tree is not None]
-        embedded_ir = None
-        if documents and isinstance(documents[0].tree, str) and _is_literal(source, documents[0]):
-            embedded_ir = str(documents.pop(0).tree)
-        for document in documents:
-            if not isinstance(document.tree, dict):
-                cause = "expected a machine function: a YAML map with a 'name' and a 'body'"
-                raise error_in_line(source, document.line, cause)
+        return read_mir(Source.decode(name, data), self.triple)
 
-        stated = _TRIPLE.search(embedded_ir or "")
-        triple = self.triple or (stated and stated[1])
-        bodies = (str(d.tree.get("body")) for d in documents if isinstance(d.tree, dict))
-        target = triple.partition("-")[0] if triple else likely_target("\n".join(bodies))
-        functions = [FunctionReader(source, document, target).read() for document in documents]
-        module = ModuleOp([*functions])
-        seen: set[str] = set()
-        for function, document in zip(functions, documents, strict=True):
-            if function.sym_name.data in seen:
-                cause = f"the function {function.sym_name.data} is defined twice"
-                raise error_in_line(source, document.lines["name"], cause)
-            seen.add(function.sym_name.data)
-            if not triple and target == "riscv64":
-                function.attributes[NO_TRIPLE] = UnitAttr()
-        if embedded_ir is not None:
-            module.attributes[EMBEDDED_IR] = StringAttr(embedded_ir)
-            if target == "riscv64":
-                from .riscv_abi import mark_extensions
 
-                mark_extensions(embedded_ir, functions)
-        return module
+def read_mir(source: Source, triple: str | None, with_callers: Collection[str] = ()) -> ModuleOp:
+    """Where some machine functions are left out, those `with_callers` still have all of theirs."""
+    documents = [document for document in read_documents(source) if document.tree is not None]
+    embedded_ir = None
+    if documents and isinstance(documents[0].tree, str) and _is_literal(source, documents[0]):
+        embedded_ir = str(documents.pop(0).tree)
+    for document in documents:
+        if not isinstance(document.tree, dict):
+            cause = "expected a machine function: a YAML map with a 'name' and a 'body'"
+            raise error_in_line(source, document.line, cause)
+
+    stated = _TRIPLE.search(embedded_ir or "")
+    triple = triple or (stated and stated[1])
+    bodies = (str(d.tree.get("body")) for d in documents if isinstance(d.tree, dict))
+    target = triple.partition("-")[0] if triple else likely_target("\n".join(bodies))
+    functions = [FunctionReader(source, document, target).read() for document in documents]
+    module = ModuleOp([*functions])
+    seen: set[str] = set()
+    for function, document in zip(functions, documents, strict=True):
+        if function.sym_name.data in seen:
+            cause = f"the function {function.sym_name.data} is defined twice"
+            raise error_in_line(source, document.lines["name"], cause)
+        seen.add(function.sym_name.data)
+        if not triple and target == "riscv64":
+            function.attributes[NO_TRIPLE] = UnitAttr()
+    if embedded_ir is not None:
+        module.attributes[EMBEDDED_IR] = StringAttr(embedded_ir)
+        if target == "riscv64" and functions:
+            from .riscv_abi import mark_extensions
+
+            mark_extensions(embedded_ir, functions, with_callers)
+    return module
 
 
 def likely_target(text: str) -> str:

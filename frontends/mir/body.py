@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from ...diagnostics import Error
 from ...diagnostics.source import Source
@@ -95,7 +96,7 @@ def parse_body(source: Source, text: str, first_line: int) -> list[BlockText]:
             elif line.startswith("liveins:"):
                 _add_live_ins(blocks[-1], line.removeprefix("liveins:"), number)
             else:
-                for piece in _at_bundle_starts(line):
+                for piece in _at_bundle_starts(line) if " {" in line else (line,):
                     in_bundle = _add_instruction(blocks[-1], piece, number, in_bundle)
         if in_bundle:
             number = blocks[-1].lines[-1].number
@@ -134,10 +135,9 @@ def _add_live_ins(block: BlockText, text: str, number: int) -> None:
 
 def _at_bundle_starts(line: str) -> list[str]:
     """The first instruction of a bundle may stand on the line of its brace."""
-    if " {" in line:
-        for match in _BRACE_OR_QUOTE.finditer(line):
-            if match[1]:
-                return [line[: match.end()].rstrip(), line[match.end() :]]
+    for match in _BRACE_OR_QUOTE.finditer(line):
+        if match[1]:
+            return [line[: match.end()].rstrip(), line[match.end() :]]
     return [line]
 
 
@@ -150,34 +150,47 @@ def _add_instruction(block: BlockText, text: str, number: int, in_bundle: bool) 
     opens = text.endswith("{")
     if opens and in_bundle:
         raise Malformed("bundles do not nest", "{")
-    line = _parse_instruction(text.removesuffix("{").rstrip(), number)
-    if in_bundle:
-        line.flags += (BUNDLED,)
-    block.lines.append(line)
+    parsed = _parse_instruction(text.removesuffix("{").rstrip() if opens else text)
+    flags = (*parsed.flags, BUNDLED) if in_bundle else parsed.flags
+    entries = parsed.entries.copy()
+    block.lines.append(Line(number, parsed.opcode, entries, flags, parsed.notes, parsed.memory))
     return opens or in_bundle
 
 
-def _parse_instruction(text: str, number: int) -> Line:
-    memory: list[str] = []
+@lru_cache(maxsize=1 << 14)
+def _parse_instruction(text: str) -> Line:
+    """Without a number, since many lines recur."""
+    memory: tuple[str, ...] = ()
     if "::" in text:
         if found := next((m for m in _MEMORY_OR_QUOTE.finditer(text) if m[1]), None):
-            text, memory = text[: found.start()].rstrip(), split_list(text[found.end() :])
-        if found and not (memory and all(m[:1] == "(" and m[-1] == ")" for m in memory)):
-            raise Malformed("expected memory operands in parentheses", "::")
+            text, memory = text[: found.start()].rstrip(), _parse_accesses(text[found.end() :])
     if not (match := _INSTRUCTION.fullmatch(text)):
         raise Malformed("expected a machine instruction")
+    defs, flags, opcode, rest = match.groups()
+    entries = [*_parse_definitions(defs)] if defs else []
+    notes: tuple[str, ...] = ()
+    for item in split_list(rest.removesuffix(",")) if rest else ():
+        if item.startswith(_NOTES):
+            notes += (item,)
+        else:
+            entries.append(Opaque(item) if opcode == "CFI_INSTRUCTION" else parse_operand(item))
+    return Line(0, opcode, entries, tuple(flags.split()), notes, memory)
 
-    entries: list[Entry] = []
-    for item in split_list(match["defs"] or ""):
+
+@lru_cache(maxsize=1 << 14)
+def _parse_definitions(text: str) -> tuple[Entry, ...]:
+    registers: list[Entry] = []
+    for item in split_list(text):
         register = parse_operand(item) or Reg("noreg")
         if not isinstance(register, Reg):
             raise Malformed("only registers can stand before '='", item)
-        entries.append(register.with_flags(register.flags | DEF))
-    opcode, notes = match["opcode"], list[str]()
-    for item in split_list((match["rest"] or "").removesuffix(",")):
-        if item.startswith(_NOTES):
-            notes.append(item)
-        else:
-            entries.append(Opaque(item) if opcode == "CFI_INSTRUCTION" else parse_operand(item))
-    flags = tuple(match["flags"].split())
-    return Line(number, opcode, entries, flags, tuple(notes), tuple(m[1:-1] for m in memory))
+        registers.append(register.with_flags(register.flags | DEF))
+    return tuple(registers)
+
+
+@lru_cache(maxsize=1 << 14)
+def _parse_accesses(text: str) -> tuple[str, ...]:
+    accesses = split_list(text)
+    if not (accesses and all(each[:1] == "(" and each[-1] == ")" for each in accesses)):
+        raise Malformed("expected memory operands in parentheses", "::")
+    return tuple(each[1:-1] for each in accesses)

@@ -32,11 +32,46 @@ class Document:
     """Where the value of each top-level key starts."""
 
 
+_REGISTER_LIST = re.compile(r"\nregisters:\n(?:  [- ] .*\n)+(?=\w)")
+_PLAIN_REGISTER = r"  - \{ id: (\d+), class: (\w+)(?:, preferred-register: '', flags: \[  \])? \}\n"
+_MARK = "=plain-registers-"
+
+
+class _PlainRegisters:
+    """The entries of `registers:` that only give a class are most of what YAML would have to read.
+
+    Each run of them is read here, and leaves one marked entry and blank lines behind.
+    """
+
+    def __init__(self) -> None:
+        self._runs: dict[str, list[Tree]] = {}
+
+    def take_out(self, text: str) -> str:
+        runs = re.compile(f"^(?:{_PLAIN_REGISTER})+(?!    )", re.M)
+        return _REGISTER_LIST.sub(lambda found: runs.sub(self._take_run, found[0]), text)
+
+    def _take_run(self, run: re.Match[str]) -> str:
+        pairs = re.findall(_PLAIN_REGISTER, run[0])
+        mark = f"{_MARK}{len(self._runs)}"
+        self._runs[mark] = [{"id": number, "class": name} for number, name in pairs]
+        return f"  - {mark}" + "\n" * len(pairs)
+
+    def put_back(self, document: Document) -> Document:
+        tree = document.tree
+        if isinstance(tree, dict) and isinstance(entries := tree.get("registers"), list):
+            runs = (self._runs.get(each) if isinstance(each, str) else None for each in entries)
+            groups = (run or [entry] for run, entry in zip(runs, entries, strict=True))
+            tree["registers"] = [entry for group in groups for entry in group]
+        return document
+
+
 def read_documents(source: Source) -> Iterator[Document]:
     # llc takes `...` for a separator, also where no document ends or no `---` follows.
     text = _DOCUMENT_END.sub("---", source.text).translate(_HIDE_BYTES)
+    registers = _PlainRegisters()
     try:
-        yield from _build(source, yaml.parse(text, _Loader))
+        for document in _build(source, yaml.parse(registers.take_out(text), _Loader)):
+            yield registers.put_back(document)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = source.place(mark.line + 1, mark.column + 1) if mark else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from functools import lru_cache
 
 from xdsl.dialects.builtin import LocationAttr, StringAttr
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -20,6 +20,8 @@ from ...dialects.mach.instruction import BUNDLED
 from ...dialects.mach.label import Phi, PhiInput
 from ...dialects.mach.mir import ENVELOPE, GENERIC_PHI, spelling_of
 from ...dialects.mach.mir_yaml import as_attribute
+from ...ir import create
+from ...ir.links import link_last
 from .body import BlockText, Line, error_in_line, parse_body
 from .edges import Ending, ending_of
 from .envelope import Document, Tree
@@ -29,6 +31,11 @@ _ORDERED_ACCESS = re.compile(
     r"(?:^|[\s)])(?:volatile|unordered|monotonic|acquire|release|acq_rel|seq_cst) "
 )
 _LOSSY_NAME = re.compile(r"v\d+|.*_\d+")
+
+# A form that is looked up finds equal fields quickest if they are one object.
+_place = lru_cache(maxsize=1 << 10)(Value)
+_register = lru_cache(maxsize=1 << 14)(Reg)
+_opcode_name = lru_cache(maxsize=1 << 12)(StringAttr)
 
 
 class FunctionReader:
@@ -48,7 +55,7 @@ class FunctionReader:
         self.blocks: dict[int, Block] = {}
         self.values: dict[int, SSAValue] = {}
         self.uses: list[tuple[Instr, list[int]]] = []
-        """Operands are connected last, since a use may precede its definition in the text."""
+        """Those with a use that precedes its definition in the text, which are connected last."""
         self.phi_inputs: dict[int, list[tuple[Line, dict[int, Reg]]]] = {}
         self.slots = {
             (fixed, str(entry.get("id")))
@@ -136,7 +143,7 @@ class FunctionReader:
         listed = tuple(number for number, _ in text.successors or ())
         order = () if listed == tuple(dict.fromkeys(ending.successors)) else listed
         info = mach.BlockInfo(text.number, text.title, tuple(text.live_ins), order, tuple(phis))
-        block.add_op(label := mach.LabelOp.of(info))
+        link_last(label := mach.LabelOp.of(info), block)
         label.location = self.location(text.line)
 
         for line in lines[len(phis) :]:
@@ -147,8 +154,8 @@ class FunctionReader:
                 op_class = mach.GENERIC
             if BUNDLED in line.flags:
                 _pin_head(block.last_op)
-            block.add_op(self._instruction(op_class, line))
-        block.add_op(terminator := self._instruction(ending.op_class, ending.line))
+            link_last(self._instruction(op_class, line), block)
+        link_last(terminator := self._instruction(ending.op_class, ending.line), block)
         terminator.set_words("jump_notes", ending.jump_notes)
 
     def _define(self, number: int, value: SSAValue) -> None:
@@ -184,9 +191,9 @@ class FunctionReader:
             if type(entry) is Reg and type(number := entry.name) is int:
                 if self.in_ssa and number in self.registers.definitions:
                     (defined if entry.flags & DEF else used).append(number)
-                    entry = Value(entry.flags, entry.sub, entry.tied)
+                    entry = _place(entry.flags, entry.sub, entry.tied)
                 else:
-                    entry = replace(entry, reg_class=classes[number])
+                    entry = _register(number, entry.flags, classes[number], entry.sub, entry.tied)
             entries.append(entry)
 
         form = mach.form_of(tuple(entries))
@@ -196,19 +203,23 @@ class FunctionReader:
             raise self.error(line.number, f"bad {line.opcode}: {error}") from None
         properties: dict[str, Attribute] = {"form": form}
         if op_class in NAMED:
-            properties["opcode"] = StringAttr(line.opcode)
+            properties["opcode"] = _opcode_name(line.opcode)
         flags = (*line.flags, mach.VOLATILE) if _is_pinned(op_class, line) else line.flags
-        for key, words in (("flags", flags), ("notes", line.notes), ("memory", line.memory)):
-            if words:
-                properties[key] = words_of(words)
-        op = op_class.create(
-            result_types=[mach.reg_class(classes[number]) for number in defined],
-            properties=properties,
-            location=self.location(line.number),
-        )
+        if flags:
+            properties["flags"] = words_of(flags)
+        if line.notes:
+            properties["notes"] = words_of(line.notes)
+        if line.memory:
+            properties["memory"] = words_of(line.memory)
+        try:
+            operands = [self.values[number] for number in used]
+        except KeyError:
+            operands = []
+        types = [mach.reg_class(classes[number]) for number in defined]
+        op = create(op_class, operands, types, properties, location=self.location(line.number))
         for number, result in zip(defined, op.results, strict=True):
             self._define(number, result)
-        if used:
+        if used and not operands:
             self.uses.append((op, used))
         return op
 
@@ -271,5 +282,5 @@ def _is_pinned(op_class: type[Instr], line: Line) -> bool:
     return (
         BUNDLED in line.flags
         or (getattr(op_class.opcode, "raises", False) and "nofpexcept" not in line.flags)
-        or any(_ORDERED_ACCESS.search(access) for access in line.memory)
+        or any(map(_ORDERED_ACCESS.search, line.memory))
     )

@@ -15,7 +15,9 @@ from ...dialects.mach.mir import Spelling
 from .body import BlockText, Line, error_in_line
 from .envelope import Document, Tree
 
+_NUMBER = re.compile("[0-9]{1,9}")
 _DEBUG_OPCODES = ("DBG_VALUE", "DBG_VALUE_LIST", "DBG_PHI")
+_NAMED = re.compile(r"%(?!(?:bb|stack|fixed-stack|ir|ir-block|const|jump-table|subreg)\.\S)[A-Za-z_]")
 
 
 class Registers:
@@ -34,7 +36,8 @@ class Registers:
         self.mentioned: set[int] = set()
         self.has_partial_definition = False
         self._declare(document)
-        self._number_named()
+        if isinstance(document.tree, dict) and _NAMED.search(str(document.tree.get("body"))):
+            self._number_named()
         self._scan()
         self._check_uses(document)
 
@@ -51,7 +54,7 @@ class Registers:
             if isinstance(entry, dict)
             and (
                 int(str(entry["id"])) not in self.mentioned
-                or any(value for key, value in entry.items() if key not in ("id", "class"))
+                or (len(entry) > 2 and any(entry[key] for key in entry.keys() - {"id", "class"}))
             )
         ]
 
@@ -59,12 +62,12 @@ class Registers:
         assert isinstance(document.tree, dict)
         entries = document.tree.get("registers") or []
         for entry in entries if isinstance(entries, list) else [None]:
-            match entry:
-                case {"id": str(number), "class": str(name)} if re.fullmatch("[0-9]{1,9}", number):
-                    self.classes[int(number)] = name
-                case _:
-                    cause = "each entry of 'registers' needs a number as its 'id', and a 'class'"
-                    raise error_in_line(self._source, document.lines["registers"], cause)
+            keys = entry if isinstance(entry, dict) else {}
+            number, name = keys.get("id"), keys.get("class")
+            if not (type(number) is str and type(name) is str and _NUMBER.fullmatch(number)):
+                cause = "each entry of 'registers' needs a number as its 'id', and a 'class'"
+                raise error_in_line(self._source, document.lines["registers"], cause)
+            self.classes[int(number)] = name
 
     def _operands(self) -> Iterator[tuple[Line, int, Reg]]:
         for block in self._blocks:
@@ -93,13 +96,16 @@ class Registers:
         types: dict[int, str] = {}
         for line, _, register in self._operands():
             if isinstance(number := register.name, str):
-                self._check_physical(number, line.number)
+                if number not in self._physical:
+                    self._check_physical(number, line.number)
                 continue
             self.mentioned.add(number)
             if register.flags & DEF:
                 self.definitions[number] += 1
                 self.has_partial_definition |= register.sub is not None
-            stated, bracket, type_ = (register.reg_class or "").partition("(")
+            if register.reg_class is None:
+                continue
+            stated, bracket, type_ = register.reg_class.partition("(")
             if stated and (known := self.classes.setdefault(number, stated)) != stated:
                 raise self._error(line, number, f"is a {known}, and cannot also be a {stated}")
             if bracket:

@@ -8,7 +8,7 @@ registers that the function reads are dropped, and a fact must hold under all th
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -242,7 +242,9 @@ def _mark_indirect_results(function: FuncOp, calls: list[Instr], ir: EmbeddedIR)
             _mark_result(call, next(iter(flags)))
 
 
-def mark_extensions(embedded_ir: str, functions: Sequence[FuncOp]) -> None:
+def mark_extensions(
+    embedded_ir: str, functions: Sequence[FuncOp], with_callers: Collection[str] = ()
+) -> None:
     """Flag the copies of extended registers, and the functions that only this file can call."""
     ir = EmbeddedIR(embedded_ir)
     has_every_body = ir.is_complete and ir.bodies.keys() <= {f.sym_name.data for f in functions}
@@ -251,5 +253,6 @@ def mark_extensions(embedded_ir: str, functions: Sequence[FuncOp]) -> None:
         _mark_results(function, ir)
         signature = ir.signatures.get(function.sym_name.data)
         if signature and not signature.attributes.keys().isdisjoint(("internal", "private")):
-            if has_every_body and signature.name not in ir.address_taken:
+            has_callers = has_every_body or signature.name in with_callers
+            if has_callers and signature.name not in ir.address_taken:
                 function.attributes[rv.CLOSED] = UnitAttr()

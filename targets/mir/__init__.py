@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 from xdsl.utils.target import Target
 
 from ...diagnostics.ir import error_at
 from ...dialects.mach import FuncOp, RegisterList
 from ...dialects.mach.mir import EMBEDDED_IR, ENVELOPE, spelling_of
-from .body import BodyWriter
+from .body import NAMELESS_LABEL, BodyWriter
 from .envelope import flow, items_of, scalar, yaml_lines
 from .values import VirtualRegisters
+
+_SHARED_SLOT = re.compile(r"debug-info-variable: '!\d+!")
 
 
 @dataclass(frozen=True)
@@ -26,15 +29,28 @@ class MIRTarget(Target):
     name = "mir"
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
-        documents: list[str] = []
-        if isinstance(embedded_ir := module.attributes.get(EMBEDDED_IR), StringAttr):
-            lines = embedded_ir.data.strip("\n").lstrip().split("\n")
-            documents.append("--- |\n" + "".join(f"  {line}\n" for line in lines) + "...\n")
-        for op in module.ops:
-            if not isinstance(op, FuncOp):
-                raise error_at(op, f"MIR holds only machine functions, not {op.name}")
-            documents.append("".join(f"{line}\n" for line in _document(op)))
-        output.writelines(documents)
+        ir = module.attributes.get(EMBEDDED_IR)
+        head = [ir_document(ir.data)] if isinstance(ir, StringAttr) else []
+        output.writelines([*head, *map(function_document, module.ops)])
+
+
+def ir_document(ir: str) -> str:
+    indented = ir.strip("\n").lstrip().replace("\n", "\n  ")
+    return f"--- |\n  {indented}\n...\n"
+
+
+def function_document(op: Operation) -> str:
+    if not isinstance(op, FuncOp):
+        raise error_at(op, f"MIR holds only machine functions, not {op.name}")
+    return "\n".join([*_document(op), ""])
+
+
+def is_misprinted(document: str, target: str) -> bool:
+    """Whether llc's text for a function may have what it cannot read, and this writer mends."""
+    misprints = {written for written, _ in spelling_of(target).misprinted.values()}
+    return any(each in document for each in (NAMELESS_LABEL, *misprints)) or bool(
+        _SHARED_SLOT.search(document)
+    )
 
 
 def _document(function: FuncOp) -> Iterator[str]:

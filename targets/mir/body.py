@@ -27,7 +27,7 @@ from .values import Kills, VirtualRegisters, is_debug
 
 _BARE_SYMBOL = re.compile(r"[A-Za-z_.$-][\w.$-]*", re.ASCII)
 _CERTAIN = 1 << 31
-_NAMELESS_LABEL = "<mcsymbol >"
+NAMELESS_LABEL = "<mcsymbol >"
 """llc gives some CFI a label that it never uses, and cannot read that back."""
 
 
@@ -241,7 +241,7 @@ class BodyWriter:
             case mach.BlockRef(number) if number in self.numbers:
                 return f"%bb.{number}"
             case mach.Opaque(text) if op.mir_name == "CFI_INSTRUCTION":
-                return text.replace(_NAMELESS_LABEL, "")
+                return text.replace(NAMELESS_LABEL, "")
             case mach.Clobbers(text) | mach.Opaque(text):
                 return text
             case _:

@@ -12,6 +12,10 @@ from ...analysis.rv.code import Code, Instruction
 _SEXT_W = ("addiw", "sext.w")
 _OTHERS = "add_uw add.uw andi and srli srai sext_b sext.b sext_h sext.h zext_h zext.h zext.b zext.w"
 
+_MASKS = "|".join(str((1 << width) - 1) for width in range(1, 12))
+MIR_SIGN = rf" (?:ADDIW .*, 0|ANDI .*, (?:{_MASKS})|AND|ADD_UW|SR[AL]I|[SZ]EXT_\w+)\b"
+"""Finds each line of MIR that `extension_of` may take."""
+
 
 @cache
 def may_be_sext_w(op_class: type[Operation]) -> bool:

@@ -14,6 +14,7 @@ from ...dialects import mach
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once, current_rewriter
 from ...rewriting.rewriter import made_current
 from .analyses import AnalysisCache
+from .extensions import MIR_SIGN
 from .machine_unit import MachineUnit
 from .patterns import (
     ExtendAtDefinition,
@@ -47,6 +48,8 @@ class SextWRemovalPass(PatternPass):
         ZeroUndefinedValue,
         ExtendAtDefinition,
     )
+    mir_sign = MIR_SIGN
+    follows_calls = True
 
     classic: bool = False
     explain: bool = False

@@ -1,6 +1,7 @@
-"""LLVM's llc, with our machine passes in place of its own."""
+"""LLVM's llc, with our machine passes or a user's among its own."""
 
+from .cuts import Changes
 from .request import read_request
-from .split_run import SplitRun
+from .split_run import SplitRun, list_passes
 
-__all__ = ["SplitRun", "read_request"]
+__all__ = ["Changes", "SplitRun", "list_passes", "read_request"]

@@ -13,28 +13,33 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from xdsl.dialects.builtin import ModuleOp
-
-from ...dialects import mach
-from ...dialects.mach import mir_yaml
 from ...runtime.tools import find_tool, run_tool
 
-_SAVE = re.compile(r"SI_SPILL_(?:WWM_)?(S|V|A|AV)(\d+)_(?:SAVE|TO_VGPR)")
+_SAVE = re.compile(r" SI_SPILL_(?:WWM_)?(S|V|A|AV)(\d+)_(?:SAVE|TO_VGPR) ")
+_ENTRY = re.compile(r"\n  isEntryFunction: +true")
 _IN_TEXT = re.compile(rb"^(    \.([sv])gpr_spill_count: )(\d+)$", re.M)
 _IN_MESSAGE_PACK = re.compile(rb"(\xb1\.([sv])gpr_spill_count)([\0-\x7f])")
 _NOTE_HEADER = struct.Struct("<III8s")
 
 
-def count_spills(module: ModuleOp) -> list[Counter[bytes]]:
+def is_kernel(function: str) -> bool:
+    return bool(_ENTRY.search(function))
+
+
+def count_spills(mir: str) -> list[Counter[bytes]]:
     """For each kernel, the words that it spills from SGPRs (`s`) and from vector registers."""
     counts: list[Counter[bytes]] = []
-    for function in mach.functions(module, "amdgcn"):
-        if mir_yaml.read(function, "machineFunctionInfo", "isEntryFunction") == "true":
-            counts.append(Counter())
-            for op in function.instructions():
-                if save := _SAVE.fullmatch(op.mir_name or ""):
-                    counts[-1][b"s" if save[1] == "S" else b"v"] += max(int(save[2]) // 32, 1)
+    for kernel in filter(is_kernel, mir.split("\n---\n")):
+        counts.append(Counter())
+        for bank, bits in _SAVE.findall(kernel):
+            counts[-1][b"s" if bank == "S" else b"v"] += max(int(bits) // 32, 1)
     return counts
+
+
+def stated_spills(assembly: bytes) -> list[Counter[bytes]]:
+    """The same from llc's output, for MIR in which spills have become ordinary instructions."""
+    stated = [(bank, int(count)) for _, bank, count in _IN_TEXT.findall(assembly)]
+    return [Counter(dict(stated[index : index + 2])) for index in range(0, len(stated), 2)]
 
 
 def with_spill_counts(output: bytes, counts: Sequence[Counter[bytes]]) -> bytes:

@@ -1,125 +1,229 @@
-"""Stops llc before a pass, runs ours on the MIR, and lets llc resume."""
+"""Stops llc at each cut, runs passes on the MIR there, and lets llc resume."""
+
+from __future__ import annotations
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import redirect_stderr
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from io import StringIO
 from pathlib import Path
 
-from ...diagnostics import Error
-from ...frontends.mir import MIRFrontend
+from ...diagnostics import Error, Place
 from ...rewriting.monitor import monitored_by
-from ...runtime.tools import find_tool, run_tool
+from ...runtime.tools import run_tool
 from ...transforms.pipeline import single_passes
-from ..names import new_context, parse_passes
-from ..reading import parse_module, read_input
-from ..running import emit, run_passes
-from .losses import check_survives, restore
-from .repairs import Gap
+from ..names import new_context
+from ..reading import read_input
+from ..running import run_passes, verify
+from . import losses
+from .cuts import Changes, Cut, Planner
+from .documents import Documents
+from .gap import Gap
+from .interest import interest_of
 from .request import Request
-from .spill_counts import count_spills, with_spill_counts
-from .splits import Split, split_for
+from .spill_counts import count_spills, stated_spills, with_spill_counts
+from .splits import NO_SEXTW_REMOVAL, SEXTW_REMOVAL, Point
+from .tool import Llc, run_llc
 
 _TRIPLE = re.compile(rb'^\s*target triple = "([^"]+)"', re.M)
-_CRASH_REPORT = re.compile(r"\n(?:PLEASE submit a bug report|Stack dump)")
-_RUNNING = re.compile(r"Running pass ('.*' on function '.*')")
+_ARCHITECTURES = {"x86-64": "x86_64"}
+"""Where `-march` has another name than a triple."""
+_REJECTS_MIR = re.compile(r"Bad machine code|<stdin>:\d+:\d+: ")
+_STALE_LIVENESS = "Using an undefined physical register"
+
+
+@dataclass(frozen=True)
+class _Leg:
+    """What one run of llc starts from."""
+
+    source: bytes
+    input: str = "-"
+    start: Point | None = None
+    """None for LLVM IR."""
+    flags: Sequence[str] = ()
+    """What the cuts so far ask of all later runs."""
+    spills: Sequence[Counter[bytes]] = ()
+    restored: frozenset[losses.Restored] = field(default_factory=frozenset[losses.Restored])
+    author: str | None = None
+    """The passes that have just changed it."""
 
 
 class SplitRun:
-    """One input's way through llc. `pipeline` stands in for the passes that we would run."""
+    """One input's way through llc. It is also cut wherever `rival` would cut it."""
 
     def __init__(
         self,
         request: Request,
+        changes: Changes,
         llc: str | None = None,
-        pipeline: str | None = None,
-        reserve_only: bool = False,
         only_functions: Sequence[str] = (),
+        rival: Changes | None = None,
     ) -> None:
-        self._llc = [llc or find_tool(("llc-22", "llc"), "llvm-22"), *request.flags, "-o=-"]
+        self._llc, self._changes = Llc.find(llc, request.flags), changes
         name = request.input or "-"
-        self._shown_name, self._source = read_input(name)
-        # llc reads a regular file itself, so that its diagnostics carry the name.
-        self._input = name if Path(name).is_file() else "-"
+        self._shown_name, source = read_input(name)
         if only_functions:
-            from ..extraction.text import extract_from_ll
+            source = _extracted(request, source, self._shown_name, only_functions)
+        # llc reads a regular file itself, so that its diagnostics carry the name.
+        is_file = Path(name).is_file() and not only_functions
+        self._planner = _planner(request, self._llc, source)
+        self.architecture = self._planner.architecture
+        self._cuts = self._planner.plan(changes, rival)
+        self._first = _Leg(source, name if is_file else "-", self._start(request))
 
-            self._source = extract_from_ll(self._source, self._shown_name, only_functions)
-            self._input = "-"
-        self._architecture = _architecture(request, self._llc, self._source)
-        self._split = split_for(self._architecture, request.level, reserve_only)
-        self._pipeline = pipeline
-        if self._split is None and pipeline is not None:
-            raise Error(
-                "--pipeline needs -O1 or above: at -O0 llc runs no pass for ours to replace"
-            )
+    def _start(self, request: Request) -> Point | None:
+        """MIR is taken to come from the first cut, unless the user says otherwise."""
+        if not request.is_mir:
+            if request.start is not None:
+                raise Error(f"{request.start.flag('start')} is for MIR, and this is LLVM IR")
+            return None
+        if request.start is not None:
+            self._planner.check_start(request.start, self._cuts)
+            return request.start
+        if not self._cuts:
+            cause = "say how far llc had come with this MIR, with -start-after or -start-before"
+            raise Error(cause, Place(self._shown_name))
+        return self._cuts[0].stop
 
     def as_shell_pipe(self, opt_flags: Sequence[str] = ()) -> str:
-        if (split := self._split) is None:
-            return shlex.join([*self._llc, self._input])
-        before, after = self._commands(split)
-        middle = ["lowerdeck", "opt", "-f", "mir", "-p", self._passes(split), "-t", "mir"]
-        return " | ".join(map(shlex.join, (before, [*middle, *opt_flags], after)))
+        leg, commands = self._first, list[list[str]]()
+        for cut in self._cuts:
+            passes = ",".join(map(str, cut.passes))
+            commands.append(self._command(leg, cut.stop.flag("stop")))
+            commands.append(["lowerdeck", "opt", "-f", "mir", "-p", passes, "-t", "mir", *opt_flags])
+            leg = _Leg(b"", start=cut.resume, flags=[*leg.flags, *_switches(cut)])
+        return " | ".join(map(shlex.join, [*commands, self._command(leg)]))
 
-    def compile(self) -> bytes:
-        """The assembly or the object file."""
-        if (split := self._split) is None:
-            return _llc([*self._llc, self._input], self._source)
-        before, after = self._commands(split)
-        mir = _llc(before, self._source)
-        check_survives(mir.decode(errors="surrogateescape"), self._shown_name)
-        ctx, frontend = new_context(), MIRFrontend(self._architecture)
+    def compile(self, *flags: str) -> bytes:
+        """The assembly or the object file. Asking again repeats only llc's last run."""
+        return self._run(self._last_leg, *flags)
+
+    @cached_property
+    def _last_leg(self) -> _Leg:
+        leg = self._first
+        if leg.start is None and any(map(self._loses(losses.UNNAMED_ALLOCAS), self._cuts)):
+            namer = [self._llc.sibling("opt"), "-passes=instnamer", leg.input, "-o=-"]
+            leg = _Leg(run_tool(namer, leg.source))
+        for cut in self._cuts:
+            leg = self._cross(leg, cut)
+        return leg
+
+    def _loses(self, span: losses.Span) -> partial[bool]:
+        return partial(span.holds, self.architecture)
+
+    def _command(self, leg: _Leg, *flags: str) -> list[str]:
+        avoiding = [each for each in losses.AVOIDED if any(map(self._loses(each.span), self._cuts))]
+        defaults = [each.flag for each in avoiding]
+        defaults += (flag for cut in self._cuts if cut.split for flag in cut.split.both_sides)
+        start = ["-x=mir", leg.start.flag("start")] if leg.start else []
+        return self._llc.command(defaults, [*start, *leg.flags, *flags, leg.input])
+
+    def _run(self, leg: _Leg, *flags: str) -> bytes:
         try:
-            module = parse_module(ctx, frontend, mir, f"{self._shown_name} (as MIR)")
-            run_passes(ctx, module, self._passes(split))
+            return with_spill_counts(run_llc(self._command(leg, *flags), leg.source), leg.spills)
         except Error as error:
-            if split.way_out is None or self._pipeline is not None:
+            if leg.input != "-" or leg.start is None or not _REJECTS_MIR.search(error.cause):
                 raise
-            raise Error(f"{error.cause} ({split.way_out})", error.place) from None
+            whose = f"what {leg.author} has made" if leg.author else "its own MIR"
+            cause = f"llc cannot resume {leg.start} from {whose}; {error.cause}"
+            if leg.author and _STALE_LIVENESS in cause:
+                cause += "\nIf the code is right, add the pass mach-mend-liveness after yours."
+            raise Error(cause, Place(self._shown_name)) from None
+
+    def _uncut(self, leg: _Leg, *flags: str) -> str:
+        with redirect_stderr(StringIO()):  # Its warnings have been shown already.
+            return self._run(leg, "-filetype=asm", *flags).decode(errors="surrogateescape")
+
+    def _cross(self, leg: _Leg, cut: Cut) -> _Leg:
+        """Run llc up to a cut, and what belongs there."""
+        mir = self._run(replace(leg, spills=()), "-filetype=asm", cut.stop.flag("stop"))
+        documents = Documents(mir, self.architecture)
+        losses.check_survives(documents, cut, self._llc.flags, self._shown_name)
+        flags = [*leg.flags, *_switches(cut)]
+        due = [each for each in losses.RESTORED if self._loses(each.span)(cut)]
+        if cut.split is SEXTW_REMOVAL and NO_SEXTW_REMOVAL not in flags:
+            due.insert(0, losses.EXTENSIONS)
+        signed = {
+            loss: [each for each in documents.functions if loss.sign and loss.sign(each.text)]
+            for loss in due
+            if loss not in leg.restored
+        }
+
+        interest = interest_of(cut.passes, documents)
+        name = f"{self._shown_name} (as MIR)"
+        try:
+            wanted = interest.functions.union(*signed.values())
+            known = interest.functions if interest.has_callers else ()
+            module = documents.build(wanted, known, name)
+            if cut.passes:
+                run_passes(new_context(), module, cut.passes)
+        except Error as error:
+            if not (cut.split and cut.split.way_out) or self._changes.pipeline is not None:
+                raise
+            raise Error(f"{error.cause} ({cut.split.way_out})", error.place) from None
+        author = None
+        is_users = cut.split is None or self._changes.pipeline is not None
+        if is_users and (changed := documents.changed()):
+            author = ",".join(step.name for step in cut.passes)
+            for function in changed:
+                verify(function, after=author)
+
         with monitored_by(None):  # Repairs stand in for llc's own work.
-            restore(Gap(module, after, lambda: _straight_assembly(before, self._source)))
-        output = _llc(after, emit(ctx, module, "mir").encode(errors="surrogateescape"))
-        return with_spill_counts(output, count_spills(module))
+            for loss, texts in signed.items():
+                if texts or loss.sign is None:
+                    functions = documents.functions_of(texts)
+                    loss.repair(Gap(module, documents, functions, flags, partial(self._uncut, leg)))
+        text = documents.text()
+        spills = self._spills(leg, cut, text) if self.architecture == "amdgcn" else ()
+        source = text.encode(errors="surrogateescape")
+        return _Leg(source, "-", cut.resume, flags, spills, leg.restored.union(due), author)
 
-    def _passes(self, split: Split) -> str:
-        return split.passes if self._pipeline is None else self._pipeline
-
-    def _commands(self, split: Split) -> tuple[list[str], list[str]]:
-        """llc's, before the cut and after it."""
-        llc, *flags = self._llc
-        common = [llc, *split.both_sides, *flags]
-        ours = {step.name for step in single_passes(parse_passes(self._passes(split)))}
-        switches = [flag for step, flag in split.switches.items() if step in ours]
-        before = [*common, f"-stop-before={split.stop_before}", self._input]
-        return before, [*common, "-x=mir", *split.resume, *switches]
+    def _spills(self, leg: _Leg, cut: Cut, mir: str) -> Sequence[Counter[bytes]]:
+        if "prologepilog" in cut.to_come or not re.search(r"hasSpilled.GPRs: +true", mir):
+            return count_spills(mir)
+        return stated_spills(self._uncut(leg).encode(errors="surrogateescape"))
 
 
-def _llc(command: Sequence[str], stdin: bytes) -> bytes:
-    """Run llc. When it gives up, it asks for a bug report and dumps its stack: leave those out."""
-    try:
-        return run_tool([command[0], "-disable-symbolication", *command[1:]], stdin)
-    except Error as error:
-        message, *dump = _CRASH_REPORT.split(error.cause, maxsplit=1)
-        if message.endswith(":") and (doing := _RUNNING.findall("".join(dump))):
-            message += f" it crashed in the pass {doing[-1]}"
-        raise Error(message) from None
+def list_passes(request: Request, llc: str | None = None) -> list[str]:
+    """llc's machine passes in their order, each as an insertion names it."""
+    names_target = request.values.keys() & {"mtriple", "march"}
+    source = b"" if names_target and request.input is None else read_input(request.input or "-")[1]
+    passes = _planner(request, Llc.find(llc, request.flags), source).passes
+    return [
+        f"{name}:{passes[: index + 1].count(name)}" if passes.count(name) > 1 else name
+        for index, name in enumerate(passes)
+    ]
 
 
-def _architecture(request: Request, command: Sequence[str], source: bytes) -> str:
-    triple = request.values.get("march") or request.values.get("mtriple")
-    if not triple:
-        found = _TRIPLE.search(source) or _TRIPLE.search(
-            _llc([*command, "-stop-before=pre-isel-intrinsic-lowering"], source)
-        )
-        if found is None:
-            raise Error("the input names no target; give one with -mtriple")
-        triple = found[1].decode(errors="replace")
-    return triple.partition("-")[0]
+def _planner(request: Request, llc: Llc, source: bytes) -> Planner:
+    triple = _triple(request, llc, source)
+    named = request.values.get("march") or triple or ""
+    return Planner(llc, triple, _ARCHITECTURES.get(named) or named.partition("-")[0], request.level)
 
 
-def _straight_assembly(before: Sequence[str], source: bytes) -> str:
-    """What llc writes without a cut. Its warnings have been shown already."""
-    command = [word for word in before if not re.match("--?(filetype|stop-before)=", word)]
-    with redirect_stderr(StringIO()):
-        return _llc(command, source).decode(errors="surrogateescape")
+def _switches(cut: Cut) -> list[str]:
+    ours = {step.name for step in single_passes(cut.passes)}
+    return [flag for step, flag in cut.split.switches.items() if step in ours] if cut.split else []
+
+
+def _extracted(request: Request, source: bytes, name: str, functions: Sequence[str]) -> bytes:
+    from ..extraction.text import TEXT_EXTRACTORS
+
+    return TEXT_EXTRACTORS["mir" if request.is_mir else "ll"](source, name, functions)
+
+
+def _triple(request: Request, llc: Llc, source: bytes) -> str | None:
+    """None if `-march` stands for it."""
+    if stated := request.values.get("mtriple"):
+        return stated
+    found = _TRIPLE.search(source)
+    if found is None and not request.values.get("march") and not request.is_mir:
+        stop = ["-filetype=asm", "-stop-before=pre-isel-intrinsic-lowering"]
+        found = _TRIPLE.search(run_llc(llc.command((), stop), source))
+    if found is None and not request.values.get("march"):
+        raise Error("the input names no target; give one with -mtriple")
+    return found and found[1].decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Where llc's pipeline is cut for each target. `losses` lists what a cut cannot carry."""
+"""Points in llc's pipeline, and those at which our passes take the place of its own."""
 
 from __future__ import annotations
 
@@ -7,20 +7,46 @@ from dataclasses import dataclass, field
 
 from ...diagnostics import Error
 
-_NO_IPRA = "-enable-ipra=false"
-"""MIR does not carry what interprocedural allocation learns of callees."""
-_WHOLE_VGPRS = "-mattr=-real-true16"
-"""We allocate no halves of VGPRs, so a 16-bit value takes a whole one on gfx11 too."""
+
+@dataclass(frozen=True)
+class Point:
+    """Just before or just after one run of a pass."""
+
+    name: str
+    is_after: bool = False
+    earlier_runs: int = 0
+
+    def __str__(self) -> str:
+        run = f":{self.earlier_runs + 1}" if self.earlier_runs else ""
+        return f"{self._side} {self.name}{run}"
+
+    @property
+    def _side(self) -> str:
+        return "after" if self.is_after else "before"
+
+    def flag(self, verb: str) -> str:
+        """The flag that makes llc `start` or `stop` here."""
+        run = f",{self.earlier_runs}" if self.earlier_runs else ""
+        return f"-{verb}-{self._side}={self.name}{run}"
+
+    def position(self, passes: Sequence[str]) -> int:
+        """How many of llc's passes precede it."""
+        runs = [index for index, name in enumerate(passes) if name == self.name]
+        if self.earlier_runs >= len(runs):
+            raise Error(f"llc cannot be cut {self}: with these flags it runs no such pass")
+        return runs[self.earlier_runs] + self.is_after
 
 
 @dataclass(frozen=True)
 class Split:
-    stop_before: str
+    """A replacement of the passes between two points."""
+
+    stop: Point
     passes: str
     """Ours, which run in the gap."""
-    resume: Sequence[str]
-    both_sides: Sequence[str] = (_NO_IPRA,)
-    """Flags for both runs of llc. The user's come later, and so override them."""
+    resume: Point
+    both_sides: Sequence[str] = ()
+    """Flags for each run of llc. The user's come later, and so override them."""
     way_out: str | None = None
     """What a user can do when our passes refuse a function."""
     switches: Mapping[str, str] = field(default_factory=dict[str, str])
@@ -28,29 +54,24 @@ class Split:
 
 
 NO_SEXTW_REMOVAL = "-riscv-disable-sextw-removal"
-_SEXTW = "riscv-opt-w-instrs"
+_WHOLE_VGPRS = "-mattr=-real-true16"
+"""We allocate no halves of VGPRs, so a 16-bit value takes a whole one on gfx11 too."""
+_SEXTW = Point("riscv-opt-w-instrs")
 _RESERVE = "amdgpu-reserve-wwm-regs"
 
 # LLVM's pass still runs, for its other work: it drops `W` suffixes that nothing needs.
-SEXTW_REMOVAL = Split(
-    _SEXTW,
-    "sextw-removal",
-    (f"-start-before={_SEXTW}",),
-    switches={"sextw-removal": NO_SEXTW_REMOVAL},
-)
-RESERVE_WWM_REGS = Split(_RESERVE, _RESERVE, (f"-start-after={_RESERVE}",))
+SEXTW_REMOVAL = Split(_SEXTW, "sextw-removal", _SEXTW, switches={"sextw-removal": NO_SEXTW_REMOVAL})
+RESERVE_WWM_REGS = Split(Point(_RESERVE), _RESERVE, Point(_RESERVE, is_after=True))
 
 
 def _wwm_regalloc(level: str) -> Split:
     """At -O0 llc's allocator rewrites as it goes, so there is no rewriter to resume after."""
-    resume = (
-        "-start-before=si-fix-vgpr-copies" if level == "0" else "-start-after=virtregrewriter,2"
-    )
+    last_rewriter = Point("virtregrewriter", is_after=True, earlier_runs=2)
     return Split(
-        "si-lower-sgpr-spills",
+        Point("si-lower-sgpr-spills"),
         "amdgpu-wwm-regalloc",
-        (resume,),
-        both_sides=(_NO_IPRA, _WHOLE_VGPRS),
+        Point("si-fix-vgpr-copies") if level == "0" else last_rewriter,
+        both_sides=(_WHOLE_VGPRS,),
         way_out="--reserve-only keeps LLVM's allocators",
     )
 
@@ -61,4 +82,7 @@ def split_for(architecture: str, level: str, reserve_only: bool = False) -> Spli
         return None if level == "0" else SEXTW_REMOVAL
     if architecture == "amdgcn":
         return RESERVE_WWM_REGS if reserve_only else _wwm_regalloc(level)
-    raise Error(f"lowerdeck llc has passes for riscv64 and amdgcn, not for {architecture}")
+    raise Error(
+        f"lowerdeck llc has passes for riscv64 and amdgcn, not for {architecture}; "
+        "--insert-after runs your own on aarch64 and x86_64 too"
+    )
