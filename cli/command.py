@@ -19,6 +19,7 @@ COMMANDS = {
     "java": "run a Java program under the JIT",
     "rules": "list rewrite rules, or prove them",
     "bisect": "find the first pass that changes what a program does",
+    "compare": "measure what two pipelines make of a corpus",
     "reduce": "shrink IR while a test still shows a fault",
     "update-checks": "write a test's CHECK lines from its RUN lines",
 }

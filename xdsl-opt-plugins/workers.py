@@ -17,8 +17,6 @@ from ..rewriting.monitor import Monitor, current_monitor, current_observer, moni
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_FEWEST_TO_FORK = 6
-
 _inherited: tuple[Callable[[Any], Any], Monitor | None]
 
 
@@ -45,8 +43,10 @@ def _do(task: object) -> tuple[Any, Monitor | None]:
 class Workers(Generic[Task, Result]):
     """Starts its processes only when there is enough to do. Tasks and results are pickled."""
 
-    def __init__(self, work: Callable[[Task], Result], jobs: int | None) -> None:
-        self._work = work
+    def __init__(
+        self, work: Callable[[Task], Result], jobs: int | None, fewest_to_fork: int = 6
+    ) -> None:
+        self._work, self._fewest_to_fork = work, fewest_to_fork
         self._monitor = current_monitor()
         # A limit counts rewrites in one sequence, which must be the same in each run.
         has_limit = self._monitor is not None and self._monitor.max_rewrites is not None
@@ -55,7 +55,7 @@ class Workers(Generic[Task, Result]):
 
     def map(self, tasks: Sequence[Task]) -> Iterator[Result]:
         """The results in order, each as soon as it is there."""
-        if self._pool is None and self._jobs > 1 and len(tasks) >= _FEWEST_TO_FORK:
+        if self._pool is None and self._jobs > 1 and len(tasks) >= self._fewest_to_fork:
             context = multiprocessing.get_context("fork")
             inherited = self._work, self._monitor
             self._pool = ProcessPoolExecutor(self._jobs, context, _start, inherited)

@@ -12,12 +12,12 @@ from pathlib import Path
 from lowerdeck.diagnostics import Error
 from lowerdeck.runtime import sysy
 from lowerdeck.runtime.cache import cached
-from lowerdeck.runtime.toolchain import Toolchain, toolchain
+from lowerdeck.runtime.counting import Counts, counting_launcher, counts_in
+from lowerdeck.runtime.toolchain import Toolchain
 
 _HERE = Path(__file__).parent
 _SUPPORT = (sysy.SOURCE, _HERE / "stopwatch.c")
 _WRAP = "-Wl,--wrap=_sysy_starttime,--wrap=_sysy_stoptime"
-_COUNTED = re.compile(rb"insns (?P<whole>\d+) timed (?P<timed>\d+)")
 _CLOCKED = re.compile(rb"nanoseconds (?P<timed>-?\d+) whole (?P<whole>\d+)")
 _TIME_LIMIT = 600
 
@@ -63,19 +63,23 @@ def link(assembly: bytes, tools: Toolchain, folder: Path) -> Path:
 
 
 def execute(executable: Path, stdin: bytes, tools: Toolchain, limit: float = _TIME_LIMIT) -> Run:
-    launcher = [] if tools.is_host else [*tools.launcher(), "-plugin", str(_counter())]
+    launcher = [] if tools.is_host else counting_launcher(tools)
     try:
         result = subprocess.run(
             [*launcher, executable], input=stdin, capture_output=True, timeout=limit, check=False
         )
     except subprocess.TimeoutExpired:
         raise Error(f"the program ran for more than {limit} seconds") from None
-    report = (_CLOCKED if tools.is_host else _COUNTED).search(result.stderr)
-    if result.returncode < 0 or report is None:
+    counts = _clocked(result.stderr) if tools.is_host else counts_in(result.stderr)
+    if result.returncode < 0 or counts is None:
         raise Error(f"the program crashed with status {result.returncode}")
-    timed = int(report["timed"])
     words = [*result.stdout.split(), b"%d" % result.returncode]
-    return Run(words, timed if timed > 0 else int(report["whole"]))
+    return Run(words, counts.timed if counts.timed > 0 else counts.whole)
+
+
+def _clocked(stderr: bytes) -> Counts | None:
+    report = _CLOCKED.search(stderr)
+    return report and Counts(int(report["whole"]), int(report["timed"]))
 
 
 @cache
@@ -86,13 +90,3 @@ def _support_objects(tools: Toolchain) -> list[Path]:
 
     key = [tools.cpu, *(source.read_bytes() for source in _SUPPORT)]
     return sorted(cached("stopwatch", key, build).glob("*.o"))
-
-
-@cache
-def _counter() -> Path:
-    source = _HERE / "icount.c"
-
-    def build(folder: Path) -> None:
-        toolchain().link([source], folder / "icount.so", ["-O2", "-shared", "-fPIC"])
-
-    return cached("icount", [source.read_bytes()], build) / "icount.so"

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
+from dataclasses import replace
 from typing import ClassVar, Generic, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import LocationAttr, StringAttr
@@ -213,6 +214,14 @@ class Instr(Operation):
         fields = self.flagged_fields
         fields[position] = field
         self.set_fields(fields)
+
+    def rename(self, old: str | int, new: str | int) -> None:
+        """Put one register wherever the fields name another. Each keeps its flags."""
+        entries = (
+            replace(each, name=new) if type(each) is Reg and each.name == old else each
+            for each in self.form.data
+        )
+        self.properties["form"] = form_of(tuple(entries))
 
     def derive(self, op_class: type[Instr], *fields: Field) -> Instr:
         """A new instruction with this one's flags, notes, attributes and location."""

@@ -17,7 +17,9 @@ from .envelope import Document, Tree
 
 _NUMBER = re.compile("[0-9]{1,9}")
 _DEBUG_OPCODES = ("DBG_VALUE", "DBG_VALUE_LIST", "DBG_PHI")
-_NAMED = re.compile(r"%(?!(?:bb|stack|fixed-stack|ir|ir-block|const|jump-table|subreg)\.\S)[A-Za-z_]")
+_NAMED = re.compile(
+    r"%(?!(?:bb|stack|fixed-stack|ir|ir-block|const|jump-table|subreg)\.\S)[A-Za-z_]"
+)
 
 
 class Registers:

@@ -300,9 +300,11 @@ def _machine_node(term: Instruction | FixedField, operands: list[Node]) -> Node:
     if term.builder is not None:
         from .described import described_node
 
-        return described_node(term.builder, operands)
+        return described_node(term.builder, operands, term.single_use)
     opcode = term.op_class.opcode
     count = len(opcode.kinds) - opcode.def_count
     if len(operands) < count or (len(operands) > count and not opcode.is_variadic):
         raise Error(f"{opcode.name} takes {count} fields after its result: `{opcode.signature}`")
-    return Execute(TypeVariable(), operands=operands, op_class=term.op_class)
+    return Execute(
+        TypeVariable(), operands=operands, op_class=term.op_class, single_use=term.single_use
+    )

@@ -169,7 +169,7 @@ def _from(op: Operation | None) -> Iterator[Instr]:
         op = op.next_op
 
 
-def described_node(builder: Builder, operands: Sequence[Node]) -> Node:
+def described_node(builder: Builder, operands: Sequence[Node], single_use: bool) -> Node:
     row, registers = builder.description, mach.register_table(builder.target)
     assert registers is not None
     if builder.op_class is not mach.GENERIC or row.is_terminator or row.is_call:
@@ -181,6 +181,7 @@ def described_node(builder: Builder, operands: Sequence[Node]) -> Node:
         TypeVariable(),
         operands=operands,
         op_class=mach.GENERIC,
+        single_use=single_use,
         builder=builder,
         registers=registers,
     )

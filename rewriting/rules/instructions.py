@@ -13,6 +13,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.interfaces import Inexpressible
 from ...dialects.mach import KILLED, Effect, Field, Flagged, Instr, Reg, Value, reg_class
+from ...ir import users_of
 from .nodes import AnyValue, Bindings, Node, Output
 
 ROOT = object()
@@ -33,6 +34,7 @@ class Execute(Node):
     """An instruction. Only the root of a source, or of a target, may touch memory."""
 
     op_class: type[Instr]
+    single_use: bool = False
 
     @property
     def is_constant(self) -> bool:
@@ -92,7 +94,15 @@ def _match_field(node: Node, field: Field, found: Bindings) -> bool:
             return node.value == field
         case AnyValue():
             return found.bind(node.key, field)
-    return isinstance(node, Execute) and isinstance(field, SSAValue) and node.match(field, found)
+    if not (isinstance(node, Execute) and isinstance(field, SSAValue)):
+        return False
+    return (not node.single_use or _has_one_real_use(field)) and node.match(field, found)
+
+
+def _has_one_real_use(value: SSAValue) -> bool:
+    """Debug information must not change the code."""
+    users = users_of(value)
+    return sum(not (getattr(op, "mir_name", None) or "").startswith("DBG_") for op in users) == 1
 
 
 def _build_field(node: Node, found: Bindings, output: Output) -> Field:

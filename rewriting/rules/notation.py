@@ -71,7 +71,7 @@ def nsw(term: Term) -> Term:
 
 def single_use(term: Term) -> Term:
     """In a source, an op that nothing else uses."""
-    return replace(_marked(term), single_use=True)
+    return replace(term if isinstance(term, Instruction) else _marked(term), single_use=True)
 
 
 def _abbreviated(term: Term, word: str, *arguments: Term | int) -> Term:

@@ -60,10 +60,9 @@ def spelled(term: Term) -> str:
             return f"{term.kind.name}({operands})"
         case BySize():
             return _spelled_choice(term)
-        case Instruction() if term.builder is not None:
-            return f"{term.builder.description.name}({operands})"
         case Instruction():
-            return f"{term.op_class.name}({operands})"
+            name = term.op_class.name if term.builder is None else term.builder.description.name
+            return f"single_use({name}({operands}))" if term.single_use else f"{name}({operands})"
     if term.operator is None:
         return str(term.number)
     if _is_infix(term):

@@ -71,6 +71,7 @@ class Instruction(RuleTerm):
     op_class: Any
     builder: Any = None
     """For an opcode that only LLVM's tables describe, its `mach.Builder`."""
+    single_use: bool = False
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +25,7 @@ from ...transforms.hir.pipeline import method_passes
 from ...transforms.hir.selection.skeleton import method_symbol
 from ...transforms.insertion import Insertion, with_insertions
 from ..inserting import check_anchors
+from ..progress import progress_bar
 from ..workers import Workers
 from .store import UnitStore
 from .unit import Unit, compile_unit, source_place
@@ -33,24 +33,6 @@ from .unit import Unit, compile_unit, source_place
 
 def _print_warning(text: str) -> None:
     print(f"lowerdeck: warning: {text}", file=sys.stderr)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    """A function that shows how many methods of how many are done, if there is a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = ("compiling methods", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    # No thread refreshes it, because the workers are forked.
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, auto_refresh=False
-    ) as bar:
-        task = bar.add_task("")
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
 
 
 @dataclass(frozen=True)
@@ -112,7 +94,10 @@ class JavaBuild:
             for use, name in unit.uses:
                 needed.add(Use(use), name)
 
-        with Workers(self._compile, self.jobs) as workers, _progress() as show:
+        with (
+            Workers(self._compile, self.jobs) as workers,
+            progress_bar("compiling methods") as show,
+        ):
             while needed.pending:
                 missing: list[Method] = []
                 while needed.pending:

@@ -136,10 +136,13 @@ class Planner:
         allocating = [name for name in self.passes[:position] if name in (*_ALLOCATORS, _REWRITER)]
         if allocating and allocating[-1] != _REWRITER:
             return f"MIR does not hold what {allocating[-1]} has decided, until {_REWRITER} has run"
+        try:
+            before = self._llc.passes(self._triple, point.flag("stop")).on_mir
+            rest = self._llc.passes(self._triple, point.flag("start")).on_mir
+        except Error:
+            return "its flags do not know this pass by name; try the one beside it"
         # A target can attach passes to another. llc stops and starts them only as one.
-        before = self._llc.passes(self._triple, point.flag("stop")).on_mir
-        rest = self._llc.passes(self._triple, point.flag("start")).on_mir
-        if before + rest != self.passes:
+        if _without_reruns([*before, *rest]) != _without_reruns(self.passes):
             return f"it runs {point.name} as a part of an earlier pass, and cannot start there"
         return None
 
@@ -148,6 +151,11 @@ class Planner:
         for cut in cuts:
             if len(cut.done) < start.position(self.passes):
                 raise Error(f"this MIR is from {start}, so nothing can run {cut.stop}")
+
+
+def _without_reruns(passes: Sequence[str]) -> list[str]:
+    """An analysis that follows this pass has it run again."""
+    return [name for name in passes if name != "unreachable-mbb-elimination"]
 
 
 def _order(cut: Cut) -> tuple[int, bool, bool]:

@@ -20,6 +20,7 @@ _WITHIN_REACH = 1024
 _FRAME_SIZE = re.compile(r"\n  localFrameSize: +(\d+)")
 _OBJECT = re.compile(r"\n  - \{ id: (\d+), name: [^}]*?offset: (-?\d+),\s+size: (\d+)")
 _SLOT_ADDRESS = re.compile(r"([%$]\w+)\S* = [a-z -]*ADD(?:I|Xri) %stack\.(\d+)\S*, (-?\d+)")
+_ALLOCATED = re.compile(r"\nnoVRegs: +true")
 _COPY = re.compile(r"(%\d+)\S* = COPY (?:killed )?(%\d+)$", re.M)
 _ACCESS = re.compile(r" ([A-Z]\w*) [^:\n]*?(%\d+), (-?\d+)(?:, [a-z][^:\n]*)?(?: ::|$)", re.M)
 _SCALED = re.compile(r"(?:LD|ST)(?:R|N?P)S?([BHWSXDQ])")
@@ -33,8 +34,8 @@ def _may_use_base_register(function: str) -> bool:
     if is_riscv and size and int(size[1]) < _WITHIN_REACH:
         return False
     addresses = _SLOT_ADDRESS.findall(function)
-    if "scratchRSrcReg:" in function or any(name[0] == "$" for name, _, _ in addresses):
-        return True
+    if "scratchRSrcReg:" in function or (addresses and _ALLOCATED.search(function)):
+        return True  # On AMDGPU, and through physical registers, this cannot follow an address.
     sizes = {number: int(size) for number, _, size in _OBJECT.findall(function)}
     bases = {name: (sizes.get(slot, 0), int(offset)) for name, slot, offset in addresses}
     bases |= {copy: bases[name] for copy, name in _COPY.findall(function) if name in bases}
@@ -133,7 +134,10 @@ def probe_dynamic_frames(gap: Gap) -> None:
             cause = "MIR loses the stack probe for a page of arguments beside a dynamic `alloca`"
             raise error_at(function, cause)
         # No instruction is scheduled across a call frame's ends, so no spill precedes the probe.
-        opening, closing = openings[0].clone(), next(with_opcode(function, "ADJCALLSTACKUP")).clone()
+        opening, closing = (
+            openings[0].clone(),
+            next(with_opcode(function, "ADJCALLSTACKUP")).clone(),
+        )
         opening.set_field(0, 0)
         closing.set_field(0, 0)
         first = next(function.instructions())

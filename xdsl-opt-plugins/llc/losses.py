@@ -149,7 +149,11 @@ REFUSED = (
         _ANYWHERE,
         r"<mcsymbol >(?<=(?:ol|.[A-Z,)]) <mcsymbol >)",
     ),
-    Refused("llc cannot write all of this function as MIR", _ANYWHERE, r"<un(?:serializable .*|known.*flag)>"),
+    Refused(
+        "llc cannot write all of this function as MIR",
+        _ANYWHERE,
+        r"<un(?:serializable .*|known.*flag)>",
+    ),
     Refused(
         "the large code model is not supported: llc cannot read its constant pools back from MIR",
         _ANYWHERE,
@@ -183,7 +187,7 @@ REFUSED = (
     ),
     Refused(
         "MIR loses how much of the stack a function with {} gives back",
-        Span(f"{_X86}|{_AARCH64}", before="postrapseudos"),
+        Span(f"{_X86}|{_AARCH64}", before="kcfi"),
         in_ir=r"\n  define [^@\n]*?\b((?:swift)?tailcc) ",
         in_flags=r"(-tailcallopt)(?!=(?:0|false))",
     ),
@@ -198,7 +202,8 @@ REFUSED = (
         r" ((?:RD|WR)FLAGS64|PLEA64r|DYN_ALLOCA_64|EH_SjLj_Setup|CALL64(?=.*csr_noregs))",
     ),
     Refused(
-        "MIR loses which registers a call of a preserve_none function takes from the frame" + _LATER,
+        "MIR loses which registers a call of a preserve_none function takes from the frame"
+        + _LATER,
         Span(_X86, before=_PROLOGUE),
         r"type: variable-sized[\s\S]*csr_64_noneregs",
     ),
@@ -210,7 +215,12 @@ REFUSED = (
     Refused(
         "MIR loses what {} asks of the frame" + _LATER,
         Span(_AARCH64, before=_PROLOGUE),
-        r" (IRGstack|MSRpstatePseudo|InitTPIDR2Obj|RequiresZASavePseudo|AllocateSMESaveBuffer)",
+        r" (MSRpstatePseudo|InitTPIDR2Obj|RequiresZASavePseudo|AllocateSMESaveBuffer)",
+    ),
+    Refused(
+        "MIR loses where the tagged slots of memtag are; a cut after aarch64-expand-pseudo keeps it",
+        Span(_AARCH64),
+        r" IRGstack ",
     ),
     Refused(
         "global wave sync is not supported: llc cannot read its resource back from MIR",

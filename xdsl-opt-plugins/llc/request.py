@@ -39,20 +39,30 @@ class Request:
         return stem + _SUFFIXES.get(self.values.get("filetype", "asm"), "")
 
 
-def read_request(words: Sequence[str]) -> Request:
-    request = Request()
+def flags_and_inputs(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Each flag is joined to its value."""
+    flags: list[str] = []
+    inputs: list[str] = []
     remaining = iter(words)
     for word in remaining:
         if word == "-" or not word.startswith("-"):
-            if request.input is not None:
-                raise Error(f"llc takes one input, not '{request.input}' and '{word}'")
-            request.input = word
-            continue
-        name, has_value, value = word.lstrip("-").partition("=")
-        if not has_value and (name in _WITH_VALUE or name == "o"):
-            if (value := next(remaining, None)) is None:
-                raise Error(f"{word} needs a value")
-            word = f"{word}={value}"
+            inputs.append(word)
+        elif word.lstrip("-") not in (*_WITH_VALUE, "o"):
+            flags.append(word)
+        elif (value := next(remaining, None)) is None:
+            raise Error(f"{word} needs a value")
+        else:
+            flags.append(f"{word}={value}")
+    return flags, inputs
+
+
+def read_request(words: Sequence[str]) -> Request:
+    flags, inputs = flags_and_inputs(words)
+    if len(inputs) > 1:
+        raise Error(f"llc takes one input, not '{inputs[0]}' and '{inputs[1]}'")
+    request = Request(inputs[0] if inputs else None)
+    for word in flags:
+        name, _, value = word.lstrip("-").partition("=")
         if name in REFUSED_FLAGS and value not in ("false", "0"):
             raise Error(f"-{name} is not supported: {REFUSED_FLAGS[name]}")
         if name == "o":

@@ -94,7 +94,9 @@ class SplitRun:
         for cut in self._cuts:
             passes = ",".join(map(str, cut.passes))
             commands.append(self._command(leg, cut.stop.flag("stop")))
-            commands.append(["lowerdeck", "opt", "-f", "mir", "-p", passes, "-t", "mir", *opt_flags])
+            commands.append(
+                ["lowerdeck", "opt", "-f", "mir", "-p", passes, "-t", "mir", *opt_flags]
+            )
             leg = _Leg(b"", start=cut.resume, flags=[*leg.flags, *_switches(cut)])
         return " | ".join(map(shlex.join, [*commands, self._command(leg)]))
 

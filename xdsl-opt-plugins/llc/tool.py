@@ -17,12 +17,15 @@ from ...runtime.tools import find_tool, run_tool
 
 _CRASH_REPORT = re.compile(r"\n(?:PLEASE submit a bug report|Stack dump)")
 _RUNNING = re.compile(r"Running pass ('.*' on function '.*')")
-_LISTING = re.compile(r"^(?:# After .*\n)?# Machine code for .*\n(?:.*\n)*?# End machine .*\n+", re.M)
+_LISTING = re.compile(
+    r"^(?:# After .*\n)?# Machine code for .*\n(?:.*\n)*?# End machine .*\n+", re.M
+)
 
 _MACHINE_PRINTER = "machineinstr-printer"
 _PRINTERS = (_MACHINE_PRINTER, "print-function", "print-module")
-_UNANCHORED = ("slotindexes", "livevars", "machineverifier", *_PRINTERS)
-"""These change no code, and llc schedules them wherever they are needed."""
+_UNANCHORED = {"slotindexes", "livevars", "regallocscoringpass", "stack-frame-layout"}
+_UNANCHORED |= {"machineverifier", *_PRINTERS}
+"""These change no code, and llc runs them without regard to where it starts and stops."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,9 @@ def run_llc(command: Sequence[str], stdin: bytes) -> bytes:
 def _passes(command: tuple[str, ...]) -> Passes:
     """Asked to print after all passes, llc puts a printer after each that is no analysis."""
     with redirect_stderr(StringIO()) as said:
-        run_llc([*command, "-filetype=asm", "-x=ir", "-print-after-all", "-debug-pass=Arguments"], b"")
+        run_llc(
+            [*command, "-filetype=asm", "-x=ir", "-print-after-all", "-debug-pass=Arguments"], b""
+        )
     listing = re.search(r"^Pass Arguments: (.*)", said.getvalue(), re.M)
     words = [word.removeprefix("-") for word in listing[1].split()] if listing else []
     on_ir: list[str] = []

@@ -1,0 +1,1 @@
+"""`lowerdeck compare`: what two pipelines make of one corpus."""
