@@ -14,7 +14,7 @@ rv = Instructions(RV)
 not_y = single_use(rv.xori(y, -1))
 
 RULES = [
-    rule("mask-twice", rv.andi(rv.andi(x, c), d), rv.andi(x, c & d)),
+    rule("mask-twice", rv.andi(single_use(rv.andi(x, c)), d), rv.andi(x, c & d)),
     rule("add-complement", rv.addw(x, not_y), rv.addiw(rv.subw(x, y), -1)),
     rule("complement-plus", rv.addw(not_y, x), rv.addiw(rv.subw(x, y), -1)),
     rule("add-complement-64", rv.add(x, not_y), rv.addi(rv.sub(x, y), -1)),

@@ -65,6 +65,7 @@ def test_a_planted_fault_changes_the_output(capfd):
     )
 
 
+@pytest.mark.sweep_only
 def test_a_crash_is_a_difference(capfd):
     Path("wrong.py").write_text(
         "from lowerdeck.dialects.rv import RV\nfrom lowerdeck.rewriting.rules import *\n"
@@ -80,8 +81,8 @@ def test_both_sides_are_cut_at_the_same_points():
     Path("many.c").write_text("void g(int, ...); void f(int n) { g(1, 2, 3, 4, 5, 6, n, n, n); }")
     cut = compared("--insert-after=machine-scheduler=dce", "--target=x86_64", "many.c")
     straight = compared("--new=llc", "--target=x86_64", "many.c")
-    assert change(cut, "bytes") == change(straight, "bytes") == 0
-    assert cut["totals"]["bytes"] != straight["totals"]["bytes"]
+    assert change(cut, "instructions") == change(straight, "instructions") == 0
+    assert cut["totals"]["instructions"] != straight["totals"]["instructions"]
 
 
 def test_our_back_end_against_llc():

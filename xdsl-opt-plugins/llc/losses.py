@@ -218,7 +218,7 @@ REFUSED = (
         r" (MSRpstatePseudo|InitTPIDR2Obj|RequiresZASavePseudo|AllocateSMESaveBuffer)",
     ),
     Refused(
-        "MIR loses where the tagged slots of memtag are; a cut after aarch64-expand-pseudo keeps it",
+        "MIR loses the tagged slots of memtag; a cut after aarch64-expand-pseudo keeps them",
         Span(_AARCH64),
         r" IRGstack ",
     ),
