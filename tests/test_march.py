@@ -83,7 +83,7 @@ define double @half_flagged(double %a, double %b, double %c) {
 """
 
 
-@pytest.mark.parametrize("march", ["armv8-a", "rv64gc"])
+@pytest.mark.parametrize("march", ["x86-64-v3", "armv8-a", "rv64gc"])
 @pytest.mark.parametrize(("contract", "fused"), [("off", 0), (None, 1), ("on", 2), ("fast", 3)])
 def test_what_is_fused(march, contract, fused):
     Path("a.ll").write_text(PRODUCTS)

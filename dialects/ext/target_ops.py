@@ -41,7 +41,9 @@ class TargetOp(TargetIntrinsic):
 
 @irdl_op_definition
 class TargetEffectOp(TargetIntrinsic):
-    """As `ext.target`, but it may have any effect: `ext.target_effect "x86.sse2.pause"() : () -> ()`."""
+    """As `ext.target`, but it may have any effect:
+    `ext.target_effect "x86.sse2.pause"() : () -> ()`.
+    """
 
     name = "ext.target_effect"
 

@@ -4,7 +4,7 @@ A signature has a letter for the result, and after `=` one for each argument:
 
 | Letter | Type |
 |---|---|
-| `b`, `w`, `d`, `q`, `s`, `f` | A vector of `i8` to `i64`, `f32` or `f64`, of the intrinsic's width |
+| `b`, `w`, `d`, `q`, `s`, `f` | A full register of `i8` to `i64`, `f32` or `f64` |
 | The same in capitals | One of 128 bits |
 | `1`, `2`, `4`, `8`, `p` | An integer of so many bytes, or a pointer |
 """

@@ -159,6 +159,7 @@ def _floats() -> None:
             source(f"{name}{kind}r", f"{name}{kind} =x, ^x, X", bits, summary, commutes=commutes)
         for name, summary in FUSED.items():
             source(f"{name}{kind}rr", f"{name}{kind} =x, ^x, x, X", bits, summary)
+        row(f"cmp{kind}rri", f"cmp{kind} =x, ^x, x, i8", "makes a mask if they meet a predicate")
         source(f"ucomi{kind}r", f"ucomi{kind} x, X", bits, "compares as unsigned", **COMPARES)
 
         # These keep the rest of their destination, so they wait for it: it is a source.

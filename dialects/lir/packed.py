@@ -154,7 +154,6 @@ def _for_intrinsics() -> None:
     """On scalars, but only C's intrinsics ask for them."""
     ordered: dict[str, Any] = {"effect": Effect.UNKNOWN}
     for kind in SCALARS:
-        row(f"cmp{kind}rri", f"cmp{kind} =x, ^x, x, i8", "makes a mask of the lowest lane")
         for bits in (32, 64):
             row(f"cvt{kind}2si{bits}rr", f"cvt{kind}2si =r{bits}, x", "rounds to a signed integer")
     for name in ("rcpss", "rsqrtss"):

@@ -38,6 +38,30 @@ def test_the_jit_runs_a_micro_kernel():
     assert (c == expected).all()
 
 
+WITH_CONSTANTS = """
+func.func @f(%a: memref<8xi32>, %b: memref<8xf64>) {
+  %zero = arith.constant 0 : index
+  %steps = arith.constant dense<[1, 2, 3, 4, 5, 6, 7, -8]> : vector<8xi32>
+  %half = arith.constant dense<0.5> : vector<8xf64>
+  %v = vector.load %a[%zero] : memref<8xi32>, vector<8xi32>
+  %turned = vector.shuffle %v, %v [7, 0, 1, 2, 3, 4, 5, 6] : vector<8xi32>, vector<8xi32>
+  %product = arith.muli %turned, %steps : vector<8xi32>
+  %wide = arith.sitofp %product : vector<8xi32> to vector<8xf64>
+  %sum = arith.addf %wide, %half : vector<8xf64>
+  vector.store %sum, %b[%zero] : memref<8xf64>, vector<8xf64>
+  return
+}"""
+
+
+@runs_v3
+@pytest.mark.parametrize("march", ["x86-64", None])
+def test_the_jit_encodes_vector_constants(march):
+    numpy = pytest.importorskip("numpy")
+    result = numpy.zeros(8)
+    jit(WITH_CONSTANTS, march=march).f(numpy.arange(8, dtype="int32"), result)
+    assert list(result - 0.5) == [7, 0, 3, 8, 15, 24, 35, -48]
+
+
 def compare_with_gcc(source, march, folder):
     need("clang-22", "gcc")
     (folder / "a.c").write_text(source)
@@ -109,7 +133,7 @@ __attribute__((noinline)) static void check(const char *name, int kind, void (*t
         for (int at = 0; at < 256; at++) {
             state = state * 6364136223846793005 + 1442695040888963407;
             int number = (int)(state >> 32) >> 26;
-            if (kind == 'i') in[0][at] = round % 3 || at % 8 == 0 ? state >> (round % 3 ? 56 : 59) : 0;
+            if (kind == 'i') in[0][at] = round % 3 ? state >> 56 : at % 8 ? 0 : state >> 59;
             if (kind == 's') ((float *)in)[at / 4] = (number + .5f) * (round % 4 + 1) / 2;
             if (kind == 'd') ((double *)in)[at / 8] = (number + .5) * (round % 4 + 1) / 2;
         }
@@ -121,10 +145,10 @@ __attribute__((noinline)) static void check(const char *name, int kind, void (*t
 }
 """
 MACROS = {
-    "x86-64": """_mm_shuffle_epi32(I,27) _mm_slli_si128(I,3) _mm_srli_epi64(I,70) _mm_srai_epi16(I,3)
-        _mm_shufflehi_epi16(I,78) _mm_insert_epi16(I,7,5) _mm_shuffle_ps(S,T,177)
+    "x86-64": """_mm_shuffle_epi32(I,27) _mm_slli_si128(I,3) _mm_srli_epi64(I,70)
+        _mm_srai_epi16(I,3) _mm_shufflehi_epi16(I,78) _mm_insert_epi16(I,7,5)
         (_mm_setcsr(_mm_getcsr()),_mm_mfence(),_mm_pause(),_mm_getcsr()>>6) _mm_comilt_ss(S,T)
-        _mm_ucomineq_ss(S,T)""",
+        _mm_shuffle_ps(S,T,177) _mm_ucomineq_ss(S,T)""",
     "x86-64-v2": """_mm_alignr_epi8(I,J,5) _mm_round_ps(S,9) _mm_round_ss(S,T,10) _mm_dp_ps(S,T,113)
         _mm_insert_ps(S,T,90) _mm_mpsadbw_epu8(I,J,2) _mm_extract_epi8(I,9)""",
     V3: """_mm256_permute2x128_si256(W,W,1) _mm256_alignr_epi8(W,W,3) _mm_cmp_ss(S,T,13)

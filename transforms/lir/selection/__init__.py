@@ -5,7 +5,7 @@ from .selector import X86Selector
 
 NATIVE_INTRINSICS = (
     *("smin", "smax", "umin", "umax", "abs", "smulh", "umulh"),
-    *("ctlz", "cttz", "bswap", "fshl", "fshr", "fabs", "sqrt", "copysign"),
+    *("ctlz", "cttz", "bswap", "fshl", "fshr", "fabs", "sqrt", "copysign", "minnum", "maxnum"),
     *("ctpop@popcnt", "floor@sse4.1", "ceil@sse4.1", "trunc@sse4.1", "rint@sse4.1", "fma@fma"),
 )
 

@@ -24,6 +24,7 @@ def _single_or_double(name: str) -> Callable[..., Term]:
 
 
 ADD, SUB, MUL, DIV = map(_single_or_double, ("add*rr", "sub*rr", "mul*rr", "div*rr"))
+MIN, MAX, CMP = map(_single_or_double, ("min*rr", "max*rr", "cmp*rri"))
 SQRT, ROUND = map(_single_or_double, ("sqrt*rr", "round*ri"))
 FROM_32, FROM_64 = map(_single_or_double, ("cvtsi2*32rr", "cvtsi2*64rr"))
 TO_32, TO_64 = map(_single_or_double, ("cvtt*2si32rr", "cvtt*2si64rr"))
@@ -47,6 +48,15 @@ def _two_to_the_63(selector: Selector, like: SSAValue) -> SSAValue:
 sign_bit = step(_sign_bit, x)
 magnitude = lir.andpsrr(x, step(_all_but_sign_bit, x))
 
+UNORDERED = 3
+lacks_y = CMP(y, y, UNORDERED)
+
+
+def _unless_y_is_nan(extreme: Term) -> Term:
+    """The instruction gives its second source if either is a NaN."""
+    return lir.orpsrr(lir.andpsrr(lacks_y, x), lir.andnpsrr(lacks_y, extreme))
+
+
 ARITHMETIC = [
     rule("x86-fadd", fadd(x, y), ADD(x, y)),
     rule("x86-fsub", fsub(x, y), SUB(x, y)),
@@ -62,6 +72,8 @@ ARITHMETIC = [
     rule("x86-fmadd", fmadd(x, y, z), ADD(z, MUL(x, y))),
     rule("x86-fmsub", fmsub(x, y, z), SUB(z, MUL(x, y))),
     rule("x86-fmneg", fmneg(x, y), lir.xorpsrr(MUL(x, y), sign_bit)),
+    rule("x86-minnum", intrinsic(Intrinsic.MINNUM)(x, y), _unless_y_is_nan(MIN(x, y))),
+    rule("x86-maxnum", intrinsic(Intrinsic.MAXNUM)(x, y), _unless_y_is_nan(MAX(x, y))),
     rule("x86-sqrt", intrinsic(Intrinsic.SQRT)(x), SQRT(x)),
     rule("x86-floor", intrinsic(Intrinsic.FLOOR)(x), ROUND(x, DOWN)),
     rule("x86-ceil", intrinsic(Intrinsic.CEIL)(x), ROUND(x, UP)),
