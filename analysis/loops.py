@@ -14,6 +14,10 @@ from xdsl.ir import Block, Region
 
 from .cfg import CFG, Edge, edges_from, edges_into, successors
 
+AS_IS = "ext.as_is"
+"""On a structured loop, or on the branch that tests a loop: it is either tuned already or hardly
+ever run, so nothing is gained by making it larger."""
+
 
 class Loop:
     def __init__(self, forest: LoopForest, header: Block) -> None:

@@ -20,6 +20,7 @@ from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, march_named,
 from ..transforms.codegen.pipeline import Codegen
 from ..transforms.ext.set_march import SetMarch
 from ..transforms.insertion import Insertion, inserted_passes, with_insertions
+from ..transforms.kernels.passes import kernel_passes
 from .features import check_without_c
 from .inserting import check_anchors
 from .linking import binding_passes, is_library_code
@@ -89,7 +90,9 @@ class Build:
         tuned = f"lowerdeck-optimize{{target={self.tools.cpu}}}"
         optimizer = tuned if self.optimize else "ssa-mem2reg,ext-fold-math"
         binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
-        ours = [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
+        is_structured = self.optimize and "convert-core-to-llvm" in lowering
+        ours = kernel_passes(self.tools.cpu) if is_structured else []
+        ours += [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
         return with_insertions([self.set_march, *ours], self.insertions)
 
     def compile_module(

@@ -37,6 +37,7 @@ PASS_FAMILIES = (
     "sextw",
     "amdgpu",
     "tensor",
+    "kernels",
     "core",
     "ssa",
     "loops",

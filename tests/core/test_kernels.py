@@ -109,10 +109,8 @@ def test_linalg_that_xdsl_does_not_lower_as_it_stands(tmp_path):
 @pytest.mark.parametrize(
     "line, cause",
     [
-        ("%t = arith.constant dense<1.0> : tensor<2xf32>", "the type tensor<2xf32>"),
-        ("%t = tensor.empty() : tensor<2xf32>", "'tensor.empty'"),
-        ("%s = math.sqrt %x : f32", "'math.sqrt'"),
-        ("%h = arith.truncf %x : f32 to f16", "the type f16"),
+        ("%v = vector.broadcast %x : f32 to vector<[4]xf32>", "vector type vector<[4]xf32>"),
+        ("%w = arith.extf %x : f32 to f128", "the type f128"),
     ],
 )
 def test_refusals(line, cause, tmp_path, capsys):

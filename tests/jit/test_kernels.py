@@ -31,7 +31,7 @@ def text():
 
 @pytest.fixture(scope="module")
 def ours(text):
-    return jit(text)
+    return jit(text, fp_contract="off")
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ _ACCESSES = frozenset(
 )
 _STORES = frozenset({"affine.store", "affine.vector_store", "memref.store"})
 """Their first operand is what is stored."""
-_VIEWS = frozenset(
+VIEWS = frozenset(
     {"memref.subview", "memref.view", "memref.cast", "memref.memory_space_cast", "memref.transpose"}
     | {"memref.collapse_shape", "memref.expand_shape", "memref.assume_alignment"}
     | {"memref.distinct_objects", "vector.type_cast"}
@@ -24,6 +24,8 @@ _VIEWS = frozenset(
 _VIEWS_OF_THE_BASE = frozenset(
     {"memref.reinterpret_cast", "memref.extract_strided_metadata", "memref.reshape"}
 )
+KEEPS_NO_ADDRESS = "ext.keeps_no_address"
+"""On a cast that takes a `memref` apart, only to reach its elements there and then."""
 _RUN_A_REGION_ONCE = ("scf.if", "scf.index_switch", "affine.if", "memref.alloca_scope")
 
 Symbols = Mapping[str, Operation]
@@ -146,11 +148,11 @@ def _closure(
 def _aliases(use: Use, symbols: Symbols) -> list[SSAValue] | None:
     """The `memref`s that a use makes of its operand, or None if it may keep the address."""
     user, name = use.operation, use.operation.name
-    if name in _VIEWS or name in _VIEWS_OF_THE_BASE:
+    if name in VIEWS or name in _VIEWS_OF_THE_BASE:
         return [each for each in user.results if isinstance(each.type, MEMREFS)]
     if name in _ACCESSES or (name in _STORES and use.index) or name.startswith("vector."):
         return []
-    if name.startswith("linalg.") and user.regions:
+    if (name.startswith("linalg.") and user.regions) or KEEPS_NO_ADDRESS in user.attributes:
         return []
     callee = _callee(user, symbols)
     if callee is None or not callee.regions[0].blocks or "llvm.linkage" in callee.attributes:

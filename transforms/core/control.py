@@ -7,6 +7,7 @@ from xdsl.dialects import cf, llvm, scf
 from xdsl.dialects.builtin import DenseArrayBase, IntegerType, i32
 from xdsl.ir import Block, Operation, Region, SSAValue
 
+from ...analysis.loops import AS_IS
 from ...dialects import ext
 from ...dialects.core.scf import ForallOp
 from ...dialects.ext import build
@@ -36,7 +37,10 @@ def loop_nest(
     lowering.jump(header, [lower, *initial])
     counter, *carried = lowering.enter(header)
     below, overflow = ("ult", 0) if is_unsigned else ("slt", build.NSW)
-    emit.insert(build.cond_br(emit.compare(below, counter, upper), inside, done))
+    test = build.cond_br(emit.compare(below, counter, upper), inside, done)
+    if AS_IS in lowering.op.attributes:
+        test.attributes[AS_IS] = lowering.op.attributes[AS_IS]
+    emit.insert(test)
     lowering.enter(inside)
     following = loop_nest(lowering, ranges, carried, body, [*outer, counter], is_unsigned)
     lowering.jump(header, [emit(build.binary(llvm.AddOp, counter, step, overflow)), *following])

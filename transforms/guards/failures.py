@@ -71,6 +71,11 @@ class Failures:
         emit.insert(self._library.call(_FAIL_IF, arguments, None))
 
 
+def is_check(op: Operation) -> bool:
+    callee = op.callee if isinstance(op, llvm.CallOp) else None
+    return callee is not None and callee.root_reference.data == _FAIL_IF
+
+
 def source_of(op: Operation) -> str:
     place = place_of(op)
     return f"'{op.name}'" if place is None else f"'{op.name}' at {place}"
@@ -122,7 +127,7 @@ class BranchToFailure(Pattern):
     library: Library
 
     def rewrite(self, op: llvm.CallOp, rewriter: Rewriter) -> None:
-        if op.callee is None or op.callee.root_reference.data != _FAIL_IF:
+        if not is_check(op):
             return
         (condition, *arguments), before = op.operands, op.parent
         assert before is not None and before.parent is not None

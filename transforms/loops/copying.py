@@ -9,6 +9,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from ...analysis.cfg import Edge
 from ...analysis.frequency import WEIGHTS
 from ...analysis.induction import Evolution
+from ...analysis.loops import AS_IS
 from ...analysis.trip_count import Counter
 from ...dialects.interfaces import branch_condition, branch_of, dense_sizes, integer_of, read_sizes
 from ...ir import terminator_of
@@ -118,7 +119,10 @@ def mark_brief(latch: Operation) -> None:
 
 
 def is_brief(evolution: Evolution) -> bool:
+    """A loop that is to stay as it is counts as brief too."""
     edge = evolution.back_edge
+    if AS_IS in edge.terminator.attributes:
+        return True
     if (weights := edge.terminator.get_attr_or_prop(WEIGHTS)) is None:
         return False
     counts = read_sizes(weights)

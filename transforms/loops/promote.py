@@ -19,6 +19,7 @@ from ...rewriting.planned import FunctionRewrite, PlannedRewrite
 from ...rewriting.ssa import SSABuilder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import split_edge
+from .copying import is_brief
 from .loop_pass import LoopRewrite, NormalizeLoop, Workspace
 from .memory import LoopMemory, loops_with_memory
 
@@ -32,6 +33,8 @@ class _Promotion(NamedTuple):
     store: Operation
     load: Operation | None
     """The loop's own ops stand as models for those before and after it."""
+    keeps_stores: bool
+    """Something else in the loop may read the location, so only its loads go."""
 
 
 @dataclass(eq=False, repr=False)
@@ -98,7 +101,7 @@ class PromoteLocation(LoopRewrite):
         for edge in self.exits:
             self._store(variable.on_entry(edge.target), edge.target, rewriter)
         for op in promotion.accesses:
-            if not op.results:
+            if not op.results and not promotion.keeps_stores:
                 rewriter.erase(op)
         for op, block, stored in loads:
             self.forward.values[_value(op)] = stored or variable.on_entry(block)
@@ -114,8 +117,9 @@ class PromoteLocation(LoopRewrite):
 class PromotePass(PatternPass):
     """Load a location that a loop updates once before the loop, and store it once at each exit.
 
-    Nothing else in the loop may touch it. Where the function forbids invented stores, as C's and
-    Java's do, the loop must be sure to store to it.
+    Nothing else in the loop may touch it; but in a loop that will not be unrolled or vectorised,
+    others may read it, and then its stores stay. Where the function forbids invented stores, as C's
+    and Java's do, the loop must be sure to store to it.
     """
 
     name = "ssa-promote"
@@ -128,7 +132,9 @@ class PromotePass(PatternPass):
 
 
 def _promote(promotions: list[_Promotion], workspace: Workspace) -> None:
-    exits = [promotion.memory.evolution.loop.exit_edges for promotion in promotions]
+    exits = [
+        [] if each.keeps_stores else each.memory.evolution.loop.exit_edges for each in promotions
+    ]
     for edge in dict.fromkeys(edge for edges in exits for edge in edges):
         if not SplitExit(edge).apply():
             return  # The dialect cannot make a jump.
@@ -170,11 +176,12 @@ def _promotions(memory: LoopMemory, may_invent: bool, taken: set[Operation]) -> 
         if not memory.affords(len(memory.accesses)):
             break
         own = set(accesses)
-        others = (op for op in memory.accesses if op not in own)
-        if not any(
-            aliasing.may_read(o, location) or aliasing.may_write(o, location) for o in others
-        ):
-            found.append(_Promotion(memory, accesses, stores[0], load))
+        others = [op for op in memory.accesses if op not in own]
+        if any(aliasing.may_write(op, location) for op in others):
+            continue
+        is_read = any(aliasing.may_read(op, location) for op in others)
+        if not is_read or (load is accesses[0] and is_brief(memory.evolution)):
+            found.append(_Promotion(memory, accesses, stores[0], load, keeps_stores=is_read))
     return sorted(found, key=lambda each: -len(each.accesses))[:_MOST_REGISTERS]
 
 

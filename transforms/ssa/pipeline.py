@@ -16,6 +16,7 @@ from ..ext.legalize import LegalizePass
 from ..ext.legalize_vectors import LegalizeVectorsPass, SimplifyVectorsPass
 from ..ext.object_sizes import ObjectSizesPass
 from ..ext.prune_invokes import PruneInvokesPass
+from ..kernels.passes import kernel_passes
 from ..loops.final_values import FinalValuesPass
 from ..loops.interchange import InterchangePass
 from ..loops.licm import HoistPass
@@ -86,7 +87,8 @@ class Optimize(Pipeline):
 
     def passes(self) -> list[ModulePass]:
         tuning = TUNINGS[toolchain(self.target).cpu if self.target else None]
-        steps = [*_canonical_form(), *_whole_program(), *_vectors(self.target), *_scalars()]
+        steps = kernel_passes(self.target) if self.target else []  # While they are structured.
+        steps += [*_canonical_form(), *_whole_program(), *_vectors(self.target), *_scalars()]
         steps += [*_loop_structure(), *_loop_bodies(tuning, self.target), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
             raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")

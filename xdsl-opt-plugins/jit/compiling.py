@@ -27,6 +27,7 @@ from ...transforms.guards.failures import Failures, finish_checks
 from ...transforms.guards.insertion import insert_checks
 from ...transforms.guards.stack import MoveToHeap
 from ...transforms.guards.uses import Uses
+from ...transforms.kernels.passes import kernel_passes
 from ...transforms.tensor import needs_bufferizing
 from ...vm.loader import find_in_process
 from ..building import Build
@@ -112,6 +113,8 @@ class _Compilation:
         module = self.module
         Build().check_abi(module)
         self._prepare(check_bounds)
+        if optimize:
+            run_passes(self.ctx, module, kernel_passes(host_cpu()))
         entries = self._lower()
         variables = {
             name_of(op): (layout.size_of(op.global_type), op.constant is not None)
