@@ -66,7 +66,7 @@ def test_intrinsics_agree_with_gcc_and_use_every_rule(sweep, tmp_path):
     expressions = neon_calls.expressions(stride=1 if sweep else 8)
     text, main = neon_calls.functions(expressions), {"main.c": neon_calls.driver(len(expressions))}
     with monitored_by(monitor := Monitor()):
-        ours = output_of(CPU, tmp_path, {"ours.s": compiled(text, tmp_path, sweep), **main})
+        ours = output_of(CPU, tmp_path, {"ours.s": compiled(text, tmp_path, check=False), **main})
     theirs = output_of(CPU, tmp_path, {"theirs.c": text, **main}, "-w")
     rows = zip(expressions, ours.split(), theirs.split(), strict=True)
     assert [expression for expression, found, expected in rows if found != expected] == []

@@ -210,7 +210,7 @@ def _biased(x: SSAValue, power: int, b: Builder) -> SSAValue:
     return b.compute(Op.ADD, x, b.compute(Op.LSHR, sign, width - power))
 
 
-def _reciprocal(divisor: int, low: int, high: int, least_shift: int = 0) -> tuple[int, int]:
+def reciprocal(divisor: int, low: int, high: int, least_shift: int = 0) -> tuple[int, int]:
     """The multiplier and the shift that divide each number from `low` to `high`."""
     for shift in count(least_shift):
         multiplier = -(-(1 << shift) // divisor)
@@ -223,7 +223,7 @@ def _reciprocal(divisor: int, low: int, high: int, least_shift: int = 0) -> tupl
 def _by_reciprocal(x: SSAValue, divisor: int, low: int, high: int, b: Builder) -> SSAValue:
     width, word = width_of(x.type) or 1, integer_type(_WORD)
     magnitude = max(-low, high)
-    multiplier, shift = _reciprocal(divisor, low, high)
+    multiplier, shift = reciprocal(divisor, low, high)
     is_small = high < 1 << (width - 1)
     wide = b.resize(x, word, Op.SEXT if is_small else Op.ZEXT)
     product_bits = _WORD - 1 if low < 0 else _WORD
@@ -231,7 +231,7 @@ def _by_reciprocal(x: SSAValue, divisor: int, low: int, high: int, b: Builder) -
         product = b.compute(Op.MUL, wide, multiplier)
         quotient = b.compute(Op.ASHR if low < 0 else Op.LSHR, product, shift)
     elif low < 0:
-        multiplier, shift = _reciprocal(divisor, low, high, _WORD)
+        multiplier, shift = reciprocal(divisor, low, high, _WORD)
         product = b.compute(Op.SMULH, wide, multiplier)
         if multiplier >> (_WORD - 1):  # It was read as negative, which took 2^64 from it.
             product = b.compute(Op.ADD, product, wide)
@@ -243,7 +243,7 @@ def _by_reciprocal(x: SSAValue, divisor: int, low: int, high: int, b: Builder) -
 
 
 def _by_wide_reciprocal(x: SSAValue, divisor: int, high: int, b: Builder) -> SSAValue:
-    multiplier, shift = _reciprocal(divisor, 0, high, _WORD)
+    multiplier, shift = reciprocal(divisor, 0, high, _WORD)
     if not multiplier >> _WORD:
         return b.compute(Op.LSHR, b.compute(Op.UMULH, x, multiplier), shift - _WORD)
     if zeros := trailing_zeros(divisor, _WORD):

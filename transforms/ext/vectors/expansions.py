@@ -1,6 +1,7 @@
 """Building ops on registers, with those that a unit lacks made of others that it has."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from xdsl.dialects import llvm
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -14,6 +15,7 @@ from ....dialects.interfaces import Operator
 from ....dialects.interfaces.stock.llvm import LLVM_VOCABULARY
 from ..expand import float_extreme
 from ..formulas import formula_for, with_sign
+from .division import DIVISIONS, divided
 from .unit import SHIFTS, Form, VectorUnit, comparison_name, mask_lane, uniform_bits
 
 _RESIZES = (llvm.TruncOp, llvm.ZExtOp, llvm.SExtOp)
@@ -78,6 +80,8 @@ class RegisterEmitter(build.Emitter):
             case _ if isinstance(op, SHIFTS) and (count := uniform_bits(op.rhs)) is not None:
                 if not 0 < count < lane_bits(op.lhs.type):
                     return op.lhs
+            case _ if isinstance(op, DIVISIONS) and uniform_bits(op.rhs):
+                return self._on_bits(partial(divided, type(op)), op)
             case _ if isinstance(op, _RESIZES):
                 return self._in_steps(op)
             case _:
