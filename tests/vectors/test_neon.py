@@ -200,4 +200,5 @@ def test_the_checker_catches_a_vector_in_a_half_saved_register():
 def test_libraries_that_use_the_intrinsics(name, flag, tmp_path):
     need("/usr/include/xxhash.h", "/usr/include/stb")
     source = shared(f"riscv/drivers/{name}.c")
-    assert c.by_us([source], tmp_path, CPU, True, (*c.PORTABLE, flag)) == c.by_gcc(source, tmp_path)
+    printed = c.by_us([source], tmp_path, CPU, True, (*c.PORTABLE, flag), check=False)
+    assert printed == c.by_gcc(source, tmp_path)

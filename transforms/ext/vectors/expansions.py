@@ -141,6 +141,9 @@ class RegisterEmitter(build.Emitter):
 
     def _step(self, step: Term, operands: Sequence[SSAValue]) -> SSAValue:
         assert step.operator is not None
+        if not step.inputs and step.width > 1:
+            lane = build.integer_type(step.width)
+            return self.constant(step.fold([]), with_lanes(operands[0].type, lane))
         if step.operator in SWAPPED:
             return self.compare(step.operator.value, *operands)
         if step.operator is Operator.SELECT:
