@@ -215,7 +215,7 @@ def _inserted_right(a: Expression, b: Expression, number: Expression) -> Express
     return a & -(1 << bits - count) | UNSIGNED.right(b, count)
 
 
-_define("abs", "i", abs)
+_define("abs", "i", Expression.__abs__)
 _define("sqneg", "i", _negated)
 _define("sqabs", "i", lambda a: a.apply(Intrinsic.SMAX, _negated(a)))
 _define("cls", "i", lambda a: (a ^ SIGNED.right(a, lane_bits(a.type))).apply(Intrinsic.CTLZ) - 1)
@@ -308,7 +308,7 @@ def _joined(emit: build.Emitter, vectors: Values) -> SSAValue:
 
 def _load(emit: build.Emitter, name: str, arguments: Values, output: Attribute) -> SSAValue:
     """`ld1x3` takes three vectors in a row, `ld3` deals the lanes out, and `ld3r` repeats three."""
-    types = output.types.data if isinstance(output, llvm.LLVMStructType) else ()
+    types = list(output.types.data) if isinstance(output, llvm.LLVMStructType) else []
     if len(set(types)) != 1 or not is_vector(types[0]):
         raise Error(f"'llvm.{name}' does not give {output}")
     element, length, count = lane_type(types[0]), lane_count(types[0]), len(types)

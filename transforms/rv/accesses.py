@@ -64,9 +64,9 @@ def _indexed(selector: Selector, address: Address, offset: int) -> SSAValue:
     base = address.base
     if type(base) is Symbol and abs(offset) < SYMBOL_REACH:
         register, offset = selector.shared(rv.LLA, GPR, Symbol(base.name, offset)), 0
-    elif type(base) is Symbol:
+    elif isinstance(base, Symbol):
         register = selector.shared(rv.LLA, GPR, base)
-    elif type(base) is Slot:
+    elif isinstance(base, Slot):
         register = selector.shared(rv.ADDI, GPR, base, 0)
     else:
         register = base

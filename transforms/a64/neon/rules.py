@@ -187,8 +187,9 @@ def _is_high_product(selector: Selector, sum_: SSAValue, lhs: SSAValue, rhs: SSA
     if op is None or not doubles or op.operands[0] is not op.operands[1]:
         return False
     high = op.operands[0].owner
-    is_high = type(high) is ext.IntrinsicOp and high.intrinsic is Intrinsic.SMULH
-    return is_high and {*high.operands} == {lhs, rhs}
+    if type(high) is not ext.IntrinsicOp:
+        return False
+    return high.intrinsic is Intrinsic.SMULH and {*high.operands} == {lhs, rhs}
 
 
 fma = intrinsic(Intrinsic.FMA)
