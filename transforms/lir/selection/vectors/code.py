@@ -14,7 +14,6 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from .....dialects import mach
 from .....dialects.ext.lanes import (
     bits_of,
-    is_vector,
     lane_bits,
     lane_count,
     lane_type,
@@ -212,6 +211,6 @@ class Forms:
     def add_to(self, unit: VectorUnit, features: Collection[str]) -> None:
         for entry in self._entries:
             for type_, other in entry.shapes(unit) if entry.needs in features else ():
-                if unit.holds(type_) and (not is_vector(other) or unit.holds(other)):
+                if unit.holds(type_) and (other is None or unit.holds(other)):
                     code = partial(select, entry.recipe)
                     unit.add(entry.name, code, type_, other=other, cost=entry.cost)

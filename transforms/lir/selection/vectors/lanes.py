@@ -105,8 +105,9 @@ def _reinterpret(v: Code, value: SSAValue) -> SSAValue:
 def _signs(mask: SSAValue) -> SSAValue:
     """A value whose lanes have the top bits of a mask's."""
     test = mask.owner
-    is_negative = type(test) is ext.CompareOp and test.predicate.data == "sgt"
-    return test.operands[1] if is_negative and uniform_bits(test.lhs) == 0 else mask
+    if type(test) is ext.CompareOp and test.predicate.data == "sgt" and uniform_bits(test.lhs) == 0:
+        return test.rhs
+    return mask
 
 
 @FORMS.on("mask_bits", LANES)
