@@ -114,6 +114,9 @@ LANEWISE = {
             qadd="Adds and saturates",
             qsub="Subtracts and saturates",
             shl="Shifts left by the low byte of b, or right if that is negative",
+            rshl="Shifts like `sshl`, and rounds",
+            qshl="Shifts like `sshl`, and saturates",
+            qrshl="Shifts like `sshl`, rounds and saturates",
         )
         | {f"cm{name}": f"Ones where {how}, signed." for name, how in _COMPARISONS.items()}
         | {"cmhi": "Ones where higher.", "cmhs": "Ones where higher or the same."}
@@ -131,6 +134,10 @@ LANEWISE = {
         ),
     ),
     **_rows(_BINARY, _TO_32[2:], {"sqdmulh": "The high half of twice the product, saturated."}),
+    **_rows(_BINARY, _TO_32[2:], {"sqrdmulh": "`sqdmulh`, rounded."}),
+    **_rows(_BINARY, _BYTES, {"pmul": "The carry-less product."}),
+    **_rows(_UNARY, _FLOATS, {"frecpe": "Estimates 1 / a.", "frsqrte": "Estimates 1 / √a."}),
+    **_rows(_BINARY, _FLOATS, {"frecps": "2 - ab.", "frsqrts": "(3 - ab) / 2."}),
     **_rows(
         _BINARY,
         _FLOATS,

@@ -1,14 +1,14 @@
-"""The intrinsics behind `<arm_neon.h>`, as ordinary ops on vectors.
+"""The intrinsics behind `<arm_neon.h>`.
 
-So the optimiser sees through them, and selection finds the instruction again by its formula. Those
-whose result only a table in the CPU defines, such as the estimates and the ciphers, are left out.
+Most become ordinary ops on vectors: the optimiser sees through those, and selection finds the
+instruction again by its formula. One with no formula, or only a long one, stays an `ext.target`.
 """
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import i8, i32
+from xdsl.dialects.builtin import bf16, f16, i8
 from xdsl.ir import Attribute, SSAValue
 
 from ...diagnostics import Error
@@ -23,6 +23,7 @@ from ...dialects.ext.lanes import (
     lane_count,
     lane_type,
     number_of,
+    total_bits,
     vector_type,
 )
 from .vector_intrinsics import Rule, Values
@@ -294,6 +295,42 @@ for _mode, _meaning in {"z": "", "n": "rint", "a": "round", "m": "floor", "p": "
         _add(f"fcvt{_mode}{_sign}", "f", partial(_converted, INTRINSICS.get(_meaning)))
 
 
+# Instructions as they are
+
+
+def _instruction(emit: build.Emitter, name: str, arguments: Values, output: Attribute) -> SSAValue:
+    """LLVM's name for it ends in the types that it may vary."""
+    types = [output, arguments[0].type] if name.startswith("fcvt") else [output]
+    suffixes = [f"v{lane_count(each)}{lane_type(each)}" for each in types]
+    return emit(ext.TargetOp(".".join(["aarch64.neon", name, *suffixes]), arguments, output))
+
+
+def _kept(
+    formula: Rule | None, emit: build.Emitter, name: str, arguments: Values, output: Attribute
+) -> SSAValue | None:
+    """Scalars still take the formula, and so do the shifts by a constant that rules know."""
+    mnemonic, first = name.rpartition(".")[2], arguments[0].type
+    is_register = lane_count(first) > 1 and total_bits(first) in (64, 128)
+    is_alike = (lane_count(first), lane_bits(first)) == (lane_count(output), lane_bits(output))
+    is_plain_shift = mnemonic.endswith("shl") and "q" not in mnemonic
+    is_known = is_plain_shift and _known(Expression(emit, arguments[1])) is not None
+    if is_register and is_alike and lane_type(first) not in (f16, bf16) and not is_known:
+        return _instruction(emit, mnemonic, arguments, output)
+    if formula is None:
+        raise Error(f"'llvm.{name}' of {first} is not supported")
+    return formula(emit, name, arguments, output)
+
+
+for _shape, _names in {
+    "i=": "sshl ushl srshl urshl sqshl uqshl sqrshl uqrshl sqrdmulh pmul",
+    "f": "frecpe frsqrte fcvtzs fcvtzu",
+    "f=": "frecps frsqrts",
+}.items():
+    for _name in _names.split():
+        _, _formula = RULES.get(f"aarch64.neon.{_name}", ("", None))
+        _add(_name, _shape, partial(_kept, _formula))
+
+
 # Several registers at once
 
 
@@ -339,12 +376,13 @@ def _look_up(emit: build.Emitter, name: str, arguments: Values, output: Attribut
         raise Error(f"these are not the arguments that 'llvm.{name}' takes")
     if {lane_type(each.type) for each in arguments} != {i8}:
         raise Error(f"'llvm.{name}' takes only vectors of bytes")
-    table, found = _joined(emit, tables), kept
-    for lane in range(lane_count(numbers.type)):
-        number = emit.resize(emit.extract_lane(numbers, lane), i32)
-        index = emit.intrinsic(Intrinsic.UMIN, number, emit.constant(16 * len(tables) - 1, i32))
-        found = emit.insert_lane(found, emit.extract_lane(table, index), lane)
-    return emit.select(emit.compare("ult", numbers, 16 * len(tables)), found, kept)
+    for position, table in enumerate(tables):
+        own = emit.binary(llvm.SubOp, numbers, 16 * position) if position else numbers
+        if position or "tbx" in name:
+            kept = _instruction(emit, "tbx1", [kept, table, own], numbers.type)
+        else:
+            kept = _instruction(emit, "tbl1", [table, own], numbers.type)
+    return kept
 
 
 for _number in (2, 3, 4):

@@ -29,6 +29,8 @@ CALLS = [
     ("s16 s32", "vqdmulhq(Q,Q) vqrdmulhq(Q,Q) vqdmull(D,D) vqdmulhq_lane(Q,D,1) vclsq(Q)"),
     ("s16 u32", "vmulq_lane(Q,D,1) vmlaq_laneq(Q,Q,Q,3) vmull_n(D,100) vrev32q(Q)"),
     ("u8", "vcntq(Q) vrbitq(Q) vrev16q(Q) vqtbl1q(Q,Q) vqtbx1q(Q,Q,Q) vtbl1(D,D)"),
+    (ALL, "vqshlq(Q,I) vqrshlq(Q,I)"),
+    (FLOATS, "vrecpeq(Q) vrecpsq(Q,Q) vrsqrtsq(Q,Q)"),
     (FLOATS, "vfmaq(Q,Q,Q) vfmsq(Q,Q,Q) vfmaq_laneq(Q,Q,Q,1) vmulq_laneq(Q,Q,1) vabdq(Q,Q)"),
     (FLOATS, "vmaxq(Q,Q) vminnmq(Q,Q) vpaddq(Q,Q) vpmaxq(Q,Q) vaddvq(Q) vmaxvq(Q) vminnmvq(Q)"),
     (FLOATS, "vcagtq(Q,Q) vclezq(Q) vrndnq(Q) vrndaq(Q) vdivq(Q,Q) vld2q(P)"),
@@ -37,6 +39,12 @@ CALLS = [
 ]
 
 OTHERS = [
+    "vqtbl3q_u8(vld1q_u8_x3(p), u8x16 % 64)",
+    "vqtbx2_u8(u8x8, vld1q_u8_x2(p), u8x8 % 40)",
+    "vmulq_p8((poly8x16_t)u8x16, (poly8x16_t)u8x16)",
+    "vrsqrteq_f32(vabsq_f32(f32x4))",
+    "vcvts_s32_f32(f32x4[0])",
+    "vrshld_s64(s64x2[0], s64x2[0] % 70)",
     "({ int16x8_t x = s16x8; vmovn_s16(vmaxq_s16(vminq_s16(x, s16(127)), s16(-128))); })",
     "({ int16x8_t x = s16x8; vmovn_s16(vmaxq_s16(vminq_s16(x, s16(255)), s16(0))); })",
     "vmovn_u16(vminq_u16((uint16x8_t)vmaxq_s16(s16x8, s16(0)), vdupq_n_u16(255)))",

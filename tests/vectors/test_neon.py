@@ -75,8 +75,8 @@ def test_intrinsics_agree_with_gcc_and_use_every_rule(sweep, tmp_path):
 
 
 def test_an_intrinsic_that_we_lack_is_refused_by_name(tmp_path):
-    text = "#include <arm_neon.h>\nfloat32x4_t f(float32x4_t a) { return vrecpeq_f32(a); }"
-    with pytest.raises(Error, match=r"llvm\.aarch64\.neon\.frecpe\.v4f32' is not supported"):
+    text = "#include <arm_neon.h>\nuint32x4_t f(uint32x4_t a) { return vrecpeq_u32(a); }"
+    with pytest.raises(Error, match=r"llvm\.aarch64\.neon\.urecpe\.v4i32' is not supported"):
         compiled(text, tmp_path)
 
 

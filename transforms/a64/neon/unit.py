@@ -10,9 +10,10 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import f32, f64, i16, i32, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ....diagnostics import Error
 from ....dialects import a64, ext, mach
 from ....dialects.a64 import GPR, VECTOR
-from ....dialects.a64.arrangements import Arrangement, whole
+from ....dialects.a64.arrangements import Arrangement, VectorOpcode, whole
 from ....dialects.ext.lanes import (
     has_float_lanes,
     lane_bits,
@@ -44,6 +45,7 @@ NEON = VectorUnit(REGISTERS, register_count=32)
 FLOATS = [each for each in REGISTERS if has_float_lanes(each)]
 INTEGERS = [each for each in REGISTERS if each not in FLOATS]
 TO_32_BITS = [each for each in INTEGERS if lane_bits(each) <= 32]
+_LOOK_UPS = {"tbl1": a64.TBL_V, "tbx1": a64.TBX_V}
 I64X2 = vector_type(i64, 2)
 
 
@@ -170,6 +172,21 @@ def _bits_reversed(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
 def _trailing_zeros(selector: Selector, op: ext.IntrinsicOp) -> SSAValue:
     own = arrangement_of(op.result.type)
     return arranged(selector, a64.LANEWISE["clz"], own, _bits_reversed(selector, op))
+
+
+@NEON.selects("target", *REGISTERS)
+def _by_name(selector: Selector, op: ext.TargetOp) -> SSAValue:
+    """An intrinsic of `<arm_neon.h>` that is named after its instruction."""
+    name = op.function.data
+    mnemonic = name.removeprefix("aarch64.neon.").partition(".")[0]
+    if (kind := _LOOK_UPS.get(mnemonic)) and len(kind.opcode.kinds) == len(op.args) + 1:
+        return selector.emit(kind, VECTOR, *op.args)
+    if (kind := a64.LANEWISE.get(mnemonic)) and op.args and op.args[0].type in REGISTERS:
+        own, opcode = arrangement_of(op.args[0].type), kind.opcode
+        assert isinstance(opcode, VectorOpcode)
+        if opcode.kinds == ("v",) * (len(op.args) + 1) and str(own) in opcode.arrangements:
+            return arranged(selector, kind, own, *op.args)
+    raise Error(f"aarch64 has no instruction for '{name}' on these types")
 
 
 # Masks and reductions

@@ -188,6 +188,18 @@ builtin.module {
     %181 = a64.ld1r %gpr, "8b" : vector
     %182 = a64.lane_signed %vector, 1, "8b" : gpr
     %183 = a64.ins_lane %vector, 1, %vector, 1, "8b" : vector
+    %184 = a64.srshl_v %vector, %vector : vector
+    %185 = a64.urshl_v %vector, %vector : vector
+    %186 = a64.sqshl_v %vector, %vector : vector
+    %187 = a64.uqshl_v %vector, %vector : vector
+    %188 = a64.sqrshl_v %vector, %vector : vector
+    %189 = a64.uqrshl_v %vector, %vector : vector
+    %190 = a64.sqrdmulh_v %vector, %vector : vector
+    %191 = a64.pmul_v %vector, %vector : vector
+    %192 = a64.frecps_v %vector, %vector : vector
+    %193 = a64.frsqrts_v %vector, %vector : vector
+    %194 = a64.frecpe_v %vector : vector
+    %195 = a64.frsqrte_v %vector : vector
     mach.return
   }
 }
