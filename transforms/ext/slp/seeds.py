@@ -84,8 +84,7 @@ class _PackTree(PlannedRewrite):
         block = Block()
         outside = StandIns(block)
         site = Site(outside.emit, outside.value)
-        self._finish(site, site.vector(top))
-        block.add_op(build.ret())
+        block.add_op(build.ret(*self._finish(site, site.vector(top))))
         return price_of([block], block, self.around.unit).cost
 
 

@@ -17,9 +17,10 @@ from ....dialects.ext import build
 from ....dialects.ext.lanes import is_vector
 from ....dialects.interfaces import CONSTANT, OFFSET
 from ....ir import operands_of, ops_of
-from ....rewriting import Rewriter
+from ....rewriting import Rewriter, apply_once
 from ....rewriting.monitor import monitored_by
 from ....rewriting.rewriter import made_current
+from ...ssa.dce import EraseDeadOp
 from ..library import Library
 from ..vectors.splitting import split_for_unit
 from ..vectors.unit import VectorUnit, vector_types
@@ -57,6 +58,7 @@ def price_of(blocks: list[Block], priced: Block, unit: VectorUnit) -> Price:
     function = build.function("trial", type_, body=Region(blocks))
     with monitored_by(None), made_current(Rewriter()):
         split_for_unit(function, unit, Library(ModuleOp([function])))
+        apply_once([EraseDeadOp()], reversed(ops_of(priced)))
     *ops, end = ops_of(priced)
     alive = set(filter(_needs_register, operands_of(end)))
     alive.update(

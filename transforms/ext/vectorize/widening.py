@@ -18,6 +18,7 @@ from ....dialects import ext
 from ....dialects.ext import build
 from ....dialects.ext.lanes import has_integer_lanes, lane_bits, vector_type
 from ....dialects.interfaces import branch_condition, is_conditional
+from ..vectors.unit import uniform_bits
 from .accesses import Access
 from .body import Obstacle, lane_for
 from .carried import Accumulator, OrderedSum
@@ -69,9 +70,20 @@ class Widener(Lanewise):
             self._begun.add(key)
             vector = self._widened(value, lane)
             if has_integer_lanes(lane):
-                vector = self.emit.resize(vector, lane, signed=True)
+                vector = self._resized(vector, lane)
             self._vectors[key] = vector
         return self._vectors[key]
+
+    def _resized(self, vector: SSAValue, lane: Attribute) -> SSAValue:
+        """Two registers become one of narrower lanes by a single shuffle."""
+        emit, register = self.emit, 8 * self.plan.setting.capabilities.vector_bytes
+        while (bits := lane_bits(vector.type)) > lane_bits(lane) and bits * self.count > register:
+            shift, first = vector.owner, 0
+            if isinstance(shift, llvm.LShrOp | llvm.AShrOp) and uniform_bits(shift.rhs) == bits // 2:
+                vector, first = shift.lhs, 1
+            halves = emit.bitcast(vector, vector_type(build.integer_type(bits // 2), 2 * self.count))
+            vector = emit.shuffle(halves, halves, range(first, 2 * self.count, 2))
+        return emit.resize(vector, lane, signed=True)
 
     def _widened(self, value: SSAValue, lane: Attribute) -> SSAValue:
         """Its lanes may still have to be truncated or sign-extended."""

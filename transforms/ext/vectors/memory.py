@@ -19,15 +19,16 @@ from ....dialects.ext.lanes import (
     vector_type,
 )
 from ....dialects.ext.masked import MASKED_LOADS, MASKED_STORES, MaskedAccess, Scattered
-from ....ir import create
+from ....ir import create, users_of
 from .arranging import regrouped
 from .lane_map import Lane, from_integer, parts_in
 from .splitter import WIDEST_ALIGNMENT, SplitVectors, VectorSplitter, stack_bytes, tiles
-from .unit import Form, mask_lane
+from .unit import Form, VectorUnit, mask_lane
 
 LOADS = (llvm.LoadOp, ext.VolatileLoadOp)
 STORES = (llvm.StoreOp, ext.VolatileStoreOp)
 ADVANCING = (ext.ExpandLoadOp, ext.CompressStoreOp)
+_WIDENING = (llvm.ZExtOp, llvm.SExtOp, llvm.FPExtOp, llvm.SIToFPOp)
 
 
 @dataclass(eq=False, repr=False)
@@ -82,11 +83,29 @@ def clamped(emit: build.Emitter, index: SSAValue, length: int) -> SSAValue:
     return emit.binary(llvm.AndOp, index, length - 1)
 
 
+def most_lanes_to_load(op: Operation, unit: VectorUnit) -> int:
+    """Beyond 128 bits, taking a register apart costs more than loading its parts. So what is only
+    widened is loaded in pieces that each fill a register afterwards."""
+    (result,) = op.results
+    users, length = users_of(result), lane_count(result.type)
+    if type(op) is not llvm.LoadOp or not users or not all(isinstance(e, _WIDENING) for e in users):
+        return length
+    wide = min((lane_type(each.results[0].type) for each in users), key=lane_bits)
+    count = max(unit.counts(wide), default=0)
+    is_useful = count * lane_bits(wide) > 128 and count in unit.counts(lane_type(result.type))
+    return min(count, length) if is_useful else length
+
+
 def _read_array(
-    splitter: VectorSplitter, emit: build.Emitter, place: Place, type_: Attribute
+    splitter: VectorSplitter,
+    emit: build.Emitter,
+    place: Place,
+    type_: Attribute,
+    most: int | None = None,
 ) -> list[Lane]:
     element, lanes = lane_type(type_), list[Lane]()
-    for start, count in tiles(lane_count(type_), splitter.unit.counts(element), may_pad=False):
+    counts = [each for each in splitter.unit.counts(element) if most is None or each <= most]
+    for start, count in tiles(lane_count(type_), counts, may_pad=False):
         here = place.moved(emit, start * layout.size_of(element))
         piece = here.load(emit, element if count == 1 else vector_type(element, count))
         lanes += parts_in(piece) if count > 1 else [piece]
@@ -115,7 +134,8 @@ class SplitVectorLoad(SplitVectors):
     def split(self, op: Operation, splitter: VectorSplitter) -> Sequence[Lane]:
         (type_,), emit = op.result_types, splitter.before(op)
         if not is_packed(type_):
-            return _read_array(splitter, emit, Place.of(op, type_), type_)
+            most = most_lanes_to_load(op, splitter.unit)
+            return _read_array(splitter, emit, Place.of(op, type_), type_, most)
         loaded = _read_array(splitter, emit, Place.of(op, type_), _bytes_of(type_))
         return regrouped(splitter, op, loaded, i8, type_)
 

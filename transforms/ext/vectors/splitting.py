@@ -14,7 +14,7 @@ from ....analysis.cfg import ops_in
 from ....diagnostics.ir import error_at
 from ....dialects import ext
 from ....dialects.ext import build
-from ....dialects.ext.lanes import is_vector, lane_type
+from ....dialects.ext.lanes import is_vector, lane_count, lane_type
 from ....dialects.interfaces import BRANCH
 from ....ir import operands_of, ops_of
 from ....rewriting import Pattern, Rewriter, apply_once
@@ -135,6 +135,9 @@ def split_for_unit(function: llvm.FuncOp, unit: VectorUnit, library: Library) ->
     _loop_over_long_vectors(function, library)
 
     def keeps(op: Operation) -> bool:
+        if type(op) is llvm.LoadOp:
+            if memory.most_lanes_to_load(op, unit) < lane_count(op.results[0].type):
+                return False
         return not isinstance(op, _LISTS_OF_LANES) and unit.takes(op)
 
     _split(function, unit, library, keeps, unit.holds)

@@ -59,7 +59,8 @@ class VectorUnit:
     """`registers` are the vector types that fit one, which may be its lower part. On those, loads,
     stores and bitcasts of one size are taken for granted.
 
-    `shuffles(type, picks)` says whether a `shufflevector` form serves these picks.
+    `shuffles(type, picks)` says whether a `shufflevector` form serves these picks, and
+    `shuffle_cost` what they cost, where that is not the same for all.
     """
 
     def __init__(
@@ -67,11 +68,13 @@ class VectorUnit:
         registers: Sequence[Attribute] = (),
         shuffles: Callable[[Attribute, Sequence[int]], bool] = lambda type_, picks: True,
         register_count: int = 16,
+        shuffle_cost: Callable[[Attribute, Sequence[int]], int] | None = None,
     ) -> None:
         self.register_count = register_count
         self._costs: dict[Form, int] = {}
         self.registers = tuple(registers)
         self._shuffles = shuffles
+        self._shuffle_cost = shuffle_cost
         self._forms: dict[Form, Select] = {}
         self._counts: dict[Attribute, list[int]] = {}
         for each in sorted(registers, key=lane_count, reverse=True):
@@ -123,6 +126,8 @@ class VectorUnit:
         """Of an op that it `takes`. Constants are made outside loops."""
         if not vector_types(op) or type(op) in (ext.VectorConstantOp, llvm.BitcastOp):
             return 0
+        if type(op) is llvm.ShuffleVectorOp and self._shuffle_cost is not None:
+            return self._shuffle_cost(op.v1.type, picks_of(op))
         return next((self._costs[form] for form in forms_of(op) if self.has(form)), 1)
 
     def takes(self, op: Operation) -> bool:

@@ -37,7 +37,9 @@ def _unit(features: frozenset[str], widest: int) -> VectorUnit:
         for bits in (32, 64, 128, 256)
         if lane_bits(lane) < bits <= widest
     ]
-    unit = VectorUnit(registers) if "ssse3" in features else VectorUnit(registers, shuffles.in_sse2)
+    unit = VectorUnit(registers, shuffle_cost=shuffles.cost)
+    if "ssse3" not in features:
+        unit = VectorUnit(registers, shuffles.in_sse2, shuffle_cost=shuffles.cost)
     for table in _TABLES:
         table.FORMS.add_to(unit, features)
     return unit

@@ -152,6 +152,30 @@ def _across_halves(v: Code, sources: Sequence[SSAValue], picks: Sequence[int]) -
     return None
 
 
+def _alternate_lanes(picks: Sequence[int]) -> tuple[int, int] | None:
+    """The size of a lane and the first, if the picks are every other lane of two whole sources."""
+    for size, first in product(UNPACKS, (0, 1)):
+        own = in_bytes(range(first, len(picks) // size, 2), size)
+        if max(picks) >= 32 and _agree(picks, [*own, *(32 + each for each in own)]):
+            return size, first
+    return None
+
+
+def _deinterleaved(v: Code, sources: Sequence[SSAValue], size: int, first: int) -> SSAValue:
+    """Each half is done where it is, and the quarters are then put in order."""
+    if size > 2:
+        lanes = [first, first + 2] if size == 4 else [2 * first, 2 * first + 1]
+        result = v("shufps", *sources, *_two_bits_each(lanes * 2))
+    else:
+        wider, low = LETTERS[16 * size], (b"\xff" * size + bytes(size)) * (v.size // size // 2)
+        kept = [
+            v(f"psrl{wider}", each, 8 * size) if first else v("andps", each, v.constant(low))
+            for each in sources
+        ]
+        result = v("packuswb" if size == 1 else "packusdw", *kept)
+    return v("permq", result, 0xD8) if v.is_wide else result
+
+
 def _permuted(v: Code, sources: Sequence[SSAValue], picks: Sequence[int]) -> SSAValue:
     """There is a pick for each byte of the register, and at least one of each source."""
     if len(sources) == 1 and _agree(picks, range(v.size)):
@@ -163,6 +187,8 @@ def _permuted(v: Code, sources: Sequence[SSAValue], picks: Sequence[int]) -> SSA
         return v(single.mnemonic, *(sources[each] for each in single.sources), *single.immediates)
     if v.is_wide and (result := _across_halves(v, sources, picks)):
         return result
+    if v.has("sse4.1") and (alternate := _alternate_lanes(picks[: v.size])):
+        return _deinterleaved(v, sources, *alternate)
     return (_merged if _grouped(picks, 4) else _looked_up)(v, sources, picks)
 
 
@@ -191,6 +217,28 @@ def _byte_picks(type_: Attribute, picks: Sequence[int], is_one_source: bool = Fa
     length = size * lane_count(type_)
     step = 0 if is_one_source else 32
     return [p if p < length else step + p - length for p in in_bytes(picks, size)]
+
+
+def cost(type_: Attribute, lanes: Sequence[int]) -> int:
+    """About how many instructions `shuffled` makes."""
+    picks = [*_byte_picks(type_, lanes), *[-1] * 32][:32]
+    halves, local = _compacted(picks[:16], 16)
+    if max(picks[16:]) < 0 and len(halves) <= 2:
+        picks, extractions = local, sum(each % 2 for each in halves)
+    else:
+        picks, extractions = _compacted(picks, 32)[1], 0
+    if _agree(picks, range(32)):
+        return extractions
+    words, local = _grouped(picks, 4), _in_each_half(picks)
+    is_single = (local and _single(local, False)) or _from_second(picks, 4, 32) is not None
+    if is_single or _grouped(picks, 16) or (words and max(picks) < 32):
+        return extractions + 1
+    if alternate := _alternate_lanes(picks):
+        return extractions + (1 if alternate[0] > 2 else 3) + (len(picks) > 16)
+    if words:
+        return extractions + 3
+    origins = {(p // 32, p // 16 % 2 != at // 16) for at, p in enumerate(picks) if p >= 0}
+    return extractions + 2 * len(origins) - 1 + sum(crosses for _, crosses in origins)
 
 
 def in_sse2(type_: Attribute, picks: Sequence[int]) -> bool:
