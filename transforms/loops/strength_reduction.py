@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import i64
+from xdsl.dialects.builtin import VectorType, i64
 from xdsl.ir import SSAValue
 
 from ...analysis.induction import Evolution
@@ -22,6 +22,7 @@ from .expansion import expand, expand_wide, first_address
 from .loop_pass import ROUND_PATTERNS, Change, LoopPass, LoopRewrite, Workspace
 
 _MOST_POINTERS = 12
+_SCALES = (1, 2, 4, 8)
 
 
 @dataclass
@@ -74,6 +75,7 @@ class StrengthReducePass(LoopPass):
     Accesses a constant distance apart share a pointer, if that is at most `reach` bytes. A counter
     that then only ends the loop gives way to a comparison of a pointer. With `scaled-index`, for a
     CPU whose addresses can hold an index, a lone access by the counter itself is left as it is.
+    With `displaced-index`, where such an address has a displacement too, so are those of vectors.
     """
 
     name = "ssa-strength-reduce"
@@ -81,6 +83,7 @@ class StrengthReducePass(LoopPass):
 
     reach: int = 2040
     scaled_index: bool = False
+    displaced_index: bool = False
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         if evolution.loop.children or is_brief(evolution):
@@ -109,12 +112,13 @@ class StrengthReducePass(LoopPass):
             return False
         if not self.scaled_index or len(walk.subscripts) != 1:
             return True
-        is_plain = (
-            all(each.offset == 0 for each in walk.references)
-            and walk.subscripts[0].scale == size_of(walk.references[0].value.type)
-            and walk.subscripts[0].index in map(evolution.polynomial, evolution.inductions)
-        )
-        return not is_plain
+        (subscript,), type_ = walk.subscripts, walk.references[0].value.type
+        if subscript.index not in map(evolution.polynomial, evolution.inductions):
+            return True
+        # A vector loop keeps its counter of 64 bits in any case.
+        if self.displaced_index and isinstance(type_, VectorType) and subscript.scale in _SCALES:
+            return False
+        return any(each.offset for each in walk.references) or subscript.scale != size_of(type_)
 
     def _near(self, walk: Walk) -> list[list[Reference]]:
         groups: list[list[Reference]] = []

@@ -56,6 +56,8 @@ class Tuning(NamedTuple):
     """The largest displacement in an address."""
     scaled_index: bool = False
     """An address can hold an index, scaled by the size of the access."""
+    displaced_index: bool = False
+    """It can hold a displacement as well, and any scale up to 8."""
     slow_division: bool = True
     """Dividing a number of unknown sign is worse than the six ops that can replace it."""
     select_budget: int = 3
@@ -67,7 +69,7 @@ TUNINGS = {
     None: Tuning(),
     "riscv64": Tuning(slow_division=False, select_budget=0),
     "aarch64": Tuning(reach=16380, scaled_index=True, vectors=True),
-    "x86_64": Tuning(reach=1 << 30, scaled_index=True, vectors=True),
+    "x86_64": Tuning(reach=1 << 30, scaled_index=True, displaced_index=True, vectors=True),
 }
 
 
@@ -187,7 +189,8 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     yield SimplifyCFGPass()
     yield SimplifyPass()
     yield LoadEliminationPass()  # Neighbouring iterations share their loads.
-    yield StrengthReducePass(tuning.reach, tuning.scaled_index)  # It hides what addresses are.
+    # Last, since it hides what addresses are.
+    yield StrengthReducePass(tuning.reach, tuning.scaled_index, tuning.displaced_index)
 
 
 def _finish() -> Iterator[ModulePass]:

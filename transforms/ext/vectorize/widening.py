@@ -79,9 +79,14 @@ class Widener(Lanewise):
         emit, register = self.emit, 8 * self.plan.setting.capabilities.vector_bytes
         while (bits := lane_bits(vector.type)) > lane_bits(lane) and bits * self.count > register:
             shift, first = vector.owner, 0
-            if isinstance(shift, llvm.LShrOp | llvm.AShrOp) and uniform_bits(shift.rhs) == bits // 2:
+            if (
+                isinstance(shift, llvm.LShrOp | llvm.AShrOp)
+                and uniform_bits(shift.rhs) == bits // 2
+            ):
                 vector, first = shift.lhs, 1
-            halves = emit.bitcast(vector, vector_type(build.integer_type(bits // 2), 2 * self.count))
+            halves = emit.bitcast(
+                vector, vector_type(build.integer_type(bits // 2), 2 * self.count)
+            )
             vector = emit.shuffle(halves, halves, range(first, 2 * self.count, 2))
         return emit.resize(vector, lane, signed=True)
 
