@@ -25,7 +25,8 @@ def source(tmp_path):
 
 def step(folder, *command, **variables):
     """What it printed."""
-    done = run(*command, cwd=folder, env=ENVIRONMENT | variables, timeout=3600, check=False)
+    options = {"cwd": folder, "env": ENVIRONMENT | variables, "errors": "replace"}
+    done = run(*command, timeout=3600, check=False, **options)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout + done.stderr
 
