@@ -142,7 +142,7 @@ def test_there_must_be_an_input(cc):
 
 
 def test_flags_that_cannot_matter_change_nothing(cc):
-    flags = "-m64 -msse2 -mtune=generic -mno-avx512f -flto -pipe --param ssp-buffer-size=4 -g -g0"
+    flags = "-m64 -msse2 -msse4.1 -mtune=generic -mno-avx512f -flto -pipe --param ssp-buffer-size=4 -g -g0"
     assert cc(f"-S main.c -o - -Werror {flags} -L. -lm -rdynamic") == cc("-S main.c -o -")
 
 
@@ -166,6 +166,13 @@ def test_macros_promise_only_what_compiles(cc, flags):
         #include <emmintrin.h>
         __m128 guess(__m128 x) { return _mm_rcp_ps(x); }
         #endif
+        #ifdef __AVX2__
+        #include <immintrin.h>
+        int signs(__m256i *x) { return _mm256_movemask_epi8(*x); }
+        #endif
+        #ifdef __SSE4_2__
+        int find(__m128i x, __m128i y) { return _mm_cmpistri(x, y, 0); }
+        #endif
         #ifdef __ARM_NEON
         #include <arm_neon.h>
         float32x4_t guess(float32x4_t x) { return vrecpeq_f32(x); }
@@ -181,7 +188,7 @@ def test_macros_promise_only_what_compiles(cc, flags):
         """
     )
     cc(f"-c main.c {flags}")
-    assert "square" not in run("nm", "main.o").stdout
+    assert ("signs" in run("nm", "main.o").stdout) == ("v3" in flags)
 
 
 def test_awkward_names_stay_names(cc):
@@ -253,6 +260,30 @@ def test_a_probe_at_O0_survives_an_insertion_into_the_optimiser(cc):
     assert status_of("main.o") == ADDED
 
 
+@pytest.mark.parametrize(("cpu", "level"), [("riscv64", "-O2 -g"), ("x86_64", "-O0 -fPIC")])
+def test_through_llc(cc, cpu, level):
+    need("llc-22", f"{cpu}-linux-gnu-gcc", f"qemu-{cpu}")
+    write(other_c="long double half(long double x) { return x / 2; }")
+    said = cc(f"--via-llc --check --target={cpu} {level} -static main.c other.c")
+    assert said.err == ""
+    assert run(f"qemu-{cpu}", "a.out", check=False).returncode == PLAIN
+
+
+def test_a_machine_pass_runs_inside_llc(cc):
+    need("llc-22", "riscv64-linux-gnu-gcc", "qemu-riscv64")
+    write(
+        machine_py="from lowerdeck.dialects.rv import RV\n"
+        "from lowerdeck.rewriting.rules import Instructions, rule, x, y\n"
+        "rv = Instructions(RV)\n"
+        "RULES = [rule('product-to-sum', rv.mulw(x, y), rv.addw(x, y))]"
+    )
+    flags = "--via-llc --target=riscv64 --load=machine.py --insert-after=machine-sink=machine"
+    assert "product-to-sum" in cc(f"{flags} -O2 --stats -static main.c").err
+    assert run("qemu-riscv64", "a.out", check=False).returncode == ADDED
+    assert "'machine-sink' does not run there at -O0" in cc(f"{flags} -c main.c").err
+
+
+@pytest.mark.sweep_only
 def test_meson_finds_what_works():
     need("meson", "ninja")
     Path("meson.build").write_text("""

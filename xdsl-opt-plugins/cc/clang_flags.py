@@ -30,7 +30,7 @@ _REFUSED = {
 
 _MACHINE_FLAGS = {
     "it tunes, or states what holds anyway": """
-        -mtune=* -m64 -mmmx -msse -msse2 -mfpmath=sse -m80387 -mabi=sysv -mabi=lp64 -mabi=lp64d
+        -mtune=* -m64 -mmmx -msse -mfpmath=sse -m80387 -mabi=sysv -mabi=lp64 -mabi=lp64d
         -mlittle-endian -mred-zone -mno-red-zone -mcmodel=small -mcmodel=medlow -mcmodel=medany
         -mno-strict-align -mno-outline-atomics -mno-save-restore
     """,
@@ -41,6 +41,7 @@ _MACHINE_FLAGS = {
     """,
 }
 """Those that clang may see."""
+_X86_EXTENSIONS = "sse3 ssse3 sse4.[12] popcnt avx* fma* f16c bmi* lzcnt movbe"
 
 _DEBUG_LEVEL = re.compile(r"-g(gdb|lldb)?[0-3]?|-gdwarf(-\d)?|-gline-tables-only|-gmlt")
 _DEBUG_DETAIL = re.compile(r"-g(no-.*|column-info|strict-dwarf|record-.*|(gnu-)?pubnames|dwarf32)")
@@ -94,7 +95,9 @@ def _march(line: CommandLine) -> March:
 
 def _for_cpu(line: CommandLine) -> list[str]:
     if line.via_llc:
-        return [f"-march={line.march}"] if line.march else []
+        # LLVM's DWARF 5 for RISC-V has relocations on which ld crashes before binutils 2.41.
+        dwarf = ["-fdebug-default-version=4"] if line.tools.cpu == "riscv64" else []
+        return [*dwarf, f"-march={line.march}"] if line.march else dwarf
     march = _march(line)
     stated = [*march.front_end_flags, *(f"-Wa,{flag}" for flag in march.assembler_flags)]
     return [*(stated if line.march else ()), *macro_flags(march.cpu)]
@@ -109,10 +112,9 @@ def _for_our_back_end(argument: Sequence[str], line: CommandLine) -> Sequence[st
     if flag.startswith("-mcpu="):  # Code for the baseline runs there.
         return [f"-mtune={flag.removeprefix('-mcpu=').partition('+')[0]}"]
     feature, march = flag.removeprefix("-m").removeprefix("no-"), _march(line)
-    if flag == "-mpopcnt" and feature in march.features:
+    if march.cpu == "x86_64" and flag.removeprefix("-m") in march.features:
         return argument
-    if flag.startswith("-mno-") and march.cpu == "x86_64":
-        is_extension = matches(feature, "avx* ssse3 sse[34].[12] sse3 fma* f16c bmi* lzcnt popcnt")
-        if is_extension and feature not in march.features:
-            return ()
+    if flag.startswith("-mno-") and matches(feature, _X86_EXTENSIONS):
+        if feature not in march.features:
+            return argument
     raise Error(f"{flag} is not supported; -march chooses the instructions that our code may use")

@@ -41,7 +41,7 @@ class OurCode:
             runs = count_runs(here)
             for each in insertions:
                 if runs[each.anchor] < max(each.run or 1, 1):
-                    warn_of_idle(each, line)
+                    _warn_of_idle(each, line)
 
     def generate(self, job: Job, ir: bytes, name: str) -> bytes:
         build = self._build
@@ -69,15 +69,14 @@ class LlcCode:
         with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
             (path := Path(folder, Path(name).name)).write_bytes(ir)
             request = read_request([*self._flags(job), str(path)])
-            insertions, pipeline = self._insertions, self._pipeline
-            is_replacing = pipeline is not None or not insertions
-            is_replacing &= pipeline is not None or self._line.tools.cpu == "riscv64"
             if self._line.level == "0":
-                pipeline, is_replacing = None, False
-                insertions = self._having_a_place(list_passes(request, self._llc))
-            return SplitRun(
-                request, Changes(insertions, is_replacing, pipeline), self._llc
-            ).compile()
+                places = list_passes(request, self._llc) if self._insertions else ()
+                changes = Changes(self._having_a_place(places), replaces=False)
+            else:
+                has_ours = self._line.tools.cpu == "riscv64" and not self._insertions
+                replaces = has_ours or self._pipeline is not None
+                changes = Changes(self._insertions, replaces, self._pipeline)
+            return SplitRun(request, changes, self._llc).compile()
 
     def _having_a_place(self, places: Sequence[str]) -> list[Insertion]:
         if self._pipeline is not None:
@@ -86,7 +85,7 @@ class LlcCode:
         for each in self._insertions:
             runs = sum(place.partition(":")[0] == each.anchor for place in places)
             if runs < max(each.run or 1, 1):
-                warn_of_idle(each, self._line)
+                _warn_of_idle(each, self._line)
             else:
                 kept.append(each)
         return kept
@@ -115,6 +114,6 @@ _LLC_SWITCHES = {
 }
 
 
-def warn_of_idle(insertion: Insertion, line: CommandLine) -> None:
+def _warn_of_idle(insertion: Insertion, line: CommandLine) -> None:
     cause = f"'{insertion.anchor}' does not run there at -O{line.level}"
     print(f"lowerdeck: warning: {insertion.flag} does nothing: {cause}", file=sys.stderr)

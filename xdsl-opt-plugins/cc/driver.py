@@ -113,9 +113,7 @@ class Driver:
     def _as_run(self, job: Job) -> Job:
         if not job.generates_code:
             return job
-        if self.line.via_llc:
-            return job.stopping_at_ir("-fno-discard-value-names")
-        return job.stopping_at_ir("-disable-llvm-passes")
+        return job.stopping_at_ir(optimized=self.line.via_llc)
 
     def _run_jobs(self, planned: Plan, generate: CodeGenerator | None) -> int:
         """As GCC does, go on after a failure with the jobs that do not need its output."""

@@ -2,16 +2,13 @@
 
 _UNDEFINED = {
     "x86_64": {
-        "programs take them as leave to call the CPU's own intrinsics": """
-            __MMX__ __SSE__ __SSE2__ __SSE3__ __SSSE3__ __SSE4_1__ __SSE4_2__ __AVX__ __AVX2__
-            __FMA__ __F16C__ __BMI__ __BMI2__ __CRC32__ __FXSR__
-        """,
+        "some of their intrinsics are refused": "__SSE4_2__ __FXSR__",
         "we have no address spaces": "__SEG_FS __SEG_GS",
         "we have no `__float128` there": "__FLOAT128__ __SIZEOF_FLOAT128__",
         "inline assembly cannot give a condition": "__GCC_ASM_FLAG_OUTPUTS__",
     },
     "aarch64": {
-        "only some of the intrinsics are read": "__ARM_NEON __ARM_NEON_FP",
+        "some of their intrinsics are refused": "__ARM_NEON __ARM_NEON_FP",
         "we have no scalable vectors": "__ARM_NEON_SVE_BRIDGE",
         "inline assembly cannot give a condition": "__GCC_ASM_FLAG_OUTPUTS__",
     },

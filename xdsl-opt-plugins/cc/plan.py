@@ -52,9 +52,10 @@ class Job:
     def generates_code(self) -> bool:
         return self.language is not None and any(each in self.words for each in _CODE_ACTIONS)
 
-    def stopping_at_ir(self, *flags: str) -> Job:
+    def stopping_at_ir(self, *, optimized: bool) -> Job:
         """The same job, but it writes its IR to standard output."""
         words = ["-emit-llvm" if word in _CODE_ACTIONS else word for word in self.words]
+        flags = [] if optimized else ["-disable-llvm-passes"]
         return Job([*words, *flags, "-o", "-"])  # The last `-o` holds.
 
 
