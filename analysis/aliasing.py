@@ -188,13 +188,17 @@ class Aliasing:
         return self.touches(self.program.footprint(op).writes, location)
 
     def may_read(self, op: Operation, location: Location) -> bool:
+        """If `op` can unwind, this includes what the code that catches may read."""
         effects = effects_of(op)
         if not effects.reads:
             return False
         if not effects.observable and isinstance(ACCESS[type(op)], Load):
             read = self.location(op)
             return read is None or self.may_alias(read, location)
-        return self.touches(self.program.footprint(op).reads, location)
+        footprint = self.program.footprint(op)
+        if footprint.unwinds and not self.is_private(location):
+            return True
+        return self.touches(footprint.reads, location)
 
     def touches(self, touched: Iterable[Origin | Partition], location: Location) -> bool:
         """Whether one side of a `Footprint` may include a location."""

@@ -8,7 +8,7 @@ so it may touch any global as well as whatever has escaped.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from xdsl.ir import BlockArgument, Operation, SSAValue
@@ -55,6 +55,8 @@ class Footprint:
     observable: bool = False
     """It may be seen from outside, throw, or never return."""
     allocates: bool = False
+    unwinds: bool = False
+    """A throw or a `longjmp` may leave its function, for a caller that then reads on."""
 
     @property
     def effects(self) -> Effects:
@@ -147,11 +149,11 @@ class _Snapshot:
 
     def _absorb(self, summary: Footprint, ops: Iterable[Operation]) -> bool:
         """Add what `ops` do to the summary of their function. Returns whether it grew."""
-        before = (set(summary.reads), set(summary.writes), summary.observable, summary.allocates)
+        before = replace(summary, reads=set(summary.reads), writes=set(summary.writes))
         reads, writes = Touched(), Touched()
         for op in ops:
             if EXIT[type(op)] is Exit.THROW:
-                summary.observable = True
+                summary.observable = summary.unwinds = True
             if (effects := effects_of(op)) is PURE:
                 continue
             if CALL[type(op)] or effects.observable or not effects.repeatable:
@@ -160,6 +162,7 @@ class _Snapshot:
                 writes |= part.writes
                 summary.observable |= part.observable
                 summary.allocates |= part.allocates
+                summary.unwinds |= part.unwinds
         summary.reads.update(filter(self._outlives_call, reads))
         summary.writes.update(filter(self._outlives_call, writes))
         for touched in (summary.reads, summary.writes):
@@ -167,7 +170,7 @@ class _Snapshot:
                 names = {origin for origin in touched if type(origin) is str}
                 touched ^= names
                 touched.update((Unknown.GLOBALS,) if names else ())
-        return before != (summary.reads, summary.writes, summary.observable, summary.allocates)
+        return before != summary
 
     def _outlives_call(self, origin: Origin | Partition) -> bool:
         if type(origin) is str:
@@ -200,9 +203,9 @@ class _Snapshot:
         reads, writes = (
             set(touched) if does else set() for does in (effects.reads, effects.writes)
         )
-        return Footprint(
-            reads, writes, effects.observable, effects.allocates and not SLOT[type(op)]
-        )
+        allocates = effects.allocates and not SLOT[type(op)]
+        unwinds = effects.observable and CALL[type(op)] is not None
+        return Footprint(reads, writes, effects.observable, allocates, unwinds)
 
     def _call_footprint(self, op: Operation, callee: Node | None) -> Footprint:
         facts = None if callee is None else FUNCTION[type(callee.op)]
@@ -221,7 +224,7 @@ class _Snapshot:
             return self._opaque_footprint(op, BARRIER)
         summary = self.summaries[callee]
         reads, writes = (self._in_caller(t, arguments) for t in (summary.reads, summary.writes))
-        return Footprint(reads, writes, summary.observable, summary.allocates)
+        return replace(summary, reads=reads, writes=writes)
 
     def _in_caller(self, touched: Touched, arguments: list[SSAValue]) -> Touched:
         translated: Touched = set()

@@ -34,7 +34,7 @@ _CONSTANTS = {
 }
 _STACK = Reg("rsp")
 _DWARF_ORDER = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", *GENERAL[8:], "rip", *SSE)
-_SIGNS = {OPS["add64ri"]: 1, OPS["sub64ri"]: -1}
+_SIGNS: dict[type[Instr], int] = {OPS["add64ri"]: 1, OPS["sub64ri"]: -1}
 
 
 def _move(register: str, size: int) -> str:

@@ -62,7 +62,11 @@ int classify(int kind) {
 static void store_and_raise(int *place, int kind) { *place = 1; raise(kind); *place = 2; }
 ALONE static int only_throws(int x) { if (x) throw x; return 0; }
 
+ALONE static void count_up(int *place) { for (int i = 0; i < 50; i++) *place += i, raise(i == 7); }
+
 void stores() {
+  int counted = 0;
+  try { count_up(&counted); } catch (int) { printf("counted %d ", counted); }
   int local = 0;
   try { store_and_raise(&local, 1); } catch (int) { printf("local %d ", local); }
   try { for (int i = 0; i < 9; i++) progress += i, raise(i == 5); } catch (int) {}
