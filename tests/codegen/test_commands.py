@@ -137,6 +137,6 @@ def test_what_is_unsupported_is_named_and_the_output_stays(name, level, target, 
 def test_mistakes_on_the_command_line(folder, capsys):
     assert "no back end for 'mips'" in failure(capsys, "build", "my echo.sy", "--target", "mips")
     assert "cannot read this file" in failure(capsys, "build", "absent.sy")
-    assert "extension does not say" in failure(capsys, "build", "program.rs")
+    assert "extension does not say" in failure(capsys, "build", "program.go")
     assert "would replace this input" in failure(capsys, "build", "my echo.sy", "-o", "my echo.sy")
     assert (folder / "my echo.sy").read_text() == ECHO
