@@ -8,6 +8,7 @@ from lowerdeck.cli.command import dispatch
 from lowerdeck.plugins.llc import documents, list_passes, read_request
 from lowerdeck.runtime.toolchain import toolchain
 from support import need, run, shared
+from support.amdgpu import kernel_ir
 from support.mir import CPUS, c_ir, llc, machine_flags
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -246,18 +247,28 @@ def test_sve_functions_preserve_their_registers(ours):
     assert code(assembly) == code(llc(ir, *flags))
 
 
-@pytest.mark.parametrize("stage", ["machine-sink", "si-fix-vgpr-copies", "si-insert-waitcnts"])
+@pytest.mark.parametrize("stage", ["virtregrewriter:1", "si-fix-vgpr-copies", "si-insert-waitcnts"])
 def test_a_kernel_keeps_its_spill_counts(ours, stage):
     ir = """define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {
-      %v = load volatile i32, ptr addrspace(1) %p
+      %v = load volatile <8 x i32>, ptr addrspace(1) %p
       %s = call i32 asm sideeffect "", "=s"()
       call void asm sideeffect "", "CLOBBERS"()
-      call void asm sideeffect "", "s"(i32 %s)
-      ret void }""".replace("CLOBBERS", ",".join(["~{vcc}", *(f"~{{s{n}}}" for n in range(102))]))
+      call void asm sideeffect "", "s,v"(i32 %s, <8 x i32> %v)
+      ret void }"""
+    registers = ["vcc", *(f"s{n}" for n in range(102)), *(f"v{n}" for n in range(60))]
+    ir = ir.replace("CLOBBERS", ",".join(f"~{{{name}}}" for name in registers))
     flags = ("-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900")
     expected = re.findall(r"spill_count: (\d+)", llc(ir, *flags))
     assembly = ours(ir, *flags, f"--insert-after={stage}=rewrite")
-    assert re.findall(r"spill_count: (\d+)", assembly) == expected != ["0", "0"]
+    assert re.findall(r"spill_count: (\d+)", assembly) == expected
+    assert "0" not in expected
+
+
+def test_a_kernel_with_calls_and_spills_is_cut_at_many_points(ours):
+    ir = kernel_ir(shared("amdgpu/k06_call.cl"), "gfx90a")
+    stages = ("virtregrewriter:1", "stack-slot-coloring:1", "prologepilog", "si-insert-waitcnts")
+    assembly = ours(ir, "-mcpu=gfx90a", *(f"--insert-after={each}=dce" for each in stages))
+    assert re.search(r"\.sgpr_spill_count: [1-9]", assembly)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,8 @@ from .tool import Llc
 _ALLOCATORS = ("greedy", "regallocbasic")
 """They keep what they have decided outside the code, until the rewriter puts it there."""
 _REWRITER = "virtregrewriter"
+_IDLE_THEN_SPILLS = ("stack-slot-coloring", "si-lower-sgpr-spills")
+"""After a cut the first knows of no slots to share, and leaves a numbering that crashes llc."""
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,15 @@ class Planner:
             is_made = any((each.stop, each.split) == (cut.stop, cut.split) for each in cuts)
             if not is_made and not (own and self._is_skipped(cut.stop, own)):
                 cuts.append(cut)
-        return sorted(cuts, key=_order)
+        # At one point, a replacement comes last.
+        return sorted(cuts, key=lambda cut: (cut.stop.rank(self.passes), cut.split is not None))
 
     def _cut(
         self, stop: Point, resume: Point, passes: Sequence[ModulePass], split: Split | None = None
     ) -> Cut:
         done = self.passes[: stop.position(self.passes)]
+        if tuple(self.passes[resume.position(self.passes) :][:2]) == _IDLE_THEN_SPILLS:
+            resume = Point(_IDLE_THEN_SPILLS[1])
         return Cut(stop, resume, done, self.passes[resume.position(self.passes) :], passes, split)
 
     def _replacement(self, changes: Changes) -> Cut | None:
@@ -156,8 +161,3 @@ class Planner:
 def _without_reruns(passes: Sequence[str]) -> list[str]:
     """An analysis that follows this pass has it run again."""
     return [name for name in passes if name != "unreachable-mbb-elimination"]
-
-
-def _order(cut: Cut) -> tuple[int, bool, bool]:
-    """What follows one pass precedes what precedes the next. A replacement comes last."""
-    return len(cut.done), not cut.stop.is_after, cut.split is not None

@@ -74,8 +74,8 @@ class Documents:
 
     def _pieces(self) -> Iterator[str]:
         ir = self._module.attributes.get(EMBEDDED_IR)
-        is_edited = ir is not self._ir and isinstance(ir, StringAttr)
-        yield ir_document(ir.data) if is_edited else self.head + _END
+        is_edited = ir is not self._ir
+        yield ir_document(ir.data) if is_edited and isinstance(ir, StringAttr) else self.head + _END
         remaining = dict.fromkeys(self._module.ops)
         changed = set(self.changed())
         for document in self.functions:

@@ -148,6 +148,15 @@ def probe_dynamic_frames(gap: Gap) -> None:
                 mir_yaml.write(function, "frameInfo", key, value=[])
 
 
+def renumber_emergency_slot(gap: Gap) -> None:
+    """llc writes AMDGPU's `scavengeFI` as an object's number, and reads it as its position."""
+    path = ("machineFunctionInfo", "scavengeFI")
+    for function in gap.functions:
+        names = [f"%stack.{each['id']}" for each in mir_yaml.records(function, "stack")]
+        if (slot := mir_yaml.read(function, *path)) in names:
+            mir_yaml.write(function, *path, value=f"%stack.{names.index(slot)}")
+
+
 _UNRECORDED_AREA = re.compile(
     r"callee-saved-register: '\$[dqz]\d|stack-id: scalable|__riscv_save|CM_PUSH"
 )

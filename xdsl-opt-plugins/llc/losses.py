@@ -107,6 +107,12 @@ RESTORED = (
         _has("type: variable-sized"),
     ),
     Restored(
+        "which slot is for emergencies",
+        Span(_AMDGPU, after=_PROLOGUE),
+        frame_repairs.renumber_emergency_slot,
+        _has("scavengeFI:"),
+    ),
+    Restored(
         "the truth of debug information on the frame",
         Span(f"{_RISCV}|{_AARCH64}", after=_PROLOGUE),
         frame_repairs.forget_variables_in_slots,

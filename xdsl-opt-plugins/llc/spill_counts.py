@@ -1,7 +1,7 @@
 """The counts of spilled registers in AMDGPU's kernel metadata.
 
-llc counts a spill as its allocator makes it, so a resumed run knows of none. We count them in the
-MIR, and write the numbers into llc's output.
+llc counts a spill as it lowers it, so a resumed run misses those from before the cut. We count
+them, and add the numbers to those in llc's output.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from ...runtime.tools import find_tool, run_tool
 
-_SAVE = re.compile(r" SI_SPILL_(?:WWM_)?(S|V|A|AV)(\d+)_(?:SAVE|TO_VGPR) ")
+_LANE_WRITE = " SI_SPILL_S32_TO_VGPR "
 _ENTRY = re.compile(r"\n  isEntryFunction: +true")
 _IN_TEXT = re.compile(rb"^(    \.([sv])gpr_spill_count: )(\d+)$", re.M)
 _IN_MESSAGE_PACK = re.compile(rb"(\xb1\.([sv])gpr_spill_count)([\0-\x7f])")
@@ -27,24 +27,20 @@ def is_kernel(function: str) -> bool:
 
 
 def count_spills(mir: str) -> list[Counter[bytes]]:
-    """For each kernel, the words that it spills from SGPRs (`s`) and from vector registers."""
-    counts: list[Counter[bytes]] = []
-    for kernel in filter(is_kernel, mir.split("\n---\n")):
-        counts.append(Counter())
-        for bank, bits in _SAVE.findall(kernel):
-            counts[-1][b"s" if bank == "S" else b"v"] += max(int(bits) // 32, 1)
-    return counts
+    """For each kernel, the SGPRs (`s`) that it keeps in lanes. The prologue lowers other spills."""
+    kernels = filter(is_kernel, mir.split("\n---\n"))
+    return [Counter({b"s": kernel.count(_LANE_WRITE)}) for kernel in kernels]
 
 
 def stated_spills(assembly: bytes) -> list[Counter[bytes]]:
-    """The same from llc's output, for MIR in which spills have become ordinary instructions."""
+    """Also of vector registers (`v`), from llc's output: for a cut after the prologue."""
     stated = [(bank, int(count)) for _, bank, count in _IN_TEXT.findall(assembly)]
     return [Counter(dict(stated[index : index + 2])) for index in range(0, len(stated), 2)]
 
 
 def with_spill_counts(output: bytes, counts: Sequence[Counter[bytes]]) -> bytes:
     """llc's assembly or object, with `counts` added to those that it has."""
-    if not any(counts):
+    if not any(each.total() for each in counts):
         return output
     remaining = {bank: iter([each[bank] for each in counts]) for bank in (b"s", b"v")}
 

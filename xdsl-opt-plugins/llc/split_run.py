@@ -142,7 +142,10 @@ class SplitRun:
 
     def _cross(self, leg: _Leg, cut: Cut) -> _Leg:
         """Run llc up to a cut, and what belongs there."""
-        mir = self._run(replace(leg, spills=()), "-filetype=asm", cut.stop.flag("stop"))
+        stop, passes = cut.stop, self._planner.passes
+        if leg.start and leg.start.rank(passes) > stop.rank(passes):
+            stop = leg.start  # Only an idle pass, or none, lies between the two.
+        mir = self._run(replace(leg, spills=()), "-filetype=asm", stop.flag("stop"))
         documents = Documents(mir, self.architecture)
         losses.check_survives(documents, cut, self._llc.flags, self._shown_name)
         flags = [*leg.flags, *_switches(cut)]

@@ -36,6 +36,10 @@ class Point:
             raise Error(f"llc cannot be cut {self}: with these flags it runs no such pass")
         return runs[self.earlier_runs] + self.is_after
 
+    def rank(self, passes: Sequence[str]) -> tuple[int, bool]:
+        """For sorting. What follows one pass comes ahead of what precedes the next."""
+        return self.position(passes), not self.is_after
+
 
 @dataclass(frozen=True)
 class Split:
