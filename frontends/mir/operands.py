@@ -36,7 +36,7 @@ _SLOT = re.compile(rf"%(?P<fixed>fixed-)?stack\.(?P<index>{_NUMBER})(?:\.[\w.$-]
 _SYMBOL = re.compile(
     rf'{_TARGET_FLAGS}@(?:(?P<bare>[A-Za-z_.$-][\w.$-]*)|"(?P<quoted>[^"\\]+)"){_OFFSET}', re.ASCII
 )
-_MASK = re.compile(r"(?:csr|amdgpu)_\w+|CustomRegMask\(.*\)")
+_MASK = re.compile(r"csr|(?:csr|amdgpu)_\w+|CustomRegMask\(.*\)")
 _OPAQUE = re.compile(
     rf"{_TARGET_FLAGS}(?:"
     rf"(?:[@&](?:[\w.$-]+|{_QUOTED})|%(?:const|jump-table)\.\d+|<mcsymbol .*>"
