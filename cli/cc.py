@@ -66,7 +66,7 @@ def _code_generator(line: CommandLine) -> CodeGenerator:
 
 
 def main(arguments: list[str]) -> int:
-    if arguments in (["--help"], ["-h"]):
+    if "--help" in arguments or arguments == ["-h"]:
         _parser().print_help()
         return 0
     driver = Driver.of(arguments, os.environ)

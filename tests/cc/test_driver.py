@@ -175,7 +175,7 @@ def test_macros_promise_only_what_compiles(cc, flags):
         #endif
         #ifdef __ARM_NEON
         #include <arm_neon.h>
-        float32x4_t guess(float32x4_t x) { return vrecpeq_f32(x); }
+        uint32x4_t guess(uint32x4_t x) { return vrecpeq_u32(x); }
         #endif
         #ifdef __SIZEOF_FLOAT128__
         __float128 square(__float128 x) { return x * x; }
@@ -189,6 +189,12 @@ def test_macros_promise_only_what_compiles(cc, flags):
     )
     cc(f"-c main.c {flags}")
     assert ("signs" in run("nm", "main.o").stdout) == ("v3" in flags)
+
+
+def test_an_object_is_the_same_in_each_run(cc):
+    cc("-g -c main.c")
+    cc("-g -c main.c -o again.o")
+    assert Path("main.o").read_bytes() == Path("again.o").read_bytes()
 
 
 def test_awkward_names_stay_names(cc):

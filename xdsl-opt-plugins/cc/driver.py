@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -73,14 +74,13 @@ class Driver:
                 return 0
             sys.stdout.buffer.write(planned.answer)
             sys.stdout.flush()
-            if "-v" in flags or "-###" in flags:
+            if shows_jobs := "-v" in flags or "-###" in flags:
                 print(_version(planned.banner), end="", file=sys.stderr)
             print(planned.messages, end="", file=sys.stderr, flush=True)
             if planned.status:
                 return 1
-            if not (planned.jobs or planned.answer or {"-v", "-###"} & set(flags)):
-                if not self.line.files:
-                    raise Error("no input files")
+            if not (planned.jobs or planned.answer or self.line.files or shows_jobs):
+                raise Error("no input files")
             if "-###" in flags:
                 print(*map(self._as_run, planned.jobs), sep="\n", file=sys.stderr)
                 return 0
@@ -166,8 +166,8 @@ def _run(job: Job) -> int:
 
 
 def _reported(job: Job, status: int) -> int:
-    """A tool that fails has said why, unless it was killed."""
-    if status < 0:
+    """A tool that fails has said why, unless it was killed. A reader may have had enough."""
+    if status < 0 and status != -signal.SIGPIPE:
         print(f"lowerdeck: error: {job.words[0]} was killed by signal {-status}", file=sys.stderr)
     return status
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -52,6 +52,9 @@ class Job:
     def generates_code(self) -> bool:
         return self.language is not None and any(each in self.words for each in _CODE_ACTIONS)
 
+    def is_assembler_of(self, files: Set[str | None]) -> bool:
+        return self.words[0].endswith("as") and not files.isdisjoint(self.words)
+
     def stopping_at_ir(self, *, optimized: bool) -> Job:
         """The same job, but it writes its IR to standard output."""
         words = ["-emit-llvm" if word in _CODE_ACTIONS else word for word in self.words]
@@ -86,4 +89,11 @@ def plan(flags: Sequence[str], scratch: str) -> Plan:
     messages = _BANNER.sub("", rest)
     # Before version 17, clang succeeds under `-###` whatever it has found.
     status = done.returncode or int("error: " in messages)
+    generated = {job.output for job in jobs if job.generates_code}
+    jobs = [_without_own_lines(job) if job.is_assembler_of(generated) else job for job in jobs]
     return Plan(jobs, status, done.stdout, messages, banner)
+
+
+def _without_own_lines(assembler: Job) -> Job:
+    """Under `-g` it would describe the temporary file, whose name differs in each run."""
+    return Job([word for word in assembler.words if not re.fullmatch(r"-g(dwarf-\d)?", word)])
