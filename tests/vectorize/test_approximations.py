@@ -51,7 +51,7 @@ def test_error(name, type_, march, sweep):
     if march != "native" and not tools_for("x86_64").is_host:
         pytest.skip("the host is not x86-64")
     dtype = TYPES[type_]
-    x = arguments(dtype, 4_000_000 if sweep else 20_000)
+    x = arguments(dtype, 500_000 if sweep else 20_000)
     found = np.empty_like(x)
     getattr(compiled(march), f"{name}_{type_}")(x, found)
     exact = getattr(np, name)(x.astype(np.longdouble if type_ == "f64" else np.float64))

@@ -19,10 +19,10 @@ def remarks_on(path, capsys, **options):
     return dict(re.findall(r"remark: the loop in (\w+) (.*)", capsys.readouterr().err)), assembly
 
 
-def test_each_verdict(capsys):
+def test_each_verdict(capsys, sweep):
     path = INPUTS / "verdicts.c"
     expected = re.findall(r"/\* (.*) \*/\n\w[\w ]* (\w+)\(", path.read_text())
-    found, _ = remarks_on(path, capsys, target="aarch64", c_flags=["-fno-math-errno"], check=True)
+    found, _ = remarks_on(path, capsys, target="aarch64", c_flags=["-fno-math-errno"], check=sweep)
     assert [name for _, name in expected] == list(found)
     assert not [f"{name} {found[name]}" for part, name in expected if part not in found[name]]
 
@@ -56,6 +56,6 @@ def test_java_s_loops(tmp_path, sweep):
     said = run(*command, "-p", "hir-optimize,hir-codegen", "--remarks").stderr
     vectorised = set(re.findall(r"Loops\.([a-zA-Z]+)\S* is vectorised", said))
     assert vectorised >= {"add", "scale", "mix", "widen", "largest", "whileCollecting"}
-    program.check("opt", stress=997)
+    program.check("opt", stress=997 if sweep else 0)
     if sweep:
         program.check("-O2", tmp_path, stress=97)

@@ -17,6 +17,8 @@ void mixed(double *a, short *b, int n) { EACH a[i] = b[i]; }
 void pointers(int *a, int *b, int *end) { while (a != end) *a++ += *b++; }
 /* is vectorised: 4 lanes */
 void reversing(int *a, int *b, int n) { EACH a[i] = b[n - 1 - i] + i; }
+/* is vectorised: 4 lanes */
+void counts_down(int *a, int *b, long n) { while (n-- > 0) a[n + 1] = b[n]; }
 /* is vectorised: 4 lanes, 4 vectors at a time, 1 overlap check */
 void through_fields(struct list *list) { for (int i = 0; i < list->n; i++) list->data[i] *= 2; }
 /* is vectorised: 4 lanes */

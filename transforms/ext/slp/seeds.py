@@ -63,10 +63,9 @@ class _PackTree(PlannedRewrite):
         unit, packs = self.around.unit, tree.packs.values()
         saved = sum(cost_of(op, unit) for op in tree.replaced(self.ops))
         cost = 1 + sum(each.least_cost for each in packs)
-        if (
-            cost + _LEAST_GAIN > saved
-            or (cost := max(cost, self._trial(top))) + _LEAST_GAIN > saved
-        ):
+        if cost + _LEAST_GAIN <= saved and (type(top) is not Pack or top.inputs):
+            cost = max(cost, self._trial(top))
+        if cost + _LEAST_GAIN > saved:
             return
         verdict = f"are packed into a vector: they cost {cost}, down from {saved}"
         self.around.remarks.add(self.root, subject, verdict)
@@ -204,9 +203,9 @@ def pack_terms(ops: Sequence[Operation], around: Surroundings) -> None:
         joins, terms = [root], list[SSAValue]()
         for join in joins:
             for each in operands_of(join):
-                is_inner = type(each) is OpResult and each.op.parent is root.parent
-                if is_inner and each.has_one_use() and _reduction_of(each.op) is reduction:
-                    joins.append(each.op)
+                op = each.op if type(each) is OpResult and each.has_one_use() else None
+                if op is not None and op.parent is root.parent and _reduction_of(op) is reduction:
+                    joins.append(op)
                 else:
                     terms.append(each)
         seen.update(joins)

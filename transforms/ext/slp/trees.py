@@ -82,7 +82,7 @@ class Pack:
             known = [0 if each is None else each for each in numbers]
             vector = emit(build.vector_constant(known, vector_type(self.lane, count)))
         for at, scalar in enumerate(self.scalars):
-            if scalar in inputs:
+            if isinstance(scalar, SSAValue) and scalar in inputs:
                 vector = emit.insert_lane(vector, site.value(scalar), at)
         return vector
 
@@ -135,7 +135,7 @@ class Computed(Pack):
         if len(vectors) == 1:
             return vectors[0]
         picks = [at + len(self.ops) * list(kinds).index(type(op)) for at, op in enumerate(self.ops)]
-        return emit.shuffle(*vectors, picks)
+        return emit.shuffle(vectors[0], vectors[1], picks)
 
 
 @dataclass(eq=False)

@@ -81,7 +81,7 @@ class Access:
 class NarrowIndex(NamedTuple):
     """32 bits that are extended. They give a path only for as long as they do not wrap."""
 
-    index: Polynomial
+    polynomial: Polynomial
     is_signed: bool
 
 

@@ -74,6 +74,7 @@ class Body(Evolution):
         self.pointer_steps: dict[SSAValue, int] = {}
         self._find_hoisted(never_faults)
         self._follow_pointers()
+        self._find_trailing_inductions()
         self._read_ors_as_sums()
 
     def is_invariant(self, value: SSAValue) -> bool:
@@ -124,6 +125,14 @@ class Body(Evolution):
                 root, offset = behind_offsets(op.input)
                 if root in self.pointer_steps:
                     self._polynomials[op.output] = self._polynomials[root] + offset
+
+    def _find_trailing_inductions(self) -> None:
+        """`while (i-- > 0)` leaves an argument that is always one step behind its counter."""
+        for argument, following in self.next.items():
+            if argument not in self.inductions and (ahead := self.affine(following)) is not None:
+                first = self.polynomial(self.initial[argument])
+                if first + ahead.step == ahead.first:
+                    self.inductions[argument] = Affine(first, ahead.step)
 
     def _read_ors_as_sums(self) -> None:
         """LLVM writes `2 * i + 1` with an `or`."""

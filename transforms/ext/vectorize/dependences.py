@@ -68,9 +68,8 @@ def dependences_of(
         elif may_alias(store.base, other.base):
             if first.path is None or second.path is None:
                 raise Obstacle("a store may change what is read at an irregular address")
-            paths = (first.path, second.path)
-            paths = paths[::-1] if paths[::-1] in found.checks else paths
-            found.checks.setdefault(paths, []).append(pair)
+            known = found.checks.get((second.path, first.path))
+            (known or found.checks.setdefault((first.path, second.path), [])).append(pair)
     if len(found.checks) > _MOST_CHECKS:
         raise Obstacle(
             f"{len(found.checks)} pairs of arrays may overlap, and we check at most {_MOST_CHECKS}"

@@ -67,9 +67,11 @@ class Guards:
         return (start, end) if step > 0 else (end, start)
 
     def _never_wraps(self, narrow: NarrowIndex, constants: list[int]) -> Iterator[SSAValue]:
-        affine = self.plan.body.affine(narrow.index)
+        affine = self.plan.body.affine(narrow.polynomial)
         assert affine is not None
-        low, high = self._ends(self.outside.first_index(narrow.index), affine.step.constant_term)
+        low, high = self._ends(
+            self.outside.first_index(narrow.polynomial), affine.step.constant_term
+        )
         least = -(1 << 31) if narrow.is_signed else 0
         yield self.compute(Operator.SGE, low, least - min(constants))
         yield self.compute(Operator.SLT, high, least + (1 << 32) - max(constants))
