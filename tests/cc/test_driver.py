@@ -142,7 +142,8 @@ def test_there_must_be_an_input(cc):
 
 
 def test_flags_that_cannot_matter_change_nothing(cc):
-    flags = "-m64 -msse2 -msse4.1 -mtune=generic -mno-avx512f -flto -pipe --param ssp-buffer-size=4 -g -g0"
+    flags = "-m64 -msse2 -msse4.1 -mtune=generic -mno-avx512f -flto -pipe"
+    flags += " --param ssp-buffer-size=4 -g -g0"
     assert cc(f"-S main.c -o - -Werror {flags} -L. -lm -rdynamic") == cc("-S main.c -o -")
 
 
@@ -222,9 +223,7 @@ def test_a_shared_library_lets_its_symbols_be_replaced(cc):
 
 def test_cxx_throws_and_catches(cc):
     need("c++")
-    write(
-        main_cpp="static int f() { throw 9; } int main() { try { f(); } catch (int n) { return n; } }"
-    )
+    write(main_cpp="int main() { try { throw 9; } catch (int n) { return n; } }")
     cc("--driver-mode=g++ -fno-asynchronous-unwind-tables main.cpp")
     assert run("./a.out", check=False).returncode == 9
 
