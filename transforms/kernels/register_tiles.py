@@ -38,7 +38,7 @@ from ...analysis.nests.tree import (
 from ...analysis.polynomial import Polynomial
 from ..core.types import lower_type
 from ..ext.capabilities import Capabilities
-from .strides import USUAL_COUNT, contiguous_axis, likely_count
+from .strides import USUAL_COUNT, contiguous_axis, element_size, likely_count, likely_stride
 
 _LANE_TYPES = (i8, i16, i32, i64, f32, f64, IndexType())
 _MOST_VECTORS, _MOST_ROWS = 4, 6
@@ -47,6 +47,9 @@ _MOST_OPS = 260
 """In all copies together."""
 _OPS_PER_DOUBLING = 1500
 """So many more ops to compile are worth it only if they halve the time."""
+_MOST_UNROLLED, _MOST_FIELDS = 16, 4
+_SHUFFLING = 1.5
+"""By this much the work grows if records have to be taken apart."""
 _LEAST_REUSE = 16
 """How many iterations must read an element for packing it to pay."""
 
@@ -54,6 +57,8 @@ _LEAST_REUSE = 16
 # product and sum counts as two.
 _FLOAT_LATENCY, _MEMORY_LATENCY = 6, 10
 """With some slack, since a tile that only just hides a latency stalls at any delay."""
+_OVERLAPPING_STEPS = 12
+"""The CPU itself runs a chain this short beside the next."""
 _LOOP_OVERHEAD, _HORIZONTAL_REDUCTION = 2, 5
 _WEIGHTS = {"arith.constant": 0, "arith.divf": 16, "math.sqrt": 24}
 _WEIGHTS |= dict.fromkeys(("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf"), 4)
@@ -207,6 +212,16 @@ class TileChooser:
         lanes = max(self._lanes_for(list(loop.body), values), default=1)
         return lanes if 2 * lanes <= likely_count(loop) else 1
 
+    def _unrolls_to_records(self) -> bool:
+        """Whether the core is short enough to be unrolled, and then reads neighbouring elements as
+        the fields of records, which the vectoriser loads whole. So does a strided pooling."""
+        counts = [loop.count or _MOST_UNROLLED + 1 for loop in self._loops]
+        if not self._parallel or prod(counts) > _MOST_UNROLLED:
+            return False
+        loop, accesses = self._parallel[-1], accesses_in(self._core)
+        strides = [likely_stride(each, loop) // element_size(each.array) for each in accesses]
+        return 1 < max(strides) <= _MOST_FIELDS
+
     def _flags(self, op: Operation) -> set[FastMathFlag]:
         return stated_flags(op) | self._nest.flags.get(op, set())
 
@@ -275,6 +290,8 @@ class TileChooser:
 
     def _price(self, tile: Tile) -> float:
         useful = prod(side.useful_span for side in tile.sides)
+        if not tile.sides and self._unrolls_to_records():
+            useful = self._outer_lanes(self._parallel[-1]) / _SHUFFLING
         return self._cycles(self._core, tile) / useful * (1 + self._size(tile) / _OPS_PER_DOUBLING)
 
     def _cycles(self, body: Body, tile: Tile) -> float:
@@ -293,7 +310,8 @@ class TileChooser:
             return count * cycles
         latency = max((_latency(each.argument.type) for each in loop.carried), default=None)
         if (lanes := self._vectorised[loop]) == 1 or tile.lanes > 1:
-            return count * max(cycles, latency or _MEMORY_LATENCY)
+            is_short = prod(map(likely_count, self._loops)) <= _OVERLAPPING_STEPS
+            return count * (cycles if is_short else max(cycles, latency or _MEMORY_LATENCY))
         copies = len(loop.carried) * prod(side.copies for side in tile.sides)
         ending = copies * _HORIZONTAL_REDUCTION + cycles * (count % lanes if loop.count else 2)
         return count / lanes * cycles + ending

@@ -275,7 +275,8 @@ class Scheduler:
 
     def _note_tile(self, tile: Tile, serial: Loops) -> None:
         for side in tile.sides:
-            units = f"vectors of {side.lanes}" if side.lanes > 1 else "iterations"
+            vectors = "vector" if side.copies == 1 else "vectors"
+            units = f"{vectors} of {side.lanes}" if side.lanes > 1 else "iterations"
             self._note(f"{self._name(side.loop)} runs {side.copies} {units} at once")
         if not tile.sides:
             self._note(f"what {self._name(serial[0])} updates stays in a register")
@@ -333,6 +334,11 @@ class Scheduler:
             blocks, block = _blocked(serial[0], _STREAMS)
             serial = [block]
         core = with_accumulators(nested(serial, inside), (*around, *blocks), serial)
+        # The loop along memory goes outside only to keep in the cache what the rows share.
+        counters = {side.counter for side in sides}
+        shared = (each for each in accesses_in(inside) if len(counters & each.variables) == 1)
+        if not any(sides[0].counter in each.variables for each in shared):
+            sides.reverse()
         return nested([*others, *blocks, *sides], core)
 
 
