@@ -59,6 +59,32 @@ def test_a_product_into_its_own_operand_follows_the_loops(product):
     assert np.array_equal(a, expected)
 
 
+@pytest.mark.parametrize(
+    ("element", "dtype"), [("complex<f32>", "c8"), ("f16", "f2"), ("i1", "?"), ("index", "i8")]
+)
+def test_a_product_of_unusual_elements(element, dtype):
+    multiply = jit(function("matvec", *(f"memref<{s}x{element}>" for s in ("?x?", "?", "?")))).f
+    a, x = whole_numbers(19, 9, dtype=dtype), whole_numbers(9, dtype=dtype)
+    multiply(a, x, y := np.zeros(19, dtype))
+    assert np.array_equal(y, a @ x)
+
+
+def test_an_alloca_in_a_loop_still_has_one_slot():
+    repeat = jit("""func.func @f(%a: memref<16x16xf32>, %sums: memref<16xf32>, %n: index) {
+      %zero = arith.constant 0.0 : f32
+      affine.for %i = 0 to %n {
+        %t = memref.alloca() : memref<16xf32>
+        linalg.fill ins(%zero : f32) outs(%t : memref<16xf32>)
+        linalg.reduce { arith.addf } ins(%a : memref<16x16xf32>) outs(%t : memref<16xf32>)
+          dimensions = [0]
+        memref.copy %t, %sums : memref<16xf32> to memref<16xf32>
+      }
+      return
+    }""").f
+    repeat(a := whole_numbers(16, 16), sums := np.zeros(16, "f"), 300_000)
+    assert np.array_equal(sums, a.sum(0))
+
+
 def test_a_strided_convolution_is_packed():
     types = "memref<?x?x?x?xi8>", "memref<?x?x3x3xi8>", "memref<?x?x?x?xi32>"
     convolve = jit(function("conv_2d_nchw_fchw {strides = dense<2> : tensor<2xi64>}", *types)).f

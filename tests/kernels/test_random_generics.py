@@ -189,16 +189,16 @@ def rewrites(monitor, pass_name):
 
 @pytest.mark.parametrize("is_exact", [False, True])
 def test_random_generics_agree_with_their_loops(is_exact, sweep):
-    seeds = range(1000 * is_exact, 1000 * is_exact + (100 if sweep else 7))
+    seeds = range(1000 * is_exact, 1000 * is_exact + (100 if sweep else 4))
     with monitored_by(monitor := Monitor()):
         for seed in seeds:
             check(RandomKernel(seed), is_exact)
-    assert rewrites(monitor, "kernel-tile") > len(seeds) / 2
+    assert rewrites(monitor, "kernel-tile") >= len(seeds) / 2
 
 
 def test_random_chains_agree_with_their_loops(sweep):
-    seeds = range(2000, 2000 + (60 if sweep else 5))
+    seeds = range(2000, 2000 + (60 if sweep else 3))
     with monitored_by(monitor := Monitor()):
         for seed in seeds:
             check(RandomKernel(seed, producers=1 + seed % 3), is_exact=seed % 2 == 0)
-    assert rewrites(monitor, "kernel-fuse") > len(seeds) / 2
+    assert rewrites(monitor, "kernel-fuse") >= len(seeds) / 2

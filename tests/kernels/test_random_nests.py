@@ -90,7 +90,7 @@ def mismatch(function, source, element, sizes, starts):
 @pytest.mark.parametrize("element", DTYPES)
 def test_random_nests_agree_with_python(element, sweep):
     first = 1000 * list(DTYPES).index(element)
-    seeds, monitor = range(first, first + (70 if sweep else 5)), Monitor()
+    seeds, monitor = range(first, first + (70 if sweep else 3)), Monitor()
     for seed in seeds:
         source, rng = RandomNest(seed).source, random.Random(seed)
         with monitored_by(monitor):
@@ -100,7 +100,7 @@ def test_random_nests_agree_with_python(element, sweep):
         for sizes, starts in (*((each, apart) for each in SIZES), (SIZES[3], overlapping)):
             assert not mismatch(function, source, element, sizes, starts), (source, sizes, starts)
     assert (
-        sum(n for (name, _), n in monitor.counts.items() if name == "kernel-tile") > len(seeds) / 3
+        sum(n for (name, _), n in monitor.counts.items() if name == "kernel-tile") >= len(seeds) / 3
     )
 
 

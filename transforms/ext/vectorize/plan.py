@@ -9,7 +9,7 @@ from functools import cached_property
 from xdsl.dialects import llvm
 from xdsl.ir import Operation, SSAValue
 
-from ....analysis.loops import Loop
+from ....analysis.loops import AS_IS, Loop
 from ....analysis.polynomial import Polynomial
 from ....analysis.trip_count import Counter, latch_counter
 from ....dialects.ext import abi
@@ -105,6 +105,8 @@ def plan_for(loop: Loop, setting: Setting) -> Plan:
         _check_op(op)
     if (counter := latch_counter(body)) is None or counter.first.width > 64:
         raise Obstacle("its number of iterations is not known when it starts")
+    if AS_IS in counter.branch.attributes:
+        raise Obstacle(f"it is marked '{AS_IS}', as are a kernel's tiles and its fallback")
     if is_brief(body) or counter.passes == 0:
         raise Obstacle("it runs too few iterations")
     accesses = Accesses(body)
