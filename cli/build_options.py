@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 from ..plugins.building import Build
+from ..plugins.debug_flags import is_debug_flag
 from ..runtime.toolchain import LinkerFlag
 from .plugin_options import add_insertion_flags, add_load_flag, parse_insertions
 
@@ -11,6 +12,7 @@ files, and flags that are joined to their value:
   FILE                  source files, and objects to link with them; - is MLIR
                         from standard input
   -f FEATURE            as in -fwrapv; one that would have no effect is refused
+  -g                    write line tables; also -g0 to -g3, -ggdb and -gdwarf-N
   -W WARNING            as in -Wall; -Wp, -Wa, and -Wl, pass flags to the
                         preprocessor, the assembler and the linker
   -l LIBRARY            passed to the linker; like -Wl, in its place among the files"""
@@ -65,7 +67,6 @@ def new_parser(command: str, description: str) -> ArgumentParser:
     )
     for flag, destination, meaning in _SWITCHES:
         add(flag, dest=destination, action="append_const", const=flag, help=meaning)
-    add("-g", action="store_true", help="accepted; there is no debug information")
     add_load_flag(parser)
     add_insertion_flags(parser)
     parser.set_defaults(c_flags=[], link_flags=[])
@@ -86,7 +87,7 @@ def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
             options.inputs += words
         elif word.startswith(("-l", "-Wl,")):
             options.inputs.append(LinkerFlag(word))
-        elif word.startswith(("-f", "-W")):
+        elif word.startswith(("-f", "-W")) or is_debug_flag(word):
             options.c_flags.append(word)
         elif word.startswith("-") and word != "-":
             parser.error(f"unrecognized arguments: {word}")

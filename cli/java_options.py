@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..diagnostics import Error, Place
+from ..plugins.debug_flags import is_debug_flag
 from ..runtime.toolchain import LinkerFlag, march_named, toolchain
 from .plugin_options import parse_insertions
 
@@ -51,7 +52,7 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
         raise Error("Java programs can be built only for x86_64")
     placed = [each.text for each in options.inputs if isinstance(each, LinkerFlag)]
     for flag in (*options.c_flags, *options.link_flags, *placed):
-        if flag not in _ALSO_FOR_JAVA:
+        if flag not in _ALSO_FOR_JAVA and not is_debug_flag(flag):
             raise Error(f"{flag} does not apply to a Java program")
     if not (options.main or files):
         parser.error("-cp needs --main CLASS")

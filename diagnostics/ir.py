@@ -17,6 +17,7 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.lexer import Input, Span
 
 from . import Error, Place
+from .locations import unchecked, written_at
 from .source import quoted_place
 
 _file_name = lru_cache(maxsize=64)(StringAttr)
@@ -30,17 +31,16 @@ def _number(value: int) -> IntAttr:
 
 
 def location(file: str, line: int, column: int) -> FileLineColLoc:
-    # The constructors check their parameters' types, which costs more than building the op.
-    made = object.__new__(FileLineColLoc)
-    vars(made).update(filename=_file_name(file), line=_number(line), column=_number(column))
-    return made
+    return unchecked(
+        FileLineColLoc, filename=_file_name(file), line=_number(line), column=_number(column)
+    )
 
 
 def place_of(op: Operation) -> Place | None:
     """Where `op` came from, or else the nearest op around it that knows."""
     current: Operation | None = op
     while current is not None:
-        if isinstance(found := current.location, FileLineColLoc):
+        if (found := written_at(current.location)) is not None:
             return quoted_place(found.filename.data, found.line.data, found.column.data)
         current = current.parent_op()
     return None

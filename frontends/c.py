@@ -1,5 +1,6 @@
 """C, with clang as the front end and nothing more."""
 
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,19 +10,33 @@ from xdsl.dialects.builtin import ModuleOp
 from ..diagnostics import Error, Place
 from ..runtime.clang import NO_HARDENING, find_clang
 from ..runtime.toolchain import Toolchain
-from ..runtime.tools import run_tool
+from ..runtime.tools import Command, run_tool
 from .ll import LLFrontend
+from .ll.generated import Detail, GeneratedSource
 
 # At -O0, clang would mark every function as one not to optimise or inline.
 _FRONT_END_ONLY = ("-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-S", "-o", "-")
+_DETAILS = {Detail.LINES: "line-tables-only", Detail.VARIABLES: "limited"}
 
 
 def read_c(ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str] = ()) -> ModuleOp:
-    """What we refuse is reported at its place in the LLVM IR, under the name `FILE.c.ll`."""
     if not Path(path).is_file():
         raise Error("cannot read this file", Place(str(path)))
     source = f"./{path}" if str(path).startswith(("-", "@")) else path
     defaults = [f"--target={tools.triple}", *_FRONT_END_ONLY, *NO_HARDENING]
-    text = run_tool([find_clang(), *defaults, *flags, source])
+    command = [find_clang(), *defaults, *flags, source]
+    ir = GeneratedSource(
+        str(path), run_tool(command), lambda detail: again([*command, "-Xclang", flag_for(detail)])
+    )
     stated = [flag for flag in flags if flag.startswith("-ffp-contract=")]
-    return LLFrontend(contract=stated[-1:] == ["-ffp-contract=on"]).read(ctx, text, f"{path}.ll")
+    return LLFrontend(contract=stated[-1:] == ["-ffp-contract=on"]).read_source(ir)
+
+
+def flag_for(detail: Detail) -> str:
+    """For clang's front end itself, where it changes no macro and no other default."""
+    return f"-debug-info-kind={_DETAILS[detail]}"
+
+
+def again(command: Command, stdin: bytes = b"") -> bytes:
+    """What clang writes for a file whose warnings it has given already."""
+    return subprocess.run(command, input=stdin, capture_output=True).stdout

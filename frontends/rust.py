@@ -1,6 +1,7 @@
 """Rust, with rustc as the front end and nothing more."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from xdsl.context import Context
@@ -16,12 +17,14 @@ from .ll import LLFrontend
 _FRONT_END_ONLY = ("-Cprefer-dynamic", "-Cno-prepopulate-passes", "-Ccodegen-units=1")
 
 
-def read_rust(ctx: Context, path: str | Path, tools: Toolchain, *, optimize: bool) -> ModuleOp:
+def read_rust(
+    ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str] = (), *, optimize: bool
+) -> ModuleOp:
     """Without `optimize`, arithmetic is checked for overflow, as in rustc's own debug builds."""
     if not Path(path).is_file():
         raise Error("cannot read this file", Place(str(path)))
     source = f"./{path}" if str(path).startswith(("-", "@")) else path
-    flags = ["--edition=2021", "--crate-name=main", f"-Copt-level={2 if optimize else 0}"]
+    flags = ["--edition=2021", "--crate-name=main", f"-Copt-level={2 if optimize else 0}", *flags]
     with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
         output = Path(folder, "main.ll")
         run_tool([*rustc(tools), *flags, *_FRONT_END_ONLY, "--emit=llvm-ir", "-o", output, source])

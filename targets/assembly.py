@@ -21,13 +21,15 @@ from ..analysis.call_frame import is_described
 from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import mach
-from ..dialects.ext import Image, linkage
+from ..dialects.ext import Image, abi, linkage
+from ..dialects.ext.debug_info import debug_info_of
 from ..dialects.mach import Field, Flow, Instr, Symbol
 from ..dialects.mach.exceptions import PERSONALITY
 from ..dialects.mach.function import TLS_LOOKUP
 from ..dialects.mach.machine import FRAME_SIZE
 from ..ir import operands_of, ops_of, successors_of
 from .data import defined_image, global_lines
+from .dwarf import LineTables, unit_sections
 from .exception_tables import ExceptionTable, Pointers
 from .sections import Sections
 from .symbols import Spelling, alias_lines, binding_lines, linkage_of, name_of, visibility_lines
@@ -66,6 +68,8 @@ class ModulePrinter(ABC):
         )
         self._pointers = Pointers(self.names)
         self._table_numbers = count()
+        info = debug_info_of(module)
+        self._line_tables = None if info is None else LineTables(info)
 
     @abstractmethod
     def body(self, function: mach.FuncOp) -> None: ...
@@ -97,6 +101,9 @@ class ModulePrinter(ABC):
             # The linker demands a definition of each hidden symbol that it hears of.
             if op not in self._definitions and self.names.is_used(name_of(op)):
                 self.lines += visibility_lines(op, self.names[name_of(op)])
+        if self._line_tables is not None and self._line_tables.functions:
+            self.lines[:0] = self._line_tables.file_directives()
+            self.lines += unit_sections(self._line_tables)
         self.write('.section .note.GNU-stack, "", @progbits')
         return "\n".join(self.lines) + "\n"
 
@@ -124,15 +131,20 @@ class ModulePrinter(ABC):
             f".balign {max(self.function_alignment, linkage.stated_alignment(function) or 1)}"
         )
         self.lines.append(f"{symbol}:")
+        is_external = linkage_of(function) not in abi.LOCAL_LINKAGES
+        rows = self._line_tables and self._line_tables.add(function, is_external)
+        self.lines += rows.opening if rows else ()
+        self.directives = rows.directives if rows else {}
         if self._has_unwind_tables and is_described(function):
             self._described_body(function)
         else:
-            self.directives = {}
             self.body(function)
+        self.lines += rows.closing if rows else ()
         self.write(f".size {symbol}, .-{symbol}")
 
     def _described_body(self, function: mach.FuncOp) -> None:
-        self.directives = frame_directives(function)
+        for op, lines in frame_directives(function).items():
+            self.directives.setdefault(op, []).extend(lines)
         self.write(".cfi_startproc")
         if PERSONALITY in function.attributes:
             table = ExceptionTable(function, self._pointers, next(self._table_numbers))
@@ -210,16 +222,20 @@ class AssemblyPrinter(ModulePrinter):
         self._labels = {block: self.new_label() for block in blocks}
         self._starts = {}
         bodies: list[list[str]] = []
+        ends: dict[Block, int] = {}
         total = 0
         for block in blocks:
             self.lines = []
             self._starts[block] = total
             for op in ops_of(block):
-                self.lines += self.directives.get(op, ())
+                directives = self.directives.get(op, ())
+                self.lines += directives
+                total -= len(directives)  # They take no room, and must not change the code.
                 if op is not block.last_op:
                     self._checked(op)
             bodies.append(self.lines)
-            total += len(self.lines) + _LINES_PER_TERMINATOR
+            ends[block] = total + len(self.lines)
+            total = ends[block] + _LINES_PER_TERMINATOR
         self.lines = output
         for block, lines in zip(blocks, bodies, strict=True):
             start = self._starts[block]
@@ -229,7 +245,7 @@ class AssemblyPrinter(ModulePrinter):
             if sources:
                 output.append(f"{self._labels[block]}:")
             output += lines
-            self._end = start + len(lines)
+            self._end = ends[block]
             self._terminator(cast(Instr, block.last_op), block.next_block)
         if self._tables:
             self.write(f".pushsection {self.sections.beside(function, '.data.rel.ro')}")

@@ -1,7 +1,8 @@
 """xDSL's printer, but for the floats whose bits it would change.
 
 It prints a number by way of a Python float. That quiets a signalling NaN, and makes a tensor of
-zeros of both signs look like a splat.
+zeros of both signs look like a splat. A module with debug information is printed with its
+locations.
 """
 
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from xdsl.printer import Printer
 from xdsl.syntax_printer import SyntaxPrinter
 from xdsl.targets.mlir import MLIRTarget
 
+from ..dialects.ext.debug_info import DEBUG_INFO
 from ..dialects.ext.dense import contents, signalling_bits
 
 
@@ -56,7 +58,7 @@ class ExactMLIRTarget(MLIRTarget):
             stream=output,
             print_generic_format=self.print_generic_format,
             print_properties_as_attributes=self.print_properties_as_attributes,
-            print_debuginfo=self.print_debuginfo,
+            print_debuginfo=self.print_debuginfo or DEBUG_INFO in module.attributes,
         )
         printer.print_op(module)
         printer.print_metadata(ctx.loaded_dialects)

@@ -58,7 +58,7 @@ def test_a_flag_that_would_do_nothing_is_refused(flags, capfd):
     [
         "-fstack-protector-all -fno-stack-protector -fcf-protection -fcf-protection=none",
         "-fsanitize=address -fno-sanitize=all -fno-omit-frame-pointer -fomit-frame-pointer",
-        "-flto -fno-strict-aliasing -funroll-loops -fasynchronous-unwind-tables -g -W",
+        "-flto -fno-strict-aliasing -funroll-loops -fasynchronous-unwind-tables -g -g0 -W",
     ],
 )
 def test_flags_that_cannot_matter_change_nothing(flags, capfd):

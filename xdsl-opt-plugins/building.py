@@ -18,9 +18,11 @@ from ..runtime.march import March, baseline
 from ..runtime.standard_libraries import cxx_flags, flags_by_symbols, rust_flags
 from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, march_named, toolchain
 from ..transforms.codegen.pipeline import Codegen
+from ..transforms.ext.set_debug_info import SetDebugInfo
 from ..transforms.ext.set_march import SetMarch
 from ..transforms.insertion import Insertion, inserted_passes, with_insertions
 from ..transforms.kernels.passes import kernel_passes
+from .debug_flags import DebugFlags
 from .features import check_without_c
 from .inserting import check_anchors
 from .linking import binding_passes, is_library_code
@@ -77,6 +79,14 @@ class Build:
             return SetMarch(default=name, fp_contract=self.fp_contract)
         return SetMarch(name, fp_contract=self.fp_contract)
 
+    @property
+    def debug_passes(self) -> list[ModulePass]:
+        """Without a flag, an input keeps the debug information that it came with."""
+        flags = DebugFlags.among(self.c_flags)
+        if flags.is_on:
+            return [SetDebugInfo(flags.version, flags.directory, flags.prefix_maps)]
+        return [] if flags.is_on is None else [SetDebugInfo(strip=True)]
+
     def launcher(self) -> list[str]:
         """What goes before the executable on the command line that runs it."""
         return self.tools.launcher(self.features)
@@ -93,7 +103,7 @@ class Build:
         is_structured = self.optimize and "convert-core-to-llvm" in lowering
         ours = kernel_passes(self.tools.cpu) if is_structured else []
         ours += [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
-        return with_insertions([self.set_march, *ours], self.insertions)
+        return with_insertions([self.set_march, *self.debug_passes, *ours], self.insertions)
 
     def compile_module(
         self, module: ModuleOp, lowering: str = "", *, is_only_input: bool = False
@@ -245,7 +255,8 @@ def _read_c(path: str | Path, build: Build) -> ModuleOp:
 def _read_rust(path: str | Path, build: Build) -> ModuleOp:
     from ..frontends.rust import read_rust
 
-    return read_rust(new_context(), path, build.tools, optimize=build.optimize)
+    flags = DebugFlags.among(build.c_flags).for_rustc
+    return read_rust(new_context(), path, build.tools, flags, optimize=build.optimize)
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,9 @@ _PASSED_ON = {
         approx-func associative-math fast-math finite-math-only honor-infinities honor-nans
         reciprocal-math signed-zeros unsafe-math-optimizations
     """,
+    "it changes the paths in debug information": """
+        debug-compilation-dir=* debug-prefix-map=* file-compilation-dir=*
+    """,
     "it shapes clang's messages": """
         ansi-escape-codes caret-diagnostics* color-diagnostics comment-block-commands=* crash-*
         diagnostics-* elide-type error-limit=* macro-backtrace-limit=* max-errors=* max-tokens=*
@@ -77,8 +80,8 @@ _CANNOT_MATTER = {
     "we never infer aliasing from types": """
         strict-aliasing pointer-tbaa struct-path-tbaa strict-vtable-pointers
     """,
-    "we write no debug information": """
-        debug-* dwarf* eliminate-unused-debug-* file-compilation-dir=* split-dwarf-inlining
+    "our debug information is line tables alone": """
+        debug-* dwarf* eliminate-unused-debug-* split-dwarf-inlining
         standalone-debug var-tracking*
     """,
     "it changes how an object is written, and not what it does": """

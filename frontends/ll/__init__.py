@@ -32,6 +32,9 @@ class LLFrontend(Reader):
     def read(self, ctx: Context, data: bytes, name: str) -> ModuleOp:
         if data.startswith(_BITCODE):
             raise Error("this is bitcode; `llvm-dis` turns it into text", Place(name))
-        module = read_module(Source.decode(name, data), self.contract)
+        return self.read_source(Source.decode(name, data))
+
+    def read_source(self, source: Source) -> ModuleOp:
+        module = read_module(source, self.contract)
         verify(module)
         return module

@@ -8,7 +8,7 @@ if only that value may be dropped. A name that ends in `*` stands for all that s
 _PROMISE = "it is a promise, and code that is right without it is right with it"
 _HINT = "it steers optimisation or layout, which the program cannot observe"
 _LICENCE = "it allows inexact arithmetic, and ours stays exact"
-_DEBUG = "it is for debuggers and profilers, and we write nothing for them"
+_DEBUG = "it is for debuggers and profilers, which get only line tables, from `debug_info.py`"
 _UNWIND = "it is for tools that walk the stack, which our unwind tables serve"
 _OPT_OUT = "it switches off or tunes checks that we never add"
 _OFF = "with this value it asks for nothing"

@@ -59,7 +59,7 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
             if not is_open:
                 body.enter(name_of(f"%{word}") if is_label else None, entry)
                 entry = None
-            body.emit.location = unit.location(start)
+            body.emit.location = unit.instruction_location(start)
             is_open = is_label or _instruction(body, word) not in _TERMINATORS
     except Error as error:
         raise unit.placed(error, start) from None

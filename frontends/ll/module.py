@@ -70,6 +70,8 @@ def read_module(source: Source, contracts: bool = False) -> ModuleOp:
                 op.callee = build.symbol(copy.sym_name.data)
     attributes = {abi.TRIPLE: StringAttr(unit.types.triple)} if unit.types.triple else {}
     module = ModuleOp([*unit.globals.values(), *functions, *unit.library.values()], attributes)
+    if unit.debug.is_present:
+        unit.debug.mark(module)
     finish_symbols(unit, module)
     bind_aliases(unit, module)
     mark_quiet_code(unit, functions)

@@ -27,7 +27,7 @@ _DROPPED_CLAUSES = {
     "no_sanitize_address": "we add no sanitizer",
     "no_sanitize_hwaddress": "we add no sanitizer",
     "sanitize_address_dyninit": "we add no sanitizer",
-    "!dbg": "we write no debugging information",
+    "!dbg": "our debug information has no variables",
     "!type": "only whole-program devirtualisation and control-flow checks read it",
     "!vcall_visibility": "only whole-program devirtualisation reads it",
     "!callee_type": "only control-flow checks read it",

@@ -13,6 +13,7 @@ from ...dialects.ext import Address, abi, build
 from ..llvm_syntax.signatures import Attributes, Signature
 from . import checks
 from .constants import Constants
+from .debug_info import DebugMetadata
 from .linkage import SYMBOL_WORDS, Placement, linkage_of
 from .type_table import Types
 
@@ -70,9 +71,13 @@ class Unit:
     def __post_init__(self) -> None:
         self.types = Types(self.source)
         self.constants = Constants(self.types)
+        self.debug = DebugMetadata(self.source.text, self.metadata)
 
     def location(self, offset: int) -> LocationAttr:
         return location(self.source.name, *self.source.line_and_column(offset))
+
+    def instruction_location(self, offset: int) -> LocationAttr:
+        return self.debug.of_instruction(offset) if self.debug.is_present else self.location(offset)
 
     def placed(self, error: Error, offset: int) -> Error:
         return error if error.place else self.source.error(offset, error.cause)
@@ -121,7 +126,10 @@ class Unit:
             if word in attributes:
                 op.attributes[flag] = UnitAttr()
         function.placement.apply(op, signature.attributes)
-        op.location = self.location(function.offset)
+        if function.body_offset is not None and self.debug.is_present:
+            op.location = self.debug.of_symbol(function.offset, name)
+        else:
+            op.location = self.location(function.offset)
         return op
 
     def require(self, name: str, inputs: list[Attribute], output: Attribute) -> None:

@@ -9,7 +9,6 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import (
     ArrayAttr,
     DictionaryAttr,
-    FileLineColLoc,
     LocationAttr,
     ModuleOp,
     UnknownLoc,
@@ -20,7 +19,9 @@ from xdsl.utils.exceptions import ParseError
 
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at, location
+from ...diagnostics.locations import written_at
 from ...diagnostics.source import Source
+from ...dialects.ext.debug_info import DEBUG_INFO
 from ...ir.text import next_token, resume_from
 from .affine_maps import affine_map, affine_set
 from .literals import LiteralParser
@@ -39,6 +40,9 @@ class _LocatingParser(LiteralParser):
         self.regions_entered = 0
         self.source = source
         self.op_start = 0
+        self.keeps_unknown = f"{DEBUG_INFO} =" in source.text
+        """In a stage of a build with line tables, this text's lines are not the program's."""
+        self.after_location = -1
         self.unnamed_parameters: dict[int, list[DictionaryAttr]] = {}
         """Their attributes, by where the function starts."""
 
@@ -54,7 +58,8 @@ class _LocatingParser(LiteralParser):
                 raise
             cause = f"'{first_word}' on these element types is not supported; use 'linalg.generic'"
             raise self.source.error(start, cause) from None
-        if type(op.location) is not FileLineColLoc:
+        is_kept = self.keeps_unknown and self.after_location == self.pos
+        if written_at(op.location) is None and not is_kept:
             op.location = location(self.source.name, *self.source.line_and_column(start))
         if op.name in _FUNCTIONS:
             _keep_passing(op, self.unnamed_parameters.pop(start, []))
@@ -101,7 +106,9 @@ class _LocatingParser(LiteralParser):
             return None
         start = self.pos
         try:
-            return super().parse_optional_location()
+            stated = super().parse_optional_location()
+            self.after_location = self.pos
+            return stated
         except ParseError:
             depth = 0
             for found in _PARENTHESIS.finditer(self.source.text, start):

@@ -15,6 +15,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import cast
 
+from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
 from ...analysis.cfg import CFG
@@ -32,10 +33,12 @@ _LONGEST_KEPT = 400
 class Position:
     """Where the code for one source op goes: first `prelude`, which is shared, then `code`."""
 
-    __slots__ = ("block", "code", "has_branched", "prelude", "rank", "stretch")
+    __slots__ = ("block", "code", "has_branched", "location", "prelude", "rank", "stretch")
 
-    def __init__(self, block: Block, rank: int, stretch: int) -> None:
+    def __init__(self, block: Block, rank: int, stretch: int, location: LocationAttr) -> None:
         self.block = block
+        self.location = location
+        """That of the source op, which all the code here gets."""
         self.rank = rank
         """Of the prelude; that of the code is one more."""
         self.stretch = stretch
@@ -59,16 +62,16 @@ class Listing:
         self._cfg = cfg
         self._stretch = 0
         self._final_stretches: dict[Block, int] = {}
-        self.here = Position(cfg.entry, 0, 0)
+        self.here = Position(cfg.entry, 0, 0, UNKNOWN_LOC)
 
-    def advance(self, block: Block) -> Position:
+    def advance(self, block: Block, location: LocationAttr = UNKNOWN_LOC) -> Position:
         """Start the next position."""
         self._next_rank += 2
         if block not in self._last:
             arriving = {self._final_stretches.get(each) for each in self._cfg.predecessors(block)}
             self._stretch = (arriving.pop() if len(arriving) == 1 else None) or self._next_rank
         self._final_stretches[block] = self._stretch
-        self.here = Position(block, self._next_rank, self._stretch)
+        self.here = Position(block, self._next_rank, self._stretch, location)
         self._positions[block].append(self.here)
         self._last[block] = self.here
         return self.here
@@ -88,7 +91,8 @@ class Listing:
     def start_preheader(self, source: Block, header: Block) -> None:
         """Start a position on the only entry of a loop, for what is hoisted out of it."""
         self._next_rank += 2
-        self.here = self._preheaders[header] = Position(header, self._next_rank, self._stretch)
+        self.here = Position(header, self._next_rank, self._stretch, self.here.location)
+        self._preheaders[header] = self.here
         self._positions[source].append(self.here)
 
     def define(self, values: Iterable[SSAValue]) -> None:
@@ -169,5 +173,7 @@ class Listing:
                         block = item
                         body.add_block(block)
                     else:
-                        block.add_op(cast(Operation, item))
+                        instruction = cast(Operation, item)
+                        instruction.location = position.location
+                        block.add_op(instruction)
         return body

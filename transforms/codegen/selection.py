@@ -208,7 +208,7 @@ class Selection(ABC):
             if handler.when is When.AT_EACH_USE:
                 self._recipes[op.results[0]] = partial(handler.select, self, op)
                 continue
-            position = advance(block)
+            position = advance(block, op.location)
             if handler.when is When.ON_DEMAND:
                 depth = 1 + max([depths.get(each, 0) for each in operands_of(op)], default=0)
                 if depth < _DEEPEST_DEMAND:

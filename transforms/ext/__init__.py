@@ -16,6 +16,7 @@ PASSES: dict[str, str] = {
     "ext-object-sizes": "object_sizes:ObjectSizesPass",
     "ext-prune-invokes": "prune_invokes:PruneInvokesPass",
     "ext-return-structs": "return_structs:ReturnStructs",
+    "ext-set-debug-info": "set_debug_info:SetDebugInfo",
     "ext-set-march": "set_march:SetMarch",
     "ext-simplify-vectors": "legalize_vectors:SimplifyVectorsPass",
     "ext-slp": "slp:SLPPass",

@@ -20,7 +20,7 @@ from ...dialects.interfaces import (
 )
 from ...ir import block_of, operands_of, ops_of, successors_of, users_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
-from ..ssa.edit.ops import move_before
+from ..ssa.edit.ops import hoist_before
 from .loop_pass import NormalizeLoop
 from .memory import LoopMemory, loops_with_memory
 
@@ -38,7 +38,7 @@ class HoistInvariant(Pattern):
         if _has_invariant_operands(op, evolution.loop) and _can_hoist(op, memory):
             if not _is_rare_test(op, memory):
                 drop_promises(op)
-                move_before(op, evolution.entry.terminator)
+                hoist_before(op, evolution.entry.terminator)
 
 
 class HoistPass(PatternPass):

@@ -14,7 +14,7 @@ from ...ir import block_of, operands_of, terminator_of
 from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
-from ..ssa.edit.ops import move_before
+from ..ssa.edit.ops import hoist_before
 from .copying import Copier, branch, is_brief, twin
 from .loop_pass import (
     ROUND_PATTERNS,
@@ -38,7 +38,7 @@ class UnswitchLoop(LoopChange):
         evolution, condition = self.evolution, branch_condition(self.chosen)
         entry, header = evolution.entry, evolution.loop.header
         if not evolution.is_invariant(condition) and isinstance(condition, OpResult):
-            move_before(condition.op, entry.terminator)
+            hoist_before(condition.op, entry.terminator)
         copier = Copier(evolution)
         copy = copier.copy()
         versions = (copy.blocks[header], entry.arguments), (header, entry.arguments)

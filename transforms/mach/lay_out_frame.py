@@ -69,7 +69,9 @@ class BuildFrame(PlannedRewrite):
                 rewriter.insert(self.machine.epilogue(layout), InsertPoint.before(last))
             for block in self._join_entries():
                 start = InsertPoint.before(first_instruction(block))
-                rewriter.insert(self.machine.prologue(layout), start)
+                prologue = rewriter.insert(self.machine.prologue(layout), start)
+                for op in prologue if block is self.plan.cfg.entry else ():
+                    op.location = function.location  # A debugger stops after such code.
         function.slots = self.plan.slots
         function.attributes[mach.FRAME_SIZE] = IntegerAttr(size, i64)
         rewriter.notify_op_modified(function)

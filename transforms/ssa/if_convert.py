@@ -22,7 +22,7 @@ from ...ir import operands_of, ops_of, terminator_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from .edit.builder import builder_before
 from .edit.edges import erase_blocks, merge_into_predecessor, pruned_cfg, set_terminator
-from .edit.ops import move_before
+from .edit.ops import hoist_before
 from .function_pass import FunctionPass
 
 _SLOW = frozenset(map(Operator, ("sdiv", "udiv", "srem", "urem", "fdiv")))
@@ -52,7 +52,7 @@ class SelectBetweenArms(Pattern):
             return
         for each in moved:
             drop_promises(each)
-            move_before(each, op)
+            hoist_before(each, op)
         condition, *_ = operands_of(op)
         builder = builder_before(op, rewriter)
         values: list[SSAValue] = [

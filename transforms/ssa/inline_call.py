@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import StringAttr, i32
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.call_graph import Node
 from ...analysis.cfg import CFG, Edge
 from ...analysis.pointers import matches_parameters
+from ...diagnostics.locations import inliner
 from ...dialects.interfaces import (
     CALL,
     EXIT,
@@ -64,6 +65,7 @@ class InlineCall(Pattern):
         _keep_common_promises(body, callee, caller)
         rewriter.notify_op_modified(caller)
         blocks = list(clone_blocks(body.blocks, block).blocks.values())
+        _record_call(op, callee, blocks)
         for each in blocks:
             if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
                 set_terminator(each, jump(rest, operands_of(last)))
@@ -73,6 +75,16 @@ class InlineCall(Pattern):
         enter.location = op.location
         rewriter.replace(op, (), rest.args)
         rewriter.append(enter, block)
+
+
+def _record_call(call: Operation, callee: Operation, copies: Sequence[Block]) -> None:
+    """The copied ops remember the call, so that a backtrace can still show it."""
+    symbol = callee.get_attr_or_prop("sym_name")
+    assert isinstance(symbol, StringAttr)
+    moved = inliner(symbol, callee.location, call.location)
+    for block in copies:
+        for op in ops_of(block):
+            op.location = moved(op.location)
 
 
 def _continuation(call: Operation, rewriter: Rewriter) -> Block:

@@ -3,7 +3,6 @@
 The `-f` and `-W` flags go by the tables that `build` has.
 """
 
-import re
 import sys
 from collections.abc import Sequence
 
@@ -11,6 +10,7 @@ from ...diagnostics import Error
 from ...runtime.clang import NO_HARDENING
 from ...runtime.march import March, baseline
 from ...runtime.toolchain import march_named
+from ..debug_flags import DebugFlags, is_debug_flag
 from ..features import matches, needs_ubsan
 from ..tool_flags import tool_flags
 from .command_line import CommandLine
@@ -43,9 +43,6 @@ _MACHINE_FLAGS = {
 """Those that clang may see."""
 _X86_EXTENSIONS = "sse3 ssse3 sse4.[12] popcnt avx* fma* f16c bmi* lzcnt movbe"
 
-_DEBUG_LEVEL = re.compile(r"-g(gdb|lldb)?[0-3]?|-gdwarf(-\d)?|-gline-tables-only|-gmlt")
-_DEBUG_DETAIL = re.compile(r"-g(no-.*|column-info|strict-dwarf|record-.*|(gnu-)?pubnames|dwarf32)")
-
 
 def compiling_flags(line: CommandLine) -> list[str]:
     """The flags that `Build` goes by."""
@@ -54,11 +51,6 @@ def compiling_flags(line: CommandLine) -> list[str]:
         for flag in line.flags
         if flag.startswith(("-f", "-W")) and not matches(flag, _FOR_THE_DRIVER)
     ]
-
-
-def has_debug_info(line: CommandLine) -> bool:
-    stated = [flag for flag in line.flags if _DEBUG_LEVEL.fullmatch(flag)]
-    return bool(stated) and not stated[-1].endswith("0")
 
 
 def clang_flags(line: CommandLine) -> list[str]:
@@ -81,7 +73,7 @@ def clang_flags(line: CommandLine) -> list[str]:
     if needs_ubsan(checked):  # GCC's library, as for `build`: clang's own is a package apart.
         words += ["-fno-sanitize-link-runtime", "-lubsan"]
     if not line.via_llc:
-        words += ["-gline-tables-only"] if has_debug_info(line) else []
+        words += DebugFlags.among(line.flags).for_clang
         words.append("-fno-integrated-as")  # So there is assembly, for the system's assembler.
     return words
 
@@ -105,7 +97,7 @@ def _for_cpu(line: CommandLine) -> list[str]:
 
 def _for_our_back_end(argument: Sequence[str], line: CommandLine) -> Sequence[str]:
     flag = argument[0]
-    if _DEBUG_LEVEL.fullmatch(flag) or _DEBUG_DETAIL.fullmatch(flag):
+    if is_debug_flag(flag):
         return ()
     if not flag.startswith("-m") or matches(flag, " ".join(_MACHINE_FLAGS.values())):
         return argument

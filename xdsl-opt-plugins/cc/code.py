@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ...frontends.c import again, flag_for
 from ...frontends.ll import LLFrontend
+from ...frontends.ll.generated import GeneratedSource
 from ...transforms.insertion import Insertion, count_runs
 from ..building import LANGUAGES, Build
 from ..inserting import check_anchors
@@ -47,7 +49,17 @@ class OurCode:
         build = self._build
         if "-fexceptions" in job.words:  # C++ has them unasked.
             build = replace(build, c_flags=[*build.c_flags, "-fexceptions"])
-        module = LLFrontend(build.fp_contract == "on").read(new_context(), ir, name)
+        reader = LLFrontend(build.fp_contract == "on")
+        if job.language == "ir":
+            module = reader.read(new_context(), ir, name)
+        else:
+            words = job.stopping_at_ir(optimized=False).words
+            source = GeneratedSource(
+                name.removesuffix(".ll"),
+                ir,
+                lambda detail: again([*words, flag_for(detail)], job.stdin),
+            )
+            module = reader.read_source(source)
         return build.compile_module(module, _LOWERING).encode(errors="surrogateescape")
 
 

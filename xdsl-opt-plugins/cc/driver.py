@@ -8,7 +8,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import PIPE
 
@@ -135,8 +135,11 @@ class Driver:
             name, ir = job.source, Path(job.source).read_bytes()
         else:
             name = f"{'stdin' if job.source == '-' else job.source}.ll"
-            with running(self._as_run(job).words, stdout=PIPE) as clang:
-                ir, _ = clang.communicate()
+            if job.source == "-":  # A diagnostic needs a second reading.
+                job = replace(job, stdin=sys.stdin.buffer.read())
+            feed = PIPE if job.source == "-" else None
+            with running(self._as_run(job).words, stdin=feed, stdout=PIPE) as clang:
+                ir, _ = clang.communicate(job.stdin or None)
             if clang.returncode:
                 return _reported(job, clang.returncode)
         try:

@@ -24,6 +24,8 @@ _CODE_ACTIONS = ("-S", "-emit-obj")
 @dataclass(frozen=True)
 class Job:
     words: Sequence[str]
+    stdin: bytes = b""
+    """The source, if that is `-` and has been read."""
 
     def __str__(self) -> str:
         """As `clang -v` prints it, since CMake finds the system's libraries in that."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation, SSAValue
 
+from ....diagnostics.locations import hoisted
 from ....ir import links
 from ....rewriting import current_rewriter
 
@@ -14,6 +15,12 @@ def move_before(op: Operation, anchor: Operation) -> None:
     links.unlink(op)
     links.link_before(op, anchor)
     current_rewriter().notify_op_modified(op)
+
+
+def hoist_before(op: Operation, anchor: Operation) -> None:
+    """Move an op to where it runs before its own line does, or though that line never does."""
+    op.location = hoisted(op.location, anchor.location)
+    move_before(op, anchor)
 
 
 def erase(op: Operation) -> None:
