@@ -100,10 +100,12 @@ class Build:
         tuned = f"lowerdeck-optimize{{target={self.tools.cpu}}}"
         optimizer = tuned if self.optimize else "ssa-mem2reg,ext-fold-math"
         binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
-        is_structured = self.optimize and "convert-core-to-llvm" in lowering
-        ours = kernel_passes(self.tools.cpu) if is_structured else []
+        ours, insertions = list[ModulePass](), self.insertions
+        if self.optimize and _FROM_CORE in lowering:
+            ours = kernel_passes(self.tools.cpu)
+            insertions = [_ahead_of_kernels(each, ours[0]) for each in insertions]
         ours += [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
-        return with_insertions([self.set_march, *self.debug_passes, *ours], self.insertions)
+        return with_insertions([self.set_march, *self.debug_passes, *ours], insertions)
 
     def compile_module(
         self, module: ModuleOp, lowering: str = "", *, is_only_input: bool = False
@@ -190,6 +192,16 @@ class Build:
             if runner_calls and "-c" not in flags:
                 inputs.append(mlir.archive(self.tools, runner_calls, Path(folder)))
             self.tools.link(inputs, output, [*flags, *passed_on.linker])
+
+
+_FROM_CORE = "convert-core-to-llvm"
+
+
+def _ahead_of_kernels(insertion: Insertion, first: ModulePass) -> Insertion:
+    """A pass that goes before the lowering expects the module as it was written."""
+    if insertion.anchor != _FROM_CORE or insertion.is_after:
+        return insertion
+    return replace(insertion, anchor=first.name, run=1)
 
 
 def _runner_calls_of(path: LinkerInput) -> set[str]:
@@ -281,7 +293,7 @@ _FROM_LLVM = "ssa-mem2reg,ext-legalize"
 _CXX = (".cpp", ".cc", ".cxx")
 LANGUAGES = {
     ".sy": Language(libraries=lambda tools: [sysy.library(tools)]),
-    ".mlir": Language(lowering="convert-core-to-llvm,ext-legalize", may_come_from_mlir=True),
+    ".mlir": Language(lowering=f"{_FROM_CORE},ext-legalize", may_come_from_mlir=True),
     ".ll": Language(_read_ll, _FROM_LLVM, may_come_from_mlir=True, link_flags=flags_by_symbols),
     ".c": Language(_read_c, _FROM_LLVM),
     **dict.fromkeys(

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from lowerdeck.plugins.building import Build
 from lowerdeck.plugins.jit import jit
+from lowerdeck.transforms.insertion import Insertion
+from lowerdeck.transforms.ssa.dce import DeadCodePass
+from lowerdeck.transforms.ssa.pipeline import Optimize
 from numpy.lib.stride_tricks import sliding_window_view
 from support.mlir import lines_of
 
@@ -106,6 +109,18 @@ def test_a_fused_producer_still_rounds_its_product():
     }""").f
     x = np.random.default_rng(0).random((1, 300), "f")
     assert not sum_of_squares(x, -(x[0] * x[0])).any()
+
+
+def test_a_pass_before_the_lowering_meets_the_module_as_it_was_written():
+    insertion = Insertion("convert-core-to-llvm", (DeadCodePass(),), is_after=False)
+    names = [each.name for each in Build(insertions=[insertion]).passes("convert-core-to-llvm")]
+    at = names.index("ssa-dce")
+    assert names[at + 1 : at + 4] == ["kernel-fuse", "kernel-tile", "convert-core-to-llvm"]
+
+
+def test_loops_that_are_to_stay_regions_are_not_tiled():
+    steps = Optimize("x86_64", disable=("core-lower-regions",)).passes()
+    assert not any(each.name.startswith("kernel-") for each in steps)
 
 
 CALLER = r"""

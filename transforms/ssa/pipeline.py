@@ -89,7 +89,9 @@ class Optimize(Pipeline):
 
     def passes(self) -> list[ModulePass]:
         tuning = TUNINGS[toolchain(self.target).cpu if self.target else None]
-        steps = kernel_passes(self.target) if self.target else []  # While they are structured.
+        # These lower a nest's accesses, so they are of no use if its loops are to stay regions.
+        lowers_regions = LowerRegionsPass.name not in self.disable
+        steps = kernel_passes(self.target) if self.target and lowers_regions else []
         steps += [*_canonical_form(), *_whole_program(), *_vectors(self.target), *_scalars()]
         steps += [*_loop_structure(), *_loop_bodies(tuning, self.target), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
