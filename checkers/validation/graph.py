@@ -18,7 +18,7 @@ from .nodes import ASSOCIATIVE, MEMORY, POINTER, Function, Kind, Node, Object, b
 CONSTANT, SUM, CONCAT, EXTRACT = Kind.CONSTANT, Kind.SUM, Kind.CONCAT, Kind.EXTRACT
 
 NARROW_WIDTHS = (8, 16, 32)
-_MOST_OPERANDS = 12
+_MOST_OPERANDS = 24
 """A longer sum or product stays whole inside another, so that a long chain takes linear time."""
 _MOST_DEPTH = 60
 

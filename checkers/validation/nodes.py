@@ -72,6 +72,8 @@ class Function:
     """Its true value on unsigned numbers, or None for one that is not certain."""
     commutes: bool = field(default=False, compare=False)
     """In its first two operands."""
+    takes_floats: bool = field(default=False, compare=False)
+    """The search then draws its operands as floats, since small integers would all be near zero."""
 
 
 class Storage(Enum):

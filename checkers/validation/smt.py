@@ -10,13 +10,23 @@ from ...dialects.interfaces import Operator as Op
 from ..smt import Expression, bit_vector, z3
 from .nodes import ASSOCIATIVE, MEMORY, POINTER, Kind, Node, by_age
 
-_COSTLY = frozenset((Op.MUL, Op.SDIV, Op.UDIV, Op.SREM, Op.UREM, Op.SMULH, Op.UMULH))
+COSTLY = frozenset((Op.MUL, Op.SDIV, Op.UDIV, Op.SREM, Op.UREM, Op.SMULH, Op.UMULH))
 """With a variable for the second operand."""
 
 
 @cache
 def _sort(width: int) -> Expression:
-    return z3.ArraySort(_sort(POINTER), _sort(8)) if width == MEMORY else z3.BitVecSort(width)
+    return z3.BitVecSort(width)
+
+
+def new_solver(resources: int, logic: str | None = None) -> Expression:
+    """z3's own count of its work gives the same verdict on every machine, but misses some work.
+
+    So there is also a limit of time, far beyond what that count usually takes.
+    """
+    solver = z3.SimpleSolver() if logic is None else z3.SolverFor(logic)
+    solver.set("rlimit", resources, "timeout", 1000 + resources // 200)
+    return solver
 
 
 def number(value: int, width: int) -> Expression:
@@ -36,8 +46,6 @@ class Translation:
         self._functions: dict[Hashable, Expression] = {}
         self.expressions: dict[Node, Expression] = {}
         self.axioms: list[Expression] = []
-        self.is_approximate = False
-        """Whether an exact translation would differ."""
 
     def add(self, nodes: Iterable[Node]) -> None:
         """They must include the operands of each that is expanded."""
@@ -48,12 +56,19 @@ class Translation:
     def holds(self, condition: Node) -> Expression:
         return self.expressions[condition] == number(1, 1)
 
+    def _sort_of(self, node: Node) -> Expression:
+        if node.width != MEMORY:
+            return _sort(node.width)
+        return (
+            z3.ArraySort(_sort(POINTER), _sort(8)) if self._is_exact else z3.DeclareSort("Memory")
+        )
+
     def _translate(self, node: Node) -> Expression:
         kind = node.kind
         if kind is Kind.CONSTANT:
             return number(node.data, node.width)
         if not node.operands or kind is Kind.LOOP or node not in self._expanded:
-            return z3.Const(f"n{node.serial}", _sort(node.width))
+            return z3.Const(f"n{node.serial}", self._sort_of(node))
         operands = [self.expressions[each] for each in node.operands]
         if kind is Kind.SUM:
             return _sum(node, operands)
@@ -71,8 +86,7 @@ class Translation:
         if kind is Kind.LOAD or kind is Kind.STORE:
             return self._access(node, operands)
         assert isinstance(kind, Op)
-        if kind in _COSTLY and not self._is_exact and node.operands[1].kind is not Kind.CONSTANT:
-            self.is_approximate = True
+        if kind in COSTLY and not self._is_exact and node.operands[1].kind is not Kind.CONSTANT:
             return reduce(partial(self._unknown, node, kind, kind is Op.MUL), operands)
         if kind in ASSOCIATIVE:
             return reduce(ASSOCIATIVE[kind], operands)
@@ -85,7 +99,7 @@ class Translation:
         if key not in self._functions:
             sorts = [each.sort() for each in given]
             self._functions[key] = z3.Function(
-                f"f{len(self._functions)}", *sorts, _sort(node.width)
+                f"f{len(self._functions)}", *sorts, self._sort_of(node)
             )
         function: Callable[..., Expression] = self._functions[key]
         if commutes:
@@ -95,7 +109,6 @@ class Translation:
     def _access(self, node: Node, operands: Sequence[Expression]) -> Expression:
         size = (node if node.kind is Kind.LOAD else node.operands[2]).width // 8
         if not (self._is_exact and size):
-            self.is_approximate |= size > 0
             return self._unknown(node, node.kind, False, *operands)
         memory, address, *stored = operands
         addresses = [address + offset for offset in range(size)]

@@ -11,8 +11,10 @@ from .proof import QUICK, THOROUGH, Proof, Suppliers
 from .runs.comparison import Counterexample
 from .runs.search import Search
 
-_FIRST_PATHS, _FIRST_WORK = 2, 40_000
-_MOST_PATHS, _MOST_WORK = 100, 1_500_000
+_FIRST_SEARCH, _CLOSE_SEARCH, _LAST_SEARCH = (2, 15_000), (16, 120_000), (150, 1_000_000)
+"""The paths, and the work, after which each stage of the search ends."""
+_FEW_CHANGES = 3
+_QUICK_PATIENCE, _PATIENCE, _PATIENCE_PER_CHANGE = 24, 70, 20
 
 
 class Outcome(Enum):
@@ -54,14 +56,17 @@ class Judge:
         """The cheap ways come first, since either verdict makes the other's search needless."""
         flows = [Flow(pair.graph, program) for program in (pair.before, pair.after)]
         proof = Proof(pair, flows, self._suppliers)
-        if not (doubts := proof.doubts(QUICK)):
+        if not (doubts := proof.doubts(QUICK, _QUICK_PATIENCE)):
             return Verdict(name, Outcome.PROVED)
         search = Search(pair, flows)
-        found = search.run([d.block for d in doubts if d.block], _FIRST_PATHS, _FIRST_WORK)
+        # A small change is quickly shown wrong, and a large one needs a long proof.
+        paths, work = _FIRST_SEARCH if search.changes > _FEW_CHANGES else _CLOSE_SEARCH
+        found = search.run([d.block for d in doubts if d.block], paths, work)
         if found is None:
-            if not (doubts := proof.doubts(THOROUGH)):
+            patience = _PATIENCE + _PATIENCE_PER_CHANGE * search.changes
+            if not (doubts := proof.doubts(THOROUGH, patience)):
                 return Verdict(name, Outcome.PROVED)
-            found = search.run([d.block for d in doubts if d.block], _MOST_PATHS, _MOST_WORK)
+            found = search.run([d.block for d in doubts if d.block], *_LAST_SEARCH)
         if found is not None:
             return Verdict(name, Outcome.REFUTED, counterexample=found)
         return Verdict(name, Outcome.UNKNOWN, f"{doubts[0].reason}; {_runs_of(search)}")

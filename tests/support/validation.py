@@ -4,7 +4,7 @@ import re
 
 from lowerdeck.checkers.validation import validate
 
-from .mir import read_mir
+from .mir import c_ir, llc, machine_flags, read_mir, riscv_ir
 
 _ARGUMENTS = {
     "riscv64": ("gpr", "x10", "x11", "x12"),
@@ -43,3 +43,24 @@ def verdicts(before, after):
 def judged(before, after, target="riscv64", **options):
     texts = (function_text(body, target, **options) for body in (before, after))
     return verdicts(*(read_mir(text, triple=target) for text in texts))["f"]
+
+
+PASSES = (
+    *("machine-cse", "early-machinelicm", "machine-sink", "riscv-merge-base-offset"),
+    *("early-tailduplication", "greedy", "peephole-opt"),
+)
+
+
+def around_pass(source, name, target="riscv64"):
+    """The functions of a C file that one of llc's passes changes, before it and after it."""
+    if target == "riscv64":
+        ir = riscv_ir(source)
+    else:
+        ir = c_ir(source, f"--target={target}-linux-gnu", "-idirafter", "/usr/include")
+    stops = (f"-stop-before={name}", f"-stop-after={name}")
+    if name == "greedy":  # On RISC-V its first run is for vectors.
+        run = ",1" * (target == "riscv64")
+        stops = (f"-stop-before=greedy{run}", f"-stop-after=virtregrewriter{run}")
+    old, new = (llc(ir, *machine_flags(target), stop).split("\n...\n")[:-1] for stop in stops)
+    kept = [0, *(n for n in range(1, len(old)) if old[n] != new[n])]
+    return [read_mir("".join(f"{each[n]}\n...\n" for n in kept)) for each in (old, new)]

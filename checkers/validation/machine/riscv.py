@@ -114,7 +114,10 @@ class RiscV(Architecture):
                 uses += instruction.implicit_uses()
             elif op.rounding == DYNAMIC_ROUNDING:
                 uses[-1] = instruction.register("frm")
-            function = Function(name, evaluator(name), self.commutes(instruction.name))
+            takes_floats = op.opcode.kinds[1].startswith("fpr") if sources else False
+            function = Function(
+                name, evaluator(name), self.commutes(instruction.name), takes_floats
+            )
             outside = graph.call(function, uses, _result_width(op))
             instruction.define(_result(instruction, meaning, sources, outside))
 

@@ -64,24 +64,27 @@ class Proof:
     def product(self, strategy: Strategy) -> Product:
         prover = self._prover
         prover.efforts = (LIGHT, WIDE, EXACT) if strategy.uses_hints else (LIGHT,)
-        prover.failures = 0
         prover.dropped.clear()
         memory = Memory(self._pair, strategy.uses_memory_facts)
         supplies = self._suppliers.supplies
         return Product(Attempt(self._pair.graph, self._flows, strategy, prover, memory, supplies))
 
-    def doubts(self, strategies: Sequence[Strategy]) -> list[Doubt]:
+    def doubts(self, strategies: Sequence[Strategy], patience: int) -> list[Doubt]:
         """Why each strategy fails. There are none if one succeeds."""
         if self._pair.obstacle is not None:
             return [Doubt(self._pair.obstacle)]
         doubts: list[Doubt] = []
         for strategy in strategies:
             product = self.product(strategy)
+            self._prover.patience = patience
             try:
                 while not self._prover.confirm(self._guesses_for(product)):
                     pass
             except Doubt as doubt:
                 doubts.append(doubt)
+                if self._prover.patience < 0 and strategy.uses_hints:
+                    doubt.reason += ", where the solver was given up"
+                    break
             else:
                 return []
         return doubts

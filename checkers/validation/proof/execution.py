@@ -13,6 +13,7 @@ from .state import AFTER, BEFORE, Attempt, Obligation, State, Touch, Visit
 USES_UNDEFINED = "an undefined operand"
 """It counts as a promise, so that the second version cannot have one where the first has none."""
 
+_WORD = 32
 _MOVES = frozenset((Kind.VARIABLE, Kind.UNDEFINED, Kind.EXTRACT, Kind.CONCAT))
 _EXTENSIONS = frozenset((Op.SEXT, Kind.CONCAT))
 
@@ -32,6 +33,8 @@ class Execution:
         self.values = state.values[side]
         self.effects = visit.effects[side]
         self.uses_hints = attempt.strategy.uses_hints
+        self._operands: dict[Node | None, Node | None] = {}
+        """Of the values that removed instructions have made from one other."""
 
     def run(self, block: Block, counterpart: Block | None) -> None:
         self._counterpart = counterpart
@@ -67,10 +70,21 @@ class Execution:
         return value
 
     def _as_in_first(self, statement: Assign, value: Node) -> Node:
-        """The first version's variable of this name, which has already been assigned."""
+        """The first version's variable of this name, which has been assigned, or its low word."""
         other = self.state.values[BEFORE].get(statement.variable)
-        is_single = self.attempt.flows[BEFORE].assignments[statement.variable] == 1
-        return self._unified(other if is_single else None, value)
+        if (
+            other is None
+            or other is value
+            or self.attempt.flows[BEFORE].assignments[statement.variable] > 1
+        ):
+            return value
+        if (value := self._unified(other, value)) is other or value.width <= _WORD:
+            return value
+        old, new = (self.graph.extract(each, 0, _WORD) for each in (other, value))
+        if old is new or self._unified(old, new) is not old:
+            return value
+        is_equal = self.attempt.prover.equal(other, value, self.state.context)
+        return other if is_equal else self.graph.insert(value, 0, old)
 
     def _as_in_second(self, statement: Assign, value: Node) -> Node:
         """The constant chosen for an undefined value, or the operand of a removed extension."""
@@ -78,14 +92,27 @@ class Execution:
             for other in self._counterpart.statements if self._counterpart else ():
                 if isinstance(other, Assign) and other.variable is statement.variable:
                     return other.value if other.value.kind is Kind.CONSTANT else value
-        if statement.value.kind in _EXTENSIONS:
-            operands = self.graph.variables(statement.value)
-            if (
-                len(operands) == 1
-                and statement.variable not in self.attempt.flows[AFTER].assignments
-            ):
-                return self._unified(self.values.get(operands[0]), value)
+        is_removed = statement.variable not in self.attempt.flows[AFTER].assignments
+        if is_removed and len(operands := self.graph.variables(statement.value)) == 1:
+            self._operands[value] = self.values.get(operands[0])
+        if is_removed and value.kind in _EXTENSIONS:
+            for source in self._sources(statement, value):
+                if self._unified(source, value) is source:
+                    return source
         return value
+
+    def _sources(self, statement: Assign, extended: Node) -> list[Node]:
+        """What it may be an extension of: an operand, or through a shift an operand of that."""
+        operands = [self.values.get(each) for each in self.graph.variables(statement.value)]
+        found = [
+            *operands,
+            *(self._operands.get(each) for each in operands if each is not extended),
+        ]
+        return [
+            each
+            for each in dict.fromkeys(reversed(found))
+            if each and each.width == extended.width and each.kind is not Kind.CONSTANT
+        ]
 
     def _access(self, statement: Load | Store) -> None:
         graph, memory, values = self.graph, self.attempt.memory, self.values

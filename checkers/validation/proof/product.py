@@ -25,6 +25,8 @@ from .state import AFTER, BEFORE, SIDES, Arrival, Attempt, Doubt, Obligation, Si
 _VISITS_PER_BLOCK = 12
 _REPEATS = 40
 _MOST_LOCAL_BLOCKS = 12
+_PATIENCE = 4
+"""How many far-reaching branches without a counterpart a quick attempt follows."""
 
 
 class _Move(NamedTuple):
@@ -48,6 +50,8 @@ class Product:
         self._invariants: dict[Site, Invariant] = {}
         self._size = sum(len(flow.blocks) for flow in self.flows) + 20
         self._joins_ahead = [_joins_ahead(flow) for flow in self.flows]
+        self._lone_branches: set[Site] = set()
+        self._first_lone_branch: Block | None = None
         self._is_local = cache(self._rejoins_soon)
 
     def walk(self) -> None:
@@ -181,6 +185,8 @@ class Product:
             return [_Move(Edge(old.next), Edge(new.next))] if old.next and new.next else []
         if self.prover.is_infeasible(state.context):
             return []
+        if self._first_lone_branch is not None:
+            raise Doubt("a branch may go another way", self._first_lone_branch)
         was, now = (_describe(each) for each in (old, new))
         change = f"{was} differs" if was == now else f"{was} may have become {now}"
         raise Doubt(change, visit.block)
@@ -206,9 +212,13 @@ class Product:
             for is_taken, claim in ((True, test), (False, graph.negate(test))):
                 if self.prover.holds(claim, context, is_hint=True):
                     return [alone(side, is_taken)]
-        if self.prover.failures > 200 + self._size:
-            raise Doubt("the branches do not correspond", visit.block)
         side = max(branches, key=lambda side: self._is_own(visit.site, side))
+        if not self._is_local(side, self._block(visit.site, side)):
+            self._lone_branches.add(visit.site)
+        patience = _PATIENCE + (_PATIENCE + self._size // 50) * self.attempt.strategy.uses_hints
+        if len(self._lone_branches) > patience:
+            raise Doubt("a branch may go another way", self._first_lone_branch or visit.block)
+        self._first_lone_branch = self._first_lone_branch or visit.block
         return [alone(side, True, tests[side]), alone(side, False, graph.negate(tests[side]))]
 
     def _together(

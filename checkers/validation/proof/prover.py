@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import combinations, islice
 from typing import NamedTuple
@@ -11,8 +11,9 @@ from ....dialects.interfaces import Operator as Op
 from ...smt import Expression, z3
 from ..graph import Graph
 from ..nodes import MEMORY, Kind, Node
-from ..smt import Translation
+from ..smt import COSTLY, Translation, new_solver
 from .context import Context, Guess
+from .sampling import samples
 
 
 class Effort(NamedTuple):
@@ -24,16 +25,18 @@ class Effort(NamedTuple):
     most_facts: int
     is_exact: bool
     resources: int
-    """z3's own limit. Unlike a limit of time, it gives the same verdict on every machine."""
+    cost: int
+    """Of a query that fails, against the prover's `patience`."""
 
 
-LIGHT = Effort(8, 3, 150, 16, False, 300_000)
-WIDE = Effort(40, 10, 800, 48, False, 1_500_000)
-EXACT = Effort(200, 4, 800, 32, True, 5_000_000)
+LIGHT = Effort(8, 3, 150, 16, False, 100_000, 1)
+WIDE = Effort(40, 10, 500, 48, False, 500_000, 6)
+EXACT = Effort(200, 4, 500, 32, True, 2_000_000, 25)
 
 _FREE = frozenset((Kind.EXTRACT, Kind.CONCAT, Op.SEXT))
 """These do not count towards a depth, since they hold what is known of single bits."""
 _CONTEXTS_SEARCHED = 400
+_MOST_MEMORIES = 16
 
 
 class _Guard(NamedTuple):
@@ -59,6 +62,9 @@ class _Slice:
         self.expanded: set[Node] = set()
         self.facts: dict[_Fact, None] = {}
         self._mentioned: set[Node] = set()
+        self._differs_in_memory = False
+        """Until it does, a load that both sides share is as good as any other unknown value."""
+        self._memories = 0
 
     def add(self, *roots: Node, depth: int) -> None:
         """Newest first, so that it is known of each node whether both roots have it."""
@@ -74,8 +80,7 @@ class _Slice:
             left = min(depths[node], self.effort.shared) if sides[node] == 3 else depths[node]
             if node.kind not in _FREE:
                 left, room = left - (2 if node.kind is Kind.JOIN else 1), room - 1
-                is_same_load = node.kind is Kind.LOAD and sides[node] == 3
-                if left < 0 or room < 0 or (is_same_load and not self.effort.is_exact):
+                if left < 0 or room < 0 or not self._has_room_for(node, len(roots), sides[node]):
                     continue
             self.expanded.add(node)
             for operand in node.operands:
@@ -83,6 +88,23 @@ class _Slice:
                     heappush(heap, (-operand.serial, operand))
                 depths[operand] = max(depths.get(operand, 0), left)
                 sides[operand] = sides.get(operand, 0) | sides[node]
+
+    def _has_room_for(self, node: Node, roots: int, sides: int) -> bool:
+        if node.kind is not Kind.LOAD and node.width != MEMORY:
+            return True
+        if roots == 2 and sides != 3:
+            self._differs_in_memory = True
+        elif not (self._differs_in_memory and self.effort.is_exact):
+            return False
+        self._memories += node.width == MEMORY
+        return self._memories <= _MOST_MEMORIES or node.kind is Kind.LOAD
+
+    def has_approximations(self) -> bool:
+        """Whether an exact translation says more of it."""
+        return any(
+            node.kind in COSTLY or node.kind is Kind.LOAD or node.kind is Kind.STORE
+            for node in self.expanded
+        )
 
     def gather_facts(self, context: Context) -> None:
         """Those that speak of its nodes, and then those that speak of theirs."""
@@ -118,7 +140,10 @@ class Prover:
         self.efforts: Sequence[Effort] = (LIGHT, WIDE, EXACT)
         self.used: list[Guess] = []
         self.dropped: set[Hashable] = set()
-        self.failures = 0
+        self.patience = 0
+        """Once so many queries have failed the change is probably wrong, and z3 is left alone."""
+        self._ran_out = False
+        """Whether z3 left the last query open."""
         self._subjects: dict[Node, set[Node]] = {}
         self._answers: dict[Hashable, frozenset[Node] | None] = {}
 
@@ -143,20 +168,23 @@ class Prover:
         if a.width != b.width or self.graph.equal(a, b) is self.graph.false:
             return False
         for effort in self.efforts[:1] if is_hint else self.efforts:
+            if self.patience < 0:
+                return False
             part = _Slice(self, effort)
             part.add(a, b, depth=effort.differing)
             part.gather_facts(context)
+            if effort.is_exact and not (self._ran_out or part.has_approximations()):
+                return False
             if (needed := self._answer(a, b, part)) is not None:
                 self.used += [f.guess for f in part.facts if f.guess and f.node in needed]
                 return True
-        self.failures += 1
         return False
 
     def is_infeasible(self, context: Context) -> bool:
         """Whether one of the last branches contradicts what came before it."""
         last = islice((each for each in context.chain() if each.condition), 3)
         return any(
-            self.holds(self.graph.negate(each.condition), each.parent)
+            self.holds(self.graph.negate(each.condition), each.parent, is_hint=True)
             for each in last
             if each.condition and each.parent
         )
@@ -170,18 +198,32 @@ class Prover:
         )  # fmt: skip
         key = (a, b, facts, frozenset(part.expanded), part.effort.is_exact)
         if key not in self._answers:
-            self._answers[key] = self._solve(a, b, part)
+            self._answers[key] = None
+            if not self._differ_in_a_sample(a, b, part):
+                self._answers[key] = answer = self._solve(a, b, part)
+                self.patience -= part.effort.cost * (answer is None)
         return self._answers[key]
+
+    def _differ_in_a_sample(self, a: Node, b: Node, part: _Slice) -> bool:
+        def is_met(fact: _Fact, values: Mapping[Node, int | None]) -> bool:
+            return values[fact.node] == 1 or any(
+                join.selector and min(values[join.selector] or 0, len(join.arms) - 1) != arm
+                for join, arm in fact.guards
+            )
+
+        if part.effort.is_exact and any(node.kind is Kind.STORE for node in part.expanded):
+            return False  # Two such memories may be equal, which numbers for them do not show.
+        return any(
+            values[a] != values[b] and all(is_met(fact, values) for fact in part.facts)
+            for values in samples(self.graph, part.nodes, part.expanded)
+        )
 
     def _solve(self, a: Node, b: Node, part: _Slice) -> frozenset[Node] | None:
         translation = Translation(part.expanded, part.effort.is_exact)
         translation.add(part.nodes)
         expressions = translation.expressions
-        has_arrays = any(node.width == MEMORY for node in part.nodes)
-        solver = (
-            z3.SimpleSolver() if part.effort is LIGHT or has_arrays else z3.SolverFor("QF_UFBV")
-        )
-        solver.set("rlimit", part.effort.resources)
+        is_pure = part.effort.is_exact and all(node.width != MEMORY for node in part.nodes)
+        solver = new_solver(part.effort.resources, "QF_UFBV" if is_pure else None)
         left, right = expressions[a], expressions[b]
         if a.width == MEMORY and part.effort.is_exact:
             address = z3.Const("address", left.domain())
@@ -194,7 +236,9 @@ class Prover:
                 guards.append(switches.setdefault(fact.node, z3.Bool(f"g{fact.node.serial}")))
             claim = translation.holds(fact.node)
             solver.add(z3.Implies(z3.And(guards), claim) if guards else claim)
-        if solver.check(*switches.values()) != z3.unsat:
+        answer = solver.check(*switches.values())
+        self._ran_out = answer == z3.unknown
+        if answer != z3.unsat:
             return None
         core = {each.get_id() for each in solver.unsat_core()} if switches else ()
         return frozenset(node for node, switch in switches.items() if switch.get_id() in core)
@@ -236,7 +280,10 @@ def _grounds_for(guess: Guess) -> list[tuple[Prover, Guess]] | None:
     grounds: list[tuple[Prover, Guess]] = []
     for prover, value, context in supplies:
         prover.used = []
-        if not prover.holds(prover.graph.term(guess.predicate, [value]), context):
+        patience, prover.patience = prover.patience, EXACT.cost  # Wrong guesses are expected.
+        holds = prover.holds(prover.graph.term(guess.predicate, [value]), context)
+        prover.patience = patience
+        if not holds:
             return None
         grounds += [(prover, each) for each in prover.used]
     return grounds

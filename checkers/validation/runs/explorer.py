@@ -40,7 +40,7 @@ from .routes import Routes
 from .world import Layout, World, output_name
 
 _MOST_STEPS = 25_000
-_MOST_WORK = 120_000
+_MOST_WORK = 80_000
 _MOST_PROPOSALS = 8
 _EVENTS_AFTER_ROUTE = 12
 _LONGEST_COPY = 2048

@@ -105,14 +105,33 @@ class Memory:
         return self._world.byte(address)
 
     def load(self, address: int, size: int, access: Access) -> int | None:
-        self._check(address, size, access, is_store=False)
-        found = [self.byte(address + offset) for offset in range(size)]
+        beside = self._beside_a_slot(address, size)
+        if not beside:
+            self._check(address, size, access, is_store=False)
+        addresses = range(address, address + size)
+        found = [
+            self._world.junk & 255 if each in beside else self.byte(each) for each in addresses
+        ]
         if None in found:
             return None
         number = int.from_bytes(found, "little")  # pyright: ignore[reportArgumentType]
         if address not in self._bytes:
             self.read.setdefault((address, size), number)
         return number
+
+    def _beside_a_slot(self, address: int, size: int) -> list[int]:
+        """The bytes that the second version reads just outside a slot, where anything may lie."""
+        target = self._layout.object_near(address)
+        if (
+            self._is_first
+            or target is None
+            or target.storage is not Storage.LOCAL
+            or not target.size
+        ):
+            return []
+        start = address - self._layout.address(target)
+        outside = [address + n for n in range(size) if not 0 <= start + n < target.size]
+        return outside if abs(start) < PAGE else []
 
     def store(self, address: int, size: int, number: int | None, access: Access) -> None:
         self._check(address, size, access, is_store=True)

@@ -15,17 +15,18 @@ from ....dialects.interfaces import Operator as Op
 from ...smt import z3
 from ..nodes import Kind, Node, cone, value_of
 from ..program import Pair
-from ..smt import Translation, number
+from ..smt import Translation, new_solver, number
 from .world import HEAP, Layout, heap_pointer
 
 _TRIES = 40
-_MOST_SOLVED = 1200
+_MOST_SOLVED = 250
 """Nodes in one query."""
-_RESOURCES = 400_000
-_SOLVER_WORK = 1500
+_RESOURCES = 60_000
+_SOLVER_WORK = 4000
 _SMALL = (0, 1, 1, 2, 2, 3, 4, 5, 8)
 _FLOATS = (0.0, 0.5, 1.0, -1.0, 2.0, 100.0)
 _COMPARISONS = (Op.EQ, Op.ULT, Op.SLT)
+_LEFT_ALONE = {Kind.CALL, Op.MUL, Op.SDIV, Op.UDIV, Op.SREM, Op.UREM}
 
 Change = Mapping[Node, int]
 
@@ -68,7 +69,9 @@ class Model:
     def value(self, root: Node) -> int | None:
         values, masks = self._values, self._masks
         if root not in values:
-            for node in cone((root,), values):
+            nodes = cone((root,), values)
+            self._draw_floats(nodes)
+            for node in nodes:
                 self.work += 1
                 if node.operands:
                     values[node] = value_of(node, [values[each] for each in node.operands])
@@ -78,13 +81,33 @@ class Model:
                             mask |= masks[each]
                         masks[node] = mask
                 elif node.kind is Kind.SYMBOL:
-                    self.set_input(node, self._draw(node.width))
+                    if node not in values:
+                        self.set_input(node, self._draw(node.width))
                 else:
                     is_address = node.kind is Kind.ADDRESS
                     known = node.data if node.kind is Kind.CONSTANT else None
                     values[node] = self.layout.address(node.data) if is_address else known
                     masks[node] = 0
         return values[root]
+
+    def _draw_floats(self, nodes: list[Node]) -> None:
+        for node in nodes:
+            for operand in (
+                node.operands if node.kind is Kind.CALL and node.data.takes_floats else ()
+            ):
+                is_low_part = operand.kind is Kind.EXTRACT and operand.data == 0
+                symbol = operand.operands[0] if is_low_part else operand
+                if symbol.kind is Kind.SYMBOL and symbol not in self._values:
+                    self.set_input(symbol, self._float(operand.width))
+
+    def _float(self, width: int) -> int:
+        scale = self.random.choice((1, 4, 4, 30))
+        value = self.random.choice(
+            (self.random.choice(_FLOATS), *[self.random.uniform(-scale / 2, scale)] * 3)
+        )
+        return int.from_bytes(struct.pack("<d" if width == 64 else "<f", value), "little") % (
+            1 << width
+        )
 
     def inputs_of(self, node: Node) -> list[Node]:
         """The latest first."""
@@ -180,8 +203,7 @@ class Model:
     def _other_value(self, symbol: Node, style: int) -> int:
         random, width = self.random, symbol.width
         if style == 0 and width in (32, 64):
-            value = random.choice((*_FLOATS, *(random.uniform(-9, 9) for _ in range(6))))
-            return int.from_bytes(struct.pack("<f" if width == 32 else "<d", value), "little")
+            return self._float(random.choice((32, width)))
         if style == 1 and width == 64:
             return self.new_pointer()
         if style == 2:
@@ -204,23 +226,22 @@ class Model:
 
     def _solve(self, condition: Node) -> Change | None:
         inputs, conditions = self._related(condition)
-        # z3 knows no unknown function, so what those depend on stays as it is.
-        calls = [node for node in cone(conditions) if node.kind is Kind.CALL]
+        # z3 knows no unknown function and is slow to multiply, so what those depend on stays.
+        calls = [node for node in cone(conditions) if node.kind in _LEFT_ALONE]
         fixed = {each for call in calls for each in self.inputs_of(call)}
         inputs = [each for each in inputs if each not in fixed]
         mask = self._mask_of(dict.fromkeys(inputs, 0))
         varying = {node for node in cone(conditions) if self._masks[node] & mask}
         if condition not in varying or len(varying) > _MOST_SOLVED:
             return None
-        self.work += _SOLVER_WORK + 20 * len(varying)
+        self.work += _SOLVER_WORK + 60 * len(varying)
         translation = Translation(varying, is_exact=True)
         for node in {each for user in varying for each in user.operands} - varying:
             if (value := self.value(node)) is None:
                 return None
             translation.expressions[node] = number(value, node.width)
         translation.add(varying)
-        solver = z3.SimpleSolver()
-        solver.set("rlimit", _RESOURCES)
+        solver = new_solver(_RESOURCES)
         solver.add(*(translation.holds(each) for each in conditions if each in varying))
         terms = {each: translation.expressions[each] for each in inputs if each in varying}
         # It is asked to keep each input, or else to keep it small, for as long as it can.

@@ -49,6 +49,7 @@ class Routes:
             kept[key := (step.block.name, step.text)] -= 1
             if kept[key] < 0 and step.reads:
                 self._changed.append(step)
+        self.changes = len(self._changed)
         grown = {name for (name, _), count in kept.items() if count > 0}
         self._changed = self._changed or [each for each in steps if each.block.name in grown]
         self._users: dict[Node, list[_Step]] = defaultdict(list)

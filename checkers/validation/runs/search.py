@@ -20,6 +20,8 @@ class Search:
         self._pair = pair
         self._flows = flows
         self._routes = Routes(flows)
+        self.changes = self._routes.changes
+        """How many statements of the first version are not in the second."""
         self._layout = Layout()
         self._paths = 0
         self._work = 0
