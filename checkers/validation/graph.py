@@ -1,7 +1,7 @@
 """Makes nodes, in a normal form.
 
 Sums are linear combinations. Shifts by a constant, masks and zero extensions are extractions and
-concatenations. Taking the low 8, 16 or 32 bits moves down to the leaves, so that `sext(a + b)` does
+concatenations. Taking a low byte, word or such moves down to the leaves, so that `sext(a + b)` does
 not depend on upper bits. The comparisons are `==` and `<`, and their negations.
 """
 
@@ -17,7 +17,7 @@ from .nodes import ASSOCIATIVE, MEMORY, POINTER, Function, Kind, Node, Object, b
 
 CONSTANT, SUM, CONCAT, EXTRACT = Kind.CONSTANT, Kind.SUM, Kind.CONCAT, Kind.EXTRACT
 
-NARROW_WIDTHS = (8, 16, 32)
+_NARROW_WIDTHS = (8, 16, 32, 64, 128, 256)
 _MOST_OPERANDS = 24
 """A longer sum or product stays whole inside another, so that a long chain takes linear time."""
 _MOST_DEPTH = 60
@@ -313,7 +313,7 @@ class Graph:
             return self.sign_extend(kept, width)
         if kind is SUM and low and (shifted := self._part_of_multiple(node, low, high)):
             return shifted
-        narrow = next((each for each in NARROW_WIDTHS if high <= each < node.width), None)
+        narrow = next((each for each in _NARROW_WIDTHS if high <= each < node.width), None)
         if narrow == width and (part := self._narrowed(node, width)):
             self.wider.setdefault(part, []).append(node)
             return part

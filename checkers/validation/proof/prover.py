@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import combinations, islice
@@ -36,6 +37,7 @@ EXACT = Effort(200, 4, 500, 32, True, 2_000_000, 25)
 _FREE = frozenset((Kind.EXTRACT, Kind.CONCAT, Op.SEXT))
 """These do not count towards a depth, since they hold what is known of single bits."""
 _CONTEXTS_SEARCHED = 400
+_ACCESSES = (Kind.LOAD, Kind.STORE)
 _MOST_MEMORIES = 16
 
 
@@ -101,10 +103,7 @@ class _Slice:
 
     def has_approximations(self) -> bool:
         """Whether an exact translation says more of it."""
-        return any(
-            node.kind in COSTLY or node.kind is Kind.LOAD or node.kind is Kind.STORE
-            for node in self.expanded
-        )
+        return any(node.kind in COSTLY or node.kind in _ACCESSES for node in self.expanded)
 
     def gather_facts(self, context: Context) -> None:
         """Those that speak of its nodes, and then those that speak of theirs."""
@@ -144,6 +143,8 @@ class Prover:
         """Once so many queries have failed the change is probably wrong, and z3 is left alone."""
         self._ran_out = False
         """Whether z3 left the last query open."""
+        self._left_open: dict[Hashable, float] = {}
+        """The resources with which it left each query open."""
         self._subjects: dict[Node, set[Node]] = {}
         self._answers: dict[Hashable, frozenset[Node] | None] = {}
 
@@ -197,11 +198,15 @@ class Prover:
             for fact in part.facts
         )  # fmt: skip
         key = (a, b, facts, frozenset(part.expanded), part.effort.is_exact)
-        if key not in self._answers:
+        self._ran_out = key in self._left_open
+        if key not in self._answers or self._left_open.get(key, math.inf) < part.effort.resources:
             self._answers[key] = None
             if not self._differ_in_a_sample(a, b, part):
                 self._answers[key] = answer = self._solve(a, b, part)
                 self.patience -= part.effort.cost * (answer is None)
+                self._left_open.pop(key, None)
+                if self._ran_out:
+                    self._left_open[key] = part.effort.resources
         return self._answers[key]
 
     def _differ_in_a_sample(self, a: Node, b: Node, part: _Slice) -> bool:
@@ -211,8 +216,8 @@ class Prover:
                 for join, arm in fact.guards
             )
 
-        if part.effort.is_exact and any(node.kind is Kind.STORE for node in part.expanded):
-            return False  # Two such memories may be equal, which numbers for them do not show.
+        if part.effort.is_exact and any(node.kind in _ACCESSES for node in part.expanded):
+            return False  # Accesses may overlap, which numbers for them do not show.
         return any(
             values[a] != values[b] and all(is_met(fact, values) for fact in part.facts)
             for values in samples(self.graph, part.nodes, part.expanded)
