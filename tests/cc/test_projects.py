@@ -31,11 +31,11 @@ def step(folder, *command, **variables):
     return done.stdout + done.stderr
 
 
-def assert_is_ours(*objects):
+def assert_is_ours(flags, *objects):
     """GCC and clang sign their objects, so one that a build file has handed to them shows."""
-    assert objects
-    for path in objects:
-        assert ".comment" not in run("readelf", "-S", path).stdout, path
+    sections = run("readelf", "-SW", *objects).stdout
+    assert ".comment" not in sections
+    assert (".debug_line" in sections) == ("-g" in flags)
 
 
 @pytest.mark.parametrize("flags", ["-O0", pytest.param("-O2 -g", marks=SLOW)], ids=["O0", "O2"])
@@ -43,7 +43,7 @@ def test_bzip2(source, flags):
     folder = source("bzip2")
     said = step(folder, "make", "test", "CC=lowerdeck-cc", f"CFLAGS=-Wall -Winline {flags}")
     assert "cmp sample3.tst sample3.ref" in said
-    assert_is_ours(*folder.glob("*.o"))
+    assert_is_ours(flags, *folder.glob("*.o"))
 
 
 @SLOW
@@ -68,7 +68,7 @@ def test_lua(source, flags):
     expected = step(folder, "src/lua", script)
     step(folder, "make", "clean")
     step(folder, "make", "linux", "CC=lowerdeck-cc -std=gnu99", f"MYCFLAGS={flags}")
-    assert_is_ours(*folder.glob("src/*.o"))
+    assert_is_ours(flags, *folder.glob("src/*.o"))
     assert step(folder, "src/lua", script) == expected
     step(folder, "src/luac", "-o", "compiled", script)
     assert step(folder, "src/lua", "compiled") == expected
@@ -79,7 +79,7 @@ def test_lua(source, flags):
 def test_lz4(source, flags):
     folder = source("lz4")
     step(folder, "make", "check", "CC=lowerdeck-cc", f"CFLAGS={flags}")
-    assert_is_ours(*folder.glob("lib/*.o"))
+    assert_is_ours(flags, *folder.glob("lib/*.o"))
 
 
 @SLOW
@@ -92,7 +92,7 @@ def test_expat_with_cmake(source, flags):
     step(folder, "cmake", "-B", "built", *options, CC="lowerdeck-cc", CFLAGS=flags)
     step(folder, "ninja", "-C", "built", "-j", "1", CCACHE_DIR=str(folder / "cache"))
     assert "100% tests passed" in step(folder / "built", "ctest")
-    assert_is_ours(*folder.glob("built/**/lib/*.c.o"))
+    assert_is_ours(flags, *folder.glob("built/**/lib/*.c.o"))
     assert_uses_shared_expat(folder / "built/xmlwf/xmlwf", folder / "built")
 
 
@@ -105,7 +105,7 @@ def test_expat_with_autotools(source, flags):
     options = ["--disable-static", "--without-docbook", "CC=lowerdeck-cc", f"CFLAGS={flags}"]
     step(folder, "./configure", *options)
     assert "# PASS:  2" in step(folder, "make", "check")
-    assert_is_ours(*folder.glob("lib/.libs/*.o"))
+    assert_is_ours(flags, *folder.glob("lib/.libs/*.o"))
     assert_uses_shared_expat(folder / "xmlwf/.libs/xmlwf", folder / "lib/.libs")
 
 

@@ -13,6 +13,7 @@ from ...frontends.ll import LLFrontend
 from ...frontends.ll.generated import GeneratedSource
 from ...transforms.insertion import Insertion, count_runs
 from ..building import LANGUAGES, Build
+from ..debug_flags import is_debug_flag
 from ..inserting import check_anchors
 from ..names import new_context
 from .clang_flags import compiling_flags
@@ -30,7 +31,7 @@ class OurCode:
             line.tools.cpu,
             optimize=line.level != "0",
             check="--check" in line.own,
-            c_flags=compiling_flags(line),
+            c_flags=[*compiling_flags(line), *filter(is_debug_flag, line.flags)],
             link_flags=["-c", *(flag for flag in line.flags if flag == "-shared")],
             march=line.march,
         )
