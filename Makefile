@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 LLVM := llvm-22 llvm-22-dev clang-14 clang-22 lld-22 libclc-22 mlir-22-tools
-CROSS := qemu-user gcc g++ \
+CROSS := qemu-user gdb-multiarch gcc g++ \
 	gcc-riscv64-linux-gnu g++-riscv64-linux-gnu libc6-dev-riscv64-cross \
 	gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
 JAVA := default-jdk-headless libjbzip2-java libjzlib-java libjama-java \

@@ -1,7 +1,7 @@
 """Running passes and targets. What xDSL reports about the input becomes an `Error`."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from io import StringIO
 
@@ -17,7 +17,9 @@ from ..checkers import ssa
 from ..diagnostics import Error
 from ..diagnostics.ir import PassError
 from ..diagnostics.user_code import blaming_user_code
+from ..dialects.ext.debug_info import DEBUG_INFO
 from ..dialects.ext.dense import expand_splats
+from ..rewriting.lost_locations import restoring_locations
 from ..rewriting.monitor import current_observer, running_pass
 from ..transforms.pipeline import single_passes
 from .names import parse_passes, parse_target
@@ -38,7 +40,9 @@ def run_passes(
     for step in single_passes(parse_passes(passes) if isinstance(passes, str) else passes):
         with _diagnosed(step.name), running_pass(step.name):
             _prepare_for(step, module)
-            step.apply(ctx, module)
+            may_lose_lines = DEBUG_INFO in module.attributes and not _is_ours(step)
+            with restoring_locations(module) if may_lose_lines else nullcontext():
+                step.apply(ctx, module)
         if observer is not None:
             observer.after_pass(step.name)
         if after is not None:
@@ -75,9 +79,13 @@ def verify(module: Operation, after: str | None = None) -> None:
         raise PassError(f"invalid IR after {after}: {error.cause}", error.place) from None
 
 
+def _is_ours(step: ModulePass | Target) -> bool:
+    return type(step).__module__.startswith("lowerdeck.")
+
+
 def _prepare_for(step: ModulePass | Target, module: ModuleOp) -> None:
     """Our reader stores a large splat once, which only our own code and xDSL's printer expect."""
-    if not type(step).__module__.startswith("lowerdeck.") and step.name != "mlir":
+    if not _is_ours(step) and step.name != "mlir":
         expand_splats(module)
 
 

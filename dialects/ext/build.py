@@ -5,7 +5,8 @@ xDSL's parser would give it, so built and parsed ops compare equal. Where LLVM's
 instruction takes vectors, so does its constructor.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, lru_cache, reduce
 
 from xdsl.dialects import llvm
@@ -303,6 +304,15 @@ class Emitter:
     def ahead_of(cls, op: Operation) -> "Emitter":
         assert op.parent is not None
         return cls(op.parent, op, op.location)
+
+    @contextmanager
+    def standing_for(self, op: Operation) -> Iterator[None]:
+        """What is inserted meanwhile gets the location of `op`."""
+        outer, self.location = self.location, op.location
+        try:
+            yield
+        finally:
+            self.location = outer
 
     def insert(self, op: Operation) -> Operation:
         if self.location is not None:

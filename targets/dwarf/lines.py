@@ -74,7 +74,10 @@ class LineTables:
         """They must precede all code, but are known only after it."""
         info = self.info
         if info.version >= 5:
-            yield f"\t.file 0 {quoted(self.path(info.directory))} {quoted(self.path(info.file))}"
+            # clang's assembler loses file 1 if file 0 is spelled the same.
+            folder, slash, name = self.path(info.file).rpartition("/")
+            main = f"{folder}{slash}./{name}"
+            yield f"\t.file 0 {quoted(self.path(info.directory))} {quoted(main)}"
         for file, number in self._files.items():
             yield f"\t.file {number} {quoted(self.path(file))}"
 

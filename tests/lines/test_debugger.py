@@ -67,6 +67,14 @@ def test_addr2line_agrees(target, tmp_path):
     assert frames_at_call(program, target, "leaf") == backtrace("inner", "middle", "main")
 
 
+@each_target
+def test_clangs_assembler_agrees(target, tmp_path):
+    (source := tmp_path / "x.s").write_text(nested(target))
+    tools = tools_for(target)
+    run("clang-22", f"--target={tools.triple}", "-c", source, "-o", made := tmp_path / "x.o")
+    assert_valid(made)
+
+
 def test_a_line_that_is_only_an_inlined_call(tmp_path):
     ((*_, outermost),) = stops(linked(nested(HOST), HOST, tmp_path), HOST, [at("only a call")])
     assert outermost == f"main {at('only a call')}"

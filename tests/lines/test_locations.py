@@ -13,9 +13,18 @@ from lowerdeck.plugins.building import LANGUAGES, Build
 from lowerdeck.plugins.debug_flags import DebugFlags
 from lowerdeck.plugins.names import all_plugins, new_context, register_dialects
 from lowerdeck.plugins.running import emit, run_passes
+from lowerdeck.transforms.ext.set_debug_info import SetDebugInfo
 from lowerdeck.transforms.pipeline import single_passes
 from support import need, run, shared_cases
 from support.native import each_target
+from xdsl.dialects import llvm
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import (
+    PatternRewriter,
+    PatternRewriteWalker,
+    RewritePattern,
+    op_type_rewrite_pattern,
+)
 
 NESTED = Path(__file__).parent / "Inputs" / "nested.c"
 DEBUG_ONLY = re.compile(r"^(\t\.(loc|file) |\.Ldebug\d).*\n", re.MULTILINE)
@@ -66,6 +75,47 @@ def test_every_stage_can_be_read_back(target):
         if text != (text := emit(ctx, module, "mlir")):
             module = parse_mlir(ctx, text.encode(), "stage.mlir")
     assert emit(ctx, module, f"{build.codegen.dialect}-asm") == build.compile_file(NESTED)
+
+
+def lines_of(assembly, start):
+    """Those of the instructions that start so."""
+    rows = re.split(r"\t\.loc \d+ ", assembly)[1:]
+    return {int(row.split()[0]) for row in rows if f"\t{start}" in row}
+
+
+def test_vector_code_keeps_the_lines_of_the_body(tmp_path):
+    need("clang-22")
+    (source := tmp_path / "x.c").write_text("""void f(float *restrict a, float *b, int n) {
+      for (int i = 0; i < n; i++) {
+        float t = b[i] * 3;
+        a[i] = t - 1;
+      }
+    }""")
+    assembly = Build("aarch64", c_flags=["-g"]).compile_file(source)
+    assert ".4s" in assembly and lines_of(assembly, "fmul") == {3}
+    assert lines_of(assembly, "str") == {4}
+
+
+class _Subtract(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: llvm.MulOp, rewriter: PatternRewriter):
+        rewriter.replace(op, llvm.SubOp(op.lhs, op.rhs))
+
+
+class _Walked(ModulePass):
+    name = "walked"
+
+    def apply(self, ctx, op):
+        PatternRewriteWalker(_Subtract()).rewrite_module(op)
+
+
+def test_a_pass_with_xdsls_rewriter_keeps_its_lines(tmp_path):
+    text = "int main() {\n  int a = getint();\n  a = a * a;\n  a = a * a;\n  return a;\n}"
+    (source := tmp_path / "x.sy").write_text(text)
+    build = Build("aarch64", optimize=False)
+    module = LANGUAGES[".sy"].read(source, build)
+    run_passes(new_context(), module, [SetDebugInfo(), _Walked()])
+    assert lines_of(build.compile_module(module), "sub w") == {3, 4}
 
 
 def test_a_long_chain_of_inlined_calls(tmp_path):

@@ -131,7 +131,8 @@ class Computed(Pack):
 
     def _on(self, emit: build.Emitter, operands: list[SSAValue], lane: Attribute) -> SSAValue:
         kinds = {type(op): op for op in self.ops}
-        vectors = [emit(in_lanes(op, operands, lane)) for op in kinds.values()]
+        with emit.standing_for(self.ops[0]):
+            vectors = [emit(in_lanes(op, operands, lane)) for op in kinds.values()]
         if len(vectors) == 1:
             return vectors[0]
         picks = [at + len(self.ops) * list(kinds).index(type(op)) for at, op in enumerate(self.ops)]

@@ -50,7 +50,8 @@ class Widener(Lanewise):
             if access.turn != access.position:
                 continue
             if access.is_store:
-                self._store(access.group)
+                with self.emit.standing_for(access.op):
+                    self._store(access.group)
             else:
                 self._waiting.update(dict.fromkeys(access.group))
         following: list[SSAValue] = []
@@ -107,9 +108,11 @@ class Widener(Lanewise):
             return self._merged(value, self.choice_bits(value, lane))
         assert isinstance(value, OpResult)
         if (access := self.plan.accesses.of.get(value.op)) is None:
-            return self.computed(value.op, lane)
+            with self.emit.standing_for(value.op):
+                return self.computed(value.op, lane)
         if (key := (value, lane_for(value.type))) not in self._vectors:
-            self._load(access)
+            with self.emit.standing_for(value.op):
+                self._load(access)
         return self._vectors[key]
 
     # Masks
