@@ -8,7 +8,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from ..diagnostics import Error, Place
-from ..runtime.clang import NO_HARDENING, find_clang
+from ..runtime.clang import NO_FRAME_POINTERS, NO_HARDENING, find_clang
 from ..runtime.toolchain import Toolchain
 from ..runtime.tools import Command, run_tool
 from .ll import LLFrontend
@@ -23,7 +23,7 @@ def read_c(ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str
     if not Path(path).is_file():
         raise Error("cannot read this file", Place(str(path)))
     source = f"./{path}" if str(path).startswith(("-", "@")) else path
-    defaults = [f"--target={tools.triple}", *_FRONT_END_ONLY, *NO_HARDENING]
+    defaults = [f"--target={tools.triple}", *_FRONT_END_ONLY, *NO_HARDENING, NO_FRAME_POINTERS]
     command = [find_clang(), *defaults, *flags, source]
     ir = GeneratedSource(
         str(path), run_tool(command), lambda detail: again([*command, "-Xclang", flag_for(detail)])

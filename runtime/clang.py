@@ -13,6 +13,9 @@ NO_HARDENING = (
 )
 """Some systems build clang with these on. What we compile does not depend on that."""
 
+NO_FRAME_POINTERS = "-fomit-frame-pointer"
+"""clang keeps them unasked at -O0, and on AArch64. Our unwind tables serve instead."""
+
 
 def find_clang() -> str:
     return find_tool(_NAMES, "clang")

@@ -15,8 +15,10 @@ from ..dialects.a64.arrangements import VECTOR_VIEWS, Arranged
 from ..dialects.a64.immediates import is_small_float, lane_move, move_steps
 from ..dialects.a64.machine import MACHINE
 from ..dialects.a64.opcode import EXTENSIONS, VIEWS
+from ..dialects.ext.hardening import LANDING_MARKS, SHADOW_STACK, SIGNED_RETURN
 from ..dialects.mach import Entry, Field, Flow, Instr, Reg, Symbol
 from .assembly import AssemblyPrinter, AssemblyTarget
+from .branch_protection import BranchProtection
 
 _BIT_TEST_REACH = 1 << 15
 _BRANCH_REACH = 1 << 20
@@ -33,6 +35,15 @@ class A64Printer(AssemblyPrinter):
         mach.CALL: ("bl", "blr"),
         mach.TAIL_CALL: ("b", "br"),
     }
+    # As hints, which any assembler knows: bti c, bti j, paciasp and autiasp.
+    branch_protection = BranchProtection(
+        call_mark="hint #34",
+        jump_mark="hint #36",
+        property_type=0xC0000000,
+        bits={LANDING_MARKS: 1, SIGNED_RETURN: 2, SHADOW_STACK: 4},
+        sign="hint #25",
+        authenticate="hint #29",
+    )
     tls_lookup = (
         "adrp x0, :tlsdesc:{0}",
         "ldr x1, [x0, :tlsdesc_lo12:{0}]",

@@ -5,6 +5,7 @@ A target subclasses `AssemblyPrinter` to spell its instructions, and `AssemblyTa
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,11 +24,13 @@ from ..diagnostics.ir import error_at
 from ..dialects import mach
 from ..dialects.ext import Image, abi, linkage
 from ..dialects.ext.debug_info import debug_info_of
+from ..dialects.ext.assembly import module_assembly
 from ..dialects.mach import Field, Flow, Instr, Symbol
 from ..dialects.mach.exceptions import PERSONALITY
 from ..dialects.mach.function import TLS_LOOKUP
 from ..dialects.mach.machine import FRAME_SIZE
 from ..ir import operands_of, ops_of, successors_of
+from .branch_protection import BranchProtection, property_note, protecting_lines
 from .data import defined_image, global_lines
 from .dwarf import LineTables, unit_sections
 from .exception_tables import ExceptionTable, Pointers
@@ -36,6 +39,7 @@ from .symbols import Spelling, alias_lines, binding_lines, linkage_of, name_of, 
 from .unwind_tables import frame_directives
 
 _LINES_PER_TERMINATOR = 8
+_ESCAPE = re.compile(r"\$(?:\$|\{(\d{1,9}|:uid)\})")
 
 
 class ModulePrinter(ABC):
@@ -47,6 +51,7 @@ class ModulePrinter(ABC):
     tls_lookup: ClassVar[Sequence[str]] = ()
     """The lines of a call that gives the address of the thread-local variable `{0}`."""
     preamble: ClassVar[Sequence[str]] = ()
+    branch_protection: ClassVar[BranchProtection | None] = None
     function_alignment: ClassVar[int] = 4
     small_data: ClassVar[int] = 0
     """The size of the largest variable that goes in `.sdata`."""
@@ -70,6 +75,7 @@ class ModulePrinter(ABC):
         self._table_numbers = count()
         info = debug_info_of(module)
         self._line_tables = None if info is None else LineTables(info)
+        self._statement_numbers = count()
 
     @abstractmethod
     def body(self, function: mach.FuncOp) -> None: ...
@@ -88,8 +94,24 @@ class ModulePrinter(ABC):
     def look_up(self, variable: Symbol) -> list[str]:
         return [line.format(self.names[variable.name]) for line in self.tls_lookup]
 
+    def inline_assembly(self, op: Instr) -> list[str]:
+        """The lines of a `mach.asm`."""
+        fields, number = dict(enumerate(op.form.data)), next(self._statement_numbers)
+
+        def expanded(match: re.Match[str]) -> str:
+            if match[1] in (None, ":uid"):
+                return str(number) if match[1] else "$"
+            if type(symbol := fields.get(int(match[1]))) is not Symbol:
+                raise error_at(op, f"field {match[1]} of {op.name} is not a symbol")
+            return self.symbol(symbol)
+
+        if type(text := fields.get(0)) is not str:
+            raise error_at(op, f"{op.name} must start with its text")
+        return f"\t{_ESCAPE.sub(expanded, text)}".split("\n")
+
     def text(self) -> str:
         self.lines += (f"\t{line}" for line in self.preamble)
+        self.lines += module_assembly(self.module)
         for op in self.module.body.ops:
             try:
                 self.top_level(op)
@@ -104,6 +126,7 @@ class ModulePrinter(ABC):
         if self._line_tables is not None and self._line_tables.functions:
             self.lines[:0] = self._line_tables.file_directives()
             self.lines += unit_sections(self._line_tables)
+        self.lines += property_note(self.module, self.branch_protection)
         self.write('.section .note.GNU-stack, "", @progbits')
         return "\n".join(self.lines) + "\n"
 
@@ -138,7 +161,7 @@ class ModulePrinter(ABC):
         if self._has_unwind_tables and is_described(function):
             self._described_body(function)
         else:
-            self.body(function)
+            self._protected_body(function, is_described=False)
         self.lines += rows.closing if rows else ()
         self.write(f".size {symbol}, .-{symbol}")
 
@@ -151,11 +174,17 @@ class ModulePrinter(ABC):
             for op, label in table.labels.items():
                 self.directives.setdefault(op, []).append(f"{label}:")
             self.lines += table.opening()
-            self.body(function)
+            self._protected_body(function, is_described=True)
             self.lines += table.closing(self.sections.beside(function, ".gcc_except_table"))
         else:
-            self.body(function)
+            self._protected_body(function, is_described=True)
         self.write(".cfi_endproc")
+
+    def _protected_body(self, function: mach.FuncOp, is_described: bool) -> None:
+        added = protecting_lines(function, self.module, self.branch_protection, is_described)
+        for op, lines in added.items():
+            self.directives.setdefault(op, []).extend(lines)
+        self.body(function)
 
 
 class AssemblyPrinter(ModulePrinter):
@@ -230,7 +259,8 @@ class AssemblyPrinter(ModulePrinter):
             for op in ops_of(block):
                 directives = self.directives.get(op, ())
                 self.lines += directives
-                total -= len(directives)  # They take no room, and must not change the code.
+                # Those that take no room must not change the code.
+                total -= sum(line.lstrip().startswith(".") for line in directives)
                 if op is not block.last_op:
                     self._checked(op)
             bodies.append(self.lines)
@@ -264,7 +294,10 @@ class AssemblyPrinter(ModulePrinter):
     def _checked(self, op: Operation) -> None:
         if not isinstance(op, Instr) or op.results or operands_of(op):
             raise error_at(op, f"{op.name} is not an instruction on physical registers")
-        self.instruction(op)
+        if type(op) is mach.ASM:
+            self.lines += self.inline_assembly(op)
+        else:
+            self.instruction(op)
 
 
 def _definitions(module: ModuleOp) -> dict[Operation, Image | None]:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from ..dialects import lir, mach
+from ..dialects.ext.hardening import LANDING_MARKS, SHADOW_STACK
 from ..dialects.lir.sites import is_managed
 from ..dialects.mach import Symbol
 from ..dialects.mach.function import TLS_LOOKUP
 from .assembly import AssemblyTarget, ModulePrinter
+from .branch_protection import BranchProtection
 from .x86.att import spell
-from .x86.listing import Destination, Instruction, Label, Listing
+from .x86.listing import Destination, Instruction, Label, Listing, Text
 
 _DATA = {32: ".long", 64: ".quad"}
 _WORDS_IN_LINE = 16
@@ -29,6 +31,12 @@ def _label_prefix(name: str) -> str:
 class X86Printer(ModulePrinter):
     target = lir.TARGET
     function_alignment = 16
+    branch_protection = BranchProtection(
+        call_mark="endbr64",
+        jump_mark="endbr64",
+        property_type=0xC0000002,
+        bits={LANDING_MARKS: 1, SHADOW_STACK: 2},
+    )
     # The prefixes pad it to the length that the linker's replacements need.
     tls_lookup = (
         ".byte 0x66",
@@ -75,6 +83,8 @@ class X86Printer(ModulePrinter):
             self.lines += before.get(index, ())
             if isinstance(line, str):
                 self.write(line)
+            elif isinstance(line, Text):
+                self.lines += self.inline_assembly(line.op)
             elif not isinstance(line, Label):
                 self.write(".p2align 4,,10")
             elif line in self._named:

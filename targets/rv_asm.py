@@ -18,18 +18,12 @@ from ..dialects.ext.march import march_of
 from ..dialects.mach import Effect, Entry, Field, Flow, Instr, Reg, Symbol
 from ..dialects.rv.atomic import COMPARE_EXCHANGE
 from ..dialects.rv.machine import INVERSE_BRANCHES
+from ..dialects.rv.registers import FLOAT_ABI_NAMES
 from .assembly import AssemblyPrinter, AssemblyTarget
 
-_FLOAT_NAMES = (
-    *(f"ft{n}" for n in range(8)),
-    *("fs0", "fs1"),
-    *(f"fa{n}" for n in range(8)),
-    *(f"fs{n}" for n in range(2, 12)),
-    *(f"ft{n}" for n in range(8, 12)),
-)
 _REGISTERS: dict[object, str] = {
     **{f"x{n}": name for n, name in enumerate(rv.ABI_NAMES)},
-    **{f"f{n}_{size}": name for n, name in enumerate(_FLOAT_NAMES) for size in "fd"},
+    **{f"f{n}_{size}": name for n, name in enumerate(FLOAT_ABI_NAMES) for size in "fd"},
 }
 _ROUNDING = ("rne", "rtz", "rdn", "rup", "rmm")
 _ALIASES = {

@@ -14,8 +14,10 @@ from ..diagnostics import Error
 
 _ONLY_FOR_C = """
     sanitize* trapv trapv-handler* trivial-auto-var-init* visibility=*
+    stack-protector* stack-clash-protection cf-protection* omit-frame-pointer
 """
 """These ask for something of every function or symbol, which only clang can put in."""
+_DEFAULTS = ("-fvisibility=default", "-fcf-protection=none", "-fomit-frame-pointer")
 
 _PASSED_ON = {
     "our own passes honour it": """
@@ -108,14 +110,10 @@ class _Missing(NamedTuple):
 
 
 _MISSING = (
-    _Missing("stack protectors", "-fstack-protector*", "-fno-stack-protector"),
-    _Missing("stack probes", "-fstack-clash-protection", "-fno-stack-clash-protection"),
-    _Missing("stack probes", "-fstack-check*", "-fno-stack-check"),
+    _Missing("probes for Ada's checks", "-fstack-check*", "-fno-stack-check"),
     _Missing("split stacks", "-fsplit-stack", "-fno-split-stack"),
-    _Missing("control-flow protection", "-fcf-protection*", "-fcf-protection=none"),
     _Missing("cleared registers", "-fzero-call-used-regs=*", "-fzero-call-used-regs=skip"),
     _Missing("reserved registers", "-ffixed-*[0-9] -fcall-saved-*"),
-    _Missing("a chain of frame pointers", "-fno-omit-frame-pointer", "-fomit-frame-pointer"),
     _Missing("profiles", "-fprofile-* -fcs-profile-* -fauto-profile*", "-fno-*profile*"),
     _Missing("coverage", "-ftest-coverage -fcoverage-*", "-fno-*coverage*"),
     _Missing("coverage", "-fsanitize-coverage*", "-fno-sanitize-coverage*"),
@@ -147,7 +145,7 @@ def front_end_features(flags: Sequence[str]) -> list[str]:
 def check_without_c(flags: Sequence[str]) -> None:
     """Refuse a flag that could have no effect on a build that has no C file."""
     for flag in flags:
-        is_default = flag.startswith("-fno-") or flag == "-fvisibility=default"
+        is_default = flag in _DEFAULTS or (flag.startswith("-fno-") and "frame-pointer" not in flag)
         if flag.startswith("-f") and not is_default and _is_among(flag, _ONLY_FOR_C):
             raise Error(f"{flag} acts only on C files, and there is none")
 

@@ -173,6 +173,9 @@ class A64Machine(Machine):
     def probe(self) -> Instr:
         return a64.STR["x"].plain(XZR, SP, 0, flags=[VOLATILE])
 
+    def frame_record(self, others: Sequence[str]) -> tuple[Sequence[str], int]:
+        return ("x29", "x30", *others), 0
+
     def save(self, registers: Sequence[str], offset: int) -> Sequence[Instr]:
         return [
             a64.STR[_view(register)].plain(Reg(register), SP, offset + 8 * index)

@@ -7,6 +7,7 @@
 from xdsl.ir import Dialect
 
 from . import facts, unwinding
+from .assembly import AssemblyOp, FrameAddressOp
 from .atomics import ATOMIC_OPS, OrderingAttr, UpdateAttr
 from .exceptions import InvokeOp, LandingPadOp, ResumeOp, TypeIdOp
 from .initializers import (
@@ -124,6 +125,8 @@ Ext = Dialect(
         VolatileLoadOp,
         VolatileStoreOp,
         BarrierOp,
+        AssemblyOp,
+        FrameAddressOp,
         MemMoveOp,
         MemSetOp,
         VaStartOp,

@@ -9,6 +9,7 @@ from ..interfaces import (
     BARRIER,
     BRANCH,
     EFFECTS,
+    GUARDED,
     OFFSET,
     OPERATOR,
     PURE,
@@ -24,6 +25,7 @@ from ..interfaces import (
     read_sizes,
 )
 from ..interfaces.values import number_in
+from .assembly import AssemblyOp, FrameAddressOp
 from .atomics import ATOMIC_OPS
 from .instructions import (
     BarrierOp,
@@ -81,6 +83,11 @@ def _choice(op: Operation) -> Operator | None:
     return Operator.SELECT if lane_bits(op.mask.type) == 1 else None
 
 
+def _assembly_effects(op: Operation) -> Effects:
+    assert isinstance(op, AssemblyOp)
+    return GUARDED if op.only_computes else BARRIER
+
+
 def _fixed_length(op: Operation) -> int:
     return int(number_in(op.properties["size"]) or 0)
 
@@ -112,6 +119,8 @@ EFFECTS.register(PURE, FreezeOp)  # It is no `Operator`, so that no analysis see
 EFFECTS.register(WRITES, MemClearOp, MemSetOp)
 EFFECTS.register(Effects(reads=True, writes=True), MemCpyOp, MemMoveOp)
 EFFECTS.register(BARRIER, VolatileLoadOp, VolatileStoreOp, BarrierOp, VaStartOp, *ATOMIC_OPS)
+EFFECTS.register(BARRIER, FrameAddressOp)
+EFFECTS.register(_assembly_effects, AssemblyOp)
 
 OFFSET.register(lambda op: Offset(op.operands[0]), GlobalFixOp, NumP2CharPOp)
 ACCESS.register(Transfer(0, _fixed_length, source=1, alignment=_alignment), MemCpyOp)

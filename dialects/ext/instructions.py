@@ -94,17 +94,22 @@ class FreezeOp(IRDLOperation):
 
 @irdl_op_definition
 class ObjectSizeOp(IRDLOperation):
-    """At least the bytes from a pointer to the end of its object. All ones if that is unknown."""
+    """At least the bytes from a pointer to the end of its object. All ones if that is unknown.
+
+    Only with `dynamic` may the answer be worked out as the program runs.
+    """
 
     name = "ext.object_size"
 
     ptr = operand_def(LLVMPointerType())
     result = result_def(i64)
+    dynamic = opt_prop_def(UnitAttr)
     traits = traits_def(Pure())
-    assembly_format = "$ptr attr-dict"
+    assembly_format = "(`dynamic` $dynamic^)? $ptr attr-dict"
 
-    def __init__(self, ptr: SSAValue) -> None:
-        super().__init__(operands=[ptr], result_types=[i64])
+    def __init__(self, ptr: SSAValue, dynamic: bool = False) -> None:
+        properties = {"dynamic": UnitAttr() if dynamic else None}
+        super().__init__(operands=[ptr], result_types=[i64], properties=properties)
 
 
 def print_edge(printer: Printer, target: Block, values: Sequence[SSAValue]) -> None:

@@ -41,10 +41,12 @@ from .effects import (
 )
 from .memory import (
     ACCESS,
+    FRAME_POINTER,
     OFFSET,
     SIZE,
     SLOT,
     STACK_GUARD_SIZE,
+    STACK_PROTECTOR,
     SUBSCRIPTS_IN_RANGE,
     SYMBOL_ADDRESS,
     Access,
@@ -54,6 +56,7 @@ from .memory import (
     Transfer,
     has_subscripts_in_range,
     size_of,
+    stack_protector_of,
 )
 from .registry import Interface
 from .symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global, functions_in
@@ -97,6 +100,7 @@ __all__ = [
     "CONSTANT",
     "EFFECTS",
     "EXIT",
+    "FRAME_POINTER",
     "FUNCTION",
     "GLOBAL",
     "GUARDED",
@@ -110,6 +114,7 @@ __all__ = [
     "SIZE",
     "SLOT",
     "STACK_GUARD_SIZE",
+    "STACK_PROTECTOR",
     "SUBSCRIPTS_IN_RANGE",
     "SYMBOL_ADDRESS",
     "VOCABULARY",
@@ -157,6 +162,7 @@ __all__ = [
     "promise_no_signed_wrap",
     "read_sizes",
     "size_of",
+    "stack_protector_of",
     "verify_structure",
     "vocabulary_of",
     "width_of",

@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import (
     Float16Type,
     Float32Type,
     Float64Type,
+    IntegerAttr,
     IntegerType,
     VectorType,
 )
@@ -82,6 +83,14 @@ STACK_GUARD_SIZE = "ext.stack_guard_size"
 """An integer attribute on a function of any dialect. Its frame must not leap over a guard region
 of this many bytes at the end of the stack."""
 
+STACK_PROTECTOR = "ext.stack_protector"
+"""An integer attribute on a function of any dialect. The greater it is, the more frames are
+checked for an overflow."""
+
+FRAME_POINTER = "ext.frame_pointer"
+"""A string attribute on a function of any dialect: `all` if its frame joins the chain of frame
+pointers, and `non-leaf` if it does so only if it makes calls."""
+
 SUBSCRIPTS_IN_RANGE = "ext.subscripts_in_range"
 """A unit attribute on a function of any dialect. Each subscript that an access uses stays inside
 its row, and one of 32 bits is below 2^30. SysY promises this; LLVM IR does not."""
@@ -89,6 +98,11 @@ its row, and one of 32 bits is below 2^30. SysY promises this; LLVM IR does not.
 SIZE.register(lambda type_: (type_.width.data + 7) // 8, IntegerType)
 SIZE.register(lambda type_: type_.bitwidth // 8, Float32Type, Float64Type)
 SIZE.register(lambda type_: 2, Float16Type, BFloat16Type)
+
+
+def stack_protector_of(function: Operation) -> int:
+    level = function.attributes.get(STACK_PROTECTOR)
+    return level.value.data if isinstance(level, IntegerAttr) else 0
 
 
 def has_subscripts_in_range(op: Operation) -> bool:

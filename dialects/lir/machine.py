@@ -136,15 +136,24 @@ class X86Machine(Machine):
     def probe(self) -> Instr:
         return OPS["mov64mi"](*Memory(_STACK), 0, flags=[VOLATILE])
 
+    def frame_record(self, others: Sequence[str]) -> tuple[Sequence[str], int]:
+        return ("rbp", *others), self.word_size * len(others)
+
+    def displace(self, destination: str, source: str, amount: int) -> Sequence[Instr]:
+        if not amount:
+            return self.copy(destination, source)
+        return [OPS["lea64"](Reg(destination), *Memory(Reg(source), displacement=amount))]
+
     def prologue(self, frame: FrameLayout) -> Sequence[Instr]:
         code: list[Instr] = [PUSH(Reg(register)) for register in frame.saved]
         if frame.has_frame_pointer:
-            code += self.copy(self.frame_pointer, self.stack_pointer)
+            pushed = len(code) - frame.record // self.word_size
+            code[pushed:pushed] = self.copy(self.frame_pointer, self.stack_pointer)
         return [*code, *self._lower(frame, frame.body)]
 
     def epilogue(self, frame: FrameLayout) -> Sequence[Instr]:
         if frame.has_frame_pointer:
-            code = self.copy(self.stack_pointer, self.frame_pointer)
+            code = self.displace(self.stack_pointer, self.frame_pointer, -frame.record)
         else:
             code = self._adjust(frame.body)
         return [*code, *(POP(Reg(register)) for register in reversed(frame.saved))]

@@ -6,6 +6,7 @@ from . import facts
 from .behaviour import Behaviour
 from .building import Builder, opcodes
 from .common import (
+    ASM,
     BRANCH,
     CALL,
     COPY,

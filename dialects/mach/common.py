@@ -70,6 +70,15 @@ TAIL_CALL = _row("tail_call", "callee", "Leaves the function by a call.", flow=F
 RETURN = _row("return", "", "Returns. The results are implicit registers.", flow=Flow.EXIT)
 JUMP = _row("jump", "", "Goes to its successor.", flow=Flow.JUMP)
 UNREACHABLE = _row("unreachable", "", "Ends a block that control never leaves.", flow=Flow.EXIT)
+ASM = _row(
+    "asm",
+    "...",
+    "Text for the assembler, in which `${N}` is the symbol in field N, `${:uid}` a number of its "
+    "own and `$$` a dollar. It may use any memory, the flags, and its implicit registers.",
+    effect=Effect.UNKNOWN,
+)
+ALIGNED_STACK = "alignstack"
+"""The flag of a `mach.asm` that needs the stack aligned as for a call."""
 LEAVE = _row(
     "leave",
     "",

@@ -34,6 +34,10 @@ TLS_LOOKUP = "tls_lookup"
 
 class SlotKind(Enum):
     LOCAL = "local"
+    BUFFER = "buffer"
+    """A local that may overflow. It lies above the other locals and the spill slots."""
+    GUARD = "guard"
+    """The stack protector's word, between the buffers and the saved registers."""
     SPILL = "spill"
     INCOMING = "incoming"
     """An argument in the caller's frame; `offset` counts from the stack pointer at the call."""

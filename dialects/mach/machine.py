@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr
 from xdsl.ir import Operation
 
 from ...diagnostics.ir import error_at
-from ..interfaces import STACK_GUARD_SIZE
+from ..interfaces import FRAME_POINTER, STACK_GUARD_SIZE
 from .calling import STACK_ALIGNMENT
 from .fields import Slot
 from .frame_steps import FrameStep
@@ -59,9 +59,10 @@ class FrameLayout:
     body: int
     """Bytes for local, spill and outgoing slots."""
     has_frame_pointer: bool
-    """Whether the prologue must point the frame pointer at the bottom of the head."""
+    """Whether the prologue must point the frame pointer at `record` above the head's bottom."""
     probe_interval: int | None = None
     """If the prologue must touch the body as it makes it, the most bytes between two touches."""
+    record: int = 0
 
 
 def probe_interval(function: Operation) -> int | None:
@@ -125,7 +126,8 @@ class Machine:
     def closed_registers(self, function: FuncOp) -> Sequence[str]:
         """The registers that allocation must keep out of in this function."""
         closed = [*self.reserved, *self.convention_of(function).reserved]
-        return [*closed, self.frame_pointer] if DYNAMIC_FRAME in function.attributes else closed
+        has_pointer = DYNAMIC_FRAME in function.attributes or FRAME_POINTER in function.attributes
+        return [*closed, self.frame_pointer] if has_pointer else closed
 
     def convention_of(self, function: FuncOp) -> Convention:
         attribute = function.attributes.get(CONVENTION)
@@ -208,17 +210,27 @@ class Machine:
     def restore(self, registers: Sequence[str], offset: int) -> Sequence[Instr]:
         raise NotImplementedError
 
+    def frame_record(self, others: Sequence[str]) -> tuple[Sequence[str], int]:
+        """For a frame in the chain of frame pointers, which also saves `others`: the `saved` and
+        the `record` of its `FrameLayout`."""
+        raise NotImplementedError
+
+    def displace(self, destination: str, source: str, amount: int) -> Sequence[Instr]:
+        """A register plus a frame's `record`, or minus that."""
+        assert not amount, "a machine with such records must supply this"
+        return self.copy(destination, source)
+
     def prologue(self, frame: FrameLayout) -> Sequence[Instr]:
         first, second = self._steps(frame)
         code = [*self._adjust(-first), *self.save(frame.saved, first - frame.head)]
         if frame.has_frame_pointer:
-            code += self.copy(self.frame_pointer, self.stack_pointer)
+            code += self.displace(self.frame_pointer, self.stack_pointer, frame.record)
         return [*code, *self._lower(frame, second)]
 
     def epilogue(self, frame: FrameLayout) -> Sequence[Instr]:
         first, second = self._steps(frame)
         if frame.has_frame_pointer:
-            code = self.copy(self.stack_pointer, self.frame_pointer)
+            code = self.displace(self.stack_pointer, self.frame_pointer, -frame.record)
         else:
             code = self._adjust(second)
         return [*code, *self.restore(frame.saved, first - frame.head), *self._adjust(first)]

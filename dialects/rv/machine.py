@@ -155,6 +155,12 @@ class RVMachine(Machine):
     def probe(self) -> Instr:
         return SD(X0, SP, 0, flags=[VOLATILE])
 
+    def frame_record(self, others: Sequence[str]) -> tuple[Sequence[str], int]:
+        return (*others, "x8", "x1"), self.word_size * (len(others) + 2)
+
+    def displace(self, destination: str, source: str, amount: int) -> Sequence[Instr]:
+        return [ADDI(Reg(destination), Reg(source), amount)]
+
     def save(self, registers: Sequence[str], offset: int) -> Sequence[Instr]:
         return [
             (FSD if _is_float(register) else SD)(Reg(register), SP, offset + 8 * index)

@@ -22,6 +22,13 @@ ABI_NAMES = (
     *(f"t{n}" for n in range(3, 7)),
 )
 """The name in assembly of each of `x0` to `x31`."""
+FLOAT_ABI_NAMES = (
+    *(f"ft{n}" for n in range(8)),
+    *("fs0", "fs1"),
+    *(f"fa{n}" for n in range(8)),
+    *(f"fs{n}" for n in range(2, 12)),
+    *(f"ft{n}" for n in range(8, 12)),
+)
 
 _ALL = frozenset(range(32))
 _TEMPORARY = frozenset({6, 7, *range(10, 18), *range(28, 32)})

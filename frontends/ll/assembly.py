@@ -9,6 +9,7 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import build
 from .body import Body
+from .inline_assembly import packed
 
 
 def empty_assembly(
@@ -28,11 +29,11 @@ def empty_assembly(
     returned: list[SSAValue | None] = []
     for number, constraint in enumerate(constraints):
         if constraint[:2] == "=*":
-            address, value = next(addresses), _shared_input(number, constraint, inputs)
+            address, value = next(addresses), _shared_input(number, inputs)
             if value is not None and address.type == build.PTR:
                 emit.insert(build.store(value, address, 1))
         elif constraint[:1] == "=":
-            returned.append(_shared_input(number, constraint, inputs))
+            returned.append(_shared_input(number, inputs))
     if has_effects or "~{memory}" in constraints or any("*" in each for each in passed):
         emit.insert(ext.BarrierOp(*(each for each in arguments if each.type == build.PTR)))
     if output is build.VOID:
@@ -42,25 +43,12 @@ def empty_assembly(
     if len(types) != len(returned):
         raise Error("the constraints of this inline assembly do not match its results")
     values = [_handed_back(body, *pair) for pair in zip(returned, types, strict=True)]
-    if not is_tuple:
-        return values[0]
-    result = emit(build.undef(output))
-    for index, value in enumerate(values):
-        result = emit(build.insert(result, value, [index]))
-    return result
+    return packed(body, values, output)
 
 
-def _shared_input(
-    number: int, constraint: str, inputs: Sequence[tuple[str, SSAValue]]
-) -> SSAValue | None:
-    """The input that is tied to an output by its number, or that names the same register."""
-    register = constraint.lstrip("=*&") if "{" in constraint else None
-    for given, value in inputs:
-        if given == register or str(number) in given.lstrip("%").split("|"):
-            return value
-    if register is not None:
-        raise Error(f"inline assembly that reads the register '{register}' is not supported")
-    return None
+def _shared_input(number: int, inputs: Sequence[tuple[str, SSAValue]]) -> SSAValue | None:
+    """The input that is tied to an output."""
+    return next((x for given, x in inputs if str(number) in given.lstrip("%").split("|")), None)
 
 
 def _handed_back(body: Body, value: SSAValue | None, type_: Attribute) -> SSAValue:

@@ -15,13 +15,14 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
-from ...dialects.ext import abi, build
+from ...dialects.ext import abi, build, layout
 from ...dialects.ext.lanes import is_vector
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type
 from . import operators
 from .constants import Aggregate, Constant, Expression, Zero, check_scalar
 from .metadata import promises_progress, read_attachment
+from .type_table import QUAD_IN_AGGREGATE
 from .unit import Function, Unit
 
 Terminator = Callable[[list[Block], list[list[SSAValue]]], Operation]
@@ -166,7 +167,8 @@ class Body:
         if isinstance(constant, Aggregate | bytes):
             value = self.constant(type_, Zero(is_undefined=True))
             for index, (_, member) in enumerate(self.unit.constants.members(type_, constant)):
-                value = emit(build.insert(value, self.constant(*member), [index]))
+                part = self.as_member(self.constant(*member), layout.member_type(value_type, index))
+                value = emit(build.insert(value, part, [index]))
             return value
         check_scalar(constant, value_type)
         if isinstance(constant, ext.Address):
@@ -194,6 +196,11 @@ class Body:
         return self.pooled(name, lambda: build.address_of(name))
 
     # For the rules of instructions and intrinsics
+
+    def as_member(self, value: SSAValue, type_: Attribute) -> SSAValue:
+        """A value as an aggregate holds it, in a member of this type."""
+        is_carried = type_ == QUAD_IN_AGGREGATE and value.type == build.integer_type(128)
+        return self.emit.bitcast(value, type_) if is_carried else value
 
     def temporary(self, type_: Attribute) -> SSAValue:
         return self.prologue(build.alloca(type_, self.number(1, i32)))

@@ -1,4 +1,4 @@
-"""The `call` instruction: of a function, an intrinsic or empty inline assembly."""
+"""The `call` instruction: of a function, an intrinsic or inline assembly."""
 
 import re
 
@@ -11,20 +11,18 @@ from ...dialects import ext
 from ...dialects.ext import abi
 from ..llvm_syntax import types
 from ..llvm_syntax.signatures import Attributes, parse_attribute, parse_attributes
-from ..llvm_syntax.tokens import unescape
 from ..llvm_syntax.types import parse_type
 from . import checks, dropped, intrinsics, vectors
 from .assembly import empty_assembly
 from .body import Body, mark_builtin
 from .constants import STARTS_CONSTANT
+from .inline_assembly import read_statement, run_statement
 
 OPCODES = ("call", "tail", "notail", "musttail")
 _BEFORE_RESULT = frozenset({*dropped.INSTRUCTION_FLAGS, *checks.CONVENTIONS})
 _RETURN_TWICE = ("setjmp", "sigsetjmp", "vfork", "getcontext")
 """With `-fno-builtin`, clang does not mark them."""
 _GROUP = re.compile(r"#\d+")
-_ASSEMBLY_WORDS = ("alignstack", "inteldialect", "unwind")
-"""They concern instructions, of which there are none."""
 
 
 def read_call(body: Body, opcode: str) -> SSAValue | None:
@@ -39,7 +37,7 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
     result = written.result if isinstance(written, types.Function) else written
     output = table.value(result)
     if cursor.accept("asm"):
-        return _assembly(body, output)
+        return read_assembly(body, output)[0]
     if cursor.token.startswith("@llvm."):
         name = cursor.advance()[1:]
         if intrinsics.is_dropped(name) and cursor.token == "(":
@@ -54,6 +52,9 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
     callee = _callee(body)
     arguments, passings = _arguments(body)
     of_call = _read_call_attributes(body)
+    if "nocf_check" in of_call and "cf-protection-branch" in body.unit.set_flags:
+        if not isinstance(callee, str):
+            raise Error("a call through a pointer with 'nocf_check' is not supported")
     inputs = [argument.type for argument in arguments]
     known = body.unit.functions.get(callee) if isinstance(callee, str) else None
     if known is not None and known.body_offset is None:
@@ -64,7 +65,7 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         if inputs[: len(fixed) if written.variadic else None] != fixed:
             raise Error("the arguments do not match the type of this call")
         type_ = llvm.LLVMFunctionType(fixed, output, written.variadic)
-    value = body.call(callee, type_, arguments, passings, table.passing(result, attributes))
+    value = body.call(callee, type_, arguments, passings, table.result_passing(result, attributes))
     if isinstance(callee, str) and _is_builtin(body, callee, of_call):
         mark_builtin(value)
     if "nounwind" in of_call and (call := body.emit.block.last_op) is not None:
@@ -98,7 +99,10 @@ def _callee(body: Body) -> str | SSAValue:
     return constant.symbol
 
 
-def _arguments(body: Body) -> tuple[list[SSAValue], list[abi.Passing]]:
+def _arguments(
+    body: Body, pointees: list[Attribute | None] | None = None
+) -> tuple[list[SSAValue], list[abi.Passing]]:
+    """`pointees` gets the `elementtype` of each."""
     cursor = body.cursor
     passings: list[abi.Passing] = []
 
@@ -107,6 +111,10 @@ def _arguments(body: Body) -> tuple[list[SSAValue], list[abi.Passing]]:
         attributes = parse_attributes(cursor, stop=STARTS_CONSTANT)
         checks.check_value_attributes(attributes)
         passings.append(body.types.passing(type_, attributes))
+        if pointees is not None:
+            stated = attributes.get("elementtype")
+            is_stated = stated is not None and not isinstance(stated, int | str)
+            pointees.append(body.types.value(stated) if is_stated else None)
         return body.operand(type_)
 
     cursor.expect("(")
@@ -129,15 +137,12 @@ def _read_call_attributes(body: Body, may_have_bundles: bool = False) -> Attribu
     return attributes
 
 
-def _assembly(body: Body, output: Attribute) -> SSAValue | None:
-    cursor = body.cursor
-    has_effects = cursor.accept("sideeffect")
-    while cursor.token in _ASSEMBLY_WORDS:
-        cursor.advance()
-    if cursor.token[:1] != '"' or unescape(cursor.advance()).strip():
-        raise Error("inline assembly is not supported, unless it is empty")
-    cursor.expect(",")
-    constraints = cursor.advance().strip('"').split(",")
-    arguments, _ = _arguments(body)
+def read_assembly(body: Body, output: Attribute) -> tuple[SSAValue | None, SSAValue | None]:
+    """After `asm`. Gives its value, and the number of the label that it went to if it has any."""
+    statement, pointees = read_statement(body.cursor), list[Attribute | None]()
+    arguments, _ = _arguments(body, pointees)
     _read_call_attributes(body)
-    return empty_assembly(body, constraints, arguments, output, has_effects)
+    if not statement.is_trivial:
+        return run_statement(body, statement, arguments, pointees, output)
+    has_effects = "sideeffect" in statement.words
+    return empty_assembly(body, statement.constraints, arguments, output, has_effects), None

@@ -8,21 +8,27 @@ from ...diagnostics import Error
 from ..llvm_syntax.signatures import Attributes
 from . import dropped
 
-KEPT_VALUE_ATTRIBUTES = frozenset({"alignstack", "byval", "signext", "sret", "zeroext"})
+KEPT_VALUE_ATTRIBUTES = frozenset(
+    {"alignstack", "byval", "elementtype", "signext", "sret", "zeroext"}
+)
 KEPT_FUNCTION_ATTRIBUTES = frozenset(
     {"alwaysinline", "noinline", "nounwind", "returns_twice", '"target-features"'}
     | {"nobuiltin", '"no-builtins"', '"no-builtin-*"', "strictfp"}
-    | {'"probe-stack"', '"stack-probe-size"'}
+    | {'"probe-stack"', '"stack-probe-size"', "ssp", "sspstrong", "sspreq", '"frame-pointer"'}
+    | {'"branch-target-enforcement"', '"guarded-control-stack"', '"sign-return-address"'}
 )
 KEPT_FLAGS = frozenset({"exact", "inbounds", "nsw", "nuw"})
 KEPT_ATTACHMENTS = frozenset({"llvm.loop"})
 """Of a loop's properties we keep `mustprogress`. The others are hints."""
-KEPT_MODULE_FLAGS = frozenset({"PIC Level", "PIE Level", "SemanticInterposition"})
+KEPT_MODULE_FLAGS = frozenset(
+    {"PIC Level", "PIE Level", "SemanticInterposition"}
+    | {"cf-protection-branch", "cf-protection-return", "branch-target-enforcement"}
+    | {"guarded-control-stack", "sign-return-address", "sign-return-address-all"}
+)
 
 REFUSED_ON_DEFINITIONS = {
     name: request
     for request, names in {
-        "a stack protector": "ssp sspreq sspstrong",
         "a second stack": 'safestack shadowcallstack "split-stack"',
         "thread-local access without a segment register": '"indirect-tls-seg-refs"',
         "a realigned stack": 'alignstack "stackrealign"',
@@ -40,8 +46,7 @@ REFUSED_ON_DEFINITIONS = {
             "patchable-function" "patchable-function-entry" "patchable-function-prefix"
             "marked_for_windows_hot_patching" "allow_direct_access_in_hot_patch_function" """,
         "hardened code": """fn_ret_thunk_extern speculative_load_hardening
-            "branch-protection-pauth-lr" "branch-target-enforcement" "guarded-control-stack"
-            "sign-return-address" "zero-call-used-regs" """,
+            "branch-protection-pauth-lr" "zero-call-used-regs" """,
         "a coroutine": "coro_elide_safe coro_only_destroy_when_complete presplitcoroutine",
     }.items()
     for name in names.split()

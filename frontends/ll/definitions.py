@@ -1,33 +1,57 @@
-"""Refuses a function whose attributes ask for other code than we would give its body."""
+"""What the attributes of a function, and the flags of a module, ask of the code."""
 
 import re
 
 from xdsl.dialects import llvm
-from xdsl.ir import Use
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 
 from ...diagnostics import Error
-from ...dialects.ext import build, layout
-from ...dialects.interfaces import STACK_GUARD_SIZE
+from ...dialects.ext import build, hardening
+from ...dialects.ext.hardening import Protector, Scope
+from ...dialects.interfaces import FRAME_POINTER, STACK_GUARD_SIZE, STACK_PROTECTOR
 from ..llvm_syntax.signatures import Attributes
 from .checks import check_function_attributes
 from .unit import Function, Unit
 
 _PAGE_SIZE = 4096
-_BUFFER_GUARDS = ("ssp", "sspstrong")
-"""These stack protectors ask nothing of a function in which no slot can overflow."""
+_PROTECTORS = {"ssp": Protector.ARRAYS, "sspstrong": Protector.STRONG, "sspreq": Protector.ALL}
+_SCOPES = {
+    '"frame-pointer"': FRAME_POINTER,
+    '"sign-return-address"': hardening.SIGNED_RETURN,
+}
+_MODULE_MARKS = {
+    "cf-protection-branch": hardening.LANDING_MARKS,
+    "branch-target-enforcement": hardening.LANDING_MARKS,
+    "cf-protection-return": hardening.SHADOW_STACK,
+    "guarded-control-stack": hardening.SHADOW_STACK,
+}
 
 
 def check_definition(unit: Unit, function: Function, op: llvm.FuncOp) -> None:
-    """`op` has its body."""
     attributes = unit.with_groups(function.attributes)
-    if any(name in attributes for name in _BUFFER_GUARDS) and not _has_buffer(op):
-        attributes = {name: attributes[name] for name in attributes if name not in _BUFFER_GUARDS}
     try:
         check_function_attributes(attributes, is_definition=True)
-        if '"probe-stack"' in attributes:
-            op.attributes[STACK_GUARD_SIZE] = build.integer_attribute(_guard_size(attributes), 64)
+        _harden(op, attributes)
     except Error as error:
         raise unit.placed(error, function.offset) from None
+
+
+def protector_among(attributes: Attributes) -> Protector:
+    return max((_PROTECTORS[x] for x in _PROTECTORS if x in attributes), default=Protector.NONE)
+
+
+def _harden(op: llvm.FuncOp, attributes: Attributes) -> None:
+    if '"probe-stack"' in attributes:
+        op.attributes[STACK_GUARD_SIZE] = build.integer_attribute(_guard_size(attributes), 64)
+    if level := protector_among(attributes):
+        op.attributes[STACK_PROTECTOR] = build.integer_attribute(int(level), 64)
+    if attributes.get('"branch-target-enforcement"', '"false"') != '"false"':
+        op.attributes[hardening.LANDING_MARKS] = UnitAttr()
+    for theirs, ours in _SCOPES.items():
+        if (stated := attributes.get(theirs, '"none"')) != '"none"':
+            op.attributes[ours] = StringAttr(
+                str(Scope.ALL if stated == '"all"' else Scope.NON_LEAF)
+            )
 
 
 def _guard_size(attributes: Attributes) -> int:
@@ -37,17 +61,10 @@ def _guard_size(attributes: Attributes) -> int:
     return int(size)
 
 
-def _has_buffer(function: llvm.FuncOp) -> bool:
-    """Whether any slot is more than a scalar that is only loaded and stored."""
-    return any(
-        layout.member_count(slot.elem_type)
-        or build.integer_value(slot.size) != 1
-        or not all(map(_is_access, slot.res.uses))
-        for slot in function.walk()
-        if isinstance(slot, llvm.AllocaOp)
-    )
-
-
-def _is_access(use: Use) -> bool:
-    is_store = isinstance(use.operation, llvm.StoreOp)
-    return use.index == 1 if is_store else isinstance(use.operation, llvm.LoadOp)
+def harden_module(unit: Unit, module: ModuleOp) -> None:
+    for theirs, ours in _MODULE_MARKS.items():
+        if theirs in unit.set_flags:
+            module.attributes[ours] = UnitAttr()
+    if "sign-return-address" in unit.set_flags:
+        scope = Scope.ALL if "sign-return-address-all" in unit.set_flags else Scope.NON_LEAF
+        module.attributes[hardening.SIGNED_RETURN] = StringAttr(str(scope))

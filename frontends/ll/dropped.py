@@ -10,7 +10,7 @@ _HINT = "it steers optimisation or layout, which the program cannot observe"
 _LICENCE = "it allows inexact arithmetic, and ours stays exact"
 _DEBUG = "it is for debuggers and profilers, which get only line tables, from `debug_info.py`"
 _UNWIND = "it is for tools that walk the stack, which our unwind tables serve"
-_OPT_OUT = "it switches off or tunes checks that we never add"
+_OPT_OUT = "it switches off or tunes checks, and the program does the same with ours"
 _OFF = "with this value it asks for nothing"
 _OWN_CPU = "our instructions run on every CPU of the architecture"
 _WHOLE_PROGRAM = "only link-time and profile-guided optimisation read it"
@@ -30,7 +30,6 @@ VALUE_ATTRIBUTES = _because(
         nonnull, noundef, range, readnone, readonly, returned, writable, writeonly""",
     ),
     ("it says that the high bits are undefined, which is the default", "noext"),
-    ("it types a memory operand of assembly, which must be empty", "elementtype"),
 )
 """Of parameters, arguments and results. With `byval` or `sret`, `align` is kept."""
 
@@ -64,14 +63,13 @@ FUNCTION_ATTRIBUTES = _because(
     ),
     (
         _OFF,
-        """"branch-protection-pauth-lr"="false", "branch-target-enforcement"="false",
-        "guarded-control-stack"="false", "patchable-function-entry"="0",
-        "patchable-function-prefix"="0", "sign-return-address"="none", "use-soft-float"="false",
+        """"branch-protection-pauth-lr"="false", "patchable-function-entry"="0",
+        "patchable-function-prefix"="0", "use-soft-float"="false",
         "zero-call-used-regs"="skip", "function-instrument"="xray-never" """,
     ),
     (_DEBUG, '"no-inline-line-tables"'),
     ("every function gets an unwind table that is exact at each instruction", "uwtable"),
-    (_UNWIND, '"frame-pointer", "no-frame-pointer-elim*"'),
+    (_UNWIND, '"no-frame-pointer-elim*"'),
     (_WHOLE_PROGRAM, '"profile-sample-accurate", "use-sample-profile", "sample-profile-*"'),
     (_OWN_CPU, '"target-cpu"'),
     ("it only allows a call to be taken for one of the C library", "builtin"),
@@ -132,7 +130,6 @@ MODULE_FLAGS = _because(
     (_UNWIND, "frame-pointer, uwtable"),
     (_RECORD, "min_enum_size, openmp, SDK Version, wchar_size"),
     (_HINT, "direct-access-external-data, RtLibUseGOT, SkipRaxSetup, SmallDataLimit"),
-    (_OPT_OUT, "stack-protector-guard*"),
     (_OWN_CPU, "riscv-isa"),
     (
         _WHOLE_PROGRAM,

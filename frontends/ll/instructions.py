@@ -11,6 +11,7 @@ from ...dialects import ext
 from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.fast_math import flags_named, permit
+from ...dialects.ext.hardening import HOLDS_NO_ARRAY
 from ...dialects.ext.lanes import has_float_lanes, is_vector
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type, starts_type
@@ -18,7 +19,7 @@ from . import atomics, calls, exceptions, long_double, operators, vectors
 from .accesses import Access
 from .body import Body
 from .constants import CASTS, read_flags
-from .definitions import check_definition
+from .definitions import check_definition, protector_among
 from .metadata import read_attachment
 from .type_table import checked_alignment
 from .unit import Function, Unit
@@ -29,10 +30,11 @@ _READERS.update(dict.fromkeys(calls.OPCODES, calls.read_call), fence=atomics.fen
 _READERS.update(dict.fromkeys(vectors.OPCODES, vectors.read_instruction))
 _READERS.update(exceptions.READERS)
 _reads = _READERS.on
-_TERMINATORS = frozenset({"br", "switch", "indirectbr", "invoke", "resume", "ret", "unreachable"})
+_TERMINATORS = frozenset(
+    {"br", "callbr", "switch", "indirectbr", "invoke", "resume", "ret", "unreachable"}
+)
 _REFUSED = {
     **dict.fromkeys(("catchswitch", "catchpad", "cleanuppad"), "Windows' exceptions are"),
-    "callbr": "inline assembly is",
     "va_arg": "the instruction 'va_arg' is",
     "addrspacecast": "address spaces are",
 }
@@ -188,7 +190,8 @@ def _select(body: Body, opcode: str) -> SSAValue:
 
 @_reads("extractvalue", "insertvalue")
 def _member(body: Body, opcode: str) -> SSAValue:
-    cursor, aggregate = body.cursor, body.typed_operand()
+    cursor = body.cursor
+    aggregate = body.operand(written := parse_type(cursor))
     value = body.next_operand() if opcode == "insertvalue" else None
     position: list[int] = []
     while _another(cursor):
@@ -197,9 +200,12 @@ def _member(body: Body, opcode: str) -> SSAValue:
     for index in position or [-1]:
         if not 0 <= index < layout.member_count(type_):
             raise Error(f"{type_} has no such member")
-        type_ = layout.member_type(type_, index)
+        type_, (written, _) = layout.member_type(type_, index), body.types.member(written, index)
     if value is None:
-        return body.emit(build.extract(aggregate, position))
+        member = body.emit(build.extract(aggregate, position))
+        is_carried = body.types.is_carried_member(written)
+        return body.emit.bitcast(member, body.types.value(written)) if is_carried else member
+    value = body.as_member(value, type_)
     if value.type != type_:
         raise Error(f"this member is {type_}, not {value.type}")
     return body.emit(build.insert(aggregate, value, position))
@@ -233,7 +239,11 @@ def _alloca(body: Body, opcode: str) -> SSAValue:
             alignment = checked_alignment(cursor.integer())
     if build.integer_value(count) is None:
         count = body.emit.resize(count, i64)
-    return body.emit(build.alloca(body.types.memory(type_), count, alignment))
+    variable = build.alloca(body.types.memory(type_), count, alignment)
+    if layout.member_count(body.types.memory(type_)) and not body.types.holds_array(type_):
+        if protector_among(body.unit.with_groups(body.header.attributes)):
+            variable.attributes[HOLDS_NO_ARRAY] = UnitAttr()
+    return body.emit(variable)
 
 
 @_reads("load", "store")
@@ -330,6 +340,22 @@ def _switch(body: Body, opcode: str) -> None:
         cursor.expect(",")
         cases[case] = body.successor()
     _terminate_with_switch(body, value, default, cases)
+
+
+@_reads("callbr")
+def _assembly_goto(body: Body, opcode: str) -> SSAValue | None:
+    cursor = body.cursor
+    output = body.types.value(parse_type(cursor))
+    cursor.expect("asm")
+    value, taken = calls.read_assembly(body, output)
+    cursor.expect("to")
+    default = body.successor()
+    cursor.expect("[")
+    cases = dict(enumerate(cursor.items("]", body.successor), 1))
+    if taken is None and cases:
+        raise Error("'callbr' is supported only with a constraint '!i' for each label")
+    _terminate_with_switch(body, taken or body.number(0, i32), default, cases)
+    return value
 
 
 @_reads("indirectbr")

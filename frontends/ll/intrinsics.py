@@ -33,6 +33,7 @@ from . import (
     checks,
     dropped,
     long_double,
+    machine_state,
     neon_intrinsics,
     operators,
     vector_intrinsics,
@@ -99,6 +100,12 @@ class Call:
         if libm.is_known(name):
             mark_builtin(result)
         return result
+
+    def pair(self, *values: SSAValue) -> SSAValue:
+        if self.on_long_double and isinstance(self.output, llvm.LLVMStructType):
+            if len(self.output.types) == len(values):
+                values = tuple(map(self.body.as_member, values, self.output.types))
+        return build.pair(self.emit, *values)
 
     def _resized(self, value: SSAValue, type_: Attribute) -> SSAValue:
         if value.type == type_:
@@ -248,8 +255,25 @@ def _is_constant(call: Call) -> SSAValue:
 @_expands("pccc", "objectsize")
 def _object_size(call: Call) -> SSAValue:
     """For the least size, 0 is always a right answer."""
-    pointer, is_least, *_ = call.arguments
-    return call.emit.constant(0, i64) if _known(is_least) else call.emit(ext.ObjectSizeOp(pointer))
+    pointer, is_least, _, is_dynamic = call.arguments
+    if _known(is_least):
+        return call.emit.constant(0, i64)
+    return call.emit(ext.ObjectSizeOp(pointer, dynamic=bool(_known(is_dynamic))))
+
+
+@_expands("c", "frameaddress")
+def _frame_address(call: Call) -> SSAValue:
+    return machine_state.frame_address(call.body, _known(*call.arguments))
+
+
+@_expands("c", "returnaddress")
+def _return_address(call: Call) -> SSAValue:
+    return machine_state.return_address(call.body, _known(*call.arguments))
+
+
+@_expands("", "get.rounding", "flt.rounds")
+def _rounding_mode(call: Call) -> SSAValue:
+    return machine_state.rounding_mode(call.body)
 
 
 @_expands("", "trap")
@@ -434,9 +458,7 @@ def _mathematical(call: Call) -> SSAValue:
 @_expands("f", "sincos")
 def _sine_and_cosine(call: Call) -> SSAValue:
     (value,) = call.arguments
-    return build.pair(
-        call.emit, *(call.library(name, [value], value.type) for name in ("sin", "cos"))
-    )
+    return call.pair(*(call.library(name, [value], value.type) for name in ("sin", "cos")))
 
 
 @_expands("fi", "powi")
@@ -454,7 +476,7 @@ def _in_two(call: Call) -> SSAValue:
         raise Error(f"'llvm.{call.name}' of {value.type} is not supported")
     slot = call.site.temporary(second := i32 if call.name == "frexp" else value.type)
     first = call.library(call.name, [value, slot], value.type)
-    return build.pair(call.emit, first, call.emit(build.load(slot, second)))
+    return call.pair(first, call.emit(build.load(slot, second)))
 
 
 @_expands("fc", "is.fpclass")

@@ -45,6 +45,8 @@ def _check_flag(unit: Unit, node: str, offset: int) -> None:
             raise Error("a module flag must have a behaviour, a name and a value")
         name, value = (name_of(each) if each[:2] == '!"' else each for each in members[1:])
         check_module_flag(name, value)
+        if value != "0":
+            unit.set_flags.add(name)
     except Error as error:
         raise unit.placed(error, offset) from None
 

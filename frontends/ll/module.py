@@ -3,7 +3,7 @@
 import re
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 
 from ...analysis.call_graph import CallGraph
 from ...diagnostics import Error
@@ -11,13 +11,16 @@ from ...diagnostics.ir import error_at
 from ...diagnostics.source import Source
 from ...dialects import ext
 from ...dialects.ext import abi, build
+from ...dialects.ext.assembly import MODULE_ASSEMBLY
 from ..llvm_syntax.signatures import parse_attribute, parse_signature
 from ..llvm_syntax.tokens import Cursor
 from ..llvm_syntax.types import parse_type
 from .aliases import bind_aliases, declare_aliases
 from .checks import check_data_layout
 from .constants import Constants, linked_name
+from .definitions import harden_module
 from .exceptions import mark_quiet_code
+from .inline_assembly import read_text
 from .instructions import read_body
 from .linkage import read_string
 from .metadata import check_named_metadata, read_attachment
@@ -72,6 +75,9 @@ def read_module(source: Source, contracts: bool = False) -> ModuleOp:
     module = ModuleOp([*unit.globals.values(), *functions, *unit.library.values()], attributes)
     if unit.debug.is_present:
         unit.debug.mark(module)
+    if unit.assembly:
+        module.attributes[MODULE_ASSEMBLY] = ArrayAttr(map(StringAttr, unit.assembly))
+    harden_module(unit, module)
     finish_symbols(unit, module)
     bind_aliases(unit, module)
     mark_quiet_code(unit, functions)
@@ -138,8 +144,9 @@ def _read_entity(unit: Unit, cursor: Cursor) -> None:
         elif text:
             check_data_layout(text)
             unit.types.widest_alignment = 16 if "i128:128" in text else 8
-    elif token == "module":
-        raise Error("inline assembly is not supported")
+    elif cursor.accept("module"):
+        cursor.expect("asm")
+        unit.assembly.append(read_text(cursor))
     elif token[0] == "$":
         read_comdat(unit, cursor)
     elif token[0] in "!^" or token in ("source_filename", "uselistorder"):

@@ -1,7 +1,5 @@
 """Global variables, and the lists and flags by which a module speaks to the linker."""
 
-import re
-
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import FloatAttr, IntegerType, ModuleOp, StringAttr, UnitAttr, f32, f64
 from xdsl.ir import Attribute
@@ -21,7 +19,6 @@ from .unit import Unit
 
 _GLOBAL_KINDS = ("global", "constant", "alias", "ifunc")
 _INIT_SECTIONS = {"llvm.global_ctors": ".init_array", "llvm.global_dtors": ".fini_array"}
-_LINKING_FLAG = re.compile(r'!"(PI[CE] Level|SemanticInterposition)",\s*i32\s+[1-9]')
 _DROPPED_CLAUSES = {
     "code_model": "the linker reports a variable that our code cannot reach",
     "no_sanitize_address": "we add no sanitizer",
@@ -46,7 +43,7 @@ def read_comdat(unit: Unit, cursor: Cursor) -> None:
 
 def finish_symbols(unit: Unit, module: ModuleOp) -> None:
     """Give the symbols what the module's lists and flags say of them."""
-    flags = _linking_flags(unit)
+    flags = unit.set_flags
     is_library = "PIC Level" in flags and "PIE Level" not in flags
     if is_library:
         module.attributes[linkage.LIBRARY_CODE] = UnitAttr()
@@ -64,18 +61,6 @@ def finish_symbols(unit: Unit, module: ModuleOp) -> None:
             del op.attributes[linkage.COMDAT]
         if is_library and "SemanticInterposition" in flags and linkage.is_exported_function(op):
             op.attributes[linkage.INTERPOSABLE] = UnitAttr()
-
-
-def _linking_flags(unit: Unit) -> set[str]:
-    """The module flags that bear on linking and are not zero."""
-    start = unit.metadata.get("!llvm.module.flags")
-    if start is None:
-        return set()
-    cursor = Cursor(unit.source, start)
-    while cursor.advance() not in ("{", ""):
-        pass
-    nodes = map(unit.metadata_text, cursor.items("}", cursor.advance))
-    return {match[1] for node in nodes if (match := _LINKING_FLAG.search(node))}
 
 
 def read_global(unit: Unit, cursor: Cursor) -> None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import bf16, f16, f32, f64, i8
+from xdsl.dialects.builtin import bf16, f16, f32, f64, i8, i64
 from xdsl.ir import Attribute
 
 from ...diagnostics import Error
@@ -42,6 +42,9 @@ _EXPLAINED = {
 }
 _LONG_DOUBLES = {"x86_64": ("x86_fp80", 80), "aarch64": ("fp128", 128), "riscv64": ("fp128", 128)}
 
+QUAD_IN_AGGREGATE = vector_type(i64, 2)
+"""AArch64 passes an aggregate of `long double`s just as it does one of such vectors."""
+
 
 class Types:
     """Its errors have no place; the reader adds that of what it was reading."""
@@ -57,6 +60,7 @@ class Types:
         self.value = cache(self._value)
         self.layout = cache(self._layout)
         self.memory = cache(self._memory)
+        self.holds_array = cache(self._holds_array)
         self.is_packed = cache(self._is_packed)
 
     @property
@@ -77,6 +81,20 @@ class Types:
                 return any(map(self._holds_long_double, fields))
             case other:
                 return self.is_long_double(other)
+
+    def _holds_array(self, type_: Type) -> bool:
+        with self._nested():
+            found = self.resolve(type_)
+            if isinstance(found, types.Struct):
+                return any(map(self.holds_array, found.fields))
+            return isinstance(found, types.Array)
+
+    def _member_value(self, type_: Type) -> Attribute:
+        return QUAD_IN_AGGREGATE if self.is_carried_member(type_) else self.stored_value(type_)
+
+    def is_carried_member(self, type_: Type) -> bool:
+        """Whether an aggregate holds a member of this type as a `QUAD_IN_AGGREGATE`."""
+        return self.cpu == "aarch64" and self.is_long_double(self.resolve(type_))
 
     @contextmanager
     def _nested(self) -> Iterator[None]:
@@ -110,9 +128,9 @@ class Types:
                 case types.Primitive() if self.is_long_double(type_):
                     return build.integer_type(_LONG_DOUBLES[self.cpu][1])
                 case types.Array(length, element):
-                    return llvm.LLVMArrayType(length, self.stored_value(element))
+                    return llvm.LLVMArrayType(length, self._member_value(element))
                 case types.Struct(fields):
-                    return llvm.LLVMStructType.from_type_list([*map(self.stored_value, fields)])
+                    return llvm.LLVMStructType.from_type_list([*map(self._member_value, fields)])
                 case types.Vector() as vector:
                     return self._vector(vector)
                 case other:
@@ -204,13 +222,21 @@ class Types:
             case _:
                 raise Error("only an array, a struct or a vector of whole elements has members")
 
+    def result_passing(self, type_: Type, attributes: Attributes) -> abi.Passing:
+        """x86-64 returns both parts of a complex `long double` on the stack of the x87."""
+        found = self.resolve(type_)
+        if self.cpu == "x86_64" and isinstance(found, types.Struct) and len(found.fields) in (1, 2):
+            if all(map(self.is_long_double, found.fields)):
+                return abi.LONG_DOUBLE
+        return self.passing(type_, attributes)
+
     def passing(self, type_: Type, attributes: Attributes) -> abi.Passing:
         if not isinstance(type_, types.Integer | types.Pointer):
             self.value(type_)  # Refuses a type that holds itself.
             if self.is_long_double(self.resolve(type_)):
                 return abi.LONG_DOUBLE
-            if self._holds_long_double(type_):
-                raise Error("passing long doubles in an aggregate is not supported")
+            if self.cpu != "aarch64" and self._holds_long_double(type_):
+                raise Error("passing long doubles in this aggregate is not supported")
         if not attributes:
             return abi.PLAIN
         for word in ("byval", "sret"):

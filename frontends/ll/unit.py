@@ -65,6 +65,10 @@ class Unit:
     aliases: dict[str, StatedAlias] = field(default_factory=dict)
     personalities: set[str] = field(default_factory=set)
     """Those of the functions that have landing pads."""
+    assembly: list[str] = field(default_factory=list)
+    """The lines at file scope."""
+    set_flags: set[str] = field(default_factory=set)
+    """The module flags that are not zero."""
     quiet_calls: list[Operation] = field(default_factory=list)
     """Those that are marked `nounwind`."""
 
@@ -121,7 +125,7 @@ class Unit:
         passings = [types.passing(each.type, each.attributes) for each in signature.parameters]
         for at, parameter in enumerate(signature.parameters if function.body_offset else ()):
             passings[at] = replace(passings[at], is_restricted="noalias" in parameter.attributes)
-        abi.set_passing(op, passings, types.passing(signature.result, signature.attributes))
+        abi.set_passing(op, passings, types.result_passing(signature.result, signature.attributes))
         for word, flag in _KEPT_ATTRIBUTES.items():
             if word in attributes:
                 op.attributes[flag] = UnitAttr()

@@ -16,12 +16,13 @@ from typing import Any, NamedTuple
 import iced_x86 as iced
 
 from ...diagnostics import Error
+from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.lir import fits_32
 from ...dialects.mach import Symbol
 from ...runtime.java.tables import CodeTable
 from .code_table import code_table
-from .listing import Address, Destination, Instruction, Label, Listing, Operand, Register
+from .listing import Address, Destination, Instruction, Label, Listing, Operand, Register, Text
 
 _LOOP_ALIGNMENT = 16
 _MOST_PADDING = 10
@@ -163,6 +164,9 @@ class MachineCode:
     def __init__(self, function: mach.FuncOp) -> None:
         self._function = function
         self._listing = listing = Listing(function)
+        for line in listing.code:
+            if type(line) is Text:
+                raise error_at(line.op, "inline assembly is not supported in memory; build a file")
         self._offsets: dict[Label, int] = {}
         self._starts: list[int] = []
         self._encoded = [

@@ -74,6 +74,13 @@ class LoopStart:
     """What follows is the top of a loop, and is best aligned."""
 
 
+@dataclass(frozen=True, slots=True)
+class Text:
+    """Inline assembly, which only an assembler can encode."""
+
+    op: Instr
+
+
 class Site(NamedTuple):
     """Where a call returns to, or where an access that stands for a null check starts."""
 
@@ -140,7 +147,7 @@ def _loop_tops(function: mach.FuncOp) -> set[Block]:
     return set(tops.values())
 
 
-Line = Instruction | Label | LoopStart
+Line = Instruction | Label | LoopStart | Text
 
 
 class Listing:
@@ -201,6 +208,8 @@ class Listing:
             if POSITION in op.attributes:
                 handler = self._labels[op.successors[1]] if flow is Flow.INVOKE else None
                 self.sites.append(Site(self._here(), op, handler=handler))
+        elif type(op) is mach.ASM and not any(map(_is_unassigned, op.form.data)):
+            self.code.append(Text(op))
         elif type(op) in _EXITS:
             self._add(_EXITS[type(op)])
         elif type(op) is not mach.JUMP or op.operands:

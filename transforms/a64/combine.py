@@ -106,7 +106,7 @@ class _Step:
 def _following(op: Instr) -> Iterator[Instr]:
     for _ in range(_WINDOW):
         op = cast(Instr, op.next_op)
-        if op.opcode.flow is not Flow.NEXT or type(op) is a64.BARRIER:
+        if op.opcode.flow is not Flow.NEXT or type(op) in (a64.BARRIER, mach.ASM):
             return
         yield op
 

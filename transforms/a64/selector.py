@@ -27,6 +27,7 @@ from . import (
     conditions,
     float_rules,
 )
+from .assembly import A64Syntax
 from .neon import rules as neon_rules
 
 NATIVE_INTRINSICS = (
@@ -47,6 +48,7 @@ class A64Selector(Selector):
     }
     convention = AAPCS64
     stack_pointer = a64.SP
+    assembly_syntax = A64Syntax
     widest_move = 16
     makes_tail_calls = True
 

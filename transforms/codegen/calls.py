@@ -199,7 +199,7 @@ def _is_in_tail_position(selector: Selector, op: Operation) -> bool:
     following = op.next_op
     if not (selector.optimize and selector.makes_tail_calls and type(following) is llvm.ReturnOp):
         return False
-    if selector.result_pointer is not None or _has_variables(selector):
+    if selector.result_pointer is not None or selector.frame.guard or _has_variables(selector):
         return False
     if not operands_of(following):
         return True
@@ -222,7 +222,7 @@ def _has_variables(selector: Selector) -> bool:
     """Whether a pointer may lead into this function's frame."""
     passings = abi.argument_passing(selector.function)
     has_copies = any(passing.byval is not None for passing in passings)
-    return has_copies or selector.has_op(llvm.AllocaOp, ext.VaStartOp)
+    return has_copies or selector.has_op(llvm.AllocaOp, ext.VaStartOp, ext.FrameAddressOp)
 
 
 @selects(llvm.InsertValueOp, when=When.IN_ORDER)

@@ -14,6 +14,8 @@ class Frame:
         """Of each `alloca` that has a fixed place."""
         self.is_dynamic = False
         """Whether the function moves its stack pointer."""
+        self.guard: Slot | None = None
+        """The stack protector's word."""
         self._known: dict[FrameSlot, Slot] = {}
 
     def new_slot(self, slot: FrameSlot) -> Slot:

@@ -12,21 +12,22 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
-from ...dialects.ext import abi, linkage
+from ...dialects.ext import abi, hardening, linkage
 from ...dialects.ext.march import march_of
-from ...dialects.interfaces import STACK_GUARD_SIZE
 from ...dialects.mach.function import LINKAGE
 from ...dialects.mach.machine import DYNAMIC_FRAME
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...rewriting.monitor import current_observer
 from ..ext.vectors.spellings import UpgradeFourLanes, upgrade_four_lanes
 from . import calls, casts, control, copies, exceptions, memory, parameters, switches, thread_locals
+from .assembly import statements
+from .protector import set_guard
 from .selector import Selector, rules_of, vector_rules_of
 from .unit import Unit
 
 SHARED_SELECTIONS = (
     *(calls, casts, control, copies, exceptions),
-    *(memory, parameters, switches, thread_locals),
+    *(memory, parameters, statements, switches, thread_locals),
 )
 """For a selector's `selections`: what is the same on every CPU, given its hooks."""
 
@@ -62,13 +63,15 @@ def _enter(selector: Selector) -> None:
             kind = "internal" if abi.is_local(function) else "weak"
             selector.attributes[LINKAGE] = StringAttr(kind)
         selector.attributes.update(linkage.stated_by(function))
-        if STACK_GUARD_SIZE in function.attributes:
-            selector.attributes[STACK_GUARD_SIZE] = function.attributes[STACK_GUARD_SIZE]
+        for name in (*hardening.OF_FUNCTIONS, abi.CALLS_SETJMP):
+            if name in function.attributes:
+                selector.attributes[name] = function.attributes[name]
         passings, is_local = abi.argument_passing(function), abi.is_local(function)
     else:
         passings, is_local = [abi.PLAIN] * len(selector.cfg.entry.args), False
     try:
         parameters.receive_parameters(selector, passings, is_local)
+        set_guard(selector)
     except Error as error:
         raise error_at(function, error.cause) from None
 

@@ -5,18 +5,21 @@ from __future__ import annotations
 from typing import Any, cast
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerAttr
+from xdsl.dialects.builtin import IntegerAttr, StringAttr
 from xdsl.ir import Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext, mach
 from ...dialects.ext.build import PTR, predicate_of
+from ...dialects.ext.hardening import Scope
 from ...dialects.ext.layout import alignment_of, size_of
-from ...dialects.mach import FrameSlot
+from ...dialects.interfaces import FRAME_POINTER
+from ...dialects.mach import FrameSlot, SlotKind
 from ...dialects.mach.calling import STACK_ALIGNMENT
 from ...ir import operands_of
 from .addresses import LOADS, STORES, Address, Index
 from .probes import grow_frame, is_probed_in_loop
+from .protector import is_buffer
 from .selection import When, selects, width, wrap
 from .selector import Selector
 
@@ -43,7 +46,8 @@ def select_variable(selector: Selector, op: llvm.AllocaOp) -> SSAValue | None:
     if whole is not None and is_fixed and not is_probed_in_loop(selector, whole):
         size = whole
         slot_alignment = min(max(alignment, _natural_alignment(size)), STACK_ALIGNMENT)
-        slot = selector.frame.new_slot(FrameSlot(size + slack, slot_alignment))
+        kind = SlotKind.BUFFER if selector.frame.guard and is_buffer(op) else SlotKind.LOCAL
+        slot = selector.frame.new_slot(FrameSlot(size + slack, slot_alignment, kind))
         if not slack:
             selector.frame.variables[op] = slot
             selector.make_at_each_use(op.res, lambda: selector.pointer(Address(slot)))
@@ -63,6 +67,13 @@ def select_variable(selector: Selector, op: llvm.AllocaOp) -> SSAValue | None:
 def select_stack_save(selector: Selector, op: Operation) -> SSAValue:
     selector.frame.dynamic_base()
     return selector.emit(mach.COPY, selector.class_of(PTR), selector.stack_pointer)
+
+
+@selects(ext.FrameAddressOp)
+def select_frame_address(selector: Selector, op: Operation) -> SSAValue:
+    selector.attributes[FRAME_POINTER] = StringAttr(str(Scope.ALL))
+    pointer = mach.Reg(mach.machine_named(selector.target).frame_pointer)
+    return selector.emit(mach.COPY, selector.class_of(PTR), pointer)
 
 
 @selects(llvm.StackRestoreOp)

@@ -28,6 +28,7 @@ from .passing import (
     stored,
     take,
 )
+from .protector import check_guard
 from .selection import selects, type_name
 from .selector import BYTES_16, Selector
 
@@ -75,12 +76,14 @@ def select_return(selector: Selector, op: Operation) -> None:
     if selector.has_left:
         selector.has_left = False
         return
+    check_guard(selector)
     values = [part for value in operands_of(op) for part in parts_of(selector, value)]
     kinds = [part for value in operands_of(op) for part in part_types(value.type)]
     if returns_long_double(selector, selector.function):
-        selector.add(
-            mach.RETURN, *map(mach.implicit, selector.send_long_double(stored(selector, values)))
-        )
+        # The first part of a complex number ends on top of x87's stack.
+        pairs = reversed([values[at : at + 2] for at in range(0, len(values), 2)])
+        names = [x for pair in pairs for x in selector.send_long_double(stored(selector, pair))]
+        selector.add(mach.RETURN, *map(mach.implicit, names))
         return
     if selector.result_pointer is not None and not values:
         values, kinds = [selector.result_pointer], [PTR]

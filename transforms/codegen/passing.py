@@ -110,8 +110,12 @@ def loaded(selector: Selector) -> list[SSAValue]:
 
 
 def long_double_result(selector: Selector, result: SSAValue) -> None:
-    selector.receive_long_double(selector.frame.scratch())
-    selector.parts[result] = loaded(selector)
+    """It is one number, or on x86-64 a complex one."""
+    words: list[SSAValue] = []
+    while len(words) < len(part_types(result.type)):
+        selector.receive_long_double(selector.frame.scratch())
+        words += loaded(selector)
+    selector.parts[result] = words
 
 
 def returns_long_double(selector: Selector, op: Operation) -> bool:

@@ -11,6 +11,8 @@ from .conditions import Condition
 from .selector import Destination, Selector
 
 _MOST_UNROLLED = 4
+_MOST_UNROLLED_BY_GUARD = 256
+"""Only a variable that the prologue makes can lie next to a stack protector's word."""
 
 
 def is_probed_in_loop(selector: Selector, size: int) -> bool:
@@ -18,7 +20,7 @@ def is_probed_in_loop(selector: Selector, size: int) -> bool:
     interval = probe_interval(selector.function)
     if interval is None or abi.CALLS_SETJMP in selector.function.attributes:
         return False  # `ext-demote` counts on such a variable's fixed place.
-    return size > _MOST_UNROLLED * interval
+    return size > interval * (_MOST_UNROLLED_BY_GUARD if selector.frame.guard else _MOST_UNROLLED)
 
 
 def grow_frame(selector: Selector, size: SSAValue) -> None:

@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from typing import Any, ClassVar
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import VectorType, i8
+from xdsl.dialects.builtin import VectorType, i8, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...diagnostics import Error
@@ -27,6 +27,7 @@ from ...rewriting.rules import Rule
 from ...runtime.march import March
 from ..ext.vectors.unit import NO_VECTORS, Select, VectorUnit, needs_no_form, vector_types
 from .addresses import Address, AddressFinder
+from .assembly.syntax import AssemblySyntax
 from .conditions import Condition, condition_of
 from .frame import Frame
 from .matching import LaneRuleList, RuleList
@@ -62,6 +63,7 @@ class Selector(Selection):
     """Modules whose functions are marked `@selects`."""
     convention: ClassVar[CallingConvention]
     stack_pointer: ClassVar[mach.Reg]
+    assembly_syntax: ClassVar[type[AssemblySyntax]]
     widest_move: ClassVar[int] = 8
     """In bytes: 8, or 16 for a target that loads and stores `BYTES_16`."""
     makes_tail_calls: ClassVar[bool] = False
@@ -192,6 +194,10 @@ class Selector(Selection):
         if type(op) is llvm.AllocaOp and op in self.frame.variables:
             return self.frame.variables[op]
         return self.reg(pointer)
+
+    def stack_secret(self) -> SSAValue:
+        """A new load of the word that the C library has chosen for stack protectors."""
+        return self.load(i64, Address(self.far_symbol("__stack_chk_guard")), flags=[mach.VOLATILE])
 
     def is_near(self, name: str) -> bool:
         return name in self.unit.near

@@ -6,13 +6,14 @@ from xdsl.ir import Block, Operation
 
 from ...analysis.cfg import edges_into
 from ...dialects.lir import Flags, X86Instr
-from ...dialects.mach import FuncOp, Instr
+from ...dialects.mach import ASM, FuncOp, Instr
 
 
 def status_of(op: Operation) -> Flags:
     if isinstance(op, X86Instr):
         return op.opcode.status
-    return Flags.CLOBBERS if isinstance(op, Instr) and op.opcode.is_call else Flags.KEEPS
+    is_foreign = type(op) is ASM or (isinstance(op, Instr) and op.opcode.is_call)
+    return Flags.CLOBBERS if is_foreign else Flags.KEEPS
 
 
 class LiveFlags:

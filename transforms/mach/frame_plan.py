@@ -5,7 +5,8 @@
     return address, if a call pushes it
     incoming slots at negative offsets  \\ the head
     saved registers                     /  <- the frame pointer, if there is one
-    locals, the largest farthest        \\
+    the guard word, then the buffers    \\
+    locals, the largest farthest         |
     spill slots                          | the body
     outgoing arguments                  /  <- the stack pointer
 """
@@ -15,13 +16,16 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block
 
 from ...analysis.cfg import CFG
 from ...analysis.liveness import AccessTable, instructions_of
 from ...diagnostics.ir import error_at
 from ...dialects import mach
+from ...dialects.interfaces import FRAME_POINTER
 from ...dialects.mach import Flow, FrameLayout, FrameSlot, FuncOp, Instr, Machine, SlotKind
+from ...dialects.mach.common import ALIGNED_STACK
 from ...dialects.mach.exceptions import PERSONALITY
 from ...dialects.mach.machine import probe_interval
 from ...ir import operands_of
@@ -44,7 +48,7 @@ class FramePlan:
 def plan_frame(function: FuncOp, machine: Machine, cfg: CFG, shrink_wrap: bool) -> FramePlan:
     survey = _Survey(function, machine, cfg)
     slots, layout = _place(function, machine, survey)
-    framed = framed_blocks(cfg, survey.needy) if shrink_wrap else None
+    framed = framed_blocks(cfg, survey.needy) if shrink_wrap and not survey.always else None
     return FramePlan(function, cfg, slots, layout, survey.addressing, framed)
 
 
@@ -55,7 +59,10 @@ class _Survey:
         accesses = AccessTable(function)
         file = accesses.file
         self.is_dynamic = mach.DYNAMIC_FRAME in function.attributes
-        frame_pointer = [machine.frame_pointer] if self.is_dynamic else []
+        chain = function.attributes.get(FRAME_POINTER)
+        self.always = chain == StringAttr("all")
+        """Whether every path needs the frame."""
+        frame_pointer = [machine.frame_pointer] if self.is_dynamic or self.always else []
         preserved = [*dict.fromkeys([*file.preserved(function), *frame_pointer])]
         guarded = file.units_of(preserved)
         stack = file.units_of([machine.stack_pointer, *frame_pointer])
@@ -82,6 +89,9 @@ class _Survey:
                 if op.opcode.flow is Flow.EXIT and not slots and not machine.needs_frame(op):
                     continue
                 calls = op.opcode.is_call or machine.needs_frame(op)
+                if type(op) is mach.ASM:
+                    calls = ALIGNED_STACK in op.flags
+                    _check_clobbers(op, machine, self.is_dynamic or chain is not None)
                 self.calls |= calls
                 if op.opcode.is_call and machine.return_address:
                     written.update(file.units(machine.return_address))
@@ -91,6 +101,18 @@ class _Survey:
                 if calls or slots or writes & guarded or (reads | defines) & stack:
                     self.needy.add(block)
         self.saved = tuple(each for each in preserved if not written.isdisjoint(file.units(each)))
+        self.has_record = chain is not None and (self.always or self.is_dynamic or self.calls)
+        self.record = 0
+        if self.has_record:
+            own = (machine.frame_pointer, machine.return_address)
+            saved, self.record = machine.frame_record([x for x in self.saved if x not in own])
+            self.saved = tuple(saved)
+
+
+def _check_clobbers(op: Instr, machine: Machine, has_frame_pointer: bool) -> None:
+    if has_frame_pointer and any(x.name == machine.frame_pointer for x in op.form.registers):
+        cause = f"inline assembly cannot have {machine.frame_pointer}, the frame pointer here"
+        raise error_at(op, cause)
 
 
 def _aligned(size: int, alignment: int) -> int:
@@ -114,7 +136,11 @@ def _place(
     for index in by_kind[SlotKind.OUTGOING]:
         if slots[index].offset is None:
             slots[index] = replace(slots[index], offset=end)
-    locals_ = sorted(by_kind[SlotKind.LOCAL], key=lambda index: slots[index].size)
+    locals_ = [
+        index
+        for kind in (SlotKind.LOCAL, SlotKind.BUFFER, SlotKind.GUARD)
+        for index in sorted(by_kind[kind], key=lambda index: slots[index].size)
+    ]
     for index in [*by_kind[SlotKind.SPILL], *locals_]:
         start = _aligned(end, max(slots[index].alignment, 1))
         slots[index] = replace(slots[index], offset=start)
@@ -132,7 +158,8 @@ def _place(
     for index in incoming:
         slots[index] = replace(slots[index], offset=(slots[index].offset or 0) + above + body)
     interval = _interval_if_probed(function, machine, head, body)
-    return slots, FrameLayout(survey.saved, head, body, survey.is_dynamic, interval)
+    has_pointer = survey.is_dynamic or survey.has_record
+    return slots, FrameLayout(survey.saved, head, body, has_pointer, interval, survey.record)
 
 
 def _interval_if_probed(function: FuncOp, machine: Machine, head: int, body: int) -> int | None:

@@ -183,6 +183,6 @@ def _is_copyable(target: Block, longest: int) -> bool:
         return False
     # Attributes may name a place in the code, as a safepoint's do.
     return not any(
-        op.results or op.opcode.is_call or op.attributes.keys() - {WEIGHTS}
+        op.results or op.opcode.is_call or type(op) is mach.ASM or op.attributes.keys() - {WEIGHTS}
         for op in instructions_of(target)
     )

@@ -43,8 +43,9 @@ class AddressSlots(Pattern):
     def _address(self, named: Slot) -> tuple[str, int]:
         slot, layout = self.plan.slots[named.index], self.plan.layout
         offset = (slot.offset or 0) + named.offset
-        if layout.has_frame_pointer and slot.kind is not SlotKind.OUTGOING:
-            return self.machine.frame_pointer, offset - layout.body
+        is_dynamic = mach.DYNAMIC_FRAME in self.plan.function.attributes
+        if is_dynamic and slot.kind is not SlotKind.OUTGOING:
+            return self.machine.frame_pointer, offset - layout.body - layout.record
         return self.machine.stack_pointer, offset
 
 

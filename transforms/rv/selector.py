@@ -35,6 +35,7 @@ from . import (
     float_rules,
     integer_rules,
 )
+from .assembly import RVSyntax
 
 NATIVE_INTRINSICS = (
     Intrinsic.SMULH,
@@ -68,6 +69,7 @@ class RVSelector(Selector):
     }
     convention = LP64D
     stack_pointer = rv.SP
+    assembly_syntax = RVSyntax
     makes_tail_calls = True
 
     branch = conditions.branch

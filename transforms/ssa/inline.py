@@ -25,6 +25,7 @@ from ...dialects.interfaces import (
     STACK_GUARD_SIZE,
     constant_of,
     is_jump,
+    stack_protector_of,
 )
 from ...ir import operands_of
 from ...rewriting import PatternPass, apply_once
@@ -155,6 +156,8 @@ class _Inliner:
             if body is None or body.stack > stack or callee.is_recursive:
                 continue
             if body.stack and STACK_GUARD_SIZE in callee.op.attributes and not is_guarded:
+                continue
+            if body.stack and stack_protector_of(callee.op) > stack_protector_of(node.op):
                 continue
             is_last = self.call_counts[callee.name] == 1 and not callee.has_unknown_callers
             growth = body.size - _CALL_COST - len(operands_of(op))

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from ...diagnostics import Error
-from ...runtime.clang import NO_HARDENING
+from ...runtime.clang import NO_FRAME_POINTERS, NO_HARDENING
 from ...runtime.march import March, baseline
 from ...runtime.toolchain import march_named
 from ..debug_flags import DebugFlags, is_debug_flag
@@ -32,7 +32,7 @@ _MACHINE_FLAGS = {
     "it tunes, or states what holds anyway": """
         -mtune=* -m64 -mmmx -msse -mfpmath=sse -m80387 -mabi=sysv -mabi=lp64 -mabi=lp64d
         -mlittle-endian -mred-zone -mno-red-zone -mcmodel=small -mcmodel=medlow -mcmodel=medany
-        -mno-strict-align -mno-outline-atomics -mno-save-restore
+        -mno-strict-align -mno-outline-atomics -mno-save-restore -mtls-dialect=*
     """,
     "it shapes types": "-mms-bitfields -mno-ms-bitfields",
     "it is for the assembler": "-mrelax -mno-relax",
@@ -92,7 +92,7 @@ def _for_cpu(line: CommandLine) -> list[str]:
         return [*dwarf, f"-march={line.march}"] if line.march else dwarf
     march = _march(line)
     stated = [*march.front_end_flags, *(f"-Wa,{flag}" for flag in march.assembler_flags)]
-    return [*(stated if line.march else ()), *macro_flags(march.cpu)]
+    return [*(stated if line.march else ()), NO_FRAME_POINTERS, *macro_flags(march.cpu)]
 
 
 def _for_our_back_end(argument: Sequence[str], line: CommandLine) -> Sequence[str]:

@@ -5,12 +5,10 @@ _UNDEFINED = {
         "some of their intrinsics are refused": "__SSE4_2__ __FXSR__",
         "we have no address spaces": "__SEG_FS __SEG_GS",
         "we have no `__float128` there": "__FLOAT128__ __SIZEOF_FLOAT128__",
-        "inline assembly cannot give a condition": "__GCC_ASM_FLAG_OUTPUTS__",
     },
     "aarch64": {
         "some of their intrinsics are refused": "__ARM_NEON __ARM_NEON_FP",
         "we have no scalable vectors": "__ARM_NEON_SVE_BRIDGE",
-        "inline assembly cannot give a condition": "__GCC_ASM_FLAG_OUTPUTS__",
     },
     "riscv64": {"we have no scalable vectors": "__riscv_v_intrinsic"},
 }

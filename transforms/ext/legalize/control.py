@@ -61,6 +61,7 @@ class SplitSignature(Pattern):
             type_.output,
             self.splitter.triple,
             is_c_result,
+            abi.result_passing(op).is_long_double,
         )
         if op.body.first_block is not None:
             entry, *others = blocks_of(op.body)
@@ -102,8 +103,9 @@ class SplitCall(SplitOp):
         callee = arguments.pop(0) if op.callee is None else op.callee.root_reference.data
         output = op.results[0].type if op.results else build.VOID
         types, passings = [each.type for each in arguments], abi.argument_passing(op)
+        is_c_result, result = abi.C_RESULT in op.attributes, abi.result_passing(op)
         signature = Signature.of(
-            types, passings, output, splitter.triple, abi.C_RESULT in op.attributes
+            types, passings, output, splitter.triple, is_c_result, result.is_long_double
         )
         pairs = zip(arguments, passings, strict=True)
         values = [part for value, passing in pairs for part in _sent(splitter, value, passing)]
@@ -115,7 +117,7 @@ class SplitCall(SplitOp):
             variadic = llvm.LLVMFunctionType(signature.inputs[:fixed], signature.output, True)
         call = builder.insert(build.call(callee, values, signature.output, variadic))
         call.attributes.update(op.attributes)
-        abi.set_passing(call, signature.passings, abi.result_passing(op))
+        abi.set_passing(call, signature.passings, result)
         if signature.in_memory:
             return memory.read(splitter, values[0], output)
         return _received(splitter, unpacked(call, builder), output) if op.results else []

@@ -94,6 +94,7 @@ class Signature:
         output: Attribute,
         triple: str,
         is_c_result: bool = False,
+        is_long_double: bool = False,
     ) -> "Signature":
         types = [part.type for type_ in inputs for part in parts_of(type_)]
         passed = [new for pair in zip(inputs, passings, strict=True) for new in _passings(*pair)]
@@ -103,7 +104,7 @@ class Signature:
         is_flat = len(results) == 2 or (triple.startswith("aarch64") and are_alike_floats(results))
         if any(map(is_vector, results)):
             is_flat, is_c_result = _are_vectors_in_registers(results, triple), False
-        if is_flat or (is_c_result and _may_take_registers(output)):
+        if is_flat or is_long_double or (is_c_result and _may_take_registers(output)):
             return Signature(types, passed, llvm.LLVMStructType.from_type_list(results), False)
         pointer = abi.Passing(sret=layout.size_of(output), alignment=layout.alignment_of(output))
         return Signature([build.PTR, *types], [pointer, *passed], build.VOID, True)

@@ -25,7 +25,7 @@ PASSING_ON = (llvm.CallOp, ext.InvokeOp, llvm.ReturnOp, llvm.InsertValueOp, llvm
 """The ops that hand whole vectors to and from other functions."""
 _MOVING = (
     *(llvm.LoadOp, llvm.StoreOp, ext.VolatileLoadOp, ext.VolatileStoreOp),
-    *(llvm.UndefOp, ext.FreezeOp, ext.BarrierOp, *PASSING_ON),
+    *(llvm.UndefOp, ext.FreezeOp, ext.BarrierOp, ext.AssemblyOp, *PASSING_ON),
 )
 
 Select = Callable[[Any, Any], SSAValue | None]

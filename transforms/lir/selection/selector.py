@@ -21,6 +21,7 @@ from ....dialects.lir import (
     MOVABS,
     OPS,
     TARGET,
+    TLS_BASE,
     VECTOR,
     WIDE,
     XMM,
@@ -38,11 +39,14 @@ from ...codegen.selection import Extension, selects, width, wrap
 from ...codegen.selector import BYTES_16, Destination, Selector
 from ...ext.vectors.unit import VectorUnit
 from . import accesses, arithmetic, atomics, bit_rules, conditions, float_rules, integer_rules, x87
+from .assembly import X86Syntax
 from .operands import compute, float_bits
 
 _SAVED_INTEGERS = 8 * len(SYSTEM_V.integers)
 _SAVE_AREA = _SAVED_INTEGERS + 16 * len(SYSTEM_V.floats)
 """The bytes in which `va_arg` finds the argument registers."""
+_STACK_SECRET = 40
+"""Its offset from the thread pointer."""
 
 
 class X86Selector(Selector):
@@ -55,6 +59,7 @@ class X86Selector(Selector):
     }
     convention = SYSTEM_V
     stack_pointer = Reg("rsp")
+    assembly_syntax = X86Syntax
     widest_move = 16
     makes_tail_calls = True
 
@@ -157,6 +162,10 @@ class X86Selector(Selector):
         top = self.emit(mach.COPY, GPR, self.stack_pointer)
         lowered = self.aligned(compute(self, "sub64rr", top, size), STACK_ALIGNMENT)
         self.add(mach.COPY, self.stack_pointer, lowered, flags=[mach.VOLATILE])
+
+    def stack_secret(self) -> SSAValue:
+        thread = self.emit(TLS_BASE, GPR)
+        return self.load(i64, Address(thread, _STACK_SECRET), flags=[mach.VOLATILE])
 
     def variadic_registers(self, assignment: Assignment) -> list[str]:
         with self.unshared():

@@ -1,0 +1,1 @@
+"""Selection of inline assembly: its constraints, the places of its operands, and its text."""
