@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 from ..plugins.building import Build
 from ..plugins.debug_flags import is_debug_flag
+from ..plugins.features import HARDENING_MACHINE_FLAGS
 from ..runtime.toolchain import LinkerFlag
 from .plugin_options import add_insertion_flags, add_load_flag, parse_insertions
 
@@ -87,7 +88,7 @@ def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
             options.inputs += words
         elif word.startswith(("-l", "-Wl,")):
             options.inputs.append(LinkerFlag(word))
-        elif word.startswith(("-f", "-W")) or is_debug_flag(word):
+        elif word.startswith(("-f", "-W", *HARDENING_MACHINE_FLAGS)) or is_debug_flag(word):
             options.c_flags.append(word)
         elif word.startswith("-") and word != "-":
             parser.error(f"unrecognized arguments: {word}")

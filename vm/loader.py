@@ -27,6 +27,8 @@ from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import ext, mach
 from ..dialects.ext import linkage
+from ..dialects.ext.assembly import MODULE_ASSEMBLY
+from ..dialects.ext.hardening import LANDING_MARKS
 from ..dialects.ext.layout import POINTER_SIZE, align_up
 from ..dialects.mach.exceptions import PERSONALITY
 from ..runtime.toolchain import host_cpu, toolchain
@@ -68,12 +70,15 @@ def find_in_process(name: str) -> int | None:
 
 def needs_system_linker(module: ModuleOp) -> bool:
     """Only the dynamic linker can give each thread a variable, act on a named section or an
-    alias, or show the code to the unwinder."""
-    return host_cpu() != "x86_64" or any(
+    alias, or show the code to the unwinder. Only an assembler reads text, or writes marks."""
+    if host_cpu() != "x86_64" or module.attributes.keys() & {MODULE_ASSEMBLY, LANDING_MARKS}:
+        return True
+    return any(
         linkage.section_of(op)
         or linkage.ALIASES in op.attributes
         or PERSONALITY in op.attributes
         or (isinstance(op, llvm.GlobalOp) and op.thread_local_)
+        or ext.AssemblyOp in map(type, op.walk())
         for op in module.ops
     )
 

@@ -17,6 +17,13 @@ _ONLY_FOR_C = """
     stack-protector* stack-clash-protection cf-protection* omit-frame-pointer
 """
 """These ask for something of every function or symbol, which only clang can put in."""
+HARDENING_MACHINE_FLAGS = (
+    "-mbranch-protection=",
+    "-momit-leaf-frame-pointer",
+    "-mno-omit-leaf-frame-pointer",
+)
+"""The starts of the `-m` flags that act through the IR that clang writes."""
+
 _DEFAULTS = ("-fvisibility=default", "-fcf-protection=none", "-fomit-frame-pointer")
 
 _PASSED_ON = {
@@ -146,7 +153,8 @@ def check_without_c(flags: Sequence[str]) -> None:
     """Refuse a flag that could have no effect on a build that has no C file."""
     for flag in flags:
         is_default = flag in _DEFAULTS or (flag.startswith("-fno-") and "frame-pointer" not in flag)
-        if flag.startswith("-f") and not is_default and _is_among(flag, _ONLY_FOR_C):
+        is_for_c = flag.startswith("-f") and _is_among(flag, _ONLY_FOR_C)
+        if (is_for_c and not is_default) or flag.startswith(HARDENING_MACHINE_FLAGS):
             raise Error(f"{flag} acts only on C files, and there is none")
 
 

@@ -130,6 +130,7 @@ MODULE_FLAGS = _because(
     (_UNWIND, "frame-pointer, uwtable"),
     (_RECORD, "min_enum_size, openmp, SDK Version, wchar_size"),
     (_HINT, "direct-access-external-data, RtLibUseGOT, SkipRaxSetup, SmallDataLimit"),
+    ("each function has the attribute of this name", "probe-stack, stack-probe-size"),
     (_OWN_CPU, "riscv-isa"),
     (
         _WHOLE_PROGRAM,

@@ -11,6 +11,7 @@ from xdsl.utils.target import Target
 from ...diagnostics import Error
 from ...diagnostics.ir import PassError, error_at
 from ...dialects.ext import abi
+from ...dialects.ext.assembly import module_assembly
 from ...transforms.ext.vectors.spellings import four_lane_ops, upgrade_four_lanes
 from ..symbols import name_of
 from . import data, linking, spelling
@@ -29,6 +30,7 @@ class LLTarget(Target):
         lines: list[str] = []
         if isinstance(triple := module.attributes.get(abi.TRIPLE), StringAttr):
             lines += [f"target triple = {spelling.quoted(triple.data.encode())}", ""]
+        lines += (f"module asm {spelling.text(line)}" for line in module_assembly(module))
         lines += linking.comdats(module)
         aliases = linking.aliases(module)
         lines += aliases.values()

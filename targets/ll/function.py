@@ -8,19 +8,18 @@ from typing import Any
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
 from xdsl.ir import Block, Operation, SSAValue
-from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext
 from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
+from ...dialects.ext.assembly import LABEL, takes_argument
 from ...dialects.ext.atomics import ATOMIC_OPS, ordering_of_access
 from ...dialects.ext.exceptions import NO_UNWIND
 from ...dialects.ext.lanes import lane_bits, lane_count, lane_type, with_lanes
 from ...dialects.ext.linkage import stated_alignment
-from ...dialects.interfaces import STACK_GUARD_SIZE
-from . import atomics, linking, spelling, vectors
+from . import atomics, hardening, linking, spelling, vectors
 from .spelling import type_name
 
 _BINARY = (
@@ -120,8 +119,7 @@ class FunctionWriter:
         listed = ", ".join([*parameters, "..."] if type_.is_variadic else parameters)
         flags = " noinline" if abi.has_flag(function, "no_inline") else ""
         flags += " nounwind" if NO_UNWIND in function.attributes else ""
-        if isa(guard := function.attributes.get(STACK_GUARD_SIZE), IntegerAttr):
-            flags += f' "probe-stack"="inline-asm" "stack-probe-size"="{guard.value.data}"'
+        flags += hardening.function_attributes(function)
         name = spelling.symbol(function.sym_name.data)
         header = (
             f"{keyword} {linkage}{linking.visibility(function)}{result} {name}({listed}){flags}"
@@ -148,7 +146,7 @@ class FunctionWriter:
             text = handler(self, op)
         except Error as error:
             raise error_at(op, error.cause) from None
-        self.lines.append(f"  {self.names[op.results[0]]} = {text}" if op.results else f"  {text}")
+        self.lines.append(f"  {self.names[op.results[-1]]} = {text}" if op.results else f"  {text}")
 
     def typed(self, *values: SSAValue) -> str:
         return ", ".join(f"{type_name(value.type)} {self.names[value]}" for value in values)
@@ -210,7 +208,8 @@ class FunctionWriter:
 
     @_writes(ext.ObjectSizeOp)
     def object_size(self, op: ext.ObjectSizeOp) -> str:
-        is_least, is_null_unknown, is_dynamic = "i1 false", "i1 true", "i1 false"
+        is_least, is_null_unknown = "i1 false", "i1 true"
+        is_dynamic = "i1 false" if op.dynamic is None else "i1 true"
         arguments = self.typed(op.ptr), is_least, is_null_unknown, is_dynamic
         return self.intrinsic("objectsize.i64.p0", "i64", *arguments)
 
@@ -381,6 +380,29 @@ class FunctionWriter:
     def barrier(self, op: ext.BarrierOp) -> str:
         constraints = "r," * len(op.args) + "~{memory}"
         return f'call void asm sideeffect "", "{constraints}"({self.typed(*op.args)})'
+
+    @_writes(ext.AssemblyOp)
+    def assembly(self, op: ext.AssemblyOp) -> str:
+        if LABEL in op.listed:
+            raise Error("'asm goto' cannot be written as LLVM IR")
+        arguments = ", ".join(
+            f"ptr elementtype(i8) {self.names[value]}" if "*" in constraint else self.typed(value)
+            for constraint, value in zip(filter(takes_argument, op.listed), op.args, strict=True)
+        )
+        words = [x for x in ("sideeffect", "alignstack", "inteldialect") if x in op.properties]
+        texts = ", ".join(spelling.text(each.data) for each in (op.text, op.constraints))
+        callee = " ".join(["asm", *words, f"{texts}({arguments})"])
+        types = ", ".join(map(type_name, op.result_types))
+        if len(op.results) < 2:
+            return f"call {types or 'void'} {callee}"
+        whole = f"{{{types}}} {self.temporary(f'call {{{types}}} {callee}')}"
+        *others, last = op.results
+        self.lines += (f"  {self.names[x]} = extractvalue {whole}, {x.index}" for x in others)
+        return f"extractvalue {whole}, {last.index}"
+
+    @_writes(ext.FrameAddressOp)
+    def frame_address(self, op: ext.FrameAddressOp) -> str:
+        return self.intrinsic("frameaddress.p0", "ptr", "i32 0")
 
     @_writes(ext.ThreadLocalOp)
     def thread_local(self, op: ext.ThreadLocalOp) -> str:

@@ -5,7 +5,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialects.ext import abi, linkage
-from . import spelling
+from . import hardening, spelling
 
 
 def visibility(op: llvm.FuncOp | llvm.GlobalOp) -> str:
@@ -64,10 +64,12 @@ def lists_and_flags(module: ModuleOp) -> list[str]:
         if items:
             value = f"[{len(items)} x ptr] [{', '.join(items)}]"
             lines.append(f'@{name} = appending global {value}, section "llvm.metadata"')
+    flags = hardening.module_flags(module)
     if linkage.LIBRARY_CODE in module.attributes:
-        flags = ['!{i32 7, !"PIC Level", i32 2}']
+        flags.append('!{i32 7, !"PIC Level", i32 2}')
         if any(linkage.INTERPOSABLE in op.attributes for op in symbols):
             flags.append('!{i32 1, !"SemanticInterposition", i32 1}')
+    if flags:
         listed = ", ".join(f"!{number}" for number in range(len(flags)))
         lines.append(f"!llvm.module.flags = !{{{listed}}}")
         lines += (f"!{number} = {flag}" for number, flag in enumerate(flags))

@@ -96,3 +96,7 @@ def clauses(listed: Clauses) -> str:
         else:
             words.append(f"catch {type_info(test)}")
     return " ".join(words)
+
+
+def text(string: str) -> str:
+    return quoted(string.encode(errors="surrogateescape"))

@@ -110,31 +110,23 @@ def module_flag(rest):
 @pytest.mark.parametrize(
     "text, name",
     [
-        (module_flag('!"cf-protection-branch", i32 1'), "cf-protection-branch"),
+        (module_flag('!"stack-protector-guard-offset", i32 8'), "stack-protector-guard-offset"),
         (module_flag('!"target-abi", !"lp64"'), "target-abi"),
         ('target datalayout = "e-i64:32"', "i64:32"),
         ('target datalayout = "e-m:w"', "m:w"),
         ('target datalayout = "E"', "'E'"),
         (function(after='"target-features"="+cx8,-sse2"'), "-sse2"),
         (function(after='"target-features"="+neon,+reserve-x18"'), "+reserve-x18"),
-        (function(after='"sign-return-address"="all"'), "sign-return-address"),
+        (function(after='"zero-call-used-regs"="all"'), "zero-call-used-regs"),
         (function(after="addrspace(1)"), "addrspace"),
         (function(before="spir_func"), "spir_func"),
         (function(before="coldcc"), "coldcc"),
         (function(body='call void %p() [ "kcfi"(i32 1) ]'), "kcfi"),
         (function(body="call void %p(ptr no_cfi @f)"), "no_cfi"),
-        (function(body='%v = call i64 asm "", "={rsp}"()'), "{rsp}"),
-        (function(body='%v = call i64 asm "", "={ax},{bx}"(i64 1)'), "{ax}"),
     ],
 )
 def test_refused_by_name(text, name):
     assert name in refusal(text)
-
-
-def test_a_strong_protector_asks_nothing_without_a_buffer():
-    scalar = "%s = alloca ptr\nstore ptr %p, ptr %s\n"
-    assert str(read(function(after="sspstrong", body=scalar))) == str(read(function(body=scalar)))
-    assert "sspstrong" in refusal(function(after="sspstrong", body=f"{scalar}store ptr %s, ptr %p"))
 
 
 def test_what_asks_for_nothing_is_read():
@@ -164,8 +156,6 @@ def test_all_that_clang_says_of_plain_c_is_on_a_list(clang, target):
 @pytest.mark.parametrize(
     "flag, name",
     [
-        ("-fstack-protector-all", "sspreq"),
-        ("-fcf-protection", "cf-protection"),
         ("-pg", "instrument-function-entry-inlined"),
         ("-fzero-call-used-regs=all", "zero-call-used-regs"),
         ("-mstackrealign", "stackrealign"),

@@ -157,8 +157,6 @@ def test_inline_definitions_and_old_c(tmp_path):
     "text, cause",
     [
         ("__float128 f(__float128 x) { return x * 2; }", "__float128"),
-        ("_Complex long double f(void) { return 1; }", "long doubles in an aggregate"),
-        ('void f(void) { __asm__("nop"); }', "inline assembly"),
         ("int f(void) { return g; }", "undeclared identifier"),
     ],
 )

@@ -69,7 +69,7 @@ FAULTS = {
     "^%v = landingpad { ptr, i32 } cleanup": "needs a personality",
     "^resume i32 %a": "an exception must be a pointer and an i32",
     "^%v = cleanuppad within none []": "Windows' exceptions are not supported",
-    '^call void asm "nop", ""()': "inline assembly is not supported",
+    'call void asm ^unwind "nop", ""()': "inline assembly that unwinds is not supported",
     "^call void @llvm.eh.unwind.init()": "the intrinsic 'llvm.eh.unwind.init' is not supported",
     "^%v = call i32 @llvm.smin.i32(i32 %a)": "not the arguments that 'llvm.smin.i32' takes",
     "^call x86_regcallcc void %p()": "the calling convention 'x86_regcallcc'",

@@ -253,3 +253,8 @@ llvm.func @f() {
 ^next:
   llvm.return
 }
+
+// -----
+
+// CHECK: the constraints do not match the arguments and the results
+ext.asm "nop", "=r"() : () -> ()

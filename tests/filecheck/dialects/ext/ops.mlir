@@ -43,6 +43,10 @@ llvm.func @ops(%x: i32, %y: f32, %n: i64, %byte: i8, ...) {
   ext.volatile_store %v, %p : i32, !llvm.ptr
   // CHECK-NEXT: ext.barrier(%p : !llvm.ptr)
   ext.barrier(%p : !llvm.ptr)
+  // CHECK-NEXT: %frame = ext.frame_address
+  %frame = ext.frame_address
+  // CHECK-NEXT: %read = ext.asm sideeffect "mov $1, $0", "=r,*m"(%frame) : (!llvm.ptr) -> i64
+  %read = ext.asm sideeffect "mov $1, $0", "=r,*m"(%frame) : (!llvm.ptr) -> i64
   // CHECK-NEXT: ext.va_start %p
   ext.va_start %p
   // CHECK-NEXT: %t = ext.thread_local @a

@@ -37,6 +37,7 @@ mach.func @registers for riscv64 {
   %a = mach.generic "ODD" dead result, x5 = vreg5<pair>(tied 1), none, "eq", opaque<"!7">, attr<i32> : gpr
   %r = mach.invoke @f, clobbers<csr>, implicit x10, implicit_def result, ^next, ^handler {offset = 3 : i32} : gpr
 ^next:
+  mach.asm "la a0, ${1}", @f, implicit_def x10
   mach.generic "BRANCH" block<2> notes<"debug-location !3">
   mach.leave ^handler
 ^handler:
@@ -49,6 +50,7 @@ mach.func @registers for riscv64 {
 // CHECK-NEXT:   %a = mach.generic "ODD" dead result, x5 = vreg5<pair>(tied 1), none, "eq", opaque<"!7">, attr<i32> : gpr
 // CHECK-NEXT:   %r = mach.invoke @f, clobbers<csr>, implicit x10, implicit_def result, ^next, ^handler {offset = 3 : i32} : gpr
 // CHECK-NEXT: ^next:
+// CHECK-NEXT:   mach.asm "la a0, ${1}", @f, implicit_def x10
 // CHECK-NEXT:   mach.generic "BRANCH" block<2> notes<"debug-location !3">
 // CHECK-NEXT:   mach.leave ^handler
 // CHECK-NEXT: ^handler:
