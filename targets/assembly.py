@@ -23,8 +23,8 @@ from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import mach
 from ..dialects.ext import Image, abi, linkage
-from ..dialects.ext.debug_info import debug_info_of
 from ..dialects.ext.assembly import module_assembly
+from ..dialects.ext.debug_info import debug_info_of
 from ..dialects.mach import Field, Flow, Instr, Symbol
 from ..dialects.mach.exceptions import PERSONALITY
 from ..dialects.mach.function import TLS_LOOKUP

@@ -13,7 +13,10 @@ from support import need, run, shared
 from support.native import each_target, output_of, tools_for
 
 INPUTS = Path(__file__).with_name("Inputs")
-SAMPLES = ["aarch64_long_double.c", "alias.c", "constructor.cpp", "cpuid.c", "flt_rounds.c", "frame_address.c", "hello.rs", "p2align.c", "return_address.c", "sse2_guarded.c", "try.cpp"]
+SAMPLES = [
+    *("aarch64_long_double.c", "alias.c", "constructor.cpp", "cpuid.c", "flt_rounds.c"),
+    *("frame_address.c", "hello.rs", "p2align.c", "return_address.c", "sse2_guarded.c", "try.cpp"),
+]
 
 
 def by_gcc(target, source, *flags):
@@ -38,7 +41,7 @@ def test_long_doubles_pass_to_and_from_gcc(target, tmp_path):
     source = INPUTS / "long_doubles.c"
     mine, other = ["-DSIDE=OURS", "-DOTHER=THEIRS"], ["-DSIDE=THEIRS", "-DOTHER=OURS"]
     files = {
-        "main.c": "void ours_show(void), theirs_show(void); int main() { ours_show(); theirs_show(); }",
+        "main.c": "void ours_show(), theirs_show(); int main() { ours_show(); theirs_show(); }",
         "theirs.s": by_gcc(target, source, *other),
     }
     expected = output_of(target, tmp_path, files | {"a.s": by_gcc(target, source, *mine)}, "-lm")

@@ -11,7 +11,13 @@ from support import need, run
 from support.native import each_target, tools_for
 
 SOURCE = Path(__file__).with_name("Inputs") / "hardened.c"
-EVERYWHERE = ["-fstack-protector-strong", "-fstack-clash-protection", "-fno-omit-frame-pointer", "-D_FORTIFY_SOURCE=3", "-Wno-frame-address"]
+EVERYWHERE = [
+    "-fstack-protector-strong",
+    "-fstack-clash-protection",
+    "-fno-omit-frame-pointer",
+    "-D_FORTIFY_SOURCE=3",
+    "-Wno-frame-address",
+]
 BRANCHES = {
     "x86_64": ["-fcf-protection"],
     "aarch64": ["-mbranch-protection=standard"],
@@ -122,7 +128,8 @@ def test_what_we_cannot_protect_is_refused(tmp_path):
         """-g -O2 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -ffile-prefix-map=/a=.
         -flto=auto -ffat-lto-objects -fstack-protector-strong -fstack-clash-protection -Wformat
         -Werror=format-security -fcf-protection -fdebug-prefix-map=/a=/b -Wdate-time
-        -Werror=implicit-function-declaration -D_FORTIFY_SOURCE=3 -Wl,-z,relro --param=ssp-buffer-size=4""",
+        -Werror=implicit-function-declaration -D_FORTIFY_SOURCE=3 -Wl,-z,relro
+        --param=ssp-buffer-size=4""",
         """-O2 -flto=auto -ffat-lto-objects -fexceptions -g -grecord-gcc-switches -pipe -Wall
         -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 -Wp,-D_GLIBCXX_ASSERTIONS -fstack-protector-strong
         -m64 -march=x86-64 -mtune=generic -fasynchronous-unwind-tables -fstack-clash-protection

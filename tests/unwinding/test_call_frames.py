@@ -44,6 +44,16 @@ def test_each_instruction(target, optimize, tmp_path):
 
 
 @each_target
+def test_each_instruction_of_hardened_code(target, tmp_path):
+    flags = ("-fno-omit-frame-pointer", "-fstack-protector-all")
+    flags += {"x86_64": ("-fcf-protection",), "aarch64": ("-mbranch-protection=standard",)}.get(
+        target, ()
+    )
+    traps, wrong = stepped(frames(target, True, flags), target, tmp_path)
+    assert traps > 400 and wrong == 0
+
+
+@each_target
 def test_each_instruction_of_probes(target, tmp_path):
     need("clang-22")
     text = (INPUTS / "frames.c").read_text().replace("17000000", "9000")
