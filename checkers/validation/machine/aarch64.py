@@ -17,6 +17,7 @@ _SUM = re.compile(r"(ADD|SUB)[WX]r([ri])")
 _TUPLE_PART = re.compile(r"(?P<kind>[dq])sub(?P<number>[0-3])|sub(?P<half>[eo])(?P<width>32|64)")
 _COMMUTING = re.compile(r"(ADDS|ANDS?|ORR|EOR)[WX]rr|M(ADD|SUB)[WX]rrr|F(ADD|MUL)[HSD]rr")
 _ALWAYS = 14
+_GOT = "aarch64-got"
 
 
 class AArch64(Architecture):
@@ -70,6 +71,8 @@ class AArch64(Architecture):
                 instruction.store(address, instruction.read(0, width))
             else:
                 instruction.define(graph.resize(instruction.load(address, width), max(width, 32)))
+        elif name == "LOADgot" and (symbol := instruction.relocation(1)) and symbol[0] == _GOT:
+            instruction.define(symbol[1])
         elif name in ("MOVi32imm", "MOVi64imm"):
             instruction.define(instruction.read(1, int(name[4:6])))
         elif (match := _SUM.fullmatch(name)) and (match[2] == "r" or fields[3] in (0, 12)):
@@ -85,8 +88,5 @@ class AArch64(Architecture):
 
 
 def _is_move(instruction: Instruction) -> bool:
-    """Between virtual registers it also clears upper bits, which their model does not have."""
-    result, first, _, shift, *_ = instruction.op.form.data
-    if not isinstance(result, Reg) or result.is_virtual:
-        return False
+    _, first, _, shift, *_ = instruction.op.form.data
     return isinstance(first, Reg) and first.name in AArch64.zeros and shift == 0

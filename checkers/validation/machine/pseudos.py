@@ -9,9 +9,11 @@ from xdsl.ir import OpResult
 from ....dialects.mach import Instr, Opaque, Reg, Slot
 from ..nodes import MEMORY, Function, Node
 from ..program import Assign, Promise, Store, Unmodelled
+from .architecture import Rest
 from .instruction import Instruction
 
 _NO_CODE = ("DBG_", "CFI_INSTRUCTION", "BUNDLE", "PSEUDO_PROBE", "FAKE_USE")
+_CLEARED = "a claim that upper bits are zeros"
 _MAY_BE_NO_CODE = ("COPY", "IMPLICIT_DEF", "EXTRACT_SUBREG", "INSERT_SUBREG")
 
 
@@ -41,6 +43,9 @@ def _copy(instruction: Instruction) -> None:
     """One that stays in its physical register becomes no code, and so clears no upper bits."""
     to, source = instruction.parts(0), instruction.parts(1)
     is_physical = isinstance(getattr(instruction.entries[0], "name", None), str)
+    if not is_physical and to and to[0].rest is Rest.ZEROS:
+        value = instruction.graph.resize(instruction.read(1, to[0].width), to[0].variable.width)
+        instruction.promise(Promise(_CLEARED, instruction.graph.true), value)
     if not (is_physical and to and to == source):
         instruction.write(0, instruction.read(1))
 
@@ -55,7 +60,7 @@ def _kill(instruction: Instruction) -> None:
 def _undefined(instruction: Instruction) -> None:
     width = sum(part.width for part in instruction.parts(0))
     parts = instruction.parts(0)
-    if len(parts) == 1 and parts[0].rest.name != "KEPT":
+    if len(parts) == 1 and parts[0].rest is not Rest.KEPT:
         variable = parts[0].variable
         undefined = instruction.graph.undefined(variable.width)
         instruction.version.emit(Assign(instruction.op, variable, undefined))
@@ -100,7 +105,7 @@ def _widen(instruction: Instruction) -> None:
     maker = source.op if isinstance(source, OpResult) else None
     is_sure = isinstance(maker, Instr) and maker.mir_name not in _MAY_BE_NO_CODE
     if not is_sure:
-        instruction.promise(Promise("a claim that upper bits are zeros", graph.true), value)
+        instruction.promise(Promise(_CLEARED, graph.true), value)
     instruction.write(0, value)
 
 

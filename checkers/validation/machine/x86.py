@@ -71,6 +71,12 @@ class X86(Architecture):
         parts = [n for n, each in enumerate(row.operands) if each.is_address_part] if row else []
         start = 1 if name.startswith("LEA64") else parts[0] if parts else None
         address = None if start is None else _address(instruction, start)
+        if name == "MOV64rm" and (symbol := instruction.relocation(4)):
+            base, _, index, _, segment = instruction.op.form.data[1 : 1 + _ADDRESS_FIELDS]
+            is_relative = getattr(base, "name", None) == "rip" and index is segment is None
+            if symbol[0] == "x86-gotpcrel" and is_relative and not graph.split(symbol[1])[1]:
+                instruction.define(symbol[1])
+                return True
         if start is not None and address is None:
             return False
         if name in ("LEA64r", "LEA64_32r") and address:
@@ -147,9 +153,6 @@ def _move(instruction: Instruction, match: re.Match[str], address: Node | None) 
             is_aligned = graph.equal(graph.extract(address, 0, 4), graph.constant(0, 4))
             instruction.promise(Promise("a need for alignment", is_aligned), address)
     if address is None:
-        # Between virtual registers it also clears upper bits, which their model does not have.
-        if instruction.name == "MOV32rr" and not isinstance(getattr(fields[0], "name", 0), str):
-            return False
         if instruction.name == "MOV32ri64":
             instruction.define(graph.resize(instruction.read(1, 32), 64))
         else:
