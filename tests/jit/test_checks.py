@@ -92,6 +92,17 @@ func.func @scratch(%size: index, %at: index) -> f32 {
   %x = memref.load %room[%at] : !row
   return %x : f32
 }
+func.func @scratch_in_loop(%size: index, %at: index) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %total = affine.for %i = 0 to 2 iter_args(%sum = %one) -> f32 {
+    %room = memref.alloca(%size) : !row
+    linalg.fill ins(%sum : f32) outs(%room : !row)
+    %x = memref.load %room[%at] : !row
+    %next = arith.addf %sum, %x : f32
+    affine.yield %next : f32
+  }
+  return %total : f32
+}
 func.func @asserted(%a: !row, %at: index) -> f32 {
   %c0 = arith.constant 0 : index
   %size = memref.dim %a, %c0 : !row
@@ -197,6 +208,7 @@ def test_an_op_that_does_not_run_requires_nothing(kernels):
         ("allocate", (1 << 32, 1 << 32), ValueError, "size 4294967296"),
         ("allocate", (1 << 24, 1 << 23), MemoryError, "cannot allocate"),
         ("scratch", (4, 4), OutOfBounds, "of %room"),
+        ("scratch_in_loop", (1 << 47, 0), MemoryError, "cannot allocate"),
         ("asserted", (ones(2), 2), AssertionError, "too {far} ('cf.assert' at <text>:"),
         ("divide", (1, 0), ZeroDivisionError, "by zero"),
         ("divide", (-(1 << 31), -1), OverflowError, "divided by -1"),
@@ -214,6 +226,7 @@ def test_a_fault_is_an_exception(kernels, name, arguments, error, words):
 
 
 def test_right_calls_pass(kernels):
+    assert kernels.scratch_in_loop(1 << 22, 5) == 4
     target = np.zeros((2, 3), "f")
     kernels.copy_unranked(ones(3, 2).T, target)
     assert kernels.corner(target) == 1

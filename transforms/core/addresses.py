@@ -34,17 +34,20 @@ Symbols = Mapping[str, Operation]
 def can_share_slot(op: Operation, symbols: Symbols) -> bool:
     """Each run of an `alloca` gives memory of its own until the function returns. Runs can share
     a slot only if no address outlives its iteration, so every use has to be one that we know."""
-    if runs_at_most_once(op):
-        return True
+    return runs_at_most_once(op) or all_views(op, symbols) is not None
+
+
+def all_views(op: Operation, symbols: Symbols) -> set[SSAValue] | None:
+    """The results of `op` and what is made of them, or None if a use may keep the address."""
     seen = set[SSAValue](op.results)
     pending = list(seen)
     while pending:
         for use in pending.pop().uses:
             if (aliases := _aliases(use, symbols)) is None:
-                return False
+                return None
             pending += (fresh := set(aliases) - seen)
             seen |= fresh
-    return True
+    return seen
 
 
 def runs_at_most_once(op: Operation) -> bool:

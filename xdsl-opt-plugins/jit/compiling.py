@@ -147,7 +147,7 @@ class _Compilation:
         module = self.module
         if needs_bufferizing(module):
             run_passes(self.ctx, module, "core-bufferize")
-        apply_once([MoveToHeap()], list(module.walk()))
+        apply_once([MoveToHeap(Library(module).symbols)], list(module.walk()))
         uses, definitions = Uses(module), [op for op in module.ops if _is_definition(op)]
         taken = {
             name: f"{name}.lowerdeck"
