@@ -36,6 +36,7 @@ from xdsl.irdl import (
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
 from ...diagnostics import Error
 from ..linalg.generic import generic_of
@@ -159,6 +160,44 @@ class UnpackOp(IRDLOperation):
     result = result_def(TensorType)
 
 
+WINOGRAD_SCHEMES = ("F_2_3", "F_4_3", "F_2_5")
+"""In the order of their numbers."""
+
+
+class _WinogradOp(IRDLOperation):
+    RANKS: ClassVar[list[int]]
+    """Of the source and of the destination."""
+
+    source = operand_def(TensorType)
+    dest = operand_def(TensorType)
+    fmr = prop_def(IntegerAttr)
+    result = result_def(TensorType)
+
+    @property
+    def scheme(self) -> str:
+        return WINOGRAD_SCHEMES[self.fmr.value.data]
+
+    def verify_(self) -> None:
+        if not 0 <= self.fmr.value.data < len(WINOGRAD_SCHEMES):
+            raise VerifyException(f"'fmr' must be one of {', '.join(WINOGRAD_SCHEMES)}")
+        ranks = [each.get_num_dims() for each in self.operand_types if isa(each, TensorType)]
+        if ranks != self.RANKS or self.result.type != self.dest.type:
+            raise VerifyException(f"expected the ranks {self.RANKS}, and the type of 'outs'")
+
+
+def _winograd_class(step: str, *ranks: int) -> type[Operation]:
+    fields = {"name": f"linalg.winograd_{step}_transform", "__module__": __name__}
+    made = irdl_op_definition(type(f"Winograd{step.title()}Op", (_WinogradOp,), fields))
+    made.RANKS = [*ranks]
+    return made
+
+
+WINOGRAD_FILTER = _winograd_class("filter", 4, 4)
+WINOGRAD_INPUT = _winograd_class("input", 4, 6)
+WINOGRAD_OUTPUT = _winograd_class("output", 6, 4)
+WINOGRAD = {each.name: each for each in (WINOGRAD_FILTER, WINOGRAD_INPUT, WINOGRAD_OUTPUT)}
+
+
 def _named_class(name: str) -> type[Operation]:
     class_name = name.removeprefix("linalg.").title().replace("_", "") + "Op"
     return type(class_name, (NamedOp,), {"name": name, "__module__": __name__})
@@ -167,6 +206,7 @@ def _named_class(name: str) -> type[Operation]:
 OURS: dict[str, type[Operation]] = {
     **{name: _named_class(name) for name in (*NAMED, "linalg.elementwise")},
     **{each.name: each for each in (MapOp, ReduceOp, SoftmaxOp, PackOp, UnpackOp, IndexOp)},
+    **WINOGRAD,
 }
 STOCK: dict[str, type[Operation]] = {each.name: each for each in Linalg.operations}
 """xDSL's classes. The reader takes one of these wherever it can hold the op."""

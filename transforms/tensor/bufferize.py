@@ -7,13 +7,13 @@ from xdsl.dialects.builtin import ModuleOp
 from ...analysis.tensors.in_place import InPlacePlan, plan_in_place
 from ...analysis.tensors.ownership import plan_ownership
 from ...rewriting import PatternPass, PatternSet, apply_once
-from . import control, data, expansions, linalg_expansions, needs_bufferizing
+from . import control, data, expansions, linalg_expansions, needs_bufferizing, winograd
 from .control import BufferizeFunction, IsolateEdges
 from .conversion import Program, Progress
 from .expansions import SinkEmpty
 from .freeing import AllocateOnStack, CopyAndFree, ExpandClone, ExpandDealloc
 
-_EXPANSIONS = (*expansions.PATTERNS, *linalg_expansions.PATTERNS)
+_EXPANSIONS = (*expansions.PATTERNS, *linalg_expansions.PATTERNS, *winograd.PATTERNS)
 _CONVERSIONS = (*data.PATTERNS, *control.PATTERNS)
 _ON_MEMREFS = (ExpandClone, ExpandDealloc)
 

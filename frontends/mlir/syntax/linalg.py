@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import (
     ShapedType,
     StringAttr,
     TensorType,
+    i32,
     i64,
 )
 from xdsl.dialects.linalg import ops as linalg
@@ -25,7 +26,15 @@ from xdsl.parser import Parser
 from xdsl.utils.hints import isa
 
 from ....diagnostics import Error
-from ....dialects.core.linalg import OURS, STOCK, IndexOp, PackOp, SoftmaxOp
+from ....dialects.core.linalg import (
+    OURS,
+    STOCK,
+    WINOGRAD,
+    WINOGRAD_SCHEMES,
+    IndexOp,
+    PackOp,
+    SoftmaxOp,
+)
 from ....dialects.linalg.generic import STRUCTURED, element_of, generic_of, named_body
 from ....dialects.linalg.named import NAMED
 from ..grammar import (
@@ -210,6 +219,18 @@ def _softmax(parser: Parser, name: str) -> Operation:
         properties: dict[str, Attribute] = {"dimension": IntegerAttr(parser.parse_integer(), i64)}
     operands = [*_group(parser, "ins"), *_group(parser, "outs")]
     return Parts(name, operands, arrow_types(parser), properties, attributes).create(SoftmaxOp)
+
+
+@SYNTAX.custom.on(*WINOGRAD)
+def _winograd(parser: Parser, name: str) -> Operation:
+    parts = Parts(name, attributes=dict(parser.parse_optional_attr_dict()))
+    parser.parse_keyword("fmr")
+    with parser.in_parens():
+        scheme = parser.parse_keyword_in(WINOGRAD_SCHEMES)
+    parts.properties["fmr"] = IntegerAttr(WINOGRAD_SCHEMES.index(scheme), i32)
+    parts.operands = [*_group(parser, "ins"), *_group(parser, "outs")]
+    parts.result_types = arrow_types(parser)
+    return parts.create(WINOGRAD[name])
 
 
 @SYNTAX.custom.on("linalg.pack", "linalg.unpack")
