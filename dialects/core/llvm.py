@@ -23,7 +23,7 @@ class CarriedOp(IRDLOperation):
 
 
 _NAMES = """icmp fcmp select getelementptr ptrtoint inttoptr addrspacecast cmpxchg
-    mlir.constant mlir.zero mlir.global_ctors mlir.global_dtors"""
+    mlir.constant mlir.zero mlir.global_ctors mlir.global_dtors module_flags comdat"""
 
 CARRIED: dict[str, type[CarriedOp]] = {
     name: irdl_op_definition(type("CarriedOp", (CarriedOp,), {"name": name}))

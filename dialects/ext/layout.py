@@ -21,6 +21,8 @@ from ...ir import operands_of
 from .lanes import is_plain_vector, total_bits
 
 POINTER_SIZE = 8
+PACKED = "<packed>"
+"""Starts the name of a struct that has no padding and no alignment. xDSL's type has no flag."""
 _MAX_ALIGNMENT = 16
 _FIXED_SIZES: dict[type, int] = {
     Float16Type: 2,
@@ -101,7 +103,12 @@ class StructLayout(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def struct_layout(type_: llvm.LLVMStructType) -> StructLayout:
-    return StructLayout.of([(size_of(field), alignment_of(field)) for field in type_.types.data])
+    packed = is_packed(type_)
+    return StructLayout.of([(size_of(f), 1 if packed else alignment_of(f)) for f in type_.types])
+
+
+def is_packed(type_: llvm.LLVMStructType) -> bool:
+    return type_.struct_name.data.startswith(PACKED)
 
 
 def gep_indices(op: Operation) -> list[int | SSAValue]:

@@ -4,12 +4,19 @@ Where MLIR has an attribute for it, the name is MLIR's. xDSL's parser moves some
 the attributes, so each is looked for in both places.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    IntegerAttr,
+    ModuleOp,
+    StringAttr,
+    UnitAttr,
+)
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
@@ -139,6 +146,16 @@ def is_exported_function(op: Operation) -> bool:
         and visibility_of(op) is Visibility.DEFAULT
         and _find(op, "always_inline") is None
     )
+
+
+def follow_flags(module: ModuleOp, flags: Collection[str]) -> None:
+    """Does what those of LLVM's module flags ask that bear on linking. None of `flags` is zero."""
+    if "PIC Level" not in flags or "PIE Level" in flags:
+        return
+    module.attributes[LIBRARY_CODE] = UnitAttr()
+    if "SemanticInterposition" in flags:
+        for function in filter(is_exported_function, module.ops):
+            function.attributes[INTERPOSABLE] = UnitAttr()
 
 
 def stated_by(op: Operation) -> dict[str, Attribute]:

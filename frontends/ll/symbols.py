@@ -43,10 +43,7 @@ def read_comdat(unit: Unit, cursor: Cursor) -> None:
 
 def finish_symbols(unit: Unit, module: ModuleOp) -> None:
     """Give the symbols what the module's lists and flags say of them."""
-    flags = unit.set_flags
-    is_library = "PIC Level" in flags and "PIE Level" not in flags
-    if is_library:
-        module.attributes[linkage.LIBRARY_CODE] = UnitAttr()
+    linkage.follow_flags(module, unit.set_flags)
     used, retained = set(unit.used), set(unit.retained)
     for op in module.ops:
         assert isinstance(op, llvm.FuncOp | llvm.GlobalOp)
@@ -59,8 +56,6 @@ def finish_symbols(unit: Unit, module: ModuleOp) -> None:
             # Such a group only keeps its members from being collected one without the other.
             op.attributes[linkage.RETAINED] = op.attributes[abi.USED] = UnitAttr()
             del op.attributes[linkage.COMDAT]
-        if is_library and "SemanticInterposition" in flags and linkage.is_exported_function(op):
-            op.attributes[linkage.INTERPOSABLE] = UnitAttr()
 
 
 def read_global(unit: Unit, cursor: Cursor) -> None:

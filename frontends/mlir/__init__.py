@@ -2,7 +2,7 @@
 differ."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from xdsl.context import Context
@@ -117,6 +117,23 @@ class _LocatingParser(LiteralParser):
                     resume_from(self, found.end())
                     return UnknownLoc()
             raise
+
+    def parse_optional_attr_dict(self) -> dict[str, Attribute]:
+        return self._comdat() | super().parse_optional_attr_dict()
+
+    def parse_optional_attr_dict_with_keyword(
+        self, reserved_attr_names: Iterable[str] = ()
+    ) -> DictionaryAttr | None:
+        comdat = self._comdat()
+        found = super().parse_optional_attr_dict_with_keyword(reserved_attr_names)
+        return DictionaryAttr({**comdat, **(found.data if found else {})}) if comdat else found
+
+    def _comdat(self) -> dict[str, Attribute]:
+        if next_token(self).text != "comdat":
+            return {}
+        from .syntax.llvm.symbols import optional_comdat
+
+        return optional_comdat(self)
 
     def is_in_global(self) -> bool:
         return self.source.text.startswith(_GLOBALS, self.op_start)

@@ -19,6 +19,7 @@ from ...diagnostics import Error
 from ...dialects.ext.abi import Passing
 from ...dialects.ext.exceptions import Clauses, TypeInfo
 from ...dialects.ext.lanes import is_plain_vector
+from ...dialects.ext.layout import is_packed
 
 _BARE_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 _SIMPLE_TYPES: dict[type, str] = {
@@ -52,7 +53,8 @@ def type_name(type_: Attribute) -> str:
     if isinstance(type_, llvm.LLVMArrayType):
         return f"[{type_.size.data} x {type_name(type_.type)}]"
     if isinstance(type_, llvm.LLVMStructType):
-        return "{" + ", ".join(map(type_name, type_.types.data)) + "}"
+        fields = "{" + ", ".join(map(type_name, type_.types.data)) + "}"
+        return f"<{fields}>" if is_packed(type_) else fields
     if isinstance(type_, llvm.LLVMFunctionType):
         inputs = [*map(type_name, type_.inputs.data)]
         if type_.is_variadic:

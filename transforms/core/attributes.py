@@ -35,7 +35,7 @@ class Row:
 
 KEPT = (
     Row("*", "ext.* operandSegmentSizes"),
-    Row(MODULE, "llvm.target_triple llvm.data_layout dlti.dl_spec"),
+    Row(MODULE, "llvm.target_triple llvm.data_layout llvm.module_asm dlti.dl_spec"),
     Row(f"{FUNCTIONS} {GLOBAL} memref.global", "sym_name sym_visibility alignment"),
     Row(f"{FUNCTIONS} {GLOBAL}", "linkage visibility_ section"),
     Row(f"{FUNCTIONS} {CALLS}", "arg_attrs res_attrs CConv"),

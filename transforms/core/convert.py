@@ -18,7 +18,14 @@ from ..tensor import needs_bufferizing
 from . import requests
 from .casts import DropCast, LowerBlockArguments, is_low, is_lowerable
 from .initial_values import EvaluateInitialValue, ListConstructors
-from .low import ExitWithZero, GatherPassing, GatherProperties, PassAsDeclared, RetypeConstant
+from .low import (
+    ExitWithZero,
+    FollowModuleFlags,
+    GatherPassing,
+    GatherProperties,
+    PassAsDeclared,
+    RetypeConstant,
+)
 from .lowering import Unit, UnitPattern
 from .types import lower_type
 
@@ -78,7 +85,7 @@ class _AllPatterns:
 
     def __get__(self, instance: object, owner: type) -> list[type[Pattern]]:
         spellings = (GatherProperties, GatherPassing, PassAsDeclared, RetypeConstant)
-        spellings += (EvaluateInitialValue, ListConstructors, ExitWithZero)
+        spellings += (EvaluateInitialValue, ListConstructors, FollowModuleFlags, ExitWithZero)
         return [*spellings, LowerBlockArguments, *_lowerings(_MODULES), DropCast]
 
 
@@ -103,7 +110,7 @@ class ConvertCoreToLLVM(PatternPass):
             with placed_at(inner):
                 _check(inner)
         apply_once([GatherProperties()], [each for each in (op, *ops) if each.attributes])
-        apply_once([EvaluateInitialValue(), ListConstructors()], list(op.ops))
+        apply_once([EvaluateInitialValue(), ListConstructors(), FollowModuleFlags()], list(op.ops))
         symbols = Library(op).symbols
         respellings = [GatherPassing(), PassAsDeclared(symbols), RetypeConstant()]
         apply_once(respellings, list(op.walk()))

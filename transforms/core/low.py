@@ -1,15 +1,17 @@
 """Spells out what MLIR's ops leave unsaid, or say in another place than the middle level."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType, i32
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType, ModuleOp, i32
 from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation
 
 from ...diagnostics.ir import error_at, placed_at
-from ...dialects.ext import abi, build
+from ...dialects.core.llvm import CARRIED
+from ...dialects.ext import abi, build, linkage
 from ...dialects.ext.dense import signalling_bits
 from ...rewriting import Pattern, Rewriter
 from ..ext.emitter import PatternEmitter
@@ -18,6 +20,7 @@ from .attributes import is_kept
 from .literals import literal
 
 _MAIN = build.symbol("main")
+_FLAG_THAT_IS_SET = re.compile(r'"([^"]*)",\s*[1-9]')
 
 
 class GatherProperties(Pattern):
@@ -72,6 +75,19 @@ class GatherPassing(Pattern):
             if (found := op.attributes.pop(f"ext.{name}", None)) is not None:
                 op.properties.setdefault(name, found)
                 rewriter.notify_op_modified(op)
+
+
+class FollowModuleFlags(Pattern):
+    """Keeps of a module's flags what bears on linking. A table of comdats has nothing to keep."""
+
+    roots = (CARRIED["llvm.module_flags"], CARRIED["llvm.comdat"])
+    is_required = True
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        if isinstance(module := op.parent_op(), ModuleOp) and "flags" in op.attributes:
+            linkage.follow_flags(module, _FLAG_THAT_IS_SET.findall(str(op.attributes["flags"])))
+            rewriter.notify_op_modified(module)
+        rewriter.erase(op)
 
 
 class ExitWithZero(Pattern):

@@ -73,6 +73,12 @@ def _bundles(value: Attribute) -> Iterator[object]:
         yield "an operand bundle"
 
 
+@_UNMET.on("llvm.module_asm")
+def _assembly(value: Attribute) -> Iterator[object]:
+    if value != ArrayAttr(()):
+        yield "assembly"
+
+
 @_UNMET.on("addr_space")
 def _address_space(value: Attribute) -> Iterator[object]:
     if not isinstance(value, IntegerAttr) or value.value.data >= FIRST_SPECIAL_ADDRESS_SPACE:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import DenseArrayBase, FloatAttr, f32, i16, i32, i64
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, FloatAttr, f32, i16, i32, i64
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ....dialects.ext import abi, build, layout
@@ -37,7 +37,8 @@ def _mapped(type_: Attribute, scalar: Attribute) -> Attribute:
         inputs = [_mapped(each, scalar) for each in type_.inputs]
         return llvm.LLVMFunctionType(inputs, _mapped(type_.output, scalar), type_.is_variadic)
     if isinstance(type_, llvm.LLVMStructType):
-        return llvm.LLVMStructType.from_type_list([_mapped(each, scalar) for each in type_.types])
+        fields = ArrayAttr(_mapped(each, scalar) for each in type_.types)
+        return llvm.LLVMStructType(type_.struct_name, fields)
     if isinstance(type_, llvm.LLVMArrayType):
         return llvm.LLVMArrayType(type_.size, _mapped(type_.type, scalar))
     return with_lanes(type_, i16) if is_vector(type_) else scalar

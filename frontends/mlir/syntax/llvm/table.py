@@ -26,7 +26,7 @@ def made(parts: Parts) -> Operation:
 
 
 def take_number(parts: Parts, name: str) -> int:
-    found = parts.properties.pop(name, None) or parts.attributes.pop(name, None)
+    found = (parts.properties if name in parts.properties else parts.attributes).pop(name, None)
     if not isinstance(found, IntegerAttr):
         raise Error(f"'{parts.name}' needs the integer '{name}'")
     return found.value.data
