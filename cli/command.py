@@ -11,7 +11,7 @@ from . import process
 COMMANDS = {
     "opt": "xdsl-opt, with diagnostics in place of tracebacks",
     "llc": "LLVM's llc, with our machine passes in place of its own",
-    "validate": "prove a change to RV64 machine code right, or show it wrong",
+    "validate": "prove a change to IR or to machine code right, or show it wrong",
     "wave": "run an AMDGPU kernel lane by lane, before and after passes",
     "build": "compile a program to an executable or to assembly",
     "run": "build a program and run it, under QEMU for another CPU",

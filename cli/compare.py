@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..diagnostics import Error
 from ..plugins.comparison.comparing import Comparison, FileResult
@@ -19,6 +19,7 @@ from .llc import add_change_flags, changes_of
 from .output import protect_inputs, write_output
 from .pattern_options import add_pattern_flags, check_disabled_names, count, watching_patterns
 from .plugin_options import add_load_flag
+from .validate_options import add_validate_flag, validating_passes
 
 _EPILOG = """\
 A pipeline is `llc FLAGS`, with LLVM's own passes, or `build FLAGS`, our back end. Its flags are
@@ -60,6 +61,7 @@ def _parser() -> ArgumentParser:
     parser.set_defaults(c_flags=[])
     add_change_flags(parser)
     add_load_flag(parser)
+    add_validate_flag(parser)
     add_pattern_flags(parser)
     return parser
 
@@ -154,8 +156,8 @@ def main(arguments: list[str]) -> int:
         base.side, new.side, platform, base.disabled, limit, options.jobs, options.quiet
     )
     options.disabled = new.disabled
-    with watching_patterns(options):
-        results = comparison.of(files)
+    with watching_patterns(options), validating_passes(options) as validation:
+        results = replace(comparison, validation=validation).of(files)
     report = Report(results, (base.title, new.title), options.by, options.top)
     if any(each.functions for each in results):
         if options.json != "-":

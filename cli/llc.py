@@ -13,6 +13,7 @@ from .pattern_options import (
     watching_patterns,
 )
 from .plugin_options import add_insertion_flags, add_load_flag, load_flags, parse_insertions
+from .validate_options import add_validate_flag, validating_passes
 
 
 def add_change_flags(parser: argparse.ArgumentParser) -> None:
@@ -47,6 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     add_load_flag(parser)
     add_only_function_flag(parser)
     add_html_flags(parser)
+    add_validate_flag(parser)
     add_pattern_flags(parser)
     return parser
 
@@ -63,10 +65,11 @@ def main(arguments: list[str]) -> int:
     if options.print_pipeline:
         if options.only_functions:
             raise Error("--only-function cannot be printed as a shell pipe")
-        print(run.as_shell_pipe([*load_flags(options), *pattern_flags(options)]))
+        checking = ["--validate"] if options.validate else []
+        print(run.as_shell_pipe([*load_flags(options), *pattern_flags(options), *checking]))
         return 0
     page = recording_page(options, [request.input or "-"], request.destination)
-    with watching_patterns(options), page:
+    with watching_patterns(options), page, validating_passes(options):
         output = run.compile()
         if (observer := current_observer()) and request.values.get("filetype", "asm") == "asm":
             observer.wrote_assembly(output.decode(errors="surrogateescape"))

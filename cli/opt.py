@@ -28,6 +28,7 @@ from .pattern_options import (
     watching_patterns,
 )
 from .plugin_options import add_load_flag
+from .validate_options import add_validate_flag, validating_passes
 
 _SEPARATOR = "// -----"
 
@@ -66,6 +67,7 @@ def _parser() -> ArgumentParser:
     add_load_flag(parser)
     add_only_function_flag(parser)
     add_html_flags(parser)
+    add_validate_flag(parser)
     add_pattern_flags(parser)
     return parser
 
@@ -180,7 +182,7 @@ def main(arguments: list[str]) -> int:
     parts = _parts(data) if options.split_input_file else [data]
     page = recording_page(options, [options.input_file], options.output_file)
     try:
-        with watching_patterns(options), page:
+        with watching_patterns(options), page, validating_passes(options):
             results = [job.process(part, name) for part in parts]
     except ShrinkException:
         if not options.shrink:

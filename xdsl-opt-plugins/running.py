@@ -1,7 +1,8 @@
 """Running passes and targets. What xDSL reports about the input becomes an `Error`."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import asdict
 from io import StringIO
 
@@ -24,6 +25,19 @@ from ..rewriting.monitor import current_observer, running_pass
 from ..transforms.pipeline import single_passes
 from .names import parse_passes, parse_target
 
+PassCheck = Callable[[Context, ModulePass, ModuleOp], AbstractContextManager[object]]
+_check = ContextVar[PassCheck | None]("pass check", default=None)
+
+
+@contextmanager
+def checked_by(check: PassCheck | None) -> Iterator[None]:
+    """Within the block, this surrounds each pass that `run_passes` applies."""
+    token = _check.set(check)
+    try:
+        yield
+    finally:
+        _check.reset(token)
+
 
 def run_passes(
     ctx: Context,
@@ -38,8 +52,10 @@ def run_passes(
     if (observer := current_observer()) is not None:
         observer.before_passes(module)
     for step in single_passes(parse_passes(passes) if isinstance(passes, str) else passes):
-        with _diagnosed(step.name), running_pass(step.name):
+        with _diagnosed(step.name):
             _prepare_for(step, module)
+        checking = check(ctx, step, module) if (check := _check.get()) else nullcontext()
+        with checking, _diagnosed(step.name), running_pass(step.name):
             may_lose_lines = DEBUG_INFO in module.attributes and not _is_ours(step)
             with restoring_locations(module) if may_lose_lines else nullcontext():
                 step.apply(ctx, module)

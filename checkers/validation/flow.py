@@ -8,7 +8,7 @@ from functools import cache
 
 from .graph import Graph
 from .nodes import Node
-from .program import Assign, Block, Edge, Event, Load, Program, expressions_of
+from .program import Block, Edge, Event, Program, expressions_of, variables_set_by
 
 
 class Flow:
@@ -90,8 +90,7 @@ class Flow:
         for statement in block.statements:
             for expression in expressions_of(statement):
                 read.update(v for v in self.graph.variables(expression) if v not in assigned)
-            if isinstance(statement, Assign | Load):
-                assigned.add(statement.variable)
+            assigned.update(variables_set_by(statement))
         return self._mask(read), self._mask(assigned)
 
     def _solve_liveness(self) -> None:
@@ -131,6 +130,6 @@ class Flow:
 
 
 def _assigned_by(block: Block) -> list[Node]:
-    assigned = [each.variable for each in block.statements if isinstance(each, Assign | Load)]
+    assigned = [variable for each in block.statements for variable in variables_set_by(each)]
     outputs = block.exit.outputs if isinstance(block.exit, Event) else ()
     return assigned + [output.variable for output in outputs]

@@ -65,6 +65,9 @@ class Graph:
         return self.offset(self.make(Kind.ADDRESS, POINTER, (), target), offset)
 
     def call(self, function: Function, operands: Sequence[Node], width: int) -> Node:
+        if function.evaluate and all(each.kind is CONSTANT for each in operands):
+            if (number := function.evaluate(*(each.data for each in operands))) is not None:
+                return self.constant(number, width)
         if function.commutes and operands[0].serial > operands[1].serial:
             operands = (operands[1], operands[0], *operands[2:])
         return self.make(Kind.CALL, width, tuple(operands), function)

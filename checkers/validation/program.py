@@ -7,7 +7,7 @@ the outside sees is the sequence of *events*, with their arguments and the memor
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple, Protocol, TypeAlias
@@ -48,6 +48,8 @@ class Assign:
     variable: Node
     value: Node
     promises: Sequence[Promise] = ()
+    is_arbitrary: bool = False
+    """A proof gives it any value, and the same in both versions where they assign it together."""
 
 
 @dataclass(eq=False, slots=True)
@@ -58,6 +60,8 @@ class Load:
     variable: Node
     address: Node
     access: Access = Access()
+    poison: Node | None = None
+    """A variable that learns whether it is. Only a proof knows of poison in memory."""
 
 
 @dataclass(eq=False, slots=True)
@@ -68,6 +72,7 @@ class Store:
     address: Node
     value: Node
     access: Access = Access()
+    poison: Node | None = None
 
 
 class Role(Enum):
@@ -178,6 +183,10 @@ class Event:
     """Otherwise a right pass might add or remove it, as a call of a function without effects."""
     routine: str | None = None
     """`memcpy`, `memmove` or `memset`, which runs carry out on the last three arguments."""
+    is_seen: bool = True
+    """Otherwise it is a routine that runs carry out, and that they do not compare."""
+    is_confined: bool = False
+    """It touches only what its arguments point into, but it need not return."""
 
 
 Exit: TypeAlias = Edge | Branch | Switch | Event | None
@@ -240,6 +249,12 @@ class Pair:
     """Whether a run may take a page that the first version does not touch to be unmapped."""
     obstacle: str | None = None
     """Why runs can be made, but no proof."""
+    rare: Container[Node] = ()
+    """Input bits that runs leave clear, unless a difference needs them."""
+    shares_memory: bool = True
+    """Whether runs try pointers of different origins that meet."""
+    for_runs: Callable[[], Pair] | None = None
+    """Another translation, for runs, whose blocks have the same names."""
 
 
 class Language(Protocol):
@@ -255,6 +270,12 @@ class Language(Protocol):
         ...
 
 
+def variables_set_by(statement: Statement) -> Sequence[Node]:
+    if isinstance(statement, Load) and statement.poison is not None:
+        return statement.variable, statement.poison
+    return (statement.variable,) if isinstance(statement, Assign | Load) else ()
+
+
 def expressions_of(step: Statement | Exit) -> Iterator[Node]:
     """What a statement or an exit evaluates, apart from memory and the moves along edges."""
     match step:
@@ -265,6 +286,8 @@ def expressions_of(step: Statement | Exit) -> Iterator[Node]:
             yield step.address
         case Store():
             yield from (step.address, step.value)
+            if step.poison is not None:
+                yield step.poison
         case Condition():
             yield step.holds
         case Expect():

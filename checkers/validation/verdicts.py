@@ -29,7 +29,7 @@ class Verdict:
     function: str
     outcome: Outcome
     reason: str = ""
-    """Why the outcome is unknown."""
+    """Why the outcome is unknown, or where a run starts if that is in another function."""
     counterexample: Counterexample | None = None
 
 
@@ -38,6 +38,10 @@ class Judge:
         self._language = language
         self._suppliers = Suppliers(language)
         self.names = [*{**language.before, **language.after}]
+
+    def is_unchanged(self, name: str) -> bool:
+        before, after = self._language.before.get(name), self._language.after.get(name)
+        return bool(before and after and self._language.is_unchanged(before, after))
 
     def verdict(self, name: str) -> Verdict:
         language = self._language
@@ -52,13 +56,18 @@ class Judge:
             return Verdict(name, Outcome.UNKNOWN, str(reason))
         return self._judge(name, pair)
 
+    def _proves(self, pair: Pair) -> bool:
+        proof = Proof(pair, _flows_of(pair), self._suppliers)
+        return not (proof.doubts(QUICK, _QUICK_PATIENCE) and proof.doubts(THOROUGH, _PATIENCE))
+
     def _judge(self, name: str, pair: Pair) -> Verdict:
         """The cheap ways come first, since either verdict makes the other's search needless."""
-        flows = [Flow(pair.graph, program) for program in (pair.before, pair.after)]
+        flows = _flows_of(pair)
         proof = Proof(pair, flows, self._suppliers)
         if not (doubts := proof.doubts(QUICK, _QUICK_PATIENCE)):
             return Verdict(name, Outcome.PROVED)
-        search = Search(pair, flows)
+        runnable = pair.for_runs() if pair.for_runs else pair
+        search = Search(runnable, flows if runnable is pair else _flows_of(runnable))
         # A small change is quickly shown wrong, and a large one needs a long proof.
         paths, work = _FIRST_SEARCH if search.changes > _FEW_CHANGES else _CLOSE_SEARCH
         found = search.run([d.block for d in doubts if d.block], paths, work)
@@ -70,6 +79,10 @@ class Judge:
         if found is not None:
             return Verdict(name, Outcome.REFUTED, counterexample=found)
         return Verdict(name, Outcome.UNKNOWN, f"{doubts[0].reason}; {_runs_of(search)}")
+
+
+def _flows_of(pair: Pair) -> list[Flow]:
+    return [Flow(pair.graph, program) for program in (pair.before, pair.after)]
 
 
 def _runs_of(search: Search) -> str:

@@ -22,12 +22,14 @@ _BITCODE = b"BC\xc0\xde"
 class LLFrontend(Reader):
     """Read textual LLVM IR, of LLVM 14 to 22, as `llvm` and `ext` ops.
 
-    With `contract`, the product and the sum of `llvm.fmuladd` may be fused.
+    With `contract`, the product and the sum of `llvm.fmuladd` may be fused. With `promises`,
+    `disjoint`, `nneg`, `samesign`, `noundef` and `poison` are kept, for `lowerdeck validate`.
     """
 
     name = "ll"
 
     contract: bool = False
+    promises: bool = False
 
     def read(self, ctx: Context, data: bytes, name: str) -> ModuleOp:
         if data.startswith(_BITCODE):
@@ -35,6 +37,6 @@ class LLFrontend(Reader):
         return self.read_source(Source.decode(name, data))
 
     def read_source(self, source: Source) -> ModuleOp:
-        module = read_module(source, self.contract)
+        module = read_module(source, self.contract, self.promises)
         verify(module)
         return module

@@ -17,6 +17,7 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.lanes import is_vector
+from ...dialects.ext.promises import POISON
 from ..llvm_syntax.tokens import Cursor, name_of
 from ..llvm_syntax.types import Type, parse_type
 from . import operators
@@ -156,6 +157,10 @@ class Body:
 
     def constant(self, type_: Type, constant: Constant) -> SSAValue:
         value_type, emit = self.types.stored_value(type_), self.emit
+        if isinstance(constant, Zero) and constant.is_poison and self.unit.keeps_promises:
+            poison = build.undef(value_type)
+            poison.attributes[POISON] = UnitAttr()
+            return self.prologue(poison)
         if isinstance(constant, Zero):
             make = build.undef if constant.is_undefined else lambda each: build.constant(0, each)
             return self.pooled((constant, value_type), lambda: make(value_type))

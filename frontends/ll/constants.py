@@ -6,7 +6,7 @@ import math
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType
@@ -45,6 +45,7 @@ _LONG_DOUBLE = re.compile(
 @dataclass(frozen=True)
 class Zero:
     is_undefined: bool = False
+    is_poison: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ Typed: TypeAlias = tuple[Type, Constant]
 _WORDS: dict[str, Constant] = {
     "zeroinitializer": Zero(),
     "undef": Zero(is_undefined=True),
-    "poison": Zero(is_undefined=True),
+    "poison": Zero(is_undefined=True, is_poison=True),
     "null": 0,
     "false": 0,
     "true": 1,

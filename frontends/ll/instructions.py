@@ -21,6 +21,7 @@ from .body import Body
 from .constants import CASTS, read_flags
 from .definitions import check_definition, protector_among
 from .metadata import read_attachment
+from .promises import keep_flags
 from .type_table import checked_alignment
 from .unit import Function, Unit
 
@@ -124,6 +125,12 @@ def _pin_memory(function: llvm.FuncOp) -> None:
 # Arithmetic
 
 
+def _promising(body: Body, result: SSAValue, flags: set[str]) -> SSAValue:
+    if body.unit.keeps_promises:
+        keep_flags(result, flags)
+    return result
+
+
 def _two_operands(body: Body, type_: Type) -> tuple[SSAValue, SSAValue]:
     lhs = body.operand(type_)
     body.cursor.expect(",")
@@ -137,7 +144,7 @@ def _binary(body: Body, opcode: str) -> SSAValue:
     lhs, rhs = _two_operands(body, type_)
     if body.types.is_long_double(type_):
         return long_double.binary(body, opcode, lhs, rhs)
-    return operators.binary(body.emit, opcode, lhs, rhs, flags)
+    return _promising(body, operators.binary(body.emit, opcode, lhs, rhs, flags), flags)
 
 
 @_reads("icmp", "fcmp")
@@ -149,12 +156,12 @@ def _compare(body: Body, opcode: str) -> SSAValue:
     if body.types.is_long_double(type_):
         return long_double.compare(body, predicate, lhs, rhs)
     permit(result := operators.compare(body.emit, opcode, predicate, lhs, rhs), flags_named(flags))
-    return result
+    return _promising(body, result, flags)
 
 
 @_reads(*CASTS)
 def _cast(body: Body, opcode: str) -> SSAValue:
-    read_flags(body.cursor)
+    flags = read_flags(body.cursor)
     body.types.stored_value(source := parse_type(body.cursor))
     value = body.operand(source)
     body.cursor.expect("to")
@@ -162,7 +169,8 @@ def _cast(body: Body, opcode: str) -> SSAValue:
     from_it, to_it = map(body.types.is_long_double, (source, target))
     if opcode != "bitcast" and (from_it or to_it):
         return long_double.convert(body, opcode, value, type_, to_it)
-    return operators.cast(body.emit, opcode, value, type_)
+    result = operators.cast(body.emit, opcode, value, type_)
+    return _promising(body, result, flags) if opcode in ("zext", "trunc") else result
 
 
 @_reads("fneg")

@@ -35,8 +35,8 @@ _REFUSED_IN_HEADER = {
 }
 
 
-def read_module(source: Source, contracts: bool = False) -> ModuleOp:
-    unit, cursor = Unit(source, contracts), Cursor(source)
+def read_module(source: Source, contracts: bool = False, promises: bool = False) -> ModuleOp:
+    unit, cursor = Unit(source, contracts, promises), Cursor(source)
     while cursor.token:
         start = cursor.offset
         try:

@@ -15,6 +15,7 @@ from . import checks
 from .constants import Constants
 from .debug_info import DebugMetadata
 from .linkage import SYMBOL_WORDS, Placement, linkage_of
+from .promises import keep_noundef
 from .type_table import Types
 
 _KEPT_ATTRIBUTES = {"noinline": "no_inline", "alwaysinline": "always_inline"}
@@ -48,6 +49,7 @@ class Unit:
     source: Source
     contracts: bool = False
     """Whether `llvm.fmuladd` may be fused."""
+    keeps_promises: bool = False
     functions: dict[str, Function] = field(default_factory=dict)
     globals: dict[str, llvm.GlobalOp] = field(default_factory=dict)
     attribute_groups: dict[str, Attributes] = field(default_factory=dict)
@@ -126,6 +128,9 @@ class Unit:
         for at, parameter in enumerate(signature.parameters if function.body_offset else ()):
             passings[at] = replace(passings[at], is_restricted="noalias" in parameter.attributes)
         abi.set_passing(op, passings, types.result_passing(signature.result, signature.attributes))
+        if self.keeps_promises and function.body_offset is not None:
+            keep_noundef(op, "arg_attrs", [each.attributes for each in signature.parameters])
+            keep_noundef(op, "res_attrs", [signature.attributes])
         for word, flag in _KEPT_ATTRIBUTES.items():
             if word in attributes:
                 op.attributes[flag] = UnitAttr()

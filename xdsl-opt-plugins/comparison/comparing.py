@@ -7,17 +7,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ...diagnostics import Error
 from ...rewriting.monitor import Monitor, current_monitor, monitored_by
 from ...runtime.toolchain import toolchain
 from ..progress import progress_bar
+from ..running import checked_by
 from ..workers import Workers
 from .corpus import Platform, Unit, prepare
 from .measures import Function
 from .programs import Execution, execute, link
 from .sides import LlcSide, Side
+
+if TYPE_CHECKING:  # It needs z3.
+    from ..validating import Findings, PassValidation
 
 T = TypeVar("T")
 SIDES = ("base", "new")
@@ -39,6 +43,12 @@ class FileResult:
 
 
 @dataclass(frozen=True)
+class _Compiled:
+    functions: dict[str, Function]
+    findings: Findings | None
+
+
+@dataclass(frozen=True)
 class _Failure:
     message: str
 
@@ -55,6 +65,8 @@ class Comparison:
     """With it, programs are run, each for at most so many seconds."""
     jobs: int | None = None
     is_quiet: bool = False
+    validation: PassValidation | None = None
+    """It checks the new side's passes, and hears what was found in each file."""
 
     def of(self, files: Sequence[Path]) -> list[FileResult]:
         results = [FileResult(path) for path in files]
@@ -77,8 +89,10 @@ class _Work:
         ready = [number for number, each in enumerate(self.results) if each.unit]
         # The largest first, so that no core is left with one at the end.
         ready.sort(key=lambda number: -self._unit(number).for_llc.stat().st_size)
-        for number, functions in self._stage("compiling", self._compile, ready, len(SIDES)):
-            self.results[number].functions.append(functions)
+        for number, compiled in self._stage("compiling", self._compile, ready, len(SIDES)):
+            self.results[number].functions.append(compiled.functions)
+            if compiled.findings and self.comparison.validation:
+                self.comparison.validation.findings.add(compiled.findings)
         for each in self.results:
             if each.error:
                 each.functions.clear()
@@ -134,12 +148,16 @@ class _Work:
         scratch = self.folder / f"{number}.ll"
         return prepare(self.results[number].path, both.platform, scratch, needs_ir)
 
-    def _compile(self, number: int, side: int) -> dict[str, Function]:
+    def _compile(self, number: int, side: int) -> _Compiled:
         both, unit, output = self.comparison, self._unit(number), self._object(number, side)
         is_new = SIDES[side] == "new"
         ours, rival = (both.new, both.base) if is_new else (both.base, both.new)
-        with monitored_by(current_monitor() if is_new else Monitor(both.disabled_in_base)):
-            return ours.compile(unit, rival, output)
+        validation = both.validation.for_one_file() if is_new and both.validation else None
+        with (
+            monitored_by(current_monitor() if is_new else Monitor(both.disabled_in_base)),
+            checked_by(validation and validation.around),
+        ):
+            return _Compiled(ours.compile(unit, rival, output), validation and validation.findings)
 
     def _is_program(self, number: int) -> bool:
         functions = self.results[number].functions

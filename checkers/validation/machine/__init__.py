@@ -12,6 +12,7 @@ from ....diagnostics import Error
 from ....dialects import mach, rv
 from ....dialects.mach import FuncOp
 from ....dialects.mach.mir import ENVELOPE
+from ..listing import listing
 from ..program import Pair, Program, Unmodelled
 from ..promotion import promote
 from .aarch64 import AArch64
@@ -43,7 +44,7 @@ class MachineLanguage:
     def is_unchanged(self, before: Operation, after: Operation) -> bool:
         """Names do not count, nor does the bookkeeping that MIR keeps beside the code."""
         assert isinstance(before, FuncOp) and isinstance(after, FuncOp)
-        return _frame(before) == _frame(after) and _listing(before) == _listing(after)
+        return _frame(before) == _frame(after) and listing(before) == listing(after)
 
     def translate(self, before: Operation, after: Operation) -> Pair:
         assert isinstance(before, FuncOp) and isinstance(after, FuncOp)
@@ -92,17 +93,3 @@ def _frame(function: FuncOp) -> object:
     envelope = function.attributes.get(ENVELOPE)
     tables = envelope.data if isinstance(envelope, DictionaryAttr) else {}
     return function.target, function.slots, [tables.get(key) for key in _TABLES]
-
-
-def _listing(function: FuncOp) -> list[object]:
-    """The code, with numbers in place of the names of values and blocks."""
-    blocks = [*function.body.blocks]
-    ops = [op for block in blocks for op in block.ops]
-    values = [*(phi for b in blocks for phi in b.args), *(r for op in ops for r in op.results)]
-    numbers = {each: number for number, each in enumerate([*blocks, *values])}
-    return [
-        [value.type for value in values],
-        [len(block.args) for block in blocks],
-        [(op.name, op.properties, op.attributes) for op in ops],
-        [[numbers.get(each) for each in (*op.operands, *op.successors)] for op in ops],
-    ]

@@ -6,8 +6,10 @@ from functools import partial
 
 from ....dialects.interfaces import Operator as Op
 from ..nodes import Kind, Node
+from ..poison import as_loaded, as_stored, conjuncts, is_poison_bit
 from ..program import Assign, Block, Condition, Expect, Load, Role, Store
 from .context import Context, guessing
+from .refinement import refines
 from .state import AFTER, BEFORE, Attempt, Obligation, State, Touch, Visit
 
 USES_UNDEFINED = "an undefined operand"
@@ -52,13 +54,17 @@ class Execution:
 
     def _assign(self, statement: Assign) -> None:
         graph, values, variable = self.graph, self.values, statement.variable
+        if statement.is_arbitrary:
+            values[variable] = graph.symbol((self.visit.site, variable), variable.width)
+            return
         value = graph.substitute(statement.value, values)
         names = [promise.name for promise in statement.promises]
         if statement.value.kind not in _MOVES:
             for each in graph.variables(statement.value):
                 if each not in values or values[each].kind is Kind.UNDEFINED:
                     names.append(USES_UNDEFINED)
-        if self.uses_hints and statement.value.kind is not Kind.VARIABLE:
+        is_copy = statement.value.kind is Kind.VARIABLE
+        if self.uses_hints and not is_copy and not is_poison_bit(variable):
             hinted = self._as_in_first if self.side == AFTER else self._as_in_second
             value = hinted(statement, value)
         self.effects.promises += [(name, variable, value) for name in names]
@@ -68,6 +74,13 @@ class Execution:
         if other is not None and self.attempt.prover.equal(other, value, self.state.context, True):
             return other
         return value
+
+    def _refined(self, other: Node | None, stored: Node) -> Node:
+        """Of what is stored, which may be poison."""
+        if other is None or other is stored or other.width != stored.width:
+            return stored
+        old, new = as_loaded(self.graph, other), as_loaded(self.graph, stored)
+        return other if refines(self.attempt.prover, old, new, self.state.context) else stored
 
     def _as_in_first(self, statement: Assign, value: Node) -> Node:
         """The first version's variable of this name, which has been assigned, or its low word."""
@@ -118,16 +131,22 @@ class Execution:
         graph, memory, values = self.graph, self.attempt.memory, self.values
         address = graph.substitute(statement.address, values)
         stored = graph.substitute(statement.value, values) if type(statement) is Store else None
+        if stored is not None and statement.poison is not None:
+            stored = as_stored(graph, stored, graph.substitute(statement.poison, values))
         if self.uses_hints and self.side == AFTER:
             others, position = self.visit.effects[BEFORE].touches, len(self.effects.touches)
             if position < len(others) and all(address is not each.address for each in others):
                 address = self._unified(others[position].address, address)
             if position < len(others) and stored and address is others[position].address:
-                stored = self._unified(others[position].stored, stored)
+                unified = self._unified if statement.poison is None else self._refined
+                stored = unified(others[position].stored, stored)
         access = statement.access
         if isinstance(statement, Load):
             width = statement.variable.width
             values[statement.variable] = memory.load(values[graph.memory], address, width, access)
+            if statement.poison is not None:
+                loaded = as_loaded(graph, values[statement.variable])
+                values[statement.variable], values[statement.poison] = loaded
         else:
             assert stored is not None
             width = stored.width
@@ -143,10 +162,11 @@ class Execution:
             obligation = Obligation(holds, graph.true, state.context, statement.text)
             self.visit.obligations.append(obligation)
             return
-        if statement.role is Role.REQUIRED:
-            self.effects.required[holds] = statement.text
-        if self.side == BEFORE:
-            state.context = state.context.given(holds)
+        for claim in conjuncts(graph, holds):
+            if self.side == BEFORE and claim not in self.effects.required:
+                state.context = state.context.given(claim)
+            if statement.role is Role.REQUIRED:
+                self.effects.required[claim] = statement.text
 
     def _expect(self, statement: Expect) -> None:
         if self.side == BEFORE and (value := self.values.get(statement.variable)):

@@ -11,7 +11,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 
 from ..nodes import MEMORY, Kind, Node
+from ..poison import is_poison_bit, poison_of
 from .context import Context, Guess, Supply, common_ancestor, guessing
+from .refinement import adds_no_poison, refines
 from .state import AFTER, BEFORE, SIDES, Attempt, Site, State
 
 _SELECTOR_WIDTH = 24
@@ -86,6 +88,7 @@ def candidates(state: State, changing: Live) -> Iterator[tuple[Node, Node]]:
     yield from ((each, each) for each in named if each in before)
     held = [{*values.values()} for values in state.values]
     alone = [v for v in changing[BEFORE] if v not in after and before[v] not in held[AFTER]]
+    alone = [each for each in alone if not is_poison_bit(each)]
     for new in changing[AFTER] if alone else ():
         if new not in before and after[new] not in held[BEFORE]:
             for old in [each for each in alone if each.width == new.width][:_MOST_CANDIDATES]:
@@ -98,8 +101,23 @@ def unify(attempt: Attempt, state: State, old: Node, new: Node) -> bool:
     before, after = state.values
     if before[old].kind is Kind.UNDEFINED and old is new:
         before[old] = after[new]
-    is_hint = old.width != MEMORY
-    if is_equal := attempt.prover.equal(before[old], after[new], state.context, is_hint):
+    prover, context = attempt.prover, state.context
+    if is_poison_bit(old) or is_poison_bit(new):
+        is_equal = old is new and adds_no_poison(prover, before[old], after[new], context)
+    else:
+        is_equal = prover.equal(before[old], after[new], context, is_hint=old.width != MEMORY)
+        was, now = poison_of(attempt.graph, old), poison_of(attempt.graph, new)
+        if was in before and now in after:
+            if is_equal:
+                is_refined = adds_no_poison(prover, before[was], after[now], context)
+            else:
+                lanes = (before[old], before[was]), (after[new], after[now])
+                is_refined = before[was].kind is not Kind.CONSTANT and refines(
+                    prover, *lanes, context
+                )
+            if is_refined:
+                after[now], is_equal = before[was], True
+    if is_equal:
         after[new] = before[old]
     return is_equal
 

@@ -15,11 +15,13 @@ from typing import NamedTuple
 
 from ..flow import Flow
 from ..nodes import Kind, Node
+from ..poison import causes
 from ..program import Argument, Block, Branch, Edge, Event, Switch
 from .context import Context
 from .execution import Execution
 from .invariants import Invariant
 from .joins import Live, join, restricted
+from .refinement import unless
 from .state import AFTER, BEFORE, SIDES, Arrival, Attempt, Doubt, Obligation, Site, State, Visit
 
 _VISITS_PER_BLOCK = 12
@@ -296,8 +298,8 @@ class Product:
         if was_poison is graph.true:
             return
         if was_poison is not graph.false:
-            context = context.given(graph.negate(was_poison))
-        if is_poison is not was_poison:
+            context = unless(self.prover, was_poison, context)
+        if not {*causes(is_poison)} <= {*causes(was_poison)}:
             reason = f"{old.label} may be poison at {event.what}"
             self._oblige(visit, is_poison, graph.false, context, reason)
         reason = f"{old.label} may differ at {event.what}"

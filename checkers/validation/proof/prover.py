@@ -12,6 +12,7 @@ from ....dialects.interfaces import Operator as Op
 from ...smt import Expression, z3
 from ..graph import Graph
 from ..nodes import MEMORY, Kind, Node
+from ..poison import is_about_poison
 from ..smt import COSTLY, Translation, new_solver
 from .context import Context, Guess
 from .sampling import samples
@@ -113,7 +114,15 @@ class _Slice:
                 return
             for fact in facts:
                 self.facts[fact] = None
+                self.nodes.update(join.selector for join, _ in fact.guards if join.selector)
                 self.add(fact.node, depth=self.effort.shared + 1)
+
+    def _has_relevant_arms(self, join: Context) -> bool:
+        """Whether each way into it says something of the nodes, as the cases of a switch do."""
+        if self.effort is LIGHT or not join.arms:
+            return False
+        subjects = (arm.condition and self.prover.subjects(arm.condition) for arm in join.arms)
+        return all(each and not self._mentioned.isdisjoint(each) for each in subjects)
 
     def _relevant(self, start: Context) -> Iterator[_Fact]:
         prover, mentioned = self.prover, self._mentioned
@@ -127,7 +136,7 @@ class _Slice:
                     for make in makers if node in mentioned else ():
                         guesses = (each for each in make() if each.key not in prover.dropped)
                         yield from (_Fact(each.fact, guards, each) for each in guesses)
-                if context.selector in self.nodes:
+                if context.selector in self.nodes or self._has_relevant_arms(context):
                     for number, arm in enumerate(context.arms):
                         guard = _Guard(context, number)
                         chains.append((arm.chain(context.parent), (*guards, guard)))
@@ -151,7 +160,7 @@ class Prover:
     def subjects(self, condition: Node) -> set[Node]:
         if (found := self._subjects.get(condition)) is None:
             found, layer = {condition}, [condition]
-            for _ in range(4):
+            for _ in range(1 if is_about_poison(condition) else 4):
                 layer = [each for node in layer for each in node.operands if each not in found]
                 layer = [each for each in layer if each.width != MEMORY][:64]
                 found.update(layer)
@@ -183,7 +192,8 @@ class Prover:
 
     def is_infeasible(self, context: Context) -> bool:
         """Whether one of the last branches contradicts what came before it."""
-        last = islice((each for each in context.chain() if each.condition), 3)
+        known = (each for each in context.chain() if each.condition)
+        last = islice((c for c in known if c.condition and not is_about_poison(c.condition)), 3)
         return any(
             self.holds(self.graph.negate(each.condition), each.parent, is_hint=True)
             for each in last

@@ -138,7 +138,7 @@ class Safety:
             return [each.source for each in (*visit.arrivals, *visit.returns)]
 
         def later(visit: Visit) -> list[Visit | None]:
-            if visit.event is not None and visit.event.reads_memory:
+            if visit.event is not None and (visit.event.reads_memory or visit.event.is_confined):
                 return [None]
             targets = map(self.product.visited.__getitem__, visit.targets)
             return [each if each.index > visit.index else None for each in targets]

@@ -91,6 +91,8 @@ class Comparison:
             try:
                 now = next(later, None)
             except Failure as failure:
+                if not (was.event.is_certain or was.event.routine):
+                    raise Unsure("a call is made that may have no effect") from None
                 yield _Difference(failure.op, _NEXT, was.event.what, failure.what)
                 return
             if now is None:
@@ -111,6 +113,9 @@ class Comparison:
             raise Unsure("a callee is not known")
         for label, (number, _) in was.arguments.items():
             other, op = now.arguments.get(label, (None, new.op))
+            if was.poisons[label] == 0 and now.poisons.get(label) == 1:
+                shown = "not poison" if number is None else self._shown(number)
+                yield _Difference(op, label, shown, "poison")
             if number is not None and other is not None and number != other:
                 if self._is_comparable(number) and self._is_comparable(other):
                     yield _Difference(op, label, self._shown(number), self._shown(other))
@@ -129,11 +134,12 @@ class Comparison:
     def _compare_memory(self, was: Observation, now: Observation) -> Iterator[_Difference]:
         old, new = self._old.memory, self._new.memory
         keeps_frame = was.event.next is not None and now.event.next is not None
-        for address in old.visible(old.changed | new.changed, keeps_frame):
+        reached = {*filter(old.is_in_reach, old.changed | new.changed)}
+        for address in old.visible(reached, keeps_frame):
             byte, other = old.byte(address), new.byte(address)
             if byte is not None and other is not None and byte != other:
                 if self._pair.has_same_frame or not old.holds_frame_address(address):
                     what = f"at {now.event.what}, the byte at {self._layout.describe(address)}"
                     yield _Difference(now.event.op, what, byte, other)
-        old.changed.clear()
-        new.changed.clear()
+        old.changed -= reached
+        new.changed -= reached

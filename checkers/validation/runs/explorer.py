@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 from ....dialects.interfaces import Operator as Op
 from ..flow import Flow
-from ..nodes import MEMORY, Kind, Node
+from ..nodes import MEMORY, Kind, Node, by_age
+from ..poison import causes
 from ..program import (
     Access,
     Assign,
@@ -51,6 +52,7 @@ class _Seen(NamedTuple):
 
     arguments: Mapping[str, Node]
     stored: Mapping[Cell, Byte]
+    poisons: Mapping[str, Node]
 
 
 class _Path:
@@ -122,9 +124,12 @@ class _Path:
             raise Unsure(f"runs do not model {event.what}")
         return {each.label: self.value(each.value) for each in event.arguments if each.is_compared}
 
+    def poisons(self, event: Event) -> dict[str, Node]:
+        return {each.label: self.value(each.poison or self.graph.false) for each in event.arguments}
+
     def pass_event(self, event: Event) -> None:
         graph, arguments = self.graph, [self.value(each.value) for each in event.arguments]
-        self.events += 1
+        self.events += event.is_seen
         self.block = event.next
         if event.routine is not None:
             self._run_routine(event.routine, *arguments[-3:])
@@ -166,12 +171,14 @@ class Exploration:
         self.seed = seed
         self.random = random = Random(seed)
         self.model = Model(pair, layout, random)
-        self.heap = Heap(self.model, sharing=0.5 if seed % 5 == 2 else 0)
+        self.heap = Heap(self.model, sharing=0.5 if seed % 5 == 2 and pair.shares_memory else 0)
         self.callees_write = seed % 2 == 1
         self.suspects: list[Node] = []
         """Conditions under which the second version may differ."""
         self._haste = random.choice((0.6, 0.8, 0.95))
         self._seen: list[_Seen] = []
+        self._early_end = seed // 8 % 3 if seed % 8 == 7 else None
+        """An event that may not return, so that what follows it says nothing of the inputs."""
 
     def worlds(self, routes: Routes, doubtful: Sequence[Block]) -> Iterator[World]:
         with suppress(Unsure):
@@ -225,10 +232,12 @@ class Exploration:
                     maps = map(routes.distances, goals)
                     distances = next((m for m in maps if any(t in m for t in targets)), {})
                     path.follow(self._steer(path.options(step), distances, visits))
+                case Event(is_seen=False) as event:
+                    path.pass_event(event)
                 case Event() as event:
                     stored = path.memory.stored.copy() if event.reads_memory else {}
-                    self._seen.append(_Seen(path.arguments(event), stored))
-                    if path.events == last_event:
+                    self._seen.append(_Seen(path.arguments(event), stored, path.poisons(event)))
+                    if path.events in (last_event, self._early_end):
                         return
                     path.pass_event(event)
                 case None:
@@ -280,17 +289,24 @@ class Exploration:
                         model.require(condition)
                     path.follow(edge)
                 case Event() as event:
-                    yield from self._differences(path, event, self._seen[path.events])
+                    if event.is_seen:
+                        yield from self._differences(path, event, self._seen[path.events])
                     path.pass_event(event)
                 case None:
                     return
 
     def _differences(self, path: _Path, event: Event, seen: _Seen) -> Iterator[Node]:
-        graph = self.graph
+        graph, poisons = self.graph, path.poisons(event)
         for label, value in path.arguments(event).items():
-            other = seen.arguments.get(label)
-            if other is not None and other is not value and other.width == value.width:
-                yield graph.negate(graph.equal(other, value))
+            if (other := seen.arguments.get(label)) is None or other.width != value.width:
+                continue
+            counts = graph.negate(seen.poisons[label])
+            if other is not value:
+                yield graph.apply(Op.AND, counts, graph.apply(Op.NE, other, value))
+            for cause in sorted(
+                {*causes(poisons[label])} - {*causes(seen.poisons[label])}, key=by_age
+            ):
+                yield graph.apply(Op.AND, counts, cause)
         if not event.reads_memory:
             return
         stored, compared = path.memory.stored, set[tuple[Node, Node]]()

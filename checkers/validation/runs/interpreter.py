@@ -38,6 +38,7 @@ class Observation(NamedTuple):
     event: Event
     arguments: dict[str, tuple[int | None, Operation]]
     """By label, each with the op that supplied it."""
+    poisons: dict[str, int | None]
 
 
 class Failure(Exception):
@@ -60,6 +61,7 @@ class Run:
         self.steps = 0
         self.most_steps = 0
         self._usual = pair.usual
+        self._rare = pair.rare
         self._events = 0
         self._writers: dict[Node, Operation] = {}
         self._values: dict[Node, int | None] = {self.graph.memory: None}
@@ -75,6 +77,8 @@ class Run:
         if kind is Kind.ADDRESS:
             return self.world.layout.address(node.data)
         if kind is Kind.SYMBOL:
+            if node in self._rare and not self.world.is_set(node.data):
+                return 0
             return self._usual[node] if node in self._usual else self._input(node.data, node.width)
         if self.is_first or kind is Kind.CALL:
             return None
@@ -113,8 +117,11 @@ class Run:
             for statement in block.statements:
                 self._step(statement)
             if isinstance(event := block.exit, Event):
-                yield self._observe(event)
-                self._return_from(event)
+                if event.is_seen:
+                    yield self._observe(event)
+                    self._return_from(event)
+                else:
+                    self._run_routine(event)
                 block = event.next
                 continue
             if isinstance(event, Branch) and not self.is_first:
@@ -187,15 +194,19 @@ class Run:
         if not event.is_understood:
             raise Unsure(f"runs do not model {event.what}")
         arguments: dict[str, tuple[int | None, Operation]] = {}
+        poisons: dict[str, int | None] = {}
+        self.memory.confine(None)
+        is_callee = event.next is not None and event.reads_memory and not event.is_confined
         for label, value, poison, is_compared in event.arguments:
-            number = self._evaluate(value)
-            if poison is not None and self.is_first and self._evaluate(poison) != 0:
-                number = None
-            if event.next is not None and event.reads_memory and number is not None:
+            poisons[label] = 0 if poison is None else self._evaluate(poison)
+            number = self._evaluate(value) if poisons[label] == 0 else None
+            if is_callee and number is not None:
                 self.memory.expose([number])
             writers = (self._writers.get(each) for each in self.graph.variables(value))
             arguments[label] = number if is_compared else None, next(writers, None) or event.op
-        return Observation(event, arguments)
+        if event.is_confined:
+            self.memory.confine([number for number, _ in arguments.values()])
+        return Observation(event, arguments, poisons)
 
     def _return_from(self, event: Event) -> None:
         self._events += 1

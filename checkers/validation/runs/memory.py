@@ -43,6 +43,8 @@ class Memory:
         self._pointers: dict[int, Object] = {}
         """Where the addresses of local objects are stored."""
         self.escaped: set[Object] = set()
+        self._regions: set[int] | None = None
+        """Those that the current event is confined to."""
         self.changed: set[int] = set()
         self.version = 0
         """It grows whenever a byte changes."""
@@ -94,7 +96,7 @@ class Memory:
             return self._bytes[address]
         if (target := self._layout.object_near(address)) is not None:
             offset = address - self._layout.address(target)
-            if target.storage is Storage.CONSTANT:
+            if target.storage is Storage.CONSTANT or target.contents is not None:
                 contents = target.contents and target.contents()
                 return contents[offset] if contents and 0 <= offset < len(contents) else None
             is_local = target.storage is Storage.LOCAL
@@ -178,11 +180,25 @@ class Memory:
 
     def _is_exposed(self, address: int) -> bool:
         target = self._layout.object_near(address)
+        if self._regions is not None and address // REGION in self._regions:
+            return target is None or target.storage is not Storage.CONSTANT
         return target is None or target.storage is Storage.GLOBAL or target in self.escaped
+
+    def confine(self, arguments: list[int | None] | None) -> None:
+        """Let the next event touch only what these point into. None lets it touch anything."""
+        if arguments is None:
+            self._regions = None
+        else:
+            self._regions = {each // REGION for each in arguments if each is not None}
+
+    def is_in_reach(self, address: int) -> bool:
+        return self._regions is None or address // REGION in self._regions
 
     def run_callee(self, event: int) -> None:
         self._claims.clear()
         for address, byte in self._world.writes.get(event, {}).items():
+            if not self.is_in_reach(address):
+                continue
             target = self._layout.object_near(address)
             is_movable = target is not None and target.storage is not Storage.GLOBAL
             if is_movable and not self._pair.has_same_frame:
@@ -197,7 +213,7 @@ class Memory:
             target = self._layout.object_near(address)
             if target is None or target.storage is Storage.GLOBAL:
                 yield address
-            elif target.storage is Storage.LOCAL and keeps_frame and target in self.escaped:
+            elif target.storage is Storage.LOCAL and keeps_frame and self._is_exposed(address):
                 if self._pair.has_same_frame and address in self._bytes:
                     yield address
 

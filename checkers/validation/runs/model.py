@@ -47,6 +47,7 @@ class Model:
         self._users: dict[Node, list[Node]] = defaultdict(list)
         """The conditions that each input has a part in."""
         self._pointers = 0
+        self._rare = pair.rare
         self._variety = random.choice((0.05, 0.2, 0.5))
 
     def new_pointer(self) -> int:
@@ -82,7 +83,7 @@ class Model:
                         masks[node] = mask
                 elif node.kind is Kind.SYMBOL:
                     if node not in values:
-                        self.set_input(node, self._draw(node.width))
+                        self.set_input(node, 0 if node in self._rare else self._draw(node.width))
                 else:
                     is_address = node.kind is Kind.ADDRESS
                     known = node.data if node.kind is Kind.CONSTANT else None
@@ -188,7 +189,7 @@ class Model:
                 yield {symbol: self._other_value(symbol, random.randrange(6))}
             else:
                 style = random.randrange(6)
-                chosen = (free or inputs)[:48]
+                chosen = [each for each in free or inputs if each not in self._rare][:48]
                 yield {each: self._other_value(each, style) for each in chosen}
 
     def _gaps(self, condition: Node) -> list[int]:

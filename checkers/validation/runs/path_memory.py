@@ -112,7 +112,7 @@ class Heap:
         graph, model, address = self.graph, self.model, self.graph.offset(*cell)
         number = model.value(address) or 0
         target = model.layout.object_near(number)
-        if target is None or target.storage is not Storage.CONSTANT:
+        if target is None or (target.storage is not Storage.CONSTANT and not target.contents):
             return None
         contents, start = target.contents and target.contents(), model.layout.address(target)
         if not contents:
@@ -121,6 +121,8 @@ class Heap:
         def entry(offset: int) -> Node:
             return graph.constant(int.from_bytes(contents[offset:][:size], "little"), 8 * size)
 
+        if not 0 <= number - start < len(contents):
+            return graph.undefined(8 * size)
         value = entry(number - start)
         if len(contents) > 96 * size or not model.inputs_of(address):
             model.require(graph.equal(address, graph.constant(number)))

@@ -32,6 +32,9 @@ class Search:
 
     def run(self, doubtful: Sequence[Block], paths: int, work: int) -> Counterexample | None:
         """Go on until there have been so many paths in all, or so much work."""
+        if not all(block in self._flows[0].rank for block in doubtful):  # Of another translation.
+            names = {block.name for block in doubtful}
+            doubtful = [block for block in self._flows[0].blocks if block.name in names]
         while self._paths < paths and self._work < work:
             exploration = Exploration(self._pair, self._flows, self._layout, self._paths)
             self._paths += 1

@@ -78,6 +78,10 @@ class World:
             self._inputs[name] = self._draw()
         return self._inputs[name] & (1 << width) - 1
 
+    def is_set(self, name: str) -> bool:
+        """Whether an input was fixed beforehand, and not to zero."""
+        return bool(self._inputs.get(name))
+
     def byte(self, address: int) -> int:
         """What memory held on entry."""
         if address not in self._memory:
