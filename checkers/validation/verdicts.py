@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from enum import Enum
 
@@ -34,6 +35,9 @@ class Verdict:
 
 
 class Judge:
+    most_patience = sys.maxsize
+    last_search = _LAST_SEARCH
+
     def __init__(self, language: Language) -> None:
         self._language = language
         self._suppliers = Suppliers(language)
@@ -72,10 +76,10 @@ class Judge:
         paths, work = _FIRST_SEARCH if search.changes > _FEW_CHANGES else _CLOSE_SEARCH
         found = search.run([d.block for d in doubts if d.block], paths, work)
         if found is None:
-            patience = _PATIENCE + _PATIENCE_PER_CHANGE * search.changes
+            patience = min(_PATIENCE + _PATIENCE_PER_CHANGE * search.changes, self.most_patience)
             if not (doubts := proof.doubts(THOROUGH, patience)):
                 return Verdict(name, Outcome.PROVED)
-            found = search.run([d.block for d in doubts if d.block], *_LAST_SEARCH)
+            found = search.run([d.block for d in doubts if d.block], *self.last_search)
         if found is not None:
             return Verdict(name, Outcome.REFUTED, counterexample=found)
         return Verdict(name, Outcome.UNKNOWN, f"{doubts[0].reason}; {_runs_of(search)}")

@@ -73,6 +73,10 @@ def _description(op: Operation) -> object:
 class MiddleJudge(Judge):
     """Its names include, after an `@`, the globals and declarations that have changed."""
 
+    # A pipeline has many passes that reshape loops, whose changes end as unknown however long.
+    most_patience = 80
+    last_search = (40, 250_000)
+
     def __init__(
         self, before: ModuleOp, after: ModuleOp, derivation: Derivation | None = None
     ) -> None:
