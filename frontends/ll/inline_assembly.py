@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import IntegerType, i32
 from xdsl.ir import Attribute, SSAValue
 
 from ...diagnostics import Error
@@ -17,7 +17,7 @@ from .body import Body
 
 _WORDS = ("sideeffect", "alignstack", "inteldialect")
 _PARTS = re.compile(r"([=*&%]*)(.*)", re.DOTALL)
-_TAKES_ANY_VALUE = re.compile(r"[rwxvfqm{\d]")
+_TAKES_REGISTER = re.compile(r"[rgwxvfq{\d]")
 _MEMORY_LETTERS = frozenset("moVQA<>")
 
 
@@ -78,16 +78,19 @@ def run_statement(
             destinations.append(None)
         elif takes_argument(constraint):
             value, pointee = next(given)
-            if "*" in constraint and pointee is not None and not _stays_in_memory(constraint):
-                constraint, scalar = constraint.replace("*", ""), _as_scalar(pointee)
+            if "*" in constraint and (scalar := _in_register(constraint, pointee)) is not None:
+                constraint = constraint.replace("*", "")
                 if gives_result(constraint):
                     outputs.append(scalar)
                     destinations.append(value)
                 else:
                     inputs.append(emit(build.load(value, scalar, 1)))
             else:
+                # What is tied to an output and too large for a register is in memory with that.
+                constraint = "*m" if re.fullmatch(r"\*\d+", constraint) else constraint
                 inputs.append(value)
         constraints.append(constraint)
+    _check_types(constraints, inputs, outputs)
     outputs += [i32] if LABEL in stated else []
     op = emit.insert(ext.AssemblyOp(statement.text, constraints, inputs, outputs, statement.words))
     values: list[SSAValue] = []
@@ -99,6 +102,23 @@ def run_statement(
     return packed(body, values, output), op.results[-1] if LABEL in stated else None
 
 
+def _check_types(
+    constraints: Sequence[str], inputs: Sequence[SSAValue], outputs: Sequence[Attribute]
+) -> None:
+    """Later passes would split any other value, and no longer know its constraint."""
+    typed = [
+        *zip(filter(gives_result, constraints), outputs, strict=True),
+        *zip(filter(takes_argument, constraints), (each.type for each in inputs), strict=True),
+    ]
+    for constraint, type_ in typed:
+        is_odd = type(type_) is IntegerType and type_.width.data not in (1, 8, 16, 32, 64)
+        if is_odd or isinstance(type_, llvm.LLVMStructType | llvm.LLVMArrayType):
+            size = layout.size_of(type_)
+            raise Error(
+                f"the constraint '{constraint}' is not supported on a value of {size} bytes"
+            )
+
+
 def packed(body: Body, values: Sequence[SSAValue], output: Attribute) -> SSAValue | None:
     if not isinstance(output, llvm.LLVMStructType):
         return values[0] if values else None
@@ -108,23 +128,23 @@ def packed(body: Body, values: Sequence[SSAValue], output: Attribute) -> SSAValu
     return result
 
 
-def _stays_in_memory(constraint: str) -> bool:
-    return _MEMORY_LETTERS.issuperset(constraint.lstrip("=*&%"))
-
-
-def _as_scalar(type_: Attribute) -> Attribute:
-    if isinstance(type_, llvm.LLVMStructType | llvm.LLVMArrayType):
-        return build.integer_type(8 * max(layout.size_of(type_), 1))
-    return type_
+def _in_register(constraint: str, pointee: Attribute | None) -> Attribute | None:
+    """The type that an operand in memory would have in a register, if it can go there."""
+    if pointee is None or _MEMORY_LETTERS.issuperset(constraint.lstrip("=*&%")):
+        return None
+    if not isinstance(pointee, llvm.LLVMStructType | llvm.LLVMArrayType | IntegerType):
+        return pointee
+    size = layout.size_of(pointee)
+    return build.integer_type(8 * size) if size in (1, 2, 4, 8) else None
 
 
 def _one_alternative(constraints: Sequence[str]) -> list[str]:
-    """Of `r|m`, the first column that asks for no constant, or else the first of all."""
+    """Of `r|m`, the first column that allows registers throughout, or else the first of all."""
     parts = [match.groups() for each in constraints if (match := _PARTS.fullmatch(each))]
     choices = [letters.split("|") for _, letters in parts]
     several = [each for each in choices if len(each) > 1]
     columns = range(min(map(len, several), default=0))
-    free = (at for at in columns if all(_TAKES_ANY_VALUE.search(each[at]) for each in several))
+    free = (at for at in columns if all(_TAKES_REGISTER.search(each[at]) for each in several))
     column = next(free, 0)
     return [
         prefix.replace("%", "") + each[column if len(each) > 1 else 0].lstrip("%")

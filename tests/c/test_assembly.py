@@ -7,8 +7,10 @@ from lowerdeck.diagnostics import Error
 from lowerdeck.frontends.c import read_c
 from lowerdeck.frontends.ll import LLFrontend
 from lowerdeck.plugins.building import Build
+from lowerdeck.plugins.jit import jit
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.running import emit
+from lowerdeck.runtime.toolchain import toolchain
 from support import need, run, shared
 from support.native import each_target, output_of, tools_for
 
@@ -66,6 +68,7 @@ def test_the_samples_build_and_run(name, tmp_path):
     "statement, cause",
     [
         ('asm("fld1" : "=t"(d))', "constraint '={st}' is not supported"),
+        ('long double e; asm("fld1" : "=t"(e))', "not supported on a value of 16 bytes"),
         ('asm("mov %1, %0" : "=r"(x) : "i"(x))', "not a constant that fits"),
         ('asm("mov %h0, %%al" : "+S"(x))', "modifier 'h'"),
         ('asm("nop" : "=Q"(x), "=Q"(y) : : "rax", "rbx", "rcx")', "more registers than there are"),
@@ -78,6 +81,14 @@ def test_what_cannot_be_met_is_refused(statement, cause, tmp_path):
     source.write_text(f"long f(long x, long y, double d) {{ {statement}; return x + y + d; }}")
     with pytest.raises(Error, match=cause):
         Build("x86_64").compile_file(source)
+
+
+def test_jit_hands_assembly_to_the_assembler(tmp_path):
+    need("clang-22", "cc")
+    (source := tmp_path / "same.c").write_text(
+        'long same(long x) { asm("nop" : "+r"(x)); return x; }'
+    )
+    assert jit(read_c(new_context(), source, toolchain())).same(41) == 41
 
 
 def test_llvm_ir_keeps_assembly_and_hardening(tmp_path):

@@ -53,6 +53,19 @@ def test_each_guard_fires_on_an_overflow_and_only_then(target, tmp_path):
     assert features in run("readelf", "-n", tmp_path / "hardened.o").stdout
 
 
+@each_target
+def test_exceptions_pass_through_hardened_frames(target, tmp_path):
+    need("clang-22")
+    tools, program = tools_for(target), tmp_path / "program"
+    (source := tmp_path / "throws.cpp").write_text("""
+        struct Counted { int &n; ~Counted() { n++; } };
+        [[gnu::noinline]] void raise(char *p) { if (p) throw 40; }
+        [[gnu::noinline]] void between(int &n) { Counted c{n}; char a[9000]; raise(a); }
+        int main() { int n = 0; try { between(n); } catch (int x) { return x + n; } }""")
+    Build(target, c_flags=[*EVERYWHERE, *BRANCHES[target]]).executable([source], program)
+    assert run(*tools.launcher(), program, check=False).returncode == 41
+
+
 def test_the_emulator_enforces_our_landing_marks(tmp_path):
     """Without the C library's start files, which have no marks, the whole program is guarded."""
     tools, program = tools_for("aarch64"), tmp_path / "program"

@@ -37,6 +37,7 @@ class A64Syntax(AssemblySyntax):
     }
     memory_letters = "moQ"
     floats = _FLOATS
+    stack_pointers = ("sp",)
     comment = "//"
 
     def named(self, name: str) -> str | None:
@@ -47,9 +48,9 @@ class A64Syntax(AssemblySyntax):
             return name
         if modifier not in tuple("bhsdqz" if name in _FLOATS else "wx"):
             raise unknown_modifier(modifier)
-        return modifier + name[1:]
+        return {"x": "sp", "w": "wsp"}[modifier] if name == "sp" else modifier + name[1:]
 
-    def memory(self, base: str, modifier: str) -> str:
+    def memory(self, base: str, offset: int, modifier: str) -> str:
         if modifier:
             raise unknown_modifier(modifier)
         return f"[{base}]"

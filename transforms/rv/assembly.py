@@ -37,20 +37,22 @@ class RVSyntax(AssemblySyntax):
     immediates = {"I": fits_12, "J": lambda value: value == 0, "K": range(32).__contains__}
     memory_letters = "moA"
     floats = _FLOATS
+    stack_pointers = ("x2", "sp")
 
     def named(self, name: str) -> str | None:
         return _NAMES.get(name.lower())
 
     def register(self, name: str, kind: Attribute, modifier: str) -> str:
-        spellings = {"": _SPELLINGS[name], "z": _SPELLINGS[name], "i": "", "N": str(_number(name))}
+        spelling = _SPELLINGS.get(name, name)
+        spellings = {"": spelling, "z": spelling, "i": "", "N": str(_number(name))}
         if modifier not in spellings:
             raise unknown_modifier(modifier)
         return spellings[modifier]
 
-    def memory(self, base: str, modifier: str) -> str:
+    def memory(self, base: str, offset: int, modifier: str) -> str:
         if modifier:
             raise unknown_modifier(modifier)
-        return f"0({_SPELLINGS[base]})"
+        return f"{offset}({_SPELLINGS.get(base, base)})"
 
     def constant(self, value: int | None, modifier: str) -> str:
         if modifier not in ("", "a", "c", "i", "z"):

@@ -139,9 +139,20 @@ APART void only_x86(unsigned long a) {
   long count = 7;
   __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(count) : : "memory");
   __asm__("lock incq %0" : "+m"(table[3]));
+  __asm__("neg%z0 %0" : "+r"(swapped));
+  long row[18] = {[0] = a, [17] = 5};
+#define SIX(at) "m"(row[at]), "m"(row[at + 1]), "m"(row[at + 2]), "m"(row[at + 3]), "m"(row[at + 4]), "m"(row[at + 5])
+  __asm__("add %1, %0; add %H17, %0" : "+&r"(high) : SIX(0), SIX(6), SIX(12));
   printf("%lx %lx %x %s %ld %ld\n", low, high, swapped, copy, *address, table[3]);
 }
 #endif
+
+APART int stack_pointer(void) {
+  register char *top __asm__(ON("rsp", "sp", "sp"));
+  char *copy, local;
+  __asm__ volatile(ON("mov %1, %0", "mov %0, %1", "mv %0, %1") : "=r"(copy), "+r"(top));
+  return copy == top && &local - top < 200 && top - &local < 200;
+}
 
 APART void *caller(void) { return __builtin_return_address(0); }
 APART int frames(void) {
@@ -155,7 +166,7 @@ int main(int count, char **words) {
   SHOW(sum), SHOW(at_file_scope), SHOW(early(7)), SHOW(memory(table, 40)), SHOW(barrier(table));
   SHOW(clobbers(3, 4, 5)), SHOW(flags_lost(1, 2)), SHOW(flags_lost(4, 3)), SHOW(system_call());
   SHOW(count_down(count + 2) + count_down(9)), SHOW(go(0)), SHOW(go(-4)), SHOW(go(4));
-  SHOW(floats(2)), SHOW(narrow(5)), SHOW(constants()), SHOW(frames());
+  SHOW(floats(2)), SHOW(narrow(5)), SHOW(constants()), SHOW(frames()), SHOW(stack_pointer());
 #ifdef __GCC_ASM_FLAG_OUTPUTS__
   SHOW(below(1, 2)), SHOW(below(2, 2)), SHOW(below(3, 2)), SHOW(lanes((Lanes){1, 2, 3, 4}));
 #endif

@@ -44,6 +44,8 @@ class Operand:
     choices: Sequence[str] = ()
     register: str = ""
     constant: int | Symbol = 0
+    offset: int = 0
+    """Of memory, from the address in the register."""
     is_output: bool = False
     """Whether the code writes its register."""
     is_early: bool = False
@@ -81,6 +83,8 @@ def _choices(syntax: AssemblySyntax, letters: Sequence[str], value: SSAValue) ->
     for letter in letters:
         if letter[0] == "{" and (named := syntax.named(letter[1:-1])) is not None:
             found.append(named)
+        elif letter[0] == "{" and letter[1:-1] in syntax.stack_pointers:
+            found.append(syntax.stack_pointers[0])
         elif letter == "X":
             found += [*syntax.registers["r"], *syntax.floats]
         else:
@@ -113,7 +117,7 @@ def _input(
     if "*" in constraint or letters == ["p"]:
         if not takes_memory and letters != ["p"]:
             raise _refusal(constraint, value)
-        return Operand(Place.MEMORY, value, syntax.registers["r"])
+        return _in_memory(syntax, value)
     if (constant := _constant(selector, syntax, letters, value)) is not None:
         return Operand(Place.CONSTANT, value, constant=constant)
     for number in map(int, filter(str.isdecimal, letters)):
@@ -127,6 +131,16 @@ def _input(
     if any(letter in (*syntax.immediates, *_ANY_NUMBER, *_ANY_SYMBOL) for letter in letters):
         raise Error(f"the operand for the constraint '{constraint}' is not a constant that fits")
     raise _refusal(constraint, value)
+
+
+def _in_memory(syntax: AssemblySyntax, pointer: SSAValue) -> Operand:
+    """Neighbours share a base, since a statement may have more of them than there are registers."""
+    address, choices = address_of(pointer), syntax.registers["r"]
+    if isinstance(address.base, str) or address.base.type != pointer.type or address.terms:
+        return Operand(Place.MEMORY, pointer, choices)
+    if address.constant not in syntax.displacements:
+        return Operand(Place.MEMORY, pointer, choices)
+    return Operand(Place.MEMORY, address.base, choices, offset=address.constant)
 
 
 def _constant(

@@ -36,17 +36,21 @@ def select_assembly(selector: Selector, op: ext.AssemblyOp) -> None:
     choose_registers(operands, clobbered)
     text = template.text(op.text.data, int(is_intel), taken.register if taken else None)
 
+    # As in GCC, a variable in the stack pointer holds whatever that does, and is never set.
+    stack = selector.stack_pointer.name
     inputs = {
         _whole(selector, each): _sent(selector, syntax, each)
         for each in operands
-        if each.register and not each.is_output
+        if each.register not in ("", stack) and not each.is_output
     }
     outputs = {_whole(selector, each): each for each in operands if each.is_output}
     for name, register in inputs.items():
         selector.add(mach.COPY, Reg(name), register)
     uses = map(mach.implicit, inputs)
-    definitions = map(mach.implicit_def, dict.fromkeys([*outputs, *clobbered]))
-    flags = [ALIGNED_STACK] if op.alignstack else []
+    definitions = (
+        mach.implicit_def(x) for x in dict.fromkeys([*outputs, *clobbered]) if x != stack
+    )
+    flags = [ALIGNED_STACK] if op.alignstack or stack in outputs else []
     selector.add(mach.ASM, text, *template.symbols, *uses, *definitions, flags=flags)
     copies = {
         each: selector.emit(mach.COPY, selector.class_of(_carrier(syntax, each)), Reg(name))

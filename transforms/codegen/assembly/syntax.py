@@ -21,6 +21,10 @@ class AssemblySyntax(ABC):
     memory_letters: ClassVar[str]
     floats: ClassVar[Sequence[str]]
     """The registers of the float bank."""
+    stack_pointers: ClassVar[Sequence[str]]
+    """The names of the stack pointer, starting with the machine's own."""
+    displacements: ClassVar[range] = range(1)
+    """Those that any instruction with a memory operand takes."""
     comment: ClassVar[str] = "#"
 
     def __init__(self, is_intel: bool = False) -> None:
@@ -35,7 +39,7 @@ class AssemblySyntax(ABC):
     def register(self, name: str, kind: Attribute, modifier: str) -> str: ...
 
     @abstractmethod
-    def memory(self, base: str, modifier: str) -> str: ...
+    def memory(self, base: str, offset: int, modifier: str) -> str: ...
 
     @abstractmethod
     def constant(self, value: int | None, modifier: str) -> str:

@@ -65,7 +65,8 @@ class Template:
         if operand.place is Place.CONSTANT:
             return self._constant(operand.constant, modifier)
         if operand.place is Place.MEMORY or modifier == "a":
-            return _escaped(syntax.memory(operand.register, "" if modifier == "a" else modifier))
+            modifier = "" if modifier == "a" else modifier
+            return _escaped(syntax.memory(operand.register, operand.offset, modifier))
         assert operand.value is not None
         return _escaped(syntax.register(operand.register, operand.value.type, modifier))
 

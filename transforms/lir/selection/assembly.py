@@ -18,6 +18,7 @@ _NAMES = {
     **{size + name[1:]: name for size in "xyz" for name in SSE},
 }
 _WIDTHS = {"b": 8, "w": 16, "k": 32, "q": 64}
+_SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
 _VECTOR_SIZES = {"x": "x", "t": "y", "g": "z"}
 
 
@@ -45,6 +46,8 @@ class X86Syntax(AssemblySyntax):
     }
     memory_letters = "moV"
     floats = SSE
+    stack_pointers = ("rsp", "esp", "sp")
+    displacements = range(-(1 << 30), 1 << 30)
 
     def __init__(self, is_intel: bool = False) -> None:
         self._is_intel = is_intel
@@ -58,6 +61,8 @@ class X86Syntax(AssemblySyntax):
             size = _VECTOR_SIZES.get(modifier, "y" if size_of(kind) > 16 else "x")
             if modifier in ("", "V", *_VECTOR_SIZES, *_WIDTHS):
                 return sign + size + name[1:]
+        elif modifier == "z":
+            return "" if self._is_intel else _SUFFIXES[size_of(kind)]
         elif modifier == "h" and name in _HIGH_BYTES:
             return sign + _HIGH_BYTES[name]
         elif modifier in ("", "V", "P", "A", *_WIDTHS):
@@ -65,12 +70,11 @@ class X86Syntax(AssemblySyntax):
             return star + sign + VIEWS[_WIDTHS.get(modifier, 8 * size_of(kind))][name]
         raise unknown_modifier(modifier)
 
-    def memory(self, base: str, modifier: str) -> str:
+    def memory(self, base: str, offset: int, modifier: str) -> str:
         if modifier not in ("", "H", "P", "h", *_WIDTHS):
             raise unknown_modifier(modifier)
-        if self._is_intel:
-            return f"[{base} + 8]" if modifier == "H" else f"[{base}]"
-        return f"8(%{base})" if modifier == "H" else f"(%{base})"
+        offset += 8 if modifier == "H" else 0
+        return f"[{base}{offset:+}]" if self._is_intel else f"{offset or ''}(%{base})"
 
     def constant(self, value: int | None, modifier: str) -> str:
         if modifier == "a" and value is None:
