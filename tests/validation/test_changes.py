@@ -68,7 +68,8 @@ RIGHT = {
         "%4:gpr = LWU %0, 4; return %4",
     ),
     "merged loads": (
-        "%3:gpr = LWU %0, 0; %4:gpr = LW %0, 4; %5:gpr = SLLI %4, 32; %6:gpr = OR %3, %5; return %6",
+        "%3:gpr = LWU %0, 0; %4:gpr = LW %0, 4; %5:gpr = SLLI %4, 32; "
+        "%6:gpr = OR %3, %5; return %6",
         "%6:gpr = LD %0, 0; return %6",
     ),
     "store to the frame": edited("SD %1, %stack.1, 0; return %0", "SD %1", "SD %2"),
@@ -104,7 +105,8 @@ RIGHT = {
         CHOICE.format("BLTU %0, %1", "%0", "%1"),
     ),
     "threaded jump": (
-        "BEQ %0, $x0, %bb.2; bb.1:; SD %1, %2, 0; bb.2:; BEQ %0, $x0, %bb.4; bb.3:; return %1; bb.4:; return %2",
+        "BEQ %0, $x0, %bb.2; bb.1:; SD %1, %2, 0; bb.2:; BEQ %0, $x0, %bb.4; bb.3:; "
+        "return %1; bb.4:; return %2",
         "BEQ %0, $x0, %bb.4; bb.1:; SD %1, %2, 0; return %1; bb.4:; return %2",
     ),
     "hoisted product": (
@@ -135,7 +137,8 @@ RIGHT = {
     ),
     "undefined value": ("%3:gpr = IMPLICIT_DEF; return %3", "return %1"),
     "undefined phi input": edited(
-        "%3:gpr = IMPLICIT_DEF; BEQ %0, %1, %bb.2; bb.1:; bb.2:; %4:gpr = PHI %3, %bb.0, %2, %bb.1; return %4",
+        "%3:gpr = IMPLICIT_DEF; BEQ %0, %1, %bb.2; bb.1:; bb.2:; "
+        "%4:gpr = PHI %3, %bb.0, %2, %bb.1; return %4",
         "return %4",
         "return %2",
     ),
@@ -333,8 +336,14 @@ def test_a_jump_table_is_followed_entry_by_entry():
     assert verdicts(before, version(crossed, body))["f"].outcome is Outcome.REFUTED
 
 
-X86_TEST = "CMP64rr %0, %1, implicit-def $eflags; JCC_1 %bb.2, {}, implicit $eflags; bb.1:; return {}; bb.2:; return {}"
-A64_TEST = "$xzr = SUBSXrr %0, %1, implicit-def $nzcv; Bcc {}, %bb.2, implicit $nzcv; bb.1:; return {}; bb.2:; return {}"
+X86_TEST = (
+    "CMP64rr %0, %1, implicit-def $eflags; JCC_1 %bb.2, {}, implicit $eflags; bb.1:; "
+    "return {}; bb.2:; return {}"
+)
+A64_TEST = (
+    "$xzr = SUBSXrr %0, %1, implicit-def $nzcv; Bcc {}, %bb.2, implicit $nzcv; "
+    "bb.1:; return {}; bb.2:; return {}"
+)
 X86_LOAD, X86_ADD = "$rdi, 1, $noreg, 8, $noreg", "implicit-def $eflags; RET 0, $rsi"
 ROTATE = "%3:gr64 = ROL64ri %0, 3, implicit-def $eflags"
 

@@ -14,12 +14,14 @@ from support.validation import PASSES, around_pass
 
 SOURCE = """
 extern int table[64], limit; void note(int, double, long, long, long, long, long, long, long, long);
-int scan(const int *restrict p, short *out, int n, double scale, long a, long b, long c, long d, long e, long f) {
+int scan(const int *restrict p, short *out, int n, double scale,
+         long a, long b, long c, long d, long e, long f) {
   static int calls[4]; int sum = 0; calls[1]++;
   for (int i = 0; i < n; i++) {
     int v = p[i] * limit + 123456;
     switch (v & 7) { case 0: sum += 3; break; case 1: out[i] = v; break; case 2: sum ^= v; break;
-      case 3: note(v, scale * 1.5, a, b, c, d, e, f, a ^ e, b + f); case 5: continue; case 4: return -1; }
+      case 3: note(v, scale * 1.5, a, b, c, d, e, f, a ^ e, b + f);
+      case 5: continue; case 4: return -1; }
     for (int j = 0; j < v; j++) sum += table[j & 63] > scale ? a * b : c * d;
   }
   return sum + calls[2];

@@ -126,7 +126,7 @@ class Shared:
 
     @cached_property
     def callee_saved(self) -> Sequence[str]:
-        """The mentioned registers that a return must find as they were, once there is a prologue."""
+        """The mentioned registers that a return must find unchanged, given a prologue."""
         before, table, physical = self.before, self.physical.table, self.physical
         if not any(self.frames.is_framed.values()):
             return ()
