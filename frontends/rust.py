@@ -1,5 +1,6 @@
 """Rust, with rustc as the front end and nothing more."""
 
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from .ll import LLFrontend
 
 # Against the shared standard library, a crate needs no allocator module beside its own IR.
 _FRONT_END_ONLY = ("-Cprefer-dynamic", "-Cno-prepopulate-passes", "-Ccodegen-units=1")
+_PRETTY_PRINTERS = re.compile(rb"(?m)^(?:  %\w+ = load volatile i8, ptr )?@__rustc_debug_gdb_.*")
+"""They are for variables, and the load that keeps them would make `-g` change the code."""
 
 
 def read_rust(
@@ -28,4 +31,5 @@ def read_rust(
     with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
         output = Path(folder, "main.ll")
         run_tool([*rustc(tools), *flags, *_FRONT_END_ONLY, "--emit=llvm-ir", "-o", output, source])
-        return LLFrontend().read(ctx, output.read_bytes(), f"{path}.ll")
+        ir = _PRETTY_PRINTERS.sub(b"", output.read_bytes())
+        return LLFrontend().read(ctx, ir, f"{path}.ll")

@@ -32,7 +32,6 @@ from ..dialects.mach.machine import FRAME_SIZE
 from ..ir import operands_of, ops_of, successors_of
 from .branch_protection import BranchProtection, property_note, protecting_lines
 from .data import defined_image, global_lines
-from .dwarf import LineTables, unit_sections
 from .exception_tables import ExceptionTable, Pointers
 from .sections import Sections
 from .symbols import Spelling, alias_lines, binding_lines, linkage_of, name_of, visibility_lines
@@ -73,9 +72,12 @@ class ModulePrinter(ABC):
         )
         self._pointers = Pointers(self.names)
         self._table_numbers = count()
-        info = debug_info_of(module)
-        self._line_tables = None if info is None else LineTables(info)
         self._statement_numbers = count()
+        self._line_tables = None
+        if (info := debug_info_of(module)) is not None:
+            from .dwarf.lines import LineTables
+
+            self._line_tables = LineTables(info)
 
     @abstractmethod
     def body(self, function: mach.FuncOp) -> None: ...
@@ -124,6 +126,8 @@ class ModulePrinter(ABC):
             if op not in self._definitions and self.names.is_used(name_of(op)):
                 self.lines += visibility_lines(op, self.names[name_of(op)])
         if self._line_tables is not None and self._line_tables.functions:
+            from .dwarf.entries import unit_sections
+
             self.lines[:0] = self._line_tables.file_directives()
             self.lines += unit_sections(self._line_tables)
         self.lines += property_note(self.module, self.branch_protection)

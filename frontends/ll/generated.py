@@ -5,6 +5,7 @@ shown, and the place is looked up in that second text, which has the same instru
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from enum import Enum
 from functools import cached_property
@@ -37,6 +38,7 @@ class _Annotated:
         self.text = text = as_text(data)
         nodes = {found[0]: found.start() for found in _NODE.finditer(text)}
         self.metadata = DebugMetadata(text, nodes)
+        self._lines = [found.start() for found in re.finditer("^", text, re.M)]
         self.symbols = {found[2]: found.start() for found in _SYMBOL.finditer(text)}
 
     def of_symbol(self, symbol: str) -> Place | None:
@@ -47,9 +49,8 @@ class _Annotated:
         """That of the line so far below a function's first."""
         if (start := self.symbols.get(function)) is None:
             return None
-        for _ in range(distance):
-            start = self.text.find("\n", start) + 1
-        return _place(self.metadata.of_instruction(start))
+        index = min(bisect_left(self._lines, start) + distance, len(self._lines) - 1)
+        return _place(self.metadata.of_instruction(self._lines[index]))
 
     def of_first_use(self, symbol: str) -> Place | None:
         uses = re.finditer(rf"^ .*{re.escape(symbol)}(?![-\w.$])", self.text, re.M)
@@ -81,11 +82,15 @@ class GeneratedSource(Source):
     def is_made_from(self, file: str) -> bool:
         return f'{PurePath(file).name}"' in self.text
 
+    @cached_property
+    def _landmarks(self) -> list[int]:
+        """The lines that start a symbol or end a function."""
+        lines = enumerate(self.text.split("\n"), 1)
+        return [0, *(number for number, text in lines if text == "}" or _SYMBOL.match(text))]
+
     def place(self, line: int, column: int) -> Place:
         """What has no line, such as an attribute group, is put down to the file as a whole."""
-        first = line
-        while first > 0 and not (self.line(first) == "}" or _SYMBOL.match(self.line(first))):
-            first -= 1
+        first = self._landmarks[bisect_right(self._landmarks, line) - 1]
         found = None
         if (header := _SYMBOL.match(self.line(first))) is not None:
             kind, symbol = header.groups()

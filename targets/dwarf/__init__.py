@@ -3,8 +3,3 @@
 `lines` reads that off a function's locations, as `.loc` directives from which the assembler makes
 `.debug_line`. `entries` writes the sections that describe the functions.
 """
-
-from .entries import unit_sections
-from .lines import LineTables
-
-__all__ = ["LineTables", "unit_sections"]

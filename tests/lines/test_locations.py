@@ -48,6 +48,12 @@ def test_the_code_is_the_same(target):
     assert_same_code(NESTED, target)
 
 
+def test_the_code_of_rust_is_the_same(tmp_path):
+    need("rustc")
+    (source := tmp_path / "x.rs").write_text("fn main() {}")
+    assert_same_code(source, None)
+
+
 def test_rows_do_not_lengthen_a_branch(tmp_path):
     """This one just reaches on RISC-V, and would not if directives counted as code."""
     stores = "*p = x;\n" * 700
