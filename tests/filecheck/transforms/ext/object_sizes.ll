@@ -22,8 +22,8 @@ define i64 @variable_block(i64 %n) {
 
 ; A check stays unless it cannot fail.
 ; CHECK-LABEL: @checks
-; CHECK-NOT: __memcpy_chk
-; CHECK: @__memcpy_chk(ptr %arg0, ptr %arg1, i64 17, i64 16)
+; CHECK-NOT: i64 {{(16, i64 16|-1)}})
+; CHECK: call ptr @__memcpy_chk(ptr %arg0, ptr %arg1, i64 17, i64 16)
 ; CHECK-NEXT: @__memcpy_chk(ptr %arg0, ptr %arg1, i64 %arg2, i64 16)
 define void @checks(ptr %to, ptr %from, i64 %n) {
   call ptr @__memcpy_chk(ptr %to, ptr %from, i64 16, i64 16)
