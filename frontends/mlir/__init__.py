@@ -182,6 +182,8 @@ def parse_mlir(ctx: Context, data: bytes, name: str, *, implicit_module: bool = 
     parser = None
     try:
         parser = _LocatingParser(ctx, source)
+        if not next_token(parser).text:
+            raise Error("there is no op in this input")
         return parser.parse_module(implicit_module)
     except ParseError as error:
         if parser is not None and error.msg.startswith("values used but not defined"):

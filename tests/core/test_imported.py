@@ -16,9 +16,10 @@ struct Holder { char first; Tight tight[2]; short last; };
 Holder holder = {1, {{2, 0.5, 3}, {4, 1.5, 5}}, 6};
 int mostly_zero[100] = {7, 8};
 inline int count() { static int calls; return ++calls; }
+__attribute__((noinline)) static int twice(int x) { return 2 * x; }
 int main(int argc, char **) {
   Tight &tight = holder.tight[argc];
-  tight.number += count() + count() + __atomic_exchange_n(&mostly_zero[argc], 9, __ATOMIC_SEQ_CST);
+  tight.number += count() + twice(count()) + __atomic_exchange_n(&mostly_zero[argc], 9, __ATOMIC_SEQ_CST);
   printf("%d %d %g %d %d\\n", tight.number, holder.last, (double)tight.half, mostly_zero[1],
          ((char *)&holder)[8]);
 }
@@ -59,6 +60,8 @@ def test_what_the_linker_and_llvm_need_is_kept(flag, is_library, tmp_path):
     [
         ("llvm.comdat @all { llvm.comdat_selector @f largest }", "another kind than 'any'"),
         ('module attributes {llvm.module_asm = ["nop"]} {}', "assembly in the attribute"),
+        ('llvm.inline_asm asm_dialect = att "nop", "" : () -> ()', "'llvm.inline_asm' is not"),
+        ("// Nothing.", "there is no op"),
     ],
 )
 def test_what_we_would_not_do_is_refused(text, cause, tmp_path):

@@ -33,6 +33,11 @@ def _read_conditional(parser: Parser, name: str) -> Operation:
     return as_in_xdsl(conditional_branch(parser, name))
 
 
+@SYNTAX.custom.on("llvm.inline_asm", "llvm.invoke", "llvm.blockaddress", "llvm.mlir.alias")
+def _refuse(parser: Parser, name: str) -> Operation:
+    raise Error(f"'{name}' is not supported")
+
+
 def _signed(cases: list[int], value: SSAValue) -> list[int]:
     if not isinstance(value.type, IntegerType):
         raise Error(f"'llvm.switch' needs an integer, not {value.type}")

@@ -91,6 +91,21 @@ def _read_global(parser: Parser, name: str) -> Operation:
     return op
 
 
+@SYNTAX.custom.on("llvm.func")
+def _read_function(parser: Parser, name: str) -> Operation:
+    """xDSL looks for the calling convention ahead of the words that MLIR prints before it."""
+    linkage = parser.parse_optional_keyword_in(_LINKAGES) or "external"
+    visibility = parser.parse_optional_keyword_in(_VISIBILITIES)
+    address = parser.parse_optional_keyword_in(llvm.UNNAMED_ADDR_KEY_BY_KEYWORD)
+    op = llvm.FuncOp.parse(parser)
+    op.linkage = llvm.LinkageAttr(linkage)
+    if visibility is not None:
+        op.visibility_ = IntegerAttr(_VISIBILITIES[visibility], i64)
+    if address is not None:
+        op.unnamed_addr = IntegerAttr(llvm.UNNAMED_ADDR_KEY_BY_KEYWORD[address], i64)
+    return op
+
+
 @SYNTAX.custom.on(*_LISTS)
 def _read_list(parser: Parser, name: str) -> Operation:
     def entry() -> tuple[str, Attribute]:
