@@ -146,7 +146,7 @@ def test_inline_definitions_and_old_c(tmp_path):
     (tmp_path / "other.c").write_text("int wide(int x) { return x + 1; }")
     (tmp_path / "old.c").write_text("""
     inline int twice(int x) { return x ? twice(x - 1) + 2 : 0; }
-    inline int wide(int x) { __asm__("nop"); return x + 1; }
+    inline int wide(int x) { return *(int __attribute__((address_space(1))) *)8 + x; }
     main() { return twice(wide(20)) - 42; }""")
     need("clang-22", "cc")
     flags = ["-O0", "-g", "-Wall", "-Wno-implicit-int", "-Wl,-z,now", "-pthread"]
