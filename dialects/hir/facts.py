@@ -47,6 +47,9 @@ _COMPARISONS = {Operator.EQ: values.EqOp, Operator.NE: values.NeOp}
 
 
 class _Vocabulary(LLVMVocabulary):
+    def freeze(self, value: SSAValue) -> None:
+        """Java has no poison."""
+
     def constant(self, number: int | float, type_: Attribute) -> Operation:
         if type_ == REF and number == 0:
             return values.NullOp.of()

@@ -40,6 +40,10 @@ class Vocabulary:
     def undefined(self, type_: Attribute) -> Operation:
         return self.constant(0, type_)
 
+    def freeze(self, value: SSAValue) -> Operation | None:
+        """An op that gives `value`, but never poison. None if no such op is needed."""
+        return None
+
     def compute(
         self, operator: Operator, operands: Sequence[SSAValue], type_: Attribute
     ) -> Operation:

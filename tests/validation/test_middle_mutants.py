@@ -89,7 +89,9 @@ def test_no_wrong_mutant_is_proved_and_most_are_refuted(tmp_path, sweep):
     assert len(digests) == 2 * count and "fails" not in digests[:count]
 
     texts = (module_of(each).encode() for each in (originals, mutants))
-    found = verdicts(*(parse_module(new_context(), LLFrontend(promises=True), t, "f") for t in texts))
+    found = verdicts(
+        *(parse_module(new_context(), LLFrontend(promises=True), t, "f") for t in texts)
+    )
     wrong = [found[f"f{n}"].outcome for n in range(count) if digests[n] != digests[count + n]]
     print(f"of {count}, {len(wrong)} are wrong and {wrong.count(Outcome.REFUTED)} of those refuted")
     assert len(wrong) > count // 2

@@ -65,11 +65,20 @@ def test_each_of_our_passes_is_proved(capfd):
 
 def test_the_first_wrong_pass_is_named(capfd):
     passes = "ssa-licm,swap,ssa-simplify"
-    assert dispatch(["opt", "a.sy", "--load=swap.py", "-p", passes, "--validate", "-o", "a.ir"]) == 1
+    assert (
+        dispatch(["opt", "a.sy", "--load=swap.py", "-p", passes, "--validate", "-o", "a.ir"]) == 1
+    )
     said = capfd.readouterr().err
     assert "pass 2, swap, is wrong\nweigh: refuted\n  path: " in said
     assert "the result was" in said
     assert not Path("a.ir").exists()
+
+
+def test_unswitching_does_not_branch_on_poison_earlier(capfd):
+    body = "putint(i); if (k > 3) putch(1); else putch(2); i = i + 1;"
+    Path("b.sy").write_text(f"int main() {{ int i = 0, k = getint(); while (i < 9) {{ {body} }} }}")
+    assert dispatch(["opt", "b.sy", "-p", "ssa-licm,ssa-unswitch", "--validate"]) == 0
+    assert "ext.freeze" in capfd.readouterr().out
 
 
 def test_a_pipeline_is_opened_and_selection_is_not_checked(capfd):

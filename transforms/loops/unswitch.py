@@ -6,11 +6,18 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, OpResult
 
-from ...analysis.cfg import Edge
+from ...analysis.cfg import Edge, successors
 from ...analysis.folding import SWAPPED
 from ...analysis.induction import Evolution
-from ...dialects.interfaces import branch_condition, integer_of, is_conditional, operator_of
-from ...ir import block_of, operands_of, terminator_of
+from ...dialects.interfaces import (
+    branch_condition,
+    effects_of,
+    integer_of,
+    is_conditional,
+    operator_of,
+    vocabulary_of,
+)
+from ...ir import block_of, operands_of, ops_of, terminator_of
 from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
@@ -39,6 +46,11 @@ class UnswitchLoop(LoopChange):
         entry, header = evolution.entry, evolution.loop.header
         if not evolution.is_invariant(condition) and isinstance(condition, OpResult):
             hoist_before(condition.op, entry.terminator)
+        if not _is_sure_to_run(self.chosen, evolution):  # A branch on poison is undefined.
+            if (frozen := vocabulary_of(self.chosen).freeze(condition)) is not None:
+                frozen.location = self.chosen.location
+                rewriter.insert_before(frozen, entry.terminator)
+                condition = frozen.results[0]
         copier = Copier(evolution)
         copy = copier.copy()
         versions = (copy.blocks[header], entry.arguments), (header, entry.arguments)
@@ -74,6 +86,21 @@ class UnswitchPass(LoopPass):
             return None
         decided = [op for op in branches if branch_condition(op) is branch_condition(chosen)]
         return UnswitchLoop(evolution, workspace, chosen, decided)
+
+
+def _is_sure_to_run(terminator: Operation, evolution: Evolution) -> bool:
+    """In the first iteration, before anything can leave the loop or be seen."""
+    loop = evolution.loop
+    for block in loop.blocks:
+        if loop.forest.loop_of(block) is not loop:  # An inner loop may never end.
+            return False
+        if any(effects_of(op).observable for op in ops_of(block)):
+            return False
+        if block is terminator.parent:
+            return True
+        if any(target not in loop for target in successors(block)):
+            return False
+    return False
 
 
 def _is_invariant(terminator: Operation, evolution: Evolution) -> bool:

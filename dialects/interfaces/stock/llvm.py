@@ -103,6 +103,9 @@ class LLVMVocabulary(Vocabulary):
     def undefined(self, type_: Attribute) -> Operation:
         return create(llvm.UndefOp, result_types=(type_,))
 
+    def freeze(self, value: SSAValue) -> Operation | None:
+        return ext.FreezeOp(value)
+
     def compute(
         self, operator: Operator, operands: Sequence[SSAValue], type_: Attribute
     ) -> Operation:
