@@ -46,6 +46,10 @@ class Function(Symbol):
         """What its returns must pass, if it says."""
         return None
 
+    def why_code_cannot_move(self, op: Operation) -> str | None:
+        """What it is, if more than SSA values and effects holds its ops and blocks in place."""
+        return None
+
     def can_inline(self, op: Operation) -> bool:
         """Its body means the same in a caller, with the arguments in place of the parameters."""
         return False

@@ -48,7 +48,7 @@ from .fields import (
     reg_class,
 )
 from .form import Form, Numbers, Words, form_of
-from .function import Frame, FrameSlot, FuncOp, SlotKind, functions
+from .function import Frame, FrameSlot, FuncOp, SlotKind, first_terminator, functions
 from .instruction import VOLATILE, Instr, define
 from .label import BlockInfo, BlockInfoAttr, LabelOp, LiveIn, label_of
 from .llc_stage import Stage

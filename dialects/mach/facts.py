@@ -13,6 +13,7 @@ from .form import Numbers, numbers_of
 from .function import FuncOp
 from .instruction import Instr
 from .label import label_of
+from .mir import ENVELOPE
 from .opcode import Effect, Flow
 
 _EDGE_KINDS = {
@@ -61,6 +62,12 @@ class _Jump(_Edges, interfaces.Jump):
     pass
 
 
+class _Function(interfaces.Function):
+    def why_code_cannot_move(self, op: Operation) -> str | None:
+        is_mir = ENVELOPE in op.attributes
+        return "MIR: llc's labels, live-ins and jump tables would not follow" if is_mir else None
+
+
 class _Vocabulary(interfaces.Vocabulary):
     def jump(self, target: Block, arguments: Sequence[SSAValue] = ()) -> Operation:
         return JUMP(successors=[target], arguments=[arguments])
@@ -81,5 +88,5 @@ EXIT.register(Exit.RETURN, RETURN)
 EXIT.register(Exit.UNREACHABLE, UNREACHABLE)
 EFFECTS.register(lambda op: _EFFECTS[cast(Instr, op).effect], Instr)
 EFFECTS.register(_generic_effects, GENERIC)
-FUNCTION.register(interfaces.Function(), FuncOp)
+FUNCTION.register(_Function(), FuncOp)
 VOCABULARY.register(_Vocabulary(), FuncOp)

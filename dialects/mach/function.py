@@ -189,6 +189,18 @@ class FuncOp(IRDLOperation):
             op = op.next_op
 
 
+def first_terminator(block: Block) -> Instr:
+    """Code for the end of a block goes before this. In MIR, branches may precede `mach.leave`."""
+    first = op = block.last_op
+    while isinstance(op := op and op.prev_op, Instr):
+        if op.description is not None and op.description.is_terminator:
+            first = op
+        elif not (op.mir_name or "").startswith("DBG_"):
+            break
+    assert isinstance(first, Instr)
+    return first
+
+
 def functions(module: ModuleOp, target: str | None = None) -> list[FuncOp]:
     """The machine functions of a module, or those for one target."""
     found: list[FuncOp] = []

@@ -8,6 +8,7 @@ terminator's remaining operands are its successors' arguments.
 
 from __future__ import annotations
 
+from abc import ABCMeta
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import replace
@@ -98,7 +99,13 @@ class _NamedField(Generic[_T]):
             raise AttributeError(f"{op.name} has no field `{self.name}`") from None
 
 
-class Instr(Operation):
+class _QuickClass(ABCMeta):
+    """`isinstance` is asked of every op in every walk, and ABC's answer is a call of Python."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+class Instr(Operation, metaclass=_QuickClass):
     """A machine instruction. `define` makes a subclass for each opcode."""
 
     opcode: ClassVar[Opcode]

@@ -23,7 +23,8 @@ _ABI = re.compile(r'!"target-abi",\s*!"(\w+)"')
 _LABEL_OR_CALL = re.compile(
     rf"^[ \t]*(?:({NAME}):|(?:%{NAME}\s*=\s*)?(?:\w*tail\s+)?(?:call|invoke|callbr)\s)", re.M
 )
-_GLOBAL = re.compile(rf'"[^"\n]*"|;[^\n]*|(@{NAME})(\()?')
+_GLOBAL = re.compile(rf'"[^"\n]*"|;[^\n]*|@({NAME})(\()?')
+"""Each choice starts with a plain character, so that the search can skip to those."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class EmbeddedIR:
     def address_taken(self) -> set[str]:
         """The globals that are named other than in their header or as the callee of a call."""
         mentions = _GLOBAL.findall(self.source.text)
-        return {name_of(name) for name, called in mentions if name and not called}
+        return {name_of(f"@{name}") for name, called in set(mentions) if name and not called}
 
     def indirect_calls(self, function: str) -> dict[str | None, list[CallResult]]:
         """What the calls through pointers return, by their block's label, if it has one."""

@@ -215,3 +215,16 @@ def test_the_jit_runs_an_inserted_pass(lowerdeck):
     run("javac", "App.java")
     flags = ["--load=my_passes.py", "--insert-before", "hir-codegen=WRONG", "-Xbatch"]
     assert run("lowerdeck", "java", *flags, "App", check=False).returncode in (5, 251)
+
+
+def test_validate_judges_a_loaded_rule(lowerdeck):
+    status, out, _ = lowerdeck("validate in.mlir --load my_passes.py -p WRONG")
+    assert status == 1
+    assert "main: refuted" in out
+
+
+def test_wave_runs_a_loaded_pass(lowerdeck):
+    Path("lanes.mir").write_text((Path(__file__).parents[2] / "examples/lanes.mir").read_text())
+    status, _, said = lowerdeck("wave lanes.mir zeros:64 --load my_passes.py -p say")
+    assert status == 0
+    assert said.startswith("seen ")

@@ -51,6 +51,18 @@ class DropFirst(ModulePass):
             first.detach()
 
 
+@dataclass(frozen=True)
+class Pad(ModulePass):
+    name = "pad"
+    late: bool = False
+
+    def apply(self, ctx, op):
+        for block in (block for function in op.ops for block in function.body.blocks):
+            end = block.last_op if self.late else mach.first_terminator(block)
+            for _ in range(3):
+                block.insert_op_before(mach.opcodes("x86_64").PAUSE(), end)
+
+
 class Twelve(Pattern):
     mir_opcodes = ("ADDWri",)
 
@@ -337,3 +349,23 @@ def test_the_passes_are_listed(capfd):
     names = capfd.readouterr().out.split()
     assert names.index("machine-cp:1") < names.index("prologepilog") < names.index("machine-cp:2")
     assert not {"machine-loops", "codegenprepare"} & set(names)
+
+
+TWO_BRANCHES = """
+define void @f(double %a, double %b, ptr %p) { %equal = fcmp oeq double %a, %b
+  br i1 %equal, label %then, label %done
+then: store i32 1, ptr %p
+  br label %done
+done: ret void }"""
+
+
+def test_code_for_the_end_of_a_block_goes_before_all_of_its_branches(ours):
+    code = ours(TWO_BRANCHES, "-mtriple=x86_64", "--insert-after=machine-sink=pad")
+    assert re.search(r"\tpause\n\tjne\t\S+\n\tjp\t", code)
+
+
+def test_each_of_the_verifiers_complaints_is_shown_once(ours):
+    said = ours(TWO_BRANCHES, "-mtriple=x86_64", "--insert-after=machine-sink=pad{late=true}")
+    assert said.count("Non-terminator instruction after the first terminator") == 1
+    assert "instruction: PAUSE" in said
+    assert "Found 4 machine code errors" in said

@@ -9,6 +9,7 @@ define i32 @f(i32 %a) { call void @g()
   ret i32 %a }"""
 RISCV = ("-mtriple=riscv64",)
 AMDGPU = ("-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900")
+MOVING = ("sink", "licm", "rotate", "unroll", "simplify-cfg", "thread-jumps", "if-convert")
 
 
 @pytest.mark.parametrize(
@@ -18,6 +19,7 @@ AMDGPU = ("-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900")
         (RISCV, "virtregrewriter,1", "mach-propagate-copies", "after register allocation"),
         (RISCV, "finalize-isel", "mach-allocate-registers", "llc owns its registers"),
         (RISCV, "virtregrewriter,1", "mach-lay-out-frame", "llc owns its registers"),
+        *((RISCV, "finalize-isel", f"ssa-{name}", "would not follow") for name in MOVING),
         (AMDGPU, "prologepilog", "amdgpu-reserve-wwm-regs", "after the prologue"),
         (AMDGPU, "prologepilog", "amdgpu-lower-sgpr-spills", "after the prologue"),
         (AMDGPU, "finalize-isel", "amdgpu-allocate-vgprs", "in SSA form"),

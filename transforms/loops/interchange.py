@@ -102,7 +102,7 @@ class InterchangePass(PatternPass):
     patterns = (SwapLoops, NormalizeLoop)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for workspace, loops in loops_with_memory(op):
+        for workspace, loops in loops_with_memory(op, self.name):
             for outer, inner in _nests_to_swap(loops):
                 SwapLoops(outer, inner, workspace.builder).apply()
 

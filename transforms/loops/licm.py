@@ -52,7 +52,7 @@ class HoistPass(PatternPass):
     patterns = (HoistInvariant, NormalizeLoop)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for _, loops in loops_with_memory(op):
+        for _, loops in loops_with_memory(op, self.name):
             for memory in loops:
                 memory.survey()
                 apply_once([HoistInvariant(memory)], _candidates(memory.evolution.loop))

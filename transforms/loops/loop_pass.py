@@ -209,6 +209,7 @@ ROUND_PATTERNS = (NormalizeLoop, RepairAfterLoops)
 
 
 class LoopPass(FunctionPass):
+    moves_code = True
     patterns = (CallLoopChange, *ROUND_PATTERNS)
     rounds: ClassVar[int] = 1
     """How often to look again while something changes."""

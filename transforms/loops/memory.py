@@ -11,15 +11,18 @@ from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
 from ...analysis.program import Program
 from ...ir import ops_of
-from ..ssa.function_pass import plain_functions
+from ..ssa.function_pass import plain_functions, require_movable_code
 from .loop_pass import Workspace, simple_loops
 
 _MOST_QUERIES = 50_000
 """For one loop. Past this everything may alias, which keeps the time linear."""
 
 
-def loops_with_memory(module: Operation) -> Iterator[tuple[Workspace, list[LoopMemory]]]:
+def loops_with_memory(
+    module: Operation, pass_name: str
+) -> Iterator[tuple[Workspace, list[LoopMemory]]]:
     """Each function that has loops, with those loops, deepest first."""
+    require_movable_code(module, pass_name)
     found = [(function, simple_loops(function.regions[0])) for function in plain_functions(module)]
     aliasing = Aliasing(Program(module))
     for function, loops in found:

@@ -126,7 +126,7 @@ class PromotePass(PatternPass):
     patterns = (PromoteLocation, NormalizeLoop, SplitExit, ForwardPromotedLoads)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for workspace, loops in loops_with_memory(op):
+        for workspace, loops in loops_with_memory(op, self.name):
             if promotions := _outermost_promotions(loops, workspace.function):
                 _promote(promotions, workspace)
 

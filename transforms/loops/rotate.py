@@ -52,6 +52,7 @@ class RotatePass(FunctionPass):
     """
 
     name = "ssa-rotate"
+    moves_code = True
     patterns = (RotateLoop, MergeIncrements, *ROUND_PATTERNS)
 
     budget: int = 24

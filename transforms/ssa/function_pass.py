@@ -1,12 +1,14 @@
 """The base of the passes that look at one function at a time."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ...dialects.interfaces import functions_in
+from ...diagnostics.ir import error_at
+from ...dialects.interfaces import FUNCTION, functions_in
 from ...ir import has_inner_regions
 from ...rewriting import PatternPass
 from .edit.edges import has_known_edges
@@ -22,12 +24,25 @@ def plain_functions(module: Operation) -> list[Operation]:
     return [function for function in functions_in(module) if is_plain_cfg(function)]
 
 
+def require_movable_code(module: Operation, pass_name: str) -> None:
+    for function in functions_in(module):
+        facts = FUNCTION[type(function)]
+        if facts is not None and (reason := facts.why_code_cannot_move(function)):
+            cause = f"{pass_name} is not safe on {facts.name(function)}, which is {reason}"
+            raise error_at(function, cause)
+
+
 class FunctionPass(PatternPass):
     """A pass over each function whose body is a plain CFG. It leaves the others alone."""
+
+    moves_code: ClassVar[bool] = False
+    """Whether it moves ops to other blocks or changes edges, which some functions forbid."""
 
     @abstractmethod
     def run(self, function: Operation) -> object: ...
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.moves_code:
+            require_movable_code(op, self.name)
         for function in plain_functions(op):
             self.run(function)

@@ -75,6 +75,7 @@ class IfConversionPass(FunctionPass):
     """
 
     name = "ssa-if-convert"
+    moves_code = True
     patterns = (SelectBetweenArms,)
 
     budget: int = 3

@@ -156,6 +156,7 @@ class SimplifyCFGPass(FunctionPass):
     """
 
     name = "ssa-simplify-cfg"
+    moves_code = True
     patterns = (
         FoldConstantBranch,
         FoldOneWayBranch,

@@ -56,6 +56,7 @@ class SinkPass(FunctionPass):
     """
 
     name = "ssa-sink"
+    moves_code = True
     patterns = (SinkComputation, SinkLoad)
 
     def run(self, function: Operation) -> None:

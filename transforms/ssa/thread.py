@@ -71,6 +71,7 @@ class ThreadJumpsPass(FunctionPass):
     """
 
     name = "ssa-thread-jumps"
+    moves_code = True
     patterns = (ThreadEdges,)
 
     size: int = 8

@@ -21,6 +21,8 @@ from ...targets.mir import function_document, ir_document, is_misprinted
 
 _SEPARATOR = "\n...\n---\n"
 _END = "\n...\n"
+_REGISTER_DEFAULTS = ", preferred-register: '', flags: [  ] }\n"
+"""A fifth of what llc writes. It need not be searched here, nor parsed by llc again."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ class Documents:
         text = mir.decode(errors="surrogateescape").removesuffix(_END)
         self.head, *functions = text.split(_SEPARATOR)
         """The embedded IR, with the marker before it and the indentation."""
-        self.functions = [FunctionText(each) for each in functions]
+        self.functions = [
+            FunctionText(each.replace(_REGISTER_DEFAULTS, " }\n")) for each in functions
+        ]
         self._built: dict[FunctionText, _Built] = {}
         self._module = ModuleOp([])
         self._ir = self._module.attributes.get(EMBEDDED_IR)

@@ -20,6 +20,7 @@ _RUNNING = re.compile(r"Running pass ('.*' on function '.*')")
 _LISTING = re.compile(
     r"^(?:# After .*\n)?# Machine code for .*\n(?:.*\n)*?# End machine .*\n+", re.M
 )
+_COMPLAINT = re.compile(r"\n\*\*\* Bad machine code: (.*)\n(?:(?!LLVM ERROR).+\n)*")
 
 _MACHINE_PRINTER = "machineinstr-printer"
 _PRINTERS = (_MACHINE_PRINTER, "print-function", "print-module")
@@ -68,7 +69,15 @@ def run_llc(command: Sequence[str], stdin: bytes) -> bytes:
         message, *dump = _CRASH_REPORT.split(error.cause, maxsplit=1)
         if message.endswith(":") and (doing := _RUNNING.findall("".join(dump))):
             message += f" it crashed in the pass {doing[-1]}"
-        raise Error(_LISTING.sub("", message)) from None
+        raise Error(_without_repeats(_LISTING.sub("", message))) from None
+
+
+def _without_repeats(message: str) -> str:
+    """One wrong pattern makes the machine verifier say the same thing of each of its rewrites."""
+    first: dict[str, re.Match[str]] = {}
+    return _COMPLAINT.sub(
+        lambda found: found[0] if first.setdefault(found[1], found) is found else "", message
+    )
 
 
 @cache
