@@ -44,7 +44,8 @@ def allocate(frame: Frame, op: Operation, value: SSAValue, size: int, alignment:
 def translate_slot(frame: Frame, op: Operation) -> bool:
     """False if its size is not constant."""
     if size := slot_size(op):
-        natural = layout.alignment_of(op.properties.get("elem_type", ext.build.PTR))
+        element = op.properties.get("elem_type")
+        natural = 1 if element is None else layout.alignment_of(element)
         allocate(frame, op, op.results[0], size, stated_alignment(op) or natural)
     return bool(size)
 
@@ -282,10 +283,11 @@ def copy(code: Code, op: Operation, destination: Node, source: Node | Lane, leng
         code.add(Copy(op, destination, source, length.bits.data))
         return
     code.forbid(op, length.poison, "a copy whose length is poison")
-    routine, given = ("memset", source) if isinstance(source, Lane) else ("memmove", (source,))
+    routine = "memset" if isinstance(source, Lane) else "memmove"
+    bits, poison = source if isinstance(source, Lane) else (source, None)
     arguments = [
         Argument("the destination", destination),
-        Argument("the source", *given),
+        Argument("the source", bits, poison),
         Argument("the length", length.bits),
     ]
     code.event(Event(op, f"a {routine}", None, arguments, routine=routine, is_seen=False))

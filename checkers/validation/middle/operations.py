@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from functools import reduce
 
 from xdsl.dialects import arith, llvm
-from xdsl.dialects.builtin import DenseArrayBase
+from xdsl.dialects.builtin import DenseArrayBase, IntegerType
 from xdsl.ir import Attribute, Operation
 
 from ....analysis.folding import ARITY
@@ -143,10 +143,10 @@ def _regrouped(frame: Frame, lanes: Value, widths: Sequence[int]) -> Value:
     ]
 
 
-def _member_at(type_: Attribute, position: DenseArrayBase) -> slice:
+def _member_at(type_: Attribute, position: DenseArrayBase[IntegerType]) -> slice:
     """Which lanes a member of an aggregate is."""
     start = 0
-    for index in map(int, position.get_values()):
+    for index in position.get_values():
         start += sum(len(fields_of(layout.member_type(type_, n))) for n in range(index))
         type_ = layout.member_type(type_, index)
     return slice(start, start + len(fields_of(type_)))

@@ -157,13 +157,13 @@ class Versions:
         }
         codes = [Code(objects, each, n == 0) for n, each in enumerate(self.symbols)]
         try:
-            programs = [*map(partial(self._program, inlined), codes, self.functions)]
+            old, new = map(partial(self._program, inlined), codes, self.functions)
         except Error as error:  # A type has no layout.
             raise Unmodelled(error.cause) from None
         old_slots, new_slots = Slots(codes).finish()
         is_ambiguous = objects.is_guessed or (self._is_matched_by_name and len(old_slots) > 1)
         restricted = objects.restricted
-        pair = Pair(graph, *programs, lambda a, b, _: a != b and not restricted.isdisjoint((a, b)))
+        pair = Pair(graph, old, new, lambda a, b, _: a != b and not restricted.isdisjoint((a, b)))
         pair.has_same_frame = old_slots == new_slots and not is_ambiguous
         if purpose is Purpose.FIRST_CALL and self._have_other_globals():
             pair.has_same_frame = False
