@@ -187,6 +187,8 @@ class Event:
     """Otherwise it is a routine that runs carry out, and that they do not compare."""
     is_confined: bool = False
     """It touches only what its arguments point into, but it need not return."""
+    layout: Hashable = None
+    """Of its arguments and results. Runs end where two events differ only in how they lie."""
 
 
 Exit: TypeAlias = Edge | Branch | Switch | Event | None

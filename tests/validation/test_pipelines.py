@@ -81,6 +81,21 @@ def test_unswitching_does_not_branch_on_poison_earlier(capfd):
     assert "ext.freeze" in capfd.readouterr().out
 
 
+@pytest.mark.parametrize(
+    "body", ["%r = call i128 @wide(i128 %w, i64 7)", "%r = udiv i128 %w, 123456789123456789123"]
+)
+def test_lowering_may_split_arguments_and_call_the_runtime(body):
+    Path("a.ll").write_text(f"""
+declare i128 @wide(i128, i64)
+define i64 @f(i64 %x) {{
+  %w = sext i64 %x to i128
+  {body}
+  %n = trunc i128 %r to i64
+  ret i64 %n
+}}""")
+    assert dispatch(["validate", "a.ll", "-p", "ext-legalize"]) == 3
+
+
 def test_a_pipeline_is_opened_and_selection_is_not_checked(capfd):
     Path("b.sy").write_text("int main() { int x = getint(); return x * 4 + 0; }")
     passes = "lowerdeck-optimize,lowerdeck-codegen{target=riscv64}"

@@ -24,7 +24,9 @@ _NOT_OF_THE_CALL = frozenset(
     ("callee", "operandSegmentSizes", "op_bundle_sizes", "argument_counts", "TailCallKind")
 )
 _USUAL = (llvm.CallingConventionAttr("ccc"), llvm.FastMathAttr(None))
-_UNDERSTOOD = (*ATOMIC_OPS, ext.BarrierOp, ext.VaStartOp, llvm.LoadOp, llvm.StoreOp)
+_SUPPORT_ROUTINES = ("__", "memcpy", "memmove", "memset", "fmod")
+"""How the names start of functions that a right pass may call in place of an op."""
+_BARRIERS = (*ATOMIC_OPS, ext.BarrierOp, llvm.LoadOp, llvm.StoreOp)
 """A run takes these for calls. The last two come here only if they are atomic."""
 
 
@@ -79,7 +81,10 @@ def translate_call(frame: Frame, op: Operation, facts: Call, threw: Node | None 
         event.is_confined = True
         event.reads_memory = has_pointers
         event.writes_memory = has_pointers and effects.writes
-    event.is_certain = abi.BUILTIN not in op.attributes
+    event.layout = widths_of([each.type for each in values]), widths_of(op.result_types)
+    is_new = name is not None and name not in code.objects.first.ops
+    is_support = not has_body(callee) and (is_new or (name or "").startswith(_SUPPORT_ROUTINES))
+    event.is_certain = abi.BUILTIN not in op.attributes and not is_support
     if code.objects.purpose is Purpose.FIRST_CALL and (name is None or has_body(callee)):
         event.is_understood = False
     code.event(event)
@@ -94,5 +99,7 @@ def translate_effect(frame: Frame, op: Operation, effects: Effects) -> None:
     ]
     event = Event(op, f"'{op.name}'", identity_of(op), arguments, _outputs(frame, op))
     event.writes_memory = effects.writes
-    event.is_understood = isinstance(op, _UNDERSTOOD)
+    event.is_understood = isinstance(op, _BARRIERS)
+    if event.is_understood:  # One may be lowered to others.
+        event.what, event.layout = "an atomic access or a fence", (op.name, *op.operand_types)
     frame.code.event(event)

@@ -45,7 +45,7 @@ class Objects:
     def __init__(self, graph: Graph, purpose: Purpose, first: Symbols) -> None:
         self.graph = graph
         self.purpose = purpose
-        self._first = first
+        self.first = first
         self._globals: dict[Hashable, Object] = {}
         self._slots: dict[Hashable, Object] = {}
         self._unclaimed: dict[_Look, list[Object]] = {}
@@ -74,7 +74,7 @@ class Objects:
             return self._shared(name, Object(f"@{name}", Storage.GLOBAL))
         image = symbols.image(name)
         size = size_of(facts.value_type(op)) if facts.is_final(op) else None
-        first = self._first if name in self._first.ops else symbols
+        first = self.first if name in self.first.ops else symbols
         storage = Storage.CONSTANT if first.is_constant(name) else Storage.GLOBAL
         key: Hashable = name, size
         if storage is Storage.CONSTANT:  # Equal ones that are internal may be merged.

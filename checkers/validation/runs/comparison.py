@@ -111,6 +111,8 @@ class Comparison:
             yield _Difference(new.op, _NEXT, old.what, new.what)
         if None in callees:
             raise Unsure("a callee is not known")
+        if callees[0] == callees[1] and old.layout != new.layout:
+            raise Unsure(f"{old.what} is made in another way")
         for label, (number, _) in was.arguments.items():
             other, op = now.arguments.get(label, (None, new.op))
             if was.poisons[label] == 0 and now.poisons.get(label) == 1:
