@@ -106,7 +106,7 @@ def test_a_pipeline_is_opened_and_selection_is_not_checked(capfd):
 
 
 def test_what_a_pass_knows_of_the_whole_program_refutes_nothing(capfd):
-    assert dispatch(["validate", "a.sy", "-p", "lowerdeck-optimize{disable=ssa-inline}"]) == 3
+    assert dispatch(["validate", "a.sy", "-p", "ssa-globals,ssa-loads,ssa-simplify"]) == 3
     assert "main: unknown: a run differs, but the rest of the module" in capfd.readouterr().out
 
 
@@ -135,7 +135,7 @@ def test_without_z3_it_says_what_to_install():
 
 def test_the_optimiser_is_never_refuted(sweep):
     longer = ["55_sort_test1", "74_kmp", "76_n_queens", "96_matrix_add"] if sweep else []
-    for name in ["66_exgcd", *longer]:
+    for name in ["25_while_if", *longer]:
         source = str(shared(f"sysy/functional/{name}.sy"))
         passes = "lowerdeck-optimize{target=x86_64}"
         assert dispatch(["opt", source, "-p", passes, "--validate", "-o", "a.mlir"]) == 0
