@@ -18,7 +18,7 @@ _NOTES = (
     *("heap-alloc-marker ", "pcsections ", "mmra ", "cfi-type ", "deactivation-symbol "),
 )
 _COMMENT_OR_QUOTE = re.compile(r'("[^"]*"|`[^`]*`)|;.*|/\*.*?(?:\*/|$)')
-_MEMORY_OR_QUOTE = re.compile(r'"[^"]*"|(::)')
+_MEMORY_OR_QUOTE = re.compile(r'"[^"]*"|::')
 _BRACE_OR_QUOTE = re.compile(r'"[^"]*"|`[^`]*`|( \{\s*)(?=\S)')
 _HEADER = re.compile(r"bb\.(\d{1,9})((?:\.[\w.$-]*)?\s*(?:\(.*?\))?)\s*:(.*)")
 _SUCCESSOR = re.compile(r"%bb\.(\d{1,9})(?:\.[\w.$-]+)?\s*(?:\((0x[\da-fA-F]{1,8}|\d{1,10})\))?")
@@ -162,7 +162,7 @@ def _parse_instruction(text: str) -> Line:
     """Without a number, since many lines recur."""
     memory: tuple[str, ...] = ()
     if "::" in text:
-        if found := next((m for m in _MEMORY_OR_QUOTE.finditer(text) if m[1]), None):
+        if found := next((m for m in _MEMORY_OR_QUOTE.finditer(text) if m[0] == "::"), None):
             text, memory = text[: found.start()].rstrip(), _parse_accesses(text[found.end() :])
     if not (match := _INSTRUCTION.fullmatch(text)):
         raise Malformed("expected a machine instruction")

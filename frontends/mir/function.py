@@ -37,6 +37,8 @@ _place = lru_cache(maxsize=1 << 10)(Value)
 _register = lru_cache(maxsize=1 << 14)(Reg)
 _opcode_name = lru_cache(maxsize=1 << 12)(StringAttr)
 
+_is_ordered = lru_cache(maxsize=1 << 12)(_ORDERED_ACCESS.search)
+
 
 class FunctionReader:
     def __init__(self, source: Source, document: Document, target: str) -> None:
@@ -282,5 +284,5 @@ def _is_pinned(op_class: type[Instr], line: Line) -> bool:
     return (
         BUNDLED in line.flags
         or (getattr(op_class.opcode, "raises", False) and "nofpexcept" not in line.flags)
-        or any(map(_ORDERED_ACCESS.search, line.memory))
+        or any(map(_is_ordered, line.memory))
     )
