@@ -38,6 +38,9 @@ from .symbols import Spelling, alias_lines, binding_lines, linkage_of, name_of, 
 from .unwind_tables import frame_directives
 
 _LINES_PER_TERMINATOR = 8
+_SIZED_DIRECTIVE = re.compile(r"\.(rept|irpc?|space|skip|zero|fill|incbin|macro|(p2|b)?align)\b")
+_ANY_LENGTH = 1 << 18
+"""In lines: so far that every branch across them takes its long form."""
 _ESCAPE = re.compile(r"\$(?:\$|\{(\d{1,9}|:uid)\})")
 
 
@@ -267,6 +270,8 @@ class AssemblyPrinter(ModulePrinter):
                 total -= sum(line.lstrip().startswith(".") for line in directives)
                 if op is not block.last_op:
                     self._checked(op)
+                if type(op) is mach.ASM:
+                    total += _further_lines(str(op.form.data[0]))
             bodies.append(self.lines)
             ends[block] = total + len(self.lines)
             total = ends[block] + _LINES_PER_TERMINATOR
@@ -302,6 +307,11 @@ class AssemblyPrinter(ModulePrinter):
             self.lines += self.inline_assembly(op)
         else:
             self.instruction(op)
+
+
+def _further_lines(text: str) -> int:
+    """At most how many lines of code inline assembly has beyond the lines of its text."""
+    return _ANY_LENGTH if _SIZED_DIRECTIVE.search(text) else text.count(";")
 
 
 def _definitions(module: ModuleOp) -> dict[Operation, Image | None]:

@@ -50,6 +50,8 @@ def alias_lines(op: Operation, names: "Spelling") -> list[str]:
             lines.append(f"\t{'.globl' if alias.linkage == 'external' else '.weak'} {symbol}")
         if alias.visibility is not linkage.Visibility.DEFAULT:
             lines.append(f"\t.{alias.visibility.name.lower()} {symbol}")
+        if alias.is_ifunc:
+            lines.append(f"\t.type {symbol}, @gnu_indirect_function")
         lines.append(f"\t.set {symbol}, {names[name_of(op)]}{offset}")
     return lines
 

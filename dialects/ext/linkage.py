@@ -75,6 +75,8 @@ class Alias(NamedTuple):
     linkage: str
     visibility: Visibility
     offset: int
+    is_ifunc: bool = False
+    """Whether the name stands for what the definition returns to the dynamic linker."""
 
 
 def set_aliases(op: Operation, aliases: Iterable[Alias]) -> None:
@@ -96,10 +98,12 @@ def aliases_of(op: Operation) -> list[Alias]:
 
 
 def _decoded_alias(op: Operation, fields: DictionaryAttr) -> Alias:
-    match [fields.data.get(key) for key in Alias._fields]:
+    *required, is_ifunc = (fields.data.get(key) for key in Alias._fields)
+    is_set = isinstance(is_ifunc, IntegerAttr) and is_ifunc.value.data != 0
+    match required:
         case [StringAttr(name), StringAttr(kind), IntegerAttr() as seen, IntegerAttr() as offset]:
             if seen.value.data in tuple(Visibility):
-                return Alias(name, kind, Visibility(seen.value.data), offset.value.data)
+                return Alias(name, kind, Visibility(seen.value.data), offset.value.data, is_set)
         case _:
             pass
     raise error_at(op, "an alias needs a name, a linkage, a visibility and an offset")

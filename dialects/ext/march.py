@@ -1,5 +1,8 @@
 """What a module says of the CPU that will run it, and of how it may round."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
@@ -9,6 +12,9 @@ from ...runtime.march import BASELINES, March, baseline, parse_march
 
 MARCH = "ext.march"
 """On a module: the value of `-march`. Without it, code keeps to its CPU's baseline."""
+
+FEATURES = "ext.features"
+"""On a function: the features that it may use beyond those, with commas between them."""
 
 FP_CONTRACT = "ext.fp_contract"
 """On a module: the value of `-ffp-contract`. With `off` no product and sum become one op, and with
@@ -40,11 +46,25 @@ def march_of(op: Operation, cpu: str) -> March:
         raise Error(
             f"this IR was made for -march={march.name}, not {cpu}; use --target {march.cpu}"
         )
-    return march
+    added = own_features(op)
+    return replace(march, features=march.features | added) if added else march
+
+
+def own_features(op: Operation) -> frozenset[str]:
+    """What the function around `op` adds to `-march`."""
+    listed = _stated(op, FEATURES)
+    return frozenset(listed.split(",") if listed else ())
+
+
+def set_own_features(function: Operation, features: Collection[str]) -> None:
+    if features:
+        function.attributes[FEATURES] = StringAttr(",".join(sorted(features)))
 
 
 def has_feature(op: Operation, feature: str) -> bool:
     """For a feature that only one CPU has, such as `avx2` or `zbb`."""
+    if feature in own_features(op):
+        return True
     if (march := stated_march(op)) is not None:
         return feature in march.features
     having = [cpu for cpu in BASELINES if feature in baseline(cpu).features]

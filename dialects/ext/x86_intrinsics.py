@@ -90,7 +90,9 @@ class X86Intrinsic:
 
     @property
     def feature(self) -> str:
-        family = self.name.split(".")[1]
+        _, family, *rest = self.name.split(".")
+        if family == "bmi" and rest[0] != "bextr":
+            return "bmi2"
         return _FEATURES.get(family, family)
 
     @property

@@ -54,6 +54,10 @@ class Function(Symbol):
         """Its body means the same in a caller, with the arguments in place of the parameters."""
         return False
 
+    def fits_into(self, op: Operation, caller: Operation) -> bool:
+        """Its body needs nothing that `caller` lacks, such as a CPU's optional instructions."""
+        return True
+
     def must_inline(self, op: Operation) -> bool:
         """Its author wants it inlined, whatever its size."""
         return False

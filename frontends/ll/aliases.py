@@ -2,9 +2,11 @@
 
 An alias is declared like a symbol of another module, and listed on its target for the assembler to
 define. Where the two are sure to stay one, the module's own uses name the target instead.
+An `ifunc` is an alias of its resolver, and never one with it.
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
@@ -13,7 +15,8 @@ from xdsl.ir import Operation
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build, linkage
-from ..llvm_syntax.signatures import Attributes
+from ..llvm_syntax import types
+from ..llvm_syntax.signatures import Attributes, Parameter, Signature
 from ..llvm_syntax.tokens import Cursor
 from ..llvm_syntax.types import Pointer, parse_type, starts_type
 from .linkage import SYMBOL_WORDS, linkage_of, visibility_of
@@ -24,15 +27,19 @@ _EQUIVALENT = ("linkonce_odr", "weak_odr")
 
 
 def read_alias(unit: Unit, cursor: Cursor, name: str, words: Attributes, offset: int) -> None:
-    """From the word `alias` on."""
-    cursor.advance()
-    parse_type(cursor)
+    """From the word `alias` or `ifunc` on."""
+    is_ifunc, stated = cursor.advance() == "ifunc", parse_type(cursor)
     cursor.expect(",")
     type_ = parse_type(cursor) if starts_type(cursor.token) else Pointer()
     target = unit.constants.read(cursor, type_)
     if not isinstance(target, ext.Address):
         raise Error("an alias must stand for a symbol, or for a constant distance from one")
-    unit.aliases[name] = StatedAlias(target, words, offset)
+    alias = unit.aliases[name] = StatedAlias(target, words, offset)
+    if is_ifunc:
+        if not isinstance(stated, types.Function):
+            raise Error("an ifunc must have the type of a function")
+        parameters = tuple(Parameter(each, {}, None) for each in stated.parameters)
+        alias.resolved = Signature(name, stated.result, {}, parameters, stated.variadic)
 
 
 def declare_aliases(unit: Unit) -> None:
@@ -52,9 +59,9 @@ def _follow(unit: Unit, first: StatedAlias) -> None:
         if len(chain) > len(unit.aliases):
             raise Error("this alias stands for itself")
         chain.append(following)
-    end = chain.pop().target
-    for alias in reversed(chain):
-        end = alias.target = ext.Address(end.symbol, end.addend + alias.target.addend)
+    for end, alias in pairwise(reversed(chain)):
+        alias.target = ext.Address(end.target.symbol, end.target.addend + alias.target.addend)
+        alias.resolved = alias.resolved or end.resolved
 
 
 def _declare(unit: Unit, name: str, alias: StatedAlias) -> None:
@@ -62,7 +69,11 @@ def _declare(unit: Unit, name: str, alias: StatedAlias) -> None:
         unit.functions.get(alias.target.symbol),
         unit.globals.get(alias.target.symbol),
     )
-    if function is not None and function.body_offset is not None:
+    if alias.resolved is not None:
+        if function is None or function.body_offset is None or alias.target.addend:
+            raise Error("the resolver of an ifunc must be a function that the module defines")
+        unit.functions[name] = Function(alias.resolved, alias.offset, {})
+    elif function is not None and function.body_offset is not None:
         words = function.signature.attributes
         of_result = {word: words[word] for word in words if word not in SYMBOL_WORDS}
         signature = replace(function.signature, attributes=of_result)
@@ -88,10 +99,12 @@ def bind_aliases(unit: Unit, module: ModuleOp) -> None:
         assert target is not None
         visibility = visibility_of(alias.words)
         is_exported = is_library and visibility is linkage.Visibility.DEFAULT
-        if _stays_with(kind, target) and (kind in abi.LOCAL_LINKAGES or not is_exported):
+        is_ifunc = alias.resolved is not None
+        is_ours = kind in abi.LOCAL_LINKAGES or not is_exported
+        if is_ours and not is_ifunc and _stays_with(kind, target):
             bound[name] = alias.target
         if name not in bound or kind not in abi.LOCAL_LINKAGES or name in unit.used:
-            entry = linkage.Alias(name, kind, visibility, alias.target.addend)
+            entry = linkage.Alias(name, kind, visibility, alias.target.addend, is_ifunc)
             listed.setdefault(target, []).append(entry)
     for target, aliases in listed.items():
         linkage.set_aliases(target, aliases)

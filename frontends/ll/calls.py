@@ -59,6 +59,8 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
     known = body.unit.functions.get(callee) if isinstance(callee, str) else None
     if known is not None and known.body_offset is None:
         vectors.check_passable(body, inputs, output, is_declared=True)
+    elif not isinstance(callee, str):
+        vectors.check_passable(body, inputs, output, is_declared=False)
     type_ = llvm.LLVMFunctionType(inputs, output)
     if isinstance(written, types.Function):
         fixed = [table.stored_value(each) for each in written.parameters]

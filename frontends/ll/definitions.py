@@ -8,9 +8,11 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 from ...diagnostics import Error
 from ...dialects.ext import build, hardening
 from ...dialects.ext.hardening import Protector, Scope
+from ...dialects.ext.march import set_own_features
 from ...dialects.interfaces import FRAME_POINTER, STACK_GUARD_SIZE, STACK_PROTECTOR
 from ..llvm_syntax.signatures import Attributes
 from .checks import check_function_attributes
+from .target_features import added_features
 from .unit import Function, Unit
 
 _PAGE_SIZE = 4096
@@ -32,6 +34,8 @@ def check_definition(unit: Unit, function: Function, op: llvm.FuncOp) -> None:
     try:
         check_function_attributes(attributes, is_definition=True)
         _harden(op, attributes)
+        if unit.types.triple.startswith("x86_64"):
+            set_own_features(op, added_features(attributes))
     except Error as error:
         raise unit.placed(error, function.offset) from None
 

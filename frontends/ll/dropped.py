@@ -152,6 +152,7 @@ INTRINSICS = _because(
     (_PROMISE, "assume, experimental.noalias.scope.decl, lifetime.start, lifetime.end"),
     (_PROMISE, "invariant.end"),
     (_HINT, "prefetch"),
+    ("only analysis tools read it", "var.annotation"),
     ("it only slows a loop that waits", "riscv.pause, x86.sse2.pause"),
     (_DEBUG, "dbg.*, fake.use"),
     ("it does nothing on our CPUs", "donothing, va_end"),

@@ -18,6 +18,7 @@ from .body import Body
 _WORDS = ("sideeffect", "alignstack", "inteldialect")
 _PARTS = re.compile(r"([=*&%]*)(.*)", re.DOTALL)
 _TAKES_REGISTER = re.compile(r"[rgwxvfq{\d]")
+_NO_REGISTERS = ("~{memory}", "~{cc}", "~{dirflag}", "~{fpsr}", "~{flags}")
 _MEMORY_LETTERS = frozenset("moVQA<>")
 
 
@@ -30,8 +31,8 @@ class Statement:
     @property
     def is_trivial(self) -> bool:
         """It has no instructions, and names no register or label."""
-        operands = (each for each in self.constraints if each[0] != "~")
-        return not self.text.strip() and not any("{" in x or x == LABEL for x in operands)
+        others = (each for each in self.constraints if each not in _NO_REGISTERS)
+        return not self.text.strip() and not any("{" in x or x == LABEL for x in others)
 
 
 def read_text(cursor: Cursor) -> str:

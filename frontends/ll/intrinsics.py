@@ -243,6 +243,8 @@ _expands("f==", "fma")(_direct)
 @_expands("*=", "expect")
 @_expands("*=f", "expect.with.probability")
 @_expands("p", "threadlocal.address", "launder.invariant.group", "strip.invariant.group")
+@_expands("pppip pppi", "ptr.annotation")
+@_expands("ippi", "annotation")
 def _identity(call: Call) -> SSAValue:
     return call.arguments[0]
 
@@ -274,6 +276,26 @@ def _return_address(call: Call) -> SSAValue:
 @_expands("", "get.rounding", "flt.rounds")
 def _rounding_mode(call: Call) -> SSAValue:
     return machine_state.rounding_mode(call.body)
+
+
+@_expands("", "thread.pointer")
+def _thread_pointer(call: Call) -> SSAValue:
+    return machine_state.thread_pointer(call.body)
+
+
+@_expands("", "readcyclecounter")
+def _cycle_counter(call: Call) -> SSAValue:
+    return machine_state.cycle_counter(call.body)
+
+
+@_expands("", "eh.unwind.init")
+def _save_registers(call: Call) -> None:
+    machine_state.save_registers(call.body)
+
+
+@_expands("pp", "clear_cache")
+def _clear_cache(call: Call) -> None:
+    machine_state.clear_cache(call.body, *call.arguments)
 
 
 @_expands("", "trap")

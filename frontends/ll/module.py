@@ -25,6 +25,7 @@ from .instructions import read_body
 from .linkage import read_string
 from .metadata import check_named_metadata, read_attachment
 from .symbols import finish_symbols, read_comdat, read_global
+from .target_features import share_with_wrappers
 from .unit import Function, Unit
 
 _BRACES = re.compile(r'[{}]|"[^"]*"|;[^\n]*')
@@ -82,6 +83,7 @@ def read_module(source: Source, contracts: bool = False, promises: bool = False)
     bind_aliases(unit, module)
     mark_quiet_code(unit, functions)
     _allow_endless_recursion(module)
+    share_with_wrappers(module)
     return module
 
 

@@ -63,7 +63,7 @@ def read_global(unit: Unit, cursor: Cursor) -> None:
     name = unit.new_name(symbol_name(cursor.advance()))
     cursor.expect("=")
     words, model = _read_words(cursor)
-    if cursor.token == "alias":
+    if cursor.token in ("alias", "ifunc"):
         read_alias(unit, cursor, name, words, offset)
         return
     is_constant = cursor.accept("constant")
@@ -117,8 +117,6 @@ def _read_words(cursor: Cursor) -> tuple[Attributes, TlsModel | None]:
             model = TlsModel(cursor.advance())
             cursor.expect(")")
         words |= parse_attributes(cursor, stop=_GLOBAL_KINDS)
-    if cursor.token == "ifunc":
-        raise Error(f"'{cursor.token}' is not supported")
     for word in words:
         if word not in SYMBOL_WORDS and word not in ("appending", "externally_initialized"):
             raise Error(f"'{word}' is not supported")

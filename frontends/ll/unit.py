@@ -42,6 +42,8 @@ class StatedAlias:
     target: Address
     words: Attributes
     offset: int
+    resolved: Signature | None = None
+    """Of an `ifunc`: that of the function which its target returns."""
 
 
 @dataclass

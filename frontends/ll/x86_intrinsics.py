@@ -1,15 +1,18 @@
-"""`llvm.x86.*`. Those that plain ops say as well become them, and the others `ext.target`."""
+"""`llvm.x86.*`. Those that plain ops say as well become them, and most others `ext.target`.
+
+Those that no `-march` of ours has are inline assembly.
+"""
 
 from collections.abc import Callable
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import i8, i32, i64
 from xdsl.ir import Attribute, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build
-from ...dialects.ext.lanes import lane_bits, lane_count, with_lanes
+from ...dialects.ext.lanes import is_vector, lane_bits, lane_count, with_lanes
 from ...dialects.ext.x86_intrinsics import X86_INTRINSICS, expanded
 from .vector_intrinsics import Rule, Values
 
@@ -112,3 +115,51 @@ def _gather(emit: build.Emitter, name: str, arguments: Values, output: Attribute
     step = build.integer_value(scale) or 1
     found = emit(ext.GatherOp(base, indices, step, _signs(emit, mask), others, 1))
     return emit.shuffle(found, emit.constant(0, found.type), range(length))
+
+
+@_expands("iii", "addcarry.{32,64} subborrow.{32,64}")
+def _with_carry(emit: build.Emitter, name: str, arguments: Values, output: Attribute) -> SSAValue:
+    carry, a, b = arguments
+    if a.type != b.type:
+        raise Error(f"these are not the arguments that 'llvm.{name}' takes")
+    is_sum = "addcarry" in name
+    operator, wrapped = (llvm.AddOp, "ult") if is_sum else (llvm.SubOp, "ugt")
+    partial = emit.binary(operator, a, b)
+    total = emit.binary(operator, partial, emit.resize(emit.compare("ne", carry, 0), a.type))
+    wraps = emit.compare(wrapped, partial, a), emit.compare(wrapped, total, partial)
+    return build.pair(emit, emit.resize(emit.binary(llvm.OrOp, *wraps), i8), total)
+
+
+def in_two_halves(
+    emit: build.Emitter, mnemonic: str, arguments: Values = (), writes_ecx: bool = False
+) -> list[SSAValue]:
+    """What an instruction leaves in `edx:eax`, and perhaps in `ecx`. An argument goes in `ecx`."""
+    outputs = ["={ax}", "={dx}", "={cx}"][: 2 + writes_ecx]
+    constraints = [*outputs, *["{cx}"] * len(arguments)]
+    op = emit.insert(ext.AssemblyOp(mnemonic, constraints, arguments, [i32] * len(outputs)))
+    low, high = (emit.resize(each, i64) for each in op.results[:2])
+    return [emit.binary(llvm.OrOp, low, emit.binary(llvm.ShlOp, high, 32)), *op.results[2:]]
+
+
+@_expands("", "rdtsc rdtscp")
+@_expands("i", "xgetbv")
+def _read_state(emit: build.Emitter, name: str, arguments: Values, output: Attribute) -> SSAValue:
+    values = in_two_halves(emit, name.removeprefix("x86."), arguments, name == "x86.rdtscp")
+    return build.pair(emit, *values) if len(values) > 1 else values[0]
+
+
+@_expands("v=", "aesni.aes{enc,dec,enclast,declast} sha1{nexte,msg1,msg2} sha256{msg1,msg2}")
+@_expands("v=c", "pclmulqdq sha1rnds4")
+@_expands("v==", "sha256rnds2")
+@_expands("v", "aesni.aesimc")
+@_expands("vc", "aesni.aeskeygenassist")
+def _cryptographic(
+    emit: build.Emitter, name: str, arguments: Values, output: Attribute
+) -> SSAValue:
+    """Of two vectors, the first is overwritten. A third is read from `xmm0`."""
+    vectors = sum(is_vector(each.type) for each in arguments)
+    inputs = (["x"], ["0", "x"], ["0", "x", "{xmm0}"])[vectors - 1]
+    inputs += ["i"] * (len(arguments) - vectors)
+    sources = [f"${at + 1}" for at, each in enumerate(inputs) if each != "0"]
+    text = f"{name.rpartition('.')[2]} {', '.join(reversed(sources))}, $0"
+    return emit(ext.AssemblyOp(text, ["=x", *inputs], arguments, [arguments[0].type], ()))

@@ -19,6 +19,7 @@ from ...dialects.ext.atomics import ATOMIC_OPS, ordering_of_access
 from ...dialects.ext.exceptions import NO_UNWIND
 from ...dialects.ext.lanes import lane_bits, lane_count, lane_type, with_lanes
 from ...dialects.ext.linkage import stated_alignment
+from ...dialects.ext.march import own_features
 from . import atomics, hardening, linking, spelling, vectors
 from .spelling import type_name
 
@@ -120,6 +121,9 @@ class FunctionWriter:
         flags = " noinline" if abi.has_flag(function, "no_inline") else ""
         flags += " nounwind" if NO_UNWIND in function.attributes else ""
         flags += hardening.function_attributes(function)
+        if features := sorted(own_features(function)):
+            added = ",".join(f"+{each}" for each in features)
+            flags += f' "target-features"={spelling.quoted(added.encode())}'
         name = spelling.symbol(function.sym_name.data)
         header = (
             f"{keyword} {linkage}{linking.visibility(function)}{result} {name}({listed}){flags}"

@@ -49,7 +49,10 @@ def aliases(module: ModuleOp) -> dict[str, str]:
             if alias.offset:
                 target = f"getelementptr (i8, {target}, i64 {alias.offset})"
             words = f"{alias.linkage} {alias.visibility.name.lower()} "
-            words += f"{storage(op)}alias i8" if isinstance(op, llvm.GlobalOp) else "alias void ()"
+            if isinstance(op, llvm.GlobalOp):
+                words += f"{storage(op)}alias i8"
+            else:
+                words += "ifunc void ()" if alias.is_ifunc else "alias void ()"
             found[alias.name] = f"{spelling.symbol(alias.name)} = {words}, {target}"
     return found
 

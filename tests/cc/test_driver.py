@@ -300,3 +300,17 @@ def test_meson_finds_what_works():
     run("meson", "setup", "built", env=ENVIRONMENT | {"CC": "lowerdeck-cc"})
     run("ninja", "-C", "built")
     assert run("built/main", check=False).returncode == PLAIN
+
+
+def test_only_the_last_level_can_be_fast(cc):
+    cases = {"-O2 -Ofast": True, "-Ofast -O2": False, "-fno-fast-math -Ofast": False}
+    for flags, is_fast in cases.items():
+        words = f"{flags} -E -dM main.c"
+        for macros in (cc(words).out, run("cc", *words.split()).stdout):
+            assert ("__FAST_MATH__" in macros) == is_fast, flags
+
+
+def test_a_probe_for_strict_floats_fails_without_any_float(cc):
+    for flag in ("-frounding-math", "-ftrapping-math", "-ffp-model=strict"):
+        assert f"{flag} is not supported" in cc(f"{flag} -c main.c", status=1).err
+    cc("-frounding-math -fno-rounding-math -masm=att -fsyntax-only main.c")

@@ -83,7 +83,7 @@ def test_mlir_s_signatures_follow_the_c_abi(target, tmp_path):
     ("text", "cause"),
     [
         (
-            'define void @f(<8 x i32> %v) "target-features"="+avx2" { ret void }',
+            'define void @f(<8 x i32> %v) "target-features"="+avx" { ret void }',
             "in an AVX register needs -march=x86-64-v3",
         ),
         (

@@ -7,11 +7,13 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
 
+from ...analysis.call_graph import CallGraph
 from ...analysis.cfg import ops_in
 from ...diagnostics import Error
-from ...diagnostics.ir import placed_at
-from ...dialects.ext import abi
+from ...diagnostics.ir import error_at, placed_at
+from ...dialects.ext import abi, layout
 from ...dialects.ext.lanes import has_vectors, is_vector
+from ...dialects.ext.march import has_feature, own_features
 from ...rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_fixpoint
 from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
@@ -20,6 +22,8 @@ from . import invokes
 from .capabilities import capabilities_of
 from .library import Library
 from .vectors.unit import VectorUnit, vector_types
+
+_SSE_REGISTER = 16
 
 
 def _folds() -> PatternSet:
@@ -63,6 +67,7 @@ class LegalizeVectorsPass(PatternPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         cpu, library = toolchain(self.target).cpu, Library(op)
+        _check_wide_calls(op)
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
             if not _has_vector_type(function) and not has_vectors(function.body):
                 continue
@@ -79,6 +84,21 @@ class LegalizeVectorsPass(PatternPass):
 
     def unit_for(self, function: llvm.FuncOp) -> VectorUnit:
         return capabilities_of(function, toolchain(self.target).cpu).unit
+
+
+def _check_wide_calls(module: ModuleOp) -> None:
+    """A function with AVX2 of its own passes a wide vector in other registers than one without."""
+    if not any(map(own_features, module.ops)):
+        return
+    for node in CallGraph(module).nodes.values():
+        for call, callee in node.calls:
+            if callee is None or not callee.op.regions or not callee.op.regions[0].first_block:
+                continue
+            vectors = filter(is_vector, (*call.operand_types, *call.result_types))
+            is_wide = any(layout.size_of(each) > _SSE_REGISTER for each in vectors)
+            if is_wide and has_feature(node.op, "avx2") != has_feature(callee.op, "avx2"):
+                cause = "only one side of this call has AVX2, so it cannot pass a wide vector"
+                raise error_at(call, cause)
 
 
 def _holds_vector(type_: Attribute) -> bool:

@@ -39,6 +39,8 @@ def can_inline(call: Operation, callee: Node) -> bool:
     function = call.parent_op()
     if function is None or vocabulary_of(function) is not vocabulary_of(callee.op):
         return False
+    if (facts := FUNCTION[type(callee.op)]) and not facts.fits_into(callee.op, function):
+        return False
     ends = (terminator_of(block) for block in callee.op.regions[0].blocks)
     returned = next((op for op in ends if EXIT[type(op)] is Exit.RETURN), None)
     return returned is None or list(returned.operand_types) == list(call.result_types)

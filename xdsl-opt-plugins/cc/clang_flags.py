@@ -28,11 +28,19 @@ _REFUSED = {
     "-m32 -mx32 -m16 -mabi=ilp32*": "our code is for 64-bit CPUs",
 }
 
+_STRICT_FLOATS = {
+    "-frounding-math": "-fno-rounding-math -ffast-math",
+    "-ftrapping-math": "-fno-trapping-math -ffast-math",
+    "-ffp-model=strict": "-ffp-model=*",
+    "-ffp-exception-behavior=strict -ffp-exception-behavior=maytrap": "-ffp-exception-behavior=*",
+}
+"""With the flags that take each back."""
+
 _MACHINE_FLAGS = {
     "it tunes, or states what holds anyway": """
         -mtune=* -m64 -mmmx -msse -mfpmath=sse -m80387 -mabi=sysv -mabi=lp64 -mabi=lp64d
         -mlittle-endian -mred-zone -mno-red-zone -mcmodel=small -mcmodel=medlow -mcmodel=medany
-        -mno-strict-align -mno-outline-atomics -mno-save-restore -mtls-dialect=*
+        -mno-strict-align -mno-outline-atomics -mno-save-restore -mtls-dialect=* -masm=att
     """,
     "it shapes types": "-mms-bitfields -mno-ms-bitfields",
     "it is for the assembler": "-mrelax -mno-relax",
@@ -60,6 +68,8 @@ def clang_flags(line: CommandLine) -> list[str]:
             if matches(flag, patterns):
                 raise Error(f"{flag} is not supported: {reason}")
     checked = compiling_flags(line)
+    if not line.via_llc:
+        _check_floats(checked)
     # GCC says nothing of a flag that this step has no use for, and build files count on that.
     words = [f"--target={line.tools.triple}", "-Qunused-arguments", *NO_HARDENING]
     words += ["-fcolor-diagnostics"] if sys.stderr.isatty() else []
@@ -76,6 +86,14 @@ def clang_flags(line: CommandLine) -> list[str]:
         words += DebugFlags.among(line.flags).for_clang
         words.append("-fno-integrated-as")  # So there is assembly, for the system's assembler.
     return words
+
+
+def _check_floats(flags: Sequence[str]) -> None:
+    """The reader would refuse these only in a file that has floats, and a probe has none."""
+    for on, off in _STRICT_FLOATS.items():
+        stated = [flag for flag in flags if matches(flag, f"{on} {off}")]
+        if stated and matches(stated[-1], on):
+            raise Error(f"{stated[-1]} is not supported: our code ignores the float environment")
 
 
 def _march(line: CommandLine) -> March:

@@ -41,6 +41,8 @@ class CommandLine:
     """The other flags and the files, in order. A flag's value stays with it."""
     level: str = "0"
     """What follows `-O`, as clang spells it."""
+    is_fast: bool = False
+    """Whether the last level is `-Ofast`."""
     target: str | None = None
     march: str | None = None
 
@@ -52,6 +54,8 @@ class CommandLine:
                 line._add(argument[0])
             else:
                 line.arguments.append(argument)
+        if line.is_fast:  # First, since GCC lets any flag for floats override it.
+            line.arguments.insert(0, ["-ffast-math"])
         return line
 
     def _add(self, word: str) -> None:
@@ -63,9 +67,7 @@ class CommandLine:
         elif name == "-march":
             self.march = value
         elif word.startswith("-O"):
-            self.level = _level(word)
-            if word == "-Ofast":
-                self.arguments.append(["-ffast-math"])
+            self.level, self.is_fast = _level(word), word == "-Ofast"
         else:
             self.arguments.append([word])
 

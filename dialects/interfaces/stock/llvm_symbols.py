@@ -13,7 +13,9 @@ from ....diagnostics import Error
 from ....ir import operands_of
 from ...ext import Address, Image, ImageAttr, Repeat, abi, build, image_of, linkage
 from ...ext.initializers import decode
+from ...ext.lanes import is_vector
 from ...ext.layout import align_up
+from ...ext.march import has_feature, own_features
 from ..control import dense_sizes
 from ..effects import BARRIER, Effects
 from ..memory import size_of
@@ -76,6 +78,16 @@ class LLVMFunction(_Linked, Function):
 
     def can_inline(self, op: Operation) -> bool:
         return not (abi.has_flag(op, "no_inline") or abi.has_flag(op, "optimize_none"))
+
+    def fits_into(self, op: Operation, caller: Operation) -> bool:
+        needed, given = own_features(op), own_features(caller)
+        if not all(has_feature(caller, each) for each in needed - given):
+            return False
+        if self.must_inline(op) or all(has_feature(op, each) for each in given - needed):
+            return True
+        # With more features, its own calls might pass their vectors in other registers.
+        calls = (each for each in op.walk() if CALL[type(each)] is not None)
+        return not any(is_vector(x) for c in calls for x in (*c.operand_types, *c.result_types))
 
     def must_inline(self, op: Operation) -> bool:
         return abi.has_flag(op, "always_inline")
