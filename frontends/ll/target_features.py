@@ -14,18 +14,27 @@ from ..llvm_syntax.signatures import Attributes
 _USED = parse_march("x86-64-v3").features
 _ONLY_WITH_AVX2 = frozenset({"avx", "fma", "f16c"})
 """We select for AVX only together with AVX2."""
+_VECTOR_SETS = ("sse3", "ssse3", "sse4.1", "sse4.2", "avx", "avx2")
+"""Each implies those before it."""
 
 
 def added_features(attributes: Attributes) -> frozenset[str]:
     """Those of the function's CPU are left out, since our `-march` takes the place of clang's."""
     listed = str(attributes.get('"target-features"', "")).strip('"').split(",")
     named = _USED & {each[1:] for each in listed if each.startswith("+")}
+    named -= {each[1:] for each in listed if each.startswith("-")}
     if "avx2" not in named:
         named -= _ONLY_WITH_AVX2
     with suppress(Error):
         cpu = str(attributes.get('"target-cpu"', "x86-64")).strip('"')
-        return named - parse_march(cpu).features
+        return _with_implied(named - parse_march(cpu).features)
     return frozenset()
+
+
+def _with_implied(features: frozenset[str]) -> frozenset[str]:
+    """clang lists them, but other front ends need not."""
+    last = max((at + 1 for at, each in enumerate(_VECTOR_SETS) if each in features), default=0)
+    return features.union(_VECTOR_SETS[:last])
 
 
 def share_with_wrappers(module: ModuleOp) -> None:

@@ -57,6 +57,15 @@ def test_added_features_stay_in_their_function(compiled):
     assert "wide" not in compiled(GUARDED, march="x86-64-v3")
 
 
+def test_a_feature_brings_those_that_it_implies(tmp_path):
+    (source := tmp_path / "bare.ll").write_text("""target triple = "x86_64-unknown-linux-gnu"
+        define float @f(float %x) "target-features"="+avx2" {
+          %y = fmul float %x, %x
+          ret float %y
+        }""")
+    assert "vmulss" in Build("x86_64").compile_file(source)
+
+
 def test_a_wide_vector_cannot_pass_between_conventions(compiled):
     text = """typedef int V __attribute__((vector_size(32)));
         __attribute__((target("avx"), noinline)) static V next(V v) { return v + 1; }
