@@ -182,7 +182,7 @@ def kind_of(scalar: Scalar) -> Hashable:
     op = scalar.op
     if type(op) is llvm.LoadOp:
         return address_of(op.ptr).variable_part
-    detail = op.intrinsic if type(op) is ext.IntrinsicOp else operator_of(op)
+    detail = op.intrinsic if type(op) is ext.IntrinsicOp else op.properties.get("predicate")
     return type(op), detail, op.operand_types, frozenset(flags_on(op))
 
 
