@@ -130,6 +130,8 @@ def _may_wrap(index: SSAValue, evolution: Evolution) -> bool:
         if integer_of(value) is not None or _is_safe_counter(value, evolution):
             continue
         if value in evolution.inductions:
+            if value not in evolution.next:
+                return True  # The low half of a wider one.
             inputs = [evolution.next[value]]
         elif value in evolution.polynomial(value).variables():
             continue  # A load, say, which the polynomial takes as it is.

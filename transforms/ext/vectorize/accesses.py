@@ -14,14 +14,16 @@ from ....analysis.cfg import edges_into
 from ....analysis.polynomial import Polynomial
 from ....analysis.strides import Subscript, split_index
 from ....dialects.ext.lanes import lane_bits
-from ....dialects.interfaces import OFFSET, Operator, defining_operator, has_subscripts_in_range
+from ....dialects.interfaces import (
+    OFFSET,
+    has_subscripts_in_range,
+)
 from ....dialects.interfaces.values import number_in
-from .body import Body, Obstacle, is_plain_access, lane_for
+from .body import Body, NarrowIndex, Obstacle, extension_of, is_plain_access, lane_for, untruncated
 
 LARGEST_GROUP = 4
 """The most elements in a stride for which whole vectors are read or written, and shuffled."""
 _SMALL = 1 << 20
-_EXTENSIONS = (Operator.SEXT, Operator.ZEXT)
 
 
 class Path(NamedTuple):
@@ -78,17 +80,10 @@ class Access:
         return (max if self.is_store else min)(each.position for each in self.group)
 
 
-class NarrowIndex(NamedTuple):
-    """32 bits that are extended. They give a path only for as long as they do not wrap."""
-
-    polynomial: Polynomial
-    is_signed: bool
-
-
 class Accesses:
     def __init__(self, body: Body) -> None:
         self.body = body
-        self.unproved: dict[NarrowIndex, list[int]] = {}
+        self.unproved = {each: [0] for each in body.assumed}
         """What must be checked at run time, each with the constants that are added to it."""
         self._proved: set[NarrowIndex] = set()
         self._proved_where_used: dict[NarrowIndex, list[int]] = {}
@@ -140,8 +135,8 @@ class Accesses:
             return [(rest if self.body.is_invariant(index) else index, 1)]
         parts: list[tuple[SSAValue | Polynomial, int]] = []
         for monomial, factor in rest.terms.items():
-            is_extension = len(monomial) == 1 and defining_operator(monomial[0]) in _EXTENSIONS
-            if is_extension and not self.body.is_invariant(monomial[0]):
+            is_extension = len(monomial) == 1 and extension_of(monomial[0])
+            if is_extension and self.body.affine(monomial[0]) is None:
                 parts.append((monomial[0], factor))
                 rest -= Polynomial(64, [(monomial, factor)])
         return [*parts, (rest, 1)]
@@ -150,15 +145,16 @@ class Accesses:
         self, value: SSAValue, op: Operation, is_subscript: bool
     ) -> tuple[Polynomial, int] | None:
         """A polynomial and a constant that add up to an index of 32 bits, or to its extension."""
-        is_signed = value.type != i64 or defining_operator(value) is Operator.SEXT
-        if value.type == i64:
-            assert isinstance(value, OpResult)
-            value = value.op.operands[0]
-        affine = self.body.affine(value) if value.type == i32 else None
-        if affine is None or affine.step.constant is None:
+        value, is_signed = extension_of(value) or (value, True)
+        if value.type not in (i32, i64):
+            return None
+        value = untruncated(value)
+        affine = self.body.affine(value)
+        if affine is None or affine.step.constant is None or abs(affine.step.constant) >> 31:
             return None
         is_in_range = is_subscript and has_subscripts_in_range(op)
-        proof = split_index(value, self.body, is_in_range) if is_signed else None
+        may_be_proved = is_signed and value.type == i32
+        proof = split_index(value, self.body, is_in_range) if may_be_proved else None
         polynomial, constant = proof or _without_constant(self.body.polynomial(value))
         index = NarrowIndex(polynomial, is_signed)
         if proof and self.body.is_steady(op):

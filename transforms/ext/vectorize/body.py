@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import NamedTuple
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import f32, f64, i1, i8, i16, i32, i64
@@ -13,8 +14,18 @@ from ....analysis.aliasing import address_of
 from ....analysis.induction import Affine, Evolution
 from ....analysis.loops import Loop
 from ....analysis.polynomial import Polynomial
+from ....analysis.trip_count import ordering_of
 from ....dialects.ext import build
-from ....dialects.interfaces import OFFSET, Operator, effects_of, integer_of, operator_of
+from ....dialects.interfaces import (
+    OFFSET,
+    Operator,
+    branch_condition,
+    effects_of,
+    integer_of,
+    is_conditional,
+    operands_if,
+    operator_of,
+)
 from ....ir import operands_of, ops_of
 
 LANES = frozenset[Attribute]((i1, i8, i16, i32, i64, f32, f64))
@@ -22,6 +33,14 @@ LANES = frozenset[Attribute]((i1, i8, i16, i32, i64, f32, f64))
 
 class Obstacle(Exception):
     """Why a loop stays scalar, in words that follow "the loop is not vectorised:"."""
+
+
+class NarrowIndex(NamedTuple):
+    """32 bits that are extended. They move by equal steps only for as long as they do not wrap."""
+
+    polynomial: Polynomial
+    """If it has 64 bits, they are its low half."""
+    is_signed: bool
 
 
 def lane_for(type_: Attribute) -> Attribute:
@@ -45,6 +64,30 @@ def behind_offsets(pointer: SSAValue) -> tuple[SSAValue, int]:
             break
         pointer, total = step.base, total + step.constant
     return pointer, total
+
+
+def extension_of(value: SSAValue) -> tuple[SSAValue, bool] | None:
+    """What a value of 64 bits extends, and whether by its sign. If that has 64 bits too, only its
+    low half counts."""
+    if value.type != i64:
+        return None
+    if signed := operands_if(value, Operator.SEXT):
+        return signed[0], True
+    if unsigned := operands_if(value, Operator.ZEXT):
+        return unsigned[0], False
+    if (masked := operands_if(value, Operator.AND)) and integer_of(masked[1]) == (1 << 32) - 1:
+        return masked[0], False
+    down = operands_if(value, Operator.ASHR)
+    up = down and operands_if(down[0], Operator.SHL)
+    if down and up and integer_of(down[1]) == integer_of(up[1]) == 32:
+        return up[0], True
+    return None
+
+
+def untruncated(value: SSAValue) -> SSAValue:
+    """The 64 bits that it is cut from, or else itself."""
+    (whole,) = operands_if(value, Operator.TRUNC) or (value,)
+    return whole if whole.type == i64 else value
 
 
 def _place(access: Operation) -> Hashable:
@@ -72,8 +115,12 @@ class Body(Evolution):
         """Hoisted values that a store may change even in the first iteration. Ahead of the
         overlap checks, nothing may be read through them."""
         self.pointer_steps: dict[SSAValue, int] = {}
+        self.assumed: list[NarrowIndex] = []
+        """What is said here holds only if these do not wrap, which is checked at run time."""
         self._find_hoisted(never_faults)
         self._follow_pointers()
+        self._follow_truncations()
+        self._follow_extended_counter()
         self._find_trailing_inductions()
         self._read_ors_as_sums()
 
@@ -125,6 +172,39 @@ class Body(Evolution):
                 root, offset = behind_offsets(op.input)
                 if root in self.pointer_steps:
                     self._polynomials[op.output] = self._polynomials[root] + offset
+
+    def _follow_truncations(self) -> None:
+        for op in self.ops:
+            if type(op) is llvm.TruncOp and op.res.type == i32 and (wide := self.affine(op.arg)):
+                first, step = wide.first.constant, wide.step.constant
+                if first is not None and step:
+                    numbers = (Polynomial.number(each, 32) for each in (first, step))
+                    self.inductions[op.res] = Affine(*numbers)
+
+    def _follow_extended_counter(self) -> None:
+        """C compares an `int` with a `size_t` in 64 bits."""
+        latch = self.back_edge.terminator
+        comparison = ordering_of(branch_condition(latch)) if is_conditional(latch) else None
+        for wide in comparison[1:] if comparison else ():
+            source, is_signed = extension_of(wide) or (None, False)
+            narrow = self.affine(source) if source and source.type == i32 else None
+            if narrow is None or not narrow.step.constant:
+                continue
+            if (first := self._extended(narrow.first, is_signed)) is not None:
+                self.inductions[wide] = Affine(first, Polynomial.number(narrow.step.constant, 64))
+                self.assumed.append(NarrowIndex(self.polynomial(wide), is_signed))
+
+    def _extended(self, narrow: Polynomial, is_signed: bool) -> Polynomial | None:
+        """An invariant of 64 bits that has `narrow` as its low half."""
+        if (number := narrow.constant) is not None:
+            return Polynomial.number(number if is_signed else number % (1 << 32), 64)
+        halves = {untruncated(each): each for each in narrow.variables()}
+        for wide in self.initial.values():
+            source, _ = extension_of(wide) or (None, False)
+            if source and (half := halves.get(source, source)).type == i32:
+                if (gap := (narrow - self.polynomial(half)).constant) is not None:
+                    return self.polynomial(wide) + gap
+        return None
 
     def _find_trailing_inductions(self) -> None:
         """`while (i-- > 0)` leaves an argument that is always one step behind its counter."""

@@ -9,7 +9,8 @@ from xdsl.ir import SSAValue
 
 from ....dialects.interfaces import Operator
 from ...loops.expansion import address_bits
-from .accesses import NarrowIndex, Path
+from .accesses import Path
+from .body import NarrowIndex
 from .dependences import Pair, move_together
 from .invariants import Preheader
 from .plan import Plan
@@ -69,9 +70,11 @@ class Guards:
     def _never_wraps(self, narrow: NarrowIndex, constants: list[int]) -> Iterator[SSAValue]:
         affine = self.plan.body.affine(narrow.polynomial)
         assert affine is not None
-        low, high = self._ends(
-            self.outside.first_index(narrow.polynomial), affine.step.constant_term
-        )
+        first = self.outside.first_index(narrow.polynomial)
+        if narrow.polynomial.width == 64 and affine.first.constant != 0:
+            # From near the limits of 64 bits, the other end could wrap.
+            yield self.compute(Operator.ULT, self._plus(first, 1 << 31), 3 << 31)
+        low, high = self._ends(first, affine.step.constant_term)
         least = -(1 << 31) if narrow.is_signed else 0
         yield self.compute(Operator.SGE, low, least - min(constants))
         yield self.compute(Operator.SLT, high, least + (1 << 32) - max(constants))
