@@ -125,6 +125,16 @@ def measure(compiler: Compiler, kernel: Kernel) -> tuple[float, float]:
     return compile_seconds(compiler, kernel), call_seconds(function, kernel.arguments)
 
 
+def first_large_call_seconds(count: int = 8) -> float:
+    """The mean time of the call that compiles the tiles of a matrix product."""
+    functions = [by_lowerdeck(KERNELS["Matrix product"]) for _ in range(count)]
+    arrays = [np.zeros((16, 16), "f") for _ in range(3)]
+    start = time.process_time()
+    for function in functions:
+        function(*arrays)
+    return (time.process_time() - start) / count
+
+
 def main() -> None:
     if len(sys.argv) > 1:
         print(f"{compile_seconds(COMPILERS[sys.argv[1]], KERNELS['Dot product'], count=1):.2f}")
@@ -134,6 +144,7 @@ def main() -> None:
         compiles, calls = zip(*(measure(each, kernel) for each in COMPILERS.values()), strict=True)
         cells = [*(f"{t * 1e3:.0f} ms" for t in compiles), *(f"{t * 1e6:.2f} µs" for t in calls)]
         print(f"| {name} | {' | '.join(cells)} |")
+    print(f"The first large matrix product: {first_large_call_seconds() * 1e3:.0f} ms")
     for name in COMPILERS:
         first = subprocess.check_output([sys.executable, __file__, name], text=True).strip()
         print(f"{name}: {first} s to import and to compile the first dot product")

@@ -52,7 +52,7 @@ class TileNest(Pattern):
         if (function := function_around(op)) is None:
             return
         try:
-            nest = _nest_of(op)
+            nest = nest_of(op)
         except Irregular as reason:
             self._remark(op, f"not rearranged: {reason}")
             return
@@ -94,7 +94,7 @@ class TileNest(Pattern):
         return self._panels[function]
 
 
-def _nest_of(op: Operation) -> Nest:
+def nest_of(op: Operation) -> Nest:
     """Raises an `Error` for what the lowering would refuse, which must not vanish with the op."""
     if op.name in LOOPS:
         nest = nest_of_loop(op)
@@ -167,6 +167,12 @@ def _replace(
     )
 
 
+def spare_work(emit: build.Emitter, nest: Nest, symbols: Symbols) -> Extent:
+    """Of a `linalg` op: negative if it has too few iterations to gain by a schedule."""
+    counts = [symbols.evaluate(emit, loop.upper[0]) for loop in loops_in([nest.root])]
+    return add(emit, product(emit, counts), -LEAST_WORK)
+
+
 def _test(
     emit: build.Emitter, nest: Nest, schedule: Schedule, separation: Separation, symbols: Symbols
 ) -> SSAValue | None:
@@ -175,8 +181,7 @@ def _test(
         symbols.evaluate(emit, each) for each in dict.fromkeys(schedule.conditions)
     ]
     if separation and nest.loads_first and nest.sizes:
-        counts = [symbols.evaluate(emit, loop.upper[0]) for loop in loops_in([nest.root])]
-        margins.append(add(emit, product(emit, counts), -LEAST_WORK))
+        margins.append(spare_work(emit, nest, symbols))
     tests = [none_negative(emit, margins)] if margins else []
     for array in dict.fromkeys(schedule.contiguous):
         tests.append(emit.compare("eq", as_value(emit, symbols.buffer(emit, array).strides[-1]), 1))

@@ -1,8 +1,8 @@
 """From a module to functions that Python can call."""
 
 import ctypes
-import threading
 from collections.abc import Iterable, Mapping
+from functools import partial
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -23,26 +23,24 @@ from ...runtime.toolchain import host_cpu, runs_on_host
 from ...targets.symbols import name_of
 from ...transforms.ext.library import Library
 from ...transforms.ext.set_march import SetMarch
-from ...transforms.guards.failures import Failures, finish_checks
+from ...transforms.guards.failures import Failure, Failures, finish_checks
 from ...transforms.guards.insertion import insert_checks
 from ...transforms.guards.stack import MoveToHeap
 from ...transforms.guards.uses import Uses
-from ...transforms.kernels.passes import kernel_passes
+from ...transforms.kernels.passes import FusePass, TilePass
 from ...transforms.tensor import needs_bufferizing
-from ...vm.loader import find_in_process
+from ...vm.loader import Loaded, find_in_process
 from ..building import Build
 from ..names import new_context, parse_frontend
 from ..reading import parse_module, read_module
 from ..running import run_passes, verify
 from . import native
+from .deferred import Deferred, compiling
 from .functions import Code, Function, Kernels
 from .results import Memory
 from .signatures import Signature
 from .symbols import AddEntry, BindToAddress, Internalize, Rename
 
-_compiling = threading.RLock()
-"""Our passes and xDSL fill caches, and import dialects, without locks of their own. Python would
-run only one compilation at a time anyway. Calls never wait for it."""
 _HEAP_OPS = ("memref.alloc", "memref.dealloc", "memref.realloc")
 _OUTPUT_FUNCTIONS = ("print", "put", "write")
 """Parts of their names."""
@@ -64,7 +62,7 @@ def jit(
     the module declares. Without `check_bounds`, an index that is out of range corrupts memory.
     `march` and `fp_contract` are as `-march`, by default `native`, and `-ffp-contract`.
     """
-    with _compiling:
+    with compiling:
         ctx = new_context()
         module = _read(ctx, module_or_text)
         stated = stated_march(module)
@@ -108,30 +106,24 @@ class _Compilation:
         self.refusals: dict[str, str] = {}
         self.returned_globals: set[str] = set()
         self.tracks_heap = False
+        self.deferred: list[Deferred] = []
 
     def run(self, check_bounds: bool, optimize: bool) -> Kernels:
         module = self.module
         Build().check_abi(module)
         self._prepare(check_bounds)
         if optimize:
-            run_passes(self.ctx, module, kernel_passes(host_cpu()))
+            run_passes(self.ctx, module, [FusePass()])
+            self._defer_tiles()
+            run_passes(self.ctx, module, [TilePass(host_cpu())])
         entries = self._lower()
         variables = {
             name_of(op): (layout.size_of(op.global_type), op.constant is not None)
             for op in module.ops
             if isinstance(op, llvm.GlobalOp) and name_of(op) in self.returned_globals
         }
-        self._bind({name: _address(name, each) for name, each in self.symbols.items()})
-        optimizer = f"lowerdeck-optimize{{target={host_cpu()}}}"
-        plain = "ssa-dead-symbols,ssa-mem2reg,ext-fold-math"
-        run_passes(self.ctx, module, f"ext-legalize,{optimizer if optimize else plain}")
-        # Only now, as the optimiser knows `malloc` by its name.
-        self._bind(self.runtime.fail | (self.runtime.allocators if self.tracks_heap else {}))
-        declared = (name_of(op) for op in module.ops if not _is_definition(op))
-        self._bind(native.runner_functions(declared))
-
-        loaded = native.load(module, optimize=optimize)
-        code = Code(loaded, self.failures.known, self.runtime, self.symbols)
+        loaded = self._load(optimize)
+        code = Code(loaded, self.failures.known, self.runtime, (self.symbols, self.deferred))
         memories = [
             Memory(loaded.address(name), loaded.address(name) + size, code, is_constant)
             for name, (size, is_constant) in variables.items()
@@ -141,6 +133,36 @@ class _Compilation:
             for symbol, each in self.signatures.items()
         }
         return Kernels(functions, self.refusals)
+
+    def _load(self, optimize: bool) -> Loaded:
+        """Of a module that has been lowered."""
+        module = self.module
+        self._bind({name: _address(name, each) for name, each in self.symbols.items()})
+        optimizer = f"lowerdeck-optimize{{target={host_cpu()}}}"
+        plain = "ssa-dead-symbols,ssa-mem2reg,ext-fold-math"
+        run_passes(self.ctx, module, f"ext-legalize,{optimizer if optimize else plain}")
+        # Only now, as the optimiser knows `malloc` by its name.
+        self._bind(self.runtime.fail | (self.runtime.allocators if self.tracks_heap else {}))
+        declared = (name_of(op) for op in module.ops if not _is_definition(op))
+        self._bind(native.runner_functions(declared))
+        return native.load(module, optimize=optimize)
+
+    def _defer_tiles(self) -> None:
+        if structured := [op for op in self.module.walk() if op.name.startswith("linalg.")]:
+            from .outlining import OutlineReduction  # It imports the scheduler and `linalg`.
+
+            compile_ = partial(_Compilation._load_tiles, self.symbols, self.failures.known)
+            apply_once([OutlineReduction(self.failures, compile_, self.deferred)], structured)
+
+    @staticmethod
+    def _load_tiles(symbols: dict[str, Any], known: list[Failure], outlined: ModuleOp) -> Loaded:
+        """Its failures are numbered after those that its caller has."""
+        own = _Compilation(new_context(), module := outlined.clone(), symbols)
+        own.failures.known = known
+        run_passes(own.ctx, module, [TilePass(host_cpu())])
+        run_passes(own.ctx, module, "convert-core-to-llvm")
+        finish_checks(own.failures)
+        return own._load(optimize=True)
 
     def _prepare(self, check_bounds: bool) -> None:
         """All that is done while arrays are still `memref`s."""
@@ -190,6 +212,8 @@ class _Compilation:
         apply_once([add_entry], list(module.ops))
         exported = {*add_entry.entries.values(), *self.returned_globals}
         apply_once([Internalize(exported)], list(module.ops))
+        if slots := {each.name: each.slot for each in self.deferred}:
+            apply_once([BindToAddress(slots, are_slots=True)], list(module.walk()))
         return add_entry.entries
 
     def _bind(self, addresses: Mapping[str, int]) -> None:

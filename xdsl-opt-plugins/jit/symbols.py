@@ -116,6 +116,8 @@ class BindToAddress(Pattern):
     is_required = True
 
     addresses: Mapping[str, int]
+    are_slots: bool = False
+    """The addresses are those of pointers, which are read at each use."""
 
     def rewrite(self, op: llvm.CallOp | llvm.AddressOfOp, rewriter: Rewriter) -> None:
         name = op.callee if isinstance(op, llvm.CallOp) else op.global_name
@@ -123,6 +125,8 @@ class BindToAddress(Pattern):
             return
         emit = PatternEmitter.ahead_of(op)
         pointer = emit(build.unary(llvm.IntToPtrOp, emit.constant(address, i64), build.PTR))
+        if self.are_slots:
+            pointer = emit(build.load(pointer, build.PTR))
         if isinstance(op, llvm.AddressOfOp):
             rewriter.replace(op, (), [pointer])
             return
