@@ -228,6 +228,8 @@ class Program:
     """What variables hold on entry. A symbol's key is its name for a reader: "x10 on entry"."""
     guesses: Callable[[Node], Sequence[Term]] = _no_guesses
     """Conditions on one input that may hold of a variable. Those that a proof uses, it proves."""
+    stack_limit: Node | None = None
+    """The lowest address of the stack that a signal's handler leaves alone."""
 
 
 def _never_apart(first: Hashable, second: Hashable, is_same_turn: bool) -> bool:

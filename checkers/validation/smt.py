@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from functools import cache, partial, reduce
+from threading import Event, Thread
 
 from ...analysis.folding import exact_log2, signed
 from ...dialects.interfaces import Operator as Op
@@ -12,6 +14,8 @@ from .nodes import ASSOCIATIVE, MEMORY, POINTER, Kind, Node, by_age
 
 COSTLY = frozenset((Op.MUL, Op.SDIV, Op.UDIV, Op.SREM, Op.UREM, Op.SMULH, Op.UMULH))
 """With a variable for the second operand."""
+_RESOURCES_PER_SECOND = 200_000
+_WATCH_INTERVAL = 0.1
 
 
 @cache
@@ -19,14 +23,43 @@ def _sort(width: int) -> Expression:
     return z3.BitVecSort(width)
 
 
-def new_solver(resources: int, logic: str | None = None) -> Expression:
+class Solver:
     """z3's own count of its work gives the same verdict on every machine, but misses some work.
 
-    So there is also a limit of time, far beyond what that count usually takes.
+    So there is also a limit of time, far beyond what that count usually takes. It is of the
+    processor's time: z3's own is of the clock's, and would make verdicts depend on the load.
     """
-    solver = z3.SimpleSolver() if logic is None else z3.SolverFor(logic)
-    solver.set("rlimit", resources, "timeout", 1000 + resources // 200)
-    return solver
+
+    def __init__(self, resources: int, logic: str | None = None, seconds: float = 0) -> None:
+        self._solver = z3.SimpleSolver() if logic is None else z3.SolverFor(logic)
+        self._solver.set("rlimit", resources)
+        self._seconds = seconds or 1 + resources / _RESOURCES_PER_SECOND
+
+    def add(self, *claims: Expression) -> None:
+        self._solver.add(*claims)
+
+    def check(self, *assumptions: Expression) -> Expression:
+        deadline, is_done = time.process_time() + self._seconds, Event()
+
+        def watch() -> None:
+            while not is_done.wait(_WATCH_INTERVAL):
+                if time.process_time() > deadline:
+                    self._solver.interrupt()
+
+        watcher = Thread(target=watch)
+        watcher.start()
+        try:
+            return self._solver.check(*assumptions)
+        finally:
+            is_done.set()
+            watcher.join()
+
+    def model(self) -> Expression:
+        return self._solver.model()
+
+    def core(self) -> set[int]:
+        """The ids of the assumptions that the last answer rests on."""
+        return {each.get_id() for each in self._solver.unsat_core()}
 
 
 def number(value: int, width: int) -> Expression:

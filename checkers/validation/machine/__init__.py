@@ -18,6 +18,7 @@ from ..promotion import promote
 from .aarch64 import AArch64
 from .architecture import Architecture
 from .body import Body
+from .boxing import unboxed_read
 from .calls import on_entry
 from .ranges import Ranges
 from .riscv import RiscV
@@ -72,7 +73,7 @@ class MachineLanguage:
             usual,
             has_same_frame=shared.frames.is_same and old_locals == new_locals,
             may_fault="dereferenceable" not in shared.declaration,
-            obstacle=shared.frames.obstacle,
+            obstacle=shared.frames.obstacle or unboxed_read(after),
         )
 
     def _program(self, shared: Shared, function: FuncOp, module: ModuleOp) -> Program:
@@ -82,11 +83,12 @@ class MachineLanguage:
         inputs = {root: on_entry(graph, root) for root in sorted(roots, key=lambda r: r.serial)}
         [pointer] = physical.roots(shared.cpu.stack_pointer)
         inputs[pointer] = shared.frames.stack_pointer(function)
+        limit = graph.offset(pointer, -shared.cpu.red_zone)
         if function.target.data != rv.TARGET:
-            return Program(Body(version, lambda op: ()).translate(), inputs)
+            return Program(Body(version, lambda op: ()).translate(), inputs, stack_limit=limit)
         ranges = self._ranges(module)
         entry = Body(version, partial(ranges.facts, version)).translate()
-        return Program(entry, inputs, partial(ranges.guesses, version))
+        return Program(entry, inputs, partial(ranges.guesses, version), limit)
 
 
 def _frame(function: FuncOp) -> object:

@@ -23,7 +23,8 @@ _GOT = "aarch64-got"
 class AArch64(Architecture):
     stack_pointer = "sp"
     link_register = "lr"
-    kept = frozenset(("sp", "fpcr"))
+    modes = frozenset(("fpcr",))
+    kept = modes | {"sp"}
     zeros = frozenset(("wzr", "xzr"))
 
     def locate(self, register: str) -> Location | None:
@@ -72,6 +73,8 @@ class AArch64(Architecture):
             else:
                 instruction.define(graph.resize(instruction.load(address, width), max(width, 32)))
         elif name == "LOADgot" and (symbol := instruction.relocation(1)) and symbol[0] == _GOT:
+            if graph.split(symbol[1])[1]:
+                return False
             instruction.define(symbol[1])
         elif name in ("MOVi32imm", "MOVi64imm"):
             instruction.define(instruction.read(1, int(name[4:6])))

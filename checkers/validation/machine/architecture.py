@@ -88,6 +88,10 @@ class Architecture:
     pushed_by_call = 0
     kept: frozenset[str]
     """The roots that no call changes, whatever its mask, and that callees and callers see."""
+    modes: frozenset[str]
+    """Those of them that a call does change if it says so, as it does under `strictfp`."""
+    red_zone = 0
+    """The bytes below the stack pointer that a function may use."""
     zeros: frozenset[str] = frozenset()
     usual: dict[str, int] = {}
     """The values that runs give to some registers on entry."""

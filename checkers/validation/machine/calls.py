@@ -84,6 +84,9 @@ def _callee(instruction: Instruction) -> tuple[Node, int]:
 def call_event(instruction: Instruction, is_leaving: bool) -> Event:
     op, shared = instruction.op, instruction.shared
     callee, count = _callee(instruction)
+    growth = instruction.entries[count:][:1] if instruction.name.startswith("TCRETURN") else ()
+    if any(isinstance(each, int) and each < 0 for each in growth):
+        raise Unmodelled("a tail call passes more on the stack than the function was given")
     passed = [*_arguments(instruction, count)]
     arguments = [Argument(CALLEE, callee), *_shown(instruction, is_leaving), *passed]
     mask = op.form.clobbers and op.form.clobbers.name
@@ -112,7 +115,8 @@ def translate_call(instruction: Instruction) -> Event:
         if isinstance(entry, Reg) and entry.flags & DEF and not entry.is_virtual:
             is_junk = bool(entry.flags & DEAD) or entry.name == shared.cpu.link_register
             for root in (part.variable for part in instruction.parts(position)):
-                if root not in shared.kept and not (is_junk and root in outputs):
+                is_kept = root in shared.kept and root.data not in shared.cpu.modes
+                if not is_kept and not (is_junk and root in outputs):
                     outputs[root] = Output(root, _name_of(root), is_junk)
         elif isinstance(entry, Reg | Value) and entry.flags & DEF:
             width = sum(part.width for part in instruction.parts(position))

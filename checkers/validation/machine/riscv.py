@@ -30,6 +30,8 @@ _EXACTLY: dict[str, Callable[[int, int], int]] = {
     "sll": lambda a, b: a << b % 64,
 }
 _SIZE = 1 << 64
+_IN_GOT = Function("in the GOT")
+"""Stands for any use of the GOT but the load of a symbol's own entry."""
 
 
 def _name_of(op: Instr) -> str:
@@ -56,7 +58,8 @@ def _promise_kept(flag: str, operation: str) -> Function | None:
 class RiscV(Architecture):
     stack_pointer = "x2"
     link_register = "x1"
-    kept = frozenset(("x2", "x3", "x4", "frm"))
+    modes = frozenset(("frm",))
+    kept = modes | {"x2", "x3", "x4"}
     zeros = frozenset(("x0", "x0_w", "x0_h"))
     usual = {"frm": 0}
 
@@ -87,6 +90,8 @@ class RiscV(Architecture):
             instruction.define(graph.apply(Op.ADD, *(_source(instruction, n) for n in (1, 2))))
         elif not isinstance(op.opcode, rv.RVOpcode):
             return False
+        elif name == "lga" and graph.split(_source(instruction, 1))[1]:
+            return False  # The GOT has no entry for a symbol with an offset.
         elif name in ("lla", "lga") or (name in ("lui", "auipc") and instruction.relocation(1)):
             instruction.define(_source(instruction, 1))
         elif effect is Effect.READ or effect is Effect.WRITE:
@@ -139,7 +144,8 @@ def _source(instruction: Instruction, position: int) -> Node:
     """An address's high part is the address less its low part, so that the two add up."""
     graph = instruction.graph
     if (high := instruction.labelled(position)) is not None:
-        return _relative_low(high)
+        low = _relative_low(high)
+        return graph.call(_IN_GOT, [low], 64) if _got_symbol(high) else low
     if (found := instruction.relocation(position)) is None:
         return instruction.read(position)
     modifier, address = found
@@ -160,6 +166,11 @@ def _relative_low(high: Instruction) -> Node:
     return high.graph.call(function, [address], 64)
 
 
+def _got_symbol(high: Instruction) -> Node | None:
+    modifier, address = high.relocation(1) or (None, None)
+    return address if modifier == "riscv-got-hi" else None
+
+
 def _access(instruction: Instruction, name: str) -> None:
     graph, width = instruction.graph, ACCESS_WIDTHS[name.lstrip("f")[1]]
     address = graph.apply(Op.ADD, instruction.read(1, 64), _source(instruction, 2))
@@ -167,8 +178,11 @@ def _access(instruction: Instruction, name: str) -> None:
         instruction.store(address, instruction.read(0, width))
         return
     high = instruction.labelled(2)
-    if name == "ld" and high and (high.relocation(1) or (None,))[0] == "riscv-got-hi":
-        instruction.define(address)  # The GOT holds the address that the two parts add up to.
+    if name == "ld" and high and (symbol := _got_symbol(high)) and not graph.split(symbol)[1]:
+        # The entry holds the address that the two parts are taken to add up to.
+        total = graph.apply(Op.ADD, instruction.read(1, 64), _relative_low(high))
+        other = graph.call(_IN_GOT, [total], 64)
+        instruction.define(graph.select(graph.equal(total, symbol), symbol, other))
         return
     value = instruction.load(address, width)
     instruction.define(_result(instruction, MEANINGS.get(name), [], value))

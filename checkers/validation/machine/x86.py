@@ -48,7 +48,9 @@ _SCALAR_WIDTHS = {"SS": 32, "SD": 64}
 class X86(Architecture):
     stack_pointer = "rsp"
     pushed_by_call = 8
-    kept = frozenset(("rsp", "ssp", "mxcsr", "fpcw"))
+    modes = frozenset(("mxcsr", "fpcw"))
+    kept = modes | {"rsp", "ssp"}
+    red_zone = 128
     zeros = frozenset(("rip",))
     """A symbol beside it stands for the whole address."""
 

@@ -5,19 +5,27 @@ from __future__ import annotations
 from functools import partial
 
 from ....dialects.interfaces import Operator as Op
+from ..graph import Graph
 from ..nodes import Kind, Node
 from ..poison import as_loaded, as_stored, conjuncts, is_poison_bit
 from ..program import Assign, Block, Condition, Expect, Load, Role, Store
 from .context import Context, guessing
 from .refinement import refines
-from .state import AFTER, BEFORE, Attempt, Obligation, State, Touch, Visit
+from .state import AFTER, BEFORE, Attempt, Obligation, State, Touch, Values, Visit
 
 USES_UNDEFINED = "an undefined operand"
 """It counts as a promise, so that the second version cannot have one where the first has none."""
+_BELOW_STACK = "an access below the stack pointer"
 
 _WORD = 32
 _MOVES = frozenset((Kind.VARIABLE, Kind.UNDEFINED, Kind.EXTRACT, Kind.CONCAT))
 _EXTENSIONS = frozenset((Op.SEXT, Kind.CONCAT))
+
+
+def uses_undefined(graph: Graph, expression: Node, values: Values) -> bool:
+    """Undefined values are all one node, so two of them may cancel as real ones would not."""
+    variables = graph.variables(expression)
+    return any(each not in values or values[each].kind is Kind.UNDEFINED for each in variables)
 
 
 class Execution:
@@ -59,10 +67,8 @@ class Execution:
             return
         value = graph.substitute(statement.value, values)
         names = [promise.name for promise in statement.promises]
-        if statement.value.kind not in _MOVES:
-            for each in graph.variables(statement.value):
-                if each not in values or values[each].kind is Kind.UNDEFINED:
-                    names.append(USES_UNDEFINED)
+        if statement.value.kind not in _MOVES and uses_undefined(graph, statement.value, values):
+            names.append(USES_UNDEFINED)
         is_copy = statement.value.kind is Kind.VARIABLE
         if self.uses_hints and not is_copy and not is_poison_bit(variable):
             hinted = self._as_in_first if self.side == AFTER else self._as_in_second
@@ -153,6 +159,14 @@ class Execution:
             values[graph.memory] = memory.store(values[graph.memory], address, stored, access)
         place = memory.place(address, width, access.tag)
         self.effects.touches.append(Touch(address, place, access, stored))
+        if place.owner is not None and self._is_below_stack(place.base, place.offset):
+            self.effects.promises.append((_BELOW_STACK, address, address))
+
+    def _is_below_stack(self, base: Node | None, offset: int) -> bool:
+        if (limit := self.attempt.flows[self.side].program.stack_limit) is None:
+            return False
+        stack, lowest = self.graph.split(self.graph.substitute(limit, self.values))
+        return base is stack and offset < lowest
 
     def _condition(self, statement: Condition) -> None:
         graph, state = self.graph, self.state

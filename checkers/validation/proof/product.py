@@ -18,7 +18,7 @@ from ..nodes import Kind, Node
 from ..poison import causes
 from ..program import Argument, Block, Branch, Edge, Event, Switch
 from .context import Context
-from .execution import Execution
+from .execution import USES_UNDEFINED, Execution, uses_undefined
 from .invariants import Invariant
 from .joins import Live, join, restricted
 from .refinement import unless
@@ -180,8 +180,8 @@ class Product:
                 values = (old.value, new.value)
                 first, second = map(self.graph.substitute, values, state.values)
                 self._oblige(visit, first, second, state.context, "a jump may go elsewhere")
-                targets = {(edge.target, new.cases[n].target): n for n, edge in old.cases.items()}
-                return [_Move(old.cases[case], new.cases[case]) for case in targets.values()]
+                moves = (_Move(_frozen(e), _frozen(new.cases[n])) for n, e in old.cases.items())
+                return [*dict.fromkeys(moves)]
         if isinstance(old, Event) and isinstance(new, Event) and _outline(old) == _outline(new):
             self._event(visit, state, old, new)
             return [_Move(Edge(old.next), Edge(new.next))] if old.next and new.next else []
@@ -200,6 +200,10 @@ class Product:
         tests = {
             s: graph.substitute(each.condition, state.values[s]) for s, each in branches.items()
         }
+        for side, test in tests.items():
+            condition = branches[side].condition
+            if test.kind is Kind.CONSTANT and uses_undefined(graph, condition, state.values[side]):
+                visit.effects[side].promises.append((USES_UNDEFINED, condition, test))
 
         def alone(side: int, is_taken: bool, condition: Node | None = None) -> _Move:
             edge = branches[side].taken if is_taken else branches[side].otherwise
@@ -307,6 +311,10 @@ class Product:
             raise Doubt(reason, visit.block)
         for low, part in _defined_parts(was):
             self._oblige(visit, part, graph.extract(now, low, part.width), context, reason)
+
+
+def _frozen(edge: Edge) -> Edge:
+    return Edge(edge.target, tuple(edge.moves))
 
 
 def _defined_parts(value: Node) -> Iterator[tuple[int, Node]]:

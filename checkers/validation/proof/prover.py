@@ -13,7 +13,7 @@ from ...smt import Expression, z3
 from ..graph import Graph
 from ..nodes import MEMORY, Kind, Node
 from ..poison import is_about_poison
-from ..smt import COSTLY, Translation, new_solver
+from ..smt import COSTLY, Solver, Translation
 from .context import Context, Guess
 from .sampling import samples
 
@@ -238,7 +238,7 @@ class Prover:
         translation.add(part.nodes)
         expressions = translation.expressions
         is_pure = part.effort.is_exact and all(node.width != MEMORY for node in part.nodes)
-        solver = new_solver(part.effort.resources, "QF_UFBV" if is_pure else None)
+        solver = Solver(part.effort.resources, "QF_UFBV" if is_pure else None)
         left, right = expressions[a], expressions[b]
         if a.width == MEMORY and part.effort.is_exact:
             address = z3.Const("address", left.domain())
@@ -255,7 +255,7 @@ class Prover:
         self._ran_out = answer == z3.unknown
         if answer != z3.unsat:
             return None
-        core = {each.get_id() for each in solver.unsat_core()} if switches else ()
+        core = solver.core() if switches else ()
         return frozenset(node for node, switch in switches.items() if switch.get_id() in core)
 
     def _lemmas(self, expressions: dict[Node, Expression]) -> Iterator[Expression]:

@@ -86,9 +86,12 @@ class Safety:
         if is_load and any(each.access.is_safe and each.place.contains(place) for each in others):
             return True
 
+        # A call cannot free an object, but it may hand one to another thread, as an unlock does.
+        past_calls = place.owner is not None if is_load else is_in_frame(place)
+
         def is_covered(part: Place) -> bool:
             covering = {each for each in others if each.place.contains(part)}
-            return self._is_made_too(visit, covering, place.owner is not None)
+            return self._is_made_too(visit, covering, past_calls)
 
         if is_covered(place) or (place.size > 1 and all(map(is_covered, _bytes_of(place)))):
             return True

@@ -15,7 +15,7 @@ from ....dialects.interfaces import Operator as Op
 from ...smt import z3
 from ..nodes import Kind, Node, cone, value_of
 from ..program import Pair
-from ..smt import Translation, new_solver, number
+from ..smt import Solver, Translation, number
 from .world import HEAP, Layout, heap_pointer
 
 _TRIES = 40
@@ -242,7 +242,7 @@ class Model:
                 return None
             translation.expressions[node] = number(value, node.width)
         translation.add(varying)
-        solver = new_solver(_RESOURCES)
+        solver = Solver(_RESOURCES)
         solver.add(*(translation.holds(each) for each in conditions if each in varying))
         terms = {each: translation.expressions[each] for each in inputs if each in varying}
         # It is asked to keep each input, or else to keep it small, for as long as it can.
@@ -256,7 +256,7 @@ class Model:
                 model = solver.model()
                 found = {s: model.eval(term, True).as_long() for s, term in terms.items()}
                 return {each: value for each, value in found.items() if value != self.inputs[each]}
-            core = {each.get_id() for each in solver.unsat_core()} if answer == z3.unsat else ()
+            core = solver.core() if answer == z3.unsat else ()
             if not core:
                 return None
             for each in wishes.values():
