@@ -40,6 +40,8 @@ class Access(NamedTuple):
     is_invariant: bool = False
     is_safe: bool = False
     """Its address can be read anywhere in the function."""
+    needs_alignment: bool = False
+    """Behaviour is undefined without its `alignment`, which is otherwise only a note."""
 
 
 @dataclass(eq=False, slots=True)
@@ -249,6 +251,8 @@ class Pair:
     """The values that runs give to some input symbols, such as the rounding mode."""
     has_same_frame: bool = True
     """Otherwise runs compare neither the contents nor the addresses of local objects."""
+    has_prologue: bool = False
+    """Until then, only saved variadic arguments lie below the stack pointer on entry."""
     may_fault: bool = True
     """Whether a run may take a page that the first version does not touch to be unmapped."""
     obstacle: str | None = None

@@ -288,3 +288,33 @@ define i32 @f(i32 %x) {; %v = load i32, ptr @n; %t = call i32 @twice(i32 5)
 )
 def test_what_rests_on_the_whole_module_is_refuted_only_by_a_real_call(old, new, name, outcome):
     assert verdicts(read(PROGRAM), read(PROGRAM.replace(old, new)))[name].outcome is outcome
+
+
+ELSEWHERE = "store i16 0, ptr %q, align 2; "
+MERGED = ELSEWHERE + "store i16 0, ptr %p, align {}; ret i32 0"
+BYTES = (
+    ELSEWHERE + "store i8 0, ptr %p; %n = getelementptr i8, ptr %p, i64 1; store i8 0, ptr %n; "
+    "ret i32 0"
+)
+IN_SLOT = "%s = alloca i64, align 2; call void @see(ptr %s); %r = load i32, ptr %s, align {}"
+USED_TWICE = "call void @use(i32 {}); ret i32 {}"
+FROZEN = "%f = freeze i32 undef; " + USED_TWICE.format("%f", "%f")
+
+
+@pytest.mark.parametrize(
+    ("before", "right", "wrong"),
+    [
+        (BYTES, MERGED.format(1), MERGED.format(2)),
+        (IN_SLOT.format(1), IN_SLOT.format(2), IN_SLOT.format(4)),
+        (FROZEN, USED_TWICE.format(0, 0), USED_TWICE.format(0, 1)),
+    ],
+)
+def test_what_no_run_shows_is_still_not_proved(before, right, wrong):
+    assert judged(before, right).outcome is Outcome.PROVED
+    assert judged(before, wrong).outcome is not Outcome.PROVED
+
+
+def test_a_float_is_not_passed_as_an_integer_is():
+    before = read("define i32 @f(i32 %x) {; ret i32 %x; }")
+    after = read("define i32 @f(float %x) {; %r = bitcast float %x to i32; ret i32 %r; }")
+    assert "signature has changed" in verdicts(before, after)["f"].reason

@@ -72,6 +72,7 @@ class MachineLanguage:
             shared.are_apart,
             usual,
             has_same_frame=shared.frames.is_same and old_locals == new_locals,
+            has_prologue=any(shared.frames.is_framed.values()),
             may_fault="dereferenceable" not in shared.declaration,
             obstacle=shared.frames.obstacle or unboxed_read(after),
         )

@@ -165,7 +165,7 @@ def _claims(code: Code, op: Operation, address: Node, type_: Attribute, field: F
     room = (base.data.size or 0) - _bytes_of(field) if base.kind is Kind.ADDRESS else -1
     is_safe = 0 <= offset + field.offset // 8 <= room
     tag = code.root_of(address) if code.objects.restricted and not code.is_for_runs else None
-    return Access(alignment, tag, is_safe=is_safe)
+    return Access(alignment, tag, is_safe=is_safe, needs_alignment=True)
 
 
 def _read(frame: Frame, op: Operation, address: Node, role: str = "") -> Value:

@@ -113,6 +113,7 @@ def _frozen(frame: Frame, op: ext.FreezeOp, operand: Value) -> Value:
     code, graph = frame.code, frame.code.graph
     owner = op.arg.owner
     has_flags = isinstance(owner, Operation) and bool(flags_of(owner))
+    is_undefined = isinstance(owner, Operation) and lane_operator_of(owner) is Op.UNDEF
     is_kept = op.result in frame.origins.values()
     lanes: list[Lane] = []
     for lane, (choice, _) in zip(operand, frame.variables(op.result, "choice"), strict=True):
@@ -126,7 +127,8 @@ def _frozen(frame: Frame, op: ext.FreezeOp, operand: Value) -> Value:
         else:
             frame.choices[lane] = choice
             code.add(Assign(op, choice, graph.undefined(choice.width), is_arbitrary=True))
-        lanes.append(Lane(graph.select(lane.poison, choice, lane.bits), graph.false))
+        is_picked = graph.true if is_undefined else lane.poison
+        lanes.append(Lane(graph.select(is_picked, choice, lane.bits), graph.false))
     return lanes
 
 

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import NamedTuple, cast
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
+from xdsl.dialects.builtin import AnyFloat, ArrayAttr, DictionaryAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir import Block as IRBlock
 
@@ -38,7 +38,10 @@ _LAYOUT = frozenset(("function_type", "sym_name", "sym_visibility", "linkage", "
 
 def signature_of(function: Operation) -> Hashable:
     parameters = [each.type for each in function.regions[0].blocks[0].args]
-    return widths_of(parameters), widths_of(facts_of(function).result_types(function) or ())
+    results = facts_of(function).result_types(function) or ()
+    fields = (field for each in (*parameters, *results) for field in fields_of(each))
+    are_floats = tuple(isinstance(field.type, AnyFloat) for field in fields)
+    return widths_of(parameters), widths_of(results), are_floats
 
 
 def _named(function: Operation) -> dict[tuple[object, ...], IRBlock | SSAValue]:

@@ -75,6 +75,8 @@ class Safety:
         what = "load" if touch.stored is None else "store"
         if not self._cannot_fault(visit, touch):
             raise Doubt(f"a {what} may touch memory that was left alone", visit.block)
+        if touch.access.needs_alignment and not self._is_aligned(visit, touch):
+            raise Doubt(f"a {what} may be misaligned", visit.block)
         if self.product.attempt.strategy.uses_memory_facts and not self._is_vouched(visit, touch):
             raise Doubt(f"more is claimed of a {what} than was", visit.block)
 
@@ -99,6 +101,27 @@ class Safety:
         neighbours = (each for each in visit.effects[BEFORE].touches if is_load or each.stored)
         wide = [each for each in neighbours if 0 < place.size <= each.place.size][:_MOST_COMPARED]
         return any(self.prover.equal(t.address, touch.address, visit.end.context) for t in wide)
+
+    def _is_aligned(self, visit: Visit, touch: Touch) -> bool:
+        graph, place, alignment = self.product.graph, touch.place, touch.access.alignment
+        target = place.owner if place.base and place.base.kind is Kind.ADDRESS else None
+        if alignment <= (target.alignment if target else 1) and not place.offset % alignment:
+            return True
+        showing = {
+            each
+            for each in self._touches[place.base]
+            if each.access.alignment >= alignment
+            and not (each.place.offset - place.offset) % alignment
+        }
+        if (target and showing) or self._is_made_too(visit, showing, past_calls=True):
+            return True
+        assert visit.end is not None
+        context, low = visit.end.context, graph.resize(touch.address, alignment.bit_length() - 1)
+        if self.prover.equal(low, graph.constant(0, low.width), context):
+            return True
+        others = [t for t in visit.effects[BEFORE].touches if t.access.alignment >= alignment]
+        lows = (graph.resize(each.address, low.width) for each in others[:_MOST_COMPARED])
+        return any(self.prover.equal(each, low, context) for each in lows)
 
     def _is_vouched(self, visit: Visit, touch: Touch) -> bool:
         """Whether the first version says the same of this access."""

@@ -107,7 +107,7 @@ class Memory:
         return self._world.byte(address)
 
     def load(self, address: int, size: int, access: Access) -> int | None:
-        beside = self._beside_a_slot(address, size)
+        beside = self._beside_an_object(address, size)
         if not beside:
             self._check(address, size, access, is_store=False)
         addresses = range(address, address + size)
@@ -121,23 +121,20 @@ class Memory:
             self.read.setdefault((address, size), number)
         return number
 
-    def _beside_a_slot(self, address: int, size: int) -> list[int]:
-        """The bytes that the second version reads just outside a slot, where anything may lie."""
+    def _beside_an_object(self, address: int, size: int) -> list[int]:
+        """The bytes that the second version touches just outside one, where padding may lie."""
         target = self._layout.object_near(address)
-        if (
-            self._is_first
-            or target is None
-            or target.storage is not Storage.LOCAL
-            or not target.size
-        ):
+        if self._is_first or target is None or not target.size:
             return []
         start = address - self._layout.address(target)
         outside = [address + n for n in range(size) if not 0 <= start + n < target.size]
-        return outside if abs(start) < PAGE else []
+        return outside if abs(start) < target.size + PAGE else []
 
     def store(self, address: int, size: int, number: int | None, access: Access) -> None:
-        self._check(address, size, access, is_store=True)
-        for offset in range(size):
+        beside = self._beside_an_object(address, size)
+        if not beside:
+            self._check(address, size, access, is_store=True)
+        for offset in (n for n in range(size) if address + n not in beside):
             self._set(address + offset, None if number is None else number >> 8 * offset & 255)
         if number is not None and (target := self._layout.object_near(number)) is not None:
             self._pointers[address] = target
@@ -213,9 +210,14 @@ class Memory:
             target = self._layout.object_near(address)
             if target is None or target.storage is Storage.GLOBAL:
                 yield address
-            elif target.storage is Storage.LOCAL and keeps_frame and self._is_exposed(address):
+            elif keeps_frame and self._is_in_slot(target, address) and self._is_exposed(address):
                 if self._pair.has_same_frame and address in self._bytes:
                     yield address
+
+    def _is_in_slot(self, target: Object, address: int) -> bool:
+        if target.storage is Storage.STACK and not self._pair.has_prologue:
+            return address < self._layout.address(target)
+        return target.storage is Storage.LOCAL
 
     def holds_frame_address(self, address: int) -> bool:
         targets = (self._pointers.get(address - offset) for offset in range(8))
