@@ -9,9 +9,7 @@ STRICT_CALL = "PseudoCALL @g, csr_ilp32d_lp64d, implicit-def $x1, implicit-def $
 USUAL_CALL = STRICT_CALL.removesuffix(", implicit-def $frm")
 ROUNDED = "%3:fpr64 = nofpexcept FCVT_D_L %0, 7, implicit $frm"
 AS_RESULT = "%4:gpr = FMV_X_D %3; return %4"
-GOT = (
-    "%3:gpr = AUIPC target-flags(riscv-got-hi) @a, pre-instr-symbol <mcsymbol .L0>; {}; return %5"
-)
+GOT = "%3:gpr = AUIPC target-flags(riscv-got-hi) @a, pre-instr-symbol <mcsymbol .L0>; {}; return %5"
 LOW = "target-flags(riscv-pcrel-lo) <mcsymbol .L0>"
 FROM_GOT = "%5:gpr = PseudoLGA @a; return %5"
 FRAMED = "frameInfo: {stackSize: 16, isCalleeSavedInfoValid: true}"
@@ -121,3 +119,28 @@ def test_the_solver_is_stopped_by_its_own_use_of_the_processor():
     solver = Solver(resources=0, seconds=0.1)  # To z3, 0 is no limit.
     solver.add(a * b == (2**127 - 1) * (2**107 - 1), *(z3.ULT(each, 2**128) for each in (a, b)))
     assert solver.check() == z3.unknown
+
+
+TABLE = """
+@t = constant {{ i16, [2 x i8], {} }} {{ i16 1, [2 x i8] c"ab", {} 7 }}
+define void @f() {{ ret void }}
+"""
+FROM_TABLE = "%3:gpr = PseudoLLA @t; %4:gpr = LBU %3, {}; return %4"
+
+
+def test_runs_read_a_constant_struct_unless_it_has_padding():
+    pair = FROM_TABLE.format(3), FROM_TABLE.format(4)
+    found = judged(*pair, ir=TABLE.format("i32", "i32")).counterexample
+    assert (found.before, found.after) == (ord("b"), 7)
+    assert judged(*pair, ir=TABLE.format("i64", "i64")).outcome is Outcome.UNKNOWN
+
+
+def test_a_load_from_beside_a_global_is_refuted():
+    pair = FROM_TABLE.format(0), FROM_TABLE.format(-1)
+    assert judged(*pair, ir=TABLE.format("i32", "i32")).outcome is Outcome.REFUTED
+
+
+def test_a_callee_sees_the_saved_variadic_arguments():
+    body = f"SD %1, %fixed-stack.0, 0; $x10 = ADDI %fixed-stack.0, 0; {USUAL_CALL}, implicit $x10"
+    pair = (f"{each}; return %0" for each in (body, body.replace("%1", "%2")))
+    assert judged(*pair, head=BELOW).outcome is Outcome.REFUTED

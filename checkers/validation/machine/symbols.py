@@ -22,6 +22,7 @@ _GLOBAL = re.compile(
 )
 _TYPE = r"(?P<counts>(?:[\[<]\d{1,9} x )*)(?P<scalar>i8|i16|i32|i64|float|double|ptr)\b[\]>]*"
 _PIECE = re.compile(rf'{_TYPE} (?:c"(?P<text>[^"]*)"|(?P<number>zeroinitializer|-?\d[\w.+-]*))')
+_FLAT_STRUCT = re.compile(r"(?P<packed><)?\{ (?P<fields>[^{}<]+) \}")
 _SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "float": 4, "double": 8, "ptr": 8}
 _MOST_CONTENTS = 1 << 22
 _OPERAND = re.compile(
@@ -51,16 +52,30 @@ def _bytes_of(piece: re.Match[str]) -> bytes:
 
 
 def _contents(definition: str, size: int | None) -> bytes | None:
-    """Of numbers and arrays of them, as LLVM's IR spells those."""
+    """Of numbers, and arrays and structs of them, as LLVM's IR spells those."""
     with suppress(ValueError, OverflowError):
         contents = b"".join(map(_bytes_of, _PIECE.finditer(definition)))
         return contents if len(contents) == size else None
 
 
+def _defined_size(definition: str) -> int | None:
+    """Of a number, an array, or a struct of those that has no padding between them."""
+    if type_ := re.match(_TYPE, definition):
+        return _size_of(type_) or None
+    if (struct_ := _FLAT_STRUCT.match(definition)) is None:
+        return None
+    size = 0
+    for text in struct_["fields"].split(", "):
+        field = re.fullmatch(_TYPE, text)
+        if field is None or (not struct_["packed"] and size % _SIZES[field["scalar"]]):
+            return None
+        size += _size_of(field)
+    return size or None
+
+
 def _object(name: str, definition: str, storage: Storage, is_defined: bool) -> Object:
     """`definition` is a type, an initial value, and any attributes."""
-    type_ = re.match(_TYPE, definition)
-    size = (_size_of(type_) or None) if type_ and is_defined else None
+    size = _defined_size(definition) if is_defined else None
     stated = re.findall(r", align (\d{1,6})\b", definition.rpartition('"')[2])
     contents = cache(partial(_contents, definition, size))
     return Object(name, storage, size, int(stated[0]) if stated else 1, contents)
