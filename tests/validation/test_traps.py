@@ -144,3 +144,15 @@ def test_a_callee_sees_the_saved_variadic_arguments():
     body = f"SD %1, %fixed-stack.0, 0; $x10 = ADDI %fixed-stack.0, 0; {USUAL_CALL}, implicit $x10"
     pair = (f"{each}; return %0" for each in (body, body.replace("%1", "%2")))
     assert judged(*pair, head=BELOW).outcome is Outcome.REFUTED
+
+
+def test_a_wrong_guess_does_not_take_a_right_one_with_it():
+    """`%4` is extended in both versions, but `%6` only in the second."""
+    before = (
+        "%3:gpr = ADDIW %0, 0; bb.1:; %4:gpr = PHI %3, %bb.0, %7, %bb.3; %8:gpr = LD %1, 0; "
+        "BEQ %8, $x0, %bb.3; bb.2:; %5:gpr = SUB %8, %2; bb.3:; "
+        "%6:gpr = PHI %4, %bb.1, %5, %bb.2; %7:gpr = ADDIW %6, 0; SW %7, %1, 0; "
+        "BLT %2, %7, %bb.1; bb.4:; return %7"
+    )
+    after = before.replace("SUB", "SUBW").replace("%7:gpr = ADDIW %6, 0; ", "").replace("%7", "%6")
+    assert judged(before, after).outcome is Outcome.PROVED

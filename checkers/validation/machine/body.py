@@ -148,7 +148,7 @@ class Body:
             raise Unmodelled(f"{instruction.name} both branches and defines a register")
         if type(op) is mach.LEAVE:
             following = op.parent and op.parent.next_block
-            if following in op.successors and "landing-pad" not in _title(following):
+            if following and following in op.successors and "landing-pad" not in _title(following):
                 block.exit = self._edge(following)
         elif flow is Flow.JUMP:
             block.exit = self._edge(op.successors[0], 0)

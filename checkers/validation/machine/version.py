@@ -109,7 +109,7 @@ class Shared:
             units = table.clobbered(mask)
         else:
             conventions = mach.machine_of(self.before).conventions if mask else {}
-            saved = conventions[mask].callee_saved if mask in conventions else table.callee_saved
+            saved = (conventions.get(mask or "") or table).callee_saved
             units = frozenset(range(table.unit_count)) - table.units_of(saved)
         lost: dict[Node, int] = {}
         for name in self.names:

@@ -221,8 +221,8 @@ class Invariant:
         while too_many - enough > 1:
             bits = probes.pop(0) if probes else (enough + too_many) // 2
             if enough < bits < too_many:
-                parts = (self.graph.resize(each, bits) for each in (old, new))
-                if self.attempt.prover.equal(*parts, context, is_hint=bits != _WORD):
+                was, now = (self.graph.resize(each, bits) for each in (old, new))
+                if self.attempt.prover.equal(was, now, context, is_hint=bits != _WORD):
                     enough = bits
                 else:
                     too_many = bits

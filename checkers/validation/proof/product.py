@@ -157,7 +157,8 @@ class Product:
                 Execution(self.attempt, visit, state, side).run(block, running[1 - side])
                 reached[side] += 1
                 jumps[side] = block.exit if isinstance(block.exit, Edge) else None
-        return self._along((reached[BEFORE], reached[AFTER]), state, _Move(*jumps))
+        move = _Move(jumps[BEFORE], jumps[AFTER])
+        return self._along((reached[BEFORE], reached[AFTER]), state, move)
 
     def _along(self, site: Site, state: State, move: _Move) -> tuple[Site, State]:
         reached, values = [*site], [*state.values]
@@ -281,10 +282,10 @@ class Product:
         for argument in old.arguments:
             self._pass(visit, state, old, argument, counterparts[argument.label])
         if old.reads_memory:
-            memories = before[graph.memory], after[graph.memory]
-            if old.next is None and memories[BEFORE] is not memories[AFTER]:
-                memories = map(self.attempt.memory.without_frame, memories)
-            self._oblige(visit, *memories, state.context, f"memory may differ at {old.what}")
+            was, now = before[graph.memory], after[graph.memory]
+            if old.next is None and was is not now:
+                was, now = map(self.attempt.memory.without_frame, (was, now))
+            self._oblige(visit, was, now, state.context, f"memory may differ at {old.what}")
             after[graph.memory] = before[graph.memory]
         visit.end = state.copy()
         if old.writes_memory:

@@ -274,18 +274,20 @@ class Prover:
         """Prove these, and those that this needs in turn. False if one had to be dropped."""
         wanted = [*dict.fromkeys(guesses)]
         while not any(guess.key in self.dropped for guess in wanted):
-            pending, is_sound = [(self, guess) for guess in wanted], True
-            seen = {*wanted}
+            pending: list[tuple[Prover, Guess]] = [(self, guess) for guess in wanted]
+            seen, wrong = {*wanted}, list[tuple[Prover, Guess]]()
             for owner, guess in pending:
                 if (needed := _grounds_for(guess)) is None:
-                    owner.dropped.add(guess.key)
-                    is_sound = False
+                    wrong.append((owner, guess))
                 for prover, other in needed or ():
                     if other not in seen:
                         seen.add(other)
                         pending.append((prover, other))
-            if is_sound:
+            if not wrong:
                 return True
+            # Only now, since a walk that used one has made values of which right guesses fail.
+            for owner, guess in wrong:
+                owner.dropped.add(guess.key)
         return False
 
 
