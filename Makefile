@@ -19,7 +19,9 @@ demo: .venv/installed
 	@echo '--- xdsl-opt -p sextw-removal examples/example.mlir'
 	@$(BIN)/xdsl-opt -p sextw-removal examples/example.mlir
 
+# The tests start the command thousands of times, and PYTHONDONTWRITEBYTECODE may be set.
 test: .venv/installed
+	$(BIN)/python -m compileall -q -j 0 -x '^\./(\.|tests/|build/)' .
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/installed
