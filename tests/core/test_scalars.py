@@ -1,5 +1,6 @@
 """Each op of `arith`, `math`, `index` and `complex`, and arithmetic in `llvm`, against MLIR."""
 
+import platform
 import re
 from dataclasses import replace
 
@@ -246,10 +247,18 @@ def test_a_wrong_op_is_noticed(tmp_path):
     assert op_cases.differences(right, expected, found)
 
 
+def with_another_libm(case):
+    """MLIR calls the host's C library, and another CPU's rounds these differently."""
+    return replace(case, error=1) if case.name in ("math.cbrt", "math.tan") else case
+
+
 @pytest.mark.sweep_only
 @pytest.mark.parametrize("target", TARGETS)
 def test_each_op_on_each_type(target, tmp_path):
-    op_cases.compare([*CASES, *on_vectors()], tmp_path, target, first=FIRST)
+    chosen = [*CASES, *on_vectors()]
+    if target != platform.machine():
+        chosen = [*map(with_another_libm, chosen)]
+    op_cases.compare(chosen, tmp_path, target, first=FIRST)
 
 
 @pytest.mark.sweep_only
