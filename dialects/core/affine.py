@@ -31,6 +31,8 @@ from xdsl.irdl import (
 from xdsl.traits import Pure, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
+from .dma import AffineStartOp, AffineWaitOp
+
 
 def _verify_operands(count: int, *maps: AffineMapAttr) -> None:
     if count != sum(each.data.num_dims + each.data.num_symbols for each in maps):
@@ -105,7 +107,9 @@ class PrefetchOp(IRDLOperation):
     isDataCache = prop_def(BoolAttr)
 
 
-DIALECT = Dialect("affine", [MaxOp, LinearizeIndexOp, DelinearizeIndexOp, PrefetchOp])
+DIALECT = Dialect(
+    "affine", [MaxOp, LinearizeIndexOp, DelinearizeIndexOp, PrefetchOp, AffineStartOp, AffineWaitOp]
+)
 
 
 @irdl_op_definition

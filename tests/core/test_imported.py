@@ -19,7 +19,8 @@ inline int count() { static int calls; return ++calls; }
 __attribute__((noinline)) static int twice(int x) { return 2 * x; }
 int main(int argc, char **) {
   Tight &tight = holder.tight[argc];
-  tight.number += count() + twice(count()) + __atomic_exchange_n(&mostly_zero[argc], 9, __ATOMIC_SEQ_CST);
+  tight.number += count() + twice(count())
+      + __atomic_exchange_n(&mostly_zero[argc], 9, __ATOMIC_SEQ_CST);
   printf("%d %d %g %d %d\\n", tight.number, holder.last, (double)tight.half, mostly_zero[1],
          ((char *)&holder)[8]);
 }

@@ -287,10 +287,13 @@ def test_what_polygeist_prints(tmp_path):
 
 
 BAD = """
-memref.dma_start %m[%i], %m[%i], %i, %tag[%i] : !m, !m, memref<1xi32> | 'memref.dma_start' is not
-"memref.dma_start"(%m, %i) : (!m, index) -> () | 'memref.dma_start' is not supported
-memref.dma_wait %tag[%i], %i : memref<1xi32> | 'memref.dma_wait' is not supported
-affine.dma_wait %tag[0], %i : memref<1xi32> | 'affine.dma_wait' is not supported
+memref.dma_start %m[%i], %m[%i], %i, %m[%i], %i, %i : !m, !m, !m | needs two memory spaces
+memref.dma_start %m[%i], %m[%i], %i, %m[%i], %i : !m, !m, !m | per stride go together
+memref.dma_start %m[%i], %tag[%i], %i, %m[%i] : !m, memref<1xi32>, !m | differ in their element type
+"memref.dma_start"(%m, %i) : (!m, index) -> () | expected a ranked memref
+memref.dma_wait %m[], %i : !m | the number of elements must follow
+affine.dma_wait %tag[0] : memref<1xi32> | the number of elements must follow
+affine.dma_wait %tag[0, 0], %i : memref<1xi32> | needs 1 indices, not 2
 %r = memref.alloc() : memref<4xf32, affine_map<(i) -> (i mod 2)>> | it has no strides
 %r = memref.alloc() : memref<4xf32, "shared"> | the memory space of
 %r = memref.alloc() : memref<4xf32, strided<[?]>> | needs 1 dynamic values, not 0

@@ -13,6 +13,7 @@ from .types import MEMREFS
 _ACCESSES = frozenset(
     {"affine.load", "affine.vector_load", "affine.prefetch", "memref.load", "memref.prefetch"}
     | {"memref.copy", "memref.dim", "memref.rank", "memref.atomic_rmw", "memref.generic_atomic_rmw"}
+    | {"affine.dma_start", "affine.dma_wait", "memref.dma_start", "memref.dma_wait"}
 )
 _STORES = frozenset({"affine.store", "affine.vector_store", "memref.store"})
 """Their first operand is what is stored."""

@@ -18,6 +18,7 @@ from xdsl.ir.affine import (
 
 from ...diagnostics import Error
 from ...dialects.core import affine as ours
+from ...dialects.core import dma
 from ...dialects.ext import Intrinsic, build
 from ...ir import create
 from . import memory
@@ -27,6 +28,7 @@ from .combining import combine, combining_of, neutral
 from .control import choice, loop_nest
 from .extents import Extent, add, mixed, multiply
 from .lowering import Lowering, LowerOp, Values
+from .transfers import copy_at_once
 from .types import lower_type
 
 
@@ -182,6 +184,24 @@ class DropAffinePrefetch(LowerOp):
         return ()
 
 
+class LowerAffineDmaStart(LowerOp):
+    """A copy, done at once, between the maps' results."""
+
+    roots = (dma.AffineStartOp,)
+
+    def lower(self, op: dma.AffineStartOp, lowering: Lowering) -> Values:
+        return copy_at_once(op, lowering, lambda side: _apply(lowering, side.map, side.operands))
+
+
+class DropAffineDmaWait(LowerOp):
+    """The transfer is over already."""
+
+    roots = (dma.AffineWaitOp,)
+
+    def lower(self, op: dma.AffineWaitOp, lowering: Lowering) -> Values:
+        return ()
+
+
 class LowerAffineFor(LowerOp):
     """A loop from the greatest lower bound to the least upper bound."""
 
@@ -263,6 +283,8 @@ PATTERNS = (
     DropAffinePrefetch,
     LowerAffineLoad,
     LowerAffineStore,
+    LowerAffineDmaStart,
+    DropAffineDmaWait,
     LowerAffineFor,
     LowerAffineParallel,
     LowerAffineIf,

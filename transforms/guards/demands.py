@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import MemRefType, VectorType
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 
+from ...dialects.core.dma import transfer_of
 from ...dialects.ext import layout
 from ..core.elements import storage_type
 from .formulas import SAME_ARRAY, Formulas, geometry, is_ranked, is_size
@@ -336,6 +337,32 @@ def _cast(op: Any, formulas: Formulas) -> Requirements:
             needed = product(sizes[at + 1 :]) if stride is None else Quantity(stride)
             guards = Guard(ONE, sizes[at]), Guard(ZERO, product(sizes))
             yield equal(strides[at], needed, _wrong_stride(op, source, at), *guards)
+
+
+@_of("memref.dma_start", "affine.dma_start")
+def _dma(op: Operation, formulas: Formulas) -> Requirements:
+    """It may run on into the next row. The tag is never touched."""
+    transfer = transfer_of(op)
+    count = formulas[transfer.count]
+    copies = Guard(ZERO, count)
+    for side in transfer.sides:
+        indices, strides = formulas.mapped(side.map, side.operands), formulas.strides(side.array)
+        start = sum((index * stride for index, stride in zip(indices, strides, strict=True)), ZERO)
+        size, outside = product(formulas.sizes(side.array)), _outside(op, side.array)
+        if transfer.stride is None or transfer.chunk is None or not transfer.is_strided(side):
+            yield Requirement(start, start + count - 1, size, outside, (copies,))
+            continue
+        stride, chunk = formulas[transfer.stride], formulas[transfer.chunk]
+        complaint = Complaint(op, "the number of elements per stride is not positive")
+        yield below(chunk - 1, NO_LIMIT, complaint, copies)
+        has_several = copies, Guard(chunk, count)
+        yield below(stride, size, outside, *has_several)
+        earlier_chunks = apply(Function.QUOTIENT, count - 1, chunk)
+        last_start = start + earlier_chunks * stride
+        last_length = count - earlier_chunks * chunk
+        yield Requirement(start, last_start + last_length - 1, size, outside, (copies,))
+        # If chunks overlap, a short last one may end before the one ahead of it.
+        yield below(last_start - stride + chunk - 1, size, outside, *has_several)
 
 
 @_of("memref.copy")

@@ -12,6 +12,7 @@ from xdsl.traits import IsTerminator
 from ...analysis.call_graph import CallGraph
 from ...analysis.cfg import edges_from
 from ...diagnostics.ir import placed_at
+from ...dialects.core.dma import transfer_of
 from ...runtime.python.frames import ALLOCATORS
 from ..core.types import MEMREFS
 from .formulas import uncast
@@ -20,6 +21,7 @@ _READS = frozenset(
     {"memref.load", "memref.dim", "memref.rank", "memref.prefetch", "memref.dealloc"}
     | {"affine.load", "affine.vector_load", "affine.prefetch", "vector.transfer_read"}
     | {"vector.load", "vector.maskedload", "vector.expandload", "vector.gather"}
+    | {"affine.dma_wait", "memref.dma_wait"}
 )
 _WRITES = frozenset(
     {"memref.atomic_rmw", "memref.generic_atomic_rmw", "memref.realloc"}
@@ -121,6 +123,9 @@ class Uses:
                 return _Effect.WRITE
             case "memref.copy":
                 return _Effect.WRITE if use.index else _Effect.READ
+            case "memref.dma_start" | "affine.dma_start":
+                is_written = user.operands[use.index] is transfer_of(user).destination.array
+                return _Effect.WRITE if is_written else _Effect.READ
             case "memref.store" | "affine.store":
                 return _Effect.WRITE if use.index else _Effect.ESCAPE
             case "memref.reshape" if use.index:

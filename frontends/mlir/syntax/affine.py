@@ -24,6 +24,7 @@ from xdsl.ir.affine import (
 from xdsl.parser import Parser
 
 from ....dialects.core import affine as ours
+from ....dialects.core import dma
 from ....ir.text import next_token
 from ..affine_maps import OverValues
 from ..grammar import (
@@ -37,7 +38,8 @@ from ..grammar import (
     type_list,
 )
 from ..regions import body, counters
-from .memref import combining, memref_type, prefetch_hints, refuse_generic_transfer, refuse_transfer
+from ..transfers import transfer_parts
+from .memref import combining, memref_type, prefetch_hints
 
 SYNTAX = Syntax()
 _PAREN, _SQUARE = Parser.Delimiter.PAREN, Parser.Delimiter.SQUARE
@@ -46,8 +48,11 @@ _ACCESSES: dict[str, type[Operation]] = {
     for each in (affine.LoadOp, affine.StoreOp, affine.VectorLoadOp, affine.VectorStoreOp)
 }
 
-SYNTAX.custom.on("affine.dma_start", "affine.dma_wait")(refuse_transfer)
-SYNTAX.generic.on("affine.dma_start", "affine.dma_wait")(refuse_generic_transfer)
+
+@SYNTAX.custom.on("affine.dma_start", "affine.dma_wait")
+def _transfer(parser: Parser, name: str) -> Operation:
+    op_class = dma.AffineStartOp if name.endswith("start") else dma.AffineWaitOp
+    return transfer_parts(parser, name).create(op_class)
 
 
 @SYNTAX.generic.on(*_ACCESSES)

@@ -1,7 +1,7 @@
 """The `memref` dialect. An op gets xDSL's class wherever that can hold it."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
@@ -21,7 +21,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.hints import isa
 
-from ....diagnostics import Error
+from ....dialects.core import dma
 from ....dialects.core import memref as ours
 from ....ir.text import next_token
 from ..grammar import (
@@ -35,6 +35,7 @@ from ..grammar import (
     type_list,
 )
 from ..literals import LiteralParser
+from ..transfers import transfer_parts
 
 SYNTAX = Syntax()
 _CLASSES = {each.name: each for each in (*memref.MemRef.operations, *ours.DIALECT.operations)}
@@ -271,19 +272,19 @@ def _distinct_objects(parser: Parser, name: str) -> Operation:
     return _op(Parts(name, parser.resolve_operands(operands, types, start), types, {}, attributes))
 
 
-@SYNTAX.custom.on("memref.dma_start")
-def refuse_transfer(parser: Parser, name: str) -> NoReturn:
-    """A CPU has no engine for it, and MLIR has no lowering."""
-    raise Error(f"'{name}' is not supported")
+@SYNTAX.custom.on("memref.dma_start", "memref.dma_wait")
+def _custom_transfer(parser: Parser, name: str) -> Operation:
+    return _transfer(transfer_parts(parser, name))
 
 
-def refuse_generic_transfer(parts: Parts) -> NoReturn:
-    raise Error(f"'{parts.name}' is not supported")
-
-
-@SYNTAX.generic.on("memref.dma_start")
+@SYNTAX.generic.on("memref.dma_start", "memref.dma_wait")
 def _transfer(parts: Parts) -> Operation:
-    """xDSL's own spelling is for its other flows, and so is read."""
-    if "operandSegmentSizes" not in parts.attributes | parts.properties:
-        refuse_generic_transfer(parts)
-    return _op(parts)
+    """xDSL's `dma_start` states the sizes of its groups of operands, and MLIR's does not."""
+    if parts.name == "memref.dma_wait":
+        tag = parts.operands[0].type if parts.operands else None
+        fits_xdsl = isa(tag, MemRefType) and tag.element_type == i32
+    else:
+        fits_xdsl = "operandSegmentSizes" in parts.attributes | parts.properties
+    if fits_xdsl:
+        return _op(parts)
+    return parts.create(dma.StartOp if parts.name == "memref.dma_start" else dma.WaitOp)

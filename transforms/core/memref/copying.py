@@ -1,4 +1,4 @@
-"""`memref.copy`."""
+"""`memref.copy`, and DMA."""
 
 from typing import cast
 
@@ -10,9 +10,10 @@ from xdsl.dialects.builtin import (
     UnrankedMemRefType,
     i64,
 )
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects import ext
+from ....dialects.core import dma
 from ....dialects.core import memref as ours
 from ....dialects.ext import build, layout
 from ..buffers import ALIGNED, OFFSET, Buffer, advance, load_word
@@ -20,6 +21,7 @@ from ..control import loop_nest
 from ..elements import load_element, storage_type, store_element
 from ..extents import multiply, product
 from ..lowering import Lowering, LowerOp, Values
+from ..transfers import copy_at_once
 from ..unranked import Unranked
 
 
@@ -108,4 +110,22 @@ class LowerMemrefCopy(LowerOp):
         return ()
 
 
-PATTERNS = (LowerMemrefCopy,)
+class LowerDmaStart(LowerOp):
+    """A copy, done at once."""
+
+    roots = (memref.DmaStartOp, dma.StartOp)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        return copy_at_once(op, lowering, lambda side: lowering.all(side.operands))
+
+
+class DropDmaWait(LowerOp):
+    """The transfer is over already."""
+
+    roots = (memref.DmaWaitOp, dma.WaitOp)
+
+    def lower(self, op: Operation, lowering: Lowering) -> Values:
+        return ()
+
+
+PATTERNS = (LowerMemrefCopy, LowerDmaStart, DropDmaWait)
