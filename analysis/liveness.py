@@ -20,6 +20,7 @@ from .registers import Accesses, Register, RegisterFile, register_file
 
 if TYPE_CHECKING:
     from .mir.accesses import MIRAccessTable
+    from .mir.register_file import MIRRegisterFile
 
 T = TypeVar("T", bound=Hashable)
 
@@ -61,7 +62,7 @@ def solve_liveness(
     return live_in, live_out
 
 
-def place_key(file: RegisterFile, place: str | Slot) -> int:
+def place_key(file: RegisterFile | MIRRegisterFile, place: str | Slot) -> int:
     """The number of a slot, or of a register's first unit."""
     return file.units(place)[0] if isinstance(place, str) else ~place.index
 
@@ -151,6 +152,7 @@ def _access_table(function: FuncOp) -> AccessTable | MIRAccessTable:
     if ENVELOPE not in function.attributes:
         return AccessTable(function)
     from .mir.accesses import MIRAccessTable
+    from .mir.register_file import MIRRegisterFile
 
     return MIRAccessTable(function)
 
