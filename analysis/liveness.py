@@ -152,7 +152,6 @@ def _access_table(function: FuncOp) -> AccessTable | MIRAccessTable:
     if ENVELOPE not in function.attributes:
         return AccessTable(function)
     from .mir.accesses import MIRAccessTable
-    from .mir.register_file import MIRRegisterFile
 
     return MIRAccessTable(function)
 
