@@ -210,12 +210,19 @@ def test_a_test_that_hangs_is_stopped_with_its_children():
     assert not any(map(is_running, Path("sleepers").read_text().split()))
 
 
+def hear_interrupts():
+    """A background job ignores SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_ctrl_c_leaves_the_best_so_far():
     Path("in.mlir").write_text(CORE)
     test = "grep -q divsi {} || exit 1; grep -q scf.for {} && exit; echo $$ > waiting; sleep 100"
     command = [BIN / "lowerdeck", "reduce", "in.mlir", "--test", test, "--timeout=200", "-j1"]
     environment = {**os.environ, "TMPDIR": str(Path.cwd())}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as child:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=environment, preexec_fn=hear_interrupts
+    ) as child:
         while child.poll() is None and not (
             os.path.exists("waiting") and os.stat("waiting").st_size
         ):
