@@ -9,14 +9,14 @@ import random
 from lowerdeck.dialects import ext
 from lowerdeck.dialects.ext import Intrinsic, MulForm, build
 from lowerdeck.dialects.ext.vectors import LANES, Lanewise, VectorOp
-from lowerdeck.transforms.ext.vectorize.operations import VECTOR_OF
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, f32, f64, i1, i8, i16, i32, i64
+from xdsl.dialects.builtin import ModuleOp, VectorType, f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Block, Region
 
 INTEGERS = (i1, i8, i16, i32, i32, i32, i64, i64)
 FLOATS = (f32, f64)
 BITS = {f32: i32, f64: i64}
+VECTOR_OF = {lane: VectorType(lane, [LANES]) for lane in (i32, f32)}
 TOTAL = (llvm.AddOp, llvm.AddOp, llvm.SubOp, llvm.MulOp, llvm.AndOp, llvm.OrOp, llvm.XOrOp)
 PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 FLOAT_PREDICATES = [flag.value for flag in llvm.FCmpPredicateFlag]
