@@ -70,7 +70,7 @@ FAULTS = {
     "^resume i32 %a": "an exception must be a pointer and an i32",
     "^%v = cleanuppad within none []": "Windows' exceptions are not supported",
     'call void asm ^unwind "nop", ""()': "inline assembly that unwinds is not supported",
-    "^call void @llvm.eh.unwind.init()": "the intrinsic 'llvm.eh.unwind.init' is not supported",
+    "^call void @llvm.localescape()": "the intrinsic 'llvm.localescape' is not supported",
     "^%v = call i32 @llvm.smin.i32(i32 %a)": "not the arguments that 'llvm.smin.i32' takes",
     "^call x86_regcallcc void %p()": "the calling convention 'x86_regcallcc'",
     "%v = add i32 %a, ^%b": "'%b' is not defined",
