@@ -210,8 +210,9 @@ def module_of(cases):
 def compare(cases, folder, optimize=True):
     text, names = module_of(cases), [f"{op} {types}" for op, types in cases]
     expected = tensors.printed_by_mlir(text, folder, ["--convert-complex-to-standard"])
-    found = tensors.outcomes(mlir.by_command(text, folder, optimize=optimize), folder)
-    tensors.assert_right_and_freed(names, expected, found)
+    # Without the flag a reduction may change its order, and so its last bit.
+    assembly = mlir.by_command(text, folder, optimize=optimize, flags=["-ffp-contract=off"])
+    tensors.assert_right_and_freed(names, expected, tensors.outcomes(assembly, folder))
 
 
 def sample(seed):

@@ -89,9 +89,9 @@ def printed_by_us(text, folder, *flags):
     return without_addresses(run("lowerdeck", "run", *flags, folder / "input.mlir").stdout)
 
 
-def by_command(text, folder, target=None, optimize=True):
+def by_command(text, folder, target=None, optimize=True, flags=()):
     (folder / "input.mlir").write_text(text)
-    return Build(target, optimize).compile_file(folder / "input.mlir")
+    return Build(target, optimize, c_flags=flags).compile_file(folder / "input.mlir")
 
 
 def by_api(text, optimize=False):
