@@ -14,6 +14,7 @@ from ..frontends.java.errors import LinkageError
 from ..frontends.java.launcher import find_main
 from ..frontends.java.layout import Layout
 from ..frontends.java.library import program_class_path
+from ..runtime.java.build import World
 from .invocation import Invocation, JavaValue, accepts
 from .linker import Linker
 from .loading import RunningHierarchy
@@ -42,8 +43,8 @@ class VirtualMachine:
 
     def __init__(self, class_path: Iterable[str | Path], options: Options | None = None) -> None:
         options = options or Options()
-        entries = open_entries(class_path)
-        self._hierarchy = RunningHierarchy(program_class_path(entries, options.jdk or find_jdk()))
+        entries, jdk = open_entries(class_path), options.jdk or find_jdk()
+        self._hierarchy = RunningHierarchy(program_class_path(entries, jdk, World.OPEN))
         self._runtime = Runtime()
         with VirtualMachine._claim:
             if VirtualMachine._instance:

@@ -24,7 +24,7 @@ public class DescribeJdk {
     private static final List<String> lines = new ArrayList<>();
 
     public static void main(String[] arguments) throws IOException {
-        lines.add("package java.lang; public interface Release {");
+        lines.add("package java.lang; public interface Release extends World {");
         lines.add("int FEATURE = " + Runtime.version().feature() + ";");
         constant("HOME", System.getProperty("java.home"));
         table("PROPERTIES", PROPERTIES.stream().map(key -> key + "=" + System.getProperty(key)));

@@ -2,9 +2,11 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from functools import cache
+from enum import Enum
+from functools import cache, partial
 from pathlib import Path
 
 from ...diagnostics import Error, Place
@@ -20,7 +22,25 @@ _C_FLAGS = (
     "-pthread",
 )
 _EXECUTABLE_ONLY = "executable"
-_JIT_ONLY = "jit"
+_JIT_ONLY = ("jit", "jni")
+_QUICK_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+_JAVAC_FLAGS = (
+    *("-XDstringConcat=inline", "-proc:none", "-encoding", "UTF-8"),
+    *("-nowarn", "-Xlint:-removal", "-XDignore.symbol.file", "-XDsuppressNotes"),
+)
+
+
+class World(Enum):
+    """Which part of our library joins `LIBRARY`. Its folder has a folder for each module."""
+
+    CLOSED = "closed_world"
+    """An executable's, which holds all that it can reach, and so has small classes of ours."""
+    OPEN = "open_world"
+    """The JIT's, which compiles only what runs, and so can use the JDK's."""
+
+    @property
+    def folder(self) -> Path:
+        return LIBRARY.with_name(self.value)
 
 
 def _contents(folder: Path) -> Iterator[str | bytes]:
@@ -42,7 +62,7 @@ def _build_runtime(folder: Path) -> None:
     for source in sorted([*NATIVE.glob("*.c"), *NATIVE.glob("*.S")]):
         objects[source.stem] = output = folder / f"{source.name}.o"
         run_tool([compiler, *_C_FLAGS, "-c", source, "-o", output])
-    static = [path for name, path in objects.items() if name != _JIT_ONLY]
+    static = [path for name, path in objects.items() if name not in _JIT_ONLY]
     shared = [path for name, path in objects.items() if name != _EXECUTABLE_ONLY]
     run_tool([compiler, "-r", "-nostdlib", "-o", folder / "runtime.o", *static])
     flags = ["-shared", "-pthread", "-Wl,-Bsymbolic,-z,now"]
@@ -66,40 +86,64 @@ def feature_release(jdk: Path) -> int:
     return int(version[1])
 
 
-def _library_sources(feature: int) -> list[Path]:
-    """A file such as `Name.19.java` takes the place of `Name.java` from that release on."""
+def _sources(folders: Sequence[Path], feature: int) -> list[Path]:
+    """A file hides that of its name in an earlier folder. One such as `Name.19.java` takes the
+    place of `Name.java` from that release on."""
 
     def release(path: Path) -> int:
         return int(path.stem.partition(".")[2] or 0)
 
-    usable = (path for path in sorted(LIBRARY.rglob("*.java")) if release(path) <= feature)
-    chosen = {path.with_name(path.name.split(".")[0]): path for path in sorted(usable, key=release)}
+    chosen: dict[Path, Path] = {}
+    for folder in folders:
+        for path in sorted(sorted(folder.rglob("*.java")), key=release):
+            if release(path) <= feature:
+                chosen[path.relative_to(folder).with_name(path.name.split(".")[0])] = path
     return list(chosen.values())
 
 
-@cache
-def library_path(jdk: Path) -> Path:
-    """The folder of our class library, compiled against this JDK's."""
-    feature = feature_release(jdk)
+def _identity(jdk: Path) -> list[bytes]:
+    release = (jdk / "release").read_bytes()
+    return [os.fsencode(jdk.resolve()), release, _DESCRIBE_JDK.read_bytes()]
 
-    def compile_library(folder: Path) -> None:
+
+def _release_path(jdk: Path) -> Path:
+    """The folder with the source of `java.lang.Release`."""
+
+    def describe(folder: Path) -> None:
         from ..tools import run_tool
 
-        javac = jdk / "bin" / "javac"
-        if not javac.exists():
-            raise Error(f"{javac} was not found; it comes with the package default-jdk-headless")
-        release = folder / "java" / "lang" / "Release.java"
-        release.parent.mkdir(parents=True)
-        java = [jdk / "bin" / "java", "-XX:TieredStopAtLevel=1"]
-        run_tool([*java, _DESCRIBE_JDK, release])
-        flags = ["-J-XX:TieredStopAtLevel=1", "-XDstringConcat=inline", "-proc:none"]
-        flags += ["-nowarn", "-Xlint:-removal", "-XDignore.symbol.file", "-XDsuppressNotes"]
-        patch = ["--patch-module", f"java.base={LIBRARY}:{folder}", "-encoding", "UTF-8"]
-        run_tool([javac, *flags, *patch, "-d", folder, release, *_library_sources(feature)])
+        source = folder / "java" / "lang" / "Release.java"
+        source.parent.mkdir(parents=True)
+        run_tool([jdk / "bin" / "java", *_QUICK_JVM, _DESCRIBE_JDK, source])
 
-    identity = [os.fsencode(jdk.resolve()), (jdk / "release").read_bytes()]
-    sources = [_DESCRIBE_JDK.read_bytes(), *_contents(LIBRARY)]
-    return cached("java-library", [*identity, *sources], compile_library)
+    return cached("java-release", _identity(jdk), describe)
+
+
+def _compile_library(jdk: Path, world: World, output: Path) -> None:
+    from ..tools import run_tool
+
+    javac = jdk / "bin" / "javac"
+    if not javac.exists():
+        raise Error(f"{javac} was not found; it comes with the package default-jdk-headless")
+    patches = {module.name: [module] for module in sorted(world.folder.iterdir())}
+    patches["java.base"][:0] = _release_path(jdk), LIBRARY
+    command = [javac, *(f"-J{flag}" for flag in _QUICK_JVM), *_JAVAC_FLAGS]
+    for module, folders in patches.items():
+        command += ["--patch-module", f"{module}={os.pathsep.join(map(str, folders[::-1]))}"]
+        command += _sources(folders, feature_release(jdk))
+    # javac patches several modules only beside a path for modules of one's own, which is empty.
+    run_tool([*command, "--module-source-path", output, "-d", output])
+    for module in patches:
+        shutil.copytree(output / module, output, dirs_exist_ok=True)
+        shutil.rmtree(output / module)
+
+
+@cache
+def library_path(jdk: Path, world: World = World.CLOSED) -> Path:
+    """The folder of our class library, compiled against this JDK's."""
+    feature_release(jdk)
+    inputs = [*_identity(jdk), *_contents(LIBRARY), *_contents(world.folder)]
+    return cached("java-library", inputs, partial(_compile_library, jdk, world))
 
 
 def link(parts: Sequence[str | Path], output: Path) -> None:

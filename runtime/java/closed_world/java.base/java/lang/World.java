@@ -1,0 +1,6 @@
+package java.lang;
+
+/** Which of the library's two forms this is. */
+public interface World {
+    boolean OPEN_WORLD = false;
+}
