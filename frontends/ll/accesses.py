@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import build, layout
-from ..llvm_syntax.types import Type
+from ...dialects.llvm_syntax.types import Type
 from .body import Body
 
 _LARGEST_PACKED = 1 << 15

@@ -15,10 +15,10 @@ from xdsl.ir import Operation
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build, linkage
-from ..llvm_syntax import types
-from ..llvm_syntax.signatures import Attributes, Parameter, Signature
-from ..llvm_syntax.tokens import Cursor
-from ..llvm_syntax.types import Pointer, parse_type, starts_type
+from ...dialects.llvm_syntax import types
+from ...dialects.llvm_syntax.signatures import Attributes, Parameter, Signature
+from ...dialects.llvm_syntax.tokens import Cursor
+from ...dialects.llvm_syntax.types import Pointer, parse_type, starts_type
 from .linkage import SYMBOL_WORDS, linkage_of, visibility_of
 from .unit import Function, StatedAlias, Unit
 

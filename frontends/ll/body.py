@@ -18,8 +18,8 @@ from ...dialects import ext
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.lanes import is_vector
 from ...dialects.ext.promises import POISON
-from ..llvm_syntax.tokens import Cursor, name_of
-from ..llvm_syntax.types import Type, parse_type
+from ...dialects.llvm_syntax.tokens import Cursor, name_of
+from ...dialects.llvm_syntax.types import Type, parse_type
 from . import operators
 from .constants import Aggregate, Constant, Expression, Zero, check_scalar
 from .metadata import promises_progress, read_attachment

@@ -9,9 +9,9 @@ from ...analysis import libm
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi
-from ..llvm_syntax import types
-from ..llvm_syntax.signatures import Attributes, parse_attribute, parse_attributes
-from ..llvm_syntax.types import parse_type
+from ...dialects.llvm_syntax import types
+from ...dialects.llvm_syntax.signatures import Attributes, parse_attribute, parse_attributes
+from ...dialects.llvm_syntax.types import parse_type
 from . import checks, dropped, intrinsics, vectors
 from .assembly import empty_assembly
 from .body import Body, mark_builtin

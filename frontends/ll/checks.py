@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from ...diagnostics import Error
-from ..llvm_syntax.signatures import Attributes
+from ...dialects.llvm_syntax.signatures import Attributes
 from . import dropped
 
 KEPT_VALUE_ATTRIBUTES = frozenset(

@@ -15,9 +15,9 @@ from ...diagnostics import Error
 from ...dialects.ext import Address, Image, Piece, build
 from ...dialects.ext.initializers import encode
 from ...dialects.ext.lanes import Half, lane_bits
-from ..llvm_syntax import types
-from ..llvm_syntax.tokens import Cursor, name_of, unescape
-from ..llvm_syntax.types import Type, parse_type
+from ...dialects.llvm_syntax import types
+from ...dialects.llvm_syntax.tokens import Cursor, name_of, unescape
+from ...dialects.llvm_syntax.types import Type, parse_type
 from . import dropped
 from .checks import KEPT_FLAGS
 from .type_table import Types

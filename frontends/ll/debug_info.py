@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, ModuleOp, StringAtt
 from ...diagnostics.ir import location
 from ...diagnostics.locations import DEEPEST_INLINING, inlined, named
 from ...dialects.ext.debug_info import DEBUG_INFO, DWARF_VERSIONS, DebugInfo
-from ..llvm_syntax.tokens import name_of
+from ...dialects.llvm_syntax.tokens import name_of
 
 _ATTACHMENT = re.compile(
     r'(?:[^\n"\[!;]++|"[^"]*+"|\[[^\]]*+\]|!(?!dbg )|\n[ \t]+(?=to |catch |filter |cleanup[\s,]))*+'

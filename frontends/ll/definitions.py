@@ -10,7 +10,7 @@ from ...dialects.ext import build, hardening
 from ...dialects.ext.hardening import Protector, Scope
 from ...dialects.ext.march import set_own_features
 from ...dialects.interfaces import FRAME_POINTER, STACK_GUARD_SIZE, STACK_PROTECTOR
-from ..llvm_syntax.signatures import Attributes
+from ...dialects.llvm_syntax.signatures import Attributes
 from .checks import check_function_attributes
 from .target_features import added_features
 from .unit import Function, Unit

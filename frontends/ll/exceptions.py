@@ -10,7 +10,7 @@ from ...diagnostics.ir import error_at
 from ...dialects import ext
 from ...dialects.ext import build
 from ...dialects.ext.exceptions import NO_UNWIND, Clause, Clauses, TypeInfo, invokes_in
-from ..llvm_syntax.types import parse_type
+from ...dialects.llvm_syntax.types import parse_type
 from . import calls
 from .body import Body
 from .constants import Aggregate, Constant, Zero

@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import LocationAttr
 from ...diagnostics import Place
 from ...diagnostics.locations import written_at
 from ...diagnostics.source import Source, as_text, place_on_disk
-from ..llvm_syntax.tokens import NAME
+from ...dialects.llvm_syntax.tokens import NAME
 from .debug_info import DebugMetadata
 
 _SYMBOL = re.compile(rf"^(?:(define|declare) [^@\n]*)?(@{NAME})", re.M | re.ASCII)

@@ -12,7 +12,7 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import build, layout
 from ...dialects.ext.assembly import LABEL, gives_result, takes_argument
-from ..llvm_syntax.tokens import Cursor, unescape
+from ...dialects.llvm_syntax.tokens import Cursor, unescape
 from .body import Body
 
 _WORDS = ("sideeffect", "alignstack", "inteldialect")

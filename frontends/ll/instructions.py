@@ -13,8 +13,8 @@ from ...dialects.ext import abi, build, layout
 from ...dialects.ext.fast_math import flags_named, permit
 from ...dialects.ext.hardening import HOLDS_NO_ARRAY
 from ...dialects.ext.lanes import has_float_lanes, is_vector
-from ..llvm_syntax.tokens import Cursor, name_of
-from ..llvm_syntax.types import Type, parse_type, starts_type
+from ...dialects.llvm_syntax.tokens import Cursor, name_of
+from ...dialects.llvm_syntax.types import Type, parse_type, starts_type
 from . import atomics, calls, exceptions, long_double, operators, vectors
 from .accesses import Access
 from .body import Body

@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr
 
 from ...dialects.ext import linkage
 from ...dialects.ext.linkage import Visibility
-from ..llvm_syntax.signatures import Attributes
-from ..llvm_syntax.tokens import Cursor, name_of, unescape
+from ...dialects.llvm_syntax.signatures import Attributes
+from ...dialects.llvm_syntax.tokens import Cursor, name_of, unescape
 from .type_table import checked_alignment
 
 _LINKAGES = frozenset(

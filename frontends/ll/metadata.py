@@ -1,7 +1,7 @@
 """Metadata. A node is read only when something that matters names it."""
 
 from ...diagnostics import Error
-from ..llvm_syntax.tokens import Cursor, name_of
+from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from . import dropped
 from .checks import check_attachment, check_module_flag
 from .unit import Unit

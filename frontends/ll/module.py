@@ -12,9 +12,9 @@ from ...diagnostics.source import Source
 from ...dialects import ext
 from ...dialects.ext import abi, build
 from ...dialects.ext.assembly import MODULE_ASSEMBLY
-from ..llvm_syntax.signatures import parse_attribute, parse_signature
-from ..llvm_syntax.tokens import Cursor
-from ..llvm_syntax.types import parse_type
+from ...dialects.llvm_syntax.signatures import parse_attribute, parse_signature
+from ...dialects.llvm_syntax.tokens import Cursor
+from ...dialects.llvm_syntax.types import parse_type
 from .aliases import bind_aliases, declare_aliases
 from .checks import check_data_layout
 from .constants import Constants, linked_name

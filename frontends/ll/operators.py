@@ -20,8 +20,8 @@ from ...dialects import ext
 from ...dialects.ext import build, layout
 from ...dialects.ext.fast_math import flags_named, permit
 from ...dialects.ext.lanes import is_vector, lane_bits, lane_type, total_bits, with_lanes
-from ..llvm_syntax import types
-from ..llvm_syntax.types import Type
+from ...dialects.llvm_syntax import types
+from ...dialects.llvm_syntax.types import Type
 from .constants import Expression
 from .type_table import Types
 

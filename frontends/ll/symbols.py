@@ -8,10 +8,10 @@ from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build, linkage
 from ...dialects.ext.linkage import TlsModel
-from ..llvm_syntax import types
-from ..llvm_syntax.signatures import Attributes, parse_attributes
-from ..llvm_syntax.tokens import Cursor, name_of
-from ..llvm_syntax.types import parse_type
+from ...dialects.llvm_syntax import types
+from ...dialects.llvm_syntax.signatures import Attributes, parse_attributes
+from ...dialects.llvm_syntax.tokens import Cursor, name_of
+from ...dialects.llvm_syntax.types import parse_type
 from .aliases import read_alias
 from .constants import Aggregate, Constant, Zero, relative_table, symbol_name
 from .linkage import SYMBOL_WORDS, Placement, linkage_of

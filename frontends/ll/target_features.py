@@ -8,8 +8,8 @@ from ...analysis.call_graph import CallGraph, Node
 from ...diagnostics import Error
 from ...dialects.ext import abi
 from ...dialects.ext.march import own_features, set_own_features
+from ...dialects.llvm_syntax.signatures import Attributes
 from ...runtime.march import parse_march
-from ..llvm_syntax.signatures import Attributes
 
 _USED = parse_march("x86-64-v3").features
 _ONLY_WITH_AVX2 = frozenset({"avx", "fma", "f16c"})

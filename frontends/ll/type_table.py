@@ -18,10 +18,10 @@ from ...diagnostics.source import Source
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.lanes import is_plain_vector, lane_bits, vector_type
 from ...dialects.ext.layout import StructLayout
-from ..llvm_syntax import types
-from ..llvm_syntax.signatures import Attributes
-from ..llvm_syntax.tokens import NAME, Cursor, name_of
-from ..llvm_syntax.types import Type
+from ...dialects.llvm_syntax import types
+from ...dialects.llvm_syntax.signatures import Attributes
+from ...dialects.llvm_syntax.tokens import NAME, Cursor, name_of
+from ...dialects.llvm_syntax.types import Type
 
 MAX_WIDTH = 1024
 MAX_LANES = 1 << 16

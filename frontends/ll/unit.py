@@ -10,7 +10,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import location
 from ...diagnostics.source import Source
 from ...dialects.ext import Address, abi, build
-from ..llvm_syntax.signatures import Attributes, Signature
+from ...dialects.llvm_syntax.signatures import Attributes, Signature
 from . import checks
 from .constants import Constants
 from .debug_info import DebugMetadata

@@ -9,8 +9,8 @@ from xdsl.ir import Attribute, SSAValue
 from ...diagnostics import Error
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.lanes import is_vector, lane_bits, lane_count, lane_type, vector_type
-from ..llvm_syntax import types
-from ..llvm_syntax.types import Type, parse_type
+from ...dialects.llvm_syntax import types
+from ...dialects.llvm_syntax.types import Type, parse_type
 from . import operators
 from .body import Body
 from .constants import Aggregate, Zero

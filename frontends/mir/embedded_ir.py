@@ -12,9 +12,14 @@ from functools import cached_property
 
 from ...diagnostics import Error
 from ...diagnostics.source import Source
-from ..llvm_syntax.signatures import Attributes, Signature, parse_attributes, parse_signature
-from ..llvm_syntax.tokens import NAME, Cursor, name_of
-from ..llvm_syntax.types import Function, Type, parse_type
+from ...dialects.llvm_syntax.signatures import (
+    Attributes,
+    Signature,
+    parse_attributes,
+    parse_signature,
+)
+from ...dialects.llvm_syntax.tokens import NAME, Cursor, name_of
+from ...dialects.llvm_syntax.types import Function, Type, parse_type
 
 _HEADER = re.compile(r"^[ \t]*(define|declare)\b", re.M)
 _TYPE_DEFINITION = re.compile(rf"^[ \t]*(%{NAME})\s*=\s*type\b", re.M)

@@ -8,7 +8,14 @@ from functools import cached_property
 from textwrap import dedent, indent
 
 from ...diagnostics.source import Source
-from ..llvm_syntax.outline import Entity, joined, mentions, needed, outline, with_bodies_of
+from ...dialects.llvm_syntax.outline import (
+    Entity,
+    joined,
+    mentions,
+    needed,
+    outline,
+    with_bodies_of,
+)
 from .envelope import read_documents
 
 _MARKER = re.compile(r"^(?:---|\.\.\.)(?!\S)(.*)\n?", re.M)

@@ -16,10 +16,10 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Block
 
 from ...dialects import mach, rv
+from ...dialects.llvm_syntax import types
+from ...dialects.llvm_syntax.signatures import Attributes, Parameter, Signature, convention_of
+from ...dialects.llvm_syntax.types import Type
 from ...dialects.mach import FuncOp, Instr, Reg
-from ..llvm_syntax import types
-from ..llvm_syntax.signatures import Attributes, Parameter, Signature, convention_of
-from ..llvm_syntax.types import Type
 from .embedded_ir import EmbeddedIR
 
 _GPRS = {

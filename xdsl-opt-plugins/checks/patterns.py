@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...frontends.llvm_syntax.tokens import NAME
+from ...dialects.llvm_syntax.tokens import NAME
 from .sections import Language, Section
 
 _STRING = r'"(?:[^"\\]|\\.)*"'

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ...diagnostics import Error, Place
-from ...frontends.llvm_syntax.tokens import NAME
+from ...dialects.llvm_syntax.tokens import NAME
 from .patterns import Directive, Style, directives
 from .runs import Output, Script
 from .sections import SEPARATOR, Key, sections_of

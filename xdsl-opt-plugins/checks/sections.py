@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ...frontends.llvm_syntax.tokens import NAME
+from ...dialects.llvm_syntax.tokens import NAME
 
 SEPARATOR = re.compile(r"^// -----[ \t\r]*$", re.M)
 

@@ -9,9 +9,9 @@ from xdsl.ir import Operation
 from ...analysis.symbol_names import names_in_text
 from ...dialects.ext import abi, linkage
 from ...dialects.interfaces import FUNCTION, GLOBAL
+from ...dialects.llvm_syntax.outline import joined, needed, outline, with_bodies_of
 from ...dialects.mach.function import LINKAGE
 from ...dialects.mach.mir import EMBEDDED_IR
-from ...frontends.llvm_syntax.outline import joined, needed, outline, with_bodies_of
 from ...ir import links
 from .text import check_defined
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from ...diagnostics import Error, Place
 from ...diagnostics.source import Source
-from ...frontends.llvm_syntax.outline import Entity, needed, outline, with_bodies_of
+from ...dialects.llvm_syntax.outline import Entity, needed, outline, with_bodies_of
 from ...frontends.mir.outline import Outline
 from ...runtime.tools import find_tool, run_tool
 from ..names import suggestion

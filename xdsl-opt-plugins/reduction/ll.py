@@ -11,8 +11,8 @@ from functools import cached_property, partial
 from typing import Any
 
 from ...diagnostics import Error
-from ...frontends.llvm_syntax.outline import Entity, joined, needed, outline
-from ...frontends.llvm_syntax.tokens import NAME
+from ...dialects.llvm_syntax.outline import Entity, joined, needed, outline
+from ...dialects.llvm_syntax.tokens import NAME
 from ...frontends.mir.operands import split_list
 from ...runtime.tools import find_tool
 from .listing import CODE, Listing, in_each_body, rewording

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from ...frontends.llvm_syntax.outline import Entity, code_of
-from ...frontends.llvm_syntax.tokens import NAME
+from ...dialects.llvm_syntax.outline import Entity, code_of
+from ...dialects.llvm_syntax.tokens import NAME
 from ...frontends.mir.operands import split_list
 from .listing import Block, Body, Instruction, StandIn, instructions_of, resolved
 

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from ...diagnostics import Error
-from ...frontends.llvm_syntax.outline import Entity
+from ...dialects.llvm_syntax.outline import Entity
 from ...frontends.mir import likely_target
 from ...frontends.mir.outline import FunctionText, Outline
 from ...runtime.tools import find_tool
