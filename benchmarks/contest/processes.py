@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from lowerdeck.diagnostics import Error
 
@@ -18,9 +19,9 @@ class Usage:
     """The most memory that was resident."""
 
 
-def usage_of(command: Sequence[str | Path]) -> Usage:
+def usage_of(command: Sequence[str | Path], stdin: BinaryIO | None = None) -> Usage:
     with tempfile.TemporaryFile() as said:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=said)
+        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL, stderr=said)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:

@@ -1,0 +1,1 @@
+"""Real C programs, and what it takes to measure them."""
