@@ -4,6 +4,7 @@ import re
 
 from .. import mach
 from ..mach.mir import Spelling
+from .described import described_class
 from .instructions import INSTRUCTIONS
 from .registers import BANK_SIZES
 from .wwm import RESERVED
@@ -21,6 +22,7 @@ SPELLING = Spelling(
         r"|(?:sp|fp|private_rsrc)_reg|asynccnt|tensorcnt"
     ),
     instructions=INSTRUCTIONS,
+    described=described_class,
     jump="S_BRANCH",
     shared={mach.RETURN: ("SI_RETURN", "SI_RETURN")},
     register_lists={"wwmReservedRegs": RESERVED},

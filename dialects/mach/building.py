@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import cast
+from typing import ClassVar, NoReturn, cast
 
 from xdsl.dialects.builtin import LocationAttr
-from xdsl.ir import Block, SSAValue
+from xdsl.ir import Block, Dialect, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ...diagnostics import Error
@@ -27,6 +27,7 @@ from .fields import (
 )
 from .instruction import Instr
 from .mir import spelling_of
+from .opcode import Opcode
 from .tables import Description, Operand, OperandKind, RegisterTable, opcode_table, register_table
 
 
@@ -95,7 +96,9 @@ class Builder:
         if row.is_return and row.is_barrier:
             return EXIT
         is_conditional = row.target_position is not None and not row.is_barrier
-        return BRANCH if is_conditional and not row.def_count else GENERIC
+        if is_conditional and not row.def_count:
+            return BRANCH
+        return (spelling.described and spelling.described(row.name)) or GENERIC
 
     def matches(self, op: object) -> bool:
         """Whether an op of a function for this target has this opcode."""
@@ -109,20 +112,17 @@ class Builder:
         flags: Sequence[str] = (),
         memory: Sequence[str] = (),
         location: LocationAttr | None = None,
+        **named: Field,
     ) -> Instr:
         """The fields are as for any `Instr`. A branch has `successors` in place of its block.
 
         The opcode's implicit registers are added, unless they are given, as to mark one dead.
         """
         op_class, row = self.op_class, self.description
-        operands = list(row.operands)
-        if op_class.opcode.is_terminator and row.target_position is not None:
-            del operands[row.target_position]
-        count = next((n for n, each in enumerate(fields) if _is_implicit(each)), len(fields))
-        explicit = self._checked(fields[:count], operands)
-        op = op_class(
-            *explicit,
-            *self._implicit(fields[count:]),
+        op = op_class.__new__(op_class)  # Its own constructor might complete the fields again.
+        Instr.__init__(
+            op,
+            *self.completed(op_class.opcode, fields, named),
             successors=successors,
             arguments=arguments,
             flags=flags,
@@ -137,6 +137,22 @@ class Builder:
             op.drop_all_references()
             raise Error(f"bad {row.name}: {error}") from None
         return op
+
+    def completed(
+        self, opcode: Opcode, fields: Sequence[Field], named: Mapping[str, Field]
+    ) -> tuple[Field, ...]:
+        """All the fields of an op of this row, checked, and with the implicit registers."""
+        row = self.description
+        operands = list(row.operands)
+        if opcode.is_terminator and row.target_position is not None:
+            del operands[row.target_position]
+        for position in opcode.defaults:
+            operands[position] = operands[position]._replace(kind=OperandKind.IMMEDIATE)
+        count = next((n for n, each in enumerate(fields) if is_implicit(each)), len(fields))
+        explicit = fields[:count]
+        if named or opcode.defaults:
+            explicit = opcode.arranged(explicit, named)
+        return (*self._checked(explicit, operands), *self._implicit(fields[count:]))
 
     def _checked(self, fields: Sequence[Field], operands: Sequence[Operand]) -> list[Field]:
         row, registers = self.description, register_table(self.target)
@@ -167,15 +183,18 @@ class Builder:
         row = self.description
         for names, role in ((row.implicit_defs, DEF), (row.implicit_uses, 0)):
             for name in names:
-                stated = (each for each in others if isinstance(each, Reg) and each.name == name)
+                # A wave of 32 has the low half in place of the register.
+                same = (name, f"{name}_lo")
+                stated = (each for each in others if isinstance(each, Reg) and each.name in same)
                 if found := next((each for each in stated if each.flags & DEF == role), None):
                     others.remove(found)
                 fields.append(found or Reg(name, IMPLICIT | role))
         return fields + others
 
 
-def _is_implicit(field: Field) -> bool:
-    return isinstance(field, Clobbers) or bool(_place(field).flags & IMPLICIT)
+def is_implicit(field: Field | Value) -> bool:
+    place = field if isinstance(field, Value) else _place(field)
+    return isinstance(field, Clobbers) or bool(place.flags & IMPLICIT)
 
 
 def _differ(first: Field, second: Field) -> bool:
@@ -197,13 +216,17 @@ class Opcodes:
 
     def __getitem__(self, name: str) -> Builder:
         if (description := self._table.get(name)) is None:
-            from difflib import get_close_matches
-
-            alike = [each for each in self._table if each[:2].lower() == name[:2].lower()]
-            close = get_close_matches(name, alike)
-            hint = f"; did you mean {' or '.join(close)}?" if close else ""
-            raise Error(f"{self._target} has no opcode `{name}`{hint}")
+            self.refuse(name)
         return Builder(self._target, description)
+
+    def refuse(self, name: str) -> NoReturn:
+        from difflib import get_close_matches
+
+        start = name[:2].lower()
+        alike = [each for each in self._table if each[:2].lower() == start and each != name]
+        close = get_close_matches(name, alike)
+        hint = f"; did you mean {' or '.join(close)}?" if close else ""
+        raise Error(f"{self._target} has no opcode `{name}`{hint}")
 
     def __getattr__(self, name: str) -> Builder:
         if name.startswith("_"):
@@ -218,3 +241,14 @@ class Opcodes:
 
 
 opcodes = cache(Opcodes)
+
+
+class TableDialect(Dialect):
+    """A dialect that has an op for each opcode in a target's tables."""
+
+    target: ClassVar[str]
+
+    @property
+    def modelled(self) -> list[type[Operation]]:
+        """The ops that are written out, and not derived."""
+        return list(super().operations)

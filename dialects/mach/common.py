@@ -46,7 +46,7 @@ class _Named(Instr):
 
     def verify_(self) -> None:
         super().verify_()
-        if "opcode" not in self.properties:
+        if self.mir_name is None:
             raise VerifyException(f"{self.name} needs an `opcode` property")
 
 
@@ -82,7 +82,7 @@ ALIGNED_STACK = "alignstack"
 LEAVE = _row(
     "leave",
     "",
-    "Holds the edges of a block whose branches are `mach.generic` ops. It is no instruction.",
+    "Holds the edges of a block whose branches are ordinary ops. It is no instruction.",
     flow=Flow.UNKNOWN,
 )
 GENERIC = _row(

@@ -23,7 +23,10 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
 from ...diagnostics.ir import error_at
+from .common import GENERIC
+from .form import Form
 from .instruction import Instr
+from .mir import spelling_of
 
 LINKAGE = "mach.linkage"
 """The attribute of a function that is not `external`: `internal` or `weak`."""
@@ -157,7 +160,18 @@ class FuncOp(IRDLOperation):
         target = parser.parse_identifier_or_str_literal()
         slots = Frame.parse_parameter(parser) if parser.parse_optional_keyword("frame") else ()
         attributes = parser.parse_optional_attr_dict_with_keyword()
-        return cls(name, target, parser.parse_region(), slots, attributes and attributes.data)
+        function = cls(name, target, parser.parse_region(), slots, attributes and attributes.data)
+        function._specialize_generic_ops()
+        return function
+
+    def _specialize_generic_ops(self) -> None:
+        """Text may have a `mach.generic` for an opcode that has a class, which patterns go by."""
+        for op in self.instructions():
+            name, form = op.properties.get("opcode"), op.properties.get("form")
+            if type(op) is GENERIC and type(name) is StringAttr and type(form) is Form:
+                op.__class__ = spelling_of(self.target.data).described_class(name.data, form)
+                if type(op) is not GENERIC:
+                    del op.properties["opcode"]
 
     def verify(self, verify_nested_ops: bool = True) -> None:
         """As xDSL's, but in time linear in the number of blocks."""

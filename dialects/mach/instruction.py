@@ -78,7 +78,7 @@ def _split(
 _T = TypeVar("_T", bound=Field)
 
 
-class _NamedField(Generic[_T]):
+class NamedField(Generic[_T]):
     """The field that an instruction's row knows by the name of this attribute."""
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -103,6 +103,7 @@ class _QuickClass(ABCMeta):
     """`isinstance` is asked of every op in every walk, and ABC's answer is a call of Python."""
 
     __instancecheck__ = type.__instancecheck__
+    __subclasscheck__ = type.__subclasscheck__
 
 
 class Instr(Operation, metaclass=_QuickClass):
@@ -111,26 +112,26 @@ class Instr(Operation, metaclass=_QuickClass):
     opcode: ClassVar[Opcode]
 
     # An op has those that `opcode.positions` lists.
-    rd = _NamedField[SSAValue | Reg]()
-    rd2 = _NamedField[SSAValue | Reg]()
-    rd3 = _NamedField[SSAValue | Reg]()
-    rs1 = _NamedField[Field]()
-    rs2 = _NamedField[Field]()
-    rs3 = _NamedField[Field]()
-    rs4 = _NamedField[Field]()
-    immediate = _NamedField[Field]()
-    immediate2 = _NamedField[Field]()
-    base = _NamedField[SSAValue | Reg | Slot | None]()
-    index = _NamedField[SSAValue | Reg | None]()
-    scale = _NamedField[int]()
-    offset = _NamedField[Field]()
-    condition = _NamedField[str]()
-    rounding = _NamedField[int]()
-    lane = _NamedField[SSAValue | Reg | int]()
-    symbol = _NamedField[Symbol | Opaque]()
-    callee = _NamedField[SSAValue | Reg | Symbol | Opaque]()
-    table = _NamedField[Numbers]()
-    slot = _NamedField[Slot]()
+    rd = NamedField[SSAValue | Reg]()
+    rd2 = NamedField[SSAValue | Reg]()
+    rd3 = NamedField[SSAValue | Reg]()
+    rs1 = NamedField[Field]()
+    rs2 = NamedField[Field]()
+    rs3 = NamedField[Field]()
+    rs4 = NamedField[Field]()
+    immediate = NamedField[Field]()
+    immediate2 = NamedField[Field]()
+    base = NamedField[SSAValue | Reg | Slot | None]()
+    index = NamedField[SSAValue | Reg | None]()
+    scale = NamedField[int]()
+    offset = NamedField[Field]()
+    condition = NamedField[str]()
+    rounding = NamedField[int]()
+    lane = NamedField[SSAValue | Reg | int]()
+    symbol = NamedField[Symbol | Opaque]()
+    callee = NamedField[SSAValue | Reg | Symbol | Opaque]()
+    table = NamedField[Numbers]()
+    slot = NamedField[Slot]()
 
     def __init__(
         self,

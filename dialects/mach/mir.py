@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
 
-from .common import COPY, IMPLICIT_DEF
+from xdsl.utils.exceptions import VerifyException
+
+from .common import COPY, GENERIC, IMPLICIT_DEF
+from .form import Form
 from .instruction import Instr
 from .tables.architectures import ARCHITECTURES
 
@@ -39,6 +42,8 @@ class Spelling:
 
     registers: re.Pattern[str]
     instructions: Sequence[type[Instr]] = ()
+    described: Callable[[str], type[Instr] | None] | None = None
+    """Gives the dialect's own subclass of `mach.generic` for an opcode."""
     jump: str | None = None
     shared: Mapping[type[Instr], tuple[str, str]] = field(default_factory=dict)
     """The opcodes of a `mach` op: with a symbol or nothing first, and with a register first."""
@@ -54,6 +59,16 @@ class Spelling:
         rows = (COPY, IMPLICIT_DEF, *self.instructions)
         table = {row.opcode.mir_name: row for row in rows if row.opcode.mir_name}
         return table | {name: row for row, names in self.shared.items() for name in names}
+
+    def described_class(self, name: str, form: Form) -> type[Instr]:
+        """The class for what would be a `mach.generic`. With the wrong fields it stays one."""
+        if self.described is None or (op_class := self.described(name)) is None:
+            return GENERIC
+        try:
+            op_class.opcode.check(form)
+        except VerifyException:
+            return GENERIC
+        return op_class
 
 
 _DIALECTS = {"riscv64": "rv", "riscv32": "rv", "riscv64be": "rv", "amdgcn": "gcn"}

@@ -20,11 +20,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from typing import TypeVar
 
 from xdsl.utils.exceptions import VerifyException
 
+from ...diagnostics import Error
 from .fields import Entry, Reg
 from .form import Form
+
+T = TypeVar("T")
 
 
 class Flow(Enum):
@@ -79,6 +83,8 @@ class Opcode:
     """LLVM's name for the opcode."""
     base_position: int | None = None
     """Of the register that holds an address, where its kind is not `base`."""
+    defaults: Mapping[int, int] = field(default_factory=dict[int, int])
+    """By position, the value of each field that may be left out."""
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:
@@ -140,6 +146,30 @@ class Opcode:
         """Whether `entry` may stand where the signature says `kind`."""
         return True
 
+    def wanted(self, kind: str) -> str:
+        """What an error says that such a field must be."""
+        return f"a {kind}"
+
+    def arranged(self, given: Sequence[T], named: Mapping[str, T], first: int = 0) -> list[T | int]:
+        """The explicit fields from `first` on, of which some are named and the rest in order.
+
+        Those in order have either all that have defaults among them, or none.
+        """
+        placed: dict[int, T | int] = {}
+        for name, each in named.items():
+            if self.positions.get(name, -1) < first:
+                raise Error(f"{self.name} has no field `{name}`: it takes `{self.signature}`")
+            placed[self.positions[name]] = each
+        wanted = range(first, len(self.kinds))
+        free = [position for position in wanted if position not in placed]
+        if len(given) < len(free):
+            free = [position for position in free if position not in self.defaults]
+        if len(given) < len(free) or (len(given) > len(free) and not self.is_variadic):
+            count = len(given) + len(named)
+            raise Error(f"{self.name} takes `{self.signature}`, not {count} fields")
+        placed = {**self.defaults, **placed, **dict(zip(free, given, strict=False))}
+        return [*(placed[position] for position in wanted), *given[len(free) :]]
+
     def check(self, form: Form) -> None:
         """Raise a `VerifyException` unless the fields fit the signature."""
         if self in form.fits:
@@ -153,7 +183,9 @@ class Opcode:
             )
         for position, kind in enumerate(kinds):
             if not self.accepts(kind, form.data[position]):
-                raise VerifyException(f"field {position} of {self.name} must be a {kind}")
+                raise VerifyException(
+                    f"field {position} of {self.name} must be {self.wanted(kind)}"
+                )
         form.fits.add(self)
 
 

@@ -151,8 +151,13 @@ def _at_field(parser: Parser) -> bool:
 
 
 def parse_instruction(
-    op_class: type[AnyOp], parser: Parser, def_count: int, parse_fields: _FieldParser
+    op_class: type[AnyOp],
+    parser: Parser,
+    def_count: int,
+    parse_fields: _FieldParser,
+    arrange: Callable[[list[Entry]], list[Entry]] | None = None,
 ) -> AnyOp:
+    """`arrange` makes the fields of those that were written, where the two differ."""
     properties: dict[str, Attribute] = {}
     if op_class.name in ("mach.generic", "mach.branch", "mach.exit"):
         properties["opcode"] = StringAttr(parser.parse_str_literal())
@@ -186,7 +191,7 @@ def parse_instruction(
         more = parser.parse_optional_punctuation(",") is not None
     if not defs_listed:
         entries[:0] = [_RESULT] * def_count
-    properties["form"] = form_of(tuple(entries))
+    properties["form"] = form_of(tuple(arrange(entries) if arrange else entries))
     if any(counts):
         properties["edges"] = numbers_of(counts)
 

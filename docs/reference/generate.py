@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lowerdeck.dialects import mach
+from lowerdeck.dialects.mach.building import TableDialect
 from lowerdeck.plugins.catalogue import lowerings_by_op, our_passes, patterns_of, rules_of
 from lowerdeck.plugins.universe import UNIVERSE
 from lowerdeck.rewriting.rules import Rule
@@ -107,9 +108,12 @@ def _dialects() -> Iterator[str]:
     for name, factory in UNIVERSE.all_dialects.items():
         dialect = factory()
         yield f"## `{name}`\n\n| Op | Fields | Their names | Meaning |\n|---|---|---|---|"
-        for op in dialect.operations:
+        is_derived = isinstance(dialect, TableDialect)
+        for op in dialect.modelled if is_derived else dialect.operations:
             fields = _fields(op.opcode) if issubclass(op, mach.Instr) else " | "
             yield f"| `{op.name}` | {fields} | {_summary(op)} |"
+        if is_derived:
+            yield f"\n[Every other opcode](../guides/{name}.md) is derived from LLVM's tables."
         if attributes := list(dialect.attributes):
             yield "\n| Attribute or type | Meaning |\n|---|---|"
             yield from (f"| `{each.name}` | {_summary(each)} |" for each in attributes)

@@ -199,6 +199,8 @@ class FunctionReader:
             entries.append(entry)
 
         form = mach.form_of(tuple(entries))
+        if op_class is mach.GENERIC:
+            op_class = self.spelling.described_class(line.opcode, form)
         try:
             op_class.opcode.check(form)
         except VerifyException as error:
@@ -275,7 +277,7 @@ def _items(tree: Tree) -> list[Tree]:
 
 def _pin_head(op: Operation | None) -> None:
     """Any instruction may open a bundle. A `mach.generic` finds that out by itself."""
-    if isinstance(op, Instr) and type(op) is not mach.GENERIC and mach.VOLATILE not in op.flags:
+    if isinstance(op, Instr) and not isinstance(op, mach.GENERIC) and mach.VOLATILE not in op.flags:
         op.set_words("flags", (*op.flags, mach.VOLATILE))
 
 

@@ -172,7 +172,7 @@ def _from(op: Operation | None) -> Iterator[Instr]:
 def described_node(builder: Builder, operands: Sequence[Node], single_use: bool) -> Node:
     row, registers = builder.description, mach.register_table(builder.target)
     assert registers is not None
-    if builder.op_class is not mach.GENERIC or row.is_terminator or row.is_call:
+    if not issubclass(builder.op_class, mach.GENERIC) or row.is_terminator or row.is_call:
         raise Error(f"{row.name} changes the flow of control, which a rule cannot")
     count = len(row.operands) - row.def_count
     if len(operands) < count or (len(operands) > count and not row.is_variadic):

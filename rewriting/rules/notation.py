@@ -123,11 +123,17 @@ def computed(function: Callable[..., int | float | None], *constants: Term) -> T
     return Computed(function=function, operands=constants)
 
 
-def _described(builder: Any, *fields: object) -> Term:
-    op_class, operands = builder.op_class, tuple(map(as_term, fields))
-    is_modelled = op_class.opcode.mir_name is not None
+def _described(builder: Any, *fields: object, **named: object) -> Term:
+    from ...dialects.mach import GENERIC
+
+    op_class = builder.op_class
+    opcode = op_class.opcode
+    given = opcode.arranged(fields, named, opcode.def_count) if named or opcode.defaults else fields
+    is_modelled = opcode.mir_name is not None and not issubclass(op_class, GENERIC)
     return Instruction(
-        op_class=op_class, builder=None if is_modelled else builder, operands=operands
+        op_class=op_class,
+        builder=None if is_modelled else builder,
+        operands=tuple(map(as_term, given)),
     )
 
 
@@ -139,20 +145,24 @@ class Instructions:
     """
 
     def __init__(self, dialect: Dialect | str) -> None:
-        self._opcodes = None
-        if isinstance(dialect, str):
-            from ...dialects.mach import opcodes
+        from ...dialects.mach.building import TableDialect, opcodes
 
+        self._opcodes = None
+        self._classes: dict[str, Any] = {}
+        if isinstance(dialect, str):
             self._opcodes = opcodes(dialect)
             return
+        if isinstance(dialect, TableDialect):
+            self._opcodes = opcodes(dialect.target)
+        written = dialect.modelled if isinstance(dialect, TableDialect) else dialect.operations
         self._dialect = dialect.name
-        self._classes = {op.name.partition(".")[2]: op for op in dialect.operations}
+        self._classes = {op.name.partition(".")[2]: op for op in written}
 
     def __getattr__(self, name: str) -> Callable[..., Term]:
         """A name that Python keeps for itself takes an underscore: `rv.and_`."""
-        if self._opcodes is not None:
-            return partial(_described, getattr(self._opcodes, name))
         op_class = self._classes.get(name.removesuffix("_"))
+        if op_class is None and self._opcodes is not None:
+            return partial(_described, getattr(self._opcodes, name))
         if op_class is None:
             raise AttributeError(f"there is no instruction {self._dialect}.{name}")
         return lambda *fields: Instruction(op_class=op_class, operands=tuple(map(as_term, fields)))

@@ -25,7 +25,7 @@ class VirtualRegisters:
         self.names: dict[SSAValue, str] = {}
         self._narrowed: dict[SSAValue, str] = {}
         for op in function.instructions():
-            if type(op) in (GENERIC, BRANCH) and (op.results or op.operands):
+            if isinstance(op, (GENERIC, BRANCH)) and (op.results or op.operands):
                 self._narrow(op)
             for register in op.form.registers:
                 if isinstance(register.name, int):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from lowerdeck.diagnostics import Error
 from lowerdeck.dialects import mach
+from lowerdeck.dialects.mach.building import TableDialect
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.universe import UNIVERSE
 from support import ROOT
@@ -27,7 +28,10 @@ def parsed(text):
 def test_each_op_has_a_round_trip(name):
     texts = [path.read_text() for path in (CASES / name).glob("*.mlir")]
     seen = {op.name for text in texts if _ROUND_TRIP.search(text) for op in parsed(text).walk()}
-    assert {op.name for op in UNIVERSE.all_dialects[name]().operations} - seen == set()
+    dialect = UNIVERSE.all_dialects[name]()
+    # tests/amdgpu/test_dialect.py has the ops that are derived from a table.
+    ops = dialect.modelled if isinstance(dialect, TableDialect) else dialect.operations
+    assert {op.name for op in ops} - seen == set()
 
 
 def refusals_in(path):

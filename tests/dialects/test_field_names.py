@@ -9,11 +9,11 @@ from lowerdeck.dialects.mach import DEF, Reg
     "dialect", [mach.Mach, rv.RV, a64.A64, lir.LIR, gcn.GCN], ids=lambda each: each.name
 )
 def test_each_field_has_a_name_that_is_an_attribute(dialect):
-    for op_class in dialect.operations:
+    for op_class in gcn.INSTRUCTIONS if dialect is gcn.GCN else dialect.operations:
         if issubclass(op_class, mach.Instr):
             row = op_class.opcode
             assert set(row.positions.values()) == set(range(len(row.kinds))), row.name
-            assert set(row.positions) <= set(vars(mach.Instr)), row.name
+            assert set(row.positions) <= set(dir(op_class)), row.name
 
 
 def test_names_reach_values_registers_and_constants():

@@ -88,4 +88,4 @@ def _only_writes_allocated_registers(op: Instr) -> bool:
     defined = (each for each in op.form.registers if each.flags & mach.DEF)
     if not all(each.flags & (mach.RENAMABLE | mach.DEAD) for each in defined):
         return False
-    return op.behaviour.is_removable if type(op) is mach.GENERIC else _only_writes(op)
+    return op.behaviour.is_removable if isinstance(op, mach.GENERIC) else _only_writes(op)

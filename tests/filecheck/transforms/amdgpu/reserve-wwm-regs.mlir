@@ -20,4 +20,4 @@ mach.func @none for amdgcn {
   gcn.s_endpgm 0
 }
 // CHECK:      mach.func @none for amdgcn {
-// CHECK-NEXT:   mach.generic "V_WRITELANE_B32" renamable vgpr2 = sgpr0, 0, renamable vgpr2
+// CHECK-NEXT:   gcn.v_writelane_b32 renamable vgpr2 = sgpr0, 0, renamable vgpr2
