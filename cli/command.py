@@ -7,6 +7,7 @@ from importlib import import_module
 
 from ..diagnostics import Error
 from . import process
+from .generated_methods import keeping_generated_methods
 
 COMMANDS = {
     "opt": "xdsl-opt, with diagnostics in place of tracebacks",
@@ -80,7 +81,7 @@ def dispatch(arguments: Sequence[str]) -> int:
 def main(arguments: Sequence[str] | None = None) -> None:
     process.relax_collector()
     process.prepare_streams()
-    with process.tidy_when_stopped():
+    with process.tidy_when_stopped(), keeping_generated_methods():
         status = dispatch(sys.argv[1:] if arguments is None else arguments)
     process.leave(status)
 
