@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from hashlib import blake2b
 
 from ..dialects import lir, mach
 from ..dialects.ext.hardening import LANDING_MARKS, SHADOW_STACK
@@ -24,6 +23,8 @@ _LONGEST_PREFIX = 24
 def _label_prefix(name: str) -> str:
     """Labels are named after their function, so that the texts of functions can be joined."""
     if len(name) > _LONGEST_PREFIX or not (name.isascii() and name.isidentifier()):
+        from hashlib import blake2b  # It loads OpenSSL.
+
         name = "0" + blake2b(name.encode(errors="surrogatepass"), digest_size=8).hexdigest()
     return f".L{name}."
 

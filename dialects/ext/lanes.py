@@ -20,7 +20,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Region
 from xdsl.irdl import AttrConstraint, base
 
-from ...ir import blocks_of, ops_of
+from ...ir.census import census_of
 
 Half = Float16Type | BFloat16Type
 FloatLane = Half | Float32Type | Float64Type
@@ -37,12 +37,7 @@ def is_vector(type_: Attribute) -> TypeGuard[VectorType]:
 
 
 def has_vectors(region: Region) -> bool:
-    for block in blocks_of(region):
-        for values in (block.args, *[op.results for op in ops_of(block)]):
-            for value in values:
-                if type(value.type) is VectorType:
-                    return True
-    return False
+    return VectorType in map(type, census_of(region).types)
 
 
 def is_plain_vector(type_: Attribute) -> bool:

@@ -24,10 +24,10 @@ The op's fields, its ties, its assembly and its encoding all follow from that te
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from xdsl.parser import Parser
@@ -95,6 +95,27 @@ _FIELDS = {
 }
 
 
+@cache
+def _read_operands(text: str) -> tuple[str, Mapping[int, int], tuple[Operand, ...]]:
+    """A template's signature, ties and operands. Most rows share theirs with others."""
+    definitions: list[str] = []
+    uses: list[str] = []
+    ties: dict[int, int] = {}
+    operands: list[Operand] = []
+    for mark, kind, bits in _OPERAND.findall(text):
+        position = len(definitions) + len(uses)
+        if mark == "^":
+            ties[position] = len(ties)
+        elif kind in ("same", "again"):
+            operands.append(operands[0 if kind == "same" else -1])
+        else:
+            operands.append(Operand(kind, int(bits or 0), position))
+        fields = (f"imm{bits}",) if kind == "i" else _FIELDS.get(kind, ())
+        (definitions if mark == "=" else uses).extend(fields)
+    signature = f"{', '.join(definitions)} = " * bool(definitions) + ", ".join(uses)
+    return signature.strip(), ties, tuple(operands)
+
+
 def _in(names: Sequence[str]) -> Callable[[Entry], bool]:
     return lambda e: type(e) is Value or (type(e) is Reg and (e.is_virtual or e.name in names))
 
@@ -147,28 +168,14 @@ class X86Opcode(Opcode):
     ) -> X86Opcode:
         """`is_reversed`: the manual names the definition last, though its field comes first."""
         mnemonic, _, rest = template.partition(" ")
-        definitions: list[str] = []
-        uses: list[str] = []
-        ties: dict[int, int] = {}
-        operands: list[Operand] = []
-        for mark, kind, bits in _OPERAND.findall(rest):
-            position = len(definitions) + len(uses)
-            if mark == "^":
-                ties[position] = len(ties)
-            elif kind in ("same", "again"):
-                operands.append(operands[0 if kind == "same" else -1])
-            else:
-                operands.append(Operand(kind, int(bits or 0), position))
-            fields = (f"imm{bits}",) if kind == "i" else _FIELDS.get(kind, ())
-            (definitions if mark == "=" else uses).extend(fields)
-        signature = f"{', '.join(definitions)} = " * bool(definitions) + ", ".join(uses)
+        signature, ties, operands = _read_operands(rest)
         return X86Opcode(
             f"lir.{name}",
-            signature.strip(),
+            signature,
             summary,
             ties=ties,
             mnemonic=mnemonic,
-            operands=tuple(reversed(operands) if is_reversed else operands),
+            operands=operands[::-1] if is_reversed else operands,
             **columns,
         )
 

@@ -306,6 +306,13 @@ class Body:
         return None if value in seen else value
 
 
+def is_known_math(symbol: str) -> bool:
+    """Whether the optimiser can work out this function of `math.h`."""
+    from ...analysis import libm  # It loads `decimal`.
+
+    return libm.is_known(symbol)
+
+
 def mark_builtin(result: SSAValue | None) -> None:
     """Let the optimiser take the call that gives `result` for one of the C library."""
     if result is not None and isinstance(result.owner, llvm.CallOp):

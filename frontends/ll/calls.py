@@ -5,18 +5,15 @@ import re
 from xdsl.dialects import llvm
 from xdsl.ir import Attribute, SSAValue
 
-from ...analysis import libm
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi
 from ...dialects.llvm_syntax import types
 from ...dialects.llvm_syntax.signatures import Attributes, parse_attribute, parse_attributes
 from ...dialects.llvm_syntax.types import parse_type
-from . import checks, dropped, intrinsics, vectors
-from .assembly import empty_assembly
-from .body import Body, mark_builtin
+from . import checks, dropped, operators, vectors
+from .body import Body, is_known_math, mark_builtin
 from .constants import STARTS_CONSTANT
-from .inline_assembly import read_statement, run_statement
 
 OPCODES = ("call", "tail", "notail", "musttail")
 _BEFORE_RESULT = frozenset({*dropped.INSTRUCTION_FLAGS, *checks.CONVENTIONS})
@@ -40,10 +37,12 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         return read_assembly(body, output)[0]
     if cursor.token.startswith("@llvm."):
         name = cursor.advance()[1:]
-        if intrinsics.is_dropped(name) and cursor.token == "(":
+        if checks.is_dropped_intrinsic(name) and cursor.token == "(":
             cursor.skip_group()
             _read_call_attributes(body, may_have_bundles=True)
             return None
+        from . import intrinsics
+
         intrinsics.check_supported(name)
         arguments, passings = _arguments(body)
         _read_call_attributes(body)
@@ -68,7 +67,8 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
             raise Error("the arguments do not match the type of this call")
         type_ = llvm.LLVMFunctionType(fixed, output, written.variadic)
     value = body.call(callee, type_, arguments, passings, table.result_passing(result, attributes))
-    if isinstance(callee, str) and _is_builtin(body, callee, of_call):
+    takes_float = bool(arguments) and operators.is_float(arguments[0])
+    if takes_float and isinstance(callee, str) and _is_builtin(body, callee, of_call):
         mark_builtin(value)
     if "nounwind" in of_call and (call := body.emit.block.last_op) is not None:
         body.unit.quiet_calls.append(call)
@@ -79,7 +79,7 @@ def _is_builtin(body: Body, name: str, of_call: Attributes) -> bool:
     """Whether a call is of a function of `math.h` that the optimiser may work out."""
     unit = body.unit
     callee = unit.functions.get(name)
-    if not libm.is_known(name) or callee is None or callee.body_offset is not None:
+    if callee is None or callee.body_offset is not None or not is_known_math(name):
         return False
     caller = body.header
     stated = of_call | unit.with_groups(callee.attributes) | unit.with_groups(caller.attributes)
@@ -141,6 +141,9 @@ def _read_call_attributes(body: Body, may_have_bundles: bool = False) -> Attribu
 
 def read_assembly(body: Body, output: Attribute) -> tuple[SSAValue | None, SSAValue | None]:
     """After `asm`. Gives its value, and the number of the label that it went to if it has any."""
+    from .assembly import empty_assembly
+    from .inline_assembly import read_statement, run_statement
+
     statement, pointees = read_statement(body.cursor), list[Attribute | None]()
     arguments, _ = _arguments(body, pointees)
     _read_call_attributes(body)

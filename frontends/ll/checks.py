@@ -56,6 +56,7 @@ REFUSED_ON_DEFINITIONS = {
 # LLVM's optimiser gives the last two only to functions whose callers are all in the module.
 CONVENTIONS = ("ccc", "fastcc", "coldcc")
 
+_TYPE_SUFFIXES = re.compile(r"(?:\.(?:(?:v\d+)?(?:b?f|[ip])\d+|p\d+i8|p\d+[is]_\w+))*$")
 _CONTRARY_FEATURES = re.compile(
     r"-(sse2?|x87|cmov|fp-armv8|neon|[mafdc])"  # Instructions that our back ends use.
     r"|\+(e|soft-float|strict-align|execute-only|tagged-globals|seses|fix-cortex-a53-835769)"
@@ -73,6 +74,16 @@ def is_listed(name: str, table: Collection[str]) -> bool:
     if name in table:
         return True
     return any(name.startswith(each.partition("*")[0]) for each in table if "*" in each)
+
+
+@lru_cache(maxsize=1024)
+def base_name(intrinsic: str) -> str:
+    """Without `llvm.` and the types."""
+    return _TYPE_SUFFIXES.sub("", intrinsic[:200].removeprefix("llvm."), count=1)
+
+
+def is_dropped_intrinsic(name: str) -> bool:
+    return is_listed(base_name(name), dropped.INTRINSICS)
 
 
 def check_value_attributes(names: Iterable[str], others: Collection[str] = ()) -> None:

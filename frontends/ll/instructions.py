@@ -15,7 +15,7 @@ from ...dialects.ext.hardening import HOLDS_NO_ARRAY
 from ...dialects.ext.lanes import has_float_lanes, is_vector
 from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from ...dialects.llvm_syntax.types import Type, parse_type, starts_type
-from . import atomics, calls, exceptions, long_double, operators, vectors
+from . import calls, exceptions, operators, vectors
 from .accesses import Access
 from .body import Body
 from .constants import CASTS, read_flags
@@ -26,8 +26,7 @@ from .type_table import checked_alignment
 from .unit import Function, Unit
 
 Reader = Callable[[Body, str], SSAValue | None]
-_READERS = DispatchTable[str, Reader](atomicrmw=atomics.modify, cmpxchg=atomics.compare_exchange)
-_READERS.update(dict.fromkeys(calls.OPCODES, calls.read_call), fence=atomics.fence)
+_READERS = DispatchTable[str, Reader](dict.fromkeys(calls.OPCODES, calls.read_call))
 _READERS.update(dict.fromkeys(vectors.OPCODES, vectors.read_instruction))
 _READERS.update(exceptions.READERS)
 _reads = _READERS.on
@@ -143,6 +142,8 @@ def _binary(body: Body, opcode: str) -> SSAValue:
     body.types.stored_value(type_ := parse_type(body.cursor))
     lhs, rhs = _two_operands(body, type_)
     if body.types.is_long_double(type_):
+        from . import long_double
+
         return long_double.binary(body, opcode, lhs, rhs)
     return _promising(body, operators.binary(body.emit, opcode, lhs, rhs, flags), flags)
 
@@ -154,6 +155,8 @@ def _compare(body: Body, opcode: str) -> SSAValue:
     body.types.stored_value(type_ := parse_type(body.cursor))
     lhs, rhs = _two_operands(body, type_)
     if body.types.is_long_double(type_):
+        from . import long_double
+
         return long_double.compare(body, predicate, lhs, rhs)
     permit(result := operators.compare(body.emit, opcode, predicate, lhs, rhs), flags_named(flags))
     return _promising(body, result, flags)
@@ -168,6 +171,8 @@ def _cast(body: Body, opcode: str) -> SSAValue:
     type_ = body.types.stored_value(target := parse_type(body.cursor))
     from_it, to_it = map(body.types.is_long_double, (source, target))
     if opcode != "bitcast" and (from_it or to_it):
+        from . import long_double
+
         return long_double.convert(body, opcode, value, type_, to_it)
     result = operators.cast(body.emit, opcode, value, type_)
     return _promising(body, result, flags) if opcode in ("zext", "trunc") else result
@@ -178,6 +183,8 @@ def _fneg(body: Body, opcode: str) -> SSAValue:
     read_flags(body.cursor)
     value = body.operand(type_ := parse_type(body.cursor))
     if body.types.is_long_double(type_):
+        from . import long_double
+
         return long_double.negate(body, value)
     if not has_float_lanes(value.type):
         raise Error(f"'fneg' needs a float, not {value.type}")
@@ -262,6 +269,8 @@ def _access(body: Body, opcode: str) -> SSAValue | None:
     value = body.operand(written) if opcode == "store" else None
     address = operators.pointer(opcode, body.next_operand())
     if is_atomic:
+        from . import atomics
+
         return atomics.access(body, address, type_, value, is_volatile)
     alignment = body.types.layout(written).alignment
     if _another(cursor):
@@ -269,6 +278,13 @@ def _access(body: Body, opcode: str) -> SSAValue | None:
         alignment = checked_alignment(cursor.integer())
     access = Access(body, written, address, alignment, is_volatile)
     return access.load() if value is None else access.store(value)
+
+
+@_reads("atomicrmw", "cmpxchg", "fence")
+def _atomic(body: Body, opcode: str) -> SSAValue | None:
+    from .atomics import compare_exchange, fence, modify
+
+    return {"atomicrmw": modify, "cmpxchg": compare_exchange, "fence": fence}[opcode](body, opcode)
 
 
 # Control

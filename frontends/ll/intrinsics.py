@@ -3,17 +3,15 @@
 They are expanded by these rules in `.ll` input and in MLIR's `llvm` dialect alike.
 """
 
-import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass
-from functools import lru_cache, partial, reduce
+from functools import cache, partial, reduce
 from typing import Protocol
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import bf16, f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, SSAValue
 
-from ...analysis import libm
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build
@@ -30,19 +28,15 @@ from ...dialects.ext.lanes import (
     with_lanes,
 )
 from . import (
-    checks,
-    dropped,
     long_double,
     machine_state,
-    neon_intrinsics,
     operators,
     vector_intrinsics,
-    x86_intrinsics,
 )
-from .body import Body, mark_builtin
+from .body import Body, is_known_math, mark_builtin
+from .checks import base_name
 from .saturation import saturated
 
-_TYPE_SUFFIXES = re.compile(r"(?:\.(?:(?:v\d+)?(?:b?f|[ip])\d+|p\d+i8|p\d+[is]_\w+))*$")
 _SIGTRAP = 5
 _C_NAMES = {"minnum": "fmin", "maxnum": "fmax", "minimum": "fminimum", "maximum": "fmaximum"}
 _VA_LIST_SIZES = {"x86_64": 24, "aarch64": 32, "riscv64": 8}
@@ -97,7 +91,7 @@ class Call:
         if is_vector(output):
             return self.emit(ext.MapOp(symbol, arguments, output))
         result = self.site.library_call(symbol, arguments, output)
-        if libm.is_known(name):
+        if is_known_math(name):
             mark_builtin(result)
         return result
 
@@ -143,16 +137,9 @@ def _expands(shape: str, *names: str) -> Callable[[Rule], Rule]:
     return register
 
 
-def is_dropped(name: str) -> bool:
-    return checks.is_listed(base_name(name), dropped.INTRINSICS)
-
-
-@lru_cache(maxsize=1024)
-def base_name(name: str) -> str:
-    return _TYPE_SUFFIXES.sub("", name[:200].removeprefix("llvm."), count=1)
-
-
 def check_supported(name: str) -> None:
+    if base_name(name) not in _RULES:
+        _add_rules_of_cpus()
     if base_name(name) not in _RULES:
         raise Error(f"the intrinsic '{name}' is not supported")
 
@@ -191,10 +178,19 @@ def _on_vectors(rule: vector_intrinsics.Rule, call: Call) -> SSAValue | None:
     return rule(call.emit, call.name, call.arguments, call.output)
 
 
-for _name, (_shape, _rule) in (
-    vector_intrinsics.RULES | neon_intrinsics.RULES | x86_intrinsics.RULES
-).items():
-    _expands(_shape, _name)(partial(_on_vectors, _rule))
+def _add_vector_rules(rules: Mapping[str, tuple[str, vector_intrinsics.Rule]]) -> None:
+    for name, (shape, rule) in rules.items():
+        _expands(shape, name)(partial(_on_vectors, rule))
+
+
+_add_vector_rules(vector_intrinsics.RULES)
+
+
+@cache
+def _add_rules_of_cpus() -> None:
+    from . import neon_intrinsics, x86_intrinsics
+
+    _add_vector_rules(neon_intrinsics.RULES | x86_intrinsics.RULES)
 
 
 def _known(value: SSAValue) -> int:

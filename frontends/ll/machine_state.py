@@ -7,7 +7,6 @@ from xdsl.ir import SSAValue
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import build
-from . import x86_intrinsics
 from .body import Body
 
 _RECORD_OFFSETS = {"x86_64": 0, "aarch64": 0, "riscv64": -16}
@@ -80,7 +79,9 @@ def thread_pointer(body: Body) -> SSAValue:
 
 def cycle_counter(body: Body) -> SSAValue:
     if (cpu := _cpu(body)) == "x86_64":
-        return x86_intrinsics.in_two_halves(body.emit, "rdtsc")[0]
+        from .x86_intrinsics import in_two_halves
+
+        return in_two_halves(body.emit, "rdtsc")[0]
     return body.emit(ext.AssemblyOp(_COUNTERS[cpu], ["=r"], (), [i64]))
 
 

@@ -20,7 +20,6 @@ from .checks import check_data_layout
 from .constants import Constants, linked_name
 from .definitions import harden_module
 from .exceptions import mark_quiet_code
-from .inline_assembly import read_text
 from .instructions import read_body
 from .linkage import read_string
 from .metadata import check_named_metadata, read_attachment
@@ -147,6 +146,8 @@ def _read_entity(unit: Unit, cursor: Cursor) -> None:
             check_data_layout(text)
             unit.types.widest_alignment = 16 if "i128:128" in text else 8
     elif cursor.accept("module"):
+        from .inline_assembly import read_text
+
         cursor.expect("asm")
         unit.assembly.append(read_text(cursor))
     elif token[0] == "$":

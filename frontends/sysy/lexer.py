@@ -2,11 +2,13 @@
 
 import math
 import re
-from decimal import Decimal
-from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from ...diagnostics.source import Source
 from .arithmetic import to_single, wrap
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 KEYWORDS = frozenset(
     ["int", "float", "void", "const", "if", "else", "while", "break", "continue", "return"]
@@ -72,6 +74,9 @@ def number(token: str) -> int | float | None:
     for pattern, base in _INTEGERS:
         if pattern.fullmatch(token):
             return wrap(int(token, base))
+    from decimal import Decimal
+    from fractions import Fraction
+
     if _DECIMAL_FLOAT.fullmatch(token):
         double = float(token)
         if not 0 < double < math.inf:
@@ -88,7 +93,7 @@ def number(token: str) -> int | float | None:
     return None
 
 
-def _round_once(double: float, exact: Fraction) -> float:
+def _round_once(double: float, exact: "Fraction") -> float:
     """The single nearest to `exact`, although `double` may have landed on a tie between two."""
     # A tie has an even last bit, so rounding to the odd neighbour first never makes one.
     if exact != double and double / math.ulp(double) % 2 == 0:

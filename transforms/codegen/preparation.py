@@ -4,11 +4,8 @@ from collections.abc import Iterable
 
 from xdsl.passes import ModulePass
 
-from ..ext.arithmetic import Arithmetic
-from ..ext.contract import ContractPass
 from ..ext.demote import DemotePass
 from ..ext.expand import ExpandPass
-from ..ext.instruction_selection import InstructionSelection
 from ..ext.legalize import LegalizePass
 from ..ext.legalize_vectors import LegalizeVectorsPass
 
@@ -23,15 +20,19 @@ def preparation_passes(
 ) -> list[ModulePass]:
     """`native` names the intrinsics that the CPU has instructions for. `expand_atomics` may
     make others, so it runs before they are expanded."""
-    needed = [
-        LegalizePass(),
-        LegalizeVectorsPass(target),
-        *([ContractPass(target)] if optimize else ()),
-        expand_atomics,
-        ExpandPass(native=tuple(map(str, native))),
-        DemotePass(),
-    ]
+    legalizing = [LegalizePass(), LegalizeVectorsPass(target)]
+    expanding = [expand_atomics, ExpandPass(native=tuple(map(str, native))), DemotePass()]
     if not optimize:
-        return needed
-    # `ext.mull` is formed only now, because it would hide a product from the loop passes.
-    return [*needed, Arithmetic(simplify=False), InstructionSelection(has_multiply_add)]
+        return [*legalizing, *expanding]
+    from ..ext.arithmetic import Arithmetic
+    from ..ext.contract import ContractPass
+    from ..ext.instruction_selection import InstructionSelection
+
+    return [
+        *legalizing,
+        ContractPass(target),
+        *expanding,
+        Arithmetic(simplify=False),
+        # `ext.mull` is formed only now, because it would hide a product from the loop passes.
+        InstructionSelection(has_multiply_add),
+    ]

@@ -95,11 +95,12 @@ class LowerIntrinsic(LowerOp):
 
     def lower(self, op: Operation, lowering: Lowering) -> Values:
         from ...frontends.ll import intrinsics
+        from ...frontends.ll.checks import base_name, is_dropped_intrinsic
 
         spelt = op.intrin.data if isinstance(op, llvm.CallIntrinsicOp) else op.name
-        name = intrinsics.base_name(spelt).removeprefix("intr.")
+        name = base_name(spelt).removeprefix("intr.")
         name = _LLVM_NAMES.get(name, name)
-        if intrinsics.is_dropped(name) and not op.results:
+        if is_dropped_intrinsic(name) and not op.results:
             return ()
         arguments, output = _arguments(op, name, lowering), (*op.result_types, build.VOID)[0]
         if name == "powi":

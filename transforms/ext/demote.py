@@ -11,7 +11,6 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, i32
 from xdsl.ir import Block, Operation, Region, SSAValue, Use
 
-from ...analysis.aliasing import slot_size
 from ...dialects import ext
 from ...dialects.ext import abi, build
 from ...dialects.interfaces import functions_in
@@ -90,6 +89,8 @@ def _plans(body: Region) -> list[KeepInSlot]:
 
 def _needs_a_register(op: Operation) -> bool:
     """A struct only carries the registers of a result, to or from the op beside it."""
+    from ...analysis.aliasing import slot_size
+
     is_in_frame = (
         isinstance(op, llvm.AllocaOp)
         and slot_size(op) is not None

@@ -1,20 +1,20 @@
 """Removes the uses of `math.h` that GCC removes, so that the same programs link without `-lm`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import f32, f64, i64
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis import libm
 from ...analysis.cfg import ops_in
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, abi
 from ...dialects.interfaces import Operator, constant_of, operands_if
 from ...rewriting import Pattern, Rewriter, apply_to_fixpoint
 from ...rewriting.constants import pool_around
+from ...rewriting.passes import late_patterns
 from ..ssa.function_pass import FunctionPass
-from ..ssa.simplify import FoldConstants
 from .emitter import PatternEmitter
 from .library import c_name, function_for
 
@@ -33,6 +33,8 @@ def _function_of(op: Operation) -> str | None:
     else:
         assert isinstance(op, ext.IntrinsicOp | llvm.FRemOp)
         name = function_for(op)
+    from ...analysis import libm  # It loads `decimal`.
+
     type_ = op.operands[0].type
     arity, output = (1, i64) if name in libm.TO_INTEGER else (libm.ARITIES.get(name), type_)
     if arity is None or type_ not in (f32, f64):
@@ -49,6 +51,8 @@ class FoldMathOfConstants(Pattern):
         numbers = [number for each in op.operands if (number := constant_of(each)) is not None]
         if len(numbers) < len(op.operands) or (name := _function_of(op)) is None:
             return
+        from ...analysis import libm
+
         format_ = libm.SINGLE if op.operands[0].type == f32 else libm.DOUBLE
         value = libm.evaluate(libm.TO_INTEGER.get(name, name), numbers, format_)
         if value is None or (name in libm.TO_INTEGER and abs(value) >= 1 << 63):
@@ -92,7 +96,10 @@ class DropRoundingOfInteger(Pattern):
                 rewriter.replace(op, (), [value])
 
 
-_PATTERNS = (FoldMathOfConstants, ExpandSmallPower, DropRoundingOfInteger, FoldConstants)
+def _patterns() -> Sequence[type[Pattern]]:
+    from ..ssa.simplify import FoldConstants  # It comes with all the rules of algebra.
+
+    return FoldMathOfConstants, ExpandSmallPower, DropRoundingOfInteger, FoldConstants
 
 
 @dataclass(frozen=True)
@@ -104,9 +111,9 @@ class FoldMathPass(FunctionPass):
     """
 
     name = "ext-fold-math"
-    patterns = _PATTERNS
+    patterns = late_patterns(_patterns)
 
     def run(self, function: Operation) -> None:
         ops = list(ops_in(function.regions[0]))
         if any(type(op) in FoldMathOfConstants.roots and _function_of(op) for op in ops):
-            apply_to_fixpoint([pattern() for pattern in _PATTERNS], ops)
+            apply_to_fixpoint([pattern() for pattern in _patterns()], ops)

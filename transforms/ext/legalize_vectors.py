@@ -18,8 +18,6 @@ from ...rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_
 from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
 from ..ssa.function_pass import FunctionPass
-from . import invokes
-from .capabilities import capabilities_of
 from .library import Library
 from .vectors.unit import VectorUnit, vector_types
 
@@ -33,6 +31,7 @@ def _folds() -> PatternSet:
 
 
 def _legalizing_patterns() -> list[type[Pattern]]:
+    from . import invokes
     from .vectors import signatures, splitting
 
     return [*invokes.PATTERNS, *signatures.PATTERNS, *splitting.PATTERNS]
@@ -71,6 +70,7 @@ class LegalizeVectorsPass(PatternPass):
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
             if not _has_vector_type(function) and not has_vectors(function.body):
                 continue
+            from . import invokes
             from .vectors import signatures, splitting
 
             unit = self.unit_for(function)
@@ -83,6 +83,8 @@ class LegalizeVectorsPass(PatternPass):
                 splitting.split_for_unit(function, unit, library)
 
     def unit_for(self, function: llvm.FuncOp) -> VectorUnit:
+        from .capabilities import capabilities_of
+
         return capabilities_of(function, toolchain(self.target).cpu).unit
 
 

@@ -9,7 +9,6 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, ModuleOp, i8, i32, i64
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.aliasing import address_of
 from ...analysis.cfg import ops_in
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
@@ -59,6 +58,8 @@ class AnswerObjectSize(Pattern):
     library: Library
 
     def rewrite(self, op: ext.ObjectSizeOp, rewriter: Rewriter) -> None:
+        from ...analysis.aliasing import address_of
+
         address, emit = address_of(op.ptr), PatternEmitter.ahead_of(op)
         factors = self._factors_of_size(address.base)
         numbers = [number for number in map(_number, factors) if number is not None]

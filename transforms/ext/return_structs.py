@@ -28,7 +28,6 @@ from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
 from .emitter import PatternEmitter
-from .halves.carrying import BOX, HALF_OFFSETS
 from .legalize import LegalizePass
 from .legalize.parts import LARGEST_IN_WORDS, are_alike_floats
 
@@ -99,6 +98,8 @@ class PackResults(Pattern):
 
 
 def _as_c_knows_them(op: Operation, struct: llvm.LLVMStructType) -> list[Attribute]:
+    from .halves.carrying import HALF_OFFSETS
+
     found = op.attributes.get(HALF_OFFSETS)
     halves = found.get_values() if isa(found, DenseArrayBase[IntegerType]) else ()
     fields = zip(struct.types, layout.struct_layout(struct).offsets, strict=True)
@@ -106,6 +107,8 @@ def _as_c_knows_them(op: Operation, struct: llvm.LLVMStructType) -> list[Attribu
 
 
 def _return_words(op: llvm.FuncOp, packing: _Packing, rewriter: Rewriter) -> None:
+    from .halves.carrying import BOX
+
     words = packing.words
     op.function_type = llvm.LLVMFunctionType(op.function_type.inputs.data, words)
     for exit_ in (block.last_op for block in op.body.blocks):

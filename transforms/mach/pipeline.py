@@ -3,29 +3,27 @@
 from xdsl.passes import ModulePass
 
 from .allocate_registers import AllocateRegistersPass
-from .eliminate_dead_code import EliminateDeadCodePass
 from .expand_copies import ExpandCopiesPass
 from .lay_out_blocks import LayOutBlocksPass
 from .lay_out_frame import LayOutFramePass
 from .lower_moves import LowerMovesPass
-from .propagate_copies import PropagateCopiesPass
-from .separate_exits import SeparateExitsPass
 from .split_operands import SplitOperandsPass
 
 
 def allocation_passes(optimize: bool = True, check: bool = False) -> list[ModulePass]:
     """From SSA form to physical registers, with generic moves and symbolic slots."""
+    needed = [SplitOperandsPass(check), AllocateRegistersPass(check), ExpandCopiesPass(check)]
+    if not optimize:
+        return needed
+    from .eliminate_dead_code import EliminateDeadCodePass
+    from .propagate_copies import PropagateCopiesPass
+    from .separate_exits import SeparateExitsPass
+
     # Exits are separated first, since a copy with one predecessor needs no arguments.
     before = [SeparateExitsPass(), PropagateCopiesPass(), EliminateDeadCodePass()]
     # Propagation leaves behind the stores that only the removed reloads needed.
     after = [PropagateCopiesPass(check), EliminateDeadCodePass()]
-    return [
-        *(before if optimize else ()),
-        SplitOperandsPass(check),
-        AllocateRegistersPass(check),
-        ExpandCopiesPass(check),
-        *(after if optimize else ()),
-    ]
+    return [*before, *needed, *after]
 
 
 def finishing_passes(optimize: bool = True) -> list[ModulePass]:

@@ -4,11 +4,16 @@ from xdsl.passes import ModulePass
 
 from ..codegen.preparation import preparation_passes
 from ..mach.pipeline import allocation_passes, finishing_passes
-from ..sextw.sextw_removal import SextWRemovalPass
 from .atomics import EXPAND_ATOMICS
 from .selector import NATIVE_INTRINSICS, ConvertLLVMToRV
 
 SELECTOR = ConvertLLVMToRV.selector
+
+
+def _improving_passes() -> list[ModulePass]:
+    from ..sextw.sextw_removal import SextWRemovalPass
+
+    return [SextWRemovalPass()]
 
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
@@ -21,7 +26,7 @@ def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[Module
             has_multiply_add=False,
         ),
         ConvertLLVMToRV(optimize),
-        *([SextWRemovalPass()] if optimize else ()),
+        *(_improving_passes() if optimize else ()),
         *allocation_passes(optimize, check),
         *finishing_passes(optimize),
     ]

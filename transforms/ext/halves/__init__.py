@@ -7,6 +7,7 @@ goes in the low half of an `f32`, which puts it where the C ABI of each of our C
 from xdsl.dialects import llvm
 
 from ....analysis.cfg import ops_in
+from ....ir.census import census_of
 from ....rewriting import apply_once, apply_to_fixpoint
 from ...ssa.edit.edges import pruned_cfg
 from . import arithmetic, carrying
@@ -16,10 +17,7 @@ PATTERNS = (*arithmetic.PATTERNS, *carrying.BOXING, carrying.CarryAsBits, carryi
 
 def remove_halves(function: llvm.FuncOp) -> None:
     body = function.body
-    values = [each for op in ops_in(body) for each in op.results]
-    values += [each for block in body.blocks for each in block.args]
-    types = {id(each.type): each.type for each in values}.values()
-    if not any(map(carrying.holds_half, (function.function_type, *types))):
+    if not any(map(carrying.holds_half, (function.function_type, *census_of(body).types))):
         return
     if body.first_block is not None:
         pruned_cfg(body)

@@ -7,28 +7,23 @@ from xdsl.ir import Attribute, Operation
 
 from ....analysis.cfg import ops_in
 from ....diagnostics.ir import error_at, placed_at
-from ....dialects import ext
 from ....dialects.ext import abi
 from ....dialects.ext.lanes import Half, has_vectors, is_plain_vector, is_vector
-from ....rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_fixpoint
+from ....ir.census import census_of
+from ....rewriting import Pattern, PatternPass, PatternSet, apply_once
 from ....rewriting.passes import late_patterns
-from ...ssa.edit.builder import Builder
-from ...ssa.edit.edges import pruned_cfg
-from .. import halves, invokes
-from ..expand import ExpandIntrinsic
-from ..invokes import invokes_as_calls
 from ..library import Library
 from ..vectors import spellings
-from . import control, foreign, memory, values
+from . import foreign
 from .parts import is_legal
-from .splitter import EraseWhole, Splitter
 
-_SPLITS = (*control.PATTERNS, *memory.PATTERNS, *values.PATTERNS)
 _VECTOR_SPELLINGS = PatternSet([pattern() for pattern in spellings.PATTERNS])
 
 
 def _all_patterns() -> list[type[Pattern]]:
-    from ..vectors import splitting
+    from .. import halves, invokes
+    from ..vectors import splitting as lanes
+    from . import splitting
 
     return [
         foreign.FindThreadLocals,
@@ -36,11 +31,9 @@ def _all_patterns() -> list[type[Pattern]]:
         *halves.PATTERNS,
         *foreign.RESPELLINGS,
         *spellings.PATTERNS,
-        splitting.CarryUnusualLanes,
+        lanes.CarryUnusualLanes,
+        *lanes.PATTERNS,
         *splitting.PATTERNS,
-        ExpandIntrinsic,
-        *_SPLITS,
-        EraseWhole,
     ]
 
 
@@ -63,19 +56,40 @@ class LegalizePass(PatternPass):
             apply_once([foreign.FindThreadLocals(names)], list(op.walk()))
         respellings = PatternSet(foreign.respellings(library))
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
-            with placed_at(function), invokes_as_calls(function, _needs_work):
-                if uses_vectors := has_vectors(function.body):
-                    apply_once(_VECTOR_SPELLINGS, list(ops_in(function.body)))
-                halves.remove_halves(function)
-                ops = list(ops_in(function.body))
-                is_legal_already = _has_only_legal_types(function, ops)
-                apply_once(respellings, [each for each in ops if type(each) in foreign.CANDIDATES])
-                if uses_vectors:
-                    from ..vectors.splitting import split_unusual_lanes
+            census, type_ = census_of(function.body), function.function_type
+            with placed_at(function):
+                types = (*census.types, *type_.inputs.data, type_.output)
+                if any(map(_needs_work, types)) or census.op_classes & foreign.REFUSED:
+                    _legalize(function, respellings, library, triple)
+                elif census.op_classes & foreign.CANDIDATES:
+                    _respell(list(ops_in(function.body)), respellings)
 
-                    split_unusual_lanes(function, library)
-                if not is_legal_already:
-                    _split(function, library, triple)
+
+def _legalize(
+    function: llvm.FuncOp, respellings: PatternSet, library: Library, triple: str
+) -> None:
+    from ..halves import remove_halves  # Most programs need none of these.
+    from ..invokes import invokes_as_calls
+
+    with invokes_as_calls(function, _needs_work):
+        if uses_vectors := has_vectors(function.body):
+            apply_once(_VECTOR_SPELLINGS, list(ops_in(function.body)))
+        remove_halves(function)
+        ops = list(ops_in(function.body))
+        is_legal_already = _has_only_legal_types(function, ops)
+        _respell(ops, respellings)
+        if uses_vectors:
+            from ..vectors.splitting import split_unusual_lanes
+
+            split_unusual_lanes(function, library)
+        if not is_legal_already:
+            from .splitting import split_values
+
+            split_values(function, library, triple)
+
+
+def _respell(ops: list[Operation], respellings: PatternSet) -> None:
+    apply_once(respellings, [each for each in ops if type(each) in foreign.CANDIDATES])
 
 
 def _needs_work(type_: Attribute) -> bool:
@@ -96,17 +110,3 @@ def _has_only_legal_types(function: llvm.FuncOp, ops: list[Operation]) -> bool:
         if type(op) in foreign.REFUSED:
             raise error_at(op, f"'{op.name}' is not supported")
     return is_clean
-
-
-def _split(function: llvm.FuncOp, library: Library, triple: str) -> None:
-    body = function.body
-    if intrinsics := [op for op in ops_in(body) if type(op) is ext.IntrinsicOp]:
-        expand = ExpandIntrinsic(Builder(body), is_kept=lambda op: is_legal(op.result.type))
-        apply_to_fixpoint([expand], intrinsics)
-    blocks = [] if body.first_block is None else pruned_cfg(body).blocks
-    splitter = Splitter(function, blocks, library, triple)
-    ops = list(splitter.pending)
-    apply_once([pattern(splitter) for pattern in _SPLITS], ops)
-    for op in splitter.pending:
-        raise error_at(op, f"'{op.name}' is not supported on these types")
-    apply_once([EraseWhole(splitter)], reversed(ops))

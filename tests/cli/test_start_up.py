@@ -1,0 +1,78 @@
+"""What a short run pays for before it compiles anything."""
+
+import re
+import sys
+from dataclasses import dataclass
+
+import pytest
+from lowerdeck.cli.generated_methods import keeping_generated_methods
+from support import run
+
+_LIST_MODULES = """
+import sys
+from lowerdeck.cli.command import dispatch
+assert dispatch(sys.argv[1:]) == 0
+print(*(name.removeprefix("lowerdeck.") for name in sys.modules), sep="\\n")
+"""
+NEVER = r"""
+    yaml | rich | numpy | z3 | iced_x86 | decimal | importlib\.metadata
+    | xdsl\.dialects\.(arith|func|scf|memref|vector|linalg)
+    | dialects\.(core|linalg|rv|a64|gcn|hir|lir\.packed) | checkers\.(allocation|rules|validation)
+    | frontends\.(mlir|mir|java) | targets\.(dwarf|page|ll|mir|x86\.encoding) | vm
+    | frontends\.ll\.(\w*intrinsics|atomics|long_double|inline_assembly)
+    | transforms\.ext\.(halves|invokes|legalize\.splitter|vectors\.(folds|splitting))
+    | transforms\.lir\.selection\.vectors
+"""
+ONLY_WHEN_OPTIMISING = r"""
+    transforms\.(loops\.\w+|ssa\.(algebra|inline|gvn)|mach\.propagate_copies|lir\.fold_loads)
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "level", "most"), [("empty.ll", "-O0", 315), ("empty.sy", "-O2", 380)]
+)
+def test_an_empty_program_imports_little(source, level, most, tmp_path):
+    (tmp_path / "empty.ll").write_text("define i32 @main() {\n  ret i32 0\n}\n")
+    (tmp_path / "empty.sy").write_text("int main() { return 0; }")
+    words = ["build", "--target=x86_64", level, "-S", tmp_path / source, "-o", tmp_path / "a.s"]
+    names = run(sys.executable, "-c", _LIST_MODULES, *words).stdout.split()
+    unneeded = NEVER + (f"|{ONLY_WHEN_OPTIMISING}" if level == "-O0" else "")
+    assert [name for name in names if re.fullmatch(unneeded, name, re.VERBOSE)] == []
+    ours = r"(diagnostics|runtime|ir|dialects|analysis|rewriting|frontends|transforms|targets)\b"
+    assert sum(re.match(ours, name) is not None for name in names) <= most
+
+
+def _point():
+    with keeping_generated_methods():
+
+        @dataclass(frozen=True)
+        class Point:
+            x: int
+            y: int = 2
+
+    assert Point(1) == Point(1, 2) != Point(2) and repr(Point(1)).endswith("Point(x=1, y=2)")
+
+
+def test_generated_methods_are_compiled_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path))
+    _point()
+    (kept,) = tmp_path.iterdir()
+    first = kept.stat().st_ino
+    _point()
+    assert kept.stat().st_ino == first
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9] + b"?" * 9])
+def test_damaged_methods_are_made_again(damage, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path))
+    _point()
+    (kept,) = tmp_path.iterdir()
+    kept.write_bytes(damaged := damage(kept.read_bytes()))
+    _point()
+    assert kept.read_bytes() != damaged
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path / "file" / "cache"))
+    _point()
