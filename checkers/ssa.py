@@ -68,6 +68,9 @@ class _Checker:
 
     def _fault_in_use(self, value: SSAValue, user: Operation) -> str | None:
         owner = value.owner
+        if type(value) is OpResult and owner.parent is user.parent:
+            if self._position[id(owner)] < self._position[id(user)]:
+                return None
         home = owner if isinstance(owner, Block) else owner.parent
         if home is None or home.parent is None:
             return "is defined by something that was removed"

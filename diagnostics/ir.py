@@ -17,7 +17,7 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.lexer import Input, Span
 
 from . import Error, Place
-from .locations import unchecked, written_at
+from .locations import written_at
 from .source import quoted_place
 
 _file_name = lru_cache(maxsize=64)(StringAttr)
@@ -26,14 +26,17 @@ _file_name = lru_cache(maxsize=64)(StringAttr)
 @lru_cache(maxsize=4096)
 def _number(value: int) -> IntAttr:
     made = object.__new__(IntAttr)
-    vars(made)["data"] = value
+    object.__setattr__(made, "data", value)
     return made
 
 
 def location(file: str, line: int, column: int) -> FileLineColLoc:
-    return unchecked(
-        FileLineColLoc, filename=_file_name(file), line=_number(line), column=_number(column)
-    )
+    """Each op that is read gets one, so it is made without checks and without a `__dict__`."""
+    made, fill = object.__new__(FileLineColLoc), object.__setattr__
+    fill(made, "filename", _file_name(file))
+    fill(made, "line", _number(line))
+    fill(made, "column", _number(column))
+    return made
 
 
 def place_of(op: Operation) -> Place | None:

@@ -20,16 +20,21 @@ _DETAILS = {Detail.LINES: "line-tables-only", Detail.VARIABLES: "limited"}
 
 
 def read_c(ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str] = ()) -> ModuleOp:
+    stated = [flag for flag in flags if flag.startswith("-ffp-contract=")]
+    reader = LLFrontend(contract=stated[-1:] == ["-ffp-contract=on"])
+    return reader.read_source(c_source(path, tools, flags))
+
+
+def c_source(path: str | Path, tools: Toolchain, flags: Sequence[str] = ()) -> GeneratedSource:
+    """The IR that clang makes of a file."""
     if not Path(path).is_file():
         raise Error("cannot read this file", Place(str(path)))
     source = f"./{path}" if str(path).startswith(("-", "@")) else path
     defaults = [f"--target={tools.triple}", *_FRONT_END_ONLY, *NO_HARDENING, NO_FRAME_POINTERS]
     command = [find_clang(), *defaults, *flags, source]
-    ir = GeneratedSource(
+    return GeneratedSource(
         str(path), run_tool(command), lambda detail: again([*command, "-Xclang", flag_for(detail)])
     )
-    stated = [flag for flag in flags if flag.startswith("-ffp-contract=")]
-    return LLFrontend(contract=stated[-1:] == ["-ffp-contract=on"]).read_source(ir)
 
 
 def flag_for(detail: Detail) -> str:

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
 from xdsl.irdl import IRDLOperation
 
 OpT = TypeVar("OpT", bound=Operation)
+
+_NO_VALUES = SSAValues[Any]()
 
 
 def create(
@@ -36,14 +38,16 @@ def initialize(
     location: LocationAttr | None = None,
 ) -> None:
     """As `Operation.__init__`, for an op without regions."""
-    op._operands = SSAValues(operands)
-    op._operand_uses = _add_uses(op, op._operands)
+    op._operands = SSAValues(operands) if operands else _NO_VALUES
+    op._operand_uses = _add_uses(op, operands) if operands else ()
     op._successors = tuple(successors)
-    op._successor_uses = _add_uses(op, op._successors) if successors else ()
-    results: list[OpResult] = []
-    for type_ in result_types:
-        results.append(OpResult(type_, op, len(results)))
-    op.results = SSAValues(results)
+    op._successor_uses = _add_uses(op, successors) if successors else ()
+    if len(result_types) == 1:
+        op.results = SSAValues((OpResult(result_types[0], op, 0),))
+    elif result_types:
+        op.results = SSAValues([OpResult(each, op, at) for at, each in enumerate(result_types)])
+    else:
+        op.results = _NO_VALUES
     op.properties = {**properties}
     op.attributes = {**attributes}
     op.location = UNKNOWN_LOC if location is None else location

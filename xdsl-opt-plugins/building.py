@@ -254,14 +254,16 @@ _MACROS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__")
 
 
 def _read_c(path: str | Path, build: Build) -> ModuleOp:
-    from ..frontends.c import read_c
+    from ..frontends.c import c_source
+    from ..frontends.ll import LLFrontend
 
     pic = ["-fPIC"] if is_library_code(build.c_flags, build.link_flags) else []
     macros = () if build.optimize else _MACROS_AT_O0
     # Unasked, the macros stay those of `build`, so that `run` compiles the same program.
     march = build.features.front_end_flags if build.march else ()
     flags = [*march, *macros, *tool_flags(build.c_flags).front_end, *pic]
-    return read_c(new_context(), path, build.tools, flags)
+    source = c_source(path, build.tools, flags)
+    return LLFrontend(build.fp_contract == "on").read_source(source, is_trusted=not build.check)
 
 
 def _read_rust(path: str | Path, build: Build) -> ModuleOp:

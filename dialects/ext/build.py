@@ -26,7 +26,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from ...ir import create
+from ...ir import create, links
 from .intrinsics import Intrinsic, IntrinsicOp
 from .lanes import (
     FloatLane,
@@ -49,6 +49,7 @@ NSW, NUW = 1, 2
 
 _COMMON = {type_.width.data: type_ for type_ in (i1, i8, i16, i32, i64)}
 symbol = lru_cache(maxsize=4096)(SymbolRefAttr)
+_linkage = cache(llvm.LinkageAttr)
 _UNIT = UnitAttr()
 _STRICT = {"fastmathFlags": llvm.FastMathAttr(None)}
 _ICMP = {p.value: {"predicate": IntegerAttr(p.to_int(), i64)} for p in llvm.ICmpPredicateFlag}
@@ -281,11 +282,18 @@ def ret(value: SSAValue | None = None) -> Operation:
     return create(llvm.ReturnOp, operands=() if value is None else (value,))
 
 
+@lru_cache(maxsize=4096)
+def function_type(
+    inputs: tuple[Attribute, ...], output: Attribute, is_variadic: bool = False
+) -> llvm.LLVMFunctionType:
+    return llvm.LLVMFunctionType(inputs, output, is_variadic)
+
+
 def function(
     name: str, type_: llvm.LLVMFunctionType, linkage: str = "external", body: Region | None = None
 ) -> llvm.FuncOp:
     """A definition, or without `body` a declaration."""
-    return llvm.FuncOp(name, type_, linkage=llvm.LinkageAttr(linkage), body=body)
+    return llvm.FuncOp(name, type_, linkage=_linkage(linkage), body=body)
 
 
 class Emitter:
@@ -318,7 +326,7 @@ class Emitter:
         if self.location is not None:
             op.location = self.location
         if self.before is None:
-            self.block.add_op(op)
+            links.link_last(op, self.block)
         else:
             self.block.insert_op_before(op, self.before)
         return op

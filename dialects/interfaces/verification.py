@@ -16,6 +16,7 @@ from xdsl.traits import IsTerminator, NoTerminator, SymbolTable, SymbolUserOpInt
 from xdsl.utils.exceptions import VerifyException
 
 from ...ir import operands_of, successors_of
+from .control import BRANCH
 from .memory import ACCESS, OFFSET, SLOT
 from .symbols import CALL
 from .values import CONSTANT, OPERATOR
@@ -84,22 +85,27 @@ class _Verifier:
                     _check_end(block, op)
         cls = type(op)
         if _depends_on_form_alone(cls):
-            form = (
-                cls,
-                len(operands_of(op)),
-                len(successors_of(op)) + len(op.regions),
-                *[id(value.type) for value in (*operands_of(op), *op.results)],
-                *op.properties,
-                *map(id, op.properties.values()),
-            )
-            if form not in self._valid_forms:
-                op.verify_()
-                self._valid_forms.add(form)
+            self._check_form(op, cls.verify_)
         elif (verify := _verifier_without_search(cls)) is not None:
-            verify(op)
+            self._check_form(op, verify)
             self._check_callee(op)
         else:
             op.verify_()
+
+    def _check_form(self, op: Operation, verify: Callable[[Operation], None]) -> None:
+        values = [*operands_of(op), None, *op.results]
+        for successor in successors_of(op):
+            values += (None, *successor.args)
+        form = (
+            type(op),
+            len(op.regions),
+            *[value and id(value.type) for value in values],
+            *op.properties,
+            *map(id, op.properties.values()),
+        )
+        if form not in self._valid_forms:
+            verify(op)
+            self._valid_forms.add(form)
 
     def _check_callee(self, op: Operation) -> None:
         call = CALL[type(op)]
@@ -145,8 +151,8 @@ def _is_stock(cls: type) -> bool:
 
 @cache
 def _depends_on_form_alone(cls: type[Operation]) -> bool:
-    """Whether two ops with the same types and properties are equally valid."""
-    tables = (OPERATOR, CONSTANT, ACCESS, OFFSET, SLOT)
+    """Whether two ops with the same types, successors' types and properties are equally valid."""
+    tables = (OPERATOR, CONSTANT, ACCESS, OFFSET, SLOT, BRANCH)
     return _is_stock(cls) and any(table[cls] is not None for table in tables)
 
 

@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     re.ASCII | re.DOTALL,
 )
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_INTEGER = re.compile(r"-?[0-9]{1,400}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -68,6 +69,10 @@ class Cursor:
         """Whether a line ends between the token before and this one."""
         return self.source.text.find("\n", self._gap, self.offset) >= 0
 
+    def has_just_passed(self, line_end: int) -> bool:
+        """Whether that offset lies between the token before and this one."""
+        return self._gap <= line_end <= self.offset
+
     def accept(self, token: str) -> bool:
         if self.token != token:
             return False
@@ -79,7 +84,7 @@ class Cursor:
             raise self.expected(f"'{token}'")
 
     def integer(self) -> int:
-        if not re.fullmatch(r"-?[0-9]{1,400}", self.token):
+        if not _INTEGER.fullmatch(self.token):
             raise self.expected("an integer")
         return int(self.advance())
 

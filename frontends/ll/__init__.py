@@ -1,12 +1,15 @@
 """The LLVM IR front end, for what clang emits for C.
 
 `module` reads the top level, `instructions` a function's body, and `constants` what is known
-before the program runs. `type_table` decides what each type becomes.
+before the program runs. `type_table` decides what each type becomes. `repeats` copies what
+an earlier line of the same shape made, and `reachability` finds what need not be read at all.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 from xdsl.context import Context
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
 
 from ...checkers.ssa import verify
@@ -36,7 +39,19 @@ class LLFrontend(Reader):
             raise Error("this is bitcode; `llvm-dis` turns it into text", Place(name))
         return self.read_source(Source.decode(name, data))
 
-    def read_source(self, source: Source) -> ModuleOp:
+    def read_source(
+        self, source: Source, left_out: Container[str] = (), *, is_trusted: bool = False
+    ) -> ModuleOp:
+        """The symbols `left_out` are in no list and have no user but each other.
+
+        A text that a compiler has just made `is_trusted`: it is not verified, and those symbols
+        are not even read. Any other gets its errors wherever they are.
+        """
+        if is_trusted:
+            return read_module(source, self.contract, self.promises, left_out)
         module = read_module(source, self.contract, self.promises)
         verify(module)
+        for op in list(module.ops) if left_out else ():
+            if isinstance(op, llvm.FuncOp | llvm.GlobalOp) and op.sym_name.data in left_out:
+                module.body.block.erase_op(op)
         return module

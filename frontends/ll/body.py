@@ -20,6 +20,7 @@ from ...dialects.ext.lanes import is_vector
 from ...dialects.ext.promises import POISON
 from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from ...dialects.llvm_syntax.types import Type, parse_type
+from ...ir import links, ops_of
 from . import operators
 from .constants import Aggregate, Constant, Expression, Zero, check_scalar
 from .metadata import promises_progress, read_attachment
@@ -36,6 +37,14 @@ class Label:
     block: Block = field(default_factory=Block)
     phis: list[tuple[int, dict[str, SSAValue]]] = field(default_factory=list)
     """Each phi's offset, and its value by predecessor."""
+
+
+class Pooled(NamedTuple):
+    """A constant, with how any function can get its own."""
+
+    key: Hashable
+    make: Callable[[], Operation]
+    value: SSAValue
 
 
 class _Exit(NamedTuple):
@@ -62,12 +71,15 @@ class Body:
         """Every loop has one. `finite_loops` counts those that promise progress."""
         self.finite_loops = 0
         self._next_number = 0
-        self._values: dict[str, SSAValue] = {}
+        self.values: dict[str, SSAValue] = {}
         self._placeholders: dict[SSAValue, tuple[str, int]] = {}
         self._awaited: dict[str, SSAValue] = {}
         self._labels: dict[str, Label] = {}
         self._exits: list[_Exit] = []
-        self._pool: dict[Hashable, SSAValue] = {}
+        self.pool: dict[Hashable, SSAValue] = {}
+        self.operands_read: list[tuple[str, SSAValue]] = []
+        """With their tokens. `Repeats` learns from this list and the next, and clears them."""
+        self.constants_read: list[Pooled] = []
 
     # Names
 
@@ -79,9 +91,9 @@ class Body:
         return name
 
     def define(self, name: str | None, value: SSAValue) -> None:
-        if (name := self._numbered(name)) in self._values:
+        if (name := self._numbered(name)) in self.values:
             raise Error(f"'%{name}' is defined twice")
-        self._values[name] = value
+        self.values[name] = value
         # xDSL takes `_1` for a suffix, which would leave nothing of rustc's temporaries.
         is_word = name.isidentifier() and name.isascii() and name.strip("_0123456789")
         if is_word and value.name_hint is None:
@@ -114,6 +126,12 @@ class Body:
                 if kind == "llvm.loop":
                     self.finite_loops += promises_progress(self.unit, node)
 
+    def jump(self, name: str) -> None:
+        self.terminate([name], lambda to, passed: build.br(to[0], passed[0]))
+
+    def branch(self, condition: SSAValue, names: Sequence[str]) -> None:
+        self.terminate(names, lambda to, passed: build.cond_br(condition, to[0], to[1], *passed))
+
     # Operands
 
     def local_name(self) -> str:
@@ -130,13 +148,13 @@ class Body:
         if cursor.token[:1] != "%":
             return self.constant(type_, self.unit.constants.read(cursor, type_))
         name, expected = name_of(cursor.token), self.types.stored_value(type_)
-        value = self._values.get(name) or self._awaited.get(name)
+        value = self.values.get(name) or self._awaited.get(name)
         if value is None:
             value = self._awaited[name] = build.undef(expected).results[0]
             self._placeholders[value] = name, cursor.offset
         if value.type is not expected and value.type != expected:
             raise cursor.error(f"'%{name}' is {value.type}, not {expected}")
-        cursor.advance()
+        self.operands_read.append((cursor.advance(), value))
         return value
 
     def typed_operand(self) -> SSAValue:
@@ -147,8 +165,9 @@ class Body:
         return self.typed_operand()
 
     def pooled(self, key: Hashable, make: Callable[[], Operation]) -> SSAValue:
-        if (value := self._pool.get(key)) is None:
-            value = self._pool[key] = self.prologue(make())
+        if (value := self.pool.get(key)) is None:
+            value = self.pool[key] = self.prologue(make())
+        self.constants_read.append(Pooled(key, make, value))
         return value
 
     def number(self, number: int | float, type_: Attribute) -> SSAValue:
@@ -229,7 +248,7 @@ class Body:
         """A call whose type is not that of the function named goes through its address."""
         if isinstance(callee, str):
             known = self.unit.function_op(callee)
-            if known is None or known.function_type != type_:
+            if known is None or (known.function_type is not type_ and known.function_type != type_):
                 callee = self.symbol(callee)
             elif "arg_attrs" in known.properties or "res_attrs" in known.properties:
                 both = zip_longest(passings, abi.argument_passing(known), fillvalue=abi.PLAIN)
@@ -290,8 +309,8 @@ class Body:
                 before.replace_all_uses_with(after)
             old.detach()
             old.erase()
-        for op in reversed(list(self.prologue.block.ops)):
-            op.detach()
+        for op in reversed(ops_of(self.prologue.block)):
+            links.unlink(op)
             if op.results[0].first_use is None:
                 op.drop_all_references()
             else:
@@ -302,7 +321,7 @@ class Body:
         seen: set[SSAValue] = set()
         while value is not None and value in self._placeholders and value not in seen:
             seen.add(value)
-            value = self._values.get(self._placeholders[value][0])
+            value = self.values.get(self._placeholders[value][0])
         return None if value in seen else value
 
 

@@ -2,12 +2,11 @@
 
 import re
 
-from xdsl.dialects import llvm
 from xdsl.ir import Attribute, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
-from ...dialects.ext import abi
+from ...dialects.ext import abi, build
 from ...dialects.llvm_syntax import types
 from ...dialects.llvm_syntax.signatures import Attributes, parse_attribute, parse_attributes
 from ...dialects.llvm_syntax.types import parse_type
@@ -60,12 +59,12 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         vectors.check_passable(body, inputs, output, is_declared=True)
     elif not isinstance(callee, str):
         vectors.check_passable(body, inputs, output, is_declared=False)
-    type_ = llvm.LLVMFunctionType(inputs, output)
+    type_ = build.function_type(tuple(inputs), output)
     if isinstance(written, types.Function):
         fixed = [table.stored_value(each) for each in written.parameters]
         if inputs[: len(fixed) if written.variadic else None] != fixed:
             raise Error("the arguments do not match the type of this call")
-        type_ = llvm.LLVMFunctionType(fixed, output, written.variadic)
+        type_ = build.function_type(tuple(fixed), output, written.variadic)
     value = body.call(callee, type_, arguments, passings, table.result_passing(result, attributes))
     takes_float = bool(arguments) and operators.is_float(arguments[0])
     if takes_float and isinstance(callee, str) and _is_builtin(body, callee, of_call):

@@ -36,7 +36,7 @@ def read_invoke(body: Body, opcode: str) -> SSAValue | None:
 
         body.terminate([unwind], make, replacing=call)
         body.emit.block = returned
-    body.terminate([normal], lambda blocks, passed: build.br(blocks[0], passed[0]))
+    body.jump(normal)
     return value
 
 

@@ -22,6 +22,7 @@ from .constants import CASTS, read_flags
 from .definitions import check_definition, protector_among
 from .metadata import read_attachment
 from .promises import keep_flags
+from .repeats import Repeats
 from .type_table import checked_alignment
 from .unit import Function, Unit
 
@@ -43,7 +44,7 @@ _REFUSED = {
 def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Cursor) -> None:
     body, start = Body(unit, function, header, cursor), header.offset
     entry: Block | None = Block(arg_types=function.function_type.inputs.data)
-    is_open = False
+    is_open, repeats = False, Repeats(body)
     try:
         for parameter, argument in zip(header.signature.parameters, entry.args, strict=True):
             body.define(parameter.name, argument)
@@ -51,6 +52,9 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
             vectors.check_passable(body, entry.arg_types, function.function_type.output, False)
         cursor.expect("{")
         while is_open or entry or cursor.token != "}":
+            if is_open and repeats.read():
+                is_open = False
+                continue
             start, word = cursor.offset, cursor.advance()
             if word[:5] == "#dbg_" and cursor.token == "(":
                 cursor.skip_group()
@@ -61,8 +65,9 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
             if not is_open:
                 body.enter(name_of(f"%{word}") if is_label else None, entry)
                 entry = None
-            body.emit.location = unit.instruction_location(start)
-            is_open = is_label or _instruction(body, word) not in _TERMINATORS
+            if not is_label:
+                body.emit.location = unit.instruction_location(start)
+            is_open = is_label or _instruction(body, word, repeats) not in _TERMINATORS
     except Error as error:
         raise unit.placed(error, start) from None
     body.finish()
@@ -74,7 +79,7 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
         _pin_memory(function)
 
 
-def _instruction(body: Body, word: str) -> str:
+def _instruction(body: Body, word: str, repeats: Repeats) -> str:
     """Read one instruction, and give its opcode."""
     cursor, name = body.cursor, None
     if word[:1] == "%":
@@ -90,6 +95,7 @@ def _instruction(body: Body, word: str) -> str:
         raise Error(f"this '{word}' gives no value")
     while cursor.accept(",") or cursor.token[:1] == "!":
         _skip_attachment(cursor)
+    repeats.learn(value)
     return word
 
 
@@ -327,7 +333,7 @@ def _unreachable(body: Body, opcode: str) -> None:
 @_reads("br")
 def _br(body: Body, opcode: str) -> None:
     if body.cursor.token == "label":
-        body.terminate([body.successor()], lambda blocks, passed: build.br(blocks[0], passed[0]))
+        body.jump(body.successor())
         return
     if (condition := body.typed_operand()).type != i1:
         raise Error(f"a condition must be i1, not {condition.type}")
@@ -335,7 +341,7 @@ def _br(body: Body, opcode: str) -> None:
     for _ in range(2):
         body.cursor.expect(",")
         names.append(body.successor())
-    body.terminate(names, lambda to, passed: build.cond_br(condition, to[0], to[1], *passed))
+    body.branch(condition, names)
 
 
 def _terminate_with_switch(

@@ -1,6 +1,7 @@
 """The top level of a module. Bodies are read last, when every symbol is known."""
 
 import re
+from collections.abc import Container
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
@@ -17,7 +18,7 @@ from ...dialects.llvm_syntax.tokens import Cursor
 from ...dialects.llvm_syntax.types import parse_type
 from .aliases import bind_aliases, declare_aliases
 from .checks import check_data_layout
-from .constants import Constants, linked_name
+from .constants import Constants, linked_name, symbol_name
 from .definitions import harden_module
 from .exceptions import mark_quiet_code
 from .instructions import read_body
@@ -27,7 +28,7 @@ from .symbols import finish_symbols, read_comdat, read_global
 from .target_features import share_with_wrappers
 from .unit import Function, Unit
 
-_BRACES = re.compile(r'[{}]|"[^"]*"|;[^\n]*')
+_UP_TO_BRACE = re.compile(r'(?:[^{}";]++|"[^"]*+"|;[^\n]*+)*+([{}])')
 _REFUSED_IN_HEADER = {
     "gc": "garbage collection is",
     "prefix": "prefix data is",
@@ -35,8 +36,11 @@ _REFUSED_IN_HEADER = {
 }
 
 
-def read_module(source: Source, contracts: bool = False, promises: bool = False) -> ModuleOp:
-    unit, cursor = Unit(source, contracts, promises), Cursor(source)
+def read_module(
+    source: Source, contracts: bool = False, promises: bool = False, left_out: Container[str] = ()
+) -> ModuleOp:
+    """The symbols `left_out` are passed over. A variable among them must be on one line."""
+    unit, cursor = Unit(source, contracts, promises, left_out=left_out), Cursor(source)
     while cursor.token:
         start = cursor.offset
         try:
@@ -105,6 +109,7 @@ def _read_copy(unit: Unit, name: str, function: Function, cursor: Cursor) -> llv
         read_body(unit, copy, function, cursor)
     except Error:
         unit.constants.mentioned = mentioned
+        unit.recipes.clear()  # A repeated line does not mention its symbols again.
         return None
     return copy
 
@@ -122,6 +127,8 @@ def _read_entity(unit: Unit, cursor: Cursor) -> None:
     token = cursor.token
     if token in ("define", "declare"):
         _read_function(unit, cursor)
+    elif token[0] == "@" and symbol_name(token) in unit.left_out:
+        cursor.skip_line()
     elif token[0] == "@":
         read_global(unit, cursor)
     elif token[0] == "%":
@@ -163,7 +170,8 @@ def _read_function(unit: Unit, cursor: Cursor) -> None:
     offset, has_body = cursor.offset, cursor.advance() == "define"
     signature = parse_signature(cursor)
     function = Function(signature, offset, {})
-    unit.functions[unit.new_name(linked_name(signature.name))] = function
+    if (name := linked_name(signature.name)) not in unit.left_out:
+        unit.functions[unit.new_name(name)] = function
     while cursor.token and (cursor.token != "{" if has_body else not cursor.starts_line):
         if cursor.token in _REFUSED_IN_HEADER:
             raise cursor.error(f"{_REFUSED_IN_HEADER[cursor.token]} not supported")
@@ -175,14 +183,13 @@ def _read_function(unit: Unit, cursor: Cursor) -> None:
             parse_attribute(cursor, function.attributes)
     if not has_body:
         return
-    start, depth = cursor.offset, 0
-    for match in _BRACES.finditer(unit.source.text, start):
-        depth += (match[0] == "{") - (match[0] == "}")
-        if not depth:
-            cursor.seek(match.end())
-            break
-    else:
-        raise cursor.error("this function's body is never closed")
+    start = end = cursor.offset
+    depth = 0
+    while depth or end == start:
+        if (brace := _UP_TO_BRACE.match(unit.source.text, end)) is None:
+            raise cursor.error("this function's body is never closed")
+        depth, end = depth + (1 if brace[1] == "{" else -1), brace.end()
+    cursor.seek(end)
     function.body_offset = start
 
 

@@ -1,6 +1,8 @@
 """What the functions of one module share: types, constants and symbols."""
 
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import LocationAttr, UnitAttr
@@ -75,6 +77,10 @@ class Unit:
     """The module flags that are not zero."""
     quiet_calls: list[Operation] = field(default_factory=list)
     """Those that are marked `nounwind`."""
+    recipes: dict[Hashable, dict[Any, Any]] = field(default_factory=dict)
+    """What `Repeats` has learnt, by the attributes of the functions that it holds for."""
+    left_out: Container[str] = ()
+    """The functions and variables that are not read."""
 
     def __post_init__(self) -> None:
         self.types = Types(self.source)
@@ -124,7 +130,9 @@ class Unit:
         if name.startswith("llvm."):
             raise Error(f"the intrinsic '{name}' can only be called")
         inputs = [types.stored_value(parameter.type) for parameter in signature.parameters]
-        type_ = llvm.LLVMFunctionType(inputs, types.value(signature.result), signature.variadic)
+        type_ = build.function_type(
+            tuple(inputs), types.value(signature.result), signature.variadic
+        )
         op = build.function(name, type_, linkage_of(signature.attributes))
         passings = [types.passing(each.type, each.attributes) for each in signature.parameters]
         for at, parameter in enumerate(signature.parameters if function.body_offset else ()):

@@ -60,7 +60,7 @@ class OurCode:
                 ir,
                 lambda detail: again([*words, flag_for(detail)], job.stdin),
             )
-            module = reader.read_source(source)
+            module = reader.read_source(source, is_trusted=not build.check)
         return build.compile_module(module, _LOWERING).encode(errors="surrogateescape")
 
 
