@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import EdgeKind, branch_of, edge_kind
 from ..ir import blocks_of, ops_of, successors_of, terminator_of, uses_of
+
+T = TypeVar("T")
 
 
 class Edge(NamedTuple):
@@ -78,6 +80,16 @@ class CFG:
         self.blocks: list[Block] = self._search.postorder[::-1]
         self.search_parent: list[int] = self._search.parents
         """For each position in `preorder`, the position from which the search came."""
+        self._derived: dict[object, Any] = {}
+
+    def derived(self, make: Callable[[CFG], T]) -> T:
+        """`make(self)`, made once. It must depend on the blocks and their edges alone."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]
+
+    def is_like(self, other: CFG) -> bool:
+        return self.blocks == other.blocks and self.succs == other.succs
 
     # Many passes want only the order, so the rest is worked out on first need.
 
@@ -107,10 +119,14 @@ class CFG:
     def _number_by_id(self) -> dict[int, int]:
         return dict(zip(map(id, self.blocks), range(len(self.blocks)), strict=True))
 
-    @property
+    @cached_property
     def has_cycle(self) -> bool:
         """In reverse postorder, only an edge that closes a cycle does not lead forward."""
-        return any(target <= node for node, targets in enumerate(self.succs) for target in targets)
+        for node, targets in enumerate(self.succs):
+            for target in targets:
+                if target <= node:
+                    return True
+        return False
 
     @property
     def entry(self) -> Block:

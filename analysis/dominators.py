@@ -97,6 +97,11 @@ class DominatorTree:
             yield blocks[path.pop()], False
 
 
+def dominators_of(cfg: CFG) -> DominatorTree:
+    """The one tree that all who have this CFG share."""
+    return cfg.derived(DominatorTree)
+
+
 def _immediate_dominators(cfg: CFG) -> list[int]:
     # Inside, a block goes by its position in the search's preorder.
     order, parent = cfg.preorder, cfg.search_parent

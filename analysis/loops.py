@@ -77,6 +77,8 @@ class LoopForest:
         self.innermost: dict[Block | None, Loop] = {}
         self.roots: list[Loop] = []
         self.loops: list[Loop] = []
+        if not cfg.has_cycle:
+            return
         headers, irreducible, enclosing = _find_headers(cfg)
         for node, block in enumerate(cfg.blocks):
             outer = None if enclosing[node] < 0 else self.innermost[cfg.blocks[enclosing[node]]]
@@ -117,6 +119,11 @@ class LoopForest:
     def is_header(self, block: Block) -> bool:
         loop = self.innermost.get(block)
         return loop is not None and loop.header is block
+
+
+def loops_of(cfg: CFG) -> LoopForest:
+    """The one forest that all who have this CFG share."""
+    return cfg.derived(LoopForest)
 
 
 def _find_headers(cfg: CFG) -> tuple[set[int], set[int], list[int]]:

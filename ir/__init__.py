@@ -10,6 +10,8 @@ from .creation import create, initialize
 from .walking import (
     block_of,
     blocks_of,
+    count_uses_to_two,
+    edge_snapshot,
     has_inner_regions,
     is_unused,
     last_op_of_each_class,
@@ -25,7 +27,9 @@ from .walking import (
 __all__ = [
     "block_of",
     "blocks_of",
+    "count_uses_to_two",
     "create",
+    "edge_snapshot",
     "has_inner_regions",
     "initialize",
     "is_unused",

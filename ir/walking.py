@@ -64,6 +64,28 @@ def snapshot(op: Operation) -> list[object]:
     return state
 
 
+def edge_snapshot(region: Region) -> list[object]:
+    """It equals a later one unless a block, an edge or a terminator's class has changed."""
+    state: list[object] = [region]
+    block = region._first_block
+    while block is not None:
+        last = block._last_op
+        state += (block, type(last), None if last is None else last._successors)
+        block = block._next_block
+    return state
+
+
+def count_uses_to_two(op: Operation) -> int:
+    """Whether its results have no use, one, or more."""
+    count = 0
+    for result in op.results:
+        if (use := result.first_use) is not None:
+            if count or use._next_use is not None:
+                return 2
+            count = 1
+    return count
+
+
 def users_of(value: SSAValue) -> list[Operation]:
     """One entry for each use."""
     users: list[Operation] = []

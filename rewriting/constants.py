@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -11,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from ..analysis.folding import Number, signed
 from ..dialects.interfaces import CONSTANT, vocabulary_of
 from ..ir import links, operands_of
-from .rewriter import Rewriter, current_rewriter
+from .rewriter import OUTSIDE_PATTERNS, Rewriter, current_rewriter
 
 
 class ConstantPool:
@@ -86,14 +85,15 @@ def _key(number: Number, type_: Attribute) -> object:
 
 
 _Pool = TypeVar("_Pool", bound=ConstantPool)
-_POOLS = WeakKeyDictionary[Rewriter, ConstantPool]()
 
 
 def pool_around(op: Operation, rewriter: Rewriter, kind: type[_Pool] = ConstantPool) -> _Pool:
     """The pool of the region that holds `op`, kept for as long as `rewriter` works there."""
-    region = op.parent_region()
+    region = None if op.parent is None else op.parent.parent
     assert region is not None
-    pool = _POOLS.get(rewriter)
+    if rewriter is OUTSIDE_PATTERNS:
+        return kind(region)  # That one lives for ever, and must not hold on to a function.
+    pool = rewriter.pool
     if not isinstance(pool, kind) or pool.region is not region:
-        pool = _POOLS[rewriter] = kind(region)
+        pool = rewriter.pool = kind(region)
     return pool

@@ -13,8 +13,10 @@ from typing import TypeAlias
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import RewritePattern
 
+from ..analysis.kept import note_change
 from ..diagnostics.ir import error_at
 from ..dialects.interfaces import Inexpressible
+from .changed_ops import only_changed
 from .monitor import current_monitor, current_observer
 from .patterns import Pattern, PatternSet
 from .rewriter import OUTSIDE_PATTERNS, Rewriter, current_rewriter, made_current
@@ -31,13 +33,21 @@ def apply_once(patterns: Patterns, ops: Iterable[Operation]) -> bool:
     return _drive(patterns, lambda _: ops)
 
 
-def apply_to_fixpoint(patterns: Patterns, ops: Iterable[Operation]) -> bool:
+def apply_to_fixpoint(
+    patterns: Patterns, ops: Iterable[Operation], *, skip_unchanged: bool = False
+) -> bool:
     """As `apply_once`, but each op that a rewrite makes or changes is visited straight after it.
 
-    Patterns that never settle, as when one undoes another, are an `Error`.
+    Patterns that never settle, as when one undoes another, are an `Error`. `skip_unchanged` is for
+    a lasting `PatternSet` that looks no further than `only_changed` allows.
     """
     ops = list(ops)
-    return _drive(patterns, lambda rewriter: _with_revisits(ops, rewriter), _Watchdog(len(ops)))
+
+    def walk(rewriter: Rewriter) -> Iterable[Operation]:
+        every_op = _with_revisits(ops, rewriter)
+        return only_changed(every_op, patterns, rewriter) if skip_unchanged else every_op
+
+    return _drive(patterns, walk, _Watchdog(len(ops)))
 
 
 class _Watchdog:
@@ -70,7 +80,7 @@ def _drive(
                 lambda old, new: observer.succeeded(dict(zip(old.results, new, strict=False)))
             )
         for op in walk(rewriter):
-            is_erased = op.parent is None and not _has_code(op)
+            is_erased = (block := op.parent) is None and not _has_code(op)
             if is_erased or not (suitable := candidates(op)):
                 continue
             rewriter.start(op)
@@ -85,6 +95,9 @@ def _drive(
                     rewriter.take_back(obstacle)
                 if rewriter.has_done_action:
                     changed = True
+                    # In case it has edited with xDSL's own methods.
+                    if (home := op if op.regions or block is None else block.parent_op()) is not None:
+                        note_change(home)
                     if monitor is not None:
                         monitor.record(pattern)
                     if watchdog is not None:

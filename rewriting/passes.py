@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ..analysis.kept import check_edits, keeping_nothing
 from .patterns import Pattern
 
 
@@ -20,6 +23,21 @@ class PatternPass(ModulePass):
     be built. A subclass must state it again."""
     follows_calls: ClassVar[bool] = False
     """Whether it also reads the callers and the callees of those functions."""
+
+
+def is_ours(code: object) -> bool:
+    """Whether a class or a function was defined in this package."""
+    return (getattr(code, "__module__", None) or "").startswith("lowerdeck.")
+
+
+def apply_pass(step: ModulePass, ctx: Context, module: ModuleOp) -> None:
+    """Kept analyses outlast only our own patterns, of whose every edit the rewriter hears."""
+    if isinstance(step, PatternPass) and is_ours(type(step)):
+        step.apply(ctx, module)
+        check_edits(step.name)
+    else:
+        with keeping_nothing():
+            step.apply(ctx, module)
 
 
 class _LatePatterns:

@@ -106,6 +106,10 @@ class _Foreign(Pattern):
         self.pattern.match_and_rewrite(op, rewriter)
 
 
+def _as_pattern(pattern: Any) -> Pattern:
+    return pattern if Pattern in _ancestry(type(pattern)) else _Foreign(pattern)
+
+
 class _OnOpcodes(Pattern):
     """A pattern with `mir_opcodes`. One op class serves many, so the index cannot tell."""
 
@@ -121,6 +125,12 @@ class _OnOpcodes(Pattern):
             self.pattern.rewrite(op, rewriter)
 
 
+def _takes_any_op(pattern: Pattern) -> bool:
+    cls = type(pattern)
+    chooses = cls.accepts is not Pattern.accepts or cls.fits is not Pattern.fits
+    return not chooses and not pattern.mir_opcodes and Operation in pattern.roots
+
+
 _ByShape: TypeAlias = dict[tuple[Any, ...], list[Pattern]]
 """The keys are shapes, which equal the plain tuples of their fields."""
 
@@ -132,10 +142,13 @@ class PatternSet(RewritePattern):
     """
 
     def __init__(self, patterns: Iterable[RewritePattern]) -> None:
-        self.patterns = [each if isinstance(each, Pattern) else _Foreign(each) for each in patterns]
+        self.patterns = [*map(_as_pattern, patterns)]
         self._by_class: dict[type, tuple[list[Pattern], _ByShape | None]] = {}
+        self._takes_any_op = all(map(_takes_any_op, self.patterns))
 
     def candidates(self, op: Operation) -> Sequence[Pattern]:
+        if self._takes_any_op:
+            return self.patterns
         accepted, by_shape = self._by_class.get(type(op)) or self._index(type(op))
         if by_shape is None:
             return accepted

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from xdsl.builder import InsertOpInvT
 from xdsl.dialects.builtin import UnknownLoc
@@ -16,6 +17,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
 from xdsl.rewriter import InsertPoint
 
+from ..analysis.kept import forget, note_edits
 from ..diagnostics.ir import error_at
 from ..dialects.interfaces import Inexpressible, effects_of
 from ..ir import is_unused, links, operands_of
@@ -37,9 +39,16 @@ class Rewriter(PatternRewriter):
 
     def __init__(self, outer: PatternRewriterListener | None = None) -> None:
         """`outer` hears of all that this rewriter does."""
-        PatternRewriterListener.__init__(self)
+        # xDSL's constructor takes ten times as long, and one of these is made for each plan.
+        self.operation_insertion_handler = []
+        self.block_creation_handler = []
+        self.operation_removal_handler = []
+        self.operation_modification_handler = []
+        self.operation_replacement_handler = []
         if outer is not None:
             self.extend_from_listener(outer)
+        self.pool: Any = None
+        """For `pool_around`."""
         self.has_done_action = False
         self._point: Operation | InsertPoint | None = None
         self._inserted: list[Operation] | None = None
@@ -95,6 +104,7 @@ class Rewriter(PatternRewriter):
         self.has_done_action = True
         if self._inserted is not None:
             self._inserted.append(op)
+        note_edits((op,))
         for handler in self.operation_insertion_handler:
             handler(op)
 
@@ -107,9 +117,24 @@ class Rewriter(PatternRewriter):
         self.has_done_action = True
         if self._changed is not None:
             self._changed += ops
+        note_edits(ops)
         for handler in handlers:
             for op in ops:
                 handler(op)
+
+    # The edits that are inherited from xDSL report through these three.
+
+    def handle_operation_insertion(self, op: Operation) -> None:
+        note_edits((op,))
+        super().handle_operation_insertion(op)
+
+    def handle_operation_modification(self, op: Operation) -> None:
+        note_edits((op,))
+        super().handle_operation_modification(op)
+
+    def handle_operation_removal(self, op: Operation) -> None:
+        note_edits((op,))
+        super().handle_operation_removal(op)
 
     def set_operand(self, op: Operation, index: int, value: SSAValue) -> None:
         links.set_operand(op, index, value)
@@ -147,6 +172,7 @@ class Rewriter(PatternRewriter):
         if safe_erase and not is_unused(op):
             raise ValueError(f"cannot erase {op.name}, whose result is still used")
         self._note_changes((op,), self.operation_removal_handler)
+        forget(op)
         links.unlink(op)
         op.drop_all_references()
 

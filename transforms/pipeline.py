@@ -11,7 +11,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ..analysis.kept import drop_all, keeping_analyses
 from ..rewriting.monitor import running_pass
+from ..rewriting.passes import apply_pass
 
 
 class Pipeline(ModulePass):
@@ -20,14 +22,17 @@ class Pipeline(ModulePass):
         """The steps, in order. A step may be a pipeline itself."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for step in self.passes():
-            with running_pass(step.name):
-                step.apply(ctx, op)
+        with keeping_analyses():
+            for step in single_passes([self]):
+                with running_pass(step.name):
+                    apply_pass(step, ctx, op)
 
 
 def single_passes(passes: Iterable[ModulePass]) -> Iterator[ModulePass]:
     """`passes`, with each pipeline replaced by its steps."""
     for step in passes:
+        if isinstance(passes, Iterator):
+            drop_all()  # It may have run a user's code, which may have edited the module.
         if isinstance(step, Pipeline):
             yield from single_passes(step.passes())
         else:

@@ -14,6 +14,7 @@ from xdsl.targets.mlir import MLIRTarget
 from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.target import Target
 
+from ..analysis.kept import Checking, keeping_analyses, keeping_nothing
 from ..checkers import ssa
 from ..diagnostics import Error
 from ..diagnostics.ir import PassError
@@ -22,6 +23,7 @@ from ..dialects.ext.debug_info import DEBUG_INFO
 from ..dialects.ext.dense import expand_splats
 from ..rewriting.lost_locations import restoring_locations
 from ..rewriting.monitor import current_observer, running_pass
+from ..rewriting.passes import apply_pass, is_ours
 from ..transforms.pipeline import single_passes
 from .names import parse_passes, parse_target
 
@@ -51,20 +53,26 @@ def run_passes(
     """Apply passes, or a pipeline's text. `after` hears of each, also inside named pipelines."""
     if (observer := current_observer()) is not None:
         observer.before_passes(module)
-    for step in single_passes(parse_passes(passes) if isinstance(passes, str) else passes):
-        with _diagnosed(step.name):
-            _prepare_for(step, module)
-        checking = check(ctx, step, module) if (check := _check.get()) else nullcontext()
-        with checking, _diagnosed(step.name), running_pass(step.name):
-            may_lose_lines = DEBUG_INFO in module.attributes and not _is_ours(step)
-            with restoring_locations(module) if may_lose_lines else nullcontext():
-                step.apply(ctx, module)
-        if observer is not None:
-            observer.after_pass(step.name)
-        if after is not None:
-            after(step)
-        if verify_each or step in verify_after:
-            verify(module, after=step.name)
+    with keeping_analyses(Checking.EDITS if verify_each else Checking.NOTHING):
+        for step in single_passes(parse_passes(passes) if isinstance(passes, str) else passes):
+            _run_pass(ctx, module, step)
+            if observer is not None:
+                observer.after_pass(step.name)
+            if after is not None:
+                with nullcontext() if is_ours(after) else keeping_nothing():
+                    after(step)
+            if verify_each or step in verify_after:
+                verify(module, after=step.name)
+
+
+def _run_pass(ctx: Context, module: ModuleOp, step: ModulePass) -> None:
+    with _diagnosed(step.name):
+        _prepare_for(step, module)
+    checking = check(ctx, step, module) if (check := _check.get()) else nullcontext()
+    with checking, _diagnosed(step.name), running_pass(step.name):
+        may_lose_lines = DEBUG_INFO in module.attributes and not is_ours(type(step))
+        with restoring_locations(module) if may_lose_lines else nullcontext():
+            apply_pass(step, ctx, module)
 
 
 def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
@@ -95,13 +103,9 @@ def verify(module: Operation, after: str | None = None) -> None:
         raise PassError(f"invalid IR after {after}: {error.cause}", error.place) from None
 
 
-def _is_ours(step: ModulePass | Target) -> bool:
-    return type(step).__module__.startswith("lowerdeck.")
-
-
 def _prepare_for(step: ModulePass | Target, module: ModuleOp) -> None:
     """Our reader stores a large splat once, which only our own code and xDSL's printer expect."""
-    if not _is_ours(step) and step.name != "mlir":
+    if not is_ours(type(step)) and step.name != "mlir":
         expand_splats(module)
 
 

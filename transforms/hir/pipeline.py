@@ -7,6 +7,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ...analysis.kept import keeping_analyses
 from ...checkers import ssa
 from ...diagnostics.ir import PassError
 from ...dialects import mach
@@ -15,6 +16,7 @@ from ...frontends.java.frontend import translate_module
 from ...frontends.java.program import Program
 from ...frontends.java.translator import Optimizations
 from ...rewriting.monitor import running_pass
+from ...rewriting.passes import apply_pass
 from ..ext.expand import ExpandPass
 from ..ext.set_march import SetMarch
 from ..insertion import Insertion, inserted_passes, with_insertions
@@ -147,15 +149,15 @@ def compile_method(
     ctx, module = Context(), translated(program, method, optimize=True)
     first_of_codegen = next(single_passes([CodegenPass()]))
     inserted = inserted_passes(insertions)
-    for step in single_passes(
-        with_insertions(method_passes(optimize=True, march=march), insertions)
-    ):
-        if observe is not None and step == first_of_codegen:
-            observe("hir", module)
-        with running_pass(step.name):
-            step.apply(ctx, module)
-        if step in inserted:
-            ssa.verify(module)
+    passes = with_insertions(method_passes(optimize=True, march=march), insertions)
+    with keeping_analyses():
+        for step in single_passes(passes):
+            if observe is not None and step == first_of_codegen:
+                observe("hir", module)
+            with running_pass(step.name):
+                apply_pass(step, ctx, module)
+            if step in inserted:
+                ssa.verify(module)
     if observe is not None:
         observe("lir", module)
     return next(op for op in module.ops if isinstance(op, mach.FuncOp))

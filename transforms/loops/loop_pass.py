@@ -17,7 +17,8 @@ from xdsl.ir import Operation, Region, SSAValue
 
 from ...analysis.cfg import Edge, ops_in, successors
 from ...analysis.induction import Evolution
-from ...analysis.loops import Loop, LoopForest
+from ...analysis.kept import cfg_of
+from ...analysis.loops import Loop, LoopForest, loops_of
 from ...dialects.interfaces import Inexpressible, vocabulary_of
 from ...ir import ops_of
 from ...rewriting import Rewriter
@@ -57,28 +58,19 @@ class NormalizeLoop(PlannedRewrite):
 
 def simple_loops(region: Region) -> list[Loop]:
     """Give each loop a preheader and one back edge. Returns those that have, deepest first."""
-    if not _may_have_cycle(region):
+    if not cfg_of(region).has_cycle:
         return []
-    forest = LoopForest(pruned_cfg(region))
+    forest = loops_of(pruned_cfg(region))
     loops = _workable(forest)
     if plans := [NormalizeLoop(e.entry_edges, e.back_edges) for e in loops if not _is_normal(e)]:
         for plan in plans:
             plan.apply()
-        loops = list(filter(_is_normal, _workable(LoopForest(region))))
+        loops = list(filter(_is_normal, _workable(loops_of(cfg_of(region)))))
     return sorted(loops, key=lambda loop: -loop.depth)
 
 
 def _is_normal(loop: Loop) -> bool:
     return loop.preheader is not None and len(loop.back_edges) == 1
-
-
-def _may_have_cycle(region: Region) -> bool:
-    earlier: set[int] = set()
-    for block in region.blocks:
-        earlier.add(id(block))
-        if not earlier.isdisjoint(map(id, successors(block))):
-            return True
-    return False
 
 
 def _workable(forest: LoopForest) -> list[Loop]:

@@ -7,17 +7,20 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from ...analysis.kept import is_flat, kept, run_unless_idle
 from ...diagnostics.ir import error_at
 from ...dialects.interfaces import FUNCTION, functions_in
-from ...ir import has_inner_regions
 from ...rewriting import PatternPass
 from .edit.edges import has_known_edges
 
 
 def is_plain_cfg(function: Operation) -> bool:
     """Its ops have no regions of their own, and each branch is registered."""
-    body = function.regions[0]
-    return not has_inner_regions(body) and has_known_edges(body)
+    return kept(_is_plain_cfg, function)
+
+
+def _is_plain_cfg(function: Operation) -> bool:
+    return is_flat(function) and has_known_edges(function.regions[0])
 
 
 def plain_functions(module: Operation) -> list[Operation]:
@@ -33,7 +36,11 @@ def require_movable_code(module: Operation, pass_name: str) -> None:
 
 
 class FunctionPass(PatternPass):
-    """A pass over each function whose body is a plain CFG. It leaves the others alone."""
+    """A pass over each function whose body is a plain CFG. It leaves the others alone.
+
+    Among our own passes, one that has left a function as it was does not run on it again until it
+    changes. So `run` depends on nothing but the function and the fields of the pass.
+    """
 
     moves_code: ClassVar[bool] = False
     """Whether it moves ops to other blocks or changes edges, which some functions forbid."""
@@ -45,4 +52,4 @@ class FunctionPass(PatternPass):
         if self.moves_code:
             require_movable_code(op, self.name)
         for function in plain_functions(op):
-            self.run(function)
+            run_unless_idle(self, function, self.run)

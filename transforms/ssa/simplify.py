@@ -136,6 +136,8 @@ SIMPLIFICATIONS = PatternSet(
         *RULES,
     ]
 )
+"""They are not tried again on an op that is as it was, so they look no further than `only_changed`
+allows."""
 
 
 class SimplifyPass(FunctionPass):
@@ -153,4 +155,4 @@ class SimplifyPass(FunctionPass):
 
 def simplify(region: Region) -> None:
     ops = [op for block in pruned_cfg(region).blocks for op in ops_of(block)]
-    apply_to_fixpoint(SIMPLIFICATIONS, ops)
+    apply_to_fixpoint(SIMPLIFICATIONS, ops, skip_unchanged=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....analysis.cfg import CFG, Edge
+from ....analysis.kept import cfg_of, note_change
 from ....dialects.interfaces import BRANCH, branch_of, vocabulary_of
 from ....ir import blocks_of, links, ops_of, successors_of, terminator_of
 from ....rewriting import Pattern, Rewriter, apply_once, current_rewriter
@@ -115,7 +116,7 @@ class EraseUnreachableBlocks(Pattern):
 
 def pruned_cfg(region: Region) -> CFG:
     """The region's CFG, once the blocks that its entry does not reach are erased."""
-    cfg = CFG(region)
+    cfg = cfg_of(region)
     if cfg.unreachable():
         assert region.parent is not None
         apply_once([EraseUnreachableBlocks(cfg)], [region.parent])
@@ -133,6 +134,8 @@ def keep_parameters(block: Block, positions: Sequence[int]) -> None:
     """As `keep_arguments`, but whoever enters the block is left as it is."""
     links.set_block_arguments(block, [block.args[index] for index in positions])
     current_rewriter().has_done_action = True
+    if (owner := block.parent_op()) is not None:
+        note_change(owner)
 
 
 def has_known_edges(region: Region) -> bool:

@@ -1,0 +1,53 @@
+"""Trying a set of patterns again only on the ops where the outcome may have changed."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from xdsl.ir import Operation, OpResult
+
+from ..analysis.kept import checks_everything, notes_on_ops
+from ..diagnostics.ir import error_at
+from ..dialects.interfaces import OFFSET, OPERATOR
+from ..ir import count_uses_to_two, operands_of, users_of
+from .rewriter import Rewriter
+
+
+def only_changed(
+    ops: Iterable[Operation], patterns: Hashable, rewriter: Rewriter
+) -> Iterator[Operation]:
+    """Leaves out each op that `patterns` have left alone before, if they would see the same now.
+
+    They may look at the op, at the tree of operators and addresses that feeds it, and at whether
+    each of those has no use, one, or more. `ops` has definitions before their uses.
+    """
+    if (idle := notes_on_ops(patterns)) is None:
+        yield from ops
+        return
+
+    def wake_users(op: Operation) -> None:
+        if OPERATOR[type(op)] is not None or OFFSET[type(op)] is not None:
+            for result in op.results:
+                for user in users_of(result):
+                    idle.pop(id(user), None)
+
+    def wake_last_users(erased: Operation) -> None:
+        for value in operands_of(erased):
+            if type(value) is OpResult and idle.get(id(value.op)) == 2:
+                del idle[id(value.op)]  # So that many erasures go through its users only once.
+                wake_users(value.op)
+
+    rewriter.operation_removal_handler.append(wake_last_users)
+    is_checked = checks_everything()
+    for op in ops:
+        uses = count_uses_to_two(op)
+        if idle.get(id(op)) != uses:
+            if op.parent is not None:
+                idle[id(op)] = uses  # An edit of the op takes this away again.
+                wake_users(op)
+                yield op
+        elif is_checked:
+            rewriter.has_done_action = False
+            yield op
+            if rewriter.has_done_action:
+                raise error_at(op, f"this {op.name} would have been skipped, yet was rewritten")
