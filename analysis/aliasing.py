@@ -33,7 +33,7 @@ from ..dialects.interfaces import (
     width_of,
 )
 from ..ir import operands_of
-from .pointers import Origin, Unknown
+from .origins import Origin, Unknown
 from .program import Partition, Program
 
 _MOST_STEPS = 24

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-from xdsl.ir import Operation
+from xdsl.ir import BlockArgument, Operation
 
 from ..dialects.interfaces import (
     ACCESS,
@@ -20,7 +21,70 @@ from ..dialects.interfaces import (
     SYMBOL_ADDRESS,
 )
 from .cfg import ops_in, ops_under
+from .kept import kept
 from .symbol_names import names_in, names_on
+
+
+class Contents(NamedTuple):
+    """What one function or global holds, with other symbols by their names."""
+
+    ops: list[Operation]
+    calls: list[tuple[Operation, str | None]]
+    addresses: list[tuple[Operation, str]]
+    other_names: list[str]
+    slots: list[Operation]
+
+
+def contents_of(symbol: Operation) -> Contents:
+    return kept(_contents, symbol)
+
+
+def _contents(symbol: Operation) -> Contents:
+    found = Contents(ops_under(symbol), [], [], names_on(symbol), [])
+    if (facts := GLOBAL[type(symbol)]) is not None:
+        found.other_names.extend(facts.referenced_symbols(symbol))
+    plain: set[type] = set()
+    """The classes met so far whose properties and types name nothing."""
+    for op in found.ops:
+        cls = type(op)
+        if cls in plain or OPERATOR[cls] or CONSTANT[cls] or ACCESS[cls] or OFFSET[cls]:
+            plain.add(cls)
+        elif SLOT[cls]:
+            found.slots.append(op)
+        elif op.properties or op.results or CALL[cls]:
+            names, named = names_on(op), None
+            if (call := CALL[cls]) is not None:
+                found.calls.append((op, named := call.callee(op)))
+            elif (address := SYMBOL_ADDRESS[cls]) is not None:
+                found.addresses.append((op, named := address(op)))
+            if named in names:
+                names.remove(named)
+            found.other_names.extend(names)
+            continue
+        if op.attributes:
+            found.other_names.extend(names_in(op.attributes.values()))
+    return found
+
+
+class _Linkage(NamedTuple):
+    name: str
+    is_internal: bool
+    group: str | None
+    is_discardable: bool
+    is_final_function: bool
+
+
+def _linkage(symbol: Operation) -> _Linkage:
+    function = FUNCTION[type(symbol)]
+    facts = function or GLOBAL[type(symbol)]
+    assert facts is not None
+    return _Linkage(
+        facts.name(symbol),
+        facts.is_internal(symbol),
+        facts.group(symbol),
+        facts.is_discardable(symbol),
+        function is not None and function.is_final(symbol),
+    )
 
 
 @dataclass(eq=False)
@@ -31,8 +95,11 @@ class Node:
     op: Operation
     is_internal: bool
     group: str | None = None
+    is_final_function: bool = False
+    """A function whose body here is the one that runs."""
     ops: list[Operation] = field(default_factory=list)
     """All that are inside it."""
+    slots: list[Operation] = field(default_factory=list)
     calls: list[tuple[Operation, Node | None]] = field(default_factory=list)
     """Its calls, each with the callee if that is known."""
     callers: list[tuple[Operation, Node]] = field(default_factory=list)
@@ -55,11 +122,18 @@ class Node:
         """A function with a body here, though a linker may put another in its place."""
         return FUNCTION[type(self.op)] is not None and bool(self.ops)
 
+    @property
+    def parameters(self) -> tuple[BlockArgument, ...]:
+        """Of a function with a body."""
+        entry = self.op.regions[0].first_block
+        assert entry is not None
+        return entry.args
+
     @cached_property
-    def is_final_function(self) -> bool:
-        """A function whose body here is the one that runs."""
+    def passes_by_value(self) -> bool:
+        """It is a final function, and each parameter is exactly the argument at its position."""
         facts = FUNCTION[type(self.op)]
-        return facts is not None and facts.is_final(self.op)
+        return self.is_final_function and facts is not None and facts.passes_by_value(self.op)
 
 
 class CallGraph:
@@ -72,12 +146,13 @@ class CallGraph:
         """The symbols that are needed whatever the others do."""
         others = [module]
         for op in (op for region in module.regions for op in ops_in(region)):
-            if (facts := FUNCTION[type(op)] or GLOBAL[type(op)]) is None:
+            if FUNCTION[type(op)] is None and GLOBAL[type(op)] is None:
                 others += op.walk()
             else:
-                node = Node(facts.name(op), op, facts.is_internal(op), facts.group(op))
+                name, is_internal, group, is_discardable, is_final = kept(_linkage, op)
+                node = Node(name, op, is_internal, group, is_final)
                 self.nodes[node.name] = self.node_of[op] = node
-                if not facts.is_discardable(op):
+                if not is_discardable:
                     self.roots.add(node)
         for op in others:
             self._note_names(names_on(op), self.roots)
@@ -85,31 +160,18 @@ class CallGraph:
             self._scan(node)
 
     def _scan(self, node: Node) -> None:
-        self._note_names(names_on(node.op), node.mentions)
-        if (facts := GLOBAL[type(node.op)]) is not None:
-            self._note_names(facts.referenced_symbols(node.op), node.mentions)
-        node.ops = ops_under(node.op)
-        for op in node.ops:
-            cls = type(op)
-            if OPERATOR[cls] or CONSTANT[cls] or ACCESS[cls] or OFFSET[cls] or SLOT[cls]:
-                if op.attributes:
-                    self._note_names(names_in(op.attributes.values()), node.mentions)
-                continue
-            names, named = names_on(op), None
-            if (call := CALL[cls]) is not None:
-                named = self.nodes.get(call.callee(op) or "")
-                node.calls.append((op, named))
-                if named is not None:
-                    named.callers.append((op, node))
-            elif (address := SYMBOL_ADDRESS[cls]) is not None:
-                if (named := self.nodes.get(address(op))) is not None:
-                    named.addresses.append((op, node))
-            if named is not None:
+        contents = contents_of(node.op)
+        node.ops, node.slots = contents.ops, contents.slots
+        self._note_names(contents.other_names, node.mentions)
+        for op, name in contents.calls:
+            node.calls.append((op, callee := self.nodes.get(name or "")))
+            if callee is not None:
+                callee.callers.append((op, node))
+                node.mentions.add(callee)
+        for op, name in contents.addresses:
+            if (named := self.nodes.get(name)) is not None:
+                named.addresses.append((op, node))
                 node.mentions.add(named)
-                if named.name in names:
-                    names.remove(named.name)
-            if names:
-                self._note_names(names, node.mentions)
 
     def _note_names(self, names: Iterable[str], mentions: set[Node]) -> None:
         for name in names:

@@ -27,7 +27,8 @@ from ..dialects.interfaces import (
 )
 from ..ir import successors_of
 from .cfg import CFG, Edge, successors
-from .loops import Loop, LoopForest
+from .kept import cfg_of
+from .loops import Loop, LoopForest, loops_of
 
 WEIGHTS = "branch_weights"
 """A terminator's profile: an `array<i32: ...>` with a count for each successor."""
@@ -44,7 +45,8 @@ class Frequencies:
     """`blocks` covers the whole region: the entry has 1, and only unreachable blocks have 0."""
 
     def __init__(self, graph: Region | CFG | LoopForest) -> None:
-        self.forest = graph if isinstance(graph, LoopForest) else LoopForest(graph)
+        graph = cfg_of(graph) if isinstance(graph, Region) else graph
+        self.forest = graph if isinstance(graph, LoopForest) else loops_of(graph)
         cfg = self.forest.cfg
         doomed = _doomed(cfg)
         self.probabilities = {block: self._shares(block, doomed) for block in cfg.blocks}

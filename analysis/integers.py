@@ -25,9 +25,10 @@ from ..ir import operands_of, ops_of, successors_of
 from .bits import KnownBits
 from .cfg import Edge
 from .conditions import Comparison, comparison_of, deciding_edge, values_on
-from .dominators import DominatorTree
+from .dominators import DominatorTree, dominators_of
 from .facts import Facts, result_of
 from .folding import ARITY, INTEGER_COMPARISONS, SWAPPED, exact_log2, unsigned
+from .kept import cfg_of
 from .range_solver import Join, Node, RangeSolver
 from .ranges import Range
 
@@ -45,7 +46,7 @@ class IntegerFacts:
     def __init__(
         self, graph: DominatorTree | Region, given: Mapping[SSAValue, Facts] | None = None
     ) -> None:
-        self.tree = graph if isinstance(graph, DominatorTree) else DominatorTree(graph)
+        self.tree = graph if isinstance(graph, DominatorTree) else dominators_of(cfg_of(graph))
         self._given = given or {}
         self._solver = RangeSolver()
         self._opaque: list[tuple[SSAValue, int, Node]] = []

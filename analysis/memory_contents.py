@@ -18,7 +18,7 @@ from ..dialects.interfaces.symbols import SymbolOffset
 from ..ir import ops_of
 from .aliasing import Address, Aliasing, Location
 from .folding import Number, signed
-from .loops import Loop, LoopForest
+from .loops import Loop, loops_of
 from .program import Program
 from .value_numbering import ValueNumbering
 
@@ -54,7 +54,7 @@ class MemoryContents:
         self._numbering = numbering
         self._aliasing = aliasing
         self._cfg = numbering.tree.cfg
-        self._loops = LoopForest(self._cfg)
+        self._loops = loops_of(self._cfg)
         self._memory: _Memory = {}
         self._final: dict[int, _Memory] = {}
 

@@ -8,13 +8,9 @@ give any object that has escaped. Types play no part, so casts and unions cannot
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from enum import Enum
-from functools import cache
 from itertools import chain
 
-from xdsl.dialects.builtin import AnyFloat, IntegerType
-from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ..dialects.interfaces import (
     ACCESS,
@@ -23,33 +19,17 @@ from ..dialects.interfaces import (
     FUNCTION,
     GLOBAL,
     OFFSET,
-    SLOT,
-    SYMBOL_ADDRESS,
     Operator,
     Transfer,
     operator_of,
 )
-from ..ir import operands_of, successors_of, uses_of
+from ..ir import successors_of, users_of, uses_of
 from .call_graph import CallGraph, Node
-from .cfg import edges_into
 from .folding import INTEGER_COMPARISONS
+from .origins import ANY_ESCAPED, ANY_OBJECT, CallSite, Origin, Origins, call_sites, may_be_pointer
 
 _MOST_VALUES = 512
-"""How many objects a pointer lists, and how many parameters one query follows."""
-
-
-class Unknown(Enum):
-    ESCAPED = "any object that has escaped"
-    GLOBALS = "any global"
-    ANYTHING = "any object"
-    WORLD = "no object, but the state that input and output change"
-
-
-Origin = str | Operation | BlockArgument | Unknown
-"""A global, a slot, a parameter of the function at hand, or a set of objects."""
-
-_ESCAPED = frozenset[Origin]((Unknown.ESCAPED,))
-_ANYTHING = frozenset[Origin]((Unknown.ANYTHING,))
+"""How many parameters and objects one query follows."""
 
 
 class Pointers:
@@ -57,59 +37,16 @@ class Pointers:
 
     def __init__(self, graph: CallGraph) -> None:
         self.graph = graph
-        self._origins: dict[SSAValue, frozenset[Origin]] = {}
+        self.tracer = Origins()
+        self.origins = self.tracer.of
+        """Where a pointer comes from, within its own function."""
         self._targets: dict[BlockArgument, frozenset[Origin]] = {}
+        self.contained_users: list[Operation] = []
+        """The ops that use a pointer into an object that does not escape. No other touches one."""
         self._contained = self._find_contained()
         self._passed: dict[BlockArgument, list[frozenset[Origin]]] = {}
         """What each call gives a parameter. The last entry stands for any unknown callers."""
-        for node in graph.nodes.values():
-            if node.is_final_function and (node.callers or not node.has_unknown_callers):
-                self._note_calls(node)
-
-    def origins(self, pointer: SSAValue) -> frozenset[Origin]:
-        """Where a pointer comes from, within its own function."""
-        if (known := self._origins.get(pointer)) is not None:
-            return known
-        self._trace(pointer)
-        return self._origins[pointer]
-
-    def _trace(self, pointer: SSAValue) -> None:
-        """Settle all that it derives from too, each cycle at once, by Tarjan's algorithm."""
-        known = self._origins
-        inputs: dict[SSAValue, list[SSAValue]] = {}
-        low: dict[SSAValue, int] = {}
-        unsettled: list[SSAValue] = []
-        stack: list[tuple[SSAValue, int, Iterator[SSAValue]]] = []
-
-        def enter(value: SSAValue) -> None:
-            if not isinstance(sources := _sources(value), list):
-                known[value] = frozenset((sources,))
-                return
-            if len(sources) == 1 and (same := known.get(sources[0])) is not None:
-                known[value] = same
-                return
-            inputs[value], low[value] = sources, len(unsettled)
-            stack.append((value, len(unsettled), iter(sources)))
-            unsettled.append(value)
-
-        enter(pointer)
-        while stack:
-            value, position, rest = stack[-1]
-            if (source := next(rest, None)) is not None:
-                if source not in known and source in low:
-                    low[value] = min(low[value], low[source])
-                elif source not in known:
-                    enter(source)
-                continue
-            stack.pop()
-            if low[value] < position:
-                low[stack[-1][0]] = min(low[stack[-1][0]], low[value])
-                continue
-            cycle = unsettled[position:]
-            del unsettled[position:]
-            sets = {known[each] for member in cycle for each in inputs[member] if each in known}
-            found = sets.pop() if len(sets) == 1 else frozenset[Origin]().union(*sets)
-            known.update(dict.fromkeys(cycle, _ANYTHING if len(found) > _MOST_VALUES else found))
+        self._note_calls()
 
     def targets(self, parameter: BlockArgument) -> frozenset[Origin]:
         """The objects that any caller may pass. None of them is a parameter."""
@@ -119,13 +56,13 @@ class Pointers:
         seen = {parameter}
         pending = [parameter]
         while pending and len(seen) + len(found) <= _MOST_VALUES:
-            for origin in chain(*self._passed.get(pending.pop(), (_ESCAPED,))):
+            for origin in chain(*self._passed.get(pending.pop(), (ANY_ESCAPED,))):
                 if type(origin) is not BlockArgument:
                     found.add(origin)
                 elif origin not in seen:
                     seen.add(origin)
                     pending.append(origin)
-        known = self._targets[parameter] = _ANYTHING if pending else frozenset(found)
+        known = self._targets[parameter] = ANY_OBJECT if pending else frozenset(found)
         return known
 
     def passed_together(
@@ -143,15 +80,21 @@ class Pointers:
     def escapes(self, object_: str | Operation) -> bool:
         return object_ not in self._contained
 
-    def _note_calls(self, node: Node) -> None:
-        calls = [arguments_of(call, node) for call, _ in node.callers]
-        if node.has_unknown_callers:
-            calls.append(None)
-        for parameter in filter(may_be_pointer, node.op.regions[0].blocks[0].args):
-            passed = (
-                _ESCAPED if each is None else self.origins(each[parameter.index]) for each in calls
-            )
-            self._passed[parameter] = list(passed)
+    def _note_calls(self) -> None:
+        nodes = self.graph.nodes.values()
+        sites: dict[str | None, list[CallSite]] = {n.name: [] for n in nodes if n.is_final_function}
+        for node in nodes:
+            if any(callee is not None and callee.is_final_function for _, callee in node.calls):
+                for site in call_sites(node.op):
+                    sites.get(site.callee, []).append(site)
+        for node in nodes:
+            if node.is_final_function and (node.callers or not node.has_unknown_callers):
+                calls = [s.passed if passes_exactly(s, node) else None for s in sites[node.name]]
+                if node.has_unknown_callers:
+                    calls.append(None)
+                for parameter in filter(may_be_pointer, node.parameters):
+                    index = parameter.index
+                    self._passed[parameter] = [c[index] if c else ANY_ESCAPED for c in calls]
 
     def _find_contained(self) -> set[str | Operation]:
         """The objects that do not escape."""
@@ -161,25 +104,43 @@ class Pointers:
             if GLOBAL[type(node.op)] and node.is_internal and not node.is_named_otherwise:
                 objects.add(node.name)
                 roots += [(node.name, result) for op, _ in node.addresses for result in op.results]
-            slots = [op for op in node.ops if SLOT[type(op)] and op.parent is not None]
-            objects.update(slots)
-            roots += [(op, result) for op in slots for result in op.results]
+            objects.update(node.slots)
+            roots += [(op, result) for op in node.slots for result in op.results]
         feeders: dict[SSAValue, list[SSAValue]] = {value: [] for _, value in roots}
+        fed: dict[SSAValue, list[SSAValue]] = {}
         leaking: list[SSAValue] = []
         pending = list(feeders)
         while pending:
             value = pending.pop()
-            for user, index in uses_of(value):
-                if (derived := self._derived(value, user, index)) is None:
-                    leaking.append(value)
-                for each in derived or ():
-                    if each not in feeders:
-                        feeders[each] = []
-                        pending.append(each)
-                    feeders[each].append(value)
+            if (derived := self._all_derived(value)) is None:
+                leaking.append(value)
+                continue
+            fed[value] = derived
+            for each in derived:
+                if each not in feeders:
+                    feeders[each] = []
+                    pending.append(each)
+                feeders[each].append(value)
         while leaking:
             leaking += feeders.pop(leaking.pop(), ())
-        return objects - {object_ for object_, value in roots if value not in feeders}
+        objects -= {object_ for object_, value in roots if value not in feeders}
+        users: dict[int, Operation] = {}
+        pending = [value for object_, value in roots if object_ in objects]
+        while pending:
+            if (derived := fed.pop(value := pending.pop(), None)) is not None:
+                users.update((id(user), user) for user in users_of(value))
+                pending += derived
+        self.contained_users += users.values()
+        return objects
+
+    def _all_derived(self, pointer: SSAValue) -> list[SSAValue] | None:
+        """The pointers that its users make of `pointer`, or None if one lets it escape."""
+        found: list[SSAValue] = []
+        for user, index in uses_of(pointer):
+            if (derived := self._derived(pointer, user, index)) is None:
+                return None
+            found += derived
+        return found
 
     def _derived(self, pointer: SSAValue, op: Operation, index: int) -> list[SSAValue] | None:
         """The pointers that `op` makes of its operand `index`, or None if it lets it escape."""
@@ -217,25 +178,21 @@ class Pointers:
             return None if facts.declared_effects(callee.op) is None else []
         if (arguments := arguments_of(call, callee)) is None:
             return None
-        parameters = callee.op.regions[0].blocks[0].args
-        return [p for p, a in zip(parameters, arguments, strict=True) if a is pointer]
-
-
-def may_be_pointer(value: SSAValue) -> bool:
-    return not _is_number(type(value.type))
-
-
-@cache
-def _is_number(kind: type[Attribute]) -> bool:
-    return issubclass(kind, IntegerType | AnyFloat)
+        return [p for p, a in zip(callee.parameters, arguments, strict=True) if a is pointer]
 
 
 def arguments_of(call: Operation, callee: Node) -> list[SSAValue] | None:
     """A direct call's arguments, if the callee's parameters are exactly these."""
-    facts, described = FUNCTION[type(callee.op)], CALL[type(call)]
-    if facts is None or described is None or not matches_parameters(call, callee):
+    described = CALL[type(call)]
+    if described is None or not callee.passes_by_value:
         return None
-    return list(described.arguments(call)) if facts.passes_by_value(callee.op) else None
+    arguments = [*described.arguments(call)]
+    return arguments if _are_parameters([each.type for each in arguments], callee) else None
+
+
+def passes_exactly(site: CallSite, callee: Node) -> bool:
+    """As `arguments_of`, for a call that has been looked at already."""
+    return callee.passes_by_value and _are_parameters(site.types, callee)
 
 
 def matches_parameters(call: Operation, callee: Node) -> bool:
@@ -243,28 +200,8 @@ def matches_parameters(call: Operation, callee: Node) -> bool:
     described = CALL[type(call)]
     if described is None or not callee.is_final_function:
         return False
-    parameters = callee.op.regions[0].blocks[0].args
-    return [a.type for a in described.arguments(call)] == [p.type for p in parameters]
+    return _are_parameters([each.type for each in described.arguments(call)], callee)
 
 
-def _sources(value: SSAValue) -> list[SSAValue] | Origin:
-    """The pointers from which `value` derives, or else its origin."""
-    if type(value) is BlockArgument:
-        block = value.block
-        if block.first_use is None:
-            is_parameter = block.prev_block is None and FUNCTION[type(block.parent_op())]
-            return value if is_parameter else Unknown.ESCAPED
-        edges = edges_into(block)
-        if any(BRANCH[type(edge.terminator)] is None for edge in edges):
-            return Unknown.ANYTHING
-        return [edge.arguments[value.index] for edge in edges]
-    if type(value) is not OpResult:
-        return Unknown.ANYTHING
-    op = value.op
-    if (describe := OFFSET[type(op)]) is not None and (offset := describe(op)) is not None:
-        return [offset.base]
-    if (name := SYMBOL_ADDRESS[type(op)]) is not None:
-        return name(op)
-    if SLOT[type(op)] is not None:
-        return op
-    return [*operands_of(op)][1:3] if operator_of(op) is Operator.SELECT else Unknown.ESCAPED
+def _are_parameters(types: list[Attribute], callee: Node) -> bool:
+    return types == [each.type for each in callee.parameters]

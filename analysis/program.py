@@ -7,16 +7,17 @@ so it may touch any global as well as whatever has escaped.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.ir import BlockArgument, Operation
 
 from ..dialects.interfaces import (
     ACCESS,
     BARRIER,
     CALL,
+    EFFECTS,
     EXIT,
     FUNCTION,
     GLOBAL,
@@ -29,12 +30,14 @@ from ..dialects.interfaces import (
     effects_of,
 )
 from ..ir import operands_of
-from .call_graph import CallGraph, Node
-from .cfg import CFG
-from .loops import LoopForest
-from .pointers import Origin, Pointers, Unknown, arguments_of, may_be_pointer
+from .call_graph import CallGraph, Node, contents_of
+from .kept import cfg_of, kept
+from .loops import loops_of
+from .origins import CallSite, Origin, Origins, Unknown, call_sites, may_be_pointer
+from .pointers import Pointers, passes_exactly
 
 _MOST_GLOBALS = 256
+_THROW = Exit.THROW
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,17 @@ class Footprint:
 
     @property
     def effects(self) -> Effects:
-        return Effects(bool(self.reads), bool(self.writes), self.observable, self.allocates)
+        return _effects(bool(self.reads), bool(self.writes), self.observable, self.allocates)
+
+    def add(self, other: Footprint) -> None:
+        self.reads |= other.reads
+        self.writes |= other.writes
+        self.observable |= other.observable
+        self.allocates |= other.allocates
+        self.unwinds |= other.unwinds
+
+
+_effects = cache(Effects)
 
 
 class Program:
@@ -98,20 +111,30 @@ class Program:
         return known
 
     def objects_touched(self, *, writes: bool) -> Touched:
-        """All that the program reads, or writes. This names each object that does not escape."""
+        """Among what it gives is each object that does not escape and is read, or written."""
         touched: Touched = set()
-        for node in self.graph.nodes.values():
-            for op in node.ops:
-                effects = effects_of(op)
-                if op.parent is None or not (effects.writes if writes else effects.reads):
-                    continue
-                if (access := ACCESS[type(op)]) is not None and access.partition(op) is not None:
-                    touched |= self.pointers.origins(op.operands[access.address])
-                footprint = self.footprint(op)
-                touched |= footprint.writes if writes else footprint.reads
+        for op in self.pointers.contained_users:
+            effects = effects_of(op)
+            if op.parent is None or not (effects.writes if writes else effects.reads):
+                continue
+            if (access := ACCESS[type(op)]) is not None and access.partition(op) is not None:
+                touched |= self.pointers.origins(op.operands[access.address])
+            footprint = self.footprint(op)
+            touched |= footprint.writes if writes else footprint.reads
         for parameter in [origin for origin in touched if type(origin) is BlockArgument]:
             touched |= self.pointers.targets(parameter)
         return touched
+
+    def surroundings(self, function: Operation) -> object:
+        """Equal to an earlier one, if as much is known of what `function` calls and names."""
+        if (node := self.graph.node_of.get(function)) is None:
+            return object()
+        summaries, escapes = self._snapshot.summaries, self.pointers.escapes
+        named = {
+            each.name: summaries.get(each) or (escapes(each.name), self.is_constant(each.name))
+            for each in node.mentions
+        }
+        return named, [*map(escapes, node.slots)]
 
     def is_understood(self, callee: Node) -> bool:
         """Its body is here, or it promises not to call back."""
@@ -138,33 +161,28 @@ class _Snapshot:
 
     def _summarise(self, component: list[Node]) -> None:
         for node in component:
-            self.summaries[node] = Footprint(observable=_may_diverge(node))
-            self._absorb(self.summaries[node], (op for op in node.ops if CALL[type(op)] is None))
-        pending = dict.fromkeys(component)
-        members = set(component)
+            facts = FUNCTION[type(node.op)]
+            assert facts is not None
+            may_recur_for_ever = node.is_recursive and not facts.must_progress(node.op)
+            self.summaries[node] = Footprint(observable=may_recur_for_ever)
+            self._absorb(self.summaries[node], [kept(_own_footprint, node.op)])
+        sites = {node: call_sites(node.op) for node in component if node.calls}
+        pending = dict.fromkeys(sites)
         while pending:
             node, _ = pending.popitem()
-            if self._absorb(self.summaries[node], (call for call, _ in node.calls)):
-                pending.update((caller, None) for _, caller in node.callers if caller in members)
+            parts = [self._call_footprint(site) for site in sites[node] if site.effects is not PURE]
+            if self._absorb(self.summaries[node], parts):
+                pending.update((caller, None) for _, caller in node.callers if caller in sites)
 
-    def _absorb(self, summary: Footprint, ops: Iterable[Operation]) -> bool:
-        """Add what `ops` do to the summary of their function. Returns whether it grew."""
-        before = replace(summary, reads=set(summary.reads), writes=set(summary.writes))
-        reads, writes = Touched(), Touched()
-        for op in ops:
-            if EXIT[type(op)] is Exit.THROW:
-                summary.observable = summary.unwinds = True
-            if (effects := effects_of(op)) is PURE:
-                continue
-            if CALL[type(op)] or effects.observable or not effects.repeatable:
-                part = self.footprint(op)
-                reads |= part.reads
-                writes |= part.writes
-                summary.observable |= part.observable
-                summary.allocates |= part.allocates
-                summary.unwinds |= part.unwinds
-        summary.reads.update(filter(self._outlives_call, reads))
-        summary.writes.update(filter(self._outlives_call, writes))
+    def _absorb(self, summary: Footprint, parts: Iterable[Footprint]) -> bool:
+        """Add what some of its ops do to the summary of a function. Returns whether it grew."""
+        before, added = Footprint(), Footprint()
+        before.add(summary)
+        for part in parts:
+            added.add(part)
+        added.reads = set(filter(self._outlives_call, added.reads))
+        added.writes = set(filter(self._outlives_call, added.writes))
+        summary.add(added)
         for touched in (summary.reads, summary.writes):
             if len(touched) > _MOST_GLOBALS or Unknown.GLOBALS in touched:
                 names = {origin for origin in touched if type(origin) is str}
@@ -175,75 +193,88 @@ class _Snapshot:
     def _outlives_call(self, origin: Origin | Partition) -> bool:
         if type(origin) is str:
             return not self.is_constant(origin)
-        return not isinstance(origin, Operation)
+        return SLOT[type(origin)] is None
 
     def footprint(self, op: Operation) -> Footprint:
-        if (call := CALL[type(op)]) is not None:
-            callee = self.graph.nodes.get(call.callee(op) or "")
-            return self._call_footprint(op, callee)
-        effects = effects_of(op)
-        access = ACCESS[type(op)]
-        if access is None or effects.observable:
-            return self._opaque_footprint(op, effects)
-        partition = access.partition(op)
-        operands = [*operands_of(op)]
-        touched: Touched = {*self.pointers.origins(operands[access.address])}
-        if partition is not None:
-            touched = {Partition(partition)}
-        if isinstance(access, Load):
-            return Footprint(reads=touched)
-        if isinstance(access, Transfer) and access.source is not None:
-            return Footprint({*self.pointers.origins(operands[access.source])}, touched)
-        return Footprint(writes=touched)
+        if CALL[type(op)] is None:
+            return _plain_footprint(op, effects_of(op), self.pointers.tracer)
+        return self._call_footprint(CallSite.of(op, self.pointers.tracer))
 
-    def _opaque_footprint(self, op: Operation, effects: Effects) -> Footprint:
-        touched = {*_OUTSIDE, *self._reached_by(operands_of(op))}
-        if op.regions:
-            touched.add(Unknown.ANYTHING)
-        reads, writes = (
-            set(touched) if does else set() for does in (effects.reads, effects.writes)
-        )
-        allocates = effects.allocates and not SLOT[type(op)]
-        unwinds = effects.observable and CALL[type(op)] is not None
-        return Footprint(reads, writes, effects.observable, allocates, unwinds)
-
-    def _call_footprint(self, op: Operation, callee: Node | None) -> Footprint:
+    def _call_footprint(self, site: CallSite) -> Footprint:
+        callee = self.graph.nodes.get(site.callee or "")
         facts = None if callee is None else FUNCTION[type(callee.op)]
         if callee is None or facts is None:
-            return self._opaque_footprint(op, effects_of(op))
-        if callee not in self.summaries:
+            return _unknown_call(site, site.effects)
+        if (summary := self.summaries.get(callee)) is None:
             if (declared := facts.declared_effects(callee.op)) is None:
-                return self._opaque_footprint(op, effects_of(op))
-            reached = self._reached_by(operands_of(op))
-            reads, writes = (
-                set(reached) if does else set() for does in (declared.reads, declared.writes)
-            )
-            writes.update((Unknown.WORLD,) if declared.observable else ())
-            return Footprint(reads, writes, declared.observable, declared.allocates)
-        if (arguments := arguments_of(op, callee)) is None:
-            return self._opaque_footprint(op, BARRIER)
-        summary = self.summaries[callee]
-        reads, writes = (self._in_caller(t, arguments) for t in (summary.reads, summary.writes))
-        return replace(summary, reads=reads, writes=writes)
-
-    def _in_caller(self, touched: Touched, arguments: list[SSAValue]) -> Touched:
-        translated: Touched = set()
-        for origin in touched:
-            if type(origin) is BlockArgument:
-                translated |= self.pointers.origins(arguments[origin.index])
-            else:
-                translated.add(origin)
-        return translated
-
-    def _reached_by(self, operands: Iterable[SSAValue]) -> Touched:
-        pointers = filter(may_be_pointer, operands)
-        return {origin for pointer in pointers for origin in self.pointers.origins(pointer)}
+                return _unknown_call(site, site.effects)
+            footprint = _touching(site.reached, declared)
+            footprint.writes.update((Unknown.WORLD,) if declared.observable else ())
+            return footprint
+        if not passes_exactly(site, callee):
+            return _unknown_call(site, BARRIER)
+        reads, writes = _in_caller(summary.reads, site), _in_caller(summary.writes, site)
+        return Footprint(reads, writes, summary.observable, summary.allocates, summary.unwinds)
 
 
-def _may_diverge(node: Node) -> bool:
-    facts = FUNCTION[type(node.op)]
+def _in_caller(touched: Touched, site: CallSite) -> Touched:
+    translated: Touched = set()
+    for origin in touched:
+        if type(origin) is BlockArgument:
+            translated |= site.passed[origin.index]
+        else:
+            translated.add(origin)
+    return translated
+
+
+def _touching(origins: Collection[Origin], effects: Effects) -> Footprint:
+    reads: Touched = {*origins} if effects.reads else set()
+    writes: Touched = {*origins} if effects.writes else set()
+    return Footprint(reads, writes, effects.observable, effects.allocates)
+
+
+def _unknown_call(site: CallSite, effects: Effects) -> Footprint:
+    footprint = _touching(site.reached.union(_OUTSIDE), effects)
+    footprint.unwinds = effects.observable
+    return footprint
+
+
+def _plain_footprint(op: Operation, effects: Effects, origins: Origins) -> Footprint:
+    """Of any op but a call."""
+    access, operands = ACCESS[type(op)], [*operands_of(op)]
+    if access is None or effects.observable:
+        reached: set[Origin] = {*_OUTSIDE, Unknown.ANYTHING} if op.regions else {*_OUTSIDE}
+        reached.update(*map(origins.of, filter(may_be_pointer, operands)))
+        footprint = _touching(reached, effects)
+        footprint.allocates &= SLOT[type(op)] is None
+        return footprint
+    touched: Touched = {*origins.of(operands[access.address])}
+    if (partition := access.partition(op)) is not None:
+        touched = {Partition(partition)}
+    if isinstance(access, Load):
+        return Footprint(touched, set())
+    if isinstance(access, Transfer) and access.source is not None:
+        return Footprint({*origins.of(operands[access.source])}, touched)
+    return Footprint(set(), touched)
+
+
+def _own_footprint(function: Operation) -> Footprint:
+    """What a function does without its calls."""
+    whole, origins = Footprint(observable=_may_loop_for_ever(function)), Origins()
+    for op in contents_of(function).ops:
+        cls = type(op)
+        if EXIT[cls] is _THROW:
+            whole.observable = whole.unwinds = True
+        if EFFECTS[cls] is PURE or CALL[cls] is not None:
+            continue
+        if (effects := effects_of(op)).observable or not effects.repeatable:
+            whole.add(_plain_footprint(op, effects, origins))
+    return whole
+
+
+def _may_loop_for_ever(function: Operation) -> bool:
+    facts, cfg = FUNCTION[type(function)], cfg_of(function.regions[0])
     assert facts is not None
-    body = node.op.regions[0]
-    if facts.must_progress(node.op):
-        return any(not loop.exit_edges for loop in LoopForest(body))
-    return node.is_recursive or CFG(body).has_cycle
+    if facts.must_progress(function):
+        return any(not loop.exit_edges for loop in loops_of(cfg))
+    return cfg.has_cycle

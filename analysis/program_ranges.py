@@ -12,7 +12,7 @@ flows out of them still counts.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate, chain
 from math import gcd
@@ -36,7 +36,8 @@ from .bits import KnownBits
 from .call_graph import Node
 from .facts import Facts, combined
 from .integers import IntegerFacts
-from .pointers import Origin, Unknown, arguments_of
+from .origins import Origin, Unknown
+from .pointers import arguments_of
 from .program import Partition, Program
 from .ranges import Range
 
@@ -92,6 +93,10 @@ class ProgramFacts:
             self._solved[function].suppose(self._assumed[function])
         self._outdated.discard(function)
         return self._solved[function]
+
+    def assumed_of(self, function: Operation) -> Mapping[SSAValue, Facts]:
+        """All that its facts take from the rest of the program."""
+        return self._assumed.get(function, {})
 
     def _solve(self) -> None:
         bounds = self._inflows()
@@ -187,7 +192,7 @@ class _Flows:
         calls = [
             (caller, arguments_of(call, node) or [], call.parent) for call, caller in node.callers
         ]
-        for parameter in node.op.regions[0].blocks[0].args:
+        for parameter in node.parameters:
             if width := width_of(parameter.type):
                 inflows = [
                     (caller, passed[parameter.index], block) for caller, passed, block in calls
@@ -209,30 +214,29 @@ class _Flows:
         """An object is a cell if it is only ever accessed as an array of one integer type."""
         accesses: list[tuple[Node, Operation, SSAValue, set[Origin]]] = []
         widths: dict[Origin, int | None] = {}
-        for node in self.program.graph.nodes.values():
-            for op in node.ops:
-                effects, access = effects_of(op), ACCESS[type(op)]
-                if (describe := OFFSET[type(op)]) and (offset := describe(op)):
-                    step = gcd(offset.constant, *(scale for _, scale in offset.terms))
-                    self._note_step(self._objects(self.program.pointers.origins(offset.base)), step)
-                if access is None or effects.observable:
-                    if effects.writes and not self._is_followed(op):
-                        widths.update(
-                            dict.fromkeys(self._objects(self.program.footprint(op).writes))
-                        )
-                    continue
-                pointer = op.operands[access.address]
-                objects = self._objects(self.program.pointers.origins(pointer))
-                if isinstance(access, Transfer):
-                    is_clear = access.source is None and access.byte(op) == 0
-                    size = access.length(op) if is_clear else None
-                    self._note_step(objects, size or 1)
-                    widths.update({} if is_clear else dict.fromkeys(objects))
-                    continue
-                value = op.operands[access.value] if isinstance(access, Store) else op.results[0]
-                width = width_of(value.type) if node in self.outflows else None
-                for each in objects:
-                    widths[each] = width if widths.get(each, width) == width else None
+        for op in self.program.pointers.contained_users:
+            effects, access = effects_of(op), ACCESS[type(op)]
+            if (describe := OFFSET[type(op)]) and (offset := describe(op)):
+                step = gcd(offset.constant, *(scale for _, scale in offset.terms))
+                self._note_step(self._objects(self.program.pointers.origins(offset.base)), step)
+            if access is None or effects.observable:
+                if effects.writes and not self._is_followed(op):
+                    widths.update(dict.fromkeys(self._objects(self.program.footprint(op).writes)))
+                continue
+            pointer = op.operands[access.address]
+            objects = self._objects(self.program.pointers.origins(pointer))
+            if isinstance(access, Transfer):
+                is_clear = access.source is None and access.byte(op) == 0
+                size = access.length(op) if is_clear else None
+                self._note_step(objects, size or 1)
+                widths.update({} if is_clear else dict.fromkeys(objects))
+                continue
+            value = op.operands[access.value] if isinstance(access, Store) else op.results[0]
+            node = self.program.graph.node_of.get(op.parent_op() or op)
+            width = width_of(value.type) if node in self.outflows else None
+            for each in objects:
+                widths[each] = width if widths.get(each, width) == width else None
+            if node is not None:
                 accesses.append((node, op, value, objects))
         if Unknown.ANYTHING in widths:
             return

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import RewritePattern
 
 from ..analysis.kept import note_change
@@ -95,9 +95,7 @@ def _drive(
                     rewriter.take_back(obstacle)
                 if rewriter.has_done_action:
                     changed = True
-                    # In case it has edited with xDSL's own methods.
-                    if (home := op if op.regions or block is None else block.parent_op()) is not None:
-                        note_change(home)
+                    _note_firing(op, block)
                     if monitor is not None:
                         monitor.record(pattern)
                     if watchdog is not None:
@@ -106,6 +104,14 @@ def _drive(
     if outer is not OUTSIDE_PATTERNS:
         outer.has_done_action |= changed
     return changed
+
+
+def _note_firing(op: Operation, block: Block | None) -> None:
+    """In case the pattern has edited with xDSL's own methods. `block` is where the op stood."""
+    if op.regions or block is None:
+        note_change(op)
+    elif block.parent is not None and block.parent.parent is not None:
+        note_change(block.parent.parent)
 
 
 def _has_code(op: Operation) -> bool:

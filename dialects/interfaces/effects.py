@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.ir import Operation
 from xdsl.traits import MemoryEffectKind, get_effects, is_speculatable
@@ -23,15 +23,15 @@ class Effects:
     speculatable: bool = False
     """It is harmless wherever its operands are available."""
 
-    @property
-    def removable(self) -> bool:
-        """It can go if its results are unused."""
-        return not (self.writes or self.observable)
+    # These follow from the others. They are stored, as passes ask for them of each op.
+    removable: bool = field(init=False, repr=False, compare=False)
+    """It can go if its results are unused."""
+    repeatable: bool = field(init=False, repr=False, compare=False)
+    """A second run on the same operands does nothing new, and gives the same results."""
 
-    @property
-    def repeatable(self) -> bool:
-        """A second run on the same operands does nothing new, and gives the same results."""
-        return not (self.reads or self.writes or self.allocates)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "removable", not (self.writes or self.observable))
+        object.__setattr__(self, "repeatable", not (self.reads or self.writes or self.allocates))
 
 
 PURE = Effects(speculatable=True)

@@ -73,13 +73,16 @@ class _Vocabulary(interfaces.Vocabulary):
         return JUMP(successors=[target], arguments=[arguments])
 
 
+_PINNED = {effect: replace(effects, allocates=True) for effect, effects in _EFFECTS.items()}
+
+
 def _generic_effects(op: Operation) -> interfaces.Effects:
     """One that names a physical register can go, but not move: elsewhere that may hold another
     value. Generic passes treat an allocation in just that way.
     """
     assert isinstance(op, Instr)
     effects = _EFFECTS[op.effect]
-    return replace(effects, allocates=True) if op.form.registers and effects.removable else effects
+    return _PINNED[op.effect] if op.form.registers and effects.removable else effects
 
 
 BRANCH.register(_Edges(), Instr)

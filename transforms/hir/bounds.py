@@ -18,7 +18,7 @@ from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 from ...analysis.bits import KnownBits
 from ...analysis.cfg import Edge, edges_into
 from ...analysis.conditions import comparison_of, deciding_edge, values_on
-from ...analysis.dominators import DominatorTree
+from ...analysis.dominators import dominators_of
 from ...analysis.integers import Facts, IntegerFacts
 from ...analysis.ranges import Range
 from ...dialects import hir
@@ -64,7 +64,7 @@ def _bounds_on(edge: Edge) -> Iterator[_Bound]:
 
 class BoundsProver:
     def __init__(self, function: hir.FuncOp) -> None:
-        self.tree = tree = DominatorTree(pruned_cfg(function.body))
+        self.tree = tree = dominators_of(pruned_cfg(function.body))
         ops = (op for block in tree.cfg.blocks for op in ops_of(block))
         lengths: dict[SSAValue, Facts] = {
             op.results[0]: _LENGTH for op in ops if type(op) is hir.ArrayLengthOp

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.dominators import DominatorTree
+from ...analysis.dominators import dominators_of
 from ...dialects import hir
 from ...dialects.interfaces import integer_of
 from ...frontends.java.translator.builder import prove_at_definition
@@ -131,7 +131,7 @@ _KINDS = {*hir.Check.__subclasses__(), *(root for fold in FOLDS for root in fold
 
 
 def remove_checks(method: hir.FuncOp) -> None:
-    tree, proved = DominatorTree(pruned_cfg(method.body)), ProvedChecks(method)
+    tree, proved = dominators_of(pruned_cfg(method.body)), ProvedChecks(method)
     facts = DominatingFacts(References(program_around(method), method), proved)
     pool = ConstantPool(method.body)
     patterns = [*(proof(facts, proved) for proof in PROOFS), *(fold(facts, pool) for fold in FOLDS)]

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
 from ...analysis.cfg import CFG, regions_in
+from ...analysis.kept import is_flat, run_unless_idle
 from ...dialects.interfaces import branch_of, effects_of, functions_in
 from ...ir import operands_of, ops_of, successors_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
@@ -71,9 +72,13 @@ class DeadCodePass(PatternPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_in(op):
-            for region in reversed(regions_in(function)):
-                if has_known_edges(region):
-                    remove_dead_code(region)
+            run_unless_idle(self, function, _remove_at_any_depth)
+
+
+def _remove_at_any_depth(function: Operation) -> None:
+    for region in function.regions if is_flat(function) else reversed(regions_in(function)):
+        if region.first_block is not None and has_known_edges(region):
+            remove_dead_code(region)
 
 
 def remove_dead_code(region: Region) -> None:

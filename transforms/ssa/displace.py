@@ -9,7 +9,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...analysis.aliasing import without_constant
 from ...analysis.cfg import CFG
-from ...analysis.dominators import DominatorTree
+from ...analysis.dominators import dominators_of
 from ...dialects.interfaces import ACCESS, OFFSET
 from ...ir import block_of, operands_of, ops_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
@@ -88,7 +88,7 @@ def find_neighbours(cfg: CFG, reach: int) -> dict[Operation, tuple[Element, Neig
             rows.setdefault((element.base, element.index, element.scale), []).append(element)
     if not any(each.distance for row in rows.values() for each in row):
         return {}
-    tree = DominatorTree(cfg)
+    tree = dominators_of(cfg)
     plan: dict[Operation, tuple[Element, Neighbours]] = {}
     for row in rows.values():
         if len({each.distance for each in row}) == 1 and not row[0].frees_sum:

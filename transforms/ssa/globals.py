@@ -14,7 +14,7 @@ from ...analysis.aliasing import Address, address_of
 from ...analysis.call_graph import CallGraph, Node
 from ...analysis.folding import Number
 from ...analysis.memory_contents import initial_value
-from ...analysis.pointers import Origin, Unknown
+from ...analysis.origins import Origin, Unknown
 from ...analysis.program import Partition, Program
 from ...dialects.interfaces import (
     ACCESS,

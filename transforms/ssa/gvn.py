@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp, i1
 from xdsl.ir import Operation, OpResult, Region
 
 from ...analysis.cfg import Edge
-from ...analysis.dominators import DominatorTree
+from ...analysis.dominators import dominators_of
 from ...analysis.program import Program
 from ...analysis.value_numbering import ValueNumbering
 from ...dialects.interfaces import drop_promises, keep_common_permissions
@@ -108,7 +108,7 @@ class ValueNumberingPass(PatternPass):
 
 
 def reuse_values(region: Region, program: Program | None = None) -> None:
-    numbering = ValueNumbering(DominatorTree(pruned_cfg(region)), program)
+    numbering = ValueNumbering(dominators_of(pruned_cfg(region)), program)
     apply_once(numbering_patterns(numbering), numbering.walk())
     skip_repeated_checks(numbering)
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.aliasing import Aliasing
-from ...analysis.dominators import DominatorTree
+from ...analysis.dominators import dominators_of
+from ...analysis.kept import run_unless_idle
 from ...analysis.memory_contents import Content, MemoryContents
 from ...analysis.program import Program
 from ...analysis.value_numbering import ValueNumbering
@@ -89,13 +91,17 @@ class LoadEliminationPass(PatternPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         aliasing = Aliasing(Program(op))
+        run = partial(_reuse_contents, aliasing)
         for function in plain_functions(op):
-            tree = DominatorTree(pruned_cfg(function.regions[0]))
-            numbering = ValueNumbering(tree, aliasing.program)
-            memory = MemoryContents(numbering, aliasing)
-            on_memory = [pattern(memory) for pattern in _ON_MEMORY]
-            apply_once([*numbering_patterns(numbering), *on_memory], memory.walk())
-            skip_repeated_checks(numbering)
+            run_unless_idle(self, function, run, given=aliasing.program.surroundings(function))
+
+
+def _reuse_contents(aliasing: Aliasing, function: Operation) -> None:
+    numbering = ValueNumbering(dominators_of(pruned_cfg(function.regions[0])), aliasing.program)
+    memory = MemoryContents(numbering, aliasing)
+    on_memory = [pattern(memory) for pattern in _ON_MEMORY]
+    apply_once([*numbering_patterns(numbering), *on_memory], memory.walk())
+    skip_repeated_checks(numbering)
 
 
 def _joins_without_value(wanted: Content) -> list[Content]:

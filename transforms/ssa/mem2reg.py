@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ...analysis.cfg import CFG, regions_in
-from ...analysis.dominators import DominatorTree
+from ...analysis.dominators import DominatorTree, dominators_of
 from ...dialects.interfaces import (
     ACCESS,
     SLOT,
@@ -99,7 +99,7 @@ def promote_slots(region: Region) -> None:
     candidates = [op for block in region.blocks for op in ops_of(block) if SLOT[type(op)]]
     if not candidates or not has_known_edges(region):
         return
-    tree = DominatorTree(pruned_cfg(region))
+    tree = dominators_of(pruned_cfg(region))
     while slots := [slot for op in candidates if (slot := _promotable(op, region)) is not None]:
         if not PromoteSlots(_plan(slots, tree.cfg), tree).apply():
             return

@@ -13,6 +13,7 @@ from xdsl.ir import Operation, SSAValue
 from ...analysis.bits import KnownBits
 from ...analysis.folding import NEGATED, exact_log2
 from ...analysis.integers import IntegerFacts
+from ...analysis.kept import run_unless_idle
 from ...analysis.program import Program
 from ...analysis.program_ranges import ProgramFacts
 from ...analysis.ranges import Range, may_wrap
@@ -221,11 +222,15 @@ class RangesPass(PatternPass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         functions = plain_functions(op)
         program = program_facts(op, functions)
-        for function in functions:
+
+        def run(function: Operation) -> None:
             facts = program.of(function)
             ops = (each for block in facts.tree.cfg.blocks for each in ops_of(block))
             operators = (each for each in ops if OPERATOR[type(each)] is not None)
             apply_once([pattern(facts) for pattern in _PATTERNS], operators)
+
+        for function in functions:
+            run_unless_idle(self, function, run, given=program.assumed_of(function))
 
 
 def program_facts(

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ...analysis.folding import signed
-from ...analysis.loops import LoopForest
+from ...analysis.loops import LoopForest, loops_of
 from ...dialects.interfaces import Operator as Op
 from ...dialects.interfaces import integer_of, operator_of, width_of
 from ...ir import operands_of, ops_of
@@ -72,7 +72,7 @@ class ReassociatePass(FunctionPass):
     patterns = (RegroupSum,)
 
     def run(self, function: Operation) -> None:
-        sums = Sums(LoopForest(pruned_cfg(function.regions[0])))
+        sums = Sums(loops_of(pruned_cfg(function.regions[0])))
         apply_once([RegroupSum(sums)], sums.walk())
 
 

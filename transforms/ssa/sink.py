@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from xdsl.ir import Block, Operation
 
 from ...analysis.cfg import only_edge_into, successors
-from ...analysis.dominators import DominatorTree
-from ...analysis.loops import LoopForest
+from ...analysis.dominators import DominatorTree, dominators_of
+from ...analysis.loops import LoopForest, loops_of
 from ...dialects.interfaces import effects_of
 from ...ir import operands_of, ops_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
@@ -60,8 +60,8 @@ class SinkPass(FunctionPass):
     patterns = (SinkComputation, SinkLoad)
 
     def run(self, function: Operation) -> None:
-        tree = DominatorTree(pruned_cfg(function.regions[0]))
-        loops = LoopForest(tree.cfg)
+        tree = dominators_of(pruned_cfg(function.regions[0]))
+        loops = loops_of(tree.cfg)
         blocks = [block for block in tree.cfg.postorder if successors(block)]
         late_loads = {op for block in blocks for op in _late_loads(block)}
         ops = (op for block in blocks for op in reversed(ops_of(block)))

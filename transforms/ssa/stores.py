@@ -11,7 +11,8 @@ from xdsl.ir import Operation
 
 from ...analysis.aliasing import Aliasing, Location
 from ...analysis.cfg import CFG
-from ...analysis.pointers import Origin, Unknown
+from ...analysis.kept import run_unless_idle
+from ...analysis.origins import Origin, Unknown
 from ...analysis.program import Partition, Program
 from ...dialects.interfaces import EXIT, Exit, effects_of
 from ...ir import operands_of, ops_of, terminator_of
@@ -44,8 +45,12 @@ class DeadStorePass(PatternPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         stores = DeadStores(Aliasing(Program(op)))
-        for function in plain_functions(op):
+
+        def run(function: Operation) -> None:
             apply_once([EraseDeadStore(stores)], stores.walk(pruned_cfg(function.regions[0])))
+
+        for function in plain_functions(op):
+            run_unless_idle(self, function, run, given=stores.surroundings(function))
 
 
 @dataclass
@@ -62,6 +67,10 @@ class DeadStores:
         self.found: set[Operation] = set()
         self._aliasing = aliasing
         self._read = aliasing.program.objects_touched(writes=False)
+
+    def surroundings(self, function: Operation) -> object:
+        """All that it takes from outside the function."""
+        return self._aliasing.program.surroundings(function), self._read
 
     def walk(self, cfg: CFG) -> Iterator[Operation]:
         """Finds them backwards, one by one, so that a load which goes with one keeps no other."""

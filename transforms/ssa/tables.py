@@ -12,7 +12,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...analysis.aliasing import address_of, slot_size
 from ...analysis.cfg import ops_in
-from ...analysis.dominators import DominatorTree
+from ...analysis.dominators import DominatorTree, dominators_of
 from ...analysis.folding import fold, unsigned
 from ...analysis.program import Program
 from ...dialects.interfaces import (
@@ -85,7 +85,7 @@ class TablesPass(PatternPass):
             region = function.regions[0]
             slots = [each for each in ops_of(region.blocks[0]) if _could_be_table(each)]
             if slots and function.parent_op() is op:
-                tree = DominatorTree(pruned_cfg(region))
+                tree = dominators_of(pruned_cfg(region))
                 position = {id(each): index for index, each in enumerate(ops_in(region))}
                 apply_once([MoveSlotToTable(program, tree, position, names)], slots)
 

@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from ...analysis.cfg import Edge, edges_into, only_edge_into
 from ...analysis.conditions import IMPLIED, Comparison, comparison_of, values_on
 from ...analysis.folding import ARITY, INTEGER_COMPARISONS, NEGATED, SWAPPED, Number, fold
-from ...analysis.loops import LoopForest
+from ...analysis.loops import loops_of
 from ...analysis.ranges import Range, decide, refine
 from ...dialects.interfaces import (
     CALL,
@@ -79,7 +79,7 @@ class ThreadJumpsPass(FunctionPass):
     def run(self, function: Operation) -> None:
         region = function.regions[0]
         for _ in range(_MOST_ROUNDS):
-            loops = LoopForest(pruned_cfg(region))
+            loops = loops_of(pruned_cfg(region))
             ways = {
                 block: found
                 for block in loops.cfg.blocks

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from xdsl.ir import Block, OpResult, Region, SSAValue
 
 from ....analysis.cfg import Edge, only_edge_into
-from ....analysis.dominators import DominatorTree
+from ....analysis.dominators import dominators_of
+from ....analysis.kept import cfg_of
 from ....ir import block_of, successors_of
 from ....rewriting import current_rewriter
 from ....rewriting.ssa import SSABuilder
@@ -27,7 +28,7 @@ def repair_ssa(region: Region, copies: Iterable[Copy]) -> None:
     if not families:
         return
     homes = [{_home(value): value for value in family if _exists(value)} for family in families]
-    ssa = SSABuilder(DominatorTree(region))
+    ssa = SSABuilder(dominators_of(cfg_of(region)))
     for family, final in zip(families, homes, strict=True):
         variable = ssa.variable(family[0].type, final)
         for use in [use for value in family for use in value.uses]:
