@@ -15,6 +15,7 @@ from xdsl.utils.exceptions import ShrinkException
 from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
+from ..analysis.kept import Checking, keeping_analyses
 from ..diagnostics import Error
 from ..dialects.ext.march import CONTRACTIONS
 from ..plugins.names import LOADED, all_plugins, new_context, parse_passes, parse_target
@@ -125,11 +126,13 @@ class _Job:
             if options.print_between_passes:
                 text = emit(self.ctx, module, _mlir_target(options))
                 write_output(None, f"IR after {step.name}:\n{text}")
-            if verifying and options.verify_each:
+            if verifies_each:
                 verify(module, after=step.name)
             started = time.process_time()
 
-        run_passes(self.ctx, module, self.passes, after=report)
+        verifies_each = verifying and options.verify_each
+        with keeping_analyses(Checking.EDITS if verifies_each else Checking.NOTHING):
+            run_passes(self.ctx, module, self.passes, after=report)
         if verifying and self.passes and not options.verify_each:
             verify(module, after="the passes (--verify-each finds the one at fault)")
 

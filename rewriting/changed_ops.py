@@ -19,7 +19,8 @@ def only_changed(
     """Leaves out each op that `patterns` have left alone before, if they would see the same now.
 
     They may look at the op, at the tree of operators and addresses that feeds it, and at whether
-    each of those has no use, one, or more. `ops` has definitions before their uses.
+    each of those has no use, one, or more. For an op without operands, such as a constant to
+    pool, they may look at the ops before it. `ops` has definitions before their uses.
     """
     if (idle := notes_on_ops(patterns)) is None:
         yield from ops
@@ -38,10 +39,11 @@ def only_changed(
                 wake_users(value.op)
 
     rewriter.operation_removal_handler.append(wake_last_users)
-    is_checked = checks_everything()
+    is_checked, is_past_a_change = checks_everything(), False
     for op in ops:
         uses = count_uses_to_two(op)
-        if idle.get(id(op)) != uses:
+        if idle.get(id(op)) != uses or (is_past_a_change and not operands_of(op)):
+            is_past_a_change = True
             if op.parent is not None:
                 idle[id(op)] = uses  # An edit of the op takes this away again.
                 wake_users(op)

@@ -14,7 +14,7 @@ from lowerdeck.plugins.building import LANGUAGES, Build
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.reading import read_module
 from lowerdeck.plugins.running import run_passes
-from lowerdeck.rewriting import changed_ops
+from lowerdeck.rewriting import PatternPass, changed_ops
 from lowerdeck.transforms.pipeline import single_passes
 from lowerdeck.transforms.ssa.dce import DeadCodePass
 from lowerdeck.transforms.ssa.function_pass import FunctionPass
@@ -84,7 +84,7 @@ class Count(FunctionPass):
 
 
 @as_ours
-class SilentAndTrusted(FunctionPass):
+class SilentAndTrusted(PatternPass):
     name = "silent"
 
     def apply(self, ctx, op):
