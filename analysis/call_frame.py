@@ -83,33 +83,42 @@ class CallFrame:
         return written
 
     def _solve(self, first: Block, entry: _State) -> None:
-        """A state only ever loses facts, so each block is visited a few times at most."""
-        states, pending = {first: entry}, [first]
+        """A state only ever loses facts, so each block is visited a few times at most.
+
+        Blocks share a state, and its row, until an instruction changes it.
+        """
+        states, pending = {first: (entry, self.on_entry)}, [first]
         while pending:
             block = pending.pop()
-            state = self._run(block, states[block].copy())
+            state, row = self._run(block, *states[block])
             for target in successors(block):
-                known = states.get(target)
-                joined = state.copy() if known is None else known.shared_with(state)
-                if joined != known:
-                    states[target] = joined
-                    pending.append(target)
+                known, _ = states.get(target, (None, None))
+                if known is None:
+                    states[target] = state, row
+                elif known is not state and (joined := known.shared_with(state)) != known:
+                    states[target] = joined, self._row(joined)
+                else:
+                    continue
+                pending.append(target)
 
-    def _run(self, block: Block, state: _State) -> _State:
-        row, is_new = self._row(state), True
+    def _run(self, block: Block, given: _State, row: Row) -> tuple[_State, Row]:
+        state, is_new, changes = given, True, self._changes
         for op in self._code[block]:
             if is_new:
                 self.rows[op] = row
-            change = self._change(op)
-            if is_new := change is not None:
+            if (key := (type(op), id(op.form))) not in changes:
+                changes[key] = self._change(op)
+            if is_new := (change := changes[key]) is not None:
                 before = dict(state.distances)
+                state = given.copy() if state is given else state
                 self._apply(change, state)
                 row = self._row(state)
                 is_standing = row.base is not None and before.get(row.base) == -row.offset
                 if is_standing and self._machine.stack_pointer in change.spoiled:
                     # The op may be a loop that moves the stack pointer many times.
                     self.rows[op] = row
-        return state
+        state.numbers.clear()
+        return state, row
 
     def _row(self, state: _State) -> Row:
         for base in self._bases:
@@ -118,16 +127,14 @@ class CallFrame:
         return Row(None, 0, {})
 
     def _change(self, op: Instr) -> _Change | None:
-        key = type(op), id(op.form)
-        if key not in self._changes:
-            machine = self._machine
-            steps = [step for step in machine.frame_steps(op) if self._matters(step)]
-            written = {str(each.name) for each in op.form.registers if each.flags & DEF}
-            written.update(machine.frame_scratch if op.form.clobbers else ())
-            written -= {step.result for step in steps if not isinstance(step, Store)}
-            spoiled = [base for base in self._bases if base in written]
-            self._changes[key] = _Change(steps, spoiled) if steps or spoiled else None
-        return self._changes[key]
+        machine = self._machine
+        steps = [step for step in machine.frame_steps(op) if self._matters(step)]
+        written = {str(each.name) for each in op.form.registers if each.flags & DEF}
+        written.update(machine.frame_scratch if op.form.clobbers else ())
+        if not steps and written.isdisjoint(self._bases):
+            return None
+        written -= {step.result for step in steps if not isinstance(step, Store)}
+        return _Change(steps, [base for base in self._bases if base in written])
 
     def _matters(self, step: FrameStep) -> bool:
         if isinstance(step, Store):

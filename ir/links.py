@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from xdsl.ir import Block, BlockArgument, Operation, SSAValue, SSAValues
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue, SSAValues, Use
+
+from .walking import blocks_of, ops_of
 
 _NO_VALUES = SSAValues[Any]()
 
@@ -42,6 +44,35 @@ def unlink(op: Operation) -> None:
         block._last_op = previous
     else:
         following._prev_op = previous
+
+
+def drop_references(op: Operation) -> None:
+    """As `op.drop_all_references()`, in a third of the time."""
+    pending = [op]
+    for each in pending:
+        each.parent = None
+        if each._operand_uses:
+            _remove_uses(each._operands, each._operand_uses)
+            each._operand_uses = ()
+        if each._successors:
+            _remove_uses(each._successors, each._successor_uses)
+            each._successors = each._successor_uses = ()
+        for region in each.regions:
+            region.parent = None
+            for block in blocks_of(region):
+                block.parent = block._next_block = block._prev_block = None
+                pending += ops_of(block)
+
+
+def _remove_uses(used: Iterable[SSAValue | Block], uses: Iterable[Use]) -> None:
+    for each, use in zip(used, uses, strict=False):
+        previous, following = use._prev_use, use._next_use
+        if previous is None:
+            each.first_use = following
+        else:
+            previous._next_use = following
+        if following is not None:
+            following._prev_use = previous
 
 
 def move_tail(first: Operation, block: Block) -> None:

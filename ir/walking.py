@@ -1,9 +1,12 @@
 """Reading IR. Each list is a copy, so it is safe to go through while the IR changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import attrgetter
+from typing import TypeVar
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+
+OpT = TypeVar("OpT", bound=Operation)
 
 operands_of: Callable[[Operation], tuple[SSAValue, ...]] = attrgetter("_operands")
 """Unpack it where speed matters: xDSL's tuple runs Python code for each subscript."""
@@ -27,6 +30,16 @@ def blocks_of(region: Region) -> list[Block]:
         blocks.append(block)
         block = block._next_block
     return blocks
+
+
+def walk_while_editing(region: Region, kind: type[OpT]) -> Iterator[OpT]:
+    """The region's own ops of a kind. It is no copy, but the current op may be erased."""
+    for block in blocks_of(region):
+        following = block._first_op
+        while (op := following) is not None:
+            following = op._next_op
+            if isinstance(op, kind):
+                yield op
 
 
 def last_op_of_each_class(region: Region) -> list[Operation]:

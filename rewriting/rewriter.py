@@ -174,7 +174,7 @@ class Rewriter(PatternRewriter):
         self._note_changes((op,), self.operation_removal_handler)
         forget(op)
         links.unlink(op)
-        op.drop_all_references()
+        links.drop_references(op)
 
     def erase_if_dead(self, values: Iterable[SSAValue]) -> None:
         """Erase the ops that define `values` if they are dead, and then those that fed them."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..dialects import lir, mach
 from ..dialects.ext.hardening import LANDING_MARKS, SHADOW_STACK
@@ -56,7 +57,20 @@ class X86Printer(ModulePrinter):
         name = self.names[place.name] + (f"@{place.modifier.upper()}" if place.modifier else "")
         return f"{name}{place.offset:+}" if place.offset else name
 
+    @cached_property
+    def _spellings(self) -> dict[int, tuple[Instruction, str]]:
+        """By the `id` of the instruction, as equal ops are listed with one object."""
+        return {}
+
     def _spell(self, instruction: Instruction) -> str:
+        if (known := self._spellings.get(id(instruction))) is not None:
+            return known[1]
+        text = self._spell_anew(instruction)
+        if self._prefix not in text:  # A label belongs to its function.
+            self._spellings[id(instruction)] = instruction, text
+        return text
+
+    def _spell_anew(self, instruction: Instruction) -> str:
         match instruction.operands:
             case [Destination(Symbol() as callee)] if callee.modifier == TLS_LOOKUP:
                 return "\n\t".join(self.look_up(callee))
@@ -78,12 +92,14 @@ class X86Printer(ModulePrinter):
         self.data(function, listing)
         data, self.lines = self.lines, output
         before: dict[int, list[str]] = defaultdict(list)
-        for op, start in listing.starts.items() if self.directives else ():
-            before[start] += self.directives.get(op, ())
+        for op, start in listing.starts.items():
+            if op in self.directives:
+                before[start] += self.directives[op]
         for index, line in enumerate(spelled):
-            self.lines += before.get(index, ())
+            if index in before:
+                output += before[index]
             if isinstance(line, str):
-                self.write(line)
+                output.append(f"\t{line}")
             elif isinstance(line, Text):
                 self.lines += self.inline_assembly(line.op)
             elif not isinstance(line, Label):

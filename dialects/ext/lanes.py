@@ -17,10 +17,8 @@ from xdsl.dialects.builtin import (
     IntegerType,
     VectorType,
 )
-from xdsl.ir import Attribute, Region
+from xdsl.ir import Attribute
 from xdsl.irdl import AttrConstraint, base
-
-from ...ir.census import census_of
 
 Half = Float16Type | BFloat16Type
 FloatLane = Half | Float32Type | Float64Type
@@ -34,10 +32,6 @@ def vector_type(element: Attribute, count: int) -> VectorType:
 
 def is_vector(type_: Attribute) -> TypeGuard[VectorType]:
     return type(type_) is VectorType
-
-
-def has_vectors(region: Region) -> bool:
-    return VectorType in map(type, census_of(region).types)
 
 
 def is_plain_vector(type_: Attribute) -> bool:

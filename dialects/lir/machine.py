@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...diagnostics import Error
+from ...ir import operands_of
 from ..mach import VOLATILE, Field, Instr, Reg, Slot, Symbol
 from ..mach.frame_steps import FrameStep, Store, Sum
 from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
@@ -35,6 +36,7 @@ _CONSTANTS = {
 _STACK = Reg("rsp")
 _DWARF_ORDER = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", *GENERAL[8:], "rip", *SSE)
 _SIGNS: dict[type[Instr], int] = {OPS["add64ri"]: 1, OPS["sub64ri"]: -1}
+_FRAME_OPS = {PUSH, POP, OPS["mov64rr"], OPS["lea64"], *_SIGNS}
 
 
 def _move(register: str, size: int) -> str:
@@ -68,7 +70,9 @@ class X86Machine(Machine):
         return _DWARF_ORDER.index(register)
 
     def frame_steps(self, op: Instr) -> Sequence[FrameStep]:
-        kind, names = type(op), [str(each.name) for each in op.form.registers]
+        if (kind := type(op)) not in _FRAME_OPS:
+            return ()
+        names = [str(each.name) for each in op.form.registers]
         if kind is PUSH:
             return [Sum("rsp", "rsp", -8), Store(names[0], "rsp", 0)]
         if kind is POP:
@@ -86,7 +90,7 @@ class X86Machine(Machine):
 
     def rematerialization_cost(self, op: Instr) -> int | None:
         is_constant = type(op) in _CONSTANTS or op.opcode.kinds[-1:] == ("bits",)
-        if not is_constant or op.operands or VOLATILE in op.flags:
+        if not is_constant or operands_of(op) or VOLATILE in op.flags:
             return None
         if type(op) is OPS["mov64rm"] and not _is_in_got(op.offset):
             return None

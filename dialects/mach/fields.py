@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from xdsl.ir import Attribute, Data, SSAValue, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
@@ -67,7 +67,19 @@ class RegClass(Data[str], TypeAttribute):
 reg_class = cache(RegClass)
 
 
-@dataclass(frozen=True, slots=True)
+_T = TypeVar("_T")
+_INTERNED: dict[tuple[Any, ...], Any] = {}
+"""Equal registers are one object, so that hashing or comparing a form runs no Python code."""
+
+
+def _intern(kind: type[_T], *values: object) -> _T:
+    made = object.__new__(kind)
+    for name, value in zip(vars(kind)["__slots__"], values, strict=True):
+        object.__setattr__(made, name, value)
+    return _INTERNED.setdefault(values, made)
+
+
+@dataclass(frozen=True, slots=True, init=False, eq=False)
 class Reg:
     """A register outside SSA form: physical, by name, or virtual, by number and with a class."""
 
@@ -78,6 +90,20 @@ class Reg:
     """The subregister index, such as `sub0`."""
     tied: int | None = None
     """The position of the definition that shares this register, where the opcode does not say."""
+
+    def __new__(
+        cls,
+        name: str | int,
+        flags: int = 0,
+        reg_class: str | None = None,
+        sub: str | None = None,
+        tied: int | None = None,
+    ) -> Reg:
+        values = name, flags, reg_class, sub, tied
+        return _INTERNED.get(values) or _intern(cls, *values)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Reg, (self.name, self.flags, self.reg_class, self.sub, self.tied)
 
     @property
     def is_virtual(self) -> bool:
@@ -92,13 +118,19 @@ class Reg:
         return Reg(self.name, flags, self.reg_class, self.sub, self.tied)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, init=False, eq=False)
 class Value:
     """The place of an SSA value in an instruction's form: a result if `DEF`, else an operand."""
 
     flags: int = 0
     sub: str | None = None
     tied: int | None = None
+
+    def __new__(cls, flags: int = 0, sub: str | None = None, tied: int | None = None) -> Value:
+        return _INTERNED.get((flags, sub, tied)) or _intern(cls, flags, sub, tied)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Value, (self.flags, self.sub, self.tied)
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
 from ...diagnostics.ir import error_at
+from ...ir.walking import walk_while_editing
 from .common import GENERIC
 from .form import Form
 from .instruction import Instr
@@ -127,12 +128,7 @@ class FuncOp(IRDLOperation):
 
     def instructions(self) -> Iterator[Instr]:
         """Every instruction in layout order. The current one may be erased or replaced."""
-        for block in self.body.blocks:
-            op = block.first_op
-            while op is not None:
-                current, op = op, op.next_op
-                if isinstance(current, Instr):
-                    yield current
+        return walk_while_editing(self.body, Instr)
 
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")

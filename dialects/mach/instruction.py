@@ -12,10 +12,10 @@ from abc import ABCMeta
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import replace
-from typing import ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import LocationAttr, StringAttr
-from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue, SSAValues
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -26,7 +26,7 @@ from ...ir import initialize, operands_of, successors_of
 from ..canonicalization import HasCanonicalForms
 from . import syntax
 from .behaviour import Behaviour, behaviour_by_row, described_behaviour
-from .fields import DEF, Entry, Field, Flagged, Opaque, Reg, Slot, Symbol, Value
+from .fields import DEF, Clobbers, Entry, Field, Flagged, Opaque, Reg, Slot, Symbol, Value
 from .form import Form, Numbers, Words, form_of, numbers_of, parse_entry, print_entry, words_of
 from .memory_operand import MemoryOperand, parse_memory_operand
 from .opcode import SUCCESSOR_COUNTS, ZERO_REGISTERS, Effect, Flow, Opcode
@@ -37,41 +37,42 @@ VOLATILE = "volatile"
 BUNDLED = "bundled"
 """The flag of an instruction inside the bundle that an earlier one opened."""
 
+_item: Callable[[tuple[Any, ...], Any], Any] = tuple.__getitem__
+"""xDSL's tuples of values run Python code for each subscript."""
 _OPERAND = Value()
 _RESULT = Value(DEF)
-_PLAIN = (int, str, type(None))
+_PLAIN = frozenset({int, str, type(None)})
+# These spare most fields `isinstance`, which is slow for an abstract class.
+_VALUES = frozenset({OpResult, BlockArgument})
+_CONSTANTS = frozenset({Symbol, Slot, Clobbers})
 
 
-def _split(
-    fields: Sequence[Field], def_count: int
-) -> tuple[Form, list[SSAValue], list[SSAValue | Attribute]]:
+def _split(fields: Sequence[Any], def_count: int) -> tuple[Form, list[SSAValue], list[Any]]:
     """The form of `fields`, their operands, and their results or the types of those."""
     entries: list[Entry] = []
     operands: list[SSAValue] = []
     results: list[SSAValue | Attribute] = []
     for position, field in enumerate(fields):
         kind = type(field)
-        if kind is Reg:
-            register = cast(Reg, field)
-            if position < def_count and not register.flags & DEF:
-                register = register.with_flags(register.flags | DEF)
-            entries.append(register)
+        if kind in _PLAIN:
+            entries.append(field)
+        elif kind is Reg:
+            is_unmarked = position < def_count and not field.flags & DEF
+            entries.append(field.with_flags(field.flags | DEF) if is_unmarked else field)
         elif kind is Flagged:
-            value, place = cast(Flagged, field).value, cast(Flagged, field).place
+            place = field.place
             if position < def_count and not place.flags & DEF:
                 place = Value(place.flags | DEF, place.sub, place.tied)
             entries.append(place)
-            (results if place.flags & DEF else operands).append(cast(SSAValue, value))
-        elif kind in _PLAIN:
-            entries.append(cast(Entry, field))
+            (results if place.flags & DEF else operands).append(field.value)
         elif position < def_count:
             entries.append(_RESULT)
-            results.append(cast(Attribute, field))
-        elif kind is OpResult or isinstance(field, SSAValue):
+            results.append(field)
+        elif kind in _VALUES or (kind not in _CONSTANTS and isinstance(field, SSAValue)):
             entries.append(_OPERAND)
-            operands.append(cast(SSAValue, field))
+            operands.append(field)
         else:
-            entries.append(cast(Entry, field))
+            entries.append(field)
     return form_of(tuple(entries)), operands, results
 
 
@@ -104,12 +105,16 @@ class _QuickClass(ABCMeta):
 
     __instancecheck__ = type.__instancecheck__
     __subclasscheck__ = type.__subclasscheck__
+    __subclasscheck__ = type.__subclasscheck__
 
 
 class Instr(Operation, metaclass=_QuickClass):
     """A machine instruction. `define` makes a subclass for each opcode."""
 
     opcode: ClassVar[Opcode]
+
+    # xDSL's mean the same, but run Python code.
+    __eq__, __hash__ = object.__eq__, object.__hash__  # pyright: ignore[reportAssignmentType]
 
     # An op has those that `opcode.positions` lists.
     rd = NamedField[SSAValue | Reg]()
@@ -152,28 +157,24 @@ class Instr(Operation, metaclass=_QuickClass):
         if any(arguments):
             properties["edges"] = numbers_of([len(values) for values in arguments])
             operands.extend(value for values in arguments for value in values)
-        initialize(
-            self,
-            operands=operands,
-            result_types=[r.type if type(r) is OpResult else cast(Attribute, r) for r in results],
-            properties=properties,
-            successors=successors,
-            location=location,
-        )
+        for at, result in enumerate(results):
+            if type(result) is OpResult:
+                results[at] = result.type
+        initialize(self, operands, results, properties, successors, location=location)
 
     @property
     def form(self) -> Form:
-        return cast(Form, self.properties["form"])
+        return self.properties["form"]  # pyright: ignore[reportReturnType]
 
     @property
     def result(self) -> OpResult:
-        return self.results[0]
+        return _item(self.results, 0)
 
     @property
     def fields(self) -> list[Field]:
         """Every field in order, with bare SSA values. Their flags are in `form.data`."""
         form = self.form
-        fields = cast(list[Field], list(form.data))
+        fields: list[Field] = [*form.data]  # pyright: ignore[reportAssignmentType]
         for position, value in zip(form.operand_positions, operands_of(self), strict=False):
             fields[position] = value
         for position, value in zip(form.result_positions, self.results, strict=False):
@@ -184,11 +185,11 @@ class Instr(Operation, metaclass=_QuickClass):
         """One of `fields`, without the cost of the list."""
         form = self.form
         entry = form.data[position]
-        if not isinstance(entry, Value):
-            return entry
+        if type(entry) is not Value:
+            return entry  # pyright: ignore[reportReturnType]
         if entry.flags & DEF:
-            return self.results[form.result_positions.index(position)]
-        return operands_of(self)[form.operand_positions.index(position)]
+            return _item(self.results, form.result_positions.index(position))
+        return _item(operands_of(self), form.operand_positions.index(position))
 
     @property
     def flagged_fields(self) -> list[Field]:
@@ -196,14 +197,14 @@ class Instr(Operation, metaclass=_QuickClass):
         fields = self.fields
         form = self.form
         for position in form.operand_positions + form.result_positions:
-            place = cast(Value, form.data[position])
-            if place != (_RESULT if position < self.opcode.def_count else _OPERAND):
-                fields[position] = Flagged(cast(SSAValue, fields[position]), place)
+            place = form.data[position]
+            if place is not (_RESULT if position < self.opcode.def_count else _OPERAND):
+                fields[position] = Flagged(cast(SSAValue, fields[position]), cast(Value, place))
         return fields
 
     def set_fields(self, fields: Sequence[Field]) -> None:
         """Change the fields in place. A result that is not among them must have no uses left."""
-        arguments = operands_of(self)[len(self.form.operand_positions) :]
+        arguments = [*operands_of(self)][len(self.form.operand_positions) :]
         form, operands, results = _split(fields, self.opcode.def_count)
         self.properties["form"] = form
         if operands or operands_of(self):

@@ -7,19 +7,20 @@ two branches, and the slow side of a check goes out of line.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple, cast
 
 from xdsl.ir import Block, Operation
 
-from ...analysis.loops import Loop, LoopForest
+from ...analysis.kept import cfg_of
+from ...analysis.loops import Loop, loops_of
 from ...diagnostics.ir import error_at
 from ...dialects import lir, mach
 from ...dialects.lir import VIEWS, WIDE_SSE, X86Instr, X86Opcode
 from ...dialects.lir.opcode import Operand as Column
 from ...dialects.lir.sites import NULL_CHECK, POSITION
 from ...dialects.mach import Entry, Field, Flow, Instr, Reg, Symbol
-from ...ir import ops_of
+from ...ir import operands_of, ops_of, successors_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,19 +128,31 @@ def _plain(opcode: X86Opcode, entries: tuple[Entry, ...]) -> Instruction | None:
     return Instruction(f"{opcode.mnemonic}{suffix}", tuple(operands), opcode.locked)
 
 
+@cache
+def _is_itself(kind: type[X86Instr]) -> bool:
+    """Whether such an op is one instruction, which names no label and no constant."""
+    leaving = (lir.JCC, lir.JUMP_TABLE, lir.LEAVE_IF, lir.CALL_IF, lir.TRAP_IF, lir.TRAP_IF_MEMORY)
+    return kind not in leaving and not any(each.kind == "k" for each in kind.opcode.operands[-1:])
+
+
 def _is_unassigned(entry: Entry) -> bool:
-    return isinstance(entry, mach.Value | mach.Slot) or (type(entry) is Reg and entry.is_virtual)
+    return type(entry) in (mach.Value, mach.Slot) or (type(entry) is Reg and entry.is_virtual)
 
 
 def _is_two_address(op: Instr) -> bool:
     entries = op.form.data
-    return all(_name(entries[use]) == _name(entries[at]) for use, at in op.opcode.ties.items())
+    for use, definition in op.opcode.ties.items():
+        if _name(entries[use]) != _name(entries[definition]):
+            return False
+    return True
 
 
 def _loop_tops(function: mach.FuncOp) -> set[Block]:
     """The first block of each loop in layout order. A slow path that jumps back makes no loop."""
     tops: dict[Loop, Block] = {}
-    loops = LoopForest(function.body)
+    if not (cfg := cfg_of(function.body)).has_cycle:
+        return set()
+    loops = loops_of(cfg)
     for block in function.body.blocks:
         loop = loops.loop_of(block)
         while loop is not None and loop not in tops:
@@ -169,6 +182,7 @@ class Listing:
         self.code.append(self.start)
         tops = _loop_tops(function)
         for block in function.body.blocks:
+            following = block.next_block
             if block in tops:
                 self.code.append(LoopStart())
             self.code.append(self._labels[block])
@@ -176,7 +190,7 @@ class Listing:
                 if not isinstance(op, Instr):
                     raise error_at(op, f"{op.name} is not an instruction of x86-64")
                 self.starts[op] = len(self.code)
-                self._translate(op, block.next_block)
+                self._translate(op, following)
         for entry, op, resume in self._slow_paths:
             self._slow_path(entry, op, resume)
         self.code.append(self.end)
@@ -212,22 +226,24 @@ class Listing:
             self.code.append(Text(op))
         elif type(op) in _EXITS:
             self._add(_EXITS[type(op)])
-        elif type(op) is not mach.JUMP or op.operands:
+        elif type(op) is not mach.JUMP or operands_of(op):
             raise error_at(op, f"{op.name} is not a finished instruction of x86-64")
-        if flow in (Flow.JUMP, Flow.BRANCH, Flow.INVOKE):
-            rest = op.successors[1 if flow is Flow.BRANCH else 0]
+        if flow in _GOING_ON:
+            rest = successors_of(op)[1 if flow is Flow.BRANCH else 0]
             if rest is not following:
                 self._jump("jmp", rest)
 
     def _translate_own(self, op: X86Instr) -> None:
         instruction, kind = _plain(op.opcode, op.form.data), type(op)
-        if instruction is None or op.operands:
+        if instruction is None or operands_of(op):
             raise error_at(op, f"{op.name} is not a finished instruction of x86-64")
         if op.opcode.ties and not _is_two_address(op):
             raise error_at(op, f"{op.name} overwrites its first source, and so must define it")
         if NULL_CHECK in op.attributes:
             self.sites.append(Site(self._here(), op, is_access=True))
-        if kind is lir.JCC:
+        if _is_itself(kind):
+            self.code.append(instruction)
+        elif kind is lir.JCC:
             self._branch(op)
         elif kind is lir.JUMP_TABLE:
             self._jump_table(op)
@@ -236,7 +252,8 @@ class Listing:
         elif kind in (lir.CALL_IF, lir.TRAP_IF, lir.TRAP_IF_MEMORY):
             self._add(instruction.mnemonic, Destination(entry := self._new_label()))
             self._slow_paths.append((entry, op, self._here() if kind is lir.CALL_IF else None))
-        elif op.opcode.operands and (last := op.opcode.operands[-1]).kind == "k":
+        else:
+            last = op.opcode.operands[-1]
             key = (last.bits, cast(int, op.form.data[last.position]))
             label = self.constants.get(key) or self.constants.setdefault(key, self._new_label())
             self._add(
@@ -244,11 +261,9 @@ class Listing:
                 instruction.operands[0],
                 Address(last.bits, displacement=label),
             )
-        else:
-            self.code.append(instruction)
 
     def _branch(self, op: Instr) -> None:
-        condition, (then, otherwise) = op.condition, op.successors
+        condition, (then, otherwise) = op.condition, successors_of(op)
         if condition == "e_and_np":
             self._jump("jne", otherwise)
             self._jump("jnp", then)
@@ -293,4 +308,5 @@ class Listing:
 
 
 _TRANSFERS = {mach.CALL: "call", mach.INVOKE: "call", mach.TAIL_CALL: "jmp"}
+_GOING_ON = (Flow.JUMP, Flow.BRANCH, Flow.INVOKE)
 _EXITS = {mach.RETURN: "ret", mach.UNREACHABLE: "ud2"}

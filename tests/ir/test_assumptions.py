@@ -5,9 +5,10 @@ from io import StringIO
 import pytest
 from lowerdeck import ir
 from lowerdeck.ir import links, text
+from lowerdeck.ir.census import census_of
 from xdsl.context import Context
 from xdsl.dialects import arith, test
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import Block, BlockArgument, Region
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -123,6 +124,23 @@ def test_erasing_clears_the_parents_by_which_the_driver_knows_it():
     outer = test.TestOp(regions=[Region(Block([inner]))])
     outer.drop_all_references()
     assert inner.parent is None and outer.regions[0].parent is None
+
+
+def test_references_are_dropped_as_xdsl_drops_them(chain):
+    _, a, b, c = chain
+    target = Block()
+    inner = test.TestTermOp([a.res[0]], successors=[target])
+    outer = test.TestOp([b.res[0], a.res[0]], regions=[Region([Block([inner]), target])])
+    links.drop_references(outer)
+    assert inner.parent is None and outer.regions[0].parent is None and target.parent is None
+    assert uses(a.res[0]) == {(b, 0), (b, 1), (c, 1)} and uses(b.res[0]) == {(c, 0)}
+    assert not uses(target) and not inner.successors
+
+
+def test_a_census_lists_classes_and_types(chain):
+    block, *_ = chain
+    block.insert_arg(i64, 0)
+    assert census_of(Region(block)) == ({test.TestOp}, [i64, i32])
 
 
 def test_an_op_without_values_can_be_edited_further(chain):

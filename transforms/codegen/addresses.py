@@ -14,7 +14,7 @@ from ...dialects import ext
 from ...dialects.ext.build import NSW
 from ...dialects.ext.layout import gep_offset
 from ...dialects.mach import Slot, Symbol
-from ...ir import operands_of, successors_of
+from ...ir import operands_of, successors_of, users_of
 from .selection import Selection, width, wrap
 
 SYMBOL_REACH = 1 << 20
@@ -54,6 +54,7 @@ class AddressFinder:
         self._selection = selection
         self._base_of = base_of
         self._only_addresses: dict[Operation, bool] = {}
+        self._is_induction: dict[Operation, bool] = {}
 
     def find(self, pointer: SSAValue, own: Operation | None = None) -> Address:
         """A source pointer, with the arithmetic that is best done at the access. `own` is an op
@@ -111,8 +112,9 @@ class AddressFinder:
     def _folds(self, op: Operation, constant: int, indices: list[Index], has_index: bool) -> bool:
         result = op.results[0]
         if not indices:
-            is_induction = any(successors_of(use.operation) for use in result.uses)
-            return not is_induction and (
+            if op not in self._is_induction:
+                self._is_induction[op] = any(map(successors_of, users_of(result)))
+            return not self._is_induction[op] and (
                 abs(constant) < 2048 or self._selection.nearby(result) is not None
             )
         if has_index or self._selection.nearby(result) is None:

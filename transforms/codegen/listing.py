@@ -13,15 +13,15 @@ not change. No machine pass has to repeat that work of the optimiser's.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import cast
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
-from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, OpResult, Region, SSAValue
 
 from ...analysis.cfg import CFG
-from ...analysis.dominators import DominatorTree
-from ...analysis.loops import Loop, LoopForest
+from ...analysis.dominators import dominators_of
+from ...analysis.loops import Loop, loops_of
 from ...dialects.mach import Field, Instr
+from ...ir import links
 
 _VALUES = (OpResult, BlockArgument)
 _CANDIDATES = 4
@@ -51,10 +51,13 @@ class Position:
 
 class Listing:
     def __init__(self, cfg: CFG, *, optimize: bool) -> None:
-        self.loops = LoopForest(cfg) if optimize else None
-        self._dominators = DominatorTree(cfg) if optimize else None
+        self.loops = loops_of(cfg) if optimize else None
+        self._dominators = dominators_of(cfg) if optimize else None
         self._positions: dict[Block, list[Position]] = {block: [] for block in cfg.blocks}
-        self._last: dict[Block, Position] = {}
+        self._last: dict[int, Position] = {}
+        """By the `id` of a block."""
+        self._block: Block | None = None
+        self._own_positions: list[Position] = []
         self._preheaders: dict[Block, Position] = {}
         self._ranks: dict[Field, int] = {}
         self._shared: dict[tuple[object, ...], list[tuple[SSAValue, Position]]] = {}
@@ -65,15 +68,16 @@ class Listing:
         self.here = Position(cfg.entry, 0, 0, UNKNOWN_LOC)
 
     def advance(self, block: Block, location: LocationAttr = UNKNOWN_LOC) -> Position:
-        """Start the next position."""
+        """Start the next position. Those of one block come one after another."""
         self._next_rank += 2
-        if block not in self._last:
+        if block is not self._block:
             arriving = {self._final_stretches.get(each) for each in self._cfg.predecessors(block)}
             self._stretch = (arriving.pop() if len(arriving) == 1 else None) or self._next_rank
-        self._final_stretches[block] = self._stretch
+            self._final_stretches[block] = self._stretch
+            self._block, self._own_positions = block, self._positions[block]
         self.here = Position(block, self._next_rank, self._stretch, location)
-        self._positions[block].append(self.here)
-        self._last[block] = self.here
+        self._last[id(block)] = self.here
+        self._own_positions.append(self.here)
         return self.here
 
     def note_call(self) -> None:
@@ -101,7 +105,8 @@ class Listing:
 
     def add(self, instruction: Instr) -> None:
         self.here.code.append(instruction)
-        self.define(instruction.results)
+        for result in instruction.results:
+            self._ranks[result] = self.here.rank + 1
 
     def enter(self, block: Block) -> None:
         self.here.code.append(block)
@@ -146,12 +151,12 @@ class Listing:
         loop = self.loops.loop_of(position.block)
         while loop is not None and not loop.irreducible:
             before = self._dominators.parent(loop.header)
-            if before is None or self._last[before].rank < ready:
+            if before is None or self._last[id(before)].rank < ready:
                 break
             if loop.header in self._preheaders:
                 position = self._preheaders[loop.header]
             elif self.loops.loop_of(before) is loop.parent:
-                position = self._last[before]
+                position = self._last[id(before)]
             loop = loop.parent
         return position
 
@@ -172,8 +177,7 @@ class Listing:
                     if type(item) is Block:
                         block = item
                         body.add_block(block)
-                    else:
-                        instruction = cast(Operation, item)
-                        instruction.location = position.location
-                        block.add_op(instruction)
+                    elif isinstance(item, Instr):
+                        item.location = position.location
+                        links.link_last(item, block)
         return body

@@ -14,7 +14,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from xdsl.dialects import llvm
@@ -22,7 +22,8 @@ from xdsl.dialects.builtin import Float32Type, Float64Type, FloatAttr, IntegerAt
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import IsTerminator, NoMemoryEffect
 
-from ...analysis.cfg import CFG
+from ...analysis.contents import contents_of
+from ...analysis.kept import cfg_of
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects.mach import Field, Instr, RegClass, reg_class
@@ -35,6 +36,7 @@ _DEEPEST_DEMAND = 16
 """The longest chain of pure ops that may wait for a demand. It bounds the recursion of `reg`."""
 
 _TYPE_NAMES: dict[type, str] = {Float32Type: "f32", Float64Type: "f64", llvm.LLVMPointerType: "ptr"}
+_integer_name = cache("i{}".format)
 _spelling: Callable[[Attribute], str] = cache(str)
 
 
@@ -82,7 +84,7 @@ def width(value: SSAValue) -> int:
 def type_name(kind: Attribute) -> str:
     """`i32`, `f64`, `ptr` and so on: the key of a target's tables."""
     if type(kind) is IntegerType:
-        return f"i{kind.width.data}"
+        return _integer_name(kind.width.data)
     return _TYPE_NAMES.get(type(kind)) or _spelling(kind)
 
 
@@ -119,7 +121,7 @@ class Selection(ABC):
         self.function = function
         self.unit = unit
         self.optimize = optimize
-        self.cfg = CFG(function.regions[0])
+        self.cfg = cfg_of(function.regions[0])
         self.listing = Listing(self.cfg, optimize=optimize)
         self.blocks: dict[Block, Block] = {}
         """For each source block, the machine block where its code starts."""
@@ -130,8 +132,10 @@ class Selection(ABC):
         self._registers: dict[SSAValue, SSAValue] = {}
         self._recipes: dict[SSAValue, Callable[[], SSAValue]] = {}
         self._waiting: dict[Operation, Position] = {}
-        self._depths: dict[SSAValue, int] = {}
+        self._depths: dict[int, int] = {}
+        """By the `id` of a waiting op's result."""
         self._is_sharing = True
+        self._op_classes = contents_of(function).op_classes
 
     @property
     def selected_values(self) -> Mapping[SSAValue, SSAValue]:
@@ -210,9 +214,12 @@ class Selection(ABC):
                 continue
             position = advance(block, op.location)
             if handler.when is When.ON_DEMAND:
-                depth = 1 + max([depths.get(each, 0) for each in operands_of(op)], default=0)
+                depth = 1
+                for operand in operands_of(op):
+                    depth = max(depth, depths.get(id(operand), 0) + 1)
                 if depth < _DEEPEST_DEMAND:
-                    depths[op.results[0]] = depth
+                    first, *_ = op.results
+                    depths[id(first)] = depth
                     self._waiting[op] = position
                     continue
             if (register := self._apply(handler, op)) is not None:
@@ -230,10 +237,6 @@ class Selection(ABC):
 
     def has_op(self, *kinds: type[Operation]) -> bool:
         return not self._op_classes.isdisjoint(kinds)
-
-    @cached_property
-    def _op_classes(self) -> set[type[Operation]]:
-        return {type(op) for block in self.cfg.blocks for op in ops_of(block)}
 
     # Operands.
 
@@ -273,10 +276,10 @@ class Selection(ABC):
 
     def fresh(self, value: SSAValue) -> SSAValue:
         """Like `reg`, for a value that is about to be copied: a constant is made right here."""
-        if value not in self._recipes:
+        if (recipe := self._recipes.get(value)) is None:
             return self.reg(value)
         with self.unshared():
-            return self._recipes[value]()
+            return recipe()
 
     @contextmanager
     def unshared(self) -> Iterator[None]:

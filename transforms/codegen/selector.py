@@ -14,11 +14,11 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import VectorType, i8, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ...analysis.contents import has_vectors
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
 from ...dialects.ext.abi import Passing
-from ...dialects.ext.lanes import has_vectors
 from ...dialects.ext.march import march_of
 from ...dialects.mach import Field, Instr, Reg, Slot, Symbol
 from ...dialects.mach.calling import Assignment, CallingConvention
@@ -84,7 +84,7 @@ class Selector(Selection):
         self.has_left = False
         """A tail call has done the work of the return that comes next."""
         self._addresses = AddressFinder(self, self.base_of)
-        self._vectors = self.vector_unit(function) if has_vectors(function.regions[0]) else None
+        self._vectors = self.vector_unit(function) if has_vectors(function) else None
 
     @cached_property
     def march(self) -> March:

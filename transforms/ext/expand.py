@@ -9,7 +9,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, ModuleOp, i32
 from xdsl.ir import SSAValue
 
-from ...analysis.cfg import ops_in
+from ...analysis.contents import ops_among
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, build, layout
@@ -190,7 +190,7 @@ class ExpandPass(PatternPass):
         library = Library(op)
         for function in functions_in(op):
             region = function.regions[0]
-            found = [each for each in ops_in(region) if type(each) in _CANDIDATES]
+            found = ops_among(function, _CANDIDATES)
             if found := [each for each in found if not any(map(is_vector, each.result_types))]:
                 apply_to_fixpoint(self._patterns(Builder(region), library), found)
 

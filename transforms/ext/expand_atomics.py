@@ -8,7 +8,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, ModuleOp, i64
 from xdsl.ir import Attribute, SSAValue
 
-from ...analysis.cfg import ops_in
+from ...analysis.contents import ops_among
 from ...diagnostics import Error
 from ...dialects.ext import build, layout
 from ...dialects.ext.atomics import (
@@ -123,7 +123,7 @@ class ExpandAtomicsPass(PatternPass):
             raise Error("'narrowest' must be 8, 16, 32 or 64")
         patterns = RetryUntilExchanged(self._is_native, self.narrowest), AccessAsInteger()
         for function in functions_in(op):
-            if found := [each for each in ops_in(function.regions[0]) if type(each) in _ACCESSES]:
+            if found := ops_among(function, _ACCESSES):
                 # From the last, so that splitting a block moves each op once.
                 apply_once(patterns, reversed(found))
 

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import f32, f64, i64
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.cfg import ops_in
+from ...analysis.contents import ops_among
 from ...dialects import ext
 from ...dialects.ext import Intrinsic, abi
 from ...dialects.interfaces import Operator, constant_of, operands_if
@@ -114,6 +115,5 @@ class FoldMathPass(FunctionPass):
     patterns = late_patterns(_patterns)
 
     def run(self, function: Operation) -> None:
-        ops = list(ops_in(function.regions[0]))
-        if any(type(op) in FoldMathOfConstants.roots and _function_of(op) for op in ops):
-            apply_to_fixpoint([pattern() for pattern in _patterns()], ops)
+        if any(map(_function_of, ops_among(function, FoldMathOfConstants.roots))):
+            apply_to_fixpoint([pattern() for pattern in _patterns()], ops_in(function.regions[0]))

@@ -9,10 +9,11 @@ from xdsl.ir import Attribute, Operation
 
 from ...analysis.call_graph import CallGraph
 from ...analysis.cfg import ops_in
+from ...analysis.contents import has_vectors
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at, placed_at
 from ...dialects.ext import abi, layout
-from ...dialects.ext.lanes import has_vectors, is_vector
+from ...dialects.ext.lanes import is_vector
 from ...dialects.ext.march import has_feature, own_features
 from ...rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_fixpoint
 from ...rewriting.passes import late_patterns
@@ -45,7 +46,7 @@ class SimplifyVectorsPass(FunctionPass):
     patterns = late_patterns(lambda: _folds().patterns)
 
     def run(self, function: Operation) -> None:
-        if type(function) is llvm.FuncOp and has_vectors(function.body):
+        if type(function) is llvm.FuncOp and has_vectors(function):
             apply_to_fixpoint(_folds(), filter(vector_types, ops_in(function.body)))
 
 
@@ -68,7 +69,7 @@ class LegalizeVectorsPass(PatternPass):
         cpu, library = toolchain(self.target).cpu, Library(op)
         _check_wide_calls(op)
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
-            if not _has_vector_type(function) and not has_vectors(function.body):
+            if not _has_vector_type(function) and not has_vectors(function):
                 continue
             from . import invokes
             from .vectors import signatures, splitting

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from xdsl.ir import Block, Operation
 
 from ...analysis.cfg import edges_into
 from ...dialects.lir import Flags, X86Instr
 from ...dialects.mach import ASM, FuncOp, Instr
+from ...ir import ops_of
 
 
 def status_of(op: Operation) -> Flags:
-    if isinstance(op, X86Instr):
-        return op.opcode.status
-    is_foreign = type(op) is ASM or (isinstance(op, Instr) and op.opcode.is_call)
+    return _status(type(op))
+
+
+@cache
+def _status(op_class: type[Operation]) -> Flags:
+    if issubclass(op_class, X86Instr):
+        return op_class.opcode.status
+    is_foreign = op_class is ASM or (issubclass(op_class, Instr) and op_class.opcode.is_call)
     return Flags.CLOBBERS if is_foreign else Flags.KEEPS
 
 
@@ -32,13 +40,12 @@ class LiveFlags:
                 pending += [source for source in sources if self._scan(source, live=True)]
 
     def _scan(self, block: Block, live: bool) -> bool:
-        op = block.last_op
-        while op is not None:
+        keeps, reads = Flags.KEEPS, Flags.READS
+        for op in reversed(ops_of(block)):
             if live:
                 self.after.add(op)
-            if (status := status_of(op)) is not Flags.KEEPS:
-                live = status is Flags.READS
-            op = op.prev_op
+            if (status := _status(type(op))) is not keeps:
+                live = status is reads
         return live
 
     def are_dead_after(self, op: Operation) -> bool:

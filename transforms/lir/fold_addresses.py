@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ...analysis.loops import LoopForest
+from ...analysis.kept import cfg_of
+from ...analysis.loops import LoopForest, loops_of
 from ...dialects.lir import INTERIOR, OPS, SCALES, TARGET, Memory, X86Instr
 from ...dialects.mach import VOLATILE, Field, FuncOp, Machine, Symbol
 from ...ir import operands_of, users_of
@@ -18,6 +19,7 @@ _LEA, _ADD, _ADD_CONSTANT, _SHIFT = (OPS[n] for n in ("lea64", "add64rr", "add64
 _ARITHMETIC = {_LEA, _ADD, _ADD_CONSTANT, _SHIFT}
 
 
+@cache
 def _has_address(op_class: type[Operation]) -> bool:
     return issubclass(op_class, X86Instr) and op_class.opcode.memory is not None
 
@@ -81,7 +83,7 @@ class AddressCosts:
 
     @cached_property
     def loops(self) -> LoopForest:
-        return LoopForest(self.function.body)
+        return loops_of(cfg_of(self.function.body))
 
     def pays(self, value: OpResult, user: X86Instr) -> bool:
         source = value.op

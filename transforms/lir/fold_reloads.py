@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation
 
+from ...analysis.kept import cfg_of
 from ...analysis.liveness import Liveness, place_key
 from ...dialects.lir import OPS, TARGET, X86Instr
 from ...dialects.mach import FuncOp, Machine, Reg, SlotKind
+from ...ir import ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from .memory_forms import memory_forms
@@ -28,12 +30,14 @@ class Reloads:
     """Finds the reloads that serve one instruction alone."""
 
     def __init__(self, function: FuncOp) -> None:
-        liveness = Liveness(function)
+        liveness = Liveness(function, cfg_of(function.body), slots=False)
         self._accesses = liveness.accesses
         self._stack = place_key(self._accesses.file, "rsp")
         self.last_reads: dict[Operation, set[int]] = {}
         """For each instruction with a memory form, the registers whose values die in it."""
         for block in liveness.cfg.blocks:
+            if not any(_is_reload(op) for op in ops_of(block) if isinstance(op, X86Instr)):
+                continue
             for op, live in liveness.backwards(block):
                 if memory_forms(type(op)):
                     reads, defines, _ = self._accesses[op]

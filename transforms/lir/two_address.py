@@ -8,6 +8,7 @@ allocation decides that.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeGuard
 
 from xdsl.ir import Operation, SSAValue
@@ -26,6 +27,7 @@ LEA_FOR = {
 """The instructions whose result may be an address, each with the `lea` of its width."""
 
 
+@cache
 def _is_tied(op_class: type[Operation]) -> TypeGuard[type[X86Instr]]:
     return issubclass(op_class, X86Instr) and len(op_class.opcode.ties) == 1
 
@@ -86,5 +88,5 @@ class TwoAddress(MachinePass):
     patterns = (AddWithLea, CopySharedSource)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        tied = (op for op in function.instructions() if _is_tied(type(op)))
-        apply_once([AddWithLea(LiveFlags(function)), CopySharedSource()], tied)
+        if tied := [op for op in function.instructions() if _is_tied(type(op))]:
+            apply_once([AddWithLea(LiveFlags(function)), CopySharedSource()], tied)

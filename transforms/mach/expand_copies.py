@@ -11,12 +11,13 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...analysis.liveness import Liveness, place_key
+from ...analysis.liveness import AccessTable, Liveness, place_key
 from ...analysis.registers import register_file
 from ...diagnostics import Error
 from ...dialects import mach
 from ...dialects.mach import FrameSlot, FuncOp, Instr, Machine, RegisterClass, Slot, SlotKind
 from ...dialects.mach.moves import Place
+from ...ir import ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.edit.edges import pruned_cfg
 from .stage import MachinePass, checked, move, place_of, register
@@ -32,7 +33,7 @@ class ExpandParallelCopy(Pattern):
     sequencer: Sequencer
 
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
-        if op not in self.sequencer.live_after:
+        if op.parent_op() is not self.sequencer.function:
             return
         rewriter.replace(op, self.sequencer.sequence(op))
         function, slots = self.sequencer.function, self.sequencer.slots
@@ -56,32 +57,47 @@ class ExpandCopiesPass(MachinePass):
     def run(self, function: FuncOp, machine: Machine) -> None:
         if not any(type(op) is mach.PARALLEL_COPY for op in function.instructions()):
             return
-        sequencer = Sequencer(function, Liveness(function, pruned_cfg(function.body), slots=False))
+        blocks = pruned_cfg(function.body).blocks
+        ops = (op for block in blocks for op in reversed(ops_of(block)))
+        copies = [op for op in ops if type(op) is mach.PARALLEL_COPY]
         with checked(function, self.check):
-            apply_once([ExpandParallelCopy(sequencer)], sequencer.live_after)
+            apply_once([ExpandParallelCopy(Sequencer(function))], copies)
 
 
 class Sequencer:
     """Finds the moves for each parallel copy of a function, and the slots that they add."""
 
-    def __init__(self, function: FuncOp, liveness: Liveness) -> None:
+    copy: Instr
+    """The one in hand."""
+
+    def __init__(self, function: FuncOp) -> None:
         self.function = function
-        self.live_after = {
-            op: frozenset(live)
-            for block in liveness.cfg.blocks
-            for op, live in liveness.backwards(block)
-            if type(op) is mach.PARALLEL_COPY
-        }
-        self.file = file = register_file(function)
-        self.accesses = liveness.accesses
+        self.file = register_file(function)
         self.slots = list(function.slots)
-        self.open_units = file.open_units(function)
-        written = {unit for op in function.instructions() for unit in self.accesses[op].writes}
-        self.spare_units = self.open_units - (file.units_of(file.preserved(function)) - written)
-        """Those that cost no save in the prologue."""
+        self.open_units = self.file.open_units(function)
         self.own_slots: dict[tuple[str, int], Slot] = {}
         self.code: list[Instr] = []
         self.busy: set[int] = set()
+
+    # Few copies need a free register, and expanding the others changes neither of these.
+
+    @cached_property
+    def _live_after(self) -> dict[Instr, frozenset[int]]:
+        liveness = Liveness(self.function, slots=False)
+        return {
+            op: frozenset(live)
+            for block in liveness.cfg.blocks
+            if mach.PARALLEL_COPY in map(type, ops_of(block))
+            for op, live in liveness.backwards(block)
+            if type(op) is mach.PARALLEL_COPY
+        }
+
+    @cached_property
+    def _spare_units(self) -> frozenset[int]:
+        """Those that cost no save in the prologue."""
+        file, accesses = self.file, AccessTable(self.function)
+        written = {unit for op in self.function.instructions() for unit in accesses[op].writes}
+        return self.open_units - (file.units_of(file.preserved(self.function)) - written)
 
     def sequence(self, op: Instr) -> list[Instr]:
         places = [place_of(entry) for entry in op.form.data]
@@ -91,7 +107,7 @@ class Sequencer:
             if self._key(written) != self._key(read)
         }
         self.code = []
-        self.busy = {*self.live_after[op], *(self._key(place) for place in places)}
+        self.copy, self.busy = op, {self._key(place) for place in places}
         readers = Counter(self._key(read) for _, read in pending.values())
         ready = [key for key in pending if not readers[key]]
         while ready:
@@ -175,7 +191,8 @@ class Sequencer:
 
     def _free_register(self, register_class: RegisterClass) -> str | None:
         members = self.file.members(register_class).items()
-        return next((r for u, r in members if u in self.spare_units and u not in self.busy), None)
+        free = self._spare_units - self._live_after[self.copy] - self.busy
+        return next((name for unit, name in members if unit in free), None)
 
     def _own_slot(self, purpose: str, size: int) -> Slot:
         if (purpose, size) not in self.own_slots:

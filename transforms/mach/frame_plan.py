@@ -73,13 +73,16 @@ class _Survey:
         self.calls = False
         throw_loses_registers = PERSONALITY not in function.attributes
         slot_count = len(function.slots)
+        idle: set[int] = set()  # The `id`s of accesses that ask nothing of the frame.
         for block in cfg.blocks:
             for op in instructions_of(block):
-                reads, defines, writes = accesses[op]
+                reads, defines, writes = found = accesses[op]
                 if operands_of(op) or op.results:
                     raise error_at(
                         op, "a virtual register is left: run mach-allocate-registers first"
                     )
+                if id(found) in idle and not machine.needs_frame(op):
+                    continue
                 slots = [~place for place in reads | defines if place < 0]
                 if slots:
                     if max(slots) >= slot_count:
@@ -100,6 +103,8 @@ class _Survey:
                 written |= writes & guarded
                 if calls or slots or writes & guarded or (reads | defines) & stack:
                     self.needy.add(block)
+                elif type(op) is not mach.ASM:
+                    idle.add(id(found))
         self.saved = tuple(each for each in preserved if not written.isdisjoint(file.units(each)))
         self.has_record = chain is not None and (self.always or self.is_dynamic or self.calls)
         self.record = 0

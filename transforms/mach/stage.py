@@ -12,6 +12,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block
 
+from ...analysis.kept import notes_on_ops
 from ...diagnostics.ir import error_at, placed_at
 from ...dialects import mach
 from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
@@ -50,9 +51,15 @@ class MachinePass(PatternPass):
 
 
 def require_machine_code(function: FuncOp) -> None:
+    """Once is enough for a run of our own passes, which put nothing else into such a function."""
+    checked = notes_on_ops(require_machine_code)
+    if checked is not None and checked.get(id(function.body)) is function.body:
+        return
     for op in last_op_of_each_class(function.body):
         if not isinstance(op, Instr | mach.LabelOp):
             raise error_at(op, f"{op.name} is no machine instruction")
+    if checked is not None:
+        checked[id(function.body)] = function.body
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute, Operation
 
 from ....analysis.cfg import ops_in
+from ....analysis.contents import contents_of, has_vectors
 from ....diagnostics.ir import error_at, placed_at
 from ....dialects.ext import abi
-from ....dialects.ext.lanes import Half, has_vectors, is_plain_vector, is_vector
-from ....ir.census import census_of
+from ....dialects.ext.lanes import Half, is_plain_vector, is_vector
 from ....rewriting import Pattern, PatternPass, PatternSet, apply_once
 from ....rewriting.passes import late_patterns
 from ..library import Library
@@ -56,7 +56,7 @@ class LegalizePass(PatternPass):
             apply_once([foreign.FindThreadLocals(names)], list(op.walk()))
         respellings = PatternSet(foreign.respellings(library))
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
-            census, type_ = census_of(function.body), function.function_type
+            census, type_ = contents_of(function), function.function_type
             with placed_at(function):
                 types = (*census.types, *type_.inputs.data, type_.output)
                 if any(map(_needs_work, types)) or census.op_classes & foreign.REFUSED:
@@ -72,7 +72,7 @@ def _legalize(
     from ..invokes import invokes_as_calls
 
     with invokes_as_calls(function, _needs_work):
-        if uses_vectors := has_vectors(function.body):
+        if uses_vectors := has_vectors(function):
             apply_once(_VECTOR_SPELLINGS, list(ops_in(function.body)))
         remove_halves(function)
         ops = list(ops_in(function.body))

@@ -5,7 +5,7 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, ModuleO
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Operation, SSAValue
 
-from ....analysis.cfg import ops_in
+from ....analysis.contents import ops_among
 from ....diagnostics.ir import error_at
 from ....dialects import ext
 from ....dialects.ext import Lanewise, build, dense, layout
@@ -50,8 +50,8 @@ class UpgradeFourLanes(Pattern):
 
 
 def four_lane_ops(module: ModuleOp) -> list[Operation]:
-    bodies = [each.body for each in module.ops if type(each) is llvm.FuncOp]
-    return [op for body in bodies for op in ops_in(body) if type(op) is ext.VectorOp]
+    functions = [each for each in module.ops if type(each) is llvm.FuncOp]
+    return [op for function in functions for op in ops_among(function, (ext.VectorOp,))]
 
 
 def upgrade_four_lanes(module: ModuleOp) -> None:
