@@ -42,7 +42,7 @@ _INDEX_SPAN = 1 << 31
 """Constants are taken out of indices of 32 bits or more, which is exact modulo twice this."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Address:
     """`base + constant + sum(index * scale)`, with as much arithmetic as can be seen through.
 
@@ -57,7 +57,7 @@ class Address:
     """Equal for two addresses that differ by exactly what their `constant`s do."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Location:
     address: Address
     size: int | None
@@ -97,8 +97,10 @@ def address_of(pointer: SSAValue) -> Address:
             constant += (addend + wrapping_addend) * scale
             scales[index] = scales.get(index, 0) + scale
             exact_scales[exact] = exact_scales.get(exact, 0) + scale
-    identities = sorted((id(index), scale) for index, scale in exact_scales.items())
-    variable_part = (base if type(base) is str else id(base), *identities)
+    variable_part = (base if type(base) is str else id(base),)
+    if not scales:
+        return Address(base, constant, (), variable_part)
+    variable_part += tuple(sorted((id(index), scale) for index, scale in exact_scales.items()))
     return Address(base, constant, tuple(scales.items()), variable_part)
 
 
@@ -139,7 +141,8 @@ class Aliasing:
         self.program = program
         self._pointers = program.pointers
         self._overlaps: dict[tuple[frozenset[Origin], frozenset[Origin]], bool] = {}
-        self._locations: dict[Operation, tuple[SSAValue, Location]] = {}
+        self._locations: dict[int, tuple[SSAValue, Location, Operation]] = {}
+        """By the `id` of an op, which is held so that it keeps it."""
 
     def location(self, op: Operation) -> Location | None:
         """What a load reads, or a store or a transfer writes. None for any other op."""
@@ -147,7 +150,7 @@ class Aliasing:
             return None
         operands = [*operands_of(op)]
         pointer = operands[access.address]
-        if (known := self._locations.get(op)) is not None and known[0] is pointer:
+        if (known := self._locations.get(id(op))) is not None and known[0] is pointer:
             return known[1]
         if isinstance(access, Transfer):
             size = access.length(op)
@@ -155,13 +158,13 @@ class Aliasing:
             (value,) = (operands[access.value],) if isinstance(access, Store) else op.results
             size = size_of(value.type)
         location = self.at(pointer, size, access.partition(op))
-        self._locations[op] = pointer, location
+        self._locations[id(op)] = pointer, location, op
         return location
 
     def at(self, pointer: SSAValue, size: int | None, partition: Hashable = None) -> Location:
         address = address_of(pointer)
         base = address.base
-        origins = frozenset((base,)) if isinstance(base, str) else self._pointers.origins(base)
+        origins = frozenset((base,)) if type(base) is str else self._pointers.origins(base)
         return Location(address, size, origins, partition)
 
     def may_alias(self, first: Location, second: Location) -> bool:

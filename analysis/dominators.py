@@ -9,6 +9,8 @@ from xdsl.ir import Block, Region
 
 from .cfg import CFG, Edge
 
+_FRONTIER_ENTRIES_PER_EDGE = 8
+
 
 class DominatorTree:
     """Covers the reachable blocks. The lists are indexed by the CFG's block numbers."""
@@ -70,14 +72,21 @@ class DominatorTree:
         return sorted(range(len(self._start)), key=self._start.__getitem__)
 
     @cached_property
-    def frontiers(self) -> list[list[int]]:
-        """For each block, the joins where its dominance ends."""
+    def frontiers(self) -> list[list[int]] | None:
+        """For each block, the joins where its dominance ends.
+
+        None if they are far larger than the graph, as for a ladder, where they are quadratic.
+        """
         frontiers: list[list[int]] = [[] for _ in self.idom]
+        room = _FRONTIER_ENTRIES_PER_EDGE * sum(map(len, self.cfg.preds))
         for join, preds in enumerate(self.cfg.preds):
             for node in preds if len(preds) > 1 else ():
                 while node != self.idom[join] and frontiers[node][-1:] != [join]:
                     frontiers[node].append(join)
                     node = self.idom[node]
+                    room -= 1
+            if room < 0:
+                return None
         return frontiers
 
     def span(self, node: int) -> tuple[int, int]:

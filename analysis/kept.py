@@ -54,6 +54,7 @@ class _Keeper:
         self.records: dict[int, _Record] = {}
         """By the `id` of the op, since hashing one runs Python code."""
         self.notes_on_ops: dict[Hashable, dict[int, Any]] = {}
+        self.shared: dict[object, Any] = {}
         self.edited: Region | None = None
         """No op around this region has results, so further edits in it outdate nothing."""
 
@@ -124,6 +125,15 @@ def kept(make: Callable[[Operation], T], op: Operation) -> T:
     elif keeper.checking is Checking.EVERYTHING and result != make(op):
         raise error_at(op, f"the kept result of {make.__name__} differs from a fresh one")
     return result
+
+
+def shared(make: Callable[[], T]) -> T:
+    """One `make()` for all passes of a run: a cache of what never changes, such as attributes."""
+    if (keeper := _current.get()) is None:
+        return make()
+    if make not in keeper.shared:
+        keeper.shared[make] = make()
+    return keeper.shared[make]
 
 
 def cfg_of(region: Region) -> CFG:

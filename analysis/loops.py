@@ -12,7 +12,8 @@ from functools import cached_property
 
 from xdsl.ir import Block, Region
 
-from .cfg import CFG, Edge, edges_from, edges_into, successors
+from ..ir import terminator_of, uses_of
+from .cfg import CFG, Edge, successors
 
 AS_IS = "ext.as_is"
 """On a structured loop, or on the branch that tests a loop: it is either tuned already or hardly
@@ -38,7 +39,7 @@ class Loop:
         return other is not None and 0 <= other._start - self._start < self._size
 
     def __contains__(self, block: Block | None) -> bool:
-        return self.encloses(self.forest.innermost.get(block))
+        return 0 <= self.forest.position_by_id.get(id(block), -1) - self._start < self._size
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -49,16 +50,21 @@ class Loop:
 
     @property
     def back_edges(self) -> list[Edge]:
-        return [edge for edge in edges_into(self.header) if edge.source in self]
+        return [Edge(op, at) for op, at in uses_of(self.header) if op.parent in self]
 
     @property
     def entry_edges(self) -> list[Edge]:
         """The edges into the header from outside."""
-        return [edge for edge in edges_into(self.header) if edge.source not in self]
+        return [Edge(op, at) for op, at in uses_of(self.header) if op.parent not in self]
 
     @property
     def exit_edges(self) -> list[Edge]:
-        return [e for block in self.blocks for e in edges_from(block) if e.target not in self]
+        return [
+            Edge(terminator_of(block), position)
+            for block in self.blocks
+            for position, target in enumerate(successors(block))
+            if target not in self
+        ]
 
     @property
     def preheader(self) -> Block | None:
@@ -75,6 +81,8 @@ class LoopForest:
     def __init__(self, graph: CFG | Region) -> None:
         self.cfg = cfg = graph if isinstance(graph, CFG) else CFG(graph)
         self.innermost: dict[Block | None, Loop] = {}
+        self.position_by_id: dict[int, int] = {}
+        """Of each block's innermost loop in `loops`. Hashing the block would run Python code."""
         self.roots: list[Loop] = []
         self.loops: list[Loop] = []
         if not cfg.has_cycle:
@@ -96,6 +104,7 @@ class LoopForest:
         while pending:
             loop = pending.pop()
             loop._start = len(self.loops)
+            self.position_by_id.update(dict.fromkeys(map(id, loop.own_blocks), loop._start))
             self.loops.append(loop)
             pending += reversed(loop.children)
         for loop in reversed(self.loops):

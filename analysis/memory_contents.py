@@ -15,7 +15,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..dialects.interfaces import ACCESS, CALL, GLOBAL, Effects, Load, Store, Transfer, width_of
 from ..dialects.interfaces.symbols import SymbolOffset
-from ..ir import ops_of
+from ..ir import operands_of, ops_of
 from .aliasing import Address, Aliasing, Location
 from .folding import Number, signed
 from .loops import Loop, loops_of
@@ -86,7 +86,7 @@ class MemoryContents:
             if op.parent is not None and self._find_read(op, location.key, location):
                 yield op
         elif isinstance(access, Store) and location is not None:
-            if self._find_store(op, location, op.operands[access.value]):
+            if self._find_store(op, location, [*operands_of(op)][access.value]):
                 yield op
         elif effects.writes:
             self._forget(op)

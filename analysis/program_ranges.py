@@ -29,6 +29,7 @@ from ..dialects.interfaces import (
     Store,
     Transfer,
     effects_of,
+    integer_of,
     integer_type,
     width_of,
 )
@@ -131,11 +132,16 @@ class ProgramFacts:
         """What flows into each cell, under the present assumptions."""
         found: dict[_Cell, Range] = {}
         for cell in self._cells:
-            parts = [self.of(node.op).range(value, block) for node, value, block in cell.inflows]
-            ends = [*cell.initial, *(end for part in parts for end in (part.low, part.high))]
-            found[cell] = (
-                Range(cell.width, min(ends), max(ends)) if ends else Range.full(cell.width)
-            )
+            ends, full = [*cell.initial], Range.full(cell.width)
+            for node, value, block in cell.inflows:
+                if (number := integer_of(value)) is not None:
+                    ends.append(number)
+                    continue
+                part = self.of(node.op).range(value, block)
+                ends += (part.low, part.high)
+                if part == full:
+                    break  # The other functions need not be solved for this.
+            found[cell] = Range(cell.width, min(ends), max(ends)) if ends else full
         return found
 
 

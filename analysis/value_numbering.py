@@ -15,8 +15,10 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ..dialects.interfaces import (
     CALL,
     CONSTANT,
+    EFFECTS,
     INCIDENTAL,
     PROMISES,
+    PURE,
     Effects,
     Operator,
     branch_of,
@@ -30,6 +32,7 @@ from .cfg import Edge
 from .conditions import IMPLIED, comparison_of, deciding_edge, values_on
 from .dominators import DominatorTree
 from .folding import ARITY, COMMUTATIVE, NEGATED, SWAPPED
+from .kept import shared
 from .program import Program
 
 
@@ -54,8 +57,9 @@ class ValueNumbering:
         self._constants: dict[int, int] = {}
         """What branches have told of values, by their `id`."""
         self._learnt: list[list[SSAValue]] = []
-        self._attributes: dict[int, tuple[int, Attribute]] = {}
-        self._numbers: dict[Attribute, int] = {}
+        self._forms = shared(_Forms)
+        self._intern = self._forms.number
+        self._pooled = self._distinct_constants()
 
     def walk(self) -> Iterator[Operation]:
         """Gives an op each time that something is found of it."""
@@ -83,7 +87,7 @@ class ValueNumbering:
                 del self._constants[id(value)]
 
     def find_known_operands(self, op: Operation) -> bool:
-        if not self._constants:
+        if not self._constants or self._constants.keys().isdisjoint(map(id, operands_of(op))):
             return False
         known: dict[int, int] = {}
         for position, operand in enumerate(operands_of(op)):
@@ -97,9 +101,9 @@ class ValueNumbering:
         return bool(known)
 
     def find_equal(self, op: Operation, effects: Effects) -> bool:
-        """For a repeatable op. Each constant counts as found, since constants are pooled."""
+        """For a repeatable op. A constant counts as found unless it is pooled already."""
         if not operands_of(op) and CONSTANT[type(op)] is not None:
-            return True
+            return id(op) not in self._pooled
         ends_block = op.next_op is None
         if ends_block and not (successors_of(op) and effects.observable):
             return False
@@ -116,6 +120,8 @@ class ValueNumbering:
         return True
 
     def effects(self, op: Operation) -> Effects:
+        if EFFECTS[type(op)] is PURE and CALL[type(op)] is None:
+            return PURE
         if self._program is None or CALL[type(op)] is None:
             return effects_of(op)
         return self._program.effects(op)
@@ -124,26 +130,21 @@ class ValueNumbering:
         if (operator := operator_of(op)) is not None and len(operands_of(op)) == ARITY[operator]:
             (result,) = op.results
             return _operator_key(operator, [*map(id, operands_of(op))], self._intern(result.type))
-        operands = [*operands_of(op)]
-        properties = op.properties
-        promises = PROMISES[type(op)]
-        ignored = (*(promises.properties if promises else ()), *(INCIDENTAL[type(op)] or ()))
+        operands = [*map(id, operands_of(op))]
         if successors_of(op):
             del operands[branch_of(op).own_operand_count(op) :]
-        described = (*properties.items(), *op.attributes.items())
-        return (
-            type(op),
-            *map(id, operands),
-            frozenset((name, self._intern(a)) for name, a in described if name not in ignored),
-            *[self._intern(result.type) for result in op.results],
-        )
+        return self._forms.of(op), *operands
 
-    def _intern(self, attribute: Attribute) -> int:
-        """A number for each distinct attribute. Hashing one is slow, so each is hashed once."""
-        if (known := self._attributes.get(id(attribute))) is None:
-            number = self._numbers.setdefault(attribute, len(self._numbers))
-            known = self._attributes[id(attribute)] = number, attribute
-        return known[0]
+    def _distinct_constants(self) -> dict[int, Operation]:
+        """By `id`, the first of each value in the run of ops without operands that comes first."""
+        first: dict[Hashable, Operation] = {}
+        op = self.tree.cfg.entry.first_op if self.tree.cfg.blocks else None
+        while op is not None and not operands_of(op):
+            if (read := CONSTANT[type(op)]) is not None:
+                (result,) = op.results
+                first.setdefault((read(op), self._intern(result.type)), op)
+            op = op.next_op
+        return {id(op): op for op in first.values()}
 
     def _remember(self, key: Hashable, leaders: Sequence[SSAValue] | int) -> None:
         if key not in self._leaders:
@@ -175,6 +176,36 @@ class ValueNumbering:
         if id(value) not in self._constants and width_of(value.type) and integer_of(value) is None:
             self._constants[id(value)] = number
             self._learnt[-1].append(value)
+
+
+class _Forms:
+    """Numbers for what ops are apart from their operands. Hashing an attribute is slow, so each
+    one is hashed once, and is then known by its `id`."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}
+        self._attributes: dict[int, tuple[int, Attribute]] = {}
+        self._ops: dict[Hashable, int] = {}
+
+    def number(self, attribute: Attribute) -> int:
+        if (known := self._attributes.get(id(attribute))) is None:
+            number = self._numbers.setdefault(attribute, len(self._numbers))
+            known = self._attributes[id(attribute)] = number, attribute  # It must keep its `id`.
+        return known[0]
+
+    def of(self, op: Operation) -> int:
+        names, values = [*op.properties, *op.attributes], [*op.properties.values()]
+        values += op.attributes.values()
+        types = [result.type for result in op.results]
+        identity = (type(op), *names, *map(id, values), *map(id, types))
+        if (known := self._ops.get(identity)) is None:
+            promises = PROMISES[type(op)]
+            ignored = (*(promises.properties if promises else ()), *(INCIDENTAL[type(op)] or ()))
+            numbered = zip(names, map(self.number, values), strict=True)
+            entries = frozenset(entry for entry in numbered if entry[0] not in ignored)
+            form = (type(op), entries, *map(self.number, types))
+            known = self._ops[identity] = self._numbers.setdefault(form, len(self._numbers))
+        return known
 
 
 def _operator_key(operator: Operator, operands: list[int], type_: int) -> Hashable:

@@ -107,8 +107,11 @@ def inliner(
     room = DEEPEST_INLINING - len(frames_of(call))
     # A function that is hidden from debuggers, as `_mm_add_ps` is, becomes part of its call.
     unplaced = UNKNOWN_LOC if written_at(callee) else call
+    own_line = callee.line.data if type(callee) is FileLineColLoc else None
 
     def moved(location: LocationAttr) -> LocationAttr:
+        if type(location) is FileLineColLoc and room > 0 and location.line.data != own_line:
+            return inlined(name, location, call)  # The usual case, without the slow comparison.
         if written_at(location) is None or location == callee:
             return unplaced
         is_too_deep = len(frames_of(location)) > room

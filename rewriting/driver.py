@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import RewritePattern
 
@@ -95,7 +96,7 @@ def _drive(
                     rewriter.take_back(obstacle)
                 if rewriter.has_done_action:
                     changed = True
-                    _note_firing(op, block)
+                    _note_firing(pattern, op, block)
                     if monitor is not None:
                         monitor.record(pattern)
                     if watchdog is not None:
@@ -106,10 +107,11 @@ def _drive(
     return changed
 
 
-def _note_firing(op: Operation, block: Block | None) -> None:
+def _note_firing(pattern: Pattern, op: Operation, block: Block | None) -> None:
     """In case the pattern has edited with xDSL's own methods. `block` is where the op stood."""
     if op.regions or block is None:
-        note_change(op)
+        if pattern.edits_whole_module or type(op) is not ModuleOp:
+            note_change(op)
     elif block.parent is not None and block.parent.parent is not None:
         note_change(block.parent.parent)
 

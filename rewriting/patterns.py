@@ -37,6 +37,8 @@ class Pattern(RewritePattern):
     """If it has any, it is tried only on machine instructions with these names in LLVM."""
     is_required: ClassVar[bool] = False
     """No right code comes out without it, as with a lowering. So it cannot be switched off."""
+    edits_whole_module: ClassVar[bool] = True
+    """If it fires on a module, nothing that was kept of any function is trusted any more."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

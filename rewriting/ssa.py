@@ -8,6 +8,7 @@ is still growing, compares what arrives at each `Join`. A pass, which has a domi
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from typing import Generic, TypeAlias, TypeVar
@@ -17,7 +18,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, SSAValue
 from ..analysis.cfg import Edge
 from ..analysis.dominators import DominatorTree
 from ..dialects.interfaces import branch_of
-from ..ir import links, successors_of
+from ..ir import links, successors_of, uses_of
 from .constants import ConstantPool
 from .rewriter import current_rewriter
 
@@ -31,8 +32,8 @@ def edit_arguments(
     blocks: Collection[Block], edit: Callable[[Edge, list[SSAValue]], Sequence[SSAValue]]
 ) -> None:
     """Give each edge into `blocks` the arguments that `edit` makes of those that it has."""
-    terminators = {use.operation: None for block in blocks for use in block.uses}
-    for op in terminators:
+    terminators = {id(op): op for block in blocks for op, _ in uses_of(block)}
+    for op in terminators.values():
         branch = branch_of(op)
         edited = [
             edit(Edge(op, index), arguments) if successors_of(op)[index] in blocks else arguments
@@ -114,7 +115,8 @@ class SSABuilder(NewArguments):
     def variable(self, type_: Attribute, final_values: Mapping[Block, SSAValue]) -> Variable:
         """`final_values` has what the variable holds at the end of each block that sets it."""
         number = self.tree.cfg.number
-        return Variable(self, type_, {number[b]: value for b, value in final_values.items()})
+        kind = _FoundByLiveRange if self.tree.frontiers is None else _FoundByFrontiers
+        return kind(self, type_, {number[b]: value for b, value in final_values.items()})
 
     def undefined(self, type_: Attribute) -> SSAValue:
         if self._pool is None:
@@ -122,19 +124,46 @@ class SSABuilder(NewArguments):
         return self._pool.undefined(type_)
 
 
-class Variable:
-    """Its definitions meet at their iterated dominance frontier.
+class Variable(ABC):
+    """A block gets an argument for it only when a use reaches that block.
 
-    A block there gets an argument only when a use reaches it. So the form is pruned without
-    liveness, and the cost follows the definitions and uses rather than the size of the function.
+    So the form is pruned without liveness. Blocks go by their numbers in the CFG.
     """
 
     def __init__(self, ssa: SSABuilder, type_: Attribute, final: dict[int, SSAValue]) -> None:
         self._ssa = ssa
         self._type = type_
         self._final = final
+
+    def on_entry(self, block: Block) -> SSAValue:
+        return self._on_entry(self._ssa.tree.cfg.number[block])
+
+    def at_end(self, block: Block) -> SSAValue:
+        return self._at_end(self._ssa.tree.cfg.number[block])
+
+    @abstractmethod
+    def _on_entry(self, node: int) -> SSAValue: ...
+
+    @abstractmethod
+    def _at_end(self, node: int) -> SSAValue: ...
+
+    def _new_argument(self, node: int) -> SSAValue:
+        return self._ssa.add(self._ssa.tree.cfg.blocks[node], self._type, self._incoming(node))
+
+    def _incoming(self, node: int) -> Incoming:
+        cfg = self._ssa.tree.cfg
+        for pred in dict.fromkeys(cfg.preds[node]):
+            yield cfg.blocks[pred], self._at_end(pred)
+
+
+class _FoundByFrontiers(Variable):
+    """Its definitions meet at their iterated dominance frontier, and the cost follows that."""
+
+    def __init__(self, ssa: SSABuilder, type_: Attribute, final: dict[int, SSAValue]) -> None:
+        super().__init__(ssa, type_, final)
         self._joins: dict[int, SSAValue | None] = {}
         tree = ssa.tree
+        assert tree.frontiers is not None
         pending = list(final)
         while pending:
             for join in tree.frontiers[pending.pop()]:
@@ -151,12 +180,6 @@ class Variable:
             self._sources.append(node)
         self._close(around, len(tree.idom))
 
-    def on_entry(self, block: Block) -> SSAValue:
-        return self._on_entry(self._ssa.tree.cfg.number[block])
-
-    def at_end(self, block: Block) -> SSAValue:
-        return self._at_end(self._ssa.tree.cfg.number[block])
-
     def _close(self, around: list[tuple[int, int]], position: int) -> None:
         while around[-1][0] <= position:
             self._cuts.append(around.pop()[0])
@@ -167,17 +190,40 @@ class Variable:
         if node not in self._joins:
             return self._at_end(ssa.tree.idom[node]) if node else ssa.undefined(self._type)
         if (known := self._joins[node]) is None:
-            block = ssa.tree.cfg.blocks[node]
-            known = self._joins[node] = ssa.add(block, self._type, self._incoming(node))
+            known = self._joins[node] = self._new_argument(node)
         return known
-
-    def _incoming(self, node: int) -> Incoming:
-        cfg = self._ssa.tree.cfg
-        for pred in dict.fromkeys(cfg.preds[node]):
-            yield cfg.blocks[pred], self._at_end(pred)
 
     def _at_end(self, node: int) -> SSAValue:
         source = self._sources[bisect_right(self._cuts, self._ssa.tree.span(node)[0]) - 1]
         if source < 0:
             return self._ssa.undefined(self._type)
         return self._final[source] if source in self._final else self._on_entry(source)
+
+
+class _FoundByLiveRange(Variable):
+    """Each join on the way back from a use to the definitions gets an argument.
+
+    Some may be needless, and are left to `ssa-simplify-cfg`. The cost follows the live range.
+    """
+
+    def __init__(self, ssa: SSABuilder, type_: Attribute, final: dict[int, SSAValue]) -> None:
+        super().__init__(ssa, type_, final)
+        self._entering: dict[int, SSAValue] = {}
+
+    def _on_entry(self, node: int) -> SSAValue:
+        preds, passed = self._ssa.tree.cfg.preds, list[int]()
+        value = self._entering.get(node)
+        while value is None:
+            passed.append(node)
+            if not preds[node]:
+                value = self._ssa.undefined(self._type)
+            elif len(preds[node]) > 1:
+                value = self._new_argument(node)
+            else:
+                (node,) = preds[node]
+                value = self._final[node] if node in self._final else self._entering.get(node)
+        self._entering.update(dict.fromkeys(passed, value))
+        return value
+
+    def _at_end(self, node: int) -> SSAValue:
+        return self._final[node] if node in self._final else self._on_entry(node)

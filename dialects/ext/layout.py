@@ -135,6 +135,8 @@ def gep_offset(op: Operation) -> tuple[int, list[tuple[SSAValue, int]]]:
         constant, terms = offset_at(type_, gep_indices(op))
         known = _GEP_STEPS[key] = constant, [scale for _, scale in terms], (type_, raw_indices)
     constant, scales, _ = known
+    if not scales:
+        return constant, []
     _, *indices = operands_of(op)
     return constant, list(zip(indices, scales, strict=False))
 

@@ -134,6 +134,9 @@ class Jump(Branch):
     def arguments(self, op: Operation, index: int) -> list[SSAValue]:
         return [*operands_of(op)]
 
+    def all_arguments(self, op: Operation) -> list[list[SSAValue]]:
+        return [[*operands_of(op)]]
+
 
 class Conditional(Branch):
     """Takes its first edge if its first operand, an `i1`, is true, and else its second."""
@@ -146,6 +149,14 @@ class Conditional(Branch):
 
     def taken(self, op: Operation, condition: int) -> int:
         return 0 if condition else 1
+
+    # Most pass nothing, and then their sizes need not be read.
+
+    def arguments(self, op: Operation, index: int) -> list[SSAValue]:
+        return super().arguments(op, index) if len(operands_of(op)) > 1 else []
+
+    def all_arguments(self, op: Operation) -> list[list[SSAValue]]:
+        return super().all_arguments(op) if len(operands_of(op)) > 1 else [[], []]
 
 
 class Switch(Branch):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...ir import operands_of, successors_of
+from ...ir import blocks_of, operands_of, ops_of, successors_of
 from .effects import Effects
 from .registry import Interface
 
@@ -197,8 +197,9 @@ def functions_in(module: Operation) -> list[Operation]:
     while pending:
         op = pending.pop()
         if FUNCTION[type(op)] is None:
-            inside = [each for region in op.regions for b in region.blocks for each in b.ops]
-            pending += reversed(inside)
+            for region in reversed(op.regions):
+                for block in reversed(blocks_of(region)):
+                    pending += reversed(ops_of(block))
         elif op.regions and op.regions[0].first_block is not None:
             found.append(op)
     return found

@@ -73,9 +73,9 @@ class Rule(Pattern):
         operands = self.source.operands
         if len(operands) > 1 and operands[0] is operands[1] and not shape.is_repeated:
             return False
-        orders = (operands, operands[::-1]) if shape.operator in SYMMETRIC else (operands,)
-        if not any(_may_match(order, shape) for order in orders):
-            return False
+        if not _may_match(operands, shape):
+            if shape.operator not in SYMMETRIC or not _may_match(operands[::-1], shape):
+                return False
         return self.compiled.source.operands[0].type.width in (None, shape.width)
 
     def match(self, op: Operation, bindings: type[Bindings] = Bindings) -> Bindings | None:
@@ -97,8 +97,9 @@ class Rule(Pattern):
 
 def _may_match(operands: Sequence[Term], shape: Shape) -> bool:
     width = None if shape.operator is Operator.SELECT else shape.width
-    sources = zip(operands, (shape.left, shape.right), strict=False)
-    return all(_may_come_from(term, source, width) for term, source in sources)
+    if operands and not _may_come_from(operands[0], shape.left, width):
+        return False
+    return len(operands) < 2 or _may_come_from(operands[1], shape.right, width)
 
 
 def _may_come_from(term: Term, source: Source, width: int | None) -> bool:

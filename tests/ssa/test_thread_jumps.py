@@ -1,8 +1,11 @@
-"""Jump threading through a block far larger than the default allows."""
+"""Jump threading at size: through a very large block, and down a long ladder."""
+
+import sys
 
 import pytest
 from lowerdeck.plugins.names import new_context
-from lowerdeck.plugins.running import run_passes
+from lowerdeck.plugins.running import run_passes, verify
+from lowerdeck.transforms.ssa.thread import ThreadJumpsPass
 from support.interpreter import Interpreter
 from xdsl.parser import Parser
 
@@ -30,3 +33,48 @@ def test_a_long_chain_of_shared_operands_is_folded(length):
     run_passes(new_context(), module, "ssa-thread-jumps{size=5000}", verify_each=True)
     assert str(module).count("cond_br") == 1
     assert [Interpreter(module).call("f", flag) for flag in (-1, 0)] == [[5], [0]]
+
+
+def ladder(rungs):
+    """`if (s > n) s -= step` for rising n: once one fails, so do all that follow."""
+    lines = ["llvm.func @f(%s: i32, %step: i32) -> i32 {", "llvm.br ^rung0(%s : i32)"]
+    for n in range(rungs):
+        lines += [
+            f"^rung{n}(%s{n}: i32):",
+            f"%bound{n} = llvm.mlir.constant({n} : i32) : i32",
+            f"%twice{n} = llvm.add %s{n}, %s{n} : i32",
+            f'%above{n} = llvm.icmp "sgt" %s{n}, %bound{n} : i32',
+            f"llvm.cond_br %above{n}, ^then{n}, ^rung{n + 1}(%s{n} : i32)",
+            f"^then{n}:",
+            f"%less{n} = llvm.sub %s{n}, %step : i32",
+            f"llvm.br ^rung{n + 1}(%less{n} : i32)",
+        ]
+    end = [f"^rung{rungs}(%last: i32):", "%sum = llvm.add %last, %twice1 : i32"]
+    text = "\n".join([*lines, *end, "llvm.return %sum : i32", "}"])
+    return Parser(new_context(), text).parse_module()
+
+
+def test_a_ladder_is_threaded_with_work_in_step_with_its_length():
+    def lines_run(module):
+        """Counted, since times are noisy."""
+        count = 0
+
+        def trace(*_):
+            nonlocal count
+            count += 1
+            return trace
+
+        outer = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            ThreadJumpsPass().apply(new_context(), module)
+        finally:
+            sys.settrace(outer)
+        return count
+
+    short, long = ladder(60), ladder(240)
+    assert lines_run(long) < 4.4 * lines_run(short)
+    verify(long)
+    inputs = [(-5, 1), (1, 0), (100, 1), (1000, 2)]
+    before, after = Interpreter(ladder(240)), Interpreter(long)
+    assert [after.call("f", *each) for each in inputs] == [before.call("f", *e) for e in inputs]

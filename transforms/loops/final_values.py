@@ -19,7 +19,7 @@ from ...dialects.interfaces import (
     vocabulary_of,
     width_of,
 )
-from ...ir import block_of
+from ...ir import block_of, ops_of
 from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
@@ -33,7 +33,6 @@ from .loop_pass import (
     LoopPass,
     LoopRewrite,
     Workspace,
-    ops_in_loop,
     values_used_after,
 )
 
@@ -102,12 +101,16 @@ class FinalValuesPass(LoopPass):
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         loop = evolution.loop
-        exits, tests = loop.exit_edges, counters(evolution)
-        if not exits or is_brief(evolution):
+        if not (exits := loop.exit_edges) or is_brief(evolution):
+            return None
+        is_idle = all(effects_of(op).removable for block in loop.blocks for op in ops_of(block))
+        if not is_idle and len(exits) > 1:
             return None
         results = dict.fromkeys(values_used_after(loop))
         results |= {v: None for edge in exits for v in edge.arguments if block_of(v) in loop}
-        is_idle = all(effects_of(op).removable for op in ops_in_loop(loop))
+        if not is_idle and not results:
+            return None
+        tests = counters(evolution)
         facts = FUNCTION[type(workspace.function)]
         must_end = is_idle and facts is not None and facts.must_progress(workspace.function)
         counter = next((each for each in tests if each.is_finite), tests[0] if tests else None)

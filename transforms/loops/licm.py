@@ -54,7 +54,6 @@ class HoistPass(PatternPass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for _, loops in loops_with_memory(op, self.name):
             for memory in loops:
-                memory.survey()
                 apply_once([HoistInvariant(memory)], _candidates(memory.evolution.loop))
 
 
@@ -67,7 +66,10 @@ def _candidates(loop: Loop) -> Iterator[Operation]:
 
 
 def _has_invariant_operands(op: Operation, loop: Loop) -> bool:
-    return not any(block_of(each) in loop for each in operands_of(op))
+    for operand in operands_of(op):  # noqa: SIM110 (a generator would double the time)
+        if block_of(operand) in loop:
+            return False
+    return True
 
 
 def _is_rare_test(op: Operation, memory: LoopMemory) -> bool:
@@ -81,6 +83,8 @@ def _can_hoist(op: Operation, memory: LoopMemory) -> bool:
     effects, aliasing = memory.effects(op), memory.aliasing
     if not effects.removable or effects.allocates:
         return False
+    if effects.reads or not effects.speculatable:
+        memory.survey()
     is_harmless = effects.speculatable or op in memory.certain
     if not effects.reads:
         return is_harmless

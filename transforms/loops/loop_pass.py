@@ -15,12 +15,12 @@ from typing import ClassVar
 
 from xdsl.ir import Operation, Region, SSAValue
 
-from ...analysis.cfg import Edge, ops_in, successors
+from ...analysis.cfg import CFG, Edge, ops_in, successors
 from ...analysis.induction import Evolution
 from ...analysis.kept import cfg_of
 from ...analysis.loops import Loop, LoopForest, loops_of
 from ...dialects.interfaces import Inexpressible, vocabulary_of
-from ...ir import ops_of
+from ...ir import ops_of, users_of
 from ...rewriting import Rewriter
 from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.builder import Builder
@@ -60,13 +60,20 @@ def simple_loops(region: Region) -> list[Loop]:
     """Give each loop a preheader and one back edge. Returns those that have, deepest first."""
     if not cfg_of(region).has_cycle:
         return []
-    forest = loops_of(pruned_cfg(region))
-    loops = _workable(forest)
-    if plans := [NormalizeLoop(e.entry_edges, e.back_edges) for e in loops if not _is_normal(e)]:
-        for plan in plans:
+    normal, others = pruned_cfg(region).derived(_sorted_loops)
+    if others:
+        for plan in [NormalizeLoop(each.entry_edges, each.back_edges) for each in others]:
             plan.apply()
-        loops = list(filter(_is_normal, _workable(loops_of(cfg_of(region)))))
-    return sorted(loops, key=lambda loop: -loop.depth)
+        normal, _ = cfg_of(region).derived(_sorted_loops)
+    return list(normal)
+
+
+def _sorted_loops(cfg: CFG) -> tuple[list[Loop], list[Loop]]:
+    """Those in normal form, deepest first, and those that can be brought into it."""
+    normal, others = list[Loop](), list[Loop]()
+    for loop in _workable(loops_of(cfg)):
+        (normal if _is_normal(loop) else others).append(loop)
+    return sorted(normal, key=lambda loop: -loop.depth), others
 
 
 def _is_normal(loop: Loop) -> bool:
@@ -94,7 +101,7 @@ def values_used_after(loop: Loop) -> list[SSAValue]:
     """What the loop defines for ops outside it, apart from the arguments of its exit edges."""
     values: list[SSAValue] = [argument for block in loop.blocks for argument in block.args]
     values += (result for op in ops_in_loop(loop) for result in op.results)
-    return [v for v in values if any(use.operation.parent not in loop for use in v.uses)]
+    return [v for v in values if any(user.parent not in loop for user in users_of(v))]
 
 
 class Workspace:

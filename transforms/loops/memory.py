@@ -10,6 +10,7 @@ from ...analysis.aliasing import Aliasing, Location
 from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
 from ...analysis.program import Program
+from ...dialects.interfaces import CALL, EFFECTS, PURE
 from ...ir import ops_of
 from ..ssa.function_pass import plain_functions, require_movable_code
 from .loop_pass import Workspace, simple_loops
@@ -36,6 +37,7 @@ class LoopMemory:
         self.aliasing = aliasing
         self.effects = aliasing.program.effects
         self._queries = 0
+        self._is_surveyed = False
         self._written: dict[Hashable, bool] = {}
         self.accesses: list[Operation] = []
         self.writers: list[Operation] = []
@@ -44,12 +46,17 @@ class LoopMemory:
         """What runs in the first iteration before anything can leave the loop or be seen."""
 
     def survey(self) -> None:
-        """Look at the ops that are in the loop now."""
+        """Look at the ops that are in the loop now, unless that has been done."""
+        if self._is_surveyed:
+            return
+        self._is_surveyed = True
         loop, is_certain = self.evolution.loop, True
         for block in loop.blocks:
             is_certain &= loop.forest.loop_of(block) is loop  # An inner loop may never end.
             always = block in self.evolution.unavoidable
             for op in ops_of(block):
+                if EFFECTS[type(op)] is PURE and CALL[type(op)] is None:
+                    continue
                 effects = self.effects(op)
                 if effects.reads or effects.writes:
                     self.accesses.append(op)

@@ -7,6 +7,7 @@ each other around a loop.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -14,7 +15,7 @@ from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
 from ...analysis.cfg import CFG, regions_in
 from ...analysis.kept import is_flat, run_unless_idle
-from ...dialects.interfaces import branch_of, effects_of, functions_in
+from ...dialects.interfaces import EFFECTS, PURE, branch_of, effects_of, functions_in
 from ...ir import operands_of, ops_of, successors_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...rewriting.planned import PlannedRewrite
@@ -96,10 +97,12 @@ def find_dead_code(cfg: CFG) -> DeadCode:
     for block in cfg.blocks:
         *body, last = ops_of(block)
         for op in body:
-            if not op.regions and effects_of(op).removable:
+            if op.regions:
+                pending += _inputs(op)
+            elif EFFECTS[type(op)] is PURE or effects_of(op).removable:
                 removable.append(op)
             else:
-                pending += _inputs(op)
+                pending += operands_of(op)
         if not successors_of(last) or last.regions:
             pending += _inputs(last)
         if successors_of(last) and operands_of(last):
@@ -123,7 +126,7 @@ def find_dead_code(cfg: CFG) -> DeadCode:
             pending += [arguments[value.index] for arguments in incoming.get(id(value.block), ())]
 
     kept: dict[Block, list[int]] = {}
-    for block in cfg.blocks[1:]:
+    for block in filter(attrgetter("args"), cfg.blocks[1:]):
         positions = [argument.index for argument in block.args if id(argument) in live]
         if len(positions) < len(block.args):
             kept[block] = positions

@@ -126,6 +126,7 @@ class EraseDeadSymbols(Pattern):
     """Erases the symbols that no visible one leads to: all at once, as they may name each other."""
 
     roots = (ModuleOp,)
+    edits_whole_module = False
 
     def rewrite(self, op: ModuleOp, rewriter: Rewriter) -> None:
         graph = CallGraph(op)

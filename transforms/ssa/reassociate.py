@@ -18,13 +18,15 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ...analysis.folding import signed
 from ...analysis.loops import LoopForest, loops_of
+from ...dialects.interfaces import OPERATOR, integer_of, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
-from ...dialects.interfaces import integer_of, operator_of, width_of
 from ...ir import operands_of, ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from .edit.builder import Builder, builder_before
 from .edit.edges import pruned_cfg
 from .function_pass import FunctionPass
+
+_LINEAR = frozenset((Op.ADD, Op.SUB, Op.MUL, Op.SHL))
 
 
 class Summand(NamedTuple):
@@ -78,8 +80,7 @@ class ReassociatePass(FunctionPass):
 
 def _parts(op: Operation) -> list[tuple[SSAValue, int]] | None:
     """The operands of a linear op, with their factors."""
-    operator = operator_of(op)
-    if operator not in (Op.ADD, Op.SUB, Op.MUL, Op.SHL):
+    if (operator := operator_of(op)) not in _LINEAR:
         return None
     left, right = operands_of(op)
     if (width := width_of(left.type) or 0) < 2:
@@ -98,11 +99,14 @@ class Sums:
         self.cheaper: dict[Operation, Sum] = {}
         """By the op that gives the sum now."""
         self.loops = loops
-        self._ops = ops = [op for block in loops.cfg.blocks for op in ops_of(block)]
-        self._position = {id(op): index for index, op in enumerate(ops)}
+        ops = [op for block in loops.cfg.blocks for op in ops_of(block)]
+        linear = [op for op in ops if OPERATOR[type(op)] is not None and operator_of(op) in _LINEAR]
+        self._position = {id(op): index for index, op in enumerate(linear)}
+        self._roots = [op for op in linear if self._takes_linear_op(op)]
+        """Any other op is a sum of its own, which has no cheaper form."""
         self._use_counts: dict[SSAValue, int] = {}
         self._levels: dict[SSAValue, int] = {}
-        for op in ops if loops.loops else ():
+        for op in ops if loops.loops and self._roots else ():
             if operands_of(op) and op.results and operator_of(op) is not None:
                 level = max(map(self._level, operands_of(op)))
                 self._levels[op.results[0]] = min(level, loops.depth(op.parent))
@@ -110,7 +114,7 @@ class Sums:
     def walk(self) -> Iterator[Operation]:
         """Finds the sums that have a cheaper form. Last ops first, so that each sum is whole."""
         absorbed: set[int] = set()
-        for root in reversed(self._ops):
+        for root in reversed(self._roots):
             if root.parent is None or id(root) in absorbed or _parts(root) is None:
                 continue
             inner, factors, constant = self._flatten(root)
@@ -127,6 +131,10 @@ class Sums:
             if _cost(regrouped) < (in_loop, len(inner)):
                 self.cheaper[root] = regrouped
                 yield root
+
+    def _takes_linear_op(self, op: Operation) -> bool:
+        inputs = (value.op for value in operands_of(op) if type(value) is OpResult)
+        return not self._position.keys().isdisjoint(map(id, inputs))
 
     def note_replacement(self, old: SSAValue, new: SSAValue) -> None:
         self._levels.setdefault(new, self._level(old))

@@ -11,13 +11,14 @@ from ...analysis.cfg import Edge, edges_into, only_edge_into
 from ...dialects.interfaces import (
     BRANCH,
     EXIT,
+    Conditional,
     Exit,
     Jump,
     branch_of,
     integer_of,
     is_jump,
 )
-from ...ir import operands_of, successors_of, terminator_of
+from ...ir import operands_of, successors_of, terminator_of, uses_of
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
 from ...rewriting.planned import PlannedRewrite
 from .edit.edges import (
@@ -29,6 +30,8 @@ from .edit.edges import (
     replace_with_jump,
 )
 from .function_pass import FunctionPass
+
+_NEVER_TAKEN = Exit.UNREACHABLE
 
 
 class _OnBranch(Pattern):
@@ -57,7 +60,7 @@ class FoldOneWayBranch(_OnBranch):
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         targets = successors_of(op)
-        ways = [i for i, b in enumerate(targets) if EXIT[type(b.first_op)] is not Exit.UNREACHABLE]
+        ways = [i for i, b in enumerate(targets) if EXIT[type(b.first_op)] is not _NEVER_TAKEN]
         first = ways[0] if ways else 0
         if not targets or any(targets[index] is not targets[first] for index in ways):
             return
@@ -78,17 +81,16 @@ class ForwardArguments(Pattern):
         block = op.parent
         if block is None or op is not block.last_op or block.first_use is None:
             return
-        columns = zip(*(edge.arguments for edge in edges_into(block)), strict=True)
+        passed = [branch_of(branch).arguments(branch, index) for branch, index in uses_of(block)]
         first_with: dict[tuple[int, ...], SSAValue] = {}
-        for argument, column in zip(block.args, columns, strict=True):
+        for argument, column in zip(block.args, zip(*passed, strict=True), strict=True):
             if argument.first_use is None:
                 continue
-            others = [value for value in column if value is not argument]
-            if others and all(value is others[0] for value in others):
-                rewriter.replace_all_uses_with(argument, others[0])
-                continue
-            key = tuple(0 if value is argument else id(value) for value in column)
-            if (same := first_with.setdefault(key, argument)) is not argument:
+            key = tuple([0 if value is argument else id(value) for value in column])
+            if len({0, *key}) == 2:
+                only = next(value for value in column if value is not argument)
+                rewriter.replace_all_uses_with(argument, only)
+            elif (same := first_with.setdefault(key, argument)) is not argument:
                 rewriter.replace_all_uses_with(argument, same)
 
 
@@ -174,12 +176,22 @@ def simplify_cfg(region: Region) -> bool:
     """Returns whether it decided a branch, which may have made more to fold."""
     changed, decided = True, False
     while changed and len(blocks := pruned_cfg(region).blocks) > 1:
-        if apply_once(_FOLD, map(terminator_of, blocks)):
+        if apply_once(_FOLD, filter(_may_fold, map(terminator_of, blocks))):
             blocks, decided = pruned_cfg(region).blocks, True
         changed = _drop_arguments(region, [block for block in blocks[1:] if block.args])
         changed |= bypass_empty_blocks(blocks)
         changed |= apply_once(_MERGE, _jumps_to_merge(blocks))
     return decided
+
+
+def _may_fold(op: Operation) -> bool:
+    """A quick test that rules out most terminators."""
+    if len(targets := successors_of(op)) != 2 or not isinstance(BRANCH[type(op)], Conditional):
+        return bool(targets) and not is_jump(op)
+    (first, second), (condition, *_) = targets, operands_of(op)
+    if first is second or integer_of(condition) is not None:
+        return True
+    return _NEVER_TAKEN in (EXIT[type(first.first_op)], EXIT[type(second.first_op)])
 
 
 def bypass_empty_blocks(blocks: list[Block]) -> bool:
@@ -198,7 +210,10 @@ def _drop_arguments(region: Region, blocks: list[Block]) -> bool:
 
 
 def _has_unused_argument(block: Block) -> bool:
-    return any(argument.first_use is None for argument in block.args)
+    for argument in block.args:  # noqa: SIM110 (a generator would double the time)
+        if argument.first_use is None:
+            return True
+    return False
 
 
 def _jumps_to_merge(blocks: list[Block]) -> Iterator[Operation]:
@@ -207,4 +222,5 @@ def _jumps_to_merge(blocks: list[Block]) -> Iterator[Operation]:
         tried = None
         while block.parent is not None and (op := terminator_of(block)) is not tried:
             tried = op
-            yield op
+            if len(targets := successors_of(op)) == 1 and targets[0].has_one_use():
+                yield op

@@ -64,8 +64,16 @@ class SinkPass(FunctionPass):
         loops = loops_of(tree.cfg)
         blocks = [block for block in tree.cfg.postorder if successors(block)]
         late_loads = {op for block in blocks for op in _late_loads(block)}
-        ops = (op for block in blocks for op in reversed(ops_of(block)))
+        ops = (op for block in blocks for op in reversed(ops_of(block)) if _is_used_elsewhere(op))
         apply_once([SinkComputation(tree, loops), SinkLoad(tree, loops, late_loads)], ops)
+
+
+def _is_used_elsewhere(op: Operation) -> bool:
+    """A quick test that rules out most ops: it goes by one use alone."""
+    for result in op.results:
+        if (use := result.first_use) is not None:
+            return use.operation.parent is not op.parent
+    return False
 
 
 def _late_loads(block: Block) -> Iterator[Operation]:

@@ -1,6 +1,6 @@
 """xDSL's `llvm` dialect, whose own traits say too little about effects, or too much."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from xdsl.dialects import llvm
@@ -174,13 +174,16 @@ def _gep_offset(op: Operation) -> Offset | None:
         start, indices = layout.gep_offset(op)
     except Error:
         return None
+    base, *_ = operands_of(op)
+    if not indices:
+        return Offset(base, start)
     terms: list[tuple[SSAValue, int]] = []
     for index, scale in indices:
         if (known := integer_of(index)) is not None:
             start += known * scale
         elif scale:
             terms.append((index, scale))
-    return Offset(next(iter(operands_of(op))), start, tuple(terms))
+    return Offset(base, start, tuple(terms))
 
 
 def _aggregate_size(type_: Attribute) -> int | None:
@@ -190,9 +193,13 @@ def _aggregate_size(type_: Attribute) -> int | None:
         return None
 
 
-def _access_effects(plain: Effects, op: Operation) -> Effects:
-    properties = op.properties
-    return BARRIER if "volatile_" in properties or number_in(properties.get("ordering")) else plain
+def _access_effects(plain: Effects) -> Callable[[Operation], Effects]:
+    def effects(op: Operation) -> Effects:
+        properties = op.properties
+        is_ordered = "ordering" in properties and number_in(properties["ordering"])
+        return BARRIER if is_ordered or "volatile_" in properties else plain
+
+    return effects
 
 
 def _division_effects(op: Operation) -> Effects:
@@ -262,8 +269,8 @@ EFFECTS.register(
     *(llvm.BrOp, llvm.CondBrOp, llvm.ReturnOp, llvm.UnreachableOp),
 )
 EFFECTS.register(_division_effects, llvm.SDivOp, llvm.UDivOp, llvm.SRemOp, llvm.URemOp)
-EFFECTS.register(lambda op: _access_effects(READS, op), llvm.LoadOp)
-EFFECTS.register(lambda op: _access_effects(WRITES, op), llvm.StoreOp)
+EFFECTS.register(_access_effects(READS), llvm.LoadOp)
+EFFECTS.register(_access_effects(WRITES), llvm.StoreOp)
 EFFECTS.register(ALLOCATES, llvm.AllocaOp)
 EFFECTS.register(BARRIER, llvm.CallOp, llvm.CallIntrinsicOp, llvm.InlineAsmOp)
 
