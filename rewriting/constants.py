@@ -27,7 +27,7 @@ class ConstantPool:
         while op is not None and not operands_of(op):
             if (read := CONSTANT[type(op)]) is not None and (number := read(op)) is not None:
                 (result,) = op.results
-                self._values.setdefault(_key(number, result.type), result)
+                self._values.setdefault(_key(number, result.type, result), result)
             op = op.next_op
 
     def constant(self, number: Number, type_: Attribute) -> SSAValue:
@@ -46,7 +46,7 @@ class ConstantPool:
     def pool(self, op: Operation, number: Number) -> None:
         """Move a constant op to the pool, or replace it with the one that is there."""
         (result,) = op.results
-        key = _key(number, result.type)
+        key = _key(number, result.type, result)
         if (known := self._pooled(key)) is None:
             self._values[key] = result
             if op is not (first := self._entry().first_op):
@@ -76,11 +76,11 @@ class ConstantPool:
         return known if known is not None and known.owner.parent is self._entry() else None
 
 
-def _key(number: Number, type_: Attribute) -> object:
+def _key(number: Number, type_: Attribute, value: SSAValue | None = None) -> object:
     if type(type_) is IntegerType:
         return number, type_.width.data
     if number != number:
-        return object()  # NaNs differ in bits that Python does not show.
+        return value or object()  # NaNs differ in bits that Python does not show.
     return number or repr(float(number)), type_
 
 

@@ -1,6 +1,9 @@
 """Where blocks get arguments, in a CFG that grows and in one that is finished."""
 
-from lowerdeck.analysis.cfg import edges_into
+from random import Random
+
+import pytest
+from lowerdeck.analysis.cfg import edges_from, edges_into
 from lowerdeck.analysis.dominators import DominatorTree
 from lowerdeck.dialects.ext import build
 from lowerdeck.rewriting.ssa import Join, NewArguments, SSABuilder
@@ -48,3 +51,31 @@ def test_a_variable_gets_an_argument_only_where_it_is_read():
 
     assert join.args == (value,)
     assert passed_to(join) == {entry: [a], then: [b]}
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("has_frontiers", [True, False])
+def test_each_path_carries_the_last_definition(seed, has_frontiers):
+    """In a random graph, which may be irreducible, by frontiers and by live ranges."""
+    random = Random(seed)
+    entry, blocks = Block(arg_types=[i1, *[i32] * 12]), [Block() for _ in range(11)]
+    flag, *values = entry.args
+    for block, following in zip([entry, *blocks], blocks, strict=False):
+        block.add_op(build.cond_br(flag, following, random.choice(blocks)))
+    blocks[-1].add_op(build.ret())
+    final = {entry: values[0], **dict(random.sample(list(zip(blocks, values[1:], strict=True)), 3))}
+    tree = DominatorTree(Region([entry, *blocks]))
+    if not has_frontiers:
+        tree.frontiers = None
+    ssa = SSABuilder(tree)
+    variable = ssa.variable(i32, final)
+    entering = {block: variable.on_entry(block) for block in blocks}
+    ssa.finish()
+
+    for _ in range(20):
+        block, expected, held = entry, None, {value: value for value in values}
+        while edges := edges_from(block):
+            expected, edge = final.get(block, expected), random.choice(edges)
+            block = edge.target
+            held |= dict(zip(block.args, [held[each] for each in edge.arguments], strict=True))
+            assert held[entering[block]] is expected

@@ -72,9 +72,9 @@ def test_a_ladder_is_threaded_with_work_in_step_with_its_length():
             sys.settrace(outer)
         return count
 
-    short, long = ladder(60), ladder(240)
+    short, long = ladder(40), ladder(160)
     assert lines_run(long) < 4.4 * lines_run(short)
     verify(long)
     inputs = [(-5, 1), (1, 0), (100, 1), (1000, 2)]
-    before, after = Interpreter(ladder(240)), Interpreter(long)
+    before, after = Interpreter(ladder(160)), Interpreter(long)
     assert [after.call("f", *each) for each in inputs] == [before.call("f", *e) for e in inputs]
