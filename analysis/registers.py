@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import SSAValue
@@ -53,7 +54,7 @@ class RegisterFile:
         return found
 
     def unit_name(self, unit: int) -> str:
-        return list(self._numbers)[unit]
+        return next(islice(self._numbers, unit, None))
 
     def units_of(self, registers: Iterable[str]) -> frozenset[int]:
         return frozenset(unit for register in registers for unit in self.units(register))
@@ -64,6 +65,26 @@ class RegisterFile:
             members = {self.units(name)[0]: name for name in register_class.registers}
             self._members[register_class] = members
         return self._members[register_class]
+
+    def class_named(self, name: str | None) -> RegisterClass | None:
+        if name and name not in self.classes and (derived := self.machine.derived_class(name)):
+            self.classes[name] = derived
+        return self.classes.get(name or "")
+
+    def covering(self, units: Iterable[int]) -> dict[int, str]:
+        """Few registers that are made of just these units, by their first units."""
+        found: dict[int, str] = {}
+        left = set(units)
+        for first in sorted(left):
+            width = 0
+            while first + width in left:
+                width += 1
+            for count in range(width, 0, -1):
+                if register_class := self.class_at(first, count * self.machine.word_size):
+                    found[first] = self.members(register_class)[first]
+                    left.difference_update(range(first, first + count))
+                    break
+        return found
 
     def class_of(self, register: str) -> RegisterClass | None:
         """Of the classes that have a register, the one that spills most of it."""
@@ -102,7 +123,7 @@ _file_of = cache(RegisterFile)
 
 
 def register_file(function: FuncOp) -> RegisterFile:
-    return _file_of(machine_of(function))
+    return _file_of(machine_of(function).for_function(function))
 
 
 def mask_of(units: Iterable[int]) -> int:

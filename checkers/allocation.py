@@ -117,7 +117,7 @@ class Snapshot:
             }
             mask = op.form.clobbers
             clobbers = self.file.clobbered(mask.name) if mask else frozenset[int]()
-            identity = (type(op), op.mir_name, op.attributes.copy(), *shape)
+            identity = (machine.operation(op), op.attributes.copy(), *shape)
             code.append(
                 _Real(op, moves, identity, operands, {**machine.ties(op), **ties}, clobbers)
             )
@@ -129,7 +129,7 @@ class Snapshot:
         return code
 
     def _width(self, class_name: str | None) -> int:
-        register_class = self.file.classes.get(class_name or "")
+        register_class = self.file.class_named(class_name)
         return len(self.file.units(register_class.registers[0])) if register_class else 1
 
     def _cells(self, value: SSAValue) -> list[_Cell]:
@@ -144,7 +144,7 @@ class Snapshot:
         else:
             assert isinstance(value, SSAValue)
             name, whole = _class_of(value), self._cells(value)
-        cells, register_class = whole, self.file.classes.get(name or "")
+        cells, register_class = whole, self.file.class_named(name)
         if register_class and register_class.spill_size > self.file.machine.word_size:
             self.wide_cells.update(whole)
         if entry.sub is not None and name in self.file.classes:
@@ -325,6 +325,8 @@ class _Proof:
                 raise self._fault(new.op, f"{now.register} stands for the fixed {was.register}")
             if was.is_virtual and not self._is_in_class(was, now):
                 raise self._fault(new.op, f"{now.register} is no free register of `{was.register}`")
+        if misfit := self.file.machine.misfit(new.op):
+            raise self._fault(new.op, misfit)
         physical = {p: each for p, each in new.operands.items() if not each.is_virtual}
         for use, definition in new.ties.items():
             if use in physical and definition in physical:

@@ -123,7 +123,7 @@ def _check_block_start(block: Block) -> None:
             if early is not None:
                 raise _fault(early, "moves a per-lane value before EXEC is restored")
             return
-        moves = type(op) is mach.COPY and bool(_written(op, "vgpr"))
+        moves = type(op) is mach.COPY and bool(_written(op, "vgpr") or _written(op, "agpr"))
         if (moves and not is_full) or (spill and spill.kind is Spilled.PER_LANE):
             early = early or op
         elif is_strict or name.startswith(("V_", "GLOBAL_", "FLAT_", "BUFFER_", "DS_")):

@@ -43,8 +43,11 @@ def _declarations(function: FuncOp) -> tuple[DictionaryAttr, ...]:
     return tuple(entry for entry in entries if isinstance(entry, DictionaryAttr))
 
 
-def declared_registers(function: FuncOp) -> list[int]:
-    return [int(plain(entry.data["id"])) for entry in _declarations(function)]
+def first_unused_register(function: FuncOp) -> int:
+    """No virtual register has this number, or a greater one."""
+    declared = [int(plain(entry.data["id"])) for entry in _declarations(function)]
+    used = [each.name for op in function.instructions() for each in op.form.registers]
+    return max([*declared, *(n for n in used if type(n) is int)], default=-1) + 1
 
 
 def whole_wave_registers(function: FuncOp) -> set[int]:

@@ -11,12 +11,13 @@ from typing import NamedTuple
 from xdsl.ir import Block
 
 from ..mach import DEF, Field, Instr, Reg
+from .banks import Bank
 from .instructions import RESTORE_LANE, SPILL_LANE
 from .registers import words_of
 
 _ENTER = ("ENTER_STRICT_WWM", "ENTER_STRICT_WQM")
 _EXIT = ("EXIT_STRICT_WWM", "EXIT_STRICT_WQM")
-_SPILL = re.compile(r"SI_SPILL_(S|V|AV|WWM_V|WWM_AV)(\d+)_(SAVE|RESTORE)")
+_SPILL = re.compile(r"SI_SPILL_(S|V|A|AV|WWM_V|WWM_AV)(\d+)_(SAVE|RESTORE)")
 
 
 class Spilled(Enum):
@@ -30,11 +31,13 @@ class Spill(NamedTuple):
 
     kind: Spilled
     width: int
+    """In words. A half counts as one."""
     saves: bool
 
-    @property
-    def opcode(self) -> str:
-        return f"SI_SPILL_{self.kind.value}{32 * self.width}_{'SAVE' if self.saves else 'RESTORE'}"
+
+def spill_opcode(kind: Spilled, bank: Bank, bits: int, saves: bool) -> str:
+    registers = kind.value.replace("V", "AV") if bank is Bank.AGPR else kind.value
+    return f"SI_SPILL_{registers}{bits}_{'SAVE' if saves else 'RESTORE'}"
 
 
 @cache
@@ -42,7 +45,8 @@ def _spill_named(opcode: str | None) -> Spill | None:
     match = _SPILL.fullmatch(opcode or "")
     if match is None:
         return None
-    return Spill(Spilled(match[1].replace("A", "")), int(match[2]) // 32, match[3] == "SAVE")
+    kind = Spilled(re.sub("AV?", "V", match[1]))
+    return Spill(kind, max(int(match[2]) // 32, 1), match[3] == "SAVE")
 
 
 def spill_of(op: Instr) -> Spill | None:

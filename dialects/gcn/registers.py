@@ -1,4 +1,7 @@
-"""AMDGPU's registers. A tuple is named by its 32-bit words, as in `vgpr4_vgpr5`."""
+"""AMDGPU's registers.
+
+A tuple is named by its 32-bit words, as in `vgpr4_vgpr5`, and a half of a word as `vgpr4_hi16`.
+"""
 
 import re
 from collections.abc import Iterable
@@ -17,6 +20,7 @@ _PAIRS = {
     "xnack_mask": ("xnack_mask_lo", "xnack_mask_hi"),
 }
 _PAIR_NAMES: dict[tuple[str, ...], str] = {words: name for name, words in _PAIRS.items()}
+_HALVES = ("lo16", "hi16")
 _SUBREGISTER = re.compile(r"sub(\d{1,2})")
 _WORD = re.compile(rf"(?:{'|'.join(BANK_SIZES)})\d+")
 
@@ -27,14 +31,26 @@ def words_of(register: str) -> tuple[str, ...]:
     return _PAIRS.get(register) or tuple(_WORD.findall(register)) or (register,)
 
 
+@lru_cache(maxsize=4096)
+def halves_of(register: str) -> tuple[str, ...]:
+    """The 16-bit registers that a physical register covers."""
+    if register.endswith(_HALVES):
+        return (register,)
+    return tuple(f"{word}_{half}" for word in words_of(register) for half in _HALVES)
+
+
 def tuple_of(words: Iterable[str]) -> str:
     """The register made of these consecutive words."""
     words = tuple(words)
     return _PAIR_NAMES.get(words) or "_".join(words)
 
 
+@lru_cache(maxsize=1 << 14)
 def subregister(register: str, index: str) -> str:
-    """The part of a tuple that an index such as `sub1_sub2` picks."""
+    """The part of a tuple that an index such as `sub1_sub2`, `sub1_hi16` or `lo16` picks."""
+    if index.endswith(_HALVES):
+        word, _, half = index.rpartition("_")
+        return f"{subregister(register, word or 'sub0')}_{half}"
     words = words_of(register)
     return tuple_of(words[position] for position in subregister_words(index, len(words)))
 

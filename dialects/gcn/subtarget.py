@@ -1,4 +1,4 @@
-"""A function's GPU: its wave size, and how many VGPRs the function may use.
+"""A function's GPU: its wave size, and how many vector registers the function may use.
 
 A SIMD's register file is shared among its waves, so the budget follows from the fewest waves that
 must fit: those of one work-group, or as many as `amdgpu-waves-per-eu` asks for.
@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from xdsl.dialects.builtin import StringAttr
@@ -21,7 +21,10 @@ from ..mach.mir import EMBEDDED_IR
 CPU = "gcn.cpu"
 """A function's attribute that names its GPU, where no embedded LLVM IR does."""
 
-VGPR_COUNT = 256
+VGPR_COUNT = AGPR_COUNT = 256
+_AGPR_ALIGNMENT = 4
+"""In a unified file, AGPRs start at a multiple of this after the VGPRs."""
+_DYNAMIC_BLOCKS = 8
 _SIMDS = 4
 _LARGEST_GROUP = 1024
 
@@ -30,23 +33,40 @@ _LARGEST_GROUP = 1024
 class Generation:
     """Register counts are for waves of 64. A wave of 32 takes half the room."""
 
+    major: int
     file_size: int
     granule: int
     most_waves: int
     default_wave_size: int = 64
+    has_agprs: bool = False
     shares_file_with_agprs: bool = False
-    copies_agprs_through_vgpr: bool = False
-    """LLVM then keeps the highest VGPR for those copies."""
+    aligns_tuples: bool = False
+    """Whether a tuple must start at an even register."""
+    vgpr_count: int = VGPR_COUNT
+    has_half_units: bool = False
+    """Whether `cumode` leaves a work-group two of the four SIMDs."""
+
+    @property
+    def copies_agprs_through_vgpr(self) -> bool:
+        """LLVM then keeps the highest VGPR for those copies."""
+        return self.has_agprs and not self.shares_file_with_agprs
 
 
+_GFX9 = Generation(9, 256, 4, 10)
+_GFX10 = Generation(10, 512, 8, 16, 32, has_half_units=True)
+_LARGER_FILE = replace(_GFX10, file_size=768, granule=12)
 _GENERATIONS = {
-    "900 902 904 906 909 90c": Generation(256, 4, 10),
-    "908": Generation(256, 4, 10, copies_agprs_through_vgpr=True),
-    "90a 942 950": Generation(512, 8, 8, shares_file_with_agprs=True),
-    "1010 1011 1012 1013": Generation(512, 4, 20, 32),
-    "1030 1031 1032 1033 1034 1035 1036": Generation(512, 8, 16, 32),
-    "1103 1150 1152 1153": Generation(512, 8, 16, 32),
-    "1101 1151 1200 1201": Generation(768, 12, 16, 32),
+    "900 902 904 906 909 90c 9-generic": _GFX9,
+    "908": replace(_GFX9, has_agprs=True),
+    "90a 942 950 9-4-generic": Generation(
+        9, 512, 8, 8, has_agprs=True, shares_file_with_agprs=True, aligns_tuples=True
+    ),
+    "1010 1011 1012 1013 10-1-generic": replace(_GFX10, granule=4, most_waves=20),
+    "1030 1031 1032 1033 1034 1035 1036 10-3-generic": _GFX10,
+    "1102 1103 1150 1152 1153 11-generic": replace(_GFX10, major=11),
+    "1100 1101 1151": replace(_LARGER_FILE, major=11),
+    "1200 1201 12-generic": replace(_LARGER_FILE, major=12),
+    "1250 1251": Generation(12, 512, 8, 16, 32, aligns_tuples=True, vgpr_count=1024),
 }
 GENERATIONS = {f"gfx{n}": row for names, row in _GENERATIONS.items() for n in names.split()}
 
@@ -71,6 +91,15 @@ def _ir_attributes(text: str) -> dict[str, dict[str, str]]:
     return found
 
 
+def _named_in(function: FuncOp) -> Mapping[str, str]:
+    module = function.parent_op()
+    text = module.attributes.get(EMBEDDED_IR) if module else None
+    by_name = _ir_attributes(text.data) if isinstance(text, StringAttr) else {}
+    attributes = by_name.get(function.sym_name.data, {})
+    given = function.attributes.get(CPU)
+    return {**attributes, "target-cpu": given.data} if isinstance(given, StringAttr) else attributes
+
+
 @dataclass(frozen=True)
 class Subtarget:
     cpu: str
@@ -79,22 +108,21 @@ class Subtarget:
 
     @staticmethod
     def of(function: FuncOp) -> Subtarget:
-        module = function.parent_op()
-        text = module.attributes.get(EMBEDDED_IR) if module else None
-        by_name = _ir_attributes(text.data) if isinstance(text, StringAttr) else {}
-        attributes = by_name.get(function.sym_name.data, {})
-        given = function.attributes.get(CPU)
-        cpu = given.data if isinstance(given, StringAttr) else attributes.get("target-cpu")
-        if cpu is None:
+        if (found := Subtarget.if_known(function)) is not None:
+            return found
+        if (cpu := _named_in(function).get("target-cpu")) is None:
             cause = (
                 f"{function.sym_name.data} names no GPU: give the pass an option such as cpu=gfx900"
             )
-            raise error_at(function, cause)
-        if cpu not in GENERATIONS:
-            raise error_at(
-                function, f"the GPU `{cpu}` is not supported; these are: {' '.join(GENERATIONS)}"
-            )
-        return Subtarget(cpu, GENERATIONS[cpu], attributes)
+        else:
+            cause = f"the GPU `{cpu}` is not supported; these are: {' '.join(GENERATIONS)}"
+        raise error_at(function, cause)
+
+    @staticmethod
+    def if_known(function: FuncOp) -> Subtarget | None:
+        attributes = _named_in(function)
+        cpu = attributes.get("target-cpu", "")
+        return Subtarget(cpu, GENERATIONS[cpu], attributes) if cpu in GENERATIONS else None
 
     @property
     def convention(self) -> str:
@@ -115,13 +143,29 @@ class Subtarget:
         return self.generation.file_size * 64 // self.wave_size
 
     @property
-    def _granule(self) -> int:
-        return self.generation.granule * 64 // self.wave_size
+    def _dynamic_block(self) -> int:
+        """If not zero, a wave asks for VGPRs as it runs, this many at a time."""
+        return [*self._numbers("amdgpu-dynamic-vgpr-block-size"), 0][0]
 
-    def occupancy(self, vgprs: int) -> int:
-        """How many waves of a function with this many VGPRs fit in a SIMD."""
-        taken = max(-(-vgprs // self._granule), 1) * self._granule
-        return min(self._file_size // taken, self.generation.most_waves)
+    @property
+    def _granule(self) -> int:
+        return self._dynamic_block or self.generation.granule * 64 // self.wave_size
+
+    def occupancy(self, vgprs: int, agprs: int = 0) -> int:
+        """How many waves of a function with this many vector registers fit in a SIMD."""
+        if agprs and self.generation.shares_file_with_agprs:
+            count = vgprs + -vgprs % _AGPR_ALIGNMENT + agprs
+        else:
+            count = max(vgprs, agprs)
+        taken = max(-(-count // self._granule), 1) * self._granule
+        return min(max(self._file_size // taken, 1), self.generation.most_waves)
+
+    def limits_for(self, waves: int) -> list[tuple[int, int]]:
+        """Each way to share out the VGPRs and the AGPRs that this many waves leave to one."""
+        share = self._share(waves)
+        if not self.generation.shares_file_with_agprs:
+            return [(share, share)]
+        return [(vgprs, share - vgprs) for vgprs in range(share, 0, -_AGPR_ALIGNMENT)]
 
     def _share(self, waves: int) -> int:
         return self._file_size // waves // self._granule * self._granule
@@ -131,21 +175,18 @@ class Subtarget:
         is_shader = self.convention not in ("c", "amdgpu_kernel", "amdgpu_cs", "amdgpu_gfx")
         default = self.wave_size if is_shader else _LARGEST_GROUP
         group = [*self._numbers("amdgpu-flat-work-group-size")[1:2], default][0]
-        simds = (
-            _SIMDS // 2
-            if self._has("cumode") and self.generation.default_wave_size == 32
-            else _SIMDS
-        )
+        simds = _SIMDS // 2 if self._has("cumode") and self.generation.has_half_units else _SIMDS
         fewest, most = max(-(-group // (self.wave_size * simds)), 1), self.generation.most_waves
         asked = self._numbers("amdgpu-waves-per-eu") or [fewest]
         low, high = asked[0], asked[1] if len(asked) > 1 else most
         return (low, high) if fewest <= low <= high <= most else (min(fewest, most), most)
 
     @property
-    def vgpr_budget(self) -> int:
-        """The function may use the VGPRs below this one."""
+    def _vector_budget(self) -> int:
+        """Of both kinds together where they share a file, and else of each."""
         unified = self.generation.shares_file_with_agprs
-        addressable = VGPR_COUNT * (1 + unified)
+        addressable = self.generation.vgpr_count + (AGPR_COUNT if unified else 0)
+        addressable = self._dynamic_block * _DYNAMIC_BLOCKS or addressable
         fewest, most = self._waves()
         budget = min(self._share(fewest), addressable)
         if asked := self._numbers("amdgpu-num-vgpr"):
@@ -157,7 +198,27 @@ class Subtarget:
                 else 0
             )
             budget = min(max(asked[0] * (1 + unified), floor), budget)
-        if unified:
-            agprs = self._numbers("amdgpu-agpr-alloc")
-            budget -= min(agprs[0] + -agprs[0] % 4, budget) if agprs else budget // 2
-        return min(budget, VGPR_COUNT) - self.generation.copies_agprs_through_vgpr
+        return budget
+
+    @property
+    def _budgets(self) -> tuple[int, int]:
+        """`amdgpu-agpr-alloc` has the AGPRs that are set aside, and the most that may be used."""
+        total, generation = self._vector_budget, self.generation
+        if not generation.shares_file_with_agprs:
+            return total, total if generation.has_agprs else 0
+        if asked := self._numbers("amdgpu-agpr-alloc"):
+            fewest = min(asked[0] + -asked[0] % _AGPR_ALIGNMENT, AGPR_COUNT, total)
+            most = max(fewest, [*asked, AGPR_COUNT][1])
+        else:
+            fewest = most = total // 2
+        vgprs = min(total - fewest, VGPR_COUNT)
+        return vgprs, min(total - vgprs, most, AGPR_COUNT)
+
+    @property
+    def vgpr_budget(self) -> int:
+        """The function may use the VGPRs below this one."""
+        return self._budgets[0] - self.generation.copies_agprs_through_vgpr
+
+    @property
+    def agpr_budget(self) -> int:
+        return self._budgets[1]

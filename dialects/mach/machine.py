@@ -7,7 +7,7 @@ serves. Hooks return new instructions in register form, which must leave conditi
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -109,7 +109,15 @@ class Machine:
     A spilled value is then stored at each definition, and no edge is given a copy.
     """
 
+    def for_function(self, function: FuncOp) -> Machine:
+        """The description whose registers a function has, where a target's models differ."""
+        return self
+
     # Registers
+
+    def derived_class(self, name: str) -> RegisterClass | None:
+        """A class that is not in `classes`, and has some of the registers of one that is."""
+        return None
 
     def units(self, register: str) -> Sequence[str]:
         """The units of a register. Those of a tuple are neighbours in a one-unit class."""
@@ -141,6 +149,14 @@ class Machine:
     def ties(self, op: Instr) -> Mapping[int, int]:
         """From the position of a use to that of the definition which shares its register."""
         return op.opcode.ties
+
+    def operation(self, op: Instr) -> Hashable:
+        """The same for two opcodes if they differ only in the registers that they take."""
+        return type(op), op.mir_name
+
+    def misfit(self, op: Instr) -> str | None:
+        """Why the opcode cannot have these physical registers, if it cannot."""
+        return None
 
     def rematerialization_cost(self, op: Instr) -> int | None:
         """How many instructions `op` stands for, if it makes the same value wherever it runs.

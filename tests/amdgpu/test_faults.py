@@ -115,8 +115,11 @@ REFUSALS = {
     "the GPU `gfx803` is not supported": function("", '"target-cpu"="gfx803"'),
     "f names no GPU": function("", ""),
     "register class `agpr_32` is not supported": function("%0:agpr_32 = IMPLICIT_DEF"),
-    "subregister `lo16` of a 32-bit": function(
-        "%0.lo16:vgpr_32 = IMPLICIT_DEF\n    S_NOP 0, implicit %0.lo16"
+    "register class `vgpr_16` is not supported": function("%0:vgpr_16 = IMPLICIT_DEF"),
+    "subregister `sub2` of a 64-bit": function("undef %0.sub2:vreg_64 = IMPLICIT_DEF"),
+    "f does not fit its budget of 0 AGPRs: none is left for V_ACCVGPR_MOV_B32": function(
+        "%0:agpr_32 = V_ACCVGPR_MOV_B32 undef %1:agpr_32, implicit $exec",
+        '"target-cpu"="gfx90a" "amdgpu-agpr-alloc"="0"',
     ),
     "from before SGPRs are allocated": function("%0:sreg_32 = S_MOV_B32 0"),
     "calling convention `amdgpu_gfx` is not supported": function("", convention="amdgpu_gfx"),

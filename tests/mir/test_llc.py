@@ -58,7 +58,6 @@ def test_the_large_code_model_is_refused(ours):
         (["-emit-call-site-info"], "-emit-call-site-info is not supported"),
         (["-stop-after=greedy"], "-stop-after is not supported"),
         (["-mtriple", "riscv32"], "not for riscv32"),
-        (["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100"], "gfx1100 is not supported"),
         (["--llc", "/nonexistent/llc"], "cannot run /nonexistent/llc"),
         (["-no-such-flag"], "Unknown command line argument"),
     ],
@@ -108,16 +107,9 @@ def test_our_allocator_takes_16_bit_values(ours, gpu):
     assert "v_mul_f16" in ours(HALVES, f"-mcpu={gpu}", "-verify-machineinstrs")
 
 
-@pytest.mark.parametrize(
-    ("flags", "cause"),
-    [
-        (["-mcpu=gfx803"], "the GPU `gfx803`"),
-        (["-mcpu=gfx1101", "-mattr=+real-true16"], "register class `vgpr_16`"),
-    ],
-)
-def test_what_our_allocator_refuses_is_left_to_llvms(ours, flags, cause):
-    assert re.search(f"{cause} is not supported.*{RESERVE_ONLY}", ours(HALVES, *flags))
-    assert "v_mul_f16" in ours(HALVES, *flags, RESERVE_ONLY)
+def test_what_our_allocator_refuses_is_left_to_llvms(ours):
+    assert re.search(f"`gfx803` is not supported.*{RESERVE_ONLY}", ours(HALVES, "-mcpu=gfx803"))
+    assert "v_mul_f16" in ours(HALVES, "-mcpu=gfx803", RESERVE_ONLY)
 
 
 def test_llvms_removal_is_off_only_beside_ours(tmp_path, capfd):

@@ -4,40 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from ...analysis.liveness import AccessTable, Liveness, instructions_of
+from ...analysis.registers import RegisterFile, register_file
 from ...diagnostics.ir import error_at
 from ...dialects import gcn, mach
 from ...dialects.gcn import WWMState, envelope
-from ...dialects.gcn.lanes import Spilled, with_strictness
-from ...dialects.gcn.machine import VGPRS
+from ...dialects.gcn.banks import bank_of
+from ...dialects.gcn.lanes import with_strictness
 from ...dialects.mach import DEBUG_USE, DEF, UNDEF, FuncOp, Instr, LabelOp, Machine, Reg, mir_yaml
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import FunctionRewrite
 from ..mach.stage import MachinePass
-from .allocation import ALLOCATION_PATTERNS, allocate_some
+from .allocation import ALLOCATION_PATTERNS, allocate_per_lane
+from .bank_change import ChangeBanks
+from .constant_copies import RepeatConstant
 from .reserve_wwm_regs import lane_carriers
 from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, map_registers, prepare
 
 
 @dataclass(eq=False, repr=False)
 class ListLiveInVGPRs(Pattern):
-    """A block's label lists the VGPRs that are live into it, as LLVM's later passes expect."""
+    """A block's label lists the vector registers that are live into it, for LLVM's later passes."""
 
     roots = (LabelOp,)
     is_required = True
 
     liveness: Liveness
+    file: RegisterFile
 
     def rewrite(self, op: LabelOp, rewriter: Rewriter) -> None:
         if op.parent is None or (live := self.liveness.live_in.get(op.parent)) is None:
             return
-        file, old = self.liveness.accesses.file, op.info.live_ins
+        file, old = self.file, op.info.live_ins
         is_entry = op.parent is self.liveness.cfg.entry
-        kept = [each for each in old if is_entry or not each.register.startswith("vgpr")]
+        kept = [each for each in old if is_entry or not bank_of(each.register)]
         listed = file.units_of(each.register for each in kept)
         missing = sorted(unit for unit in live if 0 <= unit < file.count and unit not in listed)
-        new = (*kept, *(mach.LiveIn(VGPRS[unit]) for unit in missing))
+        words = groupby(missing, lambda unit: unit * file.machine.word_size // 4)
+        names = (name for _, units in words for name in file.covering(units).values())
+        new = (*kept, *map(mach.LiveIn, names))
         if new != old:
             op.set_live_ins(new)
             rewriter.notify_op_modified(op)
@@ -80,17 +87,20 @@ class ForgetVirtualRegisters(FunctionRewrite[FuncOp]):
 
 @dataclass(frozen=True)
 class AllocateVGPRsPass(MachinePass):
-    """Gives VGPRs to per-lane values, with the allocator that the CPUs use.
+    """Gives VGPRs, AGPRs and 16-bit halves to per-lane values, with the CPUs' allocator.
 
     It keeps tuples aligned, stays within the function's budget and out of reserved registers, and
-    spills to scratch memory where it must. A spill or reload stands beside the instruction that it
-    serves, so it runs with the same lanes. `cpu` names the GPU, where the input does not, and
+    packs them closer if one more wave then fits. What one kind of register has no room for goes to
+    the other kind, and then to scratch memory. A spill or reload stands beside the instruction that
+    it serves, so it runs with the same lanes. `cpu` names the GPU, where the input does not, and
     `check` proves that every value keeps its flow.
     """
 
     name = "amdgpu-allocate-vgprs"
     patterns = (
         NameTheGPU,
+        ChangeBanks,
+        RepeatConstant,
         *ALLOCATION_PATTERNS,
         ListLiveInVGPRs,
         MarkUndefinedReads,
@@ -105,10 +115,11 @@ class AllocateVGPRsPass(MachinePass):
     def run(self, function: FuncOp, machine: Machine) -> None:
         prepare(function, self, self.cpu)
         _require_whole_wave_reserved(function)
-        allocate_some(function, Spilled.PER_LANE, None, _read_by_all_lanes(function), self.check)
+        allocate_per_lane(function, _read_by_all_lanes(function), self.check)
         liveness = Liveness(function, slots=False, accesses=AccessTable(function))
         undefined_reads = _undefined_reads(liveness)
-        apply_once([ListLiveInVGPRs(liveness)], filter(None, map(mach.label_of, liveness.live_in)))
+        labels = filter(None, map(mach.label_of, liveness.live_in))
+        apply_once([ListLiveInVGPRs(liveness, register_file(function))], labels)
         apply_once([MarkUndefinedReads(undefined_reads)], undefined_reads)
         ForgetVirtualRegisters(function).apply()
 

@@ -9,14 +9,14 @@ from ...analysis.registers import register_file
 from ...diagnostics.ir import error_at
 from ...dialects import gcn, mach
 from ...dialects.gcn import WWMState, envelope, words_of
-from ...dialects.gcn.lanes import Spilled, physical_words, with_strictness
+from ...dialects.gcn.lanes import physical_words, with_strictness
 from ...dialects.gcn.machine import CALLEE_SAVED_VGPRS, VGPRS
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import DEF, FuncOp, Instr, Machine, Reg
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import FunctionRewrite
 from ..mach.stage import MachinePass
-from .allocation import ALLOCATION_PATTERNS, allocate_some, registers_needed
+from .allocation import ALLOCATION_PATTERNS, allocate_whole_wave, registers_needed
 from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, prepare
 
 _SHARE_OF_BUDGET = 4
@@ -117,15 +117,13 @@ class AllocateWWMRegsPass(MachinePass):
         if survey.carriers:
             mask = _per_lane_registers(function, subtarget, survey)
             SetWWMState(function, replace(WWMState.of(function), non_wwm_mask=mask)).apply()
-            is_carrier = survey.carriers.__contains__
-            allocate_some(function, Spilled.WHOLE_WAVE, is_carrier, set(), self.check)
+            allocate_whole_wave(function, survey.carriers, set(), self.check)
         apply_once([ExpandWholeWaveCopy(function, subtarget)], function.instructions())
 
     def _allocate_strict(self, function: FuncOp, survey: _Survey) -> None:
         file, strict = register_file(function), survey.strict
         open_units = file.open_units(function) - file.units_of(survey.named)
-        kind = Spilled.WHOLE_WAVE
-        taken = allocate_some(function, kind, strict.__contains__, strict, self.check, open_units)
+        taken = allocate_whole_wave(function, strict, strict, self.check, open_units)
         state = WWMState.of(function)
         reserved = _outermost([*state.reserved, *(taken[number] for number in sorted(taken))])
         SetWWMState(function, replace(state, reserved=reserved)).apply()

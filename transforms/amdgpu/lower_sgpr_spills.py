@@ -39,10 +39,7 @@ class Lanes:
     @cached_property
     def carriers(self) -> range:
         """The numbers of their virtual registers."""
-        function = self.function
-        used = [each.name for op in function.instructions() for each in op.form.registers]
-        numbers = [*envelope.declared_registers(function), *(n for n in used if type(n) is int)]
-        first = max(numbers, default=-1) + 1
+        first = envelope.first_unused_register(self.function)
         lane_count = self.words.lane_count + len(self.preserved)
         return range(first, first + ceil(lane_count / self._wave_size))
 

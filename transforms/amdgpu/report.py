@@ -1,4 +1,4 @@
-"""How many VGPRs and lanes each function takes."""
+"""How many vector registers and lanes each function takes."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...dialects import gcn
 from ...dialects.gcn import WWMState, words_of
 from ...dialects.gcn.lanes import Spilled, physical_words, spill_of
-from ...dialects.gcn.machine import CALLEE_SAVED_VGPRS, VGPRS
+from ...dialects.gcn.machine import AGPRS, CALLEE_SAVED_VGPRS, VGPRS
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import FuncOp, Machine
 from ...dialects.mach.llc_stage import Stage
@@ -28,7 +28,8 @@ class Usage:
     lane_reads: int
     scratch_accesses: int
     occupancy: int
-    """The waves that a SIMD can hold, as far as VGPRs decide that."""
+    """The waves that a SIMD can hold, as far as vector registers decide that."""
+    agprs: int
 
     @staticmethod
     def of(function: FuncOp) -> Usage:
@@ -37,6 +38,7 @@ class Usage:
         used = {word for op in ops for each in op.form.registers for word in physical_words(each)}
         reserved = WWMState.of(function).reserved
         vgprs = _packed_count(used, reserved, any(op.form.clobbers for op in ops))
+        agprs = max((n + 1 for n, name in enumerate(AGPRS) if name in used), default=0)
         return Usage(
             vgprs=vgprs,
             budget=subtarget.vgpr_budget,
@@ -45,12 +47,14 @@ class Usage:
             lane_writes=len(writes),
             lane_reads=sum(type(op) is gcn.RESTORE_LANE for op in ops),
             scratch_accesses=sum(s.kind is not Spilled.SCALAR for s in map(spill_of, ops) if s),
-            occupancy=subtarget.occupancy(vgprs),
+            occupancy=subtarget.occupancy(vgprs, agprs),
+            agprs=agprs,
         )
 
     def __str__(self) -> str:
+        agprs = f"{self.agprs} AGPRs, " if self.agprs else ""
         return (
-            f"{self.vgprs} of {self.budget} VGPRs ({self.whole_wave_vgprs} whole-wave), "
+            f"{self.vgprs} of {self.budget} VGPRs ({self.whole_wave_vgprs} whole-wave), {agprs}"
             f"{self.lanes} lanes ({self.lane_writes} writes, {self.lane_reads} reads), "
             f"{self.scratch_accesses} scratch accesses, occupancy {self.occupancy}"
         )
@@ -74,7 +78,7 @@ def _packed_count(used: set[str], reserved: tuple[str, ...], has_calls: bool) ->
 
 @dataclass(frozen=True)
 class ReportPass(MachinePass):
-    """Prints each allocated function's VGPRs, lanes and occupancy on standard error.
+    """Prints each allocated function's VGPRs, AGPRs, lanes and occupancy on standard error.
 
     It serves LLVM's allocation as well as ours. `cpu` names the GPU, where the input does not.
     """

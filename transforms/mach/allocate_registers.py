@@ -58,7 +58,7 @@ class ApplyAllocation(PlannedRewrite):
             if before in moves:
                 rewriter.insert(self.code.moves(moves[before]), InsertPoint.before(ops[0]))
         if point + DONE in moves:
-            stores = [op for each in moves[point + DONE] for op in self.code.stores(each, index)]
+            stores = [op for each in moves[point + DONE] for op in self.code.stores(each)]
             rewriter.insert(stores, InsertPoint.after(ops[-1]))
 
     def _assign_registers(self, index: int, rewriter: Rewriter) -> None:

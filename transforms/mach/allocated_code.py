@@ -65,23 +65,20 @@ class AllocatedCode:
         pairs = self.numbering.problem.code[index].copies
         return self._parallel_copy(self._copy_places(pair, index * STEP) for pair in pairs)
 
-    def stores(self, store: Move, index: int) -> list[Instr]:
+    def stores(self, store: Move) -> list[Instr]:
         """After a definition. Of a tuple, only the words just written can be new."""
-        variable, _, unit = store
-        words = self.numbering.problem.words.get(variable.name, ())
-        written = [
-            n for n, word in enumerate(words) if word in self.numbering.problem.code[index].writes
-        ]
-        if len(written) == len(words) or unit is None:
+        variable, _, unit, written = store
+        if not written or unit is None:
             return self.moves([store])
-        size = variable.choices.spill_size // len(words)
+        size = variable.choices.spill_size // variable.choices.width
         slot = self.first_slot + self.allocation.slots[variable]
-        return [move(Slot(slot, n * size), self.register_at(unit + n, size)) for n in written]
+        parts = self.file.covering(unit + n for n in written)
+        return [move(Slot(slot, (first - unit) * size), part) for first, part in parts.items()]
 
     def moves(self, moves: Sequence[Move]) -> list[Instr]:
         pairs: list[tuple[Place, Place]] = []
         constants: list[Instr] = []
-        for variable, destination, source in moves:
+        for variable, destination, source, _ in moves:
             if source is None and destination is not None and variable.cost is not None:
                 constants.append(self._constant(variable.name, destination))
             else:

@@ -22,6 +22,7 @@ from ...dialects.mach import (
     EARLY_CLOBBER,
     UNDEF,
     Clobbers,
+    Entry,
     Flow,
     FuncOp,
     Instr,
@@ -80,6 +81,7 @@ class Numbering:
         self._names: dict[SSAValue | int, int] = {}
         self._choices: dict[str, Choices] = {}
         self._masks: dict[str, int] = {}
+        self._used_in_parts = _used_in_parts(function) if self.machine.has_lanes else set[int]()
         self._number_blocks(cfg)
         self._keep_true_constants()
 
@@ -92,7 +94,8 @@ class Numbering:
         forest = LoopForest(cfg)
         frequencies = Frequencies(forest)
         pads = landing_pads(cfg)
-        framed = blocks_after_calls(cfg)
+        # Leaving a frameless block would need a move on an edge.
+        framed = None if self.machine.has_lanes else blocks_after_calls(cfg)
         problem = self.problem
         regions: dict[Loop | None, Region] = {None: Region(None, 1.0)}
         for loop in forest:
@@ -156,7 +159,8 @@ class Numbering:
         if ends[0] and ends[1] and max(ends[0][0], ends[1][0]) >= self.file.count:
             offset = ends[1][1] - ends[0][1]
             index = len(self.problem.code)
-            self.problem.affinities.append(Affinity(index, ends[0][0], ends[1][0], offset))
+            width = self._width_of(op.form.data[0], ends[0][0])
+            self.problem.affinities.append(Affinity(index, ends[0][0], ends[1][0], offset, width))
         return False
 
     def _anchor(self, op: Instr, position: int) -> tuple[int, int] | None:
@@ -169,9 +173,15 @@ class Numbering:
             unit = self.file.units(entry.name)[0]
             return (unit, 0) if unit in self.open_units else None
         name = self._names.get(entry.name if isinstance(entry, Reg) else field)  # pyright: ignore
-        return None if name is None else (name, self._word_positions(name, entry.sub).start)
+        return None if name is None else (name, self.word_positions(name, entry.sub).start)
 
-    def _word_positions(self, name: int, sub: str | None) -> range:
+    def _width_of(self, entry: Entry, name: int) -> int:
+        assert isinstance(entry, Reg | Value)
+        if isinstance(entry, Reg) and isinstance(entry.name, str):
+            return len(self.file.units(entry.name))
+        return len(self.word_positions(name, entry.sub))
+
+    def word_positions(self, name: int, sub: str | None) -> range:
         """Which words of a virtual register a subregister index picks."""
         whole = self.classes[name].registers[0]
         units = self.file.units(whole if sub is None else self.machine.subregister(whole, sub))
@@ -247,13 +257,15 @@ class Numbering:
         problem = self.problem
         for position, name in operands:
             entry = cast(Reg | Value, op.form.data[position])
-            width = len(self._word_positions(name, None))
+            if type(entry) is Reg and entry.name not in self._used_in_parts:
+                continue
+            width = len(self.word_positions(name, None))
             if width == 1:
                 continue
             if name not in problem.words:
                 problem.words[name] = range(len(problem.choices), len(problem.choices) + width)
                 problem.choices += [None] * width
-            words = [problem.words[name][n] for n in self._word_positions(name, entry.sub)]
+            words = [problem.words[name][n] for n in self.word_positions(name, entry.sub)]
             if entry.flags & DEF:
                 instruction.writes += words
                 if entry.flags & EARLY_CLOBBER:
@@ -304,7 +316,7 @@ class Numbering:
         return self._new_name(op, value, kind.data if type(kind) is RegClass else str(kind))
 
     def _new_name(self, op: Instr, key: SSAValue | int, class_name: str | None) -> int:
-        register_class = self.file.classes.get(class_name or "")
+        register_class = self.file.class_named(class_name)
         if register_class is None:
             target = self.function.target.data
             raise error_at(op, f"register class `{class_name}` is not supported on {target}")
@@ -323,6 +335,11 @@ class Numbering:
         size = register_class.spill_size
         lost = self.file.half_saved if size > self.machine.word_size else frozenset[int]()
         return Choices(first, len(units(register_class.registers[0])), size, lost)
+
+
+def _used_in_parts(function: FuncOp) -> set[int]:
+    registers = (each for op in function.instructions() for each in op.form.registers)
+    return {each.name for each in registers if each.sub and type(each.name) is int}
 
 
 def ties_of(op: Instr, machine: mach.Machine) -> dict[int, int]:

@@ -126,6 +126,9 @@ RESTORED = (
     Restored("`.variant_cc`", Span(_RISCV), repairs.mark_vector_conventions),
     Restored("SVE's calling convention", Span(_AARCH64), repairs.name_sve_conventions),
     Restored("the hidden argument for dynamic LDS", Span(_AMDGPU), repairs.declare_dynamic_lds),
+    Restored(
+        "the padding of user SGPRs", Span(_AMDGPU), repairs.pad_user_sgprs, repairs.lost_padding
+    ),
     Restored("the callee-first order of functions", Span(_AMDGPU), repairs.order_definitions),
 )
 
@@ -237,12 +240,6 @@ REFUSED = (
         "named barriers are not supported: MIR loses their count",
         Span(_AMDGPU),
         in_ir=r'\n  [@%].*target\("amdgcn\.named\.barrier"',
-    ),
-    Refused(
-        "{} is not supported: MIR loses its padding of user SGPRs, which would give wrong code",
-        Span(_AMDGPU),
-        in_ir=r'\n  attributes .*(?:"target-cpu"="|\+)'
-        r"(gfx1100|gfx1102|gfx11-generic|user-sgpr-init16-bug)",
     ),
 )
 # Restored elsewhere:

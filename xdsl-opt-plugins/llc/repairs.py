@@ -8,6 +8,7 @@ from xdsl.context import Context
 
 from ...diagnostics.ir import error_at
 from ...dialects import mach
+from ...dialects.mach import mir_yaml
 from ...targets.mir.body import quoted
 from .gap import Gap, with_opcode
 from .spill_counts import is_kernel
@@ -119,6 +120,33 @@ def declare_dynamic_lds(gap: Gap) -> None:
         is_declared = f"@{name} = " in gap.ir or f"@{quoted(name)} = " in gap.ir
         if "hidden_dynamic_lds_size" in entry and not is_declared:
             gap.ir += f"\n@{quoted(name)} = external addrspace(3) global [0 x i8]\n"
+
+
+_INFO = "machineFunctionInfo"
+_ARGUMENTS = re.compile(r"\n  argumentInfo:\n((?:    .*\n)*)")
+_FIRST_SYSTEM_SGPR = re.compile(r"workGroup(?:ID.|Info): +\{ reg: '\$sgpr(\d+)")
+
+
+def lost_padding(function: str) -> range:
+    """The SGPRs of a kernel between those that the runtime fills and those that the GPU does.
+
+    gfx1100 and gfx1102 need sixteen of both together, and llc reads back only those with a use.
+    """
+    arguments = _ARGUMENTS.search(function)
+    system = arguments and _FIRST_SYSTEM_SGPR.search(arguments[1])
+    if not arguments or not system or not is_kernel(function) or "Preload" in arguments[1]:
+        return range(0)
+    filled = re.findall(r"sgpr(\d+)", arguments[1][: system.start()])
+    return range(max(map(int, filled), default=-1) + 1, int(system[1]))
+
+
+def pad_user_sgprs(gap: Gap) -> None:
+    """llc counts preloaded arguments as user SGPRs, and on these GPUs does no more about them."""
+    for function, text in gap.functions.items():
+        padding = lost_padding(text)
+        first = {"reg": f"$sgpr{padding.start}"}
+        mir_yaml.write(function, _INFO, "argumentInfo", "firstKernArgPreloadReg", value=first)
+        mir_yaml.write(function, _INFO, "numKernargPreloadSGPRs", value=len(padding))
 
 
 _DEFINITION = re.compile(r'^define [^@\n]*@(?:"([^"]*)"|([\w.$-]+))\(.*?^\}\n', re.M | re.S)

@@ -120,7 +120,6 @@ class SplitRun:
     def _command(self, leg: _Leg, *flags: str) -> list[str]:
         avoiding = [each for each in losses.AVOIDED if any(map(self._loses(each.span), self._cuts))]
         defaults = [each.flag for each in avoiding]
-        defaults += (flag for cut in self._cuts if cut.split for flag in cut.split.both_sides)
         start = ["-x=mir", leg.start.flag("start")] if leg.start else []
         return self._llc.command(defaults, [*start, *leg.flags, *flags, leg.input])
 

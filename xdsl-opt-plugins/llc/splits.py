@@ -49,8 +49,6 @@ class Split:
     passes: str
     """Ours, which run in the gap."""
     resume: Point
-    both_sides: Sequence[str] = ()
-    """Flags for each run of llc. The user's come later, and so override them."""
     way_out: str | None = None
     """What a user can do when our passes refuse a function."""
     switches: Mapping[str, str] = field(default_factory=dict[str, str])
@@ -58,8 +56,6 @@ class Split:
 
 
 NO_SEXTW_REMOVAL = "-riscv-disable-sextw-removal"
-_WHOLE_VGPRS = "-mattr=-real-true16"
-"""We allocate no halves of VGPRs, so a 16-bit value takes a whole one on gfx11 too."""
 _SEXTW = Point("riscv-opt-w-instrs")
 _RESERVE = "amdgpu-reserve-wwm-regs"
 
@@ -75,7 +71,6 @@ def _wwm_regalloc(level: str) -> Split:
         Point("si-lower-sgpr-spills"),
         "amdgpu-wwm-regalloc",
         Point("si-fix-vgpr-copies") if level == "0" else last_rewriter,
-        both_sides=(_WHOLE_VGPRS,),
         way_out="--reserve-only keeps LLVM's allocators",
     )
 

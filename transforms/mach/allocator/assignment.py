@@ -46,14 +46,17 @@ class Assigner:
     def run(self, ranges: list[list[Range]]) -> None:
         distinct = [v for name, v in enumerate(self.variables) if v and v.name == name]
         for variable in distinct:
-            piece = Piece(variable, list(variable.ranges), list(variable.uses))
-            if words := self.problem.words.get(variable.name):
-                piece.words = [within(ranges[word], variable.ranges) for word in words]
-            self._enqueue(self._leave_frameless(piece))
+            self._enqueue(self._leave_frameless(self._whole(variable, ranges)))
         while self.queue:
             self._place(heappop(self.queue)[-1])
         for variable in distinct:
             variable.pieces = [piece for piece in variable.pieces if piece.unit is not None]
+
+    def _whole(self, variable: Variable, ranges: list[list[Range]]) -> Piece:
+        piece = Piece(variable, list(variable.ranges), list(variable.uses))
+        if words := self.problem.words.get(variable.name):
+            piece.words = [within(ranges[word], variable.ranges) for word in words]
+        return piece
 
     def _leave_frameless(self, piece: Piece) -> list[Piece]:
         """Keep a value that crosses calls out of callee-saved registers until the prologue."""
@@ -88,7 +91,9 @@ class Assigner:
             if piece.is_deferred:
                 rank, order = 1, -length
             elif piece.variable.partners and self._has_fixed_hint(piece):
-                rank, order = -2 * choices.width - 1, -length
+                # A tuple that took an argument's register would save no copy by it.
+                rank = -self.problem.unit_count if self.problem.has_lanes else 0
+                rank, order = rank - 2 * choices.width - 1, -length
             elif piece.end > self.problem.block_of[start >> 2].end:
                 rank, order = -2 * choices.width, -length
             else:  # In the order of their starts, intervals take the fewest registers.

@@ -89,16 +89,27 @@ class Occupancy:
         """The first of `units` at which a register is free for `piece`, and not `closed`."""
         ranges, timelines = piece.ranges, self.timelines
         if piece.variable.choices.width > 1:
-            open_units = self.outside(piece, units, closed)
-            return next(
-                (u for u in open_units if not any(True for _ in self.owners(piece, u))), None
-            )
+            return self._first_free_tuple(piece, units, closed)
         for unit in units:
             if not closed >> unit & 1:
                 timeline = timelines[unit]
                 starts, ends = timeline.starts, timeline.ends
                 for start, end in ranges:
                     if starts[bisect_right(ends, start)] < end:
+                        break
+                else:
+                    return unit
+        return None
+
+    def _first_free_tuple(self, piece: Piece, units: Sequence[int], closed: int) -> int | None:
+        span, timelines = (1 << piece.variable.choices.width) - 1, self.timelines
+        words = enumerate(piece.ranges_by_word())
+        spans = [(word, start, end) for word, ranges in words for start, end in ranges]
+        for unit in units:
+            if not closed >> unit & span:
+                for word, start, end in spans:
+                    timeline = timelines[unit + word]
+                    if timeline.starts[bisect_right(timeline.ends, start)] < end:
                         break
                 else:
                     return unit

@@ -10,7 +10,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 READ, CLOBBER, WRITE, DONE = range(4)
@@ -35,6 +36,11 @@ class Choices:
     @cached_property
     def members(self) -> frozenset[int]:
         return frozenset(self.units)
+
+    @cached_property
+    def mask(self) -> int:
+        """A bit for each unit of any of the registers."""
+        return reduce(or_, ((1 << self.width) - 1 << unit for unit in self.units), 0)
 
     @cached_property
     def across_calls(self) -> Choices:
@@ -91,6 +97,8 @@ class Affinity(NamedTuple):
     first: int
     second: int
     offset: int = 0
+    width: int = 1
+    """The units that it moves."""
 
 
 @dataclass

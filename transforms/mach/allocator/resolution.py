@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
+from itertools import pairwise
 from typing import NamedTuple
 
 from .problem import CLOBBER, DONE, STEP, BasicBlock, Problem
@@ -23,6 +25,8 @@ class Move(NamedTuple):
     variable: Variable
     destination: int | None
     source: int | None
+    words: Sequence[int] = ()
+    """The positions of those that are stored, if it is only a part of a tuple."""
 
 
 Edge = tuple[BasicBlock, int]
@@ -152,12 +156,15 @@ def _connect(
         return True
 
     writes = [(use >> USE_BITS, p) for p in variable.pieces for use in p.uses if use & WRITES]
+    if problem.has_lanes:
+        for index, store in _stores_with_lanes(problem, variable, writes):
+            moves[index * STEP + DONE].append(store)
+        return True
     stale = _downstream({piece for _, piece in writes}, borders)
     stores = [border for border in borders if border.after is None and border.before in stale]
     blocks = [problem.block_of[index] for index, _ in writes]
-    if problem.has_lanes or (
-        sum(block.frequency for block in blocks) <= sum(store.frequency for store in stores)
-        and all((index + 1) * STEP < b.end for (index, _), b in zip(writes, blocks, strict=True))
+    if sum(block.frequency for block in blocks) <= sum(store.frequency for store in stores) and all(
+        (index + 1) * STEP < b.end for (index, _), b in zip(writes, blocks, strict=True)
     ):
         for index, piece in writes:
             if covers(variable.ranges, index * STEP + DONE):
@@ -168,6 +175,22 @@ def _connect(
             if (move := Move(variable, None, before.unit)) not in moves[place][-1:]:
                 moves[place].append(move)
     return True
+
+
+def _stores_with_lanes(
+    problem: Problem, variable: Variable, writes: list[tuple[int, Piece]]
+) -> Iterator[tuple[int, Move]]:
+    """One after each run of definitions that a piece has with the same lanes, of what they write."""
+    words, written = problem.words.get(variable.name, range(0)), set[int]()
+    for (index, piece), (following, its_piece) in pairwise([*writes, (0, None)]):
+        written.update(name - words.start for name in problem.code[index].writes if name in words)
+        if piece is its_piece and problem.block_of[index] is problem.block_of[following]:
+            if not any(each.is_fence for each in problem.code[index:following]):
+                continue
+        if covers(variable.ranges, index * STEP + DONE):
+            part = sorted(written) if len(written) < len(words) else ()
+            yield index, Move(variable, None, piece.unit, part)
+        written.clear()
 
 
 def _downstream(pieces: set[Piece], borders: list[Border]) -> set[Piece]:

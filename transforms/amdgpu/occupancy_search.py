@@ -1,0 +1,134 @@
+"""Looks for an assignment that spills nothing, and then for one that lets more waves run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...analysis.registers import mask_of
+from ...dialects.gcn import WWMState
+from ...dialects.gcn.banks import Bank
+from ...dialects.gcn.machine import GCNMachine
+from ...dialects.gcn.subtarget import Subtarget
+from ..mach.allocator import Assignment
+from ..mach.allocator.joining import Copies
+from ..mach.allocator.packing import Packer, is_spilled
+from ..mach.allocator.pressure import Pressure
+from ..mach.allocator.ranges import live_ranges
+from ..mach.allocator.variables import READS, WRITES
+from ..mach.numbering import Numbering
+
+_WORTH_A_WAVE = 0.03
+"""The share by which copies may lengthen the code, and its run, for one more wave."""
+_MOST_SPLITS = 2
+"""How many ways to divide a unified file are tried for each occupancy."""
+
+
+class VectorFile:
+    """A numbered function's registers, as masks of units, and the pressure on them."""
+
+    def __init__(self, numbering: Numbering) -> None:
+        assert isinstance(machine := numbering.machine, GCNMachine)
+        self.numbering, self.words = numbering, machine.banks
+        self.subtarget = Subtarget.of(numbering.function)
+        self.pressure = Pressure(numbering.problem, live_ranges(numbering.problem))
+        self.units_per_word = 4 // machine.word_size
+        self.open = mask_of(numbering.open_units)
+        self.banks = {bank: self.above(bank, 0) for bank in Bank}
+
+    def above(self, bank: Bank, count: int) -> int:
+        """The units of a bank after its first `count` words."""
+        if not (words := self.words[bank][count:]):
+            return 0
+        return (1 << len(words) * self.units_per_word) - 1 << self.numbering.file.units(words[0])[0]
+
+    def words_up_to_last(self, bank: Bank, units: int) -> int:
+        mask = self.banks[bank]
+        count = (units & mask).bit_length() - (mask & -mask).bit_length() + 1
+        return -(-count // self.units_per_word) if units & mask else 0
+
+    def has_room(self, closed: int) -> bool:
+        sets = {*filter(None, self.banks.values()), sum(self.banks.values())}
+        return self.pressure.fits(sets, closed | ~self.open)
+
+
+class Search:
+    def __init__(self, file: VectorFile) -> None:
+        self.file, self.subtarget = file, file.subtarget
+        self.assignment = Assignment(file.numbering.problem, file.pressure.ranges)
+        self.copies = Copies(self.assignment)
+        # One more callee-saved register would cost a save and a restore.
+        self.closed = self.assignment.occupancy.unopened
+        if self.spills and file.has_room(self.closed):
+            Packer(self.assignment, self.closed, unspills=True).pack()
+
+    @property
+    def spills(self) -> bool:
+        return any(is_spilled(each) for each in self.assignment.variables if each)
+
+    def improve(self) -> None:
+        """Afterwards, no register beyond those in use is open."""
+        self.copies.join(self._unused())
+        while any(self._try(closed) for closed in self._next_limits()):
+            pass
+        self.assignment.occupancy.unopened |= self._unused()
+        self._fill_in_one_place()
+
+    def _fill_in_one_place(self) -> None:
+        """Tuples that are filled only to be spilled take turns, as the last may have left zeros."""
+        occupancy, variables = self.assignment.occupancy, self.assignment.variables
+        for piece in (p for each in variables if each and is_spilled(each) for p in each.pieces):
+            if len(piece.uses) > 1 and all(use & WRITES and use & READS for use in piece.uses[1:]):
+                if not piece.uses[0] & READS and (old := piece.unit) is not None:
+                    occupancy.unassign(piece)
+                    closed = occupancy.unopened | occupancy.clobbered(piece.ranges)
+                    unit = occupancy.first_free(piece, piece.variable.choices.units, closed)
+                    occupancy.assign(piece, old if unit is None else unit)
+
+    def _unused(self) -> int:
+        beyond = sum(self.file.above(bank, count) for bank, count in self._counts().items())
+        return beyond | self.assignment.occupancy.unopened
+
+    def _copied(self) -> tuple[int, float]:
+        """The units that copies still move: in the code, and as it runs."""
+        left = [each for each in self.assignment.problem.affinities if self.copies.remains(each)]
+        return sum(each.width for each in left), self.copies.cost(left)
+
+    def _counts(self) -> dict[Bank, int]:
+        timelines = self.assignment.occupancy.timelines
+        used = mask_of(unit for unit, each in enumerate(timelines) if len(each.starts) > 1)
+        return {bank: self.file.words_up_to_last(bank, used) for bank in Bank}
+
+    def _next_limits(self) -> Iterator[int]:
+        """What to close for one more wave. LLVM's prologue adds registers to the lowest in use."""
+        file, subtarget, counts = self.file, self.subtarget, self._counts()
+        vgprs, agprs = counts[Bank.VGPR], counts[Bank.AGPR]
+        taken = ~file.above(Bank.VGPR, vgprs)
+        units = file.numbering.file.units
+        reserved = WWMState.of(file.numbering.function).reserved
+        moved_down = sum(not taken >> units(each)[0] & 1 for each in reserved)
+        spares = (1, 0) if agprs and subtarget.generation.copies_agprs_through_vgpr else (0,)
+        for added in (moved_down + spare for spare in spares):
+            waves = subtarget.occupancy(vgprs + added, agprs) + 1
+            if waves > subtarget.generation.most_waves:
+                continue
+            nearest = sorted(subtarget.limits_for(waves), key=lambda each: abs(each[1] - agprs))
+            for most_vgprs, most_agprs in nearest[: _MOST_SPLITS if agprs else 1]:
+                closed = file.above(Bank.VGPR, max(most_vgprs - added, 0))
+                yield closed | file.above(Bank.AGPR, most_agprs) | self.closed
+
+    def _try(self, closed: int) -> bool:
+        if not self.file.has_room(closed):
+            return False
+        problem, before = self.assignment.problem, self._copied()
+        counts = self._counts()
+        packer = Packer(self.assignment, closed)
+        if not packer.pack():
+            return False
+        self.copies.join(closed)
+        sizes = len(problem.code), sum(block.frequency for block in problem.block_of)
+        allowed = _WORTH_A_WAVE * self.file.units_per_word
+        changes = zip(before, self._copied(), sizes, strict=True)
+        if counts != self._counts() and all(new - old <= allowed * n for old, new, n in changes):
+            return True
+        packer.undo()
+        return False
