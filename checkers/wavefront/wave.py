@@ -14,7 +14,6 @@ from typing import NamedTuple, cast
 
 from ...diagnostics import Error
 from ...dialects.gcn import words_of
-from ...dialects.gcn.machine import MACHINE
 from ...dialects.gcn.registers import subregister_words
 from ...dialects.mach import Entry, FuncOp, Instr, Reg
 from .operations import WORD
@@ -30,7 +29,12 @@ class Bits(NamedTuple):
 Word = int | None
 Lanes = Sequence[Word]
 
-_WIDTHS = {each.name: each.spill_size // 4 for each in MACHINE.classes}
+_WIDTHS = {
+    f"{bank}_{32 * width}{suffix}": width
+    for bank in ("vgpr", "vreg", "av")
+    for width in range(1, 33)
+    for suffix in ("", "_align2")
+}
 
 
 class Fault(Error):

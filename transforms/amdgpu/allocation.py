@@ -194,7 +194,7 @@ def allocate_per_lane(function: FuncOp, pinned: AbstractSet[int], check: bool) -
 
 
 def _search(function: FuncOp, cfg: CFG, pinned: AbstractSet[int], check: bool) -> Search:
-    """What one kind of register has no room for goes to the other kind, before it goes to memory."""
+    """What one kind of register has no room for goes to the other kind, and then to memory."""
 
     def numbered() -> VectorFile:
         numbering = Numbering(function, cfg)

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
+from typing import cast
 
 from ...dialects import mach
 from ...dialects.gcn.banks import SUM_OPERANDS, Bank, bank_of, description_of, in_other_bank, takes
@@ -75,7 +76,7 @@ class BankChoice:
         for index, operands in enumerate(numbering.operands):
             for position, name in operands:
                 op = numbering.ops[index][0]
-                assert isinstance(entry := op.form.data[position], Reg)
+                entry = cast(Reg, op.form.data[position])
                 words = numbering.word_positions(name, entry.sub)
                 self.accesses[name].append(Access(name, index, op, position, entry, words))
 
@@ -126,7 +127,7 @@ class BankChoice:
     # What may move as one
 
     def _groups(self) -> list[Group]:
-        """Each value; the sums that matrix instructions join; and those with their loops' copies."""
+        """Each value; the sums that matrix instructions join; those with their loops' copies."""
         alone = {name: frozenset([name]) for name in self.spans if self._can_move(name)}
         accesses = [each for name in alone for each in self.accesses[name]]
         sums = [names for each in accesses if (names := self.sums_of(each))]

@@ -13,7 +13,7 @@ from ...dialects import mach
 from ...dialects.gcn import words_of
 from ...dialects.gcn.banks import Bank, bank_of
 from ...dialects.gcn.lanes import physical_words, writes_exec
-from ...dialects.mach import DEF, RENAMABLE, FuncOp, Instr, Reg
+from ...dialects.mach import DEAD, DEF, KILLED, RENAMABLE, FuncOp, Instr, Reg
 from ...dialects.mach.instruction import BUNDLED
 from ...rewriting import Pattern, Rewriter
 
@@ -40,9 +40,9 @@ def copies_of_constants(function: FuncOp) -> dict[Instr, Instr | None]:
             if known and (op.form.clobbers or writes_exec(op)):
                 known.clear()
             for each in op.form.registers if known else ():
-                for word in physical_words(each) if each.flags & DEF else ():
+                for word in physical_words(each) if each.flags & (DEF | KILLED) else ():
                     known.pop(word, None)
-            if origin is not None:
+            if origin is not None and not op.form.registers[0].flags & DEAD:
                 known[op.form.registers[0].name] = origin
     return found
 

@@ -27,7 +27,8 @@ class VectorFile:
     """A numbered function's registers, as masks of units, and the pressure on them."""
 
     def __init__(self, numbering: Numbering) -> None:
-        assert isinstance(machine := numbering.machine, GCNMachine)
+        machine = numbering.machine
+        assert isinstance(machine, GCNMachine)
         self.numbering, self.words = numbering, machine.banks
         self.subtarget = Subtarget.of(numbering.function)
         self.pressure = Pressure(numbering.problem, live_ranges(numbering.problem))

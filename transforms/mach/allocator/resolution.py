@@ -180,7 +180,7 @@ def _connect(
 def _stores_with_lanes(
     problem: Problem, variable: Variable, writes: list[tuple[int, Piece]]
 ) -> Iterator[tuple[int, Move]]:
-    """One after each run of definitions that a piece has with the same lanes, of what they write."""
+    """One after each run of definitions that a piece has with the same lanes."""
     words, written = problem.words.get(variable.name, range(0)), set[int]()
     for (index, piece), (following, its_piece) in pairwise([*writes, (0, None)]):
         written.update(name - words.start for name in problem.code[index].writes if name in words)
