@@ -33,7 +33,11 @@ def copies_of_constants(function: FuncOp) -> dict[Instr, Instr | None]:
         for op in instructions_of(block):
             origin = _constant_in(op, known)
             held = known.get(op.form.registers[0].name) if origin else None
-            if origin and held and held.field(1) == origin.field(1):
+            if (
+                origin
+                and held
+                and (held.mir_name, held.field(1)) == (origin.mir_name, origin.field(1))
+            ):
                 found[op] = None
             elif origin and origin is not op:
                 found[op] = origin
