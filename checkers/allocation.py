@@ -175,7 +175,7 @@ class Snapshot:
         elif operands_of(op) or self.file.machine.rematerialization_cost(op) is None:
             return None
         else:
-            constant = (kind, op.mir_name, entries[1:])
+            constant = (self.file.machine.operation(op), entries[1:])
             move: _Move = dict.fromkeys(operands[0].forgets, _ANYTHING)
             return move | {c: _Part("constant", constant, n) for n, c in enumerate(written)}
         move = {}

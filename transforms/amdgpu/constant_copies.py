@@ -15,6 +15,7 @@ from ...dialects.gcn.banks import Bank, bank_of
 from ...dialects.gcn.lanes import physical_words, writes_exec
 from ...dialects.mach import DEAD, DEF, KILLED, RENAMABLE, FuncOp, Instr, Reg
 from ...dialects.mach.instruction import BUNDLED
+from ...ir import create
 from ...rewriting import Pattern, Rewriter
 
 _BANKS = {"V_MOV_B32_e32": (Bank.VGPR,), "AV_MOV_B32_IMM_PSEUDO": tuple(Bank)}
@@ -76,8 +77,8 @@ class RepeatConstant(Pattern):
 
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
         if (origin := self.origins.get(op)) is not None:
-            _, *sources = origin.fields
-            move = mach.generic(origin.mir_name or "", op.rd, *sources, location=op.location)
+            move = create(type(origin), properties=origin.properties, location=op.location)
+            move.set_field(0, op.rd)
             move.set_words("notes", op.words("notes"))
             rewriter.replace(op, move)
         elif op in self.origins:

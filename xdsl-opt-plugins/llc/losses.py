@@ -125,6 +125,12 @@ RESTORED = (
     Restored("the order that `mmra` asks for", _ANYWHERE, repairs.drop_relaxations, _has("mmra !")),
     Restored("`.variant_cc`", Span(_RISCV), repairs.mark_vector_conventions),
     Restored("SVE's calling convention", Span(_AARCH64), repairs.name_sve_conventions),
+    Restored(
+        "the accesses of global wave sync",
+        Span(_AMDGPU),
+        repairs.drop_wave_sync_resource,
+        _has(repairs.WAVE_SYNC.pattern),
+    ),
     Restored("the hidden argument for dynamic LDS", Span(_AMDGPU), repairs.declare_dynamic_lds),
     Restored(
         "the padding of user SGPRs", Span(_AMDGPU), repairs.pad_user_sgprs, repairs.lost_padding
@@ -230,11 +236,6 @@ REFUSED = (
         "MIR loses the tagged slots of memtag; a cut after aarch64-expand-pseudo keeps them",
         Span(_AARCH64),
         r" IRGstack ",
-    ),
-    Refused(
-        "global wave sync is not supported: llc cannot read its resource back from MIR",
-        Span(_AMDGPU),
-        r'custom "GWSResource"',
     ),
     Refused(
         "named barriers are not supported: MIR loses their count",

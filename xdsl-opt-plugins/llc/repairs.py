@@ -70,6 +70,17 @@ def drop_relaxations(gap: Gap) -> None:
                 op.set_words("notes", [note for note in notes if not note.startswith("mmra ")])
 
 
+WAVE_SYNC = re.compile(r' (?:from|into|on) custom "GWSResource"')
+
+
+def drop_wave_sync_resource(gap: Gap) -> None:
+    """llc cannot read its name. An access to an unknown place is ordered at least as strictly."""
+    for function in gap.functions:
+        for op in function.instructions():
+            if accesses := op.words("memory"):
+                op.set_words("memory", [WAVE_SYNC.sub("", each) for each in accesses])
+
+
 _MAY_USE_VECTORS = re.compile(r"\n(?:define|%.* = type) .*(?:<\d+ x |<vscale |riscv[_.]v)")
 _VARIANT_CC = re.compile(r"^\t\.variant_cc\t(.*)", re.M)
 
