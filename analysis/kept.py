@@ -193,6 +193,11 @@ def notes_on_ops(key: Hashable) -> dict[int, Any] | None:
     return None if keeper is None else keeper.notes_on_ops.setdefault(key, {})
 
 
+def checks_edits() -> bool:
+    keeper = _current.get()
+    return keeper is not None and keeper.checking >= Checking.EDITS
+
+
 def checks_everything() -> bool:
     keeper = _current.get()
     return keeper is not None and keeper.checking is Checking.EVERYTHING

@@ -22,9 +22,8 @@ from ..dialects.interfaces import (
     effects_of,
     operator_of,
 )
-from ..ir import operands_of
+from ..ir import operands_of, uses_of
 from .call_graph import contents_of
-from .cfg import edges_into
 from .kept import kept
 
 _MOST_ORIGINS = 512
@@ -166,10 +165,13 @@ def _sources(value: SSAValue) -> list[SSAValue] | Origin:
         if block.first_use is None:
             is_parameter = block.prev_block is None and FUNCTION[type(block.parent_op())]
             return value if is_parameter else Unknown.ESCAPED
-        edges = edges_into(block)
-        if any(BRANCH[type(edge.terminator)] is None for edge in edges):
-            return Unknown.ANYTHING
-        return [edge.arguments[value.index] for edge in edges]
+        passed: dict[int, SSAValue] = {}
+        for op, position in uses_of(block):
+            if (branch := BRANCH[type(op)]) is None:
+                return Unknown.ANYTHING
+            source = branch.arguments(op, position)[value.index]
+            passed[id(source)] = source
+        return [*passed.values()]
     if type(value) is not OpResult:
         return Unknown.ANYTHING
     op = value.op

@@ -6,12 +6,15 @@ edge, and each edge passes what its successor takes. Unreachable blocks are exem
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from xdsl.traits import NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from ..analysis.cfg import Edge
+from ..analysis.cfg import Edge, ops_in
 from ..analysis.dominators import DominatorTree
+from ..analysis.kept import checks_edits, run_unless_idle, shared
 from ..diagnostics import Error
 from ..diagnostics.ir import place_of
 from ..dialects.interfaces import BRANCH, EXIT, FUNCTION, Exit, verify_structure
@@ -22,13 +25,40 @@ class InvalidIR(Error, VerifyException):
     """What the verifier raises."""
 
 
-def verify(root: Operation) -> None:
-    """Check `root` and all that is in it."""
-    verify_structure(root, report=lambda op, error: _fail(op, str(error)))
+def verify(root: Operation, left_out: Container[Operation] = ()) -> None:
+    """Check `root` and all that is in it, but for some of the ops directly in it."""
+    verify_structure(root, report=lambda op, error: _fail(op, str(error)), left_out=left_out)
     checker = _Checker()
     pending = list(root.regions)
     while pending:
-        pending += checker.check(pending.pop())
+        pending += (each for each in checker.check(pending.pop()) if each.parent not in left_out)
+
+
+def verify_changes(root: Operation) -> None:
+    """As `verify`, but without the functions that are known to be as they were the last time."""
+    if not checks_edits():
+        verify(root)
+        return
+    symbols = [op for region in root.regions for op in ops_in(region)]
+    version = shared(_Symbols).version_of(symbols)
+    unchanged = {op for op in symbols if FUNCTION[type(op)] is not None}
+    for function in list(unchanged):
+        run_unless_idle(verify_changes, function, unchanged.remove, given=version)
+    verify(root, unchanged)
+
+
+class _Symbols:
+    """A call is checked against its callee, so any change to a symbol itself concerns all."""
+
+    def __init__(self) -> None:
+        self._last: list[object] = []
+        self._version = 0
+
+    def version_of(self, symbols: list[Operation]) -> int:
+        now: list[object] = [(op, op.properties.copy(), op.attributes.copy()) for op in symbols]
+        if now != self._last:
+            self._last, self._version = now, self._version + 1
+        return self._version
 
 
 def _fail(op: Operation, cause: str) -> None:

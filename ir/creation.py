@@ -39,9 +39,9 @@ def initialize(
 ) -> None:
     """As `Operation.__init__`, for an op without regions."""
     op._operands = SSAValues(operands) if operands else _NO_VALUES
-    op._operand_uses = _add_uses(op, operands) if operands else ()
+    op._operand_uses = add_uses(op, operands) if operands else ()
     op._successors = tuple(successors)
-    op._successor_uses = _add_uses(op, successors) if successors else ()
+    op._successor_uses = add_uses(op, successors) if successors else ()
     if len(result_types) == 1:
         op.results = SSAValues((OpResult(result_types[0], op, 0),))
     elif result_types:
@@ -56,7 +56,7 @@ def initialize(
         op.__post_init__()
 
 
-def _add_uses(op: Operation, used: Sequence[SSAValue | Block]) -> tuple[Use, ...]:
+def add_uses(op: Operation, used: Sequence[SSAValue | Block]) -> tuple[Use, ...]:
     uses: list[Use] = []
     for each in used:
         following = each.first_use

@@ -5,6 +5,7 @@ from typing import Any
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue, SSAValues, Use
 
+from .creation import add_uses
 from .walking import blocks_of, ops_of
 
 _NO_VALUES = SSAValues[Any]()
@@ -92,6 +93,13 @@ def set_operand(op: Operation, index: int, value: SSAValue) -> None:
     value.add_use(use)
     operands[index] = value
     op._operands = SSAValues(operands)
+
+
+def set_operands(op: Operation, values: Iterable[SSAValue]) -> None:
+    """As `op.operands = values`."""
+    operands = SSAValues(values)
+    _remove_uses(op._operands, op._operand_uses)
+    op._operands, op._operand_uses = operands, add_uses(op, operands)
 
 
 def move_uses(old: SSAValue, new: SSAValue) -> list[Operation]:

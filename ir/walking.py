@@ -13,6 +13,8 @@ operands_of: Callable[[Operation], tuple[SSAValue, ...]] = attrgetter("_operands
 
 successors_of: Callable[[Operation], tuple[Block, ...]] = attrgetter("_successors")
 
+_type_of = attrgetter("_type")
+
 
 def ops_of(block: Block) -> list[Operation]:
     ops: list[Operation] = []
@@ -70,9 +72,11 @@ def snapshot(op: Operation) -> list[object]:
     for each in pending:
         state += (each, each._operands, each._successors, each.results)
         state += (each.properties.copy(), each.attributes.copy())
+        state += map(_type_of, each.results)
         for region in each.regions:
             for block in blocks_of(region):
                 state += (block, block._args, block._first_op)
+                state += map(_type_of, block._args)
                 pending += ops_of(block)
     return state
 

@@ -121,13 +121,16 @@ def monitored_by(monitor: Monitor | None) -> Iterator[None]:
         _current.reset(token)
 
 
+_UNREAD = Monitor()
+
+
 @contextmanager
 def running_pass(name: str) -> Iterator[None]:
     """Have the current monitor, if there is one, count rewrites under this pass's name.
 
     An exception in a file that the user has loaded is reported under that name too.
     """
-    monitor = current_monitor() or Monitor()
+    monitor = current_monitor() or _UNREAD
     outer, monitor.pass_name = monitor.pass_name, name
     try:
         with blaming_user_code(f"the pass '{name}'"):

@@ -96,7 +96,7 @@ def verify(module: Operation, after: str | None = None) -> None:
     """Check a module, or an op in it. `after` names what changed it last."""
     try:
         with _diagnosed("the verifier"):
-            ssa.verify(module)
+            ssa.verify_changes(module)
     except Error as error:
         if after is None:
             raise

@@ -13,7 +13,7 @@ from functools import lru_cache
 from xdsl.dialects.builtin import DenseArrayBase, i32
 from xdsl.ir import Operation, SSAValue
 
-from ...ir import operands_of, successors_of
+from ...ir import links, operands_of, successors_of
 from .registry import Interface
 
 _SEGMENTS = "operandSegmentSizes"
@@ -115,7 +115,7 @@ class Branch:
 
     def set_all_arguments(self, op: Operation, arguments: Sequence[Sequence[SSAValue]]) -> None:
         own = [*operands_of(op)][: self.own_operand_count(op)]
-        op.operands = own + [value for values in arguments for value in values]
+        links.set_operands(op, own + [value for values in arguments for value in values])
         self.store_edge_sizes(op, [len(values) for values in arguments])
 
 

@@ -5,7 +5,7 @@ xDSL counts a region's blocks once for each block, and searches the module once 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -30,13 +30,14 @@ def verify_structure(
     root: Operation,
     nested: bool = True,
     report: Callable[[Operation, VerifyException], None] = _raise_with_context,
+    left_out: Container[Operation] = (),
 ) -> None:
     """Check `root` and the ops in it. A function op's `verify` can be just this.
 
-    `report` is told of the first fault, and should raise.
+    `report` is told of the first fault, and should raise. `left_out` are ops directly in `root`.
     """
     verifier = _Verifier()
-    for op in _inner_first(root) if nested else (root,):
+    for op in _inner_first(root, left_out) if nested else (root,):
         try:
             if op is not root and _verifies_itself(op):
                 op.verify()
@@ -47,8 +48,10 @@ def verify_structure(
             raise
 
 
-def _inner_first(root: Operation) -> Iterator[Operation]:
-    stack = [(root, _children(root))]
+def _inner_first(root: Operation, left_out: Container[Operation]) -> Iterator[Operation]:
+    stack: list[tuple[Operation, Iterator[Operation]]] = [
+        (root, (op for op in _children(root) if op not in left_out))
+    ]
     while stack:
         for op in stack[-1][1]:
             if op.regions and not _verifies_itself(op):

@@ -9,12 +9,13 @@ import pytest
 from lowerdeck.analysis.call_graph import contents_of
 from lowerdeck.analysis.dominators import dominators_of
 from lowerdeck.analysis.kept import Checking, cfg_of, keeping_analyses
+from lowerdeck.checkers import ssa
 from lowerdeck.diagnostics import Error
 from lowerdeck.plugins.building import LANGUAGES, Build
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.reading import read_module
 from lowerdeck.plugins.running import run_passes
-from lowerdeck.rewriting import PatternPass, changed_ops
+from lowerdeck.rewriting import PatternPass, changed_ops, current_rewriter
 from lowerdeck.transforms.pipeline import single_passes
 from lowerdeck.transforms.ssa.dce import DeadCodePass
 from lowerdeck.transforms.ssa.function_pass import FunctionPass
@@ -173,6 +174,33 @@ def test_nothing_holds_on_to_a_module_afterwards():
 def test_verifying_each_pass_catches_an_edit_of_ours_that_was_not_noted(module):
     with pytest.raises(Error, match="silent changed this op without telling the rewriter"):
         run(module, [SimplifyPass(), SilentAndTrusted()], verify_each=True)
+
+
+def test_verifying_each_pass_reads_only_what_has_changed(module, monkeypatch):
+    regions, check = [], ssa._Checker.check
+    monkeypatch.setattr(
+        ssa._Checker, "check", lambda *each: regions.append(each[1]) or check(*each)
+    )
+    run(module, [DeadCodePass(), DeadCodePass(), SimplifyPass(), DeadCodePass()], verify_each=True)
+    assert [regions.count(function.body) for function in module.ops] == [1, 2]
+
+
+def test_verifying_each_pass_checks_an_unchanged_caller_against_a_changed_callee():
+    caller = """func.func @caller(%a: i32) -> i32 {
+      %0 = func.call @untidy(%a) : (i32) -> i32
+      func.return %0 : i32
+    }"""
+    module = Parser(new_context(), TWO_FUNCTIONS + caller).parse_module()
+
+    @as_ours
+    class EraseCallee(PatternPass):
+        name = "erase-callee"
+
+        def apply(self, ctx, op):
+            current_rewriter().erase(op.body.block.first_op.next_op)
+
+    with pytest.raises(Error, match=r"after erase-callee: .*'@untidy' could not be found"):
+        run(module, [DeadCodePass(), EraseCallee()], verify_each=True)
 
 
 def test_checking_catches_a_wrong_analysis(module):

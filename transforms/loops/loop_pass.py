@@ -25,7 +25,7 @@ from ...rewriting import Rewriter
 from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
-from ..ssa.edit.edges import join_edges, pruned_cfg, split_edge
+from ..ssa.edit.edges import join_edges, pruned, split_edge
 from ..ssa.edit.repair import repair_ssa
 from ..ssa.function_pass import FunctionPass
 
@@ -58,9 +58,9 @@ class NormalizeLoop(PlannedRewrite):
 
 def simple_loops(region: Region) -> list[Loop]:
     """Give each loop a preheader and one back edge. Returns those that have, deepest first."""
-    if not cfg_of(region).has_cycle:
+    if not (cfg := cfg_of(region)).has_cycle:
         return []
-    normal, others = pruned_cfg(region).derived(_sorted_loops)
+    normal, others = pruned(cfg).derived(_sorted_loops)
     if others:
         for plan in [NormalizeLoop(each.entry_edges, each.back_edges) for each in others]:
             plan.apply()

@@ -13,7 +13,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from ...analysis.cfg import Edge
 from ...analysis.dominators import DominatorTree
 from ...dialects.interfaces import ACCESS, FUNCTION, Load, Store, effects_of
-from ...ir import operands_of, terminator_of
+from ...ir import operands_of, ops_of, terminator_of
 from ...rewriting import PatternPass, Rewriter
 from ...rewriting.planned import FunctionRewrite, PlannedRewrite
 from ...rewriting.ssa import SSABuilder
@@ -157,6 +157,9 @@ def _outermost_promotions(loops: list[LoopMemory], function: Operation) -> list[
 
 
 def _promotions(memory: LoopMemory, may_invent: bool, taken: set[Operation]) -> list[_Promotion]:
+    ops = (op for block in memory.evolution.loop.blocks for op in ops_of(block))
+    if not any(_is_invariant(op, memory) for op in ops if isinstance(ACCESS[type(op)], Store)):
+        return []
     memory.survey()
     if not memory.writers or not all(edge.can_split for edge in memory.evolution.loop.exit_edges):
         return []
@@ -192,13 +195,18 @@ def _invariant_accesses(memory: LoopMemory, taken: set[Operation]) -> Iterator[l
         access = ACCESS[type(op)]
         if not isinstance(access, Load | Store) or op in taken or effects_of(op).observable:
             continue
-        stored = access.value if isinstance(access, Store) else None
-        inputs = (operand for index, operand in enumerate(operands_of(op)) if index != stored)
-        if all(map(memory.evolution.is_invariant, inputs)):
+        if _is_invariant(op, memory):
             location = memory.aliasing.location(op)
             assert location is not None
             groups.setdefault(location.key, []).append(op)
     return iter(groups.values())
+
+
+def _is_invariant(op: Operation, memory: LoopMemory) -> bool:
+    """Whether all operands of a load or a store are, but for the value that is stored."""
+    stored = access.value if isinstance(access := ACCESS[type(op)], Store) else None
+    inputs = (operand for index, operand in enumerate(operands_of(op)) if index != stored)
+    return all(map(memory.evolution.is_invariant, inputs))
 
 
 def _value(op: Operation) -> SSAValue:

@@ -116,11 +116,18 @@ class EraseUnreachableBlocks(Pattern):
 
 def pruned_cfg(region: Region) -> CFG:
     """The region's CFG, once the blocks that its entry does not reach are erased."""
-    cfg = cfg_of(region)
-    if cfg.unreachable():
-        assert region.parent is not None
-        apply_once([EraseUnreachableBlocks(cfg)], [region.parent])
+    return pruned(cfg_of(region))
+
+
+def pruned(cfg: CFG) -> CFG:
+    if cfg.derived(_has_unreachable_blocks):
+        assert cfg.region.parent is not None
+        apply_once([EraseUnreachableBlocks(cfg)], [cfg.region.parent])
     return cfg
+
+
+def _has_unreachable_blocks(cfg: CFG) -> bool:
+    return len(cfg.blocks) < len(blocks_of(cfg.region))
 
 
 def keep_arguments(kept: Mapping[Block, Sequence[int]]) -> None:
