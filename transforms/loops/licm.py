@@ -80,7 +80,7 @@ def _is_rare_test(op: Operation, memory: LoopMemory) -> bool:
 
 
 def _can_hoist(op: Operation, memory: LoopMemory) -> bool:
-    effects, aliasing = memory.effects(op), memory.aliasing
+    effects = memory.effects(op)
     if not effects.removable or effects.allocates:
         return False
     if effects.reads or not effects.speculatable:
@@ -90,6 +90,7 @@ def _can_hoist(op: Operation, memory: LoopMemory) -> bool:
         return is_harmless
     if CALL[type(op)] is not None:
         return is_harmless and _reads_only_unwritten(op, memory)
+    aliasing = memory.aliasing
     location = aliasing.location(op) if isinstance(ACCESS[type(op)], Load) else None
     if location is None:
         return is_harmless and not memory.writers

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from functools import cache
 
 from xdsl.ir import Operation
 
@@ -10,7 +11,7 @@ from ...analysis.aliasing import Aliasing, Location
 from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
 from ...analysis.program import Program
-from ...dialects.interfaces import CALL, EFFECTS, PURE
+from ...dialects.interfaces import CALL, EFFECTS, PURE, Effects, effects_of
 from ...ir import ops_of
 from ..ssa.function_pass import plain_functions, require_movable_code
 from .loop_pass import Workspace, simple_loops
@@ -25,17 +26,16 @@ def loops_with_memory(
     """Each function that has loops, with those loops, deepest first."""
     require_movable_code(module, pass_name)
     found = [(function, simple_loops(function.regions[0])) for function in plain_functions(module)]
-    aliasing = Aliasing(Program(module))
+    aliasing = cache(lambda: Aliasing(Program(module)))  # Many loops raise no question.
     for function, loops in found:
         if loops:
             yield Workspace(function), [LoopMemory(Evolution(each), aliasing) for each in loops]
 
 
 class LoopMemory:
-    def __init__(self, evolution: Evolution, aliasing: Aliasing) -> None:
+    def __init__(self, evolution: Evolution, get_aliasing: Callable[[], Aliasing]) -> None:
         self.evolution = evolution
-        self.aliasing = aliasing
-        self.effects = aliasing.program.effects
+        self._get_aliasing = get_aliasing
         self._queries = 0
         self._is_surveyed = False
         self._written: dict[Hashable, bool] = {}
@@ -44,6 +44,14 @@ class LoopMemory:
         self.is_observable = False
         self.certain: set[Operation] = set()
         """What runs in the first iteration before anything can leave the loop or be seen."""
+
+    @property
+    def aliasing(self) -> Aliasing:
+        """The first use reads the whole program, so it must not come in the midst of an edit."""
+        return self._get_aliasing()
+
+    def effects(self, op: Operation) -> Effects:
+        return effects_of(op) if CALL[type(op)] is None else self.aliasing.program.effects(op)
 
     def survey(self) -> None:
         """Look at the ops that are in the loop now, unless that has been done."""
