@@ -137,8 +137,10 @@ def test_a_refusal_has_its_cause_and_place(cause):
 
 
 def test_the_interpreter_names_an_opcode_that_it_lacks():
-    with pytest.raises(Error, match="V_SIN_F32_e32 in k is an opcode that the interpreter lacks"):
-        outcome(EXAMPLE.read_text().replace("$vgpr1 = COPY", "$vgpr1 = V_SIN_F32_e32"))
+    with pytest.raises(
+        Error, match="V_CVT_F32_FP8_e32 in k is an opcode that the interpreter lacks"
+    ):
+        outcome(EXAMPLE.read_text().replace("$vgpr1 = COPY", "$vgpr1 = V_CVT_F32_FP8_e32"))
 
 
 def test_the_command_refuses_bad_arguments():

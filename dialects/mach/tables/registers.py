@@ -80,6 +80,11 @@ class RegisterTable:
     def class_names(self) -> list[str]:
         return self._records.names("class")
 
+    @cached_property
+    def index_names(self) -> list[str]:
+        """Of the subregister indices, which LLVM numbers from 1."""
+        return self._records.names("index")
+
     def __contains__(self, register: str) -> bool:
         return register in self._numbers
 

@@ -1,0 +1,97 @@
+"""One space of 64-bit addresses, in which LDS and a lane's scratch have apertures as on the GPU."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .values import FLAGS, Fault, ones
+
+SHARED_BASE = 0xFFFE << 32
+PRIVATE_BASE = 0xFFFF << 32
+"""Both fit the 48 bits of a buffer's descriptor."""
+APERTURE_SIZE = 1 << 32
+_SPACING = 1 << 36
+"""Between buffers, so that a stray access meets none."""
+_LARGEST_SCRATCH = 1 << 18
+
+
+@dataclass(eq=False)
+class Region:
+    name: str
+    data: bytearray | memoryview
+    flags: bytearray | None = None
+    """Which bits are undefined, if any may be."""
+    is_writable: bool = True
+
+    @staticmethod
+    def unwritten(name: str, size: int) -> Region:
+        return Region(name, bytearray(size), bytearray(b"\xff" * size))
+
+    def load(self, offset: int, size: int) -> int:
+        """A wide load may run past the end, where bits are undefined."""
+        end = offset + size
+        data = self.data[offset:end]
+        flags = int.from_bytes(self.flags[offset:end], "little") if self.flags else 0
+        if len(data) < size:
+            flags |= ones(8 * size) - ones(8 * len(data))
+        return int.from_bytes(data, "little") | flags << FLAGS
+
+    def store(self, offset: int, size: int, value: int) -> None:
+        end = offset + size
+        if end > len(self.data):
+            self._extend(offset, end)
+        if not self.is_writable:
+            raise Fault(f"stores to {self.name}, which is read-only")
+        self.data[offset:end] = (value & ones(FLAGS)).to_bytes(size, "little")
+        if self.flags is not None:
+            self.flags[offset:end] = (value >> FLAGS).to_bytes(size, "little")
+
+    def _extend(self, offset: int, end: int) -> None:
+        raise Fault(f"stores at byte {offset} of {self.name}, which has {len(self.data)} bytes")
+
+    def why_undefined(self, offset: int, size: int) -> str:
+        """Of a load that gave undefined bits."""
+        if offset + size > len(self.data):
+            return f"byte {offset} of {self.name}, which has {len(self.data)} bytes"
+        return f"byte {offset} of {self.name}, where nothing had stored a value"
+
+
+class Scratch(Region):
+    """A lane's stack, which grows as it is written."""
+
+    data: bytearray
+    flags: bytearray
+
+    def __init__(self) -> None:
+        super().__init__("scratch", bytearray(), bytearray())
+
+    def _extend(self, offset: int, end: int) -> None:
+        if end > _LARGEST_SCRATCH:
+            raise Fault(f"stores at byte {offset} of scratch, which has {_LARGEST_SCRATCH} bytes")
+        self.flags += b"\xff" * (end - len(self.data))
+        self.data += bytes(end - len(self.data))
+
+    def forget_from(self, offset: int) -> None:
+        del self.data[offset:], self.flags[offset:]
+
+    def why_undefined(self, offset: int, size: int) -> str:
+        return f"byte {offset} of scratch, where nothing had stored a value"
+
+
+class Memory:
+    """What all work-groups share."""
+
+    def __init__(self) -> None:
+        self._regions: dict[int, Region] = {}
+
+    def add(self, region: Region) -> int:
+        """Gives its address."""
+        number = len(self._regions) + 1
+        self._regions[number] = region
+        return number * _SPACING
+
+    def find(self, address: int) -> tuple[Region, int]:
+        number, offset = divmod(address, _SPACING)
+        if number not in self._regions:
+            raise Fault(f"reaches the address {address:#x}, which is in no buffer")
+        return self._regions[number], offset
