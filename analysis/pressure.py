@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.ir import Block
 
 from ..diagnostics.ir import error_at
-from ..dialects.mach import FuncOp, Instr
+from ..dialects.mach import EARLY_CLOBBER, FuncOp, Instr, Reg, Value
 from ..dialects.mach.tables import RegisterTable
 from .liveness import Liveness
 from .mir.accesses import UNNAMED_LANE, MIRAccessTable
+from .registers import Register
 
 
 class _Cell(NamedTuple):
@@ -124,5 +125,23 @@ class RegisterPressure:
             change(defines | (writes & live), -1)
             change((place for place in reads if place in writes or place not in live), 1)
             self._before[op] = +tally.banks
+            early = self._written_early(op) - reads
+            change(early, 1)
             most |= tally.banks
+            change(early, -1)
         return most
+
+    def _written_early(self, op: Instr) -> set[int]:
+        """The places of the results that may not share a register with any operand."""
+        fields = zip(op.flagged_fields, op.form.data, strict=True)
+        early = (
+            field
+            for field, entry in fields
+            if isinstance(entry, Reg | Value) and entry.flags & EARLY_CLOBBER and not _is_tied(op)
+        )
+        return {place for field in early for place in self._accesses.places(cast(Register, field))}
+
+
+def _is_tied(op: Instr) -> bool:
+    row = op.description
+    return op.form.has_ties or bool(row and row.ties)

@@ -28,7 +28,8 @@ _NEVER_UNIFORM = 1 << 61
 """Of LLVM's `TSFlags`."""
 _BY_LANE = re.compile(
     r"MBCNT|PERMLANE|WRITELANE|SET_INACTIVE|INTERP|_dpp|^(LDS|DS)_(PARAM|DIRECT)|^INLINEASM"
-    r"|^SI_(PS_LIVE|LIVE_MASK|SPILL|WHOLE_WAVE|INIT_WHOLE_WAVE)|^G_AMDGPU_"
+    r"|^SI_(PS_LIVE|LIVE_MASK|SPILL|WHOLE_WAVE|INIT_WHOLE_WAVE)"
+    r"|^G_AMDGPU_(?!FFB|CVT|[SUF]MED3|FMIN|FMAX|RCP|MAD|CLAMP)"
 )
 _PLAIN_LOAD = re.compile(r"(GLOBAL_LOAD|DS_READ)(?!.*(_TR|ADDTID|BLOCK))")
 _LOAD_BY_SPACE = re.compile(r"FLAT_LOAD|G_(S|Z)EXTLOAD|G_LOAD")
@@ -156,7 +157,9 @@ def sources_of(op: Instr) -> list[Source] | None:
         return reads
     if _READS_MASK.search(row.name):
         return [
-            each for each in reads if not is_scalar(each.register) or _is_mask_operand(op, row, each)
+            each
+            for each in reads
+            if not is_scalar(each.register) or _is_mask_operand(op, row, each)
         ]
     return _per_lane(reads)
 

@@ -140,12 +140,16 @@ class RegisterDivergence:
             each
             for each in op.form.registers
             if each.flags & DEF
-            and (not each.flags & IMPLICIT or (isinstance(op, gcn.VALU) and not gcn.is_vector(each)))
+            and (
+                not each.flags & IMPLICIT or (isinstance(op, gcn.VALU) and not gcn.is_vector(each))
+            )
         )
         reads, _, writes = self._accesses[op]
         return _Step(
             op,
-            None if sources is None else frozenset(n for each in sources for n in places(each.field)),
+            None
+            if sources is None
+            else frozenset(n for each in sources for n in places(each.field)),
             frozenset(n for each in results for n in places(each)),
             reads,
             writes,

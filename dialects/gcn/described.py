@@ -137,12 +137,17 @@ class Described(Instruction, mach.GENERIC):
             parser.raise_error(error.cause, start)
 
 
+_ANY_RESULTS = ("G_INTRINSIC", "G_UNMERGE_VALUES")
+"""With any number of results, no operand has a position that could be named."""
+
+
 def _opcode(row: Description) -> DescribedOpcode:
-    names = names_of(row)
+    names = () if row.name.startswith(_ANY_RESULTS) else names_of(row)
+    results = ", ".join(names[: row.def_count])
     uses = ", ".join([*names[row.def_count :], *(["..."] if row.is_variadic else [])])
     return DescribedOpcode(
         f"gcn.{row.name.lower()}",
-        f"{', '.join(names[: row.def_count])} = {uses}".strip() if row.def_count else uses,
+        f"{results} = {uses}".strip() if results else uses,
         f"`{row.name}`: {row.signature}",
         effect=mach.Effect.UNKNOWN,
         mir_name=row.name,

@@ -24,7 +24,9 @@ from .fields import (
     RegClass,
     Slot,
     Value,
+    reg_class,
 )
+from .function import FuncOp
 from .instruction import Instr
 from .mir import spelling_of
 from .opcode import Opcode
@@ -99,6 +101,14 @@ class Builder:
         if is_conditional and not row.def_count:
             return BRANCH
         return (spelling.described and spelling.described(row.name)) or GENERIC
+
+    def result_class(self, function: FuncOp) -> RegClass:
+        """That of the first definition, on the subtarget of this function."""
+        classes, choose = (
+            self.description.operands[0].classes,
+            spelling_of(self.target).operand_class,
+        )
+        return reg_class(choose(function, classes) if choose else classes[0])
 
     def matches(self, op: object) -> bool:
         """Whether an op of a function for this target has this opcode."""

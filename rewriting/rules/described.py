@@ -113,7 +113,9 @@ class ExecuteDescribed(Execute):
             row = self.builder.description
             if row.def_count != 1 or not row.operands[0].classes or row.may_load or row.may_store:
                 raise Inexpressible(f"{row.name} inside a target")
-            result = mach.reg_class(row.operands[0].classes[0])
+            if not isinstance(function := output.anchor.parent_op(), mach.FuncOp):
+                raise Inexpressible("an instruction outside a machine function")
+            result = self.builder.result_class(function)
             op = self._make([result], found, output, output.anchor)
             output.rewriter.insert_before(op, output.anchor)
             found.values[self.key] = op.result
