@@ -8,6 +8,7 @@ is known at the entry, and again wherever a saved copy of that mask is put back.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from heapq import heappop, heappush
@@ -16,9 +17,10 @@ from typing import NamedTuple
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import gcn
+from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import DEF, IMPLICIT, Flagged, FuncOp, Instr, Reg
 from ..liveness import Liveness, instructions_of
-from .lane_rules import branches_by_mask, sources_of
+from .lane_rules import branches_by_mask, is_scalar, sources_of
 
 _EXEC = ("exec", "exec_lo")
 _NARROWS = re.compile(r"V_CMPX|S_AND(N1)?_SAVEEXEC|SI_(IF$|LOOP|KILL|DEMOTE)")
@@ -101,6 +103,8 @@ class RegisterDivergence:
         cfg = liveness.cfg
         self.branches = set(filter(branches_by_mask, cfg.blocks))
         self._accesses = liveness.accesses
+        gpu = Subtarget.if_known(function)
+        self._is_wave32 = gpu is not None and gpu.wave_size == 32
         self._answers: dict[Operation | None, _Answer] = {}
         steps = [self._steps(instructions_of(block)) for block in cfg.blocks]
         entering = {0: _State(_Lanes.ALL, set(), set(), set())} if cfg.blocks else {}
@@ -133,27 +137,28 @@ class RegisterDivergence:
         return [self._step(op) for op in ops if op.mir_name != "BUNDLE"]
 
     def _step(self, op: Instr) -> _Step:
-        places = self._accesses.places
         sources = sources_of(op)
-        # Any other implicit definition is of a tuple, of which the op writes only a part.
-        results = (
-            each
-            for each in op.form.registers
-            if each.flags & DEF
-            and (
-                not each.flags & IMPLICIT or (isinstance(op, gcn.VALU) and not gcn.is_vector(each))
-            )
-        )
+        fields = None if sources is None else [each.field for each in sources]
+        results = (each for each in op.form.registers if self._is_result(op, each))
         reads, _, writes = self._accesses[op]
-        return _Step(
-            op,
-            None
-            if sources is None
-            else frozenset(n for each in sources for n in places(each.field)),
-            frozenset(n for each in results for n in places(each)),
-            reads,
-            writes,
-        )
+        needed = None if fields is None else self._places(fields)
+        return _Step(op, needed, self._places(results), reads, writes)
+
+    def _places(self, fields: Iterable[Reg | Flagged]) -> frozenset[int]:
+        return frozenset(place for each in fields for place in self._accesses.places(each))
+
+    def _is_result(self, op: Instr, register: Reg) -> bool:
+        if not register.flags & DEF:
+            return False
+        if not is_scalar(register):
+            # An implicit definition is of a tuple, of which the op writes only a part.
+            return not register.flags & IMPLICIT
+        if register.flags & IMPLICIT and not isinstance(op, gcn.VALU):
+            return False
+        # Two halves of a mask may each agree, and not with each other.
+        name = register.name
+        is_half = len(gcn.words_of(name)) == 1 if isinstance(name, str) else bool(register.sub)
+        return self._is_wave32 or not is_half
 
     def _run(self, step: _Step, state: _State) -> None:
         op = step.op

@@ -254,6 +254,15 @@ def test_after_allocation_a_write_counts_for_the_lanes_that_made_it():
     assert found == [(False, [1, 2]), (True, [1, 3]), (False, []), (True, [1, 3])]
 
 
+def test_a_mask_is_not_uniform_for_having_uniform_halves():
+    select = "$vgpr0 = V_CNDMASK_B32_e64 0, 0, 0, 1, $sgpr0_sgpr1, implicit $exec"
+    lines = "$sgpr0_sgpr1 = S_MOV_B64 -1", select, "$sgpr1 = S_MOV_B32 0", select, "S_ENDPGM 0"
+    function = one_function("amdgcn", *lines)
+    _, whole, _, mixed, _ = function.instructions()
+    uniformity = Uniformity(function)
+    assert uniformity.writes_uniform(whole) and not uniformity.writes_uniform(mixed)
+
+
 def test_lowering_control_flow_makes_nothing_uniform_that_was_not():
     [before] = read_mir(kernel_after("k05_diverge", "livevars")).ops
     [after] = read_mir(kernel_after("k05_diverge", "si-lower-control-flow")).ops
