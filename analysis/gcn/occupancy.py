@@ -79,7 +79,7 @@ class Occupancy:
         return min(self.limits(sgpr, vgpr, agpr, lds).values())
 
     def _by_attribute(self) -> int:
-        """llc keeps to `amdgpu-waves-per-eu` by claiming VGPRs, of which it can claim only so many."""
+        """llc keeps to `amdgpu-waves-per-eu` by claiming VGPRs, as far as there are any."""
         gpu = self.subtarget
         agprs = AGPR_COUNT if gpu.generation.has_agprs else 0
         return max(gpu.wave_range[1], gpu.occupancy(gpu.generation.vgpr_count, agprs))

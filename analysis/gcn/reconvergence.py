@@ -104,7 +104,7 @@ class Reconvergence:
         return [*leaving, *(_Arrival(node, staying) for node in self._exits(loop))]
 
     def _onward(self, node: int) -> list[int]:
-        """No other group can enter what a node dominates, so nested branches need no second walk."""
+        """No other group can enter what a node dominates, so that needs no walk."""
         return self._tree.frontiers[node] if self._is_enclosed[node] else self._cfg.succs[node]
 
     def _find_enclosed(self) -> list[bool]:

@@ -37,7 +37,7 @@ class Uniformity:
         return register is None or is_scalar(register) or self.is_uniform_mask(field, at)
 
     def is_uniform_mask(self, field: Field, at: Instr | None = None) -> bool:
-        """Whether a lane mask, such as a comparison gives, has the same bit for each active lane."""
+        """Whether a lane mask, as from a comparison, has the same bit for each active lane."""
         if not isinstance(field, SSAValue | Reg | Flagged):
             return field in (0, -1)
         return self._found.agrees(field, at)
@@ -51,5 +51,5 @@ class Uniformity:
         return block in self._found.branches
 
     def has_all_lanes(self, op: Instr) -> bool:
-        """Whether it runs with the lanes that the function started with: no branch has parted them."""
+        """Whether it runs with all the lanes that the function began with."""
         return self._found.has_all_lanes(op)

@@ -128,7 +128,7 @@ class Subtarget:
     def convention(self) -> str:
         return self.attributes.get("cc", "c")
 
-    def _has(self, feature: str) -> bool:
+    def has_feature(self, feature: str) -> bool:
         return f"+{feature}" in self.attributes.get("target-features", "").split(",")
 
     def _numbers(self, attribute: str) -> list[int]:
@@ -136,7 +136,7 @@ class Subtarget:
 
     @property
     def wave_size(self) -> int:
-        return 64 if self._has("wavefrontsize64") else self.generation.default_wave_size
+        return 64 if self.has_feature("wavefrontsize64") else self.generation.default_wave_size
 
     @property
     def _file_size(self) -> int:
@@ -170,13 +170,25 @@ class Subtarget:
     def _share(self, waves: int) -> int:
         return self._file_size // waves // self._granule * self._granule
 
-    def _waves(self) -> tuple[int, int]:
-        """The fewest and the most waves that a SIMD is to hold."""
+    @property
+    def simds(self) -> int:
+        """Those over which a work-group is spread."""
+        is_half = self.has_feature("cumode") and self.generation.has_half_units
+        return _SIMDS // 2 if is_half else _SIMDS
+
+    @property
+    def group_sizes(self) -> tuple[int, int]:
+        """The fewest and the most threads that a work-group may have."""
+        if len(asked := self._numbers("amdgpu-flat-work-group-size")) == 2:
+            return asked[0], asked[1]
         is_shader = self.convention not in ("c", "amdgpu_kernel", "amdgpu_cs", "amdgpu_gfx")
-        default = self.wave_size if is_shader else _LARGEST_GROUP
-        group = [*self._numbers("amdgpu-flat-work-group-size")[1:2], default][0]
-        simds = _SIMDS // 2 if self._has("cumode") and self.generation.has_half_units else _SIMDS
-        fewest, most = max(-(-group // (self.wave_size * simds)), 1), self.generation.most_waves
+        return 1, self.wave_size if is_shader else _LARGEST_GROUP
+
+    @property
+    def wave_range(self) -> tuple[int, int]:
+        """The fewest and the most waves that a SIMD is to hold."""
+        fewest = max(-(-self.group_sizes[1] // (self.wave_size * self.simds)), 1)
+        most = self.generation.most_waves
         asked = self._numbers("amdgpu-waves-per-eu") or [fewest]
         low, high = asked[0], asked[1] if len(asked) > 1 else most
         return (low, high) if fewest <= low <= high <= most else (min(fewest, most), most)
@@ -187,7 +199,7 @@ class Subtarget:
         unified = self.generation.shares_file_with_agprs
         addressable = self.generation.vgpr_count + (AGPR_COUNT if unified else 0)
         addressable = self._dynamic_block * _DYNAMIC_BLOCKS or addressable
-        fewest, most = self._waves()
+        fewest, most = self.wave_range
         budget = min(self._share(fewest), addressable)
         if asked := self._numbers("amdgpu-num-vgpr"):
             # Fewer registers than would allow one more wave than is wanted gain nothing.
