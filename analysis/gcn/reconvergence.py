@@ -105,7 +105,8 @@ class Reconvergence:
 
     def _onward(self, node: int) -> list[int]:
         """No other group can enter what a node dominates, so that needs no walk."""
-        return self._tree.frontiers[node] if self._is_enclosed[node] else self._cfg.succs[node]
+        frontiers = self._tree.frontiers
+        return frontiers[node] if frontiers and self._is_enclosed[node] else self._cfg.succs[node]
 
     def _find_enclosed(self) -> list[bool]:
         """For each node, whether all that it dominates is in its loop and has successors."""

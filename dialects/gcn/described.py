@@ -125,7 +125,7 @@ class Described(Instruction, mach.GENERIC):
 
     @classmethod
     def _arrange_parsed(cls, parser: Parser, start: int, entries: list[Entry]) -> list[Entry]:
-        labelled = [each for each in entries if isinstance(each, _Labelled)]
+        labelled = [each for each in cast(list[object], entries) if isinstance(each, _Labelled)]
         named = {each.name: each.entry for each in labelled}
         if len(named) != len(labelled):
             parser.raise_error(f"{cls.name} has a modifier twice", start)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 from xdsl.utils.exceptions import VerifyException
 
@@ -15,9 +15,6 @@ from .common import COPY, GENERIC, IMPLICIT_DEF
 from .form import Form
 from .instruction import Instr
 from .tables.architectures import ARCHITECTURES
-
-if TYPE_CHECKING:
-    from .function import FuncOp
 
 EMBEDDED_IR = "mir.ir"
 """The module's attribute that holds the LLVM IR at the head of a MIR file."""
@@ -48,8 +45,8 @@ class Spelling:
     instructions: Sequence[type[Instr]] = ()
     described: Callable[[str], type[Instr] | None] | None = None
     """Gives the dialect's own subclass of `mach.generic` for an opcode."""
-    operand_class: Callable[[FuncOp, Sequence[str]], str] | None = None
-    """Picks an operand's class for a function's subtarget, where that is not always the first."""
+    operand_class: Callable[[Any, Sequence[str]], str] | None = None
+    """Picks an operand's class for a `FuncOp`'s subtarget, where that is not always the first."""
     jump: str | None = None
     shared: Mapping[type[Instr], tuple[str, str]] = field(default_factory=dict)
     """The opcodes of a `mach` op: with a symbol or nothing first, and with a register first."""
