@@ -18,7 +18,7 @@ from xdsl.ir import Operation, Region
 
 from ..diagnostics.ir import error_at
 from ..ir import edge_snapshot, has_inner_regions, snapshot
-from .cfg import CFG
+from .cfg import CFG, ops_under
 
 T = TypeVar("T")
 _MISSING: Any = object()
@@ -227,9 +227,13 @@ def note_change(op: Operation) -> None:
 
 
 def forget(op: Operation) -> None:
-    """Let go of an op that is being erased."""
-    if (keeper := _current.get()) is not None:
-        keeper.records.pop(id(op), None)
+    """Let go of an op that is being erased. Others may get the `id`s of the ops in it."""
+    if (keeper := _current.get()) is None:
+        return
+    keeper.records.pop(id(op), None)
+    for notes in filter(None, keeper.notes_on_ops.values()) if op.regions else ():
+        for inner in ops_under(op):
+            notes.pop(id(inner), None)
 
 
 def check_edits(doer: str) -> None:
