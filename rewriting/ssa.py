@@ -25,6 +25,11 @@ from .rewriter import current_rewriter
 Incoming: TypeAlias = Iterable[tuple[Block, SSAValue]]
 """Each predecessor of a block, once, with the value that it passes."""
 
+_JOINS_PER_BLOCK = 24
+"""How large iterated frontiers may be, for each block and each definition."""
+
+_NEARBY_BLOCKS = 4
+
 _Slot = TypeVar("_Slot", bound=SSAValue | None)
 
 
@@ -111,12 +116,21 @@ class SSABuilder(NewArguments):
         super().__init__()
         self.tree = tree
         self._pool: ConstantPool | None = None
+        self._joins_left = _JOINS_PER_BLOCK * len(tree.idom)
+        """In a long run of overlapping branches, each variable's frontier reaches to its end."""
 
     def variable(self, type_: Attribute, final_values: Mapping[Block, SSAValue]) -> Variable:
         """`final_values` has what the variable holds at the end of each block that sets it."""
         number = self.tree.cfg.number
-        kind = _FoundByLiveRange if self.tree.frontiers is None else _FoundByFrontiers
-        return kind(self, type_, {number[b]: value for b, value in final_values.items()})
+        return Variable(self, type_, {number[b]: value for b, value in final_values.items()})
+
+    def search_for(self, type_: Attribute, final: dict[int, SSAValue]) -> _Search:
+        """By frontiers, which give the fewest arguments, unless that would take quadratic time."""
+        if self.tree.frontiers is None or self._joins_left < 0:
+            return _ByLiveRange(self, type_, final)
+        search = _ByFrontiers(self, type_, final)
+        self._joins_left += _JOINS_PER_BLOCK * len(final) - len(search.joins)
+        return search
 
     def undefined(self, type_: Attribute) -> SSAValue:
         if self._pool is None:
@@ -124,7 +138,7 @@ class SSABuilder(NewArguments):
         return self._pool.undefined(type_)
 
 
-class Variable(ABC):
+class Variable:
     """A block gets an argument for it only when a use reaches that block.
 
     So the form is pruned without liveness. Blocks go by their numbers in the CFG.
@@ -134,15 +148,35 @@ class Variable(ABC):
         self._ssa = ssa
         self._type = type_
         self._final = final
+        self._search: _Search | None = None
 
     def on_entry(self, block: Block) -> SSAValue:
-        return self._on_entry(self._ssa.tree.cfg.number[block])
+        cfg = self._ssa.tree.cfg
+        node = earlier = cfg.number[block]
+        for _ in range(_NEARBY_BLOCKS):  # Many variables never get as far as a join.
+            if len(cfg.preds[earlier]) != 1:
+                break
+            (earlier,) = cfg.preds[earlier]
+            if earlier in self._final:
+                return self._final[earlier]
+        if self._search is None:
+            self._search = self._ssa.search_for(self._type, self._final)
+        return self._search.on_entry(node)
 
     def at_end(self, block: Block) -> SSAValue:
-        return self._at_end(self._ssa.tree.cfg.number[block])
+        return self._final.get(self._ssa.tree.cfg.number[block]) or self.on_entry(block)
+
+
+class _Search(ABC):
+    """Finds the value of one variable at any block."""
+
+    def __init__(self, ssa: SSABuilder, type_: Attribute, final: dict[int, SSAValue]) -> None:
+        self._ssa = ssa
+        self._type = type_
+        self._final = final
 
     @abstractmethod
-    def _on_entry(self, node: int) -> SSAValue: ...
+    def on_entry(self, node: int) -> SSAValue: ...
 
     @abstractmethod
     def _at_end(self, node: int) -> SSAValue: ...
@@ -156,24 +190,24 @@ class Variable(ABC):
             yield cfg.blocks[pred], self._at_end(pred)
 
 
-class _FoundByFrontiers(Variable):
+class _ByFrontiers(_Search):
     """Its definitions meet at their iterated dominance frontier, and the cost follows that."""
 
     def __init__(self, ssa: SSABuilder, type_: Attribute, final: dict[int, SSAValue]) -> None:
         super().__init__(ssa, type_, final)
-        self._joins: dict[int, SSAValue | None] = {}
+        self.joins: dict[int, SSAValue | None] = {}
         tree = ssa.tree
         assert tree.frontiers is not None
         pending = list(final)
         while pending:
             for join in tree.frontiers[pending.pop()]:
-                if join not in self._joins:
-                    self._joins[join] = None
+                if join not in self.joins:
+                    self.joins[join] = None
                     pending.append(join)
         # The tree's preorder, cut into runs of blocks with the same nearest source above them.
         self._cuts, self._sources = [0], [-1]
         around = [(len(tree.idom) + 1, -1)]
-        for (start, end), node in sorted((tree.span(n), n) for n in {*final, *self._joins}):
+        for (start, end), node in sorted((tree.span(n), n) for n in {*final, *self.joins}):
             self._close(around, start)
             around.append((end, node))
             self._cuts.append(start)
@@ -185,22 +219,22 @@ class _FoundByFrontiers(Variable):
             self._cuts.append(around.pop()[0])
             self._sources.append(around[-1][1])
 
-    def _on_entry(self, node: int) -> SSAValue:
+    def on_entry(self, node: int) -> SSAValue:
         ssa = self._ssa
-        if node not in self._joins:
+        if node not in self.joins:
             return self._at_end(ssa.tree.idom[node]) if node else ssa.undefined(self._type)
-        if (known := self._joins[node]) is None:
-            known = self._joins[node] = self._new_argument(node)
+        if (known := self.joins[node]) is None:
+            known = self.joins[node] = self._new_argument(node)
         return known
 
     def _at_end(self, node: int) -> SSAValue:
         source = self._sources[bisect_right(self._cuts, self._ssa.tree.span(node)[0]) - 1]
         if source < 0:
             return self._ssa.undefined(self._type)
-        return self._final[source] if source in self._final else self._on_entry(source)
+        return self._final[source] if source in self._final else self.on_entry(source)
 
 
-class _FoundByLiveRange(Variable):
+class _ByLiveRange(_Search):
     """Each join on the way back from a use to the definitions gets an argument.
 
     Some may be needless, and are left to `ssa-simplify-cfg`. The cost follows the live range.
@@ -210,7 +244,7 @@ class _FoundByLiveRange(Variable):
         super().__init__(ssa, type_, final)
         self._entering: dict[int, SSAValue] = {}
 
-    def _on_entry(self, node: int) -> SSAValue:
+    def on_entry(self, node: int) -> SSAValue:
         preds, passed = self._ssa.tree.cfg.preds, list[int]()
         value = self._entering.get(node)
         while value is None:
@@ -226,4 +260,4 @@ class _FoundByLiveRange(Variable):
         return value
 
     def _at_end(self, node: int) -> SSAValue:
-        return self._final[node] if node in self._final else self._on_entry(node)
+        return self._final[node] if node in self._final else self.on_entry(node)

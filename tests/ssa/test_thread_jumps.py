@@ -35,15 +35,15 @@ def test_a_long_chain_of_shared_operands_is_folded(length):
     assert [Interpreter(module).call("f", flag) for flag in (-1, 0)] == [[5], [0]]
 
 
-def ladder(rungs):
-    """`if (s > n) s -= step` for rising n: once one fails, so do all that follow."""
+def ladder(rungs, test):
+    """`if (test) s -= step` for rising n."""
     lines = ["llvm.func @f(%s: i32, %step: i32) -> i32 {", "llvm.br ^rung0(%s : i32)"]
     for n in range(rungs):
         lines += [
             f"^rung{n}(%s{n}: i32):",
             f"%bound{n} = llvm.mlir.constant({n} : i32) : i32",
             f"%twice{n} = llvm.add %s{n}, %s{n} : i32",
-            f'%above{n} = llvm.icmp "sgt" %s{n}, %bound{n} : i32',
+            f"%above{n} = llvm.icmp {test.format(n=n)}, %bound{n} : i32",
             f"llvm.cond_br %above{n}, ^then{n}, ^rung{n + 1}(%s{n} : i32)",
             f"^then{n}:",
             f"%less{n} = llvm.sub %s{n}, %step : i32",
@@ -54,7 +54,10 @@ def ladder(rungs):
     return Parser(new_context(), text).parse_module()
 
 
-def test_a_ladder_is_threaded_with_work_in_step_with_its_length():
+@pytest.mark.parametrize("test", ['"sgt" %s{n}', '"eq" %step'])
+def test_a_ladder_is_threaded_with_work_in_step_with_its_length(test):
+    """Once `s > n` fails, so do all that follow. Where `step == n` holds, the next one fails."""
+
     def lines_run(module):
         """Counted, since times are noisy."""
         count = 0
@@ -72,9 +75,9 @@ def test_a_ladder_is_threaded_with_work_in_step_with_its_length():
             sys.settrace(outer)
         return count
 
-    short, long = ladder(40), ladder(160)
+    short, long = ladder(40, test), ladder(160, test)
     assert lines_run(long) < 4.4 * lines_run(short)
     verify(long)
     inputs = [(-5, 1), (1, 0), (100, 1), (1000, 2)]
-    before, after = Interpreter(ladder(160)), Interpreter(long)
+    before, after = Interpreter(ladder(160, test)), Interpreter(long)
     assert [after.call("f", *each) for each in inputs] == [before.call("f", *e) for e in inputs]
