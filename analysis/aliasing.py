@@ -164,7 +164,7 @@ class Aliasing:
     def at(self, pointer: SSAValue, size: int | None, partition: Hashable = None) -> Location:
         address = address_of(pointer)
         base = address.base
-        origins = frozenset((base,)) if type(base) is str else self._pointers.origins(base)
+        origins = frozenset((base,)) if isinstance(base, str) else self._pointers.origins(base)
         return Location(address, size, origins, partition)
 
     def may_alias(self, first: Location, second: Location) -> bool:

@@ -59,7 +59,7 @@ class Origins:
             return found
         # Most pointers are a few offsets away from their one origin.
         chain = [pointer]
-        while type(sources := _sources(chain[-1])) is list:
+        while isinstance(sources := _sources(chain[-1]), list):
             if len(sources) != 1 or len(chain) > _LONGEST_CHAIN:
                 self._trace(chain[-1])
                 found = known[chain[-1]]

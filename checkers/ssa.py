@@ -31,7 +31,8 @@ def verify(root: Operation, left_out: Container[Operation] = ()) -> None:
     checker = _Checker()
     pending = list(root.regions)
     while pending:
-        pending += (each for each in checker.check(pending.pop()) if each.parent not in left_out)
+        inner = checker.check(pending.pop())
+        pending += (each for each in inner if each.parent is None or each.parent not in left_out)
 
 
 def verify_changes(root: Operation) -> None:
