@@ -139,6 +139,11 @@ class Subtarget:
         return 64 if self.has_feature("wavefrontsize64") else self.generation.default_wave_size
 
     @property
+    def has_dual_issue(self) -> bool:
+        """Whether two vector instructions can be issued as one."""
+        return self.generation.major >= 11 and self.wave_size == 32
+
+    @property
     def _file_size(self) -> int:
         return self.generation.file_size * 64 // self.wave_size
 

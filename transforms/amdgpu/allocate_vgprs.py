@@ -20,6 +20,7 @@ from ..mach.stage import MachinePass
 from .allocation import ALLOCATION_PATTERNS, allocate_per_lane
 from .bank_change import ChangeBanks
 from .constant_copies import RepeatConstant
+from .loop_splitting import SplitAtLoops
 from .reserve_wwm_regs import lane_carriers
 from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, map_registers, prepare
 
@@ -99,6 +100,7 @@ class AllocateVGPRsPass(MachinePass):
     name = "amdgpu-allocate-vgprs"
     patterns = (
         NameTheGPU,
+        SplitAtLoops,
         ChangeBanks,
         RepeatConstant,
         *ALLOCATION_PATTERNS,

@@ -29,6 +29,7 @@ from ...dialects.mach import (
 )
 from ...dialects.mach.instruction import BUNDLED
 from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting.planned import PlannedRewrite
 from ..mach.allocate_registers import ApplyAllocation, rewrite
 from ..mach.allocator import allocate
 from ..mach.allocator.problem import OutOfRegisters
@@ -38,6 +39,7 @@ from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
 from .bank_change import ChangeBanks
 from .bank_choice import BankChoice
 from .constant_copies import RepeatConstant, copies_of_constants
+from .loop_splitting import LoopSplits, SplitAtLoops
 from .occupancy_search import Search, VectorFile
 from .stage import is_debug, map_registers
 
@@ -201,15 +203,19 @@ def _search(function: FuncOp, cfg: CFG, pinned: AbstractSet[int], check: bool) -
         _pin(numbering, pinned)
         return VectorFile(numbering)
 
+    def has_changed(rewrite: PlannedRewrite) -> bool:
+        with checked(function, check):
+            return rewrite.apply()
+
     file, search = numbered(), None
+    if (plan := LoopSplits(file, cfg)).splits and has_changed(SplitAtLoops(plan)):
+        file = numbered()
     for margin in _MARGINS if file.subtarget.agpr_budget else ():
-        if (choice := BankChoice(file, margin)).moved:
-            with checked(function, check):
-                if ChangeBanks(choice).apply():
-                    file, search = numbered(), None
+        if (choice := BankChoice(file, margin)).moved and has_changed(ChangeBanks(choice)):
+            file, search = numbered(), None
         with _within_budget(file.numbering):
             search = search or Search(file)
-        if not search.spills:
+        if not search.spills or not file.has_room():
             break
     with _within_budget(file.numbering):
         return search or Search(file)

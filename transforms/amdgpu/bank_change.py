@@ -19,7 +19,8 @@ from ...rewriting import Rewriter
 from ...rewriting.planned import PlannedRewrite
 from ..mach.allocator.problem import DONE, STEP
 from ..mach.allocator.ranges import covers
-from .bank_choice import Access, BankChoice, add
+from .bank_choice import BankChoice, add
+from .operands import Access
 
 Visit = list[Access]
 """The operands of one instruction that name the same words of a value."""

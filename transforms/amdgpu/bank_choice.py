@@ -8,43 +8,30 @@ register of the old kind.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from heapq import heapify, heappop, heappush
-from typing import cast
 
 from ...dialects import mach
 from ...dialects.gcn.banks import SUM_OPERANDS, Bank, bank_of, description_of, in_other_bank, takes
 from ...dialects.mach import DEF, IMPLICIT, Instr, Reg
 from ...dialects.mach.instruction import BUNDLED
-from ..mach.allocator.problem import CLOBBER, DONE, STEP, WRITE, Range
+from ..mach.allocator.problem import STEP, Range
 from .occupancy_search import VectorFile
+from .operands import Access, accesses_of
 from .stage import is_debug
 
 _TAKE_ANY = ("COPY", "KILL", "IMPLICIT_DEF", "FAKE_USE")
 _COPY_VANISHES = 0.5
 """The odds that a copy within a bank ends in one register."""
 _SMALLEST_COST = 1e-3
+_IDLE_FOR_EACH_COPY = 4
+"""In instructions."""
+_UNUSABLE = 6
+"""The two banks are not fullest at the same points, so about this many registers stay free."""
 
 Group = frozenset[int]
-
-
-@dataclass(frozen=True, eq=False)
-class Access:
-    """An operand that is a virtual register, by its name in the allocator's problem."""
-
-    name: int
-    index: int
-    op: Instr
-    position: int
-    entry: Reg
-    words: range
-
-    @property
-    def span(self) -> Range:
-        point = self.index * STEP
-        return (point + WRITE, point + DONE) if self.entry.flags & DEF else (point, point + CLOBBER)
+Spans = list[tuple[Range, int]]
+"""How many registers are held in each range."""
 
 
 class BankChoice:
@@ -64,21 +51,13 @@ class BankChoice:
         for bank, units in file.banks.items():
             names = (name for name, origin in self.origin.items() if origin is bank)
             self.excess[bank] = [n + margin for n in file.pressure.excess(names, units & file.open)]
-        self.accesses: dict[int, list[Access]] = defaultdict(list)
+        self.accesses: dict[int, list[Access]] = {}
         if crowded := [bank for bank in Bank if max(self.excess[bank]) > 0]:
-            self._find_accesses()
-            groups = self._groups()
+            self.accesses = accesses_of(self.numbering)
+            in_memory = self._leave_to_memory()
+            groups = [group for group in self._groups() if in_memory.isdisjoint(group)]
             for bank in crowded:
                 self._relieve(bank, [g for g in groups if all(self.origin[n] is bank for n in g)])
-
-    def _find_accesses(self) -> None:
-        numbering = self.numbering
-        for index, operands in enumerate(numbering.operands):
-            for position, name in operands:
-                op = numbering.ops[index][0]
-                entry = cast(Reg, op.form.data[position])
-                words = numbering.word_positions(name, entry.sub)
-                self.accesses[name].append(Access(name, index, op, position, entry, words))
 
     # What an instruction takes
 
@@ -162,14 +141,17 @@ class BankChoice:
                         cost += _COPY_VANISHES * (size if bank is self.origin[name] else -size)
         return cost
 
-    def _spans_of(self, group: Group) -> list[tuple[Range, int]]:
+    def _spans_of(self, group: Group) -> Spans:
         return [each for name in group for each in self.spans[name].items()]
 
-    def _left_behind(self, group: Group) -> list[tuple[Range, int]]:
+    def _left_behind(self, group: Group) -> Spans:
         """Where short-lived registers of the old kind stand in for it."""
         served = (each for name in group for each in self.accesses[name])
         found = {(self._held(e), e.name, e.words) for e in served if not self.is_direct(e, group)}
         return [(span, len(words)) for span, _, words in found]
+
+    def _uses_of(self, group: Group) -> Spans:
+        return [(each.span, len(each.words)) for name in group for each in self.accesses[name]]
 
     def _held(self, access: Access) -> Range:
         start, end = access.span
@@ -191,33 +173,65 @@ class BankChoice:
         is_bundle = BUNDLED in getattr(op and op.next_op, "flags", ())
         return not is_bundle and own.isdisjoint([*following.reads, *following.writes])
 
-    def _price(self, group: Group, crowded: bytearray, most: int) -> float | None:
-        """Its cost for each crowded point. Words beyond the `most` that are short do not help."""
-        relief = sum(n * crowded.count(1, *span) for span, n in self._spans_of(group))
-        if relief:
-            relief -= sum(n * crowded.count(1, *span) for span, n in self._left_behind(group))
-        if relief <= 0:
-            return None
-        width = max(len(self.numbering.word_positions(name, None)) for name in group)
-        least = _SMALLEST_COST * (_SMALLEST_COST if group <= self.takes_either else 1)
-        return max(self._cost(group), least) / relief * max(width / most, 1)
+    def _cheapest_first(
+        self,
+        groups: list[Group],
+        excess: list[int],
+        cost: Callable[[Group], float],
+        left_behind: Callable[[Group], Spans],
+    ) -> Iterator[Group]:
+        """By their cost for each crowded point, until the caller has brought `excess` down."""
 
-    def _relieve(self, bank: Bank, groups: list[Group]) -> None:
-        excess, chosen = self.excess[bank], list[Group]()
+        def price_of(group: Group) -> float | None:
+            relief = sum(n * crowded.count(1, *span) for span, n in self._spans_of(group))
+            if relief:
+                relief -= sum(n * crowded.count(1, *span) for span, n in left_behind(group))
+            if relief <= 0:
+                return None
+            width = max(len(self.numbering.word_positions(name, None)) for name in group)
+            least = _SMALLEST_COST * (_SMALLEST_COST if group <= self.takes_either else 1)
+            # Words beyond those that are short do not help.
+            return max(cost(group), least) / relief * max(width / most, 1)
+
         crowded, most = bytearray(n > 0 for n in excess), max(excess)
-        prices = ((self._price(group, crowded, max(most, 1)), n) for n, group in enumerate(groups))
-        queue = [(price, number) for price, number in prices if price is not None]
+        prices = enumerate(map(price_of, groups if most > 0 else ()))
+        queue = [(price, number) for number, price in prices if price is not None]
         heapify(queue)
         while queue and most > 0:
             _, number = heappop(queue)
             group = groups[number] - self.moved
-            if not group or (price := self._price(group, crowded, most)) is None:
+            if not group or (price := price_of(group)) is None:
                 continue
             if queue and price > queue[0][0]:
                 heappush(queue, (price, number))
-            elif self._move(group, bank):
-                chosen.append(group)
+            else:
+                yield group
                 crowded, most = bytearray(n > 0 for n in excess), max(excess)
+
+    def _leave_to_memory(self) -> set[int]:
+        """What both kinds together have no room for. It is the idlest, so it would get the room."""
+
+        def traffic(group: Group) -> float:
+            blocks = self.problem.block_of
+            return sum(n * blocks[start // STEP].frequency for (start, _), n in self._uses_of(group))
+
+        found: set[int] = set()
+        total = [sum(each) for each in zip(*self.excess.values(), strict=True)]
+        if max(total) > 0:
+            total = [n + _UNUSABLE for n in total]
+        values = [frozenset([name]) for name in self.spans if name not in self.problem.pinned]
+        for group in self._cheapest_first(values, total, traffic, self._uses_of):
+            [name] = group
+            found.add(name)
+            for excess in (total, self.excess[self.origin[name]]):
+                add(excess, self._spans_of(group), -1)
+                add(excess, self._uses_of(group))
+        return found
+
+    def _relieve(self, bank: Bank, groups: list[Group]) -> None:
+        idle = [group for group in groups if self._is_mostly_idle(group)]
+        offers = self._cheapest_first(idle, self.excess[bank], self._cost, self._left_behind)
+        chosen = [group for group in offers if self._move(group, bank)]
         for group in reversed(chosen):
             if self._cost(group) >= 0 and self._is_needless(group, bank):
                 self._shift(group, bank, -1)
@@ -225,6 +239,11 @@ class BankChoice:
         for group in groups if chosen else ():
             if self.moved.isdisjoint(group) and self._cost(group) < 0:
                 self._move(group, bank)
+
+    def _is_mostly_idle(self, group: Group) -> bool:
+        """Otherwise it could only fill chinks in the other bank, for more than a spill costs."""
+        life = sum((end - start) * n for (start, end), n in self._spans_of(group))
+        return life >= _IDLE_FOR_EACH_COPY * STEP * sum(n for _, n in self._left_behind(group))
 
     def _is_needless(self, group: Group, bank: Bank) -> bool:
         """Whether later choices have made room for it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from ...analysis.registers import mask_of
 from ...dialects.gcn import WWMState
@@ -16,6 +16,7 @@ from ..mach.allocator.pressure import Pressure
 from ..mach.allocator.ranges import live_ranges
 from ..mach.allocator.variables import READS, WRITES
 from ..mach.numbering import Numbering
+from .dual_issue import DualIssue
 
 _WORTH_A_WAVE = 0.03
 """The share by which copies may lengthen the code, and its run, for one more wave."""
@@ -47,9 +48,18 @@ class VectorFile:
         count = (units & mask).bit_length() - (mask & -mask).bit_length() + 1
         return -(-count // self.units_per_word) if units & mask else 0
 
-    def has_room(self, closed: int) -> bool:
-        sets = {*filter(None, self.banks.values()), sum(self.banks.values())}
-        return self.pressure.fits(sets, closed | ~self.open)
+    def _excesses(self, closed: int, without: Container[int] = ()) -> Iterator[list[int]]:
+        """Of what only one bank can hold, and of everything."""
+        for units in {*filter(None, self.banks.values()), sum(self.banks.values())}:
+            names = (name for name in self.pressure.confined_to(units) if name not in without)
+            yield self.pressure.excess(names, units & self.open & ~closed)
+
+    def has_room(self, closed: int = 0) -> bool:
+        return all(max(each) <= 0 for each in self._excesses(closed))
+
+    def crowded_points(self, without: Container[int] = ()) -> bytearray:
+        excesses = zip(*self._excesses(0, without), strict=True)
+        return bytearray(max(each) > 0 for each in excesses)
 
 
 class Search:
@@ -71,6 +81,8 @@ class Search:
         self.copies.join(self._unused())
         while any(self._try(closed) for closed in self._next_limits()):
             pass
+        if self.subtarget.has_dual_issue:
+            DualIssue(self.file.numbering, self.assignment, self.copies).recolour(self._costly())
         self.assignment.occupancy.unopened |= self._unused()
         self._fill_in_one_place()
 
@@ -89,6 +101,19 @@ class Search:
         beyond = sum(self.file.above(bank, count) for bank, count in self._counts().items())
         return beyond | self.assignment.occupancy.unopened
 
+    def _costly(self) -> int:
+        """The units that would cost a wave, or a save."""
+        vgprs, added = self._counts()[Bank.VGPR], self._moved_down()
+        [(most, _), *_] = self.subtarget.limits_for(self.subtarget.occupancy(vgprs + added))
+        return self.file.above(Bank.VGPR, most - added) | self.assignment.occupancy.unopened
+
+    def _moved_down(self) -> int:
+        """How many whole-wave registers LLVM's prologue will put just above those in use."""
+        file = self.file
+        beyond = file.above(Bank.VGPR, self._counts()[Bank.VGPR])
+        reserved = WWMState.of(file.numbering.function).reserved
+        return sum(beyond >> file.numbering.file.units(each)[0] & 1 for each in reserved)
+
     def _copied(self) -> tuple[int, float]:
         """The units that copies still move: in the code, and as it runs."""
         left = [each for each in self.assignment.problem.affinities if self.copies.remains(each)]
@@ -100,15 +125,11 @@ class Search:
         return {bank: self.file.words_up_to_last(bank, used) for bank in Bank}
 
     def _next_limits(self) -> Iterator[int]:
-        """What to close for one more wave. LLVM's prologue adds registers to the lowest in use."""
+        """What to close for one more wave."""
         file, subtarget, counts = self.file, self.subtarget, self._counts()
         vgprs, agprs = counts[Bank.VGPR], counts[Bank.AGPR]
-        taken = ~file.above(Bank.VGPR, vgprs)
-        units = file.numbering.file.units
-        reserved = WWMState.of(file.numbering.function).reserved
-        moved_down = sum(not taken >> units(each)[0] & 1 for each in reserved)
         spares = (1, 0) if agprs and subtarget.generation.copies_agprs_through_vgpr else (0,)
-        for added in (moved_down + spare for spare in spares):
+        for added in (self._moved_down() + spare for spare in spares):
             waves = subtarget.occupancy(vgprs + added, agprs) + 1
             if waves > subtarget.generation.most_waves:
                 continue

@@ -106,6 +106,13 @@ class Assigner:
         if variable.cost is not None:
             reads = sum(frequency[use >> USE_BITS] for use in uses if use & READS)
             return reads * min(variable.cost, 4) * 0.5
+        if self.problem.words and (words := self.problem.words.get(variable.name)):
+            # For each word of a tuple, so that one used whole weighs as much as one used in parts.
+            touched = ((use >> USE_BITS, self.problem.code[use >> USE_BITS]) for use in uses)
+            return sum(
+                frequency[index] * sum(name in words for name in (*each.reads, *each.writes))
+                for index, each in touched
+            ) / len(words)
         return sum(
             frequency[use >> USE_BITS] * (use & (READS | WRITES)).bit_count() for use in uses
         )

@@ -58,7 +58,3 @@ class Pressure:
                 changes[index * STEP + CLOBBER] += lost
                 changes[index * STEP + WRITE] -= lost
         return list(accumulate(changes))
-
-    def fits(self, banks: Iterable[int], closed: int) -> bool:
-        """Whether there are enough units everywhere, in each of these sets of them."""
-        return all(max(self.excess(self.confined_to(each), each & ~closed)) <= 0 for each in banks)
