@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import SSAValue
@@ -85,6 +85,11 @@ class RegisterFile:
                     left.difference_update(range(first, first + count))
                     break
         return found
+
+    def words_covering(self, units: Iterable[int], size: int = 4) -> list[str]:
+        """As `covering`, with no register of more than `size` bytes."""
+        words = groupby(sorted(units), lambda unit: unit * self.machine.word_size // size)
+        return [name for _, parts in words for name in self.covering(parts).values()]
 
     def class_of(self, register: str) -> RegisterClass | None:
         """Of the classes that have a register, the one that spills most of it."""

@@ -73,12 +73,13 @@ GENERATIONS = {f"gfx{n}": row for names, row in _GENERATIONS.items() for n in na
 _DEFINITION = re.compile(r'^\s*define\b([^@\n]*)@("[^"\n]*"|[\w.$-]+)\((.*)$', re.M)
 _GROUP = re.compile(r"^\s*attributes (#\d+) = (.*)$", re.M)
 _PAIR = re.compile(r'"([\w-]+)"="([^"]*)"')
+_REPLACEABLE = re.compile(r"\b(?:linkonce|weak|available_externally)")
 _CONVENTION = re.compile(r"\bamdgpu_\w+")
 
 
 @lru_cache(maxsize=4)
 def _ir_attributes(text: str) -> dict[str, dict[str, str]]:
-    """The string attributes of each defined function, and its convention as `cc`."""
+    """The string attributes of each defined function, its convention as `cc`, and its `head`."""
     groups = dict(_GROUP.findall(text))
     found: dict[str, dict[str, str]] = {}
     for head, name, rest in _DEFINITION.findall(text):
@@ -86,6 +87,7 @@ def _ir_attributes(text: str) -> dict[str, dict[str, str]]:
         convention = _CONVENTION.search(head)
         found[name.strip('"')] = {
             "cc": convention[0] if convention else "c",
+            "head": head,
             **dict(_PAIR.findall(listed)),
         }
     return found
@@ -123,6 +125,11 @@ class Subtarget:
         attributes = _named_in(function)
         cpu = attributes.get("target-cpu", "")
         return Subtarget(cpu, GENERATIONS[cpu], attributes) if cpu in GENERATIONS else None
+
+    @property
+    def is_only_definition(self) -> bool:
+        """Whether the IR shows that the linker will not put another function in its place."""
+        return "head" in self.attributes and not _REPLACEABLE.search(self.attributes["head"])
 
     @property
     def convention(self) -> str:

@@ -95,13 +95,20 @@ LIMITS = [
 ]
 
 
+def test_every_gpu_of_llc_is_known():
+    need("llc-22")
+    listing = run("llc-22", "-mtriple=amdgcn", "-mcpu=help").stderr
+    assert set(re.findall(r"^  (gfx[19]\S+) +- Select", listing, re.M)) == GENERATIONS.keys()
+
+
 def test_budgets_are_llvms(sweep):
     """llc gives the highest VGPR of the budget to the first SGPR that a callee must save."""
     need("llc-22")
     body = '{ call void asm "", "~{s35}"()\n ret void }'
     ir = 'target triple = "amdgcn-amd-amdhsa"\n'
     ir += "\n".join(f"define void @f{n}() {limits} {body}" for n, limits in enumerate(LIMITS))
-    for cpu in GENERATIONS if sweep else [*amdgpu.GPUS, "gfx908", "gfx1010", "gfx1150", "gfx1200"]:
+    one_of_each = {row: cpu for cpu, row in GENERATIONS.items()}
+    for cpu in GENERATIONS if sweep else one_of_each.values():
         module = amdgpu.stopped(ir, cpu, "2", "-stop-after=si-lower-sgpr-spills")
         for function in mach.functions(module):
             carrier = function.body.first_block.first_op.next_op.form.data[0].name

@@ -102,9 +102,42 @@ define half @f(half %a, ptr addrspace(3) %p) { %b = load half, ptr addrspace(3) 
   ret half %q }"""
 
 
-@pytest.mark.parametrize("gpu", ["gfx908", "gfx1101", "gfx1200"])
+@pytest.mark.parametrize("gpu", ["gfx908", "gfx1100", "gfx1250"])
 def test_our_allocator_takes_16_bit_values(ours, gpu):
-    assert "v_mul_f16" in ours(HALVES, f"-mcpu={gpu}", "-verify-machineinstrs")
+    assembly = ours(HALVES, f"-mcpu={gpu}", "-verify-machineinstrs")
+    assert "v_mul_f16" in assembly
+    assert ("v0.l" in assembly) == (gpu == "gfx1100")
+
+
+@pytest.mark.parametrize("gpu", ["gfx1100", "gfx11-generic"])
+def test_user_sgprs_keep_their_padding(ours, gpu):
+    def descriptor(assembly):
+        return re.findall(r"\.amdhsa_(?:user|system)_.*", assembly)
+
+    ir = """target triple = "amdgcn-amd-amdhsa"
+    define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+      %group = call i32 @llvm.amdgcn.workgroup.id.x()
+      store i32 %group, ptr addrspace(1) %out
+      ret void }"""
+    expected = descriptor(llc(ir, f"-mcpu={gpu}"))
+    assert ".amdhsa_user_sgpr_count 13" in expected
+    assert descriptor(ours(ir, f"-mcpu={gpu}")) == expected
+    cuts = "--insert-after=machine-scheduler=dce", "--insert-after=prologepilog=dce"
+    assert descriptor(ours(ir, f"-mcpu={gpu}", *cuts)) == expected
+
+
+def test_global_wave_sync_keeps_its_waits(ours):
+    def instructions(assembly):
+        return re.findall(r"^\t([a-z]\w+)", assembly, re.M)
+
+    ir = """target triple = "amdgcn-amd-amdhsa"
+    define amdgpu_kernel void @k(i32 %waves, ptr addrspace(1) %out) {
+      store i32 0, ptr addrspace(1) %out
+      call void @llvm.amdgcn.ds.gws.barrier(i32 %waves, i32 7)
+      store i32 1, ptr addrspace(1) %out
+      ret void }"""
+    expected = instructions(llc(ir, "-mcpu=gfx90a"))
+    assert instructions(ours(ir, "-mcpu=gfx90a", RESERVE_ONLY)) == expected
 
 
 def test_what_our_allocator_refuses_is_left_to_llvms(ours):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
 from ...analysis.liveness import AccessTable, Liveness, instructions_of
 from ...analysis.registers import RegisterFile, register_file
@@ -17,9 +16,18 @@ from ...dialects.mach import DEBUG_USE, DEF, UNDEF, FuncOp, Instr, LabelOp, Mach
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import FunctionRewrite
 from ..mach.stage import MachinePass
+from ..ssa.edit.edges import pruned_cfg
 from .allocation import ALLOCATION_PATTERNS, allocate_per_lane
 from .bank_change import ChangeBanks
 from .constant_copies import RepeatConstant
+from .known_calls import (
+    NarrowCall,
+    PassThroughCall,
+    RecordChangedVGPRs,
+    changed_vgprs,
+    final_forms,
+    known_calls,
+)
 from .loop_splitting import SplitAtLoops
 from .reserve_wwm_regs import lane_carriers
 from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, map_registers, prepare
@@ -42,10 +50,8 @@ class ListLiveInVGPRs(Pattern):
         is_entry = op.parent is self.liveness.cfg.entry
         kept = [each for each in old if is_entry or not bank_of(each.register)]
         listed = file.units_of(each.register for each in kept)
-        missing = sorted(unit for unit in live if 0 <= unit < file.count and unit not in listed)
-        words = groupby(missing, lambda unit: unit * file.machine.word_size // 4)
-        names = (name for _, units in words for name in file.covering(units).values())
-        new = (*kept, *map(mach.LiveIn, names))
+        missing = (unit for unit in live if 0 <= unit < file.count and unit not in listed)
+        new = (*kept, *map(mach.LiveIn, file.words_covering(missing)))
         if new != old:
             op.set_live_ins(new)
             rewriter.notify_op_modified(op)
@@ -100,10 +106,13 @@ class AllocateVGPRsPass(MachinePass):
     name = "amdgpu-allocate-vgprs"
     patterns = (
         NameTheGPU,
+        NarrowCall,
         SplitAtLoops,
         ChangeBanks,
         RepeatConstant,
         *ALLOCATION_PATTERNS,
+        PassThroughCall,
+        RecordChangedVGPRs,
         ListLiveInVGPRs,
         MarkUndefinedReads,
         ForgetVirtualRegisters,
@@ -116,8 +125,16 @@ class AllocateVGPRsPass(MachinePass):
 
     def run(self, function: FuncOp, machine: Machine) -> None:
         prepare(function, self, self.cpu)
+        pruned_cfg(function.body)
         _require_whole_wave_reserved(function)
+        calls, originals = known_calls(function), dict[Instr, mach.Form]()
+        apply_once([NarrowCall(calls, originals)], calls)
         allocate_per_lane(function, _read_by_all_lanes(function), self.check)
+        if originals:
+            forms = final_forms(function, originals)
+            apply_once([PassThroughCall(forms)], list(forms))
+        if not envelope.is_kernel(function) and (changed := changed_vgprs(function)) is not None:
+            RecordChangedVGPRs(function, changed).apply()
         liveness = Liveness(function, slots=False, accesses=AccessTable(function))
         undefined_reads = _undefined_reads(liveness)
         labels = filter(None, map(mach.label_of, liveness.live_in))

@@ -213,7 +213,9 @@ class BankChoice:
 
         def traffic(group: Group) -> float:
             blocks = self.problem.block_of
-            return sum(n * blocks[start // STEP].frequency for (start, _), n in self._uses_of(group))
+            return sum(
+                n * blocks[start // STEP].frequency for (start, _), n in self._uses_of(group)
+            )
 
         found: set[int] = set()
         total = [sum(each) for each in zip(*self.excess.values(), strict=True)]

@@ -14,7 +14,7 @@ from ..mach.allocator.joining import Copies
 from ..mach.allocator.packing import Packer, is_spilled
 from ..mach.allocator.pressure import Pressure
 from ..mach.allocator.ranges import live_ranges
-from ..mach.allocator.variables import READS, WRITES
+from ..mach.allocator.spill_pieces import tidy_spills
 from ..mach.numbering import Numbering
 from .dual_issue import DualIssue
 
@@ -84,18 +84,7 @@ class Search:
         if self.subtarget.has_dual_issue:
             DualIssue(self.file.numbering, self.assignment, self.copies).recolour(self._costly())
         self.assignment.occupancy.unopened |= self._unused()
-        self._fill_in_one_place()
-
-    def _fill_in_one_place(self) -> None:
-        """Tuples that are filled only to be spilled take turns, as the last may have left zeros."""
-        occupancy, variables = self.assignment.occupancy, self.assignment.variables
-        for piece in (p for each in variables if each and is_spilled(each) for p in each.pieces):
-            if len(piece.uses) > 1 and all(use & WRITES and use & READS for use in piece.uses[1:]):
-                if not piece.uses[0] & READS and (old := piece.unit) is not None:
-                    occupancy.unassign(piece)
-                    closed = occupancy.unopened | occupancy.clobbered(piece.ranges)
-                    unit = occupancy.first_free(piece, piece.variable.choices.units, closed)
-                    occupancy.assign(piece, old if unit is None else unit)
+        tidy_spills(self.assignment)
 
     def _unused(self) -> int:
         beyond = sum(self.file.above(bank, count) for bank, count in self._counts().items())

@@ -15,7 +15,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .problem import CLOBBER, DONE, STEP, BasicBlock, Problem
-from .ranges import covers
+from .ranges import covers, within
 from .variables import USE_BITS, WRITES, Piece, Variable
 
 
@@ -187,10 +187,18 @@ def _stores_with_lanes(
         if piece is its_piece and problem.block_of[index] is problem.block_of[following]:
             if not any(each.is_fence for each in problem.code[index:following]):
                 continue
-        if covers(variable.ranges, index * STEP + DONE):
+        if _outlives(variable, piece, index * STEP + DONE, problem.block_of[index]):
             part = sorted(written) if len(written) < len(words) else ()
             yield index, Move(variable, None, piece.unit, part)
         written.clear()
+
+
+def _outlives(variable: Variable, piece: Piece, point: int, block: BasicBlock) -> bool:
+    """Whether the value at a point is still wanted when its piece has given up the register."""
+    live, held = (within(each.ranges, [(point, block.end)]) for each in (variable, piece))
+    if not live or live[0][0] != point:
+        return False
+    return live[0][1] == block.end or not held or held[0] != live[0]
 
 
 def _downstream(pieces: set[Piece], borders: list[Border]) -> set[Piece]:

@@ -1,0 +1,59 @@
+"""HIP kernels through our allocator: beside LLVM's code, and in the interpreter when crowded."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from amdgpu_allocation import HIP_GPUS, Code, compare_hip
+from lowerdeck.checkers.wavefront import run_kernel
+from numpy.testing import assert_array_equal
+from support import ROOT, amdgpu, need, shared
+from support.wavefront import hip_ir
+
+OURS = ROOT / "benchmarks/hip"
+PIPELINE = "amdgpu-wwm-regalloc{check=true}"
+
+
+def assert_as_good(ours: Code, theirs: Code, case):
+    assert ours.occupancy >= theirs.occupancy, case
+    assert ours.instructions <= 1.05 * theirs.instructions, case
+    assert ours.hottest_loop <= 1.05 * theirs.hottest_loop, case
+
+
+def test_the_samples_are_as_good_as_llvms(sweep):
+    need("clang-22", "llc-22", "llvm-mc-22")
+    names = ("agpr_asm", "mma", "scan", "sgemm", "softmax", "tiles")
+    cases = product(names, HIP_GPUS) if sweep else [("tiles", "gfx90a")]
+    for name, gpu in cases:
+        result = compare_hip(shared(f"amdgpu/hip/{name}.hip"), gpu)
+        assert result or (name in ("agpr_asm", "tiles") and gpu.startswith("gfx1"))
+        if result:
+            assert_as_good(*reversed(result), (name, gpu))
+
+
+def launched(module):
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(-2, 3, (2, 1 << 17)).astype(np.float16)
+    out = np.zeros(1 << 17, np.float32)
+    run_kernel(module, [a, b, np.float32([0.5, 2]), out, 2, 2], threads=64)
+    return out
+
+
+@pytest.mark.parametrize(
+    ("gpu", "agprs", "sign"),
+    [
+        ("gfx908", None, "COPY renamable $agpr"),
+        ("gfx942", 48, "V_MFMA_F32_16X16X16F16_e64"),
+        ("gfx1101", None, "SI_SPILL_V256_SAVE"),
+    ],
+)
+def test_crowded_sums_stay_the_same(gpu, agprs, sign):
+    ir = hip_ir(OURS / "two_layers.hip", gpu)
+    ir = ir.replace('agpr-alloc"="0"', f'agpr-alloc"="{agprs}"') if agprs else ir
+    module = amdgpu.stopped(ir, gpu, "2", amdgpu.START)
+    expected = launched(module)
+    assert expected.any()
+    amdgpu.transform(module, PIPELINE)
+    assert sign in amdgpu.write_mir(module)
+    assert_array_equal(launched(module), expected)
+    amdgpu.resume(module, gpu, "2")
