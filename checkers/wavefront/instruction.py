@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from ...dialects.gcn import TARGET
 from ...dialects.mach import RETURN, Description, Entry, Instr, Reg, Slot, Symbol, opcode_table
@@ -131,13 +131,17 @@ def decodes(names: str | Container[str]) -> Callable[[Decoder], Decoder]:
     return register
 
 
+@cache
+def _decoder_of(opcode: str, name: str) -> Decoder | None:
+    """One that knows the whole opcode comes first."""
+    names = (opcode, name) if description_of(opcode) else ()
+    return next((decoder for n in names for accepts, decoder in _DECODERS if accepts(n)), None)
+
+
 def decode(instruction: Instruction) -> Step:
-    if description_of(instruction.opcode):
-        for name in (instruction.opcode, instruction.name):
-            for accepts, decoder in _DECODERS:
-                if accepts(name):
-                    return decoder(instruction)
-    raise unknown_opcode()
+    if (decoder := _decoder_of(instruction.opcode, instruction.name)) is None:
+        raise unknown_opcode()
+    return decoder(instruction)
 
 
 def unknown_opcode() -> Fault:

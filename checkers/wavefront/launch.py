@@ -163,7 +163,12 @@ class _Launch:
         if not kernel.has_prologue:
             set_words(self._register("scratchRSrcReg"), _SCRATCH_DESCRIPTOR)
         if self.program.major >= 12:
-            wave.scalars |= {"ttmp7": z << 16 | y, "ttmp8": wave.number << 25, "ttmp9": x}
+            wave.scalars |= {
+                "ttmp6": 0,
+                "ttmp7": z << 16 | y,
+                "ttmp8": wave.number << 25,
+                "ttmp9": x,
+            }
         if first := kernel.info("argumentInfo", "firstKernArgPreloadReg", "reg"):
             start = kernel.number(str(first).removeprefix("$sgpr"))
             for n in range(min(kernel.number(kernel.info("numKernargPreloadSGPRs")), 32)):

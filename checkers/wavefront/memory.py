@@ -32,9 +32,13 @@ class Region:
         end = offset + size
         data = self.data[offset:end]
         flags = int.from_bytes(self.flags[offset:end], "little") if self.flags else 0
-        if len(data) < size:
+        if len(data) < size and not self.ends_in_word(offset, size):
             flags |= ones(8 * size) - ones(8 * len(data))
         return int.from_bytes(data, "little") | flags << FLAGS
+
+    def ends_in_word(self, offset: int, size: int) -> bool:
+        """An atomic on a byte or a half works on its whole word, whose padding is zero."""
+        return size == 4 and offset % 4 == 0 and offset < len(self.data) < offset + 4
 
     def store(self, offset: int, size: int, value: int) -> None:
         end = offset + size
@@ -70,6 +74,9 @@ class Scratch(Region):
             raise Fault(f"stores at byte {offset} of scratch, which has {_LARGEST_SCRATCH} bytes")
         self.flags += b"\xff" * (end - len(self.data))
         self.data += bytes(end - len(self.data))
+
+    def ends_in_word(self, offset: int, size: int) -> bool:
+        return False
 
     def forget_from(self, offset: int) -> None:
         del self.data[offset:], self.flags[offset:]

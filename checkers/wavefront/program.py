@@ -33,6 +33,7 @@ class Program:
         self.subtarget = Subtarget.of(self.kernel.op)
         self.wave_size = self.subtarget.wave_size
         self.major = self.subtarget.generation.major
+        self.is_gfx125x = self.subtarget.cpu.startswith("gfx125")
         self.has_scratch_descriptor = bool(self.kernel.info("argumentInfo", "privateSegmentBuffer"))
         """If so, the stack pointer counts the bytes of a whole wave, and else those of a lane."""
         text = module.attributes.get(EMBEDDED_IR)

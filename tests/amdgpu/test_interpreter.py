@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from lowerdeck.checkers.wavefront import run_kernel
+from lowerdeck.dialects import mach
 from numpy.testing import assert_allclose, assert_array_equal
 from support import shared
 from support.wavefront import GPUS, KERNELS, OTHER_GPUS, STAGES, compiled
@@ -185,30 +186,124 @@ def by_value(launch):
     assert_array_equal(out, -(np.arange(4) / 2 + 300) - 7 + 0.25)
 
 
-def wave_size(gpu):
-    return 64 if gpu.startswith("gfx9") else 32
+@typical
+def atomics(launch):
+    """Lanes take their turns in order, so each sees a prefix, whether or not llc scans them."""
+    for name in ("int32", "uint64", "float32", "float64"):
+        values, cells = integers(-99, 99, 20, dtype=name), np.full(6, 5, name)
+        seen, expected = zeros(2, 20, 6, dtype=name), np.full((21, 6), 5, name)
+        history = np.concatenate([cells[:1], values])
+        combiners = {0: np.add, 1: np.minimum, 2: np.maximum}
+        if "int" in name:
+            combiners |= {4: np.bitwise_xor, 5: np.bitwise_or}
+        for column, combiner in combiners.items():
+            expected[:, column] = combiner.accumulate(history)
+        expected[:, 3] = history
+        launch([values, cells, seen], kernel=f"atomics_{name}", threads=20)
+        assert_array_equal(cells, expected[-1])
+        used = len(combiners) + 1
+        assert_array_equal(seen[..., :used], [expected[:-1, :used]] * 2)
 
 
-def check_typical(gpu, stage, *flags, level="2"):
-    module = compiled(KERNELS / "typical.hip", gpu, stage, *flags, level=level)
+@typical
+def dot_products(launch):
+    halves, bytes_ = (
+        integers(-9, 9, 2, 8, 2, dtype=np.float16),
+        integers(-128, 128, 2, 8, 4, dtype="i1"),
+    )
+    out = zeros(8)
+    launch([halves, bytes_, out, 1 << 20], threads=8)
+    assert_array_equal(out, halves.prod(0).sum(1) + bytes_.astype(int).prod(0).sum(1) + 9)
+
+
+@typical
+def largest_half(launch):
+    x, largest = floats(8, dtype=np.float16), zeros(1, dtype=np.float16)
+    launch([x, largest], threads=128)
+    assert largest[0] == x.max()
+
+
+@typical
+def handshake(launch):
+    assert launch([[0, 0]], threads=128) == [[1, 2]]
+
+
+@typical
+def exchanges(launch):
+    x, out = integers(1, 9999, 32), zeros(32, 10, dtype=np.int32)
+    launch([x, out], threads=32)
+    lane, rows = np.arange(32), x.reshape(2, 16)
+    expected = [
+        x[lane ^ 3],
+        np.where(lane % 16 < 13, np.roll(x, -3), -1),
+        np.where(lane & 4, -1, np.roll(rows, 5, 1).ravel()),
+        np.where(lane < 16, -1, rows[:, ::-1].ravel()),
+        x[lane ^ 1],
+        np.roll(x, 1),
+        np.full(32, x[7] - x[0]),
+        x[lane ^ 16],
+        x[lane ^ 7],
+        np.where(lane % 2, x[lane ^ 2], 0),
+    ]
+    assert_array_equal(out.T, expected)
+
+
+def check_typical(*configuration, **options):
+    module = compiled(KERNELS / "typical.hip", *configuration, **options)
     for name, check in TYPICAL.items():
         check(partial(run_kernel, module, kernel=name))
-    if gpu not in ("gfx900", "gfx1010", "gfx1030") and "-mwavefrontsize64" not in flags:
-        (a, b), c = floats(2, 16, 16, dtype=np.float16), zeros(16, 16)
-        run_kernel(module, [a, b, c], "matrix_core", wave_size(gpu))
-        assert_allclose(c, a.astype(np.float64) @ b, rtol=1e-7)
 
 
-QUICK = {"gfx908": "final", "gfx942": "ours", "gfx1101": "ours", "gfx1201": "final"}
+def test_typical_kernels_match_numpy(sweep):
+    check_typical("gfx908", "ours", scan="DPP")
+    check_typical("gfx1101", "final", scan="DPP")
+    for gpu in GPUS + OTHER_GPUS if sweep else []:
+        for stage in STAGES:
+            check_typical(gpu, stage)
+        check_typical(gpu, "ours", level="0")
+        check_typical(gpu, "final", "-mwavefrontsize64", "-fgpu-flush-denormals-to-zero")
 
 
-@pytest.mark.parametrize("gpu", GPUS + OTHER_GPUS)
-def test_typical_kernels_match_numpy(gpu, sweep):
-    for stage in STAGES if sweep else [QUICK[gpu]] if gpu in QUICK else []:
-        check_typical(gpu, stage)
+MATRIX_TYPES = {"f16": "f2", "f32": "f4", "f64": "f8", "i8": "i1", "i32": "i4"}
+
+
+def as_float8(numbers, fraction_bits, bias):
+    """Of small integers."""
+    fractions, exponents = np.frexp(abs(numbers))
+    magnitudes = (exponents + bias - 2 + 2 * fractions) * 2**fraction_bits
+    return np.where(numbers, magnitudes + 128 * (numbers < 0), 0).astype(np.uint8)
+
+
+def check_matrices(gpu, stage, wave_size):
+    """A kernel's name gives its types and its shape."""
+    flags = ["-mwavefrontsize64"] if wave_size == 64 else []
+    module = compiled(KERNELS / "matrices.hip", gpu, stage, *flags)
+    for function in mach.functions(module):
+        output, *shape, kind = (name := function.sym_name.data).split("_")
+        blocks, size, depth = map(int, shape)
+        a, b = integers(-4, 5, 2, blocks, size, depth, dtype=MATRIX_TYPES.get(kind, "f4"))
+        c = integers(-9, 9, blocks, size, size, dtype=MATRIX_TYPES[output])
+        expected = c + np.einsum("nik,njk->nij", a, b, dtype=np.float64)
+        if kind == "bf16":
+            a, b = (each.view(np.uint16)[..., 1::2].copy() for each in (a, b))
+        if kind == "fp8bf8":
+            more = 1 if gpu == "gfx942" else 0
+            a, b = as_float8(a, 3, bias=7 + more), as_float8(b, 2, bias=15 + more)
+        run_kernel(module, [a, b, c], name, wave_size)
+        assert_array_equal(c, expected, name)
+
+
+def test_matrix_instructions_match_numpy(sweep):
+    configurations = product(["gfx942", "gfx1101", "gfx1201"], ["before"])
     if sweep:
-        check_typical(gpu, "before", level="0")
-        check_typical(gpu, "final", level="0")
+        configurations = product([*GPUS, "gfx950"], ["before", "ours", "final"])
+    for gpu, stage in configurations:
+        for size in {wave_size(gpu), 64}:
+            check_matrices(gpu, stage, size)
+
+
+def wave_size(gpu):
+    return 64 if gpu.startswith("gfx9") else 32
 
 
 def sgemm(launch, gpu):
@@ -240,13 +335,13 @@ def mma(launch, gpu):
     """Two steps of a product, from and to the layouts that AMD documents."""
     size, depth = (32, 8) if gpu.startswith("gfx9") else (16, 16)
     a, b = floats(2, 2, size, depth, dtype=np.float16)
-    product = np.einsum("sik,sjk->ij", a, b, dtype=np.float64)
+    sums = np.einsum("sik,sjk->ij", a, b, dtype=np.float64)
     if gpu.startswith("gfx11"):
         lanes = [np.tile(each, (1, 2, 1)) for each in (a, b)]
-        expected = product.reshape(8, 2, 16).transpose(1, 2, 0)
+        expected = sums.reshape(8, 2, 16).transpose(1, 2, 0)
     else:
         lanes = [each.reshape(2, size, 2, -1).transpose(0, 2, 1, 3).copy() for each in (a, b)]
-        expected = product.reshape(-1, 2, depth // 2, size).transpose(1, 3, 0, 2)
+        expected = sums.reshape(-1, 2, depth // 2, size).transpose(1, 3, 0, 2)
     c = zeros(*expected.shape)
     launch([*lanes, c, 2], threads=2 * size)
     assert_allclose(c, expected, atol=1e-5)

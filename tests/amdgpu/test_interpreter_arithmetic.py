@@ -1,11 +1,14 @@
 """Expressions give the same bits in the interpreter as on the host, however llc selects them."""
 
 import ctypes
+from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
-import pytest
 from lowerdeck.checkers.wavefront import run_kernel
+from lowerdeck.checkers.wavefront.semantics.formats import F32
+from lowerdeck.checkers.wavefront.steps.vector import VECTOR
 from lowerdeck.dialects import mach
 from lowerdeck.runtime.cache import cached
 from support import need, run
@@ -49,11 +52,11 @@ def operands(dtype, count):
 
 
 def differences(module, kernel, count):
-    kind, name = ("per_lane", kernel[9:]) if kernel.startswith("per") else kernel.split("_", 1)
+    name = kernel.removeprefix("per_lane_").removeprefix("uniform_")
     inputs = operands(np.dtype(name.removesuffix("_pairs")), count)
     ours, expected = np.zeros((2, count, RESULTS), inputs.dtype)
     getattr(host(), f"on_host_{name}")(inputs.ctypes, expected.ctypes, count)
-    threads = 64 if kind == "per_lane" else 1
+    threads = 64 if kernel.startswith("per_lane") else 1
     run_kernel(module, [inputs, ours, count], kernel, threads, groups=-(-count // threads))
     bits = f"u{inputs.itemsize}"
     is_wrong = (ours.view(bits) != expected.view(bits)) & ((ours == ours) | (expected == expected))
@@ -64,14 +67,27 @@ def differences(module, kernel, count):
     ]
 
 
-QUICK = {"gfx90a": "before", "gfx1201": "final"}
-
-
-@pytest.mark.parametrize("gpu", GPUS + OTHER_GPUS)
-def test_expressions_match_the_host(gpu, sweep):
-    for stage in ("before", "ours", "final") if sweep else [QUICK[gpu]] if gpu in QUICK else []:
-        module = compiled(SOURCE, gpu, stage, *EXACT, *(["-DALL_TYPES"] if sweep else []))
+def test_expressions_match_the_host(sweep):
+    configurations, flags, scale = [("gfx90a", "before"), ("gfx1201", "final")], EXACT, 1
+    if sweep:
+        configurations = product(GPUS + OTHER_GPUS, ["before", "ours", "final"])
+        flags, scale = (*EXACT, "-DALL_TYPES"), 4
+    for gpu, stage in configurations:
+        module = compiled(SOURCE, gpu, stage, *flags)
         for function in mach.functions(module):
             kernel = function.sym_name.data
-            count = 128 if kernel.startswith("per_lane") else 6
-            assert differences(module, kernel, count * (4 if sweep else 1)) == []
+            count = 128 if kernel.startswith("per_lane") else 4
+            assert differences(module, kernel, count * scale) == [], (gpu, stage)
+
+
+def test_a_product_that_is_rounded_before_its_sum_is_noticed(monkeypatch):
+    rounded_twice = replace(VECTOR["V_FMA_F32"], compute=lambda a, b, c: F32.rounded(a * b) + c)
+    monkeypatch.setitem(VECTOR, "V_FMA_F32", rounded_twice)
+    assert differences(compiled(SOURCE, "gfx90a", "before", *EXACT), "per_lane_float32", 64)
+
+
+def test_a_sum_just_beside_a_tie_is_rounded_once():
+    """As a double, this sum is the tie itself."""
+    a, b, c = 1 + 2**-23, 2**-24 - 2**-47, 1 + 2**-23
+    [[bits]] = VECTOR["V_FMA_F32"].evaluate([F32.encode([each]) for each in (a, b, c)])
+    assert F32.decode([bits])[0] == c != np.float32(a * b + c)

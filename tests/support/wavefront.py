@@ -1,6 +1,6 @@
 """HIP kernels as MIR, at each of the points where the interpreter is to give the same results."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from . import ROOT, amdgpu
 from .mir import c_ir
@@ -20,13 +20,14 @@ STAGES = {
 @cache
 def hip_ir(source, gpu, *flags):
     language = ("-x", "hip", "--cuda-device-only", "-nogpulib", "-nogpuinc")
-    return c_ir(source, *language, f"--offload-arch={gpu}", f"-I{KERNELS}", *flags)
+    return c_ir(source, *language, f"--offload-arch={gpu}", *flags)
 
 
-@cache
-def compiled(source, gpu, stage, *flags, level="2"):
-    """Tests share the module, so none may change it."""
-    module = amdgpu.stopped(hip_ir(source, gpu, *flags), gpu, level, STAGES[stage])
+@lru_cache(maxsize=4)
+def compiled(source, gpu, stage, *flags, level="2", scan="Iterative"):
+    """`scan` is how a wave combines its atomics. Tests share the module, so none may change it."""
+    strategy = f"-amdgpu-atomic-optimizer-strategy={scan}"
+    module = amdgpu.stopped(hip_ir(source, gpu, *flags), gpu, level, STAGES[stage], strategy)
     if stage == "ours":
         amdgpu.transform(module, "amdgpu-wwm-regalloc{check=true}")
     return module

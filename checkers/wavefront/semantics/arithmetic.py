@@ -9,10 +9,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 from math import copysign, inf, isfinite, isnan, nan
 
 from ..values import ones
 from .formats import F64, Float, Integer
+
+_PI_BITS = 1201
 
 
 def narrow_fma(a: float, b: float, c: float) -> float:
@@ -65,6 +68,7 @@ def log2(a: float) -> float:
 def sine_of_turns(a: float) -> float:
     if not isfinite(a):
         return nan
+    a = math.fmod(a, 1)
     halves = round(2 * a)
     sine = math.sin(math.tau * (a - halves / 2))
     return 0.0 - sine if halves % 2 else sine
@@ -72,6 +76,25 @@ def sine_of_turns(a: float) -> float:
 
 def cosine_of_turns(a: float) -> float:
     return sine_of_turns(0.25 - abs(math.remainder(a, 1))) if isfinite(a) else nan
+
+
+@cache
+def _two_over_pi() -> int:
+    """Its first `_PI_BITS` bits, by Machin's formula."""
+    unit = 1 << _PI_BITS + 64
+
+    def arccot(n: int) -> int:
+        return sum((-1) ** k * (unit // n ** (2 * k + 1) // (2 * k + 1)) for k in range(300))
+
+    return (2 * unit << _PI_BITS) // (16 * arccot(5) - 4 * arccot(239))
+
+
+def segment_of_two_over_pi(a: float, segment: int) -> float:
+    """53 bits of it, counted from those that still matter to the fraction of a product with `a`."""
+    exponent = F64.exponent(a) if isfinite(a) else 2047
+    skipped = 53 * segment + max(exponent - 1077, 0)
+    bits = _two_over_pi() << skipped >> _PI_BITS - 53 & ones(53)
+    return math.ldexp(bits, -53 - skipped + (128 if exponent >= 1968 else 0))
 
 
 def ldexp(a: float, exponent: int) -> float:

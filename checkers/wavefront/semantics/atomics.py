@@ -69,6 +69,7 @@ _WITHOUT_WIDTH = {
 }
 
 MEMORY_NAMES = {
+    "CSUB_U32": "SUB_CLAMP_U32",
     **{name: f"{row}32" for name, row in _WITHOUT_WIDTH.items()},
     **{f"{name}_X2": f"{row}64" for name, row in _WITHOUT_WIDTH.items()},
 }

@@ -29,6 +29,7 @@ from .arithmetic import (
     reciprocal,
     root,
     saturated,
+    segment_of_two_over_pi,
     sine_of_turns,
 )
 from .formats import F16, F32, FLOATS, Integer
@@ -143,6 +144,7 @@ FLOAT = {
     "V_CVT_F32_UBYTE3": op("f32 = u32", lambda a: float(a >> 24)),
     "V_CVT_FLR_I32_F32": op("i32 = f32", lambda a: saturated(_I32, _floor(a))),
     "V_CVT_RPI_I32_F32": op("i32 = f32", lambda a: saturated(_I32, _floor(a + 0.5))),
+    "V_TRIG_PREOP_F64": op("f64 = f64 u5", segment_of_two_over_pi),
     "V_CVT_PK_U8_F32": op("u32 = f32 u2 u32", _with_byte),
 }
 """LLVM's table decides which of the names that are formed here exist."""
@@ -164,19 +166,3 @@ PAIR_CONVERSIONS = {
     "V_CVT_PK_U16_F32": op("u16 = f32", partial(saturated, _U16)),
 }
 """The first operand gives the low half of the result, and the second the high."""
-
-
-def _dot_product(total: str, part: str) -> Operation:
-    signature = f"{total} = {part} {part} {part} {part} {total}"
-    return op(signature, lambda a0, a1, b0, b1, c: a0 * b0 + a1 * b1 + c)
-
-
-DOT_PRODUCTS = {
-    "V_DOT2_F32_F16": _dot_product("f32", "f16"),
-    "V_DOT2C_F32_F16": _dot_product("f32", "f16"),
-    "V_DOT2_F32_BF16": _dot_product("f32", "bf16"),
-    "V_DOT2C_F32_BF16": _dot_product("f32", "bf16"),
-    "V_DOT2_F16_F16": _dot_product("f16", "f16"),
-    "V_DOT2_BF16_BF16": _dot_product("bf16", "bf16"),
-}
-"""The first two operands have two halves each."""

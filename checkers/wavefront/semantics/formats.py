@@ -106,6 +106,31 @@ class BrainFloat(Float):
         return [value >> 16 for value in F32.encode([self.rounded(each) for each in numbers])]
 
 
+@dataclass(frozen=True)
+class Float8:
+    """Only matrix instructions read these. gfx942 has its own kind, without a negative zero."""
+
+    fraction_bits: int
+    is_gfx942s: bool
+    bits: int = 8
+
+    def decode(self, column: Column) -> Sequence[float]:
+        return [self._number(value) for value in column]
+
+    def _number(self, value: int) -> float:
+        if self.is_gfx942s and value == 0x80:
+            return math.nan
+        if not self.is_gfx942s and self.fraction_bits == 2:
+            return F16.decode([value << 8])[0]
+        if not self.is_gfx942s and value & 0x7F == 0x7F:
+            return math.nan
+        bias = ones(6 - self.fraction_bits) + int(self.is_gfx942s)
+        exponent, fraction = divmod(value & 0x7F, 1 << self.fraction_bits)
+        significand = fraction + (1 << self.fraction_bits if exponent else 0)
+        magnitude = math.ldexp(significand, max(exponent, 1) - bias - self.fraction_bits)
+        return -magnitude if value >> 7 else magnitude
+
+
 Format = Integer | Float
 
 BIT = Integer(1)

@@ -85,20 +85,13 @@ def _by_truth_table(a: int, b: int, c: int, table: int) -> int:
     return result
 
 
-def _parts(word: int, bits: int, is_signed: bool = False) -> list[int]:
+def parts_of(word: int, bits: int, is_signed: bool = False) -> list[int]:
     parts = [word >> at & ones(bits) for at in range(0, 32, bits)]
     return [signed(part, bits) for part in parts] if is_signed else parts
 
 
-def dot_product(bits: int, a_is_signed: bool, b_is_signed: bool, total: str = "i32") -> Operation:
-    def compute(a: int, b: int, c: int) -> int:
-        return sum(map(mul, _parts(a, bits, a_is_signed), _parts(b, bits, b_is_signed)), c)
-
-    return op(f"{total} = u32 u32 {total}", compute)
-
-
 def _distance(a: int, b: int, bits: int) -> int:
-    return sum(map(abs, map(sub, _parts(a, bits), _parts(b, bits))))
+    return sum(map(abs, map(sub, parts_of(a, bits), parts_of(b, bits))))
 
 
 def _of_each_type(t: str) -> dict[str, Operation]:
@@ -185,6 +178,7 @@ INTEGER = {
     "V_MAD_NC_I64_I32": op("i64 = i32 i32 i64", _multiply_add),
     # Bits
     "V_XNOR_B32": op("u32 = u32 u32", lambda a, b: ~(a ^ b)),
+    "V_BITOP2_B32": op("u32 = u32 u32 u8", lambda a, b, table: _by_truth_table(a, b, 0, table)),
     "V_OR3_B32": op("u32 = u32 u32 u32", lambda a, b, c: a | b | c),
     "V_XOR3_B32": op("u32 = u32 u32 u32", lambda a, b, c: a ^ b ^ c),
     "V_AND_OR_B32": op("u32 = u32 u32 u32", lambda a, b, c: a & b | c),
@@ -203,15 +197,3 @@ INTEGER = {
     "V_FFBH_I32": op("i32 = i32", lambda a: leading_signs(a, 32)),
 }
 """LLVM's table decides which of the names that are formed here exist."""
-
-DOT_PRODUCTS = {
-    "V_DOT2_I32_I16": dot_product(16, True, True),
-    "V_DOT2C_I32_I16": dot_product(16, True, True),
-    "V_DOT2_U32_U16": dot_product(16, False, False, "u32"),
-    "V_DOT4_I32_I8": dot_product(8, True, True),
-    "V_DOT4C_I32_I8": dot_product(8, True, True),
-    "V_DOT4_U32_U8": dot_product(8, False, False, "u32"),
-    "V_DOT8_I32_I4": dot_product(4, True, True),
-    "V_DOT8C_I32_I4": dot_product(4, True, True),
-    "V_DOT8_U32_U4": dot_product(4, False, False, "u32"),
-}

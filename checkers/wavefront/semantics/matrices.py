@@ -27,7 +27,8 @@ class Shape:
     outputs_per_lane: int
 
     def input_cell(self, block: int, line: int, k: int) -> Cell:
-        """Of element `k` in a row of A or a column of B. On gfx11, later lanes must repeat them."""
+        """Of element `k` in a row of A or a column of B. On gfx11, later lanes must repeat them.
+        gfx12 numbers the elements in another order, but alike in both, so the sums are the same."""
         group, element = divmod(k, self.inputs_per_lane)
         return Cell((group * self.blocks + block) * self.size + line, element)
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from ..instruction import Instruction
 from ..memory import APERTURE_SIZE, PRIVATE_BASE, SHARED_BASE
-from ..operands import Operand
+from ..operands import Extended, Operand
 from ..values import WORD, Column, UndefinedUse, all_defined, defined, is_defined, lacking, ones
 from ..wave import Lanes, Wave
 
@@ -40,20 +41,42 @@ def in_lds(address: Operand, offset: int) -> Addressing:
     return _linear([address], offset, SHARED_BASE, 32)
 
 
-def addressing_of(instruction: Instruction, offset: int, size: int) -> Addressing:
-    """For `size` bytes that lie `offset` beyond what the instruction names."""
-    offset += instruction.number("offset")
+@dataclass(frozen=True)
+class _Scaled(Operand):
+    index: Operand
+    factor: int
+    bits: int = 64
+
+    def read(self, wave: Wave, lanes: Lanes) -> Column:
+        mask = ones(64)
+        indices = self.index.read(wave, lanes)
+        return [each * self.factor & mask if is_defined(each) else each for each in indices]
+
+
+def _index(instruction: Instruction, name: str, size: int) -> Operand:
+    """What is added to a base. On gfx1250 a lane's is signed, and it may count whole accesses."""
+    index = instruction.operand(name, 32)
+    if name == "vaddr" and instruction.program.is_gfx125x:
+        index = Extended(index, 64, is_signed=True)
+    is_scaled = name != "saddr" and instruction.number("cpol") & _SCALED_OFFSET
+    return _Scaled(index, size) if is_scaled else index
+
+
+def addressing_of(instruction: Instruction, size: int, part: range | None = None) -> Addressing:
+    """Of an access of `size` bytes, or of some of them."""
+    part = part or range(size)
+    offset = instruction.number("offset") + part.start
     if instruction.name.startswith("DS_"):
         return in_lds(instruction.operand("addr", 32), offset)
-    if instruction.number("cpol") & _SCALED_OFFSET:
-        raise lacking("a scaled offset")
     if "BUFFER" in instruction.name:
-        return _in_buffer(instruction, offset, size)
+        return _in_buffer(instruction, offset, len(part))
     names = [name for name in ("sbase", "saddr", "vaddr", "soffset") if name in instruction.fields]
     if instruction.name.startswith("SCRATCH"):
-        return _linear([instruction.operand(name, 32) for name in names], offset, PRIVATE_BASE, 32)
+        return _linear(
+            [_index(instruction, name, size) for name in names], offset, PRIVATE_BASE, 32
+        )
     base, *others = names
-    parts = [instruction.operand(base, 64), *(instruction.operand(name, 32) for name in others)]
+    parts = [instruction.operand(base, 64), *(_index(instruction, name, size) for name in others)]
     anywhere = _linear(parts, offset, 0, 64)
     if base == "sbase" and size >= 4:  # A scalar load of words ignores the low bits.
         return lambda wave, lanes: [(address or 0) & ~3 for address in anywhere(wave, lanes)]
@@ -61,6 +84,8 @@ def addressing_of(instruction: Instruction, offset: int, size: int) -> Addressin
 
 
 def _in_buffer(instruction: Instruction, offset: int, size: int) -> Addressing:
+    if instruction.program.is_gfx125x:
+        raise lacking("a buffer descriptor of gfx1250")
     is_scalar = instruction.name.startswith("S_")
     descriptor = instruction.register("sbase" if is_scalar else "srsrc")
     words = [descriptor.slice(at, 32) for at in (0, 32, 64, 96)]

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..instruction import Instruction, Step, decodes
+from ..instruction import Instruction, Step, decodes, do_nothing
 from ..operands import Operand
 from ..semantics.operation import op
 from ..semantics.permutations import permlane16_source, swizzle_source
 from ..values import UNDEFINED, Column, defined, is_defined, ones
 from ..wave import Lanes, Wave
 from .computation import Computation, run_together
+from .dpp import permuted, written_lanes
 from .vector import OP_SEL, modifiers_of
 
 _COUNT_BELOW = op("u32 = u32 u32 u32", lambda mask, below, sum_: (mask & below).bit_count() + sum_)
@@ -53,9 +54,10 @@ class _LanesBelow(Operand):
 @decodes("V_MBCNT_(LO|HI)_U32_B32")
 def _count_lanes_below(instruction: Instruction) -> Step:
     below = _LanesBelow(32 if "HI" in instruction.name else 0)
-    sources = [instruction.operand("src0", 32), below, instruction.operand("src1", 32)]
+    mask = permuted(instruction, "src0").slice(0, 32)
+    sources, lanes = [mask, below, instruction.operand("src1", 32)], written_lanes(instruction)
     count = Computation(_COUNT_BELOW, sources, [instruction.operand("vdst", 32)])
-    return lambda wave: run_together([count], wave, wave.active)
+    return lambda wave: run_together([count], wave, lanes(wave))
 
 
 def _gather(
@@ -158,7 +160,7 @@ def _permute_rows(instruction: Instruction) -> Step:
 def _swap_halves(instruction: Instruction) -> Step:
     target, source = instruction.operand("vdst", 32), instruction.operand("src0", 32)
     if instruction.program.wave_size == 32:
-        return lambda wave: None
+        return do_nothing
     return _gather(target, source, None, lambda lane, _: lane ^ 32, fetches_inactive=True)
 
 

@@ -11,7 +11,16 @@ from ..memory import SHARED_BASE
 from ..operands import FIRST_LANE, M0, Narrowed, Operand
 from ..races import Accessor, Kind, byte_set
 from ..semantics.atomics import ATOMICS, MEMORY_NAMES
-from ..values import Column, Fault, UndefinedUse, all_defined, defined, is_defined, lacking
+from ..values import (
+    Column,
+    Fault,
+    UndefinedUse,
+    all_defined,
+    defined,
+    is_defined,
+    lacking,
+    with_flags,
+)
 from ..wave import Lanes, State, Wave
 from .addressing import Addresses, Addressing, addressing_of, in_lds
 
@@ -87,7 +96,11 @@ class _Access:
                         rivals = f"lanes {first} and {lane} write different values"
                         raise Fault(f"has a race on byte {offset} of LDS: {rivals}")
                     changed.append(address)
-            region.store(offset, size, value)
+            if self.kind is Kind.COMPARE_AND_SWAP and region.ends_in_word(offset, size):
+                count = len(region.data) - offset
+                region.store(offset, count, value & with_flags(8 * count))
+            else:
+                region.store(offset, size, value)
         self._note(wave, addresses, size, changed)
 
 
@@ -124,14 +137,15 @@ def _pieces(instruction: Instruction, is_load: bool) -> list[_Piece]:
             data = data.slice(16 if form["high"] else 0, 16)
         is_signed = form["size"] in ("SBYTE", "SSHORT", "I8", "I16")
         narrow = Narrowed(data, 8 * size, is_signed) if is_load else data.slice(0, 8 * size)
-        return [_Piece(addressing_of(instruction, 0, size), size, narrow)]
+        return [_Piece(addressing_of(instruction, size), size, narrow)]
     # A buffer checks the range of each word.
     longest = 4 if "BUFFER" in instruction.name else 8
-    sizes = {at: min(longest, size - at) for at in range(0, size, longest)}
-    return [
-        _Piece(addressing_of(instruction, at, count), count, data.slice(8 * at, 8 * count))
-        for at, count in sizes.items()
-    ]
+    pieces: list[_Piece] = []
+    for start in range(0, size, longest):
+        part = range(start, min(start + longest, size))
+        bits = data.slice(8 * start, 8 * len(part))
+        pieces.append(_Piece(addressing_of(instruction, size, part), len(part), bits))
+    return pieces
 
 
 def _is_atomic(instruction: Instruction) -> bool:
@@ -177,7 +191,7 @@ def _store(instruction: Instruction, pieces: Sequence[_Piece]) -> Step:
 def _load_to_lds(instruction: Instruction) -> Step:
     """Each lane's words go to `M0`, plus the instruction's offset, plus a place of its own."""
     size = 16 if "X4" in instruction.name else 4
-    sources = {at: addressing_of(instruction, at, 4) for at in range(0, size, 4)}
+    sources = {at: addressing_of(instruction, size, range(at, at + 4)) for at in range(0, size, 4)}
     reading, writing = _Access(instruction, Kind.READ), _Access(instruction, Kind.WRITE)
     offset = SHARED_BASE + instruction.number("offset")
 
@@ -208,7 +222,7 @@ def _atomic(instruction: Instruction) -> Step:
         sources = [data.slice(n * bits, bits) for n in range(count)]
     target = instruction.operand(0, bits) if "_RTN" in instruction.name else None
     size = bits // 8
-    addressing = addressing_of(instruction, 0, size)
+    addressing = addressing_of(instruction, size)
     access = _Access(instruction, Kind.COMPARE_AND_SWAP if "CMPST" in name else Kind.ATOMIC_WRITE)
 
     def step(wave: Wave) -> None:

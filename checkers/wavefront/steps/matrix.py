@@ -14,7 +14,7 @@ from ..instruction import Instruction, Step, decodes
 from ..operands import Constant, Operand, WithSign
 from ..semantics import matrices
 from ..semantics.arithmetic import fma_of
-from ..semantics.formats import F64, Float, Format, Integer, format_named
+from ..semantics.formats import F64, Float, Float8, Format, Integer, format_named
 from ..semantics.matrices import Cell, OutputLayout, Shape
 from ..values import Fault, all_defined, is_defined, lacking, undefined
 from ..wave import Wave
@@ -22,8 +22,9 @@ from .vector import NEG, OP_SEL, OP_SEL_HI, modifiers_of
 
 _FORM = re.compile(
     r"V_(?:MFMA|WMMA)_(?P<output>[A-Z]+\d+)_(?P<size>4|16|32)X(?P=size)X(?P<depth>\d+)"
-    r"_?(?P<input>F16|BF16|F32|F64|I8|IU8|IU4)(?:_1K|_TIED)?"
+    r"_?(?P<input>F16|BF16|F32|F64|I8|IU8|IU4|FP8|BF8)(?:_(?P<second>FP8|BF8)|_1K|_TIED)?"
 )
+_FLOAT8_FRACTIONS = {"FP8": 3, "BF8": 2}
 _MFMA_LAYOUTS = {32: matrices.mfma_layout(height=4), 64: matrices.mfma_layout(height=1)}
 
 
@@ -31,7 +32,7 @@ _MFMA_LAYOUTS = {32: matrices.mfma_layout(height=4), 64: matrices.mfma_layout(he
 class _Matrix:
     elements: Sequence[Operand]
     """Those that one lane has."""
-    format: Format
+    format: Format | Float8
 
     def read(self, wave: Wave) -> list[Sequence[Any]]:
         """The numbers by element and lane, with None for an undefined one."""
@@ -74,7 +75,7 @@ def _plan(shape: Shape, layout: OutputLayout, cbsz: int, abid: int, blgp: int) -
     return plan
 
 
-def _accumulation(inputs: Format, output: Format, clamps: bool) -> Callable[..., Any]:
+def _accumulation(inputs: Format | Float8, output: Format, clamps: bool) -> Callable[..., Any]:
     """Products of narrow floats are summed before any rounding, and wide ones one at a time."""
     if isinstance(inputs, Float) and inputs.bits >= 32:
         fma = fma_of(inputs)
@@ -91,7 +92,7 @@ def _accumulation(inputs: Format, output: Format, clamps: bool) -> Callable[...,
 
 
 def _matrix(
-    operand: Operand, format_: Format, count: int, stride: int = 0, start: int = 0
+    operand: Operand, format_: Format | Float8, count: int, stride: int = 0, start: int = 0
 ) -> _Matrix:
     if isinstance(operand, Constant):
         return _Matrix([operand.slice(0, format_.bits)] * count, format_)
@@ -110,6 +111,8 @@ def _input(instruction: Instruction, name: str, kind: str) -> _Matrix:
         format_ = Integer(int(kind[2:]), is_signed=bool(modifiers & NEG))
     elif modifiers & ~OP_SEL_HI:
         raise lacking("a modifier")
+    elif kind in _FLOAT8_FRACTIONS:
+        format_ = Float8(_FLOAT8_FRACTIONS[kind], instruction.program.subtarget.cpu == "gfx942")
     else:
         format_ = format_named(kind)
     return _matrix(register, format_, register.bits // format_.bits)
@@ -120,7 +123,8 @@ def _multiply(instruction: Instruction) -> Step:
     form, program = _FORM.fullmatch(instruction.name), instruction.program
     assert form is not None
     output, size = format_named(form["output"]), int(form["size"])
-    a, b = (_input(instruction, name, form["input"]) for name in ("src0", "src1"))
+    a = _input(instruction, "src0", form["input"])
+    b = _input(instruction, "src1", form["second"] or form["input"])
     stride, start, c_modifiers = output.bits, 0, modifiers_of(instruction, "src2")
     if "MFMA" in instruction.name:
         layout = _MFMA_LAYOUTS[output.bits]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..instruction import Instruction, Step, decodes, description_of, do_nothing
-from ..operands import EXEC, SCC, Narrowed, Operand
+from ..operands import EXEC, SCC, Narrowed, Operand, VectorRegister
 from ..semantics.formats import BIT
 from ..semantics.scalars import LOGIC, SCALAR
 from ..values import Fault, defined, lacking, ones
@@ -14,6 +14,8 @@ from .moves import copy
 _MODE_REGISTER = 1
 _FLAT_SCRATCH_REGISTERS = (20, 21)
 _ROUNDING_AND_DENORMALS = 0xFF
+_CLUSTER_ID = (28, 6, 4)
+"""On gfx1250, this field is 0 in a launch without clusters."""
 
 
 @decodes(SCALAR)
@@ -32,6 +34,8 @@ def _arithmetic(instruction: Instruction) -> Step:
         return instruction.operand(0, bits)
 
     targets = [SCC if each is BIT else target(each.bits) for each in operation.results]
+    if any(isinstance(each, VectorRegister) for each in (*sources, *targets)):
+        raise Fault("needs scalar operands")
     return Computation(operation, sources, targets).run_once
 
 
@@ -93,7 +97,9 @@ def _set_hardware_register(instruction: Instruction) -> Step:
 @decodes("S_GETREG_B32")
 def _get_hardware_register(instruction: Instruction) -> Step:
     number, offset, bits = _hardware_field(instruction)
+    target = instruction.operand(0, 32)
+    if (number, offset, bits) == _CLUSTER_ID and instruction.program.major == 12:
+        return lambda wave: target.set(wave, 0)
     if number != _MODE_REGISTER or ones(bits) << offset > _ROUNDING_AND_DENORMALS:
         raise Fault(f"reads bits of the hardware register {number} that the interpreter lacks")
-    target = instruction.operand(0, 32)
     return lambda wave: target.set(wave, wave.mode >> offset & ones(bits))

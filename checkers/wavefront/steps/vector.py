@@ -6,15 +6,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ....dialects.mach import Entry
 from ..instruction import Instruction, Step, decodes, description_of, unknown_opcode
 from ..operands import EXEC, VCC, Extended, Narrowed, Operand, ScalarRegister, WithSign
 from ..semantics import floats, integers
+from ..semantics.dot_products import DOT_PRODUCTS, DOT_PRODUCTS_OF_HALVES, dot_product
 from ..semantics.formats import BF16, BIT, F16, F32, Float, Format
 from ..semantics.operation import Finish, Operation
-from ..values import Fault, lacking
+from ..values import Fault
 from .computation import Computation, run_together
-from .dpp import across_lanes
+from .dpp import permuted, written_lanes
 
 VECTOR = {**integers.INTEGER, **floats.FLOAT}
 
@@ -45,7 +45,7 @@ def _sdwa_field(instruction: Instruction, name: str) -> tuple[int, int]:
 
 
 def _source(instruction: Instruction, name: str, format_: Format) -> Operand:
-    whole, modifiers = instruction.operand(name), modifiers_of(instruction, name)
+    whole, modifiers = permuted(instruction, name), modifiers_of(instruction, name)
     if f"{name}_sel" in instruction.fields:
         offset, bits = _sdwa_field(instruction, f"{name}_sel")
         source = whole.slice(offset, min(bits, format_.bits))
@@ -103,11 +103,10 @@ def _computation(instruction: Instruction, operation: Operation) -> Computation:
 
 
 def _step(instruction: Instruction, *computations: Computation) -> Step:
-    if "dpp_ctrl" in instruction.fields or "dpp8" in instruction.fields:
-        return across_lanes(instruction, computations)
     if "vdst" in instruction.fields and isinstance(instruction.operand("vdst"), ScalarRegister):
         raise Fault("needs a vector result")
-    return lambda wave: run_together(computations, wave, wave.active)
+    lanes = written_lanes(instruction)
+    return lambda wave: run_together(computations, wave, lanes(wave))
 
 
 @decodes(VECTOR)
@@ -140,7 +139,7 @@ def _half(instruction: Instruction, name: str, bits: int, width: int, is_high: b
     has_modifiers = f"{name}_modifiers" in instruction.fields
     modifiers = modifiers_of(instruction, name) if has_modifiers else OP_SEL_HI
     selector, negation = (OP_SEL_HI, ABS) if is_high else (OP_SEL, NEG)
-    source = instruction.operand(name).slice(width if modifiers & selector else 0, bits)
+    source = permuted(instruction, name).slice(width if modifiers & selector else 0, bits)
     return _signed(source, False, modifiers & negation)
 
 
@@ -207,14 +206,14 @@ def _accumulator(instruction: Instruction, format_: Format) -> Operand:
 
 
 def _dot_product_of_halves(instruction: Instruction) -> Computation:
-    operation = floats.DOT_PRODUCTS[instruction.name]
+    operation = DOT_PRODUCTS_OF_HALVES[instruction.name]
     total = operation.results[0]
 
     def half(name: str, is_high: bool) -> Operand:
         if "op_sel_hi" in instruction.fields:
             return _half(instruction, name, 16, 16, is_high)
         modifiers = modifiers_of(instruction, name)
-        source = instruction.operand(name).slice(16 if is_high else 0, 16)
+        source = permuted(instruction, name).slice(16 if is_high else 0, 16)
         return _signed(source, modifiers & ABS, modifiers & NEG)
 
     sources = [half(name, is_high) for name in ("src0", "src1") for is_high in (False, True)]
@@ -222,43 +221,53 @@ def _dot_product_of_halves(instruction: Instruction) -> Computation:
     return Computation(operation, sources, [_target(instruction, total.bits)], _finish(instruction))
 
 
-@decodes(floats.DOT_PRODUCTS)
-def _float_dot_product(instruction: Instruction) -> Step:
+@decodes(DOT_PRODUCTS_OF_HALVES)
+def _dot_product(instruction: Instruction) -> Step:
     return _step(instruction, _dot_product_of_halves(instruction))
 
 
-@decodes(integers.DOT_PRODUCTS)
+@decodes(DOT_PRODUCTS)
 @decodes(r"V_DOT(4_I32_IU8|8_I32_IU4)")
-def _integer_dot_product(instruction: Instruction) -> Step:
+def _dot_product_of_bytes_or_nibbles(instruction: Instruction) -> Step:
     a, b = (modifiers_of(instruction, name) for name in ("src0", "src1"))
     if "_IU" in instruction.name:  # `neg` marks an operand as signed.
-        operation = integers.dot_product(int(instruction.name[-1]), bool(a & NEG), bool(b & NEG))
+        operation = dot_product(int(instruction.name[-1]), bool(a & NEG), bool(b & NEG))
     else:
-        operation = integers.DOT_PRODUCTS[instruction.name]
-    if instruction.name.startswith("V_DOT2_") and (a, b) != (OP_SEL_HI, OP_SEL_HI):
-        raise lacking("a choice of halves")
-    sources = [instruction.operand(name, 32) for name in _source_names(instruction)[:3]]
+        operation = DOT_PRODUCTS[instruction.name]
+    sources = [permuted(instruction, name).slice(0, 32) for name in _source_names(instruction)[:3]]
     targets = [instruction.operand("vdst", 32)]
     return _step(instruction, Computation(operation, sources, targets, _finish(instruction)))
 
 
+def _half_of_pair(instruction: Instruction, name: str, result: int, others: range) -> Computation:
+    """LLVM names only some of a pair's operands. A modifier stands before its source."""
+    described = description_of(instruction.opcode)
+    assert described is not None
+    fields, count = {"vdst": instruction.entry(result)}, 0
+    for position in others:
+        operand = described.operands[position]
+        if operand.classes:
+            key, count = f"src{count}", count + 1
+        else:
+            key = "imm" if operand.name else f"src{count}_modifiers"
+        fields[key] = instruction.entry(position)
+    half = replace(instruction, opcode=f"V_{name}", fields=fields)
+    if half.name in DOT_PRODUCTS_OF_HALVES:
+        return _dot_product_of_halves(half)
+    return _computation(half, _row(half.name))
+
+
 @decodes(r"V_DUAL_\w+_X_\w+")
 def _dual(instruction: Instruction) -> Step:
-    """After the two results come the other operands of each half, as its own opcode has them."""
-    names = re.sub(r"^V_DUAL_|(_e96)?_gfx\d+$", "", instruction.opcode).split("_X_")
-    if "_e96" in instruction.opcode:
-        raise unknown_opcode()
-    rest: list[Entry] = list(instruction.explicit[2:])
-    halves: list[Computation] = []
-    for position, name in enumerate(names):
-        if (described := description_of(f"V_{name}")) is None:
-            raise unknown_opcode()
-        count = len(described.operands) - 1
-        explicit, rest = [instruction.entry(position), *rest[:count]], rest[count:]
-        fields = dict(zip(described.positions, explicit, strict=False))
-        half = replace(instruction, opcode=described.name, explicit=explicit, fields=fields)
-        if half.name in floats.DOT_PRODUCTS:
-            halves.append(_dot_product_of_halves(half))
-        else:
-            halves.append(_computation(half, _row(half.name)))
-    return _step(instruction, *halves)
+    """After the two results come the other operands of X, and then those of Y."""
+    x, y = instruction.opcode.removeprefix("V_DUAL_").split("_X_")
+    described = description_of(instruction.opcode)
+    assert described is not None
+    middle = described.positions["src0Y"]
+    if not (described.operands[middle - 1].classes or described.operands[middle - 1].name):
+        middle -= 1
+    return _step(
+        instruction,
+        _half_of_pair(instruction, x, 0, range(2, middle)),
+        _half_of_pair(instruction, y, 1, range(middle, len(described.operands))),
+    )

@@ -170,25 +170,83 @@ KERNEL by_value(char tag, Line line, half step, double *out) {
   out[THREAD_X] = line.sign * (line.slope * THREAD_X + line.offset) + tag + (double)step;
 }
 
-// C = A * B for row-major 16 by 16 matrices, in one wave.
-KERNEL matrix_core(const half *a, const half *b, float *c) {
-  int low = THREAD_X % 16, high = THREAD_X / 16;
-#if defined(__GFX12__)
-  VECTOR(half, 8) row, column;
-  for (int i = 0; i < 8; i++)
-    row[i] = a[low * 16 + high * 8 + i], column[i] = b[(high * 8 + i) * 16 + low];
-  auto sums = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(row, column, (VECTOR(float, 8))0);
-  for (int i = 0; i < 8; i++) c[(high * 8 + i) * 16 + low] = sums[i];
-#elif defined(__GFX11__)
-  VECTOR(half, 16) row, column;
-  for (int i = 0; i < 16; i++) row[i] = a[low * 16 + i], column[i] = b[i * 16 + low];
-  auto sums = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(row, column, (VECTOR(float, 8))0);
-  for (int i = 0; i < 8; i++) c[(i * 2 + high) * 16 + low] = sums[i];
-#elif __has_builtin(__builtin_amdgcn_mfma_f32_16x16x16f16)
-  VECTOR(half, 4) row, column;
-  for (int i = 0; i < 4; i++)
-    row[i] = a[low * 16 + high * 4 + i], column[i] = b[(high * 4 + i) * 16 + low];
-  auto sums = __builtin_amdgcn_mfma_f32_16x16x16f16(row, column, (VECTOR(float, 4))0, 0, 0, 0);
-  for (int i = 0; i < 4; i++) c[(high * 4 + i) * 16 + low] = sums[i];
+template <class T> DEVICE inline void update(const T *values, T *cells, T *seen) {
+  T value = values[THREAD_X], *mine = seen + THREAD_X * 6;
+  mine[0] = ATOMIC(fetch_add, cells, value);
+  mine[1] = ATOMIC(fetch_min, cells + 1, value);
+  mine[2] = ATOMIC(fetch_max, cells + 2, value);
+  mine[3] = ATOMIC(exchange, cells + 3, value);
+  if constexpr (__is_integral(T)) {
+    mine[4] = ATOMIC(fetch_xor, cells + 4, value);
+    mine[5] = ATOMIC(fetch_or, cells + 5, value);
+  }
+}
+
+#define ATOMICS(name, T)                                           \
+  KERNEL atomics_##name(const T *values, T *cells, T *seen) {      \
+    SHARED T in_lds[6];                                            \
+    if (THREAD_X < 6) in_lds[THREAD_X] = cells[THREAD_X];          \
+    sync_threads();                                                \
+    update(values, cells, seen);                                   \
+    update(values, in_lds, seen + 6 * GROUP_SIZE);                 \
+  }
+
+ATOMICS(int32, int)
+ATOMICS(uint64, u64)
+ATOMICS(float32, float)
+ATOMICS(float64, double)
+
+KERNEL dot_products(const VECTOR(half, 2) *halves, const int *bytes, float *out, u32 large) {
+  auto a = halves[THREAD_X], b = halves[8 + THREAD_X];
+  int x = bytes[THREAD_X], y = bytes[8 + THREAD_X], sum = 3ul * large * (3ul * large) >> 40;
+#if __has_builtin(__builtin_amdgcn_sudot4)
+  sum = __builtin_amdgcn_sudot4(true, x, true, y, sum, false);
+#elif __has_builtin(__builtin_amdgcn_sdot4)
+  sum = __builtin_amdgcn_sdot4(x, y, sum, false);
+#else
+  for (int at = 0; at < 32; at += 8) sum += (signed char)(x >> at) * (signed char)(y >> at);
 #endif
+#if __has_builtin(__builtin_amdgcn_fdot2)
+  out[THREAD_X] = __builtin_amdgcn_fdot2(a, b, sum, false);
+#else
+  out[THREAD_X] = (float)a.x * b.x + (float)a.y * b.y + sum;
+#endif
+}
+
+// No GPU has this atomic, so llc makes a loop of compare-and-swap.
+KERNEL largest_half(const half *x, half *largest) {
+  SHARED half in_lds;
+  if (THREAD_X == 0) in_lds = 0;
+  sync_threads();
+  if (THREAD_X % 16 == 0) ATOMIC(fetch_max, &in_lds, x[THREAD_X / 16]);
+  sync_threads();
+  *largest = in_lds;
+}
+
+// The first wave waits for the last.
+KERNEL handshake(int *flag) {
+  if (THREAD_X == GROUP_SIZE - 1) ATOMIC(store, flag, 1);
+  if (THREAD_X == 0) {
+    while (!ATOMIC(load, flag)) continue;
+    flag[1] = 2;
+  }
+}
+
+KERNEL exchanges(const int *x, int *out) {
+  int value = x[THREAD_X], *mine = out + THREAD_X * 10;
+  mine[0] = __builtin_amdgcn_update_dpp(-1, value, 0b00011011, 15, 15, false);
+  mine[1] = __builtin_amdgcn_update_dpp(-1, value, 0x103, 15, 15, false);
+  mine[2] = __builtin_amdgcn_update_dpp(-1, value, 0x125, 15, 0b0101, false);
+  mine[3] = __builtin_amdgcn_update_dpp(-1, value, 0x140, 0b0010, 15, false);
+  mine[4] = __builtin_amdgcn_ds_swizzle(value, 0x041f);
+  mine[5] = __builtin_amdgcn_ds_permute((THREAD_X + 1) % 32 * 4, value);
+  mine[6] = __builtin_amdgcn_readlane(value, 7) - __builtin_amdgcn_readfirstlane(value);
+#ifdef __GFX9__
+  mine[7] = __builtin_amdgcn_ds_swizzle(value, 0x401f);
+  mine[8] = __builtin_amdgcn_update_dpp(-1, value, 0x141, 15, 15, false);
+#else
+  mine[7] = __builtin_amdgcn_permlanex16(-1, value, 0x76543210, 0xfedcba98, false, false);
+  mine[8] = __builtin_amdgcn_mov_dpp8(value, 001234567);
+#endif
+  if (THREAD_X % 2) mine[9] = shuffle(value, THREAD_X ^ 2) + shuffle(value, THREAD_X ^ 1);
 }
