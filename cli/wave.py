@@ -2,8 +2,8 @@
 
 import random
 import re
-import struct
 from argparse import ArgumentParser
+from array import array
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,7 +26,7 @@ def _parser() -> ArgumentParser:
         prog="lowerdeck wave", description="Run an AMDGPU kernel in the wavefront interpreter."
     )
     add = parser.add_argument
-    add("file", help="MIR from any point after PHI elimination")
+    add("file", help="MIR from any point between the machine scheduler and llc's last pass")
     add(
         "arguments",
         nargs="*",
@@ -68,10 +68,10 @@ class _Buffer:
             values = format_.encode([source.uniform(-1, 1) for _ in range(count)])
         else:
             values = [source.getrandbits(format_.bits) for _ in range(count)]
-        return _Buffer(struct.pack(f"<{count}{_CODES[format_.bits]}", *values), text[3])
+        return _Buffer(array(_CODES[format_.bits], values).tobytes(), text[3])
 
-    def elements(self, data: bytearray) -> memoryview:
-        return memoryview(data).cast(_CODES[format_named(self.type or "u32").bits])
+    def elements(self, data: bytearray) -> "array[int]":
+        return array(_CODES[format_named(self.type or "u32").bits], data)
 
     def shown(self, value: int) -> str:
         if self.type is None:

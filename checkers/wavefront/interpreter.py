@@ -71,7 +71,8 @@ class Interpreter:
                 (steps.get(op) or self._decode(op, wave))(wave)
             except Fault as fault:
                 raise self._stop(op, wave, origins, fault, context) from None
-            if (origins.loads or wave.undefined_load) and isinstance(op, Instr):
+            is_traced = origins.loads or wave.undefined_load or wave.undefined_stores
+            if is_traced and isinstance(op, Instr):
                 origins.follow(op, wave)
 
     def _decode(self, op: Operation, wave: Wave) -> Step:

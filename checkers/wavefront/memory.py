@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .values import FLAGS, Fault, ones
 
@@ -22,6 +23,8 @@ class Region:
     flags: bytearray | None = None
     """Which bits are undefined, if any may be."""
     is_writable: bool = True
+    origins: dict[int, str] = field(default_factory=dict[int, str])
+    """By the number of a word, where the undefined bits that were stored in it came from."""
 
     @staticmethod
     def unwritten(name: str, size: int) -> Region:
@@ -63,26 +66,35 @@ class Region:
 class Scratch(Region):
     """A lane's stack, which grows as it is written."""
 
-    data: bytearray
-    flags: bytearray
-
     def __init__(self) -> None:
-        super().__init__("scratch", bytearray(), bytearray())
+        self._data, self._flags = bytearray(), bytearray()
+        super().__init__("scratch", self._data, self._flags)
 
     def _extend(self, offset: int, end: int) -> None:
         if end > _LARGEST_SCRATCH:
             raise Fault(f"stores at byte {offset} of scratch, which has {_LARGEST_SCRATCH} bytes")
-        self.flags += b"\xff" * (end - len(self.data))
-        self.data += bytes(end - len(self.data))
+        self._flags.extend(b"\xff" * (end - len(self._data)))
+        self._data.extend(bytes(end - len(self._data)))
 
     def ends_in_word(self, offset: int, size: int) -> bool:
         return False
 
     def forget_from(self, offset: int) -> None:
-        del self.data[offset:], self.flags[offset:]
+        del self._data[offset:], self._flags[offset:]
+        self.origins = {word: text for word, text in self.origins.items() if 4 * word < offset}
 
     def why_undefined(self, offset: int, size: int) -> str:
         return f"byte {offset} of scratch, where nothing had stored a value"
+
+
+class Span(NamedTuple):
+    region: Region
+    offset: int
+    size: int
+
+    @property
+    def words(self) -> range:
+        return range(self.offset // 4, (self.offset + self.size + 3) // 4)
 
 
 class Memory:

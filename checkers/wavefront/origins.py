@@ -35,13 +35,21 @@ class Origins:
 
     def of(self, op: Instr, wave: Wave) -> str | None:
         """Where the undefined bits that an instruction has just used came from, if from memory."""
-        inherited = (self.loads[cell] for cell in _cells(op, 0) if cell in self.loads)
-        if wave.undefined_load is None:
-            return next(inherited, None)
-        return f"{op.mir_name} at {place_of(op)}, which read {wave.undefined_load}"
+        if (span := wave.undefined_load) is None:
+            return next((self.loads[cell] for cell in _cells(op, 0) if cell in self.loads), None)
+        for word in span.words:
+            if word in span.region.origins:
+                return span.region.origins[word]
+        read = span.region.why_undefined(span.offset, span.size)
+        return f"{op.mir_name} at {place_of(op)}, which read {read}"
 
     def follow(self, op: Instr, wave: Wave) -> None:
         origin, wave.undefined_load = self.of(op, wave), None
+        if wave.undefined_stores:
+            stored = origin or f"{op.mir_name} at {place_of(op)}, which stored undefined bits"
+            for span in wave.undefined_stores:
+                span.region.origins.update(dict.fromkeys(span.words, stored))
+            wave.undefined_stores = []
         for cell in _cells(op, DEF):
             if cell in wave.vectors:
                 is_clean = all_defined(wave.vectors[cell])

@@ -11,7 +11,7 @@ from xdsl.ir import Operation
 
 from ...dialects.mach import Instr
 from .functions import Function
-from .memory import APERTURE_SIZE, PRIVATE_BASE, SHARED_BASE, Memory, Region, Scratch
+from .memory import APERTURE_SIZE, PRIVATE_BASE, SHARED_BASE, Memory, Region, Scratch, Span
 from .races import Races
 from .values import UNDEFINED, Column, defined, ones
 
@@ -70,8 +70,9 @@ class Wave:
         self.state = State.RUNNING
         self.next: Operation | None = kernel.start
         self.steps = 0
-        self.undefined_load: str | None = None
-        """What the current instruction read, if it loaded undefined bits."""
+        self.undefined_load: Span | None = None
+        """Where the current instruction loaded undefined bits from, and where it stored some."""
+        self.undefined_stores: list[Span] = []
 
     @property
     def exec(self) -> int:

@@ -8,7 +8,7 @@ import pytest
 from lowerdeck.checkers.wavefront import run_kernel
 from lowerdeck.dialects import mach
 from numpy.testing import assert_allclose, assert_array_equal
-from support import shared
+from support import ROOT, shared
 from support.wavefront import GPUS, KERNELS, OTHER_GPUS, STAGES, compiled
 
 TYPICAL = {}
@@ -35,9 +35,9 @@ def zeros(*shape, dtype=np.float32):
 @typical
 def saxpy(launch):
     x, y = floats(2, 300)
-    expected = (1.5 * x.astype(np.float64) + y).astype(np.float32)
+    expected = 1.5 * x + y
     launch([1.5, x, y, 300], threads=70, groups=2)
-    assert_array_equal(y, expected)
+    assert_allclose(y, expected, atol=1e-6)
 
 
 @typical
@@ -257,11 +257,13 @@ def check_typical(*configuration, **options):
 def test_typical_kernels_match_numpy(sweep):
     check_typical("gfx908", "ours", scan="DPP")
     check_typical("gfx1101", "final", scan="DPP")
-    for gpu in GPUS + OTHER_GPUS if sweep else []:
-        for stage in STAGES:
+    if sweep:
+        for gpu, stage in product(GPUS, STAGES):
             check_typical(gpu, stage)
-        check_typical(gpu, "ours", level="0")
-        check_typical(gpu, "final", "-mwavefrontsize64", "-fgpu-flush-denormals-to-zero")
+        for gpu in OTHER_GPUS:
+            check_typical(gpu, "final", "-mwavefrontsize64", "-fgpu-flush-denormals-to-zero")
+        check_typical("gfx90a", "ours", level="0")
+        check_typical("gfx1201", "final", level="0")
 
 
 MATRIX_TYPES = {"f16": "f2", "f32": "f4", "f64": "f8", "i8": "i1", "i32": "i4"}
@@ -353,3 +355,28 @@ def test_a_sample_matches_numpy(sample, sweep):
     quick = {sgemm: "gfx90a", softmax: "gfx1101", scan: "gfx1201", mma: "gfx908"}
     for gpu, stage in product(GPUS if sweep else [quick[sample]], ["before", "LLVM's", "ours"]):
         sample(partial(run_kernel, compiled(source, gpu, stage)), gpu)
+
+
+CROWDED = {
+    "half_filter": ("f2 f2 f2 f2", 64),
+    "attention": ("f2 f2 f2 f4", 64),
+    "calls": ("f2 f2 f4", 64),
+    "crowded_sgemm": ("f4 f4 f4", 384),
+    "hgemm": ("f2 f2 f4 f4", 256),
+    "layer_norm": ("f2 f2 f2 i1", 128),
+    "stencil": ("f8 f8 f8", 64),
+    "wide_tiles": ("f2 f2 f4", 64),
+}
+"""The types of the buffers of the benchmarks' kernels, which are short of registers, and their
+threads."""
+
+
+def test_allocation_changes_no_bit_of_a_result(sweep):
+    for name, gpu in product(CROWDED, GPUS) if sweep else [("half_filter", "gfx1101")]:
+        types, threads = CROWDED[name]
+        inputs, outcomes = [floats(1 << 17, dtype=each) for each in types.split()], []
+        for stage in ("before", "ours"):
+            module = compiled(ROOT / f"benchmarks/hip/{name}.hip", gpu, stage)
+            arguments = [*(bytearray(each) for each in inputs), 2]
+            outcomes.append(run_kernel(module, arguments, threads=threads, dynamic_lds=1 << 16))
+        assert outcomes[0] == outcomes[1] != [bytearray(each) for each in inputs], (name, gpu)

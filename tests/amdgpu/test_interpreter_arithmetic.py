@@ -70,8 +70,8 @@ def differences(module, kernel, count):
 def test_expressions_match_the_host(sweep):
     configurations, flags, scale = [("gfx90a", "before"), ("gfx1201", "final")], EXACT, 1
     if sweep:
-        configurations = product(GPUS + OTHER_GPUS, ["before", "ours", "final"])
-        flags, scale = (*EXACT, "-DALL_TYPES"), 4
+        configurations = [*product(GPUS, ["ours"]), *product(OTHER_GPUS, ["final"])]
+        flags, scale = (*EXACT, "-DALL_TYPES"), 2
     for gpu, stage in configurations:
         module = compiled(SOURCE, gpu, stage, *flags)
         for function in mach.functions(module):

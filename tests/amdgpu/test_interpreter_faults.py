@@ -45,6 +45,7 @@ FAULTS = {
     "unwritten_scratch": ("GLOBAL_STORE", r"undefined word .* of scratch, where nothing had"),
     "undefined_condition": ("S_CBRANCH", r"branches on an undefined .* read byte 400 of LDS"),
     "past_the_input": ("GLOBAL_STORE", "which read byte 512 of buffer 0, which has 512 bytes"),
+    "staged_past_the_input": ("GLOBAL_STORE", r"from GLOBAL_LOAD\w+ at \S+ which read byte 512"),
     "past_the_output": ("GLOBAL_STORE", "stores at byte 512 of buffer 0, which has 512 bytes"),
     "past_dynamic_lds": ("DS_WRITE_B32", "stores at byte 0 of LDS, which has 0 bytes"),
     "trap": ("S_TRAP", "traps"),

@@ -73,8 +73,8 @@ class Operation:
         numbers = [each.decode(column) for each, column in zip(self.operands, columns, strict=True)]
         outcomes = list(map(self.compute, *numbers))
         by_result: list[Sequence[Any]] = [outcomes]
-        if len(self.results) > 1:
-            by_result = [[each[n] for each in outcomes] for n in range(len(self.results))]
+        if (count := len(self.results)) > 1:
+            by_result = [[each[n] for each in outcomes] for n in range(count)]
         if finish.scale != 1:
             by_result[0] = [number * finish.scale for number in by_result[0]]
         if finish.clamps:

@@ -55,7 +55,7 @@ def edge_step(op: Instr) -> Step | None:
     if type(op) is mach.JUMP:
         return _going_to(op.successors[0].first_op)
     following = op.parent.next_block if op.parent else None
-    if type(op) is mach.LEAVE and following in op.successors:
+    if type(op) is mach.LEAVE and following is not None and following in op.successors:
         return _going_to(following.first_op)
     if type(op) in (mach.LEAVE, mach.UNREACHABLE):
         raise Fault("is reached, though control should never get here")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..instruction import Instruction, Step, decodes, unknown_opcode
-from ..memory import SHARED_BASE
+from ..memory import SHARED_BASE, Span
 from ..operands import FIRST_LANE, M0, Narrowed, Operand
 from ..races import Accessor, Kind, byte_set
 from ..semantics.atomics import ATOMICS, MEMORY_NAMES
@@ -73,8 +73,7 @@ class _Access:
                 values.append(region.load(offset, size))
         if not all_defined(values):
             first = next(n for n, value in enumerate(values) if not is_defined(value))
-            region, offset = wave.find(lanes[first], addresses[first] or 0)
-            wave.undefined_load = region.why_undefined(offset, size)
+            wave.undefined_load = Span(*wave.find(lanes[first], addresses[first] or 0), size)
         self._note(wave, addresses, size)
         return values
 
@@ -87,8 +86,10 @@ class _Access:
             if address is None:
                 continue
             region, offset = wave.find(lane, address)
-            if region.flags is None and not is_defined(value):
-                raise UndefinedUse(f"stores an undefined word from lane {lane}")
+            if not is_defined(value):
+                if region.flags is None:
+                    raise UndefinedUse(f"stores an undefined word from lane {lane}")
+                wave.undefined_stores.append(Span(region, offset, size))
             if region is wave.group.lds and self.kind is Kind.WRITE:
                 first = writers.setdefault(offset, lane)
                 if region.load(offset, size) != value:

@@ -64,6 +64,13 @@ KERNEL unwritten_scratch(int *out) {
 KERNEL past_the_input(int *out) { out[THREAD_X] = out[THREAD_X + 1]; }
 KERNEL past_the_output(int *out) { out[THREAD_X + 1] = 1; }
 
+KERNEL staged_past_the_input(int *out) {
+  SHARED int staged[128];
+  staged[THREAD_X] = out[THREAD_X + 1];
+  sync_threads();
+  out[THREAD_X] = staged[127 - THREAD_X];
+}
+
 KERNEL past_dynamic_lds(int *out) {
   extern SHARED int dynamic[];
   dynamic[THREAD_X] = 1;
