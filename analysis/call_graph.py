@@ -24,6 +24,11 @@ from .cfg import ops_in, ops_under
 from .kept import kept
 from .symbol_names import names_in, names_on
 
+SUMMARY = "ssa.summary"
+"""On a symbol: all that may be known of its dealings with the others, as `summary` reads it."""
+SHARED = "ssa.shared"
+"""On a symbol: the module is one part of a larger one, in which anything may name it."""
+
 
 class Contents(NamedTuple):
     """What one function or global holds, with other symbols by their names."""
@@ -72,18 +77,21 @@ class _Linkage(NamedTuple):
     group: str | None
     is_discardable: bool
     is_final_function: bool
+    is_opaque: bool
 
 
 def _linkage(symbol: Operation) -> _Linkage:
     function = FUNCTION[type(symbol)]
     facts = function or GLOBAL[type(symbol)]
     assert facts is not None
+    is_opaque = SUMMARY in symbol.attributes or SHARED in symbol.attributes
     return _Linkage(
         facts.name(symbol),
         facts.is_internal(symbol),
         facts.group(symbol),
         facts.is_discardable(symbol),
-        function is not None and function.is_final(symbol),
+        function is not None and function.is_final(symbol) and not is_opaque,
+        is_opaque,
     )
 
 
@@ -96,7 +104,7 @@ class Node:
     is_internal: bool
     group: str | None = None
     is_final_function: bool = False
-    """A function whose body here is the one that runs."""
+    """A function whose body here is the one that runs, and that has no summary in its place."""
     ops: list[Operation] = field(default_factory=list)
     """All that are inside it."""
     slots: list[Operation] = field(default_factory=list)
@@ -149,8 +157,8 @@ class CallGraph:
             if FUNCTION[type(op)] is None and GLOBAL[type(op)] is None:
                 others += op.walk()
             else:
-                name, is_internal, group, is_discardable, is_final = kept(_linkage, op)
-                node = Node(name, op, is_internal, group, is_final)
+                name, is_internal, group, is_discardable, is_final, is_opaque = kept(_linkage, op)
+                node = Node(name, op, is_internal, group, is_final, is_named_otherwise=is_opaque)
                 self.nodes[node.name] = self.node_of[op] = node
                 if not is_discardable:
                     self.roots.add(node)

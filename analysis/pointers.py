@@ -8,6 +8,7 @@ give any object that has escaped. Types play no part, so casts and unions cannot
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import chain
 
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
@@ -27,6 +28,7 @@ from ..ir import successors_of, users_of, uses_of
 from .call_graph import CallGraph, Node
 from .folding import INTEGER_COMPARISONS
 from .origins import ANY_ESCAPED, ANY_OBJECT, CallSite, Origin, Origins, call_sites, may_be_pointer
+from .summary import PRIVATE_SLOT, Summary, summary_of
 
 _MOST_VALUES = 512
 """How many parameters and objects one query follows."""
@@ -35,7 +37,8 @@ _MOST_VALUES = 512
 class Pointers:
     """What crosses functions is worked out at once, so that it outlasts changes to their ops."""
 
-    def __init__(self, graph: CallGraph) -> None:
+    def __init__(self, graph: CallGraph, parameters: Sequence[BlockArgument] = ()) -> None:
+        """`parameters` count as objects, for `contained_parameters` to choose among."""
         self.graph = graph
         self.tracer = Origins()
         self.origins = self.tracer.of
@@ -43,10 +46,14 @@ class Pointers:
         self._targets: dict[BlockArgument, frozenset[Origin]] = {}
         self.contained_users: list[Operation] = []
         """The ops that use a pointer into an object that does not escape. No other touches one."""
-        self._contained = self._find_contained()
+        self._contained = self._find_contained(parameters)
         self._passed: dict[BlockArgument, list[frozenset[Origin]]] = {}
         """What each call gives a parameter. The last entry stands for any unknown callers."""
+        self._apart: set[tuple[BlockArgument, BlockArgument]] = set()
         self._note_calls()
+        for node in graph.nodes.values():
+            if node.has_body and (summary := summary_of(node.op)) is not None:
+                self._note_summary(node.parameters, summary)
 
     def targets(self, parameter: BlockArgument) -> frozenset[Origin]:
         """The objects that any caller may pass. None of them is a parameter."""
@@ -69,6 +76,8 @@ class Pointers:
         self, first: BlockArgument, second: BlockArgument
     ) -> list[tuple[frozenset[Origin], frozenset[Origin]]] | None:
         """The origins that each call gives two parameters, if they are known."""
+        if (first, second) in self._apart:
+            return []
         if (
             first.block is not second.block
             or first not in self._passed
@@ -79,6 +88,19 @@ class Pointers:
 
     def escapes(self, object_: str | Operation) -> bool:
         return object_ not in self._contained
+
+    def contained_parameters(self) -> set[BlockArgument]:
+        return {each for each in self._contained if type(each) is BlockArgument}
+
+    def _note_summary(self, parameters: Sequence[BlockArgument], summary: Summary) -> None:
+        if len(parameters) != summary.parameters:
+            return
+        for position, named in summary.targets.items():
+            objects = (each for each in named if not isinstance(each, int))
+            self._targets[parameters[position]] = frozenset(objects)
+        for first, second in summary.apart:
+            pair = parameters[first], parameters[second]
+            self._apart.update((pair, pair[::-1]))
 
     def _note_calls(self) -> None:
         nodes = self.graph.nodes.values()
@@ -96,12 +118,12 @@ class Pointers:
                     index = parameter.index
                     self._passed[parameter] = [c[index] if c else ANY_ESCAPED for c in calls]
 
-    def _find_contained(self) -> set[str | Operation]:
+    def _find_contained(self, parameters: Sequence[BlockArgument]) -> set[Origin]:
         """The objects that do not escape."""
-        roots: list[tuple[str | Operation, SSAValue]] = []
-        objects: set[str | Operation] = set()
+        roots: list[tuple[Origin, SSAValue]] = [(each, each) for each in parameters]
+        objects: set[Origin] = {PRIVATE_SLOT, *parameters}
         for node in self.graph.nodes.values():
-            if GLOBAL[type(node.op)] and node.is_internal and not node.is_named_otherwise:
+            if GLOBAL[type(node.op)] and _has_only_known_users(node):
                 objects.add(node.name)
                 roots += [(node.name, result) for op, _ in node.addresses for result in op.results]
             objects.update(node.slots)
@@ -174,11 +196,28 @@ class Pointers:
         callee = self.graph.nodes.get(name or "")
         if callee is None or (facts := FUNCTION[type(callee.op)]) is None:
             return None
+        if (summary := summary_of(callee.op)) is not None:
+            return [] if _is_contained_by(call, pointer, summary) else None
         if not callee.is_final_function:
             return None if facts.declared_effects(callee.op) is None else []
         if (arguments := arguments_of(call, callee)) is None:
             return None
         return [p for p, a in zip(callee.parameters, arguments, strict=True) if a is pointer]
+
+
+def _has_only_known_users(variable: Node) -> bool:
+    if (summary := summary_of(variable.op)) is not None:
+        return summary.is_contained
+    return variable.is_internal and not variable.is_named_otherwise
+
+
+def _is_contained_by(call: Operation, pointer: SSAValue, callee: Summary) -> bool:
+    described = CALL[type(call)]
+    assert described is not None
+    arguments = described.arguments(call)
+    if (effects := callee.effects_for(len(arguments))) is None:
+        return False
+    return all(at in effects.contained for at, each in enumerate(arguments) if each is pointer)
 
 
 def arguments_of(call: Operation, callee: Node) -> list[SSAValue] | None:

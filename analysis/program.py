@@ -35,6 +35,7 @@ from .kept import cfg_of, kept
 from .loops import loops_of
 from .origins import CallSite, Origin, Origins, Unknown, call_sites, may_be_pointer
 from .pointers import Pointers, passes_exactly
+from .summary import Named, Summary, summary_of
 
 _MOST_GLOBALS = 256
 _THROW = Exit.THROW
@@ -110,6 +111,10 @@ class Program:
             known = self._footprints[op] = self._snapshot.footprint(op)
         return known
 
+    def footprint_of_callee(self, function: Node) -> Footprint | None:
+        """What any call of a final function touches, in that function's terms. None if none is."""
+        return self._snapshot.summaries.get(function)
+
     def objects_touched(self, *, writes: bool) -> Touched:
         """Among what it gives is each object that does not escape and is read, or written."""
         touched: Touched = set()
@@ -123,6 +128,10 @@ class Program:
             touched |= footprint.writes if writes else footprint.reads
         for parameter in [origin for origin in touched if type(origin) is BlockArgument]:
             touched |= self.pointers.targets(parameter)
+        for node in self.graph.nodes.values():
+            summary = summary_of(node.op)
+            if summary is not None and summary.is_contained and (writes or not summary.is_unread):
+                touched.add(node.name)
         return touched
 
     def surroundings(self, function: Operation) -> object:
@@ -131,7 +140,8 @@ class Program:
             return object()
         summaries, escapes = self._snapshot.summaries, self.pointers.escapes
         named = {
-            each.name: summaries.get(each) or (escapes(each.name), self.is_constant(each.name))
+            each.name: summaries.get(each)
+            or (escapes(each.name), self.is_constant(each.name), summary_of(each.op))
             for each in node.mentions
         }
         return named, [*map(escapes, node.slots)]
@@ -205,6 +215,8 @@ class _Snapshot:
         facts = None if callee is None else FUNCTION[type(callee.op)]
         if callee is None or facts is None:
             return _unknown_call(site, site.effects)
+        if (recorded := summary_of(callee.op)) is not None:
+            return _summarized_call(site, recorded)
         if (summary := self.summaries.get(callee)) is None:
             if (declared := facts.declared_effects(callee.op)) is None:
                 return _unknown_call(site, site.effects)
@@ -225,6 +237,17 @@ def _in_caller(touched: Touched, site: CallSite) -> Touched:
         else:
             translated.add(origin)
     return translated
+
+
+def _summarized_call(site: CallSite, callee: Summary) -> Footprint:
+    if (known := callee.effects_for(len(site.passed))) is None:
+        return _unknown_call(site, site.effects)
+
+    def in_caller(named: Iterable[Named]) -> Touched:
+        return Touched().union(*(site.passed[x] if isinstance(x, int) else (x,) for x in named))
+
+    reads, writes = in_caller(known.reads), in_caller(known.writes)
+    return Footprint(reads, writes, known.observable, known.allocates, known.unwinds)
 
 
 def _touching(origins: Collection[Origin], effects: Effects) -> Footprint:

@@ -41,6 +41,7 @@ from .origins import Origin, Unknown
 from .pointers import arguments_of
 from .program import Partition, Program
 from .ranges import Range
+from .summary import PRIVATE_SLOT, summary_of
 
 _MOST_ROUNDS = 8
 _BUDGET = 5_000
@@ -282,8 +283,10 @@ class _Flows:
         ):
             return None
         if not isinstance(object_, str):
-            return _Cell(width, [0])
+            return None if object_ is PRIVATE_SLOT else _Cell(width, [0])
         op = self.program.graph.nodes[object_].op
+        if summary_of(op) is not None and not self.program.is_constant(object_):
+            return None  # Functions that we may not look into store to it.
         facts = GLOBAL[type(op)]
         initial = None if facts is None else facts.initial_elements(op, integer_type(width))
         return None if initial is None else _Cell(width, [0, *initial])

@@ -17,6 +17,7 @@ from .pattern_options import (
     check_disabled_names,
     watching_patterns,
 )
+from .speed_options import add_speed_flags
 
 
 def _passes_for_first_file(build: Build, options: Namespace) -> list[ModulePass]:
@@ -34,6 +35,7 @@ def _object_name(source: str) -> str:
 
 def main(arguments: list[str]) -> int:
     parser = new_parser("build", "Compile a program to an executable or to assembly.")
+    add_speed_flags(parser)
     add_java_flags(parser)
     add_only_function_flag(parser)
     add_html_flags(parser)

@@ -109,4 +109,6 @@ def build_of(options: Namespace, *, runs_here: bool = False) -> Build:
         insertions=parse_insertions(options.insertions),
         march=options.march,
         runs_here=runs_here,
+        jobs=getattr(options, "jobs", 1),
+        cache=getattr(options, "cache", False),
     )

@@ -20,6 +20,7 @@ def _parser() -> ArgumentParser:
     """It imports xDSL, so it is made only when there is code to generate."""
     from .pattern_options import add_pattern_flags
     from .plugin_options import add_insertion_flags, add_load_flag
+    from .speed_options import add_speed_flags
 
     parser = ArgumentParser(
         "lowerdeck cc",
@@ -34,6 +35,7 @@ def _parser() -> ArgumentParser:
     add("--via-llc", action="store_true", help="generate code through `lowerdeck llc`")
     add("--llc", metavar="PATH", help="with --via-llc: the llc to run")
     add("--pipeline", metavar="PASSES", help="with --via-llc: the passes to run in the gap")
+    add_speed_flags(parser, default_jobs=1)  # The build system has its own.
     add_load_flag(parser)
     add_insertion_flags(parser)
     add_pattern_flags(parser)
@@ -53,7 +55,7 @@ def _code_generator(line: CommandLine) -> CodeGenerator:
     elif options.pipeline is not None or options.llc is not None:
         raise Error("--pipeline and --llc need --via-llc")
     else:
-        code = OurCode(line, insertions)
+        code = OurCode(line, insertions, options.jobs, options.cache)
 
     def generate(job: Job, ir: bytes, name: str) -> None:
         with watching_patterns(options):

@@ -26,7 +26,6 @@ def add_java_flags(parser: ArgumentParser) -> None:
         *names, dest="class_path", metavar="PATH", help="folders and jars; default: $CLASSPATH or ."
     )
     add("--main", metavar="CLASS", help="the class to start; default: a jar's Main-Class")
-    add("-j", dest="jobs", type=int, help="how many processes compile; default: one for each CPU")
 
 
 def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | None:
@@ -56,8 +55,6 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
             raise Error(f"{flag} does not apply to a Java program")
     if not (options.main or files):
         parser.error("-cp needs --main CLASS")
-    if options.jobs is not None and options.jobs < 1:
-        parser.error("-j needs a positive number")
     jars = [Jar(file) for file in files]
     default = "" if files else os.environ.get("CLASSPATH", ".")
     listed = options.class_path or default

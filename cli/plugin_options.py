@@ -17,8 +17,11 @@ class InsertionFlag(NamedTuple):
 
 class _Load(Action):
     def __call__(self, parser: Any, options: Namespace, path: Any, flag: Any = None) -> None:
+        from ..plugins.incremental.dependencies import USERS_FILES
         from ..plugins.loading import load_file
 
+        if getattr(options, "cache", False):
+            USERS_FILES.audit()  # The file may read others as it is loaded.
         load_file(path)
         options.loaded = [*options.loaded, path]
 

@@ -14,10 +14,12 @@ from .pattern_options import (
     check_disabled_names,
     watching_patterns,
 )
+from .speed_options import add_speed_flags
 
 
 def main(arguments: list[str]) -> int:
     parser = new_parser("run", "Build a program and run it. Its own arguments follow `--`.")
+    add_speed_flags(parser)
     add_java_flags(parser)
     add_pattern_flags(parser)
     end = arguments.index("--") if "--" in arguments else len(arguments)

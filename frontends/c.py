@@ -7,34 +7,25 @@ from pathlib import Path
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
-from ..diagnostics import Error, Place
-from ..runtime.clang import NO_FRAME_POINTERS, NO_HARDENING, find_clang
+from ..runtime.clang import ir_command
 from ..runtime.toolchain import Toolchain
 from ..runtime.tools import Command, run_tool
 from .ll import LLFrontend
 from .ll.generated import Detail, GeneratedSource
 
-# At -O0, clang would mark every function as one not to optimise or inline.
-_FRONT_END_ONLY = ("-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-S", "-o", "-")
 _DETAILS = {Detail.LINES: "line-tables-only", Detail.VARIABLES: "limited"}
 
 
 def read_c(ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str] = ()) -> ModuleOp:
     stated = [flag for flag in flags if flag.startswith("-ffp-contract=")]
     reader = LLFrontend(contract=stated[-1:] == ["-ffp-contract=on"])
-    return reader.read_source(c_source(path, tools, flags))
+    command = ir_command(path, tools, flags)
+    return reader.read_source(source_made_by(command, str(path), run_tool(command)))
 
 
-def c_source(path: str | Path, tools: Toolchain, flags: Sequence[str] = ()) -> GeneratedSource:
-    """The IR that clang makes of a file."""
-    if not Path(path).is_file():
-        raise Error("cannot read this file", Place(str(path)))
-    source = f"./{path}" if str(path).startswith(("-", "@")) else path
-    defaults = [f"--target={tools.triple}", *_FRONT_END_ONLY, *NO_HARDENING, NO_FRAME_POINTERS]
-    command = [find_clang(), *defaults, *flags, source]
-    return GeneratedSource(
-        str(path), run_tool(command), lambda detail: again([*command, "-Xclang", flag_for(detail)])
-    )
+def source_made_by(command: Command, name: str, ir: bytes) -> GeneratedSource:
+    """`ir` is what an `ir_command` has written for the file of that name."""
+    return GeneratedSource(name, ir, lambda detail: again([*command, "-Xclang", flag_for(detail)]))
 
 
 def flag_for(detail: Detail) -> str:

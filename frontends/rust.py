@@ -5,14 +5,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
-
 from ..diagnostics import Error, Place
 from ..runtime.standard_libraries import rustc
 from ..runtime.toolchain import Toolchain
 from ..runtime.tools import run_tool
-from .ll import LLFrontend
 
 # Against the shared standard library, a crate needs no allocator module beside its own IR.
 _FRONT_END_ONLY = ("-Cprefer-dynamic", "-Cno-prepopulate-passes", "-Ccodegen-units=1")
@@ -20,9 +16,9 @@ _PRETTY_PRINTERS = re.compile(rb"(?m)^(?:  %\w+ = load volatile i8, ptr )?@__rus
 """They are for variables, and the load that keeps them would make `-g` change the code."""
 
 
-def read_rust(
-    ctx: Context, path: str | Path, tools: Toolchain, flags: Sequence[str] = (), *, optimize: bool
-) -> ModuleOp:
+def rust_ir(
+    path: str | Path, tools: Toolchain, flags: Sequence[str] = (), *, optimize: bool
+) -> bytes:
     """Without `optimize`, arithmetic is checked for overflow, as in rustc's own debug builds."""
     if not Path(path).is_file():
         raise Error("cannot read this file", Place(str(path)))
@@ -31,5 +27,4 @@ def read_rust(
     with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
         output = Path(folder, "main.ll")
         run_tool([*rustc(tools), *flags, *_FRONT_END_ONLY, "--emit=llvm-ir", "-o", output, source])
-        ir = _PRETTY_PRINTERS.sub(b"", output.read_bytes())
-        return LLFrontend().read(ctx, ir, f"{path}.ll")
+        return _PRETTY_PRINTERS.sub(b"", output.read_bytes())

@@ -64,6 +64,15 @@ class Monitor:
     last_optional: tuple[str, str] | None = None
     observer: Observer | None = None
 
+    @property
+    def follows_each_rewrite(self) -> bool:
+        """Whether it must see them as they happen, in one sequence, and not just their counts."""
+        return self.max_rewrites is not None or self.observer is not None
+
+    def for_one_task(self) -> Monitor:
+        """One with the same settings, whose counts are to be added to this."""
+        return Monitor(self.disabled, wants_remarks=self.wants_remarks)
+
     def allows(self, pattern: Watched) -> bool:
         if pattern.name in self.disabled:
             if pattern.is_required:

@@ -23,6 +23,8 @@ class PatternPass(ModulePass):
     be built. A subclass must state it again."""
     follows_calls: ClassVar[bool] = False
     """Whether it also reads the callers and the callees of those functions."""
+    needs_whole_module: ClassVar[bool] = False
+    """For a pass after `ssa-summarize` or in a back end: a build may cut no module ahead of it."""
 
 
 def is_ours(code: object) -> bool:

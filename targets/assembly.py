@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import IO, ClassVar, cast
@@ -20,7 +20,7 @@ from xdsl.utils.target import Target
 
 from ..analysis.call_frame import is_described
 from ..diagnostics import Error
-from ..diagnostics.ir import error_at
+from ..diagnostics.ir import error_at, placed_at
 from ..dialects import mach
 from ..dialects.ext import Image, abi, linkage
 from ..dialects.ext.assembly import module_assembly
@@ -33,8 +33,17 @@ from ..ir import operands_of, ops_of, successors_of
 from .branch_protection import BranchProtection, property_note, protecting_lines
 from .data import defined_image, global_lines
 from .exception_tables import ExceptionTable, Pointers
+from .printed import Printed
 from .sections import Sections
-from .symbols import Spelling, alias_lines, binding_lines, linkage_of, name_of, visibility_lines
+from .symbols import (
+    Spelling,
+    alias_lines,
+    binding_lines,
+    label_prefix,
+    linkage_of,
+    name_of,
+    visibility_lines,
+)
 from .unwind_tables import frame_directives
 
 _LINES_PER_TERMINATOR = 8
@@ -58,23 +67,27 @@ class ModulePrinter(ABC):
     small_data: ClassVar[int] = 0
     """The size of the largest variable that goes in `.sdata`."""
 
-    def __init__(self, module: ModuleOp) -> None:
+    def __init__(self, module: ModuleOp, printed: Mapping[str, Printed] | None = None) -> None:
+        """`printed` is from `each_alone`, if the module's functions were compiled in others."""
         self.module = module
+        self._printed = printed
         self.is_library = linkage.LIBRARY_CODE in module.attributes
         linkages = {name_of(op): linkage_of(op) for op in module.body.ops}
         for op in module.body.ops:
             linkages.update((alias.name, alias.linkage) for alias in linkage.aliases_of(op))
         self.names = Spelling(linkages, self.is_reserved)
-        self._definitions = _definitions(module)
-        self.sections = Sections(self._definitions, self.small_data)
+        self.definitions = _definitions(module, printed or {})
+        self.sections = Sections(self.definitions, self.small_data)
         self.lines: list[str] = []
         self.directives: dict[Operation, list[str]] = {}
         """The lines that `body` must write before an instruction of the function in hand."""
         self._has_unwind_tables = linkage.NO_UNWIND_TABLES not in module.attributes or any(
-            PERSONALITY in op.attributes for op in self._definitions
+            PERSONALITY in op.attributes for op in self.definitions
         )
         self._pointers = Pointers(self.names)
-        self._table_numbers = count()
+        self.prefix = ""
+        """Of the labels of the function in hand."""
+        self._has_unique_numbers = False
         self._statement_numbers = count()
         self._line_tables = None
         if (info := debug_info_of(module)) is not None:
@@ -105,6 +118,7 @@ class ModulePrinter(ABC):
 
         def expanded(match: re.Match[str]) -> str:
             if match[1] in (None, ":uid"):
+                self._has_unique_numbers |= bool(match[1])
                 return str(number) if match[1] else "$"
             if type(symbol := fields.get(int(match[1]))) is not Symbol:
                 raise error_at(op, f"field {match[1]} of {op.name} is not a symbol")
@@ -123,10 +137,11 @@ class ModulePrinter(ABC):
                 self.lines += alias_lines(op, self.names)
             except Error as error:
                 raise (error if error.place else error_at(op, error.cause)) from None
+        self._join_new_symbols()
         self.lines += self._pointers.lines()
         for op in self.module.body.ops:
             # The linker demands a definition of each hidden symbol that it hears of.
-            if op not in self._definitions and self.names.is_used(name_of(op)):
+            if op not in self.definitions and name_of(op) in self.names.used:
                 self.lines += visibility_lines(op, self.names[name_of(op)])
         if self._line_tables is not None and self._line_tables.functions:
             from .dwarf.entries import unit_sections
@@ -137,10 +152,53 @@ class ModulePrinter(ABC):
         self.write('.section .note.GNU-stack, "", @progbits')
         return "\n".join(self.lines) + "\n"
 
+    def each_alone(self, definitions: Iterable[Operation]) -> dict[str, Printed] | None:
+        """By name. None if inline assembly has asked for a number that is unique in the file."""
+        printed: dict[str, Printed] = {}
+        tables = self._line_tables
+        for op in definitions:
+            self.lines, self.names.used, self._pointers = [], set(), Pointers(self.names)
+            with placed_at(op):
+                self.top_level(op)
+            section, *lines = self.lines
+            printed[self.names.final(name_of(op))] = Printed(
+                section,
+                "\n".join(lines),
+                frozenset(map(self.names.final, self.names.used)),
+                list(self._pointers.symbols),
+                tables.functions.pop() if tables and tables.functions else None,
+                tables.files if tables else (),
+            )
+        return None if self._has_unique_numbers else printed
+
+    def _join(self, printed: Printed) -> None:
+        text = printed.text
+        if self._line_tables is not None and printed.scope is not None:
+            text = self._line_tables.adopt(printed.scope, printed.files, text)
+        self.lines.append(text)
+        self.names.used |= printed.uses
+        for symbol in printed.pointers:
+            self._pointers.label(symbol)
+
+    def _join_new_symbols(self) -> None:
+        """Those that passes have made in the other modules, if what is printed here needs them."""
+        if self._printed is None:
+            return
+        own = set(map(name_of, self.module.body.ops))
+        new = {name: each for name, each in self._printed.items() if name not in own}
+        while needed := [name for name in new if name in self.names.used]:
+            for printed in map(new.pop, needed):
+                self.lines.append(printed.section)
+                self._join(printed)
+
     def top_level(self, op: Operation) -> None:
         if isinstance(op, mach.FuncOp):
             self.function(op)
-        elif isinstance(op, llvm.GlobalOp) and (image := self._definitions.get(op)) is not None:
+        elif self._printed is not None and isinstance(op, llvm.FuncOp) and op.body.first_block:
+            if op in self.definitions:
+                self.write(self.sections.directive(op))  # Its flags depend on all that it holds.
+                self._join(self._printed[name_of(op)])
+        elif isinstance(op, llvm.GlobalOp) and (image := self.definitions.get(op)) is not None:
             self.lines += global_lines(op, image, self.names, self.sections)
         elif isinstance(op, llvm.GlobalOp | llvm.FuncOp) and op.body.first_block is None:
             if linkage_of(op) == "extern_weak":
@@ -154,6 +212,7 @@ class ModulePrinter(ABC):
         if FRAME_SIZE not in function.attributes:
             raise Error("this function has no frame yet; run the rest of lowerdeck-codegen first")
         symbol = self.names[function.sym_name.data]
+        self.prefix = label_prefix(self.names.final(function.sym_name.data))
         self.write(self.sections.directive(function))
         self.lines += binding_lines(function, symbol)
         self.write(f".type {symbol}, @function")
@@ -162,7 +221,7 @@ class ModulePrinter(ABC):
         )
         self.lines.append(f"{symbol}:")
         is_external = linkage_of(function) not in abi.LOCAL_LINKAGES
-        rows = self._line_tables and self._line_tables.add(function, is_external)
+        rows = self._line_tables and self._line_tables.add(function, is_external, self.prefix)
         self.lines += rows.opening if rows else ()
         self.directives = rows.directives if rows else {}
         if self._has_unwind_tables and is_described(function):
@@ -177,7 +236,7 @@ class ModulePrinter(ABC):
             self.directives.setdefault(op, []).extend(lines)
         self.write(".cfi_startproc")
         if PERSONALITY in function.attributes:
-            table = ExceptionTable(function, self._pointers, next(self._table_numbers))
+            table = ExceptionTable(function, self._pointers, self.prefix)
             for op, label in table.labels.items():
                 self.directives.setdefault(op, []).append(f"{label}:")
             self.lines += table.opening()
@@ -202,8 +261,8 @@ class AssemblyPrinter(ModulePrinter):
     longest_line: ClassVar[int] = 4
     """The most bytes that one line of code can take."""
 
-    def __init__(self, module: ModuleOp) -> None:
-        super().__init__(module)
+    def __init__(self, module: ModuleOp, printed: Mapping[str, Printed] | None = None) -> None:
+        super().__init__(module, printed)
         self._labels: dict[Block, str] = {}
         self._label_count = 0
         self._starts: dict[Block | None, int] = {}
@@ -238,7 +297,7 @@ class AssemblyPrinter(ModulePrinter):
 
     def new_label(self) -> str:
         self._label_count += 1
-        return f".L{self._label_count}"
+        return f"{self.prefix}{self._label_count}"
 
     def distance(self, target: Block) -> int:
         """No fewer than the bytes between the terminator in hand and `target`."""
@@ -255,6 +314,7 @@ class AssemblyPrinter(ModulePrinter):
     def body(self, function: mach.FuncOp) -> None:
         """Terminators are written last, when the distances that they must span are known."""
         output, blocks = self.lines, list(function.body.blocks)
+        self._label_count = 0
         self._labels = {block: self.new_label() for block in blocks}
         self._starts = {}
         bodies: list[list[str]] = []
@@ -314,10 +374,10 @@ def _further_lines(text: str) -> int:
     return _ANY_LENGTH if _SIZED_DIRECTIVE.search(text) else text.count(";")
 
 
-def _definitions(module: ModuleOp) -> dict[Operation, Image | None]:
+def _definitions(module: ModuleOp, printed: Container[str]) -> dict[Operation, Image | None]:
     found: dict[Operation, Image | None] = {}
     for op in module.body.ops:
-        if isinstance(op, mach.FuncOp):
+        if isinstance(op, mach.FuncOp) or name_of(op) in printed:
             found[op] = None
         elif isinstance(op, llvm.GlobalOp) and (image := defined_image(op)) is not None:
             found[op] = image

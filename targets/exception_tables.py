@@ -20,7 +20,7 @@ from ..diagnostics import Error
 from ..dialects import mach
 from ..dialects.ext.exceptions import Clause, Clauses, TypeInfo, decode_type, items_of
 from ..dialects.mach.exceptions import CLAUSES, EXCEPTION_TYPES, PERSONALITY
-from .symbols import Spelling
+from .symbols import Spelling, label_prefix
 
 _OMITTED, _UNSIGNED_32, _RELATIVE_32, _INDIRECT_RELATIVE_32 = 0xFF, 0x03, 0x1B, 0x9B
 _FIELD_SIZE = 4
@@ -31,16 +31,18 @@ class Pointers:
 
     def __init__(self, names: Spelling) -> None:
         self._names = names
-        self._labels: dict[str, str] = {}
+        self.symbols: dict[str, str] = {}
+        """Each with its spelling."""
 
     def label(self, symbol: str) -> str:
-        return self._labels.setdefault(self._names[symbol], f".Lpointer{len(self._labels)}")
+        self.symbols[symbol] = self._names[symbol]
+        return f"{label_prefix(symbol)}pointer"
 
     def lines(self) -> Iterator[str]:
-        if self._labels:
+        if self.symbols:
             yield from ('\t.section .data.rel.ro, "aw", @progbits', "\t.balign 8")
-        for name, label in self._labels.items():
-            yield from (f"{label}:", f"\t.quad {name}")
+        for symbol, spelled in self.symbols.items():
+            yield from (f"{label_prefix(symbol)}pointer:", f"\t.quad {spelled}")
 
 
 def _leb128(number: int, is_signed: bool) -> bytes:
@@ -95,9 +97,9 @@ class _Site:
 
 
 class ExceptionTable:
-    def __init__(self, function: mach.FuncOp, pointers: Pointers, number: int) -> None:
-        """`number` keeps the labels of one module's tables apart."""
-        self._pointers, self._name = pointers, f".Lexception{number}"
+    def __init__(self, function: mach.FuncOp, pointers: Pointers, prefix: str) -> None:
+        """`prefix` starts the labels of this function."""
+        self._pointers, self._name = pointers, f"{prefix}exception"
         personality = function.attributes[PERSONALITY]
         if not isinstance(personality, SymbolRefAttr):
             raise Error(f"`{PERSONALITY}` must be a symbol")

@@ -18,16 +18,6 @@ from .x86.listing import Destination, Instruction, Label, Listing, Text
 
 _DATA = {32: ".long", 64: ".quad"}
 _WORDS_IN_LINE = 16
-_LONGEST_PREFIX = 24
-
-
-def _label_prefix(name: str) -> str:
-    """Labels are named after their function, so that the texts of functions can be joined."""
-    if len(name) > _LONGEST_PREFIX or not (name.isascii() and name.isidentifier()):
-        from hashlib import blake2b  # It loads OpenSSL.
-
-        name = "0" + blake2b(name.encode(errors="surrogatepass"), digest_size=8).hexdigest()
-    return f".L{name}."
 
 
 class X86Printer(ModulePrinter):
@@ -46,14 +36,13 @@ class X86Printer(ModulePrinter):
         ".byte 0x66, 0x66, 0x48",
         "call __tls_get_addr@PLT",
     )
-    _prefix: str
     _named: set[Label]
     """The labels of this function that something refers to."""
 
     def name(self, place: Label | Symbol) -> str:
         if isinstance(place, Label):
             self._named.add(place)
-            return f"{self._prefix}{place.number}"
+            return f"{self.prefix}{place.number}"
         name = self.names[place.name] + (f"@{place.modifier.upper()}" if place.modifier else "")
         return f"{name}{place.offset:+}" if place.offset else name
 
@@ -65,8 +54,10 @@ class X86Printer(ModulePrinter):
     def _spell(self, instruction: Instruction) -> str:
         if (known := self._spellings.get(id(instruction))) is not None:
             return known[1]
+        asked = self.names.times_asked
         text = self._spell_anew(instruction)
-        if self._prefix not in text:  # A label belongs to its function.
+        # A label belongs to its function, and each function must be seen to use its symbols.
+        if self.prefix not in text and self.names.times_asked == asked:
             self._spellings[id(instruction)] = instruction, text
         return text
 
@@ -83,7 +74,6 @@ class X86Printer(ModulePrinter):
 
     def body(self, function: mach.FuncOp) -> None:
         listing = Listing(function)
-        self._prefix = _label_prefix(function.sym_name.data)
         self._named = set()
         spelled = [
             self._spell(line) if type(line) is Instruction else line for line in listing.code
@@ -140,11 +130,11 @@ class X86Printer(ModulePrinter):
             function, listing, lambda label, by: self.name(label) + f"+{by}" * bool(by)
         )
         words = [str(word) for word in tables.encode(table)]
-        self.lines.append(f"{self._prefix}table:")
+        self.lines.append(f"{self.prefix}table:")
         for start in range(0, len(words), _WORDS_IN_LINE):
             self.write(f".long {','.join(words[start : start + _WORDS_IN_LINE])}")
         self.write(f'.section {tables.SECTION}, "a"')
-        self.write(f".long {self._prefix}table")
+        self.write(f".long {self.prefix}table")
 
 
 @dataclass(frozen=True)

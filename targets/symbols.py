@@ -13,6 +13,7 @@ from ..dialects.mach.function import LINKAGE
 
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_.$]*")
 _UNQUOTABLE = re.compile(r'^\.|["\\@\x00-\x1f\x7f]|^$')
+_LONGEST_PREFIX = 24
 
 
 def name_of(op: Operation) -> str:
@@ -56,6 +57,15 @@ def alias_lines(op: Operation, names: "Spelling") -> list[str]:
     return lines
 
 
+def label_prefix(name: str) -> str:
+    """Labels are named after their function, so that the texts of functions can be joined."""
+    if len(name) > _LONGEST_PREFIX or not (name.isascii() and name.isidentifier()):
+        from hashlib import blake2b  # It is slow to import, and most names are short.
+
+        name = "0" + blake2b(name.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    return f".L{name}."
+
+
 class Spelling:
     """A local symbol may be renamed. Any other is quoted if need be, or refused."""
 
@@ -63,20 +73,26 @@ class Spelling:
         self._linkages = linkages
         self._is_reserved = is_reserved
         self._known: dict[str, str] = {}
+        self.used: set[str] = set()
+        self.times_asked = 0
+        self.renamed: dict[str, str] = {}
+        """For some local symbols, the names to write in place of their own."""
 
     def __getitem__(self, name: str) -> str:
+        self.used.add(name)
+        self.times_asked += 1
         if name not in self._known:
             self._known[name] = self._spell(name)
         return self._known[name]
 
-    def is_used(self, name: str) -> bool:
-        return name in self._known
+    def final(self, name: str) -> str:
+        return self.renamed.get(name, name)
 
     def is_local(self, name: str) -> bool:
         return self._linkages.get(name) in abi.LOCAL_LINKAGES
 
     def _spell(self, name: str) -> str:
-        kind = self._linkages.get(name)
+        kind, name = self._linkages.get(name), self.final(name)
         is_plain = _PLAIN.fullmatch(name) is not None
         if kind == "private" or (kind == "internal" and (not is_plain or self._is_reserved(name))):
             # No label of ours starts so, and the escapes keep different names apart.

@@ -1,4 +1,5 @@
 import gc
+import os
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,6 +13,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 gc.set_threshold(200_000, 20, 50)
+os.environ["LOWERDECK_CACHE_MB"] = "0"  # Each test compiles, whatever an earlier one has left.
 
 
 def pytest_addoption(parser):

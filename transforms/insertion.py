@@ -57,7 +57,19 @@ def with_insertions(
             yield step
         yield from inserted_passes(each for each in here if each.is_after)
 
-    return [single for step in passes for single in expand(step)]
+    steps = [single for step in passes for single in expand(step)]
+    return _summarizing_after(inserted_passes(insertions), steps)
+
+
+def _summarizing_after(inserted: Sequence[ModulePass], steps: list[ModulePass]) -> list[ModulePass]:
+    """An inserted pass may look across functions, or add effects that summaries would lack."""
+    theirs = set(map(id, inserted))
+    ours = {step.name: index for index, step in enumerate(steps) if id(step) not in theirs}
+    if (start := ours.get("ssa-summarize")) is not None:
+        between = range(start, ours.get("ssa-drop-summaries", len(steps)))
+        last = max((index for index in between if id(steps[index]) in theirs), default=start)
+        steps.insert(last, steps.pop(start))
+    return steps
 
 
 def inserted_passes(insertions: Iterable[Insertion]) -> list[ModulePass]:

@@ -1,35 +1,47 @@
 """From a source file or a module to assembly, and from there to an executable."""
 
+import os
 import re
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.passes import ModulePass
 
-from ..diagnostics import Error, Place
+from ..diagnostics import Error
 from ..dialects.ext.abi import TRIPLE
 from ..dialects.ext.march import CONTRACTIONS, march_of
-from ..runtime import mlir, sysy
+from ..runtime import mlir
 from ..runtime.march import March, baseline
-from ..runtime.standard_libraries import cxx_flags, flags_by_symbols, rust_flags
 from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, march_named, toolchain
 from ..transforms.codegen.pipeline import Codegen
 from ..transforms.ext.set_debug_info import SetDebugInfo
 from ..transforms.ext.set_march import SetMarch
 from ..transforms.insertion import Insertion, inserted_passes, with_insertions
 from ..transforms.kernels.passes import kernel_passes
+from ..transforms.pipeline import single_passes
 from .debug_flags import DebugFlags
 from .features import check_without_c
+from .incremental.compiling import Compilation
 from .inserting import check_anchors
+from .languages import CXX, FROM_CORE, LANGUAGES, Input, language_of
 from .linking import binding_passes, is_library_code
-from .names import new_context, parse_passes
-from .reading import parse_module, read_input, read_module
-from .running import emit, run_passes
+from .names import parse_passes
 from .tool_flags import tool_flags
+
+if TYPE_CHECKING:
+    from .incremental.code_cache import CodeCache
+
+_MACROS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__")
+"""clang itself always runs at -O2."""
+_CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z]|atomic_thread_fence")
+_LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
+_SMALL_INPUT = 4096
+"""In bytes. One below this is compiled sooner than a process is forked for it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,10 @@ class Build:
     march: str | None = None
     runs_here: bool = False
     """Whether the code is for this machine alone, and so may by default use all that it has."""
+    jobs: int | None = field(default=1, repr=False)
+    """How many processes compile; None for one on each CPU. With 1, none is forked."""
+    cache: bool = field(default=False, repr=False)
+    """Whether to keep assembly in the cache, and to take it from there."""
 
     def __post_init__(self) -> None:
         tool_flags(self.c_flags)  # Refuse a flag before any work is done.
@@ -87,6 +103,14 @@ class Build:
             return [SetDebugInfo(flags.version, flags.directory, flags.prefix_maps)]
         return [] if flags.is_on is None else [SetDebugInfo(strip=True)]
 
+    @property
+    def clang_flags(self) -> list[str]:
+        pic = ["-fPIC"] if is_library_code(self.c_flags, self.link_flags) else []
+        macros = () if self.optimize else _MACROS_AT_O0
+        # Unasked, the macros stay those of `build`, so that `run` compiles the same program.
+        march = self.features.front_end_flags if self.march else ()
+        return [*march, *macros, *tool_flags(self.c_flags).front_end, *pic]
+
     def launcher(self) -> list[str]:
         """What goes before the executable on the command line that runs it."""
         return self.tools.launcher(self.features)
@@ -101,7 +125,7 @@ class Build:
         optimizer = tuned if self.optimize else "ssa-mem2reg,ext-fold-math"
         binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
         ours, insertions = list[ModulePass](), self.insertions
-        if self.optimize and _FROM_CORE in lowering:
+        if self.optimize and FROM_CORE in lowering:
             ours = kernel_passes(self.tools.cpu)
             insertions = [_ahead_of_kernels(each, ours[0]) for each in insertions]
         ours += [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
@@ -110,13 +134,37 @@ class Build:
     def compile_module(
         self, module: ModuleOp, lowering: str = "", *, is_only_input: bool = False
     ) -> str:
-        """The assembly for `module`, which is lowered in place."""
-        ctx = new_context()
+        """The assembly for `module`, which is used up."""
         self.check_abi(module)
         passes = self.passes(lowering, is_only_input=is_only_input)
-        inserted = inserted_passes(self.insertions)
-        run_passes(ctx, module, passes, verify_each=self.check, verify_after=inserted)
-        return emit(ctx, module, f"{self.codegen.dialect}-asm")
+        target, inserted = f"{self.codegen.dialect}-asm", inserted_passes(self.insertions)
+        compilation = Compilation(passes, target, self.check, inserted, self.jobs, self.code_cache)
+        return compilation.assembly(module)
+
+    def code_cache(self) -> "CodeCache | None":
+        if not self.cache:
+            return None
+        from .incremental.code_cache import CodeCache
+
+        return CodeCache.open(has_users_passes=bool(self.insertions))
+
+    def cached(self, inputs: Sequence[str | bytes], make: Callable[[], str]) -> str:
+        """The assembly that `make` gives, which depends only on `inputs` and on this build."""
+        if (cache := self.code_cache()) is None:
+            return make()
+        key = cache.key(self._described(), *inputs)
+        return (cache.find(key) or cache.make(key, make)).counted()
+
+    def _described(self) -> str:
+        """Names are relative to the working folder, which debug information also records."""
+        insertions = [
+            (each.anchor, each.is_after, each.run, [str(step) for step in each.passes])
+            for each in self.insertions
+        ]
+        folder = None
+        with suppress(FileNotFoundError):
+            folder = os.getcwd()
+        return repr((replace(self, insertions=()), insertions, self.features.name, folder))
 
     def check_abi(self, module: ModuleOp) -> None:
         """clang builds one CPU's struct passing and `va_list` into the IR that it writes."""
@@ -129,18 +177,46 @@ class Build:
 
     def compile_file(self, path: str | Path, *, is_only_input: bool = False) -> str:
         """The assembly for a source file."""
-        language = language_of(path)
-        build = replace(self, c_flags=[*language.c_flags, *self.c_flags])
-        module = language.read(path, build)
-        if self.only_functions:
-            from .extraction.module import extract_from_module
+        return self._compile(self._fetch(path), is_only_input)
 
-            extract_from_module(module, str(path), self.only_functions)
-        return build.compile_module(module, language.lowering, is_only_input=is_only_input)
+    def _for_language_of(self, path: str | Path) -> "Build":
+        return replace(self, c_flags=[*language_of(path).c_flags, *self.c_flags])
+
+    def _fetch(self, path: str | Path) -> Input:
+        return language_of(path).fetch(path, self._for_language_of(path))
+
+    def _compile(self, text: Input, is_only_input: bool) -> str:
+        def make() -> str:
+            language, build = language_of(text.path), self._for_language_of(text.path)
+            module = language.parse(text, build)
+            if self.only_functions:
+                from .extraction.module import extract_from_module
+
+                extract_from_module(module, text.path, self.only_functions)
+            return build.compile_module(module, language.lowering, is_only_input=is_only_input)
+
+        return self.cached([repr(replace(text, data=b"")), text.data, str(is_only_input)], make)
+
+    def _compile_files(self, paths: Sequence[str | Path], is_only_input: bool) -> list[str]:
+        """All front ends run first, so that a syntax error in the last file is told at once."""
+        if len(paths) < 2:
+            return [self.compile_file(path, is_only_input=is_only_input) for path in paths]
+        from .workers import Workers, largest_first
+
+        slow = [path for path in paths if language_of(path).runs_a_tool]
+        with Workers(self._fetch, self.jobs, fewest_to_fork=3) as workers:
+            fetched = dict(zip(slow, workers.map(slow, is_last=True), strict=True))
+        texts = [fetched.get(path) or self._fetch(path) for path in paths]
+        sizes = [len(text.data) // _SMALL_INPUT for text in texts]
+        jobs = self.jobs if sum(map(bool, sizes)) > 1 else 1
+        # Otherwise each worker would import the passes, and look at our files, for itself.
+        list(single_passes(self.passes(language_of(paths[0]).lowering)))
+        self.code_cache()
+        return largest_first(lambda number: self._compile(texts[number], False), sizes, jobs)
 
     def check_inputs(self, paths: Sequence[str | Path]) -> None:
         """Refuse a flag that none of these files could honour. Objects may have come from C."""
-        if not any(Path(path).suffix in (".c", *_CXX, *_LINKER_INPUTS) for path in paths):
+        if not any(Path(path).suffix in (".c", *CXX, *_LINKER_INPUTS) for path in paths):
             check_without_c(self.c_flags)
         self.check_insertions(paths)
 
@@ -165,7 +241,8 @@ class Build:
         files = [path for path in paths if not isinstance(path, LinkerFlag)]
         self.check_inputs(files)
         self.tools.compiler()  # Say that it is missing before the long part, not after.
-        build = self.with_flags_among(paths)
+        sources = [path for path in files if Path(path).suffix not in _LINKER_INPUTS]
+        assemblies = iter(self.with_flags_among(paths)._compile_files(sources, len(files) == 1))
         passed_on = tool_flags(self.c_flags)
         with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
             inputs: list[LinkerInput] = []
@@ -178,7 +255,7 @@ class Build:
                     inputs.append(path)
                     runner_calls |= _runner_calls_of(path)
                     continue
-                assembly = build.compile_file(path, is_only_input=len(files) == 1)
+                assembly = next(assemblies)
                 inputs.append(written := Path(folder, f"{number}.s"))
                 written.write_bytes(assembly.encode(errors="surrogateescape"))
                 if _CALLS_LIBATOMIC.search(assembly):
@@ -194,12 +271,9 @@ class Build:
             self.tools.link(inputs, output, [*flags, *passed_on.linker])
 
 
-_FROM_CORE = "convert-core-to-llvm"
-
-
 def _ahead_of_kernels(insertion: Insertion, first: ModulePass) -> Insertion:
     """A pass that goes before the lowering expects the module as it was written."""
-    if insertion.anchor != _FROM_CORE or insertion.is_after:
+    if insertion.anchor != FROM_CORE or insertion.is_after:
         return insertion
     return replace(insertion, anchor=first.name, run=1)
 
@@ -236,83 +310,3 @@ def compile_module(
     """Assembly for a module of `llvm`, `ext` or xDSL's core dialects, which is left as it was."""
     build = Build(target, optimize, march=march)
     return build.compile_module(module.clone(), LANGUAGES[".mlir"].lowering)
-
-
-def _read(path: str | Path, build: Build) -> ModuleOp:
-    return read_module(new_context(), path)
-
-
-def _read_ll(path: str | Path, build: Build) -> ModuleOp:
-    from ..frontends.ll import LLFrontend
-
-    name, data = read_input(path)
-    return parse_module(new_context(), LLFrontend(build.fp_contract == "on"), data, name)
-
-
-_MACROS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__")
-"""clang itself always runs at -O2."""
-
-
-def _read_c(path: str | Path, build: Build) -> ModuleOp:
-    from ..frontends.c import c_source
-    from ..frontends.ll import LLFrontend
-
-    pic = ["-fPIC"] if is_library_code(build.c_flags, build.link_flags) else []
-    macros = () if build.optimize else _MACROS_AT_O0
-    # Unasked, the macros stay those of `build`, so that `run` compiles the same program.
-    march = build.features.front_end_flags if build.march else ()
-    flags = [*march, *macros, *tool_flags(build.c_flags).front_end, *pic]
-    source = c_source(path, build.tools, flags)
-    return LLFrontend(build.fp_contract == "on").read_source(source, is_trusted=not build.check)
-
-
-def _read_rust(path: str | Path, build: Build) -> ModuleOp:
-    from ..frontends.rust import read_rust
-
-    flags = DebugFlags.among(build.c_flags).for_rustc
-    return read_rust(new_context(), path, build.tools, flags, optimize=build.optimize)
-
-
-@dataclass(frozen=True)
-class Language:
-    """A kind of source file."""
-
-    read: Callable[[str | Path, Build], ModuleOp] = _read
-    lowering: str = ""
-    """The passes that take what `read` gives to `llvm` and `ext`."""
-    libraries: Callable[[Toolchain], list[Path]] = lambda tools: []
-    """What its programs link with, besides the C library."""
-    may_come_from_mlir: bool = False
-    """Whether its programs also get the functions of MLIR's runner that they lack."""
-    link_flags: Callable[[Toolchain, str], list[str]] = lambda tools, assembly: []
-    """For the libraries of the system that a file with this assembly needs."""
-    c_flags: Sequence[str] = ()
-    """Its defaults."""
-
-
-# An `i128` in a stack slot is easier to promote before it is split.
-_FROM_LLVM = "ssa-mem2reg,ext-legalize"
-_CXX = (".cpp", ".cc", ".cxx")
-LANGUAGES = {
-    ".sy": Language(libraries=lambda tools: [sysy.library(tools)]),
-    ".mlir": Language(lowering=f"{_FROM_CORE},ext-legalize", may_come_from_mlir=True),
-    ".ll": Language(_read_ll, _FROM_LLVM, may_come_from_mlir=True, link_flags=flags_by_symbols),
-    ".c": Language(_read_c, _FROM_LLVM),
-    **dict.fromkeys(
-        _CXX, Language(_read_c, _FROM_LLVM, link_flags=cxx_flags, c_flags=["-fexceptions"])
-    ),
-    ".rs": Language(_read_rust, _FROM_LLVM, link_flags=rust_flags, c_flags=["-fexceptions"]),
-}
-
-_CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z]|atomic_thread_fence")
-_LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
-
-
-def language_of(path: str | Path) -> Language:
-    """Standard input, `-`, is MLIR."""
-    suffix = ".mlir" if path == "-" else Path(path).suffix
-    language = None if suffix == ".C" else LANGUAGES.get(suffix.lower())  # `.C` is C++.
-    if language is None:
-        cause = f"the extension does not say what this file is; use {', '.join(LANGUAGES)}"
-        raise Error(cause, Place(str(path)))
-    return language

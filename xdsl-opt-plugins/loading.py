@@ -26,6 +26,7 @@ from ..diagnostics import Error, Place
 from ..diagnostics.user_code import USER_FOLDERS, blaming_user_code
 from ..rewriting import Pattern, PatternPass, PatternSet, apply_to_fixpoint
 from ..rewriting.rules.rule import DEFINED, Rule
+from .incremental.dependencies import USERS_FILES
 from .names import LOADED
 from .reading import read_input
 from .universe import UNIVERSE
@@ -110,6 +111,7 @@ def forget_loaded() -> None:
     for record in (_State.files, _State.origins, _State.lists, _State.searched, _State.modules):
         record.clear()
     USER_FOLDERS.clear()
+    USERS_FILES.forget()
 
 
 def run_file(path: str | Path) -> UserFile:
@@ -129,7 +131,8 @@ def run_file(path: str | Path) -> UserFile:
         # Python would take stale bytecode for a file that is edited within the same second.
         wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
-            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+            with USERS_FILES.loading(str(resolved)):
+                exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
         finally:
             sys.dont_write_bytecode = wrote_none
             _State.modules.update(filter(_is_beside(resolved), sys.modules.keys() - known))

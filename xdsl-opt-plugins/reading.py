@@ -28,8 +28,13 @@ def read_module(
 ) -> ModuleOp:
     """Read a file (`-` is standard input) with the front end named, or with its extension's."""
     name, data = read_input(path)
-    reader = choose_frontend(path, frontend)
-    module = parse_functions(ctx, reader, data, name, only_functions)
+    return parse_and_verify(ctx, choose_frontend(path, frontend), data, name, only_functions)
+
+
+def parse_and_verify(
+    ctx: Context, reader: Frontend, data: bytes, name: str, functions: Collection[str] = ()
+) -> ModuleOp:
+    module = parse_functions(ctx, reader, data, name, functions)
     if isinstance(reader, MLIRFrontend):  # Every other front end builds valid IR itself.
         verify(module)
     return module

@@ -14,6 +14,7 @@ from xdsl.targets.mlir import MLIRTarget
 from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.target import Target
 
+from ..analysis.call_graph import SUMMARY
 from ..analysis.kept import Checking, keeping_analyses, keeping_nothing
 from ..checkers import ssa
 from ..diagnostics import Error
@@ -25,6 +26,7 @@ from ..rewriting.lost_locations import restoring_locations
 from ..rewriting.monitor import current_observer, running_pass
 from ..rewriting.passes import apply_pass, is_ours
 from ..transforms.pipeline import single_passes
+from .incremental.dependencies import USERS_FILES
 from .names import parse_passes, parse_target
 
 PassCheck = Callable[[Context, ModulePass, ModuleOp], AbstractContextManager[object]]
@@ -39,6 +41,10 @@ def checked_by(check: PassCheck | None) -> Iterator[None]:
         yield
     finally:
         _check.reset(token)
+
+
+def is_checked() -> bool:
+    return _check.get() is not None
 
 
 def run_passes(
@@ -66,13 +72,20 @@ def run_passes(
 
 
 def _run_pass(ctx: Context, module: ModuleOp, step: ModulePass) -> None:
-    with _diagnosed(step.name):
+    with diagnosed(step.name):
         _prepare_for(step, module)
+        if not is_ours(type(step)) and any(SUMMARY in op.attributes for op in module.ops):
+            run_passes(ctx, module, "ssa-drop-summaries")  # It may give functions new effects.
     checking = check(ctx, step, module) if (check := _check.get()) else nullcontext()
-    with checking, _diagnosed(step.name), running_pass(step.name):
+    with checking, diagnosed(step.name), running_pass(step.name):
         may_lose_lines = DEBUG_INFO in module.attributes and not is_ours(type(step))
-        with restoring_locations(module) if may_lose_lines else nullcontext():
+        with restoring_locations(module) if may_lose_lines else nullcontext(), _noticing(step):
             apply_pass(step, ctx, module)
+
+
+def _noticing(step: ModulePass) -> AbstractContextManager[None]:
+    """What a user's pass reads or does, for the cache of compiled code."""
+    return nullcontext() if is_ours(type(step)) else USERS_FILES.watching()
 
 
 def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
@@ -84,7 +97,7 @@ def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
 
         target = ExactMLIRTarget(**asdict(target))
     output = StringIO()
-    with _diagnosed(target.name):
+    with diagnosed(target.name):
         _prepare_for(target, module)
         target.emit(ctx, module, output)
     if target.name.endswith("-asm") and (observer := current_observer()) is not None:
@@ -95,7 +108,7 @@ def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:
 def verify(module: Operation, after: str | None = None) -> None:
     """Check a module, or an op in it. `after` names what changed it last."""
     try:
-        with _diagnosed("the verifier"):
+        with diagnosed("the verifier"):
             ssa.verify_changes(module)
     except Error as error:
         if after is None:
@@ -110,7 +123,8 @@ def _prepare_for(step: ModulePass | Target, module: ModuleOp) -> None:
 
 
 @contextmanager
-def _diagnosed(doer: str) -> Iterator[None]:
+def diagnosed(doer: str) -> Iterator[None]:
+    """What xDSL raises about the input, within the block, becomes an `Error`."""
     try:
         with blaming_user_code(doer):
             yield

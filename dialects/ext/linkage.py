@@ -32,6 +32,9 @@ NO_UNWIND_TABLES = "ext.no_unwind_tables"
 INTERPOSABLE = "ext.interposable"
 """On a function: the dynamic linker may bind its name to another body."""
 
+BODY_ELSEWHERE = "ext.body_elsewhere"
+"""On a function without a body: the file defines it, in a part that is compiled separately."""
+
 RUNS_ONCE = "ext.runs_once"
 """On a function: the program starts here, and no code outside the module calls it again."""
 
@@ -136,6 +139,11 @@ def tls_model_of(op: Operation) -> TlsModel:
     if model not in tuple(TlsModel):
         raise error_at(op, f"'{model}' is not a model of thread-local storage")
     return TlsModel(model)
+
+
+def has_definition(function: llvm.FuncOp) -> bool:
+    """Whether this file has a body for it, even if a pass cannot see that."""
+    return function.body.first_block is not None or BODY_ELSEWHERE in function.attributes
 
 
 def is_exported_function(op: Operation) -> bool:

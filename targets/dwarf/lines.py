@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from ...dialects.ext.debug_info import DebugInfo
 from ...ir import ops_of, successors_of
 
 _UNSAFE = re.compile(rb'[^ -~]|["\\]')
+_FILE_OF_ROW = re.compile(r"(?<=^\t\.loc )\d+", re.M)
 _LARGEST_NUMBER = 2**31 - 1
 
 
@@ -68,7 +69,10 @@ class LineTables:
         self.info = info
         self.functions: list[Scope] = []
         self._files = {info.file: 1}
-        self._labels = (f".Ldebug{number}" for number in count())
+
+    @property
+    def files(self) -> list[str]:
+        return list(self._files)
 
     def file_directives(self) -> Iterator[str]:
         """They must precede all code, but are known only after it."""
@@ -84,29 +88,42 @@ class LineTables:
     def path(self, name: str) -> str:
         return self.info.mapped(name) or "."
 
-    def add(self, function: mach.FuncOp, is_external: bool) -> FunctionLines | None:
-        """None for a function that has no place in any source."""
+    def add(self, function: mach.FuncOp, is_external: bool, prefix: str) -> FunctionLines | None:
+        """None for a function that has no place in any source. `prefix` starts its labels."""
         header = frames_of(function.location)[-1]
         if not header.file:
             return None
         scope = Scope(header.function or function.sym_name.data, self.row(header), is_external)
         self.functions.append(scope)
-        return FunctionLines(self, function, scope)
+        return FunctionLines(self, function, scope, prefix)
+
+    def adopt(self, function: Scope, files: Sequence[str], text: str) -> str:
+        """Add a function of other tables, which had these files. Gives its text for these."""
+        numbers = {old: self._number(file) for old, file in enumerate(files, 1)}
+        self.functions.append(function)
+        scopes = [function]
+        for scope in scopes:  # It grows.
+            scope.row = scope.row._replace(file=numbers[scope.row.file])
+            scopes += scope.inlined.values()
+        return _FILE_OF_ROW.sub(lambda old: str(numbers.get(int(old[0]), old[0])), text)
 
     def row(self, frame: Frame) -> Row:
-        file = self._files.setdefault(frame.file or self.info.file, len(self._files) + 1)
+        file = self._number(frame.file or self.info.file)
         line, column = (each if 0 < each <= _LARGEST_NUMBER else 0 for each in frame[2:])
         return Row(file, line, column)
 
-    def new_label(self) -> str:
-        return next(self._labels)
+    def _number(self, file: str) -> int:
+        return self._files.setdefault(file, len(self._files) + 1)
 
 
 class FunctionLines:
     """What goes before a function's code, before some of its instructions, and after it."""
 
-    def __init__(self, tables: LineTables, function: mach.FuncOp, scope: Scope) -> None:
+    def __init__(
+        self, tables: LineTables, function: mach.FuncOp, scope: Scope, prefix: str
+    ) -> None:
         self._tables = tables
+        self._labels = (f".Ldebug{prefix}{number}" for number in count())
         self._header = _Position((scope,), scope.row)
         self._known: dict[int, _Position | None] = {}
         self._starts: dict[Scope, str] = {}
@@ -166,7 +183,7 @@ class FunctionLines:
 
     def _switch_to(self, scopes: tuple[Scope, ...]) -> str:
         """Defines the label at which these scopes, and no others, are open."""
-        label = self._tables.new_label()
+        label = next(self._labels)
         for scope, start in self._starts.items():
             if scope not in scopes:
                 scope.ranges.append(Range(start, label))

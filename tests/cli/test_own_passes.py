@@ -141,9 +141,9 @@ def test_a_bad_file_is_refused(lowerdeck, text, message):
 
 
 def pipeline(lowerdeck, flags, command="build in.mlir"):
-    return (
-        lowerdeck(f"{command} --load my_passes.py --print-pipeline {flags}")[1].strip().split(",")
-    )
+    """Without the one pass that gives way to inserted ones."""
+    _, printed, _ = lowerdeck(f"{command} --load my_passes.py --print-pipeline {flags}")
+    return [name for name in printed.strip().split(",") if name != "ssa-summarize"]
 
 
 def test_passes_go_beside_each_run_or_beside_one(lowerdeck):

@@ -27,7 +27,7 @@ from xdsl.pattern_rewriter import (
 )
 
 NESTED = Path(__file__).parent / "Inputs" / "nested.c"
-DEBUG_ONLY = re.compile(r"^(\t\.(loc|file) |\.Ldebug\d).*\n", re.MULTILINE)
+DEBUG_ONLY = re.compile(r"^(\t\.(loc|file) |\.Ldebug\.L).*\n", re.MULTILINE)
 
 
 def without_lines(assembly):

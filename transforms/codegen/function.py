@@ -93,13 +93,14 @@ class SelectFunction(Pattern):
             # A shared instruction could be spilled across `setjmp`.
             optimize = self.optimize and abi.CALLS_SETJMP not in op.attributes
             rewriter.replace(op, select_function(self.selector(op, self.unit, optimize=optimize)))
-        elif kind != "extern_weak" and not _is_hidden_declaration(op):
+        elif kind != "extern_weak" and not _is_known_to_printer(op):
             rewriter.erase(op)
 
 
-def _is_hidden_declaration(op: llvm.FuncOp) -> bool:
+def _is_known_to_printer(op: llvm.FuncOp) -> bool:
+    """A declaration that bears on how its name is written."""
     is_default = linkage.visibility_of(op) is linkage.Visibility.DEFAULT
-    return op.body.first_block is None and not is_default
+    return op.body.first_block is None and (not is_default or linkage.has_definition(op))
 
 
 @dataclass(frozen=True)

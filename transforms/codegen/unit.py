@@ -9,6 +9,8 @@ from ...dialects.ext.linkage import TlsModel, Visibility
 from ...dialects.mach import Symbol
 from ...rewriting import current_rewriter
 
+POOLED = "constant."
+"""Starts the name of a constant of the pool. The rest of that name spells its bytes."""
 _DYNAMIC_MODELS = (TlsModel.GENERAL_DYNAMIC, TlsModel.LOCAL_DYNAMIC)
 
 
@@ -66,7 +68,7 @@ class Unit:
     def constant(self, data: bytes) -> Symbol:
         """A read-only global with these bytes, aligned to their number."""
         if data not in self._pool:
-            name = f"constant.{data[::-1].hex()}"
+            name = f"{POOLED}{data[::-1].hex()}"
             while name in self._names:
                 name += "."
             current_rewriter().append(
@@ -89,5 +91,5 @@ def _is_defined(op: llvm.FuncOp | llvm.GlobalOp) -> bool:
     if op.linkage.linkage.data == "available_externally":
         return False
     if isinstance(op, llvm.FuncOp):
-        return op.body.first_block is not None
+        return linkage.has_definition(op)
     return op.value is not None or op.linkage.linkage.data not in ("external", "extern_weak")

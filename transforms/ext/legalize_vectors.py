@@ -14,6 +14,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import error_at, placed_at
 from ...dialects.ext import abi, layout
 from ...dialects.ext.lanes import is_vector
+from ...dialects.ext.linkage import BODY_ELSEWHERE
 from ...dialects.ext.march import has_feature, own_features
 from ...rewriting import Pattern, PatternPass, PatternSet, apply_once, apply_to_fixpoint
 from ...rewriting.passes import late_patterns
@@ -95,7 +96,7 @@ def _check_wide_calls(module: ModuleOp) -> None:
         return
     for node in CallGraph(module).nodes.values():
         for call, callee in node.calls:
-            if callee is None or not callee.op.regions or not callee.op.regions[0].first_block:
+            if callee is None or not (callee.has_body or BODY_ELSEWHERE in callee.op.attributes):
                 continue
             vectors = filter(is_vector, (*call.operand_types, *call.result_types))
             is_wide = any(layout.size_of(each) > _SSE_REGISTER for each in vectors)

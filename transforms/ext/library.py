@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics.ir import error_at
 from ...dialects import ext
-from ...dialects.ext import abi, build
+from ...dialects.ext import abi, build, linkage
 from ...rewriting import current_rewriter
 
 _C_NAMES = {ext.Intrinsic.MINNUM: "fmin", ext.Intrinsic.MAXNUM: "fmax"}
@@ -71,5 +71,5 @@ def _was_taken_back(symbol: Operation) -> bool:
 
 def _hides(symbol: Operation) -> bool:
     if isinstance(symbol, llvm.FuncOp):
-        return abi.is_local(symbol) and symbol.body.first_block is not None
+        return abi.is_local(symbol) and linkage.has_definition(symbol)
     return not symbol.name.endswith(".func")

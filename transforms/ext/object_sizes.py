@@ -12,7 +12,7 @@ from xdsl.ir import Operation, SSAValue
 from ...analysis.cfg import ops_in
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
-from ...dialects.ext.linkage import section_of
+from ...dialects.ext.linkage import has_definition, section_of
 from ...dialects.interfaces import functions_in
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from .emitter import PatternEmitter
@@ -37,7 +37,7 @@ def _library_callee(op: object, library: Library) -> str | None:
     if type(op) is not llvm.CallOp or op.callee is None:
         return None
     callee = library.symbols.get(name := op.callee.string_value())
-    return name if isinstance(callee, llvm.FuncOp) and callee.body.first_block is None else None
+    return name if isinstance(callee, llvm.FuncOp) and not has_definition(callee) else None
 
 
 def _number(factor: Factor) -> int | None:

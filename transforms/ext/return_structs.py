@@ -23,6 +23,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
+from ...analysis.call_graph import contents_of
 from ...dialects.ext import abi, build, layout
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...rewriting.passes import late_patterns
@@ -173,6 +174,10 @@ def _struct_from_bits(
     return result
 
 
+def _calls_in(symbol: Operation) -> list[Operation]:
+    return [call for call, _ in contents_of(symbol).calls]
+
+
 @dataclass(frozen=True)
 class ReturnStructs(PatternPass):
     """Return the struct of each function and call with `ext.c_result` as C does on `target`, which
@@ -184,6 +189,7 @@ class ReturnStructs(PatternPass):
     target: str | None = None
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if any(abi.C_RESULT in each.attributes for each in op.ops):
+        ops = (each for symbol in op.ops for each in (symbol, *_calls_in(symbol)))
+        if any(abi.C_RESULT in each.attributes for each in ops):
             apply_once([PackResults(toolchain(self.target).cpu)], list(op.walk()))
             LegalizePass().apply(ctx, op)

@@ -1,4 +1,9 @@
-"""The optimiser's pipeline. The reason for each step's place stands beside it."""
+"""The optimiser's pipeline. The reason for each step's place stands beside it.
+
+It has two halves. The first looks across functions, and inlines callees before their callers. It
+ends with `ssa-summarize`, after which a build may take each function through the rest on its own:
+a later pass learns of other functions only what `Program` tells it.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -44,6 +49,7 @@ from .simplify_cfg import SimplifyCFGPass
 from .sink import SinkPass
 from .sroa import ScalarReplacementPass
 from .stores import DeadStorePass
+from .summarize import DropSummariesPass, SummarizePass
 from .tables import TablesPass
 from .tail_recursion import TailRecursionPass
 from .thread import ThreadJumpsPass
@@ -92,8 +98,9 @@ class Optimize(Pipeline):
         # These lower a nest's accesses, so they are of no use if its loops are to stay regions.
         lowers_regions = LowerRegionsPass.name not in self.disable
         steps = kernel_passes(self.target) if self.target and lowers_regions else []
-        steps += [*_canonical_form(), *_whole_program(), *_vectors(self.target), *_scalars()]
-        steps += [*_loop_structure(), *_loop_bodies(tuning, self.target), *_finish()]
+        steps += [*_canonical_form(), *_whole_program(), *_vectors(self.target)]
+        steps.append(SummarizePass())  # No signature changes after this.
+        steps += [*_scalars(), *_loop_structure(), *_loop_bodies(tuning, self.target), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
             raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")
         return [step for step in steps if step.name not in self.disable]
@@ -202,4 +209,5 @@ def _finish() -> Iterator[ModulePass]:
     yield SinkPass()
     yield DeadCodePass()
     yield SimplifyCFGPass()
+    yield DropSummariesPass()
     yield DeadSymbolsPass()

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ...frontends.c import again, flag_for
@@ -26,7 +27,9 @@ _LOWERING = LANGUAGES[".c"].lowering
 class OurCode:
     """Our optimiser and our back end."""
 
-    def __init__(self, line: CommandLine, insertions: Sequence[Insertion]) -> None:
+    def __init__(
+        self, line: CommandLine, insertions: Sequence[Insertion], jobs: int = 1, cache: bool = False
+    ) -> None:
         build = Build(
             line.tools.cpu,
             optimize=line.level != "0",
@@ -34,6 +37,8 @@ class OurCode:
             c_flags=[*compiling_flags(line), *filter(is_debug_flag, line.flags)],
             link_flags=["-c", *(flag for flag in line.flags if flag == "-shared")],
             march=line.march,
+            jobs=jobs,
+            cache=cache,
         )
         self._build = replace(build, insertions=insertions)
         if insertions:
@@ -50,18 +55,25 @@ class OurCode:
         build = self._build
         if "-fexceptions" in job.words:  # C++ has them unasked.
             build = replace(build, c_flags=[*build.c_flags, "-fexceptions"])
-        reader = LLFrontend(build.fp_contract == "on")
-        if job.language == "ir":
-            module = reader.read(new_context(), ir, name)
-        else:
-            words = job.stopping_at_ir(optimized=False).words
-            source = GeneratedSource(
-                name.removesuffix(".ll"),
-                ir,
-                lambda detail: again([*words, flag_for(detail)], job.stdin),
-            )
-            module = reader.read_source(source, is_trusted=not build.check)
-        return build.compile_module(module, _LOWERING).encode(errors="surrogateescape")
+        assembly = build.cached(
+            [name, str(job.language), ir], partial(_compile, build, job, ir, name)
+        )
+        return assembly.encode(errors="surrogateescape")
+
+
+def _compile(build: Build, job: Job, ir: bytes, name: str) -> str:
+    reader = LLFrontend(build.fp_contract == "on")
+    if job.language == "ir":
+        module = reader.read(new_context(), ir, name)
+    else:
+        words = job.stopping_at_ir(optimized=False).words
+        source = GeneratedSource(
+            name.removesuffix(".ll"),
+            ir,
+            lambda detail: again([*words, flag_for(detail)], job.stdin),
+        )
+        module = reader.read_source(source, is_trusted=not build.check)
+    return build.compile_module(module, _LOWERING)
 
 
 class LlcCode:

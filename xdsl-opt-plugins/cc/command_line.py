@@ -14,9 +14,9 @@ from ...runtime.toolchain import Toolchain, march_named, toolchain
 VARIABLE = "LOWERDECK_CC_FLAGS"
 """Its words follow those of each command line."""
 
-_OWN_SWITCHES = ("--stats", "--remarks", "--check", "--via-llc")
+_OWN_SWITCHES = ("--stats", "--remarks", "--check", "--via-llc", "--no-cache")
 _OWN_WITH_VALUE = """
-    --load --insert-after --insert-before --disable-pattern --max-rewrites --llc --pipeline
+    --load --insert-after --insert-before --disable-pattern --max-rewrites --llc --pipeline -j
 """.split()  # noqa: SIM905
 _TARGET = ("--target", "-target")
 _WITH_VALUE = """
@@ -83,6 +83,12 @@ class CommandLine:
         return "--via-llc" in self.own
 
     @property
+    def jobs(self) -> int:
+        """What `-j` says, if it is a number."""
+        stated = [word.removeprefix("-j=") for word in self.own if word.startswith("-j=")]
+        return int(stated[-1][:4]) if stated and stated[-1].isdecimal() else 1
+
+    @property
     def flags(self) -> list[str]:
         """Without the values that are words of their own."""
         return [first for first, *_ in self.arguments if first.startswith("-") and first != "-"]
@@ -105,7 +111,9 @@ def arguments_in(words: Sequence[str]) -> Iterator[list[str]]:
     """Each file, and each flag with its value. Our own become one word."""
     remaining = iter(words)
     for word in remaining:
-        if word not in (*_OWN_WITH_VALUE, *_TARGET, *_WITH_VALUE):
+        if word.startswith("-j") and word[2:].isdecimal():
+            yield [f"-j={word[2:]}"]
+        elif word not in (*_OWN_WITH_VALUE, *_TARGET, *_WITH_VALUE):
             yield [word]
         elif (value := next(remaining, None)) is None:
             raise Error(f"{word} needs a value")

@@ -118,7 +118,11 @@ class Driver:
     def _run_jobs(self, planned: Plan, generate: CodeGenerator | None) -> int:
         """As GCC does, go on after a failure with the jobs that do not need its output."""
         missing: set[str | None] = set()
-        for job in planned.jobs:
+        statuses = self._compile_together(planned, generate) if generate else {}
+        for number, job in enumerate(planned.jobs):
+            if number in statuses:
+                missing.update([job.output] if statuses[number] else ())
+                continue
             if not missing.isdisjoint(job.words):
                 missing.add(job.output)
                 continue
@@ -130,6 +134,25 @@ class Driver:
                 self._stamp(job, planned)
         return int(bool(missing))
 
+    def _compile_together(self, planned: Plan, generate: CodeGenerator) -> dict[int, int]:
+        """With `-j`, the statuses of the jobs that need no other, by their numbers."""
+        if self.line.jobs < 2 or "-v" in self.line.flags:
+            return {}
+        from ..workers import Workers
+
+        written = {job.output for job in planned.jobs}
+        ready = {
+            number: job
+            for number, job in enumerate(planned.jobs)
+            if job.generates_code and job.source not in (*written, "-") and job.output != "-"
+        }
+
+        def status_of(number: int) -> int:
+            return self._compile(ready[number], generate)
+
+        with Workers(status_of, self.line.jobs, fewest_to_fork=2) as workers:
+            return dict(zip(ready, workers.map(list(ready), is_last=True), strict=True))
+
     def _compile(self, job: Job, generate: CodeGenerator) -> int:
         if job.source.endswith(".ll") and not self.line.via_llc:
             name, ir = job.source, Path(job.source).read_bytes()
@@ -138,8 +161,11 @@ class Driver:
             if job.source == "-":  # A diagnostic needs a second reading.
                 job = replace(job, stdin=sys.stdin.buffer.read())
             feed = PIPE if job.source == "-" else None
-            with running(self._as_run(job).words, stdin=feed, stdout=PIPE) as clang:
-                ir, _ = clang.communicate(job.stdin or None)
+            held = PIPE if self.line.jobs > 1 else None  # Several would mix their messages.
+            with running(self._as_run(job).words, stdin=feed, stdout=PIPE, stderr=held) as clang:
+                ir, messages = clang.communicate(job.stdin or None)
+            if messages:
+                print(messages.decode(errors="surrogateescape"), end="", file=sys.stderr)
             if clang.returncode:
                 return _reported(job, clang.returncode)
         try:

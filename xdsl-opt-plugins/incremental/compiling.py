@@ -1,0 +1,78 @@
+"""Takes a module through its passes to assembly: whole at first, and then, if it can, in parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from ...analysis.call_graph import SUMMARY
+from ...analysis.cfg import ops_under
+from ...rewriting.monitor import current_observer
+from ...rewriting.passes import is_ours
+from ...transforms.ext.return_structs import ReturnStructs
+from ...transforms.pipeline import single_passes
+from ..names import new_context
+from ..running import emit, is_checked, run_passes
+
+if TYPE_CHECKING:
+    from .code_cache import CodeCache
+
+_FEWEST_OPS = 1000
+"""In a module that is worth cutting."""
+
+
+@dataclass(frozen=True)
+class Compilation:
+    passes: Sequence[ModulePass]
+    target: str
+    """The name of the one that writes the assembly."""
+    check: bool = False
+    inserted: Collection[ModulePass] = ()
+    jobs: int | None = 1
+    open_cache: Callable[[], CodeCache | None] = lambda: None
+
+    def assembly(self, module: ModuleOp) -> str:
+        """The module is used up."""
+        ctx, steps = new_context(), list(single_passes(self.passes))
+        run = partial(run_passes, ctx, module, verify_each=self.check, verify_after=self.inserted)
+        done = 0
+        for start in self._places_to_cut(steps):
+            run(steps[done:start])
+            done = start
+            is_back_end = type(steps[start]) is ReturnStructs
+            has_summaries = any(SUMMARY in op.attributes for op in module.ops)
+            if (is_back_end or has_summaries) and _is_large(module):
+                from .in_parts import InParts
+
+                late = InParts(steps[start:], self.target, self.check, self.jobs, self.open_cache())
+                if (text := late.assembly(module)) is not None:
+                    return text
+                break
+        run(steps[done:])
+        return emit(ctx, module, self.target)
+
+    def _places_to_cut(self, steps: Sequence[ModulePass]) -> list[int]:
+        """After the summaries are written, and before the back end; but only where no later pass
+        needs the whole module, as any of the user's may."""
+        if current_observer() is not None or is_checked():
+            return []
+        places: list[int] = []
+        for index, step in enumerate(steps):
+            if type(step) is ReturnStructs:
+                places.append(index)
+            if getattr(step, "needs_whole_module", False) or not is_ours(type(step)):
+                places.clear()
+            if any(step is each for each in self.inserted):
+                places.clear()
+            if step.name == "ssa-summarize":
+                places.append(index + 1)
+        return places
+
+
+def _is_large(module: ModuleOp) -> bool:
+    return sum(len(ops_under(symbol)) for symbol in module.ops) >= _FEWEST_OPS
