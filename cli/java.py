@@ -23,6 +23,8 @@ usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
   -cp PATH            folders and jars, separated by ':' (default: $CLASSPATH, or '.')
   -DKEY=VALUE         set a system property
   -ea, -da            enable or disable the program's assertions
+  --add-opens MODULE/PACKAGE=ALL-UNNAMED, --add-exports MODULE/PACKAGE=ALL-UNNAMED
+                      let reflection into a package of the JDK
   -XmxSIZE, -XssSIZE  limit the heap, and each thread's stack: 64m, 2g, ...
   -Xjet, -Xopt        compile every method with one tier
   -Xhot:N[,M]         go to OPT after N entries or M back edges (default: 10000,100000)
@@ -46,6 +48,8 @@ _SWITCHES: dict[str, dict[str, Any]] = {
 _ASSERTIONS = {"-ea": True, "-enableassertions": True, "-da": False, "-disableassertions": False}
 _CLASS_PATH = ("-cp", "-classpath", "--class-path")
 _INSERTIONS = {"--insert-after": True, "--insert-before": False}
+_GRANTS = {"--add-opens": "jdk.module.addopens", "--add-exports": "jdk.module.addexports"}
+"""The properties in which the library's `Module` looks for them."""
 _SIZES = {"-Xmx": "heap_limit", "-Xss": "stack_size"}
 _SWITCH_INTERVAL = 0.0005
 """How long a first call may wait for Python's lock while OPT has it."""
@@ -104,6 +108,18 @@ def _value(option: str, words: Iterator[str]) -> str:
     return value
 
 
+def _grant(launch: _Launch, flag: str, packages: list[str]) -> None:
+    if packages:
+        earlier = launch.properties.get(_GRANTS[flag])
+        launch.properties[_GRANTS[flag]] = ",".join([earlier, *packages] if earlier else packages)
+
+
+def _granted_package(flag: str, text: str) -> list[str]:
+    if not (found := re.fullmatch(r"([^/=]+/[^/=]+)=(.+)", text)):
+        raise Error(f"{flag} needs MODULE/PACKAGE=ALL-UNNAMED, and not '{text}'")
+    return [found[1]] if "ALL-UNNAMED" in found[2].split(",") else []
+
+
 def _parse(words: Iterator[str]) -> _Launch | None:
     """Take the words up to the program's own arguments. None asks for help."""
     launch = _Launch(os.environ.get("CLASSPATH") or ".")
@@ -118,6 +134,8 @@ def _parse(words: Iterator[str]) -> _Launch | None:
         elif flag in _INSERTIONS:
             text = joined if equals else _value(word, words)
             launch.insertions.append(InsertionFlag(text, _INSERTIONS[flag]))
+        elif flag in _GRANTS:
+            _grant(launch, flag, _granted_package(flag, joined if equals else _value(word, words)))
         elif word == "--print-pipeline":
             launch.prints_pipeline = True
         elif word in _CLASS_PATH:
@@ -131,7 +149,10 @@ def _parse(words: Iterator[str]) -> _Launch | None:
             launch.properties[key] = value
         elif word == "-jar":
             launch.class_path = _value(word, words)
-            launch.main_class = Jar(Path(launch.class_path)).main_class()
+            jar = Jar(Path(launch.class_path))
+            launch.main_class = jar.main_class()
+            for grant in _GRANTS:
+                _grant(launch, grant, jar.manifest().get(grant.removeprefix("--"), "").split())
             return launch
         elif word.startswith("-"):
             launch.options = replace(launch.options, **_changes(word, launch.options))

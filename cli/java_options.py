@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from ..plugins.java import JavaBuild
 
 _ALSO_FOR_JAVA = ("-pthread", "-lm", "-w")
+_KEEPING = {
+    "--reflect": "keep classes for reflection: a.B, a package a.*, or all under it, a.**",
+    "--resource": "embed files of the class path: a/b.txt, a/*.txt or a/**",
+}
+
+
+def _patterns(text: str) -> list[str]:
+    return text.split(",")
 
 
 def add_java_flags(parser: ArgumentParser) -> None:
@@ -26,6 +34,9 @@ def add_java_flags(parser: ArgumentParser) -> None:
         *names, dest="class_path", metavar="PATH", help="folders and jars; default: $CLASSPATH or ."
     )
     add("--main", metavar="CLASS", help="the class to start; default: a jar's Main-Class")
+    add("-ea", "-enableassertions", dest="assertions", action="store_true", help="check assertions")
+    for flag, meaning in _KEEPING.items():
+        add(flag, action="extend", type=_patterns, default=[], metavar="PATTERN,...", help=meaning)
 
 
 def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | None:
@@ -38,6 +49,8 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
     ):
         if not files:
             parser.error("give a FILE, or a Java program with -cp PATH --main CLASS")
+        if options.assertions or options.reflect or options.resource:
+            parser.error("-ea, --reflect and --resource apply only to a Java program")
         return None
     from ..frontends.java.classpath import Jar
     from ..plugins.java import JavaBuild
@@ -66,5 +79,8 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
         jobs=options.jobs,
         insertions=parse_insertions(options.insertions),
         march=march and march.name,
+        assertions=options.assertions,
+        reflect=options.reflect,
+        resources=options.resource,
     )
     return replace(build, warn=lambda text: None) if "-w" in options.c_flags else build

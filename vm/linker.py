@@ -58,7 +58,6 @@ class Linker:
         self.classes_by_address: dict[int, ClassFile] = {}
         self._linked: dict[Method, Linked] = {}
         self._classes: dict[str, int] = {}
-        self._failures: dict[str, int] = {}
         self._statics: dict[Field, int] = {}
         self._literals: dict[str, int] = {}
         self._routines: dict[str, int] = {}
@@ -115,16 +114,11 @@ class Linker:
         self.classes_by_address[address] = cls
         self._fill(address, words)
 
-    def for_name(self, name: str) -> int:
-        """The descriptor that `Class.forName` initialises and gives, or 0."""
-        found = self.hierarchy.for_name(name)
-        if not isinstance(found, LinkageError):
-            return self.class_address(name) if found else 0
-        if name not in self._failures:
-            words = metadata.failure_descriptor(self.layout, found)
-            self._failures[name] = self.runtime.allocate(4 * len(words))
-            self._fill(self._failures[name], words)
-        return self._failures[name]
+    def place(self, words: list[Word]) -> int:
+        """The address of a new record that lasts."""
+        address = self.runtime.allocate(4 * len(words))
+        self._fill(address, words)
+        return address
 
     def thrower(self, error: LinkageError) -> int:
         """The address of code that stands in for a method that cannot run."""

@@ -53,7 +53,7 @@ class VirtualMachine:
         self._linker = Linker(self._runtime, Layout(self._hierarchy))
         settings = struct.pack("<3Q", options.heap_limit, options.stack_size, options.stress)
         self._runtime.quick.ld_start(self._linker.program, settings)
-        self._tiers = Tiers(self._linker, options)
+        self._tiers = Tiers(self._linker, self._hierarchy, options)
 
     def run_main(
         self,

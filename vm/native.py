@@ -8,7 +8,7 @@ from ctypes import c_char_p, c_int, c_int32, c_size_t, c_uint32, c_void_p
 from ..runtime.java.build import runtime_path
 
 Compiler = ctypes.CFUNCTYPE(c_uint32, c_uint32)
-Loader = ctypes.CFUNCTYPE(c_uint32, c_char_p)
+Answerer = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_size_t)
 
 _FIRST_PAGE = 4096
 _LOW_MEMORY = (ctypes.c_char * (2**31 - _FIRST_PAGE)).from_address(_FIRST_PAGE)
@@ -22,7 +22,7 @@ _QUICK = {
     "ld_code_file": (c_int,),
     "ld_patch": (None, c_void_p, c_char_p, c_size_t),
     "ld_set_compiler": (None, Compiler),
-    "ld_set_loader": (None, Loader),
+    "ld_set_oracle": (None, Answerer),
     "ld_set_batch_optimizer": (None, Compiler),
     "ld_free": (None, c_void_p),
 }
@@ -31,6 +31,7 @@ them waits for a thread that wants the lock, since such a thread counts as stopp
 _WAITING = {
     "ld_run_main": (c_int, c_void_p, c_uint32, c_char_p, c_int32, c_int32),
     "ld_invoke": (None, c_void_p),
+    "ld_ask_loader": (None, c_uint32, c_int32, c_char_p),
     "ld_next_hot": (c_int32, c_int32),
 }
 

@@ -4,24 +4,30 @@ The runtime calls in here from Java's threads, which count as stopped meanwhile.
 leave such a call: a method that cannot be compiled gets code that throws.
 """
 
+import ctypes
+import os
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from ..diagnostics import Error
 from ..frontends.java.classes import Method
-from ..frontends.java.errors import LinkageError
+from ..frontends.java.errors import LinkageError, dotted
 from ..frontends.java.metadata import missing_code
 from . import pipelines
 from .linker import Linked, Linker
-from .loading import format_error
-from .native import Compiler, Loader
+from .loading import RunningHierarchy, format_error
+from .native import Answerer, Compiler
 from .options import Mode, Options, Tier
 from .pipelines import Compilation, Stage, Status
 from .profile import RunningProfile
+
+if TYPE_CHECKING:
+    from .questions import Oracle
 
 
 def _report(text: str) -> None:
@@ -37,17 +43,19 @@ def _linkage_error(method: Method, error: Error) -> LinkageError:
 
 
 class Tiers:
-    def __init__(self, linker: Linker, options: Options) -> None:
+    def __init__(self, linker: Linker, hierarchy: RunningHierarchy, options: Options) -> None:
         self._linker = linker
+        self._hierarchy = hierarchy
+        self._started_oracle: Oracle | None = None
         self._options = options
         self._profile = RunningProfile(linker)
         self._offered: set[Linked] = set()
         self._batch_lock = threading.Lock()
         # C keeps only the addresses of these.
         self._callbacks = Compiler(self._on_first_call), Compiler(self._on_hot)
-        self._loader = Loader(self._on_class_wanted)
+        self._answerer = Answerer(self._on_question)
         linker.runtime.quick.ld_set_compiler(self._callbacks[0])
-        linker.runtime.quick.ld_set_loader(self._loader)
+        linker.runtime.quick.ld_set_oracle(self._answerer)
         if options.batch:
             linker.runtime.quick.ld_set_batch_optimizer(self._callbacks[1])
         elif options.mode is Mode.TIERED:
@@ -63,14 +71,32 @@ class Tiers:
             _report(traceback.format_exc())
             return 0
 
-    def _on_class_wanted(self, name: bytes) -> int:
-        with self._linker.lock:
-            return self._linker.for_name(name.decode(errors="replace"))
+    def _oracle(self) -> "Oracle":
+        if self._started_oracle is None:
+            from .questions import Oracle  # Most programs ask nothing.
+
+            with self._linker.lock:
+                self._started_oracle = self._started_oracle or Oracle(self._linker, self._hierarchy)
+        return self._started_oracle
+
+    def _on_question(self, address: int, size: int) -> int:
+        try:
+            return self._oracle().answer(ctypes.string_at(address, size))
+        except BaseException:  # Any answer would be a wrong one.
+            _report(traceback.format_exc())
+            os._exit(1)
 
     def _compile_first(self, linked: Linked) -> None:
         method = linked.method
         if method.read_code is None:
             return self._stand_in(linked)
+        try:
+            if method.owner.resolver:
+                self._oracle().name_spaces.prepare(method)
+        except LinkageError as error:
+            return self._stand_in(linked, error)
+        except Error as error:
+            return self._stand_in(linked, _linkage_error(method, error))
         if self._options.mode is Mode.OPT and self._optimize(linked, pipelines.OPT_ON_FIRST_CALL):
             return
         try:
@@ -114,7 +140,7 @@ class Tiers:
 
     def _run(self, stages: Sequence[Stage], linked: Linked, tier: Tier) -> None:
         method, options = linked.method, self._options
-        name = f"{method.owner.name.replace('/', '.')}.{method.name}"
+        name = f"{dotted(method.owner)}.{method.name}"
         dump = any(fnmatchcase(name, pattern) for pattern in options.dump)
         job = Compilation(linked, tier, self._linker, self._profile, options, dump)
         start = time.thread_time()

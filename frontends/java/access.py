@@ -1,10 +1,11 @@
 """Which classes and members a class may name (JVMS 5.4.4).
 
-All of a program's classes count as one module with one loader. The rules hold only among them: the
-JDK's code is trusted, and our library's flags are not always those that `javac` saw in the JDK.
+All of a program's classes are in unnamed modules. The rules hold only among them: the JDK's code is
+trusted, and our library's flags are not always those that `javac` saw in the JDK.
 """
 
 from .classes import Access, ClassFile, Member, Method
+from .descriptors import without_numbers
 from .errors import describe, dotted, illegal_access
 from .hierarchy import Hierarchy
 from .inheritance import can_name
@@ -19,8 +20,11 @@ def check_class(hierarchy: Hierarchy, user: ClassFile, name: str) -> None:
 
 def _nest_host(hierarchy: Hierarchy, cls: ClassFile) -> ClassFile:
     """A class whose host does not own to it is alone in its nest."""
-    host = hierarchy.find(cls.nest_host) if cls.nest_host else None
-    return host if host and host.package == cls.package and cls.name in host.nest_members else cls
+    if joined := hierarchy.joined_nests.get(cls):
+        return joined
+    host = hierarchy.find(cls.resolve(cls.nest_host)) if cls.nest_host else None
+    is_member = host is not None and without_numbers(cls.name) in host.nest_members
+    return host if host and is_member and host.package == cls.package else cls
 
 
 def _can_use(hierarchy: Hierarchy, user: ClassFile, member: Member, named: str) -> bool:

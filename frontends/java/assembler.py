@@ -3,12 +3,36 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
-from .classes import Access, ClassFile, ClassRef, Code, Constant, Field, MemberRef, Method, Number
-from .descriptors import OBJECT, class_name, kind_of, slot_count
+from .classes import (
+    Access,
+    ClassFile,
+    ClassRef,
+    Code,
+    Constant,
+    Field,
+    MemberRef,
+    Method,
+    Number,
+    renamed,
+)
+from .descriptors import OBJECT, class_name, is_reference, kind_of, slot_count, source_name
 from .opcodes import OPCODE_NUMBERS, OPCODES
 
+_T = TypeVar("_T")
+
+BOXES = {
+    "Z": "java/lang/Boolean",
+    "B": "java/lang/Byte",
+    "C": "java/lang/Character",
+    "S": "java/lang/Short",
+    "I": "java/lang/Integer",
+    "J": "java/lang/Long",
+    "F": "java/lang/Float",
+    "D": "java/lang/Double",
+}
 _PREFIXES = {"I": "i", "J": "l", "F": "f", "D": "d", "L": "a", "": ""}
 _SPARE_STACK = 8
 """Slots that a method may use beyond two copies of its arguments."""
@@ -24,6 +48,12 @@ class ClassBuilder:
         self._pool: list[Constant] = []
         flags = Access.FINAL | Access.SYNTHETIC
         self.cls = ClassFile(name, OBJECT, tuple(interfaces), flags, origin, self._pool.__getitem__)
+
+    def resolve_as(self, loader: int, resolver: Callable[[str], str] | None) -> None:
+        """Put the class in a loader's name space."""
+        self.cls.loader, self.cls.resolver = loader, resolver
+        if resolver:
+            self.cls.constant = lambda index: renamed(self._pool[index], resolver)
 
     def index(self, constant: Constant) -> int:
         self._pool.append(constant)
@@ -75,6 +105,50 @@ class Assembler:
     def cast(self, descriptor: str) -> None:
         if class_name(descriptor) != OBJECT:
             self.refer("checkcast", ClassRef(class_name(descriptor)))
+
+    def box(self, descriptor: str) -> None:
+        if box := BOXES.get(descriptor):
+            self.call("static", f"{box}.valueOf({descriptor})L{box};")
+
+    def unbox(self, descriptor: str) -> None:
+        """Take the `Object` on the stack for a value of this type, or for its box."""
+        if descriptor == "V":
+            self.op("pop")
+        elif is_reference(descriptor):
+            self.cast(descriptor)
+        else:
+            self.cast(f"L{BOXES[descriptor]};")
+            self.call(
+                "virtual", f"{BOXES[descriptor]}.{source_name(descriptor)}Value(){descriptor}"
+            )
+
+    def push_class(self, descriptor: str) -> None:
+        if is_reference(descriptor):
+            self.push(ClassRef(class_name(descriptor)))
+        else:
+            box = BOXES.get(descriptor, "java/lang/Void")
+            self.refer("getstatic", MemberRef(box, "TYPE", "Ljava/lang/Class;"))
+
+    def push_array(self, items: Sequence[_T], push_item: Callable[[_T], None]) -> None:
+        """An `Object[]` of what `push_item` leaves for each."""
+        self.max_stack += 3 * bool(items)
+        self.push(len(items))
+        self.refer("anewarray", ClassRef(OBJECT))
+        for index, item in enumerate(items):
+            self.op("dup")
+            self.push(index)
+            push_item(item)
+            self.op("aastore")
+
+    def push_arguments(self, skipped: int = 0) -> None:
+        """The declared parameters, boxed in an array."""
+        parameters, first = self.method.signature.parameters, 0 if self.method.is_static else 1
+
+        def push_boxed(index: int) -> None:
+            self.load_parameter(first + index)
+            self.box(parameters[index])
+
+        self.push_array(range(skipped, len(parameters)), push_boxed)
 
     def finish(self) -> None:
         """Return what is on the stack."""

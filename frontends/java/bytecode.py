@@ -1,17 +1,18 @@
 """Decodes a method's bytes into instructions whose operands need no further look-up.
 
 An `invokedynamic` comes out as a static call of a hidden class, which `dynamic` makes on demand.
-So do the calls that `handles` names.
+So do the calls that `handles` names, and the constants that only the library can make.
 """
 
+import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from .classes import ClassFile, ClassRef, Dynamic, Malformed, MemberRef, Method, Number
 from .classfile import Cursor
 from .descriptors import array_of, kind_of, signature, slot_count
-from .handles import site_descriptor
+from .handles import EXPANDED_BOOTSTRAPS, constant_type, site_descriptor
 from .opcodes import NEWARRAY_ELEMENTS, OPCODE_NUMBERS, OPCODES, Family, Opcode
 
 CALL_SITE_INFIX = "$$Dynamic$"
@@ -19,6 +20,8 @@ CALL_SITE_METHOD = "<site>"
 """No class file can declare this name, so it cannot clash with a lambda's own method."""
 
 _T = TypeVar("_T")
+_INVOKE_STATIC = OPCODES[OPCODE_NUMBERS["invokestatic"]]
+_INVOKE_DYNAMIC = OPCODES[OPCODE_NUMBERS["invokedynamic"]]
 _FIELD_ACCESSES = (Family.GET_STATIC, Family.PUT_STATIC, Family.GET_FIELD, Family.PUT_FIELD)
 _LOCAL_ACCESSES = (Family.LOAD, Family.STORE, Family.INCREMENT)
 _LEAVES = (Family.GOTO, Family.SWITCH, Family.RETURN, Family.THROW)
@@ -44,6 +47,26 @@ class Instruction:
     pops: str
     """The kinds that it takes from the stack, deepest first. A shuffle leaves this empty."""
     pushes: str
+
+
+def _site(cls: ClassFile, index: int, descriptor: str) -> MemberRef:
+    return MemberRef(f"{cls.name}{CALL_SITE_INFIX}{index}", CALL_SITE_METHOD, descriptor)
+
+
+def site_index(name: str) -> int | None:
+    """The constant of its host that a call site's class stands for."""
+    index = name.rpartition(CALL_SITE_INFIX)[2].partition("$")[0]
+    return int(index) if index.isdecimal() else None
+
+
+def _with_own_class(method: Method, instruction: Instruction) -> MemberRef:
+    """A bootstrap method runs once for each instruction, though several may share a constant."""
+    site = instruction.operand
+    dynamic = (method.lender or method.owner).constant(site_index(site.owner) or 0)
+    if not isinstance(dynamic, Dynamic) or dynamic.bootstrap_name in EXPANDED_BOOTSTRAPS:
+        return site
+    checksum = zlib.crc32((method.name + method.descriptor).encode())
+    return replace(site, owner=f"{site.owner}${checksum}${instruction.offset}")
 
 
 def _constant(cls: ClassFile, index: int, expected: type[_T]) -> _T:
@@ -98,8 +121,8 @@ def _call(cls: ClassFile, opcode: Opcode, index: int) -> tuple[Opcode, MemberRef
             raise Malformed(f"the constructor {callee} has a result")
         if (descriptor := site_descriptor(callee)) is None:
             return opcode, callee
-        opcode = OPCODES[OPCODE_NUMBERS["invokestatic"]]
-    return opcode, MemberRef(f"{cls.name}{CALL_SITE_INFIX}{index}", CALL_SITE_METHOD, descriptor)
+        opcode = _INVOKE_STATIC
+    return opcode, _site(cls, index, descriptor)
 
 
 def _array_class(cls: ClassFile, opcode: Opcode, index: int, dimensions: int) -> str:
@@ -147,6 +170,8 @@ def _with_operand(cursor: Cursor, cls: ClassFile, opcode: Opcode, offset: int) -
             operand = Number("I", operand)
         else:
             operand, pushes = _load_constant(cls, opcode, operand)
+            if made := constant_type(operand):
+                opcode, operand = _INVOKE_STATIC, _site(cls, fields[0], f"(){made}")
     elif family is Family.INCREMENT:
         operand = fields
     elif family is Family.NEW_ARRAY:
@@ -203,6 +228,8 @@ def decode(method: Method) -> list[Instruction]:
         for instruction, end in instructions_of(
             method.code.bytecode, method.lender or method.owner
         ):
+            if instruction.opcode is _INVOKE_DYNAMIC:
+                instruction.operand = _with_own_class(method, instruction)
             instructions.append(instruction)
             offset = end
     except Malformed as fault:

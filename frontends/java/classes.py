@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
 from ...diagnostics import Error, Place
-from .descriptors import Signature, is_field_descriptor, kind_of, signature
+from .descriptors import NUMBER_MARK, Signature, is_field_descriptor, kind_of, signature
 
 
 class Access:
@@ -30,6 +30,7 @@ class Access:
     INTERFACE = 0x200
     ABSTRACT = 0x400
     SYNTHETIC = 0x1000
+    ANNOTATION = 0x2000
     ENUM = 0x4000
     MODULE = 0x8000
 
@@ -105,8 +106,32 @@ class Dynamic:
     name: str
     descriptor: str
 
+    @property
+    def bootstrap_name(self) -> str:
+        return f"{self.bootstrap.owner}.{self.bootstrap.name}"
+
 
 Constant = str | Number | ClassRef | MemberRef | MethodHandle | MethodType | Dynamic
+
+
+def renamed(constant: Constant, resolve: Callable[[str], str]) -> Constant:
+    """A constant with the classes that it names resolved. Descriptors stay as they are."""
+
+    def member(ref: MemberRef) -> MemberRef:
+        return replace(ref, owner=resolve(ref.owner))
+
+    match constant:
+        case ClassRef(name):
+            return ClassRef(resolve(name))
+        case MemberRef():
+            return member(constant)
+        case MethodHandle(kind, ref):
+            return MethodHandle(kind, member(ref))
+        case Dynamic():
+            arguments = tuple(renamed(each, resolve) for each in constant.arguments)
+            return replace(constant, bootstrap=member(constant.bootstrap), arguments=arguments)
+        case _:
+            return constant
 
 
 class Malformed(Exception):
@@ -254,6 +279,13 @@ class ClassFile:
     nest_members: frozenset[str] = frozenset()
     permitted: frozenset[str] | None = None
     """If it is sealed, the classes that may extend or implement it."""
+    data: bytes = b""
+    """Its file, unless it was made in memory."""
+    loader: int = 0
+    """The number of the loader that defined it. Those of the JDK and the class path share 0."""
+    resolver: Callable[[str], str] | None = None
+    """For a class that is defined at run time: see `resolve`. Its constants and supertypes have
+    been through it, but no descriptor has, nor the names of its nest and its permitted classes."""
 
     def __repr__(self) -> str:
         return self.name
@@ -277,7 +309,13 @@ class ClassFile:
 
     @property
     def package(self) -> str:
-        return self.name.rpartition("/")[0]
+        """Each loader has packages of its own."""
+        package = self.name.rpartition("/")[0]
+        return f"{package}{NUMBER_MARK}{self.loader}" if self.loader else package
+
+    def resolve(self, name: str) -> str:
+        """The class that a name in its file stands for."""
+        return self.resolver(name) if self.resolver else name
 
     @property
     def initialiser(self) -> Method | None:
@@ -286,8 +324,3 @@ class ClassFile:
     @property
     def is_library(self) -> bool:
         return self.name.startswith(("java/", "jdk/", "sun/"))
-
-    @property
-    def reflective_constructor(self) -> Method | None:
-        """What `Class.newInstance` runs. Only the program's own classes have one."""
-        return None if self.is_abstract or self.is_library else self.methods.get(("<init>", "()V"))

@@ -125,7 +125,7 @@ def _decode_modified_utf8(raw: bytes) -> str:
     raise Malformed("a constant is not modified UTF-8")
 
 
-class _Pool:
+class Pool:
     def __init__(self, cursor: Cursor) -> None:
         count = cursor.u2()
         data, position = cursor.data, cursor.position
@@ -144,13 +144,14 @@ class _Pool:
             position += _SIZES[tag]
         cursor.position = position
         self._data = data
-        self._offsets = offsets
+        self.offsets = offsets
+        """Where each constant starts; 0 for an index that has none."""
         self._texts: dict[int, str] = {}
         self._constants: dict[int, Constant] = {}
         self.bootstraps: list[tuple[int, list[int]]] = []
 
     def _entry(self, index: int, expected: _Tag | None = None) -> tuple[int, tuple[int, ...]]:
-        offset = self._offsets[index] if index < len(self._offsets) else 0
+        offset = self.offsets[index] if index < len(self.offsets) else 0
         if not offset:
             raise Malformed(f"there is no constant {index}")
         tag = self._data[offset]
@@ -161,7 +162,7 @@ class _Pool:
     def text(self, index: int) -> str:
         if index not in self._texts:
             _, (size,) = self._entry(index, _Tag.UTF8)
-            start = self._offsets[index] + 3
+            start = self.offsets[index] + 3
             self._texts[index] = _decode_modified_utf8(self._data[start : start + size])
         return self._texts[index]
 
@@ -239,13 +240,13 @@ class _Pool:
         raise Malformed(f"constant {index} is a {_Tag(tag).name} that cannot be used")
 
 
-def _attributes(cursor: Cursor, pool: _Pool) -> Iterator[tuple[str, Cursor]]:
+def _attributes(cursor: Cursor, pool: Pool) -> Iterator[tuple[str, Cursor]]:
     for _ in range(cursor.u2()):
         name, size = cursor.read(">HI")
         yield pool.text(name), Cursor(cursor.take(size))
 
 
-def _read_code(data: bytes, pool: _Pool) -> Code:
+def _read_code(data: bytes, pool: Pool) -> Code:
     cursor = Cursor(data)
     max_stack, max_locals, size = cursor.read(">HHI")
     if not 0 < size < 1 << 16:
@@ -266,7 +267,7 @@ def _read_code(data: bytes, pool: _Pool) -> Code:
     return Code(max_stack, max_locals, bytecode, handlers, tuple(lines), stack_map)
 
 
-def _read_field(cursor: Cursor, pool: _Pool, owner: ClassFile) -> Field:
+def _read_field(cursor: Cursor, pool: Pool, owner: ClassFile) -> Field:
     flags, name, descriptor = cursor.read(">HHH")
     field = Field(owner, flags, *pool.member(name, descriptor, is_method=False))
     for name, attribute in _attributes(cursor, pool):
@@ -281,7 +282,7 @@ def _read_field(cursor: Cursor, pool: _Pool, owner: ClassFile) -> Field:
     return field
 
 
-def _read_method(cursor: Cursor, pool: _Pool, owner: ClassFile) -> Method:
+def _read_method(cursor: Cursor, pool: Pool, owner: ClassFile) -> Method:
     flags, name, descriptor = cursor.read(">HHH")
     method = Method(owner, flags, *pool.member(name, descriptor, is_method=True))
     for name, attribute in _attributes(cursor, pool):
@@ -294,7 +295,7 @@ def _read_method(cursor: Cursor, pool: _Pool, owner: ClassFile) -> Method:
     return method
 
 
-def _read_members(cursor: Cursor, pool: _Pool, cls: ClassFile) -> None:
+def _read_members(cursor: Cursor, pool: Pool, cls: ClassFile) -> None:
     for members, read in ((cls.fields, _read_field), (cls.methods, _read_method)):
         for _ in range(cursor.u2()):
             member: Any = read(cursor, pool, cls)
@@ -302,11 +303,11 @@ def _read_members(cursor: Cursor, pool: _Pool, cls: ClassFile) -> None:
                 raise Malformed(f"{member} is declared twice")
 
 
-def _class_names(cursor: Cursor, pool: _Pool) -> tuple[str, ...]:
+def _class_names(cursor: Cursor, pool: Pool) -> tuple[str, ...]:
     return tuple(pool.class_name(index) for (index,) in cursor.table(">H"))
 
 
-def _read_class_attributes(cursor: Cursor, pool: _Pool, cls: ClassFile) -> None:
+def _read_class_attributes(cursor: Cursor, pool: Pool, cls: ClassFile) -> None:
     for name, attribute in _attributes(cursor, pool):
         if name == "SourceFile":
             cls.source_file = pool.name(attribute.u2())
@@ -344,7 +345,7 @@ def read_class(data: bytes, origin: str) -> ClassFile:
                 f"class file version {version} (Java {java}) is newer than Java {NEWEST_JAVA}; "
                 f"compile with --release {NEWEST_JAVA}"
             )
-        pool = _Pool(cursor)
+        pool = Pool(cursor)
         flags, this, parent = cursor.read(">HHH")
         name = pool.class_name(this)
         context = f"{name}: "
@@ -355,7 +356,7 @@ def read_class(data: bytes, origin: str) -> ClassFile:
         if any(named and named[0] == "[" for named in (name, super_name, *interfaces)):
             raise Malformed("an array class cannot be declared or extended")
         cls = ClassFile(
-            name, super_name, interfaces, flags, origin, pool.constant, java_version=java
+            name, super_name, interfaces, flags, origin, pool.constant, java_version=java, data=data
         )
         _read_members(cursor, pool, cls)
         _read_class_attributes(cursor, pool, cls)

@@ -49,6 +49,14 @@ class Folder:
     def class_resources(self) -> list[str]:
         return sorted(str(file.relative_to(self.path)) for file in self.path.rglob("*.class"))
 
+    def resources(self) -> list[str]:
+        return [str(file.relative_to(self.path)) for file in self.path.rglob("*") if file.is_file()]
+
+    def find(self, resource: str) -> str | None:
+        """Its name, if it is a file or a folder inside this one."""
+        is_inside = os.path.normpath(resource).partition("/")[0] != ".." and resource[:1] != "/"
+        return resource if is_inside and os.path.exists(self.origin(resource)) else None
+
 
 class Jar:
     """A jar; or a jmod, whose classes lie under `prefix`. `data` stands in for the file."""
@@ -82,6 +90,16 @@ class Jar:
         stored = (name.removeprefix(self.prefix) for name in self._archive.namelist())
         names = sorted({*stored, *self._variants})
         return [n for n in names if n.endswith(".class") and not n.startswith("META-INF/")]
+
+    def resources(self) -> list[str]:
+        return [name for name in (*self._archive.namelist(), *self._variants) if name[-1:] != "/"]
+
+    def find(self, resource: str) -> str | None:
+        """The name under which it is stored."""
+        for name in (self._variants.get(resource, resource), f"{resource}/"):
+            if name in self._archive.NameToInfo:
+                return name
+        return None
 
     def use_variants(self, release: int) -> None:
         """If it is a multi-release jar, read it from now on as this release of Java does."""

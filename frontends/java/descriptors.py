@@ -3,6 +3,9 @@
 A *descriptor* is `I`, `Ljava/lang/String;` or `[I`. A *class name* is `java/lang/String`, or an
 array's descriptor. A *kind* is what a value is on the operand stack: `I`, `J`, `F`, `D`, or `L`
 for any reference.
+
+Loaders may give one name to several classes, so a class that is defined at run time gets a number:
+`a/B#17`. Descriptors in class files never have one.
 """
 
 import re
@@ -14,6 +17,8 @@ STRING = "java/lang/String"
 CLASS = "java/lang/Class"
 THROWABLE = "java/lang/Throwable"
 ARRAY_SUPERTYPES = (OBJECT, "java/lang/Cloneable", "java/io/Serializable")
+
+NUMBER_MARK = "#"
 
 PRIMITIVES = {
     "Z": "boolean",
@@ -88,6 +93,16 @@ def descriptor_of(name: str) -> str:
     return name if name[0] == "[" else f"L{name};"
 
 
+def without_numbers(text: str) -> str:
+    """Names as the program knows them."""
+    return re.sub(rf"{NUMBER_MARK}\d+", "", text) if NUMBER_MARK in text else text
+
+
+def classes_in(descriptor: str) -> list[str]:
+    """Those that the type of a field or a method mentions."""
+    return re.findall(r"L([^;]+);", descriptor)
+
+
 def array_of(name: str) -> str:
     return "[" + descriptor_of(name)
 
@@ -100,5 +115,5 @@ def element_class(name: str) -> str | None:
 def source_name(descriptor: str) -> str:
     """A type as Java source spells it: `java.lang.String[]`."""
     element = descriptor.lstrip("[")
-    name = PRIMITIVES.get(element) or element[1:-1].replace("/", ".")
+    name = PRIMITIVES.get(element) or without_numbers(element[1:-1]).replace("/", ".")
     return name + "[]" * (len(descriptor) - len(element))

@@ -1,14 +1,14 @@
-"""Expands `invokedynamic`, and accesses through variable handles, at compile time.
+"""Expands `invokedynamic` at compile time, for the bootstrap methods that javac uses.
 
 Each call site becomes a hidden class of ordinary bytecode, with a static method that has the
-site's descriptor. So neither compiler, nor the runtime, knows of bootstrap methods.
+site's descriptor. So neither compiler, nor the runtime, knows of bootstrap methods. `handle_sites`
+makes the classes for all other sites.
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
-from .assembler import Assembler, ClassBuilder, typed
-from .bytecode import CALL_SITE_METHOD
+from .assembler import BOXES, Assembler, typed
+from .call_site import Site, UnsupportedCallSite, convert
 from .classes import (
     Access,
     ClassFile,
@@ -30,23 +30,10 @@ from .descriptors import (
     is_reference,
     kind_of,
     signature,
-    source_name,
+    without_numbers,
 )
-from .handles import LOOKUP, OPERATIONS, VAR_HANDLE, site_descriptor
+from .handles import EXPANDED_BOOTSTRAPS
 
-_T = TypeVar("_T")
-
-_BOXES = {
-    "Z": "java/lang/Boolean",
-    "B": "java/lang/Byte",
-    "C": "java/lang/Character",
-    "S": "java/lang/Short",
-    "I": "java/lang/Integer",
-    "J": "java/lang/Long",
-    "F": "java/lang/Float",
-    "D": "java/lang/Double",
-}
-_UNBOXED = {descriptor_of(box): primitive for primitive, box in _BOXES.items()}
 _INVOKES = {
     HandleKind.INVOKE_VIRTUAL: "invokevirtual",
     HandleKind.INVOKE_STATIC: "invokestatic",
@@ -54,39 +41,11 @@ _INVOKES = {
     HandleKind.NEW_INVOKE_SPECIAL: "invokespecial",
     HandleKind.INVOKE_INTERFACE: "invokeinterface",
 }
-_RAW_BITS = {
-    "F": ("java/lang/Float.floatToRawIntBits(F)I", "java/lang/Float.intBitsToFloat(I)F"),
-    "D": ("java/lang/Double.doubleToRawLongBits(D)J", "java/lang/Double.longBitsToDouble(J)D"),
-}
+_SERIALIZED = "java/lang/invoke/SerializedLambda"
 _BUILDER = "java/lang/StringBuilder"
 _ANY, _TEXT = descriptor_of(OBJECT), descriptor_of(STRING)
 _LONGEST_TEXT = 2**31 - 1
 _SERIALIZABLE, _HAS_MARKERS, _HAS_BRIDGES = 1, 2, 4
-
-
-class UnsupportedCallSite(Exception):
-    """The bootstrap method, or the way in which it is used, is none that we expand."""
-
-
-class _Site:
-    """A call site, the class being made for it, and its bootstrap arguments not yet taken."""
-
-    def __init__(self, name: str, host: ClassFile, dynamic: Dynamic) -> None:
-        self.host = host
-        self.name = dynamic.name
-        self.signature = signature(dynamic.descriptor)
-        self.arguments = list(dynamic.arguments)
-        self.builder = ClassBuilder(name, host.origin)
-        self.builder.cls.is_hidden = True
-        self.code = self.builder.method(Access.STATIC, CALL_SITE_METHOD, dynamic.descriptor)
-
-    def take(self, expected: type[_T]) -> _T:
-        if not self.arguments or not isinstance(self.arguments[0], expected):
-            raise UnsupportedCallSite(f"a bootstrap argument is no {expected.__name__}")
-        return self.arguments.pop(0)  # pyright: ignore[reportReturnType]
-
-    def take_counted(self, expected: type[_T]) -> list[_T]:
-        return [self.take(expected) for _ in range(self.take(Number).bits)]
 
 
 def _construct(code: Assembler, name: str) -> None:
@@ -129,7 +88,7 @@ def _make_text(code: Assembler, index: int, descriptor: str) -> None:
     code.op("astore", code.slot_of(index))
 
 
-def _concatenate(site: _Site) -> None:
+def _concatenate(site: Site) -> None:
     """The recipe holds U+0001 for each argument, and U+0002 for each further constant.
 
     The builder starts with just enough room, so that each part is copied once.
@@ -163,34 +122,6 @@ def _concatenate(site: _Site) -> None:
     _finish_string(code)
 
 
-def _convert(code: Assembler, source: str, target: str, promised: str) -> None:
-    """Adapt a value as `LambdaMetafactory` does. It must first be of the type `promised`."""
-    if source == "V":
-        return
-    if target == "V":
-        code.op("pop2" if source in "JD" else "pop")
-        return
-    if is_reference(source) and is_reference(promised) and source != promised:
-        code.cast(promised)
-        source = promised
-    if is_reference(source) and not is_reference(target):
-        primitive = _UNBOXED.get(source, target)
-        box = _BOXES[primitive] if source in _UNBOXED or target in "ZC" else "java/lang/Number"
-        code.cast(descriptor_of(box))
-        code.call("virtual", f"{box}.{source_name(primitive)}Value(){primitive}")
-        source = primitive
-    if is_reference(source):
-        if source != target:
-            code.cast(target)
-        return
-    primitive = _UNBOXED.get(target, source) if is_reference(target) else target
-    if kind_of(source) != kind_of(primitive):
-        code.op(typed(source, "2") + typed(primitive, ""))
-    if is_reference(target):
-        box = _BOXES[primitive]
-        code.call("static", f"{box}.valueOf({primitive})L{box};")
-
-
 def _forward(
     code: Assembler, captured: Sequence[MemberRef], handle: MethodHandle, promised: Signature
 ) -> None:
@@ -213,13 +144,13 @@ def _forward(
         code.refer("getfield", field)
     for index, target in enumerate(parameters[len(captured) :]):
         code.load_parameter(index + 1)
-        _convert(code, own.parameters[index], target, promised.parameters[index])
+        convert(code, own.parameters[index], target, promised.parameters[index])
     code.refer(_INVOKES[handle.kind], callee)
-    _convert(code, result, own.result, own.result)
+    convert(code, result, own.result, own.result)
     code.finish()
 
 
-def _capture(site: _Site) -> list[MemberRef]:
+def _capture(site: Site) -> list[MemberRef]:
     """Make the site give an instance that holds its arguments; with none, always the same one."""
     builder, code, name = site.builder, site.code, site.builder.cls.name
     fields = [
@@ -243,7 +174,35 @@ def _capture(site: _Site) -> list[MemberRef]:
     return fields
 
 
-def _lambda(site: _Site) -> None:
+def _write_replace(
+    site: Site,
+    captured: Sequence[MemberRef],
+    handle: MethodHandle,
+    erased: MethodType,
+    promised: MethodType,
+) -> None:
+    """What a lambda is serialised as."""
+    code = site.builder.method(Access.PRIVATE | Access.FINAL, "writeReplace", f"(){_ANY}")
+
+    def push_boxed(field: MemberRef) -> None:
+        code.load_parameter(0)
+        code.refer("getfield", field)
+        code.box(field.descriptor)
+
+    interface = site.signature.result[1:-1], site.name, erased.descriptor
+    body = without_numbers(handle.member.owner), handle.member.name, handle.member.descriptor
+    arguments = (ClassRef(site.host.name), *interface, int(handle.kind), *body, promised.descriptor)
+    code.max_stack += len(arguments)
+    code.refer("new", ClassRef(_SERIALIZED))
+    code.op("dup")
+    for argument in arguments:
+        code.push(argument)
+    code.push_array(captured, push_boxed)
+    code.call("special", f"{_SERIALIZED}.<init>(Ljava/lang/Class;{3 * _TEXT}I{4 * _TEXT}[{_ANY})V")
+    code.finish()
+
+
+def _lambda(site: Site) -> None:
     if site.signature.result[0] != "L":
         raise UnsupportedCallSite("a lambda's type is no interface")
     erased, handle, promised = site.take(MethodType), site.take(MethodHandle), site.take(MethodType)
@@ -255,11 +214,13 @@ def _lambda(site: _Site) -> None:
         types += site.take_counted(MethodType)
     if flags & _SERIALIZABLE:
         interfaces.append("java/io/Serializable")
-    site.builder.cls.interfaces = tuple(dict.fromkeys(interfaces))
+    site.builder.cls.interfaces = tuple(dict.fromkeys(map(site.host.resolve, interfaces)))
     captured = _capture(site)
     for method_type in types:
         code = site.builder.method(Access.PUBLIC, site.name, method_type.descriptor)
         _forward(code, captured, handle, signature(promised.descriptor))
+    if flags & _SERIALIZABLE:
+        _write_replace(site, captured, handle, erased, promised)
 
 
 def _record_to_string(code: Assembler, record: str, fields: Sequence[MemberRef]) -> None:
@@ -287,7 +248,7 @@ def _record_hash_code(code: Assembler, record: str, fields: Sequence[MemberRef])
         if is_reference(field.descriptor):
             code.call("static", f"java/util/Objects.hashCode({_ANY})I")
         else:
-            code.call("static", f"{_BOXES[field.descriptor]}.hashCode({field.descriptor})I")
+            code.call("static", f"{BOXES[field.descriptor]}.hashCode({field.descriptor})I")
         code.op("iadd")
     code.finish()
 
@@ -307,7 +268,7 @@ def _record_equals(code: Assembler, record: str, fields: Sequence[MemberRef]) ->
         elif kind_of(descriptor) == "I":
             unequal.append(code.branch("if_icmpne"))
         else:
-            code.call("static", f"{_BOXES[descriptor]}.compare({descriptor}{descriptor})I")
+            code.call("static", f"{BOXES[descriptor]}.compare({descriptor}{descriptor})I")
             unequal.append(code.branch("ifne"))
     code.push(1)
     code.finish()
@@ -323,7 +284,7 @@ _RECORD_METHODS = {
 }
 
 
-def _record_method(site: _Site) -> None:
+def _record_method(site: Site) -> None:
     record, _ = site.take(ClassRef), site.take(str)
     fields = [site.take(MethodHandle).member for _ in range(len(site.arguments))]
     expand = _RECORD_METHODS.get((site.name, len(site.signature.parameters)))
@@ -350,7 +311,7 @@ def _unless_enum_constant(code: Assembler, enum: str, constant: str) -> list[int
 
 def _unless_integer(code: Assembler, value: int) -> list[int]:
     matches: list[int] = []
-    for box, getter in (("java/lang/Number", "intValue()I"), (_BOXES["C"], "charValue()C")):
+    for box, getter in (("java/lang/Number", "intValue()I"), (BOXES["C"], "charValue()C")):
         other_class = _unless_instance(code, box)
         code.load_parameter(0)
         code.cast(descriptor_of(box))
@@ -363,7 +324,7 @@ def _unless_integer(code: Assembler, value: int) -> list[int]:
     return [mismatch]
 
 
-def _unless_label(site: _Site, label: Constant) -> list[int]:
+def _unless_label(site: Site, label: Constant) -> list[int]:
     """Test the switch's subject against a label. Gives the branches taken if it does not match."""
     code = site.code
     match label:
@@ -384,7 +345,7 @@ def _unless_label(site: _Site, label: Constant) -> list[int]:
             raise UnsupportedCallSite("a switch on primitive patterns is not supported")
 
 
-def _type_switch(site: _Site) -> None:
+def _type_switch(site: Site) -> None:
     """The index of the first label, from the second argument on, that matches; -1 for null."""
     code = site.code
     if code.method.parameter_kinds != "LI":
@@ -405,86 +366,26 @@ def _type_switch(site: _Site) -> None:
     code.finish()
 
 
-def _lookup(site: _Site) -> None:
-    site.code.push(ClassRef(site.host.name))
-    site.code.call("static", f"{LOOKUP.owner}.lookupIn(Ljava/lang/Class;){site.signature.result}")
-    site.code.finish()
-
-
-def _to_bits(code: Assembler, kind: str) -> None:
-    if kind in _RAW_BITS:
-        code.call("static", _RAW_BITS[kind][0])
-    if kind in "IF":
-        code.op("i2l")
-
-
-def _from_bits(code: Assembler, kind: str) -> None:
-    if kind in "IF":
-        code.op("l2i")
-    if kind in _RAW_BITS:
-        code.call("static", _RAW_BITS[kind][1])
-
-
-def _access(site: _Site) -> None:
-    """Pass the handle an object, an index and the values. Numbers go as bits, after their kind."""
-    code, result, (name, count) = site.code, site.signature.result, OPERATIONS[site.name]
-    kinds = code.method.parameter_kinds
-    first = len(kinds) - count
-    carried = {*(kinds[first:] or kind_of(result) or "L").replace("I", "J")}
-    if kinds[:first] not in ("LL", "LLI") or len(carried) > 1:
-        raise UnsupportedCallSite("a variable handle cannot take these types")
-    (kind,) = carried
-    gives = {"store": "V", "replace": "Z"}.get(name, _ANY if kind == "L" else "J")
-    is_boxed = gives == "J" and is_reference(result)
-    if is_boxed:
-        code.load_parameter(0)
-    for index in range(first):
-        code.load_parameter(index)
-    if first == 2:
-        code.push(0)
-    if kind != "L":
-        code.push(ord(kind))
-    for index in range(first, len(kinds)):
-        code.load_parameter(index)
-        _to_bits(code, kinds[index])
-    values = _ANY * count if kind == "L" else "C" + "J" * count
-    code.call("virtual", f"{VAR_HANDLE}.{name}({_ANY}I{values}){gives}")
-    if is_boxed:
-        code.call("virtual", f"{VAR_HANDLE}.box(J){_ANY}")
-        code.cast(result)
-    elif gives == "J" and result != "V":
-        _from_bits(code, kind_of(result))
-    else:
-        _convert(code, gives, result, gives)
-    code.finish()
-
-
-_BOOTSTRAPS: dict[str, Callable[[_Site], None]] = {
-    f"{LOOKUP.owner}.{LOOKUP.name}": _lookup,
-    **{f"{VAR_HANDLE}.{mode}": _access for mode in OPERATIONS},
-    "java/lang/invoke/StringConcatFactory.makeConcat": _concatenate,
-    "java/lang/invoke/StringConcatFactory.makeConcatWithConstants": _concatenate,
-    "java/lang/invoke/LambdaMetafactory.metafactory": _lambda,
-    "java/lang/invoke/LambdaMetafactory.altMetafactory": _lambda,
-    "java/lang/runtime/ObjectMethods.bootstrap": _record_method,
-    "java/lang/runtime/SwitchBootstraps.typeSwitch": _type_switch,
-    "java/lang/runtime/SwitchBootstraps.enumSwitch": _type_switch,
+_EXPANSIONS: dict[str, Callable[[Site], None]] = {
+    "java/lang/invoke/StringConcatFactory": _concatenate,
+    "java/lang/invoke/LambdaMetafactory": _lambda,
+    "java/lang/runtime/ObjectMethods": _record_method,
+    "java/lang/runtime/SwitchBootstraps": _type_switch,
 }
+"""By the class of the bootstrap method."""
 
 
 def call_site_class(name: str, host: ClassFile, index: int) -> ClassFile:
     """The class, to be called `name`, for the call site that is constant `index` of `host`."""
     try:
-        dynamic = host.constant(index)
+        constant = host.constant(index)
     except Malformed as fault:
         raise UnsupportedCallSite(str(fault)) from None
-    if isinstance(dynamic, MemberRef) and (descriptor := site_descriptor(dynamic)):
-        dynamic = Dynamic(index, dynamic, (), dynamic.name, descriptor)
-    if not isinstance(dynamic, Dynamic) or dynamic.descriptor[0] != "(":
-        raise UnsupportedCallSite(f"constant {index} of {host} is no call site")
-    bootstrap = f"{dynamic.bootstrap.owner}.{dynamic.bootstrap.name}"
-    if bootstrap not in _BOOTSTRAPS:
-        raise UnsupportedCallSite(f"the bootstrap method {bootstrap} is not supported")
-    site = _Site(name, host, dynamic)
-    _BOOTSTRAPS[bootstrap](site)
-    return site.builder.cls
+    is_call = isinstance(constant, Dynamic) and constant.descriptor[0] == "("
+    if isinstance(constant, Dynamic) and is_call and constant.bootstrap_name in EXPANDED_BOOTSTRAPS:
+        site = Site(name, host, constant.descriptor, constant.name, constant.arguments)
+        _EXPANSIONS[constant.bootstrap.owner](site)
+        return site.builder.cls
+    from .handle_sites import handle_site  # Most programs have none.
+
+    return handle_site(name, host, constant).builder.cls

@@ -1,7 +1,7 @@
 """The errors of loading and linking, worded as HotSpot words them."""
 
 from .classes import MemberRef
-from .descriptors import signature, source_name
+from .descriptors import signature, source_name, without_numbers
 
 
 class LinkageError(Exception):
@@ -27,7 +27,7 @@ def illegal_access(message: str) -> LinkageError:
 
 def dotted(name: object) -> str:
     """A class, or its name, as Java source spells it."""
-    return str(name).replace("/", ".")
+    return without_numbers(str(name)).replace("/", ".")
 
 
 def describe(method: MemberRef, qualified: bool = True) -> str:

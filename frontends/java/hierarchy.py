@@ -10,17 +10,16 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from .bytecode import CALL_SITE_INFIX
+from .bytecode import CALL_SITE_INFIX, site_index
+from .call_site import UnsupportedCallSite
 from .classes import Access, ClassFile, Field, MemberRef, Method
 from .classpath import ClassPath
 from .descriptors import ARRAY_SUPERTYPES, OBJECT, element_class
-from .dynamic import UnsupportedCallSite, call_site_class
+from .dynamic import call_site_class
 from .errors import LinkageError, describe, dotted, illegal_access, incompatible
 from .inheritance import check_final_methods, check_supertype, overrides
 from .modifiers import check_modifiers
 from .verifier import InterfaceChecks, verify_class
-
-_METHOD_HANDLE = "java/lang/invoke/MethodHandle"
 
 _Member = TypeVar("_Member", Field, Method)
 
@@ -35,6 +34,8 @@ class Hierarchy:
         self._classes: dict[str, ClassFile | LinkageError] = {}
         self._link_errors: dict[ClassFile, LinkageError | None] = {}
         self._interface_checks: dict[Method, InterfaceChecks] = {}
+        self.joined_nests: dict[ClassFile, ClassFile] = {}
+        """The hosts of the hidden classes that have been made nestmates."""
         self._lock = threading.RLock()
         self._superclasses: dict[ClassFile, tuple[ClassFile, ...]] = {}
         self._interfaces: dict[ClassFile, tuple[ClassFile, ...]] = {}
@@ -94,10 +95,10 @@ class Hierarchy:
             pending.pop()
 
     def _read(self, name: str) -> ClassFile:
-        host, _, index = name.rpartition(CALL_SITE_INFIX)
-        if host and index.isdecimal():
+        host = name.rpartition(CALL_SITE_INFIX)[0]
+        if host and (index := site_index(name)) is not None:
             try:
-                return call_site_class(name, self._given.get(host) or self.load(host), int(index))
+                return call_site_class(name, self._given.get(host) or self.load(host), index)
             except UnsupportedCallSite as refusal:
                 raise LinkageError("BootstrapMethodError", str(refusal)) from None
         cls = self._given.get(name) or self.class_path.read(name)
@@ -137,13 +138,15 @@ class Hierarchy:
                 yield pending.pop()
 
     def link_error(self, cls: ClassFile) -> LinkageError | None:
-        """What each attempt to initialise the class throws, because it cannot be verified."""
+        """What each attempt to initialise the class throws, because it cannot be verified.
+
+        It takes no lock, since verifying may run a loader. At worst two threads agree.
+        """
         if cls not in self._link_errors:
-            with self._lock:
-                for each in self.top_down(cls, self._link_errors.__contains__):
-                    inherited = (self._link_errors[self.load(name)] for name in each.supertypes)
-                    error = next(filter(None, inherited), None)
-                    self._link_errors[each] = error or self._verify(each)
+            for each in self.top_down(cls, self._link_errors.__contains__):
+                inherited = (self._link_errors[self.load(name)] for name in each.supertypes)
+                error = next(filter(None, inherited), None)
+                self._link_errors[each] = error or self._verify(each)
         return self._link_errors[cls]
 
     def link(self, cls: ClassFile) -> None:
@@ -153,10 +156,17 @@ class Hierarchy:
     def _verify(self, cls: ClassFile) -> LinkageError | None:
         try:
             if not cls.is_trusted:
-                self._interface_checks |= verify_class(self, cls)
+                self._interface_checks |= self._verified(cls)
         except LinkageError as error:
             return error
         return None
+
+    def _verified(self, cls: ClassFile) -> dict[Method, InterfaceChecks]:
+        return verify_class(self, cls)
+
+    def is_resolved(self, method: Method) -> bool:
+        """Whether a method can be compiled without running a loader."""
+        return method.owner.resolver is None
 
     def interface_checks(self, method: Method) -> InterfaceChecks:
         """What the verifier has left for the method's code to test. Nearly always nothing."""
@@ -234,9 +244,6 @@ class Hierarchy:
                 return self._expect(method, static)
         if candidates := self._most_specific(holder, key):
             return self._expect(min(candidates, key=lambda method: method.is_abstract), static)
-        if holder.name == _METHOD_HANDLE and any(name == ref.name for name, _ in holder.methods):
-            cause = f"the signature-polymorphic '{describe(ref)}' is not supported"
-            raise LinkageError("UnsatisfiedLinkError", cause)
         raise LinkageError("NoSuchMethodError", f"'{describe(ref)}'")
 
     def resolve_special(self, caller: ClassFile, ref: MemberRef) -> Method:

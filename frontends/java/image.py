@@ -6,7 +6,7 @@ and whatever that in turn refers to. Dispatch tables hold only the methods that 
 
 import re
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from ...runtime.java import abi
@@ -16,11 +16,11 @@ from . import metadata
 from .classes import ClassFile, Method
 from .classpath import class_names
 from .descriptors import element_class, is_reference
-from .errors import LinkageError
-from .layout import Layout
+from .errors import LinkageError, dotted
 from .metadata import Word
-
-Findable = Mapping[str, ClassFile | LinkageError]
+from .outline import Limits, Outline
+from .reachability import WholeProgram
+from .topics import Topic
 
 _ROOTS = ("ld_static_roots", "ld_static_roots_end")
 
@@ -32,13 +32,25 @@ def _routines() -> frozenset[str]:
     return frozenset(name.decode() for name in names)
 
 
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
 def _symbol_of(method: Method) -> str:
     return abi.method_symbol(method.owner.name, method.name, method.descriptor)
 
 
+def _miss(cls: ClassFile) -> LinkageError:
+    """Worded as the library's `Classes.miss`."""
+    cause = f"The initialiser of {dotted(cls)} was not built into this executable"
+    return LinkageError("UnsatisfiedLinkError", f"{cause}; build it with --reflect '{dotted(cls)}'")
+
+
 class _Image:
-    def __init__(self, layout: Layout, compiled: Collection[str]) -> None:
-        self._layout = layout
+    def __init__(self, program: WholeProgram, compiled: Collection[str]) -> None:
+        self._program = program
+        self._layout = program.layout
+        self._reflection = program.reflection
         self._compiled = compiled
         self._mentioned = set(compiled)
         self._undefined: list[str] = []
@@ -73,6 +85,8 @@ class _Image:
         if name[0] != "[":
             cls = self._layout.hierarchy.load(name)
             words = metadata.class_descriptor(self._layout, cls, self._has_code)
+            if name in self._reflection.known and cls.initialiser:
+                words[metadata.INITIALIZER_WORD] = words[metadata.INITIALIZER_WORD] or _miss(cls)
         elif element := element_class(name):
             words = metadata.array_descriptor(self._layout, abi.class_symbol(element))
         else:
@@ -118,21 +132,45 @@ class _Image:
             case _:
                 pass
 
-    def _define_findable(self, findable: Findable) -> None:
-        failures: dict[LinkageError, str] = {}
-        pairs: list[Word] = []
-        for name, found in findable.items():
-            if isinstance(found, LinkageError) and found not in failures:
-                failures[found] = self._local(metadata.failure_descriptor(self._layout, found))
-            cls = failures[found] if isinstance(found, LinkageError) else found
-            pairs += (self._local(metadata.c_string(name)), cls)
-        self._data.append(self._record("ld_findable", [len(pairs), *pairs]))
+    def _class_answers(self) -> dict[str, Word]:
+        layout, reflection = self._layout, self._reflection
+        answers: dict[str, Word] = {}
+        failure = cache(lambda error: self._local(metadata.failure_descriptor(layout, error)))
+        for name, cls in reflection.known.items():
+            answers[Topic.CLASS + name] = failure(cls) if isinstance(cls, LinkageError) else cls
+            if isinstance(cls, ClassFile) and reflection.has_outlines:
+                limits = Limits(cls in reflection.instantiable, reflection.callable.__contains__)
+                outline = Outline(cls, cls in reflection.described)
+                words = outline.words(layout, reflection.resources.origin_of(cls), limits)
+                answers[Topic.OUTLINE + name] = self._local(words)
+            if isinstance(cls, ClassFile) and not cls.is_trusted:
+                answers[Topic.ANY_IN_PACKAGE + cls.package] = cls
+        for interfaces, proxy in reflection.proxies.items():
+            answers[Topic.PROXY + ";".join(["0", *map(str, interfaces)])] = proxy
+        return answers
 
-    def _define_left_out(self, findable: Findable) -> None:
-        """Checksums of the names that `java` would find. The JDK has too many to spell out."""
+    def _resource_answers(self) -> dict[str, Word]:
+        resources, contents = self._reflection.resources, dict[str, bytes]()
+        for name in self._reflection.embedded_resources():
+            urls = resources.locate(name)
+            contents[Topic.LOCATE + name] = "".join(f"{url}\n" for url in urls).encode()
+            contents |= {Topic.READ + url: resources.read(url) or b"" for url in urls}
+        return {key: self._local(metadata.counted_bytes(data)) for key, data in contents.items()}
+
+    def _define_answers(self) -> None:
+        answers = self._class_answers() | self._resource_answers()
+        pairs: list[Word] = []
+        for question in sorted(answers, key=_encoded):
+            pairs += (self._local(metadata.c_string(question)), answers[question])
+        self._data.append(self._record("ld_answers", [len(pairs), *pairs]))
+
+    def _define_left_out(self) -> None:
+        """Checksums of the files that `java` would find. The JDK has too many to spell out."""
+        reflection = self._reflection
         _, *entries = self._layout.hierarchy.class_path.entries
-        names = (name for name in class_names(entries) if name not in findable) if findable else ()
-        sums = sorted(zlib.crc32(name.encode(errors="surrogateescape")) for name in names)
+        names = {f"{name}.class" for name in class_names(entries if reflection.known else ())}
+        names |= reflection.resource_names if reflection.has_resources else set()
+        sums = sorted(zlib.crc32(_encoded(name)) for name in names)
         self._data.append(self._record("ld_left_out", [len(sums), *sums]))
 
     def _local(self, words: Iterable[Word]) -> str:
@@ -140,12 +178,16 @@ class _Image:
         self._data.append(f".p2align 3\n{label}:\n{self._record('', words)}")
         return label
 
-    def assembly(self, main_class: ClassFile, main: Method, findable: Findable) -> str:
-        self._define_findable(findable)
-        self._define_left_out(findable)
+    def assembly(self, has_assertions: bool) -> str:
+        self._define_answers()
+        self._define_left_out()
         program = metadata.program_record(self._layout, _ROOTS, "ld_literals")
         self._data.append(self._record("ld_program", program))
-        launch = [self.mention(main_class), self.mention(main)]
+        launch = [
+            self.mention(self._program.main_class),
+            self.mention(self._program.main),
+            int(has_assertions),
+        ]
         while self._undefined:
             self._define(self._undefined.pop())
         self._arrays.sort(key=lambda name: name.count("["))
@@ -166,18 +208,10 @@ class _Image:
 
 
 def data_assembly(
-    layout: Layout,
-    main_class: ClassFile,
-    main: Method,
-    compiled: Collection[str],
-    mentioned: Iterable[str],
-    findable: Findable,
+    program: WholeProgram, compiled: Collection[str], mentioned: Iterable[str], has_assertions: bool
 ) -> str:
-    """Assembly that defines every symbol `mentioned` that is not among the `compiled` methods'.
-
-    `Class.forName` knows the `findable` names.
-    """
-    image = _Image(layout, compiled)
+    """Assembly that defines every symbol `mentioned` that is not among the `compiled` methods'."""
+    image = _Image(program, compiled)
     for symbol in sorted(mentioned):
         image.mention(symbol)
-    return image.assembly(main_class, main, findable)
+    return image.assembly(has_assertions)

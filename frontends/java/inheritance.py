@@ -1,6 +1,7 @@
 """What a class may extend (JVMS 5.3.5), and which methods override which (5.4.5)."""
 
 from .classes import Access, ClassFile, Method
+from .descriptors import without_numbers
 from .errors import dotted, illegal_access, incompatible
 
 
@@ -29,7 +30,7 @@ def check_supertype(cls: ClassFile, above: ClassFile, is_superclass: bool) -> No
         raise incompatible(f"class {name} cannot inherit from final class {other}")
     if cls.is_trusted:
         return
-    if above.permitted is not None and cls.name not in above.permitted:
+    if above.permitted is not None and without_numbers(cls.name) not in above.permitted:
         relation = (
             "implement sealed interface" if above.is_interface else "inherit from sealed class"
         )

@@ -25,6 +25,8 @@ _KEEP_NOTHING = frozenset([OBJECT, "java/lang/Enum", "java/lang/Record", "java/l
 
 def lets_itself_out(cls: ClassFile, hierarchy: Hierarchy, flow: Callable[[Method], Flow]) -> bool:
     """Errs towards yes, except that the library's own initialisers are trusted."""
+    if cls.resolver:  # Its code cannot be read without running its loader.
+        return True
     walk = _Walk(cls, hierarchy)
     try:
         while walk.pending and not (walk.makes and walk.publishes):

@@ -93,6 +93,9 @@ class ModuleImage:
                 return data
         return None
 
+    def read_in(self, module: str, resource: str) -> bytes | None:
+        return self._find(f"/{module}/{resource}")
+
     def class_resources(self) -> list[str]:
         """Without their modules. Those outside packages only describe a module."""
         names = (self._name(self._location(index)) for index in range(self._length))

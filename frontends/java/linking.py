@@ -5,9 +5,18 @@ so it is thrown when, and as often as, the JVM would throw it.
 """
 
 from . import access
-from .bytecode import CALL_SITE_INFIX, CALL_SITE_METHOD, Instruction
-from .classes import ClassFile, ClassRef, Dynamic, HandleKind, MemberRef, Method, MethodHandle
-from .descriptors import class_name, descriptor_of, is_reference, kind_of, signature
+from .bytecode import CALL_SITE_METHOD, Instruction, site_index
+from .classes import (
+    ClassFile,
+    ClassRef,
+    Dynamic,
+    HandleKind,
+    Member,
+    MemberRef,
+    Method,
+    MethodHandle,
+)
+from .descriptors import class_name, classes_in, descriptor_of, is_reference, kind_of, signature
 from .errors import LinkageError, describe, dotted, illegal_access, incompatible
 from .hierarchy import Hierarchy
 from .opcodes import Family
@@ -16,12 +25,28 @@ _FINAL_FIELDS_GUARDED_SINCE = 9
 """Before this release, any method of its class could set a final field."""
 
 
+def check_loaders_agree(hierarchy: Hierarchy, user: ClassFile, member: Member) -> None:
+    """Two classes that share a member must mean the same by the names in its type (JVMS 5.3.4)."""
+    if user.loader == member.owner.loader:
+        return
+    for name in classes_in(member.descriptor):
+        ours, theirs = (hierarchy.find(each.resolve(name)) for each in (user, member.owner))
+        if ours and theirs and ours is not theirs:
+            raise LinkageError(
+                "LinkageError",
+                f"loader constraint violation: the loaders of {dotted(user)} and "
+                f"{dotted(member.owner)} have different Class objects for the type {dotted(name)} "
+                f"used in the signature of {member.name}",
+            )
+
+
 def _check_field(hierarchy: Hierarchy, method: Method, instruction: Instruction) -> None:
     ref, family, user = instruction.operand, instruction.opcode.family, method.owner
     access.check_class(hierarchy, user, ref.owner)
     field = hierarchy.resolve_field(ref, static=family in (Family.GET_STATIC, Family.PUT_STATIC))
     if not user.is_trusted:
         access.check_member(hierarchy, user, field, ref.owner)
+        check_loaders_agree(hierarchy, user, field)
     if field.is_final and not instruction.pushes and not user.is_trusted:
         initialiser = "<clinit>" if field.is_static else "<init>"
         is_in_time = method.name == initialiser or user.java_version < _FINAL_FIELDS_GUARDED_SINCE
@@ -42,6 +67,7 @@ def _resolve_method(hierarchy: Hierarchy, user: ClassFile, ref: MemberRef, stati
         raise incompatible(f"Found {found} {dotted(ref.owner)}, but {expected} was expected")
     callee = hierarchy.resolve_method(ref, static)
     access.check_member(hierarchy, user, callee, ref.owner)
+    check_loaders_agree(hierarchy, user, callee)
     return callee
 
 
@@ -59,7 +85,9 @@ def _check_lambda(hierarchy: Hierarchy, user: ClassFile, site: Dynamic) -> None:
         for given, wanted in zip(captured, parameters, strict=False):
             if kind_of(given) != kind_of(wanted) or (
                 is_reference(given)
-                and not hierarchy.is_subtype(class_name(given), class_name(wanted))
+                and not hierarchy.is_subtype(
+                    *(user.resolve(class_name(t)) for t in (given, wanted))
+                )
             ):
                 cause = f"a lambda has captured a {dotted(class_name(given))} for '{describe(ref)}'"
                 raise LinkageError("BootstrapMethodError", cause)
@@ -68,7 +96,7 @@ def _check_lambda(hierarchy: Hierarchy, user: ClassFile, site: Dynamic) -> None:
 def _check_call(hierarchy: Hierarchy, user: ClassFile, instruction: Instruction) -> None:
     ref = instruction.operand
     if ref.name == CALL_SITE_METHOD:
-        site = user.constant(int(ref.owner.rpartition(CALL_SITE_INFIX)[2]))
+        site = user.constant(site_index(ref.owner) or 0)
         if isinstance(site, Dynamic) and site.bootstrap.owner.endswith("/LambdaMetafactory"):
             _check_lambda(hierarchy, user, site)
         return hierarchy.link(hierarchy.load(ref.owner))

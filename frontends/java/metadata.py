@@ -12,6 +12,7 @@ from ...runtime.java import abi
 from .classes import Access, ClassFile, Field, MemberRef, Method, Number
 from .descriptors import ARRAY_SUPERTYPES, CLASS, OBJECT, STRING, is_reference
 from .errors import LinkageError, describe
+from .hierarchy import Hierarchy
 from .layout import Layout, Target
 
 Word = int | str | ClassFile | Method | LinkageError
@@ -20,7 +21,9 @@ Word = int | str | ClassFile | Method | LinkageError
 _INSTANCE, _INTERFACE = 0, 3
 _LINKED, _UNLINKABLE = abi.INITIALIZED + 1, abi.INITIALIZED + 4
 _SUPER_FLAG = 0x20
-_INITIALIZER_WORD, _LETTER_WORD = 19, 22
+INITIALIZER_WORD, _LETTER_WORD, _NAME_WORD = 19, 22, 23
+_OWN, _MEMBER, _LOCAL, _CALL_SITE = 1, 2, 4, 8
+"""The traits of the library's `Class`."""
 _NO_METHOD = "ld_no_method"
 _SEARCH = "ld_interface_search"
 _STRONG, _SOFT, _WEAK = range(3)
@@ -42,6 +45,10 @@ def _counted(items: Sequence[Word]) -> list[Word]:
 
 def c_string(text: str) -> list[Word]:
     return _pack(text.encode(errors="surrogatepass") + b"\0")
+
+
+def counted_bytes(data: bytes) -> list[Word]:
+    return [len(data), *_pack(data)]
 
 
 def _string_hash(text: str) -> int:
@@ -74,6 +81,13 @@ def _dispatch_tables(targets: dict[int, Target], vtable: Sequence[Word]) -> list
     return words
 
 
+def _traits(hierarchy: Hierarchy, cls: ClassFile) -> int:
+    traits = 0 if hierarchy.host_of(cls).is_trusted else _OWN
+    if cls.nesting:
+        traits |= _MEMBER if cls.nesting.outer else _LOCAL
+    return traits | _CALL_SITE if cls.is_hidden else traits
+
+
 def class_descriptor(
     layout: Layout, cls: ClassFile, has_code: Callable[[Method], bool]
 ) -> list[Word]:
@@ -83,7 +97,8 @@ def class_descriptor(
     fields = layout.instance_fields(cls)
     tail: list[Word] = []
     targets: dict[int, Target] = {}
-    link_error = hierarchy.link_error(cls)
+    # Verifying a class that is defined at run time runs its loader, and so waits for its first use.
+    link_error = None if cls.resolver else hierarchy.link_error(cls)
 
     def is_listed(target: Target) -> bool:
         # What our library leaves out shares one routine, which saves a message for each.
@@ -103,7 +118,7 @@ def class_descriptor(
 
     is_enum = cls.flags & Access.ENUM and cls.super_name == "java/lang/Enum"
     named = [(_string_hash(field.name), at) for field, at in fields.items() if field.owner is cls]
-    state = _LINKED if layout.needs_initialization(cls) else abi.INITIALIZED
+    state = _LINKED if layout.needs_initialization(cls) or cls.resolver else abi.INITIALIZED
     selectors = _selector_table(targets)
     words: list[Word] = [
         hierarchy.load(CLASS),
@@ -128,18 +143,19 @@ def class_descriptor(
         append(_counted(hierarchy.interfaces(cls))),
         append(_counted([*filter(layout.needs_initialization, hierarchy.initialised_first(cls))])),
         append(_counted([word for pair in named for word in pair])),
-        code_of(cls.reflective_constructor),
+        _traits(hierarchy, cls),
         max(_STRENGTHS.get(above.name, _STRONG) for above in superclasses),
     ]
     return [*words, *[0] * (abi.CLASS_INTERFACE_TABLE // 4 - len(words)), *tail]
 
 
 def failure_descriptor(layout: Layout, error: LinkageError) -> list[Word]:
-    """What `Class.forName` finds for a class that cannot be loaded. It throws when initialised."""
+    """What stands for a class that cannot be loaded. It has no name, and initialising it throws."""
     words: list[Word] = [0] * (abi.CLASS_INTERFACE_TABLE // 4)
     words[abi.OBJECT_CLASS // 4] = layout.hierarchy.load(CLASS)
     words[abi.CLASS_STATE // 4] = _UNLINKABLE
-    words[_INITIALIZER_WORD] = error
+    words[INITIALIZER_WORD] = error
+    words[_NAME_WORD] = 4 * (len(words) - 1)
     return words
 
 

@@ -81,4 +81,4 @@ class Program:
 
     def may_inline(self, method: Method) -> bool:
         """Whether the method's body here is the one that will run."""
-        return method.read_code is not None
+        return method.read_code is not None and self.hierarchy.is_resolved(method)

@@ -11,15 +11,13 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 
 from ...runtime.java import abi
 from .classes import Access, ClassFile, MemberRef, Method
-from .descriptors import ARRAY_SUPERTYPES, OBJECT, is_class_name
+from .descriptors import ARRAY_SUPERTYPES, OBJECT
 from .errors import LinkageError
-from .flow import BasicBlock
 from .hierarchy import Hierarchy
-from .opcodes import Family
+from .keeping import Keep, Reflection
 from .program import MOST_GUESSES, Program
 from .uses import Use, uses_of
 
@@ -37,9 +35,6 @@ _QUIET_CLASSES = frozenset(
         "Float",
     )
 )
-_FIND_CLASS = "java/lang/Class.find([B)Ljava/lang/Class;"
-_FOR_NAME = MemberRef.parse("java/lang/Class.forName(Ljava/lang/String;)Ljava/lang/Class;")
-_CONSTRUCT = "java/lang/Class.construct()Ljava/lang/Object;"
 
 
 @dataclass(frozen=True)
@@ -150,62 +145,33 @@ class Closure:
             method = reason.caller
 
 
-def _names_asked_for(block: BasicBlock) -> Iterator[str]:
-    for argument, call in pairwise(block.instructions):
-        if call.operand == _FOR_NAME and argument.opcode.family is Family.CONSTANT:
-            if isinstance(text := argument.operand, str) and "/" not in text:
-                if is_class_name(name := text.replace(".", "/")) and name[0] != "[":
-                    yield name
-
-
 class WholeProgram(Program):
     """A closed world: no class is instantiated but by the code that `main` reaches."""
 
-    def __init__(self, hierarchy: Hierarchy, main_class: ClassFile, main: Method) -> None:
+    def __init__(
+        self, hierarchy: Hierarchy, main_class: ClassFile, main: Method, keep: Keep | None = None
+    ) -> None:
         super().__init__(hierarchy)
         self.initialized_late = _QUIET_CLASSES
         self.main_class = main_class
         self.main = main
-        self.findable: dict[str, ClassFile | LinkageError] = {}
-        """What `Class.forName` gives or throws for each name that it knows."""
-        self._wanted: list[str] = []
-        """The literals that the program's reachable code gives it."""
-        self.reflective_uses: list[tuple[Use, str]] = []
+        self.reflection = Reflection(hierarchy, main_class, keep or Keep())
         self.closure = Closure(self).add_roots(main_class, main)
         while self.closure.pending or self._add_reflective_uses():
             method = self.closure.pending.popleft()
             for block in self.flow(method).blocks:
-                if not method.owner.is_library:
-                    self._wanted += _names_asked_for(block)
+                self.reflection.note(method, block)
                 for instruction in block.instructions:
                     with suppress(LinkageError):  # It is thrown if the instruction is reached.
                         for use in uses_of(hierarchy, method, instruction):
                             self.closure.add(*use, Reason(method, instruction.offset))
 
-    def _add_findable(self) -> None:
-        if not self.findable:
-            self.findable[self.main_class.name] = self.main_class
-            self._wanted += self.hierarchy.class_path.neighbours(self.main_class)
-        for name in self._wanted:
-            if found := self.hierarchy.for_name(name):
-                self.findable[name] = found
-        self._wanted.clear()
-
     def _add_reflective_uses(self) -> bool:
         """Add what reflection can reach, if the program has any. Gives whether that is more."""
-        closure, hierarchy = self.closure, self.hierarchy
-        if self.method(_FIND_CLASS) in closure.reasons:
-            self._add_findable()
-        found = [each for each in self.findable.values() if isinstance(each, ClassFile)]
-        uses = [(Use.INITIALIZATION, cls.name) for cls in found]
-        if self.method(_CONSTRUCT) in closure.reasons:
-            named = (hierarchy.load(name) for name in closure.names(Use.LITERAL) if name[0] != "[")
-            for cls in dict.fromkeys((*found, *named)):
-                if (constructor := cls.reflective_constructor) and not hierarchy.link_error(cls):
-                    uses += ((use, cls.name) for use in (Use.INITIALIZATION, Use.INSTANCE))
-                    uses.append((Use.CALL, str(constructor)))
-        self.reflective_uses = uses
-        for use in uses:
+        closure = self.closure
+        literals = closure.names(Use.LITERAL)
+        self.reflection.extend(lambda name: self.method(name) in closure.reasons, literals)
+        for use in self.reflection.uses:
             closure.add(*use)
         return bool(closure.pending)
 

@@ -5,9 +5,12 @@ import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.TimeZone;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
@@ -34,6 +37,10 @@ public class DescribeJdk {
         table("SHORT_ZONE_NAMES", zoneNames(TimeZone.SHORT));
         table("LONG_ZONE_NAMES", zoneNames(TimeZone.LONG));
         System.setErr(errors);
+        List<Module> modules = ModuleLayer.boot().modules().stream().sorted(Comparator.comparing(Module::getName)).toList();
+        table("MODULES", modules.stream().map(each -> each.getName() + "=" + loaderName(each)));
+        table("PACKAGES", modules.stream().flatMap(DescribeJdk::packages));
+        table("PROVIDERS", providers(modules));
         lines.add("}");
         Files.write(Path.of(arguments[0]), lines);
     }
@@ -47,6 +54,24 @@ public class DescribeJdk {
     private static Stream<String> zoneNames(int style) {
         return Stream.of(TimeZone.getAvailableIDs()).map(TimeZone::getTimeZone).map(zone -> zone.getID() + "="
                 + zone.getDisplayName(false, style, Locale.US) + "|" + zone.getDisplayName(true, style, Locale.US));
+    }
+
+    private static String loaderName(Module module) { return module.getClassLoader() == null ? "" : module.getClassLoader().getName(); }
+
+    /** Each with a letter, for whether it is open, exported or neither, and then its module. */
+    private static Stream<String> packages(Module module) {
+        return module.getPackages().stream().sorted()
+                .map(name -> name + "=" + (module.isOpen(name) ? 'o' : module.isExported(name) ? 'e' : '-') + module.getName());
+    }
+
+    private static Stream<String> providers(List<Module> modules) {
+        Map<String, String> byService = new TreeMap<>();
+        for (Module module : modules) {
+            for (var provided : module.getDescriptor().provides()) {
+                byService.merge(provided.service(), String.join(" ", provided.providers()), (first, more) -> first + " " + more);
+            }
+        }
+        return byService.entrySet().stream().map(Object::toString);
     }
 
     private static void table(String name, Stream<String> rows) { constant(name, "\n" + String.join("\n", rows.toList()) + "\n"); }

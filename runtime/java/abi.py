@@ -114,6 +114,7 @@ class Linkage(IntEnum):
     VerifyError = 10
     UnsupportedClassVersionError = 11
     ClassCircularityError = 12
+    LinkageError = 13
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...frontends.java.bytecode import Instruction
-from ...frontends.java.classes import ClassRef, Method, Number
+from ...frontends.java.classes import Method, Number
 from ...frontends.java.errors import LinkageError
 from ...frontends.java.flow import BasicBlock, Flow, analyse, slots_of
 from ...frontends.java.linking import check_instruction
@@ -41,10 +41,8 @@ def _constant(emitter: Emitter, instruction: Instruction) -> None:
             bits = 0
         case str(text):
             bits = emitter.linker.literal(text)
-        case ClassRef(name):
-            bits = emitter.linker.class_address(name)
-        case _:
-            raise LinkageError("BootstrapMethodError", "a dynamic constant is not supported")
+        case cls:
+            bits = emitter.linker.class_address(cls.name)
     emitter.frame.push_constant(instruction.pushes, bits)
 
 

@@ -16,6 +16,7 @@ from ...frontends.java.classes import Method
 from ...frontends.java.classpath import Entry, find_jdk, open_entries
 from ...frontends.java.heat import worth_optimizing
 from ...frontends.java.hierarchy import Hierarchy
+from ...frontends.java.keeping import Keep
 from ...frontends.java.launcher import find_main
 from ...frontends.java.library import program_class_path
 from ...frontends.java.reachability import Closure, WholeProgram
@@ -50,6 +51,10 @@ class JavaBuild:
     warn: Callable[[str], None] = _print_warning
     insertions: Sequence[Insertion] = ()
     march: str | None = None
+    assertions: bool = False
+    reflect: Sequence[str] = ()
+    """Patterns of the classes to keep for reflection; `resources` are those of files to embed."""
+    resources: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_anchors(self.insertions, [method_passes(self.optimize, self.check)])
@@ -61,7 +66,8 @@ class JavaBuild:
     @cached_property
     def program(self) -> WholeProgram:
         hierarchy = Hierarchy(program_class_path(self._entries, self.jdk))
-        return WholeProgram(hierarchy, *find_main(hierarchy, self.main))
+        keep = Keep(self.reflect, self.resources)
+        return WholeProgram(hierarchy, *find_main(hierarchy, self.main), keep)
 
     def passes(self) -> list[ModulePass]:
         """What each method goes through, once it is translated."""
@@ -86,7 +92,7 @@ class JavaBuild:
             program, self.jdk, self._entries, self.check, bool(self.insertions), self.march
         )
         needed = Closure(program).add_roots(program.main_class, program.main)
-        for use in program.reflective_uses:
+        for use in program.reflection.uses:
             needed.add(*use)
 
         def take(unit: Unit) -> None:
@@ -120,9 +126,7 @@ class JavaBuild:
             self.warn(warning)
         compiled = {method_symbol(unit.method) for unit in units}
         mentioned = {symbol for unit in units for symbol in unit.symbols}
-        data = image.data_assembly(
-            program.layout, program.main_class, program.main, compiled, mentioned, program.findable
-        )
+        data = image.data_assembly(program, compiled, mentioned, self.assertions)
         # Without a name of its own, the executable would hold that of a temporary file.
         return "\n".join(['.file "program"', *(unit.assembly for unit in units), data])
 

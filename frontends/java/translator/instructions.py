@@ -16,7 +16,7 @@ from ....dialects.ext import build
 from ....dialects.interfaces import Operator
 from ..access import check_class
 from ..bytecode import Instruction
-from ..classes import ClassFile, ClassRef, Field, MemberRef, Method, Number
+from ..classes import ClassFile, Field, MemberRef, Method, Number
 from ..descriptors import kind_of
 from ..errors import LinkageError, incompatible
 from ..monitors import has_paired_monitors
@@ -102,12 +102,9 @@ class Instructions(ABC):
                 return self.builder.null()
             case str(text):
                 return self.builder.symbol(hir.StringOp, text)
-            case ClassRef(name):
-                self.hierarchy.load_type(name)
-                return self.builder.symbol(hir.ClassOp, name)
-            case other:
-                cause = f"a {type(other).__name__} constant is not supported"
-                raise LinkageError("BootstrapMethodError", cause)
+            case cls:
+                self.hierarchy.load_type(cls.name)
+                return self.builder.symbol(hir.ClassOp, cls.name)
 
     @translates(Family.LOAD)
     def _load(self, instruction: Instruction, values: list[SSAValue]) -> SSAValue | None:

@@ -15,7 +15,16 @@ from xdsl.ir import Block, BlockArgument, SSAValue
 from ....analysis.cfg import edges_into
 from ....dialects import hir
 from ..classes import Access, ClassFile, MemberRef, Method
-from ..descriptors import CLASS, OBJECT, STRING, THROWABLE, class_name, element_class, signature
+from ..descriptors import (
+    CLASS,
+    NUMBER_MARK,
+    OBJECT,
+    STRING,
+    THROWABLE,
+    class_name,
+    element_class,
+    signature,
+)
 from ..errors import LinkageError
 from ..program import Program
 
@@ -43,6 +52,14 @@ _FIXED = {
 }
 
 
+def _declared(owner: str, descriptor: str) -> Known:
+    """What a member's type says. A loader may have its own class for any name outside `java`."""
+    element = descriptor.lstrip("[")
+    if NUMBER_MARK in owner and element[0] == "L" and not element.startswith("Ljava/"):
+        return UNKNOWN
+    return Known(class_name(descriptor))
+
+
 class References:
     """Answers for the references of one function, and remembers them."""
 
@@ -52,7 +69,9 @@ class References:
         self._known: dict[SSAValue, Known] = {}
         method, parameters = MemberRef.parse(function.method), function.entry.args
         try:
-            declared = [Known(class_name(each)) for each in signature(method.descriptor).parameters]
+            declared = [
+                _declared(method.owner, each) for each in signature(method.descriptor).parameters
+            ]
         except ValueError:
             return
         if len(declared) < len(parameters):
@@ -88,9 +107,9 @@ class References:
                 return before
             return replace(before, name=op.subject, exact=False)
         if isinstance(op, hir.Invocation):
-            return Known(class_name(op.subject.rpartition(")")[2]))
+            return _declared(op.subject.partition(".")[0], op.subject.rpartition(")")[2])
         if isinstance(op, hir.Load) and op.subject[0] != "[":
-            return Known(class_name(op.subject.rpartition(":")[2]))
+            return _declared(op.subject.partition(".")[0], op.subject.rpartition(":")[2])
         if isinstance(op, hir.Load) and (array := object_at(op.address)) is not None:
             return Known(element_class(self.of(array, depth).name) or OBJECT)
         return UNKNOWN

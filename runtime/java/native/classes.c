@@ -133,26 +133,6 @@ FUNCTION(Object *, Java_Class_enumValues, Class *class) {
     return self->pending ? NULL : (Object *)CALL_JAVA(class->enum_values);
 }
 
-FUNCTION(int32_t, Java_Class_isLeftOut, Array *name) { return is_left_out(name->data); }
-
-FUNCTION(Class *, Java_Class_find, Array *name) {
-    char *text = strdup(name->data);
-    Class *class = find_class(text);
-    free(text);
-    return class;
-}
-
-PROCEDURE(Java_Class_initialize, Class *class) { initialize(class); }
-
-EXPORT int32_t Java_Class_hasConstructor(Class *class) { return class->constructor != 0; }
-
-FUNCTION(Object *, Java_Class_construct, Class *class) {
-    Object *object = new_instance(class);
-    KEEP(object);
-    if (object) CALL_JAVA(class->constructor, (uintptr_t)object);
-    return object;
-}
-
 /* The offset of the field with this name's String.hashCode, if the descriptor lists it; or -1. */
 EXPORT int32_t Java_VM_fieldOffset(Class *class, int32_t hash) {
     List *fields = PART(class, fields);
@@ -167,6 +147,7 @@ EXPORT Class *Java_Class_arrayOf(Class *class) { return ld_array_class(class); }
 EXPORT Class *Java_Class_getComponentType(Class *class) { return AT(class->element); }
 EXPORT Class *Java_Class_parent(Class *class) { return AT(class->super); }
 EXPORT int32_t Java_Class_getModifiers(Class *class) { return class->modifiers; }
+EXPORT int32_t Java_Class_traits(Class *class) { return class->traits; }
 EXPORT int32_t Java_Class_isInterface(Class *class) { return class->kind == INTERFACE; }
 EXPORT int32_t Java_Class_letter(Class *class) { return class->kind == PRIMITIVE ? class->letter : 0; }
 EXPORT int32_t Java_Class_isSubtypeOf(Class *sub, Class *super) { return is_subtype(sub, super); }

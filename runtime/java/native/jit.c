@@ -39,17 +39,32 @@ ENTRY(enter_detour, uintptr_t, ld_compile, void) {
     return code;
 }
 
-static Low (*load)(const char *name);
+static const void *(*oracle)(const char *question, size_t size);
 
-EXPORT void ld_set_loader(Low (*given)(const char *)) { load = given; }
+EXPORT void ld_set_oracle(const void *(*given)(const char *, size_t)) { oracle = given; }
 
-bool is_left_out(const char *name) { return false; }
+bool is_left_out(const char *resource) { return false; }
 
-Class *find_class(const char *name) {
+const void *answer(const char *question, size_t size) {
     block();
-    Low class = load(name);
+    const void *found = oracle(question, size);
     unblock();
-    return AT(class);
+    return found;
+}
+
+/* For the compiler, on the blocked thread that called it: runs a static method that takes a
+ * loader's number and a name. Python's frames may have passed the stack's limit, so the outermost
+ * such call borrows from the reserve below it. */
+EXPORT void ld_ask_loader(Low code, int32_t loader, const char *name) {
+    static _Thread_local size_t depth;
+    size_t borrowed = depth++ ? 0 : 256 * KIB;
+    unblock();
+    self->stack_limit -= borrowed;
+    CALL_JAVA(code, loader, (uintptr_t)name);
+    self->pending = NULL;
+    self->stack_limit += borrowed;
+    block();
+    depth--;
 }
 
 typedef struct Request {

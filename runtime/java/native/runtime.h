@@ -66,11 +66,12 @@ typedef struct {
     uint32_t modifiers, letter;
     /* Offsets from the descriptor's start, of two texts and four lists. */
     uint32_t name, simple_name, references, interfaces, prerequisites, fields;
-    Low constructor; /* the one without parameters */
+    uint32_t traits; /* for the library's Class */
     uint32_t strength; /* of an instance's first reference field */
     _Atomic Low array_class;
     uint32_t initializing_thread;
-    uint32_t unused[15];
+    _Atomic uint32_t mirror; /* the index of the library's Mirror, or 0 */
+    uint32_t unused[14];
     uint64_t interface_table[INTERFACE_SLOTS], vtable[];
 } Class;
 
@@ -214,8 +215,8 @@ int is_subtype(Class *sub, Class *super);
 void initialize(Class *class);
 
 /* executable.c or jit.c */
-Class *find_class(const char *name);
-bool is_left_out(const char *name); /* The class exists, but find_class does not have it. */
+const void *answer(const char *question, size_t size); /* The library's Classes has the topics. */
+bool is_left_out(const char *resource); /* The file exists, but an executable does not have it. */
 
 /* strings.c */
 void visit_interned(Visitor *visit, bool young_only);

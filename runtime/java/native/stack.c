@@ -159,3 +159,25 @@ FUNCTION(Array *, Java_VM_backtrace, void) {
     if (trace) memcpy(trace->data, found, count * sizeof *found);
     return trace;
 }
+
+/* `names` is a frame's class, and after that its method. */
+static bool only_passes_calls_on(const char *names) {
+    static const char *const prefixes[] = {"java/lang/invoke/", "java/lang/MethodSlot",
+                                           "java/lang/reflect/Method", "jdk/internal/reflect/"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (!strncmp(names, prefixes[i], strlen(prefixes[i]))) return true;
+    return false;
+}
+
+/* The class of the first frame that is not reflection's, after so many frames; or null. */
+FUNCTION(const char *, Java_Classes_callerName, int32_t skipped) {
+    for (Anchor *anchor = self->anchor; anchor; anchor = anchor->previous)
+        for (Frame frame = first_frame(anchor); locate(&frame); to_caller(&frame)) {
+            List *inlined = LIST(frame.table, frame.site->frames);
+            for (uint32_t i = 0; i < inlined->count; i++) {
+                const char *names = (char *)LIST(frame.table, inlined->items[3 * i]);
+                if (skipped-- <= 0 && !only_passes_calls_on(names)) return names;
+            }
+        }
+    return NULL;
+}

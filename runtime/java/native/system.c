@@ -69,12 +69,12 @@ EXPORT Object *Java_VM_getReference(char *base, int64_t offset) {
 }
 
 EXPORT void Java_VM_putReference(char *base, int64_t offset, Object *value) {
-    *CARD(base + offset) = 1;
+    if (base) *CARD(base + offset) = 1; /* a static field has no card */
     *(Object *volatile *)(base + offset) = value;
 }
 
 EXPORT Object *Java_VM_exchangeReference(char *base, int64_t offset, Object *from, Object *to) {
-    *CARD(base + offset) = 1;
+    if (base) *CARD(base + offset) = 1;
     return __sync_val_compare_and_swap((Object **)(base + offset), from, to);
 }
 

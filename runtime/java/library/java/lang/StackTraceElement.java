@@ -35,10 +35,13 @@ public final class StackTraceElement implements java.io.Serializable {
     private static StackTraceElement read(long owner, int line) {
         long method = owner + VM.length(owner) + 1;
         String file = VM.text(method + VM.length(method) + 1);
-        return new StackTraceElement(VM.text(owner).replace('/', '.'), VM.text(method), file.isEmpty() ? null : file, line);
+        return new StackTraceElement(Class.displayName(VM.text(owner)), VM.text(method), file.isEmpty() ? null : file, line);
     }
 
-    private boolean isHidden() { return className.equals("java.lang.VM") || className.indexOf("$$Dynamic$") >= 0; }
+    private boolean isHidden() {
+        return className.equals("java.lang.VM") || className.indexOf("$$Dynamic$") >= 0 || className.equals("java.lang.MethodSlot")
+                || className.startsWith("java.lang.invoke.") || className.equals("java.lang.reflect.Proxy") && methodName.equals("call");
+    }
 
     private boolean makes(Class<?> type) {
         if (!methodName.equals("<init>") && !methodName.equals("fillInStackTrace")) return false;

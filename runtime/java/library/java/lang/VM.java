@@ -184,7 +184,8 @@ public final class VM {
             case 9: return new ClassFormatError(message);
             case 10: return new VerifyError(message);
             case 11: return new UnsupportedClassVersionError(message);
-            default: return new ClassCircularityError(message);
+            case 12: return new ClassCircularityError(message);
+            default: return new LinkageError(message);
         }
     }
 

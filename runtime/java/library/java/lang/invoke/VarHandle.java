@@ -1,44 +1,106 @@
 package java.lang.invoke;
 
+import java.util.List;
+
 /**
- * An instance field, or the elements of an array.
+ * A field, or the elements of an array.
  *
  * <p>The compiler turns each access into a call of a method here, by the table in handles.py. A number comes as its
- * bits, with its kind: {@code F}, {@code D}, or {@code J} for all the others.
+ * bits, with its kind: {@code F}, {@code D}, or {@code J} for all the others. The program's own accesses first ask
+ * whether the handle {@code takes} their types, and go through {@code access} if not.
  */
-public final class VarHandle {
-    private static final int ELEMENTS = -1, ARRAY_LENGTH = 8, ARRAY_DATA = 16;
+public class VarHandle {
+    public enum AccessMode {
+        GET, SET, GET_VOLATILE, SET_VOLATILE, GET_ACQUIRE, SET_RELEASE, GET_OPAQUE, SET_OPAQUE, COMPARE_AND_SET,
+        COMPARE_AND_EXCHANGE, COMPARE_AND_EXCHANGE_ACQUIRE, COMPARE_AND_EXCHANGE_RELEASE, WEAK_COMPARE_AND_SET_PLAIN,
+        WEAK_COMPARE_AND_SET, WEAK_COMPARE_AND_SET_ACQUIRE, WEAK_COMPARE_AND_SET_RELEASE, GET_AND_SET,
+        GET_AND_SET_ACQUIRE, GET_AND_SET_RELEASE, GET_AND_ADD, GET_AND_ADD_ACQUIRE, GET_AND_ADD_RELEASE,
+        GET_AND_BITWISE_OR, GET_AND_BITWISE_OR_RELEASE, GET_AND_BITWISE_OR_ACQUIRE, GET_AND_BITWISE_AND,
+        GET_AND_BITWISE_AND_RELEASE, GET_AND_BITWISE_AND_ACQUIRE, GET_AND_BITWISE_XOR, GET_AND_BITWISE_XOR_RELEASE,
+        GET_AND_BITWISE_XOR_ACQUIRE;
 
-    private final Class<?> holder, type;
-    private final int offset, size;
-    private final char letter, kind;
+        public String methodName() {
+            StringBuilder name = new StringBuilder();
+            char last = 0;
+            for (char c : name().toCharArray()) {
+                if (c != '_') name.append(last == '_' ? c : (char) (c - 'A' + 'a'));
+                last = c;
+            }
+            return name.toString();
+        }
 
-    private VarHandle(Class<?> holder, Class<?> type, int offset) {
+        public static AccessMode valueFromMethodName(String name) {
+            for (AccessMode mode : values()) if (name.equals(mode.methodName())) return mode;
+            throw new IllegalArgumentException("No AccessMode value for method name " + name);
+        }
+    }
+
+    /** What an access may need of a handle. Each level has those before it; handles.py has the same numbers. */
+    static final int READS = 0, WRITES = 1, SWAPS = 2, ADDS = 3, COMBINES_BITS = 4;
+    static final int ELEMENTS = -1;
+
+    /** The holder is null for a static field, whose offset is its address. */
+    final Class<?> holder, type;
+    final int offset, size, level;
+    final char letter, kind;
+    /** How many arguments say where, and then the letter; 0 if calls must have exactly its types. */
+    private final int shape;
+    private Accesses accesses;
+
+    VarHandle(Class<?> holder, Class<?> type, int offset, int mostLevel, boolean isExact) {
         this.holder = holder;
         this.type = type;
         this.offset = offset;
-        letter = type.isPrimitive() ? type.descriptorString().charAt(0) : 'L';
-        kind = "LFD".indexOf(letter) >= 0 ? letter : 'J';
-        size = 1 << "ZBCSIFJD".indexOf(letter == 'L' ? 'J' : letter) / 2;
+        letter = Primitives.letter(type);
+        kind = letter == 'L' || letter == 'F' || letter == 'D' ? letter : 'J';
+        size = Primitives.size(letter);
+        level = Math.min(mostLevel, kind == 'L' ? SWAPS : kind == 'J' ? COMBINES_BITS : ADDS);
+        shape = isExact ? 0 : (holder == null ? 0 : offset == ELEMENTS ? 2 : 1) << 8 | letter;
     }
 
-    /** Null if there is no such field. */
+    static VarHandle of(Class<?> holder, Class<?> type, int offset, boolean isFinal) {
+        return new VarHandle(holder, type, offset, isFinal ? READS : COMBINES_BITS, false);
+    }
+
+    /** For the library's own instance fields, whose type it takes on trust. Null if there is no such field. */
     public static VarHandle ofField(Class<?> holder, String name, Class<?> type) {
         for (Class<?> owner = holder; owner != null; owner = owner.getSuperclass()) {
             int offset = VM.fieldOffset(owner, name.hashCode());
-            if (offset >= 0) return new VarHandle(holder, type, offset);
+            if (offset >= 0) return of(holder, type, offset, false);
         }
         return null;
     }
 
-    static VarHandle ofElements(Class<?> array) {
-        if (!array.isArray()) throw new IllegalArgumentException("not an array: " + array);
-        return new VarHandle(array, array.getComponentType(), ELEMENTS);
-    }
+    static VarHandle ofElements(Class<?> array) { return of(array, Combinators.elementOf(array), ELEMENTS, false); }
+
+    VarHandle copy(boolean isExact) { return new VarHandle(holder, type, offset, level, isExact); }
 
     public Class<?> varType() { return type; }
-    public VarHandle withInvokeExactBehavior() { return this; }
-    public VarHandle withInvokeBehavior() { return this; }
+    public List<Class<?>> coordinateTypes() { return holder == null ? List.of() : offset == ELEMENTS ? List.of(holder, int.class) : List.of(holder); }
+    public boolean hasInvokeExactBehavior() { return shape == 0; }
+    public VarHandle withInvokeExactBehavior() { return shape == 0 ? this : copy(true); }
+    public VarHandle withInvokeBehavior() { return shape == 0 ? copy(false) : this; }
+
+    public final String toString() {
+        String coordinates = holder == null ? "" : offset == ELEMENTS ? holder + ", int" : holder.toString();
+        return "VarHandle[varType=" + type.getName() + ", coord=[" + coordinates + "]]";
+    }
+
+    private Accesses accesses() { return accesses != null ? accesses : (accesses = new Accesses(this)); }
+
+    public final MethodType accessModeType(AccessMode mode) { return toMethodHandle(mode).type; }
+    public final boolean isAccessModeSupported(AccessMode mode) { return accesses().supports(mode.methodName()); }
+    public MethodHandle toMethodHandle(AccessMode mode) { return accesses().handle(mode.methodName()); }
+
+    /** A boolean has bits, but no sum. */
+    final boolean allows(int needed) { return needed <= level && (needed != ADDS || letter != 'Z'); }
+
+    public final boolean takes(int siteShape, int needed) { return siteShape == shape && allows(needed); }
+
+    public final Object access(String mode, MethodType site, Object[] arguments) throws Throwable {
+        MethodHandle handle = accesses().handle(mode);
+        return shape == 0 ? handle.callExact(site, arguments) : handle.callAdapted(site, arguments);
+    }
 
     // The processor keeps the weaker orders itself, and the compiler moves nothing across a native call.
     public static void fullFence() { VM.fence(); }
@@ -48,12 +110,12 @@ public final class VarHandle {
     public static void storeStoreFence() { acquireFence(); }
 
     private long locate(Object object, int index, char given) {
-        if (object.getClass() != holder) holder.cast(object);
+        if (holder != null && object.getClass() != holder) holder.cast(object);
         if (given != kind) throw new UnsupportedOperationException("A variable handle converts no value to " + type);
         if (offset != ELEMENTS) return offset;
-        int length = VM.getInt(object, ARRAY_LENGTH);
+        int length = VM.getInt(object, Members.ARRAY_LENGTH);
         if (index < 0 || index >= length) throw new ArrayIndexOutOfBoundsException(VM.outOfBounds(index, length));
-        return ARRAY_DATA + (long) index * size;
+        return Members.ARRAY_DATA + (long) index * size;
     }
 
     private Object fitted(Object object, Object value) {
@@ -62,60 +124,50 @@ public final class VarHandle {
         throw new ArrayStoreException();
     }
 
-    public Object load(Object object, int index) {
+    public final Object load(Object object, int index) {
         return kind == 'L' ? VM.getReference(object, locate(object, index, 'L')) : box(load(object, index, kind));
     }
 
-    public void store(Object object, int index, Object value) {
+    public final void store(Object object, int index, Object value) {
         VM.putReference(object, locate(object, index, 'L'), fitted(object, value));
     }
 
-    public Object exchange(Object object, int index, Object from, Object to) {
+    public final Object exchange(Object object, int index, Object from, Object to) {
         return VM.exchangeReference(object, locate(object, index, 'L'), from, fitted(object, to));
     }
 
-    public boolean replace(Object object, int index, Object from, Object to) { return exchange(object, index, from, to) == from; }
+    public final boolean replace(Object object, int index, Object from, Object to) { return exchange(object, index, from, to) == from; }
 
-    public Object swap(Object object, int index, Object value) {
+    public final Object swap(Object object, int index, Object value) {
         Object old;
         do old = load(object, index); while (!replace(object, index, old, value));
         return old;
     }
 
-    private long widened(int bits) { return letter == 'C' ? (char) bits : bits; }
+    public long load(Object object, int index, char given) { return Primitives.load(letter, object, locate(object, index, given)); }
 
-    public long load(Object object, int index, char given) {
-        long at = locate(object, index, given);
-        if (size == 8) return VM.getLong(object, at);
-        return widened(size == 4 ? VM.getInt(object, at) : size == 2 ? VM.getShort(object, at) : VM.getByte(object, at));
+    public void store(Object object, int index, char given, long bits) { Primitives.store(letter, object, locate(object, index, given), bits); }
+
+    public long exchange(Object object, int index, char given, long from, long to) { return exchangeAt(object, locate(object, index, given), from, to); }
+
+    final long exchangeAt(Object base, long at, long from, long to) {
+        if (size == 8) return VM.exchangeLong(base, at, from, to);
+        if (size == 4) return VM.exchangeInt(base, at, (int) from, (int) to);
+        int old = size == 2 ? VM.exchangeShort(base, at, (int) from, (int) to) : VM.exchangeByte(base, at, (int) from, (int) to);
+        return letter == 'C' ? (char) old : old;
     }
 
-    public void store(Object object, int index, char given, long bits) {
-        long at = locate(object, index, given);
-        if (size == 8) VM.putLong(object, at, bits);
-        else if (size == 4) VM.putInt(object, at, (int) bits);
-        else if (size == 2) VM.putShort(object, at, (int) bits);
-        else VM.putByte(object, at, (int) bits);
-    }
-
-    public long exchange(Object object, int index, char given, long from, long to) {
-        long at = locate(object, index, given);
-        if (size == 8) return VM.exchangeLong(object, at, from, to);
-        if (size == 4) return VM.exchangeInt(object, at, (int) from, (int) to);
-        return widened(size == 2 ? VM.exchangeShort(object, at, (int) from, (int) to) : VM.exchangeByte(object, at, (int) from, (int) to));
-    }
-
-    public boolean replace(Object object, int index, char given, long from, long to) {
+    public final boolean replace(Object object, int index, char given, long from, long to) {
         return exchange(object, index, given, from, to) == from;
     }
 
-    public long swap(Object object, int index, char given, long bits) { return update(object, index, given, '=', bits); }
-    public long add(Object object, int index, char given, long bits) { return update(object, index, given, '+', bits); }
-    public long and(Object object, int index, char given, long bits) { return update(object, index, given, '&', bits); }
-    public long or(Object object, int index, char given, long bits) { return update(object, index, given, '|', bits); }
-    public long xor(Object object, int index, char given, long bits) { return update(object, index, given, '^', bits); }
+    public final long swap(Object object, int index, char given, long bits) { return update(object, index, given, '=', bits); }
+    public final long add(Object object, int index, char given, long bits) { return update(object, index, given, '+', bits); }
+    public final long and(Object object, int index, char given, long bits) { return update(object, index, given, '&', bits); }
+    public final long or(Object object, int index, char given, long bits) { return update(object, index, given, '|', bits); }
+    public final long xor(Object object, int index, char given, long bits) { return update(object, index, given, '^', bits); }
 
-    private long update(Object object, int index, char given, char operator, long bits) {
+    final long update(Object object, int index, char given, char operator, long bits) {
         long old;
         do old = load(object, index, given); while (!replace(object, index, given, old, combined(old, operator, bits)));
         return old;
@@ -133,16 +185,5 @@ public final class VarHandle {
         return old + bits;
     }
 
-    public Object box(long bits) {
-        switch (letter) {
-            case 'Z': return bits != 0;
-            case 'B': return (byte) bits;
-            case 'C': return (char) bits;
-            case 'S': return (short) bits;
-            case 'I': return (int) bits;
-            case 'F': return Float.intBitsToFloat((int) bits);
-            case 'D': return Double.longBitsToDouble(bits);
-            default: return bits;
-        }
-    }
+    public final Object box(long bits) { return Primitives.box(letter, bits); }
 }

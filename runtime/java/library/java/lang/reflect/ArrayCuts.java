@@ -22,43 +22,59 @@ final class ArrayCuts {
 
     static int getLength(Object array) {
         if (!array.getClass().isArray()) throw new IllegalArgumentException("Argument is not an array");
-        return VM.getInt(array, 8);
+        return VM.getInt(array, Members.ARRAY_LENGTH);
+    }
+
+    private static char letter(Object array) { return Primitives.letter(array.getClass().getComponentType()); }
+
+    private static long offset(Object array, int index) {
+        if (index >= getLength(array) || index < 0) throw new ArrayIndexOutOfBoundsException();
+        return Members.ARRAY_DATA + (long) index * Primitives.size(letter(array));
     }
 
     static Object get(Object array, int index) {
-        if (index < 0 || index >= getLength(array)) throw new ArrayIndexOutOfBoundsException();
-        if (array instanceof boolean[] values) return values[index];
-        if (array instanceof byte[] values) return values[index];
-        if (array instanceof char[] values) return values[index];
-        if (array instanceof short[] values) return values[index];
-        if (array instanceof int[] values) return values[index];
-        if (array instanceof long[] values) return values[index];
-        if (array instanceof float[] values) return values[index];
-        if (array instanceof double[] values) return values[index];
-        return ((Object[]) array)[index];
+        long offset = offset(array, index);
+        return array instanceof Object[] values ? values[index] : Primitives.box(letter(array), Primitives.load(letter(array), array, offset));
     }
 
     static void set(Object array, int index, Object value) {
-        Object old = get(array, index);
-        if (array instanceof Object[] values && (value == null || array.getClass().getComponentType().isInstance(value))) values[index] = value;
-        else if (array instanceof Object[] || value == null || !widens(value, old)) throw new IllegalArgumentException("argument type mismatch");
-        else if (array instanceof boolean[] values) values[index] = (Boolean) value;
-        else if (array instanceof char[] values) values[index] = (Character) value;
-        else setNumber(array, index, value instanceof Character c ? Integer.valueOf(c) : (Number) value);
+        long offset = offset(array, index);
+        if (!(array instanceof Object[] values)) {
+            if (value == null) throw new IllegalArgumentException();
+            Primitives.store(letter(array), array, offset, Primitives.bits(widened(value, letter(array))));
+        } else if (value == null || array.getClass().getComponentType().isInstance(value)) {
+            values[index] = value;
+        } else {
+            throw new IllegalArgumentException("array element type mismatch");
+        }
     }
 
-    private static boolean widens(Object from, Object to) {
-        java.util.List<Class<?>> order = java.util.List.of(Byte.class, Short.class, Integer.class, Long.class, Float.class, Double.class);
-        int rank = order.indexOf(from instanceof Character ? Integer.class : from.getClass());
-        return from.getClass() == to.getClass() || rank >= 0 && rank <= order.indexOf(to.getClass());
+    private static Object widened(Object value, char letter) {
+        Object widened = Primitives.widen(value, letter);
+        if (widened == null) throw new IllegalArgumentException("argument type mismatch");
+        return widened;
     }
 
-    private static void setNumber(Object array, int index, Number value) {
-        if (array instanceof byte[] values) values[index] = value.byteValue();
-        else if (array instanceof short[] values) values[index] = value.shortValue();
-        else if (array instanceof int[] values) values[index] = value.intValue();
-        else if (array instanceof long[] values) values[index] = value.longValue();
-        else if (array instanceof float[] values) values[index] = value.floatValue();
-        else ((double[]) array)[index] = value.doubleValue();
+    private static Object primitives(Object array) {
+        if (array instanceof Object[]) throw new IllegalArgumentException("Argument is not an array of primitive type");
+        return array;
     }
+
+    static boolean getBoolean(Object array, int index) { return (Boolean) widened(get(primitives(array), index), 'Z'); }
+    static byte getByte(Object array, int index) { return (Byte) widened(get(primitives(array), index), 'B'); }
+    static char getChar(Object array, int index) { return (Character) widened(get(primitives(array), index), 'C'); }
+    static short getShort(Object array, int index) { return (Short) widened(get(primitives(array), index), 'S'); }
+    static int getInt(Object array, int index) { return (Integer) widened(get(primitives(array), index), 'I'); }
+    static long getLong(Object array, int index) { return (Long) widened(get(primitives(array), index), 'J'); }
+    static float getFloat(Object array, int index) { return (Float) widened(get(primitives(array), index), 'F'); }
+    static double getDouble(Object array, int index) { return (Double) widened(get(primitives(array), index), 'D'); }
+
+    static void setBoolean(Object array, int index, boolean value) { set(primitives(array), index, value); }
+    static void setByte(Object array, int index, byte value) { set(primitives(array), index, value); }
+    static void setChar(Object array, int index, char value) { set(primitives(array), index, value); }
+    static void setShort(Object array, int index, short value) { set(primitives(array), index, value); }
+    static void setInt(Object array, int index, int value) { set(primitives(array), index, value); }
+    static void setLong(Object array, int index, long value) { set(primitives(array), index, value); }
+    static void setFloat(Object array, int index, float value) { set(primitives(array), index, value); }
+    static void setDouble(Object array, int index, double value) { set(primitives(array), index, value); }
 }

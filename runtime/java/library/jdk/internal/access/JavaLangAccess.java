@@ -1,7 +1,7 @@
 package jdk.internal.access;
 
 /** What the JDK's other packages ask of its own {@code java.lang}. */
-public interface JavaLangAccess {
+public interface JavaLangAccess extends ClassAccess {
     default <E extends Enum<E>> E[] getEnumConstantsShared(Class<E> type) { return type.getEnumConstants(); }
 
     default String join(String prefix, String suffix, String delimiter, String[] parts, int count) {

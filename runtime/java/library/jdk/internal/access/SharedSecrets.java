@@ -5,5 +5,7 @@ public class SharedSecrets {
     public static JavaUtilCollectionAccess getJavaUtilCollectionAccess() { return new java.util.CollectionAccess(); }
     public static void setJavaUtilCollectionAccess(JavaUtilCollectionAccess access) {}
     public static JavaUtilConcurrentTLRAccess getJavaUtilConcurrentTLRAccess() { return null; }
+    public static JavaLangReflectAccess getJavaLangReflectAccess() { return java.lang.reflect.Roots.access(); }
+    public static void setJavaLangReflectAccess(JavaLangReflectAccess access) {}
     public static void setJavaNioAccess(JavaNioAccess access) {}
 }

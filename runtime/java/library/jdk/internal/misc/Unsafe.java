@@ -15,7 +15,7 @@ public final class Unsafe extends ArrayOffsets {
     public static Unsafe getUnsafe() { return INSTANCE; }
 
     public boolean isBigEndian() { return false; }
-    public long objectFieldOffset(Field field) { return field.offset; }
+    public long objectFieldOffset(Field field) { return Members.offset(field); }
 
     public long objectFieldOffset(Class<?> owner, String name) {
         int offset = VM.fieldOffset(owner, name.hashCode());

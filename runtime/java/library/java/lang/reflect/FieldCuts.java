@@ -1,0 +1,5 @@
+package java.lang.reflect;
+
+final class FieldCuts {
+    static byte[] getTypeAnnotationBytes0(Field field) { return Members.slotOf(field).typeAnnotations(); }
+}

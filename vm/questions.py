@@ -1,0 +1,128 @@
+"""Answers what the library's `Classes` asks about classes and resources while a program runs."""
+
+import ctypes
+import struct
+import threading
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..frontends.java.classes import ClassFile, MemberRef
+from ..frontends.java.descriptors import is_class_name
+from ..frontends.java.errors import LinkageError
+from ..frontends.java.metadata import failure_descriptor
+from ..frontends.java.topics import Topic
+from ..runtime.java import abi
+from .linker import Linker
+from .loading import RunningHierarchy
+
+if TYPE_CHECKING:
+    from ..frontends.java.resources import Resources
+    from .name_spaces import NameSpaces
+
+_RESOLVE = MemberRef("java/lang/Classes", "resolveForCompiler", "(IJ)V")
+
+
+class Oracle:
+    """Each answer is an address, or 0. Its parts are imported when a program first needs them."""
+
+    def __init__(self, linker: Linker, hierarchy: RunningHierarchy) -> None:
+        self._linker, self._hierarchy = linker, hierarchy
+        self._failures: dict[tuple[str, str], int] = {}
+        self._buffers: dict[int, ctypes.Array[ctypes.c_char]] = {}
+        """Each thread's last answer of bytes."""
+        self._name_spaces: NameSpaces | None = None
+
+    @property
+    def name_spaces(self) -> "NameSpaces":
+        from .name_spaces import NameSpaces
+
+        with self._linker.lock:
+            self._name_spaces = self._name_spaces or NameSpaces(self._hierarchy, self._ask_loader)
+            return self._name_spaces
+
+    @cached_property
+    def _resources(self) -> "Resources":
+        from ..frontends.java.resources import Resources
+
+        return Resources(self._hierarchy.class_path)
+
+    def answer(self, question: bytes) -> int:
+        head, _, data = question.partition(b"\0")
+        try:
+            return self._answer(Topic(chr(head[0])), head[1:].decode(), data)
+        except LinkageError as error:
+            return self._failure(error)
+
+    def _answer(self, topic: Topic, text: str, data: bytes) -> int:
+        hierarchy = self._hierarchy
+        match topic:
+            case Topic.CLASS:
+                found = hierarchy.for_name(text) if is_class_name(text) else None
+                return (
+                    self._failure(found) if isinstance(found, LinkageError) else self._class(found)
+                )
+            case Topic.ANY_IN_PACKAGE:
+                return self._class(hierarchy.loaded_in(text))
+            case Topic.OUTLINE:
+                return self._outline(hierarchy.load(text))
+            case Topic.LINK:
+                with self.name_spaces.asking():
+                    hierarchy.link(hierarchy.load(text))
+                return 0
+            case Topic.DEFINE:
+                loader, is_hidden, host, name = text.split(";", 3)
+                with self.name_spaces.asking():
+                    cls = self.name_spaces.define(
+                        int(loader), name, data, is_hidden == "true", host
+                    )
+                return self._class(cls)
+            case Topic.RESOLVED:
+                self._record(*text.split(";", 3))
+                return 0
+            case Topic.PROXY:
+                loader, *interfaces = text.split(";")
+                return self._class(self.name_spaces.define_proxy(int(loader), interfaces))
+            case Topic.LOCATE:
+                return self._bytes(
+                    "".join(f"{url}\n" for url in self._resources.locate(text)).encode()
+                )
+            case Topic.READ:
+                return self._bytes(self._resources.read(text))
+
+    def _class(self, cls: ClassFile | None) -> int:
+        with self._linker.lock:
+            return self._linker.class_address(cls.name) if cls else 0
+
+    def _failure(self, error: LinkageError) -> int:
+        key = error.kind, error.message
+        with self._linker.lock:
+            if key not in self._failures:
+                words = failure_descriptor(self._linker.layout, error)
+                self._failures[key] = self._linker.place(words)
+            return self._failures[key]
+
+    def _outline(self, cls: ClassFile) -> int:
+        from ..frontends.java.outline import Outline
+
+        words = Outline(cls).words(self._linker.layout, self._resources.origin_of(cls))
+        with self._linker.lock:
+            return self._linker.place(words)
+
+    def _bytes(self, data: bytes | None) -> int:
+        if data is None or len(data) >= 2**31:
+            return 0
+        buffer = ctypes.create_string_buffer(struct.pack("<I", len(data)) + data)
+        self._buffers[threading.get_ident()] = buffer
+        return ctypes.addressof(buffer)
+
+    def _ask_loader(self, loader: int, name: str) -> None:
+        linker = self._linker
+        with linker.lock:
+            code = linker.method(self._hierarchy.resolve_method(_RESOLVE, static=True)).address
+        linker.runtime.waiting.ld_ask_loader(code, loader, name.encode())
+
+    def _record(self, loader: str, name: str, found: str, message: str | None = None) -> None:
+        """With a message, `found` is the class of an error."""
+        kind = found if found in abi.Linkage.__members__ else "LinkageError"
+        outcome = found if message is None else LinkageError(kind, message)
+        self.name_spaces.record(int(loader), name, outcome)
