@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 from ...diagnostics import Error
@@ -14,7 +15,7 @@ from ...dialects.llvm_syntax.signatures import Parameter, parse_signature
 from ...dialects.llvm_syntax.tokens import NAME, Cursor, name_of, unescape
 from ...dialects.llvm_syntax.types import Type, parse_type
 from .functions import aligned
-from .semantics.formats import FLOATS, Float, Format, Integer
+from .semantics.formats import F64, FLOATS, Float, Format, Integer
 from .values import ones
 
 LDS_SPACE = 3
@@ -24,6 +25,7 @@ _LARGEST_VARIABLE = 1 << 28
 _DEFINITION = re.compile(rf"^[ \t]*define\b(?=[^@\n]*(@{NAME}))", re.M)
 _TYPE = re.compile(rf"^[ \t]*(%{NAME})\s*=\s*type\b", re.M)
 _VARIABLE = re.compile(rf"^[ \t]*(@{NAME})\s*=([^@\"\n]*?)\b(global|constant)\b(.*)", re.M)
+_CLOSERS = {"[": "]", "{": "}"}
 _CASTS = ("addrspacecast", "bitcast", "inttoptr", "ptrtoint")
 
 
@@ -68,7 +70,7 @@ class EmbeddedIR:
                 return FLOATS[_FLOATS[name]]
         return None
 
-    def _resolved(self, type_: Type) -> Type:
+    def resolved(self, type_: Type) -> Type:
         if isinstance(type_, types.Named) and type_.name in self._types:
             return parse_type(Cursor(self._source, self._types[type_.name]))
         return type_
@@ -77,7 +79,7 @@ class EmbeddedIR:
         if depth > types.MAX_NESTING:
             raise Error(f"the embedded IR nests types more than {types.MAX_NESTING} deep")
         if type_ not in self._layouts:
-            self._layouts[type_] = self._lay_out(self._resolved(type_), depth + 1)
+            self._layouts[type_] = self._lay_out(self.resolved(type_), depth + 1)
         return self._layouts[type_]
 
     def _lay_out(self, type_: Type, depth: int) -> Layout:
@@ -100,8 +102,9 @@ class EmbeddedIR:
         size = _power_of_two((format_.bits + 7) // 8)
         return Layout(size, min(size, 8))
 
-    def _member(self, aggregate: Type, index: int) -> tuple[Type, int]:
-        match self._resolved(aggregate):
+    def member(self, aggregate: Type, index: int) -> tuple[Type, int]:
+        """Its type and its offset."""
+        match self.resolved(aggregate):
             case types.Struct(fields) if 0 <= index < len(fields):
                 return fields[index], self.layout(aggregate).offsets[index]
             case types.Array(_, element) | types.Vector(_, element):
@@ -121,59 +124,74 @@ class EmbeddedIR:
         initializer = None if is_external else cursor.offset
         return Variable(type_, found[3] == "constant", initializer, address)
 
-    def initial_bytes(self, variable: Variable, address_of: Callable[[str], int]) -> bytes:
+    def initial_bytes(self, variable: Variable, address_of: Callable[[str], int]) -> bytearray:
         size = self.layout(variable.type).size
         if size > _LARGEST_VARIABLE:
             raise Error(f"a variable has at most {_LARGEST_VARIABLE} bytes")
         image = bytearray(size)
-
-        def fill(type_: Type, offset: int, depth: int) -> None:
-            if depth > types.MAX_NESTING:
-                raise cursor.error(f"constants are nested more than {types.MAX_NESTING} deep")
-            if cursor.token.startswith('c"'):
-                text = unescape(cursor.advance()[1:])
-                image[offset : offset + len(text)] = text
-            elif cursor.token in ("zeroinitializer", "undef", "poison"):
-                cursor.advance()
-            elif format_ := self.format_of(type_):
-                count = self.layout(type_).size
-                value = self._number(cursor, format_, address_of) & ones(format_.bits)
-                image[offset : offset + count] = value.to_bytes(count, "little")
-            else:
-                fill_members(type_, offset, depth + 1)
-
-        def fill_members(type_: Type, offset: int, depth: int) -> None:
-            resolved = self._resolved(type_)
-            if cursor.accept("splat") and isinstance(resolved, types.Vector):
-                start = cursor.offset
-                for index in range(resolved.length):
-                    cursor.seek(start)
-                    cursor.expect("(")
-                    fill(parse_type(cursor), offset + self._member(type_, index)[1], depth)
-                return cursor.expect(")")
-            brackets = 2 if isinstance(resolved, types.Struct) and resolved.packed else 1
-            for _ in range(brackets):
-                cursor.advance()
-            index = 0
-            while cursor.token not in ("]", "}", ">"):
-                fill(parse_type(cursor), offset + self._member(type_, index)[1], depth)
-                cursor.accept(",")
-                index += 1
-            for _ in range(brackets):
-                cursor.advance()
-
         if variable.initializer is not None:
             cursor = Cursor(self._source, variable.initializer)
-            fill(variable.type, 0, 0)
-        return bytes(image[:size])
+            _Initializer(self, cursor, image, address_of).fill(variable.type, 0, depth=0)
+        return image
 
-    def _number(self, cursor: Cursor, format_: Format, address_of: Callable[[str], int]) -> int:
-        token = cursor.token
-        if token in _CASTS or token == "getelementptr":
-            return self._expression(cursor, address_of)
-        cursor.advance()
+
+@dataclass(frozen=True)
+class _Initializer:
+    """Reads a constant into `image`."""
+
+    ir: EmbeddedIR
+    cursor: Cursor
+    image: bytearray
+    address_of: Callable[[str], int]
+
+    def _deeper(self, depth: int) -> int:
+        if depth > types.MAX_NESTING:
+            raise self.cursor.error(f"constants are nested more than {types.MAX_NESTING} deep")
+        return depth + 1
+
+    def _put(self, offset: int, data: bytes) -> None:
+        if offset + len(data) > len(self.image):
+            raise self.cursor.error("this constant is larger than its variable")
+        self.image[offset : offset + len(data)] = data
+
+    def fill(self, type_: Type, offset: int, depth: int) -> None:
+        cursor = self.cursor
+        if cursor.token.startswith('c"'):
+            self._put(offset, unescape(cursor.advance()[1:]))
+        elif cursor.token in ("zeroinitializer", "undef", "poison"):
+            cursor.advance()
+        elif format_ := self.ir.format_of(type_):
+            value = self._number(format_, depth) & ones(format_.bits)
+            self._put(offset, value.to_bytes(self.ir.layout(type_).size, "little"))
+        else:
+            self._fill_members(self.ir.resolved(type_), offset, self._deeper(depth))
+
+    def _fill_members(self, type_: Type, offset: int, depth: int) -> None:
+        cursor = self.cursor
+
+        def fill_member(index: int) -> None:
+            self.fill(parse_type(cursor), offset + self.ir.member(type_, index)[1], depth)
+
+        if isinstance(type_, types.Vector) and cursor.accept("splat"):
+            start = cursor.offset
+            for index in range(type_.length):
+                cursor.seek(start)
+                cursor.expect("(")
+                fill_member(index)
+            cursor.expect(")")
+            return
+        is_packed = isinstance(type_, types.Struct) and cursor.accept("<")
+        indices = count()
+        cursor.items(_CLOSERS.get(cursor.advance(), ">"), lambda: fill_member(next(indices)))
+        if is_packed:
+            cursor.expect(">")
+
+    def _number(self, format_: Format, depth: int) -> int:
+        if self.cursor.token in (*_CASTS, "getelementptr"):
+            return self._expression(self._deeper(depth))
+        token = self.cursor.advance()
         if token.startswith("@"):
-            return address_of(name_of(token))
+            return self.address_of(name_of(token))
         if token in ("null", "false", "true"):
             return int(token == "true")
         try:
@@ -181,21 +199,21 @@ class EmbeddedIR:
                 return int(token)
             if token.startswith(("0xH", "0xR")):
                 return int(token[3:], 16)
-            if token.startswith("0x"):
-                return format_.encode(struct.unpack(">d", bytes.fromhex(token[2:].zfill(16))))[0]
+            if token.startswith("0x"):  # These are the bits of a double, also for a float.
+                return format_.encode(F64.decode([int(token, 16) & ones(64)]))[0]
             return format_.encode([float(token)])[0]
-        except (ValueError, struct.error):
-            raise cursor.error(f"the interpreter cannot read the constant `{token}`") from None
+        except ValueError:
+            raise self.cursor.error(f"the interpreter cannot read the constant `{token}`") from None
 
-    def _expression(self, cursor: Cursor, address_of: Callable[[str], int]) -> int:
+    def _expression(self, depth: int) -> int:
+        cursor = self.cursor
+
         def typed_number() -> int:
-            return self._number(
-                cursor, self.format_of(parse_type(cursor)) or Integer(64), address_of
-            )
+            return self._number(self.ir.format_of(parse_type(cursor)) or Integer(64), depth)
 
         is_cast = cursor.advance() in _CASTS
         while cursor.token in ("inbounds", "nuw", "nusw", "inrange"):
-            if cursor.advance() == "inrange":
+            if cursor.advance() == "inrange" and cursor.token == "(":
                 cursor.skip_group()
         cursor.expect("(")
         if is_cast:
@@ -207,7 +225,7 @@ class EmbeddedIR:
             cursor.expect(",")
             value = typed_number()
             while cursor.accept(","):
-                type_, offset = self._member(type_, typed_number())
+                type_, offset = self.ir.member(type_, typed_number())
                 value += offset
         cursor.expect(")")
         return value

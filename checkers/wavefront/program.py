@@ -11,7 +11,7 @@ from ...dialects import gcn, mach
 from ...dialects.gcn import envelope
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach.mir import EMBEDDED_IR
-from .embedded_ir import EmbeddedIR
+from .embedded_ir import EmbeddedIR, Variable
 from .functions import Function
 from .memory import Memory, Region
 from .values import Fault
@@ -40,6 +40,7 @@ class Program:
         self.ir = EmbeddedIR(text.data if isinstance(text, StringAttr) else "")
         self.memory = Memory()
         self._addresses = {each.name: CODE + n for n, each in enumerate(self.functions)}
+        self._unfilled: list[tuple[Region, Variable]] = []
         self._table_entries: dict[str, int] = {}
 
     def bind(self, variables: Mapping[str, memoryview]) -> None:
@@ -54,7 +55,14 @@ class Program:
             self._addresses[name] = self.memory.add(Region(f"@{name}", data, None, is_writable))
 
     def address_of(self, name: str) -> int:
-        """A variable is made when its address is first needed."""
+        """A variable is made when its address is first needed, with those that it points to."""
+        address = self._place(name)
+        while self._unfilled:
+            region, variable = self._unfilled.pop()
+            region.data = self.ir.initial_bytes(variable, self._place)
+        return address
+
+    def _place(self, name: str) -> int:
         if name in self._addresses:
             return self._addresses[name]
         variable = self.ir.variable(name)
@@ -64,7 +72,7 @@ class Program:
             raise Fault(f"needs the address of `{name}`, which this file does not define")
         region = Region(f"@{name}", bytearray(), None, not variable.is_constant)
         self._addresses[name] = self.memory.add(region)
-        region.data = bytearray(self.ir.initial_bytes(variable, self.address_of))
+        self._unfilled.append((region, variable))
         return self._addresses[name]
 
     def table_entry_of(self, name: str) -> int:

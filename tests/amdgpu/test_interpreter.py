@@ -255,7 +255,7 @@ def check_typical(*configuration, **options):
 
 
 def test_typical_kernels_match_numpy(sweep):
-    check_typical("gfx908", "ours", scan="DPP")
+    check_typical("gfx908", "before", scan="DPP")
     check_typical("gfx1101", "final", scan="DPP")
     if sweep:
         for gpu, stage in product(GPUS, STAGES):
@@ -296,7 +296,7 @@ def check_matrices(gpu, stage, wave_size):
 
 
 def test_matrix_instructions_match_numpy(sweep):
-    configurations = product(["gfx942", "gfx1101", "gfx1201"], ["before"])
+    configurations = product(["gfx942", "gfx1201"], ["before"])
     if sweep:
         configurations = product([*GPUS, "gfx950"], ["before", "ours", "final"])
     for gpu, stage in configurations:

@@ -125,8 +125,9 @@ def test_an_array_is_changed_in_place_and_a_list_is_not():
 
 
 def test_variables_have_their_initial_values():
-    [out] = launch("variables", np.zeros(3), threads=3)
-    assert list(out) == [ord("a") + 0.5 + 10, ord("b") - 2.25 + 30, 10]
+    [out] = launch("variables", np.zeros(4), threads=3)
+    assert out[3] == ord("b") + 4 + float(np.float32(0.1))
+    assert list(out[:3]) == [ord("a") + 0.5 + 10, ord("b") - 2.25 + 30, 10]
 
 
 def test_ssa_form_is_refused():

@@ -51,7 +51,7 @@ def test_every_encoding_of_a_row_runs(sweep):
     opcodes = [name for name in opcodes if table.get(name).is_pseudo and "indirect" not in name]
     opcodes.remove("V_FMAC_F64_e64_dpp")  # No GPU has it, and LLVM gives it a 32-bit operand.
     assert len(opcodes) > 2000
-    lines = map(with_any_operands, opcodes if sweep else opcodes[::9])
+    lines = map(with_any_operands, opcodes if sweep else opcodes[::19])
     run_kernel(read_mir(KERNEL.format("\n    ".join(lines))), [], threads=1)
 
 

@@ -98,7 +98,11 @@ struct Entry { char letter; half weight; const int *count; };
 DEVICE int counts[] = {10, 20, 30};
 DEVICE Entry entries[3] = {{'a', 0.5, counts}, {'b', -2.25, counts + 2}, {0, 0, counts}};
 
+DEVICE struct __attribute__((packed)) { char name[3]; VECTOR(float, 2) same; float tenth; } odd = {
+    "ab", {4, 4}, 0.1f};
+
 KERNEL variables(double *out) {
   Entry entry = entries[THREAD_X];
   out[THREAD_X] = entry.letter + (double)entry.weight + *entry.count;
+  out[3] = odd.name[1] + odd.same[1] + (double)odd.tenth;
 }
