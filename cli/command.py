@@ -24,6 +24,7 @@ COMMANDS = {
     "reduce": "shrink IR while a test still shows a fault",
     "update-checks": "write a test's CHECK lines from its RUN lines",
 }
+_BUILDING = ("build", "run", "cc")
 _LOADER = "lowerdeck.plugins.loading"
 
 
@@ -79,10 +80,11 @@ def dispatch(arguments: Sequence[str]) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    process.relax_collector()
+    arguments = sys.argv[1:] if arguments is None else arguments
+    process.relax_collector(is_one_build=bool(arguments) and arguments[0] in _BUILDING)
     process.prepare_streams()
     with process.tidy_when_stopped(), keeping_generated_methods():
-        status = dispatch(sys.argv[1:] if arguments is None else arguments)
+        status = dispatch(arguments)
     process.leave(status)
 
 

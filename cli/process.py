@@ -13,9 +13,13 @@ from typing import NoReturn
 _STOPPING = (signal.SIGTERM, signal.SIGHUP)
 
 
-def relax_collector() -> None:
-    """IR is one large cyclic graph that lives to the end, so collecting it often finds nothing."""
-    gc.set_threshold(2_000_000, 50, 100)
+def relax_collector(*, is_one_build: bool) -> None:
+    """IR is one large cyclic graph that lives to the end, so collecting it often finds nothing.
+
+    Freeing a build's IR takes a seventh of the time that making it did. So a process that ends with
+    its build lets some 700 MB of objects gather first, which most never have.
+    """
+    gc.set_threshold(8_000_000 if is_one_build else 2_000_000, 50, 100)
 
 
 def prepare_streams() -> None:

@@ -1,5 +1,6 @@
-"""The linker's flags for the standard libraries of C++ and Rust."""
+"""The symbols of C's standard library, and the linker's flags for those of C++ and Rust."""
 
+import os
 import re
 from pathlib import Path
 
@@ -12,6 +13,18 @@ _CXX_SYMBOL = re.compile(
     r"\b(__gxx_personality|__dynamic_cast|__cxa_(?!atexit|finalize)"
     r"|_Z(N?K?S[tsaiod]|n[wa]|d[la]|T[VI]))"
 )
+
+
+def c_library_symbols(tools: Toolchain) -> frozenset[str] | None:
+    """All that the C library and `libm` define or use. None if they are not glibc's."""
+    symbols: set[str] = set()
+    for name in ("libc.so.6", "libm.so.6"):
+        path = Path(os.fsdecode(run_tool([tools.compiler(), f"-print-file-name={name}"]).strip()))
+        if not path.is_absolute():
+            return None
+        listing = run_tool([tools.binary_tool("nm"), "--dynamic", "--portability", "-p", path])
+        symbols.update(re.findall(r"(?m)^[^@ ]+", listing.decode()))
+    return frozenset(symbols)
 
 
 def rustc(tools: Toolchain) -> list[str]:

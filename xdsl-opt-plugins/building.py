@@ -15,6 +15,7 @@ from xdsl.passes import ModulePass
 from ..diagnostics import Error
 from ..dialects.ext.abi import TRIPLE
 from ..dialects.ext.march import CONTRACTIONS, march_of
+from ..rewriting.monitor import current_observer
 from ..runtime import mlir
 from ..runtime.march import March, baseline
 from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, march_named, toolchain
@@ -32,6 +33,7 @@ from .languages import CXX, FROM_CORE, LANGUAGES, Input, language_of
 from .linking import binding_passes, is_library_code
 from .names import parse_passes
 from .tool_flags import tool_flags
+from .whole_program import without_unreachable
 
 if TYPE_CHECKING:
     from .incremental.code_cache import CodeCache
@@ -197,16 +199,30 @@ class Build:
 
         return self.cached([repr(replace(text, data=b"")), text.data, str(is_only_input)], make)
 
-    def _compile_files(self, paths: Sequence[str | Path], is_only_input: bool) -> list[str]:
-        """All front ends run first, so that a syntax error in the last file is told at once."""
+    def _fetch_all(self, paths: Sequence[str | Path]) -> list[Input]:
         if len(paths) < 2:
-            return [self.compile_file(path, is_only_input=is_only_input) for path in paths]
-        from .workers import Workers, largest_first
+            return list(map(self._fetch, paths))
+        from .workers import Workers
 
         slow = [path for path in paths if language_of(path).runs_a_tool]
         with Workers(self._fetch, self.jobs, fewest_to_fork=3) as workers:
             fetched = dict(zip(slow, workers.map(slow, is_last=True), strict=True))
-        texts = [fetched.get(path) or self._fetch(path) for path in paths]
+        return [fetched.get(path) or self._fetch(path) for path in paths]
+
+    def _compile_files(self, paths: Sequence[str | Path], file_count: int) -> list[str]:
+        """The sources among the files of a link.
+
+        All front ends run first, so that a syntax error in the last file is told at once.
+        """
+        texts = self._fetch_all(paths)
+        # A user's pass may add calls, and a page may be asked to show any function.
+        if len(paths) == file_count and not self.insertions and current_observer() is None:
+            flags = [*self.link_flags, *tool_flags(self.c_flags).linker]
+            texts = without_unreachable(texts, flags, self.tools)
+        if len(texts) < 2:
+            return [self._compile(text, is_only_input=file_count == 1) for text in texts]
+        from .workers import largest_first
+
         sizes = [len(text.data) // _SMALL_INPUT for text in texts]
         jobs = self.jobs if sum(map(bool, sizes)) > 1 else 1
         # Otherwise each worker would import the passes, and look at our files, for itself.
@@ -242,7 +258,7 @@ class Build:
         self.check_inputs(files)
         self.tools.compiler()  # Say that it is missing before the long part, not after.
         sources = [path for path in files if Path(path).suffix not in _LINKER_INPUTS]
-        assemblies = iter(self.with_flags_among(paths)._compile_files(sources, len(files) == 1))
+        assemblies = iter(self.with_flags_among(paths)._compile_files(sources, len(files)))
         passed_on = tool_flags(self.c_flags)
         with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
             inputs: list[LinkerInput] = []

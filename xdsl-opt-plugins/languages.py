@@ -13,7 +13,7 @@ from ..runtime.standard_libraries import cxx_flags, flags_by_symbols, rust_flags
 from ..runtime.toolchain import Toolchain
 from .debug_flags import DebugFlags
 from .names import new_context
-from .reading import choose_frontend, parse_and_verify, parse_module, read_input
+from .reading import choose_frontend, parse_and_verify, read_input
 
 
 class Settings(Protocol):
@@ -43,6 +43,8 @@ class Input:
     data: bytes
     command: Sequence[str] = ()
     """What made it, if a diagnostic may have to ask for more."""
+    left_out: Sequence[str] = ()
+    """Its functions and variables that the executable does not need."""
 
 
 def _file(path: str | Path, settings: Settings) -> Input:
@@ -57,7 +59,7 @@ def _parse_ll(text: Input, settings: Settings) -> ModuleOp:
     from ..frontends.ll import LLFrontend
 
     reader = LLFrontend(settings.fp_contract == "on")
-    return parse_module(new_context(), reader, text.data, text.name)
+    return reader.read(new_context(), text.data, text.name, set(text.left_out))
 
 
 def _from_clang(path: str | Path, settings: Settings) -> Input:
@@ -74,7 +76,7 @@ def _parse_clangs(text: Input, settings: Settings) -> ModuleOp:
 
     source = source_made_by(text.command, text.name, text.data)
     reader = LLFrontend(settings.fp_contract == "on")
-    return reader.read_source(source, is_trusted=not settings.check)
+    return reader.read_source(source, set(text.left_out), is_trusted=not settings.check)
 
 
 def _from_rustc(path: str | Path, settings: Settings) -> Input:

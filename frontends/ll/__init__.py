@@ -34,15 +34,15 @@ class LLFrontend(Reader):
     contract: bool = False
     promises: bool = False
 
-    def read(self, ctx: Context, data: bytes, name: str) -> ModuleOp:
+    def read(self, ctx: Context, data: bytes, name: str, left_out: Container[str] = ()) -> ModuleOp:
         if data.startswith(_BITCODE):
             raise Error("this is bitcode; `llvm-dis` turns it into text", Place(name))
-        return self.read_source(Source.decode(name, data))
+        return self.read_source(Source.decode(name, data), left_out)
 
     def read_source(
         self, source: Source, left_out: Container[str] = (), *, is_trusted: bool = False
     ) -> ModuleOp:
-        """The symbols `left_out` are in no list and have no user but each other.
+        """The symbols `left_out` must have no users but each other.
 
         A text that a compiler has just made `is_trusted`: it is not verified, and those symbols
         are not even read. Any other gets its errors wherever they are.

@@ -1,7 +1,7 @@
 """Which definitions of a whole program nothing leads to, found from its texts alone."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
 from ...dialects.llvm_syntax.outline import Entity, code_of, outline
@@ -11,18 +11,20 @@ _SYMBOL = re.compile(rf'(@{NAME})|"[^"\n]*"|;.*')
 _ASSEMBLY = re.compile(r'\basm\b[^"\n]*"([^"]*)"')
 _WORD = re.compile(r"[A-Za-z_][\w.]*")
 _ESCAPE = re.compile(r"\\[0-9A-Fa-f]{2}")
-_LOCAL = frozenset({"internal", "private"})
-_DEFINED_ELSEWHERE = frozenset({"declare", "external", "extern_weak"})
-_FOUND_BY_THE_LINKER = frozenset({"section", "comdat", "alias", "ifunc", "appending"})
+_LINKAGE = re.compile(
+    rf"\s*(?:@{NAME}\s*=\s*|define\s+)?(declare|external|extern_weak|internal|private)\b"
+)
+_LOCAL = ("internal", "private")
+_ROOT = re.compile(r"\s(?:section|comdat|alias|ifunc|appending|available_externally)\b")
+"""The linker finds all but the last without a name. That one is read under another."""
 
 _Place = tuple[int, str]
 """A text's number, and a symbol that it defines."""
 
 
 class _Definition(NamedTuple):
-    entity: Entity
+    text: str
     is_local: bool
-    is_root: bool
 
 
 def _symbol(token: str) -> str:
@@ -39,61 +41,81 @@ def _mentioned(text: str) -> set[str]:
 
 
 class _Program:
+    """At first, it has reached what the linker or assembly may find without a name in the IR."""
+
     def __init__(self, texts: Sequence[str]) -> None:
         self.definitions: dict[_Place, _Definition] = {}
         self.exported: dict[str, list[_Place]] = {}
         self.reached: set[_Place] = set()
-        loose: list[tuple[int, str]] = []
+        roots: list[_Place] = []
+        assembly: list[tuple[int, str]] = []
         for number, text in enumerate(texts):
             for entity in outline(text):
                 if entity.text.lstrip().startswith("module"):
-                    loose.append((number, entity.text))
+                    assembly.append((number, entity.text))
                 elif entity.text[0] != "!" and entity.name and entity.name[0] == "@":
-                    self._add((number, entity.name[1:].removeprefix("\x01")), entity)
-        self.reach(place for place, each in self.definitions.items() if each.is_root)
-        for number, text in loose:
-            self.reach(self._meant_in(number, text))
+                    place = number, entity.name[1:].removeprefix("\x01")
+                    roots += [place] if self._add(place, entity) else ()
+        self.reach(roots)
+        for number, text in assembly:
+            self.reach(place for name in _mentioned(text) for place in self._meant(number, name))
 
-    def _add(self, place: _Place, entity: Entity) -> None:
+    def _add(self, place: _Place, entity: Entity) -> bool:
+        """Says whether it is a root."""
+        stated = _LINKAGE.match(entity.text)
+        if stated is not None and stated[1] not in _LOCAL:
+            return False  # It is defined elsewhere.
+        self.definitions[place] = _Definition(entity.text, is_local=stated is not None)
+        if stated is None:
+            self.exported.setdefault(place[1], []).append(place)
         header = entity.text.partition("{\n")[0] if entity.is_definition else entity.text
-        words = set(re.findall(r"(?<![-\w.$@%])[a-z_]+(?![-\w.$])", code_of(header)))
-        if not words & _DEFINED_ELSEWHERE:
-            is_local = bool(words & _LOCAL)
-            is_root = bool(words & _FOUND_BY_THE_LINKER)
-            self.definitions[place] = _Definition(entity, is_local, is_root)
-            if not is_local:
-                self.exported.setdefault(place[1], []).append(place)
+        return _ROOT.search(code_of(header)) is not None
 
-    def _meant_in(self, number: int, text: str) -> Iterable[_Place]:
-        for name in _mentioned(text):
-            own = self.definitions.get((number, name))
-            yield from [(number, name)] if own and own.is_local else self.exported.get(name, ())
+    def _meant(self, number: int, name: str) -> Sequence[_Place]:
+        own = self.definitions.get((number, name))
+        return [(number, name)] if own and own.is_local else self.exported.get(name, ())
 
     def reach(self, places: Iterable[_Place]) -> None:
         pending = list(places)
         while pending:
             if (place := pending.pop()) not in self.reached:
                 self.reached.add(place)
-                pending += self._meant_in(place[0], self.definitions[place].entity.text)
+                for name in _mentioned(self.definitions[place].text):
+                    pending += self._meant(place[0], name)
 
-    def reach_exported(self, is_wanted: Callable[[str], bool]) -> None:
-        for name, places in self.exported.items():
-            if places[0] not in self.reached and is_wanted(name):
-                self.reach(places)
+    def unreached(self) -> list[_Place]:
+        return [place for place in self.definitions if place not in self.reached]
+
+    def is_needed(self, place: _Place, library: Container[str]) -> bool:
+        """By the library, or for the linker to report a symbol that nothing defines."""
+        number, name = place
+        text, is_local = self.definitions[place]
+        if not is_local and (name.startswith("_") or name in library):
+            return True
+        return not all(
+            self._meant(number, each) or each in library or each.startswith("llvm.")
+            for each in _mentioned(text)
+        )
 
 
-def unreachable(texts: Sequence[str], is_known_outside: Callable[[str], bool]) -> list[set[str]]:
+def unreachable(
+    texts: Sequence[str], library_symbols: Callable[[], Container[str] | None]
+) -> list[set[str]]:
     """For each text, the functions and variables that an executable of all of them does not need.
 
-    `is_known_outside` says whether a library might name a symbol. It is asked as little as can be.
+    `library_symbols` gives those that the libraries define or use, if it can. Names that start with
+    an underscore belong to the system, so any part of it may use them.
     """
     program = _Program(texts)
     dead = [set[str]() for _ in texts]
     if "main" not in program.exported:
         return dead
-    # The linker is to choose among, or complain of, several definitions.
-    program.reach_exported(lambda name: name == "main" or len(program.exported[name]) > 1)
-    program.reach_exported(is_known_outside)
-    for number, name in program.definitions.keys() - program.reached:
+    for name, places in program.exported.items():
+        if name == "main" or len(places) > 1:  # The linker chooses among several, or complains.
+            program.reach(places)
+    if not program.unreached() or (library := library_symbols()) is None:
+        return dead
+    program.reach([place for place in program.unreached() if program.is_needed(place, library)])
+    for number, name in program.unreached():
         dead[number].add(name)
     return dead

@@ -3,11 +3,11 @@
 import pytest
 from lowerdeck.diagnostics import Error
 from lowerdeck.diagnostics.source import Source
-from lowerdeck.frontends.c import c_source
 from lowerdeck.frontends.ll import LLFrontend
 from lowerdeck.frontends.ll.repeats import Repeats
+from lowerdeck.runtime.clang import ir_command
 from lowerdeck.runtime.toolchain import toolchain
-from support import need
+from support import need, run
 
 PROGRAM = """
 struct point { int x; double y; char name[5]; } origin, points[3];
@@ -84,7 +84,8 @@ def assert_as_if_read_in_full(source, monkeypatch):
 def test_what_clang_writes(flags, tmp_path, monkeypatch):
     need("clang-22")
     (tmp_path / "a.c").write_text(PROGRAM)
-    assert_as_if_read_in_full(c_source(tmp_path / "a.c", toolchain(), ["-w", *flags]), monkeypatch)
+    text = run(*ir_command(tmp_path / "a.c", toolchain(), ["-w", *flags])).stdout
+    assert_as_if_read_in_full(Source("a.ll", text), monkeypatch)
 
 
 def test_lines_that_only_look_alike(monkeypatch):
