@@ -64,10 +64,10 @@ def keeping_generated_methods() -> Iterator[None]:
             compiled[text] = marshal.dumps(compile(text, "<string>", "exec", dont_inherit=True))
         exec(marshal.loads(compiled[text]), *scopes)
 
-    vars(dataclasses)["exec"] = execute  # A module's own name comes before the builtin.
+    dataclasses.__dict__["exec"] = execute  # A module's own name comes before the builtin.
     try:
         yield
     finally:
-        del vars(dataclasses)["exec"]
+        del dataclasses.__dict__["exec"]
         if len(compiled) > known:
             _save(path, compiled)

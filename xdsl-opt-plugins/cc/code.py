@@ -13,9 +13,10 @@ from ...frontends.c import again, flag_for
 from ...frontends.ll import LLFrontend
 from ...frontends.ll.generated import GeneratedSource
 from ...transforms.insertion import Insertion, count_runs
-from ..building import LANGUAGES, Build
+from ..building import Build
 from ..debug_flags import is_debug_flag
 from ..inserting import check_anchors
+from ..languages import LANGUAGES
 from ..names import new_context
 from .clang_flags import compiling_flags
 from .command_line import CommandLine
