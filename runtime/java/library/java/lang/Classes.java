@@ -14,7 +14,8 @@ public final class Classes {
     private record Caller(long name, Class<?> type) {}
 
     private static final Caller[] callers = new Caller[256];
-    private static final HashMap<String, Class<?>> found = new HashMap<>();
+    /** Saves calls of Python. An executable's answers are quick as they are. */
+    private static final HashMap<String, Class<?>> found = Release.OPEN_WORLD ? new HashMap<>() : null;
 
     private Classes() {}
 
@@ -51,7 +52,9 @@ public final class Classes {
     private static String keeping(String name) { return "--reflect '" + name + "'"; }
 
     /** By its internal name, which for a class of the JDK or of the class path is that of its file. Null if there is none. */
-    static Class<?> find(String internalName) {
+    static Class<?> find(String internalName) { return Release.OPEN_WORLD ? findOnce(internalName) : classIn(ask(CLASS, internalName)); }
+
+    private static Class<?> findOnce(String internalName) {
         synchronized (found) {
             Class<?> known = found.get(internalName);
             if (known != null) return known;
