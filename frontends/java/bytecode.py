@@ -115,7 +115,8 @@ def _call(cls: ClassFile, opcode: Opcode, index: int) -> tuple[Opcode, MemberRef
     if descriptor[0] != "(":
         raise Malformed(f"constant {index} is no method")
     if isinstance(callee, MemberRef):
-        if callee.name[0] == "<" and (callee.name, opcode.variant) != ("<init>", "special"):
+        is_constructor = (callee.name, opcode.variant) == ("<init>", "special")
+        if callee.name[0] == "<" and not is_constructor and not cls.is_hidden:
             raise Malformed(f"{opcode.mnemonic} cannot call {callee}")
         if callee.name == "<init>" and not descriptor.endswith(")V"):
             raise Malformed(f"the constructor {callee} has a result")

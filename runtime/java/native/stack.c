@@ -163,7 +163,7 @@ FUNCTION(Array *, Java_VM_backtrace, void) {
 /* `names` is a frame's class, and after that its method. */
 static bool only_passes_calls_on(const char *names) {
     static const char *const prefixes[] = {"java/lang/invoke/", "java/lang/MethodSlot",
-                                           "java/lang/reflect/Method", "jdk/internal/reflect/"};
+                                           "java/lang/reflect/Method", "jdk/internal/reflect/SlotCaller"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (!strncmp(names, prefixes[i], strlen(prefixes[i]))) return true;
     return false;

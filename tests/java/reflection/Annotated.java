@@ -54,7 +54,7 @@ public class Annotated extends Show {
 
     static void proxies() {
         Store store = store((self, method, arguments) -> {
-            System.out.println(method + " " + text(arguments));
+            System.out.println(method.getDeclaringClass() + "." + method.getName() + " " + text(arguments));
             if (method.isDefault()) return InvocationHandler.invokeDefault(self, method, arguments);
             if (method.getReturnType() == void.class) throw new IOException("closed");
             return method.getName().equals("size") ? 42L : "text";

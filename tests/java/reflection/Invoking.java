@@ -61,7 +61,7 @@ public class Invoking extends Show {
                 collectArguments(twice, 0, filterArguments(next, 0, twice)), tableSwitch(next, twice, fail, twice, twice),
                 catchException(fail, RuntimeException.class, dropArguments(next, 0, Exception.class)),
                 tryFinally(twice, dropArguments(add, 0, Throwable.class)), countedLoop(identity(int.class), null, add),
-                whileLoop(identity(int.class), isSmall, twice), doWhileLoop(identity(int.class), next, isSmall))) {
+                whileLoop(identity(int.class), isSmall, add), doWhileLoop(identity(int.class), add, isSmall))) {
             show(() -> (int) unary.invokeExact(3) + " " + unary.invoke(12));
         }
         show(() -> iteratedLoop(null, constant(int.class, 100), add).invoke(List.of(1, 2)));

@@ -37,8 +37,7 @@ final class ByteView extends VarHandle {
         if (arrayField == 0) {
             int count = ((byte[]) object).length - size + 1;
             if (index >= 0 && index < count) return Members.ARRAY_DATA + (long) index;
-            String message = VM.outOfBounds(index, count);
-            throw Release.FEATURE < 18 ? new IndexOutOfBoundsException(message) : new ArrayIndexOutOfBoundsException(message);
+            throw new ArrayIndexOutOfBoundsException(VM.outOfBounds(index, count));
         }
         ByteBuffer buffer = (ByteBuffer) object;
         if (isWriting && buffer.isReadOnly()) throw new ReadOnlyBufferException();

@@ -75,14 +75,16 @@ record Finder(Class<?> user, Class<?> previous, int modes) {
         MethodSlot slot = isNew ? Members.declaredMethod(named, name, descriptor) : Members.resolveMethod(named, name, descriptor);
         if (slot != null && Arrays.equals(slot.parameterTypes(), type.ptypes()) && slot.returnType() == type.returnType()) return slot;
         int shown = kind == REF_invokeVirtual && named.isInterface() ? REF_invokeInterface : kind;
-        throw new NoSuchMethodException((isNew ? "no such constructor: " : "no such method: ") + describe(shown, named, name, type));
+        String message = (isNew ? "no such constructor: " : "no such method: ") + describe(shown, named, name, type);
+        throw (NoSuchMethodException) new NoSuchMethodException(message).initCause(new NoSuchMethodError(name));
     }
 
     FieldSlot field(int kind, Class<?> named, String name, Class<?> type) throws NoSuchFieldException, IllegalAccessException {
         checkClass(named);
         FieldSlot slot = Members.resolveField(named, Objects.requireNonNull(name), Objects.requireNonNull(type));
-        if (slot == null) throw new NoSuchFieldException("no such field: " + describe(kind, named, name, type));
-        return slot;
+        if (slot != null) return slot;
+        String message = "no such field: " + describe(kind, named, name, type);
+        throw (NoSuchFieldException) new NoSuchFieldException(message).initCause(new NoSuchFieldError(name));
     }
 
     MethodHandle virtual(Class<?> named, String name, MethodType type) throws NoSuchMethodException, IllegalAccessException {

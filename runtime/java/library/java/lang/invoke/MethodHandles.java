@@ -58,9 +58,8 @@ public class MethodHandles extends Combinators {
                 case UNCONDITIONAL: return name + "/publicLookup";
                 case PUBLIC: return name + "/public";
                 case PUBLIC | MODULE: return name + "/module";
-                case FULL | ORIGINAL: return name;
                 case Finder.TRUSTED: return "/trusted";
-                default: return name + ((modes & PROTECTED) != 0 ? "/allaccess" : (modes & PRIVATE) != 0 ? "/private" : "/package");
+                default: return name + ((modes & PROTECTED) != 0 ? "" : (modes & PRIVATE) != 0 ? "/private" : "/package");
             }
         }
 
@@ -68,14 +67,14 @@ public class MethodHandles extends Combinators {
             if (other.isPrimitive() || other.isArray()) throw new IllegalArgumentException(other + " is a primitive or an array class");
             if (modes == Finder.TRUSTED) return new Lookup(other, null, FULL | ORIGINAL);
             if (other == lookupClass) return this;
-            int kept = modes & (FULL | UNCONDITIONAL) & ~PROTECTED;
+            int kept = modes & (FULL | UNCONDITIONAL);
             Class<?> before = previous;
             if (other.getModule() != lookupClass.getModule() && kept != UNCONDITIONAL) {
                 kept &= previous == null || previous.getModule() == other.getModule() ? PUBLIC : 0;
                 before = lookupClass;
             }
-            if (!VerifyAccess.isSamePackage(lookupClass, other)) kept &= ~(PACKAGE | PRIVATE);
-            if ((kept & PRIVATE) != 0 && !VerifyAccess.isSamePackageMember(lookupClass, other)) kept &= ~PRIVATE;
+            if (!VerifyAccess.isSamePackage(lookupClass, other)) kept &= ~(PACKAGE | PRIVATE | PROTECTED);
+            if ((kept & PRIVATE) != 0 && !VerifyAccess.isSamePackageMember(lookupClass, other)) kept &= ~(PRIVATE | PROTECTED);
             return new Lookup(other, before, finder().canName(other) ? kept : 0);
         }
 
