@@ -199,6 +199,10 @@ class NameSpaces:
         hierarchy = self._hierarchy
         with self.asking():
             hierarchy.link(method.owner)
+            if method.read_code:
+                method.read_code()  # `Method.code` is read under a lock, so its handlers go first.
+            with self.asking(False):
+                assert method.code is not None
             for instruction in decode(method):
                 with suppress(LinkageError):  # The instruction throws it.
                     check_instruction(hierarchy, method, instruction)
