@@ -7,7 +7,9 @@ CROSS := qemu-user gdb-multiarch gcc g++ \
 	gcc-riscv64-linux-gnu g++-riscv64-linux-gnu libc6-dev-riscv64-cross \
 	gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
 JAVA := default-jdk-headless libjbzip2-java libjzlib-java libjama-java \
-	libcommons-lang3-java libcommons-math3-java libguava-java
+	libcommons-lang3-java libcommons-math3-java libguava-java \
+	libasm-java libgoogle-gson-java libslf4j-java junit4 librhino-java libjackson2-databind-java \
+	libguice-java libyaml-snake-java libpicocli-java libbsh-java
 BUILD_SYSTEMS := cmake meson ninja-build autoconf automake libtool ccache distcc python3
 INPUTS := csmith libcsmith-dev libstb-dev libxxhash-dev fonts-dejavu-core graphviz locales chromium
 
