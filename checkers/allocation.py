@@ -188,7 +188,9 @@ class Snapshot:
             )
             if ends[1] and ends[1].flags & UNDEF:
                 source = [_ANYTHING] * width
-            move.update(dict.fromkeys(ends[0].forgets if ends[0] else (), _ANYTHING))
+            # A copy of a half to a word leaves the other half undefined.
+            lost = [*(ends[0].forgets if ends[0] else ()), *destination[len(source) :]]
+            move.update(dict.fromkeys(lost, _ANYTHING))
             move.update(zip(destination, source, strict=False))
         return move
 

@@ -153,6 +153,13 @@ CASES = {
         define("$vgpr0_vgpr1") + use("$vgpr1_lo16"),
         "vgpr1_lo16 is no free register of `vreg_64`",
     ),
+    "a half that is widened": (
+        "gfx1100",
+        define("%0:vgpr_32") + "%1:vgpr_32 = COPY %0.hi16\n" + use("%1"),
+        define("$vgpr0") + "$vgpr1 = COPY $vgpr0_hi16\n" + use("$vgpr1"),
+        define("$vgpr0") + "$vgpr1 = COPY $vgpr0_lo16\n" + use("$vgpr1"),
+        "it overwrites vgpr0_lo16",
+    ),
     "a register that the encoding cannot reach": (
         "gfx1100",
         define("%0:vgpr_32_lo128"),

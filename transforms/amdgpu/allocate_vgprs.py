@@ -28,7 +28,7 @@ from .known_calls import (
     final_forms,
     known_calls,
 )
-from .loop_splitting import SplitAtLoops
+from .loop_splitting import SplitAtLoops, UndoSplit
 from .reserve_wwm_regs import lane_carriers
 from .stage import AFTER_SGPR_ALLOCATION, NameTheGPU, map_registers, prepare
 
@@ -109,6 +109,7 @@ class AllocateVGPRsPass(MachinePass):
         NarrowCall,
         SplitAtLoops,
         ChangeBanks,
+        UndoSplit,
         RepeatConstant,
         *ALLOCATION_PATTERNS,
         PassThroughCall,

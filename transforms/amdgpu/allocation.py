@@ -39,7 +39,7 @@ from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
 from .bank_change import ChangeBanks
 from .bank_choice import BankChoice
 from .constant_copies import RepeatConstant, copies_of_constants
-from .loop_splitting import LoopSplits, SplitAtLoops
+from .loop_splitting import LoopSplits, SplitAtLoops, UndoSplit, useless_splits
 from .occupancy_search import Search, VectorFile
 from .stage import is_debug, map_registers
 
@@ -207,18 +207,26 @@ def _search(function: FuncOp, cfg: CFG, pinned: AbstractSet[int], check: bool) -
         with checked(function, check):
             return rewrite.apply()
 
-    file, search = numbered(), None
-    if (plan := LoopSplits(file, cfg)).splits and has_changed(SplitAtLoops(plan)):
+    file, search, copies = numbered(), None, list[Instr]()
+    if (plan := LoopSplits(file, cfg)).splits and has_changed(SplitAtLoops(plan, copies)):
         file = numbered()
     for margin in _MARGINS if file.subtarget.agpr_budget else ():
         if (choice := BankChoice(file, margin)).moved and has_changed(ChangeBanks(choice)):
             file, search = numbered(), None
-        with _within_budget(file.numbering):
-            search = search or Search(file)
+        search = search or _searched(file)
         if not search.spills or not file.has_room():
             break
+    search = search or _searched(file)
+    if outer_of := useless_splits(copies, search):
+        with checked(function, check):
+            apply_once([UndoSplit(outer_of)], list(function.instructions()))
+        return _searched(numbered())
+    return search
+
+
+def _searched(file: VectorFile) -> Search:
     with _within_budget(file.numbering):
-        return search or Search(file)
+        return Search(file)
 
 
 def _prepare(function: FuncOp) -> CFG:

@@ -21,12 +21,14 @@ from ...dialects.gcn import envelope
 from ...dialects.gcn.banks import description_of
 from ...dialects.gcn.lanes import writes_exec
 from ...dialects.mach import DEF, FuncOp, Instr, Reg
-from ...rewriting import Rewriter
+from ...rewriting import Pattern, Rewriter
 from ...rewriting.planned import PlannedRewrite
+from ..mach.allocator.packing import is_spilled
 from ..mach.allocator.problem import STEP, Range
 from ..mach.allocator.ranges import covers, within
-from .occupancy_search import VectorFile
+from .occupancy_search import Search, VectorFile
 from .operands import Access, accesses_of
+from .stage import map_registers
 
 _UNIFORM_BRANCHES = ("S_CBRANCH_SCC", "S_CBRANCH_VCC")
 _RESTORE_EXEC = ("S_OR_B32", "S_OR_B64")
@@ -164,6 +166,8 @@ class SplitAtLoops(PlannedRewrite):
     roots = (FuncOp,)
 
     plan: LoopSplits
+    copies: list[Instr]
+    """It gains those that are made."""
 
     @property
     def root(self) -> FuncOp:
@@ -180,7 +184,47 @@ class SplitAtLoops(PlannedRewrite):
                 renamed = replace(each.entry, name=inner.name, reg_class=inner.reg_class)
                 each.op.set_field(each.position, renamed)
                 rewriter.notify_op_modified(each.op)
-            if split.entry is not None:
-                rewriter.insert_before(mach.COPY(inner.with_flags(DEF), outer), split.entry)
-            for place in split.exits:
-                rewriter.insert_before(mach.COPY(outer.with_flags(DEF), inner), place)
+            entries = [(split.entry, inner, outer)] if split.entry else []
+            for place, written, read in [*entries, *((each, outer, inner) for each in split.exits)]:
+                self.copies.append(mach.COPY(written.with_flags(DEF), read))
+                rewriter.insert_before(self.copies[-1], place)
+
+
+def useless_splits(copies: list[Instr], search: Search) -> dict[int, int]:
+    """For each inner register that is spilled after all, as its outer one is: its outermost.
+
+    If that is most of them, the loop has no room to keep anything, and all are given.
+    """
+    numbering, variables = search.file.numbering, search.assignment.variables
+
+    def spills(number: int) -> bool:
+        variable = variables[numbering.name_of(number) or 0]
+        return variable is not None and is_spilled(variable)
+
+    ends = (copy.form.registers for copy in copies)
+    pairs = [sorted((int(a.name), int(b.name))) for a, b in ends if a.class_name == b.class_name]
+    useless = [pair for pair in pairs if all(map(spills, pair))]
+    outer_of: dict[int, int] = {}
+    for outer, inner in pairs if 2 * len(useless) > len(copies) else useless:
+        outer_of[inner] = outer_of.get(outer, outer)
+    return outer_of
+
+
+@dataclass(eq=False, repr=False)
+class UndoSplit(Pattern):
+    """A value that is spilled both in a loop and around it gets one name again, and one slot."""
+
+    roots = (Instr,)
+
+    outer_of: dict[int, int]
+
+    def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
+        def renamed(register: Reg) -> Reg:
+            name = self.outer_of.get(register.name) if type(register.name) is int else None
+            return register if name is None else replace(register, name=name)
+
+        match [renamed(each) for each in op.form.registers]:
+            case [Reg(int(a), sub=None), Reg(b, sub=None)] if type(op) is mach.COPY and a == b:
+                rewriter.erase(op)
+            case _:
+                map_registers(op, renamed, rewriter)
