@@ -25,8 +25,8 @@ CALLEE_SAVED_SGPRS = tuple(
 )
 """Without the stack and frame pointers, `sgpr32` and `sgpr33`, which LLVM's prologue keeps."""
 RETURN_ADDRESS = ("sgpr30", "sgpr31")
-AND_ALL_VGPRS = "_and_vgprs"
-"""After a convention's name: the call itself lists the VGPRs that it changes."""
+AS_LISTED = "as_listed"
+"""The convention of a call that itself lists the vector registers that it changes."""
 
 _WIDTHS = (*range(2, 13), 16, 32)
 _CONSTANT_MOVES = frozenset(
@@ -45,8 +45,7 @@ class GCNMachine(Machine):
         "kernel": Convention(),
         "csr_amdgpu": Convention(CALLEE_SAVED_VGPRS),
         "csr_amdgpu_gfx90ainsts": Convention((*CALLEE_SAVED_VGPRS, *CALLEE_SAVED_AGPRS)),
-        f"csr_amdgpu{AND_ALL_VGPRS}": Convention(VGPRS),
-        f"csr_amdgpu_gfx90ainsts{AND_ALL_VGPRS}": Convention((*VGPRS, *CALLEE_SAVED_AGPRS)),
+        AS_LISTED: Convention((*VGPRS, *AGPRS)),
     }
     stack_pointer = "sgpr32"
     frame_pointer = "sgpr33"

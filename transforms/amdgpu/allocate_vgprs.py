@@ -23,8 +23,8 @@ from .constant_copies import RepeatConstant
 from .known_calls import (
     NarrowCall,
     PassThroughCall,
-    RecordChangedVGPRs,
-    changed_vgprs,
+    RecordChangedRegisters,
+    changed_registers,
     final_forms,
     known_calls,
 )
@@ -113,7 +113,7 @@ class AllocateVGPRsPass(MachinePass):
         RepeatConstant,
         *ALLOCATION_PATTERNS,
         PassThroughCall,
-        RecordChangedVGPRs,
+        RecordChangedRegisters,
         ListLiveInVGPRs,
         MarkUndefinedReads,
         ForgetVirtualRegisters,
@@ -134,8 +134,9 @@ class AllocateVGPRsPass(MachinePass):
         if originals:
             forms = final_forms(function, originals)
             apply_once([PassThroughCall(forms)], list(forms))
-        if not envelope.is_kernel(function) and (changed := changed_vgprs(function)) is not None:
-            RecordChangedVGPRs(function, changed).apply()
+        changed = None if envelope.is_kernel(function) else changed_registers(function)
+        if changed is not None:
+            RecordChangedRegisters(function, changed).apply()
         liveness = Liveness(function, slots=False, accesses=AccessTable(function))
         undefined_reads = _undefined_reads(liveness)
         labels = filter(None, map(mach.label_of, liveness.live_in))

@@ -1,4 +1,4 @@
-"""Lets a value stay in any VGPR across a call, if the callee is known to leave that one alone.
+"""Lets a value stay in any register across a call, if the callee is known to leave that one alone.
 
 It stands in for llc's interprocedural allocation, which a split run must switch off. Callees come
 first in MIR, so each is allocated before its callers, unless they are in a cycle.
@@ -18,7 +18,8 @@ from ...dialects.gcn import WWMState, words_of
 from ...dialects.gcn.banks import Bank, bank_of
 from ...dialects.gcn.lanes import physical_words
 from ...dialects.gcn.machine import (
-    AND_ALL_VGPRS,
+    AGPRS,
+    AS_LISTED,
     CALLEE_SAVED_AGPRS,
     CALLEE_SAVED_VGPRS,
     VGPRS,
@@ -39,8 +40,8 @@ from ...dialects.mach import (
 from ...rewriting import Pattern, Rewriter
 from ...rewriting.planned import FunctionRewrite
 
-CHANGED_VGPRS = "gcn.changed_vgprs"
-"""An allocated function's attribute: the only VGPRs that a call of it can change."""
+CHANGED = "gcn.changed_registers"
+"""An allocated function's attribute: the only vector registers that a call of it can change."""
 
 _FOR_AGPR_COPIES = 3
 """The VGPRs through which llc may copy gfx908's AGPRs."""
@@ -48,17 +49,17 @@ _SCRATCH_VGPRS = tuple(each for each in VGPRS if each not in CALLEE_SAVED_VGPRS)
 
 
 def known_calls(function: FuncOp) -> dict[Instr, tuple[str, ...] | None]:
-    """Each call, with the VGPRs that it can change if those are known."""
+    """Each call, with the vector registers that it can change if those are known."""
     calls = [op for op in function.instructions() if op.form.clobbers or _is_tail_call(op)]
     found: dict[Instr, tuple[str, ...] | None] = dict.fromkeys(calls)
     module = function.parent_op()
     siblings = mach.functions(module) if calls and isinstance(module, ModuleOp) else ()
-    changed = {each.sym_name.data: each.attributes.get(CHANGED_VGPRS) for each in siblings}
+    changed = {each.sym_name.data: each.attributes.get(CHANGED) for each in siblings}
     for op in calls:
         match op.form.data:
             case [_, _, mach.Symbol(name), *_] | [_, mach.Symbol(name), *_]:
                 mask, listed = op.form.clobbers, changed.get(name)
-                if mask and mask.name + AND_ALL_VGPRS in GCNMachine.conventions:
+                if mask and mask.name in GCNMachine.conventions:
                     found[op] = listed.data if isinstance(listed, RegisterList) else None
             case _:
                 pass
@@ -71,7 +72,7 @@ def _is_tail_call(op: Instr) -> bool:
 
 @dataclass(eq=False, repr=False)
 class NarrowCall(Pattern):
-    """For the time of allocation, a call defines just the VGPRs that its callee changes."""
+    """For the time of allocation, a call defines just the registers that its callee changes."""
 
     roots = (Instr,)
 
@@ -83,10 +84,7 @@ class NarrowCall(Pattern):
         if (changed := self.calls.get(op)) is None or op in self.originals or _is_tail_call(op):
             return
         self.originals[op] = op.form
-        fields = (
-            Clobbers(each.name + AND_ALL_VGPRS) if type(each) is Clobbers else each
-            for each in op.form.data
-        )
+        fields = (Clobbers(AS_LISTED) if type(each) is Clobbers else each for each in op.form.data)
         results = {w for r in op.form.registers if r.flags & DEF for w in physical_words(r)}
         lost = (Reg(each, IMPLICIT | DEF | DEAD) for each in changed if each not in results)
         op.properties["form"] = mach.form_of((*fields, *lost))
@@ -125,7 +123,7 @@ def final_forms(function: FuncOp, originals: dict[Instr, mach.Form]) -> dict[Ins
     return found
 
 
-def changed_vgprs(function: FuncOp) -> tuple[str, ...] | None:
+def changed_registers(function: FuncOp) -> tuple[str, ...] | None:
     """Those that a call of an allocated function can change, or None if that could be any."""
     subtarget = Subtarget.of(function)
     # Another definition may be linked, or llc may need VGPRs to address the frame.
@@ -133,28 +131,32 @@ def changed_vgprs(function: FuncOp) -> tuple[str, ...] | None:
         mir_yaml.records(function, key) for key in ("stack", "fixedStack")
     ):
         return None
-    registers = (each for op in function.instructions() for each in op.form.registers)
-    named = {word for each in registers for word in physical_words(each)}
+    operands = (each for op in function.instructions() for each in op.form.registers)
+    named = {word for each in operands for word in physical_words(each)}
     for changed in known_calls(function).values():
         if changed is None:
             return None
         named.update(changed)
-    # llc's prologue takes the lowest free VGPRs: for whole-wave registers, and to park others in.
-    if not named.isdisjoint(CALLEE_SAVED_AGPRS):
-        return None
-    taken = sum(len(words_of(each)) for each in WWMState.of(function).reserved)
-    if subtarget.generation.copies_agprs_through_vgpr and Bank.AGPR in map(bank_of, named):
-        taken += _FOR_AGPR_COPIES
-    named.update(islice((each for each in _SCRATCH_VGPRS if each not in named), taken))
-    return tuple(each for each in _SCRATCH_VGPRS if each in named)
+    if subtarget.generation.shares_file_with_agprs and not named.isdisjoint(CALLEE_SAVED_AGPRS):
+        return None  # llc would save those in any VGPRs.
+    # llc takes the lowest free VGPRs for whole-wave values, and may save VGPRs in the lowest AGPRs.
+    whole_wave = sum(len(words_of(each)) for each in WWMState.of(function).reserved)
+    copies = subtarget.generation.copies_agprs_through_vgpr and Bank.AGPR in map(bank_of, named)
+    saves = whole_wave + len(named.intersection(CALLEE_SAVED_VGPRS))
+    for registers, count in (
+        (_SCRATCH_VGPRS, whole_wave + (_FOR_AGPR_COPIES if copies else 0)),
+        (AGPRS[: subtarget.agpr_budget], saves),
+    ):
+        named.update([*islice((each for each in registers if each not in named), count)])
+    return tuple(each for each in (*_SCRATCH_VGPRS, *AGPRS) if each in named)
 
 
 @dataclass(eq=False, repr=False)
-class RecordChangedVGPRs(FunctionRewrite[FuncOp]):
-    """An allocated function tells its callers which VGPRs it changes."""
+class RecordChangedRegisters(FunctionRewrite[FuncOp]):
+    """An allocated function tells its callers which vector registers it changes."""
 
     changed: tuple[str, ...]
 
     def carry_out(self, rewriter: Rewriter) -> None:
-        self.function.attributes[CHANGED_VGPRS] = RegisterList(self.changed)
+        self.function.attributes[CHANGED] = RegisterList(self.changed)
         rewriter.notify_op_modified(self.function)

@@ -22,7 +22,7 @@ def tidy_spills(assignment: Assignment) -> None:
 
 
 def _extend(assignment: Assignment, piece: Piece, following: Piece) -> bool:
-    """Make one piece of two, if either's register has become free from the first through the second."""
+    """Make one piece of two, if the register of either has become free for both."""
     problem, occupancy = assignment.problem, assignment.occupancy
     first, last = piece.start // STEP, (following.end - 1) // STEP
     if problem.block_of[first] is not problem.block_of[last]:
