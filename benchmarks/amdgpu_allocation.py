@@ -11,6 +11,7 @@ import subprocess
 import sys
 from argparse import ArgumentParser
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ BLOCK = re.compile(r"^(?:\.L(BB\w+)|; %bb\.\d+):", re.M)
 IN_LOOP = re.compile(r"(?:in Loop: Header=(BB\w+)|Loop Header:) Depth=(\d+)")
 
 
-def run(command: list[str], stdin: str = "") -> tuple[str, float]:
+def run(command: Sequence[str], stdin: str = "") -> tuple[str, float]:
     """A command's output, and its CPU time."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)

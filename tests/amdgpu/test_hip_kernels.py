@@ -6,6 +6,10 @@ import numpy as np
 import pytest
 from amdgpu_allocation import HIP_GPUS, Code, compare_hip
 from lowerdeck.checkers.wavefront import run_kernel
+from lowerdeck.dialects import mach
+from lowerdeck.dialects.gcn.lanes import physical_words
+from lowerdeck.dialects.gcn.machine import CALLEE_SAVED_VGPRS
+from lowerdeck.transforms.amdgpu.known_calls import CHANGED
 from numpy.testing import assert_array_equal
 from support import ROOT, amdgpu, need, shared
 from support.wavefront import hip_ir
@@ -29,6 +33,26 @@ def test_the_samples_are_as_good_as_llvms(sweep):
         assert result or (name in ("agpr_asm", "tiles") and gpu.startswith("gfx1"))
         if result:
             assert_as_good(*reversed(result), (name, gpu))
+
+
+def written_vector_registers(function):
+    results = (each for op in function.instructions() for each in op.form.registers)
+    words = (word for each in results if each.flags & mach.DEF for word in physical_words(each))
+    return {word for word in words if word.startswith(("vgpr", "agpr"))}
+
+
+@pytest.mark.parametrize("gpu", ["gfx908", "gfx90a"])
+def test_llc_adds_no_register_that_a_caller_relies_on(gpu):
+    """Its prologue moves the carriers of a leaf that spills SGPRs, and saves registers."""
+    sources = amdgpu.kernel_ir(shared("amdgpu/k07_callee.cl"), gpu), hip_ir(OURS / "calls.hip", gpu)
+    for ir in sources:
+        module = amdgpu.transform(amdgpu.stopped(ir, gpu, "2", amdgpu.START), "amdgpu-wwm-regalloc")
+        declared = {each.sym_name: each.attributes.get(CHANGED) for each in mach.functions(module)}
+        assert any(declared.values())
+        flags = "-x=mir", "-start-after=virtregrewriter,2", "-stop-after=branch-relaxation"
+        for function in mach.functions(amdgpu.stopped(amdgpu.write_mir(module), gpu, "2", *flags)):
+            if changed := declared[function.sym_name]:
+                assert written_vector_registers(function) <= {*changed.data, *CALLEE_SAVED_VGPRS}
 
 
 def launched(module):

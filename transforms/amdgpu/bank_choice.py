@@ -206,7 +206,9 @@ class BankChoice:
                 heappush(queue, (price, number))
             else:
                 yield group
-                crowded, most = bytearray(n > 0 for n in excess), max(excess)
+                for start, end in {span for span, _ in self._spans_of(group)}:
+                    crowded[start:end] = (n > 0 for n in excess[start:end])
+                most = max(excess)
 
     def _leave_to_memory(self) -> set[int]:
         """What both kinds together have no room for. It is the idlest, so it would get the room."""

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from itertools import pairwise
 from typing import NamedTuple
 
 from .problem import CLOBBER, DONE, STEP, BasicBlock, Problem
@@ -182,7 +181,8 @@ def _stores_with_lanes(
 ) -> Iterator[tuple[int, Move]]:
     """One after each run of definitions that a piece has with the same lanes."""
     words, written = problem.words.get(variable.name, range(0)), set[int]()
-    for (index, piece), (following, its_piece) in pairwise([*writes, (0, None)]):
+    later: list[tuple[int, Piece | None]] = [*writes[1:], (0, None)]
+    for (index, piece), (following, its_piece) in zip(writes, later, strict=False):
         written.update(name - words.start for name in problem.code[index].writes if name in words)
         if piece is its_piece and problem.block_of[index] is problem.block_of[following]:
             if not any(each.is_fence for each in problem.code[index:following]):
