@@ -9,7 +9,9 @@ CROSS := qemu-user gdb-multiarch gcc g++ \
 JAVA := default-jdk-headless libjbzip2-java libjzlib-java libjama-java \
 	libcommons-lang3-java libcommons-math3-java libguava-java \
 	libasm-java libgoogle-gson-java libslf4j-java junit4 librhino-java libjackson2-databind-java \
-	libguice-java libyaml-snake-java libpicocli-java libbsh-java
+	libguice-java libyaml-snake-java libpicocli-java libbsh-java \
+	libjsoup-java libcommons-codec-java libcommons-io-java libcommons-compress-java \
+	libcommons-csv-java libjoda-time-java libh2-java antlr4
 BUILD_SYSTEMS := cmake meson ninja-build autoconf automake libtool ccache distcc python3
 INPUTS := csmith libcsmith-dev libstb-dev libxxhash-dev fonts-dejavu-core graphviz locales chromium
 

@@ -198,9 +198,12 @@ def main(arguments: list[str]) -> int:
     check_properties(launch.properties)
     sys.setswitchinterval(_SWITCH_INTERVAL)
     machine = VirtualMachine(launch.class_path.split(os.pathsep), launch.options)
-    properties = {"java.class.path": launch.class_path, **launch.properties}
+    arguments = list(words)
+    command = " ".join([launch.main_class, *arguments])
+    properties = {"java.class.path": launch.class_path, "sun.java.command": command}
+    properties |= launch.properties
     stop_at_once()
-    status = machine.run_main(launch.main_class, list(words), properties, launch.assertions)
+    status = machine.run_main(launch.main_class, arguments, properties, launch.assertions)
     # Daemon threads may still be running, or compiling, so Python must not take itself apart.
     sys.stderr.flush()
     os._exit(status)

@@ -24,6 +24,7 @@ _QUICK = {
     "ld_set_compiler": (None, Compiler),
     "ld_set_oracle": (None, Answerer),
     "ld_set_batch_optimizer": (None, Compiler),
+    "ld_start_jni": (None, c_void_p, c_void_p),
     "ld_free": (None, c_void_p),
 }
 """These keep Python's lock: with OPT at work, getting it back would take milliseconds. None of

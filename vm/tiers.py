@@ -16,9 +16,11 @@ from typing import TYPE_CHECKING
 
 from ..diagnostics import Error
 from ..frontends.java.classes import Method
+from ..frontends.java.classpath import find_jdk
 from ..frontends.java.errors import LinkageError, dotted
 from ..frontends.java.metadata import missing_code
 from . import pipelines
+from .jni import JdkNatives
 from .linker import Linked, Linker
 from .loading import RunningHierarchy, format_error
 from .native import Answerer, Compiler
@@ -49,6 +51,7 @@ class Tiers:
         self._started_oracle: Oracle | None = None
         self._options = options
         self._profile = RunningProfile(linker)
+        self._jdk_natives = JdkNatives(linker, options.jdk or find_jdk())
         self._offered: set[Linked] = set()
         self._batch_lock = threading.Lock()
         # C keeps only the addresses of these.
@@ -108,8 +111,10 @@ class Tiers:
         """Install a native method's routine, or else code that throws."""
         linker, method = self._linker, linked.method
         with linker.lock:
-            address = linker.native(method) if method.is_native else None
-            address = address or linker.thrower(error or missing_code(method))
+            code = error or missing_code(method)
+            if method.is_native:
+                code = linker.native(method) or self._jdk_natives.bind(method)
+            address = linker.thrower(code) if isinstance(code, LinkageError) else code
             linker.install(linked, address, Tier.OPT)
 
     def _serve(self) -> None:

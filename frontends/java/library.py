@@ -5,6 +5,7 @@ reach. Its class `XCuts` serves the JDK's `X`. Each of its static methods that i
 replaces the method of the same name and type, or the instance method whose receiver it takes
 first. An empty `initializer()` removes `<clinit>`. A cut that fits nothing in this JDK is unused.
 A private native method `m$jdk` of `XCuts` is the JDK's own `m`, on which the cut may fall back.
+A class of ours that implements `FromJdk` is only there for `javac`, and gives way to the JDK's.
 """
 
 from collections.abc import Sequence
@@ -17,11 +18,13 @@ from .descriptors import Signature
 
 _SUFFIX = "Cuts"
 _ORIGINAL = "$jdk"
+_INITIALISER = "initializer"
+_FROM_JDK = "java/lang/FromJdk"
 
 
 def _target(cls: ClassFile, cut: Method) -> Method | None:
     name = cut.name.removesuffix(_ORIGINAL)
-    exact = cls.methods.get((name, cut.descriptor))
+    exact = cls.initialiser if name == _INITIALISER else cls.methods.get((name, cut.descriptor))
     if exact and exact.is_static:
         return exact
     parameters, result = cut.signature.parameters, cut.signature.result
@@ -32,7 +35,7 @@ def _target(cls: ClassFile, cut: Method) -> Method | None:
 
 def apply_cuts(cls: ClassFile, cuts: ClassFile) -> None:
     for cut in cuts.methods.values():
-        if cut.name == "initializer":
+        if cut.name == _INITIALISER:
             cls.methods.pop(("<clinit>", "()V"), None)
         elif cut.name[0] != "<" and not cut.is_private and (method := _target(cls, cut)):
             method.flags = method.flags & ~Access.NATIVE | cut.flags & Access.NATIVE
@@ -43,9 +46,12 @@ def apply_cuts(cls: ClassFile, cuts: ClassFile) -> None:
 def _lend_originals(cls: ClassFile, cuts: ClassFile) -> None:
     for cut in cuts.methods.values():
         if cut.name.endswith(_ORIGINAL) and (method := _target(cls, cut)) and method.read_code:
-            cut.flags &= ~Access.NATIVE
-            cut.read_code = method.read_code
-            cut.lender = cls
+            cut.read_code, cut.lender = method.read_code, cls
+        elif cut.name == _INITIALISER + _ORIGINAL:
+            cut.read_code = cuts.methods[_INITIALISER, "()V"].read_code  # The JDK's class has none.
+        else:
+            continue
+        cut.flags &= ~Access.NATIVE
 
 
 class CutClassPath(ClassPath):
@@ -54,6 +60,8 @@ class CutClassPath(ClassPath):
     def read_from(self, entry: Entry, name: str) -> ClassFile | None:
         library = self.entries[0]
         if cls := super().read_from(entry, name):
+            if entry is library and _FROM_JDK in cls.interfaces:
+                return None
             cls.is_trusted = entry is library or is_jdk_entry(entry)
             if cuts := super().read_from(library, name + _SUFFIX):
                 apply_cuts(cls, cuts)

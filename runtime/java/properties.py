@@ -11,14 +11,7 @@ _BUILT_IN = {
     "stderr.encoding": _UTF_8,
     "sun.stdout.encoding": _UTF_8,
     "sun.stderr.encoding": _UTF_8,
-    "user.language": ("en",),
-    "user.language.format": ("en",),
-    "user.country": ("US",),
-    "user.country.format": ("US",),
-    "user.region": ("US",),
     "line.separator": ("\n",),
-    "java.util.Arrays.useLegacyMergeSort": ("false",),
-    "java.util.secureRandomSeed": ("false",),
     "java.lang.Integer.IntegerCache.high": ("127",),
 }
 """The spellings of each one's value."""

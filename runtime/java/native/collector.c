@@ -15,6 +15,7 @@ static size_t span;
 /* The weakest kind of reference that keeps its referent alive in this collection. */
 static uint32_t weakest_followed;
 bool holds_soft_referents;
+Root *_Atomic global_roots;
 
 static inline bool condemned(Object *object) {
     size_t offset = (char *)object - HEAP_BASE;
@@ -110,19 +111,23 @@ static void scan_dirty_cards(char *limit) {
 static Object *survivor(Object *object) { return condemned(object) ? forwarded(object) : object; }
 
 static void sweep_weak_references(void) {
+    bool enqueued = false;
     while (weak_count) {
         Weak *it = weak[--weak_count];
         if ((it->referent = survivor(it->referent)) || !it->queue) continue;
         it->next = it->queue->first;
         it->queue->first = it;
         it->queue = NULL;
+        enqueued = true;
     }
+    if (enqueued) Java_VM_announceEnqueued();
 }
 
 static void trace(char *unscanned, bool young_only) {
     for (Object **slot = AT(program->static_roots); LOW(slot) < program->static_roots_end; slot++)
         evacuate_root(slot);
     evacuate_root(&spare_error);
+    for (Root *root = global_roots; root; root = root->next) evacuate_root(root->slot);
     visit_interned(evacuate_root, young_only);
     for (Thread *thread = threads; thread; thread = thread->next) {
         if (!thread->alive) continue;

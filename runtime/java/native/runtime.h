@@ -93,7 +93,7 @@ typedef struct Root {
     struct Root *next;
 } Root;
 
-enum { NOTIFIED = 1, INTERRUPTED = 2, PERMITTED = 4 };
+enum { NOTIFIED = 1, INTERRUPTED = 2, PERMITTED = 4, ENQUEUED = 8 };
 
 /* These are reused but never freed, so a late signal does no harm. */
 typedef struct Thread {
@@ -188,6 +188,9 @@ void adopt_code(Low *tables, size_t count);
 bool is_site(uintptr_t return_address);
 void visit_stack(Thread *thread, Visitor *visit);
 
+/* collector.c */
+extern Root *_Atomic global_roots; /* of native code, besides each thread's */
+
 /* threads.c */
 extern Thread *threads;
 extern bool multithreaded;
@@ -198,6 +201,7 @@ void stop_world(void);
 void resume_world(void);
 void run_on_new_thread(void (*body)(void *), void *argument);
 void send_signal(Thread *thread, uint32_t signal);
+EXPORT void Java_VM_announceEnqueued(void);
 void await_signal(uint32_t signals, int64_t nanoseconds);
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t nanoseconds);
 void futex_wake(_Atomic uint32_t *word);

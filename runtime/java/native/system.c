@@ -37,6 +37,14 @@ EXPORT int64_t Java_System_currentTimeMillis(void) {
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* In nanoseconds; or -1 for the clock of a thread that has ended. */
+EXPORT int64_t Java_VM_readClock(int32_t clock) {
+    struct timespec now;
+    return clock_gettime(clock, &now) ? -1 : now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+EXPORT int32_t Java_VM_loadAverages(Array *averages, int32_t count) { return getloadavg(ELEMENTS(double, averages), count); }
+
 /* How many seconds local time is now ahead of UTC. */
 EXPORT int32_t Java_VM_zoneOffset(void) {
     struct tm local;
@@ -82,6 +90,10 @@ EXPORT void Java_VM_move(char *source, int64_t from, char *target, int64_t to, i
     memmove(target + to, source + from, size);
 }
 
+EXPORT void Java_VM_fill(char *base, int64_t offset, int64_t size, int32_t value) { memset(base + offset, value, size); }
+EXPORT void *Java_VM_reallocate(void *memory, int64_t size) { return realloc(memory, size); }
+EXPORT void Java_VM_free(void *memory) { free(memory); }
+
 /* The index of the first byte that differs, or -1. */
 EXPORT int64_t Java_VM_mismatch(char *a, int64_t a_offset, char *b, int64_t b_offset, int64_t size) {
     int64_t at = 0;
@@ -98,6 +110,13 @@ EXPORT int64_t Java_Double_doubleToRawLongBits(double x) { return REINTERPRET(do
 EXPORT double Java_Double_longBitsToDouble(int64_t x) { return REINTERPRET(int64_t, double, x); }
 EXPORT int32_t Java_Float_floatToRawIntBits(float x) { return REINTERPRET(float, int32_t, x); }
 EXPORT float Java_Float_intBitsToFloat(int32_t x) { return REINTERPRET(int32_t, float, x); }
+
+/* Such as de_DE.UTF-8: the environment's locale for formats, or else for messages, as `java` chooses them. */
+EXPORT const char *Java_HostLocale_name(int32_t for_formats) {
+    static locale_t all;
+    all = all ?: newlocale(LC_ALL_MASK, "", NULL);
+    return all ? nl_langinfo_l(_NL_LOCALE_NAME(for_formats ? LC_CTYPE : LC_MESSAGES), all) : "C";
+}
 
 /* Writes the language and country of the environment's locale, and gives their length. Gives zero
  * if it writes numbers as English does. As for `java`, a locale that is not installed means "C". */

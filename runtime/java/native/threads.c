@@ -194,6 +194,18 @@ void await_signal(uint32_t signals, int64_t nanoseconds) {
 
 EXPORT void Java_VM_signal(Thread *thread, int32_t signal) { send_signal(thread, signal); }
 
+/* Only a thread that waits for a reference clears this signal, so the others are not woken again. */
+void Java_VM_announceEnqueued(void) {
+    for (Thread *thread = threads; thread; thread = thread->next)
+        if (!(thread->signals & ENQUEUED)) send_signal(thread, ENQUEUED);
+}
+
+EXPORT int32_t Java_VM_cpuClock(void) {
+    clockid_t clock;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return clock;
+}
+
 EXPORT void Java_VM_clearSignal(int32_t signal) { self->signals &= ~signal; }
 
 PROCEDURE(Java_VM_awaitSignal, int32_t signals, int64_t nanoseconds) {

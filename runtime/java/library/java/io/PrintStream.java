@@ -5,28 +5,42 @@ import java.util.Locale;
 
 public class PrintStream extends FilterOutputStream implements Appendable, Closeable {
     private final boolean autoFlush;
-    /** Null for UTF-8, so that most programs need no other. */
-    private final Charset charset;
-    /** For the next text, which has no byte-order mark unless it is the first. */
-    private Charset continuation;
+    /** Both are null for the default, so that most programs need no other. */
+    private Charset charset;
+    private Writer encoder;
     private boolean failed;
     /** The first half of a surrogate pair that one call ended with, or 0. */
     private char held;
 
     public PrintStream(OutputStream out) { this(out, false); }
-    public PrintStream(OutputStream out, boolean autoFlush) { this(out, autoFlush, (Charset) null); }
     public PrintStream(String path) throws FileNotFoundException { this(new FileOutputStream(path)); }
     public PrintStream(File path) throws FileNotFoundException { this(new FileOutputStream(path)); }
+    public PrintStream(String path, String charset) throws FileNotFoundException, UnsupportedEncodingException { this(new File(path), charset); }
+    public PrintStream(File path, String charset) throws FileNotFoundException, UnsupportedEncodingException { this(Coding.named(charset), path); }
+    public PrintStream(String path, Charset charset) throws IOException { this(new File(path), charset); }
+    public PrintStream(File path, Charset charset) throws IOException { this(java.util.Objects.requireNonNull(charset, "charset"), path); }
+    private PrintStream(Charset charset, File path) throws FileNotFoundException { this(new FileOutputStream(path), false, charset); }
 
-    public PrintStream(OutputStream out, boolean autoFlush, String charset) throws UnsupportedEncodingException {
-        this(out, autoFlush, Charset.named(charset));
-    }
-
-    public PrintStream(OutputStream out, boolean autoFlush, Charset charset) {
+    public PrintStream(OutputStream out, boolean autoFlush) {
         super(out);
         if (out == null) throw new NullPointerException("Null output stream");
         this.autoFlush = autoFlush;
-        this.charset = continuation = charset;
+    }
+
+    public PrintStream(OutputStream out, boolean autoFlush, String charset) throws UnsupportedEncodingException {
+        this(out, autoFlush, Coding.named(charset));
+    }
+
+    public PrintStream(OutputStream out, boolean autoFlush, Charset charset) {
+        this(out, autoFlush);
+        this.charset = charset;
+        encoder = new OutputStreamWriter(new Unflushed(), charset);
+    }
+
+    /** Lets the encoder be emptied without a flush of the stream. */
+    private final class Unflushed extends OutputStream {
+        public void write(int b) { PrintStream.this.write(b); }
+        public void write(byte[] bytes, int offset, int length) { PrintStream.this.write(bytes, offset, length); }
     }
 
     private OutputStream open() throws IOException {
@@ -85,9 +99,22 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
         int last = text.length() - 1;
         held = last >= 0 && text.charAt(last) >> 10 == 0xd800 >> 10 ? text.charAt(last) : 0;
         if (held != 0) text = text.substring(0, last);
-        byte[] bytes = charset == null ? text.getBytes() : text.getBytes(continuation);
-        if (charset != null) continuation = continuation.after(bytes);
-        if (bytes.length > 0 || out == null) write(bytes, 0, bytes.length);
+        if (encoder != null) {
+            encode(text);
+        } else {
+            byte[] bytes = text.getBytes();
+            if (bytes.length > 0 || out == null) write(bytes, 0, bytes.length);
+        }
+    }
+
+    private void encode(String text) {
+        try {
+            open();
+            encoder.write(text);
+            encoder.flush();
+        } catch (IOException error) {
+            failed = true;
+        }
     }
 
     /** A subclass may have overridden {@code print}, and expects {@code println} to call it. */
@@ -131,7 +158,7 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
         return this;
     }
 
-    public PrintStream format(String format, Object... values) { return format(Locale.getDefault(Locale.Category.FORMAT), format, values); }
+    public PrintStream format(String format, Object... values) { return format(HostLocale.forFormatting(values), format, values); }
     public PrintStream printf(String format, Object... values) { return format(format, values); }
     public PrintStream printf(Locale locale, String format, Object... values) { return format(locale, format, values); }
     public PrintStream append(char c) { print(c); return this; }

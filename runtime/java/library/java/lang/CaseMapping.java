@@ -1,7 +1,32 @@
 package java.lang;
 
-/** Changes the case of strings, as in the root locale. */
+import java.util.Locale;
+
+/** Changes the case of strings: as in the root locale, but in the three languages that differ. */
 final class CaseMapping {
+    static boolean isSpecial(String language) {
+        return language.equals("tr") || language.equals("az") || language.equals("lt");
+    }
+
+    static String upper(String text, Locale locale) {
+        return isSpecial(locale.getLanguage()) && Release.OPEN_WORLD ? special(text, locale, true) : upper(text);
+    }
+
+    static String lower(String text, Locale locale) {
+        return isSpecial(locale.getLanguage()) && Release.OPEN_WORLD ? special(text, locale, false) : lower(text);
+    }
+
+    private static String special(String text, Locale locale, boolean upper) {
+        StringBuilder result = new StringBuilder(text.length());
+        for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+            int c = upper ? ConditionalSpecialCasing.toUpperCaseEx(text, i, locale) : ConditionalSpecialCasing.toLowerCaseEx(text, i, locale);
+            if (c != Character.ERROR) result.appendCodePoint(c);
+            else if (upper) result.append(ConditionalSpecialCasing.toUpperCaseCharArray(text, i, locale));
+            else result.append(ConditionalSpecialCasing.toLowerCaseCharArray(text, i, locale));
+        }
+        return result.toString();
+    }
+
     static String upper(String text) {
         StringBuilder result = new StringBuilder(text.length());
         for (int i = 0, c; i < text.length(); i += Character.charCount(c)) {

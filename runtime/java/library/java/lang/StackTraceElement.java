@@ -5,14 +5,26 @@ import java.util.Objects;
 public final class StackTraceElement implements java.io.Serializable {
     private static final int DEEPEST = 1024;
 
-    private final String className, methodName, fileName;
-    private final int line;
+    private static final long serialVersionUID = 6992337162326171013L;
+
+    // The serial form names these.
+    private final String classLoaderName, moduleName, moduleVersion, declaringClass, methodName, fileName;
+    private final int lineNumber;
+    /** As the runtime's tables name the class; null if the program made this. */
+    private transient String internalName;
 
     public StackTraceElement(String className, String methodName, String fileName, int line) {
-        this.className = Objects.requireNonNull(className, "Declaring class is null");
+        this(null, null, null, className, methodName, fileName, line);
+    }
+
+    public StackTraceElement(String loader, String module, String version, String className, String methodName, String fileName, int line) {
+        classLoaderName = loader;
+        moduleName = module;
+        moduleVersion = version;
+        declaringClass = Objects.requireNonNull(className, "Declaring class is null");
         this.methodName = Objects.requireNonNull(methodName, "Method name is null");
         this.fileName = fileName;
-        this.line = line;
+        lineNumber = line;
     }
 
     /** Reads the tables of tables.py, leaving out the frames that made an exception of this type. */
@@ -35,39 +47,54 @@ public final class StackTraceElement implements java.io.Serializable {
     private static StackTraceElement read(long owner, int line) {
         long method = owner + VM.length(owner) + 1;
         String file = VM.text(method + VM.length(method) + 1);
-        return new StackTraceElement(Class.displayName(VM.text(owner)), VM.text(method), file.isEmpty() ? null : file, line);
+        String internal = VM.text(owner), name = Class.displayName(internal);
+        StackTraceElement element = new StackTraceElement(null, moduleOf(name), null, name, VM.text(method), file.isEmpty() ? null : file, line);
+        element.internalName = internal;
+        return element;
     }
 
+    /** An executable is spared the table of packages. */
+    private static String moduleOf(String name) {
+        String row = Release.OPEN_WORLD ? Facts.lookUp(Release.PACKAGES, name.substring(0, Math.max(name.lastIndexOf('.'), 0))) : null;
+        return row != null ? row.substring(1) : name.startsWith("java.") || name.startsWith("jdk.") ? "java.base" : null;
+    }
+
+    Class<?> owner() { return Class.ofInternalName(internalName); }
+
     private boolean isHidden() {
-        return className.equals("java.lang.VM") || className.indexOf("$$Dynamic$") >= 0 || className.equals("java.lang.MethodSlot")
-                || className.startsWith("java.lang.invoke.") || className.equals("java.lang.reflect.Proxy") && methodName.equals("call");
+        return declaringClass.equals("java.lang.VM") || declaringClass.indexOf("$$Dynamic$") >= 0 || declaringClass.equals("java.lang.MethodSlot")
+                || declaringClass.startsWith("java.lang.invoke.") || declaringClass.equals("java.lang.reflect.Proxy") && methodName.equals("call");
     }
 
     private boolean makes(Class<?> type) {
         if (!methodName.equals("<init>") && !methodName.equals("fillInStackTrace")) return false;
-        while (type != null && !type.getName().equals(className)) type = type.getSuperclass();
+        while (type != null && !type.getName().equals(declaringClass)) type = type.getSuperclass();
         return type != null;
     }
 
-    public String getClassName() { return className; }
+    public String getClassName() { return declaringClass; }
     public String getMethodName() { return methodName; }
     public String getFileName() { return fileName; }
-    public int getLineNumber() { return line; }
-    public boolean isNativeMethod() { return line == -2; }
-    public String getModuleName() { return className.startsWith("java.") || className.startsWith("jdk.") ? "java.base" : null; }
+    public int getLineNumber() { return lineNumber; }
+    public boolean isNativeMethod() { return lineNumber == -2; }
+    public String getModuleName() { return moduleName; }
+    public String getModuleVersion() { return moduleVersion; }
+    public String getClassLoaderName() { return classLoaderName; }
 
     public String toString() {
-        String module = getModuleName() == null ? "" : "java.base/";
+        String module = moduleName == null ? "" : moduleVersion == null ? moduleName : moduleName + "@" + moduleVersion;
+        if (classLoaderName != null) module = classLoaderName + "/" + module;
+        if (!module.isEmpty()) module += "/";
         String place = isNativeMethod() ? "Native Method" : fileName == null ? "Unknown Source"
-                : line < 0 ? fileName : fileName + ":" + line;
-        return module + className + "." + methodName + "(" + place + ")";
+                : lineNumber < 0 ? fileName : fileName + ":" + lineNumber;
+        return module + declaringClass + "." + methodName + "(" + place + ")";
     }
 
     public boolean equals(Object object) {
-        return object instanceof StackTraceElement other && line == other.line && className.equals(other.className)
+        return object instanceof StackTraceElement other && lineNumber == other.lineNumber && declaringClass.equals(other.declaringClass)
                 && methodName.equals(other.methodName)
                 && (fileName == null ? other.fileName == null : fileName.equals(other.fileName));
     }
 
-    public int hashCode() { return 31 * (31 * className.hashCode() + methodName.hashCode()) + line; }
+    public int hashCode() { return 31 * (31 * declaringClass.hashCode() + methodName.hashCode()) + lineNumber; }
 }

@@ -14,8 +14,10 @@ import java.util.stream.Stream;
 
 /** The runtime knows the two fields, and their order. */
 public final class String implements java.io.Serializable, Comparable<String>, CharSequence, StringConstants {
-    final char[] value;
-    private int hash;
+    private static final long serialVersionUID = -6849794470754667710L;
+
+    final transient char[] value;
+    private transient int hash;
 
     /** Takes the array over. */
     String(char[] value, boolean shared) { this.value = value; }
@@ -27,7 +29,7 @@ public final class String implements java.io.Serializable, Comparable<String>, C
     public String(StringBuffer buffer) { this(buffer.toString()); }
     public String(byte[] bytes) { this(bytes, 0, bytes.length); }
     public String(byte[] bytes, Charset charset) { this(bytes, 0, bytes.length, charset); }
-    public String(byte[] bytes, String charset) throws UnsupportedEncodingException { this(bytes, Charset.named(charset)); }
+    public String(byte[] bytes, String charset) throws UnsupportedEncodingException { this(bytes, Coding.named(charset)); }
 
     public String(char[] characters, int offset, int count) {
         checkSpan(offset, count, characters.length);
@@ -44,16 +46,16 @@ public final class String implements java.io.Serializable, Comparable<String>, C
 
     public String(byte[] bytes, int offset, int length) {
         checkSpan(offset, length, bytes.length);
-        value = Charset.decodeUtf8(bytes, offset, offset + length, false);
+        value = Utf8.decode(bytes, offset, offset + length, false);
     }
 
     public String(byte[] bytes, int offset, int length, Charset charset) {
         checkSpan(offset, length, bytes.length);
-        value = charset.decode(bytes, offset, offset + length);
+        value = Coding.decode(charset, bytes, offset, offset + length);
     }
 
     public String(byte[] bytes, int offset, int length, String charset) throws UnsupportedEncodingException {
-        this(bytes, offset, length, Charset.named(charset));
+        this(bytes, offset, length, Coding.named(charset));
     }
 
     public String(byte[] low, int high) { this(low, high, 0, low.length); }
@@ -111,9 +113,9 @@ public final class String implements java.io.Serializable, Comparable<String>, C
         VM.copy(value, begin, target, at, end - begin);
     }
 
-    public byte[] getBytes() { return Charset.encodeUtf8(value); }
-    public byte[] getBytes(Charset charset) { return charset.encode(value); }
-    public byte[] getBytes(String charset) throws UnsupportedEncodingException { return getBytes(Charset.named(charset)); }
+    public byte[] getBytes() { return Utf8.encode(value); }
+    public byte[] getBytes(Charset charset) { return Coding.encode(charset, value); }
+    public byte[] getBytes(String charset) throws UnsupportedEncodingException { return getBytes(Coding.named(charset)); }
 
     public void getBytes(int begin, int end, byte[] target, int at) {
         checkRange(begin, end, value.length);
@@ -319,12 +321,34 @@ public final class String implements java.io.Serializable, Comparable<String>, C
         return lines.stream().map(line -> line.isBlank() ? "" : line.substring(cut).stripTrailing()).collect(Collectors.joining("\n"));
     }
 
+    public String translateEscapes() {
+        StringBuilder result = new StringBuilder();
+        for (int at = 0; at < value.length; ) {
+            if (value[at] == '\\') at = appendEscape(result, at + 1);
+            else result.append(value[at++]);
+        }
+        return result.toString();
+    }
+
+    /** Takes the place after a backslash, and gives that after the escape. */
+    private int appendEscape(StringBuilder result, int at) {
+        char first = at < value.length ? value[at] : 0;
+        if (first == '\n' || first == '\r') return at + (startsWith("\r\n", at) ? 2 : 1);
+        int simple = "bfnrst'\"\\".indexOf(first), code = 0, end = at;
+        while (end < Math.min(at + (first <= '3' ? 3 : 2), value.length) && value[end] >> 3 == '0' >> 3) code = 8 * code + value[end++] - '0';
+        if (simple < 0 && end == at) throw new IllegalArgumentException(format("Invalid escape sequence: \\%c \\\\u%04X", first, (int) first));
+        result.append(simple < 0 ? (char) code : "\b\f\n\r \t'\"\\".charAt(simple));
+        return Math.max(end, at + 1);
+    }
+
+    public java.util.Optional<String> describeConstable() { return java.util.Optional.of(this); }
+    public String[] splitWithDelimiters(String regex, int limit) { return Newer.splitWithDelimiters(this, regex, limit); }
     public <R> R transform(Function<? super String, ? extends R> function) { return function.apply(this); }
 
-    public String toLowerCase() { return CaseMapping.lower(this); }
-    public String toUpperCase() { return CaseMapping.upper(this); }
-    public String toLowerCase(Locale locale) { Objects.requireNonNull(locale); return toLowerCase(); }
-    public String toUpperCase(Locale locale) { Objects.requireNonNull(locale); return toUpperCase(); }
+    public String toLowerCase() { return Release.OPEN_WORLD && HostLocale.hasSpecialCases() ? toLowerCase(Locale.getDefault()) : CaseMapping.lower(this); }
+    public String toUpperCase() { return Release.OPEN_WORLD && HostLocale.hasSpecialCases() ? toUpperCase(Locale.getDefault()) : CaseMapping.upper(this); }
+    public String toLowerCase(Locale locale) { return CaseMapping.lower(this, locale); }
+    public String toUpperCase(Locale locale) { return CaseMapping.upper(this, locale); }
 
     public boolean matches(String regex) { return Pattern.matches(regex, this); }
     public String replaceAll(String regex, String text) { return Pattern.compile(regex).matcher(this).replaceAll(text); }
@@ -361,7 +385,7 @@ public final class String implements java.io.Serializable, Comparable<String>, C
         return result.toString();
     }
 
-    public static String format(String format, Object... values) { return new Formatter().format(format, values).toString(); }
+    public static String format(String format, Object... values) { return format(HostLocale.forFormatting(values), format, values); }
     public static String format(Locale locale, String format, Object... values) { return new Formatter(locale).format(format, values).toString(); }
     public String formatted(Object... values) { return format(this, values); }
 

@@ -2,7 +2,13 @@ package java.lang;
 
 /** A {@code StringBuilder} behind a lock. */
 public final class StringBuffer implements java.io.Serializable, Comparable<StringBuffer>, CharSequence, Appendable {
-    private final StringBuilder builder;
+    private static final long serialVersionUID = 3388685877147921107L;
+
+    private transient StringBuilder builder;
+    // The serial form, which is filled in only to be written.
+    private char[] value;
+    private int count;
+    private boolean shared;
 
     public StringBuffer() { builder = new StringBuilder(); }
     public StringBuffer(int capacity) { builder = new StringBuilder(capacity); }
@@ -34,6 +40,9 @@ public final class StringBuffer implements java.io.Serializable, Comparable<Stri
     public synchronized StringBuffer insert(int at, long value) { builder.insert(at, value); return this; }
     public synchronized StringBuffer insert(int at, float value) { builder.insert(at, value); return this; }
     public synchronized StringBuffer insert(int at, double value) { builder.insert(at, value); return this; }
+    public synchronized StringBuffer insert(int at, CharSequence text, int begin, int end) { builder.insert(at, text, begin, end); return this; }
+    public synchronized StringBuffer repeat(int c, int times) { builder.repeat(c, times); return this; }
+    public synchronized StringBuffer repeat(CharSequence text, int times) { builder.repeat(text, times); return this; }
     public synchronized StringBuffer appendCodePoint(int c) { builder.appendCodePoint(c); return this; }
     public synchronized StringBuffer delete(int begin, int end) { builder.delete(begin, end); return this; }
     public synchronized StringBuffer deleteCharAt(int index) { builder.deleteCharAt(index); return this; }
@@ -48,6 +57,9 @@ public final class StringBuffer implements java.io.Serializable, Comparable<Stri
     public synchronized int capacity() { return builder.capacity(); }
     public synchronized char charAt(int index) { return builder.charAt(index); }
     public synchronized int codePointAt(int index) { return builder.codePointAt(index); }
+    public synchronized int codePointBefore(int index) { return builder.codePointBefore(index); }
+    public synchronized int codePointCount(int begin, int end) { return builder.codePointCount(begin, end); }
+    public synchronized int offsetByCodePoints(int index, int offset) { return builder.offsetByCodePoints(index, offset); }
     public synchronized int indexOf(String part) { return builder.indexOf(part); }
     public synchronized int indexOf(String part, int from) { return builder.indexOf(part, from); }
     public synchronized int lastIndexOf(String part) { return builder.lastIndexOf(part); }
@@ -56,4 +68,15 @@ public final class StringBuffer implements java.io.Serializable, Comparable<Stri
     public synchronized String substring(int begin, int end) { return builder.substring(begin, end); }
     public synchronized CharSequence subSequence(int begin, int end) { return builder.subSequence(begin, end); }
     public synchronized String toString() { return builder.toString(); }
+
+    private synchronized void writeObject(java.io.ObjectOutputStream out) throws java.io.IOException {
+        value = java.util.Arrays.copyOf(toString().value, capacity());
+        count = length();
+        out.defaultWriteObject();
+    }
+
+    private void readObject(java.io.ObjectInputStream in) throws java.io.IOException, ClassNotFoundException {
+        in.defaultReadObject();
+        builder = new StringBuilder(value.length).append(value, 0, count);
+    }
 }

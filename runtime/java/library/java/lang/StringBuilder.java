@@ -1,10 +1,12 @@
 package java.lang;
 
 public final class StringBuilder implements java.io.Serializable, Comparable<StringBuilder>, CharSequence, Appendable {
-    private char[] value;
-    private int count;
+    private static final long serialVersionUID = 4383685877147921099L;
+
+    private transient char[] value;
+    private transient int count;
     /** Whether a string has taken the array over, which it does only when it is full. */
-    private boolean shared;
+    private transient boolean shared;
 
     public StringBuilder() { this(16); }
     public StringBuilder(int capacity) { value = new char[capacity]; }
@@ -186,4 +188,18 @@ public final class StringBuilder implements java.io.Serializable, Comparable<Str
     public int codePointAt(int index) { return Character.codePointAt(this, index); }
     public int codePointBefore(int index) { return Character.codePointBefore(this, index); }
     public int codePointCount(int begin, int end) { return Character.codePointCount(this, begin, end); }
+
+    private void writeObject(java.io.ObjectOutputStream out) throws java.io.IOException {
+        out.defaultWriteObject();
+        out.writeInt(count);
+        out.writeObject(java.util.Arrays.copyOf(toString().value, value.length));
+    }
+
+    private void readObject(java.io.ObjectInputStream in) throws java.io.IOException, ClassNotFoundException {
+        in.defaultReadObject();
+        int length = in.readInt();
+        value = ((char[]) in.readObject()).clone();
+        String.checkSpan(0, length, value.length);
+        count = length;
+    }
 }

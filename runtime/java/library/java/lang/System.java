@@ -1,9 +1,8 @@
 package java.lang;
 
-import java.io.FileDescriptor;
-import java.io.FileInputStream;
-import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.PrintStream;
 import java.lang.reflect.Array;
 
@@ -24,15 +23,42 @@ public final class System {
     public static void exit(int status) { Runtime.getRuntime().exit(status); }
     public static void gc() { VM.collect(); }
     public static void runFinalization() {}
-    public static java.io.Console console() { return null; }
+    public static java.io.Console console() { return Terminal.console(); }
     public static int identityHashCode(Object object) { return object == null ? 0 : VM.identityHash(object); }
     public static String lineSeparator() { return "\n"; }
     public static SecurityManager getSecurityManager() { return null; }
+    public static java.nio.channels.Channel inheritedChannel() { return null; }
+    public static String mapLibraryName(String name) { return "lib".concat(name) + ".so"; }
+    public static void load(String path) { Runtime.getRuntime().load(path); }
+    public static void loadLibrary(String name) { Runtime.getRuntime().loadLibrary(name); }
+
+    public static void setSecurityManager(SecurityManager manager) {
+        if (manager != null) throw new UnsupportedOperationException("Setting a Security Manager is not supported");
+    }
+
+    public interface Logger extends FromJdk {}
+
+    public abstract static class LoggerFinder implements FromJdk {
+        public static native LoggerFinder getLoggerFinder();
+        public abstract Logger getLogger(String name, Module module);
+        public native Logger getLocalizedLogger(String name, java.util.ResourceBundle bundle, Module module);
+    }
+
+    public static Logger getLogger(String name) {
+        Module caller = Classes.caller(0).getModule();
+        return jdk.internal.logger.LazyLoggers.getLogger(java.util.Objects.requireNonNull(name), caller);
+    }
+
+    public static Logger getLogger(String name, java.util.ResourceBundle bundle) {
+        Module caller = Classes.caller(0).getModule();
+        return LoggerFinder.getLoggerFinder().getLocalizedLogger(name, java.util.Objects.requireNonNull(bundle), caller);
+    }
 
     public static String getProperty(String key) { return SystemProperties.get(key); }
     public static String setProperty(String key, String value) { return SystemProperties.set(key, value.toString()); }
     public static String clearProperty(String key) { return SystemProperties.set(key, null); }
     public static java.util.Properties getProperties() { return SystemProperties.all(); }
+    public static void setProperties(java.util.Properties properties) { SystemProperties.replace(properties); }
 
     public static String getProperty(String key, String otherwise) {
         String value = getProperty(key);
@@ -88,47 +114,64 @@ public final class System {
                 "arraycopy: " + index + " out of bounds for " + elements(array) + "[" + Array.getLength(array) + "]");
     }
 
+    /** A result below zero is an error's number. */
+    private static int checked(int result) throws IOException {
+        if (result < 0) throw new IOException(VM.text(VM.errorText(result)));
+        return result;
+    }
+
     /** Gathers single bytes until the next flush or array, under the lock of its {@code PrintStream}. */
-    private static final class StandardOutput extends FileOutputStream {
+    private static final class StandardOutput extends OutputStream {
         private final byte[] buffer = new byte[8192];
+        private final int file;
         private int count;
 
-        StandardOutput(int number) { super(new FileDescriptor(number)); }
+        StandardOutput(int file) { this.file = file; }
 
-        public void write(int b) throws java.io.IOException {
+        private void transfer(byte[] bytes, int offset, int end) throws IOException {
+            while (offset < end) offset += checked(VM.write(file, bytes, offset, end - offset));
+        }
+
+        public void write(int b) throws IOException {
             if (count == buffer.length) flush();
             buffer[count++] = (byte) b;
         }
 
-        public void write(byte[] bytes, int offset, int length) throws java.io.IOException {
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            java.util.Objects.checkFromIndexSize(offset, length, bytes.length);
             flush();
-            super.write(bytes, offset, length);
+            transfer(bytes, offset, offset + length);
         }
 
-        public void flush() throws java.io.IOException {
+        public void flush() throws IOException {
             int length = count;
             count = 0;
-            if (length > 0) super.write(buffer, 0, length);
+            transfer(buffer, 0, length);
         }
     }
 
-    /** Buffered, since programs read it a byte at a time. */
+    /** Buffered, since programs read it a byte at a time. Its file stays open, so that no other takes the number. */
     private static final class StandardInput extends InputStream {
-        private final InputStream file = new FileInputStream(new FileDescriptor(0));
         private final byte[] buffer = new byte[8192];
         private int position, end;
+        private boolean closed;
 
-        private boolean fill() throws java.io.IOException {
+        private int file() throws IOException {
+            if (closed) throw new IOException("Stream closed");
+            return 0;
+        }
+
+        private boolean fill() throws IOException {
             if (position == end) {
-                end = Math.max(file.read(buffer, 0, buffer.length), 0);
+                end = checked(VM.read(file(), buffer, 0, buffer.length));
                 position = 0;
             }
             return position < end;
         }
 
-        public synchronized int read() throws java.io.IOException { return fill() ? buffer[position++] & 0xff : -1; }
+        public synchronized int read() throws IOException { return fill() ? buffer[position++] & 0xff : -1; }
 
-        public synchronized int read(byte[] bytes, int offset, int length) throws java.io.IOException {
+        public synchronized int read(byte[] bytes, int offset, int length) throws IOException {
             java.util.Objects.checkFromIndexSize(offset, length, bytes.length);
             if (length > 0 && !fill()) return -1;
             int count = Math.min(length, end - position);
@@ -137,11 +180,11 @@ public final class System {
             return count;
         }
 
-        public synchronized int available() throws java.io.IOException { return end - position + file.available(); }
+        public synchronized int available() throws IOException { return end - position + VM.available(file()); }
 
-        public void close() throws java.io.IOException {
+        public void close() throws IOException {
             position = end;
-            file.close();
+            closed = true;
         }
     }
 }

@@ -29,6 +29,12 @@ final class SystemProperties {
         for (String key : keys) first = new SystemProperties(key, value);
     }
 
+    private static void defineLocale(String name, String category) {
+        int bar = name.indexOf('_');
+        define(bar < 0 ? name : name.substring(0, bar), "user.language".concat(category));
+        if (bar >= 0) define(name.substring(bar + 1), "user.country".concat(category));
+    }
+
     private static void read() {
         if (first != null) return;
         define("\n", "line.separator");
@@ -36,10 +42,15 @@ final class SystemProperties {
         define(":", "path.separator");
         define("UTF-8", "file.encoding", "native.encoding", "sun.jnu.encoding");
         if (Release.FEATURE >= 19) define("UTF-8", "stdout.encoding", "stderr.encoding");
-        String foreign = HostLocale.foreignName(), locale = foreign == null ? "en_US" : foreign;
-        int bar = locale.indexOf('_');
-        define(bar < 0 ? locale : locale.substring(0, bar), "user.language");
-        define(bar < 0 ? "" : locale.substring(bar + 1), "user.country");
+        if (Release.FEATURE >= 25) define("UTF-8", "stdin.encoding");
+        String messages = HostLocale.nameFor(false), formats = HostLocale.nameFor(true);
+        defineLocale(messages, "");
+        if (!messages.concat("_").startsWith(formats.concat("_"))) defineLocale(formats, ".format");
+        define("UnicodeLittle", "sun.io.unicode.encoding");
+        define("release", "jdk.debug");
+        define("mixed mode", "java.vm.info");
+        define("", "java.library.path", "java.vendor.url");
+        define(Facts.jdkHome().concat("/lib"), "sun.boot.library.path");
         define("64", "sun.arch.data.model");
         define("little", "sun.cpu.endian");
         define("Linux", "os.name");
@@ -53,7 +64,8 @@ final class SystemProperties {
         define(VM.text(VM.workingFolder()), "user.dir");
         define(VM.text(userHome()), "user.home");
         define(VM.text(userName()), "user.name");
-        for (; unreadCount > 0; unreadCount--, unread += VM.length(unread) + 1) define(VM.text(unread));
+        long word = unread;
+        for (int i = 0; i < unreadCount; i++, word += VM.length(word) + 1) define(VM.text(word));
     }
 
     static synchronized String set(String key, String value) {
@@ -83,5 +95,11 @@ final class SystemProperties {
             if (get(entry.key) != null) all.put(entry.key, get(entry.key));
         }
         return table = all;
+    }
+
+    /** Null brings back those with which the program started. */
+    static synchronized void replace(java.util.Properties properties) {
+        table = properties;
+        if (properties == null) first = null;
     }
 }

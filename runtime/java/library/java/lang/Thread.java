@@ -1,6 +1,9 @@
 package java.lang;
 
+import java.util.Map;
 import java.util.concurrent.ThreadFactory;
+import jdk.internal.misc.TerminatingThreadLocal;
+import sun.nio.ch.Interruptible;
 
 public class Thread implements Runnable {
     public static final int MIN_PRIORITY = 1, NORM_PRIORITY = 5, MAX_PRIORITY = 10;
@@ -17,6 +20,8 @@ public class Thread implements Runnable {
     public interface Builder {
         Builder name(String name);
         Builder name(String prefix, long start);
+        Builder inheritInheritableThreadLocals(boolean on);
+        Builder uncaughtExceptionHandler(UncaughtExceptionHandler handler);
         Thread unstarted(Runnable task);
 
         default ThreadFactory factory() { return this::unstarted; }
@@ -30,96 +35,90 @@ public class Thread implements Runnable {
         interface OfVirtual extends Builder {
             OfVirtual name(String name);
             OfVirtual name(String prefix, long start);
+            OfVirtual inheritInheritableThreadLocals(boolean on);
+            OfVirtual uncaughtExceptionHandler(UncaughtExceptionHandler handler);
         }
 
         interface OfPlatform extends Builder {
             OfPlatform name(String name);
             OfPlatform name(String prefix, long start);
+            OfPlatform inheritInheritableThreadLocals(boolean on);
+            OfPlatform uncaughtExceptionHandler(UncaughtExceptionHandler handler);
+            OfPlatform group(ThreadGroup group);
+            OfPlatform priority(int priority);
+            OfPlatform stackSize(long size);
             OfPlatform daemon(boolean on);
 
             default OfPlatform daemon() { return daemon(true); }
         }
     }
 
-    private static final class Plan implements Builder.OfVirtual, Builder.OfPlatform {
-        private final boolean virtual;
-        private boolean daemon;
-        private String name;
-        private long number = -1;
-
-        Plan(boolean virtual) {
-            this.virtual = virtual;
-            daemon = virtual || currentThread().daemon;
-            name = virtual ? "" : null;
-        }
-
-        public Plan name(String whole) { return name(whole, -1); }
-
-        public Plan name(String prefix, long start) {
-            name = prefix;
-            number = start;
-            return this;
-        }
-
-        public Plan daemon(boolean on) {
-            daemon = on;
-            return this;
-        }
-
-        public synchronized Thread unstarted(Runnable task) {
-            Thread thread = name == null ? new Thread(task) : new Thread(task, number < 0 ? name : name + number++);
-            thread.daemon = daemon;
-            thread.virtual = virtual;
-            return thread;
-        }
-    }
-
-    public static Builder.OfVirtual ofVirtual() { return new Plan(true); }
-    public static Builder.OfPlatform ofPlatform() { return new Plan(false); }
+    public static Builder.OfVirtual ofVirtual() { return new ThreadPlan(true); }
+    public static Builder.OfPlatform ofPlatform() { return new ThreadPlan(false); }
     public static Thread startVirtualThread(Runnable task) { return ofVirtual().start(task); }
 
     private static int anonymousThreads, userThreads;
     private static long lastId;
-    static volatile InheritableThreadLocal<?> inheritable;
+    /** Of the list of those that are alive, which the class's lock guards. */
+    private static Thread newest;
     private static volatile UncaughtExceptionHandler defaultHandler;
 
     private final long tid = nextId(), stackSize;
     private final Runnable target;
     private volatile String name;
     private int priority = NORM_PRIORITY;
-    private boolean daemon, counted, virtual;
+    private boolean daemon, counted, hasContextLoader;
+    boolean virtual;
+    private Thread older, newer;
+    private volatile int cpuClock;
+    private Object scopedValueBindings;
+    private Object[] scopedValueCache;
+    /** The operation on a channel that an interrupt must end. */
+    private volatile Interruptible blocker;
     private volatile boolean started, ended, interrupted, permitted;
     /** The runtime's thread, or 0. */
     private volatile long handle;
     private volatile UncaughtExceptionHandler handler;
     /** Of the wait in progress: 0 for none, or {@code AWAKE}. */
     volatile long timeout = AWAKE;
-    Object[] locals;
-    /** {@code LockSupport} finds it by name. */
+
+    // The JDK's classes know these by name.
+    private final ThreadGroup group;
+    private ClassLoader contextClassLoader;
+    private Object inheritedAccessControlContext;
+    ThreadLocal.ThreadLocalMap threadLocals, inheritableThreadLocals, terminatingThreadLocals;
     volatile Object parkBlocker;
-    /** JDK 17's {@code Striped64} looks for it. */
-    int threadLocalRandomProbe;
+    long threadLocalRandomSeed;
+    int threadLocalRandomProbe, threadLocalRandomSecondarySeed;
 
     public Thread() { this((Runnable) null); }
-    public Thread(Runnable target) { this(target, "Thread-" + nextNumber()); }
-    public Thread(String name) { this(null, null, name, 0); }
-    public Thread(Runnable target, String name) { this(null, target, name, 0); }
-    public Thread(ThreadGroup group, Runnable target) { this(target); }
-    public Thread(ThreadGroup group, String name) { this(name); }
-    public Thread(ThreadGroup group, Runnable target, String name) { this(target, name); }
+    public Thread(Runnable target) { this(target, nextName()); }
+    public Thread(String name) { this(null, null, name); }
+    public Thread(Runnable target, String name) { this(null, target, name); }
+    public Thread(ThreadGroup group, Runnable target) { this(group, target, nextName()); }
+    public Thread(ThreadGroup group, String name) { this(group, null, name); }
+    public Thread(ThreadGroup group, Runnable target, String name) { this(group, target, name, 0); }
+    public Thread(ThreadGroup group, Runnable target, String name, long stackSize) { this(group, target, name, stackSize, true); }
 
-    public Thread(ThreadGroup group, Runnable target, String name, long stackSize) {
+    public Thread(ThreadGroup group, Runnable target, String name, long stackSize, boolean inherits) {
         if (name == null) throw new NullPointerException("name cannot be null");
+        Thread parent = currentThread();
+        this.group = group == null ? parent.group : group;
         this.target = target;
         this.name = name;
         this.stackSize = stackSize;
-        daemon = currentThread().daemon;
-        priority = currentThread().priority;
-        for (InheritableThreadLocal<?> each = inheritable; each != null; each = each.older) each.passTo(this);
+        daemon = parent.daemon;
+        priority = Math.min(parent.priority, this.group.getMaxPriority());
+        contextClassLoader = parent.contextClassLoader;
+        hasContextLoader = parent.hasContextLoader;
+        if (inherits && parent.inheritableThreadLocals != null) {
+            inheritableThreadLocals = ThreadLocal.createInheritedMap(parent.inheritableThreadLocals);
+        }
     }
 
     /** For a thread that the runtime started. */
     private Thread(boolean adopted) {
+        group = ThreadGroup.MAIN;
         target = null;
         name = "main";
         stackSize = 0;
@@ -128,11 +127,36 @@ public class Thread implements Runnable {
     }
 
     private static synchronized long nextId() { return ++lastId; }
-    private static synchronized int nextNumber() { return anonymousThreads++; }
+    static synchronized String nextName() { return "Thread-" + anonymousThreads++; }
 
-    private static synchronized void countUserThreads(int change) {
-        userThreads += change;
-        Thread.class.notifyAll();
+    /** Puts it among the living. */
+    void enlist() {
+        synchronized (Thread.class) {
+            counted = !daemon;
+            if (counted) userThreads++;
+            older = newest;
+            if (older != null) older.newer = this;
+            newest = this;
+        }
+    }
+
+    private void withdraw() {
+        synchronized (Thread.class) {
+            if (older != null) older.newer = newer;
+            if (newer != null) newer.older = older;
+            else newest = older;
+            older = newer = null;
+            if (counted && --userThreads == 0) Thread.class.notifyAll();
+        }
+    }
+
+    /** The platform threads that are alive, the oldest first. */
+    public static synchronized Thread[] getAllThreads() {
+        int count = 0;
+        for (Thread each = newest; each != null; each = each.older) if (!each.virtual) count++;
+        Thread[] all = new Thread[count];
+        for (Thread each = newest; each != null; each = each.older) if (!each.virtual) all[--count] = each;
+        return all;
     }
 
     static synchronized void awaitUserThreads() {
@@ -154,8 +178,7 @@ public class Thread implements Runnable {
     public synchronized void start() {
         if (started) throw new IllegalThreadStateException();
         started = true;
-        counted = !daemon;
-        if (counted) countUserThreads(1);
+        enlist();
         try {
             VM.startThread(this, stackSize);
         } catch (OutOfMemoryError error) {
@@ -171,6 +194,7 @@ public class Thread implements Runnable {
 
     void adopt() {
         handle = VM.attach(this);
+        cpuClock = VM.cpuClock();
         if (permitted) signal(VM.PERMITTED);
     }
 
@@ -180,27 +204,26 @@ public class Thread implements Runnable {
         if (thread != 0) VM.signal(thread, signal);
     }
 
-    void report(Throwable exception) { report(handler != null ? handler : defaultHandler, exception); }
-
-    void report(UncaughtExceptionHandler chosen, Throwable exception) {
+    void report(Throwable exception) {
         try {
-            if (chosen != null) {
-                chosen.uncaughtException(this, exception);
-            } else {
-                System.err.print("Exception in thread \"" + name + "\" ");
-                exception.printStackTrace(System.err);
-            }
+            getUncaughtExceptionHandler().uncaughtException(this, exception);
         } catch (Throwable ignored) {
             // As in the JVM, there is nobody left to tell.
         }
     }
 
     synchronized void end() {
+        if (Release.OPEN_WORLD && (threadLocals != null || terminatingThreadLocals != null)) freeBuffers();
         handle = 0;
-        locals = null;
+        threadLocals = inheritableThreadLocals = terminatingThreadLocals = null;
         ended = true;
+        withdraw();
         notifyAll();
-        if (counted) countUserThreads(-1);
+    }
+
+    /** Channels keep native memory for each thread. */
+    private static void freeBuffers() {
+        if (Members.isInitialized(TerminatingThreadLocal.class)) TerminatingThreadLocal.threadTerminated();
     }
 
     synchronized void awaitEnd() {
@@ -238,6 +261,12 @@ public class Thread implements Runnable {
         }
     }
 
+    public final boolean join(java.time.Duration time) throws InterruptedException {
+        if (!started) throw new IllegalThreadStateException("Thread not started");
+        if (!time.isNegative() && !time.isZero()) join(time.toMillis(), time.getNano() % 1_000_000);
+        return ended;
+    }
+
     public final void join() throws InterruptedException { join(0, 0); }
     public final void join(long milliseconds) throws InterruptedException { join(milliseconds, 0); }
 
@@ -252,7 +281,11 @@ public class Thread implements Runnable {
     public void interrupt() {
         interrupted = true;
         signal(VM.INTERRUPTED);
+        Interruptible operation = blocker;
+        if (Release.OPEN_WORLD && operation != null && this != currentThread()) Newer.interrupt(operation, this);
     }
+
+    public static void blockedOn(Interruptible operation) { currentThread().blocker = operation; }
 
     public static boolean interrupted() {
         Thread thread = currentThread();
@@ -275,7 +308,7 @@ public class Thread implements Runnable {
 
     public final void setPriority(int value) {
         if (value < MIN_PRIORITY || value > MAX_PRIORITY) throw new IllegalArgumentException();
-        priority = value;
+        priority = Math.min(value, group.getMaxPriority());
     }
 
     public final void setName(String value) {
@@ -287,9 +320,44 @@ public class Thread implements Runnable {
         return this == currentThread() ? new Throwable().getStackTrace() : new StackTraceElement[0];
     }
 
-    /** Of the threads that keep the program running. */
-    public static synchronized int activeCount() { return userThreads + 1; }
+    public static Map<Thread, StackTraceElement[]> getAllStackTraces() {
+        Map<Thread, StackTraceElement[]> traces = new java.util.HashMap<>();
+        for (Thread thread : getAllThreads()) traces.put(thread, thread.getStackTrace());
+        return traces;
+    }
 
+    public ClassLoader getContextClassLoader() { return hasContextLoader ? contextClassLoader : ClassLoader.getSystemClassLoader(); }
+
+    public void setContextClassLoader(ClassLoader loader) {
+        contextClassLoader = loader;
+        hasContextLoader = true;
+    }
+
+    /** In nanoseconds, or -1. Linux numbers the clock of a thread's time outside the kernel one lower. */
+    public static long cpuTime(Thread thread, boolean onlyUser) {
+        return thread.handle == 0 ? -1 : VM.readClock(onlyUser ? thread.cpuClock - 1 : thread.cpuClock);
+    }
+
+    // How the ThreadLocal and the ScopedValue of later releases reach their tables.
+    static Object scopedValueBindings() { return currentThread().scopedValueBindings; }
+    static Object findScopedValueBindings() { return null; }
+    static Object[] scopedValueCache() { return currentThread().scopedValueCache; }
+    static void setScopedValueBindings(Object bindings) { currentThread().scopedValueBindings = bindings; }
+    static void setScopedValueCache(Object[] cache) { currentThread().scopedValueCache = cache; }
+    static void ensureMaterializedForStackWalk(Object bindings) {}
+    static Thread currentCarrierThread() { return currentThread(); }
+    ThreadLocal.ThreadLocalMap threadLocals() { return threadLocals; }
+    ThreadLocal.ThreadLocalMap inheritableThreadLocals() { return inheritableThreadLocals; }
+    ThreadLocal.ThreadLocalMap terminatingThreadLocals() { return terminatingThreadLocals; }
+    void setThreadLocals(ThreadLocal.ThreadLocalMap map) { threadLocals = map; }
+    void setInheritableThreadLocals(ThreadLocal.ThreadLocalMap map) { inheritableThreadLocals = map; }
+    void setTerminatingThreadLocals(ThreadLocal.ThreadLocalMap map) { terminatingThreadLocals = map; }
+
+    public static int activeCount() { return currentThread().group.activeCount(); }
+    public static int enumerate(Thread[] found) { return currentThread().group.enumerate(found); }
+    public final void checkAccess() {}
+    public final void stop() { throw new UnsupportedOperationException("Thread.stop is not supported"); }
+    protected Object clone() throws CloneNotSupportedException { throw new CloneNotSupportedException(); }
     public static void yield() { VM.yieldThread(); }
     public static void onSpinWait() {}
     public static void dumpStack() { new Exception("Stack trace").printStackTrace(); }
@@ -302,13 +370,13 @@ public class Thread implements Runnable {
     public final String getName() { return name; }
     public long getId() { return tid; }
     public final long threadId() { return tid; }
-    public final ThreadGroup getThreadGroup() { return ended ? null : ThreadGroup.MAIN; }
+    public final ThreadGroup getThreadGroup() { return ended ? null : group; }
     public void setUncaughtExceptionHandler(UncaughtExceptionHandler value) { handler = value; }
     public UncaughtExceptionHandler getUncaughtExceptionHandler() { return handler != null ? handler : getThreadGroup(); }
     public static void setDefaultUncaughtExceptionHandler(UncaughtExceptionHandler value) { defaultHandler = value; }
     public static UncaughtExceptionHandler getDefaultUncaughtExceptionHandler() { return defaultHandler; }
 
     public String toString() {
-        return "Thread[" + (Release.FEATURE >= 19 ? "#" + tid + "," : "") + name + "," + priority + (ended ? ",]" : ",main]");
+        return "Thread[" + (Release.FEATURE >= 19 ? "#" + tid + "," : "") + name + "," + priority + "," + (ended ? "" : group.getName()) + "]";
     }
 }

@@ -7,20 +7,26 @@ public class Throwable implements java.io.Serializable {
     /** The JDK's {@code Error} reads it. */
     static boolean jfrTracing;
 
-    private final String message;
+    private static final long serialVersionUID = -3042686055658047285L;
+
+    // The serial form names these four.
+    private String detailMessage;
     /** Itself until a cause is given. */
     private Throwable cause = this;
-    /** As the runtime recorded it, until someone asks for {@code trace}. */
-    private long[] backtrace;
-    private StackTraceElement[] trace;
-    private Throwable[] suppressed;
-    private boolean suppresses = true, writable = true;
+    private StackTraceElement[] stackTrace;
+    /** Made only to be written. */
+    private java.util.List<Throwable> suppressedExceptions;
+
+    /** As the runtime recorded it, until someone asks for {@code stackTrace}. */
+    private transient long[] backtrace;
+    private transient Throwable[] suppressed;
+    private transient boolean suppresses = true, writable = true;
 
     public Throwable() { this((String) null); }
 
     public Throwable(String message) {
         fillInStackTrace();
-        this.message = message;
+        detailMessage = message;
     }
 
     public Throwable(String message, Throwable cause) { this(message, cause, true, true); }
@@ -30,14 +36,15 @@ public class Throwable implements java.io.Serializable {
     protected Throwable(String message, Throwable cause, boolean suppresses, boolean writable) {
         this.writable = writable;
         if (writable) fillInStackTrace();
-        this.message = message;
+        detailMessage = message;
         this.cause = cause;
         this.suppresses = suppresses;
     }
 
-    public String getMessage() { return message; }
+    public String getMessage() { return detailMessage; }
     public String getLocalizedMessage() { return getMessage(); }
     public Throwable getCause() { return cause == this ? null : cause; }
+    public static void setCause(Throwable exception, Throwable cause) { exception.cause = cause; }
     final void setCause(Throwable value) { cause = value; }
 
     public synchronized Throwable initCause(Throwable value) {
@@ -57,14 +64,14 @@ public class Throwable implements java.io.Serializable {
     public Throwable fillInStackTrace() {
         if (writable) {
             backtrace = VM.backtrace();
-            trace = null;
+            stackTrace = null;
         }
         return this;
     }
 
     private synchronized StackTraceElement[] trace() {
-        if (trace == null) trace = StackTraceElement.decode(backtrace, getClass());
-        return trace;
+        if (stackTrace == null) stackTrace = StackTraceElement.decode(backtrace, getClass());
+        return stackTrace;
     }
 
     public StackTraceElement[] getStackTrace() { return trace().clone(); }
@@ -72,7 +79,7 @@ public class Throwable implements java.io.Serializable {
     public void setStackTrace(StackTraceElement[] elements) {
         StackTraceElement[] copy = elements.clone();
         for (int i = 0; i < copy.length; i++) if (copy[i] == null) throw new NullPointerException("stackTrace[" + i + "]");
-        if (writable) trace = copy;
+        if (writable) stackTrace = copy;
     }
 
     public final synchronized void addSuppressed(Throwable exception) {
@@ -122,5 +129,19 @@ public class Throwable implements java.io.Serializable {
         for (Throwable other : getSuppressed()) seen = other.appendTrace(text, indent + "\t", "Suppressed: ", frames, seen);
         Throwable reason = getCause();
         return reason == null ? seen : reason.appendTrace(text, indent, "Caused by: ", frames, seen);
+    }
+
+    private synchronized void writeObject(java.io.ObjectOutputStream out) throws java.io.IOException {
+        trace();
+        if (suppressed != null) suppressedExceptions = new java.util.ArrayList<>(java.util.Arrays.asList(suppressed));
+        else if (suppresses) suppressedExceptions = java.util.Collections.emptyList();
+        out.defaultWriteObject();
+    }
+
+    private void readObject(java.io.ObjectInputStream in) throws java.io.IOException, ClassNotFoundException {
+        in.defaultReadObject();
+        writable = true;
+        suppresses = suppressedExceptions != null;
+        if (suppresses && !suppressedExceptions.isEmpty()) suppressed = suppressedExceptions.toArray(new Throwable[0]);
     }
 }

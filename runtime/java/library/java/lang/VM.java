@@ -1,13 +1,14 @@
 package java.lang;
 
-import java.nio.charset.Charset;
-
 /** The library's side of the runtime: its natives, and the methods that it calls. */
 public final class VM {
     private VM() {}
 
     /** The signals on which a thread sleeps. */
-    static final int INTERRUPTED = 2, PERMITTED = 4;
+    public static final int INTERRUPTED = 2, PERMITTED = 4, ENQUEUED = 8;
+
+    /** By {@code System.nanoTime}. */
+    public static long startTime;
 
     public static native Object newArray(Class<?> element, int length);
     static native Object duplicate(Object original);
@@ -22,7 +23,9 @@ public final class VM {
     static native long attach(Thread thread);
     static native void yieldThread();
     static native void signal(long thread, int signal);
-    static native void clearSignal(int signal);
+    public static native void clearSignal(int signal);
+    public static native void announceEnqueued();
+    static native int cpuClock();
     static native void awaitSignal(int signals, long nanoseconds);
     static native boolean holdsLock(Object object);
     static native void checkOwner(Object object);
@@ -51,6 +54,8 @@ public final class VM {
     static native long environmentEntry(int index);
     static native long systemRelease();
     public static native int zoneOffset();
+    public static native long readClock(int clock);
+    public static native int loadAverages(double[] averages, int count);
     static native int processors();
     static native void halt(int status);
     static native void deferTermination();
@@ -75,13 +80,16 @@ public final class VM {
     public static native Object exchangeReference(Object base, long offset, Object from, Object to);
     public static native void move(Object source, long from, Object target, long to, long size);
     public static native long mismatch(Object a, long aOffset, Object b, long bOffset, long size);
+    public static native void fill(Object base, long offset, long size, int value);
+    public static native long reallocate(long address, long size);
+    public static native void free(long address);
     public static native void fence();
 
     /** The text of a C string. */
     public static String text(long address) {
         byte[] bytes = new byte[length(address)];
         for (int i = 0; i < bytes.length; i++) bytes[i] = (byte) getByte(null, address + i);
-        return new String(Charset.decodeUtf8(bytes, 0, bytes.length, true), true);
+        return new String(Utf8.decode(bytes, 0, bytes.length, true), true);
     }
 
     static int length(long address) {
@@ -94,12 +102,17 @@ public final class VM {
         return text.concat("\0").getBytes();
     }
 
-    public static void park(long nanoseconds) {
+    /** Sleeps until the signal, an interrupt, or the time is up; 0 means no limit. */
+    public static void await(int signal, long nanoseconds) {
         clearSignal(INTERRUPTED);
         Thread thread = Thread.currentThread();
         thread.timeout = nanoseconds;
-        if (!thread.isInterrupted()) awaitSignal(PERMITTED | INTERRUPTED, nanoseconds);
+        if (!thread.isInterrupted()) awaitSignal(signal | INTERRUPTED, nanoseconds);
         thread.timeout = Thread.AWAKE;
+    }
+
+    public static void park(long nanoseconds) {
+        await(PERMITTED, nanoseconds);
         clearSignal(PERMITTED);
     }
 
@@ -110,6 +123,7 @@ public final class VM {
     /** Runs the program, given {@code count} C strings: properties (or {@code =} for {@code -ea}), then arguments. */
     static int main(long words, int count, int properties) {
         String[] arguments = new String[count - properties];
+        startTime = System.nanoTime();
         SystemProperties.unread = words;
         SystemProperties.unreadCount = properties;
         for (int i = 0; i < count; i++, words += length(words) + 1) {
@@ -117,6 +131,7 @@ public final class VM {
             else SystemProperties.assertions |= getByte(null, words) == '=';
         }
         Thread thread = Thread.currentThread();
+        thread.enlist();
         int status = 0;
         try {
             callMain(arguments);
@@ -139,6 +154,14 @@ public final class VM {
         } finally {
             thread.end();
         }
+    }
+
+    /** Of the nearest class on the stack that is not the JDK's, or null. */
+    public static ClassLoader nearestProgramLoader() {
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            if (frame.getModuleName() == null) return frame.owner().getClassLoader();
+        }
+        return null;
     }
 
     /** How an exception reaches a caller in Python. */

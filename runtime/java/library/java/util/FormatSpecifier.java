@@ -1,5 +1,6 @@
 package java.util;
 
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 
@@ -10,15 +11,44 @@ final class FormatSpecifier {
     private final String format, flags;
     private final int width, precision;
     private final boolean upper;
-    final int start, index;
-    final char conversion;
-    int end;
-    FormatSpecifier next;
+    private final int start, index;
+    private final char conversion;
+    private int end;
+    private FormatSpecifier next;
 
-    /** The first from that place on, or null. */
-    static FormatSpecifier find(String format, int from) {
+    /** The first of a format's specifiers, which leads to the others; or null. */
+    static FormatSpecifier parse(String format) {
+        FormatSpecifier first = find(format, 0);
+        for (FormatSpecifier each = first; each != null; each = each.next) each.next = find(format, each.end);
+        return first;
+    }
+
+    private static FormatSpecifier find(String format, int from) {
         int percent = format.indexOf('%', from);
         return percent < 0 ? null : new FormatSpecifier(format, percent);
+    }
+
+    /** What comes before a faulty argument is written too. */
+    static void write(Formatter formatter, Locale locale, String format, FormatSpecifier first, Object[] values) throws IOException {
+        int at = 0, next = 0, last = -1;
+        for (FormatSpecifier specifier = first; specifier != null; specifier = specifier.next) {
+            write(formatter, format.substring(at, specifier.start));
+            at = specifier.end;
+            Object value = null;
+            if (specifier.takesArgument()) {
+                last = specifier.has('<') ? last : specifier.index > 0 ? specifier.index - 1 : next++;
+                if (last < 0 || values != null && last >= values.length) throw new MissingFormatArgumentException(specifier.toString());
+                if (values != null) value = values[last];
+            }
+            if (value != null && specifier.hasSeparators()) HostLocale.requireEnglishNumbers(locale);
+            if (specifier.conversion == 's' && value instanceof Formattable custom) specifier.delegate(custom, formatter);
+            else write(formatter, specifier.apply(value));
+        }
+        write(formatter, format.substring(at));
+    }
+
+    private static void write(Formatter formatter, String text) throws IOException {
+        if (!text.isEmpty()) formatter.out().append(text);
     }
 
     private FormatSpecifier(String format, int start) {
@@ -117,9 +147,9 @@ final class FormatSpecifier {
                 + (precision < 0 ? "" : "." + precision) + format.charAt(end - 1);
     }
 
-    boolean takesArgument() { return conversion != '%' && conversion != 'n'; }
+    private boolean takesArgument() { return conversion != '%' && conversion != 'n'; }
 
-    void delegate(Formattable value, Formatter formatter) {
+    private void delegate(Formattable value, Formatter formatter) {
         int bits = (has('-') ? FormattableFlags.LEFT_JUSTIFY : 0) | (upper ? FormattableFlags.UPPERCASE : 0);
         value.formatTo(formatter, bits | (has('#') ? FormattableFlags.ALTERNATE : 0), width, precision);
     }
@@ -136,14 +166,14 @@ final class FormatSpecifier {
         return start == end ? -1 : Integer.parseInt(format.substring(start, end));
     }
 
-    boolean has(char flag) { return flags.indexOf(flag) >= 0; }
+    private boolean has(char flag) { return flags.indexOf(flag) >= 0; }
 
     /** Whether it may write a decimal point or group digits. */
-    boolean hasSeparators() { return has(',') || "efg".indexOf(conversion) >= 0 && precision != 0; }
+    private boolean hasSeparators() { return has(',') || "efg".indexOf(conversion) >= 0 && precision != 0; }
 
-    String apply(Object value) {
+    private String apply(Object value) {
         String text = convert(value);
-        if (upper) text = text.toUpperCase();
+        if (upper) text = text.toUpperCase(Locale.ROOT);
         String padding = " ".repeat(Math.max(width - text.length(), 0));
         return has('-') ? text.concat(padding) : padding.concat(text);
     }

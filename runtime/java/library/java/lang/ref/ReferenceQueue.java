@@ -2,13 +2,12 @@ package java.lang.ref;
 
 /** The collector adds to it at safepoints, so none may come between a read of {@code first} and a write. */
 public class ReferenceQueue<T> {
-    private static final int PAUSE = 5;
-
     private volatile Reference<?> first;
 
     synchronized void add(Reference<?> reference) {
         reference.next = first;
         first = reference;
+        VM.announceEnqueued();
     }
 
     @SuppressWarnings("unchecked")
@@ -25,10 +24,13 @@ public class ReferenceQueue<T> {
 
     public Reference<? extends T> remove(long milliseconds) throws InterruptedException {
         if (milliseconds < 0) throw new IllegalArgumentException("Negative timeout value");
-        for (long waited = 0; ; waited += PAUSE) {
+        long limit = Math.min(milliseconds, 1L << 42) * 1_000_000, end = System.nanoTime() + limit;
+        for (long left = limit; ; left = limit == 0 ? 0 : end - System.nanoTime()) {
+            VM.clearSignal(VM.ENQUEUED);
             Reference<? extends T> taken = poll();
-            if (taken != null || milliseconds != 0 && waited >= milliseconds) return taken;
-            Thread.sleep(PAUSE);
+            if (taken != null || limit != 0 && left <= 0) return taken;
+            if (Thread.interrupted()) throw new InterruptedException();
+            VM.await(VM.ENQUEUED, left);
         }
     }
 }

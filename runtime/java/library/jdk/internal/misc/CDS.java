@@ -8,4 +8,6 @@ public class CDS {
     public static boolean isDumpingStaticArchive() { return false; }
     public static boolean isSharingEnabled() { return false; }
     public static boolean isUsingArchive() { return false; }
+    public static boolean isSingleThreadVM() { return false; }
+    public static void keepAlive(Object object) {}
 }

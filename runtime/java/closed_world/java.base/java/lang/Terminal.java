@@ -1,0 +1,5 @@
+package java.lang;
+
+final class Terminal {
+    static java.io.Console console() { return null; }
+}
