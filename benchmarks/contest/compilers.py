@@ -97,7 +97,7 @@ class Lowerdeck:
 
     def command(self, source: Path, tools: Toolchain) -> list[str]:
         program = str(Path(sys.executable).with_name("lowerdeck"))
-        flags = [self.level, "--target", tools.cpu, "-S", "-o", "-"]
+        flags = [self.level, "--target", tools.cpu, "-S", "-o", "-", "--no-cache", "-j1"]
         return [program, "build", str(source.absolute()), *flags]
 
     def compile(self, source: Path, tools: Toolchain) -> bytes:

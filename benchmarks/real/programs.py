@@ -33,7 +33,7 @@ class Setting:
     def command(self, compiler: str) -> list[str]:
         target = f"--target={self.tools.triple}"
         start = {
-            OURS: [str(Path(sys.executable).with_name("lowerdeck-cc")), target],
+            OURS: [str(Path(sys.executable).with_name("lowerdeck-cc")), target, "--no-cache"],
             CLANG: [find_tool(["clang-22", "clang"], "clang"), target],
             GCC: [self.tools.compiler()],
         }[compiler]
