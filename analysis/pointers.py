@@ -46,6 +46,8 @@ class Pointers:
         self._targets: dict[BlockArgument, frozenset[Origin]] = {}
         self.contained_users: list[Operation] = []
         """The ops that use a pointer into an object that does not escape. No other touches one."""
+        self._receivers: dict[int, list[BlockArgument]] = {}
+        """By the `id` of a branch, what its arguments become. A switch may pass thousands."""
         self._contained = self._find_contained(parameters)
         self._passed: dict[BlockArgument, list[frozenset[Origin]]] = {}
         """What each call gives a parameter. The last entry stands for any unknown callers."""
@@ -177,11 +179,10 @@ class Pointers:
             return self._parameters_for(op, pointer, call.callee(op))
         if (branch := BRANCH[cls]) is not None and successors_of(op):
             index -= branch.own_operand_count(op)
-            return (
-                [[a for target in successors_of(op) for a in target.args][index]]
-                if index >= 0
-                else None
-            )
+            if (receivers := self._receivers.get(id(op))) is None:
+                receivers = [each for target in successors_of(op) for each in target.args]
+                self._receivers[id(op)] = receivers
+            return [receivers[index]] if index >= 0 else None
         operator = operator_of(op)
         if operator is Operator.PTRTOINT:
             users = (each.operation for each in op.results[0].uses)

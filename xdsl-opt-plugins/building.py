@@ -42,6 +42,8 @@ _MACROS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__")
 """clang itself always runs at -O2."""
 _CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z]|atomic_thread_fence")
 _LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
+_TINY_INPUT = 2000
+"""In bytes, with clang's command. One below this is compiled about as soon as the cache opens."""
 _SMALL_INPUT = 4096
 """In bytes. One below this is compiled sooner than a process is forked for it."""
 
@@ -152,7 +154,7 @@ class Build:
 
     def cached(self, inputs: Sequence[str | bytes], make: Callable[[], str]) -> str:
         """The assembly that `make` gives, which depends only on `inputs` and on this build."""
-        if (cache := self.code_cache()) is None:
+        if sum(map(len, inputs)) < _TINY_INPUT or (cache := self.code_cache()) is None:
             return make()
         key = cache.key(self._described(), *inputs)
         return (cache.find(key) or cache.make(key, make)).counted()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from lowerdeck.cli.command import dispatch
+from lowerdeck.plugins import building
 from lowerdeck.plugins.incremental import code_cache, dependencies
 from lowerdeck.plugins.workers import largest_first
 from lowerdeck.runtime.store import Store
@@ -66,6 +67,7 @@ def build(tmp_path, monkeypatch, compiled, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("LOWERDECK_CACHE_MB", "8")
+    monkeypatch.setattr(building, "_TINY_INPUT", 0)
     monkeypatch.setattr(code_cache, "compiler_stamps", lambda: "this version")
     # An audit hook would stay with this process, and slow all later tests.
     monkeypatch.setattr(sys, "addaudithook", lambda hook: None)
@@ -103,6 +105,12 @@ def test_an_edit_costs_what_it_touches(old, new, affected, build):
     after, _, again = build()
     assert again == affected and (after != before) == bool(affected)
     assert after == build("--no-cache")[0]
+
+
+def test_an_unchanged_file_is_not_even_read(build, monkeypatch):
+    assembly, _, _ = build()
+    monkeypatch.delattr(building.Build, "compile_module")
+    assert build()[0] == assembly
 
 
 def test_flags_and_our_own_version_are_in_the_key(build, monkeypatch):

@@ -58,7 +58,7 @@ class Partition:
         }
         self._attributes = _attributes_for_parts(module, nodes.values())
         self._fingerprints = Fingerprints(with_locations=DEBUG_INFO in module.attributes)
-        self._header = cache(self._header_of)
+        self._header, self._whole = cache(self._header_of), cache(self._fingerprints.of_symbol)
         self.groups = _grouped([node for node in nodes.values() if _has_code(node)])
 
     def part(self, functions: Sequence[Node], extra: Collection[Node] = ()) -> Part:
@@ -82,9 +82,9 @@ class Partition:
         return {node for node in known if not _is_plain_declaration(node)}.difference(part.symbols)
 
     def digest(self, part: Part) -> str:
-        own, prints = set(part.functions), self._fingerprints
-        symbols = [prints.of_symbol(x.op) if x in own else self._header(x) for x in part.symbols]
-        return "\n".join([prints.of_header(ModuleOp([], self._attributes)), *symbols])
+        own = set(part.functions)
+        symbols = [self._whole(x.op) if x in own else self._header(x) for x in part.symbols]
+        return "\n".join([self._fingerprints.of_header(ModuleOp([], self._attributes)), *symbols])
 
     def copy(self, part: Part) -> ModuleOp:
         own = set(part.functions)
