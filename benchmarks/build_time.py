@@ -170,7 +170,8 @@ def growth(bench: Bench, count: int) -> Table:
 
 
 def main() -> int:
-    figures = ("projects", "rebuild", "empty", "growth")
+    # Growth first: a child's peak memory counts from ours, which checking the sources raises.
+    figures = ("growth", "empty", "projects", "rebuild")
     parser = ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--only", action="append", choices=figures, help="default: all of them")
@@ -187,8 +188,9 @@ def main() -> int:
             "empty": lambda: empty_program(bench),
             "growth": lambda: growth(bench, options.statements),
         }
-        for name in options.only or figures:
-            Console().print(tables[name]())
+        for name in figures:
+            if name in (options.only or figures):
+                Console().print(tables[name]())
     return 0
 
 
