@@ -101,8 +101,8 @@ class Pointers:
             objects = (each for each in named if not isinstance(each, int))
             self._targets[parameters[position]] = frozenset(objects)
         for first, second in summary.apart:
-            pair = parameters[first], parameters[second]
-            self._apart.update((pair, pair[::-1]))
+            one, other = parameters[first], parameters[second]
+            self._apart.update([(one, other), (other, one)])
 
     def _note_calls(self) -> None:
         nodes = self.graph.nodes.values()

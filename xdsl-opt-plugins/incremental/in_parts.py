@@ -128,8 +128,8 @@ def _unique_name(op: Operation, part: Part) -> str:
     """For a symbol that a pass has made. Parts share a constant that holds only numbers."""
     if name_of(op).startswith(POOLED):
         return name_of(op)
-    is_constant = isinstance(op, llvm.GlobalOp) and op.constant is not None
-    if is_constant and (image := ext.image_of(op)) is not None and not image.symbols:
+    image = ext.image_of(op) if isinstance(op, llvm.GlobalOp) and op.constant is not None else None
+    if image is not None and not image.symbols:
         mark = Fingerprints(with_locations=False).of_header(op)
     else:
         mark = ascii(part.functions[0].name)
