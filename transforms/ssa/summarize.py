@@ -33,7 +33,7 @@ class RecordSummary(Pattern):
     summaries: Mapping[Operation, Summary]
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if (summary := self.summaries.get(op)) is not None:
+        if SUMMARY not in op.attributes and (summary := self.summaries.get(op)) is not None:
             op.attributes[SUMMARY] = summary.attribute()
             rewriter.notify_op_modified(op)
 
