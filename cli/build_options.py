@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from ..plugins.building import Build
+from ..plugins.building import GOALS, Build
 from ..plugins.debug_flags import is_debug_flag
 from ..plugins.features import HARDENING_MACHINE_FLAGS
 from ..runtime.toolchain import LinkerFlag
@@ -18,6 +18,7 @@ files, and flags that are joined to their value:
                         preprocessor, the assembler and the linker
   -l LIBRARY            passed to the linker; like -Wl, in its place among the files"""
 
+_LEVELS = "0 does not optimise; s and z keep the code small; 3 lets it grow more than 1 and 2 do"
 _MARCH = """x86-64, x86-64-v2, x86-64-v3, native, armv8-a, or as in rv64gc_zba_zbb_zbs_zicond;
 default: the baseline, or native for run"""
 
@@ -47,7 +48,7 @@ def new_parser(command: str, description: str) -> ArgumentParser:
     add = parser.add_argument
     add("--target", help="x86_64, riscv64 or aarch64; default: the host")
     add("-march", "--march", metavar="CPU", help=_MARCH)
-    add("-O", dest="level", choices="0123", default="2", help="0 does not optimise; the rest do")
+    add("-O", dest="level", choices="0123sz", default="2", help=_LEVELS)
     add("--check", action="store_true", help="verify after each pass, and prove the allocation")
     for flag, what, destination, tool in _WITH_VALUE:
         add(
@@ -103,6 +104,7 @@ def build_of(options: Namespace, *, runs_here: bool = False) -> Build:
     return Build(
         options.target,
         optimize=options.level != "0",
+        goal=GOALS.get(options.level, Build.goal),
         check=options.check,
         c_flags=[*options.c_flags, *threads],
         link_flags=options.link_flags,

@@ -38,8 +38,10 @@ from .whole_program import without_unreachable
 if TYPE_CHECKING:
     from .incremental.code_cache import CodeCache
 
+GOALS = {"s": "size", "z": "size", "3": "speed"}
+"""By what follows `-O`."""
 _MACROS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__")
-"""clang itself always runs at -O2."""
+"""clang itself never runs at -O0."""
 _CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z]|atomic_thread_fence")
 _LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
 _TINY_INPUT = 2000
@@ -67,6 +69,8 @@ class Build:
     """How many processes compile; None for one on each CPU. With 1, none is forked."""
     cache: bool = field(default=False, repr=False)
     """Whether to keep assembly in the cache, and to take it from there."""
+    goal: str = "balance"
+    """What the optimiser aims at: a value of `GOALS`, or by default a balance of the two."""
 
     def __post_init__(self) -> None:
         tool_flags(self.c_flags)  # Refuse a flag before any work is done.
@@ -111,6 +115,7 @@ class Build:
     def clang_flags(self) -> list[str]:
         pic = ["-fPIC"] if is_library_code(self.c_flags, self.link_flags) else []
         macros = () if self.optimize else _MACROS_AT_O0
+        macros += ("-Os",) if self.optimize and self.goal == "size" else ()
         # Unasked, the macros stay those of `build`, so that `run` compiles the same program.
         march = self.features.front_end_flags if self.march else ()
         return [*march, *macros, *tool_flags(self.c_flags).front_end, *pic]
@@ -125,7 +130,8 @@ class Build:
 
     def passes(self, lowering: str = "", *, is_only_input: bool = False) -> list[ModulePass]:
         """The whole pipeline, for an input that `lowering` takes to `llvm` and `ext`."""
-        tuned = f"lowerdeck-optimize{{target={self.tools.cpu}}}"
+        goal = "" if self.goal == Build.goal else f" goal={self.goal}"
+        tuned = f"lowerdeck-optimize{{target={self.tools.cpu}{goal}}}"
         optimizer = tuned if self.optimize else "ssa-mem2reg,ext-fold-math"
         binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
         ours, insertions = list[ModulePass](), self.insertions

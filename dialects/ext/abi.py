@@ -33,6 +33,9 @@ CALLS_SETJMP = "ext.calls_setjmp"
 BUILTIN = "ext.builtin"
 """On a call: it reaches the C library's function of that name, in the default rounding mode."""
 
+STRING_BUILTINS = ("bcmp", "memcmp", "strchr", "strcmp", "strcpy", "strlen", "strncmp")
+"""The functions outside `math.h` whose calls get that mark."""
+
 C_RESULT = "ext.c_result"
 """On a function or a call: its struct comes back as C's would. `ext-return-structs` sees to it."""
 

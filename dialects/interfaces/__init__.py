@@ -39,6 +39,14 @@ from .effects import (
     Effects,
     effects_of,
 )
+from .hints import (
+    HOT,
+    INLINE_HINT,
+    ONLY_DEMANDED_INLINING,
+    OPTIMIZE_FOR_SIZE,
+    wants_fast_code,
+    wants_small_code,
+)
 from .memory import (
     ACCESS,
     FRAME_POINTER,
@@ -63,6 +71,7 @@ from .symbols import CALL, FUNCTION, GLOBAL, Call, Function, Global, functions_i
 from .values import (
     CONSTANT,
     INCIDENTAL,
+    INSERTED,
     OPERATOR,
     PERMISSIONS,
     PROMISES,
@@ -104,9 +113,14 @@ __all__ = [
     "FUNCTION",
     "GLOBAL",
     "GUARDED",
+    "HOT",
     "INCIDENTAL",
+    "INLINE_HINT",
+    "INSERTED",
     "OFFSET",
+    "ONLY_DEMANDED_INLINING",
     "OPERATOR",
+    "OPTIMIZE_FOR_SIZE",
     "PERMISSIONS",
     "PROMISES",
     "PURE",
@@ -165,5 +179,7 @@ __all__ = [
     "stack_protector_of",
     "verify_structure",
     "vocabulary_of",
+    "wants_fast_code",
+    "wants_small_code",
     "width_of",
 ]

@@ -104,6 +104,10 @@ class Function(Symbol):
         """The program starts here, once."""
         return False
 
+    def is_compiled_separately(self, op: Operation) -> bool:
+        """Its module is one of the many files that a program may have, as in C."""
+        return False
+
     def allows_invented_stores(self, op: Operation) -> bool:
         """A pass may store a location's own value to it, on a path that had no store there."""
         return True

@@ -136,6 +136,8 @@ CONSTANT = Interface[Callable[[Operation], int | float | None]]()
 """The number that an op without operands gives. A null pointer or reference is 0."""
 OPERATOR = Interface[Operator | Callable[[Operation], Operator | None]]()
 PROMISES = Interface[Promises]()
+INSERTED = Interface[Callable[[Operation], SSAValue | None]]()
+"""For an op that takes a member out of an aggregate: the value that was put there, if known."""
 PERMISSIONS = Interface[str]()
 """The property whose set of flags lets an op be less exact than it is defined to be."""
 INCIDENTAL = Interface[tuple[str, ...]]()

@@ -32,8 +32,10 @@ def _floats(*numbers: int) -> tuple[str, ...]:
 
 _ARGUMENTS = range(10, 18)
 _SAVED = (8, 9, *range(18, 28))
-_INTEGERS = _integers(6, 7, 28, 29, 30, 5, *reversed(_ARGUMENTS), *_SAVED, 1)
-_FLOATS = _floats(*range(8), *range(28, 32), *reversed(_ARGUMENTS), *_SAVED)
+_COMPRESSED = (15, 14, 13, 12, 11, 10)
+"""With the first two of `_SAVED`, the only registers that most two-byte instructions can name."""
+_INTEGERS = _integers(*_COMPRESSED, 17, 16, 6, 7, 28, 29, 30, 5, *_SAVED, 1)
+_FLOATS = _floats(*_COMPRESSED, *range(8), *range(28, 32), 17, 16, *_SAVED)
 
 LP64D = CallingConvention(
     clobbers="c",

@@ -67,7 +67,8 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
         type_ = build.function_type(tuple(fixed), output, written.variadic)
     value = body.call(callee, type_, arguments, passings, table.result_passing(result, attributes))
     takes_float = bool(arguments) and operators.is_float(arguments[0])
-    if takes_float and isinstance(callee, str) and _is_builtin(body, callee, of_call):
+    may_be_builtin = takes_float or callee in abi.STRING_BUILTINS
+    if may_be_builtin and isinstance(callee, str) and _is_builtin(body, callee, of_call):
         mark_builtin(value)
     if "nounwind" in of_call and (call := body.emit.block.last_op) is not None:
         body.unit.quiet_calls.append(call)
@@ -75,10 +76,12 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
 
 
 def _is_builtin(body: Body, name: str, of_call: Attributes) -> bool:
-    """Whether a call is of a function of `math.h` that the optimiser may work out."""
+    """Whether a call is of a function of the C library that the optimiser may work out."""
     unit = body.unit
     callee = unit.functions.get(name)
-    if callee is None or callee.body_offset is not None or not is_known_math(name):
+    if callee is None or callee.body_offset is not None:
+        return False
+    if name not in abi.STRING_BUILTINS and not is_known_math(name):
         return False
     caller = body.header
     stated = of_call | unit.with_groups(callee.attributes) | unit.with_groups(caller.attributes)

@@ -13,6 +13,7 @@ KEPT_VALUE_ATTRIBUTES = frozenset(
 )
 KEPT_FUNCTION_ATTRIBUTES = frozenset(
     {"alwaysinline", "noinline", "nounwind", "returns_twice", '"target-features"'}
+    | {"cold", "hot", "inlinehint", "minsize", "optnone", "optsize"}
     | {"nobuiltin", '"no-builtins"', '"no-builtin-*"', "strictfp"}
     | {'"probe-stack"', '"stack-probe-size"', "ssp", "sspstrong", "sspreq", '"frame-pointer"'}
     | {'"branch-target-enforcement"', '"guarded-control-stack"', '"sign-return-address"'}

@@ -43,8 +43,8 @@ FUNCTION_ATTRIBUTES = _because(
     ),
     (
         _HINT,
-        """cold, hot, inlinehint, minsize, nomerge, nonlazybind, nooutline, optdebug,
-        optforfuzzing, optnone, optsize, "disable-tail-calls", "function-inline-*",
+        """nomerge, nonlazybind, nooutline, optdebug, optforfuzzing,
+        "disable-tail-calls", "function-inline-*",
         "min-legal-vector-width", "no-jump-tables", "prefer-vector-width", "tune-cpu",
         "vector-function-abi-variant", "_ZGV*", "nooutline" """,
     ),

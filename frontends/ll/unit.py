@@ -12,6 +12,7 @@ from ...diagnostics import Error
 from ...diagnostics.ir import location
 from ...diagnostics.source import Source
 from ...dialects.ext import Address, abi, build
+from ...dialects.interfaces import HOT, INLINE_HINT, ONLY_DEMANDED_INLINING, OPTIMIZE_FOR_SIZE
 from ...dialects.llvm_syntax.signatures import Attributes, Signature
 from . import checks
 from .constants import Constants
@@ -21,6 +22,15 @@ from .promises import keep_noundef
 from .type_table import Types
 
 _KEPT_ATTRIBUTES = {"noinline": "no_inline", "alwaysinline": "always_inline"}
+_HINTS = {
+    "optsize": OPTIMIZE_FOR_SIZE,
+    "minsize": OPTIMIZE_FOR_SIZE,
+    "cold": OPTIMIZE_FOR_SIZE,
+    "hot": HOT,
+    "inlinehint": INLINE_HINT,
+    "optnone": ONLY_DEMANDED_INLINING,
+}
+"""Of a function with a body."""
 _BEFORE_RESULT = frozenset({*SYMBOL_WORDS, *checks.CONVENTIONS})
 _ARGUMENT_REGISTERS = 8
 
@@ -144,6 +154,9 @@ class Unit:
         for word, flag in _KEPT_ATTRIBUTES.items():
             if word in attributes:
                 op.attributes[flag] = UnitAttr()
+        for word, hint in _HINTS.items() if function.body_offset is not None else ():
+            if word in attributes:
+                op.attributes[hint] = UnitAttr()
         function.placement.apply(op, signature.attributes)
         if function.body_offset is not None and self.debug.is_present:
             op.location = self.debug.of_symbol(function.offset, name)

@@ -14,6 +14,7 @@ from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
 from ...dialects.ext import abi, hardening, linkage
 from ...dialects.ext.march import FEATURES, march_of
+from ...dialects.interfaces import OPTIMIZE_FOR_SIZE
 from ...dialects.mach.function import LINKAGE
 from ...dialects.mach.machine import DYNAMIC_FRAME
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
@@ -63,7 +64,7 @@ def _enter(selector: Selector) -> None:
             kind = "internal" if abi.is_local(function) else "weak"
             selector.attributes[LINKAGE] = StringAttr(kind)
         selector.attributes.update(linkage.stated_by(function))
-        for name in (*hardening.OF_FUNCTIONS, abi.CALLS_SETJMP, FEATURES):
+        for name in (*hardening.OF_FUNCTIONS, abi.CALLS_SETJMP, FEATURES, OPTIMIZE_FOR_SIZE):
             if name in function.attributes:
                 selector.attributes[name] = function.attributes[name]
         passings, is_local = abi.argument_passing(function), abi.is_local(function)

@@ -8,6 +8,7 @@ PASSES: dict[str, str] = {
     "ext-expand": "expand:ExpandPass",
     "ext-expand-atomics": "expand_atomics:ExpandAtomicsPass",
     "ext-fold-math": "fold_math:FoldMathPass",
+    "ext-fold-strings": "fold_strings:FoldStringsPass",
     "ext-get-element-split": "get_element_split:GetElementSplit",
     "ext-global-array-reverse": "global_array_reverse:GlobalArrayReverse",
     "ext-instruction-selection": "instruction_selection:InstructionSelection",

@@ -29,7 +29,7 @@ def _function_of(op: Operation) -> str | None:
             return None
         symbol = op.callee.string_value()
         name = symbol.removesuffix("f")
-        if symbol != c_name(name, op.operands[0].type):
+        if symbol in abi.STRING_BUILTINS or symbol != c_name(name, op.operands[0].type):
             return None
     else:
         assert isinstance(op, ext.IntrinsicOp | llvm.FRemOp)

@@ -16,6 +16,7 @@ from typing import ClassVar
 from xdsl.ir import Operation, Region, SSAValue
 
 from ...analysis.cfg import CFG, Edge, ops_in, successors
+from ...analysis.heat import Heat, Temperature
 from ...analysis.induction import Evolution
 from ...analysis.kept import cfg_of
 from ...analysis.loops import Loop, LoopForest, loops_of
@@ -113,6 +114,7 @@ class Workspace:
         self.copies: list[Copy] = []
         """What the changes so far have left to `RepairAfterLoops`."""
         self._grown = 0
+        self._heat: Heat | None = None
 
     @cached_property
     def builder(self) -> Builder:
@@ -128,6 +130,12 @@ class Workspace:
             return False
         self._grown += ops
         return True
+
+    def temperature(self, loop: Loop) -> Temperature:
+        """How much the loop is worth growing. Ask while planning, before any edge changes."""
+        if self._heat is None or self._heat.cfg is not loop.forest.cfg:
+            self._heat = Heat(self.function, loop.forest.cfg)
+        return self._heat.of_loop(loop)
 
     def before_loop(self, evolution: Evolution) -> Builder:
         return self.builder.before(evolution.entry.terminator)

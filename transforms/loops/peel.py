@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
+from ...analysis.heat import Temperature
 from ...analysis.induction import Evolution
 from ...dialects.interfaces import branch_of, effects_of
 from ...ir import operands_of, ops_of, successors_of
@@ -33,7 +34,7 @@ class PeelFirstIteration(LoopChange):
 
 @dataclass(frozen=True)
 class PeelPass(LoopPass):
-    """Run an innermost loop's first iteration before the loop, if the rest then get simpler.
+    """Run a hot innermost loop's first iteration before the loop, if the rest then get simpler.
 
     A check that may throw cannot be hoisted. But if its operands are invariant, its copy in the
     first iteration makes it redundant, and value numbering removes it. Likewise, a variable that
@@ -46,7 +47,7 @@ class PeelPass(LoopPass):
     budget: int = 120
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
-        if evolution.loop.children:
+        if evolution.loop.children or workspace.temperature(evolution.loop) < Temperature.HOT:
             return None
         size = len(ops_in_loop(evolution.loop))
         pays = size <= self.budget and (_repeats_a_check(evolution) or _settles(evolution))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from xdsl.ir import SSAValue
 
 from ...analysis.cfg import Edge
+from ...analysis.heat import Temperature
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, latch_counter, ordering_of
@@ -87,9 +88,9 @@ class SplitAtThreshold(LoopChange):
 class SplitPass(LoopPass):
     """Decide the branches in a rotated loop that compare its counter with an invariant.
 
-    One whose outcome is the same over the counter's whole range goes. For any other, an innermost
-    loop becomes two: one for the iterations up to the threshold, and one for the rest. `budget` is
-    the largest loop, in ops, that is split.
+    One whose outcome is the same over the counter's whole range goes. For any other, a hot
+    innermost loop becomes two: one for the iterations up to the threshold, and one for the rest.
+    `budget` is the largest loop, in ops, that is split.
     """
 
     name = "ssa-split"
@@ -113,6 +114,8 @@ class SplitPass(LoopPass):
         if chosen is None or evolution.loop.children or is_brief(evolution):
             return None
         if not all(target in evolution.loop for target in successors_of(chosen.early.terminator)):
+            return None
+        if workspace.temperature(evolution.loop) < Temperature.HOT:
             return None
         size = len(ops_in_loop(evolution.loop))
         if size > self.budget or not workspace.afford(size):

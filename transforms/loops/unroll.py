@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, OpResult
 
+from ...analysis.aliasing import address_of
 from ...analysis.cfg import Edge
+from ...analysis.code_size import size_of_blocks
+from ...analysis.heat import Temperature
 from ...analysis.induction import Evolution
 from ...analysis.trip_count import Counter, latch_counter
 from ...dialects.interfaces import (
+    ACCESS,
     OFFSET,
+    SLOT,
     constant_of,
     effects_of,
     is_jump,
@@ -32,6 +37,7 @@ from .loop_pass import (
 )
 
 _CALL_COST = 12
+_LOOP_SETUP = 2
 _OVERHEAD = 6
 """How many ops full unrolling may copy for each that its budget allows to remain."""
 
@@ -88,7 +94,7 @@ class UnrollFullyPass(LoopPass):
     """Replace a loop of a known, small number of iterations with that many copies of its body.
 
     `trips` is the most iterations, and `budget` how many ops may remain of the loop once its
-    counters are constants.
+    counters are constants. That is for a hot loop: others get a part of it, and cold ones none.
     """
 
     name = "ssa-unroll-fully"
@@ -103,14 +109,31 @@ class UnrollFullyPass(LoopPass):
         if counter is None or counter.passes is None:
             return None
         ops, trips = ops_in_loop(evolution.loop), counter.passes + 1
-        if trips > 1 and (
-            trips > self.trips
-            or trips * len(ops) > _OVERHEAD * self.budget
-            or trips * _size_with_constant_counters(counter, ops) > self.budget
-            or not workspace.afford(counter.passes * len(ops))
-        ):
-            return None
+        if trips > 1:
+            if trips > self.trips or trips * len(ops) > _OVERHEAD * self.budget:
+                return None
+            size = trips * _size_with_constant_counters(counter, ops)
+            if size > self.budget or size > self._room(evolution, workspace, ops):
+                return None
+            if not workspace.afford(counter.passes * len(ops)):
+                return None
         return UnrollFully(evolution, workspace, counter.exit, trips)
+
+    def _room(self, evolution: Evolution, workspace: Workspace, ops: list[Operation]) -> int:
+        temperature = workspace.temperature(evolution.loop)
+        if temperature is Temperature.COLD:
+            return size_of_blocks(evolution.loop.blocks) + _LOOP_SETUP
+        if temperature is Temperature.HOT:
+            return self.budget
+        return self.budget // (2 if any(map(_may_free_a_slot, ops)) else 5)
+
+
+def _may_free_a_slot(op: Operation) -> bool:
+    """With constant subscripts, the local array that it accesses might live in registers."""
+    if (access := ACCESS[type(op)]) is None:
+        return False
+    base = address_of(op.operands[access.address]).base
+    return isinstance(base, OpResult) and SLOT[type(base.op)] is not None
 
 
 def _size_with_constant_counters(counter: Counter, ops: list[Operation]) -> int:
@@ -137,7 +160,7 @@ def _size_with_constant_counters(counter: Counter, ops: list[Operation]) -> int:
 
 @dataclass(frozen=True)
 class UnrollPass(LoopPass):
-    """Run several iterations of a small counted loop for each test of its counter.
+    """Run several iterations of a small, hot, counted loop for each test of its counter.
 
     The original loop stays behind the new one for the iterations that are left over. `factor` is
     the most iterations in one, and `budget` the most ops that they may have together.
@@ -150,8 +173,10 @@ class UnrollPass(LoopPass):
     budget: int = 100
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
-        counter = None if evolution.loop.children else latch_counter(evolution)
-        if counter is None or is_brief(evolution):
+        loop = evolution.loop
+        if loop.children or is_brief(evolution) or workspace.temperature(loop) < Temperature.HOT:
+            return None
+        if (counter := latch_counter(evolution)) is None:
             return None
         ops = ops_in_loop(evolution.loop)
         if any(effects_of(op).observable for op in ops):

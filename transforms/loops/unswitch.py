@@ -8,6 +8,7 @@ from xdsl.ir import Operation, OpResult
 
 from ...analysis.cfg import Edge, successors
 from ...analysis.folding import SWAPPED
+from ...analysis.heat import Temperature
 from ...analysis.induction import Evolution
 from ...dialects.interfaces import (
     branch_condition,
@@ -17,7 +18,7 @@ from ...dialects.interfaces import (
     operator_of,
     vocabulary_of,
 )
-from ...ir import block_of, operands_of, ops_of, terminator_of
+from ...ir import block_of, operands_of, ops_of, successors_of, terminator_of
 from ...rewriting import Rewriter
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import replace_with_jump
@@ -63,7 +64,7 @@ class UnswitchLoop(LoopChange):
 
 @dataclass(frozen=True)
 class UnswitchPass(LoopPass):
-    """Test an invariant condition once, and keep a copy of the loop for each outcome.
+    """Test an invariant condition once, and keep a copy of a hot loop for each outcome.
 
     Run `ssa-licm` first, which puts such conditions outside. `budget` is the largest loop, in ops.
     """
@@ -80,6 +81,10 @@ class UnswitchPass(LoopPass):
         # Only a test that each iteration makes is sure to be worth a copy of the loop.
         chosen = next((op for op in branches if op.parent in evolution.unavoidable), None)
         if chosen is None or is_brief(evolution):
+            return None
+        # If one outcome leaves the loop, little remains of that copy.
+        leaves = any(target not in loop for target in successors_of(chosen))
+        if workspace.temperature(loop) < (Temperature.WARM if leaves else Temperature.HOT):
             return None
         size = len(ops_in_loop(loop))
         if size > self.budget or not workspace.afford(size):

@@ -3,6 +3,7 @@
 PASSES = {
     "lowerdeck-optimize": "pipeline:Optimize",
     "ssa-arguments": "arguments:ArgumentsPass",
+    "ssa-choose-hot-loops": "heat:ChooseHotLoopsPass",
     "ssa-dce": "dce:DeadCodePass",
     "ssa-dead-symbols": "globals:DeadSymbolsPass",
     "ssa-displace": "displace:DisplacePass",
@@ -18,6 +19,7 @@ PASSES = {
     "ssa-ranges": "ranges:RangesPass",
     "ssa-reassociate": "reassociate:ReassociatePass",
     "ssa-sccp": "sccp:ConstantPropagationPass",
+    "ssa-set-goal": "heat:SetGoalPass",
     "ssa-simplify": "simplify:SimplifyPass",
     "ssa-simplify-cfg": "simplify_cfg:SimplifyCFGPass",
     "ssa-sink": "sink:SinkPass",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import StringAttr, i32
 from xdsl.ir import Block, Operation, SSAValue
@@ -23,12 +23,13 @@ from ...dialects.interfaces import (
     constant_of,
     vocabulary_of,
 )
-from ...ir import operands_of, ops_of, terminator_of
+from ...ir import operands_of, ops_of, successors_of, terminator_of
 from ...rewriting import Pattern, Rewriter
 from .edit.builder import Builder, builder_before
 from .edit.cloning import clone_blocks
-from .edit.edges import new_block, set_terminator, split_block
+from .edit.edges import new_block, replace_with_jump, set_terminator, split_block
 from .edit.ops import move_before
+from .sccp import Constants
 
 
 def can_inline(call: Operation, callee: Node) -> bool:
@@ -52,6 +53,8 @@ class InlineCall(Pattern):
 
     callees: Mapping[Operation, Operation]
     """For each call that was chosen, of those that `can_inline`."""
+    constants: Mapping[Operation, Constants] = field(default_factory=dict)
+    """What follows from a call's arguments. Blocks that they rule out are not copied."""
 
     def accepts(self, op_class: type[Operation]) -> bool:
         return CALL[op_class] is not None
@@ -66,7 +69,7 @@ class InlineCall(Pattern):
         rest, body = _continuation(op, rewriter), CFG(callee.regions[0])
         _keep_common_promises(body, callee, caller)
         rewriter.notify_op_modified(caller)
-        blocks = list(clone_blocks(body.blocks, block).blocks.values())
+        blocks = _copy_live_blocks(body, self.constants.get(op), block)
         _record_call(op, callee, blocks)
         for each in blocks:
             if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
@@ -77,6 +80,16 @@ class InlineCall(Pattern):
         enter.location = op.location
         rewriter.replace(op, (), rest.args)
         rewriter.append(enter, block)
+
+
+def _copy_live_blocks(body: CFG, constants: Constants | None, after: Block) -> list[Block]:
+    live = [each for each in body.blocks if constants is None or each in constants.reached]
+    copies = clone_blocks(live, after).blocks
+    for original, copy in copies.items():
+        end = terminator_of(original)
+        if constants and len(successors_of(end)) > 1 and len(taken := constants.taken(end)) == 1:
+            replace_with_jump(Edge(terminator_of(copy), taken[0]))
+    return list(copies.values())
 
 
 def _record_call(call: Operation, callee: Operation, copies: Sequence[Block]) -> None:

@@ -7,7 +7,7 @@ a later pass learns of other functions only what `Program` tells it.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from xdsl.passes import ModulePass
 
@@ -15,6 +15,7 @@ from ...diagnostics.ir import PassError
 from ...runtime.toolchain import toolchain
 from ..core.lower_regions import LowerRegionsPass
 from ..ext.fold_math import FoldMathPass
+from ..ext.fold_strings import FoldStringsPass
 from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.legalize import LegalizePass
@@ -37,6 +38,7 @@ from .dce import DeadCodePass
 from .displace import DisplacePass
 from .divide import DividePass
 from .globals import DeadSymbolsPass, GlobalsPass
+from .heat import ChooseHotLoopsPass, SetGoalPass
 from .if_convert import IfConversionPass
 from .inline import InlinePass
 from .loads import LoadEliminationPass
@@ -86,19 +88,23 @@ class Optimize(Pipeline):
     `target` is the CPU to tune for: `riscv64`, `aarch64` or `x86_64`. Without it the
     result suits all three, so no loop is vectorised and vectors keep their lengths.
     `disable` names passes to leave out, as in `lowerdeck-optimize{disable=ssa-inline,ssa-gvn}`.
+    `goal` is `size` for `-Os`, or `speed` for `-O3`, which takes every loop for hot.
     """
 
     name = "lowerdeck-optimize"
 
     target: str | None = None
     disable: tuple[str, ...] = ()
+    goal: Literal["balance", "size", "speed"] = "balance"
 
     def passes(self) -> list[ModulePass]:
         tuning = TUNINGS[toolchain(self.target).cpu if self.target else None]
         # These lower a nest's accesses, so they are of no use if its loops are to stay regions.
         lowers_regions = LowerRegionsPass.name not in self.disable
         steps = kernel_passes(self.target) if self.target and lowers_regions else []
+        steps += [] if self.goal == "balance" else [SetGoalPass(self.goal)]
         steps += [*_canonical_form(), *_whole_program(), *_vectors(self.target)]
+        steps.append(ChooseHotLoopsPass())  # It compares the loops of all functions.
         steps.append(SummarizePass())  # No signature changes after this.
         steps += [*_scalars(), *_loop_structure(), *_loop_bodies(tuning, self.target), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
@@ -139,6 +145,7 @@ def _vectors(target: str | None) -> Iterator[ModulePass]:
 def _scalars() -> Iterator[ModulePass]:
     yield GetElementSplit()  # Rows become values that can be shared and hoisted.
     yield ConstantPropagationPass()
+    yield FoldStringsPass()  # Lengths have become constant, and its loads can be forwarded.
     yield LoadEliminationPass()
     yield FoldMathPass()  # Arguments that are constant have arrived.
     yield SimplifyPass()
@@ -163,6 +170,7 @@ def _loop_structure() -> Iterator[ModulePass]:
     yield SplitPass()
     yield FinalValuesPass()
     yield UnrollFullyPass()
+    yield SimplifyCFGPass()  # The copies' counters reach their uses as constants.
     yield SimplifyPass()
     yield SimplifyCFGPass()
     yield ScalarReplacementPass()  # Unrolling has made subscripts constant.

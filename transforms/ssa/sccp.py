@@ -6,7 +6,7 @@ only once an edge that can be taken leads to it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -78,12 +78,13 @@ class ConstantPropagationPass(FunctionPass):
 
 
 class Constants:
-    """The values of a region that are the same on every run."""
+    """The values of a region that are the same on every run, if its arguments are as `given`."""
 
-    def __init__(self, region: Region) -> None:
+    def __init__(self, region: Region, given: Mapping[SSAValue, Number] | None = None) -> None:
         entry = region.blocks[0]
         self.known: dict[SSAValue, Number | None] = dict.fromkeys(entry.args)
         """None is varying; a value that is absent is unseen."""
+        self.known.update(given or {})
         self.reached = {entry: None}
         self._blocks: list[Block] = [entry]
         self._stale: dict[Operation, None] = {}
@@ -96,7 +97,8 @@ class Constants:
             elif (op := self._stale.popitem()[0]).parent in visited:
                 self._visit(op)
 
-    def _taken(self, op: Operation) -> range:
+    def taken(self, op: Operation) -> range:
+        """The edges that a branch may take."""
         branch = branch_of(op)
         condition = branch.condition(op)
         if condition is None or (number := self.known.get(condition)) is None:
@@ -109,7 +111,7 @@ class Constants:
             self._lower(result, self._evaluate(op, result))
         if successors_of(op):
             arguments = branch_of(op).all_arguments(op)
-            for index in self._taken(op):
+            for index in self.taken(op):
                 target = successors_of(op)[index]
                 for parameter, argument in zip(target.args, arguments[index], strict=True):
                     self._lower(parameter, self.known.get(argument))

@@ -19,6 +19,7 @@ from ...analysis.summary import EXPOSED_SLOT, PRIVATE_SLOT, CallEffects, Named, 
 from ...dialects.interfaces import FUNCTION, GLOBAL, functions_in
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from .function_pass import is_plain_cfg
+from .heat import ForgetHotLoops
 
 _MOST_PAIRED = 24
 """Of one function's pointers."""
@@ -75,12 +76,14 @@ class SummarizePass(PatternPass):
 
 
 class DropSummariesPass(PatternPass):
-    """Remove what `ssa-summarize` has recorded, which a pass that adds effects would outdate."""
+    """Remove what `ssa-summarize` has recorded, which a pass that adds effects would outdate,
+    and what `ssa-choose-hot-loops` has."""
 
     name = "ssa-drop-summaries"
-    patterns = (DropSummary,)
+    patterns = (DropSummary, ForgetHotLoops)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        apply_once([ForgetHotLoops()], list(op.ops))
         drop_summaries(op)
 
 

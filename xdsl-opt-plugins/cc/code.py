@@ -13,7 +13,7 @@ from ...frontends.c import again, flag_for
 from ...frontends.ll import LLFrontend
 from ...frontends.ll.generated import GeneratedSource
 from ...transforms.insertion import Insertion, count_runs
-from ..building import Build
+from ..building import GOALS, Build
 from ..debug_flags import is_debug_flag
 from ..inserting import check_anchors
 from ..languages import LANGUAGES
@@ -40,6 +40,7 @@ class OurCode:
             march=line.march,
             jobs=jobs,
             cache=cache,
+            goal=GOALS.get(line.level, Build.goal),
         )
         self._build = replace(build, insertions=insertions)
         if insertions:

@@ -19,6 +19,7 @@ from ..memory import ACCESS, OFFSET, SIZE, SLOT, SYMBOL_ADDRESS, Load, Offset, S
 from ..values import (
     CONSTANT,
     FLOAT_PREDICATES,
+    INSERTED,
     INTEGER_PREDICATES,
     OPERATOR,
     PERMISSIONS,
@@ -282,6 +283,20 @@ SYMBOL_ADDRESS.register(
     lambda op: op.properties["global_name"].root_reference.data,  # pyright: ignore
     llvm.AddressOfOp,
 )
+
+
+def _inserted(op: Operation) -> SSAValue | None:
+    assert isinstance(op, llvm.ExtractValueOp)
+    wanted, source = op.position.get_values(), op.container.owner
+    while type(source) is llvm.InsertValueOp:
+        position = source.position.get_values()
+        if all(first == second for first, second in zip(position, wanted, strict=False)):
+            return source.value if len(position) == len(wanted) else None
+        source = source.container.owner
+    return None
+
+
+INSERTED.register(_inserted, llvm.ExtractValueOp)
 
 SIZE.register(lambda type_: layout.POINTER_SIZE, llvm.LLVMPointerType)
 SIZE.register(_aggregate_size, llvm.LLVMArrayType, llvm.LLVMStructType)

@@ -132,6 +132,10 @@ class LLVMFunction(_Linked, Function):
     def is_entry_point(self, op: Operation) -> bool:
         return linkage.RUNS_ONCE in op.attributes
 
+    def is_compiled_separately(self, op: Operation) -> bool:
+        module = op.parent_op()
+        return module is not None and abi.TRIPLE in module.attributes
+
     def declared_effects(self, op: Operation) -> Effects | None:
         if "ext.argument_memory" not in op.attributes:
             return None

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from xdsl.dialects import llvm
 
+from ....analysis.heat import Temperature
 from ....analysis.loops import Loop
 from ....diagnostics.remarks import Remarks
 from ....ir import terminator_of
@@ -42,8 +43,12 @@ def vectorize_loops(
 def _change_for(loop: Loop, workspace: Workspace, setting: Setting) -> tuple[VectorizeLoop, str]:
     if not setting.capabilities.vector_bytes:
         raise Obstacle("we use no vectors on this CPU")
+    if (temperature := workspace.temperature(loop)) is Temperature.COLD:
+        raise Obstacle("it is cold, or its function is to be small")
     plan = plan_for(loop, setting)
     shape, price, scalar_cost = choose_shape(plan)
+    if temperature is Temperature.WARM:
+        shape = shape._replace(copies=1)
     if not workspace.afford(price.cost * (shape.copies + 1)):
         shape = shape._replace(copies=1)
         if not workspace.afford(price.cost):

@@ -20,6 +20,7 @@ _LOGIC = [
     rule("or-complement", or_(~x, x), ones),
     rule("or-again", or_(_either, x), _either),
     rule("or-absorbs-and", or_(_both, x), x),
+    rule("or-of-masked-parts", or_(and_(x, c), and_(x, d)), and_(x, c | d)),
     rule("xor-zero", xor(x, 0), x),
     rule("xor-twice", xor(xor(x, c), d), xor(x, c ^ d)),
     rule("xor-self", xor(x, x), 0),
@@ -47,6 +48,12 @@ _SHIFTS = [
     rule("lshr-all-out", lshr(lshr(x, c), d), 0, when=(*_in_range, uge(c + d, width))),
     rule("shl-product", shl(single_use(mul(x, c)), d), mul(x, c << d)),
     rule("lshr-and-back", shl(lshr(x, c), c), and_(x, ones << c)),
+    rule(
+        "lshr-mask-and-back",
+        shl(single_use(and_(lshr(x, c), d)), c),
+        and_(x, d << c),
+        when=ult(c, width),
+    ),
     rule("ashr-and-back", shl(ashr(x, c), c), and_(x, ones << c)),
     rule("shl-and-back", lshr(shl(x, c), c), and_(x, ones >> c)),
 ]

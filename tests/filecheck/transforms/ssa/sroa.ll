@@ -49,3 +49,29 @@ define i32 @indexed(i64 %i) {
 }
 ; CHECK-LABEL: @indexed
 ; CHECK:       alloca
+
+define i32 @upper_half(i64 %pair) {
+  %s = alloca {i32, i32}
+  store i64 %pair, ptr %s
+  %p = getelementptr i8, ptr %s, i64 4
+  %x = load i32, ptr %p
+  ret i32 %x
+}
+; CHECK-LABEL: @upper_half
+; CHECK-NEXT:  :
+; CHECK-NEXT:  lshr i64 %arg0, 32
+; CHECK-NEXT:  trunc
+
+define i32 @packed_and_unpacked(i32 %a, i32 %b) {
+  %s = alloca {i32, i32}
+  %p = getelementptr i8, ptr %s, i64 4
+  store i32 %a, ptr %s
+  store i32 %b, ptr %p
+  %pair = load i64, ptr %s
+  %upper = lshr i64 %pair, 32
+  %x = trunc i64 %upper to i32
+  ret i32 %x
+}
+; CHECK-LABEL: @packed_and_unpacked
+; CHECK-NOT:   lshr
+; CHECK:       ret i32
