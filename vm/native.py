@@ -73,6 +73,14 @@ def read_words(address: int, count: int) -> list[int]:
     return list(struct.unpack_from(f"<{count}I", _LOW_MEMORY, address - _FIRST_PAGE))
 
 
+def write_longs(address: int, longs: Sequence[int]) -> None:
+    struct.pack_into(f"<{len(longs)}q", _LOW_MEMORY, address - _FIRST_PAGE, *longs)
+
+
+def read_longs(address: int, count: int) -> tuple[int, ...]:
+    return struct.unpack_from(f"<{count}q", _LOW_MEMORY, address - _FIRST_PAGE)
+
+
 def set_word(address: int, value: int) -> None:
     """One aligned store, which other threads see whole."""
     c_uint32.from_address(address).value = value

@@ -5,6 +5,7 @@ from functools import cache
 
 from ..frontends.java.classes import Method
 from ..frontends.java.layout import Layout
+from ..frontends.java.loop_region import LoopRegion
 from ..frontends.java.profile import Profile
 from ..frontends.java.program import Program
 from ..targets.x86.encoding import MachineCode
@@ -19,7 +20,7 @@ def _program(layout: Layout, profile: Profile) -> Program:
 
 def machine_code(
     layout: Layout,
-    method: Method,
+    method: Method | LoopRegion,
     profile: Profile,
     observe: Callable[[str, object], None] | None,
     insertions: Sequence[Insertion],

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ..frontends.java.classes import Method
     from ..transforms.insertion import Insertion
 
 
@@ -26,12 +27,12 @@ class Mode(Enum):
 @dataclass(frozen=True)
 class Options:
     mode: Mode = Mode.TIERED
-    hot_entries: int = 10_000
+    hot_entries: int | None = None
     """A method goes to OPT when it has been entered this often..."""
-    hot_back_edges: int = 100_000
-    """...or has gone round its loops this often."""
+    hot_back_edges: int | None = None
+    """...or one of its loops has turned this often. With neither, code goes once that pays."""
     largest_optimized: int = 8000
-    """In bytes of bytecode. A larger method stays in JET."""
+    """In bytes of bytecode. Of a larger method, OPT compiles only loops."""
     batch: bool = False
     """Whether a hot method's thread waits for OPT, which makes a run repeatable."""
     heap_limit: int = 0
@@ -48,3 +49,17 @@ class Options:
     """Passes to add to OPT's pipeline."""
     march: str = "native"
     """The instructions that OPT may use."""
+
+    @property
+    def is_eager(self) -> bool:
+        """Whether code goes to OPT at its first alarm, whatever that costs."""
+        has_counts = self.hot_entries is not None or self.hot_back_edges is not None
+        return has_counts or self.batch or self.mode is Mode.OPT
+
+    def allows_optimizing(self, method: "Method") -> bool:
+        """As a whole. An initialiser has no next call."""
+        size = len(method.code.bytecode) if method.code else 0
+        return method.name != "<clinit>" and size <= self.largest_optimized
+
+    def first_alarm(self, is_loop: bool) -> int:
+        return (self.hot_back_edges or 100_000) if is_loop else (self.hot_entries or 10_000)

@@ -26,9 +26,11 @@ from .loading import RunningHierarchy, format_error
 from .native import Answerer, Compiler
 from .options import Mode, Options, Tier
 from .pipelines import Compilation, Stage, Status
-from .profile import RunningProfile
+from .profile import Counts, RunningProfile
 
 if TYPE_CHECKING:
+    from ..frontends.java.loop_region import LoopRegion
+    from .planner import Planner
     from .questions import Oracle
 
 
@@ -50,9 +52,9 @@ class Tiers:
         self._hierarchy = hierarchy
         self._started_oracle: Oracle | None = None
         self._options = options
-        self._profile = RunningProfile(linker)
+        self._profile = RunningProfile(linker, options)
         self._jdk_natives = JdkNatives(linker, options.jdk or find_jdk())
-        self._offered: set[Linked] = set()
+        self._planner: Planner | None = None
         self._batch_lock = threading.Lock()
         # C keeps only the addresses of these.
         self._callbacks = Compiler(self._on_first_call), Compiler(self._on_hot)
@@ -61,7 +63,7 @@ class Tiers:
         linker.runtime.quick.ld_set_oracle(self._answerer)
         if options.batch:
             linker.runtime.quick.ld_set_batch_optimizer(self._callbacks[1])
-        elif options.mode is Mode.TIERED:
+        elif options.mode is not Mode.JET:
             threading.Thread(target=self._serve, name="lowerdeck OPT", daemon=True).start()
 
     def _on_first_call(self, number: int) -> int:
@@ -100,8 +102,9 @@ class Tiers:
             return self._stand_in(linked, error)
         except Error as error:
             return self._stand_in(linked, _linkage_error(method, error))
-        if self._options.mode is Mode.OPT and self._optimize(linked, pipelines.OPT_ON_FIRST_CALL):
-            return
+        if self._options.mode is Mode.OPT and self._options.allows_optimizing(method):
+            if self._optimize(linked, pipelines.OPT_ON_FIRST_CALL):
+                return
         try:
             self._run(pipelines.JET, linked, Tier.JET)
         except Error as error:
@@ -121,35 +124,51 @@ class Tiers:
         while True:
             self._on_hot(self._linker.runtime.waiting.ld_next_hot(True))
 
-    def _on_hot(self, number: int) -> int:
-        linked = self._linker.methods[number]
+    def _on_hot(self, alarm: int) -> int:
+        from .planner import Planner  # In a short run, no alarm rings.
+
+        profile = self._profile
+        spot = profile.spots[alarm]
         with self._batch_lock:
-            if linked not in self._offered:
-                self._offered.add(linked)
-                self._optimize(linked, pipelines.OPT)
+            self._planner = self._planner or Planner(self._options)
+            counters = profile.counters[spot.method]
+            if plan := self._planner.plan(spot, Counts(counters)):
+                with self._linker.lock:
+                    linked = self._linker.method(spot.method)
+                self._optimize(linked, pipelines.OSR if plan.region else pipelines.OPT, plan.region)
+                self._planner.note_done(spot.method, plan, Counts(counters))
         return 0
 
-    def _optimize(self, linked: Linked, stages: Sequence[Stage]) -> bool:
-        """Whether the method now has OPT's code. If not, JET's serves."""
-        method = linked.method
+    def _optimize(
+        self, linked: Linked, stages: Sequence[Stage], region: "LoopRegion | None" = None
+    ) -> bool:
+        """Whether there now is OPT's code. If not, JET's serves."""
+        self._profile.refresh()
         try:
-            size = len(method.code.bytecode) if method.code else 0
-            if method.name == "<clinit>" or size > self._options.largest_optimized:
-                return False
-            self._run(stages, linked, Tier.OPT)
+            self._run(stages, linked, Tier.OPT, region)
         except Exception as error:
             cause = error.cause if isinstance(error, Error) else f"{type(error).__name__}: {error}"
-            _report(f"lowerdeck: warning: OPT failed on {method}, which stays in JET: {cause}")
+            subject = f"a loop of {linked.method}" if region else linked.method
+            _report(f"lowerdeck: warning: OPT failed on {subject}, which stays in JET: {cause}")
             return False
         return True
 
-    def _run(self, stages: Sequence[Stage], linked: Linked, tier: Tier) -> None:
+    def _run(
+        self,
+        stages: Sequence[Stage],
+        linked: Linked,
+        tier: Tier,
+        region: "LoopRegion | None" = None,
+    ) -> None:
         method, options = linked.method, self._options
         name = f"{dotted(method.owner)}.{method.name}"
         dump = any(fnmatchcase(name, pattern) for pattern in options.dump)
-        job = Compilation(linked, tier, self._linker, self._profile, options, dump)
+        job = Compilation(linked, tier, self._linker, self._profile, options, dump, region)
         start = time.thread_time()
         if pipelines.run(stages, job) is Status.CONTINUE and options.log and method.code:
             spent = 1000 * (time.thread_time() - start)
-            sizes = f"{len(method.code.bytecode)} -> {job.size} bytes"
-            _report(f"[{tier.name}] {method} {sizes} in {spent:.2f} ms")
+            if region is None:
+                subject = f"[{tier.name}] {method} {len(method.code.bytecode)}"
+            else:
+                subject = f"[OSR] {method}@{region.header.offset} {region.size}"
+            _report(f"{subject} -> {job.size} bytes in {spent:.2f} ms")

@@ -20,9 +20,10 @@ from .classpath import ClassPath, Jar, find_jdk, jdk_entries, open_entries
 from .hierarchy import Hierarchy
 from .launcher import find_main
 from .library import program_class_path
+from .loop_region import LoopRegion
 from .program import Program
 from .reachability import WholeProgram
-from .translator import Optimizations, translate
+from .translator import Optimizations, translate, translate_loop
 
 CLASS_PATH = "hir.class_path"
 """The module's attribute that says where its classes are, besides the JDK's."""
@@ -71,6 +72,15 @@ def translate_module(
             function = translate(program, method, options or Optimizations())
             function.location = location(method.owner.origin, 0, 0)
             module.body.block.add_op(function)
+    return module
+
+
+def loop_module(program: Program, region: LoopRegion) -> ModuleOp:
+    """A module with the HIR of a part of a loop."""
+    function = translate_loop(program, region, Optimizations())
+    function.location = location(region.flow.method.owner.origin, 0, 0)
+    module = ModuleOp([function])
+    _programs[module] = program
     return module
 
 

@@ -12,7 +12,8 @@ from ...checkers import ssa
 from ...diagnostics.ir import PassError
 from ...dialects import mach
 from ...frontends.java.classes import Method
-from ...frontends.java.frontend import translate_module
+from ...frontends.java.frontend import loop_module, translate_module
+from ...frontends.java.loop_region import LoopRegion
 from ...frontends.java.program import Program
 from ...frontends.java.translator import Optimizations
 from ...rewriting.monitor import running_pass
@@ -140,13 +141,20 @@ def translated(program: Program, method: Method, optimize: bool) -> ModuleOp:
 
 def compile_method(
     program: Program,
-    method: Method,
+    method: Method | LoopRegion,
     observe: Callable[[str, ModuleOp], object] | None = None,
     insertions: Sequence[Insertion] = (),
     march: str | None = None,
 ) -> mach.FuncOp:
-    """The method's optimised, finished `lir`. `observe` is shown the module at "hir" and "lir"."""
-    ctx, module = Context(), translated(program, method, optimize=True)
+    """The optimised, finished `lir` of a method, or of a part of one of its loops.
+
+    `observe` is shown the module at "hir" and "lir".
+    """
+    if isinstance(method, LoopRegion):
+        module = loop_module(program, method)
+    else:
+        module = translated(program, method, optimize=True)
+    ctx = Context()
     first_of_codegen = next(single_passes([CodegenPass()]))
     inserted = inserted_passes(insertions)
     passes = with_insertions(method_passes(optimize=True, march=march), insertions)

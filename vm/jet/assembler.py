@@ -61,7 +61,8 @@ UNORDERED_COMPARE = {"F": 0x0F2E, "D": 0x660F2E}
 
 _NO_INDEX = _NEEDS_SIB = 4
 _NO_BASE = 5
-_NOPS = (b"", b"\x90", b"\x66\x90", b"\x0f\x1f\0")
+_NOPS = (b"", b"\x90", b"\x66\x90", b"\x0f\x1f\0", b"\x0f\x1f\x40\0")
+_WORD = 8
 _int32 = struct.Struct("<i").pack
 
 
@@ -177,10 +178,14 @@ class Assembler:
     def call(self, address: int) -> None:
         self.code += b"\xe8" + _int32(address - self.here - 5)
 
+    def keep_in_one_word(self, size: int, after: int = 0) -> None:
+        """Pad, so that one store can patch the bytes that start so far into the next instruction."""
+        within = (len(self.code) + after) % _WORD
+        self.code += _NOPS[_WORD - within if within + size > _WORD else 0]
+
     def patchable_call(self, address: int) -> int:
         """Gives the offset of the operand, which does not cross an aligned word."""
-        within = (len(self.code) + 1) % 8
-        self.code += _NOPS[8 - within if within > 4 else 0]
+        self.keep_in_one_word(4, after=1)
         self.call(address)
         return len(self.code) - 4
 

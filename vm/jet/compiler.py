@@ -14,13 +14,13 @@ from ...runtime.java import abi
 from ...runtime.java.tables import CodeTable
 from ..convention import arguments
 from ..linker import Linked, Linker
-from ..profile import Counters
+from ..profile import Counters, LoopHook, RunningProfile
 from . import control, numeric, objects
-from .assembler import RAX, RDI, RSP, Alu, Condition, Memory, Op
+from .assembler import RAX, RSP, Alu, Condition, Memory, Op
 from .emitter import Catches, Emitter, thread
-from .frame import CONSTANT, MEMORY, REGISTER, Value
+from .frame import MEMORY, REGISTER, Value
 
-_NEVER_AGAIN = 2**31 - 1
+_JUMP_SIZE = 5
 _UNLOCKING_PAD = "unlock"
 
 
@@ -85,19 +85,6 @@ _TEMPLATES: dict[Family, Callable[[Emitter, Instruction], None]] = {
 _LEAVES_BLOCK = {Family.IF, Family.GOTO, Family.SWITCH, Family.RETURN, Family.THROW}
 
 
-def _count_down(emitter: Emitter, address: int) -> None:
-    asm, counter = emitter.asm, Memory(None, address)
-
-    def report() -> None:
-        asm.immediate(counter, _NEVER_AGAIN)
-        asm.immediate(RDI, emitter.linker.method(emitter.method).id)
-        asm.call(emitter.linker.routine("ld_hot"))
-        emitter.site()
-
-    asm.alu_immediate(Alu.SUB, counter, 1)
-    emitter.detour(Condition.LE, report)()
-
-
 def _yield_point(emitter: Emitter) -> None:
     emitter.asm.alu_immediate(Alu.CMP, thread(abi.THREAD_POLL), 0)
     emitter.detour(Condition.NE, partial(emitter.call_runtime, abi.YIELD))()
@@ -129,7 +116,7 @@ def _prologue(emitter: Emitter) -> None:
     if _has_several_calls(emitter.flow):
         _yield_point(emitter)
     if emitter.counters:
-        _count_down(emitter, emitter.counters.entries)
+        emitter.count_down(emitter.counters.entries)
     if method.is_synchronized:
         if method.is_static:
             frame.push_constant("L", emitter.linker.class_address(method.owner.name))
@@ -149,14 +136,25 @@ def _catches(emitter: Emitter, block: BasicBlock) -> Catches:
     return (*catches, (0, _UNLOCKING_PAD)) if emitter.method.is_synchronized else catches
 
 
+def _count_block(emitter: Emitter, counters: Counters, block: BasicBlock) -> None:
+    asm = emitter.asm
+    if block.is_loop_header:
+        asm.keep_in_one_word(_JUMP_SIZE)
+        start = asm.here
+        emitter.count_down(counters.loops[block.offset])
+        counters.hooks[block.offset] = LoopHook(start, asm.here)
+    elif block.offset in counters.arrivals:
+        emitter.count(counters.arrivals[block.offset])
+
+
 def _block(emitter: Emitter, block: BasicBlock) -> None:
     emitter.asm.bind(block)
     emitter.frame.start_block(block.stack)
     emitter.block, emitter.offset, emitter.catches = block, block.offset, _catches(emitter, block)
     if block.is_loop_header:
         _yield_point(emitter)
-        if emitter.counters:
-            _count_down(emitter, emitter.counters.back_edges)
+    if emitter.counters:
+        _count_block(emitter, emitter.counters, block)
     try:
         for instruction in block.instructions:
             emitter.offset = instruction.offset
@@ -182,9 +180,7 @@ def _landing_pads(emitter: Emitter) -> None:
     for handler in dict.fromkeys(to for block in emitter.flow.blocks for _, to in block.handlers):
         _land(emitter, ("pad", handler))
         # A handler of OutOfMemoryError counts on the collector to take what the `try` held.
-        for local in sorted(frame.references - {frame.lock_local}):
-            if not handler.live_locals >> local & 1:
-                frame.store(frame.local(local), Value("L", CONSTANT, 0))
+        frame.clear_references(handler.live_locals)
         emitter.asm.jump(handler)
     if emitter.method.is_synchronized:
         _land(emitter, _UNLOCKING_PAD)
@@ -192,9 +188,11 @@ def _landing_pads(emitter: Emitter) -> None:
         control.throw(emitter)
 
 
-def compile_method(method: Method, linker: Linker, counters: Counters | None) -> JetCode:
-    """Compile a method that has code. With `counters`, the code keeps a profile in them."""
+def compile_method(method: Method, linker: Linker, profile: RunningProfile | None) -> JetCode:
+    """Compile a method that has code. With a `profile`, the code keeps its counters there."""
     flow = analyse(method)
+    can_get_hot = method.name != "<clinit>" or any(block.is_loop_header for block in flow.blocks)
+    counters = profile.new_counters(flow) if profile and can_get_hot else None
     emitter = Emitter(flow, linker, counters)
     _prologue(emitter)
     blocks = sorted(flow.blocks, key=lambda block: block.offset)
@@ -203,4 +201,8 @@ def compile_method(method: Method, linker: Linker, counters: Counters | None) ->
         _block(emitter, block)
     _landing_pads(emitter)
     emitter.emit_deferred()
+    if counters and counters.loops:
+        labels = emitter.asm.labels
+        counters.block_code = {block.offset: labels[block] for block in blocks}
+        counters.unlocking_pad = labels.get(_UNLOCKING_PAD)
     return JetCode(emitter.asm.finish(), emitter.table(), emitter.calls)

@@ -40,14 +40,10 @@ def branch(emitter: Emitter, instruction: Instruction) -> None:
     right = frame.pop() if len(instruction.pops) == 2 else Value(instruction.pops, CONSTANT, 0)
     left = frame.pop()
     frame.spill_all()
-    counts = 0
-    if counters:
-        counts = counters.branches[instruction.offset] = emitter.linker.runtime.allocate(8)
-        asm.unary(Unary.INC, Memory(None, counts))
     combine(emitter, Alu.CMP, left, right)
     asm.jump(taken, _CONDITIONS[instruction.opcode.variant])
     if counters:
-        asm.unary(Unary.INC, Memory(None, counts + 4))
+        emitter.count(counters.falls[instruction.offset])
     go_to(emitter, following)
 
 
@@ -117,18 +113,18 @@ def throw(emitter: Emitter, _: Instruction | None = None) -> None:
     emitter.throw(abi.THROW)
 
 
-def _count_call(emitter: Emitter, is_virtual: bool) -> None:
-    """A virtual call's receiver has its class in r11."""
+def _sample_receiver(emitter: Emitter) -> None:
+    """Its class is in r11."""
     asm = emitter.asm
     if emitter.counters is None:
         return
-    address = emitter.linker.runtime.allocate(4 * (1 + RECEIVER_SAMPLES))
-    emitter.counters.calls[emitter.offset] = address
-    asm.unary(Unary.INC, Memory(None, address))
-    if is_virtual:
-        asm.op(Op.LOAD, RAX, Memory(None, address))
-        asm.alu_immediate(Alu.AND, RAX, RECEIVER_SAMPLES - 1)
-        asm.op(Op.STORE, R11, Memory(None, address + 4, RAX, 4))
+    ring = emitter.linker.runtime.allocate(4 * (1 + RECEIVER_SAMPLES))
+    emitter.counters.receivers[emitter.offset] = ring
+    asm.op(Op.LOAD, RAX, Memory(None, ring))
+    asm.op(Op.STORE, R11, Memory(None, ring + 4, RAX, 4))
+    asm.unary(Unary.INC, RAX)
+    asm.alu_immediate(Alu.AND, RAX, RECEIVER_SAMPLES - 1)
+    asm.op(Op.STORE, RAX, Memory(None, ring))
 
 
 def _resolve(emitter: Emitter, instruction: Instruction) -> tuple[Method, bool]:
@@ -162,12 +158,11 @@ def invoke(emitter: Emitter, instruction: Instruction) -> None:
     if is_virtual:
         dispatch = emitter.layout.dispatch(method)
         asm.op(Op.LOAD, R11, Memory(RDI, abi.OBJECT_CLASS))
-        _count_call(emitter, is_virtual)
+        _sample_receiver(emitter)
         if dispatch.selector is not None:
             asm.immediate(RAX, dispatch.selector, wide=True)
         asm.unary(Unary.CALL, Memory(R11, dispatch.offset))
     else:
-        _count_call(emitter, is_virtual)
         callee = emitter.linker.method(method)
         emitter.calls.append((asm.patchable_call(callee.address), callee))
     emitter.site()

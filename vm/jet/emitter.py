@@ -9,7 +9,7 @@ from ...frontends.java.flow import BasicBlock, Flow
 from ...runtime.java import abi, tables
 from ..linker import Linked, Linker
 from ..profile import Counters
-from .assembler import R15, RDI, RSI, Alu, Assembler, Condition, Memory, Op
+from .assembler import R15, RDI, RSI, Alu, Assembler, Condition, Memory, Op, Unary
 from .frame import Frame, Value
 
 Catches = tuple[tuple[int, Hashable], ...]
@@ -98,6 +98,18 @@ class Emitter:
         self.asm.jump(label, condition)
         self._deferred[label] = (Position(self.offset, self.catches), emit)
         return lambda: self.asm.bind(back)
+
+    def count(self, counter: int) -> None:
+        self.asm.unary(Unary.INC, Memory(None, counter), wide=True)
+
+    def count_down(self, alarm: int) -> None:
+        def ring() -> None:
+            self.asm.immediate(RDI, alarm)
+            self.asm.call(self.linker.routine("ld_hot"))
+            self.site()
+
+        self.asm.alu_immediate(Alu.SUB, Memory(None, alarm), 1, wide=True)
+        self.detour(Condition.LE, ring)()
 
     def check_null(self, value: Value) -> int:
         """The register of a reference that has passed the check."""

@@ -106,10 +106,10 @@ class Frame:
         self._local_base = self._stack_base + 8 * depth
         self._stack_mask = SlotMask(self._local_base + 8 * local_count, self._stack_base, depth)
         end = self._stack_mask.mask + 4 * -(-depth // 32)
-        self._local_mask = SlotMask(end, self._local_base, local_count)
+        self.local_mask = SlotMask(end, self._local_base, local_count)
         end += 4 * -(-local_count // 32)
         self.size = end + (8 - end) % 16
-        self.masks = (self._stack_mask, self._local_mask)
+        self.masks = (self._stack_mask, self.local_mask)
 
         self.stack: list[Value] = []
         self._free: dict[bool, list[int]] = {}
@@ -142,7 +142,7 @@ class Frame:
             if kind in ("", NOTHING):
                 self._asm.immediate(self.local(local), 0, wide=True)
             bits |= (kind in ("", NOTHING, "L")) << local
-        self._write_mask(self._local_mask, bits)
+        self._write_mask(self.local_mask, bits)
 
     def stack_mask(self) -> int:
         """A bit for each slot of the stack that holds a reference. None may be in a register."""
@@ -293,7 +293,18 @@ class Frame:
 
     def store_local(self, local: int, value: Value) -> None:
         self.store(self.before_writing(local), value)
+        self.note_kind(local, value.kind)
+
+    def note_kind(self, local: int, kind: str) -> None:
+        """Tell the collector what has been stored."""
         if local in self._mixed:
-            byte, bit = Memory(RSP, self._local_mask.mask + local // 8), 1 << local % 8
-            operation, bits = (Alu.OR, bit) if value.kind == "L" else (Alu.AND, ~bit)
+            byte, bit = Memory(RSP, self.local_mask.mask + local // 8), 1 << local % 8
+            operation, bits = (Alu.OR, bit) if kind == "L" else (Alu.AND, ~bit)
             self._asm.byte_immediate(operation, byte, bits)
+
+    def clear_references(self, kept: int, below: int = 0) -> None:
+        """Let go of all but the `kept` locals, in a frame that starts so far above `rsp`."""
+        for local in sorted(self.references - {self.lock_local}):
+            if not kept >> local & 1:
+                home = Memory(RSP, self.local(local).displacement + below)
+                self._asm.immediate(home, 0, wide=True)

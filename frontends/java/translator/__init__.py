@@ -2,5 +2,6 @@
 
 from .activation import Caller, inline, translate
 from .builder import Builder, Optimizations
+from .loop_entry import translate_loop
 
-__all__ = ["Builder", "Caller", "Optimizations", "inline", "translate"]
+__all__ = ["Builder", "Caller", "Optimizations", "inline", "translate", "translate_loop"]

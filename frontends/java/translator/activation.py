@@ -6,7 +6,8 @@ local as it was at the very instruction that threw.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Generator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
@@ -23,7 +24,7 @@ from ..bytecode import CALL_SITE_METHOD, Instruction, Switch
 from ..classes import Method
 from ..descriptors import STRING, kind_of
 from ..errors import LinkageError
-from ..flow import NOTHING, BasicBlock, slots_of
+from ..flow import NOTHING, BasicBlock, Flow, slots_of
 from ..linking import check_instruction
 from ..opcodes import Family
 from ..program import Program
@@ -64,10 +65,11 @@ class _Unwind:
         return self.block, ()
 
 
-class _Activation(Instructions):
-    def __init__(self, builder: Builder, method: Method, caller: Caller) -> None:
+class Activation(Instructions):
+    def __init__(self, builder: Builder, flow: Flow, caller: Caller) -> None:
+        method = flow.method
         super().__init__(builder, method)
-        self.flow = builder.program.flow(method)
+        self.flow = flow
         self.shape = shape_of(self.flow)
         self.caller = caller
         self._interface_checks = self.hierarchy.interface_checks(method)
@@ -76,7 +78,8 @@ class _Activation(Instructions):
         self._name = str(method) if caller.methods else ""
         self._called_at = caller.site.position().data if caller.methods else None
         self._position: hir.PositionAttr | None = None
-        self._order = {block: index for index, block in enumerate(self.flow.blocks)}
+        self._blocks = flow.blocks
+        self._order = {block: index for index, block in enumerate(self._blocks)}
         self._joins: dict[BasicBlock, Join] = {}
         self._queue: list[int] = []
         self._returns = Join()
@@ -264,6 +267,9 @@ class _Activation(Instructions):
             slot for slot in range(count + len(block.stack)) if slot >= count or changed >> slot & 1
         }
 
+    def _dominator_of_joins(self) -> Scope | None:
+        return self._entry_scope if self.shape.loop_writes is None else None
+
     def _pop(self, kinds: str) -> list[SSAValue]:
         count = len(slots_of(kinds))
         values = [value for value in self.stack[-count:] if value is not None]
@@ -274,8 +280,8 @@ class _Activation(Instructions):
         builder, count = self.builder, len(block.locals)
         if any(hir.is_dispatch(use.operation.parent) for use in self._joins[block].block.uses):
             self._place_dispatches()
-        dominator = self._entry_scope if self.shape.loop_writes is None else None
-        slots = builder.open(self._joins[block], self._changing_slots(block), dominator)
+        changing = self._changing_slots(block)
+        slots = builder.open(self._joins[block], changing, self._dominator_of_joins())
         self.locals, self.stack = slots[:count], slots[count:]
         self.block, self._handlers, self._dispatch = block, block.handlers, None
         *_, last = instructions = block.instructions
@@ -332,9 +338,12 @@ class _Activation(Instructions):
             )
             self.monitor(hir.MonitorEnterOp, lock)
             self._lock, self._entry_scope = lock, builder.scope
-        self._jump(self.block)
+        return self._walk_from(self.block)
+
+    def _walk_from(self, first: BasicBlock) -> SSAValue | None:
+        self._jump(first)
         while self._queue:
-            self._translate_block(self.flow.blocks[heappop(self._queue)])
+            self._translate_block(self._blocks[heappop(self._queue)])
         return self._leave()
 
 
@@ -344,24 +353,34 @@ def inline(
     """Emit a method's body, and give its result. If it never returns, `builder.block` is None."""
     if not method.is_static and builder.options.fold:
         arguments = [builder.assume_class(arguments[0], method.owner.name), *arguments[1:]]
-    return _Activation(builder, method, caller).run(arguments)
+    return Activation(builder, builder.program.flow(method), caller).run(arguments)
 
 
-def translate(program: Program, method: Method, options: Optimizations) -> hir.FuncOp:
-    """The HIR of a method that has code."""
-    inputs = [TYPES[kind] for kind in method.parameter_kinds]
-    outputs = [TYPES[kind] for kind in kind_of(method.signature.result)]
+@contextmanager
+def building(
+    program: Program, name: str, parameters: str, results: str, options: Optimizations
+) -> Generator[tuple[Builder, Site]]:
+    """A builder for a new function with these kinds, and the way out of it for exceptions."""
+    inputs, outputs = ([TYPES[kind] for kind in kinds] for kinds in (parameters, results))
     entry, unwind = Block(arg_types=inputs), _Unwind()
-    function = hir.FuncOp.of(str(method), inputs, outputs, Region(entry))
+    function = hir.FuncOp.of(name, inputs, outputs, Region(entry))
     builder = Builder(program, function, entry, options)
-    # In such methods, calls are left for `hir-inline`, which knows the ones that are in loops.
-    is_string_recipe = method.name == CALL_SITE_METHOD and method.descriptor.endswith(f"L{STRING};")
-    caller = Caller(unwind, (), is_cold=function.runs_once or is_string_recipe)
-    result = _Activation(builder, method, caller).run(entry.args)
-    if builder.block is not None:
-        builder.end(build.ret(result))
+    yield builder, unwind
     if unwind.block.first_use is not None:
         function.body.add_block(unwind.block)
     builder.finish()
     builder.drop_unused()
+
+
+def translate(program: Program, method: Method, options: Optimizations) -> hir.FuncOp:
+    """The HIR of a method that has code."""
+    # In such methods, calls are left for `hir-inline`, which knows the ones that are in loops.
+    is_string_recipe = method.name == CALL_SITE_METHOD and method.descriptor.endswith(f"L{STRING};")
+    kinds = method.parameter_kinds, kind_of(method.signature.result)
+    with building(program, str(method), *kinds, options) as (builder, way_out):
+        function = builder.function
+        caller = Caller(way_out, (), is_cold=function.runs_once or is_string_recipe)
+        result = Activation(builder, program.flow(method), caller).run(function.entry.args)
+        if builder.block is not None:
+            builder.end(build.ret(result))
     return function

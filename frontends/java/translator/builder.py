@@ -76,7 +76,7 @@ class Builder(GraphBuilder):
         self.options = options
         self.inlined = 0
         """The bytes of code that have been inlined."""
-        self._function = function
+        self.function = function
         self._pool = ConstantPool(function.body)
         self._constants: dict[Hashable, SSAValue] = {}
         self._values: dict[Hashable, tuple[SSAValue, Scope]] = {}
@@ -90,7 +90,7 @@ class Builder(GraphBuilder):
         super().finish()
         if not (self._narrowed or self._unsure_stores):
             return
-        references, rewriter = References(self.program, self._function), current_rewriter()
+        references, rewriter = References(self.program, self.function), current_rewriter()
         for store, array, value in self._unsure_stores:
             if not is_in_range(value, "Z", references, has_edges=True):
                 mask_if_boolean(store, array, references, self._pool)
@@ -226,7 +226,7 @@ class Builder(GraphBuilder):
         """Erase the values that folding and inlining have left without a use."""
         shared = [
             result
-            for op in ops_of(self._function.entry)
+            for op in ops_of(self.function.entry)
             if not operands_of(op)
             for result in op.results
         ]

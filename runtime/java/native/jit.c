@@ -80,8 +80,16 @@ static void (*optimize_now)(uint32_t id);
 /* Makes hot methods wait for `given`, in place of the queue. */
 EXPORT void ld_set_batch_optimizer(void (*given)(uint32_t)) { optimize_now = given; }
 
-/* JET's code calls this when a counter runs out. */
+typedef struct {
+    int64_t left, granted;
+} Alarm;
+
+/* JET's code calls this when an alarm runs out, which it then does ever more rarely. */
 PROCEDURE(ld_hot, uint32_t id) {
+    Alarm *alarm = AT(id);
+    int64_t more = alarm->granted / 2 + 1;
+    alarm->left += more;
+    alarm->granted += more;
     if (optimize_now) {
         block();
         optimize_now(id);
@@ -97,7 +105,7 @@ PROCEDURE(ld_hot, uint32_t id) {
     pthread_mutex_unlock(&lock);
 }
 
-/* The next hot method. If there is none: waits, or gives -1. */
+/* The address of the next alarm that has run out. If there is none: waits, or gives -1. */
 EXPORT int32_t ld_next_hot(int32_t wait) {
     pthread_mutex_lock(&lock);
     while (wait && !first) pthread_cond_wait(&requested, &lock);
