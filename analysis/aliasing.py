@@ -2,12 +2,18 @@
 
 Two locations are compared as they are at one moment: an SSA value that both use is taken to have
 one value. That holds within one turn of a loop, and across turns if either location is invariant.
+
+There are three questions, each of which knows more than the one before. `overlap` goes by the
+addresses alone. `may_alias` also believes `restrict`, which holds of two accesses that both run.
+`may_feed` also believes types. Those only say that a load does not read what a store before it has
+written: a store may give memory a new type.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from math import gcd
 
@@ -24,6 +30,7 @@ from ..dialects.interfaces import (
     Operator,
     Store,
     Transfer,
+    defining_operator,
     effects_of,
     has_subscripts_in_range,
     integer_of,
@@ -33,7 +40,9 @@ from ..dialects.interfaces import (
     width_of,
 )
 from ..ir import operands_of
+from .access_tags import FRESH, NO_TAGS, Tags, tags_of
 from .origins import Origin, Unknown
+from .pointers import stays_in_function
 from .program import Partition, Program
 
 _MOST_STEPS = 24
@@ -63,6 +72,15 @@ class Location:
     size: int | None
     origins: frozenset[Origin]
     partition: Hashable | None = None
+    tags: Tags = NO_TAGS
+    is_only_as_tagged: bool = False
+    """What is known of it holds only for accesses with the same tags."""
+
+    def only_as_tagged(self) -> Location:
+        return self if self.is_only_as_tagged else replace(self, is_only_as_tagged=True)
+
+    def speaks_for(self, other: Location) -> bool:
+        return not self.is_only_as_tagged or self.tags == other.tags
 
     @property
     def key(self) -> Hashable:
@@ -74,15 +92,18 @@ class Location:
             return False
         distance = other.address.constant - self.address.constant
         same = self.address.variable_part == other.address.variable_part
-        return same and 0 <= distance <= self.size - other.size
+        return same and 0 <= distance <= self.size - other.size and self.speaks_for(other)
 
 
-def address_of(pointer: SSAValue) -> Address:
+def address_of(pointer: SSAValue, passed: Mapping[SSAValue, SSAValue] | None = None) -> Address:
+    """With `passed`, as it is on an edge that gives these values to the arguments of a block."""
     constant = 0
     scales: dict[SSAValue, int] = {}
     exact_scales: dict[SSAValue, int] = {}
     base: SSAValue | str = pointer
     for _ in range(_MOST_STEPS):
+        if passed and base in passed:
+            base, passed = passed[base], None
         if type(base) is not OpResult:
             break
         op = base.op
@@ -93,6 +114,12 @@ def address_of(pointer: SSAValue) -> Address:
         base, constant = offset.base, constant + offset.constant
         for index, scale in offset.terms:
             exact, addend = without_constant(index)
+            if passed and exact in passed:
+                exact, step = without_constant(passed[exact])
+                if (number := integer_of(exact)) is not None:
+                    constant += (number + addend + step) * scale
+                    continue
+                addend += step
             index, wrapping_addend = without_constant(exact, may_wrap=True)
             constant += (addend + wrapping_addend) * scale
             scales[index] = scales.get(index, 0) + scale
@@ -143,6 +170,7 @@ class Aliasing:
         self._overlaps: dict[tuple[frozenset[Origin], frozenset[Origin]], bool] = {}
         self._locations: dict[int, tuple[SSAValue, Location, Operation]] = {}
         """By the `id` of an op, which is held so that it keeps it."""
+        self._stays_in_function = cache(stays_in_function)
 
     def location(self, op: Operation) -> Location | None:
         """What a load reads, or a store or a transfer writes. None for any other op."""
@@ -158,6 +186,7 @@ class Aliasing:
             (value,) = (operands[access.value],) if isinstance(access, Store) else op.results
             size = size_of(value.type)
         location = self.at(pointer, size, access.partition(op))
+        location.tags = tags_of(op)
         self._locations[id(op)] = pointer, location, op
         return location
 
@@ -168,13 +197,38 @@ class Aliasing:
         return Location(address, size, origins, partition)
 
     def may_alias(self, first: Location, second: Location) -> bool:
+        return self.overlap(first, second) and not first.tags.has_other_pointer(second.tags)
+
+    def may_feed(self, written: Location, read: Location) -> bool:
+        """Whether a load may get bytes from a store that has run before it."""
+        return self.may_alias(written, read) and not _differ_in_type(written, read)
+
+    def may_supply(self, op: Operation, read: Location) -> bool:
+        """As `may_feed`, for any op in place of the store."""
+        if not self.may_write(op, read):
+            return False
+        written = None if effects_of(op).observable else self.location(op)
+        return written is None or not _differ_in_type(written, read)
+
+    def may_observe(self, op: Operation, written: Location) -> bool:
+        """As `may_feed`, for any op in place of the load."""
+        if not self.may_read(op, written):
+            return False
+        is_plain_load = isinstance(ACCESS[type(op)], Load) and not effects_of(op).observable
+        read = self.location(op) if is_plain_load else None
+        return read is None or not _differ_in_type(written, read)
+
+    def overlap(self, first: Location, second: Location) -> bool:
         if first.partition != second.partition and None not in (first.partition, second.partition):
             return False
         a, b = first.address, second.address
         if a.base is not b.base and (type(a.base) is not str or a.base != b.base):
-            return self._may_overlap(first.origins, second.origins)
+            is_apart = _is_newer(first, second) or _is_newer(second, first)
+            return not is_apart and self._may_overlap(first.origins, second.origins)
         if first.size is None or second.size is None:
             return True
+        if a.variable_part != b.variable_part and _are_out_of_reach(first, second):
+            return False
         # They differ by their constants, plus some multiple of each scale that they do not share.
         period = _INDEX_SPAN * 2 if a.terms or b.terms else 1 << 64
         if a.variable_part != b.variable_part:
@@ -252,11 +306,10 @@ class Aliasing:
         if type(a) is BlockArgument:
             if isinstance(b, Operation):
                 return False  # The slot was made after the argument was passed.
-            if (
-                a is not b
-                and not isinstance(b, Unknown)
-                and (_is_restricted(a) or _is_restricted(b))
-            ):
+            if isinstance(b, Unknown):
+                if b is not Unknown.ANYTHING and _is_restricted(a) and self._stays_in_function(a):
+                    return False
+            elif a is not b and (_is_restricted(a) or _is_restricted(b)):
                 return False
             targets = self._pointers.targets
             others = targets(b) if type(b) is BlockArgument else frozenset((b,))
@@ -289,6 +342,57 @@ class Aliasing:
                     seen.add((a, b))
                     pending.append((a, b))
         return False
+
+
+def _differ_in_type(first: Location, second: Location) -> bool:
+    """Where the addresses plainly overlap, the program puns on purpose, whatever C says."""
+    is_plain = first.address.variable_part == second.address.variable_part
+    return not is_plain and first.tags.has_other_type(second.tags)
+
+
+def _is_newer(location: Location, other: Location) -> bool:
+    """Whether it lies in fresh memory, and `other`, which has another base, cannot."""
+    if not _is_fresh(location.address.base):
+        return False
+    return _is_fresh(other.address.base) or not any(type(o) is Unknown for o in other.origins)
+
+
+def _is_fresh(base: SSAValue | str) -> bool:
+    return type(base) is OpResult and FRESH in base.op.attributes
+
+
+def _are_out_of_reach(first: Location, second: Location) -> bool:
+    """For one base. A table that is indexed by a byte, say, ends before the next field."""
+    if (ours := _reach(first)) is None or (theirs := _reach(second)) is None:
+        return False
+    return ours.stop <= theirs.start or theirs.stop <= ours.start
+
+
+def _reach(location: Location) -> range | None:
+    """The offsets from its base that it may have, if they are so few that no sum wraps."""
+    start = location.address.constant
+    stop = start + (location.size or 0)
+    for index, scale in location.address.terms:
+        if (greatest := _greatest_index(index)) is None or scale < 0:
+            return None
+        stop += greatest * scale
+    return range(start, stop) if max(-start, stop) < 1 << 48 else None
+
+
+def _greatest_index(index: SSAValue) -> int | None:
+    """If it is plainly not negative, and far from the limit of its type."""
+    operator, width = defining_operator(index), width_of(index.type) or 0
+    if operator not in (Operator.ZEXT, Operator.AND, Operator.LSHR):
+        return None
+    assert isinstance(index, OpResult)
+    source, *others = operands_of(index.op)
+    if operator is Operator.ZEXT:
+        greatest = (1 << (width_of(source.type) or width)) - 1
+    elif (number := integer_of(others[0])) is None or number < 0:
+        return None
+    else:
+        greatest = number if operator is Operator.AND else (1 << max(width - number, 0)) - 1
+    return greatest if greatest.bit_length() < width - 1 else None
 
 
 def _is_restricted(origin: Origin) -> bool:

@@ -10,12 +10,14 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import cast
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..dialects.interfaces import ACCESS, CALL, GLOBAL, Effects, Load, Store, Transfer, width_of
 from ..dialects.interfaces.symbols import SymbolOffset
 from ..ir import operands_of, ops_of
+from .access_tags import NO_TAGS
 from .aliasing import Address, Aliasing, Location
 from .folding import Number, signed
 from .loops import Loop, loops_of
@@ -119,7 +121,7 @@ class MemoryContents:
     def _find_read(self, op: Operation, key: Hashable, where: Location | Operation) -> bool:
         (result,) = op.results
         entry = self._memory.get(key)
-        if entry is not None and entry.type == result.type:
+        if entry is not None and entry.type == result.type and _speaks_for(entry, where):
             self.repeated_reads[op] = entry
             return True
         self._record(key, Content(where, result.type, result))
@@ -127,7 +129,7 @@ class MemoryContents:
 
     def _find_store(self, op: Operation, location: Location, value: SSAValue) -> bool:
         entry = self._memory.get(location.key)
-        if entry is not None and entry.value is value:
+        if entry is not None and entry.value is value and _is_left_as_it_is(entry, location):
             self.repeated_stores.add(op)
             return True
         self._forget(op)
@@ -150,8 +152,9 @@ class MemoryContents:
                 changed = written is None or aliasing.may_read(where, written)
             elif written is None:
                 changed = aliasing.may_write(writer, where)
-            else:
-                changed = aliasing.may_alias(written, where)
+            elif (changed := aliasing.overlap(written, where)) and where.tags is not NO_TAGS:
+                if not (changed := aliasing.may_feed(written, where)):
+                    entry.where = where.only_as_tagged()
             if changed:
                 del self._memory[key]
 
@@ -164,7 +167,10 @@ class MemoryContents:
         loop = self._loops.loop_of(block) if len(before) < len(preds) else None
         for key, entry in list(memory.items()) if len(before) > 1 else ():
             sources = [other[key] for other in before if key in other]
-            if len(sources) == len(before) and all(_same(entry, each) for each in sources):
+            if len(sources) < len(before) or not _agree_on_tags(sources):
+                del memory[key]
+                continue
+            if all(_same(entry, each) for each in sources):
                 continue
             joins = len(sources) == len(preds) and entry.type is not None
             if joins and all(each.type == entry.type for each in sources):
@@ -184,6 +190,29 @@ class MemoryContents:
         return list(
             islice((op for op in ops if self._numbering.effects(op).writes), _MOST_WRITERS + 1)
         )
+
+
+def _speaks_for(entry: Content, where: Location | Operation) -> bool:
+    known = entry.where
+    return not isinstance(known, Location) or known.speaks_for(cast(Location, where))
+
+
+def _is_left_as_it_is(entry: Content, stored: Location) -> bool:
+    """A store also sets the type of memory, which one that the entry has outlived may have too."""
+    where = cast(Location, entry.where)
+    return not where.is_only_as_tagged and where.tags.types == stored.tags.types
+
+
+def _agree_on_tags(sources: list[Content]) -> bool:
+    """Whether the first can stand for all where paths meet. It takes on their limits."""
+    first = sources[0]
+    for each in sources:
+        if isinstance(where := each.where, Location) and where.is_only_as_tagged:
+            own = cast(Location, first.where)
+            if own.tags != where.tags:
+                return False
+            first.where = own.only_as_tagged()
+    return True
 
 
 def _same(first: Content, second: Content) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache
 from typing import NamedTuple
@@ -50,8 +50,9 @@ ANY_OBJECT = frozenset[Origin]((Unknown.ANYTHING,))
 class Origins:
     """Traces pointers on demand, and remembers the answers."""
 
-    def __init__(self) -> None:
-        self._known: dict[SSAValue, frozenset[Origin]] = {}
+    def __init__(self, parameters: Iterable[BlockArgument] = ()) -> None:
+        """`parameters` count as such, though they are not the function's own."""
+        self._known: dict[SSAValue, frozenset[Origin]] = {p: frozenset((p,)) for p in parameters}
 
     def of(self, pointer: SSAValue) -> frozenset[Origin]:
         known = self._known

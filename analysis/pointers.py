@@ -168,28 +168,9 @@ class Pointers:
 
     def _derived(self, pointer: SSAValue, op: Operation, index: int) -> list[SSAValue] | None:
         """The pointers that `op` makes of its operand `index`, or None if it lets it escape."""
-        cls = type(op)
-        if (access := ACCESS[cls]) is not None:
-            is_source = isinstance(access, Transfer) and index == access.source
-            return [] if index == access.address or is_source else None
-        if (describe := OFFSET[cls]) is not None:
-            offset = describe(op)
-            return [*op.results] if offset and offset.base is pointer else None
-        if (call := CALL[cls]) is not None:
+        if (call := CALL[type(op)]) is not None:
             return self._parameters_for(op, pointer, call.callee(op))
-        if (branch := BRANCH[cls]) is not None and successors_of(op):
-            index -= branch.own_operand_count(op)
-            if (receivers := self._receivers.get(id(op))) is None:
-                receivers = [each for target in successors_of(op) for each in target.args]
-                self._receivers[id(op)] = receivers
-            return [receivers[index]] if index >= 0 else None
-        operator = operator_of(op)
-        if operator is Operator.PTRTOINT:
-            users = (each.operation for each in op.results[0].uses)
-            return [] if all(operator_of(user) in INTEGER_COMPARISONS for user in users) else None
-        if operator is Operator.SELECT:
-            return [*op.results]
-        return [] if operator in INTEGER_COMPARISONS else None
+        return _derived_in_function(pointer, op, index)
 
     def _parameters_for(
         self, call: Operation, pointer: SSAValue, name: str | None
@@ -204,6 +185,45 @@ class Pointers:
         if (arguments := arguments_of(call, callee)) is None:
             return None
         return [p for p, a in zip(callee.parameters, arguments, strict=True) if a is pointer]
+
+
+def _derived_in_function(pointer: SSAValue, op: Operation, index: int) -> list[SSAValue] | None:
+    """As `Pointers._derived`, but any call lets the pointer escape."""
+    cls = type(op)
+    if (access := ACCESS[cls]) is not None:
+        is_source = isinstance(access, Transfer) and index == access.source
+        return [] if index == access.address or is_source else None
+    if (describe := OFFSET[cls]) is not None:
+        offset = describe(op)
+        return [*op.results] if offset and offset.base is pointer else None
+    if CALL[cls] is not None:
+        return None
+    if (branch := BRANCH[cls]) is not None and successors_of(op):
+        index -= branch.own_operand_count(op)
+        if (receivers := self._receivers.get(id(op))) is None:
+            receivers = [each for target in successors_of(op) for each in target.args]
+            self._receivers[id(op)] = receivers
+        return [receivers[index]] if index >= 0 else None
+    operator = operator_of(op)
+    if operator is Operator.PTRTOINT:
+        users = (each.operation for each in op.results[0].uses)
+        return [] if all(operator_of(user) in INTEGER_COMPARISONS for user in users) else None
+    if operator is Operator.SELECT:
+        return [*op.results]
+    return [] if operator in INTEGER_COMPARISONS else None
+
+
+def stays_in_function(pointer: SSAValue) -> bool:
+    """Neither it nor one derived from it is stored, passed to a call or made an integer."""
+    seen, pending = {pointer}, [pointer]
+    while pending:
+        value = pending.pop()
+        for user, index in uses_of(value):
+            if (derived := _derived_in_function(value, user, index)) is None:
+                return False
+            pending += (each for each in derived if each not in seen)
+            seen.update(derived)
+    return True
 
 
 def _has_only_known_users(variable: Node) -> bool:

@@ -97,6 +97,11 @@ class Build:
         return stated[-1].partition("=")[2].removesuffix("-honor-pragmas") if stated else None
 
     @property
+    def strict_aliasing(self) -> bool:
+        stated = [f for f in self.c_flags if f in ("-fstrict-aliasing", "-fno-strict-aliasing")]
+        return self.optimize and stated[-1:] == ["-fstrict-aliasing"]
+
+    @property
     def set_march(self) -> SetMarch:
         name = self.features.name
         if self.march is None:

@@ -29,7 +29,7 @@ _DEFAULTS = ("-fvisibility=default", "-fcf-protection=none", "-fomit-frame-point
 _PASSED_ON = {
     "our own passes honour it": """
         PIC pic PIE pie semantic-interposition function-sections data-sections
-        unwind-tables asynchronous-unwind-tables
+        unwind-tables asynchronous-unwind-tables strict-aliasing pointer-tbaa struct-path-tbaa
     """,
     "it chooses the language": """
         asm blocks borland-extensions char8_t declspec defer-ts digraphs dollars-in-identifiers
@@ -86,9 +86,7 @@ _CANNOT_MATTER = {
         slp-vectorize split-lto-unit split-machine-functions strength-reduce tracer tree-*
         unified-lto unit-at-a-time unroll-* unswitch-loops use-linker-plugin veclib=* vectorize web
     """,
-    "we never infer aliasing from types": """
-        strict-aliasing pointer-tbaa struct-path-tbaa strict-vtable-pointers
-    """,
+    "it makes a promise that we have no use for": "strict-vtable-pointers",
     "our debug information is line tables alone": """
         debug-* dwarf* eliminate-unused-debug-* split-dwarf-inlining
         standalone-debug var-tracking*

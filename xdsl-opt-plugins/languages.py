@@ -31,6 +31,8 @@ class Settings(Protocol):
     def clang_flags(self) -> list[str]: ...
     @property
     def fp_contract(self) -> str | None: ...
+    @property
+    def strict_aliasing(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def _parse(text: Input, settings: Settings) -> ModuleOp:
 def _parse_ll(text: Input, settings: Settings) -> ModuleOp:
     from ..frontends.ll import LLFrontend
 
-    reader = LLFrontend(settings.fp_contract == "on")
+    reader = LLFrontend(settings.fp_contract == "on", strict_aliasing=settings.strict_aliasing)
     return reader.read(new_context(), text.data, text.name, set(text.left_out))
 
 
@@ -75,7 +77,7 @@ def _parse_clangs(text: Input, settings: Settings) -> ModuleOp:
     from ..frontends.ll import LLFrontend
 
     source = source_made_by(text.command, text.name, text.data)
-    reader = LLFrontend(settings.fp_contract == "on")
+    reader = LLFrontend(settings.fp_contract == "on", strict_aliasing=settings.strict_aliasing)
     return reader.read_source(source, set(text.left_out), is_trusted=not settings.check)
 
 

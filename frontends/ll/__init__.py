@@ -27,12 +27,14 @@ class LLFrontend(Reader):
 
     With `contract`, the product and the sum of `llvm.fmuladd` may be fused. With `promises`,
     `disjoint`, `nneg`, `samesign`, `noundef` and `poison` are kept, for `lowerdeck validate`.
+    With `strict_aliasing`, `!tbaa` is kept, and the optimiser relies on it.
     """
 
     name = "ll"
 
     contract: bool = False
     promises: bool = False
+    strict_aliasing: bool = False
 
     def read(self, ctx: Context, data: bytes, name: str, left_out: Container[str] = ()) -> ModuleOp:
         if data.startswith(_BITCODE):
@@ -48,8 +50,8 @@ class LLFrontend(Reader):
         are not even read. Any other gets its errors wherever they are.
         """
         if is_trusted:
-            return read_module(source, self.contract, self.promises, left_out)
-        module = read_module(source, self.contract, self.promises)
+            return read_module(source, self.contract, self.promises, left_out, self.strict_aliasing)
+        module = read_module(source, self.contract, self.promises, (), self.strict_aliasing)
         verify(module)
         for op in list(module.ops) if left_out else ():
             if isinstance(op, llvm.FuncOp | llvm.GlobalOp) and op.sym_name.data in left_out:

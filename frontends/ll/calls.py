@@ -2,8 +2,11 @@
 
 import re
 
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute, SSAValue
 
+from ...analysis.access_tags import FRESH
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build
@@ -70,6 +73,8 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
     may_be_builtin = takes_float or callee in abi.STRING_BUILTINS
     if may_be_builtin and isinstance(callee, str) and _is_builtin(body, callee, of_call):
         mark_builtin(value)
+    if "noalias" in attributes and value is not None and isinstance(value.owner, llvm.CallOp):
+        value.owner.attributes[FRESH] = UnitAttr()
     if "nounwind" in of_call and (call := body.emit.block.last_op) is not None:
         body.unit.quiet_calls.append(call)
     return value

@@ -89,12 +89,18 @@ def _instruction(body: Body, word: str, repeats: Repeats) -> str:
         if word in _REFUSED:
             raise Error(f"{_REFUSED[word]} not supported")
         raise Error(f"expected an instruction, found '{word[:40]}'")
+    earlier = body.emit.block.last_op
     if (value := reader(body, word)) is not None:
         body.define(name, value)
     elif name is not None:
         raise Error(f"this '{word}' gives no value")
     while cursor.accept(",") or cursor.token[:1] == "!":
-        _skip_attachment(cursor)
+        if cursor.token == "!tbaa" and word in ("load", "store") and body.unit.mark_type:
+            _, node = read_attachment(cursor)
+            if (access := body.emit.block.last_op) is not None and access is not earlier:
+                body.unit.mark_type(access, node)
+        else:
+            _skip_attachment(cursor)
     repeats.learn(value)
     return word
 

@@ -22,7 +22,7 @@ def read_attachment(cursor: Cursor) -> tuple[str, str]:
 
 def promises_progress(unit: Unit, loop: str) -> bool:
     """Whether the `!llvm.loop` node of this name says that the loop ends or has effects."""
-    properties = (_members(unit, each) for each in _members(unit, loop) if each != loop)
+    properties = (members_of(unit, each) for each in members_of(unit, loop) if each != loop)
     return any(each[:1] == ['!"llvm.loop.mustprogress"'] for each in properties)
 
 
@@ -30,7 +30,7 @@ def check_named_metadata(unit: Unit) -> None:
     for name, offset in unit.metadata.items():
         if name[0] != "!" or name[1:].isdecimal() or name[1:] in dropped.NAMED_METADATA:
             continue
-        members = _members(unit, name)
+        members = members_of(unit, name)
         if name == "!llvm.module.flags":
             for flag in members:
                 _check_flag(unit, flag, unit.metadata.get(flag, offset))
@@ -39,7 +39,7 @@ def check_named_metadata(unit: Unit) -> None:
 
 
 def _check_flag(unit: Unit, node: str, offset: int) -> None:
-    members = _members(unit, node)
+    members = members_of(unit, node)
     try:
         if len(members) != 3:
             raise Error("a module flag must have a behaviour, a name and a value")
@@ -51,7 +51,7 @@ def _check_flag(unit: Unit, node: str, offset: int) -> None:
         raise unit.placed(error, offset) from None
 
 
-def _members(unit: Unit, name: str) -> list[str]:
+def members_of(unit: Unit, name: str) -> list[str]:
     """The last token of each member of a `!{...}`. Any other node has none."""
     if name not in unit.metadata:
         return []

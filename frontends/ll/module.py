@@ -37,10 +37,18 @@ _REFUSED_IN_HEADER = {
 
 
 def read_module(
-    source: Source, contracts: bool = False, promises: bool = False, left_out: Container[str] = ()
+    source: Source,
+    contracts: bool = False,
+    promises: bool = False,
+    left_out: Container[str] = (),
+    strict_aliasing: bool = False,
 ) -> ModuleOp:
     """The symbols `left_out` are passed over. A variable among them must be on one line."""
     unit, cursor = Unit(source, contracts, promises, left_out=left_out), Cursor(source)
+    if strict_aliasing:
+        from .access_types import AccessTypes
+
+        unit.mark_type = AccessTypes(unit).mark
     while cursor.token:
         start = cursor.offset
         try:

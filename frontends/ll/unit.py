@@ -1,6 +1,6 @@
 """What the functions of one module share: types, constants and symbols."""
 
-from collections.abc import Container, Hashable
+from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -91,6 +91,8 @@ class Unit:
     """What `Repeats` has learnt, by the attributes of the functions that it holds for."""
     left_out: Container[str] = ()
     """The functions and variables that are not read."""
+    mark_type: Callable[[Operation, str], None] | None = None
+    """Gives an access what a `!tbaa` node says, if types are to be relied on."""
 
     def __post_init__(self) -> None:
         self.types = Types(self.source)

@@ -94,7 +94,8 @@ def _can_hoist(op: Operation, memory: LoopMemory) -> bool:
     location = aliasing.location(op) if isinstance(ACCESS[type(op)], Load) else None
     if location is None:
         return is_harmless and not memory.writers
-    return (is_harmless or aliasing.is_dereferenceable(location)) and not memory.may_write(location)
+    can_load = is_harmless or aliasing.is_dereferenceable(location)
+    return can_load and not memory.may_change(location)
 
 
 def _reads_only_unwritten(call: Operation, memory: LoopMemory) -> bool:

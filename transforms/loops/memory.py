@@ -80,10 +80,10 @@ class LoopMemory:
         self._queries += queries
         return self._queries <= _MOST_QUERIES
 
-    def may_write(self, location: Location) -> bool:
-        """For an invariant location."""
-        if location.key not in self._written:
-            self._written[location.key] = not self.affords(len(self.writers)) or any(
-                self.aliasing.may_write(op, location) for op in self.writers
+    def may_change(self, read: Location) -> bool:
+        """Whether a load from an invariant location may see what the loop writes."""
+        if (key := (read.key, read.tags)) not in self._written:
+            self._written[key] = not self.affords(len(self.writers)) or any(
+                self.aliasing.may_supply(op, read) for op in self.writers
             )
-        return self._written[location.key]
+        return self._written[key]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
+from ...analysis.access_tags import NO_TAGS, keep_common_tags, tags_of
 from ...analysis.cfg import Edge
 from ...analysis.dominators import DominatorTree
 from ...dialects.interfaces import ACCESS, FUNCTION, Load, Store, effects_of
@@ -34,7 +35,7 @@ class _Promotion(NamedTuple):
     load: Operation | None
     """The loop's own ops stand as models for those before and after it."""
     keeps_stores: bool
-    """Something else in the loop may read the location, so only its loads go."""
+    """Something else in the loop may read the location, or write it last, so only its loads go."""
 
 
 @dataclass(eq=False, repr=False)
@@ -86,7 +87,7 @@ class PromoteLocation(LoopRewrite):
         promotion, builder = self.promotion, self.before_loop()
         type_ = _value(promotion.store).type
         if promotion.load is not None:
-            initial = builder.value(Copy().op(promotion.load))
+            initial = builder.value(self._copy_of(promotion.load))
         else:
             initial = builder.undefined(type_)  # A store comes before every exit.
         final = {self.evolution.entry.source: initial}
@@ -106,8 +107,12 @@ class PromoteLocation(LoopRewrite):
         for op, block, stored in loads:
             self.forward.values[_value(op)] = stored or variable.on_entry(block)
 
+    def _copy_of(self, model: Operation) -> Operation:
+        keep_common_tags(access := Copy().op(model), self.promotion.accesses)
+        return access
+
     def _store(self, value: SSAValue, block: Block, rewriter: Rewriter) -> None:
-        store = Copy().op(self.promotion.store)
+        store = self._copy_of(self.promotion.store)
         access = ACCESS[type(store)]
         assert isinstance(access, Store)
         rewriter.insert_before(store, terminator_of(block))
@@ -178,14 +183,35 @@ def _promotions(memory: LoopMemory, may_invent: bool, taken: set[Operation]) -> 
                 continue
         if not memory.affords(len(memory.accesses)):
             break
+        if any(tags_of(op) != location.tags for op in accesses):
+            location = replace(location, tags=NO_TAGS)
         own = set(accesses)
         others = [op for op in memory.accesses if op not in own]
-        if any(aliasing.may_write(op, location) for op in others):
+        overwriters = [op for op in others if aliasing.may_write(op, location)]
+        if any(aliasing.may_supply(op, location) for op in overwriters):
             continue
-        is_read = any(aliasing.may_read(op, location) for op in others)
-        if not is_read or (load is accesses[0] and is_brief(memory.evolution)):
-            found.append(_Promotion(memory, accesses, stores[0], load, keeps_stores=is_read))
+        is_read = any(aliasing.may_observe(op, location) for op in others)
+        if is_read and not (load is accesses[0] and is_brief(memory.evolution)):
+            continue
+        is_last = all(_is_followed(op, stores, memory) for op in overwriters)
+        if is_last or load is not None:
+            found.append(_Promotion(memory, accesses, stores[0], load, is_read or not is_last))
     return sorted(found, key=lambda each: -len(each.accesses))[:_MOST_REGISTERS]
+
+
+def _is_followed(other: Operation, stores: list[Operation], memory: LoopMemory) -> bool:
+    """Whether one of `stores` runs after `other` before the loop is left.
+
+    Otherwise `other`, which has another type, may be the last to write the same bytes.
+    """
+    evolution = memory.evolution
+    later = memory.writers[memory.writers.index(other) :]
+    ends_at_latch = all(e.source is evolution.back_edge.source for e in evolution.loop.exit_edges)
+    return any(
+        op.parent is other.parent or (ends_at_latch and op.parent in evolution.unavoidable)
+        for op in stores
+        if op in later
+    )
 
 
 def _invariant_accesses(memory: LoopMemory, taken: set[Operation]) -> Iterator[list[Operation]]:

@@ -29,6 +29,7 @@ from .edit.builder import Builder, builder_before
 from .edit.cloning import clone_blocks
 from .edit.edges import new_block, replace_with_jump, set_terminator, split_block
 from .edit.ops import move_before
+from .restrictions import keep_restrictions
 from .sccp import Constants
 
 
@@ -71,6 +72,7 @@ class InlineCall(Pattern):
         rewriter.notify_op_modified(caller)
         blocks = _copy_live_blocks(body, self.constants.get(op), block)
         _record_call(op, callee, blocks)
+        keep_restrictions(callee, blocks, block, rest)
         for each in blocks:
             if EXIT[type(last := terminator_of(each))] is Exit.RETURN:
                 set_terminator(each, jump(rest, operands_of(last)))

@@ -14,7 +14,7 @@ from ...analysis.cfg import CFG
 from ...analysis.kept import run_unless_idle
 from ...analysis.origins import Origin, Unknown
 from ...analysis.program import Partition, Program
-from ...dialects.interfaces import EXIT, Exit, effects_of
+from ...dialects.interfaces import ACCESS, EXIT, Exit, Load, effects_of
 from ...ir import operands_of, ops_of, terminator_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from .edit.edges import pruned_cfg
@@ -116,11 +116,11 @@ def _note_reads(op: Operation, future: _Future, aliasing: Aliasing) -> None:
         return
     footprint = aliasing.program.footprint(op)
     future.overwritten = [
-        location
+        unread
         for location in future.overwritten
         # Whoever catches a throw, or sees the program stop, may look at any other memory.
-        if (not footprint.observable or aliasing.is_private(location))
-        and not aliasing.may_read(op, location)
+        if not footprint.observable or aliasing.is_private(location)
+        if (unread := _if_unread(location, op, aliasing)) is not None
     ]
     if future.read_slots is not None:
         origins = {each for each in footprint.reads if not isinstance(each, Partition)}
@@ -128,16 +128,27 @@ def _note_reads(op: Operation, future: _Future, aliasing: Aliasing) -> None:
         future.read_slots = future.read_slots | origins if is_exact else None
 
 
+def _if_unread(location: Location, op: Operation, aliasing: Aliasing) -> Location | None:
+    """The same, perhaps only for stores with its tags, if `op` reads nothing of those."""
+    is_plain_load = isinstance(ACCESS[type(op)], Load) and not effects_of(op).observable
+    if not is_plain_load or (read := aliasing.location(op)) is None:
+        return None if aliasing.may_read(op, location) else location
+    if not aliasing.overlap(location, read):
+        return location
+    return None if aliasing.may_feed(location, read) else location.only_as_tagged()
+
+
 def _joined(futures: list[_Future | None]) -> _Future:
     """A successor that is yet to be visited closes a loop, and promises nothing."""
     known = [future for future in futures if future is not None]
     if not known or len(known) < len(futures):
         return _Future([])
-    overwritten = [
-        location
-        for location in known[0].overwritten
-        if all(any(each.covers(location) for each in other.overwritten) for other in known[1:])
-    ]
+    overwritten: list[Location] = []
+    for location in known[0].overwritten:
+        covers = [next((e for e in f.overwritten if e.covers(location)), None) for f in known[1:]]
+        if all(covers):
+            is_limited = any(each and each.is_only_as_tagged for each in covers)
+            overwritten.append(location.only_as_tagged() if is_limited else location)
     slots = [future.read_slots for future in known if future.read_slots is not None]
     is_small = len(slots) == len(known) and sum(map(len, slots)) <= _MOST_LOCATIONS
     return _Future(overwritten, set[Origin]().union(*slots) if is_small else None)

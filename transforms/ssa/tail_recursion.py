@@ -30,6 +30,7 @@ from .edit.builder import Builder
 from .edit.edges import pruned_cfg, set_terminator, split_block
 from .edit.ops import move_before
 from .function_pass import FunctionPass, is_plain_cfg
+from .restrictions import forget_scopes
 
 _IDENTITY = {Operator.ADD: 0, Operator.MUL: 1, Operator.AND: -1, Operator.OR: 0, Operator.XOR: 0}
 """The operators that may gather their operands in any order."""
@@ -52,6 +53,7 @@ class LoopOnTailCalls(Pattern):
             _make_loop(op.regions[0], alike, operator, rewriter)
             if (facts := FUNCTION[type(op)]) is not None:
                 facts.forget_restrictions(op)
+            forget_scopes(op)
 
 
 class TailRecursionPass(FunctionPass):

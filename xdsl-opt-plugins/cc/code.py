@@ -31,11 +31,12 @@ class OurCode:
     def __init__(
         self, line: CommandLine, insertions: Sequence[Insertion], jobs: int = 1, cache: bool = False
     ) -> None:
+        defaults = [] if line.level in ("0", "1", "g") else ["-fstrict-aliasing"]  # As GCC has it.
         build = Build(
             line.tools.cpu,
             optimize=line.level != "0",
             check="--check" in line.own,
-            c_flags=[*compiling_flags(line), *filter(is_debug_flag, line.flags)],
+            c_flags=[*defaults, *compiling_flags(line), *filter(is_debug_flag, line.flags)],
             link_flags=["-c", *(flag for flag in line.flags if flag == "-shared")],
             march=line.march,
             jobs=jobs,
@@ -64,7 +65,7 @@ class OurCode:
 
 
 def _compile(build: Build, job: Job, ir: bytes, name: str) -> str:
-    reader = LLFrontend(build.fp_contract == "on")
+    reader = LLFrontend(build.fp_contract == "on", strict_aliasing=build.strict_aliasing)
     if job.language == "ir":
         module = reader.read(new_context(), ir, name)
     else:

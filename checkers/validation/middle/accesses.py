@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Set
 from itertools import pairwise
 from math import gcd
+from typing import NamedTuple
 
 from xdsl.dialects import llvm
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ....analysis.access_tags import NO_TAGS, Tags, tags_of
 from ....analysis.aliasing import slot_size
 from ....dialects import ext, interfaces
 from ....dialects.ext import layout
@@ -159,12 +161,32 @@ def _bytes_of(field: Field) -> int:
     return (field.width + 7) // 8
 
 
+class AccessTag(NamedTuple):
+    root: Object | int | None
+    """The object, or the position of the parameter, that the address is made from."""
+    stated: Tags
+
+
+def are_apart(restricted: Set[int], first: Hashable, second: Hashable, is_same_turn: bool) -> bool:
+    """For `Pair`, given the positions of the parameters that are `restrict`."""
+    assert isinstance(first, AccessTag) and isinstance(second, AccessTag)
+    roots = {first.root, second.root}
+    if len(roots - {None}) == 2 and not restricted.isdisjoint(roots):
+        return True
+    ours, theirs = first.stated, second.stated
+    return ours.has_other_type(theirs) or ours.has_other_pointer(theirs)
+
+
 def _claims(code: Code, op: Operation, address: Node, type_: Attribute, field: Field) -> Access:
     alignment = gcd(stated_alignment(op) or layout.alignment_of(type_), field.offset // 8)
     base, offset = code.graph.split(address)
     room = (base.data.size or 0) - _bytes_of(field) if base.kind is Kind.ADDRESS else -1
     is_safe = 0 <= offset + field.offset // 8 <= room
-    tag = code.root_of(address) if code.objects.restricted and not code.is_for_runs else None
+    root = code.root_of(address) if code.objects.restricted and not code.is_for_runs else None
+    stated = tags_of(op) if code.is_first else NO_TAGS
+    if not code.is_for_runs:  # The scopes of a callee that is looked into would clash.
+        stated = Tags(stated.types)
+    tag = None if root is None and stated == NO_TAGS else AccessTag(root, stated)
     return Access(alignment, tag, is_safe=is_safe, needs_alignment=True)
 
 

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import AnyFloat, ArrayAttr, DictionaryAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir import Block as IRBlock
 
+from ....analysis.access_tags import FRESH, NO_TAGS, tags_of
 from ....analysis.terms import Term
 from ....diagnostics import Error
 from ....dialects.ext.abi import NOALIAS
@@ -22,7 +23,7 @@ from ..nodes import Node
 from ..poison import IS_POISON, is_poison_bit
 from ..program import Event, Pair, Program, Unmodelled
 from ..runs.world import OBJECTS, REGION
-from .accesses import passed
+from .accesses import are_apart, passed
 from .body import Body, Inlining, has_attribute
 from .code import Code, Frame
 from .objects import Objects, Purpose
@@ -166,14 +167,17 @@ class Versions:
         old_slots, new_slots = Slots(codes).finish()
         is_ambiguous = objects.is_guessed or (self._is_matched_by_name and len(old_slots) > 1)
         restricted = objects.restricted
-        pair = Pair(graph, old, new, lambda a, b, _: a != b and not restricted.isdisjoint((a, b)))
+        pair = Pair(graph, old, new, partial(are_apart, restricted))
         pair.has_same_frame = old_slots == new_slots and not is_ambiguous
         if purpose is Purpose.FIRST_CALL and self._have_other_globals():
             pair.has_same_frame = False
         pair.rare = {
             value for variable, value in pair.before.inputs.items() if is_poison_bit(variable)
         }
-        pair.shares_memory = not restricted
+        promising = (
+            op for op in self.before.walk() if FRESH in op.attributes or tags_of(op) != NO_TAGS
+        )
+        pair.shares_memory = not restricted and next(promising, None) is None
         if purpose is Purpose.PROOF:
             pair.for_runs = partial(self.pair, Purpose.RUNS, inlined)
             pair.obstacle = self._obstacle()

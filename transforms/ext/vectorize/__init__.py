@@ -10,12 +10,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
+from ....analysis.access_tags import tags_of
 from ....analysis.aliasing import Aliasing
 from ....analysis.program import Program
 from ....dialects.interfaces import FUNCTION
@@ -25,6 +27,9 @@ from ....rewriting.passes import late_patterns
 from ...loops.loop_pass import ROUND_PATTERNS, Workspace, simple_loops
 from ...ssa.function_pass import plain_functions
 from ..capabilities import capabilities_of
+
+if TYPE_CHECKING:
+    from .accesses import Access
 
 
 def loop_patterns() -> Sequence[type[Pattern] | Pattern]:
@@ -75,9 +80,14 @@ class _Objects:
     function: Operation
     aliasing: Aliasing
 
-    def may_alias(self, stored: SSAValue, other: SSAValue) -> bool:
-        first, second = self.aliasing.at(stored, None), self.aliasing.at(other, None)
-        return not self.aliasing.is_constant(second) and self.aliasing.may_alias(first, second)
+    def may_alias(self, store: Access, other: Access) -> bool:
+        aliasing = self.aliasing
+        written, touched = aliasing.at(store.base, None), aliasing.at(other.base, None)
+        written.tags, touched.tags = tags_of(store.op), tags_of(other.op)
+        # Such a load only overtakes stores, so types are enough to keep them apart.
+        loads_first = not other.is_store and other.position < store.position
+        may_meet = aliasing.may_feed if loads_first else aliasing.may_alias
+        return not aliasing.is_constant(touched) and may_meet(written, touched)
 
     def never_faults(self, load: Operation) -> bool:
         location = self.aliasing.location(load)

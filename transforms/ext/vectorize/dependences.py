@@ -11,16 +11,14 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from xdsl.ir import SSAValue
-
 from .accesses import Access, Path
 from .body import Obstacle
 
 MOST_LANES = 32
 _MOST_CHECKS = 12
 
-MayAlias = Callable[[SSAValue, SSAValue], bool]
-"""Whether a store through the first pointer may change an object that the second points into."""
+MayAlias = Callable[[Access, Access], bool]
+"""Whether the order of a store and another access may matter, from one iteration to any other."""
 
 
 class Pair(NamedTuple):
@@ -65,7 +63,7 @@ def dependences_of(
                 found.most_lanes //= 2
             if found.most_lanes == 1:
                 raise Obstacle("an iteration depends on the one before it through memory")
-        elif may_alias(store.base, other.base):
+        elif may_alias(store, other):
             if first.path is None or second.path is None:
                 raise Obstacle("a store may change what is read at an irregular address")
             known = found.checks.get((second.path, first.path))
