@@ -42,6 +42,8 @@ class Access(NamedTuple):
     """Its address can be read anywhere in the function."""
     needs_alignment: bool = False
     """Behaviour is undefined without its `alignment`, which is otherwise only a note."""
+    is_exclusive: bool = False
+    """If its bytes change, no callee and no access without this claim touches them."""
 
 
 @dataclass(eq=False, slots=True)

@@ -12,9 +12,17 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....analysis.access_tags import NO_TAGS, Tags, tags_of
 from ....analysis.aliasing import slot_size
+from ....analysis.origins import Origins
+from ....analysis.pointers import stays_in_function
 from ....dialects import ext, interfaces
 from ....dialects.ext import layout
-from ....dialects.interfaces import Offset, Transfer, defining_operator, has_subscripts_in_range
+from ....dialects.interfaces import (
+    ACCESS,
+    Offset,
+    Transfer,
+    defining_operator,
+    has_subscripts_in_range,
+)
 from ....dialects.interfaces import Operator as Op
 from ....dialects.interfaces.values import number_in
 from ..graph import Graph
@@ -24,6 +32,7 @@ from ..program import Access, Argument, Event, Load, Output, Store, Unmodelled
 from ..runs.world import PAGE
 from .code import Allocation, Code, Copy, Frame
 from .objects import stated_alignment
+from .symbols import facts_of
 from .values import Field, Lane, Value, fields_of, part_named
 
 _LONGEST_COPY = 256
@@ -187,7 +196,19 @@ def _claims(code: Code, op: Operation, address: Node, type_: Attribute, field: F
     if not code.is_for_runs:  # The scopes of a callee that is looked into would clash.
         stated = Tags(stated.types)
     tag = None if root is None and stated == NO_TAGS else AccessTag(root, stated)
-    return Access(alignment, tag, is_safe=is_safe, needs_alignment=True)
+    is_exclusive = code.is_first and code.is_for_runs and _is_exclusive(op)
+    return Access(alignment, tag, is_safe=is_safe, needs_alignment=True, is_exclusive=is_exclusive)
+
+
+def _is_exclusive(op: Operation) -> bool:
+    """Whether it goes through a `restrict` parameter of which no other code learns."""
+    access, function = ACCESS[type(op)], op.parent_op()
+    if access is None or function is None:
+        return False
+    facts, parameters = facts_of(function), function.regions[0].blocks[0].args
+    restricted = [each for each in parameters if facts.is_restricted(function, each.index)]
+    own = {each for each in restricted if stays_in_function(each)}
+    return bool(own) and Origins().of(op.operands[access.address]) <= own
 
 
 def _read(frame: Frame, op: Operation, address: Node, role: str = "") -> Value:

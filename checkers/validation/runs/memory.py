@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 
 from ..nodes import Object, Storage
 from ..program import Access, Pair
@@ -40,6 +40,9 @@ class Memory:
         self._claims: dict[int, dict[Hashable, bool]] = {}
         """By address, the tags of its accesses since the last call, and whether they stored."""
         self._invariant: set[int] = set()
+        self._exclusive: set[int] = set()
+        self._common: set[int] = set()
+        """The bytes that an access has claimed for its like, and those that others have touched."""
         self._pointers: dict[int, Object] = {}
         """Where the addresses of local objects are stored."""
         self.escaped: set[Object] = set()
@@ -81,6 +84,7 @@ class Memory:
             self._invariant.update(addresses)
         elif is_store and not self._invariant.isdisjoint(addresses):
             raise Unsure("invariant memory changes")
+        self._note_use(addresses, access.is_exclusive)
         if (tag := access.tag) is not None:
             for address in addresses:
                 claims = self._claims.setdefault(address, {})
@@ -90,6 +94,11 @@ class Memory:
                     if (is_store or has_stored) and self._pair.are_apart(tag, other, True):
                         raise Unsure("two accesses meet that are said to be apart")
                 claims[tag] = is_store
+
+    def _note_use(self, addresses: Collection[int], is_exclusive: bool) -> None:
+        (self._exclusive if is_exclusive else self._common).update(addresses)
+        if not (self._common if is_exclusive else self._exclusive).isdisjoint(addresses):
+            raise Unsure("memory behind `restrict` is reached in another way")
 
     def byte(self, address: int) -> int | None:
         if address in self._bytes:
@@ -193,6 +202,7 @@ class Memory:
 
     def run_callee(self, event: int) -> None:
         self._claims.clear()
+        self._note_use(self._world.writes.get(event, {}).keys(), is_exclusive=False)
         for address, byte in self._world.writes.get(event, {}).items():
             if not self.is_in_reach(address):
                 continue
