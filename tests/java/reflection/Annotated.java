@@ -67,6 +67,8 @@ public class Annotated extends Show {
         fails(() -> store((self, method, arguments) -> 1).size((byte) 0, 0));
         show(() -> Proxy.isProxyClass(store.getClass()) + " " + (store.getClass() == store((a, b, c) -> null).getClass()));
         show(() -> Proxy.newProxyInstance(null, new Class<?>[] {String.class}, (a, b, c) -> null));
+        InvocationHandler handler = (self, method, arguments) -> "made";
+        show(() -> Proxy.getProxyClass(null, Comparable.class).getConstructor(InvocationHandler.class).newInstance(handler));
         fails(() -> Proxy.newProxyInstance(null, new Class<?>[] {Store.class}, (a, b, c) -> null));
     }
 

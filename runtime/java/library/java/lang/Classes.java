@@ -178,6 +178,7 @@ public final class Classes {
             throw miss("A proxy for " + names, keeping(names));
         }
         Mirror.of(proxy).definer = loader;
+        if (loader == null) Mirror.of(proxy).module = Module.BOOT_UNNAMED;
         return proxy;
     }
 

@@ -13,11 +13,11 @@ final class Mirror {
 
     private final Class<?> type;
     private String name, packageName;
-    private Module module;
 
     // Whoever defines a class sets these, before anyone else can see it.
     /** Null for a class of the JDK or of the class path. */
     ClassLoader definer;
+    Module module;
     boolean isHidden;
     Class<?> nestHost;
     Object classData;
