@@ -20,7 +20,7 @@ _OF_OBJECT = (
 def proxy_builder(
     hierarchy: Hierarchy, interfaces: Sequence[ClassFile], suffix: str
 ) -> ClassBuilder:
-    """Each method of the class boxes its arguments and calls the library. `suffix` ends its name."""
+    """Each method boxes its arguments and calls the library. `suffix` ends the class's name."""
     closed = [each for each in interfaces if not each.flags & Access.PUBLIC]
     package = "".join(closed[0].name.rpartition("/")[:2]) if closed else "jdk/proxy1/"
     builder = ClassBuilder(

@@ -73,12 +73,12 @@ def test_each_optimisation_can_be_turned_off_alone(option):
     assert str(module) != str(translate_module(program, methods))
 
 
-def test_a_call_through_a_method_handle_is_refused_by_name():
+def test_a_call_through_a_method_handle_becomes_a_call_site():
     program = program_with()
     method = program.method(
         "java/lang/invoke/MethodHandle.invokeWithArguments([Ljava/lang/Object;)Ljava/lang/Object;"
     )
-    assert "UnsatisfiedLinkError: the signature-polymorphic" in str(
+    assert 'hir.call "java/lang/invoke/MethodHandle$$Dynamic$' in str(
         translate_module(program, [method])
     )
 

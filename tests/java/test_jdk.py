@@ -15,12 +15,6 @@ DEBIAN = (
 USES = ("csv", "codec", "jsoup", "guava", "io", "compress", "math", "joda", "h2", "antlr")
 
 
-def with_jars(path, names, arguments):
-    jars = tuple(f"/usr/share/java/{name}.jar" for name in names)
-    class_path = java.compile_sources({path.name: path.read_text()}, jars=jars)
-    return java.Program(java.default_jdk(), class_path, path.stem, arguments)
-
-
 def check(name, jdk, sweep):
     program = java.program(f"jdk/{name}", jdk)
     assert " fails\n" not in program.under_java().output
@@ -53,13 +47,13 @@ def test_collections_during_native_methods():
 
 
 def test_debians_jars(sweep):
-    program = with_jars(java.SUBJECTS / "Libraries.java", DEBIAN, USES if sweep else USES[:1])
+    program = java.with_jars(java.SUBJECTS / "Libraries.java", DEBIAN, USES if sweep else USES[:1])
     for way in ("jet", "background") if sweep else ("jet",):
         program.check(way)
     if sweep:
-        everyday = with_jars(shared("java/jars/Everyday.java"), (), ())
+        everyday = java.with_jars(shared("java/jars/Everyday.java"), (), ())
         jars = ("gson", "jsoup", "slf4j-api", "guava", "commons-codec", "junit4", "js")
-        uses = with_jars(shared("java/jars/Jars.java"), jars, ())
+        uses = java.with_jars(shared("java/jars/Jars.java"), jars, ())
         samples = [replace(uses, arguments=(use,)) for use in ("jsoup", "guava", "codec")]
         for sample in (everyday, *samples):
             for way in ("jet", "background", "opt"):

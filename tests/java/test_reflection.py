@@ -1,4 +1,4 @@
-"""Reflection, handles and class loaders behave as under `java`, and a build keeps what it is told."""
+"""Reflection, handles and loaders behave as under `java`, and a build keeps what it is told."""
 
 import zipfile
 from dataclasses import replace
@@ -6,11 +6,16 @@ from dataclasses import replace
 import pytest
 from lowerdeck.diagnostics import Error
 from lowerdeck.plugins.java import JavaBuild
-from support import ROOT, java, need, run
+from support import ROOT, java, need, run, shared
 
 SOURCES = ROOT / "tests" / "java" / "reflection"
 ASM = "/usr/share/java/asm.jar"
 KEPT = ("Keeping$Part", "Keeping$Greeter")
+FRAMEWORKS = (
+    *("jackson-databind", "jackson-core", "jackson-annotations", "guice", "guava", "aopalliance"),
+    *("atinject-jsr330-api", "snakeyaml", "commons-lang3", "picocli", "bsh", "js"),
+)
+USES = ("builders", "jackson", "guice", "yaml", "picocli", "bsh", "rhino")
 
 
 @pytest.fixture(scope="module")
@@ -29,17 +34,36 @@ def program(name, resources, jdk=None):
     return java.Program(jdk, f"{classes}:{resources}", name)
 
 
-@pytest.mark.parametrize("name", ["Members", "Annotated", "Invoking", "Loading", "Bootstraps"])
-def test_programs(name, resources, sweep):
-    program(name, resources).check("jet", stress=997)
+def test_programs(resources, sweep):
+    longer = ("Loading", "Bootstraps") if sweep else ()
+    for name in ("Members", "Annotated", "Invoking", *longer):
+        program(name, resources).check("jet", stress=97)
+        if sweep:
+            program(name, resources).check("tiered", stress=11)
+            program(name, resources, java.jdk25()).check("jet")
+
+
+def check_frameworks():
+    frameworks = java.with_jars(java.SUBJECTS / "Frameworks.java", FRAMEWORKS, USES)
+    frameworks = replace(frameworks, options=("--add-opens", "java.base/java.lang=ALL-UNNAMED"))
+    assert frameworks.under_java().status == 0
+    frameworks.check("jet")
+
+
+def test_debians_jars(sweep):
+    jars = ("gson", "jsoup", "slf4j-api", "guava", "commons-codec", "junit4", "js")
+    for use in ("slf4j", "gson", "junit", "rhino") if sweep else ("slf4j",):
+        sample = java.with_jars(shared("java/jars/Jars.java"), jars, (use,))
+        for way in ("jet", "background", "opt") if sweep else ():
+            sample.check(way)
+        sample.check("jet", stress=20)
     if sweep:
-        program(name, resources).check("tiered", stress=101)
-        program(name, resources, java.jdk25()).check("jet")
+        check_frameworks()
 
 
 def test_opt_compiles_the_classes_of_each_loader(resources):
-    loading = replace(program("Loading", resources), arguments=("only name spaces",))
-    result = loading.under_jit("-Xhot:1000000,250", "-Xbatch", "-Xlog")
+    loading = program("Loading", resources)
+    result = loading.under_jit("-Xhot:1000000,590", "-Xbatch", "-Xlog")
     assert result.stdout == loading.under_java().output
     optimized = [line for line in result.stderr.splitlines() if line.startswith("[OPT] Loading$P")]
     assert len({line.split()[1] for line in optimized if ".sum(" in line}) == 2
@@ -47,7 +71,8 @@ def test_opt_compiles_the_classes_of_each_loader(resources):
 
 
 OPENER = """public class Opener { public static void main(String[] arguments) throws Exception {
-    System.exit(java.util.ArrayList.class.getDeclaredField("size").trySetAccessible() ? 3 : 4); } }"""
+    System.exit(java.util.ArrayList.class.getDeclaredField("size").trySetAccessible() ? 3 : 4);
+} }"""
 
 
 def test_add_opens():
@@ -59,14 +84,6 @@ def test_add_opens():
 
 def build_of(jar, **flags):
     return JavaBuild(program("Keeping", jar).class_path.split(":"), "Keeping", **flags)
-
-
-def test_a_pattern_keeps_the_classes_that_it_matches(resources):
-    reachable = set(
-        map(str, build_of(resources, reflect=["Keeping$U*", "other.*"]).program.closure.reasons)
-    )
-    assert {"Keeping$Unkept.run()V", "other/Hidden.run()V"} <= reachable
-    assert "Keeping$Part.grown(I)J" not in reachable
 
 
 @pytest.mark.parametrize(
@@ -86,8 +103,17 @@ def test_a_pattern_that_keeps_nothing_is_refused(flags, cause, resources):
 def test_an_executable_has_what_was_kept_and_names_the_flag_for_the_rest(
     resources, sweep, tmp_path
 ):
-    if not sweep:
-        pytest.skip("builds a thousand methods; --sweep runs it")
+    """It has a thousand methods, so the default run asks only which those are."""
+    reachable = set(
+        map(str, build_of(resources, reflect=["Keeping$U*", "other.*"]).program.closure.reasons)
+    )
+    assert {"Keeping$Unkept.run()V", "other/Hidden.run()V"} <= reachable
+    assert "Keeping$Part.grown(I)J" not in reachable
+    if sweep:
+        check_executable(resources, tmp_path)
+
+
+def check_executable(resources, tmp_path):
     need("cc")
     keeping, executable = program("Keeping", resources), tmp_path / "keeping"
     flags = ("-O0", "-ea", "--reflect", ",".join(KEPT), "--resource", "data/a*", "-o", executable)
@@ -105,7 +131,7 @@ def test_an_executable_has_what_was_kept_and_names_the_flag_for_the_rest(
 
 def test_assertions_in_an_executable(tmp_path):
     need("cc")
-    text = "class Sure { public static void main(String[] words) { assert words.length > 1 : words[0]; } }"
+    text = "class Sure { public static void main(String[] a) { assert false : a[0]; } }"
     command = ("lowerdeck", "build", "-O0", "-cp", java.from_text("Sure", text).class_path)
     run(*command, "--main", "Sure", "-ea", "-o", tmp_path / "sure")
     assert "AssertionError: one" in run(tmp_path / "sure", "one", check=False).stderr

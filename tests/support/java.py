@@ -59,6 +59,8 @@ class Program:
     heap: str = ""
     variables: tuple = ()
     """Pairs of a name and a value, for the environment."""
+    options: tuple = ()
+    """For `java` and the JIT alike."""
 
     @property
     def environment(self):
@@ -71,7 +73,8 @@ class Program:
 
     @property
     def _words(self):
-        return (*[f"-Xmx{self.heap}"] * bool(self.heap), "-cp", self.class_path, self.main)
+        heap = [f"-Xmx{self.heap}"] * bool(self.heap)
+        return (*heap, *self.options, "-cp", self.class_path, self.main)
 
     def under_java(self):
         def record(folder):
@@ -148,6 +151,13 @@ def from_file(path, jdk=None):
     jdk = jdk or default_jdk()
     found = Program(jdk, _compile_folder(path.parent, jdk), path.stem)
     return replace(found, **_DETAILS.get(path.stem, {}))
+
+
+def with_jars(path, names, arguments):
+    """A source file's program, with these of Debian's jars."""
+    jars = tuple(f"/usr/share/java/{name}.jar" for name in names)
+    class_path = compile_sources({path.name: path.read_text()}, jars=jars)
+    return Program(default_jdk(), class_path, path.stem, arguments)
 
 
 def program(name, jdk=None):

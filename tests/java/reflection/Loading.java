@@ -112,6 +112,6 @@ public class Loading extends Show {
 
     public static void main(String[] arguments) throws Exception {
         nameSpaces();
-        if (arguments.length == 0) resources();
+        resources();
     }
 }
