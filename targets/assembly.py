@@ -25,6 +25,7 @@ from ..dialects import mach
 from ..dialects.ext import Image, abi, linkage
 from ..dialects.ext.assembly import module_assembly
 from ..dialects.ext.debug_info import debug_info_of
+from ..dialects.interfaces import wants_small_code
 from ..dialects.mach import Field, Flow, Instr, Symbol
 from ..dialects.mach.exceptions import PERSONALITY
 from ..dialects.mach.function import TLS_LOOKUP
@@ -64,6 +65,8 @@ class ModulePrinter(ABC):
     preamble: ClassVar[Sequence[str]] = ()
     branch_protection: ClassVar[BranchProtection | None] = None
     function_alignment: ClassVar[int] = 4
+    least_alignment: ClassVar[int] = 4
+    """Of a function that is to be small. C++ needs the lowest bit of its address clear."""
     small_data: ClassVar[int] = 0
     """The size of the largest variable that goes in `.sdata`."""
 
@@ -216,9 +219,8 @@ class ModulePrinter(ABC):
         self.write(self.sections.directive(function))
         self.lines += binding_lines(function, symbol)
         self.write(f".type {symbol}, @function")
-        self.write(
-            f".balign {max(self.function_alignment, linkage.stated_alignment(function) or 1)}"
-        )
+        usual = self.least_alignment if wants_small_code(function) else self.function_alignment
+        self.write(f".balign {max(usual, linkage.stated_alignment(function) or 1)}")
         self.lines.append(f"{symbol}:")
         is_external = linkage_of(function) not in abi.LOCAL_LINKAGES
         rows = self._line_tables and self._line_tables.add(function, is_external, self.prefix)

@@ -22,7 +22,7 @@ _WORDS_IN_LINE = 16
 
 class X86Printer(ModulePrinter):
     target = lir.TARGET
-    function_alignment = 16
+    function_alignment, least_alignment = 16, 2
     branch_protection = BranchProtection(
         call_mark="endbr64",
         jump_mark="endbr64",

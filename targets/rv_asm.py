@@ -55,7 +55,7 @@ class RVPrinter(AssemblyPrinter):
         mach.TAIL_CALL: ("tail", "jr"),
     }
     tls_lookup = ("la.tls.gd a0, {0}", "call __tls_get_addr")
-    function_alignment = 2
+    function_alignment = least_alignment = 2
     small_data = 8
     longest_line = 16
 

@@ -91,6 +91,7 @@ class A64Machine(Machine):
     conventions = {"c": Convention((*_SAVED_INTEGERS, *_SAVED_FLOATS))}
     half_saved = _SAVED_FLOATS
     stack_pointer = "sp"
+    saving_size = 1
     frame_pointer = "x29"
     return_address = "x30"
     most_unprobed = 1024

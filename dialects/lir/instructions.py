@@ -97,6 +97,8 @@ def _arithmetic() -> None:
             row(f"{name}{bits}ri", f"{name} {tied}, {r}, i8", summary, **clobbers)
             row(f"{name}{bits}rc", f"{name} {tied}, {r}, cl", summary, reads=("rcx",), **clobbers)
         row(f"neg{bits}r", f"neg {tied}", "negates", status=Flags.SIGN_AND_ZERO)
+        row(f"inc{bits}r", f"inc {tied}", "adds one", status=Flags.SIGN_AND_ZERO)
+        row(f"dec{bits}r", f"dec {tied}", "subtracts one", status=Flags.SIGN_AND_ZERO)
         row(f"not{bits}r", f"not {tied}", "inverts each bit")
         row(f"bswap{bits}r", f"bswap {tied}", "reverses the bytes")
         source(f"imul{bits}r", f"imul {tied}, *", bits, "multiplies", commutes=True, **clobbers)

@@ -63,6 +63,7 @@ class X86Machine(Machine):
     frame_pointer = "rbp"
     pushed_by_call = 8
     head_alignment = 8
+    saving_size = 0.7
     frame_scratch = ("r11",)
     exception_registers = ("rax", "rdx")
 

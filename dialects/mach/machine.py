@@ -93,6 +93,8 @@ class Machine:
     """The bytes by which a call itself moves the stack pointer."""
     word_size: int = 8
     """The bytes of a saved register, and of one unit of a tuple."""
+    saving_size: float = 2
+    """The code that saves and restores a register, as a multiple of one spill's."""
     stack_alignment: int = 16
     head_alignment: int = 16
     """The step in which the stack pointer may move during a prologue."""

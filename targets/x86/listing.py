@@ -16,6 +16,7 @@ from ...analysis.kept import cfg_of
 from ...analysis.loops import Loop, loops_of
 from ...diagnostics.ir import error_at
 from ...dialects import lir, mach
+from ...dialects.interfaces import wants_small_code
 from ...dialects.lir import VIEWS, WIDE_SSE, X86Instr, X86Opcode
 from ...dialects.lir.opcode import Operand as Column
 from ...dialects.lir.sites import NULL_CHECK, POSITION
@@ -150,7 +151,7 @@ def _is_two_address(op: Instr) -> bool:
 def _loop_tops(function: mach.FuncOp) -> set[Block]:
     """The first block of each loop in layout order. A slow path that jumps back makes no loop."""
     tops: dict[Loop, Block] = {}
-    if not (cfg := cfg_of(function.body)).has_cycle:
+    if wants_small_code(function) or not (cfg := cfg_of(function.body)).has_cycle:
         return set()
     loops = loops_of(cfg)
     for block in function.body.blocks:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation
 
+from ...dialects.interfaces import wants_small_code
 from ...dialects.lir import OPS, TARGET, WORDS, ZERO, X86Instr
 from ...dialects.mach import Field, FuncOp, Machine, Reg
 from ...rewriting import Pattern, Rewriter, apply_once
@@ -104,18 +105,46 @@ class DoubleByAdding(_Shortening):
             rewriter.notify_op_modified(op)
 
 
+class StepByOne(_Shortening):
+    """`add a, 1` is `inc a`, which is a byte shorter but slower on some CPUs."""
+
+    roots = tuple(OPS[f"add{bits}ri"] for bits in WORDS)
+
+    def shorten(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if op.immediate in (1, -1):
+            name = "inc" if op.immediate == 1 else "dec"
+            op.become(OPS[f"{name}{op.opcode.bits}r"], op.rd, op.rs1)
+            rewriter.notify_op_modified(op)
+
+
+class TestLowByte(Pattern):
+    """A mask below 128 sets the same flags from the low byte, and then takes one byte itself."""
+
+    roots = tuple(OPS[f"test{bits}ri"] for bits in (16, *WORDS))
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if type(op.rs1) is Reg and isinstance(op.immediate, int) and 0 <= op.immediate < 128:
+            op.become(OPS["test8ri"], op.rs1, op.immediate)
+            rewriter.notify_op_modified(op)
+
+
 _SHORTENINGS = ClearWithXor, AddConstantInPlace, AddRegisterInPlace, MergeMoveAndSum, DoubleByAdding
-_ROOTS = {root for pattern in _SHORTENINGS for root in pattern.roots}
+_ROOTS = {root for pattern in (*_SHORTENINGS, TestLowByte) for root in pattern.roots}
 
 
 class ShortenInstructions(MachinePass):
-    """After allocation, clear registers with `xor`, and add with the shorter of `add` and `lea`."""
+    """After allocation, clear registers with `xor`, and add with the shorter of `add` and `lea`.
+
+    It also tests only the low byte where that will do, and for size uses `inc` and `dec`.
+    """
 
     name = "lir-shorten"
     target = TARGET
-    patterns = _SHORTENINGS
+    patterns = (*_SHORTENINGS, TestLowByte, StepByOne)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
         flags = LiveFlags(function)
         candidates = (op for op in function.instructions() if type(op) in _ROOTS)
-        apply_once([pattern(flags) for pattern in _SHORTENINGS], candidates)
+        apply_once([TestLowByte(), *(pattern(flags) for pattern in _SHORTENINGS)], candidates)
+        if wants_small_code(function):
+            apply_once([StepByOne(flags)], function.instructions())

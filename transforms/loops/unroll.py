@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, OpResult
 
-from ...analysis.aliasing import address_of
+from ...analysis.aliasing import address_of, slot_size
 from ...analysis.cfg import Edge
 from ...analysis.code_size import size_of_blocks
 from ...analysis.heat import Temperature
@@ -15,7 +15,7 @@ from ...analysis.trip_count import Counter, latch_counter
 from ...dialects.interfaces import (
     ACCESS,
     OFFSET,
-    SLOT,
+    PURE,
     constant_of,
     effects_of,
     is_jump,
@@ -38,6 +38,7 @@ from .loop_pass import (
 
 _CALL_COST = 12
 _LOOP_SETUP = 2
+_SLOT_IN_REGISTERS = 16
 _OVERHEAD = 6
 """How many ops full unrolling may copy for each that its budget allows to remain."""
 
@@ -121,19 +122,21 @@ class UnrollFullyPass(LoopPass):
 
     def _room(self, evolution: Evolution, workspace: Workspace, ops: list[Operation]) -> int:
         temperature = workspace.temperature(evolution.loop)
-        if temperature is Temperature.COLD:
-            return size_of_blocks(evolution.loop.blocks) + _LOOP_SETUP
+        slots = [_size_of_accessed_slot(op) for op in ops if effects_of(op) is not PURE]
+        dissolves = bool(slots) and all(0 < size <= _SLOT_IN_REGISTERS for size in slots)
         if temperature is Temperature.HOT:
             return self.budget
-        return self.budget // (2 if any(map(_may_free_a_slot, ops)) else 5)
+        if temperature is Temperature.COLD and not dissolves:
+            return size_of_blocks(evolution.loop.blocks) + _LOOP_SETUP
+        return self.budget // (2 if any(slots) and temperature is Temperature.WARM else 5)
 
 
-def _may_free_a_slot(op: Operation) -> bool:
-    """With constant subscripts, the local array that it accesses might live in registers."""
+def _size_of_accessed_slot(op: Operation) -> int:
+    """0 for any other op. With constant subscripts, the slot might live in registers."""
     if (access := ACCESS[type(op)]) is None:
-        return False
+        return 0
     base = address_of(op.operands[access.address]).base
-    return isinstance(base, OpResult) and SLOT[type(base.op)] is not None
+    return (slot_size(base.op) or 0) if isinstance(base, OpResult) else 0
 
 
 def _size_with_constant_counters(counter: Counter, ops: list[Operation]) -> int:

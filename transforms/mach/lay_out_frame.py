@@ -12,6 +12,7 @@ from xdsl.rewriter import InsertPoint
 from ...analysis.cfg import Edge, edges_into
 from ...diagnostics.ir import error_at
 from ...dialects import mach
+from ...dialects.interfaces import wants_small_code
 from ...dialects.mach import Flow, FuncOp, Instr, Machine, Slot, SlotKind
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import PlannedRewrite
@@ -118,6 +119,7 @@ class LayOutFramePass(MachinePass):
         cfg = pruned_cfg(function.body)
         if cfg.entry.first_use is not None:
             raise error_at(function, "a branch to the entry block would repeat the prologue")
-        plan = plan_frame(function, machine, cfg, self.shrink_wrap)
+        shrink_wrap = self.shrink_wrap and not wants_small_code(function)
+        plan = plan_frame(function, machine, cfg, shrink_wrap)
         apply_once([AddressSlots(machine, plan)], plan.addressing)
         BuildFrame(machine, plan).apply()

@@ -16,6 +16,7 @@ from ...analysis.loops import Loop, LoopForest
 from ...analysis.registers import mask_of, register_file
 from ...diagnostics.ir import error_at
 from ...dialects import mach
+from ...dialects.interfaces import wants_small_code
 from ...dialects.mach import (
     DEBUG_USE,
     DEF,
@@ -48,6 +49,9 @@ Operands = list[tuple[int, int]]
 """The virtual registers among an instruction's fields, each as its position and its name."""
 
 _LABEL = Instruction([], [])
+
+_FLATTENING = 0.05
+"""Where size counts, a spill costs the same in any block, and frequencies only break ties."""
 
 
 class Numbering:
@@ -95,15 +99,18 @@ class Numbering:
         frequencies = Frequencies(forest)
         pads = landing_pads(cfg)
         # Leaving a frameless block would need a move on an edge.
-        framed = None if self.machine.has_lanes else blocks_after_calls(cfg)
-        problem = self.problem
+        is_small, problem = wants_small_code(self.function), self.problem
+        framed = None if self.machine.has_lanes or is_small else blocks_after_calls(cfg)
+        power = _FLATTENING if is_small else 1
+        if is_small:
+            problem.saving_cost = self.machine.saving_size
         regions: dict[Loop | None, Region] = {None: Region(None, 1.0)}
         for loop in forest:
             entries = sum(frequencies.of_edge(edge) for edge in loop.entry_edges)
-            regions[loop] = Region(regions[loop.parent], entries)
+            regions[loop] = Region(regions[loop.parent], entries**power)
         for block in _nested_order(forest):
             parent = regions[forest.loop_of(block)]
-            node = BasicBlock(parent, frequencies.blocks[block], len(problem.code) * STEP)
+            node = BasicBlock(parent, frequencies.blocks[block] ** power, len(problem.code) * STEP)
             node.is_landing_pad = block in pads
             node.has_frame = framed is None or block in framed
             self._number_block(block, node)

@@ -40,7 +40,7 @@ class Assigner:
         self.serial = count()
         self.frameless = [block for block in problem.blocks if not block.has_frame]
         exits = sum(block.frequency for block in self.frameless if not block.successors)
-        self.opening_cost = 2 * max(1 - exits, 0.01)
+        self.opening_cost = problem.saving_cost * max(1 - exits, 0.01)
         """A save and a restore, as often as the prologue runs."""
 
     def run(self, ranges: list[list[Range]]) -> None:

@@ -108,6 +108,8 @@ class Problem:
     """By name. A unit has none, and neither has a word of a tuple."""
     callee_saved: int = 0
     """A bit for each unit that costs a save and a restore when it is first used."""
+    saving_cost: float = 2
+    """Of that save and restore, in spills and reloads."""
     has_lanes: bool = False
     """Spilled values are stored at each definition, and held in registers only within blocks."""
     code: list[Instruction] = field(default_factory=list[Instruction])

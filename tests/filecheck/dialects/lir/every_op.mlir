@@ -210,6 +210,10 @@ builtin.module {
     %126 = lir.shrd32ri %gpr, %gpr, 3 : gpr
     %127 = lir.shrd32rc %gpr, %gpr, implicit rcx : gpr
     %128 = lir.neg32r %gpr : gpr
+    %inc32 = lir.inc32r %gpr : gpr
+    %inc64 = lir.inc64r %gpr : gpr
+    %dec32 = lir.dec32r %gpr : gpr
+    %dec64 = lir.dec64r %gpr : gpr
     %129 = lir.not32r %gpr : gpr
     %130 = lir.bswap32r %gpr : gpr
     %131 = lir.imul32rr %gpr, %gpr : gpr

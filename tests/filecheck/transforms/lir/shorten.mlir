@@ -34,3 +34,18 @@ mach.func @flags_are_live for x86_64 {
   lir.setcc rcx = "e"
   mach.return
 }
+
+// With its top bit set, a byte's mask would change the sign flag. `inc` leaves the carry as it was.
+// CHECK-LABEL: @for_size
+// CHECK-NEXT: lir.test8ri rdi, 127
+// CHECK-NEXT: lir.test32ri rdi, 128
+// CHECK-NEXT: lir.dec32r rax = rax
+// CHECK-NEXT: lir.add64ri rdi = rdi, 1
+mach.func @for_size for x86_64 attributes {ext.optimize_for_size} {
+  lir.test64ri rdi, 127
+  lir.test32ri rdi, 128
+  lir.add32ri rax = rax, -1
+  lir.add64ri rdi = rdi, 1
+  lir.setcc rcx = "b"
+  mach.return
+}
