@@ -33,6 +33,9 @@ class Vocabulary:
     ) -> Operation:
         raise Inexpressible("a conditional branch")
 
+    def unreachable(self) -> Operation:
+        raise Inexpressible("an end that is never reached")
+
     def constant(self, number: int | float, type_: Attribute) -> Operation:
         """Integers wrap to the type's width."""
         raise Inexpressible(f"a constant of type {type_}")

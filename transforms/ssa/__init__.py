@@ -16,6 +16,7 @@ PASSES = {
     "ssa-loads": "loads:LoadEliminationPass",
     "ssa-merge-stores": "merge_stores:MergeStoresPass",
     "ssa-mem2reg": "mem2reg:Mem2RegPass",
+    "ssa-no-return": "no_return:NoReturnPass",
     "ssa-ranges": "ranges:RangesPass",
     "ssa-reassociate": "reassociate:ReassociatePass",
     "ssa-sccp": "sccp:ConstantPropagationPass",

@@ -156,7 +156,8 @@ class _Inliner:
 
     def run(self) -> None:
         for component in self.graph.components:
-            for node in component:
+            # On a cycle, the small ones are those that the others may take in.
+            for node in sorted(component, key=lambda each: size_of_function(each.op)):
                 if is_plain_cfg(node.op):
                     self._inline_into(node)
                 self.bodies.pop(node, None)
@@ -187,8 +188,8 @@ class _Inliner:
         for round_ in range(_MOST_ROUNDS):
             size, chosen = size_of_function(node.op), dict[Operation, _Choice]()
             for site in self._sites(node, calls) if calls else ():
-                body = None if site.callee.is_recursive else self._body(site.callee)
-                if body is None or site.callee is node or not _fits_frame(body, node.op, stack):
+                body = None if site.callee is node else self._body(site.callee)
+                if body is None or body.calls_itself or not _fits_frame(body, node.op, stack):
                     continue
                 if (cost := self._accept(site, body, size)) is not None:
                     self.call_counts[site.callee.name] -= 1
@@ -212,10 +213,7 @@ class _Inliner:
         for op in calls:
             call = CALL[type(op)]
             callee = self.graph.nodes.get((call and call.callee(op)) or "")
-            facts = None if callee is None else FUNCTION[type(callee.op)]
-            if callee is None or facts is None or op in seen:
-                continue
-            if op not in old or facts.must_inline(callee.op):
+            if callee is not None and op not in seen and (op not in old or _is_demanded(callee)):
                 found.append(op)
         return found
 
@@ -225,7 +223,10 @@ class _Inliner:
         assert described is not None
         is_last, whole = self._is_last(site.callee), body.whole.size
         if not body.is_demanded:
-            if ONLY_DEMANDED_INLINING in site.caller.op.attributes:
+            if ONLY_DEMANDED_INLINING in site.caller.op.attributes or _loses_restrictions(site):
+                return None
+            # It might come to call itself, and could then not be inlined.
+            if site.callee.is_recursive and _is_demanded(site.caller):
                 return None
             if not is_last and whole > _MOST_FOLDED_AWAY * (self._largest(site) + size_of_op(call)):
                 return None
@@ -264,7 +265,8 @@ class _Inliner:
         return True
 
     def _is_last(self, callee: Node) -> bool:
-        return self.call_counts[callee.name] == 1 and not callee.has_unknown_callers
+        is_only_called = not callee.has_unknown_callers and not callee.is_recursive
+        return self.call_counts[callee.name] == 1 and is_only_called
 
     def _should_move(self, site: _Site, size: int, caller_size: int) -> bool:
         """A rare path stays apart if it would burden the common one: with the registers that it
@@ -324,6 +326,19 @@ class _Inliner:
             original = original or node.op.clone()
             _inline_all(node.op, dict.fromkeys(calls, _Choice(original)))
         del self.bodies[node]
+
+
+def _is_demanded(node: Node) -> bool:
+    facts = FUNCTION[type(node.op)]
+    return facts is not None and facts.must_inline(node.op)
+
+
+def _loses_restrictions(site: _Site) -> bool:
+    """In a caller's loop `restrict` says nothing, and the callee's own loops may depend on it."""
+    callee, facts = site.callee, FUNCTION[type(site.callee.op)]
+    if site.weight <= 1 or facts is None or not cfg_of(callee.op.regions[0]).has_cycle:
+        return False
+    return any(facts.is_restricted(callee.op, each.index) for each in callee.parameters)
 
 
 def _fits_frame(body: Body, caller: Operation, room: int) -> bool:

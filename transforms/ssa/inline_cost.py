@@ -71,6 +71,11 @@ class Body:
         facts = FUNCTION[type(self.function)]
         return facts is not None and facts.must_inline(self.function)
 
+    @cached_property
+    def calls_itself(self) -> bool:
+        facts = FUNCTION[type(self.function)]
+        return facts is not None and facts.name(self.function) in self.whole.callees
+
     def cost(self, arguments: Sequence[SSAValue]) -> Cost:
         passed = dict[SSAValue, SSAValue](zip(self._entry.args, arguments, strict=True))
         numbers = {

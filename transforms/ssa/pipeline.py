@@ -43,6 +43,7 @@ from .if_convert import IfConversionPass
 from .inline import InlinePass
 from .loads import LoadEliminationPass
 from .merge_stores import MergeStoresPass
+from .no_return import NoReturnPass
 from .ranges import RangesPass
 from .reassociate import ReassociatePass
 from .sccp import ConstantPropagationPass
@@ -129,6 +130,7 @@ def _whole_program() -> Iterator[ModulePass]:
     yield ReassociatePass()  # The inliner should measure bodies at their real size.
     yield TailRecursionPass()  # A function that no longer recurs can be inlined.
     yield PruneInvokesPass()  # An invoke would hand its pad to each call that it takes in.
+    yield NoReturnPass()  # Nothing should be inlined on the way to an error.
     yield InlinePass()
     yield ObjectSizesPass()  # The C library asks from inside its inline wrappers.
     yield ArgumentsPass()  # For the calls that are left.

@@ -101,6 +101,9 @@ class LLVMVocabulary(Vocabulary):
             return create(llvm.ZeroOp, result_types=(type_,))
         return super().constant(number, type_)
 
+    def unreachable(self) -> Operation:
+        return llvm.UnreachableOp()
+
     def undefined(self, type_: Attribute) -> Operation:
         return create(llvm.UndefOp, result_types=(type_,))
 

@@ -90,3 +90,16 @@ define void @not_into_optnone() noinline optnone {
 }
 ; CHECK-LABEL: @not_into_optnone
 ; CHECK:       call void @by_mode
+
+define internal void @on_a_cycle(i32 %x) alwaysinline {
+  call void @recurs(i32 %x)
+  ret void
+}
+define void @recurs(i32 %x) optsize {
+  call void @on_a_cycle(i32 %x)
+  ret void
+}
+; CHECK-NOT:   @on_a_cycle
+; CHECK-LABEL: define void @recurs
+; CHECK-NEXT:  :
+; CHECK-NEXT:  call void @recurs
