@@ -170,7 +170,7 @@ class Pointers:
         """The pointers that `op` makes of its operand `index`, or None if it lets it escape."""
         if (call := CALL[type(op)]) is not None:
             return self._parameters_for(op, pointer, call.callee(op))
-        return _derived_in_function(pointer, op, index)
+        return _derived_in_function(pointer, op, index, self._receivers)
 
     def _parameters_for(
         self, call: Operation, pointer: SSAValue, name: str | None
@@ -187,7 +187,9 @@ class Pointers:
         return [p for p, a in zip(callee.parameters, arguments, strict=True) if a is pointer]
 
 
-def _derived_in_function(pointer: SSAValue, op: Operation, index: int) -> list[SSAValue] | None:
+def _derived_in_function(
+    pointer: SSAValue, op: Operation, index: int, known_receivers: dict[int, list[BlockArgument]]
+) -> list[SSAValue] | None:
     """As `Pointers._derived`, but any call lets the pointer escape."""
     cls = type(op)
     if (access := ACCESS[cls]) is not None:
@@ -200,9 +202,9 @@ def _derived_in_function(pointer: SSAValue, op: Operation, index: int) -> list[S
         return None
     if (branch := BRANCH[cls]) is not None and successors_of(op):
         index -= branch.own_operand_count(op)
-        if (receivers := self._receivers.get(id(op))) is None:
+        if (receivers := known_receivers.get(id(op))) is None:
             receivers = [each for target in successors_of(op) for each in target.args]
-            self._receivers[id(op)] = receivers
+            known_receivers[id(op)] = receivers
         return [receivers[index]] if index >= 0 else None
     operator = operator_of(op)
     if operator is Operator.PTRTOINT:
@@ -215,11 +217,11 @@ def _derived_in_function(pointer: SSAValue, op: Operation, index: int) -> list[S
 
 def stays_in_function(pointer: SSAValue) -> bool:
     """Neither it nor one derived from it is stored, passed to a call or made an integer."""
-    seen, pending = {pointer}, [pointer]
+    seen, pending, receivers = {pointer}, [pointer], dict[int, list[BlockArgument]]()
     while pending:
         value = pending.pop()
         for user, index in uses_of(value):
-            if (derived := _derived_in_function(value, user, index)) is None:
+            if (derived := _derived_in_function(value, user, index, receivers)) is None:
                 return False
             pending += (each for each in derived if each not in seen)
             seen.update(derived)
