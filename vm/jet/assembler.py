@@ -44,15 +44,20 @@ class Op:
     LOAD, STORE, STORE_BYTE, STORE_WORD, LEA, TEST = 0x8B, 0x89, 0x88, 0x660089, 0x8D, 0x85
     MOVZX_BYTE, MOVZX_WORD, MOVSX_BYTE, MOVSX_WORD, MOVSXD = 0x0FB6, 0x0FB7, 0x0FBE, 0x0FBF, 0x63
     IMUL, SET, CMOV = 0x0FAF, 0x0F90, 0x0F40
-    MOVAPS, XORPS, MOVQ_TO_VECTOR = 0x0F28, 0x0F57, 0x660F6E
+    MOVAPS, ANDPS, XORPS, MOVQ_TO_VECTOR = 0x0F28, 0x0F54, 0x0F57, 0x660F6E
     # These take the prefix of `SCALAR`.
     LOAD_FLOAT, STORE_FLOAT, FROM_INTEGER, TO_INTEGER, RESIZE = 0xF10, 0xF11, 0xF2A, 0xF2C, 0xF5A
+    SQUARE_ROOT = 0xF51
+
+
+class Shift(IntEnum):
+    LEFT, RIGHT, SIGNED_RIGHT = 4, 5, 7
 
 
 class Unary:
     """Opcodes whose register field is a digit of the opcode."""
 
-    NOT, NEG, IDIV = (0xF7, 2), (0xF7, 3), (0xF7, 7)
+    NOT, NEG, IMUL, IDIV = (0xF7, 2), (0xF7, 3), (0xF7, 5), (0xF7, 7)
     INC, CALL, JUMP = (0xFF, 0), (0xFF, 2), (0xFF, 4)
 
 
@@ -178,8 +183,15 @@ class Assembler:
     def call(self, address: int) -> None:
         self.code += b"\xe8" + _int32(address - self.here - 5)
 
+    def align(self, size: int) -> None:
+        whole, rest = divmod(-self.here % size, len(_NOPS[-1]))
+        self.code += _NOPS[-1] * whole + _NOPS[rest]
+
+    def multiply_immediate(self, register: int, operand: Operand, value: int, wide: bool) -> None:
+        self.code += _encode(0x69, register, operand, wide) + _int32(value)
+
     def keep_in_one_word(self, size: int, after: int = 0) -> None:
-        """Pad, so that one store can patch the bytes that start so far into the next instruction."""
+        """Pad, so that one store can patch the bytes from so far into the next instruction."""
         within = (len(self.code) + after) % _WORD
         self.code += _NOPS[_WORD - within if within + size > _WORD else 0]
 

@@ -17,10 +17,11 @@ from ..linker import Linked, Linker
 from ..profile import Counters, LoopHook, RunningProfile
 from . import control, numeric, objects
 from .assembler import RAX, RSP, Alu, Condition, Memory, Op
-from .emitter import Catches, Emitter, thread
+from .emitter import FILLED, Catches, Emitter, thread
 from .frame import MEMORY, REGISTER, Value
 
 _JUMP_SIZE = 5
+_LOOP_ALIGNMENT = 16
 _UNLOCKING_PAD = "unlock"
 
 
@@ -57,7 +58,7 @@ _TEMPLATES: dict[Family, Callable[[Emitter, Instruction], None]] = {
     Family.CONSTANT: _constant,
     Family.LOAD: lambda emitter, it: emitter.frame.push_local(it.pushes, it.operand),
     Family.STORE: _store,
-    Family.INCREMENT: numeric.increment,
+    Family.INCREMENT: lambda emitter, it: emitter.frame.increment(*it.operand),
     Family.ARRAY_LOAD: objects.array_load,
     Family.ARRAY_STORE: objects.array_store,
     Family.SHUFFLE: lambda emitter, it: emitter.frame.shuffle(*it.operand),
@@ -148,15 +149,23 @@ def _count_block(emitter: Emitter, counters: Counters, block: BasicBlock) -> Non
 
 
 def _block(emitter: Emitter, block: BasicBlock) -> None:
+    pins = emitter.pins.get(block, ())
+    emitter.frame.start_block(block.stack, pins)
     emitter.asm.bind(block)
-    emitter.frame.start_block(block.stack)
+    if pins and block.is_loop_header:
+        emitter.frame.fill(pins)
+        emitter.asm.align(_LOOP_ALIGNMENT)
+    emitter.asm.bind((FILLED, block))
     emitter.block, emitter.offset, emitter.catches = block, block.offset, _catches(emitter, block)
     if block.is_loop_header:
         _yield_point(emitter)
     if emitter.counters:
         _count_block(emitter, emitter.counters, block)
+    ordering = control.ordering_for_branch(block)
     try:
         for instruction in block.instructions:
+            if instruction is ordering:
+                return control.branch(emitter, block.instructions[-1], ordering)
             emitter.offset = instruction.offset
             check_instruction(emitter.hierarchy, emitter.method, instruction)
             for check in emitter.interface_checks.get(instruction.offset, ()):
@@ -203,6 +212,6 @@ def compile_method(method: Method, linker: Linker, profile: RunningProfile | Non
     emitter.emit_deferred()
     if counters and counters.loops:
         labels = emitter.asm.labels
-        counters.block_code = {block.offset: labels[block] for block in blocks}
+        counters.block_code = {block.offset: labels[FILLED, block] for block in blocks}
         counters.unlocking_pad = labels.get(_UNLOCKING_PAD)
     return JetCode(emitter.asm.finish(), emitter.table(), emitter.calls)

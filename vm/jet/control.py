@@ -6,14 +6,16 @@ from ...frontends.java.bytecode import Instruction
 from ...frontends.java.classes import Method
 from ...frontends.java.descriptors import OBJECT
 from ...frontends.java.flow import BasicBlock
+from ...frontends.java.opcodes import Family
 from ...runtime.java import abi
 from ..convention import arguments
 from ..profile import RECEIVER_SAMPLES
 from .assembler import R11, RAX, RDI, RSP, XMM0, Alu, Condition, Memory, Op, Unary
 from .emitter import Emitter
 from .frame import CONSTANT, Value
-from .numeric import combine
+from .numeric import combine, compare_floats, math_call
 from .objects import NARROW_LOADS, monitor
+from .pinning import is_expanded
 
 _CONDITIONS = {
     "eq": Condition.E,
@@ -23,6 +25,8 @@ _CONDITIONS = {
     "gt": Condition.G,
     "le": Condition.LE,
 }
+_FLOAT_CONDITIONS = {"lt": Condition.B, "ge": Condition.AE, "gt": Condition.A, "le": Condition.BE}
+_MIRRORED = {"lt": "gt", "ge": "le", "gt": "lt", "le": "ge"}
 _SHORT_SWITCH = 4
 _SPARSEST_TABLE = 4
 """The most entries for each case that a jump table may have."""
@@ -31,17 +35,34 @@ _SPARSEST_TABLE = 4
 def go_to(emitter: Emitter, target: BasicBlock) -> None:
     emitter.frame.spill_all()
     if target is not emitter.next_block:
-        emitter.asm.jump(target)
+        emitter.asm.jump(emitter.label_of(target))
 
 
-def branch(emitter: Emitter, instruction: Instruction) -> None:
-    asm, frame, counters = emitter.asm, emitter.frame, emitter.counters
+def ordering_for_branch(block: BasicBlock) -> Instruction | None:
+    """A three-way comparison that only serves the `if` after it, which can test its flags."""
+    last = block.instructions[-1]
+    if last.opcode.family is not Family.IF or last.pops != "I" or len(block.instructions) < 2:
+        return None
+    ordering = block.instructions[-2]
+    if ordering.opcode.family is not Family.COMPARE:
+        return None
+    return ordering if ordering.pops == "JJ" or last.opcode.variant in _FLOAT_CONDITIONS else None
+
+
+def branch(emitter: Emitter, instruction: Instruction, ordering: Instruction | None = None) -> None:
+    frame, counters, test = emitter.frame, emitter.counters, instruction.opcode.variant
     taken, following = emitter.block.successors
-    right = frame.pop() if len(instruction.pops) == 2 else Value(instruction.pops, CONSTANT, 0)
+    kinds = (ordering or instruction).pops
+    right = frame.pop() if len(kinds) == 2 else Value(kinds, CONSTANT, 0)
     left = frame.pop()
     frame.spill_all()
-    combine(emitter, Alu.CMP, left, right)
-    asm.jump(taken, _CONDITIONS[instruction.opcode.variant])
+    if ordering and left.is_float:
+        is_swapped = compare_floats(emitter, ordering, left, right)
+        condition = _FLOAT_CONDITIONS[_MIRRORED[test] if is_swapped else test]
+    else:
+        combine(emitter, Alu.CMP, left, right)
+        condition = _CONDITIONS[test]
+    emitter.asm.jump(emitter.label_of(taken), condition)
     if counters:
         emitter.count(counters.falls[instruction.offset])
     go_to(emitter, following)
@@ -140,6 +161,8 @@ def _resolve(emitter: Emitter, instruction: Instruction) -> tuple[Method, bool]:
 def invoke(emitter: Emitter, instruction: Instruction) -> None:
     asm, frame = emitter.asm, emitter.frame
     method, is_virtual = _resolve(emitter, instruction)
+    if is_expanded(instruction):
+        return math_call(emitter, method.name, len(instruction.pops))
     if method.is_static:
         emitter.initialize(method.owner)
     values = frame.pop_many(len(instruction.pops))
@@ -152,7 +175,7 @@ def invoke(emitter: Emitter, instruction: Instruction) -> None:
         else:
             frame.load(argument.register, value)
     frame.release(*values)
-    if not method.is_static and not values[0].non_null:
+    if not method.is_static and frame.needs_null_check(values[0]):
         asm.op(Op.TEST, RDI, RDI, wide=True)
         emitter.throw_if(Condition.E, abi.THROW_NULL)
     if is_virtual:

@@ -11,9 +11,13 @@ from ..linker import Linked, Linker
 from ..profile import Counters
 from .assembler import R15, RDI, RSI, Alu, Assembler, Condition, Memory, Op, Unary
 from .frame import Frame, Value
+from .pinning import pins_by_block
 
 Catches = tuple[tuple[int, Hashable], ...]
 """Each class that is caught, or 0 for any, with the label of its landing pad."""
+FILLED = "filled"
+"""With a block, the label of its code after that which fills the pins."""
+_RING = abi.Entry("ld_hot", "I", throws=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,7 @@ class Emitter:
         self.counters = counters
         self.asm = Assembler(linker.cache.methods.top)
         self.frame = Frame(flow, self.asm)
+        self.pins = pins_by_block(flow)
         self.block = flow.blocks[0]
         self.next_block: BasicBlock | None = None
         self.offset = 0
@@ -59,6 +64,8 @@ class Emitter:
         self.asm.call(self.linker.routine(entry.symbol))
         if entry.safepoint:
             self.site()
+        if entry.returns and (entry.safepoint or not entry.preserves):
+            self.frame.fill(self.frame.pins)
 
     def throw(self, entry: abi.Entry) -> None:
         """Call a routine that does not return, which leaves the operand stack dead."""
@@ -89,8 +96,10 @@ class Emitter:
         No value on the stack may be in a register. The result marks the place to come back to.
         """
         label, back, mask = object(), object(), self.frame.stack_mask()
+        pins = self.frame.pins
 
         def emit() -> None:
+            self.frame.pins = pins
             self.frame.write_stack_mask(mask)
             call()
             self.asm.jump(back)
@@ -99,22 +108,26 @@ class Emitter:
         self._deferred[label] = (Position(self.offset, self.catches), emit)
         return lambda: self.asm.bind(back)
 
+    def label_of(self, target: BasicBlock) -> Hashable:
+        """For a jump from the current block. Within a loop, its pins need no filling."""
+        is_inside = self.frame.pins and self.pins.get(target) is self.frame.pins
+        return (FILLED, target) if is_inside else target
+
     def count(self, counter: int) -> None:
         self.asm.unary(Unary.INC, Memory(None, counter), wide=True)
 
     def count_down(self, alarm: int) -> None:
         def ring() -> None:
             self.asm.immediate(RDI, alarm)
-            self.asm.call(self.linker.routine("ld_hot"))
-            self.site()
+            self.call_runtime(_RING)
 
         self.asm.alu_immediate(Alu.SUB, Memory(None, alarm), 1, wide=True)
         self.detour(Condition.LE, ring)()
 
     def check_null(self, value: Value) -> int:
         """The register of a reference that has passed the check."""
-        register = self.frame.in_register(value)
-        if not value.non_null:
+        needs_check, register = self.frame.needs_null_check(value), self.frame.readable(value)
+        if needs_check:
             self.asm.op(Op.TEST, register, register, wide=True)
             self.throw_if(Condition.E, abi.THROW_NULL)
         return register

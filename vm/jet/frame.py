@@ -7,7 +7,8 @@
             local mask         set on each store to a local that holds different kinds
 
 A value on the model stack is a constant, a local that has not been read yet, a register, or in
-its own slot. Between blocks all are in their slots, and across a call none is in a register.
+its own slot. Between blocks all are in their slots, and across a call none is in a register. In
+some loops, a local is read from the register that `pinning` has given it.
 """
 
 from dataclasses import dataclass
@@ -34,8 +35,10 @@ from .assembler import (
     Operand,
     fits_immediate,
 )
+from .pinning import GENERAL_PINS, Pin, Pins
 
 _GENERAL = (R14, R13, R12, R10, RBP, RBX)
+_BESIDE_PINS = tuple(register for register in _GENERAL if register not in GENERAL_PINS)
 _VECTOR = tuple(range(8, 16))
 """No argument travels in these, so loading a call's arguments cannot overwrite one."""
 
@@ -121,8 +124,12 @@ class Frame:
     def local(self, index: int) -> Memory:
         return Memory(RSP, self._local_base + 8 * index)
 
-    def start_block(self, kinds: str) -> None:
-        self._free = {False: [*_GENERAL], True: [*_VECTOR]}
+    def start_block(self, kinds: str, pins: Pins = ()) -> None:
+        self.pins = pins
+        self._pinned: dict[int, Pin] = {self.local(pin.local).displacement: pin for pin in pins}
+        self._checked: set[int] = {self._local_base} if self.keeps_this else set()
+        """The offsets of the locals that are known not to be null."""
+        self._free = {False: [*(_BESIDE_PINS if pins else _GENERAL)], True: [*_VECTOR]}
         self.stack = [
             _UPPER_HALF if kind == NOTHING else Value(kind, MEMORY, self._stack_base + 8 * depth)
             for depth, kind in enumerate(kinds)
@@ -181,14 +188,16 @@ class Frame:
         elif value.place is CONSTANT:
             asm.immediate(R11, value.number, wide=True)
             asm.op(Op.MOVQ_TO_VECTOR, register, R11, wide=True)
-        elif value.place is REGISTER:
-            asm.op(Op.MOVAPS, register, value.number)
+        elif isinstance(source := self.operand(value), int):
+            asm.op(Op.MOVAPS, register, source)
         else:
-            asm.op(SCALAR[value.kind] | Op.LOAD_FLOAT, register, self.operand(value))
+            asm.op(SCALAR[value.kind] | Op.LOAD_FLOAT, register, source)
 
     def store(self, target: Memory, value: Value) -> None:
         """Copy a value to memory of its kind's size. Keeps the flags, but not r11."""
         asm = self._asm
+        if value.place is MEMORY and (pin := self._pinned.get(value.number)):
+            value = Value(value.kind, REGISTER, pin.register)
         if value.place is REGISTER and value.is_float:
             asm.op(SCALAR[value.kind] | Op.STORE_FLOAT, value.number, target)
         elif value.place is REGISTER:
@@ -208,7 +217,22 @@ class Frame:
         return value.number
 
     def operand(self, value: Value) -> Operand:
-        return Memory(RSP, value.number) if value.place is MEMORY else self.in_register(value)
+        if value.place is not MEMORY:
+            return self.in_register(value)
+        pin = self._pinned.get(value.number)
+        return pin.register if pin else Memory(RSP, value.number)
+
+    def readable(self, value: Value) -> int:
+        """A register with the value, which must not be changed."""
+        pin = self._pinned.get(value.number) if value.place is MEMORY else None
+        return pin.register if pin else self.in_register(value)
+
+    def fill(self, pins: Pins) -> None:
+        """Load these locals from the frame. Keeps the flags."""
+        for pin in pins:
+            is_float = pin.kind in "FD"
+            opcode = SCALAR[pin.kind] | Op.LOAD_FLOAT if is_float else Op.LOAD
+            self._asm.op(opcode, pin.register, self.local(pin.local), pin.kind in "JL")
 
     def _spill(self, depth: int) -> None:
         value, slot = self.stack[depth], self.slot(depth)
@@ -249,7 +273,16 @@ class Frame:
         self.push(Value(kind, CONSTANT, bits, non_null=bits != 0))
 
     def push_local(self, kind: str, local: int) -> None:
-        self.push(Value(kind, MEMORY, self._local_base + 8 * local, not local and self.keeps_this))
+        offset = self._local_base + 8 * local
+        self.push(Value(kind, MEMORY, offset, offset in self._checked))
+
+    def needs_null_check(self, value: Value) -> bool:
+        """If so, the caller makes one, which covers a local for the rest of the block."""
+        if value.place is MEMORY and value.number >= self._local_base and not value.non_null:
+            is_new = value.number not in self._checked
+            self._checked.add(value.number)
+            return is_new
+        return not value.non_null
 
     def pop(self) -> Value:
         value = self.stack.pop()
@@ -283,7 +316,7 @@ class Frame:
 
     # The locals
 
-    def before_writing(self, local: int) -> Memory:
+    def _before_writing(self, local: int) -> Memory:
         """Read a local for the values on the stack that still stand for it."""
         target = self.local(local)
         for depth, value in enumerate(self.stack):
@@ -292,8 +325,19 @@ class Frame:
         return target
 
     def store_local(self, local: int, value: Value) -> None:
-        self.store(self.before_writing(local), value)
+        home = self._before_writing(local)
+        if pin := self._pinned.get(home.displacement):
+            self.load(pin.register, value)
+        self.store(home, Value(value.kind, REGISTER, pin.register) if pin else value)
         self.note_kind(local, value.kind)
+        (self._checked.add if value.non_null else self._checked.discard)(home.displacement)
+
+    def increment(self, local: int, step: int) -> None:
+        home = self._before_writing(local)
+        pin = self._pinned.get(home.displacement)
+        self._asm.alu_immediate(Alu.ADD, pin.register if pin else home, step)
+        if pin:
+            self._asm.op(Op.STORE, pin.register, home)
 
     def note_kind(self, local: int, kind: str) -> None:
         """Tell the collector what has been stored."""

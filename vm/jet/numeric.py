@@ -12,14 +12,16 @@ from .assembler import (
     XMM1,
     Alu,
     Condition,
+    Memory,
     Op,
+    Shift,
     Unary,
 )
 from .emitter import Emitter
-from .frame import CONSTANT, MEMORY, REGISTER, Value
+from .frame import CONSTANT, REGISTER, Value
 
 _ALU = {"add": Alu.ADD, "sub": Alu.SUB, "and": Alu.AND, "or": Alu.OR, "xor": Alu.XOR}
-_SHIFTS = {"shl": 4, "ushr": 5, "shr": 7}
+_SHIFTS = {"shl": Shift.LEFT, "ushr": Shift.RIGHT, "shr": Shift.SIGNED_RIGHT}
 _FLOAT_OPERATIONS = {"add": 0x0F58, "mul": 0x0F59, "sub": 0x0F5C, "div": 0x0F5E}
 _NARROWING = {"B": Op.MOVSX_BYTE, "C": Op.MOVZX_WORD, "S": Op.MOVSX_WORD}
 _SIGN_BITS = {"F": 1 << 31, "D": 1 << 63}
@@ -29,11 +31,53 @@ def combine(emitter: Emitter, operation: Alu, left: Value, right: Value) -> None
     """An integer operation whose result, unless it compares, replaces `left` in a register."""
     asm, frame = emitter.asm, emitter.frame
     if right.is_immediate:
-        in_place = operation is Alu.CMP and left.place is MEMORY
-        target = frame.operand(left) if in_place else frame.in_register(left)
+        target = frame.operand(left) if operation is Alu.CMP else frame.in_register(left)
         asm.alu_immediate(operation, target, right.number, left.wide)
     else:
-        asm.alu(operation, frame.in_register(left), frame.operand(right), left.wide)
+        target = frame.readable(left) if operation is Alu.CMP else frame.in_register(left)
+        asm.alu(operation, target, frame.operand(right), left.wide)
+
+
+def _multiply(emitter: Emitter, left: Value, right: Value) -> None:
+    asm, frame = emitter.asm, emitter.frame
+    target = frame.in_register(left)
+    if right.is_immediate:
+        asm.multiply_immediate(target, target, right.number, left.wide)
+    else:
+        asm.op(Op.IMUL, target, frame.operand(right), left.wide)
+
+
+def _quotient(emitter: Emitter, dividend: int, divisor: int, wide: bool) -> None:
+    """Into rax, for a constant of 2 or more, by Granlund and Montgomery's multiplication."""
+    asm, bits, power = emitter.asm, 64 if wide else 32, (divisor - 1).bit_length()
+    if divisor == 1 << power:
+        asm.op(Op.LEA, RAX, Memory(dividend, divisor - 1), wide)
+        asm.op(Op.TEST, dividend, dividend, wide)
+        asm.op(Op.CMOV | Condition.NS, RAX, dividend, wide)
+        return asm.shift(Shift.SIGNED_RIGHT, RAX, power, wide)
+    asm.immediate(RAX, (1 << bits - 1 + power) // divisor + 1, wide=True)
+    if wide:  # The factor is read as negative, which the sum makes up for.
+        asm.unary(Unary.IMUL, dividend, wide)
+        asm.op(Op.LEA, RAX, Memory(RDX, 0, dividend), wide)
+    else:
+        asm.op(Op.MOVSXD, RDX, dividend, wide=True)
+        asm.op(Op.IMUL, RAX, RDX, wide=True)
+    asm.shift(Shift.SIGNED_RIGHT, RAX, power - 1 if wide else 31 + power, wide=True)
+    asm.op(Op.LOAD, RDX, dividend, wide)
+    asm.shift(Shift.RIGHT, RDX, bits - 1, wide)
+    asm.alu(Alu.ADD, RAX, RDX, wide)
+
+
+def _divide_by_constant(emitter: Emitter, left: Value, divisor: int, remainder: bool) -> None:
+    asm, target = emitter.asm, emitter.frame.in_register(left)
+    _quotient(emitter, target, divisor, left.wide)
+    if not remainder:
+        return asm.op(Op.LOAD, target, RAX, left.wide)
+    if divisor.bit_count() == 1:
+        asm.shift(Shift.LEFT, RAX, divisor.bit_length() - 1, left.wide)
+    else:
+        asm.multiply_immediate(RAX, RAX, divisor, left.wide)
+    asm.alu(Alu.SUB, target, RAX, left.wide)
 
 
 def _divide(emitter: Emitter, left: Value, right: Value, remainder: bool) -> None:
@@ -100,16 +144,35 @@ def arithmetic(emitter: Emitter, instruction: Instruction) -> None:
     elif name in _SHIFTS:
         _shift(emitter, _SHIFTS[name], left, right)
     elif name == "mul":
-        asm.op(Op.IMUL, frame.in_register(left), frame.operand(right), left.wide)
+        _multiply(emitter, left, right)
+    elif right.is_immediate and right.number > 1:
+        _divide_by_constant(emitter, left, right.number, remainder=name == "rem")
     else:
         _divide(emitter, left, right, remainder=name == "rem")
     frame.release(right)
     frame.push(left)
 
 
-def increment(emitter: Emitter, instruction: Instruction) -> None:
-    local, step = instruction.operand
-    emitter.asm.alu_immediate(Alu.ADD, emitter.frame.before_writing(local), step)
+def math_call(emitter: Emitter, name: str, count: int) -> None:
+    """One of those that `pinning.is_expanded` names."""
+    asm, frame = emitter.asm, emitter.frame
+    value, *others = frame.pop_many(count)
+    register = frame.in_register(value)
+    if name == "sqrt":
+        asm.op(SCALAR[value.kind] | Op.SQUARE_ROOT, register, register)
+    elif value.is_float:
+        frame.load(XMM0, Value(value.kind, CONSTANT, _SIGN_BITS[value.kind] - 1))
+        asm.op(Op.ANDPS, register, XMM0)
+    elif name == "abs":
+        asm.op(Op.LOAD, RAX, register, value.wide)
+        asm.unary(Unary.NEG, RAX, value.wide)
+        asm.op(Op.CMOV | Condition.NS, register, RAX, value.wide)
+    else:
+        other, loses = frame.operand(*others), Condition.G if name == "min" else Condition.L
+        asm.alu(Alu.CMP, register, other, value.wide)
+        asm.op(Op.CMOV | loses, register, other, value.wide)
+    frame.release(*others)
+    frame.push(value)
 
 
 def _truncate(emitter: Emitter, value: Value, result: Value) -> None:
@@ -148,14 +211,19 @@ def convert(emitter: Emitter, instruction: Instruction) -> None:
     frame.push(result)
 
 
+def compare_floats(emitter: Emitter, instruction: Instruction, left: Value, right: Value) -> bool:
+    """Unordered reads as "below", so for a NaN to give 1 the operands swap. Says if they did."""
+    frame, swapped = emitter.frame, instruction.operand > 0
+    first, second = (right, left) if swapped else (left, right)
+    emitter.asm.op(UNORDERED_COMPARE[left.kind], frame.readable(first), frame.operand(second))
+    return swapped
+
+
 def compare(emitter: Emitter, instruction: Instruction) -> None:
     asm, frame = emitter.asm, emitter.frame
     left, right = frame.pop_many(2)
     if left.is_float:
-        # An unordered result reads as "below", so for a NaN to give 1 the operands swap.
-        swapped = instruction.operand > 0
-        first, second = (right, left) if swapped else (left, right)
-        asm.op(UNORDERED_COMPARE[left.kind], frame.in_register(first), frame.operand(second))
+        swapped = compare_floats(emitter, instruction, left, right)
         greater, less = (Condition.B, Condition.A) if swapped else (Condition.A, Condition.B)
     else:
         combine(emitter, Alu.CMP, left, right)

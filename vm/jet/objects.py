@@ -9,13 +9,12 @@ from ...frontends.java.descriptors import OBJECT, kind_of
 from ...frontends.java.errors import LinkageError, incompatible
 from ...frontends.java.verifier import InterfaceCheck
 from ...runtime.java import abi
-from .assembler import R11, RAX, RDI, RDX, RSI, SCALAR, Alu, Condition, Memory, Op
+from .assembler import R11, RAX, RDI, RDX, RSI, SCALAR, Alu, Condition, Memory, Op, Shift
 from .emitter import Emitter, thread
 from .frame import CONSTANT, REGISTER, Value
 
 NARROW_LOADS = {"Z": Op.MOVZX_BYTE, "B": Op.MOVSX_BYTE, "C": Op.MOVZX_WORD, "S": Op.MOVSX_WORD}
 _NARROW_STORES = {"Z": Op.STORE_BYTE, "B": Op.STORE_BYTE, "C": Op.STORE_WORD, "S": Op.STORE_WORD}
-_SHIFT_RIGHT = 5
 
 
 def _load(emitter: Emitter, descriptor: str, source: Memory) -> None:
@@ -32,12 +31,12 @@ def _load(emitter: Emitter, descriptor: str, source: Memory) -> None:
 def _store(emitter: Emitter, descriptor: str, target: Memory, value: Value) -> None:
     asm, frame = emitter.asm, emitter.frame
     if descriptor in _NARROW_STORES:
-        asm.op(_NARROW_STORES[descriptor], frame.in_register(value), target)
+        asm.op(_NARROW_STORES[descriptor], frame.readable(value), target)
     else:
         frame.store(target, value)
     if value.kind == "L" and value.place is not CONSTANT and target.base is not None:
         asm.op(Op.LEA, R11, target, wide=True)
-        asm.shift(_SHIFT_RIGHT, R11, abi.CARD_SHIFT, wide=True)
+        asm.shift(Shift.RIGHT, R11, abi.CARD_SHIFT, wide=True)
         asm.byte_immediate(None, Memory(R11, 0), 1)
     frame.release(value)
 
@@ -88,7 +87,7 @@ def put_field(emitter: Emitter, instruction: Instruction) -> None:
 
 def _element(emitter: Emitter, element: str, array: Value, index: Value) -> Memory:
     asm = emitter.asm
-    base, register = emitter.check_null(array), emitter.frame.in_register(index)
+    base, register = emitter.check_null(array), emitter.frame.readable(index)
     length = Memory(base, abi.ARRAY_LENGTH)
     asm.alu(Alu.CMP, register, length)
     loads = partial(asm.op, Op.LOAD, RDI, register), partial(asm.op, Op.LOAD, RSI, length)
@@ -128,10 +127,11 @@ def array_store(emitter: Emitter, instruction: Instruction) -> None:
     element = instruction.opcode.variant
     array, index, value = emitter.frame.pop_many(3)
     address = _element(emitter, element, array, index)
+    assert address.base is not None
     if element == "L" and (value.place is not CONSTANT or value.number):
-        _check_store(emitter, array.number, emitter.frame.in_register(value))
+        _check_store(emitter, address.base, emitter.frame.readable(value))
     if element == "B" and not _is_boolean(value):
-        _mask_if_boolean(emitter, array.number, emitter.frame.in_register(value))
+        _mask_if_boolean(emitter, address.base, emitter.frame.in_register(value))
     _store(emitter, element, address, value)
     emitter.frame.release(array, index)
 

@@ -34,6 +34,7 @@ def _homes(frame: Frame, transfer: Transfer, below: int) -> list[Memory]:
 
 def _way_out(emitter: Emitter, transfer: Transfer, below: int, alarm: int) -> None:
     asm, frame, block = emitter.asm, emitter.frame, transfer.block
+    frame.start_block("")
     for home, argument in zip(
         _homes(frame, transfer, below), arguments(transfer.kinds), strict=True
     ):
@@ -46,7 +47,8 @@ def _way_out(emitter: Emitter, transfer: Transfer, below: int, alarm: int) -> No
         if slot < len(block.locals):
             frame.note_kind(slot, kind)
     frame.clear_references(block.live_locals)
-    frame.start_block(block.stack)
+    frame.start_block(block.stack, emitter.pins.get(block, ()))
+    frame.fill(frame.pins)
     emitter.offset = block.offset
     emitter.count_down(alarm)
     assert emitter.counters is not None
