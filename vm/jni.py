@@ -62,7 +62,7 @@ def _letters(member: Member) -> bytes:
 
 
 def _address(library: ctypes.CDLL, symbol: str) -> int:
-    return ctypes.cast(getattr(library, symbol, None), c_void_p).value or 0
+    return ctypes.cast(getattr(library, symbol, 0), c_void_p).value or 0
 
 
 class JdkNatives:

@@ -40,9 +40,9 @@ def test_the_default_zone_follows_its_property():
     assert "Mon Jul 15 12:00:00 EDT 2024" in result.stdout
 
 
-def test_strict_math_in_an_executable(tmp_path):
+def test_strict_math_and_random_in_an_executable(tmp_path):
     text = """public class Bits { public static void main(String[] arguments) {
-        long digest = 0;
+        long digest = new java.util.Random(1).nextLong();
         for (int i = 1; i < 9999; i++)
             digest = 31 * digest + Double.doubleToLongBits(StrictMath.sin(StrictMath.log(i)));
         System.exit((int) (digest ^ digest >>> 32) & 127); } }"""
