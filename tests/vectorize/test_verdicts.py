@@ -22,7 +22,8 @@ def remarks_on(path, capsys, **options):
 def test_each_verdict(capsys, sweep):
     path = INPUTS / "verdicts.c"
     expected = re.findall(r"/\* (.*) \*/\n\w[\w ]* (\w+)\(", path.read_text())
-    found, _ = remarks_on(path, capsys, target="aarch64", c_flags=["-fno-math-errno"], check=sweep)
+    options = {"target": "aarch64", "c_flags": ["-fno-math-errno"], "goal": "speed"}
+    found, _ = remarks_on(path, capsys, check=sweep, **options)
     assert [name for _, name in expected] == list(found)
     assert not [f"{name} {found[name]}" for part, name in expected if part not in found[name]]
 

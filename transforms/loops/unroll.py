@@ -123,12 +123,13 @@ class UnrollFullyPass(LoopPass):
     def _room(self, evolution: Evolution, workspace: Workspace, ops: list[Operation]) -> int:
         temperature = workspace.temperature(evolution.loop)
         slots = [_size_of_accessed_slot(op) for op in ops if effects_of(op) is not PURE]
-        dissolves = bool(slots) and all(0 < size <= _SLOT_IN_REGISTERS for size in slots)
         if temperature is Temperature.HOT:
             return self.budget
-        if temperature is Temperature.COLD and not dissolves:
-            return size_of_blocks(evolution.loop.blocks) + _LOOP_SETUP
-        return self.budget // (2 if any(slots) and temperature is Temperature.WARM else 5)
+        if temperature is Temperature.WARM:
+            return self.budget // (2 if any(slots) else 3)
+        if slots and all(0 < size <= _SLOT_IN_REGISTERS for size in slots):
+            return self.budget // 5  # Those accesses will go.
+        return size_of_blocks(evolution.loop.blocks) + _LOOP_SETUP
 
 
 def _size_of_accessed_slot(op: Operation) -> int:

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import sqrt
 from typing import NamedTuple
 
 from xdsl.context import Context
@@ -292,7 +293,7 @@ class _Inliner:
         limit = self.options.threshold * (5 if is_hinted else 3) // 4
         if cfg_of(site.callee.op.regions[0]).has_cycle:  # Beside a loop, a call costs little.
             limit //= 2
-        return int(limit * min(site.weight, 1) * min(2 * self.weights[site.caller], 1))
+        return int(limit * min(site.weight * sqrt(self.weights[site.caller]), 1))
 
     def _largest(self, site: _Site) -> int:
         """The growth that a call may have if the budget allows."""

@@ -48,7 +48,7 @@ def _change_for(loop: Loop, workspace: Workspace, setting: Setting) -> tuple[Vec
     plan = plan_for(loop, setting)
     shape, price, scalar_cost = choose_shape(plan)
     if temperature is Temperature.WARM:
-        shape = shape._replace(copies=1)
+        shape = shape._replace(copies=min(shape.copies, 2))
     if not workspace.afford(price.cost * (shape.copies + 1)):
         shape = shape._replace(copies=1)
         if not workspace.afford(price.cost):
