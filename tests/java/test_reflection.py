@@ -103,7 +103,7 @@ def test_a_pattern_that_keeps_nothing_is_refused(flags, cause, resources):
 def test_an_executable_has_what_was_kept_and_names_the_flag_for_the_rest(
     resources, sweep, tmp_path
 ):
-    """It has a thousand methods, so the default run asks only which those are."""
+    """It has two thousand methods, so the default run asks only which those are."""
     reachable = set(
         map(str, build_of(resources, reflect=["Keeping$U*", "other.*"]).program.closure.reasons)
     )
@@ -117,7 +117,8 @@ def check_executable(resources, tmp_path):
     need("cc")
     keeping, executable = program("Keeping", resources), tmp_path / "keeping"
     flags = ("-O0", "-ea", "--reflect", ",".join(KEPT), "--resource", "data/a*", "-o", executable)
-    run("lowerdeck", "build", "-cp", keeping.class_path, "--main", "Keeping", *flags)
+    built = run("lowerdeck", "build", "-cp", keeping.class_path, "--main", "Keeping", *flags)
+    assert not built.stderr
     expected = keeping.under_java().output.replace("false", "true")
     assert keeping.launch(executable, LOWERDECK_GC_STRESS="1").stdout == expected
     assert run(executable, "/data/a b.txt").stdout == expected + "65\n"

@@ -23,6 +23,7 @@ public class Keeping {
         };
         System.out.println(((Greeter) Proxy.newProxyInstance(Keeping.class.getClassLoader(), new Class<?>[] {Greeter.class}, handler)).greet(2));
         System.out.println(Keeping.class.getResourceAsStream("/data/next.txt").read());
+        System.out.println(java.util.ServiceLoader.load(Loading.Greeter.class).iterator().next().greet());
         if (arguments.length == 0) return;
         if (arguments[0].equals("method")) Unkept.class.getMethod("run").invoke(null);
         if (arguments[0].equals("proxy")) Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class, Cloneable.class}, handler);

@@ -22,7 +22,8 @@ public final class ServicesCatalog {
 
     public List<ServiceProvider> findServices(String service) {
         List<ServiceProvider> found = new ArrayList<>();
-        String row = Release.OPEN_WORLD ? Facts.lookUp(Release.PROVIDERS, service) : null;
+        if (!Release.OPEN_WORLD) return found;
+        String row = Facts.lookUp(Release.PROVIDERS, service);
         for (String name : row == null ? new String[0] : row.split(" ")) {
             Module module = SharedSecrets.getJavaLangAccess().jdkModuleWith(name.substring(0, name.lastIndexOf('.')));
             if (layer == null ? module.getClassLoader() == loader : module.getLayer() == layer) found.add(new ServiceProvider(module, name));

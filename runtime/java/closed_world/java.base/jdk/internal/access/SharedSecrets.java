@@ -7,5 +7,6 @@ public class SharedSecrets {
     public static JavaUtilConcurrentTLRAccess getJavaUtilConcurrentTLRAccess() { return null; }
     public static JavaLangReflectAccess getJavaLangReflectAccess() { return java.lang.reflect.Roots.access(); }
     public static void setJavaLangReflectAccess(JavaLangReflectAccess access) {}
+    public static void setJavaNetURLAccess(JavaNetURLAccess access) {}
     public static void setJavaNioAccess(JavaNioAccess access) {}
 }
