@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from xdsl.ir import Block, OpResult, SSAValue
@@ -11,9 +12,10 @@ from ..dialects.interfaces import Operator as Op
 from ..ir import operands_of
 from .cfg import Edge, edges_into, only_edge_into
 from .dominators import DominatorTree
-from .folding import NEGATED
+from .folding import NEGATED, fold
 
 _MOST_PARTS = 8
+_LONGEST_CHAIN = 8
 
 IMPLIED = {
     Op.EQ: (Op.SLE, Op.SGE, Op.ULE, Op.UGE),
@@ -39,6 +41,30 @@ def comparison_of(condition: SSAValue, holds: bool = True) -> Comparison | None:
         return None
     left, right, *_ = operands_of(condition.op)
     return Comparison(operator if holds else NEGATED[operator], left, right)
+
+
+def unary_chain(value: SSAValue) -> list[SSAValue]:
+    """`value` and so on, each computed from the next one and constants."""
+    chain = [value]
+    while len(chain) < _LONGEST_CHAIN and type(value) is OpResult and operator_of(value.op):
+        operands = [*operands_of(value.op)]
+        if not operands or None in map(integer_of, operands[1:]):
+            break
+        chain.append(value := operands[0])
+    return chain
+
+
+def evaluate_chain(chain: Sequence[SSAValue], number: int) -> int | None:
+    """The first value of a part of such a chain, if the one after its last is `number`."""
+    for value in reversed(chain):
+        assert type(value) is OpResult
+        operator, (first, *rest) = operator_of(value.op), operands_of(value.op)
+        numbers = [number, *(integer_of(each) or 0 for each in rest)]
+        folded = operator and fold(operator, numbers, first.type, value.type)
+        if not isinstance(folded, int):
+            return None
+        number = folded
+    return number
 
 
 def values_on(edge: Edge) -> list[tuple[SSAValue, int]]:

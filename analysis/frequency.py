@@ -9,24 +9,28 @@ of an irreducible loop counts as an edge to its header.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 
 from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block, Operation, Region
 
 from ..dialects.interfaces import (
     BRANCH,
+    CALL,
     EXIT,
     EdgeKind,
     Exit,
     Operator,
     branch_condition,
-    defining_operator,
     edge_kind,
+    integer_of,
     is_conditional,
     read_sizes,
 )
-from ..ir import successors_of
+from ..ir import ops_of, successors_of
 from .cfg import CFG, Edge, successors
+from .conditions import comparison_of
 from .kept import cfg_of
 from .loops import Loop, LoopForest, loops_of
 
@@ -35,7 +39,8 @@ WEIGHTS = "branch_weights"
 
 _COLD = 1 / 10_000
 _LEAVES_LOOP = 1 / 15
-_EQUAL = 3 / 5
+_UNUSUAL = 3 / 5
+_CALLS = 1 / 2
 _MOST_ITERATIONS = 1 << 20
 _ENDLESS_ITERATIONS = 64
 _RAREST, _HOTTEST = 1e-30, 1e30
@@ -47,43 +52,58 @@ class Frequencies:
     def __init__(self, graph: Region | CFG | LoopForest) -> None:
         graph = cfg_of(graph) if isinstance(graph, Region) else graph
         self.forest = graph if isinstance(graph, LoopForest) else loops_of(graph)
-        cfg = self.forest.cfg
-        doomed = _doomed(cfg)
-        self.probabilities = {block: self._shares(block, doomed) for block in cfg.blocks}
+        self._doomed = _doomed(self.forest.cfg)
+
+    @cached_property
+    def probabilities(self) -> dict[Block, list[float]]:
         """For each reachable block, the chance of each of its edges."""
-        self.blocks: dict[Block, float] = dict.fromkeys(cfg.region.blocks, 0.0)
-        if cfg.blocks:
-            self._solve()
+        return {block: self.chances(block) for block in self.forest.cfg.blocks}
+
+    @cached_property
+    def blocks(self) -> dict[Block, float]:
+        blocks = dict.fromkeys(self.forest.cfg.region.blocks, 0.0)
+        if self.forest.cfg.blocks:
+            blocks.update(self._solve())
+        return blocks
 
     def of_edge(self, edge: Edge) -> float:
         shares = self.probabilities.get(edge.source)
         return self.blocks[edge.source] * shares[edge.position] if shares else 0.0
 
-    def _shares(self, block: Block, doomed: set[Block]) -> list[float]:
+    def iterations(self, loop: Loop) -> float:
+        """How often the header runs for each entry to the loop."""
+        entries = sum(map(self.of_edge, loop.entry_edges))
+        return self.blocks[loop.header] / max(entries, _RAREST)
+
+    def chances(self, block: Block) -> list[float]:
+        """Of each edge from one block, with no work on the rest of the function."""
         targets, terminator = successors(block), block.last_op
         if terminator is None or len(targets) < 2:
             return [1.0] * len(targets)
-        weights = _profile(terminator) or self._guess(terminator, doomed)
-        total = sum(weights)
-        return [weight / total for weight in weights]
+        weights = _profile(terminator) or self._by_shape(terminator) or _by_contents(terminator)
+        return _normalised(weights or [1.0] * len(targets))
 
-    def _guess(self, terminator: Operation, doomed: set[Block]) -> list[float]:
-        loop = self.forest.loop_of(terminator.parent)
+    def opinion(self, terminator: Operation) -> list[float] | None:
+        """The chances, unless the shape of the CFG says as much, which machine code will share."""
+        weights = _profile(terminator)
+        if weights is None and self._by_shape(terminator) is None:
+            weights = _by_contents(terminator)
+        return weights and _normalised(weights)
+
+    def _by_shape(self, terminator: Operation) -> list[float] | None:
+        """Throws are rare, and a loop goes on, unless most of a switch's cases leave it."""
+        loop, targets = self.forest.loop_of(terminator.parent), successors_of(terminator)
+        are_exits = [loop is not None and target not in loop for target in targets]
+        leaves_loop = _LEAVES_LOOP if 2 * sum(are_exits) <= len(targets) else 1.0
         weights: list[float] = []
-        for position, target in enumerate(successors_of(terminator)):
-            if target in doomed or edge_kind(terminator, position) is EdgeKind.EXCEPTION:
+        for position, target in enumerate(targets):
+            if target in self._doomed or edge_kind(terminator, position) is EdgeKind.EXCEPTION:
                 weights.append(_COLD)
             else:
-                weights.append(_LEAVES_LOOP if loop is not None and target not in loop else 1.0)
-        if weights == [1.0, 1.0] and is_conditional(terminator):
-            operator = defining_operator(branch_condition(terminator))
-            if operator is Operator.EQ:
-                return [_EQUAL, 1.0]
-            if operator is Operator.NE:
-                return [1.0, _EQUAL]
-        return weights
+                weights.append(leaves_loop if are_exits[position] else 1.0)
+        return weights if min(weights) < max(weights) else None
 
-    def _solve(self) -> None:
+    def _solve(self) -> Iterator[tuple[Block, float]]:
         forest = self.forest
         relative: dict[Block, float] = {}
         entered: dict[Loop, float] = {}
@@ -122,7 +142,7 @@ class Frequencies:
         for block, frequency in relative.items():
             loop = forest.loop_of(block)
             frequency *= 1.0 if loop is None else entered[loop]
-            self.blocks[block] = min(max(frequency, _RAREST), _HOTTEST)
+            yield block, min(max(frequency, _RAREST), _HOTTEST)
 
     def _node_of(self, block: Block, level: Loop | None) -> Block:
         """`block`, or the header of the loop directly inside `level` that holds it."""
@@ -134,6 +154,29 @@ class Frequencies:
 
 def block_frequencies(graph: Region | CFG | LoopForest) -> dict[Block, float]:
     return Frequencies(graph).blocks
+
+
+def _normalised(weights: list[float]) -> list[float]:
+    total = sum(weights)
+    return [weight / total for weight in weights]
+
+
+def _by_contents(terminator: Operation) -> list[float] | None:
+    """Values tend to differ and to be positive, and the arm that calls is the slow path."""
+    if not is_conditional(terminator):
+        return None
+    weights = [_CALLS if _is_calling_arm(each) else 1.0 for each in successors_of(terminator)]
+    if (test := comparison_of(branch_condition(terminator))) is not None:
+        operator, is_sign = test.operator, integer_of(test.right) == 0
+        if operator is Operator.EQ or (is_sign and operator in (Operator.SLT, Operator.SLE)):
+            weights[0] *= _UNUSUAL
+        elif operator is Operator.NE or (is_sign and operator in (Operator.SGT, Operator.SGE)):
+            weights[1] *= _UNUSUAL
+    return weights if weights[0] != weights[1] else None
+
+
+def _is_calling_arm(block: Block) -> bool:
+    return block.has_one_use() and any(CALL[type(op)] for op in ops_of(block))
 
 
 def _profile(terminator: Operation) -> list[float] | None:

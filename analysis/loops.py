@@ -117,6 +117,25 @@ class LoopForest:
     def inner_first(self) -> list[Loop]:
         return self.loops[::-1]
 
+    def nested_order(self) -> list[Block]:
+        """The blocks in reverse postorder, except that each loop stands together."""
+        members: dict[Loop | None, list[Block | Loop]] = {None: []}
+        for block in self.cfg.blocks:
+            loop = self.loop_of(block)
+            if loop is not None and loop.header is block:
+                members[loop.parent].append(loop)
+                members[loop] = []
+            members[loop].append(block)
+        order: list[Block] = []
+        pending = members[None][::-1]
+        while pending:
+            member = pending.pop()
+            if isinstance(member, Loop):
+                pending += reversed(members[member])
+            else:
+                order.append(member)
+        return order
+
     def loop_of(self, block: Block | None) -> Loop | None:
         """The innermost loop that holds `block`."""
         return self.innermost.get(block)

@@ -34,6 +34,7 @@ class A64Printer(AssemblyPrinter):
         mach.UNREACHABLE: ("brk #1",),
         mach.CALL: ("bl", "blr"),
         mach.TAIL_CALL: ("b", "br"),
+        mach.JUMP_THROUGH: ("br",),
     }
     # As hints, which any assembler knows: bti c, bti j, paciasp and autiasp.
     branch_protection = BranchProtection(

@@ -34,6 +34,7 @@ from ..ir import operands_of, ops_of, successors_of
 from .branch_protection import BranchProtection, property_note, protecting_lines
 from .data import defined_image, global_lines
 from .exception_tables import ExceptionTable, Pointers
+from .jump_tables import address_tables, table_targets
 from .printed import Printed
 from .sections import Sections
 from .symbols import (
@@ -48,6 +49,8 @@ from .symbols import (
 from .unwind_tables import frame_directives
 
 _LINES_PER_TERMINATOR = 8
+_LINES_BY_FLOW: dict[Flow | None, int] = {Flow.JUMP: 1, Flow.EXIT: 1, Flow.BRANCH: 3}
+"""The most that a terminator can take, where that is fewer."""
 _SIZED_DIRECTIVE = re.compile(r"\.(rept|irpc?|space|skip|zero|fill|incbin|macro|(p2|b)?align)\b")
 _ANY_LENGTH = 1 << 18
 """In lines: so far that every branch across them takes its long form."""
@@ -109,8 +112,23 @@ class ModulePrinter(ABC):
         self.lines.append(f"\t{text}")
 
     def symbol(self, symbol: Symbol) -> str:
-        name = self.names[symbol.name]
+        is_table = symbol.modifier == mach.OWN_TABLE
+        name = self.table_label(symbol) if is_table else self.names[symbol.name]
         return f"{name}{symbol.offset:+}" if symbol.offset else name
+
+    def table_label(self, table: Symbol) -> str:
+        if not (table.name.isascii() and table.name.isalnum()):
+            raise Error(f"{table.name!r} cannot be the name of a jump table")
+        return f"{self.prefix}.{table.name}"
+
+    def write_address_tables(self, function: mach.FuncOp, tables: Mapping[str, list[str]]) -> None:
+        """Each is a label, with the labels whose addresses it holds."""
+        if tables:
+            self.write(f".pushsection {self.sections.beside(function, '.data.rel.ro')}")
+            self.write(".balign 8")
+            for label, entries in tables.items():
+                self.lines += (f"{label}:", *(f"\t.quad {entry}" for entry in entries))
+            self.write(".popsection")
 
     def look_up(self, variable: Symbol) -> list[str]:
         return [line.format(self.names[variable.name]) for line in self.tls_lookup]
@@ -269,7 +287,7 @@ class AssemblyPrinter(ModulePrinter):
         self._label_count = 0
         self._starts: dict[Block | None, int] = {}
         self._end = 0
-        self._tables: list[str] = []
+        self._tables: dict[str, list[str]] = {}
 
     @abstractmethod
     def instruction(self, op: Instr) -> None:
@@ -284,7 +302,9 @@ class AssemblyPrinter(ModulePrinter):
         forms = self.mnemonics.get(mach.CALL if type(op) is mach.INVOKE else type(op))
         if forms is None:
             raise error_at(op, f"{op.name} has no form in assembly for {self.target}")
-        if op.form.explicit_count:
+        if type(op) is mach.JUMP_THROUGH:
+            self.write(f"{forms[0]} {spell(op.rs1)}")
+        elif op.form.explicit_count:
             callee = op.callee
             if type(callee) is Symbol and callee.modifier == TLS_LOOKUP:
                 self.lines += (f"\t{line}" for line in self.look_up(callee))
@@ -307,10 +327,8 @@ class AssemblyPrinter(ModulePrinter):
 
     def table(self, op: Instr) -> str:
         """The label of the addresses that a jump table's `mach.Numbers` field lists."""
-        entries = op.table
         label = self.new_label()
-        self._tables.append(f"{label}:")
-        self._tables += (f"\t.quad {self.label(op.successors[entry])}" for entry in entries.data)
+        self._tables[label] = [self.label(block) for block in table_targets(op)]
         return label
 
     def body(self, function: mach.FuncOp) -> None:
@@ -336,7 +354,7 @@ class AssemblyPrinter(ModulePrinter):
                     total += _further_lines(str(op.form.data[0]))
             bodies.append(self.lines)
             ends[block] = total + len(self.lines)
-            total = ends[block] + _LINES_PER_TERMINATOR
+            total = ends[block] + _LINES_BY_FLOW.get(_flow_of(block), _LINES_PER_TERMINATOR)
         self.lines = output
         for block, lines in zip(blocks, bodies, strict=True):
             start = self._starts[block]
@@ -348,10 +366,10 @@ class AssemblyPrinter(ModulePrinter):
             output += lines
             self._end = ends[block]
             self._terminator(cast(Instr, block.last_op), block.next_block)
-        if self._tables:
-            self.write(f".pushsection {self.sections.beside(function, '.data.rel.ro')}")
-            self.lines += ("\t.balign 8", *self._tables, "\t.popsection")
-            self._tables = []
+        for table, targets in address_tables(function).items():
+            self._tables[self.table_label(table)] = [self.label(block) for block in targets]
+        self.write_address_tables(function, self._tables)
+        self._tables = {}
 
     def _terminator(self, op: Instr, following: Block | None) -> None:
         flow = op.opcode.flow
@@ -369,6 +387,10 @@ class AssemblyPrinter(ModulePrinter):
             self.lines += self.inline_assembly(op)
         else:
             self.instruction(op)
+
+
+def _flow_of(block: Block) -> Flow | None:
+    return block.last_op.opcode.flow if isinstance(block.last_op, Instr) else None
 
 
 def _further_lines(text: str) -> int:

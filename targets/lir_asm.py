@@ -43,6 +43,8 @@ class X86Printer(ModulePrinter):
         if isinstance(place, Label):
             self._named.add(place)
             return f"{self.prefix}{place.number}"
+        if place.modifier == mach.OWN_TABLE:
+            return self.symbol(place)
         name = self.names[place.name] + (f"@{place.modifier.upper()}" if place.modifier else "")
         return f"{name}{place.offset:+}" if place.offset else name
 
@@ -105,6 +107,10 @@ class X86Printer(ModulePrinter):
             if is_managed(function):
                 self.runtime_tables(function, listing)
             self.write(".popsection")
+        tables = listing.address_tables.items()
+        self.write_address_tables(
+            function, {self.name(table): [*map(self.name, entries)] for table, entries in tables}
+        )
 
     def define(self, label: Label) -> None:
         self.lines.append(f"{self.name(label)}:")

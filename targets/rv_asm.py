@@ -53,6 +53,7 @@ class RVPrinter(AssemblyPrinter):
         mach.UNREACHABLE: ("unimp",),
         mach.CALL: ("call", "jalr"),
         mach.TAIL_CALL: ("tail", "jr"),
+        mach.JUMP_THROUGH: ("jr",),
     }
     tls_lookup = ("la.tls.gd a0, {0}", "call __tls_get_addr")
     function_alignment = least_alignment = 2

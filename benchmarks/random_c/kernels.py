@@ -190,6 +190,17 @@ return u;
     return Kernel(text, [f"{{ {call} mix_bytes(&u, {size}); mix_bytes(&{name}_data, {size}); }}"])
 
 
+def _transition(scope: Scope, count: int) -> str:
+    condition, (first, second) = scope.condition(0), scope.random.choices(range(count), k=2)
+    return scope.random.choice(
+        [
+            f"state = {condition} ? {first} : {second};",
+            f"if {condition} state = {first};",
+            f"if {condition} state = {first}; else state = {scope.leaf()} & 1;",
+        ]
+    )
+
+
 def interpreter(random: Random, name: str) -> Kernel:
     """Dispatch by computed `goto`, or a state machine in a `switch`."""
     places, declared, digest = _locals(random, random.choice([3, 16]))
@@ -201,8 +212,7 @@ def interpreter(random: Random, name: str) -> Kernel:
         body = f"static const void *const table[] = {{{labels}}};\n{step}\n{handlers}"
     else:
         cases = "\n".join(
-            f"case {n}: {scope.statements(2, 0)}\nstate = {scope.condition(0)} ? "
-            f"{random.randrange(count)} : {random.randrange(count)}; break;"
+            f"case {n}: {scope.statements(2, 0)}\n{_transition(scope, count)} break;"
             for n in range(count)
         )
         body = f"for (int state = 0; at < code + n; at++) switch (state) {{\n{cases}\n}}"

@@ -69,6 +69,8 @@ class Scope:
             f"{tested} >= {low} && {tested} <= {high}",
             f"{tested} < {low} || {tested} > {high}",
             " || ".join(f"({tested} & 15) == {n}" for n in self.random.sample(range(16), 3)),
+            " && ".join(f"{tested} != {n}" for n in self.random.sample(range(-3, 9), 3)),
+            f"({tested} > {low}) & ({tested} < {high})",
         ]
         if depth:
             forms += [f"{self.condition(0)} {joint} {self.condition(0)}" for joint in ("&&", "||")]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..mach import VOLATILE, Instr, Reg, Slot
+from ..mach import VOLATILE, Effect, Flow, Instr, Reg, Slot
 from ..mach.calling import CallingConvention, LongDoubles
 from ..mach.frame_steps import FrameStep, RegisterSum, Store, Sum
 from ..mach.machine import Convention, Machine, RegisterClass
@@ -144,6 +144,10 @@ class A64Machine(Machine):
             return [EOR_V(x, x, y) for x, y in ((a, b), (b, a), (a, b))]
         scratch = str(SCRATCH.name)
         return [*self.copy(scratch, first), *self.copy(first, second), *self.copy(second, scratch)]
+
+    def may_read_flags(self, op: Instr) -> bool:
+        is_plain = op.opcode.effect is Effect.NONE or type(op) in a64.ACCESSES
+        return "condition" in op.opcode.kinds or not (is_plain or op.opcode.flow is not Flow.NEXT)
 
     def inverted(self, branch: Instr) -> Instr:
         if type(branch) is a64.B_COND:

@@ -30,6 +30,11 @@ MUST_PROGRESS = "ext.must_progress"
 CALLS_SETJMP = "ext.calls_setjmp"
 """On a function: one of its calls may return twice."""
 
+KEEPS_SIGNATURE = "ext.keeps_signature"
+"""On a function: it makes a `musttail` call, whose arguments need the room of its parameters."""
+NO_TAIL_CALLS = "ext.no_tail_calls"
+"""On a function: its author wants its frame to stay during each call that is not `musttail`."""
+
 BUILTIN = "ext.builtin"
 """On a call: it reaches the C library's function of that name, in the default rounding mode."""
 
@@ -52,6 +57,7 @@ NOALIAS = "llvm.noalias"
 """On a parameter: what the function changes through it, it reaches through no other pointer."""
 
 LOCAL_LINKAGES = ("internal", "private")
+_TAIL_KIND = "TailCallKind"
 
 
 class Extension(StrEnum):
@@ -153,6 +159,29 @@ def result_passing(op: Operation) -> Passing:
 def set_passing(op: Operation, arguments: Sequence[Passing], result: Passing = PLAIN) -> None:
     _set(op, "arg_attrs", arguments)
     _set(op, "res_attrs", [result])
+
+
+def set_tail_kind(call: Operation, kind: llvm.TailCallKind) -> None:
+    call.properties[_TAIL_KIND] = llvm.TailCallKindAttr(kind)
+
+
+def copy_tail_kind(old: Operation, new: Operation) -> None:
+    """For a call that takes another's place."""
+    if (kind := _tail_kind(old)) is not None:
+        set_tail_kind(new, kind)
+
+
+def _tail_kind(call: Operation) -> llvm.TailCallKind | None:
+    kind = call.properties.get(_TAIL_KIND)
+    return kind.data if type(kind) is llvm.TailCallKindAttr else None
+
+
+def is_must_tail(call: Operation) -> bool:
+    return _tail_kind(call) is llvm.TailCallKind.MUST_TAIL
+
+
+def is_no_tail_call(call: Operation) -> bool:
+    return _tail_kind(call) is llvm.TailCallKind.NOTAIL
 
 
 def is_local(op: llvm.FuncOp | llvm.GlobalOp) -> bool:

@@ -114,7 +114,9 @@ class _Invoke(Call):
     def inlined(self, op: Operation, callee: Operation, blocks: Sequence[Block]) -> None:
         """Whatever would have left the callee goes to the invoke's own pad."""
         assert isinstance(op, InvokeOp)
-        outer = op.landing_pad.clauses
+        outer, plain = op.landing_pad.clauses, CALL[llvm.CallOp]
+        assert plain is not None
+        plain.inlined(op, callee, blocks)
         # From the last, so that splitting a block moves each op once.
         for inner in [each for block in blocks for each in reversed(ops_of(block))]:
             if type(inner) is LandingPadOp:

@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, Block, IRNode, Operation, SSAValue
 
 from .registry import Interface
+from .symbols import SymbolOffset
 from .values import Operator
 
 
@@ -35,6 +36,16 @@ class Vocabulary:
 
     def unreachable(self) -> Operation:
         raise Inexpressible("an end that is never reached")
+
+    def switch(
+        self,
+        value: SSAValue,
+        cases: Sequence[int],
+        targets: Sequence[Block],
+        arguments: Sequence[Sequence[SSAValue]],
+    ) -> Operation:
+        """`targets` and `arguments` have the default first, then one for each signed case."""
+        raise Inexpressible("a switch")
 
     def constant(self, number: int | float, type_: Attribute) -> Operation:
         """Integers wrap to the type's width."""
@@ -74,6 +85,10 @@ class Vocabulary:
 
     def table(self, name: str, contents: bytes) -> Operation:
         """An internal constant global, aligned for any access."""
+        raise Inexpressible("a constant global")
+
+    def address_table(self, name: str, entries: Sequence[SymbolOffset | None]) -> Operation:
+        """An internal constant global of addresses. None is the null pointer."""
         raise Inexpressible("a constant global")
 
     def copy(self, target: SSAValue, source: SSAValue, size: int) -> Operation:

@@ -12,6 +12,7 @@ from .instructions import (
     FENCE,
     JCC,
     JUMP_TABLE,
+    JUMP_THROUGH,
     LEAVE_IF,
     MOVABS,
     POP,

@@ -308,6 +308,12 @@ JUMP_TABLE = row(
     reads=("r10",),
     defines=("r10", "r11"),
 )
+JUMP_THROUGH = row(
+    "jump_through",
+    "jmp m64, symbol, table",
+    "goes to the address that it reads from the table of that name",
+    flow=Flow.SWITCH,
+)
 
 # Checks of a managed runtime. They end no block: what they call stands out of line.
 CALL_IF = row(

@@ -15,7 +15,7 @@ The op's fields, its ties, its assembly and its encoding all follow from that te
 | `i8` to `i64` | An immediate. |
 | `k32` to `k256` | The bits of a constant, which the instruction reads from the constant area. |
 | `cc` | A condition, which ends the mnemonic. |
-| `table` | For each entry of a jump table, the number of a successor. |
+| `table`, `symbol` | For each entry of a jump table, the number of a successor; and its name. |
 | `routine`, `argument` | A symbol that out-of-line code calls, and a register or constant for it. |
 | `again` | No field: the operand before it. |
 | `same`, `cl`, `fs0` | No field: the definition again, that register, and the word at `fs:0`. |
@@ -83,7 +83,7 @@ class Operand:
     position: int
 
 
-_OPERAND = re.compile(r"([=^]?)(same|again|cl|fs0|cc|table|routine|argument|[rxymik])(\d*)")
+_OPERAND = re.compile(r"([=^]?)(same|again|cl|fs0|cc|table|symbol|routine|argument|[rxymik])(\d*)")
 _FIELDS = {
     "r": ("gpr",),
     "x": ("xmm",),
@@ -91,7 +91,7 @@ _FIELDS = {
     "m": ("base", "index", "scale", "displacement"),
     "k": ("bits",),
     "cc": ("condition",),
-    **{kind: (kind,) for kind in ("table", "routine", "argument")},
+    **{kind: (kind,) for kind in ("table", "symbol", "routine", "argument")},
 }
 
 
@@ -142,6 +142,7 @@ _ACCEPTS: dict[str, Callable[[Entry], bool]] = {
     "imm32": _word,
     "imm64": _immediate(64),
     "condition": lambda entry: entry in NEGATED,
+    "symbol": lambda entry: type(entry) is Symbol,
     "routine": lambda entry: type(entry) is Symbol,
     "argument": lambda entry: _is_general(entry) or _word(entry),
     "table": lambda entry: type(entry) is Numbers,

@@ -16,11 +16,14 @@ from .common import (
     INSTRUCTIONS,
     INVOKE,
     JUMP,
+    JUMP_THROUGH,
     LEAVE,
+    OWN_TABLE,
     RETURN,
     TAIL_CALL,
     UNREACHABLE,
     generic,
+    names_its_table,
 )
 from .fields import (
     DEAD,

@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from .behaviour import described_effect
 from .fields import Entry, Field, Opaque, Reg, Symbol, Value
+from .form import Numbers
 from .instruction import Instr, define
 from .opcode import Effect, Flow, Opcode
 from .tables import register_table
@@ -24,6 +25,8 @@ class _Common(Opcode):
     def accepts(self, kind: str, entry: Entry) -> bool:
         if kind == "callee" and isinstance(entry, Symbol | Opaque):
             return True
+        if kind in ("symbol", "table"):
+            return type(entry) is (Symbol if kind == "symbol" else Numbers)
         return isinstance(entry, Reg | Value | None)
 
 
@@ -69,6 +72,15 @@ INVOKE = _row(
 TAIL_CALL = _row("tail_call", "callee", "Leaves the function by a call.", flow=Flow.EXIT)
 RETURN = _row("return", "", "Returns. The results are implicit registers.", flow=Flow.EXIT)
 JUMP = _row("jump", "", "Goes to its successor.", flow=Flow.JUMP)
+JUMP_THROUGH = _row(
+    "jump_through",
+    "register, symbol, table",
+    "Jumps to an address that was loaded from a table, which it defines: the symbol is its name, "
+    "and each entry the number of a successor. Copies of the op share the table.",
+    flow=Flow.SWITCH,
+)
+OWN_TABLE = "table"
+"""The modifier of a symbol that names such a table, within its function."""
 UNREACHABLE = _row("unreachable", "", "Ends a block that control never leaves.", flow=Flow.EXIT)
 ASM = _row(
     "asm",
@@ -109,6 +121,12 @@ EXIT = _row(
     effect=Effect.UNKNOWN,
 )
 NAMED = (GENERIC, BRANCH, EXIT)
+
+
+def names_its_table(op: Instr) -> bool:
+    """Whether this is a `mach.jump_through`, or a target's own form of it."""
+    return op.opcode.flow is Flow.SWITCH and "symbol" in op.opcode.kinds
+
 
 _opcode_name = cache(StringAttr)
 

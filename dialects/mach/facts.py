@@ -43,9 +43,10 @@ class _Edges(interfaces.Branch):
 
     def weights(self, op: Operation) -> Sequence[int] | None:
         """MIR leaves out weights that are all equal."""
-        if op.parent is None or label_of(op.parent) is None:
-            return None
-        return cast(Instr, op).weights or [1] * len(op.successors)
+        weights = cast(Instr, op).weights
+        if weights is None and op.parent is not None and label_of(op.parent) is not None:
+            return [1] * len(op.successors)
+        return weights
 
     def edge_sizes(self, op: Operation) -> Sequence[int]:
         sizes = op.properties.get("edges")

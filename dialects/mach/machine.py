@@ -202,6 +202,10 @@ class Machine:
         """An exchange of two registers of a bank, if one needs no third register."""
         return None
 
+    def may_read_flags(self, op: Instr) -> bool:
+        """Whether it may depend on state that no operand names, and that lives within a block."""
+        return True
+
     def inverted(self, branch: Instr) -> Instr | None:
         """A new branch on the opposite condition, without edges, if there is one."""
         raise NotImplementedError

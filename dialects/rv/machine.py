@@ -134,6 +134,9 @@ class RVMachine(Machine):
         scratch = str(SCRATCH.name)
         return [*self.copy(scratch, first), *self.copy(first, second), *self.copy(second, scratch)]
 
+    def may_read_flags(self, op: Instr) -> bool:
+        return False
+
     def inverted(self, branch: Instr) -> Instr:
         return branch.derive(INVERSE_BRANCHES[type(branch)], *branch.fields)
 

@@ -23,7 +23,8 @@ from ...dialects.llvm_syntax.types import Type, parse_type
 from ...ir import links, ops_of
 from . import operators
 from .constants import Aggregate, Constant, Expression, Zero, check_scalar
-from .metadata import promises_progress, read_attachment
+from .hints import Hints
+from .metadata import branch_counts, promises_progress, read_attachment
 from .type_table import QUAD_IN_AGGREGATE
 from .unit import Function, Unit
 
@@ -66,6 +67,7 @@ class Body:
         self.prologue = build.Emitter(Block(), location=function.location)
         """For constants, which are made once and open the entry block."""
         self.label = ""
+        self.hints = Hints()
         self.calls_setjmp = False
         self.back_branches = 0
         """Every loop has one. `finite_loops` counts those that promise progress."""
@@ -119,12 +121,14 @@ class Body:
         emit = build.Emitter(self.emit.block, location=self.emit.location)
         targets = [self.target(name) for name in names]
         self._exits.append(_Exit(self.label, emit, targets, make, replacing))
-        if any(label.block.parent is not None for label in targets):
-            self.back_branches += 1
-            while self.cursor.accept(","):
-                kind, node = read_attachment(self.cursor)
-                if kind == "llvm.loop":
-                    self.finite_loops += promises_progress(self.unit, node)
+        goes_back = any(label.block.parent is not None for label in targets)
+        self.back_branches += goes_back
+        while replacing is None and self.cursor.accept(","):
+            kind, node = read_attachment(self.cursor)
+            if kind == "llvm.loop" and goes_back:
+                self.finite_loops += promises_progress(self.unit, node)
+            elif kind == "prof":
+                self.hints.counts[emit.block] = branch_counts(self.unit, node)
 
     def jump(self, name: str) -> None:
         self.terminate([name], lambda to, passed: build.br(to[0], passed[0]))

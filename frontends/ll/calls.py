@@ -26,8 +26,6 @@ _GROUP = re.compile(r"#\d+")
 
 def read_call(body: Body, opcode: str) -> SSAValue | None:
     cursor, table = body.cursor, body.types
-    if opcode == "musttail":
-        raise Error("'musttail' is not supported")
     if opcode != "call":
         cursor.expect("call")
     attributes = parse_attributes(cursor)
@@ -69,6 +67,10 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
             raise Error("the arguments do not match the type of this call")
         type_ = build.function_type(tuple(fixed), output, written.variadic)
     value = body.call(callee, type_, arguments, passings, table.result_passing(result, attributes))
+    if opcode in ("musttail", "notail") and (call := body.emit.block.last_op) is not None:
+        abi.set_tail_kind(call, llvm.TailCallKind(opcode))
+        if opcode == "musttail":
+            body.function.attributes[abi.KEEPS_SIGNATURE] = UnitAttr()
     takes_float = bool(arguments) and operators.is_float(arguments[0])
     may_be_builtin = takes_float or callee in abi.STRING_BUILTINS
     if may_be_builtin and isinstance(callee, str) and _is_builtin(body, callee, of_call):
@@ -116,6 +118,8 @@ def _arguments(
     passings: list[abi.Passing] = []
 
     def argument() -> SSAValue:
+        if cursor.token == "...":
+            raise cursor.error("a 'musttail' call that passes on '...' is not supported")
         type_ = parse_type(cursor)
         attributes = parse_attributes(cursor, stop=STARTS_CONSTANT)
         checks.check_value_attributes(attributes)

@@ -71,6 +71,9 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
     except Error as error:
         raise unit.placed(error, start) from None
     body.finish()
+    body.hints.apply(function, unit.cold_functions)
+    if "true" in str(unit.with_groups(header.attributes).get('"disable-tail-calls"')):
+        function.attributes[abi.NO_TAIL_CALLS] = UnitAttr()
     exceptions.check_pads(function)
     check_definition(unit, header, function)
     if body.finite_loops and body.finite_loops == body.back_branches:
@@ -404,4 +407,10 @@ def _indirectbr(body: Body, opcode: str) -> None:
         return
     function, constants = body.function.sym_name.data, body.unit.constants
     cases = {constants.label_address(function, name): name for name in names}
-    _terminate_with_switch(body, value, names[0], cases)
+    nowhere = Block([llvm.UnreachableOp.create(location=body.emit.location)])
+    body.function.body.add_block(nowhere)
+
+    def make(blocks: list[Block], passed: list[list[SSAValue]]) -> Operation:
+        return ext.SwitchOp(value, list(cases), [nowhere, *blocks], [[], *passed])
+
+    body.terminate(list(cases.values()), make)

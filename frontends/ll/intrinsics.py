@@ -27,6 +27,7 @@ from ...dialects.ext.lanes import (
     lane_type,
     with_lanes,
 )
+from ...dialects.interfaces import constant_of, integer_of
 from . import (
     long_double,
     machine_state,
@@ -35,6 +36,7 @@ from . import (
 )
 from .body import Body, is_known_math, mark_builtin
 from .checks import base_name
+from .hints import LIKELY, Expectation
 from .saturation import saturated
 
 _SIGTRAP = 5
@@ -238,6 +240,14 @@ _expands("f==", "fma")(_direct)
 
 @_expands("*=", "expect")
 @_expands("*=f", "expect.with.probability")
+def _expect(call: Call) -> SSAValue:
+    value, expected, *stated = call.arguments
+    number, probability = integer_of(expected), constant_of(stated[0]) if stated else LIKELY
+    if isinstance(call.site, Body) and number is not None and 0 <= (probability or 0) <= 1:
+        call.site.hints.expected[value] = Expectation(number, probability or 0)
+    return value
+
+
 @_expands("p", "threadlocal.address", "launder.invariant.group", "strip.invariant.group")
 @_expands("pppip pppi", "ptr.annotation")
 @_expands("ippi", "annotation")

@@ -26,6 +26,14 @@ def promises_progress(unit: Unit, loop: str) -> bool:
     return any(each[:1] == ['!"llvm.loop.mustprogress"'] for each in properties)
 
 
+def branch_counts(unit: Unit, profile: str) -> list[int]:
+    """Those of the `!prof` node of this name. One of another kind has none."""
+    members = members_of(unit, profile)
+    numbers = [each for each in members if each.removeprefix("-").isdecimal() and len(each) < 24]
+    is_branch = members[:1] == ['!"branch_weights"']
+    return [int(each) % (1 << 32) for each in numbers] if is_branch else []
+
+
 def check_named_metadata(unit: Unit) -> None:
     for name, offset in unit.metadata.items():
         if name[0] != "!" or name[1:].isdecimal() or name[1:] in dropped.NAMED_METADATA:

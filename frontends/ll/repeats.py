@@ -34,7 +34,7 @@ _PLACE = re.compile(r", !dbg ![0-9]+")
 _PLAIN_OPCODES = ("load", "store", "getelementptr", "alloca", "icmp", "fcmp", "select", "fneg")
 _DEPENDS_ON_TYPES_ALONE = re.compile(
     rf"(?:{'|'.join((*_PLAIN_OPCODES, *BINARY, *CASTS))}) "
-    r'|(?:tail )?call (?!.*(?: asm |@"?llvm\.(?!mem(?:cpy|move|set)\.p|expect\.|fmuladd\.)))'
+    r'|(?:tail )?call (?!.*(?: asm |@"?llvm\.(?!mem(?:cpy|move|set)\.p|fmuladd\.)))'
 )
 """Given that no operand is a constant by name. Other intrinsics may look at more, or leave more."""
 _LIFETIME = re.compile(r"call void @llvm\.lifetime\.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from xdsl.dialects import llvm
@@ -119,6 +120,13 @@ class Unit:
         for name, value in attributes.items():
             found |= self.attribute_groups.get(name, {}) if name[0] == "#" else {name: value}
         return found
+
+    @cached_property
+    def cold_functions(self) -> frozenset[str]:
+        """For the bodies, which are read once every header is known."""
+        groups = {name for name, group in self.attribute_groups.items() if "cold" in group}
+        marks, functions = {"cold", *groups}, self.functions.items()
+        return frozenset(name for name, each in functions if not marks.isdisjoint(each.attributes))
 
     def is_nounwind(self, function: Function) -> bool:
         return "nounwind" in self.with_groups(function.attributes)

@@ -167,7 +167,7 @@ class MachineCode:
         for line in listing.code:
             if type(line) is Text:
                 raise error_at(line.op, "inline assembly is not supported in memory; build a file")
-        self._offsets: dict[Label, int] = {}
+        self._offsets: dict[Label | Symbol, int] = {}
         self._starts: list[int] = []
         self._encoded = [
             _encode(line) if type(line) is Instruction else None for line in listing.code
@@ -247,11 +247,15 @@ class MachineCode:
             data += bytes(-len(data) % 4)
             start = self._offsets[table] = len(data)
             data += struct.pack(f"<{len(entries)}i", *(self._offsets[e] - start for e in entries))
+        for table, entries in self._listing.address_tables.items():
+            data += bytes(-len(data) % 8)
+            self._offsets[table] = len(data)
+            data += bytes(8 * len(entries))
 
     @property
     def symbols(self) -> list[str]:
         """Those that the code mentions, each once."""
-        places = (hole.place for hole in self._holes)
+        places = (hole.place for hole in self._holes if hole.place not in self._offsets)
         return list(dict.fromkeys(place.name for place in places if isinstance(place, Symbol)))
 
     def linked(
@@ -265,7 +269,7 @@ class MachineCode:
         data = bytearray(self._data)
         for hole in self._holes:
             place = hole.place
-            if isinstance(place, Label):
+            if isinstance(place, Label) or place in self._offsets:
                 value = address + self._offsets[place]
             elif place.modifier is None:
                 value = resolve(place.name) + place.offset
@@ -278,6 +282,9 @@ class MachineCode:
             if not fits_32(value):
                 raise Error(f"{place} lies beyond the 32 bits that code can reach")
             struct.pack_into("<i", data, hole.offset, value)
+        for table, entries in self._listing.address_tables.items():
+            addresses = [address + self._offsets[entry] for entry in entries]
+            struct.pack_into(f"<{len(entries)}Q", data, self._offsets[table], *addresses)
         return bytes(data)
 
     def table(self, address: int) -> CodeTable:

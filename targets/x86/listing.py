@@ -12,8 +12,9 @@ from typing import NamedTuple, cast
 
 from xdsl.ir import Block, Operation
 
+from ...analysis.frequency import Frequencies
 from ...analysis.kept import cfg_of
-from ...analysis.loops import Loop, loops_of
+from ...analysis.loops import Loop
 from ...diagnostics.ir import error_at
 from ...dialects import lir, mach
 from ...dialects.interfaces import wants_small_code
@@ -22,6 +23,10 @@ from ...dialects.lir.opcode import Operand as Column
 from ...dialects.lir.sites import NULL_CHECK, POSITION
 from ...dialects.mach import Entry, Field, Flow, Instr, Reg, Symbol
 from ...ir import operands_of, ops_of, successors_of
+from ..jump_tables import address_tables, table_targets
+
+_RAREST_ALIGNED = 1 / 4
+_FEWEST_ITERATIONS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +138,8 @@ def _plain(opcode: X86Opcode, entries: tuple[Entry, ...]) -> Instruction | None:
 def _is_itself(kind: type[X86Instr]) -> bool:
     """Whether such an op is one instruction, which names no label and no constant."""
     leaving = (lir.JCC, lir.JUMP_TABLE, lir.LEAVE_IF, lir.CALL_IF, lir.TRAP_IF, lir.TRAP_IF_MEMORY)
+    if kind is lir.JUMP_THROUGH:
+        return False
     return kind not in leaving and not any(each.kind == "k" for each in kind.opcode.operands[-1:])
 
 
@@ -149,16 +156,23 @@ def _is_two_address(op: Instr) -> bool:
 
 
 def _loop_tops(function: mach.FuncOp) -> set[Block]:
-    """The first block of each loop in layout order. A slow path that jumps back makes no loop."""
-    tops: dict[Loop, Block] = {}
+    """The first block, in layout order, of each loop that repays the padding before it.
+
+    Those are the innermost that go round several times. A slow path that jumps back makes no loop.
+    """
     if wants_small_code(function) or not (cfg := cfg_of(function.body)).has_cycle:
         return set()
-    loops = loops_of(cfg)
+    frequencies, tops = Frequencies(cfg), dict[Loop, Block]()
     for block in function.body.blocks:
-        loop = loops.loop_of(block)
-        while loop is not None and loop not in tops:
-            tops[loop], loop = block, loop.parent
-    return set(tops.values())
+        if (loop := frequencies.forest.loop_of(block)) is not None and not loop.children:
+            tops.setdefault(loop, block)
+    return {
+        top
+        for loop, top in tops.items()
+        if not loop.irreducible
+        and frequencies.blocks[top] >= _RAREST_ALIGNED
+        and frequencies.iterations(loop) >= _FEWEST_ITERATIONS
+    }
 
 
 Line = Instruction | Label | LoopStart | Text
@@ -177,6 +191,11 @@ class Listing:
         """Where in `code` each op begins."""
         self._label_count = 0
         self._labels = {block: self._new_label() for block in function.body.blocks}
+        self.address_tables = {
+            table: [self._labels[block] for block in targets]
+            for table, targets in address_tables(function).items()
+        }
+        """Each entry is a label's address, in 64 bits."""
         self._slow_paths: list[tuple[Label, X86Instr, Label | None]] = []
         self.start, self.end = self._new_label(), self._new_label()
 
@@ -248,6 +267,8 @@ class Listing:
             self._branch(op)
         elif kind is lir.JUMP_TABLE:
             self._jump_table(op)
+        elif kind is lir.JUMP_THROUGH:
+            self._add("jmp", instruction.operands[0])
         elif kind is lir.LEAVE_IF:
             self._add(instruction.mnemonic, Destination(cast(Symbol, op.callee)))
         elif kind in (lir.CALL_IF, lir.TRAP_IF, lir.TRAP_IF_MEMORY):
@@ -275,10 +296,8 @@ class Listing:
             self._jump(f"j{condition}", then)
 
     def _jump_table(self, op: Instr) -> None:
-        table, entries = self._new_label(), op.table.data
-        if not all(0 <= entry < len(op.successors) for entry in entries):
-            raise error_at(op, "an entry of this jump table is not the number of a successor")
-        self.tables[table] = [self._labels[op.successors[entry]] for entry in entries]
+        table = self._new_label()
+        self.tables[table] = [self._labels[block] for block in table_targets(op)]
         self._add("lea", _general("r11"), Address(0, displacement=table))
         self._add("movsxd", _general("r10"), Address(32, "r11", "r10", 4))
         self._add("add", _general("r10"), _general("r11"))

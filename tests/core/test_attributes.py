@@ -60,7 +60,6 @@ REFUSED = {
     "naked": function(attributes='passthrough = ["nounwind", "naked"]'),
     "probe-stack": function(attributes='passthrough = [["probe-stack", "inline-asm"]]'),
     "preserve_allcc": "llvm.func preserve_allcc @f() { llvm.return }",
-    "musttail": "llvm.func @f() { llvm.call musttail @f() : () -> ()  llvm.return }",
     "roundingmode": function("%y = arith.truncf %x {roundingmode = 1 : i32} : f64 to f32"),
     "inalloca": function("%a = llvm.alloca %n x i8 {inalloca} : (i64) -> !llvm.ptr"),
     "address space": function("%q = llvm.inttoptr %n : i64 to !llvm.ptr<256>"),

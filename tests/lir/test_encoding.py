@@ -153,12 +153,14 @@ llvm.func @series(%n: i32) -> f64 {
 """
 
 
-def test_encoded_code_runs_with_its_constants_and_jump_table():
+@pytest.mark.parametrize(("optimize", "kind"), [(False, lir.JUMP_TABLE), (True, lir.JUMP_THROUGH)])
+def test_encoded_code_runs_with_its_constants_and_jump_table(optimize, kind):
     context = new_context()
     module = Parser(context, SERIES).parse_module()
-    run_passes(context, module, "lowerdeck-codegen{target=x86_64 check=true}")
+    options = f"target=x86_64 check=true optimize={str(optimize).lower()}"
+    run_passes(context, module, f"lowerdeck-codegen{{{options}}}")
     (function,) = mach.functions(module)
-    assert any(type(op) is lir.JUMP_TABLE for op in function.instructions())
+    assert any(type(op) is kind for op in function.instructions())
     memory = mmap.mmap(-1, 4096, prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
     address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
     memory.write(MachineCode(function).linked(address, int))

@@ -51,6 +51,7 @@ class A64Selector(Selector):
     assembly_syntax = A64Syntax
     widest_move = 16
     makes_tail_calls = True
+    tail_call_register = "x17"  # A jump through it may land on the mark for calls.
 
     branch = conditions.branch
     jump_table = conditions.jump_table
@@ -99,6 +100,9 @@ class A64Selector(Selector):
 
     def extend(self, value: SSAValue, bits: int, signed: bool) -> SSAValue:
         return self.shared((a64.SBFX if signed else a64.UBFX)[64], GPR, value, 0, bits)
+
+    def table_address(self, table: Symbol) -> SSAValue:
+        return self.shared(a64.ADDRESS, GPR, table)
 
     def far_symbol(self, name: str) -> SSAValue:
         return self.shared(a64.GOT_ADDRESS, GPR, Symbol(name))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, SymbolRefAttr, f64, i64
@@ -13,18 +15,19 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ...diagnostics import Error
 from ...dialects import ext, mach
 from ...dialects.ext import abi
-from ...dialects.ext.abi import Extension, Passing
+from ...dialects.ext.abi import Passing
 from ...dialects.ext.layout import size_of
-from ...dialects.mach import Clobbers, Field, Reg, Symbol
-from ...dialects.mach.calling import STACK_ALIGNMENT, WORD, CallingConvention
+from ...dialects.mach import Clobbers, Field, FrameSlot, Reg, Symbol
+from ...dialects.mach.calling import STACK_ALIGNMENT, CallingConvention
 from ...ir import operands_of
+from ..ext.frame_escapes import may_leave_by
+from .addresses import Address
 from .casts import select_undefined
 from .copies import copy_bytes
 from .passing import (
     as_received,
     as_sent,
     assign,
-    is_in_float_bank,
     is_misplaced,
     long_double_result,
     paired,
@@ -35,15 +38,17 @@ from .passing import (
     stored,
     take,
 )
+from .protector import check_guard
 from .selection import When, selects
 from .selector import BYTES_16, Selector
+from .tail_calls import tail_call_obstacle
 
 
 @dataclass(frozen=True)
 class Call:
     """A call whose arguments are in place."""
 
-    callee: Symbol | SSAValue
+    callee: Symbol | SSAValue | Reg
     registers: Sequence[str]
     """Those that hold arguments."""
     stack_size: int
@@ -67,6 +72,8 @@ def prepare_call(
     result_types: Sequence[Attribute] = (),
     passings: Sequence[Passing] | None = None,
     fixed: int | None = None,
+    *,
+    is_tail: bool = False,
 ) -> Call:
     """Put source values where the callee expects them. A variadic one has `fixed` named."""
     passings = passings or [abi.PLAIN] * len(values)
@@ -74,9 +81,12 @@ def prepare_call(
     assignment = assign(selector, kinds, passings, len(values) if fixed is None else fixed)
     target = Symbol(callee) if isinstance(callee, str) else selector.reg(callee)
     departures, pairs = paired(values, passings, assignment.places)
-    for value, passing, place in departures:
-        if isinstance(place, int):
-            _to_stack(selector, value, passing, place)
+    stacked = [(value, passing, at) for value, passing, at in departures if isinstance(at, int)]
+    if is_tail:
+        _over_parameters(selector, stacked)
+    else:
+        for value, passing, offset in stacked:
+            _to_stack(selector, value, passing, partial(selector.frame.outgoing, offset))
     for name, pair in pairs.items():
         selector.add(mach.COPY, Reg(name), selector.load(BYTES_16, stored(selector, pair)))
     # Constants come last, so that each can be made in the register that passes it.
@@ -91,6 +101,9 @@ def prepare_call(
             registers.append(place)
     if fixed is not None:
         registers += selector.variadic_registers(assignment)
+    if is_tail and not isinstance(target, Symbol):
+        selector.add(mach.COPY, Reg(selector.tail_call_register), target)
+        target = Reg(selector.tail_call_register)
     selector.listing.note_call()
     results = result_registers(selector, result_types)
     return Call(
@@ -98,16 +111,46 @@ def prepare_call(
     )
 
 
-def _to_stack(selector: Selector, value: SSAValue, passing: Passing, offset: int) -> None:
+def _to_stack(
+    selector: Selector,
+    value: SSAValue,
+    passing: Passing,
+    place: Callable[[int], Address],
+    **options: Any,
+) -> None:
+    """`place` gives the address for an argument of some size."""
     kind = value.type
     if type(kind) is IntegerType and (passing.extension or selector.convention.extends_integers):
         value, kind = as_sent(selector, value, passing), i64
-    size = size_of(kind) if passing.byval is None else passing.byval
-    address = selector.frame.outgoing(offset, size)
     if passing.byval is not None:
-        copy_bytes(selector, address, selector.address(value), size)
+        copy_bytes(selector, place(passing.byval), selector.address(value), passing.byval)
     else:
-        selector.store(kind, selector.fresh(value) if selector.constant(value) else value, address)
+        value = selector.fresh(value) if selector.constant(value) else value
+        selector.store(kind, value, place(size_of(kind)), **options)
+
+
+def _over_parameters(selector: Selector, stacked: Sequence[tuple[SSAValue, Passing, int]]) -> None:
+    """The stack arguments of a tail call take the place of the function's own parameters.
+
+    Scalar parameters were loaded at the entry. A struct may still lie there, so goes by a copy.
+    """
+    frame, entry = selector.frame, selector.cfg.entry
+    own = zip(
+        entry.args, selector.parameters.places, abi.argument_passing(selector.function), strict=True
+    )
+    in_place = {(value, passing, offset) for value, offset, passing in own}
+    moved = [each for each in stacked if each not in in_place]
+    copies: list[tuple[Address, int, int]] = []
+    for value, passing, offset in moved:
+        if (size := passing.byval) is not None:
+            copies.append((Address(frame.new_slot(FrameSlot(size, STACK_ALIGNMENT))), offset, size))
+            copy_bytes(selector, copies[-1][0], selector.address(value), size)
+    for copy, offset, size in copies:
+        copy_bytes(selector, frame.incoming(offset, size), copy, size)
+    for value, passing, offset in moved:
+        if passing.byval is None:
+            place = partial(frame.incoming, offset)
+            _to_stack(selector, value, passing, place, flags=[mach.VOLATILE])
 
 
 def call_results(selector: Selector, call: Call, passing: Passing = abi.PLAIN) -> list[SSAValue]:
@@ -146,6 +189,13 @@ def select_call_of(
     signature = op.var_callee_type
     is_variadic = signature is not None and signature.is_variadic
     fixed = len(signature.inputs) if signature is not None and is_variadic else None
+    if _is_tail_call(selector, op, values, fixed):
+        check_guard(selector)
+        passings = abi.argument_passing(op)
+        call = prepare_call(selector, callee, values, (), passings, fixed, is_tail=True)
+        selector.add(mach.TAIL_CALL, *call.fields(returns=False))
+        selector.has_left = True
+        return None
     stated = [each.alignment for each in abi.argument_passing(op) if each.byval is not None]
     if (alignment := max(stated, default=0)) > STACK_ALIGNMENT:
         with _aligned_stack(selector, alignment):
@@ -174,7 +224,6 @@ def _call(
     transfer: Transfer,
 ) -> SSAValue | None:
     result = op.results[0] if op.results else None
-    is_tail = _is_in_tail_position(selector, op) and isinstance(callee, str)
     if result is not None and returns_long_double(selector, op):
         call = prepare_call(selector, callee, values, [f64], abi.argument_passing(op), fixed)
         transfer(call)
@@ -182,10 +231,6 @@ def _call(
     is_used = result is not None and result.first_use is not None
     kinds = part_types(result.type) if result is not None and is_used else []
     call = prepare_call(selector, callee, values, kinds, abi.argument_passing(op), fixed)
-    if is_tail and not call.stack_size:
-        selector.add(mach.TAIL_CALL, *call.fields(returns=False))
-        selector.has_left = True
-        return None
     transfer(call)
     registers = call_results(selector, call, abi.result_passing(op))
     if result is not None and type(result.type) is llvm.LLVMStructType:
@@ -194,35 +239,22 @@ def _call(
     return registers[0] if registers else None
 
 
-def _is_in_tail_position(selector: Selector, op: Operation) -> bool:
-    """Whether the callee could return for us: its result is ours, and our frame is dead."""
-    following = op.next_op
-    if not (selector.optimize and selector.makes_tail_calls and type(following) is llvm.ReturnOp):
-        return False
-    if selector.result_pointer is not None or selector.frame.guard or _has_variables(selector):
-        return False
-    if not operands_of(following):
+def _is_tail_call(
+    selector: Selector, op: Operation, values: Sequence[SSAValue], fixed: int | None
+) -> bool:
+    if abi.is_must_tail(op):
+        if (obstacle := tail_call_obstacle(selector, op, values, fixed)) is not None:
+            raise Error(f"this 'musttail' call cannot be a jump: {obstacle}")
         return True
-    is_ours = type(symbol := op.properties.get("callee")) is SymbolRefAttr and (
-        symbol.root_reference.data in selector.unit.local
-    )
-    passing = abi.result_passing(op)
-    (result,) = operands_of(following)
-    keeps_promises = (
-        is_ours
-        or passing.extension is Extension.SIGN
-        or all(size_of(kind) == WORD or is_in_float_bank(kind) for kind in part_types(result.type))
-    )
+    if type(op.next_op) is not llvm.ReturnOp or not (
+        selector.optimize and selector.makes_tail_calls
+    ):
+        return False
     return (
-        result.owner is op and keeps_promises and passing == abi.result_passing(selector.function)
+        may_leave_by(op, selector.frame_escapes)
+        and all(each.byval is None for each in abi.argument_passing(op))
+        and tail_call_obstacle(selector, op, values, fixed) is None
     )
-
-
-def _has_variables(selector: Selector) -> bool:
-    """Whether a pointer may lead into this function's frame."""
-    passings = abi.argument_passing(selector.function)
-    has_copies = any(passing.byval is not None for passing in passings)
-    return has_copies or selector.has_op(llvm.AllocaOp, ext.VaStartOp, ext.FrameAddressOp)
 
 
 @selects(llvm.InsertValueOp, when=When.IN_ORDER)

@@ -1,6 +1,8 @@
 """The cases of a switch, grouped into ranges and jump tables."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from xdsl.ir import Block
@@ -11,17 +13,32 @@ _ENTRIES_PER_CASE = 6
 """A table may hold this many entries for each value that has a case."""
 
 
-class Cluster(NamedTuple):
+class Case(NamedTuple):
+    target: Block
+    chance: float
+
+
+@dataclass(frozen=True)
+class Cluster:
     """The values from `low` to `high`, with a target for each or one for all."""
 
     low: int
     high: int
     targets: Sequence[Block]
+    cases: Sequence[Case]
+
+    @property
+    def is_table(self) -> bool:
+        return len(self.targets) > 1
+
+    @cached_property
+    def chance(self) -> float:
+        return sum(case.chance for case in self.cases)
 
 
-def clusters(cases: Mapping[int, Block], default: Block) -> list[Cluster]:
-    """In rising order. What they leave out goes to `default`."""
-    ranges = _ranges({value: block for value, block in cases.items() if block is not default})
+def clusters(cases: Mapping[int, Case], default: Block | None) -> list[Cluster]:
+    """In rising order. What they leave out goes to `default`, or never occurs."""
+    ranges = _ranges(cases)
     found: list[Cluster] = []
     start = 0
     while start < len(ranges):
@@ -31,20 +48,33 @@ def clusters(cases: Mapping[int, Block], default: Block) -> list[Cluster]:
             start += 1
             continue
         low, high = ranges[start].low, ranges[end - 1].high
-        table = [cases.get(value, default) for value in range(low, high + 1)]
-        found.append(Cluster(low, high, table))
+        filler = default or cases[low].target
+        table = [cases[at].target if at in cases else filler for at in range(low, high + 1)]
+        found.append(Cluster(low, high, table, [x for r in ranges[start:end] for x in r.cases]))
         start = end
     return found
 
 
-def _ranges(cases: Mapping[int, Block]) -> list[Cluster]:
-    ranges: list[Cluster] = []
+def padded(table: Cluster, filler: Block, most: int | None, room: int) -> Cluster:
+    """With up to `room` more entries at each end, so that it starts at 0 and ends at `most`."""
+    if 0 < table.low <= room:
+        table = replace(table, low=0, targets=[*[filler] * table.low, *table.targets])
+    if most is not None and table.low == 0 and (missing := most - table.high) <= room:
+        table = replace(table, high=most, targets=[*table.targets, *[filler] * missing])
+    return table
+
+
+def _ranges(cases: Mapping[int, Case]) -> list[Cluster]:
+    runs: list[list[int]] = []
     for value in sorted(cases):
-        if ranges and ranges[-1].high == value - 1 and ranges[-1].targets[0] is cases[value]:
-            ranges[-1] = Cluster(ranges[-1].low, value, ranges[-1].targets)
+        if value - 1 in cases and cases[value - 1].target is cases[value].target:
+            runs[-1].append(value)
         else:
-            ranges.append(Cluster(value, value, [cases[value]]))
-    return ranges
+            runs.append([value])
+    return [
+        Cluster(run[0], run[-1], [cases[run[0]].target], [cases[value] for value in run])
+        for run in runs
+    ]
 
 
 def _dense_end(ranges: Sequence[Cluster], start: int) -> int:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...analysis.cfg import edges_from
@@ -18,6 +17,12 @@ from .selector import Destination, Selector
 
 _DEEPEST_SPLIT = 3
 """How many levels of `and` and `or` in a condition become branches of their own."""
+_CERTAIN = 10_000
+
+
+def weight_of(chance: float) -> int:
+    """For the `weights` of a machine branch."""
+    return max(round(chance * _CERTAIN), 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +62,8 @@ def select_unreachable(selector: Selector, op: Operation) -> None:
 def select_branch(selector: Selector, op: Operation) -> None:
     assert op.parent is not None
     edges, flag = edges_from(op.parent), branch_condition(op)
-    weights = op.get_attr_or_prop("branch_weights")
-    weights = weights.get_values() if isinstance(weights, DenseArrayBase) else (None, None)
+    chances = selector.frequencies.opinion(op) if selector.optimize else None
+    weights = (None, None) if chances is None else map(weight_of, chances)
     destinations: list[Destination] = []
     detours: list[Detour] = []
     for edge, weight in zip(edges, weights, strict=True):
@@ -100,9 +105,16 @@ def _branch_on(
     if op is None or type(op) not in (llvm.AndOp, llvm.OrOp):
         selector.branch(selector.condition(flag), then, otherwise)
         return
+    is_and, (lhs, rhs) = type(op) is llvm.AndOp, operands_of(op)
+    early, late = (otherwise, then) if is_and else (then, otherwise)
     undecided = Destination(Block())
-    first = (undecided, otherwise) if type(op) is llvm.AndOp else (then, undecided)
-    lhs, rhs = operands_of(op)
+    if early.weight is not None and late.weight is not None:
+        # Each test decides half of the runs that one test is enough for.
+        half = (early.weight + 1) // 2
+        early = replace(early, weight=half)
+        undecided = replace(undecided, weight=half + late.weight)
+    first = (undecided, early) if is_and else (early, undecided)
+    second = (late, early) if is_and else (early, late)
     _branch_on(selector, lhs, *first, depth=depth - 1)
     selector.enter(undecided.block)
-    _branch_on(selector, rhs, then, otherwise, depth - 1)
+    _branch_on(selector, rhs, *second, depth=depth - 1)

@@ -108,6 +108,12 @@ class Listing:
         for result in instruction.results:
             self._ranks[result] = self.here.rank + 1
 
+    @property
+    def last_added(self) -> Instr:
+        last = self.here.code[-1]
+        assert isinstance(last, Instr)
+        return last
+
     def enter(self, block: Block) -> None:
         self.here.code.append(block)
         self.here.has_branched = True

@@ -8,6 +8,7 @@ from ..ext.demote import DemotePass
 from ..ext.expand import ExpandPass
 from ..ext.legalize import LegalizePass
 from ..ext.legalize_vectors import LegalizeVectorsPass
+from ..ext.tail_calls import TailCallsPass
 
 
 def preparation_passes(
@@ -23,7 +24,7 @@ def preparation_passes(
     legalizing = [LegalizePass(), LegalizeVectorsPass(target)]
     expanding = [expand_atomics, ExpandPass(native=tuple(map(str, native))), DemotePass()]
     if not optimize:
-        return [*legalizing, *expanding]
+        return [*legalizing, *expanding, TailCallsPass(optimize=False)]
     from ..ext.arithmetic import Arithmetic
     from ..ext.contract import ContractPass
     from ..ext.instruction_selection import InstructionSelection
@@ -35,4 +36,5 @@ def preparation_passes(
         Arithmetic(simplify=False),
         # `ext.mull` is formed only now, because it would hide a product from the loop passes.
         InstructionSelection(has_multiply_add),
+        TailCallsPass(),
     ]

@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import VectorType, i8, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...analysis.contents import has_vectors
+from ...analysis.frequency import Frequencies
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
@@ -25,6 +26,7 @@ from ...dialects.mach.calling import Assignment, CallingConvention
 from ...ir import operands_of
 from ...rewriting.rules import Rule
 from ...runtime.march import March
+from ..ext.frame_escapes import FrameEscapes
 from ..ext.vectors.unit import NO_VECTORS, Select, VectorUnit, needs_no_form, vector_types
 from .addresses import Address, AddressFinder
 from .assembly.syntax import AssemblySyntax
@@ -67,6 +69,8 @@ class Selector(Selection):
     widest_move: ClassVar[int] = 8
     """In bytes: 8, or 16 for a target that loads and stores `BYTES_16`."""
     makes_tail_calls: ClassVar[bool] = False
+    tail_call_register: ClassVar[str]
+    """For the address of a tail call: no argument is passed in it, and no epilogue changes it."""
     has_low_symbols: ClassVar[bool] = False
     """Whether every symbol lies below 2 GiB, so that it can be a displacement."""
 
@@ -83,12 +87,21 @@ class Selector(Selection):
         """The selector of each type that the function catches."""
         self.has_left = False
         """A tail call has done the work of the return that comes next."""
+        self._table_count = 0
         self._addresses = AddressFinder(self, self.base_of)
         self._vectors = self.vector_unit(function) if has_vectors(function) else None
 
     @cached_property
     def march(self) -> March:
         return march_of(self.function, self.target)
+
+    @cached_property
+    def frequencies(self) -> Frequencies:
+        return Frequencies(self.cfg)
+
+    @cached_property
+    def frame_escapes(self) -> FrameEscapes:
+        return FrameEscapes(self.function)
 
     @staticmethod
     def vector_unit(function: Operation) -> VectorUnit:
@@ -127,6 +140,25 @@ class Selector(Selection):
         self, /, index: SSAValue, entries: mach.Numbers, blocks: Sequence[Block]
     ) -> None:
         """End the block with a jump to `blocks[entries[index]]`. The index is in range."""
+
+    @property
+    def has_address_tables(self) -> bool:
+        """Whether a jump in a loop may go through a table whose address is kept in a register."""
+        return isinstance(self.function, llvm.FuncOp)
+
+    def new_table(self) -> Symbol:
+        self._table_count += 1
+        return Symbol(f"table{self._table_count}", modifier=mach.OWN_TABLE)
+
+    @abstractmethod
+    def table_address(self, /, table: Symbol) -> SSAValue:
+        """A register with the address of one of the function's tables, made with `shared`."""
+
+    def jump_through(
+        self, /, entry: Address, table: Symbol, entries: mach.Numbers, blocks: Sequence[Block]
+    ) -> None:
+        """End the block with a jump to the address in `entry`, which lies in `table`."""
+        self.add(mach.JUMP_THROUGH, self.load(i64, entry), table, entries, successors=blocks)
 
     def condition(self, value: SSAValue) -> Condition:
         """The cheapest test of an `i1`."""

@@ -1,18 +1,32 @@
-"""Selection of switches, as ranges, tables and a binary search."""
+"""Selection of switches, as ranges, tables and a binary search. Likely cases are found first."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
 
-from xdsl.ir import Block, SSAValue
+from xdsl.dialects import llvm
+from xdsl.ir import Block, OpResult, SSAValue
 
 from ...dialects import ext, mach
-from ...ir import successors_of
-from .clusters import Cluster, clusters
+from ...dialects.interfaces import wants_small_code
+from ...ir import operands_of, successors_of
+from .addresses import Address, Index
+from .clusters import Case, Cluster, clusters, padded
 from .conditions import Condition
-from .control import Detour, fill_detours
-from .selection import selects, width, wrap
+from .control import Detour, fill_detours, weight_of
+from .selection import Selection, selects, width, wrap
 from .selector import Destination, Selector
+
+_LONGEST_LINEAR_SEARCH = 3
+_DOMINANT = 2 / 3
+"""A case that is this likely is tested before all others."""
+_PADDING = 8
+_PADDING_IN_LOOP = 256
+"""How many entries a table may gain, to save a subtraction or a test."""
+_DEEPEST_BOUND = 4
 
 
 @selects(ext.SwitchOp)
@@ -20,68 +34,184 @@ def select_switch(selector: Selector, op: ext.SwitchOp) -> None:
     # Edges that are alike share one block, which has no arguments: a table cannot pass any.
     landings: dict[tuple[object, ...], Block] = {}
     detours: list[Detour] = []
-    targets: list[Block] = []
-    for target, arguments in zip(successors_of(op), op.successor_arguments(), strict=True):
+    edges: list[Case] = []
+    assert op.parent is not None
+    chances = selector.frequencies.chances(op.parent)
+    for target, arguments, chance in zip(
+        successors_of(op), op.successor_arguments(), chances, strict=True
+    ):
         if (key := (target, *arguments)) not in landings:
             landings[key] = Block() if arguments else selector.blocks[target]
             if arguments:
                 detours.append(Detour(landings[key], target, arguments))
-        targets.append(landings[key])
-    bits = width(op.value)
-    signed = bits == 64 or not selector.is_extended(op.value, False)
-    values = (wrap(value, bits, signed) for value in op.cases)
-    found = clusters(dict(zip(values, targets[1:], strict=True)), targets[0])
-    least = -(1 << bits - 1) if signed else 0
-    _search(
-        selector, selector.extended(op.value, signed), found, targets[0], least, least + 2**bits - 1
-    )
+        edges.append(Case(landings[key], chance))
+    has_default = type(successors_of(op)[0].first_op) is not llvm.UnreachableOp
+    _Search.of(selector, op.value, edges[0], has_default).select(op.cases, edges[1:])
     fill_detours(selector, detours)
 
 
-def _search(
-    selector: Selector,
-    value: SSAValue,
-    cases: Sequence[Cluster],
-    default: Block,
-    least: int,
-    most: int,
-) -> None:
-    """Find the cluster of a value between `least` and `most`, by halves."""
-    if len(cases) > 3:
-        middle = len(cases) // 2
-        pivot, below, above = cases[middle].low, Block(), Block()
-        selector.branch(Condition("slt", value, pivot), Destination(below), Destination(above))
-        selector.enter(below)
-        _search(selector, value, cases[:middle], default, least, pivot - 1)
-        selector.enter(above)
-        _search(selector, value, cases[middle:], default, pivot, most)
-        return
-    for cluster in cases:
-        following = Block()
-        _try_cluster(selector, value, cluster, following, least, most)
-        selector.enter(following)
-    selector.jump(Destination(default))
+@dataclass(frozen=True)
+class _Bounds:
+    """What is known of the value at one point of the search."""
+
+    least: int
+    most: int
+    default_chance: float
+    """The part of the default's chance that comes this way."""
 
 
-def _try_cluster(
-    selector: Selector, value: SSAValue, cluster: Cluster, otherwise: Block, least: int, most: int
-) -> None:
-    low, high = cluster.low, cluster.high
-    blocks = list(dict.fromkeys(cluster.targets))
-    hit = blocks[0] if len(blocks) == 1 else Block()
-    index = None
-    if low == high:
-        test = Condition("eq", value, low)
-    elif low == least and high < most:
-        test = Condition("slt", value, high + 1)
-    elif high == most:
-        test = Condition("sge", value, low)
-    else:
-        index = selector.displaced(value, wrap(-low, 64))
-        test = Condition("ult", index, wrap(high - low + 1, 64))
-    selector.branch(test, Destination(hit), Destination(otherwise))
-    if len(blocks) > 1:
-        selector.enter(hit)
-        numbers = {block: number for number, block in enumerate(blocks)}
+@dataclass
+class _Search:
+    selector: Selector
+    value: SSAValue
+    """A source value of 32 or 64 bits, or else a register."""
+    bits: int
+    is_signed: bool
+    bounds: _Bounds
+    default: Block
+    has_default: bool
+    """Otherwise one of the cases is sure to match."""
+
+    @staticmethod
+    def of(selector: Selector, value: SSAValue, default: Case, has_default: bool) -> _Search:
+        bits, largest = width(value), _largest(selector, value)
+        is_signed = bits >= 32 or not selector.is_extended(value, False)
+        least = -(1 << bits - 1) if is_signed else 0
+        bounds = _Bounds(least, least + (1 << bits) - 1, default.chance)
+        if largest is not None and largest <= bounds.most:
+            bounds = _Bounds(0, largest, default.chance)
+        compared = value if bits >= 32 else selector.extended(value, is_signed)
+        return _Search(selector, compared, bits, is_signed, bounds, default.target, has_default)
+
+    def select(self, numbers: Sequence[int], edges: Sequence[Case]) -> None:
+        bounds = self.bounds
+        every = zip((wrap(each, self.bits, self.is_signed) for each in numbers), edges, strict=True)
+        cases = {
+            number: case
+            for number, case in every
+            if bounds.least <= number <= bounds.most and case.target is not self.default
+        }
+        likeliest = max(cases, key=lambda number: cases[number].chance, default=0)
+        if len(cases) > _LONGEST_LINEAR_SEARCH and cases[likeliest].chance >= _DOMINANT:
+            case, rest = cases.pop(likeliest), Block()
+            self._branch(Condition("eq", self.value, likeliest), case, Case(rest, 1 - case.chance))
+            self.selector.enter(rest)
+        found = clusters(cases, self.default if self.has_default else None)
+        if len(found) == 1 and found[0].is_table:
+            is_hot = self.selector.is_in_loop and not wants_small_code(self.selector.function)
+            room = _PADDING_IN_LOOP if is_hot else _PADDING
+            filler = self.default if self.has_default else found[0].targets[0]
+            most = bounds.most if self.has_default and bounds.least == 0 else None
+            found = [padded(found[0], filler, most, room)]
+        self._search(found, bounds)
+
+    def _branch(self, test: Condition, then: Case, otherwise: Case) -> None:
+        total = then.chance + otherwise.chance
+        to = (
+            Destination(each.target, (), weight_of(each.chance / total))
+            for each in (then, otherwise)
+        )
+        self.selector.branch(test, *to)
+
+    def _search(self, found: Sequence[Cluster], bounds: _Bounds) -> None:
+        """By halves that are equally likely, as far as that keeps the search shallow."""
+        if len(found) <= _LONGEST_LINEAR_SEARCH:
+            self._try_in_turn(found, bounds)
+            return
+        sums = [0.0, *accumulate(each.chance for each in found)]
+        margin = max(len(found) // 4, 1)
+        middle = min(
+            range(margin, len(found) - margin + 1), key=lambda at: abs(sums[-1] - 2 * sums[at])
+        )
+        pivot, half = found[middle].low, bounds.default_chance / 2
+        below, above = Block(), Block()
+        self._branch(
+            Condition("slt", self.value, pivot),
+            Case(below, sums[middle] + half),
+            Case(above, sums[-1] - sums[middle] + half),
+        )
+        self.selector.enter(below)
+        self._search(found[:middle], _Bounds(bounds.least, pivot - 1, half))
+        self.selector.enter(above)
+        self._search(found[middle:], _Bounds(pivot, bounds.most, half))
+
+    def _try_in_turn(self, found: Sequence[Cluster], bounds: _Bounds) -> None:
+        covered = sum(each.high - each.low + 1 for each in found)
+        is_complete = not self.has_default or covered > bounds.most - bounds.least
+        pending = sorted(found, key=lambda each: -each.chance)
+        while pending:
+            cluster = pending.pop(0)
+            if is_complete and not pending:
+                self._enter(cluster, None)
+                return
+            rest = Case(Block(), bounds.default_chance + sum(each.chance for each in pending))
+            self._try(cluster, rest, bounds)
+            self.selector.enter(rest.target)
+        self.selector.jump(Destination(self.default))
+
+    def _try(self, cluster: Cluster, otherwise: Case, bounds: _Bounds) -> None:
+        low, high, index = cluster.low, cluster.high, None
+        if low == high:
+            test = Condition("eq", self.value, low)
+        elif low == bounds.least:
+            test = Condition("slt", self.value, high + 1)
+        elif high == bounds.most:
+            test = Condition("sge", self.value, low)
+        elif low == 0:
+            test = Condition("ult", self.value, high + 1)
+        else:
+            index = self._index(cluster)
+            test = Condition("ult", index, wrap(high - low + 1, 64))
+        hit = Block() if cluster.is_table else cluster.targets[0]
+        self._branch(test, Case(hit, cluster.chance), otherwise)
+        if cluster.is_table:
+            self.selector.enter(hit)
+            self._enter(cluster, index)
+
+    def _index(self, cluster: Cluster) -> SSAValue:
+        """How far the value is from the cluster's start, in 64 bits."""
+        selector = self.selector
+        # A negative value misses a cluster of positive ones, however it is extended.
+        is_signed = cluster.low < 0 or selector.is_extended(self.value, True)
+        extended = selector.extended(self.value, is_signed)
+        return selector.displaced(extended, wrap(-cluster.low, 64)) if cluster.low else extended
+
+    def _enter(self, cluster: Cluster, index: SSAValue | None) -> None:
+        """Go where the cluster says for a value that lies in it."""
+        selector = self.selector
+        if not cluster.is_table:
+            selector.jump(Destination(cluster.targets[0]))
+            return
+        numbers = {block: number for number, block in enumerate(dict.fromkeys(cluster.targets))}
         entries = mach.Numbers(tuple(numbers[block] for block in cluster.targets))
-        selector.jump_table(index or selector.displaced(value, wrap(-low, 64)), entries, blocks)
+        if selector.is_in_loop and selector.has_address_tables:
+            is_direct = cluster.low == 0 and width(self.value) == 64
+            index = index or (self.value if is_direct else self._index(cluster))
+            table = selector.new_table()
+            address = Address(selector.table_address(table), 0, (Index(index, 8),))
+            selector.jump_through(address, table, entries, list(numbers))
+        else:
+            selector.jump_table(index or self._index(cluster), entries, list(numbers))
+        chances: dict[Block, float] = defaultdict(float)
+        for case in cluster.cases:
+            chances[case.target] += case.chance / cluster.chance
+        chances[self.default] += self.bounds.default_chance / 2
+        selector.listing.last_added.weights = [weight_of(chances[block]) for block in numbers]
+
+
+def _largest(selection: Selection, value: SSAValue, depth: int = _DEEPEST_BOUND) -> int | None:
+    """An unsigned bound that follows from the ops which make `value`."""
+    if type(value) is not OpResult or not depth or not operands_of(value.op):
+        return None
+    kind, (source, *others) = type(value.op), operands_of(value.op)
+    if kind in (llvm.ZExtOp, llvm.SExtOp, llvm.TruncOp):
+        inner, all_ones = _largest(selection, source, depth - 1), (1 << width(source)) - 1
+        if kind is llvm.ZExtOp:
+            return all_ones if inner is None else min(inner, all_ones)
+        return inner if inner is not None and inner <= all_ones >> 1 else None
+    constant = selection.constant(others[0]) if others else None
+    if constant is None or constant <= 0:
+        return None
+    if kind is llvm.LShrOp and constant < width(value):
+        return (_largest(selection, source, depth - 1) or (1 << width(value)) - 1) >> constant
+    return constant if kind is llvm.AndOp else constant - 1 if kind is llvm.URemOp else None

@@ -61,12 +61,6 @@ def _linkage(value: Attribute) -> Iterator[object]:
         yield value
 
 
-@_UNMET.on("TailCallKind")
-def _tail_call(value: Attribute) -> Iterator[object]:
-    if value == llvm.TailCallKindAttr(llvm.TailCallKind.MUST_TAIL):
-        yield "'musttail'"
-
-
 @_UNMET.on("op_bundle_sizes")
 def _bundles(value: Attribute) -> Iterator[object]:
     if not isinstance(value, DenseArrayBase) or len(value):

@@ -21,5 +21,6 @@ PASSES: dict[str, str] = {
     "ext-set-march": "set_march:SetMarch",
     "ext-simplify-vectors": "legalize_vectors:SimplifyVectorsPass",
     "ext-slp": "slp:SLPPass",
+    "ext-tail-calls": "tail_calls:TailCallsPass",
     "ext-vectorize": "vectorize:VectorizePass",
 }

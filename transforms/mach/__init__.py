@@ -9,6 +9,7 @@ PASSES = {
     "mach-expand-copies": "expand_copies:ExpandCopiesPass",
     "mach-lower-moves": "lower_moves:LowerMovesPass",
     "mach-lay-out-frame": "lay_out_frame:LayOutFramePass",
+    "mach-merge-tails": "merge_tails:MergeTailsPass",
     "mach-lay-out-blocks": "lay_out_blocks:LayOutBlocksPass",
     "mach-mend-liveness": "mend_liveness:MendLivenessPass",
 }

@@ -2,7 +2,7 @@
 
 Edges join blocks into chains, in the order of what falling through saves: a whole instruction for
 a jump, and only the cost of being taken for a branch. A branch back to a loop's header is never
-made to fall through, as that would put a jump inside the loop.
+made to fall through, as that would put a jump inside the loop. The chains of a loop stay together.
 """
 
 from __future__ import annotations
@@ -23,9 +23,17 @@ def _saving(edge: Edge, frequencies: Frequencies) -> float:
     flow = last_instruction(edge.source).opcode.flow
     if flow is Flow.JUMP or (flow is Flow.INVOKE and edge.position == 0):
         return frequencies.of_edge(edge)
+    if flow is not Flow.BRANCH or _goes_back(edge, frequencies):
+        return 0.0
+    own, other = frequencies.of_edge(edge), Edge(edge.terminator, 1 - edge.position)
+    # If neither edge falls through, the rarer needs a jump.
+    may_need_jump = not other.target.has_one_use()
+    return _TAKEN_COST * own + (min(own, frequencies.of_edge(other)) if may_need_jump else 0.0)
+
+
+def _goes_back(edge: Edge, frequencies: Frequencies) -> bool:
     loop = frequencies.forest.loop_of(edge.target)
-    goes_back = loop is not None and loop.header is edge.target and edge.source in loop
-    return _TAKEN_COST * frequencies.of_edge(edge) if flow is Flow.BRANCH and not goes_back else 0.0
+    return loop is not None and loop.header is edge.target and edge.source in loop
 
 
 def best_order(frequencies: Frequencies) -> list[Block]:
@@ -56,8 +64,10 @@ def best_order(frequencies: Frequencies) -> list[Block]:
         while chains[-1][-1] in following:
             chains[-1].append(following[chains[-1][-1]])
 
+    number = {block: at for at, block in enumerate(frequencies.forest.nested_order())}
+
     def rank(chain: list[Block]) -> tuple[bool, int]:
         is_cold = max(how_often[block] for block in chain) < COLD
-        return is_cold, min(cfg.number[block] for block in chain)
+        return is_cold, min(number[block] for block in chain)
 
     return [block for chain in sorted(chains, key=rank) for block in chain]

@@ -12,7 +12,7 @@ from ...analysis.cfg import Edge
 from ...analysis.frequency import WEIGHTS, Frequencies
 from ...analysis.liveness import instructions_of
 from ...dialects import mach
-from ...dialects.interfaces import dense_sizes, read_sizes
+from ...dialects.interfaces import dense_sizes, read_sizes, wants_small_code
 from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...ir import blocks_of, operands_of, ops_of, successors_of
@@ -23,9 +23,11 @@ from ..ssa.edit.edges import pruned_cfg, redirect
 from .block_order import COLD, best_order
 from .stage import MachinePass, first_instruction, last_instruction
 
-_LONGEST_TAIL = 6
-_LONGEST_HOT_TAIL = 12
-_HOT = 2.0
+_LONGEST_TAILS = ((2.0, 12), (1 / 4, 6), (COLD, 2))
+"""By how often the jump runs at least, the most instructions that may replace it."""
+_LONGEST_DISPATCH = 20
+_MOST_DISPATCH_EDGES = 1 << 16
+"""Each copy of a dispatch has an edge to every handler."""
 
 
 @dataclass(eq=False, repr=False)
@@ -76,20 +78,29 @@ class OrderBlocks(FunctionRewrite[FuncOp]):
 class DuplicateTail(Pattern):
     """A jump that cannot fall through becomes a copy of its short target.
 
-    The copy ends in no jump, so each block takes at most one, and growth is linear.
+    The copy ends in no jump, so each block takes at most one. Each handler of an interpreter so
+    gets its own indirect jump, though the allocator has seen one, and kept the state in one place.
     """
 
     roots = (mach.JUMP,)
 
     frequencies: Frequencies
+    is_small: bool = False
+    """The code is to be short, so a jump is replaced only by one instruction."""
 
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
         block, (target,) = op.parent, successors_of(op)
         assert block is not None
         frequency = self.frequencies.blocks.get(block, 0.0)
-        if op.attributes or frequency < COLD or target in (block, block.next_block) or target.args:
+        if op.attributes or target in (block, block.next_block) or target.args:
             return
-        if _is_copyable(target, _LONGEST_HOT_TAIL if frequency > _HOT else _LONGEST_TAIL):
+        longest = next((length for least, length in _LONGEST_TAILS if frequency >= least), 0)
+        if mach.names_its_table(last := last_instruction(target)) and frequency >= COLD:
+            is_affordable = len(successors_of(last)) ** 2 <= _MOST_DISPATCH_EDGES
+            longest = _LONGEST_DISPATCH if is_affordable else 0
+        if self.is_small:
+            longest = 1 if last.opcode.flow is Flow.EXIT else 0
+        if _is_copyable(target, longest):
             copy = Copy()
             rewriter.replace(op, [copy.op(each) for each in ops_of(target)])
             self.frequencies.probabilities[block] = self.frequencies.probabilities[target]
@@ -127,7 +138,7 @@ class LayOutBlocksPass(MachinePass):
     """Orders blocks by frequency, with cold ones last, and turns branches to fall through.
 
     Edges skip blocks that only jump. With `duplicate_tails`, a jump that is left is replaced by a
-    copy of its target, if that is short and ends in a branch or a return.
+    copy of its target, if that is short and ends in a branch, a return or a jump through a table.
     """
 
     name = "mach-lay-out-blocks"
@@ -144,7 +155,7 @@ class LayOutBlocksPass(MachinePass):
         frequencies = Frequencies(pruned_cfg(function.body))
         OrderBlocks(function, best_order(frequencies)).apply()
         if self.duplicate_tails and apply_once(
-            [DuplicateTail(frequencies)], _terminators(function)
+            [DuplicateTail(frequencies, wants_small_code(function))], _terminators(function)
         ):
             pruned_cfg(function.body)
         apply_once([InvertBranch(machine, frequencies)], _terminators(function))
@@ -179,7 +190,7 @@ def _is_copyable(target: Block, longest: int) -> bool:
     if op is not None:
         return False
     last = last_instruction(target)
-    if last.opcode.flow not in (Flow.BRANCH, Flow.EXIT):
+    if last.opcode.flow not in (Flow.BRANCH, Flow.EXIT) and not mach.names_its_table(last):
         return False
     # Attributes may name a place in the code, as a safepoint's do.
     return not any(

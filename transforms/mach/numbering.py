@@ -108,7 +108,7 @@ class Numbering:
         for loop in forest:
             entries = sum(frequencies.of_edge(edge) for edge in loop.entry_edges)
             regions[loop] = Region(regions[loop.parent], entries**power)
-        for block in _nested_order(forest):
+        for block in forest.nested_order():
             parent = regions[forest.loop_of(block)]
             node = BasicBlock(parent, frequencies.blocks[block] ** power, len(problem.code) * STEP)
             node.is_landing_pad = block in pads
@@ -369,23 +369,3 @@ def is_tie_met(op: Instr, use: int, definition: int) -> bool:
         and read.has_one_use()
         and read.op.parent is op.parent
     )
-
-
-def _nested_order(forest: LoopForest) -> list[Block]:
-    """The blocks in reverse postorder, except that each loop stands together."""
-    members: dict[Loop | None, list[Block | Loop]] = {None: []}
-    for block in forest.cfg.blocks:
-        loop = forest.loop_of(block)
-        if loop is not None and loop.header is block:
-            members[loop.parent].append(loop)
-            members[loop] = []
-        members[loop].append(block)
-    order: list[Block] = []
-    pending = members[None][::-1]
-    while pending:
-        member = pending.pop()
-        if isinstance(member, Loop):
-            pending += reversed(members[member])
-        else:
-            order.append(member)
-    return order

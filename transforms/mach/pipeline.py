@@ -28,8 +28,12 @@ def allocation_passes(optimize: bool = True, check: bool = False) -> list[Module
 
 def finishing_passes(optimize: bool = True) -> list[ModulePass]:
     """From there to what a printer takes."""
-    return [
+    framing = [
         LowerMovesPass(),  # Before the frame, as spills name slots.
         LayOutFramePass(shrink_wrap=optimize),  # Before the blocks, as it may split an edge.
-        LayOutBlocksPass(duplicate_tails=optimize),
     ]
+    if not optimize:
+        return [*framing, LayOutBlocksPass(duplicate_tails=False)]
+    from .merge_tails import MergeTailsPass
+
+    return [*framing, MergeTailsPass(), LayOutBlocksPass()]

@@ -8,14 +8,19 @@ one, and a prologue stands on each edge from the first kind to the second.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from xdsl.ir import Block
 
 from ...analysis.cfg import CFG, Edge, edges_from, successors
+from ...analysis.frequency import Frequencies
 from ...analysis.liveness import instructions_of
 from ...dialects import mach
 
-_MOST_PROLOGUES = 4
+_MOST_PROLOGUES = 5
+_LONGEST_FAST_PATH = 64
+_RARE_RETURNS = 1 / 2
+"""How often calls may come back to a fast path, for each time that it is entered before any."""
 
 
 def reached_from(blocks: Iterable[Block]) -> set[Block]:
@@ -63,3 +68,49 @@ def blocks_after_calls(cfg: CFG) -> set[Block] | None:
     """What `framed_blocks` will be, if allocation manages to need a frame only for calls."""
     has_early_exit = sum(not targets for targets in cfg.succs) > 1
     return framed_blocks(cfg, calling_blocks(cfg)) if has_early_exit else None
+
+
+class FastPath(NamedTuple):
+    shared: list[Block]
+    """The blocks of the paths without calls that are also reached after a call, in order."""
+    entries: list[Edge]
+    """The edges into them from the other blocks of those paths."""
+
+
+def fast_path(cfg: CFG, calling: set[Block]) -> FastPath | None:
+    """What must be copied for every path without calls to do without a frame, if that pays."""
+    clean = _call_free_paths(cfg, calling)
+    late = reached_from(calling) if clean else set[Block]()
+    shared = [block for block in cfg.blocks if block in clean and block in late]
+    ops = [op for block in shared for op in instructions_of(block)]
+    if not shared or len(ops) > _LONGEST_FAST_PATH or any(map(mach.label_of, shared)):
+        return None
+    if any(mach.names_its_table(op) or type(op) is mach.ASM for op in ops):
+        return None
+    leaving = {target for block in clean for target in successors(block) if target not in clean}
+    if len(leaving) > _MOST_PROLOGUES:
+        return None
+    inside, frequencies = set(shared), Frequencies(cfg)
+    arriving = edges_into_frame(cfg, inside)
+    entries = [edge for edge in arriving if edge.source in clean]
+    returning = [edge for edge in arriving if edge.source not in clean]
+    early, after_call = (sum(map(frequencies.of_edge, each)) for each in (entries, returning))
+    return FastPath(shared, entries) if after_call < _RARE_RETURNS * early else None
+
+
+def _call_free_paths(cfg: CFG, calling: set[Block]) -> set[Block]:
+    """The blocks on the paths from the entry to a return that make no call."""
+    reached = {cfg.entry} - calling
+    pending = list(reached)
+    while pending:
+        found = set(successors(pending.pop())) - calling - reached
+        reached |= found
+        pending += found
+    exits = (block for block in reached if not successors(block))
+    clean = {block for block in exits if type(block.last_op) is not mach.UNREACHABLE}
+    pending = list(clean)
+    while pending:
+        found = reached.intersection(cfg.predecessors(pending.pop())) - clean
+        clean |= found
+        pending += found
+    return clean

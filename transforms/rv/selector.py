@@ -71,6 +71,7 @@ class RVSelector(Selector):
     stack_pointer = rv.SP
     assembly_syntax = RVSyntax
     makes_tail_calls = True
+    tail_call_register = "x6"
 
     branch = conditions.branch
     jump_table = conditions.jump_table
@@ -142,6 +143,9 @@ class RVSelector(Selector):
 
     def redoes_float_compare(self, op: Operation) -> bool:
         return op.results[0].has_one_use()
+
+    def table_address(self, table: Symbol) -> SSAValue:
+        return self.shared(rv.LLA, GPR, table)
 
     def far_symbol(self, name: str) -> SSAValue:
         return self.shared(rv.LGA, GPR, Symbol(name))

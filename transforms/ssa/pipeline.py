@@ -34,15 +34,19 @@ from ..loops.unroll import UnrollFullyPass, UnrollPass
 from ..loops.unswitch import UnswitchPass
 from ..pipeline import Pipeline
 from .arguments import ArgumentsPass
+from .common_code import CommonCodePass
 from .dce import DeadCodePass
 from .displace import DisplacePass
 from .divide import DividePass
 from .globals import DeadSymbolsPass, GlobalsPass
 from .heat import ChooseHotLoopsPass, SetGoalPass
 from .if_convert import IfConversionPass
+from .index_switches import IndexSwitchesPass
 from .inline import InlinePass
 from .loads import LoadEliminationPass
+from .lower_switches import LowerSwitchesPass
 from .merge_stores import MergeStoresPass
+from .merge_tests import MergeTestsPass
 from .no_return import NoReturnPass
 from .ranges import RangesPass
 from .reassociate import ReassociatePass
@@ -51,6 +55,7 @@ from .simplify import SimplifyPass
 from .simplify_cfg import SimplifyCFGPass
 from .sink import SinkPass
 from .sroa import ScalarReplacementPass
+from .state_machines import ThreadStatesPass
 from .stores import DeadStorePass
 from .summarize import DropSummariesPass, SummarizePass
 from .tables import TablesPass
@@ -71,14 +76,18 @@ class Tuning(NamedTuple):
     """Dividing a number of unknown sign is worse than the six ops that can replace it."""
     select_budget: int = 3
     """How many ops and selects are worth running to save a branch."""
+    unpredictable_budget: int = 0
+    """The same, for a branch that the CPU is likely to get wrong."""
     vectors: bool = False
 
 
 TUNINGS = {
     None: Tuning(),
     "riscv64": Tuning(slow_division=False, select_budget=0),
-    "aarch64": Tuning(reach=16380, scaled_index=True, vectors=True),
-    "x86_64": Tuning(reach=1 << 30, scaled_index=True, displaced_index=True, vectors=True),
+    "aarch64": Tuning(unpredictable_budget=5, reach=16380, scaled_index=True, vectors=True),
+    "x86_64": Tuning(
+        unpredictable_budget=8, reach=1 << 30, scaled_index=True, displaced_index=True, vectors=True
+    ),
 }
 
 
@@ -123,6 +132,7 @@ def _canonical_form() -> Iterator[ModulePass]:
     yield GlobalsPass()  # Constant globals feed the folding below.
     yield SimplifyPass()
     yield SimplifyCFGPass()
+    yield IndexSwitchesPass()  # While each computed goto still has its own load.
 
 
 def _whole_program() -> Iterator[ModulePass]:
@@ -184,6 +194,7 @@ def _loop_structure() -> Iterator[ModulePass]:
     yield SimplifyCFGPass()
     yield DeadStorePass()
     yield TablesPass()  # Unrolling and forwarding have made the stored values constant.
+    yield IndexSwitchesPass()  # For labels in a local array.
     yield DeadCodePass()
 
 
@@ -195,7 +206,7 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     yield DividePass(negative=tuning.slow_division)
     if tuning.select_budget:
         yield MergeStoresPass()
-    yield IfConversionPass(tuning.select_budget)  # Late, since ranges learn from branches.
+    yield from _branches(tuning)  # Late, since ranges and loop passes learn from branches.
     if tuning.vectors:
         from ..ext.slp import SLPPass  # The other CPUs need not load these.
         from ..ext.vectorize import VectorizePass
@@ -210,6 +221,15 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     yield LoadEliminationPass()  # Neighbouring iterations share their loads.
     # Last, since it hides what addresses are.
     yield StrengthReducePass(tuning.reach, tuning.scaled_index, tuning.displaced_index)
+
+
+def _branches(tuning: Tuning) -> Iterator[ModulePass]:
+    yield CommonCodePass()
+    yield SimplifyCFGPass()  # Arms that are now empty become edges.
+    yield MergeTestsPass()
+    yield ThreadStatesPass()  # Before tables and selects hide the states that are set.
+    yield LowerSwitchesPass()
+    yield IfConversionPass(tuning.select_budget, tuning.unpredictable_budget)
 
 
 def _finish() -> Iterator[ModulePass]:

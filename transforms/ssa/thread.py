@@ -19,6 +19,7 @@ from ...dialects.interfaces import (
     constant_of,
     integer_of,
     operator_of,
+    wants_small_code,
     width_of,
 )
 from ...ir import operands_of, ops_of, successors_of, terminator_of
@@ -31,6 +32,7 @@ from .function_pass import FunctionPass
 from .simplify_cfg import simplify_cfg
 
 _MOST_ROUNDS = 3
+_SMALL_SIZE = 4
 _MOST_EDGES_BACK = 4
 """How many branches on the way to an edge are asked what they know."""
 
@@ -78,25 +80,27 @@ class ThreadJumpsPass(FunctionPass):
 
     def run(self, function: Operation) -> None:
         region = function.regions[0]
+        size = min(self.size, _SMALL_SIZE) if wants_small_code(function) else self.size
         for _ in range(_MOST_ROUNDS):
             loops = loops_of(pruned_cfg(region))
             ways = {
                 block: found
                 for block in loops.cfg.blocks
-                if self._can_copy(block) and not loops.is_header(block) and (found := _ways(block))
+                if _can_copy(block, size) and not loops.is_header(block) and (found := _ways(block))
             }
             if not ways or not ThreadEdges(region, ways).apply():
                 return
             simplify_cfg(region)
 
-    def _can_copy(self, block: Block) -> bool:
-        op = terminator_of(block)
-        if not block.has_more_than_one_use() or len(successors_of(op)) < 2:
-            return False
-        ops = ops_of(block)
-        if len(ops) > self.size or any(CALL[type(each)] or SLOT[type(each)] for each in ops):
-            return False
-        return branch_of(op).condition(op) is not None
+
+def _can_copy(block: Block, size: int) -> bool:
+    op = terminator_of(block)
+    if not block.has_more_than_one_use() or len(successors_of(op)) < 2:
+        return False
+    ops = ops_of(block)
+    if len(ops) > size or any(CALL[type(each)] or SLOT[type(each)] for each in ops):
+        return False
+    return branch_of(op).condition(op) is not None
 
 
 def _ways(block: Block) -> dict[int, list[Edge]]:

@@ -16,6 +16,7 @@ from ...ext.lanes import is_vector
 from ..control import BRANCH, EXIT, Conditional, Exit, Jump
 from ..effects import ALLOCATES, BARRIER, EFFECTS, GUARDED, PURE, READS, WRITES, Effects
 from ..memory import ACCESS, OFFSET, SIZE, SLOT, SYMBOL_ADDRESS, Load, Offset, Store
+from ..symbols import SymbolOffset
 from ..values import (
     CONSTANT,
     FLOAT_PREDICATES,
@@ -91,6 +92,15 @@ class LLVMVocabulary(Vocabulary):
     ) -> Operation:
         return build.cond_br(condition, if_true, if_false, true_arguments, false_arguments)
 
+    def switch(
+        self,
+        value: SSAValue,
+        cases: Sequence[int],
+        targets: Sequence[Block],
+        arguments: Sequence[Sequence[SSAValue]],
+    ) -> Operation:
+        return ext.SwitchOp(value, cases, targets, arguments)
+
     def constant(self, number: int | float, type_: Attribute) -> Operation:
         if type(type_) is IntegerType or isinstance(type_, AnyFloat):
             value = number_attribute(number, type_)
@@ -150,9 +160,15 @@ class LLVMVocabulary(Vocabulary):
         return build.alloca(llvm.LLVMArrayType(size, i8), one, alignment)
 
     def table(self, name: str, contents: bytes) -> Operation:
-        type_ = llvm.LLVMArrayType(len(contents), i8)
-        image = ext.ImageAttr(ext.Image(len(contents), (ext.Piece(0, contents),)))
-        return llvm.GlobalOp(type_, name, "internal", constant=True, value=image, alignment=16)
+        return _constant_global(name, ext.Image(len(contents), (ext.Piece(0, contents),)))
+
+    def address_table(self, name: str, entries: Sequence[SymbolOffset | None]) -> Operation:
+        pieces = (
+            ext.Piece(layout.POINTER_SIZE * at, ext.Address(each.symbol, each.offset))
+            for at, each in enumerate(entries)
+            if each is not None
+        )
+        return _constant_global(name, ext.Image(layout.POINTER_SIZE * len(entries), tuple(pieces)))
 
     def copy(self, target: SSAValue, source: SSAValue, size: int) -> Operation:
         return ext.MemCpyOp(target, source, size)
@@ -162,6 +178,11 @@ class LLVMVocabulary(Vocabulary):
 
     def store(self, value: SSAValue, address: SSAValue, alignment: int | None = None) -> Operation:
         return build.store(value, address, _if_unnatural(alignment, value.type))
+
+
+def _constant_global(name: str, image: ext.Image) -> Operation:
+    type_, value = llvm.LLVMArrayType(image.size, i8), ext.ImageAttr(image)
+    return llvm.GlobalOp(type_, name, "internal", constant=True, value=value, alignment=16)
 
 
 def _if_unnatural(alignment: int | None, type_: Attribute) -> int | None:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import Float32Type, Float64Type, IntegerType, UnitAttr
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ....diagnostics import Error
@@ -66,7 +66,10 @@ def _kept_passing(
 
 class LLVMFunction(_Linked, Function):
     def is_internal(self, op: Operation) -> bool:
-        return _is_local(op) and super().is_final(op)
+        return _is_local(op) and super().is_final(op) and abi.KEEPS_SIGNATURE not in op.attributes
+
+    def is_discardable(self, op: Operation) -> bool:
+        return super().is_discardable(op) or (_is_local(op) and super().is_final(op))
 
     def is_final(self, op: Operation) -> bool:
         return super().is_final(op) and not _can_be_replaced(op)
@@ -154,7 +157,14 @@ class LLVMCall(Call):
         return None if "callee" in op.properties else op.operands[0]
 
     def can_rebuild(self, op: Operation) -> bool:
-        return True
+        return not abi.is_must_tail(op)
+
+    def inlined(self, op: Operation, callee: Operation, blocks: Sequence[Block]) -> None:
+        """The callee's tail calls stay such only if it was itself called by one."""
+        for block in () if abi.is_must_tail(op) else blocks:
+            for inner in block.ops:
+                if type(inner) is llvm.CallOp and abi.is_must_tail(inner):
+                    abi.set_tail_kind(inner, llvm.TailCallKind.NONE)
 
     def rebuilt(
         self, op: Operation, callee: str, kept: Sequence[int], keep_results: bool

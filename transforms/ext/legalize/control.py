@@ -117,6 +117,7 @@ class SplitCall(SplitOp):
             variadic = llvm.LLVMFunctionType(signature.inputs[:fixed], signature.output, True)
         call = builder.insert(build.call(callee, values, signature.output, variadic))
         call.attributes.update(op.attributes)
+        abi.copy_tail_kind(op, call)
         abi.set_passing(call, signature.passings, result)
         if signature.in_memory:
             return memory.read(splitter, values[0], output)

@@ -282,6 +282,7 @@ class SendVectors(Pattern):
             count = sum(len(each.pieces) or 1 for each in fixed) + new.in_memory
             variadic = llvm.LLVMFunctionType(new.inputs[:count], new.output, variadic.is_variadic)
         call = emit.insert(build.call(callee, values, new.output, variadic))
+        abi.copy_tail_kind(op, call)
         call.attributes.update(op.attributes)
         abi.set_passing(call, new.passings, abi.result_passing(op))
         if new.in_memory:

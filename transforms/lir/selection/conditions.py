@@ -11,8 +11,9 @@ from xdsl.dialects import llvm
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialects import mach
-from ....dialects.lir import COMPOUND, GPR, JCC, JUMP_TABLE, OPS, SETCC
+from ....dialects.lir import COMPOUND, GPR, JCC, JUMP_TABLE, JUMP_THROUGH, OPS, SETCC, Memory
 from ....dialects.mach import Reg, RegClass
+from ...codegen.addresses import Address
 from ...codegen.conditions import Condition, comparison
 from ...codegen.selection import is_float, selects
 from ...codegen.selector import Destination, Selector
@@ -78,6 +79,23 @@ def jump_table(
 ) -> None:
     selector.add(mach.COPY, Reg("r10"), index)
     selector.add(JUMP_TABLE, entries, *JUMP_TABLE.opcode.implicit_fields, successors=blocks)
+
+
+def table_address(selector: Selector, table: mach.Symbol) -> SSAValue:
+    return selector.shared(OPS["lea64"], GPR, *Memory(displacement=table))
+
+
+def jump_through(
+    selector: Selector,
+    entry: Address,
+    table: mach.Symbol,
+    entries: mach.Numbers,
+    blocks: Sequence[Block],
+) -> None:
+    ((index, scale),) = entry.indices
+    assert isinstance(entry.base, SSAValue)
+    memory = Memory(entry.base, selector.reg(index), scale)
+    selector.add(JUMP_THROUGH, *memory, table, entries, successors=blocks)
 
 
 def _truth(selector: Selector, condition: Condition) -> SSAValue:

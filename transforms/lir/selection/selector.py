@@ -62,10 +62,13 @@ class X86Selector(Selector):
     assembly_syntax = X86Syntax
     widest_move = 16
     makes_tail_calls = True
+    tail_call_register = "r11"
 
     compare = conditions.compare
     branch = conditions.branch
     jump_table = conditions.jump_table
+    jump_through = conditions.jump_through
+    table_address = conditions.table_address
     pointer = accesses.pointer
     far_symbol = accesses.far_symbol
     static_thread_local = accesses.static_thread_local

@@ -377,7 +377,9 @@ builtin.module {
   ^bb1:
     lir.jump_table attr<#mach.numbers<0, 1, 0>>, implicit r10, implicit_def r10, implicit_def r11, ^bb2, ^done
   ^bb2:
-    mach.jump ^done
+    mach.jump ^bb3
+  ^bb3:
+    lir.jump_through mem<rax, rcx * 8>, @table1, attr<#mach.numbers<0, 1>>, ^bb2, ^done
   ^done:
     mach.return
   }

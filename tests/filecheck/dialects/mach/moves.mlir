@@ -8,6 +8,8 @@ builtin.module {
     mach.reload x11 = slot<0>
     mach.swap x10, x11 = x10, x11
     mach.parallel_copy x10 = x11, def x11, x10, slot<1>, x12
+    mach.jump_through x12, @table1, attr<#mach.numbers<0, 0>>, ^last
+  ^last:
     mach.tail_call x11, implicit x10
   }
 }

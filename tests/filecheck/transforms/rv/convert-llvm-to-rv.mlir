@@ -67,9 +67,9 @@ llvm.func @cases(%x: i64) {
 // CHECK-LABEL: @cases
 // CHECK:      rv.addi %0, -1
 // CHECK:      rv.bltu
-// CHECK:      rv.jump_table {{.*}}<0, 1, 0, 2, 1, 0>
-// CHECK:      rv.li 1000
-// CHECK-NEXT: rv.beq
+// CHECK:      rv.jump_table {{.*}}<0, 1, 0, 0, 1, 0>
+// The default is never taken, so the last case needs no test.
+// CHECK-NOT:  rv.beq
 
 // A variadic double travels in an integer register, and the call is the function's last act.
 llvm.func @printf(!llvm.ptr, ...) -> i32

@@ -1,0 +1,130 @@
+"""Switches, computed gotos, hints and tail calls mean what GCC says, and have the right shape."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+from lowerdeck.diagnostics import Error
+from lowerdeck.plugins.building import Build
+from support import need, run
+from support.native import each_target, output_of
+
+SOURCE = Path(__file__).with_name("Inputs") / "control_flow.c"
+INDIRECT_JUMP = {"x86_64": r"jmpq? +\*", "aarch64": r"\tbr ", "riscv64": r"\tjr "}
+CALL = r"\t(callq?|blr?|jalr) "
+
+
+@cache
+def assembly(target, optimize=True):
+    need("clang-22")
+    return Build(target, optimize=optimize, check=True).compile_file(SOURCE)
+
+
+def compiled(text, folder, target="x86_64", name="unit.c", flags=()):
+    need("clang-22")
+    (folder / name).write_text(text)
+    return Build(target, c_flags=list(flags)).compile_file(folder / name)
+
+
+def body(text, name):
+    return text.partition(f"\n{name}:")[2].partition(f".size {name},")[0]
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    need("gcc")
+    program = tmp_path_factory.mktemp("gcc") / "program"
+    run("gcc", "-w", SOURCE, "-o", program)
+    return run(program).stdout
+
+
+@each_target
+def test_results_are_those_of_gcc(target, expected, tmp_path):
+    assert output_of(target, tmp_path, {"flow.s": assembly(target)}) == expected
+
+
+def test_musttail_is_a_jump_without_optimisation(expected, tmp_path):
+    assert output_of("x86_64", tmp_path, {"flow.s": assembly("x86_64", False)}) == expected
+
+
+@each_target
+def test_each_handler_ends_in_its_own_indirect_jump(target):
+    code = body(assembly(target), "interpret")
+    assert len(re.findall(INDIRECT_JUMP[target], code)) >= 6
+    assert code.count(".quad") == 8
+    assert "labels" not in code
+
+
+@each_target
+def test_only_a_call_that_needs_no_frame_is_a_jump(target):
+    calls = {name: re.findall(CALL, body(assembly(target), name)) for name in ("apply", "fewer")}
+    assert calls == {"apply": [], "fewer": []}
+    assert len(re.findall(CALL, body(assembly(target), "escapes"))) == 1
+    assert len(re.findall(CALL, body(assembly(target), "more"))) == 1
+
+
+@pytest.mark.parametrize("name", ["digit", "outside"])
+def test_a_range_takes_one_comparison(name):
+    code = body(assembly("x86_64"), name)
+    assert (code.count("\tcmp"), code.count("\tj")) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_first"),
+    [
+        ("__builtin_expect(x > y, 1)", True),
+        ("__builtin_expect(x > y, 0)", False),
+        ("__builtin_expect(x == 7 && y == x * x, 1)", True),
+        ("!__builtin_expect(x != y, 1)", False),
+        ("__builtin_expect_with_probability(x > y, 1, 0.1)", False),
+    ],
+)
+def test_the_expected_arm_comes_first(condition, is_first, tmp_path):
+    code = compiled(
+        f"""int yes(int), no(int);
+        int f(int x, int y) {{ return {condition} ? yes(x) + 1 : no(y) * 3; }}""",
+        tmp_path,
+    )
+    assert (code.index("yes") < code.index("no", code.index("\nf:"))) == is_first
+
+
+def test_a_call_of_a_cold_function_comes_after_the_return(tmp_path):
+    code = compiled(
+        """__attribute__((cold)) void rare(void); void usual(void);
+        int f(int x) { if (x != 3) rare(); else usual(); return x; }""",
+        tmp_path,
+    )
+    assert code.index("usual") < code.index("\tret") < code.index("rare")
+
+
+def test_the_guard_is_checked_before_a_tail_call(tmp_path):
+    code = compiled(
+        "int g(int); int f(int x) { return g(x); }", tmp_path, flags=["-fstack-protector-all"]
+    )
+    assert "__stack_chk_fail" in code
+    assert re.search(r"jmp g\b", code)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "__attribute__((not_tail_called)) int g(int); int f(int x) { return g(x); }",
+        "int g(int); __attribute__((disable_tail_calls)) int f(int x) { return g(x); }",
+        "int g(int), setjmp(void *); int f(void *p) { return g(setjmp(p)); }",
+        "long double g(void); void f(void) { g(); }",
+    ],
+)
+def test_a_frame_that_is_wanted_stays(text, tmp_path):
+    assert re.search(r"callq? g\b", compiled(text, tmp_path))
+
+
+def test_musttail_is_refused_where_the_arguments_have_no_room(tmp_path):
+    words = ", ".join(["i64 0"] * 8)
+    text = f"""declare void @g({words.replace(" 0", "")})
+    define void @f() {{
+      musttail call void @g({words})
+      ret void
+    }}"""
+    with pytest.raises(Error, match="need more stack"):
+        compiled(text, tmp_path, name="unit.ll")
