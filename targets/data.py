@@ -8,11 +8,11 @@ from xdsl.dialects import llvm
 
 from ..diagnostics.ir import error_at
 from ..dialects import ext
+from ..dialects.ext.pages import natural_alignment
 from .sections import Sections
 from .symbols import Spelling, binding_lines, linkage_of, visibility_lines
 
 _BYTES_PER_LINE = 64
-_WIDEST_MOVE = 16
 _TEXT = re.compile(rb"[\t\n\x20-\x7e]+\0?")
 
 
@@ -36,7 +36,8 @@ def global_lines(
             yield f"\t.comm {symbol}, {max(image.size, 1)}, {alignment}"
             return
     if op.section is None:
-        alignment = max(alignment, min(1 << max(image.size.bit_length() - 1, 0), _WIDEST_MOVE))
+        alignment = max(alignment, natural_alignment(image.size))
+    alignment = max(alignment, sections.leading_alignment(op))
     yield f"\t{sections.directive(op)}"
     yield from binding_lines(op, symbol)
     yield f"\t.type {symbol}, @object"

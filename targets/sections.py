@@ -15,7 +15,7 @@ from xdsl.ir import Operation
 from ..diagnostics import Error
 from ..diagnostics.ir import error_at
 from ..dialects import ext
-from ..dialects.ext import abi, linkage
+from ..dialects.ext import abi, linkage, pages
 from .symbols import linkage_of, name_of
 
 _FLAG_ORDER = "awxTRG"
@@ -70,7 +70,11 @@ class Sections:
         self._small = small
         self._homes: dict[Operation, Section] = {}
         self._flags: dict[Section, set[str]] = defaultdict(set)
+        self._leading: dict[Operation, int] = {}
+        self._place_pages(contents)
         for op, image in contents.items():
+            if op in self._homes:
+                continue
             if isinstance(op, llvm.GlobalOp) and image is not None:
                 self._place_variable(op, image)
             else:
@@ -82,12 +86,30 @@ class Sections:
         arguments = section.arguments(self._flags[section])
         return arguments if arguments == ".text" else f".section {arguments}"
 
+    def leading_alignment(self, op: Operation) -> int:
+        """The first variable on a shared page is so aligned that the last is on it too."""
+        return self._leading.get(op, 1)
+
     def beside(self, function: Operation, family: str) -> str:
         """The section for a function's tables, which the linker must keep or drop with it."""
         home = self._homes[function]
         name = family if home == Section(".text") else _own_name(family, function)
         section = Section(name, home.group)
         return section.arguments(self._flags[section])
+
+    def _place_pages(self, contents: Mapping[Operation, ext.Image | None]) -> None:
+        members: dict[int, dict[llvm.GlobalOp, ext.Image]] = defaultdict(dict)
+        for op, image in contents.items():
+            if isinstance(op, llvm.GlobalOp) and image is not None:
+                if (page := pages.page_of(op)) is not None:
+                    members[page][op] = image
+        for page, images in members.items():
+            first, size = next(iter(images)), sum(map(pages.room_for, images))
+            if size > pages.PAGE_SIZE:
+                raise error_at(first, f"the variables with {pages.PAGE} = {page} do not fit a page")
+            family = ".data" if any(image.pieces for image in images.values()) else ".bss"
+            self._homes.update(dict.fromkeys(images, Section(f"{family}.page.{page}")))
+            self._leading[first] = 1 << (size - 1).bit_length()
 
     def _place_variable(self, op: llvm.GlobalOp, image: ext.Image) -> None:
         # The dynamic linker writes each address, even one in a constant.

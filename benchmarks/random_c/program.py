@@ -3,6 +3,7 @@
 import re
 from random import Random
 
+from .bits import bit_fields
 from .kernels import KERNELS, LENGTH
 from .statements import NUMBERS, Place
 
@@ -19,7 +20,9 @@ static __attribute__((noinline)) void mix_bytes(const void *bytes, int count) {
 
 def generate(seed: int, kernels: int = 4) -> str:
     random = Random(seed)
-    chosen = [random.choice(KERNELS)(random, f"k{number}") for number in range(kernels)]
+    chosen = [
+        random.choice([*KERNELS, bit_fields])(random, f"k{number}") for number in range(kernels)
+    ]
     definitions, body = [_START], list[str]()
     types = {each for kernel in chosen for each in _array_types(" ".join(kernel.calls))}
     for type_ in sorted(types):

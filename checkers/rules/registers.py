@@ -11,13 +11,15 @@ from dataclasses import dataclass
 
 from ...analysis.rv.semantics import MEANINGS, OUTSIDE, ZERO, Meaning
 from ...analysis.terms import Term
-from ...dialects import rv
+from ...dialects import a64, rv
+from ...dialects.a64.opcode import EXTENSIONS, SHIFTS
 from ...dialects.interfaces import Operator as Op
 from ...rewriting.rules.compilation import Compiled
 from ...rewriting.rules.instructions import Execute, Fixed
 from ...rewriting.rules.nodes import Apply, Bindings, Kind, Node
 from ...rewriting.rules.selection_nodes import Choose, OfKind, Perform, bits_in
 from ...rewriting.rules.terms import Action
+from . import a64_meanings
 from .x86_meanings import X86_MEANINGS
 
 _X86_IMMEDIATES = {"imm8": range(-128, 128)}
@@ -39,12 +41,14 @@ def has_model(rule: Compiled) -> bool:
 
 def _is_known(node: Node) -> bool:
     match node:
+        case Execute() if a64_meanings.has_meaning(node.op_class.opcode):
+            return True
         case Execute():
             meaning = _meaning(node)
             result = None if meaning is None else meaning.result
             return result is not None and OUTSIDE.index not in result.inputs
         case Fixed():
-            return node.value == rv.X0
+            return node.value in (rv.X0, a64.XZR, *SHIFTS, *EXTENSIONS)
         case Perform():
             return isinstance(node.action, Action)
         case OfKind(meaning=None) | Apply(operator=Op.BITCAST):
@@ -68,7 +72,7 @@ class Registers:
         self._types = types
         self._known: dict[Node, Term] = {}
         names = (node.op_class.name for node in rule.nodes() if isinstance(node, Execute))
-        self._is_x86 = any(name in X86_MEANINGS for name in names)
+        self._is_rv = all(name.startswith("rv.") for name in names)
         self.inputs: list[Node] = []
         """The source's values, and the constants. Each input has one in its low bits."""
         self.duties: list[Duty] = []
@@ -102,10 +106,12 @@ class Registers:
         )
 
     def _instruction(self, node: Execute) -> Term:
+        if isinstance(node.op_class.opcode, a64.A64Opcode):
+            return self._a64_instruction(node, node.op_class.opcode)
         opcode, fields = node.op_class.opcode, [self._field(each) for each in node.operands]
         kinds = opcode.kinds[opcode.def_count :]
         for operand, field, kind in zip(node.operands, fields, kinds, strict=True):
-            allowed = (_X86_IMMEDIATES if self._is_x86 else rv.IMMEDIATES).get(kind)
+            allowed = (rv.IMMEDIATES if self._is_rv else _X86_IMMEDIATES).get(kind)
             if (allowed is not None) != operand.is_constant:
                 breach = f"gives {opcode.name} a number for a register, or the reverse"
                 self.duties.append(Duty(ZERO != 0, breach))
@@ -115,6 +121,22 @@ class Registers:
         meaning = _meaning(node)
         assert meaning is not None and meaning.result is not None
         return meaning.result.evaluate(fields, _number, _applied)
+
+    def _a64_instruction(self, node: Execute, opcode: a64.A64Opcode) -> Term:
+        """That a sum's or a mask's constant can be encoded is left to the op's verifier."""
+        fields: list[Term] = []
+        modifier = None
+        for each in node.operands:
+            while isinstance(each, Choose):
+                each = each.chosen(self._types)
+            if isinstance(each, Fixed) and isinstance(each.value, str):
+                modifier = each.value
+            else:
+                fields.append(self._field(each))
+        result, limits = a64_meanings.outcome_of(opcode, fields, modifier)
+        breach = f"has an immediate that {opcode.name} cannot hold"
+        self.duties += (Duty(limit, breach) for limit in limits)
+        return result
 
     def _step(self, node: Perform) -> Term:
         operand, *others = node.operands
@@ -138,7 +160,7 @@ class Registers:
         """A register whose low bits are those of `bits`."""
         if size == 1:
             return _zero_extended(bits, size)
-        return _sign_extended(bits, size) if size == 32 and not self._is_x86 else bits
+        return _sign_extended(bits, size) if size == 32 and self._is_rv else bits
 
 
 def _sign_extended(bits: Term, size: int) -> Term:

@@ -30,6 +30,15 @@ ROR = sized("ror", "R = R, amount", "Rotates right.")
 EXTR = sized("extr", "R = R, R, bit", "Shifts a pair of registers right, and keeps the low one.")
 UBFX = sized("ubfx", "R = R, bit, count", "Extracts bits and zero-extends them.")
 SBFX = sized("sbfx", "R = R, bit, count", "Extracts bits and sign-extends them.")
+UBFIZ = sized("ubfiz", "R = R, bit, count", "Shifts the low bits left, with zeros around them.")
+SBFIZ = sized("sbfiz", "R = R, bit, count", "Shifts the low bits left, and sign-extends them.")
+BFI = sized(
+    "bfi",
+    "R = R, R, bit, count",
+    "a, with the low bits of b in place of a field.",
+    ties={1: 0},
+    template="bfi {0}, {2}, {3}, {4}",
+)
 MUL = sized("mul", "R = R, R", "Multiplies.")
 MADD = sized("madd", "R = R, R, R", "c + ab.")
 MSUB = sized("msub", "R = R, R, R", "c - ab.")
@@ -50,6 +59,12 @@ REV = sized("rev", "R = R", "Reverses the bytes.")
 CMP = sized("cmp", "R, addend, ...", "Sets the flags for a - b.", **_SETS)
 CMN = sized("cmn", "R, addend, ...", "Sets the flags for a + b.", **_SETS)
 TST = sized("tst", "R, mask, ...", "Sets the flags for a & b.", **_SETS)
+ADDS = sized("adds", "R = R, addend, ...", "Adds, and sets the flags as `cmn`.", **_SETS)
+SUBS = sized("subs", "R = R, addend, ...", "Subtracts, and sets the flags as `cmp`.", **_SETS)
+ANDS = sized("ands", "R = R, mask, ...", "And, which sets the flags as `tst`.", **_SETS)
+CCMN = sized(
+    "ccmn", "R, amount, imm, condition", "`cmn` if the condition holds, else these flags.", **_SETS
+)
 CCMP = sized(
     "ccmp", "R, amount, imm, condition", "`cmp` if the condition holds, else these flags.", **_SETS
 )
@@ -82,6 +97,9 @@ FMINNM = sized("fminnm", "F = F, F", "The lesser, or the one that is a number.")
 FMAXNM = sized("fmaxnm", "F = F, F", "The greater, or the one that is a number.")
 FMADD = sized("fmadd", "F = F, F, F", "c + ab, rounded once.")
 FMSUB = sized("fmsub", "F = F, F, F", "c - ab, rounded once.")
+FNMADD = sized("fnmadd", "F = F, F, F", "-c - ab, rounded once.")
+FNMSUB = sized("fnmsub", "F = F, F, F", "ab - c, rounded once.")
+FABD = sized("fabd", "F = F, F", "The magnitude of the difference.")
 FNEG = sized("fneg", "F = F", "Negates.")
 FABS = sized("fabs", "F = F", "The magnitude.")
 FSQRT = sized("fsqrt", "F = F", "The square root.")

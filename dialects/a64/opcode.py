@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from xdsl.utils.exceptions import VerifyException
 
@@ -64,11 +64,12 @@ class _Modified(Instr):
     def verify_(self) -> None:
         super().verify_()
         *_, last = own = self.form.data[: len(self.opcode.kinds)]
+        bits = cast(A64Opcode, self.opcode).bits
         match self.form.data[len(own) : self.form.explicit_count]:
             case ():
                 return
             case (str(name), int(amount)) if isinstance(last, Reg | Value):
-                if 0 <= amount < (64 if name in SHIFTS else 5 if name in EXTENSIONS else 0):
+                if 0 <= amount < (bits if name in SHIFTS else 5 if name in EXTENSIONS else 0):
                     return
         raise VerifyException(f"only a shift or an extension of a register may end {self.name}")
 

@@ -18,6 +18,7 @@ from .instructions import (
     POP,
     PUSH,
     SETCC,
+    SETCC_INTO,
     SHORT_LOOP,
     TLS_BASE,
     TRAP_IF,

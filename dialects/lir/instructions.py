@@ -75,6 +75,9 @@ _ON_LOW_BITS = {
 }
 
 
+_CARRIES: dict[str, Any] = {"status": Flags.CARRIES, "effect": Effect.READ}
+
+
 def _arithmetic() -> None:
     for name, (summary, status, commutes) in _ARITHMETIC.items():
         for bits in WORDS:
@@ -99,6 +102,9 @@ def _arithmetic() -> None:
         row(f"neg{bits}r", f"neg {tied}", "negates", status=Flags.SIGN_AND_ZERO)
         row(f"inc{bits}r", f"inc {tied}", "adds one", status=Flags.SIGN_AND_ZERO)
         row(f"dec{bits}r", f"dec {tied}", "subtracts one", status=Flags.SIGN_AND_ZERO)
+        row(f"adc{bits}ri", f"adc {tied}, i32", "adds, with the carry", **_CARRIES)
+        row(f"sbb{bits}ri", f"sbb {tied}, i32", "subtracts, with the carry", **_CARRIES)
+        row(f"bt{bits}rr", f"bt {r}, {r}", "makes a bit the carry", effect=Effect.WRITE, **clobbers)
         row(f"not{bits}r", f"not {tied}", "inverts each bit")
         row(f"bswap{bits}r", f"bswap {tied}", "reverses the bytes")
         source(f"imul{bits}r", f"imul {tied}, *", bits, "multiplies", commutes=True, **clobbers)
@@ -289,6 +295,13 @@ SETCC = row(
     "setcc",
     "set =r8, cc",
     "sets the low byte to 1 if the condition holds, else to 0",
+    status=Flags.READS,
+    effect=Effect.READ,
+)
+SETCC_INTO = row(
+    "setcc_into",
+    "set =r8, ^r8, cc",
+    "is `setcc`, where the other bytes of the register matter",
     status=Flags.READS,
     effect=Effect.READ,
 )

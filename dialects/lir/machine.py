@@ -12,7 +12,7 @@ from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
 from .address import Memory, fits_32
 from .conditions import NEGATED
 from .instructions import CALL_IF, JCC, MOVABS, POP, PUSH, TLS_BASE, XCHG, ZERO_XMM
-from .opcode import Flags, X86Instr
+from .opcode import X86Instr
 from .registers import GENERAL, GPR, INTERIOR, REFERENCE, SSE, VECTOR, WIDE, WIDE_SSE, XMM
 from .rows import OPS, VEX_FORMS
 from .sites import NULL_CHECK, POSITION
@@ -124,7 +124,7 @@ class X86Machine(Machine):
         return [xor(x, x, y) for x, y in ((a, b), (b, a), (a, b))]
 
     def may_read_flags(self, op: Instr) -> bool:
-        return isinstance(op, X86Instr) and op.opcode.status is Flags.READS
+        return isinstance(op, X86Instr) and op.opcode.status.reads
 
     def inverted(self, branch: Instr) -> Instr | None:
         return branch.derive(JCC, NEGATED[branch.condition]) if type(branch) is JCC else None

@@ -63,6 +63,8 @@ class Flags(Enum):
     KEEPS = auto()
     READS = auto()
     CLOBBERS = auto()
+    CARRIES = auto()
+    """Reads the carry, and then clobbers."""
     SIGN_AND_ZERO = auto()
     """Sets those two from its result, and the others in its own way."""
     AS_TEST = auto()
@@ -72,6 +74,10 @@ class Flags(Enum):
     @property
     def writes(self) -> bool:
         return self is not Flags.KEEPS and self is not Flags.READS
+
+    @property
+    def reads(self) -> bool:
+        return self is Flags.READS or self is Flags.CARRIES
 
 
 @dataclass(frozen=True, slots=True)

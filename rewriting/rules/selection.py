@@ -32,6 +32,7 @@ __all__ = [
     "is_sign_extended",
     "known_signed",
     "known_unsigned",
+    "outside_loops",
     "requires",
     "shared",
     "sign_extended",
@@ -131,6 +132,10 @@ def _in_loop(selector: Any) -> bool:
     return selector.is_in_loop
 
 
+def _outside_loops(selector: Any) -> bool:
+    return not selector.is_in_loop
+
+
 def _is_sign_extended(selector: Any, value: Any) -> bool:
     # To ask about a constant would put it in a register.
     return selector.constant(value) is None and selector.is_extended(value, signed=True)
@@ -138,6 +143,7 @@ def _is_sign_extended(selector: Any, value: Any) -> bool:
 
 in_loop = hint(_in_loop)
 """A constant `in_register` costs nothing here."""
+outside_loops = hint(_outside_loops)
 
 
 def is_sign_extended(value: Term) -> Term:

@@ -21,6 +21,9 @@ from ..codegen.selector import Selector
 from .neon.lanes import REGISTERS
 from .operands import LONGEST_EXTENDED_SHIFT, or_zero
 
+_NEIGHBOURS = 8
+"""An offset of more elements than this is taken for the place of an array in a struct."""
+
 _VECTOR_VIEWS = {16: "h", 32: "s", 64: "d", 128: "q"}
 VECTORS = {type_name(kind): _VECTOR_VIEWS[total_bits(kind)] for kind in REGISTERS}
 _VIEWS = {"i64": "x", "ptr": "x", "f32": "s", "f64": "d", **VECTORS}
@@ -90,19 +93,39 @@ def _add_index(selector: Selector, base: SSAValue, index: Index) -> SSAValue:
     return selector.shared(a64.MADD[64], GPR, selector.extended(index.value, True), scale, base)
 
 
+def _page(selector: Selector, symbol: Symbol) -> Symbol | None:
+    """What to name in the `adrp` for an access to `symbol`, unless a whole address is better."""
+    if (neighbour := selector.unit.first_on_page(symbol)) is not None:
+        return Symbol(neighbour)
+    if abs(symbol.offset) >= SYMBOL_REACH or (symbol.offset and selector.is_in_loop):
+        return None
+    return symbol
+
+
+def _joins_base(selector: Selector, address: Address, size: int) -> bool:
+    """Whether the offset of an indexed access is added to its base for nothing. A small one stays,
+    since `a[i - 1]` and `a[i + 1]` are better off sharing `a + i`."""
+    if not address.offset:
+        return True
+    if len(address.indices) > 1 or abs(address.offset) <= _NEIGHBOURS * size:
+        return False
+    if isinstance(address.base, Symbol | Slot):
+        return True
+    return selector.is_in_loop and selector.listing.is_invariant(address.base)
+
+
 def _mode(selector: Selector, address: Address, size: int) -> tuple[Field, ...]:
     """The fields that say where an access of `size` bytes goes."""
     base, offset, indices = address.base, address.offset, address.indices
     if not indices and type(base) is Slot:
         return Slot(base.index, offset), 0
-    if not indices and type(base) is Symbol and not (offset and selector.is_in_loop):
+    if not indices and type(base) is Symbol:
         is_aligned = selector.unit.alignment(base.name) >= size and offset % size == 0
-        if is_aligned and abs(offset) < SYMBOL_REACH:
-            symbol = Symbol(base.name, offset)
-            return selector.shared(a64.ADRP, GPR, symbol), symbol
-    if indices and not offset and indices[-1].scale in (1, size):
+        if is_aligned and (page := _page(selector, Symbol(base.name, offset))) is not None:
+            return selector.shared(a64.ADRP, GPR, page), Symbol(base.name, offset)
+    if indices and indices[-1].scale in (1, size) and _joins_base(selector, address, size):
         register, how = _index(selector, indices[-1])
-        start = pointer(selector, Address(base, 0, indices[:-1]))
+        start = pointer(selector, Address(base, offset, indices[:-1]))
         return start, register, how, indices[-1].scale.bit_length() - 1
     low = offset if is_offset(offset, size) else offset & 0xFFF if offset % size == 0 else 0
     return pointer(selector, Address(base, offset - low, indices)), low

@@ -9,7 +9,7 @@ from ...dialects.a64.immediates import is_arithmetic
 from ...rewriting.rules import *
 from ...rewriting.rules.selection import *
 from ..codegen.sources import madd, mneg, msub, mull_add, mull_sub
-from .choice_rules import ADD_FLAG
+from .choice_rules import ADD_FLAG, NEGATE_FLAG
 from .forms import EXTENDED, SHIFTED, a64, general, is_better_addend
 from .operands import or_zero
 
@@ -26,6 +26,16 @@ IMMEDIATE_SUMS = [
     rule("a64-sub-immediate", x - c, wrapped(SUB(x, c)), when=is_small),
     rule("a64-sub-negative", x - c, wrapped(ADD(x, -c)), when=is_small_negated),
 ]
+
+
+def _in_two_steps(name: str, instruction: Callable[..., Term], amount: Term) -> Rule:
+    """One instruction fewer than making the constant, which only a loop gets for nothing."""
+    target = instruction(instruction(x, amount & 0xFFF000), amount & 0xFFF)
+    when = bits(x) >= 32, amount > 0xFFFF, amount <= 0xFFFFFF, outside_loops
+    return rule(f"a64-{name}-in-two-steps", x + c, target, when)
+
+
+LONG_IMMEDIATE_SUMS = [_in_two_steps("add", ADD, c), _in_two_steps("sub", SUB, -c)]
 
 NEGATIONS_WITH_SHIFT = [
     rule(f"a64-neg-{form.name}", -form.source, wrapped(SUB(XZR, *form.fields)), form.when)
@@ -59,9 +69,19 @@ class Factors:
 
 
 words, word = (bits(x) == 32, bits(y) == 32), in_register(c.low(32))
+low_x = x & 0xFFFFFFFF
 LONG_FACTORS = [
     Factors("-signed", (sext(x), sext(y)), (x, y), a64.smaddl, a64.smsubl, words),
     Factors("-unsigned", (zext(x), zext(y)), (x, y), a64.umaddl, a64.umsubl, words),
+    Factors("-masked", (low_x, y & 0xFFFFFFFF), (x, y), a64.umaddl, a64.umsubl, (bits(x) == 64,)),
+    Factors(
+        "-masked-shifted",
+        (low_x, lshr(y, 32)),
+        (x, a64.lsr_x(y, 32)),
+        a64.umaddl,
+        a64.umsubl,
+        when=(bits(x) == 64,),
+    ),
     Factors(
         "-signed-constant",
         (sext(x), c),
@@ -142,7 +162,9 @@ DIVISIONS = [
 
 RULES = [
     *IMMEDIATE_SUMS,
+    *LONG_IMMEDIATE_SUMS,
     ADD_FLAG,
+    NEGATE_FLAG,
     *NEGATIONS_WITH_SHIFT,
     *SUMS_WITH_MODIFIER,
     *DIFFERENCES_WITH_MODIFIER,

@@ -9,7 +9,7 @@ from ...dialects.ext import Intrinsic
 from ...rewriting.rules import *
 from ...rewriting.rules.selection import *
 from ..codegen.sources import intrinsic
-from .forms import SHIFTED, SHIFTED_RIGHT, a64, floating, general, is_better_shifted
+from .forms import ROTATED, SHIFTED, SHIFTED_RIGHT, a64, floating, general, is_better_shifted
 
 AND, ORR, EOR, BIC, ORN, EON = map(general, ("and", "orr", "eor", "bic", "orn", "eon"))
 LSL, LSR, ASR, ROR, EXTR, UBFX = map(general, ("lsl", "lsr", "asr", "ror", "extr", "ubfx"))
@@ -70,7 +70,7 @@ def _logic(
             plain(x, *form.fields),
             when=(*form.when, hint(is_better_shifted, form.source, x)),
         )
-        for form in SHIFTED
+        for form in (*SHIFTED, *ROTATED)
     ]
     return [
         rule(f"a64-{name}-immediate", join(x, c), plain(x, c), when=is_immediate),

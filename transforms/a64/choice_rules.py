@@ -11,7 +11,7 @@ from ...rewriting.rules import *
 from ...rewriting.rules.selection import *
 from ..codegen.selector import Selector
 from .conditions import code_if_set
-from .forms import floating, general
+from .forms import a64, floating, general
 from .operands import or_zero, size
 
 CSEL, CSINC, CSINV, CSNEG = map(general, ("csel", "csinc", "csinv", "csneg"))
@@ -49,7 +49,40 @@ def _changing(side: str, choice: Callable[[Term | int], Term], code: Term) -> li
 
 a, b = float_value("a"), float_value("b")
 
+AND, BIC, ADD = map(general, ("and", "bic", "add"))
+
+
+def _by_sign(name: str, test: Term, is_negative: bool) -> list[Rule]:
+    """The sign, spread over a register, is a mask that needs no compare."""
+    sign, when = (z, "asr", bits(z) - 1), (bits(z) >= 32, bits(x) == bits(z))
+    held, failed = (AND, BIC) if is_negative else (BIC, AND)
+    return [
+        rule(f"a64-keep-if-{name}", select(test, x, 0), held(x, *sign), when),
+        rule(f"a64-clear-if-{name}", select(test, 0, x), failed(x, *sign), when),
+    ]
+
+
 RULES = [
+    *_by_sign("negative", slt(z, 0), is_negative=True),
+    *_by_sign("not-negative", sgt(z, -1), is_negative=False),
+    rule(
+        "a64-add-if-negative",
+        select(slt(x, 0), single_use(x + y), x),
+        ADD(x, AND(in_register(y), x, "asr", bits(x) - 1)),
+        when=bits(x) >= 32,
+    ),
+    rule(
+        "a64-clear-unless-positive",
+        select(sgt(x, 0), x, 0),
+        BIC(x, x, "asr", bits(x) - 1),
+        bits(x) >= 32,
+    ),
+    rule(
+        "a64-spread-flag",
+        sext(flag),
+        known_signed(a64.csinv_x(XZR, XZR, if_clear), 1),
+        when=(bits(flag) == 1, hint(_is_foldable, flag)),
+    ),
     rule("a64-select-float", select(flag, a, b), floating("fcsel")(a, b, if_set)),
     *_changing("second", lambda other: select(flag, x, other), if_set),
     *_changing("first", lambda other: select(flag, other, x), if_clear),
@@ -63,4 +96,10 @@ ADD_FLAG = rule(
     CSINC(x, x, if_clear),
     when=(bits(flag) == 1, hint(_is_foldable, flag)),
 )
-"""It takes its turn among the sums."""
+NEGATE_FLAG = rule(
+    "a64-negate-flag",
+    -single_use(zext(flag)),
+    CSINV(XZR, XZR, if_clear),
+    when=(bits(flag) == 1, hint(_is_foldable, flag)),
+)
+"""These two take their turn among the sums."""

@@ -9,33 +9,21 @@ from typing import cast
 from xdsl.ir import SSAValue
 
 from ...dialects import a64, mach
-from ...dialects.a64.immediates import is_pair_offset
-from ...dialects.mach import DEF, Effect, Field, Flow, Instr, Reg, Slot
+from ...dialects.a64.immediates import is_offset, is_pair_offset
+from ...dialects.mach import Effect, Field, Flow, Instr, Reg, Slot
 from ...dialects.mach.machine import Machine
-from ...ir import operands_of, ops_of
+from ...ir import ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from .neon import fusion
+from .registers import as_read, read_by, written_by
 
-_WINDOW = 16
+_WINDOW = 24
 """How many instructions ahead a partner is looked for."""
 
 _PLAIN_ACCESSES = tuple(kind for kind, forms in a64.ACCESSES.items() if kind is forms.plain)
 _MEMORY = {*a64.ACCESSES, a64.LD1R}
 _SIGNS = {a64.ADD[64]: 1, a64.SUB[64]: -1}
-
-
-def _written(op: Instr) -> set[Field]:
-    """The registers, virtual or physical, that `op` defines."""
-    return {*op.results, *(_use(each) for each in op.form.registers if each.flags & DEF)}
-
-
-def _read(op: Instr) -> set[Field]:
-    return {*operands_of(op), *(_use(each) for each in op.form.registers if not each.flags & DEF)}
-
-
-def _use(field: Field) -> Field:
-    return Reg(field.name) if type(field) is Reg else field
 
 
 @dataclass(frozen=True)
@@ -59,7 +47,7 @@ class _Access:
             or type(base) is Slot
         ):
             return None
-        return _Access(forms, tuple(map(_use, values)), _use(base), offset)
+        return _Access(forms, tuple(map(as_read, values)), as_read(base), offset)
 
     def stepping(self, step: int, is_before: bool) -> Instr | None:
         size = self.forms.size
@@ -69,6 +57,9 @@ class _Access:
         kind = self.forms.pre if is_before else self.forms.post
         first = (*self.values, self.base) if self.forms.is_load else (self.base, *self.values)
         return kind(*first, self.base, step)
+
+    def reaches(self, offset: int) -> bool:
+        return (is_offset if len(self.values) == 1 else is_pair_offset)(offset, self.forms.size)
 
     def paired_with(self, other: _Access) -> _Access | None:
         """The one access that does both, if they are neighbours."""
@@ -98,8 +89,8 @@ class _Step:
     def of(op: Instr) -> _Step | None:
         if type(op) in _SIGNS:
             result, source, amount, *_ = op.fields
-            if type(amount) is int and _use(result) == _use(source):
-                return _Step(_use(result), amount * _SIGNS[type(op)])
+            if type(amount) is int and as_read(result) == as_read(source):
+                return _Step(as_read(result), amount * _SIGNS[type(op)])
         return None
 
 
@@ -116,7 +107,7 @@ def _next_mention(op: Instr, register: Field) -> Instr | None:
     if type(register) is not Reg:
         return None
     for other in _following(op):
-        if register in _read(other) or register in _written(other):
+        if register in read_by(other) or register in written_by(other):
             return other
         if register == a64.SP and type(other) in _MEMORY:
             break  # It may reach the frame through another register.
@@ -149,15 +140,15 @@ class PairAccesses(Pattern):
                 if self._can_meet(first, second, passed):
                     self._merge(op, other, pair, rewriter)
                 return
-            if first.base in _written(other):
+            if first.base in written_by(other):
                 return
             passed.append(other)
 
     def _can_meet(self, first: _Access, second: _Access, between: list[Instr]) -> bool:
-        blocked = {register for op in between for register in _written(op)}
+        blocked = {register for op in between for register in written_by(op)}
         if not first.forms.is_load:
             return blocked.isdisjoint(first.values) and _may_pass(first, between)
-        blocked.update(first.values, *map(_read, between))
+        blocked.update(first.values, *map(read_by, between))
         return blocked.isdisjoint(second.values) and _may_pass(second, between)
 
     def _merge(self, first: Instr, second: Instr, pair: _Access, rewriter: Rewriter) -> None:
@@ -172,19 +163,35 @@ class PairAccesses(Pattern):
 
 
 class TakeOverNextStep(Pattern):
-    """A load or a store takes over the step of its base register that follows it."""
+    """A load or a store takes over the step of its base register that follows it. The accesses
+    between the two then count their offsets from the new base."""
 
     roots = _PLAIN_ACCESSES
 
     def rewrite(self, op: Instr, rewriter: Rewriter, /) -> None:
-        if (access := _Access.of(op)) is None or (other := _next_mention(op, access.base)) is None:
+        if (access := _Access.of(op)) is None:
             return
-        step = _Step.of(other)
-        if step is None or step.register != access.base or access.offset not in (0, step.amount):
+        between: dict[Instr, _Access] = {}
+        other = _next_mention(op, access.base)
+        while other is not None and (passed := _Access.of(other)) and access.base != a64.SP:
+            if passed.base != access.base or access.base in passed.values:
+                return
+            if len(between) == _WINDOW:
+                return
+            between[other] = passed
+            other = _next_mention(other, access.base)
+        if other is None or (step := _Step.of(other)) is None:
             return
-        if (merged := access.stepping(step.amount, is_before=access.offset != 0)) is not None:
-            rewriter.replace(op, merged)
-            rewriter.erase(other)
+        if step.register != access.base or access.offset not in (0, step.amount):
+            return
+        merged = access.stepping(step.amount, is_before=access.offset != 0)
+        if merged is None or not all(x.reaches(x.offset - step.amount) for x in between.values()):
+            return
+        for later, passed in between.items():
+            later.set_field(len(passed.values) + 1, passed.offset - step.amount)
+            rewriter.notify_op_modified(later)
+        rewriter.replace(op, merged)
+        rewriter.erase(other)
 
 
 class SinkStepIntoAccess(Pattern):

@@ -15,7 +15,7 @@ from ...dialects.a64.opcode import NEGATED
 from ...dialects.mach import Field, Instr
 from ...ir import operands_of
 from ..codegen.conditions import Condition, comparison, widened
-from ..codegen.selection import selects, wrap
+from ..codegen.selection import selects, width, wrap
 from ..codegen.selector import Destination, Selector
 from .operands import addend, size
 
@@ -46,7 +46,9 @@ def compare(selector: Selector, condition: Condition) -> str:
     if (mask := _tested_bits(selector, condition)) is not None:
         selector.add(a64.TST[size(condition.lhs)], *mask)
         return condition.predicate
-    condition = _registers_of(selector, condition)
+    if (narrow := _compare_narrow(selector, condition)) is not None:
+        return narrow
+    condition = _with_immediate(_registers_of(selector, condition))
     lhs, rhs, bits = condition.lhs, condition.rhs, size(condition.lhs)
     if not isinstance(rhs, int):
         if addend(selector, rhs) is None and addend(selector, lhs) is not None:
@@ -56,6 +58,41 @@ def compare(selector: Selector, condition: Condition) -> str:
         selector.add((a64.CMP if rhs >= 0 else a64.CMN)[bits], lhs, abs(rhs))
     else:
         selector.add(a64.CMP[bits], lhs, selector.integer(rhs, lhs.type))
+    return _INTEGER_CODES[condition.predicate]
+
+
+def _with_immediate(condition: Condition) -> Condition:
+    """`x <= 0xFFFF` needs a register for its constant, but `x < 0x10000` does not."""
+    if isinstance(condition.rhs, int) and not is_arithmetic(abs(condition.rhs)):
+        other = condition.with_next_constant()
+        if other is not None and isinstance(other.rhs, int) and is_arithmetic(abs(other.rhs)):
+            return other
+    return condition
+
+
+def _compare_narrow(selector: Selector, condition: Condition) -> str | None:
+    """A compare extends its second operand itself, and `tst` leaves out the high bits."""
+    if condition.is_float or condition.bits not in (8, 16):
+        return None
+    signs = (True,) if condition.is_signed else (False, True)
+
+    def is_extended(value: SSAValue) -> bool:
+        return any(selector.is_extended(value, signed) for signed in signs)
+
+    if isinstance(condition.rhs, int):
+        if condition.rhs or not condition.is_equality or is_extended(condition.lhs):
+            return None
+        selector.add(a64.TST[32], condition.lhs, (1 << condition.bits) - 1)
+        return condition.predicate
+    if not is_extended(condition.lhs):
+        condition = condition.mirrored()
+    lhs, rhs = condition.lhs, condition.rhs
+    assert not isinstance(rhs, int)
+    signed = condition.is_signed or selector.is_extended(lhs, True)
+    if selector.is_extended(rhs, signed) or selector.nearby(rhs) is None:
+        return None  # An extension of its own may leave the loop.
+    how = f"{'s' if signed else 'u'}xt{'b' if condition.bits == 8 else 'h'}"
+    selector.add(a64.CMP[32], selector.extended(lhs, signed), rhs, how, 0)
     return _INTEGER_CODES[condition.predicate]
 
 
@@ -92,27 +129,50 @@ def _compare_floats(selector: Selector, condition: Condition) -> str:
 
 def code_if_set(selector: Selector, flag: SSAValue) -> str:
     """`compare` for an `i1`. An `and` or `or` of comparisons chains them."""
+    op = _connective(selector, flag)
+    return (op and _chained(selector, op)) or compare(selector, selector.condition(flag))
+
+
+def _connective(selector: Selector, flag: SSAValue) -> Operation | None:
     op = selector.foldable(flag)
-    if op is None or type(op) not in (llvm.AndOp, llvm.OrOp):
-        return compare(selector, selector.condition(flag))
+    return op if type(op) in (llvm.AndOp, llvm.OrOp) else None
+
+
+def _chained(selector: Selector, op: Operation) -> str | None:
+    """One operand of an `and` or an `or` sets the flags, and the other compares if it matters."""
     first_flag, second_flag = operands_of(op)
+    if _connective(selector, second_flag) or selector.condition(second_flag).is_float:
+        first_flag, second_flag = second_flag, first_flag
     second = selector.condition(second_flag)
     if second.is_float:
-        return compare(selector, selector.condition(flag))
+        return None
     second = _registers_of(selector, second)
-    rhs, code = second.rhs, _INTEGER_CODES[second.predicate]
-    if isinstance(rhs, int) and not 0 <= rhs <= _LARGEST_CCMP_IMMEDIATE:
+    rhs, code, kind = second.rhs, _INTEGER_CODES[second.predicate], a64.CCMP
+    if isinstance(rhs, int) and abs(rhs) > _LARGEST_CCMP_IMMEDIATE:
         rhs = selector.integer(rhs, second.lhs.type)
+    elif isinstance(rhs, int) and rhs < 0:
+        rhs, kind = -rhs, a64.CCMN
     first = code_if_set(selector, first_flag)
     if type(op) is llvm.AndOp:
-        selector.add(
-            a64.CCMP[size(second.lhs)], second.lhs, rhs, _FLAGS_THAT_MEET[NEGATED[code]], first
-        )
+        otherwise, matters = _FLAGS_THAT_MEET[NEGATED[code]], first
     else:
-        selector.add(
-            a64.CCMP[size(second.lhs)], second.lhs, rhs, _FLAGS_THAT_MEET[code], NEGATED[first]
-        )
+        otherwise, matters = _FLAGS_THAT_MEET[code], NEGATED[first]
+    selector.add(kind[size(second.lhs)], second.lhs, rhs, otherwise, matters)
     return code
+
+
+def joined_comparisons(selector: Selector, op: Operation) -> SSAValue | None:
+    """The `and` or the `or` of comparisons that nothing else needs, with one `cset` for all."""
+    tests = (llvm.ICmpOp, llvm.FCmpOp, llvm.AndOp, llvm.OrOp)
+    if width(op.results[0]) != 1:
+        return None
+    if any(type(selector.foldable(each)) not in tests for each in operands_of(op)):
+        return None
+    return None if (code := _chained(selector, op)) is None else _truth(selector, code)
+
+
+def _truth(selector: Selector, code: str) -> SSAValue:
+    return selector.note(selector.emit(a64.CSET, GPR, code), 1, False)
 
 
 def _flagless_branch(
@@ -152,6 +212,4 @@ def jump_table(
 
 @selects(llvm.ICmpOp, llvm.FCmpOp)
 def select_comparison(selector: Selector, op: Operation) -> SSAValue:
-    return selector.note(
-        selector.emit(a64.CSET, GPR, compare(selector, comparison(selector, op))), 1, False
-    )
+    return _truth(selector, compare(selector, comparison(selector, op)))

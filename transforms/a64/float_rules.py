@@ -14,7 +14,14 @@ def _direct(name: str, operator: Callable[..., Term], mnemonic: str, *operands: 
     return rule(f"a64-{name}", operator(*operands), floating(mnemonic)(*operands))
 
 
+fma = intrinsic(Intrinsic.FMA)
+
 ARITHMETIC = [
+    rule("a64-fnmadd", fma(fneg(x), y, fneg(z)), floating("fnmadd")(x, y, z)),
+    rule("a64-fma-negated", fma(fneg(x), y, z), floating("fmsub")(x, y, z)),
+    rule("a64-fnmsub", fma(x, y, fneg(z)), floating("fnmsub")(x, y, z)),
+    rule("a64-fabd", fabs(single_use(fsub(x, y))), floating("fabd")(x, y)),
+    rule("a64-fnmul", fneg(single_use(fmul(x, y))), floating("fnmul")(x, y)),
     _direct("fadd", fadd, "fadd", x, y),
     _direct("fsub", fsub, "fsub", x, y),
     _direct("fmul", fmul, "fmul", x, y),
@@ -24,7 +31,7 @@ ARITHMETIC = [
     _direct("fmadd", fmadd, "fmadd", x, y, z),
     _direct("fmsub", fmsub, "fmsub", x, y, z),
     _direct("fmneg", fmneg, "fnmul", x, y),
-    _direct("fma", intrinsic(Intrinsic.FMA), "fmadd", x, y, z),
+    _direct("fma", fma, "fmadd", x, y, z),
     _direct("minnum", intrinsic(Intrinsic.MINNUM), "fminnm", x, y),
     _direct("maxnum", intrinsic(Intrinsic.MAXNUM), "fmaxnm", x, y),
     _direct("sqrt", intrinsic(Intrinsic.SQRT), "fsqrt", x),

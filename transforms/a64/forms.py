@@ -16,6 +16,8 @@ from ...rewriting.rules import (
     bits,
     c,
     cttz,
+    fshl,
+    fshr,
     is_power_of_two,
     lshr,
     sext,
@@ -71,6 +73,11 @@ SHIFTED = [
     _shift("scaled", y * c, "lsl", cttz(c), _is_power),
     *SHIFTED_RIGHT,
 ]
+ROTATED = [
+    _shift("rol", fshl(y, y, c), "ror", width - c, c > 0, _is_in_range, bits(y) >= 32),
+    _shift("ror", fshr(y, y, c), "ror", c, _is_in_range, bits(y) >= 32),
+]
+"""Only logic takes these."""
 
 
 def _extensions(name: str, extension: Term, *, signed: bool) -> list[Operand]:
@@ -92,7 +99,16 @@ def _extensions(name: str, extension: Term, *, signed: bool) -> list[Operand]:
     ]
 
 
-EXTENDED = [*_extensions("sxt", sext(y), signed=True), *_extensions("uxt", zext(y), signed=False)]
+def _masked(kind: str, size: int) -> Operand:
+    source = y & (1 << size) - 1
+    return Operand(f"low-{size}", source, (y, kind, 0), (bits(y) > size, hint(_is_waiting, source)))
+
+
+EXTENDED = [
+    *_extensions("sxt", sext(y), signed=True),
+    *_extensions("uxt", zext(y), signed=False),
+    *(_masked("uxtb", 8), _masked("uxth", 16), _masked("uxtw", 32)),
+]
 """Only sums take these."""
 
 

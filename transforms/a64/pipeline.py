@@ -5,10 +5,16 @@ from xdsl.passes import ModulePass
 from ..codegen.preparation import preparation_passes
 from ..mach.pipeline import allocation_passes, finishing_passes
 from .atomics import EXPAND_ATOMICS
-from .combine import Combine
 from .selector import NATIVE_INTRINSICS, ConvertLLVMToA64
 
 SELECTOR = ConvertLLVMToA64.selector
+
+
+def _improving_passes() -> list[ModulePass]:
+    from .combine import Combine
+    from .reuse_flags import ReuseFlags
+
+    return [Combine(), ReuseFlags()]
 
 
 def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[ModulePass]:
@@ -21,8 +27,8 @@ def codegen_passes(*, optimize: bool = True, check: bool = False) -> list[Module
             has_multiply_add=True,
         ),
         ConvertLLVMToA64(optimize),
-        *([Combine()] if optimize else ()),
+        *(_improving_passes() if optimize else ()),
         *allocation_passes(optimize, check),
         *finishing_passes(optimize),
-        *([Combine()] if optimize else ()),  # Again, now that every offset is known.
+        *(_improving_passes() if optimize else ()),  # Again, now that every offset is known.
     ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, VectorType, i32, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -25,6 +26,7 @@ from . import (
     bit_rules,
     choice_rules,
     conditions,
+    field_rules,
     float_rules,
 )
 from .assembly import A64Syntax
@@ -37,7 +39,10 @@ NATIVE_INTRINSICS = (
 
 
 class A64Selector(Selector):
-    rules = (*arithmetic_rules.RULES, *choice_rules.RULES, *bit_rules.RULES, *float_rules.RULES)
+    rules = (
+        *(*arithmetic_rules.RULES, *choice_rules.RULES),
+        *(*field_rules.RULES, *bit_rules.RULES, *float_rules.RULES),
+    )
     vector_rules = neon_rules.RULES
     selections = (accesses, atomics, conditions, *SHARED_SELECTIONS)
     target = a64.TARGET
@@ -67,6 +72,10 @@ class A64Selector(Selector):
         from .neon.unit import NEON  # Most programs have no vectors.
 
         return NEON
+
+    @selects(llvm.AndOp, llvm.OrOp)
+    def select_connective(self, op: Operation) -> SSAValue:
+        return conditions.joined_comparisons(self, op) or self.by_rules(op)
 
     def result_class(self, kind: type[Instr]) -> RegClass:
         return GPR if kind.opcode.kinds[0] in ("w", "x") else FPR

@@ -52,8 +52,8 @@ def select_extension(selector: Selector, op: Operation) -> SSAValue:
     selector.class_of(op.results[0].type)
     (source,) = operands_of(op)
     signed = type(op) is llvm.SExtOp
-    if "nonNeg" in op.properties and selector.is_extended(source, True):
-        signed = True
+    if "nonNeg" in op.properties and not selector.is_extended(source, False):
+        signed = selector.is_extended(source, True)
     return selector.note(selector.extended(source, signed), width(source), signed)
 
 

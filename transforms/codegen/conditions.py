@@ -32,6 +32,10 @@ _AGAINST_ZERO: dict[tuple[str, object], str] = {
     ("ugt", 0): "ne",
     ("ule", 0): "eq",
 }
+_WITH_NEXT_CONSTANT = {
+    **{"slt": ("sle", -1), "sle": ("slt", 1), "sgt": ("sge", 1), "sge": ("sgt", -1)},
+    **{"ult": ("ule", -1), "ule": ("ult", 1), "ugt": ("uge", 1), "uge": ("ugt", -1)},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +69,15 @@ class Condition:
         """The same test against 0, if its constant is only one away: `x < 1` is `x <= 0`."""
         predicate = _AGAINST_ZERO.get((self.predicate, self.rhs)) if self.bits > 1 else None
         return self if predicate is None else Condition(predicate, self.lhs, 0)
+
+    def with_next_constant(self) -> Condition | None:
+        """The same test by the other kind of inequality: `x < 8` is `x <= 7`."""
+        if self.is_equality or not isinstance(self.rhs, int):
+            return None
+        predicate, step = _WITH_NEXT_CONSTANT[self.predicate]
+        before, after = (wrap(self.rhs + each, self.bits, self.is_signed) for each in (0, step))
+        is_exact = after == before + step
+        return Condition(predicate, self.lhs, wrap(after, self.bits)) if is_exact else None
 
     def mirrored(self) -> Condition:
         """The same test with its operands exchanged."""

@@ -155,16 +155,27 @@ class Listing:
         if self.loops is None or self._dominators is None:
             return position
         loop = self.loops.loop_of(position.block)
-        while loop is not None and not loop.irreducible:
+        while loop is not None:
             before = self._dominators.parent(loop.header)
+            while loop.irreducible and before is not None and not self._is_before(before, loop):
+                before = self._dominators.parent(before)
             if before is None or self._last[id(before)].rank < ready:
                 break
-            if loop.header in self._preheaders:
+            if loop.header in self._preheaders and not loop.irreducible:
                 position = self._preheaders[loop.header]
             elif self.loops.loop_of(before) is loop.parent:
                 position = self._last[id(before)]
             loop = loop.parent
         return position
+
+    def _is_before(self, block: Block, loop: Loop) -> bool:
+        """Whether each way to `here` passes `block`, which is outside `loop`."""
+        assert self._dominators is not None
+        return block not in loop and self._dominators.dominates(block, self.here.block)
+
+    def is_invariant(self, register: SSAValue) -> bool:
+        """Whether an instruction that is shared here, on this register, would leave a loop."""
+        return self._hoisted(self._ranks[register]) is not self.here
 
     def oldest_first(self, registers: Iterable[SSAValue]) -> list[SSAValue]:
         """In this order, a sum's partial results can leave the most loops."""

@@ -91,14 +91,14 @@ def select_load(selector: Selector, op: Operation) -> SSAValue | None:
         return None
     signed = width(result) < 64 and _wants_sign(result)
     (pointer,) = operands_of(op)
-    return selector.load(result.type, selector.address(pointer), signed, **_access_options(op))
+    return selector.load(result.type, selector.address(pointer), signed, **access_options(op))
 
 
 @selects(*STORES)
 def select_store(selector: Selector, op: Operation) -> None:
     value, pointer = operands_of(op)
     selector.class_of(value.type)
-    selector.store(value.type, value, selector.address(pointer), **_access_options(op))
+    selector.store(value.type, value, selector.address(pointer), **access_options(op))
 
 
 @selects(ext.BarrierOp)
@@ -123,7 +123,7 @@ def _wants_sign(value: SSAValue) -> bool:
     return balance > 0
 
 
-def _access_options(op: Operation) -> dict[str, Any]:
+def access_options(op: Operation) -> dict[str, Any]:
     ordering = op.properties.get("ordering")
     if type(ordering) is IntegerAttr and ordering.value.data:
         raise Error(f"an atomic {op.name} is not supported")

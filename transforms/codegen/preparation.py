@@ -28,12 +28,14 @@ def preparation_passes(
     from ..ext.arithmetic import Arithmetic
     from ..ext.contract import ContractPass
     from ..ext.instruction_selection import InstructionSelection
+    from ..ext.trim_bits import TrimBitsPass
 
     return [
         *legalizing,
         ContractPass(target),
         *expanding,
         Arithmetic(simplify=False),
+        TrimBitsPass(),  # Before products are fused, which it could not see through.
         # `ext.mull` is formed only now, because it would hide a product from the loop passes.
         InstructionSelection(has_multiply_add),
         TailCallsPass(),

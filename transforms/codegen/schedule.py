@@ -4,6 +4,7 @@ from xdsl.dialects import llvm
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ...ir import operands_of, ops_of, successors_of
+from .pressure_order import with_least_pressure
 
 _STEPS = (llvm.AddOp, llvm.SubOp, llvm.GEPOp)
 
@@ -20,14 +21,15 @@ def _is_step(op: Operation) -> bool:
     )
 
 
-def scheduled(block: Block) -> list[Operation]:
+def scheduled(block: Block, registers: int) -> list[Operation]:
     """The ops of a block, with each step of a counter or a pointer put off until it is needed.
 
     In `*p++ = x` the old pointer then dies where the new one is made, and they share a register.
+    A block with more values live than there are `registers` may be put in another order first.
     """
     order: list[Operation] = []
     delayed: dict[SSAValue, Operation] = {}
-    *ops, terminator = ops_of(block)
+    *ops, terminator = with_least_pressure(ops_of(block), registers)
     for op in ops:
         if _is_step(op):
             delayed[op.results[0]] = op

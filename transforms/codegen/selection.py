@@ -116,6 +116,8 @@ class Selection(ABC):
     target: ClassVar[str]
     classes: ClassVar[Mapping[str, RegClass]]
     """The register class of each type that the target supports, by `type_name`."""
+    registers: ClassVar[int] = 26
+    """About how many values a block can have live before some are spilled."""
 
     def __init__(self, function: Operation, unit: Unit, *, optimize: bool = True) -> None:
         self.function = function
@@ -205,7 +207,7 @@ class Selection(ABC):
     def select_ops(self, block: Block) -> None:
         """Select the ops of a block. Blocks must come in the order of `cfg.blocks`."""
         depths, advance = self._depths, self.listing.advance
-        for op in scheduled(block) if self.optimize else ops_of(block):
+        for op in scheduled(block, self.registers) if self.optimize else ops_of(block):
             handler = self.handler(op)
             if handler is None:
                 raise error_at(op, f"{op.name} is not supported by the {self.target} back end")

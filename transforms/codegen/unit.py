@@ -4,7 +4,8 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, i8
 
 from ...dialects import ext
-from ...dialects.ext import abi, linkage
+from ...dialects.ext import abi, linkage, pages
+from ...dialects.ext.layout import size_of
 from ...dialects.ext.linkage import TlsModel, Visibility
 from ...dialects.mach import Symbol
 from ...rewriting import current_rewriter
@@ -19,6 +20,7 @@ class Unit:
         self._module = module
         self._pool: dict[bytes, Symbol] = {}
         self._globals: dict[str, llvm.GlobalOp] = {}
+        self._first_on_page: dict[int, str] = {}
         self._names: set[str] = set()
         self.local: set[str] = set()
         """The symbols that no other module can name."""
@@ -43,6 +45,8 @@ class Unit:
             self.near.add(name)
         if isinstance(op, llvm.GlobalOp):
             self._globals[name] = op
+            if name in self.near and (page := pages.page_of(op)) is not None:
+                self._first_on_page.setdefault(page, name)
             if (
                 self.is_library
                 and op.thread_local_ is not None
@@ -64,6 +68,14 @@ class Unit:
     def alignment(self, name: str) -> int:
         op = self._globals.get(name)
         return 1 if op is None else ext.global_alignment(op)
+
+    def first_on_page(self, symbol: Symbol) -> str | None:
+        """A variable that is known to share its page with the byte at `symbol`."""
+        op = self._globals.get(symbol.name)
+        page = None if op is None else pages.page_of(op)
+        if op is None or page is None or not 0 <= symbol.offset < size_of(op.global_type):
+            return None
+        return self._first_on_page.get(page)
 
     def constant(self, data: bytes) -> Symbol:
         """A read-only global with these bytes, aligned to their number."""

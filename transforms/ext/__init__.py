@@ -12,6 +12,7 @@ PASSES: dict[str, str] = {
     "ext-get-element-split": "get_element_split:GetElementSplit",
     "ext-global-array-reverse": "global_array_reverse:GlobalArrayReverse",
     "ext-instruction-selection": "instruction_selection:InstructionSelection",
+    "ext-join-bytes": "join_bytes:JoinBytesPass",
     "ext-legalize": "legalize:LegalizePass",
     "ext-legalize-vectors": "legalize_vectors:LegalizeVectorsPass",
     "ext-object-sizes": "object_sizes:ObjectSizesPass",
@@ -19,8 +20,10 @@ PASSES: dict[str, str] = {
     "ext-return-structs": "return_structs:ReturnStructs",
     "ext-set-debug-info": "set_debug_info:SetDebugInfo",
     "ext-set-march": "set_march:SetMarch",
+    "ext-share-pages": "share_pages:SharePagesPass",
     "ext-simplify-vectors": "legalize_vectors:SimplifyVectorsPass",
     "ext-slp": "slp:SLPPass",
     "ext-tail-calls": "tail_calls:TailCallsPass",
+    "ext-trim-bits": "trim_bits:TrimBitsPass",
     "ext-vectorize": "vectorize:VectorizePass",
 }

@@ -5,16 +5,17 @@ from functools import cached_property, reduce
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import i8
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ...analysis.cfg import ops_in
 from ...dialects import ext
 from ...dialects.ext import build, layout
 from ...dialects.ext.lanes import is_vector
-from ...dialects.interfaces import integer_of, width_of
-from ...ir import operands_of
+from ...dialects.interfaces import drop_promises, integer_of, width_of
+from ...ir import operands_of, users_of
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
 from ..ssa.function_pass import FunctionPass
+from .emitter import PatternEmitter
 from .formulas import WORD_WIDTHS
 
 
@@ -108,10 +109,41 @@ def _integrated(op: Operation, product_kind: type) -> Operation | None:
     return None
 
 
+class CompareSteppedCounter(Pattern):
+    """A branch on `n == c` tests `n + d == c + d` if it passes that sum on, as in `while (n--)`.
+    The counter then needs one register, and not one for each value."""
+
+    roots = (llvm.CondBrOp,)
+
+    def rewrite(self, op: llvm.CondBrOp, rewriter: Rewriter) -> None:
+        flag, *passed = operands_of(op)
+        test = _absorbable(flag, llvm.ICmpOp, op)
+        if test is None or (predicate := build.predicate_of(test)) not in ("eq", "ne"):
+            return
+        counter, bound = operands_of(test)
+        if type(counter) is not BlockArgument or (limit := integer_of(bound)) is None:
+            return
+        for step in (each.owner for each in passed):
+            if type(step) is llvm.AddOp and step.parent is op.parent and step.lhs is counter:
+                if (amount := integer_of(step.rhs)) is not None and _ends_at(counter, op):
+                    drop_promises(step)  # The last sum may overflow, and now it is looked at.
+                    rewriter.notify_op_modified(step)
+                    moved = PatternEmitter.ahead_of(op).compare(predicate, step.res, limit + amount)
+                    rewriter.set_operand(op, 0, moved)
+                    rewriter.erase_if_dead([flag])
+                    return
+
+
+def _ends_at(counter: BlockArgument, branch: Operation) -> bool:
+    """A guess: only its own block and that of the branch use it."""
+    homes = (counter.block, branch.parent)
+    return all(user.parent in homes and user is not branch for user in users_of(counter))
+
+
 @dataclass(frozen=True)
 class InstructionSelection(FunctionPass):
-    """Merge chains of `llvm.getelementptr`, fold their constant indices, and form
-    `ext.mul_integrated` from multiplications with one use.
+    """Merge chains of `llvm.getelementptr`, fold their constant indices, test a counter after its
+    step, and form `ext.mul_integrated` from multiplications with one use.
 
     `mul-integrated=false` leaves multiplications alone. `floats=true` forms it for floats too,
     which lets a back end round once where the program rounds twice. Only ops of one block are
@@ -119,7 +151,13 @@ class InstructionSelection(FunctionPass):
     """
 
     name = "ext-instruction-selection"
-    patterns = (MergeAddresses, FoldConstantIndices, IntegrateProduct, IntegrateFloatProduct)
+    patterns = (
+        MergeAddresses,
+        FoldConstantIndices,
+        CompareSteppedCounter,
+        IntegrateProduct,
+        IntegrateFloatProduct,
+    )
 
     mul_integrated: bool = True
     floats: bool = False
@@ -129,7 +167,7 @@ class InstructionSelection(FunctionPass):
 
     @cached_property
     def _patterns(self) -> PatternSet:
-        patterns = [MergeAddresses(), FoldConstantIndices()]
+        patterns = [MergeAddresses(), FoldConstantIndices(), CompareSteppedCounter()]
         if not self.mul_integrated:
             return PatternSet(patterns)
         floats = [IntegrateFloatProduct()] if self.floats else []

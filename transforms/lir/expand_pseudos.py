@@ -9,14 +9,18 @@ from xdsl.ir import Operation
 
 from ...dialects.lir import BARRIER, GPR, OPS, SHORT_LOOP, TARGET, X86Instr
 from ...dialects.mach import COPY, Field, FuncOp, Instr, Machine, Reg
+from ...ir import operands_of
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
 from ..mach.stage import MachinePass
+from ..ssa.edit.ops import move_before
+from .flags import status_of
 
 _PSEUDOS = {op: name for name, op in OPS.items() if op.opcode.is_pseudo}
 _SHIFTS = {op: OPS[name[:-1] + "c"] for op, name in _PSEUDOS.items() if op.opcode.def_count == 1}
 """For each shift by a register, the shift by `cl`."""
 _PAIRS = {op: OPS[name[:-1]] for op, name in _PSEUDOS.items() if op.opcode.def_count == 2}
 """For each division and wide product, the instruction that works on `rdx:rax`."""
+_NEARBY = 8
 _SIGN_FILLS = {32: OPS["cdq"], 64: OPS["cqo"]}
 
 
@@ -40,6 +44,29 @@ class MergeTwins(Pattern):
         first = self._firsts.setdefault((op.parent, type(op), op.rs1, op.rs2), op)
         if first.parent is op.parent and self.positions[first] < self.positions[op]:
             rewriter.replace(op, (), first.results)
+
+
+class TakeLowHalf(Pattern):
+    """A product is the low half of a wide one of the same factors, close by."""
+
+    roots = (OPS["mulwide64rr"], OPS["imulwide64rr"])
+
+    def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
+        if not op.results or op.form.registers:
+            return
+        factors = set(operands_of(op))
+        for is_earlier in (True, False):
+            other: Operation | None = op
+            for _ in range(_NEARBY):
+                other = other and (other.prev_op if is_earlier else other.next_op)
+                if other is None or status_of(other).reads:
+                    break
+                is_product = type(other) is OPS["imul64rr"] and len(operands_of(other)) == 2
+                if is_product and set(operands_of(other)) == factors:
+                    if is_earlier:
+                        move_before(op, other)
+                    rewriter.replace(other, (), [op.results[0]])
+                    return
 
 
 class ExpandPair(Pattern):
@@ -98,9 +125,10 @@ class ExpandPseudos(MachinePass):
 
     name = "lir-expand-pseudos"
     target = TARGET
-    patterns = (MergeTwins, *_EXPANSIONS.patterns)
+    patterns = (MergeTwins, TakeLowHalf, *_EXPANSIONS.patterns)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
         pseudos = [op for op in function.instructions() if type(op) in _PSEUDOS]
         apply_once([MergeTwins({op: index for index, op in enumerate(pseudos)})], pseudos)
+        apply_once([TakeLowHalf()], pseudos)
         apply_once(_EXPANSIONS, pseudos)

@@ -40,24 +40,26 @@ class LiveFlags:
                 pending += [source for source in sources if self._scan(source, live=True)]
 
     def _scan(self, block: Block, live: bool) -> bool:
-        keeps, reads = Flags.KEEPS, Flags.READS
+        keeps = Flags.KEEPS
         for op in reversed(ops_of(block)):
             if live:
                 self.after.add(op)
             if (status := _status(type(op))) is not keeps:
-                live = status is reads
+                live = status.reads
         return live
 
     def are_dead_after(self, op: Operation) -> bool:
         return op not in self.after and op.parent_op() is self.function
 
     def readers(self, op: Operation) -> list[X86Instr] | None:
-        """The instructions that read what `op` sets, or None if some lie in another block."""
+        """Those that read what `op` sets. None if one is in another block or has no condition."""
         found: list[X86Instr] = []
         while op in self.after:
             if op.next_op is None:
                 return None
             op = op.next_op
+            if status_of(op) is Flags.CARRIES:
+                return None
             if isinstance(op, X86Instr) and op.opcode.status is Flags.READS:
                 found.append(op)
         return found

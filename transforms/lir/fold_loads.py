@@ -89,12 +89,22 @@ class FoldSource(_FoldsLoad):
         return bool(memory_forms(op_class))
 
     def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
-        for form in memory_forms(type(op)):
+        for form in () if self._updates_first_source(op) else memory_forms(type(op)):
             if load := self.loads.behind(op.field(form.position), op, form.bits):
                 op.become(form.op_class, *form.fields(op.flagged_fields, load.memory))
                 rewriter.notify_op_modified(op)
                 rewriter.erase(load)
                 return
+
+    def _updates_first_source(self, op: X86Instr) -> bool:
+        """Then it is better to fold that load, and the store too."""
+        if type(op) not in _IN_REGISTERS or not op.results:
+            return False
+        use = op.result.get_unique_use()
+        if use is None or not isinstance(store := use.operation, _STORES):
+            return False
+        load = self.loads.behind(op.rs1, store, store.opcode.bits)
+        return load is not None and load.memory == store.memory
 
 
 class FoldCommutedSource(_FoldsLoad):

@@ -66,7 +66,7 @@ class FlagSetters:
                 if not status.writes:
                     if setter is not None and _outdates(op, setter):
                         setter = None
-                elif not isinstance(op, X86Instr) or status is Flags.CLOBBERS:
+                elif not isinstance(op, X86Instr) or status in (Flags.CLOBBERS, Flags.CARRIES):
                     setter = None
                 else:
                     if status is Flags.COMPARES and setter and VOLATILE not in op.flags:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 
 from ...dialects.interfaces import wants_small_code
-from ...dialects.lir import OPS, TARGET, WORDS, ZERO, X86Instr
+from ...dialects.lir import OPS, SETCC, SETCC_INTO, TARGET, WORDS, ZERO, Flags, X86Instr
 from ...dialects.mach import Field, FuncOp, Machine, Reg
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
@@ -128,7 +128,29 @@ class TestLowByte(Pattern):
             rewriter.notify_op_modified(op)
 
 
-_SHORTENINGS = ClearWithXor, AddConstantInPlace, AddRegisterInPlace, MergeMoveAndSum, DoubleByAdding
+class ClearBeforeSetting(_Shortening):
+    """`cmp`, `setcc a` and `movzx a, a` are `xor a, a`, `cmp` and `setcc a`, which waits neither
+    for the old `a` nor for the extension."""
+
+    roots = (OPS["movzx32_8rr"],)
+
+    def shorten(self, op: X86Instr, rewriter: Rewriter) -> None:
+        setter = op.prev_op
+        if not isinstance(setter, SETCC) or not _same(setter.rd, op.rs1):
+            return
+        compare = setter.prev_op
+        if not isinstance(compare, X86Instr) or compare.opcode.status is not Flags.COMPARES:
+            return
+        if _same(op.rd, op.rs1) and not any(_same(each, op.rd) for each in compare.form.registers):
+            rewriter.insert_before(ZERO(op.rd), compare)
+            rewriter.replace(setter, SETCC_INTO(op.rd, op.rs1, setter.condition))
+            rewriter.erase(op)
+
+
+_SHORTENINGS = (
+    *(ClearWithXor, AddConstantInPlace, AddRegisterInPlace),
+    *(MergeMoveAndSum, DoubleByAdding, ClearBeforeSetting),
+)
 _ROOTS = {root for pattern in (*_SHORTENINGS, TestLowByte) for root in pattern.roots}
 
 

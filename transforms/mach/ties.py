@@ -10,6 +10,7 @@ from xdsl.ir import BlockArgument, OpResult, SSAValue
 
 from ...dialects import mach
 from ...dialects.mach import DEF, Field, Instr, Machine, Reg, Value
+from ...ir import successors_of
 from ...rewriting import Pattern, Rewriter
 from .numbering import is_tie_met, ties_of
 
@@ -20,6 +21,8 @@ class Merit(NamedTuple):
     """How well a value suits being overwritten. The greater is the better."""
 
     ends_here: bool
+    is_unclaimed: bool
+    """It does not have the register of one block argument while the result goes to another."""
     is_carried: bool
     """Around a loop: it is a block argument, or has taken the register of one."""
 
@@ -29,20 +32,26 @@ class Merits:
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.carried: set[SSAValue] = set()
+        self.carried: dict[SSAValue, BlockArgument] = {}
 
     def of(self, value: SSAValue, user: Instr) -> Merit:
-        is_carried = type(value) is BlockArgument or value in self.carried
-        is_near = is_carried or value.owner.parent is user.parent
-        return Merit(is_near and _is_last_use(value, user), is_carried)
+        argument = self._argument_of(value)
+        is_near = argument is not None or value.owner.parent is user.parent
+        taker = None if argument is None else _argument_given(user)
+        is_claimed = taker not in (None, argument) and taker.block is argument.block  # pyright: ignore[reportOptionalMemberAccess]
+        return Merit(is_near and _is_last_use(value, user), not is_claimed, argument is not None)
+
+    def _argument_of(self, value: SSAValue) -> BlockArgument | None:
+        return value if type(value) is BlockArgument else self.carried.get(value)
 
     def walk(self, tied: Iterable[Instr]) -> Iterator[Instr]:
         for op in tied:
             yield op
             for use, definition in ties_of(op, self.machine).items():
                 read, written = op.field(use), op.field(definition)
-                if _is_value(read) and _is_value(written) and all(self.of(read, op)):
-                    self.carried.add(written)
+                if _is_value(read) and _is_value(written) and (found := self._argument_of(read)):
+                    if _is_last_use(read, op):
+                        self.carried[written] = found
 
 
 @dataclass(eq=False, repr=False)
@@ -99,6 +108,22 @@ class CopyTiedOperand(Pattern):
 def _is_value(field: Field) -> TypeGuard[SSAValue]:
     """As `isinstance(field, SSAValue)`, which is slow for an abstract class."""
     return type(field) is OpResult or type(field) is BlockArgument
+
+
+def _argument_given(op: Instr) -> BlockArgument | None:
+    """The block argument that an op's result ends up in, after a few ops that alone use it."""
+    for _ in range(_FEW_USES):
+        if not op.results or (use := op.result.first_use) is None:
+            break
+        value, user = op.result, use.operation
+        if not isinstance(user, Instr):
+            break
+        if "edges" in user.properties:
+            for target, values in zip(successors_of(user), user.arguments, strict=True):
+                if value in values:
+                    return target.args[values.index(value)]
+        op = user
+    return None
 
 
 def _is_last_use(value: SSAValue, op: Instr) -> bool:

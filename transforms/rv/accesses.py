@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from xdsl.dialects import llvm
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...analysis.folding import exact_log2
 from ...dialects import rv
@@ -13,7 +13,9 @@ from ...dialects.ext.march import has_feature
 from ...dialects.mach import Field, Instr, Slot, Symbol
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import fits_12, low_12
+from ...ir import operands_of, users_of
 from ..codegen.addresses import SYMBOL_REACH, Address, Index
+from ..codegen.memory import access_options
 from ..codegen.selection import type_name, width
 from ..codegen.selector import Selector
 
@@ -106,12 +108,33 @@ def _scaled(selector: Selector, index: Index) -> _Term:
     if shift is None:
         register = selector.extended(index.value, signed=True)
         return _Term(selector.shared(rv.MUL, GPR, register, selector.integer(index.scale)))
+    if shift and not has_zba and (field := _scaled_field(selector, index.value, shift)):
+        return _Term(field)
     op = selector.nearby(index.value) if has_zba else None
     if type(op) is llvm.ZExtOp and width(op.arg) == 32 and width(index.value) == 64:
         term = _Term(selector.reg(op.arg), shift, is_word=True)
     else:
         term = _Term(selector.extended(index.value, signed=True), shift)
     return term if has_zba and shift < len(_SUMS[False]) else _Term(_in_register(selector, term))
+
+
+def _scaled_field(selector: Selector, index: SSAValue, shift: int) -> SSAValue | None:
+    """`index << shift`, where the shifts that cut the index out of a word can scale it too."""
+    op = selector.foldable(index)
+    extension = op if type(op) is llvm.ZExtOp or type(op) is llvm.SExtOp else None
+    value = index if extension is None else extension.arg
+    mask = selector.foldable(value)
+    if type(mask) is llvm.AndOp and type(moved := selector.foldable(mask.lhs)) is llvm.LShrOp:
+        kept, amount = selector.constant(mask.rhs) or 0, selector.constant(moved.rhs) or 0
+        is_inside = kept.bit_length() + amount <= width(value)
+        if kept > 0 and fits_12(kept << shift) and amount > shift and is_inside:
+            lowered = selector.shared(rv.SRLI, GPR, moved.lhs, amount - shift)
+            return selector.shared(rv.ANDI, GPR, lowered, kept << shift)
+    if type(extension) is not llvm.ZExtOp or width(value) != 32 or shift >= 32:
+        return None
+    if "nonNeg" in extension.properties or selector.is_extended(value, signed=False):
+        return None
+    return selector.shared(rv.SRLI, GPR, selector.shared(rv.SLLI, GPR, value, 32), 32 - shift)
 
 
 def _mode(selector: Selector, address: Address) -> tuple[Field, Field]:
@@ -133,6 +156,17 @@ def load(
     load = signed_load if signed else unsigned_load
     register = selector.emit(load, selector.class_of(kind), *_mode(selector, address), **options)
     return selector.note(register, *_LOADED[load]) if load in _LOADED else register
+
+
+def load_unsigned_word(selector: Selector, op: Operation) -> SSAValue | None:
+    """An `i32` that is only ever zero-extended need not be sign-extended first."""
+    result = op.results[0]
+    users = {type(user) for user in users_of(result)} if width(result) == 32 else None
+    if users != {llvm.ZExtOp} or access_options(op):
+        return None
+    (pointer,) = operands_of(op)
+    register = selector.emit(rv.LWU, GPR, *_mode(selector, selector.address(pointer)))
+    return selector.note(register, 32, False)
 
 
 def store(

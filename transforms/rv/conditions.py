@@ -10,10 +10,11 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialects import mach, rv
 from ...dialects.mach import Field, Instr
 from ...dialects.rv import GPR, X0
+from ...dialects.rv.machine import fits_12
 from ...ir import operands_of
 from ..codegen.conditions import Condition, comparison, widened
 from ..codegen.control import choose_by_branch
-from ..codegen.selection import is_float, selects, type_name
+from ..codegen.selection import is_float, selects, type_name, wrap
 from ..codegen.selector import Destination, Selector
 from .accesses import operand
 
@@ -60,10 +61,32 @@ def _float_test(selector: Selector, condition: Condition) -> tuple[SSAValue, boo
     return flags[0] if len(flags) == 1 else selector.emit(join, GPR, *flags), holds
 
 
+def _test_of_far_bits(
+    selector: Selector, condition: Condition
+) -> tuple[type[Instr], Field, Field] | None:
+    """A shift tests one bit, or the low or the high ones, where no immediate holds their mask."""
+    op = selector.foldable(condition.lhs) if condition.is_equality and condition.rhs == 0 else None
+    if type(op) is not llvm.AndOp or (mask := selector.constant(op.rhs)) is None or fits_12(mask):
+        return None
+    is_zero, bits = condition.predicate == "eq", wrap(mask, condition.bits, signed=False)
+    if bits.bit_count() == 1:
+        raised = selector.emit(rv.SLLI, GPR, op.lhs, 64 - bits.bit_length())
+        return rv.BGE if is_zero else rv.BLT, raised, X0
+    if not bits & bits + 1:
+        rest = selector.emit(rv.SLLI, GPR, op.lhs, 64 - bits.bit_length())
+    elif mask < 0 and (-mask).bit_count() == 1 and condition.bits >= 32:
+        rest = selector.emit(rv.SRLI, GPR, op.lhs, (~mask).bit_length())
+    else:
+        return None
+    return rv.BEQ if is_zero else rv.BNE, rest, X0
+
+
 def _branch_fields(selector: Selector, condition: Condition) -> tuple[type[Instr], Field, Field]:
     if condition.is_float:
         flag, holds = _float_test(selector, condition)
         return rv.BNE if holds else rv.BEQ, flag, X0
+    if (tested := _test_of_far_bits(selector, condition)) is not None:
+        return tested
     condition = widened(selector, condition).toward_zero()
     kind, is_mirrored = _BRANCHES[condition.predicate]
     lhs, rhs = condition.lhs, operand(selector, condition.rhs)

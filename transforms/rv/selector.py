@@ -22,6 +22,7 @@ from ...dialects.mach import Field, Instr, Reg, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT, WORD
 from ...dialects.rv import GPR, X0
 from ...dialects.rv.machine import CONSTANT, LP64D, constant_cost, fits_12
+from ..codegen import memory
 from ..codegen.function import SHARED_SELECTIONS, SelectionPass
 from ..codegen.selection import selects, type_name, width, wrap
 from ..codegen.selector import Selector
@@ -32,6 +33,7 @@ from . import (
     choice_rules,
     comparison_rules,
     conditions,
+    field_rules,
     float_rules,
     integer_rules,
 )
@@ -58,7 +60,7 @@ _THREAD_POINTER = Reg("x4")
 
 class RVSelector(Selector):
     rules = (
-        *(*bit_rules.RULES, *choice_rules.RULES),
+        *(*bit_rules.RULES, *choice_rules.RULES, *field_rules.RULES),
         *(*integer_rules.RULES, *comparison_rules.RULES, *float_rules.RULES),
     )
     selections = (conditions, atomics, *SHARED_SELECTIONS)
@@ -85,8 +87,14 @@ class RVSelector(Selector):
         value, _, mask = self.commuted(op)
         if type(op) is not llvm.AndOp or mask is None or fits_12(mask) or not _is_low_bits(mask):
             return self.by_rules(op)
+        if type(shift := self.foldable(value)) is llvm.LShrOp and self.constant(shift.rhs):
+            return self.by_rules(op)
         bits = mask.bit_length()
         return self.note(self.extend(value, bits, signed=False), bits, False)
+
+    @selects(llvm.LoadOp)
+    def select_load(self, op: Operation) -> SSAValue | None:
+        return accesses.load_unsigned_word(self, op) or memory.select_load(self, op)
 
     def field(self, value: SSAValue) -> Field:
         return (

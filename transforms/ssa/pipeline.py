@@ -18,6 +18,7 @@ from ..ext.fold_math import FoldMathPass
 from ..ext.fold_strings import FoldStringsPass
 from ..ext.get_element_split import GetElementSplit
 from ..ext.global_array_reverse import GlobalArrayReverse
+from ..ext.join_bytes import JoinBytesPass
 from ..ext.legalize import LegalizePass
 from ..ext.legalize_vectors import LegalizeVectorsPass, SimplifyVectorsPass
 from ..ext.object_sizes import ObjectSizesPass
@@ -79,14 +80,30 @@ class Tuning(NamedTuple):
     unpredictable_budget: int = 0
     """The same, for a branch that the CPU is likely to get wrong."""
     vectors: bool = False
+    wide_bytes: bool = False
+    """An access that is not aligned is quick, and so is reversing the bytes of a number."""
+    pages: bool = False
+    """An address is made of a page and a place on it, so variables gain by sharing a page."""
 
 
 TUNINGS = {
     None: Tuning(),
     "riscv64": Tuning(slow_division=False, select_budget=0),
-    "aarch64": Tuning(unpredictable_budget=5, reach=16380, scaled_index=True, vectors=True),
+    "aarch64": Tuning(
+        unpredictable_budget=5,
+        reach=16380,
+        scaled_index=True,
+        vectors=True,
+        wide_bytes=True,
+        pages=True,
+    ),
     "x86_64": Tuning(
-        unpredictable_budget=8, reach=1 << 30, scaled_index=True, displaced_index=True, vectors=True
+        unpredictable_budget=8,
+        reach=1 << 30,
+        scaled_index=True,
+        displaced_index=True,
+        vectors=True,
+        wide_bytes=True,
     ),
 }
 
@@ -115,6 +132,7 @@ class Optimize(Pipeline):
         steps += [] if self.goal == "balance" else [SetGoalPass(self.goal)]
         steps += [*_canonical_form(), *_whole_program(), *_vectors(self.target)]
         steps.append(ChooseHotLoopsPass())  # It compares the loops of all functions.
+        steps += _placement(tuning)
         steps.append(SummarizePass())  # No signature changes after this.
         steps += [*_scalars(), *_loop_structure(), *_loop_bodies(tuning, self.target), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
@@ -152,6 +170,13 @@ def _vectors(target: str | None) -> Iterator[ModulePass]:
     yield SimplifyVectorsPass()  # Inlining has brought lanes and their uses together.
     if target is not None:
         yield LegalizeVectorsPass(target)  # The loop passes should see what an op really costs.
+
+
+def _placement(tuning: Tuning) -> Iterator[ModulePass]:
+    if tuning.pages:
+        from ..ext.share_pages import SharePagesPass
+
+        yield SharePagesPass()  # It must see each variable that is left.
 
 
 def _scalars() -> Iterator[ModulePass]:
@@ -207,6 +232,8 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     if tuning.select_budget:
         yield MergeStoresPass()
     yield from _branches(tuning)  # Late, since ranges and loop passes learn from branches.
+    if tuning.wide_bytes:
+        yield JoinBytesPass()  # Stores have been forwarded, and no vectoriser has taken the bytes.
     if tuning.vectors:
         from ..ext.slp import SLPPass  # The other CPUs need not load these.
         from ..ext.vectorize import VectorizePass

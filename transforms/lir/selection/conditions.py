@@ -6,6 +6,7 @@ Every operand is put in its register before the compare, so nothing comes betwee
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import permutations
 
 from xdsl.dialects import llvm
 from xdsl.ir import Block, Operation, SSAValue
@@ -15,9 +16,9 @@ from ....dialects.lir import COMPOUND, GPR, JCC, JUMP_TABLE, JUMP_THROUGH, OPS, 
 from ....dialects.mach import Reg, RegClass
 from ...codegen.addresses import Address
 from ...codegen.conditions import Condition, comparison
-from ...codegen.selection import is_float, selects
+from ...codegen.selection import is_float, selects, width, wrap
 from ...codegen.selector import Destination, Selector
-from .operands import compute, immediate, scalar, word
+from .operands import compute, immediate, scalar, unmasked, word
 
 _INTEGER_CODES = {
     **{"eq": "e", "ne": "ne"},
@@ -38,6 +39,9 @@ def compare(selector: Selector, condition: Condition) -> str:
     """Set the flags, and give the condition code to read."""
     if condition.is_float:
         return _compare_floats(selector, condition)
+    if (code := _test_bit(selector, condition)) is not None:
+        return code
+    condition = _in_memory_width(selector, condition)
     lhs, rhs, bits = condition.lhs, condition.rhs, condition.bits
     if bits == 1 and condition.is_signed:
         lhs = selector.extended(lhs, True)
@@ -56,6 +60,61 @@ def compare(selector: Selector, condition: Condition) -> str:
     else:
         selector.add(OPS[f"test{bits}rr"], register := selector.reg(lhs), register)
     return _INTEGER_CODES[condition.predicate]
+
+
+def _test_bit(selector: Selector, condition: Condition) -> str | None:
+    """`x & 1 << n` and `x >> n & 1` need neither a shift nor `cl`."""
+    is_test = condition.is_equality and condition.rhs == 0 and condition.bits >= 32
+    if type(mask := selector.foldable(condition.lhs) if is_test else None) is not llvm.AndOp:
+        return None
+    for first, second in permutations(mask.operands):
+        shift = selector.foldable(first)
+        if type(shift) is llvm.ShlOp and selector.constant(shift.lhs) == 1:
+            value = second
+        elif type(shift) in (llvm.LShrOp, llvm.AShrOp) and selector.constant(second) == 1:
+            value = shift.operands[0]  # pyright: ignore[reportOptionalMemberAccess]
+        else:
+            continue
+        if selector.constant(count := shift.operands[1]) is None:  # pyright: ignore[reportOptionalMemberAccess]
+            selector.add(OPS[f"bt{condition.bits}rr"], value, unmasked(selector, count))
+            return "ae" if condition.predicate == "eq" else "b"
+    return None
+
+
+def _in_memory_width(selector: Selector, condition: Condition) -> Condition:
+    """Extensions are compared as they were before, if one is of a load that can then be folded."""
+    first, rhs = _maker(selector, condition.lhs), condition.rhs
+    if type(first) is not llvm.ZExtOp and type(first) is not llvm.SExtOp:
+        return condition
+    signed, bits = type(first) is llvm.SExtOp, width(first.arg)
+    extensions = [first]
+    if isinstance(rhs, int):
+        # An immediate of 16 bits stalls the decoder.
+        if bits != 8 or wrap(rhs, bits, signed) != rhs:
+            return condition
+        rhs = wrap(rhs, bits)
+    else:
+        second = _maker(selector, rhs)
+        if not isinstance(second, type(first)) or width(second.arg) != bits or bits < 8:
+            return condition
+        extensions.append(second)
+        rhs = second.arg
+    if not any(_is_of_lone_load(each) for each in extensions if selector.nearby(each.res)):
+        return condition
+    is_unsigned = condition.is_signed and not signed
+    predicate = f"u{condition.predicate[1:]}" if is_unsigned else condition.predicate
+    return Condition(predicate, first.arg, rhs)
+
+
+def _maker(selector: Selector, value: SSAValue) -> object:
+    """An extension of a load shares its register, so it may be looked through from anywhere."""
+    op = value.owner
+    is_of_load = isinstance(op, llvm.ZExtOp | llvm.SExtOp) and type(op.arg.owner) is llvm.LoadOp
+    return op if is_of_load else selector.nearby(value)
+
+
+def _is_of_lone_load(op: llvm.ZExtOp | llvm.SExtOp) -> bool:
+    return op.res.has_one_use() and op.arg.has_one_use() and type(op.arg.owner) is llvm.LoadOp
 
 
 def _compare_floats(selector: Selector, condition: Condition) -> str:

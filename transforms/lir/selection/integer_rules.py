@@ -7,13 +7,13 @@ from xdsl.ir import SSAValue
 
 from ....analysis.terms import Term
 from ....dialects.lir import SCALAR_LIR
-from ....ir import operands_of
 from ....rewriting.rules import *
 from ....rewriting.rules.selection import *
-from ...codegen import selection
+from ...codegen.conditions import Condition
 from ...codegen.selector import Selector
 from ...codegen.sources import madd, mneg, msub, mull
-from .operands import compute, times, word
+from .conditions import compare
+from .operands import compute, times, unmasked, word
 
 lir = Instructions(SCALAR_LIR)
 
@@ -40,7 +40,49 @@ is_flag, is_number, is_word = bits(x) == 1, bits(x) > 1, bits(x) >= 32
 shifted, is_scale_shift = single_use(shl(x, d)), (d > 0, d <= 3)
 multiple, is_scale = single_use(x * d), (is_power_of_two(d), d > 1, d <= 8)
 
+ADC, SBB = map(at_either_width, ("adc*ri", "sbb*ri"))
+
+
+def _after_compare(
+    selector: Selector, value: SSAValue, left: SSAValue, right: SSAValue
+) -> SSAValue:
+    """The register of `value`, with the carry set if `left` is below `right`."""
+    register, constant = selector.reg(value), selector.constant(right)
+    compare(selector, Condition("ult", left, right if constant is None else constant))
+    return register
+
+
+def _are_in_registers(selector: Selector, *values: SSAValue) -> bool:
+    """A load with one use is better off as the operand of an `add`."""
+    return not any(type(each.owner) is llvm.LoadOp and each.has_one_use() for each in values)
+
+
+are_in_registers = hint(_are_in_registers, x, y)
+
+CARRIES = [
+    rule(
+        f"x86-{name}-{order}",
+        operator(x, single_use(zext(single_use(test)))),
+        instruction(step(_after_compare, x, y, z), 0),
+        when=(is_number, bits(y) >= 32),
+    )
+    for name, operator, instruction in (("add", add, ADC), ("sub", sub, SBB))
+    for order, test in (("below", ult(y, z)), ("above", ugt(z, y)))
+]
+
 SUMS = [
+    rule(
+        "x86-add-shift-offset",
+        single_use(y + shifted) + c,
+        LEA(y, x, 1 << d, c),
+        when=(*is_scale_shift, is_small),
+    ),
+    rule(
+        "x86-add-three",
+        single_use(x + y) + c,
+        LEA(x, y, 1, c),
+        (is_word, is_small, are_in_registers),
+    ),
     rule("x86-offset-shift", shifted + c, LEA(None, x, 1 << d, c), (*is_scale_shift, is_small)),
     rule("x86-offset-multiple", multiple + c, LEA(None, x, d, c), (*is_scale, is_small)),
     rule("x86-add-shift", y + shifted, LEA(y, x, 1 << d, 0), when=is_scale_shift),
@@ -108,21 +150,8 @@ LOGIC = [
 ]
 
 
-def _unmasked(selector: Selector, count: SSAValue) -> SSAValue:
-    """A shift's count, without the arithmetic that the instruction makes needless."""
-    mask = word(count) - 1
-    while (op := selector.nearby(count)) is not None and type(op) in (llvm.AndOp, llvm.ZExtOp):
-        source, *others = operands_of(op)
-        if type(op) is llvm.AndOp and selector.constant(*others) != mask:
-            break
-        if selection.width(source) < 8:
-            break
-        count = source
-    return count
-
-
 signed_word, unsigned_word = (at_least_32_bits(each, x) for each in (sign_extended, zero_extended))
-by_y, by_z, by_c = step(_unmasked, y), step(_unmasked, z), c & width - 1
+by_y, by_z, by_c = step(unmasked, y), step(unmasked, z), c & width - 1
 is_in_range = (is_number, ult(c, width))
 
 SHIFTS = [
@@ -164,4 +193,4 @@ BITS = [
     rule("x86-ctlz", ctlz(x), lir.xor32ri(_found(BSR(x), 2 * bits(x) - 1), bits(x) - 1), is_word),
 ]
 
-RULES = [*SUMS, *PRODUCTS, *LOGIC, *SHIFTS, *BITS]
+RULES = [*CARRIES, *SUMS, *PRODUCTS, *LOGIC, *SHIFTS, *BITS]

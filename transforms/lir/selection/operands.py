@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from xdsl.dialects import llvm
 from xdsl.ir import Attribute, SSAValue
 
 from ....dialects.ext.layout import size_of
 from ....dialects.lir import OPS, XMM, ZERO_XMM, Memory, fits_32
 from ....dialects.mach import Field, Symbol
+from ....ir import operands_of
 from ...codegen.selection import width
 from ...codegen.selector import Selector
 
@@ -57,3 +59,16 @@ def times(selector: Selector, value: SSAValue, factor: int, *, is_shared: bool =
     if fits_32(factor):
         return compute(selector, f"imul{bits}ri", value, factor, is_shared=is_shared)
     return compute(selector, "imul64rr", value, selector.integer(factor), is_shared=is_shared)
+
+
+def unmasked(selector: Selector, count: SSAValue) -> SSAValue:
+    """A shift's count, without the arithmetic that the instruction makes needless."""
+    mask = word(count) - 1
+    while (op := selector.nearby(count)) is not None and type(op) in (llvm.AndOp, llvm.ZExtOp):
+        source, *others = operands_of(op)
+        if type(op) is llvm.AndOp and selector.constant(*others) != mask:
+            break
+        if width(source) < 8:
+            break
+        count = source
+    return count

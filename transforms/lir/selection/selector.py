@@ -6,7 +6,7 @@ An instruction that gives 32 bits clears those above, so its result needs no zer
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from xdsl.dialects import llvm
@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import VectorType, i32, i64
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 
 from ....analysis.cfg import edges_into
+from ....analysis.demanded_bits import PossibleBits
 from ....dialects import ext, mach
 from ....dialects.ext.layout import size_of
 from ....dialects.lir import (
@@ -60,6 +61,7 @@ class X86Selector(Selector):
     convention = SYSTEM_V
     stack_pointer = Reg("rsp")
     assembly_syntax = X86Syntax
+    registers = 14
     widest_move = 16
     makes_tail_calls = True
     tail_call_register = "r11"
@@ -135,6 +137,26 @@ class X86Selector(Selector):
         name = f"movsx64_{bits}" if signed else "mov32" if bits == 32 else f"movzx32_{bits}"
         return self.shared(OPS[name + "rr"], GPR, value)
 
+    def extended(self, value: SSAValue | int, signed: bool) -> SSAValue:
+        if signed and not isinstance(value, int) and self._needs_no_sign(value):
+            return self.reg(value)
+        return super().extended(value, signed)
+
+    def _needs_no_sign(self, value: SSAValue) -> bool:
+        """A word that is not negative, such as most counters, has both extensions at once."""
+        if not self.optimize or width(value) != 32 or self.constant(value) is not None:
+            return False
+        return self.is_extended(value, False) and self._possible.is_nonnegative(value)
+
+    @cached_property
+    def _possible(self) -> PossibleBits:
+        return PossibleBits(self.cfg)
+
+    def _wants_zeros(self, argument: BlockArgument) -> bool:
+        users = set(map(type, users_of(argument)))
+        is_widened = not users.isdisjoint((llvm.SExtOp, llvm.GEPOp))
+        return llvm.ZExtOp in users or (is_widened and self._possible.is_nonnegative(argument))
+
     def note(self, register: SSAValue, bits: int, signed: bool) -> SSAValue:
         """A rule may know that more is clear than the upper half."""
         if bits < 32 and not signed and self.extensions.get(register) == Extension(32, False):
@@ -143,7 +165,9 @@ class X86Selector(Selector):
 
     def declare_blocks(self) -> None:
         super().declare_blocks()
-        self._zero_extended = _zero_extended_arguments(self.cfg.blocks if self.optimize else ())
+        self._zero_extended = _zero_extended_arguments(
+            self.cfg.blocks if self.optimize else (), self._wants_zeros
+        )
         for argument in self._zero_extended:
             self.note(self.reg(argument), 32, False)
 
@@ -196,10 +220,12 @@ class X86Selector(Selector):
         self.store(i64, self.pointer(Address(self._save_area)), va_list + 16)
 
 
-def _zero_extended_arguments(blocks: Sequence[Block]) -> set[SSAValue]:
+def _zero_extended_arguments(
+    blocks: Sequence[Block], is_wanted: Callable[[BlockArgument], bool]
+) -> set[SSAValue]:
     """The `i32` block arguments that are zero-extended somewhere, and those that feed them."""
     arguments = {each for block in blocks[1:] for each in block.args if width(each) == 32}
-    pending = [a for a in arguments if llvm.ZExtOp in map(type, users_of(a))]
+    pending = [*filter(is_wanted, arguments)]
     found: set[SSAValue] = set(pending)
     while pending:
         argument = pending.pop()

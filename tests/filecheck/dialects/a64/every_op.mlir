@@ -74,6 +74,26 @@ builtin.module {
     %79 = a64.ubfx_x %gpr, 3, 3 : gpr
     %80 = a64.sbfx_w %gpr, 3, 3 : gpr
     %81 = a64.sbfx_x %gpr, 3, 3 : gpr
+    %ubfiz_w = a64.ubfiz_w %gpr, 3, 3 : gpr
+    %sbfiz_w = a64.sbfiz_w %gpr, 3, 3 : gpr
+    %bfi_w = a64.bfi_w %gpr, %gpr, 3, 3 : gpr
+    %adds_w = a64.adds_w %gpr, 16 : gpr
+    %subs_w = a64.subs_w %gpr, 16 : gpr
+    %ands_w = a64.ands_w %gpr, 16 : gpr
+    a64.ccmn_w %gpr, 16, 3, "ne"
+    %fnmadd_s = a64.fnmadd_s %fpr, %fpr, %fpr : fpr
+    %fnmsub_s = a64.fnmsub_s %fpr, %fpr, %fpr : fpr
+    %fabd_s = a64.fabd_s %fpr, %fpr : fpr
+    %ubfiz_x = a64.ubfiz_x %gpr, 3, 3 : gpr
+    %sbfiz_x = a64.sbfiz_x %gpr, 3, 3 : gpr
+    %bfi_x = a64.bfi_x %gpr, %gpr, 3, 3 : gpr
+    %adds_x = a64.adds_x %gpr, 16 : gpr
+    %subs_x = a64.subs_x %gpr, 16 : gpr
+    %ands_x = a64.ands_x %gpr, 16 : gpr
+    a64.ccmn_x %gpr, 16, 3, "ne"
+    %fnmadd_d = a64.fnmadd_d %fpr, %fpr, %fpr : fpr
+    %fnmsub_d = a64.fnmsub_d %fpr, %fpr, %fpr : fpr
+    %fabd_d = a64.fabd_d %fpr, %fpr : fpr
     %82 = a64.mul_w %gpr, %gpr : gpr
     %83 = a64.mul_x %gpr, %gpr : gpr
     %84 = a64.madd_w %gpr, %gpr, %gpr : gpr

@@ -243,6 +243,13 @@ builtin.module {
     %151 = lir.neg64r %gpr : gpr
     %152 = lir.not64r %gpr : gpr
     %153 = lir.bswap64r %gpr : gpr
+    %into = lir.setcc_into %gpr, "ne" : gpr
+    %adc_word = lir.adc32ri %gpr, 3 : gpr
+    %sbb_word = lir.sbb32ri %gpr, 3 : gpr
+    lir.bt32rr %gpr, %gpr
+    %adc_whole = lir.adc64ri %gpr, 3 : gpr
+    %sbb_whole = lir.sbb64ri %gpr, 3 : gpr
+    lir.bt64rr %gpr, %gpr
     %154 = lir.imul64rr %gpr, %gpr : gpr
     %155 = lir.imul64rm %gpr, mem<%gpr, %gpr * 4, -16> : gpr
     %156 = lir.imul64ri %gpr, 3 : gpr

@@ -77,3 +77,18 @@ mach.func @barrier for aarch64 {
 // CHECK-NEXT: a64.ldr_x x1
 // CHECK-NEXT: a64.barrier
 // CHECK-NEXT: a64.ldr_x x2
+
+// The first access takes the step, and the next counts back from the new base, if it can.
+mach.func @rebased for aarch64 {
+  a64.ldrh_w x2 = x0, 0
+  a64.ldrh_w x3 = x0, 6
+  a64.add_x x0 = x0, 8
+  a64.ldrh_w x4 = x1, 0
+  a64.ldrh_w x5 = x1, -200
+  a64.add_x x1 = x1, 64
+  mach.return
+}
+// CHECK-LABEL: @rebased
+// CHECK-NEXT: a64.ldrh_w_post x2, x0 = x0, 8
+// CHECK-NEXT: a64.ldrh_w x3 = x0, -2
+// CHECK-NEXT: a64.ldrh_w x4 = x1, 0

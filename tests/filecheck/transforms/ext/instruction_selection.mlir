@@ -74,3 +74,21 @@ llvm.func @hoisted(%p: !llvm.ptr, %i: i32) {
   llvm.store %i, %item : i32, !llvm.ptr
   llvm.br ^loop
 }
+
+// -----
+
+// CHECK-LABEL: @counts_down
+// CHECK: %next =
+// CHECK-NEXT: %[[LAST:.*]] = llvm.mlir.constant(-1 : i32)
+// CHECK-NEXT: llvm.icmp "ne" %next, %[[LAST]]
+llvm.func @counts_down(%start: i32) {
+  %zero = llvm.mlir.constant(0 : i32) : i32
+  %step = llvm.mlir.constant(-1 : i32) : i32
+  llvm.br ^loop(%start : i32)
+^loop(%n: i32):
+  %next = llvm.add %n, %step : i32
+  %again = llvm.icmp "ne" %n, %zero : i32
+  llvm.cond_br %again, ^loop(%next : i32), ^done
+^done:
+  llvm.return
+}

@@ -3,7 +3,7 @@
 // A word that a caller has not promised to extend is extended; one that it has is marked.
 llvm.func @words(%a: i32, %b: i32 {llvm.signext}) -> i32 {
   %small = llvm.mlir.constant(2047 : i32) : i32
-  %large = llvm.mlir.constant(2048 : i32) : i32
+  %large = llvm.mlir.constant(5000 : i32) : i32
   %0 = llvm.add %a, %small : i32
   %1 = llvm.add %b, %large : i32
   %2 = llvm.mul %0, %1 : i32
@@ -13,7 +13,7 @@ llvm.func @words(%a: i32, %b: i32 {llvm.signext}) -> i32 {
 // CHECK:      [[B:%\d+]] = mach.copy [sext32] x11
 // CHECK-NEXT: [[A:%\d+]] = rv.addiw %0, 0
 // CHECK-NEXT: rv.addiw [[A]], 2047
-// CHECK-NEXT: [[K:%\d+]] = rv.li 2048
+// CHECK-NEXT: [[K:%\d+]] = rv.li 5000
 // CHECK-NEXT: rv.addw [[B]], [[K]]
 // CHECK-NEXT: rv.mulw
 

@@ -1,0 +1,202 @@
+"""Masks and extensions that change no bit, or none that anything looks at.
+
+C computes in `int` and stores in `char` and `short`, so such code is full of them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import i8, i16, i32
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from ...analysis.cfg import CFG, edges_from, edges_into
+from ...analysis.contents import ops_among
+from ...analysis.demanded_bits import DemandedBits, PossibleBits, all_bits
+from ...analysis.kept import cfg_of
+from ...dialects.ext import build
+from ...dialects.interfaces import PROMISES, drop_promises, integer_of
+from ...ir import operands_of, successors_of, terminator_of, users_of
+from ...rewriting import Pattern, Rewriter, apply_once
+from ..ssa.edit.edges import keep_arguments, pruned_cfg, redirect
+from ..ssa.function_pass import FunctionPass
+from .emitter import PatternEmitter
+
+_EXTENSIONS = (llvm.ZExtOp, llvm.SExtOp)
+_NARROW = (i8, i16)
+
+
+def _uncut(value: SSAValue) -> SSAValue | None:
+    """What `value` is the truncation of."""
+    op = value.owner
+    if type(op) is not llvm.TruncOp:
+        return None
+    inner = op.arg.owner
+    return inner.arg if op.arg.type in _NARROW and type(inner) is llvm.TruncOp else op.arg
+
+
+def _replace(op: Operation, value: SSAValue, rewriter: Rewriter) -> None:
+    operands = operands_of(op)
+    rewriter.replace(op, (), [value])
+    rewriter.erase_if_dead(operands)
+
+
+@dataclass(eq=False, repr=False)
+class WidenArguments(Pattern):
+    """A narrow block argument that is given truncations takes the whole words, and is truncated
+    itself. It is tried on the block's last op."""
+
+    cfg: CFG
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        block = op.parent
+        if block is None or op.next_op is not None or block not in self.cfg.number:
+            return
+        if not (narrow := [each for each in block.args if _is_cut_from_words(each, self.cfg)]):
+            return
+        kept = [each.index for each in block.args if each not in narrow]
+        count = len(block.args)
+        for edge in edges_into(block):
+            emit, passed = PatternEmitter.ahead_of(edge.terminator), edge.arguments
+            redirect(edge, block, [*passed, *(_word(passed[x.index], emit) for x in narrow)])
+        emit = PatternEmitter.ahead_of(block.first_op or op)
+        for each in narrow:
+            word = block.insert_arg(i32, len(block.args))
+            word.name_hint = each.name_hint
+            rewriter.replace_all_uses_with(each, emit.resize(word, each.type))
+        keep_arguments({block: [*kept, *range(count, len(block.args))]})
+
+
+def _is_cut_from_words(argument: BlockArgument, cfg: CFG) -> bool:
+    if argument.type not in _NARROW:
+        return False
+    edges = edges_into(argument.block)
+    if not all(edge.can_split and not edge.terminator.results for edge in edges):
+        return False
+    passed = [edge.arguments[argument.index] for edge in edges]
+    others = [each for each in passed if (word := _uncut(each)) is None or word.type != i32]
+    return len(others) < len(passed) and all(_widens_cheaply(x, argument, cfg) for x in others)
+
+
+def _widens_cheaply(value: SSAValue, argument: BlockArgument, cfg: CFG) -> bool:
+    """An earlier argument is extended outside the loop, or is to be widened in its turn."""
+    if isinstance(value, BlockArgument):
+        return cfg.number[value.block] <= cfg.number[argument.block]
+    return type(value.owner) in (llvm.ConstantOp, llvm.LoadOp)
+
+
+def _word(value: SSAValue, emit: PatternEmitter) -> SSAValue:
+    if (number := integer_of(value)) is not None:
+        return emit.constant(number & all_bits(value), i32)
+    word = _uncut(value)
+    return word if word is not None and word.type == i32 else emit.resize(value, i32)
+
+
+class MaskInsteadOfCutting(Pattern):
+    """A zero extension of a truncation is a mask, which a shift before it may take in."""
+
+    roots = (llvm.ZExtOp,)
+
+    def rewrite(self, op: llvm.ZExtOp, rewriter: Rewriter) -> None:
+        if op.arg.type in _NARROW and (whole := _uncut(op.arg)) is not None:
+            emit = PatternEmitter.ahead_of(op)
+            masked = emit.binary(llvm.AndOp, whole, all_bits(op.arg))
+            _replace(op, emit.resize(masked, op.res.type), rewriter)
+
+
+@dataclass(eq=False, repr=False)
+class DropIdleMask(Pattern):
+    """A mask goes if it clears no bit that can be set."""
+
+    roots = (llvm.AndOp,)
+
+    possible: PossibleBits
+
+    def rewrite(self, op: llvm.AndOp, rewriter: Rewriter) -> None:
+        if (mask := integer_of(op.rhs)) is not None and not self.possible.of(op.lhs) & ~mask:
+            _replace(op, op.lhs, rewriter)
+
+
+@dataclass(eq=False, repr=False)
+class ShiftInZeros(Pattern):
+    """A signed shift of a number that is not negative is unsigned, which leaves more known."""
+
+    roots = (llvm.AShrOp,)
+
+    possible: PossibleBits
+
+    def rewrite(self, op: llvm.AShrOp, rewriter: Rewriter) -> None:
+        if all_bits(op.lhs) and self.possible.is_nonnegative(op.lhs):
+            unsigned = build.binary(llvm.LShrOp, op.lhs, op.rhs)
+            self.possible.note_equal(unsigned.results[0], op.res)
+            rewriter.replace(op, unsigned)
+
+
+@dataclass(eq=False, repr=False)
+class DropUnseenBits(Pattern):
+    """A mask, or the extension of a truncation, goes if nothing looks at the bits that it sets."""
+
+    roots = (llvm.AndOp, *_EXTENSIONS)
+
+    demanded: DemandedBits
+    _reached: set[SSAValue] = field(default_factory=set[SSAValue], init=False)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        result, (first, *others) = op.results[0], operands_of(op)
+        whole, kept = (first, integer_of(others[0])) if others else (_uncut(first), all_bits(first))
+        seen = self.demanded.of(result)
+        if whole is None or kept is None or whole.type != result.type or not seen or seen & ~kept:
+            return
+        self._drop_promises_after(result, rewriter)
+        _replace(op, whole, rewriter)
+
+    def _drop_promises_after(self, changed: SSAValue, rewriter: Rewriter) -> None:
+        """They were made of other numbers. Where each bit is demanded, the value is as before."""
+        pending = [changed]
+        while pending:
+            value = pending.pop()
+            if value in self._reached or self.demanded.of(value) == all_bits(value):
+                continue
+            self._reached.add(value)
+            for user in users_of(value):
+                if PROMISES[type(user)] is not None:
+                    drop_promises(user)
+                    rewriter.notify_op_modified(user)
+                pending += user.results
+                for edge in edges_from(user.parent) if user.parent and successors_of(user) else ():
+                    pairs = zip(edge.arguments, edge.target.args, strict=True)
+                    pending += (argument for passed, argument in pairs if passed is value)
+
+
+class TrimBitsPass(FunctionPass):
+    """Remove each mask and extension that changes no bit, or none that anything looks at, also
+    through block arguments. It drops promises such as `nsw`, so it runs just before selection."""
+
+    name = "ext-trim-bits"
+    patterns = (WidenArguments, MaskInsteadOfCutting, DropIdleMask, ShiftInZeros, DropUnseenBits)
+
+    def run(self, function: Operation) -> None:
+        body = function.regions[0]
+        if ops_among(function, (llvm.TruncOp,)):
+            cfg = pruned_cfg(body)
+            joins = [block for block in cfg.blocks[1:] if block.args]
+            # Twice: a loop's header is given what the last join in the loop has been given.
+            apply_once([WidenArguments(cfg)], map(terminator_of, joins * 2))
+            apply_once([MaskInsteadOfCutting()], ops_among(function, (llvm.ZExtOp,)))
+        candidates = [
+            op
+            for op in ops_among(function, (llvm.AndOp, llvm.AShrOp, *_EXTENSIONS))
+            if _may_change(op)
+        ]
+        if not candidates:
+            return
+        # One after the other, since a mask that nothing looks at may be why another is idle.
+        possible = PossibleBits(pruned_cfg(body))
+        apply_once([DropIdleMask(possible), ShiftInZeros(possible)], candidates)
+        apply_once([DropUnseenBits(DemandedBits(cfg_of(body)))], candidates)
+
+
+def _may_change(op: Operation) -> bool:
+    first, *others = operands_of(op)
+    return integer_of(others[0]) is not None if others else _uncut(first) is not None
