@@ -72,6 +72,8 @@ def _spellings(operand: Operand) -> Sequence[str]:
 @cache
 def _code(mnemonic: str, spellings: tuple[tuple[str, ...], ...]) -> Any:
     stem = "RETNQ" if mnemonic == "ret" else mnemonic.upper()
+    if mnemonic in ("inc", "dec"):  # Their forms of one byte are prefixes in 64-bit code.
+        spellings = tuple(tuple(x for x in each if x != "R32") for each in spellings)
     for prefix, choice in product(("", "VEX_"), product(*reversed(spellings))):
         if code := getattr(iced.Code, "_".join((prefix + stem, *reversed(choice))), None):
             return code
