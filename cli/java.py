@@ -30,6 +30,7 @@ usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
   -Xhot:N[,M]         go to OPT after N entries or M back edges (default: 10000,100000)
   -march=CPU          keep OPT to x86-64, x86-64-v2 or x86-64-v3 (default: native)
   -Xbatch             make a hot method's thread wait for OPT
+  --no-cache          use no code from earlier runs, and keep none
   -Xstress[:N]        collect at every safepoint, or every Nth
   -Xlog               report each compilation on standard error
   -Xdump:PATTERN      print the HIR, LIR and code of methods such as 'App.ma*'
@@ -43,6 +44,7 @@ _SWITCHES: dict[str, dict[str, Any]] = {
     "-Xopt": {"mode": Mode.OPT},
     "-Xbatch": {"batch": True},
     "-Xlog": {"log": True},
+    "--no-cache": {"cache": False},
     "-Xstress": {"stress": 1},
 }
 _ASSERTIONS = {"-ea": True, "-enableassertions": True, "-da": False, "-disableassertions": False}
@@ -58,7 +60,7 @@ _SWITCH_INTERVAL = 0.0005
 @dataclass
 class _Launch:
     class_path: str
-    options: Options = field(default_factory=Options)
+    options: Options = Options(cache=True)
     properties: dict[str, str] = field(default_factory=dict[str, str])
     assertions: bool = False
     main_class: str = ""
@@ -131,6 +133,7 @@ def _parse(words: Iterator[str]) -> _Launch | None:
             from ..plugins.loading import load_file
 
             load_file(joined if equals else _value(word, words))
+            launch.options = replace(launch.options, cache=False)  # It may change any pass.
         elif flag in _INSERTIONS:
             text = joined if equals else _value(word, words)
             launch.insertions.append(InsertionFlag(text, _INSERTIONS[flag]))
@@ -204,6 +207,7 @@ def main(arguments: list[str]) -> int:
     properties |= launch.properties
     stop_at_once()
     status = machine.run_main(launch.main_class, arguments, properties, launch.assertions)
+    machine.shut_down(status)
     # Daemon threads may still be running, or compiling, so Python must not take itself apart.
     sys.stderr.flush()
     os._exit(status)

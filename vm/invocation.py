@@ -7,12 +7,17 @@ import struct
 from collections.abc import Sequence
 from ctypes import POINTER, Structure, c_int64, c_uint64, c_void_p
 
+from ..diagnostics import Error
+from ..frontends.java.classes import MemberRef, Method
 from ..frontends.java.descriptors import STRING, Signature, kind_of
+from ..frontends.java.errors import LinkageError
+from ..frontends.java.hierarchy import Hierarchy
 from ..frontends.java.metadata import utf16
 from .convention import arguments
 
 JavaValue = bool | int | float | str | None
 
+_DESCRIBE = MemberRef("java/lang/VM", "describe", "(Ljava/lang/Throwable;)Ljava/lang/String;")
 _STRING = f"L{STRING};"
 _FORMATS = {"Z": "?", "B": "b", "S": "h", "I": "i", "J": "q", "F": "f", "D": "d", "C": "H"}
 _MOST_ARGUMENTS = 256
@@ -101,3 +106,31 @@ class Invocation(Structure):
         word = (self.floats if descriptor in "FD" else self.integers)[0].to_bytes(8, "little")
         (value,) = struct.unpack_from("<" + _FORMATS[descriptor], word)
         return chr(value) if descriptor == "C" else value
+
+
+def find_static(
+    hierarchy: Hierarchy, class_name: str, spelled: str, arguments: Sequence[JavaValue]
+) -> Method:
+    try:
+        cls = hierarchy.load(class_name.replace(".", "/"))
+    except LinkageError as error:
+        raise Error(f"could not find or load the class {class_name}: {error}") from None
+    found: dict[str, Method] = {}
+    for owner in hierarchy.superclasses(cls):
+        for (name, descriptor), method in owner.methods.items():
+            is_named = spelled in (name, name + descriptor) and name != "<clinit>"
+            if is_named and method.is_static and accepts(method.signature, arguments):
+                found.setdefault(name + descriptor, method)
+    if len(found) > 1:
+        raise Error(f"{class_name}.{spelled} could be any of {', '.join(found)}")
+    if not found:
+        raise Error(
+            f"{class_name} has no static method {spelled} that takes {tuple(arguments)!r} "
+            "and gives a primitive or a string"
+        )
+    return found.popitem()[1]
+
+
+def find_describer(hierarchy: Hierarchy) -> Method:
+    """It gives the text of an exception."""
+    return hierarchy.resolve_method(_DESCRIBE, static=True)

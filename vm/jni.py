@@ -17,8 +17,8 @@ from pathlib import Path
 from ..frontends.java.classes import ClassFile, Member, MemberRef, Method
 from ..frontends.java.errors import LinkageError, describe
 from ..frontends.java.metadata import missing_code
-from .code_cache import displacement
 from .linker import Linker
+from .symbols import method_symbol, static_symbol
 
 _SOCKETS = re.compile(
     r"sun/nio/ch/(Net|UnixDomainSockets|InheritedChannel)$|java/net/(?!Inet|NetworkInterface)"
@@ -91,8 +91,7 @@ class JdkNatives:
             return missing_code(method)
         prepare = _address(library, "JNI_OnLoad") if name == "net" else 0
         load = _MOV_R11D + struct.pack("<I", self._record(method, function, prepare=prepare))
-        routine, stubs = self._linker.routine("ld_jni"), self._linker.cache.stubs
-        return stubs.append(load + b"\xe9" + displacement(stubs.top + len(load) + 5, routine))
+        return self._linker.jump_to_routine(load, "ld_jni")
 
     @cached_property
     def _libjava(self) -> ctypes.CDLL:
@@ -121,7 +120,8 @@ class JdkNatives:
     ) -> int:
         key = request, owner, name, descriptor
         with self._linker.lock:
-            cls = self._linker.classes_by_address.get(owner or 0)
+            owner_name = self._linker.class_names.get(owner or 0)
+            cls = self._linker.classes.hierarchy.load(owner_name) if owner_name else None
             if request == _Request.REGISTRATION and cls:
                 self._registered[MemberRef(cls.name, name.decode(), descriptor.decode())] = function
             elif key not in self._answers:
@@ -134,24 +134,24 @@ class JdkNatives:
             return self._answers.get(key, 0)
 
     def _find(self, request: int, cls: ClassFile | None, name: str, descriptor: str) -> int:
-        linker = self._linker
+        linker, layout = self._linker, self._linker.classes.layout
         if request == _Request.CLASS:
             return linker.class_address(name)
         if cls is None or (name == "<clinit>" and not cls.initialiser):
             return 0
         ref = MemberRef(cls.name, name, descriptor)
         if request == _Request.FIELD:
-            field = linker.hierarchy.resolve_field(ref, static=False)
-            return self._record(field, linker.layout.field_offset(field))
+            field = layout.hierarchy.resolve_field(ref, static=False)
+            return self._record(field, layout.field_offset(field))
         if request == _Request.STATIC_FIELD:
-            field = linker.hierarchy.resolve_field(ref, static=True)
-            return self._record(field, linker.static_address(field))
-        method = linker.hierarchy.resolve_method(ref, request == _Request.STATIC_METHOD)
+            field = layout.hierarchy.resolve_field(ref, static=True)
+            return self._record(field, linker.address(static_symbol(field)))
+        method = layout.hierarchy.resolve_method(ref, request == _Request.STATIC_METHOD)
         if method.is_static or method.is_private or name == "<init>":
-            return self._record(method, linker.method(method).stub)
+            return self._record(method, linker.method(method_symbol(method)).stub)
         if method.owner.is_interface:
             return 0
-        return self._record(method, 0, slot=linker.layout.dispatch(method).offset)
+        return self._record(method, 0, slot=layout.dispatch(method).offset)
 
 
 def _refusal(method: Method, cause: str) -> LinkageError:

@@ -1,207 +1,223 @@
-"""Gives addresses to classes, static fields, literals and methods, as compiled code asks for them.
+"""Gives addresses to symbols, and puts pieces in their places.
 
 A method has a stub from the first time that it is mentioned. Until there is code, the stub leads
 to the compiler; afterwards it jumps to the newest code. So a stale reference to a stub is always
 right, and patching calls and dispatch tables only saves the jump.
 """
 
+from __future__ import annotations
+
 import struct
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
 
-from ..frontends.java import metadata
-from ..frontends.java.classes import ClassFile, Field, Method
-from ..frontends.java.descriptors import STRING, element_class, is_reference
-from ..frontends.java.errors import LinkageError
-from ..frontends.java.layout import Layout
-from ..frontends.java.metadata import Word
+from ..frontends.java.descriptors import OBJECT, element_class, is_reference
 from ..runtime.java import abi
-from ..runtime.java.abi import SymbolKind
-from ..runtime.java.tables import CodeTable, encode
+from . import pieces
+from .classes import Classes
 from .code_cache import CodeCache, displacement
 from .convention import reference_arguments
-from .native import Runtime, read_words, set_word, write_words
+from .native import Runtime, read_words, set_word, write_bytes
 from .options import Tier
+from .pieces import CALL, CELL, HERE, RELATIVE, STATIC_ROOTS, Address, Piece, Symbol
+
+if TYPE_CHECKING:
+    from ..frontends.java.classes import ClassFile, Method
+    from .symbols import SymbolicLinker
+
+INITIALISED = "initialised"
+"""The topic of the assumption that a class's initialisation has ended."""
 
 _STATIC_ROOT_ROOM = 8 << 20
-_PROGRAM_WORDS = 10
 _ROOTS_END_WORD = 8
 _MOV_ESI, _MOV_EDI = 0xBE, 0xBF
+_PATCHED, _RELATIVE = (CELL, CALL), (RELATIVE, CALL)
+_NO_SYMBOLS: Mapping[Symbol, int] = {}
+_write_word = struct.Struct("<i").pack_into
 
 
-@dataclass(eq=False)
 class Linked:
     """A method's place in the running program."""
 
-    method: Method
-    id: int
-    stub: int
-    address: int
-    """Of its newest code, or else of its stub."""
-    tier: Tier = Tier.STUB
-    calls: list[int] = field(default_factory=list[int])
-    """The operands of the direct calls that lead here."""
-    cells: list[int] = field(default_factory=list[int])
-    """The words of class descriptors that lead here."""
+    def __init__(self, symbol: Symbol, stub: int, classes: Classes) -> None:
+        self.symbol = symbol
+        self.owner: str = symbol[1]
+        self.key: tuple[str, str] = symbol[2:4]
+        """Its name and descriptor."""
+        self.stub = self.address = stub
+        """`address` is of its newest code, or else of its stub."""
+        self.tier = Tier.STUB
+        self.calls: list[int] = []
+        """The operands of the direct calls that lead here."""
+        self.cells: list[int] = []
+        """The words of class descriptors that lead here."""
+        self._classes = classes
+
+    def __str__(self) -> str:
+        return f"{self.owner}.{''.join(self.key)}"
+
+    @property
+    def method(self) -> Method:
+        return self._classes.hierarchy.load(self.owner).methods[self.key]
 
 
 class Linker:
     """Whoever uses it holds `lock`, which is the lock of `lock_method`."""
 
-    def __init__(self, runtime: Runtime, layout: Layout) -> None:
+    def __init__(self, runtime: Runtime, classes: Classes) -> None:
         self.runtime = runtime
-        self.layout = layout
-        self.hierarchy = layout.hierarchy
+        self.classes = classes
         self.lock = threading.RLock()
         self.cache = CodeCache(runtime)
         self.methods: list[Linked] = []
-        self.classes_by_address: dict[int, ClassFile] = {}
-        self._linked: dict[Method, Linked] = {}
-        self._classes: dict[str, int] = {}
-        self._statics: dict[Field, int] = {}
-        self._literals: dict[str, int] = {}
-        self._routines: dict[str, int] = {}
+        self.linked: dict[Symbol, Linked] = {}
+        self.class_names: dict[int, str] = {}
+        """By the address of a descriptor."""
+        self._addresses: dict[Symbol, int] = {}
+        self._unwritten: list[tuple[int, Piece]] = []
+        self._is_writing = False
+        classes.saved.judges[INITIALISED] = lambda question, _: self._has_ended(question[1])
         self._roots_end = roots = runtime.allocate(_STATIC_ROOT_ROOM)
         self._roots_limit = roots + _STATIC_ROOT_ROOM
-        self.program = runtime.allocate(4 * _PROGRAM_WORDS)
-        self._fill(self.program, metadata.program_record(layout, (roots, roots), 0))
+        program = classes.find_or_make(OBJECT, "program", self._program_record)
+        self.program = self.place(program, {STATIC_ROOTS: roots})
 
-    def routine(self, name: str) -> int:
-        """A way from the code cache to a routine of the runtime, which is too far for a call."""
-        if name not in self._routines:
-            jump = b"\xff\x25\0\0\0\0" + struct.pack("<Q", self.runtime.routine(name))
-            self._routines[name] = self.cache.stubs.append(jump)
-        return self._routines[name]
+    def _program_record(self) -> Piece:
+        from ..frontends.java.metadata import program_record
 
-    def method(self, method: Method) -> Linked:
-        if method not in self._linked:
-            number = len(self.methods)
-            references = reference_arguments(method.parameter_kinds)
-            pending = self.runtime.place([number, len(references), *references])
-            compiler = self.routine("ld_compile")
-            jump = displacement(self.cache.stubs.top + 11, compiler)
-            stub = self.cache.stubs.append(
-                b"\x41\xbb" + struct.pack("<I", pending) + b"\xe9" + jump
-            )
-            self._linked[method] = Linked(method, number, stub, stub)
-            self.methods.append(self._linked[method])
-        return self._linked[method]
+        roots = Address.of(STATIC_ROOTS)
+        return self.symbolic().record(program_record(self.classes.layout, (roots, roots), 0))
 
-    def native(self, method: Method) -> int | None:
-        name = metadata.native_routine(method)
-        return self.routine(name) if name and self.runtime.routine(name) else None
+    def symbolic(self) -> SymbolicLinker:
+        from .symbols import SymbolicLinker
 
-    def class_address(self, name: str) -> int:
-        """Loads the class if need be, and may raise `LinkageError`."""
-        if name in self._classes:
-            return self._classes[name]
-        quick = self.runtime.quick
-        if name[0] == "[":
-            element = element_class(name)
-            inner = (
-                self.class_address(element) if element else quick.ld_primitive_class(ord(name[1]))
-            )
-            self._classes[name] = quick.ld_array_class(inner)
-        else:
-            cls = self.hierarchy.load(name)
-            for each in self.hierarchy.top_down(cls, lambda each: each.name in self._classes):
-                self._describe(each)
-        return self._classes[name]
-
-    def _describe(self, cls: ClassFile) -> None:
-        words = metadata.class_descriptor(self.layout, cls, has_code=lambda _: True)
-        self._classes[cls.name] = address = self.runtime.allocate(4 * len(words))
-        self.classes_by_address[address] = cls
-        self._fill(address, words)
-
-    def place(self, words: list[Word]) -> int:
-        """The address of a new record that lasts."""
-        address = self.runtime.allocate(4 * len(words))
-        self._fill(address, words)
-        return address
-
-    def thrower(self, error: LinkageError) -> int:
-        """The address of code that stands in for a method that cannot run."""
-        routine, message = self.routine(abi.THROW_LINKAGE.symbol), self.literal(error.message)
-        loads = struct.pack("<BIBI", _MOV_EDI, abi.Linkage[error.kind], _MOV_ESI, message)
-        end = self.cache.stubs.top + len(loads) + 5
-        return self.cache.stubs.append(loads + b"\xe9" + displacement(end, routine))
+        return SymbolicLinker(self.classes.layout, self.is_initialised)
 
     def is_initialised(self, cls: ClassFile) -> bool:
-        """This alone needs no lock."""
-        if not self.layout.needs_initialization(cls):
+        """This needs no lock. Code that is being made assumes a yes from then on."""
+        if not self.classes.layout.needs_initialization(cls):
             return True
-        address = self._classes.get(cls.name)
+        if has_ended := self._has_ended(cls.name):
+            self.classes.hierarchy.note((INITIALISED, cls.name), True)
+        return has_ended
+
+    def _has_ended(self, name: str) -> bool:
+        address = self._addresses.get((pieces.CLASS, name))
         # A descriptor that has yet to be written is all zeros.
         header = read_words(address, abi.CLASS_DISPLAY // 4) if address else [0]
         return bool(header[0]) and header[abi.CLASS_STATE // 4] == abi.INITIALIZED
 
-    def static_address(self, static: Field) -> int:
-        if static not in self._statics:
-            is_root = is_reference(static.descriptor)
-            if is_root and self._roots_end == self._roots_limit:
-                raise MemoryError("there are too many static fields")
-            address = self._roots_end if is_root else self.runtime.allocate(8)
-            self._fill(address, metadata.static_value(static))
-            if is_root:
-                self._roots_end += 8
-                set_word(self.program + 4 * _ROOTS_END_WORD, self._roots_end)
-            self._statics[static] = address
-        return self._statics[static]
+    def method(self, symbol: Symbol) -> Linked:
+        if symbol not in self.linked:
+            references = reference_arguments(symbol[4])
+            pending = self.runtime.place([len(self.methods), len(references), *references])
+            load = b"\x41\xbb" + struct.pack("<I", pending)
+            linked = Linked(symbol, self.jump_to_routine(load, "ld_compile"), self.classes)
+            self.methods.append(linked)
+            self.linked[symbol] = linked
+        return self.linked[symbol]
 
-    def literal(self, text: str) -> int:
-        if text not in self._literals:
-            self.class_address(STRING)
-            units = metadata.utf16(text)
-            self._literals[text] = self.runtime.quick.ld_literal(units, len(units) // 2)
-        return self._literals[text]
+    def jump_to_routine(self, loads: bytes, name: str) -> int:
+        """The address of a new stub, which runs `loads` first."""
+        routine, stubs = self.address((pieces.ROUTINE, name)), self.cache.stubs
+        return stubs.append(loads + b"\xe9" + displacement(stubs.top + len(loads) + 5, routine))
 
-    def method_named(self, symbol: str) -> Linked | None:
-        match abi.parse_symbol(symbol):
-            case SymbolKind.METHOD, (owner, name, descriptor):
-                return self.method(self.hierarchy.load(owner).methods[name, descriptor])
+    def class_address(self, name: str) -> int:
+        """Loads the class if need be, and may raise `LinkageError`."""
+        return self.address((pieces.CLASS, name))
+
+    def address(self, symbol: Symbol) -> int:
+        if symbol[0] == pieces.METHOD:
+            return self.method(symbol).address
+        if symbol not in self._addresses:
+            self._addresses[symbol] = self._new_address(symbol)
+            self._write_descriptors()
+        return self._addresses[symbol]
+
+    def _new_address(self, symbol: Symbol) -> int:
+        quick = self.runtime.quick
+        match symbol:
+            case pieces.CLASS, name if name[0] != "[":
+                return self._new_class(name)
+            case pieces.CLASS, name if element := element_class(name):
+                return quick.ld_array_class(self.class_address(element))
+            case pieces.CLASS, name:
+                return quick.ld_array_class(quick.ld_primitive_class(ord(name[1])))
+            case pieces.STRING, text:
+                units = text.encode("utf-16-le", "surrogatepass")
+                return quick.ld_literal(units, len(units) // 2)
+            case pieces.STATIC, _, _, descriptor, value:
+                return self._new_static(descriptor, value)
+            case pieces.THROWER, kind, message:
+                text = self.address((pieces.STRING, message))
+                loads = struct.pack("<BIBI", _MOV_EDI, abi.Linkage[kind], _MOV_ESI, text)
+                return self.jump_to_routine(loads, abi.THROW_LINKAGE.symbol)
             case _:
-                return None
+                # The runtime is too far from the code cache for a call.
+                target = struct.pack("<Q", self.runtime.routine(symbol[1]))
+                return self.cache.stubs.append(b"\xff\x25\0\0\0\0" + target)
 
-    def resolve(self, symbol: str) -> int:
-        match abi.parse_symbol(symbol):
-            case SymbolKind.CLASS, (name,):
-                return self.class_address(name)
-            case SymbolKind.STATIC, (owner, name, descriptor):
-                return self.static_address(self.hierarchy.load(owner).fields[name, descriptor])
-            case SymbolKind.STRING, (text,):
-                return self.literal(text)
-            case _:
-                linked = self.method_named(symbol)
-                return linked.address if linked else self.routine(symbol)
+    def _new_class(self, name: str) -> int:
+        piece = self.classes.find_or_make(name, ("class", name), partial(self._descriptor, name))
+        address = self.runtime.allocate(len(piece.data))
+        self.class_names[address] = name
+        self._unwritten.append((address, piece))
+        return address
 
-    def _fill(self, address: int, words: list[Word]) -> None:
-        numbers: list[int] = []
-        for word in words:
-            if isinstance(word, int):
-                pass
-            elif isinstance(word, str):
-                word = self._routines.get(word) or self.resolve(word)
-            elif isinstance(word, LinkageError):
-                word = self.thrower(word)
-            elif isinstance(word, Method):
-                linked = self.method(word)
-                linked.cells.append(address + 4 * len(numbers))
-                word = linked.address
+    def _descriptor(self, name: str) -> Piece:
+        return self.symbolic().descriptor(name)
+
+    def _write_descriptors(self) -> None:
+        """They name each other, in chains that may be too long for recursion."""
+        if self._is_writing:
+            return
+        self._is_writing = True
+        try:
+            while self._unwritten:
+                address, piece = self._unwritten.pop()
+                write_bytes(address, self._filled(piece, address, _NO_SYMBOLS))
+        finally:
+            self._is_writing = False
+
+    def _new_static(self, descriptor: str, value: int | str | None) -> int:
+        is_root = is_reference(descriptor)
+        if is_root and self._roots_end == self._roots_limit:
+            raise MemoryError("there are too many static fields")
+        bits = self.address((pieces.STRING, value)) if isinstance(value, str) else value or 0
+        address = self._roots_end if is_root else self.runtime.allocate(8)
+        write_bytes(address, struct.pack("<Q", bits % 2**64))
+        if is_root:
+            self._roots_end += 8
+            set_word(self.program + 4 * _ROOTS_END_WORD, self._roots_end)
+        return address
+
+    def _filled(self, piece: Piece, start: int, given: Mapping[Symbol, int]) -> bytearray:
+        data, known = bytearray(piece.data), self._addresses
+        for offset, filling, symbol, addend in piece.holes:
+            if filling in _PATCHED:
+                linked = self.linked.get(symbol) or self.method(symbol)
+                (linked.cells if filling == CELL else linked.calls).append(start + offset)
+                target = linked.address
             else:
-                word = self.class_address(word.name)
-            numbers.append(word)
-        write_words(address, numbers)
+                target = given.get(symbol) or known.get(symbol) or self.address(symbol)
+            if filling in _RELATIVE:
+                target -= start + offset + 4
+            _write_word(data, offset, target + addend)
+        return data
 
-    def add_code(
-        self, code: bytes | bytearray, table: CodeTable, calls: list[tuple[int, Linked]]
-    ) -> int:
-        """Copy code that was made for the address `cache.methods.top`, and describe it to the
-        runtime. `calls` are the offsets of its direct calls' operands."""
-        address = self.cache.methods.append(code)
-        self.runtime.quick.ld_register_code(self.runtime.place([*map(int, encode(table))]))
-        for offset, callee in calls:
-            callee.calls.append(address + offset)
+    def place(self, piece: Piece, given: Mapping[Symbol, int] = _NO_SYMBOLS) -> int:
+        """The address of a new record that lasts."""
+        address = self.runtime.allocate(len(piece.data))
+        write_bytes(address, self._filled(piece, address, given))
+        return address
+
+    def add_code(self, piece: Piece, given: Mapping[Symbol, int] = _NO_SYMBOLS) -> int:
+        """Copy it to the code cache, and describe it to the runtime."""
+        address = self.cache.methods.top
+        self.cache.methods.append(self._filled(piece, address, {HERE: address, **given}))
+        self.runtime.quick.ld_register_code(address + piece.code_size)
         return address
 
     def install(self, linked: Linked, address: int, tier: Tier) -> None:

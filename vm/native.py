@@ -24,6 +24,9 @@ _QUICK = {
     "ld_set_compiler": (None, Compiler),
     "ld_set_oracle": (None, Answerer),
     "ld_set_batch_optimizer": (None, Compiler),
+    "ld_set_halter": (None, Compiler),
+    "ld_freeze": (None,),
+    "ld_request": (None, c_uint32),
     "ld_start_jni": (None, c_void_p, c_void_p),
     "ld_free": (None, c_void_p),
 }
@@ -67,6 +70,10 @@ class Runtime:
 def write_words(address: int, words: Sequence[int]) -> None:
     """Unlike `ctypes.memmove`, this keeps Python's lock, so no other thread sees it half done."""
     struct.pack_into(f"<{len(words)}I", _LOW_MEMORY, address - _FIRST_PAGE, *words)
+
+
+def write_bytes(address: int, data: bytes | bytearray) -> None:
+    struct.pack_into(f"{len(data)}s", _LOW_MEMORY, address - _FIRST_PAGE, data)
 
 
 def read_words(address: int, count: int) -> list[int]:

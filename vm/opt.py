@@ -1,7 +1,6 @@
 """OPT, for the JIT. This is the one module of the virtual machine that imports xDSL."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from ..frontends.java.classes import Method
 from ..frontends.java.layout import Layout
@@ -13,11 +12,6 @@ from ..transforms.hir.pipeline import compile_method
 from ..transforms.insertion import Insertion
 
 
-@cache
-def _program(layout: Layout, profile: Profile) -> Program:
-    return Program(layout.hierarchy, layout, profile)
-
-
 def machine_code(
     layout: Layout,
     method: Method | LoopRegion,
@@ -26,6 +20,6 @@ def machine_code(
     insertions: Sequence[Insertion],
     march: str,
 ) -> MachineCode:
-    return MachineCode(
-        compile_method(_program(layout, profile), method, observe, insertions, march)
-    )
+    # A program that was kept would remember answers, and hide which classes they rest on.
+    program = Program(layout.hierarchy, layout, profile)
+    return MachineCode(compile_method(program, method, observe, insertions, march))

@@ -49,6 +49,13 @@ class Options:
     """Passes to add to OPT's pipeline."""
     march: str = "native"
     """The instructions that OPT may use."""
+    cache: bool = False
+    """Whether to take the code of earlier runs from the cache, and to leave this one's there."""
+
+    @property
+    def uses_cache(self) -> bool:
+        """A user's passes, and dumps, are there to be seen at work."""
+        return self.cache and not self.insertions and not self.dump
 
     @property
     def is_eager(self) -> bool:

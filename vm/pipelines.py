@@ -1,21 +1,25 @@
 """The stages of the two compilers, from a method to installed code.
 
 Both allocate code under the linker's lock, between `lock_method` and `unlock_method`. JET takes it
-first, since it emits for a known address. OPT takes it only once its slow work is done, so that it
-never holds up a method's first call.
+first, since it is quick and its callers wait anyway. OPT takes it only once its slow work is done,
+so that it never holds up a method's first call.
 """
 
+import ctypes
 import sys
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from ..runtime.java.tables import CodeTable
+from ..runtime.java.tables import encode
 from . import jet
+from .compiled import LoopCode, MethodCode
+from .installing import Installer
 from .linker import Linked, Linker
 from .options import Mode, Options, Tier
-from .profile import RunningProfile, Spot
+from .pieces import ABSOLUTE, CALL, HERE, METHOD, RELATIVE, Address, Hole, Piece, code_piece
+from .profile import RunningProfile
 
 if TYPE_CHECKING:
     from ..frontends.java.loop_region import LoopRegion
@@ -34,35 +38,26 @@ class Compilation:
 
     linked: Linked
     tier: Tier
-    linker: Linker
+    installer: Installer
     profile: RunningProfile
     options: Options
+    name: Hashable
+    """That of the result in the cache."""
     dump: bool = False
     region: "LoopRegion | None" = None
     """The part of a loop to compile, in place of the whole method."""
     holds_lock: bool = False
-    machine_code: "MachineCode | None" = None
-    size: int = 0
-    """Of the installed code."""
+    code: MethodCode | LoopCode | None = None
 
-    def add(
-        self, code: bytes | bytearray, table: CodeTable, calls: list[tuple[int, Linked]]
-    ) -> int:
-        address = self.linker.add_code(code, table, calls)
-        self.size = len(code)
-        if self.dump:
-            from .listing import disassemble
+    @property
+    def linker(self) -> Linker:
+        return self.installer.linker
 
-            self.show("code", disassemble(bytes(code), address))
-        return address
-
-    def install(
-        self, code: bytes | bytearray, table: CodeTable, calls: list[tuple[int, Linked]]
-    ) -> None:
-        self.linker.install(self.linked, self.add(code, table, calls), self.tier)
+    def make(self, make: "Callable[[Compilation], MethodCode | LoopCode]") -> None:
+        self.code = self.linker.classes.make(self.linked.owner, self.name, lambda: make(self))
 
     def show(self, stage: str, text: object) -> None:
-        print(f"// {self.linked.method}: {self.tier.name} {stage}\n{text}", file=sys.stderr)
+        print(f"// {self.linked}: {self.tier.name} {stage}\n{text}", file=sys.stderr)
 
 
 Stage = Callable[[Compilation], Status | None]
@@ -83,18 +78,21 @@ def unlock_method(job: Compilation) -> None:
         job.linker.lock.release()
 
 
+def _baseline(job: Compilation) -> MethodCode:
+    counts = job.options.mode is not Mode.JET
+    return jet.compile_method(job.linked.method, job.linker.symbolic(), counts)
+
+
 def emit_baseline(job: Compilation) -> None:
-    profile = None if job.options.mode is Mode.JET else job.profile
-    result = jet.compile_method(job.linked.method, job.linker, profile)
-    job.install(result.code, result.table, result.calls)
+    job.make(_baseline)
 
 
-def optimize(job: Compilation) -> None:
+def _machine_code(job: Compilation) -> "MachineCode":
     from .opt import machine_code
 
     observe = job.show if job.dump else None
-    job.machine_code = machine_code(
-        job.linker.layout,
+    return machine_code(
+        job.linker.classes.layout,
         job.region or job.linked.method,
         job.profile,
         observe,
@@ -103,46 +101,62 @@ def optimize(job: Compilation) -> None:
     )
 
 
-def _direct_calls(
-    code: "MachineCode", linker: Linker, unnamed: Container[str] = ()
-) -> list[tuple[int, Linked]]:
-    calls = (call for call in code.direct_calls if call[1] not in unnamed)
-    named = ((offset, linker.method_named(symbol)) for offset, symbol in calls)
-    return [(offset, callee) for offset, callee in named if callee]
+def _piece(code: "MachineCode", linker: Linker, ways_out: Mapping[str, Address]) -> Piece:
+    symbolic, calls = linker.symbolic(), dict(code.direct_calls)
+    holes: list[Hole] = []
+    data, relocations = code.unlinked()
+    for each in relocations:
+        address = (ways_out.get(each.symbol) or symbolic.named(each.symbol)) + each.addend
+        is_patched = each.offset in calls and address.symbol[0] == METHOD
+        filling = CALL if is_patched else RELATIVE if each.is_relative else ABSOLUTE
+        holes.append(address.hole(each.offset, filling))
+    return code_piece(data, holes, encode(code.table(Address.of(HERE))))
 
 
-def link_optimized(job: Compilation) -> None:
-    code, linker = job.machine_code, job.linker
-    assert code is not None
-    address, calls = linker.cache.methods.top, _direct_calls(code, linker)
-    job.install(code.linked(address, linker.resolve), code.table(address), calls)
+def _optimized_method(job: Compilation) -> MethodCode:
+    bytecode = job.linked.method.code
+    assert bytecode is not None
+    return MethodCode(_piece(_machine_code(job), job.linker, {}), len(bytecode.bytecode))
 
 
-def link_loop(job: Compilation) -> None:
-    """Place the ways out, the function and the way in, and then send JET's code there."""
+def _optimized_loop(job: Compilation) -> LoopCode:
     from .jet.replacement import way_in, ways_out
 
-    code, linker, region, method = job.machine_code, job.linker, job.region, job.linked.method
-    assert code is not None and region is not None
-    counters, frame_size = job.profile.counters[method], code.table(0).frame_size
-    alarms = [job.profile.new_alarm(Spot(method, region.header.offset)) for _ in region.exits]
-    offsets = (block.offset for block in region.exits)
-    counters.resumptions += zip(offsets, alarms, strict=True)
-    out, exits = ways_out(region, linker, counters, alarms, frame_size)
-    if exits:
-        linker.add_code(out.code, out.table, [])
-    address, calls = linker.cache.methods.top, _direct_calls(code, linker, exits)
-    linked = code.linked(address, lambda symbol: exits.get(symbol) or linker.resolve(symbol))
-    job.add(linked, code.table(address), calls)
-    entry = way_in(region, linker, counters, address, frame_size)
-    hook = counters.hooks[region.header.offset]
-    linker.cache.redirect(hook.start, linker.add_code(entry.code, entry.table, []))
+    code, region, linker = _machine_code(job), job.region, job.linker
+    assert region is not None
+    counters, frame_size = job.installer.tallies[job.linked].counters, code.table(0).frame_size
+    out, exits = ways_out(region, linker.symbolic(), counters, frame_size)
+    return LoopCode(
+        _piece(code, linker, exits),
+        region.size,
+        region.header.offset,
+        frozenset(block.offset for block in region.blocks),
+        [block.offset for block in region.exits],
+        way_in(region, linker.symbolic(), counters, frame_size),
+        out if exits else None,
+    )
 
 
-JET = (lock_method, emit_baseline, unlock_method)
-OPT = (optimize, lock_method, link_optimized, unlock_method)
-OSR = (optimize, lock_method, link_loop, unlock_method)
-OPT_ON_FIRST_CALL = (lock_method, optimize, link_optimized, unlock_method)
+def optimize(job: Compilation) -> None:
+    job.make(_optimized_method if job.region is None else _optimized_loop)
+
+
+def install(job: Compilation) -> None:
+    code, installer = job.code, job.installer
+    assert code is not None
+    if isinstance(code, LoopCode):
+        address = installer.install_loop(installer.tallies[job.linked], code)
+    else:
+        address = installer.install_method(job.linked, code, job.tier)
+    if job.dump:
+        from .listing import disassemble
+
+        job.show("code", disassemble(ctypes.string_at(address, code.piece.code_size), address))
+
+
+JET = (lock_method, emit_baseline, install, unlock_method)
+OPT = (optimize, lock_method, install, unlock_method)
+OPT_ON_FIRST_CALL = (lock_method, optimize, install, unlock_method)
 """Every caller waits for this anyway, so it locks first and no work is done twice."""
 
 

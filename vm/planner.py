@@ -5,14 +5,16 @@ how long a program will go on, so code is compiled once the time that it has los
 paid for that. No program then takes much over twice what it would with hindsight.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..frontends.java.classes import Method
 from ..frontends.java.flow import BasicBlock
 from ..frontends.java.loop_region import LoopRegion
 from ..frontends.java.opcodes import Family
-from .options import Options
-from .profile import Counts, Spot
+from .installing import Spot, Tally
+from .ledger import Ledger
+from .options import Options, Tier
+from .profile import Counts
 
 # Estimates, in nanoseconds. Only their proportions matter.
 _LOST_BY_INSTRUCTION = 0.08
@@ -68,33 +70,44 @@ class Planner:
         self._lost_before_loading: dict[Method, float] | None = {}
         """None once OPT is loaded."""
 
-    def plan(self, spot: Spot, counts: Counts) -> Plan | None:
-        history = self._histories.setdefault(spot.method, _History())
+    def plan(self, spot: Spot, counts: Counts, ledger: Ledger) -> Plan | None:
+        method = counts.flow.method
+        history = self._histories.setdefault(method, _History())
+        self._note_cached(spot.tally, counts)
         plans: list[Plan] = []
         is_called = spot.loop is None or counts.entries >= _OFTEN_ENTERED
-        if (
-            is_called
-            and not history.has_tried_method
-            and self._options.allows_optimizing(spot.method)
-        ):
+        if is_called and not history.has_tried_method and self._options.allows_optimizing(method):
             plans.append(self._estimate(None, counts, history))
         if spot.loop is not None:
             regions = self._regions(spot.loop, counts, history)
             plans += (self._estimate(region, counts, history) for region in regions)
         if not plans or self._options.is_eager:
             return next(iter(plans), None)
+        for index, plan in enumerate(plans):
+            account = str(method), plan.region and plan.region.header.offset
+            plans[index] = replace(plan, lost=ledger.total(account, plan.lost))
         best = max(plans, key=lambda plan: plan.lost - plan.cost)
-        return best if self._has_paid(spot.method, best) else None
+        return best if self._has_paid(method, best) else None
 
-    def note_done(self, method: Method, plan: Plan, counts: Counts) -> None:
+    def note_done(self, method: Method, region: LoopRegion | None, counts: Counts) -> None:
         """Whether or not OPT succeeded. Only what runs in JET from now on calls for more."""
         history = self._histories[method]
-        if plan.region is None:
+        if region is None:
             history.has_tried_method = True
         else:
-            history.regions[plan.region.header] = plan.region
-        for block in plan.region.blocks if plan.region else counts.blocks:
+            history.regions[region.header] = region
+        for block in region.blocks if region else counts.blocks:
             history.settled[block] = counts.blocks[block]
+
+    def _note_cached(self, tally: Tally, counts: Counts) -> None:
+        """Code from the cache is as good as done."""
+        flow, history = counts.flow, self._histories[counts.flow.method]
+        if tally.linked.tier is Tier.OPT and not history.has_tried_method:
+            self.note_done(flow.method, None, counts)
+        for header in (block for block in flow.blocks if block.offset in tally.loops):
+            blocks = frozenset(b for b in flow.blocks if b.offset in tally.loops[header.offset])
+            if header not in history.regions or not blocks <= history.regions[header].blocks:
+                self.note_done(flow.method, LoopRegion(flow, header, blocks), counts)
 
     def _has_paid(self, method: Method, plan: Plan) -> bool:
         if plan.lost < plan.cost:

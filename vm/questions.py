@@ -13,7 +13,7 @@ from ..frontends.java.metadata import failure_descriptor
 from ..frontends.java.topics import Topic
 from ..runtime.java import abi
 from .linker import Linker
-from .loading import RunningHierarchy
+from .symbols import method_symbol
 
 if TYPE_CHECKING:
     from ..frontends.java.resources import Resources
@@ -25,8 +25,8 @@ _RESOLVE = MemberRef("java/lang/Classes", "resolveForCompiler", "(IJ)V")
 class Oracle:
     """Each answer is an address, or 0. Its parts are imported when a program first needs them."""
 
-    def __init__(self, linker: Linker, hierarchy: RunningHierarchy) -> None:
-        self._linker, self._hierarchy = linker, hierarchy
+    def __init__(self, linker: Linker) -> None:
+        self._linker, self._hierarchy = linker, linker.classes.hierarchy
         self._failures: dict[tuple[str, str], int] = {}
         self._buffers: dict[int, ctypes.Array[ctypes.c_char]] = {}
         """Each thread's last answer of bytes."""
@@ -97,16 +97,16 @@ class Oracle:
         key = error.kind, error.message
         with self._linker.lock:
             if key not in self._failures:
-                words = failure_descriptor(self._linker.layout, error)
-                self._failures[key] = self._linker.place(words)
+                words = failure_descriptor(self._linker.classes.layout, error)
+                self._failures[key] = self._linker.place(self._linker.symbolic().record(words))
             return self._failures[key]
 
     def _outline(self, cls: ClassFile) -> int:
         from ..frontends.java.outline import Outline
 
-        words = Outline(cls).words(self._linker.layout, self._resources.origin_of(cls))
+        words = Outline(cls).words(self._linker.classes.layout, self._resources.origin_of(cls))
         with self._linker.lock:
-            return self._linker.place(words)
+            return self._linker.place(self._linker.symbolic().record(words))
 
     def _bytes(self, data: bytes | None) -> int:
         if data is None or len(data) >= 2**31:
@@ -118,7 +118,8 @@ class Oracle:
     def _ask_loader(self, loader: int, name: str) -> None:
         linker = self._linker
         with linker.lock:
-            code = linker.method(self._hierarchy.resolve_method(_RESOLVE, static=True)).address
+            resolver = self._hierarchy.resolve_method(_RESOLVE, static=True)
+            code = linker.address(method_symbol(resolver))
         linker.runtime.waiting.ld_ask_loader(code, loader, name.encode())
 
     def _record(self, loader: str, name: str, found: str, message: str | None = None) -> None:

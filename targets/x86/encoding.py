@@ -41,6 +41,15 @@ class Hole:
     origin: int | None = None
 
 
+class Relocation(NamedTuple):
+    """32 bits that take a symbol's address plus `addend`; if relative, less that of their end."""
+
+    offset: int
+    symbol: str
+    addend: int
+    is_relative: bool
+
+
 class _Encoded(NamedTuple):
     data: bytes
     holes: tuple[Hole, ...] = ()
@@ -288,6 +297,20 @@ class MachineCode:
             addresses = [address + self._offsets[entry] for entry in entries]
             struct.pack_into(f"<{len(entries)}Q", data, self._offsets[table], *addresses)
         return bytes(data)
+
+    def unlinked(self) -> tuple[bytes, list[Relocation]]:
+        """The bytes, and what is left to do once they have an address."""
+        data, relocations = bytearray(self._data), list[Relocation]()
+        for hole in self._holes:
+            place, origin = hole.place, hole.origin
+            if isinstance(place, Label) and origin is not None:
+                struct.pack_into("<i", data, hole.offset, self._offsets[place] - origin)
+            elif isinstance(place, Label) or place.modifier is not None:
+                raise Error(f"{place} needs a linker")
+            else:
+                addend = place.offset + (0 if origin is None else hole.offset + 4 - origin)
+                relocations.append(Relocation(hole.offset, place.name, addend, origin is not None))
+        return bytes(data), relocations
 
     def table(self, address: int) -> CodeTable:
         """What Java's runtime must know about the code, once it lies at `address`."""

@@ -10,6 +10,7 @@ from lowerdeck.cli.command import dispatch
 from lowerdeck.plugins import building
 from lowerdeck.plugins.incremental import code_cache, dependencies
 from lowerdeck.plugins.workers import largest_first
+from lowerdeck.runtime import stamps
 from lowerdeck.runtime.store import Store
 from support import need
 
@@ -124,11 +125,11 @@ def test_flags_and_our_own_version_are_in_the_key(build, monkeypatch):
 
 
 def test_each_file_of_the_compiler_is_in_its_version(monkeypatch):
-    monkeypatch.setattr(dependencies, "_STARTED", 1 << 63)
-    stamps = dependencies.compiler_stamps.__wrapped__()
-    assert all(f"/{name}'" in stamps for name in ("ssa/inline.py", "lir_asm.py", "ir/core.py"))
-    monkeypatch.setattr(dependencies, "_STARTED", 0)  # As if they were edited during the build.
-    assert dependencies.compiler_stamps.__wrapped__() is None
+    monkeypatch.setattr(stamps, "STARTED", 1 << 63)
+    listed = stamps.compiler_stamps.__wrapped__()
+    assert all(f"/{name}'" in listed for name in ("ssa/inline.py", "lir_asm.py", "ir/core.py"))
+    monkeypatch.setattr(stamps, "STARTED", 0)  # As if they were edited during the build.
+    assert stamps.compiler_stamps.__wrapped__() is None
 
 
 def test_counts_are_kept_and_a_limit_is_obeyed(build):

@@ -169,6 +169,6 @@ def test_the_background_thread_installs_code():
     ],
 )
 def test_jet_encodes_the_awkward_operands(operand, text):
-    assembler = Assembler(0)
+    assembler = Assembler()
     assembler.op(Op.LOAD, RAX, operand, wide=True)
     assert disassemble(bytes(assembler.finish()), 0).split()[1:] == ["mov", f"{text},%rax"]

@@ -4,6 +4,6 @@ The first pass is `frontends.java.flow`, which OPT shares. The second walks the 
 model of the operand stack (`frame`), so most values never touch their stack slot.
 """
 
-from .compiler import JetCode, compile_method
+from .compiler import compile_method
 
-__all__ = ["JetCode", "compile_method"]
+__all__ = ["compile_method"]

@@ -11,6 +11,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..pieces import CALL, HERE, RELATIVE, Address, Hole
+
 RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 = range(16)
 XMM0, XMM1 = 0, 1
 
@@ -100,41 +102,53 @@ def fits_immediate(value: int) -> bool:
 
 
 class Assembler:
-    """Appends to code that will lie at `start`."""
+    """Appends to code that may lie at any multiple of 16. An `Address` leaves a hole."""
 
-    def __init__(self, start: int) -> None:
-        self.start = start
+    def __init__(self) -> None:
+        self.holes: list[Hole] = []
         self.code = bytearray()
         self.labels: dict[Hashable, int] = {}
-        """Their addresses."""
+        """Their offsets."""
         self._uses: list[tuple[int, Hashable, bool]] = []
 
     @property
     def here(self) -> int:
-        return self.start + len(self.code)
+        return len(self.code)
 
     def op(self, opcode: int, register: int, operand: Operand, wide: bool = False) -> None:
         self.code += _encode(opcode, register, operand, wide)
+        if type(operand) is Memory and type(operand.displacement) is Address:
+            self.holes.append(operand.displacement.hole(len(self.code) - 4))
+
+    def _word(self, value: int) -> None:
+        if type(value) is Address:
+            self.holes.append(value.hole(len(self.code)))
+        self.code += _int32(value)
+
+    def _relative(self, address: Address, filling: int = RELATIVE) -> None:
+        self.holes.append(address.hole(len(self.code), filling))
+        self.code += b"\0\0\0\0"
 
     def unary(self, opcode: tuple[int, int], operand: Operand, wide: bool = False) -> None:
-        self.code += _encode(*opcode, operand, wide)
+        self.op(*opcode, operand, wide)
 
     def alu(self, operation: Alu, register: int, operand: Operand, wide: bool = False) -> None:
-        self.code += _encode(operation << 3 | 3, register, operand, wide)
+        self.op(operation << 3 | 3, register, operand, wide)
 
     def alu_immediate(
         self, operation: Alu, operand: Operand, value: int, wide: bool = False
     ) -> None:
         if -128 <= value < 128:
-            self.code += _encode(0x83, operation, operand, wide)
+            self.op(0x83, operation, operand, wide)
             self.code.append(value & 0xFF)
         else:
-            self.code += _encode(0x81, operation, operand, wide) + _int32(value)
+            self.op(0x81, operation, operand, wide)
+            self._word(value)
 
     def byte_immediate(self, operation: Alu | None, operand: Memory, value: int) -> None:
         """Combine a byte of memory with a value; with no operation, store it."""
         opcode, digit = (0xC6, 0) if operation is None else (0x80, operation)
-        self.code += _encode(opcode, digit, operand, False)
+        self.op(opcode, digit, operand)
         self.code.append(value & 0xFF)
 
     def shift(self, digit: int, register: int, count: int | None, wide: bool) -> None:
@@ -146,7 +160,8 @@ class Assembler:
     def immediate(self, operand: Operand, value: int, wide: bool = False) -> None:
         """Set a register to any value, or memory to one that `fits_immediate`. Keeps the flags."""
         if fits_immediate(value):
-            self.code += _encode(0xC7, 0, operand, wide) + _int32(value)
+            self.op(0xC7, 0, operand, wide)
+            self._word(value)
         else:
             assert isinstance(operand, int)
             self.code += bytes((0x48 | operand >> 3, 0xB8 | operand & 7))
@@ -162,7 +177,7 @@ class Assembler:
         self.code.append(0xC3)
 
     def bind(self, label: Hashable) -> None:
-        self.labels[label] = self.start + len(self.code)
+        self.labels[label] = len(self.code)
 
     def _branch(self, condition: Condition | None) -> None:
         self.code += b"\xe9" if condition is None else bytes((0x0F, 0x80 | condition))
@@ -172,16 +187,17 @@ class Assembler:
         self._uses.append((len(self.code), label, True))
         self.code += b"\0\0\0\0"
 
-    def jump_to(self, address: int, condition: Condition | None = None) -> None:
+    def jump_to(self, address: Address, condition: Condition | None = None) -> None:
         self._branch(condition)
-        self.code += _int32(address - self.here - 4)
+        self._relative(address)
 
     def address_of(self, label: Hashable) -> None:
         self._uses.append((len(self.code), label, False))
         self.code += b"\0\0\0\0"
 
-    def call(self, address: int) -> None:
-        self.code += b"\xe8" + _int32(address - self.here - 5)
+    def call(self, address: Address, filling: int = RELATIVE) -> None:
+        self.code.append(0xE8)
+        self._relative(address, filling)
 
     def align(self, size: int) -> None:
         whole, rest = divmod(-self.here % size, len(_NOPS[-1]))
@@ -195,11 +211,10 @@ class Assembler:
         within = (len(self.code) + after) % _WORD
         self.code += _NOPS[_WORD - within if within + size > _WORD else 0]
 
-    def patchable_call(self, address: int) -> int:
-        """Gives the offset of the operand, which does not cross an aligned word."""
+    def patchable_call(self, method: Address) -> None:
+        """Its operand does not cross an aligned word."""
         self.keep_in_one_word(4, after=1)
-        self.call(address)
-        return len(self.code) - 4
+        self.call(method, CALL)
 
     @contextmanager
     def unless(self, condition: Condition) -> Iterator[None]:
@@ -211,6 +226,8 @@ class Assembler:
 
     def finish(self) -> bytearray:
         for offset, label, relative in self._uses:
-            origin = self.start + offset + 4 if relative else 0
-            self.code[offset : offset + 4] = _int32(self.labels[label] - origin)
+            if relative:
+                self.code[offset : offset + 4] = _int32(self.labels[label] - offset - 4)
+            else:
+                self.holes.append(Address.of(HERE, self.labels[label]).hole(offset))
         return self.code

@@ -1,7 +1,6 @@
 """JET's second pass: the prologue, each block in turn, and the landing pads."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from ...frontends.java.bytecode import Instruction
@@ -11,27 +10,17 @@ from ...frontends.java.flow import BasicBlock, Flow, analyse, slots_of
 from ...frontends.java.linking import check_instruction
 from ...frontends.java.opcodes import Family
 from ...runtime.java import abi
-from ...runtime.java.tables import CodeTable
+from ..compiled import Counters, LoopHook, MethodCode
 from ..convention import arguments
-from ..linker import Linked, Linker
-from ..profile import Counters, LoopHook, RunningProfile
+from ..symbols import SymbolicLinker
 from . import control, numeric, objects
 from .assembler import RAX, RSP, Alu, Condition, Memory, Op
-from .emitter import FILLED, Catches, Emitter, thread
+from .emitter import FILLED, Catches, Emitter, counter_at, thread
 from .frame import MEMORY, REGISTER, Value
 
 _JUMP_SIZE = 5
 _LOOP_ALIGNMENT = 16
 _UNLOCKING_PAD = "unlock"
-
-
-@dataclass(frozen=True)
-class JetCode:
-    """Code for the address at the top of the code cache."""
-
-    code: bytearray
-    table: CodeTable
-    calls: list[tuple[int, Linked]]
 
 
 def _constant(emitter: Emitter, instruction: Instruction) -> None:
@@ -117,7 +106,7 @@ def _prologue(emitter: Emitter) -> None:
     if _has_several_calls(emitter.flow):
         _yield_point(emitter)
     if emitter.counters:
-        emitter.count_down(emitter.counters.entries)
+        emitter.count_down(counter_at(emitter.counters.entries))
     if method.is_synchronized:
         if method.is_static:
             frame.push_constant("L", emitter.linker.class_address(method.owner.name))
@@ -142,7 +131,7 @@ def _count_block(emitter: Emitter, counters: Counters, block: BasicBlock) -> Non
     if block.is_loop_header:
         asm.keep_in_one_word(_JUMP_SIZE)
         start = asm.here
-        emitter.count_down(counters.loops[block.offset])
+        emitter.count_down(counter_at(counters.loops[block.offset]))
         counters.hooks[block.offset] = LoopHook(start, asm.here)
     elif block.offset in counters.arrivals:
         emitter.count(counters.arrivals[block.offset])
@@ -197,11 +186,25 @@ def _landing_pads(emitter: Emitter) -> None:
         control.throw(emitter)
 
 
-def compile_method(method: Method, linker: Linker, profile: RunningProfile | None) -> JetCode:
-    """Compile a method that has code. With a `profile`, the code keeps its counters there."""
+def _counters(flow: Flow) -> Counters:
+    loops = [block.offset for block in flow.blocks if block.is_loop_header]
+    falls: list[int] = []
+    arrivals: list[BasicBlock] = []
+    for block in flow.blocks:
+        last = block.instructions[-1]
+        if last.opcode.family is Family.IF:
+            falls.append(last.offset)
+        elif last.opcode.family is Family.SWITCH:
+            arrivals += block.successors
+        arrivals += (handler for _, handler in block.handlers)
+    return Counters(loops, falls, [block.offset for block in dict.fromkeys(arrivals)])
+
+
+def compile_method(method: Method, linker: SymbolicLinker, counts: bool) -> MethodCode:
+    """Compile a method that has code. With `counts`, the code keeps a profile."""
     flow = analyse(method)
     can_get_hot = method.name != "<clinit>" or any(block.is_loop_header for block in flow.blocks)
-    counters = profile.new_counters(flow) if profile and can_get_hot else None
+    counters = _counters(flow) if counts and can_get_hot else None
     emitter = Emitter(flow, linker, counters)
     _prologue(emitter)
     blocks = sorted(flow.blocks, key=lambda block: block.offset)
@@ -214,4 +217,4 @@ def compile_method(method: Method, linker: Linker, profile: RunningProfile | Non
         labels = emitter.asm.labels
         counters.block_code = {block.offset: labels[FILLED, block] for block in blocks}
         counters.unlocking_pad = labels.get(_UNLOCKING_PAD)
-    return JetCode(emitter.asm.finish(), emitter.table(), emitter.calls)
+    return MethodCode(emitter.piece(), len(flow.code.bytecode), counters)

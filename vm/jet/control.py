@@ -8,10 +8,10 @@ from ...frontends.java.descriptors import OBJECT
 from ...frontends.java.flow import BasicBlock
 from ...frontends.java.opcodes import Family
 from ...runtime.java import abi
+from ..compiled import RECEIVER_SAMPLES
 from ..convention import arguments
-from ..profile import RECEIVER_SAMPLES
 from .assembler import R11, RAX, RDI, RSP, XMM0, Alu, Condition, Memory, Op, Unary
-from .emitter import Emitter
+from .emitter import Emitter, counter_at
 from .frame import CONSTANT, Value
 from .numeric import combine, compare_floats, math_call
 from .objects import NARROW_LOADS, monitor
@@ -139,8 +139,7 @@ def _sample_receiver(emitter: Emitter) -> None:
     asm = emitter.asm
     if emitter.counters is None:
         return
-    ring = emitter.linker.runtime.allocate(4 * (1 + RECEIVER_SAMPLES))
-    emitter.counters.receivers[emitter.offset] = ring
+    ring = counter_at(emitter.counters.add_ring(emitter.offset))
     asm.op(Op.LOAD, RAX, Memory(None, ring))
     asm.op(Op.STORE, R11, Memory(None, ring + 4, RAX, 4))
     asm.unary(Unary.INC, RAX)
@@ -186,8 +185,7 @@ def invoke(emitter: Emitter, instruction: Instruction) -> None:
             asm.immediate(RAX, dispatch.selector, wide=True)
         asm.unary(Unary.CALL, Memory(R11, dispatch.offset))
     else:
-        callee = emitter.linker.method(method)
-        emitter.calls.append((asm.patchable_call(callee.address), callee))
+        asm.patchable_call(emitter.linker.method_address(method))
     emitter.site()
     if kind := instruction.pushes:
         frame.push_copy(kind, XMM0 if kind in "FD" else RAX)

@@ -7,8 +7,9 @@ from ...frontends.java.classes import ClassFile
 from ...frontends.java.errors import LinkageError
 from ...frontends.java.flow import BasicBlock, Flow
 from ...runtime.java import abi, tables
-from ..linker import Linked, Linker
-from ..profile import Counters
+from ..compiled import Counters
+from ..pieces import COUNTERS, HERE, Address, Piece, code_piece
+from ..symbols import SymbolicLinker
 from .assembler import R15, RDI, RSI, Alu, Assembler, Condition, Memory, Op, Unary
 from .frame import Frame, Value
 from .pinning import pins_by_block
@@ -32,8 +33,16 @@ def thread(offset: int) -> Memory:
     return Memory(R15, offset)
 
 
+def counter_at(offset: int) -> Address:
+    return Address.of(COUNTERS, offset)
+
+
+def code_at(offset: int) -> Address:
+    return Address.of(HERE, offset)
+
+
 class Emitter:
-    def __init__(self, flow: Flow, linker: Linker, counters: Counters | None) -> None:
+    def __init__(self, flow: Flow, linker: SymbolicLinker, counters: Counters | None) -> None:
         self.method = flow.method
         self.flow = flow
         self.linker = linker
@@ -41,14 +50,13 @@ class Emitter:
         self.hierarchy = linker.hierarchy
         self.interface_checks = linker.hierarchy.interface_checks(flow.method)
         self.counters = counters
-        self.asm = Assembler(linker.cache.methods.top)
+        self.asm = Assembler()
         self.frame = Frame(flow, self.asm)
         self.pins = pins_by_block(flow)
         self.block = flow.blocks[0]
         self.next_block: BasicBlock | None = None
         self.offset = 0
         self.catches: Catches = ()
-        self.calls: list[tuple[int, Linked]] = []
         self._sites: list[tuple[int, Position]] = []
         self._deferred: dict[Hashable, tuple[Position, Callable[[], None]]] = {}
 
@@ -114,9 +122,9 @@ class Emitter:
         return (FILLED, target) if is_inside else target
 
     def count(self, counter: int) -> None:
-        self.asm.unary(Unary.INC, Memory(None, counter), wide=True)
+        self.asm.unary(Unary.INC, Memory(None, counter_at(counter)), wide=True)
 
-    def count_down(self, alarm: int) -> None:
+    def count_down(self, alarm: Address) -> None:
         def ring() -> None:
             self.asm.immediate(RDI, alarm)
             self.call_runtime(_RING)
@@ -152,16 +160,21 @@ class Emitter:
             self.asm.bind(label)
             emit()
 
-    def table(self) -> tables.CodeTable:
+    def piece(self, table: tables.CodeTable | None = None) -> Piece:
+        """The finished code, with its own table unless it is given one."""
+        code = self.asm.finish()
+        return code_piece(code, self.asm.holes, tables.encode(table or self._table()))
+
+    def _table(self) -> tables.CodeTable:
         owner, code, labels = self.method.owner, self.flow.code, self.asm.labels
         names = (owner.name, self.method.name, owner.source_file or "")
         sites = [
             tables.Site(
-                address,
+                code_at(returned),
                 (tables.Frame(*names, code.line_at(position.offset), position.offset),),
-                tuple(tables.Handler(cls, labels[pad]) for cls, pad in position.catches),
+                tuple(tables.Handler(cls, code_at(labels[pad])) for cls, pad in position.catches),
             )
-            for address, position in self._sites
+            for returned, position in self._sites
         ]
         frame = self.frame
-        return tables.CodeTable(self.asm.start, self.asm.here, frame.size, sites, frame.masks)
+        return tables.CodeTable(code_at(0), code_at(self.asm.here), frame.size, sites, frame.masks)

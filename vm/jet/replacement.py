@@ -9,12 +9,12 @@ from dataclasses import replace
 
 from ...frontends.java.loop_region import LoopRegion, Transfer
 from ...runtime.java import abi, tables
+from ..compiled import ALARM_SIZE, Counters
 from ..convention import arguments, stack_slots
-from ..linker import Linker
-from ..profile import Counters
+from ..pieces import BASELINE, EXIT_ALARMS, LOOP_FUNCTION, WAYS_OUT, Address, Piece
+from ..symbols import SymbolicLinker
 from .assembler import RAX, RSP, Alu, Condition, Memory, Op
-from .compiler import JetCode
-from .emitter import Emitter, thread
+from .emitter import Emitter, code_at, thread
 from .frame import MEMORY, REGISTER, Frame, Value
 
 _RETURN_ADDRESS = 8
@@ -32,7 +32,7 @@ def _homes(frame: Frame, transfer: Transfer, below: int) -> list[Memory]:
     return [Memory(RSP, home.displacement + below) for home in homes]
 
 
-def _way_out(emitter: Emitter, transfer: Transfer, below: int, alarm: int) -> None:
+def _way_out(emitter: Emitter, transfer: Transfer, below: int, alarm: Address) -> None:
     asm, frame, block = emitter.asm, emitter.frame, transfer.block
     frame.start_block("")
     for home, argument in zip(
@@ -52,33 +52,34 @@ def _way_out(emitter: Emitter, transfer: Transfer, below: int, alarm: int) -> No
     emitter.offset = block.offset
     emitter.count_down(alarm)
     assert emitter.counters is not None
-    asm.jump_to(emitter.counters.block_code[block.offset])
+    asm.jump_to(Address.of(BASELINE, emitter.counters.block_code[block.offset]))
 
 
 def ways_out(
-    region: LoopRegion, linker: Linker, counters: Counters, alarms: list[int], frame_size: int
-) -> tuple[JetCode, dict[str, int]]:
+    region: LoopRegion, linker: SymbolicLinker, counters: Counters, frame_size: int
+) -> tuple[Piece, dict[str, Address]]:
     """The code, and the address for each symbol by which a function with such a frame calls it."""
-    emitter, addresses = Emitter(region.flow, linker, counters), dict[str, int]()
+    emitter, addresses = Emitter(region.flow, linker, counters), dict[str, Address]()
     below = _RETURN_ADDRESS + frame_size + _RETURN_ADDRESS + _outgoing_room(region)
-    for transfer, alarm in zip(region.exits.values(), alarms, strict=True):
+    for index, transfer in enumerate(region.exits.values()):
         name = region.exit_name(transfer)
-        addresses[abi.method_symbol(name.owner, name.name, name.descriptor)] = emitter.asm.here
-        _way_out(emitter, transfer, below, alarm)
+        symbol = abi.method_symbol(name.owner, name.name, name.descriptor)
+        addresses[symbol] = Address.of(WAYS_OUT, emitter.asm.here)
+        _way_out(emitter, transfer, below, Address.of(EXIT_ALARMS, ALARM_SIZE * index))
     emitter.emit_deferred()
-    return JetCode(emitter.asm.finish(), emitter.table(), []), addresses
+    return emitter.piece(), addresses
 
 
 def way_in(
-    region: LoopRegion, linker: Linker, counters: Counters, function: int, frame_size: int
-) -> JetCode:
+    region: LoopRegion, linker: SymbolicLinker, counters: Counters, frame_size: int
+) -> Piece:
     """The code to which the loop's hook is to jump."""
     emitter = Emitter(region.flow, linker, counters)
     asm, frame, room = emitter.asm, emitter.frame, _outgoing_room(region)
     # An overflow in the function's prologue would pass the method's handlers by.
     asm.op(Op.LEA, RAX, Memory(RSP, -(room + _RETURN_ADDRESS + frame_size)), wide=True)
     asm.alu(Alu.CMP, RAX, thread(abi.THREAD_STACK_LIMIT), wide=True)
-    asm.jump_to(counters.hooks[region.header.offset].end, Condition.B)
+    asm.jump_to(Address.of(BASELINE, counters.hooks[region.header.offset].end), Condition.B)
 
     entry = region.entry
     asm.alu_immediate(Alu.SUB, RSP, room, wide=True)
@@ -90,14 +91,14 @@ def way_in(
             frame.load(argument.register, value)
     # What the loop overwrites must not keep its first object alive.
     frame.clear_references(region.header.live_locals & ~region.written_locals, room)
-    asm.call(function)
-    returned, handlers = asm.here, ()
+    asm.call(Address.of(LOOP_FUNCTION))
+    returned, handlers = code_at(asm.here), ()
     if counters.unlocking_pad is not None:
-        handlers = (tables.Handler(0, asm.here),)
+        handlers = (tables.Handler(0, code_at(asm.here)),)
         asm.alu_immediate(Alu.ADD, RSP, room, wide=True)
-        asm.jump_to(counters.unlocking_pad)
+        asm.jump_to(Address.of(BASELINE, counters.unlocking_pad))
     mask = frame.local_mask
     masks = (replace(mask, mask=mask.mask + room, first=mask.first + room),)
     site = tables.Site(returned, (), handlers)
-    table = tables.CodeTable(asm.start, asm.here, frame.size + room, [site], masks)
-    return JetCode(asm.finish(), table, [])
+    table = tables.CodeTable(code_at(0), code_at(asm.here), frame.size + room, [site], masks)
+    return emitter.piece(table)

@@ -14,9 +14,10 @@ from hashlib import sha256
 from typing import Any, Generic, TypeVar
 
 from ...rewriting.monitor import Monitor, current_monitor, monitored_by
+from ...runtime.stamps import Stamp, compiler_stamps, stamp_of
 from ...runtime.store import Store, size_limit
 from ..transcript import Transcript
-from .dependencies import USERS_FILES, Stamp, compiler_stamps, stamp_of
+from .dependencies import USERS_FILES
 
 Result = TypeVar("Result")
 

@@ -1,7 +1,7 @@
 """The files, other than its input, that a build's code has come from.
 
-Those of lowerdeck and xDSL are all counted. A user's are found as they are imported or opened, so
-it does not matter how or when a pass gets at them.
+`runtime.stamps` counts all of lowerdeck's and xDSL's. A user's are found as they are imported or
+opened, so it does not matter how or when a pass gets at them.
 """
 
 import os
@@ -10,56 +10,14 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module
 from typing import Any
 
 from ...runtime.cache import cache_root
+from ...runtime.stamps import STARTED, Stamp, is_newer, stamp_of
 
-Stamp = tuple[int, int, int] | None
-"""It changes with a file's content. None stands for a file that is not there."""
-
-_PACKAGES = (
-    *("diagnostics", "runtime", "ir", "dialects", "analysis", "rewriting", "checkers"),
-    *("frontends", "transforms", "targets", "plugins"),
-)
 _COUNTED_ALREADY = frozenset(("lowerdeck", "xdsl", "__main__", *sys.stdlib_module_names))
 _REACHING_OUT = ("subprocess.", "socket.", "os.system", "os.exec", "os.posix_spawn", "os.fork")
 _WRITING = os.O_WRONLY | os.O_RDWR
-_STARTED = time.time_ns()
-
-
-def stamp_of(path: str) -> Stamp:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    # Not `st_ctime`, which changes whenever an installer links the file into another environment.
-    return status.st_mtime_ns, status.st_size, status.st_ino
-
-
-@cache
-def compiler_stamps() -> str | None:
-    """None if the compiler has been edited since it started to run.
-
-    Reading all of it, as `identity` does, would take longer than a small build.
-    """
-    packages = [import_module("xdsl"), *(import_module(f"lowerdeck.{x}") for x in _PACKAGES)]
-    folders = [folder for package in packages for folder in package.__path__]
-    stamps: dict[str, Stamp] = {}
-    for folder in folders:  # It grows.
-        for entry in os.scandir(folder):
-            if not entry.is_dir():
-                stamps[entry.path] = stamp_of(entry.path)
-            elif entry.name != "__pycache__" and os.path.exists(f"{entry.path}/__init__.py"):
-                folders.append(entry.path)
-    if any(_is_newer(stamp, _STARTED) for stamp in stamps.values()):
-        return None
-    return f"{sys.version} {sorted(stamps.items())}"
-
-
-def _is_newer(stamp: Stamp, moment: int) -> bool:
-    return stamp is not None and moment < stamp[0] <= time.time_ns()
 
 
 @dataclass
@@ -100,7 +58,7 @@ class UsersFiles:
 
     def so_far(self) -> dict[str, Stamp]:
         """With each package that is imported, since any may have added to the op interfaces."""
-        self._note_modules(list(sys.modules), _STARTED)
+        self._note_modules(list(sys.modules), STARTED)
         return dict(self.stamps)
 
     def forget(self) -> None:
@@ -114,7 +72,7 @@ class UsersFiles:
             if isinstance(file, str) and (path := os.path.abspath(file)) not in self.stamps:
                 self.stamps[path] = stamp = stamp_of(path)
                 # We could not tell which of its two versions has been running.
-                self.is_complete &= not _is_newer(stamp, imported_after)
+                self.is_complete &= not is_newer(stamp, imported_after)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self._depth:

@@ -24,6 +24,8 @@ const void *answer(const char *question, size_t size) {
 
 extern List ld_left_out; /* the CRC-32 of each other file's name that the JDK or the class path has */
 
+void before_halting(int32_t status) {}
+
 bool is_left_out(const char *name) {
     uint32_t sum = ~0u;
     for (; *name; name++) {

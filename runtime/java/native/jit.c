@@ -43,6 +43,15 @@ static const void *(*oracle)(const char *question, size_t size);
 
 EXPORT void ld_set_oracle(const void *(*given)(const char *, size_t)) { oracle = given; }
 
+static void (*halter)(int32_t status);
+
+EXPORT void ld_set_halter(void (*given)(int32_t)) { halter = given; }
+
+void before_halting(int32_t status) {
+    block();
+    halter(status);
+}
+
 bool is_left_out(const char *resource) { return false; }
 
 const void *answer(const char *question, size_t size) {
@@ -80,6 +89,16 @@ static void (*optimize_now)(uint32_t id);
 /* Makes hot methods wait for `given`, in place of the queue. */
 EXPORT void ld_set_batch_optimizer(void (*given)(uint32_t)) { optimize_now = given; }
 
+EXPORT void ld_request(uint32_t id) {
+    Request *request = malloc(sizeof *request);
+    *request = (Request){id, NULL};
+    pthread_mutex_lock(&lock);
+    *last = request;
+    last = &request->next;
+    pthread_cond_signal(&requested);
+    pthread_mutex_unlock(&lock);
+}
+
 typedef struct {
     int64_t left, granted;
 } Alarm;
@@ -94,15 +113,8 @@ PROCEDURE(ld_hot, uint32_t id) {
         block();
         optimize_now(id);
         unblock();
-        return;
-    }
-    Request *request = malloc(sizeof *request);
-    *request = (Request){id, NULL};
-    pthread_mutex_lock(&lock);
-    *last = request;
-    last = &request->next;
-    pthread_cond_signal(&requested);
-    pthread_mutex_unlock(&lock);
+    } else
+        ld_request(id);
 }
 
 /* The address of the next alarm that has run out. If there is none: waits, or gives -1. */

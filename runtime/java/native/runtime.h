@@ -196,6 +196,7 @@ extern Thread *threads;
 extern bool multithreaded;
 void block(void);
 void unblock(void);
+void unblock_for_compiler(void); /* even after ld_freeze */
 void yield_point(void);
 void stop_world(void);
 void resume_world(void);
@@ -220,6 +221,7 @@ void initialize(Class *class);
 
 /* executable.c or jit.c */
 const void *answer(const char *question, size_t size); /* The library's Classes has the topics. */
+void before_halting(int32_t status);
 bool is_left_out(const char *resource); /* The file exists, but an executable does not have it. */
 
 /* strings.c */

@@ -71,7 +71,7 @@ EXPORT String *ld_literal(const uint16_t *characters, int32_t length) {
     literal->value->header.class = LOW(char_array_class());
     literal->value->length = length;
     memcpy(literal->value->data, characters, 2 * (size_t)length);
-    unblock();
+    unblock_for_compiler();
     pthread_mutex_lock(&lock);
     uint32_t index = add(literal);
     bool movable = in_heap(strings[index]);

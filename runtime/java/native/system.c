@@ -28,8 +28,12 @@ EXPORT char *Java_SystemProperties_userHome(void) {
 EXPORT char *Java_VM_errorText(int32_t result) { return strerror(-result); }
 EXPORT char *Java_VM_environment(Array *name) { return getenv(name->data); }
 EXPORT char *Java_VM_environmentEntry(int32_t index) { return environ[index]; }
-EXPORT void Java_VM_halt(int32_t status) { _exit(status); }
 EXPORT int64_t Java_System_nanoTime(void) { return monotonic_time(); }
+
+PROCEDURE(Java_VM_halt, int32_t status) {
+    before_halting(status);
+    _exit(status);
+}
 
 EXPORT int64_t Java_System_currentTimeMillis(void) {
     struct timespec now;

@@ -21,7 +21,7 @@ bool multithreaded;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t all_stopped = PTHREAD_COND_INITIALIZER, resumed = PTHREAD_COND_INITIALIZER;
 static int running;
-static bool stopping;
+static bool stopping, frozen;
 
 static void block_locked(void) {
     if (--running == 0 && stopping) pthread_cond_signal(&all_stopped);
@@ -35,15 +35,26 @@ void block(void) {
     pthread_mutex_unlock(&lock);
 }
 
-void unblock(void) {
+static void unblock_unless(const bool *barred) {
     pthread_mutex_lock(&lock);
-    while (stopping) pthread_cond_wait(&resumed, &lock);
+    while (stopping || *barred) pthread_cond_wait(&resumed, &lock);
     running++;
     pthread_mutex_unlock(&lock);
 }
 
+void unblock(void) { unblock_unless(&frozen); }
+void unblock_for_compiler(void) { unblock_unless(&stopping); }
+
 static void set_polls(bool poll) {
     for (Thread *thread = threads; thread; thread = thread->next) thread->poll = poll;
+}
+
+/* Each thread stops for good at its next safepoint. Only the JIT's compilers go on. */
+EXPORT void ld_freeze(void) {
+    pthread_mutex_lock(&lock);
+    frozen = true;
+    set_polls(true);
+    pthread_mutex_unlock(&lock);
 }
 
 void stop_world(void) {
@@ -59,7 +70,7 @@ void stop_world(void) {
 void resume_world(void) {
     pthread_mutex_lock(&lock);
     stopping = false;
-    set_polls(options.stress);
+    set_polls(options.stress || frozen);
     running++;
     pthread_cond_broadcast(&resumed);
     pthread_mutex_unlock(&lock);

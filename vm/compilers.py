@@ -1,0 +1,143 @@
+"""Decides which compiler a method gets. One that cannot be compiled gets code that throws."""
+
+import time
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from ..diagnostics import Error
+from ..frontends.java.classes import Method
+from ..frontends.java.errors import LinkageError, dotted
+from ..frontends.java.metadata import missing_code, native_routine
+from . import pipelines
+from .installing import Installer, Spot
+from .jni import JdkNatives
+from .ledger import Ledger
+from .linker import Linked
+from .loading import format_error
+from .log import log_code, report
+from .options import Mode, Options, Tier
+from .pieces import ROUTINE
+from .pipelines import Compilation, Stage, Status
+from .profile import RunningProfile
+from .restoring import Restorer
+from .symbols import thrower_symbol
+
+if TYPE_CHECKING:
+    from ..frontends.java.loop_region import LoopRegion
+    from .planner import Planner
+    from .questions import Oracle
+
+
+def _linkage_error(method: Method, error: Error) -> LinkageError:
+    """A fault in the method's own code, or in a class file that it refers to."""
+    if error.cause.startswith(str(method)):
+        return LinkageError("VerifyError", error.cause)
+    return format_error(error)
+
+
+class Compilers:
+    def __init__(
+        self,
+        installer: Installer,
+        restorer: Restorer,
+        options: Options,
+        oracle: "Callable[[], Oracle]",
+    ) -> None:
+        self._linker = installer.linker
+        self._installer = installer
+        self._restorer = restorer
+        self._options = options
+        self._oracle = oracle
+        self._profile = RunningProfile(installer, restorer)
+        self._jdk_natives = JdkNatives(self._linker, self._linker.classes.jdk)
+        self._planner: Planner | None = None
+
+    @property
+    def has_planned(self) -> bool:
+        return self._planner is not None
+
+    def compile_first(self, linked: Linked) -> None:
+        method = linked.method
+        if method.read_code is None:
+            return self._stand_in(linked)
+        try:
+            if method.owner.resolver:
+                self._oracle().name_spaces.prepare(method)
+        except LinkageError as error:
+            return self._stand_in(linked, error)
+        except Error as error:
+            return self._stand_in(linked, _linkage_error(method, error))
+        if self._options.mode is Mode.OPT and self._options.allows_optimizing(method):
+            if self._optimize(linked, pipelines.OPT_ON_FIRST_CALL):
+                return
+        try:
+            self._run(pipelines.JET, linked, Tier.JET)
+        except Error as error:
+            self._stand_in(linked, _linkage_error(method, error))
+
+    def consider(self, spot: Spot, ledger: Ledger) -> None:
+        """An alarm has rung. Calls come one at a time."""
+        from .planner import Planner  # In a short run, no alarm rings.
+
+        planner = self._planner = self._planner or Planner(self._options)
+        linked, profile = spot.tally.linked, self._profile
+        if plan := planner.plan(spot, profile.fresh_counts(spot.tally), ledger):
+            self._optimize(linked, pipelines.OPT, plan.region)
+            planner.note_done(linked.method, plan.region, profile.fresh_counts(spot.tally))
+            ledger.settle(str(linked))
+            self._linker.classes.save()  # The process may never end in good order.
+
+    def _stand_in(self, linked: Linked, error: LinkageError | None = None) -> None:
+        """Install a native method's routine, or else code that throws."""
+        linker, method = self._linker, linked.method
+        with linker.lock:
+            code = error or missing_code(method)
+            if method.is_native:
+                code = self._runtime_native(linked) or self._jdk_natives.bind(method)
+            address = (
+                linker.address(thrower_symbol(code)) if isinstance(code, LinkageError) else code
+            )
+            linker.install(linked, address, Tier.OPT)
+
+    def _runtime_native(self, linked: Linked) -> int | None:
+        linker, name = self._linker, native_routine(linked.method)
+        if not (name and linker.runtime.routine(name)):
+            return None
+        linker.classes.make(linked.owner, self._restorer.native_name(linked), lambda: name)
+        return linker.address((ROUTINE, name))
+
+    def _optimize(
+        self, linked: Linked, stages: Sequence[Stage], region: "LoopRegion | None" = None
+    ) -> bool:
+        """Whether there now is OPT's code. If not, JET's serves."""
+        self._profile.refresh()
+        try:
+            self._run(stages, linked, Tier.OPT, region)
+        except Exception as error:
+            cause = error.cause if isinstance(error, Error) else f"{type(error).__name__}: {error}"
+            subject = f"a loop of {linked}" if region else linked
+            report(f"lowerdeck: warning: OPT failed on {subject}, which stays in JET: {cause}")
+            return False
+        return True
+
+    def _run(
+        self,
+        stages: Sequence[Stage],
+        linked: Linked,
+        tier: Tier,
+        region: "LoopRegion | None" = None,
+    ) -> None:
+        options, restorer = self._options, self._restorer
+        dump = any(
+            fnmatchcase(f"{dotted(linked.owner)}.{linked.key[0]}", pattern)
+            for pattern in options.dump
+        )
+        if region is None:
+            name = restorer.method_name(linked, tier)
+        else:
+            name = restorer.loop_name(self._installer.tallies[linked], region.header.offset)
+        job = Compilation(linked, tier, self._installer, self._profile, options, name, dump, region)
+        start = time.thread_time()
+        if pipelines.run(stages, job) is Status.CONTINUE and options.log and job.code:
+            log_code(linked, tier, job.code, start)
