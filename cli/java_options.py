@@ -82,5 +82,6 @@ def java_build_of(parser: ArgumentParser, options: Namespace) -> JavaBuild | Non
         assertions=options.assertions,
         reflect=options.reflect,
         resources=options.resource,
+        cache=options.cache,
     )
     return replace(build, warn=lambda text: None) if "-w" in options.c_flags else build

@@ -14,7 +14,7 @@ from ..diagnostics import Error
 from .cache import cache_root
 
 SIZE_VARIABLE = "LOWERDECK_CACHE_MB"
-_DEFAULT_MEGABYTES = 256
+DEFAULT_LIMIT = 256 << 20
 _SWEEPS = 16
 """How often the folder is measured while as many bytes are written as it may hold."""
 _BLOCK = 4096
@@ -22,7 +22,7 @@ _BLOCK = 4096
 
 def size_limit() -> int:
     """In bytes. With 0, nothing is to be looked up or kept."""
-    stated = os.environ.get(SIZE_VARIABLE) or str(_DEFAULT_MEGABYTES)
+    stated = os.environ.get(SIZE_VARIABLE) or str(DEFAULT_LIMIT >> 20)
     if not (stated.isascii() and stated.isdecimal() and len(stated) < 10):
         raise Error(f"{SIZE_VARIABLE} must be a number of megabytes, not '{stated}'")
     return int(stated) << 20

@@ -33,6 +33,9 @@ class Program:
     def flow(self, method: Method) -> Flow:
         return self._flow(method)
 
+    def lets_itself_out(self, cls: ClassFile) -> bool:
+        return self._lets_itself_out(cls)
+
     def method(self, name: str) -> Method | None:
         """The method that HIR calls `name`, if its class can be loaded."""
         ref = MemberRef.parse(name)
@@ -77,7 +80,7 @@ class Program:
         if self.profile.is_initialised(cls) or (cls is own and running.is_static):
             return True
         is_inherited = not cls.is_interface and self.hierarchy.is_subtype(own.name, cls.name)
-        return (cls is own or is_inherited) and not self._lets_itself_out(cls)
+        return (cls is own or is_inherited) and not self.lets_itself_out(cls)
 
     def may_inline(self, method: Method) -> bool:
         """Whether the method's body here is the one that will run."""

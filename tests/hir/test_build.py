@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 import zipfile
 from pathlib import Path
 
@@ -69,13 +70,17 @@ def test_stored_library_code_serves_only_where_its_assumptions_hold(classes, tmp
 
 
 def test_builds_at_once_share_a_cache_and_survive_its_damage(classes, tmp_path):
+    started = time.time() - 1
     JavaBuild([classes], "app.Hello", jobs=1).assembly()
     for folder in cache_root().glob("java-[lr]*"):
         (tmp_path / folder.name).symlink_to(folder)
-    stored = max(cache_root().glob("java-methods-*"), key=lambda folder: folder.stat().st_mtime)
-    copy = shutil.copytree(stored, tmp_path / stored.name)
-    for number, path in enumerate(sorted(copy.iterdir())[::8]):
-        path.write_bytes(path.read_bytes()[: number * 10])
+    used = [path for path in (cache_root() / "code").iterdir() if path.stat().st_mtime > started]
+    (tmp_path / "code").mkdir()
+    for number, path in enumerate(sorted(used, key=lambda path: path.stat().st_size)):
+        content = path.read_bytes()
+        (tmp_path / "code" / path.name).write_bytes(
+            content if number > 5 else content[: 10 * number]
+        )
     environment = {**ENVIRONMENT, "LOWERDECK_CACHE": str(tmp_path)}
     command = ["lowerdeck", "build", "-j2", "-cp", classes, "--main", "app.Hello", "-o"]
     builds = [subprocess.Popen([*command, tmp_path / name], env=environment) for name in "ab"]

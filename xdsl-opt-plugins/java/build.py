@@ -15,13 +15,13 @@ from ...frontends.java import image
 from ...frontends.java.classes import Method
 from ...frontends.java.classpath import Entry, find_jdk, open_entries
 from ...frontends.java.heat import worth_optimizing
-from ...frontends.java.hierarchy import Hierarchy
 from ...frontends.java.keeping import Keep
 from ...frontends.java.launcher import find_main
 from ...frontends.java.library import program_class_path
 from ...frontends.java.reachability import Closure, WholeProgram
 from ...frontends.java.uses import Use
-from ...runtime.java.build import link
+from ...frontends.java.watching import WatchedHierarchy
+from ...runtime.java.build import library_path, link
 from ...transforms.hir.pipeline import method_passes
 from ...transforms.hir.selection.skeleton import method_symbol
 from ...transforms.insertion import Insertion, with_insertions
@@ -55,6 +55,8 @@ class JavaBuild:
     reflect: Sequence[str] = ()
     """Patterns of the classes to keep for reflection; `resources` are those of files to embed."""
     resources: Sequence[str] = ()
+    cache: bool = False
+    """Whether the program's own methods are kept from build to build, as the library's are."""
 
     def __post_init__(self) -> None:
         check_anchors(self.insertions, [method_passes(self.optimize, self.check)])
@@ -65,7 +67,7 @@ class JavaBuild:
 
     @cached_property
     def program(self) -> WholeProgram:
-        hierarchy = Hierarchy(program_class_path(self._entries, self.jdk))
+        hierarchy = WatchedHierarchy(program_class_path(self._entries, self.jdk))
         keep = Keep(self.reflect, self.resources)
         return WholeProgram(hierarchy, *find_main(hierarchy, self.main), keep)
 
@@ -88,8 +90,9 @@ class JavaBuild:
     def _units(self) -> list[Unit]:
         """Compile what the roots need, what that needs, and so on."""
         program, units = self.program, list[Unit]()
+        setting = f"{self.check} {self.march} {library_path(self.jdk).name}"
         store = UnitStore(
-            program, self.jdk, self._entries, self.check, bool(self.insertions), self.march
+            program, setting, keeps_own=self.cache, has_insertions=bool(self.insertions)
         )
         needed = Closure(program).add_roots(program.main_class, program.main)
         for use in program.reflection.uses:
@@ -117,6 +120,7 @@ class JavaBuild:
                     store.keep(method, unit)
                     take(unit)
                     show(len(units), len(needed.reasons))
+        store.flush()
         return sorted(units, key=lambda unit: unit.method)
 
     def assembly(self) -> str:
