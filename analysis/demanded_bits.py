@@ -157,8 +157,7 @@ class DemandedBits:
         if type(value) is not OpResult:
             for source in self._sources.get(value, ()):
                 self._demand(source, mask)
-        elif (operator := operator_of(value.op)) is not None:
-            operands = operands_of(value.op)
+        elif (operands := operands_of(value.op)) and (operator := operator_of(value.op)):
             wanted = _wanted(value.op, operator, mask)
             for position, operand in enumerate(operands):
                 self._demand(operand, wanted[position] if position < len(wanted) else -1)
