@@ -8,7 +8,7 @@ import dataclasses
 import marshal
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
@@ -19,6 +19,7 @@ from ..runtime.cache import cache_root
 _MOST_KEPT = 5000
 """With more, most belong to classes that have changed since, and the file starts anew."""
 _CHECKSUM_SIZE = 4
+_savers: list[Callable[[], None]] = []
 
 
 def _checksum(content: bytes) -> bytes:
@@ -64,10 +65,20 @@ def keeping_generated_methods() -> Iterator[None]:
             compiled[text] = marshal.dumps(compile(text, "<string>", "exec", dont_inherit=True))
         exec(marshal.loads(compiled[text]), *scopes)
 
+    def save() -> None:
+        if len(compiled) > known:
+            _save(path, compiled)
+
+    _savers.append(save)
     dataclasses.__dict__["exec"] = execute  # A module's own name comes before the builtin.
     try:
         yield
     finally:
         del dataclasses.__dict__["exec"]
-        if len(compiled) > known:
-            _save(path, compiled)
+        _savers.pop()()
+
+
+def save_generated_methods() -> None:
+    """For a process that ends without unwinding."""
+    for save in _savers:
+        save()

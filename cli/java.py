@@ -6,15 +6,17 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..diagnostics import Error
 from ..frontends.java.classpath import Jar
 from ..runtime.java.properties import check_properties
-from ..runtime.toolchain import runs_on_host
 from ..vm import Mode, Options, VirtualMachine
-from .plugin_options import InsertionFlag, parse_insertions
+from .generated_methods import save_generated_methods
 from .process import stop_at_once
+
+if TYPE_CHECKING:
+    from .plugin_options import InsertionFlag
 
 _USAGE = """\
 usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
@@ -64,7 +66,7 @@ class _Launch:
     properties: dict[str, str] = field(default_factory=dict[str, str])
     assertions: bool = False
     main_class: str = ""
-    insertions: list[InsertionFlag] = field(default_factory=list[InsertionFlag])
+    insertions: "list[InsertionFlag]" = field(default_factory=list)
     prints_pipeline: bool = False
 
 
@@ -90,6 +92,8 @@ def _changes(word: str, options: Options) -> dict[str, Any]:
     if word[:4] in _SIZES:
         return {_SIZES[word[:4]]: _size(word)}
     if word.startswith("-march="):
+        from ..runtime.toolchain import runs_on_host
+
         return {"march": runs_on_host(word.removeprefix("-march=")).name}
     if word.startswith("-Xms"):
         _size(word)  # The heap grows as it must.
@@ -135,6 +139,8 @@ def _parse(words: Iterator[str]) -> _Launch | None:
             load_file(joined if equals else _value(word, words))
             launch.options = replace(launch.options, cache=False)  # It may change any pass.
         elif flag in _INSERTIONS:
+            from .plugin_options import InsertionFlag
+
             text = joined if equals else _value(word, words)
             launch.insertions.append(InsertionFlag(text, _INSERTIONS[flag]))
         elif flag in _GRANTS:
@@ -171,6 +177,7 @@ def _with_insertions(launch: _Launch) -> Options:
     """This loads OPT, which most runs need only later."""
     from ..plugins.inserting import check_anchors
     from ..transforms.hir.pipeline import method_passes
+    from .plugin_options import parse_insertions
 
     if launch.options.mode is Mode.JET:
         raise Error("-Xjet runs no passes, so none can be inserted")
@@ -206,6 +213,7 @@ def main(arguments: list[str]) -> int:
     properties = {"java.class.path": launch.class_path, "sun.java.command": command}
     properties |= launch.properties
     stop_at_once()
+    machine.at_shut_down(save_generated_methods)
     status = machine.run_main(launch.main_class, arguments, properties, launch.assertions)
     machine.shut_down(status)
     # Daemon threads may still be running, or compiling, so Python must not take itself apart.

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,6 +32,8 @@ def cached(kind: str, inputs: Iterable[bytes | str], build: Callable[[Path], obj
     folder = cache_entry(kind, inputs)
     if _is_intact(folder):
         return folder
+    import tempfile
+
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent)
@@ -74,8 +75,15 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _seal(folder: Path) -> bytes:
-    files = sorted(path for path in folder.rglob("*") if path.name != _SEAL and path.is_file())
-    return _digest(part for path in files for part in (path.name, path.read_bytes())).encode()
+    paths = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
+    ordered = sorted((path.split("/"), path) for path in paths if os.path.isfile(path))
+    files = ((parts[-1], path) for parts, path in ordered if parts[-1] != _SEAL)
+    return _digest(part for name, path in files for part in (name, _read(path))).encode()
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def _digest(parts: Iterable[bytes | str]) -> str:

@@ -8,7 +8,6 @@ import os
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from ..diagnostics import Error
 from .cache import cache_root
@@ -37,7 +36,8 @@ class Store:
     def get(self, key: bytes) -> bytes | None:
         path = self._path(key)
         try:
-            content = path.read_bytes()
+            with open(path, "rb", buffering=0) as file:
+                content = file.read()
         except OSError:
             return None
         seal, data = content[:32], content[32:]
@@ -48,6 +48,8 @@ class Store:
         return data
 
     def put(self, key: bytes, data: bytes) -> None:
+        from tempfile import NamedTemporaryFile  # A run that only reads is spared it.
+
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             with NamedTemporaryFile(dir=self._folder, delete=False) as file:
@@ -58,8 +60,8 @@ class Store:
             with suppress(OSError):
                 self._sweep()
 
-    def _path(self, key: bytes) -> Path:
-        return self._folder / key.hex()[:40]
+    def _path(self, key: bytes) -> str:
+        return f"{self._folder}/{key.hex()[:40]}"
 
     def _sweep(self) -> None:
         found: list[tuple[os.stat_result, Path]] = []

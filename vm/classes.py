@@ -28,9 +28,9 @@ Result = TypeVar("Result")
 class Classes:
     def __init__(self, class_path: Iterable[str | Path], options: Options) -> None:
         self.jdk = options.jdk or find_jdk()
-        self._files = ClassFiles(class_path, self.jdk)
+        self.files = ClassFiles(class_path, self.jdk)
         feature_release(self.jdk)
-        self.saved = Saved(self._files, self.jdk, options.uses_cache)
+        self.saved = Saved(self.files, self.jdk, options.uses_cache)
         self._lock = threading.Lock()
         self._opened: tuple[RunningHierarchy, Layout] | None = None
         self._library_stamp: Stamp = None
@@ -50,9 +50,9 @@ class Classes:
 
         with self._lock:
             if self._opened is None:
-                class_path = program_class_path(self._files.entries, self.jdk, World.OPEN)
+                class_path = program_class_path(self.files.entries, self.jdk, World.OPEN)
                 self._library_stamp = stamp_of(library_path(self.jdk, World.OPEN))
-                hierarchy = RunningHierarchy(class_path, self._files)
+                hierarchy = RunningHierarchy(class_path, self.files)
                 self._opened = hierarchy, Layout(hierarchy)
             return self._opened
 

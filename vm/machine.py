@@ -6,7 +6,7 @@ import ctypes
 import os
 import struct
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -87,6 +87,10 @@ class VirtualMachine:
         if not main.owner.is_hidden:  # An adapter exists only once it has been looked for.
             self._classes.saved.keep(cls.name, ("main", cls.name), symbol, hierarchy, reading)
         return symbol
+
+    def at_shut_down(self, action: Callable[[], None]) -> None:
+        """It also runs if the program ends the process."""
+        self._tiers.last_actions.append(action)
 
     def shut_down(self, status: int) -> None:
         """For a process that is about to end: no Java runs after this."""

@@ -7,6 +7,7 @@ The cache is tried first, and the compilers are imported only if it falls short.
 import ctypes
 import os
 import threading
+from collections.abc import Callable
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,7 @@ class Tiers:
         self._batch_lock = threading.Lock()
         self._exit_lock = threading.Lock()
         self._caught_up = threading.Event()
+        self.last_actions: list[Callable[[], None]] = []
         # C keeps only the addresses of these.
         self._callbacks = [*map(Compiler, (self._on_first_call, self._on_hot, self.shut_down))]
         self._answerer = Answerer(self._on_question)
@@ -65,6 +67,8 @@ class Tiers:
                     if self._started_compilers.has_planned:
                         self._ledger.close()
                 self._linker.classes.save()
+                while self.last_actions:
+                    self.last_actions.pop()()
         except BaseException:
             report_exception()
         return 0

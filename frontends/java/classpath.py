@@ -5,21 +5,27 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import unquote
 
 from ...diagnostics import Error, Place
-from .classes import ClassFile
-from .classfile import read_class
 from .jimage import ModuleImage
 
+if TYPE_CHECKING:
+    from .classes import ClassFile
+
 _VARIANT = re.compile(r"META-INF/versions/(\d+)/(.+)")
+
+
+def _parse(data: bytes, origin: str) -> ClassFile:
+    from .classfile import read_class  # A run that finds all its code in the cache parses nothing.
+
+    return read_class(data, origin)
 
 
 class Entry(Protocol):
@@ -61,9 +67,10 @@ class Folder:
 class Jar:
     """A jar; or a jmod, whose classes lie under `prefix`. `data` stands in for the file."""
 
-    _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
-
     def __init__(self, path: Path, data: bytes | None = None, prefix: str = "") -> None:
+        import zipfile
+
+        self._faults = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError
         self.path = path
         self.prefix = prefix
         self._variants: dict[str, str] = {}
@@ -71,7 +78,7 @@ class Jar:
             self._archive = zipfile.ZipFile(path if data is None else BytesIO(data))
         except (FileNotFoundError, PermissionError):
             raise
-        except self._FAULTS as fault:
+        except self._faults as fault:
             raise Error(f"this is not a jar: {fault}", Place(str(path))) from None
 
     def read(self, resource: str) -> bytes | None:
@@ -79,7 +86,7 @@ class Jar:
             return self._archive.read(self._variants.get(resource) or self.prefix + resource)
         except KeyError:
             return None
-        except self._FAULTS as fault:
+        except self._faults as fault:
             raise Error(f"the jar is damaged: {fault}", Place(self.origin(resource))) from None
 
     def origin(self, resource: str) -> str:
@@ -110,7 +117,7 @@ class Jar:
 
     def classes(self) -> Iterator[ClassFile]:
         for resource in self.class_resources():
-            yield read_class(self.read(resource) or b"", self.origin(resource))
+            yield _parse(self.read(resource) or b"", self.origin(resource))
 
     def manifest(self) -> dict[str, str]:
         """The manifest's main section, with its keys in lower case."""
@@ -184,7 +191,7 @@ class ClassPath:
 
     def read_from(self, entry: Entry, name: str) -> ClassFile | None:
         data = entry.read(resource := f"{name}.class")
-        return None if data is None else read_class(data, entry.origin(resource))
+        return None if data is None else _parse(data, entry.origin(resource))
 
     def extends_in_jdk(self, name: str, superclass: str) -> bool:
         """By the JDK's own class files, even where an earlier entry hides them."""

@@ -1,7 +1,13 @@
 """The errors of loading and linking, worded as HotSpot words them."""
 
-from .classes import MemberRef
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from .descriptors import signature, source_name, without_numbers
+
+if TYPE_CHECKING:
+    from .classes import MemberRef
 
 
 class LinkageError(Exception):

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cache, partial
@@ -148,6 +147,8 @@ def library_path(jdk: Path, world: World = World.CLOSED) -> Path:
 
 def link(parts: Sequence[str | Path], output: Path) -> None:
     """Make an executable of the runtime and these texts of assembly, or files."""
+    import tempfile
+
     from ..toolchain import toolchain
 
     with tempfile.TemporaryDirectory(prefix="lowerdeck-") as folder:
