@@ -64,7 +64,7 @@ def test_only_a_call_that_needs_no_frame_is_a_jump(target):
     assert len(re.findall(CALL, body(assembly(target), "more"))) == 1
 
 
-@pytest.mark.parametrize("name", ["digit", "outside"])
+@pytest.mark.parametrize("name", ["digit", "outside", "letter"])
 def test_a_range_takes_one_comparison(name):
     code = body(assembly("x86_64"), name)
     assert (code.count("\tcmp"), code.count("\tj")) == (1, 0)

@@ -19,8 +19,8 @@ from ...dialects import mach
 
 _MOST_PROLOGUES = 5
 _LONGEST_FAST_PATH = 64
-_RARE_RETURNS = 1 / 2
-"""How often calls may come back to a fast path, for each time that it is entered before any."""
+_FAIR_LENGTH = 32
+"""What may be copied of a path that is entered as often after a call as before any."""
 
 
 def reached_from(blocks: Iterable[Block]) -> set[Block]:
@@ -93,9 +93,10 @@ def fast_path(cfg: CFG, calling: set[Block]) -> FastPath | None:
     inside, frequencies = set(shared), Frequencies(cfg)
     arriving = edges_into_frame(cfg, inside)
     entries = [edge for edge in arriving if edge.source in clean]
-    returning = [edge for edge in arriving if edge.source not in clean]
+    # Calls that only share the return say nothing of the way there.
+    returning = [edge for edge in arriving if edge.source not in clean and successors(edge.target)]
     early, after_call = (sum(map(frequencies.of_edge, each)) for each in (entries, returning))
-    return FastPath(shared, entries) if after_call < _RARE_RETURNS * early else None
+    return FastPath(shared, entries) if after_call * len(ops) < _FAIR_LENGTH * early else None
 
 
 def _call_free_paths(cfg: CFG, calling: set[Block]) -> set[Block]:

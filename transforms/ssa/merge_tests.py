@@ -6,6 +6,7 @@ Every test in a ladder reads the same value, so doing a later one early can brin
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -58,12 +59,22 @@ class _OnConditional(Pattern):
         return isinstance(BRANCH[op_class], Conditional)
 
 
+@dataclass(eq=False, repr=False)
 class MergeTwoTests(_OnConditional):
     """Two branches with a common destination become one, if one comparison can tell."""
 
+    only_characters: bool = False
+
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        block = op.parent
+        while block is not None and self._merge(terminator_of(block), rewriter):
+            pass  # The merged test may go with the one that now follows it.
+
+    def _merge(self, op: Operation, rewriter: Rewriter) -> bool:
         if op.parent is None or (first := _branch_test(op)) is None:
-            return
+            return False
+        if self.only_characters and not _is_character(first.subject):
+            return False
         for position, common in enumerate((first.inside, first.outside)):
             onward = first.inside if position else first.outside
             second = _next_test(onward, first.subject)
@@ -87,7 +98,8 @@ class MergeTwoTests(_OnConditional):
             set_terminator(op.parent, new)
             erase_blocks([onward.block])
             rewriter.erase_if_dead([old])
-            return
+            return True
+        return False
 
 
 @dataclass(eq=False, repr=False)
@@ -121,18 +133,36 @@ class FormSwitch(_OnConditional):
         rewriter.erase_if_dead([old])
 
 
+@dataclass(frozen=True)
 class MergeTestsPass(FunctionPass):
     """Merge branches that compare one value with constants: `lo <= x && x <= hi` into a
-    subtraction and one unsigned comparison, and a chain of `==` into a switch."""
+    subtraction and one unsigned comparison, and a chain of `==` into a switch.
+
+    With `only_characters` it merges just pairs of tests of a byte. That can be done early, as other
+    passes gain little from knowing such a value's bounds.
+    """
 
     name = "ssa-merge-tests"
     moves_code = True
     patterns = (MergeTwoTests, FormSwitch)
 
+    only_characters: bool = False
+
     def run(self, function: Operation) -> None:
         blocks = [each for each in pruned_cfg(function.regions[0]).blocks if _may_start(each)]
-        for pattern, order in ((MergeTwoTests(), blocks[::-1]), (FormSwitch(), blocks)):
-            apply_once([pattern], (terminator_of(each) for each in order if each.parent))
+        apply_once([MergeTwoTests(self.only_characters)], _terminators(reversed(blocks)))
+        if not self.only_characters:
+            apply_once([FormSwitch()], _terminators(blocks))
+
+
+def _terminators(blocks: Iterable[Block]) -> Iterator[Operation]:
+    """Of those that are still there when their turn comes."""
+    return (terminator_of(block) for block in blocks if block.parent is not None)
+
+
+def _is_character(value: SSAValue) -> bool:
+    extended = operands_if(value, Operator.ZEXT) or operands_if(value, Operator.SEXT)
+    return width_of((extended[0] if extended else value).type) == 8
 
 
 def _may_start(block: Block) -> bool:
@@ -154,6 +184,9 @@ def _numbers_where(condition: SSAValue, depth: int = 4) -> tuple[SSAValue, Numbe
         if (parts := operands_if(subject, Operator.ADD)) and (step := integer_of(parts[1])):
             return parts[0], numbers.moved(-step)
         return subject, numbers
+    if (parts := operands_if(condition, Operator.XOR)) and integer_of(parts[1]) == -1 and depth:
+        opposite = _numbers_where(parts[0], depth - 1)
+        return opposite and (opposite[0], ~opposite[1])
     operator = operator_of(condition.op) if type(condition) is OpResult and depth else None
     if type(condition) is not OpResult or operator not in (Operator.AND, Operator.OR):
         return None
@@ -226,10 +259,23 @@ def _one_comparison(builder: Builder, subject: SSAValue, numbers: NumberSet) -> 
             outside = _one_comparison(builder, subject, ~numbers)
             return outside and builder.compute(Operator.XOR, outside, -1)
         return is_within(builder, subject, start, count)[1]
-    for operator, pair in ((Operator.EQ, numbers), (Operator.NE, ~numbers)):
-        if pair.count == 2 and (bit := min(pair) ^ max(pair)).bit_count() == 1:
-            return builder.compute(operator, builder.compute(Operator.OR, subject, bit), max(pair))
+    if (bit := _case_bit(numbers)) is not None:
+        upper = NumberSet(numbers.width, numbers.runs[1:])
+        return _one_comparison(builder, builder.compute(Operator.OR, subject, bit), upper)
+    if _case_bit(~numbers) is not None and (outside := _one_comparison(builder, subject, ~numbers)):
+        return builder.compute(Operator.XOR, outside, -1)
     return None
+
+
+def _case_bit(numbers: NumberSet) -> int | None:
+    """The bit that alone tells the set's two runs apart, as it does capitals from small letters."""
+    if len(numbers.runs) != 2:
+        return None
+    lower, upper = numbers.runs
+    bit = upper.start - lower.start
+    is_alike = bit.bit_count() == 1 and upper.stop - lower.stop == bit
+    is_clear = not lower.start & bit and lower.start // bit == (lower.stop - 1) // bit
+    return bit if is_alike and is_clear else None
 
 
 def _choice(builder: Builder, condition: SSAValue, yes: Destination, no: Destination) -> Operation:

@@ -187,6 +187,7 @@ def _scalars() -> Iterator[ModulePass]:
     yield FoldMathPass()  # Arguments that are constant have arrived.
     yield SimplifyPass()
     yield SimplifyCFGPass()
+    yield MergeTestsPass(only_characters=True)  # Threading would take a class's tests apart.
     yield ThreadJumpsPass()
     yield RangesPass()  # Threading has given more blocks a condition of their own.
     yield ReassociatePass()

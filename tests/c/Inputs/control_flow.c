@@ -12,6 +12,8 @@ APART int digit(unsigned char c) { return (c >= '0') & (c <= '9'); }
 APART int outside(int x) { return x < -3 || x > 40; }
 APART int space(int c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
 APART int either_case(int c) { return c == 'e' || c == 'E' ? 7 : c; }
+APART int letter(int x) { char c = x; return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ? x : 0; }
+APART int almost(int x) { return (x >= 30 && x <= 33) || (x >= 62 && x <= 65); }
 APART int ladder(long x) {
   if (x == 3) mix(1); else if (x == -1) return 9; else if (x == 5 || x == 6) mix(x + 2);
   else if (x == 3) return 4; else if (x == 8) return -2; else if (x == 1) mix(hash);
@@ -154,7 +156,7 @@ APART long interpret_some(word x) { return apply(interpret, x * 0x9E3779B97F4A7C
 
 #define EACH(X) X(digit) X(outside) X(space) X(either_case) X(ladder) X(linear) X(holes) X(reals) \
   X(name) X(masks) X(masked) X(sparse) X(arms) X(number_kind) X(interpret_some) X(threaded) \
-  X(escapes) X(more) X(push)
+  X(letter) X(almost) X(escapes) X(more) X(push)
 #define WRAPPER(f) static long try_##f(long x) { return f(x); }
 #define ROW(f) {#f, try_##f},
 EACH(WRAPPER)
