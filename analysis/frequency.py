@@ -41,6 +41,8 @@ _COLD = 1 / 10_000
 _LEAVES_LOOP = 1 / 15
 _UNUSUAL = 3 / 5
 _CALLS = 1 / 2
+_GOES_ON_BY_DEFAULT = 1 / 4
+"""For each case of a switch. A default that stays in its loop stands for many values."""
 _MOST_ITERATIONS = 1 << 20
 _ENDLESS_ITERATIONS = 64
 _RAREST, _HOTTEST = 1e-30, 1e30
@@ -97,8 +99,11 @@ class Frequencies:
         leaves_loop = _LEAVES_LOOP if 2 * sum(are_exits) <= len(targets) else 1.0
         weights: list[float] = []
         for position, target in enumerate(targets):
-            if target in self._doomed or edge_kind(terminator, position) is EdgeKind.EXCEPTION:
+            kind = edge_kind(terminator, position)
+            if target in self._doomed or kind is EdgeKind.EXCEPTION:
                 weights.append(_COLD)
+            elif kind is EdgeKind.DEFAULT and loop is not None and not are_exits[position]:
+                weights.append(max(len(targets) * _GOES_ON_BY_DEFAULT, 1.0))
             else:
                 weights.append(leaves_loop if are_exits[position] else 1.0)
         return weights if min(weights) < max(weights) else None

@@ -64,6 +64,13 @@ def test_only_a_call_that_needs_no_frame_is_a_jump(target):
     assert len(re.findall(CALL, body(assembly(target), "more"))) == 1
 
 
+@each_target
+def test_the_way_round_rare_calls_has_no_prologue(target):
+    code = body(assembly(target), "push")
+    assert re.search(CALL, code)
+    assert not re.search(r"\bsp\b|%rsp|\tpush", code.partition("\tret")[0])
+
+
 @pytest.mark.parametrize("name", ["digit", "outside", "letter"])
 def test_a_range_takes_one_comparison(name):
     code = body(assembly("x86_64"), name)

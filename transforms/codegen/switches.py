@@ -23,9 +23,11 @@ from .selector import Destination, Selector
 _LONGEST_LINEAR_SEARCH = 3
 _DOMINANT = 2 / 3
 """A case that is this likely is tested before all others."""
-_PADDING = 8
-_PADDING_IN_LOOP = 256
+_PADDING = 4
+_PADDING_IN_INTERPRETER = 256
 """How many entries a table may gain, to save a subtraction or a test."""
+_FEWEST_HANDLERS = 12
+"""A loop with fewer is more likely a scanner, whose default is common and should need no table."""
 _DEEPEST_BOUND = 4
 
 
@@ -99,7 +101,8 @@ class _Search:
         found = clusters(cases, self.default if self.has_default else None)
         if len(found) == 1 and found[0].is_table:
             is_hot = self.selector.is_in_loop and not wants_small_code(self.selector.function)
-            room = _PADDING_IN_LOOP if is_hot else _PADDING
+            is_interpreter = is_hot and len(set(found[0].targets)) >= _FEWEST_HANDLERS
+            room = _PADDING_IN_INTERPRETER if is_interpreter else _PADDING
             filler = self.default if self.has_default else found[0].targets[0]
             most = bounds.most if self.has_default and bounds.least == 0 else None
             found = [padded(found[0], filler, most, room)]

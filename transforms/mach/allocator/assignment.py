@@ -146,7 +146,11 @@ class Assigner:
         closed = occupancy.clobbered(piece.ranges)
         # On a GPU, what costs most is the highest register in use.
         costly = 0 if self.problem.has_lanes and not closed else occupancy.unopened
-        unit = occupancy.first_free(piece, units, closed | costly)
+        unit = None
+        if self.frameless and not closed and self.problem.precede_prologue(piece.ranges):
+            unit = occupancy.first_free(piece, units, self.problem.callee_saved)
+        if unit is None:
+            unit = occupancy.first_free(piece, units, closed | costly)
         if unit is None and costly:
             unit = occupancy.first_free(piece, units, closed | ~occupancy.unopened)
             if unit is None and piece.variable.choices.width > 1:

@@ -124,6 +124,10 @@ class Problem:
     """The names that keep one register for all their life. No copy may join them to another."""
     affinities: list[Affinity] = field(default_factory=list[Affinity])
 
+    def precede_prologue(self, ranges: Sequence[Range]) -> bool:
+        """A callee-saved register there, even one that is saved anyway, would bring it forward."""
+        return any(not self.block_of[start >> 2].has_frame for start, _ in ranges)
+
 
 class OutOfRegisters(Exception):
     """One instruction needs more registers than there are."""

@@ -35,7 +35,7 @@ def recolour(
                 neighbours[before].append(_Neighbour(after, 0, frequency))
                 neighbours[after].append(_Neighbour(before, 0, frequency))
     for _ in range(_ROUNDS):
-        if not sum(_improve(piece, near, occupancy) for piece, near in neighbours.items()):
+        if not sum(_improve(problem, piece, near, occupancy) for piece, near in neighbours.items()):
             break
 
 
@@ -59,7 +59,9 @@ def _copy_neighbours(problem: Problem, allocation: Allocation) -> dict[Piece, li
     return neighbours
 
 
-def _improve(piece: Piece, neighbours: list[_Neighbour], occupancy: Occupancy) -> bool:
+def _improve(
+    problem: Problem, piece: Piece, neighbours: list[_Neighbour], occupancy: Occupancy
+) -> bool:
     savings: dict[int, float] = defaultdict(float)
     for place, offset, frequency in neighbours:
         unit = place if isinstance(place, int) else place.unit
@@ -70,6 +72,8 @@ def _improve(piece: Piece, neighbours: list[_Neighbour], occupancy: Occupancy) -
     if not better:
         return False
     closed = occupancy.clobbered(piece.ranges) | occupancy.unopened
+    if problem.precede_prologue(piece.ranges) and not problem.callee_saved >> (piece.unit or 0) & 1:
+        closed |= problem.callee_saved
     unit = occupancy.first_free(piece, better, closed)
     if unit is not None:
         occupancy.unassign(piece)
