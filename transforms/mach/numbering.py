@@ -71,7 +71,10 @@ class Numbering:
         self.selects = selects
         self.preserved = file.units_of(file.preserved(function)) & self.open_units
         self.problem = Problem(
-            file.count, [None] * file.count, mask_of(self.preserved), self.machine.has_lanes
+            file.count,
+            [None] * file.count,
+            mask_of(self.preserved),
+            has_lanes=self.machine.has_lanes,
         )
         self.classes: dict[int, RegisterClass] = {}
         """By name."""
