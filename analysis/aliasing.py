@@ -64,6 +64,8 @@ class Address:
     terms: tuple[tuple[SSAValue, int], ...]
     variable_part: Hashable
     """Equal for two addresses that differ by exactly what their `constant`s do."""
+    exact_indices: tuple[SSAValue, ...] = ()
+    """Those that `variable_part` stands for."""
 
 
 @dataclass(slots=True, eq=False)
@@ -128,7 +130,7 @@ def address_of(pointer: SSAValue, passed: Mapping[SSAValue, SSAValue] | None = N
     if not scales:
         return Address(base, constant, (), variable_part)
     variable_part += tuple(sorted((id(index), scale) for index, scale in exact_scales.items()))
-    return Address(base, constant, tuple(scales.items()), variable_part)
+    return Address(base, constant, tuple(scales.items()), variable_part, tuple(exact_scales))
 
 
 def without_constant(index: SSAValue, may_wrap: bool = False) -> tuple[SSAValue, int]:

@@ -29,7 +29,7 @@ from ..dialects.interfaces import (
     width_of,
 )
 from ..ir import operands_of, ops_of
-from .aliasing import without_constant
+from .aliasing import address_of, without_constant
 from .cfg import edges_into
 from .induction import Affine, Evolution
 from .polynomial import Polynomial
@@ -193,6 +193,12 @@ class Walk:
             if must_go_round and abs(index.step.constant or 0) >= abs(counter.step):
                 return True
         return False
+
+
+def pointer_steps(evolution: Evolution) -> dict[SSAValue, int]:
+    """The arguments of the header that are pointers and move by a constant number of bytes."""
+    addresses = ((pointer, address_of(following)) for pointer, following in evolution.next.items())
+    return {p: a.constant for p, a in addresses if a.base is p and a.constant and not a.terms}
 
 
 def walks(evolution: Evolution, counter: Counter | None) -> list[Walk]:

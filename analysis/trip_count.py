@@ -18,6 +18,7 @@ from ..dialects.interfaces import (
     branch_condition,
     is_conditional,
     no_signed_wrap,
+    operands_if,
     width_of,
 )
 from ..ir import operands_of, successors_of, terminator_of
@@ -118,6 +119,7 @@ class Guards:
         modulus = 1 << value.width
         if (number := value.constant) is not None:
             return (number := (number - least) % modulus + least), number
+        low, high = _bounds_of_extension(value, low, high)
         for order, left, right in self._facts:
             if left.width != value.width or not order.direction or order.signed != like.signed:
                 continue
@@ -128,6 +130,12 @@ class Guards:
             ends = (least, limit) if order.direction > 0 else (limit, greatest)
             if least <= ends[0] + offset and ends[1] + offset <= greatest:
                 low, high = max(low, ends[0] + offset), min(high, ends[1] + offset)
+        for order, left, right in self._facts:
+            if order.operator is Operator.NE and left.width == value.width and low < high:
+                offset, excluded = (value - left).constant, right.constant
+                if offset is not None and excluded is not None:
+                    low += (excluded + offset - low) % modulus == 0
+                    high -= (excluded + offset - high) % modulus == 0
         return low, high
 
     def imply(self, order: Order, left: Polynomial, right: Polynomial) -> bool:
@@ -140,10 +148,32 @@ class Guards:
             return True
         if not order.direction and order.strict and max(gaps.values()) > 0:
             return True
+        if order.direction and (narrow := self._before_extension(left, right)) is not None:
+            if self.imply(order._replace(signed=False), *narrow):
+                return True
         stronger = (
             (order, Order(order.direction, True, order.signed)) if order.direction else [order]
         )
-        return any(fact in stronger and (a, b) == (left, right) for fact, a, b in self._facts)
+        for fact, a, b in self._facts:
+            if fact in stronger and a.width == left.width and a - left == b - right:
+                # A constant may be taken from both sides, if adding it did not wrap.
+                gap = (a - left).constant
+                if gap == 0 or (
+                    gap and gap * order.direction > 0 and self.has_room(left, gap, order)
+                ):
+                    return True
+        return False
+
+    def _before_extension(self, *sides: Polynomial) -> list[Polynomial] | None:
+        """The words that numbers of 64 bits are zero-extended from, if all of them are."""
+        found: list[Polynomial] = []
+        for side in sides if sides[0].width == 64 else ():
+            if (number := side.constant) is not None:
+                found += [Polynomial.number(number, 32)] if number >> 32 == 0 else []
+            elif side == Polynomial.variable(value := next(side.variables()), 64):
+                sources = operands_if(value, Operator.ZEXT) or ()
+                found += (self.evolution.polynomial(s) for s in sources if width_of(s.type) == 32)
+        return found if len(found) == len(sides) else None
 
     def has_room(self, value: Polynomial, amount: int, like: Order) -> bool:
         """Whether `value + amount` stays within the limits of its type."""
@@ -158,6 +188,19 @@ class Guards:
                 if abs(amount) <= max(direction * (gap or 0), 1):
                     return True
         return False
+
+
+def _bounds_of_extension(value: Polynomial, least: int, greatest: int) -> tuple[int, int]:
+    """Tighter ones, if it is a narrower number plus a constant."""
+    variables = [*value.variables()]
+    if len(variables) != 1 or value.terms.get((variables[0],)) != 1:
+        return least, greatest
+    signed = operands_if(variables[0], Operator.SEXT)
+    if (narrow := signed or operands_if(variables[0], Operator.ZEXT)) is None:
+        return least, greatest
+    low, high = Order(1, True, signed is not None).limits(width_of(narrow[0].type) or value.width)
+    low, high = low + value.constant_term, high + value.constant_term
+    return (low, high) if least <= low and high <= greatest else (least, greatest)
 
 
 @dataclass(frozen=True)
@@ -185,6 +228,11 @@ class Counter:
         return self.evolution.polynomial(self.bound)
 
     @property
+    def start(self) -> Polynomial:
+        """The value one step before `first`."""
+        return self.first - self.step
+
+    @property
     def overshoot(self) -> int:
         """How far past the bound `tested` can be when the loop ends, with the step's sign."""
         return self.step - self.order.direction * self.order.strict
@@ -210,8 +258,8 @@ class Counter:
 
     @property
     def is_guarded(self) -> bool:
-        """The value one step before `first` is known to pass the test."""
-        return self.guards.imply(self.order, self.first - self.step, self.limit)
+        """`start` is known to pass the test."""
+        return self.guards.imply(self.order, self.start, self.limit)
 
     @cached_property
     def passes(self) -> int | None:

@@ -79,6 +79,48 @@ out: return {digest};
     return Kernel(text, calls)
 
 
+def simple_loop(random: Random, name: str) -> Kernel:
+    """The short loops that a compiler knows by their shape, each with any kind of counter."""
+    type_, wide = random.choice(NUMBERS), random.choice(["uint32_t", "uint64_t"])
+    fill = random.choice(["0", "0", "-1", "(int8_t)x", "257"])
+    mask, step = random.getrandbits(16), random.choice(["+", "-"])
+    bodies = [
+        f"p[i] = {fill};",
+        f"*p++ = {fill}; q[63 - i] = 0;",
+        "p[i] = q[i];",
+        "*p++ = *q++;",
+        "p[64 - i] = q[65 - i];",
+        "p[i + 1] = p[i] / 2 + q[i] / 4; sum += (int64_t)p[i + 2];",
+        "p[3] = p[3] / 2 + q[i] / 4;",
+        "sum = sum * 3 + (int64_t)*q++;",
+        "sum = sum * 3 + (int64_t)q[i]; if (sum % 16 == 0) break;",
+        "sum += (int64_t)q[(uint32_t)i * (uint32_t)(n % 3) + 1];",
+        "if (x >> i & 1) p[1] = i; sum += (int64_t)p[1];",
+        f"sum = {name}_digest(q, i) % 1009;",
+        f"p[i] = 1; sum = {name}_digest(q, i) % 1009;",
+        "x = x * 5 + 1; sum = 0; for (int j = 0; j < n; j++) sum = sum * 3 + (x >> j);",
+        f"for ({wide} bits = x >> i; bits; bits &= bits - 1) sum++;",
+        f"{wide} bits = x >> i; do sum += 2; while (bits >>= 1);",
+        f"small = small {step} i; if (small > 99) small /= 3; sum += small;",
+        f"small = (small ^ x >> i) & 1 ? (uint16_t)small >> 1 ^ {mask} : (uint16_t)small >> 1;",
+    ]
+    qualifier = random.choice(["restrict ", "restrict ", ""])
+    parameters = f"{type_} *{qualifier}p, {type_} *{qualifier}q, int n, uint64_t x"
+    text = f"""{random.choice(_KINDS[:4])} uint64_t {name}_digest({type_} *q, int n) {{
+uint64_t sum = 1;
+while (n--) sum = sum * 33 + (int64_t)q[n];
+return sum;
+}}
+{random.choice(_KINDS[:4])} uint64_t {name}({parameters}) {{
+uint64_t sum = 0;
+{random.choice(["int8_t", "uint8_t", "int16_t", "uint16_t"])} small = x;
+{_loop(random, "i", "n")} {{ {random.choice(bodies)} }}
+return sum + small + x;
+}}"""
+    other = f"{'second' if qualifier else 'first'}_{type_} + {random.randrange(4)}"
+    return Kernel(text, [f"mix({name}(first_{type_} + 1, {other}, n, x));"])
+
+
 def _members(random: Random, nested: str | None = None) -> tuple[str, list[Place]]:
     """The body of a struct, and the paths to its numbers."""
     lines, paths = list[str](), list[Place]()
@@ -226,4 +268,9 @@ out: return {digest} + (at - code);
     return Kernel(text, [f"mix({name}(first_uint8_t, n, x));"])
 
 
-KERNELS = [array_loop] * 3 + [struct_passing, typed_aliases, union_punning, interpreter]
+KERNELS = [array_loop, simple_loop] * 3 + [
+    struct_passing,
+    typed_aliases,
+    union_punning,
+    interpreter,
+]

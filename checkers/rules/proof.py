@@ -168,6 +168,8 @@ class Encoder:
             self._overflows.append(z3.And(bits[0] == 1 << width - 1, bits[1] == -1))
         if node.no_signed_wrap:
             poisons.append(_wraps(operator, bits, result))
+        if node.is_exact:
+            poisons.append(_is_inexact(operator, bits, result))
         if self._is_source and operator is not Op.SELECT:
             poisons.append(z3.FreshBool())  # The op may promise more than the rule asks.
         return Symbolic(result, z3.Or(poisons))
@@ -193,6 +195,11 @@ def encoded(term: Term, inputs: list[Expression]) -> Expression:
         return bit_vector(step.operator, operands, step.width)
 
     return term.evaluate(inputs, z3.BitVecVal, step)
+
+
+def _is_inexact(operator: Op, operands: list[Expression], result: Expression) -> Expression:
+    whole, by = operands
+    return (result << by if operator in _SHIFTS else result * by) != whole
 
 
 def _wraps(operator: Op, operands: list[Expression], result: Expression) -> Expression:

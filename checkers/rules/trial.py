@@ -146,6 +146,9 @@ def value_of(node: Node, found: Bindings) -> Number | None:
     if result is None and type_ in (f32, f64):
         return _unfolded_float(operator, numbers)
     is_broken = node.no_signed_wrap and result is not None and _EXACT[operator](*numbers) != result
+    if node.is_exact and result is not None:
+        undo = Op.MUL if operator in (Op.SDIV, Op.UDIV) else Op.SHL
+        is_broken = fold(undo, [result, numbers[1]], type_, type_) != numbers[0]
     return None if is_broken else result
 
 

@@ -27,6 +27,8 @@ SINGLE_THREADED = "ext.single_threaded"
 """On a function: no other thread sees its memory, so a pass may store a value where it is."""
 MUST_PROGRESS = "ext.must_progress"
 """On a function: each of its loops that has no effects comes to an end."""
+NO_BUILTINS = "ext.no_builtins"
+"""On a function: its loops do not become calls of the C library, of which it may be a part."""
 CALLS_SETJMP = "ext.calls_setjmp"
 """On a function: one of its calls may return twice."""
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
 
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, VectorType
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, UnitAttr, VectorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ...ir import operands_of
@@ -130,6 +130,8 @@ class Promises:
     """Dropping these leaves a valid op that promises nothing."""
     no_signed_wrap: Callable[[Operation], bool] = lambda op: False
     promise_no_signed_wrap: Callable[[Operation], None] = lambda op: None
+    exact: str | None = None
+    """The unit property by which a division or a right shift promises to lose no set bit."""
 
 
 CONSTANT = Interface[Callable[[Operation], int | float | None]]()
@@ -221,6 +223,16 @@ def promise_no_signed_wrap(op: Operation) -> None:
     """Record it, if `op` has a way to."""
     if (promises := PROMISES[type(op)]) is not None:
         promises.promise_no_signed_wrap(op)
+
+
+def is_exact(op: Operation) -> bool:
+    promises = PROMISES[type(op)]
+    return promises is not None and promises.exact in op.properties
+
+
+def promise_exact(op: Operation) -> None:
+    if (promises := PROMISES[type(op)]) is not None and promises.exact is not None:
+        op.properties[promises.exact] = UnitAttr()
 
 
 def keep_common_permissions(op: Operation, other: Operation) -> None:

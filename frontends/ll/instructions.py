@@ -78,8 +78,19 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
     check_definition(unit, header, function)
     if body.finite_loops and body.finite_loops == body.back_branches:
         function.attributes[abi.MUST_PROGRESS] = UnitAttr()
+    if _forbids_library_calls(unit, header):
+        function.attributes[abi.NO_BUILTINS] = UnitAttr()
     if body.calls_setjmp:
         _pin_memory(function)
+
+
+def _forbids_library_calls(unit: Unit, header: Function) -> bool:
+    stated = unit.with_groups(header.attributes)
+    for name in ("memset", "memcpy"):
+        is_defined = name in unit.functions and unit.functions[name].body_offset is not None
+        if is_defined or f'"no-builtin-{name}"' in stated:
+            return True
+    return '"no-builtins"' in stated
 
 
 def _instruction(body: Body, word: str, repeats: Repeats) -> str:

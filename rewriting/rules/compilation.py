@@ -238,6 +238,7 @@ class _Inference:
             operands=operands,
             operator=term.operator,
             no_signed_wrap=isinstance(term, Marked) and term.no_signed_wrap,
+            is_exact=isinstance(term, Marked) and term.is_exact,
             single_use=isinstance(term, Marked) and term.single_use,
             folds=all(operand.is_constant for operand in operands),
         )

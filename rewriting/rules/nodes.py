@@ -22,6 +22,7 @@ from ...dialects.interfaces import (
     promise_no_signed_wrap,
     width_of,
 )
+from ...dialects.interfaces.values import is_exact, promise_exact
 from ...ir import operands_of, successors_of
 from ..constants import ConstantPool
 from ..rewriter import Rewriter
@@ -211,6 +212,7 @@ class Apply(Node):
 
     operator: Operator
     no_signed_wrap: bool = False
+    is_exact: bool = False
     single_use: bool = False
     folds: bool = False
 
@@ -225,7 +227,7 @@ class Apply(Node):
             return False
         if (self.single_use and not value.has_one_use()) or successors_of(op):
             return False
-        if self.no_signed_wrap and not no_signed_wrap(op):
+        if (self.no_signed_wrap and not no_signed_wrap(op)) or (self.is_exact and not is_exact(op)):
             return False
         # Operands beyond the operator's own only keep the op in place.
         for node, operand in zip(self.operands, operands_of(op), strict=False):
@@ -251,6 +253,8 @@ class Apply(Node):
         op = output.constants.vocabulary.compute(self.operator, operands, found.type_of(self.type))
         if self.no_signed_wrap:
             promise_no_signed_wrap(op)
+        if self.is_exact:
+            promise_exact(op)
         output.rewriter.insert_before(op, output.anchor)
         (result,) = op.results
         found.values[self.key] = result

@@ -69,6 +69,13 @@ def nsw(term: Term) -> Term:
     return replace(_marked(term), no_signed_wrap=True)
 
 
+def exact(term: Term) -> Term:
+    """As `nsw`, for a division without a remainder, or a shift that loses no set bit."""
+    if term.operator not in (Op.SDIV, Op.UDIV, Op.ASHR, Op.LSHR):
+        raise TypeError("exact is only for sdiv, udiv, ashr and lshr")
+    return replace(_marked(term), is_exact=True)
+
+
 def single_use(term: Term) -> Term:
     """In a source, an op that nothing else uses."""
     return replace(term if isinstance(term, Instruction) else _marked(term), single_use=True)

@@ -74,6 +74,8 @@ def spelled(term: Term) -> str:
     text = f"{term.operator}{suffix}({operands})"
     if isinstance(term, Marked) and term.no_signed_wrap:
         text = f"nsw({text})"
+    if isinstance(term, Marked) and term.is_exact:
+        text = f"exact({text})"
     return f"single_use({text})" if isinstance(term, Marked) and term.single_use else text
 
 

@@ -45,6 +45,7 @@ class Marked(RuleTerm):
 
     no_signed_wrap: bool = False
     """The source's op must promise it, and the target's op will."""
+    is_exact: bool = False
     single_use: bool = False
     """Nothing else uses the source's op, so it goes away."""
 

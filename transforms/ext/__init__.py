@@ -15,6 +15,7 @@ PASSES: dict[str, str] = {
     "ext-join-bytes": "join_bytes:JoinBytesPass",
     "ext-legalize": "legalize:LegalizePass",
     "ext-legalize-vectors": "legalize_vectors:LegalizeVectorsPass",
+    "ext-loop-idioms": "loop_idioms:LoopIdiomsPass",
     "ext-object-sizes": "object_sizes:ObjectSizesPass",
     "ext-prune-invokes": "prune_invokes:PruneInvokesPass",
     "ext-return-structs": "return_structs:ReturnStructs",

@@ -3,6 +3,7 @@
 PASSES: dict[str, str] = {
     "ssa-final-values": "final_values:FinalValuesPass",
     "ssa-interchange": "interchange:InterchangePass",
+    "ssa-last-iteration": "last_iteration:LastIterationPass",
     "ssa-licm": "licm:HoistPass",
     "ssa-peel": "peel:PeelPass",
     "ssa-promote": "promote:PromotePass",
@@ -12,4 +13,5 @@ PASSES: dict[str, str] = {
     "ssa-unroll": "unroll:UnrollPass",
     "ssa-unroll-fully": "unroll:UnrollFullyPass",
     "ssa-unswitch": "unswitch:UnswitchPass",
+    "ssa-widen-counters": "widen_counters:WidenCountersPass",
 }

@@ -11,8 +11,10 @@ from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.strides import Walk
 from ...analysis.trip_count import Counter, Order
-from ...dialects.interfaces import Operator, integer_type
+from ...dialects.interfaces import Operator, branch_condition, integer_type, width_of
+from ...rewriting import current_rewriter
 from ..ssa.edit.builder import Builder
+from ..ssa.edit.edges import redirect
 
 
 def expand(builder: Builder, evolution: Evolution, polynomial: Polynomial) -> SSAValue:
@@ -62,16 +64,51 @@ def address_bits(builder: Builder, address: SSAValue) -> SSAValue:
     return builder.compute(Operator.PTRTOINT, address, type_=i64)
 
 
+def add_variable(
+    builder: Builder, evolution: Evolution, first: SSAValue, step: SSAValue | int
+) -> tuple[SSAValue, SSAValue]:
+    """A new integer or pointer that steps: its value in an iteration, and that in the next."""
+    header = evolution.loop.header
+    current = current_rewriter().insert_block_argument(header, len(header.args), first.type)
+    builder.before(evolution.back_edge.terminator)
+    if width_of(first.type) is None:
+        following = builder.offset(current, step)
+    else:
+        following = builder.compute(Operator.ADD, current, step)
+    for edge, value in ((evolution.entry, first), (evolution.back_edge, following)):
+        redirect(edge, header, [*edge.arguments, value])
+    return current, following
+
+
+def set_test(
+    builder: Builder, counter: Counter, order: Order, left: SSAValue, right: SSAValue | int
+) -> None:
+    """Make the counter's branch go on while `left` and `right` are in this order."""
+    old, rewriter = branch_condition(counter.branch), current_rewriter()
+    operator = (order if counter.exit.position else order.negated).operator
+    test = builder.before(counter.branch).compute(operator, left, right)
+    rewriter.set_operand(counter.branch, 0, test)
+    rewriter.erase_if_dead([old])
+
+
 def groups_of(builder: Builder, counter: Counter, size: int) -> tuple[SSAValue, SSAValue]:
     """For a loop that does `size` iterations at once: whether to enter it, and its bound.
 
     A group may run if the tests inside it would all pass. They do if the counter, before the
     group, is `size - 1` steps short of the bound. That holds even for a counter that will wrap
-    later, as long as the nearer bound does not itself.
+    later, as long as the nearer bound does not itself. For a test by `!=`, the counter must move
+    by a power of two in a group.
     """
     evolution, guards, order = counter.evolution, counter.guards, counter.order
+    if not order.direction:
+        sign = 1 if counter.step > 0 else -1
+        distance = expand(builder, evolution, (counter.limit - counter.start) * sign)
+        whole = builder.compute(Operator.AND, distance, -size * abs(counter.step))
+        start = expand(builder, evolution, counter.start)
+        bound = builder.compute(Operator.ADD if sign > 0 else Operator.SUB, start, whole)
+        return builder.compute(Operator.NE, whole, 0), bound
     reach = (size - 1) * counter.step
-    start, nearer = counter.first - counter.step, counter.limit - reach
+    start, nearer = counter.start, counter.limit - reach
     bound, limit = (expand(builder, evolution, each) for each in (nearer, counter.limit))
     if guards.has_room(start, reach, order):
         last = expand(builder, evolution, start + reach)

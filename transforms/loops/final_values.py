@@ -19,11 +19,12 @@ from ...dialects.interfaces import (
     vocabulary_of,
     width_of,
 )
-from ...ir import block_of, ops_of
+from ...ir import ops_of
 from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import new_block, redirect
+from .bit_counts import CountBits, bit_count
 from .copying import branch, is_brief, mark_brief
 from .expansion import expand, expand_passes, passes_polynomial
 from .loop_pass import (
@@ -33,7 +34,7 @@ from .loop_pass import (
     LoopPass,
     LoopRewrite,
     Workspace,
-    values_used_after,
+    results_of,
 )
 
 
@@ -52,7 +53,7 @@ class SkipLoop(LoopChange):
 class BypassLoop(LoopChange):
     """Goes around a loop that has no effects and one exit, with its results from formulas."""
 
-    forms: _ClosedForms
+    forms: ClosedForms
     results: list[SSAValue]
     may_not_end: bool
     """Then the loop stays, for the inputs on which its counter could wrap."""
@@ -76,7 +77,7 @@ class BypassLoop(LoopChange):
 class UseFinalValue(LoopRewrite):
     """Beyond the loop's only exit, uses a formula in place of one of its values."""
 
-    forms: _ClosedForms
+    forms: ClosedForms
     value: SSAValue
 
     def carry_out(self, rewriter: Rewriter) -> None:
@@ -91,12 +92,12 @@ class UseFinalValue(LoopRewrite):
 class FinalValuesPass(LoopPass):
     """Compute a counted loop's results directly, and remove the loop if it does nothing else.
 
-    It knows counters and sums of them. A loop that might never end, such as `i <= n` for the
-    largest `n`, is kept for the inputs on which the formula is not sure.
+    It knows counters, sums of them, and counts of bits. A loop that might never end, such as
+    `i <= n` for the largest `n`, is kept for the inputs on which the formula is not sure.
     """
 
     name = "ssa-final-values"
-    patterns = (SkipLoop, BypassLoop, UseFinalValue, *ROUND_PATTERNS)
+    patterns = (SkipLoop, BypassLoop, UseFinalValue, CountBits, *ROUND_PATTERNS)
     rounds = 4
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
@@ -106,11 +107,14 @@ class FinalValuesPass(LoopPass):
         is_idle = all(effects_of(op).removable for block in loop.blocks for op in ops_of(block))
         if not is_idle and len(exits) > 1:
             return None
-        results = dict.fromkeys(values_used_after(loop))
-        results |= {v: None for edge in exits for v in edge.arguments if block_of(v) in loop}
+        results = results_of(loop)
         if not is_idle and not results:
             return None
         tests = counters(evolution)
+        is_closed = is_idle and all(has_closed_form(evolution, each) for each in results)
+        if is_closed and results and not tests and len(exits) == 1 and not loop.children:
+            if (counting := bit_count(evolution, workspace)) is not None and counting.apply():
+                tests = counters(evolution := Evolution(loop))
         facts = FUNCTION[type(workspace.function)]
         must_end = is_idle and facts is not None and facts.must_progress(workspace.function)
         counter = next((each for each in tests if each.is_finite), tests[0] if tests else None)
@@ -120,12 +124,12 @@ class FinalValuesPass(LoopPass):
             return SkipLoop(evolution, workspace, exits[0]) if len(ways) == 1 else None
         if counter is None or len(exits) > 1 or not (counter.is_finite or counter.order.direction):
             return None
-        forms = _ClosedForms(counter, workspace)
-        if is_idle and all(map(forms.exists, results)):
+        forms = ClosedForms(counter, workspace)
+        if is_idle and is_closed:
             # With any other step, a counter that wraps may still come to an end.
             ends = counter.is_finite or (must_end and abs(counter.step) == 1)
             counter.guards.read_now()
-            return BypassLoop(evolution, workspace, forms, list(results), may_not_end=not ends)
+            return BypassLoop(evolution, workspace, forms, results, may_not_end=not ends)
         if counter.is_finite and (passes := passes_polynomial(counter)) is not None:
             for value in results:
                 affine = evolution.affine(value)
@@ -134,8 +138,19 @@ class FinalValuesPass(LoopPass):
         return None
 
 
+def has_closed_form(evolution: Evolution, value: SSAValue) -> bool:
+    if (width_of(value.type) or 0) <= 1:
+        return False
+    variables = evolution.polynomial(value).variables()
+    return all(evolution.is_invariant(each) or _is_sum(evolution, each) for each in variables)
+
+
+def _is_sum(evolution: Evolution, value: SSAValue) -> bool:
+    return value in evolution.next and evolution.affine(evolution.increment(value)) is not None
+
+
 @dataclass
-class _ClosedForms:
+class ClosedForms:
     """Values in the iteration in which `counter` ends the loop, computed before the loop."""
 
     counter: Counter
@@ -149,12 +164,6 @@ class _ClosedForms:
     @property
     def builder(self) -> Builder:
         return self.workspace.before_loop(self.evolution)
-
-    def exists(self, value: SSAValue) -> bool:
-        if (width_of(value.type) or 0) <= 1:
-            return False
-        variables = self.evolution.polynomial(value).variables()
-        return all(self.evolution.is_invariant(each) or self._is_sum(each) for each in variables)
 
     def final(self, value: SSAValue) -> SSAValue:
         polynomial = self.evolution.polynomial(value)
@@ -184,10 +193,6 @@ class _ClosedForms:
             self._expand(self._passes), integer_type(width), Operator.ZEXT
         )
         return self.evolution.polynomial(resized)
-
-    def _is_sum(self, value: SSAValue) -> bool:
-        evolution = self.evolution
-        return value in evolution.next and evolution.affine(evolution.increment(value)) is not None
 
     def _final_sum(self, argument: SSAValue) -> Polynomial:
         evolution, compute = self.evolution, self.builder.compute

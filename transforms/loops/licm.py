@@ -4,25 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from ...analysis.aliasing import address_of
 from ...analysis.folding import SWAPPED
 from ...analysis.loops import Loop
 from ...dialects.interfaces import (
     ACCESS,
     CALL,
     Load,
+    Operator,
+    constant_of,
     drop_promises,
     operator_of,
 )
 from ...ir import block_of, operands_of, ops_of, successors_of, users_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ..ssa.edit.ops import hoist_before
-from .loop_pass import NormalizeLoop
+from .loop_pass import NormalizeLoop, ops_in_loop
 from .memory import LoopMemory, loops_with_memory
+
+_CHEAP = frozenset(map(Operator, ("add", "sub", "and", "or", "xor", "shl", "lshr", "ashr")))
+_MOST_INVARIANTS = 14
 
 
 @dataclass(eq=False, repr=False)
@@ -36,16 +43,38 @@ class HoistInvariant(Pattern):
         if op.next_op is None or op.parent not in evolution.loop:
             return
         if _has_invariant_operands(op, evolution.loop) and _can_hoist(op, memory):
-            if not _is_rare_test(op, memory):
+            if not _is_rare_test(op, memory) and not self._would_crowd(op):
                 drop_promises(op)
                 hoist_before(op, evolution.entry.terminator)
+
+    def _would_crowd(self, op: Operation) -> bool:
+        """Whether it would hold one of too few registers, to spare some iterations a cheap op."""
+        evolution, loop = self.memory.evolution, self.memory.evolution.loop
+        if operator_of(op) not in _CHEAP or op.parent in evolution.unavoidable:
+            return False
+        (result,) = op.results
+        for user in users_of(result):  # It may be the first of several that can leave together.
+            if all(each is result or block_of(each) not in loop for each in operands_of(user)):
+                return False
+        frees = any(each.has_one_use() and constant_of(each) is None for each in operands_of(op))
+        return not frees and self._invariants_in_use > _MOST_INVARIANTS
+
+    @cached_property
+    def _invariants_in_use(self) -> int:
+        """But for constants and the addresses that are a constant away from another."""
+        loop = self.memory.evolution.loop
+        used = {id(each): each for op in ops_in_loop(loop) for each in operands_of(op)}
+        outside = (v for v in used.values() if block_of(v) not in loop and constant_of(v) is None)
+        addresses = map(address_of, outside)
+        return len({each.variable_part for each in addresses if not isinstance(each.base, str)})
 
 
 class HoistPass(PatternPass):
     """Move what gives the same result in every iteration to before the loop.
 
     That covers arithmetic, loads of what the loop does not write, and calls of functions without
-    effects. An op that could trap moves only if the loop was sure to run it.
+    effects. An op that could trap moves only if the loop was sure to run it. In a loop that has
+    many invariants already, a cheap op that not every iteration runs stays where it is.
     """
 
     name = "ssa-licm"
@@ -89,21 +118,10 @@ def _can_hoist(op: Operation, memory: LoopMemory) -> bool:
     if not effects.reads:
         return is_harmless
     if CALL[type(op)] is not None:
-        return is_harmless and _reads_only_unwritten(op, memory)
+        return is_harmless and memory.leaves_alone_for(op)
     aliasing = memory.aliasing
     location = aliasing.location(op) if isinstance(ACCESS[type(op)], Load) else None
     if location is None:
         return is_harmless and not memory.writers
     can_load = is_harmless or aliasing.is_dereferenceable(location)
     return can_load and not memory.may_change(location)
-
-
-def _reads_only_unwritten(call: Operation, memory: LoopMemory) -> bool:
-    if not memory.affords(len(memory.writers)):
-        return False
-    aliasing = memory.aliasing
-    for writer in memory.writers:
-        written = None if memory.effects(writer).observable else aliasing.location(writer)
-        if written is None or aliasing.may_read(call, written):
-            return False
-    return True

@@ -21,7 +21,7 @@ from ...analysis.induction import Evolution
 from ...analysis.kept import cfg_of
 from ...analysis.loops import Loop, LoopForest, loops_of
 from ...dialects.interfaces import Inexpressible, vocabulary_of
-from ...ir import ops_of, users_of
+from ...ir import block_of, ops_of, users_of
 from ...rewriting import Rewriter
 from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.builder import Builder
@@ -103,6 +103,12 @@ def values_used_after(loop: Loop) -> list[SSAValue]:
     values: list[SSAValue] = [argument for block in loop.blocks for argument in block.args]
     values += (result for op in ops_in_loop(loop) for result in op.results)
     return [v for v in values if any(user.parent not in loop for user in users_of(v))]
+
+
+def results_of(loop: Loop) -> list[SSAValue]:
+    """The same, and those arguments too."""
+    passed = (v for edge in loop.exit_edges for v in edge.arguments if block_of(v) in loop)
+    return [*dict.fromkeys((*values_used_after(loop), *passed))]
 
 
 class Workspace:

@@ -80,6 +80,17 @@ class LoopMemory:
         self._queries += queries
         return self._queries <= _MOST_QUERIES
 
+    def leaves_alone_for(self, call: Operation) -> bool:
+        """Whether the loop writes nothing that a call reads."""
+        self.survey()
+        if not self.affords(len(self.writers)):
+            return False
+        for writer in self.writers:
+            written = None if self.effects(writer).observable else self.aliasing.location(writer)
+            if written is None or self.aliasing.may_read(call, written):
+                return False
+        return True
+
     def may_change(self, read: Location) -> bool:
         """Whether a load from an invariant location may see what the loop writes."""
         if (key := (read.key, read.tags)) not in self._written:

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import VectorType, i64
 from xdsl.ir import SSAValue
 
+from ...analysis.aliasing import address_of
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
-from ...analysis.strides import Reference, Walk, walks
+from ...analysis.strides import Reference, Walk, pointer_steps, walks
 from ...analysis.trip_count import latch_counter
-from ...dialects.interfaces import Operator, has_subscripts_in_range, size_of
-from ...ir import operands_of
+from ...dialects.interfaces import ACCESS, Operator, has_subscripts_in_range, size_of
+from ...ir import operands_of, ops_of
 from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
-from ..ssa.edit.edges import redirect
 from .copying import is_brief
-from .exit_test import CounterFromPointer, EndByPointer, Pointer, end_by_pointer
-from .expansion import expand, expand_wide, first_address
+from .exit_test import CountDown, CounterFromPointer, EndByPointer, Pointer, cheapen_test
+from .expansion import add_variable, expand, expand_wide, first_address
 from .loop_pass import ROUND_PATTERNS, Change, LoopPass, LoopRewrite, Workspace
 
 _MOST_POINTERS = 12
@@ -40,17 +40,14 @@ class WalkByPointer(LoopRewrite):
         step = self._step(builder)
         if isinstance(step, int):
             builder.offset(first, step)  # Give up now if the dialect cannot say this.
-        header = evolution.loop.header
-        current = rewriter.insert_block_argument(header, len(header.args), first.type)
-        following = builder.before(evolution.back_edge.terminator).offset(current, step)
-        for edge, value in ((evolution.entry, first), (evolution.back_edge, following)):
-            redirect(edge, header, [*edge.arguments, value])
+        current, following = add_variable(builder, evolution, first, step)
         for reference in self.references:
             old = operands_of(reference.op)[reference.position]
             address = builder.before(reference.op).offset(current, reference.offset - lowest)
             rewriter.set_operand(reference.op, reference.position, address)
             rewriter.erase_if_dead([old])
-        self.pointer = Pointer(current, first, following, self.walk.stride)
+        is_steady = any(each.op.parent in evolution.unavoidable for each in self.references)
+        self.pointer = Pointer(current, first, following, self.walk.stride, is_steady)
 
     def _step(self, builder: Builder) -> SSAValue | int:
         """In bytes. Where it is no constant, only one subscript moves."""
@@ -73,13 +70,14 @@ class StrengthReducePass(LoopPass):
     """In innermost loops, replace affine subscripts with pointers that step.
 
     Accesses a constant distance apart share a pointer, if that is at most `reach` bytes. A counter
-    that then only ends the loop gives way to a comparison of a pointer. With `scaled-index`, for a
-    CPU whose addresses can hold an index, a lone access by the counter itself is left as it is.
+    that then only ends the loop gives way to a comparison of a pointer, or else counts down to
+    zero. With `scaled-index`, for a CPU whose addresses can hold an index, a lone access by the
+    counter itself is left as it is.
     With `displaced-index`, where such an address has a displacement too, so are those of vectors.
     """
 
     name = "ssa-strength-reduce"
-    patterns = (WalkByPointer, EndByPointer, CounterFromPointer, *ROUND_PATTERNS)
+    patterns = (WalkByPointer, EndByPointer, CounterFromPointer, CountDown, *ROUND_PATTERNS)
 
     reach: int = 2040
     scaled_index: bool = False
@@ -98,12 +96,10 @@ class StrengthReducePass(LoopPass):
         rewrites = [WalkByPointer(evolution, workspace, *each) for each in groups[:_MOST_POINTERS]]
         for rewrite in rewrites:
             rewrite.apply()
-        if counter is None or not never_wraps or not counter.order.signed:
+        if counter is None:
             return None
-        for pointer in (rewrite.pointer for rewrite in rewrites):
-            if pointer and pointer.stride and pointer.stride % counter.step == 0:
-                return end_by_pointer(counter, pointer, workspace)
-        return None
+        pointers = [each.pointer for each in rewrites if each.pointer] + _own_pointers(evolution)
+        return cheapen_test(counter, never_wraps, pointers, workspace)
 
     def _pays(self, walk: Walk, evolution: Evolution) -> bool:
         if walk.stride is None and sum(bool(index.step.terms) for index in walk.indices) > 1:
@@ -127,3 +123,17 @@ class StrengthReducePass(LoopPass):
                 groups.append([])
             groups[-1].append(reference)
         return groups
+
+
+def _own_pointers(evolution: Evolution) -> list[Pointer]:
+    """Those that the loop came with, and that each iteration goes through."""
+    if not (steps := pointer_steps(evolution)):
+        return []
+    accesses = ((op, ACCESS[type(op)]) for block in evolution.unavoidable for op in ops_of(block))
+    addresses = (address_of(operands_of(op)[access.address]) for op, access in accesses if access)
+    used = {address.base for address in addresses if not address.terms}
+    return [
+        Pointer(each, evolution.initial[each], evolution.next[each], step, is_steady=True)
+        for each, step in steps.items()
+        if each in used
+    ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Operation, OpResult
 
 from ...analysis.aliasing import address_of, slot_size
@@ -191,7 +192,11 @@ class UnrollPass(LoopPass):
         if counter.passes is not None:
             return UnrollExactly(evolution, workspace, counter.passes + 1, factor)
         if not counter.order.direction:
-            return None
+            factor = 1 << factor.bit_length() - 1
+            # A vector loop has been given its length already.
+            has_vectors = any(type(each) is VectorType for op in ops for each in op.operand_types)
+            if has_vectors or abs(counter.step).bit_count() > 1:
+                return None
         counter.guards.read_now()
         return UnrollWithRest(evolution, workspace, counter, factor)
 

@@ -21,6 +21,7 @@ PASSES = {
     "ssa-merge-tests": "merge_tests:MergeTestsPass",
     "ssa-mem2reg": "mem2reg:Mem2RegPass",
     "ssa-no-return": "no_return:NoReturnPass",
+    "ssa-pre": "pre:PREPass",
     "ssa-ranges": "ranges:RangesPass",
     "ssa-reassociate": "reassociate:ReassociatePass",
     "ssa-sccp": "sccp:ConstantPropagationPass",
@@ -36,4 +37,5 @@ PASSES = {
     "ssa-thread-jumps": "thread:ThreadJumpsPass",
     "ssa-thread-states": "state_machines:ThreadStatesPass",
     "ssa-verify": "verify:VerifyPass",
+    "ssa-widen-arguments": "widen_arguments:WidenArgumentsPass",
 }

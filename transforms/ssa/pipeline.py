@@ -21,11 +21,13 @@ from ..ext.global_array_reverse import GlobalArrayReverse
 from ..ext.join_bytes import JoinBytesPass
 from ..ext.legalize import LegalizePass
 from ..ext.legalize_vectors import LegalizeVectorsPass, SimplifyVectorsPass
+from ..ext.loop_idioms import LoopIdiomsPass
 from ..ext.object_sizes import ObjectSizesPass
 from ..ext.prune_invokes import PruneInvokesPass
 from ..kernels.passes import kernel_passes
 from ..loops.final_values import FinalValuesPass
 from ..loops.interchange import InterchangePass
+from ..loops.last_iteration import LastIterationPass
 from ..loops.licm import HoistPass
 from ..loops.promote import PromotePass
 from ..loops.rotate import RotatePass
@@ -33,6 +35,7 @@ from ..loops.split import SplitPass
 from ..loops.strength_reduction import StrengthReducePass
 from ..loops.unroll import UnrollFullyPass, UnrollPass
 from ..loops.unswitch import UnswitchPass
+from ..loops.widen_counters import WidenCountersPass
 from ..pipeline import Pipeline
 from .arguments import ArgumentsPass
 from .common_code import CommonCodePass
@@ -49,6 +52,7 @@ from .lower_switches import LowerSwitchesPass
 from .merge_stores import MergeStoresPass
 from .merge_tests import MergeTestsPass
 from .no_return import NoReturnPass
+from .pre import PREPass
 from .ranges import RangesPass
 from .reassociate import ReassociatePass
 from .sccp import ConstantPropagationPass
@@ -62,6 +66,7 @@ from .summarize import DropSummariesPass, SummarizePass
 from .tables import TablesPass
 from .tail_recursion import TailRecursionPass
 from .thread import ThreadJumpsPass
+from .widen_arguments import WidenArgumentsPass
 
 
 class Tuning(NamedTuple):
@@ -84,11 +89,15 @@ class Tuning(NamedTuple):
     """An access that is not aligned is quick, and so is reversing the bytes of a number."""
     pages: bool = False
     """An address is made of a page and a place on it, so variables gain by sharing a page."""
+    signed_words: bool = False
+    """A word is always sign-extended in its register."""
+    wide_index: bool = False
+    """An index of 32 bits must be extended by an instruction of its own."""
 
 
 TUNINGS = {
     None: Tuning(),
-    "riscv64": Tuning(slow_division=False, select_budget=0),
+    "riscv64": Tuning(slow_division=False, select_budget=0, signed_words=True),
     "aarch64": Tuning(
         unpredictable_budget=5,
         reach=16380,
@@ -104,6 +113,7 @@ TUNINGS = {
         displaced_index=True,
         vectors=True,
         wide_bytes=True,
+        wide_index=True,
     ),
 }
 
@@ -134,7 +144,12 @@ class Optimize(Pipeline):
         steps.append(ChooseHotLoopsPass())  # It compares the loops of all functions.
         steps += _placement(tuning)
         steps.append(SummarizePass())  # No signature changes after this.
-        steps += [*_scalars(), *_loop_structure(), *_loop_bodies(tuning, self.target), *_finish()]
+        steps += [
+            *_scalars(),
+            *_loop_structure(tuning),
+            *_loop_bodies(tuning, self.target),
+            *_finish(),
+        ]
         if unknown := set(self.disable) - {step.name for step in steps}:
             raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")
         return [step for step in steps if step.name not in self.disable]
@@ -185,6 +200,7 @@ def _scalars() -> Iterator[ModulePass]:
     yield FoldStringsPass()  # Lengths have become constant, and its loads can be forwarded.
     yield LoadEliminationPass()
     yield FoldMathPass()  # Arguments that are constant have arrived.
+    yield WidenArgumentsPass()  # Before the ranges, which drop most of its extensions.
     yield SimplifyPass()
     yield SimplifyCFGPass()
     yield MergeTestsPass(only_characters=True)  # Threading would take a class's tests apart.
@@ -197,7 +213,7 @@ def _scalars() -> Iterator[ModulePass]:
     yield DeadCodePass()
 
 
-def _loop_structure() -> Iterator[ModulePass]:
+def _loop_structure(tuning: Tuning) -> Iterator[ModulePass]:
     yield HoistPass()  # Interchange wants bare headers, and rotation has less to copy.
     yield InterchangePass()
     yield RotatePass()
@@ -206,6 +222,7 @@ def _loop_structure() -> Iterator[ModulePass]:
     yield PromotePass()
     yield UnswitchPass()
     yield SplitPass()
+    yield LastIterationPass()
     yield FinalValuesPass()
     yield UnrollFullyPass()
     yield SimplifyCFGPass()  # The copies' counters reach their uses as constants.
@@ -214,7 +231,7 @@ def _loop_structure() -> Iterator[ModulePass]:
     yield ScalarReplacementPass()  # Unrolling has made subscripts constant.
     yield LoadEliminationPass()
     yield FoldMathPass()
-    yield RangesPass()  # Many guards of rotated loops are implied by outer ones.
+    yield RangesPass(tuning.signed_words)  # Many guards of rotated loops are implied by outer ones.
     yield ReassociatePass()
     yield SimplifyPass()
     yield SimplifyCFGPass()
@@ -227,6 +244,8 @@ def _loop_structure() -> Iterator[ModulePass]:
 def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     yield HoistPass()  # Loops whose inner loops have gone get a second look.
     yield PromotePass()
+    yield WidenCountersPass()  # All that follows wants affine addresses.
+    yield LoopIdiomsPass()
     yield FinalValuesPass()
     # Late, since a division is easier to reason about than its expansion.
     yield DividePass(negative=tuning.slow_division)
@@ -247,8 +266,11 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     yield SimplifyCFGPass()
     yield SimplifyPass()
     yield LoadEliminationPass()  # Neighbouring iterations share their loads.
+    yield PREPass()  # Late, since a value that iterations hand on would stop the vectoriser.
     # Last, since it hides what addresses are.
     yield StrengthReducePass(tuning.reach, tuning.scaled_index, tuning.displaced_index)
+    if tuning.wide_index:
+        yield WidenCountersPass(signed=True)  # For the subscripts that are left.
 
 
 def _branches(tuning: Tuning) -> Iterator[ModulePass]:

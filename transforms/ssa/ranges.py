@@ -20,8 +20,10 @@ from ...analysis.ranges import Range, may_wrap
 from ...dialects.interfaces import (
     OPERATOR,
     no_signed_wrap,
+    operands_if,
     operator_of,
     promise_no_signed_wrap,
+    width_of,
 )
 from ...dialects.interfaces import Operator as Op
 from ...ir import is_unused, operands_of, ops_of
@@ -177,6 +179,42 @@ class DropAbs(_ByOperands):
 
 
 @dataclass(eq=False, repr=False)
+class DropTruncation(Pattern):
+    """Extending the low bits of a number gives it back, if it fits in them."""
+
+    facts: IntegerFacts
+
+    def fits(self, shape: Shape) -> bool:
+        return shape.operator in (Op.SEXT, Op.ZEXT)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        (narrow,), (result,), extension = operands_of(op), op.results, operator_of(op)
+        if (source := operands_if(narrow, Op.TRUNC)) is None or extension is None or is_unused(op):
+            return
+        known, width = self.facts.range(source[0], op.parent), width_of(narrow.type) or 0
+        if known.fits(width) if extension is Op.SEXT else known.unsigned[1] < 1 << width:
+            value = builder_before(op, rewriter).resize(source[0], result.type, extension)
+            rewriter.replace_all_uses_with(result, value)
+            rewriter.erase_if_dead([result])
+
+
+@dataclass(eq=False, repr=False)
+class ExtendBySign(Pattern):
+    """A word that is not negative may be extended by its sign."""
+
+    facts: IntegerFacts
+
+    def fits(self, shape: Shape) -> bool:
+        return shape.operator is Op.ZEXT
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        known, (result,) = self.facts.operands(op), op.results
+        if known and known[0].range.width == 32 and known[0].range.low >= 0:
+            value = builder_before(op, rewriter).resize(operands_of(op)[0], result.type, Op.SEXT)
+            rewriter.replace(op, (), [value])
+
+
+@dataclass(eq=False, repr=False)
 class PromiseNoSignedWrap(Pattern):
     """Marks arithmetic that cannot overflow."""
 
@@ -205,29 +243,35 @@ _PATTERNS = (
     DecideMinOrMax,
     CompareBitWithZero,
     DropAbs,
+    DropTruncation,
     PromiseNoSignedWrap,
 )
 
 
+@dataclass(frozen=True)
 class RangesPass(PatternPass):
     """Use the range and the known bits of each integer, as branches and loops bound them.
 
     It decides comparisons, drops masks and remainders that change nothing, divides numbers that
-    are not negative with shifts, and marks the arithmetic that cannot overflow.
+    are not negative with shifts, and marks the arithmetic that cannot overflow. `signed-words` is
+    for a CPU whose words are always sign-extended in their registers.
     """
 
     name = "ssa-ranges"
-    patterns = _PATTERNS
+    patterns = (*_PATTERNS, ExtendBySign)
+
+    signed_words: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         functions = plain_functions(op)
         program = program_facts(op, functions)
+        patterns = (*_PATTERNS, ExtendBySign) if self.signed_words else _PATTERNS
 
         def run(function: Operation) -> None:
             facts = program.of(function)
             ops = (each for block in facts.tree.cfg.blocks for each in ops_of(block))
             operators = (each for each in ops if OPERATOR[type(each)] is not None)
-            apply_once([pattern(facts) for pattern in _PATTERNS], operators)
+            apply_once([pattern(facts) for pattern in patterns], operators)
 
         for function in functions:
             run_unless_idle(self, function, run, given=program.assumed_of(function))

@@ -8,8 +8,9 @@ leaves from outer loops are summed first, where loop-invariant code motion finds
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from heapq import heappop, heappush
 from itertools import groupby
 from typing import NamedTuple
@@ -49,6 +50,8 @@ class Sum(NamedTuple):
     constant: int
     depth: int
     """Of the loop that it is in."""
+    first: Operation
+    """The earliest of its ops in the block of the last."""
 
 
 @dataclass(eq=False, repr=False)
@@ -61,14 +64,54 @@ class RegroupSum(Pattern):
         if (cheaper := self.sums.cheaper.pop(op, None)) is None:
             return
         (result,) = op.results
-        value = _build(cheaper, result.type, builder_before(op, rewriter))
+        builder = _EarlyBuilder(builder_before(op, rewriter), op, cheaper.first, self.sums.position)
+        value = _build(cheaper, result.type, builder)
         self.sums.note_replacement(result, value)
         rewriter.replace_all_uses_with(result, value)
         rewriter.erase_if_dead([result])
 
 
+@dataclass
+class _EarlyBuilder:
+    """Puts each op right after the later of its operands, so that no summand waits for the rest."""
+
+    builder: Builder
+    root: Operation
+    first: Operation
+    position: Callable[[Operation], int]
+    _places: dict[SSAValue, _Place] = field(default_factory=dict)
+
+    def constant(self, number: int, type_: Attribute) -> SSAValue:
+        return self.builder.constant(number, type_)
+
+    def compute(self, operator: Op, *operands: SSAValue | int) -> SSAValue:
+        place = max(map(self.place_of, operands), key=lambda each: each.position)
+        value = self.builder.before(place.anchor).compute(operator, *operands)
+        if type(value) is OpResult and integer_of(value) is None:
+            value.op.location, self._places[value] = self.root.location, place
+        return value
+
+    def place_of(self, value: SSAValue | int) -> _Place:
+        earliest = _Place(self.position(self.first), self.first)
+        if type(value) is not OpResult or value.op.parent is not self.root.parent:
+            return earliest
+        if value not in self._places:
+            assert value.op.next_op is not None
+            own = _Place(self.position(value.op), value.op.next_op)
+            self._places[value] = own if own.position > earliest.position else earliest
+        return self._places[value]
+
+
+class _Place(NamedTuple):
+    position: int
+    anchor: Operation
+
+
 class ReassociatePass(FunctionPass):
-    """Collect the like terms and the constants of integer sums, and add loop invariants first."""
+    """Collect the like terms and the constants of integer sums, and add loop invariants first.
+
+    The other terms are added as they become ready, so that they do not all hold registers at once.
+    """
 
     name = "ssa-reassociate"
     patterns = (RegroupSum,)
@@ -102,6 +145,7 @@ class Sums:
         ops = [op for block in loops.cfg.blocks for op in ops_of(block)]
         linear = [op for op in ops if OPERATOR[type(op)] is not None and operator_of(op) in _LINEAR]
         self._position = {id(op): index for index, op in enumerate(linear)}
+        self._ops = ops
         self._roots = [op for op in linear if self._takes_linear_op(op)]
         """Any other op is a sum of its own, which has no cheaper form."""
         self._use_counts: dict[SSAValue, int] = {}
@@ -126,11 +170,20 @@ class Sums:
                 Summand(leaf, abs(factor), factor < 0, min(self._level(leaf), depth))
                 for leaf, factor in factors.items()
             ]
-            regrouped = Sum(sorted(summands, key=lambda each: each.group), constant, depth)
+            first = next(op for op in reversed(inner) if op.parent is root.parent)
+            regrouped = Sum(sorted(summands, key=lambda each: each.group), constant, depth, first)
             in_loop = sum(self._level(op.results[0]) >= depth for op in inner)
             if _cost(regrouped) < (in_loop, len(inner)):
                 self.cheaper[root] = regrouped
                 yield root
+
+    def position(self, op: Operation) -> int:
+        """Among all ops as they were. Of the new ones, only constants are summands of others."""
+        return self._positions_of_all.get(id(op), -1)
+
+    @cached_property
+    def _positions_of_all(self) -> dict[int, int]:
+        return {id(op): index for index, op in enumerate(self._ops)}
 
     def _takes_linear_op(self, op: Operation) -> bool:
         inputs = (value.op for value in operands_of(op) if type(value) is OpResult)
@@ -198,12 +251,16 @@ def _op_count(summands: list[Summand], has_more: bool) -> int:
     return additions + products + (1 if is_negated else 0)
 
 
-def _build(total: Sum, type_: Attribute, b: Builder) -> SSAValue:
+def _build(total: Sum, type_: Attribute, b: _EarlyBuilder) -> SSAValue:
     """The constant goes with the invariants if there are any, and otherwise last."""
     parts: list[tuple[SSAValue, bool]] = []
     invariant_parts = 0
+
+    def readiness(part: tuple[SSAValue, bool]) -> int:
+        return b.place_of(part[0]).position
+
     for (level, size), group in groupby(total.summands, key=lambda each: each.group):
-        leaves = [(each.leaf, each.is_negative) for each in group]
+        leaves = sorted(((each.leaf, each.is_negative) for each in group), key=readiness)
         if size == 1:
             parts += leaves
         else:
@@ -211,13 +268,14 @@ def _build(total: Sum, type_: Attribute, b: Builder) -> SSAValue:
             parts.append((b.compute(Op.MUL, value, size), negative))
         if level < total.depth:
             invariant_parts = len(parts)
+    parts[invariant_parts:] = sorted(parts[invariant_parts:], key=readiness)
     if total.constant or not parts:
         parts.insert(invariant_parts or len(parts), (b.constant(total.constant, type_), False))
     value, negative = _sum(parts, b)
     return b.compute(Op.SUB, 0, value) if negative else value
 
 
-def _sum(parts: list[tuple[SSAValue, bool]], b: Builder) -> tuple[SSAValue, bool]:
+def _sum(parts: list[tuple[SSAValue, bool]], b: _EarlyBuilder) -> tuple[SSAValue, bool]:
     """Of signed parts, from the left. The result is to be negated if all of them were."""
     total, negated = parts[0]
     for value, negative in parts[1:]:

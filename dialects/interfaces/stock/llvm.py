@@ -269,7 +269,7 @@ PROMISES.register(
     llvm.ArithmeticBinOpOverflow,
 )
 PROMISES.register(Promises(("overflowFlags",)), llvm.TruncOp)
-PROMISES.register(Promises(("isExact",)), llvm.ArithmeticBinOpExact)
+PROMISES.register(Promises(("isExact",), exact="isExact"), llvm.ArithmeticBinOpExact)
 PROMISES.register(Promises(("isDisjoint",)), llvm.OrOp)
 PROMISES.register(Promises(("nonNeg",)), llvm.ZExtOp)
 PERMISSIONS.register("fastmathFlags", llvm.AbstractFloatArithOp, llvm.FNegOp, llvm.FCmpOp)

@@ -44,6 +44,11 @@ _PRODUCTS = [
     rule("mul-power", mul(x, c), shl(x, cttz(c)), when=is_power_of_two(c)),
 ]
 
+
+def _inverse_of_odd_part(number: int) -> int | None:
+    return pow(number // (number & -number), -1, 1 << 64) if number else None
+
+
 _QUOTIENTS = [
     rule("sdiv-one", sdiv(x, 1), x),
     rule("sdiv-minus-one", sdiv(x, -1), -x),
@@ -61,6 +66,18 @@ _QUOTIENTS = [
         sdiv(nsw(shl(x, c)), d),
         nsw(shl(x, c - cttz(d))),
         when=(d > 0, is_power_of_two(d), ule(cttz(d), c)),
+    ),
+    rule(
+        "sdiv-exact-power",
+        exact(sdiv(x, c)),
+        exact(ashr(x, cttz(c))),
+        when=(c > 0, is_power_of_two(c)),
+    ),
+    rule(
+        "sdiv-exact",
+        exact(sdiv(x, c)),
+        mul(exact(ashr(x, cttz(c))), computed(_inverse_of_odd_part, c)),
+        when=(c > 0, bits(x) <= 64),
     ),
     rule("udiv-power", udiv(x, c), lshr(x, cttz(c)), when=is_power_of_two(c)),
     rule("udiv-shifted-one", udiv(x, shl(1, y)), lshr(x, y)),

@@ -25,13 +25,41 @@ _LOGIC = [
     rule("xor-twice", xor(xor(x, c), d), xor(x, c ^ d)),
     rule("xor-self", xor(x, x), 0),
     rule("xor-back", xor(xor(x, y), x), y),
-    rule(
-        "rotate",
-        or_(shl(x, c), lshr(x, d)),
-        fshl(x, x, c),
-        when=(c + d == width, c > 0, d > 0, (bits(x) == 32) | (bits(x) == 64)),
-    ),
 ]
+
+# C makes an `int` of each comparison.
+_LOGIC += [
+    rule(f"{name}-of-flags", join(zext(x), zext(y)), zext(join(x, y)), when=bits(x) == 1)
+    for name, join in (("and", and_), ("or", or_), ("xor", xor))
+]
+
+_is_register = (bits(x) == 32) | (bits(x) == 64)
+_is_whole = (c + d == width, c > 0, d > 0, _is_register)
+_ROTATIONS = [
+    rule("rotate", or_(shl(x, c), lshr(x, d)), fshl(x, x, c), when=_is_whole),
+    rule("rotate-by-xor", xor(shl(x, c), lshr(x, d)), fshl(x, x, c), when=_is_whole),
+]
+for _side, _first, _second, _rotate in (("left", shl, lshr, fshl), ("right", lshr, shl, fshr)):
+    _ROTATIONS += [
+        rule(
+            f"rotate-{_side}",
+            or_(_first(x, y), _second(x, sub(c, y))),
+            _rotate(x, x, y),
+            when=(c == bits(x), _is_register),
+        ),
+        rule(
+            f"rotate-{_side}-by-word",
+            or_(_first(x, zext(y)), _second(x, zext(sub(c, y)))),
+            _rotate(x, x, zext(y)),
+            when=(c == bits(x), bits(y) >= 8, _is_register),
+        ),
+        rule(
+            f"rotate-{_side}-masked",
+            or_(_first(x, and_(y, c)), _second(x, and_(-y, c))),
+            _rotate(x, x, y),
+            when=(c == bits(x) - 1, _is_register),
+        ),
+    ]
 
 _in_range = ult(c, width), ult(d, width)
 _SHIFTS = [
@@ -47,6 +75,8 @@ _SHIFTS = [
     rule("shl-all-out", shl(shl(x, c), d), 0, when=(*_in_range, uge(c + d, width))),
     rule("lshr-all-out", lshr(lshr(x, c), d), 0, when=(*_in_range, uge(c + d, width))),
     rule("shl-product", shl(single_use(mul(x, c)), d), mul(x, c << d)),
+    rule("exact-ashr-and-back", shl(exact(ashr(x, c)), c), x),
+    rule("exact-lshr-and-back", shl(exact(lshr(x, c)), c), x),
     rule("lshr-and-back", shl(lshr(x, c), c), and_(x, ones << c)),
     rule(
         "lshr-mask-and-back",
@@ -58,4 +88,4 @@ _SHIFTS = [
     rule("shl-and-back", lshr(shl(x, c), c), and_(x, ones >> c)),
 ]
 
-RULES = [*_LOGIC, *_SHIFTS]
+RULES = [*_LOGIC, *_ROTATIONS, *_SHIFTS]

@@ -78,10 +78,13 @@ def _through_an_operator(kind: Op) -> Iterator[Rule]:
         when=(_is_word, sext(narrow) == c),
     )
     yield rule(f"{kind}-narrow-both", test(sext(x), sext(y)), test(x, y), when=_is_word)
+    if kind not in _SIGNED:
+        yield rule(f"{kind}-narrow-unsigned", test(zext(x), zext(y)), test(x, y), when=_is_word)
     yield rule(f"{kind}-self", test(x, x), test(0, 0))
     if kind in _EQUALITIES:
         yield rule(f"{kind}-offset", test(single_use(add(x, c)), d), test(x, d - c), when=d != 0)
         yield rule(f"{kind}-difference", test(single_use(sub(x, y)), 0), test(x, y))
+        yield rule(f"{kind}-exact-shift", test(exact(ashr(x, c)), 0), test(x, 0))
         yield rule(f"{kind}-xor", test(single_use(xor(x, y)), 0), test(x, y))
         yield rule(f"{kind}-own-offset", test(add(x, c), x), test(c, 0))
     elif kind in _SIGNED:
