@@ -10,6 +10,7 @@ PASSES: dict[str, str] = {
     "ssa-rotate": "rotate:RotatePass",
     "ssa-split": "split:SplitPass",
     "ssa-strength-reduce": "strength_reduction:StrengthReducePass",
+    "ssa-tabulate": "tabulate:TabulatePass",
     "ssa-unroll": "unroll:UnrollPass",
     "ssa-unroll-fully": "unroll:UnrollFullyPass",
     "ssa-unswitch": "unswitch:UnswitchPass",

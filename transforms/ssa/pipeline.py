@@ -33,6 +33,7 @@ from ..loops.promote import PromotePass
 from ..loops.rotate import RotatePass
 from ..loops.split import SplitPass
 from ..loops.strength_reduction import StrengthReducePass
+from ..loops.tabulate import TabulatePass
 from ..loops.unroll import UnrollFullyPass, UnrollPass
 from ..loops.unswitch import UnswitchPass
 from ..loops.widen_counters import WidenCountersPass
@@ -170,6 +171,7 @@ def _canonical_form() -> Iterator[ModulePass]:
 
 def _whole_program() -> Iterator[ModulePass]:
     yield LoadEliminationPass()
+    yield TabulatePass()  # Before its loops are copied into their callers.
     yield ReassociatePass()  # The inliner should measure bodies at their real size.
     yield TailRecursionPass()  # A function that no longer recurs can be inlined.
     yield PruneInvokesPass()  # An invoke would hand its pad to each call that it takes in.

@@ -27,12 +27,6 @@ _LOGIC = [
     rule("xor-back", xor(xor(x, y), x), y),
 ]
 
-# C makes an `int` of each comparison.
-_LOGIC += [
-    rule(f"{name}-of-flags", join(zext(x), zext(y)), zext(join(x, y)), when=bits(x) == 1)
-    for name, join in (("and", and_), ("or", or_), ("xor", xor))
-]
-
 _is_register = (bits(x) == 32) | (bits(x) == 64)
 _is_whole = (c + d == width, c > 0, d > 0, _is_register)
 _ROTATIONS = [
