@@ -43,6 +43,9 @@ BUILTIN = "ext.builtin"
 STRING_BUILTINS = ("bcmp", "memcmp", "strchr", "strcmp", "strcpy", "strlen", "strncmp")
 """The functions outside `math.h` whose calls get that mark."""
 
+WITHOUT_CALL = "ext.without_call"
+"""On `ext.memcpy` or `ext.memclear`: however long it is, it must not become a call."""
+
 C_RESULT = "ext.c_result"
 """On a function or a call: its struct comes back as C's would. `ext-return-structs` sees to it."""
 

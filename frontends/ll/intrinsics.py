@@ -9,12 +9,12 @@ from functools import cache, partial, reduce
 from typing import Protocol
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import bf16, f32, f64, i1, i8, i16, i32, i64
-from xdsl.ir import Attribute, SSAValue
+from xdsl.dialects.builtin import UnitAttr, bf16, f32, f64, i1, i8, i16, i32, i64
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
-from ...dialects.ext import Intrinsic, build
+from ...dialects.ext import Intrinsic, abi, build
 from ...dialects.ext.expressions import Expression
 from ...dialects.ext.fast_math import flags_named, permit
 from ...dialects.ext.intrinsics import INTRINSICS
@@ -337,13 +337,13 @@ def _transfer(call: Call) -> None:
     if _known(is_volatile):
         emit.insert(ext.BarrierOp(*pointers))
     if is_fill and size > 0 and build.integer_value(source) == 0:
-        emit.insert(ext.MemClearOp(destination, size))
+        _insert_block(emit, ext.MemClearOp(destination, size), is_inline)
     elif is_fill and is_inline:
         _fill_without_library(emit, destination, emit.resize(source, i8), size)
     elif is_fill:
         emit.insert(ext.MemSetOp(destination, emit.resize(source, i8), emit.resize(length, i64)))
     elif size > 0 and call.name != "memmove":
-        emit.insert(ext.MemCpyOp(destination, source, size))
+        _insert_block(emit, ext.MemCpyOp(destination, source, size), is_inline)
     else:
         disjoint = call.name != "memmove"
         emit.insert(ext.MemMoveOp(destination, source, emit.resize(length, i64), disjoint))
@@ -351,12 +351,19 @@ def _transfer(call: Call) -> None:
         emit.insert(ext.BarrierOp(*pointers))
 
 
+def _insert_block(emit: build.Emitter, op: Operation, is_inline: bool) -> None:
+    if is_inline:
+        op.attributes[abi.WITHOUT_CALL] = UnitAttr()
+    emit.insert(op)
+
+
 def _fill_without_library(emit: build.Emitter, start: SSAValue, byte: SSAValue, size: int) -> None:
-    """Each copy doubles what is filled. A copy of a constant size never becomes a call."""
+    """Each copy doubles what is filled."""
     emit.insert(build.store(byte, start))
     filled = 1
     while filled < size:
-        emit.insert(ext.MemCpyOp(emit.offset(start, filled), start, min(filled, size - filled)))
+        copy = ext.MemCpyOp(emit.offset(start, filled), start, min(filled, size - filled))
+        _insert_block(emit, copy, is_inline=True)
         filled *= 2
 
 

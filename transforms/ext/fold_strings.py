@@ -16,18 +16,26 @@ from ...analysis.aliasing import address_of
 from ...analysis.contents import ops_among
 from ...analysis.program import Program
 from ...dialects import ext
-from ...dialects.ext import abi, build
-from ...dialects.interfaces import GLOBAL, Operator, integer_of, integer_type, operator_of
+from ...dialects.ext import abi, build, linkage
+from ...dialects.interfaces import (
+    GLOBAL,
+    Operator,
+    integer_of,
+    integer_type,
+    operator_of,
+    wants_small_code,
+)
 from ...ir import operands_of, users_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ..ssa.edit.builder import Builder, builder_before
 from ..ssa.function_pass import plain_functions
+from .library import Library
 
 _LONGEST_STRING = 1024
 _LONGEST_IN_REGISTERS = 16
 _LONGEST_FILL = 32
-_LONGEST_BLOCK = 128
-"""Beyond this, the library's function is at least as fast as the moves that we would make."""
+_LONGEST_BLOCK, _LONGEST_SMALL_BLOCK = 384, 48
+"""Beyond this, the library's function is as fast as the moves that we would make, or shorter."""
 _SIGNATURES: dict[str, tuple[Attribute, ...]] = {
     "strlen": (build.PTR, i64),
     "strchr": (build.PTR, i32, build.PTR),
@@ -48,6 +56,11 @@ def _function_of(op: Operation) -> str | None:
 def _length(value: SSAValue) -> int | None:
     number = integer_of(value)
     return None if number is None or number < 0 else number
+
+
+def _longest_block(op: Operation) -> int:
+    function = op.parent_op()
+    return _LONGEST_SMALL_BLOCK if function and wants_small_code(function) else _LONGEST_BLOCK
 
 
 class _Word(NamedTuple):
@@ -84,9 +97,9 @@ class FoldCallOnConstants(Pattern):
             text = self._string(op.operands[0])
             result = None if text is None else builder.constant(len(text) - 1, i64)
         elif name == "strchr":
-            result = self._find(*op.operands, builder)
+            result = self._find(op.operands[0], op.operands[1], builder)
         elif name == "strcpy":
-            result = self._copy(*op.operands, builder)
+            result = self._copy(op.operands[0], op.operands[1], builder)
         else:
             result = self._compare(op, name, builder)
         if result is not None:
@@ -123,7 +136,7 @@ class FoldCallOnConstants(Pattern):
         return builder.constant(0, build.PTR) if position < 0 else builder.offset(start, position)
 
     def _copy(self, target: SSAValue, source: SSAValue, builder: Builder) -> SSAValue | None:
-        if (text := self._string(source)) is None or len(text) > _LONGEST_BLOCK:
+        if (text := self._string(source)) is None or len(text) > _LONGEST_SMALL_BLOCK:
             return None
         builder.insert(ext.MemCpyOp(target, source, len(text)))
         return target
@@ -181,7 +194,7 @@ class ExpandShortCopy(Pattern):
     def rewrite(self, op: ext.MemCpyOp | ext.MemMoveOp, rewriter: Rewriter) -> None:
         is_fixed = isinstance(op, ext.MemCpyOp)
         length = op.byte_count if is_fixed else _length(op.length)
-        if length is None or length > _LONGEST_BLOCK:
+        if length is None or length > _longest_block(op):
             return
         words, may_overlap = _words(length), not is_fixed and op.disjoint is None
         if len(words) <= 1 or (may_overlap and length <= _LONGEST_IN_REGISTERS):
@@ -202,7 +215,7 @@ class ExpandShortFill(Pattern):
     def rewrite(self, op: ext.MemSetOp, rewriter: Rewriter) -> None:
         if (length := _length(op.length)) is None:
             return
-        if integer_of(op.value) == 0 and 0 < length <= _LONGEST_BLOCK:
+        if integer_of(op.value) == 0 and 0 < length <= _longest_block(op):
             rewriter.replace(op, ext.MemClearOp(op.destination, length))
         elif length <= _LONGEST_FILL:
             builder, words = builder_before(op, rewriter), _words(length)
@@ -215,16 +228,53 @@ class ExpandShortFill(Pattern):
             rewriter.erase(op)
 
 
+@dataclass(eq=False, repr=False)
+class LeaveLongBlockToLibrary(Pattern):
+    """Gives a long copy or clear its length as an operand, so that it becomes a call."""
+
+    roots = (ext.MemCpyOp, ext.MemClearOp)
+
+    library: Library
+
+    def rewrite(self, op: ext.MemCpyOp | ext.MemClearOp, rewriter: Rewriter) -> None:
+        if op.byte_count <= _longest_block(op) or not self._may_call(op):
+            return
+        builder = builder_before(op, rewriter)
+        length = builder.constant(op.byte_count, i64)
+        if isinstance(op, ext.MemCpyOp):
+            rewriter.replace(op, ext.MemMoveOp(op.destination, op.source, length, disjoint=True))
+        else:
+            rewriter.replace(op, ext.MemSetOp(op.destination, builder.constant(0, i8), length))
+
+    def _may_call(self, op: Operation) -> bool:
+        """Only code from a C compiler is sure to have the library, unless it defines its own."""
+        function = op.parent_op()
+        if abi.WITHOUT_CALL in op.attributes or abi.TRIPLE not in self.library.module.attributes:
+            return False
+        if function is None or abi.NO_BUILTINS in function.attributes:
+            return False
+        own = self.library.symbols.get("memcpy" if isinstance(op, ext.MemCpyOp) else "memset")
+        return own is None or (isinstance(own, llvm.FuncOp) and not linkage.has_definition(own))
+
+
 class FoldStringsPass(PatternPass):
     """Work out `strlen`, `strchr`, `strcmp`, `strncmp` and `memcmp` on constants, and turn short
-    copies, fills and comparisons into loads and stores. It takes calls marked `ext.builtin`."""
+    copies, fills and comparisons into loads and stores. It takes calls marked `ext.builtin`. Long
+    copies and clears are left to the C library."""
 
     name = "ext-fold-strings"
-    patterns = (FoldCallOnConstants, ExpandShortComparison, ExpandShortCopy, ExpandShortFill)
+    patterns = (
+        FoldCallOnConstants,
+        ExpandShortComparison,
+        ExpandShortCopy,
+        ExpandShortFill,
+        LeaveLongBlockToLibrary,
+    )
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         on_constants = FoldCallOnConstants(cache(partial(Program, op)))
         patterns = [on_constants, ExpandShortComparison(), ExpandShortCopy(), ExpandShortFill()]
+        patterns.append(LeaveLongBlockToLibrary(Library(op)))
         roots = {root for pattern in patterns for root in pattern.roots}
         for function in plain_functions(op):
             apply_once(patterns, ops_among(function, roots))

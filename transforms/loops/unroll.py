@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Operation, OpResult
 
-from ...analysis.aliasing import address_of, slot_size
+from ...analysis.aliasing import address_of
 from ...analysis.cfg import Edge
 from ...analysis.code_size import size_of_blocks
 from ...analysis.heat import Temperature
@@ -16,7 +16,7 @@ from ...analysis.trip_count import Counter, latch_counter
 from ...dialects.interfaces import (
     ACCESS,
     OFFSET,
-    PURE,
+    SLOT,
     constant_of,
     effects_of,
     is_jump,
@@ -39,7 +39,6 @@ from .loop_pass import (
 
 _CALL_COST = 12
 _LOOP_SETUP = 2
-_SLOT_IN_REGISTERS = 16
 _OVERHEAD = 6
 """How many ops full unrolling may copy for each that its budget allows to remain."""
 
@@ -123,22 +122,19 @@ class UnrollFullyPass(LoopPass):
 
     def _room(self, evolution: Evolution, workspace: Workspace, ops: list[Operation]) -> int:
         temperature = workspace.temperature(evolution.loop)
-        slots = [_size_of_accessed_slot(op) for op in ops if effects_of(op) is not PURE]
+        if temperature is Temperature.COLD:
+            return size_of_blocks(evolution.loop.blocks) + _LOOP_SETUP
         if temperature is Temperature.HOT:
             return self.budget
-        if temperature is Temperature.WARM:
-            return self.budget // (2 if any(slots) else 3)
-        if slots and all(0 < size <= _SLOT_IN_REGISTERS for size in slots):
-            return self.budget // 5  # Those accesses will go.
-        return size_of_blocks(evolution.loop.blocks) + _LOOP_SETUP
+        return self.budget // (2 if any(map(_accesses_slot, ops)) else 3)
 
 
-def _size_of_accessed_slot(op: Operation) -> int:
-    """0 for any other op. With constant subscripts, the slot might live in registers."""
+def _accesses_slot(op: Operation) -> bool:
+    """With constant subscripts, the local array might live in registers."""
     if (access := ACCESS[type(op)]) is None:
-        return 0
+        return False
     base = address_of(op.operands[access.address]).base
-    return (slot_size(base.op) or 0) if isinstance(base, OpResult) else 0
+    return isinstance(base, OpResult) and SLOT[type(base.op)] is not None
 
 
 def _size_with_constant_counters(counter: Counter, ops: list[Operation]) -> int:

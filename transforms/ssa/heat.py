@@ -18,7 +18,7 @@ from ...analysis.heat import (
     small_loops,
     stands_alone,
 )
-from ...analysis.kept import cfg_of
+from ...analysis.kept import cfg_of, keeping_analyses
 from ...dialects.interfaces import (
     HOT,
     OPTIMIZE_FOR_SIZE,
@@ -106,7 +106,10 @@ class ChooseHotLoopsPass(PatternPass):
     growth: int = 10
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        graph = CallGraph(op)
+        with keeping_analyses():  # Weights are asked for at each call and each loop.
+            self._choose(CallGraph(op))
+
+    def _choose(self, graph: CallGraph) -> None:
         functions = [node.op for node in graph.nodes.values() if node.has_body]
         counts = {
             function: 0

@@ -30,7 +30,7 @@ from ...analysis.heat import (
     stands_alone,
     weight_of_op,
 )
-from ...analysis.kept import cfg_of
+from ...analysis.kept import cfg_of, keeping_analyses, kept
 from ...dialects.interfaces import (
     CALL,
     FUNCTION,
@@ -104,7 +104,8 @@ class InlinePass(PatternPass):
             for n in graph.nodes.values()
             for _, callee in n.calls
         ):
-            _Inliner(self, graph).run()
+            with keeping_analyses():  # Weights and sizes are asked for at each call.
+                _Inliner(self, graph).run()
             apply_once([EraseDeadSymbols()], [op])
 
 
@@ -291,7 +292,7 @@ class _Inliner:
             return 0
         is_hinted = INLINE_HINT in site.callee.op.attributes or wants_fast_code(site.callee.op)
         limit = self.options.threshold * (5 if is_hinted else 3) // 4
-        if cfg_of(site.callee.op.regions[0]).has_cycle:  # Beside a loop, a call costs little.
+        if kept(_has_loop, site.callee.op):  # Beside a loop, a call costs little.
             limit //= 2
         return int(limit * min(site.weight * sqrt(self.weights[site.caller]), 1))
 
@@ -329,6 +330,10 @@ class _Inliner:
         del self.bodies[node]
 
 
+def _has_loop(function: Operation) -> bool:
+    return cfg_of(function.regions[0]).has_cycle
+
+
 def _is_demanded(node: Node) -> bool:
     facts = FUNCTION[type(node.op)]
     return facts is not None and facts.must_inline(node.op)
@@ -337,7 +342,7 @@ def _is_demanded(node: Node) -> bool:
 def _loses_restrictions(site: _Site) -> bool:
     """In a caller's loop `restrict` says nothing, and the callee's own loops may depend on it."""
     callee, facts = site.callee, FUNCTION[type(site.callee.op)]
-    if site.weight <= 1 or facts is None or not cfg_of(callee.op.regions[0]).has_cycle:
+    if site.weight <= 1 or facts is None or not kept(_has_loop, callee.op):
         return False
     return any(facts.is_restricted(callee.op, each.index) for each in callee.parameters)
 

@@ -208,7 +208,7 @@ def _step_back(field: _Field) -> _Field | None:
     value, start, width = field
     if type(value) is not OpResult or (operator := _operator(value.op)) is None:
         return None
-    inputs = operands_of(value.op)
+    inputs = [*operands_of(value.op)]
     if operator in _KEEP_BITS:
         return _Field(inputs[0], start, width)
     if operator is Operator.OR:
@@ -234,7 +234,7 @@ def _possible_bits(value: SSAValue, depth: int) -> int:
         return number & every
     if not depth or type(value) is not OpResult:
         return every
-    operator, inputs = operator_of(value.op), operands_of(value.op)
+    operator, inputs = operator_of(value.op), [*operands_of(value.op)]
     if operator is Operator.ZEXT:
         return _possible_bits(inputs[0], depth - 1)
     if operator is Operator.OR:  # Fields are added on the right, so only the left side is deep.

@@ -107,7 +107,8 @@ class _Split:
         self._pointer = slot.results[0].type
         self._pieces = pieces
         self._starting = {piece.start: piece for piece in pieces}
-        self._writes = [each for each in accesses if each.is_write]
+        writes = (each for each in accesses if each.is_write)
+        self._written = {piece.start for each in writes for piece in self._under(each)}
         one = builder.constant(1, i32)
         self._slots = {
             piece.start: builder.value(self._vocabulary.slot(piece.type, one)) for piece in pieces
@@ -135,9 +136,6 @@ class _Split:
             each for each in self._pieces if each.start < access.end and access.start < each.end
         ]
 
-    def _is_written(self, piece: Piece) -> bool:
-        return any(each.start < piece.end and piece.start < each.end for each in self._writes)
-
     def _load(self, piece: Piece) -> SSAValue:
         return self._builder.value(self._vocabulary.load(self._slots[piece.start], piece.type))
 
@@ -149,7 +147,8 @@ class _Split:
         if len(pieces) == 1:
             return self._part(self._load(pieces[0]), access.start - pieces[0].start, type_)
         whole, fields = _integer_like(type_), list[SSAValue]()
-        for piece in [*filter(self._is_written, pieces)] or pieces:  # The others are padding.
+        written = [each for each in pieces if each.start in self._written]
+        for piece in written or pieces:  # The others are padding.
             field = self._bits(self._load(piece), max(access.start - piece.start, 0), whole)
             if piece.start > access.start:
                 field = builder.compute(Operator.SHL, field, 8 * (piece.start - access.start))

@@ -17,6 +17,8 @@ from .shapes import choose_shape
 from .skeleton import VectorizeLoop
 
 _EXTREMA = PatternSet(EXTREMA)
+_FEW_LANES = 4
+"""With more, a second vector in each iteration serves only long loops."""
 
 
 def vectorize_loops(
@@ -48,7 +50,7 @@ def _change_for(loop: Loop, workspace: Workspace, setting: Setting) -> tuple[Vec
     plan = plan_for(loop, setting)
     shape, price, scalar_cost = choose_shape(plan)
     if temperature is Temperature.WARM:
-        shape = shape._replace(copies=min(shape.copies, 2))
+        shape = shape._replace(copies=min(shape.copies, 2 if shape.lanes <= _FEW_LANES else 1))
     if not workspace.afford(price.cost * (shape.copies + 1)):
         shape = shape._replace(copies=1)
         if not workspace.afford(price.cost):

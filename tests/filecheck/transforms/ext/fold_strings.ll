@@ -1,4 +1,6 @@
-; RUN: lowerdeck opt %s -p ext-fold-strings --verify-each -t ll | filecheck %s
+; RUN: lowerdeck opt %s -p ext-fold-strings,ext-expand --verify-each -t ll | filecheck %s
+
+target triple = "x86_64-unknown-linux-gnu"
 
 @word = constant [4 x i8] c"abc\00"
 @changing = global [4 x i8] c"abc\00"
@@ -6,6 +8,8 @@
 declare i64 @strlen(ptr)
 declare i32 @memcmp(ptr, ptr, i64)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memcpy.inline.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @use(i64, i64, i64, i64)
 
 define void @lengths() {
@@ -43,3 +47,13 @@ define void @moves(ptr %a, ptr %b) {
 ; CHECK-LABEL:   @moves
 ; CHECK-COUNT-2: load i64
 ; CHECK-COUNT-2: store i64
+
+define void @long_copies(ptr %a, ptr %b) optsize {
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %b, i64 100, i1 false)
+  call void @llvm.memcpy.inline.p0.p0.i64(ptr %a, ptr %b, i64 100, i1 false)
+  ret void
+}
+; CHECK-LABEL: @long_copies
+; CHECK:       call ptr @memcpy(
+; CHECK-NOT:   @memcpy(
+; CHECK:       ret void
