@@ -20,9 +20,12 @@ from .saved import Saved
 
 if TYPE_CHECKING:
     from ..frontends.java.layout import Layout
+    from ..frontends.java.watching import Reading
     from .loading import RunningHierarchy
 
 Result = TypeVar("Result")
+
+_SOUND = "passes the verifier"
 
 
 class Classes:
@@ -31,6 +34,8 @@ class Classes:
         self.files = ClassFiles(class_path, self.jdk)
         feature_release(self.jdk)
         self.saved = Saved(self.files, self.jdk, options.uses_cache)
+        self.saved.judges[_SOUND] = lambda question, _: self._is_sound(question[1])
+        self._verdicts: dict[str, bool] = {}
         self._lock = threading.Lock()
         self._opened: tuple[RunningHierarchy, Layout] | None = None
         self._library_stamp: Stamp = None
@@ -60,8 +65,29 @@ class Classes:
         """Work out something about a class, and keep it with all that the work has consulted."""
         with self.hierarchy.watching() as reading:
             result = make()
-        self.saved.keep(cls, name, result, self.hierarchy, reading)
+        self.keep(cls, name, result, reading)
         return result
+
+    def keep(self, cls: str, name: Hashable, result: object, reading: Reading) -> None:
+        """A class that passes the verifier mostly still does after an edit to another."""
+        if not self.saved.is_on:
+            return
+        for each in [*reading.verified]:
+            if not (each.is_trusted or each.resolver) and self._is_sound(each.name):
+                reading.verified.remove(each)
+                reading.answers[_SOUND, each.name] = True
+        self.saved.keep(cls, name, result, self.hierarchy, reading)
+
+    def _is_sound(self, name: str) -> bool:
+        """Whether the verifier neither refuses the class nor leaves tests to its code."""
+        if name not in self._verdicts:
+            verdict = self.saved.find(name, (_SOUND, name))
+            if verdict is None:
+                with self.hierarchy.watching() as reading:
+                    verdict = self.hierarchy.is_sound(name)
+                self.saved.keep(name, (_SOUND, name), verdict, self.hierarchy, reading)
+            self._verdicts[name] = verdict
+        return self._verdicts[name]
 
     def find_or_make(self, cls: str, name: Hashable, make: Callable[[], Result]) -> Result:
         return self.saved.find(cls, name) or self.make(cls, name, make)

@@ -53,10 +53,6 @@ class Compilers:
         self._jdk_natives = JdkNatives(self._linker, self._linker.classes.jdk)
         self._planner: Planner | None = None
 
-    @property
-    def has_planned(self) -> bool:
-        return self._planner is not None
-
     def compile_first(self, linked: Linked) -> None:
         method = linked.method
         if method.read_code is None:
@@ -83,9 +79,10 @@ class Compilers:
         planner = self._planner = self._planner or Planner(self._options)
         linked, profile = spot.tally.linked, self._profile
         if plan := planner.plan(spot, profile.fresh_counts(spot.tally), ledger):
+            ledger.note_planned()
             self._optimize(linked, pipelines.OPT, plan.region)
             planner.note_done(linked.method, plan.region, profile.fresh_counts(spot.tally))
-            ledger.settle(str(linked))
+            ledger.note_compiled(str(linked))
             self._linker.classes.save()  # The process may never end in good order.
 
     def _stand_in(self, linked: Linked, error: LinkageError | None = None) -> None:

@@ -1,8 +1,12 @@
-"""The time that code has lost in JET over a program's runs.
+"""The time that a program's code lost in JET when it last ran.
 
-One run may be too short to pay for OPT, or end before OPT does. What it lost counts towards the
-next, which so starts OPT early, and lets it finish.
+One run may be too short to pay for OPT, or end before OPT does. A program that is run again is
+taken to be run many times more, so the next run starts OPT early, and lets it finish. Once nothing
+is left that would pay, runs that are no hotter than the last do not even load the planner.
 """
+
+from collections import Counter
+from typing import NamedTuple
 
 from .saved import Saved
 
@@ -10,33 +14,69 @@ Account = tuple[str, int | None]
 """A method, and the offset of a loop's header, or None for the whole method."""
 
 _NAME = "ledger"
-_WEIGHT = 2
-"""A program that is run again is likely to be run yet more."""
-_MOST_LEVERAGE = 64
-"""Earlier losses count up to so many times this run's. The code may be hot no longer, and OPT needs
-a profile."""
+_MOST_COMMANDS = 61
+_RUNS_TO_COME = 10
+_MOST_LEVERAGE = 256
+"""The last run's loss counts up to so many times this one's. The code may be hot no longer, and OPT
+needs a profile."""
+_NEGLIGIBLE = 30e6
+"""In nanoseconds a run. All runs to come lose less than it takes to load OPT."""
+_SPARE_RINGS = 3
+
+
+class _Page(NamedTuple):
+    command: bytes
+    lost: dict[Account, float]
+    rings: dict[Account, int]
+    """How often each alarm rang. That grows with the logarithm of its count."""
+    is_settled: bool
 
 
 class Ledger:
-    def __init__(self, saved: Saved, main_class: str) -> None:
-        self._saved, self._main_class = saved, main_class
-        self._earlier: dict[Account, float] = saved.find(main_class, _NAME) or {}
-        self._now: dict[Account, float] = {}
-        self.has_earlier_runs = bool(self._earlier)
+    def __init__(self, saved: Saved, main_class: str = "", command: bytes = b"") -> None:
+        """`command` is a digest. The last run with the same one counts, or else the last of all."""
+        self._saved, self._main_class, self._command = saved, main_class, command
+        self._names = (_NAME, int.from_bytes(command) % _MOST_COMMANDS), _NAME
+        last: _Page | None = saved.find(main_class, self._names[0])
+        if last is None or last.command != command:
+            last = saved.find(main_class, self._names[1])
+        self.has_earlier_runs = last is not None
+        self._last = last or _Page(command, {}, {}, is_settled=False)
+        self._lost: dict[Account, float] = {}
+        self._rings: Counter[Account] = Counter()
+        self._is_routine = self._last.is_settled
+        self._has_planned = False
+
+    def calls_for_thought(self, alarm: Account) -> bool:
+        """Note that an alarm has rung."""
+        self._rings[alarm] += 1
+        self._is_routine &= self._rings[alarm] <= self._last.rings.get(alarm, 0) + _SPARE_RINGS
+        return not self._is_routine
 
     def total(self, account: Account, lost: float) -> float:
-        """Note what has been lost in this run so far, and give it with that of the earlier ones."""
-        self._now[account] = lost = max(lost, 0)
-        return lost + min(_WEIGHT * self._earlier.get(account, 0), _MOST_LEVERAGE * lost)
+        """Note what this run has lost so far, and give that with what the runs to come would."""
+        self._lost[account] = lost = max(lost, 0)
+        return lost + min(_RUNS_TO_COME * self._last.lost.get(account, 0), _MOST_LEVERAGE * lost)
 
-    def settle(self, method: str) -> None:
-        """OPT has compiled the method or a loop of it, which changes what the rest loses."""
-        for accounts in (self._earlier, self._now):
+    def note_planned(self) -> None:
+        self._has_planned = True
+
+    def note_compiled(self, method: str) -> None:
+        """It may be a loop of the method, which changes what the other loops lose."""
+        for accounts in (self._lost, self._rings):
             for account in [each for each in accounts if each[0] == method]:
                 del accounts[account]
 
     def close(self) -> None:
-        """Accounts that this run has not touched lapse."""
-        now = self._now.copy()
-        totals = {account: lost + self._earlier.get(account, 0) for account, lost in now.items()}
-        self._saved.keep_hint(self._main_class, _NAME, totals)
+        if self._is_routine or not (self._rings or self._lost or self._has_planned):
+            return
+        lost = self._lost.copy()
+        # With the whole of the last run's losses before it, the planner has found nothing to do.
+        was_declined = self.has_earlier_runs and not self._has_planned and self._is_alike(lost)
+        is_settled = was_declined or sum(lost.values()) < _NEGLIGIBLE
+        page = _Page(self._command, lost, dict(self._rings), is_settled)
+        for name in self._names:
+            self._saved.keep_hint(self._main_class, name, page)
+
+    def _is_alike(self, lost: dict[Account, float]) -> bool:
+        return sum(lost.values()) <= 1.5 * sum(self._last.lost.values())

@@ -53,6 +53,12 @@ class RunningHierarchy(WatchedHierarchy):
     def is_resolved(self, method: Method) -> bool:
         return super().is_resolved(method) or method in self.prepared
 
+    def is_sound(self, name: str) -> bool:
+        cls = self.find(name)
+        if cls is None or self.link_error(cls):
+            return False
+        return not any(map(self._interface_checks.get, cls.methods.values()))
+
     def give_error(self, name: str, error: LinkageError) -> None:
         self._classes[name] = error
 

@@ -85,7 +85,7 @@ class VirtualMachine:
             cls, main = find_main(hierarchy, class_name)
         symbol = method_symbol(main)
         if not main.owner.is_hidden:  # An adapter exists only once it has been looked for.
-            self._classes.saved.keep(cls.name, ("main", cls.name), symbol, hierarchy, reading)
+            self._classes.keep(cls.name, ("main", cls.name), symbol, reading)
         return symbol
 
     def at_shut_down(self, action: Callable[[], None]) -> None:

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 _LONGEST_WAIT = 2.0
 """In seconds, for OPT at the end of a later run."""
 _NO_ALARM = 0
-_SIGNALLED = 128
+_SIGNALLED = (129, 130, 143)
+"""The exit statuses after SIGHUP, SIGINT and SIGTERM."""
 
 
 class Tiers:
@@ -35,7 +36,7 @@ class Tiers:
         self._options = options
         self._installer = Installer(linker, options)
         self._restorer = Restorer(self._installer, options)
-        self._ledger = Ledger(linker.classes.saved, "")
+        self._ledger = Ledger(linker.classes.saved)
         self._started_compilers: Compilers | None = None
         self._started_oracle: Oracle | None = None
         self._batch_lock = threading.Lock()
@@ -48,24 +49,23 @@ class Tiers:
         linker.runtime.quick.ld_set_compiler(self._callbacks[0])
         linker.runtime.quick.ld_set_oracle(self._answerer)
         linker.runtime.quick.ld_set_halter(self._callbacks[2])
+        self._has_queue = not options.batch and options.mode is not Mode.JET
         if options.batch:
             linker.runtime.quick.ld_set_batch_optimizer(self._callbacks[1])
-        elif options.mode is not Mode.JET:
+        elif self._has_queue:
             threading.Thread(target=self._serve, name="lowerdeck OPT", daemon=True).start()
 
     def begin_program(self, main_class: str, arguments: list[str]) -> None:
-        self._ledger = Ledger(self._linker.classes.saved, main_class)
         self._restorer.command = sha256(ascii((main_class, arguments)).encode()).digest()[:8]
+        self._ledger = Ledger(self._linker.classes.saved, main_class, self._restorer.command)
 
     def shut_down(self, status: int) -> int:
         """Stop Java's threads for good, and leave to later runs what this one has made."""
         try:
             with self._exit_lock:
                 self._linker.runtime.quick.ld_freeze()
-                if self._started_compilers is not None:
-                    self._let_opt_finish(status)
-                    if self._started_compilers.has_planned:
-                        self._ledger.close()
+                self._let_opt_finish(status)
+                self._ledger.close()
                 self._linker.classes.save()
                 while self.last_actions:
                     self.last_actions.pop()()
@@ -75,9 +75,9 @@ class Tiers:
 
     def _let_opt_finish(self, status: int) -> None:
         """Never in a program's first run, and never after Ctrl-C."""
-        if self._ledger.has_earlier_runs and status < _SIGNALLED and not self._options.is_eager:
+        if self._ledger.has_earlier_runs and status not in _SIGNALLED and self._has_queue:
             self._linker.runtime.quick.ld_request(_NO_ALARM)
-            self._caught_up.wait(_LONGEST_WAIT if self._options.mode is Mode.TIERED else 0)
+            self._caught_up.wait(_LONGEST_WAIT)
 
     def _compilers(self) -> "Compilers":
         if self._started_compilers is None:
@@ -128,6 +128,8 @@ class Tiers:
                 is_outdated = (
                     loop in tally.loops and alarm == tally.start + tally.counters.loops[loop]
                 )
-            if not is_outdated and not self._restorer.hot_code(tally):
+            if is_outdated or self._restorer.hot_code(tally):
+                return 0
+            if self._options.is_eager or self._ledger.calls_for_thought((str(tally.linked), loop)):
                 self._compilers().consider(spot, self._ledger)
         return 0
