@@ -1,6 +1,7 @@
-"""`lowerdeck java` beside `java` and our executables: start-up, compilers' speed, and code's.
+"""`lowerdeck java` beside `java` and our executables: whole runs, compilers' speed, and code's.
 
-All times are CPU time, and the least of several runs counts. The programs are `java_speed.py`'s.
+All times are CPU time, and but for whole runs the least of several counts.
+The programs are `java_speed.py`'s.
 """
 
 import os
@@ -15,6 +16,7 @@ from statistics import geometric_mean
 
 from java_speed import JARS, PROGRAMS, SOURCES, measure
 from lowerdeck.plugins.java import JavaBuild
+from lowerdeck.runtime.cache import cache_root
 from rich.console import Console
 from rich.table import Table
 
@@ -23,16 +25,53 @@ SMALL_PROGRAMS = {
     "Hello": 'System.out.println("Hello, world");',
     "Churn": "for (int i = 0; i < 10 << 20; i++) kept[i & 1023] = new byte[1008];",
 }
+LATER_RUN = 4
+"""The run that stands for the later ones."""
 LOG_LINE = re.compile(r"^\[(?:JET|OPT)\] (\S+) (\d+) -> \d+ bytes in ([\d.]+) ms$", re.M)
 
 
-def cpu_time(command: list[str], runs: int = 7, **variables: str) -> float:
-    def once() -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | variables)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def timed(command: list[str], stdin: bytes = b"", **variables: str) -> tuple[float, bytes]:
+    """The time of one run, and what it printed."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    output = subprocess.check_output(command, input=stdin, env=os.environ | variables)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
 
-    return min(once() for _ in range(runs))
+
+def cpu_time(command: list[str], runs: int = 7, **variables: str) -> float:
+    return min(timed(command, b"", **variables)[0] for _ in range(runs))
+
+
+def runs_from_cold(command: list[str], stdin: bytes, count: int) -> list[tuple[float, bytes]]:
+    """With a cache that at first has the runtime and the class library, but no compiled code."""
+    with tempfile.TemporaryDirectory() as cache:
+        for kind in ("runtime", "release", "library"):
+            for built in cache_root().glob(f"java-{kind}-*"):
+                Path(cache, built.name).symlink_to(built)
+        return [timed(command, stdin, LOWERDECK_CACHE=cache) for _ in range(count)]
+
+
+def whole_runs(path: list[str], programs: list[str], others: list[str], rounds: int) -> Table:
+    """Whole processes, each of which does its workload so many times."""
+    table = Table("program", "java, ms", "first run", "later run", "first / java", "later / java")
+    timed([*JIT, *path, programs[0]])  # It builds the runtime and the library, if need be.
+
+    def row(name: str) -> list[float]:
+        peer, expected = timed(["java", *path, name], b"." * rounds)
+        ours = runs_from_cold([*JIT, *path, name], b"." * rounds, LATER_RUN)
+        if any(output != expected for _, output in ours):
+            sys.exit(f"{name} does not print what java prints")
+        times = ours[0][0], ours[-1][0]
+        ratios = [each / peer for each in times]
+        cells = (f"{1000 * each:.0f}" for each in (peer, *times))
+        table.add_row(name, *cells, *(f"{ratio:.2f}" for ratio in ratios))
+        return ratios
+
+    means = map(geometric_mean, zip(*map(row, programs), strict=True))
+    table.add_row("geometric mean", "", "", "", *(f"{mean:.2f}" for mean in means))
+    table.add_section()
+    for name in others:
+        row(name)
+    return table
 
 
 def start_up(folder: Path) -> Table:
@@ -95,16 +134,24 @@ def compare(names: tuple[str, str], commands: dict[str, list[list[str]]], warm_u
 
 
 def main() -> None:
-    parts = ("start", "compile", "jet", "tiered")
+    parts = ("start", "whole", "compile", "jet", "tiered")
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", default=PROGRAMS, help=", ".join(PROGRAMS))
     parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--rounds", type=int, default=10, help="of the workload, in a whole run")
+    parser.add_argument(
+        "--also", type=Path, action="append", default=[], help="another source, for whole runs"
+    )
     options = parser.parse_args()
     wanted, console = options.only or parts, Console()
     with tempfile.TemporaryDirectory() as scratch:
         folder, class_path = Path(scratch), [scratch, *JARS]
         path = ["-cp", os.pathsep.join(class_path)]
-        subprocess.run(["javac", *path, "-d", folder, *SOURCES.glob("*.java")], check=True)
+        sources = [*SOURCES.glob("*.java"), *options.also]
+        subprocess.run(["javac", *path, "-d", folder, *sources], check=True)
+        if "whole" in wanted:
+            others = [source.stem for source in options.also]
+            console.print(whole_runs(path, options.programs, others, options.rounds))
         if "start" in wanted:
             console.print(start_up(folder))
         if "compile" in wanted:

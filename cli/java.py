@@ -29,7 +29,7 @@ usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
                       let reflection into a package of the JDK
   -XmxSIZE, -XssSIZE  limit the heap, and each thread's stack: 64m, 2g, ...
   -Xjet, -Xopt        compile every method with one tier
-  -Xhot:N[,M]         go to OPT after N entries or M back edges (default: 10000,100000)
+  -Xhot:N[,M]         go to OPT after N entries or M turns of a loop (default: once it pays)
   -march=CPU          keep OPT to x86-64, x86-64-v2 or x86-64-v3 (default: native)
   -Xbatch             make a hot method's thread wait for OPT
   --no-cache          use no code from earlier runs, and keep none

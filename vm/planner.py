@@ -18,13 +18,15 @@ from .profile import Counts
 
 # Estimates, in nanoseconds. Only their proportions matter.
 _LOST_BY_INSTRUCTION = 0.08
-_LOST_BY_CALL = 2.0
+_LOST_BY_CALL = 3.0
+_LOST_BY_TURN = 1.0
+"""At the least: however short a loop is, each turn waits for the counters in memory."""
 _LOST_BY_TRANSFER = 4.0
 """To enter a loop's function from JET and come back."""
-_LOADING_OPT = 500e6
-_COMPILING = 15e6
-_COMPILING_INSTRUCTION = 0.7e6
-_COMPILING_CALL = 12e6
+_LOADING_OPT = 400e6
+_COMPILING = 6e6
+_COMPILING_INSTRUCTION = 0.6e6
+_COMPILING_CALL = 8e6
 """One that is made often, and so is likely to be inlined."""
 
 _OFTEN_ENTERED = 4
@@ -154,13 +156,15 @@ class Planner:
     def _estimate(self, region: LoopRegion | None, counts: Counts, history: _History) -> Plan:
         blocks = region.blocks if region else counts.blocks
         busiest = max(counts.blocks[block] for block in blocks)
-        lost, cost = 0.0, _COMPILING
+        lost, cost, turns = 0.0, _COMPILING, 0
         for block in blocks:
             size, calls, count = len(block.instructions), _calls_in(block), counts.blocks[block]
             runs = max(count - history.settled.get(block, 0), 0)
             lost += runs * (size * _LOST_BY_INSTRUCTION + calls * _LOST_BY_CALL)
+            turns += runs if block.is_loop_header else 0
             cost += size * _COMPILING_INSTRUCTION
             cost += calls * _COMPILING_CALL if count * _RARE > busiest else 0
+        lost = max(lost, turns * _LOST_BY_TURN)
         if region is not None and region.header not in history.regions:
             lost -= counts.from_before[region.header] * _LOST_BY_TRANSFER
         return Plan(region, lost, cost)

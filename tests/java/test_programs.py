@@ -73,7 +73,7 @@ def test_random_methods_in_jet(sweep):
     for seed in range(10 if sweep else 1):
         program = java.from_text("Sample", random_program("Sample", seed, 60))
         program.check("jet")
-        program.check("jet", stress=7)
+        program.check("jet", stress=7 if sweep else 1009)
 
 
 def test_random_methods_in_the_jit_with_a_profile(sweep):

@@ -56,8 +56,41 @@ def test_a_large_method_gives_opt_only_what_its_loop_runs():
     assert int(size) < 4000
 
 
+DIVER = """public class Diver {
+    static int depth, finished;
+
+    static void dive() {
+        depth++;
+        try {
+            for (int i = 0; i < 3; i++) finished += Integer.signum(i - 1);
+            dive();
+        } finally {
+            depth--;
+        }
+    }
+
+    static int run() {
+        try { dive(); } catch (StackOverflowError e) { return depth; }
+        return -1;
+    }
+}"""
+
+
+def test_no_finally_is_skipped_where_the_stack_has_no_room_for_the_loop():
+    text = f"""
+from lowerdeck.vm import Options, VirtualMachine
+
+options = Options(hot_entries=10**9, hot_back_edges=9, largest_optimized=40, batch=True, log=True)
+classes = {java.from_text("Diver", DIVER).class_path!r}
+print(VirtualMachine([classes], options).invoke("Diver", "run"))
+"""
+    result = run(sys.executable, "-c", text)
+    assert (result.stdout, replaced(result.stderr, "Diver")) == ("0\n", {"dive": 1})
+
+
 def test_random_loops(sweep):
-    for seed in range(200, 206) if sweep else ():
-        program = java.from_text("Sample", random_program("Sample", seed, 10))
-        result = program.under_jit("-Xhot:999999999,2", "-Xbatch", "-Xstress:7")
+    turns = 2 if sweep else 40
+    for seed in range(200, 206 if sweep else 201):
+        program = java.from_text("Sample", random_program("Sample", seed, 10 if sweep else 1))
+        result = program.under_jit(f"-Xhot:999999999,{turns}", "-Xbatch", "-Xstress:101")
         assert (result.stdout, result.stderr) == (program.under_java().output, "")

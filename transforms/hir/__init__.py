@@ -6,6 +6,8 @@ PASSES: dict[str, str] = {
     "hir-remove-checks": "checks:RemoveChecksPass",
     "hir-remove-bounds-checks": "bounds:RemoveBoundsChecksPass",
     "hir-version-loops": "version:VersionLoopsPass",
+    "hir-strength-reduce": "strength_reduction:StrengthReducePass",
+    "hir-unroll": "unroll:UnrollPass",
     "hir-replace-objects": "escape:ReplaceObjectsPass",
     "hir-resolve-throws": "throws:ResolveThrowsPass",
     "hir-mark-short-loops": "short_loops:MarkShortLoopsPass",

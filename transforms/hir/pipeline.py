@@ -23,9 +23,12 @@ from ..ext.set_march import SetMarch
 from ..insertion import Insertion, inserted_passes, with_insertions
 from ..lir.java.pipeline import java_passes
 from ..lir.selection import NATIVE_INTRINSICS
+from ..loops.final_values import FinalValuesPass
 from ..loops.licm import HoistPass
 from ..loops.peel import PeelPass
 from ..loops.rotate import RotatePass
+from ..loops.unroll import UnrollFullyPass
+from ..loops.unswitch import UnswitchPass
 from ..pipeline import Pipeline, single_passes
 from ..ssa.dce import DeadCodePass
 from ..ssa.divide import DividePass
@@ -42,7 +45,9 @@ from .escape import ReplaceObjectsPass
 from .inline import InlinePass
 from .lower import LowerPass
 from .short_loops import MarkShortLoopsPass
+from .strength_reduction import StrengthReducePass
 from .throws import ResolveThrowsPass
+from .unroll import UnrollPass
 from .vectorize import VectorizePass
 from .version import VersionLoopsPass
 
@@ -59,7 +64,7 @@ class OptimizePass(Pipeline):
     disable: tuple[str, ...] = ()
 
     def passes(self) -> Iterable[ModulePass]:
-        steps = [*_widen_scope(), *_remove_redundancy(), *_loops(), *_finish()]
+        steps = [*_widen_scope(), *_remove_redundancy(), *_loops(), *_loop_bodies(), *_finish()]
         if unknown := set(self.disable) - {step.name for step in steps}:
             raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")
         return [step for step in steps if step.name not in self.disable]
@@ -91,15 +96,26 @@ def _loops() -> Iterator[ModulePass]:
     yield RemoveChecksPass()
     yield SimplifyCFGPass()
     yield HoistPass()  # The loads whose checks went with the first iteration.
+    yield RotatePass()  # The test `i < a.length` no longer has a null check before it.
     yield SimplifyPass()
     yield RemoveBoundsChecksPass()  # Once lengths are invariant.
+    yield UnswitchPass()  # The checks under such a branch are then sure to be made.
     yield VersionLoopsPass()  # For the checks that are left.
 
 
-def _finish() -> Iterator[ModulePass]:
+def _loop_bodies() -> Iterator[ModulePass]:
+    yield FinalValuesPass()  # A loop without checks has one exit.
+    yield UnrollFullyPass(trips=8, budget=100)
+    yield StrengthReducePass()  # After the proofs about indices, which it would hide.
+    yield UnrollPass()
+    yield SimplifyCFGPass()  # The copies' counters reach their uses.
     yield SimplifyPass()
-    yield ValueNumberingPass()
+    yield LoadEliminationPass()  # Neighbouring iterations share their loads.
+
+
+def _finish() -> Iterator[ModulePass]:
     yield DividePass()
+    yield ValueNumberingPass()  # A quotient and a remainder share their product.
     yield IfConversionPass()
     yield DeadCodePass()
     yield SimplifyCFGPass()

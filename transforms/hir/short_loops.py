@@ -35,7 +35,8 @@ class MarkShortLoop(PlannedRewrite):
 class MarkShortLoopsPass(FunctionPass):
     """Marks each innermost loop of at most `size` ops, without calls, that an `int` counter ends.
 
-    It gets no yield point, so a collection waits for its end.
+    A bounds check on the counter will do. The loop gets no yield point, so a collection waits for
+    its end.
     """
 
     name = "hir-mark-short-loops"
@@ -53,4 +54,12 @@ class MarkShortLoopsPass(FunctionPass):
         ops = ops_in_loop(loop)
         if len(ops) > self.size or any(isinstance(op, hir.Invocation) for op in ops):
             return False
-        return any(each.is_finite and each.first.width <= 32 for each in counters(Evolution(loop)))
+        evolution = Evolution(loop)
+        if any(each.is_finite and each.first.width <= 32 for each in counters(evolution)):
+            return True
+        # An index that keeps stepping leaves its array.
+        sure = (op for op in ops if op.parent in evolution.unavoidable)
+        checks = (
+            op for op in sure if type(op) is hir.CheckBoundsOp and op.successors[1] not in loop
+        )
+        return any((index := evolution.affine(op.checked)) and index.step.constant for op in checks)

@@ -67,7 +67,7 @@ class VersionLoopsPass(LoopPass):
     name = "hir-version-loops"
     patterns = (VersionLoop, *ROUND_PATTERNS)
 
-    budget: int = 80
+    budget: int = 120
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         loop = evolution.loop
@@ -115,15 +115,14 @@ def _all_inside(
     if size > 1:
         passes = compute(Operator.UDIV, passes, size)
     conditions: list[SSAValue] = []
-    if not counter.never_wraps:
-        least, greatest = counter.order.limits(32)
-        after_last = compute(Operator.ADD, limit, counter.overshoot)
-        conditions += (
-            compute(Operator.SGE, after_last, least),
-            compute(Operator.SLE, after_last, greatest),
-        )
     for check, index in checks.items():
         length, start = wide(evolution.polynomial(check.length)), wide(index.first)
         end = compute(Operator.ADD, start, compute(Operator.MUL, passes, wide(index.step)))
         conditions += (compute(Operator.ULT, each, length) for each in (start, end))
+    if not counter.never_wraps:
+        # Last, and on the bound itself, so that later passes can read that the copy ends.
+        least, greatest = counter.order.limits(32)
+        furthest = (greatest if counter.step > 0 else least) - counter.overshoot
+        within = Operator.SLE if counter.step > 0 else Operator.SGE
+        conditions.append(compute(within, expand(builder, evolution, counter.limit), furthest))
     return reduce(partial(compute, Operator.AND), conditions)

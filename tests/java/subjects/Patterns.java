@@ -35,7 +35,7 @@ public class Patterns {
     static int sums(int[] values, int count) {
         int sum = 0;
         for (int i = 0; i < values.length; i++) sum += values[i];
-        for (int i = 0; i < count; i++) sum += values[i];
+        for (int i = 0; i < count; i++) sum += values[i * count];
         return sum;
     }
 

@@ -16,7 +16,7 @@ class Versions {
 
     // The counter may wrap, which the test must rule out too.
     // CHECK-LABEL: @"Versions.inclusive
-    // CHECK:         llvm.icmp "sle" {{.*}} : i64
+    // CHECK:         llvm.icmp "sle" {{.*}} : i32
     static void inclusive(int[] a, int n) { for (int i = 0; i <= n; i++) a[i] = i; }
 
     // CHECK-LABEL: @"Versions.notLinear
