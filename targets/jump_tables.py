@@ -20,7 +20,7 @@ def address_tables(function: mach.FuncOp) -> dict[Symbol, list[Block]]:
     tables: dict[Symbol, list[Block]] = {}
     for block in blocks_of(function.body):
         op = block.last_op
-        if isinstance(op, Instr) and mach.names_its_table(op):
+        if isinstance(op, Instr) and mach.names_its_table(op) and type(op.symbol) is Symbol:
             targets = table_targets(op)
             if tables.setdefault(op.symbol, targets) != targets:
                 raise error_at(op, "another jump gives this table other entries")

@@ -126,6 +126,16 @@ def test_a_frame_that_is_wanted_stays(text, tmp_path):
     assert re.search(r"callq? g\b", compiled(text, tmp_path))
 
 
+def test_musttail_in_mlir(tmp_path):
+    text = """llvm.func @g(i32) -> i32
+    llvm.func @f(%x: i32) -> i32 {
+      %y = llvm.call musttail @g(%x) : (i32) -> i32
+      llvm.return %y : i32
+    }"""
+    (tmp_path / "unit.mlir").write_text(text)
+    assert "\tjmp g\n" in Build("x86_64", optimize=False).compile_file(tmp_path / "unit.mlir")
+
+
 def test_musttail_is_refused_where_the_arguments_have_no_room(tmp_path):
     words = ", ".join(["i64 0"] * 8)
     text = f"""declare void @g({words.replace(" 0", "")})

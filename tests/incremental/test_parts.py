@@ -19,7 +19,7 @@ from support.native import each_target, output_of
 from xdsl.passes import ModulePass
 
 ACROSS = Path(__file__).with_name("Inputs") / "across.c"
-PRINTS = "3 -3\n3121 9\n8 5 two\n1.2345 2.2345 2 1\n"
+PRINTS = "3 -3\n3121 9\n8 5 two\n1.2345 2.2345 2 1\ngreen ring\n"
 FLAGS = ["-fno-math-errno", "-w"]
 
 
@@ -34,7 +34,7 @@ def whole(build, path):
 def without_made_names(assembly):
     """A part adds a digest to the name of a table, and has it follow the functions."""
     functions = re.findall(r"^\t\.type \S+ @function$.*?^\t\.size", assembly, re.M | re.S)
-    return re.sub(r"table\.[\w.]+", "table", "\n".join(functions))
+    return re.sub(r"(table|switch)\.[\w.]+", "table", "\n".join(functions))
 
 
 @each_target

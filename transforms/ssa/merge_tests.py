@@ -43,7 +43,6 @@ _LONGEST_TEST = 8
 """In ops."""
 _MOST_VALUES_A_TEST = 32
 _MOST_CASES = 512
-_FEWEST_RUNS_IN_TABLE = 5
 _WHOLE = 1 << 20
 
 
@@ -106,6 +105,7 @@ class MergeTwoTests(_OnConditional):
 class FormSwitch(_OnConditional):
     """A ladder of tests for a few values each becomes a switch, if a table or a mask will pay."""
 
+    fewest_in_table: int
     _seen: set[Block] = field(default_factory=set[Block])
     """The later rungs of ladders, so that each is climbed once."""
 
@@ -123,7 +123,7 @@ class FormSwitch(_OnConditional):
             test = _next_test(default, subject)
         self._seen.update(rungs)
         cases = {number: each for number, each in cases.items() if each != default}
-        if len(rungs) < 2 or not _is_worth_a_switch(cases):
+        if len(rungs) < 2 or not _is_worth_a_switch(cases, self.fewest_in_table):
             return
         builder, old = builder_before(op, rewriter), branch_condition(op)
         ways = [default, *cases.values()]
@@ -138,6 +138,9 @@ class MergeTestsPass(FunctionPass):
     """Merge branches that compare one value with constants: `lo <= x && x <= hi` into a
     subtraction and one unsigned comparison, and a chain of `==` into a switch.
 
+    A chain needs `fewest_in_table` tests to be slower than a jump table, since its author may have
+    put the likely ones first.
+
     With `only_characters` it merges just pairs of tests of a byte. That can be done early, as other
     passes gain little from knowing such a value's bounds.
     """
@@ -147,12 +150,13 @@ class MergeTestsPass(FunctionPass):
     patterns = (MergeTwoTests, FormSwitch)
 
     only_characters: bool = False
+    fewest_in_table: int = 7
 
     def run(self, function: Operation) -> None:
         blocks = [each for each in pruned_cfg(function.regions[0]).blocks if _may_start(each)]
         apply_once([MergeTwoTests(self.only_characters)], _terminators(reversed(blocks)))
         if not self.only_characters:
-            apply_once([FormSwitch()], _terminators(blocks))
+            apply_once([FormSwitch(self.fewest_in_table)], _terminators(blocks))
 
 
 def _terminators(blocks: Iterable[Block]) -> Iterator[Operation]:
@@ -242,12 +246,12 @@ def _for_few_values(test: _Test) -> _Test | None:
     return test if 0 < test.numbers.count <= _MOST_VALUES_A_TEST else None
 
 
-def _is_worth_a_switch(cases: dict[int, Destination]) -> bool:
+def _is_worth_a_switch(cases: dict[int, Destination], fewest_in_table: int) -> bool:
     groups: dict[Destination, set[int]] = defaultdict(set)
     for number, destination in cases.items():
         groups[destination].add(number)
     runs = sum(cases.get(number - 1) != destination for number, destination in cases.items())
-    return runs >= _FEWEST_RUNS_IN_TABLE or suits_bit_tests(groups.values())
+    return runs >= fewest_in_table or suits_bit_tests(groups.values())
 
 
 def _one_comparison(builder: Builder, subject: SSAValue, numbers: NumberSet) -> SSAValue | None:

@@ -85,6 +85,8 @@ class Tuning(NamedTuple):
     """How many ops and selects are worth running to save a branch."""
     unpredictable_budget: int = 0
     """The same, for a branch that the CPU is likely to get wrong."""
+    fewest_in_table: int = 7
+    """How many tests in a chain are slower than a jump table."""
     vectors: bool = False
     wide_bytes: bool = False
     """An access that is not aligned is quick, and so is reversing the bytes of a number."""
@@ -98,7 +100,7 @@ class Tuning(NamedTuple):
 
 TUNINGS = {
     None: Tuning(),
-    "riscv64": Tuning(slow_division=False, select_budget=0, signed_words=True),
+    "riscv64": Tuning(fewest_in_table=12, slow_division=False, select_budget=0, signed_words=True),
     "aarch64": Tuning(
         unpredictable_budget=5,
         reach=16380,
@@ -278,7 +280,7 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
 def _branches(tuning: Tuning) -> Iterator[ModulePass]:
     yield CommonCodePass()
     yield SimplifyCFGPass()  # Arms that are now empty become edges.
-    yield MergeTestsPass()
+    yield MergeTestsPass(fewest_in_table=tuning.fewest_in_table)
     yield ThreadStatesPass()  # Before tables and selects hide the states that are set.
     yield LowerSwitchesPass()
     yield IfConversionPass(tuning.select_budget, tuning.unpredictable_budget)

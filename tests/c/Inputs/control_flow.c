@@ -17,6 +17,7 @@ APART int almost(int x) { return (x >= 30 && x <= 33) || (x >= 62 && x <= 65); }
 APART int ladder(long x) {
   if (x == 3) mix(1); else if (x == -1) return 9; else if (x == 5 || x == 6) mix(x + 2);
   else if (x == 3) return 4; else if (x == 8) return -2; else if (x == 1) mix(hash);
+  else if (x == 10) return 1; else if (x == 12) hash += 2;
   return 0;
 }
 APART int linear(int x) { switch (x) { case 2: return 10; case 3: return 7; case 4: return 4; } return x; }
@@ -137,6 +138,10 @@ APART word pong(MANY) { TAIL return ping(n, a, b, c, d, e, f, g, h, i, j); }
 static struct pair odd(int n, word a);
 static struct pair even(int n, word a) { if (!n) return (struct pair){a, 2}; TAIL return odd(n - 1, a); }
 APART static struct pair odd(int n, word a) { TAIL return even(n - 1, a); }
+/* Inlined at a tail call, this one's call stays a jump. Anywhere else it is a plain call. */
+word count_down(word n, word sum);
+static inline __attribute__((always_inline)) word step(word n, word sum) { TAIL return count_down(n - 1, sum ^ 1); }
+APART word count_down(word n, word sum) { if (!n) return sum; TAIL return step(n, sum); }
 APART struct big swap(int n, struct big x, struct big y) {
   struct big (*volatile again)(int, struct big, struct big) = swap;
   if (!n) return x;
@@ -167,6 +172,7 @@ int main(void) {
     for (long x = -300; x < 1107; x++) mix(tried[at].run(x < 1100 ? x : edges[x - 1100]));
     printf("%s %lx\n", tried[at].name, hash);
   }
+  printf("%lu\n", step(DEPTH + 3, 4) + 1);
   struct big x = {1, 2, 3}, y = {4, 5, 6};
   printf("%lu %lu %lu\n", ping(DEPTH + 3, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10), even(DEPTH + 2, 5).a, swap(3, x, y).c);
 }

@@ -46,6 +46,16 @@ int alias(int) __attribute__((alias("aliased")));
 APART static int dies_late(void) { return printf("never"); }
 APART int kills(int n) { return (n & 7) + 1 > 9 ? dies_late() : n; }
 
+/* Each becomes a new table, and then only that names the strings. */
+APART const char *colour(int n) {
+  switch (n) { case 0: return "red"; case 1: return "green"; case 2: return "blue"; }
+  return "";
+}
+APART const char *shape(int n) {
+  switch (n) { case 0: return "dot"; case 1: return "line"; case 2: return "ring"; }
+  return "";
+}
+
 int main(int n, char **arguments) {
   set_cell(n, -7);
   counter = n;
@@ -54,5 +64,6 @@ int main(int n, char **arguments) {
   printf("%d %d\n", slots(n + 8), may_be_counter(&counter));
   printf("%d %d %s\n", first_table(n + 1), second_table(n + 1), word());
   printf("%g %g %d %d\n", first_constant(n), second_constant(n), alias(n), kills(n));
+  printf("%s %s\n", colour(n), shape(n + 1));
   return 0;
 }
