@@ -101,7 +101,7 @@ class Availability:
                 holders = None if inputs else self._computed(op, edge, passed)
             else:
                 holders = self._in_memory(op, read, edge, passed)
-            if holders is not None:
+            if holders is not None and not _needs_copy(op, holders):
                 known[edge] = holders
             elif missing is None and number[edge.source] < number[block]:
                 missing = edge
@@ -170,6 +170,23 @@ class Availability:
         if (location := self._aliasing.location(op)) is None or location.key != key:
             return None
         return operands_of(op)[access.value] if isinstance(access, Store) else op.results[0]
+
+
+def _needs_copy(op: Operation, holders: Holders) -> bool:
+    """Whether the next iteration's value is loaded while this one's is still in use.
+
+    They then need two registers and a copy between them, which is no better than a load.
+    """
+    held = holders.get(op.parent) if op.parent else None
+    if not isinstance(held, OpResult) or not isinstance(ACCESS[type(held.op)], Load):
+        return False
+    users, earlier = set(users_of(op.results[0])), held.op
+    for _ in range(_MOST_STEPS):
+        if earlier is None or not users:
+            break
+        users.discard(earlier)
+        earlier = earlier.prev_op
+    return bool(users) and held.op is not op
 
 
 def _variables(location: Location) -> list[SSAValue]:

@@ -1,6 +1,7 @@
 """From `!tbaa`, as clang writes it, to the attribute that says the same."""
 
 from functools import cache, partial
+from zlib import crc32
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import StringAttr
@@ -31,13 +32,21 @@ def _attribute(members: Members, node: str) -> StringAttr | None:
     path = tag and enclosing_types(tag.base, tag.offset, members)
     if tag is None or path is None or path.get(tag.access) != 0:
         return None
-    # Types that share a name count as one, which only lets more accesses meet.
-    names = [members(type_)[0][2:-1].replace(">", ")") for type_ in path]
+    names = [_name(members, type_) for type_ in path]
     if names[-1] not in _ROOTS:
         return None
     steps = [
-        f"{name}+{offset}" if offset else name or "anonymous"
+        f"{name}+{offset}" if offset else name
         for name, offset in zip(names[:-1], path.values(), strict=False)
         if name != _ANY_TYPE
     ]
     return StringAttr(STEP.join(steps)) if steps else None
+
+
+def _name(members: Members, type_: str) -> str:
+    """The same in every file. Types that share one count as one, so more accesses may meet."""
+    name, *fields = members(type_)
+    if name != '!""':
+        return name[2:-1].replace(">", ")")
+    layout = [members(each)[:1] or each for each in fields]
+    return f"struct.{crc32(repr(layout).encode(errors='replace')):x}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import i1
@@ -20,11 +21,11 @@ from ...dialects.interfaces import (
     width_of,
 )
 from ...ir import ops_of
-from ...rewriting import Rewriter
+from ...rewriting import Pattern, Rewriter
+from ...rewriting.passes import late_patterns
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import new_block, redirect
-from .bit_counts import CountBits, bit_count
 from .copying import branch, is_brief, mark_brief
 from .expansion import expand, expand_passes, passes_polynomial
 from .loop_pass import (
@@ -89,6 +90,12 @@ class UseFinalValue(LoopRewrite):
         redirect(edge, edge.target, [final if each is value else each for each in edge.arguments])
 
 
+def _patterns() -> Sequence[type[Pattern]]:
+    from .bit_counts import CountBits
+
+    return (SkipLoop, BypassLoop, UseFinalValue, CountBits, *ROUND_PATTERNS)
+
+
 class FinalValuesPass(LoopPass):
     """Compute a counted loop's results directly, and remove the loop if it does nothing else.
 
@@ -97,7 +104,7 @@ class FinalValuesPass(LoopPass):
     """
 
     name = "ssa-final-values"
-    patterns = (SkipLoop, BypassLoop, UseFinalValue, CountBits, *ROUND_PATTERNS)
+    patterns = late_patterns(_patterns)
     rounds = 4
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
@@ -113,6 +120,8 @@ class FinalValuesPass(LoopPass):
         tests = counters(evolution)
         is_closed = is_idle and all(has_closed_form(evolution, each) for each in results)
         if is_closed and results and not tests and len(exits) == 1 and not loop.children:
+            from .bit_counts import bit_count  # Few loops get this far.
+
             if (counting := bit_count(evolution, workspace)) is not None and counting.apply():
                 tests = counters(evolution := Evolution(loop))
         facts = FUNCTION[type(workspace.function)]

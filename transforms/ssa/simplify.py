@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Operation, Region
+from xdsl.ir import Operation, OpResult, Region
 
 from ...analysis.folding import ARITY, COMMUTATIVE, SWAPPED, fold
 from ...dialects.interfaces import (
@@ -10,6 +10,7 @@ from ...dialects.interfaces import (
     CONSTANT,
     OFFSET,
     OPERATOR,
+    PERMISSIONS,
     Conditional,
     Operator,
     branch_of,
@@ -86,6 +87,27 @@ class MoveConstantRight(_OnConstantLeft):
             rewriter.notify_op_modified(op)
 
 
+class SubtractProduct(Pattern):
+    """`z + -x * y`, as clang writes it, is `z - x * y`. A rule would lose the fast-math flags."""
+
+    def accepts(self, op_class: type[Operation]) -> bool:
+        return OPERATOR[op_class] is Operator.FADD
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        product, addend = operands_of(op)
+        factors = operands_if(product, Operator.FMUL) if product.has_one_use() else None
+        if not factors or not (negated := operands_if(factors[0], Operator.FNEG)):
+            return
+        assert isinstance(product, OpResult)
+        difference = vocabulary_of(op).compute(Operator.FSUB, (addend, product), product.type)
+        name = PERMISSIONS[type(op)] or ""
+        if name in op.properties and PERMISSIONS[type(difference)] == name:
+            difference.properties[name] = op.properties[name]
+        rewriter.set_operand(product.op, 0, negated[0])
+        rewriter.replace(op, difference)
+        rewriter.erase_if_dead(factors[:1])
+
+
 class DropZeroOffset(Pattern):
     """Replaces an address that is no bytes away from its base with that base."""
 
@@ -131,6 +153,7 @@ SIMPLIFICATIONS = PatternSet(
         PoolConstant(),
         FoldConstants(),
         MoveConstantRight(),
+        SubtractProduct(),
         DropZeroOffset(),
         BranchOnOpposite(),
         *RULES,

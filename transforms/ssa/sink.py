@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, OpResult
 
-from ...analysis.cfg import only_edge_into, successors
+from ...analysis.cfg import CFG, Edge, only_edge_into, successors
 from ...analysis.dominators import DominatorTree, dominators_of
 from ...analysis.loops import LoopForest, loops_of
-from ...dialects.interfaces import effects_of
+from ...dialects.interfaces import PURE, effects_of
 from ...ir import operands_of, ops_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from .edit.edges import pruned_cfg
+from ...rewriting.planned import PlannedRewrite
+from .edit.edges import pruned_cfg, split_edge
 from .edit.ops import move_before
 from .function_pass import FunctionPass
 
@@ -49,6 +50,20 @@ class SinkLoad(Pattern):
             _move_to_start(op, target)
 
 
+@dataclass(eq=False, repr=False)
+class SplitLoopExit(PlannedRewrite):
+    """Gives a loop's exit a block, for what each iteration computes only to pass it there."""
+
+    exit: Edge
+
+    @property
+    def root(self) -> Operation:
+        return self.exit.terminator
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        split_edge(self.exit)
+
+
 class SinkPass(FunctionPass):
     """Move an op into the branch that alone uses it, or out of a loop to the exit that does.
 
@@ -57,15 +72,27 @@ class SinkPass(FunctionPass):
 
     name = "ssa-sink"
     moves_code = True
-    patterns = (SinkComputation, SinkLoad)
+    patterns = (SinkComputation, SinkLoad, SplitLoopExit)
 
     def run(self, function: Operation) -> None:
+        for edge in _exits_with_own_values(pruned_cfg(function.regions[0])):
+            SplitLoopExit(edge).apply()
         tree = dominators_of(pruned_cfg(function.regions[0]))
         loops = loops_of(tree.cfg)
         blocks = [block for block in tree.cfg.postorder if successors(block)]
         late_loads = {op for block in blocks for op in _late_loads(block)}
         ops = (op for block in blocks for op in reversed(ops_of(block)) if _is_used_elsewhere(op))
         apply_once([SinkComputation(tree, loops), SinkLoad(tree, loops, late_loads)], ops)
+
+
+def _exits_with_own_values(cfg: CFG) -> list[Edge]:
+    found: list[Edge] = []
+    for loop in (each for each in loops_of(cfg) if not each.children):
+        for edge in loop.exit_edges:
+            passed = (v for v in edge.arguments if type(v) is OpResult and v.has_one_use())
+            if any(v.op.parent in loop and effects_of(v.op) is PURE for v in passed):
+                found += [edge] if edge.can_split and not edge.terminator.results else []
+    return found
 
 
 def _is_used_elsewhere(op: Operation) -> bool:

@@ -76,3 +76,14 @@ define i32 @by_zero() {
 }
 ; CHECK-LABEL: @by_zero
 ; CHECK:       sdiv i32 1, 0
+
+; CHECK-LABEL: @subtract_product
+; CHECK-NOT: fneg
+; CHECK: fmul
+; CHECK-NEXT: fsub
+define double @subtract_product(double %x, double %y, double %z) {
+  %negated = fneg double %x
+  %product = fmul contract double %negated, %y
+  %sum = fadd contract double %product, %z
+  ret double %sum
+}

@@ -53,3 +53,20 @@ body:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @only_passed_on_exit
+; CHECK: load
+; CHECK: br i1
+; CHECK: mul
+define i32 @only_passed_on_exit(ptr %p, i1 %flag) {
+entry:
+  br i1 %flag, label %loop, label %done
+loop:
+  %v = load volatile i32, ptr %p
+  %square = mul i32 %v, %v
+  %again = icmp slt i32 %v, 0
+  br i1 %again, label %loop, label %done
+done:
+  %result = phi i32 [0, %entry], [%square, %loop]
+  ret i32 %result
+}
