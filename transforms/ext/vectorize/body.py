@@ -176,10 +176,19 @@ class Body(Evolution):
     def _follow_truncations(self) -> None:
         for op in self.ops:
             if type(op) is llvm.TruncOp and op.res.type == i32 and (wide := self.affine(op.arg)):
-                first, step = wide.first.constant, wide.step.constant
+                first, step = self._low_half(wide.first), wide.step.constant
                 if first is not None and step:
-                    numbers = (Polynomial.number(each, 32) for each in (first, step))
-                    self.inductions[op.res] = Affine(*numbers)
+                    self.inductions[op.res] = Affine(first, Polynomial.number(step, 32))
+
+    def _low_half(self, wide: Polynomial) -> Polynomial | None:
+        """If it is made of constants and extended words alone."""
+        words: dict[SSAValue, Polynomial] = {}
+        for variable in wide.variables():
+            source, _ = extension_of(variable) or (None, False)
+            if source is None or source.type != i32:
+                return None
+            words[variable] = self.polynomial(source)
+        return Polynomial(32, wide.terms.items()).substituted(words)
 
     def _follow_extended_counter(self) -> None:
         """C compares an `int` with a `size_t` in 64 bits."""
@@ -204,6 +213,9 @@ class Body(Evolution):
             if source and (half := halves.get(source, source)).type == i32:
                 if (gap := (narrow - self.polynomial(half)).constant) is not None:
                     return self.polynomial(wide) + gap
+        for whole, half in halves.items():
+            if whole is not half and (gap := (narrow - self.polynomial(half)).constant) is not None:
+                return self.polynomial(whole) + gap
         return None
 
     def _find_trailing_inductions(self) -> None:
