@@ -11,13 +11,12 @@ from ..frontends.java.errors import LinkageError, dotted
 from ..frontends.java.metadata import missing_code, native_routine
 from . import pipelines
 from .installing import Installer, Spot
-from .jni import JdkNatives
+from .jni import jdk_native, refusal
 from .ledger import Ledger
 from .linker import Linked
 from .loading import format_error
 from .log import log_code, report
 from .options import Mode, Options, Tier
-from .pieces import ROUTINE
 from .pipelines import Compilation, Stage, Status
 from .profile import RunningProfile
 from .restoring import Restorer
@@ -50,13 +49,13 @@ class Compilers:
         self._options = options
         self._oracle = oracle
         self._profile = RunningProfile(installer, restorer)
-        self._jdk_natives = JdkNatives(self._linker, self._linker.classes.jdk)
         self._planner: Planner | None = None
 
     def compile_first(self, linked: Linked) -> None:
         method = linked.method
         if method.read_code is None:
-            return self._stand_in(linked)
+            error = self._bind(linked) if method.is_native else missing_code(method)
+            return self._stand_in(linked, error) if error else None
         try:
             if method.owner.resolver:
                 self._oracle().name_spaces.prepare(method)
@@ -85,24 +84,27 @@ class Compilers:
             ledger.note_compiled(str(linked))
             self._linker.classes.save()  # The process may never end in good order.
 
-    def _stand_in(self, linked: Linked, error: LinkageError | None = None) -> None:
-        """Install a native method's routine, or else code that throws."""
-        linker, method = self._linker, linked.method
+    def _stand_in(self, linked: Linked, error: LinkageError) -> None:
+        """Install code that throws."""
+        linker = self._linker
         with linker.lock:
-            code = error or missing_code(method)
-            if method.is_native:
-                code = self._runtime_native(linked) or self._jdk_natives.bind(method)
-            address = (
-                linker.address(thrower_symbol(code)) if isinstance(code, LinkageError) else code
-            )
-            linker.install(linked, address, Tier.OPT)
+            linker.install(linked, linker.address(thrower_symbol(error)), Tier.OPT)
 
-    def _runtime_native(self, linked: Linked) -> int | None:
-        linker, name = self._linker, native_routine(linked.method)
-        if not (name and linker.runtime.routine(name)):
-            return None
-        linker.classes.make(linked.owner, self._restorer.native_name(linked), lambda: name)
-        return linker.address((ROUTINE, name))
+    def _bind(self, linked: Linked) -> LinkageError | None:
+        """Install a native method's function, or give what a call throws."""
+        linker, method = self._linker, linked.method
+        routine = native_routine(method)
+        native = routine if routine and linker.runtime.routine(routine) else jdk_native(method)
+        if native is None or isinstance(native, LinkageError):
+            return native or missing_code(method)
+        linker.classes.make(linked.owner, self._restorer.native_name(linked), lambda: native)
+        try:
+            with linker.lock:
+                return (
+                    None if self._installer.install_native(linked, native) else missing_code(method)
+                )
+        except OSError as fault:
+            return refusal(method, str(fault))
 
     def _optimize(
         self, linked: Linked, stages: Sequence[Stage], region: "LoopRegion | None" = None

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .compiled import ALARM_SIZE, RECEIVER_SAMPLES, Counters, LoopCode, MethodCode
 from .linker import Linked, Linker
 from .native import read_words, write_longs
 from .options import Options, Tier
-from .pieces import BASELINE, COUNTERS, EXIT_ALARMS, LOOP_FUNCTION, WAYS_OUT, Piece
+from .pieces import BASELINE, COUNTERS, EXIT_ALARMS, LOOP_FUNCTION, ROUTINE, WAYS_OUT, Piece
+
+if TYPE_CHECKING:
+    from .jni import JdkNative, JdkNatives
 
 
 class Tally:
@@ -29,7 +32,7 @@ class Tally:
 
     @cached_property
     def code_digest(self) -> bytes:
-        return sha256(self._piece.data).digest()
+        return sha256(self._piece.data + self._piece.holes).digest()
 
 
 class Spot(NamedTuple):
@@ -77,6 +80,21 @@ class Installer:
         linker.cache.redirect(hook, linker.add_code(code.way_in, given))
         tally.loops[code.header] = code.blocks
         return address
+
+    def install_native(self, linked: Linked, native: str | JdkNative) -> bool:
+        """A routine of the runtime, or a function of the JDK's if it is there. See `bind`."""
+        if isinstance(native, str):
+            address = self.linker.address((ROUTINE, native))
+        elif (address := self._jdk_natives.bind(linked, native)) is None:
+            return False
+        self.linker.install(linked, address, Tier.OPT)
+        return True
+
+    @cached_property
+    def _jdk_natives(self) -> JdkNatives:
+        from .jni import JdkNatives
+
+        return JdkNatives(self.linker)
 
     def _set(self, alarm: int, spot: Spot) -> None:
         count = self._options.first_alarm(is_loop=spot.loop is not None)

@@ -5,20 +5,24 @@ members. They do not load without `libjvm.so`, but no JVM is started. So only th
 are bound: the JDK's other native methods would call into it.
 """
 
+from __future__ import annotations
+
 import ctypes
 import re
 import struct
 from collections.abc import Iterator
 from ctypes import c_char_p, c_int, c_uint32, c_void_p
 from enum import IntEnum
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..frontends.java.classes import ClassFile, Member, MemberRef, Method
+from ..frontends.java.descriptors import signature
 from ..frontends.java.errors import LinkageError, describe
-from ..frontends.java.metadata import missing_code
-from .linker import Linker
-from .symbols import method_symbol, static_symbol
+from .linker import Linked, Linker
+from .pieces import METHOD, Symbol
+
+if TYPE_CHECKING:
+    from ..frontends.java.classes import Member, Method
 
 _SOCKETS = re.compile(
     r"sun/nio/ch/(Net|UnixDomainSockets|InheritedChannel)$|java/net/(?!Inet|NetworkInterface)"
@@ -56,9 +60,45 @@ def _symbols(method: Method) -> Iterator[str]:
 
 def _letters(member: Member) -> bytes:
     types = (member.descriptor,)
-    if isinstance(member, Method):
-        types = (member.signature.result, *member.signature.parameters)
+    if member.descriptor[0] == "(":
+        parts = signature(member.descriptor)
+        types = (parts.result, *parts.parameters)
     return "".join(each[0] for each in types).replace("[", "L").encode()
+
+
+class _Member(NamedTuple):
+    """What a `Member` of `jni.c` is made from."""
+
+    letters: bytes
+    static_owner: str | None
+    place: Symbol | int = 0
+    """A static field or a method that is called directly; or an instance field's offset."""
+    slot: int = 0
+
+
+def _member(member: Member, place: Symbol | int = 0, slot: int = 0) -> _Member:
+    return _Member(_letters(member), member.owner.name if member.is_static else None, place, slot)
+
+
+class JdkNative(NamedTuple):
+    """Where to look for a native method's function."""
+
+    library: str
+    symbols: tuple[str, ...]
+    member: _Member
+
+
+def jdk_native(method: Method) -> JdkNative | LinkageError | None:
+    """Or else what a call throws; or nothing if none of the JDK's libraries serves the method."""
+    owner = method.owner
+    if not owner.is_trusted:
+        return refusal(method, "JNI is not supported")
+    if _SOCKETS.match(owner.name):
+        return refusal(method, "network sockets are not supported")
+    name = next((key for key, at in _LIBRARIES.items() if owner.name.startswith(at)), None)
+    if name is None or re.search(b"[FD]", _letters(method)):
+        return None
+    return JdkNative(name, tuple(_symbols(method)), _member(method))
 
 
 def _address(library: ctypes.CDLL, symbol: str) -> int:
@@ -66,32 +106,22 @@ def _address(library: ctypes.CDLL, symbol: str) -> int:
 
 
 class JdkNatives:
-    def __init__(self, linker: Linker, jdk: Path) -> None:
+    def __init__(self, linker: Linker) -> None:
         self._linker = linker
-        self._folder = jdk / "lib"
-        self._registered: dict[MemberRef, int] = {}
+        self._folder = linker.classes.jdk / "lib"
+        self._registered: dict[tuple[str, str, str], int] = {}
         self._answers: dict[tuple[int, int | None, bytes, bytes], int] = {}
 
-    def bind(self, method: Method) -> int | LinkageError:
-        """The code of a native method, or what a call throws. The linker's lock is held."""
-        owner = method.owner
-        if not owner.is_trusted:
-            return _refusal(method, "JNI is not supported")
-        if _SOCKETS.match(owner.name):
-            return _refusal(method, "network sockets are not supported")
-        name = next((key for key, at in _LIBRARIES.items() if owner.name.startswith(at)), None)
-        if name is None or re.search(b"[FD]", _letters(method)):
-            return missing_code(method)
-        try:
-            library = self._open(name)
-        except OSError as fault:
-            return _refusal(method, str(fault))
-        exported = (_address(library, symbol) for symbol in _symbols(method))
-        if not (function := self._registered.get(method.ref) or next(filter(None, exported), 0)):
-            return missing_code(method)
-        prepare = _address(library, "JNI_OnLoad") if name == "net" else 0
-        load = _MOV_R11D + struct.pack("<I", self._record(method, function, prepare=prepare))
-        return self._linker.jump_to_routine(load, "ld_jni")
+    def bind(self, linked: Linked, native: JdkNative) -> int | None:
+        """Its code, if the library has it. The linker's lock is held. May raise `OSError`."""
+        library = self._open(native.library)
+        exported = (_address(library, symbol) for symbol in native.symbols)
+        registered = self._registered.get((linked.owner, *linked.key))
+        if not (function := registered or next(filter(None, exported), 0)):
+            return None
+        prepare = _address(library, "JNI_OnLoad") if native.library == "net" else 0
+        record = self._record(native.member._replace(place=function), prepare)
+        return self._linker.jump_to_routine(_MOV_R11D + struct.pack("<I", record), "ld_jni")
 
     @cached_property
     def _libjava(self) -> ctypes.CDLL:
@@ -107,11 +137,13 @@ class JdkNatives:
         first = self._libjava
         return first if name == "java" else ctypes.CDLL(str(self._folder / f"lib{name}.so"))
 
-    def _record(self, member: Member, place: int, prepare: int = 0, slot: int = 0) -> int:
-        """A `Member` of `jni.c`."""
-        owner = self._linker.class_address(member.owner.name) if member.is_static else 0
-        data = struct.pack("<QQII", place, prepare, owner, slot) + _letters(member)
-        address = self._linker.runtime.allocate(len(data) + 1)
+    def _record(self, member: _Member, prepare: int = 0) -> int:
+        linker, place = self._linker, member.place
+        if not isinstance(place, int):
+            place = linker.method(place).stub if place[0] == METHOD else linker.address(place)
+        owner = linker.class_address(member.static_owner) if member.static_owner else 0
+        data = struct.pack("<QQII", place, prepare, owner, member.slot) + member.letters
+        address = linker.runtime.allocate(len(data) + 1)
         ctypes.memmove(address, data, len(data))
         return address
 
@@ -120,10 +152,9 @@ class JdkNatives:
     ) -> int:
         key = request, owner, name, descriptor
         with self._linker.lock:
-            owner_name = self._linker.class_names.get(owner or 0)
-            cls = self._linker.classes.hierarchy.load(owner_name) if owner_name else None
+            cls = self._linker.class_names.get(owner or 0)
             if request == _Request.REGISTRATION and cls:
-                self._registered[MemberRef(cls.name, name.decode(), descriptor.decode())] = function
+                self._registered[cls, name.decode(), descriptor.decode()] = function
             elif key not in self._answers:
                 try:
                     self._answers[key] = self._find(
@@ -133,26 +164,35 @@ class JdkNatives:
                     return 0
             return self._answers.get(key, 0)
 
-    def _find(self, request: int, cls: ClassFile | None, name: str, descriptor: str) -> int:
-        linker, layout = self._linker, self._linker.classes.layout
+    def _find(self, request: int, cls: str | None, name: str, descriptor: str) -> int:
         if request == _Request.CLASS:
-            return linker.class_address(name)
-        if cls is None or (name == "<clinit>" and not cls.initialiser):
+            return self._linker.class_address(name)
+        if cls is None:
             return 0
-        ref = MemberRef(cls.name, name, descriptor)
+        asked = request, cls, name, descriptor
+        found = self._linker.classes.find_or_make(cls, asked, partial(self._resolve, *asked))
+        return self._record(found) if found else 0
+
+    def _resolve(self, request: int, cls: str, name: str, descriptor: str) -> _Member | None:
+        from ..frontends.java.classes import MemberRef
+        from .symbols import method_symbol, static_symbol
+
+        layout, ref = self._linker.classes.layout, MemberRef(cls, name, descriptor)
+        if name == "<clinit>" and not layout.hierarchy.load(cls).initialiser:
+            return None
         if request == _Request.FIELD:
             field = layout.hierarchy.resolve_field(ref, static=False)
-            return self._record(field, layout.field_offset(field))
+            return _member(field, layout.field_offset(field))
         if request == _Request.STATIC_FIELD:
             field = layout.hierarchy.resolve_field(ref, static=True)
-            return self._record(field, linker.address(static_symbol(field)))
+            return _member(field, static_symbol(field))
         method = layout.hierarchy.resolve_method(ref, request == _Request.STATIC_METHOD)
         if method.is_static or method.is_private or name == "<init>":
-            return self._record(method, linker.method(method_symbol(method)).stub)
+            return _member(method, method_symbol(method))
         if method.owner.is_interface:
-            return 0
-        return self._record(method, 0, slot=layout.dispatch(method).offset)
+            return None
+        return _member(method, slot=layout.dispatch(method).offset)
 
 
-def _refusal(method: Method, cause: str) -> LinkageError:
+def refusal(method: Method, cause: str) -> LinkageError:
     return LinkageError("UnsatisfiedLinkError", f"'{describe(method.ref)}': {cause}")

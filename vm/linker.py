@@ -21,7 +21,7 @@ from .code_cache import CodeCache, displacement
 from .convention import reference_arguments
 from .native import Runtime, read_words, set_word, write_bytes
 from .options import Tier
-from .pieces import CALL, CELL, HERE, RELATIVE, STATIC_ROOTS, Address, Piece, Symbol
+from .pieces import HERE, STATIC_ROOTS, Address, Piece, Symbol
 
 if TYPE_CHECKING:
     from ..frontends.java.classes import ClassFile, Method
@@ -33,9 +33,10 @@ INITIALISED = "initialised"
 _STATIC_ROOT_ROOM = 8 << 20
 _ROOTS_END_WORD = 8
 _MOV_ESI, _MOV_EDI = 0xBE, 0xBF
-_PATCHED, _RELATIVE = (CELL, CALL), (RELATIVE, CALL)
+_MOV_R11D, _JUMP = b"\x41\xbb", 0xE9
+_STUB_SIZE = 12
+"""Those two instructions, and a byte that aligns what follows."""
 _NO_SYMBOLS: Mapping[Symbol, int] = {}
-_write_word = struct.Struct("<i").pack_into
 
 
 class Linked:
@@ -49,10 +50,10 @@ class Linked:
         self.stub = self.address = stub
         """`address` is of its newest code, or else of its stub."""
         self.tier = Tier.STUB
-        self.calls: list[int] = []
-        """The operands of the direct calls that lead here."""
-        self.cells: list[int] = []
-        """The words of class descriptors that lead here."""
+        self.calls: list[tuple[int, list[int]]] = []
+        """The operands of the direct calls that lead here: each piece's address, and offsets."""
+        self.cells: list[tuple[int, list[int]]] = []
+        """Likewise, the words of class descriptors."""
         self._classes = classes
 
     def __str__(self) -> str:
@@ -79,6 +80,7 @@ class Linker:
         self._unwritten: list[tuple[int, Piece]] = []
         self._is_writing = False
         classes.saved.judges[INITIALISED] = lambda question, _: self._has_ended(question[1])
+        self._compiler = self.address((pieces.ROUTINE, "ld_compile"))
         self._roots_end = roots = runtime.allocate(_STATIC_ROOT_ROOM)
         self._roots_limit = roots + _STATIC_ROOT_ROOM
         program = classes.find_or_make(OBJECT, "program", self._program_record)
@@ -111,12 +113,14 @@ class Linker:
 
     def method(self, symbol: Symbol) -> Linked:
         if symbol not in self.linked:
-            references = reference_arguments(symbol[4])
-            pending = self.runtime.place([len(self.methods), len(references), *references])
-            load = b"\x41\xbb" + struct.pack("<I", pending)
-            linked = Linked(symbol, self.jump_to_routine(load, "ld_compile"), self.classes)
+            # It passes `ld_compile` the record that lies after it.
+            references, stub = reference_arguments(symbol[4]), self.cache.stubs.top
+            record = len(self.methods), len(references), *references
+            jump = _MOV_R11D, stub + _STUB_SIZE, _JUMP, self._compiler - stub - _STUB_SIZE + 1
+            self.cache.stubs.append(struct.pack(f"<2sIBix{len(record)}I", *jump, *record))
+            linked = Linked(symbol, stub, self.classes)
             self.methods.append(linked)
-            self.linked[symbol] = linked
+            self.linked[symbol], self._addresses[symbol] = linked, stub
         return self.linked[symbol]
 
     def jump_to_routine(self, loads: bytes, name: str) -> int:
@@ -194,18 +198,15 @@ class Linker:
         return address
 
     def _filled(self, piece: Piece, start: int, given: Mapping[Symbol, int]) -> bytearray:
-        data, known = bytearray(piece.data), self._addresses
-        for offset, filling, symbol, addend in piece.holes:
-            if filling in _PATCHED:
-                linked = self.linked.get(symbol) or self.method(symbol)
-                (linked.cells if filling == CELL else linked.calls).append(start + offset)
-                target = linked.address
-            else:
-                target = given.get(symbol) or known.get(symbol) or self.address(symbol)
-            if filling in _RELATIVE:
-                target -= start + offset + 4
-            _write_word(data, offset, target + addend)
-        return data
+        known = self._addresses
+        addresses = [
+            known.get(each) or given.get(each) or self.address(each) for each in piece.symbols
+        ]
+        for symbol, offsets in piece.cells.items():
+            self.linked[symbol].cells.append((start, offsets))
+        for symbol, offsets in piece.calls.items():
+            self.linked[symbol].calls.append((start, offsets))
+        return self.runtime.fill(piece.data, start, piece.holes, addresses)
 
     def place(self, piece: Piece, given: Mapping[Symbol, int] = _NO_SYMBOLS) -> int:
         """The address of a new record that lasts."""
@@ -224,7 +225,10 @@ class Linker:
         """Send all future calls of a method to this code."""
         linked.address, linked.tier = address, tier
         self.cache.redirect(linked.stub, address)
-        for operand in linked.calls:
-            self.cache.retarget(operand, address)
-        for cell in linked.cells:
-            set_word(cell, address)
+        self._addresses[linked.symbol] = address
+        for start, offsets in linked.calls:
+            for offset in offsets:
+                self.cache.retarget(start + offset, address)
+        for start, offsets in linked.cells:
+            for offset in offsets:
+                set_word(start + offset, address)

@@ -21,6 +21,7 @@ _QUICK = {
     "ld_register_code": (None, c_uint32),
     "ld_code_file": (c_int,),
     "ld_patch": (None, c_void_p, c_char_p, c_size_t),
+    "ld_fill": (None, c_void_p, c_uint32, c_char_p, c_size_t, c_char_p),
     "ld_set_compiler": (None, Compiler),
     "ld_set_oracle": (None, Answerer),
     "ld_set_batch_optimizer": (None, Compiler),
@@ -61,18 +62,16 @@ class Runtime:
         """Zeroed memory below 2 GiB that lasts as long as the process."""
         return self.quick.ld_immortal(size)
 
-    def place(self, words: Sequence[int]) -> int:
-        address = self.allocate(4 * len(words))
-        write_words(address, words)
-        return address
-
-
-def write_words(address: int, words: Sequence[int]) -> None:
-    """Unlike `ctypes.memmove`, this keeps Python's lock, so no other thread sees it half done."""
-    struct.pack_into(f"<{len(words)}I", _LOW_MEMORY, address - _FIRST_PAGE, *words)
+    def fill(self, data: bytes, start: int, holes: bytes, addresses: Sequence[int]) -> bytearray:
+        """A piece's data for the address `start`, given those of its symbols."""
+        filled, table = bytearray(data), struct.pack(f"<{len(addresses)}I", *addresses)
+        first = ctypes.byref(ctypes.c_char.from_buffer(filled))
+        self.quick.ld_fill(first, start, holes, len(holes) // 8, table)
+        return filled
 
 
 def write_bytes(address: int, data: bytes | bytearray) -> None:
+    """Unlike `ctypes.memmove`, this keeps Python's lock, so no other thread sees it half done."""
     struct.pack_into(f"{len(data)}s", _LOW_MEMORY, address - _FIRST_PAGE, data)
 
 

@@ -31,10 +31,10 @@ STATIC_ROOTS: Symbol = ("the static fields that hold references",)
 ABSOLUTE, RELATIVE, CELL, CALL = range(4)
 """How a hole is filled. The last two are like the first, but follow a method to its newest code."""
 Hole = tuple[int, int, Symbol, int]
-"""The offset of 32 bits, how they are filled, the symbol, and what is added to its address.
-A run reads many thousands, and a plain tuple is the quickest to read."""
+"""The offset of 32 bits, how they are filled, the symbol, and what is added to its address."""
 
 _UNMAPPED = 0x7FF0_0000
+_write_word = struct.Struct("<i").pack_into
 
 
 class Address(int):
@@ -62,24 +62,45 @@ class Address(int):
 
 
 class Piece(NamedTuple):
+    """A later run links thousands, so all is worked out but the symbols' addresses."""
+
     data: bytes
-    holes: Sequence[Hole]
-    code_size: int = 0
+    """Each hole holds what it would if the piece and all symbols were at address 0."""
+    symbols: Sequence[Symbol]
+    holes: bytes
+    """As `ld_fill` takes them."""
+    cells: dict[Symbol, list[int]]
+    calls: dict[Symbol, list[int]]
+    """These two have the offsets of the holes that follow each method."""
+    code_size: int
     """If it is code: where that ends, and its table for the runtime starts."""
 
 
-def record(words: Sequence[int], start: int = 0) -> Piece:
-    """Of 32-bit numbers and addresses, for that offset in a larger piece."""
-    holes = [
-        word.hole(start + 4 * index, CELL if word.symbol[0] == METHOD else ABSOLUTE)
+def piece_of(
+    words: Sequence[Any], code: bytes | bytearray = b"", holes: Iterable[Hole] = ()
+) -> Piece:
+    """Of 32-bit numbers and addresses. They may be the table of `code`, which comes first."""
+    data = bytearray(code) + b"\xcc" * (-len(code) % 4)
+    code_size = len(data)
+    data += struct.pack(f"<{len(words)}I", *words)
+    in_words = [
+        (
+            code_size + 4 * index,
+            CELL if word.symbol[0] == METHOD else ABSOLUTE,
+            word.symbol,
+            word.addend,
+        )
         for index, word in enumerate(words)
         if type(word) is Address
     ]
-    return Piece(struct.pack(f"<{len(words)}I", *words), holes)
-
-
-def code_piece(code: bytes | bytearray, holes: Iterable[Hole], table: Sequence[Any]) -> Piece:
-    """`table` has the words of a `CodeTable`."""
-    padded = bytes(code) + b"\xcc" * (-len(code) % 4)
-    tail = record(table, len(padded))
-    return Piece(padded + tail.data, [*holes, *tail.holes], len(padded))
+    numbers: dict[Symbol, int] = {}
+    packed: list[int] = []
+    patched: dict[int, dict[Symbol, list[int]]] = {CELL: {}, CALL: {}}
+    for offset, filling, symbol, addend in (*holes, *in_words):
+        is_relative = filling in (RELATIVE, CALL)
+        _write_word(data, offset, addend - offset - 4 if is_relative else addend)
+        packed += offset, numbers.setdefault(symbol, len(numbers)) << 1 | is_relative
+        if filling in patched:
+            patched[filling].setdefault(symbol, []).append(offset)
+    table = struct.pack(f"<{len(packed)}I", *packed)
+    return Piece(bytes(data), [*numbers], table, patched[CELL], patched[CALL], code_size)

@@ -18,7 +18,7 @@ from .compiled import LoopCode, MethodCode
 from .installing import Installer
 from .linker import Linked, Linker
 from .options import Mode, Options, Tier
-from .pieces import ABSOLUTE, CALL, HERE, METHOD, RELATIVE, Address, Hole, Piece, code_piece
+from .pieces import ABSOLUTE, CALL, HERE, METHOD, RELATIVE, Address, Hole, Piece, piece_of
 from .profile import RunningProfile
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def _piece(code: "MachineCode", linker: Linker, ways_out: Mapping[str, Address])
         is_patched = each.offset in calls and address.symbol[0] == METHOD
         filling = CALL if is_patched else RELATIVE if each.is_relative else ABSOLUTE
         holes.append(address.hole(each.offset, filling))
-    return code_piece(data, holes, encode(code.table(Address.of(HERE))))
+    return piece_of(encode(code.table(Address.of(HERE))), data, holes)
 
 
 def _optimized_method(job: Compilation) -> MethodCode:

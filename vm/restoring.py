@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -17,7 +18,6 @@ from .installing import Installer, Tally
 from .linker import Linked
 from .log import log_code
 from .options import Mode, Options, Tier
-from .pieces import ROUTINE
 
 GUESSED = "guessed"
 """The topic of a guess at a call's receivers. The answer has the command, and their classes."""
@@ -93,11 +93,11 @@ class Restorer:
         return True
 
     def _native(self, linked: Linked) -> bool:
-        if (routine := self._saved.find(linked.owner, self.native_name(linked))) is None:
+        if (native := self._saved.find(linked.owner, self.native_name(linked))) is None:
             return False
-        with self._linker.lock:
-            self._linker.install(linked, self._linker.address((ROUTINE, routine)), Tier.OPT)
-        return True
+        with self._linker.lock, suppress(OSError):  # `Compilers` makes an exception of it.
+            return self._installer.install_native(linked, native)
+        return False
 
     def _is_fair_guess(self, question: Question, answer: tuple[bytes, tuple[str, ...]]) -> bool:
         """A wrong guess only costs time, but OPT's code keeps no counts that would ever show it."""

@@ -9,7 +9,18 @@ from ..frontends.java.layout import Layout
 from ..frontends.java.metadata import Word
 from ..runtime.java import abi
 from ..runtime.java.abi import SymbolKind
-from .pieces import CLASS, METHOD, ROUTINE, STATIC, STRING, THROWER, Address, Piece, Symbol, record
+from .pieces import (
+    CLASS,
+    METHOD,
+    ROUTINE,
+    STATIC,
+    STRING,
+    THROWER,
+    Address,
+    Piece,
+    Symbol,
+    piece_of,
+)
 
 
 def method_symbol(method: Method) -> Symbol:
@@ -73,7 +84,7 @@ class SymbolicLinker:
                 return self.routine(name)
 
     def record(self, words: Sequence[Word]) -> Piece:
-        return record([word if isinstance(word, int) else self._word(word) for word in words])
+        return piece_of([word if isinstance(word, int) else self._word(word) for word in words])
 
     def descriptor(self, name: str) -> Piece:
         cls = self.hierarchy.load(name)

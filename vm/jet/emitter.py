@@ -8,7 +8,7 @@ from ...frontends.java.errors import LinkageError
 from ...frontends.java.flow import BasicBlock, Flow
 from ...runtime.java import abi, tables
 from ..compiled import Counters
-from ..pieces import COUNTERS, HERE, Address, Piece, code_piece
+from ..pieces import COUNTERS, HERE, Address, Piece, piece_of
 from ..symbols import SymbolicLinker
 from .assembler import R15, RDI, RSI, Alu, Assembler, Condition, Memory, Op, Unary
 from .frame import Frame, Value
@@ -163,7 +163,7 @@ class Emitter:
     def piece(self, table: tables.CodeTable | None = None) -> Piece:
         """The finished code, with its own table unless it is given one."""
         code = self.asm.finish()
-        return code_piece(code, self.asm.holes, tables.encode(table or self._table()))
+        return piece_of(tables.encode(table or self._table()), code, self.asm.holes)
 
     def _table(self) -> tables.CodeTable:
         owner, code, labels = self.method.owner, self.flow.code, self.asm.labels

@@ -135,6 +135,20 @@ EXPORT int ld_code_file(void) {
     return file < 0 ? -errno : file;
 }
 
+typedef struct {
+    uint32_t offset, is_relative : 1, symbol : 31;
+} Hole;
+
+/* Adds their symbols' addresses to the holes in a piece that will lie at `start`. */
+EXPORT void ld_fill(char *data, Low start, const Hole *holes, size_t count, const Low *addresses) {
+    for (const Hole *hole = holes; hole < holes + count; hole++) {
+        uint32_t word;
+        memcpy(&word, data + hole->offset, sizeof word);
+        word += addresses[hole->symbol] - (hole->is_relative ? start : 0);
+        memcpy(data + hole->offset, &word, sizeof word);
+    }
+}
+
 /* Other threads may be running the bytes, which lie within one aligned word. */
 EXPORT void ld_patch(char *address, const char *bytes, size_t count) {
     _Atomic uint64_t *word = (void *)((uintptr_t)address & ~7ul);
