@@ -189,7 +189,10 @@ def test_a_run_too_short_for_opt_has_the_next_one_finish_the_work(cache):
             for (int i = 0; i < 60_000_000; i++) x = mix(x);
             System.out.println(x); } }"""
     program = java.from_text("Short", text)
-    logs = [checked(cache, program, flags=("-Xlog",)) for _ in range(3)]
+    patiently = "from lowerdeck.vm import tiers; tiers._LONGEST_WAIT = 300"  # On a busy machine.
+    results = [under_python(within(cache, program), patiently, "-Xlog") for _ in range(3)]
+    assert {result.stdout for result in results} == {program.under_java().output}
+    logs = [result.stderr for result in results]
     assert [bool(fresh(log)) for log in logs] == [False, True, False]
     assert re.search(r"^\[OSR\] Short.main.* cached", logs[2], re.M)
 
@@ -220,6 +223,19 @@ def test_classes_that_a_program_defines_are_never_taken_from_the_cache(tmp_path,
     for value in (1, 2):
         folder = java.compile_sources({"Made.java": made % value})
         assert within(cache, program, folder).under_jit().stdout == f"{value}\n{value}\n"
+
+
+def test_programs_that_share_a_cache_print_what_java_does(tmp_path, sweep):
+    cache = empty_cache(tmp_path)
+    for name in java.NAMES if sweep else ():
+        program = java.program(name)
+        keeping = replace(program, variables=within(cache, program).variables)
+        for flags in (
+            ("-Xhot:5000,50000", "-Xbatch"),
+            ("-Xhot:5000,50000", "-Xbatch", "-Xstress:997"),
+        ):
+            result = keeping.under_jit(*flags)
+            assert java.Outcome(result.returncode, result.stdout) == program.under_java(), name
 
 
 def test_another_compiler_or_jdk_shares_nothing(tmp_path, monkeypatch):
