@@ -45,6 +45,11 @@ def move_steps(value: int, bits: int) -> tuple[int, tuple[tuple[int, int], ...]]
     halves = [(value >> shift & 0xFFFF, shift) for shift in range(0, bits, 16)]
     filler = max((0, 0xFFFF), key=lambda fill: sum(half == fill for half, _ in halves))
     patches = tuple(pair for pair in halves if pair[0] != filler)[1:]
+    for half, shift in halves if patches[1:] else ():
+        # A repeating pattern that is wrong in one halfword.
+        for other, _ in halves:
+            if is_bitmask(pattern := value ^ (half ^ other) << shift, bits):
+                return pattern, ((half, shift),)
     for half, shift in patches:
         value ^= (half ^ filler) << shift
     return value, patches

@@ -131,6 +131,18 @@ FMOV_TO = sized("fmov_to", "F = R", "The float with these bits.")
 FMOV_FROM = sized("fmov_from", "R = F", "The bits of a float.")
 CONSTANT = sized("constant", "R = imm", "Loads any integer, in up to four instructions.")
 FCONSTANT = sized("fconstant", "F = imm", "Loads the float with these bits. It may use `x16`.")
+FLITERAL = sized(
+    "fliteral",
+    "F = symbol",
+    "Loads the float at a symbol whose contents never change. It overwrites `x16`.",
+    template="adrp x16, {1}; ldr {0}, [x16, :lo12:{1}]",
+)
+ADD_LOW = row(
+    "add_low",
+    "x = x, symbol",
+    "A symbol's address, from that of its page.",
+    template="add {0}, {1}, :lo12:{2}",
+)
 ADRP = row("adrp", "x = symbol", "The page of a symbol. An `offset` field gives the rest.")
 ADDRESS = row(
     "address",

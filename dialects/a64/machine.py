@@ -48,7 +48,7 @@ _OPPOSITE_BRANCHES = {
 _COSTS = {
     **dict.fromkeys((a64.ADRP, a64.FRAME_ADDRESS), 1),
     **dict.fromkeys((a64.ADDRESS, a64.GOT_ADDRESS, CONSTANT_V, *a64.FCONSTANT.values()), 2),
-    CONSTANT_2D: 2,
+    **dict.fromkeys((CONSTANT_2D, *a64.FLITERAL.values()), 2),
     a64.TLS_ADDRESS: 4,
 }
 _CONSTANT_BITS = {kind: bits for bits, kind in a64.CONSTANT.items()}

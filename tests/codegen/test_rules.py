@@ -13,6 +13,8 @@ from lowerdeck.plugins.names import new_context
 from lowerdeck.rewriting.monitor import Monitor, monitored_by
 from lowerdeck.rewriting.rules import Instructions, bits, c, lshr, rule, single_use, udiv, x, y
 from lowerdeck.rewriting.rules.selection import known_unsigned, sign_extended, wrapped
+from lowerdeck.transforms.a64.field_rules import RULES as A64_FIELD_RULES
+from lowerdeck.transforms.a64.forms import a64
 from lowerdeck.transforms.a64.selector import A64Selector
 from lowerdeck.transforms.lir.selection import X86Selector
 from lowerdeck.transforms.lir.selection.bit_rules import RULES as BMI_RULES
@@ -21,6 +23,7 @@ from lowerdeck.transforms.rv import (
     bit_rules,
     choice_rules,
     comparison_rules,
+    field_rules,
     float_rules,
     integer_rules,
 )
@@ -75,6 +78,17 @@ def test_each_integer_rule_of_rv64_is_proved():
     assert {name: str(v) for name, v in verdicts.items() if not v.proved or v.counterexample} == {}
     only_tested = [name for name, verdict in verdicts.items() if verdict.tested]
     assert [name for name in only_tested if not re.search("mul|div|rem", name)] == []
+
+
+def test_the_rules_for_bit_fields_are_proved(sweep):
+    rules = [*A64_FIELD_RULES, *field_rules.RULES]
+    verdicts = {each.name: check_rule(each) for each in rules[:: 1 if sweep else 9]}
+    assert {name: str(v) for name, v in verdicts.items() if not v.proved or v.counterexample} == {}
+
+
+def test_a_wrong_rule_of_aarch64_is_refuted():
+    too_far = rule("wrong-shift", y & lshr(x, 1), a64.and_w(y, x, "lsr", 33), when=bits(x) == 32)
+    assert str(check_rule(too_far)).startswith("wrong: with ")
 
 
 def test_a_rule_without_a_model_says_that_it_is_not_checked():

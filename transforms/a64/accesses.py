@@ -44,7 +44,7 @@ _STORES = {
 def pointer(selector: Selector, address: Address) -> SSAValue:
     base, offset = address.base, address.offset
     if isinstance(base, Symbol) and abs(offset) < SYMBOL_REACH:
-        register, offset = selector.shared(a64.ADDRESS, GPR, Symbol(base.name, offset)), 0
+        register, offset = _symbol_address(selector, Symbol(base.name, offset)), 0
     elif isinstance(base, Symbol):
         register = selector.shared(a64.ADDRESS, GPR, base)
     elif isinstance(base, Slot):
@@ -58,6 +58,15 @@ def pointer(selector: Selector, address: Address) -> SSAValue:
     if is_arithmetic(abs(offset)):
         return selector.shared((a64.ADD if offset > 0 else a64.SUB)[64], GPR, register, abs(offset))
     return selector.shared(a64.ADD[64], GPR, register, selector.integer(offset))
+
+
+def _symbol_address(selector: Selector, symbol: Symbol) -> SSAValue:
+    """An `address` can be made again in place of a spill, so it is for what may live long."""
+    neighbour = selector.unit.first_on_page(symbol)
+    if neighbour is None or not selector.listing.has_at_hand(a64.ADRP, GPR, Symbol(neighbour)):
+        return selector.shared(a64.ADDRESS, GPR, symbol)
+    page = selector.shared(a64.ADRP, GPR, Symbol(neighbour))
+    return selector.shared(a64.ADD_LOW, GPR, page, symbol)
 
 
 def _word(selector: Selector, value: SSAValue) -> tuple[SSAValue, bool] | None:

@@ -101,6 +101,18 @@ def _shifts(
         rule(
             f"a64-{name}-masked", shift(x, y & c), instruction(value, y), (is_number, keeps_amount)
         ),
+        rule(
+            f"a64-{name}-masked-widened",
+            shift(x, zext(y & c)),
+            instruction(value, y),
+            when=(is_whole, bits(y) >= 8, c & 63 == 63),
+        ),
+        rule(
+            f"a64-{name}-widened",
+            shift(x, zext(y)),
+            instruction(value, y),
+            (is_whole, bits(y) >= 8),
+        ),
         rule(f"a64-{name}", shift(x, y), instruction(value, y), when=is_number),
     ]
 

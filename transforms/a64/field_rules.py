@@ -7,6 +7,8 @@ from .forms import a64, general
 
 UBFX, UBFIZ, BFI, EXTR = map(general, ("ubfx", "ubfiz", "bfi", "extr"))
 
+BIC, LSL = map(general, ("bic", "lsl"))
+
 is_whole = bits(x) >= 32
 is_shift = (c > 0, ult(c, width))
 
@@ -20,6 +22,12 @@ def _size(low_mask: Term) -> Term:
 
 
 EXTRACTIONS = [
+    rule(
+        "a64-keep-low-bits",
+        x & single_use(single_use(shl(1, y)) + c),
+        BIC(x, LSL(in_register(c), y)),
+        when=(is_whole, c == -1),
+    ),
     rule(
         "a64-extract-masked",
         lshr(single_use(x & d), c),

@@ -9,7 +9,7 @@ from typing import cast
 
 from xdsl.ir import Block, Operation
 
-from ...analysis.cfg import only_edge_into
+from ...analysis.cfg import edges_into
 from ...analysis.kept import cfg_of
 from ...dialects import a64, mach
 from ...dialects.mach import Effect, Field, Flow, Instr
@@ -159,22 +159,30 @@ class CompareResultInPassing(_IntoArithmetic):
         return _BY_CARRY if is_plain_sum and len(bound) == 1 and bound[0] in sources else None
 
 
+def _is_same(first: Instr | None, second: Instr | None) -> bool:
+    if first is None or second is None:
+        return False
+    return type(first) is type(second) and _sources(first) == _sources(second)
+
+
 class Repeats:
-    """The compares whose answer the flags hold. That passes into a block with one predecessor."""
+    """The compares whose answer the flags hold. That passes into a block whose edges agree."""
 
     def __init__(self, blocks: Sequence[Block], *, across_blocks: bool) -> None:
         self.found: dict[Operation, None] = {}
         at_end: dict[Block, Instr | None] = {}
         for block in blocks:
-            edge = only_edge_into(block) if across_blocks and block is not blocks[0] else None
-            at_end[block] = self._walk(block, at_end.get(edge.source) if edge else None)
+            edges = edges_into(block) if across_blocks and block is not blocks[0] else ()
+            first, *others = [at_end.get(edge.source) for edge in edges] or [None]
+            is_agreed = all(_is_same(first, other) for other in others)
+            at_end[block] = self._walk(block, first if is_agreed else None)
 
     def _walk(self, block: Block, last: Instr | None) -> Instr | None:
         for op in ops_of(block):
             kind = type(op)
             if kind in _COMPARES:
                 assert isinstance(op, Instr)
-                if type(last) is kind and last is not None and _sources(last) == _sources(op):
+                if _is_same(last, op):
                     self.found[op] = None
                 last = op
             elif last is not None:

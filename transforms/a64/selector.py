@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import a64, ext, mach
 from ...dialects.a64 import FPR, GPR, VECTOR
+from ...dialects.a64.immediates import is_small_float, move_steps
 from ...dialects.a64.machine import AAPCS64
 from ...dialects.ext.build import PTR
 from ...dialects.mach import FrameSlot, Instr, Reg, RegClass, Symbol
@@ -54,6 +55,7 @@ class A64Selector(Selector):
     convention = AAPCS64
     stack_pointer = a64.SP
     assembly_syntax = A64Syntax
+    reach = 1 << 14
     widest_move = 16
     makes_tail_calls = True
     tail_call_register = "x17"  # A jump through it may land on the mark for calls.
@@ -90,7 +92,10 @@ class A64Selector(Selector):
 
     def floating(self, value: float, kind: Attribute) -> SSAValue:
         data = struct.pack("<f" if type_name(kind) == "f32" else "<d", value)
-        return self.shared(a64.FCONSTANT[8 * len(data)], FPR, int.from_bytes(data, "little"))
+        bits, pattern = 8 * len(data), int.from_bytes(data, "little")
+        if not is_small_float(value) and move_steps(pattern, bits)[1]:
+            return self.shared(a64.FLITERAL[bits], FPR, self.unit.constant(data))
+        return self.shared(a64.FCONSTANT[bits], FPR, pattern)
 
     def reinterpret(self, register: SSAValue, kind: Attribute, to_float: bool) -> SSAValue:
         bits = 32 if type_name(kind) == "f32" else 64

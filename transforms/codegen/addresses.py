@@ -15,6 +15,7 @@ from ...dialects.ext.build import NSW
 from ...dialects.ext.layout import gep_offset
 from ...dialects.mach import Slot, Symbol
 from ...ir import operands_of, successors_of, users_of
+from .schedule import MOST_STEPS
 from .selection import Selection, width, wrap
 
 SYMBOL_REACH = 1 << 20
@@ -60,7 +61,7 @@ class AddressFinder:
         """A source pointer, with the arithmetic that is best done at the access. `own` is an op
         whose arithmetic must be."""
         offset, indices = 0, list[Index]()
-        for _ in range(_LONGEST_CHAIN):
+        for _ in range(MOST_STEPS):
             op = pointer.op if type(pointer) is OpResult else None
             if op is not None and type(op) in _VIEWS:
                 (pointer,) = operands_of(op)
@@ -93,6 +94,9 @@ class AddressFinder:
         for _ in range(_LONGEST_CHAIN):
             op = self._selection.nearby(value)
             kind = type(op)
+            if op is not None and self._is_negation(op):
+                (_, value), scale = operands_of(op), -scale
+                continue
             if op is None or kind not in (llvm.SExtOp, llvm.AddOp, llvm.ShlOp, llvm.MulOp):
                 break
             if kind is llvm.SExtOp:
@@ -109,13 +113,18 @@ class AddressFinder:
             value = source
         return value, scale, addend
 
+    def _is_negation(self, op: Operation) -> bool:
+        if type(op) is not llvm.SubOp or not self._selection.subtracts_indices:
+            return False
+        return self._selection.constant(op.lhs) == 0 and _is_exact(op) and op.res.has_one_use()
+
     def _folds(self, op: Operation, constant: int, indices: list[Index], has_index: bool) -> bool:
         result = op.results[0]
         if not indices:
             if op not in self._is_induction:
                 self._is_induction[op] = any(map(successors_of, users_of(result)))
             return not self._is_induction[op] and (
-                abs(constant) < 2048 or self._selection.nearby(result) is not None
+                abs(constant) < self._selection.reach or self._selection.nearby(result) is not None
             )
         if has_index or self._selection.nearby(result) is None:
             return False

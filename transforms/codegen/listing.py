@@ -13,6 +13,7 @@ not change. No machine pass has to repeat that work of the optimiser's.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import cast
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
 from xdsl.ir import Block, BlockArgument, OpResult, Region, SSAValue
@@ -128,15 +129,35 @@ class Listing:
         for value, origin in earlier[-_CANDIDATES:]:
             if self._reaches(origin, position, is_constant=not ready):
                 return value
-        instruction = kind(*fields)
-        result = instruction.results[0]
         if position is self.here and (ready > position.rank or position.has_branched):
-            self.add(instruction)
-        else:
-            position.prelude.append(instruction)
-            ranks[result] = position.rank
-            earlier.append((result, position))
-        return result
+            self.add(instruction := kind(*fields))
+            return instruction.result
+        instruction = (ready and self._taken_from_later(earlier, position)) or kind(*fields)
+        position.prelude.append(instruction)
+        ranks[instruction.result] = position.rank
+        earlier.append((instruction.result, position))
+        return instruction.result
+
+    def _taken_from_later(
+        self, equals: list[tuple[SSAValue, Position]], position: Position
+    ) -> Instr | None:
+        """An equal instruction further down the block, which was only asked for first."""
+        if not equals:
+            return None
+        value, origin = equals[-1]
+        is_in_reach = origin.block is position.block and origin.stretch == position.stretch
+        if not is_in_reach or position is self._preheaders.get(position.block):
+            return None
+        instruction = cast(Instr, value.owner)
+        origin.prelude.remove(instruction)
+        equals.pop()
+        return instruction
+
+    def has_at_hand(self, kind: type[Instr], *fields: Field) -> bool:
+        """Whether, outside loops, `share` would reuse a constant with these fields."""
+        earlier = self._shared.get((kind, *fields), ())[-_CANDIDATES:]
+        is_near = any(self._reaches(origin, self.here, is_constant=True) for _, origin in earlier)
+        return is_near and self.loop_of(self.here.block) is None
 
     def _reaches(self, origin: Position, position: Position, is_constant: bool) -> bool:
         if origin.rank > position.rank:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from typing import Any, cast
 
 from xdsl.dialects import llvm
@@ -10,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext, mach
-from ...dialects.ext.build import PTR, predicate_of
+from ...dialects.ext.build import PTR, integer_type, predicate_of
 from ...dialects.ext.hardening import Scope
 from ...dialects.ext.layout import alignment_of, size_of
 from ...dialects.interfaces import FRAME_POINTER
@@ -20,7 +21,7 @@ from ...ir import operands_of
 from .addresses import LOADS, STORES, Address, Index
 from .probes import grow_frame, is_probed_in_loop
 from .protector import is_buffer
-from .selection import When, selects, width, wrap
+from .selection import When, is_float, selects, width, wrap
 from .selector import Selector
 
 
@@ -98,7 +99,20 @@ def select_load(selector: Selector, op: Operation) -> SSAValue | None:
 def select_store(selector: Selector, op: Operation) -> None:
     value, pointer = operands_of(op)
     selector.class_of(value.type)
-    selector.store(value.type, value, selector.address(pointer), **access_options(op))
+    kind, stored = value.type, value
+    if (bits := _cheap_bits(selector, value)) is not None:
+        kind, stored = integer_type(8 * size_of(kind)), bits
+    selector.store(kind, stored, selector.address(pointer), **access_options(op))
+
+
+def _cheap_bits(selector: Selector, value: SSAValue) -> int | None:
+    """Those of a float constant that is better stored as an integer."""
+    number = selector.float_constant(value)
+    if number is None or number != number or not is_float(value.type):  # A NaN's bits may change.
+        return None
+    is_single = size_of(value.type) == 4
+    bits = int.from_bytes(struct.pack("<f" if is_single else "<d", number), "little", signed=True)
+    return bits if is_single or not bits else None
 
 
 @selects(ext.BarrierOp)
@@ -116,7 +130,11 @@ def _wants_sign(value: SSAValue) -> bool:
     balance = 0
     for op in (use.operation for use in value.uses):
         kind = type(op)
-        if kind is llvm.ICmpOp:
+        if kind is llvm.AddOp and (next_use := op.results[0].get_unique_use()) is not None:
+            # The constant of `a[i + 1]` goes to the displacement, and `i` is extended.
+            is_subscript = type(next_use.operation) in (llvm.SExtOp, llvm.GEPOp)
+            balance += is_subscript and width(value) == 32
+        elif kind is llvm.ICmpOp:
             balance += width(value) < 32 and predicate_of(op)[0] == "s"
         else:
             balance += (kind is llvm.SExtOp or kind is llvm.GEPOp) - (kind is llvm.ZExtOp)

@@ -116,6 +116,10 @@ class Selection(ABC):
     target: ClassVar[str]
     classes: ClassVar[Mapping[str, RegClass]]
     """The register class of each type that the target supports, by `type_name`."""
+    reach: ClassVar[int] = 2048
+    """A constant below this is left to the displacement of an access."""
+    subtracts_indices: ClassVar[bool] = True
+    """Whether an `Index` may have a negative scale in place of a negation."""
     registers: ClassVar[int] = 26
     """About how many values a block can have live before some are spilled."""
 

@@ -204,7 +204,7 @@ class Selector(Selection):
     def store(
         self, /, kind: Attribute, value: SSAValue | int, address: Address, **options: Any
     ) -> None:
-        """`value` is a source value, a register, or 0."""
+        """`value` is a source value, a register, or an integer of at most 32 bits."""
 
     @abstractmethod
     def lower_stack(self, size: SSAValue) -> None:

@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerAttr, IntegerType
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ...analysis.aliasing import address_of
 from ...analysis.contents import ops_among
@@ -20,70 +19,14 @@ from ...dialects.interfaces import effects_of, integer_of
 from ...ir import operands_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.function_pass import FunctionPass
+from .byte_sources import Byte, alignment_of, byte_count, bytes_of, is_plain, moved_bytes
 from .emitter import PatternEmitter
 
 _SIZES = (8, 4, 2)
-_DEEPEST = 12
 _FURTHEST = 64
 """How many ops may lie between the accesses that are joined."""
 _LARGEST_CONSTANT = 4
 """In bytes. A larger one that is not zero costs more to make than a store saves."""
-
-
-class _Byte(NamedTuple):
-    source: SSAValue
-    position: int
-
-
-_Bytes = list[_Byte | None]
-"""Where each byte of an integer comes from, the lowest first. None is a zero."""
-
-
-def _size(value: SSAValue) -> int:
-    """Of an integer of whole bytes; else 0."""
-    kind = value.type
-    return kind.width.data // 8 if type(kind) is IntegerType and not kind.width.data % 8 else 0
-
-
-def _bytes_of(value: SSAValue, depth: int = 0) -> _Bytes:
-    """It looks only through ops that would be left without a use."""
-    is_spare = type(value) is OpResult and (not depth or value.has_one_use())
-    moved = _moved_bytes(value.op, depth + 1) if is_spare and depth < _DEEPEST else None  # pyright: ignore[reportAttributeAccessIssue]
-    return moved or [_Byte(value, position) for position in range(_size(value))]
-
-
-def _moved_bytes(op: Operation, depth: int) -> _Bytes | None:
-    kind, operands, size = type(op), operands_of(op), _size(op.results[0])
-    if kind is llvm.ZExtOp or kind is llvm.TruncOp:
-        return (
-            (_bytes_of(operands[0], depth) + [None] * size)[:size] if _size(operands[0]) else None
-        )
-    if kind is llvm.OrOp or kind is llvm.AddOp:
-        pairs = list(zip(*(_bytes_of(each, depth) for each in operands), strict=True))
-        return None if any(map(all, pairs)) else [left or right for left, right in pairs]
-    if kind not in (llvm.ShlOp, llvm.LShrOp, llvm.AndOp):
-        return None
-    if (number := integer_of(operands[1])) is None:
-        return None
-    if kind is llvm.AndOp:
-        mask = (number % (1 << 8 * size)).to_bytes(size, "little")
-        if not set(mask) <= {0, 0xFF}:
-            return None
-        found = _bytes_of(operands[0], depth)
-        return [each if is_kept else None for each, is_kept in zip(found, mask, strict=True)]
-    if number % 8 or not 0 <= number < 8 * size:
-        return None
-    found, zeros = _bytes_of(operands[0], depth), [None] * (number // 8)
-    return [*zeros, *found][:size] if kind is llvm.ShlOp else [*found, *zeros][-size:]
-
-
-def _is_plain(op: object, kind: type[Operation]) -> bool:
-    return type(op) is kind and isinstance(op, Operation) and not effects_of(op).observable
-
-
-def _alignment(access: Operation, size: int) -> int:
-    stated = access.properties.get("alignment")
-    return stated.value.data if isinstance(stated, IntegerAttr) else size
 
 
 def _earlier(op: Operation) -> Iterator[Operation]:
@@ -109,9 +52,9 @@ class JoinLoads(Pattern):
     roots = (llvm.OrOp, llvm.AddOp)
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if _size(op.results[0]) not in _SIZES or not any(map(_is_shifted, operands_of(op))):
+        if byte_count(op.results[0]) not in _SIZES or not any(map(_is_shifted, operands_of(op))):
             return
-        found = _moved_bytes(op, 1) or []
+        found = moved_bytes(op, 1) or []
         low = [each for each in found if each is not None]
         if len(low) not in _SIZES or found[: len(low)] != low:
             return
@@ -122,15 +65,15 @@ class JoinLoads(Pattern):
             rewriter.replace(op, (), [emit.resize(joined, op.results[0].type)])
             rewriter.erase_if_dead(operands)
 
-    def _reversed(self, op: Operation, low: list[_Byte]) -> SSAValue | None:
+    def _reversed(self, op: Operation, low: list[Byte]) -> SSAValue | None:
         source = low[0].source
-        if _size(source) == len(low) and _is_swapped([each.position for each in low]):
+        if byte_count(source) == len(low) and _is_swapped([each.position for each in low]):
             return PatternEmitter.ahead_of(op).intrinsic(Intrinsic.BSWAP, source)
         return None
 
-    def _from_memory(self, op: Operation, low: list[_Byte]) -> SSAValue | None:
+    def _from_memory(self, op: Operation, low: list[Byte]) -> SSAValue | None:
         loads = {each.source: each.source.owner for each in low}
-        if not all(_is_plain(x, llvm.LoadOp) and value.has_one_use() for value, x in loads.items()):
+        if not all(is_plain(x, llvm.LoadOp) and value.has_one_use() for value, x in loads.items()):
             return None
         pointers = {value: operands_of(load)[0] for value, load in loads.items()}  # pyright: ignore[reportArgumentType]
         places = {value: address_of(pointer) for value, pointer in pointers.items()}
@@ -141,7 +84,7 @@ class JoinLoads(Pattern):
         is_swapped, last = _is_swapped(offsets), _last_of({*loads.values()}, op)
         if is_swapped is None or last is None or first.position:
             return None
-        alignment = _alignment(loads[first.source], _size(first.source))  # pyright: ignore[reportArgumentType]
+        alignment = alignment_of(loads[first.source], byte_count(first.source))  # pyright: ignore[reportArgumentType]
         emit, kind = PatternEmitter.ahead_of(last), build.integer_type(8 * len(low))
         joined = emit(build.load(pointers[first.source], kind, alignment))
         return emit.intrinsic(Intrinsic.BSWAP, joined) if is_swapped else joined
@@ -182,7 +125,7 @@ class JoinStores(Pattern):
     roots = (llvm.StoreOp,)
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if not _is_plain(op, llvm.StoreOp) or not _may_be_joined(operands_of(op)[0]):
+        if not is_plain(op, llvm.StoreOp) or not _may_be_joined(operands_of(op)[0]):
             return
         stores = _stores_up_to(op)
         for size in _SIZES if len(stores) > 1 else ():
@@ -192,7 +135,7 @@ class JoinStores(Pattern):
             ):
                 run = _run_of(stores, start, size)
                 if own in run and (value := self._value(run, size, op)) is not None:
-                    alignment = _alignment(run[0].op, _size(run[0].value))
+                    alignment = alignment_of(run[0].op, byte_count(run[0].value))
                     rewriter.insert_before(build.store(value, run[0].pointer, alignment), op)
                     for each in run:
                         rewriter.erase(each.op)
@@ -204,12 +147,13 @@ class JoinStores(Pattern):
         numbers = [integer_of(each.value) for each in run]
         if None not in numbers:
             whole = sum(
-                (number or 0) % (1 << 8 * _size(each.value)) << 8 * (each.offset - run[0].offset)
+                (number or 0) % (1 << 8 * byte_count(each.value))
+                << 8 * (each.offset - run[0].offset)
                 for number, each in zip(numbers, run, strict=True)
             )
             is_cheap = size <= _LARGEST_CONSTANT or not whole
             return emit.constant(whole, kind) if is_cheap and not run[0].offset % size else None
-        parts = [byte for each in run for byte in _bytes_of(each.value, 1)]
+        parts = [byte for each in run for byte in bytes_of(each.value, 1)]
         known = [each for each in parts if each is not None]
         if len(known) != size or len({each.source for each in known}) > 1:
             return None
@@ -224,7 +168,7 @@ class JoinStores(Pattern):
 
 
 def _may_be_joined(value: SSAValue) -> bool:
-    return _size(value) in (1, 2, 4) and type(value.owner) in (llvm.ConstantOp, llvm.TruncOp)
+    return byte_count(value) in (1, 2, 4) and type(value.owner) in (llvm.ConstantOp, llvm.TruncOp)
 
 
 def _stores_up_to(last: Operation) -> list[_Stored]:
@@ -233,10 +177,10 @@ def _stores_up_to(last: Operation) -> list[_Stored]:
     taken: set[int] = set()
     variable_part = None
     for op in (last, *_earlier(last)):
-        if _is_plain(op, llvm.StoreOp) and _size(operands_of(op)[0]):
+        if is_plain(op, llvm.StoreOp) and byte_count(operands_of(op)[0]):
             value, pointer = operands_of(op)
             address = address_of(pointer)
-            written = range(address.constant, address.constant + _size(value))
+            written = range(address.constant, address.constant + byte_count(value))
             if (found and address.variable_part != variable_part) or not taken.isdisjoint(written):
                 break
             variable_part = address.variable_part
@@ -249,9 +193,11 @@ def _stores_up_to(last: Operation) -> list[_Stored]:
 
 def _run_of(stores: list[_Stored], start: int, size: int) -> list[_Stored]:
     """Those that write just these bytes, if there are several."""
-    inside = (each for each in stores if start <= each.offset <= start + size - _size(each.value))
+    inside = (
+        each for each in stores if start <= each.offset <= start + size - byte_count(each.value)
+    )
     run = sorted(inside, key=lambda each: each.offset)
-    return run if len(run) > 1 and sum(_size(each.value) for each in run) == size else []
+    return run if len(run) > 1 and sum(byte_count(each.value) for each in run) == size else []
 
 
 class JoinBytesPass(FunctionPass):

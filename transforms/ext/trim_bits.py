@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import i8, i16, i32
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...analysis.cfg import CFG, edges_from, edges_into
-from ...analysis.contents import ops_among
+from ...analysis.contents import contents_of, ops_among
 from ...analysis.demanded_bits import DemandedBits, PossibleBits, all_bits
 from ...analysis.kept import cfg_of
 from ...dialects.ext import build
@@ -21,6 +21,7 @@ from ...ir import operands_of, successors_of, terminator_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.edit.edges import keep_arguments, pruned_cfg, redirect
 from ..ssa.function_pass import FunctionPass
+from .byte_sources import Byte, alignment_of, byte_count, is_plain, moved_bytes
 from .emitter import PatternEmitter
 
 _EXTENSIONS = (llvm.ZExtOp, llvm.SExtOp)
@@ -44,8 +45,8 @@ def _replace(op: Operation, value: SSAValue, rewriter: Rewriter) -> None:
 
 @dataclass(eq=False, repr=False)
 class WidenArguments(Pattern):
-    """A narrow block argument that is given truncations takes the whole words, and is truncated
-    itself. It is tried on the block's last op."""
+    """A narrow block argument that is given truncations or loads takes whole words, and is
+    truncated itself. It is tried on the block's last op."""
 
     cfg: CFG
 
@@ -53,7 +54,7 @@ class WidenArguments(Pattern):
         block = op.parent
         if block is None or op.next_op is not None or block not in self.cfg.number:
             return
-        if not (narrow := [each for each in block.args if _is_cut_from_words(each, self.cfg)]):
+        if not (narrow := [each for each in block.args if _is_better_wide(each, self.cfg)]):
             return
         kept = [each.index for each in block.args if each not in narrow]
         count = len(block.args)
@@ -68,7 +69,7 @@ class WidenArguments(Pattern):
         keep_arguments({block: [*kept, *range(count, len(block.args))]})
 
 
-def _is_cut_from_words(argument: BlockArgument, cfg: CFG) -> bool:
+def _is_better_wide(argument: BlockArgument, cfg: CFG) -> bool:
     if argument.type not in _NARROW:
         return False
     edges = edges_into(argument.block)
@@ -76,7 +77,13 @@ def _is_cut_from_words(argument: BlockArgument, cfg: CFG) -> bool:
         return False
     passed = [edge.arguments[argument.index] for edge in edges]
     others = [each for each in passed if (word := _uncut(each)) is None or word.type != i32]
-    return len(others) < len(passed) and all(_widens_cheaply(x, argument, cfg) for x in others)
+    if len(others) < len(passed):
+        return all(_widens_cheaply(each, argument, cfg) for each in others)
+    users = set(map(type, users_of(argument)))
+    is_loaded = all(type(each.owner) in (llvm.ConstantOp, llvm.LoadOp) for each in passed)
+    return (
+        is_loaded and llvm.SExtOp not in users and not users.isdisjoint((llvm.ZExtOp, llvm.ICmpOp))
+    )
 
 
 def _widens_cheaply(value: SSAValue, argument: BlockArgument, cfg: CFG) -> bool:
@@ -116,6 +123,23 @@ class DropIdleMask(Pattern):
     def rewrite(self, op: llvm.AndOp, rewriter: Rewriter) -> None:
         if (mask := integer_of(op.rhs)) is not None and not self.possible.of(op.lhs) & ~mask:
             _replace(op, op.lhs, rewriter)
+
+
+@dataclass(eq=False, repr=False)
+class CompareUncut(Pattern):
+    """A truncation that loses no bit need not be extended again to be compared with a constant."""
+
+    roots = (llvm.ICmpOp,)
+
+    possible: PossibleBits
+
+    def rewrite(self, op: llvm.ICmpOp, rewriter: Rewriter) -> None:
+        whole, number, predicate = _uncut(op.lhs), integer_of(op.rhs), build.predicate_of(op)
+        if whole is None or number is None or predicate[0] == "s" or op.lhs.type not in _NARROW:
+            return
+        if self.possible.of(whole) <= all_bits(op.lhs):
+            emit = PatternEmitter.ahead_of(op)
+            _replace(op, emit.compare(predicate, whole, number & all_bits(op.lhs)), rewriter)
 
 
 @dataclass(eq=False, repr=False)
@@ -169,16 +193,50 @@ class DropUnseenBits(Pattern):
                     pending += (argument for passed, argument in pairs if passed is value)
 
 
+class LoadFewerBytes(Pattern):
+    """A load whose only use keeps some of its bytes loads just those."""
+
+    roots = (llvm.AndOp, llvm.LShrOp)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        found = (moved_bytes(op, 1) if byte_count(op.results[0]) else None) or [None]
+        if (first := found[0]) is None or not first.source.has_one_use():
+            return
+        load, count = first.source.owner, len(found) - found.count(None)
+        if not isinstance(load, Operation) or not is_plain(load, llvm.LoadOp):
+            return
+        wanted = [Byte(first.source, first.position + at) for at in range(count)]
+        if count not in (1, 2, 4) or count >= byte_count(first.source) or found[:count] != wanted:
+            return
+        if first.position % count:
+            return
+        emit, alignment = PatternEmitter.ahead_of(load), alignment_of(load, count)
+        pointer = emit.offset(operands_of(load)[0], first.position)
+        part = emit(build.load(pointer, build.integer_type(8 * count), min(alignment, count)))
+        _replace(op, PatternEmitter.ahead_of(op).resize(part, op.results[0].type), rewriter)
+
+
 class TrimBitsPass(FunctionPass):
     """Remove each mask and extension that changes no bit, or none that anything looks at, also
-    through block arguments. It drops promises such as `nsw`, so it runs just before selection."""
+    through block arguments, and load only the bytes that are kept.
+
+    It drops promises such as `nsw`, so it runs just before selection.
+    """
 
     name = "ext-trim-bits"
-    patterns = (WidenArguments, MaskInsteadOfCutting, DropIdleMask, ShiftInZeros, DropUnseenBits)
+    patterns = (
+        WidenArguments,
+        MaskInsteadOfCutting,
+        DropIdleMask,
+        CompareUncut,
+        ShiftInZeros,
+        DropUnseenBits,
+        LoadFewerBytes,
+    )
 
     def run(self, function: Operation) -> None:
         body = function.regions[0]
-        if ops_among(function, (llvm.TruncOp,)):
+        if any(kind in _NARROW for kind in contents_of(function).types):
             cfg = pruned_cfg(body)
             joins = [block for block in cfg.blocks[1:] if block.args]
             # Twice: a loop's header is given what the last join in the loop has been given.
@@ -186,17 +244,21 @@ class TrimBitsPass(FunctionPass):
             apply_once([MaskInsteadOfCutting()], ops_among(function, (llvm.ZExtOp,)))
         candidates = [
             op
-            for op in ops_among(function, (llvm.AndOp, llvm.AShrOp, *_EXTENSIONS))
+            for op in ops_among(function, (llvm.AndOp, llvm.AShrOp, llvm.ICmpOp, *_EXTENSIONS))
             if _may_change(op)
         ]
-        if not candidates:
-            return
-        # One after the other, since a mask that nothing looks at may be why another is idle.
-        possible = PossibleBits(pruned_cfg(body))
-        apply_once([DropIdleMask(possible), ShiftInZeros(possible)], candidates)
-        apply_once([DropUnseenBits(DemandedBits(cfg_of(body)))], candidates)
+        if candidates:
+            # One after the other, since a mask that nothing looks at may be why another is idle.
+            possible = PossibleBits(pruned_cfg(body))
+            apply_once(
+                [each(possible) for each in (DropIdleMask, CompareUncut, ShiftInZeros)], candidates
+            )
+            apply_once([DropUnseenBits(DemandedBits(cfg_of(body)))], candidates)
+        apply_once([LoadFewerBytes()], reversed(ops_among(function, LoadFewerBytes.roots)))
 
 
 def _may_change(op: Operation) -> bool:
     first, *others = operands_of(op)
-    return integer_of(others[0]) is not None if others else _uncut(first) is not None
+    if (not others or type(op) is llvm.ICmpOp) and _uncut(first) is None:
+        return False
+    return not others or integer_of(others[0]) is not None

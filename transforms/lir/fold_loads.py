@@ -13,7 +13,7 @@ from itertools import islice
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...analysis.folding import signed
-from ...dialects.lir import OPS, TARGET, TRAP_IF, TRAP_IF_MEMORY, WIDTHS, WORDS, X86Instr
+from ...dialects.lir import GPR, OPS, TARGET, TRAP_IF, TRAP_IF_MEMORY, WIDTHS, WORDS, X86Instr
 from ...dialects.mach import VOLATILE, Field, FuncOp, Instr, Machine
 from ...ir import ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
@@ -198,6 +198,23 @@ class UpdateLoadedValue(_Update):
             rewriter.erase(load)
 
 
+class UpdateLoadedPointer(_Update):
+    """`store p, (lea [(load p) + 16])` is `add [p], 16`."""
+
+    roots = (OPS["mov64mr"],)
+
+    def rewrite(self, store: X86Instr, rewriter: Rewriter) -> None:
+        op = self.arithmetic_for(store, (OPS["lea64"],))
+        if op is None or op.index is not None or type(op.offset) is not int:
+            return
+        load = self.loads.behind(op.base, store, 64)
+        if load is not None and load.memory == store.memory and op.result.type == GPR:
+            store.become(OPS["add64mi"], *store.memory, op.offset)
+            rewriter.notify_op_modified(store)
+            rewriter.erase(op)
+            rewriter.erase(load)
+
+
 class UpdateMemoryOperand(_Update):
     """`store p, (add a, [p])` is `add [p], a`."""
 
@@ -208,7 +225,7 @@ class UpdateMemoryOperand(_Update):
 
 
 _FOLDS = CompareMemoryWithZero, FoldCheckedLength, FoldSource, FoldCommutedSource
-_UPDATES = UpdateLoadedValue, UpdateMemoryOperand
+_UPDATES = UpdateLoadedValue, UpdateLoadedPointer, UpdateMemoryOperand
 
 
 class FoldLoads(MachinePass):

@@ -1,8 +1,8 @@
 """Compares whose answer the flags hold already.
 
 The pass walks each block with what the flags say: that they come from one compare, or describe
-one register. That knowledge ends where an input changes, and carries on into a block that has one
-predecessor. Flags then live longer than other passes allow, so this one comes last.
+one register. That knowledge ends where an input changes, and carries on into a block whose edges
+all agree. Flags then live longer than other passes allow, so this one comes last.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation
 
-from ...analysis.cfg import CFG, only_edge_into
+from ...analysis.cfg import CFG, edges_into
 from ...dialects.lir import OPS, TARGET, WIDE_SSE, WORDS, Flags, X86Instr
 from ...dialects.mach import DEF, VOLATILE, Field, FuncOp, Instr, Machine, Reg
 from ...ir import ops_of
@@ -47,6 +47,12 @@ def _outdates(op: Operation, setter: X86Instr) -> bool:
     return any(_unit(register) in defined for register in setter.form.registers)
 
 
+def _is_same_compare(first: X86Instr | None, second: X86Instr | None) -> bool:
+    if first is None or second is None or first.opcode.status is not Flags.COMPARES:
+        return False
+    return type(first) is type(second) and _inputs(first) == _inputs(second)
+
+
 class FlagSetters:
     """Which instruction the flags speak of before a compare. It keeps in step with `compares`."""
 
@@ -59,8 +65,9 @@ class FlagSetters:
         """Each compare before which the flags are known. It may be erased at its turn."""
         at_end: dict[Block, X86Instr | None] = {}
         for block in CFG(self._function.body).blocks:
-            edge = only_edge_into(block)
-            setter = at_end.get(edge.source) if edge else None
+            setter, *others = [at_end.get(edge.source) for edge in edges_into(block)] or [None]
+            if not all(_is_same_compare(setter, other) for other in others):
+                setter = None
             for op in ops_of(block):
                 status = status_of(op)
                 if not status.writes:
@@ -94,8 +101,7 @@ class EraseRepeatedCompare(Pattern):
     setters: FlagSetters
 
     def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
-        setter = self.setters.before(op)
-        if setter is not None and type(setter) is type(op) and _inputs(setter) == _inputs(op):
+        if _is_same_compare(self.setters.before(op), op):
             rewriter.erase(op)
 
 

@@ -72,7 +72,9 @@ def _indexed(selector: Selector, address: Address, offset: int) -> SSAValue:
         register = selector.shared(rv.ADDI, GPR, base, 0)
     else:
         register = base
-    terms = [_Term(register), *(_scaled(selector, index) for index in address.indices)]
+    subtracted = [each for each in address.indices if exact_log2(-each.scale) is not None]
+    added = (each for each in address.indices if each not in subtracted)
+    terms = [_Term(register), *(_scaled(selector, index) for index in added)]
     if offset:
         terms.append(_Term(selector.integer(offset)))
     order = selector.listing.oldest_first(each.register for each in terms)
@@ -82,6 +84,9 @@ def _indexed(selector: Selector, address: Address, offset: int) -> SSAValue:
         first, second = (total, term) if term.is_plain else (term, total)
         kind = _SUMS[first.is_word][first.shift]
         total = _Term(selector.shared(kind, GPR, first.register, _in_register(selector, second)))
+    for value, scale in subtracted:
+        term = _in_register(selector, _scaled(selector, Index(value, -scale)))
+        total = _Term(selector.shared(rv.SUB, GPR, total.register, term))
     return total.register
 
 

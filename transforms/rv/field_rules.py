@@ -29,6 +29,12 @@ FIELDS = [
         when=(is_word, *is_in_range, is_low_mask, ~fits(d, 12), c + mask_size <= width),
     ),
     rule(
+        "rv-extract-masked",
+        lshr(single_use(x & d), c),
+        known_unsigned(rv.srli(rv.slli(x, 64 - mask_size), 64 - mask_size + c), mask_size - c),
+        when=(is_word, *is_in_range, is_low_mask, ~fits(d, 12), c < mask_size),
+    ),
+    rule(
         "rv-move-field",
         shl(single_use(single_use(lshr(x, c)) & d), e),
         rv.andi(rv.srli(x, c - e), d << e),
@@ -70,6 +76,14 @@ MASKED_SHIFTS = [
     _masked_shift("shl", shl, SLL),
     _masked_shift("lshr", lshr, SRL),
     _masked_shift("ashr", ashr, SRA),
+    *(
+        rule(f"rv-{name}-widened", shift(x, zext(y)), instruction(x, y), (is_word, bits(y) >= 8))
+        for name, shift, instruction in (
+            ("shl", shl, SLL),
+            ("lshr", lshr, SRL),
+            ("ashr", ashr, SRA),
+        )
+    ),
 ]
 
 _half = ashr(c, 1)

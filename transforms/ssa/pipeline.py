@@ -263,6 +263,7 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
         from ..ext.vectorize import VectorizePass
 
         yield VectorizePass(target)
+        yield DividePass()  # A vector loop's count of turns may have needed a division.
         yield SLPPass(target)  # Before unrolling, which would show it the same loops again.
         yield LegalizeVectorsPass(target)  # So that its pieces are shared and hoisted.
         yield DeadCodePass()

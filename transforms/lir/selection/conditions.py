@@ -32,6 +32,8 @@ _FLOAT_CODES = {
 }
 """An unordered result sets carry, zero and parity. The other four orders are mirrored."""
 _TRIVIAL_CODES = {"_true": "e", "_false": "ne"}
+_MASK_CODES = ("oeq", "olt", "ole", "uno", "une", "uge", "ugt", "ord")
+"""In the order of their numbers in `cmpsd`."""
 _EXTREMES = {"olt": "min", "ogt": "max"}
 
 
@@ -206,4 +208,20 @@ def select_choice(selector: Selector, op: Operation) -> SSAValue:
     if condition.predicate in _EXTREMES and condition.lhs is yes and condition.rhs is no:
         extreme = f"{_EXTREMES[condition.predicate]}{scalar(yes.type)}rr"
         return compute(selector, extreme, yes, no)
+    if condition.is_float and condition.lhs.type == yes.type:
+        masked = condition if condition.predicate in _MASK_CODES else condition.mirrored()
+        if masked.predicate in _MASK_CODES:
+            return _choose_by_mask(selector, masked, yes, no)
     return choose_by_jump(selector, condition, selector.reg(yes), selector.reg(no))
+
+
+def _choose_by_mask(
+    selector: Selector, condition: Condition, yes: SSAValue, no: SSAValue
+) -> SSAValue:
+    """One of two floats, with no branch to be mispredicted."""
+    code = _MASK_CODES.index(condition.predicate)
+    mask = compute(selector, f"cmp{scalar(yes.type)}rri", condition.lhs, condition.rhs, code)
+    kept = compute(selector, "andpsrr", yes, mask)
+    if str(selector.float_constant(no)) == "0.0":
+        return kept  # Of the two zeros, that has no bit set.
+    return compute(selector, "orpsrr", kept, compute(selector, "andnpsrr", mask, no))

@@ -61,6 +61,8 @@ class X86Selector(Selector):
     convention = SYSTEM_V
     stack_pointer = Reg("rsp")
     assembly_syntax = X86Syntax
+    reach = 1 << 30
+    subtracts_indices = False
     registers = 14
     widest_move = 16
     makes_tail_calls = True

@@ -20,6 +20,8 @@ from .variables import HINTED, OPTIONAL, READS, USE_BITS, WRITES, Piece, Variabl
 
 _SHORT = 24 * STEP
 """Added to each length, so that chance distances between close uses do not decide weights."""
+_LONG = 25 * STEP
+"""Beyond this length, a piece that can have holes is hardly more in the way for being longer."""
 _PINNED, _ESSENTIAL = 1e100, 1e200
 _MOST_EVICTIONS = 4
 _MOST_DETOURS = 2
@@ -36,7 +38,7 @@ class Assigner:
         self.occupancy = occupancy
         self.splitter = Splitter(problem, occupancy)
         self.frequency = [block.frequency for block in problem.block_of]
-        self.queue: list[tuple[int, int, int, Piece]] = []
+        self.queue: list[tuple[int, float, int, Piece]] = []
         self.serial = count()
         self.frameless = [block for block in problem.blocks if not block.has_frame]
         exits = sum(block.frequency for block in self.frameless if not block.successors)
@@ -87,9 +89,9 @@ class Assigner:
             elif piece.variable.name in self.problem.pinned:
                 piece.weight = _PINNED
             else:
-                piece.weight = self._traffic(piece.variable, piece.uses) / (length + _SHORT)
-            if piece.is_deferred:
-                rank, order = 1, -length
+                piece.weight = self._weight(piece, length)
+            if piece.is_deferred:  # The first to be split has the best choice of registers.
+                rank, order = 1, -length if self.problem.has_lanes else -piece.weight
             elif piece.variable.partners and self._has_fixed_hint(piece):
                 # A tuple that took an argument's register would save no copy by it.
                 rank = -self.problem.unit_count if self.problem.has_lanes else 0
@@ -99,6 +101,12 @@ class Assigner:
             else:  # In the order of their starts, intervals take the fewest registers.
                 rank, order = 2 - 2 * choices.width, start
             heappush(self.queue, (rank, order, next(self.serial), piece))
+
+    def _weight(self, piece: Piece, length: int) -> float:
+        traffic = self._traffic(piece.variable, piece.uses)
+        if self.problem.has_lanes:
+            return traffic / (length + _SHORT)
+        return traffic / ((min(length, _LONG) + _SHORT) * (length + _SHORT) ** 0.1)
 
     def _traffic(self, variable: Variable, uses: list[int]) -> float:
         """How many instructions these uses would add if the variable had no register."""
@@ -129,7 +137,9 @@ class Assigner:
     def _hints(self, piece: Piece) -> dict[int, float]:
         """How many executed moves each register would save."""
         variable = piece.variable
-        savings: dict[int, float] = {} if variable.unit is None else {variable.unit: 1e-9}
+        savings: dict[int, float] = {}
+        if variable.unit is not None and not self._would_waste(piece, variable.unit):
+            savings[variable.unit] = 1e-9
         for use in piece.uses if variable.partners else ():
             for name, offset in variable.partners[use >> USE_BITS] if use & HINTED else ():
                 other = self.variables[name]
@@ -138,6 +148,13 @@ class Assigner:
                     saved = self.frequency[use >> USE_BITS]
                     savings[unit + offset] = savings.get(unit + offset, 0.0) + saved
         return savings
+
+    def _would_waste(self, piece: Piece, unit: int) -> bool:
+        """A reload within a block is no reason to make a hole in a callee-saved register."""
+        if self.problem.has_lanes or not self.problem.callee_saved >> unit & 1:
+            return False
+        block = self.problem.block_of[piece.start >> 2]
+        return block.start < piece.start and piece.end < block.end
 
     def _place(self, piece: Piece) -> None:
         occupancy, units = self.occupancy, piece.variable.choices.units
@@ -263,7 +280,7 @@ class Assigner:
         piece.cuts += 1
         if piece.uses:
             length = sum(end - start for start, end in piece.ranges)
-            piece.weight = self._traffic(piece.variable, piece.uses) / (length + _SHORT)
+            piece.weight = self._weight(piece, length)
             self.occupancy.assign(piece, detour.unit)
         return True
 

@@ -74,6 +74,9 @@ builtin.module {
     %79 = a64.ubfx_x %gpr, 3, 3 : gpr
     %80 = a64.sbfx_w %gpr, 3, 3 : gpr
     %81 = a64.sbfx_x %gpr, 3, 3 : gpr
+    %fliteral_s = a64.fliteral_s @g : fpr
+    %fliteral_d = a64.fliteral_d @g : fpr
+    %add_low = a64.add_low %gpr, @g : gpr
     %ubfiz_w = a64.ubfiz_w %gpr, 3, 3 : gpr
     %sbfiz_w = a64.sbfiz_w %gpr, 3, 3 : gpr
     %bfi_w = a64.bfi_w %gpr, %gpr, 3, 3 : gpr

@@ -57,7 +57,7 @@ mach.func @stays for aarch64 {
 // CHECK-LABEL: @stays
 // CHECK-COUNT-3: a64.cmp
 
-// In final code the flags pass into a block with one predecessor, until an operand changes.
+// In final code the flags pass into a block whose edges agree, until an operand changes.
 mach.func @repeats for aarch64 attributes {mach.frame_size = 0 : i64} {
   a64.cmp_w x0, x1
   a64.b_cond "gt", ^done, ^second

@@ -58,3 +58,17 @@ define i8 @seen(i32 %x, i32 %y) {
   %r = trunc i32 %sum to i8
   ret i8 %r
 }
+
+; CHECK-LABEL: @second_byte
+; CHECK: %[[AT:.*]] = llvm.getelementptr inbounds %p[1]
+; CHECK-NEXT: llvm.load %[[AT]] {{.*}} -> i8
+; CHECK: ext.volatile_load {{.*}} i32
+define i32 @second_byte(ptr %p, ptr %device) {
+  %word = load i32, ptr %p
+  %moved = lshr i32 %word, 8
+  %byte = and i32 %moved, 255
+  %status = load volatile i32, ptr %device
+  %low = and i32 %status, 255
+  %r = add i32 %byte, %low
+  ret i32 %r
+}

@@ -1,11 +1,14 @@
 // RUN: xdsl-opt %s -p lir-remove-redundant-compares | filecheck %s
 
+// The flags pass into a join only if they say the same on each edge.
 // CHECK-LABEL: @three_way
 // CHECK-NEXT: lir.cmp32rr rdi, rsi
 // CHECK-NEXT: lir.jcc "l"
 // CHECK-NEXT: ^not_less:
 // CHECK-NEXT: lir.jcc "e"
 // CHECK-NEXT: ^join:
+// CHECK-NEXT: lir.setcc
+// CHECK: ^done:
 // CHECK-NEXT: lir.cmp32rr rdi, rsi
 mach.func @three_way for x86_64 {
   lir.cmp32rr rdi, rsi
@@ -15,9 +18,10 @@ mach.func @three_way for x86_64 {
   lir.jcc "e", ^join, ^done
 ^join:
   lir.cmp32rr rdi, rsi
-  lir.setcc rax = "g"
+  lir.setcc rdi = "g"
   mach.jump ^done
 ^done:
+  lir.cmp32rr rdi, rsi
   mach.return
 }
 

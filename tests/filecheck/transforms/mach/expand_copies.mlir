@@ -14,14 +14,14 @@ mach.func @chain for riscv64 {
 
 // A cycle goes through a register that is not live.
 // CHECK-LABEL: mach.func @cycle for riscv64 {
-// CHECK-NEXT:    mach.copy x7 = x10
+// CHECK-NEXT:    mach.copy x14 = x10
 // CHECK-NEXT:    mach.copy x10 = x11
-// CHECK-NEXT:    mach.copy x11 = x7
-// CHECK-NEXT:    mach.return implicit x10, implicit x11, implicit x6
+// CHECK-NEXT:    mach.copy x11 = x14
+// CHECK-NEXT:    mach.return implicit x10, implicit x11, implicit x15
 // CHECK-NEXT:  }
 mach.func @cycle for riscv64 {
   mach.parallel_copy def x10, x11, def x11, x10
-  mach.return implicit x10, implicit x11, implicit x6
+  mach.return implicit x10, implicit x11, implicit x15
 }
 
 // With none free, registers are swapped, and a move between slots borrows one.
