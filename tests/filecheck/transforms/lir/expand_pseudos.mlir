@@ -41,3 +41,20 @@ mach.func @marks for x86_64 {
   lir.short_loop
   mach.return
 }
+
+// The wide product moves up to the narrow one, and gives both.
+// CHECK-LABEL: @halves
+// CHECK-NOT: lir.imul64rr
+// CHECK: lir.mulwide64r
+// CHECK: lir.imul64rr %a, %a
+mach.func @halves for x86_64 {
+  %a = mach.copy rdi : gpr
+  %b = mach.copy rsi : gpr
+  %low = lir.imul64rr %a, %b : gpr
+  %unused, %high = lir.mulwide64rr %b, %a : gpr, gpr
+  %square = lir.imul64rr %a, %a : gpr
+  mach.copy rax = %low
+  mach.copy rdx = %high
+  mach.copy rcx = %square
+  mach.return implicit rax, implicit rdx, implicit rcx
+}

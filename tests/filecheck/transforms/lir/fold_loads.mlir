@@ -76,3 +76,14 @@ mach.func @stays for x86_64 {
   %e = lir.add32rr %x, %volatile : gpr
   mach.return
 }
+
+// CHECK-LABEL: @pointer
+// CHECK: lir.add64mi mem<%p>, 16
+// CHECK-NEXT: mach.return
+mach.func @pointer for x86_64 {
+  %p = mach.copy rdi : gpr
+  %old = lir.mov64rm mem<%p> : gpr
+  %new = lir.lea64 mem<%old, 16> : gpr
+  lir.mov64mr mem<%p>, %new
+  mach.return
+}

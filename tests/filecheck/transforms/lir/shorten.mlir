@@ -49,3 +49,21 @@ mach.func @for_size for x86_64 attributes {ext.optimize_for_size} {
   lir.setcc rcx = "b"
   mach.return
 }
+
+// A register that the compare reads cannot be cleared before it.
+// CHECK-LABEL: @truths
+// CHECK-NEXT: lir.zero rax
+// CHECK-NEXT: lir.cmp32rr
+// CHECK-NEXT: lir.setcc_into rax = rax, "l"
+// CHECK-NEXT: lir.cmp32rr
+// CHECK-NEXT: lir.setcc rdx
+// CHECK-NEXT: lir.movzx32_8rr
+mach.func @truths for x86_64 {
+  lir.cmp32rr rdi, rsi
+  lir.setcc rax = "l"
+  lir.movzx32_8rr rax = rax
+  lir.cmp32rr rdx, rsi
+  lir.setcc rdx = "l"
+  lir.movzx32_8rr rdx = rdx
+  mach.return implicit rax, implicit rdx
+}
