@@ -11,17 +11,33 @@ from ...analysis.aliasing import address_of
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.strides import Reference, Walk, pointer_steps, walks
-from ...analysis.trip_count import latch_counter
-from ...dialects.interfaces import ACCESS, Operator, has_subscripts_in_range, size_of
+from ...analysis.trip_count import Counter, latch_counter
+from ...dialects.interfaces import (
+    ACCESS,
+    PURE,
+    Operator,
+    branch_condition,
+    effects_of,
+    has_subscripts_in_range,
+    size_of,
+)
 from ...ir import operands_of, ops_of
 from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from .copying import is_brief
-from .exit_test import CountDown, CounterFromPointer, EndByPointer, Pointer, cheapen_test
+from .exit_test import (
+    CountDown,
+    CounterFromPointer,
+    EndByPointer,
+    Pointer,
+    cheapen_test,
+    edge_passing,
+)
 from .expansion import add_variable, expand, expand_wide, first_address
 from .loop_pass import ROUND_PATTERNS, Change, LoopPass, LoopRewrite, Workspace
 
 _MOST_POINTERS = 12
+_MOST_STEPPING = 3
 _SCALES = (1, 2, 4, 8)
 
 
@@ -74,6 +90,7 @@ class StrengthReducePass(LoopPass):
     zero. With `scaled-index`, for a CPU whose addresses can hold an index, a lone access by the
     counter itself is left as it is.
     With `displaced-index`, where such an address has a displacement too, so are those of vectors.
+    With `stepping-access`, where an access can step its pointer, they go if the counter then can.
     """
 
     name = "ssa-strength-reduce"
@@ -82,6 +99,7 @@ class StrengthReducePass(LoopPass):
     reach: int = 2040
     scaled_index: bool = False
     displaced_index: bool = False
+    stepping_access: bool = False
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         if evolution.loop.children or is_brief(evolution):
@@ -91,7 +109,9 @@ class StrengthReducePass(LoopPass):
         never_wraps = counter is not None and (
             counter.never_wraps or any(walk.bounds(counter) for walk in found)
         )
-        groups = [(w, each) for w in found if self._pays(w, evolution) for each in self._near(w)]
+        frees_counter = self.stepping_access and counter is not None and _only_walks(counter, found)
+        paying = found if frees_counter else [each for each in found if self._pays(each, evolution)]
+        groups = [(walk, each) for walk in paying for each in self._near(walk)]
         groups.sort(key=lambda group: (not group[0].is_steady, -len(group[1])))
         rewrites = [WalkByPointer(evolution, workspace, *each) for each in groups[:_MOST_POINTERS]]
         for rewrite in rewrites:
@@ -123,6 +143,28 @@ class StrengthReducePass(LoopPass):
                 groups.append([])
             groups[-1].append(reference)
         return groups
+
+
+def _only_walks(counter: Counter, found: list[Walk]) -> bool:
+    """Whether the counter does no more than end the loop, and index a few steady walks."""
+    evolution = counter.evolution
+    if not 0 < len(found) <= _MOST_STEPPING or not all(w.is_steady and w.stride for w in found):
+        return False
+    accesses = {(each.op, each.position) for walk in found for each in walk.references}
+    pending = [v for v in evolution.polynomial(counter.tested).variables() if v in evolution.next]
+    seen, test = set(pending), branch_condition(counter.branch).owner
+    while pending:
+        for use in pending.pop().uses:
+            user, passed = use.operation, edge_passing(use.operation, use.index)
+            if user is test or (user, use.index) in accesses:
+                continue
+            if passed is not None and passed[0].target.args[passed[1]] in seen:
+                continue
+            if user.parent not in evolution.loop or effects_of(user) != PURE or not user.results:
+                return False
+            pending += (each for each in user.results if each not in seen)
+            seen.update(user.results)
+    return True
 
 
 def _own_pointers(evolution: Evolution) -> list[Pointer]:

@@ -79,6 +79,8 @@ class Tuning(NamedTuple):
     """An address can hold an index, scaled by the size of the access."""
     displaced_index: bool = False
     """It can hold a displacement as well, and any scale up to 8."""
+    stepping_access: bool = False
+    """A load or a store can also step its pointer."""
     slow_division: bool = True
     """Dividing a number of unknown sign is worse than the six ops that can replace it."""
     select_budget: int = 3
@@ -104,6 +106,7 @@ TUNINGS = {
     "aarch64": Tuning(
         unpredictable_budget=5,
         reach=16380,
+        stepping_access=True,
         scaled_index=True,
         vectors=True,
         wide_bytes=True,
@@ -273,7 +276,9 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     yield LoadEliminationPass()  # Neighbouring iterations share their loads.
     yield PREPass()  # Late, since a value that iterations hand on would stop the vectoriser.
     # Last, since it hides what addresses are.
-    yield StrengthReducePass(tuning.reach, tuning.scaled_index, tuning.displaced_index)
+    yield StrengthReducePass(
+        tuning.reach, tuning.scaled_index, tuning.displaced_index, tuning.stepping_access
+    )
     if tuning.wide_index:
         yield WidenCountersPass(signed=True)  # For the subscripts that are left.
 

@@ -5,15 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from xdsl.ir import Block, Operation, OpResult
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...analysis.cfg import CFG, Edge, only_edge_into, successors
 from ...analysis.dominators import DominatorTree, dominators_of
 from ...analysis.loops import LoopForest, loops_of
-from ...dialects.interfaces import PURE, effects_of
-from ...ir import operands_of, ops_of, users_of
+from ...dialects.interfaces import (
+    PURE,
+    Operator,
+    drop_promises,
+    effects_of,
+    integer_of,
+    is_conditional,
+    operands_if,
+)
+from ...ir import operands_of, ops_of, terminator_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import PlannedRewrite
+from .edit.builder import builder_before
 from .edit.edges import pruned_cfg, split_edge
 from .edit.ops import move_before
 from .function_pass import FunctionPass
@@ -64,6 +73,31 @@ class SplitLoopExit(PlannedRewrite):
         split_edge(self.exit)
 
 
+@dataclass(eq=False, repr=False)
+class StepBackAfterLoop(PlannedRewrite):
+    """After a loop, gets a counter's last value from its next, so that both share a register."""
+
+    exit: Edge
+    counter: SSAValue
+    following: SSAValue
+    step: int
+    users: list[Operation]
+
+    @property
+    def root(self) -> Operation:
+        return self.exit.terminator
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        jump = terminator_of(split_edge(self.exit))
+        assert isinstance(self.following, OpResult)
+        drop_promises(self.following.op)  # The last step now counts, though it may overflow.
+        rewriter.notify_op_modified(self.following.op)
+        last = builder_before(jump, rewriter).compute(Operator.ADD, self.following, -self.step)
+        for use in list(self.counter.uses):
+            if use.operation is jump or use.operation in self.users:
+                rewriter.set_operand(use.operation, use.index, last)
+
+
 class SinkPass(FunctionPass):
     """Move an op into the branch that alone uses it, or out of a loop to the exit that does.
 
@@ -72,9 +106,11 @@ class SinkPass(FunctionPass):
 
     name = "ssa-sink"
     moves_code = True
-    patterns = (SinkComputation, SinkLoad, SplitLoopExit)
+    patterns = (SinkComputation, SinkLoad, SplitLoopExit, StepBackAfterLoop)
 
     def run(self, function: Operation) -> None:
+        for plan in [*_steps_back(pruned_cfg(function.regions[0]))]:
+            plan.apply()
         for edge in _exits_with_own_values(pruned_cfg(function.regions[0])):
             SplitLoopExit(edge).apply()
         tree = dominators_of(pruned_cfg(function.regions[0]))
@@ -83,6 +119,22 @@ class SinkPass(FunctionPass):
         late_loads = {op for block in blocks for op in _late_loads(block)}
         ops = (op for block in blocks for op in reversed(ops_of(block)) if _is_used_elsewhere(op))
         apply_once([SinkComputation(tree, loops), SinkLoad(tree, loops, late_loads)], ops)
+
+
+def _steps_back(cfg: CFG) -> Iterator[StepBackAfterLoop]:
+    """One for each innermost loop that is left only where it repeats."""
+    for loop in (each for each in loops_of(cfg) if not each.children and not each.irreducible):
+        exits, back_edges = loop.exit_edges, loop.back_edges
+        if [edge.terminator for edge in exits] != [back_edges[0].terminator] or back_edges[1:]:
+            continue
+        for counter, following in zip(loop.header.args, back_edges[0].arguments, strict=True):
+            terms = operands_if(following, Operator.ADD)
+            if not terms or terms[0] is not counter or not (step := integer_of(terms[1])):
+                continue
+            users = [user for user in users_of(counter) if user.parent not in loop]
+            if (users or counter in exits[0].arguments) and is_conditional(exits[0].terminator):
+                yield StepBackAfterLoop(exits[0], counter, following, step, users)
+                break
 
 
 def _exits_with_own_values(cfg: CFG) -> list[Edge]:

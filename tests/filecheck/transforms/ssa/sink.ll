@@ -70,3 +70,19 @@ done:
   %result = phi i32 [0, %entry], [%square, %loop]
   ret i32 %result
 }
+
+; CHECK-LABEL: @last_count
+; CHECK: br i1
+; CHECK: add i32 {{.*}}, -1
+define i32 @last_count(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  %next = add nsw i32 %i, 1
+  %v = load volatile i32, ptr %p
+  %again = icmp slt i32 %next, %v
+  br i1 %again, label %loop, label %done
+done:
+  ret i32 %i
+}
