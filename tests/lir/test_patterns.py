@@ -1,5 +1,6 @@
 """Each pattern of the x86-64 passes fires on its own, and the code is right wherever they stop."""
 
+from dataclasses import is_dataclass
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,9 @@ def test_the_stock_walker_shortens_the_same_instructions():
     ShortenInstructions().apply(new_context(), ours)
     for function in mach.functions(stock):
         flags = LiveFlags(function)
-        patterns = PatternSet(pattern(flags) for pattern in ShortenInstructions.patterns)
+        patterns = PatternSet(
+            x(flags) if is_dataclass(x) else x() for x in ShortenInstructions.patterns
+        )
         PatternRewriteWalker(patterns).rewrite_module(stock)  # The other functions too.
     assert str(stock) == str(ours)
 
