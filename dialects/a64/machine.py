@@ -94,6 +94,7 @@ class A64Machine(Machine):
     saving_size = 1
     frame_pointer = "x29"
     return_address = "x30"
+    saving_cost = 1  # They go in pairs.
     most_unprobed = 1024
     frame_scratch = ("x16",)
     exception_registers = ("x0", "x1")

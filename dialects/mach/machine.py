@@ -98,6 +98,8 @@ class Machine:
     stack_alignment: int = 16
     head_alignment: int = 16
     """The step in which the stack pointer may move during a prologue."""
+    saving_cost: float = 2
+    """The instructions that run to save and restore one more register."""
     near_frame: int = 496
     """The largest frame that the default prologue makes in one step."""
     most_unprobed: int | None = None

@@ -128,6 +128,13 @@ ACCUMULATIONS = [
     for each in _accumulations(factors)
 ]
 
+ACCUMULATE_EXACT_PRODUCT = rule(
+    "a64-add-exact-product",
+    z + single_use(sext(single_use(nsw(x * y)))),
+    a64.smaddl(x, y, z),
+    when=(*words, bits(z) == 64),
+)
+
 PLAIN_SUMS = [
     rule("a64-add", x + y, wrapped(ADD(x, y))),
     rule("a64-neg", -x, wrapped(SUB(XZR, x))),
@@ -165,6 +172,7 @@ RULES = [
     *LONG_IMMEDIATE_SUMS,
     ADD_FLAG,
     NEGATE_FLAG,
+    ACCUMULATE_EXACT_PRODUCT,
     *NEGATIONS_WITH_SHIFT,
     *SUMS_WITH_MODIFIER,
     *DIFFERENCES_WITH_MODIFIER,

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ...dialects import a64, mach
 from ...dialects.a64.immediates import is_offset, is_pair_offset
@@ -223,7 +223,17 @@ class Combine(MachinePass):
     patterns = (*fusion.PATTERNS, PairAccesses, TakeOverNextStep, SinkStepIntoAccess)
 
     def run(self, function: mach.FuncOp, machine: Machine) -> None:
-        fusions = [each() for each in fusion.PATTERNS]
-        # A pair can take a step, but a stepping access finds no partner.
-        for patterns in (fusions, [PairAccesses()], [TakeOverNextStep(), SinkStepIntoAccess()]):
+        for patterns in ([each() for each in fusion.PATTERNS], [PairAccesses()]):
             apply_once(patterns, [op for block in function.body.blocks for op in ops_of(block)])
+        # Last, since a pair can take a step but a stepping access finds no partner.
+        near_steps = [op for block in function.body.blocks for op in _near_steps(ops_of(block))]
+        apply_once([TakeOverNextStep(), SinkStepIntoAccess()], near_steps)
+
+
+def _near_steps(ops: Sequence[Operation]) -> Sequence[Operation]:
+    """Those of a block that name a register which is stepped in it."""
+    steps = (_Step.of(cast(Instr, op)) for op in ops if type(op) in _SIGNS)
+    stepped = {step.register for step in steps if step is not None}
+    if not stepped:
+        return ()
+    return [op for op in ops if isinstance(op, Instr) and not stepped.isdisjoint(read_by(op))]

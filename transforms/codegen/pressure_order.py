@@ -34,7 +34,9 @@ class _Lives:
                 self.users[value].append(op)
         block = ops[0].parent
         own = (result for op in ops if not _is_free(op) for result in op.results)
-        self.escaping = {x for x in own if any(user.parent is not block for user in users_of(x))}
+        self.escaping: set[SSAValue] = {
+            x for x in own if any(user.parent is not block for user in users_of(x))
+        }
         self.arriving = [value for value in self.users if value.owner not in self.inputs]
         # What another block has made is most often needed again, on the next turn of a loop.
         self.escaping.update(value for value in self.arriving if value.owner is not block)

@@ -29,10 +29,11 @@ def byte_count(value: SSAValue) -> int:
     return kind.width.data // 8 if type(kind) is IntegerType and not kind.width.data % 8 else 0
 
 
-def bytes_of(value: SSAValue, depth: int = 0) -> Bytes:
+def bytes_of(value: SSAValue, depth: int) -> Bytes:
     """It looks only through ops that would be left without a use."""
-    is_spare = type(value) is OpResult and (not depth or value.has_one_use())
-    moved = moved_bytes(value.op, depth + 1) if is_spare and depth < _DEEPEST else None  # pyright: ignore[reportAttributeAccessIssue]
+    moved = None
+    if type(value) is OpResult and value.has_one_use() and depth < _DEEPEST:
+        moved = moved_bytes(value.op, depth + 1)
     return moved or [Byte(value, position) for position in range(byte_count(value))]
 
 

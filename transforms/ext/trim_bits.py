@@ -93,7 +93,7 @@ def _widens_cheaply(value: SSAValue, argument: BlockArgument, cfg: CFG) -> bool:
     return type(value.owner) in (llvm.ConstantOp, llvm.LoadOp)
 
 
-def _word(value: SSAValue, emit: PatternEmitter) -> SSAValue:
+def _word(value: SSAValue, emit: build.Emitter) -> SSAValue:
     if (number := integer_of(value)) is not None:
         return emit.constant(number & all_bits(value), i32)
     word = _uncut(value)

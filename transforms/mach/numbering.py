@@ -105,8 +105,7 @@ class Numbering:
         is_small, problem = wants_small_code(self.function), self.problem
         framed = None if self.machine.has_lanes or is_small else blocks_after_calls(cfg)
         power = _FLATTENING if is_small else 1
-        if is_small:
-            problem.saving_cost = self.machine.saving_size
+        problem.saving_cost = self.machine.saving_size if is_small else self.machine.saving_cost
         regions: dict[Loop | None, Region] = {None: Region(None, 1.0)}
         for loop in forest:
             entries = sum(frequencies.of_edge(edge) for edge in loop.entry_edges)
