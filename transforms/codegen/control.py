@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from xdsl.dialects import llvm
 from xdsl.ir import Block, Operation, SSAValue
@@ -91,9 +92,11 @@ def _needs_own_block(selector: Selector, target: Block, arguments: Sequence[SSAV
 
 def fill_detours(selector: Selector, detours: Sequence[Detour]) -> None:
     source = selector.listing.here.block
-    for detour in detours:
+    enters_loop = partial(selector.listing.is_only_entry, source)
+    # Preheaders go last: code that followed one would take itself to be behind it.
+    for detour in sorted(detours, key=lambda each: enters_loop(each.target)):
         selector.enter(detour.block)
-        if selector.listing.is_only_entry(source, detour.target):
+        if enters_loop(detour.target):
             selector.listing.start_preheader(source, detour.target)
         selector.jump(selector.destination(detour.target, detour.arguments))
 
