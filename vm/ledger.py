@@ -45,7 +45,8 @@ class Ledger:
         self._lost: dict[Account, float] = {}
         self._rings: Counter[Account] = Counter()
         self._is_routine = self._last.is_settled
-        self._has_planned = False
+        self.has_planned = False
+        """Whether OPT has been given work in this run."""
 
     def calls_for_thought(self, alarm: Account) -> bool:
         """Note that an alarm has rung."""
@@ -58,9 +59,6 @@ class Ledger:
         self._lost[account] = lost = max(lost, 0)
         return lost + min(_RUNS_TO_COME * self._last.lost.get(account, 0), _MOST_LEVERAGE * lost)
 
-    def note_planned(self) -> None:
-        self._has_planned = True
-
     def note_compiled(self, method: str) -> None:
         """It may be a loop of the method, which changes what the other loops lose."""
         for accounts in (self._lost, self._rings):
@@ -68,11 +66,11 @@ class Ledger:
                 del accounts[account]
 
     def close(self) -> None:
-        if self._is_routine or not (self._rings or self._lost or self._has_planned):
+        if self._is_routine or not (self._rings or self._lost or self.has_planned):
             return
         lost = self._lost.copy()
         # With the whole of the last run's losses before it, the planner has found nothing to do.
-        was_declined = self.has_earlier_runs and not self._has_planned and self._is_alike(lost)
+        was_declined = self.has_earlier_runs and not self.has_planned and self._is_alike(lost)
         is_settled = was_declined or sum(lost.values()) < _NEGLIGIBLE
         page = _Page(self._command, lost, dict(self._rings), is_settled)
         for name in self._names:

@@ -5,13 +5,15 @@ The cache is tried first, and the compilers are imported only if it falls short.
 """
 
 import ctypes
+import math
 import os
 import threading
+import time
 from collections.abc import Callable
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from .installing import Installer
+from .installing import Installer, Spot
 from .ledger import Ledger
 from .linker import Linker
 from .log import report_exception
@@ -23,8 +25,10 @@ if TYPE_CHECKING:
     from .compilers import Compilers
     from .questions import Oracle
 
-_LONGEST_WAIT = 2.0
-"""In seconds, for OPT at the end of a later run."""
+_OVERTIME = 2.0
+"""The CPU seconds after a later run's end within which OPT may begin on more code."""
+_LONGEST_WAIT = 20.0
+"""In seconds. Work that is cut short is lost, and would be begun again by each run."""
 _NO_ALARM = 0
 _SIGNALLED = (129, 130, 143)
 """The exit statuses after SIGHUP, SIGINT and SIGTERM."""
@@ -42,6 +46,8 @@ class Tiers:
         self._batch_lock = threading.Lock()
         self._exit_lock = threading.Lock()
         self._caught_up = threading.Event()
+        self._deadline = math.inf
+        self._considered: dict[Spot, None] = {}
         self.last_actions: list[Callable[[], None]] = []
         # C keeps only the addresses of these.
         self._callbacks = [*map(Compiler, (self._on_first_call, self._on_hot, self.shut_down))]
@@ -76,6 +82,7 @@ class Tiers:
     def _let_opt_finish(self, status: int) -> None:
         """Never in a program's first run, and never after Ctrl-C."""
         if self._ledger.has_earlier_runs and status not in _SIGNALLED and self._has_queue:
+            self._deadline = time.process_time() + _OVERTIME
             self._linker.runtime.quick.ld_request(_NO_ALARM)
             self._caught_up.wait(_LONGEST_WAIT)
 
@@ -115,9 +122,19 @@ class Tiers:
             os._exit(1)
 
     def _serve(self) -> None:
+        try:
+            self._take_alarms()
+        finally:
+            self._caught_up.set()
+
+    def _take_alarms(self) -> None:
         while (alarm := self._linker.runtime.waiting.ld_next_hot(True)) != _NO_ALARM:
-            self._on_hot(alarm)
-        self._caught_up.set()
+            if time.process_time() < self._deadline:
+                self._on_hot(alarm)
+        # With OPT loaded, more may pay than did when its alarm last rang.
+        for spot in self._considered if self._ledger.has_planned else ():
+            if time.process_time() < self._deadline:
+                self._compilers().consider(spot, self._ledger)
 
     def _on_hot(self, alarm: int) -> int:
         spot = tally, loop = self._installer.spots[alarm]
@@ -131,5 +148,6 @@ class Tiers:
             if is_outdated or self._restorer.hot_code(tally):
                 return 0
             if self._options.is_eager or self._ledger.calls_for_thought((str(tally.linked), loop)):
+                self._considered[spot] = None
                 self._compilers().consider(spot, self._ledger)
         return 0

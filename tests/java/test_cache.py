@@ -189,7 +189,7 @@ def test_a_run_too_short_for_opt_has_the_next_one_finish_the_work(cache):
             for (int i = 0; i < 60_000_000; i++) x = mix(x);
             System.out.println(x); } }"""
     program = java.from_text("Short", text)
-    patiently = "from lowerdeck.vm import tiers; tiers._LONGEST_WAIT = 300"  # On a busy machine.
+    patiently = "from lowerdeck.vm import tiers; tiers._LONGEST_WAIT = 600"  # On a busy machine.
     results = [under_python(within(cache, program), patiently, "-Xlog") for _ in range(3)]
     assert {result.stdout for result in results} == {program.under_java().output}
     logs = [result.stderr for result in results]
