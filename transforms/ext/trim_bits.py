@@ -11,6 +11,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import i8, i16, i32
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
+from ...analysis import folding
 from ...analysis.cfg import CFG, edges_from, edges_into
 from ...analysis.contents import contents_of, ops_among
 from ...analysis.demanded_bits import DemandedBits, PossibleBits, all_bits
@@ -57,15 +58,22 @@ class WidenArguments(Pattern):
         if not (narrow := [each for each in block.args if _is_better_wide(each, self.cfg)]):
             return
         kept = [each.index for each in block.args if each not in narrow]
-        count = len(block.args)
+        count, signed = len(block.args), {each for each in narrow if _is_loaded_signed(each)}
         for edge in edges_into(block):
             emit, passed = PatternEmitter.ahead_of(edge.terminator), edge.arguments
-            redirect(edge, block, [*passed, *(_word(passed[x.index], emit) for x in narrow)])
-        emit = PatternEmitter.ahead_of(block.first_op or op)
+            words = [_word(passed[each.index], each in signed, emit) for each in narrow]
+            redirect(edge, block, [*passed, *words])
         for each in narrow:
             word = block.insert_arg(i32, len(block.args))
             word.name_hint = each.name_hint
-            rewriter.replace_all_uses_with(each, emit.resize(word, each.type))
+            for user in [*users_of(each)] if each in signed else ():
+                if type(user) is llvm.SExtOp:
+                    extended = PatternEmitter.ahead_of(user).resize(
+                        word, user.res.type, signed=True
+                    )
+                    rewriter.replace(user, (), [extended])
+            cut = PatternEmitter.ahead_of(block.first_op or op).resize(word, each.type)
+            rewriter.replace_all_uses_with(each, cut)
         keep_arguments({block: [*kept, *range(count, len(block.args))]})
 
 
@@ -80,10 +88,17 @@ def _is_better_wide(argument: BlockArgument, cfg: CFG) -> bool:
     if len(others) < len(passed):
         return all(_widens_cheaply(each, argument, cfg) for each in others)
     users = set(map(type, users_of(argument)))
-    is_loaded = all(type(each.owner) in (llvm.ConstantOp, llvm.LoadOp) for each in passed)
-    return (
-        is_loaded and llvm.SExtOp not in users and not users.isdisjoint((llvm.ZExtOp, llvm.ICmpOp))
-    )
+    return _is_loaded(argument) and not users.isdisjoint((*_EXTENSIONS, llvm.ICmpOp))
+
+
+def _is_loaded(argument: BlockArgument) -> bool:
+    """Then each edge has either extension for nothing."""
+    passed = (edge.arguments[argument.index] for edge in edges_into(argument.block))
+    return all(type(each.owner) in (llvm.ConstantOp, llvm.LoadOp) for each in passed)
+
+
+def _is_loaded_signed(argument: BlockArgument) -> bool:
+    return llvm.SExtOp in map(type, users_of(argument)) and _is_loaded(argument)
 
 
 def _widens_cheaply(value: SSAValue, argument: BlockArgument, cfg: CFG) -> bool:
@@ -93,11 +108,12 @@ def _widens_cheaply(value: SSAValue, argument: BlockArgument, cfg: CFG) -> bool:
     return type(value.owner) in (llvm.ConstantOp, llvm.LoadOp)
 
 
-def _word(value: SSAValue, emit: build.Emitter) -> SSAValue:
+def _word(value: SSAValue, signed: bool, emit: build.Emitter) -> SSAValue:
     if (number := integer_of(value)) is not None:
-        return emit.constant(number & all_bits(value), i32)
+        wrap = folding.signed if signed else folding.unsigned
+        return emit.constant(wrap(number, all_bits(value).bit_length()), i32)
     word = _uncut(value)
-    return word if word is not None and word.type == i32 else emit.resize(value, i32)
+    return word if word is not None and word.type == i32 else emit.resize(value, i32, signed)
 
 
 class MaskInsteadOfCutting(Pattern):

@@ -72,3 +72,23 @@ define i32 @second_byte(ptr %p, ptr %device) {
   %r = add i32 %byte, %low
   ret i32 %r
 }
+
+; Each load extends its own byte, and the constant keeps its sign.
+; CHECK-LABEL: @signed_bytes
+; CHECK: llvm.mlir.constant(-3 : i32)
+; CHECK: ^{{.*}}(%c{{.*}}: i32):
+; CHECK-NOT: llvm.sext
+; CHECK: llvm.store %c{{.*}} : i32
+; CHECK: llvm.sext %next
+define void @signed_bytes(ptr %p, ptr %q, i1 %again) {
+entry:
+  br label %loop
+loop:
+  %c = phi i8 [ -3, %entry ], [ %next, %loop ]
+  %wide = sext i8 %c to i32
+  store i32 %wide, ptr %q
+  %next = load i8, ptr %p
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
