@@ -21,7 +21,8 @@ from ..dialects.interfaces import (
 )
 from ..dialects.interfaces import Operator as Op
 from ..ir import block_of, operands_of, ops_of, users_of
-from .aliasing import Aliasing, Location, address_of
+from .addresses import address_of
+from .aliasing import Aliasing, Location
 from .cfg import CFG, Edge, edges_into
 from .dominators import dominators_of
 

@@ -18,7 +18,8 @@ from ..dialects.interfaces import ACCESS, CALL, GLOBAL, Effects, Load, Store, Tr
 from ..dialects.interfaces.symbols import SymbolOffset
 from ..ir import operands_of, ops_of
 from .access_tags import NO_TAGS
-from .aliasing import Address, Aliasing, Location
+from .addresses import Address
+from .aliasing import Aliasing, Location
 from .folding import Number, signed
 from .loops import Loop, loops_of
 from .program import Program

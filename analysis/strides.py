@@ -29,7 +29,7 @@ from ..dialects.interfaces import (
     width_of,
 )
 from ..ir import operands_of, ops_of
-from .aliasing import address_of, without_constant
+from .addresses import address_of, without_constant
 from .cfg import edges_into
 from .induction import Affine, Evolution
 from .polynomial import Polynomial

@@ -12,7 +12,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, i8, i32, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...analysis.aliasing import address_of
+from ...analysis.addresses import address_of
 from ...analysis.contents import ops_among
 from ...analysis.program import Program
 from ...dialects import ext

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from xdsl.dialects import llvm
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.aliasing import address_of
+from ...analysis.addresses import address_of
 from ...analysis.contents import ops_among
 from ...dialects.ext import Intrinsic, build
 from ...dialects.interfaces import effects_of, integer_of

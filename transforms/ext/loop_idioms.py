@@ -11,7 +11,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, i8, i64
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.aliasing import address_of
+from ...analysis.addresses import address_of
 from ...analysis.induction import Evolution
 from ...analysis.strides import Walk, pointer_steps, walks
 from ...analysis.trip_count import Counter, latch_counter

@@ -58,7 +58,7 @@ class AnswerObjectSize(Pattern):
     library: Library
 
     def rewrite(self, op: ext.ObjectSizeOp, rewriter: Rewriter) -> None:
-        from ...analysis.aliasing import address_of
+        from ...analysis.addresses import address_of
 
         address, emit = address_of(op.ptr), PatternEmitter.ahead_of(op)
         factors = self._factors_of_size(address.base)

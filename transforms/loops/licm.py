@@ -10,7 +10,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ...analysis.aliasing import address_of
+from ...analysis.addresses import address_of
 from ...analysis.folding import SWAPPED
 from ...analysis.loops import Loop
 from ...dialects.interfaces import (

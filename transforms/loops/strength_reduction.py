@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import VectorType, i64
 from xdsl.ir import SSAValue
 
-from ...analysis.aliasing import address_of
+from ...analysis.addresses import address_of
 from ...analysis.induction import Evolution
 from ...analysis.polynomial import Polynomial
 from ...analysis.strides import Reference, Walk, pointer_steps, walks

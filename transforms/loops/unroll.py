@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Operation, OpResult
 
-from ...analysis.aliasing import address_of
+from ...analysis.addresses import address_of
 from ...analysis.cfg import Edge
 from ...analysis.code_size import size_of_blocks
 from ...analysis.heat import Temperature

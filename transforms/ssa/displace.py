@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.aliasing import without_constant
+from ...analysis.addresses import without_constant
 from ...analysis.cfg import CFG
 from ...analysis.dominators import dominators_of
 from ...dialects.interfaces import ACCESS, OFFSET

@@ -10,7 +10,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, i32
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...analysis.aliasing import Address, address_of
+from ...analysis.addresses import Address, address_of
 from ...analysis.call_graph import CallGraph, Node
 from ...analysis.folding import Number
 from ...analysis.memory_contents import initial_value

@@ -10,7 +10,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, i32, i64
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
-from ...analysis.aliasing import Address, address_of
+from ...analysis.addresses import Address, address_of
 from ...analysis.cfg import edges_from, edges_into
 from ...analysis.program import Program
 from ...dialects.interfaces import (

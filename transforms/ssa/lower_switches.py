@@ -12,7 +12,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from ...analysis.aliasing import address_of
+from ...analysis.addresses import address_of
 from ...analysis.folding import fold, signed, unsigned
 from ...analysis.frequency import WEIGHTS
 from ...analysis.program import Program

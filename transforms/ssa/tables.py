@@ -10,7 +10,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, i8
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.aliasing import address_of, slot_size
+from ...analysis.addresses import address_of
+from ...analysis.aliasing import slot_size
 from ...analysis.cfg import ops_in
 from ...analysis.dominators import DominatorTree, dominators_of
 from ...analysis.folding import fold, unsigned

@@ -14,7 +14,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import SSAValue
 
-from ....analysis.aliasing import address_of
+from ....analysis.addresses import address_of
 from ....diagnostics import Error
 from ....dialects import ext
 from ....dialects.ext.assembly import LABEL, gives_result

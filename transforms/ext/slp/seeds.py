@@ -12,7 +12,8 @@ from xdsl.dialects.builtin import i1
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
-from ....analysis.aliasing import Aliasing, address_of
+from ....analysis.addresses import address_of
+from ....analysis.aliasing import Aliasing
 from ....diagnostics.remarks import Remarks
 from ....dialects import ext
 from ....dialects.ext import Reduction, build

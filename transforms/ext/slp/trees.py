@@ -10,7 +10,8 @@ from typing import TypeAlias
 from xdsl.dialects import llvm
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from ....analysis.aliasing import Aliasing, address_of
+from ....analysis.addresses import address_of
+from ....analysis.aliasing import Aliasing
 from ....analysis.folding import COMMUTATIVE
 from ....dialects import ext
 from ....dialects.ext import build

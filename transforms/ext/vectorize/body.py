@@ -10,7 +10,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from ....analysis.aliasing import address_of
+from ....analysis.addresses import address_of
 from ....analysis.induction import Affine, Evolution
 from ....analysis.loops import Loop
 from ....analysis.polynomial import Polynomial
