@@ -1,20 +1,22 @@
-"""The graph that Java's code selector walks and `-t dot` draws, in which exceptions are edges.
+"""The graph of HIR's passes, LIR's and the code selector, in which exceptions are edges.
 
-It is a view of a region through the op interfaces, so it serves any dialect. A node is a block of
-the region, except for the exit node, which no code reaches.
+It is the region's kept `analysis.cfg.CFG`, and holds no edges of its own: a node is a block, but
+for the exit, and its kind and its edges are read through the op interfaces when first asked for.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from xdsl.ir import Block, Region
 
 from ..analysis import cfg
+from ..analysis.kept import cfg_of
 from ..dialects import interfaces
 from ..dialects.interfaces import EXIT, Exit
-from .ssa.edit.edges import erase_blocks
+from .ssa.edit.edges import pruned
 from .ssa.simplify_cfg import bypass_empty_blocks
 
 
@@ -46,12 +48,43 @@ _BRANCHES = {
 }
 
 
+def node_kind(block: Block) -> NodeKind:
+    is_thrown_to = any(not edge.can_split for edge in cfg.edges_into(block))
+    return NodeKind.DISPATCH if is_thrown_to else NodeKind.BLOCK
+
+
+def edge_kind(edge: cfg.Edge) -> EdgeKind:
+    """For a pass that is changing the graph, and so has no `Graph` that is up to date."""
+    return _kind_between(node_kind(edge.source), node_kind(edge.target), edge)
+
+
+def _kind_between(source: NodeKind, target: NodeKind, edge: cfg.Edge) -> EdgeKind:
+    if target is NodeKind.DISPATCH:
+        return EdgeKind.DISPATCH
+    return EdgeKind.CATCH if source is NodeKind.DISPATCH else _BRANCHES[edge.kind]
+
+
 @dataclass(eq=False, repr=False)
 class Node:
-    kind: NodeKind
+    graph: Graph
     block: Block | None
-    incoming: list[Edge] = field(default_factory=lambda: [])
-    outgoing: list[Edge] = field(default_factory=lambda: [])
+
+    @cached_property
+    def kind(self) -> NodeKind:
+        return NodeKind.EXIT if self.block is None else node_kind(self.block)
+
+    @cached_property
+    def outgoing(self) -> list[Edge]:
+        if self.block is None:
+            return []
+        if _exit_of(self.block) in (Exit.RETURN, Exit.THROW):
+            return [Edge(self, self.graph.exit, 0)]
+        nodes, targets = self.graph.nodes, cfg.successors(self.block)
+        return [Edge(self, nodes[target], position) for position, target in enumerate(targets)]
+
+    @property
+    def incoming(self) -> list[Edge]:
+        return self.graph.edges_by_target[self]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +96,10 @@ class Edge:
 
     @property
     def kind(self) -> EdgeKind:
-        if self.target.kind is NodeKind.DISPATCH:
-            return EdgeKind.DISPATCH
-        if self.target.kind is NodeKind.EXIT or self.source.block is None:
+        if self.source.block is None or self.target.block is None:
             return EdgeKind.UNCONDITIONAL
-        if self.source.kind is NodeKind.DISPATCH:
-            return EdgeKind.CATCH
-        return _BRANCHES[cfg.Edge(cfg.terminator_of(self.source.block), self.position).kind]
+        branch = cfg.Edge(cfg.terminator_of(self.source.block), self.position)
+        return _kind_between(self.source.kind, self.target.kind, branch)
 
 
 def _exit_of(block: Block) -> Exit | None:
@@ -77,39 +107,51 @@ def _exit_of(block: Block) -> Exit | None:
 
 
 class Graph:
-    """The nodes that the entry reaches, as they were when this was made.
+    """The nodes that the entry reaches. It serves until an edge changes.
 
     The translator makes one return node and one unwind node at most. Passes that copy code may
     make more.
     """
 
     def __init__(self, region: Region) -> None:
-        self._cfg = blocks = cfg.CFG(region)
-        thrown_to = {
-            edge.target
-            for block in blocks.blocks
-            for edge in cfg.edges_from(block)
-            if edge.kind is interfaces.EdgeKind.EXCEPTION
-        }
-        self.nodes = {
-            block: Node(NodeKind.DISPATCH if block in thrown_to else NodeKind.BLOCK, block)
-            for block in blocks.blocks
-        }
-        self.entry = self.nodes[blocks.entry]
-        self.exit = Node(NodeKind.EXIT, None)
-        self.returns = [n for block, n in self.nodes.items() if _exit_of(block) is Exit.RETURN]
-        self.unwinds = [n for block, n in self.nodes.items() if _exit_of(block) is Exit.THROW]
-        for block, node in self.nodes.items():
-            for successor in cfg.successors(block):
-                self._connect(node, self.nodes[successor])
-        for node in (*self.returns, *self.unwinds):
-            self._connect(node, self.exit)
+        self.cfg = cfg_of(region)
+        """Dominators and loops hang on this, and last from pass to pass as it does."""
 
-    @staticmethod
-    def _connect(source: Node, target: Node) -> None:
-        edge = Edge(source, target, len(source.outgoing))
-        source.outgoing.append(edge)
-        target.incoming.append(edge)
+    @property
+    def blocks(self) -> list[Block]:
+        """Those of the nodes, in reverse postorder."""
+        return self.cfg.blocks
+
+    @cached_property
+    def nodes(self) -> dict[Block, Node]:
+        return {block: Node(self, block) for block in self.blocks}
+
+    @property
+    def entry(self) -> Node:
+        return self.nodes[self.cfg.entry]
+
+    @cached_property
+    def exit(self) -> Node:
+        return Node(self, None)
+
+    @cached_property
+    def returns(self) -> list[Node]:
+        return [self.nodes[block] for block in self.blocks_that(Exit.RETURN)]
+
+    @cached_property
+    def unwinds(self) -> list[Node]:
+        return [self.nodes[block] for block in self.blocks_that(Exit.THROW)]
+
+    def blocks_that(self, leave: Exit) -> list[Block]:
+        return [block for block in self.blocks if _exit_of(block) is leave]
+
+    @cached_property
+    def edges_by_target(self) -> dict[Node, list[Edge]]:
+        edges: dict[Node, list[Edge]] = {node: [] for node in self.reverse_postorder()}
+        for node in self.nodes.values():
+            for edge in node.outgoing:
+                edges[edge.target].append(edge)
+        return edges
 
     def reverse_postorder(self) -> list[Node]:
         """Each node after all that dominate it. The exit node is last, as in `preorder`."""
@@ -120,11 +162,14 @@ class Graph:
 
     def preorder(self) -> list[Node]:
         nodes = self.reverse_postorder()
-        return [*(nodes[number] for number in self._cfg.preorder), self.exit]
+        return [*(nodes[number] for number in self.cfg.preorder), self.exit]
 
 
-def remove_unreachable_nodes(region: Region) -> None:
-    erase_blocks(cfg.CFG(region).unreachable())
+def remove_unreachable_nodes(region: Region) -> Graph:
+    """Gives the graph of what is left."""
+    graph = Graph(region)
+    pruned(graph.cfg)
+    return graph
 
 
 def remove_empty_nodes(region: Region) -> None:

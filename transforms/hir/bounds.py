@@ -25,7 +25,8 @@ from ...dialects import hir
 from ...dialects.interfaces import Operator, integer_of, operands_if, operator_of, width_of
 from ...ir import block_of, operands_of, ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
+from ..graph import remove_unreachable_nodes
+from ..ssa.edit.edges import EraseUnreachableBlocks
 from ..ssa.function_pass import FunctionPass
 from .methods import is_method, terminators
 from .proofs import EraseProvedCheck, ProvedChecks, proof_of
@@ -64,7 +65,7 @@ def _bounds_on(edge: Edge) -> Iterator[_Bound]:
 
 class BoundsProver:
     def __init__(self, function: hir.FuncOp) -> None:
-        self.tree = tree = dominators_of(pruned_cfg(function.body))
+        self.tree = tree = dominators_of(remove_unreachable_nodes(function.body).cfg)
         ops = (op for block in tree.cfg.blocks for op in ops_of(block))
         lengths: dict[SSAValue, Facts] = {
             op.results[0]: _LENGTH for op in ops if type(op) is hir.ArrayLengthOp

@@ -14,7 +14,8 @@ from ...frontends.java.translator.builder import prove_at_definition
 from ...frontends.java.translator.references import References
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.constants import ConstantPool
-from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
+from ..graph import remove_unreachable_nodes
+from ..ssa.edit.edges import EraseUnreachableBlocks
 from ..ssa.function_pass import FunctionPass
 from .dominating_facts import Claim, DominatingFacts
 from .methods import is_method, program_around
@@ -131,7 +132,7 @@ _KINDS = {*hir.Check.__subclasses__(), *(root for fold in FOLDS for root in fold
 
 
 def remove_checks(method: hir.FuncOp) -> None:
-    tree, proved = dominators_of(pruned_cfg(method.body)), ProvedChecks(method)
+    tree, proved = dominators_of(remove_unreachable_nodes(method.body).cfg), ProvedChecks(method)
     facts = DominatingFacts(References(program_around(method), method), proved)
     pool = ConstantPool(method.body)
     patterns = [*(proof(facts, proved) for proof in PROOFS), *(fold(facts, pool) for fold in FOLDS)]

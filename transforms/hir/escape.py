@@ -18,8 +18,9 @@ from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.constants import ConstantPool, pool_around
 from ...rewriting.planned import FunctionRewrite
 from ...rewriting.ssa import SSABuilder
+from ..graph import remove_unreachable_nodes
 from ..ssa.dce import DeadCodePass, remove_dead_code
-from ..ssa.edit.edges import pruned_cfg, replace_with_jump
+from ..ssa.edit.edges import replace_with_jump
 from ..ssa.function_pass import FunctionPass
 from ..ssa.simplify_cfg import SimplifyCFGPass, simplify_cfg
 from .checks import RemoveChecksPass, remove_checks
@@ -164,7 +165,7 @@ class ReplaceObjectsPass(FunctionPass):
     def run(self, function: Operation) -> None:
         if not is_method(function) or not terminators(function, hir.Allocation):
             return
-        pruned_cfg(function.body)
+        remove_unreachable_nodes(function.body)
         # An object that only a replaced one held no longer escapes.
         for _ in range(_DEEPEST_NEST):
             if not _replace_objects(function):

@@ -22,7 +22,8 @@ from ...frontends.java.translator import Caller, inline
 from ...frontends.java.translator.activation import DEEPEST_INLINING, SMALL_SIZE, TRIVIAL_SIZE
 from ...frontends.java.translator.references import References
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.edit.edges import EraseUnreachableBlocks, pruned_cfg
+from ..graph import remove_unreachable_nodes
+from ..ssa.edit.edges import EraseUnreachableBlocks
 from ..ssa.function_pass import FunctionPass
 from .methods import is_method, program_around, terminators
 from .sites import CallSite
@@ -137,4 +138,4 @@ class InlinePass(FunctionPass):
             if not apply_once([pattern], calls):
                 return
             budget = pattern.budget
-            pruned_cfg(function.body)
+            remove_unreachable_nodes(function.body)

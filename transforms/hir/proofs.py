@@ -13,7 +13,8 @@ from xdsl.ir import SSAValue
 from ...analysis.cfg import Edge
 from ...dialects import hir
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.edit.edges import pruned_cfg, replace_with_jump
+from ..graph import remove_unreachable_nodes
+from ..ssa.edit.edges import replace_with_jump
 
 
 def proof_of(check: hir.Check, rewriter: Rewriter) -> SSAValue:
@@ -41,7 +42,7 @@ class ProvedChecks:
 
     def erase_all(self) -> None:
         if self._checks and apply_once([EraseProvedCheck(self)], self._checks):
-            pruned_cfg(self._method.body)
+            remove_unreachable_nodes(self._method.body)
 
 
 @dataclass(eq=False, repr=False)

@@ -14,6 +14,7 @@ from ...frontends.java.translator.references import References
 from ...ir import ops_of, terminator_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import FunctionRewrite
+from ..graph import EdgeKind, edge_kind
 from ..ssa.edit.cloning import Copy, clone_blocks
 from ..ssa.edit.edges import EraseUnreachableBlocks, replace_with_jump, set_terminator
 from ..ssa.edit.repair import repair_ssa
@@ -53,6 +54,7 @@ class BypassDispatch(Pattern):
             return
         edge, (exception, token) = Edge(op, 0), op.own_operands
         node, block = edge.target, edge.source
+        is_caught = edge_kind(Edge(terminator_of(node), self.edges_taken[op])) is EdgeKind.CATCH
         copy = clone_blocks([node], block)
         twin, arguments = copy.blocks[node], edge.arguments
         for original, clone in zip(ops_of(node), ops_of(twin), strict=True):
@@ -63,7 +65,7 @@ class BypassDispatch(Pattern):
                 rewriter.replace(clone, (), (parameter,))
                 arguments = [*arguments, exception]
         taken = Edge(terminator_of(twin), self.edges_taken[op])
-        if taken.can_split:
+        if is_caught:
             replace_with_jump(taken)
         else:
             onward = hir.ThrowOp.of(exception, token, at=op.at)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ....analysis.cfg import CFG, only_edge_into
+from ....analysis.cfg import only_edge_into
 from ....diagnostics.ir import error_at
 from ....dialects.lir import INTERIOR, REFERENCE, TARGET, X86Instr
 from ....dialects.lir.sites import (
@@ -24,6 +24,7 @@ from ....dialects.lir.sites import (
 from ....dialects.mach import COPY, Form, FuncOp, Instr, Machine, Reg, RegClass, form_of
 from ....ir import operands_of, ops_of, terminator_of
 from ....rewriting import Pattern, Rewriter, apply_once
+from ...graph import Graph
 from ...mach.stage import MachinePass
 
 _REMEMBERED = 4
@@ -47,7 +48,7 @@ class FreshPointers:
     def stale_users(self) -> Iterator[Operation]:
         """Each instruction with an interior pointer that is not fresh among its operands."""
         at_end: dict[Block, dict[SSAValue, SSAValue]] = {}
-        for block in CFG(self._function.body).blocks:
+        for block in Graph(self._function.body).blocks:
             edge = only_edge_into(block)
             recent = list(at_end[edge.source].items())[-_REMEMBERED:] if edge else ()
             self.equal_to = at_end[block] = fresh = dict(recent)

@@ -12,14 +12,16 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation
 
-from ....analysis.loops import LoopForest
+from ....analysis.loops import loops_of
+from ....dialects.interfaces import Exit
 from ....dialects.lir import CALL_IF, OPS, SHORT_LOOP, TARGET, Memory
 from ....dialects.lir.sites import calls_method, is_managed
-from ....dialects.mach import COPY, RETURN, FuncOp, Machine, Reg, Symbol
+from ....dialects.mach import COPY, FuncOp, Machine, Reg, Symbol
 from ....ir import terminator_of
 from ....rewriting import Pattern, Rewriter, apply_once
 from ....rewriting.planned import PlannedRewrite
 from ....runtime.java import abi
+from ...graph import Graph
 from ...mach.stage import MachinePass
 from ..flags import LiveFlags
 
@@ -34,17 +36,17 @@ def _start_of_branch(block: Block, flags: LiveFlags) -> Operation:
     return op
 
 
-def _latches(function: FuncOp, marks: Iterable[Operation]) -> list[Block]:
+def _latches(graph: Graph, marks: Iterable[Operation]) -> list[Block]:
     """Of the loops that are not marked as short."""
-    loops = LoopForest(function.body)
+    loops = loops_of(graph.cfg)
     short = {loops.loop_of(mark.parent) for mark in marks}
     return [edge.source for loop in loops if loop not in short for edge in loop.back_edges]
 
 
-def _returns_after_calls(function: FuncOp) -> list[Block]:
+def _returns_after_calls(function: FuncOp, graph: Graph) -> list[Block]:
     if sum(map(calls_method, function.instructions())) < 2:
         return []
-    return [block for block in function.body.blocks if type(block.last_op) is RETURN]
+    return graph.blocks_that(Exit.RETURN)
 
 
 @dataclass(eq=False, repr=False)
@@ -88,7 +90,8 @@ class YieldPoints(MachinePass):
 
     def run(self, function: FuncOp, machine: Machine) -> None:
         marks = [op for op in function.instructions() if type(op) is SHORT_LOOP]
-        blocks = dict.fromkeys([*_latches(function, marks), *_returns_after_calls(function)])
+        graph = Graph(function.body)
+        blocks = dict.fromkeys([*_latches(graph, marks), *_returns_after_calls(function, graph)])
         if marks:
             apply_once([EraseShortLoopMark()], marks)
         if blocks:
