@@ -36,6 +36,10 @@ usage: lowerdeck java [OPTION ...] CLASS [ARGUMENT ...]
   -Xstress[:N]        collect at every safepoint, or every Nth
   -Xlog               report each compilation on standard error
   -Xdump:PATTERN      print the HIR, LIR and code of methods such as 'App.ma*'
+  --dump-after PASS   print those methods after PASS, PASS:N, PASS:last or all, instead
+  --dump-to FOLDER    write each of these dumps to a file, for `lowerdeck opt`
+  --disable-pass PASS leave an optional pass out of OPT
+  --list-passes       list OPT's passes, and why some are required, and run nothing
   --load FILE.py      know this file's passes, rule lists and dialects by name
   --insert-after PASS=MINE, --insert-before PASS=MINE
                       run the passes MINE beside PASS, or PASS:N or PASS:last, in OPT
@@ -52,6 +56,7 @@ _SWITCHES: dict[str, dict[str, Any]] = {
 _ASSERTIONS = {"-ea": True, "-enableassertions": True, "-da": False, "-disableassertions": False}
 _CLASS_PATH = ("-cp", "-classpath", "--class-path")
 _INSERTIONS = {"--insert-after": True, "--insert-before": False}
+_PASS_LISTS = {"--dump-after": "dump_after", "--disable-pass": "disabled_passes"}
 _GRANTS = {"--add-opens": "jdk.module.addopens", "--add-exports": "jdk.module.addexports"}
 """The properties in which the library's `Module` looks for them."""
 _SIZES = {"-Xmx": "heap_limit", "-Xss": "stack_size"}
@@ -68,6 +73,13 @@ class _Launch:
     main_class: str = ""
     insertions: "list[InsertionFlag]" = field(default_factory=list)
     prints_pipeline: bool = False
+    lists_passes: bool = False
+
+    @property
+    def names_passes(self) -> bool:
+        options = self.options
+        is_dumping = bool(options.dump_after or options.dump_folder)
+        return is_dumping or bool(self.insertions or options.disabled_passes)
 
 
 def _size(word: str) -> int:
@@ -143,6 +155,16 @@ def _parse(words: Iterator[str]) -> _Launch | None:
 
             text = joined if equals else _value(word, words)
             launch.insertions.append(InsertionFlag(text, _INSERTIONS[flag]))
+        elif flag in _PASS_LISTS:
+            names = (joined if equals else _value(word, words)).split(",")
+            earlier = getattr(launch.options, _PASS_LISTS[flag])
+            changes: dict[str, Any] = {_PASS_LISTS[flag]: (*earlier, *names)}
+            launch.options = replace(launch.options, **changes)
+        elif flag == "--dump-to":
+            folder = Path(joined if equals else _value(word, words))
+            launch.options = replace(launch.options, dump_folder=folder)
+        elif word == "--list-passes":
+            launch.lists_passes = True
         elif flag in _GRANTS:
             _grant(launch, flag, _granted_package(flag, joined if equals else _value(word, words)))
         elif word == "--print-pipeline":
@@ -168,31 +190,9 @@ def _parse(words: Iterator[str]) -> _Launch | None:
         else:
             launch.main_class = word
             return launch
-    if launch.prints_pipeline:
+    if launch.prints_pipeline or launch.lists_passes:
         return launch
     raise Error(f"a class or a jar is needed\n{_USAGE}")
-
-
-def _with_insertions(launch: _Launch) -> Options:
-    """This loads OPT, which most runs need only later."""
-    from ..plugins.inserting import check_anchors
-    from ..transforms.hir.pipeline import method_passes
-    from .plugin_options import parse_insertions
-
-    if launch.options.mode is Mode.JET:
-        raise Error("-Xjet runs no passes, so none can be inserted")
-    insertions = parse_insertions(launch.insertions)
-    check_anchors(insertions, [method_passes(optimize=True)])
-    return replace(launch.options, insertions=tuple(insertions))
-
-
-def _print_pipeline(options: Options) -> None:
-    from ..transforms.hir.pipeline import method_passes
-    from ..transforms.insertion import with_insertions
-    from ..transforms.pipeline import single_passes
-
-    passes = with_insertions(method_passes(optimize=True, march=options.march), options.insertions)
-    print(",".join(map(str, single_passes(passes))))
 
 
 def main(arguments: list[str]) -> int:
@@ -200,10 +200,14 @@ def main(arguments: list[str]) -> int:
     if (launch := _parse(words)) is None:
         print(_USAGE)
         return 0
-    if launch.insertions:
-        launch.options = _with_insertions(launch)
-    if launch.prints_pipeline:
-        _print_pipeline(launch.options)
+    if launch.names_passes:
+        from .java_passes import with_checked_passes
+
+        launch.options = with_checked_passes(launch.options, launch.insertions)
+    if launch.prints_pipeline or launch.lists_passes:
+        from .java_passes import list_passes, print_pipeline
+
+        (list_passes if launch.lists_passes else print_pipeline)(launch.options)
         return 0
     check_properties(launch.properties)
     sys.setswitchinterval(_SWITCH_INTERVAL)

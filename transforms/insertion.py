@@ -1,7 +1,7 @@
 """Putting a user's passes into our pipelines: `--insert-after` and `--insert-before`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from xdsl.passes import ModulePass
@@ -37,10 +37,13 @@ def count_runs(passes: Iterable[ModulePass]) -> Counter[str]:
 
 
 def with_insertions(
-    passes: Sequence[ModulePass], insertions: Sequence[Insertion]
+    passes: Sequence[ModulePass], insertions: Sequence[Insertion], without: Collection[str] = ()
 ) -> list[ModulePass]:
-    """Those at one place keep their order. What is inserted is no anchor itself."""
-    if not insertions:
+    """Those at one place keep their order. What is inserted is no anchor itself.
+
+    Our passes that `without` names are left out, but still serve as anchors.
+    """
+    if not insertions and not without:
         return list(passes)
     totals, seen = count_runs(passes), Counter[str]()
 
@@ -53,7 +56,7 @@ def with_insertions(
         if isinstance(step, Pipeline):
             for inner in step.passes():
                 yield from expand(inner)
-        else:
+        elif step.name not in without:
             yield step
         yield from inserted_passes(each for each in here if each.is_after)
 

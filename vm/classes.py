@@ -30,6 +30,7 @@ _SOUND = "passes the verifier"
 
 class Classes:
     def __init__(self, class_path: Iterable[str | Path], options: Options) -> None:
+        self.class_path = class_path = list(class_path)
         self.jdk = options.jdk or find_jdk()
         self.files = ClassFiles(class_path, self.jdk)
         feature_release(self.jdk)

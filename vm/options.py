@@ -44,6 +44,11 @@ class Options:
     """Whether to report each compilation on standard error."""
     dump: tuple[str, ...] = ()
     """Patterns, such as `App.ma*`, of the methods whose IR and code go to standard error."""
+    dump_after: tuple[str, ...] = ()
+    """Passes, such as `ssa-licm:2`, after which those methods are dumped instead."""
+    dump_folder: Path | None = None
+    """Where each of these dumps gets a file, in place of standard error."""
+    disabled_passes: tuple[str, ...] = ()
     jdk: Path | None = None
     insertions: "tuple[Insertion, ...]" = ()
     """Passes to add to OPT's pipeline."""
@@ -54,8 +59,8 @@ class Options:
 
     @property
     def uses_cache(self) -> bool:
-        """A user's passes, and dumps, are there to be seen at work."""
-        return self.cache and not self.insertions and not self.dump
+        """A user's choice of passes, and dumps, are there to be seen at work."""
+        return self.cache and not (self.insertions or self.disabled_passes or self.dump)
 
     @property
     def is_eager(self) -> bool:

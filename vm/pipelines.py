@@ -6,6 +6,7 @@ so that it never holds up a method's first call.
 """
 
 import ctypes
+import os
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,8 +57,12 @@ class Compilation:
     def make(self, make: "Callable[[Compilation], MethodCode | LoopCode]") -> None:
         self.code = self.linker.classes.make(self.linked.owner, self.name, lambda: make(self))
 
+    @property
+    def dumps_stages(self) -> bool:
+        return self.dump and not self.options.dump_after
+
     def show(self, stage: str, text: object) -> None:
-        print(f"// {self.linked}: {self.tier.name} {stage}\n{text}", file=sys.stderr)
+        print(f"// {self.linked}: {self.tier.name} {stage}\n{text!s}", file=sys.stderr)
 
 
 Stage = Callable[[Compilation], Status | None]
@@ -90,14 +95,20 @@ def emit_baseline(job: Compilation) -> None:
 def _machine_code(job: Compilation) -> "MachineCode":
     from .opt import machine_code
 
-    observe = job.show if job.dump else None
+    observe, after_pass = job.show if job.dumps_stages else None, None
+    if job.dump and job.options.dump_after:
+        from .dumps import PassDumps
+
+        loop = f", the loop at {job.region.header.offset}" if job.region else ""
+        class_path = [os.path.abspath(each) for each in job.linker.classes.class_path]
+        after_pass = PassDumps(f"{job.linked}{loop}", class_path, job.options).after_pass
     return machine_code(
         job.linker.classes.layout,
         job.region or job.linked.method,
         job.profile,
         observe,
-        job.options.insertions,
-        job.options.march,
+        after_pass,
+        job.options,
     )
 
 
@@ -148,7 +159,7 @@ def install(job: Compilation) -> None:
         address = installer.install_loop(installer.tallies[job.linked], code)
     else:
         address = installer.install_method(job.linked, code, job.tier)
-    if job.dump:
+    if job.dumps_stages:
         from .listing import disassemble
 
         job.show("code", disassemble(ctypes.string_at(address, code.piece.code_size), address))

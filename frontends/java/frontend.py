@@ -14,6 +14,7 @@ from xdsl.ir import Operation
 
 from ...diagnostics import Error, Place
 from ...diagnostics.ir import Reader, location
+from ...runtime.java.build import World
 from .classes import ClassFile, Method
 from .classfile import read_class
 from .classpath import ClassPath, Jar, find_jdk, jdk_entries, open_entries
@@ -29,6 +30,8 @@ CLASS_PATH = "hir.class_path"
 """The module's attribute that says where its classes are, besides the JDK's."""
 MAIN = "hir.main"
 """The one that names the main class, if the program is all there is."""
+FROM_JIT = "hir.from_jit"
+"""The one that says that `java.lang` and its like are those of the JIT's class library."""
 
 _programs: WeakKeyDictionary[Operation, Program] = WeakKeyDictionary()
 
@@ -57,7 +60,11 @@ def program_of(module: Operation) -> Program:
         paths, main = module.attributes.get(CLASS_PATH), module.attributes.get(MAIN)
         listed = paths.data if isinstance(paths, ArrayAttr) else ()
         names = [path.data for path in listed if isinstance(path, StringAttr)]
-        _programs[module] = _program(names, main.data if isinstance(main, StringAttr) else "")
+        if FROM_JIT in module.attributes:
+            class_path = program_class_path(open_entries(names), find_jdk(), World.OPEN)
+            _programs[module] = Program(Hierarchy(class_path))
+        else:
+            _programs[module] = _program(names, main.data if isinstance(main, StringAttr) else "")
     return _programs[module]
 
 

@@ -1,6 +1,6 @@
 """One Java method's way from bytecode to allocated x86-64 code, for a build and for the JIT."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -150,6 +150,18 @@ def method_passes(
     return [*chosen, *([OptimizePass()] if optimize else ()), CodegenPass(optimize, check)]
 
 
+def method_steps(
+    march: str | None = None, insertions: Sequence[Insertion] = (), disabled: Collection[str] = ()
+) -> list[ModulePass]:
+    """The single passes that `compile_method` runs."""
+    passes = with_insertions(method_passes(optimize=True, march=march), insertions, disabled)
+    return list(single_passes(passes))
+
+
+AfterPass = Callable[[Sequence[ModulePass], int, ModuleOp], object]
+"""It is told all the steps, and the position of the one that has just run on the module."""
+
+
 def translated(program: Program, method: Method, optimize: bool) -> ModuleOp:
     """A module with the method's HIR."""
     return translate_module(program, [method], Optimizations(inline=optimize, intrinsics=optimize))
@@ -161,6 +173,8 @@ def compile_method(
     observe: Callable[[str, ModuleOp], object] | None = None,
     insertions: Sequence[Insertion] = (),
     march: str | None = None,
+    disabled: Collection[str] = (),
+    after_pass: AfterPass | None = None,
 ) -> mach.FuncOp:
     """The optimised, finished `lir` of a method, or of a part of one of its loops.
 
@@ -173,15 +187,17 @@ def compile_method(
     ctx = Context()
     first_of_codegen = next(single_passes([CodegenPass()]))
     inserted = inserted_passes(insertions)
-    passes = with_insertions(method_passes(optimize=True, march=march), insertions)
+    steps = method_steps(march, insertions, disabled)
     with keeping_analyses():
-        for step in single_passes(passes):
+        for position, step in enumerate(steps):
             if observe is not None and step == first_of_codegen:
                 observe("hir", module)
             with running_pass(step.name):
                 apply_pass(step, ctx, module)
             if step in inserted:
                 ssa.verify(module)
+            if after_pass is not None:
+                after_pass(steps, position, module)
     if observe is not None:
         observe("lir", module)
     return next(op for op in module.ops if isinstance(op, mach.FuncOp))
