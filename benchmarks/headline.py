@@ -1,4 +1,4 @@
-"""The README's figures: `sextw-removal` beside LLVM, SysY beside GCC, and Java beside HotSpot."""
+"""The README's figures, but for the kernels, which need NumPy and MLIR."""
 
 import os
 import subprocess
@@ -15,6 +15,8 @@ def main() -> int:
     if not INPUTS.is_dir():
         sys.exit(f"no public inputs at {INPUTS}; set LOWERDECK_SHARED to the folder that has them")
     benchmarks = {
+        "real_c.py": [],
+        "build_time.py": [],
         "sextw.py": sorted(INPUTS.glob("riscv/libs/*.c")),
         "sysy_speed.py": [INPUTS / "sysy/performance", "--skip", *UNTIMEABLE],
         "java_speed.py": [],
