@@ -36,6 +36,17 @@ def sweep(request):
     return request.config.getoption("--sweep")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def warm_commands(sweep):
+    """A sweep has the time to start each command anew."""
+    from support import BIN, WARM_ENVIRONMENT, warm  # It copies the environment as set above.
+
+    with warm.stand_ins(BIN) as folder:
+        if not sweep:
+            WARM_ENVIRONMENT["PATH"] = f"{folder}{os.pathsep}{WARM_ENVIRONMENT['PATH']}"
+        yield
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--fail-on-skip") and reporter and reporter.stats.get("skipped"):

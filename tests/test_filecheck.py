@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import ROOT, need, run
+from support import ROOT, WARM_ENVIRONMENT, need, run
 
 FOLDER = ROOT / "tests" / "filecheck"
 SUFFIXES = {".mlir", ".mir", ".sy", ".ll", ".java", ".test"}
@@ -19,6 +19,7 @@ def test_filecheck(name, tmp_path):
     path = FOLDER / name
     for tools in re.findall(r"REQUIRES: (.*)", path.read_text(errors="replace")):
         need(*(tool.strip() for tool in tools.split(",")))
-    result = run("lit", "-v", "-j1", f"-Dscratch={tmp_path}", path, check=False)
+    parameters = (f"-Dscratch={tmp_path}", f"-Dpath={WARM_ENVIRONMENT['PATH']}")
+    result = run("lit", "-v", "-j1", *parameters, path, check=False)
     assert result.stdout.count("PASS: ") == 1, result.stdout + result.stderr
     assert result.returncode == 0

@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = Path(os.environ.get("LOWERDECK_SHARED", ROOT.parent / "shared"))
 BIN = Path(sys.executable).parent
 ENVIRONMENT = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+WARM_ENVIRONMENT = dict(ENVIRONMENT)
+"""While tests run, its path starts with the quick stand-ins of `support.warm`."""
 
 
 def need(*tools):
@@ -41,7 +43,7 @@ def shared_cases(*patterns):
 
 def run(*command, stdin="", check=True, timeout=600, **options):
     """Run a program, with ours on the path. Text goes in and out unless `stdin` is bytes."""
-    options.setdefault("env", ENVIRONMENT)
+    options.setdefault("env", WARM_ENVIRONMENT)
     result = subprocess.run(
         [str(word) for word in command],
         input=stdin,

@@ -15,7 +15,7 @@ import pytest
 from lowerdeck.frontends.java.classpath import find_jdk
 from lowerdeck.runtime.cache import cached
 
-from . import ENVIRONMENT, ROOT, need, run
+from . import ROOT, WARM_ENVIRONMENT, need, run
 
 PROGRAMS = ROOT / "tests" / "java" / "programs"
 SUBJECTS = ROOT / "tests" / "java" / "subjects"
@@ -65,7 +65,7 @@ class Program:
     @property
     def environment(self):
         fixed = {"JAVA_HOME": str(self.jdk), "LC_ALL": "C.UTF-8"}
-        return {**ENVIRONMENT, **fixed, **dict(self.variables)}
+        return {**WARM_ENVIRONMENT, **fixed, **dict(self.variables)}
 
     def launch(self, *command, **variables):
         environment = {**self.environment, **variables}
