@@ -91,8 +91,22 @@ def _leave(wave: Wave, frame: Frame, call: Instr) -> None:
             restore(cell, wave.active)
 
 
+def _passed_through(wave: Wave) -> set[Cell]:
+    """The words that calls further out define, and that nothing has changed since.
+
+    So a caller says that it knows its callee, and all that this calls, to leave them alone.
+    """
+    return {
+        cell
+        for frame in wave.frames
+        if frame.call is not None
+        for cell in _results_of(frame.call)
+        if cell in wave.vectors and wave.vectors[cell] == frame.callers_vectors.get(cell)
+    }
+
+
 def _resume_caller(wave: Wave, frame: Frame, call: Instr, program: Program) -> None:
-    mask, kept = _mask_of(call), {*_results_of(call), *_SET_BY_PROLOGUE}
+    mask, kept = _mask_of(call), {*_results_of(call), *_passed_through(wave), *_SET_BY_PROLOGUE}
     if program.has_scratch_descriptor:
         kept.update(_SCRATCH_DESCRIPTOR)
 
