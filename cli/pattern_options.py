@@ -12,7 +12,7 @@ from ..rewriting.monitor import LIMIT_VARIABLE, REPORT_VARIABLE, Monitor, monito
 def add_pattern_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("rewrite patterns").add_argument
     add("--stats", action="store_true", help="print how often each fired to standard error")
-    add("--remarks", action="store_true", help="say there why each loop is or is not vectorised")
+    add("--remarks", action="store_true", help="say there how loops are vectorised or tiled")
     add(
         "--disable-pattern",
         dest="disabled",
