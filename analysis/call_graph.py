@@ -145,13 +145,29 @@ class Node:
 
 
 class CallGraph:
-    """A snapshot of the symbols that stand directly in `module`."""
+    """A snapshot of the symbols that stand directly in `module`.
+
+    Given a function, it holds that alone: anything may call it, and what it names is unknown.
+    """
 
     def __init__(self, module: Operation) -> None:
         self.nodes: dict[str, Node] = {}
         self.node_of: dict[Operation, Node] = {}
         self.roots: set[Node] = set()
         """The symbols that are needed whatever the others do."""
+        if (facts := FUNCTION[type(module)]) is not None:
+            self._add(Node(facts.name(module), module, is_internal=False), is_root=True)
+        else:
+            self._add_symbols(module)
+        for node in self.nodes.values():
+            self._scan(node)
+
+    def _add(self, node: Node, *, is_root: bool) -> None:
+        self.nodes[node.name] = self.node_of[node.op] = node
+        if is_root:
+            self.roots.add(node)
+
+    def _add_symbols(self, module: Operation) -> None:
         others = [module]
         for op in (op for region in module.regions for op in ops_in(region)):
             if FUNCTION[type(op)] is None and GLOBAL[type(op)] is None:
@@ -159,13 +175,9 @@ class CallGraph:
             else:
                 name, is_internal, group, is_discardable, is_final, is_opaque = kept(_linkage, op)
                 node = Node(name, op, is_internal, group, is_final, is_named_otherwise=is_opaque)
-                self.nodes[node.name] = self.node_of[op] = node
-                if not is_discardable:
-                    self.roots.add(node)
+                self._add(node, is_root=not is_discardable)
         for op in others:
             self._note_names(names_on(op), self.roots)
-        for node in self.nodes.values():
-            self._scan(node)
 
     def _scan(self, node: Node) -> None:
         contents = contents_of(node.op)

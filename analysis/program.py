@@ -144,7 +144,7 @@ class Program:
             or (escapes(each.name), self.is_constant(each.name), summary_of(each.op))
             for each in node.mentions
         }
-        return named, [*map(escapes, node.slots)]
+        return named, [*map(escapes, node.slots)], node.is_final_function
 
     def is_understood(self, callee: Node) -> bool:
         """Its body is here, or it promises not to call back."""

@@ -51,6 +51,7 @@ from .function_pass import is_plain_cfg
 from .globals import EraseDeadSymbols
 from .gvn import reuse_values
 from .inline_call import InlineCall, can_inline
+from .inline_callees import simplify_callee
 from .inline_cost import Body, Cost
 from .sccp import Constants
 from .simplify import simplify
@@ -74,6 +75,8 @@ _MOST_MOVES = 3
 _MOST_DEMANDED, _DEMANDED_FACTOR = 200_000, 20
 """Only a chain of demands that doubles at each step reaches this."""
 _MOST_ROUNDS = 4
+_WORTH_SIMPLIFYING = 200
+"""The instructions in all copies of a callee but one."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,10 @@ class InlinePass(PatternPass):
     The calls that seem to run most may add `threshold`, or four times that in a loop, until the
     module has grown by `growth` percent and a fixed allowance. A function goes into itself while
     that adds at most `recursion`.
+
+    Callees come first. One that may be copied several times is simplified before it is measured,
+    by `ssa-loads`, `ssa-merge-tests`, `ssa-thread-jumps`, `ssa-simplify` and `ssa-simplify-cfg`,
+    except for those in `disable`.
     """
 
     name = "ssa-inline"
@@ -96,6 +103,7 @@ class InlinePass(PatternPass):
     threshold: int = 50
     recursion: int = 100
     growth: int = 8
+    disable: tuple[str, ...] = ()
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = CallGraph(op)
@@ -105,7 +113,7 @@ class InlinePass(PatternPass):
             for _, callee in n.calls
         ):
             with keeping_analyses():  # Weights and sizes are asked for at each call.
-                _Inliner(self, graph).run()
+                _Inliner(self, ctx, graph).run()
             apply_once([EraseDeadSymbols()], [op])
 
 
@@ -123,7 +131,8 @@ class _Choice(NamedTuple):
 
 
 class _Inliner:
-    def __init__(self, options: InlinePass, graph: CallGraph) -> None:
+    def __init__(self, options: InlinePass, ctx: Context, graph: CallGraph) -> None:
+        self.ctx = ctx
         self.options = options
         self.graph = graph
         self.weights = function_weights(graph)
@@ -162,9 +171,20 @@ class _Inliner:
             for node in sorted(component, key=lambda each: size_of_function(each.op)):
                 if is_plain_cfg(node.op):
                     self._inline_into(node)
+                    if self._may_be_copied(node):
+                        simplify_callee(self.ctx, node.op, self.options.disable)
                 self.bodies.pop(node, None)
             if len(component) == 1 and component[0].is_recursive:
                 self._inline_into_itself(component[0])
+
+    def _may_be_copied(self, node: Node) -> bool:
+        """So often that simplifying it first saves work. Straight code is simple already."""
+        copies = self.call_counts[node.name] - 1
+        if not node.is_final_function or not copies or len(node.op.regions[0].blocks) == 1:
+            return False
+        size = size_of_function(node.op)
+        is_wanted = _is_demanded(node) or size <= self.options.threshold
+        return is_wanted and copies * size >= _WORTH_SIMPLIFYING
 
     def _body(self, node: Node) -> Body | None:
         if node not in self.bodies:
