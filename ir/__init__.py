@@ -20,6 +20,7 @@ from .walking import (
     snapshot,
     successors_of,
     terminator_of,
+    type_of,
     users_of,
     uses_of,
 )
@@ -39,6 +40,7 @@ __all__ = [
     "snapshot",
     "successors_of",
     "terminator_of",
+    "type_of",
     "users_of",
     "uses_of",
 ]

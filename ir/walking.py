@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import TypeVar
 
-from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
 OpT = TypeVar("OpT", bound=Operation)
 
@@ -13,7 +13,8 @@ operands_of: Callable[[Operation], tuple[SSAValue, ...]] = attrgetter("_operands
 
 successors_of: Callable[[Operation], tuple[Block, ...]] = attrgetter("_successors")
 
-_type_of = attrgetter("_type")
+type_of: Callable[[SSAValue], Attribute] = attrgetter("_type")
+"""Where speed matters: xDSL's property runs Python code."""
 
 
 def ops_of(block: Block) -> list[Operation]:
@@ -72,11 +73,11 @@ def snapshot(op: Operation) -> list[object]:
     for each in pending:
         state += (each, each._operands, each._successors, each.results)
         state += (each.properties.copy(), each.attributes.copy())
-        state += map(_type_of, each.results)
+        state += map(type_of, each.results)
         for region in each.regions:
             for block in blocks_of(region):
                 state += (block, block._args, block._first_op)
-                state += map(_type_of, block._args)
+                state += map(type_of, block._args)
                 pending += ops_of(block)
     return state
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import CONSTANT, Operator, operator_of, width_of
-from ..ir import operands_of
+from ..ir import operands_of, type_of
 
 
 class Origin(Enum):
@@ -43,7 +43,7 @@ def shape_of(op: Operation) -> Shape:
 def shape_fields(op: Operation) -> tuple[Any, ...]:
     """A plain tuple, which is quicker to make than a `Shape`."""
     first, second, *_ = (*operands_of(op), None, None)
-    width = None if first is None else width_of(first.type)
+    width = None if first is None else width_of(type_of(first))
     return operator_of(op), _source_of(first), _source_of(second), width, first is second
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, UnitAttr, VectorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from ...ir import operands_of
+from ...ir import operands_of, type_of
 from .registry import Interface
 
 
@@ -181,13 +181,10 @@ def operator_of(op: Operation) -> Operator | None:
     """What `op` computes on scalars. So what reasons about numbers never meets a vector."""
     if (operator := OPERATOR[type(op)]) is None:
         return None
-    for value in operands_of(op) if operator is _BITCAST else ():
-        if type(value.type) is VectorType:
+    for value in (*op.results, *operands_of(op)) if operator is _BITCAST else op.results:
+        if type(type_of(value)) is VectorType:
             return None
-    for value in op.results:
-        if type(value.type) is VectorType:
-            return None
-    return operator if isinstance(operator, Operator) else operator(op)
+    return operator if type(operator) is Operator else operator(op)  # pyright: ignore[reportCallIssue]
 
 
 def lane_operator_of(op: Operation) -> Operator | None:

@@ -54,7 +54,7 @@ class Division(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class _Expansion(Pattern):
-    facts: IntegerFacts
+    facts: IntegerFacts | None
 
     @abstractmethod
     def expand(self, d: Division, b: Builder) -> SSAValue | None: ...
@@ -156,13 +156,15 @@ class DividePass(PatternPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         functions = plain_functions(op)
-        if not (dividing := [function for function in functions if _divisions_in(function)]):
-            return
-        program = program_facts(op, functions, wanted=dividing)
-        for function in dividing:
-            apply_once(self._expansions(program.of(function)), _divisions_in(function))
+        divisions = {function: _divisions_in(function) for function in functions}
+        wanted = {each: None for each in functions if any(map(_needs_range, divisions[each]))}
+        program = program_facts(op, functions, wanted=[*wanted]) if wanted else None
+        for function, ops in divisions.items():
+            if ops:
+                facts = program.of(function) if program and function in wanted else None
+                apply_once(self._expansions(facts), ops)
 
-    def _expansions(self, facts: IntegerFacts) -> list[Pattern]:
+    def _expansions(self, facts: IntegerFacts | None) -> list[Pattern]:
         shifts = [MaskRemainder(facts), MaskComparedRemainder(facts), ShiftByPowerOfTwo(facts)]
         others = [SubtractDivisorOnce(facts), MultiplyByReciprocal(facts, self.negative)]
         return [*shifts, *others] if self.multiply else [*shifts]
@@ -172,6 +174,12 @@ def _divisions_in(function: Operation) -> list[Operation]:
     return [op for op in ops_in(function.regions[0]) if _constant_divisor(op)]
 
 
+def _needs_range(division: Operation) -> bool:
+    """An unsigned one by a power of two, as counts of a loop's turns have, has only one form."""
+    is_unsigned = operator_of(division) in (Op.UDIV, Op.UREM)
+    return not is_unsigned or exact_log2(_constant_divisor(division) or 0) is None
+
+
 def _constant_divisor(op: Operation) -> int | None:
     if operator_of(op) not in _DIVISIONS or successors_of(op):
         return None
@@ -179,12 +187,12 @@ def _constant_divisor(op: Operation) -> int | None:
     return integer_of(divisor) if 1 < (width_of(divisor.type) or 0) <= _WORD else None
 
 
-def _division(op: Operation, facts: IntegerFacts) -> Division | None:
+def _division(op: Operation, facts: IntegerFacts | None) -> Division | None:
     if not (divisor := _constant_divisor(op)) or is_unused(op):
         return None
     operator, (x, *_), (result,) = operator_of(op), operands_of(op), op.results
     full = Range.full(width_of(x.type) or 1)
-    bounds = known[0].range if (known := facts.operands(op)) else full
+    bounds = known[0].range if (known := facts and facts.operands(op)) else full
     is_signed = operator in (Op.SDIV, Op.SREM)
     size = abs(divisor) if is_signed else unsigned(divisor, full.width)
     if size < 2 or (is_signed and divisor == full.low):

@@ -86,7 +86,9 @@ class ForwardArguments(Pattern):
         for argument, column in zip(block.args, zip(*passed, strict=True), strict=True):
             if argument.first_use is None:
                 continue
-            key = tuple([0 if value is argument else id(value) for value in column])
+            key, own = tuple(map(id, column)), id(argument)
+            if own in key:
+                key = tuple([0 if each == own else each for each in key])
             if len({0, *key}) == 2:
                 only = next(value for value in column if value is not argument)
                 rewriter.replace_all_uses_with(argument, only)
