@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 from lowerdeck.plugins.incremental import compiling, in_parts, parts
-from lowerdeck.transforms.ssa import pipeline
+from lowerdeck.transforms.ssa import summarize
 
 
 @pytest.fixture
@@ -10,7 +10,7 @@ def compiled(monkeypatch):
     """Makes a part of each function, in any module. Lists those that this process compiles."""
     monkeypatch.setattr(parts, "_PART_SIZE", 1)
     monkeypatch.setattr(compiling, "_FEWEST_OPS", 0)
-    monkeypatch.setattr(pipeline, "SummarizePass", partial(pipeline.SummarizePass, 0, 0))
+    monkeypatch.setattr(summarize, "SummarizePass", partial(summarize.SummarizePass, 0, 0))
     names, compile_part = [], in_parts.InParts._compile
 
     def noted(self, partition, part):

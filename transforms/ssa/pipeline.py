@@ -1,8 +1,9 @@
 """The optimiser's pipeline. The reason for each step's place stands beside it.
 
-It has two halves. The first looks across functions, and inlines callees before their callers. It
-ends with `ssa-summarize`, after which a build may take each function through the rest on its own:
-a later pass learns of other functions only what `Program` tells it.
+It has two halves. The first looks across functions, and goes up the call graph: a callee is
+simplified before it is copied. It ends with `ssa-summarize`, after which a build may take each
+function through the rest on its own: a later pass learns of other functions only what `Program`
+tells it.
 """
 
 from collections.abc import Iterator
@@ -14,60 +15,9 @@ from xdsl.passes import ModulePass
 from ...diagnostics.ir import PassError
 from ...runtime.toolchain import toolchain
 from ..core.lower_regions import LowerRegionsPass
-from ..ext.fold_math import FoldMathPass
-from ..ext.fold_strings import FoldStringsPass
-from ..ext.get_element_split import GetElementSplit
-from ..ext.global_array_reverse import GlobalArrayReverse
-from ..ext.join_bytes import JoinBytesPass
-from ..ext.legalize import LegalizePass
-from ..ext.legalize_vectors import LegalizeVectorsPass, SimplifyVectorsPass
-from ..ext.loop_idioms import LoopIdiomsPass
-from ..ext.object_sizes import ObjectSizesPass
-from ..ext.prune_invokes import PruneInvokesPass
 from ..kernels.passes import kernel_passes
-from ..loops.final_values import FinalValuesPass
-from ..loops.interchange import InterchangePass
-from ..loops.last_iteration import LastIterationPass
-from ..loops.licm import HoistPass
-from ..loops.promote import PromotePass
-from ..loops.rotate import RotatePass
-from ..loops.split import SplitPass
-from ..loops.strength_reduction import StrengthReducePass
-from ..loops.tabulate import TabulatePass
-from ..loops.unroll import UnrollFullyPass, UnrollPass
-from ..loops.unswitch import UnswitchPass
-from ..loops.widen_counters import WidenCountersPass
-from ..pipeline import Pipeline
-from .arguments import ArgumentsPass
-from .common_code import CommonCodePass
-from .dce import DeadCodePass
-from .displace import DisplacePass
-from .divide import DividePass
-from .globals import DeadSymbolsPass, GlobalsPass
-from .heat import ChooseHotLoopsPass, SetGoalPass
-from .if_convert import IfConversionPass
-from .index_switches import IndexSwitchesPass
-from .inline import InlinePass
-from .loads import LoadEliminationPass
-from .lower_switches import LowerSwitchesPass
-from .merge_stores import MergeStoresPass
-from .merge_tests import MergeTestsPass
-from .no_return import NoReturnPass
-from .pre import PREPass
-from .ranges import RangesPass
-from .reassociate import ReassociatePass
-from .sccp import ConstantPropagationPass
-from .simplify import SimplifyPass
-from .simplify_cfg import SimplifyCFGPass
-from .sink import SinkPass
-from .sroa import ScalarReplacementPass
-from .state_machines import ThreadStatesPass
-from .stores import DeadStorePass
-from .summarize import DropSummariesPass, SummarizePass
-from .tables import TablesPass
-from .tail_recursion import TailRecursionPass
-from .thread import ThreadJumpsPass
-from .widen_arguments import WidenArgumentsPass
+from ..pipeline import Pipeline, undeferred
+from .steps import step
 
 
 class Tuning(NamedTuple):
@@ -141,163 +91,175 @@ class Optimize(Pipeline):
     goal: Literal["balance", "size", "speed"] = "balance"
 
     def passes(self) -> list[ModulePass]:
+        return [*map(undeferred, self.deferred_passes())]
+
+    def deferred_passes(self) -> list[ModulePass]:
         tuning = TUNINGS[toolchain(self.target).cpu if self.target else None]
         # These lower a nest's accesses, so they are of no use if its loops are to stay regions.
         lowers_regions = LowerRegionsPass.name not in self.disable
         steps = kernel_passes(self.target) if self.target and lowers_regions else []
-        steps += [] if self.goal == "balance" else [SetGoalPass(self.goal)]
-        steps += [*_canonical_form(), *_whole_program(), *_vectors(self.target)]
-        steps.append(ChooseHotLoopsPass())  # It compares the loops of all functions.
+        steps += [] if self.goal == "balance" else [step("ssa-set-goal", goal=self.goal)]
+        steps += [*_canonical_form(), *_whole_program(self.disable), *_vectors(self.target)]
+        steps.append(step("ssa-choose-hot-loops"))  # It compares the loops of all functions.
         steps += _placement(tuning)
-        steps.append(SummarizePass())  # No signature changes after this.
+        steps.append(step("ssa-summarize"))  # No signature changes after this.
         steps += [
             *_scalars(),
             *_loop_structure(tuning),
             *_loop_bodies(tuning, self.target),
             *_finish(),
         ]
-        if unknown := set(self.disable) - {step.name for step in steps}:
+        if unknown := set(self.disable) - {each.name for each in steps}:
             raise PassError(f"{self.name} has no pass '{min(unknown)}' to disable")
-        return [step for step in steps if step.name not in self.disable]
+        return [each for each in steps if each.name not in self.disable]
 
 
 def _canonical_form() -> Iterator[ModulePass]:
     yield LowerRegionsPass()  # The passes below would leave such functions as they are.
-    yield DeadSymbolsPass()  # Headers bring many functions that nothing calls.
-    yield LegalizePass()  # Aggregate values would hide their fields from all that follows.
-    yield ScalarReplacementPass()
-    yield DeadCodePass()
-    yield GlobalArrayReverse()  # It needs each address as the front end wrote it.
-    yield GlobalsPass()  # Constant globals feed the folding below.
-    yield SimplifyPass()
-    yield SimplifyCFGPass()
-    yield IndexSwitchesPass()  # While each computed goto still has its own load.
+    yield step("ssa-dead-symbols")  # Headers bring many functions that nothing calls.
+    yield step("ext-legalize")  # Aggregate values would hide their fields from all that follows.
+    yield step("ssa-sroa")
+    yield step("ssa-dce")
+    yield step("ext-global-array-reverse")  # It needs each address as the front end wrote it.
+    yield step("ssa-globals")  # Constant globals feed the folding below.
+    yield step("ssa-simplify")
+    yield step("ssa-simplify-cfg")
+    yield step("ssa-index-switches")  # While each computed goto still has its own load.
 
 
-def _whole_program() -> Iterator[ModulePass]:
-    yield LoadEliminationPass()
-    yield TabulatePass()  # Before its loops are copied into their callers.
-    yield ReassociatePass()  # The inliner should measure bodies at their real size.
-    yield TailRecursionPass()  # A function that no longer recurs can be inlined.
-    yield PruneInvokesPass()  # An invoke would hand its pad to each call that it takes in.
-    yield NoReturnPass()  # Nothing should be inlined on the way to an error.
-    yield InlinePass()
-    yield ObjectSizesPass()  # The C library asks from inside its inline wrappers.
-    yield ArgumentsPass()  # For the calls that are left.
-    yield PruneInvokesPass()  # Destructors that did nothing are gone from the pads.
-    yield GlobalsPass()  # Inlining leaves many globals to the entry point alone.
+def _whole_program(disable: tuple[str, ...]) -> Iterator[ModulePass]:
+    yield step("ssa-loads")
+    yield step("ssa-tabulate")  # Before its loops are copied into their callers.
+    yield step("ssa-reassociate")  # The inliner should measure bodies at their real size.
+    yield step("ssa-tail-recursion")  # A function that no longer recurs can be inlined.
+    yield step("ext-prune-invokes")  # An invoke would hand its pad to each call that it takes in.
+    yield step("ssa-no-return")  # Nothing should be inlined on the way to an error.
+    yield step("ssa-inline", disable=disable)
+    yield step("ext-object-sizes")  # The C library asks from inside its inline wrappers.
+    yield step("ssa-arguments")  # For the calls that are left.
+    yield step("ext-prune-invokes")  # Destructors that did nothing are gone from the pads.
+    yield step("ssa-globals")  # Inlining leaves many globals to the entry point alone.
 
 
 def _vectors(target: str | None) -> Iterator[ModulePass]:
-    yield SimplifyVectorsPass()  # Inlining has brought lanes and their uses together.
+    yield step("ext-simplify-vectors")  # Inlining has brought lanes and their uses together.
     if target is not None:
-        yield LegalizeVectorsPass(target)  # The loop passes should see what an op really costs.
+        # The loop passes should see what an op really costs.
+        yield step("ext-legalize-vectors", target=target)
 
 
 def _placement(tuning: Tuning) -> Iterator[ModulePass]:
     if tuning.pages:
-        from ..ext.share_pages import SharePagesPass
-
-        yield SharePagesPass()  # It must see each variable that is left.
+        yield step("ext-share-pages")  # It must see each variable that is left.
 
 
 def _scalars() -> Iterator[ModulePass]:
-    yield GetElementSplit()  # Rows become values that can be shared and hoisted.
-    yield ConstantPropagationPass()
-    yield FoldStringsPass()  # Lengths have become constant, and its loads can be forwarded.
-    yield LoadEliminationPass()
-    yield FoldMathPass()  # Arguments that are constant have arrived.
-    yield WidenArgumentsPass()  # Before the ranges, which drop most of its extensions.
-    yield SimplifyPass()
-    yield SimplifyCFGPass()
-    yield MergeTestsPass(only_characters=True)  # Threading would take a class's tests apart.
-    yield ThreadJumpsPass()
-    yield RangesPass()  # Threading has given more blocks a condition of their own.
-    yield ReassociatePass()
-    yield SimplifyPass()
-    yield SimplifyCFGPass()
-    yield DeadStorePass()
-    yield DeadCodePass()
+    yield step("ext-get-element-split")  # Rows become values that can be shared and hoisted.
+    yield step("ssa-sccp")
+    yield step("ext-fold-strings")  # Lengths have become constant, and its loads can be forwarded.
+    yield step("ssa-loads")
+    yield step("ext-fold-math")  # Arguments that are constant have arrived.
+    yield step("ssa-widen-arguments")  # Before the ranges, which drop most of its extensions.
+    yield step("ssa-simplify")
+    yield step("ssa-simplify-cfg")
+    # Threading would take a class's tests apart.
+    yield step("ssa-merge-tests", only_characters=True)
+    yield step("ssa-thread-jumps")
+    yield step("ssa-ranges")  # Threading has given more blocks a condition of their own.
+    yield step("ssa-reassociate")
+    yield step("ssa-simplify")
+    yield step("ssa-simplify-cfg")
+    yield step("ssa-stores")
+    yield step("ssa-dce")
 
 
 def _loop_structure(tuning: Tuning) -> Iterator[ModulePass]:
-    yield HoistPass()  # Interchange wants bare headers, and rotation has less to copy.
-    yield InterchangePass()
-    yield RotatePass()
-    yield SimplifyCFGPass()
-    yield HoistPass()  # Bodies are now sure to run, so loads and divisions can leave.
-    yield PromotePass()
-    yield UnswitchPass()
-    yield SplitPass()
-    yield LastIterationPass()
-    yield FinalValuesPass()
-    yield UnrollFullyPass()
-    yield SimplifyCFGPass()  # The copies' counters reach their uses as constants.
-    yield SimplifyPass()
-    yield SimplifyCFGPass()
-    yield ScalarReplacementPass()  # Unrolling has made subscripts constant.
-    yield LoadEliminationPass()
-    yield FoldMathPass()
-    yield RangesPass(tuning.signed_words)  # Many guards of rotated loops are implied by outer ones.
-    yield ReassociatePass()
-    yield SimplifyPass()
-    yield SimplifyCFGPass()
-    yield DeadStorePass()
-    yield TablesPass()  # Unrolling and forwarding have made the stored values constant.
-    yield IndexSwitchesPass()  # For labels in a local array.
-    yield DeadCodePass()
+    yield step("ssa-licm")  # Interchange wants bare headers, and rotation has less to copy.
+    yield step("ssa-interchange")
+    yield step("ssa-rotate")
+    yield step("ssa-simplify-cfg")
+    yield step("ssa-licm")  # Bodies are now sure to run, so loads and divisions can leave.
+    yield step("ssa-promote")
+    yield step("ssa-unswitch")
+    yield step("ssa-split")
+    yield step("ssa-last-iteration")
+    yield step("ssa-final-values")
+    yield step("ssa-unroll-fully")
+    yield step("ssa-simplify-cfg")  # The copies' counters reach their uses as constants.
+    yield step("ssa-simplify")
+    yield step("ssa-simplify-cfg")
+    yield step("ssa-sroa")  # Unrolling has made subscripts constant.
+    yield step("ssa-loads")
+    yield step("ext-fold-math")
+    # Many guards of rotated loops are implied by outer ones.
+    yield step("ssa-ranges", signed_words=tuning.signed_words)
+    yield step("ssa-reassociate")
+    yield step("ssa-simplify")
+    yield step("ssa-simplify-cfg")
+    yield step("ssa-stores")
+    yield step("ssa-tables")  # Unrolling and forwarding have made the stored values constant.
+    yield step("ssa-index-switches")  # For labels in a local array.
+    yield step("ssa-dce")
 
 
 def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
-    yield HoistPass()  # Loops whose inner loops have gone get a second look.
-    yield PromotePass()
-    yield WidenCountersPass()  # All that follows wants affine addresses.
-    yield LoopIdiomsPass()
-    yield FinalValuesPass()
+    yield step("ssa-licm")  # Loops whose inner loops have gone get a second look.
+    yield step("ssa-promote")
+    yield step("ssa-widen-counters")  # All that follows wants affine addresses.
+    yield step("ext-loop-idioms")
+    yield step("ssa-final-values")
     # Late, since a division is easier to reason about than its expansion.
-    yield DividePass(negative=tuning.slow_division)
+    yield step("ssa-divide", negative=tuning.slow_division)
     if tuning.select_budget:
-        yield MergeStoresPass()
+        yield step("ssa-merge-stores")
     yield from _branches(tuning)  # Late, since ranges and loop passes learn from branches.
     if tuning.wide_bytes:
-        yield JoinBytesPass()  # Stores have been forwarded, and no vectoriser has taken the bytes.
+        # Stores have been forwarded, and no vectoriser has taken the bytes.
+        yield step("ext-join-bytes")
     if tuning.vectors:
-        from ..ext.slp import SLPPass  # The other CPUs need not load these.
-        from ..ext.vectorize import VectorizePass
-
-        yield VectorizePass(target)
-        yield DividePass()  # A vector loop's count of turns may have needed a division.
-        yield SLPPass(target)  # Before unrolling, which would show it the same loops again.
-        yield LegalizeVectorsPass(target)  # So that its pieces are shared and hoisted.
-        yield DeadCodePass()
-    yield UnrollPass()  # Bodies now have their final size.
-    yield SimplifyCFGPass()
-    yield SimplifyPass()
-    yield LoadEliminationPass()  # Neighbouring iterations share their loads.
-    yield PREPass()  # Late, since a value that iterations hand on would stop the vectoriser.
+        yield step("ext-vectorize", target=target)
+        yield step("ssa-divide")  # A vector loop's count of turns may have needed a division.
+        # Before unrolling, which would show it the same loops again.
+        yield step("ext-slp", target=target)
+        # So that its pieces are shared and hoisted.
+        yield step("ext-legalize-vectors", target=target)
+        yield step("ssa-dce")
+    yield step("ssa-unroll")  # Bodies now have their final size.
+    yield step("ssa-simplify-cfg")
+    yield step("ssa-simplify")
+    yield step("ssa-loads")  # Neighbouring iterations share their loads.
+    yield step("ssa-pre")  # Late, since a value that iterations hand on would stop the vectoriser.
     # Last, since it hides what addresses are.
-    yield StrengthReducePass(
-        tuning.reach, tuning.scaled_index, tuning.displaced_index, tuning.stepping_access
+    yield step(
+        "ssa-strength-reduce",
+        reach=tuning.reach,
+        scaled_index=tuning.scaled_index,
+        displaced_index=tuning.displaced_index,
+        stepping_access=tuning.stepping_access,
     )
     if tuning.wide_index:
-        yield WidenCountersPass(signed=True)  # For the subscripts that are left.
+        yield step("ssa-widen-counters", signed=True)  # For the subscripts that are left.
 
 
 def _branches(tuning: Tuning) -> Iterator[ModulePass]:
-    yield CommonCodePass()
-    yield SimplifyCFGPass()  # Arms that are now empty become edges.
-    yield MergeTestsPass(fewest_in_table=tuning.fewest_in_table)
-    yield ThreadStatesPass()  # Before tables and selects hide the states that are set.
-    yield LowerSwitchesPass()
-    yield IfConversionPass(tuning.select_budget, tuning.unpredictable_budget)
+    yield step("ssa-common-code")
+    yield step("ssa-simplify-cfg")  # Arms that are now empty become edges.
+    yield step("ssa-merge-tests", fewest_in_table=tuning.fewest_in_table)
+    yield step("ssa-thread-states")  # Before tables and selects hide the states that are set.
+    yield step("ssa-lower-switches")
+    yield step(
+        "ssa-if-convert",
+        budget=tuning.select_budget,
+        unpredictable_budget=tuning.unpredictable_budget,
+    )
 
 
 def _finish() -> Iterator[ModulePass]:
-    yield SimplifyPass()
-    yield DisplacePass()  # For the subscripts that no pointer has replaced.
-    yield HoistPass()
-    yield SinkPass()
-    yield DeadCodePass()
-    yield SimplifyCFGPass()
-    yield DropSummariesPass()
-    yield DeadSymbolsPass()
+    yield step("ssa-simplify")
+    yield step("ssa-displace")  # For the subscripts that no pointer has replaced.
+    yield step("ssa-licm")
+    yield step("ssa-sink")
+    yield step("ssa-dce")
+    yield step("ssa-simplify-cfg")
+    yield step("ssa-drop-summaries")
+    yield step("ssa-dead-symbols")

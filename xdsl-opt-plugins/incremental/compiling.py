@@ -15,7 +15,7 @@ from ...analysis.cfg import ops_under
 from ...rewriting.monitor import current_observer
 from ...rewriting.passes import is_ours
 from ...transforms.ext.return_structs import ReturnStructs
-from ...transforms.pipeline import single_passes
+from ...transforms.pipeline import single_passes, undeferred
 from ..names import new_context
 from ..running import emit, is_checked, run_passes
 
@@ -38,7 +38,7 @@ class Compilation:
 
     def assembly(self, module: ModuleOp) -> str:
         """The module is used up."""
-        ctx, steps = new_context(), list(single_passes(self.passes))
+        ctx, steps = new_context(), list(single_passes(self.passes, defer=not _is_watched()))
         run = partial(run_passes, ctx, module, verify_each=self.check, verify_after=self.inserted)
         done = 0
         for start in self._places_to_cut(steps):
@@ -49,7 +49,8 @@ class Compilation:
             if (is_back_end or has_summaries) and _is_large(module):
                 from .in_parts import InParts
 
-                late = InParts(steps[start:], self.target, self.check, self.jobs, self.open_cache())
+                rest = [*map(undeferred, steps[start:])]
+                late = InParts(rest, self.target, self.check, self.jobs, self.open_cache())
                 if (text := late.assembly(module)) is not None:
                     return text
                 break
@@ -59,7 +60,7 @@ class Compilation:
     def _places_to_cut(self, steps: Sequence[ModulePass]) -> list[int]:
         """After the summaries are written, and before the back end; but only where no later pass
         needs the whole module, as any of the user's may."""
-        if current_observer() is not None or is_checked():
+        if _is_watched():
             return []
         places: list[int] = []
         for index, step in enumerate(steps):
@@ -72,6 +73,10 @@ class Compilation:
             if step.name == "ssa-summarize":
                 places.append(index + 1)
         return places
+
+
+def _is_watched() -> bool:
+    return current_observer() is not None or is_checked()
 
 
 def _is_large(module: ModuleOp) -> bool:
