@@ -100,6 +100,10 @@ class Aliasing:
         self._locations[id(op)] = pointer, location, op
         return location
 
+    def forget(self, op: Operation) -> None:
+        """Its tags have changed."""
+        self._locations.pop(id(op), None)
+
     def at(self, pointer: SSAValue, size: int | None, partition: Hashable = None) -> Location:
         address = address_of(pointer)
         base = address.base

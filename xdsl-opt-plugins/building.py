@@ -26,7 +26,7 @@ from ..transforms.insertion import Insertion, inserted_passes, with_insertions
 from ..transforms.kernels.passes import kernel_passes
 from ..transforms.pipeline import single_passes
 from .debug_flags import DebugFlags
-from .features import check_without_c
+from .features import check_without_c, unwanted_passes
 from .incremental.compiling import Compilation
 from .inserting import check_anchors
 from .languages import CXX, FROM_CORE, LANGUAGES, Input, language_of
@@ -136,7 +136,9 @@ class Build:
     def passes(self, lowering: str = "", *, is_only_input: bool = False) -> list[ModulePass]:
         """The whole pipeline, for an input that `lowering` takes to `llvm` and `ext`."""
         goal = "" if self.goal == Build.goal else f" goal={self.goal}"
-        tuned = f"lowerdeck-optimize{{target={self.tools.cpu}{goal}}}"
+        unwanted = ",".join(unwanted_passes(self.c_flags, self.tools.cpu))
+        disable = f" disable={unwanted}" if unwanted else ""
+        tuned = f"lowerdeck-optimize{{target={self.tools.cpu}{goal}{disable}}}"
         optimizer = tuned if self.optimize else "ssa-mem2reg,ext-fold-math"
         binding = binding_passes(self.c_flags, self.link_flags, is_only_input=is_only_input)
         ours, insertions = list[ModulePass](), self.insertions

@@ -6,7 +6,7 @@ nothing would come of it, so a flag is passed on only if it is known to do its w
 The tables hold shell patterns for what follows `-f` or `-fno-`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -57,8 +57,9 @@ _PASSED_ON = {
     "it changes the IR, whose reader keeps that or refuses it": """
         align-functions* builtin builtin-* common complex-arithmetic=* cx-* denormal-fp-math=*
         delete-null-pointer-checks discard-value-names emit-all-decls excess-precision=*
-        finite-loops fp-* inline inline-functions inline-hint-functions keep-static-consts
-        keep-persistent-storage-variables math-errno merge-all-constants protect-parens
+        finite-loops fp-* inline inline-functions inline-hint-functions jump-tables
+        keep-static-consts keep-persistent-storage-variables math-errno merge-all-constants
+        optimize-sibling-calls protect-parens
         register-global-dtors-with-atexit rounding-math strict-enums strict-float-cast-overflow
         strict-overflow strict-return trapping-math unique-internal-linkage-names use-cxa-atexit
         tls-model=* visibility* wrapv wrapv-pointer
@@ -81,7 +82,7 @@ _CANNOT_MATTER = {
     "it tunes an optimiser, and the program does the same either way": """
         align-jumps* align-labels* align-loops* caller-saves defer-pop expensive-optimizations
         fat-lto-objects gcse* global-isel inline-limit* inline-max-stacksize=* ipa-* ivopts
-        jump-tables loop-interchange lto* merge-constants modulo-sched* optimize-sibling-calls
+        loop-interchange lto* merge-constants modulo-sched*
         peel-loops prefetch-loop-arrays rename-registers reorder-blocks schedule-insns*
         slp-vectorize split-lto-unit split-machine-functions strength-reduce tracer tree-*
         unified-lto unit-at-a-time unroll-* unswitch-loops use-linker-plugin veclib=* vectorize web
@@ -96,6 +97,17 @@ _CANNOT_MATTER = {
         preserve-as-comments random-seed=* unique-section-names use-init-array verbose-asm
     """,
 }
+
+_PASSES = {
+    "unroll-loops": ("ssa-unroll", "ssa-unroll-fully"),
+    "unswitch-loops": ("ssa-unswitch",),
+    "loop-interchange": ("ssa-interchange",),
+}
+_VECTOR_PASSES = {
+    "vectorize tree-vectorize tree-loop-vectorize": ("ext-vectorize",),
+    "slp-vectorize tree-slp-vectorize": ("ext-slp",),
+}
+"""Those that `-fno-` leaves out."""
 
 _FRONT_END_CHECKS = """
     undefined undefined-trap integer nullability* implicit-* alignment array-bounds bool builtin
@@ -154,6 +166,25 @@ def check_without_c(flags: Sequence[str]) -> None:
         is_for_c = flag.startswith("-f") and _is_among(flag, _ONLY_FOR_C)
         if (is_for_c and not is_default) or flag.startswith(HARDENING_MACHINE_FLAGS):
             raise Error(f"{flag} acts only on C files, and there is none")
+
+
+def unwanted_passes(flags: Sequence[str], cpu: str) -> list[str]:
+    """The passes of this CPU's optimiser that the flags switch off."""
+    names = _switched_off(flags, _PASSES)
+    if vector_names := _switched_off(flags, _VECTOR_PASSES):
+        from ..transforms.ssa.pipeline import TUNINGS
+
+        names += vector_names if TUNINGS[cpu].vectors else []
+    return names
+
+
+def _switched_off(flags: Sequence[str], passes: Mapping[str, Sequence[str]]) -> list[str]:
+    found: list[str] = []
+    for features, names in passes.items():
+        stated = [flag for flag in flags if _is_among(flag, features)]
+        if stated and stated[-1].startswith("-fno-"):
+            found += names
+    return found
 
 
 def needs_ubsan(flags: Sequence[str]) -> bool:

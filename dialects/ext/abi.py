@@ -36,6 +36,8 @@ KEEPS_SIGNATURE = "ext.keeps_signature"
 """On a function: it makes a `musttail` call, whose arguments need the room of its parameters."""
 NO_TAIL_CALLS = "ext.no_tail_calls"
 """On a function: its author wants its frame to stay during each call that is not `musttail`."""
+NO_JUMP_TABLES = "ext.no_jump_tables"
+"""On a function: its switches must not become tables, of code or of values."""
 
 BUILTIN = "ext.builtin"
 """On a call: it reaches the C library's function of that name, in the default rounding mode."""

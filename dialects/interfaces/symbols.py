@@ -116,6 +116,10 @@ class Function(Symbol):
         """Recursion may become a loop, which never runs out of stack."""
         return True
 
+    def allows_switch_tables(self, op: Operation) -> bool:
+        """A switch may become a table, which a CPU can be led to index out of bounds."""
+        return True
+
 
 class Call:
     """An op that calls a function and has its results. It may be a terminator."""

@@ -15,6 +15,7 @@ KEPT_FUNCTION_ATTRIBUTES = frozenset(
     {"alwaysinline", "noinline", "nounwind", "returns_twice", '"target-features"'}
     | {"cold", "hot", "inlinehint", "minsize", "optnone", "optsize"}
     | {"nobuiltin", '"no-builtins"', '"no-builtin-*"', "strictfp"}
+    | {'"disable-tail-calls"', '"no-jump-tables"'}
     | {'"probe-stack"', '"stack-probe-size"', "ssp", "sspstrong", "sspreq", '"frame-pointer"'}
     | {'"branch-target-enforcement"', '"guarded-control-stack"', '"sign-return-address"'}
 )

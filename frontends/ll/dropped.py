@@ -44,8 +44,7 @@ FUNCTION_ATTRIBUTES = _because(
     (
         _HINT,
         """nomerge, nonlazybind, nooutline, optdebug, optforfuzzing,
-        "disable-tail-calls", "function-inline-*",
-        "min-legal-vector-width", "no-jump-tables", "prefer-vector-width", "tune-cpu",
+        "function-inline-*", "min-legal-vector-width", "prefer-vector-width", "tune-cpu",
         "vector-function-abi-variant", "_ZGV*", "nooutline" """,
     ),
     (

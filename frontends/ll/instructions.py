@@ -31,6 +31,7 @@ _READERS = DispatchTable[str, Reader](dict.fromkeys(calls.OPCODES, calls.read_ca
 _READERS.update(dict.fromkeys(vectors.OPCODES, vectors.read_instruction))
 _READERS.update(exceptions.READERS)
 _reads = _READERS.on
+_PROHIBITIONS = {'"disable-tail-calls"': abi.NO_TAIL_CALLS, '"no-jump-tables"': abi.NO_JUMP_TABLES}
 _TERMINATORS = frozenset(
     {"br", "callbr", "switch", "indirectbr", "invoke", "resume", "ret", "unreachable"}
 )
@@ -72,8 +73,9 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
         raise unit.placed(error, start) from None
     body.finish()
     body.hints.apply(function, unit.cold_functions)
-    if "true" in str(unit.with_groups(header.attributes).get('"disable-tail-calls"')):
-        function.attributes[abi.NO_TAIL_CALLS] = UnitAttr()
+    for name, attribute in _PROHIBITIONS.items():
+        if "true" in str(unit.with_groups(header.attributes).get(name)):
+            function.attributes[attribute] = UnitAttr()
     exceptions.check_pads(function)
     check_definition(unit, header, function)
     if body.finite_loops and body.finite_loops == body.back_branches:
@@ -88,7 +90,7 @@ def _forbids_library_calls(unit: Unit, header: Function) -> bool:
     stated = unit.with_groups(header.attributes)
     for name in ("memset", "memcpy"):
         is_defined = name in unit.functions and unit.functions[name].body_offset is not None
-        if is_defined or f'"no-builtin-{name}"' in stated:
+        if is_defined or name in unit.aliases or f'"no-builtin-{name}"' in stated:
             return True
     return '"no-builtins"' in stated
 

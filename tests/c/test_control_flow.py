@@ -145,3 +145,47 @@ def test_musttail_is_refused_where_the_arguments_have_no_room(tmp_path):
     }}"""
     with pytest.raises(Error, match="need more stack"):
         compiled(text, tmp_path, name="unit.ll")
+
+
+@pytest.mark.parametrize(
+    "callee",
+    [
+        "_Noreturn int g(int);",
+        "_Noreturn void stop(int); __attribute__((noinline)) int g(int x) { stop(x); }",
+    ],
+)
+def test_musttail_of_what_never_returns(callee, tmp_path):
+    caller = "int f(int x) { if (x) __attribute__((musttail)) return g(x); return 1; }"
+    assert re.search(r"\tj\w+ g\n", compiled(callee + caller, tmp_path))
+
+
+FILL = "void *f(char *p, int c, unsigned long n) { while (n--) *p++ = c; return p; }"
+CASES = "".join(f"case {number}: g({number * number}); break;" for number in range(8))
+VALUES = "".join(f"case {number}: return {number**3};" for number in range(8))
+
+
+def test_an_alias_of_memset_does_not_call_itself(tmp_path):
+    alias = 'void *memset(void *, int, unsigned long) __attribute__((alias("f")));'
+    assert "memset" in body(compiled(FILL, tmp_path), "f")
+    assert "memset" not in body(compiled(FILL + alias, tmp_path), "f")
+
+
+@pytest.mark.parametrize(
+    ("feature", "text", "sign"),
+    [
+        ("optimize-sibling-calls", "int f(int x) { return g(x); }", r"jmp g\b"),
+        ("optimize-sibling-calls", "void f(int x) { if (g(x)) f(x + 1); }", r"\A(?!.*call f\b)"),
+        ("jump-tables", f"void f(int x) {{ switch (x) {{ {CASES} }} }}", r"jmp \*|switch\."),
+        ("jump-tables", f"int f(int x) {{ switch (x) {{ {VALUES} }} return 0; }}", r"switch\."),
+        ("unroll-loops", "void f(void) { for (int i = 0; i < 3; i++) g(i); }", r"(call g.*){2}"),
+        ("tree-vectorize", "void f(int *p, int n) { while (n--) *p++ += 5; }", "paddd"),
+    ],
+    ids=["jump", "recursion", "jump table", "table of values", "unrolling", "vectors"],
+)
+def test_a_flag_switches_an_optimisation_off(feature, text, sign, tmp_path):
+    def shows(*flags):
+        code = compiled(f"int g(int); {text}", tmp_path, flags=flags)
+        return bool(re.search(sign, body(code, "f"), re.DOTALL))
+
+    assert shows(f"-fno-{feature}", f"-f{feature}")
+    assert not shows(f"-fno-{feature}")

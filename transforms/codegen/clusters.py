@@ -38,7 +38,7 @@ class Cluster:
 
 def clusters(cases: Mapping[int, Case], default: Block | None) -> list[Cluster]:
     """In rising order. What they leave out goes to `default`, or never occurs."""
-    ranges = _ranges(cases)
+    ranges = ranges_of(cases)
     found: list[Cluster] = []
     start = 0
     while start < len(ranges):
@@ -64,7 +64,8 @@ def padded(table: Cluster, filler: Block, most: int | None, room: int) -> Cluste
     return table
 
 
-def _ranges(cases: Mapping[int, Case]) -> list[Cluster]:
+def ranges_of(cases: Mapping[int, Case]) -> list[Cluster]:
+    """The same as `clusters`, without tables."""
     runs: list[list[int]] = []
     for value in sorted(cases):
         if value - 1 in cases and cases[value - 1].target is cases[value].target:

@@ -11,10 +11,11 @@ from xdsl.dialects import llvm
 from xdsl.ir import Block, OpResult, SSAValue
 
 from ...dialects import ext, mach
+from ...dialects.ext.abi import NO_JUMP_TABLES
 from ...dialects.interfaces import wants_small_code
 from ...ir import operands_of, successors_of
 from .addresses import Address, Index
-from .clusters import Case, Cluster, clusters, padded
+from .clusters import Case, Cluster, clusters, padded, ranges_of
 from .conditions import Condition
 from .control import Detour, fill_detours, weight_of
 from .selection import Selection, selects, width, wrap
@@ -98,7 +99,10 @@ class _Search:
             case, rest = cases.pop(likeliest), Block()
             self._branch(Condition("eq", self.value, likeliest), case, Case(rest, 1 - case.chance))
             self.selector.enter(rest)
-        found = clusters(cases, self.default if self.has_default else None)
+        if NO_JUMP_TABLES in self.selector.function.attributes:
+            found = ranges_of(cases)
+        else:
+            found = clusters(cases, self.default if self.has_default else None)
         if len(found) == 1 and found[0].is_table:
             is_hot = self.selector.is_in_loop and not wants_small_code(self.selector.function)
             is_interpreter = is_hot and len(set(found[0].targets)) >= _FEWEST_HANDLERS

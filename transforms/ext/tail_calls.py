@@ -88,6 +88,8 @@ def _ends_function(call: Operation) -> bool:
     for _ in range(_LONGEST_REQUIRED_WAY if is_required else _LONGEST_WAY):
         if op is None:
             return False
+        if type(op) is llvm.UnreachableOp:  # The callee never returns.
+            return is_required
         if type(op) is llvm.ReturnOp:
             values = [passed.get(each, each) for each in operands_of(op)]
             return is_required or not values or _is_result(values[0], call, passed)

@@ -10,12 +10,15 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from ...analysis.access_tags import RESTRICT, TBAA
 from ...analysis.addresses import address_of
+from ...analysis.aliasing import Aliasing
 from ...analysis.folding import SWAPPED
 from ...analysis.loops import Loop
 from ...dialects.interfaces import (
     ACCESS,
     CALL,
+    GLOBAL,
     Load,
     Operator,
     constant_of,
@@ -45,6 +48,8 @@ class HoistInvariant(Pattern):
         if _has_invariant_operands(op, evolution.loop) and _can_hoist(op, memory):
             if not _is_rare_test(op, memory) and not self._would_crowd(op):
                 drop_promises(op)
+                if isinstance(ACCESS[type(op)], Load) and op not in memory.certain:
+                    _drop_doubtful_tags(op, memory.aliasing)
                 hoist_before(op, evolution.entry.terminator)
 
     def _would_crowd(self, op: Operation) -> bool:
@@ -99,6 +104,21 @@ def _has_invariant_operands(op: Operation, loop: Loop) -> bool:
         if block_of(operand) in loop:
             return False
     return True
+
+
+def _drop_doubtful_tags(load: Operation, aliasing: Aliasing) -> None:
+    """They held only where it ran, and it may come to stand for a load that has others.
+
+    Only the type of a scalar variable holds everywhere.
+    """
+    load.attributes.pop(RESTRICT, None)
+    location = aliasing.location(load)
+    base = location and location.address.base
+    node = aliasing.program.graph.nodes.get(base) if isinstance(base, str) else None
+    facts = node and GLOBAL[type(node.op)]
+    if not (node and facts and facts.value_type(node.op) == load.results[0].type):
+        load.attributes.pop(TBAA, None)
+    aliasing.forget(load)
 
 
 def _is_rare_test(op: Operation, memory: LoopMemory) -> bool:

@@ -18,6 +18,7 @@ from ...analysis.frequency import WEIGHTS
 from ...analysis.program import Program
 from ...dialects.interfaces import (
     BRANCH,
+    FUNCTION,
     Operator,
     Switch,
     constant_of,
@@ -240,8 +241,11 @@ class LowerSwitchesPass(PatternPass):
     patterns = (LookUpResults, UseBitTests)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        patterns = [LookUpResults(op), UseBitTests()]
+        look_up = LookUpResults(op)
         for function in plain_functions(op):
+            facts = FUNCTION[type(function)]
+            has_tables = facts is not None and facts.allows_switch_tables(function)
+            patterns = [look_up, UseBitTests()] if has_tables else [UseBitTests()]
             if function.parent_op() is op and apply_once(patterns, switches_in(function)):
                 pruned_cfg(function.regions[0])
 

@@ -132,6 +132,12 @@ class LLVMFunction(_Linked, Function):
     def allows_invented_stores(self, op: Operation) -> bool:
         return "ext.single_threaded" in op.attributes
 
+    def allows_tail_recursion(self, op: Operation) -> bool:
+        return abi.NO_TAIL_CALLS not in op.attributes
+
+    def allows_switch_tables(self, op: Operation) -> bool:
+        return abi.NO_JUMP_TABLES not in op.attributes
+
     def is_entry_point(self, op: Operation) -> bool:
         return linkage.RUNS_ONCE in op.attributes
 

@@ -123,6 +123,44 @@ define i32 @after_a_table(ptr %p, i8 %byte) {
   ret i32 %v
 }
 
+; A load that may never have run says nothing of what the bytes hold, unless they are a scalar's.
+@bytes = global [4 x i8] zeroinitializer, align 4
+@count = global i32 0
+
+; CHECK-LABEL: @speculated
+; CHECK: load i32, ptr @count
+; CHECK: store float
+; CHECK: load i32, ptr @bytes
+define i32 @speculated(ptr %q, i32 %n, i1 %is_int) {
+entry:
+  br label %outer
+outer:
+  %i = phi i32 [0, %entry], [%next_i, %latch]
+  %f = sitofp i32 %i to float
+  %at = getelementptr float, ptr %q, i32 %i
+  store float %f, ptr %at, !tbaa !11
+  br label %inner
+inner:
+  %j = phi i32 [0, %outer], [%next_j, %step]
+  br i1 %is_int, label %read, label %step
+read:
+  %a = load i32, ptr @bytes, !tbaa !10
+  %b = load i32, ptr @count, !tbaa !10
+  %sum = add i32 %a, %b
+  br label %step
+step:
+  %by = phi i32 [1, %inner], [%sum, %read]
+  %next_j = add i32 %j, %by
+  %more = icmp slt i32 %next_j, %n
+  br i1 %more, label %inner, label %latch
+latch:
+  %next_i = add i32 %i, %next_j
+  %again = icmp slt i32 %next_i, 100
+  br i1 %again, label %outer, label %done
+done:
+  ret i32 %next_i
+}
+
 !0 = !{!"Simple C/C++ TBAA"}
 !1 = !{!"omnipotent char", !0, i64 0}
 !2 = !{!"int", !1, i64 0}
