@@ -102,6 +102,7 @@ _PASSES = {
     "unroll-loops": ("ssa-unroll", "ssa-unroll-fully"),
     "unswitch-loops": ("ssa-unswitch",),
     "loop-interchange": ("ssa-interchange",),
+    "tree-loop-distribute-patterns": ("ext-loop-idioms",),
 }
 _VECTOR_PASSES = {
     "vectorize tree-vectorize tree-loop-vectorize": ("ext-vectorize",),

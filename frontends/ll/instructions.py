@@ -90,7 +90,8 @@ def _forbids_library_calls(unit: Unit, header: Function) -> bool:
     stated = unit.with_groups(header.attributes)
     for name in ("memset", "memcpy"):
         is_defined = name in unit.functions and unit.functions[name].body_offset is not None
-        if is_defined or name in unit.aliases or f'"no-builtin-{name}"' in stated:
+        is_defined |= name in unit.aliases or name in unit.globals
+        if is_defined or f'"no-builtin-{name}"' in stated:
             return True
     return '"no-builtins"' in stated
 

@@ -164,10 +164,12 @@ CASES = "".join(f"case {number}: g({number * number}); break;" for number in ran
 VALUES = "".join(f"case {number}: return {number**3};" for number in range(8))
 
 
-def test_an_alias_of_memset_does_not_call_itself(tmp_path):
+def test_a_loop_stays_if_memset_is_not_that_of_the_library(tmp_path):
     alias = 'void *memset(void *, int, unsigned long) __attribute__((alias("f")));'
     assert "memset" in body(compiled(FILL, tmp_path), "f")
     assert "memset" not in body(compiled(FILL + alias, tmp_path), "f")
+    variable = "static int memset; int *g(void) { return &memset; }"
+    assert "memset" not in body(compiled(FILL + variable, tmp_path), "f")
 
 
 @pytest.mark.parametrize(
@@ -179,8 +181,9 @@ def test_an_alias_of_memset_does_not_call_itself(tmp_path):
         ("jump-tables", f"int f(int x) {{ switch (x) {{ {VALUES} }} return 0; }}", r"switch\."),
         ("unroll-loops", "void f(void) { for (int i = 0; i < 3; i++) g(i); }", r"(call g.*){2}"),
         ("tree-vectorize", "void f(int *p, int n) { while (n--) *p++ += 5; }", "paddd"),
+        ("tree-loop-distribute-patterns", FILL, "memset"),
     ],
-    ids=["jump", "recursion", "jump table", "table of values", "unrolling", "vectors"],
+    ids=["jump", "recursion", "jump table", "table of values", "unrolling", "vectors", "fill"],
 )
 def test_a_flag_switches_an_optimisation_off(feature, text, sign, tmp_path):
     def shows(*flags):
