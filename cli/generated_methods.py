@@ -6,15 +6,14 @@ The same text gives the same code, so no class can tell. Only our own command do
 
 import dataclasses
 import marshal
-import os
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 from typing import Any
 
-from ..runtime.cache import cache_root
+from ..runtime.cache import cache_root, read_trusted, write_whole
 
 _MOST_KEPT = 5000
 """With more, most belong to classes that have changed since, and the file starts anew."""
@@ -28,35 +27,20 @@ def _checksum(content: bytes) -> bytes:
 
 def _load(path: Path) -> dict[str, bytes]:
     """From each text to its marshalled code. A missing or damaged file has none."""
-    with suppress(OSError):
-        stored = path.read_bytes()
-        checksum, content = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
-        if content and checksum == _checksum(content):
-            compiled = marshal.loads(content)
-            return compiled if len(compiled) <= _MOST_KEPT else {}
-    return {}
+    stored = read_trusted(path)
+    checksum, content = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
+    compiled = marshal.loads(content) if content and checksum == _checksum(content) else {}
+    return compiled if len(compiled) <= _MOST_KEPT else {}
 
 
 def _save(path: Path, compiled: dict[str, bytes]) -> None:
-    """A cache that cannot be written only costs time."""
     content = marshal.dumps(compiled)
-    draft = path.with_name(f".{path.name}-{os.getpid()}")
-    with suppress(OSError):
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(_checksum(content) + content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    write_whole(path, _checksum(content) + content)
 
 
 @contextmanager
 def keeping_generated_methods() -> Iterator[None]:
-    try:
-        path = cache_root() / f"methods-{MAGIC_NUMBER.hex()}"
-    except RuntimeError:  # There is no home folder.
-        yield
-        return
+    path = cache_root() / f"methods-{MAGIC_NUMBER.hex()}"
     compiled = _load(path)
     known = len(compiled)
 

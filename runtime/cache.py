@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,7 +17,38 @@ _SEAL = ".sha256"
 def cache_root() -> Path:
     if chosen := os.environ.get("LOWERDECK_CACHE"):
         return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lowerdeck"
+    try:
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lowerdeck"
+    except RuntimeError:  # A user without a home, as in a container. Nothing can be kept there.
+        return Path(os.devnull, "lowerdeck")
+
+
+def is_trusted(status: os.stat_result) -> bool:
+    """What the cache holds is run. So it must be this user's, or root's, and closed to the rest."""
+    return status.st_uid in (os.geteuid(), 0) and not status.st_mode & stat.S_IWOTH
+
+
+def read_trusted(path: str | Path) -> bytes:
+    """Empty if the file is missing, or if someone else could have written it."""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        if is_trusted(os.fstat(file.fileno())):
+            return file.read()
+    return b""
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Or not at all, as on a full disk. A cache that cannot be written only costs time."""
+    from tempfile import mkstemp  # A run that only reads is spared it.
+
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, draft = mkstemp(prefix=f"{path.name}.", dir=path.parent)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(content)
+            os.replace(draft, path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
 
 
 def cache_entry(kind: str, inputs: Iterable[bytes | str]) -> Path:
@@ -30,6 +62,10 @@ def cached(kind: str, inputs: Iterable[bytes | str], build: Callable[[Path], obj
     It is built aside and renamed into place, so builds that race never see half of one.
     """
     folder = cache_entry(kind, inputs)
+    if _is_foreign(folder):
+        folder = folder.with_name(f"{folder.name}-{os.geteuid()}")
+    if _is_foreign(folder):
+        raise Error(f"another user can write {folder}; set LOWERDECK_CACHE to a folder of your own")
     if _is_intact(folder):
         return folder
     import tempfile
@@ -44,7 +80,7 @@ def cached(kind: str, inputs: Iterable[bytes | str], build: Callable[[Path], obj
         ) from None
     with scratch:
         fresh = Path(scratch.name, "fresh")
-        fresh.mkdir()
+        fresh.mkdir(0o755)
         build(fresh)
         (fresh / _SEAL).write_bytes(_seal(fresh))
         # Under the lock, no build takes away the sound entry that another has begun to use.
@@ -65,6 +101,13 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def _is_foreign(folder: Path) -> bool:
+    try:
+        return not is_trusted(folder.stat())
+    except OSError:
+        return False
 
 
 def _is_intact(folder: Path) -> bool:

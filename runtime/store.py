@@ -5,18 +5,21 @@ So builds that race need no lock, and a damaged entry is as good as none.
 """
 
 import os
+import re
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
 from ..diagnostics import Error
-from .cache import cache_root
+from .cache import cache_root, read_trusted, write_whole
 
 SIZE_VARIABLE = "LOWERDECK_CACHE_MB"
 DEFAULT_LIMIT = 256 << 20
 _SWEEPS = 16
 """How often the folder is measured while as many bytes are written as it may hold."""
 _BLOCK = 4096
+_ENTRY = re.compile(r"[0-9a-f]{40}(\.\w+)?")
+"""Or a draft of one. Any other file in the folder is not ours to delete."""
 
 
 def size_limit() -> int:
@@ -35,11 +38,7 @@ class Store:
 
     def get(self, key: bytes) -> bytes | None:
         path = self._path(key)
-        try:
-            with open(path, "rb", buffering=0) as file:
-                content = file.read()
-        except OSError:
-            return None
+        content = read_trusted(path)
         seal, data = content[:32], content[32:]
         if seal != sha256(key + data).digest():
             return None
@@ -48,13 +47,7 @@ class Store:
         return data
 
     def put(self, key: bytes, data: bytes) -> None:
-        from tempfile import NamedTemporaryFile  # A run that only reads is spared it.
-
-        with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with NamedTemporaryFile(dir=self._folder, delete=False) as file:
-                file.write(sha256(key + data).digest() + data)
-            os.replace(file.name, self._path(key))
+        write_whole(Path(self._path(key)), sha256(key + data).digest() + data)
         # The key is a throw of dice that needs no counter, which builds would have to share.
         if int.from_bytes(key[:8]) % max(self._limit // _SWEEPS, 1) < _on_disk(len(data)):
             with suppress(OSError):
@@ -67,12 +60,14 @@ class Store:
         found: list[tuple[os.stat_result, Path]] = []
         for path in self._folder.iterdir():
             with suppress(FileNotFoundError):
-                found.append((path.stat(), path))
+                if _ENTRY.fullmatch(path.name):
+                    found.append((path.stat(), path))
         room = self._limit * 3 // 4  # The rest is for what comes before the next sweep.
         for status, path in sorted(found, key=lambda each: -each[0].st_mtime_ns):
             room -= _on_disk(status.st_size)
             if room < 0:
-                path.unlink(missing_ok=True)
+                with suppress(OSError):  # It is gone, or another user's.
+                    path.unlink()
 
 
 def _on_disk(size: int) -> int:

@@ -28,6 +28,7 @@ from ..transforms.pipeline import single_passes
 from .debug_flags import DebugFlags
 from .features import check_without_c, unwanted_passes
 from .incremental.compiling import Compilation
+from .incremental.dependencies import file_of_module
 from .inserting import check_anchors
 from .languages import CXX, FROM_CORE, LANGUAGES, Input, language_of
 from .linking import binding_passes, is_library_code
@@ -169,7 +170,12 @@ class Build:
         """The assembly that `make` gives, which depends only on `inputs` and on this build."""
         if sum(map(len, inputs)) < _TINY_INPUT or (cache := self.code_cache()) is None:
             return make()
-        key = cache.key(self._described(), *inputs)
+        # Two scripts may each have a pass of one name, and a notebook may define one again.
+        inserted = inserted_passes(self.insertions)
+        files = [file_of_module(type(step).__module__) for step in inserted]
+        if None in files:
+            return make()
+        key = cache.key(self._described(), repr(files), *inputs)
         return (cache.find(key) or cache.make(key, make)).counted()
 
     def _described(self) -> str:

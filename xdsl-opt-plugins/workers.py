@@ -152,7 +152,11 @@ class Workers(Generic[Task, Result]):
         from concurrent.futures import ProcessPoolExecutor
 
         context = multiprocessing.get_context("fork")
-        free_cores = _this_worker.free_cores if _this_worker else context.Semaphore(self._jobs)
+        try:
+            free_cores = _this_worker.free_cores if _this_worker else context.Semaphore(self._jobs)
+        except OSError:  # A sandbox without /dev/shm.
+            self._jobs = 1
+            return
         worker = _Worker(self._work, self._monitor, free_cores)
         others = set(multiprocessing.active_children())
         self._pool = ProcessPoolExecutor(count, context, _start, (worker,))

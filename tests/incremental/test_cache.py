@@ -1,9 +1,11 @@
 """What a second build may take from the first. Each case plants a change that it must notice."""
 
 import logging
+import os
 import sys
 from hashlib import sha256
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
 
 import pytest
 from lowerdeck.cli.command import dispatch
@@ -11,7 +13,9 @@ from lowerdeck.plugins import building
 from lowerdeck.plugins.incremental import code_cache, dependencies
 from lowerdeck.plugins.workers import largest_first
 from lowerdeck.runtime import stamps
+from lowerdeck.runtime.cache import cached, is_trusted
 from lowerdeck.runtime.store import Store
+from lowerdeck.transforms.insertion import Insertion
 from support import need
 
 PROGRAM = """\
@@ -168,6 +172,39 @@ def test_a_cache_that_cannot_be_written_stops_nothing(build):
     assert build() == build()
 
 
+def test_a_user_without_a_home_can_build(build, monkeypatch):
+    def homeless():
+        raise RuntimeError("Could not determine home directory.")
+
+    monkeypatch.delenv("LOWERDECK_CACHE")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setattr(Path, "home", homeless)
+    assert build() == build()
+
+
+def test_what_others_could_have_written_is_not_used(build):
+    assembly, _, everything = build()
+    for path in Path("cache/code").iterdir():
+        path.chmod(0o666)
+    assert build() == (assembly, "", everything) and not build()[2]
+    built = cached("kind", [], lambda folder: None)
+    built.chmod(0o777)
+    assert cached("kind", [], lambda folder: None) != built
+    owned_by = {uid: SimpleNamespace(st_uid=uid, st_mode=0o644) for uid in (0, os.geteuid() + 1)}
+    assert [uid for uid, status in owned_by.items() if is_trusted(status)] == [0]
+
+
+def test_only_entries_are_deleted_and_no_draft_is_left(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path))
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/thesis.c").touch()
+    Store("code", 1).put(bytes(32), b"too large")
+    in_the_way = tmp_path / "code" / ("ff" * 20)
+    in_the_way.mkdir()
+    Store("code", 1 << 30).put(b"\xff" * 32, b"cannot be written")
+    assert sorted((tmp_path / "code").iterdir()) == [in_the_way, tmp_path / "code/thesis.c"]
+
+
 def test_a_bad_size_is_refused(build, monkeypatch, capsys):
     monkeypatch.setenv("LOWERDECK_CACHE_MB", "1G")
     assert dispatch(["build", "-S", "a.ll"]) == 1
@@ -250,3 +287,31 @@ def test_a_pass_with_effects_runs_each_time(loaded):
 def test_a_pass_that_logs_runs_each_time(loaded):
     edit("mine.py", "        pass", "        logging.warning('ran')")
     assert loaded()[1] == loaded()[1] == "WARNING:root:ran\n"
+
+
+SCRIPT = """\
+from xdsl.dialects.builtin import StringAttr
+from xdsl.passes import ModulePass
+
+class Mark(ModulePass):
+    name = "mark"
+    def apply(self, ctx, module):
+        list(module.ops)[-1].attributes["section"] = StringAttr("WORD")
+"""
+
+
+@pytest.mark.parametrize("files", [("a.py", "a.py"), ("a.py", "b.py"), (None, None)])
+def test_a_pass_of_a_script_or_a_notebook_is_told_from_its_namesake(files, build, monkeypatch):
+    for file, word in zip(files, ("first", "the_second"), strict=True):
+        main, text = ModuleType("__main__"), SCRIPT.replace("WORD", word)
+        if file is not None:
+            main.__file__ = file
+            Path(file).write_text(text)
+            os.utime(file, (0, 0))  # It was written before this process began.
+        monkeypatch.setitem(sys.modules, "__main__", main)
+        exec(text, vars(main))
+        dependencies.USERS_FILES.forget()
+        insertions = [Insertion("ssa-sink", (main.Mark(),))]
+        compiler = building.Build("aarch64", insertions=insertions, cache=True)
+        assert word in compiler.compile_file("a.ll")
+    dependencies.USERS_FILES.forget()

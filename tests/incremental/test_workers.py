@@ -1,5 +1,6 @@
 """`-j`."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -49,6 +50,14 @@ def test_nothing_is_forked_unless_asked(files, compiled, monkeypatch):
     monkeypatch.delattr(os, "fork")
     Build(c_flags=["-w"]).executable(files, Path("out"))
     assert compiled
+
+
+def test_a_system_without_semaphores_does_the_work_in_one_process(monkeypatch):
+    def refuse(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("multiprocessing.context.BaseContext.Semaphore", refuse)
+    assert largest_first(lambda number: os.getpid(), [1, 1, 1], 2) == [os.getpid()] * 3
 
 
 @pytest.mark.parametrize("command", ["build", "run", "cc"])

@@ -15,9 +15,15 @@ from typing import Any
 from ...runtime.cache import cache_root
 from ...runtime.stamps import STARTED, Stamp, is_newer, stamp_of
 
-_COUNTED_ALREADY = frozenset(("lowerdeck", "xdsl", "__main__", *sys.stdlib_module_names))
+_COUNTED_ALREADY = frozenset(("lowerdeck", "xdsl", *sys.stdlib_module_names))
 _REACHING_OUT = ("subprocess.", "socket.", "os.system", "os.exec", "os.posix_spawn", "os.fork")
 _WRITING = os.O_WRONLY | os.O_RDWR
+
+
+def file_of_module(name: str) -> str | None:
+    """None for one that has no file, such as a notebook."""
+    file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+    return os.path.abspath(file) if isinstance(file, str) and file != "<stdin>" else None
 
 
 @dataclass
@@ -68,8 +74,7 @@ class UsersFiles:
         for name in names:
             if name.partition(".")[0] in _COUNTED_ALREADY:
                 continue
-            file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
-            if isinstance(file, str) and (path := os.path.abspath(file)) not in self.stamps:
+            if (path := file_of_module(name)) and path not in self.stamps:
                 self.stamps[path] = stamp = stamp_of(path)
                 # We could not tell which of its two versions has been running.
                 self.is_complete &= not is_newer(stamp, imported_after)
