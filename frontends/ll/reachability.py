@@ -9,7 +9,10 @@ from ...dialects.llvm_syntax.tokens import NAME, name_of
 
 _SYMBOL = re.compile(rf'(@{NAME})|"[^"\n]*"|;.*')
 _ASSEMBLY = re.compile(r'\basm\b[^"\n]*"([^"]*)"')
+_TOP_LEVEL_ASSEMBLY = re.compile(r"^[ \t]*module\s+asm\b", re.MULTILINE)
 _WORD = re.compile(r"[A-Za-z_][\w.]*")
+_HIDES_NAMES = re.compile(r"\\(?:5C|\\|[89A-F])|\.(?:include|altmacro)\b", re.IGNORECASE)
+"""In assembly: a macro's parameter, a name that is not ASCII, or another file."""
 _ESCAPE = re.compile(r"\\[0-9A-Fa-f]{2}")
 _LINKAGE = re.compile(
     rf"\s*(?:@{NAME}\s*=\s*|define\s+)?(declare|external|extern_weak|internal|private)\b"
@@ -40,25 +43,29 @@ def _mentioned(text: str) -> set[str]:
     return names
 
 
+def _has_opaque_assembly(text: str) -> bool:
+    """Whether it may use a symbol that is not one of the words in a function's text."""
+    if "asm" not in text:
+        return False
+    return bool(_TOP_LEVEL_ASSEMBLY.search(text)) or any(
+        map(_HIDES_NAMES.search, _ASSEMBLY.findall(text))
+    )
+
+
 class _Program:
-    """At first, it has reached what the linker or assembly may find without a name in the IR."""
+    """At first, it has reached what the linker may find without a name in the IR."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.definitions: dict[_Place, _Definition] = {}
         self.exported: dict[str, list[_Place]] = {}
         self.reached: set[_Place] = set()
         roots: list[_Place] = []
-        assembly: list[tuple[int, str]] = []
         for number, text in enumerate(texts):
             for entity in outline(text):
-                if entity.text.lstrip().startswith("module"):
-                    assembly.append((number, entity.text))
-                elif entity.text[0] != "!" and entity.name and entity.name[0] == "@":
+                if entity.text[0] != "!" and entity.name and entity.name[0] == "@":
                     place = number, entity.name[1:].removeprefix("\x01")
                     roots += [place] if self._add(place, entity) else ()
         self.reach(roots)
-        for number, text in assembly:
-            self.reach(place for name in _mentioned(text) for place in self._meant(number, name))
 
     def _add(self, place: _Place, entity: Entity) -> bool:
         """Says whether it is a root."""
@@ -87,10 +94,11 @@ class _Program:
         return [place for place in self.definitions if place not in self.reached]
 
     def is_needed(self, place: _Place, library: Container[str]) -> bool:
-        """By the library, or for the linker to report a symbol that nothing defines."""
+        """By the library; by assembly, where `$` may be part of a word or not; or for the linker
+        to report a symbol that nothing defines."""
         number, name = place
         text, is_local = self.definitions[place]
-        if not is_local and (name.startswith("_") or name in library):
+        if "$" in name or (not is_local and (name.startswith("_") or name in library)):
             return True
         return not all(
             self._meant(number, each) or each in library or each.startswith("llvm.")
@@ -106,8 +114,10 @@ def unreachable(
     `library_symbols` gives those that the libraries define or use, if it can. Names that start with
     an underscore belong to the system, so any part of it may use them.
     """
-    program = _Program(texts)
     dead = [set[str]() for _ in texts]
+    if any(map(_has_opaque_assembly, texts)):
+        return dead
+    program = _Program(texts)
     if "main" not in program.exported:
         return dead
     for name, places in program.exported.items():

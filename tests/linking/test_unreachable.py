@@ -29,6 +29,10 @@ def function(name, body="", before="", after=""):
         ("@a = alias void (), ptr @f\n" + function("f"), set()),
         ("@llvm.used = appending global [1 x ptr] [ptr @f]\n" + function("f"), set()),
         ('module asm "\\09jmp f"\n' + function("f"), set()),
+        ('module asm ".irp n,1; jmp f\\5Cn; .endr"\n' + function("f1"), set()),
+        (function("_g", 'call void asm ".include \\22calls.s\\22", ""()') + function("f"), set()),
+        (function("_g", 'call void asm "call a$$b", ""()') + function("a$b"), set()),
+        (function("_g", 'call void asm "call \\C3\\A9", ""()') + function('"\\C3\\A9"'), set()),
         (function("_g", 'call void asm sideeffect "call f@PLT", ""()') + function("f"), set()),
         ('@_s = global { [1 x i8], ptr, [1 x i8] } { [1 x i8] c"@", ptr @"f", [1 x i8] c"x" }\n'
          + function("f"), set()),
