@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeAlias
 from xdsl.ir import SSAValue
 
 from ..diagnostics import Error
-from ..dialects.mach import Flagged, FuncOp, Machine, Reg, RegisterClass, machine_of
+from ..dialects.mach import Convention, Flagged, FuncOp, Machine, Reg, RegisterClass, machine_of
+from ..dialects.mach.tables.registers import listed_in
 
 Register: TypeAlias = str | Reg | SSAValue | Flagged
 """A physical register's name, or a field of an instruction, with its subregister index."""
@@ -108,6 +109,8 @@ class RegisterFile:
         """The units of classes that a call of this convention does not keep."""
         if convention not in self._clobbered:
             rules = self.machine.conventions.get(convention)
+            if (listed := listed_in(convention)) is not None:
+                rules = Convention(tuple(listed))
             if rules is None:
                 raise Error(f"unknown calling convention `{convention}`")
             kept = self.units_of([*rules.callee_saved, *rules.reserved, *self.machine.reserved])

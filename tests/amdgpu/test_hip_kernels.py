@@ -35,6 +35,29 @@ def test_the_samples_are_as_good_as_llvms(sweep):
             assert_as_good(*reversed(result), (name, gpu))
 
 
+@pytest.mark.parametrize(("name", "gpu"), [("calls", "gfx908"), ("top_k", "gfx1201")])
+def test_nested_calls_and_copies_of_tuples_are_as_good_as_llvms(name, gpu):
+    need("clang-22", "llc-22", "llvm-mc-22")
+    theirs, ours = compare_hip(OURS / f"{name}.hip", gpu)
+    assert_as_good(ours, theirs, name)
+
+
+def test_nested_calls_compute_the_same_after_llcs_prologue():
+    def result(module):
+        a, weights = np.random.default_rng(0).integers(-1, 2, (2, 1 << 13)).astype(np.float16)
+        out = np.zeros(1 << 12, np.float32)
+        run_kernel(module, [a, weights, out, 2], "k", threads=64)
+        return out
+
+    module = amdgpu.stopped(hip_ir(OURS / "calls.hip", "gfx908"), "gfx908", "2", amdgpu.START)
+    expected = result(module)
+    allocated = amdgpu.write_mir(amdgpu.transform(module, PIPELINE))
+    assert expected.any() and "CustomRegMask" in allocated
+    flags = "-x=mir", "-start-after=virtregrewriter,2", "-stop-after=branch-relaxation"
+    assert_array_equal(result(module), expected)
+    assert_array_equal(result(amdgpu.stopped(allocated, "gfx908", "2", *flags)), expected)
+
+
 def written_vector_registers(function):
     results = (each for op in function.instructions() for each in op.form.registers)
     words = (word for each in results if each.flags & mach.DEF for word in physical_words(each))

@@ -27,6 +27,7 @@ from .known_calls import (
     changed_registers,
     final_forms,
     known_calls,
+    spare_vgprs,
 )
 from .loop_splitting import SplitAtLoops, UndoSplit
 from .reserve_wwm_regs import lane_carriers
@@ -131,10 +132,11 @@ class AllocateVGPRsPass(MachinePass):
         calls, originals = known_calls(function), dict[Instr, mach.Form]()
         apply_once([NarrowCall(calls, originals)], calls)
         allocate_per_lane(function, _read_by_all_lanes(function), self.check)
+        spare = spare_vgprs(function)
+        changed = None if envelope.is_kernel(function) else changed_registers(function, spare)
         if originals:
-            forms = final_forms(function, originals)
+            forms = final_forms(function, originals, spare)
             apply_once([PassThroughCall(forms)], list(forms))
-        changed = None if envelope.is_kernel(function) else changed_registers(function)
         if changed is not None:
             RecordChangedRegisters(function, changed).apply()
         liveness = Liveness(function, slots=False, accesses=AccessTable(function))

@@ -8,13 +8,16 @@ llc makes the pairs after allocation, from whatever registers it is given.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from ...dialects.gcn.banks import description_of
 from ...dialects.mach import Reg
 from ..mach.allocator import Assignment
 from ..mach.allocator.joining import Copies
+from ..mach.allocator.occupancy import Occupancy
 from ..mach.allocator.problem import STEP, BasicBlock
+from ..mach.allocator.variables import Piece
 from ..mach.numbering import Numbering
 
 _EITHER = "FMAC_F32 MUL_F32 ADD_F32 SUB_F32 SUBREV_F32 MAX_F32 MIN_F32 MOV_B32"
@@ -120,24 +123,49 @@ class DualIssue:
 
     def recolour(self, closed: int) -> None:
         """A value moves to a free register in a better bank, unless a copy would then remain."""
+        for name in list(self.copies.of):
+            self._move_apart(name, closed)
         for _ in range(_ROUNDS):
             if not sum(self._move(name, closed) for name in self.pairs):
                 break
 
-    def _move(self, name: int, closed: int) -> bool:
-        occupancy, variable = self.assignment.occupancy, self.assignment.variables[name]
+    def _movable(self, name: int) -> Piece | None:
+        variable = self.assignment.variables[name]
         if variable is None or len(variable.pieces) != 1 or variable.unit is None:
+            return None
+        return variable.pieces[0] if all(map(self.copies.remains, self.copies.of[name])) else None
+
+    def _copied_tuples(self, name: int) -> int:
+        """The units at the other ends of a value's copies of several words."""
+        units = 0
+        for copy in self.copies.of[name]:
+            other = self.assignment.variables[copy.second if name == copy.first else copy.first]
+            if copy.width > _HALVES and other is not None and other.unit is not None:
+                units |= (1 << other.choices.width) - 1 << other.unit
+        return units
+
+    def _move_apart(self, name: int, closed: int) -> None:
+        """Between tuples that overlap, each move must wait for another, so few of them pair up."""
+        if (piece := self._movable(name)) is not None:
+            others = self._copied_tuples(name)
+            if not Occupancy.outside(piece, [piece.unit or 0], others):
+                self._take_first(piece, piece.variable.choices.units, closed | others)
+
+    def _move(self, name: int, closed: int) -> bool:
+        if (piece := self._movable(name)) is None:
             return False
-        if not all(map(self.copies.remains, self.copies.of[name])):
-            return False
-        period, old, [piece] = _HALVES * max(_BANKS.values()), variable.unit, variable.pieces
+        period, old = _HALVES * max(_BANKS.values()), piece.unit or 0
         scores = {unit: self._score(name, unit) for unit in range(0, period, _HALVES)}
-        better = [u for u in variable.choices.units if scores[u % period] > scores[old % period]]
-        if not better:
-            return False
+        units = piece.variable.choices.units
+        better = [unit for unit in units if scores[unit % period] > scores[old % period]]
         better.sort(key=lambda unit: -scores[unit % period])
+        return bool(better) and self._take_first(piece, better, closed | self._copied_tuples(name))
+
+    def _take_first(self, piece: Piece, units: Sequence[int], closed: int) -> bool:
+        """It stays where it is if none of them is free."""
+        occupancy, old = self.assignment.occupancy, piece.unit or 0
         occupancy.unassign(piece)
-        unit = occupancy.first_free(piece, better, closed | occupancy.clobbered(piece.ranges))
+        unit = occupancy.first_free(piece, units, closed | occupancy.clobbered(piece.ranges))
         occupancy.assign(piece, old if unit is None else unit)
         return unit is not None
 

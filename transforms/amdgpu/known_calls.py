@@ -6,6 +6,7 @@ first in MIR, so each is allocated before its callers, unless they are in a cycl
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -14,7 +15,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ...analysis.liveness import AccessTable, Liveness
 from ...analysis.registers import register_file
 from ...dialects import mach
-from ...dialects.gcn import WWMState, words_of
+from ...dialects.gcn import TARGET, WWMState, envelope, words_of
 from ...dialects.gcn.banks import Bank, bank_of
 from ...dialects.gcn.lanes import physical_words
 from ...dialects.gcn.machine import (
@@ -25,7 +26,7 @@ from ...dialects.gcn.machine import (
     VGPRS,
     GCNMachine,
 )
-from ...dialects.gcn.subtarget import Subtarget
+from ...dialects.gcn.subtarget import VGPR_COUNT, Subtarget
 from ...dialects.mach import (
     DEAD,
     DEF,
@@ -37,6 +38,7 @@ from ...dialects.mach import (
     RegisterList,
     mir_yaml,
 )
+from ...dialects.mach.tables.registers import custom_mask
 from ...rewriting import Pattern, Rewriter
 from ...rewriting.planned import FunctionRewrite
 
@@ -45,6 +47,7 @@ CHANGED = "gcn.changed_registers"
 
 _FOR_AGPR_COPIES = 3
 """The VGPRs through which llc may copy gfx908's AGPRs."""
+_SGPRS = tuple(f"sgpr{n}" for n in range(106))
 _SCRATCH_VGPRS = tuple(each for each in VGPRS if each not in CALLEE_SAVED_VGPRS)
 
 
@@ -106,8 +109,48 @@ class PassThroughCall(Pattern):
             rewriter.notify_op_modified(op)
 
 
-def final_forms(function: FuncOp, originals: dict[Instr, mach.Form]) -> dict[Instr, mach.Form]:
+def _named_words(function: FuncOp) -> set[str]:
+    operands = (each for op in function.instructions() for each in op.form.registers)
+    return {word for each in operands for word in physical_words(each)}
+
+
+def _whole_wave_words(function: FuncOp) -> int:
+    return sum(len(words_of(each)) for each in WWMState.of(function).reserved)
+
+
+def spare_vgprs(function: FuncOp) -> list[str]:
+    """Low VGPRs that neither an allocated function nor its narrowed calls touch.
+
+    llc moves whole-wave registers, and saves the frame pointer, to the lowest VGPRs that every
+    call's mask keeps. By the convention's those start at v40, which can cost waves.
+    """
+    masks = {op.form.clobbers.name for op in function.instructions() if op.form.clobbers}
+    if masks != {AS_LISTED}:
+        return []
+    named = _named_words(function)
+    free = (each for each in VGPRS[: VGPRS.index(CALLEE_SAVED_VGPRS[0])] if each not in named)
+    frame_pointers = 0 if envelope.is_kernel(function) else 1
+    return list(islice(free, _whole_wave_words(function) + frame_pointers))
+
+
+def _also_keeping(mask: Clobbers, spare: Sequence[str], function: FuncOp) -> Clobbers:
+    """Of the thousands of tuples that it keeps, it lists those that the function could ask for."""
+    table = mach.register_table(TARGET)
+    assert table is not None
+    lost = table.clobbered(mask.name) - table.units_of(spare)
+    named = (each.name for op in function.instructions() for each in op.form.registers)
+    wholes = {*_SGPRS, *VGPRS[:VGPR_COUNT], *AGPRS, *(x for x in named if isinstance(x, str))}
+    parts = (part for each in wholes if each in table for part in table.subregisters(each).values())
+    known = (each for each in {*wholes, *parts} if each in table)
+    return Clobbers(custom_mask(sorted(x for x in known if lost.isdisjoint(table.units(x)))))
+
+
+def final_forms(
+    function: FuncOp, originals: dict[Instr, mach.Form], spare: Sequence[str]
+) -> dict[Instr, mach.Form]:
     """Of the calls that `NarrowCall` has changed, now that the function is allocated."""
+    masks = {old.clobbers for old in originals.values() if old.clobbers}
+    final = {each: _also_keeping(each, spare, function) if spare else each for each in masks}
     found: dict[Instr, mach.Form] = {}
     file = register_file(function)
     liveness = Liveness(function, slots=False, accesses=AccessTable(function))
@@ -118,12 +161,12 @@ def final_forms(function: FuncOp, originals: dict[Instr, mach.Form]) -> dict[Ins
                 names = file.words_covering(kept)
                 added = (Reg(name, IMPLICIT | role) for role in (0, DEF) for name in names)
                 pairs = zip(old.data, op.form.data, strict=False)
-                fields = (was if type(was) is Clobbers else now for was, now in pairs)
+                fields = (final[was] if type(was) is Clobbers else now for was, now in pairs)
                 found[op] = mach.form_of((*fields, *added))
     return found
 
 
-def changed_registers(function: FuncOp) -> tuple[str, ...] | None:
+def changed_registers(function: FuncOp, spare: Sequence[str]) -> tuple[str, ...] | None:
     """Those that a call of an allocated function can change, or None if that could be any."""
     subtarget = Subtarget.of(function)
     # Another definition may be linked, or llc may need VGPRs to address the frame.
@@ -131,8 +174,7 @@ def changed_registers(function: FuncOp) -> tuple[str, ...] | None:
         mir_yaml.records(function, key) for key in ("stack", "fixedStack")
     ):
         return None
-    operands = (each for op in function.instructions() for each in op.form.registers)
-    named = {word for each in operands for word in physical_words(each)}
+    named = _named_words(function)
     for changed in known_calls(function).values():
         if changed is None:
             return None
@@ -140,7 +182,7 @@ def changed_registers(function: FuncOp) -> tuple[str, ...] | None:
     if subtarget.generation.shares_file_with_agprs and not named.isdisjoint(CALLEE_SAVED_AGPRS):
         return None  # llc would save those in any VGPRs.
     # llc takes the lowest free VGPRs for whole-wave values, and may save VGPRs in the lowest AGPRs.
-    whole_wave = sum(len(words_of(each)) for each in WWMState.of(function).reserved)
+    whole_wave = max(_whole_wave_words(function), len(spare))
     copies = subtarget.generation.copies_agprs_through_vgpr and Bank.AGPR in map(bank_of, named)
     saves = whole_wave + len(named.intersection(CALLEE_SAVED_VGPRS))
     for registers, count in (

@@ -12,6 +12,7 @@ from ...dialects.gcn.machine import AGPRS, CALLEE_SAVED_VGPRS, VGPRS
 from ...dialects.gcn.subtarget import Subtarget
 from ...dialects.mach import FuncOp, Machine
 from ...dialects.mach.llc_stage import Stage
+from ...dialects.mach.tables.registers import listed_in
 from ..mach.stage import MachinePass
 from .stage import NameTheGPU, prepare
 
@@ -37,7 +38,9 @@ class Usage:
         writes = [op for op in ops if type(op) is gcn.SPILL_LANE]
         used = {word for op in ops for each in op.form.registers for word in physical_words(each)}
         reserved = WWMState.of(function).reserved
-        vgprs = _packed_count(used, reserved, any(op.form.clobbers for op in ops))
+        masks = {op.form.clobbers.name for op in ops if op.form.clobbers}
+        kept = set(VGPRS).intersection(*(listed_in(each) or CALLEE_SAVED_VGPRS for each in masks))
+        vgprs = _packed_count(used, reserved, kept)
         agprs = max((n + 1 for n, name in enumerate(AGPRS) if name in used), default=0)
         return Usage(
             vgprs=vgprs,
@@ -60,14 +63,10 @@ class Usage:
         )
 
 
-def _packed_count(used: set[str], reserved: tuple[str, ...], has_calls: bool) -> int:
+def _packed_count(used: set[str], reserved: tuple[str, ...], kept_by_calls: set[str]) -> int:
     """LLVM's prologue moves whole-wave registers down to the lowest ones that nothing touches."""
     numbers = {number for number, name in enumerate(VGPRS) if name in used}
-    holes = (
-        n
-        for n, name in enumerate(VGPRS)
-        if n not in numbers and (name in CALLEE_SAVED_VGPRS or not has_calls)
-    )
+    holes = (n for n, name in enumerate(VGPRS) if n not in numbers and name in kept_by_calls)
     movable = sorted((VGPRS.index(each) for each in reserved if each in VGPRS), reverse=True)
     for number, hole in zip(movable, list(holes), strict=False):
         if hole >= number:

@@ -19,6 +19,16 @@ from .records import Records
 _CUSTOM_MASK = "CustomRegMask("
 
 
+def custom_mask(kept: Iterable[str]) -> str:
+    """MIR's spelling of a register mask that lists what a call keeps."""
+    return f"{_CUSTOM_MASK}{','.join(f'${each}' for each in kept)})"
+
+
+def listed_in(mask: str) -> list[str] | None:
+    """None for a mask that has a name."""
+    return re.findall(r"\$(\w+)", mask) if mask.startswith(_CUSTOM_MASK) else None
+
+
 class RegisterDescription(NamedTuple):
     units: tuple[int, ...]
     lanes: tuple[int, ...]
@@ -151,9 +161,8 @@ class RegisterTable:
 
     def _clobbered(self, mask: str) -> frozenset[int]:
         """The units that a call with this register mask does not keep."""
-        if mask.startswith(_CUSTOM_MASK):
-            kept = self.units_of(re.findall(r"\$(\w+)", mask))
-            return frozenset(range(self.unit_count)) - kept
+        if (kept := listed_in(mask)) is not None:
+            return frozenset(range(self.unit_count)) - self.units_of(kept)
         return frozenset(self._records.numbers(self._record("mask", mask, "register mask")))
 
 
