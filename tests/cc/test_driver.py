@@ -44,6 +44,15 @@ def test_inputs_of_every_kind_become_one_program(cc):
     assert run("./a.out", check=False).returncode == 31
 
 
+@pytest.mark.parametrize(
+    ("flags", "is_fused"), [("-O2", True), ("-O0", False), ("-O2 -ffp-contract=off", False)]
+)
+def test_a_product_and_a_sum_are_fused_when_optimising(cc, flags, is_fused):
+    write(sum_c="double f(double a, double b, double c) { return a * b + c; }")
+    cc(f"{flags} --target=aarch64-linux-gnu -S sum.c")
+    assert ("fmadd" in Path("sum.s").read_text()) == is_fused
+
+
 def test_standard_input_and_output():
     assembly = run("lowerdeck-cc", "-xc", "-", "-S", "-o", "-", stdin=Path("main.c").read_text())
     Path("main.s").write_text(assembly.stdout)

@@ -32,6 +32,8 @@ class OurCode:
         self, line: CommandLine, insertions: Sequence[Insertion], jobs: int = 1, cache: bool = False
     ) -> None:
         defaults = [] if line.level in ("0", "1", "g") else ["-fstrict-aliasing"]  # As GCC has it.
+        if line.level != "0":
+            defaults.append("-ffp-contract=on")
         build = Build(
             line.tools.cpu,
             optimize=line.level != "0",
