@@ -168,6 +168,10 @@ class Walk:
         return self.references[0].subscripts
 
     @property
+    def moving_subscripts(self) -> int:
+        return sum(bool(index.step.terms) for index in self.indices)
+
+    @property
     def stride(self) -> int | None:
         """The bytes from one iteration to the next, if that is a constant."""
         steps = [index.step.constant for index in self.indices]

@@ -122,7 +122,7 @@ class StrengthReducePass(LoopPass):
         return cheapen_test(counter, never_wraps, pointers, workspace)
 
     def _pays(self, walk: Walk, evolution: Evolution) -> bool:
-        if walk.stride is None and sum(bool(index.step.terms) for index in walk.indices) > 1:
+        if walk.stride is None and walk.moving_subscripts > 1:
             return False
         if not walk.is_steady and len(evolution.loop.blocks) > 8 * len(walk.references):
             return False

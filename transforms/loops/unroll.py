@@ -126,6 +126,8 @@ class UnrollFullyPass(LoopPass):
             return size_of_blocks(evolution.loop.blocks) + _LOOP_SETUP
         if temperature is Temperature.HOT:
             return self.budget
+        if evolution.loop.parent is not None:  # What it loads and stores may leave that loop too.
+            return self.budget * 2 // 3
         return self.budget // (2 if any(map(_accesses_slot, ops)) else 3)
 
 

@@ -10,6 +10,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from ...analysis.folding import exact_log2
 from ...analysis.induction import Affine, Evolution
 from ...analysis.loops import Loop
+from ...analysis.strides import walks
 from ...analysis.trip_count import Counter, Order, latch_counter
 from ...dialects.interfaces import (
     Operator,
@@ -20,7 +21,7 @@ from ...dialects.interfaces import (
     operator_of,
     promise_no_signed_wrap,
 )
-from ...ir import operands_of, ops_of, users_of
+from ...ir import block_of, operands_of, ops_of, users_of
 from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.edges import keep_arguments
@@ -28,8 +29,10 @@ from ..ssa.edit.ops import move_before
 from .copying import is_brief
 from .expansion import add_variable, expand, set_test
 from .loop_pass import LoopPass, LoopRewrite, NormalizeLoop, Workspace
+from .strength_reduction import WalkByPointer
 
 _MOST_PRODUCTS = 3
+_MOST_COLUMNS = 8
 
 
 @dataclass(eq=False, repr=False)
@@ -86,6 +89,24 @@ class WidenSignedCounter(LoopRewrite):
         _drop(self.narrow, wide, 0, builder, rewriter)
 
 
+@dataclass(eq=False, repr=False)
+class AddWideTwin(WidenSignedCounter):
+    """Counts in 64 bits as well, for extensions that are multiplied by the length of a row.
+
+    The narrow counter stays to end the loop. Its twin goes when pointers replace the products.
+    """
+
+    def carry_out(self, rewriter: Rewriter) -> None:
+        evolution, builder = self.evolution, self.before_loop()
+        first = builder.resize(evolution.initial[self.narrow], i64, Operator.SEXT)
+        wide, _ = add_variable(builder, evolution, first, self.step)
+        for op, gap in self.extensions.items():
+            extended = _plus(builder.before(op), wide, gap)
+            for product in _scalings(op, evolution.loop):
+                rewriter.set_operand(product, operands_of(product).index(op.results[0]), extended)
+            rewriter.erase_if_dead(op.results)
+
+
 def _plus(builder: Builder, value: SSAValue, number: int) -> SSAValue:
     return builder.compute(Operator.ADD, value, number) if number else value
 
@@ -120,12 +141,20 @@ class WidenCountersPass(LoopPass):
     """Count in 64 bits where an `unsigned` counter is a subscript and cannot wrap.
 
     Its addresses are then affine. Those such as `a[k * n + j]` may wrap and so are not, but in an
-    innermost loop their products become sums. With `signed` it widens the `int` counters instead,
-    for a CPU that pays for each sign extension.
+    innermost loop their products become sums. A pointer steps down a column of a variable-length
+    array there. With `signed` it widens the `int` counters instead, for a CPU that pays for each
+    sign extension.
     """
 
     name = "ssa-widen-counters"
-    patterns = (WidenCounter, WidenSignedCounter, StepProduct, NormalizeLoop)
+    patterns = (
+        WidenCounter,
+        WidenSignedCounter,
+        AddWideTwin,
+        WalkByPointer,
+        StepProduct,
+        NormalizeLoop,
+    )
 
     signed: bool = False
 
@@ -136,6 +165,10 @@ class WidenCountersPass(LoopPass):
             for argument in [each for each in evolution.loop.header.args if each.type == i32]:
                 _widen_signed(argument, evolution.loop, workspace)
             return
+        for argument in () if evolution.loop.children else evolution.loop.header.args:
+            if argument.type == i32 and _add_twin(argument, evolution, workspace):
+                _walk_down_columns(Evolution(evolution.loop), workspace)
+                evolution = Evolution(evolution.loop)
         products = [] if evolution.loop.children else _wrapping_products(evolution)
         for value in products[:_MOST_PRODUCTS]:
             if (affine := evolution.affine(value)) is not None and affine.step.terms:
@@ -156,6 +189,34 @@ def _widen_signed(argument: BlockArgument, loop: Loop, workspace: Workspace) -> 
         evolution = Evolution(loop)
         if step := _exact_gap(argument, evolution.next[argument]):
             WidenSignedCounter(evolution, workspace, argument, step, exact).apply()
+
+
+def _add_twin(argument: BlockArgument, evolution: Evolution, workspace: Workspace) -> bool:
+    if not (step := _exact_gap(argument, evolution.next[argument])):
+        return False
+    scaled = (op for op in _extensions(argument, Operator.SEXT) if _scalings(op, evolution.loop))
+    gaps = {op: _exact_gap(argument, op.operands[0]) for op in scaled}
+    exact = {op: gap for op, gap in gaps.items() if gap is not None}
+    return bool(exact) and AddWideTwin(evolution, workspace, argument, step, exact).apply()
+
+
+def _walk_down_columns(evolution: Evolution, workspace: Workspace) -> None:
+    """Now, because after unrolling each copy of an access would need a pointer of its own."""
+    found = walks(evolution, latch_counter(evolution))
+    columns = [walk for walk in found if walk.stride is None and walk.moving_subscripts == 1]
+    for walk in columns[:_MOST_COLUMNS]:
+        references = sorted(walk.references, key=lambda each: each.offset)
+        WalkByPointer(evolution, workspace, walk, references).apply()
+
+
+def _scalings(extension: Operation, loop: Loop) -> list[Operation]:
+    """The loop's products of it with a value from outside that is no constant."""
+    return [
+        op
+        for op in dict.fromkeys(users_of(extension.results[0]))
+        if operator_of(op) is Operator.MUL and op.parent in loop
+        if any(block_of(each) not in loop and integer_of(each) is None for each in operands_of(op))
+    ]
 
 
 def _exact_gap(argument: SSAValue, value: SSAValue) -> int | None:
