@@ -3,6 +3,7 @@
 from ....rewriting.rules import *
 
 _both, _either = and_(x, y), or_(x, y)
+_masked_alike = single_use(and_(x, y)), single_use(and_(x, z))
 _LOGIC = [
     rule("and-zero", and_(x, 0), 0),
     rule("and-ones", and_(x, ones), x),
@@ -25,6 +26,9 @@ _LOGIC = [
     rule("xor-twice", xor(xor(x, c), d), xor(x, c ^ d)),
     rule("xor-self", xor(x, x), 0),
     rule("xor-back", xor(xor(x, y), x), y),
+    # The rounds of MD5 and SHA are written so.
+    rule("or-with-common-mask", or_(*_masked_alike), and_(x, or_(y, z))),
+    rule("xor-with-common-mask", xor(*_masked_alike), and_(x, xor(y, z))),
 ]
 
 _is_register = (bits(x) == 32) | (bits(x) == 64)
