@@ -21,15 +21,15 @@ NEVER = r"""
     | frontends\.(mlir|mir|java) | targets\.(dwarf|page|ll|mir|x86\.encoding) | vm
     | frontends\.ll\.(\w*intrinsics|atomics|long_double|inline_assembly)
     | transforms\.ext\.(halves|invokes|legalize\.splitter|vectors\.(folds|splitting))
-    | transforms\.lir\.selection\.vectors
+    | transforms\.lir\.selection\.vectors | transforms\.(loops\.\w+|ssa\.(inline|gvn|ranges))
 """
 ONLY_WHEN_OPTIMISING = r"""
-    transforms\.(loops\.\w+|ssa\.(algebra|inline|gvn)|mach\.propagate_copies|lir\.fold_loads)
+    transforms\.(ssa\.algebra|mach\.propagate_copies|lir\.fold_loads)
 """
 
 
 @pytest.mark.parametrize(
-    ("source", "level", "most"), [("empty.ll", "-O0", 315), ("empty.sy", "-O2", 405)]
+    ("source", "level", "most"), [("empty.ll", "-O0", 313), ("empty.sy", "-O2", 337)]
 )
 def test_an_empty_program_imports_little(source, level, most, tmp_path):
     (tmp_path / "empty.ll").write_text("define i32 @main() {\n  ret i32 0\n}\n")
