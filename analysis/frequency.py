@@ -95,6 +95,8 @@ class Frequencies:
     def _by_shape(self, terminator: Operation) -> list[float] | None:
         """Throws are rare, and a loop goes on, unless most of a switch's cases leave it."""
         loop, targets = self.forest.loop_of(terminator.parent), successors_of(terminator)
+        if loop is None and not self._doomed and is_conditional(terminator):
+            return None
         are_exits = [loop is not None and target not in loop for target in targets]
         leaves_loop = _LEAVES_LOOP if 2 * sum(are_exits) <= len(targets) else 1.0
         weights: list[float] = []

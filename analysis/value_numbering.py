@@ -27,7 +27,7 @@ from ..dialects.interfaces import (
     operator_of,
     width_of,
 )
-from ..ir import operands_of, ops_of, successors_of
+from ..ir import operands_of, ops_of, successors_of, type_of
 from .cfg import Edge
 from .conditions import IMPLIED, comparison_of, deciding_edge, values_on
 from .dominators import DominatorTree
@@ -59,6 +59,7 @@ class ValueNumbering:
         self._learnt: list[list[SSAValue]] = []
         self._forms = shared(_Forms)
         self._intern = self._forms.number
+        self._flag = self._intern(i1)
         self._pooled = self._distinct_constants()
 
     def walk(self) -> Iterator[Operation]:
@@ -129,7 +130,8 @@ class ValueNumbering:
     def key(self, op: Operation) -> Hashable:
         if (operator := operator_of(op)) is not None and len(operands_of(op)) == ARITY[operator]:
             (result,) = op.results
-            return _operator_key(operator, [*map(id, operands_of(op))], self._intern(result.type))
+            type_ = self._intern(type_of(result))
+            return _operator_key(operator, [*map(id, operands_of(op))], type_)
         operands = [*map(id, operands_of(op))]
         if successors_of(op):
             del operands[branch_of(op).own_operand_count(op) :]
@@ -166,7 +168,7 @@ class ValueNumbering:
                     self._learn(left, other)
 
     def _decide(self, operator: Operator, left: SSAValue, right: SSAValue, truth: int) -> None:
-        key = _operator_key(operator, [id(left), id(right)], self._intern(i1))
+        key = _operator_key(operator, [id(left), id(right)], self._flag)
         if (leaders := self._leaders.get(key)) is None:
             self._remember(key, truth)
         elif not isinstance(leaders, int):
@@ -196,7 +198,7 @@ class _Forms:
     def of(self, op: Operation) -> int:
         names, values = [*op.properties, *op.attributes], [*op.properties.values()]
         values += op.attributes.values()
-        types = [result.type for result in op.results]
+        types = [*map(type_of, op.results)]
         identity = (type(op), *names, *map(id, values), *map(id, types))
         if (known := self._ops.get(identity)) is None:
             promises = PROMISES[type(op)]

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 
-from xdsl.dialects.builtin import DenseArrayBase, i32
+from xdsl.dialects.builtin import BytesAttr, DenseArrayBase, i32
 from xdsl.ir import Operation, SSAValue
 
 from ...ir import links, operands_of, successors_of
@@ -41,7 +41,9 @@ class Exit(Enum):
 @lru_cache(maxsize=4096)
 def dense_sizes(sizes: tuple[int, ...]) -> DenseArrayBase:
     """An interned `array<i32: ...>`, as xDSL stores the lengths of groups of operands."""
-    return DenseArrayBase.from_list(i32, sizes)
+    if max(sizes, default=0) >> 31:  # Only a weight can be so large. Wrapping each is slow.
+        return DenseArrayBase.from_list(i32, sizes)
+    return DenseArrayBase(i32, BytesAttr(i32.pack(sizes)))
 
 
 def read_sizes(attribute: object) -> Sequence[int]:

@@ -184,7 +184,7 @@ def operator_of(op: Operation) -> Operator | None:
     for value in (*op.results, *operands_of(op)) if operator is _BITCAST else op.results:
         if type(type_of(value)) is VectorType:
             return None
-    return operator if type(operator) is Operator else operator(op)  # pyright: ignore[reportCallIssue]
+    return operator if isinstance(operator, Operator) else operator(op)
 
 
 def lane_operator_of(op: Operation) -> Operator | None:

@@ -12,7 +12,7 @@ from xdsl.ir import Block, OpResult, SSAValue
 from ...analysis.cfg import CFG
 from ...analysis.frequency import Frequencies
 from ...analysis.liveness import instructions_of, landing_pads
-from ...analysis.loops import Loop, LoopForest
+from ...analysis.loops import Loop, loops_of
 from ...analysis.registers import mask_of, register_file
 from ...diagnostics.ir import error_at
 from ...dialects import mach
@@ -98,7 +98,7 @@ class Numbering:
     # Blocks
 
     def _number_blocks(self, cfg: CFG) -> None:
-        forest = LoopForest(cfg)
+        forest = loops_of(cfg)
         frequencies = Frequencies(forest)
         pads = landing_pads(cfg)
         # Leaving a frameless block would need a move on an edge.
