@@ -1,5 +1,7 @@
 import gc
 import os
+import zlib
+from collections import defaultdict
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,11 +25,35 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sweep_only: left out, not skipped, without --sweep")
+    config.addinivalue_line("markers", "one_in(n): without --sweep, only each nth case runs")
+    config.addinivalue_line(
+        "markers",
+        "in_turn(*parameters): without --sweep, each case of the others gets one value of these",
+    )
+
+
+def sample(cases):
+    """Those of one function's cases that run without --sweep."""
+    cases = [case for case in cases if not case.get_closest_marker("sweep_only")]
+    if cases and (marker := cases[0].get_closest_marker("in_turn")):
+        groups = defaultdict(list)
+        for case in cases:
+            values = case.callspec.params
+            groups[repr([values[name] for name in values if name not in marker.args])].append(case)
+        first = zlib.crc32(cases[0].originalname.encode())  # So that tests differ in their choice.
+        cases = [group[turn % len(group)] for turn, group in enumerate(groups.values(), first)]
+    if cases and (marker := cases[0].get_closest_marker("one_in")):
+        cases = cases[:: marker.args[0]]
+    return cases
 
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--sweep"):
-        items[:] = [item for item in items if not item.get_closest_marker("sweep_only")]
+        by_function = defaultdict(list)
+        for item in items:
+            by_function[item.path, item.originalname].append(item)
+        kept = {case for cases in by_function.values() for case in sample(cases)}
+        items[:] = [item for item in items if item in kept]
 
 
 @pytest.fixture(scope="session")

@@ -13,15 +13,17 @@ from support import amdgpu, need, run, shared_cases
 
 PIPELINE = "amdgpu-wwm-regalloc{check=true}"
 THREADS = 70
+UNOPTIMISED = ("k01_fir", "k05_diverge", "k07_callee")
 _random = random.Random(0)
 ARGUMENTS = (*([_random.getrandbits(32) for _ in range(size)] for size in (256 * 57, 256)), 3)
 
 
 def configurations(source, sweep):
-    """All six, or for each kernel both levels on two of the GPUs."""
+    """All six, or for each kernel one."""
     every = list(product(amdgpu.GPUS, "02"))
     turn = sum(source.stem.encode()) % 3 * 2
-    return every if sweep else [every[turn], every[(turn + 3) % 6]]
+    is_optimised = source.stem not in UNOPTIMISED
+    return every if sweep else [every[(turn + 3 * is_optimised) % 6]]
 
 
 @pytest.mark.parametrize("source", shared_cases("amdgpu/*.cl"))

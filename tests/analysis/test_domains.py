@@ -70,7 +70,7 @@ def is_sound(operator, operands, result):
 def test_transfer_functions_are_proved(domain, sample, sweep):
     rng = random.Random(1)
     for operator in sorted(domain.OPERATORS):
-        for _ in range(300 if sweep else 12):
+        for _ in range(300 if sweep else 4):
             inputs, width = widths(operator, 8 if operator in HARD else rng.choice((8, 32, 64)))
             operands = [sample(rng, each) for each in inputs]
             if operator in SHIFTS:

@@ -93,13 +93,13 @@ def by_llc(target, source):
 
 
 @each_target
-def test_every_instruction_does_what_llvms_does(target, tmp_path):
+def test_every_instruction_does_what_llvms_does(target, tmp_path, sweep):
     source, driver = tmp_path / "all.ll", tmp_path / "driver.c"
     for path, text in zip((source, driver), every_instruction(), strict=True):
         path.write_text(text)
     tools_for(target).link([driver], tmp_path / "driver.o", ["-c"])
     expected = printed(target, tmp_path, tmp_path / "driver.o", by_llc(target, source))
-    for level in ("-O0", "-O2"):
+    for level in ("-O0", "-O2") if sweep or target == "x86_64" else ("-O2",):
         ours = tmp_path / "ours.o"
         run("lowerdeck", "build", "--target", target, level, "--check", "-c", source, "-o", ours)
         assert b"__atomic" not in ours.read_bytes()

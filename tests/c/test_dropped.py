@@ -130,9 +130,13 @@ def test_refused_by_name(text, name):
 
 
 def test_what_asks_for_nothing_is_read():
-    after = '"sign-return-address"="none" "no-builtin-memcpy" "target-features"="+avx2,-sse4a"'
+    after = '"sign-return-address"="none" "target-features"="+avx2,-sse4a"'
     flags = module_flag('!"cf-protection-branch", i32 0') + "\n!llvm.linker.options = !{}"
     assert str(read(function(after=after) + flags)) == str(read(function()))
+
+
+def test_a_forbidden_builtin_is_recorded():
+    assert "ext.no_builtins" in str(read(function(after='"no-builtin-memcpy"')))
 
 
 SCALAR = ("-fno-vectorize", "-fno-slp-vectorize")

@@ -31,7 +31,7 @@ def by_gcc(tmp_path_factory):
 @each_target
 def test_features(target, tmp_path, sweep, by_gcc):
     source = INPUTS / "features.c"
-    for optimize in (False, True) if sweep or target == "x86_64" else (True,):
+    for optimize in (False, True) if sweep else (target != "aarch64",):
         assert c.by_us([source], tmp_path, target, optimize) == by_gcc(source, *c.PORTABLE)
 
 
@@ -50,8 +50,8 @@ def test_values_cross_to_gcc(name, optimize, target, tmp_path):
 
 
 def test_drivers(tmp_path, sweep, by_gcc):
-    """The sample is the two small drivers, optimised, and one larger that is not."""
-    sample = [("hash", "aarch64", True), ("sprintf", "x86_64", True), ("font", "riscv64", False)]
+    """The sample is the two small drivers, one of them optimised."""
+    sample = [("hash", "aarch64", True), ("sprintf", "riscv64", False)]
     everything = [(name, *build) for name in DRIVER_NEEDS for build in BUILDS]
     for name, target, optimize in everything if sweep else sample:
         need(*DRIVER_NEEDS[name])

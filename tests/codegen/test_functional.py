@@ -11,6 +11,7 @@ PROGRAMS = sysy.functional_cases()
 
 @each_target
 @pytest.mark.parametrize("source", PROGRAMS)
+@pytest.mark.in_turn("target")
 def test_back_end(source, target, tmp_path):
     tools_for(target)
     assembly = assembly_of(sysy.read(source), target)
@@ -20,7 +21,7 @@ def test_back_end(source, target, tmp_path):
 def pytest_generate_tests(metafunc):
     """By default each build takes its own sample of the programs."""
     if "build" in metafunc.fixturenames:
-        step = 1 if metafunc.config.getoption("--sweep") else 3 * len(BUILDS)
+        step = 1 if metafunc.config.getoption("--sweep") else 5 * len(BUILDS)
         cases = [
             pytest.param(
                 build,

@@ -40,6 +40,7 @@ def by_clang(tmp_path_factory):
     [(Expressions, target, optimize) for target in DIALECTS for optimize in ("true", "false")]
     + [(Vectors, target, "true") for target in VECTOR_TARGETS],
 )
+@pytest.mark.in_turn("optimize")
 def test_random_expressions_agree_with_clang(kind, target, optimize, by_clang, sweep, tmp_path):
     if not toolchain(target).is_host:
         need(f"{target}-linux-gnu-gcc", f"qemu-{target}")

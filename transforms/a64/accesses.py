@@ -62,7 +62,7 @@ def pointer(selector: Selector, address: Address) -> SSAValue:
 
 def _symbol_address(selector: Selector, symbol: Symbol) -> SSAValue:
     """An `address` can be made again in place of a spill, so it is for what may live long."""
-    neighbour = selector.unit.first_on_page(symbol)
+    neighbour = selector.first_on_page(symbol)
     if neighbour is None or not selector.listing.has_at_hand(a64.ADRP, GPR, Symbol(neighbour)):
         return selector.shared(a64.ADDRESS, GPR, symbol)
     page = selector.shared(a64.ADRP, GPR, Symbol(neighbour))
@@ -104,7 +104,7 @@ def _add_index(selector: Selector, base: SSAValue, index: Index) -> SSAValue:
 
 def _page(selector: Selector, symbol: Symbol) -> Symbol | None:
     """What to name in the `adrp` for an access to `symbol`, unless a whole address is better."""
-    if (neighbour := selector.unit.first_on_page(symbol)) is not None:
+    if (neighbour := selector.first_on_page(symbol)) is not None:
         return Symbol(neighbour)
     if abs(symbol.offset) >= SYMBOL_REACH or (symbol.offset and selector.is_in_loop):
         return None

@@ -88,8 +88,15 @@ class Selector(Selection):
         self.has_left = False
         """A tail call has done the work of the return that comes next."""
         self._table_count = 0
+        self._first_on_page: dict[int, str] = {}
         self._addresses = AddressFinder(self, self.base_of)
         self._vectors = self.vector_unit(function) if has_vectors(function) else None
+
+    def first_on_page(self, symbol: Symbol) -> str | None:
+        """A variable on the page of `symbol`. It is one that this function uses, so as to keep
+        no other alive."""
+        page = self.unit.page_of(symbol)
+        return None if page is None else self._first_on_page.setdefault(page, symbol.name)
 
     @cached_property
     def march(self) -> March:

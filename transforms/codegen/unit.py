@@ -20,7 +20,6 @@ class Unit:
         self._module = module
         self._pool: dict[bytes, Symbol] = {}
         self._globals: dict[str, llvm.GlobalOp] = {}
-        self._first_on_page: dict[int, str] = {}
         self._names: set[str] = set()
         self.local: set[str] = set()
         """The symbols that no other module can name."""
@@ -45,8 +44,6 @@ class Unit:
             self.near.add(name)
         if isinstance(op, llvm.GlobalOp):
             self._globals[name] = op
-            if name in self.near and (page := pages.page_of(op)) is not None:
-                self._first_on_page.setdefault(page, name)
             if (
                 self.is_library
                 and op.thread_local_ is not None
@@ -69,13 +66,12 @@ class Unit:
         op = self._globals.get(name)
         return 1 if op is None else ext.global_alignment(op)
 
-    def first_on_page(self, symbol: Symbol) -> str | None:
-        """A variable that is known to share its page with the byte at `symbol`."""
-        op = self._globals.get(symbol.name)
-        page = None if op is None else pages.page_of(op)
-        if op is None or page is None or not 0 <= symbol.offset < size_of(op.global_type):
+    def page_of(self, symbol: Symbol) -> int | None:
+        """The number of the shared page that the byte at `symbol` is known to be on."""
+        op = self._globals.get(symbol.name) if symbol.name in self.near else None
+        if op is None or (page := pages.page_of(op)) is None:
             return None
-        return self._first_on_page.get(page)
+        return page if 0 <= symbol.offset < size_of(op.global_type) else None
 
     def constant(self, data: bytes) -> Symbol:
         """A read-only global with these bytes, aligned to their number."""

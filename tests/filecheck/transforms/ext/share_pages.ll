@@ -9,7 +9,7 @@
 ; CHECK-NEXT: total:
 ; CHECK-NOT: .page
 ; CHECK-LABEL: clear:
-; CHECK: adrp [[PAGE:x[0-9]+]], count
+; CHECK: adrp [[PAGE:x[0-9]+]], total
 ; CHECK-NEXT: str wzr, {{.}}[[PAGE]], :lo12:total]
 ; CHECK-NEXT: str wzr, {{.}}[[PAGE]], :lo12:count]
 ; CHECK-NEXT: adrp {{.*}}, replaceable
