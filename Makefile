@@ -15,7 +15,7 @@ JAVA := default-jdk-headless libjbzip2-java libjzlib-java libjama-java \
 BUILD_SYSTEMS := cmake meson ninja-build autoconf automake libtool ccache distcc python3
 INPUTS := csmith libcsmith-dev libstb-dev libxxhash-dev fonts-dejavu-core graphviz locales chromium
 
-.PHONY: demo test lint docs figures tables deps
+.PHONY: demo test proofs lint docs figures tables deps
 
 demo: .venv/installed
 	@echo '--- examples/example.mlir'
@@ -27,6 +27,11 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/python -m compileall -q -j 0 -x '^\./(\.|tests/|build/)' .
 	$(BIN)/pytest -n auto $(ARGS)
+
+# `make test` proves only a sample of the rules.
+proofs: .venv/installed
+	$(BIN)/pytest --sweep tests/cli/test_rules.py::test_every_rule_of_ours_is_right \
+		tests/codegen/test_rules.py::test_each_integer_rule_of_rv64_is_proved
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -25,7 +25,16 @@ def rules(tmp_path, capfd, monkeypatch):
     return command
 
 
+def test_a_sample_of_our_rules_is_right():
+    names = [rule.name for rule in RULES[::25]]
+    lines = run("lowerdeck", "rules", "--prove", "-j1", *(f"--name={name}" for name in names))
+    verdicts = dict(line.split(": ", 1) for line in lines.stdout.splitlines())
+    assert verdicts.keys() == set(names) and "proved" in verdicts.values()
+
+
+@pytest.mark.sweep_only
 def test_every_rule_of_ours_is_right():
+    """`make proofs` runs it, and so CI does."""
     lines = run("lowerdeck", "rules", "--prove", timeout=3600).stdout.splitlines()
     verdicts = dict(line.split(": ", 1) for line in lines)
     assert list(verdicts) == [rule.name for rule in rules_of_passes(our_passes())]

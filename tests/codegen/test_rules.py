@@ -71,6 +71,7 @@ def test_the_rules_for_bmi_are_proved():
     assert str(check_rule(unextended)).startswith("wrong: with x = ")
 
 
+@pytest.mark.sweep_only
 def test_each_integer_rule_of_rv64_is_proved():
     verdicts = {
         each.name: check_rule(each) for each in integer_rules.RULES + comparison_rules.RULES

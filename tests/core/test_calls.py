@@ -15,6 +15,7 @@ RESULTS = """i32 i32, f32 f32, f64 f64, i64 f64, f32 i32, i8 f64, f32 i1, f32 f6
 
 @each_target
 @pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
+@pytest.mark.in_turn("optimize")
 def test_several_results_are_a_c_struct(target, optimize, tmp_path):
     """`make` returns its arguments to C, and `take` stores what C returns."""
     ours, theirs, checks = [], [], []

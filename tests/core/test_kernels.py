@@ -46,6 +46,7 @@ def crowded():
 
 @each_target
 @pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
+@pytest.mark.in_turn("optimize")
 def test_kernels(target, optimize, tmp_path):
     (tmp_path / "kernels.mlir").write_text(KERNELS + crowded())
     assembly = Build(target, optimize, check=True).compile_file(tmp_path / "kernels.mlir")

@@ -17,6 +17,7 @@ TEXT = (Path(__file__).parent / "meaning.mlir").read_text()
 
 @each_target
 @pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
+@pytest.mark.in_turn("optimize")
 def test_against_mlir(target, optimize, tmp_path):
     libraries = [mlir.RUNNER_LIBRARY, f"-Wl,-rpath,{Path(mlir.RUNNER_LIBRARY).parent}"]
     expected = mlir.lines_of(mlir.by_mlir(TEXT), tmp_path, libraries=libraries)

@@ -150,7 +150,7 @@ def mutated(data, seed):
 
 def test_mutated_classes_translate_or_get_a_diagnostic(sample, sweep):
     accepted = 0
-    for seed in range(count := 6000 if sweep else 600):
+    for seed in range(count := 6000 if sweep else 300):
         try:
             module = translate(mutated(sample, seed))
         except Error:

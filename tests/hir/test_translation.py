@@ -48,7 +48,7 @@ def check_methods(program, names, every):
 def test_a_debian_jar(name, sweep):
     need(path := f"/usr/share/java/{name}.jar")
     jar = Jar(Path(path))
-    names = [cls.name for cls in jar.classes()][:: 1 if sweep else 5]
+    names = [cls.name for cls in jar.classes()][:: 1 if sweep else 13]
     assert check_methods(program_with(jar), names, 1 if sweep else 11) == []
 
 

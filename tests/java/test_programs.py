@@ -62,7 +62,8 @@ def test_shared_programs(path, sweep, tmp_path):
     check_everywhere(program, sweep, tmp_path)
 
 
-@pytest.mark.parametrize("name", [*java.NAMES, "java25/Modern"])
+@pytest.mark.parametrize("name", ["java25/Modern", *java.NAMES])
+@pytest.mark.one_in(3)
 def test_on_jdk_25(name, sweep, tmp_path):
     program = java.program(name, java.jdk25())
     for way in ("jet", "-O0") if sweep else ("jet",):

@@ -49,6 +49,7 @@ def assert_valid(program):
 
 @each_target
 @pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
+@pytest.mark.in_turn("optimize")
 def test_stops_and_backtraces(target, optimize, tmp_path):
     program = linked(nested(target, optimize), target, tmp_path)
     places = ["main", at("leaf"), at("hoisted"), at("announce"), at("never")]

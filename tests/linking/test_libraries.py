@@ -68,6 +68,7 @@ def used_by_gcc(library, target=None):
 
 @each_target
 @pytest.mark.parametrize("suffix", COUNTERS)
+@pytest.mark.in_turn("target")
 def test_the_executable_shares_variables_and_replaces_functions(suffix, target, tmp_path):
     library = build(tmp_path, {f"a{suffix}": COUNTERS[suffix]}, "a.so", target, (), ["-shared"])
     assert used_by_gcc(library, target) == "111\n"

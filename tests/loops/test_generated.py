@@ -27,6 +27,7 @@ int main() {
 
 @pytest.mark.parametrize("target", TOOLCHAINS)
 @pytest.mark.parametrize("batch", range(4))
+@pytest.mark.in_turn("target")
 def test_programs_agree_with_gcc(batch, target, sweep, tmp_path):
     need(f"{host_cpu()}-linux-gnu-g++")
     if not toolchain(target).is_host:

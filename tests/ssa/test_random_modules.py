@@ -51,6 +51,7 @@ def test_behaviour_is_kept(first, sweep):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.one_in(2)
 def test_any_rewrite_may_be_left_out_or_be_the_last(seed):
     rng = random.Random(seed)
     patterns = [each for step in Optimize().passes() for each in getattr(step, "patterns", ())]
@@ -60,6 +61,7 @@ def test_any_rewrite_may_be_left_out_or_be_the_last(seed):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.one_in(2)
 def test_the_stock_walker_can_stand_in_for_our_driver(seed, monkeypatch):
     """It tries each pattern on every op of the module, once the analyses have run to their end."""
 

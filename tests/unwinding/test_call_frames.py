@@ -38,6 +38,7 @@ def stepped(assembly, target, folder):
 
 @each_target
 @pytest.mark.parametrize("optimize", [False, True], ids=["O0", "O2"])
+@pytest.mark.in_turn("optimize")
 def test_each_instruction(target, optimize, tmp_path):
     traps, wrong = stepped(frames(target, optimize), target, tmp_path)
     assert traps > 400 and wrong == 0
