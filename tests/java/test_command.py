@@ -54,6 +54,23 @@ def test_assertions_are_off_unless_asked_for(classes):
     assert "AssertionError: checked" in tool(classes, "assert", options=["-ea"], check=False).stderr
 
 
+def test_assertions_are_no_property():
+    body = 'System.out.print(System.getProperties().containsKey(""));'
+    text = f"class Listing {{ public static void main(String[] arguments) {{ {body} }} }}"
+    assert java.from_text("Listing", text).under_jit("-ea").stdout == "false"
+
+
+def test_the_unnamed_package_takes_nothing_from_a_manifest(tmp_path):
+    body = "System.out.print(Bare.class.getPackage().getImplementationVersion());"
+    text = f"class Bare {{ public static void main(String[] arguments) {{ {body} }} }}"
+    program = java.from_text("Bare", text)
+    with zipfile.ZipFile(jar := tmp_path / "bare.jar", "w") as archive:
+        archive.writestr("META-INF/MANIFEST.MF", "Implementation-Version: 2\r\n")
+        archive.write(Path(program.class_path, "Bare.class"), "Bare.class")
+    program = replace(program, class_path=str(jar))
+    assert program.under_jit().stdout == program.under_java().output
+
+
 def test_heap_and_stack_limits(classes):
     small = tool(classes, "limits", options=["-Xjet", "-Xmx64m", "-Xss256k"]).stdout.split()
     large = tool(classes, "limits", options=["-Xjet", "-Xmx1G", "-Xss8m"]).stdout.split()

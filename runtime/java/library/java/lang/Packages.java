@@ -41,7 +41,8 @@ public final class Packages {
         Packages packages = loader == null ? BOOT : loader.packages;
         Package known = packages.get(type.getPackageName());
         if (known != null) return known;
-        Package described = type.isOwn() ? describedInJar(type.getPackageName(), Outline.of(Mirror.hostOf(type)).origin(), loader) : null;
+        boolean mayBeDescribed = type.isOwn() && !type.getPackageName().isEmpty();
+        Package described = mayBeDescribed ? describedInJar(type.getPackageName(), Outline.of(Mirror.hostOf(type)).origin(), loader) : null;
         return packages.add(described != null ? described : new Package(type.getPackageName(), type.getModule()));
     }
 

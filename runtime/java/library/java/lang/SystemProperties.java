@@ -3,7 +3,7 @@ package java.lang;
 /** A short list, since a hash table would be most of a small program, until someone asks for the table. */
 final class SystemProperties {
     static boolean assertions;
-    /** C strings of the form {@code key=value}, which most programs never ask for. */
+    /** C strings of the form {@code key=value}, which most programs never ask for. One without a key stands for {@code -ea}. */
     static long unread;
     static int unreadCount;
     private static SystemProperties first;
@@ -22,7 +22,7 @@ final class SystemProperties {
 
     private static void define(String definition) {
         int equals = definition.indexOf('=');
-        define(definition.substring(equals + 1), definition.substring(0, equals));
+        if (equals > 0) define(definition.substring(equals + 1), definition.substring(0, equals));
     }
 
     private static void define(String value, String... keys) {
