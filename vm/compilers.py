@@ -78,7 +78,7 @@ class Compilers:
         planner = self._planner = self._planner or Planner(self._options)
         linked, profile = spot.tally.linked, self._profile
         if plan := planner.plan(spot, profile.fresh_counts(spot.tally), ledger):
-            ledger.has_planned = True
+            ledger.note_begun((str(linked), plan.region and plan.region.header.offset))
             self._optimize(linked, pipelines.OPT, plan.region)
             planner.note_done(linked.method, plan.region, profile.fresh_counts(spot.tally))
             ledger.note_compiled(str(linked))

@@ -1,7 +1,7 @@
 """The time that a program's code lost in JET when it last ran.
 
 One run may be too short to pay for OPT, or end before OPT does. A program that is run again is
-taken to be run many times more, so the next run starts OPT early, and lets it finish. Once nothing
+taken to be run many times more, so the next run starts OPT early, on what lost most. Once nothing
 is left that would pay, runs that are no hotter than the last do not even load the planner.
 """
 
@@ -30,6 +30,8 @@ class _Page(NamedTuple):
     rings: dict[Account, int]
     """How often each alarm rang. That grows with the logarithm of its count."""
     is_settled: bool
+    too_slow: dict[Account, float]
+    """What took OPT longer than a whole run, with that run's loss. It waits for a longer one."""
 
 
 class Ledger:
@@ -41,10 +43,13 @@ class Ledger:
         if last is None or last.command != command:
             last = saved.find(main_class, self._names[1])
         self.has_earlier_runs = last is not None
-        self._last = last or _Page(command, {}, {}, is_settled=False)
+        self._last = last or _Page(command, {}, {}, is_settled=False, too_slow={})
         self._lost: dict[Account, float] = {}
         self._rings: Counter[Account] = Counter()
         self._is_routine = self._last.is_settled
+        self._too_slow = self._last.too_slow.copy()
+        self._first_work: Account | None = None
+        """Until it is done."""
         self.has_planned = False
         """Whether OPT has been given work in this run."""
 
@@ -54,25 +59,43 @@ class Ledger:
         self._is_routine &= self._rings[alarm] <= self._last.rings.get(alarm, 0) + _SPARE_RINGS
         return not self._is_routine
 
+    def last_loss(self, account: Account) -> float:
+        return self._last.lost.get(account, 0)
+
     def total(self, account: Account, lost: float) -> float:
         """Note what this run has lost so far, and give that with what the runs to come would."""
         self._lost[account] = lost = max(lost, 0)
-        return lost + min(_RUNS_TO_COME * self._last.lost.get(account, 0), _MOST_LEVERAGE * lost)
+        if account in self._too_slow:
+            return max(lost - 2 * self._too_slow[account], 0)
+        return lost + min(_RUNS_TO_COME * self.last_loss(account), _MOST_LEVERAGE * lost)
+
+    def note_begun(self, account: Account) -> None:
+        self._first_work = None if self.has_planned else account
+        self.has_planned = True
 
     def note_compiled(self, method: str) -> None:
         """It may be a loop of the method, which changes what the other loops lose."""
+        self._first_work = None
         for accounts in (self._lost, self._rings):
-            for account in [each for each in accounts if each[0] == method]:
-                del accounts[account]
+            for account in [*accounts]:  # Alarms ring meanwhile.
+                if account[0] == method:
+                    del accounts[account]
 
-    def close(self) -> None:
+    def note_out_of_time(self) -> None:
+        if account := self._first_work:
+            self._too_slow[account] = max(self._lost.get(account, 0), self.last_loss(account))
+
+    def close(self, is_cut_short: bool) -> None:
+        """`is_cut_short` says that alarms still wait, whose losses are not known yet."""
         if self._is_routine or not (self._rings or self._lost or self.has_planned):
             return
         lost = self._lost.copy()
         # With the whole of the last run's losses before it, the planner has found nothing to do.
         was_declined = self.has_earlier_runs and not self.has_planned and self._is_alike(lost)
-        is_settled = was_declined or sum(lost.values()) < _NEGLIGIBLE
-        page = _Page(self._command, lost, dict(self._rings), is_settled)
+        is_settled = not is_cut_short and (was_declined or sum(lost.values()) < _NEGLIGIBLE)
+        for account, earlier in self._last.lost.items() if is_cut_short else ():
+            lost[account] = max(lost.get(account, 0), earlier)
+        page = _Page(self._command, lost, dict(self._rings), is_settled, self._too_slow)
         for name in self._names:
             self._saved.keep_hint(self._main_class, name, page)
 

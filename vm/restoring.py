@@ -37,8 +37,9 @@ class Restorer:
         return "native", linked.owner, *linked.key
 
     def method_name(self, linked: Linked, tier: Tier) -> Hashable:
-        counts = self._options.mode is not Mode.JET
-        return counts if tier is Tier.JET else self._flags, linked.owner, *linked.key
+        """Each mode has JET's code of its own: `-Xopt` only for what OPT does not take."""
+        setting = self._options.mode.value if tier is Tier.JET else self._flags
+        return setting, linked.owner, *linked.key
 
     def loop_name(self, tally: Tally, header: int) -> Hashable:
         return self.method_name(tally.linked, Tier.OPT), tally.code_digest, header

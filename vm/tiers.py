@@ -5,7 +5,6 @@ The cache is tried first, and the compilers are imported only if it falls short.
 """
 
 import ctypes
-import math
 import os
 import threading
 import time
@@ -13,8 +12,9 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
+from .backlog import Backlog
 from .installing import Installer, Spot
-from .ledger import Ledger
+from .ledger import Account, Ledger
 from .linker import Linker
 from .log import report_exception
 from .native import Answerer, Compiler
@@ -25,13 +25,18 @@ if TYPE_CHECKING:
     from .compilers import Compilers
     from .questions import Oracle
 
-_OVERTIME = 2.0
-"""The CPU seconds after a later run's end within which OPT may begin on more code."""
-_LONGEST_WAIT = 20.0
-"""In seconds. Work that is cut short is lost, and would be begun again by each run."""
+_OVERTIME = 0.5
+"""The CPU seconds that OPT gets after a later run's end. What is left goes to the next run."""
+_LONGEST_WAIT = 2.0
+"""In seconds, however busy the machine is."""
+_POLLING_INTERVAL = 0.01
 _NO_ALARM = 0
 _SIGNALLED = (129, 130, 143)
 """The exit statuses after SIGHUP, SIGINT and SIGTERM."""
+
+
+def _account(spot: Spot) -> Account:
+    return str(spot.tally.linked), spot.loop
 
 
 class Tiers:
@@ -46,7 +51,7 @@ class Tiers:
         self._batch_lock = threading.Lock()
         self._exit_lock = threading.Lock()
         self._caught_up = threading.Event()
-        self._deadline = math.inf
+        self._backlog = Backlog(self._consider, lambda spot: self._ledger.last_loss(_account(spot)))
         self._considered: dict[Spot, None] = {}
         self.last_actions: list[Callable[[], None]] = []
         # C keeps only the addresses of these.
@@ -59,7 +64,8 @@ class Tiers:
         if options.batch:
             linker.runtime.quick.ld_set_batch_optimizer(self._callbacks[1])
         elif self._has_queue:
-            threading.Thread(target=self._serve, name="lowerdeck OPT", daemon=True).start()
+            threading.Thread(target=self._serve, name="lowerdeck alarms", daemon=True).start()
+            threading.Thread(target=self._backlog.work, name="lowerdeck OPT", daemon=True).start()
 
     def begin_program(self, main_class: str, arguments: list[str]) -> None:
         self._restorer.command = sha256(ascii((main_class, arguments)).encode()).digest()[:8]
@@ -70,8 +76,10 @@ class Tiers:
         try:
             with self._exit_lock:
                 self._linker.runtime.quick.ld_freeze()
-                self._let_opt_finish(status)
-                self._ledger.close()
+                may_wait = self._ledger.has_earlier_runs and status not in _SIGNALLED
+                if may_wait and self._has_queue:
+                    self._let_opt_finish()
+                self._ledger.close(is_cut_short=not self._backlog.is_idle.is_set())
                 self._linker.classes.save()
                 while self.last_actions:
                     self.last_actions.pop()()
@@ -79,12 +87,24 @@ class Tiers:
             report_exception()
         return 0
 
-    def _let_opt_finish(self, status: int) -> None:
-        """Never in a program's first run, and never after Ctrl-C."""
-        if self._ledger.has_earlier_runs and status not in _SIGNALLED and self._has_queue:
-            self._deadline = time.process_time() + _OVERTIME
-            self._linker.runtime.quick.ld_request(_NO_ALARM)
-            self._caught_up.wait(_LONGEST_WAIT)
+    def _let_opt_finish(self) -> None:
+        spent, late = time.process_time() + _OVERTIME, time.monotonic() + _LONGEST_WAIT
+
+        def wait_for(event: threading.Event) -> None:
+            while time.process_time() < spent and time.monotonic() < late:
+                if event.wait(_POLLING_INTERVAL):
+                    return
+
+        self._linker.runtime.quick.ld_request(_NO_ALARM)
+        wait_for(self._caught_up)
+        if not self._ledger.has_planned:
+            wait_for(self._backlog.is_idle)
+        if self._ledger.has_planned:
+            # With OPT loaded, more may pay than did when its alarm last rang.
+            self._backlog.add([*self._considered])
+            wait_for(self._backlog.is_idle)
+        if time.process_time() >= spent:
+            self._ledger.note_out_of_time()
 
     def _compilers(self) -> "Compilers":
         if self._started_compilers is None:
@@ -123,18 +143,13 @@ class Tiers:
 
     def _serve(self) -> None:
         try:
-            self._take_alarms()
+            while (alarm := self._linker.runtime.waiting.ld_next_hot(True)) != _NO_ALARM:
+                self._on_hot(alarm)
         finally:
             self._caught_up.set()
 
-    def _take_alarms(self) -> None:
-        while (alarm := self._linker.runtime.waiting.ld_next_hot(True)) != _NO_ALARM:
-            if time.process_time() < self._deadline:
-                self._on_hot(alarm)
-        # With OPT loaded, more may pay than did when its alarm last rang.
-        for spot in self._considered if self._ledger.has_planned else ():
-            if time.process_time() < self._deadline:
-                self._compilers().consider(spot, self._ledger)
+    def _consider(self, spot: Spot) -> None:
+        self._compilers().consider(spot, self._ledger)
 
     def _on_hot(self, alarm: int) -> int:
         spot = tally, loop = self._installer.spots[alarm]
@@ -147,7 +162,10 @@ class Tiers:
                 )
             if is_outdated or self._restorer.hot_code(tally):
                 return 0
-            if self._options.is_eager or self._ledger.calls_for_thought((str(tally.linked), loop)):
+            if self._options.is_eager or self._ledger.calls_for_thought(_account(spot)):
                 self._considered[spot] = None
-                self._compilers().consider(spot, self._ledger)
+                if self._options.batch:
+                    self._consider(spot)
+                else:
+                    self._backlog.add([spot])
         return 0

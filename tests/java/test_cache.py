@@ -181,20 +181,45 @@ Classes.save = lambda self: (time.sleep(0.6), save(self))"""
     assert "cached" in program.under_jit("-Xlog").stderr.partition("Leaving.main")[2].split("\n")[0]
 
 
+SHORT = """public class Short {
+    static int mix(int x) { return x * 31 + (x >>> 7); }
+    public static void main(String[] arguments) {
+        int x = 1;
+        for (int i = 0; i < 60_000_000; i++) x = mix(x);
+        System.out.println(x); } }"""
+ON_A_BUSY_MACHINE = "from lowerdeck.vm import tiers; tiers._LONGEST_WAIT = 600"
+
+
 def test_a_run_too_short_for_opt_has_the_next_one_finish_the_work(cache):
-    text = """public class Short {
-        static int mix(int x) { return x * 31 + (x >>> 7); }
-        public static void main(String[] arguments) {
-            int x = 1;
-            for (int i = 0; i < 60_000_000; i++) x = mix(x);
-            System.out.println(x); } }"""
-    program = java.from_text("Short", text)
-    patiently = "from lowerdeck.vm import tiers; tiers._LONGEST_WAIT = 600"  # On a busy machine.
+    program = java.from_text("Short", SHORT)
+    patiently = f"{ON_A_BUSY_MACHINE}; tiers._OVERTIME = 600"
     results = [under_python(within(cache, program), patiently, "-Xlog") for _ in range(3)]
     assert {result.stdout for result in results} == {program.under_java().output}
     logs = [result.stderr for result in results]
     assert [bool(fresh(log)) for log in logs] == [False, True, False]
     assert re.search(r"^\[OSR\] Short.main.* cached", logs[2], re.M)
+
+
+def test_an_exit_does_not_wait_for_long_work_and_no_run_begins_it_again(cache):
+    program = within(cache, java.from_text("Short", SHORT))
+    endlessly = f"""{ON_A_BUSY_MACHINE}; tiers._OVERTIME = 0.2
+from lowerdeck.vm.compilers import Compilers
+def optimize(self, linked, *_):
+    print("begun", linked, flush=True)
+    while True: pass
+Compilers._optimize = optimize"""
+    outputs = "".join(under_python(program, endlessly).stdout for _ in range(3))
+    begun = re.findall("^begun .*", outputs, re.M)
+    assert begun and len(set(begun)) == len(begun)
+
+
+def test_xopt_does_not_make_do_with_the_code_that_jet_has_left(cache):
+    text = "class Idle { public static void main(String[] arguments) {} }"
+    program = within(cache, java.from_text("Idle", text))
+    program.under_jit()
+    # OPT's failure leaves a method to JET, which is quicker than compiling the library's start.
+    refusing = "from lowerdeck.vm import pipelines; pipelines.OPT_ON_FIRST_CALL = (None,)"
+    assert "OPT failed on Idle.main" in under_python(program, refusing, "-Xopt").stderr
 
 
 def test_classes_that_a_program_defines_are_never_taken_from_the_cache(tmp_path, sweep):
