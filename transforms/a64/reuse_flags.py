@@ -193,7 +193,7 @@ class Repeats:
 
 
 @dataclass(eq=False, repr=False)
-class EraseRepeatedCompare(Pattern):
+class EraseSecondCompare(Pattern):
     """Erases a compare that is the same as the one before it."""
 
     roots = tuple(_COMPARES)
@@ -214,7 +214,7 @@ class ReuseFlags(MachinePass):
 
     name = "a64-reuse-flags"
     target = a64.TARGET
-    patterns = (EraseRepeatedCompare, CompareBySubtracting, CompareResultInPassing)
+    patterns = (EraseSecondCompare, CompareBySubtracting, CompareResultInPassing)
 
     def run(self, function: mach.FuncOp, machine: mach.Machine) -> None:
         blocks = cfg_of(function.body).blocks
@@ -223,6 +223,6 @@ class ReuseFlags(MachinePass):
             return
         is_final = mach.FRAME_SIZE in function.attributes
         repeats = Repeats(blocks, across_blocks=is_final)
-        apply_once([EraseRepeatedCompare(repeats)], repeats.found)
+        apply_once([EraseSecondCompare(repeats)], repeats.found)
         if not is_final and not any(map(_inherits_flags, blocks)):
             apply_once([CompareBySubtracting(), CompareResultInPassing()], compares)

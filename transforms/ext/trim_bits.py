@@ -45,7 +45,7 @@ def _replace(op: Operation, value: SSAValue, rewriter: Rewriter) -> None:
 
 
 @dataclass(eq=False, repr=False)
-class WidenArguments(Pattern):
+class PassWholeWords(Pattern):
     """A narrow block argument that is given truncations or loads takes whole words, and is
     truncated itself. It is tried on the block's last op."""
 
@@ -241,7 +241,7 @@ class TrimBitsPass(FunctionPass):
 
     name = "ext-trim-bits"
     patterns = (
-        WidenArguments,
+        PassWholeWords,
         MaskInsteadOfCutting,
         DropIdleMask,
         CompareUncut,
@@ -256,7 +256,7 @@ class TrimBitsPass(FunctionPass):
             cfg = pruned_cfg(body)
             joins = [block for block in cfg.blocks[1:] if block.args]
             # Twice: a loop's header is given what the last join in the loop has been given.
-            apply_once([WidenArguments(cfg)], map(terminator_of, joins * 2))
+            apply_once([PassWholeWords(cfg)], map(terminator_of, joins * 2))
             apply_once([MaskInsteadOfCutting()], ops_among(function, (llvm.ZExtOp,)))
         candidates = [
             op
