@@ -16,6 +16,8 @@ Account = tuple[str, int | None]
 _NAME = "ledger"
 _MOST_COMMANDS = 61
 _RUNS_TO_COME = 10
+_RUNS_TO_PAY_FOR_A_SEQUEL = 2
+"""With the dearest code compiled, only a great loss is worth another wait for OPT."""
 _MOST_LEVERAGE = 256
 """The last run's loss counts up to so many times this one's. The code may be hot no longer, and OPT
 needs a profile."""
@@ -32,6 +34,8 @@ class _Page(NamedTuple):
     is_settled: bool
     too_slow: dict[Account, float]
     """What took OPT longer than a whole run, with that run's loss. It waits for a longer one."""
+    needs_sequel: bool = False
+    """Whether a later run has ended before OPT was through."""
 
 
 class Ledger:
@@ -67,7 +71,9 @@ class Ledger:
         self._lost[account] = lost = max(lost, 0)
         if account in self._too_slow:
             return max(lost - 2 * self._too_slow[account], 0)
-        return lost + min(_RUNS_TO_COME * self.last_loss(account), _MOST_LEVERAGE * lost)
+        is_sequel = self._last.needs_sequel and not self.has_planned
+        runs = _RUNS_TO_PAY_FOR_A_SEQUEL if is_sequel else _RUNS_TO_COME
+        return lost + min(runs * self.last_loss(account), _MOST_LEVERAGE * lost)
 
     def note_begun(self, account: Account) -> None:
         self._first_work = None if self.has_planned else account
@@ -95,7 +101,10 @@ class Ledger:
         is_settled = not is_cut_short and (was_declined or sum(lost.values()) < _NEGLIGIBLE)
         for account, earlier in self._last.lost.items() if is_cut_short else ():
             lost[account] = max(lost.get(account, 0), earlier)
-        page = _Page(self._command, lost, dict(self._rings), is_settled, self._too_slow)
+        needs_sequel = is_cut_short and self.has_earlier_runs
+        page = _Page(
+            self._command, lost, dict(self._rings), is_settled, self._too_slow, needs_sequel
+        )
         for name in self._names:
             self._saved.keep_hint(self._main_class, name, page)
 

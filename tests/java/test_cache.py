@@ -15,6 +15,7 @@ from lowerdeck.runtime.java.build import World, library_path, runtime_path
 from lowerdeck.runtime.store import Store
 from lowerdeck.vm import saved
 from lowerdeck.vm.class_files import ClassFiles
+from lowerdeck.vm.ledger import Ledger
 from support import java
 
 SOURCE = (java.SUBJECTS / "Assuming.java").read_text()
@@ -211,6 +212,22 @@ Compilers._optimize = optimize"""
     outputs = "".join(under_python(program, endlessly).stdout for _ in range(3))
     begun = re.findall("^begun .*", outputs, re.M)
     assert begun and len(set(begun)) == len(begun)
+
+
+@pytest.mark.parametrize(("is_cut_short", "runs_to_come"), [(False, 10), (True, 2)])
+def test_work_that_a_later_run_has_left_must_pay_sooner(
+    is_cut_short, runs_to_come, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path))
+    monkeypatch.setenv("LOWERDECK_CACHE_MB", "1")
+    totals = []
+    for _ in range(3):
+        kept = saved.Saved(ClassFiles([], tmp_path), tmp_path, is_wanted=True)
+        ledger = Ledger(kept, "A")
+        totals.append(ledger.total(("A.f()V", None), 1e9))
+        ledger.close(is_cut_short)
+        kept.flush()
+    assert totals == [1e9, 11e9, (1 + runs_to_come) * 1e9]
 
 
 def test_xopt_does_not_make_do_with_the_code_that_jet_has_left(cache):
