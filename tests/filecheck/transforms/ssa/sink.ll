@@ -54,10 +54,21 @@ exit:
   ret void
 }
 
-; CHECK-LABEL: @only_passed_on_exit
-; CHECK: load
-; CHECK: br i1
-; CHECK: mul
+; CHECK-LABEL: define i32 @only_passed_on_exit(
+; CHECK-SAME:  ptr %[[ARG0:.*]], i1 %[[ARG1:.*]]) {
+; CHECK-NEXT:  label0:
+; CHECK-NEXT:    br i1 %[[ARG1]], label %label1, label %label3
+; CHECK-NEXT:  label1:
+; CHECK-NEXT:    %[[OP0:.*]] = load volatile i32, ptr %[[ARG0]]
+; CHECK-NEXT:    %[[OP1:.*]] = icmp slt i32 %[[OP0]], 0
+; CHECK-NEXT:    br i1 %[[OP1]], label %label1, label %label2
+; CHECK-NEXT:  label2:
+; CHECK-NEXT:    %[[OP2:.*]] = mul i32 %[[OP0]], %[[OP0]]
+; CHECK-NEXT:    br label %label3
+; CHECK-NEXT:  label3:
+; CHECK-NEXT:    %[[OP3:.*]] = phi i32 [0, %label0], [%[[OP2]], %label2]
+; CHECK-NEXT:    ret i32 %[[OP3]]
+; CHECK-NEXT:  }
 define i32 @only_passed_on_exit(ptr %p, i1 %flag) {
 entry:
   br i1 %flag, label %loop, label %done
@@ -71,9 +82,22 @@ done:
   ret i32 %result
 }
 
-; CHECK-LABEL: @last_count
-; CHECK: br i1
-; CHECK: add i32 {{.*}}, -1
+; CHECK-LABEL: define i32 @last_count(
+; CHECK-SAME:  ptr %[[ARG0:.*]]) {
+; CHECK-NEXT:  label0:
+; CHECK-NEXT:    br label %label1
+; CHECK-NEXT:  label1:
+; CHECK-NEXT:    %[[OP0:.*]] = phi i32 [0, %label0], [%[[OP1:.*]], %label1]
+; CHECK-NEXT:    %[[OP1]] = add i32 %[[OP0]], 1
+; CHECK-NEXT:    %[[OP2:.*]] = load volatile i32, ptr %[[ARG0]]
+; CHECK-NEXT:    %[[OP3:.*]] = icmp slt i32 %[[OP1]], %[[OP2]]
+; CHECK-NEXT:    br i1 %[[OP3]], label %label1, label %label2
+; CHECK-NEXT:  label2:
+; CHECK-NEXT:    br label %label3
+; CHECK-NEXT:  label3:
+; CHECK-NEXT:    %[[OP4:.*]] = add i32 %[[OP1]], -1
+; CHECK-NEXT:    ret i32 %[[OP4]]
+; CHECK-NEXT:  }
 define i32 @last_count(ptr %p) {
 entry:
   br label %loop
