@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from amdgpu_allocation import HIP_GPUS, Code, compare_hip
+from amdgpu_allocation import HIP_GPUS, LOWERDECK, Code, compare_hip, run
 from lowerdeck.checkers.wavefront import run_kernel
 from lowerdeck.dialects import mach
 from lowerdeck.dialects.gcn.lanes import physical_words
@@ -40,6 +40,16 @@ def test_nested_calls_and_copies_of_tuples_are_as_good_as_llvms(name, gpu):
     need("clang-22", "llc-22", "llvm-mc-22")
     theirs, ours = compare_hip(OURS / f"{name}.hip", gpu)
     assert_as_good(ours, theirs, name)
+
+
+def test_a_loops_loads_are_all_issued_before_the_first_wait():
+    need("clang-22", "llc-22", "llvm-mc-22")
+    ir = hip_ir(OURS / "wide_tiles.hip", "gfx942")
+    ours, _ = run([LOWERDECK, "llc", "-mcpu=gfx942", "-verify-machineinstrs"], ir)
+    theirs, _ = run(["llc-22", "-mcpu=gfx942"], ir)
+    loop = ours.partition("Loop Header")[2].partition("s_cbranch")[0]
+    assert loop.rindex("global_load") < loop.index("s_waitcnt")
+    assert_as_good(Code.of(ours, "gfx942"), Code.of(theirs, "gfx942"), "wide_tiles")
 
 
 def test_nested_calls_compute_the_same_after_llcs_prologue():

@@ -30,6 +30,8 @@ _CAN_LEAD = {
 _BANKS = {"vdst": 2, "src0": 4, "src1": 4}
 _MODIFIERS = ("_modifiers", "clamp", "omod")
 _HALVES = 2
+BANK_PERIOD = _HALVES * max(_BANKS.values())
+"""After this many units, the banks repeat."""
 _WINDOW = 12
 _ROUNDS = 3
 
@@ -129,12 +131,6 @@ class DualIssue:
             if not sum(self._move(name, closed) for name in self.pairs):
                 break
 
-    def _movable(self, name: int) -> Piece | None:
-        variable = self.assignment.variables[name]
-        if variable is None or len(variable.pieces) != 1 or variable.unit is None:
-            return None
-        return variable.pieces[0] if all(map(self.copies.remains, self.copies.of[name])) else None
-
     def _copied_tuples(self, name: int) -> int:
         """The units at the other ends of a value's copies of several words."""
         units = 0
@@ -146,15 +142,15 @@ class DualIssue:
 
     def _move_apart(self, name: int, closed: int) -> None:
         """Between tuples that overlap, each move must wait for another, so few of them pair up."""
-        if (piece := self._movable(name)) is not None:
+        if (piece := self.copies.movable(name)) is not None:
             others = self._copied_tuples(name)
             if not Occupancy.outside(piece, [piece.unit or 0], others):
                 self._take_first(piece, piece.variable.choices.units, closed | others)
 
     def _move(self, name: int, closed: int) -> bool:
-        if (piece := self._movable(name)) is None:
+        if (piece := self.copies.movable(name)) is None:
             return False
-        period, old = _HALVES * max(_BANKS.values()), piece.unit or 0
+        period, old = BANK_PERIOD, piece.unit or 0
         scores = {unit: self._score(name, unit) for unit in range(0, period, _HALVES)}
         units = piece.variable.choices.units
         better = [unit for unit in units if scores[unit % period] > scores[old % period]]

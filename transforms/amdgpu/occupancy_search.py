@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator
 from ...analysis.registers import mask_of
 from ...dialects.gcn import WWMState
 from ...dialects.gcn.banks import Bank
+from ...dialects.gcn.envelope import is_kernel
 from ...dialects.gcn.machine import GCNMachine
 from ...dialects.gcn.subtarget import Subtarget
 from ..mach.allocator import Assignment
@@ -17,6 +18,7 @@ from ..mach.allocator.ranges import live_ranges
 from ..mach.allocator.spill_pieces import tidy_spills
 from ..mach.numbering import Numbering
 from .dual_issue import DualIssue
+from .early_loads import EarlyLoads
 
 _WORTH_A_WAVE = 0.03
 """The share by which copies may lengthen the code, and its run, for one more wave."""
@@ -83,8 +85,16 @@ class Search:
             pass
         if self.subtarget.has_dual_issue:
             DualIssue(self.file.numbering, self.assignment, self.copies).recolour(self._costly())
-        self.assignment.occupancy.unopened |= self._unused()
+        unused = self._unused()
+        costly = self._costly() if self._may_spread() else unused
+        self.assignment.occupancy.unopened |= unused
         tidy_spills(self.assignment)
+        EarlyLoads(self.file.numbering, self.assignment, self.copies).recolour(unused, costly)
+
+    def _may_spread(self) -> bool:
+        """Callers and callees are counted together, and llc gives free AGPRs to what spills."""
+        has_calls = bool(self.assignment.occupancy.calls)
+        return is_kernel(self.file.numbering.function) and not has_calls and not self.spills
 
     def _unused(self) -> int:
         beyond = sum(self.file.above(bank, count) for bank, count in self._counts().items())
@@ -92,9 +102,18 @@ class Search:
 
     def _costly(self) -> int:
         """The units that would cost a wave, or a save."""
-        vgprs, added = self._counts()[Bank.VGPR], self._moved_down()
-        [(most, _), *_] = self.subtarget.limits_for(self.subtarget.occupancy(vgprs + added))
-        return self.file.above(Bank.VGPR, most - added) | self.assignment.occupancy.unopened
+        file, subtarget, counts = self.file, self.subtarget, self._counts()
+        vgprs, agprs = counts[Bank.VGPR], counts[Bank.AGPR]
+        added = self._moved_down() + (agprs > 0 and subtarget.generation.copies_agprs_through_vgpr)
+        limits = subtarget.limits_for(subtarget.occupancy(vgprs + added, agprs))
+        fitting = [each for each in limits if each[0] >= vgprs + added and each[1] >= agprs]
+        # What a unified file has to spare goes to VGPRs, as far as their budget reaches.
+        most_vgprs, most_agprs = min(
+            fitting, key=lambda each: abs(each[0] - subtarget.vgpr_budget), default=(0, 0)
+        )
+        beyond = file.above(Bank.VGPR, max(most_vgprs - added, vgprs))
+        beyond |= file.above(Bank.AGPR, max(most_agprs, agprs) if agprs else 0)
+        return beyond | self.assignment.occupancy.unopened
 
     def _moved_down(self) -> int:
         """How many whole-wave registers LLVM's prologue will put just above those in use."""

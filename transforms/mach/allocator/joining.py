@@ -42,6 +42,13 @@ class Copies:
     def cost(self, copies: Iterable[Affinity]) -> float:
         return sum(self.weight(each) for each in copies if self.remains(each))
 
+    def movable(self, name: int) -> Piece | None:
+        """A value's only piece, if its register saves no copy."""
+        variable = self.assignment.variables[name]
+        if variable is None or len(variable.pieces) != 1 or variable.unit is None:
+            return None
+        return variable.pieces[0] if all(map(self.remains, self.of.get(name, ()))) else None
+
     def join(self, closed: int) -> None:
         """No piece moves to a `closed` unit."""
         for _ in range(_ROUNDS):
