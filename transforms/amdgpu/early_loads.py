@@ -36,7 +36,7 @@ class EarlyLoads:
             self._move(piece, block, closed_in_loops if is_in_loop else closed)
 
     def _is_loaded(self, piece: Piece) -> bool:
-        """Whether it begins with a load or a reload, ends in the same block, and is free to move."""
+        """Whether it begins with a load or a reload, ends in that block, and is free to move."""
         block, first = self.numbering.problem.block_of[piece.start // STEP], piece.uses[0]
         if piece.end > block.end:
             return False
