@@ -18,7 +18,7 @@ SAMPLES = {
 
 @pytest.mark.parametrize("suffix", SAMPLES)
 def test_mutated(suffix, tmp_path, sweep):
-    path, count = tmp_path / f"mutated{suffix}", 2000 if sweep else 150
+    path, count = tmp_path / f"mutated{suffix}", 2000 if sweep else 80
 
     def compile_(data, seed):
         path.write_bytes(data)

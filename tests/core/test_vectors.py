@@ -50,9 +50,9 @@ def test_optimised_code_agrees_on_each_cpu(target, tmp_path, sweep):
 
 
 @pytest.mark.parametrize("type_", sorted({type_ for case in CASES for type_ in case.types}))
-def test_each_op_on_each_element_type(type_, tmp_path, sweep):
-    if sweep:
-        assert_as_mlir([(case, type_) for case in CASES if type_ in case.types], tmp_path)
+@pytest.mark.sweep_only
+def test_each_op_on_each_element_type(type_, tmp_path):
+    assert_as_mlir([(case, type_) for case in CASES if type_ in case.types], tmp_path)
 
 
 def test_no_op_is_left_out():
