@@ -108,8 +108,8 @@ def limbs_agree(parts, meaning, **options):
 @pytest.mark.parametrize(
     "operator", [Op.ADD, Op.SUB, Op.MUL, Op.XOR, *SHIFTS, *sorted(INTEGER_COMPARISONS)]
 )
-def test_arithmetic_on_limbs(operator):
-    for width in (7, 33, 128, 130):
+def test_arithmetic_on_limbs(operator, sweep):
+    for width in (7, 33, 128, 130) if sweep or operator not in SHIFTS else (7, 33, 130):
         a, b = inputs(width, width)
         given = b.test(Op.ULT, width) if operator in SHIFTS else None
         parts = limbs.binary(operator, split(a), split(b), width)

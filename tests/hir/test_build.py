@@ -25,9 +25,10 @@ SOURCES = {
             public static void main(String[] args) {
                 System.out.println((Object) null instanceof Gone);
                 try { Gone.value(); } catch (NoClassDefFoundError e) { System.out.println(e); }
-                if (args.length > 0) String.class.getDeclaredAnnotations();
+                if (args.length > 0) Changed.removed();
             }
         }""",
+    "Changed.java": "class Changed { static void removed() {} }",
     "Ranks.java": """import java.util.*;
         class Ranks {
             static void show(Comparator<String> order) {
@@ -54,13 +55,15 @@ def test_a_jar_runs_by_its_manifest(classes, tmp_path):
 
 def test_what_is_missing_is_a_warning_and_then_the_error_of_the_jvm(classes, tmp_path):
     shutil.copy(Path(classes, "Needy.class"), tmp_path)
+    changed = compile_sources({"Changed.java": "class Changed {}"})
+    shutil.copy(Path(changed, "Changed.class"), tmp_path)
     warnings = []
     JavaBuild([tmp_path], "Needy", jobs=1, warn=warnings.append).executable(tmp_path / "needy")
     assert "Needy.main(Needy.java:5) will throw NoClassDefFoundError: Needy$Gone" in warnings
     assert any("Needy.java:6) will throw NoSuchMethodError" in each for each in warnings)
     assert run(tmp_path / "needy").stdout == "false\njava.lang.NoClassDefFoundError: Needy$Gone\n"
     failure = run(tmp_path / "needy", "reach", check=False)
-    assert failure.returncode == 1 and "getDeclaredAnnotations()'" in failure.stderr
+    assert failure.returncode == 1 and "Changed.removed()'" in failure.stderr
 
 
 def test_stored_library_code_serves_only_where_its_assumptions_hold(classes, tmp_path):

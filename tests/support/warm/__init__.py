@@ -13,7 +13,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-COMMANDS = ("lowerdeck", "lowerdeck-cc", "xdsl-opt", "filecheck", "lit")
+COMMANDS = ("lowerdeck", "xdsl-opt", "filecheck", "lit")
 HERE = Path(__file__).parent
 
 
