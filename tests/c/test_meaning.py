@@ -39,6 +39,7 @@ def test_freeze_is_printed_and_written():
 
 
 @each_target
+@pytest.mark.in_turn("target")
 def test_subscripts_promise_nothing(target, tmp_path):
     printed = c.by_us([INPUTS / "subscripts.c"], tmp_path, target, optimize=True)
     assert printed.split() == ["1", "21", "23017"]

@@ -12,6 +12,7 @@ PROGRAMS = sysy.functional_cases()
 @each_target
 @pytest.mark.parametrize("source", PROGRAMS)
 @pytest.mark.in_turn("target")
+@pytest.mark.one_in(2)
 def test_back_end(source, target, tmp_path):
     tools_for(target)
     assembly = assembly_of(sysy.read(source), target)

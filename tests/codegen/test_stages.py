@@ -52,6 +52,7 @@ def continues_from_each_stage(module, target, pipeline=None):
 
 
 @each_target
+@pytest.mark.in_turn("target")
 def test_each_stage_can_be_printed_and_continued(target, sweep):
     continues_from_each_stage(sysy.read(PROGRAM), target)
     continues_from_each_stage(random_module(2, 200 if sweep else 8), target)
@@ -68,6 +69,7 @@ def test_each_stage_of_java_can_be_printed_and_continued(tmp_path):
 
 
 @each_target
+@pytest.mark.in_turn("target")
 def test_output_is_the_same_in_each_run(target, tmp_path):
     (tmp_path / "program.sy").write_text(PROGRAM)
     command = ["lowerdeck", "build", "-S", "--target", target, tmp_path / "program.sy"]

@@ -107,6 +107,7 @@ def by_us(text, folder, build):
 
 
 @each_target
+@pytest.mark.in_turn("target")
 def test_programs(target, tmp_path, sweep):
     cases = itertools.product(PROGRAMS.values(), (False, True))
     if not sweep:

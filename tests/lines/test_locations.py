@@ -71,6 +71,7 @@ def test_the_code_of_libraries_is_the_same(source, target):
 
 
 @each_target
+@pytest.mark.in_turn("target")
 def test_every_stage_can_be_read_back(target):
     need("clang-22")
     build, language, ctx = Build(target, c_flags=["-g"]), LANGUAGES[".c"], new_context()

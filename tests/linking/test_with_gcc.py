@@ -58,6 +58,7 @@ class Program:
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(seed, marks=pytest.mark.sweep_only) for seed in range(1, 40))]
 )
+@pytest.mark.in_turn("target")
 def test_any_mix_agrees_with_gcc_alone(seed, target, tmp_path):
     program = Program(f"{target} {seed}", target, tmp_path)
     expected = program.output(ours=())

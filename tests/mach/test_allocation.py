@@ -24,6 +24,7 @@ def behaviour(module):
 
 
 @pytest.mark.parametrize("registers", [4, 5, 8, 16])
+@pytest.mark.one_in(2)
 def test_random_functions_keep_their_behaviour(registers, sweep):
     for seed in range(1500 if sweep else 40):
         module = toy.random_module(seed, registers, 2 + seed % 13, 3 + seed % 23, 2 + seed % 11)

@@ -21,7 +21,7 @@ def reread(module):
 
 
 @pytest.mark.parametrize("source", sysy.functional_cases())
-@pytest.mark.one_in(2)
+@pytest.mark.one_in(3)
 def test_functional(source, tmp_path, sweep):
     """By default each program goes one of the three ways."""
     ways = [
