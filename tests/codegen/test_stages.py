@@ -1,5 +1,6 @@
 """All that a stage knows is in the IR, and nothing depends on the run."""
 
+import pytest
 from lowerdeck.frontends.mlir import parse_mlir
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.reading import read_module
