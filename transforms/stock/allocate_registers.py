@@ -109,7 +109,7 @@ class AllocateStockRegistersPass(PatternPass):
         if function.dialect_name() == "x86_func":
             from .x86 import X86
 
-            return X86.for_function(function)
+            return X86.used_by(function)
         from .riscv import RISCV
 
         for op in function.walk() if self.xlen == 32 else ():

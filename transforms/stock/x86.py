@@ -63,7 +63,7 @@ class X86(MirrorMachine, InstructionSet):
     frame_pointer = "rbp"
 
     @staticmethod
-    def for_function(function: Operation) -> X86:
+    def used_by(function: Operation) -> X86:
         """It uses no extension that the function, or its module's `x86.arch`, does not."""
         code = list(function.walk())
         types = {type(value.type) for op in code for value in (*op.operands, *op.results)}
