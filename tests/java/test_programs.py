@@ -45,7 +45,8 @@ STRESS_INTERVALS = {
 
 def check_everywhere(program, sweep, tmp_path):
     for way in ALL_WAYS if sweep else ("jet", *SAMPLES.get(program.main, ())):
-        if sweep or way == "jet" or way in java.BUILT_WAYS:
+        # JET runs without stress in the test of JDK 25.
+        if sweep or way in java.BUILT_WAYS:
             program.check(way, tmp_path)
         program.check(way, tmp_path, stress=STRESS_INTERVALS.get(program.main, 1))
 
