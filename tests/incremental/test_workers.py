@@ -94,8 +94,9 @@ def test_an_error_stops_the_other_tasks_after_what_came_before(capsys):
 
 
 _WAITS = """
-import os, time
+import os, signal, time
 from lowerdeck.plugins.workers import largest_first
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background ignores it.
 largest_first(lambda n: (os.write(1, b"."), time.sleep(600)), [1, 1], 2)
 """
 
