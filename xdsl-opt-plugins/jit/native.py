@@ -17,7 +17,7 @@ from ...transforms.codegen.pipeline import Codegen
 from ...transforms.ext.bind_symbols import BindSymbols
 from ...transforms.ext.library import Library
 from ...vm.loader import InMemory, Loaded, SharedLibrary, needs_system_linker
-from ..building import LANGUAGES
+from ..languages import LANGUAGES
 from ..names import new_context, parse_frontend
 from ..reading import parse_module
 from ..running import emit, run_passes
