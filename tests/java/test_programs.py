@@ -37,7 +37,7 @@ STRESS_INTERVALS = {
     "Strict": 1000,
     "Text": 5,
     "Threads": 20,
-    "Traces": 5,
+    "Traces": 500,
     "Zones": 5000,
 }
 """The other programs are small enough to collect at every safepoint."""

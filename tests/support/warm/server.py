@@ -9,6 +9,7 @@ import runpy
 import signal
 import socket
 import sys
+import time
 from contextlib import suppress
 from importlib import import_module
 from select import select
@@ -60,6 +61,7 @@ def _attend(connection, usual):
                 os.close(stream)
             os.environb.clear()
             os.environb.update(environment)
+            time.tzset()
             os.chdir(folder)
             return
         if connection in select([connection, os.pidfd_open(child)], [], [])[0]:
