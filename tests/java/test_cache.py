@@ -239,9 +239,8 @@ def test_xopt_does_not_make_do_with_the_code_that_jet_has_left(cache):
     assert "OPT failed on Idle.main" in under_python(program, refusing, "-Xopt").stderr
 
 
-def test_classes_that_a_program_defines_are_never_taken_from_the_cache(tmp_path, sweep):
-    if not sweep:
-        pytest.skip("it compiles much of the library")
+@pytest.mark.sweep_only  # It compiles much of the library.
+def test_classes_that_a_program_defines_are_never_taken_from_the_cache(tmp_path):
     text = """import java.lang.invoke.MethodHandles; import java.nio.file.*;
         public class Defining extends ClassLoader {
             static int call() { return Made.value(); }
