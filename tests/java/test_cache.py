@@ -266,9 +266,10 @@ def test_classes_that_a_program_defines_are_never_taken_from_the_cache(tmp_path)
         assert within(cache, program, folder).under_jit().stdout == f"{value}\n{value}\n"
 
 
-def test_programs_that_share_a_cache_print_what_java_does(tmp_path, sweep):
+@pytest.mark.sweep_only
+def test_programs_that_share_a_cache_print_what_java_does(tmp_path):
     cache = empty_cache(tmp_path)
-    for name in java.NAMES if sweep else ():
+    for name in java.NAMES:
         program = java.program(name)
         keeping = replace(program, variables=within(cache, program).variables)
         for flags in (
