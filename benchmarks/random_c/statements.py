@@ -1,6 +1,6 @@
 """Expressions and statements over whatever places a function has to offer."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from random import Random
 
 INTEGERS = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -31,10 +31,6 @@ class Scope:
     """What can be read but not written."""
     exits: list[str] = field(default_factory=list)
     """Statements that leave early."""
-
-    def with_(self, places: list[Place], values: list[str], exits: list[str]) -> "Scope":
-        more = {"places": self.places + places, "values": self.values + values}
-        return replace(self, **more, exits=self.exits + exits)
 
     def leaf(self) -> str:
         if self.random.random() < 0.2:

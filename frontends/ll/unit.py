@@ -131,10 +131,6 @@ class Unit:
     def is_nounwind(self, function: Function) -> bool:
         return "nounwind" in self.with_groups(function.attributes)
 
-    def metadata_text(self, name: str) -> str:
-        start = self.metadata.get(name)
-        return "" if start is None else self.source.text[start : start + 200].partition("\n")[0]
-
     def function_op(self, name: str) -> llvm.FuncOp | None:
         function = self.functions.get(name)
         if function is None:

@@ -349,9 +349,10 @@ def test_a_build_compiles_what_an_edit_affects(programs, rebuild, tmp_path):
     assert "Assuming.main" in compiled and text == rebuild(after.class_path, cache=False)[0]
 
 
-def test_each_edit_alone_gives_the_code_of_a_fresh_build(programs, rebuild, sweep):
+@pytest.mark.sweep_only
+def test_each_edit_alone_gives_the_code_of_a_fresh_build(programs, rebuild):
     whole = java.compile_sources({"Assuming.java": SOURCE})
-    for optimize in (False, True) if sweep else ():
+    for optimize in (False, True):
         rebuild(programs[0].class_path, optimize=optimize)
         for probe, edit in EDITS.items():
             edited = java.compile_sources({"Assuming.java": edit}, jars=[whole]).partition(":")[0]
