@@ -7,7 +7,9 @@ from importlib import import_module
 
 from ..diagnostics import Error
 from . import process
-from .generated_methods import keeping_generated_methods
+from .generated_code import keeping_generated_code
+from .importing import importing_directly
+from .late_methods import writing_methods_late
 
 COMMANDS = {
     "opt": "xdsl-opt, with diagnostics in place of tracebacks",
@@ -83,7 +85,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     process.relax_collector(is_one_build=bool(arguments) and arguments[0] in _BUILDING)
     process.prepare_streams()
-    with process.tidy_when_stopped(), keeping_generated_methods():
+    with (
+        process.tidy_when_stopped(),
+        importing_directly(),
+        keeping_generated_code(),
+        writing_methods_late(),
+    ):
         status = dispatch(arguments)
     process.leave(status)
 

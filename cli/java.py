@@ -12,7 +12,7 @@ from ..diagnostics import Error
 from ..frontends.java.classpath import Jar
 from ..runtime.java.properties import check_properties
 from ..vm import Mode, Options, VirtualMachine
-from .generated_methods import save_generated_methods
+from .generated_code import save_generated_code
 from .process import stop_at_once
 
 if TYPE_CHECKING:
@@ -217,7 +217,7 @@ def main(arguments: list[str]) -> int:
     properties = {"java.class.path": launch.class_path, "sun.java.command": command}
     properties |= launch.properties
     stop_at_once()
-    machine.at_shut_down(save_generated_methods)
+    machine.at_shut_down(save_generated_code)
     status = machine.run_main(launch.main_class, arguments, properties, launch.assertions)
     machine.shut_down(status)
     # Daemon threads may still be running, or compiling, so Python must not take itself apart.

@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import NoReturn
 
 _STOPPING = (signal.SIGTERM, signal.SIGHUP)
@@ -20,6 +20,20 @@ def relax_collector(*, is_one_build: bool) -> None:
     its build lets some 700 MB of objects gather first, which most never have.
     """
     gc.set_threshold(8_000_000 if is_one_build else 2_000_000, 50, 100)
+
+
+@contextmanager
+def replacing_names(module: ModuleType, **replacements: object) -> Iterator[None]:
+    """Within the block, a module of the standard library has these among its globals."""
+    names = vars(module)
+    before = {name: names[name] for name in replacements if name in names}
+    names.update(replacements)
+    try:
+        yield
+    finally:
+        for name in replacements.keys() - before.keys():
+            del names[name]
+        names.update(before)
 
 
 def prepare_streams() -> None:

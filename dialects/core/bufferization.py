@@ -13,7 +13,6 @@ from xdsl.ir import Dialect
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     opt_result_def,
@@ -22,11 +21,13 @@ from xdsl.irdl import (
     var_result_def,
 )
 
+from ..definition import op_definition
+
 AnyTensor = TensorType | UnrankedTensorType
 AnyMemRef = MemRefType | UnrankedMemRefType
 
 
-@irdl_op_definition
+@op_definition
 class DeallocOp(IRDLOperation):
     name = "bufferization.dealloc"
     memrefs = var_operand_def(AnyMemRef)
@@ -36,21 +37,21 @@ class DeallocOp(IRDLOperation):
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
 
 
-@irdl_op_definition
+@op_definition
 class DeallocTensorOp(IRDLOperation):
     name = "bufferization.dealloc_tensor"
     tensor = operand_def(AnyTensor)
     assembly_format = "$tensor attr-dict `:` type($tensor)"
 
 
-@irdl_op_definition
+@op_definition
 class CloneOp(IRDLOperation):
     name = "bufferization.clone"
     input = operand_def(AnyMemRef)
     output = result_def(AnyMemRef)
 
 
-@irdl_op_definition
+@op_definition
 class ToTensorOp(IRDLOperation):
     name = "bufferization.to_tensor"
     memref = operand_def(AnyMemRef)
@@ -59,7 +60,7 @@ class ToTensorOp(IRDLOperation):
     writable = opt_prop_def(UnitAttr)
 
 
-@irdl_op_definition
+@op_definition
 class ToBufferOp(IRDLOperation):
     name = "bufferization.to_buffer"
     tensor = operand_def(AnyTensor)
@@ -67,7 +68,7 @@ class ToBufferOp(IRDLOperation):
     read_only = opt_prop_def(UnitAttr)
 
 
-@irdl_op_definition
+@op_definition
 class MaterializeInDestinationOp(IRDLOperation):
     name = "bufferization.materialize_in_destination"
     source = operand_def(AnyTensor)

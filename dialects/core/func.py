@@ -4,7 +4,6 @@ from xdsl.dialects.builtin import ArrayAttr, FlatSymbolRefAttrConstr, FunctionTy
 from xdsl.ir import Dialect
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -17,8 +16,10 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ..definition import op_definition
 
-@irdl_op_definition
+
+@op_definition
 class ConstantOp(IRDLOperation):
     name = "func.constant"
 
@@ -28,7 +29,7 @@ class ConstantOp(IRDLOperation):
     assembly_format = "attr-dict $value `:` type($result)"
 
 
-@irdl_op_definition
+@op_definition
 class CallIndirectOp(IRDLOperation):
     name = "func.call_indirect"
 

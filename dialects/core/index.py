@@ -2,10 +2,11 @@
 
 from xdsl.dialects.builtin import BoolAttr, IndexType, IntegerAttr, i1
 from xdsl.ir import Dialect
-from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, result_def, traits_def
+from xdsl.irdl import IRDLOperation, prop_def, result_def, traits_def
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
+from ..definition import op_definition
 from .arith import INTEGER_PREDICATES
 from .elementwise import ElementwiseOp, Signature, define
 
@@ -17,7 +18,7 @@ class _Comparison(ElementwiseOp):
             printer.print_list(self.args, printer.print_ssa_value)
 
 
-@irdl_op_definition
+@op_definition
 class ConstantOp(IRDLOperation):
     name = "index.constant"
 
@@ -27,7 +28,7 @@ class ConstantOp(IRDLOperation):
     assembly_format = "attr-dict $value"
 
 
-@irdl_op_definition
+@op_definition
 class BoolConstantOp(IRDLOperation):
     name = "index.bool.constant"
 

@@ -29,7 +29,6 @@ from xdsl.irdl import (
     IRDLOperation,
     VarConstraint,
     base,
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -48,6 +47,8 @@ from xdsl.traits import (
     SymbolOpInterface,
 )
 from xdsl.utils.exceptions import VerifyException
+
+from ..definition import op_definition
 
 _ANY_RANK = base(MemRefType) | base(UnrankedMemRefType)
 
@@ -78,7 +79,7 @@ class Combining(IntEnum):
         return isinstance(type_, AnyFloat if self.name.endswith("F") else IntegerType | IndexType)
 
 
-@irdl_op_definition
+@op_definition
 class ReallocOp(IRDLOperation):
     """A row of another length, which starts with the same elements. It may be the same memory."""
 
@@ -97,7 +98,7 @@ class ReallocOp(IRDLOperation):
                 raise VerifyException(f"{type_} must have one dimension and no layout")
 
 
-@irdl_op_definition
+@op_definition
 class ReshapeOp(IRDLOperation):
     """A row-major view whose sizes are the elements of `shape`."""
 
@@ -117,7 +118,7 @@ class ReshapeOp(IRDLOperation):
             raise VerifyException(f"the shape must have an element for each dimension of {result}")
 
 
-@irdl_op_definition
+@op_definition
 class TransposeOp(IRDLOperation):
     """A view with the dimensions in another order."""
 
@@ -140,7 +141,7 @@ class TransposeOp(IRDLOperation):
             raise VerifyException(f"{self.permutation} does not permute the source's dimensions")
 
 
-@irdl_op_definition
+@op_definition
 class AtomicYieldOp(IRDLOperation):
     """Gives the value to store."""
 
@@ -151,7 +152,7 @@ class AtomicYieldOp(IRDLOperation):
     assembly_format = "$value attr-dict `:` type($value)"
 
 
-@irdl_op_definition
+@op_definition
 class GenericAtomicRMWOp(IRDLOperation):
     """Replaces an element with what the body makes of it, in one step, and gives what it was."""
 
@@ -170,7 +171,7 @@ class GenericAtomicRMWOp(IRDLOperation):
             raise VerifyException(f"the body must take and yield one {self.result.type}")
 
 
-@irdl_op_definition
+@op_definition
 class PrefetchOp(IRDLOperation):
     """Says that an element will soon be needed."""
 
@@ -183,7 +184,7 @@ class PrefetchOp(IRDLOperation):
     isDataCache = prop_def(BoolAttr)
 
 
-@irdl_op_definition
+@op_definition
 class DistinctObjectsOp(IRDLOperation):
     """Gives its operands, and promises that they do not overlap."""
 
@@ -209,7 +210,7 @@ DIALECT = Dialect(
 # The reader takes these only where xDSL's class of the same name cannot hold the op.
 
 
-@irdl_op_definition
+@op_definition
 class ExternalGlobalOp(IRDLOperation):
     """A global that another file defines."""
 
@@ -223,7 +224,7 @@ class ExternalGlobalOp(IRDLOperation):
     traits = traits_def(SymbolOpInterface())
 
 
-@irdl_op_definition
+@op_definition
 class RankOp(IRDLOperation):
     """Of an unranked `memref`."""
 
@@ -234,7 +235,7 @@ class RankOp(IRDLOperation):
     traits = traits_def(NoMemoryEffect())
 
 
-@irdl_op_definition
+@op_definition
 class ExtractAlignedPointerAsIndexOp(IRDLOperation):
     """Of an unranked `memref`."""
 
@@ -245,7 +246,7 @@ class ExtractAlignedPointerAsIndexOp(IRDLOperation):
     traits = traits_def(NoMemoryEffect())
 
 
-@irdl_op_definition
+@op_definition
 class MemorySpaceCastOp(IRDLOperation):
     """Of an unranked `memref`."""
 
@@ -256,7 +257,7 @@ class MemorySpaceCastOp(IRDLOperation):
     traits = traits_def(NoMemoryEffect())
 
 
-@irdl_op_definition
+@op_definition
 class ReinterpretCastOp(IRDLOperation):
     """Of an unranked `memref`, or to a type that leaves open a size which the op states."""
 
@@ -278,7 +279,7 @@ class ReinterpretCastOp(IRDLOperation):
             raise VerifyException(f"the sizes are not those of {self.result.type}")
 
 
-@irdl_op_definition
+@op_definition
 class CopyOp(IRDLOperation):
     """Between types that do not state the same shape."""
 

@@ -13,7 +13,6 @@ from xdsl.ir import Dialect
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -24,10 +23,12 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from ..definition import op_definition
+
 AnyTensor = TensorType | UnrankedTensorType
 
 
-@irdl_op_definition
+@op_definition
 class BitcastOp(IRDLOperation):
     name = "tensor.bitcast"
     source = operand_def(AnyTensor)
@@ -36,7 +37,7 @@ class BitcastOp(IRDLOperation):
     assembly_format = "$source attr-dict `:` type($source) `to` type($dest)"
 
 
-@irdl_op_definition
+@op_definition
 class RankOp(IRDLOperation):
     name = "tensor.rank"
     tensor = operand_def(AnyTensor)
@@ -45,7 +46,7 @@ class RankOp(IRDLOperation):
     assembly_format = "$tensor attr-dict `:` type($tensor)"
 
 
-@irdl_op_definition
+@op_definition
 class GenerateOp(IRDLOperation):
     name = "tensor.generate"
     dynamic_sizes = var_operand_def(IndexType)
@@ -54,7 +55,7 @@ class GenerateOp(IRDLOperation):
     assembly_format = "$dynamic_sizes $body attr-dict `:` type($result)"
 
 
-@irdl_op_definition
+@op_definition
 class GatherOp(IRDLOperation):
     name = "tensor.gather"
     source = operand_def(TensorType)
@@ -65,7 +66,7 @@ class GatherOp(IRDLOperation):
     traits = traits_def(Pure())
 
 
-@irdl_op_definition
+@op_definition
 class ScatterOp(IRDLOperation):
     name = "tensor.scatter"
     source = operand_def(TensorType)
@@ -77,7 +78,7 @@ class ScatterOp(IRDLOperation):
     traits = traits_def(Pure())
 
 
-@irdl_op_definition
+@op_definition
 class ParallelInsertSliceOp(IRDLOperation):
     name = "tensor.parallel_insert_slice"
     source = operand_def(TensorType)
@@ -91,7 +92,7 @@ class ParallelInsertSliceOp(IRDLOperation):
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
 
 
-@irdl_op_definition
+@op_definition
 class ReshapeOp(IRDLOperation):
     """xDSL's takes only static shapes."""
 
@@ -102,7 +103,7 @@ class ReshapeOp(IRDLOperation):
     traits = traits_def(Pure())
 
 
-@irdl_op_definition
+@op_definition
 class ExpandScalarOp(IRDLOperation):
     """xDSL's `tensor.expand_shape` does not take a tensor of rank 0."""
 
@@ -114,7 +115,7 @@ class ExpandScalarOp(IRDLOperation):
     traits = traits_def(Pure())
 
 
-@irdl_op_definition
+@op_definition
 class PadOp(IRDLOperation):
     """xDSL's cannot have a static size where an amount or the source's size is dynamic."""
 

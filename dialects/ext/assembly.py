@@ -7,7 +7,6 @@ from xdsl.dialects.llvm import LLVMPointerType
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     opt_prop_def,
     prop_def,
     result_def,
@@ -18,6 +17,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
 from ...diagnostics.ir import error_at
+from ..definition import op_definition
 
 MODULE_ASSEMBLY = "llvm.module_asm"
 """On a module: the lines of its assembly at file scope."""
@@ -42,7 +42,7 @@ def takes_argument(constraint: str) -> bool:
     return not gives_result(constraint) and not constraint.startswith(("~", "!"))
 
 
-@irdl_op_definition
+@op_definition
 class AssemblyOp(IRDLOperation):
     """Inline assembly, with LLVM's template and constraints, and a result for each output.
 
@@ -94,7 +94,7 @@ class AssemblyOp(IRDLOperation):
             raise VerifyException("the constraints do not match the arguments and the results")
 
 
-@irdl_op_definition
+@op_definition
 class FrameAddressOp(IRDLOperation):
     """The frame pointer, beside which the ABI keeps the caller's and the return address."""
 

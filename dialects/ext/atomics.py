@@ -12,13 +12,14 @@ from xdsl.irdl import (
     IRDLOperation,
     VarConstraint,
     irdl_attr_definition,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
     result_def,
 )
 from xdsl.utils.exceptions import VerifyException
+
+from ..definition import op_definition
 
 ATOMIC_TYPES = (i8, i16, i32, i64, f32, f64, LLVMPointerType())
 
@@ -144,7 +145,7 @@ class AtomicAccess(IRDLOperation):
 _START = "(`volatile` $volatile^)? $ordering $ptr"
 
 
-@irdl_op_definition
+@op_definition
 class AtomicLoadOp(AtomicAccess):
     """Load a value in one step."""
 
@@ -158,7 +159,7 @@ class AtomicLoadOp(AtomicAccess):
         super().__init__([ptr], [type_], ordering)
 
 
-@irdl_op_definition
+@op_definition
 class AtomicStoreOp(AtomicAccess):
     """Store a value in one step."""
 
@@ -172,7 +173,7 @@ class AtomicStoreOp(AtomicAccess):
         super().__init__([ptr, value], [], ordering)
 
 
-@irdl_op_definition
+@op_definition
 class AtomicUpdateOp(AtomicAccess):
     """Combine what memory holds with a value, in one step, and give what it held."""
 
@@ -194,7 +195,7 @@ class AtomicUpdateOp(AtomicAccess):
             raise VerifyException(f"there is no atomic '{self.update.data}' of {self.result.type}")
 
 
-@irdl_op_definition
+@op_definition
 class CompareExchangeOp(AtomicAccess):
     """Store `desired` if memory holds `expected`, in one step, and give what it held."""
 
@@ -218,7 +219,7 @@ class CompareExchangeOp(AtomicAccess):
             raise VerifyException("only integers and pointers are compared and exchanged")
 
 
-@irdl_op_definition
+@op_definition
 class FenceOp(IRDLOperation):
     """Order the accesses before it and after it, as other threads see them."""
 

@@ -11,7 +11,6 @@ from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, StringAttr, SymbolR
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     opt_result_def,
@@ -27,6 +26,7 @@ from xdsl.traits import IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from ...ir import create, operands_of
+from ..definition import op_definition
 from ..interfaces.control import dense_sizes, read_sizes
 from .instructions import parse_edge, print_edge
 
@@ -107,7 +107,7 @@ def items_of(attribute: Attribute) -> Sequence[Attribute]:
     return cast("ArrayAttr[Attribute]", attribute).data
 
 
-@irdl_op_definition
+@op_definition
 class InvokeOp(IRDLOperation):
     """A call that may throw: `%r = ext.invoke @f(%x) : (i32) -> i32 to ^next unwind ^pad`.
 
@@ -223,7 +223,7 @@ class InvokeOp(IRDLOperation):
         )
 
 
-@irdl_op_definition
+@op_definition
 class LandingPadOp(IRDLOperation):
     """Receives an exception: `%e, %selector = ext.landing_pad @personality [@type, "cleanup"]`.
 
@@ -257,7 +257,7 @@ class LandingPadOp(IRDLOperation):
                 raise VerifyException("only an exception may lead to a landing pad, and to one")
 
 
-@irdl_op_definition
+@op_definition
 class ResumeOp(IRDLOperation):
     """Lets the exception of a landing pad go on to the function's callers."""
 
@@ -272,7 +272,7 @@ class ResumeOp(IRDLOperation):
         super().__init__(operands=[exception, selector])
 
 
-@irdl_op_definition
+@op_definition
 class TypeIdOp(IRDLOperation):
     """The selector that this function's landing pads give when they catch a type."""
 

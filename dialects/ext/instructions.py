@@ -20,7 +20,6 @@ from xdsl.irdl import (
     AnyAttr,
     IRDLOperation,
     VarConstraint,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -35,6 +34,7 @@ from xdsl.traits import IsTerminator, MemoryReadEffect, MemoryWriteEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from ..canonicalization import HasCanonicalForms
+from ..definition import op_definition
 from .lanes import or_vector
 
 
@@ -46,7 +46,7 @@ class _Conversion(IRDLOperation):
         super().__init__(operands=[arg], result_types=[result_type])
 
 
-@irdl_op_definition
+@op_definition
 class FPToSIOp(_Conversion):
     """A float as a signed integer, rounded toward zero. Out of range, the result is any value."""
 
@@ -56,7 +56,7 @@ class FPToSIOp(_Conversion):
     result = result_def(or_vector(IntegerType))
 
 
-@irdl_op_definition
+@op_definition
 class FPToUIOp(_Conversion):
     """A float as an unsigned integer, rounded toward zero. Out of range, it is any value."""
 
@@ -66,7 +66,7 @@ class FPToUIOp(_Conversion):
     result = result_def(or_vector(IntegerType))
 
 
-@irdl_op_definition
+@op_definition
 class UIToFPOp(_Conversion):
     """An unsigned integer as the nearest float."""
 
@@ -76,7 +76,7 @@ class UIToFPOp(_Conversion):
     result = result_def(or_vector(AnyFloatConstr))
 
 
-@irdl_op_definition
+@op_definition
 class FreezeOp(IRDLOperation):
     """Its operand, as one value that all uses agree on: no promise, such as `nsw`, reaches past."""
 
@@ -92,7 +92,7 @@ class FreezeOp(IRDLOperation):
         super().__init__(operands=[arg], result_types=[arg.type])
 
 
-@irdl_op_definition
+@op_definition
 class ObjectSizeOp(IRDLOperation):
     """At least the bytes from a pointer to the end of its object. All ones if that is unknown.
 
@@ -134,7 +134,7 @@ def parse_edge(parser: Parser) -> tuple[Block, Sequence[SSAValue]]:
     return target, parser.resolve_operands(values, types, parser.pos)
 
 
-@irdl_op_definition
+@op_definition
 class SwitchOp(IRDLOperation):
     """Branch on an integer: `ext.switch %x : i32, ^default [1: ^one(%y : i32), -2: ^other]`.
 
@@ -232,7 +232,7 @@ class SwitchOp(IRDLOperation):
         return op
 
 
-@irdl_op_definition
+@op_definition
 class VolatileLoadOp(IRDLOperation):
     """A load that happens exactly once, in order with other volatile accesses and calls."""
 
@@ -246,7 +246,7 @@ class VolatileLoadOp(IRDLOperation):
         super().__init__(operands=[ptr], result_types=[result_type])
 
 
-@irdl_op_definition
+@op_definition
 class VolatileStoreOp(IRDLOperation):
     """A store that happens exactly once, in order with other volatile accesses and calls."""
 
@@ -260,7 +260,7 @@ class VolatileStoreOp(IRDLOperation):
         super().__init__(operands=[value, ptr])
 
 
-@irdl_op_definition
+@op_definition
 class BarrierOp(IRDLOperation):
     """Empty inline assembly: it emits nothing, but may read and write all that a call could."""
 
@@ -276,7 +276,7 @@ class BarrierOp(IRDLOperation):
 _POINTER = LLVMPointerType()
 
 
-@irdl_op_definition
+@op_definition
 class MemMoveOp(IRDLOperation):
     """Copy a variable number of bytes. With `disjoint`, the two ranges do not overlap."""
 
@@ -296,7 +296,7 @@ class MemMoveOp(IRDLOperation):
         super().__init__(operands=[destination, source, length], properties=properties)
 
 
-@irdl_op_definition
+@op_definition
 class MemSetOp(IRDLOperation):
     """Fill a variable number of bytes with one value."""
 
@@ -312,7 +312,7 @@ class MemSetOp(IRDLOperation):
         super().__init__(operands=[destination, value, length])
 
 
-@irdl_op_definition
+@op_definition
 class VaStartOp(IRDLOperation):
     """Fill the CPU's `va_list` so that it names the function's variadic arguments."""
 
@@ -325,7 +325,7 @@ class VaStartOp(IRDLOperation):
         super().__init__(operands=[va_list])
 
 
-@irdl_op_definition
+@op_definition
 class ThreadLocalOp(IRDLOperation):
     """The address of this thread's copy of a `thread_local` global."""
 

@@ -11,7 +11,6 @@ from xdsl.irdl import (
     IRDLOperation,
     ParsePropInAttrDict,
     VarConstraint,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -20,6 +19,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 
+from ..definition import op_definition
 from .lanes import is_vector
 from .vector_ops import ANY_MASK, verify_lengths
 
@@ -95,7 +95,7 @@ _SCATTERED = (
 )
 
 
-@irdl_op_definition
+@op_definition
 class MaskedLoadOp(_Adjacent):
     """Loads the chosen lanes of the vector at an address. The others are those of its last operand:
     `ext.masked_load %p, %mask, %others : vector<4xi1>, vector<4xf32>`.
@@ -108,7 +108,7 @@ class MaskedLoadOp(_Adjacent):
     assembly_format = _ADJACENT
 
 
-@irdl_op_definition
+@op_definition
 class MaskedStoreOp(_Adjacent):
     """Stores the chosen lanes of a vector, each in its own place."""
 
@@ -118,7 +118,7 @@ class MaskedStoreOp(_Adjacent):
     assembly_format = _ADJACENT
 
 
-@irdl_op_definition
+@op_definition
 class ExpandLoadOp(_Adjacent):
     """Loads neighbouring elements into the chosen lanes."""
 
@@ -129,7 +129,7 @@ class ExpandLoadOp(_Adjacent):
     assembly_format = _ADJACENT
 
 
-@irdl_op_definition
+@op_definition
 class CompressStoreOp(_Adjacent):
     """Stores the chosen lanes side by side."""
 
@@ -139,7 +139,7 @@ class CompressStoreOp(_Adjacent):
     assembly_format = _ADJACENT
 
 
-@irdl_op_definition
+@op_definition
 class GatherOp(Scattered):
     """Loads each chosen lane from a base plus a scaled, signed index:
     `ext.gather %p[%indices * 4], %mask, %others : vector<4xi32>, vector<4xi1>, vector<4xf32>`.
@@ -152,7 +152,7 @@ class GatherOp(Scattered):
     assembly_format = _SCATTERED
 
 
-@irdl_op_definition
+@op_definition
 class ScatterOp(Scattered):
     """Stores each chosen lane at a base plus a scaled, signed index. The last lane goes last."""
 

@@ -21,7 +21,6 @@ from xdsl.irdl import (
     VarConstraint,
     base,
     irdl_attr_definition,
-    irdl_op_definition,
     operand_def,
     prop_def,
     result_def,
@@ -33,6 +32,7 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ..definition import op_definition
 from .intrinsics import parse_application, print_application
 
 _POINTER = llvm.LLVMPointerType()
@@ -53,7 +53,7 @@ class _View(IRDLOperation):
         )
 
 
-@irdl_op_definition
+@op_definition
 class GlobalFixOp(_View):
     """View a global with a flat initialiser as its declared array type. The address stays."""
 
@@ -66,7 +66,7 @@ class GlobalFixOp(_View):
             raise VerifyException(f"a global is viewed as an array, not as {self.elem_type}")
 
 
-@irdl_op_definition
+@op_definition
 class NumP2CharPOp(_View):
     """View a pointer to `i32` or `f32` as a pointer to bytes. The address stays."""
 
@@ -96,7 +96,7 @@ class _FixedBytes(IRDLOperation):
             raise VerifyException("the alignment must be a power of two")
 
 
-@irdl_op_definition
+@op_definition
 class MemCpyOp(_FixedBytes):
     """Copy a constant number of bytes. The two ranges are disjoint or the same."""
 
@@ -113,7 +113,7 @@ class MemCpyOp(_FixedBytes):
         super().__init__([destination, source], size, alignment)
 
 
-@irdl_op_definition
+@op_definition
 class MemClearOp(_FixedBytes):
     """Set a constant number of bytes to zero."""
 
@@ -127,7 +127,7 @@ class MemClearOp(_FixedBytes):
         super().__init__([destination], size, alignment)
 
 
-@irdl_op_definition
+@op_definition
 class MullOp(IRDLOperation):
     """Multiply by 1 + 2^k or 1 - 2^k, for k of 1 or more: one shifted add or subtract."""
 
@@ -176,7 +176,7 @@ class MulFormAttr(EnumAttribute[MulForm], SpacedOpaqueSyntaxAttribute):  # pyrig
     name = "ext.mul_form"
 
 
-@irdl_op_definition
+@op_definition
 class MulIntegratedOp(IRDLOperation):
     """A product with what follows: `madd a, b, c` is c + ab, `msub` is c - ab, `mneg a, b` is -ab.
 

@@ -6,13 +6,14 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     opt_result_def,
     prop_def,
     traits_def,
     var_operand_def,
 )
 from xdsl.traits import Pure
+
+from ..definition import op_definition
 
 _FORMAT = "$function `` `(` $args `)` attr-dict `:` functional-type($args, $result)"
 
@@ -27,7 +28,7 @@ class TargetIntrinsic(IRDLOperation):
         super().__init__(operands=[args], result_types=[type_], properties=properties)
 
 
-@irdl_op_definition
+@op_definition
 class TargetOp(TargetIntrinsic):
     """A pure function that one CPU has an instruction for:
     `ext.target "x86.bmi.pext.32"(%a, %b) : (i32, i32) -> i32`.
@@ -39,7 +40,7 @@ class TargetOp(TargetIntrinsic):
     assembly_format = _FORMAT
 
 
-@irdl_op_definition
+@op_definition
 class TargetEffectOp(TargetIntrinsic):
     """As `ext.target`, but it may have any effect:
     `ext.target_effect "x86.sse2.pause"() : () -> ()`.

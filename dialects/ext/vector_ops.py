@@ -21,7 +21,6 @@ from xdsl.irdl import (
     IRDLOperation,
     VarConstraint,
     irdl_attr_definition,
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -35,6 +34,7 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ..definition import op_definition
 from .lanes import (
     FloatLane,
     bits_of,
@@ -70,7 +70,7 @@ class LaneBitsAttr(Data[tuple[int, ...]]):
         return (*parser.parse_comma_separated_list(parser.Delimiter.ANGLE, parser.parse_integer),)
 
 
-@irdl_op_definition
+@op_definition
 class VectorConstantOp(IRDLOperation):
     """A constant vector: `ext.constant [1, 2, 3] : vector<3xi32>`.
 
@@ -139,7 +139,7 @@ class _OnOneVector(IRDLOperation):
         verify_lengths(*filter(is_vector, (*self.operand_types, *self.result_types)))
 
 
-@irdl_op_definition
+@op_definition
 class SplatOp(_OnOneVector):
     """A scalar in every lane: `ext.splat %x : vector<4xf32>`."""
 
@@ -153,7 +153,7 @@ class SplatOp(_OnOneVector):
         super().__init__(operands=[scalar], result_types=[type_])
 
 
-@irdl_op_definition
+@op_definition
 class ExtractElementOp(_OnOneVector):
     """One lane: `ext.extractelement %v[%i : i64] : vector<4xf32>`.
 
@@ -176,7 +176,7 @@ FLOAT_PREDICATES = tuple(flag.value for flag in llvm.FCmpPredicateFlag)[1:-1]
 """All but the two that give a constant."""
 
 
-@irdl_op_definition
+@op_definition
 class CompareOp(IRDLOperation):
     """The mask of the lanes in which a predicate of `llvm.icmp` or `llvm.fcmp` holds:
     `ext.compare "olt" %a, %b : vector<4xf32> to vector<4xi1>`.
@@ -204,7 +204,7 @@ class CompareOp(IRDLOperation):
             raise VerifyException(f"'{predicate}' does not compare lanes of {lane_type(type_)}")
 
 
-@irdl_op_definition
+@op_definition
 class BlendOp(_OnOneVector):
     """Each lane of one vector where a mask is set, and of another where it is not:
     `ext.blend %mask, %a, %b : vector<4xi1>, vector<4xf32>`.
@@ -223,7 +223,7 @@ class BlendOp(_OnOneVector):
         super().__init__(operands=[mask, if_set, if_clear], result_types=[if_set.type])
 
 
-@irdl_op_definition
+@op_definition
 class MaskBitsOp(IRDLOperation):
     """A bit for each lane of a mask, from the lowest bit up:
     `ext.mask_bits %mask : vector<4xi32>`. It is what a bitcast of `i1` lanes becomes on a CPU.
@@ -274,7 +274,7 @@ class ReductionAttr(EnumAttribute[Reduction], SpacedOpaqueSyntaxAttribute):  # p
     name = "ext.reduction"
 
 
-@irdl_op_definition
+@op_definition
 class ReduceOp(_OnOneVector):
     """The lanes of a vector joined in order, after any first value:
     `ext.reduce fadd %v from %start : vector<4xf32>`. With `unordered`, in any order.
@@ -320,7 +320,7 @@ class ReduceOp(_OnOneVector):
             raise VerifyException(f"{self.reduction} does not reduce {type_}")
 
 
-@irdl_op_definition
+@op_definition
 class MapOp(IRDLOperation):
     """A pure function of the C library, called for each lane:
     `ext.map "tanhf"(%v) : (vector<4xf32>) -> vector<4xf32>`.

@@ -11,7 +11,6 @@ from xdsl.ir import Attribute, SpacedOpaqueSyntaxAttribute, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_attr_definition,
-    irdl_op_definition,
     prop_def,
     result_def,
     traits_def,
@@ -20,6 +19,7 @@ from xdsl.irdl import (
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ..definition import op_definition
 from .build import integer_value
 
 LANES = 4
@@ -89,7 +89,7 @@ class LanewiseAttr(EnumAttribute[Lanewise], SpacedOpaqueSyntaxAttribute):  # pyr
     name = "ext.lanewise"
 
 
-@irdl_op_definition
+@op_definition
 class VectorOp(IRDLOperation):
     """An operation on four lanes of `i32` or `f32` at once, which is only read:
     `ext.vector add(%a, %b) : (vector<4xi32>, vector<4xi32>) -> vector<4xi32>`.

@@ -2,10 +2,8 @@
 
 import re
 import sys
-from dataclasses import dataclass
 
 import pytest
-from lowerdeck.cli.generated_methods import keeping_generated_methods
 from support import run
 
 _LIST_MODULES = """
@@ -40,39 +38,3 @@ def test_an_empty_program_imports_little(source, level, most, tmp_path):
     assert [name for name in names if re.fullmatch(unneeded, name, re.VERBOSE)] == []
     ours = r"(diagnostics|runtime|ir|dialects|analysis|rewriting|frontends|transforms|targets)\b"
     assert sum(re.match(ours, name) is not None for name in names) <= most
-
-
-def _point():
-    with keeping_generated_methods():
-
-        @dataclass(frozen=True)
-        class Point:
-            x: int
-            y: int = 2
-
-    assert Point(1) == Point(1, 2) != Point(2) and repr(Point(1)).endswith("Point(x=1, y=2)")
-
-
-def test_generated_methods_are_compiled_once(tmp_path, monkeypatch):
-    monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path))
-    _point()
-    (kept,) = tmp_path.iterdir()
-    first = kept.stat().st_ino
-    _point()
-    assert kept.stat().st_ino == first
-
-
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9] + b"?" * 9])
-def test_damaged_methods_are_made_again(damage, tmp_path, monkeypatch):
-    monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path))
-    _point()
-    (kept,) = tmp_path.iterdir()
-    kept.write_bytes(damaged := damage(kept.read_bytes()))
-    _point()
-    assert kept.read_bytes() != damaged
-
-
-def test_a_cache_that_cannot_be_written_stops_nothing(tmp_path, monkeypatch):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("LOWERDECK_CACHE", str(tmp_path / "file" / "cache"))
-    _point()

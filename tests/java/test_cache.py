@@ -58,7 +58,7 @@ def programs():
 def empty_cache(folder):
     """It has the runtime and the library, and no compiled code."""
     built = runtime_path(), library_path(java.default_jdk(), World.OPEN)
-    for path in (*built, *cache_root().glob("methods-*")):
+    for path in (*built, *cache_root().glob("generated-*")):
         (folder / path.name).symlink_to(path)
     return folder
 

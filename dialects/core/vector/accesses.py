@@ -25,7 +25,6 @@ from xdsl.irdl import (
     VarConstraint,
     base,
     irdl_attr_definition,
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -39,6 +38,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
 
+from ...definition import op_definition
 from .checks import MASK, element_of, require, require_one_element_type, require_shape, shape_of
 
 _VECTOR = VarConstraint("VECTOR", base(VectorType))
@@ -64,7 +64,7 @@ class _Access(IRDLOperation):
     irdl_options = (ParsePropInAttrDict(),)
 
 
-@irdl_op_definition
+@op_definition
 class LoadOp(_Access):
     name = "vector.load"
 
@@ -80,7 +80,7 @@ class LoadOp(_Access):
         _verify_access(self.base, self.indices, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class StoreOp(_Access):
     name = "vector.store"
 
@@ -125,27 +125,27 @@ class _MaskedWrite(_Access):
         _verify_access(self.base, self.indices, self.value_to_store, self.mask)
 
 
-@irdl_op_definition
+@op_definition
 class MaskedLoadOp(_MaskedRead):
     name = "vector.maskedload"
 
 
-@irdl_op_definition
+@op_definition
 class MaskedStoreOp(_MaskedWrite):
     name = "vector.maskedstore"
 
 
-@irdl_op_definition
+@op_definition
 class ExpandLoadOp(_MaskedRead):
     name = "vector.expandload"
 
 
-@irdl_op_definition
+@op_definition
 class CompressStoreOp(_MaskedWrite):
     name = "vector.compressstore"
 
 
-@irdl_op_definition
+@op_definition
 class GatherOp(_Access):
     name = "vector.gather"
 
@@ -165,7 +165,7 @@ class GatherOp(_Access):
         _verify_access(self.base, self.indices, self.result, self.offsets, self.mask)
 
 
-@irdl_op_definition
+@op_definition
 class ScatterOp(_Access):
     name = "vector.scatter"
 
@@ -187,7 +187,7 @@ class ScatterOp(_Access):
         require(self.result_types == wanted, "a tensor, and only a tensor, comes back as a result")
 
 
-@irdl_op_definition
+@op_definition
 class TypeCastOp(IRDLOperation):
     name = "vector.type_cast"
 
@@ -234,7 +234,7 @@ class PunctuationAttr(EnumAttribute[Punctuation]):  # pyright: ignore[reportInva
 NEWLINE = PunctuationAttr(Punctuation.NEWLINE)
 
 
-@irdl_op_definition
+@op_definition
 class PrintOp(IRDLOperation):
     name = "vector.print"
 

@@ -23,7 +23,6 @@ from xdsl.irdl import (
     VarConstraint,
     base,
     irdl_attr_definition,
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     prop_def,
@@ -37,6 +36,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.traits import HasParent, IsTerminator, Pure, RecursiveMemoryEffect
 
+from ...definition import op_definition
 from .checks import MASK, Shape, require, require_one_element_type, require_shape, shape_of
 
 _ADD = CombiningKindAttr(CombiningKindFlag.ADD)
@@ -60,7 +60,7 @@ class IteratorTypeAttr(EnumAttribute[IteratorType]):  # pyright: ignore[reportIn
             return super().parse_parameter(parser)
 
 
-@irdl_op_definition
+@op_definition
 class OuterProductOp(IRDLOperation):
     name = "vector.outerproduct"
     T: ClassVar = VarConstraint("T", base(VectorType))
@@ -79,7 +79,7 @@ class OuterProductOp(IRDLOperation):
         require_one_element_type(self.lhs, self.rhs, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class ContractOp(IRDLOperation):
     name = "vector.contract"
     T: ClassVar = VarConstraint("T", AnyAttr())
@@ -122,7 +122,7 @@ class ContractOp(IRDLOperation):
             require(is_right, "the result must have the parallel iterators, and no other")
 
 
-@irdl_op_definition
+@op_definition
 class MultiReductionOp(IRDLOperation):
     name = "vector.multi_reduction"
     T: ClassVar = VarConstraint("T", AnyAttr())
@@ -145,7 +145,7 @@ class MultiReductionOp(IRDLOperation):
         require_one_element_type(self.source, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class ScanOp(IRDLOperation):
     name = "vector.scan"
     SOURCE: ClassVar = VarConstraint("SOURCE", base(VectorType))
@@ -172,7 +172,7 @@ class ScanOp(IRDLOperation):
         require_one_element_type(self.source, self.initial_value)
 
 
-@irdl_op_definition
+@op_definition
 class MaskOp(IRDLOperation):
     name = "vector.mask"
 
@@ -200,7 +200,7 @@ class MaskOp(IRDLOperation):
             require(fits, "the passthru value must have the type of the one result")
 
 
-@irdl_op_definition
+@op_definition
 class YieldOp(IRDLOperation):
     name = "vector.yield"
 

@@ -17,7 +17,6 @@ from xdsl.irdl import (
     ParsePropInAttrDict,
     VarConstraint,
     base,
-    irdl_op_definition,
     operand_def,
     prop_def,
     result_def,
@@ -27,6 +26,7 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from ...definition import op_definition
 from .checks import MASK, element_of, require, require_one_element_type, require_shape, shape_of
 
 _INDEX_BITS = 64
@@ -44,7 +44,7 @@ def _verify_slice(
         require(0 <= offset <= extent - size, f"the slice does not fit the shape {list(whole)}")
 
 
-@irdl_op_definition
+@op_definition
 class ExtractStridedSliceOp(IRDLOperation):
     name = "vector.extract_strided_slice"
 
@@ -67,7 +67,7 @@ class ExtractStridedSliceOp(IRDLOperation):
         require_one_element_type(self.source, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class InsertStridedSliceOp(IRDLOperation):
     name = "vector.insert_strided_slice"
     T: ClassVar = VarConstraint("T", base(VectorType))
@@ -93,7 +93,7 @@ class InsertStridedSliceOp(IRDLOperation):
         require_one_element_type(self.source, self.dest)
 
 
-@irdl_op_definition
+@op_definition
 class InterleaveOp(IRDLOperation):
     name = "vector.interleave"
     T: ClassVar = VarConstraint("T", base(VectorType))
@@ -111,7 +111,7 @@ class InterleaveOp(IRDLOperation):
         require_one_element_type(self.lhs, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class DeinterleaveOp(IRDLOperation):
     name = "vector.deinterleave"
     T: ClassVar = VarConstraint("T", base(VectorType))
@@ -129,7 +129,7 @@ class DeinterleaveOp(IRDLOperation):
         require_one_element_type(self.source, self.even)
 
 
-@irdl_op_definition
+@op_definition
 class ShapeCastOp(IRDLOperation):
     name = "vector.shape_cast"
 
@@ -145,7 +145,7 @@ class ShapeCastOp(IRDLOperation):
         require_one_element_type(self.source, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class BitcastOp(IRDLOperation):
     """xDSL's does not know the width of `index`."""
 
@@ -166,7 +166,7 @@ class BitcastOp(IRDLOperation):
         require(len(sizes) == 1, "the source and the result must have as many bits")
 
 
-@irdl_op_definition
+@op_definition
 class TransposeOp(IRDLOperation):
     name = "vector.transpose"
 
@@ -184,7 +184,7 @@ class TransposeOp(IRDLOperation):
         require_one_element_type(self.vector, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class FromElementsOp(IRDLOperation):
     name = "vector.from_elements"
 
@@ -197,7 +197,7 @@ class FromElementsOp(IRDLOperation):
         require(self.operand_types == lanes, "there must be one scalar for each lane")
 
 
-@irdl_op_definition
+@op_definition
 class ToElementsOp(IRDLOperation):
     name = "vector.to_elements"
 
@@ -210,7 +210,7 @@ class ToElementsOp(IRDLOperation):
         require(self.result_types == lanes, "there must be one scalar for each lane")
 
 
-@irdl_op_definition
+@op_definition
 class StepOp(IRDLOperation):
     name = "vector.step"
 
@@ -223,7 +223,7 @@ class StepOp(IRDLOperation):
         require(len(shape_of(self.result)) == 1, "the result must have one dimension")
 
 
-@irdl_op_definition
+@op_definition
 class ConstantMaskOp(IRDLOperation):
     name = "vector.constant_mask"
 
@@ -240,7 +240,7 @@ class ConstantMaskOp(IRDLOperation):
         require(fit, f"the sizes do not fit {self.result.type}")
 
 
-@irdl_op_definition
+@op_definition
 class CreateMaskOp(IRDLOperation):
     """Of a 0-D mask, which has one size where xDSL's wants none."""
 

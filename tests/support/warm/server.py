@@ -21,10 +21,10 @@ _exit_codes = []
 
 
 def _import_everything():
-    from lowerdeck.cli.generated_methods import keeping_generated_methods
+    from lowerdeck.cli.generated_code import keeping_generated_code
 
     gc.disable()
-    with keeping_generated_methods():
+    with keeping_generated_code():
         for name in ("filecheck.main", "lit.main", "lit.formats", "xdsl.tools.xdsl_opt"):
             import_module(name)
         for folder in _FOLDERS:
