@@ -37,18 +37,19 @@ class Memory(NamedTuple):
 
     def moved(self, by: int | Symbol) -> Memory | None:
         """The address `by` further on, if a displacement can say so."""
-        first, second = self.displacement, by
+        base, index, scale, first = self
+        second = by
         if isinstance(second, Symbol):
             first, second = second, first
         if isinstance(second, Symbol):
             return None
         if isinstance(first, int):
             total = first + second
-            return self._replace(displacement=total) if fits_32(total) else None
+            return Memory(base, index, scale, total) if fits_32(total) else None
         offset = first.offset + second
         if second and (first.modifier is not None or abs(offset) >= SYMBOL_REACH):
             return None
-        return self._replace(displacement=Symbol(first.name, offset, first.modifier))
+        return Memory(base, index, scale, Symbol(first.name, offset, first.modifier))
 
 
 SYMBOL_REACH = 1 << 24

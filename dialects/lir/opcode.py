@@ -71,11 +71,11 @@ class Flags(Enum):
     """Sets them as a test of its result would."""
     COMPARES = auto()
 
-    @property
+    @cached_property
     def writes(self) -> bool:
         return self is not Flags.KEEPS and self is not Flags.READS
 
-    @property
+    @cached_property
     def reads(self) -> bool:
         return self is Flags.READS or self is Flags.CARRIES
 
@@ -230,7 +230,7 @@ class X86Instr(Instr):
     def memory(self) -> Memory:
         assert self.opcode.memory is not None
         start = self.opcode.memory.position
-        return Memory._make(self.fields[start : start + 4])
+        return Memory(*self.fields[start : start + 4])
 
     @memory.setter
     def memory(self, memory: Memory) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import field
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from xdsl.ir import Attribute, Data
 from xdsl.irdl import irdl_attr_definition
@@ -176,6 +177,38 @@ class Form(Data[tuple[Entry, ...]]):
 
     name = "mach.form"
 
+    if TYPE_CHECKING:  # They are no parameters of the attribute.
+        operand_positions: tuple[int, ...] = field(init=False)
+        result_positions: tuple[int, ...] = field(init=False)
+        registers: tuple[Reg, ...] = field(init=False)
+        clobbers: Clobbers | None = field(init=False)
+        answers: dict[object, Any] = field(init=False)
+        """For `once_per_form`."""
+
+    def __post_init__(self) -> None:
+        """What is asked of nearly every form is found at once, in one walk."""
+        operands: list[int] = []
+        results: list[int] = []
+        registers: list[Reg] = []
+        clobbers = None
+        for position, entry in enumerate(self.data):
+            if type(entry) is Reg:
+                registers.append(entry)
+            elif type(entry) is Value:
+                (results if entry.flags & DEF else operands).append(position)
+            elif type(entry) is Clobbers:
+                clobbers = clobbers or entry
+        vars(self).update(
+            operand_positions=tuple(operands),
+            result_positions=tuple(results),
+            registers=tuple(registers),
+            clobbers=clobbers,
+            answers={},
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Form, (self.data,)
+
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> tuple[Entry, ...]:
         angle = parser.Delimiter.ANGLE
@@ -185,25 +218,6 @@ class Form(Data[tuple[Entry, ...]]):
         with printer.in_angle_brackets():
             printer.print_list(self.data, lambda entry: print_entry(printer, entry))
 
-    def _positions(self, kind: type[Any], role: int) -> tuple[int, ...]:
-        return tuple(
-            position
-            for position, entry in enumerate(self.data)
-            if type(entry) is kind and entry.flags & DEF == role  # pyright: ignore
-        )
-
-    @cached_property
-    def operand_positions(self) -> tuple[int, ...]:
-        return self._positions(Value, 0)
-
-    @cached_property
-    def result_positions(self) -> tuple[int, ...]:
-        return self._positions(Value, DEF)
-
-    @cached_property
-    def registers(self) -> tuple[Reg, ...]:
-        return tuple(entry for entry in self.data if type(entry) is Reg)
-
     @cached_property
     def has_ties(self) -> bool:
         """Whether a field is tied in this form, whatever the opcode says."""
@@ -212,10 +226,6 @@ class Form(Data[tuple[Entry, ...]]):
     @cached_property
     def symbols(self) -> tuple[Symbol, ...]:
         return tuple(entry for entry in self.data if type(entry) is Symbol)
-
-    @cached_property
-    def clobbers(self) -> Clobbers | None:
-        return next((entry for entry in self.data if type(entry) is Clobbers), None)
 
     @cached_property
     def explicit_defs(self) -> int:
@@ -239,6 +249,22 @@ class Form(Data[tuple[Entry, ...]]):
     def fits(self) -> set[object]:
         """The opcodes that this form has been verified against."""
         return set()
+
+
+_Answer = TypeVar("_Answer")
+_UNASKED: Any = object()
+
+
+def once_per_form(work_out: Callable[[Any], _Answer]) -> Callable[[Any], _Answer]:
+    """Remember a function of an instruction that looks only at its class and its form."""
+
+    def recall(op: Any) -> _Answer:
+        answers, question = op.properties["form"].answers, (work_out, type(op))
+        if (answer := answers.get(question, _UNASKED)) is _UNASKED:
+            answer = answers[question] = work_out(op)
+        return answer
+
+    return recall
 
 
 @irdl_attr_definition

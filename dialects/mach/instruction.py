@@ -12,6 +12,7 @@ from abc import ABCMeta
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import LocationAttr, StringAttr
@@ -22,7 +23,7 @@ from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, IsTerminator, MemoryEffect, MemoryEffectKind
 from xdsl.utils.exceptions import VerifyException
 
-from ...ir import initialize, operands_of, successors_of
+from ...ir import initialize, links, operands_of, successors_of
 from ..canonicalization import HasCanonicalForms
 from . import syntax
 from .behaviour import Behaviour, behaviour_by_row, described_behaviour
@@ -41,10 +42,14 @@ _item: Callable[[tuple[Any, ...], Any], Any] = tuple.__getitem__
 """xDSL's tuples of values run Python code for each subscript."""
 _OPERAND = Value()
 _RESULT = Value(DEF)
-_PLAIN = frozenset({int, str, type(None)})
 # These spare most fields `isinstance`, which is slow for an abstract class.
 _VALUES = frozenset({OpResult, BlockArgument})
-_CONSTANTS = frozenset({Symbol, Slot, Clobbers})
+_CONSTANTS = frozenset({int, str, type(None), Symbol, Slot, Clobbers})
+
+
+@lru_cache(maxsize=1 << 12)
+def _as_definition(register: Reg) -> Reg:
+    return register.with_flags(register.flags | DEF)
 
 
 def _split(fields: Sequence[Any], def_count: int) -> tuple[Form, list[SSAValue], list[Any]]:
@@ -52,23 +57,23 @@ def _split(fields: Sequence[Any], def_count: int) -> tuple[Form, list[SSAValue],
     entries: list[Entry] = []
     operands: list[SSAValue] = []
     results: list[SSAValue | Attribute] = []
-    for position, field in enumerate(fields):
+    for field in fields:
         kind = type(field)
-        if kind in _PLAIN:
+        if kind in _CONSTANTS:
             entries.append(field)
         elif kind is Reg:
-            is_unmarked = position < def_count and not field.flags & DEF
-            entries.append(field.with_flags(field.flags | DEF) if is_unmarked else field)
+            is_unmarked = len(entries) < def_count and not field.flags & DEF
+            entries.append(_as_definition(field) if is_unmarked else field)
         elif kind is Flagged:
             place = field.place
-            if position < def_count and not place.flags & DEF:
+            if len(entries) < def_count and not place.flags & DEF:
                 place = Value(place.flags | DEF, place.sub, place.tied)
             entries.append(place)
             (results if place.flags & DEF else operands).append(field.value)
-        elif position < def_count:
+        elif len(entries) < def_count:
             entries.append(_RESULT)
             results.append(field)
-        elif kind in _VALUES or (kind not in _CONSTANTS and isinstance(field, SSAValue)):
+        elif kind in _VALUES or isinstance(field, SSAValue):
             entries.append(_OPERAND)
             operands.append(field)
         else:
@@ -88,23 +93,24 @@ class NamedField(Generic[_T]):
     def __get__(self, op: Instr | None, owner: type | None = None) -> _T:
         if op is None:
             return self  # pyright: ignore[reportReturnType]
-        return op.field(self._position(op))  # pyright: ignore[reportReturnType]
+        try:
+            return op.field(op.opcode.positions[self.name])  # pyright: ignore[reportReturnType]
+        except KeyError:
+            raise self._missing(op) from None
 
     def __set__(self, op: Instr, field: _T | Flagged) -> None:
-        op.set_field(self._position(op), field)
+        if (position := op.opcode.positions.get(self.name)) is None:
+            raise self._missing(op)
+        op.set_field(position, field)
 
-    def _position(self, op: Instr) -> int:
-        try:
-            return op.opcode.positions[self.name]
-        except KeyError:
-            raise AttributeError(f"{op.name} has no field `{self.name}`") from None
+    def _missing(self, op: Instr) -> AttributeError:
+        return AttributeError(f"{op.name} has no field `{self.name}`")
 
 
 class _QuickClass(ABCMeta):
     """`isinstance` is asked of every op in every walk, and ABC's answer is a call of Python."""
 
     __instancecheck__ = type.__instancecheck__
-    __subclasscheck__ = type.__subclasscheck__
     __subclasscheck__ = type.__subclasscheck__
 
 
@@ -154,12 +160,12 @@ class Instr(Operation, metaclass=_QuickClass):
         properties: dict[str, Attribute] = {"form": form}
         if flags:
             properties["flags"] = words_of(flags)
-        if any(arguments):
-            properties["edges"] = numbers_of([len(values) for values in arguments])
-            operands.extend(value for values in arguments for value in values)
-        for at, result in enumerate(results):
-            if type(result) is OpResult:
-                results[at] = result.type
+        if arguments and any(arguments):
+            properties["edges"] = numbers_of(tuple(map(len, arguments)))
+            for values in arguments:
+                operands += values
+        if results and OpResult in map(type, results):
+            results = [each.type if type(each) is OpResult else each for each in results]
         initialize(self, operands, results, properties, successors, location=location)
 
     @property
@@ -173,20 +179,22 @@ class Instr(Operation, metaclass=_QuickClass):
     @property
     def fields(self) -> list[Field]:
         """Every field in order, with bare SSA values. Their flags are in `form.data`."""
-        form = self.form
-        fields: list[Field] = [*form.data]  # pyright: ignore[reportAssignmentType]
-        for position, value in zip(form.operand_positions, operands_of(self), strict=False):
-            fields[position] = value
-        for position, value in zip(form.result_positions, self.results, strict=False):
-            fields[position] = value
+        form: Any = self.properties["form"]
+        fields: list[Field] = [*form.data]
+        if form.operand_positions:
+            for position, value in zip(form.operand_positions, operands_of(self)):  # noqa: B905
+                fields[position] = value
+        if form.result_positions:
+            for position, value in zip(form.result_positions, self.results):  # noqa: B905
+                fields[position] = value
         return fields
 
     def field(self, position: int) -> Field:
         """One of `fields`, without the cost of the list."""
-        form = self.form
+        form: Any = self.properties["form"]
         entry = form.data[position]
         if type(entry) is not Value:
-            return entry  # pyright: ignore[reportReturnType]
+            return entry
         if entry.flags & DEF:
             return _item(self.results, form.result_positions.index(position))
         return _item(operands_of(self), form.operand_positions.index(position))
@@ -204,16 +212,15 @@ class Instr(Operation, metaclass=_QuickClass):
 
     def set_fields(self, fields: Sequence[Field]) -> None:
         """Change the fields in place. A result that is not among them must have no uses left."""
-        arguments = [*operands_of(self)][len(self.form.operand_positions) :]
-        form, operands, results = _split(fields, self.opcode.def_count)
-        self.properties["form"] = form
-        if operands or operands_of(self):
-            self.operands = (*operands, *arguments)
+        old_operands, own_count = operands_of(self), len(self.form.operand_positions)
+        self.properties["form"], operands, results = _split(fields, self.opcode.def_count)
+        if operands or old_operands:
+            links.set_operands(self, operands + [*old_operands][own_count:])
         if results or self.results:
-            self.results = SSAValues(self._own(r, index) for index, r in enumerate(results))
+            self.results = SSAValues([self._own(each, at) for at, each in enumerate(results)])
 
     def _own(self, result: SSAValue | Attribute, index: int) -> OpResult:
-        if not isinstance(result, OpResult):
+        if type(result) is not OpResult:
             return OpResult(cast(Attribute, result), self, index)
         assert result.op is self, "an instruction can only keep its own results"
         result.index = index
@@ -254,7 +261,8 @@ class Instr(Operation, metaclass=_QuickClass):
 
     @property
     def flags(self) -> tuple[str, ...]:
-        return self.words("flags")
+        words: Any = self.properties.get("flags")
+        return () if words is None else words.data
 
     @property
     def mir_name(self) -> str | None:
