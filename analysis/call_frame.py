@@ -8,16 +8,17 @@ to the frame until the stack pointer rises above that place.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
-from xdsl.ir import Block
+from xdsl.ir import Block, Operation
 
 from ..dialects import mach
-from ..dialects.mach import DEF, FuncOp, Instr
+from ..dialects.mach import DEF, FuncOp, Instr, Machine, once_per_form
 from ..dialects.mach.frame_steps import FrameStep, RegisterSum, Store, Sum
-from .cfg import successors
+from ..ir import blocks_of, successors_of
 from .liveness import instructions_of
 from .registers import register_file
 
@@ -31,19 +32,23 @@ class Row(NamedTuple):
     """The distance from the CFA of each register that is saved."""
 
 
-@dataclass
+_UNREACHED: Mapping[Operation, Row] = {}
+
+
+@dataclass(slots=True)
 class _State:
     distances: dict[str, int]
     """From the CFA, of the address in each register."""
-    saved: dict[str, int] = field(default_factory=dict[str, int])
-    numbers: dict[str, int] = field(default_factory=dict[str, int])
+    saved: dict[str, int]
+    numbers: dict[str, int]
     """The constants in registers, which last to the end of the block."""
 
     def copy(self) -> _State:
-        return _State(dict(self.distances), dict(self.saved))
+        return _State(dict(self.distances), dict(self.saved), {})
 
     def shared_with(self, other: _State) -> _State:
-        return _State(_common(self.distances, other.distances), _common(self.saved, other.saved))
+        distances = _common(self.distances, other.distances)
+        return _State(distances, _common(self.saved, other.saved), {})
 
 
 def _common(first: dict[str, int], second: dict[str, int]) -> dict[str, int]:
@@ -52,8 +57,41 @@ def _common(first: dict[str, int], second: dict[str, int]) -> dict[str, int]:
 
 class _Change(NamedTuple):
     steps: Sequence[FrameStep]
-    spoiled: Sequence[str]
+    spoiled: frozenset[str]
     """The followed registers that it writes in some other way."""
+
+
+class _Effect(NamedTuple):
+    written: frozenset[str]
+    change: _Change | None
+
+
+def _effect_of(machine: Machine, bases: Sequence[str], op: Instr) -> _Effect:
+    steps = [
+        step
+        for step in machine.frame_steps(op)
+        if (step.base if type(step) is Store else step.result) in bases
+    ]
+    written = {str(each.name) for each in op.form.registers if each.flags & DEF}
+    if op.form.clobbers:
+        written.update(machine.frame_scratch, filter(None, [machine.return_address]))
+    if not steps and written.isdisjoint(bases):
+        return _Effect(frozenset(written), None)
+    computed = {step.result for step in steps if type(step) is not Store}
+    return _Effect(frozenset(written), _Change(steps, frozenset(bases) & (written - computed)))
+
+
+@cache
+def _effects(machine: Machine, bases: tuple[str, ...]) -> Callable[[Instr], _Effect]:
+    return once_per_form(partial(_effect_of, machine, bases))
+
+
+class _Code(NamedTuple):
+    """What matters of a block."""
+
+    first: Instr
+    changes: list[tuple[Instr, _Change]]
+    successors: Sequence[Block]
 
 
 class CallFrame:
@@ -61,26 +99,31 @@ class CallFrame:
         file = register_file(function)
         self._machine = machine = file.machine
         has_frame_pointer = machine.frame_pointer in machine.closed_registers(function)
-        self._bases = [machine.frame_pointer] if has_frame_pointer else []
+        preferred = [machine.frame_pointer] if has_frame_pointer else []
+        self._bases = (*preferred, machine.stack_pointer, *machine.frame_scratch)
         """In order of preference."""
-        self._bases += [machine.stack_pointer, *machine.frame_scratch]
-        self._code = {block: instructions_of(block) for block in function.body.blocks}
-        self._guarded = self._written().intersection(file.preserved(function))
-        self._changes: dict[tuple[type[Instr], int], _Change | None] = {}
-        entry = _State({machine.stack_pointer: -machine.pushed_by_call})
-        self.on_entry = self._row(entry)
-        self.rows: dict[Instr, Row] = {}
-        """Before the first instruction of each reachable block, and wherever the row may change."""
-        self._solve(function.body.blocks[0], entry)
-
-    def _written(self) -> set[str]:
+        self._written: set[str] = set()
+        self._effect_of = _effects(machine, self._bases)
+        blocks = blocks_of(function.body)
+        self._code = {block: self._read(block) for block in blocks}
+        self._guarded = self._written.intersection(file.preserved(function))
         """A store of any other preserved register is no save: the value is still in place."""
-        forms = {id(op.form): op.form for ops in self._code.values() for op in ops}
-        registers = (each for form in forms.values() for each in form.registers)
-        written = {str(each.name) for each in registers if each.flags & DEF}
-        if self._machine.return_address and any(form.clobbers for form in forms.values()):
-            written.add(self._machine.return_address)
-        return written
+        entry = _State({machine.stack_pointer: -machine.pushed_by_call}, {}, {})
+        self.on_entry = self._row(entry)
+        self.rows: dict[Block, Mapping[Operation, Row]] = dict.fromkeys(self._code, _UNREACHED)
+        """In the order of the code: before the first instruction of each reachable block, and
+        wherever the row may change."""
+        self._solve(blocks[0], entry)
+
+    def _read(self, block: Block) -> _Code:
+        ops = instructions_of(block)
+        changes: list[tuple[Instr, _Change]] = []
+        for op in ops:
+            written, change = self._effect_of(op)
+            self._written |= written
+            if change is not None:
+                changes.append((op, change))
+        return _Code(ops[0], changes, successors_of(ops[-1]))
 
     def _solve(self, first: Block, entry: _State) -> None:
         """A state only ever loses facts, so each block is visited a few times at most.
@@ -90,8 +133,12 @@ class CallFrame:
         states, pending = {first: (entry, self.on_entry)}, [first]
         while pending:
             block = pending.pop()
-            state, row = self._run(block, *states[block])
-            for target in successors(block):
+            code = self._code[block]
+            state, row = states[block]
+            rows = self.rows[block] = {code.first: row}
+            if code.changes:
+                state, row = self._run(code.changes, state, row, rows)
+            for target in code.successors:
                 known, _ = states.get(target, (None, None))
                 if known is None:
                     states[target] = state, row
@@ -101,24 +148,35 @@ class CallFrame:
                     continue
                 pending.append(target)
 
-    def _run(self, block: Block, given: _State, row: Row) -> tuple[_State, Row]:
-        state, is_new, changes = given, True, self._changes
-        for op in self._code[block]:
-            if is_new:
-                self.rows[op] = row
-            if (key := (type(op), id(op.form))) not in changes:
-                changes[key] = self._change(op)
-            if is_new := (change := changes[key]) is not None:
-                before = dict(state.distances)
-                state = given.copy() if state is given else state
-                self._apply(change, state)
-                row = self._row(state)
-                is_standing = row.base is not None and before.get(row.base) == -row.offset
-                if is_standing and self._machine.stack_pointer in change.spoiled:
-                    # The op may be a loop that moves the stack pointer many times.
-                    self.rows[op] = row
+    def _run(
+        self,
+        changes: Sequence[tuple[Instr, _Change]],
+        given: _State,
+        row: Row,
+        rows: dict[Operation, Row],
+    ) -> tuple[_State, Row]:
+        state = given
+        for op, change in changes:
+            if not self._matters(change, state):
+                continue
+            before = dict(state.distances)
+            state = given.copy() if state is given else state
+            self._apply(change, state)
+            row = self._row(state)
+            is_standing = row.base is not None and before.get(row.base) == -row.offset
+            if is_standing and self._machine.stack_pointer in change.spoiled:
+                rows[op] = row  # The op may be a loop that moves the stack pointer many times.
+            if (following := op.next_op) is not None:
+                rows[following] = row
         state.numbers.clear()
         return state, row
+
+    def _matters(self, change: _Change, state: _State) -> bool:
+        """Most calls and most stores to the frame do not."""
+        for step in change.steps:
+            if type(step) is not Store or step.register in self._guarded:
+                return True
+        return not change.spoiled.isdisjoint((*state.distances, *state.numbers))
 
     def _row(self, state: _State) -> Row:
         for base in self._bases:
@@ -126,26 +184,11 @@ class CallFrame:
                 return Row(base, -state.distances[base], dict(state.saved))
         return Row(None, 0, {})
 
-    def _change(self, op: Instr) -> _Change | None:
-        machine = self._machine
-        steps = [step for step in machine.frame_steps(op) if self._matters(step)]
-        written = {str(each.name) for each in op.form.registers if each.flags & DEF}
-        written.update(machine.frame_scratch if op.form.clobbers else ())
-        if not steps and written.isdisjoint(self._bases):
-            return None
-        written -= {step.result for step in steps if not isinstance(step, Store)}
-        return _Change(steps, [base for base in self._bases if base in written])
-
-    def _matters(self, step: FrameStep) -> bool:
-        if isinstance(step, Store):
-            return step.register in self._guarded and step.base in self._bases
-        return step.result in self._bases
-
     def _apply(self, change: _Change, state: _State) -> None:
         distances, numbers = state.distances, state.numbers
         for step in change.steps:
             if isinstance(step, Store):
-                if step.base in distances:
+                if step.register in self._guarded and step.base in distances:
                     state.saved.setdefault(step.register, distances[step.base] + step.offset)
                 continue
             distance = _distance_of(step, state)

@@ -9,10 +9,10 @@ from ..ir import blocks_of, successors_of
 
 
 def table_targets(op: Instr) -> list[Block]:
-    successors = list(successors_of(op))
-    if not all(0 <= entry < len(successors) for entry in op.table.data):
+    successors, entries = successors_of(op), op.table.data
+    if entries and not 0 <= min(entries) <= max(entries) < len(successors):
         raise error_at(op, "an entry of this jump table is not the number of a successor")
-    return [successors[entry] for entry in op.table.data]
+    return [successors[entry] for entry in entries]
 
 
 def address_tables(function: mach.FuncOp) -> dict[Symbol, list[Block]]:

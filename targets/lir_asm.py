@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 
 from ..dialects import lir, mach
 from ..dialects.ext.hardening import LANDING_MARKS, SHADOW_STACK
@@ -13,7 +11,7 @@ from ..dialects.mach import Symbol
 from ..dialects.mach.function import TLS_LOOKUP
 from .assembly import AssemblyTarget, ModulePrinter
 from .branch_protection import BranchProtection
-from .x86.att import spell
+from .x86.att import template_of
 from .x86.listing import Destination, Instruction, Label, Listing, Text
 
 _DATA = {32: ".long", 64: ".quad"}
@@ -48,31 +46,17 @@ class X86Printer(ModulePrinter):
         name = self.names[place.name] + (f"@{place.modifier.upper()}" if place.modifier else "")
         return f"{name}{place.offset:+}" if place.offset else name
 
-    @cached_property
-    def _spellings(self) -> dict[int, tuple[Instruction, str]]:
-        """By the `id` of the instruction, as equal ops are listed with one object."""
-        return {}
-
     def _spell(self, instruction: Instruction) -> str:
-        if (known := self._spellings.get(id(instruction))) is not None:
-            return known[1]
-        asked = self.names.times_asked
-        text = self._spell_anew(instruction)
-        # A label belongs to its function, and each function must be seen to use its symbols.
-        if self.prefix not in text and self.names.times_asked == asked:
-            self._spellings[id(instruction)] = instruction, text
-        return text
-
-    def _spell_anew(self, instruction: Instruction) -> str:
-        match instruction.operands:
-            case [Destination(Symbol() as callee)] if callee.modifier == TLS_LOOKUP:
-                return "\n\t".join(self.look_up(callee))
-            case [Destination(Symbol(name))] if self.is_library and not self.names.is_local(name):
+        line, places = template_of(instruction)
+        if not places:
+            return line
+        if type(callee := places[0]) is Symbol and type(instruction.operands[0]) is Destination:
+            if callee.modifier == TLS_LOOKUP:
+                return "\n".join(f"\t{each}" for each in self.look_up(callee))
+            if self.is_library and not self.names.is_local(callee.name):
                 # Otherwise the assembler itself binds a jump to a function of this file.
-                through_plt = Destination(Symbol(name, modifier="plt"))
-                return spell(instruction._replace(operands=(through_plt,)), self.name)
-            case _:
-                return spell(instruction, self.name)
+                places = [Symbol(callee.name, modifier="plt")]
+        return line.format(*map(self.name, places))
 
     def body(self, function: mach.FuncOp) -> None:
         listing = Listing(function)
@@ -83,22 +67,20 @@ class X86Printer(ModulePrinter):
         output, self.lines = self.lines, []
         self.data(function, listing)
         data, self.lines = self.lines, output
-        before: dict[int, list[str]] = defaultdict(list)
-        for op, start in listing.starts.items():
-            if op in self.directives:
-                before[start] += self.directives[op]
+        before = {listing.starts[op]: lines for op, lines in self.directives.items()}
         for index, line in enumerate(spelled):
             if index in before:
                 output += before[index]
-            if isinstance(line, str):
-                output.append(f"\t{line}")
-            elif isinstance(line, Text):
-                self.lines += self.inline_assembly(line.op)
-            elif not isinstance(line, Label):
+            if type(line) is str:
+                output.append(line)
+            elif type(line) is Label:
+                if line in self._named:
+                    self.define(line)
+            elif type(line) is Text:
+                output += self.inline_assembly(line.op)
+            else:
                 self.write(".p2align 4,,10")
-            elif line in self._named:
-                self.define(line)
-        self.lines += data
+        output += data
 
     def data(self, function: mach.FuncOp, listing: Listing) -> None:
         if listing.constants or listing.tables or is_managed(function):

@@ -18,12 +18,12 @@ _LONGEST_PREFIX = 24
 
 def name_of(op: Operation) -> str:
     name = op.properties.get("sym_name")
-    return name.data if isinstance(name, StringAttr) else ""
+    return name.data if type(name) is StringAttr else ""
 
 
 def linkage_of(op: Operation) -> str:
-    if isinstance(op, llvm.GlobalOp | llvm.FuncOp):
-        return op.linkage.linkage.data
+    if type(stated := op.properties.get("linkage")) is llvm.LinkageAttr:
+        return stated.linkage.data
     stated = op.attributes.get(LINKAGE)
     return stated.data if isinstance(stated, StringAttr) else "external"
 
@@ -74,13 +74,11 @@ class Spelling:
         self._is_reserved = is_reserved
         self._known: dict[str, str] = {}
         self.used: set[str] = set()
-        self.times_asked = 0
         self.renamed: dict[str, str] = {}
         """For some local symbols, the names to write in place of their own."""
 
     def __getitem__(self, name: str) -> str:
         self.used.add(name)
-        self.times_asked += 1
         if name not in self._known:
             self._known[name] = self._spell(name)
         return self._known[name]

@@ -13,10 +13,10 @@ def frame_directives(function: mach.FuncOp) -> dict[Operation, list[str]]:
     frame, machine = CallFrame(function), mach.machine_of(function)
     directives: dict[Operation, list[str]] = {}
     current = frame.on_entry
-    for op in function.instructions():
-        row = frame.rows.get(op)
-        if row is not None and row != current:
-            directives[op] = [f"\t{line}" for line in _difference(current, row, machine)]
+    for rows in frame.rows.values():
+        for op, row in rows.items():
+            if row is not current and row != current:
+                directives[op] = [f"\t{line}" for line in _difference(current, row, machine)]
             current = row
     return directives
 

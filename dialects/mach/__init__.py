@@ -50,7 +50,7 @@ from .fields import (
     implicit_def,
     reg_class,
 )
-from .form import Form, Numbers, Words, form_of
+from .form import Form, Numbers, Words, form_of, once_per_form
 from .function import Frame, FrameSlot, FuncOp, SlotKind, first_terminator, functions
 from .instruction import VOLATILE, Instr, define
 from .label import BlockInfo, BlockInfoAttr, LabelOp, LiveIn, label_of

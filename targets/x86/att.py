@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
 
 from ...dialects.mach import Symbol
 from .listing import Address, Destination, Instruction, Label, Operand, Register
@@ -18,7 +20,7 @@ Namer = Callable[[Label | Symbol], str]
 
 def _mnemonic(instruction: Instruction) -> str:
     name, operands, _ = instruction
-    widths = [each.bits for each in operands if isinstance(each, Register | Address)]
+    widths = [each.bits for each in operands if type(each) is Register or type(each) is Address]
     if name in _EXTENSIONS:
         return _EXTENSIONS[name] + _SUFFIXES[widths[1]] + _SUFFIXES[widths[0]]
     if name in ("fld", "fstp"):
@@ -35,10 +37,10 @@ def _address(address: Address, name: Namer) -> str:
     text = str(displacement) if isinstance(displacement, int) else name(displacement)
     if address.is_relative:
         return f"{text}(%rip)"
-    if address.base is None and address.index is None:
+    if address.base is None and address.index_register is None:
         return f"%{address.segment}:{text}" if address.segment else text
     base = f"%{address.base}" if address.base else ""
-    index = f",%{address.index},{address.scale}" if address.index else ""
+    index = f",%{address.index_register},{address.scale}" if address.index_register else ""
     return f"{text if displacement else ''}({base}{index})"
 
 
@@ -56,9 +58,22 @@ def _operand(operand: Operand, name: Namer) -> str:
             return f"${operand}"
 
 
-def spell(instruction: Instruction, name: Namer) -> str:
+class Template(NamedTuple):
+    line: str
+    """With `{}` for the name of each place."""
+    places: tuple[Label | Symbol, ...]
+
+
+@lru_cache(maxsize=1 << 14)
+def template_of(instruction: Instruction) -> Template:
     mnemonic, operands, locked = instruction
-    text = ", ".join(_operand(operand, name) for operand in reversed(operands))
+    places: list[Label | Symbol] = []
+
+    def leave_gap(place: Label | Symbol) -> str:
+        places.append(place)
+        return "{}"
+
+    text = ", ".join([_operand(operand, leave_gap) for operand in reversed(operands)])
     if mnemonic in ("call", "jmp") and type(operands[0]) is not Destination:
         text = f"*{text}"
-    return f"{'lock ' * locked}{_mnemonic(instruction)} {text}".rstrip()
+    return Template(f"\t{'lock ' * locked}{_mnemonic(instruction)} {text}".rstrip(), tuple(places))

@@ -100,7 +100,7 @@ def _memory(address: Address) -> iced.MemoryOperand:
     base = iced.Register.RIP if address.is_relative else _register(address.base)
     known = address.displacement if isinstance(address.displacement, int) else None
     size = 8 if known is None or address.base is None else int(known != 0)
-    index, segment = _register(address.index), _register(address.segment)
+    index, segment = _register(address.index_register), _register(address.segment)
     return iced.MemoryOperand(base, index, address.scale, known or 0, size, False, segment)
 
 

@@ -18,48 +18,44 @@ from ...analysis.loops import Loop
 from ...diagnostics.ir import error_at
 from ...dialects import lir, mach
 from ...dialects.interfaces import wants_small_code
-from ...dialects.lir import VIEWS, WIDE_SSE, X86Instr, X86Opcode
+from ...dialects.lir import VIEWS, WIDE_SSE, X86Instr
 from ...dialects.lir.opcode import Operand as Column
 from ...dialects.lir.sites import NULL_CHECK, POSITION
-from ...dialects.mach import Entry, Field, Flow, Instr, Reg, Symbol
-from ...ir import operands_of, ops_of, successors_of
+from ...dialects.mach import Entry, Field, Flow, Form, Instr, Reg, Symbol, once_per_form
+from ...ir import blocks_of, operands_of, ops_of, successors_of
 from ..jump_tables import address_tables, table_targets
 
 _RAREST_ALIGNED = 1 / 4
 _FEWEST_ITERATIONS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Label:
+class Label(NamedTuple):
     number: int
 
 
-@dataclass(frozen=True, slots=True)
-class Register:
+class Register(NamedTuple):
     """By the name of the part that is used. An SSE register has 128 or 256 bits."""
 
     name: str
     bits: int
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
+class Address(NamedTuple):
     """With no register, a symbol or a label is addressed relative to `rip`."""
 
     bits: int
     base: str | None = None
-    index: str | None = None
+    index_register: str | None = None
     scale: int = 1
     displacement: int | Symbol | Label = 0
     segment: str | None = None
 
     @property
     def is_relative(self) -> bool:
-        return not (self.base or self.index or isinstance(self.displacement, int))
+        return not (self.base or self.index_register or isinstance(self.displacement, int))
 
 
-@dataclass(frozen=True, slots=True)
-class Destination:
+class Destination(NamedTuple):
     """Of a direct jump or call."""
 
     place: Label | Symbol
@@ -97,6 +93,7 @@ class Site(NamedTuple):
     handler: Label | None = None
 
 
+@cache
 def _general(name: str, bits: int = 64) -> Register:
     return Register(VIEWS[bits][name], bits)
 
@@ -124,14 +121,35 @@ def _operand(column: Column, entries: tuple[Entry, ...]) -> Operand:
     return Register(WIDE_SSE.get(name, name), 128) if kind == "x" else _general(name, bits or 32)
 
 
-@lru_cache(maxsize=1 << 14)
-def _plain(opcode: X86Opcode, entries: tuple[Entry, ...]) -> Instruction | None:
+@once_per_form
+def _plain(op: X86Instr) -> Instruction | None:
     """The one instruction of an op, or None if a register or a slot is still to be assigned."""
-    if opcode.is_pseudo or any(map(_is_unassigned, entries)):
+    opcode, entries = op.opcode, op.form.data
+    if opcode.is_pseudo or not _is_assigned(op.form):
         return None
     suffix = "" if opcode.condition is None else entries[opcode.condition]
-    operands = (_operand(column, entries) for column in opcode.operands if column.kind != "cc")
+    operands = [_operand(column, entries) for column in opcode.operands if column.kind != "cc"]
     return Instruction(f"{opcode.mnemonic}{suffix}", tuple(operands), opcode.locked)
+
+
+@once_per_form
+def _whole(op: Instr) -> Instruction | None:
+    """The one instruction that says all of an op, if it has no attributes. Most ops have one."""
+    if isinstance(op, X86Instr):
+        is_whole = _is_itself(type(op)) and op.opcode.flow not in _GOING_ON and _is_two_address(op)
+        return _plain(op) if is_whole else None
+    return _transfer(op) if type(op) is mach.CALL and _is_assigned(op.form) else None
+
+
+def _transfer(op: Instr) -> Instruction:
+    callee = op.callee
+    target = Destination(callee) if type(callee) is Symbol else _general(_name(callee) or "")
+    return Instruction(_TRANSFERS[type(op)], (target,))
+
+
+@lru_cache(maxsize=1 << 14)
+def _jump_to(mnemonic: str, label: Label) -> Instruction:
+    return Instruction(mnemonic, (Destination(label),))
 
 
 @cache
@@ -143,8 +161,10 @@ def _is_itself(kind: type[X86Instr]) -> bool:
     return kind not in leaving and not any(each.kind == "k" for each in kind.opcode.operands[-1:])
 
 
-def _is_unassigned(entry: Entry) -> bool:
-    return type(entry) in (mach.Value, mach.Slot) or (type(entry) is Reg and entry.is_virtual)
+def _is_assigned(form: Form) -> bool:
+    if form.operand_positions or form.result_positions or mach.Slot in map(type, form.data):
+        return False
+    return not any(register.is_virtual for register in form.registers)
 
 
 def _is_two_address(op: Instr) -> bool:
@@ -163,7 +183,7 @@ def _loop_tops(function: mach.FuncOp) -> set[Block]:
     if wants_small_code(function) or not (cfg := cfg_of(function.body)).has_cycle:
         return set()
     frequencies, tops = Frequencies(cfg), dict[Loop, Block]()
-    for block in function.body.blocks:
+    for block in blocks_of(function.body):
         if (loop := frequencies.forest.loop_of(block)) is not None and not loop.children:
             tops.setdefault(loop, block)
     return {
@@ -189,8 +209,9 @@ class Listing:
         """In the order of the code."""
         self.starts: dict[Operation, int] = {}
         """Where in `code` each op begins."""
-        self._label_count = 0
-        self._labels = {block: self._new_label() for block in function.body.blocks}
+        blocks = blocks_of(function.body)
+        self._labels = {block: Label(number) for number, block in enumerate(blocks, 1)}
+        self._label_count = len(blocks)
         self.address_tables = {
             table: [self._labels[block] for block in targets]
             for table, targets in address_tables(function).items()
@@ -199,18 +220,20 @@ class Listing:
         self._slow_paths: list[tuple[Label, X86Instr, Label | None]] = []
         self.start, self.end = self._new_label(), self._new_label()
 
-        self.code.append(self.start)
-        tops = _loop_tops(function)
-        for block in function.body.blocks:
-            following = block.next_block
-            if block in tops:
-                self.code.append(LoopStart())
-            self.code.append(self._labels[block])
+        code, tops = self.code, _loop_tops(function)
+        code.append(self.start)
+        for block, label in self._labels.items():
+            if tops and block in tops:
+                code.append(LoopStart())
+            code.append(label)
             for op in ops_of(block):
                 if not isinstance(op, Instr):
                     raise error_at(op, f"{op.name} is not an instruction of x86-64")
-                self.starts[op] = len(self.code)
-                self._translate(op, following)
+                self.starts[op] = len(code)
+                if (instruction := _whole(op)) is not None and not op.attributes:
+                    code.append(instruction)
+                else:
+                    self._translate(op, block.next_block)
         for entry, op, resume in self._slow_paths:
             self._slow_path(entry, op, resume)
         self.code.append(self.end)
@@ -227,22 +250,18 @@ class Listing:
         self.code.append(Instruction(mnemonic, operands))
 
     def _jump(self, mnemonic: str, target: Block) -> None:
-        self._add(mnemonic, Destination(self._labels[target]))
+        self.code.append(_jump_to(mnemonic, self._labels[target]))
 
     def _translate(self, op: Instr, following: Block | None) -> None:
         flow = op.opcode.flow
         if isinstance(op, X86Instr):
             self._translate_own(op)
-        elif type(op) in _TRANSFERS and not any(map(_is_unassigned, op.form.data)):
-            callee = op.callee
-            target = (
-                Destination(callee) if type(callee) is Symbol else _general(_name(callee) or "")
-            )
-            self._add(_TRANSFERS[type(op)], target)
+        elif type(op) in _TRANSFERS and _is_assigned(op.form):
+            self.code.append(_transfer(op))
             if POSITION in op.attributes:
-                handler = self._labels[op.successors[1]] if flow is Flow.INVOKE else None
+                handler = self._labels[op.successors[1]] if type(op) is mach.INVOKE else None
                 self.sites.append(Site(self._here(), op, handler=handler))
-        elif type(op) is mach.ASM and not any(map(_is_unassigned, op.form.data)):
+        elif type(op) is mach.ASM and _is_assigned(op.form):
             self.code.append(Text(op))
         elif type(op) in _EXITS:
             self._add(_EXITS[type(op)])
@@ -254,7 +273,7 @@ class Listing:
                 self._jump("jmp", rest)
 
     def _translate_own(self, op: X86Instr) -> None:
-        instruction, kind = _plain(op.opcode, op.form.data), type(op)
+        instruction, kind = _plain(op), type(op)
         if instruction is None or operands_of(op):
             raise error_at(op, f"{op.name} is not a finished instruction of x86-64")
         if op.opcode.ties and not _is_two_address(op):
@@ -305,7 +324,7 @@ class Listing:
 
     def _slow_path(self, entry: Label, op: X86Instr, resume: Label | None) -> None:
         self.code.append(entry)
-        instruction = _plain(op.opcode, op.form.data)
+        instruction = _plain(op)
         assert instruction is not None
         routine, *arguments = instruction.operands
         if arguments:
