@@ -18,7 +18,8 @@ from xdsl.utils.target import Target
 from ..analysis.kept import Checking, keeping_analyses
 from ..diagnostics import Error
 from ..dialects.ext.march import CONTRACTIONS
-from ..plugins.names import LOADED, all_plugins, new_context, parse_passes, parse_target
+from ..plugins.context import all_plugins
+from ..plugins.names import LOADED, new_context, parse_passes, parse_target
 from ..plugins.reading import choose_frontend, parse_functions, read_input
 from ..plugins.running import emit, run_passes, verify
 from ..transforms.ext.set_march import SetMarch

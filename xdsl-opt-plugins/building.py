@@ -32,7 +32,7 @@ from .incremental.dependencies import file_of_module
 from .inserting import check_anchors
 from .languages import CXX, FROM_CORE, LANGUAGES, Input, language_of
 from .linking import binding_passes, is_library_code
-from .names import parse_passes
+from .names import parse_passes, parse_target
 from .tool_flags import tool_flags
 from .whole_program import without_unreachable
 
@@ -246,8 +246,9 @@ class Build:
 
         sizes = [len(text.data) // _SMALL_INPUT for text in texts]
         jobs = self.jobs if sum(map(bool, sizes)) > 1 else 1
-        # Otherwise each worker would import the passes, and look at our files, for itself.
+        # Otherwise each worker would import the passes and the printer, and look at our files.
         list(single_passes(self.passes(language_of(paths[0]).lowering)))
+        parse_target(f"{self.codegen.dialect}-asm")
         self.code_cache()
         return largest_first(lambda number: self._compile(texts[number], False), sizes, jobs)
 

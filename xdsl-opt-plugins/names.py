@@ -5,42 +5,33 @@ finding them takes longer than compiling a small program.
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import cache
 from typing import TypeVar
 
 from xdsl.context import Context
 from xdsl.passes import ModulePass
 from xdsl.universe import XDSL_UNIVERSE, Universe
 from xdsl.utils.arg_spec import ArgSpec, ArgSpecConvertible, parse_pipeline
-from xdsl.utils.exceptions import AlreadyRegisteredConstructException, ArgSpecParseError
+from xdsl.utils.exceptions import ArgSpecParseError
 from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
 from ..diagnostics import Error
+from .context import SearchingContext, all_plugins, register_dialects
 from .universe import UNIVERSE
 
 T = TypeVar("T", bound=ArgSpecConvertible)
 _Table = Callable[[Universe], Mapping[str, Callable[[], type[T]]]]
-
-all_plugins = cache(Universe.get_multiverse)
 
 LOADED = Universe()
 """What `--load` has brought in."""
 
 
 def new_context() -> Context:
-    """A context that knows our dialects and xDSL's, and has loaded none."""
-    ctx = Context()
+    """A context that knows every dialect, and has loaded none."""
+    ctx = SearchingContext()
     for universe in (XDSL_UNIVERSE, UNIVERSE, LOADED):
         register_dialects(ctx, universe)
     return ctx
-
-
-def register_dialects(ctx: Context, universe: Universe) -> None:
-    for name, factory in universe.all_dialects.items():
-        with suppress(AlreadyRegisteredConstructException):
-            ctx.register_dialect(name, factory)
 
 
 def parse_passes(text: str) -> list[ModulePass]:

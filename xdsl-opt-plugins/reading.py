@@ -12,7 +12,8 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.frontend import Frontend
 
 from ..diagnostics import Error, Place
-from .names import all_plugins, parse_frontend, register_dialects
+from .context import SearchingContext, all_plugins, register_dialects
+from .names import parse_frontend
 from .running import verify
 from .universe import FRONTENDS
 
@@ -82,7 +83,8 @@ def parse_module(ctx: Context, frontend: Frontend, data: bytes, name: str) -> Mo
     if isinstance(frontend, MLIRFrontend):
         from ..frontends.mlir import parse_mlir
 
-        register_dialects(ctx, all_plugins())
+        if not isinstance(ctx, SearchingContext):
+            register_dialects(ctx, all_plugins())
         return parse_mlir(ctx, data, name, implicit_module=not frontend.no_implicit_module)
     try:
         return frontend.parse(ctx, BytesIO(data), name)

@@ -164,7 +164,8 @@ def opcode_names() -> list[str]:
     """Those that have a described class."""
     table = mach.opcode_table(TARGET)
     assert table is not None
-    names = (name for name in table if name.startswith(_OWN_ENCODINGS) or table.is_pseudo(name))
+    pseudos = table.pseudos()
+    names = (name for name in table if name in pseudos or name.startswith(_OWN_ENCODINGS))
     return [name for name in names if name not in MODELLED]
 
 

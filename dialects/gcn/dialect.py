@@ -27,6 +27,19 @@ def op_class(name: str) -> type[Instr]:
     return found or mach.opcodes(TARGET).refuse(name)
 
 
+@cache
+def _opcodes_by_op_name() -> dict[str, str]:
+    return {f"gcn.{name.lower()}": name for name in mach.opcode_table(TARGET) or ()}
+
+
+_WRITTEN_OUT = {op.name: op for op in INSTRUCTIONS}
+
+
+def class_of_op(name: str) -> type[Instr] | None:
+    """By a name such as `gcn.v_add_u32_e32`, for a context that can do without stand-ins."""
+    return _WRITTEN_OUT.get(name) or described_class(_opcodes_by_op_name().get(name, ""))
+
+
 class _StandIn:
     """All that a parser asks of an op's class."""
 

@@ -1,5 +1,6 @@
 """x86-64 machine instructions, in three-address form until registers are allocated."""
 
+from importlib import import_module
 from typing import Any
 
 from xdsl.ir import Dialect
@@ -46,13 +47,10 @@ from .registers import (
 )
 from .rows import OPS, VEX_FORMS
 
-SCALAR_LIR = Dialect("lir", [*OPS.values()])
-"""The part of `LIR` that every program needs."""
-
 
 def __getattr__(name: str) -> Any:
+    """`LIR` has every row and a class for each, which only reading its text needs."""
     if name != "LIR":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .packed import LIR
-
-    return LIR
+    import_module(".packed", __name__)
+    return globals().setdefault(name, Dialect("lir", [*OPS.values()]))

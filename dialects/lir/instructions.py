@@ -10,7 +10,7 @@ from typing import Any
 
 from ..mach import Effect, Flow
 from .opcode import Flags
-from .rows import packed, reading, row, source
+from .rows import instruction, packed, reading, row, source
 
 WORDS = (32, 64)
 WIDTHS = (8, 16, 32, 64)
@@ -263,20 +263,20 @@ _arithmetic()
 _compares()
 _floats()
 
-MOVABS = row("mov64ri64", "mov =r64, i64", "makes any constant")
-ZERO = row("zero", "xor =r32, same", "makes zero", status=Flags.CLOBBERS)
-ZERO_XMM = row("zero_xmm", "xorps =x, same", "makes 128 bits of zero")
-VZEROUPPER = row(
+MOVABS = instruction("mov64ri64", "mov =r64, i64", "makes any constant")
+ZERO = instruction("zero", "xor =r32, same", "makes zero", status=Flags.CLOBBERS)
+ZERO_XMM = instruction("zero_xmm", "xorps =x, same", "makes 128 bits of zero")
+VZEROUPPER = instruction(
     "vzeroupper",
     "vzeroupper",
     "clears the upper half of each wide register, where none is live",
     effect=Effect.UNKNOWN,
 )
-XCHG = row("xchg64rr", "xchg =r64, =r64, ^r64, ^r64", "exchanges two registers")
-PUSH = row("push", "push r64", "pushes a register", effect=Effect.UNKNOWN)
-POP = row("pop", "pop =r64", "pops a register", effect=Effect.UNKNOWN)
-TLS_BASE = row("tls_base", "mov =r64, fs0", "gives the address of thread-local storage")
-FENCE = row(
+XCHG = instruction("xchg64rr", "xchg =r64, =r64, ^r64, ^r64", "exchanges two registers")
+PUSH = instruction("push", "push r64", "pushes a register", effect=Effect.UNKNOWN)
+POP = instruction("pop", "pop =r64", "pops a register", effect=Effect.UNKNOWN)
+TLS_BASE = instruction("tls_base", "mov =r64, fs0", "gives the address of thread-local storage")
+FENCE = instruction(
     "lock_add32mi",
     "add m32, i32",
     "adds atomically, which orders all earlier stores before all later loads",
@@ -284,35 +284,35 @@ FENCE = row(
     effect=Effect.UNKNOWN,
     locked=True,
 )
-BARRIER = row(
+BARRIER = instruction(
     "barrier",
     "nop",
     "keeps earlier accesses ahead of later ones while passes fold them, and then vanishes",
     effect=Effect.UNKNOWN,
     is_pseudo=True,
 )
-SETCC = row(
+SETCC = instruction(
     "setcc",
     "set =r8, cc",
     "sets the low byte to 1 if the condition holds, else to 0",
     status=Flags.READS,
     effect=Effect.READ,
 )
-SETCC_INTO = row(
+SETCC_INTO = instruction(
     "setcc_into",
     "set =r8, ^r8, cc",
     "is `setcc`, where the other bytes of the register matter",
     status=Flags.READS,
     effect=Effect.READ,
 )
-JCC = row(
+JCC = instruction(
     "jcc",
     "j cc",
     "goes to its first successor if the condition holds, else to its second",
     status=Flags.READS,
     flow=Flow.BRANCH,
 )
-JUMP_TABLE = row(
+JUMP_TABLE = instruction(
     "jump_table",
     "jmp table",
     "goes where the table's entry number `r10` says",
@@ -321,7 +321,7 @@ JUMP_TABLE = row(
     reads=("r10",),
     defines=("r10", "r11"),
 )
-JUMP_THROUGH = row(
+JUMP_THROUGH = instruction(
     "jump_through",
     "jmp m64, symbol, table",
     "goes to the address that it reads from the table of that name",
@@ -329,35 +329,35 @@ JUMP_THROUGH = row(
 )
 
 # Checks of a managed runtime. They end no block: what they call stands out of line.
-CALL_IF = row(
+CALL_IF = instruction(
     "call_if",
     "j cc, routine",
     "calls a routine that keeps every register, if the condition holds",
     status=Flags.READS,
     effect=Effect.UNKNOWN,
 )
-TRAP_IF = row(
+TRAP_IF = instruction(
     "trap_if",
     "j cc, routine, argument, argument",
     "calls a routine that never returns with two 32-bit arguments, if the condition holds",
     status=Flags.READS,
     effect=Effect.WRITE,
 )
-TRAP_IF_MEMORY = row(
+TRAP_IF_MEMORY = instruction(
     "trap_if_m",
     "j cc, routine, argument, m32",
     "is `trap_if`, with a second argument that only the slow path loads",
     status=Flags.READS,
     effect=Effect.WRITE,
 )
-LEAVE_IF = row(
+LEAVE_IF = instruction(
     "leave_if",
     "j cc, routine",
     "jumps to a routine before the frame is made, if the condition holds",
     status=Flags.READS,
     effect=Effect.WRITE,
 )
-SHORT_LOOP = row(
+SHORT_LOOP = instruction(
     "short_loop",
     "nop",
     "says that its loop ends soon, and so needs no yield point",

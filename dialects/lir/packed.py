@@ -7,12 +7,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from xdsl.ir import Dialect
-
 from ..mach import Effect
 from .instructions import COMPARES, FLOAT_ARITHMETIC, FUSED, SCALARS
 from .opcode import Flags
-from .rows import OPS, packed, reading, row
+from .rows import packed, reading, row
 
 _BINARY, _UNARY = "=V, ^V, V", "=V, V"
 _LANE_BITS = {"b": 8, "w": 16, "d": 32, "q": 64}
@@ -180,5 +178,3 @@ _conversions()
 _lanes()
 _memory()
 _for_intrinsics()
-
-LIR = Dialect("lir", [*OPS.values()])

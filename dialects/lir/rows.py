@@ -7,25 +7,68 @@ An SSE row comes with its VEX form, which has three addresses and a `v` before i
 from __future__ import annotations
 
 import re
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
 from ..mach import Effect, define
 from .opcode import X86Instr, X86Opcode
 
-OPS: dict[str, type[X86Instr]] = {}
-"""The op classes, by their names without `lir.`. Those of `packed` join when that is imported."""
 VEX_FORMS: dict[type[X86Instr], type[X86Instr]] = {}
-"""For each SSE instruction, the one of AVX that takes the same fields."""
+"""For each SSE instruction that has its class, the one of AVX that takes the same fields."""
 
 _SSE_OPERAND = re.compile(r"[ =^]x\b")
 
 
-def row(name: str, template: str, summary: str, **columns: Any) -> type[X86Instr]:
-    opcode = X86Opcode.of(name, template, f"`{template}`: {summary}.", **columns)
-    OPS[name] = define(opcode, X86Instr)  # pyright: ignore[reportArgumentType]
-    if template[0] != "v" and _SSE_OPERAND.search(template):
+class _Table(Mapping[str, type[X86Instr]]):
+    """Makes a row's class when it is first asked for. A program uses few of the 1,400."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, tuple[str, str, dict[str, Any]]] = {}
+        """The template, the summary and the other columns."""
+        self._classes: dict[str, type[X86Instr]] = {}
+
+    def __getitem__(self, name: str) -> type[X86Instr]:
+        return self._classes.get(name) or self._make(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.rows
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def with_column(self, column: str) -> list[str]:
+        return [name for name, (_, _, columns) in self.rows.items() if column in columns]
+
+    def _make(self, name: str) -> type[X86Instr]:
+        template, summary, columns = self.rows[name]
+        opcode = X86Opcode.of(name, template, f"`{template}`: {summary}.", **columns)
+        made = cast(type[X86Instr], define(opcode, X86Instr))
+        if _is_sse(template):
+            VEX_FORMS[made] = self[f"v{name}"]
+        return self._classes.setdefault(name, made)  # Another thread may have been first.
+
+
+OPS = _Table()
+"""The op classes, by their names without `lir.`. Those of `packed` join when that is imported."""
+
+
+def _is_sse(template: str) -> bool:
+    return template[0] != "v" and _SSE_OPERAND.search(template) is not None
+
+
+def row(name: str, template: str, summary: str, **columns: Any) -> None:
+    OPS.rows[name] = template, summary, columns
+    if _is_sse(template):
         untied = template.replace("=x, same", "=x, same, same").replace("^x, same", "x, again")
-        VEX_FORMS[OPS[name]] = row(f"v{name}", f"v{untied.replace('^', '')}", summary, **columns)
+        OPS.rows[f"v{name}"] = f"v{untied.replace('^', '')}", summary, columns
+
+
+def instruction(name: str, template: str, summary: str, **columns: Any) -> type[X86Instr]:
+    """A row, and its class."""
+    row(name, template, summary, **columns)
     return OPS[name]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -148,21 +148,26 @@ class Instructions:
     """A machine dialect in rules: with `rv = Instructions(RV)`, write `rv.addi(x, c)`.
 
     The operands are an instruction's fields after its result, in their order. Given a target in
-    place of a dialect, it has all of LLVM's opcodes: `Instructions("x86_64").ADD32rr(x, y)`.
+    place of a dialect, it has all of LLVM's opcodes: `Instructions("x86_64").ADD32rr(x, y)`. Op
+    classes by name will also do.
     """
 
-    def __init__(self, dialect: Dialect | str) -> None:
+    def __init__(self, dialect: Dialect | Mapping[str, Any] | str) -> None:
         from ...dialects.mach.building import TableDialect, opcodes
 
         self._opcodes = None
-        self._classes: dict[str, Any] = {}
+        self._classes: Mapping[str, Any] = {}
+        self._prefix = ""
         if isinstance(dialect, str):
             self._opcodes = opcodes(dialect)
+            return
+        if isinstance(dialect, Mapping):
+            self._classes = dialect
             return
         if isinstance(dialect, TableDialect):
             self._opcodes = opcodes(dialect.target)
         written = dialect.modelled if isinstance(dialect, TableDialect) else dialect.operations
-        self._dialect = dialect.name
+        self._prefix = f"{dialect.name}."
         self._classes = {op.name.partition(".")[2]: op for op in written}
 
     def __getattr__(self, name: str) -> Callable[..., Term]:
@@ -171,5 +176,5 @@ class Instructions:
         if op_class is None and self._opcodes is not None:
             return partial(_described, getattr(self._opcodes, name))
         if op_class is None:
-            raise AttributeError(f"there is no instruction {self._dialect}.{name}")
+            raise AttributeError(f"there is no instruction {self._prefix}{name}")
         return lambda *fields: Instruction(op_class=op_class, operands=tuple(map(as_term, fields)))

@@ -10,8 +10,9 @@ from lowerdeck.frontends import c
 from lowerdeck.frontends.ll import LLFrontend
 from lowerdeck.frontends.mlir import parse_mlir
 from lowerdeck.plugins.building import LANGUAGES, Build
+from lowerdeck.plugins.context import all_plugins, register_dialects
 from lowerdeck.plugins.debug_flags import DebugFlags
-from lowerdeck.plugins.names import all_plugins, new_context, register_dialects
+from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.running import emit, run_passes
 from lowerdeck.transforms.ext.set_debug_info import SetDebugInfo
 from lowerdeck.transforms.pipeline import single_passes

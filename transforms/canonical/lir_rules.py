@@ -4,11 +4,11 @@ An instruction whose flags are read is anchored, and so is left alone. Each sour
 flags, so its target may too. One on 32 bits clears the upper half, and so never does nothing.
 """
 
-from ...dialects.lir import SCALAR_LIR
+from ...dialects.lir import OPS
 from ...rewriting.rules import *
 from .machine import InstructionPatterns
 
-lir = Instructions(SCALAR_LIR)
+lir = Instructions(OPS)
 
 RULES = [
     *(

@@ -15,7 +15,7 @@ from ..mach.stage import MachinePass
 from ..ssa.edit.ops import move_before
 from .flags import status_of
 
-_PSEUDOS = {op: name for name, op in OPS.items() if op.opcode.is_pseudo}
+_PSEUDOS = {OPS[name]: name for name in OPS.with_column("is_pseudo")}
 _SHIFTS = {op: OPS[name[:-1] + "c"] for op, name in _PSEUDOS.items() if op.opcode.def_count == 1}
 """For each shift by a register, the shift by `cl`."""
 _PAIRS = {op: OPS[name[:-1]] for op, name in _PSEUDOS.items() if op.opcode.def_count == 2}

@@ -21,8 +21,8 @@ from ..mach.stage import MachinePass
 from .flags import LiveFlags
 from .memory_forms import memory_forms
 
-_LOAD = r"v?mov(\d+|[sz]x\w+|ss|sd|upsy?)rm"
-_LOADS = {op for name, op in OPS.items() if re.fullmatch(_LOAD, name)}
+_LOAD = re.compile(r"v?mov(\d+|[sz]x\w+|ss|sd|upsy?)rm")
+_LOADS = {OPS[name] for name in filter(_LOAD.fullmatch, OPS)}
 _STORES = tuple(OPS[f"mov{bits}mr"] for bits in WIDTHS)
 _COMMUTATIVE = ("add", "and", "or", "xor")
 _FROM_MEMORY = {OPS[f"{name}{bits}rm"] for name in _COMMUTATIVE for bits in WORDS}

@@ -137,7 +137,6 @@ class OpcodeTable:
     def __init__(self, architecture: str) -> None:
         self._records = Records(architecture, "opcodes")
         self._known: dict[str, Description | None] = {}
-        self._is_pseudo_row = cache(self._find_if_pseudo)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._records.names("opcode"))
@@ -148,13 +147,16 @@ class OpcodeTable:
             self._known[name] = None if row is None else self._describe(name, row)
         return self._known[name]
 
-    def is_pseudo(self, name: str) -> bool:
-        """Much quicker than `get`, where it is asked of every opcode."""
-        return self._is_pseudo_row(self._records.get("opcode", name))
+    def pseudos(self) -> set[str]:
+        """Much quicker than `get` for every opcode."""
+        shared = cache(self._records.shared)
 
-    def _find_if_pseudo(self, row: int) -> bool:
-        _, _, flags, *_ = self._records.shared(row)
-        return "is_pseudo" in self._records.shared(flags)
+        @cache
+        def is_pseudo(row: int) -> bool:
+            _, _, flags, *_ = shared(row)
+            return "is_pseudo" in shared(flags)
+
+        return {name for name, row in self._records.of_kind("opcode").items() if is_pseudo(row)}
 
     def _describe(self, name: str, row: int) -> Description:
         shared = self._records.shared

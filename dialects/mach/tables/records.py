@@ -33,3 +33,9 @@ class Records:
         """Those of one kind of record, in LLVM's order."""
         prefix = f"{kind} "
         return [key.removeprefix(prefix) for key in self._texts if key.startswith(prefix)]
+
+    def of_kind(self, kind: str) -> dict[str, Any]:
+        """All such records by name, parsed in one go."""
+        names = self.names(kind)
+        texts = ",".join([self._texts[f"{kind} {name}"] for name in names])
+        return dict(zip(names, self._parse(f"[{texts}]"), strict=True))

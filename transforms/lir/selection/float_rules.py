@@ -7,14 +7,14 @@ from xdsl.ir import SSAValue
 from ....analysis.terms import Term
 from ....dialects.ext import Intrinsic
 from ....dialects.ext.layout import size_of
-from ....dialects.lir import SCALAR_LIR
+from ....dialects.lir import OPS
 from ....rewriting.rules import *
 from ....rewriting.rules.selection import *
 from ...codegen.selector import Selector
 from ...codegen.sources import fmadd, fmneg, fmsub, intrinsic
 from .operands import float_bits
 
-lir = Instructions(SCALAR_LIR)
+lir = Instructions(OPS)
 
 
 def _single_or_double(name: str) -> Callable[..., Term]:

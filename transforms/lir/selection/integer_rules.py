@@ -6,7 +6,7 @@ from xdsl.dialects import llvm
 from xdsl.ir import SSAValue
 
 from ....analysis.terms import Term
-from ....dialects.lir import SCALAR_LIR
+from ....dialects.lir import OPS
 from ....rewriting.rules import *
 from ....rewriting.rules.selection import *
 from ...codegen.conditions import Condition
@@ -15,7 +15,7 @@ from ...codegen.sources import madd, mneg, msub, mull
 from .conditions import compare
 from .operands import compute, times, unmasked, word
 
-lir = Instructions(SCALAR_LIR)
+lir = Instructions(OPS)
 
 
 def at_either_width(name: str) -> Callable[..., Term]:
