@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import EdgeKind, branch_of, edge_kind
-from ..ir import blocks_of, ops_of, successors_of, terminator_of, uses_of
+from ..ir import blocks_of, last_op_of, ops_of, successors_of, terminator_of, uses_of
 
 T = TypeVar("T")
+_EXCEPTION = EdgeKind.EXCEPTION
 
 
 class Edge(NamedTuple):
@@ -36,7 +37,7 @@ class Edge(NamedTuple):
 
     @property
     def can_split(self) -> bool:
-        return self.kind is not EdgeKind.EXCEPTION
+        return edge_kind(*self) is not _EXCEPTION
 
     @property
     def arguments(self) -> list[SSAValue]:
@@ -44,7 +45,7 @@ class Edge(NamedTuple):
 
 
 def successors(block: Block) -> Sequence[Block]:
-    last = block.last_op
+    last = last_op_of(block)
     return () if last is None else successors_of(last)
 
 
@@ -80,6 +81,7 @@ class CFG:
         self.blocks: list[Block] = self._search.postorder[::-1]
         self.search_parent: list[int] = self._search.parents
         """For each position in `preorder`, the position from which the search came."""
+        self.has_cycle: bool = self._search.has_cycle
         self._derived: dict[object, Any] = {}
 
     def derived(self, make: Callable[[CFG], T]) -> T:
@@ -98,35 +100,32 @@ class CFG:
         return dict(zip(self.blocks, range(len(self.blocks)), strict=True))
 
     @cached_property
+    def number_by_id(self) -> dict[int, int]:
+        """The same, where speed matters: hashing a block runs Python code."""
+        return dict(zip(map(id, self.blocks), range(len(self.blocks)), strict=True))
+
+    @cached_property
     def succs(self) -> list[list[int]]:
-        number, targets = self._number_by_id, self._search.successors
-        return [[number[id(each)] for each in targets[key]] for key in number]
+        number, succs = self.number_by_id, list[list[int]]()
+        for targets in map(self._search.successors.__getitem__, number):
+            succs.append(row := [])
+            for target in targets:
+                row.append(number[id(target)])
+        return succs
 
     @cached_property
     def preds(self) -> list[list[int]]:
+        """Each list is in rising order."""
         preds: list[list[int]] = [[] for _ in self.blocks]
         for source, targets in enumerate(self.succs):
             for target in targets:
                 preds[target].append(source)
         return preds
 
-    @cached_property
+    @property
     def preorder(self) -> list[int]:
         """The blocks in the order in which the depth-first search met them."""
-        return list(map(self._number_by_id.__getitem__, self._search.successors))
-
-    @cached_property
-    def _number_by_id(self) -> dict[int, int]:
-        return dict(zip(map(id, self.blocks), range(len(self.blocks)), strict=True))
-
-    @cached_property
-    def has_cycle(self) -> bool:
-        """In reverse postorder, only an edge that closes a cycle does not lead forward."""
-        for node, targets in enumerate(self.succs):
-            for target in targets:
-                if target <= node:
-                    return True
-        return False
+        return list(map(self.number_by_id.__getitem__, self._search.successors))
 
     @property
     def entry(self) -> Block:
@@ -137,10 +136,10 @@ class CFG:
         return self.blocks[::-1]
 
     def __contains__(self, block: Block | None) -> bool:
-        return block in self.number
+        return id(block) in self._search.successors
 
     def predecessors(self, block: Block) -> list[Block]:
-        return [self.blocks[index] for index in self.preds[self.number[block]]]
+        return [self.blocks[index] for index in self.preds[self.number_by_id[id(block)]]]
 
     def unreachable(self) -> list[Block]:
         reached = self._search.successors
@@ -155,20 +154,27 @@ class _Search:
         """Of each block, in preorder."""
         self.parents: list[int] = []
         self.postorder: list[Block] = []
+        self.has_cycle = False
         seen, parents, postorder = self.successors, self.parents, self.postorder
+        unfinished: set[int] = set()
         # An entry with a parent's position asks for a visit; one with -1 ends that visit.
         stack = [] if entry is None else [(entry, 0)]
         while stack:
             block, parent = stack.pop()
+            key = id(block)
             if parent < 0:
                 postorder.append(block)
-            elif (key := id(block)) not in seen:
-                position, last = len(parents), block.last_op
+                unfinished.remove(key)
+            elif key not in seen:
+                position, last = len(parents), last_op_of(block)
                 targets = seen[key] = () if last is None else successors_of(last)
                 parents.append(parent)
+                unfinished.add(key)
                 stack.append((block, -1))
                 for target in targets:
                     stack.append((target, position))
+            elif key in unfinished:
+                self.has_cycle = True
 
 
 def ops_under(root: Operation) -> list[Operation]:

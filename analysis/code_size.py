@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 
 from xdsl.ir import Block, Operation
 
@@ -11,6 +12,7 @@ from ..dialects.interfaces import (
     CALL,
     EXIT,
     OFFSET,
+    OPERATOR,
     SLOT,
     Operator,
     Transfer,
@@ -31,14 +33,19 @@ def size_of_op(op: Operation) -> int:
     cls, operands = type(op), operands_of(op)
     if CALL[cls] is not None:
         return _CALL + len(operands)
-    if not operands or is_jump(op) or SLOT[cls] or EXIT[cls] or operator_of(op) in _FREE:
+    if not operands:
         return 0
+    if (access := ACCESS[cls]) is not None:
+        return _TRANSFER if isinstance(access, Transfer) else 1
     if OFFSET[cls] is not None:
-        return sum(constant_of(each) is None for each in operands[1:])
-    if isinstance(ACCESS[cls], Transfer):
-        return _TRANSFER
+        _, *indices = operands
+        return [*map(constant_of, indices)].count(None)
+    if (operator := OPERATOR[cls]) is not None:
+        return 0 if operator in _FREE and operator_of(op) else 1
+    if is_jump(op) or SLOT[cls] or EXIT[cls]:
+        return 0
     return max(len(successors_of(op)) - 1, 1)
 
 
 def size_of_blocks(blocks: Iterable[Block]) -> int:
-    return sum(size_of_op(op) for block in blocks for op in ops_of(block))
+    return sum(map(size_of_op, chain.from_iterable(map(ops_of, blocks))))

@@ -20,35 +20,40 @@ class DominatorTree:
         count = len(cfg.blocks)
         self.idom: list[int] = _immediate_dominators(cfg)
         """The entry is its own."""
-        self.dominated: list[list[int]] = [[] for _ in range(count)]
-        """Each block's children, in reverse postorder."""
         self.depth: list[int] = [0] * count
+        self._size, self._start = [1] * count, [0] * count
         # A block follows its dominator in reverse postorder, so sweeps do for walks of the tree.
-        self._size = [1] * count
+        idom, depth, size, start = self.idom, self.depth, self._size, self._start
         for node in range(count - 1, 0, -1):
-            self._size[self.idom[node]] += self._size[node]
-        self._start = [0] * count
+            size[idom[node]] += size[node]
         free = [1] * count
         for node in range(1, count):
-            parent = self.idom[node]
-            self.dominated[parent].append(node)
-            self.depth[node] = self.depth[parent] + 1
-            self._start[node] = free[parent]
-            free[parent] += self._size[node]
-            free[node] = self._start[node] + 1
+            parent = idom[node]
+            depth[node] = depth[parent] + 1
+            start[node] = free[parent]
+            free[parent] += size[node]
+            free[node] = start[node] + 1
+
+    @cached_property
+    def dominated(self) -> list[list[int]]:
+        """Each block's children, in reverse postorder."""
+        dominated: list[list[int]] = [[] for _ in self.idom]
+        for node in range(1, len(dominated)):
+            dominated[self.idom[node]].append(node)
+        return dominated
 
     def parent(self, block: Block) -> Block | None:
         """The immediate dominator."""
-        node = self.cfg.number[block]
+        node = self.cfg.number_by_id[id(block)]
         return self.cfg.blocks[self.idom[node]] if node else None
 
     def children(self, block: Block) -> list[Block]:
-        return [self.cfg.blocks[node] for node in self.dominated[self.cfg.number[block]]]
+        return [self.cfg.blocks[node] for node in self.dominated[self.cfg.number_by_id[id(block)]]]
 
     def dominates(self, first: Block, second: Block) -> bool:
         """Every path to `second` passes `first`. A block dominates itself."""
-        number = self.cfg.number
-        return self.encloses(number[first], number[second])
+        number = self.cfg.number_by_id
+        return self.encloses(number[id(first)], number[id(second)])
 
     def encloses(self, first: int, second: int) -> bool:
         """`dominates`, by block numbers."""
@@ -61,7 +66,8 @@ class DominatorTree:
         return forward == [self.cfg.number[edge.source]] and self.dominates(edge.target, block)
 
     def common_dominator(self, first: Block, second: Block) -> Block:
-        node, other = sorted((self.cfg.number[first], self.cfg.number[second]))
+        number = self.cfg.number_by_id
+        node, other = sorted((number[id(first)], number[id(second)]))
         while not self.encloses(node, other):
             node = self.idom[node]
         return self.cfg.blocks[node]
@@ -113,14 +119,15 @@ def dominators_of(cfg: CFG) -> DominatorTree:
 
 def _immediate_dominators(cfg: CFG) -> list[int]:
     # Inside, a block goes by its position in the search's preorder.
-    order, parent = cfg.preorder, cfg.search_parent
+    order, parent, preds = cfg.preorder, cfg.search_parent, cfg.preds
     count = len(order)
     position = [0] * count
     for index, node in enumerate(order):
         position[node] = index
-    semi, label, ancestor = list(range(count)), list(range(count)), parent.copy()
-    idom = [0] * count
-    waiting: list[list[int]] = [[] for _ in range(count)]
+    # For most blocks, the parent is both the semidominator and the dominator.
+    semi, idom, ancestor = parent.copy(), parent.copy(), parent.copy()
+    label = list(range(count))
+    waiting: dict[int, list[int]] = {}
 
     def least_above(start: int, linked: int) -> int:
         """The node of least semidominator on the path up through the nodes after `linked`."""
@@ -137,15 +144,17 @@ def _immediate_dominators(cfg: CFG) -> list[int]:
         return label[start]
 
     for node in range(count - 1, -1, -1):
-        for other in waiting[node]:
+        for other in waiting.get(node, ()):
             least = least_above(other, node)
             idom[other] = least if semi[least] < node else node
-        for pred in cfg.preds[order[node]]:
-            source = position[pred]
-            found = source if source <= node else semi[least_above(source, node)]
-            if found < semi[node]:
-                semi[node] = found
-        waiting[semi[node]].append(node)
+        if len(sources := preds[order[node]]) > 1:
+            for pred in sources:
+                source = position[pred]
+                found = source if source <= node else semi[least_above(source, node)]
+                if found < semi[node]:
+                    semi[node] = found
+            if semi[node] != parent[node]:
+                waiting.setdefault(semi[node], []).append(node)
     for node in range(1, count):
         if idom[node] != semi[node]:
             idom[node] = idom[idom[node]]

@@ -8,9 +8,8 @@ of an irreducible loop counts as an edge to its header.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
+from operator import mul
 
 from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block, Operation, Region
@@ -28,8 +27,8 @@ from ..dialects.interfaces import (
     is_conditional,
     read_sizes,
 )
-from ..ir import ops_of, successors_of
-from .cfg import CFG, Edge, successors
+from ..ir import blocks_of, last_op_of, ops_of, successors_of
+from .cfg import CFG, Edge
 from .conditions import comparison_of
 from .kept import cfg_of
 from .loops import Loop, LoopForest, loops_of
@@ -47,6 +46,11 @@ _MOST_ITERATIONS = 1 << 20
 _ENDLESS_ITERATIONS = 64
 _RAREST, _HOTTEST = 1e-30, 1e30
 
+_EXCEPTION, _DEFAULT = EdgeKind.EXCEPTION, EdgeKind.DEFAULT
+_FAILURES = (Exit.THROW, Exit.UNREACHABLE)
+_EQ, _NE = Operator.EQ, Operator.NE
+_BELOW, _ABOVE = (Operator.SLT, Operator.SLE), (Operator.SGT, Operator.SGE)
+
 
 class Frequencies:
     """`blocks` covers the whole region: the entry has 1, and only unreachable blocks have 0."""
@@ -57,33 +61,53 @@ class Frequencies:
         self._doomed = _doomed(self.forest.cfg)
 
     @cached_property
+    def shares(self) -> list[list[float]]:
+        """`probabilities`, by the numbers of the CFG."""
+        cfg = self.forest.cfg
+        return [
+            self.chances(block) if len(targets) > 1 else [1.0] * len(targets)
+            for block, targets in zip(cfg.blocks, cfg.succs, strict=True)
+        ]
+
+    @cached_property
+    def counts(self) -> list[float]:
+        """`blocks`, by the numbers of the CFG."""
+        return _solve(self.forest, self.shares) if self.forest.cfg.blocks else []
+
+    @cached_property
     def probabilities(self) -> dict[Block, list[float]]:
         """For each reachable block, the chance of each of its edges."""
-        return {block: self.chances(block) for block in self.forest.cfg.blocks}
+        return dict(zip(self.forest.cfg.blocks, self.shares, strict=True))
 
     @cached_property
     def blocks(self) -> dict[Block, float]:
-        blocks = dict.fromkeys(self.forest.cfg.region.blocks, 0.0)
-        if self.forest.cfg.blocks:
-            blocks.update(self._solve())
-        return blocks
+        number, counts = self.forest.cfg.number_by_id, self.counts
+        return {
+            block: counts[number[id(block)]] if id(block) in number else 0.0
+            for block in blocks_of(self.forest.cfg.region)
+        }
 
     def of_edge(self, edge: Edge) -> float:
-        shares = self.probabilities.get(edge.source)
-        return self.blocks[edge.source] * shares[edge.position] if shares else 0.0
+        terminator, position = edge
+        node = self.forest.cfg.number_by_id.get(id(terminator.parent))
+        return 0.0 if node is None else self.counts[node] * self.shares[node][position]
+
+    def entries(self, loop: Loop) -> float:
+        """How often the loop is entered at its header."""
+        return sum(map(self.of_edge, loop.entry_edges))
 
     def iterations(self, loop: Loop) -> float:
         """How often the header runs for each entry to the loop."""
-        entries = sum(map(self.of_edge, loop.entry_edges))
-        return self.blocks[loop.header] / max(entries, _RAREST)
+        return self.counts[loop.node] / max(self.entries(loop), _RAREST)
 
     def chances(self, block: Block) -> list[float]:
         """Of each edge from one block, with no work on the rest of the function."""
-        targets, terminator = successors(block), block.last_op
-        if terminator is None or len(targets) < 2:
-            return [1.0] * len(targets)
+        terminator = last_op_of(block)
+        count = 0 if terminator is None else len(successors_of(terminator))
+        if terminator is None or count < 2:
+            return [1.0] * count
         weights = _profile(terminator) or self._by_shape(terminator) or _by_contents(terminator)
-        return _normalised(weights or [1.0] * len(targets))
+        return _normalised(weights) if weights else [1 / count] * count
 
     def opinion(self, terminator: Operation) -> list[float] | None:
         """The chances, unless the shape of the CFG says as much, which machine code will share."""
@@ -95,68 +119,69 @@ class Frequencies:
     def _by_shape(self, terminator: Operation) -> list[float] | None:
         """Throws are rare, and a loop goes on, unless most of a switch's cases leave it."""
         loop, targets = self.forest.loop_of(terminator.parent), successors_of(terminator)
-        if loop is None and not self._doomed and is_conditional(terminator):
-            return None
+        if is_conditional(terminator) and self._doomed.isdisjoint(map(id, targets)):
+            first, second = targets
+            if loop is None or (stays := first in loop) == (second in loop):
+                return None
+            return [1.0, _LEAVES_LOOP] if stays else [_LEAVES_LOOP, 1.0]
         are_exits = [loop is not None and target not in loop for target in targets]
         leaves_loop = _LEAVES_LOOP if 2 * sum(are_exits) <= len(targets) else 1.0
         weights: list[float] = []
         for position, target in enumerate(targets):
             kind = edge_kind(terminator, position)
-            if target in self._doomed or kind is EdgeKind.EXCEPTION:
+            if id(target) in self._doomed or kind is _EXCEPTION:
                 weights.append(_COLD)
-            elif kind is EdgeKind.DEFAULT and loop is not None and not are_exits[position]:
+            elif kind is _DEFAULT and loop is not None and not are_exits[position]:
                 weights.append(max(len(targets) * _GOES_ON_BY_DEFAULT, 1.0))
             else:
                 weights.append(leaves_loop if are_exits[position] else 1.0)
         return weights if min(weights) < max(weights) else None
 
-    def _solve(self) -> Iterator[tuple[Block, float]]:
-        forest = self.forest
-        relative: dict[Block, float] = {}
-        entered: dict[Loop, float] = {}
-        exits: dict[Loop, dict[Block, float]] = {}
 
-        def spread(loop: Loop | None, blocks: list[Block], inner: list[Loop]) -> None:
-            """Send one unit through the blocks and the inner loops of one level."""
-            nodes = sorted([*blocks, *(each.header for each in inner)], key=forest.cfg.number.get)  # pyright: ignore
-            flow: dict[Block, float] = defaultdict(float, {nodes[0]: 1.0})
-            leaving: dict[Block, float] = defaultdict(float)
-            for node in nodes:
-                child = forest.loop_of(node)
-                if child is loop or child is None:
-                    outgoing = zip(successors(node), self.probabilities[node], strict=True)
-                else:
-                    outgoing = exits.pop(child).items()
-                for target, share in outgoing:
-                    if loop is not None and target not in loop:
-                        leaving[target] += flow[node] * share
-                    elif (head := self._node_of(target, loop)) is not nodes[0]:
-                        flow[head] += flow[node] * share
-            left = sum(leaving.values())
-            iterations = 1 / max(left, 1 / _MOST_ITERATIONS) if leaving else _ENDLESS_ITERATIONS
-            scale = 1.0 if loop is None else iterations
-            relative.update((block, flow[block] * scale) for block in blocks)
-            entered.update((each, flow[each.header] * scale) for each in inner)
-            if loop is not None:
-                exits[loop] = {target: part / (left or 1.0) for target, part in leaving.items()}
+def _solve(forest: LoopForest, shares: list[list[float]]) -> list[float]:
+    succs, innermost, levels = forest.cfg.succs, forest.innermost, forest.levels()
+    flow, counts = [0.0] * len(succs), [0.0] * len(succs)
+    entered: dict[Loop | None, float] = {None: 1.0}
+    """For each entry to the loop around it, as `counts` are at first."""
+    exits: dict[Loop | None, list[tuple[int, float]]] = {}
+    for loop in (*forest.inner_first(), None):
+        nodes, leaving = levels[loop], dict[int, float]()
+        flow[first := nodes[0]] = 1.0
+        for node in nodes:
+            child, amount = innermost[node], flow[node]
+            edges = zip(succs[node], shares[node]) if child is loop else exits.pop(child)  # noqa: B905
+            for target, share in edges:
+                if (inner := innermost[target]) is loop:
+                    if target != first:
+                        flow[target] += amount * share
+                elif inner is None or not (loop is None or loop.encloses(inner)):
+                    leaving[target] = leaving.get(target, 0.0) + amount * share
+                elif (header := _child_around(inner, loop).node) != first:
+                    flow[header] += amount * share
+        left = sum(leaving.values())
+        iterations = 1 / max(left, 1 / _MOST_ITERATIONS) if leaving else _ENDLESS_ITERATIONS
+        scale = 1.0 if loop is None else iterations
+        for node in nodes:
+            if innermost[node] is loop:
+                counts[node] = flow[node] * scale
+            else:
+                entered[innermost[node]] = flow[node] * scale
+        exits[loop] = [(target, part / (left or 1.0)) for target, part in leaving.items()]
+        flow[first] = 0.0  # It stands for the whole loop on the next level.
+    for loop in forest:
+        if loop.parent is not None:
+            entered[loop] = min(entered[loop] * entered[loop.parent], _HOTTEST)
+    return [
+        count if _RAREST <= count <= _HOTTEST else min(max(count, _RAREST), _HOTTEST)
+        for count in map(mul, counts, map(entered.__getitem__, innermost))
+    ]
 
-        for loop in forest.inner_first():
-            spread(loop, loop.own_blocks, loop.children)
-        spread(None, [b for b in forest.cfg.blocks if b not in forest.innermost], forest.roots)
-        for loop in forest:
-            if loop.parent is not None:
-                entered[loop] = min(entered[loop] * entered[loop.parent], _HOTTEST)
-        for block, frequency in relative.items():
-            loop = forest.loop_of(block)
-            frequency *= 1.0 if loop is None else entered[loop]
-            yield block, min(max(frequency, _RAREST), _HOTTEST)
 
-    def _node_of(self, block: Block, level: Loop | None) -> Block:
-        """`block`, or the header of the loop directly inside `level` that holds it."""
-        loop = self.forest.loop_of(block)
-        while loop is not level and loop is not None:
-            block, loop = loop.header, loop.parent
-        return block
+def _child_around(inner: Loop, level: Loop | None) -> Loop:
+    """The loop directly inside `level` that holds `inner`."""
+    while inner.parent is not level and inner.parent is not None:
+        inner = inner.parent
+    return inner
 
 
 def block_frequencies(graph: Region | CFG | LoopForest) -> dict[Block, float]:
@@ -172,18 +197,22 @@ def _by_contents(terminator: Operation) -> list[float] | None:
     """Values tend to differ and to be positive, and the arm that calls is the slow path."""
     if not is_conditional(terminator):
         return None
-    weights = [_CALLS if _is_calling_arm(each) else 1.0 for each in successors_of(terminator)]
+    first, second = map(_weight_of_arm, successors_of(terminator))
     if (test := comparison_of(branch_condition(terminator))) is not None:
-        operator, is_sign = test.operator, integer_of(test.right) == 0
-        if operator is Operator.EQ or (is_sign and operator in (Operator.SLT, Operator.SLE)):
-            weights[0] *= _UNUSUAL
-        elif operator is Operator.NE or (is_sign and operator in (Operator.SGT, Operator.SGE)):
-            weights[1] *= _UNUSUAL
-    return weights if weights[0] != weights[1] else None
+        operator, _, right = test
+        if operator is _EQ or (operator in _BELOW and integer_of(right) == 0):
+            first *= _UNUSUAL
+        elif operator is _NE or (operator in _ABOVE and integer_of(right) == 0):
+            second *= _UNUSUAL
+    return [first, second] if first != second else None
 
 
-def _is_calling_arm(block: Block) -> bool:
-    return block.has_one_use() and any(CALL[type(op)] for op in ops_of(block))
+def _weight_of_arm(block: Block) -> float:
+    if block.has_one_use():
+        for op in ops_of(block):
+            if CALL[type(op)] is not None:
+                return _CALLS
+    return 1.0
 
 
 def _profile(terminator: Operation) -> list[float] | None:
@@ -192,19 +221,18 @@ def _profile(terminator: Operation) -> list[float] | None:
         counts = read_sizes(stated)
     else:
         branch = BRANCH[type(terminator)]
-        counts = (branch and branch.weights(terminator)) or ()
-    # No profile proves that an edge is never taken.
-    weights = [max(count, 0) + _COLD for count in counts]
-    return weights if len(weights) == len(successors_of(terminator)) else None
+        counts = branch and branch.weights(terminator)
+    if not counts or len(counts) != len(successors_of(terminator)):
+        return None
+    return [max(count, 0) + _COLD for count in counts]  # No profile proves an edge never taken.
 
 
-def _doomed(cfg: CFG) -> set[Block]:
-    """The blocks from which every path ends in a throw or is unreachable."""
-    doomed: set[Block] = set()
-    for block in cfg.postorder:
-        if targets := successors(block):
-            if all(target in doomed for target in targets):
-                doomed.add(block)
-        elif EXIT[type(block.last_op)] in (Exit.THROW, Exit.UNREACHABLE):
-            doomed.add(block)
-    return doomed
+def _doomed(cfg: CFG) -> set[int]:
+    """The `id`s of the blocks from which every path ends in a throw or is unreachable."""
+    blocks, succs = cfg.blocks, cfg.succs
+    ends = [node for node, targets in enumerate(succs) if not targets]
+    doomed = {node for node in ends if EXIT[type(last_op_of(blocks[node]))] in _FAILURES}
+    for node in reversed(range(max(doomed, default=0))):
+        if succs[node] and doomed.issuperset(succs[node]):
+            doomed.add(node)
+    return {id(blocks[node]) for node in doomed}

@@ -16,7 +16,7 @@ from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
 from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
 from ..ir import block_of, operands_of
-from .cfg import edges_into, successors
+from .cfg import edges_into
 from .loops import Loop
 from .polynomial import Polynomial
 
@@ -39,11 +39,12 @@ class Evolution:
     def __init__(self, loop: Loop, width: int | None = None) -> None:
         self.loop = loop
         self._width = width
-        (self.entry,) = loop.entry_edges
-        (self.back_edge,) = loop.back_edges
-        arguments = loop.header.args
-        self.initial = dict[SSAValue, SSAValue](zip(arguments, self.entry.arguments, strict=True))
-        self.next = dict[SSAValue, SSAValue](zip(arguments, self.back_edge.arguments, strict=True))
+        first, second = edges_into(loop.header)
+        is_swapped = first.terminator.parent in loop
+        self.entry, self.back_edge = (second, first) if is_swapped else (first, second)
+        arguments: tuple[SSAValue, ...] = loop.header.args
+        self.initial = dict(zip(arguments, self.entry.arguments, strict=True))
+        self.next = dict(zip(arguments, self.back_edge.arguments, strict=True))
         self.variables: dict[SSAValue, int] = {}
         """Those of all polynomials so far, numbered in an order that is the same on every run."""
         self._polynomials: dict[SSAValue, Polynomial] = {}
@@ -56,17 +57,10 @@ class Evolution:
     def is_invariant(self, value: SSAValue) -> bool:
         return block_of(value) not in self.loop or integer_of(value) is not None
 
-    @cached_property
+    @property
     def unavoidable(self) -> set[Block]:
         """Blocks that run in every iteration that reaches the back edge."""
-        position = {block: index for index, block in enumerate(self.loop.blocks)}
-        found: set[Block] = set()
-        furthest = 0
-        for block in self.loop.blocks[: position[self.back_edge.source] + 1]:
-            if furthest <= position[block]:  # No edge leaps over it.
-                found.add(block)
-            furthest = max(furthest, *(position.get(target, 0) for target in successors(block)))
-        return found
+        return self.loop.unavoidable
 
     def increment(self, argument: SSAValue) -> Polynomial:
         """What an iteration adds to an integer argument of the header."""

@@ -34,6 +34,7 @@ from .ranges import Range
 
 if TYPE_CHECKING:
     from ..dialects.mach import Field, Instr
+    from .integer_slice import IntegerSlice
     from .mir.integers import MachineFacts
 
 _MOST_CONDITIONS = 64
@@ -41,11 +42,18 @@ _MOST_CONDITIONS = 64
 
 
 class IntegerFacts:
-    """A snapshot. `given` has what is known of parameters, and of opaque results."""
+    """A snapshot. `given` has what is known of parameters, and of opaque results.
+
+    With `only`, it learns nothing of the values outside that slice.
+    """
 
     def __init__(
-        self, graph: DominatorTree | Region, given: Mapping[SSAValue, Facts] | None = None
+        self,
+        graph: DominatorTree | Region,
+        given: Mapping[SSAValue, Facts] | None = None,
+        only: IntegerSlice | None = None,
     ) -> None:
+        self._only = only
         self.tree = graph if isinstance(graph, DominatorTree) else dominators_of(cfg_of(graph))
         self._given = given or {}
         self._solver = RangeSolver()
@@ -117,7 +125,7 @@ class IntegerFacts:
         return node
 
     def _build(self) -> None:
-        current, tree = self._current, self.tree
+        current, tree, only = self._current, self.tree, self._only
         scopes: list[list[tuple[SSAValue, Node]]] = []
         incoming: list[tuple[SSAValue, Node]] = []
         for block, entering in tree.walk():
@@ -129,16 +137,20 @@ class IntegerFacts:
             for value, _ in scopes[-1]:
                 scope = (tree.cfg.number[block], current[value])
                 self._narrowings.setdefault(value, []).append(scope)
-            for argument in block.args if block is not tree.cfg.entry else ():
+            arguments = block.args if block is not tree.cfg.entry else ()
+            *body, last = ops_of(block)
+            if only is not None:
+                arguments = filter(only.values.__contains__, arguments)
+                body = filter(only.ops.__contains__, body)
+            for argument in arguments:
                 if (width := width_of(argument.type)) is not None:
                     current[argument] = self._defined[argument] = self._solver.join(width)
-            *body, last = ops_of(block)
             for op in body:
                 if operands_of(op) and (operator := operator_of(op)) is not None:
                     self._add_operator(op, operator)
             incoming += self._passed_by(last)
         for argument, source in incoming:
-            if isinstance(node := self._defined[argument], Join):
+            if isinstance(node := self._defined.get(argument), Join):
                 node.add_input(source)
 
     def _add_operator(self, op: Operation, operator: Op) -> None:
@@ -169,7 +181,8 @@ class IntegerFacts:
 
     def _passed_by(self, op: Operation) -> list[tuple[SSAValue, Node]]:
         passed: list[tuple[SSAValue, Node]] = []
-        if not any(target.args for target in successors_of(op)):
+        parameters = [each for target in successors_of(op) for each in target.args]
+        if not parameters or (self._only is not None and self._only.values.isdisjoint(parameters)):
             return passed
         branch = BRANCH[type(op)]
         assert branch is not None
@@ -184,6 +197,8 @@ class IntegerFacts:
     def _assume(self, edge: Edge) -> list[tuple[SSAValue, Node]]:
         """Narrow what the edge tells of. Returns the nodes to put back afterwards."""
         saved: list[tuple[SSAValue, Node]] = []
+        if self._only is not None and edge.terminator not in self._only.ops:
+            return saved
         for value, number in values_on(edge):
             if (width := width_of(value.type)) == 1:
                 saved += self._assume_comparison(value, bool(number))

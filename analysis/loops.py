@@ -21,16 +21,18 @@ ever run, so nothing is gained by making it larger."""
 
 
 class Loop:
-    def __init__(self, forest: LoopForest, header: Block) -> None:
+    def __init__(self, forest: LoopForest, node: int, parent: Loop | None) -> None:
         self.forest = forest
-        self.header = header
-        self.parent: Loop | None = None
+        self.node = node
+        """The header's number in the CFG."""
+        self.header = forest.cfg.blocks[node]
+        self.parent = parent
         self.children: list[Loop] = []
-        self.depth = 1
+        self.depth: int = 1 if parent is None else parent.depth + 1
         self.irreducible = False
         """It can be entered at a block other than its header."""
-        self.own_blocks: list[Block] = []
-        """Those in no inner loop, in reverse postorder."""
+        self.own_nodes: list[int] = []
+        """The numbers of the blocks that are in no inner loop, in rising order."""
         self._start = 0
         self._size = 1
 
@@ -39,14 +41,54 @@ class Loop:
         return other is not None and 0 <= other._start - self._start < self._size
 
     def __contains__(self, block: Block | None) -> bool:
-        return 0 <= self.forest.position_by_id.get(id(block), -1) - self._start < self._size
+        inner = self.forest.innermost_by_id.get(id(block))
+        return inner is not None and 0 <= inner._start - self._start < self._size
+
+    @cached_property
+    def nodes(self) -> list[int]:
+        """The numbers of `blocks`."""
+        nest = self.forest.loops[self._start : self._start + self._size]
+        return sorted([node for loop in nest for node in loop.own_nodes])
 
     @cached_property
     def blocks(self) -> list[Block]:
         """With those of inner loops, in reverse postorder: the header is first."""
-        nest = self.forest.loops[self._start : self._start + self._size]
-        blocks = (block for loop in nest for block in loop.own_blocks)
-        return sorted(blocks, key=self.forest.cfg.number.__getitem__)
+        return [*map(self.forest.cfg.blocks.__getitem__, self.nodes)]
+
+    @cached_property
+    def block_ids(self) -> set[int]:
+        """For where `in` would be asked of each op, since that runs Python code."""
+        return {*map(id, self.blocks)}
+
+    @cached_property
+    def own_blocks(self) -> list[Block]:
+        """Those in no inner loop, in reverse postorder."""
+        return [*map(self.forest.cfg.blocks.__getitem__, self.own_nodes)]
+
+    @property
+    def latch(self) -> Block:
+        """Of a loop with one back edge, the source of that."""
+        cfg = self.forest.cfg
+        return cfg.blocks[cfg.preds[self.node][-1]]
+
+    @property
+    def is_rotated(self) -> bool:
+        """Its `latch` may go elsewhere."""
+        return len(successors(self.latch)) > 1
+
+    @cached_property
+    def unavoidable(self) -> set[Block]:
+        """The blocks that run in each iteration that reaches the `latch`."""
+        cfg, inside = self.forest.cfg, set(self.nodes)
+        latch, furthest = cfg.preds[self.node][-1], 0
+        found: set[Block] = set()
+        for node in self.nodes[: self.nodes.index(latch) + 1]:
+            if furthest <= node:  # No edge leaps over it.
+                found.add(cfg.blocks[node])
+            for target in cfg.succs[node]:
+                if target > furthest and target in inside:
+                    furthest = target
+        return found
 
     @property
     def back_edges(self) -> list[Edge]:
@@ -59,11 +101,18 @@ class Loop:
 
     @property
     def exit_edges(self) -> list[Edge]:
+        return [Edge(terminator_of(block), position) for block, position in self.exits]
+
+    @cached_property
+    def exits(self) -> list[tuple[Block, int]]:
+        """The source and the position of each of `exit_edges`."""
+        cfg, inside = self.forest.cfg, set(self.nodes)
         return [
-            Edge(terminator_of(block), position)
-            for block in self.blocks
-            for position, target in enumerate(successors(block))
-            if target not in self
+            (cfg.blocks[node], position)
+            for node in self.nodes
+            if not inside.issuperset(cfg.succs[node])
+            for position, target in enumerate(cfg.succs[node])
+            if target not in inside
         ]
 
     @property
@@ -80,31 +129,35 @@ class LoopForest:
 
     def __init__(self, graph: CFG | Region) -> None:
         self.cfg = cfg = graph if isinstance(graph, CFG) else CFG(graph)
-        self.innermost: dict[Block | None, Loop] = {}
-        self.position_by_id: dict[int, int] = {}
-        """Of each block's innermost loop in `loops`. Hashing the block would run Python code."""
+        self.innermost: list[Loop | None] = [None] * len(cfg.blocks)
+        """By the number of a block."""
+        self.innermost_by_id: dict[int, Loop | None] = {}
+        """Hashing a block would run Python code."""
         self.roots: list[Loop] = []
         self.loops: list[Loop] = []
-        if not cfg.has_cycle:
-            return
-        headers, irreducible, enclosing = _find_headers(cfg)
-        for node, block in enumerate(cfg.blocks):
-            outer = None if enclosing[node] < 0 else self.innermost[cfg.blocks[enclosing[node]]]
-            loop = outer
-            if node in headers:
-                loop = Loop(self, block)
-                loop.irreducible = node in irreducible
-                loop.parent = outer
-                loop.depth += outer.depth if outer else 0
-                (outer.children if outer else self.roots).append(loop)
+        if cfg.has_cycle:
+            self._make_loops()
+            self._number_loops()
+
+    def _make_loops(self) -> None:
+        is_irreducible, enclosing = _find_headers(self.cfg)
+        innermost = self.innermost
+        for node, header in enumerate(enclosing):
+            loop = None if header < 0 else innermost[header]
+            if node in is_irreducible:
+                siblings = self.roots if loop is None else loop.children
+                siblings.append(loop := Loop(self, node, loop))
+                loop.irreducible = is_irreducible[node]
             if loop is not None:
-                loop.own_blocks.append(block)
-                self.innermost[block] = loop
+                loop.own_nodes.append(node)
+                innermost[node] = loop
+        self.innermost_by_id = dict(zip(self.cfg.number_by_id, innermost, strict=True))
+
+    def _number_loops(self) -> None:
         pending = self.roots[::-1]
         while pending:
             loop = pending.pop()
             loop._start = len(self.loops)
-            self.position_by_id.update(dict.fromkeys(map(id, loop.own_blocks), loop._start))
             self.loops.append(loop)
             pending += reversed(loop.children)
         for loop in reversed(self.loops):
@@ -117,35 +170,36 @@ class LoopForest:
     def inner_first(self) -> list[Loop]:
         return self.loops[::-1]
 
+    def levels(self) -> dict[Loop | None, list[int]]:
+        """For each loop, and for what is in none, its own blocks and its children's headers."""
+        levels: dict[Loop | None, list[int]] = {None: []}
+        for node, loop in enumerate(self.innermost):
+            if loop is not None and loop.node == node:
+                levels[loop.parent].append(node)
+                levels[loop] = []
+            levels[loop].append(node)
+        return levels
+
     def nested_order(self) -> list[Block]:
         """The blocks in reverse postorder, except that each loop stands together."""
-        members: dict[Loop | None, list[Block | Loop]] = {None: []}
-        for block in self.cfg.blocks:
-            loop = self.loop_of(block)
-            if loop is not None and loop.header is block:
-                members[loop.parent].append(loop)
-                members[loop] = []
-            members[loop].append(block)
-        order: list[Block] = []
-        pending = members[None][::-1]
+        levels, order = self.levels(), list[Block]()
+        pending = levels[None][::-1]
         while pending:
-            member = pending.pop()
-            if isinstance(member, Loop):
-                pending += reversed(members[member])
-            else:
-                order.append(member)
+            order.append(self.cfg.blocks[node := pending.pop()])
+            if (loop := self.innermost[node]) is not None and loop.node == node:
+                pending += reversed(levels[loop][1:])
         return order
 
     def loop_of(self, block: Block | None) -> Loop | None:
         """The innermost loop that holds `block`."""
-        return self.innermost.get(block)
+        return self.innermost_by_id.get(id(block))
 
     def depth(self, block: Block | None) -> int:
-        loop = self.innermost.get(block)
+        loop = self.innermost_by_id.get(id(block))
         return 0 if loop is None else loop.depth
 
     def is_header(self, block: Block) -> bool:
-        loop = self.innermost.get(block)
+        loop = self.innermost_by_id.get(id(block))
         return loop is not None and loop.header is block
 
 
@@ -154,41 +208,35 @@ def loops_of(cfg: CFG) -> LoopForest:
     return cfg.derived(LoopForest)
 
 
-def _find_headers(cfg: CFG) -> tuple[set[int], set[int], list[int]]:
-    """The headers, those of irreducible loops, and the header around each block (or -1)."""
+def _find_headers(cfg: CFG) -> tuple[dict[int, bool], list[int]]:
+    """For each header whether its loop is irreducible, and the header around each block (or -1).
+
+    In reverse postorder, exactly the search's back edges do not lead forward. And an edge into what
+    the search reached from a header comes from elsewhere only if it starts before that header.
+    """
     count = len(cfg.blocks)
-    position = [0] * count
-    for index, node in enumerate(cfg.preorder):
-        position[node] = index
-    headers: set[int] = set()
-    irreducible: set[int] = set()
+    is_irreducible: dict[int, bool] = {}
     enclosing = [-1] * count
     collapsed = list(range(count))
-    side_entries: dict[int, set[int]] = {}
-
-    def outermost(node: int) -> int:
-        while collapsed[node] != node:
-            collapsed[node] = collapsed[collapsed[node]]
-            node = collapsed[node]
-        return node
-
-    def descends(node: int, header: int) -> bool:
-        return node >= header and position[node] >= position[header]
-
-    for header in reversed(cfg.preorder):
-        # In reverse postorder, exactly the search's back edges do not lead forward.
-        pending = [pred for pred in cfg.preds[header] if pred >= header]
-        if pending:
-            headers.add(header)
+    sources = cfg.preds.copy()
+    """For the header of a loop that has been found, also those of the edges into its side."""
+    headers = [node for node, preds in enumerate(sources) if preds and preds[-1] >= node]
+    for header in reversed(headers):
+        pending = [pred for pred in sources[header] if pred >= header]
+        side_entries: set[int] = set()
         while pending:
-            node = outermost(pending.pop())
+            node = pending.pop()
+            while collapsed[node] != node:
+                collapsed[node] = collapsed[collapsed[node]]
+                node = collapsed[node]
             if node == header:
                 continue
             collapsed[node] = enclosing[node] = header
-            for pred in (*cfg.preds[node], *side_entries.pop(node, ())):
-                if descends(pred, header):
+            for pred in sources[node]:
+                if pred >= header:
                     pending.append(pred)
                 else:
-                    irreducible.add(header)
-                    side_entries.setdefault(header, set()).add(pred)
-    return headers, irreducible, enclosing
+                    side_entries.add(pred)
+        is_irreducible[header] = bool(side_entries)
+        sources[header] = [*sources[header], *side_entries]
+    return is_irreducible, enclosing

@@ -13,6 +13,8 @@ operands_of: Callable[[Operation], tuple[SSAValue, ...]] = attrgetter("_operands
 
 successors_of: Callable[[Operation], tuple[Block, ...]] = attrgetter("_successors")
 
+last_op_of: Callable[[Block], Operation | None] = attrgetter("_last_op")
+
 type_of: Callable[[SSAValue], Attribute] = attrgetter("_type")
 """Where speed matters: xDSL's property runs Python code."""
 

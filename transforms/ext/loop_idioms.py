@@ -111,8 +111,7 @@ class LoopIdiomsPass(PatternPass):
 
 
 def _plan(memory: LoopMemory) -> tuple[Counter, dict[Operation, _Sweep]] | None:
-    evolution = memory.evolution
-    if len(evolution.loop.blocks) > 1 or is_brief(evolution):
+    if len(memory.loop.nodes) > 1 or is_brief(evolution := memory.evolution):
         return None
     ops = [op for op in ops_of(evolution.loop.header) if not effects_of(op).speculatable]
     if not 0 < len(ops) <= _MOST_ACCESSES or not all(_fills_or_copies(o, evolution) for o in ops):

@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 
 from ...analysis.cfg import Edge
 from ...analysis.induction import Evolution
+from ...analysis.loops import Loop
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, counters
 from ...dialects.interfaces import (
@@ -107,19 +108,22 @@ class FinalValuesPass(LoopPass):
     patterns = late_patterns(_patterns)
     rounds = 4
 
+    def suits(self, loop: Loop) -> bool:
+        """With several exits, it can only be removed."""
+        return len(loop.exits) == 1 or (bool(loop.exits) and _is_idle(loop))
+
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
+        if is_brief(evolution):
+            return None
         loop = evolution.loop
-        if not (exits := loop.exit_edges) or is_brief(evolution):
+        exits, results, is_idle = loop.exit_edges, results_of(loop), _is_idle(loop)
+        if results and len(exits) > 1:
             return None
-        is_idle = all(effects_of(op).removable for block in loop.blocks for op in ops_of(block))
-        if not is_idle and len(exits) > 1:
-            return None
-        results = results_of(loop)
         if not is_idle and not results:
             return None
         tests = counters(evolution)
         is_closed = is_idle and all(has_closed_form(evolution, each) for each in results)
-        if is_closed and results and not tests and len(exits) == 1 and not loop.children:
+        if is_closed and results and not tests and not loop.children:
             from .bit_counts import bit_count  # Few loops get this far.
 
             if (counting := bit_count(evolution, workspace)) is not None and counting.apply():
@@ -145,6 +149,10 @@ class FinalValuesPass(LoopPass):
                 if affine is not None and affine.first.width == passes.width:
                     UseFinalValue(evolution, workspace, forms, value).apply()
         return None
+
+
+def _is_idle(loop: Loop) -> bool:
+    return all(effects_of(op).removable for block in loop.blocks for op in ops_of(block))
 
 
 def has_closed_form(evolution: Evolution, value: SSAValue) -> bool:

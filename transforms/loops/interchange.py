@@ -108,9 +108,9 @@ class InterchangePass(PatternPass):
 
 
 def _nests_to_swap(loops: list[LoopMemory]) -> Iterator[tuple[_Level, _Level]]:
-    by_loop = {memory.evolution.loop: memory for memory in loops}
+    by_loop = {memory.loop: memory for memory in loops}
     for loop, memory in by_loop.items():
-        if len(loop.children) != 1 or loop.children[0].children:
+        if len(loop.children) != 1 or loop.children[0].children or len(loop.header.args) != 1:
             continue
         if (inside := by_loop.get(loop.children[0])) is None:
             continue
@@ -155,7 +155,6 @@ def _between(outer: _Level) -> list[Operation]:
 
 def _is_better(outer: _Level, inner: _Level, memory: LoopMemory) -> bool:
     """The swap keeps the order of all accesses that may conflict, and touches fewer cache lines."""
-    memory.survey()
     if memory.is_observable or not memory.affords(len(memory.accesses) * len(memory.writers)):
         return False
     found = [reference_of(op, outer.evolution) for op in memory.accesses]

@@ -93,7 +93,7 @@ class LastIterationPass(PatternPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for workspace, loops in loops_with_memory(op, self.name):
-            memories = {each.evolution.loop: each for each in loops}
+            memories = {each.loop: each for each in loops}
             changes: list[LoopChange] = []
             taken: set[Loop | None] = set()
             for loop, memory in reversed(memories.items()):
@@ -108,10 +108,10 @@ class LastIterationPass(PatternPass):
 def _plan(
     memory: LoopMemory, memories: dict[Loop, LoopMemory], workspace: Workspace
 ) -> LoopChange | None:
-    evolution, loop = memory.evolution, memory.evolution.loop
-    if len(exits := loop.exit_edges) != 1 or not exits[0].can_split or is_brief(evolution):
+    loop = memory.loop
+    if len(loop.exits) != 1 or not (exits := loop.exit_edges)[0].can_split:
         return None
-    if exits[0].source is not evolution.back_edge.source:
+    if exits[0].source is not loop.latch or is_brief(evolution := memory.evolution):
         return None
     if _is_idle(memory, workspace) and all(has_closed_form(evolution, a) for a in evolution.next):
         counter = latch_counter(evolution)
@@ -121,11 +121,11 @@ def _plan(
     if calls := _late_calls(memory):
         return SinkCalls(evolution, workspace, exits[0], calls)
     for inner in (memories[each] for each in loop.children if each in memories):
-        ways_out = inner.evolution.loop.exit_edges
+        ways_out = inner.loop.exit_edges
         if len(ways_out) != 1 or not _is_idle(inner, workspace):
             continue
-        results = results_of(inner.evolution.loop)
-        if results and _are_used_only_after(results, inner.evolution.loop, evolution):
+        results = results_of(inner.loop)
+        if results and _are_used_only_after(results, inner.loop, evolution):
             if (counter := latch_counter(evolution)) is not None:
                 plan = counter, ways_out[0], results
                 return BypassUntilLastIteration(inner.evolution, workspace, *plan)
@@ -134,10 +134,10 @@ def _plan(
 
 def _is_idle(memory: LoopMemory, workspace: Workspace) -> bool:
     """It has no effects, and is sure to end."""
-    ops = [op for op in ops_in_loop(memory.evolution.loop) if EFFECTS[type(op)] is not PURE]
+    ops = [op for op in ops_in_loop(memory.loop) if EFFECTS[type(op)] is not PURE]
     if not all(CALL[type(op)] or effects_of(op).removable for op in ops):
         return False
-    facts, loop = FUNCTION[type(workspace.function)], memory.evolution.loop
+    facts, loop = FUNCTION[type(workspace.function)], memory.loop
     if facts is None or not facts.must_progress(workspace.function):
         counter = None if loop.children else latch_counter(memory.evolution)
         if counter is None or not counter.is_finite:
@@ -147,7 +147,7 @@ def _is_idle(memory: LoopMemory, workspace: Workspace) -> bool:
 
 def _late_calls(memory: LoopMemory) -> list[Operation]:
     """With the other ops that only serve the code after the loop, in their order."""
-    loop = memory.evolution.loop
+    loop = memory.loop
     ops = [op for block in loop.own_blocks for op in ops_of(block)[:-1] if op.results]
     if not any(CALL[type(op)] for op in ops):
         return []

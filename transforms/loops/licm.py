@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ...analysis.access_tags import RESTRICT, TBAA
 from ...analysis.addresses import address_of
@@ -19,6 +20,7 @@ from ...dialects.interfaces import (
     ACCESS,
     CALL,
     GLOBAL,
+    SLOT,
     Load,
     Operator,
     constant_of,
@@ -42,20 +44,19 @@ class HoistInvariant(Pattern):
     memory: LoopMemory
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        memory, evolution = self.memory, self.memory.evolution
-        if op.next_op is None or op.parent not in evolution.loop:
+        memory, loop = self.memory, self.memory.loop
+        if op.next_op is None or op.parent not in loop or not _has_invariant_operands(op, loop):
             return
-        if _has_invariant_operands(op, evolution.loop) and _can_hoist(op, memory):
-            if not _is_rare_test(op, memory) and not self._would_crowd(op):
-                drop_promises(op)
-                if isinstance(ACCESS[type(op)], Load) and op not in memory.certain:
-                    _drop_doubtful_tags(op, memory.aliasing)
-                hoist_before(op, evolution.entry.terminator)
+        if not _is_rare_test(op, loop) and _can_hoist(op, memory) and not self._would_crowd(op):
+            drop_promises(op)
+            if isinstance(ACCESS[type(op)], Load) and not memory.is_certain(op):
+                _drop_doubtful_tags(op, memory.aliasing)
+            hoist_before(op, memory.evolution.entry.terminator)
 
     def _would_crowd(self, op: Operation) -> bool:
         """Whether it would hold one of too few registers, to spare some iterations a cheap op."""
-        evolution, loop = self.memory.evolution, self.memory.evolution.loop
-        if operator_of(op) not in _CHEAP or op.parent in evolution.unavoidable:
+        loop = self.memory.loop
+        if operator_of(op) not in _CHEAP or op.parent in loop.unavoidable:
             return False
         (result,) = op.results
         for user in users_of(result):  # It may be the first of several that can leave together.
@@ -67,9 +68,12 @@ class HoistInvariant(Pattern):
     @cached_property
     def _invariants_in_use(self) -> int:
         """But for constants and the addresses that are a constant away from another."""
-        loop = self.memory.evolution.loop
-        used = {id(each): each for op in ops_in_loop(loop) for each in operands_of(op)}
-        outside = (v for v in used.values() if block_of(v) not in loop and constant_of(v) is None)
+        ops = ops_in_loop(loop := self.memory.loop)
+        operands = [*chain.from_iterable(map(operands_of, ops))]
+        used, inside = dict(zip(map(id, operands), operands, strict=True)), loop.block_ids
+        outside = [
+            v for v in used.values() if id(block_of(v)) not in inside and constant_of(v) is None
+        ]
         addresses = map(address_of, outside)
         return len({each.variable_part for each in addresses if not isinstance(each.base, str)})
 
@@ -88,22 +92,25 @@ class HoistPass(PatternPass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for _, loops in loops_with_memory(op, self.name):
             for memory in loops:
-                apply_once([HoistInvariant(memory)], _candidates(memory.evolution.loop))
+                candidates = _candidates(memory.loop)
+                if (first := next(candidates, None)) is not None:
+                    apply_once([HoistInvariant(memory)], chain([first], candidates))
 
 
 def _candidates(loop: Loop) -> Iterator[Operation]:
     """What stayed in an inner loop cannot leave this one either."""
+    inside = loop.block_ids
     for block in loop.own_blocks:
         for op in ops_of(block)[:-1]:
-            if _has_invariant_operands(op, loop):
+            for operand in operands_of(op):  # A call of `_has_invariant_operands` takes as long.
+                if id(block_of(operand)) in inside:
+                    break
+            else:
                 yield op
 
 
 def _has_invariant_operands(op: Operation, loop: Loop) -> bool:
-    for operand in operands_of(op):  # noqa: SIM110 (a generator would double the time)
-        if block_of(operand) in loop:
-            return False
-    return True
+    return loop.block_ids.isdisjoint(map(id, map(block_of, operands_of(op))))
 
 
 def _drop_doubtful_tags(load: Operation, aliasing: Aliasing) -> None:
@@ -121,27 +128,36 @@ def _drop_doubtful_tags(load: Operation, aliasing: Aliasing) -> None:
     aliasing.forget(load)
 
 
-def _is_rare_test(op: Operation, memory: LoopMemory) -> bool:
+def _is_rare_test(op: Operation, loop: Loop) -> bool:
     """A branch compares for next to nothing, so this would only take up a register."""
-    if op.parent in memory.evolution.unavoidable or operator_of(op) not in SWAPPED:
+    if operator_of(op) not in SWAPPED or op.parent in loop.unavoidable:
         return False
     return all(user is op.next_op and successors_of(user) for user in users_of(op.results[0]))
 
 
 def _can_hoist(op: Operation, memory: LoopMemory) -> bool:
+    is_call = CALL[type(op)] is not None
+    if is_call and not op.results:
+        return False
     effects = memory.effects(op)
     if not effects.removable or effects.allocates:
         return False
-    if effects.reads or not effects.speculatable:
-        memory.survey()
-    is_harmless = effects.speculatable or op in memory.certain
+    is_harmless = effects.speculatable or memory.is_certain(op)
     if not effects.reads:
         return is_harmless
-    if CALL[type(op)] is not None:
+    if is_call:
         return is_harmless and memory.leaves_alone_for(op)
-    aliasing = memory.aliasing
-    location = aliasing.location(op) if isinstance(ACCESS[type(op)], Load) else None
-    if location is None:
+    if not isinstance(access := ACCESS[type(op)], Load):
         return is_harmless and not memory.writers
-    can_load = is_harmless or aliasing.is_dereferenceable(location)
+    if not is_harmless and not _lies_in_named_object(operands_of(op)[access.address]):
+        return False
+    location = memory.aliasing.location(op)
+    assert location is not None
+    can_load = is_harmless or memory.aliasing.is_dereferenceable(location)
     return can_load and not memory.may_change(location)
+
+
+def _lies_in_named_object(pointer: SSAValue) -> bool:
+    """In a global or a slot. For no other is it worth reading the program to learn its size."""
+    base = address_of(pointer).base
+    return isinstance(base, str) or SLOT[type(base.owner)] is not None

@@ -11,11 +11,12 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import ClassVar
 
 from xdsl.ir import Operation, Region, SSAValue
 
-from ...analysis.cfg import CFG, Edge, ops_in, successors
+from ...analysis.cfg import CFG, Edge, edges_into, ops_in, successors
 from ...analysis.heat import Heat, Temperature
 from ...analysis.induction import Evolution
 from ...analysis.kept import cfg_of
@@ -78,31 +79,35 @@ def _sorted_loops(cfg: CFG) -> tuple[list[Loop], list[Loop]]:
 
 
 def _is_normal(loop: Loop) -> bool:
-    return loop.preheader is not None and len(loop.back_edges) == 1
+    cfg = loop.forest.cfg
+    entry, *latches = cfg.preds[loop.node]
+    return len(latches) == 1 and entry < loop.node <= latches[0] and len(cfg.succs[entry]) == 1
 
 
 def _workable(forest: LoopForest) -> list[Loop]:
-    height: dict[Loop, int] = {}
+    height = dict.fromkeys((None, *forest), 0)
     for loop in forest.inner_first():
-        inside = max((height[child] + 1 for child in loop.children), default=0)
-        height[loop] = _DEEPEST_NEST if loop.irreducible else inside
+        if loop.irreducible:
+            height[loop] = _DEEPEST_NEST
+        height[loop.parent] = max(height[loop.parent], height[loop] + 1)
     return [
         loop
         for loop in forest
-        if height[loop] < _DEEPEST_NEST
-        and all(edge.can_split for edge in (*loop.entry_edges, *loop.back_edges))
+        if height[loop] < _DEEPEST_NEST and all(edge.can_split for edge in edges_into(loop.header))
     ]
 
 
 def ops_in_loop(loop: Loop) -> list[Operation]:
-    return [op for block in loop.blocks for op in ops_of(block)]
+    return [*chain.from_iterable(map(ops_of, loop.blocks))]
 
 
 def values_used_after(loop: Loop) -> list[SSAValue]:
     """What the loop defines for ops outside it, apart from the arguments of its exit edges."""
     values: list[SSAValue] = [argument for block in loop.blocks for argument in block.args]
-    values += (result for op in ops_in_loop(loop) for result in op.results)
-    return [v for v in values if any(user.parent not in loop for user in users_of(v))]
+    values += [result for op in ops_in_loop(loop) for result in op.results]
+    inside = loop.block_ids
+    used = [value for value in values for user in users_of(value) if id(user.parent) not in inside]
+    return [*dict.fromkeys(used)]
 
 
 def results_of(loop: Loop) -> list[SSAValue]:
@@ -128,7 +133,7 @@ class Workspace:
 
     @cached_property
     def _allowance(self) -> int:
-        return _FREE_GROWTH + sum(1 for _ in ops_in(self.region))
+        return _FREE_GROWTH + len([*ops_in(self.region)])
 
     def afford(self, ops: int) -> bool:
         """Charge for new ops, unless the function would grow past twice its size and a bit."""
@@ -139,9 +144,16 @@ class Workspace:
 
     def temperature(self, loop: Loop) -> Temperature:
         """How much the loop is worth growing. Ask while planning, before any edge changes."""
+        return self._heat_of(loop).of_loop(loop)
+
+    def is_hot(self, loop: Loop) -> bool:
+        """Quicker than `temperature`, which must also tell warm from cold."""
+        return self._heat_of(loop).is_hot(loop)
+
+    def _heat_of(self, loop: Loop) -> Heat:
         if self._heat is None or self._heat.cfg is not loop.forest.cfg:
             self._heat = Heat(self.function, loop.forest.cfg)
-        return self._heat.of_loop(loop)
+        return self._heat
 
     def before_loop(self, evolution: Evolution) -> Builder:
         return self.builder.before(evolution.entry.terminator)
@@ -231,6 +243,10 @@ class LoopPass(FunctionPass):
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         """Decide about one loop. This may add and replace ops, but must leave edges alone."""
 
+    def suits(self, loop: Loop) -> bool:
+        """A quick test, which spares most loops an `Evolution` and a call of `plan`."""
+        return True
+
     def run(self, function: Operation) -> None:
         workspace = Workspace(function)
         for _ in range(self.rounds):
@@ -242,13 +258,16 @@ class LoopPass(FunctionPass):
         taken: set[Loop | None] = set()
         for loop in simple_loops(workspace.region):
             if loop not in taken:
-                if (change := self._plan_pattern(Evolution(loop), workspace)) is None:
+                if (change := self._plan_pattern(loop, workspace)) is None:
                     continue
                 changes.append(change)
             taken.add(loop.parent)
         return changes
 
-    def _plan_pattern(self, evolution: Evolution, workspace: Workspace) -> LoopChange | None:
+    def _plan_pattern(self, loop: Loop, workspace: Workspace) -> LoopChange | None:
+        if not self.suits(loop):
+            return None
+        evolution = Evolution(loop)
         try:
             change = self.plan(evolution, workspace)
         except Inexpressible:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from functools import cache
+from functools import cache, cached_property
+from itertools import takewhile
 
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 
 from ...analysis.aliasing import Aliasing, Location
 from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
+from ...analysis.loops import Loop
 from ...analysis.program import Program
 from ...dialects.interfaces import CALL, EFFECTS, PURE, Effects, effects_of
 from ...ir import ops_of
@@ -29,21 +31,28 @@ def loops_with_memory(
     aliasing = cache(lambda: Aliasing(Program(module)))  # Many loops raise no question.
     for function, loops in found:
         if loops:
-            yield Workspace(function), [LoopMemory(Evolution(each), aliasing) for each in loops]
+            writers_in = cache(_possible_writers)
+            yield Workspace(function), [LoopMemory(each, aliasing, writers_in) for each in loops]
 
 
 class LoopMemory:
-    def __init__(self, evolution: Evolution, get_aliasing: Callable[[], Aliasing]) -> None:
-        self.evolution = evolution
+    """Each part is worked out from the ops that are in the loop when it is first needed."""
+
+    def __init__(
+        self,
+        loop: Loop,
+        get_aliasing: Callable[[], Aliasing],
+        writers_in: Callable[[Block], list[Operation]],
+    ) -> None:
+        self.loop = loop
         self._get_aliasing = get_aliasing
+        self._writers_in = writers_in
         self._queries = 0
-        self._is_surveyed = False
         self._written: dict[Hashable, bool] = {}
-        self.accesses: list[Operation] = []
-        self.writers: list[Operation] = []
-        self.is_observable = False
-        self.certain: set[Operation] = set()
-        """What runs in the first iteration before anything can leave the loop or be seen."""
+
+    @cached_property
+    def evolution(self) -> Evolution:
+        return Evolution(self.loop)
 
     @property
     def aliasing(self) -> Aliasing:
@@ -53,28 +62,42 @@ class LoopMemory:
     def effects(self, op: Operation) -> Effects:
         return effects_of(op) if CALL[type(op)] is None else self.aliasing.program.effects(op)
 
-    def survey(self) -> None:
-        """Look at the ops that are in the loop now, unless that has been done."""
-        if self._is_surveyed:
-            return
-        self._is_surveyed = True
-        loop, is_certain = self.evolution.loop, True
+    @cached_property
+    def _effects(self) -> list[tuple[Operation, Effects]]:
+        return [(op, self.effects(op)) for block in self.loop.blocks for op in _impure_ops(block)]
+
+    @cached_property
+    def accesses(self) -> list[Operation]:
+        return [op for op, effects in self._effects if effects.reads or effects.writes]
+
+    @cached_property
+    def writers(self) -> list[Operation]:
+        return [op for op, effects in self._effects if effects.writes]
+
+    @property
+    def is_observable(self) -> bool:
+        return any(effects.observable for _, effects in self._effects)
+
+    @cached_property
+    def first_blocks(self) -> list[Block]:
+        """Those before anything can leave the loop, or an inner loop, which may never end."""
+        loop, found = self.loop, list[Block]()
         for block in loop.blocks:
-            is_certain &= loop.forest.loop_of(block) is loop  # An inner loop may never end.
-            always = block in self.evolution.unavoidable
-            for op in ops_of(block):
-                if EFFECTS[type(op)] is PURE and CALL[type(op)] is None:
-                    continue
-                effects = self.effects(op)
-                if effects.reads or effects.writes:
-                    self.accesses.append(op)
-                if effects.writes:
-                    self.writers.append(op)
-                if effects.observable:
-                    self.is_observable, is_certain = True, False
-                elif is_certain and always and not effects.speculatable:
-                    self.certain.add(op)
-            is_certain &= all(target in loop for target in successors(block))
+            if loop.forest.loop_of(block) is not loop:
+                break
+            found.append(block)
+            if not loop.block_ids.issuperset(map(id, successors(block))):
+                break
+        return found
+
+    def is_certain(self, op: Operation) -> bool:
+        """Whether an op with effects runs before anything can leave the loop or be seen."""
+        return op.parent in self.loop.unavoidable and op in self._early_ops
+
+    @cached_property
+    def _early_ops(self) -> set[Operation]:
+        ops = (op for block in self.first_blocks for op in _impure_ops(block))
+        return {*takewhile(lambda op: not self.effects(op).observable, ops)}
 
     def affords(self, queries: int) -> bool:
         self._queries += queries
@@ -82,7 +105,6 @@ class LoopMemory:
 
     def leaves_alone_for(self, call: Operation) -> bool:
         """Whether the loop writes nothing that a call reads."""
-        self.survey()
         if not self.affords(len(self.writers)):
             return False
         for writer in self.writers:
@@ -94,7 +116,21 @@ class LoopMemory:
     def may_change(self, read: Location) -> bool:
         """Whether a load from an invariant location may see what the loop writes."""
         if (key := (read.key, read.tags)) not in self._written:
-            self._written[key] = not self.affords(len(self.writers)) or any(
-                self.aliasing.may_supply(op, read) for op in self.writers
-            )
+            self._written[key] = self._finds_writer(read)
         return self._written[key]
+
+    def _finds_writer(self, read: Location) -> bool:
+        may_supply = self.aliasing.may_supply
+        for writers in filter(None, map(self._writers_in, self.loop.blocks)):
+            if not self.affords(len(writers)) or any(may_supply(op, read) for op in writers):
+                return True
+        return False
+
+
+def _impure_ops(block: Block) -> list[Operation]:
+    return [op for op in ops_of(block) if EFFECTS[type(op)] is not PURE or CALL[type(op)]]
+
+
+def _possible_writers(block: Block) -> list[Operation]:
+    """With no regard to what a callee does."""
+    return [op for op in ops_of(block) if EFFECTS[type(op)] is not PURE and effects_of(op).writes]

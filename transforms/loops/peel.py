@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
-from ...analysis.heat import Temperature
 from ...analysis.induction import Evolution
 from ...dialects.interfaces import branch_of, effects_of
 from ...ir import operands_of, ops_of, successors_of
@@ -47,7 +46,7 @@ class PeelPass(LoopPass):
     budget: int = 120
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
-        if evolution.loop.children or workspace.temperature(evolution.loop) < Temperature.HOT:
+        if evolution.loop.children or not workspace.is_hot(evolution.loop):
             return None
         size = len(ops_in_loop(evolution.loop))
         pays = size <= self.budget and (_repeats_a_check(evolution) or _settles(evolution))

@@ -12,7 +12,8 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...analysis.access_tags import NO_TAGS, keep_common_tags, tags_of
 from ...analysis.cfg import Edge
-from ...analysis.dominators import DominatorTree
+from ...analysis.dominators import dominators_of
+from ...analysis.kept import cfg_of
 from ...dialects.interfaces import ACCESS, FUNCTION, Load, Store, effects_of
 from ...ir import operands_of, ops_of, terminator_of
 from ...rewriting import PatternPass, Rewriter
@@ -137,13 +138,12 @@ class PromotePass(PatternPass):
 
 
 def _promote(promotions: list[_Promotion], workspace: Workspace) -> None:
-    exits = [
-        [] if each.keeps_stores else each.memory.evolution.loop.exit_edges for each in promotions
-    ]
+    exits = [[] if each.keeps_stores else each.memory.loop.exit_edges for each in promotions]
     for edge in dict.fromkeys(edge for edges in exits for edge in edges):
         if not SplitExit(edge).apply():
             return  # The dialect cannot make a jump.
-    forward = ForwardPromotedLoads(workspace.function, SSABuilder(DominatorTree(workspace.region)))
+    tree = dominators_of(cfg_of(workspace.region))
+    forward = ForwardPromotedLoads(workspace.function, SSABuilder(tree))
     for promotion, edges in zip(promotions, exits, strict=True):
         PromoteLocation(promotion.memory.evolution, workspace, promotion, edges, forward).apply()
     forward.apply()
@@ -162,11 +162,13 @@ def _outermost_promotions(loops: list[LoopMemory], function: Operation) -> list[
 
 
 def _promotions(memory: LoopMemory, may_invent: bool, taken: set[Operation]) -> list[_Promotion]:
-    ops = (op for block in memory.evolution.loop.blocks for op in ops_of(block))
-    if not any(_is_invariant(op, memory) for op in ops if isinstance(ACCESS[type(op)], Store)):
+    blocks = memory.loop.blocks if may_invent else memory.first_blocks
+    stores = [op for block in blocks for op in ops_of(block) if isinstance(ACCESS[type(op)], Store)]
+    if not any(
+        _is_invariant(op, memory) and (may_invent or memory.is_certain(op)) for op in stores
+    ):
         return []
-    memory.survey()
-    if not memory.writers or not all(edge.can_split for edge in memory.evolution.loop.exit_edges):
+    if not all(edge.can_split for edge in memory.loop.exit_edges):
         return []
     aliasing = memory.aliasing
     found: list[_Promotion] = []
@@ -176,7 +178,7 @@ def _promotions(memory: LoopMemory, may_invent: bool, taken: set[Operation]) -> 
         if not stores or location is None or len({_value(op).type for op in accesses}) > 1:
             continue
         load = next((op for op in accesses if isinstance(ACCESS[type(op)], Load)), None)
-        if memory.certain.isdisjoint(stores):
+        if not any(map(memory.is_certain, stores)):
             if load is None or not may_invent or aliasing.is_constant(location):
                 continue
             if not aliasing.is_dereferenceable(location):

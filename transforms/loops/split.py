@@ -10,8 +10,8 @@ from typing import NamedTuple
 from xdsl.ir import SSAValue
 
 from ...analysis.cfg import Edge
-from ...analysis.heat import Temperature
 from ...analysis.induction import Evolution
+from ...analysis.loops import Loop
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, latch_counter, ordering_of
 from ...dialects.interfaces import Operator, branch_condition, is_conditional
@@ -99,6 +99,9 @@ class SplitPass(LoopPass):
 
     budget: int = 100
 
+    def suits(self, loop: Loop) -> bool:
+        return loop.is_rotated and len(loop.nodes) > 1
+
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         counter = latch_counter(evolution)
         if counter is None or not counter.order.direction:
@@ -115,7 +118,7 @@ class SplitPass(LoopPass):
             return None
         if not all(target in evolution.loop for target in successors_of(chosen.early.terminator)):
             return None
-        if workspace.temperature(evolution.loop) < Temperature.HOT:
+        if not workspace.is_hot(evolution.loop):
             return None
         size = len(ops_in_loop(evolution.loop))
         if size > self.budget or not workspace.afford(size):

@@ -9,6 +9,7 @@ from xdsl.ir import SSAValue
 
 from ...analysis.addresses import address_of
 from ...analysis.induction import Evolution
+from ...analysis.loops import Loop
 from ...analysis.polynomial import Polynomial
 from ...analysis.strides import Reference, Walk, pointer_steps, walks
 from ...analysis.trip_count import Counter, latch_counter
@@ -101,8 +102,11 @@ class StrengthReducePass(LoopPass):
     displaced_index: bool = False
     stepping_access: bool = False
 
+    def suits(self, loop: Loop) -> bool:
+        return not loop.children
+
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
-        if evolution.loop.children or is_brief(evolution):
+        if is_brief(evolution):
             return None
         counter = latch_counter(evolution)
         found = walks(evolution, counter)

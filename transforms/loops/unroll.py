@@ -12,6 +12,7 @@ from ...analysis.cfg import Edge
 from ...analysis.code_size import size_of_blocks
 from ...analysis.heat import Temperature
 from ...analysis.induction import Evolution
+from ...analysis.loops import Loop
 from ...analysis.trip_count import Counter, latch_counter
 from ...dialects.interfaces import (
     ACCESS,
@@ -105,8 +106,11 @@ class UnrollFullyPass(LoopPass):
     trips: int = 32
     budget: int = 220
 
+    def suits(self, loop: Loop) -> bool:
+        return not loop.children and loop.is_rotated
+
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
-        counter = None if evolution.loop.children else latch_counter(evolution)
+        counter = latch_counter(evolution)
         if counter is None or counter.passes is None:
             return None
         ops, trips = ops_in_loop(evolution.loop), counter.passes + 1
@@ -175,14 +179,16 @@ class UnrollPass(LoopPass):
     factor: int = 8
     budget: int = 100
 
+    def suits(self, loop: Loop) -> bool:
+        return not loop.children and loop.is_rotated
+
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
-        loop = evolution.loop
-        if loop.children or is_brief(evolution) or workspace.temperature(loop) < Temperature.HOT:
-            return None
-        if (counter := latch_counter(evolution)) is None:
+        if is_brief(evolution) or not workspace.is_hot(evolution.loop):
             return None
         ops = ops_in_loop(evolution.loop)
         if any(effects_of(op).observable for op in ops):
+            return None
+        if (counter := latch_counter(evolution)) is None:
             return None
         factor = self._factor(counter, ops)
         if factor < 2 or not workspace.afford(factor * len(ops)):

@@ -10,6 +10,7 @@ from ...analysis.cfg import Edge, successors
 from ...analysis.folding import SWAPPED
 from ...analysis.heat import Temperature
 from ...analysis.induction import Evolution
+from ...analysis.loops import Loop
 from ...dialects.interfaces import (
     branch_condition,
     effects_of,
@@ -75,19 +76,22 @@ class UnswitchPass(LoopPass):
 
     budget: int = 90
 
+    def suits(self, loop: Loop) -> bool:
+        """Only a test that each iteration makes is sure to be worth a copy of the loop."""
+        return any(_is_invariant(terminator_of(block), loop) for block in loop.unavoidable)
+
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         loop = evolution.loop
-        branches = [op for op in map(terminator_of, loop.blocks) if _is_invariant(op, evolution)]
-        # Only a test that each iteration makes is sure to be worth a copy of the loop.
-        chosen = next((op for op in branches if op.parent in evolution.unavoidable), None)
-        if chosen is None or is_brief(evolution):
+        if is_brief(evolution) or (size := len(ops_in_loop(loop))) > self.budget:
             return None
+        branches = [op for op in map(terminator_of, loop.blocks) if _is_invariant(op, loop)]
+        chosen = next(op for op in branches if op.parent in loop.unavoidable)
         # If one outcome leaves the loop, little remains of that copy.
-        leaves = any(target not in loop for target in successors_of(chosen))
-        if workspace.temperature(loop) < (Temperature.WARM if leaves else Temperature.HOT):
-            return None
-        size = len(ops_in_loop(loop))
-        if size > self.budget or not workspace.afford(size):
+        if any(target not in loop for target in successors_of(chosen)):
+            pays = workspace.temperature(loop) is not Temperature.COLD
+        else:
+            pays = workspace.is_hot(loop)
+        if not pays or not workspace.afford(size):
             return None
         decided = [op for op in branches if branch_condition(op) is branch_condition(chosen)]
         return UnswitchLoop(evolution, workspace, chosen, decided)
@@ -108,7 +112,7 @@ def _is_sure_to_run(terminator: Operation, evolution: Evolution) -> bool:
     return False
 
 
-def _is_invariant(terminator: Operation, evolution: Evolution) -> bool:
+def _is_invariant(terminator: Operation, loop: Loop) -> bool:
     """It branches on a condition from outside, or on a comparison of values from there."""
     if (
         not is_conditional(terminator)
@@ -117,4 +121,4 @@ def _is_invariant(terminator: Operation, evolution: Evolution) -> bool:
         return False
     is_comparison = isinstance(condition, OpResult) and operator_of(condition.op) in SWAPPED
     inputs = operands_of(condition.op) if is_comparison else [condition]  # pyright: ignore[reportAttributeAccessIssue]
-    return all(block_of(each) not in evolution.loop for each in inputs)
+    return all(block_of(each) not in loop for each in inputs)

@@ -158,6 +158,9 @@ class WidenCountersPass(LoopPass):
 
     signed: bool = False
 
+    def suits(self, loop: Loop) -> bool:
+        return any(argument.type == i32 for argument in loop.header.args)
+
     def plan(self, evolution: Evolution, workspace: Workspace) -> None:
         if is_brief(evolution):
             return

@@ -83,7 +83,7 @@ class DisplacePass(FunctionPass):
 
 def find_neighbours(cfg: CFG, reach: int) -> dict[Operation, tuple[Element, Neighbours]]:
     rows: dict[Hashable, list[Element]] = {}
-    for op in (op for block in cfg.blocks for op in ops_of(block)):
+    for op in [op for block in cfg.blocks for op in ops_of(block) if OFFSET[type(op)]]:
         if (element := _element(op)) is not None and abs(element.distance) <= reach:
             rows.setdefault((element.base, element.index, element.scale), []).append(element)
     if not any(each.distance for row in rows.values() for each in row):

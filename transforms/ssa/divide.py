@@ -19,17 +19,18 @@ from xdsl.ir import Operation, SSAValue
 
 from ...analysis.cfg import ops_in
 from ...analysis.folding import exact_log2, trailing_zeros, unsigned
+from ...analysis.integer_slice import IntegerSlice
 from ...analysis.integers import IntegerFacts
 from ...analysis.ranges import Range
+from ...dialects.interfaces import OPERATOR, integer_of, integer_type, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
-from ...dialects.interfaces import integer_of, integer_type, operator_of, width_of
 from ...ir import is_unused, operands_of, successors_of, users_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once, current_rewriter
 from .edit.builder import Builder, builder_before
 from .function_pass import plain_functions
 from .ranges import program_facts
 
-_DIVISIONS = (Op.SDIV, Op.UDIV, Op.SREM, Op.UREM)
+_DIVISIONS = frozenset((Op.SDIV, Op.UDIV, Op.SREM, Op.UREM))
 _WORD = 64
 
 
@@ -160,8 +161,11 @@ class DividePass(PatternPass):
         wanted = {each: None for each in functions if any(map(_needs_range, divisions[each]))}
         program = program_facts(op, functions, wanted=[*wanted]) if wanted else None
         for function, ops in divisions.items():
+            facts = None
+            if program is not None and function in wanted:
+                only = IntegerSlice(op.results[0] for op in ops)
+                facts = IntegerFacts(function.regions[0], program.assumed_of(function), only)
             if ops:
-                facts = program.of(function) if program and function in wanted else None
                 apply_once(self._expansions(facts), ops)
 
     def _expansions(self, facts: IntegerFacts | None) -> list[Pattern]:
@@ -171,7 +175,9 @@ class DividePass(PatternPass):
 
 
 def _divisions_in(function: Operation) -> list[Operation]:
-    return [op for op in ops_in(function.regions[0]) if _constant_divisor(op)]
+    ops = ops_in(function.regions[0])
+    suspects = [op for op in ops if (kind := OPERATOR[type(op)]) in _DIVISIONS or callable(kind)]
+    return [*filter(_constant_divisor, suspects)]
 
 
 def _needs_range(division: Operation) -> bool:

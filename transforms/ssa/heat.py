@@ -14,6 +14,7 @@ from ...analysis.call_graph import CallGraph
 from ...analysis.heat import (
     HOT_LOOPS,
     function_weights,
+    heaviest_small_loops,
     size_of_function,
     small_loops,
     stands_alone,
@@ -119,20 +120,32 @@ class ChooseHotLoopsPass(PatternPass):
         }
         if not counts:
             return
-        weights = function_weights(graph)
-        candidates = [
-            _Candidate(function, each.weight * weights[graph.node_of[function]], each.size)
-            for function in counts
-            for each in small_loops(function)
-        ]
         is_alone = stands_alone(graph)
         budget = _ALLOWANCE_ALONE if is_alone else _ALLOWANCE_AMONG_MANY
         budget += sum(map(size_of_function, functions)) * self.growth // 100
-        # A copy saves the same few instructions in any loop, so a short one gains most.
-        for each in sorted(candidates, key=lambda each: -each.weight / (each.size + _GLUE)):
-            budget -= min(_COPIES * each.size, _MOST_COPIED) + _GLUE
-            if budget < 0:
-                break
-            counts[each.function] += 1
-        if budget < 0 or not is_alone:
-            apply_once([RecordHotLoops(counts)], counts)
+        sizes = {function: small_loops(function).values() for function in counts}
+        if sum(_growth(size) for each in sizes.values() for size in each) > budget:
+            for each in _best_first(graph, [function for function in sizes if sizes[function]]):
+                if (budget := budget - _growth(each.size)) < 0:
+                    break
+                counts[each.function] += 1
+        elif is_alone:
+            return
+        else:
+            counts = {function: len(each) for function, each in sizes.items()}
+        apply_once([RecordHotLoops(counts)], counts)
+
+
+def _growth(size: int) -> int:
+    return min(_COPIES * size, _MOST_COPIED) + _GLUE
+
+
+def _best_first(graph: CallGraph, functions: list[Operation]) -> list[_Candidate]:
+    weights = function_weights(graph, [graph.node_of[each] for each in functions])
+    candidates = [
+        _Candidate(function, each.weight * weights[graph.node_of[function]], each.size)
+        for function in functions
+        for each in heaviest_small_loops(function)
+    ]
+    # A copy saves the same few instructions in any loop, so a short one gains most.
+    return sorted(candidates, key=lambda each: -each.weight / (each.size + _GLUE))

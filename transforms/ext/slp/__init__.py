@@ -45,15 +45,17 @@ class SLPPass(PatternPass):
         aliasing, remarks = cache(lambda: Aliasing(Program(op))), remarks_for(self.explain)
         for function in plain_functions(op):
             for block in blocks_of(function.body) if type(function) is llvm.FuncOp else ():
-                kinds = list(map(type, ops_of(block)))
+                if len(ops := ops_of(block)) < 3:
+                    continue
+                kinds = [*map(type, ops)]
                 has_stores, has_loads = kinds.count(llvm.StoreOp) > 1, kinds.count(llvm.LoadOp) > 3
                 if not has_stores and not has_loads:
                     continue
                 from .seeds import Surroundings, pack_stores, pack_terms
 
                 unit = capabilities_of(function, self.target).unit
-                around = Surroundings(unit, aliasing(), remarks)
+                around = Surroundings(unit, aliasing, remarks)
                 if has_stores:
-                    pack_stores(ops_of(block), around)
+                    pack_stores(ops, around)
                 if has_loads:
                     pack_terms(ops_of(block), around)

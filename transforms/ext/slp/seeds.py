@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -40,8 +40,13 @@ _SUMS = {each.value: each for each in Reduction}
 @dataclass(frozen=True)
 class Surroundings:
     unit: VectorUnit
-    aliasing: Aliasing
+    get_aliasing: Callable[[], Aliasing]
     remarks: Remarks
+
+    @property
+    def aliasing(self) -> Aliasing:
+        """Few blocks have a seed, and the first use reads the whole program."""
+        return self.get_aliasing()
 
 
 @dataclass(eq=False, repr=False)
@@ -143,8 +148,9 @@ def _counts(unit: VectorUnit, lane: Attribute) -> Sequence[int]:
 
 def pack_stores(ops: Sequence[Operation], around: Surroundings) -> None:
     """Of one block. Each run of neighbours is tried in the longest pieces first."""
-    position = {op: at for at, op in enumerate(ops)}
-    for run in _runs(ops):
+    stores = [op for op in ops if type(op) is llvm.StoreOp]
+    position: dict[Operation, int] = {op: at for at, op in enumerate(stores)}
+    for run in _runs(stores):
         counts, at = _counts(around.unit, run[0].operands[0].type), 0
         while at < len(run) - 1:
             pieces = (run[at : at + count] for count in counts if at + count <= len(run))
@@ -156,19 +162,20 @@ def pack_stores(ops: Sequence[Operation], around: Surroundings) -> None:
             at += next((len(plan.stores) for plan in plans if plan.apply()), min(counts, default=1))
 
 
-def _runs(ops: Sequence[Operation]) -> Iterator[list[Operation]]:
+def _runs(stores: Sequence[llvm.StoreOp]) -> Iterator[list[Operation]]:
     """Stores to neighbouring elements, by rising address."""
     rows: list[dict[int, Operation]] = []
     latest: dict[Hashable, dict[int, Operation]] = {}
-    for op in ops:
-        if type(op) is llvm.StoreOp and is_plain_access(op) and op.value.type in LANES:
-            address = address_of(op.ptr)
-            row = latest.get(key := (address.variable_part, op.value.type))
+    for op in stores:
+        value, pointer = operands_of(op)
+        if is_plain_access(op) and value.type in LANES:
+            address = address_of(pointer)
+            row = latest.get(key := (address.variable_part, value.type))
             if row is None or address.constant in row:
                 rows.append(row := {})
                 latest[key] = row
             row[address.constant] = op
-    for row in rows:
+    for row in (each for each in rows if len(each) > 1):
         size = max(lane_bits(next(iter(row.values())).operands[0].type) // 8, 1)
         for start in sorted(row):
             if start - size not in row:
@@ -179,7 +186,7 @@ def _runs(ops: Sequence[Operation]) -> Iterator[list[Operation]]:
 
 
 def _reduction_of(op: Operation) -> Reduction | None:
-    reduction = _SUMS.get(str(operator_of(op)))
+    reduction = _SUMS.get(operator_of(op) or "")
     is_ordered = reduction and reduction.on_floats and FastMathFlag.REASSOC not in flags_on(op)
     return None if is_ordered else reduction
 
@@ -199,7 +206,7 @@ def pack_terms(ops: Sequence[Operation], around: Surroundings) -> None:
     """Of one block."""
     seen: set[Operation] = set()
     for root in reversed(ops):
-        if root in seen or root.parent is None or (reduction := _reduction_of(root)) is None:
+        if root.parent is None or (reduction := _reduction_of(root)) is None or root in seen:
             continue
         joins, terms = [root], list[SSAValue]()
         for join in joins:

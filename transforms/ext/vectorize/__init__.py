@@ -8,8 +8,9 @@ length: `ext-legalize-vectors` fits them to the CPU.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from xdsl.context import Context
@@ -65,7 +66,8 @@ class VectorizePass(PatternPass):
         from .loops import vectorize_loops  # A program without loops need not load all this.
         from .plan import Setting
 
-        aliasing, remarks = Aliasing(Program(op)), remarks_for(self.explain)
+        # Most loops are refused before any question about memory.
+        aliasing, remarks = cache(lambda: Aliasing(Program(op))), remarks_for(self.explain)
         for function, loops in found.items():
             objects = _Objects(function, aliasing)
             capabilities = capabilities_of(function, self.target)
@@ -78,7 +80,11 @@ class VectorizePass(PatternPass):
 @dataclass
 class _Objects:
     function: Operation
-    aliasing: Aliasing
+    get_aliasing: Callable[[], Aliasing]
+
+    @property
+    def aliasing(self) -> Aliasing:
+        return self.get_aliasing()
 
     def may_alias(self, store: Access, other: Access) -> bool:
         aliasing = self.aliasing

@@ -1,6 +1,7 @@
 """Vectorising the loops of one function, for any language."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from xdsl.dialects import llvm
 
@@ -17,6 +18,7 @@ from .shapes import choose_shape
 from .skeleton import VectorizeLoop
 
 _EXTREMA = PatternSet(EXTREMA)
+_ROOTS_OF_EXTREMA = (llvm.SelectOp, llvm.TruncOp)
 _FEW_LANES = 4
 """With more, a second vector in each iteration serves only long loops."""
 
@@ -25,10 +27,9 @@ def vectorize_loops(
     loops: Iterable[Loop], workspace: Workspace, setting: Setting, remarks: Remarks
 ) -> bool:
     """Takes those of `simple_loops`, and says whether any changed."""
-    position = {block: at for at, block in enumerate(workspace.region.blocks)}
     innermost = [loop for loop in loops if not loop.children]
-    ops = (op for loop in innermost for op in ops_in_loop(loop))
-    apply_once(_EXTREMA, [op for op in ops if type(op) in (llvm.SelectOp, llvm.TruncOp)])
+    ops = chain.from_iterable(map(ops_in_loop, innermost))
+    apply_once(_EXTREMA, [op for op in ops if type(op) in _ROOTS_OF_EXTREMA])
     changes: list[VectorizeLoop] = []
     verdicts: dict[Loop, str] = {}
     for loop in innermost:
@@ -37,17 +38,19 @@ def vectorize_loops(
             changes.append(change)
         except Obstacle as obstacle:
             verdicts[loop] = f"is not vectorised: {obstacle}"
-    for loop in sorted(innermost, key=lambda each: position[each.header]):
-        remarks.add(terminator_of(loop.back_edges[0].source), "the loop", verdicts[loop])
+    if remarks.are_wanted:
+        position = {block: at for at, block in enumerate(workspace.region.blocks)}
+        for loop in sorted(innermost, key=lambda each: position[each.header]):
+            remarks.add(terminator_of(loop.latch), "the loop", verdicts[loop])
     return run_round(changes, workspace)
 
 
 def _change_for(loop: Loop, workspace: Workspace, setting: Setting) -> tuple[VectorizeLoop, str]:
     if not setting.capabilities.vector_bytes:
         raise Obstacle("we use no vectors on this CPU")
+    plan = plan_for(loop, setting)
     if (temperature := workspace.temperature(loop)) is Temperature.COLD:
         raise Obstacle("it is cold, or its function is to be small")
-    plan = plan_for(loop, setting)
     shape, price, scalar_cost = choose_shape(plan)
     if temperature is Temperature.WARM:
         shape = shape._replace(copies=min(shape.copies, 2 if shape.lanes <= _FEW_LANES else 1))

@@ -15,10 +15,10 @@ from ....analysis.trip_count import Counter, latch_counter
 from ....dialects.ext import abi
 from ....dialects.ext.lanes import is_vector
 from ....dialects.interfaces import effects_of, is_conditional, is_jump
-from ....ir import ops_of, terminator_of
+from ....ir import operands_of, terminator_of
 from ...loops.copying import is_brief
 from ...loops.expansion import passes_polynomial
-from ...loops.loop_pass import values_used_after
+from ...loops.loop_pass import ops_in_loop, values_used_after
 from ..capabilities import Capabilities
 from ..vectors.approximations import has_approximation, may_approximate
 from .accesses import Access, Accesses
@@ -93,10 +93,10 @@ class Plan:
 
 def plan_for(loop: Loop, setting: Setting) -> Plan:
     """Raises `Obstacle`, as `widening` still may."""
-    if sum(len(ops_of(block)) for block in loop.blocks) > _LARGEST_BODY:
+    if len(loop.exits) != 1:
+        raise Obstacle("it has more than one exit" if loop.exits else "it never ends")
+    if len(ops_in_loop(loop)) > _LARGEST_BODY:
         raise Obstacle(f"it has more than {_LARGEST_BODY} ops")
-    if len(loop.exit_edges) != 1:
-        raise Obstacle("it has more than one exit" if loop.exit_edges else "it never ends")
     for end in map(terminator_of, loop.blocks):
         if not is_jump(end) and not is_conditional(end):
             raise Obstacle(f"it holds an '{end.name}'")
@@ -126,7 +126,7 @@ def plan_for(loop: Loop, setting: Setting) -> Plan:
 
 
 def _check_op(op: Operation) -> None:
-    if any(is_vector(each.type) for each in (*op.operands, *op.results)):
+    if any(is_vector(each.type) for each in (*operands_of(op), *op.results)):
         raise Obstacle("it works on vectors already")
     if type(op) is llvm.CallOp:
         if op.callee is None:

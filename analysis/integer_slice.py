@@ -1,0 +1,53 @@
+"""The part of a function on which the ranges of a few integers depend."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
+from ..ir import operands_of, successors_of, users_of
+from .cfg import edges_into
+from .folding import INTEGER_COMPARISONS
+
+_TESTS = frozenset((*INTEGER_COMPARISONS, Operator.AND, Operator.SREM))
+_CONNECTIVES = frozenset((Operator.AND, Operator.OR, Operator.XOR))
+
+
+class IntegerSlice:
+    """What the values are computed from or compared with, and so on."""
+
+    def __init__(self, wanted: Iterable[SSAValue]) -> None:
+        self.values: set[SSAValue] = set()
+        self.ops: set[Operation] = set()
+        """Those that compute the values, and the branches that may test one."""
+        self._tested: set[SSAValue] = set()
+        pending = [*wanted]
+        while pending:
+            value = pending.pop()
+            if value in self.values or not width_of(value.type) or integer_of(value) is not None:
+                continue
+            self.values.add(value)
+            if isinstance(value, BlockArgument):
+                pending += (edge.arguments[value.index] for edge in edges_into(value.block))
+            elif isinstance(value, OpResult) and operator_of(value.op) is not None:
+                self.ops.add(value.op)
+                pending += operands_of(value.op)
+            for user in users_of(value):
+                if operator_of(user) in INTEGER_COMPARISONS:
+                    pending += operands_of(user)
+            self._add_branches_on(value)
+
+    def _add_branches_on(self, value: SSAValue) -> None:
+        pending = [value]
+        while pending:
+            if (value := pending.pop()) in self._tested:
+                continue
+            self._tested.add(value)
+            operators = _CONNECTIVES if width_of(value.type) == 1 else _TESTS
+            for user in users_of(value):
+                if successors_of(user):
+                    self.ops.add(user)
+                elif operator_of(user) in operators:
+                    pending += user.results
