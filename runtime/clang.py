@@ -21,6 +21,10 @@ NO_HARDENING = (
 NO_FRAME_POINTERS = "-fomit-frame-pointer"
 """clang keeps them unasked at -O0, and on AArch64. Our unwind tables serve instead."""
 
+NO_LIFETIMES = "-disable-lifetime-markers"
+"""For the front end itself. We drop the markers, but ending them takes a switch and several blocks
+for each `return` or `break` that leaves a scope."""
+
 # At -O0, clang would mark every function as one not to optimise or inline.
 _FRONT_END_ONLY = ("-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-S", "-o", "-")
 
@@ -35,4 +39,5 @@ def ir_command(path: str | Path, tools: Toolchain, flags: Sequence[str] = ()) ->
         raise Error("cannot read this file", Place(str(path)))
     source = f"./{path}" if str(path).startswith(("-", "@")) else str(path)
     defaults = [f"--target={tools.triple}", *_FRONT_END_ONLY, *NO_HARDENING, NO_FRAME_POINTERS]
+    defaults += ["-Xclang", NO_LIFETIMES, "-fno-strict-aliasing"]
     return [find_clang(), *defaults, *flags, source]

@@ -9,7 +9,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ...runtime.clang import find_clang
+from ...runtime.clang import NO_LIFETIMES, find_clang
 
 _QUOTED = r'"((?:[^"\\]|\\.)*)"'
 _JOB = re.compile(rf"^(?: \(in-process\)\n)?(?: {_QUOTED})+\n", re.M | re.S)
@@ -60,7 +60,7 @@ class Job:
     def stopping_at_ir(self, *, optimized: bool) -> Job:
         """The same job, but it writes its IR to standard output."""
         words = ["-emit-llvm" if word in _CODE_ACTIONS else word for word in self.words]
-        flags = [] if optimized else ["-disable-llvm-passes"]
+        flags = [] if optimized else ["-disable-llvm-passes", NO_LIFETIMES]
         return Job([*words, *flags, "-o", "-"])  # The last `-o` holds.
 
 
