@@ -151,20 +151,22 @@ class Workers(Generic[Task, Result]):
         import multiprocessing
         from concurrent.futures import ProcessPoolExecutor
 
-        context = multiprocessing.get_context("fork")
-        try:
-            free_cores = _this_worker.free_cores if _this_worker else context.Semaphore(self._jobs)
-        except OSError:  # A sandbox without /dev/shm.
-            self._jobs = 1
-            return
-        worker = _Worker(self._work, self._monitor, free_cores)
-        others = set(multiprocessing.active_children())
-        self._pool = ProcessPoolExecutor(count, context, _start, (worker,))
+        context, others = multiprocessing.get_context("fork"), {*multiprocessing.active_children()}
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [_ABANDON])  # Until each can handle it.
         try:
-            self._pool.submit(_idle)
-            children = set(multiprocessing.active_children()) - others
-            self._processes = [child.pid for child in children if child.pid]
+            free_cores = _this_worker.free_cores if _this_worker else context.Semaphore(self._jobs)
+            worker = _Worker(self._work, self._monitor, free_cores)
+            pool = ProcessPoolExecutor(count, context, _start, (worker,))
+            pool.submit(_idle)
+        except (OSError, RuntimeError):
+            # There is no /dev/shm, or no room for a process or a thread. This one does the work.
+            self._jobs = 1
+            for child in {*multiprocessing.active_children()} - others:
+                child.kill()
+                child.join()
+        else:
+            children = {*multiprocessing.active_children()} - others
+            self._pool, self._processes = pool, [child.pid for child in children if child.pid]
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 

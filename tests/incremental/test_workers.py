@@ -1,6 +1,7 @@
 """`-j`."""
 
 import errno
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -58,6 +59,20 @@ def test_a_system_without_semaphores_does_the_work_in_one_process(monkeypatch):
 
     monkeypatch.setattr("multiprocessing.context.BaseContext.Semaphore", refuse)
     assert largest_first(lambda number: os.getpid(), [1, 1, 1], 2) == [os.getpid()] * 3
+
+
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_if_a_fork_fails_this_process_does_the_work(allowed, monkeypatch):
+    forks = [os.fork] * allowed
+
+    def fork():
+        if not forks:
+            raise OSError(errno.EAGAIN, "Resource temporarily unavailable")
+        return forks.pop()()
+
+    monkeypatch.setattr(os, "fork", fork)
+    assert largest_first(lambda number: os.getpid(), [1, 1, 1], 2) == [os.getpid()] * 3
+    assert not forks and not multiprocessing.active_children()
 
 
 @pytest.mark.parametrize("command", ["build", "run", "cc"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
@@ -80,4 +81,5 @@ def _is_watched() -> bool:
 
 
 def _is_large(module: ModuleOp) -> bool:
-    return sum(len(ops_under(symbol)) for symbol in module.ops) >= _FEWEST_OPS
+    sizes = accumulate((len(ops_under(symbol)) for symbol in module.ops), initial=0)
+    return any(size >= _FEWEST_OPS for size in sizes)

@@ -6,18 +6,16 @@ import pickle
 from collections.abc import Mapping
 from hashlib import sha256
 from io import BytesIO
+from operator import attrgetter
 
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Operation
 
 from ...diagnostics.locations import frames_of
-from ...ir import blocks_of, operands_of, ops_of, successors_of
+from ...ir.blueprint import Blueprint
 
 
 class Fingerprints:
-    """For the symbols of one module, while it stays as it is.
-
-    Without `with_locations`, code that has only moved in its file keeps its digest.
-    """
+    """Without `with_locations`, code that has only moved in its file keeps its digest."""
 
     def __init__(self, *, with_locations: bool) -> None:
         self._with_locations = with_locations
@@ -25,27 +23,23 @@ class Fingerprints:
         """By `id`. The attribute is held so that it keeps it."""
 
     def of_header(self, op: Operation) -> str:
-        """Of all but its operands, its successors and its regions."""
+        """Of a symbol or a module, without its regions."""
         words = [op.name, *self._named(op.properties), "{", *self._named(op.attributes), ":"]
-        words += [self._of_attribute(result.type) for result in op.results]
         if self._with_locations:
             words.append(ascii(frames_of(op.location)))
         return " ".join(words)
 
-    def of_symbol(self, op: Operation) -> str:
-        """The ops in its body have no regions."""
-        blocks = [(block, ops_of(block)) for region in op.regions for block in blocks_of(region)]
-        numbers: dict[SSAValue | Block, int] = {}
-        for block, ops in blocks:
-            for defined in (block, *block.args, *(each for x in ops for each in x.results)):
-                numbers[defined] = len(numbers)
-        lines = [self.of_header(op)]
-        for block, ops in blocks:
-            lines.append(f"^{[self._of_attribute(each.type) for each in block.args]}")
-            for inner in ops:
-                used = [numbers[each] for each in (*operands_of(inner), *successors_of(inner))]
-                lines.append(f"{self.of_header(inner)} {used}")
-        return sha256("\n".join(lines).encode()).hexdigest()
+    def of_body(self, body: Blueprint) -> str:
+        digests = {key: self._of_attribute(each) for key, each in body.distinct_attributes.items()}
+        words = [
+            " ".join(map(attrgetter("name"), body.classes.items)),
+            "".join(map(digests.__getitem__, map(id, body.all_attributes()))),
+            ascii([*map(frames_of, body.locations)]) if self._with_locations else "",
+        ]
+        columns = body.classes, body.argument_types, body.result_types
+        lengths = [column.lengths for column in (*columns, body.properties, body.attributes)]
+        names = body.property_names, body.attribute_names
+        return _digest((words, lengths, names, *body.operands, *body.successors))
 
     def _named(self, attributes: Mapping[str, Attribute]) -> list[str]:
         return [f"{name!a}={self._of_attribute(each)}" for name, each in attributes.items()]
@@ -56,9 +50,9 @@ class Fingerprints:
         return known[1]
 
 
-def _digest(attribute: Attribute) -> str:
+def _digest(whole: object) -> str:
     """Of all that it holds, where its text could lose something, such as the bits of a NaN."""
     pickler = pickle.Pickler(data := BytesIO())
     pickler.fast = True  # Otherwise it would matter which equal parts are one object.
-    pickler.dump(attribute)
+    pickler.dump(whole)
     return sha256(data.getvalue()).hexdigest()[:32]

@@ -18,7 +18,6 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, SymbolRefAttr
 from xdsl.ir import Block, Operation
 from xdsl.passes import ModulePass
 
-from ...analysis.call_graph import Node
 from ...dialects import ext
 from ...dialects.ext import abi
 from ...targets.assembly import AssemblyTarget, ModulePrinter
@@ -30,7 +29,7 @@ from ..running import diagnosed, run_passes
 from ..workers import largest_first
 from .code_cache import CodeCache, Made
 from .fingerprints import Fingerprints
-from .parts import Part, Partition, can_be_cut
+from .parts import Part, Partition, Symbol, can_be_cut
 
 _ON_ALL_SYMBOLS = "ssa-dead-symbols"
 """This pass waits until the parts are joined."""
@@ -60,12 +59,13 @@ class InParts:
         printer, groups = self._printer, partition.groups  # Imported once, for all workers.
         found = [self._code(partition, group, may_compile=False) for group in groups]
         missing = [group for group, made in zip(groups, found, strict=True) if made is None]
-        sizes = [sum(len(function.ops) for function in group) for group in missing]
+        sizes = [sum(function.size for function in group) for group in missing]
         compiled = iter(
             largest_first(lambda n: self._code(partition, missing[n]), sizes, self.jobs)
         )
         parts = [made for each in found if (made := each or next(compiled))]
         if any(made.result is None for made in parts):
+            partition.restore()
             return None
         printed: dict[str, Printed] = {}
         for made in parts:
@@ -77,9 +77,9 @@ class InParts:
             return printer(module, printed).text()
 
     def _code(
-        self, partition: Partition, functions: Sequence[Node], *, may_compile: bool = True
+        self, partition: Partition, functions: Sequence[Symbol], *, may_compile: bool = True
     ) -> Made[_Code] | None:
-        extra: set[Node] = set()
+        extra: set[Symbol] = set()
         while True:
             part = partition.part(functions, extra)
             compile_part = partial(self._compile, partition, part)
@@ -107,7 +107,7 @@ class InParts:
         return repr(([(step.name, vars(step)) for step in self.passes], self.target, self.check))
 
     def _compile(self, partition: Partition, part: Part) -> _Code:
-        module = partition.copy(part)
+        module = partition.take(part)
         variables = {op: dict(op.properties) for op in module.ops if type(op) is llvm.GlobalOp}
         steps = [step for step in self.passes if step.name != _ON_ALL_SYMBOLS]
         run_passes(new_context(), module, steps, verify_each=self.check)
