@@ -20,14 +20,14 @@ _BY_TIME = MAGIC_NUMBER + bytes(4)
 
 
 class _Loader(SourceFileLoader):
-    def __init__(self, name: str, source: str, bytecode: bytes) -> None:
+    def __init__(self, name: str, source: str, bytecode: memoryview) -> None:
         super().__init__(name, source)
-        self._bytecode = bytecode
+        self._bytecode: memoryview | None = bytecode
 
     def get_code(self, fullname: str) -> CodeType | None:
-        if not self._bytecode:
+        if self._bytecode is None:  # It has been imported, and may have changed since.
             return super().get_code(fullname)
-        code, self._bytecode = marshal.loads(self._bytecode), b""
+        code, self._bytecode = marshal.loads(self._bytecode), None
         _imp._fix_co_filename(code, self.path)  # The folder may have been moved.
         return code
 
@@ -45,7 +45,9 @@ def _spec(name: str, folder: str, stem: str) -> ModuleSpec | None:
     header = _BY_TIME + seconds.to_bytes(4, "little") + status.st_size.to_bytes(4, "little")
     if not content.startswith(header):
         return None
-    spec = ModuleSpec(name, _Loader(name, source, content[len(header) :]), origin=source)
+    spec = ModuleSpec(
+        name, _Loader(name, source, memoryview(content)[len(header) :]), origin=source
+    )
     spec.has_location, spec.cached = True, cached
     spec.submodule_search_locations = [folder] if stem == "__init__" else None
     return spec

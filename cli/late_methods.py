@@ -1,6 +1,6 @@
-"""Has `dataclasses` write a method when it is first called. Only our own command does this.
+"""Has `dataclasses` write a method when it is first looked up. Only our own command does this.
 
-xDSL's classes and ours have some 1,700 methods besides `__init__`, and a run calls a few dozen.
+xDSL's classes and ours have over 2,000 such methods, and a run uses a tenth of them.
 """
 
 import dataclasses
@@ -8,44 +8,48 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from types import FunctionType
 from typing import Any
 
 from .process import replacing_names
 
-_Method = Callable[..., Any]
 _STOCK: dict[str, Any] = dict(vars(dataclasses))
 
 
-def _stand_in(name: str, write: Callable[[], _Method]) -> _Method:
-    """A method that puts the real one in its own place."""
-    real: _Method | None = None
+class _Late:
+    """Stands for a method in its class, and puts that in its own place."""
 
-    def method(self: object, *arguments: object) -> object:
-        nonlocal real
-        if real is None:
-            real = write()
-            real.__qualname__ = method.__qualname__
-            for cls in type(self).__mro__:
-                if vars(cls).get(name) is method:
-                    setattr(cls, name, real)
-        return real(self, *arguments)
+    def __init__(self, name: str, write: Callable[[], FunctionType]) -> None:
+        self.__name__, self._write = name, write
 
-    method.__name__ = name
-    return method
+    def __get__(self, instance: object, owner: type) -> Any:
+        name, method = self.__name__, self._write()
+        for cls in owner.__mro__:
+            if vars(cls).get(name) is self:
+                method.__qualname__ = f"{cls.__qualname__}.{name}"
+                setattr(cls, name, method)
+        return method if instance is None else method.__get__(instance, owner)
 
 
-def _late(writer: str, name: str, *arguments: object) -> _Method:
-    return _stand_in(name, partial(_STOCK[writer], *arguments))
+def _late(writer: str, name: str, *arguments: object) -> _Late:
+    return _Late(name, partial(_STOCK[writer], *arguments))
 
 
-def _comparison(name: str, *arguments: object, **named: object) -> _Method:
-    return _stand_in(name, partial(_STOCK["_cmp_fn"], name, *arguments, **named))
+def _constructor(*arguments: Any) -> _Late | FunctionType:
+    """A user's is written at once, since that finds mistakes in the order of the fields."""
+    *_, module_globals, _has_slots = arguments
+    if module_globals.get("__name__", "").startswith(("lowerdeck.", "xdsl.")):
+        return _late("_init_fn", "__init__", *arguments)
+    return _STOCK["_init_fn"](*arguments)
 
 
-def _guards_of_frozen(*arguments: object) -> tuple[_Method, _Method]:
+def _comparison(name: str, *arguments: object, **named: object) -> _Late:
+    return _Late(name, partial(_STOCK["_cmp_fn"], name, *arguments, **named))
+
+
+def _guards_of_frozen(*arguments: object) -> tuple[_Late, _Late]:
     write = partial(_STOCK["_frozen_get_del_attr"], *arguments)
-    setter = _stand_in("__setattr__", lambda: write()[0])
-    return setter, _stand_in("__delattr__", lambda: write()[1])
+    return _Late("__setattr__", lambda: write()[0]), _Late("__delattr__", lambda: write()[1])
 
 
 def _process_class(cls: type, *options: object) -> type:
@@ -56,6 +60,7 @@ def _process_class(cls: type, *options: object) -> type:
 @contextmanager
 def writing_methods_late() -> Iterator[None]:
     writers = {
+        "_init_fn": _constructor,
         "_repr_fn": partial(_late, "_repr_fn", "__repr__"),
         "_hash_fn": partial(_late, "_hash_fn", "__hash__"),
         "_cmp_fn": _comparison,

@@ -7,6 +7,7 @@ import re
 import sys
 from dataclasses import FrozenInstanceError, dataclass, field
 from importlib import import_module
+from inspect import isfunction, signature
 from types import ModuleType
 from typing import NamedTuple, get_type_hints
 
@@ -103,7 +104,20 @@ def test_late_methods_are_the_usual_ones(slots):
             point.x = 2
         with pytest.raises(FrozenInstanceError, match="delete"):
             del point.x
-    assert Point.__eq__.__code__.co_filename == "<string>"
+    assert isfunction(vars(Point)["__eq__"])
+
+
+def test_a_late_constructor_has_its_signature():
+    fields = {"__annotations__": {"x": int}, "x": 1, "__module__": importing_directly.__module__}
+    with writing_methods_late():
+        point = dataclass(type("Point", (), fields))
+    assert not isfunction(vars(point)["__init__"])
+    assert str(signature(point)) == "(x: int = 1) -> None" and point().x == 1
+
+
+def test_a_users_mistake_in_a_dataclass_is_told_at_once():
+    with writing_methods_late(), pytest.raises(TypeError, match="non-default"):
+        dataclass(type("Point", (), {"__annotations__": {"x": int, "y": int}, "x": 1}))
 
 
 @pytest.fixture
