@@ -20,7 +20,8 @@ from ..dialects.interfaces import (
     SLOT,
     SYMBOL_ADDRESS,
 )
-from .cfg import ops_in, ops_under
+from ..ir import ops_under
+from .cfg import ops_in
 from .kept import kept
 from .symbol_names import names_in, names_on
 

@@ -177,15 +177,6 @@ class _Search:
                 self.has_cycle = True
 
 
-def ops_under(root: Operation) -> list[Operation]:
-    """The ops at any depth in `root`, region by region, each region before those inside it."""
-    ops = [root]
-    for op in ops:
-        for region in op.regions:
-            ops += ops_in(region)
-    return ops[1:]
-
-
 def regions_in(root: Operation) -> list[Region]:
     """The regions with blocks in `root`, each before those inside it."""
     regions = [region for region in root.regions if region.first_block is not None]

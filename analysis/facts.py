@@ -26,6 +26,8 @@ class Facts(NamedTuple):
         return Facts(Range.full(width), KnownBits(width))
 
     def join(self, other: Facts) -> Facts:
+        if self is other:
+            return self
         return Facts(self.range.join(other.range), self.bits.join(other.bits))
 
 

@@ -8,12 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
+from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import (
     BRANCH,
+    OPERATOR,
     integer_of,
     no_signed_wrap,
     operands_if,
@@ -21,7 +24,7 @@ from ..dialects.interfaces import (
     width_of,
 )
 from ..dialects.interfaces import Operator as Op
-from ..ir import operands_of, ops_of, successors_of
+from ..ir import operands_of, ops_of, parameters_of, successors_of, type_of
 from .bits import KnownBits
 from .cfg import Edge
 from .conditions import Comparison, comparison_of, deciding_edge, values_on
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
     from .integer_slice import IntegerSlice
     from .mir.integers import MachineFacts
 
+_SELECT = Op.SELECT
 _MOST_CONDITIONS = 64
 """How many narrowings of one value a query looks through."""
 
@@ -146,7 +150,7 @@ class IntegerFacts:
                 if (width := width_of(argument.type)) is not None:
                     current[argument] = self._defined[argument] = self._solver.join(width)
             for op in body:
-                if operands_of(op) and (operator := operator_of(op)) is not None:
+                if OPERATOR[type(op)] and operands_of(op) and (operator := operator_of(op)):
                     self._add_operator(op, operator)
             incoming += self._passed_by(last)
         for argument, source in incoming:
@@ -156,11 +160,11 @@ class IntegerFacts:
     def _add_operator(self, op: Operation, operator: Op) -> None:
         (result,) = op.results
         operands = [*operands_of(op)][: ARITY[operator]]
-        widths = [width for each in operands if (width := width_of(each.type)) is not None]
-        if (width := width_of(result.type)) is None or len(widths) < len(operands):
+        widths: list[Any] = [*map(width_of, map(type_of, operands))]
+        if (width := width_of(type_of(result))) is None or None in widths:
             return
-        inputs = list(map(self._node, operands, widths))
-        if operator is Op.SELECT:
+        inputs = [*map(self._node, operands, widths)]
+        if operator is _SELECT:
             condition, first, second = operands
             node = self._solver.select(
                 inputs[0],
@@ -181,17 +185,20 @@ class IntegerFacts:
 
     def _passed_by(self, op: Operation) -> list[tuple[SSAValue, Node]]:
         passed: list[tuple[SSAValue, Node]] = []
-        parameters = [each for target in successors_of(op) for each in target.args]
+        parameters = [*chain.from_iterable(map(parameters_of, successors_of(op)))]
         if not parameters or (self._only is not None and self._only.values.isdisjoint(parameters)):
             return passed
         branch = BRANCH[type(op)]
         assert branch is not None
         for index, arguments in enumerate(branch.all_arguments(op)):
-            saved = self._assume(Edge(op, index)) if arguments else []
-            for parameter, value in zip(successors_of(op)[index].args, arguments, strict=True):
-                if (width := width_of(value.type)) is not None:
-                    passed.append((parameter, self._node(value, width)))
-            self._current.update(reversed(saved))
+            parameters = parameters_of(successors_of(op)[index])
+            saved = None
+            for parameter, value in zip(parameters, arguments, strict=True):
+                if type(type_ := type_of(value)) is IntegerType:
+                    if saved is None and integer_of(value) is None:
+                        saved = self._assume(Edge(op, index))
+                    passed.append((parameter, self._node(value, type_.width.data)))
+            self._current.update(reversed(saved or ()))
         return passed
 
     def _assume(self, edge: Edge) -> list[tuple[SSAValue, Node]]:

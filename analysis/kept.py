@@ -17,8 +17,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, Region
 
 from ..diagnostics.ir import error_at
-from ..ir import edge_snapshot, has_inner_regions, snapshot
-from .cfg import CFG, ops_under
+from ..ir import edge_snapshot, has_inner_regions, ops_under, snapshot
+from .cfg import CFG
 
 T = TypeVar("T")
 _MISSING: Any = object()

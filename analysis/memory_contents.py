@@ -9,12 +9,22 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import cast
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ..dialects.interfaces import ACCESS, CALL, GLOBAL, Effects, Load, Store, Transfer, width_of
+from ..dialects.interfaces import (
+    ACCESS,
+    CALL,
+    EFFECTS,
+    GLOBAL,
+    PURE,
+    Effects,
+    Load,
+    Store,
+    Transfer,
+    width_of,
+)
 from ..dialects.interfaces.symbols import SymbolOffset
 from ..ir import operands_of, ops_of
 from .access_tags import NO_TAGS
@@ -60,6 +70,7 @@ class MemoryContents:
         self._loops = loops_of(self._cfg)
         self._memory: _Memory = {}
         self._final: dict[int, _Memory] = {}
+        self._writers: dict[Block, list[Operation]] = {}
 
     def walk(self) -> Iterator[Operation]:
         """Gives an op each time that this or the numbering finds something of it."""
@@ -187,10 +198,17 @@ class MemoryContents:
         return memory
 
     def _writers_in(self, loop: Loop) -> list[Operation]:
-        ops = (op for block in loop.blocks for op in ops_of(block))
-        return list(
-            islice((op for op in ops if self._numbering.effects(op).writes), _MOST_WRITERS + 1)
-        )
+        """It stops soon after there are too many."""
+        writers: list[Operation] = []
+        for block in loop.blocks:
+            if (known := self._writers.get(block)) is None:
+                effects = self._numbering.effects
+                ops = (op for op in ops_of(block) if EFFECTS[type(op)] is not PURE)
+                known = self._writers[block] = [op for op in ops if effects(op).writes]
+            writers += known
+            if len(writers) > _MOST_WRITERS:
+                break
+        return writers
 
 
 def _speaks_for(entry: Content, where: Location | Operation) -> bool:

@@ -7,7 +7,7 @@ the comparisons that this decides.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -35,6 +35,18 @@ from .folding import ARITY, COMMUTATIVE, NEGATED, SWAPPED
 from .kept import shared
 from .program import Program
 
+_EQ = Operator.EQ
+_Outcomes = Mapping[Operator, Sequence[SSAValue] | int]
+"""For comparisons of the same operands: the results of the first op, or the known outcome."""
+_IMPLIED_OUTCOMES = {
+    operator: {
+        each: truth
+        for holding in (operator, *IMPLIED.get(operator, ()))
+        for each, truth in ((holding, -1), (NEGATED[holding], 0))
+    }
+    for operator in NEGATED
+}
+
 
 class ValueNumbering:
     """Ops are compared by the identity of their operands. So the findings are made one at a time,
@@ -51,12 +63,14 @@ class ValueNumbering:
         self.repeated_checks: dict[Operation, Sequence[SSAValue]] = {}
         """The same, for ops that end a block."""
         self._program = program
-        self._leaders: dict[Hashable, Sequence[SSAValue] | int] = {}
-        """For each key in scope, the first op's results, or a comparison's outcome."""
-        self._scopes: list[list[Hashable]] = []
-        self._constants: dict[int, int] = {}
+        # A fact is in scope until the walk reaches the place in the tree's preorder that it holds.
+        self._place = self._scope_end = 0
+        self._leaders: dict[Hashable, tuple[int, Sequence[SSAValue]]] = {}
+        """For each key, the first op's results."""
+        self._comparisons: dict[tuple[int, int], list[tuple[int, _Outcomes]]] = {}
+        """By the `id`s of two operands, the lower first. The innermost scope is the last."""
+        self._constants: dict[int, tuple[int, int]] = {}
         """What branches have told of values, by their `id`."""
-        self._learnt: list[list[SSAValue]] = []
         self._forms = shared(_Forms)
         self._intern = self._forms.number
         self._flag = self._intern(i1)
@@ -74,28 +88,24 @@ class ValueNumbering:
 
     def blocks(self) -> Iterator[Block]:
         """In the tree's preorder. While one is current, what its dominators tell is in scope."""
-        for block, entering in self.tree.walk():
-            if entering:
-                self._scopes.append([])
-                self._learnt.append([])
-                if (edge := deciding_edge(block, self.tree)) is not None:
-                    self._assume(edge)
-                yield block
-                continue
-            for key in self._scopes.pop():
-                del self._leaders[key]
-            for value in self._learnt.pop():
-                del self._constants[id(value)]
+        tree = self.tree
+        for node in tree.preorder:
+            self._place, self._scope_end = tree.span(node)
+            block = tree.cfg.blocks[node]
+            if (edge := deciding_edge(block, tree)) is not None:
+                self._assume(edge)
+            yield block
 
     def find_known_operands(self, op: Operation) -> bool:
-        if not self._constants or self._constants.keys().isdisjoint(map(id, operands_of(op))):
+        if self._constants.keys().isdisjoint(map(id, operands_of(op))):
             return False
         known: dict[int, int] = {}
         for position, operand in enumerate(operands_of(op)):
-            if (number := self._constants.get(id(operand))) is None:
-                continue
+            end, number = self._constants.get(id(operand), (0, 0))
             # A value that stays in its register costs less on an edge than a constant does.
-            if not successors_of(op) or position == 0 or width_of(operand.type) == 1:
+            if end > self._place and (
+                not successors_of(op) or position == 0 or width_of(operand.type) == 1
+            ):
                 known[position] = number
         if known:
             self.known_operands[op] = known
@@ -106,18 +116,17 @@ class ValueNumbering:
         if not operands_of(op) and CONSTANT[type(op)] is not None:
             return id(op) not in self._pooled
         ends_block = op.next_op is None
-        if ends_block and not (successors_of(op) and effects.observable):
+        if ends_block and not (effects.observable and successors_of(op)):
             return False
-        if (leaders := self._leaders.get(key := self.key(op))) is None:
+        operator = operator_of(op)
+        if operator in SWAPPED and not ends_block and self._is_plain_comparison(op):
+            return self._find_comparison(op, operator)
+        end, leaders = self._leaders.get(key := self._key(op, operator), (0, ()))
+        if end <= self._place:
             if not ends_block:  # A check counts only behind the edge on which it has passed.
-                self._remember(key, op.results)
+                self._leaders[key] = self._scope_end, op.results
             return False
-        if isinstance(leaders, int):
-            self.decided[op] = leaders
-        elif ends_block:
-            self.repeated_checks[op] = leaders
-        else:
-            self.repeated_ops[op] = leaders
+        (self.repeated_checks if ends_block else self.repeated_ops)[op] = leaders
         return True
 
     def effects(self, op: Operation) -> Effects:
@@ -128,14 +137,45 @@ class ValueNumbering:
         return self._program.effects(op)
 
     def key(self, op: Operation) -> Hashable:
-        if (operator := operator_of(op)) is not None and len(operands_of(op)) == ARITY[operator]:
-            (result,) = op.results
-            type_ = self._intern(type_of(result))
-            return _operator_key(operator, [*map(id, operands_of(op))], type_)
+        return self._key(op, operator_of(op))
+
+    def _key(self, op: Operation, operator: Operator | None) -> Hashable:
         operands = [*map(id, operands_of(op))]
-        if successors_of(op):
-            del operands[branch_of(op).own_operand_count(op) :]
-        return self._forms.of(op), *operands
+        if operator is None or len(operands) != ARITY[operator]:
+            if successors_of(op):
+                del operands[branch_of(op).own_operand_count(op) :]
+            return self._forms.of(op), *operands
+        if operator in COMMUTATIVE:
+            operands.sort()
+        (result,) = op.results
+        return operator, self._intern(type_of(result)), *operands
+
+    def _is_plain_comparison(self, op: Operation) -> bool:
+        (result,) = op.results
+        return len(operands_of(op)) == 2 and self._intern(type_of(result)) == self._flag
+
+    def _find_comparison(self, op: Operation, operator: Operator) -> bool:
+        operator, scopes = self._scopes_of(operator, *operands_of(op))
+        outcomes = scopes[-1][1] if scopes else {}
+        if (known := outcomes.get(operator)) is None:
+            scopes.append((self._scope_end, {**outcomes, operator: op.results}))
+        elif isinstance(known, int):
+            self.decided[op] = known
+        else:
+            self.repeated_ops[op] = known
+        return known is not None
+
+    def _scopes_of(
+        self, operator: Operator, left: SSAValue, right: SSAValue
+    ) -> tuple[Operator, list[tuple[int, _Outcomes]]]:
+        """What is in scope of comparisons of two values, and `operator` in its terms."""
+        first, second = id(left), id(right)
+        if first > second:
+            operator, first, second = SWAPPED[operator], second, first
+        scopes = self._comparisons.setdefault((first, second), [])
+        while scopes and scopes[-1][0] <= self._place:
+            scopes.pop()
+        return operator, scopes
 
     def _distinct_constants(self) -> dict[int, Operation]:
         """By `id`, the first of each value in the run of ops without operands that comes first."""
@@ -148,36 +188,32 @@ class ValueNumbering:
             op = op.next_op
         return {id(op): op for op in first.values()}
 
-    def _remember(self, key: Hashable, leaders: Sequence[SSAValue] | int) -> None:
-        if key not in self._leaders:
-            self._leaders[key] = leaders
-            self._scopes[-1].append(key)
-
     def _assume(self, edge: Edge) -> None:
-        op = edge.terminator
-        if edge.position == 0 and (effects := self.effects(op)).observable and effects.repeatable:
-            self._remember(self.key(op), op.results)
+        op, position = edge
+        if position == 0 and (effects := self.effects(op)).observable and effects.repeatable:
+            end, _ = self._leaders.get(key := self.key(op), (0, ()))
+            if end <= self._place:
+                self._leaders[key] = self._scope_end, op.results
         for value, number in values_on(edge):
             self._learn(value, number)
-            if width_of(value.type) == 1 and (comparison := comparison_of(value, bool(number))):
-                operator, left, right = comparison
-                for holding in (operator, *IMPLIED.get(operator, ())):
-                    self._decide(holding, left, right, -1)
-                    self._decide(NEGATED[holding], left, right, 0)
-                if operator is Operator.EQ and (other := integer_of(right)) is not None:
+            if width_of(type_of(value)) == 1 and (known := comparison_of(value, bool(number))):
+                operator, left, right = known
+                self._decide(*self._scopes_of(operator, left, right))
+                if operator is _EQ and (other := integer_of(right)) is not None:
                     self._learn(left, other)
 
-    def _decide(self, operator: Operator, left: SSAValue, right: SSAValue, truth: int) -> None:
-        key = _operator_key(operator, [id(left), id(right)], self._flag)
-        if (leaders := self._leaders.get(key)) is None:
-            self._remember(key, truth)
-        elif not isinstance(leaders, int):
-            self._learn(leaders[0], truth)
+    def _decide(self, holding: Operator, scopes: list[tuple[int, _Outcomes]]) -> None:
+        implied, outcomes = _IMPLIED_OUTCOMES[holding], scopes[-1][1] if scopes else {}
+        scopes.append((self._scope_end, {**implied, **outcomes}))
+        for operator, known in outcomes.items():
+            if operator in implied and not isinstance(known, int):
+                (result,) = known
+                self._learn(result, implied[operator])
 
     def _learn(self, value: SSAValue, number: int) -> None:
-        if id(value) not in self._constants and width_of(value.type) and integer_of(value) is None:
-            self._constants[id(value)] = number
-            self._learnt[-1].append(value)
+        end, _ = self._constants.get(id(value), (0, 0))
+        if end <= self._place and width_of(type_of(value)) and integer_of(value) is None:
+            self._constants[id(value)] = self._scope_end, number
 
 
 class _Forms:
@@ -196,24 +232,15 @@ class _Forms:
         return known[0]
 
     def of(self, op: Operation) -> int:
-        names, values = [*op.properties, *op.attributes], [*op.properties.values()]
-        values += op.attributes.values()
-        types = [*map(type_of, op.results)]
-        identity = (type(op), *names, *map(id, values), *map(id, types))
+        names = (*op.properties, *op.attributes)
+        values = (*op.properties.values(), *op.attributes.values(), *map(type_of, op.results))
+        identity = (type(op), names, *map(id, values))
         if (known := self._ops.get(identity)) is None:
             promises = PROMISES[type(op)]
             ignored = (*(promises.properties if promises else ()), *(INCIDENTAL[type(op)] or ()))
-            numbered = zip(names, map(self.number, values), strict=True)
-            entries = frozenset(entry for entry in numbered if entry[0] not in ignored)
-            form = (type(op), entries, *map(self.number, types))
+            numbers = [*map(self.number, values)]
+            named = zip(names, numbers, strict=False)
+            entries = frozenset(entry for entry in named if entry[0] not in ignored)
+            form = (type(op), entries, *numbers[len(names) :])
             known = self._ops[identity] = self._numbers.setdefault(form, len(self._numbers))
         return known
-
-
-def _operator_key(operator: Operator, operands: list[int], type_: int) -> Hashable:
-    if len(operands) == 2 and operands[0] > operands[1]:
-        if operator in SWAPPED:
-            return SWAPPED[operator], type_, operands[1], operands[0]
-        if operator in COMMUTATIVE:
-            operands.reverse()
-    return operator, type_, *operands

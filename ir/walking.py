@@ -1,10 +1,11 @@
 """Reading IR. Each list is a copy, so it is safe to go through while the IR changes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from operator import attrgetter
 from typing import TypeVar
 
-from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
 OpT = TypeVar("OpT", bound=Operation)
 
@@ -15,8 +16,18 @@ successors_of: Callable[[Operation], tuple[Block, ...]] = attrgetter("_successor
 
 last_op_of: Callable[[Block], Operation | None] = attrgetter("_last_op")
 
+_regions_of: Callable[[Operation], tuple[Region, ...]] = attrgetter("regions")
+
 type_of: Callable[[SSAValue], Attribute] = attrgetter("_type")
 """Where speed matters: xDSL's property runs Python code."""
+
+terminator_of: Callable[[Block], Operation] = attrgetter("_last_op")
+"""Of a block of a CFG, which is never empty."""
+
+first_op_of: Callable[[Block], Operation] = attrgetter("_first_op")
+"""Likewise."""
+
+parameters_of: Callable[[Block], tuple[BlockArgument, ...]] = attrgetter("_args")
 
 
 def ops_of(block: Block) -> list[Operation]:
@@ -35,6 +46,27 @@ def blocks_of(region: Region) -> list[Block]:
         blocks.append(block)
         block = block._next_block
     return blocks
+
+
+def ops_of_blocks(blocks: Iterable[Block]) -> list[Operation]:
+    ops: list[Operation] = []
+    for block in blocks:
+        op = block._first_op
+        while op is not None:
+            ops.append(op)
+            op = op._next_op
+    return ops
+
+
+def ops_under(root: Operation) -> list[Operation]:
+    """The ops at any depth in `root`, region by region, each region before those inside it."""
+    ops: list[Operation] = []
+    regions = [*root.regions]
+    for region in regions:
+        own = ops_of_blocks(blocks_of(region))
+        regions += chain.from_iterable(filter(None, map(_regions_of, own)))
+        ops += own
+    return ops
 
 
 def walk_while_editing(region: Region, kind: type[OpT]) -> Iterator[OpT]:
@@ -133,9 +165,29 @@ def is_unused(op: Operation) -> bool:
     return True
 
 
-def terminator_of(block: Block) -> Operation:
-    assert block._last_op is not None, "a block of a CFG is never empty"
-    return block._last_op
+def unused_ops(blocks: Iterable[Block]) -> list[Operation]:
+    """Those, other than terminators, of which no result is used."""
+    found: list[Operation] = []
+    for block in blocks:
+        op, last = block._first_op, block._last_op
+        while op is not None and op is not last:
+            for result in op.results:
+                if result.first_use is not None:
+                    break
+            else:
+                found.append(op)
+            op = op._next_op
+    return found
+
+
+def inflow_snapshot(block: Block) -> list[object]:
+    """It equals a later one unless an edge into `block`, or what one passes, has changed."""
+    state: list[object] = [block._args]
+    use = block.first_use
+    while use is not None:
+        state += (use._index, use._operation._operands)
+        use = use._next_use
+    return state
 
 
 def block_of(value: SSAValue) -> Block | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from xdsl.ir import Operation, OpResult
 
@@ -10,7 +10,7 @@ from ..analysis.kept import checks_everything, notes_on_ops
 from ..diagnostics.ir import error_at
 from ..dialects.interfaces import OFFSET, OPERATOR
 from ..ir import count_uses_to_two, operands_of, users_of
-from .rewriter import Rewriter
+from .rewriter import Rewriter, current_rewriter
 
 
 def only_changed(
@@ -49,7 +49,34 @@ def only_changed(
                 wake_users(op)
                 yield op
         elif is_checked:
-            rewriter.has_done_action = False
+            yield from _in_vain(op, rewriter)
+
+
+def perhaps_changed(ops: Iterable[Operation], patterns: Hashable) -> Iterable[Operation]:
+    """Quickly leaves out most of what `only_changed` would."""
+    if (idle := notes_on_ops(patterns)) is None or checks_everything():
+        return ops
+    return (op for op in ops if idle.get(id(op)) != count_uses_to_two(op) or not operands_of(op))
+
+
+def only_new_sights(
+    ops: Iterable[Operation], sight: Callable[[Operation], object]
+) -> Iterator[Operation]:
+    """For patterns that see nothing but `sight(op)`: leaves out each op that shows as it did."""
+    if (seen := notes_on_ops(sight)) is None:
+        yield from ops
+        return
+    is_checked = checks_everything()
+    for op in ops:
+        if seen.get(id(op)) != (now := sight(op)):
+            seen[id(op)] = now
             yield op
-            if rewriter.has_done_action:
-                raise error_at(op, f"this {op.name} would have been skipped, yet was rewritten")
+        elif is_checked:
+            yield from _in_vain(op, current_rewriter())
+
+
+def _in_vain(op: Operation, rewriter: Rewriter) -> Iterator[Operation]:
+    rewriter.has_done_action = False
+    yield op
+    if rewriter.has_done_action:
+        raise error_at(op, f"this {op.name} would have been skipped, yet was rewritten")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
@@ -17,7 +18,7 @@ from xdsl.pattern_rewriter import RewritePattern
 from ..analysis.kept import note_change
 from ..diagnostics.ir import error_at
 from ..dialects.interfaces import Inexpressible
-from .changed_ops import only_changed
+from .changed_ops import only_changed, perhaps_changed
 from .monitor import current_monitor, current_observer
 from .patterns import Pattern, PatternSet
 from .rewriter import OUTSIDE_PATTERNS, Rewriter, current_rewriter, made_current
@@ -31,7 +32,7 @@ def apply_once(patterns: Patterns, ops: Iterable[Operation]) -> bool:
     `ops` is read as the work goes on, so a generator can keep an analysis in step with the walk.
     An op that has been erased by its turn is passed over.
     """
-    return _drive(patterns, lambda _: ops)
+    return ops != [] and _drive(patterns, lambda _: ops)
 
 
 def apply_to_fixpoint(
@@ -45,8 +46,10 @@ def apply_to_fixpoint(
     ops = list(ops)
 
     def walk(rewriter: Rewriter) -> Iterable[Operation]:
-        every_op = _with_revisits(ops, rewriter)
-        return only_changed(every_op, patterns, rewriter) if skip_unchanged else every_op
+        if not skip_unchanged:
+            return _with_revisits(ops, ops, rewriter)
+        visits = _with_revisits(ops, perhaps_changed(ops, patterns), rewriter)
+        return only_changed(visits, patterns, rewriter)
 
     return _drive(patterns, walk, _Watchdog(len(ops)))
 
@@ -73,7 +76,8 @@ def _drive(
     walk: Callable[[Rewriter], Iterable[Operation]],
     watchdog: _Watchdog | None = None,
 ) -> bool:
-    candidates = (patterns if isinstance(patterns, PatternSet) else PatternSet(patterns)).candidates
+    index = patterns if type(patterns) is PatternSet else PatternSet(patterns)
+    candidates, unwanted = index.candidates, index.unwanted
     monitor, outer, changed = current_monitor(), current_rewriter(), False
     with made_current(Rewriter(outer)) as rewriter:
         if (observer := current_observer()) is not None:
@@ -81,6 +85,8 @@ def _drive(
                 lambda old, new: observer.succeeded(dict(zip(old.results, new, strict=False)))
             )
         for op in walk(rewriter):
+            if type(op) in unwanted:
+                continue
             is_erased = (block := op.parent) is None and not _has_code(op)
             if is_erased or not (suitable := candidates(op)):
                 continue
@@ -121,22 +127,29 @@ def _has_code(op: Operation) -> bool:
     return any(region.parent is op for region in op.regions)
 
 
-def _with_revisits(ops: Iterable[Operation], rewriter: Rewriter) -> Iterator[Operation]:
-    """After each op come the new ops, in the order they were made, and then the changed ones."""
+def _with_revisits(
+    ops: list[Operation], first_visits: Iterable[Operation], rewriter: Rewriter
+) -> Iterator[Operation]:
+    """`first_visits` are some of `ops`, in order. After each op come the new ops, in the order they
+    were made, and then the changed ones, unless their turn is still to come."""
     inserted: list[Operation] = []
     modified: list[Operation] = []
     rewriter.operation_insertion_handler.append(inserted.append)
     rewriter.operation_modification_handler.append(modified.append)
-    pending = list(ops)[::-1]
-    queued = set(map(id, pending))  # Hashing an op would run Python code.
-    while pending:
-        op = pending.pop()
-        queued.remove(id(op))
+    turns: dict[int, int] = {}
+    pending: dict[int, Operation] = {}
+    for op in first_visits:
         yield op
-        if inserted or modified:
+        if not inserted and not modified:
+            continue
+        turns = turns or dict(zip(map(id, ops), count()))
+        turn = turns[id(op)]
+        while True:
             for each in (*modified, *reversed(inserted)):
-                if id(each) not in queued:
-                    queued.add(id(each))
-                    pending.append(each)
+                if turns.get(id(each), turn) <= turn:
+                    pending[id(each)] = each
             inserted.clear()
             modified.clear()
+            if not pending:
+                break
+            yield pending.popitem()[1]

@@ -145,6 +145,8 @@ class PatternSet(RewritePattern):
 
     def __init__(self, patterns: Iterable[RewritePattern]) -> None:
         self.patterns = [*map(_as_pattern, patterns)]
+        self.unwanted: set[type] = set()
+        """The classes met so far that no pattern accepts."""
         self._by_class: dict[type, tuple[list[Pattern], _ByShape | None]] = {}
         self._takes_any_op = all(map(_takes_any_op, self.patterns))
 
@@ -163,6 +165,8 @@ class PatternSet(RewritePattern):
         accepted = [pattern for pattern in self.patterns if pattern.accepts(op_class)]
         needs_shape = any(type(pattern).fits is not Pattern.fits for pattern in accepted)
         accepted = [_OnOpcodes(each) if each.mir_opcodes else each for each in accepted]
+        if not accepted:
+            self.unwanted.add(op_class)
         self._by_class[op_class] = accepted, {} if needs_shape else None
         return self._by_class[op_class]
 

@@ -6,8 +6,7 @@ edge or pooling a constant, goes through that, so whoever runs the pattern hears
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -45,7 +44,7 @@ class Rewriter(PatternRewriter):
         self.operation_removal_handler = []
         self.operation_modification_handler = []
         self.operation_replacement_handler = []
-        if outer is not None:
+        if outer is not None and outer is not OUTSIDE_PATTERNS:
             self.extend_from_listener(outer)
         self.pool: Any = None
         """For `pool_around`."""
@@ -193,10 +192,17 @@ _current = ContextVar("rewriter", default=OUTSIDE_PATTERNS)
 current_rewriter = _current.get
 
 
-@contextmanager
-def made_current(rewriter: Rewriter) -> Iterator[Rewriter]:
-    token = _current.set(rewriter)
-    try:
-        yield rewriter
-    finally:
-        _current.reset(token)
+class made_current:
+    """Within the block, this rewriter is the current one. It is a class for speed."""
+
+    __slots__ = ("_rewriter", "_token")
+
+    def __init__(self, rewriter: Rewriter) -> None:
+        self._rewriter = rewriter
+
+    def __enter__(self) -> Rewriter:
+        self._token = _current.set(self._rewriter)
+        return self._rewriter
+
+    def __exit__(self, *_: object) -> None:
+        _current.reset(self._token)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
+from typing import Any
 
 from xdsl.dialects.builtin import BytesAttr, DenseArrayBase, i32
 from xdsl.ir import Operation, SSAValue
@@ -55,6 +56,12 @@ def read_sizes(attribute: object) -> Sequence[int]:
 @lru_cache(maxsize=4096)
 def _numbers(data: bytes) -> tuple[int, ...]:
     return tuple(memoryview(data).cast("i"))
+
+
+@lru_cache(maxsize=256)
+def _case_values(attribute: Any) -> Sequence[int]:
+    """They are asked for at each edge, and a switch may have thousands."""
+    return tuple(attribute.get_values())
 
 
 class Branch:
@@ -170,7 +177,7 @@ class Switch(Branch):
     def cases(self, op: Operation) -> Sequence[int]:
         """The signed value that picks each edge after the first."""
         values = op.properties.get("case_values")
-        return () if values is None else values.get_values()  # pyright: ignore[reportAttributeAccessIssue]
+        return () if values is None else _case_values(values)
 
     def edge_sizes(self, op: Operation) -> Sequence[int]:
         default = read_sizes(op.properties[_SEGMENTS])[1]

@@ -5,7 +5,7 @@ An integer is a signed Python `int` everywhere, as in xDSL's attributes: the `i1
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
@@ -184,7 +184,13 @@ def operator_of(op: Operation) -> Operator | None:
     for value in (*op.results, *operands_of(op)) if operator is _BITCAST else op.results:
         if type(type_of(value)) is VectorType:
             return None
-    return operator if isinstance(operator, Operator) else operator(op)
+    return operator(op) if callable(operator) else operator
+
+
+def may_compute(op_class: type[Operation], operators: Container[Operator]) -> bool:
+    """Whether `operator_of` may give one of these for an op of this class."""
+    operator = OPERATOR[op_class]
+    return operator in operators if isinstance(operator, Operator) else operator is not None
 
 
 def lane_operator_of(op: Operation) -> Operator | None:

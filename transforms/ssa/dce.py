@@ -1,37 +1,35 @@
-"""Dead code: everything is dead until an effect, a branch or a live op needs it.
+"""Dead code: what no effect, return or branch depends on.
 
-Starting from what is live, rather than from what is unused, also removes values that only feed
-each other around a loop.
+Most of it is simply unused, or feeds only what is. The rest passes through a block's argument, as
+values do that only feed each other around a loop, and is found by a search from the arguments.
 """
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
+from itertools import chain
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
-from ...analysis.cfg import CFG, regions_in
+from ...analysis.cfg import regions_in
 from ...analysis.kept import is_flat, run_unless_idle
-from ...dialects.interfaces import EFFECTS, PURE, branch_of, effects_of, functions_in
-from ...ir import operands_of, ops_of, successors_of
-from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
+from ...dialects.interfaces import effects_of, functions_in
+from ...ir import (
+    operands_of,
+    parameters_of,
+    successors_of,
+    terminator_of,
+    unused_ops,
+    users_of,
+    uses_of,
+)
+from ...rewriting import Pattern, PatternPass, PatternSet, Rewriter, apply_once
 from ...rewriting.planned import PlannedRewrite
 from ...rewriting.rewriter import is_dead
 from .edit.edges import has_known_edges, keep_arguments, pruned_cfg
-
-
-@dataclass
-class DeadCode:
-    """What no effect in a region depends on."""
-
-    region: Region
-    ops: list[Operation]
-    """In reverse postorder."""
-    live_arguments: dict[Block, list[int]]
-    """For each block that has a dead argument, the positions of the others."""
 
 
 class EraseDeadOp(Pattern):
@@ -44,6 +42,9 @@ class EraseDeadOp(Pattern):
             rewriter.erase_if_dead(operands)
 
 
+_ERASE = PatternSet([EraseDeadOp()])
+
+
 @dataclass(eq=False, repr=False)
 class DropDeadArguments(PlannedRewrite):
     """Drops dead block arguments, with the ops that use them.
@@ -51,18 +52,24 @@ class DropDeadArguments(PlannedRewrite):
     They may feed each other around a loop, so none can go before the rest.
     """
 
-    dead: DeadCode
+    region: Region
+    dead: Collection[SSAValue]
+    """Arguments, and all that is computed from them."""
 
     @property
     def root(self) -> Operation:
-        assert self.dead.region.parent is not None
-        return self.dead.region.parent
+        assert self.region.parent is not None
+        return self.region.parent
 
     def carry_out(self, rewriter: Rewriter) -> None:
-        keep_arguments(self.dead.live_arguments)
-        for op in self.dead.ops:
-            if op.parent is not None:
-                rewriter.erase(op, safe_erase=False)
+        blocks = dict.fromkeys(each.block for each in self.dead if type(each) is BlockArgument)
+        keep_arguments(
+            {block: [x.index for x in block.args if x not in self.dead] for block in blocks}
+        )
+        for value in self.dead:
+            for user in users_of(value):
+                if user.parent is not None:
+                    rewriter.erase(user, safe_erase=False)
 
 
 class DeadCodePass(PatternPass):
@@ -83,59 +90,61 @@ def _remove_at_any_depth(function: Operation) -> None:
 
 
 def remove_dead_code(region: Region) -> None:
-    dead = find_dead_code(pruned_cfg(region))
-    if dead.ops:
-        apply_once([EraseDeadOp()], reversed(dead.ops))
-    if dead.live_arguments:
-        DropDeadArguments(dead).apply()
+    blocks = pruned_cfg(region).blocks
+    _erase_unused(blocks)
+    arguments = [*chain.from_iterable(map(parameters_of, blocks[1:]))]
+    if (dead := _dead_values(region, arguments)) and DropDeadArguments(region, dead).apply():
+        _erase_unused(blocks)
 
 
-def find_dead_code(cfg: CFG) -> DeadCode:
-    removable: list[Operation] = []
-    pending: list[SSAValue] = []
-    incoming: dict[int, list[list[SSAValue]]] = {}
-    for block in cfg.blocks:
-        *body, last = ops_of(block)
-        for op in body:
-            if op.regions:
-                pending += _inputs(op)
-            elif EFFECTS[type(op)] is PURE or effects_of(op).removable:
-                removable.append(op)
-            else:
-                pending += operands_of(op)
-        if not successors_of(last) or last.regions:
-            pending += _inputs(last)
-        if successors_of(last) and operands_of(last):
-            branch = branch_of(last)
-            pending += [*operands_of(last)][: branch.own_operand_count(last)]
-            for target, arguments in zip(
-                successors_of(last), branch.all_arguments(last), strict=True
-            ):
-                incoming.setdefault(id(target), []).append(arguments)
+def _erase_unused(blocks: list[Block]) -> None:
+    dead = [op for op in reversed(unused_ops(blocks)) if effects_of(op).removable]
+    apply_once(_ERASE, dead)
 
-    live: set[int] = set()
-    """The `id` of each live op and block argument."""
+
+def _dead_values(region: Region, arguments: Sequence[SSAValue]) -> Collection[SSAValue]:
+    """Among `arguments`, and the values that they feed."""
+    feeders: dict[SSAValue, list[SSAValue]] = {argument: [] for argument in arguments}
+    receivers: dict[int, list[SSAValue | None]] = {}
+    pending, live = list(arguments), list[SSAValue]()
     while pending:
         value = pending.pop()
-        if type(value) is OpResult:
-            if id(op := value.op) not in live and not successors_of(op):
-                live.add(id(op))
-                pending += operands_of(op)
-        elif type(value) is BlockArgument and id(value) not in live:
-            live.add(id(value))
-            pending += [arguments[value.index] for arguments in incoming.get(id(value.block), ())]
-
-    kept: dict[Block, list[int]] = {}
-    for block in filter(attrgetter("args"), cfg.blocks[1:]):
-        positions = [argument.index for argument in block.args if id(argument) in live]
-        if len(positions) < len(block.args):
-            kept[block] = positions
-    return DeadCode(cfg.region, [op for op in removable if id(op) not in live], kept)
+        if (fed := _fed_by(value, region, receivers)) is None:
+            live.append(value)
+            continue
+        for each in fed:
+            if (known := feeders.get(each)) is None:
+                feeders[each] = [value]
+                pending.append(each)
+            else:
+                known.append(value)
+    while live:
+        live += feeders.pop(live.pop(), ())
+    return feeders
 
 
-def _inputs(op: Operation) -> list[SSAValue] | tuple[SSAValue, ...]:
-    return (
-        [value for inner in op.walk() for value in operands_of(inner)]
-        if op.regions
-        else operands_of(op)
-    )
+def _fed_by(
+    value: SSAValue, region: Region, receivers: dict[int, list[SSAValue | None]]
+) -> list[SSAValue] | None:
+    """What its users make of `value`. None if one of them needs it whatever becomes of that."""
+    fed: list[SSAValue] = []
+    for user, index in uses_of(value):
+        if user.regions or (block := user.parent) is None or block.parent is not region:
+            return None
+        if successors_of(user):
+            if (known := receivers.get(id(user))) is None:
+                known = receivers[id(user)] = _receivers(user)
+            if (argument := known[index]) is None:
+                return None
+            fed.append(argument)
+        elif user is terminator_of(block) or not effects_of(user).removable:
+            return None
+        else:
+            fed += user.results
+    return fed
+
+
+def _receivers(branch: Operation) -> list[SSAValue | None]:
+    """For each operand, the argument that it becomes. None for the branch's own."""
+    arguments = [*chain.from_iterable(map(parameters_of, successors_of(branch)))]
+    return [*[None] * (len(operands_of(branch)) - len(arguments)), *arguments]

@@ -14,7 +14,6 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from ...dialects.interfaces import (
     ACCESS,
     INSERTED,
-    OPERATOR,
     Load,
     Operator,
     Store,
@@ -23,6 +22,7 @@ from ...dialects.interfaces import (
     integer_of,
     integer_type,
     lane_operator_of,
+    may_compute,
     operands_if,
     operator_of,
     size_of,
@@ -147,7 +147,7 @@ class ReadPackedField(Pattern):
     """Takes a field from the value that was packed there, and a pointer from its own address."""
 
     def accepts(self, op_class: type[Operation]) -> bool:
-        return OPERATOR[op_class] is not None
+        return may_compute(op_class, (Operator.INTTOPTR, *_READS))
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         operator = operator_of(op)

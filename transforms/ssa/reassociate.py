@@ -19,9 +19,9 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ...analysis.folding import signed
 from ...analysis.loops import LoopForest, loops_of
-from ...dialects.interfaces import OPERATOR, integer_of, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
-from ...ir import operands_of, ops_of
+from ...dialects.interfaces import integer_of, may_compute, operator_of, width_of
+from ...ir import operands_of, ops_of_blocks
 from ...rewriting import Pattern, Rewriter, apply_once
 from .edit.builder import Builder, builder_before
 from .edit.edges import pruned_cfg
@@ -142,18 +142,31 @@ class Sums:
         self.cheaper: dict[Operation, Sum] = {}
         """By the op that gives the sum now."""
         self.loops = loops
-        ops = [op for block in loops.cfg.blocks for op in ops_of(block)]
-        linear = [op for op in ops if OPERATOR[type(op)] is not None and operator_of(op) in _LINEAR]
+        ops = ops_of_blocks(loops.cfg.blocks)
+        classes = {cls for cls in set(map(type, ops)) if may_compute(cls, _LINEAR)}
+        linear = [op for op in ops if type(op) in classes and operator_of(op) in _LINEAR]
         self._position = {id(op): index for index, op in enumerate(linear)}
         self._ops = ops
         self._roots = [op for op in linear if self._takes_linear_op(op)]
         """Any other op is a sum of its own, which has no cheaper form."""
         self._use_counts: dict[SSAValue, int] = {}
         self._levels: dict[SSAValue, int] = {}
-        for op in ops if loops.loops and self._roots else ():
-            if operands_of(op) and op.results and operator_of(op) is not None:
+        if loops.loops:
+            self._find_levels()
+
+    def _find_levels(self) -> None:
+        """Of the operators that feed a sum."""
+        feeding: set[int] = set()
+        pending = list(self._roots)
+        while pending:
+            if id(op := pending.pop()) not in feeding and operands_of(op) and operator_of(op):
+                feeding.add(id(op))
+                pending += (value.op for value in operands_of(op) if type(value) is OpResult)
+        for op in self._ops if feeding else ():
+            if id(op) in feeding:
+                (result,) = op.results
                 level = max(map(self._level, operands_of(op)))
-                self._levels[op.results[0]] = min(level, loops.depth(op.parent))
+                self._levels[result] = min(level, self.loops.depth(op.parent))
 
     def walk(self) -> Iterator[Operation]:
         """Finds the sums that have a cheaper form. Last ops first, so that each sum is whole."""

@@ -23,7 +23,7 @@ from ...dialects.interfaces import (
     read_sizes,
     vocabulary_of,
 )
-from ...ir import operands_of, ops_of, successors_of
+from ...ir import operands_of, ops_of_blocks, successors_of
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_to_fixpoint
 from ...rewriting.constants import pool_around
 from ...rewriting.shapes import Shape, is_constant
@@ -177,5 +177,5 @@ class SimplifyPass(FunctionPass):
 
 
 def simplify(region: Region) -> None:
-    ops = [op for block in pruned_cfg(region).blocks for op in ops_of(block)]
+    ops = ops_of_blocks(pruned_cfg(region).blocks)
     apply_to_fixpoint(SIMPLIFICATIONS, ops, skip_unchanged=True)

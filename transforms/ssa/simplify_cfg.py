@@ -18,8 +18,17 @@ from ...dialects.interfaces import (
     integer_of,
     is_jump,
 )
-from ...ir import operands_of, successors_of, terminator_of, uses_of
+from ...ir import (
+    first_op_of,
+    inflow_snapshot,
+    operands_of,
+    parameters_of,
+    successors_of,
+    terminator_of,
+    uses_of,
+)
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
+from ...rewriting.changed_ops import only_new_sights
 from ...rewriting.planned import PlannedRewrite
 from .edit.edges import (
     erase_blocks,
@@ -131,8 +140,11 @@ class BypassEmptyBlock(_OnJump):
         for edge in edges_into(block):
             if not edge.can_split or (edge.terminator.results and edge.position == 0):
                 continue
-            passed = dict[SSAValue, SSAValue](zip(block.args, edge.arguments, strict=True))
-            redirect(edge, target, [passed.get(value, value) for value in operands_of(op)])
+            arguments = operands_of(op)
+            if block.args:
+                passed = dict[SSAValue, SSAValue](zip(block.args, edge.arguments, strict=True))
+                arguments = [passed.get(value, value) for value in arguments]
+            redirect(edge, target, arguments if arguments or block.args else None)
         if block.first_use is None:
             erase_blocks([block])
 
@@ -178,41 +190,54 @@ def simplify_cfg(region: Region) -> bool:
     """Returns whether it decided a branch, which may have made more to fold."""
     changed, decided = True, False
     while changed and len(blocks := pruned_cfg(region).blocks) > 1:
-        if apply_once(_FOLD, filter(_may_fold, map(terminator_of, blocks))):
+        if apply_once(_FOLD, _foldable(blocks)):
             blocks, decided = pruned_cfg(region).blocks, True
-        changed = _drop_arguments(region, [block for block in blocks[1:] if block.args])
+        changed = _drop_arguments(region, [*filter(parameters_of, blocks[1:])])
         changed |= bypass_empty_blocks(blocks)
         changed |= apply_once(_MERGE, _jumps_to_merge(blocks))
     return decided
 
 
-def _may_fold(op: Operation) -> bool:
+def _foldable(blocks: list[Block]) -> Iterator[Operation]:
     """A quick test that rules out most terminators."""
-    if len(targets := successors_of(op)) != 2 or not isinstance(BRANCH[type(op)], Conditional):
-        return bool(targets) and not is_jump(op)
-    (first, second), (condition, *_) = targets, operands_of(op)
-    if first is second or integer_of(condition) is not None:
-        return True
-    return _NEVER_TAKEN in (EXIT[type(first.first_op)], EXIT[type(second.first_op)])
+    for op in map(terminator_of, blocks):
+        branch = BRANCH[type(op)]
+        if not isinstance(branch, Conditional):
+            if not isinstance(branch, Jump) and successors_of(op):
+                yield op
+            continue
+        first, second = successors_of(op)
+        if (
+            first is second
+            or EXIT[type(first_op_of(first))] is _NEVER_TAKEN
+            or EXIT[type(first_op_of(second))] is _NEVER_TAKEN
+            or integer_of(next(iter(operands_of(op)))) is not None
+        ):
+            yield op
 
 
 def bypass_empty_blocks(blocks: list[Block]) -> bool:
     """Last blocks first, so that each edge skips a whole chain at once."""
-    jumps = [op for block in reversed(blocks) if (op := block.first_op) and is_jump(op)]
-    return bool(jumps) and apply_once(_BYPASS, jumps)
+    firsts = map(first_op_of, reversed(blocks))
+    return apply_once(_BYPASS, [op for op in firsts if isinstance(BRANCH[type(op)], Jump)])
 
 
 def _drop_arguments(region: Region, blocks: list[Block]) -> bool:
     if not blocks:
         return False
-    changed = apply_once(_FORWARD, map(terminator_of, blocks))
+    changed = apply_once(_FORWARD, only_new_sights(map(terminator_of, blocks), _inflows))
     if any(map(_has_unused_argument, blocks)):
         changed |= DropUnusedArguments(region, blocks).apply()
     return changed
 
 
+def _inflows(terminator: Operation) -> object:
+    assert terminator.parent is not None
+    return inflow_snapshot(terminator.parent)
+
+
 def _has_unused_argument(block: Block) -> bool:
-    for argument in block.args:  # noqa: SIM110 (a generator would double the time)
+    for argument in parameters_of(block):  # noqa: SIM110 (a generator would double the time)
         if argument.first_use is None:
             return True
     return False
@@ -221,8 +246,9 @@ def _has_unused_argument(block: Block) -> bool:
 def _jumps_to_merge(blocks: list[Block]) -> Iterator[Operation]:
     """A block that has taken in another ends as that one did, so it is looked at again."""
     for block in blocks:
-        tried = None
-        while block.parent is not None and (op := terminator_of(block)) is not tried:
-            tried = op
-            if len(targets := successors_of(op)) == 1 and targets[0].has_one_use():
-                yield op
+        while block.parent is not None and len(successors_of(op := terminator_of(block))) == 1:
+            if not successors_of(op)[0].has_one_use():
+                break
+            yield op
+            if op.parent is not None:
+                break

@@ -10,19 +10,19 @@ from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...analysis.aliasing import slot_size
-from ...analysis.cfg import ops_in
 from ...dialects.interfaces import (
     ACCESS,
     SLOT,
     Operator,
     Store,
     integer_type,
+    may_compute,
     operator_of,
     size_of,
     width_of,
 )
-from ...ir import operands_of, ops_of
-from ...rewriting import Pattern, Rewriter, apply_once
+from ...ir import blocks_of, operands_of, ops_of, ops_of_blocks
+from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
 from .edit.builder import Builder, builder_before
 from .function_pass import FunctionPass
 from .mem2reg import PromoteSlots, promote_slots
@@ -31,6 +31,7 @@ from .slot_pieces import Piece, SlotAccess, accesses_of, pieces_of
 
 _MOST_ROUNDS = 6
 _LARGEST_UNTYPED = 16
+_UNPACK = PatternSet([ForwardMember(), ReadPackedField()])
 
 
 @dataclass(eq=False, repr=False)
@@ -78,15 +79,16 @@ def replace_aggregates(region: Region) -> None:
     # Splitting one slot shows how another, which was copied to or from it, is used.
     for _ in range(_MOST_ROUNDS):
         promote_slots(region)
-        slots = [op for op in ops_of(region.blocks[0]) if slot_size(op)]
+        slots = [op for op in ops_of(region.blocks[0]) if SLOT[type(op)] and slot_size(op)]
         if not apply_once([SplitSlot()], slots) and not apply_once([SplitSlot(True)], slots):
             break
     else:
         promote_slots(region)
-    ops = list(ops_in(region))
-    apply_once([ForwardMember(), ReadPackedField()], ops)
-    if any(operator_of(op) is Operator.BITCAST for op in ops):
-        apply_once([SplitFloatPair()], list(ops_in(region)))
+    ops = ops_of_blocks(blocks_of(region))
+    apply_once(_UNPACK, ops)
+    casts = {cls for cls in set(map(type, ops)) if may_compute(cls, (Operator.BITCAST,))}
+    if any(operator_of(op) is Operator.BITCAST for op in ops if type(op) in casts):
+        apply_once([SplitFloatPair()], ops_of_blocks(blocks_of(region)))
 
 
 def _is_scalar(slot: Operation, accesses: list[SlotAccess]) -> bool:

@@ -14,7 +14,7 @@ from ...analysis.cfg import CFG
 from ...analysis.kept import run_unless_idle
 from ...analysis.origins import Origin, Unknown
 from ...analysis.program import Partition, Program
-from ...dialects.interfaces import ACCESS, EXIT, Exit, Load, effects_of
+from ...dialects.interfaces import ACCESS, EFFECTS, EXIT, PURE, Exit, Load, effects_of
 from ...ir import operands_of, ops_of, terminator_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from .edit.edges import pruned_cfg
@@ -82,9 +82,9 @@ class DeadStores:
             if EXIT[type(terminator_of(block))] is Exit.RETURN:
                 future.read_slots = set()
             for op in reversed(ops_of(block)):
-                effects = effects_of(op)
-                if op.parent is None:
+                if EFFECTS[type(op)] is PURE or op.parent is None:
                     continue
+                effects = effects_of(op)
                 is_store = effects.writes and not effects.observable
                 if is_store and (written := aliasing.location(op)) is not None:
                     if self._is_never_read(written) or _is_dead(written, future, aliasing):
@@ -142,6 +142,8 @@ def _joined(futures: list[_Future | None]) -> _Future:
     """A successor that is yet to be visited closes a loop, and promises nothing."""
     known = [future for future in futures if future is not None]
     if not known or len(known) < len(futures):
+        return _Future([])
+    if not known[0].overwritten and known[0].read_slots is None:
         return _Future([])
     overwritten: list[Location] = []
     for location in known[0].overwritten:

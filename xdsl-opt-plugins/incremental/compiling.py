@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from ...analysis.call_graph import SUMMARY
-from ...analysis.cfg import ops_under
+from ...ir import ops_under
 from ...rewriting.monitor import current_observer
 from ...rewriting.passes import is_ours
 from ...transforms.ext.return_structs import ReturnStructs

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from ....analysis.cfg import CFG, Edge
 from ....analysis.kept import cfg_of, note_change
 from ....dialects.interfaces import BRANCH, branch_of, vocabulary_of
-from ....ir import blocks_of, links, ops_of, successors_of, terminator_of
+from ....ir import blocks_of, last_op_of, links, ops_of, successors_of, terminator_of
 from ....rewriting import Pattern, Rewriter, apply_once, current_rewriter
 from ....rewriting.ssa import edit_arguments
 from .ops import erase
@@ -148,7 +148,7 @@ def keep_parameters(block: Block, positions: Sequence[int]) -> None:
 def has_known_edges(region: Region) -> bool:
     """Each branch is registered, and none leads to the entry block."""
     blocks = blocks_of(region)
-    for block in blocks:
-        if (op := block.last_op) is None or (successors_of(op) and BRANCH[type(op)] is None):
+    for op in map(last_op_of, blocks):
+        if op is None or (BRANCH[type(op)] is None and successors_of(op)):
             return False
     return blocks[0].first_use is None
