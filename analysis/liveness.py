@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from functools import cache, cached_property
+from functools import cached_property
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,7 +12,7 @@ from xdsl.ir import Block, Operation
 
 from ..dialects import mach
 from ..dialects.interfaces import effects_of
-from ..dialects.mach import DEBUG_USE, DEF, UNDEF, Clobbers, Flow, FuncOp, Instr, Reg, Slot
+from ..dialects.mach import DEBUG_USE, DEF, UNDEF, Flow, FuncOp, Instr, Reg, Slot
 from ..dialects.mach.mir import ENVELOPE
 from ..ir import is_unused, ops_of
 from .cfg import CFG
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from .mir.register_file import MIRRegisterFile
 
 T = TypeVar("T", bound=Hashable)
-
-_MOST_REMEMBERED = 1 << 17
 
 
 def solve_liveness(
@@ -67,16 +65,23 @@ def place_key(file: RegisterFile | MIRRegisterFile, place: str | Slot) -> int:
     return file.units(place)[0] if isinstance(place, str) else ~place.index
 
 
-def private_places(function: FuncOp) -> frozenset[int]:
-    """The allocatable units and the spill slots: nothing reads those without naming them."""
-    spills = (~n for n, slot in enumerate(function.slots) if slot.kind is mach.SlotKind.SPILL)
-    return register_file(function).open_units(function).union(spills)
-
-
-@cache
-def _known_accesses(file: RegisterFile) -> dict[tuple[type, int], tuple[object, Accesses]]:
-    """By an op's class and the `id` of its form, which the entry keeps alive. Passes share it."""
-    return {}
+def named_places(op: Instr, file: RegisterFile) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The units and slots that an instruction reads, and those that it defines."""
+    reads: tuple[int, ...] = ()
+    defines: tuple[int, ...] = ()
+    stores = type(op) is mach.SPILL or type(op) is mach.PARALLEL_COPY
+    for position, entry in enumerate(op.form.data):
+        if type(entry) is Reg and type(entry.name) is str:
+            if entry.flags & DEF:
+                defines += file.units(entry.name)
+            elif not entry.flags & (UNDEF | DEBUG_USE):
+                reads += file.units(entry.name)
+        elif type(entry) is Slot and not entry.fixed:
+            if stores and position % 2 == 0:
+                defines += (~entry.index,)
+            else:
+                reads += (~entry.index,)
+    return reads, defines
 
 
 class AccessTable:
@@ -87,16 +92,12 @@ class AccessTable:
 
     def __init__(self, function: FuncOp) -> None:
         self.file = register_file(function)
-        self._known = _known_accesses(self.file)
-        if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
 
     def __getitem__(self, op: Instr) -> Accesses:
-        form = op.properties["form"]
-        found = self._known.get(key := (type(op), id(form)))
-        if found is None:
-            found = self._known[key] = form, self._decode(op)
-        return found[1]
+        answers, question = op.form.answers, (Accesses, self.file, type(op))
+        if (found := answers.get(question)) is None:
+            found = answers[question] = self._decode(op)
+        return found
 
     def places(self, register: Register) -> tuple[int, ...]:
         name = register.name if isinstance(register, Reg) else register
@@ -117,21 +118,10 @@ class AccessTable:
         return self.file.classes[class_name].registers
 
     def _decode(self, op: Instr) -> Accesses:
-        reads: set[int] = set()
-        defines: set[int] = set()
-        clobbered = frozenset[int]()
-        stores = type(op) is mach.SPILL or type(op) is mach.PARALLEL_COPY
-        for position, entry in enumerate(op.form.data):
-            if type(entry) is Reg and type(entry.name) is str:
-                if entry.flags & DEF:
-                    defines.update(self.file.units(entry.name))
-                elif not entry.flags & (UNDEF | DEBUG_USE):
-                    reads.update(self.file.units(entry.name))
-            elif type(entry) is Slot and not entry.fixed:
-                (defines if stores and position % 2 == 0 else reads).add(~entry.index)
-            elif type(entry) is Clobbers:
-                clobbered = self.file.clobbered(entry.name)
-        return Accesses(frozenset(reads), frozenset(defines), clobbered.union(defines))
+        reads, defines = map(frozenset, named_places(op, self.file))
+        if (clobbers := op.form.clobbers) is None:
+            return Accesses(reads, defines, defines)
+        return Accesses(reads, defines, self.file.clobbered(clobbers.name) | defines)
 
 
 def landing_pads(cfg: CFG) -> set[Block]:

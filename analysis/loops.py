@@ -180,12 +180,14 @@ class LoopForest:
             levels[loop].append(node)
         return levels
 
-    def nested_order(self) -> list[Block]:
-        """The blocks in reverse postorder, except that each loop stands together."""
-        levels, order = self.levels(), list[Block]()
+    def nested_nodes(self) -> list[int]:
+        """The blocks' numbers in rising order, except that each loop stands together."""
+        if not self.loops:
+            return [*range(len(self.innermost))]
+        levels, order = self.levels(), list[int]()
         pending = levels[None][::-1]
         while pending:
-            order.append(self.cfg.blocks[node := pending.pop()])
+            order.append(node := pending.pop())
             if (loop := self.innermost[node]) is not None and loop.node == node:
                 pending += reversed(levels[loop][1:])
         return order

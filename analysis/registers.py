@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
-from itertools import groupby, islice
+from functools import cache, lru_cache
+from itertools import chain, groupby, islice
 from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import SSAValue
@@ -36,6 +36,9 @@ class RegisterFile:
         self._units: dict[str, tuple[int, ...]] = {}
         self._members: dict[RegisterClass, dict[int, str]] = {}
         self._clobbered: dict[str, frozenset[int]] = {}
+        self._units_without = lru_cache(64)(self._find_units_without)
+        self.register_at = cache(self._find_register_at)
+        """The register of a spill size that starts at a unit."""
         by_size = sorted(machine.classes, key=lambda each: -each.spill_size)
         self._widest = {register: each for each in reversed(by_size) for register in each.registers}
         for each in machine.classes:
@@ -58,7 +61,7 @@ class RegisterFile:
         return next(islice(self._numbers, unit, None))
 
     def units_of(self, registers: Iterable[str]) -> frozenset[int]:
-        return frozenset(unit for register in registers for unit in self.units(register))
+        return frozenset(chain.from_iterable(map(self.units, registers)))
 
     def members(self, register_class: RegisterClass) -> dict[int, str]:
         """A class's registers by their first units, in its order."""
@@ -105,6 +108,11 @@ class RegisterFile:
         ]
         return max(found, key=lambda each: each.spill_size, default=None)
 
+    def _find_register_at(self, unit: int, size: int) -> str:
+        register_class = self.class_at(unit, size)
+        assert register_class is not None
+        return self.members(register_class)[unit]
+
     def clobbered(self, convention: str) -> frozenset[int]:
         """The units of classes that a call of this convention does not keep."""
         if convention not in self._clobbered:
@@ -119,7 +127,10 @@ class RegisterFile:
 
     def open_units(self, function: FuncOp) -> frozenset[int]:
         """The units that allocation may use in a function."""
-        return frozenset(range(self.count)) - self.units_of(self.machine.closed_registers(function))
+        return self._units_without(tuple(self.machine.closed_registers(function)))
+
+    def _find_units_without(self, closed: tuple[str, ...]) -> frozenset[int]:
+        return frozenset(range(self.count)) - self.units_of(closed)
 
     def preserved(self, function: FuncOp) -> list[str]:
         """The registers that a function must save before it writes them."""

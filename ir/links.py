@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from xdsl.ir import Block, BlockArgument, Operation, SSAValue, SSAValues, Use
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue, SSAValues, Use
 
 from .creation import add_uses
 from .walking import blocks_of, ops_of
@@ -100,6 +100,26 @@ def set_operands(op: Operation, values: Iterable[SSAValue]) -> None:
     operands = SSAValues(values)
     _remove_uses(op._operands, op._operand_uses)
     op._operands, op._operand_uses = operands, add_uses(op, operands)
+
+
+def set_successors(op: Operation, blocks: Iterable[Block]) -> None:
+    """As `op.successors = blocks`."""
+    successors = tuple(blocks)
+    _remove_uses(op._successors, op._successor_uses)
+    op._successors, op._successor_uses = successors, add_uses(op, successors)
+
+
+def order_blocks(region: Region, blocks: Iterable[Block]) -> None:
+    """Give a region's blocks another order. None may be left out."""
+    previous = None
+    for block in blocks:
+        block._prev_block, block._next_block = previous, None
+        if previous is None:
+            region._first_block = block
+        else:
+            previous._next_block = block
+        previous = block
+    region._last_block = previous
 
 
 def move_uses(old: SSAValue, new: SSAValue) -> list[Operation]:

@@ -39,6 +39,20 @@ def ops_of(block: Block) -> list[Operation]:
     return ops
 
 
+def ops_by_block(blocks: Iterable[Block], heading: type[Operation]) -> list[list[Operation]]:
+    """The ops of each block, without a first one of the class `heading`."""
+    by_block: list[list[Operation]] = []
+    for block in blocks:
+        by_block.append(ops := [])
+        op = block._first_op
+        if op is not None and type(op) is heading:
+            op = op._next_op
+        while op is not None:
+            ops.append(op)
+            op = op._next_op
+    return by_block
+
+
 def blocks_of(region: Region) -> list[Block]:
     blocks: list[Block] = []
     block = region._first_block

@@ -182,6 +182,10 @@ class Form(Data[tuple[Entry, ...]]):
         result_positions: tuple[int, ...] = field(init=False)
         registers: tuple[Reg, ...] = field(init=False)
         clobbers: Clobbers | None = field(init=False)
+        has_ties: bool = field(init=False)
+        """Whether a field is tied in this form, whatever the opcode says."""
+        is_virtual: bool = field(init=False)
+        """Whether it names an SSA value or a virtual register."""
         answers: dict[object, Any] = field(init=False)
         """For `once_per_form`."""
 
@@ -190,12 +194,16 @@ class Form(Data[tuple[Entry, ...]]):
         operands: list[int] = []
         results: list[int] = []
         registers: list[Reg] = []
-        clobbers = None
+        clobbers, has_ties, is_virtual = None, False, False
         for position, entry in enumerate(self.data):
             if type(entry) is Reg:
                 registers.append(entry)
+                has_ties |= entry.tied is not None
+                is_virtual |= type(entry.name) is int
             elif type(entry) is Value:
                 (results if entry.flags & DEF else operands).append(position)
+                has_ties |= entry.tied is not None
+                is_virtual = True
             elif type(entry) is Clobbers:
                 clobbers = clobbers or entry
         vars(self).update(
@@ -203,6 +211,8 @@ class Form(Data[tuple[Entry, ...]]):
             result_positions=tuple(results),
             registers=tuple(registers),
             clobbers=clobbers,
+            has_ties=has_ties,
+            is_virtual=is_virtual,
             answers={},
         )
 
@@ -217,11 +227,6 @@ class Form(Data[tuple[Entry, ...]]):
     def print_parameter(self, printer: Printer) -> None:
         with printer.in_angle_brackets():
             printer.print_list(self.data, lambda entry: print_entry(printer, entry))
-
-    @cached_property
-    def has_ties(self) -> bool:
-        """Whether a field is tied in this form, whatever the opcode says."""
-        return any(type(entry) in (Reg, Value) and entry.tied is not None for entry in self.data)  # pyright: ignore
 
     @cached_property
     def symbols(self) -> tuple[Symbol, ...]:

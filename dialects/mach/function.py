@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from typing import cast
 
 from xdsl.dialects.builtin import LocationAttr, ModuleOp, StringAttr
 from xdsl.ir import Attribute, Block, Data, Operation, Region
@@ -23,7 +24,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
 from ...diagnostics.ir import error_at
-from ...ir.walking import walk_while_editing
+from ...ir.walking import ops_of, walk_while_editing
 from .common import GENERIC
 from .form import Form
 from .instruction import Instr
@@ -47,6 +48,8 @@ class SlotKind(Enum):
     """An argument in the caller's frame; `offset` counts from the stack pointer at the call."""
     OUTGOING = "outgoing"
     """An argument for a callee; `offset` counts from the stack pointer at the call."""
+
+    __hash__ = object.__hash__  # pyright: ignore[reportAssignmentType] (Enum's runs Python code)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,9 +120,14 @@ class FuncOp(IRDLOperation):
             self.location = location
 
     @property
+    def target_name(self) -> str:
+        return cast(StringAttr, self.properties["target"]).data
+
+    @property
     def slots(self) -> tuple[FrameSlot, ...]:
         """What `Slot(index)` refers to. Setting it copies the list, so add slots in bulk."""
-        return () if self.frame is None else self.frame.data
+        frame = self.properties.get("frame")
+        return () if frame is None else cast(Frame, frame).data
 
     @slots.setter
     def slots(self, slots: Iterable[FrameSlot]) -> None:
@@ -216,9 +224,10 @@ def functions(module: ModuleOp, target: str | None = None) -> list[FuncOp]:
     found: list[FuncOp] = []
     pending = [module]
     while pending:
-        for op in pending.pop().body.ops:
-            if isinstance(op, ModuleOp):
+        for op in ops_of(pending.pop().body.block):
+            if type(op) is FuncOp:
+                if target is None or target == op.target_name:
+                    found.append(op)
+            elif op.regions and isinstance(op, ModuleOp):
                 pending.append(op)
-            elif isinstance(op, FuncOp) and target in (None, op.target.data):
-                found.append(op)
     return found

@@ -30,7 +30,7 @@ from .behaviour import Behaviour, behaviour_by_row, described_behaviour
 from .fields import DEF, Clobbers, Entry, Field, Flagged, Opaque, Reg, Slot, Symbol, Value
 from .form import Form, Numbers, Words, form_of, numbers_of, parse_entry, print_entry, words_of
 from .memory_operand import MemoryOperand, parse_memory_operand
-from .opcode import SUCCESSOR_COUNTS, ZERO_REGISTERS, Effect, Flow, Opcode
+from .opcode import SUCCESSOR_COUNTS, ZERO_REGISTERS, Effect, Opcode
 from .tables import Description, opcode_table
 
 VOLATILE = "volatile"
@@ -330,11 +330,13 @@ class Instr(Operation, metaclass=_QuickClass):
         """Change a terminator's successors and what it passes to them."""
         if len(successors) != len(successors_of(self)):
             self.properties.pop("weights", None)
-        own = operands_of(self)[: len(self.form.operand_positions)]
-        self.operands = (*own, *(value for values in arguments for value in values))
-        self.successors = successors
+        operands = [*operands_of(self)][: len(self.form.operand_positions)]
+        for values in arguments:
+            operands += values
+        links.set_operands(self, operands)
+        links.set_successors(self, successors)
         if any(arguments):
-            self.properties["edges"] = numbers_of([len(values) for values in arguments])
+            self.properties["edges"] = numbers_of(tuple(map(len, arguments)))
         else:
             self.properties.pop("edges", None)
 
@@ -355,11 +357,10 @@ class Instr(Operation, metaclass=_QuickClass):
     def effect(self) -> Effect:
         """This instance's effect. A register outside SSA form hides a dependence, so it is one."""
         opcode, form = self.opcode, self.form
-        if opcode.flow is not Flow.NEXT or form.clobbers or VOLATILE in self.flags:
+        if opcode.is_terminator or opcode.is_call or form.clobbers or VOLATILE in self.flags:
             return Effect.UNKNOWN
-        if form.registers:
-            zero = ZERO_REGISTERS.get(self.architecture or "")
-            if any(register.flags & DEF or register.name != zero for register in form.registers):
+        for register in form.registers:
+            if register.flags & DEF or register.name != ZERO_REGISTERS.get(self.architecture or ""):
                 return Effect.UNKNOWN
         return opcode.effect
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr
@@ -297,13 +298,16 @@ MACHINES: dict[str, Machine | str] = {
 
 
 def machine_of(function: FuncOp) -> Machine:
-    if function.target.data not in MACHINES:
-        raise error_at(function, f"no machine is described for `{function.target.data}`")
-    return machine_named(function.target.data)
+    if (target := function.target_name) not in MACHINES:
+        raise error_at(function, f"no machine is described for `{target}`")
+    return machine_named(target)
 
 
 def machine_named(target: str) -> Machine:
     found = MACHINES[target]
-    if isinstance(found, str):
-        return import_module(f"..{found}", __package__).MACHINE
-    return found
+    return _machine_in(found) if isinstance(found, str) else found
+
+
+@cache
+def _machine_in(module: str) -> Machine:
+    return import_module(f"..{module}", __package__).MACHINE

@@ -61,6 +61,8 @@ class Effect(Enum):
     WRITE = auto()
     UNKNOWN = auto()
 
+    __hash__ = object.__hash__  # pyright: ignore[reportAssignmentType] (Enum's runs Python code)
+
 
 _OWN_NAMES = "index", "scale", "condition", "rounding", "lane", "symbol", "callee", "table", "slot"
 _BY_KIND = {"displacement": "offset", "routine": "callee"} | {kind: kind for kind in _OWN_NAMES}

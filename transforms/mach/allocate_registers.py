@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from xdsl.ir import Block
 from xdsl.rewriter import InsertPoint
@@ -10,7 +11,7 @@ from xdsl.rewriter import InsertPoint
 from ...analysis.cfg import Edge, only_edge_into
 from ...diagnostics.ir import error_at
 from ...dialects import mach
-from ...dialects.mach import Entry, FuncOp, Machine, Reg
+from ...dialects.mach import Entry, FuncOp, Instr, Machine, Reg
 from ...ir import links
 from ...rewriting import Rewriter
 from ...rewriting.planned import PlannedRewrite
@@ -21,6 +22,8 @@ from .allocator.problem import CLOBBER, DONE, STEP, BasicBlock, OutOfRegisters
 from .allocator.resolution import Allocation
 from .numbering import Numbering
 from .stage import MachinePass, checked, first_instruction, last_instruction
+
+_start = attrgetter("start")
 
 
 @dataclass(eq=False, repr=False)
@@ -41,47 +44,49 @@ class ApplyAllocation(PlannedRewrite):
 
     def carry_out(self, rewriter: Rewriter) -> None:
         function, numbering = self.root, self.code.numbering
-        function.slots = (*function.slots, *self.code.spill_slots())
+        if slots := self.code.spill_slots():
+            function.slots = (*function.slots, *slots)
         rewriter.notify_op_modified(function)
-        moves = self.code.allocation.moves
-        for node in numbering.blocks.values():
-            for index in range(node.start // STEP + 1, node.end // STEP):
-                if moves:
-                    self._insert_moves(index, rewriter)
-                self._assign_registers(index, rewriter)
-        for block, node in numbering.blocks.items() if moves else ():
-            self._connect_edges(block, node, rewriter)
+        places = self.code.allocation.moves
+        for index in sorted({place // STEP for place in places if type(place) is int}):
+            self._insert_moves(index, rewriter)
+        for op in self._assign_registers(rewriter):
+            links.forget_values(op)
+            rewriter.erase(op)
+        for node in sorted({place[0] for place in places if type(place) is tuple}, key=_start):
+            self._connect_edges(numbering.ops[node.end // STEP - 1][0], node, rewriter)
 
     def _insert_moves(self, index: int, rewriter: Rewriter) -> None:
         moves, ops, point = self.code.allocation.moves, self.code.numbering.ops[index], index * STEP
         for before in (point, point + CLOBBER):
-            if before in moves:
-                rewriter.insert(self.code.moves(moves[before]), InsertPoint.before(ops[0]))
+            for op in self.code.moves(moves[before]) if before in moves else ():
+                rewriter.insert_before(op, ops[0])
         if point + DONE in moves:
             stores = [op for each in moves[point + DONE] for op in self.code.stores(each)]
             rewriter.insert(stores, InsertPoint.after(ops[-1]))
 
-    def _assign_registers(self, index: int, rewriter: Rewriter) -> None:
-        """An op that is erased may have users: they lose their operands in their turn."""
-        numbering = self.code.numbering
-        ops = numbering.ops[index]
-        first = ops[0]
-        if numbering.problem.code[index].copies:
-            for copy in self.code.copies(index):
-                rewriter.insert_before(copy, first)
-            for op in ops:
-                rewriter.erase(op, safe_erase=False)
-        elif numbering.operands[index]:
-            entries = self.code.entries(first, index)
-            if entries is None or (type(first) is mach.COPY and _is_one_register(entries)):
-                rewriter.erase(first, safe_erase=False)
-            else:
-                first.properties["form"] = mach.form_of(entries)
-                links.forget_values(first)
-                rewriter.notify_op_modified(first)
+    def _assign_registers(self, rewriter: Rewriter) -> list[Instr]:
+        """Gives the ops that must go. Only they still have SSA values."""
+        code, numbering = self.code, self.code.numbering
+        needless: list[Instr] = []
+        for index, instruction in enumerate(numbering.problem.code):
+            if instruction.copies:
+                ops = numbering.ops[index]
+                for copy in code.copies(index):
+                    rewriter.insert_before(copy, ops[0])
+                needless += ops
+            elif numbering.operands[index]:
+                (op,) = numbering.ops[index]
+                entries = code.entries(op, index)
+                if entries is None or (type(op) is mach.COPY and _is_one_register(entries)):
+                    needless.append(op)
+                else:
+                    op.properties["form"] = mach.form_of(entries)
+                    links.forget_values(op)
+                    rewriter.notify_op_modified(op)
+        return needless
 
-    def _connect_edges(self, block: Block, node: BasicBlock, rewriter: Rewriter) -> None:
-        terminator = last_instruction(block)
+    def _connect_edges(self, terminator: Instr, node: BasicBlock, rewriter: Rewriter) -> None:
         bridges: dict[BasicBlock, Block] = {}
         for position, successor in enumerate(node.successors):
             if not (moves := self.code.allocation.moves.get((node, position))):

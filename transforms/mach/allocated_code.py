@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 from ...analysis.liveness import place_key
 from ...dialects import mach
 from ...dialects.mach import DEAD, DEF, KILLED, Entry, FrameSlot, Instr, Reg, Slot, SlotKind
 from ...dialects.mach.moves import Place
-from ...ir import create
 from .allocator.problem import STEP, WRITE
 from .allocator.resolution import Allocation, Move
 from .allocator.variables import Variable
-from .numbering import Numbering, ties_of
-from .stage import move, register
+from .numbering import Numbering
+from .stage import made_again, move, register
+from .ties import ties_of
+
+_OPERAND, _RESULT = mach.Value(), mach.Value(DEF)
 
 
 class AllocatedCode:
@@ -27,7 +28,13 @@ class AllocatedCode:
         self.allocation = allocation
         self.file = numbering.file
         self.first_slot = len(numbering.function.slots)
-        self.register_at = cache(self._register_at)
+        members = {each: self.file.members(each) for each in {*numbering.classes.values()}}
+        self._steady = {
+            name: members[register_class][variable.pieces[0].unit or 0]
+            for name, register_class in numbering.classes.items()
+            if (variable := allocation.variables[name]) and variable not in allocation.segments
+        }
+        """The register of each name that has one for all its life."""
 
     def spill_slots(self) -> list[FrameSlot]:
         most = self.numbering.machine.stack_alignment
@@ -36,34 +43,51 @@ class AllocatedCode:
 
     def entries(self, op: Instr, index: int) -> tuple[Entry, ...] | None:
         """An instruction's fields. None for a constant that is made again wherever it is needed."""
-        numbering, unit_at = self.numbering, self.allocation.unit_at
-        entries = list(op.form.data)
-        for position, name in numbering.operands[index]:
+        entries, steady = [*op.form.data], self._steady
+        for position, name in self.numbering.operands[index]:
             entry: Reg = entries[position]  # pyright: ignore[reportAssignmentType]
-            if entry.flags & DEF:
-                unit = unit_at(name, index * STEP + WRITE)
-                if unit is None:
-                    return None
-            elif entry.flags & (mach.UNDEF | mach.DEBUG_USE):
-                unit = self._unit_of_idle_use(op, index, position, name)
+            if (entry is _OPERAND or entry is _RESULT) and name in steady:
+                entries[position] = register(steady[name], entry.flags | self.flags)
+            elif (unit := self._unit_of(op, index, position, name)) is not None:
+                entries[position] = self._register_for(entry, name, unit)
+            elif entry.flags & DEF:
+                return None
             else:
-                unit = unit_at(name, index * STEP)
-            if unit is None:
                 entries[position] = None
-                continue
-            chosen = self.file.members(numbering.classes[name])[unit]
-            flags = entry.flags & ~(KILLED | DEAD) | self.flags
-            if entry.sub is not None:
-                chosen = numbering.machine.subregister(chosen, entry.sub)
-            if flags & DEF:
-                flags &= ~mach.UNDEF
-            entries[position] = register(chosen, flags, None, None, entry.tied)
         return tuple(entries)
+
+    def _unit_of(self, op: Instr, index: int, position: int, name: int) -> int | None:
+        flags: int = op.form.data[position].flags  # pyright: ignore
+        if flags & DEF:
+            return self.allocation.unit_at(name, index * STEP + WRITE)
+        if flags & (mach.UNDEF | mach.DEBUG_USE):
+            return self._unit_of_idle_use(op, index, position, name)
+        return self.allocation.unit_at(name, index * STEP)
+
+    def _register_for(self, entry: Reg, name: int, unit: int) -> Reg:
+        chosen = self.file.members(self.numbering.classes[name])[unit]
+        if entry.sub is not None:
+            chosen = self.numbering.machine.subregister(chosen, entry.sub)
+        flags = entry.flags & ~(KILLED | DEAD) | self.flags
+        if flags & DEF:
+            flags &= ~mach.UNDEF
+        return register(chosen, flags, None, None, entry.tied)
 
     def copies(self, index: int) -> list[Instr]:
         """What is left of a run of copies."""
-        pairs = self.numbering.problem.code[index].copies
-        return self._parallel_copy(self._copy_places(pair, index * STEP) for pair in pairs)
+        variables, point = self.allocation.variables, index * STEP
+        unit_at, pairs = self.allocation.unit_at, list[tuple[Place, Place]]()
+        for destination, source in self.numbering.problem.code[index].copies:
+            written, read = variables[destination], variables[source]
+            if written is read:
+                continue
+            to_unit, from_unit = unit_at(destination, point + WRITE), unit_at(source, point)
+            if (written and read) or to_unit != from_unit:
+                either = written or read
+                assert either is not None
+                place = self._place(written or either, to_unit)
+                pairs.append((place, self._place(read or either, from_unit)))
+        return self._parallel_copy(pairs) if pairs else []
 
     def stores(self, store: Move) -> list[Instr]:
         """After a definition. Of a tuple, only the words just written can be new."""
@@ -106,36 +130,14 @@ class AllocatedCode:
         }
         return next((unit for unit in choices.units if unit not in early), choices.units[0])
 
-    def _register_at(self, unit: int, size: int) -> str:
-        register_class = self.file.class_at(unit, size)
-        assert register_class is not None
-        return self.file.members(register_class)[unit]
-
     def _place(self, variable: Variable, unit: int | None) -> Place:
         if unit is None:
             return Slot(self.first_slot + self.allocation.slots[variable])
-        return self.register_at(unit, variable.choices.spill_size)
-
-    def _copy_places(self, pair: tuple[int, int], point: int) -> tuple[Place, Place]:
-        allocation = self.allocation
-        destination, source = pair
-        written, read = allocation.variables[destination], allocation.variables[source]
-        if written is read:
-            return "", ""
-        either = written or read
-        assert either is not None
-        return (
-            self._place(written or either, allocation.unit_at(destination, point + WRITE)),
-            self._place(read or either, allocation.unit_at(source, point)),
-        )
+        return self.file.register_at(unit, variable.choices.spill_size)
 
     def _constant(self, name: int, unit: int) -> Instr:
-        original = self.numbering.definitions[name]
-        op = create(type(original), properties=original.properties, attributes=original.attributes)
         chosen = self.file.members(self.numbering.classes[name])[unit]
-        _, *sources = original.form.data
-        op.properties["form"] = mach.form_of((register(chosen, DEF), *sources))
-        return op
+        return made_again(self.numbering.definitions[name], register(chosen, DEF))
 
     def _parallel_copy(self, pairs: Iterable[tuple[Place, Place]]) -> list[Instr]:
         """Single moves where their order does not matter, and else one `mach.parallel_copy`."""

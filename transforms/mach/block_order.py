@@ -7,9 +7,10 @@ made to fall through, as that would put a jump inside the loop. The chains of a 
 
 from __future__ import annotations
 
+from operator import itemgetter
+
 from xdsl.ir import Block
 
-from ...analysis.cfg import CFG, Edge, edges_from
 from ...analysis.frequency import Frequencies
 from ...dialects.mach import Flow
 from .stage import last_instruction
@@ -19,55 +20,58 @@ _TAKEN_COST = 0.4
 """Of a taken branch, beside a jump's 1."""
 
 
-def _saving(edge: Edge, frequencies: Frequencies) -> float:
-    flow = last_instruction(edge.source).opcode.flow
-    if flow is Flow.JUMP or (flow is Flow.INVOKE and edge.position == 0):
-        return frequencies.of_edge(edge)
-    if flow is not Flow.BRANCH or _goes_back(edge, frequencies):
-        return 0.0
-    own, other = frequencies.of_edge(edge), Edge(edge.terminator, 1 - edge.position)
-    # If neither edge falls through, the rarer needs a jump.
-    may_need_jump = not other.target.has_one_use()
-    return _TAKEN_COST * own + (min(own, frequencies.of_edge(other)) if may_need_jump else 0.0)
+def _savings(frequencies: Frequencies) -> list[tuple[float, int, int]]:
+    """What each edge that may fall through would save, before its source and its target."""
+    forest, counts = frequencies.forest, frequencies.counts
+    cfg, innermost = forest.cfg, forest.innermost
+    savings: list[tuple[float, int, int]] = []
+    for source, (targets, shares) in enumerate(zip(cfg.succs, frequencies.shares, strict=True)):
+        flow, count = last_instruction(cfg.blocks[source]).opcode.flow, counts[source]
+        if flow is Flow.BRANCH:
+            rarer = count * min(shares)
+            for target, share, other in zip(targets, shares, targets[::-1], strict=True):
+                loop = innermost[target]
+                if loop is None or loop.node != target or not loop.encloses(innermost[source]):
+                    # If neither edge falls through, the rarer needs a jump.
+                    jump = rarer if len(cfg.preds[other]) > 1 else 0.0
+                    savings.append((_TAKEN_COST * (count * share) + jump, source, target))
+        elif flow is Flow.JUMP or flow is Flow.INVOKE:
+            savings.append((count * shares[0], source, targets[0]))
+    return savings
 
 
-def _goes_back(edge: Edge, frequencies: Frequencies) -> bool:
-    loop = frequencies.forest.loop_of(edge.target)
-    return loop is not None and loop.header is edge.target and edge.source in loop
-
-
-def best_order(frequencies: Frequencies) -> list[Block]:
-    cfg: CFG = frequencies.forest.cfg
-    how_often = frequencies.blocks
-    edges = [(_saving(edge, frequencies), edge) for b in cfg.blocks for edge in edges_from(b)]
-    following: dict[Block, Block] = {}
-    heads = {block: block for block in cfg.blocks}
+def _chains(frequencies: Frequencies) -> list[list[int]]:
+    counts = frequencies.counts
+    following: dict[int, int] = {}
+    heads = {node: node for node in range(len(counts))}
     """By the last block of each chain."""
     tails = dict(heads)
     """By the first block of each chain."""
-    for saving, edge in sorted(edges, key=lambda pair: -pair[0]):
-        source, target = edge.source, edge.target
+    for saving, source, target in sorted(_savings(frequencies), key=itemgetter(0), reverse=True):
         if (
-            saving > 0
-            and source in heads
+            source in heads
             and target in tails
-            and heads[source] is not target
-            and target is not cfg.entry
-            and how_often[source] > COLD * how_often[target]
+            and saving > 0
+            and target not in (0, heads[source])
+            and counts[source] > COLD * counts[target]
         ):
             following[source] = target
             head, tail = heads.pop(source), tails.pop(target)
             heads[tail], tails[head] = head, tail
-    chains: list[list[Block]] = []
-    for head in tails:
-        chains.append([head])
-        while chains[-1][-1] in following:
-            chains[-1].append(following[chains[-1][-1]])
+    chains = [[head] for head in tails]
+    for chain in chains:
+        while chain[-1] in following:
+            chain.append(following[chain[-1]])
+    return chains
 
-    number = {block: at for at, block in enumerate(frequencies.forest.nested_order())}
 
-    def rank(chain: list[Block]) -> tuple[bool, int]:
-        is_cold = max(how_often[block] for block in chain) < COLD
-        return is_cold, min(number[block] for block in chain)
+def best_order(frequencies: Frequencies) -> list[Block]:
+    forest, counts = frequencies.forest, frequencies.counts
+    place = {node: at for at, node in enumerate(forest.nested_nodes())}
 
-    return [block for chain in sorted(chains, key=rank) for block in chain]
+    def rank(chain: list[int]) -> tuple[bool, int]:
+        is_cold = max(map(counts.__getitem__, chain)) < COLD
+        return is_cold, min(map(place.__getitem__, chain))
+
+    chains = sorted(_chains(frequencies), key=rank)
+    return [forest.cfg.blocks[node] for chain in chains for node in chain]

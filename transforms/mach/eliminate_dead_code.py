@@ -5,19 +5,15 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from ...analysis.cfg import CFG
-from ...analysis.liveness import Liveness, instructions_of, private_places
+from ...analysis.liveness import Liveness
+from ...analysis.machine_code import MachineCode
 from ...dialects import mach
 from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...dialects.mach.mir import ENVELOPE
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.dce import DeadCodePass, remove_dead_code
-from ..ssa.edit.edges import pruned_cfg
-from .stage import MachinePass
-
-_MOST_SLOT_FACTS = 1 << 20
-"""Beyond this many slots times blocks, dead spills are not looked for."""
+from .stage import MachinePass, pruned_code
 
 
 @dataclass(eq=False, repr=False)
@@ -46,31 +42,43 @@ class EliminateDeadCodePass(MachinePass):
     mir_stages = (Stage.SSA, Stage.VIRTUAL, Stage.ALLOCATED)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        cfg = pruned_cfg(function.body)
-        if any(op.results for op in function.instructions()):
+        code = pruned_code(function)
+        if code.has_values:
             remove_dead_code(function.body)
-        elif not any(
-            each.is_virtual for op in function.instructions() for each in op.form.registers
-        ):
-            dead = dict.fromkeys(dead_writes(function, cfg))
+            return
+        if ENVELOPE not in function.attributes:
+            found = _dead_writes(code) if code.is_allocated else ()
+        else:
+            is_virtual = any(op.form.is_virtual for ops in code.ops for op in ops)
+            found = () if is_virtual else _dead_writes_in_mir(code)
+        if dead := dict.fromkeys(found):
             apply_once([EraseDeadWrite(dead)], dead)
 
 
-def dead_writes(function: FuncOp, cfg: CFG) -> Iterator[Instr]:
-    """Those of allocated code. One that only dead writes in its block read comes after them."""
-    follows_slots = len(function.slots) * len(cfg.blocks) <= _MOST_SLOT_FACTS
-    liveness = Liveness(function, cfg, follows_slots)
-    is_mir = ENVELOPE in function.attributes
-    private = liveness.accesses.file.open_units(function) if is_mir else private_places(function)
-    if not follows_slots:
-        private = {place for place in private if place >= 0}
-    may_go = _only_writes_allocated_registers if is_mir else _only_writes
-    for block in cfg.blocks:
+def _dead_writes(code: MachineCode) -> Iterator[Instr]:
+    """One that only dead writes in its block read comes after them."""
+    footprints, shared = code.footprints, ~code.bits.of(code.private_places)
+    for node, live in enumerate(code.live_out):
+        index = len(footprints[node])
+        for each in reversed(footprints[node]):
+            index -= 1
+            is_unread = each.writes and not each.writes & live and not each.writes & shared
+            if is_unread and _only_writes(op := code.ops[node][index]):
+                yield op
+            else:
+                live = live & each.keeps | each.reads
+
+
+def _dead_writes_in_mir(code: MachineCode) -> Iterator[Instr]:
+    """The same, with the accesses that LLVM's tables give."""
+    liveness = Liveness(code.function, code.cfg)
+    private = liveness.accesses.file.open_units(code.function)
+    for block, ops in zip(code.cfg.blocks, code.ops, strict=True):
         live = set(liveness.live_out[block])
-        for op in reversed(instructions_of(block)):
+        for op in reversed(ops):
             reads, _, writes = liveness.accesses[op]
             is_unread = writes and live.isdisjoint(writes) and writes <= private
-            if is_unread and may_go(op):
+            if is_unread and _only_writes_allocated_registers(op):
                 yield op
             else:
                 live -= writes

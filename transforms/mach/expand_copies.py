@@ -9,18 +9,18 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import chain
+from operator import or_
 
-from ...analysis.liveness import AccessTable, Liveness, place_key
-from ...analysis.registers import register_file
+from ...analysis.liveness import place_key
+from ...analysis.machine_code import MachineCode
 from ...diagnostics import Error
 from ...dialects import mach
 from ...dialects.mach import FrameSlot, FuncOp, Instr, Machine, RegisterClass, Slot, SlotKind
 from ...dialects.mach.moves import Place
-from ...ir import ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.edit.edges import pruned_cfg
-from .stage import MachinePass, checked, move, place_of, register
+from .stage import MachinePass, checked, move, place_of, pruned_code, register
 
 
 @dataclass(eq=False, repr=False)
@@ -55,13 +55,11 @@ class ExpandCopiesPass(MachinePass):
     check: bool = False
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        if not any(type(op) is mach.PARALLEL_COPY for op in function.instructions()):
-            return
-        blocks = pruned_cfg(function.body).blocks
-        ops = (op for block in blocks for op in reversed(ops_of(block)))
-        copies = [op for op in ops if type(op) is mach.PARALLEL_COPY]
-        with checked(function, self.check):
-            apply_once([ExpandParallelCopy(Sequencer(function))], copies)
+        code = pruned_code(function)
+        copies = [op for ops in code.ops for op in ops[::-1] if type(op) is mach.PARALLEL_COPY]
+        if copies:
+            with checked(function, self.check):
+                apply_once([ExpandParallelCopy(Sequencer(code))], copies)
 
 
 class Sequencer:
@@ -70,50 +68,53 @@ class Sequencer:
     copy: Instr
     """The one in hand."""
 
-    def __init__(self, function: FuncOp) -> None:
-        self.function = function
-        self.file = register_file(function)
+    def __init__(self, code: MachineCode) -> None:
+        self.original = code
+        self.function = function = code.function
+        self.file = code.bits.file
         self.slots = list(function.slots)
         self.open_units = self.file.open_units(function)
         self.own_slots: dict[tuple[str, int], Slot] = {}
         self.code: list[Instr] = []
         self.busy: set[int] = set()
 
-    # Few copies need a free register, and expanding the others changes neither of these.
+    # Few copies need a free register. Masks have a bit for each unit.
 
     @cached_property
-    def _live_after(self) -> dict[Instr, frozenset[int]]:
-        liveness = Liveness(self.function, slots=False)
-        return {
-            op: frozenset(live)
-            for block in liveness.cfg.blocks
-            if mach.PARALLEL_COPY in map(type, ops_of(block))
-            for op, live in liveness.backwards(block)
-            if type(op) is mach.PARALLEL_COPY
-        }
+    def _live_after(self) -> dict[Instr, int]:
+        code, found = self.original, dict[Instr, int]()
+        for ops, footprints, live in zip(code.ops, code.footprints, code.live_out, strict=True):
+            if mach.PARALLEL_COPY in map(type, ops):
+                for op, each in zip(reversed(ops), reversed(footprints), strict=True):
+                    if type(op) is mach.PARALLEL_COPY:
+                        found[op] = live
+                    live = live & each.keeps | each.reads
+        return found
 
     @cached_property
-    def _spare_units(self) -> frozenset[int]:
+    def _spare_units(self) -> int:
         """Those that cost no save in the prologue."""
-        file, accesses = self.file, AccessTable(self.function)
-        written = {unit for op in self.function.instructions() for unit in accesses[op].writes}
-        return self.open_units - (file.units_of(file.preserved(self.function)) - written)
+        bits, footprints = self.original.bits, set(chain.from_iterable(self.original.footprints))
+        written = reduce(or_, (each.writes for each in footprints))
+        unsaved = bits.of_registers(self.file.preserved(self.function)) & ~written
+        return bits.of(self.open_units) & ~unsaved
 
     def sequence(self, op: Instr) -> list[Instr]:
         places = [place_of(entry) for entry in op.form.data]
+        keys = [self._key(place) for place in places]
         pending = {
-            self._key(written): (written, read)
-            for written, read in zip(places[::2], places[1::2], strict=True)
-            if self._key(written) != self._key(read)
+            keys[at]: (places[at], places[at + 1])
+            for at in range(0, len(keys), 2)
+            if keys[at] != keys[at + 1]
         }
+        sources = dict(zip(keys[::2], keys[1::2], strict=True))
         self.code = []
-        self.copy, self.busy = op, {self._key(place) for place in places}
-        readers = Counter(self._key(read) for _, read in pending.values())
-        ready = [key for key in pending if not readers[key]]
+        self.copy, self.busy = op, set(keys)
+        readers = Counter(map(sources.__getitem__, pending))
+        ready = [key for key in pending if key not in readers]
         while ready:
-            written, read = pending.pop(ready.pop())
-            self._move(written, read)
-            readers[source := self._key(read)] -= 1
+            self._move(*pending.pop(key := ready.pop()))
+            readers[source := sources[key]] -= 1
             if not readers[source] and source in pending:
                 ready.append(source)
         while pending:
@@ -191,8 +192,9 @@ class Sequencer:
 
     def _free_register(self, register_class: RegisterClass) -> str | None:
         members = self.file.members(register_class).items()
-        free = self._spare_units - self._live_after[self.copy] - self.busy
-        return next((name for unit, name in members if unit in free), None)
+        free = self._spare_units & ~self._live_after[self.copy]
+        found = (name for unit, name in members if free >> unit & 1 and unit not in self.busy)
+        return next(found, None)
 
     def _own_slot(self, purpose: str, size: int) -> Slot:
         if (purpose, size) not in self.own_slots:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
+from operator import is_
 
 from xdsl.dialects.builtin import DenseArrayBase
-from xdsl.ir import Block
+from xdsl.ir import Block, Operation, Region
 
 from ...analysis.cfg import Edge
 from ...analysis.frequency import WEIGHTS, Frequencies
@@ -15,13 +17,13 @@ from ...dialects import mach
 from ...dialects.interfaces import dense_sizes, read_sizes, wants_small_code
 from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
-from ...ir import blocks_of, operands_of, ops_of, successors_of
+from ...ir import blocks_of, links, operands_of, ops_of, successors_of, terminator_of, uses_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import FunctionRewrite
 from ..ssa.edit.cloning import Copy
 from ..ssa.edit.edges import pruned_cfg, redirect
 from .block_order import COLD, best_order
-from .stage import MachinePass, first_instruction, last_instruction
+from .stage import MachinePass, last_instruction
 
 _LONGEST_TAILS = ((2.0, 12), (1 / 4, 6), (COLD, 2))
 """By how often the jump runs at least, the most instructions that may replace it."""
@@ -68,9 +70,8 @@ class OrderBlocks(FunctionRewrite[FuncOp]):
 
     def carry_out(self, rewriter: Rewriter) -> None:
         region = self.function.body
-        if self.order != blocks_of(region):
-            for block in self.order:
-                region.add_block(region.detach_block(block))
+        if not all(map(is_, self.order, blocks_of(region))):
+            links.order_blocks(region, self.order)
             rewriter.notify_op_modified(self.function)
 
 
@@ -91,9 +92,10 @@ class DuplicateTail(Pattern):
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
         block, (target,) = op.parent, successors_of(op)
         assert block is not None
-        frequency = self.frequencies.blocks.get(block, 0.0)
-        if op.attributes or target in (block, block.next_block) or target.args:
+        if target is block.next_block or target is block or op.attributes or target.args:
             return
+        number, shares = self.frequencies.forest.cfg.number, self.frequencies.shares
+        frequency = self.frequencies.counts[number[block]]
         longest = next((length for least, length in _LONGEST_TAILS if frequency >= least), 0)
         if mach.names_its_table(last := last_instruction(target)) and frequency >= COLD:
             is_affordable = len(successors_of(last)) ** 2 <= _MOST_DISPATCH_EDGES
@@ -103,7 +105,7 @@ class DuplicateTail(Pattern):
         if _is_copyable(target, longest):
             copy = Copy()
             rewriter.replace(op, [copy.op(each) for each in ops_of(target)])
-            self.frequencies.probabilities[block] = self.frequencies.probabilities[target]
+            shares[number[block]] = shares[number[target]]
 
 
 @dataclass(eq=False, repr=False)
@@ -116,21 +118,24 @@ class InvertBranch(Pattern):
     frequencies: Frequencies
 
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
-        block, probabilities = op.parent, self.frequencies.probabilities
-        if op.opcode.flow is not Flow.BRANCH or block is None or block not in probabilities:
+        block = op.parent
+        if op.opcode.flow is not Flow.BRANCH or block is None:
             return
-        taken, other = successors_of(op)
-        first, second = probabilities[block]
-        if other is block.next_block or (taken is not block.next_block and first >= second):
+        (taken, other), following = successors_of(op), block.next_block
+        if other is following or (node := self.frequencies.forest.cfg.number.get(block)) is None:
+            return
+        first, second = self.frequencies.shares[node]
+        if taken is not following and first >= second:
             return
         if (inverted := self.machine.inverted(op)) is None:
             return
         inverted.set_edges([other, taken], op.arguments[::-1])
-        inverted.weights = op.weights and op.weights[::-1]
+        if weights := op.weights:
+            inverted.weights = weights[::-1]
         if type(counts := op.attributes.get(WEIGHTS)) is DenseArrayBase:
             inverted.attributes[WEIGHTS] = dense_sizes(tuple(read_sizes(counts))[::-1])
         rewriter.replace(op, inverted)
-        probabilities[block] = [second, first]
+        self.frequencies.shares[node] = [second, first]
 
 
 @dataclass(frozen=True)
@@ -148,32 +153,49 @@ class LayOutBlocksPass(MachinePass):
     duplicate_tails: bool = True
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        if any(mach.label_of(block) for block in function.body.blocks):
+        body = function.body
+        blocks = blocks_of(body)
+        firsts = [block.first_op for block in blocks]
+        if mach.LabelOp in map(type, firsts):
             return  # Blocks read from MIR may fall through in ways that only LLVM knows.
-        apply_once([SkipEmptyBlocks(jump_destinations(function))], _terminators(function))
-        apply_once([JumpIfEdgesAgree()], _terminators(function))
-        frequencies = Frequencies(pruned_cfg(function.body))
+        if len(blocks) == 1 and blocks[0].first_use is None:
+            return
+        if destinations := jump_destinations([op for op in firsts if type(op) is mach.JUMP]):
+            entering = {op: None for block in destinations for op, _ in uses_of(block)}
+            apply_once([SkipEmptyBlocks(destinations)], entering)
+        if idle := [op for op in map(terminator_of, blocks) if _has_twin_edges(op)]:
+            apply_once([JumpIfEdgesAgree()], idle)
+        frequencies = Frequencies(pruned_cfg(body))
         OrderBlocks(function, best_order(frequencies)).apply()
-        if self.duplicate_tails and apply_once(
-            [DuplicateTail(frequencies, wants_small_code(function))], _terminators(function)
-        ):
-            pruned_cfg(function.body)
-        apply_once([InvertBranch(machine, frequencies)], _terminators(function))
+        if self.duplicate_tails and (jumps := _ends_that_leap(body)):
+            if apply_once([DuplicateTail(frequencies, wants_small_code(function))], jumps):
+                pruned_cfg(body)
+        apply_once([InvertBranch(machine, frequencies)], _ends_that_leap(body))
 
 
-def _terminators(function: FuncOp) -> list[Instr]:
-    return [last_instruction(block) for block in blocks_of(function.body)]
+def _has_twin_edges(op: Operation) -> bool:
+    targets = successors_of(op)
+    return len(targets) == 2 and targets[0] is targets[1]
 
 
-def jump_destinations(function: FuncOp) -> dict[Block, Block]:
-    """For each block that only jumps, where the jumps end, or a block of their cycle."""
-    firsts = ((block, first_instruction(block)) for block in blocks_of(function.body))
+def _ends_that_leap(body: Region) -> list[Operation]:
+    """The terminators whose last edge does not fall through."""
+    blocks = blocks_of(body)
+    return [
+        op
+        for op, following in zip_longest(map(terminator_of, blocks), blocks[1:])
+        if (targets := successors_of(op)) and targets[-1] is not following
+    ]
+
+
+def jump_destinations(jumps: Iterable[Operation]) -> dict[Block, Block]:
+    """For each block that is just one of `jumps`, where they end, or a block of their cycle."""
     destinations = {
-        block: op.successors[0]
-        for block, op in firsts
-        if type(op) is mach.JUMP and not (block.args or operands_of(op) or op.attributes)
+        block: successors_of(op)[0]
+        for op in jumps
+        if (block := op.parent) and not (block.args or operands_of(op) or op.attributes)
     }
-    for block in destinations:
+    for block in [block for block, target in destinations.items() if target in destinations]:
         path: dict[Block, None] = {}
         end = block
         while end in destinations and end not in path:
@@ -186,8 +208,9 @@ def jump_destinations(function: FuncOp) -> dict[Block, Block]:
 def _is_copyable(target: Block, longest: int) -> bool:
     op = target.first_op
     for _ in range(longest):
-        op = op and op.next_op
-    if op is not None:
+        if (op := op and op.next_op) is None:
+            break
+    else:
         return False
     last = last_instruction(target)
     if last.opcode.flow not in (Flow.BRANCH, Flow.EXIT) and not mach.names_its_table(last):

@@ -16,10 +16,10 @@ from ...dialects.interfaces import wants_small_code
 from ...dialects.mach import Flow, FuncOp, Instr, Machine, Slot, SlotKind
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import PlannedRewrite
-from ..ssa.edit.edges import join_edges, pruned_cfg
+from ..ssa.edit.edges import join_edges
 from .frame_plan import FramePlan, plan_frame
 from .shrink_wrapping import edges_into_frame
-from .stage import MachinePass, first_instruction, last_instruction
+from .stage import MachinePass, first_instruction, pruned_code
 
 
 @dataclass(eq=False, repr=False)
@@ -36,9 +36,11 @@ class AddressSlots(Pattern):
         if op.parent_op() is not self.plan.function:
             return
         # From the last, since a target may put several fields in the place of one.
-        for position, entry in reversed(list(enumerate(op.form.data))):
-            if type(entry) is Slot:
-                rewriter.insert(self.machine.address_slot(op, position, *self._address(entry)))
+        entries = op.form.data
+        for position in reversed(range(len(entries))):
+            if type(entry := entries[position]) is Slot:
+                for each in self.machine.address_slot(op, position, *self._address(entry)):
+                    rewriter.insert_before(each, op)
                 rewriter.notify_op_modified(op)
 
     def _address(self, named: Slot) -> tuple[str, int]:
@@ -72,26 +74,25 @@ class BuildFrame(PlannedRewrite):
             for block in self._join_entries():
                 start = InsertPoint.before(first_instruction(block))
                 prologue = rewriter.insert(self.machine.prologue(layout), start)
-                for op in prologue if block is self.plan.cfg.entry else ():
+                for op in prologue if block is self.plan.code.cfg.entry else ():
                     op.location = function.location  # A debugger stops after such code.
         function.slots = self.plan.slots
         function.attributes[mach.FRAME_SIZE] = IntegerAttr(size, i64)
         rewriter.notify_op_modified(function)
 
     def _framed_exits(self) -> list[Instr]:
-        blocks = self.plan.cfg.blocks if self.plan.framed is None else self.plan.framed
-        return [
-            last
-            for last in map(last_instruction, blocks)
-            if last.opcode.flow is Flow.EXIT and type(last) is not mach.UNREACHABLE
-        ]
+        code, framed = self.plan.code, self.plan.framed
+        exits = [node for node, targets in enumerate(code.cfg.succs) if not targets]
+        lasts = [code.ops[node][-1] for node in exits if framed is None or node in framed]
+        leaving = [op for op in lasts if op.opcode.flow is Flow.EXIT]
+        return [op for op in leaving if type(op) is not mach.UNREACHABLE]
 
     def _join_entries(self) -> list[Block]:
         """The blocks that make the frame. One is added where edges from inside it enter too."""
         if self.plan.framed is None:
-            return [self.plan.cfg.entry]
+            return [self.plan.code.cfg.entry]
         entries: dict[Block, list[Edge]] = defaultdict(list)
-        for edge in edges_into_frame(self.plan.cfg, self.plan.framed):
+        for edge in edges_into_frame(self.plan.code, self.plan.framed):
             entries[edge.target].append(edge)
         return [
             target if len(edges) == len(edges_into(target)) else join_edges(edges)
@@ -116,10 +117,11 @@ class LayOutFramePass(MachinePass):
     def run(self, function: FuncOp, machine: Machine) -> None:
         if mach.FRAME_SIZE in function.attributes:
             raise error_at(function, "this function's frame is laid out already")
-        cfg = pruned_cfg(function.body)
-        if cfg.entry.first_use is not None:
+        code = pruned_code(function)
+        if code.cfg.entry.first_use is not None:
             raise error_at(function, "a branch to the entry block would repeat the prologue")
         shrink_wrap = self.shrink_wrap and not wants_small_code(function)
-        plan = plan_frame(function, machine, cfg, shrink_wrap)
-        apply_once([AddressSlots(machine, plan)], plan.addressing)
+        plan = plan_frame(code, machine, shrink_wrap)
+        if plan.addressing:
+            apply_once([AddressSlots(machine, plan)], plan.addressing)
         BuildFrame(machine, plan).apply()

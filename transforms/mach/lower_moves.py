@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from ...diagnostics.ir import error_at
 from ...dialects import mach
-from ...dialects.mach import Field, FuncOp, Instr, Machine, Reg, Slot
+from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...rewriting import Pattern, Rewriter, apply_once
-from .stage import MachinePass
+from .stage import MachinePass, pruned_code
 
 _MOVES = {mach.COPY, mach.SPILL, mach.RELOAD, mach.SWAP, mach.IMPLICIT_DEF, mach.PARALLEL_COPY}
 
@@ -23,7 +23,8 @@ class LowerCopy(Pattern):
     machine: Machine
 
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
-        written, read = _physical(op, op.rd), _physical(op, op.rs1)
+        destination, source, *_ = op.form.data
+        written, read = _physical(op, destination), _physical(op, source)
         rewriter.replace(op, () if written == read else self.machine.copy(written, read))
 
 
@@ -92,7 +93,9 @@ class LowerMovesPass(MachinePass):
     patterns = (LowerCopy, LowerSpill, LowerReload, LowerSwap, EraseImplicitDef)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        moves = [op for op in function.instructions() if type(op) in _MOVES]
+        moves = [op for ops in pruned_code(function).ops for op in ops if type(op) in _MOVES]
+        if not moves:
+            return
         for op in moves:
             if type(op) is mach.PARALLEL_COPY:
                 raise error_at(op, "a parallel copy is left: run mach-expand-copies first")
@@ -100,7 +103,7 @@ class LowerMovesPass(MachinePass):
         apply_once([*(lowering(machine) for lowering in lowerings), EraseImplicitDef()], moves)
 
 
-def _physical(op: Instr, field: Field) -> str:
+def _physical(op: Instr, field: Field | Entry) -> str:
     if type(field) is not Reg or not isinstance(field.name, str):
         raise error_at(op, "a virtual register is left: run mach-allocate-registers first")
     return field.name

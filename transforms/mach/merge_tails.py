@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from xdsl.ir import Block
-
 from ...analysis.frequency import Frequencies
-from ...analysis.liveness import instructions_of
+from ...analysis.machine_code import MachineCode
 from ...dialects import mach
 from ...dialects.ext.abi import CALLS_SETJMP
 from ...dialects.interfaces import wants_small_code
 from ...dialects.mach import Flow, FuncOp, Instr, Machine
-from ...ir import successors_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.edit.edges import pruned_cfg, split_block
-from .stage import MachinePass
+from ..ssa.edit.edges import split_block
+from .stage import MachinePass, pruned_code
 
 _RARE = 1 / 4
 _SHORTEST_IF_RARE = 3
@@ -62,12 +60,28 @@ class MergeTailsPass(MachinePass):
         return mach.FRAME_SIZE in function.attributes and not is_special
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        if function.body.first_block is not function.body.last_block:
-            twins = dict(_twins(Frequencies(pruned_cfg(function.body)), machine))
+        code = pruned_code(function)
+        if nodes := _blocks_that_end_alike(code):
+            twins = dict(_twins(code, nodes, machine))
             apply_once([JumpToSameTail(twins)], twins)
 
 
-@dataclass
+def _key(op: Instr) -> Hashable:
+    return type(op), id(op.properties["form"]), op.flags
+
+
+def _blocks_that_end_alike(code: MachineCode) -> list[int]:
+    """Those that may share their last two instructions, since no shorter tail is worth a jump."""
+    endings = {
+        node: (*code.cfg.succs[node], type(ops[-1]), type(ops[-2]), id(ops[-2].form))
+        for node, ops in enumerate(code.ops)
+        if node and len(ops) > 1
+    }
+    counts = Counter(endings.values())
+    return [node for node, ending in endings.items() if counts[ending] > 1]
+
+
+@dataclass(slots=True)
 class _Tail:
     """A node of the tree of all tails, read backwards."""
 
@@ -75,23 +89,24 @@ class _Tail:
     longer: dict[Hashable, _Tail]
 
 
-def _twins(frequencies: Frequencies, machine: Machine) -> Iterator[tuple[Instr, Instr]]:
+def _twins(code: MachineCode, nodes: list[int], machine: Machine) -> Iterator[tuple[Instr, Instr]]:
     """Where each tail that should go starts, and where its like does."""
-    shortest, blocks = dict[Hashable, _Tail](), frequencies.forest.cfg.blocks[1:]
-    for block in sorted(blocks, key=lambda block: -frequencies.blocks[block]):
-        ops = instructions_of(block)
-        tails, shared = shortest, list[Instr]()
+    frequencies = Frequencies(code.cfg)
+    is_small = wants_small_code(code.function)
+    by_successors: dict[tuple[int, ...], dict[Hashable, _Tail]] = {}
+    for node in sorted(nodes, key=frequencies.counts.__getitem__, reverse=True):
+        ops = code.ops[node]
+        tails, shared = by_successors.setdefault(tuple(code.cfg.succs[node]), {}), list[Instr]()
         for op in reversed(ops) if ops[-1].opcode.flow in _ENDINGS else ():
             if op.attributes or type(op) is mach.ASM:
                 break
-            key = (type(op), id(op.form), op.flags, *map(id, successors_of(op)))
-            if (known := tails.get(key)) is None:
+            if (known := tails.get(key := _key(op))) is None:
                 known = tails[key] = _Tail(op, {})
             else:
                 shared.append(known.start)
             tails = known.longer
         length = len(shared) if len(shared) == len(ops) else _self_contained(shared, machine)
-        if length and _is_worth_a_jump(ops[-length:], block, frequencies):
+        if length > 1 and (is_small or _is_worth_a_jump(ops[-length:], node, frequencies)):
             yield ops[-length], shared[length - 1]
 
 
@@ -104,15 +119,12 @@ def _self_contained(backwards: list[Instr], machine: Machine) -> int:
     return len(backwards)
 
 
-def _is_worth_a_jump(tail: list[Instr], block: Block, frequencies: Frequencies) -> bool:
-    function = block.parent_op()
-    if function is not None and wants_small_code(function):
-        return len(tail) > 1
+def _is_worth_a_jump(tail: list[Instr], node: int, frequencies: Frequencies) -> bool:
     if any(op.opcode.is_call for op in tail):
         return True
-    if frequencies.forest.loop_of(block) is not None or len(tail) == 1:
+    if frequencies.forest.innermost[node] is not None:
         return False
-    is_rare = frequencies.blocks[block] < _RARE
-    if tail[0] is block.first_op:  # Its branches can go straight to the other.
+    is_rare = frequencies.counts[node] < _RARE
+    if tail[0].prev_op is None:  # Its branches can go straight to the other.
         return is_rare or len(tail) >= _SHORTEST_IF_RARE
     return len(tail) >= (_SHORTEST_IF_RARE if is_rare else _SHORTEST)

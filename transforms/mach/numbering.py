@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
+from functools import cached_property, lru_cache
 from typing import cast
 
-from xdsl.ir import Block, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, SSAValue
 
 from ...analysis.cfg import CFG
 from ...analysis.frequency import Frequencies
-from ...analysis.liveness import instructions_of, landing_pads
 from ...analysis.loops import Loop, loops_of
-from ...analysis.registers import mask_of, register_file
+from ...analysis.machine_code import MachineCode
+from ...analysis.registers import RegisterFile, mask_of, register_file
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.interfaces import wants_small_code
@@ -22,9 +23,9 @@ from ...dialects.mach import (
     DEF,
     EARLY_CLOBBER,
     UNDEF,
-    Clobbers,
     Entry,
     Flow,
+    Form,
     FuncOp,
     Instr,
     Reg,
@@ -32,23 +33,26 @@ from ...dialects.mach import (
     RegisterClass,
     Value,
 )
-from ...ir import operands_of
+from ...ir import type_of
 from .allocator.problem import (
     STEP,
     Affinity,
     BasicBlock,
     Choices,
     Instruction,
-    Pair,
     Problem,
     Region,
 )
 from .shrink_wrapping import blocks_after_calls
+from .ties import is_tie_met, ties_of
 
 Operands = list[tuple[int, int]]
 """The virtual registers among an instruction's fields, each as its position and its name."""
 
-_LABEL = Instruction([], [])
+_IDLE = Instruction([], [])
+"""A label, or any other instruction that names no register."""
+_OPERAND, _RESULT, _EXIT = Value(), Value(DEF), Flow.EXIT
+_UNREAD = UNDEF | DEBUG_USE
 
 _FLATTENING = 0.05
 """Where size counts, a spill costs the same in any block, and frequencies only break ties."""
@@ -67,7 +71,7 @@ class Numbering:
         self.function = function
         self.file = file = register_file(function)
         self.machine = file.machine
-        self.open_units = file.open_units(function) if open_units is None else open_units
+        self.open_units = frozenset(file.open_units(function) if open_units is None else open_units)
         self.selects = selects
         self.preserved = file.units_of(file.preserved(function)) & self.open_units
         self.problem = Problem(
@@ -82,80 +86,97 @@ class Numbering:
         """By instruction: none for a label, and several for a run of copies."""
         self.operands: list[Operands] = []
         """By instruction."""
-        self.blocks: dict[Block, BasicBlock] = {}
+        self.code = MachineCode.read(function, cfg)
+        self.nodes: list[BasicBlock] = []
+        """By the numbers of the CFG."""
         self.definitions: dict[int, Instr] = {}
         """The op that makes each constant."""
         self._names: dict[SSAValue | int, int] = {}
-        self._choices: dict[str, Choices] = {}
-        self._masks: dict[str, int] = {}
+        self._kinds: dict[str | None, tuple[RegisterClass, Choices]] = {}
+        self._touched: dict[Reg, Sequence[int]] = {}
+        """The open units of each physical register that has been met."""
+        self._copied: set[int] = set()
+        """What the last run of copies writes."""
+        self._has_lanes = self.machine.has_lanes
         self._used_in_parts = _used_in_parts(function) if self.machine.has_lanes else set[int]()
-        self._number_blocks(cfg)
+        self._number_blocks()
         self._keep_true_constants()
 
     def name_of(self, virtual_register: int) -> int | None:
         return self._names.get(virtual_register)
 
+    @cached_property
+    def blocks(self) -> dict[Block, BasicBlock]:
+        """In the order of their points."""
+        pairs = zip(self.code.cfg.blocks, self.nodes, strict=True)
+        return dict(sorted(pairs, key=lambda pair: pair[1].start))
+
     # Blocks
 
-    def _number_blocks(self, cfg: CFG) -> None:
-        forest = loops_of(cfg)
+    def _number_blocks(self) -> None:
+        code, problem = self.code, self.problem
+        forest = loops_of(code.cfg)
         frequencies = Frequencies(forest)
-        pads = landing_pads(cfg)
+        is_small = wants_small_code(self.function)
         # Leaving a frameless block would need a move on an edge.
-        is_small, problem = wants_small_code(self.function), self.problem
-        framed = None if self.machine.has_lanes or is_small else blocks_after_calls(cfg)
+        framed = None if self._has_lanes or is_small else blocks_after_calls(code)
         power = _FLATTENING if is_small else 1
         problem.saving_cost = self.machine.saving_size if is_small else self.machine.saving_cost
         regions: dict[Loop | None, Region] = {None: Region(None, 1.0)}
         for loop in forest:
-            entries = sum(frequencies.of_edge(edge) for edge in loop.entry_edges)
-            regions[loop] = Region(regions[loop.parent], entries**power)
-        for block in forest.nested_order():
-            parent = regions[forest.loop_of(block)]
-            node = BasicBlock(parent, frequencies.blocks[block] ** power, len(problem.code) * STEP)
-            node.is_landing_pad = block in pads
-            node.has_frame = framed is None or block in framed
-            self._number_block(block, node)
-            node.end = parent.end = len(problem.code) * STEP
-            if forest.is_header(block):
-                parent.start = node.start
-            problem.block_of += [node] * (len(problem.code) - len(problem.block_of))
+            regions[loop] = Region(regions[loop.parent], frequencies.entries(loop) ** power)
+        self.nodes = nodes = [
+            BasicBlock(regions[loop], count**power)
+            for loop, count in zip(forest.innermost, frequencies.counts, strict=True)
+        ]
+        for number in code.landing_pads:
+            nodes[number].is_landing_pad = True
+        for number in forest.nested_nodes():
+            node, first = nodes[number], len(problem.code)
+            if code.cfg.blocks[number].args:
+                cause = "a block has arguments: run mach-split-operands first"
+                raise error_at(code.ops[number][0], cause)
+            self._number_block(code.ops[number], node)
+            node.start, node.end = first * STEP, len(problem.code) * STEP
+            node.successors = [*map(nodes.__getitem__, code.cfg.succs[number])]
+            node.has_frame = framed is None or number in framed
+            regions[forest.innermost[number]].end = node.end
+            problem.block_of += [node] * (len(problem.code) - first)
             problem.blocks.append(node)
-            self.blocks[block] = node
-        for region in reversed(regions.values()):
-            if region.parent is not None:
-                region.parent.end = max(region.parent.end, region.end)
-        for block, successors in zip(cfg.blocks, cfg.succs, strict=True):
-            self.blocks[block].successors = [self.blocks[cfg.blocks[index]] for index in successors]
+        for loop in forest.inner_first():
+            region, parent = regions[loop], regions[loop.parent]
+            region.start, parent.end = nodes[loop.node].start, max(parent.end, region.end)
 
-    def _number_block(self, block: Block, node: BasicBlock) -> None:
-        ops = instructions_of(block)
-        if block.args:
-            raise error_at(ops[0], "a block has arguments: run mach-split-operands first")
-        label = _LABEL
+    def _number_block(self, ops: list[Instr], node: BasicBlock) -> None:
+        code, all_ops, all_operands = self.problem.code, self.ops, self.operands
+        code.append(_IDLE)
+        all_ops.append([])
+        all_operands.append([])
         if node.is_landing_pad:
-            label = Instruction([], [])
-            label.clobbers = (1 << self.file.count) - 1
-        self._append(label, [], [])
-        copied: set[int] = set()
+            code[-1] = Instruction([], [])
+            code[-1].clobbers = (1 << self.file.count) - 1
         for op in ops:
-            instruction, operands = self._decode(op)
-            if type(op) is mach.COPY and self._is_plain_copy(op, instruction):
-                self._append_copy(op, instruction, copied)
+            form = op.form
+            operands: Operands = []
+            if form.is_virtual or form.registers or form.clobbers or self._has_lanes:
+                instruction = self._decode(op, form, operands)
             else:
-                self._append(instruction, [op], operands)
-
-    def _append(self, instruction: Instruction, ops: list[Instr], operands: Operands) -> None:
-        self.problem.code.append(instruction)
-        self.ops.append(ops)
-        self.operands.append(operands)
+                instruction = _IDLE
+            if type(op) is mach.COPY and self._is_plain_copy(op, instruction):
+                if self._extends_copy(instruction):
+                    all_ops[-1].append(op)
+                    continue
+                operands = []
+            code.append(instruction)
+            all_ops.append([op])
+            all_operands.append(operands)
 
     # Copies
 
     def _is_plain_copy(self, op: Instr, instruction: Instruction) -> bool:
         """Whether both ends of a copy may as well be slots. If not, note that they attract."""
         choices = self.problem.choices
-        if not self.machine.has_lanes and len(instruction.reads) == len(instruction.writes) == 1:
+        if not self._has_lanes and len(instruction.reads) == len(instruction.writes) == 1:
             written, read = instruction.writes[0], instruction.reads[0]
             one, other = choices[written], choices[read]
             if one is None and other is not None:
@@ -197,69 +218,66 @@ class Numbering:
         first = units[0] - self.file.units(whole)[0]
         return range(first, first + len(units))
 
-    def _append_copy(self, op: Instr, instruction: Instruction, copied: set[int]) -> None:
+    def _extends_copy(self, copy: Instruction) -> bool:
         """Neighbouring copies become one parallel copy, while none touches another's result."""
-        pair = written, read = instruction.writes[0], instruction.reads[0]
-        last, constants = self.problem.code[-1], self.problem.constants
-        if (
-            last.copies
+        (written,), (read,) = copy.writes, copy.reads
+        last, constants, copied = self.problem.code[-1], self.problem.constants, self._copied
+        extends = (
+            bool(last.copies)
             and written not in copied
             and read not in copied
             and read not in constants
             and last.reads[0] not in constants
-        ):
+        )
+        if extends:
             last.reads.append(read)
             last.writes.append(written)
-            cast(list[Pair], last.copies).append(pair)
-            self.ops[-1].append(op)
+            last.copies.append((written, read))  # pyright: ignore
+            copied.add(written)
         else:
-            copied.clear()
-            instruction.copies = [pair]
-            self._append(instruction, [op], [])
-        copied.add(written)
+            copy.copies, self._copied = [(written, read)], {written}
+        return extends
 
     # Instructions
 
-    def _decode(self, op: Instr) -> tuple[Instruction, Operands]:
+    def _decode(self, op: Instr, form: Form, operands: Operands) -> Instruction:
+        """It fills in `operands`."""
         reads: list[int] = []
         writes: list[int] = []
         instruction = Instruction(reads, writes)
-        operands: Operands = []
-        values, results = iter(operands_of(op)), iter(op.results)
-        names = self._names
-        for position, entry in enumerate(op.form.data):
+        names, values = self._names, op.fields
+        for position, entry in enumerate(form.data):
             if type(entry) is Value:
-                value = next(results if entry.flags & DEF else values)
-                touched = (names.get(value) or self._new_value(op, value),)
-                operands.append((position, touched[0]))
-            elif type(entry) is Reg:
-                if type(entry.name) is str:
-                    touched = [u for u in self.file.units(entry.name) if u in self.open_units]
-                elif self.selects is None or self.selects(int(entry.name)):
-                    name = names.get(int(entry.name))
-                    touched = (name or self._new_name(op, int(entry.name), entry.class_name),)
-                    operands.append((position, touched[0]))
+                value: SSAValue = values[position]  # pyright: ignore[reportAssignmentType]
+                name = names.get(value) or self._new_name(op, value, class_name_of(type_of(value)))
+                operands.append((position, name))
+                if entry is _OPERAND:
+                    reads.append(name)
+                elif entry is _RESULT:
+                    writes.append(name)
                 else:
-                    continue
-            else:
-                if type(entry) is Clobbers:
-                    instruction.clobbers = self._mask(entry.name)
+                    _touch(instruction, entry, (name,))
+            elif type(entry) is not Reg:
                 continue
-            flags = entry.flags
-            if flags & DEF:
-                writes += touched
-                if flags & EARLY_CLOBBER:
-                    instruction.early = [*instruction.early, *touched]
-            if not flags & (UNDEF | DEBUG_USE) and (entry.sub or not flags & DEF):
-                reads += touched
+            elif type(number := entry.name) is str:
+                if (units := self._touched.get(entry)) is None:
+                    every = self.file.units(number)
+                    units = self._touched[entry] = [u for u in every if u in self.open_units]
+                _touch(instruction, entry, units)
+            elif self.selects is None or self.selects(int(number)):
+                name = names.get(int(number)) or self._new_name(op, int(number), entry.class_name)
+                operands.append((position, name))
+                _touch(instruction, entry, (name,))
+        if form.clobbers:
+            instruction.clobbers = _clobber_mask(self.file, form.clobbers.name)
         if len(writes) > 1:
-            instruction.writes = writes = [*dict.fromkeys(writes)]
-        if operands:
-            self._add_constraints(op, instruction, operands)
-        if self.machine.has_lanes:
+            instruction.writes = [*dict.fromkeys(writes)]
+        if operands and (form.has_ties or not reads or type(op) is not mach.COPY):
+            self._add_constraints(op, form, instruction, operands)
+        if self._has_lanes:
             instruction.is_fence = self.machine.changes_lanes(op)
             self._add_words(op, instruction, operands)
-        return instruction, operands
+        return instruction
 
     def _add_words(self, op: Instr, instruction: Instruction, operands: Operands) -> None:
         """Name the words of tuples too, so that one which is dead can hold something else."""
@@ -282,8 +300,10 @@ class Numbering:
             elif not entry.flags & (UNDEF | DEBUG_USE):
                 instruction.reads += words
 
-    def _add_constraints(self, op: Instr, instruction: Instruction, operands: Operands) -> None:
-        if op.form.has_ties or self.machine.ties(op):
+    def _add_constraints(
+        self, op: Instr, form: Form, instruction: Instruction, operands: Operands
+    ) -> None:
+        if form.has_ties or self.machine.ties(op):
             named = dict(operands)
             ties: list[tuple[int, int]] = []
             for use, definition in ties_of(op, self.machine).items():
@@ -295,79 +315,67 @@ class Numbering:
                     if named[use] in instruction.reads:
                         ties.append((named[definition], named[use]))
             instruction.ties = ties
-        if op.opcode.flow is Flow.EXIT:
+        if op.opcode.flow is _EXIT:
             # The epilogue runs first, so an operand must not be in a register that it restores.
             instruction.early = instruction.writes = sorted(self.preserved - {*instruction.reads})
-        elif len(operands) == len(instruction.writes) == 1 and not instruction.reads:
+        elif not instruction.reads and len(operands) == len(instruction.writes) == 1:
             cost = 0 if type(op) is mach.IMPLICIT_DEF else self.machine.rematerialization_cost(op)
-            if cost is not None and operands[0][0] == 0 and not op.form.data[0].sub:  # pyright: ignore
+            if cost is not None and operands[0][0] == 0 and not form.data[0].sub:  # pyright: ignore
                 self.problem.constants[operands[0][1]] = cost
                 self.definitions[operands[0][1]] = op
 
     def _keep_true_constants(self) -> None:
         """A constant has no other definition, and no parallel copy reads it."""
-        constants = self.problem.constants
-        written = Counter(name for each in self.problem.code for name in each.writes)
-        for name in [name for name in constants if written[name] > 1]:
-            del constants[name]
-        for instruction in self.problem.code:
-            if len(instruction.copies) > 1:
-                for name in instruction.reads:
-                    constants.pop(name, None)
-
-    def _mask(self, convention: str) -> int:
-        if convention not in self._masks:
-            self._masks[convention] = mask_of(self.file.clobbered(convention))
-        return self._masks[convention]
-
-    def _new_value(self, op: Instr, value: SSAValue) -> int:
-        kind = value.type
-        return self._new_name(op, value, kind.data if type(kind) is RegClass else str(kind))
+        code, constants = self.problem.code, self.problem.constants
+        if not constants:
+            return
+        written = Counter([name for each in code for name in each.writes if name in constants])
+        copied = [name for each in code if len(each.copies) > 1 for name in each.reads]
+        for name in (*copied, *(name for name, count in written.items() if count > 1)):
+            constants.pop(name, None)
 
     def _new_name(self, op: Instr, key: SSAValue | int, class_name: str | None) -> int:
-        register_class = self.file.class_named(class_name)
-        if register_class is None:
-            target = self.function.target.data
-            raise error_at(op, f"register class `{class_name}` is not supported on {target}")
-        choices = self._choices.get(register_class.name)
-        if choices is None:
-            choices = self._choices[register_class.name] = self._open_choices(register_class)
         name = self._names[key] = len(self.problem.choices)
+        self.classes[name], choices = self._kinds.get(class_name) or self._new_kind(op, class_name)
         self.problem.choices.append(choices)
-        self.classes[name] = register_class
         return name
 
-    def _open_choices(self, register_class: RegisterClass) -> Choices:
-        units = self.file.units
-        members = self.file.members(register_class).items()
-        first = tuple(unit for unit, name in members if self.open_units.issuperset(units(name)))  # pyright: ignore
-        size = register_class.spill_size
-        lost = self.file.half_saved if size > self.machine.word_size else frozenset[int]()
-        return Choices(first, len(units(register_class.registers[0])), size, lost)
+    def _new_kind(self, op: Instr, class_name: str | None) -> tuple[RegisterClass, Choices]:
+        register_class = self.file.class_named(class_name)
+        if register_class is None:
+            target = self.function.target_name
+            raise error_at(op, f"register class `{class_name}` is not supported on {target}")
+        choices = _open_choices(self.file, register_class, self.open_units)
+        return self._kinds.setdefault(class_name, (register_class, choices))
+
+
+def _touch(instruction: Instruction, entry: Reg | Value, names: Sequence[int]) -> None:
+    flags = entry.flags
+    if flags & DEF:
+        instruction.writes += names
+        if flags & EARLY_CLOBBER:
+            instruction.early = [*instruction.early, *names]
+    if not flags & _UNREAD and (not flags & DEF or entry.sub):
+        instruction.reads += names
+
+
+def class_name_of(kind: Attribute) -> str:
+    return kind.data if type(kind) is RegClass else str(kind)
+
+
+@lru_cache(maxsize=256)
+def _clobber_mask(file: RegisterFile, convention: str) -> int:
+    return mask_of(file.clobbered(convention))
+
+
+@lru_cache(maxsize=256)
+def _open_choices(file: RegisterFile, kind: RegisterClass, open_units: frozenset[int]) -> Choices:
+    members = file.members(kind).items()
+    first = tuple(unit for unit, name in members if open_units.issuperset(file.units(name)))
+    lost = file.half_saved if kind.spill_size > file.machine.word_size else frozenset[int]()
+    return Choices(first, len(file.units(kind.registers[0])), kind.spill_size, lost)
 
 
 def _used_in_parts(function: FuncOp) -> set[int]:
     registers = (each for op in function.instructions() for each in op.form.registers)
     return {each.name for each in registers if each.sub and type(each.name) is int}
-
-
-def ties_of(op: Instr, machine: mach.Machine) -> dict[int, int]:
-    """From the position of each tied use to that of its definition."""
-    ties = dict(machine.ties(op))
-    for position, entry in enumerate(op.form.data):
-        if (type(entry) is Reg or type(entry) is Value) and entry.tied is not None:
-            ties[position] = entry.tied
-    return ties
-
-
-def is_tie_met(op: Instr, use: int, definition: int) -> bool:
-    """Whether a result may overwrite an operand: one register, or a value made just for it."""
-    read, written = op.field(use), op.field(definition)
-    if isinstance(read, Reg) and isinstance(written, Reg):
-        return read.name == written.name
-    return (
-        isinstance(read, OpResult)
-        and isinstance(written, OpResult)
-        and read.has_one_use()
-        and read.op.parent is op.parent
-    )

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from xdsl.ir import Block, SSAValue
 
-from ...analysis.cfg import CFG, edges_into
-from ...analysis.liveness import instructions_of
+from ...analysis.cfg import edges_into
+from ...analysis.machine_code import MachineCode
 from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...dialects.mach.mir import ENVELOPE
 from ...ir import operands_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.edit.edges import pruned_cfg
 from ..ssa.simplify_cfg import DropUnusedArguments
 from .contents import KnownContents
-from .stage import MachinePass, checked, last_instruction, move, place_of
+from .stage import MachinePass, checked, move, place_of, pruned_code
 
 _VALUE_TO_VALUE = (mach.Value(mach.DEF), mach.Value())
 
@@ -49,12 +48,21 @@ class ForwardWithinClass(Pattern):
             return
         incoming = [edge.arguments for edge in edges_into(block)]
         replaced: dict[SSAValue, SSAValue] = {}
-        for argument in block.args:
-            passed = (values[argument.index] for values in incoming)
-            distinct = {replaced.get(value, value) for value in passed} - {argument}
-            if len(distinct) == 1 and (value := distinct.pop()).type == argument.type:
+        for argument, passed in zip(block.args, zip(*incoming, strict=True), strict=False):
+            value = _only_other(map(replaced.get, passed, passed) if replaced else passed, argument)
+            if value is not None and value.type == argument.type:
                 rewriter.replace_all_uses_with(argument, value)
                 replaced[argument] = value
+
+
+def _only_other(values: Iterable[SSAValue], argument: SSAValue) -> SSAValue | None:
+    found = None
+    for value in values:
+        if value is not argument and value is not found:
+            if found is not None:
+                return None
+            found = value
+    return found
 
 
 @dataclass(eq=False, repr=False)
@@ -107,17 +115,19 @@ class PropagateCopiesPass(MachinePass):
     check: bool = False
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        cfg = pruned_cfg(function.body)
+        code = pruned_code(function)
         with checked(function, self.check):
-            if any(op.results for op in function.instructions()):
-                apply_once([ForwardCopy(), ForwardWithinClass()], _arguments_and_copies(cfg))
-                joins = [block for block in cfg.blocks[1:] if _has_own_arguments(block)]
-                if joins:
+            if code.has_values:
+                apply_once([ForwardCopy(), ForwardWithinClass()], _arguments_and_copies(code))
+                joins = [block for block in code.cfg.blocks[1:] if _has_own_arguments(block)]
+                if any(each.first_use is None for block in joins for each in block.args):
                     apply_once([DropUnusedArguments(function.body, joins)], [function])
-            elif not machine.has_lanes and ENVELOPE not in function.attributes:
-                contents = KnownContents(function, machine, cfg)
-                apply_once([EraseRedundantMove(contents)], contents.redundant)
-                apply_once([ReadOldestRegister(contents)], contents.older_sources)
+            elif not (machine.has_lanes or ENVELOPE in function.attributes) and code.is_allocated:
+                contents = KnownContents(code, machine)
+                if contents.redundant:
+                    apply_once([EraseRedundantMove(contents)], contents.redundant)
+                if contents.older_sources:
+                    apply_once([ReadOldestRegister(contents)], contents.older_sources)
 
 
 def _has_own_arguments(block: Block) -> bool:
@@ -125,9 +135,11 @@ def _has_own_arguments(block: Block) -> bool:
     return bool(block.args) and mach.label_of(block) is None
 
 
-def _arguments_and_copies(cfg: CFG) -> Iterator[Instr]:
+def _arguments_and_copies(code: MachineCode) -> Iterator[Instr]:
     """Definitions come before their uses, so one walk forwards whole chains."""
-    for block in cfg.blocks:
+    for block, ops in zip(code.cfg.blocks, code.ops, strict=True):
         if block.args:
-            yield last_instruction(block)
-        yield from (op for op in instructions_of(block) if type(op) is mach.COPY)
+            yield ops[-1]
+        for op in ops:
+            if type(op) is mach.COPY and not op.form.registers:
+                yield op

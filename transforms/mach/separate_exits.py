@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Operation
 
-from ...analysis.cfg import CFG, Edge, successors
-from ...analysis.liveness import instructions_of
+from ...analysis.cfg import Edge
+from ...analysis.machine_code import MachineCode
 from ...dialects import mach
 from ...dialects.ext.abi import CALLS_SETJMP
 from ...dialects.interfaces import wants_small_code
@@ -15,10 +15,10 @@ from ...dialects.mach import FuncOp, Instr, Machine
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import FunctionRewrite
 from ..ssa.edit.cloning import Copy, clone_blocks
-from ..ssa.edit.edges import pruned_cfg, redirect
+from ..ssa.edit.edges import redirect
 from ..ssa.edit.repair import repair_ssa
-from .shrink_wrapping import FastPath, calling_blocks, edges_into_frame, fast_path, reached_from
-from .stage import MachinePass, last_instruction
+from .shrink_wrapping import FastPath, edges_into_frame, fast_path, reached_from
+from .stage import MachinePass, pruned_code
 
 _LONGEST_TAIL = 32
 
@@ -75,51 +75,48 @@ class SeparateExitsPass(MachinePass):
         return not wants_small_code(function)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        cfg = pruned_cfg(function.body)
-        if len(cfg.blocks) == 1 or not (calling := set(calling_blocks(cfg))):
+        code = pruned_code(function)
+        if len(code.ops) == 1 or not (calling := code.calling_blocks()) or 0 in calling:
             return
+        late = reached_from(calling, code.cfg.succs)
         is_plain = (
             mach.CONVENTION not in function.attributes and CALLS_SETJMP not in function.attributes
         )
-        if is_plain and (path := fast_path(cfg, calling)) and CopyFastPath(function, path).apply():
+        path = fast_path(code, calling, late) if is_plain else None
+        if path and CopyFastPath(function, path).apply():
             return
-        exits = EarlyExits(cfg, calling)
-        apply_once([CopyExitTail(exits)], exits.edges)
+        if (exits := EarlyExits(code, calling, late)).edges:
+            apply_once([CopyExitTail(exits)], exits.edges)
 
 
 class EarlyExits:
     """The edges by which a path without calls joins the others, shortly before it returns."""
 
-    def __init__(self, cfg: CFG, calling: set[Block]) -> None:
-        self.cfg = cfg
+    def __init__(self, code: MachineCode, calling: set[int], late: set[int]) -> None:
+        self.cfg = code.cfg
         self.edges: dict[Operation, list[Edge]] = {}
         """By their terminator."""
         self.tails: dict[Block, set[Block]] = {}
         """By their first block."""
-        for edge in edges_into_frame(cfg, reached_from(calling)):
+        for edge in edges_into_frame(code, late):
             if edge.target not in self.tails:
-                self.tails[edge.target] = _short_tail(edge.target, cfg, calling)
+                self.tails[edge.target] = _short_tail(code.cfg.number[edge.target], code, calling)
             if self.tails[edge.target] and edge.can_split:
                 self.edges.setdefault(edge.terminator, []).append(edge)
 
 
-def _short_tail(first: Block, cfg: CFG, calling: set[Block]) -> set[Block]:
+def _short_tail(first: int, code: MachineCode, calling: set[int]) -> set[Block]:
     """All that `first` reaches, if that is little and has neither a call nor a loop."""
-    tail, pending, length = {first}, [first], 0
-    while pending:
-        block = pending.pop()
-        if (
-            block in calling
-            or mach.label_of(block)
-            or mach.names_its_table(last_instruction(block))
-        ):
+    blocks, tail, length = code.cfg.blocks, [first], 0
+    for node in tail:
+        ops = code.ops[node]
+        if node in calling or mach.label_of(blocks[node]) or mach.names_its_table(ops[-1]):
             return set()
-        if (length := length + len(instructions_of(block))) > _LONGEST_TAIL:
+        if (length := length + len(ops)) > _LONGEST_TAIL:
             return set()
-        for successor in successors(block):
-            if cfg.number[successor] <= cfg.number[block]:
+        for successor in code.cfg.succs[node]:
+            if successor <= node:
                 return set()
             if successor not in tail:
-                tail.add(successor)
-                pending.append(successor)
-    return tail
+                tail.append(successor)
+    return {blocks[node] for node in tail}

@@ -4,25 +4,50 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from functools import lru_cache
+from itertools import chain, count
+from typing import NamedTuple
 
-from xdsl.ir import Attribute, Block, OpResult, SSAValue
-from xdsl.rewriter import InsertPoint
+from xdsl.ir import Block, OpResult, SSAValue
 
 from ...analysis.cfg import CFG, Edge
-from ...analysis.liveness import instructions_of
-from ...analysis.registers import RegisterFile, register_file
+from ...analysis.machine_code import MachineCode
+from ...analysis.registers import RegisterFile
 from ...diagnostics.ir import error_at
 from ...dialects import mach
-from ...dialects.mach import DEF, FuncOp, Instr, Machine, Reg, RegClass
-from ...ir import operands_of, successors_of
+from ...dialects.mach import DEF, Form, FuncOp, Instr, Machine, Reg, Value, form_of
+from ...ir import create, operands_of, successors_of
 from ...rewriting import Pattern, Rewriter, apply_once
-from ..ssa.edit.edges import keep_parameters, pruned_cfg, redirect, split_edge
-from .stage import MachinePass, checked, first_instruction, last_instruction
+from ..ssa.edit.edges import keep_parameters, redirect, split_edge
+from .numbering import class_name_of
+from .stage import (
+    MachinePass,
+    checked,
+    first_instruction,
+    last_instruction,
+    made_again,
+    pruned_code,
+)
 from .ties import CommuteTiedOperands, CopyTiedOperand, Merits
 
-Carriers = Mapping[Block, Sequence[Reg]]
-"""The virtual registers that will carry each block's arguments."""
+
+class Carrier(NamedTuple):
+    """A virtual register that carries a block argument."""
+
+    written: Reg
+    writing: Form
+    """Of a copy from a value to it."""
+    reading: Form
+    """Of a copy from it to a value."""
+
+
+Carriers = Mapping[Block, Sequence[Carrier]]
+
+
+@lru_cache(maxsize=1 << 12)
+def _carrier(number: int, class_name: str) -> Carrier:
+    written, read = Reg(number, DEF, class_name), Reg(number, 0, class_name)
+    return Carrier(written, form_of((written, Value())), form_of((Value(DEF), read)))
 
 
 @dataclass(eq=False, repr=False)
@@ -37,13 +62,14 @@ class MakeConstantInPlace(Pattern):
         if not _is_copy_out(op):
             return
         (destination,), (source,) = op.form.registers, operands_of(op)
-        register_class = self.file.classes.get(_class_name(source.type))
+        register_class = self.file.classes.get(class_name_of(source.type))
         if register_class is None or destination.name not in register_class.registers:
             return
         if constant := _made_in(destination, source, op.parent, self.file.machine):
             rewriter.insert_before(constant, self._behind_copies(op, destination))
             rewriter.erase(op)
-            _erase_if_unused(source, rewriter)
+            if source.first_use is None:
+                _erase_constant(source, rewriter)
 
     def _behind_copies(self, op: Instr, destination: Reg) -> Instr:
         """The other copies stay together, as one parallel copy."""
@@ -69,14 +95,16 @@ class ReceiveArguments(Pattern):
 
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
         block = op.parent
-        if block is None or not block.args or block not in self.carriers:
+        if block is None or not block.args or not (carriers := self.carriers.get(block)):
             return
         start = first_instruction(block)
-        for argument, carrier in zip(block.args, self.carriers[block], strict=True):
-            copy = mach.COPY(argument.type, carrier)
-            copy.result.name_hint = argument.name_hint
+        for argument, carrier in zip(block.args, carriers, strict=True):
+            copy = create(mach.COPY, (), (argument.type,), {"form": carrier.reading})
+            (received,) = copy.results
+            if (name := argument.name_hint) is not None:
+                received.name_hint = name
             rewriter.insert_before(copy, start)
-            rewriter.replace_all_uses_with(argument, copy.result)
+            rewriter.replace_all_uses_with(argument, received)
         keep_parameters(block, ())
 
 
@@ -93,37 +121,41 @@ class PassArguments(Pattern):
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
         if "edges" not in op.properties or self.carriers.keys().isdisjoint(successors_of(op)):
             return
-        arguments = op.arguments
-        op.set_edges(successors_of(op))
+        arguments, targets = op.arguments, successors_of(op)
+        op.set_edges(targets)
         rewriter.notify_op_modified(op)
+        needs_bridges = len(targets) > 1 and type(op) is not mach.LEAVE
         bridges: dict[tuple[Block, tuple[SSAValue, ...]], Block] = {}
         for position, values in enumerate(arguments):
             if not values:
                 continue
-            edge, anchor = Edge(op, position), op
-            target = edge.target
-            if (target, values) in bridges:
-                redirect(edge, bridges[target, values])
-                continue
-            if len(arguments) > 1 and edge.can_split and type(op) is not mach.LEAVE:
-                bridges[target, values] = split_edge(edge)
-                anchor = last_instruction(bridges[target, values])
-            rewriter.insert(self._copies(values, target, anchor.parent), InsertPoint.before(anchor))
+            target, anchor = targets[position], op
+            if needs_bridges and (edge := Edge(op, position)).can_split:
+                if (bridge := bridges.get((target, values))) is not None:
+                    redirect(edge, bridge)
+                    continue
+                bridge = bridges[target, values] = split_edge(edge)
+                anchor = last_instruction(bridge)
+            self._pass(values, target, anchor, rewriter)
         for values in arguments:
             for value in values:
-                _erase_if_unused(value, rewriter)
+                if value.first_use is None:
+                    _erase_constant(value, rewriter)
 
-    def _copies(
-        self, values: Sequence[SSAValue], target: Block, block: Block | None
-    ) -> list[Instr]:
-        copies: list[Instr] = []
+    def _pass(
+        self, values: Sequence[SSAValue], target: Block, anchor: Instr, rewriter: Rewriter
+    ) -> None:
+        """The copies stand together, before the constants."""
         constants: list[Instr] = []
+        block = anchor.parent
         for carrier, value in zip(self.carriers[target], values, strict=True):
-            if constant := _made_in(carrier.with_flags(DEF), value, block, self.machine):
+            if constant := _made_in(carrier.written, value, block, self.machine):
                 constants.append(constant)
             else:
-                copies.append(mach.COPY(carrier, value))
-        return [*copies, *constants]
+                copy = create(mach.COPY, (value,), (), {"form": carrier.writing})
+                rewriter.insert_before(copy, anchor)
+        for constant in constants:
+            rewriter.insert_before(constant, anchor)
 
 
 @dataclass(frozen=True)
@@ -147,29 +179,53 @@ class SplitOperandsPass(MachinePass):
     check: bool = False
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        cfg = pruned_cfg(function.body)
-        if cfg.entry.args:
+        code = pruned_code(function)
+        if code.cfg.entry.args:
             raise error_at(
                 function, "a machine function takes its arguments in registers and slots"
             )
-        ops = [op for block in cfg.blocks for op in instructions_of(block)]
-        tied = [op for op in ops if machine.ties(op) or op.form.has_ties]
-        merits = Merits(machine)
-        apply_once([CommuteTiedOperands(machine, merits)], merits.walk(tied))
+        sites = _Sites(code, machine)
+        if sites.tied:
+            merits = Merits(machine)
+            apply_once([CommuteTiedOperands(machine, merits)], merits.walk(sites.tied))
         with checked(function, self.check):
-            apply_once([MakeConstantInPlace(register_file(function))], filter(_is_copy_out, ops))
-            carriers = choose_carriers(cfg, ops)
-            apply_once([ReceiveArguments(carriers)], map(first_instruction, carriers))
-            apply_once([PassArguments(machine, carriers)], map(last_instruction, cfg.blocks))
-            apply_once([CopyTiedOperand(machine)], tied)
+            if sites.constants_out:
+                apply_once([MakeConstantInPlace(code.bits.file)], sites.constants_out)
+            if carriers := _choose_carriers(code.cfg, sites.free_number):
+                apply_once([ReceiveArguments(carriers)], map(first_instruction, carriers))
+                branches = [ops[-1] for ops in code.ops if "edges" in ops[-1].properties]
+                apply_once([PassArguments(machine, carriers)], branches)
+            if sites.tied:
+                apply_once([CopyTiedOperand(machine)], sites.tied)
 
 
-def choose_carriers(cfg: CFG, ops: Sequence[Instr]) -> Carriers:
-    """With numbers that none of `ops` uses."""
-    taken = (each.name for op in ops for each in op.form.registers if type(each.name) is int)
-    numbers = count(max(taken, default=-1) + 1)
+class _Sites:
+    """Where there may be work, found in one walk."""
+
+    def __init__(self, code: MachineCode, machine: Machine) -> None:
+        self.tied: list[Instr] = []
+        self.constants_out: list[Instr] = []
+        """The copies to physical registers of values that are made from no others."""
+        self.free_number = 0
+        """No virtual register has this number or a higher one."""
+        ties = machine.ties
+        for op in chain.from_iterable(code.ops):
+            form = op.form
+            if form.has_ties or ties(op):
+                self.tied.append(op)
+            for each in form.registers:
+                if type(each.name) is int:
+                    self.free_number = max(self.free_number, each.name + 1)
+            if type(op) is mach.COPY and _is_copy_out(op):
+                (source,) = operands_of(op)
+                if type(source) is OpResult and not operands_of(source.op):
+                    self.constants_out.append(op)
+
+
+def _choose_carriers(cfg: CFG, first_number: int) -> Carriers:
+    numbers = count(first_number)
     return {
-        block: [Reg(next(numbers), 0, _class_name(each.type)) for each in block.args]
+        block: [_carrier(next(numbers), class_name_of(each.type)) for each in block.args]
         for block in cfg.blocks
         if block.args
     }
@@ -179,13 +235,16 @@ def _made_in(
     destination: Reg, value: SSAValue, block: Block | None, machine: Machine
 ) -> Instr | None:
     """An instruction that makes `value` in `destination`, if that costs no more than a copy."""
-    if type(value) is not OpResult or not isinstance(op := value.op, Instr) or operands_of(op):
+    if type(value) is not OpResult or operands_of(op := value.op) or not isinstance(op, Instr):
+        return None
+    if type(op) is mach.COPY:  # As each block argument now is.
         return None
     cost = 0 if type(op) is mach.IMPLICIT_DEF else machine.rematerialization_cost(op)
     if cost is None or (cost > 1 and not (value.has_one_use() and op.parent is block)):
         return None
-    _, *sources = op.flagged_fields
-    return op.derive(type(op), destination, *sources)
+    constant = made_again(op, destination)
+    constant.location = op.location
+    return constant
 
 
 def _is_copy_out(op: Instr) -> bool:
@@ -195,16 +254,12 @@ def _is_copy_out(op: Instr) -> bool:
         type(op) is mach.COPY
         and len(entries) == 2
         and type(entries[0]) is Reg
-        and not entries[0].is_virtual
-        and type(entries[1]) is mach.Value
+        and type(entries[0].name) is str
+        and type(entries[1]) is Value
     )
 
 
-def _erase_if_unused(value: SSAValue, rewriter: Rewriter) -> None:
+def _erase_constant(value: SSAValue, rewriter: Rewriter) -> None:
     """Only a constant can have lost its last use here."""
-    if type(value) is OpResult and value.first_use is None and value.op.parent is not None:
+    if type(value) is OpResult and value.op.parent is not None:
         rewriter.erase(value.op)
-
-
-def _class_name(kind: Attribute) -> str:
-    return kind.data if type(kind) is RegClass else str(kind)

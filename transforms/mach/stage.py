@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import ClassVar
 
@@ -13,13 +13,15 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block
 
 from ...analysis.kept import notes_on_ops
+from ...analysis.machine_code import MachineCode, code_of
 from ...diagnostics.ir import error_at, placed_at
 from ...dialects import mach
 from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
-from ...ir import last_op_of_each_class
+from ...ir import create, last_op_of_each_class
 from ...rewriting import PatternPass
+from ..ssa.edit.edges import pruned
 
 
 class MachinePass(PatternPass):
@@ -44,7 +46,7 @@ class MachinePass(PatternPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in mach.functions(op, self.target):
-            if function.body.first_block is not None and self.applies_to(function):
+            if function.regions[0].first_block is not None and self.applies_to(function):
                 with placed_at(function):
                     self.require_safe(function)
                     self.run(function, mach.machine_of(function))
@@ -52,22 +54,30 @@ class MachinePass(PatternPass):
 
 def require_machine_code(function: FuncOp) -> None:
     """Once is enough for a run of our own passes, which put nothing else into such a function."""
-    checked = notes_on_ops(require_machine_code)
-    if checked is not None and checked.get(id(function.body)) is function.body:
+    checked, (body,) = notes_on_ops(require_machine_code), function.regions
+    if checked is not None and checked.get(id(body)) is body:
         return
-    for op in last_op_of_each_class(function.body):
-        if not isinstance(op, Instr | mach.LabelOp):
+    for op in last_op_of_each_class(body):
+        if not isinstance(op, Instr) and type(op) is not mach.LabelOp:
             raise error_at(op, f"{op.name} is no machine instruction")
     if checked is not None:
-        checked[id(function.body)] = function.body
+        checked[id(body)] = body
+
+
+def pruned_code(function: FuncOp) -> MachineCode:
+    """A function's code, once the blocks that its entry does not reach are erased."""
+    code = code_of(function)
+    pruned(code.cfg)
+    return code
+
+
+def checked(function: FuncOp, is_on: bool) -> AbstractContextManager[None]:
+    """Prove that what happens to `function` meanwhile keeps the flow of every value."""
+    return _proved(function) if is_on else nullcontext()
 
 
 @contextmanager
-def checked(function: FuncOp, is_on: bool) -> Iterator[None]:
-    """Prove that what happens to `function` meanwhile keeps the flow of every value."""
-    if not is_on:
-        yield
-        return
+def _proved(function: FuncOp) -> Iterator[None]:
     from ...checkers.allocation import Snapshot, check_allocation
 
     before = Snapshot(function)
@@ -80,18 +90,28 @@ register = cache(Reg)
 
 def place_of(field: Field | Entry) -> Place:
     """The physical register or the slot that a field of a move names."""
-    assert isinstance(field, Reg | Slot)
-    return field if isinstance(field, Slot) else str(field.name)
+    if type(field) is Slot:
+        return field
+    assert type(field) is Reg
+    return str(field.name)
 
 
 def move(destination: Place, source: Place) -> Instr:
     """A copy, a spill or a reload."""
-    if not isinstance(destination, str):
-        assert isinstance(source, str), "no instruction moves from slot to slot"
-        return mach.SPILL(destination, register(source))
+    written = register(destination, mach.DEF) if isinstance(destination, str) else destination
     if isinstance(source, str):
-        return mach.COPY(register(destination, mach.DEF), register(source))
-    return mach.RELOAD(register(destination, mach.DEF), source)
+        kind, read = mach.COPY if isinstance(destination, str) else mach.SPILL, register(source)
+    else:
+        assert isinstance(destination, str), "no instruction moves from slot to slot"
+        kind, read = mach.RELOAD, source
+    return create(kind, properties={"form": mach.form_of((written, read))})
+
+
+def made_again(constant: Instr, destination: Reg) -> Instr:
+    """The same constant, in another register. It has no location yet."""
+    form = mach.form_of((destination, *constant.form.data[1:]))
+    properties = {**constant.properties, "form": form}
+    return create(type(constant), properties=properties, attributes=constant.attributes)
 
 
 def first_instruction(block: Block) -> Instr:

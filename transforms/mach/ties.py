@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeGuard
 
@@ -10,11 +10,34 @@ from xdsl.ir import BlockArgument, OpResult, SSAValue
 
 from ...dialects import mach
 from ...dialects.mach import DEF, Field, Instr, Machine, Reg, Value
-from ...ir import successors_of
+from ...ir import block_of, successors_of
 from ...rewriting import Pattern, Rewriter
-from .numbering import is_tie_met, ties_of
 
 _FEW_USES = 8
+
+
+def ties_of(op: Instr, machine: Machine) -> Mapping[int, int]:
+    """From the position of each tied use to that of its definition."""
+    if not op.form.has_ties:
+        return machine.ties(op)
+    ties = dict(machine.ties(op))
+    for position, entry in enumerate(op.form.data):
+        if (type(entry) is Reg or type(entry) is Value) and entry.tied is not None:
+            ties[position] = entry.tied
+    return ties
+
+
+def is_tie_met(op: Instr, use: int, definition: int) -> bool:
+    """Whether a result may overwrite an operand: one register, or a value made just for it."""
+    read, written = op.field(use), op.form.data[definition]
+    if type(read) is Reg:
+        return type(written) is Reg and read.name == written.name
+    return (
+        type(read) is OpResult
+        and type(written) is Value
+        and read.has_one_use()
+        and read.op.parent is op.parent
+    )
 
 
 class Merit(NamedTuple):
@@ -36,7 +59,7 @@ class Merits:
 
     def of(self, value: SSAValue, user: Instr) -> Merit:
         argument = self._argument_of(value)
-        is_near = argument is not None or value.owner.parent is user.parent
+        is_near = argument is not None or block_of(value) is user.parent
         taker = None if argument is None else _argument_given(user)
         is_claimed = taker not in (None, argument) and taker.block is argument.block  # pyright: ignore[reportOptionalMemberAccess]
         return Merit(is_near and _is_last_use(value, user), not is_claimed, argument is not None)
@@ -48,9 +71,8 @@ class Merits:
         for op in tied:
             yield op
             for use, definition in ties_of(op, self.machine).items():
-                read, written = op.field(use), op.field(definition)
-                if _is_value(read) and _is_value(written) and (found := self._argument_of(read)):
-                    if _is_last_use(read, op):
+                if _is_value(read := op.field(use)) and (found := self._argument_of(read)):
+                    if _is_value(written := op.field(definition)) and _is_last_use(read, op):
                         self.carried[written] = found
 
 

@@ -14,7 +14,7 @@ from itertools import count
 
 from .occupancy import NEVER, Occupancy
 from .problem import STEP, BasicBlock, OutOfRegisters, Problem, Range, Region
-from .ranges import joined, within
+from .ranges import joined, length_of, within
 from .splitting import Splitter
 from .variables import HINTED, OPTIONAL, READS, USE_BITS, WRITES, Piece, Variable, span_of
 
@@ -23,6 +23,7 @@ _SHORT = 24 * STEP
 _LONG = 25 * STEP
 """Beyond this length, a piece that can have holes is hardly more in the way for being longer."""
 _PINNED, _ESSENTIAL = 1e100, 1e200
+_ACCESSES = READS | WRITES
 _MOST_EVICTIONS = 4
 _MOST_DETOURS = 2
 _MOST_VICTIMS = 8
@@ -47,62 +48,72 @@ class Assigner:
 
     def run(self, ranges: list[list[Range]]) -> None:
         distinct = [v for name, v in enumerate(self.variables) if v and v.name == name]
+        has_early_exit = 0 < len(self.frameless) <= _MOST_FRAMELESS_BLOCKS
         for variable in distinct:
-            self._enqueue(self._leave_frameless(self._whole(variable, ranges)))
+            whole = self._whole(variable, ranges)
+            self._enqueue(self._leave_frameless(whole) if has_early_exit else (whole,))
         while self.queue:
             self._place(heappop(self.queue)[-1])
         for variable in distinct:
-            variable.pieces = [piece for piece in variable.pieces if piece.unit is not None]
+            if len(variable.pieces) > 1 or variable.pieces[0].unit is None:
+                variable.pieces = [piece for piece in variable.pieces if piece.unit is not None]
 
     def _whole(self, variable: Variable, ranges: list[list[Range]]) -> Piece:
-        piece = Piece(variable, list(variable.ranges), list(variable.uses))
+        piece = Piece(variable, variable.ranges.copy(), variable.uses.copy())
         if words := self.problem.words.get(variable.name):
             piece.words = [within(ranges[word], variable.ranges) for word in words]
         return piece
 
     def _leave_frameless(self, piece: Piece) -> list[Piece]:
         """Keep a value that crosses calls out of callee-saved registers until the prologue."""
-        if not 0 < len(self.frameless) <= _MOST_FRAMELESS_BLOCKS or not self.occupancy.clobbered(
-            piece.ranges
-        ):
+        if not self.occupancy.clobbered(piece.ranges):
             return [piece]
         early = Piece(piece.variable, [], [])
         for block in self.frameless:
-            part = piece.take(block.start, block.end)
-            early.ranges += part.ranges
-            early.uses += part.uses
+            if piece.ranges and block.end > piece.ranges[0][0]:
+                part = piece.take(block.start, block.end)
+                early.ranges += part.ranges
+                early.uses += part.uses
         early.ranges = joined(early.ranges)
         return [early, piece]
 
     def _enqueue(self, pieces: Iterable[Piece]) -> None:
+        problem = self.problem
         for piece in pieces:
-            if not piece.uses:
+            variable, ranges = piece.variable, piece.ranges
+            if not piece.uses or (variable.cost is not None and not _is_read(piece)):
                 continue
-            if piece.variable.cost is not None and not any(use & READS for use in piece.uses):
-                continue
-            choices, start = piece.variable.choices, piece.start
-            length = sum(end - start for start, end in piece.ranges)
-            if piece.is_minimal and not piece.uses[0] & OPTIONAL:
-                # Among these, the one with the least freedom wins.
-                piece.weight = _ESSENTIAL * (choices.width + 1 / (len(choices.units) + 1))
-                piece.weight *= 1 + length * 1e-6
-            elif piece.variable.name in self.problem.pinned:
-                piece.weight = _PINNED
-            else:
-                piece.weight = self._weight(piece, length)
+            piece.weight = 0.0
+            width, start = variable.choices.width, ranges[0][0]
             if piece.is_deferred:  # The first to be split has the best choice of registers.
-                rank, order = 1, -length if self.problem.has_lanes else -piece.weight
-            elif piece.variable.partners and self._has_fixed_hint(piece):
+                rank, order = 1, -length_of(ranges) if problem.has_lanes else -self._weight(piece)
+            elif variable.partners and self._has_fixed_hint(piece):
                 # A tuple that took an argument's register would save no copy by it.
-                rank = -self.problem.unit_count if self.problem.has_lanes else 0
-                rank, order = rank - 2 * choices.width - 1, -length
-            elif piece.end > self.problem.block_of[start >> 2].end:
-                rank, order = -2 * choices.width, -length
+                rank = -problem.unit_count if problem.has_lanes else 0
+                rank, order = rank - 2 * width - 1, -length_of(ranges)
+            elif ranges[-1][1] > problem.block_of[start >> 2].end:
+                rank, order = -2 * width, -length_of(ranges)
             else:  # In the order of their starts, intervals take the fewest registers.
-                rank, order = 2 - 2 * choices.width, start
+                rank, order = 2 - 2 * width, start
             heappush(self.queue, (rank, order, next(self.serial), piece))
 
-    def _weight(self, piece: Piece, length: int) -> float:
+    def _weight(self, piece: Piece) -> float:
+        """A piece may evict only lighter ones. Most never meet another, and are never weighed."""
+        if piece.weight:
+            return piece.weight
+        choices = piece.variable.choices
+        if piece.is_minimal and not piece.uses[0] & OPTIONAL:
+            # Among these, the one with the least freedom wins.
+            piece.weight = _ESSENTIAL * (choices.width + 1 / (len(choices.units) + 1))
+            piece.weight *= 1 + length_of(piece.ranges) * 1e-6
+        elif piece.variable.name in self.problem.pinned:
+            piece.weight = _PINNED
+        else:
+            piece.weight = self._density(piece)
+        return piece.weight
+
+    def _density(self, piece: Piece) -> float:
+        length = length_of(piece.ranges)
         traffic = self._traffic(piece.variable, piece.uses)
         if self.problem.has_lanes:
             return traffic / (length + _SHORT)
@@ -121,18 +132,18 @@ class Assigner:
                 frequency[index] * sum(name in words for name in (*each.reads, *each.writes))
                 for index, each in touched
             ) / len(words)
-        return sum(
-            frequency[use >> USE_BITS] * (use & (READS | WRITES)).bit_count() for use in uses
-        )
+        traffic = 0.0
+        for use in uses:
+            traffic += frequency[use >> USE_BITS] * (use & _ACCESSES).bit_count()
+        return traffic
 
     def _has_fixed_hint(self, piece: Piece) -> bool:
         partners, unit_count = piece.variable.partners, self.problem.unit_count
-        return any(
-            partner.name < unit_count
-            for use in piece.uses
-            if use & HINTED
-            for partner in partners[use >> USE_BITS]
-        )
+        for use in piece.uses:
+            for name, _ in partners[use >> USE_BITS] if use & HINTED else ():
+                if name < unit_count:
+                    return True
+        return False
 
     def _hints(self, piece: Piece) -> dict[int, float]:
         """How many executed moves each register would save."""
@@ -157,9 +168,11 @@ class Assigner:
         return block.start < piece.start and piece.end < block.end
 
     def _place(self, piece: Piece) -> None:
-        occupancy, units = self.occupancy, piece.variable.choices.units
-        if hints := self._hints(piece):
-            units = (*sorted(hints, key=hints.__getitem__, reverse=True), *units)
+        occupancy, variable = self.occupancy, piece.variable
+        units = variable.choices.units
+        if (variable.partners or variable.unit is not None) and (hints := self._hints(piece)):
+            best = sorted(hints, key=hints.__getitem__, reverse=True) if len(hints) > 1 else hints
+            units = (*best, *units)
         closed = occupancy.clobbered(piece.ranges)
         # On a GPU, what costs most is the highest register in use.
         costly = 0 if self.problem.has_lanes and not closed else occupancy.unopened
@@ -170,7 +183,7 @@ class Assigner:
             unit = occupancy.first_free(piece, units, closed | costly)
         if unit is None and costly:
             unit = occupancy.first_free(piece, units, closed | ~occupancy.unopened)
-            if unit is None and piece.variable.choices.width > 1:
+            if unit is None and variable.choices.width > 1:
                 unit = occupancy.first_free(piece, units, closed)
             if unit is not None and closed and self._is_cheaper_spilled(piece):
                 return self._split(piece)
@@ -205,16 +218,16 @@ class Assigner:
 
     def _evict(self, piece: Piece, units: list[int]) -> int | None:
         """Free the register whose heaviest holder is lightest, if that is lighter than `piece`."""
-        is_essential = piece.weight >= _PINNED
+        limit = self._weight(piece)
+        is_essential = limit >= _PINNED
         if piece.evictions > _MOST_EVICTIONS and not is_essential:
             return None
         most = NEVER if is_essential else _MOST_VICTIMS * piece.variable.choices.width
         best: tuple[int, dict[Piece, None]] | None = None
-        limit = piece.weight
         for unit in units:
             victims: dict[Piece, None] = {}
             for owner in self.occupancy.owners(piece, unit):
-                if owner is None or owner.weight >= limit or len(victims) > most:
+                if owner is None or self._weight(owner) >= limit or len(victims) > most:
                     break
                 victims[owner] = None
             else:
@@ -253,6 +266,7 @@ class Assigner:
         if best is None:
             return None
         for victim, region in best[1].items():
+            self._weight(victim)  # What stays behind keeps the weight of the whole.
             part = victim.take(region.start, region.end)
             self.occupancy.release(victim, part.ranges)
             self._enqueue([part])
@@ -279,10 +293,13 @@ class Assigner:
         self._enqueue([piece.take(start, end) for start, end in reversed(detour.holes)])
         piece.cuts += 1
         if piece.uses:
-            length = sum(end - start for start, end in piece.ranges)
-            piece.weight = self._weight(piece, length)
+            piece.weight = self._density(piece)
             self.occupancy.assign(piece, detour.unit)
         return True
+
+
+def _is_read(piece: Piece) -> bool:
+    return any(use & READS for use in piece.uses)
 
 
 def _idle_region(piece: Piece, loop: Region) -> Region:

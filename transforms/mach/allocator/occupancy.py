@@ -18,16 +18,18 @@ class Timeline:
     __slots__ = ("ends", "owners", "starts")
 
     def __init__(self, fixed: Sequence[Range]) -> None:
-        self.starts = [*(start for start, _ in fixed), NEVER]
-        self.ends = [*(end for _, end in fixed), NEVER]
+        starts, ends = zip(*fixed, strict=True) if fixed else ((), ())
+        self.starts: list[int] = [*starts, NEVER]
+        self.ends: list[int] = [*ends, NEVER]
         self.owners: list[Piece | None] = [None] * len(self.starts)
 
     def add(self, ranges: Sequence[Range], owner: Piece) -> None:
+        starts, ends, owners = self.starts, self.ends, self.owners
         for start, end in ranges:
-            index = bisect_right(self.ends, start)
-            self.starts.insert(index, start)
-            self.ends.insert(index, end)
-            self.owners.insert(index, owner)
+            index = bisect_right(ends, start)
+            starts.insert(index, start)
+            ends.insert(index, end)
+            owners.insert(index, owner)
 
     def remove(self, ranges: Sequence[Range]) -> None:
         """Free ranges, each of which lies within one that was added."""
@@ -48,7 +50,7 @@ class Occupancy:
     """The timelines of all units. Calls are kept apart, as one list of points for each mask."""
 
     def __init__(self, problem: Problem, ranges: Sequence[Sequence[Range]]) -> None:
-        self.timelines = [Timeline(ranges[unit]) for unit in range(problem.unit_count)]
+        self.timelines = [*map(Timeline, ranges[: problem.unit_count])]
         self.calls: dict[int, list[int]] = {}
         for index, instruction in enumerate(problem.code):
             if instruction.clobbers:
@@ -60,9 +62,14 @@ class Occupancy:
 
     def assign(self, piece: Piece, unit: int) -> None:
         piece.unit = piece.variable.unit = unit
-        for part, ranges in enumerate(piece.ranges_by_word(), unit):
-            self.timelines[part].add(ranges, piece)
-            self.unopened &= ~(1 << part)
+        width = piece.variable.choices.width
+        if width == 1:
+            self.timelines[unit].add(piece.ranges, piece)
+        else:
+            for part, ranges in enumerate(piece.ranges_by_word(), unit):
+                self.timelines[part].add(ranges, piece)
+        if self.unopened:
+            self.unopened &= ~((1 << width) - 1 << unit)
 
     def unassign(self, piece: Piece) -> None:
         for part, ranges in enumerate(piece.ranges_by_word(), piece.unit or 0):
@@ -135,10 +142,12 @@ class Occupancy:
     def next_busy(self, unit: int, point: int) -> int:
         """The first point from `point` on at which a unit is held or clobbered."""
         timeline = self.timelines[unit]
-        busy = max(point, timeline.starts[bisect_right(timeline.ends, point)])
+        busy = timeline.starts[bisect_right(timeline.ends, point)]
+        if busy <= point:
+            return point
         for mask, points in self.calls.items():
-            if mask >> unit & 1:
-                busy = min(busy, points[bisect_left(points, point)])
+            if mask >> unit & 1 and (call := points[bisect_left(points, point)]) < busy:
+                busy = call
         return busy
 
     def last_busy(self, unit: int, end: int) -> int:

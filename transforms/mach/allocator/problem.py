@@ -68,7 +68,7 @@ class Instruction:
         """A register that holds a spilled value may not be kept across this instruction."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Region:
     """A block, a loop or the whole function: an interval of points."""
 
@@ -79,7 +79,7 @@ class Region:
     end: int = 0
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class BasicBlock(Region):
     """Its first instruction is a label, which does nothing, and its last a terminator."""
 
@@ -126,7 +126,10 @@ class Problem:
 
     def precede_prologue(self, ranges: Sequence[Range]) -> bool:
         """A callee-saved register there, even one that is saved anyway, would bring it forward."""
-        return any(not self.block_of[start >> 2].has_frame for start, _ in ranges)
+        for start, _ in ranges:  # noqa: SIM110 (a generator would triple the time)
+            if not self.block_of[start >> 2].has_frame:
+                return True
+        return False
 
 
 class OutOfRegisters(Exception):

@@ -5,12 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress, count
 from operator import itemgetter
 
-from ....analysis.liveness import solve_liveness
+from ....analysis.machine_code import solve_masks
 from .problem import CLOBBER, DONE, STEP, WRITE, Problem, Range
 
-_GROUP = 512
+_GROUP = 1024
 _end = itemgetter(1)
 
 
@@ -20,7 +21,8 @@ def live_ranges(problem: Problem) -> list[list[Range]]:
     ranges: list[list[Range]] = [[] for _ in problem.choices]
     ends: dict[int, int] = {}
     code = problem.code
-    for node, block in reversed(list(enumerate(problem.blocks))):
+    for node in reversed(range(len(problem.blocks))):
+        block = problem.blocks[node]
         for name in ending.get(node, ()):
             ends[name] = block.end
         for point in range(block.end - STEP, block.start, -STEP):
@@ -30,7 +32,8 @@ def live_ranges(problem: Problem) -> list[list[Range]]:
                 ranges[name].append((start, ends.pop(name, point + DONE)))
             # A copied or tied name meets its successor, so that the two can be joined seamlessly.
             for _, name in instruction.copies or instruction.ties:
-                ends.setdefault(name, point + WRITE)
+                if name not in ends:
+                    ends[name] = point + WRITE
             for name in instruction.reads:
                 if name not in ends:
                     ends[name] = point + CLOBBER
@@ -42,56 +45,101 @@ def live_ranges(problem: Problem) -> list[list[Range]]:
     return [joined(found[::-1]) if len(found) > 1 else found for found in ranges]
 
 
-_ByBlock = dict[int, set[int]]
+_Lists = dict[int, list[int]]
 
 
-def _changes_at_borders(problem: Problem) -> tuple[_ByBlock, _ByBlock]:
+def _readers_and_writers(problem: Problem) -> tuple[_Lists, _Lists]:
+    """By name, the blocks that read it before they write it, and the blocks that write it."""
+    readers: _Lists = defaultdict(list)
+    writers: _Lists = defaultdict(list)
+    last_writer = [-1] * len(problem.choices)
+    for node, block in enumerate(problem.blocks):
+        for unit in range(problem.unit_count) if block.is_landing_pad else ():
+            last_writer[unit] = node
+            writers[unit].append(node)
+        for instruction in problem.code[(block.start >> 2) + 1 : block.end >> 2]:
+            for name in instruction.reads:
+                if last_writer[name] != node:
+                    readers[name].append(node)
+            for name in instruction.writes:
+                last_writer[name] = node
+                writers[name].append(node)
+    return readers, writers
+
+
+def _changes_at_borders(problem: Problem) -> tuple[_Lists, _Lists]:
     """The names live into a block but not out of the one before it, and the other way round.
 
     Names are solved in groups, so that memory does not grow as live names times blocks.
     """
-    number = {block: node for node, block in enumerate(problem.blocks)}
+    number = dict(zip(problem.blocks, count()))
     predecessors: list[list[int]] = [[] for _ in problem.blocks]
-    exposed: dict[int, _ByBlock] = defaultdict(lambda: defaultdict(set))
-    writes: list[set[int]] = []
     for node, block in enumerate(problem.blocks):
         for successor in block.successors:
             predecessors[number[successor]].append(node)
-        written = set(range(problem.unit_count) if block.is_landing_pad else ())
-        for instruction in problem.code[block.start >> 2 : block.end >> 2]:
-            for name in instruction.reads:
-                if name not in written:
-                    exposed[name // _GROUP][node].add(name)
-            written.update(instruction.writes)
-        writes.append(written)
-    starting: _ByBlock = defaultdict(set)
-    ending: _ByBlock = defaultdict(set)
-    nothing, written_by = frozenset[int](), dict(enumerate(writes))
-    for group in exposed.values():
-        live_in, live_out = solve_liveness(predecessors, group, written_by)
-        for node, live in live_in.items():
-            if live is not (before := live_out.get(node - 1, nothing)):
-                starting[node] |= live - before
-        for node, live in live_out.items():
-            if live is not (after := live_in.get(node + 1, nothing)):
-                ending[node] |= live - after
+    readers, writers = _readers_and_writers(problem)
+    starting: _Lists = defaultdict(list)
+    ending: _Lists = defaultdict(list)
+    crossing = [*readers]
+    for first in range(0, len(crossing), _GROUP):
+        names = crossing[first : first + _GROUP]
+        exposed, written = (_masks(names, each, len(number)) for each in (readers, writers))
+        live_in, live_out = solve_masks(predecessors, exposed, written)
+        _add_differences(starting, names, live_in, [0, *live_out])
+        _add_differences(ending, names, live_out, [*live_in[1:], 0])
     return starting, ending
+
+
+def _masks(names: list[int], blocks: _Lists, block_count: int) -> list[int]:
+    """By block, a bit for each of `names` that lists it."""
+    masks = [0] * block_count
+    for position, name in enumerate(names):
+        bit = 1 << position
+        for node in blocks[name]:
+            masks[node] |= bit
+    return masks
+
+
+def _add_differences(found: _Lists, names: list[int], masks: list[int], others: list[int]) -> None:
+    """Add to each block the names that are in its mask, but not in its other one."""
+    for node in compress(count(), masks):
+        left = masks[node] & ~others[node]
+        while left:
+            position = left.bit_length() - 1
+            found[node].append(names[position])
+            left ^= 1 << position
 
 
 def joined(ranges: Sequence[Range]) -> list[Range]:
     """Sorted ranges, with those that touch or overlap made one."""
     result: list[Range] = []
-    for start, end in ranges:
-        if result and start <= result[-1][1]:
-            result[-1] = (result[-1][0], max(end, result[-1][1]))
-        else:
-            result.append((start, end))
+    first = last = -1
+    for each in ranges:
+        start, end = each
+        if start > last:
+            result.append(each)
+            first, last = each
+        elif end > last:
+            result[-1], last = (first, end), end
     return result
+
+
+def length_of(ranges: Sequence[Range]) -> int:
+    length = 0
+    for start, end in ranges:
+        length += end - start
+    return length
 
 
 def covers(ranges: Sequence[Range], point: int) -> bool:
     index = bisect_right(ranges, point, key=_end)
     return index < len(ranges) and ranges[index][0] <= point
+
+
+def passes(ranges: Sequence[Range], point: int) -> bool:
+    """Whether one range covers a point and the one before it."""
+    index = bisect_right(ranges, point, key=_end)
+    return index < len(ranges) and ranges[index][0] < point
 
 
 def overlap(few: Sequence[Range], many: Sequence[Range]) -> bool:

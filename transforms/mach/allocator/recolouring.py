@@ -7,7 +7,6 @@ its copies, and the pieces of its own variable that it passes to or from.
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from .occupancy import Occupancy
 from .problem import STEP, WRITE, Problem
@@ -17,12 +16,8 @@ from .variables import HINTED, USE_BITS, Piece
 _ROUNDS = 2
 
 
-class _Neighbour(NamedTuple):
-    """A move is saved if a piece starts `offset` units after `place`, a piece or a fixed unit."""
-
-    place: Piece | int
-    offset: int
-    frequency: float
+_Neighbour = tuple[Piece | int, int, float]
+"""A piece or a fixed unit; how many units after it another should start; and what that saves."""
 
 
 def recolour(
@@ -32,10 +27,11 @@ def recolour(
     for found in () if problem.has_lanes else borders.values():
         for _, frequency, before, after in found:
             if before is not None and after is not None:
-                neighbours[before].append(_Neighbour(after, 0, frequency))
-                neighbours[after].append(_Neighbour(before, 0, frequency))
+                neighbours[before].append((after, 0, frequency))
+                neighbours[after].append((before, 0, frequency))
     for _ in range(_ROUNDS):
-        if not sum(_improve(problem, piece, near, occupancy) for piece, near in neighbours.items()):
+        unsettled = (each for each in neighbours.items() if not _is_settled(*each))
+        if not sum(_improve(problem, piece, near, occupancy) for piece, near in unsettled):
             break
 
 
@@ -45,8 +41,9 @@ def _copy_neighbours(problem: Problem, allocation: Allocation) -> dict[Piece, li
         if variable is None or variable.name != name or not variable.partners:
             continue
         for piece in variable.pieces:
-            for index in (use >> USE_BITS for use in piece.uses if use & HINTED):
-                for partner, offset in variable.partners[index]:
+            for use in piece.uses:
+                index = use >> USE_BITS
+                for partner, offset in variable.partners[index] if use & HINTED else ():
                     other = allocation.variables[partner]
                     place = partner
                     if other is not None:
@@ -55,8 +52,17 @@ def _copy_neighbours(problem: Problem, allocation: Allocation) -> dict[Piece, li
                         place = place or allocation.piece_at(other, point + WRITE)
                     if place is not None:
                         frequency = problem.block_of[index].frequency
-                        neighbours[piece].append(_Neighbour(place, offset, frequency))
+                        neighbours[piece].append((place, offset, frequency))
     return neighbours
+
+
+def _is_settled(piece: Piece, neighbours: list[_Neighbour]) -> bool:
+    """Whether it needs no move at all, as most do."""
+    for place, offset, _ in neighbours:
+        unit = place if isinstance(place, int) else place.unit
+        if unit is not None and unit + offset != piece.unit:
+            return False
+    return True
 
 
 def _improve(
@@ -68,9 +74,9 @@ def _improve(
         if unit is not None and unit + offset in piece.variable.choices.members:
             savings[unit + offset] += frequency
     present = savings.get(piece.unit or 0, 0.0)
-    better = sorted((u for u in savings if savings[u] > present), key=lambda u: -savings[u])
-    if not better:
+    if not (better := [unit for unit, saved in savings.items() if saved > present]):
         return False
+    better.sort(key=savings.__getitem__, reverse=True)
     closed = occupancy.clobbered(piece.ranges) | occupancy.unopened
     if problem.precede_prologue(piece.ranges) and not problem.callee_saved >> (piece.unit or 0) & 1:
         closed |= problem.callee_saved

@@ -11,10 +11,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
+from operator import itemgetter
 from typing import NamedTuple
 
 from .problem import CLOBBER, DONE, STEP, BasicBlock, Problem
-from .ranges import covers, within
+from .ranges import covers, length_of, passes, within
 from .variables import USE_BITS, WRITES, Piece, Variable
 
 
@@ -56,6 +57,8 @@ class Allocation:
         variable = self.variables[name]
         if variable is None:
             return name
+        if variable not in self.segments:
+            return variable.pieces[0].unit
         piece = self.piece_at(variable, point)
         return None if piece is None else piece.unit
 
@@ -84,9 +87,10 @@ def find_borders(problem: Problem, allocation: Allocation) -> Borders:
         pieces = variable.pieces
         if len(pieces) != 1 or pieces[0].ranges != variable.ranges:
             segments = [(start, end, piece) for piece in pieces for start, end in piece.ranges]
-            allocation.segments[variable] = sorted(segments, key=lambda segment: segment[0])
+            allocation.segments[variable] = sorted(segments, key=itemgetter(0))
     borders = {each: _borders_in_blocks(problem, allocation, each) for each in allocation.segments}
-    _add_borders_on_edges(problem, allocation, borders)
+    if borders:
+        _add_borders_on_edges(problem, allocation, borders)
     return borders
 
 
@@ -100,13 +104,13 @@ def _borders_in_blocks(
     problem: Problem, allocation: Allocation, variable: Variable
 ) -> list[Border]:
     borders: list[Border] = []
-    points = {point for start, end, _ in allocation.segments[variable] for point in (start, end)}
-    for point in sorted(points):
-        if covers(variable.ranges, point) and covers(variable.ranges, point - 1):
-            block = problem.block_of[point >> 2]
-            before = allocation.piece_at(variable, point - 1)
-            after = allocation.piece_at(variable, point)
-            if point != block.start and before is not after:
+    segments = allocation.segments[variable]
+    starting = {start: piece for start, _, piece in segments}
+    ending = {end: piece for _, end, piece in segments}
+    for point in sorted(starting.keys() | ending.keys()):
+        before, after = ending.get(point), starting.get(point)
+        if before is not after and passes(variable.ranges, point):
+            if point != (block := problem.block_of[point >> 2]).start:
                 borders.append(Border(point, block.frequency, before, after))
     return borders
 
@@ -124,10 +128,12 @@ def _add_borders_on_edges(problem: Problem, allocation: Allocation, borders: Bor
                 entering[block][variable] = piece
             for block in blocks[bisect_right(ends, start) : bisect_right(ends, end)]:
                 leaving[block][variable] = piece
-    for block in blocks if borders else ():
-        held = leaving[block]
+    nothing: dict[Variable, Piece] = {}
+    for block in blocks:
+        held = leaving.get(block, nothing)
         for position, successor in enumerate(block.successors):
-            wanted = entering[successor]
+            if (wanted := entering.get(successor, nothing)) == held:
+                continue
             place: int | Edge = (block, position)
             frequency = min(block.frequency, successor.frequency)
             if successor.is_landing_pad:  # Only stores, which are harmless before the throw.
@@ -149,7 +155,7 @@ def _connect(
         elif after is not None and before is not None and before.unit != after.unit:
             moves[place].append(Move(variable, after.unit, before.unit))
     held = sum(end - start for start, end, _ in allocation.segments[variable])
-    if held == sum(end - start for start, end in variable.ranges) and not problem.has_lanes:
+    if held == length_of(variable.ranges) and not problem.has_lanes:
         return False
     if variable.cost is not None:
         return True

@@ -38,7 +38,8 @@ class Splitter:
     def enclosing(self, piece: Piece) -> Region:
         """The smallest block or loop, or else the function, that holds all of a piece."""
         region: Region = self.block_of[piece.start >> 2]
-        while region.end < piece.end and region.parent is not None:
+        end = piece.end
+        while region.end < end and region.parent is not None:
             region = region.parent
         return region
 
@@ -100,16 +101,19 @@ class Splitter:
     ) -> dict[Region, Range] | None:
         """Where in each region `piece` must leave `unit`, unless that happens too often."""
         holes: dict[Region, Range] = {}
+        first = -1
         for start, end in piece.ranges:
-            while (first := self.occupancy.next_busy(unit, start)) < end:
+            if first >= end:
+                continue  # The unit is known to be free up to there.
+            while start < end and (first := self.occupancy.next_busy(unit, start)) < end:
                 region = self._region_at(first, level)
-                start = min(end, region.end)
+                start = end if end < region.end else region.end
                 if region not in holes:
                     budget -= region.frequency
                     if budget <= 0 or len(holes) == most:
                         return None
                     holes[region] = (first - first % STEP, 0)
-                if isinstance(region, BasicBlock):
+                if type(region) is BasicBlock:
                     last = self.occupancy.last_busy(unit, start)
                     holes[region] = (holes[region][0], last + -last % STEP)
                 else:

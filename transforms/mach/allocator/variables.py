@@ -7,8 +7,6 @@ The hottest copies are tried first. A join that proves too eager is undone by sp
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from .problem import CLOBBER, STEP, Choices, Problem, Range
 from .ranges import cut_out, joined, overlap
@@ -24,11 +22,8 @@ def span_of(use: int) -> Range:
     return point, point + (STEP if use & (WRITES | OPTIONAL) else CLOBBER)
 
 
-class Partner(NamedTuple):
-    """The other end of a copy. It is saved if this end starts `offset` units after that one."""
-
-    name: int
-    offset: int
+Partner = tuple[int, int]
+"""The name at the other end of a copy, and how many units after it this end should start."""
 
 
 class Variable:
@@ -73,7 +68,7 @@ class Piece:
         """While a tuple is whole, the ranges of each word. A spill would move them all."""
         self.unit: int | None = None
         self.weight = 0.0
-        """What its register is worth for each point. It may evict only lighter pieces."""
+        """What its register is worth for each point, or 0 until that is asked."""
         self.evictions = 0
         self.cuts = 0
         self.is_deferred = False
@@ -118,15 +113,15 @@ def find_variables(problem: Problem, ranges: list[list[Range]]) -> list[Variable
     joins.join_all()
     variables: list[Variable | None] = [None] * len(ranges)
     calls = [at * STEP + CLOBBER for at, each in enumerate(problem.code) if each.clobbers]
-    for name in range(problem.unit_count, len(ranges)):
-        leader = joins.leader(name)
-        variable = variables[leader]
-        if variable is None and ranges[leader] and (choices := joins.choices[leader]):
-            found, cost = ranges[leader], joins.constants.get(leader)
+    for name, leader in enumerate(joins.parents):
+        if name == leader and (choices := joins.choices[name]) and (found := ranges[name]):
             if choices.lost_at_calls and _spans_any(found, calls):
                 choices = choices.across_calls
-            variable = Variable(leader, choices, joined(found) if found[1:] else found, cost)
-        variables[name] = variables[leader] = variable
+            whole = joined(found) if len(found) > 1 else found
+            variables[name] = Variable(name, choices, whole, joins.constants.get(name))
+    for name, leader in enumerate(joins.parents):
+        if name != leader:
+            variables[name] = variables[joins.leader(leader)]
     _record_uses(problem, variables)
     return variables
 
@@ -153,13 +148,15 @@ class _Joins:
 
     def join_all(self) -> None:
         copies: list[tuple[float, int, int, int]] = []
+        choices = self.choices
         for index, instruction in enumerate(self.problem.code):
             for written, read in instruction.ties:
                 self._join(written, read, is_tie=True)
             for written, read in instruction.copies:
-                block = self.problem.block_of[index]
-                # Of equals, those that stand for a block's arguments go first: they always join.
-                copies.append((-block.frequency, index * STEP - block.start, written, read))
+                if choices[written] and choices[read]:
+                    block = self.problem.block_of[index]
+                    # Of equals, those for a block's arguments go first: they always join.
+                    copies.append((-block.frequency, index * STEP - block.start, written, read))
         for _, _, written, read in sorted(copies):
             if written not in self.constants and read not in self.constants:
                 self._join(written, read, is_tie=False)
@@ -169,67 +166,65 @@ class _Joins:
         one, other = self.choices[first], self.choices[second]
         if first == second or one is None or other is None:
             return
-        if len(self.ranges[first]) < len(self.ranges[second]):
-            first, second = second, first
-        common = _common(one, other)
-        if not is_tie and (not common.units or overlap(self.ranges[second], self.ranges[first])):
+        many, few = self.ranges[first], self.ranges[second]
+        if len(many) < len(few):
+            first, second, many, few = second, first, few, many
+        common = one if one is other else _common(one, other)
+        if not is_tie and (not common.units or overlap(few, many)):
             return
-        for live in self.ranges[second]:
-            insort(self.ranges[first], live)
+        for live in few:
+            insort(many, live)
         self.parents[second] = first
         self.choices[first] = common
-        self.constants.pop(first, None)
-        self.constants.pop(second, None)
+        if is_tie:
+            self.constants.pop(first, None)
+            self.constants.pop(second, None)
 
 
 def _common(one: Choices, other: Choices) -> Choices:
-    if one is other or (one.members <= other.members and one.spill_size >= other.spill_size):
+    if one.members <= other.members and one.spill_size >= other.spill_size:
         return one
     units = tuple(unit for unit in other.units if unit in one.members)
     lost = one.lost_at_calls | other.lost_at_calls
     return Choices(units, one.width, max(one.spill_size, other.spill_size), lost)
 
 
-def remaining_copies(
-    problem: Problem, variables: list[Variable | None], index: int
-) -> Iterator[tuple[int, int]]:
-    """The copies of an instruction that were not joined away."""
-    for written, read in problem.code[index].copies:
-        if (variables[written] or written) != (variables[read] or read):
-            yield written, read
-
-
 def _record_uses(problem: Problem, variables: list[Variable | None]) -> None:
-    def record(name: int, use: int) -> None:
-        if (variable := variables[name]) is not None:
-            uses = variable.uses
-            if uses and uses[-1] >> USE_BITS == use >> USE_BITS:
-                uses[-1] |= use
-            else:
-                uses.append(use)
-
-    def relate(index: int, first: int, second: int, offset: int) -> None:
-        for name, partner in ((first, Partner(second, offset)), (second, Partner(first, -offset))):
-            if (variable := variables[name]) is not None:
-                variable.partners.setdefault(index, []).append(partner)
-
     for index, instruction in enumerate(problem.code):
         use = index << USE_BITS
         if instruction.copies:
-            for written, read in remaining_copies(problem, variables, index):
-                # A constant has no slot to be copied from.
-                record(read, use | READS | HINTED | (0 if read in problem.constants else OPTIONAL))
-                record(written, use | WRITES | HINTED | OPTIONAL)
-                relate(index, written, read, 0)
+            for written, read in instruction.copies:
+                if variables[written] is not variables[read]:
+                    # A constant has no slot to be copied from.
+                    optional = 0 if read in problem.constants else OPTIONAL
+                    _record_copy(variables[read], use | READS | optional, written)
+                    _record_copy(variables[written], use | WRITES | OPTIONAL, read)
             continue
         for name in instruction.reads:
-            record(name, use | READS)
+            if variable := variables[name]:
+                uses = variable.uses
+                if not uses or uses[-1] < use:
+                    uses.append(use | READS)
         for name in instruction.writes:
-            record(name, use | WRITES)
-    for affinity in problem.affinities:
-        relate(affinity.instruction, affinity.first, affinity.second, affinity.offset)
-        for variable in (variables[affinity.first], variables[affinity.second]):
-            if variable is not None:
-                variable.uses[bisect_left(variable.uses, affinity.instruction << USE_BITS)] |= (
-                    HINTED
-                )
+            if variable := variables[name]:
+                uses = variable.uses
+                if uses and uses[-1] >= use:
+                    uses[-1] |= WRITES
+                else:
+                    uses.append(use | WRITES)
+    for index, first, second, offset, _ in problem.affinities:
+        for name, partner in ((first, (second, offset)), (second, (first, -offset))):
+            if variable := variables[name]:
+                variable.partners.setdefault(index, []).append(partner)
+                variable.uses[bisect_left(variable.uses, index << USE_BITS)] |= HINTED
+
+
+def _record_copy(variable: Variable | None, use: int, other_end: int) -> None:
+    if variable is None:
+        return
+    if (partners := variable.partners.get(use >> USE_BITS)) is None:
+        variable.partners[use >> USE_BITS] = [(other_end, 0)]
+        variable.uses.append(use | HINTED)
+    else:
+        partners.append((other_end, 0))
+        variable.uses[-1] |= use
