@@ -28,7 +28,8 @@ class _Loader(SourceFileLoader):
         if self._bytecode is None:  # It has been imported, and may have changed since.
             return super().get_code(fullname)
         code, self._bytecode = marshal.loads(self._bytecode), None
-        _imp._fix_co_filename(code, self.path)  # The folder may have been moved.
+        # The folder may have been moved.
+        _imp._fix_co_filename(code, self.path)  # pyright: ignore[reportAttributeAccessIssue]
         return code
 
 

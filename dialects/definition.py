@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from xdsl.irdl import IRDLOperation, irdl_op_definition
 from xdsl.irdl.declarative_assembly_format import FormatProgram
+from xdsl.parser import Parser
 
 _Op = TypeVar("_Op", bound=IRDLOperation)
 
@@ -18,6 +19,10 @@ def op_definition(cls: type[_Op]) -> type[_Op]:
     definition = irdl_op_definition(cls).get_irdl_definition()
     cls.assembly_format = definition.assembly_format = text
     program = cache(lambda: FormatProgram.from_str(text, definition))
-    cls.parse = classmethod(lambda cls, parser: program().parse(parser, cls))  # pyright: ignore[reportAttributeAccessIssue]
+
+    def parse(op_class: type[_Op], parser: Parser) -> _Op:
+        return program().parse(parser, op_class)
+
+    cls.parse = classmethod(parse)  # pyright: ignore[reportAttributeAccessIssue]
     cls.print = lambda self, printer: program().print(printer, self)
     return cls

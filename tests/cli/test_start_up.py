@@ -38,3 +38,19 @@ def test_an_empty_program_imports_little(source, level, most, tmp_path):
     assert [name for name in names if re.fullmatch(unneeded, name, re.VERBOSE)] == []
     ours = r"(diagnostics|runtime|ir|dialects|analysis|rewriting|frontends|transforms|targets)\b"
     assert sum(re.match(ours, name) is not None for name in names) <= most
+
+
+_COUNT_CLASSES = """
+from lowerdeck.dialects.lir import X86Instr
+print(len(X86Instr.__subclasses__()))
+"""
+
+
+def test_a_build_of_mlir_looks_for_no_plugins_and_makes_few_instructions(tmp_path):
+    (source := tmp_path / "empty.mlir").write_text("func.func @f() { return }")
+    words = ["build", "--target=x86_64", "-S", source, "-o", tmp_path / "a.s"]
+    *names, classes = run(
+        sys.executable, "-c", _LIST_MODULES + _COUNT_CLASSES, *words
+    ).stdout.split()
+    assert "importlib.metadata" not in names
+    assert int(classes) <= 300
