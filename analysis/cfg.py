@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,6 +10,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import EdgeKind, branch_of, edge_kind
 from ..ir import blocks_of, last_op_of, ops_of, successors_of, terminator_of, uses_of
+from .lazy import lazy
 
 T = TypeVar("T")
 _EXCEPTION = EdgeKind.EXCEPTION
@@ -81,7 +81,6 @@ class CFG:
         self.blocks: list[Block] = self._search.postorder[::-1]
         self.search_parent: list[int] = self._search.parents
         """For each position in `preorder`, the position from which the search came."""
-        self.has_cycle: bool = self._search.has_cycle
         self._derived: dict[object, Any] = {}
 
     def derived(self, make: Callable[[CFG], T]) -> T:
@@ -95,16 +94,16 @@ class CFG:
 
     # Many passes want only the order, so the rest is worked out on first need.
 
-    @cached_property
+    @lazy
     def number(self) -> dict[Block, int]:
         return dict(zip(self.blocks, range(len(self.blocks)), strict=True))
 
-    @cached_property
+    @lazy
     def number_by_id(self) -> dict[int, int]:
         """The same, where speed matters: hashing a block runs Python code."""
         return dict(zip(map(id, self.blocks), range(len(self.blocks)), strict=True))
 
-    @cached_property
+    @lazy
     def succs(self) -> list[list[int]]:
         number, succs = self.number_by_id, list[list[int]]()
         for targets in map(self._search.successors.__getitem__, number):
@@ -113,7 +112,7 @@ class CFG:
                 row.append(number[id(target)])
         return succs
 
-    @cached_property
+    @lazy
     def preds(self) -> list[list[int]]:
         """Each list is in rising order."""
         preds: list[list[int]] = [[] for _ in self.blocks]
@@ -126,6 +125,17 @@ class CFG:
     def preorder(self) -> list[int]:
         """The blocks in the order in which the depth-first search met them."""
         return list(map(self.number_by_id.__getitem__, self._search.successors))
+
+    @lazy
+    def has_cycle(self) -> bool:
+        """In reverse postorder, only an edge that closes a cycle does not lead forward."""
+        if len(self.blocks) == 1:
+            return any(self._search.successors.values())
+        for node, targets in enumerate(self.succs):
+            for target in targets:
+                if target <= node:
+                    return True
+        return False
 
     @property
     def entry(self) -> Block:
@@ -154,27 +164,20 @@ class _Search:
         """Of each block, in preorder."""
         self.parents: list[int] = []
         self.postorder: list[Block] = []
-        self.has_cycle = False
         seen, parents, postorder = self.successors, self.parents, self.postorder
-        unfinished: set[int] = set()
         # An entry with a parent's position asks for a visit; one with -1 ends that visit.
         stack = [] if entry is None else [(entry, 0)]
         while stack:
             block, parent = stack.pop()
-            key = id(block)
             if parent < 0:
                 postorder.append(block)
-                unfinished.remove(key)
-            elif key not in seen:
+            elif (key := id(block)) not in seen:
                 position, last = len(parents), last_op_of(block)
                 targets = seen[key] = () if last is None else successors_of(last)
                 parents.append(parent)
-                unfinished.add(key)
                 stack.append((block, -1))
                 for target in targets:
                     stack.append((target, position))
-            elif key in unfinished:
-                self.has_cycle = True
 
 
 def regions_in(root: Operation) -> list[Region]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import chain
 
 from xdsl.ir import Block, Operation
 
@@ -20,7 +19,7 @@ from ..dialects.interfaces import (
     is_jump,
     operator_of,
 )
-from ..ir import operands_of, ops_of, successors_of
+from ..ir import operands_of, ops_of_blocks, successors_of
 
 _CALL = 3
 """The call itself, and the moves that keep values alive across it."""
@@ -48,4 +47,4 @@ def size_of_op(op: Operation) -> int:
 
 
 def size_of_blocks(blocks: Iterable[Block]) -> int:
-    return sum(map(size_of_op, chain.from_iterable(map(ops_of, blocks))))
+    return sum(map(size_of_op, ops_of_blocks(blocks)))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from xdsl.ir import Block, Region
 
 from .cfg import CFG, Edge
+from .lazy import lazy
 
 _FRONTIER_ENTRIES_PER_EDGE = 8
 
@@ -34,7 +34,7 @@ class DominatorTree:
             free[parent] += size[node]
             free[node] = start[node] + 1
 
-    @cached_property
+    @lazy
     def dominated(self) -> list[list[int]]:
         """Each block's children, in reverse postorder."""
         dominated: list[list[int]] = [[] for _ in self.idom]
@@ -72,12 +72,12 @@ class DominatorTree:
             node = self.idom[node]
         return self.cfg.blocks[node]
 
-    @cached_property
+    @lazy
     def preorder(self) -> list[int]:
         """Each block before those that it dominates, and after its forward predecessors."""
         return sorted(range(len(self._start)), key=self._start.__getitem__)
 
-    @cached_property
+    @lazy
     def frontiers(self) -> list[list[int]] | None:
         """For each block, the joins where its dominance ends.
 

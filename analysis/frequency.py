@@ -8,7 +8,6 @@ of an irreducible loop counts as an edge to its header.
 
 from __future__ import annotations
 
-from functools import cached_property
 from operator import mul
 
 from xdsl.dialects.builtin import DenseArrayBase
@@ -31,6 +30,7 @@ from ..ir import blocks_of, last_op_of, ops_of, successors_of
 from .cfg import CFG, Edge
 from .conditions import comparison_of
 from .kept import cfg_of
+from .lazy import lazy
 from .loops import Loop, LoopForest, loops_of
 
 WEIGHTS = "branch_weights"
@@ -46,7 +46,7 @@ _MOST_ITERATIONS = 1 << 20
 _ENDLESS_ITERATIONS = 64
 _RAREST, _HOTTEST = 1e-30, 1e30
 
-_EXCEPTION, _DEFAULT = EdgeKind.EXCEPTION, EdgeKind.DEFAULT
+_EXCEPTION, _DEFAULT, _FALSE = EdgeKind.EXCEPTION, EdgeKind.DEFAULT, EdgeKind.FALSE
 _FAILURES = (Exit.THROW, Exit.UNREACHABLE)
 _EQ, _NE = Operator.EQ, Operator.NE
 _BELOW, _ABOVE = (Operator.SLT, Operator.SLE), (Operator.SGT, Operator.SGE)
@@ -60,7 +60,7 @@ class Frequencies:
         self.forest = graph if isinstance(graph, LoopForest) else loops_of(graph)
         self._doomed = _doomed(self.forest.cfg)
 
-    @cached_property
+    @lazy
     def shares(self) -> list[list[float]]:
         """`probabilities`, by the numbers of the CFG."""
         cfg = self.forest.cfg
@@ -69,17 +69,17 @@ class Frequencies:
             for block, targets in zip(cfg.blocks, cfg.succs, strict=True)
         ]
 
-    @cached_property
+    @lazy
     def counts(self) -> list[float]:
         """`blocks`, by the numbers of the CFG."""
         return _solve(self.forest, self.shares) if self.forest.cfg.blocks else []
 
-    @cached_property
+    @lazy
     def probabilities(self) -> dict[Block, list[float]]:
         """For each reachable block, the chance of each of its edges."""
         return dict(zip(self.forest.cfg.blocks, self.shares, strict=True))
 
-    @cached_property
+    @lazy
     def blocks(self) -> dict[Block, float]:
         number, counts = self.forest.cfg.number_by_id, self.counts
         return {
@@ -119,7 +119,7 @@ class Frequencies:
     def _by_shape(self, terminator: Operation) -> list[float] | None:
         """Throws are rare, and a loop goes on, unless most of a switch's cases leave it."""
         loop, targets = self.forest.loop_of(terminator.parent), successors_of(terminator)
-        if is_conditional(terminator) and self._doomed.isdisjoint(map(id, targets)):
+        if self._is_plain_fork(terminator):
             first, second = targets
             if loop is None or (stays := first in loop) == (second in loop):
                 return None
@@ -136,6 +136,13 @@ class Frequencies:
             else:
                 weights.append(leaves_loop if are_exits[position] else 1.0)
         return weights if min(weights) < max(weights) else None
+
+    def _is_plain_fork(self, terminator: Operation) -> bool:
+        """It has two edges, of which neither is rare in itself."""
+        targets = successors_of(terminator)
+        if len(targets) != 2 or (self._doomed and not self._doomed.isdisjoint(map(id, targets))):
+            return False
+        return is_conditional(terminator) or edge_kind(terminator, 1) is _FALSE
 
 
 def _solve(forest: LoopForest, shares: list[list[float]]) -> list[float]:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
@@ -23,6 +22,7 @@ from .cfg import CFG
 from .code_size import size_of_blocks
 from .frequency import Frequencies
 from .kept import cfg_of, kept
+from .lazy import lazy
 from .loops import AS_IS, Loop
 
 HOT_LOOPS = "ssa.hot_loops"
@@ -143,7 +143,7 @@ class _Weights:
     def is_likely(self, block: Block) -> bool:
         return self.cfg.number_by_id[id(block)] in self._likely
 
-    @cached_property
+    @lazy
     def _likely(self) -> set[int]:
         succs, shares = self.cfg.succs, self.frequencies.shares
         likely, pending = {0}, [0]

@@ -9,7 +9,6 @@ number of iterations is in `trip_count.py`.
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
@@ -17,6 +16,7 @@ from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
 from ..ir import block_of, operands_of
 from .cfg import edges_into
+from .lazy import lazy
 from .loops import Loop
 from .polynomial import Polynomial
 
@@ -49,7 +49,7 @@ class Evolution:
         """Those of all polynomials so far, numbered in an order that is the same on every run."""
         self._polynomials: dict[SSAValue, Polynomial] = {}
 
-    @cached_property
+    @lazy
     def exact(self) -> Evolution:
         """The same with coefficients that do not wrap. It is true of arithmetic that does not."""
         return Evolution(self.loop, _EXACT_WIDTH)
@@ -66,7 +66,7 @@ class Evolution:
         """What an iteration adds to an integer argument of the header."""
         return self.polynomial(self.next[argument]) - self.polynomial(argument)
 
-    @cached_property
+    @lazy
     def inductions(self) -> dict[SSAValue, Affine]:
         found: dict[SSAValue, Affine] = {}
         for argument, initial in self.initial.items():
@@ -90,35 +90,40 @@ class Evolution:
             if len(varying) > 1 or (induction := self.inductions.get(varying[0])) is None:
                 return None
             firsts[varying[0]] = induction.first
-            term = Polynomial(value.width, [(monomial, coefficient)])
-            step += term.substituted({varying[0]: induction.step})
+            if len(monomial) == 1 and induction.step.width == value.width:
+                step += induction.step * coefficient
+            else:
+                term = Polynomial(value.width, [(monomial, coefficient)])
+                step += term.substituted({varying[0]: induction.step})
         return Affine(value.substituted(firsts), step)
 
     def polynomial(self, value: SSAValue) -> Polynomial:
         """Of a value of an integer type."""
         known = self._polynomials
-        if value in known:
-            return known[value]
+        if (result := known.get(value)) is not None:
+            return result
         width = self._width or width_of(value.type)
         assert width is not None
-        pending, opened = [value], set[SSAValue]()
+        pending, inputs_of = [value], dict[SSAValue, list[SSAValue]]()
         while pending:
-            top = pending[-1]
+            top = pending.pop()
             if top in known:
-                pending.pop()
                 continue
-            inputs = self._inputs(top)
-            missing = [each for each in inputs if each not in known]
-            if missing and top not in opened:
-                opened.add(top)
-                pending += missing
-                continue
-            result = None if missing else _combine(top, [known[each] for each in inputs], width)
-            if result is None or len(result.terms) > _MOST_TERMS or result.degree > _HIGHEST_DEGREE:
-                result = Polynomial.variable(top, width)
-                self.variables[top] = len(self.variables)
-            known[top] = result
+            if (inputs := inputs_of.get(top)) is None and (inputs := self._inputs(top)):
+                inputs_of[top] = inputs
+                pending += (top, *inputs)
+            else:
+                known[top] = self._from_inputs(top, inputs, width)
         return known[value]
+
+    def _from_inputs(self, value: SSAValue, inputs: list[SSAValue], width: int) -> Polynomial:
+        """An input is still unknown if it depends on `value` in turn."""
+        parts = [*filter(None, map(self._polynomials.get, inputs))]
+        result = _combine(value, parts, width) if len(parts) == len(inputs) else None
+        if result is None or len(result.terms) > _MOST_TERMS or result.degree > _HIGHEST_DEGREE:
+            self.variables[value] = len(self.variables)
+            return Polynomial.variable(value, width)
+        return result
 
     def _is_in_other_loop(self, block: Block | None) -> bool:
         """No polynomial reaches into such a loop, so expanding one adds nothing to its results."""
@@ -127,31 +132,31 @@ class Evolution:
 
     def _inputs(self, value: SSAValue) -> list[SSAValue]:
         """What the polynomial of `value` is made from, unless it is a variable or a number."""
-        is_inside = block_of(value) in self.loop
-        if not is_inside and self._is_in_other_loop(block_of(value)):
+        if type(value) is OpResult and operator_of(value.op) not in _RING:
             return []
-        if isinstance(value, BlockArgument):
-            edges = edges_into(value.block)
-            if not is_inside and (len(edges) != 1 or self._is_in_other_loop(edges[0].source)):
-                return []
-            is_header = self.loop.forest.is_header(value.block)
-            return [] if is_header else [edge.arguments[value.index] for edge in edges]
-        assert isinstance(value, OpResult)
-        operator = operator_of(value.op)
-        if operator not in _RING:
+        is_inside = (block := block_of(value)) in self.loop
+        if not is_inside and self._is_in_other_loop(block):
             return []
-        left, right, *_ = operands_of(value.op)
-        # Outside, only constants are looked through: the rest is computed already, and shared.
-        if is_inside or (operator in _RING[:2] and integer_of(right) is not None):
-            return [left, right]
-        return []
+        if type(value) is OpResult:
+            left, right, *_ = operands_of(value.op)
+            # Outside, only constants are looked through: the rest is computed already, and shared.
+            if is_inside or (integer_of(right) is not None and operator_of(value.op) in _RING[:2]):
+                return [left, right]
+            return []
+        assert isinstance(value, BlockArgument)
+        if self.loop.forest.is_header(value.block):
+            return []
+        edges = edges_into(value.block)
+        if not is_inside and (len(edges) != 1 or self._is_in_other_loop(edges[0].source)):
+            return []
+        return [edge.arguments[value.index] for edge in edges]
 
 
 def _combine(value: SSAValue, inputs: list[Polynomial], width: int) -> Polynomial | None:
     if not inputs:
         number = integer_of(value)
         return None if number is None else Polynomial.number(number, width)
-    if not isinstance(value, OpResult):
+    if type(value) is not OpResult:
         return inputs[0] if all(each == inputs[0] for each in inputs) else None
     left, right = inputs
     match operator_of(value.op):

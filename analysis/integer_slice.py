@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
 from ..ir import operands_of, successors_of, users_of
@@ -22,6 +22,8 @@ class IntegerSlice:
         self.values: set[SSAValue] = set()
         self.ops: set[Operation] = set()
         """Those that compute the values, and the branches that may test one."""
+        self.blocks: set[Block | None] = set()
+        """Where a value is computed, passed on or narrowed."""
         self._tested: set[SSAValue] = set()
         pending = [*wanted]
         while pending:
@@ -30,7 +32,10 @@ class IntegerSlice:
                 continue
             self.values.add(value)
             if isinstance(value, BlockArgument):
-                pending += (edge.arguments[value.index] for edge in edges_into(value.block))
+                self.blocks.add(value.block)
+                for edge in edges_into(value.block):
+                    self.blocks.add(edge.source)
+                    pending.append(edge.arguments[value.index])
             elif isinstance(value, OpResult) and operator_of(value.op) is not None:
                 self.ops.add(value.op)
                 pending += operands_of(value.op)
@@ -38,6 +43,7 @@ class IntegerSlice:
                 if operator_of(user) in INTEGER_COMPARISONS:
                     pending += operands_of(user)
             self._add_branches_on(value)
+        self.blocks.update(op.parent for op in self.ops)
 
     def _add_branches_on(self, value: SSAValue) -> None:
         pending = [value]
@@ -49,5 +55,6 @@ class IntegerSlice:
             for user in users_of(value):
                 if successors_of(user):
                     self.ops.add(user)
+                    self.blocks.update(successors_of(user))
                 elif operator_of(user) in operators:
                     pending += user.results

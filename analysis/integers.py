@@ -136,6 +136,9 @@ class IntegerFacts:
             if not entering:
                 current.update(reversed(scopes.pop()))
                 continue
+            if only is not None and block not in only.blocks:
+                scopes.append([])
+                continue
             edge = deciding_edge(block, tree)
             scopes.append([] if edge is None else self._assume(edge))
             for value, _ in scopes[-1]:

@@ -8,12 +8,12 @@ only way in, and dominates the rest.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from xdsl.ir import Block, Region
 
 from ..ir import terminator_of, uses_of
 from .cfg import CFG, Edge, successors
+from .lazy import lazy
 
 AS_IS = "ext.as_is"
 """On a structured loop, or on the branch that tests a loop: it is either tuned already or hardly
@@ -44,23 +44,23 @@ class Loop:
         inner = self.forest.innermost_by_id.get(id(block))
         return inner is not None and 0 <= inner._start - self._start < self._size
 
-    @cached_property
+    @lazy
     def nodes(self) -> list[int]:
         """The numbers of `blocks`."""
         nest = self.forest.loops[self._start : self._start + self._size]
         return sorted([node for loop in nest for node in loop.own_nodes])
 
-    @cached_property
+    @lazy
     def blocks(self) -> list[Block]:
         """With those of inner loops, in reverse postorder: the header is first."""
         return [*map(self.forest.cfg.blocks.__getitem__, self.nodes)]
 
-    @cached_property
+    @lazy
     def block_ids(self) -> set[int]:
         """For where `in` would be asked of each op, since that runs Python code."""
         return {*map(id, self.blocks)}
 
-    @cached_property
+    @lazy
     def own_blocks(self) -> list[Block]:
         """Those in no inner loop, in reverse postorder."""
         return [*map(self.forest.cfg.blocks.__getitem__, self.own_nodes)]
@@ -76,7 +76,7 @@ class Loop:
         """Its `latch` may go elsewhere."""
         return len(successors(self.latch)) > 1
 
-    @cached_property
+    @lazy
     def unavoidable(self) -> set[Block]:
         """The blocks that run in each iteration that reaches the `latch`."""
         cfg, inside = self.forest.cfg, set(self.nodes)
@@ -103,7 +103,7 @@ class Loop:
     def exit_edges(self) -> list[Edge]:
         return [Edge(terminator_of(block), position) for block, position in self.exits]
 
-    @cached_property
+    @lazy
     def exits(self) -> list[tuple[Block, int]]:
         """The source and the position of each of `exit_edges`."""
         cfg, inside = self.forest.cfg, set(self.nodes)

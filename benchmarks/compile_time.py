@@ -26,10 +26,15 @@ def _live_values(count: int) -> str:
     return _main([*definitions, *(f"s = s * 3 + v{n};" for n in range(count))])
 
 
+def _loops(count: int) -> str:
+    """With rising bounds, or a table of zeros, the optimiser would remove all but the first."""
+    return _main(["getarray(g);", *(f"while (s > -{n}) s = s - g[s % 99];" for n in range(count))])
+
+
 SHAPES: dict[str, Callable[[int], str]] = {
     "straight": lambda count: _main([f"s = s * g[{n % 99}] + {n};" for n in range(count)]),
     "branches": lambda count: _main([f"if (s > {n}) s = s - getint();" for n in range(count)]),
-    "loops": lambda count: _main([f"while (s > {n}) s = s - g[s % 99];" for n in range(count)]),
+    "loops": _loops,
     "live values": _live_values,
 }
 """Functions of any size."""

@@ -162,6 +162,14 @@ def users_of(value: SSAValue) -> list[Operation]:
     return users
 
 
+def first_user_of(op: Operation) -> Operation | None:
+    """Some user of one of its results."""
+    for result in op.results:
+        if (use := result.first_use) is not None:
+            return use._operation
+    return None
+
+
 def uses_of(used: SSAValue | Block) -> list[tuple[Operation, int]]:
     """Each user, with the position of the operand or successor."""
     uses: list[tuple[Operation, int]] = []

@@ -103,7 +103,7 @@ def _candidates(loop: Loop) -> Iterator[Operation]:
     for block in loop.own_blocks:
         for op in ops_of(block)[:-1]:
             for operand in operands_of(op):  # A call of `_has_invariant_operands` takes as long.
-                if id(block_of(operand)) in inside:
+                if (home := block_of(operand)) is block or id(home) in inside:
                     break
             else:
                 yield op

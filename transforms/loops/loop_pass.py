@@ -10,8 +10,6 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
 from typing import ClassVar
 
 from xdsl.ir import Operation, Region, SSAValue
@@ -19,15 +17,15 @@ from xdsl.ir import Operation, Region, SSAValue
 from ...analysis.cfg import CFG, Edge, edges_into, ops_in, successors
 from ...analysis.heat import Heat, Temperature
 from ...analysis.induction import Evolution
-from ...analysis.kept import cfg_of
+from ...analysis.lazy import lazy
 from ...analysis.loops import Loop, LoopForest, loops_of
 from ...dialects.interfaces import Inexpressible, vocabulary_of
-from ...ir import block_of, ops_of, users_of
+from ...ir import block_of, ops_of_blocks, users_of
 from ...rewriting import Rewriter
 from ...rewriting.planned import PlannedRewrite
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
-from ..ssa.edit.edges import join_edges, pruned, split_edge
+from ..ssa.edit.edges import current_cfg, join_edges, pruned, split_edge
 from ..ssa.edit.repair import repair_ssa
 from ..ssa.function_pass import FunctionPass
 
@@ -60,13 +58,13 @@ class NormalizeLoop(PlannedRewrite):
 
 def simple_loops(region: Region) -> list[Loop]:
     """Give each loop a preheader and one back edge. Returns those that have, deepest first."""
-    if not (cfg := cfg_of(region)).has_cycle:
+    if not (cfg := current_cfg(region)).has_cycle:
         return []
     normal, others = pruned(cfg).derived(_sorted_loops)
     if others:
         for plan in [NormalizeLoop(each.entry_edges, each.back_edges) for each in others]:
             plan.apply()
-        normal, _ = cfg_of(region).derived(_sorted_loops)
+        normal, _ = current_cfg(region).derived(_sorted_loops)
     return list(normal)
 
 
@@ -98,7 +96,7 @@ def _workable(forest: LoopForest) -> list[Loop]:
 
 
 def ops_in_loop(loop: Loop) -> list[Operation]:
-    return [*chain.from_iterable(map(ops_of, loop.blocks))]
+    return ops_of_blocks(loop.blocks)
 
 
 def values_used_after(loop: Loop) -> list[SSAValue]:
@@ -127,11 +125,11 @@ class Workspace:
         self._grown = 0
         self._heat: Heat | None = None
 
-    @cached_property
+    @lazy
     def builder(self) -> Builder:
         return Builder(self.region)
 
-    @cached_property
+    @lazy
     def _allowance(self) -> int:
         return _FREE_GROWTH + len([*ops_in(self.region)])
 

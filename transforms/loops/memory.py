@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from functools import cache, cached_property
+from functools import cache
 from itertools import takewhile
 
 from xdsl.ir import Block, Operation
@@ -11,6 +11,7 @@ from xdsl.ir import Block, Operation
 from ...analysis.aliasing import Aliasing, Location
 from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
+from ...analysis.lazy import lazy
 from ...analysis.loops import Loop
 from ...analysis.program import Program
 from ...dialects.interfaces import CALL, EFFECTS, PURE, Effects, effects_of
@@ -50,7 +51,7 @@ class LoopMemory:
         self._queries = 0
         self._written: dict[Hashable, bool] = {}
 
-    @cached_property
+    @lazy
     def evolution(self) -> Evolution:
         return Evolution(self.loop)
 
@@ -62,15 +63,15 @@ class LoopMemory:
     def effects(self, op: Operation) -> Effects:
         return effects_of(op) if CALL[type(op)] is None else self.aliasing.program.effects(op)
 
-    @cached_property
+    @lazy
     def _effects(self) -> list[tuple[Operation, Effects]]:
         return [(op, self.effects(op)) for block in self.loop.blocks for op in _impure_ops(block)]
 
-    @cached_property
+    @lazy
     def accesses(self) -> list[Operation]:
         return [op for op, effects in self._effects if effects.reads or effects.writes]
 
-    @cached_property
+    @lazy
     def writers(self) -> list[Operation]:
         return [op for op, effects in self._effects if effects.writes]
 
@@ -78,7 +79,7 @@ class LoopMemory:
     def is_observable(self) -> bool:
         return any(effects.observable for _, effects in self._effects)
 
-    @cached_property
+    @lazy
     def first_blocks(self) -> list[Block]:
         """Those before anything can leave the loop, or an inner loop, which may never end."""
         loop, found = self.loop, list[Block]()
@@ -94,7 +95,7 @@ class LoopMemory:
         """Whether an op with effects runs before anything can leave the loop or be seen."""
         return op.parent in self.loop.unavoidable and op in self._early_ops
 
-    @cached_property
+    @lazy
     def _early_ops(self) -> set[Operation]:
         ops = (op for block in self.first_blocks for op in _impure_ops(block))
         return {*takewhile(lambda op: not self.effects(op).observable, ops)}

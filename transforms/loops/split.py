@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ...analysis.cfg import Edge
 from ...analysis.induction import Evolution
 from ...analysis.loops import Loop
 from ...analysis.polynomial import Polynomial
 from ...analysis.trip_count import Counter, Order, latch_counter, ordering_of
-from ...dialects.interfaces import Operator, branch_condition, is_conditional
-from ...ir import successors_of, terminator_of
+from ...dialects.interfaces import Operator, branch_condition, integer_of, is_conditional
+from ...ir import block_of, successors_of, terminator_of
 from ...rewriting import Rewriter
 from ..ssa.edit.builder import Builder
 from ..ssa.edit.cloning import Copy
@@ -100,7 +100,8 @@ class SplitPass(LoopPass):
     budget: int = 100
 
     def suits(self, loop: Loop) -> bool:
-        return loop.is_rotated and len(loop.nodes) > 1
+        branches = (terminator_of(block) for block in loop.blocks if block is not loop.latch)
+        return loop.is_rotated and any(_compares_with_invariant(each, loop) for each in branches)
 
     def plan(self, evolution: Evolution, workspace: Workspace) -> Change | None:
         counter = latch_counter(evolution)
@@ -124,6 +125,14 @@ class SplitPass(LoopPass):
         if size > self.budget or not workspace.afford(size):
             return None
         return SplitAtThreshold(evolution, workspace, counter, chosen)
+
+
+def _compares_with_invariant(branch: Operation, loop: Loop) -> bool:
+    if not is_conditional(branch) or (found := ordering_of(branch_condition(branch))) is None:
+        return False
+    order, *sides = found
+    is_fixed = (block_of(each) not in loop or integer_of(each) is not None for each in sides)
+    return order.direction != 0 and any(is_fixed)
 
 
 def _thresholds(counter: Counter) -> Iterator[_Threshold]:

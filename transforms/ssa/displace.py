@@ -11,7 +11,7 @@ from ...analysis.addresses import without_constant
 from ...analysis.cfg import CFG
 from ...analysis.dominators import dominators_of
 from ...dialects.interfaces import ACCESS, OFFSET
-from ...ir import block_of, operands_of, ops_of, users_of
+from ...ir import block_of, operands_of, ops_of_blocks, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from .edit.builder import builder_before
 from .edit.edges import pruned_cfg
@@ -83,7 +83,7 @@ class DisplacePass(FunctionPass):
 
 def find_neighbours(cfg: CFG, reach: int) -> dict[Operation, tuple[Element, Neighbours]]:
     rows: dict[Hashable, list[Element]] = {}
-    for op in [op for block in cfg.blocks for op in ops_of(block) if OFFSET[type(op)]]:
+    for op in [op for op in ops_of_blocks(cfg.blocks) if OFFSET[type(op)]]:
         if (element := _element(op)) is not None and abs(element.distance) <= reach:
             rows.setdefault((element.base, element.index, element.scale), []).append(element)
     if not any(each.distance for row in rows.values() for each in row):

@@ -17,14 +17,13 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.cfg import ops_in
 from ...analysis.folding import exact_log2, trailing_zeros, unsigned
 from ...analysis.integer_slice import IntegerSlice
 from ...analysis.integers import IntegerFacts
 from ...analysis.ranges import Range
-from ...dialects.interfaces import OPERATOR, integer_of, integer_type, operator_of, width_of
 from ...dialects.interfaces import Operator as Op
-from ...ir import is_unused, operands_of, successors_of, users_of
+from ...dialects.interfaces import integer_of, integer_type, may_compute, operator_of, width_of
+from ...ir import blocks_of, is_unused, operands_of, ops_of_blocks, successors_of, users_of
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once, current_rewriter
 from .edit.builder import Builder, builder_before
 from .function_pass import plain_functions
@@ -175,9 +174,9 @@ class DividePass(PatternPass):
 
 
 def _divisions_in(function: Operation) -> list[Operation]:
-    ops = ops_in(function.regions[0])
-    suspects = [op for op in ops if (kind := OPERATOR[type(op)]) in _DIVISIONS or callable(kind)]
-    return [*filter(_constant_divisor, suspects)]
+    ops = ops_of_blocks(blocks_of(function.regions[0]))
+    classes = {each for each in {*map(type, ops)} if may_compute(each, _DIVISIONS)}
+    return [op for op in ops if type(op) in classes and _constant_divisor(op)]
 
 
 def _needs_range(division: Operation) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
@@ -19,7 +19,7 @@ from ...dialects.interfaces import (
     is_conditional,
     operands_if,
 )
-from ...ir import operands_of, ops_of, terminator_of, users_of
+from ...ir import first_user_of, operands_of, ops_of, terminator_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import PlannedRewrite
 from .edit.builder import builder_before
@@ -48,14 +48,18 @@ class SinkLoad(Pattern):
 
     tree: DominatorTree
     loops: LoopForest
-    late_loads: set[Operation]
-    """Those that no write follows in their block."""
+    late_loads: dict[Block, set[Operation]] = field(default_factory=dict[Block, set[Operation]])
+    """For each block met so far, those that no write follows there."""
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if op not in self.late_loads or (target := _target(op, self.tree, self.loops)) is None:
+        if (block := op.parent) is None or not effects_of(op).reads:
             return
-        if (edge := only_edge_into(target)) is not None and edge.source is op.parent:
-            self.late_loads.remove(op)
+        target = _target(op, self.tree, self.loops)
+        if target is None or (edge := only_edge_into(target)) is None or edge.source is not block:
+            return
+        if block not in self.late_loads:
+            self.late_loads[block] = {*_late_loads(block)}
+        if op in self.late_loads[block]:
             _move_to_start(op, target)
 
 
@@ -109,23 +113,23 @@ class SinkPass(FunctionPass):
     patterns = (SinkComputation, SinkLoad, SplitLoopExit, StepBackAfterLoop)
 
     def run(self, function: Operation) -> None:
-        for plan in [*_steps_back(pruned_cfg(function.regions[0]))]:
+        region = function.regions[0]
+        for plan in [*_steps_back(pruned_cfg(region))]:
             plan.apply()
-        for edge in _exits_with_own_values(pruned_cfg(function.regions[0])):
+        for edge in _exits_with_own_values(pruned_cfg(region)):
             SplitLoopExit(edge).apply()
-        tree = dominators_of(pruned_cfg(function.regions[0]))
-        loops = loops_of(tree.cfg)
-        blocks = [block for block in tree.cfg.postorder if successors(block)]
-        late_loads = {op for block in blocks for op in _late_loads(block)}
-        ops = (op for block in blocks for op in reversed(ops_of(block)) if _is_used_elsewhere(op))
-        apply_once([SinkComputation(tree, loops), SinkLoad(tree, loops, late_loads)], ops)
+        if len((cfg := pruned_cfg(region)).blocks) > 1:
+            tree, loops = dominators_of(cfg), loops_of(cfg)
+            apply_once([SinkComputation(tree, loops), SinkLoad(tree, loops)], _candidates(cfg))
 
 
 def _steps_back(cfg: CFG) -> Iterator[StepBackAfterLoop]:
     """One for each innermost loop that is left only where it repeats."""
     for loop in (each for each in loops_of(cfg) if not each.children and not each.irreducible):
+        if len(loop.exits) != 1:
+            continue
         exits, back_edges = loop.exit_edges, loop.back_edges
-        if [edge.terminator for edge in exits] != [back_edges[0].terminator] or back_edges[1:]:
+        if exits[0].terminator is not back_edges[0].terminator or back_edges[1:]:
             continue
         for counter, following in zip(loop.header.args, back_edges[0].arguments, strict=True):
             terms = operands_if(following, Operator.ADD)
@@ -147,12 +151,13 @@ def _exits_with_own_values(cfg: CFG) -> list[Edge]:
     return found
 
 
-def _is_used_elsewhere(op: Operation) -> bool:
-    """A quick test that rules out most ops: it goes by one use alone."""
-    for result in op.results:
-        if (use := result.first_use) is not None:
-            return use.operation.parent is not op.parent
-    return False
+def _candidates(cfg: CFG) -> Iterator[Operation]:
+    """Users first. It goes by one use alone, which rules out most ops."""
+    for block in filter(successors, cfg.postorder):
+        for op in reversed(ops_of(block)):
+            if (user := first_user_of(op)) is not None and user.parent is not block:
+                if operands_of(op):
+                    yield op
 
 
 def _late_loads(block: Block) -> Iterator[Operation]:

@@ -36,7 +36,7 @@ from ...rewriting.planned import PlannedRewrite
 from .cases import switches_in
 from .edit.builder import builder_before
 from .edit.cloning import Copy, clone_blocks
-from .edit.edges import pruned_cfg, redirect, replace_with_jump, set_terminator
+from .edit.edges import current_cfg, pruned_cfg, redirect, replace_with_jump, set_terminator
 from .edit.repair import repair_ssa
 from .function_pass import FunctionPass
 from .simplify import simplify
@@ -228,7 +228,9 @@ class ThreadStatesPass(FunctionPass):
 
     def run(self, function: Operation) -> None:
         region, threaded = function.regions[0], 0
-        for switch in () if wants_small_code(function) else switches_in(function):
+        if wants_small_code(function) or not current_cfg(region).has_cycle:
+            return
+        for switch in switches_in(function):
             if switch.parent is None or threaded == _MOST_MACHINES:
                 continue
             cfg = pruned_cfg(region)

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....analysis.cfg import CFG, Edge
-from ....analysis.kept import cfg_of, note_change
+from ....analysis.kept import cfg_of, kept, note_change
 from ....dialects.interfaces import BRANCH, branch_of, vocabulary_of
 from ....ir import blocks_of, last_op_of, links, ops_of, successors_of, terminator_of
 from ....rewriting import Pattern, Rewriter, apply_once, current_rewriter
+from ....rewriting.rewriter import OUTSIDE_PATTERNS
 from ....rewriting.ssa import edit_arguments
 from .ops import erase
 
@@ -116,7 +117,19 @@ class EraseUnreachableBlocks(Pattern):
 
 def pruned_cfg(region: Region) -> CFG:
     """The region's CFG, once the blocks that its entry does not reach are erased."""
-    return pruned(cfg_of(region))
+    return pruned(current_cfg(region))
+
+
+def current_cfg(region: Region) -> CFG:
+    """As `cfg_of`, but quicker between patterns, when each edit so far is known to be noted."""
+    owner = region.parent
+    if owner is None or len(owner.regions) > 1 or current_rewriter() is not OUTSIDE_PATTERNS:
+        return cfg_of(region)
+    return kept(_cfg_of_body, owner)
+
+
+def _cfg_of_body(op: Operation) -> CFG:
+    return cfg_of(op.regions[0])
 
 
 def pruned(cfg: CFG) -> CFG:
