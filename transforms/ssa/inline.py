@@ -220,6 +220,8 @@ class _Inliner:
                     chosen[site.call] = _Choice(body.function, cost.constants)
             if chosen:
                 _inline_all(node.op, chosen)
+                if self.call_counts[node.name] and not self._is_last(node):
+                    _share_values(node.op)
             elif round_:
                 return
             calls = self._reveal_calls(node, set(calls)) if node.calls else []
@@ -347,6 +349,7 @@ class _Inliner:
             self.call_counts.update([*body.whole.callees] * len(calls))
             original = original or node.op.clone()
             _inline_all(node.op, dict.fromkeys(calls, _Choice(original)))
+            _share_values(node.op)
         del self.bodies[node]
 
 
@@ -393,5 +396,8 @@ def _inline_all(function: Operation, chosen: dict[Operation, _Choice]) -> None:
     if simplify_cfg(region):
         simplify(region)
         simplify_cfg(region)
-    reuse_values(region)
-    remove_dead_code(region)
+
+
+def _share_values(function: Operation) -> None:
+    reuse_values(function.regions[0])
+    remove_dead_code(function.regions[0])

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import StringAttr, i32
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...analysis.call_graph import Node
 from ...analysis.cfg import CFG, Edge
@@ -21,12 +21,15 @@ from ...dialects.interfaces import (
     SYMBOL_ADDRESS,
     Exit,
     constant_of,
+    effects_of,
+    integer_of,
     vocabulary_of,
+    width_of,
 )
-from ...ir import operands_of, ops_of, successors_of, terminator_of
+from ...ir import operands_of, ops_of, ops_of_blocks, successors_of, terminator_of
 from ...rewriting import Pattern, Rewriter
 from .edit.builder import Builder, builder_before
-from .edit.cloning import clone_blocks
+from .edit.cloning import Copy, clone_blocks
 from .edit.edges import new_block, replace_with_jump, set_terminator, split_block
 from .edit.ops import move_before
 from .restrictions import keep_restrictions
@@ -70,7 +73,7 @@ class InlineCall(Pattern):
         rest, body = _continuation(op, rewriter), CFG(callee.regions[0])
         _keep_common_promises(body, callee, caller)
         rewriter.notify_op_modified(caller)
-        blocks = _copy_live_blocks(body, self.constants.get(op), block)
+        blocks = _copy_live_blocks(body, self.constants.get(op), block, builder)
         _record_call(op, callee, blocks)
         keep_restrictions(callee, blocks, block, rest)
         for each in blocks:
@@ -84,9 +87,15 @@ class InlineCall(Pattern):
         rewriter.append(enter, block)
 
 
-def _copy_live_blocks(body: CFG, constants: Constants | None, after: Block) -> list[Block]:
+def _copy_live_blocks(
+    body: CFG, constants: Constants | None, after: Block, builder: Builder
+) -> list[Block]:
+    """Integers that are known come from the caller's pool."""
     live = [each for each in body.blocks if constants is None or each in constants.reached]
-    copies = clone_blocks(live, after).blocks
+    known = _known_integers(body, constants)
+    values = {result: builder.constant(number, result.type) for result, number in known.items()}
+    folded = [result.op for result in known]
+    copies = clone_blocks(live, after, Copy({**values}), without=folded).blocks
     for original, copy in copies.items():
         end = terminator_of(original)
         if constants and len(successors_of(end)) > 1 and len(taken := constants.taken(end)) == 1:
@@ -94,14 +103,31 @@ def _copy_live_blocks(body: CFG, constants: Constants | None, after: Block) -> l
     return list(copies.values())
 
 
+def _known_integers(body: CFG, constants: Constants | None) -> dict[OpResult, int]:
+    """Of ops that do nothing else."""
+    if constants is None:
+        results = (each for op in ops_of(body.entry) for each in op.results)
+        numbers = [(result, integer_of(result)) for result in results]
+    else:
+        numbers = constants.known.items()
+    return {
+        value: number
+        for value, number in numbers
+        if type(number) is int and type(value) is OpResult and width_of(value.type)
+        if value.op.next_op is not None and effects_of(value.op).removable
+    }
+
+
 def _record_call(call: Operation, callee: Operation, copies: Sequence[Block]) -> None:
     """The copied ops remember the call, so that a backtrace can still show it."""
     symbol = callee.get_attr_or_prop("sym_name")
     assert isinstance(symbol, StringAttr)
     moved = inliner(symbol, callee.location, call.location)
-    for block in copies:
-        for op in ops_of(block):
-            op.location = moved(op.location)
+    old = new = None
+    for op in ops_of_blocks(copies):
+        if op.location is not old or new is None:  # Neighbours often share one.
+            old, new = op.location, moved(op.location)
+        op.location = new
 
 
 def _continuation(call: Operation, rewriter: Rewriter) -> Block:

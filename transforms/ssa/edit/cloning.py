@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -40,8 +40,15 @@ class Copy:
         return op
 
 
-def clone_blocks(blocks: Sequence[Block], after: Block, copy: Copy | None = None) -> Copy:
+def clone_blocks(
+    blocks: Sequence[Block],
+    after: Block,
+    copy: Copy | None = None,
+    without: Collection[Operation] = (),
+) -> Copy:
     """Copy `blocks`, which are in reverse postorder, to the place behind `after`.
+
+    The ops `without` are left out, and `copy` has what stands for their results.
 
     Edges among them join the copies; edges that leave them keep their targets. Nothing enters the
     copies yet, and uses outside are as they were: `repair_ssa` mends those, once the edges are set.
@@ -50,9 +57,10 @@ def clone_blocks(blocks: Sequence[Block], after: Block, copy: Copy | None = None
     for block in blocks:
         after = copy.blocks[block] = new_block(after, block.arg_types)
         copy.values.update(zip(block.args, after.args, strict=True))
-    rewriter = current_rewriter()
+    rewriter, omitted = current_rewriter(), set(map(id, without))
     for block in blocks:
         twin = copy.blocks[block]
         for op in ops_of(block):
-            rewriter.append(copy.op(op), twin)
+            if id(op) not in omitted:
+                rewriter.append(copy.op(op), twin)
     return copy
