@@ -21,21 +21,17 @@ from .locations import written_at
 from .source import quoted_place
 
 _file_name = lru_cache(maxsize=64)(StringAttr)
-
-
-@lru_cache(maxsize=4096)
-def _number(value: int) -> IntAttr:
-    made = object.__new__(IntAttr)
-    object.__setattr__(made, "data", value)
-    return made
+_column = lru_cache(maxsize=256)(IntAttr)
+_new, _fill = object.__new__, object.__setattr__
 
 
 def location(file: str, line: int, column: int) -> FileLineColLoc:
     """Each op that is read gets one, so it is made without checks and without a `__dict__`."""
-    made, fill = object.__new__(FileLineColLoc), object.__setattr__
-    fill(made, "filename", _file_name(file))
-    fill(made, "line", _number(line))
-    fill(made, "column", _number(column))
+    made, number = _new(FileLineColLoc), _new(IntAttr)
+    _fill(number, "data", line)
+    _fill(made, "filename", _file_name(file))
+    _fill(made, "line", number)
+    _fill(made, "column", _column(column))
     return made
 
 

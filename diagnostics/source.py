@@ -8,6 +8,7 @@ from collections import OrderedDict
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from io import BytesIO, TextIOWrapper
+from operator import methodcaller
 from pathlib import Path
 
 from . import Error, Place
@@ -46,7 +47,12 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return [0, *map(methodcaller("end"), re.finditer("\n", self.text))]
+
+    def offset_of_line(self, number: int) -> int:
+        """That of the end, for one beyond it."""
+        starts = self._line_starts
+        return starts[number - 1] if number <= len(starts) else len(self.text)
 
     def line_and_column(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._line_starts, offset)

@@ -13,7 +13,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from typing import Generic, TypeAlias, TypeVar
 
-from xdsl.ir import Attribute, Block, BlockArgument, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ..analysis.cfg import Edge
 from ..analysis.dominators import DominatorTree
@@ -24,6 +24,9 @@ from .rewriter import current_rewriter
 
 Incoming: TypeAlias = Iterable[tuple[Block, SSAValue]]
 """Each predecessor of a block, once, with the value that it passes."""
+
+Accesses: TypeAlias = list[tuple[Block, Operation | OpResult]]
+"""Of one variable, in the order of the text: each store, and the result of each load."""
 
 _JOINS_PER_BLOCK = 24
 """How large iterated frontiers may be, for each block and each definition."""
@@ -153,6 +156,10 @@ class Variable:
     def on_entry(self, block: Block) -> SSAValue:
         cfg = self._ssa.tree.cfg
         node = earlier = cfg.number[block]
+        if len(self._final) == 1:
+            ((source, value),) = self._final.items()
+            if source != node and self._ssa.tree.encloses(source, node):
+                return value
         for _ in range(_NEARBY_BLOCKS):  # Many variables never get as far as a join.
             if len(cfg.preds[earlier]) != 1:
                 break

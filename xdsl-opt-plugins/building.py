@@ -15,7 +15,7 @@ from xdsl.passes import ModulePass
 from ..diagnostics import Error
 from ..dialects.ext.abi import TRIPLE
 from ..dialects.ext.march import CONTRACTIONS, march_of
-from ..rewriting.monitor import current_observer
+from ..rewriting.monitor import current_monitor, current_observer
 from ..runtime import mlir
 from ..runtime.march import March, baseline
 from ..runtime.toolchain import LinkerFlag, LinkerInput, Toolchain, march_named, toolchain
@@ -33,10 +33,12 @@ from .inserting import check_anchors
 from .languages import CXX, FROM_CORE, LANGUAGES, Input, language_of
 from .linking import binding_passes, is_library_code
 from .names import parse_passes, parse_target
+from .running import is_checked
 from .tool_flags import tool_flags
 from .whole_program import without_unreachable
 
 if TYPE_CHECKING:
+    from ..frontends.ll.module import Promote
     from .incremental.code_cache import CodeCache
 
 GOALS = {"s": "size", "z": "size", "3": "speed"}
@@ -149,6 +151,17 @@ class Build:
         ours += [*parse_passes(lowering), *binding, *parse_passes(optimizer), self.codegen]
         return with_insertions([self.set_march, *self.debug_passes, *ours], insertions)
 
+    def promotion_in_reader(self) -> "Promote | None":
+        """clang's IR is read sooner if it gets its SSA form at once, and the result is the same.
+
+        None if anything could look at the module before, or at what `ssa-mem2reg` does.
+        """
+        if self.insertions or self.only_functions or current_monitor() or is_checked():
+            return None
+        from ..transforms.ssa.mem2reg import promote_slots
+
+        return promote_slots
+
     def compile_module(
         self, module: ModuleOp, lowering: str = "", *, is_only_input: bool = False
     ) -> str:
@@ -211,7 +224,7 @@ class Build:
     def _compile(self, text: Input, is_only_input: bool) -> str:
         def make() -> str:
             language, build = language_of(text.path), self._for_language_of(text.path)
-            module = language.parse(text, build)
+            module = language.parse(replace(text, promote=self.promotion_in_reader()), build)
             if self.only_functions:
                 from .extraction.module import extract_from_module
 

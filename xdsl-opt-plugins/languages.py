@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -14,6 +14,9 @@ from ..runtime.toolchain import Toolchain
 from .debug_flags import DebugFlags
 from .names import new_context
 from .reading import choose_frontend, parse_and_verify, read_input
+
+if TYPE_CHECKING:
+    from ..frontends.ll.module import Promote
 
 
 class Settings(Protocol):
@@ -47,6 +50,8 @@ class Input:
     """What made it, if a diagnostic may have to ask for more."""
     left_out: Sequence[str] = ()
     """Its functions and variables that the executable does not need."""
+    promote: "Promote | None" = None
+    """For a compiler's IR, if its reader may do the work of the first `ssa-mem2reg`."""
 
 
 def _file(path: str | Path, settings: Settings) -> Input:
@@ -78,7 +83,10 @@ def _parse_clangs(text: Input, settings: Settings) -> ModuleOp:
 
     source = source_made_by(text.command, text.name, text.data)
     reader = LLFrontend(settings.fp_contract == "on", strict_aliasing=settings.strict_aliasing)
-    return reader.read_source(source, set(text.left_out), is_trusted=not settings.check)
+    is_trusted = not settings.check
+    return reader.read_source(
+        source, set(text.left_out), is_trusted=is_trusted, promote=text.promote
+    )
 
 
 def _from_rustc(path: str | Path, settings: Settings) -> Input:

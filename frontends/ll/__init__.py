@@ -2,7 +2,8 @@
 
 `module` reads the top level, `instructions` a function's body, and `constants` what is known
 before the program runs. `type_table` decides what each type becomes. `repeats` copies what
-an earlier line of the same shape made, and `reachability` finds what need not be read at all.
+an earlier line of the same shape made, `variables` finds the loads that need no op, and
+`reachability` what need not be read at all.
 """
 
 from collections.abc import Container
@@ -16,7 +17,7 @@ from ...checkers.ssa import verify
 from ...diagnostics import Error, Place
 from ...diagnostics.ir import Reader
 from ...diagnostics.source import Source
-from .module import read_module
+from .module import Promote, read_module
 
 _BITCODE = b"BC\xc0\xde"
 
@@ -42,15 +43,21 @@ class LLFrontend(Reader):
         return self.read_source(Source.decode(name, data), left_out)
 
     def read_source(
-        self, source: Source, left_out: Container[str] = (), *, is_trusted: bool = False
+        self,
+        source: Source,
+        left_out: Container[str] = (),
+        *,
+        is_trusted: bool = False,
+        promote: Promote | None = None,
     ) -> ModuleOp:
         """The symbols `left_out` must have no users but each other.
 
-        A text that a compiler has just made `is_trusted`: it is not verified, and those symbols
-        are not even read. Any other gets its errors wherever they are.
+        A text that a compiler has just made `is_trusted`: it is not verified, those symbols are not
+        even read, and `promote` is applied to it. Any other gets its errors wherever they are.
         """
         if is_trusted:
-            return read_module(source, self.contract, self.promises, left_out, self.strict_aliasing)
+            contract, promises, strict = self.contract, self.promises, self.strict_aliasing
+            return read_module(source, contract, promises, left_out, strict, promote)
         module = read_module(source, self.contract, self.promises, (), self.strict_aliasing)
         verify(module)
         for op in list(module.ops) if left_out else ():

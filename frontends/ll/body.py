@@ -1,11 +1,10 @@
 """One function while it is read: its values, its blocks, and the operands of an instruction.
 
 A name may be used before its definition, so such a use gets a placeholder. A terminator passes
-what the phis of its successors want, so terminators are made last.
+what the phis of its successors want, so it gets its arguments last.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, UnitAttr, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ...analysis.cfg import Edge
 from ...diagnostics import Error
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
@@ -20,7 +20,8 @@ from ...dialects.ext.lanes import is_vector
 from ...dialects.ext.promises import POISON
 from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from ...dialects.llvm_syntax.types import Type, parse_type
-from ...ir import links, ops_of
+from ...ir import is_unused, links, ops_of, successors_of
+from ...rewriting.ssa import Accesses, edit_arguments
 from . import operators
 from .constants import Aggregate, Constant, Expression, Zero, check_scalar
 from .hints import Hints
@@ -28,16 +29,11 @@ from .metadata import branch_counts, promises_progress, read_attachment
 from .type_table import QUAD_IN_AGGREGATE
 from .unit import Function, Unit
 
-Terminator = Callable[[list[Block], list[list[SSAValue]]], Operation]
-"""Makes the op from its successors and their arguments."""
 
-
-@dataclass
-class Label:
+class Phi(NamedTuple):
     offset: int
-    block: Block = field(default_factory=Block)
-    phis: list[tuple[int, dict[str, SSAValue]]] = field(default_factory=list)
-    """Each phi's offset, and its value by predecessor."""
+    incoming: dict[str, SSAValue]
+    """By the predecessor's label."""
 
 
 class Pooled(NamedTuple):
@@ -46,14 +42,6 @@ class Pooled(NamedTuple):
     key: Hashable
     make: Callable[[], Operation]
     value: SSAValue
-
-
-class _Exit(NamedTuple):
-    label: str
-    emit: build.Emitter
-    targets: list[Label]
-    make: Terminator
-    replacing: Operation | None
 
 
 class Body:
@@ -72,12 +60,18 @@ class Body:
         self.back_branches = 0
         """Every loop has one. `finite_loops` counts those that promise progress."""
         self.finite_loops = 0
-        self._next_number = 0
+        self._last_number = "-1"
         self.values: dict[str, SSAValue] = {}
         self._placeholders: dict[SSAValue, tuple[str, int]] = {}
         self._awaited: dict[str, SSAValue] = {}
-        self._labels: dict[str, Label] = {}
-        self._exits: list[_Exit] = []
+        self._blocks: dict[str, Block] = {}
+        self._first_mentions: dict[str, int] = {}
+        """The offset after the first branch to each label."""
+        self._exits: dict[Operation, str] = {}
+        """Each terminator, with the label that a phi knows it by."""
+        self.phis: dict[Block, list[Phi]] = {}
+        self.variables: dict[str, Accesses] = {}
+        """Those whose loads need no ops."""
         self.pool: dict[Hashable, SSAValue] = {}
         self.operands_read: list[tuple[str, SSAValue]] = []
         """With their tokens. `Repeats` learns from this list and the next, and clears them."""
@@ -85,56 +79,68 @@ class Body:
 
     # Names
 
-    def _numbered(self, name: str | None) -> str:
-        """What has no name takes the next number."""
-        name = str(self._next_number) if name is None else name
-        if name.isdecimal() and len(name) < 20:
-            self._next_number = int(name) + 1
-        return name
+    def _next_number(self) -> str:
+        """For what has no name."""
+        return str(int(self._last_number) + 1)
 
     def define(self, name: str | None, value: SSAValue) -> None:
-        if (name := self._numbered(name)) in self.values:
+        if name is None:
+            name = self._next_number()
+        if name in self.values:
             raise Error(f"'%{name}' is defined twice")
         self.values[name] = value
+        if name.isdecimal() and len(name) < 20:
+            self._last_number = name
         # xDSL takes `_1` for a suffix, which would leave nothing of rustc's temporaries.
-        is_word = name.isidentifier() and name.isascii() and name.strip("_0123456789")
-        if is_word and value.name_hint is None:
-            value.name_hint = name
+        elif name.isidentifier() and name.isascii() and name.strip("_0123456789"):
+            if value.name_hint is None:
+                value.name_hint = name
 
-    def target(self, name: str) -> Label:
-        if (label := self._labels.get(name)) is None:
-            label = self._labels[name] = Label(self.cursor.offset)
-        return label
+    def target(self, name: str, offset: int) -> Block:
+        if (block := self._blocks.get(name)) is None:
+            block = self._blocks[name] = Block()
+            self._first_mentions[name] = offset
+        return block
 
-    def enter(self, name: str | None, block: Block | None = None) -> None:
-        self.label = self._numbered(name)
-        label = self.target(self.label)
-        if label.block.parent is not None:
-            raise Error(f"the label '{self.label}' is defined twice")
-        label.block = self.emit.block = block or label.block
-        self.function.body.add_block(label.block)
+    def targets(self, names: Sequence[str]) -> list[Block]:
+        """Those of the terminator that the cursor has just passed."""
+        return [self.target(name, self.cursor.offset) for name in names]
 
-    def terminate(
-        self, names: Sequence[str], make: Terminator, replacing: Operation | None = None
-    ) -> None:
-        """`replacing` is a call that the terminator takes over, with its result."""
-        emit = build.Emitter(self.emit.block, location=self.emit.location)
-        targets = [self.target(name) for name in names]
-        self._exits.append(_Exit(self.label, emit, targets, make, replacing))
-        goes_back = any(label.block.parent is not None for label in targets)
-        self.back_branches += goes_back
-        while replacing is None and self.cursor.accept(","):
+    def has_block(self, name: str) -> bool:
+        return name in self._blocks and self._blocks[name].parent is not None
+
+    def enter(self, name: str | None, entry: Block | None = None) -> None:
+        self.label = name = self._next_number() if name is None else name
+        if self.has_block(name):
+            raise Error(f"the label '{name}' is defined twice")
+        if name.isdecimal() and len(name) < 20:
+            self._last_number = name
+        if entry is not None:
+            self._blocks[name], self._first_mentions[name] = entry, self.cursor.offset
+        self.emit.block = self._blocks.get(name) or self.target(name, self.cursor.offset)
+        self.function.body.add_block(self.emit.block)
+
+    def terminate(self, op: Operation) -> bool:
+        """With one that passes no arguments so far. Says whether it may go back."""
+        self._exits[self.emit.insert(op)] = self.label
+        for block in successors_of(op):
+            if block.parent is not None:
+                self.back_branches += 1
+                return True
+        return False
+
+    def branch(self, op: Operation) -> None:
+        """`terminate`, and read the metadata that follows."""
+        goes_back = self.terminate(op)
+        while self.cursor.accept(","):
             kind, node = read_attachment(self.cursor)
             if kind == "llvm.loop" and goes_back:
                 self.finite_loops += promises_progress(self.unit, node)
             elif kind == "prof":
-                self.hints.counts[emit.block] = branch_counts(self.unit, node)
+                self.hints.counts[self.emit.block] = branch_counts(self.unit, node)
 
     def jump(self, name: str) -> None:
-        self.terminate([name], lambda to, passed: build.br(to[0], passed[0]))
-
-    def branch(self, condition: SSAValue, names: Sequence[str]) -> None:
-        self.terminate(names, lambda to, passed: build.cond_br(condition, to[0], to[1], *passed))
+        self.branch(build.br(self.target(name, self.cursor.offset)))
 
     # Operands
 
@@ -285,21 +291,12 @@ class Body:
 
     def finish(self) -> None:
         error, entry = self.unit.source.error, self.function.body.blocks[0]
-        for name, label in self._labels.items():
-            if label.block.parent is None:
-                raise error(label.offset, f"the label '{name}' is not defined")
-        replaced: list[tuple[Operation, Operation]] = []
-        for name, emit, targets, make, replacing in self._exits:
-            for label in targets:
-                if label.block is entry:
-                    raise error(label.offset, "the entry block cannot be a branch's target")
-                for offset, incoming in label.phis:
-                    if name not in incoming:
-                        raise error(offset, f"this phi has no value for '%{name}'")
-            arguments = [[incoming[name] for _, incoming in label.phis] for label in targets]
-            made = emit.insert(make([label.block for label in targets], arguments))
-            if replacing is not None:
-                replaced.append((replacing, made))
+        for name, block in self._blocks.items():
+            if block.parent is None:
+                raise self._error_at_label(name, f"the label '{name}' is not defined")
+            if block is entry and block.first_use is not None:
+                raise self._error_at_label(name, "the entry block cannot be a branch's target")
+        edit_arguments(self.phis, self._passed_on)
         for placeholder, (name, offset) in self._placeholders.items():
             value = self._definition(placeholder)
             if value is None:
@@ -307,18 +304,23 @@ class Body:
             if value.type != placeholder.type:
                 raise error(offset, f"'%{name}' is {value.type}, not {placeholder.type}")
             placeholder.replace_all_uses_with(value)
-        for old, new in replaced:
-            for before, after in zip(old.results, new.results, strict=True):
-                after.name_hint = before.name_hint
-                before.replace_all_uses_with(after)
-            old.detach()
-            old.erase()
         for op in reversed(ops_of(self.prologue.block)):
             links.unlink(op)
-            if op.results[0].first_use is None:
-                op.drop_all_references()
+            if is_unused(op):
+                links.drop_references(op)
             else:
-                build.Emitter(entry, before=entry.first_op).insert(op)
+                assert entry.first_op is not None
+                links.link_before(op, entry.first_op)
+
+    def _error_at_label(self, name: str, cause: str) -> Error:
+        return Cursor(self.unit.source, self._first_mentions[name]).error(cause)
+
+    def _passed_on(self, edge: Edge, _: object) -> list[SSAValue]:
+        name, phis = self._exits[edge.terminator], self.phis[edge.target]
+        for offset, incoming in phis:
+            if name not in incoming:
+                raise self.unit.source.error(offset, f"this phi has no value for '%{name}'")
+        return [phi.incoming[name] for phi in phis]
 
     def _definition(self, value: SSAValue | None) -> SSAValue | None:
         """An instruction that changes nothing gives its operand, which may be a placeholder too."""

@@ -16,6 +16,7 @@ from ...dialects.llvm_syntax.types import parse_type
 from . import checks, dropped, operators, vectors
 from .body import Body, is_known_math, mark_builtin
 from .constants import STARTS_CONSTANT
+from .unit import Unit
 
 OPCODES = ("call", "tail", "notail", "musttail")
 _BEFORE_RESULT = frozenset({*dropped.INSTRUCTION_FLAGS, *checks.CONVENTIONS})
@@ -80,6 +81,11 @@ def read_call(body: Body, opcode: str) -> SSAValue | None:
     if "nounwind" in of_call and (call := body.emit.block.last_op) is not None:
         body.unit.quiet_calls.append(call)
     return value
+
+
+def may_return_twice(unit: Unit) -> bool:
+    """Whether any call in the module may."""
+    return any(word in unit.source.text for word in ("returns_twice", *_RETURN_TWICE))
 
 
 def _is_builtin(body: Body, name: str, of_call: Attributes) -> bool:

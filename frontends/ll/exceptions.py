@@ -2,7 +2,7 @@
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import UnitAttr, i32
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ...diagnostics import Error
@@ -29,12 +29,11 @@ def read_invoke(body: Body, opcode: str) -> SSAValue | None:
     call = block.last_op
     if call is not before and type(call) is llvm.CallOp:
         returned = Block()
+        body.terminate(invoke := ext.InvokeOp.of(call, returned, *body.targets([unwind])))
+        if value is not None and value.owner is call:
+            (value,) = invoke.results
+        block.erase_op(call)
         body.function.body.add_block(returned)
-
-        def make(blocks: list[Block], passed: list[list[SSAValue]]) -> Operation:
-            return ext.InvokeOp.of(call, returned, blocks[0], (), passed[0])
-
-        body.terminate([unwind], make, replacing=call)
         body.emit.block = returned
     body.jump(normal)
     return value

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import UnitAttr, i1, i32, i64
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, SSAValue
 
 from ...diagnostics import Error
 from ...dialects import ext
@@ -17,7 +17,7 @@ from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from ...dialects.llvm_syntax.types import Type, parse_type, starts_type
 from . import calls, exceptions, operators, vectors
 from .accesses import Access
-from .body import Body
+from .body import Body, Phi
 from .constants import CASTS, read_flags
 from .definitions import check_definition, protector_among
 from .metadata import read_attachment
@@ -45,17 +45,17 @@ _REFUSED = {
 def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Cursor) -> None:
     body, start = Body(unit, function, header, cursor), header.offset
     entry: Block | None = Block(arg_types=function.function_type.inputs.data)
-    is_open, repeats = False, Repeats(body)
     try:
         for parameter, argument in zip(header.signature.parameters, entry.args, strict=True):
             body.define(parameter.name, argument)
         if not abi.is_local(function):
             vectors.check_passable(body, entry.arg_types, function.function_type.output, False)
+        repeats = Repeats(body)
         cursor.expect("{")
-        while is_open or entry or cursor.token != "}":
-            if is_open and repeats.read():
-                is_open = False
-                continue
+        if is_open := cursor.token[:1] == "%":
+            body.enter(None, entry)
+            entry = None
+        while entry or (is_open := repeats.read(is_open=is_open)) or cursor.token != "}":
             start, word = cursor.offset, cursor.advance()
             if word[:5] == "#dbg_" and cursor.token == "(":
                 cursor.skip_group()
@@ -72,6 +72,8 @@ def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Curso
     except Error as error:
         raise unit.placed(error, start) from None
     body.finish()
+    if unit.accesses is not None:
+        unit.accesses.update((body.values[name], each) for name, each in body.variables.items())
     body.hints.apply(function, unit.cold_functions)
     for name, attribute in _PROHIBITIONS.items():
         if "true" in str(unit.with_groups(header.attributes).get(name)):
@@ -296,7 +298,10 @@ def _access(body: Body, opcode: str) -> SSAValue | None:
     is_atomic, is_volatile = cursor.accept("atomic"), cursor.accept("volatile")
     type_ = body.types.stored_value(written := parse_type(cursor))
     value = body.operand(written) if opcode == "store" else None
-    address = operators.pointer(opcode, body.next_operand())
+    cursor.expect(",")
+    address_type = parse_type(cursor)
+    name = cursor.token[1:] if cursor.token[:1] == "%" else ""
+    address = operators.pointer(opcode, body.operand(address_type))
     if is_atomic:
         from . import atomics
 
@@ -306,7 +311,10 @@ def _access(body: Body, opcode: str) -> SSAValue | None:
         cursor.expect("align")
         alignment = checked_alignment(cursor.integer())
     access = Access(body, written, address, alignment, is_volatile)
-    return access.load() if value is None else access.store(value)
+    loaded = access.load() if value is None else access.store(value)
+    if name in body.variables and (op := body.emit.block.last_op) is not None:
+        body.variables[name].append((body.emit.block, op if loaded is None else op.results[0]))
+    return loaded
 
 
 @_reads("atomicrmw", "cmpxchg", "fence")
@@ -321,8 +329,8 @@ def _atomic(body: Body, opcode: str) -> SSAValue | None:
 
 @_reads("phi")
 def _phi(body: Body, opcode: str) -> SSAValue:
-    cursor, label, emit = body.cursor, body.target(body.label), body.emit
-    if label.block.prev_block is None:
+    cursor, emit, block = body.cursor, body.emit, body.target(body.label, body.cursor.offset)
+    if block.prev_block is None:
         raise Error("the entry block cannot have a phi")
     read_flags(cursor)
     offset, type_ = cursor.offset, parse_type(cursor)
@@ -335,8 +343,8 @@ def _phi(body: Body, opcode: str) -> SSAValue:
         incoming[body.local_name()] = value
         cursor.expect("]")
     body.emit = emit
-    label.phis.append((offset, incoming))
-    return label.block.insert_arg(body.types.stored_value(type_), len(label.block.args))
+    body.phis.setdefault(block, []).append(Phi(offset, incoming))
+    return block.insert_arg(body.types.stored_value(type_), len(block.args))
 
 
 @_reads("ret")
@@ -364,16 +372,15 @@ def _br(body: Body, opcode: str) -> None:
     for _ in range(2):
         body.cursor.expect(",")
         names.append(body.successor())
-    body.branch(condition, names)
+    then, otherwise = body.targets(names)
+    body.branch(build.cond_br(condition, then, otherwise))
 
 
 def _terminate_with_switch(
-    body: Body, value: SSAValue, default: str, cases: dict[int, str]
+    body: Body, value: SSAValue, default: Block, cases: dict[int, str]
 ) -> None:
-    def make(blocks: list[Block], passed: list[list[SSAValue]]) -> Operation:
-        return ext.SwitchOp(value, list(cases), blocks, passed)
-
-    body.terminate([default, *cases.values()], make)
+    blocks = [default, *body.targets([*cases.values()])]
+    body.branch(ext.SwitchOp(value, list(cases), blocks, [()] * len(blocks)))
 
 
 @_reads("switch")
@@ -392,7 +399,7 @@ def _switch(body: Body, opcode: str) -> None:
             raise body.unit.source.error(offset, cause)
         cursor.expect(",")
         cases[case] = body.successor()
-    _terminate_with_switch(body, value, default, cases)
+    _terminate_with_switch(body, value, body.target(default, cursor.offset), cases)
 
 
 @_reads("callbr")
@@ -407,7 +414,7 @@ def _assembly_goto(body: Body, opcode: str) -> SSAValue | None:
     cases = dict(enumerate(cursor.items("]", body.successor), 1))
     if taken is None and cases:
         raise Error("'callbr' is supported only with a constraint '!i' for each label")
-    _terminate_with_switch(body, taken or body.number(0, i32), default, cases)
+    _terminate_with_switch(body, taken or body.number(0, i32), body.target(default, cursor.offset), cases)
     return value
 
 
@@ -422,9 +429,5 @@ def _indirectbr(body: Body, opcode: str) -> None:
     function, constants = body.function.sym_name.data, body.unit.constants
     cases = {constants.label_address(function, name): name for name in names}
     nowhere = Block([llvm.UnreachableOp.create(location=body.emit.location)])
+    _terminate_with_switch(body, value, nowhere, cases)
     body.function.body.add_block(nowhere)
-
-    def make(blocks: list[Block], passed: list[list[SSAValue]]) -> Operation:
-        return ext.SwitchOp(value, list(cases), [nowhere, *blocks], [[], *passed])
-
-    body.terminate(list(cases.values()), make)

@@ -1,10 +1,11 @@
 """The top level of a module. Bodies are read last, when every symbol is known."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container, Mapping
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
+from xdsl.ir import Region, SSAValue
 
 from ...analysis.call_graph import CallGraph
 from ...diagnostics import Error
@@ -16,7 +17,9 @@ from ...dialects.ext.assembly import MODULE_ASSEMBLY
 from ...dialects.llvm_syntax.signatures import parse_attribute, parse_signature
 from ...dialects.llvm_syntax.tokens import Cursor
 from ...dialects.llvm_syntax.types import parse_type
+from ...rewriting.ssa import Accesses
 from .aliases import bind_aliases, declare_aliases
+from .calls import may_return_twice
 from .checks import check_data_layout
 from .constants import Constants, linked_name, symbol_name
 from .definitions import harden_module
@@ -27,6 +30,9 @@ from .metadata import check_named_metadata, read_attachment
 from .symbols import finish_symbols, read_comdat, read_global
 from .target_features import share_with_wrappers
 from .unit import Function, Unit
+
+Promote = Callable[[Region, Mapping[SSAValue, Accesses]], None]
+"""Builds SSA form for a body's stack slots, given the accesses of some by their addresses."""
 
 _UP_TO_BRACE = re.compile(r'(?:[^{}";]++|"[^"]*+"|;[^\n]*+)*+([{}])')
 _REFUSED_IN_HEADER = {
@@ -42,6 +48,7 @@ def read_module(
     promises: bool = False,
     left_out: Container[str] = (),
     strict_aliasing: bool = False,
+    promote: Promote | None = None,
 ) -> ModuleOp:
     """The symbols `left_out` are passed over. A variable among them must be on one line."""
     unit, cursor = Unit(source, contracts, promises, left_out=left_out), Cursor(source)
@@ -57,6 +64,8 @@ def read_module(
             raise unit.placed(error, start) from None
     check_named_metadata(unit)
     declare_aliases(unit)
+    if promote is not None and not unit.relative_tables and not may_return_twice(unit):
+        unit.accesses = {}
     copies: dict[str, llvm.FuncOp] = {}
     for name, function in unit.functions.items():
         if function.body_offset is None:
@@ -95,6 +104,9 @@ def read_module(
     mark_quiet_code(unit, functions)
     _allow_endless_recursion(module)
     share_with_wrappers(module)
+    if promote is not None:
+        for function in functions:
+            promote(function.body, unit.accesses or {})
     return module
 
 
@@ -198,7 +210,7 @@ def _read_function(unit: Unit, cursor: Cursor) -> None:
             raise cursor.error("this function's body is never closed")
         depth, end = depth + (1 if brace[1] == "{" else -1), brace.end()
     cursor.seek(end)
-    function.body_offset = start
+    function.body_offset, function.body_end = start, end
 
 
 def _read_personality(unit: Unit, cursor: Cursor) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import LocationAttr, UnitAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...diagnostics import Error
 from ...diagnostics.ir import location
@@ -15,6 +15,7 @@ from ...diagnostics.source import Source
 from ...dialects.ext import Address, abi, build
 from ...dialects.interfaces import HOT, INLINE_HINT, ONLY_DEMANDED_INLINING, OPTIMIZE_FOR_SIZE
 from ...dialects.llvm_syntax.signatures import Attributes, Signature
+from ...rewriting.ssa import Accesses
 from . import checks
 from .constants import Constants
 from .debug_info import DebugMetadata
@@ -45,6 +46,7 @@ class Function:
     attributes: Attributes
     """What follows the parameters: attributes, and references to groups of them."""
     body_offset: int | None = None
+    body_end: int = 0
     op: llvm.FuncOp | None = None
     placement: Placement = field(default_factory=Placement)
     personality: str | None = None
@@ -90,6 +92,8 @@ class Unit:
     """Those that are marked `nounwind`."""
     recipes: dict[Hashable, dict[Any, Any]] = field(default_factory=dict)
     """What `Repeats` has learnt, by the attributes of the functions that it holds for."""
+    accesses: dict[SSAValue, Accesses] | None = None
+    """By their address, those of the variables whose loads have no ops. None if all must have."""
     left_out: Container[str] = ()
     """The functions and variables that are not read."""
     mark_type: Callable[[Operation, str], None] | None = None

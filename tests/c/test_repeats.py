@@ -76,7 +76,7 @@ def assert_as_if_read_in_full(source, monkeypatch):
     follow, copied = Repeats._follow, []
     monkeypatch.setattr(Repeats, "_follow", lambda *args: follow(*args) and not copied.append(1))
     quickly = described(source)
-    monkeypatch.setattr(Repeats, "read", lambda self: False)
+    monkeypatch.setattr(Repeats, "read", lambda self, is_open: is_open)
     assert copied and quickly == described(source)
 
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
-from ...analysis.cfg import CFG, regions_in
+from ...analysis.cfg import regions_in
+from ...analysis.contents import contents_of
 from ...analysis.dominators import DominatorTree, dominators_of
+from ...analysis.kept import is_flat
 from ...dialects.interfaces import (
     ACCESS,
     SLOT,
@@ -19,38 +22,22 @@ from ...dialects.interfaces import (
     effects_of,
     vocabulary_of,
 )
-from ...ir import operands_of, ops_of
+from ...ir import blocks_of, operands_of, ops_of, type_of, uses_of
 from ...rewriting import PatternPass, Rewriter
 from ...rewriting.planned import PlannedRewrite
-from ...rewriting.ssa import SSABuilder
+from ...rewriting.ssa import Accesses, SSABuilder
 from .edit.edges import has_known_edges, pruned_cfg
 
-
-@dataclass
-class Slot:
-    op: Operation
-    type: Attribute | None
-    final_values: dict[Block, SSAValue] = field(default_factory=dict)
-    exposed_loads: list[Operation] = field(default_factory=list)
-    """Those that no store in their own block precedes."""
-
-
-@dataclass
-class Promotion:
-    """Slots that are only loaded and stored, with those loads and stores in reverse postorder."""
-
-    slots: list[Slot]
-    loads: list[Operation] = field(default_factory=list)
-    stores: list[Operation] = field(default_factory=list)
-    loaded: dict[int, SSAValue] = field(default_factory=dict)
-    """By the `id` of a load, its value. At first, only for those that are not exposed."""
+_Loaded = dict[SSAValue, SSAValue]
+"""By the result of each load, its value."""
 
 
 @dataclass(eq=False, repr=False)
 class PromoteSlots(PlannedRewrite):
     """Replaces slots with SSA values. All go at once, so that each branch is rebuilt only once."""
 
-    plan: Promotion
+    slots: Mapping[SSAValue, Accesses]
+    """By their addresses."""
     tree: DominatorTree
 
     @property
@@ -59,28 +46,56 @@ class PromoteSlots(PlannedRewrite):
         return self.tree.cfg.region.parent
 
     def carry_out(self, rewriter: Rewriter) -> None:
-        plan, loaded = self.plan, self.plan.loaded
-        self._find_exposed_values()
-        for store in plan.stores:
-            rewriter.erase(store)
-        # A load may give an earlier load's result, which has been resolved by then.
-        for load in plan.loads:
-            value = loaded[id(load)]
-            value = loaded[id(load)] = loaded.get(id(value.owner), value)
-            (result,) = load.results
-            rewriter.replace_all_uses_with(result, value)
-            rewriter.erase(load)
-        rewriter.erase_if_dead(result for slot in plan.slots for result in slot.op.results)
-
-    def _find_exposed_values(self) -> None:
-        ssa = SSABuilder(self.tree)
-        for slot in self.plan.slots:
-            if slot.exposed_loads and slot.type is not None:
-                variable = ssa.variable(slot.type, slot.final_values)
-                for load in slot.exposed_loads:
-                    assert load.parent is not None
-                    self.plan.loaded[id(load)] = variable.on_entry(load.parent)
+        ssa, loaded = SSABuilder(self.tree), _Loaded()
+        stores = [op for accesses in self.slots.values() for op in _trace(accesses, ssa, loaded)]
         ssa.finish()
+        for store in stores:
+            rewriter.erase(store)
+        for result, value in loaded.items():
+            if value in loaded:
+                value = _resolved(value, loaded)
+            rewriter.replace_all_uses_with(result, value)
+            if isinstance(result, OpResult) and result.op.parent is not None:
+                rewriter.erase(result.op)
+        rewriter.erase_if_dead(self.slots)
+
+
+def _trace(accesses: Accesses, ssa: SSABuilder, loaded: _Loaded) -> list[Operation]:
+    """Add the value of each of one slot's loads to `loaded`. Gives its stores."""
+    stores: list[Operation] = []
+    final_values: dict[Block, SSAValue] = {}
+    exposed: list[tuple[Block, SSAValue]] = []
+    """The loads that no store in their own block precedes."""
+    stored_in = stored = None
+    for block, access in accesses:
+        if block.parent is None:
+            continue  # It could not be reached.
+        if not isinstance(access, OpResult):
+            store = ACCESS[type(access)]
+            assert isinstance(store, Store)
+            stores.append(access)
+            stored_in, stored = block, [*operands_of(access)][store.value]
+            final_values[block] = stored
+        elif block is stored_in and stored is not None:
+            loaded[access] = stored
+        else:
+            exposed.append((block, access))
+    if exposed:
+        variable = ssa.variable(type_of(exposed[0][1]), final_values)
+        for block, result in exposed:
+            loaded[result] = variable.on_entry(block)
+    return stores
+
+
+def _resolved(value: SSAValue, loaded: _Loaded) -> SSAValue:
+    """A load may give another's result. Each on the way gets the answer too."""
+    passed: list[SSAValue] = []
+    while value in loaded:
+        passed.append(value)
+        value = loaded[value]
+    for each in passed:
+        loaded[each] = value
+    return value
 
 
 class Mem2RegPass(PatternPass):
@@ -90,43 +105,51 @@ class Mem2RegPass(PatternPass):
     patterns = (PromoteSlots,)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for region in regions_in(op):
-            promote_slots(region)
+        promote_slots(op.body)
+        for inner in op.ops:
+            if len(inner.regions) != 1 or not is_flat(inner):
+                for region in regions_in(inner):
+                    promote_slots(region)
+            elif any(SLOT[each] for each in contents_of(inner).op_classes):
+                promote_slots(inner.regions[0])
 
 
-def promote_slots(region: Region) -> None:
-    """A slot may hold another's address, which frees that one in turn."""
-    candidates = [op for block in region.blocks for op in ops_of(block) if SLOT[type(op)]]
-    if not candidates or not has_known_edges(region):
+def promote_slots(region: Region, known: Mapping[SSAValue, Accesses] = {}) -> None:
+    """A slot may hold another's address, which frees that one in turn.
+
+    A reader may have `known` some to be promotable, and may have made no ops for their loads.
+    """
+    slots = [op for block in blocks_of(region) for op in ops_of(block) if SLOT[type(op)]]
+    if not slots or not has_known_edges(region):
         return
     tree = dominators_of(pruned_cfg(region))
-    while slots := [slot for op in candidates if (slot := _promotable(op, region)) is not None]:
-        if not PromoteSlots(_plan(slots, tree.cfg), tree).apply():
+    addresses = [address for op in slots if op.parent is not None for address in op.results]
+    while chosen := [each for each in addresses if each in known or _is_promotable(each, region)]:
+        found = _accesses_of([each for each in chosen if each not in known], region)
+        plan = {each: known[each] if each in known else found[each] for each in chosen}
+        if not PromoteSlots(plan, tree).apply():
             return
+        addresses = [each for each in addresses if each not in plan]
 
 
-def _promotable(op: Operation, region: Region) -> Slot | None:
-    if op.parent is None:
-        return None
+def _is_promotable(address: SSAValue, region: Region) -> bool:
     type_: Attribute | None = None
-    (address,) = op.results
-    for use in address.uses:
-        user = use.operation
+    for user, index in uses_of(address):
         access = ACCESS[type(user)]
         if isinstance(access, Load):
             (value,) = user.results
         elif isinstance(access, Store):
             value = [*operands_of(user)][access.value]
         else:
-            return None
-        if use.index != access.address or effects_of(user).observable:
-            return None
+            return False
+        if index != access.address or effects_of(user).observable:
+            return False
         if user.parent is None or user.parent.parent is not region:
-            return None
-        if type_ is not None and type_ is not value.type and type_ != value.type:
-            return None
-        type_ = value.type
-    return Slot(op, type_) if type_ is None or _can_be_undefined(type_, region) else None
+            return False
+        if type_ is not None and type_ is not type_of(value) and type_ != value.type:
+            return False
+        type_ = type_of(value)
+    return type_ is None or _can_be_undefined(type_, region)
 
 
 def _can_be_undefined(type_: Attribute, region: Region) -> bool:
@@ -137,26 +160,17 @@ def _can_be_undefined(type_: Attribute, region: Region) -> bool:
         return False
 
 
-def _plan(slots: list[Slot], cfg: CFG) -> Promotion:
-    by_address = {id(result): slot for slot in slots for result in slot.op.results}
-    plan = Promotion(slots)
-    for block in cfg.blocks:
-        current: dict[int, SSAValue] = {}
+def _accesses_of(addresses: list[SSAValue], region: Region) -> dict[SSAValue, Accesses]:
+    found: dict[SSAValue, Accesses] = {address: [] for address in addresses}
+    for block in blocks_of(region) if found else ():
         for op in ops_of(block):
             if (access := ACCESS[type(op)]) is None:
                 continue
-            operands = [*operands_of(op)]
-            if (key := id(operands[access.address])) not in by_address:
+            if (accesses := found.get([*operands_of(op)][access.address])) is None:
                 continue
             if isinstance(access, Store):
-                current[key] = operands[access.value]
-                plan.stores.append(op)
-                continue
-            plan.loads.append(op)
-            if key in current:
-                plan.loaded[id(op)] = current[key]
+                accesses.append((block, op))
             else:
-                by_address[key].exposed_loads.append(op)
-        for key, value in current.items():
-            by_address[key].final_values[block] = value
-    return plan
+                (result,) = op.results
+                accesses.append((block, result))
+    return found

@@ -77,7 +77,8 @@ def _compile(build: Build, job: Job, ir: bytes, name: str) -> str:
             ir,
             lambda detail: again([*words, flag_for(detail)], job.stdin),
         )
-        module = reader.read_source(source, is_trusted=not build.check)
+        promote = build.promotion_in_reader()
+        module = reader.read_source(source, is_trusted=not build.check, promote=promote)
     return build.compile_module(module, _LOWERING)
 
 
