@@ -8,7 +8,8 @@ from collections import OrderedDict
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from io import BytesIO, TextIOWrapper
-from operator import methodcaller
+from itertools import accumulate, count
+from operator import add
 from pathlib import Path
 
 from . import Error, Place
@@ -47,7 +48,8 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *map(methodcaller("end"), re.finditer("\n", self.text))]
+        *ended, _ = self.text.split("\n")
+        return [0, *map(add, accumulate(map(len, ended)), count(1))]  # And the line ends so far.
 
     def offset_of_line(self, number: int) -> int:
         """That of the end, for one beyond it."""

@@ -52,7 +52,8 @@ def initialize(
     op.attributes = {**attributes}
     op.location = UNKNOWN_LOC if location is None else location
     op.regions = ()
-    if _needs_post_init(type(op)):
+    defaults = _default_properties(type(op))
+    if defaults is None or (defaults and not op.properties.keys() >= defaults):
         op.__post_init__()
 
 
@@ -68,11 +69,13 @@ def add_uses(op: Operation, used: Sequence[SSAValue | Block]) -> tuple[Use, ...]
 
 
 @cache
-def _needs_post_init(op_class: type[Operation]) -> bool:
-    """xDSL's own only fills in default properties and attributes, and most classes have none."""
+def _default_properties(op_class: type[Operation]) -> frozenset[str] | None:
+    """Those that `__post_init__` fills in, and most classes have none. None if it may do more."""
     if op_class.__post_init__ is not IRDLOperation.__post_init__:
-        return op_class.__post_init__ is not Operation.__post_init__
+        return frozenset() if op_class.__post_init__ is Operation.__post_init__ else None
     assert issubclass(op_class, IRDLOperation)
     definition = op_class.get_irdl_definition()
-    entries = (*definition.properties.values(), *definition.attributes.values())
-    return any(entry.default_value is not None for entry in entries)
+    if any(entry.default_value is not None for entry in definition.attributes.values()):
+        return None
+    entries = definition.properties.items()
+    return frozenset(name for name, entry in entries if entry.default_value is not None)

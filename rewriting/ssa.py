@@ -13,6 +13,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from typing import Generic, TypeAlias, TypeVar
 
+from xdsl.dialects.builtin import UNKNOWN_LOC
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ..analysis.cfg import Edge
@@ -59,7 +60,7 @@ class NewArguments:
 
     def add(self, block: Block, type_: Attribute, incoming: Incoming) -> SSAValue:
         """Only `finish` reads `incoming`, which may be a generator that adds more arguments."""
-        argument = BlockArgument(type_, block, 0)
+        argument = BlockArgument(type_, block, 0, UNKNOWN_LOC)
         self._added.append((argument, incoming))
         return argument
 

@@ -43,8 +43,8 @@ if TYPE_CHECKING:
 
 GOALS = {"s": "size", "z": "size", "3": "speed"}
 """By what follows `-O`."""
-_MACROS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__")
-"""clang itself never runs at -O0."""
+_AS_AT_O0 = ("-U__OPTIMIZE__", "-D__NO_INLINE__", "-fno-finite-loops")
+"""clang itself never runs at -O0. The last saves reading a promise that no pass would use."""
 _CALLS_LIBATOMIC = re.compile(r"__atomic_[a-z]|atomic_thread_fence")
 _LINKER_INPUTS = (".o", ".a", ".so", ".s", ".S")
 _TINY_INPUT = 2000
@@ -122,7 +122,7 @@ class Build:
     @property
     def clang_flags(self) -> list[str]:
         pic = ["-fPIC"] if is_library_code(self.c_flags, self.link_flags) else []
-        macros = () if self.optimize else _MACROS_AT_O0
+        macros = () if self.optimize else _AS_AT_O0
         macros += ("-Os",) if self.optimize and self.goal == "size" else ()
         # Unasked, the macros stay those of `build`, so that `run` compiles the same program.
         march = self.features.front_end_flags if self.march else ()

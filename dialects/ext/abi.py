@@ -145,7 +145,7 @@ def _get(op: Operation, name: str, count: int) -> list[Passing]:
 
 def _set(op: Operation, name: str, passings: Sequence[Passing]) -> None:
     store, key = _slot(op, name)
-    if all(passing == PLAIN and not passing.is_restricted for passing in passings):
+    if passings.count(PLAIN) == len(passings) and not any(x.is_restricted for x in passings):
         store.pop(key, None)
     else:
         store[key] = ArrayAttr([passing.encode() for passing in passings])

@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     IntegerType,
     LocationAttr,
+    StringAttr,
     SymbolRefAttr,
     UnitAttr,
     i1,
@@ -293,7 +294,29 @@ def function(
     name: str, type_: llvm.LLVMFunctionType, linkage: str = "external", body: Region | None = None
 ) -> llvm.FuncOp:
     """A definition, or without `body` a declaration."""
-    return llvm.FuncOp(name, type_, linkage=_linkage(linkage), body=body)
+    properties = {
+        "sym_name": StringAttr(name),
+        "function_type": type_,
+        "CConv": _CALL["CConv"],
+        "linkage": _linkage(linkage),
+        "visibility_": integer_attribute(0, 64),
+    }
+    op = create(llvm.FuncOp, properties=properties)
+    op.add_region(Region() if body is None else body)
+    return op
+
+
+def variable(name: str, type_: Attribute, linkage: str) -> llvm.GlobalOp:
+    """A global without a value so far."""
+    properties = {
+        "global_type": type_,
+        "sym_name": StringAttr(name),
+        "linkage": _linkage(linkage),
+        "addr_space": integer_attribute(0, 32),
+    }
+    op = create(llvm.GlobalOp, properties=properties)
+    op.add_region(Region())
+    return op
 
 
 class Emitter:

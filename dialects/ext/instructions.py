@@ -33,8 +33,10 @@ from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, MemoryReadEffect, MemoryWriteEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ...ir import initialize
 from ..canonicalization import HasCanonicalForms
 from ..definition import op_definition
+from ..interfaces.control import dense_sizes
 from .lanes import or_vector
 
 
@@ -159,14 +161,12 @@ class SwitchOp(IRDLOperation):
     ) -> None:
         """`targets` and `arguments` have the default first, then one for each of `cases`."""
         arguments = [()] * len(targets) if arguments is None else arguments
-        super().__init__(
-            operands=[value, [each for group in arguments for each in group]],
-            successors=[list(targets)],
-            properties={
-                "case_values": DenseArrayBase.from_list(i64, cases),
-                "argument_counts": DenseArrayBase.from_list(i32, [len(a) for a in arguments]),
-            },
-        )
+        properties = {
+            "case_values": DenseArrayBase.from_list(i64, cases),
+            "argument_counts": dense_sizes(tuple(map(len, arguments))),
+        }
+        operands = [value, *(each for group in arguments for each in group)]
+        initialize(self, operands, properties=properties, successors=targets)
 
     @property
     def cases(self) -> tuple[int, ...]:

@@ -6,14 +6,16 @@ Nothing here reads a type or an instruction, so it serves any IR that LLVM does.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 from ...diagnostics.source import Source
 from .tokens import NAME, Cursor, name_of
 
 _STRING_OR_COMMENT = re.compile(r'"[^"\n]*"|;.*')
+_BRACE = re.compile("[{}]")
 _START = re.compile(
     r"\s*(?:(?:define|declare|attributes|target|source_filename|module|uselistorder\w*)\b"
     rf"|[@%!$^]{NAME}\s*=|;)"
@@ -106,18 +108,29 @@ class Entity:
 
 
 def outline(text: str) -> list[Entity]:
-    pieces: list[tuple[int, list[str]]] = []
-    depth = 0
-    for number, line in enumerate(text.split("\n")):
-        follows_comment = not pieces or pieces[-1][1][0].lstrip()[:1] in (";", "")
+    starts = list(_entity_starts(text))
+    pieces = [text[start:end] for start, end in pairwise([*starts, len(text)])]
+    numbers = accumulate((piece.count("\n") for piece in pieces), initial=0)
+    entities = map(Entity, map(str.rstrip, pieces), numbers)
+    return [entity for entity in entities if entity.text]
+
+
+def _entity_starts(text: str) -> Iterator[int]:
+    start, depth, follows_comment = 0, 0, True
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        line = text[start:end]
         if follows_comment or (depth <= 0 and _START.match(line)):
-            pieces.append((number, []))
-        pieces[-1][1].append(line)
+            yield start
+            follows_comment = line.lstrip()[:1] in (";", "")
         if "{" in line or "}" in line:
             code = code_of(line)
             depth += code.count("{") - code.count("}")
-    entities = (Entity("\n".join(lines).rstrip(), number) for number, lines in pieces)
-    return [entity for entity in entities if entity.text]
+        start = end
+        if depth > 0 and not follows_comment:  # Only a line with a brace can end a body.
+            if (brace := _BRACE.search(text, start)) is None:
+                return
+            start = text.rfind("\n", 0, brace.start()) + 1
 
 
 def needed(entities: Iterable[Entity], roots: Iterable[str]) -> list[Entity]:

@@ -276,7 +276,7 @@ def _getelementptr(body: Body, opcode: str) -> SSAValue:
 def _alloca(body: Body, opcode: str) -> SSAValue:
     cursor = body.cursor
     type_ = parse_type(cursor)
-    count, alignment = body.number(1, i32), body.types.layout(type_).alignment
+    count, alignment = body.number(1, i32), body.types.alignment(type_)
     while _another(cursor):
         if starts_type(cursor.token):
             count = operators.integer(opcode, body.typed_operand())
@@ -306,7 +306,7 @@ def _access(body: Body, opcode: str) -> SSAValue | None:
         from . import atomics
 
         return atomics.access(body, address, type_, value, is_volatile)
-    alignment = body.types.layout(written).alignment
+    alignment = body.types.alignment(written)
     if _another(cursor):
         cursor.expect("align")
         alignment = checked_alignment(cursor.integer())
@@ -380,7 +380,7 @@ def _terminate_with_switch(
     body: Body, value: SSAValue, default: Block, cases: dict[int, str]
 ) -> None:
     blocks = [default, *body.targets([*cases.values()])]
-    body.branch(ext.SwitchOp(value, list(cases), blocks, [()] * len(blocks)))
+    body.branch(ext.SwitchOp(value, list(cases), blocks))
 
 
 @_reads("switch")

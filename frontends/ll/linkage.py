@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerAttr, StringAttr
+from xdsl.dialects.builtin import StringAttr
 
-from ...dialects.ext import linkage
+from ...dialects.ext import build, linkage
 from ...dialects.ext.linkage import Visibility
 from ...dialects.llvm_syntax.signatures import Attributes
 from ...dialects.llvm_syntax.tokens import Cursor, name_of, unescape
@@ -71,11 +71,11 @@ class Placement:
     def apply(self, op: llvm.FuncOp | llvm.GlobalOp, words: Attributes) -> None:
         """`words` are those before the symbol's type."""
         if (visibility := visibility_of(words)) is not Visibility.DEFAULT:
-            op.properties[linkage.VISIBILITY] = IntegerAttr(visibility.value, 64)
+            op.properties[linkage.VISIBILITY] = build.integer_attribute(visibility.value, 64)
         store = op.properties if isinstance(op, llvm.GlobalOp) else op.attributes
         if self.section:
             store[linkage.SECTION] = StringAttr(self.section)
         if self.alignment:
-            store[linkage.ALIGNMENT] = IntegerAttr(self.alignment, 64)
+            store[linkage.ALIGNMENT] = build.integer_attribute(self.alignment, 64)
         if self.comdat is not None:
             op.attributes[linkage.COMDAT] = StringAttr(self.comdat)

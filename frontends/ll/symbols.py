@@ -17,6 +17,7 @@ from .constants import Aggregate, Constant, Zero, relative_table, symbol_name
 from .linkage import SYMBOL_WORDS, Placement, linkage_of
 from .unit import Unit
 
+_UNIT = UnitAttr()
 _GLOBAL_KINDS = ("global", "constant", "alias", "ifunc")
 _INIT_SECTIONS = {"llvm.global_ctors": ".init_array", "llvm.global_dtors": ".fini_array"}
 _DROPPED_CLAUSES = {
@@ -91,15 +92,14 @@ def read_global(unit: Unit, cursor: Cursor) -> None:
     memory, value = unit.types.memory(type_), None
     if constant is not None and "available_externally" not in words:
         value = _initializer(memory, constant, unit.constants.image(type_, constant))
-    op = unit.globals[name] = llvm.GlobalOp(
-        memory,
-        name,
-        linkage_of(words),
-        constant=is_constant,
-        thread_local_=model is not None,
-        value=value,
-        alignment=unit.types.layout(type_).alignment,
-    )
+    op = unit.globals[name] = build.variable(name, memory, linkage_of(words))
+    if is_constant:
+        op.properties["constant"] = _UNIT
+    if model is not None:
+        op.properties["thread_local_"] = _UNIT
+    if value is not None:
+        op.properties["value"] = value
+    op.properties[linkage.ALIGNMENT] = build.integer_attribute(unit.types.alignment(type_), 64)
     placement.apply(op, words)
     if model not in (None, TlsModel.GENERAL_DYNAMIC):
         op.attributes[linkage.TLS_MODEL] = StringAttr(str(model))

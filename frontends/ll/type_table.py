@@ -27,7 +27,9 @@ MAX_WIDTH = 1024
 MAX_LANES = 1 << 16
 MAX_SIZE = 1 << 47
 
-_DEFINITION = re.compile(rf"^[ \t]*+(%{NAME})[ \t]*=[ \t]*type\b", re.MULTILINE | re.ASCII)
+_FROM_KEYWORD = re.compile(r"type\b.*")
+_DEFINITION = re.compile(rf"[ \t]*+(%{NAME})[ \t]*=[ \t]*type\b", re.ASCII)
+_SAYS_HOW_TO_PASS = frozenset({"byval", "sret", "alignstack", *map(str, abi.Extension)})
 _VALUES: dict[str, Attribute] = {
     "void": build.VOID,
     "half": f16,
@@ -54,7 +56,7 @@ class Types:
         self.triple = ""
         self.widest_alignment = 16
         """Of an integer. Before LLVM 18, it was 8 on x86-64."""
-        self._definitions = {name_of(m[1]): m.end() for m in _DEFINITION.finditer(source.text)}
+        self._definitions = _definitions_in(source.text)
         self._depth = 0
         self.resolve = cache(self._resolve)
         self.value = cache(self._value)
@@ -173,6 +175,9 @@ class Types:
     def size(self, type_: Type) -> int:
         return self.layout(type_).size
 
+    def alignment(self, type_: Type) -> int:
+        return self.layout(type_).alignment
+
     def _layout(self, type_: Type) -> StructLayout:
         with self._nested():
             match self.resolve(type_):
@@ -237,7 +242,7 @@ class Types:
                 return abi.LONG_DOUBLE
             if self.cpu != "aarch64" and self._holds_long_double(type_):
                 raise Error("passing long doubles in this aggregate is not supported")
-        if not attributes:
+        if _SAYS_HOW_TO_PASS.isdisjoint(attributes):
             return abi.PLAIN
         for word in ("byval", "sret"):
             if word in attributes:
@@ -255,6 +260,13 @@ class Types:
         if (on_stack := attributes.get("alignstack", 1)) not in (1, 2, 4, 8, 16):
             raise Error(f"the attribute 'alignstack({on_stack})' is not supported")
         return abi.Passing(extension, alignment=16 if on_stack == 16 else 1)
+
+
+def _definitions_in(text: str) -> dict[str, int]:
+    """Where the body of each named type starts. Few lines have the keyword, so it is sought."""
+    starts = (text.rfind("\n", 0, each.start()) + 1 for each in _FROM_KEYWORD.finditer(text))
+    lines = (_DEFINITION.match(text, start) for start in starts)
+    return {name_of(line[1]): line.end() for line in lines if line is not None}
 
 
 def checked_alignment(alignment: int) -> int:

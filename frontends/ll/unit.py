@@ -156,7 +156,8 @@ class Unit:
         op = build.function(name, type_, linkage_of(signature.attributes))
         passings = [types.passing(each.type, each.attributes) for each in signature.parameters]
         for at, parameter in enumerate(signature.parameters if function.body_offset else ()):
-            passings[at] = replace(passings[at], is_restricted="noalias" in parameter.attributes)
+            if "noalias" in parameter.attributes:
+                passings[at] = replace(passings[at], is_restricted=True)
         abi.set_passing(op, passings, types.result_passing(signature.result, signature.attributes))
         if self.keeps_promises and function.body_offset is not None:
             keep_noundef(op, "arg_attrs", [each.attributes for each in signature.parameters])
