@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
-from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue, SSAValues, Use
 from xdsl.irdl import IRDLOperation
 
 OpT = TypeVar("OpT", bound=Operation)
@@ -55,6 +55,18 @@ def initialize(
     defaults = _default_properties(type(op))
     if defaults is None or (defaults and not op.properties.keys() >= defaults):
         op.__post_init__()
+
+
+def new_block(argument_types: Sequence[Attribute] = ()) -> Block:
+    """As `Block(arg_types=argument_types)`."""
+    block = object.__new__(Block)
+    block._first_op = block._last_op = None
+    block._args = ()
+    if argument_types:
+        block._args = tuple(
+            [BlockArgument(each, block, at, UNKNOWN_LOC) for at, each in enumerate(argument_types)]
+        )
+    return block
 
 
 def add_uses(op: Operation, used: Sequence[SSAValue | Block]) -> tuple[Use, ...]:

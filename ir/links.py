@@ -32,6 +32,19 @@ def link_last(op: Operation, block: Block) -> None:
         previous._next_op = op
 
 
+def fill(block: Block, ops: Iterable[Operation]) -> None:
+    """Put detached ops at the end of `block`."""
+    previous = block._last_op
+    for op in ops:
+        op.parent, op._prev_op = block, previous
+        if previous is None:
+            block._first_op = op
+        else:
+            previous._next_op = op
+        previous = op
+    block._last_op = previous
+
+
 def unlink(op: Operation) -> None:
     """Take an op out of its block. It goes on using its operands."""
     block, previous, following = op.parent, op._prev_op, op._next_op

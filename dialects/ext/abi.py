@@ -13,6 +13,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, UnitAttr, i8
 from xdsl.ir import Attribute, Operation
 
+from ...ir import operands_of
 from .exceptions import InvokeOp
 from .layout import alignment_of, size_of
 
@@ -139,7 +140,9 @@ def _slot(op: Operation, name: str) -> tuple[dict[str, Attribute], str]:
 def _get(op: Operation, name: str, count: int) -> list[Passing]:
     store, key = _slot(op, name)
     found = cast("ArrayAttr[DictionaryAttr] | None", store.get(key))
-    known = [] if found is None else [Passing.decode(each) for each in found.data]
+    if found is None:
+        return [PLAIN] * count
+    known = [Passing.decode(each) if each.data else PLAIN for each in found.data]
     return (known + [PLAIN] * count)[:count]
 
 
@@ -155,7 +158,7 @@ def argument_passing(op: Operation) -> list[Passing]:
     """One for each parameter of an `llvm.func`, or each argument of a call or an invoke."""
     if type(op) is llvm.FuncOp:
         return _get(op, "arg_attrs", len(op.function_type.inputs.data))
-    operands = op.call_operands if type(op) is InvokeOp else op.operands
+    operands = op.call_operands if type(op) is InvokeOp else operands_of(op)
     return _get(op, "arg_attrs", len(operands) - ("callee" not in op.properties))
 
 
@@ -191,14 +194,19 @@ def is_no_tail_call(call: Operation) -> bool:
     return _tail_kind(call) is llvm.TailCallKind.NOTAIL
 
 
+def linkage_of(op: llvm.FuncOp | llvm.GlobalOp) -> str:
+    """Such as `internal`. xDSL's accessor takes five times as long."""
+    return cast(llvm.LinkageAttr, op.properties["linkage"]).linkage.data
+
+
 def is_local(op: llvm.FuncOp | llvm.GlobalOp) -> bool:
     """Whether no other module can name this symbol."""
-    return op.linkage.linkage.data in LOCAL_LINKAGES
+    return linkage_of(op) in LOCAL_LINKAGES
 
 
 def is_weak(op: llvm.FuncOp | llvm.GlobalOp) -> bool:
     """Whether the linker may take another definition, or none: its contents prove nothing."""
-    return not is_local(op) and op.linkage.linkage.data != "external"
+    return not is_local(op) and linkage_of(op) != "external"
 
 
 def has_flag(op: Operation, name: str) -> bool:

@@ -157,7 +157,7 @@ def compare(predicate: str, lhs: SSAValue, rhs: SSAValue) -> Operation:
 
 def predicate_of(op: Operation) -> str:
     """The name of the predicate of an `llvm.icmp`, `llvm.fcmp` or `ext.compare`."""
-    if isinstance(op, CompareOp):
+    if type(op) is CompareOp:
         return op.predicate.data
     number = op.properties["predicate"]
     assert isinstance(number, IntegerAttr)

@@ -113,7 +113,8 @@ def _decoded_alias(op: Operation, fields: DictionaryAttr) -> Alias:
 
 
 def visibility_of(op: Operation) -> Visibility:
-    number = _number(op, VISIBILITY) or 0
+    if not (number := _number(op, VISIBILITY)):
+        return Visibility.DEFAULT
     if number not in tuple(Visibility):
         raise error_at(op, f"{number} is not a visibility")
     return Visibility(number)

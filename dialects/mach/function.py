@@ -114,7 +114,8 @@ class FuncOp(IRDLOperation):
         location: LocationAttr | None = None,
     ) -> None:
         properties = {"sym_name": StringAttr(name), "target": StringAttr(target)}
-        super().__init__(properties=properties, attributes=attributes, regions=[body])
+        # That of `IRDLOperation` takes ten times as long, to check what is plain here.
+        Operation.__init__(self, properties=properties, attributes=attributes or {}, regions=[body])
         self.slots = slots
         if location is not None:
             self.location = location

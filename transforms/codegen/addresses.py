@@ -34,7 +34,7 @@ class Index(NamedTuple):
     scale: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Address:
     """`base + indices + offset`. The target makes what it can of this an addressing mode."""
 
@@ -54,25 +54,25 @@ class AddressFinder:
     ) -> None:
         self._selection = selection
         self._base_of = base_of
-        self._only_addresses: dict[Operation, bool] = {}
-        self._is_induction: dict[Operation, bool] = {}
+        self._only_addresses: dict[SSAValue, bool] = {}
+        self._is_induction: dict[SSAValue, bool] = {}
 
     def find(self, pointer: SSAValue, own: Operation | None = None) -> Address:
         """A source pointer, with the arithmetic that is best done at the access. `own` is an op
         whose arithmetic must be."""
-        offset, indices = 0, list[Index]()
+        offset = 0
+        indices: list[Index] = []
         for _ in range(MOST_STEPS):
-            op = pointer.op if type(pointer) is OpResult else None
-            if op is not None and type(op) in _VIEWS:
-                (pointer,) = operands_of(op)
-            elif op is not None and type(op) is llvm.GEPOp:
-                constant, more = self._offsets(op)
-                if op is not own and not self._folds(op, constant, more, bool(indices)):
-                    break
-                pointer, *_ = operands_of(op)
-                offset, indices = offset + constant, more + indices
-            else:
+            if type(pointer) is not OpResult:
                 break
+            if (kind := type(op := pointer.op)) is llvm.GEPOp:
+                constant, more = self._offsets(op)
+                if op is not own and not self._folds(pointer, constant, more, bool(indices)):
+                    break
+                offset, indices = offset + constant, more + indices
+            elif kind not in _VIEWS:
+                break
+            pointer, *_ = operands_of(op)
         return Address(self._base_of(pointer), wrap(offset, 64), tuple(indices))
 
     def _offsets(self, op: Operation) -> tuple[int, list[Index]]:
@@ -118,19 +118,21 @@ class AddressFinder:
             return False
         return self._selection.constant(op.lhs) == 0 and _is_exact(op) and op.res.has_one_use()
 
-    def _folds(self, op: Operation, constant: int, indices: list[Index], has_index: bool) -> bool:
-        result = op.results[0]
+    def _folds(
+        self, pointer: SSAValue, constant: int, indices: list[Index], has_index: bool
+    ) -> bool:
         if not indices:
-            if op not in self._is_induction:
-                self._is_induction[op] = any(map(successors_of, users_of(result)))
-            return not self._is_induction[op] and (
-                abs(constant) < self._selection.reach or self._selection.nearby(result) is not None
+            if (is_induction := self._is_induction.get(pointer)) is None:
+                is_induction = any(map(successors_of, users_of(pointer)))
+                self._is_induction[pointer] = is_induction
+            return not is_induction and (
+                abs(constant) < self._selection.reach or self._selection.nearby(pointer) is not None
             )
-        if has_index or self._selection.nearby(result) is None:
+        if has_index or self._selection.nearby(pointer) is None:
             return False
-        if op not in self._only_addresses:
-            self._only_addresses[op] = all(map(_is_address_use, result.uses))
-        return self._only_addresses[op]
+        if pointer not in self._only_addresses:
+            self._only_addresses[pointer] = all(map(_is_address_use, pointer.uses))
+        return self._only_addresses[pointer]
 
 
 def _is_exact(op: Operation) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, cast
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, SymbolRefAttr, f64, i64
@@ -19,7 +19,7 @@ from ...dialects.ext.abi import Passing
 from ...dialects.ext.layout import size_of
 from ...dialects.mach import Clobbers, Field, FrameSlot, Reg, Symbol
 from ...dialects.mach.calling import STACK_ALIGNMENT, CallingConvention
-from ...ir import operands_of
+from ...ir import operands_of, type_of
 from ..ext.frame_escapes import may_leave_by
 from .addresses import Address
 from .casts import select_undefined
@@ -44,7 +44,7 @@ from .selector import BYTES_16, Selector
 from .tail_calls import tail_call_obstacle
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Call:
     """A call whose arguments are in place."""
 
@@ -58,11 +58,17 @@ class Call:
 
     def fields(self, *, returns: bool = True) -> list[Field]:
         """Those of a `mach.call` or a `mach.invoke`; without `returns`, of a `mach.tail_call`."""
-        uses = [mach.implicit(name) for name in self.registers]
         if not returns:
-            return [self.callee, *uses]
-        definitions = [mach.implicit_def(name) for name in self.result_registers]
-        return [self.callee, Clobbers(self.convention.clobbers), *uses, *definitions]
+            return [self.callee, *map(mach.implicit, self.registers)]
+        inputs, outputs = tuple(self.registers), tuple(self.result_registers)
+        return [self.callee, *_implicit_fields(self.convention.clobbers, inputs, outputs)]
+
+
+@lru_cache(maxsize=1024)
+def _implicit_fields(
+    clobbers: str, inputs: tuple[str, ...], outputs: tuple[str, ...]
+) -> tuple[Field, ...]:
+    return Clobbers(clobbers), *map(mach.implicit, inputs), *map(mach.implicit_def, outputs)
 
 
 def prepare_call(
@@ -77,7 +83,7 @@ def prepare_call(
 ) -> Call:
     """Put source values where the callee expects them. A variadic one has `fixed` named."""
     passings = passings or [abi.PLAIN] * len(values)
-    kinds = [value.type for value in values]
+    kinds = [*map(type_of, values)]
     assignment = assign(selector, kinds, passings, len(values) if fixed is None else fixed)
     target = Symbol(callee) if isinstance(callee, str) else selector.reg(callee)
     departures, pairs = paired(values, passings, assignment.places)
@@ -95,9 +101,9 @@ def prepare_call(
     for value, passing, place in departures:
         if isinstance(place, str):
             register = as_sent(selector, value, passing)
-            if is_misplaced(selector, value.type, place):
-                register = selector.reinterpret(register, value.type, to_float=False)
-            selector.add(mach.COPY, Reg(place), register)
+            if is_misplaced(selector, kind := type_of(value), place):
+                register = selector.reinterpret(register, kind, to_float=False)
+            selector.add(mach.COPY, Reg(place, mach.DEF), register)
             registers.append(place)
     if fixed is not None:
         registers += selector.variadic_registers(assignment)
@@ -172,7 +178,7 @@ Transfer = Callable[[Call], object]
 
 @selects(llvm.CallOp)
 def select_call(selector: Selector, op: llvm.CallOp) -> SSAValue | None:
-    convention = op.CConv.cconv_name
+    convention = cast(llvm.CallingConventionAttr, op.properties["CConv"]).convention.data
     if convention not in ("ccc", "fastcc"):
         raise Error(f"the calling convention {convention} is not supported")
     return select_call_of(
@@ -186,21 +192,20 @@ def select_call_of(
     """`values` are the arguments, after the callee's address if it has no symbol."""
     symbol = op.properties.get("callee")
     callee = symbol.root_reference.data if type(symbol) is SymbolRefAttr else values.pop(0)
-    signature = op.var_callee_type
-    is_variadic = signature is not None and signature.is_variadic
-    fixed = len(signature.inputs) if signature is not None and is_variadic else None
+    signature = cast("llvm.LLVMFunctionType | None", op.properties.get("var_callee_type"))
+    fixed = len(signature.inputs) if signature is not None and signature.is_variadic else None
+    passings = abi.argument_passing(op)
     if _is_tail_call(selector, op, values, fixed):
         check_guard(selector)
-        passings = abi.argument_passing(op)
         call = prepare_call(selector, callee, values, (), passings, fixed, is_tail=True)
         selector.add(mach.TAIL_CALL, *call.fields(returns=False))
         selector.has_left = True
         return None
-    stated = [each.alignment for each in abi.argument_passing(op) if each.byval is not None]
-    if (alignment := max(stated, default=0)) > STACK_ALIGNMENT:
-        with _aligned_stack(selector, alignment):
-            return _call(selector, op, callee, values, fixed, transfer)
-    return _call(selector, op, callee, values, fixed, transfer)
+    stated = [each.alignment for each in passings if each.byval is not None]
+    if stated and max(stated) > STACK_ALIGNMENT:
+        with _aligned_stack(selector, max(stated)):
+            return _call(selector, op, callee, values, passings, fixed, transfer)
+    return _call(selector, op, callee, values, passings, fixed, transfer)
 
 
 @contextmanager
@@ -220,20 +225,21 @@ def _call(
     op: Operation,
     callee: str | SSAValue,
     values: Sequence[SSAValue],
+    passings: Sequence[Passing],
     fixed: int | None,
     transfer: Transfer,
 ) -> SSAValue | None:
-    result = op.results[0] if op.results else None
+    result = next(iter(op.results), None)
     if result is not None and returns_long_double(selector, op):
-        call = prepare_call(selector, callee, values, [f64], abi.argument_passing(op), fixed)
-        transfer(call)
+        transfer(prepare_call(selector, callee, values, [f64], passings, fixed))
         return long_double_result(selector, result)
-    is_used = result is not None and result.first_use is not None
-    kinds = part_types(result.type) if result is not None and is_used else []
-    call = prepare_call(selector, callee, values, kinds, abi.argument_passing(op), fixed)
+    if result is None or result.first_use is None:
+        transfer(prepare_call(selector, callee, values, (), passings, fixed))
+        return None
+    call = prepare_call(selector, callee, values, part_types(result.type), passings, fixed)
     transfer(call)
     registers = call_results(selector, call, abi.result_passing(op))
-    if result is not None and type(result.type) is llvm.LLVMStructType:
+    if type(result.type) is llvm.LLVMStructType:
         selector.parts[result] = registers
         return None
     return registers[0] if registers else None
@@ -246,9 +252,8 @@ def _is_tail_call(
         if (obstacle := tail_call_obstacle(selector, op, values, fixed)) is not None:
             raise Error(f"this 'musttail' call cannot be a jump: {obstacle}")
         return True
-    if type(op.next_op) is not llvm.ReturnOp or not (
-        selector.optimize and selector.makes_tail_calls
-    ):
+    may_jump = selector.optimize and selector.makes_tail_calls
+    if not may_jump or type(op.next_op) is not llvm.ReturnOp:
         return False
     return (
         may_leave_by(op, selector.frame_escapes)

@@ -8,21 +8,21 @@ from xdsl.ir import Operation, SSAValue
 
 from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
-from ...ir import operands_of
+from ...ir import operands_of, type_of
 from .selection import When, is_float, selects, width
 from .selector import Selector
 
 
 @selects(llvm.ConstantOp, llvm.ZeroOp, when=When.AT_EACH_USE)
 def select_constant(selector: Selector, op: Operation) -> SSAValue:
-    result = op.results[0]
-    selector.class_of(result.type)
+    (result,) = op.results
+    selector.class_of(kind := type_of(result))
     if (value := selector.constant(result)) is not None:
-        return selector.integer(value, result.type)
-    if not is_float(result.type):
-        raise error_at(op, f"a constant {result.type} is not supported")
+        return selector.integer(value, kind)
+    if not is_float(kind):
+        raise error_at(op, f"a constant {kind} is not supported")
     number = selector.float_constant(result)
-    return selector.floating(0.0 if number is None else number, result.type)
+    return selector.floating(0.0 if number is None else number, kind)
 
 
 @selects(llvm.UndefOp, when=When.AT_EACH_USE)
@@ -43,14 +43,14 @@ def select_freeze(selector: Selector, op: ext.FreezeOp) -> SSAValue:
 
 @selects(llvm.TruncOp, llvm.PtrToIntOp)
 def select_truncation(selector: Selector, op: Operation) -> SSAValue:
-    (source,) = operands_of(op)
-    return selector.narrow(selector.reg(source), op.results[0].type)
+    (source,), (result,) = operands_of(op), op.results
+    return selector.narrow(selector.reg(source), type_of(result))
 
 
 @selects(llvm.SExtOp, llvm.ZExtOp, llvm.IntToPtrOp)
 def select_extension(selector: Selector, op: Operation) -> SSAValue:
-    selector.class_of(op.results[0].type)
-    (source,) = operands_of(op)
+    (source,), (result,) = operands_of(op), op.results
+    selector.class_of(type_of(result))
     signed = type(op) is llvm.SExtOp
     if "nonNeg" in op.properties and not selector.is_extended(source, False):
         signed = selector.is_extended(source, True)

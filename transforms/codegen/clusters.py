@@ -1,9 +1,7 @@
 """The cases of a switch, grouped into ranges and jump tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from xdsl.ir import Block
 
@@ -13,12 +11,13 @@ _ENTRIES_PER_CASE = 6
 """A table may hold this many entries for each value that has a case."""
 
 
-class Case(NamedTuple):
+@dataclass(slots=True)
+class Case:
     target: Block
     chance: float
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Cluster:
     """The values from `low` to `high`, with a target for each or one for all."""
 
@@ -26,14 +25,14 @@ class Cluster:
     high: int
     targets: Sequence[Block]
     cases: Sequence[Case]
+    chance: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.chance = sum([case.chance for case in self.cases])
 
     @property
     def is_table(self) -> bool:
         return len(self.targets) > 1
-
-    @cached_property
-    def chance(self) -> float:
-        return sum(case.chance for case in self.cases)
 
 
 def clusters(cases: Mapping[int, Case], default: Block | None) -> list[Cluster]:

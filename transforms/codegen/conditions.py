@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from xdsl.dialects import llvm
 from xdsl.ir import Operation, SSAValue
@@ -38,7 +38,7 @@ _WITH_NEXT_CONSTANT = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Condition:
     """A comparison that is yet to be made, with LLVM's name for the predicate.
 
@@ -63,7 +63,8 @@ class Condition:
         return self.predicate in ("eq", "ne")
 
     def inverted(self) -> Condition:
-        return replace(self, predicate=_INVERSES[self.is_float][self.predicate])
+        inverse = _INVERSES[self.is_float][self.predicate]
+        return Condition(inverse, self.lhs, self.rhs, self.is_float)
 
     def toward_zero(self) -> Condition:
         """The same test against 0, if its constant is only one away: `x < 1` is `x <= 0`."""
@@ -95,7 +96,9 @@ def comparison(selection: Selection, op: Operation) -> Condition:
     if selection.constant(lhs) is not None:
         condition = condition.mirrored()
     constant = selection.constant(condition.rhs)
-    return condition if constant is None else replace(condition, rhs=constant)
+    return (
+        condition if constant is None else Condition(condition.predicate, condition.lhs, constant)
+    )
 
 
 def condition_of(selection: Selection, value: SSAValue) -> Condition:
@@ -110,15 +113,14 @@ def condition_of(selection: Selection, value: SSAValue) -> Condition:
             condition = Condition("ne", value, 0)
             break
         condition = comparison(selection, op)
-        source = selection.nearby(condition.lhs)
-        if not (
-            condition.is_equality
-            and condition.rhs == 0
-            and type(source) is llvm.ZExtOp
-            and width(source.arg) == 1
-        ):
+        if condition.rhs != 0 or not condition.is_equality:
             break
-        value, holds = source.arg, holds == (condition.predicate == "ne")
+        if type(source := selection.nearby(condition.lhs)) is not llvm.ZExtOp:
+            break
+        (value,) = operands_of(source)
+        if width(value) != 1:
+            break
+        holds = holds == (condition.predicate == "ne")
     return condition if holds else condition.inverted()
 
 

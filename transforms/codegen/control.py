@@ -9,10 +9,10 @@ from functools import partial
 from xdsl.dialects import llvm
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.cfg import edges_from
 from ...dialects import mach
-from ...dialects.interfaces import branch_condition
+from ...dialects.interfaces import branch_of
 from ...ir import operands_of, successors_of
+from ...ir.creation import new_block
 from .selection import selects
 from .selector import Destination, Selector
 
@@ -23,10 +23,10 @@ _CERTAIN = 10_000
 
 def weight_of(chance: float) -> int:
     """For the `weights` of a machine branch."""
-    return max(round(chance * _CERTAIN), 1)
+    return round(chance * _CERTAIN) or 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Detour:
     """A machine block that stands on an edge to a source block, and passes its arguments."""
 
@@ -61,21 +61,19 @@ def select_unreachable(selector: Selector, op: Operation) -> None:
 
 @selects(llvm.CondBrOp)
 def select_branch(selector: Selector, op: Operation) -> None:
-    assert op.parent is not None
-    edges, flag = edges_from(op.parent), branch_condition(op)
-    chances = selector.frequencies.opinion(op) if selector.optimize else None
-    weights = (None, None) if chances is None else map(weight_of, chances)
+    flag, *_ = operands_of(op)
     destinations: list[Destination] = []
     detours: list[Detour] = []
-    for edge, weight in zip(edges, weights, strict=True):
-        arguments = edge.arguments
-        if _needs_own_block(selector, edge.target, arguments):
-            detours.append(Detour(Block(), edge.target, arguments))
-            destination = Destination(detours[-1].block)
+    for target, arguments in zip(successors_of(op), branch_of(op).all_arguments(op), strict=True):
+        if _needs_own_block(selector, target, arguments):
+            detours.append(Detour(new_block(), target, arguments))
+            destinations.append(Destination(detours[-1].block))
         else:
-            destination = selector.destination(edge.target, arguments)
-        destinations.append(destination if weight is None else replace(destination, weight=weight))
-    _branch_on(selector, flag, *destinations, depth=_DEEPEST_SPLIT if selector.optimize else 0)
+            destinations.append(selector.destination(target, arguments))
+    then, otherwise = destinations
+    if selector.optimize and (chances := selector.frequencies.opinion(op)) is not None:
+        then.weight, otherwise.weight = map(weight_of, chances)
+    _branch_on(selector, flag, then, otherwise, _DEEPEST_SPLIT if selector.optimize else 0)
     fill_detours(selector, detours)
 
 
@@ -83,14 +81,15 @@ def _needs_own_block(selector: Selector, target: Block, arguments: Sequence[SSAV
     """Whether what an edge needs is better made on it than before the branch."""
     if selector.listing.is_only_entry(selector.listing.here.block, target):
         return True
-    constants = sum(map(selector.is_made_at_each_use, arguments))
-    if not constants:
+    if not arguments or not (constants := sum(map(selector.is_made_at_each_use, arguments))):
         return False
     loop = selector.listing.loop_of(selector.listing.here.block)
     return constants > 1 or selector.listing.loop_of(target) is not loop
 
 
 def fill_detours(selector: Selector, detours: Sequence[Detour]) -> None:
+    if not detours:
+        return
     source = selector.listing.here.block
     enters_loop = partial(selector.listing.is_only_entry, source)
     # Preheaders go last: code that followed one would take itself to be behind it.
@@ -110,7 +109,7 @@ def _branch_on(
         return
     is_and, (lhs, rhs) = type(op) is llvm.AndOp, operands_of(op)
     early, late = (otherwise, then) if is_and else (then, otherwise)
-    undecided = Destination(Block())
+    undecided = Destination(new_block())
     if early.weight is not None and late.weight is not None:
         # Each test decides half of the runs that one test is enough for.
         half = (early.weight + 1) // 2

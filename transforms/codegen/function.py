@@ -8,7 +8,9 @@ from typing import ClassVar
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
+from xdsl.ir import Region
 
+from ...analysis.kept import drop_all
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects import ext, mach
@@ -36,11 +38,12 @@ SHARED_SELECTIONS = (
 def select_function(selector: Selector) -> mach.FuncOp:
     """The machine code of the selector's function, which stays as it is."""
     selector.declare_blocks()
+    entry, has_landing_pads = selector.cfg.entry, selector.has_op(ext.LandingPadOp)
     for block in selector.cfg.blocks:
         selector.start_block(block)
-        if block is selector.cfg.entry:
+        if block is entry:
             _enter(selector)
-        elif selector.has_op(ext.LandingPadOp):
+        elif has_landing_pads:
             exceptions.receive_exception(selector, block)
         selector.select_ops(block)
     exceptions.record_types(selector)
@@ -89,11 +92,14 @@ class SelectFunction(Pattern):
     optimize: bool
 
     def rewrite(self, op: llvm.FuncOp, rewriter: Rewriter, /) -> None:
-        kind = op.linkage.linkage.data
+        kind = abi.linkage_of(op)
         if op.body.first_block is not None and kind != "available_externally":
             # A shared instruction could be spilled across `setjmp`.
             optimize = self.optimize and abi.CALLS_SETJMP not in op.attributes
-            rewriter.replace(op, select_function(self.selector(op, self.unit, optimize=optimize)))
+            selected = select_function(self.selector(op, self.unit, optimize=optimize))
+            # No op outside uses anything of the old body, so its ops need not go one by one.
+            op.body.move_blocks(Region())
+            rewriter.replace(op, selected)
         elif kind != "extern_weak" and not _is_known_to_printer(op):
             rewriter.erase(op)
 
@@ -126,7 +132,8 @@ class SelectionPass(PatternPass):
         march_of(op, target)  # It refuses that of another CPU.
         children = list(op.body.ops)
         for child in children:
-            if not isinstance(child, llvm.FuncOp | llvm.GlobalOp | mach.FuncOp):
+            if type(child) not in (llvm.FuncOp, llvm.GlobalOp, mach.FuncOp):
                 raise error_at(child, f"{child.name} is not supported by the {target} back end")
         upgrade_four_lanes(op)
         apply_once([SelectFunction(self.selector, Unit(op), self.optimize)], children)
+        drop_all()  # It was all about the old bodies.

@@ -12,11 +12,11 @@ not change. No machine pass has to repeat that work of the optimiser's.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import cast
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
-from xdsl.ir import Block, BlockArgument, OpResult, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
 from ...analysis.cfg import CFG
 from ...analysis.dominators import dominators_of
@@ -52,12 +52,11 @@ class Position:
 
 class Listing:
     def __init__(self, cfg: CFG, *, optimize: bool) -> None:
-        self.loops = loops_of(cfg) if optimize else None
+        self.loops = loops_of(cfg) if optimize and cfg.has_cycle else None
+        """None if there are none to mind."""
         self._dominators = dominators_of(cfg) if optimize else None
-        self._positions: dict[Block, list[Position]] = {block: [] for block in cfg.blocks}
-        self._last: dict[int, Position] = {}
-        """By the `id` of a block."""
-        self._block: Block | None = None
+        self._positions: dict[Block, list[Position]] = {}
+        self._block = cfg.entry
         self._own_positions: list[Position] = []
         self._preheaders: dict[Block, Position] = {}
         self._ranks: dict[Field, int] = {}
@@ -65,24 +64,39 @@ class Listing:
         self._next_rank = 0
         self._cfg = cfg
         self._stretch = 0
-        self._final_stretches: dict[Block, int] = {}
+        self._final_stretches = [0] * len(cfg.blocks)
+        """By the number of a block."""
         self.here = Position(cfg.entry, 0, 0, UNKNOWN_LOC)
 
-    def advance(self, block: Block, location: LocationAttr = UNKNOWN_LOC) -> Position:
-        """Start the next position. Those of one block come one after another."""
+    def start_block(self, block: Block) -> None:
+        """Blocks come in the order of `cfg.blocks`."""
+        if self._dominators is not None:  # Otherwise nothing is shared between blocks.
+            number, finals = len(self._positions), self._final_stretches
+            arriving = set(map(finals.__getitem__, self._cfg.preds[number]))
+            self._stretch = (len(arriving) == 1 and arriving.pop()) or self._next_rank + 2
+            finals[number] = self._stretch
+        self._block = block
+        self._own_positions = self._positions[block] = []
+        self.advance(UNKNOWN_LOC)
+
+    def advance(self, location: LocationAttr) -> Position:
+        """Start the block's next position."""
         self._next_rank += 2
-        if block is not self._block:
-            arriving = {self._final_stretches.get(each) for each in self._cfg.predecessors(block)}
-            self._stretch = (arriving.pop() if len(arriving) == 1 else None) or self._next_rank
-            self._final_stretches[block] = self._stretch
-            self._block, self._own_positions = block, self._positions[block]
-        self.here = Position(block, self._next_rank, self._stretch, location)
-        self._last[id(block)] = self.here
-        self._own_positions.append(self.here)
-        return self.here
+        self.here = here = Position(self._block, self._next_rank, self._stretch, location)
+        self._own_positions.append(here)
+        return here
+
+    def _last_position(self, block: Block) -> Position:
+        """A preheader on one of its edges does not count."""
+        for position in reversed(self._positions[block]):
+            if position.block is block:
+                return position
+        raise AssertionError("each block starts with a position of its own")
 
     def note_call(self) -> None:
-        self._stretch = self._final_stretches[self.here.block] = self.here.rank + 1
+        self._stretch = self.here.rank + 1
+        if self._dominators is not None:
+            self._final_stretches[self._cfg.number[self.here.block]] = self._stretch
 
     def is_only_entry(self, source: Block, header: Block) -> bool:
         """Whether `header` starts a loop that only one edge, from `source`, enters."""
@@ -105,9 +119,10 @@ class Listing:
             self._ranks[value] = self.here.rank + 1
 
     def add(self, instruction: Instr) -> None:
-        self.here.code.append(instruction)
+        here = self.here
+        here.code.append(instruction)
         for result in instruction.results:
-            self._ranks[result] = self.here.rank + 1
+            self._ranks[result] = here.rank + 1
 
     @property
     def last_added(self) -> Instr:
@@ -122,8 +137,10 @@ class Listing:
 
     def share(self, kind: type[Instr], fields: tuple[Field, ...]) -> SSAValue:
         """The result of a pure instruction, which is added only if no equal one is in reach."""
-        ranks = self._ranks
-        ready = max((ranks[field] for field in fields if type(field) in _VALUES), default=0)
+        ranks, ready = self._ranks, 0
+        for field in fields:
+            if type(field) in _VALUES and (rank := ranks[field]) > ready:
+                ready = rank
         position = self._hoisted(ready)
         earlier = self._shared.setdefault((kind, *fields), [])
         for value, origin in earlier[-_CANDIDATES:]:
@@ -134,9 +151,10 @@ class Listing:
             return instruction.result
         instruction = (ready and self._taken_from_later(earlier, position)) or kind(*fields)
         position.prelude.append(instruction)
-        ranks[instruction.result] = position.rank
-        earlier.append((instruction.result, position))
-        return instruction.result
+        result = instruction.result
+        ranks[result] = position.rank
+        earlier.append((result, position))
+        return result
 
     def _taken_from_later(
         self, equals: list[tuple[SSAValue, Position]], position: Position
@@ -166,9 +184,10 @@ class Listing:
             origin.stretch != position.stretch or position.rank - origin.rank > _LONGEST_KEPT
         ):
             return False  # Making it again is cheaper than keeping it in a register.
-        if self._dominators is None:
-            return origin.block is position.block
-        return self._dominators.dominates(origin.block, position.block)
+        if origin.block is position.block:
+            return True
+        dominators = self._dominators
+        return dominators is not None and dominators.dominates(origin.block, position.block)
 
     def _hoisted(self, ready: int) -> Position:
         """The earliest place before the loops around `here` that comes after the rank `ready`."""
@@ -180,12 +199,12 @@ class Listing:
             before = self._dominators.parent(loop.header)
             while loop.irreducible and before is not None and not self._is_before(before, loop):
                 before = self._dominators.parent(before)
-            if before is None or self._last[id(before)].rank < ready:
+            if before is None or (last := self._last_position(before)).rank < ready:
                 break
             if loop.header in self._preheaders and not loop.irreducible:
                 position = self._preheaders[loop.header]
             elif self.loops.loop_of(before) is loop.parent:
-                position = self._last[id(before)]
+                position = last
             loop = loop.parent
         return position
 
@@ -205,17 +224,22 @@ class Listing:
     def loop_of(self, block: Block | None) -> Loop | None:
         return None if self.loops is None else self.loops.loop_of(block)
 
-    def finish(self, blocks: Iterable[tuple[Block, Block]]) -> Region:
-        """The function's body, given each source block with the block where its code starts."""
-        body = Region()
-        for source, block in blocks:
-            body.add_block(block)
+    def finish(self, sources: Iterable[Block], starts: Mapping[Block, Block]) -> Region:
+        """The function's body. `starts` has the block where each source block's code starts."""
+        blocks: list[Block] = []
+        for source in sources:
+            if (block := starts.get(source)) is None:
+                continue
+            code: list[Operation] = []
             for position in self._positions[source]:
-                for item in (*position.prelude, *position.code):
-                    if type(item) is Block:
-                        block = item
-                        body.add_block(block)
-                    elif isinstance(item, Instr):
+                for item in position.prelude + position.code:
+                    if isinstance(item, Instr):
                         item.location = position.location
-                        links.link_last(item, block)
-        return body
+                        code.append(item)
+                    else:
+                        links.fill(block, code)
+                        blocks.append(block)
+                        block, code = item, []
+            links.fill(block, code)
+            blocks.append(block)
+        return Region(blocks)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import i64
@@ -29,6 +28,7 @@ _MOST_REMEMBERED = 4096
 
 Numbers = dict[Node, Number]
 """The value of each constant in a target."""
+_UNKNOWN: Numbers = {}
 
 
 class RuleList:
@@ -43,7 +43,6 @@ class RuleList:
         }
         self._questions = list({each for own in self._requirements.values() for each in own})
         self._indices: dict[frozenset[object], PatternSet] = {}
-        self._index_of = WeakKeyDictionary[Selection, PatternSet]()
 
     def select(self, selection: Selection, op: Operation, *, has_fallback: bool) -> SSAValue | None:
         """The register of the result. Without a fallback, the last rule that applies must."""
@@ -63,12 +62,12 @@ class RuleList:
 
     def _index_for(self, selection: Selection) -> PatternSet:
         """Without the rules for instructions that the CPU lacks, so that they cost nothing."""
-        if (index := self._index_of.get(selection)) is None:
+        if (index := selection.rule_indices.get(self)) is None:
             met = frozenset(each for each in self._questions if each(selection))
             if met not in self._indices:
                 usable = [rule for rule in self.rules if self._requirements[rule] <= met]
                 self._indices[met] = PatternSet(usable)
-            index = self._index_of[selection] = self._indices[met]
+            index = selection.rule_indices[self] = self._indices[met]
         return index
 
     def _matches(self, selection: Selection, op: Operation) -> Iterator[_Match]:
@@ -109,7 +108,7 @@ class _Matcher:
 
     def match(self, selection: Selection, op: Operation, bindings: type[Bindings]) -> _Match | None:
         for source in self.rule.compiled.orders:
-            found = bindings()
+            found = bindings({}, {})
             if not source.match_op(op, found) or not self._can_fold(selection, found):
                 continue
             if (numbers := self._numbers(found)) is not None and self._pays(selection, found):
@@ -124,20 +123,20 @@ class _Matcher:
         return True
 
     def _pays(self, selection: Selection, found: Bindings) -> bool:
-        return all(
+        return not self.hints or all(
             hint.function(selection, *(found.values[node.key] for node in hint.operands))
             for hint in self.hints
         )
 
     def _numbers(self, found: Bindings) -> Numbers | None:
         """None if the guard fails. Programs use few constants, so the answers are remembered."""
-        constants = [repr(found.values[node.key]) for node in self.constants]
-        key = (*constants, *(type_name(found.type_of(each)) for each in self._types))
-        if key not in self._known:
+        key = [repr(found.values[node.key]) for node in self.constants]
+        key += [type_name(found.type_of(each)) for each in self._types]
+        if (numbers := self._known.get(whole_key := tuple(key), _UNKNOWN)) is _UNKNOWN:
             if len(self._known) > _MOST_REMEMBERED:
                 self._known.clear()
-            self._known[key] = self._work_out(found)
-        return self._known[key]
+            numbers = self._known[whole_key] = self._work_out(found)
+        return numbers
 
     def _work_out(self, found: Bindings) -> Numbers | None:
         for node in self.constants:  # An attribute may be wider than the value that it gives.
@@ -166,7 +165,8 @@ class _Match:
     numbers: Numbers
 
     def emit(self) -> SSAValue:
-        self.selection.class_of(self.op.results[0].type)
+        (result,) = self.op.results
+        self.selection.class_of(result.type)
         return self.selection.reg(self._field(self.rule.compiled.target))
 
     def _field(self, node: Node, is_shared: bool = False) -> Any:

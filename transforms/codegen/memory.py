@@ -17,7 +17,7 @@ from ...dialects.ext.layout import alignment_of, size_of
 from ...dialects.interfaces import FRAME_POINTER
 from ...dialects.mach import FrameSlot, SlotKind
 from ...dialects.mach.calling import STACK_ALIGNMENT
-from ...ir import operands_of
+from ...ir import operands_of, type_of, users_of
 from .addresses import LOADS, STORES, Address, Index
 from .probes import grow_frame, is_probed_in_loop
 from .protector import is_buffer
@@ -27,12 +27,14 @@ from .selector import Selector
 
 @selects(llvm.GEPOp)
 def select_element_address(selector: Selector, op: Operation) -> SSAValue:
-    return selector.pointer(selector.address(op.results[0], op))
+    (result,) = op.results
+    return selector.pointer(selector.address(result, op))
 
 
 @selects(llvm.AddressOfOp, when=When.AT_EACH_USE)
 def select_symbol_address(selector: Selector, op: Operation) -> SSAValue:
-    return selector.pointer(Address(selector.base_of(op.results[0])))
+    (result,) = op.results
+    return selector.pointer(Address(selector.base_of(result)))
 
 
 @selects(llvm.AllocaOp)
@@ -86,20 +88,20 @@ def select_stack_restore(selector: Selector, op: Operation) -> None:
 
 @selects(*LOADS)
 def select_load(selector: Selector, op: Operation) -> SSAValue | None:
-    result = op.results[0]
-    selector.class_of(result.type)
+    (result,) = op.results
+    selector.class_of(kind := type_of(result))
     if type(op) is llvm.LoadOp and result.first_use is None:
         return None
     signed = width(result) < 64 and _wants_sign(result)
     (pointer,) = operands_of(op)
-    return selector.load(result.type, selector.address(pointer), signed, **access_options(op))
+    return selector.load(kind, selector.address(pointer), signed, **access_options(op))
 
 
 @selects(*STORES)
 def select_store(selector: Selector, op: Operation) -> None:
     value, pointer = operands_of(op)
-    selector.class_of(value.type)
-    kind, stored = value.type, value
+    kind, stored = type_of(value), value
+    selector.class_of(kind)
     if (bits := _cheap_bits(selector, value)) is not None:
         kind, stored = integer_type(8 * size_of(kind)), bits
     selector.store(kind, stored, selector.address(pointer), **access_options(op))
@@ -128,7 +130,7 @@ def _natural_alignment(size: int) -> int:
 def _wants_sign(value: SSAValue) -> bool:
     """Whether a narrow integer is more often sign-extended than zero-extended."""
     balance = 0
-    for op in (use.operation for use in value.uses):
+    for op in users_of(value):
         kind = type(op)
         if kind is llvm.AddOp and (next_use := op.results[0].get_unique_use()) is not None:
             # The constant of `a[i + 1]` goes to the displacement, and `i` is extended.

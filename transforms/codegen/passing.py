@@ -28,9 +28,19 @@ def is_in_float_bank(kind: Attribute) -> bool:
     return is_float(kind) or type(kind) is VectorType
 
 
+def _is_plain_word(kind: Attribute, passing: Passing) -> bool:
+    """Most arguments are, and on every CPU such ones take the integer registers in order."""
+    return passing is abi.PLAIN and type(kind) in (IntegerType, llvm.LLVMPointerType)
+
+
 def assign(
     selector: Selector, kinds: Sequence[Attribute], passings: Sequence[Passing], fixed: int
 ) -> Assignment:
+    registers = selector.convention.integers
+    if len(kinds) <= len(registers) and all(map(_is_plain_word, kinds, passings)):
+        for kind in kinds:
+            selector.class_of(kind)
+        return Assignment([*map(selector.register_for, kinds, registers)], len(kinds))
     arguments: list[Argument] = []
     index = 0
     while index < len(kinds):
@@ -60,6 +70,8 @@ def assign(
 
 
 def result_registers(selector: Selector, kinds: Sequence[Attribute]) -> list[str]:
+    if not kinds:
+        return []
     for kind in kinds:
         selector.class_of(kind)
     registers = selector.convention.assign_results([is_in_float_bank(kind) for kind in kinds])
@@ -143,12 +155,14 @@ def paired(
     values: Sequence[SSAValue], passings: Sequence[Passing], places: Sequence[str | int]
 ) -> tuple[list[tuple[SSAValue, Passing, str | int]], dict[str, Sequence[SSAValue]]]:
     """The values that have a place each; and by register, the two that share one."""
+    every = zip(values, passings, places, strict=True)
+    if len(set(places)) == len(places):
+        return [*every], {}
     pairs = {
         place: values[index : index + 2]
         for index, place in enumerate(places[:-1])
         if place == places[index + 1] and isinstance(place, str)
     }
-    every = zip(values, passings, places, strict=True)
     return [each for each in every if each[2] not in pairs], pairs
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from xdsl.dialects import llvm
-from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ...analysis.cfg import edges_from
 from ...ir import operands_of, ops_of, successors_of, terminator_of, users_of
@@ -17,14 +17,14 @@ _UPDATES = (llvm.AddOp, llvm.SubOp, llvm.XOrOp, llvm.OrOp, llvm.AndOp, llvm.FAdd
 
 
 def _is_step(op: Operation) -> bool:
-    """Whether `op` moves a block argument by constants, and an edge carries the result on."""
-    if type(op) not in _STEPS or not any(map(successors_of, users_of(op.results[0]))):
+    """Whether one of `_STEPS` moves a block argument by constants, and an edge carries it on."""
+    moved, *_ = op.results
+    if not any(map(successors_of, users_of(moved))):
         return False
-    moved: SSAValue = op.results[0]
     for _ in range(MOST_STEPS):
-        if not isinstance(maker := moved.owner, _STEPS):
+        if type(moved) is not OpResult or type(moved.op) not in _STEPS:
             break
-        moved, *amounts = operands_of(maker)
+        moved, *amounts = operands_of(moved.op)
         if any(type(each.owner) is not llvm.ConstantOp for each in amounts):
             return False
     return type(moved) is BlockArgument
@@ -33,7 +33,7 @@ def _is_step(op: Operation) -> bool:
 def _early_updates(block: Block, ops: Sequence[Operation]) -> set[Operation]:
     """In a loop of one block, the ops that give an argument its next value while the old one is
     still needed."""
-    if block not in successors_of(terminator_of(block)) or len(block.args) < 2:
+    if len(block.args) < 2 or block not in successors_of(terminator_of(block)):
         return set()
     positions = {op: position for position, op in enumerate(ops)}
     early: set[Operation] = set()
@@ -47,9 +47,10 @@ def _early_updates(block: Block, ops: Sequence[Operation]) -> set[Operation]:
 
 def _own_test(terminator: Operation) -> Operation | None:
     """The comparison of its block that only this branch uses."""
-    if type(terminator) is not llvm.CondBrOp or not (flag := terminator.cond).has_one_use():
+    if type(terminator) is not llvm.CondBrOp:
         return None
-    test = flag.owner
+    flag, *_ = operands_of(terminator)
+    test = flag.owner if flag.has_one_use() else None
     return test if type(test) is llvm.ICmpOp and test.parent is terminator.parent else None
 
 
@@ -60,6 +61,8 @@ def scheduled(block: Block, registers: int) -> list[Operation]:
     A block with more values live than there are `registers` may be put in another order first.
     """
     *ops, terminator = with_least_pressure(ops_of(block), registers)
+    if not ops:
+        return [terminator]
     # Unlike a step, such an update holds one more register while it waits.
     early = _early_updates(block, ops) if 4 * len(block.args) <= registers else ()
     order: list[Operation] = []
@@ -70,12 +73,15 @@ def scheduled(block: Block, registers: int) -> list[Operation]:
             continue
         if delayed:
             order += [delayed.pop(each) for each in operands_of(op) if each in delayed]
-        if op in early or _is_step(op):
-            delayed[op.results[0]] = op
+        if (early and op in early) or (type(op) in _STEPS and _is_step(op)):
+            (result,) = op.results
+            delayed[result] = op
         else:
             order.append(op)
     if test is None:
         return [*order, *delayed.values(), terminator]
+    if not delayed:
+        return [*order, test, terminator]
     # The step that is tested comes last, so that the flags may still be its own.
     tested = [delayed.pop(each) for each in operands_of(test) if each in delayed]
     return [*order, *delayed.values(), *tested, test, terminator]

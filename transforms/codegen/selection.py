@@ -27,7 +27,8 @@ from ...analysis.kept import cfg_of
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
 from ...dialects.mach import Field, Instr, RegClass, reg_class
-from ...ir import operands_of, ops_of
+from ...ir import blocks_of, operands_of, ops_of, type_of
+from ...ir.creation import new_block
 from .listing import Listing, Position
 from .schedule import scheduled
 from .unit import Unit
@@ -37,6 +38,7 @@ _DEEPEST_DEMAND = 16
 
 _TYPE_NAMES: dict[type, str] = {Float32Type: "f32", Float64Type: "f64", llvm.LLVMPointerType: "ptr"}
 _integer_name = cache("i{}".format)
+_VALUES = frozenset({OpResult, BlockArgument})
 _spelling: Callable[[Attribute], str] = cache(str)
 
 
@@ -44,6 +46,9 @@ class When(Enum):
     IN_ORDER = auto()
     ON_DEMAND = auto()
     AT_EACH_USE = auto()
+
+
+_ON_DEMAND, _AT_EACH_USE = When.ON_DEMAND, When.AT_EACH_USE  # An enum is slow to look into.
 
 
 class Handler(NamedTuple):
@@ -77,7 +82,7 @@ def default_time(kind: type[Operation]) -> When:
 
 def width(value: SSAValue) -> int:
     """The bits of an integer. A pointer or a register has 64."""
-    kind = value.type
+    kind = type_of(value)
     return kind.width.data if type(kind) is IntegerType else 64
 
 
@@ -110,6 +115,9 @@ class Extension(NamedTuple):
         return signed and self.bits < bits
 
 
+_extension = cache(Extension)
+
+
 class Selection(ABC):
     """The selection of one function. A source value may stand wherever a register is wanted."""
 
@@ -135,11 +143,13 @@ class Selection(ABC):
         """Those of the machine function."""
         self.extensions: dict[SSAValue, Extension] = {}
         """What is known about the high bits of registers."""
+        self.rule_indices: dict[object, Any] = {}
+        """For each list of rules, an index of those that this function's CPU can use."""
         self._registers: dict[SSAValue, SSAValue] = {}
         self._recipes: dict[SSAValue, Callable[[], SSAValue]] = {}
         self._waiting: dict[Operation, Position] = {}
-        self._depths: dict[int, int] = {}
-        """By the `id` of a waiting op's result."""
+        self._depths: dict[SSAValue, int] = {}
+        """Of the results of the ops that wait, or have waited."""
         self._is_sharing = True
         self._op_classes = contents_of(function).op_classes
 
@@ -183,7 +193,7 @@ class Selection(ABC):
 
     def wrapped(self, op: Operation, register: SSAValue) -> SSAValue:
         """The result of arithmetic that may have carried out of an `i1`."""
-        result = op.results[0]
+        (result,) = op.results
         return self.narrow(register, result.type) if width(result) == 1 else register
 
     def class_of(self, kind: Attribute) -> RegClass:
@@ -195,41 +205,52 @@ class Selection(ABC):
     # The walk.
 
     def declare_blocks(self) -> None:
-        for source in self.cfg.blocks:
-            arguments = () if source is self.cfg.entry else source.args
+        entry, *others = self.cfg.blocks
+        self.blocks[entry] = new_block()
+        for source in others:
+            if not (arguments := source.args):
+                self.blocks[source] = new_block()
+                continue
             try:
-                block = Block(arg_types=[self.class_of(each.type) for each in arguments])
+                block = new_block([self.class_of(type_of(each)) for each in arguments])
             except Error as error:
                 raise error_at(source.first_op or self.function, error.cause) from None
             self.blocks[source] = block
             self._registers.update(zip(arguments, block.args, strict=True))
 
     def start_block(self, block: Block) -> None:
-        self.listing.advance(block)
-        self.listing.define(self.blocks[block].args)
+        self.listing.start_block(block)
+        if block.args:
+            self.listing.define(self.blocks[block].args)
 
     def select_ops(self, block: Block) -> None:
         """Select the ops of a block. Blocks must come in the order of `cfg.blocks`."""
-        depths, advance = self._depths, self.listing.advance
+        advance, find_handler = self.listing.advance, self.handler
         for op in scheduled(block, self.registers) if self.optimize else ops_of(block):
-            handler = self.handler(op)
-            if handler is None:
+            if (handler := find_handler(op)) is None:
                 raise error_at(op, f"{op.name} is not supported by the {self.target} back end")
-            if handler.when is When.AT_EACH_USE:
-                self._recipes[op.results[0]] = partial(handler.select, self, op)
+            select, when = handler
+            if when is _AT_EACH_USE:
+                (result,) = op.results
+                self._recipes[result] = partial(select, self, op)
                 continue
-            position = advance(block, op.location)
-            if handler.when is When.ON_DEMAND:
-                depth = 1
-                for operand in operands_of(op):
-                    depth = max(depth, depths.get(id(operand), 0) + 1)
-                if depth < _DEEPEST_DEMAND:
-                    first, *_ = op.results
-                    depths[id(first)] = depth
-                    self._waiting[op] = position
-                    continue
-            if (register := self._apply(handler, op)) is not None:
-                self._registers[op.results[0]] = register
+            position = advance(op.location)
+            if when is _ON_DEMAND and self._may_wait(op):
+                self._waiting[op] = position
+            elif (register := self._apply(handler, op)) is not None:
+                first, *_ = op.results
+                self._registers[first] = register
+
+    def _may_wait(self, op: Operation) -> bool:
+        depths, deepest = self._depths, 0
+        for operand in operands_of(op):
+            if (depth := depths.get(operand, 0)) > deepest:
+                deepest = depth
+        if deepest + 1 >= _DEEPEST_DEMAND:
+            return False
+        first, *_ = op.results
+        depths[first] = deepest + 1
+        return True
 
     def _apply(self, handler: Handler, op: Operation) -> SSAValue | None:
         try:
@@ -238,8 +259,7 @@ class Selection(ABC):
             raise (error if error.place else error_at(op, error.cause)) from None
 
     def body(self) -> Region:
-        order = [block for block in self.function.regions[0].blocks if block in self.blocks]
-        return self.listing.finish((block, self.blocks[block]) for block in order)
+        return self.listing.finish(blocks_of(self.function.regions[0]), self.blocks)
 
     def has_op(self, *kinds: type[Operation]) -> bool:
         return not self._op_classes.isdisjoint(kinds)
@@ -248,18 +268,18 @@ class Selection(ABC):
 
     def reg(self, value: SSAValue) -> SSAValue:
         """The register that holds a source value. A register stands for itself."""
-        register = self._registers.get(value)
-        if register is not None:
-            return register
-        if type(value.type) is RegClass:
+        if type(type_of(value)) is RegClass:
             return value
+        if (register := self._registers.get(value)) is not None:
+            return register
         if (recipe := self._recipes.get(value)) is not None:
             return recipe()
-        op, listing = value.owner, self.listing
-        if not isinstance(op, Operation) or (position := self._waiting.pop(op, None)) is None:
+        listing = self.listing
+        if type(value) is not OpResult or (position := self._waiting.pop(value.op, None)) is None:
             raise Error(
                 f"this use of a {value.type} is not supported by the {self.target} back end"
             )
+        op = value.op
         here, is_sharing = listing.here, self._is_sharing
         listing.here, self._is_sharing = position, True
         handler = self.handler(op)
@@ -284,8 +304,10 @@ class Selection(ABC):
         """Like `reg`, for a value that is about to be copied: a constant is made right here."""
         if (recipe := self._recipes.get(value)) is None:
             return self.reg(value)
-        with self.unshared():
-            return recipe()
+        before, self._is_sharing = self._is_sharing, False  # As `unshared`, which is slower.
+        register = recipe()
+        self._is_sharing = before
+        return register
 
     @contextmanager
     def unshared(self) -> Iterator[None]:
@@ -320,7 +342,7 @@ class Selection(ABC):
         return None
 
     def float_constant(self, value: SSAValue) -> float | None:
-        op = value.owner
+        op = value.op if type(value) is OpResult else None
         number = op.properties["value"] if type(op) is llvm.ConstantOp else None
         return number.value.data if type(number) is FloatAttr else None
 
@@ -340,7 +362,7 @@ class Selection(ABC):
         block = listing.here.block
         if op.parent is block:
             return op
-        if op.parent is None or listing.loops is None:
+        if op.parent is None or not self.optimize:
             return None
         return op if listing.loop_of(op.parent) is listing.loop_of(block) else None
 
@@ -356,7 +378,7 @@ class Selection(ABC):
     def foldable(self, value: SSAValue) -> Operation | None:
         """The `nearby` pure op that defines `value`, if nothing else uses it."""
         op = self.nearby(value)
-        return op if op in self._waiting and value.has_one_use() else None
+        return op if op is not None and value.has_one_use() and op in self._waiting else None
 
     def extended(self, value: SSAValue | int, signed: bool) -> SSAValue:
         """A register with a source integer in all of its 64 bits."""
@@ -381,7 +403,7 @@ class Selection(ABC):
 
     def note(self, register: SSAValue, bits: int, signed: bool) -> SSAValue:
         """Record that `register` equals the extension of its low `bits`."""
-        self.extensions.setdefault(register, Extension(bits, signed))
+        self.extensions.setdefault(register, _extension(bits, signed))
         return register
 
     # Instructions.
@@ -390,11 +412,10 @@ class Selection(ABC):
         """What stands for a source value in an instruction."""
         return self.reg(value)
 
-    def _fields(self, fields: Sequence[Field]) -> list[Field]:
-        return [
-            self.field(each) if type(each) is OpResult or type(each) is BlockArgument else each
-            for each in fields
-        ]
+    def _fields(self, fields: Sequence[Any]) -> Sequence[Field]:
+        if _VALUES.isdisjoint(map(type, fields)):
+            return fields
+        return [self.field(each) if type(each) in _VALUES else each for each in fields]
 
     def add(self, kind: type[Instr], *fields: Field, **options: Any) -> Instr:
         """Add an instruction here. Its definitions are register classes, or registers."""
@@ -404,7 +425,9 @@ class Selection(ABC):
 
     def emit(self, kind: type[Instr], *fields: Field, **options: Any) -> SSAValue:
         """`add`, for the instruction's result."""
-        return self.add(kind, *fields, **options).results[0]
+        instruction = kind(*self._fields(fields), **options)
+        self.listing.add(instruction)
+        return instruction.result
 
     def shared(self, kind: type[Instr], *fields: Field) -> SSAValue:
         """`emit` for a pure, cheap instruction that may be reused, or hoisted out of loops."""

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from inspect import isfunction
 from types import FunctionType, ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import VectorType, i8, i64
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.dialects.builtin import SymbolRefAttr, VectorType, i8, i64
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ...analysis.contents import has_vectors
 from ...analysis.frequency import Frequencies
@@ -40,7 +40,7 @@ BYTES_16 = VectorType(i8, [16])
 """The type of a 128-bit move. `integer(0, BYTES_16)` is its zero."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Destination:
     """A machine block, with registers for its arguments."""
 
@@ -90,6 +90,7 @@ class Selector(Selection):
         self._table_count = 0
         self._first_on_page: dict[int, str] = {}
         self._addresses = AddressFinder(self, self.base_of)
+        self._handlers = _handlers_of(type(self))
         self._vectors = self.vector_unit(function) if has_vectors(function) else None
 
     def first_on_page(self, symbol: Symbol) -> str | None:
@@ -117,7 +118,7 @@ class Selector(Selection):
 
     def handler(self, op: Operation) -> Handler | None:
         if self._vectors is None or not vector_types(op) or needs_no_form(op):
-            return _handler(type(self), type(op))
+            return self._handlers(type(op))
         if (select := self._vectors.selection(op)) is None:
             what = f"this {op.name} on {vector_types(op)[0]}"
             cause = f"{self.target} has no instruction for {what}; run ext-legalize-vectors first"
@@ -174,18 +175,25 @@ class Selector(Selection):
     def terminate(
         self, kind: type[Instr], *fields: Field, to: Sequence[Destination], **options: Any
     ) -> Instr:
-        successors, arguments = [each.block for each in to], [each.arguments for each in to]
+        successors: list[Block] = []
+        arguments: list[Sequence[SSAValue]] = []
+        weights: list[int] = []
+        for each in to:
+            successors.append(each.block)
+            arguments.append(each.arguments)
+            if each.weight is not None:
+                weights.append(each.weight)
         instruction = self.add(kind, *fields, successors=successors, arguments=arguments, **options)
-        if len(to) > 1 and all(each.weight is not None for each in to):
-            instruction.weights = [each.weight or 0 for each in to]
+        if len(weights) == len(to) > 1:
+            instruction.weights = weights
         return instruction
 
     def jump(self, to: Destination) -> None:
-        self.terminate(mach.JUMP, to=[to])
+        self.listing.add(mach.JUMP(successors=(to.block,), arguments=(to.arguments,)))
 
     def destination(self, block: Block, arguments: Sequence[SSAValue] = ()) -> Destination:
         """An edge to a source block."""
-        return Destination(self.blocks[block], [self.fresh(each) for each in arguments])
+        return Destination(self.blocks[block], [*map(self.fresh, arguments)])
 
     # Memory.
 
@@ -226,9 +234,9 @@ class Selector(Selection):
         return self._addresses.find(pointer, own)
 
     def base_of(self, pointer: SSAValue) -> SSAValue | Slot | Symbol:
-        op = pointer.owner
+        op = pointer.op if type(pointer) is OpResult else None
         if type(op) is llvm.AddressOfOp:
-            name = op.global_name.root_reference.data
+            name = cast(SymbolRefAttr, op.properties["global_name"]).root_reference.data
             return Symbol(name) if self.is_near(name) else self.far_symbol(name)
         if type(op) is llvm.AllocaOp and op in self.frame.variables:
             return self.frame.variables[op]
@@ -298,6 +306,10 @@ def _select_on_lanes(by_form: Select, selector: Selector, op: Operation) -> SSAV
 
 
 @cache
+def _handlers_of(selector: type[Selector]) -> Callable[[type[Operation]], Handler | None]:
+    return cache(partial(_handler, selector))
+
+
 def _handler(selector: type[Selector], op_class: type[Operation]) -> Handler | None:
     rules = [each for each in rules_of(selector).rules if each.accepts(op_class)]
     if op_class.dialect_name() not in ("llvm", "ext"):

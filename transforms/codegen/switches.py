@@ -12,8 +12,9 @@ from xdsl.ir import Block, OpResult, SSAValue
 
 from ...dialects import ext, mach
 from ...dialects.ext.abi import NO_JUMP_TABLES
-from ...dialects.interfaces import wants_small_code
+from ...dialects.interfaces import branch_of, wants_small_code
 from ...ir import operands_of, successors_of
+from ...ir.creation import new_block
 from .addresses import Address, Index
 from .clusters import Case, Cluster, clusters, padded, ranges_of
 from .conditions import Condition
@@ -41,19 +42,20 @@ def select_switch(selector: Selector, op: ext.SwitchOp) -> None:
     assert op.parent is not None
     chances = selector.frequencies.chances(op.parent)
     for target, arguments, chance in zip(
-        successors_of(op), op.successor_arguments(), chances, strict=True
+        successors_of(op), branch_of(op).all_arguments(op), chances, strict=True
     ):
-        if (key := (target, *arguments)) not in landings:
-            landings[key] = Block() if arguments else selector.blocks[target]
-            if arguments:
-                detours.append(Detour(landings[key], target, arguments))
-        edges.append(Case(landings[key], chance))
+        if not arguments:
+            landing = selector.blocks[target]
+        elif (landing := landings.get(key := (target, *arguments))) is None:
+            landing = landings[key] = new_block()
+            detours.append(Detour(landing, target, arguments))
+        edges.append(Case(landing, chance))
     has_default = type(successors_of(op)[0].first_op) is not llvm.UnreachableOp
     _Search.of(selector, op.value, edges[0], has_default).select(op.cases, edges[1:])
     fill_detours(selector, detours)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Bounds:
     """What is known of the value at one point of the search."""
 
@@ -96,7 +98,7 @@ class _Search:
         }
         likeliest = max(cases, key=lambda number: cases[number].chance, default=0)
         if len(cases) > _LONGEST_LINEAR_SEARCH and cases[likeliest].chance >= _DOMINANT:
-            case, rest = cases.pop(likeliest), Block()
+            case, rest = cases.pop(likeliest), new_block()
             self._branch(Condition("eq", self.value, likeliest), case, Case(rest, 1 - case.chance))
             self.selector.enter(rest)
         if NO_JUMP_TABLES in self.selector.function.attributes:
@@ -114,11 +116,11 @@ class _Search:
 
     def _branch(self, test: Condition, then: Case, otherwise: Case) -> None:
         total = then.chance + otherwise.chance
-        to = (
-            Destination(each.target, (), weight_of(each.chance / total))
-            for each in (then, otherwise)
+        self.selector.branch(
+            test,
+            Destination(then.target, (), weight_of(then.chance / total)),
+            Destination(otherwise.target, (), weight_of(otherwise.chance / total)),
         )
-        self.selector.branch(test, *to)
 
     def _search(self, found: Sequence[Cluster], bounds: _Bounds) -> None:
         """By halves that are equally likely, as far as that keeps the search shallow."""
@@ -131,7 +133,7 @@ class _Search:
             range(margin, len(found) - margin + 1), key=lambda at: abs(sums[-1] - 2 * sums[at])
         )
         pivot, half = found[middle].low, bounds.default_chance / 2
-        below, above = Block(), Block()
+        below, above = new_block(), new_block()
         self._branch(
             Condition("slt", self.value, pivot),
             Case(below, sums[middle] + half),
@@ -151,7 +153,7 @@ class _Search:
             if is_complete and not pending:
                 self._enter(cluster, None)
                 return
-            rest = Case(Block(), bounds.default_chance + sum(each.chance for each in pending))
+            rest = Case(new_block(), bounds.default_chance + sum(each.chance for each in pending))
             self._try(cluster, rest, bounds)
             self.selector.enter(rest.target)
         self.selector.jump(Destination(self.default))
@@ -169,7 +171,7 @@ class _Search:
         else:
             index = self._index(cluster)
             test = Condition("ult", index, wrap(high - low + 1, 64))
-        hit = Block() if cluster.is_table else cluster.targets[0]
+        hit = new_block() if cluster.is_table else cluster.targets[0]
         self._branch(test, Case(hit, cluster.chance), otherwise)
         if cluster.is_table:
             self.selector.enter(hit)

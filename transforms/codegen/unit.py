@@ -2,6 +2,7 @@
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, i8
+from xdsl.ir import Operation
 
 from ...dialects import ext
 from ...dialects.ext import abi, linkage, pages
@@ -30,19 +31,19 @@ class Unit:
         """The thread-local variables that only the dynamic linker can find."""
         self.is_library = linkage.LIBRARY_CODE in module.attributes
         for op in module.body.ops:
-            if isinstance(op, llvm.FuncOp | llvm.GlobalOp):
+            if type(op) is llvm.FuncOp or type(op) is llvm.GlobalOp:
                 self._add(op)
 
     def _add(self, op: llvm.FuncOp | llvm.GlobalOp) -> None:
-        name = op.sym_name.data
+        name, kind = op.sym_name.data, abi.linkage_of(op)
         self._names.add(name)
-        if abi.is_local(op):
+        if kind in abi.LOCAL_LINKAGES:
             self.local.add(name)
-        if _is_defined(op):
+        if is_defined := _is_defined(op, kind):
             self.defined.add(name)
-        if self._is_near(op):
+        if self._is_near(op, kind, is_defined):
             self.near.add(name)
-        if isinstance(op, llvm.GlobalOp):
+        if type(op) is llvm.GlobalOp:
             self._globals[name] = op
             if (
                 self.is_library
@@ -51,16 +52,15 @@ class Unit:
             ):
                 self.looked_up.add(name)
 
-    def _is_near(self, op: llvm.FuncOp | llvm.GlobalOp) -> bool:
+    def _is_near(self, op: Operation, kind: str, is_defined: bool) -> bool:
         """Even a protected symbol of a library may have its address in the executable."""
-        kind = op.linkage.linkage.data
         if kind == "extern_weak":
             return False  # Its address may be null.
         if linkage.visibility_of(op) is Visibility.HIDDEN:
             return True
-        if abi.is_local(op):
-            return _is_defined(op)
-        return _is_defined(op) and kind != "common" and not self.is_library
+        if kind in abi.LOCAL_LINKAGES:
+            return is_defined
+        return is_defined and kind != "common" and not self.is_library
 
     def alignment(self, name: str) -> int:
         op = self._globals.get(name)
@@ -95,9 +95,9 @@ class Unit:
         return self._pool[data]
 
 
-def _is_defined(op: llvm.FuncOp | llvm.GlobalOp) -> bool:
-    if op.linkage.linkage.data == "available_externally":
+def _is_defined(op: Operation, kind: str) -> bool:
+    if kind == "available_externally":
         return False
-    if isinstance(op, llvm.FuncOp):
+    if type(op) is llvm.FuncOp:
         return linkage.has_definition(op)
-    return op.value is not None or op.linkage.linkage.data not in ("external", "extern_weak")
+    return "value" in op.properties or kind not in ("external", "extern_weak")

@@ -28,6 +28,8 @@ def _move(kind: Attribute) -> str:
 def _sum(selector: Selector, address: Address) -> Memory:
     """One addressing mode, after the instructions for what does not fit it."""
     base, offset = address.base, address.offset
+    if not address.indices and type(base) is not Symbol and fits_32(2 * offset):
+        return Memory(base, None, 1, offset)
     terms = [(selector.extended(value, True), scale) for value, scale in address.indices]
     if not fits_32(2 * offset):
         terms, offset = [*terms, (selector.integer(offset), 1)], 0
@@ -46,7 +48,7 @@ def _sum(selector: Selector, address: Address) -> Memory:
         if scale not in SCALES:
             kept = min(scale & -scale, 8) if scale & scale - 1 else 1
             register, scale = times(selector, register, scale // kept, is_shared=True), kept
-        memory = memory._replace(index_register=register, scale=scale)
+        memory = Memory(memory.base, register, scale, memory.displacement)
     return memory
 
 
@@ -59,7 +61,8 @@ def _lea(selector: Selector, memory: Memory) -> SSAValue:
 
 def pointer(selector: Selector, address: Address) -> SSAValue:
     memory = _sum(selector, address)
-    if isinstance(memory.base, SSAValue) and memory == Memory(memory.base):
+    is_base_alone = memory.index_register is None and memory.displacement == 0
+    if is_base_alone and isinstance(memory.base, SSAValue):
         return memory.base
     return _lea(selector, memory)
 
@@ -67,9 +70,10 @@ def pointer(selector: Selector, address: Address) -> SSAValue:
 def memory_operand(selector: Selector, address: Address) -> Memory:
     """A base and a displacement. The rest is a `lea`, for `lir-fold-addresses` to weigh."""
     memory = _sum(selector, address)
-    if memory.index_register is None:
+    base, index, scale, displacement = memory
+    if index is None:
         return memory
-    return Memory(_lea(selector, memory._replace(displacement=0)), displacement=memory.displacement)
+    return Memory(_lea(selector, Memory(base, index, scale)), None, 1, displacement)
 
 
 def far_symbol(selector: Selector, name: str) -> SSAValue:

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from xdsl.dialects import llvm
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ....dialects import mach
 from ....dialects.lir import COMPOUND, GPR, JCC, JUMP_TABLE, JUMP_THROUGH, OPS, SETCC, Memory
 from ....dialects.mach import Reg, RegClass
+from ....ir import operands_of
 from ...codegen.addresses import Address
 from ...codegen.conditions import Condition, comparison
 from ...codegen.selection import is_float, selects, width, wrap
@@ -55,7 +56,7 @@ def compare(selector: Selector, condition: Condition) -> str:
     elif constant != 0:
         selector.add(OPS[f"cmp{bits}ri"], lhs, constant)
     elif (mask := selector.foldable(lhs)) is not None and type(mask) is llvm.AndOp:
-        first, second = mask.operands
+        first, second = operands_of(mask)
         constant = immediate(selector, second)
         shape, operand = ("rr", second) if constant is None else ("ri", constant)
         selector.add(OPS[f"test{bits}{shape}"], first, operand)
@@ -66,7 +67,7 @@ def compare(selector: Selector, condition: Condition) -> str:
 
 def _test_bit(selector: Selector, condition: Condition) -> str | None:
     """`x & 1 << n` and `x >> n & 1` need neither a shift nor `cl`."""
-    is_test = condition.is_equality and condition.rhs == 0 and condition.bits >= 32
+    is_test = condition.rhs == 0 and condition.is_equality and condition.bits >= 32
     if type(mask := selector.foldable(condition.lhs) if is_test else None) is not llvm.AndOp:
         return None
     for first, second in permutations(mask.operands):
@@ -86,10 +87,11 @@ def _test_bit(selector: Selector, condition: Condition) -> str | None:
 def _in_memory_width(selector: Selector, condition: Condition) -> Condition:
     """Extensions are compared as they were before, if one is of a load that can then be folded."""
     first, rhs = _maker(selector, condition.lhs), condition.rhs
-    if type(first) is not llvm.ZExtOp and type(first) is not llvm.SExtOp:
+    if first is None:
         return condition
-    signed, bits = type(first) is llvm.SExtOp, width(first.arg)
-    extensions = [first]
+    (narrow,) = operands_of(first)
+    signed, bits = type(first) is llvm.SExtOp, width(narrow)
+    extensions: list[Operation] = [first]
     if isinstance(rhs, int):
         # An immediate of 16 bits stalls the decoder.
         if bits != 8 or wrap(rhs, bits, signed) != rhs:
@@ -97,26 +99,32 @@ def _in_memory_width(selector: Selector, condition: Condition) -> Condition:
         rhs = wrap(rhs, bits)
     else:
         second = _maker(selector, rhs)
-        if not isinstance(second, type(first)) or width(second.arg) != bits or bits < 8:
+        if second is None or type(second) is not type(first):
             return condition
         extensions.append(second)
-        rhs = second.arg
-    if not any(_is_of_lone_load(each) for each in extensions if selector.nearby(each.res)):
+        (rhs,) = operands_of(second)
+        if width(rhs) != bits or bits < 8:
+            return condition
+    if not any(_is_of_lone_load(selector, each) for each in extensions):
         return condition
     is_unsigned = condition.is_signed and not signed
     predicate = f"u{condition.predicate[1:]}" if is_unsigned else condition.predicate
-    return Condition(predicate, first.arg, rhs)
+    return Condition(predicate, narrow, rhs)
 
 
-def _maker(selector: Selector, value: SSAValue) -> object:
-    """An extension of a load shares its register, so it may be looked through from anywhere."""
-    op = value.owner
-    is_of_load = isinstance(op, llvm.ZExtOp | llvm.SExtOp) and type(op.arg.owner) is llvm.LoadOp
-    return op if is_of_load else selector.nearby(value)
+def _maker(selector: Selector, value: SSAValue) -> Operation | None:
+    """The extension that gives `value`. One of a load shares its register, so it may be looked
+    through from anywhere."""
+    if type(value) is not OpResult or type(value.op) not in (llvm.ZExtOp, llvm.SExtOp):
+        return None
+    (source,) = operands_of(value.op)
+    return value.op if type(source.owner) is llvm.LoadOp else selector.nearby(value)
 
 
-def _is_of_lone_load(op: llvm.ZExtOp | llvm.SExtOp) -> bool:
-    return op.res.has_one_use() and op.arg.has_one_use() and type(op.arg.owner) is llvm.LoadOp
+def _is_of_lone_load(selector: Selector, extension: Operation) -> bool:
+    (source,), (result,) = operands_of(extension), extension.results
+    is_lone = result.has_one_use() and source.has_one_use()
+    return is_lone and type(source.owner) is llvm.LoadOp and selector.nearby(result) is not None
 
 
 def _compare_floats(selector: Selector, condition: Condition) -> str:
@@ -199,7 +207,7 @@ def choose_by_jump(
 
 @selects(llvm.SelectOp)
 def select_choice(selector: Selector, op: Operation) -> SSAValue:
-    flag, yes, no = op.operands
+    flag, yes, no = operands_of(op)
     condition = selector.condition(flag)
     if not is_float(yes.type):
         return choose_by_move(selector, condition, yes, no, selector.class_of(yes.type))

@@ -36,7 +36,7 @@ from ....dialects.mach.calling import STACK_ALIGNMENT, Assignment
 from ....ir import users_of
 from ...codegen.addresses import Address
 from ...codegen.function import SHARED_SELECTIONS
-from ...codegen.selection import Extension, selects, width, wrap
+from ...codegen.selection import Extension, selects, type_name, width, wrap
 from ...codegen.selector import BYTES_16, Destination, Selector
 from ...ext.vectors.unit import VectorUnit
 from . import accesses, arithmetic, atomics, bit_rules, conditions, float_rules, integer_rules, x87
@@ -96,7 +96,7 @@ class X86Selector(Selector):
     def class_of(self, kind: Attribute) -> RegClass:
         if type(kind) is VectorType and (kind == BYTES_16 or self._unit.holds(kind)):
             return WIDE if size_of(kind) > 16 else VECTOR
-        return super().class_of(kind)
+        return self.classes.get(type_name(kind)) or super().class_of(kind)
 
     @cached_property
     def _unit(self) -> VectorUnit:
@@ -174,6 +174,8 @@ class X86Selector(Selector):
             self.note(self.reg(argument), 32, False)
 
     def destination(self, block: Block, arguments: Sequence[SSAValue] = ()) -> Destination:
+        if not arguments or not self._zero_extended:
+            return super().destination(block, arguments)
         passed = [
             self.extended(value, False)
             if argument in self._zero_extended and not self.is_made_at_each_use(value)

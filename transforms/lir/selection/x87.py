@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.dialects import llvm
+from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import SSAValue
 
 from ....dialects.ext.layout import size_of
@@ -34,7 +35,8 @@ def receive_long_double(selector: Selector, address: Address) -> None:
 
 @selects(llvm.CallOp)
 def select_call(selector: Selector, op: llvm.CallOp) -> SSAValue | None:
-    name = op.callee.string_value() if op.callee else ""
+    callee = op.properties.get("callee")
+    name = callee.root_reference.data if type(callee) is SymbolRefAttr else ""
     if name not in _INLINE or name in selector.unit.defined or len(op.results) != 1:
         return calls.select_call(selector, op)
     (result,), values = op.results, list(op.operands)
