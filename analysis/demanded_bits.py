@@ -1,29 +1,37 @@
 """Which bits of each integer can be set, and which of them anything looks at.
 
 Both are masks that only grow, from nothing, so they are right through block arguments and round
-loops. Each is quick enough to be worked out for a whole function.
+loops. A question works out only the values that its answer depends on. The answers stay right
+through edits that keep each value, or for `DemandedBits` each bit that is demanded.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from itertools import accumulate
 from math import prod
+from typing import NamedTuple
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import Operator as Op
-from ..dialects.interfaces import integer_of, no_signed_wrap, operator_of, width_of
-from ..ir import operands_of, ops_of, successors_of, users_of
-from .cfg import CFG, edges_from
+from ..dialects.interfaces import branch_of, integer_of, no_signed_wrap, operator_of, width_of
+from ..ir import operands_of, successors_of, type_of, uses_of
+from .cfg import CFG
 
 _UPWARD = (Op.ADD, Op.SUB, Op.MUL)
 """No bit of their results depends on a higher bit of an operand."""
+_SHIFTS, _CASTS = (Op.SHL, Op.LSHR, Op.ASHR), (Op.ZEXT, Op.SEXT, Op.TRUNC)
+_FOLLOWED = frozenset({*_UPWARD, *_SHIFTS, *_CASTS, Op.AND, Op.OR, Op.XOR, Op.SELECT})
+"""The operators through which anything is known."""
 
 
 def all_bits(value: SSAValue) -> int:
     """0 for what is no integer."""
-    return (1 << (width_of(value.type) or 0)) - 1
+    return (1 << (width_of(type_of(value)) or 0)) - 1
 
 
 def _up_to_highest(mask: int) -> int:
@@ -36,60 +44,99 @@ def _rounded_up(mask: int) -> int:
 
 
 def _shift_amount(op: Operation) -> int | None:
-    amount = integer_of(operands_of(op)[1])
-    return (
-        amount
-        if amount is not None and 0 <= amount < all_bits(op.results[0]).bit_length()
-        else None
-    )
+    shifted, count, *_ = operands_of(op)
+    amount = integer_of(count)
+    return amount if amount is not None and 0 <= amount < all_bits(shifted).bit_length() else None
 
 
-def _passed(terminator: Operation) -> Iterator[tuple[SSAValue, SSAValue]]:
-    """Each value that an edge passes, with the block argument that takes it."""
-    for edge in edges_from(terminator.parent) if terminator.parent else ():
-        yield from zip(edge.arguments, edge.target.args, strict=True)
+def _followed_operator(op: Operation) -> Op | None:
+    operator = operator_of(op)
+    return operator if operator in _FOLLOWED and not successors_of(op) else None
+
+
+def _edge_starts(branch: Operation) -> list[int]:
+    """Where among its operands each edge's arguments start."""
+    sizes = branch_of(branch).edge_sizes(branch)
+    return [*accumulate(sizes[:-1], initial=len(operands_of(branch)) - sum(sizes))]
+
+
+class _Rule(NamedTuple):
+    """`target` may have the bits that `bits()` gives, which reads the masks of `inputs`."""
+
+    target: SSAValue
+    inputs: Sequence[SSAValue]
+    bits: Callable[[], int]
 
 
 class PossibleBits:
     def __init__(self, cfg: CFG) -> None:
-        self._masks: dict[SSAValue, int] = {
-            argument: 0 for block in cfg.blocks[1:] for argument in block.args
-        }
-        self._stale: list[Operation] = []
-        self._seen: set[Operation] = set()
-        for op in (op for block in cfg.blocks for op in ops_of(block)):
-            self._seen.add(op)
-            self._visit(op)
-            while self._stale:
-                self._visit(self._stale.pop())
+        self._cfg = cfg
+        self._masks: dict[SSAValue, int] = {}
+        self._edge_starts = cache(_edge_starts)
 
     def of(self, value: SSAValue) -> int:
-        if (mask := self._masks.get(value)) is not None:
-            return mask
+        if (mask := self._masks.get(value)) is None:
+            self._solve(value)
+            mask = self._masks[value]
+        return mask
+
+    def is_nonnegative(self, value: SSAValue) -> bool:
+        return self.of(value) <= all_bits(value) >> 1
+
+    def _solve(self, root: SSAValue) -> None:
+        """Depth first, so that outside cycles each rule is applied once, after its inputs'."""
+        masks = self._masks
+        readers: dict[SSAValue, list[_Rule]] = defaultdict(list)
+        stack: list[SSAValue | _Rule] = [root]
+        while stack:
+            if isinstance(top := stack.pop(), _Rule):
+                for value in top.inputs:
+                    readers[value].append(top)
+                self._apply(top, readers)
+            elif top not in masks:
+                masks[top] = 0
+                for rule in reversed(self._rules_for(top)):
+                    stack += (rule, *rule.inputs)
+
+    def _apply(self, rule: _Rule, readers: Mapping[SSAValue, list[_Rule]]) -> None:
+        stale = [rule]
+        while stale:
+            target, _, bits = stale.pop()
+            old = self._masks[target]
+            if (new := old | bits() & all_bits(target)) != old:
+                self._masks[target] = new
+                stale += readers.get(target, ())
+
+    def _rules_for(self, value: SSAValue) -> list[_Rule]:
+        if type(value) is OpResult:
+            if (operator := _followed_operator(op := value.op)) is not None:
+                return [_Rule(value, operands_of(op), partial(self._result, op, operator))]
+        elif type(value) is BlockArgument and self._cfg.number.get(value.block):
+            return self._edge_rules(value)
         number = integer_of(value)
-        return all_bits(value) & (-1 if number is None else number)
+        return [_Rule(value, (), lambda: -1 if number is None else number)]
 
-    def note_equal(self, new: SSAValue, old: SSAValue) -> None:
-        self._masks[new] = self.of(old)
+    def _edge_rules(self, argument: BlockArgument) -> list[_Rule]:
+        """Those of the edges that close a cycle come last."""
+        numbers, forward, backward = self._cfg.number, list[_Rule](), list[_Rule]()
+        for branch, edge in uses_of(argument.block):
+            if branch.parent is None or (source := numbers.get(branch.parent)) is None:
+                continue
+            passed = operands_of(branch)[self._edge_starts(branch)[edge] + argument.index]
+            if source < numbers[argument.block]:
+                forward.append(_Rule(argument, (passed,), partial(self.of, passed)))
+            else:
+                backward.append(
+                    _Rule(argument, (passed,), partial(self._widened, argument, passed))
+                )
+        return forward + backward
 
-    def _visit(self, op: Operation) -> None:
-        if successors_of(op):
-            for value, argument in _passed(op):
-                old, new = self._masks[argument], self.of(value)
-                if new & ~old:
-                    is_round_trip = argument.owner.first_op in self._seen  # pyright: ignore[reportAttributeAccessIssue]
-                    self._grow(argument, _rounded_up(old | new) if is_round_trip else old | new)
-        elif (operator := operator_of(op)) is not None:
-            self._grow(op.results[0], self._result(op, operator))
-
-    def _grow(self, value: SSAValue, mask: int) -> None:
-        old = self._masks.get(value)
-        new = self._masks[value] = (mask | (old or 0)) & all_bits(value)
-        if old is not None and new != old:
-            self._stale += (user for user in users_of(value) if user in self._seen)
+    def _widened(self, argument: SSAValue, passed: SSAValue) -> int:
+        old, new = self.of(argument), self.of(passed)
+        return _rounded_up(old | new) if new & ~old else old
 
     def _result(self, op: Operation, operator: Op) -> int:
-        operands = operands_of(op)
+        operands = [*operands_of(op)]
         match operator:
             case Op.AND:
                 return self.of(operands[0]) & self.of(operands[1])
@@ -114,63 +161,81 @@ class PossibleBits:
     def _sign_limit(self, op: Operation) -> int:
         """Without the sign bit, if no operand has it and `op` promises not to overflow."""
         stays_positive = no_signed_wrap(op) and all(map(self.is_nonnegative, operands_of(op)))
-        return all_bits(op.results[0]) >> 1 if stays_positive else -1
-
-    def is_nonnegative(self, value: SSAValue) -> bool:
-        return self.of(value) <= all_bits(value) >> 1
+        (result,) = op.results
+        return all_bits(result) >> 1 if stays_positive else -1
 
 
 class DemandedBits:
     """An op's promises, such as `nsw`, demand nothing: whoever acts on this must drop them."""
 
-    def __init__(self, cfg: CFG) -> None:
+    def __init__(self) -> None:
         self._masks: dict[SSAValue, int] = {}
-        self._pending: list[SSAValue] = []
-        self._sources: dict[SSAValue, list[SSAValue]] = {}
-        """What each block argument is given."""
-        for op in (op for block in cfg.blocks for op in ops_of(block)):
-            if operator_of(op) is not None and all_bits(op.results[0]) and _is_harmless(op):
-                continue
-            for value in self._own_operands(op) if successors_of(op) else operands_of(op):
-                self._demand(value, -1)
-        while self._pending:
-            self._spread(self._pending.pop())
+        self._edge_starts = cache(_edge_starts)
 
     def of(self, value: SSAValue) -> int:
-        return self._masks.get(value, 0)
+        if value not in self._masks:
+            self._solve(value)
+        return self._masks[value]
 
-    def _own_operands(self, terminator: Operation) -> Iterable[SSAValue]:
-        own = Counter(operands_of(terminator))
-        for value, argument in _passed(terminator):
-            self._sources.setdefault(argument, []).append(value)
-            own[value] -= 1
-        return +own
+    def _solve(self, root: SSAValue) -> None:
+        masks, unmet = self._masks, [root]
+        flows_into: dict[SSAValue, list[_Flow]] = defaultdict(list)
+        while unmet:
+            if (value := unmet.pop()) in masks:
+                continue
+            flows = self._flows_from(value)
+            masks[value] = all_bits(value) if flows is None else 0
+            for flow in flows or ():
+                flows_into[flow.target].append(flow)
+                unmet.append(flow.target)
+        pending = [*flows_into]
+        while pending:
+            if not (mask := masks[target := pending.pop()]):
+                continue
+            for flow in flows_into.get(target, ()):
+                old = masks[flow.source]
+                if (new := old | flow.wanted(mask) & all_bits(flow.source)) != old:
+                    masks[flow.source] = new
+                    pending.append(flow.source)
 
-    def _demand(self, value: SSAValue, mask: int) -> None:
-        old = self._masks.get(value, 0)
-        if (new := old | mask & all_bits(value)) != old:
-            self._masks[value] = new
-            self._pending.append(value)
+    def _flows_from(self, value: SSAValue) -> list[_Flow] | None:
+        """None if something may look at all of it."""
+        flows: list[_Flow] = []
+        for user, position in uses_of(value):
+            if targets := successors_of(user):
+                starts = self._edge_starts(user)
+                if (edge := bisect(starts, position) - 1) < 0:
+                    return None
+                flows.append(_Flow(value, targets[edge].args[position - starts[edge]]))
+            elif (operator := _followed_operator(user)) is not None:
+                (result,) = user.results
+                if not all_bits(result):
+                    return None
+                flows.append(_Flow(value, result, operator, position))
+            else:
+                return None
+        return flows
 
-    def _spread(self, value: SSAValue) -> None:
-        mask = self._masks[value]
-        if type(value) is not OpResult:
-            for source in self._sources.get(value, ()):
-                self._demand(source, mask)
-        elif (operands := operands_of(value.op)) and (operator := operator_of(value.op)):
-            wanted = _wanted(value.op, operator, mask)
-            for position, operand in enumerate(operands):
-                self._demand(operand, wanted[position] if position < len(wanted) else -1)
 
+class _Flow(NamedTuple):
+    """Into the result of an operator, from one of its operands, or else into a block argument."""
 
-def _is_harmless(op: Operation) -> bool:
-    """Whether no operand makes it trap, so that it demands only what its result needs."""
-    return operator_of(op) not in (Op.SDIV, Op.UDIV, Op.SREM, Op.UREM)
+    source: SSAValue
+    target: SSAValue
+    operator: Op | None = None
+    position: int = 0
+
+    def wanted(self, mask: int) -> int:
+        """The bits of the source that give these of the target."""
+        if self.operator is None or type(self.target) is not OpResult:
+            return mask
+        wanted = _wanted(self.target.op, self.operator, mask)
+        return wanted[self.position] if self.position < len(wanted) else -1
 
 
 def _wanted(op: Operation, operator: Op, mask: int) -> tuple[int, ...]:
     """The bits of the first operands that give these of the result. The others are needed whole."""
-    operands = operands_of(op)
+    operands = [*operands_of(op)]
     sign = (all_bits(operands[0]) + 1) >> 1
     match operator:
         case Op.AND:

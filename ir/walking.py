@@ -1,9 +1,9 @@
 """Reading IR. Each list is a copy, so it is safe to go through while the IR changes."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import chain
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
@@ -91,6 +91,26 @@ def walk_while_editing(region: Region, kind: type[OpT]) -> Iterator[OpT]:
             following = op._next_op
             if isinstance(op, kind):
                 yield op
+
+
+def ops_whose_class(region: Region, is_wanted: Callable[[Any], object]) -> list[Any]:
+    """Of the region's own blocks. The test should run no Python code, as a cached one does not."""
+    found: list[Operation] = []
+    for block in blocks_of(region):
+        op = block._first_op
+        while op is not None:
+            if is_wanted(type(op)):
+                found.append(op)
+            op = op._next_op
+    return found
+
+
+def is_fed_by(op: Operation, op_classes: Container[type]) -> bool:
+    """Whether an operand is the result of an op of exactly one of these classes."""
+    for value in op._operands:  # noqa: SIM110 (a generator would double the time)
+        if type(value) is OpResult and type(value.op) in op_classes:
+            return True
+    return False
 
 
 def last_op_of_each_class(region: Region) -> list[Operation]:

@@ -24,7 +24,7 @@ _ROUNDINGS = (Intrinsic.FLOOR, Intrinsic.CEIL, Intrinsic.TRUNC, Intrinsic.ROUND,
 
 def _function_of(op: Operation) -> str | None:
     """The function that `op` computes, if it is one that we know and has that one's type."""
-    if isinstance(op, llvm.CallOp):
+    if type(op) is llvm.CallOp:
         if abi.BUILTIN not in op.attributes or op.callee is None or not op.operands:
             return None
         symbol = op.callee.string_value()

@@ -276,5 +276,5 @@ class FoldStringsPass(PatternPass):
         patterns = [on_constants, ExpandShortComparison(), ExpandShortCopy(), ExpandShortFill()]
         patterns.append(LeaveLongBlockToLibrary(Library(op)))
         roots = {root for pattern in patterns for root in pattern.roots}
-        for function in plain_functions(op):
-            apply_once(patterns, ops_among(function, roots))
+        found = [each for function in plain_functions(op) for each in ops_among(function, roots)]
+        apply_once(patterns, found)

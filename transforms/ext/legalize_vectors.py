@@ -106,7 +106,9 @@ def _check_wide_calls(module: ModuleOp) -> None:
 
 
 def _holds_vector(type_: Attribute) -> bool:
-    return any(map(is_vector, type_.types if isinstance(type_, llvm.LLVMStructType) else [type_]))
+    if type(type_) is llvm.LLVMStructType:
+        return any(map(is_vector, type_.types))
+    return is_vector(type_)
 
 
 def _has_vector_type(function: llvm.FuncOp) -> bool:

@@ -9,7 +9,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, ModuleOp, i8, i32, i64
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.cfg import ops_in
+from ...analysis.contents import ops_among
 from ...dialects import ext
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.linkage import has_definition, section_of
@@ -143,8 +143,11 @@ class ObjectSizesPass(PatternPass):
     patterns = (AnswerObjectSize, DropIdleCheck)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        ops = [each for function in functions_in(op) for each in ops_in(function.regions[0])]
-        library = Library(op)
-        apply_once([AnswerObjectSize(library)], [x for x in ops if type(x) is ext.ObjectSizeOp])
+        functions, library = list(functions_in(op)), Library(op)
+
+        def every(kind: type[Operation]) -> list[Operation]:
+            return [each for function in functions for each in ops_among(function, (kind,))]
+
+        apply_once([AnswerObjectSize(library)], every(ext.ObjectSizeOp))
         if not library.symbols.keys().isdisjoint(_CHECKED):
-            apply_once([DropIdleCheck(library)], [x for x in ops if type(x) is llvm.CallOp])
+            apply_once([DropIdleCheck(library)], every(llvm.CallOp))

@@ -23,8 +23,8 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ...analysis.call_graph import contents_of
 from ...dialects.ext import abi, build, layout
+from ...ir import ops_under
 from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
 from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
@@ -174,10 +174,6 @@ def _struct_from_bits(
     return result
 
 
-def _calls_in(symbol: Operation) -> list[Operation]:
-    return [call for call, _ in contents_of(symbol).calls]
-
-
 @dataclass(frozen=True)
 class ReturnStructs(PatternPass):
     """Return the struct of each function and call with `ext.c_result` as C does on `target`, which
@@ -189,7 +185,6 @@ class ReturnStructs(PatternPass):
     target: str | None = None
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        ops = (each for symbol in op.ops for each in (symbol, *_calls_in(symbol)))
-        if any(abi.C_RESULT in each.attributes for each in ops):
+        if any(abi.C_RESULT in each.attributes for each in ops_under(op)):
             apply_once([PackResults(toolchain(self.target).cpu)], list(op.walk()))
             LegalizePass().apply(ctx, op)

@@ -8,17 +8,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import i8, i16, i32
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.dialects.builtin import IntegerType, i32
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ...analysis import folding
 from ...analysis.cfg import CFG, edges_from, edges_into
 from ...analysis.contents import contents_of, ops_among
 from ...analysis.demanded_bits import DemandedBits, PossibleBits, all_bits
-from ...analysis.kept import cfg_of
 from ...dialects.ext import build
 from ...dialects.interfaces import PROMISES, drop_promises, integer_of
-from ...ir import operands_of, successors_of, terminator_of, users_of
+from ...ir import operands_of, successors_of, terminator_of, type_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.edit.edges import keep_arguments, pruned_cfg, redirect
 from ..ssa.function_pass import FunctionPass
@@ -26,16 +25,24 @@ from .byte_sources import Byte, alignment_of, byte_count, is_plain, moved_bytes
 from .emitter import PatternEmitter
 
 _EXTENSIONS = (llvm.ZExtOp, llvm.SExtOp)
-_NARROW = (i8, i16)
+_ROOTS = frozenset({llvm.AndOp, llvm.AShrOp, llvm.ICmpOp, *_EXTENSIONS})
+
+
+def _is_narrow(type_: Attribute) -> bool:
+    return type(type_) is IntegerType and type_.width.data in (8, 16)
+
+
+def _has_narrow_argument(block: Block) -> bool:
+    return any(map(_is_narrow, map(type_of, block.args)))
 
 
 def _uncut(value: SSAValue) -> SSAValue | None:
     """What `value` is the truncation of."""
-    op = value.owner
-    if type(op) is not llvm.TruncOp:
+    if type(value) is not OpResult or type(value.op) is not llvm.TruncOp:
         return None
-    inner = op.arg.owner
-    return inner.arg if op.arg.type in _NARROW and type(inner) is llvm.TruncOp else op.arg
+    (source,) = operands_of(value.op)
+    inner = source.owner
+    return inner.arg if type(inner) is llvm.TruncOp and _is_narrow(source.type) else source
 
 
 def _replace(op: Operation, value: SSAValue, rewriter: Rewriter) -> None:
@@ -78,7 +85,7 @@ class PassWholeWords(Pattern):
 
 
 def _is_better_wide(argument: BlockArgument, cfg: CFG) -> bool:
-    if argument.type not in _NARROW:
+    if not _is_narrow(argument.type):
         return False
     edges = edges_into(argument.block)
     if not all(edge.can_split and not edge.terminator.results for edge in edges):
@@ -122,9 +129,10 @@ class MaskInsteadOfCutting(Pattern):
     roots = (llvm.ZExtOp,)
 
     def rewrite(self, op: llvm.ZExtOp, rewriter: Rewriter) -> None:
-        if op.arg.type in _NARROW and (whole := _uncut(op.arg)) is not None:
+        (narrow,) = operands_of(op)
+        if (whole := _uncut(narrow)) is not None and _is_narrow(narrow.type):
             emit = PatternEmitter.ahead_of(op)
-            masked = emit.binary(llvm.AndOp, whole, all_bits(op.arg))
+            masked = emit.binary(llvm.AndOp, whole, all_bits(narrow))
             _replace(op, emit.resize(masked, op.res.type), rewriter)
 
 
@@ -137,8 +145,9 @@ class DropIdleMask(Pattern):
     possible: PossibleBits
 
     def rewrite(self, op: llvm.AndOp, rewriter: Rewriter) -> None:
-        if (mask := integer_of(op.rhs)) is not None and not self.possible.of(op.lhs) & ~mask:
-            _replace(op, op.lhs, rewriter)
+        masked, second = operands_of(op)
+        if (mask := integer_of(second)) is not None and not self.possible.of(masked) & ~mask:
+            _replace(op, masked, rewriter)
 
 
 @dataclass(eq=False, repr=False)
@@ -151,7 +160,7 @@ class CompareUncut(Pattern):
 
     def rewrite(self, op: llvm.ICmpOp, rewriter: Rewriter) -> None:
         whole, number, predicate = _uncut(op.lhs), integer_of(op.rhs), build.predicate_of(op)
-        if whole is None or number is None or predicate[0] == "s" or op.lhs.type not in _NARROW:
+        if whole is None or number is None or predicate[0] == "s" or not _is_narrow(op.lhs.type):
             return
         if self.possible.of(whole) <= all_bits(op.lhs):
             emit = PatternEmitter.ahead_of(op)
@@ -168,9 +177,7 @@ class ShiftInZeros(Pattern):
 
     def rewrite(self, op: llvm.AShrOp, rewriter: Rewriter) -> None:
         if all_bits(op.lhs) and self.possible.is_nonnegative(op.lhs):
-            unsigned = build.binary(llvm.LShrOp, op.lhs, op.rhs)
-            self.possible.note_equal(unsigned.results[0], op.res)
-            rewriter.replace(op, unsigned)
+            rewriter.replace(op, build.binary(llvm.LShrOp, op.lhs, op.rhs))
 
 
 @dataclass(eq=False, repr=False)
@@ -185,8 +192,9 @@ class DropUnseenBits(Pattern):
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         result, (first, *others) = op.results[0], operands_of(op)
         whole, kept = (first, integer_of(others[0])) if others else (_uncut(first), all_bits(first))
-        seen = self.demanded.of(result)
-        if whole is None or kept is None or whole.type != result.type or not seen or seen & ~kept:
+        if whole is None or kept is None or whole.type != result.type:
+            return
+        if not (seen := self.demanded.of(result)) or seen & ~kept:
             return
         self._drop_promises_after(result, rewriter)
         _replace(op, whole, rewriter)
@@ -252,24 +260,23 @@ class TrimBitsPass(FunctionPass):
 
     def run(self, function: Operation) -> None:
         body = function.regions[0]
-        if any(kind in _NARROW for kind in contents_of(function).types):
+        if any(map(_is_narrow, contents_of(function).types)):
             cfg = pruned_cfg(body)
-            joins = [block for block in cfg.blocks[1:] if block.args]
+            joins = [block for block in cfg.blocks[1:] if _has_narrow_argument(block)]
             # Twice: a loop's header is given what the last join in the loop has been given.
             apply_once([PassWholeWords(cfg)], map(terminator_of, joins * 2))
-            apply_once([MaskInsteadOfCutting()], ops_among(function, (llvm.ZExtOp,)))
-        candidates = [
-            op
-            for op in ops_among(function, (llvm.AndOp, llvm.AShrOp, llvm.ICmpOp, *_EXTENSIONS))
-            if _may_change(op)
-        ]
+        ops = ops_among(function, _ROOTS)
+        extensions = [op for op in ops if type(op) is llvm.ZExtOp and _may_change(op)]
+        if apply_once([MaskInsteadOfCutting()], extensions):
+            ops = ops_among(function, _ROOTS)
+        candidates = [op for op in ops if _may_change(op)]
         if candidates:
             # One after the other, since a mask that nothing looks at may be why another is idle.
             possible = PossibleBits(pruned_cfg(body))
             apply_once(
                 [each(possible) for each in (DropIdleMask, CompareUncut, ShiftInZeros)], candidates
             )
-            apply_once([DropUnseenBits(DemandedBits(cfg_of(body)))], candidates)
+            apply_once([DropUnseenBits(DemandedBits())], candidates)
         apply_once([LoadFewerBytes()], reversed(ops_among(function, LoadFewerBytes.roots)))
 
 

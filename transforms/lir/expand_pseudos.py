@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from ...dialects.lir import BARRIER, GPR, OPS, SHORT_LOOP, TARGET, X86Instr
 from ...dialects.mach import COPY, Field, FuncOp, Instr, Machine, Reg
 from ...ir import operands_of
+from ...ir.walking import ops_whose_class
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from ..ssa.edit.ops import move_before
@@ -128,7 +129,8 @@ class ExpandPseudos(MachinePass):
     patterns = (MergeTwins, TakeLowHalf, *_EXPANSIONS.patterns)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        pseudos = [op for op in function.instructions() if type(op) in _PSEUDOS]
+        if not (pseudos := ops_whose_class(function.body, _PSEUDOS.__contains__)):
+            return
         apply_once([MergeTwins({op: index for index, op in enumerate(pseudos)})], pseudos)
         apply_once([TakeLowHalf()], pseudos)
         apply_once(_EXPANSIONS, pseudos)

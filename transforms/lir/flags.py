@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 
 from xdsl.ir import Block, Operation
 
-from ...analysis.cfg import edges_into
 from ...dialects.lir import Flags, X86Instr
 from ...dialects.mach import ASM, FuncOp, Instr
-from ...ir import ops_of
+from ...ir import successors_of
+
+_KEEPS = Flags.KEEPS
 
 
 def status_of(op: Operation) -> Flags:
-    return _status(type(op))
+    return status_of_class(type(op))
 
 
 @cache
-def _status(op_class: type[Operation]) -> Flags:
+def status_of_class(op_class: type[Operation]) -> Flags:
     if issubclass(op_class, X86Instr):
         return op_class.opcode.status
     is_foreign = op_class is ASM or (issubclass(op_class, Instr) and op_class.opcode.is_call)
@@ -25,36 +27,54 @@ def _status(op_class: type[Operation]) -> Flags:
 
 
 class LiveFlags:
-    """The flags are live after an op if some path from it meets a reader before a writer."""
+    """The flags are live after an op if some path from it meets a reader before a writer.
+
+    Each question looks ahead only as far as it must, in the code as it is then.
+    """
 
     def __init__(self, function: FuncOp) -> None:
-        self.function = function
-        self.after: set[Operation] = set()
-        self.into: set[Block] = set()
-        pending = [block for block in function.body.blocks if self._scan(block, live=False)]
-        while pending:
-            block = pending.pop()
-            if block not in self.into:
-                self.into.add(block)
-                sources = (edge.source for edge in edges_into(block))
-                pending += [source for source in sources if self._scan(source, live=True)]
-
-    def _scan(self, block: Block, live: bool) -> bool:
-        keeps = Flags.KEEPS
-        for op in reversed(ops_of(block)):
-            if live:
-                self.after.add(op)
-            if (status := _status(type(op))) is not keeps:
-                live = status.reads
-        return live
+        self._body = function.body
+        self._after: dict[Operation, bool] = {}
+        self._dead_into: set[Block] = set()
 
     def are_dead_after(self, op: Operation) -> bool:
-        return op not in self.after and op.parent_op() is self.function
+        is_own = op.parent is not None and op.parent.parent is self._body
+        return is_own and not self._are_live_after(op)
+
+    def _are_live_after(self, op: Operation) -> bool:
+        passed: list[Operation] = []
+        while (is_live := self._after.get(op)) is None:
+            passed.append(op)
+            if (following := op.next_op) is None:
+                is_live = self._are_live_into(successors_of(op))
+                break
+            if (status := status_of_class(type(following))) is not _KEEPS:
+                is_live = status.reads
+                break
+            op = following
+        for each in passed:
+            self._after[each] = is_live
+        return is_live
+
+    def _are_live_into(self, blocks: Iterable[Block]) -> bool:
+        pending, seen = [*blocks], set[Block]()
+        while pending:
+            if (block := pending.pop()) in self._dead_into or block in seen:
+                continue
+            seen.add(block)
+            op = block.first_op
+            while op is not None and status_of_class(type(op)) is _KEEPS:
+                pending += successors_of(op)
+                op = op.next_op
+            if op is not None and status_of(op).reads:
+                return True
+        self._dead_into |= seen
+        return False
 
     def readers(self, op: Operation) -> list[X86Instr] | None:
         """Those that read what `op` sets. None if one is in another block or has no condition."""
         found: list[X86Instr] = []
-        while op in self.after:
+        while self._are_live_after(op):
             if op.next_op is None:
                 return None
             op = op.next_op

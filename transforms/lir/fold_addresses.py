@@ -12,6 +12,7 @@ from ...analysis.loops import LoopForest, loops_of
 from ...dialects.lir import INTERIOR, OPS, SCALES, TARGET, Memory, X86Instr
 from ...dialects.mach import VOLATILE, Field, FuncOp, Machine, Symbol
 from ...ir import operands_of, users_of
+from ...ir.walking import is_fed_by, ops_whose_class
 from ...rewriting import Pattern, Rewriter, apply_to_fixpoint
 from ..mach.stage import MachinePass
 
@@ -125,16 +126,16 @@ class FoldIntoBase(_FoldIntoAddress):
     """With `p = a + 4 * i`, the address `[p + 8]` is `[a + 4 * i + 8]`."""
 
     def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
-        if (inner := _as_address(op.base)) is not None:
-            self.fold(op, op.base, _with_base(op.memory, inner), rewriter)
+        if (inner := _as_address(base := op.base)) is not None:
+            self.fold(op, base, _with_base(op.memory, inner), rewriter)
 
 
 class FoldIntoIndex(_FoldIntoAddress):
     """With `j = i + 1`, the address `[a + 4 * j]` is `[a + 4 * i + 4]`."""
 
     def rewrite(self, op: X86Instr, rewriter: Rewriter) -> None:
-        if (inner := _as_address(op.index)) is not None:
-            self.fold(op, op.index, _with_index(op.memory, inner), rewriter)
+        if (inner := _as_address(index := op.index)) is not None:
+            self.fold(op, index, _with_index(op.memory, inner), rewriter)
 
 
 class FoldAddresses(MachinePass):
@@ -148,6 +149,7 @@ class FoldAddresses(MachinePass):
     patterns = (FoldIntoBase, FoldIntoIndex)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        costs = AddressCosts(function)
-        users = [op for op in function.instructions() if _has_address(type(op))]
-        apply_to_fixpoint([FoldIntoBase(costs), FoldIntoIndex(costs)], users)
+        accesses = ops_whose_class(function.body, _has_address)
+        if users := [op for op in accesses if is_fed_by(op, _ARITHMETIC)]:
+            costs = AddressCosts(function)
+            apply_to_fixpoint([FoldIntoBase(costs), FoldIntoIndex(costs)], users)

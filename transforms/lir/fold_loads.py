@@ -8,14 +8,17 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
+from typing import NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...analysis.folding import signed
 from ...dialects.lir import GPR, OPS, TARGET, TRAP_IF, TRAP_IF_MEMORY, WIDTHS, WORDS, X86Instr
 from ...dialects.mach import VOLATILE, Field, FuncOp, Instr, Machine
-from ...ir import ops_of
+from ...ir import blocks_of, ops_of
+from ...ir.walking import is_fed_by
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from .flags import LiveFlags
@@ -32,12 +35,33 @@ _IN_REGISTERS = {
     for bits in WORDS
     for shape in ("rr", "ri")
 }
+_UPDATING = {*_FROM_MEMORY, *_IN_REGISTERS, OPS["lea64"]}
 
 
 def may_write(op: Operation) -> bool:
     if not isinstance(op, Instr):
         return True
     return op.opcode.writes_memory or op.opcode.is_call or VOLATILE in op.flags
+
+
+class _Role(NamedTuple):
+    has_memory: bool = False
+    has_memory_form: bool = False
+    writes: bool = True
+
+
+@cache
+def _role_of(op_class: type[Operation]) -> _Role:
+    if not issubclass(op_class, Instr):
+        return _Role()
+    has_memory = issubclass(op_class, X86Instr) and op_class.opcode.memory is not None
+    opcode = op_class.opcode
+    return _Role(has_memory, bool(memory_forms(op_class)), opcode.writes_memory or opcode.is_call)
+
+
+def _may_fold(op: Operation) -> bool:
+    """Whether an operand is loaded, or is arithmetic for a store to take over."""
+    return is_fed_by(op, _UPDATING if type(op) in _STORES else _LOADS)
 
 
 class MovableLoads:
@@ -48,14 +72,15 @@ class MovableLoads:
         self.versions: dict[Operation, int] = {}
         """Of each access, and of each instruction after it that could become one."""
         version, last_accessed = 0, None
-        for block in function.body.blocks:
+        for block in blocks_of(function.body):
             version += 1
             for op in ops_of(block):
-                if isinstance(op, X86Instr) and op.opcode.memory is not None:
+                has_memory, has_memory_form, writes = _role_of(type(op))
+                if has_memory:
                     self.versions[op] = last_accessed = version
-                elif last_accessed == version and memory_forms(type(op)):
+                elif has_memory_form and last_accessed == version:
                     self.versions[op] = version
-                if may_write(op):
+                if writes or ("flags" in op.properties and may_write(op)):
                     version += 1
 
     def can_move(self, reader: X86Instr, user: X86Instr) -> bool:
@@ -239,4 +264,4 @@ class FoldLoads(MachinePass):
         loads, flags = MovableLoads(function, machine), LiveFlags(function)
         folds = [pattern(loads) for pattern in _FOLDS]
         updates = [pattern(loads, flags) for pattern in _UPDATES]
-        apply_once([*folds, *updates], loads.versions)
+        apply_once([*folds, *updates], filter(_may_fold, loads.versions))

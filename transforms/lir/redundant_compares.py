@@ -10,19 +10,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from xdsl.ir import Block, Operation
+from xdsl.ir import Operation
 
-from ...analysis.cfg import CFG, edges_into
+from ...analysis.kept import cfg_of
 from ...dialects.lir import OPS, TARGET, WIDE_SSE, WORDS, Flags, X86Instr
-from ...dialects.mach import DEF, VOLATILE, Field, FuncOp, Instr, Machine, Reg
+from ...dialects.mach import DEF, VOLATILE, Field, FuncOp, Instr, Machine, Reg, once_per_form
 from ...ir import ops_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
-from .flags import LiveFlags, status_of
+from .flags import LiveFlags, status_of_class
 
 _AGAINST_ZERO = {"e": "e", "ne": "ne", "s": "s", "ns": "ns", "l": "s", "ge": "ns"}
 """The conditions of `test r, r` that the sign and zero flags alone can answer."""
 _TESTS = tuple(OPS[f"test{bits}rr"] for bits in WORDS)
+_MEMORY = "memory"
+"""It stands among the names of registers."""
+_OPAQUE = (Flags.CLOBBERS, Flags.CARRIES)
 
 
 def _without_flags(field: Field) -> object:
@@ -30,27 +33,44 @@ def _without_flags(field: Field) -> object:
 
 
 def _inputs(op: X86Instr) -> list[object]:
-    return [_without_flags(field) for field in op.fields]
+    return [*map(_without_flags, op.fields)]
 
 
 def _unit(register: Reg) -> str:
     return WIDE_SSE.get(name := str(register.name), name)
 
 
+@once_per_form
+def _mentioned(op: X86Instr) -> frozenset[str]:
+    """What the flags that it sets speak of."""
+    memory = () if op.opcode.memory is None else (_MEMORY,)
+    return frozenset((*map(_unit, op.form.registers), *memory))
+
+
+@once_per_form
+def _changed(op: X86Instr) -> frozenset[str]:
+    defined = (_unit(register) for register in op.form.registers if register.flags & DEF)
+    return frozenset((*defined, _MEMORY) if op.opcode.writes_memory else defined)
+
+
 def _outdates(op: Operation, setter: X86Instr) -> bool:
     """Whether `op` changes something that the flags of `setter` speak of."""
     if not isinstance(op, X86Instr):
         return not isinstance(op, Instr) or not op.opcode.is_terminator
-    if op.opcode.writes_memory and setter.opcode.memory is not None:
-        return True
-    defined = {_unit(register) for register in op.form.registers if register.flags & DEF}
-    return any(_unit(register) in defined for register in setter.form.registers)
+    changed = _changed(op)
+    return bool(changed) and not changed.isdisjoint(_mentioned(setter))
 
 
 def _is_same_compare(first: X86Instr | None, second: X86Instr | None) -> bool:
-    if first is None or second is None or first.opcode.status is not Flags.COMPARES:
+    if first is None or second is None or type(first) is not type(second):
         return False
-    return type(first) is type(second) and _inputs(first) == _inputs(second)
+    return first.opcode.status is Flags.COMPARES and _inputs(first) == _inputs(second)
+
+
+def _may_answer(setter: X86Instr, compare: X86Instr) -> bool:
+    is_test_of_result = type(compare) in _TESTS and setter.opcode.def_count > 0
+    is_alike = is_test_of_result or _is_same_compare(setter, compare)
+    return is_alike and VOLATILE not in compare.flags
 
 
 class FlagSetters:
@@ -62,26 +82,27 @@ class FlagSetters:
         self._setter: X86Instr | None = None
 
     def compares(self) -> Iterator[X86Instr]:
-        """Each compare before which the flags are known. It may be erased at its turn."""
-        at_end: dict[Block, X86Instr | None] = {}
-        for block in CFG(self._function.body).blocks:
-            setter, *others = [at_end.get(edge.source) for edge in edges_into(block)] or [None]
-            if not all(_is_same_compare(setter, other) for other in others):
-                setter = None
+        """Each compare that the flags may answer already. It may be erased at its turn."""
+        cfg = cfg_of(self._function.body)
+        at_end: list[X86Instr | None] = [None] * len(cfg.blocks)
+        for number, block in enumerate(cfg.blocks):
+            setter, *others = [*map(at_end.__getitem__, cfg.preds[number])] or [None]
+            for other in others:
+                setter = setter if _is_same_compare(setter, other) else None
             for op in ops_of(block):
-                status = status_of(op)
+                status = status_of_class(type(op))
                 if not status.writes:
                     if setter is not None and _outdates(op, setter):
                         setter = None
-                elif not isinstance(op, X86Instr) or status in (Flags.CLOBBERS, Flags.CARRIES):
+                elif not isinstance(op, X86Instr) or status in _OPAQUE:
                     setter = None
                 else:
-                    if status is Flags.COMPARES and setter and VOLATILE not in op.flags:
+                    if setter is not None and status is Flags.COMPARES and _may_answer(setter, op):
                         self._compare, self._setter = op, setter
                         yield op
                     if op.parent is not None:
                         setter = op
-            at_end[block] = setter
+            at_end[number] = setter
 
     def before(self, compare: X86Instr) -> X86Instr | None:
         return self._setter if compare is self._compare else None

@@ -9,7 +9,8 @@ from xdsl.ir import Operation
 
 from ...dialects.interfaces import wants_small_code
 from ...dialects.lir import OPS, SETCC, SETCC_INTO, TARGET, WORDS, ZERO, Flags, X86Instr
-from ...dialects.mach import Field, FuncOp, Machine, Reg
+from ...dialects.mach import Field, FuncOp, Machine, Reg, once_per_form
+from ...ir.walking import ops_whose_class
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from .flags import LiveFlags
@@ -154,6 +155,14 @@ _SHORTENINGS = (
 _ROOTS = {root for pattern in (*_SHORTENINGS, TestLowByte) for root in pattern.roots}
 
 
+@once_per_form
+def _may_shorten(op: X86Instr) -> bool:
+    """Rules out the commonest of `_ROOTS`, by their fields alone."""
+    if type(op) in ClearWithXor.roots:
+        return op.immediate == 0
+    return type(op) not in _LEAS or _same(op.rd, op.base) or _same(op.rd, op.index)
+
+
 class ShortenInstructions(MachinePass):
     """After allocation, clear registers with `xor`, and add with the shorter of `add` and `lea`.
 
@@ -166,7 +175,7 @@ class ShortenInstructions(MachinePass):
 
     def run(self, function: FuncOp, machine: Machine) -> None:
         flags = LiveFlags(function)
-        candidates = (op for op in function.instructions() if type(op) in _ROOTS)
+        candidates = filter(_may_shorten, ops_whose_class(function.body, _ROOTS.__contains__))
         apply_once([TestLowByte(), *(pattern(flags) for pattern in _SHORTENINGS)], candidates)
         if wants_small_code(function):
             apply_once([StepByOne(flags)], function.instructions())

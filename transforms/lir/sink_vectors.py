@@ -6,25 +6,33 @@ A long vector is cut up op by op, so all of its pieces would be fetched before a
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 from xdsl.ir import Block, Operation
 
 from ...dialects.lir import TARGET, VECTOR, WIDE, X86Instr
 from ...dialects.mach import VOLATILE, FuncOp, Machine
 from ...ir import operands_of, ops_of, users_of
+from ...ir.walking import ops_whose_class
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from ..ssa.edit.ops import move_before
 from .fold_loads import may_write
 
 
-def _is_fetch(op: Operation) -> bool:
-    if not isinstance(op, X86Instr) or not op.results or op.result.type not in (VECTOR, WIDE):
+@cache
+def _may_fetch(op_class: type[Operation]) -> bool:
+    if not issubclass(op_class, X86Instr):
         return False
-    mnemonic = op.opcode.mnemonic
-    is_load = mnemonic.endswith("movups") and op.opcode.memory is not None
-    is_free = not op.form.registers and VOLATILE not in op.flags
-    return is_free and (is_load or "broadcast" in mnemonic)
+    opcode = op_class.opcode
+    is_load = opcode.mnemonic.endswith("movups") and opcode.memory is not None
+    return is_load or "broadcast" in opcode.mnemonic
+
+
+def _is_fetch(op: Operation) -> bool:
+    if not isinstance(op, X86Instr) or not _may_fetch(type(op)) or not op.results:
+        return False
+    return op.result.type in (VECTOR, WIDE) and not op.form.registers and VOLATILE not in op.flags
 
 
 def _destinations(block: Block) -> dict[Operation, Operation]:
@@ -66,6 +74,6 @@ class SinkVectors(MachinePass):
     patterns = (SinkFetch,)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        for block in function.body.blocks:
+        for block in dict.fromkeys(op.parent for op in ops_whose_class(function.body, _may_fetch)):
             if destinations := _destinations(block):
                 apply_once([SinkFetch(destinations)], [*reversed(destinations)])

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeGuard
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult
 
 from ...dialects.lir import OPS, TARGET, WORDS, Memory, X86Instr
 from ...dialects.mach import COPY, FuncOp, Machine
+from ...ir.walking import ops_whose_class
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from .flags import LiveFlags
@@ -48,7 +49,9 @@ def as_sum(op: X86Instr) -> Memory | None:
 def _overwrites_shared_value(op: X86Instr) -> bool:
     (tied,) = op.opcode.ties
     source = op.field(tied)
-    return bool(op.results) and isinstance(source, SSAValue) and not source.has_one_use()
+    if type(source) is not OpResult and type(source) is not BlockArgument:
+        return False
+    return bool(op.results) and not source.has_one_use()
 
 
 @dataclass(eq=False, repr=False)
@@ -76,8 +79,7 @@ class CopySharedSource(Pattern):
         if _overwrites_shared_value(op):
             (tied,) = op.opcode.ties
             rewriter.insert_before(copy := COPY(op.result.type, op.field(tied)), op)
-            op.set_field(tied, copy.result)
-            rewriter.notify_op_modified(op)
+            rewriter.set_operand(op, op.form.operand_positions.index(tied), copy.result)
 
 
 class TwoAddress(MachinePass):
@@ -88,5 +90,5 @@ class TwoAddress(MachinePass):
     patterns = (AddWithLea, CopySharedSource)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        if tied := [op for op in function.instructions() if _is_tied(type(op))]:
+        if tied := [*filter(_overwrites_shared_value, ops_whose_class(function.body, _is_tied))]:
             apply_once([AddWithLea(LiveFlags(function)), CopySharedSource()], tied)

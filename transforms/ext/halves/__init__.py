@@ -7,7 +7,7 @@ goes in the low half of an `f32`, which puts it where the C ABI of each of our C
 from xdsl.dialects import llvm
 
 from ....analysis.cfg import ops_in
-from ....ir.census import census_of
+from ....analysis.contents import contents_of
 from ....rewriting import apply_once, apply_to_fixpoint
 from ...ssa.edit.edges import pruned_cfg
 from . import arithmetic, carrying
@@ -17,7 +17,7 @@ PATTERNS = (*arithmetic.PATTERNS, *carrying.BOXING, carrying.CarryAsBits, carryi
 
 def remove_halves(function: llvm.FuncOp) -> None:
     body = function.body
-    if not any(map(carrying.holds_half, (function.function_type, *census_of(body).types))):
+    if not any(map(carrying.holds_half, (function.function_type, *contents_of(function).types))):
         return
     if body.first_block is not None:
         pruned_cfg(body)

@@ -3,13 +3,13 @@
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute
 
 from ....analysis.cfg import ops_in
-from ....analysis.contents import contents_of, has_vectors
+from ....analysis.contents import contents_of, has_vectors, ops_among
 from ....diagnostics.ir import error_at, placed_at
 from ....dialects.ext import abi
-from ....dialects.ext.lanes import Half, is_plain_vector, is_vector
+from ....dialects.ext.lanes import is_plain_vector, is_vector
 from ....rewriting import Pattern, PatternPass, PatternSet, apply_once
 from ....rewriting.passes import late_patterns
 from ..library import Library
@@ -51,18 +51,19 @@ class LegalizePass(PatternPass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         stated, library = op.attributes.get(abi.TRIPLE), Library(op)
         triple = stated.data if isinstance(stated, StringAttr) else ""
-        variables = (each for each in op.ops if isinstance(each, llvm.GlobalOp))
+        variables = (each for each in op.ops if type(each) is llvm.GlobalOp)
         if names := {each.sym_name.data for each in variables if each.thread_local_ is not None}:
             apply_once([foreign.FindThreadLocals(names)], list(op.walk()))
         respellings = PatternSet(foreign.respellings(library))
         for function in [each for each in op.ops if type(each) is llvm.FuncOp]:
             census, type_ = contents_of(function), function.function_type
-            with placed_at(function):
-                types = (*census.types, *type_.inputs.data, type_.output)
-                if any(map(_needs_work, types)) or census.op_classes & foreign.REFUSED:
+            types = (*census.types, *type_.inputs.data, type_.output)
+            if any(map(_needs_work, types)) or not census.op_classes.isdisjoint(foreign.REFUSED):
+                with placed_at(function):
                     _legalize(function, respellings, library, triple)
-                elif census.op_classes & foreign.CANDIDATES:
-                    _respell(list(ops_in(function.body)), respellings)
+            elif not census.op_classes.isdisjoint(foreign.CANDIDATES):
+                with placed_at(function):
+                    _respell(function, respellings)
 
 
 def _legalize(
@@ -75,10 +76,9 @@ def _legalize(
         if uses_vectors := has_vectors(function):
             apply_once(_VECTOR_SPELLINGS, list(ops_in(function.body)))
         remove_halves(function)
-        ops = list(ops_in(function.body))
-        is_legal_already = _has_only_legal_types(function, ops)
-        _respell(ops, respellings)
-        if uses_vectors:
+        is_legal_already = _has_only_legal_types(function)
+        _respell(function, respellings)
+        if uses_vectors and not is_legal_already:
             from ..vectors.splitting import split_unusual_lanes
 
             split_unusual_lanes(function, library)
@@ -88,20 +88,24 @@ def _legalize(
             split_values(function, library, triple)
 
 
-def _respell(ops: list[Operation], respellings: PatternSet) -> None:
-    apply_once(respellings, [each for each in ops if type(each) in foreign.CANDIDATES])
+def _respell(function: llvm.FuncOp, respellings: PatternSet) -> None:
+    apply_once(respellings, ops_among(function, foreign.CANDIDATES))
 
 
 def _needs_work(type_: Attribute) -> bool:
-    return not is_legal(type_) or is_vector(type_) or isinstance(type_, Half)
+    return is_vector(type_) or not is_legal(type_)
 
 
-def _has_only_legal_types(function: llvm.FuncOp, ops: list[Operation]) -> bool:
+def _has_only_legal_types(function: llvm.FuncOp) -> bool:
     """Raises an error for the ops that cannot be made legal."""
     signature = (*function.function_type.inputs.data, function.function_type.output)
+    census = contents_of(function)
+    is_supported = census.op_classes.isdisjoint(foreign.REFUSED)
+    if is_supported and all(map(is_legal, (*signature, *census.types))):
+        return True
     arguments = (each.type for block in function.body.blocks for each in block.args)
     is_clean = all(map(is_legal, (*signature, *arguments)))
-    for op in ops:
+    for op in ops_in(function.body):
         for result in op.results:
             if is_vector(result.type) and not is_plain_vector(result.type):
                 raise error_at(op, f"values of the type {result.type} are not supported")

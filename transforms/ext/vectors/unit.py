@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from xdsl.dialects import llvm
+from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects import ext
@@ -18,7 +19,7 @@ from ....dialects.ext.lanes import (
 )
 from ....dialects.ext.masked import MaskedAccess, Scattered
 from ....dialects.interfaces import BRANCH
-from ....ir import operands_of
+from ....ir import operands_of, type_of
 
 SHIFTS = (llvm.ShlOp, llvm.LShrOp, llvm.AShrOp)
 PASSING_ON = (llvm.CallOp, ext.InvokeOp, llvm.ReturnOp, llvm.InsertValueOp, llvm.ExtractValueOp)
@@ -142,7 +143,8 @@ NO_VECTORS = VectorUnit()
 
 
 def vector_types(op: Operation) -> list[Attribute]:
-    return [each.type for each in (*operands_of(op), *op.results) if is_vector(each.type)]
+    types = map(type_of, (*operands_of(op), *op.results))
+    return [each for each in types if type(each) is VectorType]
 
 
 def needs_no_form(op: Operation) -> bool:

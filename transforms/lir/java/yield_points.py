@@ -30,7 +30,7 @@ def _start_of_branch(block: Block, flags: LiveFlags) -> Operation:
     """The terminator, or the first of the compare and the copies that prepare it."""
     op = terminator_of(block)
     while (before := op.prev_op) is not None and (
-        before in flags.after or (type(before) is COPY and not before.results)
+        not flags.are_dead_after(before) or (type(before) is COPY and not before.results)
     ):
         op = before
     return op
