@@ -33,7 +33,7 @@ class Column(NamedTuple, Generic[T]):
 
 
 class Blueprint:
-    """Of a region without inner ones, as it is now. Name hints are left out."""
+    """Of a function's body as it is now, without name hints and inner regions."""
 
     def __init__(self, region: Region) -> None:
         blocks = blocks_of(region)
@@ -55,6 +55,7 @@ class Blueprint:
         self.property_names, self.properties = _named(ops, "properties")
         self.attribute_names, self.attributes = _named(ops, "attributes")
         self.locations = [*map(attrgetter("location"), ops)]
+        self.has_regions = any(map(attrgetter("regions"), ops))
         attributes = self.all_attributes()
         self.distinct_attributes = dict(zip(map(id, attributes), attributes, strict=True))
         """By `id`, since hashing one runs Python code."""

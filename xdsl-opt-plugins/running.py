@@ -72,20 +72,21 @@ def run_passes(
 
 
 def _run_pass(ctx: Context, module: ModuleOp, step: ModulePass) -> None:
-    with diagnosed(step.name):
-        _prepare_for(step, module)
-        if not is_ours(type(step)) and any(SUMMARY in op.attributes for op in module.ops):
-            run_passes(ctx, module, "ssa-drop-summaries")  # It may give functions new effects.
+    is_theirs = not is_ours(type(step))
+    if is_theirs:
+        with diagnosed(step.name):
+            _prepare_for(step, module)
+            if any(SUMMARY in op.attributes for op in module.ops):
+                run_passes(ctx, module, "ssa-drop-summaries")  # It may give functions new effects.
     checking = check(ctx, step, module) if (check := _check.get()) else nullcontext()
     with checking, diagnosed(step.name), running_pass(step.name):
-        may_lose_lines = DEBUG_INFO in module.attributes and not is_ours(type(step))
-        with restoring_locations(module) if may_lose_lines else nullcontext(), _noticing(step):
+        if not is_theirs:
             apply_pass(step, ctx, module)
-
-
-def _noticing(step: ModulePass) -> AbstractContextManager[None]:
-    """What a user's pass reads or does, for the cache of compiled code."""
-    return nullcontext() if is_ours(type(step)) else USERS_FILES.watching()
+            return
+        has_lines = DEBUG_INFO in module.attributes
+        # The cache of compiled code must know what the pass reads or does.
+        with restoring_locations(module) if has_lines else nullcontext(), USERS_FILES.watching():
+            apply_pass(step, ctx, module)
 
 
 def emit(ctx: Context, module: ModuleOp, target: str | Target) -> str:

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from xdsl.dialects.builtin import (
     AnyFloatConstr,
+    BytesAttr,
     DenseArrayBase,
     IntegerType,
     SymbolRefAttr,
@@ -136,6 +137,12 @@ def parse_edge(parser: Parser) -> tuple[Block, Sequence[SSAValue]]:
     return target, parser.resolve_operands(values, types, parser.pos)
 
 
+def _case_values(cases: Sequence[int]) -> DenseArrayBase:
+    if max(cases, default=0) >= 1 << 63:  # Wrapping each is slow.
+        return DenseArrayBase.from_list(i64, cases)
+    return DenseArrayBase(i64, BytesAttr(i64.pack(cases)))
+
+
 @op_definition
 class SwitchOp(IRDLOperation):
     """Branch on an integer: `ext.switch %x : i32, ^default [1: ^one(%y : i32), -2: ^other]`.
@@ -162,7 +169,7 @@ class SwitchOp(IRDLOperation):
         """`targets` and `arguments` have the default first, then one for each of `cases`."""
         arguments = [()] * len(targets) if arguments is None else arguments
         properties = {
-            "case_values": DenseArrayBase.from_list(i64, cases),
+            "case_values": _case_values(cases),
             "argument_counts": dense_sizes(tuple(map(len, arguments))),
         }
         operands = [value, *(each for group in arguments for each in group)]

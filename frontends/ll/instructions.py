@@ -1,5 +1,6 @@
 """A function's body, instruction by instruction. Each reader starts after its opcode."""
 
+import re
 from collections.abc import Callable
 
 from xdsl.dialects import llvm
@@ -12,7 +13,7 @@ from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.fast_math import flags_named, permit
 from ...dialects.ext.hardening import HOLDS_NO_ARRAY
-from ...dialects.ext.lanes import has_float_lanes, is_vector
+from ...dialects.ext.lanes import has_float_lanes, is_vector, lane_bits
 from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from ...dialects.llvm_syntax.types import Type, parse_type, starts_type
 from . import calls, exceptions, operators, vectors
@@ -35,6 +36,7 @@ _PROHIBITIONS = {'"disable-tail-calls"': abi.NO_TAIL_CALLS, '"no-jump-tables"': 
 _TERMINATORS = frozenset(
     {"br", "callbr", "switch", "indirectbr", "invoke", "resume", "ret", "unreachable"}
 )
+_PLAIN_CASE = re.compile(r"\s*i([0-9]{1,4}) (-?[0-9]{1,19}), label %([-\w.$]+)", re.ASCII)
 _REFUSED = {
     **dict.fromkeys(("catchswitch", "catchpad", "cleanuppad"), "Windows' exceptions are"),
     "va_arg": "the instruction 'va_arg' is",
@@ -390,7 +392,7 @@ def _switch(body: Body, opcode: str) -> None:
     cursor.expect(",")
     default = body.successor()
     cursor.expect("[")
-    cases: dict[int, str] = {}
+    cases = _plain_cases(cursor, lane_bits(value.type))
     while not cursor.accept("]"):
         offset, given = cursor.offset, body.typed_operand()
         case = build.integer_value(given)
@@ -400,6 +402,18 @@ def _switch(body: Body, opcode: str) -> None:
         cursor.expect(",")
         cases[case] = body.successor()
     _terminate_with_switch(body, value, body.target(default, cursor.offset), cases)
+
+
+def _plain_cases(cursor: Cursor, width: int) -> dict[int, str]:
+    """Pass those that are as a compiler writes them, without looking at their tokens."""
+    cases: dict[int, str] = {}
+    end, limit = cursor.offset, 1 << (min(width, 64) - 1)
+    while (case := _PLAIN_CASE.match(cursor.source.text, end)) and int(case[1]) == width:
+        if (number := int(case[2])) in cases or not -limit <= number < limit:
+            break
+        cases[number], end = case[3], case.end()
+    cursor.seek(end)
+    return cases
 
 
 @_reads("callbr")
@@ -414,7 +428,9 @@ def _assembly_goto(body: Body, opcode: str) -> SSAValue | None:
     cases = dict(enumerate(cursor.items("]", body.successor), 1))
     if taken is None and cases:
         raise Error("'callbr' is supported only with a constraint '!i' for each label")
-    _terminate_with_switch(body, taken or body.number(0, i32), body.target(default, cursor.offset), cases)
+    _terminate_with_switch(
+        body, taken or body.number(0, i32), body.target(default, cursor.offset), cases
+    )
     return value
 
 

@@ -1,15 +1,15 @@
 from functools import partial
 
 import pytest
-from lowerdeck.plugins.incremental import compiling, in_parts, parts
+from lowerdeck.plugins.incremental import compiling, in_parts
 from lowerdeck.transforms.ssa import summarize
 
 
 @pytest.fixture
 def compiled(monkeypatch):
     """Makes a part of each function, in any module. Lists those that this process compiles."""
-    monkeypatch.setattr(parts, "_PART_SIZE", 1)
-    monkeypatch.setattr(compiling, "_FEWEST_OPS", 0)
+    monkeypatch.setattr(compiling, "_PART_SIZE", 1)
+    monkeypatch.setattr(compiling, "_BACK_END_PART_SIZE", 1)
     monkeypatch.setattr(summarize, "SummarizePass", partial(summarize.SummarizePass, 0, 0))
     names, compile_part = [], in_parts.InParts._compile
 

@@ -23,8 +23,10 @@ from ..running import emit, is_checked, run_passes
 if TYPE_CHECKING:
     from .code_cache import CodeCache
 
-_FEWEST_OPS = 1000
-"""In a module that is worth cutting."""
+_PART_SIZE = 500
+"""In ops, on average. Each part pays a fixed price for each pass, but a rebuild repeats it all."""
+_BACK_END_PART_SIZE = 1500
+"""Where a rebuild repeats all that comes before the back end anyway."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,13 @@ class Compilation:
             done = start
             is_back_end = type(steps[start]) is ReturnStructs
             has_summaries = any(SUMMARY in op.attributes for op in module.ops)
-            if (is_back_end or has_summaries) and _is_large(module):
+            part_size = _BACK_END_PART_SIZE if is_back_end else _PART_SIZE
+            if (is_back_end or has_summaries) and _has_ops(module, at_least=2 * part_size):
                 from .in_parts import InParts
 
                 rest = [*map(undeferred, steps[start:])]
                 late = InParts(rest, self.target, self.check, self.jobs, self.open_cache())
-                if (text := late.assembly(module)) is not None:
+                if (text := late.assembly(module, part_size)) is not None:
                     return text
                 break
         run(steps[done:])
@@ -80,6 +83,6 @@ def _is_watched() -> bool:
     return current_observer() is not None or is_checked()
 
 
-def _is_large(module: ModuleOp) -> bool:
+def _has_ops(module: ModuleOp, at_least: int) -> bool:
     sizes = accumulate((len(ops_under(symbol)) for symbol in module.ops), initial=0)
-    return any(size >= _FEWEST_OPS for size in sizes)
+    return any(size >= at_least for size in sizes)

@@ -29,7 +29,7 @@ from ..running import diagnosed, run_passes
 from ..workers import largest_first
 from .code_cache import CodeCache, Made
 from .fingerprints import Fingerprints
-from .parts import Part, Partition, Symbol, can_be_cut
+from .parts import Part, Partition, Symbol
 
 _ON_ALL_SYMBOLS = "ssa-dead-symbols"
 """This pass waits until the parts are joined."""
@@ -52,9 +52,9 @@ class InParts:
         assert isinstance(target, AssemblyTarget)
         return target.printer
 
-    def assembly(self, module: ModuleOp) -> str | None:
+    def assembly(self, module: ModuleOp, part_size: int) -> str | None:
         """None, with the module as it was, if it must be compiled whole after all."""
-        if not can_be_cut(module) or len((partition := Partition(module)).groups) < 2:
+        if (partition := Partition.of(module, part_size)) is None or len(partition.groups) < 2:
             return None
         printer, groups = self._printer, partition.groups  # Imported once, for all workers.
         found = [self._code(partition, group, may_compile=False) for group in groups]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from zlib import crc32
 
 from xdsl.dialects import llvm
@@ -22,12 +22,10 @@ from ...dialects import ext
 from ...dialects.ext import linkage
 from ...dialects.ext.debug_info import DEBUG_INFO
 from ...dialects.interfaces import GLOBAL
-from ...ir import create, has_inner_regions
+from ...ir import create
 from ...ir.blueprint import Blueprint, sort_uses
 from .fingerprints import Fingerprints
 
-_PART_SIZE = 500
-"""In ops, on average. Each part pays a fixed price for each pass."""
 _UNIT = UnitAttr()
 
 
@@ -92,22 +90,23 @@ class Part:
     """With those that it only refers to, in the module's order."""
 
 
-def can_be_cut(module: ModuleOp) -> bool:
-    """It holds only functions that are CFGs, and variables without code."""
-    return all(
-        not has_inner_regions(op.body)
-        if type(op) is llvm.FuncOp
-        else type(op) is llvm.GlobalOp and op.body.first_block is None
-        for op in module.ops
-    )
-
-
 class Partition:
-    """Of a module that `can_be_cut`, and that nothing else changes meanwhile."""
+    """Of a module that nothing else changes meanwhile."""
 
-    def __init__(self, module: ModuleOp) -> None:
-        ops = [op for op in module.ops if isinstance(op, llvm.FuncOp | llvm.GlobalOp)]
-        symbols = [Symbol(op, position) for position, op in enumerate(ops)]
+    @staticmethod
+    def of(module: ModuleOp, part_size: int) -> Partition | None:
+        """None unless it holds only functions that are CFGs, and variables without code."""
+        symbols: list[Symbol] = []
+        for position, op in enumerate(module.ops):
+            if type(op) is llvm.FuncOp or (type(op) is llvm.GlobalOp and not op.body.first_block):
+                symbols.append(Symbol(op, position))
+            else:
+                return None
+        if any(each.code and each.code.has_regions for each in symbols):
+            return None
+        return Partition(module, symbols, part_size)
+
+    def __init__(self, module: ModuleOp, symbols: Sequence[Symbol], part_size: int) -> None:
         self._symbols = {symbol.name: symbol for symbol in symbols}
         self._owners = self._symbols | {
             alias.name: symbol for symbol in symbols for alias in linkage.aliases_of(symbol.op)
@@ -117,7 +116,7 @@ class Partition:
         self._header, self._body = cache(self._header_of), cache(self._fingerprints.of_body)
         self._names_in_header = cache(Symbol.names_in_header)
         self._names_in_code = cache(Symbol.names_in_code)
-        self.groups = _grouped([symbol for symbol in symbols if symbol.code])
+        self.groups = _grouped([symbol for symbol in symbols if symbol.code], part_size)
 
     def part(self, functions: Sequence[Symbol], extra: Collection[Symbol] = ()) -> Part:
         found = {*functions, *extra}
@@ -139,9 +138,8 @@ class Partition:
         return {each for each in known.difference(part.symbols) if not each.is_plain_declaration}
 
     def digest(self, part: Part) -> str:
-        module = self._fingerprints.of_header(ModuleOp([], self._attributes))
         bodies = [f"{each.name!a} {self._body(each.code)}" for each in part.functions]
-        return "\n".join([module, *map(self._header, part.symbols), *bodies])
+        return "\n".join([self._module_header, *map(self._header, part.symbols), *bodies])
 
     def take(self, part: Part) -> ModuleOp:
         own = set(part.functions)
@@ -154,6 +152,10 @@ class Partition:
 
     def _named(self, names: Iterable[str]) -> set[Symbol]:
         return {self._symbols[name] for name in names if name in self._symbols}
+
+    @cached_property
+    def _module_header(self) -> str:
+        return self._fingerprints.of_header(ModuleOp([], self._attributes))
 
     def _header_of(self, symbol: Symbol) -> str:
         return f"{self._fingerprints.of_header(symbol.op)} {bool(symbol.code)}"
@@ -178,13 +180,13 @@ def _attributes_for_parts(module: ModuleOp, symbols: Iterable[Symbol]) -> dict[s
     return attributes
 
 
-def _grouped(functions: Sequence[Symbol]) -> list[list[Symbol]]:
+def _grouped(functions: Sequence[Symbol], part_size: int) -> list[list[Symbol]]:
     """Each function decides alone whether it ends a group, so an edit moves no other boundary."""
     groups: list[list[Symbol]] = [[]]
     for function in functions:
-        if function.size >= _PART_SIZE:
+        if function.size >= part_size:
             groups.append([])
         groups[-1].append(function)
-        if crc32(ascii(function.name).encode()) % _PART_SIZE < function.size:
+        if crc32(ascii(function.name).encode()) % part_size < function.size:
             groups.append([])
     return [group for group in groups if group]
