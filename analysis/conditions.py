@@ -9,8 +9,8 @@ from xdsl.ir import Block, OpResult, SSAValue
 
 from ..dialects.interfaces import BRANCH, Conditional, Switch, integer_of, operator_of
 from ..dialects.interfaces import Operator as Op
-from ..ir import operands_of
-from .cfg import Edge, edges_into, only_edge_into
+from ..ir import operands_of, successors_of, terminator_of
+from .cfg import Edge, only_edge_into
 from .dominators import DominatorTree
 from .folding import NEGATED, fold
 
@@ -90,8 +90,10 @@ def deciding_edge(block: Block, tree: DominatorTree) -> Edge | None:
     """The edge that every path to `block` has taken last, but for the back edges of its loop."""
     if (edge := only_edge_into(block)) is not None:
         return edge
-    node = tree.cfg.number[block]
-    forward = [pred for pred in tree.cfg.preds[node] if not tree.encloses(node, pred)]
-    if len(forward) != 1:
+    cfg = tree.cfg
+    node = cfg.number_by_id[id(block)]
+    first, *others = cfg.preds[node] or [node]  # In rising order, so a forward one comes first.
+    if first >= node or not all(tree.encloses(node, pred) for pred in others):
         return None
-    return next(edge for edge in edges_into(block) if edge.source is tree.cfg.blocks[forward[0]])
+    branch = terminator_of(cfg.blocks[first])
+    return Edge(branch, successors_of(branch).index(block))

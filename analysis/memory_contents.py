@@ -60,7 +60,9 @@ _Memory = dict[Hashable, Content]
 class MemoryContents:
     """As with `numbering`, the findings are made one at a time, as `walk` goes."""
 
-    def __init__(self, numbering: ValueNumbering, aliasing: Aliasing) -> None:
+    def __init__(
+        self, numbering: ValueNumbering, aliasing: Aliasing, *, only_inner_loops: bool = False
+    ) -> None:
         self.constant_loads: dict[Operation, Number | SymbolOffset] = {}
         self.repeated_reads: dict[Operation, Content] = {}
         self.repeated_stores: set[Operation] = set()
@@ -68,6 +70,7 @@ class MemoryContents:
         self._aliasing = aliasing
         self._cfg = numbering.tree.cfg
         self._loops = loops_of(self._cfg)
+        self._only_inner_loops = only_inner_loops
         self._memory: _Memory = {}
         self._final: dict[int, _Memory] = {}
         self._writers: dict[Block, list[Operation]] = {}
@@ -77,6 +80,11 @@ class MemoryContents:
         numbering = self._numbering
         for block in numbering.blocks():
             node = self._cfg.number[block]
+            loop = self._loops.innermost[node]
+            if self._only_inner_loops and (loop is None or loop.children):
+                self._final[node] = {}
+                yield from numbering.walk_block(block)
+                continue
             self._memory = self._on_entry(block, node)
             for op in ops_of(block):
                 if numbering.find_known_operands(op):

@@ -79,12 +79,16 @@ class ValueNumbering:
     def walk(self) -> Iterator[Operation]:
         """Gives an op each time that something is found of it."""
         for block in self.blocks():
-            for op in ops_of(block):
-                if self.find_known_operands(op):
-                    yield op
-                effects = self.effects(op)
-                if effects.repeatable and self.find_equal(op, effects):
-                    yield op
+            yield from self.walk_block(block)
+
+    def walk_block(self, block: Block) -> Iterator[Operation]:
+        """Of the one that `blocks` has just given."""
+        for op in ops_of(block):
+            if self.find_known_operands(op):
+                yield op
+            effects = self.effects(op)
+            if effects.repeatable and self.find_equal(op, effects):
+                yield op
 
     def blocks(self) -> Iterator[Block]:
         """In the tree's preorder. While one is current, what its dominators tell is in scope."""

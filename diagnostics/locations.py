@@ -99,12 +99,26 @@ def frames_of(location: Attribute) -> list[Frame]:
     return frames
 
 
+def _depth(location: Attribute) -> int:
+    """How many frames it has."""
+    depth, pending = 1, [location]
+    for each in pending:
+        if type(each) is CallSiteLoc:
+            depth += 1
+            pending += (each.callee, each.caller)
+        elif type(each) is NameLoc:
+            pending.append(each.location)
+        elif type(each) is FusedLoc:
+            pending += _parts(each)[-1:]
+    return depth
+
+
 def inliner(
     symbol: StringAttr, callee: LocationAttr, call: LocationAttr
 ) -> Callable[[LocationAttr], LocationAttr]:
     """What becomes of each location in a function that is inlined at `call`."""
     name = callee.desc if type(callee) is NameLoc else symbol
-    room = DEEPEST_INLINING - len(frames_of(call))
+    room = DEEPEST_INLINING - _depth(call)
     # A function that is hidden from debuggers, as `_mm_add_ps` is, becomes part of its call.
     unplaced = UNKNOWN_LOC if written_at(callee) else call
     own_line = callee.line.data if type(callee) is FileLineColLoc else None
@@ -112,9 +126,9 @@ def inliner(
     def moved(location: LocationAttr) -> LocationAttr:
         if type(location) is FileLineColLoc and room > 0 and location.line.data != own_line:
             return inlined(name, location, call)  # The usual case, without the slow comparison.
-        if written_at(location) is None or location == callee:
+        if written_at(location) is None or (type(location) is type(callee) and location == callee):
             return unplaced
-        is_too_deep = len(frames_of(location)) > room
+        is_too_deep = _depth(location) > room
         return hoisted(location, call) if is_too_deep else inlined(name, location, call)
 
     return moved

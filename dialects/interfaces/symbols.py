@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...ir import blocks_of, operands_of, ops_of, successors_of
+from ...ir import blocks_of, operands_of, ops_of_blocks, successors_of
 from .effects import Effects
 from .registry import Interface
 
@@ -204,10 +204,11 @@ def functions_in(module: Operation) -> list[Operation]:
     pending = [module]
     while pending:
         op = pending.pop()
-        if FUNCTION[type(op)] is None:
-            for region in reversed(op.regions):
-                for block in reversed(blocks_of(region)):
-                    pending += reversed(ops_of(block))
-        elif op.regions and op.regions[0].first_block is not None:
-            found.append(op)
+        if FUNCTION[type(op)] is not None:
+            if op.regions and op.regions[0].first_block is not None:
+                found.append(op)
+            continue
+        for region in reversed(op.regions):
+            if region.first_block is not None:
+                pending += reversed(ops_of_blocks(blocks_of(region)))
     return found

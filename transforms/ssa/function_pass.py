@@ -28,7 +28,11 @@ def plain_functions(module: Operation) -> list[Operation]:
 
 
 def require_movable_code(module: Operation, pass_name: str) -> None:
-    for function in functions_in(module):
+    _require_movable(functions_in(module), pass_name)
+
+
+def _require_movable(functions: list[Operation], pass_name: str) -> None:
+    for function in functions:
         facts = FUNCTION[type(function)]
         if facts is not None and (reason := facts.why_code_cannot_move(function)):
             cause = f"{pass_name} is not safe on {facts.name(function)}, which is {reason}"
@@ -49,7 +53,8 @@ class FunctionPass(PatternPass):
     def run(self, function: Operation) -> object: ...
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        functions = functions_in(op)
         if self.moves_code:
-            require_movable_code(op, self.name)
-        for function in plain_functions(op):
+            _require_movable(functions, self.name)
+        for function in [*filter(is_plain_cfg, functions)]:
             run_unless_idle(self, function, self.run)

@@ -97,6 +97,8 @@ class GlobalsPass(PatternPass):
     patterns = (MakeConstant, UseEarlyStore, MoveGlobalToSlot, PromoteSlots)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if not any(map(_may_be_private_variable, op.ops)):
+            return
         program = Program(op)
         variables = [
             node
@@ -120,6 +122,11 @@ class GlobalsPass(PatternPass):
                 apply_once([UseEarlyStore(stored)], _find_early_stores(function, program, stored))
             apply_once([MoveGlobalToSlot(program, function, set(written))], written)
             promote_slots(function.op.regions[0])
+
+
+def _may_be_private_variable(op: Operation) -> bool:
+    facts = GLOBAL[type(op)]
+    return facts is not None and facts.is_internal(op) and not facts.is_constant(op)
 
 
 class EraseDeadSymbols(Pattern):

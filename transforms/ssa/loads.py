@@ -79,29 +79,32 @@ class EraseRepeatedStore(Pattern):
 _ON_MEMORY = (FoldConstantLoad, ReuseRead, EraseRepeatedStore)
 
 
+@dataclass(frozen=True)
 class LoadEliminationPass(PatternPass):
     """Replace a load with the value last stored or loaded there, on all paths to it.
 
     It also does all that `ssa-gvn` does, reads constant globals, reuses the results of calls that
-    only read memory, and removes a store of the value that is already there.
+    only read memory, and removes a store of the value that is already there. With
+    `only-inner-loops`, it follows memory only within innermost loops, which is quicker.
     """
 
     name = "ssa-loads"
     patterns = (*ValueNumberingPass.patterns, *_ON_MEMORY)
 
+    only_inner_loops: bool = False
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         aliasing = Aliasing(Program(op))
-        run = partial(_reuse_contents, aliasing)
+        run = partial(self._reuse_contents, aliasing)
         for function in plain_functions(op):
             run_unless_idle(self, function, run, given=aliasing.program.surroundings(function))
 
-
-def _reuse_contents(aliasing: Aliasing, function: Operation) -> None:
-    numbering = ValueNumbering(dominators_of(pruned_cfg(function.regions[0])), aliasing.program)
-    memory = MemoryContents(numbering, aliasing)
-    on_memory = [pattern(memory) for pattern in _ON_MEMORY]
-    apply_once([*numbering_patterns(numbering), *on_memory], memory.walk())
-    skip_repeated_checks(numbering)
+    def _reuse_contents(self, aliasing: Aliasing, function: Operation) -> None:
+        numbering = ValueNumbering(dominators_of(pruned_cfg(function.regions[0])), aliasing.program)
+        memory = MemoryContents(numbering, aliasing, only_inner_loops=self.only_inner_loops)
+        on_memory = [pattern(memory) for pattern in _ON_MEMORY]
+        apply_once([*numbering_patterns(numbering), *on_memory], memory.walk())
+        skip_repeated_checks(numbering)
 
 
 def _joins_without_value(wanted: Content) -> list[Content]:

@@ -227,7 +227,7 @@ def _loop_bodies(tuning: Tuning, target: str | None) -> Iterator[ModulePass]:
     yield step("ssa-unroll")  # Bodies now have their final size.
     yield step("ssa-simplify-cfg")
     yield step("ssa-simplify")
-    yield step("ssa-loads")  # Neighbouring iterations share their loads.
+    yield step("ssa-loads", only_inner_loops=True)  # Neighbouring iterations share their loads.
     yield step("ssa-pre")  # Late, since a value that iterations hand on would stop the vectoriser.
     # Last, since it hides what addresses are.
     yield step(
