@@ -76,7 +76,7 @@ def _drive(
     walk: Callable[[Rewriter], Iterable[Operation]],
     watchdog: _Watchdog | None = None,
 ) -> bool:
-    index = patterns if type(patterns) is PatternSet else PatternSet(patterns)
+    index = patterns if isinstance(patterns, PatternSet) else PatternSet(patterns)
     candidates, unwanted = index.candidates, index.unwanted
     monitor, outer, changed = current_monitor(), current_rewriter(), False
     with made_current(Rewriter(outer)) as rewriter:
