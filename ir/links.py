@@ -158,6 +158,7 @@ def set_block_arguments(block: Block, arguments: Iterable[BlockArgument]) -> Non
         argument.index = index
 
 
-def forget_values(op: Operation) -> None:
-    """Leave an op without operands and results, where every SSA value around it goes too."""
-    op._operands, op._operand_uses, op.results = _NO_VALUES, (), _NO_VALUES
+def forget_values(ops: Iterable[Operation]) -> None:
+    """Leave ops without operands and results, where every SSA value around them goes too."""
+    for op in ops:
+        op._operands, op._operand_uses, op.results = _NO_VALUES, (), _NO_VALUES

@@ -66,7 +66,7 @@ class Rewriter(PatternRewriter):
     def start(self, op: Operation) -> None:
         """Get ready for patterns that are tried on `op`."""
         self.has_done_action = False
-        self._point = self.current_operation = op
+        self._point = self._current_operation = op
         self._inserted, self._changed = [], []
 
     def take_back(self, obstacle: Inexpressible) -> None:
@@ -109,6 +109,10 @@ class Rewriter(PatternRewriter):
 
     def notify_op_modified(self, op: Operation) -> None:
         self._note_changes((op,), self.operation_modification_handler)
+
+    def notify_ops_modified(self, ops: Sequence[Operation]) -> None:
+        if ops:
+            self._note_changes(ops, self.operation_modification_handler)
 
     def _note_changes(
         self, ops: Sequence[Operation], handlers: Iterable[Callable[[Operation], None]]
@@ -155,25 +159,35 @@ class Rewriter(PatternRewriter):
         new_results: Sequence[SSAValue | None] | None = None,
         safe_erase: bool = True,
     ) -> None:
-        if isinstance(new_ops, Operation):
+        if type(new_ops) is not list and isinstance(new_ops, Operation):  # The second is slow.
             new_ops = (new_ops,)
         for each in new_ops:
             self.insert_before(each, op)
         if new_results is None:
             new_results = new_ops[-1].results if new_ops else ()
-        self.handle_operation_replacement(op, new_results)
-        for old, new in zip(op.results, new_results, strict=True):
-            self.replace_all_uses_with(old, new, safe_erase)
+        for handler in self.operation_replacement_handler:
+            handler(op, new_results)
+        if op.results or new_results:
+            for old, new in zip(op.results, new_results, strict=True):
+                self.replace_all_uses_with(old, new, safe_erase)
         self.erase(op)
 
     def erase(self, op: Operation, safe_erase: bool = True) -> None:
         """Without `safe_erase` the op may still have users, which the caller must erase too."""
-        if safe_erase and not is_unused(op):
+        if safe_erase and op.results and not is_unused(op):
             raise ValueError(f"cannot erase {op.name}, whose result is still used")
         self._note_changes((op,), self.operation_removal_handler)
         forget(op)
         links.unlink(op)
         links.drop_references(op)
+
+    def erase_all(self, ops: Sequence[Operation]) -> None:
+        """Ops without regions, whose results nothing else uses."""
+        if ops:
+            self._note_changes(ops, self.operation_removal_handler)
+        for op in ops:
+            links.unlink(op)
+            links.drop_references(op)
 
     def erase_if_dead(self, values: Iterable[SSAValue]) -> None:
         """Erase the ops that define `values` if they are dead, and then those that fed them."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from ...diagnostics import Error
 from ...ir import operands_of
-from ..mach import VOLATILE, Field, Instr, Reg, Slot, Symbol
+from ..mach import VOLATILE, Field, Instr, Reg, Slot, Symbol, form_of
 from ..mach.frame_steps import FrameStep, Store, Sum
 from ..mach.machine import Convention, FrameLayout, Machine, RegisterClass
 from .address import Memory, fits_32
@@ -95,13 +96,14 @@ class X86Machine(Machine):
             return None
         if type(op) is OPS["mov64rm"] and not _is_in_got(op.offset):
             return None
-        return None if any(type(entry) is Reg for entry in op.form.data[1:]) else 1
+        return None if Reg in map(type, op.form.data[1:]) else 1
 
     def commutable(self, op: Instr) -> tuple[int, int] | None:
         return (1, 2) if isinstance(op, X86Instr) and op.opcode.commutes else None
 
     def needs_frame(self, op: Instr) -> bool:
-        return POSITION in op.attributes or NULL_CHECK in op.attributes or type(op) is CALL_IF
+        attributes = op.attributes
+        return POSITION in attributes or NULL_CHECK in attributes or type(op) is CALL_IF
 
     def copy(self, destination: str, source: str) -> Sequence[Instr]:
         if destination in WIDE_SSE and source in WIDE_SSE:
@@ -130,10 +132,10 @@ class X86Machine(Machine):
         return branch.derive(JCC, NEGATED[branch.condition]) if type(branch) is JCC else None
 
     def address_slot(self, op: Instr, position: int, base: str, offset: int) -> Sequence[Instr]:
-        assert isinstance(op, X86Instr)
-        moved = op.memory._replace(base=Reg(base)).moved(offset)
+        entries: tuple[Any, ...] = op.form.data
+        moved = Memory(Reg(base), *entries[position + 1 : position + 4]).moved(offset)
         assert moved is not None, "`adjust_stack` refuses a frame of this size"
-        op.memory = moved
+        op.properties["form"] = form_of((*entries[:position], *moved, *entries[position + 4 :]))
         return ()
 
     def adjust_stack(self, amount: int) -> Sequence[Instr]:

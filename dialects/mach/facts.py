@@ -6,6 +6,7 @@ from typing import cast
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from ...ir import successors_of
 from .. import interfaces
 from ..interfaces import BRANCH, EFFECTS, EXIT, FUNCTION, VOCABULARY, EdgeKind, Exit
 from .common import GENERIC, JUMP, RETURN, UNREACHABLE
@@ -31,8 +32,9 @@ _EFFECTS = {
 
 class _Edges(interfaces.Branch):
     def kind(self, op: Operation, index: int) -> EdgeKind:
-        kinds = _EDGE_KINDS.get(cast(Instr, op).opcode.flow, (EdgeKind.CASE,))
-        return kinds[min(index, len(kinds) - 1)]
+        assert isinstance(op, Instr)
+        kinds = _EDGE_KINDS.get(op.opcode.flow)
+        return EdgeKind.CASE if kinds is None else kinds[index]
 
     def may_pass(self, value: SSAValue, argument: SSAValue) -> bool:
         """A phi of LLVM's becomes a copy, so it may join registers of different classes."""
@@ -50,7 +52,7 @@ class _Edges(interfaces.Branch):
 
     def edge_sizes(self, op: Operation) -> Sequence[int]:
         sizes = op.properties.get("edges")
-        return sizes.data if isinstance(sizes, Numbers) else (0,) * len(op.successors)
+        return sizes.data if isinstance(sizes, Numbers) else (0,) * len(successors_of(op))
 
     def store_edge_sizes(self, op: Operation, sizes: Sequence[int]) -> None:
         if any(sizes):

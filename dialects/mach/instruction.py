@@ -333,12 +333,18 @@ class Instr(Operation, metaclass=_QuickClass):
         operands = [*operands_of(self)][: len(self.form.operand_positions)]
         for values in arguments:
             operands += values
-        links.set_operands(self, operands)
+        if operands or operands_of(self):
+            links.set_operands(self, operands)
         links.set_successors(self, successors)
         if any(arguments):
             self.properties["edges"] = numbers_of(tuple(map(len, arguments)))
         else:
             self.properties.pop("edges", None)
+
+    def drop_arguments(self) -> None:
+        """Pass nothing to any successor."""
+        links.set_operands(self, [*operands_of(self)][: len(self.form.operand_positions)])
+        self.properties.pop("edges", None)
 
     @property
     def weights(self) -> tuple[int, ...] | None:

@@ -49,6 +49,8 @@ class Flow(Enum):
     UNKNOWN = auto()
     """To any of its successors, by means that we do not model: the edges cannot be changed."""
 
+    __hash__ = object.__hash__  # pyright: ignore[reportAssignmentType] (Enum's runs Python code)
+
 
 SUCCESSOR_COUNTS = {Flow.JUMP: 1, Flow.BRANCH: 2, Flow.INVOKE: 2, Flow.EXIT: 0}
 

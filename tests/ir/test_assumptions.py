@@ -145,7 +145,7 @@ def test_a_census_lists_classes_and_types(chain):
 
 def test_an_op_without_values_can_be_edited_further(chain):
     _, a, b, _ = chain
-    links.forget_values(b)
+    links.forget_values([b])
     assert not b.operands and not b.results
     b.operands = [a.res[0]]
     assert (b, 0) in uses(a.res[0])

@@ -50,9 +50,7 @@ class ApplyAllocation(PlannedRewrite):
         places = self.code.allocation.moves
         for index in sorted({place // STEP for place in places if type(place) is int}):
             self._insert_moves(index, rewriter)
-        for op in self._assign_registers(rewriter):
-            links.forget_values(op)
-            rewriter.erase(op)
+        self._assign_registers(rewriter)
         for node in sorted({place[0] for place in places if type(place) is tuple}, key=_start):
             self._connect_edges(numbering.ops[node.end // STEP - 1][0], node, rewriter)
 
@@ -65,9 +63,9 @@ class ApplyAllocation(PlannedRewrite):
             stores = [op for each in moves[point + DONE] for op in self.code.stores(each)]
             rewriter.insert(stores, InsertPoint.after(ops[-1]))
 
-    def _assign_registers(self, rewriter: Rewriter) -> list[Instr]:
-        """Gives the ops that must go. Only they still have SSA values."""
+    def _assign_registers(self, rewriter: Rewriter) -> None:
         code, numbering = self.code, self.code.numbering
+        changed: list[Instr] = []
         needless: list[Instr] = []
         for index, instruction in enumerate(numbering.problem.code):
             if instruction.copies:
@@ -82,9 +80,10 @@ class ApplyAllocation(PlannedRewrite):
                     needless.append(op)
                 else:
                     op.properties["form"] = mach.form_of(entries)
-                    links.forget_values(op)
-                    rewriter.notify_op_modified(op)
-        return needless
+                    changed.append(op)
+        links.forget_values(changed + needless)
+        rewriter.notify_ops_modified(changed)
+        rewriter.erase_all(needless)
 
     def _connect_edges(self, terminator: Instr, node: BasicBlock, rewriter: Rewriter) -> None:
         bridges: dict[BasicBlock, Block] = {}

@@ -18,6 +18,7 @@ from .stage import last_instruction
 COLD = 1 / 500
 _TAKEN_COST = 0.4
 """Of a taken branch, beside a jump's 1."""
+_BRANCH, _GOING_ON = Flow.BRANCH, (Flow.JUMP, Flow.INVOKE)
 
 
 def _savings(frequencies: Frequencies) -> list[tuple[float, int, int]]:
@@ -27,15 +28,16 @@ def _savings(frequencies: Frequencies) -> list[tuple[float, int, int]]:
     savings: list[tuple[float, int, int]] = []
     for source, (targets, shares) in enumerate(zip(cfg.succs, frequencies.shares, strict=True)):
         flow, count = last_instruction(cfg.blocks[source]).opcode.flow, counts[source]
-        if flow is Flow.BRANCH:
-            rarer = count * min(shares)
-            for target, share, other in zip(targets, shares, targets[::-1], strict=True):
+        if flow is _BRANCH:
+            (first, second), (taken, untaken) = targets, shares
+            rarer = count * (taken if taken < untaken else untaken)
+            for target, share, other in ((first, taken, second), (second, untaken, first)):
                 loop = innermost[target]
                 if loop is None or loop.node != target or not loop.encloses(innermost[source]):
                     # If neither edge falls through, the rarer needs a jump.
                     jump = rarer if len(cfg.preds[other]) > 1 else 0.0
                     savings.append((_TAKEN_COST * (count * share) + jump, source, target))
-        elif flow is Flow.JUMP or flow is Flow.INVOKE:
+        elif flow in _GOING_ON:
             savings.append((count * shares[0], source, targets[0]))
     return savings
 

@@ -17,7 +17,16 @@ from ...dialects import mach
 from ...dialects.interfaces import dense_sizes, read_sizes, wants_small_code
 from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
-from ...ir import blocks_of, links, operands_of, ops_of, successors_of, terminator_of, uses_of
+from ...ir import (
+    blocks_of,
+    first_op_of,
+    links,
+    operands_of,
+    ops_of,
+    successors_of,
+    terminator_of,
+    uses_of,
+)
 from ...rewriting import Pattern, Rewriter, apply_once
 from ...rewriting.planned import FunctionRewrite
 from ..ssa.edit.cloning import Copy
@@ -129,12 +138,12 @@ class InvertBranch(Pattern):
             return
         if (inverted := self.machine.inverted(op)) is None:
             return
-        inverted.set_edges([other, taken], op.arguments[::-1])
+        inverted.set_edges([other, taken], op.arguments[::-1] if operands_of(op) else ())
         if weights := op.weights:
             inverted.weights = weights[::-1]
         if type(counts := op.attributes.get(WEIGHTS)) is DenseArrayBase:
             inverted.attributes[WEIGHTS] = dense_sizes(tuple(read_sizes(counts))[::-1])
-        rewriter.replace(op, inverted)
+        rewriter.replace(op, [inverted])
         self.frequencies.shares[node] = [second, first]
 
 
@@ -155,7 +164,7 @@ class LayOutBlocksPass(MachinePass):
     def run(self, function: FuncOp, machine: Machine) -> None:
         body = function.body
         blocks = blocks_of(body)
-        firsts = [block.first_op for block in blocks]
+        firsts = [*map(first_op_of, blocks)]
         if mach.LabelOp in map(type, firsts):
             return  # Blocks read from MIR may fall through in ways that only LLVM knows.
         if len(blocks) == 1 and blocks[0].first_use is None:

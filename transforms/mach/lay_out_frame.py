@@ -33,7 +33,7 @@ class AddressSlots(Pattern):
     plan: FramePlan
 
     def rewrite(self, op: Instr, rewriter: Rewriter) -> None:
-        if op.parent_op() is not self.plan.function:
+        if op.parent is None or op.parent.parent is not self.plan.code.cfg.region:
             return
         # From the last, since a target may put several fields in the place of one.
         entries = op.form.data

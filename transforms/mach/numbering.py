@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
 from functools import cached_property, lru_cache
-from typing import cast
+from typing import Any, cast
 
 from xdsl.ir import Attribute, Block, SSAValue
 
@@ -33,7 +33,7 @@ from ...dialects.mach import (
     RegisterClass,
     Value,
 )
-from ...ir import type_of
+from ...ir import operands_of, parameters_of, type_of
 from .allocator.problem import (
     STEP,
     Affinity,
@@ -93,7 +93,7 @@ class Numbering:
         """The op that makes each constant."""
         self._names: dict[SSAValue | int, int] = {}
         self._kinds: dict[str | None, tuple[RegisterClass, Choices]] = {}
-        self._touched: dict[Reg, Sequence[int]] = {}
+        self._touched: dict[str, list[int]] = {}
         """The open units of each physical register that has been met."""
         self._copied: set[int] = set()
         """What the last run of copies writes."""
@@ -133,7 +133,7 @@ class Numbering:
             nodes[number].is_landing_pad = True
         for number in forest.nested_nodes():
             node, first = nodes[number], len(problem.code)
-            if code.cfg.blocks[number].args:
+            if parameters_of(code.cfg.blocks[number]):
                 cause = "a block has arguments: run mach-split-operands first"
                 raise error_at(code.ops[number][0], cause)
             self._number_block(code.ops[number], node)
@@ -156,7 +156,7 @@ class Numbering:
             code[-1] = Instruction([], [])
             code[-1].clobbers = (1 << self.file.count) - 1
         for op in ops:
-            form = op.form
+            form: Any = op.properties["form"]
             operands: Operands = []
             if form.is_virtual or form.registers or form.clobbers or self._has_lanes:
                 instruction = self._decode(op, form, operands)
@@ -245,29 +245,23 @@ class Numbering:
         reads: list[int] = []
         writes: list[int] = []
         instruction = Instruction(reads, writes)
-        names, values = self._names, op.fields
-        for position, entry in enumerate(form.data):
-            if type(entry) is Value:
-                value: SSAValue = values[position]  # pyright: ignore[reportAssignmentType]
-                name = names.get(value) or self._new_name(op, value, class_name_of(type_of(value)))
-                operands.append((position, name))
-                if entry is _OPERAND:
-                    reads.append(name)
-                elif entry is _RESULT:
+        names = self._names
+        if form.result_positions:
+            for position, value in zip(form.result_positions, op.results):  # noqa: B905
+                operands.append((position, name := names.get(value) or self._new_value(op, value)))
+                if (entry := form.data[position]) is _RESULT:
                     writes.append(name)
                 else:
-                    _touch(instruction, entry, (name,))
-            elif type(entry) is not Reg:
-                continue
-            elif type(number := entry.name) is str:
-                if (units := self._touched.get(entry)) is None:
-                    every = self.file.units(number)
-                    units = self._touched[entry] = [u for u in every if u in self.open_units]
-                _touch(instruction, entry, units)
-            elif self.selects is None or self.selects(int(number)):
-                name = names.get(int(number)) or self._new_name(op, int(number), entry.class_name)
-                operands.append((position, name))
-                _touch(instruction, entry, (name,))
+                    _touch(instruction, cast(Value, entry), (name,))
+        if form.operand_positions:
+            for position, value in zip(form.operand_positions, operands_of(op)):  # noqa: B905
+                operands.append((position, name := names.get(value) or self._new_value(op, value)))
+                if (entry := form.data[position]) is _OPERAND:
+                    reads.append(name)
+                else:
+                    _touch(instruction, cast(Value, entry), (name,))
+        if form.registers:
+            self._add_registers(op, form, instruction, operands)
         if form.clobbers:
             instruction.clobbers = _clobber_mask(self.file, form.clobbers.name)
         if len(writes) > 1:
@@ -278,6 +272,22 @@ class Numbering:
             instruction.is_fence = self.machine.changes_lanes(op)
             self._add_words(op, instruction, operands)
         return instruction
+
+    def _add_registers(
+        self, op: Instr, form: Form, instruction: Instruction, operands: Operands
+    ) -> None:
+        for position, entry in enumerate(form.data):
+            if type(entry) is not Reg:
+                continue
+            if isinstance(key := entry.name, str):
+                if (units := self._touched.get(key)) is None:
+                    units = [unit for unit in self.file.units(key) if unit in self.open_units]
+                    self._touched[key] = units
+                _touch(instruction, entry, units)
+            elif self.selects is None or self.selects(key):
+                name = self._names.get(key) or self._new_name(op, key, entry.class_name)
+                operands.append((position, name))
+                _touch(instruction, entry, (name,))
 
     def _add_words(self, op: Instr, instruction: Instruction, operands: Operands) -> None:
         """Name the words of tuples too, so that one which is dead can hold something else."""
@@ -333,6 +343,9 @@ class Numbering:
         copied = [name for each in code if len(each.copies) > 1 for name in each.reads]
         for name in (*copied, *(name for name, count in written.items() if count > 1)):
             constants.pop(name, None)
+
+    def _new_value(self, op: Instr, value: SSAValue) -> int:
+        return self._new_name(op, value, class_name_of(type_of(value)))
 
     def _new_name(self, op: Instr, key: SSAValue | int, class_name: str | None) -> int:
         name = self._names[key] = len(self.problem.choices)

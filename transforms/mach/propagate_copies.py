@@ -13,7 +13,7 @@ from ...dialects import mach
 from ...dialects.mach import FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...dialects.mach.mir import ENVELOPE
-from ...ir import operands_of
+from ...ir import operands_of, parameters_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.simplify_cfg import DropUnusedArguments
 from .contents import KnownContents
@@ -132,13 +132,13 @@ class PropagateCopiesPass(MachinePass):
 
 def _has_own_arguments(block: Block) -> bool:
     """Those of a block with a label are llc's phis, which stay as they are."""
-    return bool(block.args) and mach.label_of(block) is None
+    return bool(parameters_of(block)) and mach.label_of(block) is None
 
 
 def _arguments_and_copies(code: MachineCode) -> Iterator[Instr]:
     """Definitions come before their uses, so one walk forwards whole chains."""
     for block, ops in zip(code.cfg.blocks, code.ops, strict=True):
-        if block.args:
+        if parameters_of(block):
             yield ops[-1]
         for op in ops:
             if type(op) is mach.COPY and not op.form.registers:

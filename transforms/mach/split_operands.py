@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.ir import Block, OpResult, SSAValue
 
@@ -16,7 +16,7 @@ from ...analysis.registers import RegisterFile
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import DEF, Form, FuncOp, Instr, Machine, Reg, Value, form_of
-from ...ir import create, operands_of, successors_of
+from ...ir import create, operands_of, parameters_of, successors_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.edit.edges import keep_parameters, redirect, split_edge
 from .numbering import class_name_of
@@ -122,7 +122,7 @@ class PassArguments(Pattern):
         if "edges" not in op.properties or self.carriers.keys().isdisjoint(successors_of(op)):
             return
         arguments, targets = op.arguments, successors_of(op)
-        op.set_edges(targets)
+        op.drop_arguments()
         rewriter.notify_op_modified(op)
         needs_bridges = len(targets) > 1 and type(op) is not mach.LEAVE
         bridges: dict[tuple[Block, tuple[SSAValue, ...]], Block] = {}
@@ -210,13 +210,15 @@ class _Sites:
         """No virtual register has this number or a higher one."""
         ties = machine.ties
         for op in chain.from_iterable(code.ops):
-            form = op.form
+            form: Any = op.properties["form"]
             if form.has_ties or ties(op):
                 self.tied.append(op)
+            if not form.registers:
+                continue
             for each in form.registers:
                 if type(each.name) is int:
                     self.free_number = max(self.free_number, each.name + 1)
-            if type(op) is mach.COPY and _is_copy_out(op):
+            if type(op) is mach.COPY and form.operand_positions and _is_copy_out(op):
                 (source,) = operands_of(op)
                 if type(source) is OpResult and not operands_of(source.op):
                     self.constants_out.append(op)
@@ -227,7 +229,7 @@ def _choose_carriers(cfg: CFG, first_number: int) -> Carriers:
     return {
         block: [_carrier(next(numbers), class_name_of(each.type)) for each in block.args]
         for block in cfg.blocks
-        if block.args
+        if parameters_of(block)
     }
 
 

@@ -19,7 +19,7 @@ from ...dialects import mach
 from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
-from ...ir import create, last_op_of_each_class
+from ...ir import create, first_op_of, last_op_of, last_op_of_each_class
 from ...rewriting import PatternPass
 from ..ssa.edit.edges import pruned
 
@@ -115,13 +115,13 @@ def made_again(constant: Instr, destination: Reg) -> Instr:
 
 
 def first_instruction(block: Block) -> Instr:
-    first = block.first_op
+    first = first_op_of(block)
     first = first.next_op if type(first) is mach.LabelOp else first
     assert isinstance(first, Instr)
     return first
 
 
 def last_instruction(block: Block) -> Instr:
-    last = block.last_op
+    last = last_op_of(block)
     assert isinstance(last, Instr)
     return last
