@@ -11,7 +11,7 @@ written: a store may give memory a new type.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -199,11 +199,10 @@ class Aliasing:
 
     def object_size(self, base: SSAValue | str) -> int | None:
         if isinstance(base, str):
-            node = self.program.graph.nodes.get(base)
-            facts = None if node is None else GLOBAL[type(node.op)]
-            if node is None or facts is None or not facts.is_final(node.op):
+            symbol = self.program.symbol(base)
+            if symbol is None or (facts := GLOBAL[type(symbol)]) is None:
                 return None
-            return size_of(facts.value_type(node.op))
+            return size_of(facts.value_type(symbol)) if facts.is_final(symbol) else None
         return slot_size(base.op) if type(base) is OpResult else None
 
     def _may_overlap(self, first: frozenset[Origin], second: frozenset[Origin]) -> bool:
@@ -256,6 +255,11 @@ class Aliasing:
                     seen.add((a, b))
                     pending.append((a, b))
         return False
+
+
+def lazy_aliasing(module: Operation) -> Callable[[], Aliasing]:
+    """For a pass that may well raise no question, and asks only while the IR is valid."""
+    return cache(lambda: Aliasing(Program(module, lazy=True)))
 
 
 def _differ_in_type(first: Location, second: Location) -> bool:

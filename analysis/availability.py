@@ -17,6 +17,7 @@ from ..dialects.interfaces import (
     Store,
     effects_of,
     integer_of,
+    may_compute,
     operator_of,
 )
 from ..dialects.interfaces import Operator as Op
@@ -70,6 +71,8 @@ class Availability:
         writers: list[Operation] = []
         found = tries = 0
         for op in ops_of(block)[:-1]:
+            if EFFECTS[type(op)] is PURE and not may_compute(type(op), _COSTLY):
+                continue
             effects = effects_of(op)
             if effects.observable or found == _MOST_VALUES or tries == _MOST_TRIES:
                 return
@@ -134,14 +137,14 @@ class Availability:
             access = ACCESS[type(load)]
             assert access is not None
             read = replace(read, address=address_of(operands_of(load)[access.address], passed))
-        homes = {block_of(each) for each in _variables(read)}
+        homes, key = {block_of(each) for each in _variables(read)}, read.key
         holders: dict[Block, SSAValue] = {}
         seen, pending, steps = {edge.source}, [edge.source], 0
         while pending:
             block = pending.pop()
             steps += 1
             for op in self._accesses_backwards(block):
-                if (value := self._value_left_by(op, read.key)) is not None:
+                if (value := self._value_left_by(op, key)) is not None:
                     if value.type != load.results[0].type:
                         return None
                     holders[block] = value
@@ -166,7 +169,7 @@ class Availability:
 
     def _value_left_by(self, op: Operation, key: Hashable) -> SSAValue | None:
         access = ACCESS[type(op)]
-        if not isinstance(access, Load | Store) or effects_of(op).observable:
+        if not isinstance(access, (Load, Store)) or effects_of(op).observable:
             return None
         if (location := self._aliasing.location(op)) is None or location.key != key:
             return None
@@ -201,7 +204,7 @@ def _inputs_of(op: Operation) -> list[Operation] | None:
     pending = [op]
     while pending:
         for value in operands_of(pending.pop()):
-            if isinstance(value, OpResult) and value.op.parent is op.parent:
+            if type(value) is OpResult and value.op.parent is op.parent:
                 if effects_of(value.op) != PURE or len(found) == _MOST_INPUTS:
                     return None
                 found.append(value.op)

@@ -129,7 +129,8 @@ class Node:
     @property
     def has_body(self) -> bool:
         """A function with a body here, though a linker may put another in its place."""
-        return FUNCTION[type(self.op)] is not None and bool(self.ops)
+        regions = self.op.regions if FUNCTION[type(self.op)] is not None else ()
+        return bool(regions) and regions[0].first_block is not None
 
     @property
     def parameters(self) -> tuple[BlockArgument, ...]:
@@ -149,9 +150,10 @@ class CallGraph:
     """A snapshot of the symbols that stand directly in `module`.
 
     Given a function, it holds that alone: anything may call it, and what it names is unknown.
+    Without `scan`, its nodes say nothing of each other, or of their ops, until that is called.
     """
 
-    def __init__(self, module: Operation) -> None:
+    def __init__(self, module: Operation, *, scan: bool = True) -> None:
         self.nodes: dict[str, Node] = {}
         self.node_of: dict[Operation, Node] = {}
         self.roots: set[Node] = set()
@@ -160,8 +162,14 @@ class CallGraph:
             self._add(Node(facts.name(module), module, is_internal=False), is_root=True)
         else:
             self._add_symbols(module)
-        for node in self.nodes.values():
+        self._unscanned = [*self.nodes.values()]
+        if scan:
+            self.scan()
+
+    def scan(self) -> None:
+        for node in self._unscanned:
             self._scan(node)
+        self._unscanned.clear()
 
     def _add(self, node: Node, *, is_root: bool) -> None:
         self.nodes[node.name] = self.node_of[node.op] = node

@@ -37,22 +37,28 @@ _MOST_VALUES = 512
 class Pointers:
     """What crosses functions is worked out at once, so that it outlasts changes to their ops."""
 
-    def __init__(self, graph: CallGraph, parameters: Sequence[BlockArgument] = ()) -> None:
-        """`parameters` count as objects, for `contained_parameters` to choose among."""
+    def __init__(
+        self, graph: CallGraph, parameters: Sequence[BlockArgument] = (), *, defer: bool = False
+    ) -> None:
+        """`parameters` count as objects, for `contained_parameters` to choose among.
+
+        With `defer`, for a graph without final functions, it is scanned only for `escapes`.
+        """
         self.graph = graph
         self.tracer = Origins()
         self.origins = self.tracer.of
         """Where a pointer comes from, within its own function."""
         self._targets: dict[BlockArgument, frozenset[Origin]] = {}
-        self.contained_users: list[Operation] = []
-        """The ops that use a pointer into an object that does not escape. No other touches one."""
+        self._contained_users: list[Operation] = []
         self._receivers: dict[int, list[BlockArgument]] = {}
         """By the `id` of a branch, what its arguments become. A switch may pass thousands."""
-        self._contained = self._find_contained(parameters)
+        self._parameters = parameters
+        self._contained = None if defer else self._find_contained()
         self._passed: dict[BlockArgument, list[frozenset[Origin]]] = {}
         """What each call gives a parameter. The last entry stands for any unknown callers."""
         self._apart: set[tuple[BlockArgument, BlockArgument]] = set()
-        self._note_calls()
+        if not defer:
+            self._note_calls()
         for node in graph.nodes.values():
             if node.has_body and (summary := summary_of(node.op)) is not None:
                 self._note_summary(node.parameters, summary)
@@ -89,10 +95,26 @@ class Pointers:
         return list(zip(self._passed[first], self._passed[second], strict=True))
 
     def escapes(self, object_: str | Operation) -> bool:
-        return object_ not in self._contained
+        if self._contained is None and type(object_) is str:
+            node = self.graph.nodes.get(object_)
+            if node is None or not _has_only_known_users(node):  # A scan only finds more users.
+                return True
+        return object_ not in self._contained_objects()
+
+    @property
+    def contained_users(self) -> list[Operation]:
+        """The ops that use a pointer into an object that does not escape. No other touches one."""
+        self._contained_objects()
+        return self._contained_users
 
     def contained_parameters(self) -> set[BlockArgument]:
-        return {each for each in self._contained if type(each) is BlockArgument}
+        return {each for each in self._contained_objects() if type(each) is BlockArgument}
+
+    def _contained_objects(self) -> set[Origin]:
+        if self._contained is None:
+            self.graph.scan()
+            self._contained = self._find_contained()
+        return self._contained
 
     def _note_summary(self, parameters: Sequence[BlockArgument], summary: Summary) -> None:
         if len(parameters) != summary.parameters:
@@ -120,8 +142,9 @@ class Pointers:
                     index = parameter.index
                     self._passed[parameter] = [c[index] if c else ANY_ESCAPED for c in calls]
 
-    def _find_contained(self, parameters: Sequence[BlockArgument]) -> set[Origin]:
+    def _find_contained(self) -> set[Origin]:
         """The objects that do not escape."""
+        parameters = self._parameters
         roots: list[tuple[Origin, SSAValue]] = [(each, each) for each in parameters]
         objects: set[Origin] = {PRIVATE_SLOT, *parameters}
         for node in self.graph.nodes.values():
@@ -154,7 +177,7 @@ class Pointers:
             if (derived := fed.pop(value := pending.pop(), None)) is not None:
                 users.update((id(user), user) for user in users_of(value))
                 pending += derived
-        self.contained_users += users.values()
+        self._contained_users += users.values()
         return objects
 
     def _all_derived(self, pointer: SSAValue) -> list[SSAValue] | None:

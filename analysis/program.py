@@ -82,20 +82,28 @@ class Program:
 
     It stays true while passes move, copy and remove ops within functions. Without `summarize`,
     which is most of its cost, a call of one of its functions is taken for a call of unknown code.
+    With `lazy`, once all functions have summaries, their ops are read only when a question needs
+    them, which few do. The IR must then be valid at each question.
     """
 
-    def __init__(self, module: Operation, *, summarize: bool = True) -> None:
+    def __init__(self, module: Operation, *, summarize: bool = True, lazy: bool = False) -> None:
         self.module = module
+        self._is_lazy = lazy
         self._summarize = summarize
         self._footprints: dict[Operation, Footprint] = {}
 
     @cached_property
     def _snapshot(self) -> _Snapshot:
-        return _Snapshot(self.module, self._summarize)
+        return _Snapshot(self.module, self._summarize, self._is_lazy)
 
     @property
     def graph(self) -> CallGraph:
+        self._snapshot.graph.scan()
         return self._snapshot.graph
+
+    def symbol(self, name: str) -> Operation | None:
+        node = self._snapshot.graph.nodes.get(name)
+        return None if node is None else node.op
 
     @property
     def pointers(self) -> Pointers:
@@ -156,11 +164,14 @@ class Program:
 
 
 class _Snapshot:
-    def __init__(self, module: Operation, summarize: bool) -> None:
-        self.graph = CallGraph(module)
-        self.pointers = Pointers(self.graph)
+    def __init__(self, module: Operation, summarize: bool, lazy: bool) -> None:
+        self.graph = CallGraph(module, scan=False)
+        defer = lazy and not any(node.is_final_function for node in self.graph.nodes.values())
+        if not defer:
+            self.graph.scan()
+        self.pointers = Pointers(self.graph, defer=defer)
         self.summaries: dict[Node, Footprint] = {}
-        for component in self.graph.components if summarize else ():
+        for component in self.graph.components if summarize and not defer else ():
             if component[0].callers and component[0].is_final_function:
                 self._summarise(component)
 

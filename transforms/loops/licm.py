@@ -121,9 +121,9 @@ def _drop_doubtful_tags(load: Operation, aliasing: Aliasing) -> None:
     load.attributes.pop(RESTRICT, None)
     location = aliasing.location(load)
     base = location and location.address.base
-    node = aliasing.program.graph.nodes.get(base) if isinstance(base, str) else None
-    facts = node and GLOBAL[type(node.op)]
-    if not (node and facts and facts.value_type(node.op) == load.results[0].type):
+    symbol = aliasing.program.symbol(base) if isinstance(base, str) else None
+    facts = symbol and GLOBAL[type(symbol)]
+    if not (symbol and facts and facts.value_type(symbol) == load.results[0].type):
         load.attributes.pop(TBAA, None)
     aliasing.forget(load)
 

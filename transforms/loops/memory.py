@@ -8,12 +8,11 @@ from itertools import takewhile
 
 from xdsl.ir import Block, Operation
 
-from ...analysis.aliasing import Aliasing, Location
+from ...analysis.aliasing import Aliasing, Location, lazy_aliasing
 from ...analysis.cfg import successors
 from ...analysis.induction import Evolution
 from ...analysis.lazy import lazy
 from ...analysis.loops import Loop
-from ...analysis.program import Program
 from ...dialects.interfaces import CALL, EFFECTS, PURE, Effects, effects_of
 from ...ir import ops_of
 from ..ssa.function_pass import plain_functions, require_movable_code
@@ -29,7 +28,7 @@ def loops_with_memory(
     """Each function that has loops, with those loops, deepest first."""
     require_movable_code(module, pass_name)
     found = [(function, simple_loops(function.regions[0])) for function in plain_functions(module)]
-    aliasing = cache(lambda: Aliasing(Program(module)))  # Many loops raise no question.
+    aliasing = lazy_aliasing(module)
     for function, loops in found:
         if loops:
             writers_in = cache(_possible_writers)

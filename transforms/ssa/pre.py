@@ -90,7 +90,7 @@ class PREPass(PatternPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         require_movable_code(op, self.name)
-        aliasing = Aliasing(Program(op))
+        aliasing = Aliasing(Program(op, lazy=True))
         for function in plain_functions(op):
             found = Availability(pruned_cfg(function.regions[0]), aliasing).redundancies()
             if redundancies := [*filter(partial(_pays, function), found)]:

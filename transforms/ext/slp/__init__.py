@@ -5,14 +5,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
 
-from ....analysis.aliasing import Aliasing
-from ....analysis.program import Program
+from ....analysis.aliasing import lazy_aliasing
 from ....ir import blocks_of, ops_of
 from ....rewriting import Pattern, PatternPass
 from ....rewriting.monitor import remarks_for
@@ -42,7 +40,7 @@ class SLPPass(PatternPass):
     explain: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        aliasing, remarks = cache(lambda: Aliasing(Program(op))), remarks_for(self.explain)
+        aliasing, remarks = lazy_aliasing(op), remarks_for(self.explain)
         for function in plain_functions(op):
             for block in blocks_of(function.body) if type(function) is llvm.FuncOp else ():
                 if len(ops := ops_of(block)) < 3:

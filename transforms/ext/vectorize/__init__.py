@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING
 
 from xdsl.context import Context
@@ -19,8 +18,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from ....analysis.access_tags import tags_of
-from ....analysis.aliasing import Aliasing
-from ....analysis.program import Program
+from ....analysis.aliasing import Aliasing, lazy_aliasing
 from ....dialects.interfaces import FUNCTION
 from ....rewriting import Pattern, PatternPass
 from ....rewriting.monitor import remarks_for
@@ -66,8 +64,7 @@ class VectorizePass(PatternPass):
         from .loops import vectorize_loops  # A program without loops need not load all this.
         from .plan import Setting
 
-        # Most loops are refused before any question about memory.
-        aliasing, remarks = cache(lambda: Aliasing(Program(op))), remarks_for(self.explain)
+        aliasing, remarks = lazy_aliasing(op), remarks_for(self.explain)
         for function, loops in found.items():
             objects = _Objects(function, aliasing)
             capabilities = capabilities_of(function, self.target)
