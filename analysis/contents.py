@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from xdsl.dialects.builtin import VectorType
-from xdsl.ir import Operation
+from xdsl.ir import Operation, OpResult
 
+from ..ir import type_of, users_of
 from ..ir.census import Census, census_of
-from .cfg import ops_in
 from .kept import kept
 
 
@@ -24,6 +24,15 @@ def has_vectors(function: Operation) -> bool:
 
 def ops_among(function: Operation, op_classes: Collection[type[Operation]]) -> list[Operation]:
     """The ops of the function's own blocks that are of exactly these classes."""
-    if contents_of(function).op_classes.isdisjoint(op_classes):
-        return []
-    return [op for op in ops_in(function.regions[0]) if type(op) in op_classes]
+    return contents_of(function).ops_among(op_classes)
+
+
+def ops_on_vectors(function: Operation) -> list[Operation]:
+    """Those that take or give one, in order."""
+    census, found = contents_of(function), set[Operation]()
+    for value in census.values:
+        if type(type_of(value)) is VectorType:
+            found.update(users_of(value))
+            if type(value) is OpResult:
+                found.add(value.op)
+    return [*filter(found.__contains__, census.ops)]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import IO
@@ -53,13 +51,19 @@ def error_at(op: Operation, cause: str) -> PassError:
     return PassError(cause, place_of(op))
 
 
-@contextmanager
-def placed_at(op: Operation) -> Iterator[None]:
-    """An error without a place gets that of `op`."""
-    try:
-        yield
-    except Error as error:
-        raise (error if error.place else error_at(op, error.cause)) from None
+class placed_at:
+    """An error without a place gets that of `op`. Each pass enters one for each function, and a
+    generator would take five times as long."""
+
+    def __init__(self, op: Operation) -> None:
+        self._op = op
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, Error) and not error.place:
+            raise error_at(self._op, error.cause) from None
 
 
 class ReadError(Error, ParseError):

@@ -1,30 +1,43 @@
 """What a region holds, found in one quick walk. A pass asks it whether there is work at all."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, compress
+from operator import attrgetter
 
-from xdsl.ir import Attribute, Operation, Region
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from .walking import blocks_of
+from .walking import blocks_of, ops_of_blocks, parameters_of, type_of
 
 
-class Census(NamedTuple):
-    """Of a region's own blocks."""
+@dataclass
+class Census:
+    """Of a region's own blocks. Its types must be asked for before the region changes."""
 
+    blocks: list[Block]
+    ops: list[Operation]
     op_classes: set[type[Operation]]
-    types: list[Attribute]
-    """Of results and block arguments. Equal types may be listed several times."""
+
+    def ops_among(self, op_classes: Iterable[type[Operation]]) -> list[Operation]:
+        if not (wanted := self.op_classes.intersection(op_classes)):
+            return []
+        return [*compress(self.ops, map(wanted.__contains__, map(type, self.ops)))]
+
+    @cached_property
+    def values(self) -> list[SSAValue]:
+        """The block arguments and the results."""
+        groups = chain(map(parameters_of, self.blocks), map(attrgetter("results"), self.ops))
+        return [*chain.from_iterable(groups)]
+
+    @cached_property
+    def types(self) -> list[Attribute]:
+        """Of the values. Equal types may be listed several times, as hashing one is slow."""
+        types = [*map(type_of, self.values)]
+        return [*dict(zip(map(id, types), types, strict=True)).values()]
 
 
 def census_of(region: Region) -> Census:
-    op_classes: set[type[Operation]] = set()
-    types: dict[int, Attribute] = {}  # Hashing a type would run Python code.
-    for block in blocks_of(region):
-        for argument in block._args:
-            types[id(argument._type)] = argument._type
-        op = block._first_op
-        while op is not None:
-            op_classes.add(type(op))
-            for result in op.results:
-                types[id(result._type)] = result._type
-            op = op._next_op
-    return Census(op_classes, [*types.values()])
+    blocks = blocks_of(region)
+    ops = ops_of_blocks(blocks)
+    return Census(blocks, ops, set(map(type, ops)))

@@ -178,7 +178,7 @@ class SwitchOp(IRDLOperation):
     @property
     def cases(self) -> tuple[int, ...]:
         """The value that leads to each successor after the default."""
-        return self.case_values.get_values()
+        return tuple(memoryview(self.case_values.data.data).cast("q"))
 
     def successor_arguments(self) -> list[Sequence[SSAValue]]:
         operands = tuple(self.operands)

@@ -140,7 +140,10 @@ def test_references_are_dropped_as_xdsl_drops_them(chain):
 def test_a_census_lists_classes_and_types(chain):
     block, *_ = chain
     block.insert_arg(i64, 0)
-    assert census_of(Region(block)) == ({test.TestOp}, [i64, i32])
+    census = census_of(Region(block))
+    assert census.op_classes == {test.TestOp} and census.types == [i64, i32]
+    assert census.ops_among([test.TestOp]) == list(block.ops)
+    assert census.ops_among([test.TestTermOp]) == []
 
 
 def test_an_op_without_values_can_be_edited_further(chain):

@@ -14,7 +14,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import SymbolRefAttr, VectorType, i8, i64
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
-from ...analysis.contents import has_vectors
+from ...analysis.contents import has_vectors, ops_on_vectors
 from ...analysis.frequency import Frequencies
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at
@@ -92,6 +92,7 @@ class Selector(Selection):
         self._addresses = AddressFinder(self, self.base_of)
         self._handlers = _handlers_of(type(self))
         self._vectors = self.vector_unit(function) if has_vectors(function) else None
+        self._vector_ops = set(ops_on_vectors(function) if self._vectors is not None else ())
 
     def first_on_page(self, symbol: Symbol) -> str | None:
         """A variable on the page of `symbol`. It is one that this function uses, so as to keep
@@ -117,7 +118,7 @@ class Selector(Selection):
         return NO_VECTORS
 
     def handler(self, op: Operation) -> Handler | None:
-        if self._vectors is None or not vector_types(op) or needs_no_form(op):
+        if self._vectors is None or op not in self._vector_ops or needs_no_form(op):
             return self._handlers(type(op))
         if (select := self._vectors.selection(op)) is None:
             what = f"this {op.name} on {vector_types(op)[0]}"

@@ -8,8 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
 
 from ...analysis.call_graph import CallGraph
-from ...analysis.cfg import ops_in
-from ...analysis.contents import has_vectors
+from ...analysis.contents import contents_of, has_vectors, ops_on_vectors
 from ...diagnostics import Error
 from ...diagnostics.ir import error_at, placed_at
 from ...dialects.ext import abi, layout
@@ -21,7 +20,7 @@ from ...rewriting.passes import late_patterns
 from ...runtime.toolchain import toolchain
 from ..ssa.function_pass import FunctionPass
 from .library import Library
-from .vectors.unit import VectorUnit, vector_types
+from .vectors.unit import VectorUnit
 
 _SSE_REGISTER = 16
 
@@ -48,7 +47,7 @@ class SimplifyVectorsPass(FunctionPass):
 
     def run(self, function: Operation) -> None:
         if type(function) is llvm.FuncOp and has_vectors(function):
-            apply_to_fixpoint(_folds(), filter(vector_types, ops_in(function.body)))
+            apply_to_fixpoint(_folds(), ops_on_vectors(function))
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ class LegalizeVectorsPass(PatternPass):
                 if abi.AVX_CALLS in function.attributes and not convention.has_avx:
                     raise Error("passing a vector in an AVX register needs -march=x86-64-v3")
                 passing = [pattern(convention) for pattern in signatures.PATTERNS]
-                apply_once(passing, [*ops_in(function.body), function])
+                apply_once(passing, [*contents_of(function).ops, function])
                 splitting.split_for_unit(function, unit, library)
 
     def unit_for(self, function: llvm.FuncOp) -> VectorUnit:

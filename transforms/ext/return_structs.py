@@ -7,6 +7,7 @@ back ends would give each a register of its own, where C packs fields into words
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from operator import attrgetter
 
 from xdsl.context import Context
 from xdsl.dialects import llvm
@@ -185,6 +186,7 @@ class ReturnStructs(PatternPass):
     target: str | None = None
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if any(abi.C_RESULT in each.attributes for each in ops_under(op)):
+        tables = filter(None, map(attrgetter("attributes"), ops_under(op)))
+        if any(abi.C_RESULT in attributes for attributes in tables):
             apply_once([PackResults(toolchain(self.target).cpu)], list(op.walk()))
             LegalizePass().apply(ctx, op)

@@ -6,21 +6,19 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation
 
-from ...analysis.kept import cfg_of
-from ...analysis.liveness import Liveness, place_key
+from ...analysis.machine_code import Footprint, code_of
 from ...dialects.lir import OPS, TARGET, X86Instr
-from ...dialects.mach import FuncOp, Machine, Reg, SlotKind
-from ...ir import ops_of
+from ...dialects.mach import FuncOp, Instr, Machine, Reg, SlotKind
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..mach.stage import MachinePass
 from .memory_forms import memory_forms
 
-_RELOADS = tuple(OPS[f"{name}rm"] for name in ("mov64", "movsd", "vmovsd", "vmovups", "vmovupsy"))
+_RELOADS = {OPS[f"{name}rm"] for name in ("mov64", "movsd", "vmovsd", "vmovups", "vmovupsy")}
 _FURTHEST = 4
 """How many instructions before its user a reload is looked for."""
 
 
-def _is_reload(op: X86Instr) -> bool:
+def _is_reload(op: Instr) -> bool:
     if type(op) not in _RELOADS or op.flags or op.attributes:
         return False
     return op.index is None and type(base := op.base) is Reg and base.name == "rsp"
@@ -30,32 +28,36 @@ class Reloads:
     """Finds the reloads that serve one instruction alone."""
 
     def __init__(self, function: FuncOp) -> None:
-        liveness = Liveness(function, cfg_of(function.body), slots=False)
-        self._accesses = liveness.accesses
-        self._stack = place_key(self._accesses.file, "rsp")
-        self.last_reads: dict[Operation, set[int]] = {}
+        code = code_of(function)
+        self._bits = code.bits
+        self._stack = code.bits.of_registers(["rsp"])
+        self._footprints: dict[Operation, Footprint] = {}
+        self.last_reads: dict[Operation, int] = {}
         """For each instruction with a memory form, the registers whose values die in it."""
-        for block in liveness.cfg.blocks:
-            if not any(_is_reload(op) for op in ops_of(block) if isinstance(op, X86Instr)):
+        for node, ops in enumerate(code.ops if code.is_allocated else ()):
+            if not any(_is_reload(op) for op in ops if type(op) in _RELOADS):
                 continue
-            for op, live in liveness.backwards(block):
-                if memory_forms(type(op)):
-                    reads, defines, _ = self._accesses[op]
-                    self.last_reads[op] = {r for r in reads if r not in live or r in defines}
+            self._footprints.update(zip(ops, code.footprints[node], strict=True))
+            live = code.live_out[node]
+            for op, footprint in zip(ops[::-1], code.footprints[node][::-1], strict=True):
+                live &= footprint.keeps
+                if (dying := footprint.reads & ~live) and memory_forms(type(op)):
+                    self.last_reads[op] = dying
+                live |= footprint.reads
 
     def only_for(self, user: X86Instr, register: Reg) -> X86Instr | None:
         """The reload of a register, if only `user` reads it and nothing could change the slot."""
-        unit = place_key(self._accesses.file, str(register.name))
-        if unit not in self.last_reads.get(user, ()):
+        unit = self._bits.of_registers([str(register.name)])
+        if not unit & self.last_reads.get(user, 0):
             return None
         op = user.prev_op
         for _ in range(_FURTHEST):
             if not isinstance(op, X86Instr) or op.opcode.writes_memory:
                 return None
-            reads, _, writes = self._accesses[op]
-            if unit in writes:
+            footprint = self._footprints[op]
+            if unit & footprint.writes:
                 return op if _is_reload(op) else None
-            if unit in reads or self._stack in writes:
+            if unit & footprint.reads or self._stack & footprint.writes:
                 return None
             op = op.prev_op
         return None

@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute
 
 from ....analysis.cfg import ops_in
-from ....analysis.contents import contents_of, has_vectors, ops_among
+from ....analysis.contents import contents_of, has_vectors, ops_among, ops_on_vectors
 from ....diagnostics.ir import error_at, placed_at
 from ....dialects.ext import abi
 from ....dialects.ext.lanes import is_plain_vector, is_vector
@@ -74,7 +74,7 @@ def _legalize(
 
     with invokes_as_calls(function, _needs_work):
         if uses_vectors := has_vectors(function):
-            apply_once(_VECTOR_SPELLINGS, list(ops_in(function.body)))
+            apply_once(_VECTOR_SPELLINGS, ops_on_vectors(function))
         remove_halves(function)
         is_legal_already = _has_only_legal_types(function)
         _respell(function, respellings)
@@ -89,7 +89,8 @@ def _legalize(
 
 
 def _respell(function: llvm.FuncOp, respellings: PatternSet) -> None:
-    apply_once(respellings, ops_among(function, foreign.CANDIDATES))
+    candidates = ops_among(function, foreign.CANDIDATES)
+    apply_once(respellings, [*filter(foreign.may_need_respelling, candidates)])
 
 
 def _needs_work(type_: Attribute) -> bool:

@@ -124,5 +124,12 @@ RESPELLINGS = (NameSpecialAccess, NameIntrinsic, CallCFunction, CastPointerAt64B
 CANDIDATES = frozenset(root for pattern in RESPELLINGS for root in pattern.roots)
 
 
+def may_need_respelling(op: Operation) -> bool:
+    """Of the `CANDIDATES`, this rules out the ordinary loads and stores, which are most."""
+    if type(op) is not llvm.LoadOp and type(op) is not llvm.StoreOp:
+        return True
+    return abi.has_flag(op, "volatile_") or atomics.ordering_of_access(op) is not None
+
+
 def respellings(library: Library) -> list[Pattern]:
     return [NameSpecialAccess(), NameIntrinsic(), CallCFunction(library), CastPointerAt64Bits()]

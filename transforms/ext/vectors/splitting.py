@@ -11,6 +11,7 @@ from xdsl.dialects import llvm
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....analysis.cfg import ops_in
+from ....analysis.contents import ops_among, ops_on_vectors
 from ....diagnostics.ir import error_at
 from ....dialects import ext
 from ....dialects.ext import build
@@ -128,9 +129,9 @@ def split_unusual_lanes(function: llvm.FuncOp, library: Library) -> None:
 
 
 def split_for_unit(function: llvm.FuncOp, unit: VectorUnit, library: Library) -> None:
-    if all(map(unit.takes, ops_in(function.body))):
+    if all(map(unit.takes, ops_on_vectors(function))):
         return
-    maps = [op for op in ops_in(function.body) if type(op) is ext.MapOp]
+    maps = ops_among(function, (ext.MapOp,))
     apply_once([ApproximateFunction(unit)], maps)
     _loop_over_long_vectors(function, library)
 
