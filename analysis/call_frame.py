@@ -70,14 +70,14 @@ def _effect_of(machine: Machine, bases: Sequence[str], op: Instr) -> _Effect:
     steps = [
         step
         for step in machine.frame_steps(op)
-        if (step.base if type(step) is Store else step.result) in bases
+        if (step.base if isinstance(step, Store) else step.result) in bases
     ]
     written = {str(each.name) for each in op.form.registers if each.flags & DEF}
     if op.form.clobbers:
         written.update(machine.frame_scratch, filter(None, [machine.return_address]))
     if not steps and written.isdisjoint(bases):
         return _Effect(frozenset(written), None)
-    computed = {step.result for step in steps if type(step) is not Store}
+    computed = {step.result for step in steps if not isinstance(step, Store)}
     return _Effect(frozenset(written), _Change(steps, frozenset(bases) & (written - computed)))
 
 

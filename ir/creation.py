@@ -40,8 +40,8 @@ def initialize(
     """As `Operation.__init__`, for an op without regions."""
     op._operands = SSAValues(operands) if operands else _NO_VALUES
     op._operand_uses = add_uses(op, operands) if operands else ()
-    if successors:  # The class says that there are none, and no regions.
-        op._successors, op._successor_uses = tuple(successors), add_uses(op, successors)
+    op._successors = tuple(successors)
+    op._successor_uses = add_uses(op, successors) if successors else ()
     if len(result_types) == 1:
         op.results = SSAValues((OpResult(result_types[0], op, 0),))
     elif result_types:
@@ -51,6 +51,7 @@ def initialize(
     op.properties = {**properties}
     op.attributes = {**attributes}
     op.location = UNKNOWN_LOC if location is None else location
+    op.regions = ()
     defaults = _default_properties(type(op))
     if defaults is None or (defaults and not op.properties.keys() >= defaults):
         op.__post_init__()

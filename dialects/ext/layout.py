@@ -57,6 +57,15 @@ def array_type(shape: Sequence[int], element: Attribute) -> Attribute:
     return element
 
 
+def _integer_alignment(bits: int) -> int:
+    return min(1 << ((bits - 1) // 8).bit_length(), _MAX_ALIGNMENT)
+
+
+@lru_cache(maxsize=256)
+def _integer_size(bits: int) -> int:
+    return align_up((bits + 7) // 8, _integer_alignment(bits))
+
+
 def size_of(type_: Attribute) -> int:
     """The distance in bytes between neighbours in an array of this type."""
     count = 1
@@ -64,8 +73,7 @@ def size_of(type_: Attribute) -> int:
         count *= type_.size.data
         type_ = type_.type
     if type(type_) is IntegerType:
-        size = (type_.width.data + 7) // 8
-        return count * align_up(size, alignment_of(type_))
+        return count * _integer_size(type_.width.data)
     if type(type_) is llvm.LLVMStructType:
         return count * struct_layout(type_).size
     if is_plain_vector(type_):  # It is padded to a power of two, and aligned to that.
@@ -79,7 +87,7 @@ def alignment_of(type_: Attribute) -> int:
     while type(type_) is llvm.LLVMArrayType:
         type_ = type_.type
     if type(type_) is IntegerType:
-        return min(1 << ((type_.width.data - 1) // 8).bit_length(), _MAX_ALIGNMENT)
+        return _integer_alignment(type_.width.data)
     if type(type_) is llvm.LLVMStructType:
         return struct_layout(type_).alignment
     return size_of(type_)

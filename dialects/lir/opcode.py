@@ -230,7 +230,7 @@ class X86Instr(Instr):
     def memory(self) -> Memory:
         assert self.opcode.memory is not None
         start = self.opcode.memory.position
-        return Memory(*self.fields[start : start + 4])
+        return Memory._make(self.fields[start : start + 4])
 
     @memory.setter
     def memory(self, memory: Memory) -> None:

@@ -6,6 +6,7 @@ import pytest
 from lowerdeck import ir
 from lowerdeck.ir import links, text
 from lowerdeck.ir.census import census_of
+from lowerdeck.ir.creation import new_block
 from xdsl.context import Context
 from xdsl.dialects import arith, test
 from xdsl.dialects.builtin import i32, i64
@@ -135,6 +136,18 @@ def test_references_are_dropped_as_xdsl_drops_them(chain):
     assert inner.parent is None and outer.regions[0].parent is None and target.parent is None
     assert uses(a.res[0]) == {(b, 0), (b, 1), (c, 1)} and uses(b.res[0]) == {(c, 0)}
     assert not uses(target) and not inner.successors
+
+
+def test_a_block_made_quickly_is_like_any_other():
+    ops = [test.TestOp() for _ in range(3)]
+    block = new_block([i32, i64])
+    links.fill(block, ops[:1])
+    links.fill(block, ops[1:])
+    plain = Block([test.TestOp() for _ in ops], arg_types=[i32, i64])
+    assert block.is_structurally_equivalent(plain)
+    assert vars(block).keys() >= vars(plain).keys()
+    assert list(reversed(block.ops)) == ops[::-1] and all(op.parent is block for op in ops)
+    assert [(each.owner, each.index) for each in block.args] == [(block, 0), (block, 1)]
 
 
 def test_a_census_lists_classes_and_types(chain):

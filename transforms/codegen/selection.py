@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
 from functools import cache, partial
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeGuard, TypeVar
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import Float32Type, Float64Type, FloatAttr, IntegerAttr, IntegerType, i64
@@ -91,6 +91,11 @@ def type_name(kind: Attribute) -> str:
     if type(kind) is IntegerType:
         return _integer_name(kind.width.data)
     return _TYPE_NAMES.get(type(kind)) or _spelling(kind)
+
+
+def is_value(field: object) -> TypeGuard[SSAValue]:
+    """`isinstance` is slow for xDSL's abstract classes."""
+    return type(field) in _VALUES
 
 
 def is_float(kind: Attribute) -> bool:
@@ -185,7 +190,8 @@ class Selection(ABC):
     def narrow(self, register: SSAValue, kind: Attribute) -> SSAValue:
         """A value of the integer type `kind` from the low bits of a register."""
         self.class_of(kind)
-        return self.extend(register, 1, False) if type_name(kind) == "i1" else register
+        is_flag = type(kind) is IntegerType and kind.width.data == 1
+        return self.extend(register, 1, False) if is_flag else register
 
     def redoes_float_compare(self, op: Operation) -> bool:
         """Whether to compare again at each use, rather than test a register."""

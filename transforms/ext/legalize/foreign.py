@@ -125,10 +125,13 @@ CANDIDATES = frozenset(root for pattern in RESPELLINGS for root in pattern.roots
 
 
 def may_need_respelling(op: Operation) -> bool:
-    """Of the `CANDIDATES`, this rules out the ordinary loads and stores, which are most."""
-    if type(op) is not llvm.LoadOp and type(op) is not llvm.StoreOp:
-        return True
-    return abi.has_flag(op, "volatile_") or atomics.ordering_of_access(op) is not None
+    """Of the `CANDIDATES`, this rules out the ordinary accesses and casts, which are most."""
+    if type(op) is llvm.LoadOp or type(op) is llvm.StoreOp:
+        return abi.has_flag(op, "volatile_") or atomics.ordering_of_access(op) is not None
+    if type(op) is llvm.PtrToIntOp:
+        (integer,) = op.results
+        return integer.type is not i64
+    return True
 
 
 def respellings(library: Library) -> list[Pattern]:

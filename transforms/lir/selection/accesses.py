@@ -11,7 +11,7 @@ from ....dialects.lir import GPR, INTERIOR, OPS, REFERENCE, SCALES, TLS_BASE, Me
 from ....dialects.mach import Symbol
 from ...codegen.addresses import Address
 from ...codegen.passing import is_in_float_bank
-from ...codegen.selection import type_name
+from ...codegen.selection import is_value, type_name
 from ...codegen.selector import Selector
 from .operands import immediate, times
 
@@ -54,7 +54,7 @@ def _sum(selector: Selector, address: Address) -> Memory:
 
 def _lea(selector: Selector, memory: Memory) -> SSAValue:
     base = memory.base
-    if isinstance(base, SSAValue) and (base.type is REFERENCE or base.type is INTERIOR):
+    if is_value(base) and (base.type is REFERENCE or base.type is INTERIOR):
         return selector.emit(OPS["lea64"], INTERIOR, *memory)  # It must not outlive a safepoint.
     return selector.shared(OPS["lea64"], GPR, *memory)
 
@@ -62,7 +62,7 @@ def _lea(selector: Selector, memory: Memory) -> SSAValue:
 def pointer(selector: Selector, address: Address) -> SSAValue:
     memory = _sum(selector, address)
     is_base_alone = memory.index_register is None and memory.displacement == 0
-    if is_base_alone and isinstance(memory.base, SSAValue):
+    if is_base_alone and is_value(memory.base):
         return memory.base
     return _lea(selector, memory)
 

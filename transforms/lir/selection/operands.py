@@ -34,7 +34,7 @@ def immediate(selector: Selector, value: SSAValue | int) -> int | Symbol | None:
     """What can stand for `value` in an instruction's 32-bit immediate."""
     if (constant := selector.constant(value)) is not None:
         return constant if fits_32(constant) else None
-    assert isinstance(value, SSAValue)
+    assert not isinstance(value, int)
     return selector.low_symbol(value)
 
 

@@ -48,6 +48,7 @@ _SAVE_AREA = _SAVED_INTEGERS + 16 * len(SYSTEM_V.floats)
 """The bytes in which `va_arg` finds the argument registers."""
 _STACK_SECRET = 40
 """Its offset from the thread pointer."""
+_LOW_WORD = Extension(32, False)
 
 
 class X86Selector(Selector):
@@ -161,7 +162,7 @@ class X86Selector(Selector):
 
     def note(self, register: SSAValue, bits: int, signed: bool) -> SSAValue:
         """A rule may know that more is clear than the upper half."""
-        if bits < 32 and not signed and self.extensions.get(register) == Extension(32, False):
+        if bits < 32 and not signed and self.extensions.get(register) == _LOW_WORD:
             del self.extensions[register]
         return super().note(register, bits, signed)
 
