@@ -57,8 +57,9 @@ class Pipeline(ModulePass):
 
 def single_passes(passes: Iterable[ModulePass], *, defer: bool = False) -> Iterator[ModulePass]:
     """`passes`, with each pipeline replaced by its steps."""
+    is_lazy = isinstance(passes, Iterator)
     for step in passes:
-        if isinstance(passes, Iterator):
+        if is_lazy:
             drop_all()  # It may have run a user's code, which may have edited the module.
         if isinstance(step, Pipeline):
             inner = step.deferred_passes() if defer else step.passes()

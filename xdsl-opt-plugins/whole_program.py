@@ -1,5 +1,6 @@
 """Leaves out of an executable what nothing in it leads to, before any of its files is read."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,8 +12,10 @@ from ..runtime.toolchain import Toolchain
 from .languages import Input
 
 _SOURCES = (".c", ".ll")
-_PLAIN_LINKING = frozenset(
-    {"-lm", "-lc", "-ldl", "-lrt", "-lpthread", "-pthread", "-static", "-pie", "-no-pie"}
+_PLAIN_LINKING = re.compile(
+    r"-l(m|c|dl|rt|pthread)|-pthread|-static|-(no-)?pie|-s"
+    r"|-Wl(,(-[sS]|--strip-(all|debug)|--gc-sections|--(no-)?as-needed|-O[0-9]|--build-id(=\w+)?"
+    r"|-z,(relro|now|noexecstack)))+"
 )
 """With any other flag, code that we do not see may be linked in, or may look symbols up."""
 _DEBUG_INFORMATION = b"!llvm.dbg.cu"
@@ -23,7 +26,7 @@ def without_unreachable(
     texts: Sequence[Input], link_flags: Sequence[str], tools: Toolchain
 ) -> Sequence[Input]:
     """`texts` are all the files of a link. They stay whole unless each use of a symbol shows."""
-    if not _PLAIN_LINKING.issuperset(link_flags):
+    if not all(map(_PLAIN_LINKING.fullmatch, link_flags)):
         return texts
     if any(Path(x.path).suffix not in _SOURCES or _DEBUG_INFORMATION in x.data for x in texts):
         return texts

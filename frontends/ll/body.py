@@ -21,6 +21,7 @@ from ...dialects.ext.promises import POISON
 from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from ...dialects.llvm_syntax.types import Type, parse_type
 from ...ir import is_unused, links, ops_of, successors_of
+from ...ir.creation import new_block
 from ...rewriting.ssa import Accesses, edit_arguments
 from . import operators
 from .constants import Aggregate, Constant, Expression, Zero, check_scalar
@@ -50,9 +51,10 @@ class Body:
         self.header = header
         self.types = unit.types
         self.function = function
+        self._region = function.body
         self.cursor = cursor
-        self.emit = build.Emitter(Block())
-        self.prologue = build.Emitter(Block(), location=function.location)
+        self.emit = build.Emitter(new_block())
+        self.prologue = build.Emitter(new_block(), location=function.location)
         """For constants, which are made once and open the entry block."""
         self.label = ""
         self.hints = Hints()
@@ -98,7 +100,7 @@ class Body:
 
     def target(self, name: str, offset: int) -> Block:
         if (block := self._blocks.get(name)) is None:
-            block = self._blocks[name] = Block()
+            block = self._blocks[name] = new_block()
             self._first_mentions[name] = offset
         return block
 
@@ -118,7 +120,7 @@ class Body:
         if entry is not None:
             self._blocks[name], self._first_mentions[name] = entry, self.cursor.offset
         self.emit.block = self._blocks.get(name) or self.target(name, self.cursor.offset)
-        self.function.body.add_block(self.emit.block)
+        links.link_block_last(self.emit.block, self._region)
 
     def terminate(self, op: Operation) -> bool:
         """With one that passes no arguments so far. Says whether it may go back."""
@@ -290,7 +292,8 @@ class Body:
     # The end
 
     def finish(self) -> None:
-        error, entry = self.unit.source.error, self.function.body.blocks[0]
+        error, entry = self.unit.source.error, self._region.first_block
+        assert entry is not None
         for name, block in self._blocks.items():
             if block.parent is None:
                 raise self._error_at_label(name, f"the label '{name}' is not defined")

@@ -16,6 +16,7 @@ from ...dialects.ext.hardening import HOLDS_NO_ARRAY
 from ...dialects.ext.lanes import has_float_lanes, is_vector, lane_bits
 from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from ...dialects.llvm_syntax.types import Type, parse_type, starts_type
+from ...ir.creation import new_block
 from . import calls, exceptions, operators, vectors
 from .accesses import Access
 from .body import Body, Phi
@@ -46,7 +47,7 @@ _REFUSED = {
 
 def read_body(unit: Unit, function: llvm.FuncOp, header: Function, cursor: Cursor) -> None:
     body, start = Body(unit, function, header, cursor), header.offset
-    entry: Block | None = Block(arg_types=function.function_type.inputs.data)
+    entry: Block | None = new_block(function.function_type.inputs.data)
     try:
         for parameter, argument in zip(header.signature.parameters, entry.args, strict=True):
             body.define(parameter.name, argument)

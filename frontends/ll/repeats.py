@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import count
 from typing import NamedTuple
 
 from xdsl.dialects import llvm
@@ -167,7 +168,9 @@ class Repeats:
             values.append(value)
         for key, make, _ in constants:
             values.append(body.pool.get(key) or body.pooled(key, make))
-        place, op = self._place(index, indent), None
+        is_erased_soon = accesses is not None and len(steps) == 1  # A store to a variable.
+        place = None if is_erased_soon else self._place(index, indent)
+        op = None
         for op_class, numbers, result_types, properties, attributes in steps:
             operands = [*map(values.__getitem__, numbers)]
             op = create(op_class, operands, result_types, properties, (), attributes, place)
@@ -219,33 +222,28 @@ class Repeats:
         names = self._lines.names_in(lesson.line)[1 if defined else 0 :]
         if [token for token, _ in body.operands_read] != [f"%{each}" for each in names]:
             return None  # A type was taken for a value, or a value's name has quotes.
-        ops = _ops_after(lesson.last_op, body)
         named = [value for _, value in body.operands_read]
-        constants = [*{each.key: each for each in body.constants_read}.values()]
-        values = [*named, *(each.value for each in constants)]
-        values += (value for op in ops for value in op.results)
-        numbers = {id(value): number for number, value in enumerate(values)}
-        used = [value for op in ops for value in operands_of(op)] + ([result] if result else [])
-        if len(numbers) < len(values) or any(id(value) not in numbers for value in used):
+        constants = {each.value: each for each in body.constants_read}
+        values: list[SSAValue] = [*named, *constants]
+        ops = _ops_after(lesson.last_op, body)
+        for op in ops:
+            values += op.results
+        numbers = dict(zip(values, count()))
+        if len(numbers) < len(values):
             return None
-        steps = [
-            _Step(
-                type(op),
-                [numbers[id(value)] for value in operands_of(op)],
-                [*map(type_of, op.results)],
-                dict(op.properties),
-                dict(op.attributes),
-            )
-            for op in ops
-        ]
-        return Recipe(
-            len(indent),
-            [*map(type_of, named)],
-            constants,
-            steps,
-            None if result is None else numbers[id(result)],
-            is_quiet_call=len(body.unit.quiet_calls) > lesson.quiet_calls,
-        )
+        try:
+            steps = [_step(op, numbers) for op in ops]
+            number = None if result is None else numbers[result]
+        except KeyError:  # It uses a value that came from elsewhere.
+            return None
+        is_quiet_call = len(body.unit.quiet_calls) > lesson.quiet_calls
+        types = [*map(type_of, named)]
+        return Recipe(len(indent), types, [*constants.values()], steps, number, is_quiet_call)
+
+
+def _step(op: Operation, numbers: Mapping[SSAValue, int]) -> _Step:
+    operands, types = [*map(numbers.__getitem__, operands_of(op))], [*map(type_of, op.results)]
+    return _Step(type(op), operands, types, op.properties.copy(), op.attributes.copy())
 
 
 def _ops_after(last: Operation | None, body: Body) -> list[Operation]:

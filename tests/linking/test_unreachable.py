@@ -82,7 +82,14 @@ def sources(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("flags", "is_whole"), [([], False), (["--check"], False), (["-g"], True), (["-Wl,-E"], True)]
+    ("flags", "is_whole"),
+    [
+        ([], False),
+        (["--check"], False),
+        (["-Wl,-S,-z,now"], False),
+        (["-g"], True),
+        (["-Wl,-S,-E"], True),
+    ],
 )
 def test_across_files(flags, is_whole, sources):
     assert dispatch(["build", "-O0", *flags, *sources]) == 0

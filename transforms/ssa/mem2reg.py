@@ -22,7 +22,7 @@ from ...dialects.interfaces import (
     effects_of,
     vocabulary_of,
 )
-from ...ir import blocks_of, operands_of, ops_of, type_of, uses_of
+from ...ir import blocks_of, operands_of, ops_of, ops_of_blocks, type_of, uses_of
 from ...rewriting import PatternPass, Rewriter
 from ...rewriting.planned import PlannedRewrite
 from ...rewriting.ssa import Accesses, SSABuilder
@@ -119,7 +119,7 @@ def promote_slots(region: Region, known: Mapping[SSAValue, Accesses] = {}) -> No
 
     A reader may have `known` some to be promotable, and may have made no ops for their loads.
     """
-    slots = [op for block in blocks_of(region) for op in ops_of(block) if SLOT[type(op)]]
+    slots = [op for op in ops_of_blocks(blocks_of(region)) if SLOT[type(op)]]
     if not slots or not has_known_edges(region):
         return
     tree = dominators_of(pruned_cfg(region))
