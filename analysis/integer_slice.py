@@ -11,12 +11,16 @@ from ..ir import operands_of, successors_of, users_of
 from .cfg import edges_into
 from .folding import INTEGER_COMPARISONS
 
+_FREE_VALUES, _VALUES_FOR_EACH = 200, 12
 _TESTS = frozenset((*INTEGER_COMPARISONS, Operator.AND, Operator.SREM))
 _CONNECTIVES = frozenset((Operator.AND, Operator.OR, Operator.XOR))
 
 
 class IntegerSlice:
-    """What the values are computed from or compared with, and so on."""
+    """What the values are computed from or compared with, and so on.
+
+    In a large function that may be nearly all of it, so only the nearest values are taken.
+    """
 
     def __init__(self, wanted: Iterable[SSAValue]) -> None:
         self.values: set[SSAValue] = set()
@@ -26,8 +30,10 @@ class IntegerSlice:
         """Where a value is computed, passed on or narrowed."""
         self._tested: set[SSAValue] = set()
         pending = [*wanted]
-        while pending:
-            value = pending.pop()
+        most_values = _FREE_VALUES + _VALUES_FOR_EACH * len(pending)
+        for value in pending:
+            if len(self.values) == most_values:
+                break
             if value in self.values or not width_of(value.type) or integer_of(value) is not None:
                 continue
             self.values.add(value)

@@ -173,11 +173,16 @@ def _scalars() -> Iterator[ModulePass]:
     yield step("ssa-dce")
 
 
+def _tidy_loops() -> ModulePass:
+    """Between two passes that want loops in their normal form."""
+    return step("ssa-simplify-cfg", keep_loop_form=True)
+
+
 def _loop_structure(tuning: Tuning) -> Iterator[ModulePass]:
     yield step("ssa-licm")  # Interchange wants bare headers, and rotation has less to copy.
     yield step("ssa-interchange")
     yield step("ssa-rotate")
-    yield step("ssa-simplify-cfg")
+    yield _tidy_loops()
     yield step("ssa-licm")  # Bodies are now sure to run, so loads and divisions can leave.
     yield step("ssa-promote")
     yield step("ssa-unswitch")
@@ -185,9 +190,9 @@ def _loop_structure(tuning: Tuning) -> Iterator[ModulePass]:
     yield step("ssa-last-iteration")
     yield step("ssa-final-values")
     yield step("ssa-unroll-fully")
-    yield step("ssa-simplify-cfg")  # The copies' counters reach their uses as constants.
+    yield _tidy_loops()  # The copies' counters reach their uses as constants.
     yield step("ssa-simplify")
-    yield step("ssa-simplify-cfg")
+    yield _tidy_loops()
     yield step("ssa-sroa")  # Unrolling has made subscripts constant.
     yield step("ssa-loads")
     yield step("ext-fold-math")
@@ -195,7 +200,7 @@ def _loop_structure(tuning: Tuning) -> Iterator[ModulePass]:
     yield step("ssa-ranges", signed_words=tuning.signed_words)
     yield step("ssa-reassociate")
     yield step("ssa-simplify")
-    yield step("ssa-simplify-cfg")
+    yield _tidy_loops()
     yield step("ssa-stores")
     yield step("ssa-tables")  # Unrolling and forwarding have made the stored values constant.
     yield step("ssa-index-switches")  # For labels in a local array.

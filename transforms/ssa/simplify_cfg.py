@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from ...analysis.cfg import Edge, edges_into, only_edge_into
+from ...analysis.cfg import CFG, Edge, edges_into, only_edge_into
+from ...analysis.kept import run_unless_idle
 from ...dialects.interfaces import (
     BRANCH,
     EXIT,
@@ -164,11 +165,13 @@ _BYPASS = PatternSet([BypassEmptyBlock()])
 _MERGE = PatternSet([MergeBlocks()])
 
 
+@dataclass(frozen=True)
 class SimplifyCFGPass(FunctionPass):
     """Fold branches that can go only one way, merge and bypass blocks, and drop block arguments
     that repeat another value.
 
-    An exception edge keeps the block that it enters.
+    An exception edge keeps the block that it enters. With `keep_loop_form`, a loop keeps its
+    preheader and the block that joins its back edges, which the next loop pass would make again.
     """
 
     name = "ssa-simplify-cfg"
@@ -182,18 +185,25 @@ class SimplifyCFGPass(FunctionPass):
         MergeBlocks,
     )
 
+    keep_loop_form: bool = False
+
     def run(self, function: Operation) -> None:
-        simplify_cfg(function.regions[0])
+        region = function.regions[0]
+        if self.keep_loop_form and not pruned_cfg(region).has_cycle:
+            plain = SimplifyCFGPass()  # Which may know already that there is nothing to do.
+            run_unless_idle(plain, function, plain.run)
+        else:
+            simplify_cfg(region, keep_loop_form=self.keep_loop_form)
 
 
-def simplify_cfg(region: Region) -> bool:
+def simplify_cfg(region: Region, *, keep_loop_form: bool = False) -> bool:
     """Returns whether it decided a branch, which may have made more to fold."""
     changed, decided = True, False
-    while changed and len(blocks := pruned_cfg(region).blocks) > 1:
+    while changed and len(blocks := (cfg := pruned_cfg(region)).blocks) > 1:
         if apply_once(_FOLD, _foldable(blocks)):
-            blocks, decided = pruned_cfg(region).blocks, True
+            blocks, decided = (cfg := pruned_cfg(region)).blocks, True
         changed = _drop_arguments(region, [*filter(parameters_of, blocks[1:])])
-        changed |= bypass_empty_blocks(blocks)
+        changed |= bypass_empty_blocks(_unneeded_by_loops(cfg) if keep_loop_form else blocks)
         changed |= apply_once(_MERGE, _jumps_to_merge(blocks))
     return decided
 
@@ -214,6 +224,17 @@ def _foldable(blocks: list[Block]) -> Iterator[Operation]:
             or integer_of(next(iter(operands_of(op)))) is not None
         ):
             yield op
+
+
+def _unneeded_by_loops(cfg: CFG) -> list[Block]:
+    """All but each loop's preheader, and a block that joins its back edges."""
+    needed: set[int] = set()
+    for node, preds in enumerate(cfg.preds):
+        if len(preds) == 2 and preds[0] < node <= preds[1]:
+            entry, latch = preds
+            needed.add(entry)
+            needed.update([latch] if len(cfg.preds[latch]) > 1 else ())
+    return [block for node, block in enumerate(cfg.blocks) if node not in needed]
 
 
 def bypass_empty_blocks(blocks: list[Block]) -> bool:
