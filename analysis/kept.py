@@ -127,6 +127,12 @@ def kept(make: Callable[[Operation], T], op: Operation) -> T:
     return result
 
 
+def hand_on(make: Callable[[Operation], T], op: Operation, result: T) -> None:
+    """Keep what `make(op)` would now give, for a pass that can tell more cheaply."""
+    if (keeper := _current.get()) is not None:
+        keeper.keep(op, make, result)
+
+
 def shared(make: Callable[[], T]) -> T:
     """One `make()` for all passes of a run: a cache of what never changes, such as attributes."""
     if (keeper := _current.get()) is None:

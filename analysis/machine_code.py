@@ -7,13 +7,13 @@ and takes MIR too, at several times the cost.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cache
 from heapq import heappop, heappush
 from itertools import compress, count
 from typing import Any
 
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 
 from ..diagnostics.ir import error_at
 from ..dialects import mach
@@ -21,7 +21,8 @@ from ..dialects.mach import Flow, FuncOp, Instr
 from ..dialects.mach.mir import ENVELOPE
 from ..ir import ops_by_block
 from .cfg import CFG
-from .kept import cfg_of, kept
+from .kept import cfg_of, hand_on, kept
+from .lazy import lazy
 from .liveness import AccessTable, named_places
 from .registers import RegisterFile, register_file
 
@@ -102,23 +103,37 @@ class MachineCode:
     function: FuncOp
     cfg: CFG
     ops: list[list[Instr]]
+    _decoded: dict[int, list[Footprint]] = field(default_factory=lambda: {}, compare=False)
 
     @staticmethod
     def read(function: FuncOp, cfg: CFG) -> MachineCode:
         ops: Any = ops_by_block(cfg.blocks, mach.LabelOp)
         return MachineCode(function, cfg, ops)
 
-    @cached_property
+    @lazy
     def bits(self) -> PlaceBits:
         return _bits_of(register_file(self.function))
 
-    @cached_property
+    def renew(self, blocks: Iterable[Block]) -> None:
+        """Hand on the code as it is now, where only these blocks have changed, and no edge."""
+        ops, decoded = self.ops.copy(), self._decoded.copy()
+        number = self.cfg.number_by_id
+        nodes = {number[id(block)] for block in blocks}
+        fresh: Any = ops_by_block([self.cfg.blocks[node] for node in nodes], mach.LabelOp)
+        for node, own in zip(nodes, fresh, strict=True):
+            ops[node] = own
+            decoded.pop(node, None)
+        hand_on(_read_code, self.function, MachineCode(self.function, self.cfg, ops, decoded))
+
+    @lazy
     def _footprints(self) -> list[list[Footprint]] | Instr:
         """Or else the first instruction that names a virtual register."""
-        bits = self.bits
-        file, by_block = bits.file, list[list[Footprint]]()
-        for ops in self.ops:
-            by_block.append(footprints := [])
+        bits, decoded = self.bits, self._decoded
+        file = bits.file
+        for node, ops in enumerate(self.ops):
+            if node in decoded:
+                continue
+            footprints: list[Footprint] = []
             for op in ops:
                 form: Any = op.properties["form"]
                 if (found := form.answers.get((file, type(op)))) is None:
@@ -126,7 +141,8 @@ class MachineCode:
                         return op
                     found = form.answers[file, type(op)] = Footprint(op, bits)
                 footprints.append(found)
-        return by_block
+            decoded[node] = footprints
+        return [*map(decoded.__getitem__, range(len(self.ops)))]
 
     @property
     def is_allocated(self) -> bool:
@@ -146,14 +162,14 @@ class MachineCode:
             return False
         return any(op.results for ops in self.ops for op in ops)
 
-    @cached_property
+    @lazy
     def private_places(self) -> frozenset[int]:
         """The allocatable units and the spill slots: nothing reads those without naming them."""
         slots = enumerate(self.function.slots)
         spills = [~index for index, slot in slots if slot.kind is mach.SlotKind.SPILL]
         return self.bits.file.open_units(self.function).union(spills)
 
-    @cached_property
+    @lazy
     def landing_pads(self) -> set[int]:
         """The blocks that an exception edge enters."""
         succs = self.cfg.succs
@@ -163,7 +179,7 @@ class MachineCode:
     def calling_blocks(self) -> set[int]:
         return {node for node, ops in enumerate(self.ops) for op in ops if op.opcode.is_call}
 
-    @cached_property
+    @lazy
     def live_out(self) -> list[int]:
         """The places that are live at the end of each block."""
         exposed: list[int] = []

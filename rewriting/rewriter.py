@@ -66,7 +66,7 @@ class Rewriter(PatternRewriter):
     def start(self, op: Operation) -> None:
         """Get ready for patterns that are tried on `op`."""
         self.has_done_action = False
-        self._point = self._current_operation = op
+        self._point = self.current_operation = op
         self._inserted, self._changed = [], []
 
     def take_back(self, obstacle: Inexpressible) -> None:

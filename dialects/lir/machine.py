@@ -132,8 +132,9 @@ class X86Machine(Machine):
         return branch.derive(JCC, NEGATED[branch.condition]) if type(branch) is JCC else None
 
     def address_slot(self, op: Instr, position: int, base: str, offset: int) -> Sequence[Instr]:
+        assert isinstance(op, X86Instr)
         entries: tuple[Any, ...] = op.form.data
-        moved = Memory(Reg(base), *entries[position + 1 : position + 4]).moved(offset)
+        moved: Any = Memory(Reg(base), *entries[position + 1 : position + 4]).moved(offset)
         assert moved is not None, "`adjust_stack` refuses a frame of this size"
         op.properties["form"] = form_of((*entries[:position], *moved, *entries[position + 4 :]))
         return ()

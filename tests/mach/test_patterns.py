@@ -4,7 +4,7 @@ import pytest
 from lowerdeck.dialects import mach
 from lowerdeck.rewriting import PatternSet
 from lowerdeck.rewriting.monitor import Monitor, monitored_by
-from lowerdeck.transforms.mach import lay_out_blocks, lower_moves, propagate_copies, split_operands
+from lowerdeck.transforms.mach import lay_out_blocks, propagate_copies, split_operands, stage
 from lowerdeck.transforms.mach.pipeline import allocation_passes, finishing_passes
 from support import toy
 from xdsl.context import Context
@@ -48,6 +48,6 @@ def walk_with_xdsl(patterns, ops):
 
 
 def test_xdsl_can_walk_in_place_of_our_driver(monkeypatch):
-    for module in (lay_out_blocks, lower_moves, propagate_copies, split_operands):
+    for module in (lay_out_blocks, propagate_copies, split_operands, stage):
         monkeypatch.setattr(module, "apply_once", walk_with_xdsl)
     assert all(keeps_behaviour(seed) for seed in range(6))

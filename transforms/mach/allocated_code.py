@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 
 from ...analysis.liveness import place_key
 from ...dialects import mach
@@ -142,20 +143,25 @@ class AllocatedCode:
     def _parallel_copy(self, pairs: Iterable[tuple[Place, Place]]) -> list[Instr]:
         """Single moves where their order does not matter, and else one `mach.parallel_copy`."""
         sources = {written: read for written, read in pairs if written != read}
-        if not sources:
-            return []
-        overwritten = {place_key(self.file, place) for place in sources}
-        if all(
-            place_key(self.file, read) not in overwritten and str in (type(written), type(read))
-            for written, read in sources.items()
-        ):
-            return [move(written, read) for written, read in sources.items()]
+        if self._are_independent(sources):
+            return [*starmap(move, sources.items())]
         fields = [
             register(place, flags) if isinstance(place, str) else place
             for pair in sources.items()
             for place, flags in zip(pair, (DEF, 0), strict=True)
         ]
         return [mach.PARALLEL_COPY(*fields)]
+
+    def _are_independent(self, sources: dict[Place, Place]) -> bool:
+        """Whether each is one instruction, and none reads what any writes."""
+        overwritten: set[int] = set()
+        needed: set[int] = set()
+        for written, read in sources.items():
+            if type(written) is type(read) is Slot:
+                return False
+            overwritten.add(place_key(self.file, written))
+            needed.add(place_key(self.file, read))
+        return overwritten.isdisjoint(needed)
 
 
 def _width(numbering: Numbering, name: int) -> int:

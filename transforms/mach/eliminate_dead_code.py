@@ -11,9 +11,9 @@ from ...dialects import mach
 from ...dialects.mach import Effect, Flow, FuncOp, Instr, Machine
 from ...dialects.mach.llc_stage import Stage
 from ...dialects.mach.mir import ENVELOPE
-from ...rewriting import Pattern, Rewriter, apply_once
+from ...rewriting import Pattern, Rewriter
 from ..ssa.dce import DeadCodePass, remove_dead_code
-from .stage import MachinePass, pruned_code
+from .stage import MachinePass, pruned_code, rewrite_within_blocks
 
 
 @dataclass(eq=False, repr=False)
@@ -52,7 +52,7 @@ class EliminateDeadCodePass(MachinePass):
             is_virtual = any(op.form.is_virtual for ops in code.ops for op in ops)
             found = () if is_virtual else _dead_writes_in_mir(code)
         if dead := dict.fromkeys(found):
-            apply_once([EraseDeadWrite(dead)], dead)
+            rewrite_within_blocks(code, [EraseDeadWrite(dead)], dead)
 
 
 def _dead_writes(code: MachineCode) -> Iterator[Instr]:

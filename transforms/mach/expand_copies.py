@@ -9,18 +9,27 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import chain
 from operator import or_
 
+from ...analysis.lazy import lazy
 from ...analysis.liveness import place_key
 from ...analysis.machine_code import MachineCode
 from ...diagnostics import Error
 from ...dialects import mach
 from ...dialects.mach import FrameSlot, FuncOp, Instr, Machine, RegisterClass, Slot, SlotKind
 from ...dialects.mach.moves import Place
-from ...rewriting import Pattern, Rewriter, apply_once
-from .stage import MachinePass, checked, move, place_of, pruned_code, register
+from ...rewriting import Pattern, Rewriter
+from .stage import (
+    MachinePass,
+    checked,
+    move,
+    place_of,
+    pruned_code,
+    register,
+    rewrite_within_blocks,
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -59,7 +68,7 @@ class ExpandCopiesPass(MachinePass):
         copies = [op for ops in code.ops for op in ops[::-1] if type(op) is mach.PARALLEL_COPY]
         if copies:
             with checked(function, self.check):
-                apply_once([ExpandParallelCopy(Sequencer(code))], copies)
+                rewrite_within_blocks(code, [ExpandParallelCopy(Sequencer(code))], copies)
 
 
 class Sequencer:
@@ -80,7 +89,7 @@ class Sequencer:
 
     # Few copies need a free register. Masks have a bit for each unit.
 
-    @cached_property
+    @lazy
     def _live_after(self) -> dict[Instr, int]:
         code, found = self.original, dict[Instr, int]()
         for ops, footprints, live in zip(code.ops, code.footprints, code.live_out, strict=True):
@@ -91,7 +100,7 @@ class Sequencer:
                     live = live & each.keeps | each.reads
         return found
 
-    @cached_property
+    @lazy
     def _spare_units(self) -> int:
         """Those that cost no save in the prologue."""
         bits, footprints = self.original.bits, set(chain.from_iterable(self.original.footprints))
@@ -171,7 +180,7 @@ class Sequencer:
         self.code += [move(kept, whole), move(members[unit], read)]
         self.code += [move(written, members[unit]), move(whole, kept)]
 
-    @cached_property
+    @lazy
     def _classes_in_use(self) -> list[RegisterClass]:
         """The CPU may lack a wider one."""
         names = {

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from ...diagnostics.ir import error_at
 from ...dialects import mach
 from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
-from ...rewriting import Pattern, Rewriter, apply_once
-from .stage import MachinePass, pruned_code
+from ...rewriting import Pattern, Rewriter
+from .stage import MachinePass, pruned_code, rewrite_within_blocks
 
 _MOVES = {mach.COPY, mach.SPILL, mach.RELOAD, mach.SWAP, mach.IMPLICIT_DEF, mach.PARALLEL_COPY}
 
@@ -93,14 +93,16 @@ class LowerMovesPass(MachinePass):
     patterns = (LowerCopy, LowerSpill, LowerReload, LowerSwap, EraseImplicitDef)
 
     def run(self, function: FuncOp, machine: Machine) -> None:
-        moves = [op for ops in pruned_code(function).ops for op in ops if type(op) in _MOVES]
+        code = pruned_code(function)
+        moves = [op for ops in code.ops for op in ops if type(op) in _MOVES]
         if not moves:
             return
         for op in moves:
             if type(op) is mach.PARALLEL_COPY:
                 raise error_at(op, "a parallel copy is left: run mach-expand-copies first")
         lowerings = (LowerCopy, LowerSpill, LowerReload, LowerSwap)
-        apply_once([*(lowering(machine) for lowering in lowerings), EraseImplicitDef()], moves)
+        patterns = [*(lowering(machine) for lowering in lowerings), EraseImplicitDef()]
+        rewrite_within_blocks(code, patterns, moves)
 
 
 def _physical(op: Instr, field: Field | Entry) -> str:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from collections.abc import Set as AbstractSet
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, cast
 
 from xdsl.ir import Attribute, Block, SSAValue
 
 from ...analysis.cfg import CFG
 from ...analysis.frequency import Frequencies
+from ...analysis.lazy import lazy
 from ...analysis.loops import Loop, loops_of
 from ...analysis.machine_code import MachineCode
 from ...analysis.registers import RegisterFile, mask_of, register_file
@@ -105,7 +106,7 @@ class Numbering:
     def name_of(self, virtual_register: int) -> int | None:
         return self._names.get(virtual_register)
 
-    @cached_property
+    @lazy
     def blocks(self) -> dict[Block, BasicBlock]:
         """In the order of their points."""
         pairs = zip(self.code.cfg.blocks, self.nodes, strict=True)

@@ -17,7 +17,7 @@ from ...ir import operands_of, parameters_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from ..ssa.simplify_cfg import DropUnusedArguments
 from .contents import KnownContents
-from .stage import MachinePass, checked, move, place_of, pruned_code
+from .stage import MachinePass, checked, move, place_of, pruned_code, rewrite_within_blocks
 
 _VALUE_TO_VALUE = (mach.Value(mach.DEF), mach.Value())
 
@@ -124,10 +124,9 @@ class PropagateCopiesPass(MachinePass):
                     apply_once([DropUnusedArguments(function.body, joins)], [function])
             elif not (machine.has_lanes or ENVELOPE in function.attributes) and code.is_allocated:
                 contents = KnownContents(code, machine)
-                if contents.redundant:
-                    apply_once([EraseRedundantMove(contents)], contents.redundant)
-                if contents.older_sources:
-                    apply_once([ReadOldestRegister(contents)], contents.older_sources)
+                patterns = [EraseRedundantMove(contents), ReadOldestRegister(contents)]
+                moves = [*contents.redundant, *contents.older_sources]
+                rewrite_within_blocks(code, patterns, moves)
 
 
 def _has_own_arguments(block: Block) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import ClassVar
@@ -20,7 +20,7 @@ from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
 from ...ir import create, first_op_of, last_op_of, last_op_of_each_class
-from ...rewriting import PatternPass
+from ...rewriting import Pattern, PatternPass, apply_once
 from ..ssa.edit.edges import pruned
 
 
@@ -69,6 +69,18 @@ def pruned_code(function: FuncOp) -> MachineCode:
     code = code_of(function)
     pruned(code.cfg)
     return code
+
+
+def rewrite_within_blocks(
+    code: MachineCode, patterns: Sequence[Pattern], ops: Collection[Instr]
+) -> None:
+    """`apply_once`, for patterns that change no edge and no block but their op's.
+
+    The next pass then need not read the other blocks again.
+    """
+    blocks = [block for op in ops if (block := op.parent) is not None]
+    if blocks and apply_once(patterns, ops):
+        code.renew(blocks)
 
 
 def checked(function: FuncOp, is_on: bool) -> AbstractContextManager[None]:

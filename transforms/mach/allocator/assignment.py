@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from heapq import heappop, heappush
 from itertools import count
+from math import inf
 
 from .occupancy import NEVER, Occupancy
 from .problem import STEP, BasicBlock, OutOfRegisters, Problem, Range, Region
@@ -41,6 +42,7 @@ class Assigner:
         self.frequency = [block.frequency for block in problem.block_of]
         self.queue: list[tuple[int, float, int, Piece]] = []
         self.serial = count()
+        self._absences: dict[tuple[Piece, Region, int], tuple[Region, float]] = {}
         self.frameless = [block for block in problem.blocks if not block.has_frame]
         exits = sum(block.frequency for block in self.frameless if not block.successors)
         self.opening_cost = problem.saving_cost * max(1 - exits, 0.01)
@@ -188,7 +190,7 @@ class Assigner:
             if unit is not None and closed and self._is_cheaper_spilled(piece):
                 return self._split(piece)
         if unit is None:
-            candidates = occupancy.outside(piece, units, closed)
+            candidates = occupancy.outside(piece, dict.fromkeys(units), closed)
             unit = self._evict(piece, candidates)
             if unit is None and not self.problem.has_lanes:
                 unit = self._displace(piece, candidates)
@@ -227,7 +229,9 @@ class Assigner:
         for unit in units:
             victims: dict[Piece, None] = {}
             for owner in self.occupancy.owners(piece, unit):
-                if owner is None or self._weight(owner) >= limit or len(victims) > most:
+                if owner is None or len(victims) > most:
+                    break
+                if (owner.weight or self._weight(owner)) >= limit:
                     break
                 victims[owner] = None
             else:
@@ -253,13 +257,11 @@ class Assigner:
             victims: dict[Piece, Region] = {}
             cost = 0.0
             for owner in self.occupancy.owners(piece, unit):
-                if owner is None or (loop.start <= owner.start and owner.end <= loop.end):
+                if owner is None:
                     break
                 if owner not in victims:
-                    inside = owner.uses[owner.uses_between(loop.start, loop.end)]
-                    victims[owner] = region = loop if inside else _idle_region(owner, loop)
-                    cost += self._traffic(owner.variable, inside) + 2 * region.frequency
-                    if cost >= limit:
+                    victims[owner], price = self._absence(owner, loop)
+                    if (cost := cost + price) >= limit:
                         break
             else:
                 best, limit = (unit, victims), cost
@@ -271,6 +273,18 @@ class Assigner:
             self.occupancy.release(victim, part.ranges)
             self._enqueue([part])
         return best[0]
+
+    def _absence(self, piece: Piece, loop: Region) -> tuple[Region, float]:
+        """Where a piece would leave its register so as to free it in a loop, and at what cost."""
+        if loop.start <= piece.ranges[0][0] and piece.ranges[-1][1] <= loop.end:
+            return loop, inf
+        key = piece, loop, len(piece.uses)  # A piece can only lose uses.
+        if (found := self._absences.get(key)) is None:
+            inside = piece.uses[piece.uses_between(loop.start, loop.end)]
+            region = loop if inside else _idle_region(piece, loop)
+            cost = self._traffic(piece.variable, inside) + 2 * region.frequency
+            found = self._absences[key] = region, cost
+        return found
 
     def _split(self, piece: Piece) -> None:
         splitter = self.splitter

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from .problem import CLOBBER, STEP, Problem, Range
 from .variables import Piece
@@ -30,6 +31,14 @@ class Timeline:
             starts.insert(index, start)
             ends.insert(index, end)
             owners.insert(index, owner)
+
+    def owners_within(self, ranges: Sequence[Range]) -> Iterator[Piece | None]:
+        starts, ends, owners = self.starts, self.ends, self.owners
+        for start, end in ranges:
+            index = bisect_right(ends, start)
+            while starts[index] < end:
+                yield owners[index]
+                index += 1
 
     def remove(self, ranges: Sequence[Range]) -> None:
         """Free ranges, each of which lies within one that was added."""
@@ -123,21 +132,17 @@ class Occupancy:
         return None
 
     @staticmethod
-    def outside(piece: Piece, units: Sequence[int], closed: int) -> list[int]:
+    def outside(piece: Piece, units: Iterable[int], closed: int) -> list[int]:
         """Those of `units` at which a register for `piece` has no `closed` unit."""
         span = (1 << piece.variable.choices.width) - 1
         return [unit for unit in units if not closed >> unit & span]
 
     def owners(self, piece: Piece, unit: int) -> Iterator[Piece | None]:
         """What is in the way of `piece` in the register at `unit`, with repeats."""
-        for part, ranges in enumerate(piece.ranges_by_word(), unit):
-            timeline = self.timelines[part]
-            starts, ends, owners = timeline.starts, timeline.ends, timeline.owners
-            for start, end in ranges:
-                index = bisect_right(ends, start)
-                while starts[index] < end:
-                    yield owners[index]
-                    index += 1
+        if piece.variable.choices.width == 1:
+            return self.timelines[unit].owners_within(piece.ranges)
+        timelines = self.timelines[unit : unit + piece.variable.choices.width]
+        return chain.from_iterable(map(Timeline.owners_within, timelines, piece.ranges_by_word()))
 
     def next_busy(self, unit: int, point: int) -> int:
         """The first point from `point` on at which a unit is held or clobbered."""
@@ -154,7 +159,9 @@ class Occupancy:
         """The point after the last one before `end` at which a unit is held or clobbered."""
         timeline = self.timelines[unit]
         index = bisect_left(timeline.starts, end)
-        busy = min(end, timeline.ends[index - 1]) if index else 0
+        busy = timeline.ends[index - 1] if index else 0
+        if busy >= end:
+            return end
         for mask, points in self.calls.items():
             if mask >> unit & 1 and (index := bisect_left(points, end)):
                 busy = max(busy, points[index - 1] + 1)

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from ....analysis.cfg import CFG, Edge
 from ....analysis.kept import cfg_of, kept, note_change
 from ....dialects.interfaces import BRANCH, branch_of, vocabulary_of
-from ....ir import blocks_of, last_op_of, links, ops_of, successors_of, terminator_of
+from ....ir import blocks_of, creation, last_op_of, links, ops_of, successors_of, terminator_of
 from ....rewriting import Pattern, Rewriter, apply_once, current_rewriter
 from ....rewriting.rewriter import OUTSIDE_PATTERNS
 from ....rewriting.ssa import edit_arguments
@@ -29,7 +29,7 @@ def redirect(edge: Edge, target: Block, arguments: Sequence[SSAValue] | None = N
 def new_block(after: Block, types: Iterable[Attribute] = ()) -> Block:
     """An empty block, placed after another."""
     assert after.parent is not None
-    block = Block(arg_types=types)
+    block = creation.new_block([*types])
     after.parent.insert_block_after(block, after)
     current_rewriter().handle_block_creation(block)
     return block
