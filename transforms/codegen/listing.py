@@ -59,6 +59,7 @@ class Listing:
         self._block = cfg.entry
         self._own_positions: list[Position] = []
         self._preheaders: dict[Block, Position] = {}
+        self._before_preheaders: dict[Block, Position] = {}
         self._ranks: dict[Field, int] = {}
         self._shared: dict[tuple[object, ...], list[tuple[SSAValue, Position]]] = {}
         self._next_rank = 0
@@ -88,10 +89,7 @@ class Listing:
 
     def _last_position(self, block: Block) -> Position:
         """A preheader on one of its edges does not count."""
-        for position in reversed(self._positions[block]):
-            if position.block is block:
-                return position
-        raise AssertionError("each block starts with a position of its own")
+        return self._before_preheaders.get(block) or self._positions[block][-1]
 
     def note_call(self) -> None:
         self._stretch = self.here.rank + 1
@@ -112,6 +110,7 @@ class Listing:
         self._next_rank += 2
         self.here = Position(header, self._next_rank, self._stretch, self.here.location)
         self._preheaders[header] = self.here
+        self._before_preheaders.setdefault(source, self._positions[source][-1])
         self._positions[source].append(self.here)
 
     def define(self, values: Iterable[SSAValue]) -> None:
