@@ -14,8 +14,8 @@ from typing import NamedTuple
 from xdsl.ir import Block, BlockArgument, OpResult, SSAValue
 
 from ..dialects.interfaces import Operator, integer_of, operator_of, width_of
-from ..ir import block_of, operands_of
-from .cfg import edges_into
+from ..ir import block_of, operands_of, parameters_of
+from .cfg import Edge, edges_into
 from .lazy import lazy
 from .loops import Loop
 from .polynomial import Polynomial
@@ -42,9 +42,7 @@ class Evolution:
         first, second = edges_into(loop.header)
         is_swapped = first.terminator.parent in loop
         self.entry, self.back_edge = (second, first) if is_swapped else (first, second)
-        arguments: tuple[SSAValue, ...] = loop.header.args
-        self.initial = dict(zip(arguments, self.entry.arguments, strict=True))
-        self.next = dict(zip(arguments, self.back_edge.arguments, strict=True))
+        self.initial, self.next = _passed_on(self.entry), _passed_on(self.back_edge)
         self.variables: dict[SSAValue, int] = {}
         """Those of all polynomials so far, numbered in an order that is the same on every run."""
         self._polynomials: dict[SSAValue, Polynomial] = {}
@@ -150,6 +148,11 @@ class Evolution:
         if not is_inside and (len(edges) != 1 or self._is_in_other_loop(edges[0].source)):
             return []
         return [edge.arguments[value.index] for edge in edges]
+
+
+def _passed_on(edge: Edge) -> dict[SSAValue, SSAValue]:
+    parameters = parameters_of(edge.target)
+    return dict(zip(parameters, edge.arguments, strict=True)) if parameters else {}
 
 
 def _combine(value: SSAValue, inputs: list[Polynomial], width: int) -> Polynomial | None:

@@ -1,0 +1,95 @@
+"""Analyses that look at only a part of the code give the answers of those that look at it all."""
+
+from itertools import product
+
+import pytest
+from lowerdeck.analysis import call_graph
+from lowerdeck.analysis.aliasing import Aliasing
+from lowerdeck.analysis.cfg import ops_in
+from lowerdeck.analysis.integer_slice import IntegerSlice
+from lowerdeck.analysis.integers import IntegerFacts
+from lowerdeck.analysis.program import Program
+from lowerdeck.dialects.interfaces import ACCESS, Operator, functions_in, operator_of
+from lowerdeck.plugins.names import new_context
+from lowerdeck.plugins.reading import read_module
+from lowerdeck.plugins.running import run_passes
+
+DIVISIONS = """
+int main() {
+    int n = getint(), limit = getint() % 50, other = getint(), i = 0;
+    while (i < limit) { putint(i / 3); other = other * other + 1; i = i + 1; }
+    if (n > 7 && n < 900) putint(n / 5);
+    if (n % 4 == 1) putint(n / 9);
+    return other;
+}"""
+
+MEMORY = """
+int hidden[9], shown[9];
+int copy(int to[], int from[]) { to[getint()] = from[1]; return to[2]; }
+int main() {
+    int kept[9], lent[9];
+    kept[getint()] = hidden[getint()];
+    hidden[3] = getarray(lent) + getarray(shown);
+    return copy(lent, shown) + copy(shown, shown) + kept[1] + lent[1] + shown[1];
+}"""
+
+
+@pytest.fixture
+def module_of(tmp_path):
+    def read(text, passes):
+        (source := tmp_path / "program.sy").write_text(text)
+        module = read_module(ctx := new_context(), source)
+        run_passes(ctx, module, passes)
+        return module
+
+    return read
+
+
+def divisions_in(region):
+    return [op for op in ops_in(region) if operator_of(op) is Operator.SDIV]
+
+
+def test_a_slice_has_what_bounds_its_values(module_of):
+    (main,) = functions_in(module_of(DIVISIONS, "ssa-simplify,ssa-simplify-cfg"))
+    whole, ranges = IntegerFacts(main.body), []
+    for division in divisions_in(main.body):
+        only = IntegerSlice(division.results)
+        assert Operator.MUL not in map(operator_of, only.ops)
+        dividend, _ = IntegerFacts(main.body, only=only).operands(division)
+        assert dividend == whole.operands(division)[0]
+        ranges.append((dividend.range.low, dividend.range.high))
+    assert ranges[:2] == [(0, 48), (8, 899)]
+    assert ranges[2][0] == 1
+
+
+def test_a_slice_of_a_long_chain_has_only_its_end(module_of):
+    text = f"int main() {{ int n = getint(); {'n = n * n + 1;' * 500} return n % 8 / 3; }}"
+    (main,) = functions_in(module_of(text, "ssa-dce"))
+    (division,) = divisions_in(main.body)
+    only = IntegerSlice(division.results)
+    assert len(only.values) < 300
+    assert IntegerFacts(main.body, only=only).operands(division)[0].range.high == 7
+
+
+def answers(function, program):
+    aliasing, ops = Aliasing(program), [*ops_in(function.body)]
+    locations = [aliasing.location(op) for op in ops if ACCESS[type(op)]]
+    return [aliasing.may_write(op, location) for op, location in product(ops, locations)]
+
+
+@pytest.mark.parametrize("passes", ["ssa-dce", "ssa-summarize"])
+def test_a_lazy_program_knows_as_much(module_of, passes):
+    module = module_of(MEMORY, passes)
+    for function in functions_in(module):
+        assert answers(function, Program(module, lazy=True)) == answers(function, Program(module))
+
+
+def test_a_lazy_program_reads_code_only_to_see_what_escapes(module_of, monkeypatch):
+    module, read = module_of(MEMORY, "ssa-summarize"), []
+    contents_of = call_graph.contents_of
+    monkeypatch.setattr(call_graph, "contents_of", lambda op: read.append(op) or contents_of(op))
+    program, (copy, _) = Program(module, lazy=True), functions_in(module)
+    assert set(answers(copy, program)) == {True, False}
+    assert not read
+    assert not program.pointers.escapes("hidden")
+    assert read
