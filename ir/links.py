@@ -122,16 +122,6 @@ def set_successors(op: Operation, blocks: Iterable[Block]) -> None:
     op._successors, op._successor_uses = successors, add_uses(op, successors)
 
 
-def link_block_last(block: Block, region: Region) -> None:
-    """Put a detached block at the end of `region`."""
-    previous = region._last_block
-    block.parent, block._prev_block, region._last_block = region, previous, block
-    if previous is None:
-        region._first_block = block
-    else:
-        previous._next_block = block
-
-
 def order_blocks(region: Region, blocks: Iterable[Block]) -> None:
     """Give a region's blocks another order. None may be left out."""
     previous = None

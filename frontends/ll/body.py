@@ -120,7 +120,7 @@ class Body:
         if entry is not None:
             self._blocks[name], self._first_mentions[name] = entry, self.cursor.offset
         self.emit.block = self._blocks.get(name) or self.target(name, self.cursor.offset)
-        links.link_block_last(self.emit.block, self._region)
+        self._region.add_block(self.emit.block)
 
     def terminate(self, op: Operation) -> bool:
         """With one that passes no arguments so far. Says whether it may go back."""
@@ -171,6 +171,10 @@ class Body:
 
     def typed_operand(self) -> SSAValue:
         return self.operand(parse_type(self.cursor))
+
+    def has_another(self) -> bool:
+        """Pass a comma, and say whether an operand follows it, not metadata."""
+        return self.cursor.accept(",") and self.cursor.token[:1] != "!"
 
     def next_operand(self) -> SSAValue:
         self.cursor.expect(",")

@@ -28,8 +28,8 @@ def read_invoke(body: Body, opcode: str) -> SSAValue | None:
     unwind = body.successor()
     call = block.last_op
     if call is not before and type(call) is llvm.CallOp:
-        returned = Block()
-        body.terminate(invoke := ext.InvokeOp.of(call, returned, *body.targets([unwind])))
+        returned, pad = Block(), body.target(unwind, cursor.offset)
+        body.terminate(invoke := ext.InvokeOp.of(call, returned, pad))
         if value is not None and value.owner is call:
             (value,) = invoke.results
         block.erase_op(call)

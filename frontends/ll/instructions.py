@@ -1,10 +1,9 @@
 """A function's body, instruction by instruction. Each reader starts after its opcode."""
 
-import re
 from collections.abc import Callable
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import UnitAttr, i1, i32, i64
+from xdsl.dialects.builtin import UnitAttr, i32, i64
 from xdsl.ir import Block, SSAValue
 
 from ...diagnostics import Error
@@ -13,13 +12,13 @@ from ...dialects.dispatch import DispatchTable
 from ...dialects.ext import abi, build, layout
 from ...dialects.ext.fast_math import flags_named, permit
 from ...dialects.ext.hardening import HOLDS_NO_ARRAY
-from ...dialects.ext.lanes import has_float_lanes, is_vector, lane_bits
+from ...dialects.ext.lanes import has_float_lanes, is_vector
 from ...dialects.llvm_syntax.tokens import Cursor, name_of
 from ...dialects.llvm_syntax.types import Type, parse_type, starts_type
 from ...ir.creation import new_block
-from . import calls, exceptions, operators, vectors
+from . import calls, control, exceptions, operators, vectors
 from .accesses import Access
-from .body import Body, Phi
+from .body import Body
 from .constants import CASTS, read_flags
 from .definitions import check_definition, protector_among
 from .metadata import read_attachment
@@ -31,13 +30,13 @@ from .unit import Function, Unit
 Reader = Callable[[Body, str], SSAValue | None]
 _READERS = DispatchTable[str, Reader](dict.fromkeys(calls.OPCODES, calls.read_call))
 _READERS.update(dict.fromkeys(vectors.OPCODES, vectors.read_instruction))
+_READERS.update(control.READERS)
 _READERS.update(exceptions.READERS)
 _reads = _READERS.on
 _PROHIBITIONS = {'"disable-tail-calls"': abi.NO_TAIL_CALLS, '"no-jump-tables"': abi.NO_JUMP_TABLES}
 _TERMINATORS = frozenset(
     {"br", "callbr", "switch", "indirectbr", "invoke", "resume", "ret", "unreachable"}
 )
-_PLAIN_CASE = re.compile(r"\s*i([0-9]{1,4}) (-?[0-9]{1,19}), label %([-\w.$]+)", re.ASCII)
 _REFUSED = {
     **dict.fromkeys(("catchswitch", "catchpad", "cleanuppad"), "Windows' exceptions are"),
     "va_arg": "the instruction 'va_arg' is",
@@ -133,11 +132,6 @@ def _skip_attachment(cursor: Cursor) -> None:
         cursor.integer()
     else:
         read_attachment(cursor)
-
-
-def _another(cursor: Cursor) -> bool:
-    """Pass a comma, and say whether an operand follows it, not metadata."""
-    return cursor.accept(",") and cursor.token[:1] != "!"
 
 
 def _pin_memory(function: llvm.FuncOp) -> None:
@@ -243,7 +237,7 @@ def _member(body: Body, opcode: str) -> SSAValue:
     aggregate = body.operand(written := parse_type(cursor))
     value = body.next_operand() if opcode == "insertvalue" else None
     position: list[int] = []
-    while _another(cursor):
+    while body.has_another():
         position.append(cursor.integer())
     type_ = aggregate.type
     for index in position or [-1]:
@@ -268,7 +262,7 @@ def _getelementptr(body: Body, opcode: str) -> SSAValue:
     inbounds = "inbounds" in read_flags(body.cursor)
     type_ = parse_type(body.cursor)
     operands = [body.next_operand()]
-    while _another(body.cursor):
+    while body.has_another():
         operands.append(body.typed_operand())
     if any(is_vector(each.type) for each in operands):
         return vectors.element_addresses(body, type_, operands)
@@ -280,7 +274,7 @@ def _alloca(body: Body, opcode: str) -> SSAValue:
     cursor = body.cursor
     type_ = parse_type(cursor)
     count, alignment = body.number(1, i32), body.types.alignment(type_)
-    while _another(cursor):
+    while body.has_another():
         if starts_type(cursor.token):
             count = operators.integer(opcode, body.typed_operand())
         else:
@@ -310,7 +304,7 @@ def _access(body: Body, opcode: str) -> SSAValue | None:
 
         return atomics.access(body, address, type_, value, is_volatile)
     alignment = body.types.alignment(written)
-    if _another(cursor):
+    if body.has_another():
         cursor.expect("align")
         alignment = checked_alignment(cursor.integer())
     access = Access(body, written, address, alignment, is_volatile)
@@ -325,126 +319,3 @@ def _atomic(body: Body, opcode: str) -> SSAValue | None:
     from .atomics import compare_exchange, fence, modify
 
     return {"atomicrmw": modify, "cmpxchg": compare_exchange, "fence": fence}[opcode](body, opcode)
-
-
-# Control
-
-
-@_reads("phi")
-def _phi(body: Body, opcode: str) -> SSAValue:
-    cursor, emit, block = body.cursor, body.emit, body.target(body.label, body.cursor.offset)
-    if block.prev_block is None:
-        raise Error("the entry block cannot have a phi")
-    read_flags(cursor)
-    offset, type_ = cursor.offset, parse_type(cursor)
-    incoming: dict[str, SSAValue] = {}
-    body.emit = body.prologue  # A constant expression must be ready in the predecessor.
-    while not incoming or _another(cursor):
-        cursor.expect("[")
-        value = body.operand(type_)
-        cursor.expect(",")
-        incoming[body.local_name()] = value
-        cursor.expect("]")
-    body.emit = emit
-    body.phis.setdefault(block, []).append(Phi(offset, incoming))
-    return block.insert_arg(body.types.stored_value(type_), len(block.args))
-
-
-@_reads("ret")
-def _ret(body: Body, opcode: str) -> None:
-    value = None if body.cursor.accept("void") else body.typed_operand()
-    expected = body.function.function_type.output
-    if (build.VOID if value is None else value.type) != expected:
-        raise Error(f"this function must return {expected}")
-    body.emit.insert(build.ret(value))
-
-
-@_reads("unreachable")
-def _unreachable(body: Body, opcode: str) -> None:
-    body.emit.insert(llvm.UnreachableOp.create())
-
-
-@_reads("br")
-def _br(body: Body, opcode: str) -> None:
-    if body.cursor.token == "label":
-        body.jump(body.successor())
-        return
-    if (condition := body.typed_operand()).type != i1:
-        raise Error(f"a condition must be i1, not {condition.type}")
-    names: list[str] = []
-    for _ in range(2):
-        body.cursor.expect(",")
-        names.append(body.successor())
-    then, otherwise = body.targets(names)
-    body.branch(build.cond_br(condition, then, otherwise))
-
-
-def _terminate_with_switch(
-    body: Body, value: SSAValue, default: Block, cases: dict[int, str]
-) -> None:
-    blocks = [default, *body.targets([*cases.values()])]
-    body.branch(ext.SwitchOp(value, list(cases), blocks))
-
-
-@_reads("switch")
-def _switch(body: Body, opcode: str) -> None:
-    cursor = body.cursor
-    value = operators.integer(opcode, body.typed_operand())
-    cursor.expect(",")
-    default = body.successor()
-    cursor.expect("[")
-    cases = _plain_cases(cursor, lane_bits(value.type))
-    while not cursor.accept("]"):
-        offset, given = cursor.offset, body.typed_operand()
-        case = build.integer_value(given)
-        if case is None or given.type != value.type or case in cases or case >> 63 not in (0, -1):
-            cause = f"a case must be a new constant of the type {value.type}, within 64 bits"
-            raise body.unit.source.error(offset, cause)
-        cursor.expect(",")
-        cases[case] = body.successor()
-    _terminate_with_switch(body, value, body.target(default, cursor.offset), cases)
-
-
-def _plain_cases(cursor: Cursor, width: int) -> dict[int, str]:
-    """Pass those that are as a compiler writes them, without looking at their tokens."""
-    cases: dict[int, str] = {}
-    end, limit = cursor.offset, 1 << (min(width, 64) - 1)
-    while (case := _PLAIN_CASE.match(cursor.source.text, end)) and int(case[1]) == width:
-        if (number := int(case[2])) in cases or not -limit <= number < limit:
-            break
-        cases[number], end = case[3], case.end()
-    cursor.seek(end)
-    return cases
-
-
-@_reads("callbr")
-def _assembly_goto(body: Body, opcode: str) -> SSAValue | None:
-    cursor = body.cursor
-    output = body.types.value(parse_type(cursor))
-    cursor.expect("asm")
-    value, taken = calls.read_assembly(body, output)
-    cursor.expect("to")
-    default = body.successor()
-    cursor.expect("[")
-    cases = dict(enumerate(cursor.items("]", body.successor), 1))
-    if taken is None and cases:
-        raise Error("'callbr' is supported only with a constraint '!i' for each label")
-    _terminate_with_switch(
-        body, taken or body.number(0, i32), body.target(default, cursor.offset), cases
-    )
-    return value
-
-
-@_reads("indirectbr")
-def _indirectbr(body: Body, opcode: str) -> None:
-    value = operators.cast(body.emit, "ptrtoint", body.typed_operand(), i64)
-    body.cursor.expect(",")
-    body.cursor.expect("[")
-    if not (names := body.cursor.items("]", body.successor)):
-        _unreachable(body, opcode)
-        return
-    function, constants = body.function.sym_name.data, body.unit.constants
-    cases = {constants.label_address(function, name): name for name in names}
-    nowhere = Block([llvm.UnreachableOp.create(location=body.emit.location)])
-    _terminate_with_switch(body, value, nowhere, cases)
-    body.function.body.add_block(nowhere)

@@ -112,14 +112,6 @@ def test_use_lists_follow_operands(chain):
     assert uses(new) == {(b, 0), (b, 1)}
 
 
-def test_blocks_are_linked_in_order():
-    region, blocks = Region(), [Block(), Block()]
-    for block in blocks:
-        links.link_block_last(block, region)
-    assert list(region.blocks) == list(reversed(region.blocks))[::-1] == blocks
-    assert all(block.parent is region for block in blocks)
-
-
 def test_block_arguments_are_numbered_again():
     block = Block(arg_types=[i32, i32])
     arguments = (block.args[1], BlockArgument(i32, block, 0))

@@ -123,7 +123,7 @@ def promote_slots(region: Region, known: Mapping[SSAValue, Accesses] = {}) -> No
     if not slots or not has_known_edges(region):
         return
     tree = dominators_of(pruned_cfg(region))
-    addresses = [address for op in slots if op.parent is not None for address in op.results]
+    addresses: list[SSAValue] = [x for op in slots if op.parent is not None for x in op.results]
     while chosen := [each for each in addresses if each in known or _is_promotable(each, region)]:
         found = _accesses_of([each for each in chosen if each not in known], region)
         plan = {each: known[each] if each in known else found[each] for each in chosen}
