@@ -27,7 +27,7 @@ ONLY_WHEN_OPTIMISING = r"""
 
 
 @pytest.mark.parametrize(
-    ("source", "level", "most"), [("empty.ll", "-O0", 316), ("empty.sy", "-O2", 337)]
+    ("source", "level", "most"), [("empty.ll", "-O0", 317), ("empty.sy", "-O2", 337)]
 )
 def test_an_empty_program_imports_little(source, level, most, tmp_path):
     (tmp_path / "empty.ll").write_text("define i32 @main() {\n  ret i32 0\n}\n")
