@@ -14,6 +14,8 @@ from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.reading import read_module
 from lowerdeck.plugins.running import run_passes
 
+SUMMARIZE = "ssa-summarize{program_size=0}"
+
 DIVISIONS = """
 int main() {
     int n = getint(), limit = getint() % 50, other = getint(), i = 0;
@@ -77,7 +79,7 @@ def answers(function, program):
     return [aliasing.may_write(op, location) for op, location in product(ops, locations)]
 
 
-@pytest.mark.parametrize("passes", ["ssa-dce", "ssa-summarize"])
+@pytest.mark.parametrize("passes", ["ssa-dce", SUMMARIZE])
 def test_a_lazy_program_knows_as_much(module_of, passes):
     module = module_of(MEMORY, passes)
     for function in functions_in(module):
@@ -85,11 +87,11 @@ def test_a_lazy_program_knows_as_much(module_of, passes):
 
 
 def test_a_lazy_program_reads_code_only_to_see_what_escapes(module_of, monkeypatch):
-    module, read = module_of(MEMORY, "ssa-summarize"), []
+    module, read = module_of(MEMORY, SUMMARIZE), []
     contents_of = call_graph.contents_of
     monkeypatch.setattr(call_graph, "contents_of", lambda op: read.append(op) or contents_of(op))
-    program, (copy, _) = Program(module, lazy=True), functions_in(module)
-    assert set(answers(copy, program)) == {True, False}
+    program, (_, main) = Program(module, lazy=True), functions_in(module)
+    assert {program.effects(op).writes for op in ops_in(main.body)} == {True, False}
     assert not read
     assert not program.pointers.escapes("hidden")
     assert read
