@@ -8,7 +8,6 @@ from importlib import import_module
 from ..diagnostics import Error
 from . import process
 from .generated_code import keeping_generated_code
-from .importing import importing_directly
 from .late_methods import writing_methods_late
 
 COMMANDS = {
@@ -85,12 +84,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     process.relax_collector(is_one_build=bool(arguments) and arguments[0] in _BUILDING)
     process.prepare_streams()
-    with (
-        process.tidy_when_stopped(),
-        importing_directly(),
-        keeping_generated_code(),
-        writing_methods_late(),
-    ):
+    with process.tidy_when_stopped(), keeping_generated_code(), writing_methods_late():
         status = dispatch(arguments)
     process.leave(status)
 
