@@ -1,6 +1,6 @@
 """Changing the lists that hold IR together: of ops in a block, of uses, and of block arguments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue, SSAValues, Use
@@ -113,6 +113,16 @@ def set_operands(op: Operation, values: Iterable[SSAValue]) -> None:
     operands = SSAValues(values)
     _remove_uses(op._operands, op._operand_uses)
     op._operands, op._operand_uses = operands, add_uses(op, operands)
+
+
+def splice_operands(op: Operation, start: int, stop: int, values: Sequence[SSAValue]) -> None:
+    """Put `values` in place of a run of operands. The others keep their uses."""
+    operands, uses = [*op._operands], [*op._operand_uses]
+    _remove_uses(operands[start:stop], uses[start:stop])
+    operands[start:stop], uses[start:stop] = values, add_uses(op, values)
+    for index in range(start, len(uses)):
+        uses[index]._index = index
+    op._operands, op._operand_uses = SSAValues(operands), tuple(uses)
 
 
 def set_successors(op: Operation, blocks: Iterable[Block]) -> None:

@@ -3,7 +3,7 @@
 What the tasks print, and the rewrites that they count, reach the caller in the order of the tasks.
 
 A task may use workers of its own, as a file does for its functions. All of them share one number
-of cores, so those start only once another core has run out of work.
+of cores, so those start only once another core has run out of work, or else wait for one.
 """
 
 from __future__ import annotations
@@ -114,13 +114,19 @@ def _lending_own_core() -> Iterator[None]:
 class Workers(Generic[Task, Result]):
     """Starts its processes only when there is enough to do. Tasks and results are pickled.
 
-    `jobs` is by default one for each CPU. With 1, nothing is ever forked.
+    `jobs` is by default one for each CPU. With 1, nothing is ever forked. `are_long` is for tasks
+    so long that a core which falls free must not wait for the present one to end.
     """
 
     def __init__(
-        self, work: Callable[[Task], Result], jobs: int | None, fewest_to_fork: int = 6
+        self,
+        work: Callable[[Task], Result],
+        jobs: int | None,
+        fewest_to_fork: int = 6,
+        *,
+        are_long: bool = False,
     ) -> None:
-        self._work, self._fewest_to_fork = work, fewest_to_fork
+        self._work, self._fewest_to_fork, self._are_long = work, fewest_to_fork, are_long
         self._monitor = current_monitor()
         # A limit counts rewrites in one sequence, which must be the same in each run.
         is_followed = self._monitor is not None and self._monitor.follows_each_rewrite
@@ -145,7 +151,7 @@ class Workers(Generic[Task, Result]):
     def _should_fork(self, tasks: int) -> bool:
         if self._jobs == 1 or tasks < self._fewest_to_fork:
             return False
-        return _this_worker is None or _this_worker.free_cores.get_value() > 0
+        return _this_worker is None or self._are_long or _this_worker.free_cores.get_value() > 0
 
     def _fork(self, count: int) -> None:
         import multiprocessing
@@ -198,10 +204,15 @@ class Workers(Generic[Task, Result]):
 
 
 def largest_first(
-    work: Callable[[int], Result], sizes: Sequence[int], jobs: int | None, fewest_to_fork: int = 2
+    work: Callable[[int], Result],
+    sizes: Sequence[int],
+    jobs: int | None,
+    fewest_to_fork: int = 2,
+    *,
+    are_long: bool = False,
 ) -> list[Result]:
     """`work(n)` for each index of `sizes`. A large task that came last would leave cores idle."""
     order = sorted(range(len(sizes)), key=lambda number: -sizes[number])
-    with Workers(work, jobs, fewest_to_fork) as workers:
+    with Workers(work, jobs, fewest_to_fork, are_long=are_long) as workers:
         results = dict(zip(order, workers.map(order, is_last=True), strict=True))
     return [results[number] for number in range(len(sizes))]

@@ -118,9 +118,12 @@ class Branch:
         return [operands[start : (start := start + size)] for size in sizes]
 
     def set_arguments(self, op: Operation, index: int, values: Sequence[SSAValue]) -> None:
-        arguments: list[Sequence[SSAValue]] = [*self.all_arguments(op)]
-        arguments[index] = values
-        self.set_all_arguments(op, arguments)
+        sizes = [*self.edge_sizes(op)]
+        start = len(operands_of(op)) - sum(sizes[index:])
+        links.splice_operands(op, start, start + sizes[index], values)
+        if sizes[index] != len(values):
+            sizes[index] = len(values)
+            self.store_edge_sizes(op, sizes)
 
     def set_all_arguments(self, op: Operation, arguments: Sequence[Sequence[SSAValue]]) -> None:
         own = [*operands_of(op)][: self.own_operand_count(op)]

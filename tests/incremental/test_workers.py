@@ -96,6 +96,23 @@ def test_a_task_gets_the_cores_that_others_have_left():
     assert largest_first(outer, [2, 1], 2)[0]
 
 
+def test_long_tasks_do_not_wait_for_each_other_once_a_core_is_free():
+    context = multiprocessing.get_context("fork")
+    has_begun, both_run = context.Event(), context.Barrier(2, timeout=60)
+
+    def inner(_):
+        has_begun.set()
+        return both_run.wait()
+
+    def outer(number):
+        if number:
+            return has_begun.wait(60)  # It holds the other core until the first task has begun.
+        time.sleep(0.1)
+        return sorted(largest_first(inner, [1, 1], 2, are_long=True))
+
+    assert largest_first(outer, [2, 1], 2) == [[0, 1], True]
+
+
 def test_an_error_stops_the_other_tasks_after_what_came_before(capsys):
     def work(number):
         print(number)

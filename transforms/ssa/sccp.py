@@ -12,14 +12,16 @@ from dataclasses import dataclass
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...analysis.folding import ARITY, Number, fold
-from ...dialects.interfaces import CONSTANT, Operator, branch_of, operator_of
-from ...ir import operands_of, ops_of, successors_of, terminator_of, users_of
+from ...dialects.interfaces import CONSTANT, OPERATOR, Operator, branch_of, operator_of
+from ...ir import operands_of, ops_of, parameters_of, successors_of, terminator_of, users_of
 from ...rewriting import Pattern, Rewriter, apply_once
 from .dce import EraseDeadOp
 from .edit.builder import builder_before
 from .edit.edges import pruned_cfg
 from .function_pass import FunctionPass
 from .simplify_cfg import FoldConstantBranch
+
+_SELECT = Operator.SELECT
 
 
 @dataclass(eq=False, repr=False)
@@ -83,7 +85,7 @@ class Constants:
     def __init__(self, region: Region, given: Mapping[SSAValue, Number] | None = None) -> None:
         entry = region.blocks[0]
         self.known: dict[SSAValue, Number | None] = dict.fromkeys(entry.args)
-        """None is varying; a value that is absent is unseen."""
+        """None is varying; a value that is absent is unseen, or is never computed from others."""
         self.known.update(given or {})
         self.reached = {entry: None}
         self._blocks: list[Block] = [entry]
@@ -107,17 +109,20 @@ class Constants:
         return range(index, index + 1)
 
     def _visit(self, op: Operation) -> None:
-        for result in op.results:
-            self._lower(result, self._evaluate(op, result))
-        if successors_of(op):
-            arguments = branch_of(op).all_arguments(op)
-            for index in self.taken(op):
-                target = successors_of(op)[index]
-                for parameter, argument in zip(target.args, arguments[index], strict=True):
-                    self._lower(parameter, self.known.get(argument))
-                if target not in self.reached:
-                    self.reached[target] = None
-                    self._blocks.append(target)
+        if OPERATOR[type(op)] is not None or CONSTANT[type(op)] is not None:
+            for result in op.results:
+                self._lower(result, self._evaluate(op, result))
+        if not (targets := successors_of(op)):
+            return
+        has_arguments = any(map(parameters_of, targets))
+        passed = branch_of(op).all_arguments(op) if has_arguments else [()] * len(targets)
+        for index in self.taken(op):
+            target = targets[index]
+            for parameter, argument in zip(parameters_of(target), passed[index], strict=True):
+                self._lower(parameter, self.known.get(argument))
+            if target not in self.reached:
+                self.reached[target] = None
+                self._blocks.append(target)
 
     def _evaluate(self, op: Operation, result: SSAValue) -> Number | None:
         if not operands_of(op):
@@ -127,7 +132,7 @@ class Constants:
             return None
         operands = [*operands_of(op)][: ARITY[operator]]
         numbers = [self.known.get(operand) for operand in operands]
-        if operator is Operator.SELECT and numbers[0] is not None:
+        if operator is _SELECT and numbers[0] is not None:
             condition, if_true, if_false = numbers
             return if_true if condition else if_false
         if None in numbers:

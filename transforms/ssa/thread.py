@@ -110,18 +110,28 @@ def _ways(block: Block) -> dict[int, list[Edge]]:
     condition = branch.condition(op)
     assert condition is not None
     ways: dict[int, list[Edge]] = {}
+    feeding = _feeding(condition, block)
     for edge in edges_into(block):
-        if edge.can_split and (number := _Path(edge).evaluate(condition)) is not None:
+        if edge.can_split and (number := _Path(edge).evaluate(condition, feeding)) is not None:
             ways.setdefault(branch.taken(op, int(number)), []).append(edge)
     return ways
+
+
+def _feeding(condition: SSAValue, block: Block) -> list[OpResult]:
+    """The results in `block` from which it is computed, in order."""
+    wanted, found = {condition}, list[OpResult]()
+    for op in reversed(ops_of(block)):
+        for result in filter(wanted.__contains__, op.results):
+            found.append(result)
+            wanted.update(operands_of(op))
+    return found[::-1]
 
 
 class _Path:
     """What is known in a block that was entered by one edge."""
 
     def __init__(self, edge: Edge) -> None:
-        self.block = edge.target
-        self.passed = dict[SSAValue, SSAValue](zip(self.block.args, edge.arguments, strict=True))
+        self.passed = dict[SSAValue, SSAValue](zip(edge.target.args, edge.arguments, strict=True))
         self.numbers: dict[SSAValue, Number] = {}
         self.comparisons: list[Comparison] = []
         earlier: Edge | None = edge
@@ -134,20 +144,19 @@ class _Path:
                     self.comparisons.append(known)
             earlier = only_edge_into(earlier.source)
 
-    def evaluate(self, condition: SSAValue) -> Number | None:
+    def evaluate(self, condition: SSAValue, feeding: list[OpResult]) -> Number | None:
         """Goes through the block in order, so that each op is folded once."""
-        for op in ops_of(self.block):
-            for result in op.results:
-                if (number := self._fold(result)) is not None:
-                    self.numbers[result] = number
-        return self._known(condition)
+        for result in feeding:
+            if (number := self._fold(result)) is not None:
+                self.numbers[result] = number
+        return self.numbers.get(condition) if feeding else self._known(condition)
 
     def _fold(self, result: OpResult) -> Number | None:
         if (number := self._known(result)) is not None:
             return number
         if (operator := operator_of(result.op)) is None:
             return None
-        operands = operands_of(result.op)[: ARITY[operator]]
+        operands = [*operands_of(result.op)][: ARITY[operator]]
         numbers = [self._known(each) for each in operands]
         if not operands or None in numbers:
             return None
@@ -159,10 +168,10 @@ class _Path:
             return number
         if type(value) is not OpResult or (operator := operator_of(value.op)) is None:
             return None
-        if operator not in SWAPPED:
+        if operator not in SWAPPED or not self.comparisons:
             return None
-        left, right = (self.passed.get(each, each) for each in operands_of(value.op)[:2])
-        answer = self._compare(operator, left, right)
+        left, right, *_ = operands_of(value.op)
+        answer = self._compare(operator, self.passed.get(left, left), self.passed.get(right, right))
         return None if answer is None else -answer
 
     def _compare(self, asked: Operator, left: SSAValue, right: SSAValue) -> bool | None:

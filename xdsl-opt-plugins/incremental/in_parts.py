@@ -33,6 +33,8 @@ from .parts import Part, Partition, Symbol
 
 _ON_ALL_SYMBOLS = "ssa-dead-symbols"
 """This pass waits until the parts are joined."""
+_LONG_PART = 3000
+"""In ops. It takes about a second."""
 
 _Code = Mapping[str, Printed] | None
 """Of the symbols that a part defines. None if it cannot be joined to others."""
@@ -60,9 +62,13 @@ class InParts:
         found = [self._code(partition, group, may_compile=False) for group in groups]
         missing = [group for group, made in zip(groups, found, strict=True) if made is None]
         sizes = [sum(function.size for function in group) for group in missing]
-        compiled = iter(
-            largest_first(lambda n: self._code(partition, missing[n]), sizes, self.jobs)
+        results = largest_first(
+            lambda number: self._code(partition, missing[number]),
+            sizes,
+            self.jobs,
+            are_long=max(sizes, default=0) >= _LONG_PART,
         )
+        compiled = iter(results)
         parts = [made for each in found if (made := each or next(compiled))]
         if any(made.result is None for made in parts):
             partition.restore()
