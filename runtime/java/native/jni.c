@@ -85,6 +85,10 @@ static int succeed(void) { return 0; }
 static Handle NewGlobalRef(Env env, Handle handle) {
     IN_HEAP;
     if (!object_of(handle)) return NULL;
+    for (Root *root = global_roots; root; root = root->next) { /* A deleted one is used again. There are few. */
+        Handle slot = &((Reference *)root)->object;
+        if (__sync_bool_compare_and_swap(slot, NULL, *handle)) return slot;
+    }
     Reference *reference = new_reference(*handle);
     while (!atomic_compare_exchange_weak(&global_roots, &reference->root.next, &reference->root)) continue;
     return &reference->object;
