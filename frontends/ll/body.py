@@ -67,8 +67,6 @@ class Body:
         self._placeholders: dict[SSAValue, tuple[str, int]] = {}
         self._awaited: dict[str, SSAValue] = {}
         self._blocks: dict[str, Block] = {}
-        self._first_mentions: dict[str, int] = {}
-        """The offset after the first branch to each label."""
         self._exits: dict[Operation, str] = {}
         """Each terminator, with the label that a phi knows it by."""
         self.phis: dict[Block, list[Phi]] = {}
@@ -98,15 +96,10 @@ class Body:
             if value.name_hint is None:
                 value.name_hint = name
 
-    def target(self, name: str, offset: int) -> Block:
+    def target(self, name: str) -> Block:
         if (block := self._blocks.get(name)) is None:
             block = self._blocks[name] = new_block()
-            self._first_mentions[name] = offset
         return block
-
-    def targets(self, names: Sequence[str]) -> list[Block]:
-        """Those of the terminator that the cursor has just passed."""
-        return [self.target(name, self.cursor.offset) for name in names]
 
     def has_block(self, name: str) -> bool:
         return name in self._blocks and self._blocks[name].parent is not None
@@ -118,8 +111,8 @@ class Body:
         if name.isdecimal() and len(name) < 20:
             self._last_number = name
         if entry is not None:
-            self._blocks[name], self._first_mentions[name] = entry, self.cursor.offset
-        self.emit.block = self._blocks.get(name) or self.target(name, self.cursor.offset)
+            self._blocks[name] = entry
+        self.emit.block = self.target(name)
         self._region.add_block(self.emit.block)
 
     def terminate(self, op: Operation) -> bool:
@@ -142,7 +135,7 @@ class Body:
                 self.hints.counts[self.emit.block] = branch_counts(self.unit, node)
 
     def jump(self, name: str) -> None:
-        self.branch(build.br(self.target(name, self.cursor.offset)))
+        self.branch(build.br(self.target(name)))
 
     # Operands
 
@@ -320,7 +313,11 @@ class Body:
                 links.link_before(op, entry.first_op)
 
     def _error_at_label(self, name: str, cause: str) -> Error:
-        return Cursor(self.unit.source, self._first_mentions[name]).error(cause)
+        """At the first branch to it."""
+        cursor = Cursor(self.unit.source, self.header.body_offset or 0)
+        while cursor.token and not (cursor.advance() == "label" and name_of(cursor.token) == name):
+            pass
+        return cursor.error(cause)
 
     def _passed_on(self, edge: Edge, _: object) -> list[SSAValue]:
         name, phis = self._exits[edge.terminator], self.phis[edge.target]

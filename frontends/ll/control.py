@@ -25,7 +25,7 @@ _PLAIN_CASE = re.compile(r"\s*i([0-9]{1,4}) (-?[0-9]{1,19}), label %([-\w.$]+)",
 
 @_reads("phi")
 def _phi(body: Body, opcode: str) -> SSAValue:
-    cursor, emit, block = body.cursor, body.emit, body.target(body.label, body.cursor.offset)
+    cursor, emit, block = body.cursor, body.emit, body.target(body.label)
     if block.prev_block is None:
         raise Error("the entry block cannot have a phi")
     read_flags(cursor)
@@ -68,14 +68,14 @@ def _br(body: Body, opcode: str) -> None:
     for _ in range(2):
         body.cursor.expect(",")
         names.append(body.successor())
-    then, otherwise = body.targets(names)
+    then, otherwise = map(body.target, names)
     body.branch(build.cond_br(condition, then, otherwise))
 
 
 def _terminate_with_switch(
     body: Body, value: SSAValue, default: Block, cases: dict[int, str]
 ) -> None:
-    blocks = [default, *body.targets([*cases.values()])]
+    blocks = [default, *map(body.target, cases.values())]
     body.branch(ext.SwitchOp(value, list(cases), blocks))
 
 
@@ -95,7 +95,7 @@ def _switch(body: Body, opcode: str) -> None:
             raise body.unit.source.error(offset, cause)
         cursor.expect(",")
         cases[case] = body.successor()
-    _terminate_with_switch(body, value, body.target(default, cursor.offset), cases)
+    _terminate_with_switch(body, value, body.target(default), cases)
 
 
 def _plain_cases(cursor: Cursor, width: int) -> dict[int, str]:
@@ -122,9 +122,7 @@ def _assembly_goto(body: Body, opcode: str) -> SSAValue | None:
     cases = dict(enumerate(cursor.items("]", body.successor), 1))
     if taken is None and cases:
         raise Error("'callbr' is supported only with a constraint '!i' for each label")
-    _terminate_with_switch(
-        body, taken or body.number(0, i32), body.target(default, cursor.offset), cases
-    )
+    _terminate_with_switch(body, taken or body.number(0, i32), body.target(default), cases)
     return value
 
 

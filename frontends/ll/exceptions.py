@@ -28,7 +28,7 @@ def read_invoke(body: Body, opcode: str) -> SSAValue | None:
     unwind = body.successor()
     call = block.last_op
     if call is not before and type(call) is llvm.CallOp:
-        returned, pad = Block(), body.target(unwind, cursor.offset)
+        returned, pad = Block(), body.target(unwind)
         body.terminate(invoke := ext.InvokeOp.of(call, returned, pad))
         if value is not None and value.owner is call:
             (value,) = invoke.results

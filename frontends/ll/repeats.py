@@ -136,12 +136,11 @@ class Repeats:
         if (line := _BRANCH.fullmatch(self._lines.shapes[index])) is None:
             return False
         first, *others = self._lines.names_in(index)
-        end = self._lines.offset_of(index + 1)
         if not others:
-            op = build.br(body.target(first, end))
+            op = build.br(body.target(first))
         elif (condition := body.values.get(first)) is not None and type_of(condition) is i1:
-            then, otherwise = others
-            op = build.cond_br(condition, body.target(then, end), body.target(otherwise, end))
+            then, otherwise = map(body.target, others)
+            op = build.cond_br(condition, then, otherwise)
         else:
             return False
         body.emit.location = self._place(index, line.end(1))

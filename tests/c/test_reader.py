@@ -82,6 +82,10 @@ FAULTS = {
     "^ret i32 %a": "this function must return",
     "^frobnicate": "expected an instruction",
     "br label %x\nx: %v = phi ^i32 [0, %x]": "this phi has no value for '%0'",
+    "br label ^%x": "the label 'x' is not defined",
+    "br label %x\nx:\nbr i1 1, label %x, label ^%y\n\nz:": "the label 'y' is not defined",
+    'switch i32 %a, label %x [\ni32 1, label ^%"y"\n]\nx:': "the label 'y' is not defined",
+    "br label %x\nx:\nbr label ^%0": "the entry block cannot be a branch's target",
     "^%v = add i32 %w, 1\n%w = add i32 %a, 1": "dominate",
 }
 
