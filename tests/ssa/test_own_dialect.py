@@ -7,6 +7,7 @@ from lowerdeck.dialects.interfaces import EdgeKind, Operator
 from lowerdeck.dialects.interfaces.values import value_property
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.running import run_passes
+from xdsl.dialects import func
 from xdsl.ir import Dialect
 from xdsl.irdl import (
     IRDLOperation,
@@ -142,6 +143,27 @@ def test_neither_edge_of_a_call_that_throws_is_bypassed():
 def test_a_result_does_not_exist_on_the_exception_edge():
     with pytest.raises(InvalidIR, match="exists only along its first edge"):
         verify(Toy().register().read(TRIES.replace("CAUGHT", "r")))
+
+
+CALLS = """
+func.func private @less_two(%x: i32) -> i32 {
+  %two = arith.constant 2 : i32
+  %less = arith.subi %x, %two : i32
+  return %less : i32
+}
+func.func @f(%x: i32) -> i32 {
+  %r = call @less_two(%x) : (i32) -> i32
+  return %r : i32
+}
+"""
+
+
+def test_inlining_needs_no_word_but_a_jump(monkeypatch):
+    module = Parser(new_context(), CALLS).parse_module()
+    monkeypatch.setattr(type(ir.VOCABULARY[func.FuncOp]), "constant", ir.Vocabulary.constant)
+    run_passes(new_context(), module, "ssa-inline", verify_each=True)
+    names = [op.name for op in module.body.block.last_op.body.walk()]
+    assert names == ["arith.constant", "arith.subi", "func.return"]
 
 
 def test_a_subclass_inherits_until_it_is_told_otherwise():

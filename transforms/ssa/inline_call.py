@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import StringAttr, i32
@@ -20,6 +21,7 @@ from ...dialects.interfaces import (
     SUBSCRIPTS_IN_RANGE,
     SYMBOL_ADDRESS,
     Exit,
+    Inexpressible,
     constant_of,
     effects_of,
     integer_of,
@@ -90,16 +92,18 @@ class InlineCall(Pattern):
 def _copy_live_blocks(
     body: CFG, constants: Constants | None, after: Block, builder: Builder
 ) -> list[Block]:
-    """Integers that are known come from the caller's pool."""
+    """Integers that are known come from the caller's pool, if its dialect can make them."""
     live = [each for each in body.blocks if constants is None or each in constants.reached]
-    known = _known_integers(body, constants)
-    values = {result: builder.constant(number, result.type) for result, number in known.items()}
-    folded = [result.op for result in known]
-    copies = clone_blocks(live, after, Copy({**values}), without=folded).blocks
-    for original, copy in copies.items():
+    folded, copy = list[Operation](), Copy()
+    with suppress(Inexpressible):
+        for result, number in _known_integers(body, constants).items():
+            copy.values[result] = builder.constant(number, result.type)
+            folded.append(result.op)
+    copies = clone_blocks(live, after, copy, without=folded).blocks
+    for original, twin in copies.items():
         end = terminator_of(original)
         if constants and len(successors_of(end)) > 1 and len(taken := constants.taken(end)) == 1:
-            replace_with_jump(Edge(terminator_of(copy), taken[0]))
+            replace_with_jump(Edge(terminator_of(twin), taken[0]))
     return list(copies.values())
 
 
