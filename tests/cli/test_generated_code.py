@@ -68,12 +68,14 @@ def test_late_methods_are_the_usual_ones(slots):
 
         @dataclass(frozen=True, order=True, slots=slots)
         class Point:
+            __module__ = writing_methods_late.__module__
             x: int
             notes: list = field(default_factory=list, compare=False)
 
     class Derived(Point):
         pass
 
+    assert not isfunction(vars(Point)["__eq__"])
     for cls in (Derived, Point):  # A subclass is the first to call each.
         point = cls(1)
         point.notes.append(point)
@@ -97,3 +99,11 @@ def test_a_late_constructor_has_its_signature():
 def test_a_users_mistake_in_a_dataclass_is_told_at_once():
     with writing_methods_late(), pytest.raises(TypeError, match="non-default"):
         dataclass(type("Point", (), {"__annotations__": {"x": int, "y": int}, "x": 1}))
+
+
+def test_a_users_dataclass_is_as_it_would_be_without_us():
+    with writing_methods_late():
+        point = dataclass(type("Point", (), {"__annotations__": {"x": int}}), frozen=True)
+    names = ("__init__", "__repr__", "__eq__", "__hash__", "__setattr__")
+    assert all(isfunction(vars(point)[name]) for name in names)
+    assert point.__doc__ == "Point(x: int)"
