@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 from lowerdeck.diagnostics import Error
+from lowerdeck.ir import uses_of
 from lowerdeck.plugins.building import LANGUAGES, Build
+from lowerdeck.plugins.incremental.parts import Partition
 from lowerdeck.plugins.inserting import parse_insertion
 from lowerdeck.plugins.names import new_context, parse_target
 from lowerdeck.plugins.reading import read_module
@@ -86,6 +88,24 @@ def test_unique_numbers_in_assembly_keep_the_module_whole(compiled, tmp_path):
     (tmp_path / "a.c").write_text(f"void f{body}void g{body}")
     assembly = Build(optimize=False).compile_file(tmp_path / "a.c")
     assert compiled and re.findall(r"here\d+", assembly) == ["here0", "here1"]
+
+
+def test_a_restored_module_does_not_tell_which_parts_this_process_took():
+    need("clang-22")
+
+    def restored(parts_taken):
+        module = LANGUAGES[".c"].read(ACROSS, Build(c_flags=FLAGS))
+        for op in module.walk(reverse=True):
+            op.operands = [*op.operands]  # Now the order of uses tells of these edits.
+        partition = Partition.of(module, part_size=1)
+        for functions in partition.groups[:parts_taken]:
+            partition.take(partition.part(functions))
+        partition.restore()
+        numbers = {op: number for number, op in enumerate(module.walk())}
+        values = [value for op in numbers for value in op.operands]
+        return [[(numbers[user], at) for user, at in uses_of(each)] for each in values]
+
+    assert restored(parts_taken=0) == restored(parts_taken=1000)
 
 
 def test_an_error_in_a_worker_has_its_place(compiled, tmp_path):

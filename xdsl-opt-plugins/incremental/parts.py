@@ -76,10 +76,13 @@ class Symbol:
         return body
 
     def restore_body(self) -> None:
+        """To the same state, whether its part was compiled here, in a worker or not at all."""
         if self.is_taken:
             self.op.detach_region(0)
             self.op.add_region(self.take_body())
             self.is_taken = False
+        elif self.code:
+            sort_uses(self.op.body)
 
 
 @dataclass(frozen=True)
