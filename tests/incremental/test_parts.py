@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from lowerdeck.analysis.kept import Checking, keeping_analyses
 from lowerdeck.diagnostics import Error
 from lowerdeck.ir import uses_of
 from lowerdeck.plugins.building import LANGUAGES, Build
@@ -106,6 +107,14 @@ def test_a_restored_module_does_not_tell_which_parts_this_process_took():
         return [[(numbers[user], at) for user, at in uses_of(each)] for each in values]
 
     assert restored(parts_taken=0) == restored(parts_taken=1000)
+
+
+def test_no_analysis_outlasts_the_taking_of_a_body(compiled, tmp_path):
+    need("clang-22")
+    (tmp_path / "a.c").write_text("int f(int x) { return x + 1; } int g(int x) { return -x; }")
+    with keeping_analyses(Checking.EVERYTHING):
+        Build(optimize=False).compile_file(tmp_path / "a.c")
+    assert compiled == ["f", "g"]
 
 
 def test_an_error_in_a_worker_has_its_place(compiled, tmp_path):

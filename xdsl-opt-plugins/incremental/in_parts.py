@@ -18,6 +18,7 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, SymbolRefAttr
 from xdsl.ir import Block, Operation
 from xdsl.passes import ModulePass
 
+from ...analysis.kept import drop_all
 from ...dialects import ext
 from ...dialects.ext import abi
 from ...targets.assembly import AssemblyTarget, ModulePrinter
@@ -58,6 +59,7 @@ class InParts:
         """None, with the module as it was, if it must be compiled whole after all."""
         if (partition := Partition.of(module, part_size)) is None or len(partition.groups) < 2:
             return None
+        drop_all()  # Bodies move from here on, and no rewriter hears of it.
         printer, groups = self._printer, partition.groups  # Imported once, for all workers.
         found = [self._code(partition, group, may_compile=False) for group in groups]
         missing = [group for group, made in zip(groups, found, strict=True) if made is None]
