@@ -21,9 +21,12 @@ def register_dialects(ctx: Context, universe: Universe) -> None:
 class SearchingContext(Context):
     """Looks among other packages' plugins when it is asked for a dialect that it lacks."""
 
+    _has_searched = False
+
     def _search_for(self, name: str) -> None:
         dialect, dot, _ = name.partition(".")
-        if dot and dialect not in self.registered_dialect_names:
+        if dot and not self._has_searched and dialect not in self.registered_dialect_names:
+            self._has_searched = True
             register_dialects(self, all_plugins())
 
     def get_optional_op(

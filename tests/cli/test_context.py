@@ -56,6 +56,13 @@ def test_a_plugin_is_found_by_any_of_its_names(searches):
     assert new_context().clone().get_op("theirs.op") is TheirOp
 
 
+def test_one_search_serves_all_the_ops_of_an_unknown_dialect(searches):
+    ctx = new_context()
+    ctx.allow_unregistered = True
+    parse_module(ctx, MLIRFrontend(), b'"mine.op"() : () -> ()\n' * 3, "a.mlir")
+    assert len(searches) == 1
+
+
 def test_an_op_of_gcn_is_found_without_all_the_others():
     ctx = new_context()
     assert ctx.get_op("gcn.v_add_f32_e64") is gcn.V_ADD_F32_e64
