@@ -76,6 +76,7 @@ def only_new_sights(
 
 
 def _in_vain(op: Operation, rewriter: Rewriter) -> Iterator[Operation]:
+    """Gives an op that could be skipped, to check that no pattern changes it."""
     rewriter.has_done_action = False
     yield op
     if rewriter.has_done_action:

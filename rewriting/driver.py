@@ -32,7 +32,9 @@ def apply_once(patterns: Patterns, ops: Iterable[Operation]) -> bool:
     `ops` is read as the work goes on, so a generator can keep an analysis in step with the walk.
     An op that has been erased by its turn is passed over.
     """
-    return ops != [] and _drive(patterns, lambda _: ops)
+    if ops == []:  # Most lists of candidates are, and this spares them a rewriter.
+        return False
+    return _drive(patterns, lambda _: ops)
 
 
 def apply_to_fixpoint(

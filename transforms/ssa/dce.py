@@ -105,6 +105,7 @@ def _erase_unused(blocks: list[Block]) -> None:
 def _dead_values(region: Region, arguments: Sequence[SSAValue]) -> Collection[SSAValue]:
     """Among `arguments`, and the values that they feed."""
     feeders: dict[SSAValue, list[SSAValue]] = {argument: [] for argument in arguments}
+    """For each value that is not known to be live, those that it is made from."""
     receivers: dict[int, list[SSAValue | None]] = {}
     pending, live = list(arguments), list[SSAValue]()
     while pending:
@@ -147,4 +148,5 @@ def _fed_by(
 def _receivers(branch: Operation) -> list[SSAValue | None]:
     """For each operand, the argument that it becomes. None for the branch's own."""
     arguments = [*chain.from_iterable(map(parameters_of, successors_of(branch)))]
-    return [*[None] * (len(operands_of(branch)) - len(arguments)), *arguments]
+    own = [None] * (len(operands_of(branch)) - len(arguments))
+    return [*own, *arguments]

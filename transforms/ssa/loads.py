@@ -85,7 +85,7 @@ class LoadEliminationPass(PatternPass):
 
     It also does all that `ssa-gvn` does, reads constant globals, reuses the results of calls that
     only read memory, and removes a store of the value that is already there. With
-    `only-inner-loops`, it follows memory only within innermost loops, which is quicker.
+    `only_inner_loops`, it follows memory only within innermost loops, which is quicker.
     """
 
     name = "ssa-loads"
