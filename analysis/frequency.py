@@ -62,7 +62,7 @@ class Frequencies:
 
     @lazy
     def shares(self) -> list[list[float]]:
-        """`probabilities`, by the numbers of the CFG."""
+        """By the numbers of the CFG, the chance of each of a block's edges."""
         cfg = self.forest.cfg
         return [
             self.chances(block) if len(targets) > 1 else [1.0] * len(targets)
@@ -73,11 +73,6 @@ class Frequencies:
     def counts(self) -> list[float]:
         """`blocks`, by the numbers of the CFG."""
         return _solve(self.forest, self.shares) if self.forest.cfg.blocks else []
-
-    @lazy
-    def probabilities(self) -> dict[Block, list[float]]:
-        """For each reachable block, the chance of each of its edges."""
-        return dict(zip(self.forest.cfg.blocks, self.shares, strict=True))
 
     @lazy
     def blocks(self) -> dict[Block, float]:

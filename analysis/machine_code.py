@@ -36,6 +36,7 @@ def solve_masks(
     """As `solve_liveness`, for sets that are the bits of numbers."""
     live_in, live_out = [0] * len(exposed), [0] * len(exposed)
     is_waiting = [*map(bool, exposed)]
+    # A heap of negated numbers, so that the last node comes first.
     pending = [*compress(count(0, -1), exposed)][::-1]
     while pending:
         node = -heappop(pending)
@@ -76,20 +77,23 @@ _bits_of = cache(PlaceBits)
 
 
 class Footprint:
-    """What the allocated instructions of one class and form do to units and slots."""
+    """What the allocated instructions of one class and form do to units and slots.
 
-    __slots__ = ("defined", "is_plain", "keeps", "named", "read", "reads", "slots", "writes")
+    `sources` and `definitions` list the places that its fields name. `reads`, `writes`, `named` and
+    `keeps` are masks: if `live` is live after it, `live & keeps | reads` is live before it.
+    """
+
+    __slots__ = ("definitions", "is_plain", "keeps", "named", "reads", "slots", "sources", "writes")
 
     def __init__(self, op: Instr, bits: PlaceBits) -> None:
-        self.read, self.defined = named_places(op, bits.file)
-        self.reads = bits.of(self.read)
-        self.writes = bits.of(self.defined)
-        """What it defines or clobbers."""
+        self.sources, self.definitions = named_places(op, bits.file)
+        self.reads = bits.of(self.sources)
+        self.writes = bits.of(self.definitions)
         self.named = self.reads | self.writes
         if (clobbers := op.form.clobbers) is not None:
             self.writes |= bits.of(bits.file.clobbered(clobbers.name))
         self.keeps = ~self.writes
-        self.slots = [~place for place in self.read + self.defined if place < 0]
+        self.slots = [~place for place in self.sources + self.definitions if place < 0]
         opcode = op.opcode
         is_special = opcode.is_call or opcode.flow is Flow.EXIT or type(op) is mach.ASM
         self.is_plain = not (is_special or self.slots or clobbers)
@@ -104,6 +108,7 @@ class MachineCode:
     cfg: CFG
     ops: list[list[Instr]]
     _decoded: dict[int, list[Footprint]] = field(default_factory=lambda: {}, compare=False)
+    """The footprints of the blocks that have been asked for, which `renew` hands on."""
 
     @staticmethod
     def read(function: FuncOp, cfg: CFG) -> MachineCode:

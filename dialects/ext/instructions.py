@@ -223,7 +223,9 @@ class SwitchOp(IRDLOperation):
             arguments.append(values)
 
         def parse_case() -> int:
-            case = parser.parse_integer()
+            start = parser.pos
+            if (case := parser.parse_integer()) not in range(-(1 << 63), 1 << 64):
+                parser.raise_error("a case value must fit 64 bits", start, parser.pos)
             parser.parse_punctuation(":")
             add_edge()
             return case

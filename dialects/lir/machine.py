@@ -134,9 +134,10 @@ class X86Machine(Machine):
     def address_slot(self, op: Instr, position: int, base: str, offset: int) -> Sequence[Instr]:
         assert isinstance(op, X86Instr)
         entries: tuple[Any, ...] = op.form.data
-        moved: Any = Memory(Reg(base), *entries[position + 1 : position + 4]).moved(offset)
+        end = position + len(Memory._fields)  # A slot is the base, which comes first.
+        moved: Any = Memory(Reg(base), *entries[position + 1 : end]).moved(offset)
         assert moved is not None, "`adjust_stack` refuses a frame of this size"
-        op.properties["form"] = form_of((*entries[:position], *moved, *entries[position + 4 :]))
+        op.properties["form"] = form_of((*entries[:position], *moved, *entries[end:]))
         return ()
 
     def adjust_stack(self, amount: int) -> Sequence[Instr]:

@@ -187,7 +187,7 @@ class Form(Data[tuple[Entry, ...]]):
         is_virtual: bool = field(init=False)
         """Whether it names an SSA value or a virtual register."""
         answers: dict[object, Any] = field(init=False)
-        """For `once_per_form`."""
+        """What `once_per_form` and liveness have found out about instructions of this form."""
 
     def __post_init__(self) -> None:
         """What is asked of nearly every form is found at once, in one walk."""

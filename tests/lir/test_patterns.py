@@ -9,8 +9,8 @@ from lowerdeck.frontends.mlir import parse_mlir
 from lowerdeck.plugins.names import new_context
 from lowerdeck.rewriting import PatternSet
 from lowerdeck.rewriting.monitor import Monitor, monitored_by
+from lowerdeck.transforms.lir import flags
 from lowerdeck.transforms.lir.expand_pseudos import ExpandPseudos
-from lowerdeck.transforms.lir.flags import LiveFlags
 from lowerdeck.transforms.lir.fold_addresses import FoldAddresses
 from lowerdeck.transforms.lir.fold_loads import FoldLoads
 from lowerdeck.transforms.lir.fold_reloads import FoldReloads
@@ -49,9 +49,9 @@ def test_the_stock_walker_shortens_the_same_instructions():
     ours, stock = filecheck_module("shorten"), filecheck_module("shorten")
     ShortenInstructions().apply(new_context(), ours)
     for function in mach.functions(stock):
-        flags = LiveFlags(function)
+        live = flags.LiveFlags(function)
         patterns = PatternSet(
-            x(flags) if is_dataclass(x) else x() for x in ShortenInstructions.patterns
+            x(live) if is_dataclass(x) else x() for x in ShortenInstructions.patterns
         )
         PatternRewriteWalker(patterns).rewrite_module(stock)  # The other functions too.
     assert str(stock) == str(ours)
@@ -69,3 +69,23 @@ def test_code_is_right_without_the_patterns_that_are_not_required(tmp_path):
     usual, plain = compiled(()), compiled({each.name for each in patterns if not each.is_required})
     assert len(plain) > len(usual)
     assert output(plain) == output(usual)
+
+
+def test_flags_that_live_through_many_blocks_are_followed_once(monkeypatch):
+    count = 200
+    chain = "".join(f"^b{n}:\n lir.mov32ri rax = 0\n mach.jump ^b{n + 1}\n" for n in range(count))
+    text = f"""mach.func @f for x86_64 {{
+      lir.cmp32ri rdi, 1
+      mach.jump ^b0
+    {chain}^b{count}:
+      lir.jcc "e", ^b1, ^done
+    ^done:
+      lir.mov32ri rcx = 0
+      mach.return
+    }}"""
+    module, asked = parse_mlir(new_context(), text.encode(), "chain.mlir"), []
+    status = flags.status_of_class
+    monkeypatch.setattr(flags, "status_of_class", lambda kind: asked.append(kind) or status(kind))
+    ShortenInstructions().apply(new_context(), module)
+    assert str(module).count("lir.mov32ri rax") == count and "lir.zero rcx" in str(module)
+    assert len(asked) < 10 * count

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 
 from xdsl.ir import Block, Operation
 
+from ...analysis.cfg import successors
 from ...dialects.lir import Flags, X86Instr
 from ...dialects.mach import ASM, FuncOp, Instr
 from ...ir import successors_of
@@ -26,16 +27,27 @@ def status_of_class(op_class: type[Operation]) -> Flags:
     return Flags.CLOBBERS if is_foreign else Flags.KEEPS
 
 
+def _first_status(block: Block) -> Flags:
+    """That of the first op that reads or writes the flags, if any does."""
+    op = block.first_op
+    while op is not None:
+        if (status := status_of_class(type(op))) is not _KEEPS:
+            return status
+        op = op.next_op
+    return _KEEPS
+
+
 class LiveFlags:
     """The flags are live after an op if some path from it meets a reader before a writer.
 
-    Each question looks ahead only as far as it must, in the code as it is then.
+    A question looks ahead in the code as it is then, and the answer is kept. So no edit may make
+    the flags live after an op that is still to be asked about.
     """
 
     def __init__(self, function: FuncOp) -> None:
         self._body = function.body
         self._after: dict[Operation, bool] = {}
-        self._dead_into: set[Block] = set()
+        self._into: dict[Block, bool] = {}
 
     def are_dead_after(self, op: Operation) -> bool:
         is_own = op.parent is not None and op.parent.parent is self._body
@@ -56,20 +68,25 @@ class LiveFlags:
             self._after[each] = is_live
         return is_live
 
-    def _are_live_into(self, blocks: Iterable[Block]) -> bool:
-        pending, seen = [*blocks], set[Block]()
+    def _are_live_into(self, blocks: Sequence[Block]) -> bool:
+        """It settles each block that the flags would reach, so that none is read twice."""
+        into, pending = self._into, [*blocks]
+        passed_on_by: dict[Block, list[Block]] = {}
         while pending:
-            if (block := pending.pop()) in self._dead_into or block in seen:
+            if (block := pending.pop()) in into:
                 continue
-            seen.add(block)
-            op = block.first_op
-            while op is not None and status_of_class(type(op)) is _KEEPS:
-                pending += successors_of(op)
-                op = op.next_op
-            if op is not None and status_of(op).reads:
-                return True
-        self._dead_into |= seen
-        return False
+            status = _first_status(block)
+            into[block] = status.reads
+            for target in successors(block) if status is _KEEPS else ():
+                passed_on_by.setdefault(target, []).append(block)
+                pending.append(target)
+        live = [block for block in passed_on_by if into[block]]
+        for block in live:
+            for source in passed_on_by.get(block, ()):
+                if not into[source]:
+                    into[source] = True
+                    live.append(source)
+        return any(map(into.__getitem__, blocks))
 
     def readers(self, op: Operation) -> list[X86Instr] | None:
         """Those that read what `op` sets. None if one is in another block or has no condition."""

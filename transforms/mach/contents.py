@@ -38,14 +38,15 @@ class KnownContents:
             inherits = node and len(preds[node]) == 1 and node not in pads
             contents = at_end[preds[node][0]].copy() if inherits else {}
             for op, each in zip(code.ops[node], footprints):  # noqa: B905
-                may_be_known = len(each.defined) == 1 and (not each.read or type(op) in _MOVES)
+                is_single = len(each.definitions) == 1
+                may_be_known = is_single and (not each.sources or type(op) in _MOVES)
                 if not (may_be_known and self._learn(op, each, contents)) and contents:
                     self._forget(op, each, contents)
             at_end.append(contents if len(contents) <= _MOST_KNOWN else {})
 
     def _learn(self, op: Instr, footprint: Footprint, contents: Contents) -> bool:
         """Says whether `op` is a move or a constant whose value can be followed."""
-        (written,) = footprint.defined
+        (written,) = footprint.definitions
         if written not in self.tracked:
             return False
         is_move = type(op) in _MOVES
@@ -65,7 +66,7 @@ class KnownContents:
         if op.attributes:  # At a safepoint, a collector updates only the places that are live.
             contents.clear()
             return
-        for place in footprint.defined:
+        for place in footprint.definitions:
             contents.pop(place, None)
         if footprint.is_plain:
             return
@@ -80,7 +81,7 @@ class KnownContents:
     # Tokens hold the width, as a narrow move loses bits.
 
     def _moved(self, op: Instr, footprint: Footprint, contents: Contents) -> Hashable:
-        if len(footprint.read) != 1 or (read := footprint.read[0]) not in self.tracked:
+        if len(footprint.sources) != 1 or (read := footprint.sources[0]) not in self.tracked:
             return None
         written_entry, read_entry, *_ = op.form.data
         if (size := self._size(written_entry)) is None or size != self._size(read_entry):

@@ -176,10 +176,10 @@ class LayOutBlocksPass(MachinePass):
             apply_once([JumpIfEdgesAgree()], idle)
         frequencies = Frequencies(pruned_cfg(body))
         OrderBlocks(function, best_order(frequencies)).apply()
-        if self.duplicate_tails and (jumps := _ends_that_leap(body)):
+        if self.duplicate_tails and (jumps := _not_falling_through(body)):
             if apply_once([DuplicateTail(frequencies, wants_small_code(function))], jumps):
                 pruned_cfg(body)
-        apply_once([InvertBranch(machine, frequencies)], _ends_that_leap(body))
+        apply_once([InvertBranch(machine, frequencies)], _not_falling_through(body))
 
 
 def _has_twin_edges(op: Operation) -> bool:
@@ -187,7 +187,7 @@ def _has_twin_edges(op: Operation) -> bool:
     return len(targets) == 2 and targets[0] is targets[1]
 
 
-def _ends_that_leap(body: Region) -> list[Operation]:
+def _not_falling_through(body: Region) -> list[Operation]:
     """The terminators whose last edge does not fall through."""
     blocks = blocks_of(body)
     return [

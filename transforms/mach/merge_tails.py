@@ -67,13 +67,13 @@ class MergeTailsPass(MachinePass):
 
 
 def _key(op: Instr) -> Hashable:
-    return type(op), id(op.properties["form"]), op.flags
+    return type(op), op.form.data, op.flags
 
 
 def _blocks_that_end_alike(code: MachineCode) -> list[int]:
     """Those that may share their last two instructions, since no shorter tail is worth a jump."""
     endings = {
-        node: (*code.cfg.succs[node], type(ops[-1]), type(ops[-2]), id(ops[-2].form))
+        node: (*code.cfg.succs[node], type(ops[-1]), _key(ops[-2]))
         for node, ops in enumerate(code.ops)
         if node and len(ops) > 1
     }

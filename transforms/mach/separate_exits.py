@@ -115,7 +115,7 @@ def _short_tail(first: int, code: MachineCode, calling: set[int]) -> set[Block]:
         if (length := length + len(ops)) > _LONGEST_TAIL:
             return set()
         for successor in code.cfg.succs[node]:
-            if successor <= node:
+            if successor <= node or len(tail) > _LONGEST_TAIL:
                 return set()
             if successor not in tail:
                 tail.append(successor)

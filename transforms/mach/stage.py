@@ -19,7 +19,7 @@ from ...dialects import mach
 from ...dialects.mach import Entry, Field, FuncOp, Instr, Machine, Reg, Slot
 from ...dialects.mach.llc_stage import Stage, require_stage
 from ...dialects.mach.moves import Place
-from ...ir import create, first_op_of, last_op_of, last_op_of_each_class
+from ...ir import blocks_of, create, first_op_of, last_op_of, last_op_of_each_class
 from ...rewriting import Pattern, PatternPass, apply_once
 from ..ssa.edit.edges import pruned
 
@@ -67,8 +67,10 @@ def require_machine_code(function: FuncOp) -> None:
 def pruned_code(function: FuncOp) -> MachineCode:
     """A function's code, once the blocks that its entry does not reach are erased."""
     code = code_of(function)
+    if len(code.ops) == len(blocks_of(code.cfg.region)):
+        return code
     pruned(code.cfg)
-    return code
+    return code_of(function)
 
 
 def rewrite_within_blocks(

@@ -86,7 +86,7 @@ def _test_bit(selector: Selector, condition: Condition) -> str | None:
 
 def _in_memory_width(selector: Selector, condition: Condition) -> Condition:
     """Extensions are compared as they were before, if one is of a load that can then be folded."""
-    first, rhs = _maker(selector, condition.lhs), condition.rhs
+    first, rhs = _extension_behind(selector, condition.lhs), condition.rhs
     if first is None:
         return condition
     (narrow,) = operands_of(first)
@@ -98,7 +98,7 @@ def _in_memory_width(selector: Selector, condition: Condition) -> Condition:
             return condition
         rhs = wrap(rhs, bits)
     else:
-        second = _maker(selector, rhs)
+        second = _extension_behind(selector, rhs)
         if second is None or type(second) is not type(first):
             return condition
         extensions.append(second)
@@ -112,9 +112,8 @@ def _in_memory_width(selector: Selector, condition: Condition) -> Condition:
     return Condition(predicate, narrow, rhs)
 
 
-def _maker(selector: Selector, value: SSAValue) -> Operation | None:
-    """The extension that gives `value`. One of a load shares its register, so it may be looked
-    through from anywhere."""
+def _extension_behind(selector: Selector, value: SSAValue) -> Operation | None:
+    """One of a load shares its register, so it may be looked through from anywhere."""
     if type(value) is not OpResult or type(value.op) not in (llvm.ZExtOp, llvm.SExtOp):
         return None
     (source,) = operands_of(value.op)

@@ -136,7 +136,7 @@ def covers(ranges: Sequence[Range], point: int) -> bool:
     return index < len(ranges) and ranges[index][0] <= point
 
 
-def passes(ranges: Sequence[Range], point: int) -> bool:
+def runs_through(ranges: Sequence[Range], point: int) -> bool:
     """Whether one range covers a point and the one before it."""
     index = bisect_right(ranges, point, key=_end)
     return index < len(ranges) and ranges[index][0] < point

@@ -15,7 +15,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from .problem import CLOBBER, DONE, STEP, BasicBlock, Problem
-from .ranges import covers, length_of, passes, within
+from .ranges import covers, length_of, runs_through, within
 from .variables import USE_BITS, WRITES, Piece, Variable
 
 
@@ -109,7 +109,7 @@ def _borders_in_blocks(
     ending = {end: piece for _, end, piece in segments}
     for point in sorted(starting.keys() | ending.keys()):
         before, after = ending.get(point), starting.get(point)
-        if before is not after and passes(variable.ranges, point):
+        if before is not after and runs_through(variable.ranges, point):
             if point != (block := problem.block_of[point >> 2]).start:
                 borders.append(Border(point, block.frequency, before, after))
     return borders

@@ -149,6 +149,15 @@ llvm.func @f(%x: i32) {
 
 // -----
 
+// CHECK: a case value must fit 64 bits
+llvm.func @f(%x: i64) {
+  ext.switch %x : i64, ^a [-9223372036854775809: ^a]
+^a:
+  llvm.return
+}
+
+// -----
+
 // CHECK: a case value is no signed i8
 llvm.func @f(%x: i8) {
   "ext.switch"(%x) [^a, ^a] <{case_values = array<i64: 128>, argument_counts = array<i32: 0, 0>}> : (i8) -> ()
