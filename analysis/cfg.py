@@ -9,7 +9,16 @@ from typing import Any, NamedTuple, TypeVar
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialects.interfaces import EdgeKind, branch_of, edge_kind
-from ..ir import blocks_of, last_op_of, ops_of, successors_of, terminator_of, uses_of
+from ..ir import (
+    blocks_of,
+    last_op_of,
+    operands_of,
+    ops_of,
+    parameters_of,
+    successors_of,
+    terminator_of,
+    uses_of,
+)
 from .lazy import lazy
 
 T = TypeVar("T")
@@ -61,6 +70,18 @@ def edges_into(block: Block) -> list[Edge]:
 def only_edge_into(block: Block) -> Edge | None:
     use = block.get_unique_use()
     return None if use is None else Edge(use.operation, use.index)
+
+
+def passed_arguments(branch: Operation) -> list[list[SSAValue]]:
+    """As `Branch.all_arguments`, but quicker, for when each edge fits its target's parameters."""
+    operands = [*operands_of(branch)]
+    passed: list[list[SSAValue]] = []
+    stop = len(operands)
+    for target in reversed(successors_of(branch)):
+        start = stop - len(parameters_of(target))
+        passed.append(operands[start:stop])
+        stop = start
+    return passed[::-1]
 
 
 def ops_in(region: Region) -> Iterator[Operation]:

@@ -12,11 +12,14 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import IntegerType
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from ..dialects.interfaces import (
     BRANCH,
     OPERATOR,
+    Conditional,
+    Switch,
+    defining_operator,
     integer_of,
     no_signed_wrap,
     operands_if,
@@ -26,7 +29,7 @@ from ..dialects.interfaces import (
 from ..dialects.interfaces import Operator as Op
 from ..ir import operands_of, ops_of, parameters_of, successors_of, type_of
 from .bits import KnownBits
-from .cfg import Edge
+from .cfg import Edge, passed_arguments
 from .conditions import Comparison, comparison_of, deciding_edge, values_on
 from .dominators import DominatorTree, dominators_of
 from .facts import Facts, result_of
@@ -41,6 +44,8 @@ if TYPE_CHECKING:
     from .mir.integers import MachineFacts
 
 _SELECT = Op.SELECT
+_CONNECTIVES = frozenset((Op.AND, Op.OR, Op.XOR))
+_MASKS = frozenset((Op.AND, Op.SREM))
 _MOST_CONDITIONS = 64
 """How many narrowings of one value a query looks through."""
 
@@ -48,7 +53,8 @@ _MOST_CONDITIONS = 64
 class IntegerFacts:
     """A snapshot. `given` has what is known of parameters, and of opaque results.
 
-    With `only`, it learns nothing of the values outside that slice.
+    With `only`, it learns nothing of the values outside that slice. With `at_uses`, it is
+    asked about a value only where some op uses it, and so need not narrow one that is only tested.
     """
 
     def __init__(
@@ -56,8 +62,10 @@ class IntegerFacts:
         graph: DominatorTree | Region,
         given: Mapping[SSAValue, Facts] | None = None,
         only: IntegerSlice | None = None,
+        *,
+        at_uses: bool = False,
     ) -> None:
-        self._only = only
+        self._only, self._at_uses = only, at_uses
         self.tree = graph if isinstance(graph, DominatorTree) else dominators_of(cfg_of(graph))
         self._given = given or {}
         self._solver = RangeSolver()
@@ -118,6 +126,13 @@ class IntegerFacts:
         known = [] if node is None else [each.facts for each in node.inputs if each.facts]
         return known if node is not None and len(known) == len(node.inputs) else None
 
+    def constant_result(self, op: Operation) -> int | None:
+        """The one number that an integer operator gives, if it is reached."""
+        if (node := self._computed.get(op)) is None or node.facts is None:
+            return None
+        number = node.facts.range.constant
+        return None if number is None or self.operands(op) is None else number
+
     def _node(self, value: SSAValue, width: int) -> Node:
         if (node := self._current.get(value)) is None:
             if (number := integer_of(value)) is None:
@@ -131,31 +146,38 @@ class IntegerFacts:
     def _build(self) -> None:
         current, tree, only = self._current, self.tree, self._only
         scopes: list[list[tuple[SSAValue, Node]]] = []
+        may_narrow = [False]
+        """For each block on the way down. The edge that decides a block leaves the one above it."""
         incoming: list[tuple[SSAValue, Node]] = []
         for block, entering in tree.walk():
             if not entering:
-                current.update(reversed(scopes.pop()))
+                may_narrow.pop()
+                if saved := scopes.pop():
+                    current.update(reversed(saved))
                 continue
             if only is not None and block not in only.blocks:
                 scopes.append([])
+                may_narrow.append(True)
                 continue
-            edge = deciding_edge(block, tree)
+            *body, last = ops_of(block)
+            edge = deciding_edge(block, tree) if may_narrow[-1] else None
+            arguments = parameters_of(block) if scopes else ()
             scopes.append([] if edge is None else self._assume(edge))
             for value, _ in scopes[-1]:
-                scope = (tree.cfg.number[block], current[value])
+                scope = (tree.cfg.number_by_id[id(block)], current[value])
                 self._narrowings.setdefault(value, []).append(scope)
-            arguments = block.args if block is not tree.cfg.entry else ()
-            *body, last = ops_of(block)
             if only is not None:
                 arguments = filter(only.values.__contains__, arguments)
                 body = filter(only.ops.__contains__, body)
             for argument in arguments:
-                if (width := width_of(argument.type)) is not None:
+                if (width := width_of(type_of(argument))) is not None:
                     current[argument] = self._defined[argument] = self._solver.join(width)
             for op in body:
                 if OPERATOR[type(op)] and operands_of(op) and (operator := operator_of(op)):
                     self._add_operator(op, operator)
-            incoming += self._passed_by(last)
+            may_narrow.append(self._may_narrow(last))
+            if any(map(parameters_of, successors_of(last))):
+                incoming += self._passed_by(last, may_narrow[-1])
         for argument, source in incoming:
             if isinstance(node := self._defined.get(argument), Join):
                 node.add_input(source)
@@ -186,22 +208,36 @@ class IntegerFacts:
         self._current.update(reversed(saved))
         return node
 
-    def _passed_by(self, op: Operation) -> list[tuple[SSAValue, Node]]:
+    def _may_narrow(self, terminator: Operation) -> bool:
+        """A quick test that rules out most, whichever edge they take."""
+        branch = BRANCH[type(terminator)]
+        if not isinstance(branch, Conditional):
+            return isinstance(branch, Switch)
+        condition = branch.condition(terminator)
+        if type(condition) is not OpResult:
+            return False
+        if (operator := operator_of(condition.op)) not in INTEGER_COMPARISONS:
+            return operator in _CONNECTIVES
+        left, right, *_ = operands_of(condition.op)
+        if type(type_of(left)) is not IntegerType:
+            return False
+        is_only_tested = self._at_uses and left.has_one_use() and integer_of(right) is not None
+        return not is_only_tested or defining_operator(left) in _MASKS
+
+    def _passed_by(self, op: Operation, may_narrow: bool) -> list[tuple[SSAValue, Node]]:
         passed: list[tuple[SSAValue, Node]] = []
-        parameters = [*chain.from_iterable(map(parameters_of, successors_of(op)))]
-        if not parameters or (self._only is not None and self._only.values.isdisjoint(parameters)):
+        receivers = [*map(parameters_of, successors_of(op))]
+        if self._only is not None and self._only.values.isdisjoint(chain.from_iterable(receivers)):
             return passed
-        branch = BRANCH[type(op)]
-        assert branch is not None
-        for index, arguments in enumerate(branch.all_arguments(op)):
-            parameters = parameters_of(successors_of(op)[index])
+        for index, arguments in enumerate(passed_arguments(op)):
             saved = None
-            for parameter, value in zip(parameters, arguments, strict=True):
+            for parameter, value in zip(receivers[index], arguments, strict=True):
                 if type(type_ := type_of(value)) is IntegerType:
-                    if saved is None and integer_of(value) is None:
+                    if may_narrow and saved is None and integer_of(value) is None:
                         saved = self._assume(Edge(op, index))
                     passed.append((parameter, self._node(value, type_.width.data)))
-            self._current.update(reversed(saved or ()))
+            if saved:
+                self._current.update(reversed(saved))
         return passed
 
     def _assume(self, edge: Edge) -> list[tuple[SSAValue, Node]]:

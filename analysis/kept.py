@@ -214,8 +214,10 @@ def note_edits(ops: Iterable[Operation]) -> None:
     if (keeper := _current.get()) is None:
         return
     for op in ops:
+        key = id(op)
         for notes in keeper.notes_on_ops.values():
-            notes.pop(id(op), None)
+            if key in notes:
+                del notes[key]
         if (block := op.parent) is None or block.parent is not keeper.edited or op.regions:
             keeper.outdate(op)
             keeper.edited = None if block is None else block.parent

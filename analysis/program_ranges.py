@@ -43,6 +43,7 @@ from .program import Partition, Program
 from .ranges import Range
 from .summary import PRIVATE_SLOT, summary_of
 
+_RETURN = Exit.RETURN
 _MOST_ROUNDS = 8
 _BUDGET = 5_000
 """The ops, in all, of the functions that are solved more than once."""
@@ -89,8 +90,10 @@ class ProgramFacts:
         self._solve()
 
     def of(self, function: Operation) -> IntegerFacts:
+        """They are to be asked about a value only where it is used."""
         if function not in self._solved:
-            self._solved[function] = IntegerFacts(function.regions[0], self._assumed.get(function))
+            given = self._assumed.get(function)
+            self._solved[function] = IntegerFacts(function.regions[0], given, at_uses=True)
         elif function in self._outdated:
             self._solved[function].suppose(self._assumed[function])
         self._outdated.discard(function)
@@ -207,8 +210,10 @@ class _Flows:
                 self.outflows[node][parameter] = [_Cell(width, inflows=inflows)]
 
     def _add_result(self, node: Node) -> None:
-        returns = [op for op in node.ops if EXIT[type(op)] is Exit.RETURN]
-        if not node.is_final_function or not returns or len(returns[0].operands) != 1:
+        if not node.is_final_function or not node.callers:
+            return
+        returns = [op for op in node.ops if EXIT[type(op)] is _RETURN]
+        if not returns or len(returns[0].operands) != 1:
             return
         type_ = returns[0].operands[0].type
         if width := width_of(type_):

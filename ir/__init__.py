@@ -24,6 +24,7 @@ from .walking import (
     ops_of,
     ops_of_blocks,
     ops_under,
+    ops_whose_class,
     parameters_of,
     snapshot,
     successors_of,
@@ -32,6 +33,7 @@ from .walking import (
     unused_ops,
     users_of,
     uses_of,
+    wanted_or_unused_ops,
 )
 
 __all__ = [
@@ -53,6 +55,7 @@ __all__ = [
     "ops_of",
     "ops_of_blocks",
     "ops_under",
+    "ops_whose_class",
     "parameters_of",
     "snapshot",
     "successors_of",
@@ -61,4 +64,5 @@ __all__ = [
     "unused_ops",
     "users_of",
     "uses_of",
+    "wanted_or_unused_ops",
 ]

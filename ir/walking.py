@@ -222,6 +222,27 @@ def unused_ops(blocks: Iterable[Block]) -> list[Operation]:
     return found
 
 
+def wanted_or_unused_ops(
+    blocks: Iterable[Block], is_wanted: Callable[[Any], object]
+) -> list[Operation]:
+    """`unused_ops`, and among them those of the wanted classes, as for `ops_whose_class`."""
+    found: list[Operation] = []
+    for block in blocks:
+        op = block._first_op
+        while op is not None:
+            following = op._next_op
+            if is_wanted(type(op)):
+                found.append(op)
+            elif following is not None:
+                for result in op.results:
+                    if result.first_use is not None:
+                        break
+                else:
+                    found.append(op)
+            op = following
+    return found
+
+
 def inflow_snapshot(block: Block) -> list[object]:
     """It equals a later one unless an edge into `block`, or what one passes, has changed."""
     state: list[object] = [block._args]

@@ -15,10 +15,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
 from xdsl.pattern_rewriter import RewritePattern
 
-from ..analysis.kept import note_change
+from ..analysis.kept import note_change, notes_on_ops
 from ..diagnostics.ir import error_at
 from ..dialects.interfaces import Inexpressible
-from .changed_ops import only_changed, perhaps_changed
+from .changed_ops import ChangedOps
 from .monitor import current_monitor, current_observer
 from .patterns import Pattern, PatternSet
 from .rewriter import OUTSIDE_PATTERNS, Rewriter, current_rewriter, made_current
@@ -43,15 +43,15 @@ def apply_to_fixpoint(
     """As `apply_once`, but each op that a rewrite makes or changes is visited straight after it.
 
     Patterns that never settle, as when one undoes another, are an `Error`. `skip_unchanged` is for
-    a lasting `PatternSet` that looks no further than `only_changed` allows.
+    a lasting `PatternSet` that looks no further than `ChangedOps` allows.
     """
     ops = list(ops)
 
     def walk(rewriter: Rewriter) -> Iterable[Operation]:
-        if not skip_unchanged:
-            return _with_revisits(ops, ops, rewriter)
-        visits = _with_revisits(ops, perhaps_changed(ops, patterns), rewriter)
-        return only_changed(visits, patterns, rewriter)
+        if not skip_unchanged or (idle := notes_on_ops(patterns)) is None:
+            return _with_revisits(ops, ops, iter, rewriter)
+        changed = ChangedOps(idle, rewriter)
+        return _with_revisits(ops, changed.first_visits(ops), changed.among, rewriter)
 
     return _drive(patterns, walk, _Watchdog(len(ops)))
 
@@ -130,22 +130,22 @@ def _has_code(op: Operation) -> bool:
 
 
 def _with_revisits(
-    ops: list[Operation], first_visits: Iterable[Operation], rewriter: Rewriter
+    ops: list[Operation],
+    first_visits: Iterable[Operation],
+    sift: Callable[[Iterable[Operation]], Iterable[Operation]],
+    rewriter: Rewriter,
 ) -> Iterator[Operation]:
     """`first_visits` are some of `ops`, in order. After each op come the new ops, in the order they
-    were made, and then the changed ones, unless their turn is still to come."""
+    were made, and then the changed ones, unless their turn is still to come or `sift` drops them.
+    """
     inserted: list[Operation] = []
     modified: list[Operation] = []
     rewriter.operation_insertion_handler.append(inserted.append)
     rewriter.operation_modification_handler.append(modified.append)
     turns: dict[int, int] = {}
-    pending: dict[int, Operation] = {}
-    for op in first_visits:
-        yield op
-        if not inserted and not modified:
-            continue
-        turns = turns or dict(zip(map(id, ops), count()))
-        turn = turns[id(op)]
+
+    def revisits(turn: int) -> Iterator[Operation]:
+        pending: dict[int, Operation] = {}
         while True:
             for each in (*modified, *reversed(inserted)):
                 if turns.get(id(each), turn) <= turn:
@@ -153,5 +153,11 @@ def _with_revisits(
             inserted.clear()
             modified.clear()
             if not pending:
-                break
+                return
             yield pending.popitem()[1]
+
+    for op in first_visits:
+        yield op
+        if inserted or modified:
+            turns = turns or dict(zip(map(id, ops), count()))
+            yield from sift(revisits(turns[id(op)]))

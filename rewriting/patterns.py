@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from inspect import isabstract
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ..dialects.interfaces import Inexpressible
+from ..dialects.interfaces import Inexpressible, Operator, operator_of
 from ..ir import block_of
 from .monitor import current_monitor
 from .rewriter import Rewriter, made_current
@@ -33,6 +33,8 @@ class Pattern(RewritePattern):
     """What `--stats` shows and `--disable-pattern` takes: by default, the name of the class."""
     roots: ClassVar[tuple[type[Operation], ...]] = (Operation,)
     """The classes of the ops that it is tried on."""
+    root_operators: ClassVar[Collection[Operator]] = ()
+    """If it has any, it is tried only on the ops that compute one of these."""
     mir_opcodes: Collection[str] = ()
     """If it has any, it is tried only on machine instructions with these names in LLVM."""
     is_required: ClassVar[bool] = False
@@ -56,7 +58,7 @@ class Pattern(RewritePattern):
 
     def fits(self, shape: Shape) -> bool:
         """Override this to be tried only on ops whose operands come from certain others."""
-        return True
+        return not self.root_operators or shape.operator in self.root_operators
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if not (self.accepts(type(op)) and self.fits(shape_of(op)) and _has_opcode(op, self)):
@@ -130,11 +132,24 @@ class _OnOpcodes(Pattern):
 def _takes_any_op(pattern: Pattern) -> bool:
     cls = type(pattern)
     chooses = cls.accepts is not Pattern.accepts or cls.fits is not Pattern.fits
-    return not chooses and not pattern.mir_opcodes and Operation in pattern.roots
+    is_narrowed = pattern.mir_opcodes or pattern.root_operators
+    return not chooses and not is_narrowed and Operation in pattern.roots
 
 
-_ByShape: TypeAlias = dict[tuple[Any, ...], list[Pattern]]
-"""The keys are shapes, which equal the plain tuples of their fields."""
+class _ForClass:
+    """The patterns that accept one class of ops."""
+
+    __slots__ = ("accepted", "fitting", "key")
+
+    def __init__(self, accepted: list[Pattern]) -> None:
+        self.accepted = [_OnOpcodes(each) if each.mir_opcodes else each for each in accepted]
+        self.key: Callable[[Operation], object] | None = None
+        """As much of an op's shape as they look at."""
+        if any(type(pattern).fits is not Pattern.fits for pattern in accepted):
+            self.key = shape_fields
+        elif any(pattern.root_operators for pattern in accepted):
+            self.key = operator_of
+        self.fitting: dict[object, list[Pattern]] = {}
 
 
 class PatternSet(RewritePattern):
@@ -147,28 +162,29 @@ class PatternSet(RewritePattern):
         self.patterns = [*map(_as_pattern, patterns)]
         self.unwanted: set[type] = set()
         """The classes met so far that no pattern accepts."""
-        self._by_class: dict[type, tuple[list[Pattern], _ByShape | None]] = {}
+        self._by_class: dict[type, _ForClass] = {}
         self._takes_any_op = all(map(_takes_any_op, self.patterns))
 
     def candidates(self, op: Operation) -> Sequence[Pattern]:
         if self._takes_any_op:
             return self.patterns
-        accepted, by_shape = self._by_class.get(type(op)) or self._index(type(op))
-        if by_shape is None:
-            return accepted
-        if (fitting := by_shape.get(shape_fields(op))) is None:
+        entry = self._by_class.get(type(op)) or self._index(type(op))
+        if entry.key is None:
+            return entry.accepted
+        if (fitting := entry.fitting.get(key := entry.key(op))) is None:
             shape = shape_of(op)
-            fitting = by_shape[shape] = [pattern for pattern in accepted if pattern.fits(shape)]
+            fitting = entry.fitting[key] = [each for each in entry.accepted if each.fits(shape)]
         return fitting
 
-    def _index(self, op_class: type[Operation]) -> tuple[list[Pattern], _ByShape | None]:
-        accepted = [pattern for pattern in self.patterns if pattern.accepts(op_class)]
-        needs_shape = any(type(pattern).fits is not Pattern.fits for pattern in accepted)
-        accepted = [_OnOpcodes(each) if each.mir_opcodes else each for each in accepted]
-        if not accepted:
+    def accepting(self, op_class: type[Operation]) -> Sequence[Pattern]:
+        return (self._by_class.get(op_class) or self._index(op_class)).accepted
+
+    def _index(self, op_class: type[Operation]) -> _ForClass:
+        entry = _ForClass([pattern for pattern in self.patterns if pattern.accepts(op_class)])
+        if not entry.accepted:
             self.unwanted.add(op_class)
-        self._by_class[op_class] = accepted, {} if needs_shape else None
-        return self._by_class[op_class]
+        self._by_class[op_class] = entry
+        return entry
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         for pattern in self.candidates(op):

@@ -99,6 +99,19 @@ class Rewriter(PatternRewriter):
         links.link_last(op, block)
         self._note_insertion(op)
 
+    def extend(self, ops: Sequence[Operation], block: Block) -> None:
+        """`append` for each."""
+        if not ops:
+            return
+        links.fill(block, ops)
+        self.has_done_action = True
+        if self._inserted is not None:
+            self._inserted += ops
+        note_edits(ops)
+        for handler in self.operation_insertion_handler:
+            for op in ops:
+                handler(op)
+
     def _note_insertion(self, op: Operation) -> None:
         self.has_done_action = True
         if self._inserted is not None:

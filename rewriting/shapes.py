@@ -18,6 +18,8 @@ class Origin(Enum):
     __hash__ = object.__hash__  # Enum's own runs Python code.
 
 
+_UNKNOWN, _OTHER_CONSTANT = Origin.UNKNOWN, Origin.OTHER_CONSTANT  # Looking one up is slow.
+
 Source: TypeAlias = Operator | int | Origin
 """Where an operand comes from: an operator, the constant -1, 0 or 1, or something else."""
 
@@ -33,7 +35,7 @@ class Shape(NamedTuple):
 
 
 def is_constant(source: Source) -> bool:
-    return type(source) is int or source is Origin.OTHER_CONSTANT
+    return type(source) is int or source is _OTHER_CONSTANT
 
 
 def shape_of(op: Operation) -> Shape:
@@ -49,11 +51,12 @@ def shape_fields(op: Operation) -> tuple[Any, ...]:
 
 def _source_of(value: SSAValue | None) -> Source:
     if type(value) is not OpResult:
-        return Origin.UNKNOWN
-    if (read := CONSTANT[type(value.op)]) is None or (number := read(value.op)) is None:
-        return operator_of(value.op) or Origin.UNKNOWN
+        return _UNKNOWN
+    op = value.op
+    if (read := CONSTANT[type(op)]) is None or (number := read(op)) is None:
+        return operator_of(op) or _UNKNOWN
     return source_of_number(number)
 
 
 def source_of_number(number: int | float) -> Source:
-    return number if type(number) is int and -1 <= number <= 1 else Origin.OTHER_CONSTANT
+    return number if type(number) is int and -1 <= number <= 1 else _OTHER_CONSTANT

@@ -76,7 +76,7 @@ class Branch:
 
     def kind(self, op: Operation, index: int) -> EdgeKind:
         """The kind of edge `index`. The last of `kinds` stands for all further edges."""
-        return self.kinds[min(index, len(self.kinds) - 1)]
+        return self.kinds[index if index < len(self.kinds) else -1]
 
     def edge_sizes(self, op: Operation) -> Sequence[int]:
         """How many arguments each edge has."""
@@ -157,7 +157,7 @@ class Conditional(Branch):
         super().__init__(EdgeKind.TRUE, EdgeKind.FALSE)
 
     def condition(self, op: Operation) -> SSAValue:
-        return branch_condition(op)
+        return next(iter(operands_of(op)))
 
     def taken(self, op: Operation, condition: int) -> int:
         return 0 if condition else 1

@@ -73,7 +73,9 @@ class Compiled(NamedTuple):
 
     def admits(self, found: Bindings) -> bool:
         """Whether the rule applies where its source has matched like this."""
-        return self.has_valid_casts(found) and all(guard.number(found) for guard in self.guards)
+        if self.narrower and not self.has_valid_casts(found):
+            return False
+        return not self.guards or all(guard.remembered_number(found) for guard in self.guards)
 
     def has_valid_casts(self, found: Bindings) -> bool:
         return all(

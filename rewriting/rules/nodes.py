@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property, lru_cache
 from typing import Any
 
 from xdsl.dialects.builtin import AnyFloat
@@ -35,6 +36,9 @@ class Kind(Enum):
     POINTER = auto()
 
 
+_INTEGER, _FLOAT = Kind.INTEGER, Kind.FLOAT  # Looking up a member is slow.
+
+
 @dataclass(eq=False)
 class TypeVariable:
     """A type that some terms of a rule share."""
@@ -44,8 +48,8 @@ class TypeVariable:
     """Where the rule fixes it, as for the result of a comparison."""
 
     def admits(self, type_: Attribute) -> bool:
-        if self.kind is not Kind.INTEGER:
-            return self.kind is not Kind.FLOAT or isinstance(type_, AnyFloat)
+        if self.kind is not _INTEGER:
+            return self.kind is not _FLOAT or isinstance(type_, AnyFloat)
         width = width_of(type_)
         return width is not None and self.width in (None, width)
 
@@ -54,9 +58,9 @@ class TypeVariable:
 class Bindings:
     """What the parts of a source have matched."""
 
-    values: dict[object, Any] = field(default_factory=dict[object, Any])
+    values: dict[object, Any] = field(default_factory=dict)
     """By a node's key: a value, a constant's number, or a field of an instruction."""
-    types: dict[TypeVariable, Attribute] = field(default_factory=dict[TypeVariable, Attribute])
+    types: dict[TypeVariable, Attribute] = field(default_factory=dict)
 
     # A subclass that looks at IR in another way can match the lanes of vectors.
     operator_of = staticmethod(operator_of)
@@ -70,8 +74,8 @@ class Bindings:
         if (known := self.types.get(variable)) is None:
             self.types[variable] = type_
             return variable.admits(type_)
-        if variable.kind is Kind.INTEGER:
-            return width_of(known) == width_of(type_)
+        if variable.kind is _INTEGER:
+            return known is type_ or width_of(known) == width_of(type_)
         return known == type_
 
     def bind(self, key: object, value: object) -> bool:
@@ -121,11 +125,15 @@ class Node:
         """As the root of a source, hear what will replace it."""
 
     def match_number(self, number: Number, found: Bindings) -> bool:
-        return _same(self.number(found), number)
+        return _same(self.remembered_number(found), number)
 
     def number(self, found: Bindings) -> Number | None:
         """The value of a constant node, or None where it has none, as after a division by zero."""
         raise NotImplementedError
+
+    def remembered_number(self, found: Bindings) -> Number | None:
+        """`number`, for a term that is worked out whenever its rule is tried."""
+        return self.number(found)
 
     def build(self, found: Bindings, output: Output) -> SSAValue:
         if (number := self.number(found)) is None:
@@ -244,6 +252,26 @@ class Apply(Node):
         operand_type = found.type_of(self.operands[0].type)
         return fold(self.operator, numbers, operand_type, found.type_of(self.type))
 
+    def remembered_number(self, found: Bindings) -> Number | None:
+        if self.inputs is None:
+            return self.number(found)
+        keys, variables = self.inputs
+        numbers: tuple[Any, ...] = (*map(found.values.get, keys),)
+        widths: tuple[Any, ...] = (*map(width_of, map(found.type_of, variables)),)
+        if {*map(type, numbers + widths)} != {int}:  # As keys, 0.0 and -0.0 would be one.
+            return self.number(found)
+        return _number_for(self, numbers, widths)
+
+    @cached_property
+    def inputs(self) -> tuple[list[object], list[TypeVariable]] | None:
+        """The keys of the constants and the types that decide `number`. None if others may."""
+        nodes = self.walk()
+        if not {*map(type, nodes)} <= {Apply, AnyConstant, Literal, WidthOf}:
+            return None
+        keys = {node.key for node in nodes if type(node) is AnyConstant}
+        measured = {node.measured for node in nodes if type(node) is WidthOf}
+        return [*keys], [*measured.union(node.type for node in nodes)]
+
     def build(self, found: Bindings, output: Output) -> SSAValue:
         if self.folds:
             return super().build(found, output)
@@ -259,3 +287,11 @@ class Apply(Node):
         (result,) = op.results
         found.values[self.key] = result
         return result
+
+
+@lru_cache(maxsize=4096)
+def _number_for(node: Apply, numbers: tuple[int, ...], widths: tuple[int, ...]) -> Number | None:
+    assert node.inputs is not None
+    keys, variables = node.inputs
+    types = dict[TypeVariable, Attribute](zip(variables, map(integer_type, widths), strict=True))
+    return node.number(Bindings(dict(zip(keys, numbers, strict=True)), types))

@@ -73,6 +73,18 @@ def test_a_slice_of_a_long_chain_has_only_its_end(module_of):
     assert IntegerFacts(main.body, only=only).operands(division)[0].range.high == 7
 
 
+def test_leaving_out_values_that_are_only_tested_changes_no_operand(module_of):
+    text = DIVISIONS.replace("return", "if (getint() > 3) putint(n); return")
+    (main,) = functions_in(module_of(text, "ssa-simplify,ssa-simplify-cfg"))
+    whole, at_uses = IntegerFacts(main.body), IntegerFacts(main.body, at_uses=True)
+    ops = [*ops_in(main.body)]
+    assert [*map(at_uses.operands, ops)] == [*map(whole.operands, ops)]
+    *_, test = (op for op in ops if operator_of(op) is Operator.SGT)
+    tested, taken = test.operands[0], test.parent.last_op.successors[0]
+    assert whole.range(tested, taken).low == 4
+    assert at_uses.range(tested, taken).low < 0
+
+
 def answers(function, program):
     aliasing, ops = Aliasing(program), [*ops_in(function.body)]
     locations = [aliasing.location(op) for op in ops if ACCESS[type(op)]]

@@ -2,7 +2,7 @@
 
 import pytest
 from lowerdeck.diagnostics import Error
-from lowerdeck.dialects.interfaces import Inexpressible
+from lowerdeck.dialects.interfaces import Inexpressible, Operator
 from lowerdeck.plugins.names import new_context
 from lowerdeck.rewriting import Pattern, apply_once, apply_to_fixpoint
 from lowerdeck.rewriting.monitor import Monitor, monitored_by
@@ -130,3 +130,20 @@ def test_a_required_pattern_always_runs(module):
         assert apply_once([MarkAsLowered()], body(module))
     with monitored_by(Monitor(["MarkAsLowered"])), pytest.raises(Error, match="cannot be disabled"):
         apply_once([MarkAsLowered()], body(module))
+
+
+@pytest.mark.parametrize("under_xdsl", [False, True])
+def test_a_pattern_is_tried_only_on_its_root_operators(module, under_xdsl):
+    tried = []
+
+    class OnSums(Pattern):
+        root_operators = (Operator.ADD,)
+
+        def rewrite(self, op, rewriter):
+            tried.append(op.name)
+
+    if under_xdsl:
+        PatternRewriteWalker(OnSums()).rewrite_module(module)
+    else:
+        apply_once([OnSums()], body(module))
+    assert tried == ["arith.addi"] * 2

@@ -1,4 +1,4 @@
-"""Putting a copy of a function's body in the place of one call. `inline` chooses the calls."""
+"""Putting a copy of a function's body in the place of one call. `inline` drives it."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import StringAttr, i32
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ...analysis.call_graph import Node
 from ...analysis.cfg import CFG, Edge
+from ...analysis.kept import kept
 from ...analysis.pointers import matches_parameters
 from ...diagnostics.locations import inliner
 from ...dialects.interfaces import (
@@ -28,7 +29,15 @@ from ...dialects.interfaces import (
     vocabulary_of,
     width_of,
 )
-from ...ir import operands_of, ops_of, ops_of_blocks, successors_of, terminator_of
+from ...ir import (
+    blocks_of,
+    operands_of,
+    ops_of,
+    ops_of_blocks,
+    successors_of,
+    terminator_of,
+    type_of,
+)
 from ...rewriting import Pattern, Rewriter
 from .edit.builder import Builder, builder_before
 from .edit.cloning import Copy, clone_blocks
@@ -48,9 +57,15 @@ def can_inline(call: Operation, callee: Node) -> bool:
         return False
     if (facts := FUNCTION[type(callee.op)]) and not facts.fits_into(callee.op, function):
         return False
-    ends = (terminator_of(block) for block in callee.op.regions[0].blocks)
-    returned = next((op for op in ends if EXIT[type(op)] is Exit.RETURN), None)
-    return returned is None or list(returned.operand_types) == list(call.result_types)
+    returned = kept(_returned_types, callee.op)
+    return returned is None or returned == [*map(type_of, call.results)]
+
+
+def _returned_types(function: Operation) -> list[Attribute] | None:
+    for op in map(terminator_of, blocks_of(function.regions[0])):
+        if EXIT[type(op)] is Exit.RETURN:
+            return [*map(type_of, operands_of(op))]
+    return None
 
 
 @dataclass(eq=False, repr=False)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...analysis.aliasing import slot_size
-from ...analysis.cfg import ops_in
 from ...analysis.code_size import size_of_op
+from ...analysis.heat import size_of_function
 from ...dialects.interfaces import (
     ACCESS,
     BRANCH,
@@ -21,7 +21,7 @@ from ...dialects.interfaces import (
     SYMBOL_ADDRESS,
     constant_of,
 )
-from ...ir import ops_of
+from ...ir import ops_of_blocks, ops_whose_class
 from .function_pass import is_plain_cfg
 from .sccp import Constants
 
@@ -46,7 +46,8 @@ class Body:
         self.stack = stack
         """The bytes of its slots."""
         self._entry = function.regions[0].blocks[0]
-        self.whole = _measure(function.regions[0].blocks)
+        callees = _callees(ops_whose_class(function.regions[0], CALL.__getitem__))
+        self.whole = Cost(size_of_function(function), 0, callees)
         self._specialised: dict[str, Cost] = {}
 
     @staticmethod
@@ -58,12 +59,11 @@ class Body:
         if facts.is_variadic(function):
             return None
         stack = sum(size for size, _ in facts.copied_parameters(function).values())
-        for op in ops_in(function.regions[0]):
-            if SLOT[type(op)] is not None:
-                slot = slot_size(op)
-                if slot is None or op.parent is not function.regions[0].first_block:
-                    return None
-                stack += slot
+        for op in ops_whose_class(function.regions[0], SLOT.__getitem__):
+            slot = slot_size(op)
+            if slot is None or op.parent is not function.regions[0].first_block:
+                return None
+            stack += slot
         return Body(function, stack)
 
     @cached_property
@@ -88,19 +88,19 @@ class Body:
             key = repr([numbers.get(each) for each in passed])  # It tells 0.0 from -0.0.
             if key not in self._specialised:
                 constants = Constants(self.function.regions[0], numbers)
-                self._specialised[key] = _measure(constants.reached, constants)
+                self._specialised[key] = _measure(constants)
             cost = self._specialised[key]
         return cost._replace(savings=sum(map(_savings, passed, arguments)))
 
 
-def _measure(blocks: Collection[Block], constants: Constants | None = None) -> Cost:
-    size, callees = 0, list[str]()
-    for op in (op for block in blocks for op in ops_of(block)):
-        if (call := CALL[type(op)]) is not None:
-            callees.append(call.callee(op) or "")
-        if constants is None or not _folds(op, constants):
-            size += size_of_op(op)
-    return Cost(size, 0, callees, constants)
+def _measure(constants: Constants) -> Cost:
+    ops = ops_of_blocks(constants.reached)
+    size = sum(size_of_op(op) for op in ops if not _folds(op, constants))
+    return Cost(size, 0, _callees(ops), constants)
+
+
+def _callees(ops: Iterable[Operation]) -> list[str]:
+    return [call.callee(op) or "" for op in ops if (call := CALL[type(op)]) is not None]
 
 
 def _folds(op: Operation, constants: Constants) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -19,6 +19,7 @@ from ...analysis.program_ranges import ProgramFacts
 from ...analysis.ranges import Range, may_wrap
 from ...dialects.interfaces import (
     OPERATOR,
+    integer_of,
     no_signed_wrap,
     operands_if,
     operator_of,
@@ -26,9 +27,8 @@ from ...dialects.interfaces import (
     width_of,
 )
 from ...dialects.interfaces import Operator as Op
-from ...ir import is_unused, operands_of, ops_of
-from ...rewriting import Pattern, PatternPass, Rewriter, apply_once
-from ...rewriting.shapes import Shape
+from ...ir import is_unused, operands_of, ops_of_blocks
+from ...rewriting import Pattern, PatternPass, PatternSet, Rewriter, apply_once
 from .edit.builder import Builder, builder_before
 from .edit.edges import pruned_cfg
 from .function_pass import plain_functions
@@ -42,35 +42,27 @@ class Operand(NamedTuple):
     bits: KnownBits
 
 
-@dataclass(eq=False, repr=False)
-class UseKnownResult(Pattern):
+class _OnFacts(Pattern):
+    facts: IntegerFacts
+    """Of the function at hand. One pattern serves all, so that a `PatternSet` indexes it once."""
+
+
+class UseKnownResult(_OnFacts):
     """Replaces an operator whose range is one number, such as a decided comparison, with that."""
 
-    facts: IntegerFacts
-
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
-        if self.facts.operands(op) is None or is_unused(op):
-            return
-        (result,) = op.results
-        if (number := self.facts.of(result).range.constant) is not None:
+        if (number := self.facts.constant_result(op)) is not None and not is_unused(op):
+            (result,) = op.results
             constant = builder_before(op, rewriter).constant(number, result.type)
             rewriter.replace_all_uses_with(result, constant)
             rewriter.erase_if_dead([result])
 
 
-@dataclass(eq=False, repr=False)
-class _ByOperands(Pattern):
-    """Replaces one of `operators` with something simpler, given what is known of its operands."""
-
-    operators: ClassVar[tuple[Op, ...]]
-
-    facts: IntegerFacts
+class _ByOperands(_OnFacts):
+    """Replaces an operator with something simpler, given what is known of its operands."""
 
     @abstractmethod
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None: ...
-
-    def fits(self, shape: Shape) -> bool:
-        return shape.operator in self.operators
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         known, operator = self.facts.operands(op), operator_of(op)
@@ -89,7 +81,7 @@ class _ByOperands(Pattern):
 class DivideByShift(_ByOperands):
     """A signed division by a power of two is a shift, if it is exact or nothing is negative."""
 
-    operators = (Op.SDIV,)
+    root_operators = (Op.SDIV,)
 
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
         x, divisor = operands
@@ -102,7 +94,7 @@ class DivideByShift(_ByOperands):
 class DropRemainder(_ByOperands):
     """A number that is smaller than the divisor is its own remainder."""
 
-    operators = (Op.SREM, Op.UREM)
+    root_operators = (Op.SREM, Op.UREM)
 
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
         x, divisor = operands
@@ -116,7 +108,7 @@ class RemainderByMask(_ByOperands):
     """A signed remainder by a power of two is the low bits, if they are zero or nothing is
     negative."""
 
-    operators = (Op.SREM,)
+    root_operators = (Op.SREM,)
 
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
         x, divisor = operands
@@ -130,7 +122,7 @@ class RemainderByMask(_ByOperands):
 class DropMask(_ByOperands):
     """An `and` that clears no bit of one operand, or an `or` that sets none, is that operand."""
 
-    operators = (Op.AND, Op.OR)
+    root_operators = (Op.AND, Op.OR)
 
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
         for x, mask in (operands, reversed(operands)):
@@ -146,7 +138,7 @@ class DropMask(_ByOperands):
 class DecideMinOrMax(_ByOperands):
     """Of two numbers whose ranges do not overlap, it is known which is the less."""
 
-    operators = (Op.SMIN, Op.SMAX)
+    root_operators = (Op.SMIN, Op.SMAX)
 
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
         for less, greater in (operands, reversed(operands)):
@@ -158,7 +150,13 @@ class DecideMinOrMax(_ByOperands):
 class CompareBitWithZero(_ByOperands):
     """A value that is either zero or the other side can be compared with zero."""
 
-    operators = (Op.EQ, Op.NE)
+    root_operators = (Op.EQ, Op.NE)
+
+    def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
+        _, other, *_ = operands_of(op)
+        # Most compare pointers, or with a number that has not just one bit.
+        if width_of(other.type) and ((bit := integer_of(other)) is None or bit.bit_count() == 1):
+            super().rewrite(op, rewriter)
 
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
         x, other = operands
@@ -171,21 +169,17 @@ class CompareBitWithZero(_ByOperands):
 class DropAbs(_ByOperands):
     """A number that is not negative is its own absolute value."""
 
-    operators = (Op.ABS,)
+    root_operators = (Op.ABS,)
 
     def simpler(self, operator: Op, operands: list[Operand], b: Builder) -> SSAValue | None:
         (x,) = operands
         return x.value if x.range.low >= 0 else None
 
 
-@dataclass(eq=False, repr=False)
-class DropTruncation(Pattern):
+class DropTruncation(_OnFacts):
     """Extending the low bits of a number gives it back, if it fits in them."""
 
-    facts: IntegerFacts
-
-    def fits(self, shape: Shape) -> bool:
-        return shape.operator in (Op.SEXT, Op.ZEXT)
+    root_operators = (Op.SEXT, Op.ZEXT)
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         (narrow,), (result,), extension = operands_of(op), op.results, operator_of(op)
@@ -198,14 +192,10 @@ class DropTruncation(Pattern):
             rewriter.erase_if_dead([result])
 
 
-@dataclass(eq=False, repr=False)
-class ExtendBySign(Pattern):
+class ExtendBySign(_OnFacts):
     """A word that is not negative may be extended by its sign."""
 
-    facts: IntegerFacts
-
-    def fits(self, shape: Shape) -> bool:
-        return shape.operator is Op.ZEXT
+    root_operators = (Op.ZEXT,)
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         known, (result,) = self.facts.operands(op), op.results
@@ -214,14 +204,10 @@ class ExtendBySign(Pattern):
             rewriter.replace(op, (), [value])
 
 
-@dataclass(eq=False, repr=False)
-class PromiseNoSignedWrap(Pattern):
+class PromiseNoSignedWrap(_OnFacts):
     """Marks arithmetic that cannot overflow."""
 
-    facts: IntegerFacts
-
-    def fits(self, shape: Shape) -> bool:
-        return shape.operator in (Op.ADD, Op.SUB, Op.MUL, Op.SHL)
+    root_operators = (Op.ADD, Op.SUB, Op.MUL, Op.SHL)
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         operator = operator_of(op)
@@ -265,13 +251,16 @@ class RangesPass(PatternPass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         functions = plain_functions(op)
         program = program_facts(op, functions)
-        patterns = (*_PATTERNS, ExtendBySign) if self.signed_words else _PATTERNS
+        classes = (*_PATTERNS, ExtendBySign) if self.signed_words else _PATTERNS
+        patterns = [each() for each in classes]
+        index = PatternSet(patterns)
 
         def run(function: Operation) -> None:
             facts = program.of(function)
-            ops = (each for block in facts.tree.cfg.blocks for each in ops_of(block))
-            operators = (each for each in ops if OPERATOR[type(each)] is not None)
-            apply_once([pattern(facts) for pattern in patterns], operators)
+            for pattern in patterns:
+                pattern.facts = facts
+            ops = ops_of_blocks(facts.tree.cfg.blocks)
+            apply_once(index, [each for each in ops if OPERATOR[type(each)] is not None])
 
         for function in functions:
             run_unless_idle(self, function, run, given=program.assumed_of(function))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
+from ...analysis.cfg import passed_arguments
 from ...analysis.folding import ARITY, Number, fold
 from ...dialects.interfaces import CONSTANT, OPERATOR, Operator, branch_of, operator_of
 from ...ir import operands_of, ops_of, parameters_of, successors_of, terminator_of, users_of
@@ -95,7 +96,8 @@ class Constants:
             if self._blocks:
                 visited.add(block := self._blocks.pop())
                 for op in ops_of(block):
-                    self._visit(op)
+                    if OPERATOR[type(op)] or CONSTANT[type(op)] or successors_of(op):
+                        self._visit(op)
             elif (op := self._stale.popitem()[0]).parent in visited:
                 self._visit(op)
 
@@ -114,12 +116,12 @@ class Constants:
                 self._lower(result, self._evaluate(op, result))
         if not (targets := successors_of(op)):
             return
-        has_arguments = any(map(parameters_of, targets))
-        passed = branch_of(op).all_arguments(op) if has_arguments else [()] * len(targets)
+        passed = None
         for index in self.taken(op):
-            target = targets[index]
-            for parameter, argument in zip(parameters_of(target), passed[index], strict=True):
-                self._lower(parameter, self.known.get(argument))
+            if parameters := parameters_of(target := targets[index]):
+                passed = passed or passed_arguments(op)
+                for parameter, argument in zip(parameters, passed[index], strict=True):
+                    self._lower(parameter, self.known.get(argument))
             if target not in self.reached:
                 self.reached[target] = None
                 self._blocks.append(target)
@@ -128,11 +130,11 @@ class Constants:
         if not operands_of(op):
             read = CONSTANT[type(op)]
             return None if read is None else read(op)
-        if (operator := operator_of(op)) is None:
+        operands = [*operands_of(op)]
+        if self.known.get(operands[0]) is None or (operator := operator_of(op)) is None:
             return None
-        operands = [*operands_of(op)][: ARITY[operator]]
-        numbers = [self.known.get(operand) for operand in operands]
-        if operator is _SELECT and numbers[0] is not None:
+        numbers = [*map(self.known.get, operands[: ARITY[operator]])]
+        if operator is _SELECT:
             condition, if_true, if_false = numbers
             return if_true if condition else if_false
         if None in numbers:
@@ -142,8 +144,7 @@ class Constants:
     def _lower(self, value: SSAValue, number: Number | None) -> None:
         if number != number:
             number = None  # NaNs differ in bits that Python does not show.
-        if value not in self.known:
-            self.known[value] = number
-        elif (old := self.known[value]) is not None and repr(old) != repr(number):
+        old = self.known.setdefault(value, number)
+        if old is not None and old is not number and repr(old) != repr(number):
             self.known[value] = None
             self._stale.update(dict.fromkeys(users_of(value)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from xdsl.ir import Operation, OpResult, Region
 
 from ...analysis.folding import ARITY, COMMUTATIVE, SWAPPED, fold
@@ -23,7 +25,7 @@ from ...dialects.interfaces import (
     read_sizes,
     vocabulary_of,
 )
-from ...ir import operands_of, ops_of_blocks, successors_of
+from ...ir import operands_of, ops_of, successors_of, wanted_or_unused_ops
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_to_fixpoint
 from ...rewriting.constants import pool_around
 from ...rewriting.shapes import Shape, is_constant
@@ -159,7 +161,7 @@ SIMPLIFICATIONS = PatternSet(
         *RULES,
     ]
 )
-"""They are not tried again on an op that is as it was, so they look no further than `only_changed`
+"""They are not tried again on an op that is as it was, so they look no further than `ChangedOps`
 allows."""
 
 
@@ -177,5 +179,14 @@ class SimplifyPass(FunctionPass):
 
 
 def simplify(region: Region) -> None:
-    ops = ops_of_blocks(pruned_cfg(region).blocks)
+    entry, *others = pruned_cfg(region).blocks
+    # Any op in the entry may end the pool of constants. And no op can lose its uses before its
+    # turn, since its users come after it.
+    ops = ops_of(entry) + wanted_or_unused_ops(others, _may_be_simplified)
     apply_to_fixpoint(SIMPLIFICATIONS, ops, skip_unchanged=True)
+
+
+@lru_cache(maxsize=4096)
+def _may_be_simplified(op_class: type[Operation]) -> bool:
+    """In another way than by `EraseDeadOp`, which accepts every class."""
+    return len(SIMPLIFICATIONS.accepting(op_class)) > 1

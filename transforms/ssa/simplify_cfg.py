@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from ...analysis.cfg import CFG, Edge, edges_into, only_edge_into
+from ...analysis.cfg import CFG, Edge, edges_into, only_edge_into, passed_arguments
 from ...analysis.kept import run_unless_idle
 from ...dialects.interfaces import (
     BRANCH,
     EXIT,
-    Conditional,
     Exit,
     Jump,
     branch_of,
@@ -26,6 +26,7 @@ from ...ir import (
     parameters_of,
     successors_of,
     terminator_of,
+    users_of,
     uses_of,
 )
 from ...rewriting import Pattern, PatternSet, Rewriter, apply_once
@@ -38,6 +39,7 @@ from .edit.edges import (
     pruned_cfg,
     redirect,
     replace_with_jump,
+    watched_owner,
 )
 from .function_pass import FunctionPass
 
@@ -70,7 +72,7 @@ class FoldOneWayBranch(_OnBranch):
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         targets = successors_of(op)
-        ways = [i for i, b in enumerate(targets) if EXIT[type(b.first_op)] is not _NEVER_TAKEN]
+        ways = [i for i, b in enumerate(targets) if EXIT[type(first_op_of(b))] is not _NEVER_TAKEN]
         first = ways[0] if ways else 0
         if not targets or any(targets[index] is not targets[first] for index in ways):
             return
@@ -89,11 +91,12 @@ class ForwardArguments(Pattern):
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         block = op.parent
-        if block is None or op is not block.last_op or block.first_use is None:
+        if block is None or op is not terminator_of(block) or block.first_use is None:
             return
-        passed = [branch_of(branch).arguments(branch, index) for branch, index in uses_of(block)]
+        parameters = parameters_of(block)
+        passed = _passed_to(block)
         first_with: dict[tuple[int, ...], SSAValue] = {}
-        for argument, column in zip(block.args, zip(*passed, strict=True), strict=True):
+        for argument, column in zip(parameters, zip(*passed, strict=True), strict=True):
             if argument.first_use is None:
                 continue
             key, own = tuple(map(id, column)), id(argument)
@@ -104,6 +107,20 @@ class ForwardArguments(Pattern):
                 rewriter.replace_all_uses_with(argument, only)
             elif (same := first_with.setdefault(key, argument)) is not argument:
                 rewriter.replace_all_uses_with(argument, same)
+
+
+def _passed_to(block: Block) -> list[Sequence[SSAValue]]:
+    """By each edge. A switch with many edges into the block is taken apart only once."""
+    passed: list[Sequence[SSAValue]] = []
+    by_branch: dict[int, list[list[SSAValue]]] = {}
+    for op, index in uses_of(block):
+        if isinstance(BRANCH[type(op)], Jump):
+            passed.append(operands_of(op))
+        else:
+            if (arguments := by_branch.get(key := id(op))) is None:
+                arguments = by_branch[key] = passed_arguments(op)
+            passed.append(arguments[index])
+    return passed
 
 
 @dataclass(eq=False, repr=False)
@@ -132,20 +149,23 @@ class BypassEmptyBlock(_OnJump):
 
     def rewrite(self, op: Operation, rewriter: Rewriter) -> None:
         block, (target,) = op.parent, successors_of(op)
-        if block is None or op is not block.first_op or block.prev_block is None:
+        if block is None or op is not first_op_of(block) or block.prev_block is None:
             return
-        if is_jump(target.first_op):
+        if is_jump(first_op_of(target)):
             return  # Either it could not be bypassed itself, or there is a cycle.
-        if any(use.operation is not op for argument in block.args for use in argument.uses):
+        parameters = parameters_of(block)
+        if parameters and any(user is not op for each in parameters for user in users_of(each)):
             return
         for edge in edges_into(block):
             if not edge.can_split or (edge.terminator.results and edge.position == 0):
                 continue
             arguments = operands_of(op)
-            if block.args:
-                passed = dict[SSAValue, SSAValue](zip(block.args, edge.arguments, strict=True))
+            if parameters:
+                passed: dict[SSAValue, SSAValue] = dict(
+                    zip(parameters, edge.arguments, strict=True)
+                )
                 arguments = [passed.get(value, value) for value in arguments]
-            redirect(edge, target, arguments if arguments or block.args else None)
+            redirect(edge, target, arguments if arguments or parameters else None)
         if block.first_use is None:
             erase_blocks([block])
 
@@ -189,39 +209,53 @@ class SimplifyCFGPass(FunctionPass):
 
     def run(self, function: Operation) -> None:
         region = function.regions[0]
-        if self.keep_loop_form and not pruned_cfg(region).has_cycle:
-            plain = SimplifyCFGPass()  # Which may know already that there is nothing to do.
-            run_unless_idle(plain, function, plain.run)
-        else:
-            simplify_cfg(region, keep_loop_form=self.keep_loop_form)
+        # Without a loop, it may be known already that the plain form has nothing to do.
+        simplify_cfg(region, keep_loop_form=self.keep_loop_form and pruned_cfg(region).has_cycle)
 
 
 def simplify_cfg(region: Region, *, keep_loop_form: bool = False) -> bool:
     """Returns whether it decided a branch, which may have made more to fold."""
     changed, decided = True, False
-    while changed and len(blocks := (cfg := pruned_cfg(region)).blocks) > 1:
-        if apply_once(_FOLD, _foldable(blocks)):
-            blocks, decided = (cfg := pruned_cfg(region)).blocks, True
-        changed = _drop_arguments(region, [*filter(parameters_of, blocks[1:])])
-        changed |= bypass_empty_blocks(_unneeded_by_loops(cfg) if keep_loop_form else blocks)
-        changed |= apply_once(_MERGE, _jumps_to_merge(blocks))
+
+    def one_round(_: object) -> None:
+        nonlocal changed, decided
+        if len((cfg := pruned_cfg(region)).blocks) == 1:
+            return
+        if _apply_if_any(_FOLD, _foldable(cfg.blocks)):
+            cfg, decided = pruned_cfg(region), True
+        changed = _drop_arguments(region, [*filter(parameters_of, cfg.blocks[1:])])
+        changed |= bypass_empty_blocks(_unneeded_by_loops(cfg) if keep_loop_form else cfg.blocks)
+        changed |= _apply_if_any(_MERGE, _jumps_to_merge(cfg.blocks))
+
+    while changed:
+        changed = False
+        if (function := watched_owner(region)) is None:
+            one_round(region)
+        else:  # The last round mostly changes nothing, which spares the next caller its first.
+            run_unless_idle((simplify_cfg, keep_loop_form), function, one_round)
     return decided
+
+
+def _apply_if_any(patterns: PatternSet, ops: Iterator[Operation]) -> bool:
+    """Mostly there is none, and then the driver need not start."""
+    first = next(ops, None)
+    return first is not None and apply_once(patterns, chain((first,), ops))
 
 
 def _foldable(blocks: list[Block]) -> Iterator[Operation]:
     """A quick test that rules out most terminators."""
     for op in map(terminator_of, blocks):
-        branch = BRANCH[type(op)]
-        if not isinstance(branch, Conditional):
-            if not isinstance(branch, Jump) and successors_of(op):
-                yield op
+        branch, targets = BRANCH[type(op)], successors_of(op)
+        if not targets or branch is None or isinstance(branch, Jump):
             continue
-        first, second = successors_of(op)
+        if (condition := branch.condition(op)) is None:
+            continue
+        first, last = targets[0], targets[-1]
         if (
-            first is second
+            first is last
             or EXIT[type(first_op_of(first))] is _NEVER_TAKEN
-            or EXIT[type(first_op_of(second))] is _NEVER_TAKEN
-            or integer_of(next(iter(operands_of(op)))) is not None
+            or EXIT[type(first_op_of(last))] is _NEVER_TAKEN
+            or integer_of(condition) is not None
         ):
             yield op
 

@@ -22,7 +22,7 @@ from ...dialects.interfaces import (
     wants_small_code,
     width_of,
 )
-from ...ir import operands_of, ops_of, successors_of, terminator_of
+from ...ir import operands_of, ops_of, parameters_of, successors_of, terminator_of
 from ...rewriting import Rewriter
 from ...rewriting.planned import PlannedRewrite
 from .edit.cloning import Copy, clone_blocks
@@ -95,7 +95,7 @@ class ThreadJumpsPass(FunctionPass):
 
 def _can_copy(block: Block, size: int) -> bool:
     op = terminator_of(block)
-    if not block.has_more_than_one_use() or len(successors_of(op)) < 2:
+    if len(successors_of(op)) < 2 or not block.has_more_than_one_use():
         return False
     ops = ops_of(block)
     if len(ops) > size or any(CALL[type(each)] or SLOT[type(each)] for each in ops):
@@ -111,6 +111,8 @@ def _ways(block: Block) -> dict[int, list[Edge]]:
     assert condition is not None
     ways: dict[int, list[Edge]] = {}
     feeding = _feeding(condition, block)
+    if _is_opaque(condition, feeding):
+        return ways
     for edge in edges_into(block):
         if edge.can_split and (number := _Path(edge).evaluate(condition, feeding)) is not None:
             ways.setdefault(branch.taken(op, int(number)), []).append(edge)
@@ -127,11 +129,26 @@ def _feeding(condition: SSAValue, block: Block) -> list[OpResult]:
     return found[::-1]
 
 
+def _is_opaque(condition: SSAValue, feeding: list[OpResult]) -> bool:
+    """It depends on what the block loads, say. No branch on the way in can have tested that, since
+    the block would then be a loop's header."""
+    opaque: set[SSAValue] = set()
+    for result in feeding:
+        if (operator := operator_of(result.op)) is None:
+            if constant_of(result) is None:
+                opaque.add(result)
+        elif not opaque.isdisjoint([*operands_of(result.op)][: ARITY[operator]]):
+            opaque.add(result)
+    return condition in opaque
+
+
 class _Path:
     """What is known in a block that was entered by one edge."""
 
     def __init__(self, edge: Edge) -> None:
-        self.passed = dict[SSAValue, SSAValue](zip(edge.target.args, edge.arguments, strict=True))
+        self.passed: dict[SSAValue, SSAValue] = dict(
+            zip(parameters_of(edge.target), edge.arguments, strict=True)
+        )
         self.numbers: dict[SSAValue, Number] = {}
         self.comparisons: list[Comparison] = []
         earlier: Edge | None = edge

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ....ir import create, operands_of, ops_of, successors_of
+from ....ir import create, operands_of, ops_of, parameters_of, successors_of, type_of
 from ....rewriting import current_rewriter
 from .edges import new_block
 
@@ -27,16 +27,19 @@ class Copy:
         values, blocks = self.values, self.blocks
         if original.regions:
             return original.clone(values, blocks)
+        operands, successors = operands_of(original), successors_of(original)
+        results = original.results
         op = create(
             type(original),
-            operands=[values.get(each, each) for each in operands_of(original)],
-            result_types=[result.type for result in original.results],
+            operands=[*map(values.get, operands, operands)],
+            result_types=[*map(type_of, results)],
             properties=original.properties,
             attributes=original.attributes,
             location=original.location,
-            successors=[blocks.get(each, each) for each in successors_of(original)],
+            successors=[*map(blocks.get, successors, successors)] if successors else (),
         )
-        values.update(zip(original.results, op.results, strict=True))
+        if results:
+            values.update(zip(results, op.results, strict=True))
         return op
 
 
@@ -55,12 +58,10 @@ def clone_blocks(
     """
     copy = Copy() if copy is None else copy
     for block in blocks:
-        after = copy.blocks[block] = new_block(after, block.arg_types)
-        copy.values.update(zip(block.args, after.args, strict=True))
+        after = copy.blocks[block] = new_block(after, map(type_of, parameters_of(block)))
+        copy.values.update(zip(parameters_of(block), parameters_of(after), strict=True))
     rewriter, omitted = current_rewriter(), set(map(id, without))
     for block in blocks:
-        twin = copy.blocks[block]
-        for op in ops_of(block):
-            if id(op) not in omitted:
-                rewriter.append(copy.op(op), twin)
+        ops = [copy.op(op) for op in ops_of(block) if id(op) not in omitted]
+        rewriter.extend(ops, copy.blocks[block])
     return copy

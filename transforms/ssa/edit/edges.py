@@ -121,11 +121,17 @@ def pruned_cfg(region: Region) -> CFG:
 
 
 def current_cfg(region: Region) -> CFG:
-    """As `cfg_of`, but quicker between patterns, when each edit so far is known to be noted."""
+    """As `cfg_of`, but quicker between patterns."""
+    owner = watched_owner(region)
+    return cfg_of(region) if owner is None else kept(_cfg_of_body, owner)
+
+
+def watched_owner(region: Region) -> Operation | None:
+    """The op whose only region this is, if no pattern runs: then each edit so far is noted."""
     owner = region.parent
     if owner is None or len(owner.regions) > 1 or current_rewriter() is not OUTSIDE_PATTERNS:
-        return cfg_of(region)
-    return kept(_cfg_of_body, owner)
+        return None
+    return owner
 
 
 def _cfg_of_body(op: Operation) -> CFG:
