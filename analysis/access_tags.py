@@ -40,6 +40,8 @@ class Tags(NamedTuple):
         return bool(self.types and other.types) and _are_unrelated(self.types, other.types)
 
     def has_other_pointer(self, other: Tags) -> bool:
+        if not self.pointers:
+            return False
         return any(s == t and p != q for s, p in self.pointers for t, q in other.pointers)
 
 
@@ -50,9 +52,13 @@ def tags_of(op: Operation) -> Tags:
     if not (attributes := op.attributes):
         return NO_TAGS
     types = attributes.get(TBAA)
-    numbers = _numbers(op, RESTRICT)
-    pointers = tuple(zip(numbers[::2], numbers[1::2], strict=False))
-    return Tags(types.data if type(types) is StringAttr else "", pointers)
+    numbers = _numbers(op, RESTRICT) if RESTRICT in attributes else ()
+    return _tags(types.data if type(types) is StringAttr else "", numbers)
+
+
+@lru_cache(maxsize=1 << 12)
+def _tags(types: str, numbers: tuple[int, ...]) -> Tags:
+    return Tags(types, tuple(zip(numbers[::2], numbers[1::2], strict=False)))
 
 
 def set_pointers(access: Operation, pointers: Mapping[int, int]) -> None:

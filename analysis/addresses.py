@@ -18,9 +18,11 @@ from ..dialects.interfaces import (
     operator_of,
     width_of,
 )
-from ..ir import operands_of
+from ..ir import operands_of, type_of
+from .access_tags import FRESH
 
 _MOST_STEPS = 24
+_SEXT, _ADD = Operator.SEXT, Operator.ADD
 
 
 @dataclass(slots=True, eq=False)
@@ -36,6 +38,8 @@ class Address:
     terms: tuple[tuple[SSAValue, int], ...]
     variable_part: Hashable
     """Equal for two addresses that differ by exactly what their `constant`s do."""
+    is_fresh: bool = False
+    """No pointer that is older than its base leads into the same object."""
     exact_indices: tuple[SSAValue, ...] = ()
     """Those that `variable_part` stands for."""
 
@@ -70,10 +74,12 @@ def address_of(pointer: SSAValue, passed: Mapping[SSAValue, SSAValue] | None = N
             scales[index] = scales.get(index, 0) + scale
             exact_scales[exact] = exact_scales.get(exact, 0) + scale
     variable_part = (base if type(base) is str else id(base),)
+    is_fresh = type(base) is OpResult and FRESH in base.op.attributes
     if not scales:
-        return Address(base, constant, (), variable_part)
-    variable_part += tuple(sorted((id(index), scale) for index, scale in exact_scales.items()))
-    return Address(base, constant, tuple(scales.items()), variable_part, tuple(exact_scales))
+        return Address(base, constant, (), variable_part, is_fresh)
+    variable_part += tuple(sorted([(id(index), scale) for index, scale in exact_scales.items()]))
+    terms = tuple(scales.items())
+    return Address(base, constant, terms, variable_part, is_fresh, tuple(exact_scales))
 
 
 def without_constant(index: SSAValue, may_wrap: bool = False) -> tuple[SSAValue, int]:
@@ -86,9 +92,9 @@ def without_constant(index: SSAValue, may_wrap: bool = False) -> tuple[SSAValue,
         if type(index) is not OpResult:
             break
         operator = operator_of(index.op)
-        if operator is Operator.SEXT:
+        if operator is _SEXT:
             (index,) = operands_of(index.op)
-        elif operator is Operator.ADD and (width_of(index.type) or 0) >= 32:
+        elif operator is _ADD and (width_of(type_of(index)) or 0) >= 32:
             left, right = operands_of(index.op)
             if (number := integer_of(right)) is None or abs(addend + number) > 1 << 20:
                 break

@@ -12,10 +12,11 @@ written: a store may give memory a new type.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from math import gcd
+from typing import cast
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
@@ -30,14 +31,15 @@ from ..dialects.interfaces import (
     effects_of,
     size_of,
 )
-from ..ir import operands_of
-from .access_tags import FRESH, NO_TAGS, Tags, tags_of
+from ..ir import operands_of, type_of
+from .access_tags import NO_TAGS, Tags, tags_of
 from .addresses import Address, address_of, reach_of
-from .origins import Origin, Unknown
+from .origins import Origin, Unknown, is_slot
 from .pointers import stays_in_function
 from .program import Partition, Program
 
 _MOST_PAIRS = 32
+_WORLD, _ANYTHING = Unknown.WORLD, Unknown.ANYTHING
 _INDEX_SPAN = 1 << 31
 """Constants are taken out of indices of 32 bits or more, which is exact modulo twice this."""
 
@@ -53,7 +55,9 @@ class Location:
     """What is known of it holds only for accesses with the same tags."""
 
     def only_as_tagged(self) -> Location:
-        return self if self.is_only_as_tagged else replace(self, is_only_as_tagged=True)
+        if self.is_only_as_tagged:
+            return self
+        return Location(self.address, self.size, self.origins, self.partition, self.tags, True)
 
     def speaks_for(self, other: Location) -> bool:
         return not self.is_only_as_tagged or self.tags == other.tags
@@ -81,6 +85,7 @@ class Aliasing:
         self._locations: dict[int, tuple[SSAValue, Location, Operation]] = {}
         """By the `id` of an op, which is held so that it keeps it."""
         self._stays_in_function = cache(stays_in_function)
+        self._is_restricted = cache(_is_restricted)
 
     def location(self, op: Operation) -> Location | None:
         """What a load reads, or a store or a transfer writes. None for any other op."""
@@ -94,7 +99,7 @@ class Aliasing:
             size = access.length(op)
         else:
             (value,) = (operands[access.value],) if isinstance(access, Store) else op.results
-            size = size_of(value.type)
+            size = size_of(type_of(value))
         location = self.at(pointer, size, access.partition(op))
         location.tags = tags_of(op)
         self._locations[id(op)] = pointer, location, op
@@ -115,7 +120,7 @@ class Aliasing:
 
     def may_feed(self, written: Location, read: Location) -> bool:
         """Whether a load may get bytes from a store that has run before it."""
-        return self.may_alias(written, read) and not _differ_in_type(written, read)
+        return self.overlap(written, read) and tags_let_feed(written, read)
 
     def may_supply(self, op: Operation, read: Location) -> bool:
         """As `may_feed`, for any op in place of the store."""
@@ -137,8 +142,9 @@ class Aliasing:
             return False
         a, b = first.address, second.address
         if a.base is not b.base and (type(a.base) is not str or a.base != b.base):
-            is_apart = _is_newer(first, second) or _is_newer(second, first)
-            return not is_apart and self._may_overlap(first.origins, second.origins)
+            if (a.is_fresh and _avoids_fresh(second)) or (b.is_fresh and _avoids_fresh(first)):
+                return False
+            return self._may_overlap(first.origins, second.origins)
         if first.size is None or second.size is None:
             return True
         if a.variable_part != b.variable_part and _are_out_of_reach(first, second):
@@ -173,13 +179,13 @@ class Aliasing:
 
     def touches(self, touched: Iterable[Origin | Partition], location: Location) -> bool:
         """Whether one side of a `Footprint` may include a location."""
-        origins: set[Origin] = set()
-        for each in touched:
-            if not isinstance(each, Partition):
-                origins.add(each)
-            elif location.partition in (None, each.name):
+        origins = frozenset(touched)
+        if Partition in map(type, origins):
+            partitions = {each for each in origins if type(each) is Partition}
+            if location.partition is None or Partition(location.partition) in partitions:
                 return True
-        return self._may_overlap(frozenset(origins), location.origins)
+            origins -= partitions
+        return self._may_overlap(cast("frozenset[Origin]", origins), location.origins)
 
     def is_constant(self, location: Location) -> bool:
         base = location.address.base
@@ -188,7 +194,7 @@ class Aliasing:
     def is_private(self, location: Location) -> bool:
         """It lies in slots of its own function that do not escape."""
         escapes = self._pointers.escapes
-        return all(isinstance(o, Operation) and not escapes(o) for o in location.origins)
+        return all(is_slot(o) and not escapes(o) for o in location.origins)
 
     def is_dereferenceable(self, location: Location) -> bool:
         """It lies inside a global or a slot, so that reading it never faults."""
@@ -212,31 +218,32 @@ class Aliasing:
         return known
 
     def _may_meet(self, a: Origin, b: Origin) -> bool:
-        if a is Unknown.WORLD or b is Unknown.WORLD:
+        if a is _WORLD or b is _WORLD:
             return False
         if type(b) is BlockArgument and type(a) is not BlockArgument:
             a, b = b, a
         if type(a) is BlockArgument:
-            if isinstance(b, Operation):
+            if is_slot(b):
                 return False  # The slot was made after the argument was passed.
-            if isinstance(b, Unknown):
-                if b is not Unknown.ANYTHING and _is_restricted(a) and self._stays_in_function(a):
+            is_restricted = self._is_restricted
+            if type(b) is Unknown:
+                if b is not _ANYTHING and is_restricted(a) and self._stays_in_function(a):
                     return False
-            elif a is not b and (_is_restricted(a) or _is_restricted(b)):
+            elif a is not b and (is_restricted(a) or is_restricted(b)):
                 return False
             targets = self._pointers.targets
             others = targets(b) if type(b) is BlockArgument else frozenset((b,))
             if a is not b and not self._may_overlap(targets(a), others):
                 return False
             return type(b) is not BlockArgument or self._are_passed_together(a, b)
-        if isinstance(b, Unknown) and not isinstance(a, Unknown):
+        if type(b) is Unknown and type(a) is not Unknown:
             a, b = b, a
-        if not isinstance(a, Unknown):
+        if type(a) is not Unknown:
             return a == b
-        if isinstance(b, Unknown) or a is Unknown.ANYTHING:
+        if type(b) is Unknown or a is _ANYTHING:
             return True
-        assert not isinstance(b, BlockArgument)
-        return type(b) is str if a is Unknown.GLOBALS else self._pointers.escapes(b)
+        object_ = cast("str | Operation", b)
+        return type(b) is str if a is Unknown.GLOBALS else self._pointers.escapes(object_)
 
     def _are_passed_together(self, first: BlockArgument, second: BlockArgument) -> bool:
         """Whether one call may point two parameters of a function into the same object."""
@@ -262,21 +269,20 @@ def lazy_aliasing(module: Operation) -> Callable[[], Aliasing]:
     return cache(lambda: Aliasing(Program(module, lazy=True)))
 
 
+def tags_let_feed(written: Location, read: Location) -> bool:
+    """`may_feed`, for two that are known to `overlap`."""
+    return not (written.tags.has_other_pointer(read.tags) or _differ_in_type(written, read))
+
+
 def _differ_in_type(first: Location, second: Location) -> bool:
     """Where the addresses plainly overlap, the program puns on purpose, whatever C says."""
     is_plain = first.address.variable_part == second.address.variable_part
     return not is_plain and first.tags.has_other_type(second.tags)
 
 
-def _is_newer(location: Location, other: Location) -> bool:
-    """Whether it lies in fresh memory, and `other`, which has another base, cannot."""
-    if not _is_fresh(location.address.base):
-        return False
-    return _is_fresh(other.address.base) or not any(type(o) is Unknown for o in other.origins)
-
-
-def _is_fresh(base: SSAValue | str) -> bool:
-    return type(base) is OpResult and FRESH in base.op.attributes
+def _avoids_fresh(location: Location) -> bool:
+    """Whether it cannot lie in the fresh memory of another base."""
+    return location.address.is_fresh or Unknown not in map(type, location.origins)
 
 
 def _are_out_of_reach(first: Location, second: Location) -> bool:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from xdsl.ir import BlockArgument, Operation
+from xdsl.ir import Attribute, BlockArgument, Operation
 
 from ..dialects.interfaces import (
     ACCESS,
@@ -20,7 +20,7 @@ from ..dialects.interfaces import (
     SLOT,
     SYMBOL_ADDRESS,
 )
-from ..ir import ops_under
+from ..ir import ops_under, type_of
 from .cfg import ops_in
 from .kept import kept
 from .symbol_names import names_in, names_on
@@ -51,25 +51,38 @@ def _contents(symbol: Operation) -> Contents:
         found.other_names.extend(facts.referenced_symbols(symbol))
     plain: set[type] = set()
     """The classes met so far whose properties and types name nothing."""
+    attributes: list[Attribute] = []
     for op in found.ops:
         cls = type(op)
-        if cls in plain or OPERATOR[cls] or CONSTANT[cls] or ACCESS[cls] or OFFSET[cls]:
+        if cls in plain:
+            pass
+        elif OPERATOR[cls] or CONSTANT[cls] or ACCESS[cls] or OFFSET[cls]:
             plain.add(cls)
         elif SLOT[cls]:
             found.slots.append(op)
-        elif op.properties or op.results or CALL[cls]:
-            names, named = names_on(op), None
-            if (call := CALL[cls]) is not None:
-                found.calls.append((op, named := call.callee(op)))
-            elif (address := SYMBOL_ADDRESS[cls]) is not None:
-                found.addresses.append((op, named := address(op)))
-            if named in names:
-                names.remove(named)
-            found.other_names.extend(names)
+        elif (call := CALL[cls]) is not None:
+            found.calls.append((op, callee := call.callee(op)))
+            found.other_names.extend(_names_beside(callee, op))
             continue
+        elif (address := SYMBOL_ADDRESS[cls]) is not None:
+            found.addresses.append((op, name := address(op)))
+            found.other_names.extend(_names_beside(name, op))
+            continue
+        else:
+            attributes += op.properties.values()
+            if op.results:
+                attributes += map(type_of, op.results)
         if op.attributes:
-            found.other_names.extend(names_in(op.attributes.values()))
+            attributes += op.attributes.values()
+    found.other_names.extend(names_in(attributes))
     return found
+
+
+def _names_beside(name: str | None, op: Operation) -> list[str]:
+    names = names_on(op)
+    if name in names:
+        names.remove(name)
+    return names
 
 
 class _Linkage(NamedTuple):
@@ -106,9 +119,9 @@ class Node:
     group: str | None = None
     is_final_function: bool = False
     """A function whose body here is the one that runs, and that has no summary in its place."""
-    ops: list[Operation] = field(default_factory=list)
+    ops: Sequence[Operation] = ()
     """All that are inside it."""
-    slots: list[Operation] = field(default_factory=list)
+    slots: Sequence[Operation] = ()
     calls: list[tuple[Operation, Node | None]] = field(default_factory=list)
     """Its calls, each with the callee if that is known."""
     callers: list[tuple[Operation, Node]] = field(default_factory=list)

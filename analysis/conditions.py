@@ -16,6 +16,7 @@ from .folding import NEGATED, fold
 
 _MOST_PARTS = 8
 _LONGEST_CHAIN = 8
+_AND, _OR, _XOR = Op.AND, Op.OR, Op.XOR
 
 IMPLIED = {
     Op.EQ: (Op.SLE, Op.SGE, Op.ULE, Op.UGE),
@@ -69,19 +70,19 @@ def evaluate_chain(chain: Sequence[SSAValue], number: int) -> int | None:
 
 def values_on(edge: Edge) -> list[tuple[SSAValue, int]]:
     """Integers whose values are known along an edge: its condition, and that one's parts."""
-    op = edge.terminator
+    op, position = edge
     branch = BRANCH[type(op)]
-    if isinstance(branch, Switch) and edge.position:
-        return [(branch.condition(op), branch.cases(op)[edge.position - 1])]
+    if isinstance(branch, Switch) and position:
+        return [(branch.condition(op), branch.cases(op)[position - 1])]
     if not isinstance(branch, Conditional):
         return []
-    known = [(branch.condition(op), 0 if edge.position else -1)]
+    known = [(branch.condition(op), 0 if position else -1)]
     for value, truth in known:
         if type(value) is OpResult and len(known) < _MOST_PARTS:
             operator = operator_of(value.op)
-            if operator is (Op.AND if truth else Op.OR):
+            if operator is (_AND if truth else _OR):
                 known += [(part, truth) for part in operands_of(value.op)]
-            elif operator is Op.XOR and integer_of(value.op.operands[1]) == -1:
+            elif operator is _XOR and integer_of(value.op.operands[1]) == -1:
                 known.append((value.op.operands[0], ~truth))
     return known
 
@@ -93,7 +94,10 @@ def deciding_edge(block: Block, tree: DominatorTree) -> Edge | None:
     cfg = tree.cfg
     node = cfg.number_by_id[id(block)]
     first, *others = cfg.preds[node] or [node]  # In rising order, so a forward one comes first.
-    if first >= node or not all(tree.encloses(node, pred) for pred in others):
+    if first >= node:
         return None
+    for pred in others:
+        if not tree.encloses(node, pred):
+            return None
     branch = terminator_of(cfg.blocks[first])
     return Edge(branch, successors_of(branch).index(block))

@@ -26,10 +26,10 @@ from ..dialects.interfaces import (
     width_of,
 )
 from ..dialects.interfaces.symbols import SymbolOffset
-from ..ir import operands_of, ops_of
+from ..ir import operands_of, ops_of, type_of
 from .access_tags import NO_TAGS
 from .addresses import Address
-from .aliasing import Aliasing, Location
+from .aliasing import Aliasing, Location, tags_let_feed
 from .folding import Number, signed
 from .loops import Loop, loops_of
 from .program import Program
@@ -72,6 +72,7 @@ class MemoryContents:
         self._loops = loops_of(self._cfg)
         self._only_inner_loops = only_inner_loops
         self._memory: _Memory = {}
+        self._has_runs = False
         self._final: dict[int, _Memory] = {}
         self._writers: dict[Block, list[Operation]] = {}
 
@@ -79,22 +80,14 @@ class MemoryContents:
         """Gives an op each time that this or the numbering finds something of it."""
         numbering = self._numbering
         for block in numbering.blocks():
-            node = self._cfg.number[block]
+            node = self._cfg.number_by_id[id(block)]
             loop = self._loops.innermost[node]
             if self._only_inner_loops and (loop is None or loop.children):
                 self._final[node] = {}
                 yield from numbering.walk_block(block)
-                continue
-            self._memory = self._on_entry(block, node)
-            for op in ops_of(block):
-                if numbering.find_known_operands(op):
-                    yield op
-                effects = numbering.effects(op)
-                if not effects.repeatable:
-                    yield from self._visit(op, effects)
-                elif numbering.find_equal(op, effects):
-                    yield op
-            self._final[node] = self._memory
+            else:
+                self._final[node] = self._memory = self._on_entry(block, node)
+                yield from numbering.walk_block(block, self._visit)
 
     def _visit(self, op: Operation, effects: Effects) -> Iterator[Operation]:
         access = None if effects.observable else ACCESS[type(op)]
@@ -102,7 +95,8 @@ class MemoryContents:
         if location is not None and location.size is None and location.partition is None:
             access = None
         if isinstance(access, Load) and location is not None:
-            if self._find_constant(op, location):
+            is_constant = self._aliasing.is_constant(location)
+            if (is_constant or self._has_runs) and self._find_constant(op, location, is_constant):
                 yield op
             # It is still there if its dialect has no such constant.
             if op.parent is not None and self._find_read(op, location.key, location):
@@ -111,16 +105,17 @@ class MemoryContents:
             if self._find_store(op, location, [*operands_of(op)][access.value]):
                 yield op
         elif effects.writes:
-            self._forget(op)
+            self._forget(op, location)
             if isinstance(access, Transfer) and location and (byte := access.byte(op)) is not None:
+                self._has_runs = True
                 self._record(("run", location.key), Content(location, None, byte))
         elif CALL[type(op)] and len(op.results) == 1 and op.next_op and not effects.allocates:
             if self._find_read(op, self._numbering.key(op), op):
                 yield op
 
-    def _find_constant(self, load: Operation, location: Location) -> bool:
+    def _find_constant(self, load: Operation, location: Location, is_constant: bool) -> bool:
         (result,) = load.results
-        if self._aliasing.is_constant(location):
+        if is_constant:
             known = initial_value(self._aliasing.program, location.address, result.type)
         else:
             known = None if location.key in self._memory else self._in_run(location, result.type)
@@ -140,20 +135,20 @@ class MemoryContents:
 
     def _find_read(self, op: Operation, key: Hashable, where: Location | Operation) -> bool:
         (result,) = op.results
-        entry = self._memory.get(key)
-        if entry is not None and entry.type == result.type and _speaks_for(entry, where):
+        entry, type_ = self._memory.get(key), type_of(result)
+        if entry is not None and _has_type(entry, type_) and _speaks_for(entry, where):
             self.repeated_reads[op] = entry
             return True
-        self._record(key, Content(where, result.type, result))
+        self._record(key, Content(where, type_, result))
         return False
 
     def _find_store(self, op: Operation, location: Location, value: SSAValue) -> bool:
-        entry = self._memory.get(location.key)
+        entry = self._memory.get(key := location.key)
         if entry is not None and entry.value is value and _is_left_as_it_is(entry, location):
             self.repeated_stores.add(op)
             return True
-        self._forget(op)
-        self._record(location.key, Content(location, value.type, value))
+        self._forget(op, location)
+        self._record(key, Content(location, type_of(value), value))
         return False
 
     def _record(self, key: Hashable, entry: Content) -> None:
@@ -161,49 +156,68 @@ class MemoryContents:
         if len(self._memory) > _MOST_ENTRIES:
             del self._memory[next(iter(self._memory))]
 
-    def _forget(self, writer: Operation) -> None:
-        """Drop what `writer` may change."""
+    def _forget(self, writer: Operation, written: Location | None) -> None:
+        """Drop what `writer` may change. `written` is its location, if it is a plain access."""
         aliasing = self._aliasing
-        if not self._memory:
-            return
-        written = None if self._numbering.effects(writer).observable else aliasing.location(writer)
         for key, entry in list(self._memory.items()):
             if not isinstance(where := entry.where, Location):
                 changed = written is None or aliasing.may_read(where, written)
             elif written is None:
                 changed = aliasing.may_write(writer, where)
             elif (changed := aliasing.overlap(written, where)) and where.tags is not NO_TAGS:
-                if not (changed := aliasing.may_feed(written, where)):
+                if not (changed := tags_let_feed(written, where)):
                     entry.where = where.only_as_tagged()
             if changed:
                 del self._memory[key]
 
     def _on_entry(self, block: Block, node: int) -> _Memory:
         preds = self._cfg.preds[node]
+        if len(preds) == 1 and preds[0] < node:
+            return self._final[preds[0]].copy()
         before = [self._final[pred] for pred in preds if pred < node]
-        if not before:
+        if not before or not all(before):
             return {}
-        memory = self._memory = dict(before[0])
-        loop = self._loops.loop_of(block) if len(before) < len(preds) else None
-        for key, entry in list(memory.items()) if len(before) > 1 else ():
-            sources = [other[key] for other in before if key in other]
-            if len(sources) < len(before) or not _agree_on_tags(sources):
-                del memory[key]
-                continue
-            if all(_same(entry, each) for each in sources):
-                continue
-            joins = len(sources) == len(preds) and entry.type is not None
-            if joins and all(each.type == entry.type for each in sources):
-                by_block = dict(zip(self._cfg.predecessors(block), sources, strict=True))
-                memory[key] = Content(entry.where, entry.type, None, block, by_block)
-            else:
-                del memory[key]
-        if loop is not None and memory:
+        is_header = len(before) < len(preds)
+        memory = self._memory = self._shared(before, None if is_header else block)
+        if is_header and memory and (loop := self._loops.loop_of(block)) is not None:
             if loop.irreducible or len(writers := self._writers_in(loop)) > _MOST_WRITERS:
                 return {}
             for writer in writers:
-                self._forget(writer)
+                if not memory:
+                    break
+                is_plain = not self._numbering.effects(writer).observable
+                self._forget(writer, self._aliasing.location(writer) if is_plain else None)
         return memory
+
+    def _shared(self, before: list[_Memory], block: Block | None) -> _Memory:
+        """What all of them know. If they are all that enter `block`, it may join their values."""
+        memory: _Memory = {}
+        first, *others = before
+        for key, entry in first.items():
+            sources = [entry]
+            for other in others:
+                if (source := other.get(key)) is None:
+                    break
+                sources.append(source)
+            else:
+                if sources.count(entry) == len(sources):
+                    memory[key] = entry
+                elif (joined := self._joined(sources, block)) is not None:
+                    memory[key] = joined
+        return memory
+
+    def _joined(self, sources: list[Content], block: Block | None) -> Content | None:
+        first = sources[0]
+        if not _agree_on_tags(sources):
+            return None
+        if all(_same(first, each) for each in sources):
+            return first
+        if block is None or (type_ := first.type) is None:
+            return None
+        if not all(_has_type(each, type_) for each in sources):
+            return None
+        by_block = dict(zip(self._cfg.predecessors(block), sources, strict=True))
+        return Content(first.where, type_, None, block, by_block)
 
     def _writers_in(self, loop: Loop) -> list[Operation]:
         """It stops soon after there are too many."""
@@ -217,6 +231,10 @@ class MemoryContents:
             if len(writers) > _MOST_WRITERS:
                 break
         return writers
+
+
+def _has_type(entry: Content, type_: Attribute) -> bool:
+    return entry.type is type_ or entry.type == type_
 
 
 def _speaks_for(entry: Content, where: Location | Operation) -> bool:

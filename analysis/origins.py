@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from xdsl.dialects.builtin import AnyFloat, IntegerType
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
@@ -22,7 +22,7 @@ from ..dialects.interfaces import (
     effects_of,
     operator_of,
 )
-from ..ir import operands_of, uses_of
+from ..ir import operands_of, type_of, uses_of
 from .call_graph import contents_of
 from .kept import kept
 
@@ -45,6 +45,13 @@ Origin = str | Operation | BlockArgument | Unknown
 _NO_ORIGINS = frozenset[Origin]()
 ANY_ESCAPED = frozenset[Origin]((Unknown.ESCAPED,))
 ANY_OBJECT = frozenset[Origin]((Unknown.ANYTHING,))
+_NOT_SLOTS = frozenset((str, BlockArgument, Unknown))
+_ESCAPED, _SELECT = Unknown.ESCAPED, Operator.SELECT
+
+
+def is_slot(origin: Origin) -> TypeGuard[Operation]:
+    """Asking `isinstance` about `Operation` runs Python code."""
+    return type(origin) not in _NOT_SLOTS
 
 
 class Origins:
@@ -132,7 +139,7 @@ class CallSite(NamedTuple):
         reached = _NO_ORIGINS.union(*traced.values(), ANY_OBJECT if op.regions else ())
         arguments = call.arguments(op)
         passed = tuple([traced.get(id(each), ANY_ESCAPED) for each in arguments])
-        types = [each.type for each in arguments]
+        types = [*map(type_of, arguments)]
         return CallSite(call.callee(op), types, passed, reached, effects_of(op))
 
 
@@ -151,7 +158,7 @@ def _call_sites(function: Operation) -> list[CallSite]:
 
 
 def may_be_pointer(value: SSAValue) -> bool:
-    return not _is_number(type(value.type))
+    return not _is_number(type(type_of(value)))
 
 
 @cache
@@ -182,4 +189,4 @@ def _sources(value: SSAValue) -> list[SSAValue] | Origin:
         return name(op)
     if SLOT[type(op)] is not None:
         return op
-    return [*operands_of(op)][1:3] if operator_of(op) is Operator.SELECT else Unknown.ESCAPED
+    return [*operands_of(op)][1:3] if operator_of(op) is _SELECT else _ESCAPED

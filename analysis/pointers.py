@@ -24,7 +24,7 @@ from ..dialects.interfaces import (
     Transfer,
     operator_of,
 )
-from ..ir import successors_of, users_of, uses_of
+from ..ir import successors_of, type_of, users_of, uses_of
 from .call_graph import CallGraph, Node
 from .folding import INTEGER_COMPARISONS
 from .origins import ANY_ESCAPED, ANY_OBJECT, CallSite, Origin, Origins, call_sites, may_be_pointer
@@ -129,7 +129,7 @@ class Pointers:
     def _note_calls(self) -> None:
         nodes = self.graph.nodes.values()
         sites: dict[str | None, list[CallSite]] = {n.name: [] for n in nodes if n.is_final_function}
-        for node in nodes:
+        for node in nodes if sites else ():
             if any(callee is not None and callee.is_final_function for _, callee in node.calls):
                 for site in call_sites(node.op):
                     sites.get(site.callee, []).append(site)
@@ -272,7 +272,7 @@ def arguments_of(call: Operation, callee: Node) -> list[SSAValue] | None:
     if described is None or not callee.passes_by_value:
         return None
     arguments = [*described.arguments(call)]
-    return arguments if _are_parameters([each.type for each in arguments], callee) else None
+    return arguments if _are_parameters([*map(type_of, arguments)], callee) else None
 
 
 def passes_exactly(site: CallSite, callee: Node) -> bool:
@@ -285,8 +285,8 @@ def matches_parameters(call: Operation, callee: Node) -> bool:
     described = CALL[type(call)]
     if described is None or not callee.is_final_function:
         return False
-    return _are_parameters([each.type for each in described.arguments(call)], callee)
+    return _are_parameters([*map(type_of, described.arguments(call))], callee)
 
 
 def _are_parameters(types: list[Attribute], callee: Node) -> bool:
-    return types == [each.type for each in callee.parameters]
+    return types == [*map(type_of, callee.parameters)]

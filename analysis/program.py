@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 
 from xdsl.ir import BlockArgument, Operation
 
@@ -32,6 +32,7 @@ from ..dialects.interfaces import (
 from ..ir import operands_of
 from .call_graph import CallGraph, Node, contents_of
 from .kept import cfg_of, kept
+from .lazy import lazy
 from .loops import loops_of
 from .origins import CallSite, Origin, Origins, Unknown, call_sites, may_be_pointer
 from .pointers import Pointers, passes_exactly
@@ -52,7 +53,7 @@ Touched = set[Origin | Partition]
 _OUTSIDE = (Unknown.ESCAPED, Unknown.GLOBALS)
 
 
-@dataclass
+@dataclass(slots=True)
 class Footprint:
     reads: Touched = field(default_factory=set)
     writes: Touched = field(default_factory=set)
@@ -92,7 +93,7 @@ class Program:
         self._summarize = summarize
         self._footprints: dict[Operation, Footprint] = {}
 
-    @cached_property
+    @lazy
     def _snapshot(self) -> _Snapshot:
         return _Snapshot(self.module, self._summarize, self._is_lazy)
 
@@ -218,7 +219,9 @@ class _Snapshot:
 
     def footprint(self, op: Operation) -> Footprint:
         if CALL[type(op)] is None:
-            return _plain_footprint(op, effects_of(op), self.pointers.tracer)
+            footprint = Footprint()
+            _add_plain_op(footprint, op, effects_of(op), self.pointers.tracer)
+            return footprint
         return self._call_footprint(CallSite.of(op, self.pointers.tracer))
 
     def _call_footprint(self, site: CallSite) -> Footprint:
@@ -254,11 +257,18 @@ def _summarized_call(site: CallSite, callee: Summary) -> Footprint:
     if (known := callee.effects_for(len(site.passed))) is None:
         return _unknown_call(site, site.effects)
 
-    def in_caller(named: Iterable[Named]) -> Touched:
-        return Touched().union(*(site.passed[x] if isinstance(x, int) else (x,) for x in named))
-
-    reads, writes = in_caller(known.reads), in_caller(known.writes)
+    reads, writes = _named_in_caller(known.reads, site), _named_in_caller(known.writes, site)
     return Footprint(reads, writes, known.observable, known.allocates, known.unwinds)
+
+
+def _named_in_caller(named: Iterable[Named], site: CallSite) -> Touched:
+    translated: Touched = set()
+    for each in named:
+        if isinstance(each, int):
+            translated |= site.passed[each]
+        else:
+            translated.add(each)
+    return translated
 
 
 def _touching(origins: Collection[Origin], effects: Effects) -> Footprint:
@@ -273,23 +283,22 @@ def _unknown_call(site: CallSite, effects: Effects) -> Footprint:
     return footprint
 
 
-def _plain_footprint(op: Operation, effects: Effects, origins: Origins) -> Footprint:
-    """Of any op but a call."""
+def _add_plain_op(whole: Footprint, op: Operation, effects: Effects, origins: Origins) -> None:
+    """Add what any op but a call does."""
     access, operands = ACCESS[type(op)], [*operands_of(op)]
     if access is None or effects.observable:
         reached: set[Origin] = {*_OUTSIDE, Unknown.ANYTHING} if op.regions else {*_OUTSIDE}
         reached.update(*map(origins.of, filter(may_be_pointer, operands)))
         footprint = _touching(reached, effects)
         footprint.allocates &= SLOT[type(op)] is None
-        return footprint
-    touched: Touched = {*origins.of(operands[access.address])}
-    if (partition := access.partition(op)) is not None:
-        touched = {Partition(partition)}
-    if isinstance(access, Load):
-        return Footprint(touched, set())
+        whole.add(footprint)
+        return
+    touched = whole.reads if isinstance(access, Load) else whole.writes
+    objects = origins.of(operands[access.address])
+    partition = access.partition(op)
+    touched.update(objects if partition is None else (Partition(partition),))
     if isinstance(access, Transfer) and access.source is not None:
-        return Footprint({*origins.of(operands[access.source])}, touched)
-    return Footprint(set(), touched)
+        whole.reads |= origins.of(operands[access.source])
 
 
 def _own_footprint(function: Operation) -> Footprint:
@@ -302,7 +311,7 @@ def _own_footprint(function: Operation) -> Footprint:
         if EFFECTS[cls] is PURE or CALL[cls] is not None:
             continue
         if (effects := effects_of(op)).observable or not effects.repeatable:
-            whole.add(_plain_footprint(op, effects, origins))
+            _add_plain_op(whole, op, effects, origins)
     return whole
 
 

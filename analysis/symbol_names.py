@@ -1,14 +1,17 @@
 """The symbols that attributes name, at any depth and in any dialect."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
+from itertools import compress
 from typing import cast
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation, ParametrizedAttribute
 from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import StringLiteral
+
+from ..ir import type_of
 
 _REFERENCE = re.compile(r'@(?:([\w$.]+)|("(?:[^"\\]|\\.)*"))')
 _NUMBERS = (builtin.IntegerAttr, builtin.IntegerType, builtin.FloatAttr, builtin.DenseArrayBase)
@@ -23,15 +26,13 @@ _FOUND: dict[int, tuple[Attribute, list[str]]] = {}
 def names_on(op: Operation) -> list[str]:
     attributes = [*op.properties.values(), *op.attributes.values()]
     for result in op.results:
-        attributes.append(result.type)
+        attributes.append(type_of(result))
     return names_in(attributes)
 
 
-def names_in(attributes: Iterable[Attribute]) -> list[str]:
+def names_in(attributes: Collection[Attribute]) -> list[str]:
     names: list[str] = []
-    for attribute in attributes:
-        if _names_nothing(type(attribute)):
-            continue
+    for attribute in compress(attributes, map(_may_name, map(type, attributes))):
         if (known := _FOUND.get(id(attribute))) is None:
             if len(_FOUND) > _MOST_REMEMBERED:
                 _FOUND.clear()
@@ -45,7 +46,7 @@ def _search(root: Attribute) -> Iterator[str]:
     pending = [root]
     while pending:
         attribute = pending.pop()
-        if _names_nothing(type(attribute)):
+        if not _may_name(type(attribute)):
             continue
         if isinstance(attribute, builtin.SymbolRefAttr):
             yield attribute.root_reference.data
@@ -62,10 +63,10 @@ def _search(root: Attribute) -> Iterator[str]:
 
 
 @cache
-def _names_nothing(kind: type[Attribute]) -> bool:
+def _may_name(kind: type[Attribute]) -> bool:
     if issubclass(kind, ParametrizedAttribute | builtin.ArrayAttr | builtin.DictionaryAttr):
-        return kind in _NUMBERS
-    return kind.__module__.startswith(_PLAIN_DATA)
+        return kind not in _NUMBERS
+    return not kind.__module__.startswith(_PLAIN_DATA)
 
 
 def names_in_text(text: str) -> Iterator[str]:

@@ -7,10 +7,10 @@ the comparisons that this decides.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 from xdsl.dialects.builtin import i1
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ..dialects.interfaces import (
     CALL,
@@ -29,7 +29,7 @@ from ..dialects.interfaces import (
 )
 from ..ir import operands_of, ops_of, successors_of, type_of
 from .cfg import Edge
-from .conditions import IMPLIED, comparison_of, deciding_edge, values_on
+from .conditions import IMPLIED, deciding_edge, values_on
 from .dominators import DominatorTree
 from .folding import ARITY, COMMUTATIVE, NEGATED, SWAPPED
 from .kept import shared
@@ -38,6 +38,7 @@ from .program import Program
 _EQ = Operator.EQ
 _Outcomes = Mapping[Operator, Sequence[SSAValue] | int]
 """For comparisons of the same operands: the results of the first op, or the known outcome."""
+_Visit = Callable[[Operation, Effects], Iterator[Operation]]
 _IMPLIED_OUTCOMES = {
     operator: {
         each: truth
@@ -69,8 +70,8 @@ class ValueNumbering:
         """For each key, the first op's results."""
         self._comparisons: dict[tuple[int, int], list[tuple[int, _Outcomes]]] = {}
         """By the `id`s of two operands, the lower first. The innermost scope is the last."""
-        self._constants: dict[int, tuple[int, int]] = {}
-        """What branches have told of values, by their `id`."""
+        self._constants: dict[SSAValue, tuple[int, int]] = {}
+        """What branches have told of values."""
         self._forms = shared(_Forms)
         self._intern = self._forms.number
         self._flag = self._intern(i1)
@@ -81,14 +82,21 @@ class ValueNumbering:
         for block in self.blocks():
             yield from self.walk_block(block)
 
-    def walk_block(self, block: Block) -> Iterator[Operation]:
-        """Of the one that `blocks` has just given."""
-        for op in ops_of(block):
-            if self.find_known_operands(op):
+    def walk_block(self, block: Block, visit: _Visit | None = None) -> Iterator[Operation]:
+        """Of the one that `blocks` has just given. `visit` gets the ops that are not repeatable."""
+        ops, told = ops_of(block), self._constants.keys()
+        terminator = ops[-1]
+        for op in ops:
+            if not told.isdisjoint(operands_of(op)) and self._find_known_operands(op):
                 yield op
-            effects = self.effects(op)
-            if effects.repeatable and self.find_equal(op, effects):
-                yield op
+            if EFFECTS[type(op)] is PURE and CALL[type(op)] is None:
+                if op is not terminator and self._find_equal(op, PURE):
+                    yield op
+            elif (effects := self.effects(op)).repeatable:
+                if self._find_equal(op, effects):
+                    yield op
+            elif visit is not None:
+                yield from visit(op, effects)
 
     def blocks(self) -> Iterator[Block]:
         """In the tree's preorder. While one is current, what its dominators tell is in scope."""
@@ -100,12 +108,10 @@ class ValueNumbering:
                 self._assume(edge)
             yield block
 
-    def find_known_operands(self, op: Operation) -> bool:
-        if self._constants.keys().isdisjoint(map(id, operands_of(op))):
-            return False
+    def _find_known_operands(self, op: Operation) -> bool:
         known: dict[int, int] = {}
         for position, operand in enumerate(operands_of(op)):
-            end, number = self._constants.get(id(operand), (0, 0))
+            end, number = self._constants.get(operand, (0, 0))
             # A value that stays in its register costs less on an edge than a constant does.
             if end > self._place and (
                 not successors_of(op) or position == 0 or width_of(operand.type) == 1
@@ -115,7 +121,7 @@ class ValueNumbering:
             self.known_operands[op] = known
         return bool(known)
 
-    def find_equal(self, op: Operation, effects: Effects) -> bool:
+    def _find_equal(self, op: Operation, effects: Effects) -> bool:
         """For a repeatable op. A constant counts as found unless it is pooled already."""
         if not operands_of(op) and CONSTANT[type(op)] is not None:
             return id(op) not in self._pooled
@@ -134,8 +140,6 @@ class ValueNumbering:
         return True
 
     def effects(self, op: Operation) -> Effects:
-        if EFFECTS[type(op)] is PURE and CALL[type(op)] is None:
-            return PURE
         if self._program is None or CALL[type(op)] is None:
             return effects_of(op)
         return self._program.effects(op)
@@ -156,10 +160,14 @@ class ValueNumbering:
 
     def _is_plain_comparison(self, op: Operation) -> bool:
         (result,) = op.results
-        return len(operands_of(op)) == 2 and self._intern(type_of(result)) == self._flag
+        return len(operands_of(op)) == 2 and self._is_flag(result)
+
+    def _is_flag(self, value: SSAValue) -> bool:
+        return (type_ := type_of(value)) is i1 or self._intern(type_) == self._flag
 
     def _find_comparison(self, op: Operation, operator: Operator) -> bool:
-        operator, scopes = self._scopes_of(operator, *operands_of(op))
+        left, right = operands_of(op)
+        operator, scopes = self._scopes_of(operator, left, right)
         outcomes = scopes[-1][1] if scopes else {}
         if (known := outcomes.get(operator)) is None:
             scopes.append((self._scope_end, {**outcomes, operator: op.results}))
@@ -188,23 +196,32 @@ class ValueNumbering:
         while op is not None and not operands_of(op):
             if (read := CONSTANT[type(op)]) is not None:
                 (result,) = op.results
-                first.setdefault((read(op), self._intern(result.type)), op)
+                first.setdefault((read(op), self._intern(type_of(result))), op)
             op = op.next_op
         return {id(op): op for op in first.values()}
 
     def _assume(self, edge: Edge) -> None:
         op, position = edge
-        if position == 0 and (effects := self.effects(op)).observable and effects.repeatable:
+        if position == 0 and self._is_check(op):
             end, _ = self._leaders.get(key := self.key(op), (0, ()))
             if end <= self._place:
                 self._leaders[key] = self._scope_end, op.results
         for value, number in values_on(edge):
             self._learn(value, number)
-            if width_of(type_of(value)) == 1 and (known := comparison_of(value, bool(number))):
-                operator, left, right = known
-                self._decide(*self._scopes_of(operator, left, right))
-                if operator is _EQ and (other := integer_of(right)) is not None:
-                    self._learn(left, other)
+            if type(value) is OpResult and (operator := operator_of(value.op)) in NEGATED:
+                if width_of(type_of(value)) == 1:
+                    self._assume_comparison(value.op, operator if number else NEGATED[operator])
+
+    def _is_check(self, op: Operation) -> bool:
+        if EFFECTS[type(op)] is PURE and CALL[type(op)] is None:
+            return False
+        return (effects := self.effects(op)).observable and effects.repeatable
+
+    def _assume_comparison(self, op: Operation, holding: Operator) -> None:
+        left, right, *_ = operands_of(op)
+        self._decide(*self._scopes_of(holding, left, right))
+        if holding is _EQ and (other := integer_of(right)) is not None:
+            self._learn(left, other)
 
     def _decide(self, holding: Operator, scopes: list[tuple[int, _Outcomes]]) -> None:
         implied, outcomes = _IMPLIED_OUTCOMES[holding], scopes[-1][1] if scopes else {}
@@ -215,9 +232,9 @@ class ValueNumbering:
                 self._learn(result, implied[operator])
 
     def _learn(self, value: SSAValue, number: int) -> None:
-        end, _ = self._constants.get(id(value), (0, 0))
+        end, _ = self._constants.get(value, (0, 0))
         if end <= self._place and width_of(type_of(value)) and integer_of(value) is None:
-            self._constants[id(value)] = self._scope_end, number
+            self._constants[value] = self._scope_end, number
 
 
 class _Forms:
@@ -236,15 +253,21 @@ class _Forms:
         return known[0]
 
     def of(self, op: Operation) -> int:
-        names = (*op.properties, *op.attributes)
-        values = (*op.properties.values(), *op.attributes.values(), *map(type_of, op.results))
-        identity = (type(op), names, *map(id, values))
-        if (known := self._ops.get(identity)) is None:
+        identity: list[object] = [type(op)]
+        for name, value in op.properties.items():
+            identity += name, id(value)
+        for name, value in op.attributes.items():
+            identity += name, id(value)
+        for result in op.results:
+            identity.append(id(type_of(result)))
+        if (known := self._ops.get(key := tuple(identity))) is None:
+            names = (*op.properties, *op.attributes)
+            values = (*op.properties.values(), *op.attributes.values(), *map(type_of, op.results))
             promises = PROMISES[type(op)]
             ignored = (*(promises.properties if promises else ()), *(INCIDENTAL[type(op)] or ()))
             numbers = [*map(self.number, values)]
             named = zip(names, numbers, strict=False)
             entries = frozenset(entry for entry in named if entry[0] not in ignored)
             form = (type(op), entries, *numbers[len(names) :])
-            known = self._ops[identity] = self._numbers.setdefault(form, len(self._numbers))
+            known = self._ops[key] = self._numbers.setdefault(form, len(self._numbers))
         return known

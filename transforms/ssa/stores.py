@@ -9,10 +9,10 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ...analysis.aliasing import Aliasing, Location
+from ...analysis.aliasing import Aliasing, Location, tags_let_feed
 from ...analysis.cfg import CFG
 from ...analysis.kept import run_unless_idle
-from ...analysis.origins import Origin, Unknown
+from ...analysis.origins import Origin, Unknown, is_slot
 from ...analysis.program import Partition, Program
 from ...dialects.interfaces import ACCESS, EFFECTS, EXIT, PURE, Exit, Load, effects_of
 from ...ir import operands_of, ops_of, terminator_of
@@ -21,6 +21,7 @@ from .edit.edges import pruned_cfg
 from .function_pass import plain_functions
 
 _MOST_LOCATIONS = 32
+_RETURN, _ANYTHING = Exit.RETURN, Unknown.ANYTHING
 
 
 @dataclass(eq=False, repr=False)
@@ -53,7 +54,7 @@ class DeadStorePass(PatternPass):
             run_unless_idle(self, function, run, given=stores.surroundings(function))
 
 
-@dataclass
+@dataclass(slots=True)
 class _Future:
     """What holds of the rest of the function, from some place on."""
 
@@ -79,7 +80,7 @@ class DeadStores:
         for node in reversed(range(len(cfg.blocks))):
             block = cfg.blocks[node]
             future = _joined([futures.get(successor) for successor in cfg.succs[node]])
-            if EXIT[type(terminator_of(block))] is Exit.RETURN:
+            if EXIT[type(terminator_of(block))] is _RETURN:
                 future.read_slots = set()
             for op in reversed(ops_of(block)):
                 if EFFECTS[type(op)] is PURE or op.parent is None:
@@ -92,16 +93,17 @@ class DeadStores:
                         yield op
                         continue
                     future.overwritten = [written, *future.overwritten[: _MOST_LOCATIONS - 1]]
-                if effects.reads or effects.observable:
+                has_prospects = future.overwritten or future.read_slots is not None
+                if has_prospects and (effects.reads or effects.observable):
                     _note_reads(op, future, aliasing)
             futures[node] = future
 
     def _is_never_read(self, location: Location) -> bool:
         read, escapes = self._read, self._aliasing.program.pointers.escapes
-        return Unknown.ANYTHING not in read and all(
-            isinstance(origin, str | Operation) and origin not in read and not escapes(origin)
-            for origin in location.origins
-        )
+        for origin in location.origins:
+            if not (type(origin) is str or is_slot(origin)) or origin in read or escapes(origin):
+                return False
+        return _ANYTHING not in read
 
 
 def _is_dead(written: Location, future: _Future, aliasing: Aliasing) -> bool:
@@ -112,30 +114,34 @@ def _is_dead(written: Location, future: _Future, aliasing: Aliasing) -> bool:
 
 
 def _note_reads(op: Operation, future: _Future, aliasing: Aliasing) -> None:
-    if not future.overwritten and future.read_slots is None:
-        return
-    footprint = aliasing.program.footprint(op)
-    future.overwritten = [
-        unread
-        for location in future.overwritten
-        # Whoever catches a throw, or sees the program stop, may look at any other memory.
-        if not footprint.observable or aliasing.is_private(location)
-        if (unread := _if_unread(location, op, aliasing)) is not None
-    ]
+    is_plain_load = isinstance(ACCESS[type(op)], Load) and not effects_of(op).observable
+    if future.overwritten and is_plain_load and (read := aliasing.location(op)) is not None:
+        future.overwritten = [
+            unread
+            for location in future.overwritten
+            if (unread := _if_unread(location, read, aliasing)) is not None
+        ]
+    elif future.overwritten:
+        is_observable = aliasing.program.footprint(op).observable
+        future.overwritten = [
+            location
+            for location in future.overwritten
+            # Whoever catches a throw, or sees the program stop, may look at any other memory.
+            if not is_observable or aliasing.is_private(location)
+            if not aliasing.may_read(op, location)
+        ]
     if future.read_slots is not None:
-        origins = {each for each in footprint.reads if not isinstance(each, Partition)}
-        is_exact = len(origins) == len(footprint.reads) and Unknown.ANYTHING not in origins
+        reads = aliasing.program.footprint(op).reads
+        origins = {each for each in reads if not isinstance(each, Partition)}
+        is_exact = len(origins) == len(reads) and _ANYTHING not in origins
         future.read_slots = future.read_slots | origins if is_exact else None
 
 
-def _if_unread(location: Location, op: Operation, aliasing: Aliasing) -> Location | None:
-    """The same, perhaps only for stores with its tags, if `op` reads nothing of those."""
-    is_plain_load = isinstance(ACCESS[type(op)], Load) and not effects_of(op).observable
-    if not is_plain_load or (read := aliasing.location(op)) is None:
-        return None if aliasing.may_read(op, location) else location
+def _if_unread(location: Location, read: Location, aliasing: Aliasing) -> Location | None:
+    """The same, perhaps only for stores with its tags, if a load reads nothing of those."""
     if not aliasing.overlap(location, read):
         return location
-    return None if aliasing.may_feed(location, read) else location.only_as_tagged()
+    return None if tags_let_feed(location, read) else location.only_as_tagged()
 
 
 def _joined(futures: list[_Future | None]) -> _Future:
@@ -146,7 +152,7 @@ def _joined(futures: list[_Future | None]) -> _Future:
     if not known[0].overwritten and known[0].read_slots is None:
         return _Future([])
     overwritten: list[Location] = []
-    for location in known[0].overwritten:
+    for location in known[0].overwritten if all(f.overwritten for f in known) else ():
         covers = [next((e for e in f.overwritten if e.covers(location)), None) for f in known[1:]]
         if all(covers):
             is_limited = any(each and each.is_only_as_tagged for each in covers)
