@@ -21,7 +21,7 @@ from ..dialects.interfaces import (
     operator_of,
 )
 from ..dialects.interfaces import Operator as Op
-from ..ir import block_of, operands_of, ops_of, users_of
+from ..ir import block_of, operands_of, ops_of, type_of, users_of
 from .addresses import address_of
 from .aliasing import Aliasing, Location
 from .cfg import CFG, Edge, edges_into
@@ -59,6 +59,7 @@ class Availability:
         self._cfg = cfg
         self._aliasing = aliasing
         self._accesses: dict[Block, list[Operation]] = {}
+        self._ways_in: dict[Block, dict[Edge, Mapping[SSAValue, SSAValue]] | None] = {}
 
     def redundancies(self) -> Iterator[Redundancy]:
         for node, block in enumerate(self._cfg.blocks):
@@ -88,19 +89,20 @@ class Availability:
     def _redundancy(
         self, op: Operation, block: Block, writers: list[Operation]
     ) -> Redundancy | None:
-        if type(op.results[0].type) is VectorType or (inputs := _inputs_of(op)) is None:
+        result, *_ = op.results
+        if type(type_of(result)) is VectorType or (inputs := _inputs_of(op)) is None:
             return None
         read = self._aliasing.location(op)
         if read is not None and any(self._aliasing.may_supply(each, read) for each in writers):
             return None
+        if block not in self._ways_in:
+            self._ways_in[block] = _ways_in(block, self._cfg)
+        if (ways_in := self._ways_in[block]) is None:
+            return None
         known: dict[Edge, Holders] = {}
         missing: Edge | None = None
         number = self._cfg.number
-        # Back edges go first: it gains nothing to move an op to the end of the iteration before.
-        for edge in sorted(edges_into(block), key=lambda each: -number[each.source]):
-            if not edge.can_split or edge.terminator.results:
-                return None
-            passed = dict[SSAValue, SSAValue](zip(block.args, edge.arguments, strict=True))
+        for edge, passed in ways_in.items():
             if read is None:
                 holders = None if inputs else self._computed(op, edge, passed)
             else:
@@ -176,6 +178,18 @@ class Availability:
         return operands_of(op)[access.value] if isinstance(access, Store) else op.results[0]
 
 
+def _ways_in(block: Block, cfg: CFG) -> dict[Edge, Mapping[SSAValue, SSAValue]] | None:
+    """What each edge gives the block's arguments. None if one has no room for ops."""
+    # Back edges go first: it gains nothing to move an op to the end of the iteration before.
+    edges = sorted(edges_into(block), key=lambda each: -cfg.number[each.source])
+    if any(not edge.can_split or edge.terminator.results for edge in edges):
+        return None
+    return {
+        edge: dict[SSAValue, SSAValue](zip(block.args, edge.arguments, strict=True))
+        for edge in edges
+    }
+
+
 def _needs_copy(op: Operation, holders: Holders) -> bool:
     """Whether the next iteration's value is loaded while this one's is still in use.
 
@@ -205,7 +219,8 @@ def _inputs_of(op: Operation) -> list[Operation] | None:
     while pending:
         for value in operands_of(pending.pop()):
             if type(value) is OpResult and value.op.parent is op.parent:
-                if effects_of(value.op) != PURE or len(found) == _MOST_INPUTS:
+                is_pure = (effects := effects_of(value.op)) is PURE or effects == PURE
+                if not is_pure or len(found) == _MOST_INPUTS:
                     return None
                 found.append(value.op)
                 pending.append(value.op)

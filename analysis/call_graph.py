@@ -37,7 +37,6 @@ class Contents(NamedTuple):
     ops: list[Operation]
     calls: list[tuple[Operation, str | None]]
     addresses: list[tuple[Operation, str]]
-    other_names: list[str]
     slots: list[Operation]
 
 
@@ -46,36 +45,45 @@ def contents_of(symbol: Operation) -> Contents:
 
 
 def _contents(symbol: Operation) -> Contents:
-    found = Contents(ops_under(symbol), [], [], names_on(symbol), [])
+    found = Contents(ops_under(symbol), [], [], [])
+    passed_over: set[type] = set()
+    for op in found.ops:
+        if type(op) in passed_over:
+            continue
+        if (call := CALL[cls := type(op)]) is not None:
+            found.calls.append((op, call.callee(op)))
+        elif (address := SYMBOL_ADDRESS[cls]) is not None:
+            found.addresses.append((op, address(op)))
+        elif SLOT[cls]:
+            found.slots.append(op)
+        else:
+            passed_over.add(cls)
+    return found
+
+
+def _other_names(symbol: Operation) -> list[str]:
+    """Those that it holds other than as a callee or an address."""
+    contents, names = contents_of(symbol), names_on(symbol)
     if (facts := GLOBAL[type(symbol)]) is not None:
-        found.other_names.extend(facts.referenced_symbols(symbol))
+        names += facts.referenced_symbols(symbol)
+    for op, name in (*contents.calls, *contents.addresses):
+        names += _names_beside(name, op)
     plain: set[type] = set()
     """The classes met so far whose properties and types name nothing."""
     attributes: list[Attribute] = []
-    for op in found.ops:
-        cls = type(op)
-        if cls in plain:
-            pass
-        elif OPERATOR[cls] or CONSTANT[cls] or ACCESS[cls] or OFFSET[cls]:
-            plain.add(cls)
-        elif SLOT[cls]:
-            found.slots.append(op)
-        elif (call := CALL[cls]) is not None:
-            found.calls.append((op, callee := call.callee(op)))
-            found.other_names.extend(_names_beside(callee, op))
-            continue
-        elif (address := SYMBOL_ADDRESS[cls]) is not None:
-            found.addresses.append((op, name := address(op)))
-            found.other_names.extend(_names_beside(name, op))
-            continue
-        else:
-            attributes += op.properties.values()
-            if op.results:
-                attributes += map(type_of, op.results)
+    for op in contents.ops:
+        if (cls := type(op)) not in plain:
+            if CALL[cls] or SYMBOL_ADDRESS[cls]:
+                continue
+            if OPERATOR[cls] or CONSTANT[cls] or ACCESS[cls] or OFFSET[cls] or SLOT[cls]:
+                plain.add(cls)
+            else:
+                attributes += op.properties.values()
+                if op.results:
+                    attributes += map(type_of, op.results)
         if op.attributes:
             attributes += op.attributes.values()
-    found.other_names.extend(names_in(attributes))
-    return found
+    return names + names_in(attributes)
 
 
 def _names_beside(name: str | None, op: Operation) -> list[str]:
@@ -175,14 +183,24 @@ class CallGraph:
             self._add(Node(facts.name(module), module, is_internal=False), is_root=True)
         else:
             self._add_symbols(module)
-        self._unscanned = [*self.nodes.values()]
+        self._has_ops = self._has_names = False
         if scan:
             self.scan()
 
     def scan(self) -> None:
-        for node in self._unscanned:
+        if self._has_names:
+            return
+        for node in self.nodes.values():  # Both at once, while its ops are in the CPU's cache.
+            if not self._has_ops:
+                self._scan(node)
+            self._note_names(kept(_other_names, node.op), node.mentions)
+        self._has_ops = self._has_names = True
+
+    def scan_ops(self) -> None:
+        """The cheaper half of `scan`: calls, addresses and slots, but no names given otherwise."""
+        for node in () if self._has_ops else self.nodes.values():
             self._scan(node)
-        self._unscanned.clear()
+        self._has_ops = True
 
     def _add(self, node: Node, *, is_root: bool) -> None:
         self.nodes[node.name] = self.node_of[node.op] = node
@@ -204,7 +222,6 @@ class CallGraph:
     def _scan(self, node: Node) -> None:
         contents = contents_of(node.op)
         node.ops, node.slots = contents.ops, contents.slots
-        self._note_names(contents.other_names, node.mentions)
         for op, name in contents.calls:
             node.calls.append((op, callee := self.nodes.get(name or "")))
             if callee is not None:

@@ -268,7 +268,7 @@ def initial_value(
     program: Program, address: Address, type_: Attribute
 ) -> Number | SymbolOffset | None:
     """What a load finds in a global that nothing has written, if that is known."""
-    node = program.graph.nodes.get(address.base) if isinstance(address.base, str) else None
-    if node is None or address.terms or (facts := GLOBAL[type(node.op)]) is None:
+    symbol = program.symbol(address.base) if isinstance(address.base, str) else None
+    if symbol is None or address.terms or (facts := GLOBAL[type(symbol)]) is None:
         return None
-    return facts.initial_value(node.op, address.constant, type_)
+    return facts.initial_value(symbol, address.constant, type_)

@@ -15,6 +15,7 @@ from ..dialects.interfaces import (
     CALL,
     FUNCTION,
     OFFSET,
+    OPERATOR,
     SLOT,
     SYMBOL_ADDRESS,
     Effects,
@@ -76,7 +77,7 @@ class Origins:
                 break
             chain += sources
         else:
-            found = frozenset((sources,))
+            found = _only(sources)
         for value in chain:
             known[value] = found
         return found
@@ -91,7 +92,7 @@ class Origins:
 
         def enter(value: SSAValue) -> None:
             if not isinstance(sources := _sources(value), list):
-                known[value] = frozenset((sources,))
+                known[value] = _only(sources)
                 return
             if len(sources) == 1 and (same := known.get(sources[0])) is not None:
                 known[value] = same
@@ -166,6 +167,10 @@ def _is_number(kind: type[Attribute]) -> bool:
     return issubclass(kind, IntegerType | AnyFloat)
 
 
+def _only(origin: Origin) -> frozenset[Origin]:
+    return ANY_ESCAPED if origin is _ESCAPED else frozenset((origin,))
+
+
 def _sources(value: SSAValue) -> list[SSAValue] | Origin:
     """The pointers from which `value` derives, or else its origin."""
     if type(value) is BlockArgument:
@@ -189,4 +194,5 @@ def _sources(value: SSAValue) -> list[SSAValue] | Origin:
         return name(op)
     if SLOT[type(op)] is not None:
         return op
-    return [*operands_of(op)][1:3] if operator_of(op) is _SELECT else _ESCAPED
+    is_select = OPERATOR[type(op)] is not None and operator_of(op) is _SELECT
+    return [*operands_of(op)][1:3] if is_select else _ESCAPED

@@ -25,7 +25,7 @@ from ..dialects.interfaces import (
     operator_of,
 )
 from ..ir import successors_of, type_of, users_of, uses_of
-from .call_graph import CallGraph, Node
+from .call_graph import SUMMARY, CallGraph, Node
 from .folding import INTEGER_COMPARISONS
 from .origins import ANY_ESCAPED, ANY_OBJECT, CallSite, Origin, Origins, call_sites, may_be_pointer
 from .summary import PRIVATE_SLOT, Summary, summary_of
@@ -112,7 +112,7 @@ class Pointers:
 
     def _contained_objects(self) -> set[Origin]:
         if self._contained is None:
-            self.graph.scan()
+            self.graph.scan_ops()
             self._contained = self._find_contained()
         return self._contained
 
@@ -144,6 +144,8 @@ class Pointers:
 
     def _find_contained(self) -> set[Origin]:
         """The objects that do not escape."""
+        if any(map(_is_unsummarized_variable, self.graph.nodes.values())):
+            self.graph.scan()  # An attribute may name it.
         parameters = self._parameters
         roots: list[tuple[Origin, SSAValue]] = [(each, each) for each in parameters]
         objects: set[Origin] = {PRIVATE_SLOT, *parameters}
@@ -249,6 +251,10 @@ def stays_in_function(pointer: SSAValue) -> bool:
             pending += (each for each in derived if each not in seen)
             seen.update(derived)
     return True
+
+
+def _is_unsummarized_variable(node: Node) -> bool:
+    return node.is_internal and SUMMARY not in node.op.attributes and bool(GLOBAL[type(node.op)])
 
 
 def _has_only_known_users(variable: Node) -> bool:

@@ -137,15 +137,16 @@ class Program:
             touched |= footprint.writes if writes else footprint.reads
         for parameter in [origin for origin in touched if type(origin) is BlockArgument]:
             touched |= self.pointers.targets(parameter)
-        for node in self.graph.nodes.values():
+        for node in self._snapshot.graph.nodes.values():
             summary = summary_of(node.op)
             if summary is not None and summary.is_contained and (writes or not summary.is_unread):
                 touched.add(node.name)
         return touched
 
     def surroundings(self, function: Operation) -> object:
-        """Equal to an earlier one, if as much is known of what `function` calls and names."""
-        if (node := self.graph.node_of.get(function)) is None:
+        """Equal to an earlier one, if as much is known of what `function` calls and points to."""
+        (graph := self._snapshot.graph).scan_ops()
+        if (node := graph.node_of.get(function)) is None:
             return object()
         summaries, escapes = self._snapshot.summaries, self.pointers.escapes
         named = {
@@ -167,12 +168,15 @@ class Program:
 class _Snapshot:
     def __init__(self, module: Operation, summarize: bool, lazy: bool) -> None:
         self.graph = CallGraph(module, scan=False)
-        defer = lazy and not any(node.is_final_function for node in self.graph.nodes.values())
-        if not defer:
+        has_final_functions = any(node.is_final_function for node in self.graph.nodes.values())
+        defer = lazy and not has_final_functions
+        if has_final_functions:
             self.graph.scan()
+        elif not defer:
+            self.graph.scan_ops()  # Who else names a function matters only if it is final.
         self.pointers = Pointers(self.graph, defer=defer)
         self.summaries: dict[Node, Footprint] = {}
-        for component in self.graph.components if summarize and not defer else ():
+        for component in self.graph.components if summarize and has_final_functions else ():
             if component[0].callers and component[0].is_final_function:
                 self._summarise(component)
 

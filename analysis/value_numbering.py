@@ -27,7 +27,7 @@ from ..dialects.interfaces import (
     operator_of,
     width_of,
 )
-from ..ir import operands_of, ops_of, successors_of, type_of
+from ..ir import operands_of, ops_of, successors_of, terminator_of, type_of
 from .cfg import Edge
 from .conditions import IMPLIED, deciding_edge, values_on
 from .dominators import DominatorTree
@@ -89,10 +89,11 @@ class ValueNumbering:
         for op in ops:
             if not told.isdisjoint(operands_of(op)) and self._find_known_operands(op):
                 yield op
-            if EFFECTS[type(op)] is PURE and CALL[type(op)] is None:
+            is_call = CALL[cls := type(op)] is not None
+            if EFFECTS[cls] is PURE and not is_call:
                 if op is not terminator and self._find_equal(op, PURE):
                     yield op
-            elif (effects := self.effects(op)).repeatable:
+            elif (effects := self.effects(op) if is_call else effects_of(op)).repeatable:
                 if self._find_equal(op, effects):
                     yield op
             elif visit is not None:
@@ -100,12 +101,14 @@ class ValueNumbering:
 
     def blocks(self) -> Iterator[Block]:
         """In the tree's preorder. While one is current, what its dominators tell is in scope."""
-        tree = self.tree
+        tree, blocks, succs = self.tree, self.tree.cfg.blocks, self.tree.cfg.succs
         for node in tree.preorder:
             self._place, self._scope_end = tree.span(node)
-            block = tree.cfg.blocks[node]
-            if (edge := deciding_edge(block, tree)) is not None:
-                self._assume(edge)
+            block, above = blocks[node], tree.idom[node]
+            # A deciding edge comes from the dominator, and a jump decides nothing.
+            if len(succs[above]) > 1 or self._is_check(terminator_of(blocks[above])):
+                if (edge := deciding_edge(block, tree)) is not None:
+                    self._assume(edge)
             yield block
 
     def _find_known_operands(self, op: Operation) -> bool:
@@ -129,8 +132,9 @@ class ValueNumbering:
         if ends_block and not (effects.observable and successors_of(op)):
             return False
         operator = operator_of(op)
-        if operator in SWAPPED and not ends_block and self._is_plain_comparison(op):
-            return self._find_comparison(op, operator)
+        if operator is not None and operator in SWAPPED and not ends_block:
+            if self._is_plain_comparison(op):
+                return self._find_comparison(op, operator)
         end, leaders = self._leaders.get(key := self._key(op, operator), (0, ()))
         if end <= self._place:
             if not ends_block:  # A check counts only behind the edge on which it has passed.
@@ -208,8 +212,8 @@ class ValueNumbering:
                 self._leaders[key] = self._scope_end, op.results
         for value, number in values_on(edge):
             self._learn(value, number)
-            if type(value) is OpResult and (operator := operator_of(value.op)) in NEGATED:
-                if width_of(type_of(value)) == 1:
+            if type(value) is OpResult and (operator := operator_of(value.op)) is not None:
+                if operator in NEGATED and width_of(type_of(value)) == 1:
                     self._assume_comparison(value.op, operator if number else NEGATED[operator])
 
     def _is_check(self, op: Operation) -> bool:

@@ -113,7 +113,8 @@ def read_module(
 def _allow_endless_recursion(module: ModuleOp) -> None:
     """`ext.must_progress` also says that recursion ends, and C promises that only of loops."""
     if any(abi.MUST_PROGRESS in op.attributes for op in module.ops):
-        for component in CallGraph(module).components:
+        (graph := CallGraph(module, scan=False)).scan_ops()
+        for component in graph.components:
             for node in component:
                 if node.is_recursive:
                     node.op.attributes.pop(abi.MUST_PROGRESS, None)

@@ -9,7 +9,9 @@ from lowerdeck.analysis.cfg import ops_in
 from lowerdeck.analysis.integer_slice import IntegerSlice
 from lowerdeck.analysis.integers import IntegerFacts
 from lowerdeck.analysis.program import Program
+from lowerdeck.diagnostics.source import Source
 from lowerdeck.dialects.interfaces import ACCESS, Operator, functions_in, operator_of
+from lowerdeck.frontends.ll.module import read_module as read_ll
 from lowerdeck.plugins.names import new_context
 from lowerdeck.plugins.reading import read_module
 from lowerdeck.plugins.running import run_passes
@@ -107,3 +109,15 @@ def test_a_lazy_program_reads_code_only_to_see_what_escapes(module_of, monkeypat
     assert not read
     assert not program.pointers.escapes("hidden")
     assert read
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_program_without_final_functions_still_sees_names_in_initialisers(lazy):
+    text = """
+@named = internal global i32 0
+@alone = internal global i32 0
+@pointer = global ptr @named
+"""
+    pointers = Program(read_ll(Source("globals.ll", text)), lazy=lazy).pointers
+    assert not pointers.escapes("alone")
+    assert pointers.escapes("named")

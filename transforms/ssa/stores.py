@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...analysis.aliasing import Aliasing, Location, tags_let_feed
+from ...analysis.call_graph import contents_of
 from ...analysis.cfg import CFG
 from ...analysis.kept import run_unless_idle
 from ...analysis.origins import Origin, Unknown, is_slot
@@ -48,7 +49,9 @@ class DeadStorePass(PatternPass):
         stores = DeadStores(Aliasing(Program(op)))
 
         def run(function: Operation) -> None:
-            apply_once([EraseDeadStore(stores)], stores.walk(pruned_cfg(function.regions[0])))
+            has_slots = bool(contents_of(function).slots)
+            walk = stores.walk(pruned_cfg(function.regions[0]), has_slots=has_slots)
+            apply_once([EraseDeadStore(stores)], walk)
 
         for function in plain_functions(op):
             run_unless_idle(self, function, run, given=stores.surroundings(function))
@@ -56,7 +59,7 @@ class DeadStorePass(PatternPass):
 
 @dataclass(slots=True)
 class _Future:
-    """What holds of the rest of the function, from some place on."""
+    """What holds of the rest of the function, from some place on. Blocks share its collections."""
 
     overwritten: list[Location]
     read_slots: set[Origin] | None = None
@@ -73,14 +76,14 @@ class DeadStores:
         """All that it takes from outside the function."""
         return self._aliasing.program.surroundings(function), self._read
 
-    def walk(self, cfg: CFG) -> Iterator[Operation]:
+    def walk(self, cfg: CFG, *, has_slots: bool) -> Iterator[Operation]:
         """Finds them backwards, one by one, so that a load which goes with one keeps no other."""
         aliasing = self._aliasing
         futures: dict[int, _Future] = {}
         for node in reversed(range(len(cfg.blocks))):
             block = cfg.blocks[node]
             future = _joined([futures.get(successor) for successor in cfg.succs[node]])
-            if EXIT[type(terminator_of(block))] is _RETURN:
+            if has_slots and EXIT[type(terminator_of(block))] is _RETURN:
                 future.read_slots = set()
             for op in reversed(ops_of(block)):
                 if EFFECTS[type(op)] is PURE or op.parent is None:
@@ -146,6 +149,8 @@ def _if_unread(location: Location, read: Location, aliasing: Aliasing) -> Locati
 
 def _joined(futures: list[_Future | None]) -> _Future:
     """A successor that is yet to be visited closes a loop, and promises nothing."""
+    if len(futures) == 1 and (only := futures[0]) is not None and not only.read_slots:
+        return _Future(only.overwritten, only.read_slots)
     known = [future for future in futures if future is not None]
     if not known or len(known) < len(futures):
         return _Future([])
