@@ -1,7 +1,8 @@
 """How long `lowerdeck build` makes one wait: on real C beside clang, on two cores, and again.
 
 Each build is a whole process that links an executable. It starts with no compiled code in its
-cache, except for the rebuilds. The wall times need an idle machine.
+cache, except for the rebuilds. The wall times need an idle machine. What is compared takes turns,
+and the least of its costs counts, since a shared machine's speed drifts.
 """
 
 import os
@@ -12,7 +13,8 @@ import tempfile
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from compile_time import SHAPES
@@ -41,9 +43,14 @@ class Cost:
     """Of its largest process."""
 
 
+def _least(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(min, zip(*map(astuple, costs), strict=True)))
+
+
 @dataclass(frozen=True)
 class Bench:
     folder: Path
+    repeat: int
 
     @property
     def program(self) -> Path:
@@ -67,6 +74,10 @@ class Bench:
         shutil.rmtree(self.folder / "cache/code", ignore_errors=True)
         return self.warm(*arguments)
 
+    def in_turns(self, run_each: Callable[[], Sequence[Cost]]) -> list[Cost]:
+        rounds = [run_each() for _ in range(self.repeat)]
+        return [_least(costs) for costs in zip(*rounds, strict=True)]
+
     def written(self, name: str, text: str) -> Path:
         (self.folder / name).write_text(text)
         return self.folder / name
@@ -77,19 +88,24 @@ def _arguments(project: Project) -> list[str | Path]:
     return [*project.flags, *project.sources, "-lm", "-Wl,-s"]
 
 
+def _four_builds(bench: Bench, project: Project) -> list[Cost]:
+    arguments = _arguments(project)
+    peer = bench.cost(find_clang(), "-O2", *arguments, "-o", bench.program)
+    plain = bench.cold("-O0", "-j1", *arguments)
+    alone = bench.cold("-j1", *arguments)
+    executable = bench.program.read_bytes()
+    shared = bench.cold("-j2", *arguments)
+    if bench.program.read_bytes() != executable:
+        raise Error(f"{project.name} is not the same with -j 1 and -j 2")
+    return [peer, plain, alone, shared]
+
+
 def against_clang(bench: Bench, projects: Sequence[Project]) -> Table:
     table = Table(title="CPU seconds; goals: 5 for -O2, 2 for -O0, and 0.6 for two cores")
     for heading in ("", "clang -O2", "-O2", "ratio", "-O0", "ratio", "wall, -j 2 over -j 1"):
         table.add_column(heading)
     for project in projects:
-        arguments = _arguments(project)
-        peer = bench.cost(find_clang(), "-O2", *arguments, "-o", bench.program)
-        plain = bench.cold("-O0", "-j1", *arguments)
-        alone = bench.cold("-j1", *arguments)
-        executable = bench.program.read_bytes()
-        shared = bench.cold("-j2", *arguments)
-        if bench.program.read_bytes() != executable:
-            raise Error(f"{project.name} is not the same with -j 1 and -j 2")
+        peer, plain, alone, shared = bench.in_turns(partial(_four_builds, bench, project))
         times = (peer.cpu, alone.cpu, alone.cpu / peer.cpu, plain.cpu, plain.cpu / peer.cpu)
         wall = f"{shared.wall:.1f} / {alone.wall:.1f} = {shared.wall / alone.wall:.2f}"
         table.add_row(project.name, *(f"{each:.1f}" for each in times), wall)
@@ -105,25 +121,26 @@ def _edit(source: Path, function: str) -> None:
     source.write_text(text)
 
 
-def rebuilding(bench: Bench) -> Table:
-    lua = DEBIAN["lua"]()
-    copy = bench.folder / "lua"
-    shutil.copytree(lua.sources[0].parent, copy, copy_function=shutil.copyfile)
+def _builds_after_edits(bench: Bench) -> list[Cost]:
+    lua, copy = DEBIAN["lua"](), bench.folder / "lua"
+    shutil.copytree(lua.sources[0].parent, copy, copy_function=shutil.copyfile, dirs_exist_ok=True)
     arguments = _arguments(replace(lua, sources=[copy / each.name for each in lua.sources]))
+    costs = [bench.cold(*arguments), bench.warm(*arguments)]
+    for file, function in EDITED.items():
+        _edit(copy / file, function)
+        costs.append(bench.warm(*arguments))
+    return costs
+
+
+def rebuilding(bench: Bench) -> Table:
     table = Table(
         "after a change to", "CPU", "ratio", "wall", "ratio", title="Lua again; goal: 0.2"
     )
-    first = bench.cold(*arguments)
-
-    def add(change: str, cost: Cost) -> None:
+    costs = bench.in_turns(partial(_builds_after_edits, bench))
+    changes, first = ("all (the first build)", "nothing", *EDITED.values()), costs[0]
+    for change, cost in zip(changes, costs, strict=True):
         cpu, wall = f"{cost.cpu / first.cpu:.2f}", f"{cost.wall / first.wall:.2f}"
         table.add_row(change, f"{cost.cpu:.1f}", cpu, f"{cost.wall:.1f}", wall)
-
-    add("all (the first build)", first)
-    add("nothing", bench.warm(*arguments))
-    for file, function in EDITED.items():
-        _edit(copy / file, function)
-        add(function, bench.warm(*arguments))
     return table
 
 
@@ -154,15 +171,17 @@ def _functions(count: int) -> str:
     return "\n".join(["int g[99];", "int f0(int s) { return getint(); }", *definitions, main])
 
 
+def _three_sizes(bench: Bench, shape: Callable[[int], str], count: int) -> list[Cost]:
+    sizes = (10, 10 + count, 10 + 10 * count)
+    return [bench.cold("-S", "-j1", bench.written("grown.sy", shape(size))) for size in sizes]
+
+
 def growth(bench: Bench, count: int) -> Table:
     title = f"{10 * count} statements over {count}, less the cost of one; goal: 12"
     table = Table("shape", "CPU", "memory", title=title)
     shapes: dict[str, Callable[[int], str]] = {"functions": _functions, **SHAPES}
     for name, shape in shapes.items():
-        least, small, large = (
-            bench.cold("-S", "-j1", bench.written("grown.sy", shape(size)))
-            for size in (10, 10 + count, 10 + 10 * count)
-        )
+        least, small, large = bench.in_turns(partial(_three_sizes, bench, shape, count))
         cpu = (large.cpu - least.cpu) / (small.cpu - least.cpu)
         memory = (large.megabytes - least.megabytes) / max(small.megabytes - least.megabytes, 1)
         table.add_row(name, f"{cpu:.1f}", f"{memory:.1f}")
@@ -177,9 +196,10 @@ def main() -> int:
     add("--only", action="append", choices=figures, help="default: all of them")
     add("--project", action="append", choices=DEBIAN, help="default: all four")
     add("--statements", type=int, default=500, help="the smaller size for growth; default: 500")
+    add("--repeat", type=int, default=3, help="turns of each build; default: 3")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
+        bench = Bench(Path(folder), options.repeat)
         bench.cold(bench.written("first.c", "int main() {}\n"))  # What every build shares.
         projects = (DEBIAN[name]() for name in options.project or DEBIAN)
         tables = {
