@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
 from typing import NamedTuple
 
 from xdsl.dialects import llvm
@@ -12,6 +11,7 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ....analysis.addresses import address_of
 from ....analysis.induction import Affine, Evolution
+from ....analysis.lazy import lazy
 from ....analysis.loops import Loop
 from ....analysis.polynomial import Polynomial
 from ....analysis.trip_count import ordering_of
@@ -131,7 +131,7 @@ class Body(Evolution):
         """Every iteration runs it."""
         return op.parent in self.unavoidable
 
-    @cached_property
+    @lazy
     def inductions(self) -> dict[SSAValue, Affine]:
         pointers = {
             pointer: Affine(
